@@ -1,0 +1,77 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - forbidigo
+    - misspell
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        - (io.Closer).Close
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^llms\.(CountTokens|CalculateMaxTokens)$
+          msg: downloads a vocabulary at run time
+    # The layers of docs/architecture.md. Tests may reach upward for their fixtures.
+    depguard:
+      rules:
+        x402-knows-no-chain:
+          files: ["**/x402/*.go", "!$test"]
+          deny:
+            - {pkg: souk/internal, desc: the protocol package stands alone}
+            - {pkg: souk/x402/stellar, desc: schemes plug into the protocol}
+            - {pkg: github.com/stellar, desc: the protocol has no chain in it}
+        foundations:
+          list-mode: lax
+          files:
+            - "**/internal/{capability,session,money,llm,outbound,plaintext,worker,stellar,store,datadir}/**"
+            - "!$test"
+          deny:
+            - {pkg: souk/, desc: foundations import only each other}
+          allow:
+            - souk/internal/capability
+            - souk/internal/money
+            - souk/internal/outbound
+            - souk/internal/plaintext
+            - souk/internal/session
+            - souk/migrations
+        payments:
+          files:
+            - "**/x402/**"
+            - "**/internal/{localnet,registry,catalog,buyer,seller}/**"
+            - "!$test"
+          deny:
+            - {pkg: souk/internal/hire, desc: hiring builds on payments}
+        below-the-manager:
+          files: ["**/x402/**", "**/agents/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
+          deny:
+            - {pkg: souk/manager, desc: the manager is above this package}
+        below-the-workers:
+          files: ["**/x402/**", "**/manager/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
+          deny:
+            - {pkg: souk/agents, desc: workers are reached over HTTP}
+        below-the-node:
+          files: ["!**/backend/**", "!**/internal/cli/**", "!**/main.go", "!$test"]
+          deny:
+            - {pkg: souk/backend, desc: only commands use the node}
+            - {pkg: souk/internal/cli, desc: only main uses the commands}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [bodyclose]}
+
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,133 @@
+package capability
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Bounds on inputs.
+const (
+	MaxSymbolBytes     = 40
+	MaxTopicBytes      = 300
+	MaxExpressionBytes = 10_000
+	MaxNewsItems       = 50
+	MaxSentences       = 50
+)
+
+// Decimal is a number in plain notation. It is written as a JSON string, and read from a string or a number.
+type Decimal string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Decimal) UnmarshalJSON(data []byte) error {
+	if len(data) > 0 && (data[0] == '"' || data[0] == 'n') {
+		return json.Unmarshal(data, (*string)(d))
+	}
+	*d = Decimal(data)
+	return nil
+}
+
+var plainDecimal = regexp.MustCompile(`^-?[0-9]+(\.[0-9]+)?$`)
+
+func (d Decimal) isPositive() bool {
+	return plainDecimal.MatchString(string(d)) && d[0] != '-' && strings.Trim(string(d), "0.") != ""
+}
+
+// PriceInput asks what a coin or a currency costs.
+type PriceInput struct {
+	Symbol   string  `json:"symbol" jsonschema:"ticker of a coin or code of a currency, such as BTC or EUR"`
+	Currency string  `json:"currency,omitempty" jsonschema:"ticker or code to price it in; USD unless given"`
+	Amount   Decimal `json:"amount,omitempty" jsonschema:"how many to convert, as a plain decimal"`
+}
+
+// Check implements Checked.
+func (in PriceInput) Check() error {
+	if in.Amount != "" && (len(in.Amount) > 60 || !in.Amount.isPositive()) {
+		return fmt.Errorf(`"amount" must be a plain decimal above zero, not %.40q`, in.Amount)
+	}
+	return cmp.Or(needText("symbol", in.Symbol, MaxSymbolBytes), limitText("currency", in.Currency, MaxSymbolBytes))
+}
+
+// NewsInput asks for headlines.
+type NewsInput struct {
+	Topic  string `json:"topic" jsonschema:"what the headlines are about; 'top stories' for any"`
+	Outlet string `json:"outlet,omitempty" jsonschema:"only this outlet, by name or domain"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"the most items to give"`
+}
+
+// TopStories is the topic that asks for the news at large.
+const TopStories = "top stories"
+
+// Check implements Checked.
+func (in NewsInput) Check() error {
+	return cmp.Or(
+		needText("topic", in.Topic, MaxTopicBytes),
+		limitText("outlet", in.Outlet, MaxTopicBytes),
+		limitCount("limit", in.Limit, MaxNewsItems),
+	)
+}
+
+// SummarizeInput asks for a summary.
+type SummarizeInput struct {
+	Text      string `json:"text" jsonschema:"the text to summarize"`
+	Sentences int    `json:"sentences,omitempty" jsonschema:"the most sentences to give"`
+}
+
+// Check implements Checked.
+func (in SummarizeInput) Check() error {
+	return cmp.Or(needText("text", in.Text, MaxTextBytes), limitCount("sentences", in.Sentences, MaxSentences))
+}
+
+// SentimentInput asks for a text's mood.
+type SentimentInput struct {
+	Text string `json:"text" jsonschema:"the text to judge"`
+}
+
+// Check implements Checked.
+func (in SentimentInput) Check() error {
+	return needText("text", in.Text, MaxTextBytes)
+}
+
+// MathInput asks for the value of an expression.
+type MathInput struct {
+	Expression string `json:"expression" jsonschema:"arithmetic, such as (2 + 3) * 4^2 or sqrt(2)"`
+}
+
+// Check implements Checked.
+func (in MathInput) Check() error {
+	return needText("expression", in.Expression, MaxExpressionBytes)
+}
+
+// ResearchInput asks for a report.
+type ResearchInput struct {
+	Topic string `json:"topic" jsonschema:"what to report on"`
+	Text  string `json:"text,omitempty" jsonschema:"a document to draw on"`
+}
+
+// Check implements Checked.
+func (in ResearchInput) Check() error {
+	return cmp.Or(needText("topic", in.Topic, MaxTopicBytes), limitText("text", in.Text, MaxTextBytes))
+}
+
+func needText(field, value string, maxBytes int) error {
+	if strings.TrimSpace(value) == "" {
+		return fmt.Errorf("%q is missing or empty", field)
+	}
+	return limitText(field, value, maxBytes)
+}
+
+func limitText(field, value string, maxBytes int) error {
+	if len(value) > maxBytes {
+		return fmt.Errorf("%q has %d bytes; the limit is %d", field, len(value), maxBytes)
+	}
+	return nil
+}
+
+func limitCount(field string, value, most int) error {
+	if value < 0 || value > most {
+		return fmt.Errorf("%q must be between 1 and %d", field, most)
+	}
+	return nil
+}

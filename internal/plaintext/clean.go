@@ -1,0 +1,27 @@
+// Package plaintext reads text as people save it, and makes strangers' text safe to show.
+package plaintext
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Clean removes what could drive a terminal or reorder a line: control characters other than newline and tab,
+// and bidirectional overrides.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// Line cleans text, joins it into one line, and cuts it to at most maxRunes characters.
+func Line(text string, maxRunes int) string {
+	line := []rune(strings.Join(strings.Fields(Clean(text)), " "))
+	if len(line) <= maxRunes {
+		return string(line)
+	}
+	return string(line[:maxRunes-1]) + "…"
+}
