@@ -43,7 +43,9 @@ linters:
             - {pkg: souk/, desc: foundations import only each other}
           allow:
             - souk/internal/capability
+            - souk/internal/keylock
             - souk/internal/money
+            - souk/internal/pace
             - souk/internal/outbound
             - souk/internal/plaintext
             - souk/internal/session

@@ -1,0 +1,123 @@
+package stellar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/pace"
+)
+
+const (
+	// resendEvery is how long a queued transaction may be missing before it is sent again, as queues drop some.
+	resendEvery = 2 * time.Second
+	// longestFollow bounds the wait when the server cannot say that the time bound has passed.
+	longestFollow = 2 * transactionLife
+)
+
+// delivery is one signed transaction on its way to a ledger.
+type delivery struct {
+	client *Client
+	signed Signed
+	// mayBeQueued is set once any copy may have been accepted. From then on a refusal proves nothing.
+	mayBeQueued bool
+	nextSend    time.Time
+	// trouble is the latest thing that went wrong without deciding the outcome.
+	trouble error
+}
+
+// follow sends the same bytes until the chain has decided them.
+func (c *Client) follow(ctx context.Context, signed Signed) (Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, longestFollow)
+	defer cancel()
+	d := &delivery{client: c, signed: signed}
+	for pacer := pace.Start(); ; {
+		if result, err := d.advance(ctx); !errors.Is(err, errUndecided) {
+			return result, err
+		}
+		if err := pacer.Pause(ctx); err != nil {
+			return Result{Hash: signed.Hash}, fmt.Errorf("%w: %s: %w", ErrUnknown, signed.Hash, errors.Join(err, d.trouble))
+		}
+	}
+}
+
+var errUndecided = errors.New("undecided")
+
+func (d *delivery) advance(ctx context.Context) (Result, error) {
+	var sequenceTakenBy uint32
+	if !time.Now().Before(d.nextSend) {
+		refusal := d.send(ctx)
+		switch {
+		case refusal == nil:
+		case innerCode(*refusal) == xdr.TransactionResultCodeTxBadSeq:
+			sequenceTakenBy = d.sequenceTakenBy(ctx)
+		case d.mayBeQueued:
+			d.trouble = errors.New(describe(*refusal))
+		case innerCode(*refusal) == xdr.TransactionResultCodeTxInsufficientFee:
+			return Result{}, errOutbid
+		default:
+			return Result{}, fmt.Errorf("%w: %s", ErrRejected, describe(*refusal))
+		}
+	}
+	return d.look(ctx, sequenceTakenBy)
+}
+
+// send returns the server's refusal, if it gave one.
+func (d *delivery) send(ctx context.Context) *xdr.TransactionResult {
+	var reply rpc.SendTransactionResponse
+	err := d.client.callOnce(ctx, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
+	d.nextSend = time.Now().Add(100 * time.Millisecond)
+	var refusal xdr.TransactionResult
+	switch {
+	case err != nil:
+		d.mayBeQueued, d.trouble = true, err
+	case reply.Status == "PENDING" || reply.Status == "DUPLICATE":
+		d.mayBeQueued, d.nextSend = true, time.Now().Add(resendEvery)
+	case reply.Status == "TRY_AGAIN_LATER":
+		d.trouble = errors.New("the network's queue is busy")
+	case reply.Status == "ERROR" && xdr.SafeUnmarshalBase64(reply.ErrorResultXDR, &refusal) == nil:
+		return &refusal
+	default:
+		d.mayBeQueued, d.trouble = true, fmt.Errorf("unreadable reply to sendTransaction, with status %.40q", reply.Status)
+	}
+	return nil
+}
+
+// sequenceTakenBy gives a ledger by which the sequence number was used, perhaps by an earlier copy of these same
+// bytes. It gives 0 while the number looks free, as it does when the server lags behind the network.
+func (d *delivery) sequenceTakenBy(ctx context.Context) uint32 {
+	account, err := d.client.Account(ctx, d.signed.Source)
+	if err != nil || account.Sequence < d.signed.Sequence {
+		return 0
+	}
+	return account.Ledger
+}
+
+func (d *delivery) look(ctx context.Context, sequenceTakenBy uint32) (Result, error) {
+	reply, err := d.client.lookUp(ctx, d.signed.Hash)
+	if err != nil {
+		d.trouble = err
+		return Result{}, errUndecided
+	}
+	if reply.Status != rpc.TransactionStatusNotFound {
+		result := readResult(d.signed.Hash, reply)
+		if !result.Success {
+			return result, fmt.Errorf("%w: %s: %s", ErrFailed, result.Hash, result.Code)
+		}
+		return result, nil
+	}
+	// Absence is proof only from a server whose history spans the transaction's whole chance of landing.
+	switch {
+	case reply.OldestLedger > d.signed.Built:
+		return Result{}, errUndecided
+	case reply.LatestLedgerCloseTime > d.signed.MaxTime:
+		return Result{}, errors.Join(fmt.Errorf("%w: its time ran out", ErrRejected), d.trouble)
+	case sequenceTakenBy != 0 && (reply.LatestLedger > sequenceTakenBy || reply.LatestLedger == sequenceTakenBy && !d.mayBeQueued):
+		return Result{}, errSequenceTaken
+	}
+	return Result{}, errUndecided
+}
