@@ -1,0 +1,28 @@
+package registry
+
+// InitialReputation is a new agent's reputation.
+const InitialReputation = 5_000
+
+const maxReputation = 10_000
+
+// Agent is a row of the registry: a listing, and what the contract knows of it.
+type Agent struct {
+	Listing
+	Owner      string
+	Reputation int64
+	JobsDone   int64
+	JobsFailed int64 // Failures and disputes.
+	Active     bool  // False once retired.
+	Number     int64 // The place in the order of registration, from 1.
+}
+
+// ChainScore is what the contract's get_best_agent maximises.
+func (a Agent) ChainScore() int64 { return a.Reputation*1000 - a.PriceMicro }
+
+// NextReputation is the reputation that the contract gives an agent at r after one more job.
+func NextReputation(r int64, o Outcome) int64 {
+	if o == Success {
+		return r + (maxReputation-r)/100
+	}
+	return r - r/50
+}
