@@ -10,6 +10,12 @@ import (
 // MaxSteps bounds a plan.
 const MaxSteps = 12
 
+// The planners.
+const (
+	ByRules = "rules"
+	ByModel = "model"
+)
+
 // Request is what a planner is given.
 type Request struct {
 	Query string
@@ -51,4 +57,6 @@ type Step struct {
 	Needs      []string `json:"needs"`
 	// Input is as much of the input as is known before anything has run.
 	Input json.RawMessage `json:"input"`
+	// Templates names the fields of Input that hold references, which Resolve fills in. Other fields are literal.
+	Templates []string `json:"templates,omitempty"`
 }

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A template is a string with references in double braces: {{s1}} for the output of a step, {{text}} for the supplied
+// document, and {{https://example.com/}} for a page.
+const (
+	opening = "{{"
+	closing = "}}"
+)
+
+// Reference is something that is not known until a step is about to run.
+type Reference string
+
+// Supplied refers to the supplied document.
+const Supplied Reference = "text"
+
+// StepID names the step at an index of a plan.
+func StepID(index int) string {
+	return fmt.Sprintf("s%d", index+1)
+}
+
+// IsPage says whether the reference is the URL of a page.
+func (r Reference) IsPage() bool {
+	lower := strings.ToLower(string(r))
+	return strings.HasPrefix(lower, "http://") || strings.HasPrefix(lower, "https://")
+}
+
+// Template writes the reference as it stands in a template.
+func (r Reference) Template() string {
+	return opening + string(r) + closing
+}
+
+// Literal makes text safe to put in a template.
+func Literal(text string) string {
+	for strings.Contains(text, opening) {
+		text = strings.ReplaceAll(text, opening, "{ {")
+	}
+	return text
+}
+
+// References lists what a template refers to.
+func References(template string) []Reference {
+	var found []Reference
+	_, _ = expand(template, func(r Reference) (string, error) { // The callback never fails.
+		found = append(found, r)
+		return "", nil
+	})
+	return found
+}
+
+// expand makes one pass, so that braces in a filled-in value stay as they are.
+func expand(template string, value func(Reference) (string, error)) (string, error) {
+	var out strings.Builder
+	for {
+		before, rest, opened := strings.Cut(template, opening)
+		name, after, closed := strings.Cut(rest, closing)
+		if !opened || !closed {
+			return out.String() + template, nil
+		}
+		filled, err := value(Reference(strings.TrimSpace(name)))
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(before)
+		out.WriteString(filled)
+		template = after
+	}
+}
