@@ -31,7 +31,7 @@ linters:
         x402-knows-no-chain:
           files: ["**/x402/*.go", "!$test"]
           deny:
-            - {pkg: souk/internal, desc: the protocol package stands alone}
+            - {pkg: souk/internal/stellar, desc: the protocol has no chain in it}
             - {pkg: souk/x402/stellar, desc: schemes plug into the protocol}
             - {pkg: github.com/stellar, desc: the protocol has no chain in it}
         foundations:

@@ -116,7 +116,7 @@ func (d *delivery) look(ctx context.Context, sequenceTakenBy uint32) (Result, er
 		return Result{}, errUndecided
 	case reply.LatestLedgerCloseTime > d.signed.MaxTime:
 		return Result{}, errors.Join(fmt.Errorf("%w: its time ran out", ErrRejected), d.trouble)
-	case sequenceTakenBy != 0 && (reply.LatestLedger > sequenceTakenBy || reply.LatestLedger == sequenceTakenBy && !d.mayBeQueued):
+	case sequenceTakenBy != 0 && reply.LatestLedger >= sequenceTakenBy:
 		return Result{}, errSequenceTaken
 	}
 	return Result{}, errUndecided

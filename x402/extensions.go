@@ -1,0 +1,59 @@
+package x402
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+)
+
+// Extensions maps an extension's name to its entry, an object with "info" and "schema". A buyer echoes them.
+type Extensions map[string]json.RawMessage
+
+const identifierExtension = "payment-identifier"
+
+var (
+	identifierDeclaration = json.RawMessage(`{"info":{"required":false},"schema":{"type":"object","properties":` +
+		`{"required":{"type":"boolean"},"id":{"type":"string","minLength":16,"maxLength":128}},"required":["required"]}}`)
+	identifierForm = regexp.MustCompile(`^[A-Za-z0-9_-]{16,128}$`)
+)
+
+// identifier gives the id of the payment-identifier extension, or "" if the buyer set none.
+func (e Extensions) identifier() (string, error) {
+	declared, ok := e[identifierExtension]
+	if !ok {
+		return "", nil
+	}
+	var entry struct {
+		Info struct {
+			ID string `json:"id"`
+		} `json:"info"`
+	}
+	if json.Unmarshal(declared, &entry) != nil || entry.Info.ID != "" && !identifierForm.MatchString(entry.Info.ID) {
+		return "", errors.New("x402: a payment identifier has 16 to 128 letters, digits, hyphens and underscores")
+	}
+	return entry.Info.ID, nil
+}
+
+// withNewIdentifier echoes the extensions, adding a random id if the seller takes one. A settled payment is public on
+// the chain, and the id is what keeps onlookers from fetching the reply with it.
+func (e Extensions) withNewIdentifier() (Extensions, error) {
+	declared, ok := e[identifierExtension]
+	if !ok {
+		return e, nil
+	}
+	var entry, info map[string]json.RawMessage // Every field must be echoed, known or not.
+	if json.Unmarshal(declared, &entry) != nil || json.Unmarshal(entry["info"], &info) != nil || info == nil {
+		return nil, fmt.Errorf("x402: the seller's %s extension is malformed", identifierExtension)
+	}
+	info["id"] = json.RawMessage(`"pay_` + rand.Text() + `"`)
+	echo := maps.Clone(e)
+	var err error
+	if entry["info"], err = json.Marshal(info); err != nil {
+		return nil, err
+	}
+	echo[identifierExtension], err = json.Marshal(entry)
+	return echo, err
+}

@@ -1,0 +1,117 @@
+package x402
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// PaywallConfig is what a Paywall works with. Facilitator and Chain are required.
+type PaywallConfig struct {
+	Facilitator Facilitator
+	Chain       Chain
+	// Claims defaults to a store in memory, with which a crash can lose a reply that was paid for.
+	Claims ClaimStore
+	// Settled, if set, is called once a payment has moved and before its reply is released. Abandoned, if set, is
+	// called for a claim that will not be paid. Either is called again until it returns nil, also after a crash.
+	Settled, Abandoned func(ctx context.Context, claim Claim) error
+	// MaxJobsPerPayer bounds one payer's requests in progress, since verifying a payment reserves no funds.
+	// The default is 128.
+	MaxJobsPerPayer int
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// Paywall sells requests. It verifies the payment, claims it for this one request, runs the handler into a buffer,
+// stores the reply, settles, and only then releases the reply. Only a 2xx reply is charged for.
+type Paywall struct {
+	cfg PaywallConfig
+
+	mu   sync.Mutex
+	jobs map[string]int // By payer.
+}
+
+// NewPaywall makes a Paywall.
+func NewPaywall(cfg PaywallConfig) (*Paywall, error) {
+	if cfg.Facilitator == nil || cfg.Chain == nil {
+		return nil, errors.New("x402: a paywall needs a Facilitator and a Chain")
+	}
+	if cfg.Claims == nil {
+		cfg.Claims = newMemoryStore()
+	}
+	cfg.MaxJobsPerPayer = cmp.Or(cfg.MaxJobsPerPayer, 128)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	return &Paywall{cfg: cfg, jobs: map[string]int{}}, nil
+}
+
+// Route says what a handler costs and how much it may take.
+type Route struct {
+	// Offer is the price, unless Price is set.
+	Offer Offer
+	// Price, if set, prices each request. A *Refusal is passed on to the buyer; any other error is a 503.
+	Price func(request *http.Request, body []byte) (Offer, error)
+	// Description and Extensions go into the 402.
+	Description string
+	Extensions  Extensions
+	// Timeout ends the handler's context; a payment with less time left is refused. The default is 30 s.
+	Timeout time.Duration
+	// MaxBodyBytes and MaxReplyBytes bound the request and the reply. Each defaults to 8 MiB.
+	MaxBodyBytes, MaxReplyBytes int
+}
+
+// Refusal turns a request away before any payment is taken.
+type Refusal struct {
+	Status  int
+	Message string
+}
+
+func (r *Refusal) Error() string {
+	return r.Message
+}
+
+// Protect puts a handler behind the paywall, for every method and path that reaches it. The handler's context
+// outlives a buyer who hangs up, since that buyer may come back for the reply.
+func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
+	route.Timeout = cmp.Or(route.Timeout, 30*time.Second)
+	route.MaxBodyBytes = cmp.Or(route.MaxBodyBytes, defaultMaxBodyBytes)
+	route.MaxReplyBytes = cmp.Or(route.MaxReplyBytes, defaultMaxBodyBytes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s := &sale{Paywall: p, route: route, handler: handler, w: w, r: r}
+		err := s.serve()
+		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			writeError(w, refusal.Status, refusal.Message)
+		} else if err != nil {
+			p.cfg.Logger.Warn("x402: a sale could not go on", "path", r.URL.Path, "error", err)
+			writeError(w, http.StatusServiceUnavailable, "the seller cannot take payments now; the same payment may be sent again")
+		}
+	})
+}
+
+type claimKey struct{}
+
+// ClaimOf tells a protected handler who is paying, and with which payment.
+func ClaimOf(ctx context.Context) (Claim, bool) {
+	claim, ok := ctx.Value(claimKey{}).(Claim)
+	return claim, ok
+}
+
+// admit counts a job against its payer.
+func (p *Paywall) admit(payer string) (leave func(), err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.jobs[payer] >= p.cfg.MaxJobsPerPayer {
+		return nil, &Refusal{http.StatusTooManyRequests, "this payer has too many requests in progress"}
+	}
+	p.jobs[payer]++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.jobs[payer]--; p.jobs[payer] == 0 {
+			delete(p.jobs, payer)
+		}
+	}, nil
+}

@@ -1,0 +1,83 @@
+package x402
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"souk/internal/outbound"
+)
+
+const remoteTimeout = 90 * time.Second
+
+// RemoteFacilitator is a Facilitator that someone else runs.
+type RemoteFacilitator struct {
+	// URL is the part before /verify, /settle and /supported.
+	URL string
+	// APIKey, if set, is sent as a bearer token.
+	APIKey string
+	// Client defaults to http.DefaultClient.
+	Client *http.Client
+}
+
+// Verify implements Facilitator.
+func (f *RemoteFacilitator) Verify(ctx context.Context, payment Payment, offer Offer) (Verification, error) {
+	var verification Verification
+	err := f.post(ctx, "verify", "isValid", payment, offer, &verification)
+	return verification, err
+}
+
+// Settle implements Facilitator.
+func (f *RemoteFacilitator) Settle(ctx context.Context, payment Payment, offer Offer) (Settlement, error) {
+	var settlement Settlement
+	err := f.post(ctx, "settle", "success", payment, offer, &settlement)
+	return settlement, err
+}
+
+// Supported implements Facilitator.
+func (f *RemoteFacilitator) Supported(ctx context.Context) (Supported, error) {
+	var supported Supported
+	err := f.call(ctx, http.MethodGet, "supported", "kinds", nil, &supported)
+	return supported, err
+}
+
+func (f *RemoteFacilitator) post(ctx context.Context, route, proof string, payment Payment, offer Offer, result any) error {
+	body, err := json.Marshal(facilitatorRequest{Version: Version, Payment: payment, Offer: offer})
+	if err != nil {
+		return fmt.Errorf("x402: encode the request to %s: %w", route, err)
+	}
+	return f.call(ctx, http.MethodPost, route, proof, body, result)
+}
+
+// call takes any reply that has the field named by proof, since facilitators differ on the status of a refusal.
+func (f *RemoteFacilitator) call(ctx context.Context, method, route, proof string, body []byte, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(f.URL, "/")+"/"+route, bytes.NewReader(body))
+	if err != nil {
+		return fmt.Errorf("x402: the facilitator's URL: %w", err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if f.APIKey != "" {
+		request.Header.Set("Authorization", "Bearer "+f.APIKey)
+	}
+	response, err := cmp.Or(f.Client, http.DefaultClient).Do(request)
+	if err != nil {
+		return fmt.Errorf("x402: reach the facilitator: %w", err)
+	}
+	defer response.Body.Close()
+	reply, err := outbound.ReadAll(response.Body, maxFacilitatorBytes)
+	if err != nil {
+		return fmt.Errorf("x402: read the facilitator's reply: %w", err)
+	}
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(reply, &fields) != nil || fields[proof] == nil || json.Unmarshal(reply, result) != nil {
+		return fmt.Errorf("x402: the facilitator answered /%s with status %d and %.200q", route, response.StatusCode, reply)
+	}
+	return nil
+}

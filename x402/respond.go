@@ -1,0 +1,133 @@
+package x402
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"runtime/debug"
+)
+
+func (s *sale) offer() (Offer, error) {
+	offer := s.route.Offer
+	if s.route.Price != nil {
+		var err error
+		if offer, err = s.route.Price(s.r, s.body); err != nil {
+			return Offer{}, err
+		}
+	}
+	_, err := offer.Units()
+	return offer, err
+}
+
+func (s *sale) resource() Resource {
+	scheme := "http://"
+	if s.r.TLS != nil {
+		scheme = "https://"
+	}
+	return Resource{URL: scheme + s.r.Host + s.r.URL.EscapedPath(), Description: s.route.Description}
+}
+
+// challenge answers 402 with the route's terms.
+func (s *sale) challenge(reason string) error {
+	offer, err := s.offer()
+	if err != nil {
+		return err
+	}
+	challenge := Challenge{
+		Version: Version, Error: reason, Resource: s.resource(), Accepts: []Offer{offer},
+		Extensions: Extensions{identifierExtension: identifierDeclaration},
+	}
+	maps.Copy(challenge.Extensions, s.route.Extensions)
+	if err := writeHeader(s.w.Header(), HeaderChallenge, challenge); err != nil {
+		return err
+	}
+	writeJSON(s.w, http.StatusPaymentRequired, challenge)
+	return nil
+}
+
+// release gives the reply for a settlement that succeeded, and withholds it for any other.
+func (s *sale) release(claim Claim, settlement Settlement) error {
+	settlement.Network, settlement.Payer = claim.Payment.Accepted.Network, claim.Payer
+	if err := writeHeader(s.w.Header(), HeaderSettlement, settlement); err != nil {
+		return err
+	}
+	if settlement.Success {
+		claim.Reply.writeTo(s.w)
+	} else {
+		writeError(s.w, http.StatusPaymentRequired, settlement.Reason)
+	}
+	return nil
+}
+
+func (r Reply) writeTo(w http.ResponseWriter) {
+	for name, values := range r.Header.Clone() {
+		if name != HeaderSettlement && name != HeaderChallenge {
+			w.Header()[name] = values
+		}
+	}
+	w.Header().Set("Cache-Control", "private, no-store")
+	w.WriteHeader(r.Status)
+	_, _ = w.Write(r.Body) // A buyer who has hung up gets the stored reply by asking again.
+}
+
+// work runs the handler into a buffer.
+func (s *sale) work(ctx context.Context, claim Claim) Reply {
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, claimKey{}, claim), s.route.Timeout)
+	defer cancel()
+	request := s.r.Clone(ctx)
+	request.Body = io.NopCloser(bytes.NewReader(s.body))
+	request.Header.Del(HeaderPayment) // A handler that is a proxy must not pass it on.
+	buffer := newReplyBuffer(s.route.MaxReplyBytes)
+	if err := serveRecovering(s.handler, buffer, request); err != nil {
+		s.cfg.Logger.Error("x402: the handler failed", "path", claim.Path, "error", err)
+		buffer = newReplyBuffer(defaultMaxBodyBytes)
+		writeError(buffer, http.StatusInternalServerError, "the seller failed; nothing was charged")
+	}
+	buffer.WriteHeader(http.StatusOK)
+	return buffer.reply
+}
+
+func serveRecovering(handler http.Handler, buffer *replyBuffer, request *http.Request) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	handler.ServeHTTP(buffer, request)
+	return buffer.err
+}
+
+// replyBuffer is an http.ResponseWriter that keeps a bounded reply.
+type replyBuffer struct {
+	reply Reply
+	limit int
+	err   error
+}
+
+func newReplyBuffer(limit int) *replyBuffer {
+	return &replyBuffer{reply: Reply{Header: http.Header{}}, limit: limit}
+}
+
+func (b *replyBuffer) Header() http.Header {
+	return b.reply.Header
+}
+
+func (b *replyBuffer) WriteHeader(status int) {
+	if b.reply.Status == 0 && status >= http.StatusOK {
+		b.reply.Status = status
+	}
+}
+
+func (b *replyBuffer) Write(data []byte) (int, error) {
+	b.WriteHeader(http.StatusOK)
+	if len(b.reply.Body)+len(data) > b.limit {
+		b.err = errors.New("x402: the reply is beyond the route's MaxReplyBytes")
+		return 0, b.err
+	}
+	b.reply.Body = append(b.reply.Body, data...)
+	return len(data), nil
+}

@@ -1,0 +1,227 @@
+package x402
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"souk/internal/outbound"
+)
+
+const (
+	// settleMargin is the life that a payment must have beyond the work, in which to settle.
+	settleMargin = 10 * time.Second
+	// settleTimeout bounds all of a sale but the work.
+	settleTimeout = 2 * time.Minute
+)
+
+// sale is one request to a protected handler. Its methods either write a response or return an error.
+type sale struct {
+	*Paywall
+	route   Route
+	handler http.Handler
+	w       http.ResponseWriter
+	r       *http.Request
+	body    []byte
+}
+
+func (s *sale) serve() error {
+	var err error
+	if s.body, err = outbound.ReadAll(s.r.Body, s.route.MaxBodyBytes); errors.Is(err, outbound.ErrTooLarge) {
+		return &Refusal{http.StatusRequestEntityTooLarge, err.Error()}
+	} else if err != nil {
+		return &Refusal{http.StatusBadRequest, "read the body: " + err.Error()}
+	}
+	payment, err := ReadPayment(s.r.Header)
+	switch {
+	case errors.Is(err, ErrNoHeader) && s.r.Header.Get(headerPaymentV1) != "":
+		return s.challenge(ReasonInvalidVersion + ": this seller speaks x402 version 2; send " + HeaderPayment)
+	case errors.Is(err, ErrNoHeader):
+		return s.challenge("payment required")
+	case err != nil:
+		return &Refusal{http.StatusBadRequest, err.Error()}
+	case payment.Version != Version:
+		return s.challenge(ReasonInvalidVersion)
+	}
+	claim, err := s.newClaim(payment)
+	if err != nil {
+		return &Refusal{http.StatusBadRequest, err.Error()}
+	}
+	unlock, err := s.cfg.Claims.Lock(s.r.Context(), claim.Key)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// From here on money may move, so a buyer who hangs up does not stop the sale half way.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.r.Context()), s.route.Timeout+settleTimeout)
+	defer cancel()
+	stored, err := s.cfg.Claims.Load(ctx, claim.Key)
+	switch {
+	case errors.Is(err, ErrNoClaim):
+		return s.begin(ctx, claim)
+	case err != nil:
+		return err
+	case stored.Fingerprint != claim.Fingerprint:
+		return &Refusal{http.StatusConflict, "this payment was already used for another request"}
+	}
+	return s.resume(ctx, stored)
+}
+
+func (s *sale) newClaim(payment Payment) (Claim, error) {
+	payer, nonce, err := s.cfg.Chain.Identify(payment)
+	if err != nil {
+		return Claim{}, err
+	}
+	identifier, err := payment.Extensions.identifier()
+	if err != nil {
+		return Claim{}, err
+	}
+	fingerprint := sha256.New()
+	fmt.Fprintf(fingerprint, "%q %q %q %q %x", s.r.Method, s.r.URL.RequestURI(), identifier, payment.Payload, sha256.Sum256(s.body))
+	return Claim{
+		Key:         ClaimKey(payment.Accepted.Network, payer, nonce),
+		Payer:       payer,
+		Identifier:  identifier,
+		Fingerprint: fmt.Sprintf("%x", fingerprint.Sum(nil)),
+		Path:        s.r.URL.Path,
+		Payment:     payment,
+		State:       Open,
+	}, nil
+}
+
+// ClaimKey is the name by which a payment's buyer and its seller both know it.
+func ClaimKey(network, payer, nonce string) string {
+	return network + "/" + payer + "/" + nonce
+}
+
+// begin sells for a payment not seen before.
+func (s *sale) begin(ctx context.Context, claim Claim) error {
+	offer, err := s.offer()
+	if err != nil {
+		return err
+	}
+	if !offer.sameTerms(claim.Payment.Accepted) {
+		return s.challenge(ReasonInvalidRequirements)
+	}
+	claim.Payment = Payment{Version: Version, Resource: new(s.resource()), Accepted: offer, Payload: claim.Payment.Payload,
+		Extensions: claim.Payment.Extensions}
+	if reason, err := s.verify(ctx, claim); err != nil {
+		return err
+	} else if reason != "" {
+		return s.challenge(reason)
+	}
+	leave, err := s.admit(claim.Payer)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	if err := s.cfg.Claims.Create(ctx, claim); errors.Is(err, ErrIdentifierTaken) {
+		return &Refusal{http.StatusConflict, err.Error()}
+	} else if err != nil {
+		return err
+	}
+	return s.complete(ctx, claim)
+}
+
+// resume goes on from wherever an earlier request with this payment, or a crash, left its claim.
+func (s *sale) resume(ctx context.Context, claim Claim) error {
+	if err := s.refresh(ctx, &claim); err != nil {
+		return err
+	}
+	if claim.State == Open && claim.Reply == nil {
+		if reason, err := s.verify(ctx, claim); err != nil {
+			return err
+		} else if reason != "" {
+			return s.challenge(reason)
+		}
+	}
+	return s.complete(ctx, claim)
+}
+
+// verify gives the reason to refuse a payment, or "" if there is none.
+func (s *sale) verify(ctx context.Context, claim Claim) (reason string, err error) {
+	verification, err := s.cfg.Facilitator.Verify(ctx, claim.Payment, claim.Payment.Accepted)
+	if err != nil {
+		return "", fmt.Errorf("verify: %w", err)
+	}
+	if !verification.Valid {
+		if verification.Reason == "" {
+			return ReasonInvalidPayload, nil
+		}
+		return verification.Reason, nil
+	}
+	seen, err := s.cfg.Chain.Observe(ctx, claim.Payment, "")
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("observe the payment: %w", err)
+	case seen.State != Open:
+		return ReasonInvalidState, nil
+	case seen.Remaining < s.route.Timeout+settleMargin:
+		return ReasonExpiresTooSoon, nil
+	}
+	return "", nil
+}
+
+// complete does whichever of the work, the settlement and the release are still to do.
+func (s *sale) complete(ctx context.Context, claim Claim) error {
+	if claim.Reply == nil && (claim.State == Open || claim.State == Settled) {
+		reply := s.work(ctx, claim)
+		if reply.Status < 200 || reply.Status > 299 {
+			return s.passOnFailure(ctx, claim, reply)
+		}
+		claim.Reply = &reply
+		if err := s.cfg.Claims.Update(ctx, claim); err != nil {
+			return err
+		}
+	}
+	settlement := Settlement{Reason: ReasonInvalidState, Message: "the payment is " + string(claim.State)}
+	if claim.State == Open {
+		settlement = s.settle(ctx, &claim)
+	}
+	if err := s.close(ctx, &claim); err != nil {
+		s.cfg.Logger.Warn("x402: a claim could not be closed", "claim", claim.Key, "error", err)
+		settlement = Settlement{Reason: ReasonPending, Transaction: claim.Transaction}
+	} else if claim.State == Settled {
+		settlement = Settlement{Success: true, Transaction: claim.Transaction}
+	}
+	return s.release(claim, settlement)
+}
+
+// passOnFailure frees the payment, unless someone has cashed it: then the buyer is still owed a reply.
+func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) error {
+	if claim.State == Open {
+		if err := runHook(ctx, s.cfg.Abandoned, claim); err != nil {
+			return err
+		}
+		if err := s.cfg.Claims.Delete(ctx, claim.Key); err != nil {
+			return err
+		}
+	}
+	reply.writeTo(s.w)
+	return nil
+}
+
+// settle asks the facilitator, and takes nothing but success from it on trust: its failure may be a time-out, or
+// someone else may have submitted the payment first.
+func (s *sale) settle(ctx context.Context, claim *Claim) Settlement {
+	settlement, err := s.cfg.Facilitator.Settle(ctx, claim.Payment, claim.Payment.Accepted)
+	if err != nil {
+		s.cfg.Logger.Warn("x402: the facilitator did not answer", "claim", claim.Key, "error", err)
+		settlement = Settlement{Reason: ReasonPending}
+	}
+	if settlement.Transaction != "" {
+		claim.Transaction = settlement.Transaction
+	}
+	if settlement.Success {
+		claim.State = Settled
+	} else if err := s.refresh(ctx, claim); err != nil {
+		return Settlement{Reason: ReasonPending, Transaction: claim.Transaction}
+	}
+	if settlement.Pending() && claim.State != Open {
+		return Settlement{Reason: ReasonInvalidState, Message: "the payment is " + string(claim.State)}
+	}
+	return settlement
+}

@@ -1,0 +1,65 @@
+package x402
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Payer signs payments in one scheme. It must be safe for concurrent use.
+type Payer interface {
+	// Supports says whether the offer's scheme, network and asset are the payer's.
+	Supports(offer Offer) bool
+	// Sign makes the payload that pays the offer. It sends nothing to the seller.
+	Sign(ctx context.Context, offer Offer) (json.RawMessage, error)
+}
+
+// Chain is a seller's or a buyer's own view of payments, which needs nobody's word. It must be safe for concurrent use.
+type Chain interface {
+	// Identify reads who pays, and the nonce that makes the payment unique, without any I/O.
+	Identify(payment Payment) (payer, nonce string, err error)
+	// Observe finds out what has become of a payment that was valid once. A hint names a transaction to look at first.
+	Observe(ctx context.Context, payment Payment, hint string) (Observation, error)
+}
+
+// State is where a signed payment stands. Every state but Open is final.
+type State string
+
+// The states of a payment.
+const (
+	// Open can still be cashed.
+	Open State = "open"
+	// Settled has moved the money.
+	Settled State = "settled"
+	// Voided was cancelled by its payer.
+	Voided State = "voided"
+	// Expired ran out unused.
+	Expired State = "expired"
+	// Unclear can no longer be cashed, but the chain does not prove whether it was. A buyer counts it as spent, and
+	// a seller as unpaid.
+	Unclear State = "unclear"
+)
+
+// Observation is what the chain shows of a payment.
+type Observation struct {
+	State State
+	// Transaction is the one that settled or voided it. If the state is Unclear, it is one that seems to have cashed it.
+	Transaction string
+	// Fee is what that transaction paid the network, in the smallest unit of the network's own coin.
+	Fee int64
+	// Remaining is how long an open payment has left.
+	Remaining time.Duration
+}
+
+// Pay signs one of the challenge's offers. The caller has checked the offer's terms.
+func (c Challenge) Pay(ctx context.Context, payer Payer, offer Offer) (Payment, error) {
+	extensions, err := c.Extensions.withNewIdentifier()
+	if err != nil {
+		return Payment{}, err
+	}
+	payload, err := payer.Sign(ctx, offer)
+	if err != nil {
+		return Payment{}, err
+	}
+	return Payment{Version: Version, Resource: &c.Resource, Accepted: offer, Payload: payload, Extensions: extensions}, nil
+}

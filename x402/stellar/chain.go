@@ -1,0 +1,113 @@
+// Package stellar is x402's "exact" scheme on Stellar, paid in USDC.
+//
+// A payment is one signed Soroban authorization for one transfer. It names no submitter, so the buyer pays no network
+// fee: a [Facilitator] wraps it in a transaction of its own. Start from a [Chain].
+package stellar
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"souk/internal/money"
+	rpc "souk/internal/stellar"
+	"souk/x402"
+)
+
+// The networks, by their CAIP-2 names.
+const (
+	Testnet = "stellar:testnet"
+	Pubnet  = "stellar:pubnet"
+)
+
+const (
+	scheme = "exact"
+	// defaultTimeoutSeconds is the life of a payment, as the official sellers set it.
+	defaultTimeoutSeconds = 300
+)
+
+var feesAreSponsored = json.RawMessage(`{"areFeesSponsored":true}`)
+
+// Signer holds the ed25519 key of an account (G…). The Stellar SDK's *keypair.Full is one.
+type Signer interface {
+	Address() string
+	Sign(message []byte) ([]byte, error)
+}
+
+// FeeMeter keeps a cap on network fees, which are in stroops.
+type FeeMeter interface {
+	// Reserve sets aside the most that a transaction can cost, or refuses it. The function that it returns is told
+	// what was really charged, once that is known.
+	Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error)
+}
+
+// Config says which network to use. Network and RPCURL are required.
+type Config struct {
+	Network string
+	RPCURL  string
+	// HTTPClient, if set, makes the RPC calls.
+	HTTPClient *http.Client
+	// MaxInclusionFee is the most to bid for a place in a ledger, in stroops. The default is 100,000.
+	MaxInclusionFee int64
+	// Fees, if set, is asked before each transaction is sent.
+	Fees FeeMeter
+}
+
+// Chain is a Stellar network, reached through its RPC. It implements [x402.Chain] and is safe for concurrent use.
+type Chain struct {
+	client  *rpc.Client
+	network rpc.Network
+}
+
+// NewChain makes a Chain without connecting.
+func NewChain(cfg Config) (*Chain, error) {
+	network, err := rpc.NetworkByID(cfg.Network)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.RPCURL == "" {
+		return nil, errors.New("stellar: Config.RPCURL is required")
+	}
+	return &Chain{network: network, client: rpc.NewClient(rpc.Config{
+		URL: cfg.RPCURL, Network: network, HTTP: cfg.HTTPClient, MaxInclusionFee: cfg.MaxInclusionFee, Fees: cfg.Fees,
+	})}, nil
+}
+
+// Offer prices a route in USDC, given as a decimal such as "0.001". The payee is an account with a USDC trustline,
+// or a contract.
+func (c *Chain) Offer(payTo, usdc string) (x402.Offer, error) {
+	amount, err := money.Parse(usdc)
+	if err != nil {
+		return x402.Offer{}, fmt.Errorf("stellar: the price: %w", err)
+	}
+	offer := x402.Offer{
+		Scheme: scheme, Network: c.network.ID, Amount: amount.Atomic(), Asset: c.network.USDC, PayTo: payTo,
+		MaxTimeoutSeconds: defaultTimeoutSeconds, Extra: feesAreSponsored,
+	}
+	if _, err := c.transferFor(payTo, offer); err != nil {
+		return x402.Offer{}, err
+	}
+	return offer, nil
+}
+
+// Channels is a pool of accounts that submit transactions. An account holds one pending transaction at a time, so the
+// pool's size is how many payments can land in one ledger.
+type Channels struct {
+	chain *Chain
+	pool  *rpc.Channels
+}
+
+// Channels pools accounts that nothing else submits from. The sponsor pays every fee, through fee bumps. With no
+// accounts, the sponsor submits by itself.
+func (c *Chain) Channels(sponsor Signer, accounts ...Signer) *Channels {
+	if len(accounts) == 0 {
+		return &Channels{chain: c, pool: rpc.NewChannels(c.client, nil, sponsor)}
+	}
+	sources := make([]rpc.Signer, len(accounts))
+	for i, account := range accounts {
+		sources[i] = account
+	}
+	return &Channels{chain: c, pool: rpc.NewChannels(c.client, sponsor, sources...)}
+}

@@ -1,0 +1,165 @@
+package stellar
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/money"
+	rpc "souk/internal/stellar"
+	"souk/x402"
+)
+
+const (
+	// longestSignedLife is the most that a seller can make a payment stay open.
+	longestSignedLife = 10 * time.Minute
+	// ledgersShort keeps an expiry acceptable to a facilitator whose RPC server is behind ours.
+	ledgersShort = 4
+	// envelopeLife is the time bound that the official client gives its envelope, which is never submitted.
+	envelopeLife = 5 * time.Minute
+)
+
+// Why a payment could not be made.
+var (
+	ErrCannotPay     = errors.New("the payer cannot pay")
+	ErrCannotReceive = errors.New("the payee cannot be paid")
+)
+
+// Payer signs payments from one account. It implements [x402.Payer].
+type Payer struct {
+	chain  *Chain
+	signer Signer
+}
+
+// Payer pays from the signer's account, which needs USDC and no XLM beyond its reserve.
+func (c *Chain) Payer(signer Signer) *Payer {
+	return &Payer{chain: c, signer: signer}
+}
+
+// Supports implements [x402.Payer].
+func (p *Payer) Supports(offer x402.Offer) bool {
+	return offer.Scheme == scheme && offer.Network == p.chain.network.ID && offer.Asset == p.chain.network.USDC
+}
+
+// Sign implements [x402.Payer]. It simulates the payment, so it fails with [ErrCannotPay] or [ErrCannotReceive] if an
+// account is not ready for it.
+func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, error) {
+	if !p.Supports(offer) {
+		return nil, fmt.Errorf("stellar: the offer is not for USDC on %s", p.chain.network.ID)
+	}
+	payment, err := p.chain.transferFor(p.signer.Address(), offer)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
+	}
+	health, err := p.chain.client.Health(ctx)
+	if err != nil {
+		return nil, err
+	}
+	life := min(lifeOf(offer), rpc.Ledgers(longestSignedLife))
+	life -= min(ledgersShort, life/3)
+	simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: newNonce(), expiry: health.LatestLedger + life})
+	if _, refused := rpc.ContractCode(err); refused {
+		return nil, p.explain(ctx, payment, err)
+	} else if err != nil {
+		return nil, err
+	}
+	// The facilitator wants the fee to cover its own, later simulation, in which rent may have risen.
+	headroom := rpc.MinInclusionFee + simulation.Draft.ResourceFee()/20
+	envelope, err := simulation.Draft.Unsigned(rpc.Nobody, 1, headroom, time.Now().Add(envelopeLife).Unix())
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := xdr.MarshalBase64(envelope)
+	if err != nil {
+		return nil, fmt.Errorf("stellar: encode the payment: %w", err)
+	}
+	return json.Marshal(payload{Transaction: encoded})
+}
+
+func newNonce() int64 {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // It never fails.
+	return int64(binary.BigEndian.Uint64(random[:]) >> 1)
+}
+
+func (p *Payer) simulate(ctx context.Context, signed signedTransfer) (rpc.Simulation, error) {
+	call := signed.call()
+	entry, err := p.chain.network.Authorize(p.signer, *call.InvokeContract, signed.nonce, signed.expiry)
+	if err != nil {
+		return rpc.Simulation{}, err
+	}
+	return p.chain.client.Simulate(ctx, rpc.Nobody, call, entry)
+}
+
+// explain says which account made the asset's contract refuse a transfer.
+func (p *Payer) explain(ctx context.Context, payment transfer, refusal error) error {
+	payer, err := p.chain.client.Account(ctx, p.signer.Address())
+	if err != nil {
+		return err
+	}
+	if lack := p.chain.lacks(p.signer.Address(), payer); lack != "" {
+		return fmt.Errorf("%w: %s", ErrCannotPay, lack)
+	}
+	if price := money.Amount(payment.amount); payer.USDC < price {
+		return fmt.Errorf("%w: %s has %s USDC, and the price is %s", ErrCannotPay, p.signer.Address(), payer.USDC, price)
+	}
+	if to := unmuxed(payment.to); to.AccountId != nil {
+		payee, err := p.chain.client.Account(ctx, text(to))
+		if err != nil {
+			return err
+		}
+		if lack := p.chain.lacks(text(to), payee); lack != "" {
+			return fmt.Errorf("%w: %s", ErrCannotReceive, lack)
+		}
+	}
+	// What is left, such as a full or frozen trustline, can be on either side. A transfer to oneself tells which.
+	payment.to = payment.from
+	if _, err := p.chain.client.Simulate(ctx, rpc.Nobody, payment.call()); err != nil {
+		return fmt.Errorf("%w: %w", ErrCannotPay, err)
+	}
+	return fmt.Errorf("%w: %w", ErrCannotReceive, refusal)
+}
+
+func (c *Chain) lacks(address string, account rpc.Account) string {
+	switch {
+	case !account.Exists:
+		return fmt.Sprintf("the account %s does not exist", address)
+	case !account.TrustsUSDC:
+		return fmt.Sprintf("%s has no trustline for USDC:%s", address, c.network.USDCIssuer)
+	}
+	return ""
+}
+
+// Void cancels a payment that the payer signed, by spending its nonce on a transfer of nothing to itself. The seller
+// may cash it first, so after any error only [Chain.Observe] can say what became of it.
+//
+// The channels must not include the payer's account. beforeSend, if set, is given the transaction's hash before it is
+// sent, and an error from it keeps the transaction in.
+func (p *Payer) Void(ctx context.Context, payment x402.Payment, via *Channels, beforeSend func(hash string) error) (x402.Observation, error) {
+	void, err := readPayment(payment)
+	if err != nil {
+		return x402.Observation{}, err
+	}
+	if text(void.from) != p.signer.Address() {
+		return x402.Observation{}, errors.New("stellar: only its payer can void a payment")
+	}
+	void.to, void.amount = void.from, 0
+	simulation, err := p.simulate(ctx, void)
+	if err != nil {
+		return x402.Observation{}, err
+	}
+	if beforeSend != nil {
+		simulation.Draft.BeforeSend = func(signed rpc.Signed) error { return beforeSend(signed.Hash) }
+	}
+	result, err := via.pool.Submit(ctx, simulation.Draft)
+	if err != nil {
+		return x402.Observation{}, err
+	}
+	return x402.Observation{State: x402.Voided, Transaction: result.Hash, Fee: result.Fee}, nil
+}

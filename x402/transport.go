@@ -1,0 +1,190 @@
+package x402
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"souk/internal/outbound"
+	"souk/internal/pace"
+)
+
+const (
+	defaultMaxBodyBytes = 8 << 20
+	maxResends          = 5
+	firstResendPause    = 100 * time.Millisecond
+)
+
+// ErrNoAcceptableOffer reports a 402 whose terms a Transport would not pay. Nothing was signed.
+var ErrNoAcceptableOffer = errors.New("x402: no acceptable offer")
+
+// UnknownOutcomeError reports a payment that was sent and may have been cashed. Do not repeat the request as it was,
+// which would pay again: [Payment.Attach] this payment to it, and the Transport will sign nothing new.
+type UnknownOutcomeError struct {
+	Payment Payment
+	Err     error
+}
+
+func (e *UnknownOutcomeError) Error() string {
+	return fmt.Sprintf("x402: the payment was sent and its outcome is unknown: %v", e.Err)
+}
+
+func (e *UnknownOutcomeError) Unwrap() error {
+	return e.Err
+}
+
+// Transport is an http.RoundTripper that answers a 402 by paying, at most once for each request. It does not pay at
+// the far end of a redirect. It is safe for concurrent use, and must not be copied after its first.
+type Transport struct {
+	Payer Payer
+	// MaxAmount is the most to pay for one request, in the asset's smallest unit. With none, nothing is paid.
+	MaxAmount int64
+	// MaxTotal, if set, is the most to sign over the Transport's life, whether or not it is cashed.
+	MaxTotal int64
+	// Approve, if set, can refuse an offer, for instance one whose payee is not the expected one.
+	Approve func(request *http.Request, offer Offer) error
+	// BeforeSend, if set, is given each payment before it leaves. Store it here to survive a crash; an error keeps it in.
+	BeforeSend func(request *http.Request, payment Payment) error
+	// MaxBodyBytes bounds a request's body, which is kept so that it can be sent again. The default is 8 MiB.
+	MaxBodyBytes int
+	// Base defaults to http.DefaultTransport.
+	Base http.RoundTripper
+
+	mu     sync.Mutex
+	signed int64
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, err := t.readBody(request)
+	if err != nil {
+		return nil, err
+	}
+	if payment, err := ReadPayment(request.Header); err == nil {
+		return t.deliver(request, body, payment)
+	}
+	response, err := t.send(request.Clone(request.Context()), body)
+	if err != nil || response.StatusCode != http.StatusPaymentRequired || request.Response != nil {
+		return response, err
+	}
+	response.Body.Close()
+	challenge, err := ReadChallenge(response.Header)
+	if err != nil {
+		return nil, err
+	}
+	payment, err := t.pay(request, challenge)
+	if err != nil {
+		return nil, err
+	}
+	return t.deliver(request, body, payment)
+}
+
+func (t *Transport) readBody(request *http.Request) ([]byte, error) {
+	if request.Body == nil {
+		return nil, nil
+	}
+	defer request.Body.Close()
+	body, err := outbound.ReadAll(request.Body, cmp.Or(t.MaxBodyBytes, defaultMaxBodyBytes))
+	if err != nil {
+		return nil, fmt.Errorf("x402: read the request's body: %w", err)
+	}
+	return body, nil
+}
+
+func (t *Transport) send(request *http.Request, body []byte) (*http.Response, error) {
+	request.ContentLength = int64(len(body))
+	request.Body, request.GetBody = http.NoBody, nil
+	if len(body) > 0 {
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.Body, _ = request.GetBody()
+	}
+	return cmp.Or(t.Base, http.DefaultTransport).RoundTrip(request)
+}
+
+func (t *Transport) pay(request *http.Request, challenge Challenge) (Payment, error) {
+	refusal := errors.New("none is in the payer's scheme, network and asset")
+	for _, offer := range challenge.Accepts {
+		if !t.Payer.Supports(offer) || !offer.PaysAfterWork() {
+			continue
+		}
+		units, err := t.reserve(request, offer)
+		if err != nil {
+			refusal = err
+			continue
+		}
+		payment, err := challenge.Pay(request.Context(), t.Payer, offer)
+		if err == nil && t.BeforeSend != nil {
+			err = t.BeforeSend(request, payment)
+		}
+		if err != nil {
+			t.release(units)
+		}
+		return payment, err
+	}
+	return Payment{}, fmt.Errorf("%w: %w", ErrNoAcceptableOffer, refusal)
+}
+
+// reserve checks an offer against the limits and counts it towards the total.
+func (t *Transport) reserve(request *http.Request, offer Offer) (int64, error) {
+	units, err := offer.Units()
+	if err != nil {
+		return 0, err
+	}
+	if units > t.MaxAmount {
+		return 0, fmt.Errorf("the price is %d units and MaxAmount is %d", units, t.MaxAmount)
+	}
+	if t.Approve != nil {
+		if err := t.Approve(request, offer); err != nil {
+			return 0, err
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if left := t.MaxTotal - t.signed; t.MaxTotal > 0 && units > left {
+		return 0, fmt.Errorf("the price is %d units and %d are left of MaxTotal", units, left)
+	}
+	t.signed += units
+	return units, nil
+}
+
+func (t *Transport) release(units int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.signed -= units
+}
+
+// deliver sends the same payment until the seller gives a definite answer.
+func (t *Transport) deliver(request *http.Request, body []byte, payment Payment) (*http.Response, error) {
+	for resends := 0; ; resends++ {
+		paid := request.Clone(request.Context())
+		if err := payment.Attach(paid.Header); err != nil {
+			return nil, err
+		}
+		response, err := t.send(paid, body)
+		if err == nil {
+			if err = undecided(response); err == nil {
+				return response, nil
+			}
+			response.Body.Close()
+		}
+		if resends == maxResends || pace.Sleep(request.Context(), firstResendPause<<resends) != nil {
+			return nil, &UnknownOutcomeError{Payment: payment, Err: err}
+		}
+	}
+}
+
+// undecided gives an error for a response that does not say what became of the payment.
+func undecided(response *http.Response) error {
+	if response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout {
+		return fmt.Errorf("HTTP status %d", response.StatusCode)
+	}
+	if settlement, err := ReadSettlement(response.Header); err == nil && settlement.Pending() {
+		return fmt.Errorf("the settlement is pending as transaction %.64q", settlement.Transaction)
+	}
+	return nil
+}
