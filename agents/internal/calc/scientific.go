@@ -204,6 +204,9 @@ func (d *decimals) pow(base, exponent *apd.Decimal) *apd.Decimal {
 		return base
 	}
 	result := d.exp(d.mul(exponent, d.ln(new(apd.Decimal).Abs(base))))
+	if _, whole := smallInteger(toFraction(exponent), 2*maxSpan); whole && d.err == nil {
+		return d.binary(d.Pow, base, exponent) // By multiplying, which leaves no noise in a result that fits.
+	}
 	if !base.Negative {
 		return result
 	}

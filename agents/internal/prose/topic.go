@@ -1,0 +1,65 @@
+package prose
+
+import (
+	"slices"
+	"strings"
+)
+
+// Topic tells whether a text is about something.
+type Topic struct {
+	// wordings are the ways to name it, each as its stems.
+	wordings [][]string
+}
+
+// filler is how people ask for news, and says nothing of the topic.
+var filler = Set("news headlines headline latest recent today current top stories story update updates happening")
+
+// Keywords gives the words of a topic that are worth searching for. "The Who" has only small words, and keeps them.
+func Keywords(topic string) []string {
+	words := slices.DeleteFunc(Words(topic), func(word string) bool { return filler[word] })
+	if telling := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return stopWords[word] }); len(telling) > 0 {
+		return telling
+	}
+	return words
+}
+
+// NewTopic makes a topic from one or more names for it.
+func NewTopic(names ...string) Topic {
+	var topic Topic
+	for _, name := range names {
+		if words := Keywords(name); len(words) > 0 {
+			topic.wordings = append(topic.wordings, stems(words))
+		}
+	}
+	return topic
+}
+
+// Covers says whether text has the words of one of the topic's names: all of a short name, two in three of a long one.
+// A topic with no telling words covers everything.
+func (t Topic) Covers(text string) bool {
+	if len(t.wordings) == 0 {
+		return true
+	}
+	present := stems(Words(text))
+	return slices.ContainsFunc(t.wordings, func(wording []string) bool {
+		found := 0
+		for _, stem := range wording {
+			if slices.ContainsFunc(present, func(word string) bool { return isFormOf(word, stem) }) {
+				found++
+			}
+		}
+		return 3*found >= 2*len(wording)
+	})
+}
+
+// isFormOf lets "Ukrainian" and "cryptocurrency" count for "Ukraine" and "crypto", and not "article" for "art".
+func isFormOf(word, stem string) bool {
+	return word == stem || len(stem) >= 6 && strings.HasPrefix(word, stem)
+}
+
+func stems(words []string) []string {
+	for i, word := range words {
+		words[i] = Stem(word)
+	}
+	return words
+}
