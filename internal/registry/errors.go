@@ -3,7 +3,7 @@ package registry
 import (
 	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 
 	"souk/internal/stellar"
 )
@@ -56,14 +56,17 @@ var byNumber = map[int]error{
 	402: ErrTooManyRecorders,
 }
 
+// noSuchFunction matches what the host says of a missing contract, of a function that a contract
+// lacks, and of one that an asset's built-in contract lacks.
+var noSuchFunction = regexp.MustCompile(`Error\((\w+, MissingValue|Value, InvalidInput)\)`)
+
 // named turns a failed simulation into one of this package's errors, where there is one for it.
 func (c *Contract) named(err error) error {
 	if number, ok := stellar.ContractCode(err); ok && byNumber[number] != nil {
 		return byNumber[number]
 	}
-	// The host's word for a contract, or a function, that does not exist.
-	if failure, ok := errors.AsType[*stellar.SimulationError](err); ok && strings.Contains(failure.Error(), "MissingValue") {
-		return fmt.Errorf("%s: %w", c.id, ErrNoRegistry)
+	if failure, ok := errors.AsType[*stellar.SimulationError](err); ok && noSuchFunction.MatchString(failure.Error()) {
+		return fmt.Errorf("%s: %w (%w)", c.id, ErrNoRegistry, err)
 	}
 	return err
 }
