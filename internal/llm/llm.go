@@ -24,6 +24,9 @@ const (
 	maxErrorRunes  = 300
 )
 
+// ErrNoAnswer reports a reply that is empty, or all reasoning.
+var ErrNoAnswer = errors.New("the reply holds no answer")
+
 // Model is a model on an OpenAI-compatible or Anthropic server. It is safe for concurrent use.
 type Model struct {
 	provider, baseURL, name, key string
@@ -86,7 +89,7 @@ func (m *Model) complete(ctx context.Context, system, prompt string, options ...
 	}
 	text := dropReasoning(reply.String())
 	if text == "" {
-		return "", errors.New("the reply holds no answer")
+		return "", ErrNoAnswer
 	}
 	return text, nil
 }

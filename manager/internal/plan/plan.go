@@ -45,6 +45,8 @@ type Plan struct {
 	Declined string `json:"declined,omitempty"`
 	// Notes are assumptions made and parts left out.
 	Notes []string `json:"notes,omitempty"`
+	// Partial says that no step serves some part of the request.
+	Partial bool `json:"partial,omitempty"`
 	// BudgetCap is a limit that the query itself set. It can only lower the budget.
 	BudgetCap *money.Amount `json:"budgetCap,omitempty"`
 }

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -42,18 +44,8 @@ func Literal(text string) string {
 	return text
 }
 
-// References lists what a template refers to.
-func References(template string) []Reference {
-	var found []Reference
-	_, _ = expand(template, func(r Reference) (string, error) { // The callback never fails.
-		found = append(found, r)
-		return "", nil
-	})
-	return found
-}
-
-// expand makes one pass, so that braces in a filled-in value stay as they are.
-func expand(template string, value func(Reference) (string, error)) (string, error) {
+// Expand replaces each reference in a template. It makes one pass, so that braces in a filled-in value stay as they are.
+func Expand(template string, value func(Reference) (string, error)) (string, error) {
 	var out strings.Builder
 	for {
 		before, rest, opened := strings.Cut(template, opening)
@@ -69,4 +61,26 @@ func expand(template string, value func(Reference) (string, error)) (string, err
 		out.WriteString(filled)
 		template = after
 	}
+}
+
+// NewStep makes a step for a role, and works out from its templates which steps it needs.
+func NewStep(id string, role Role, input json.RawMessage, templates []string) Step {
+	step := Step{ID: id, Role: role.Name, Capability: role.Capability, Needs: []string{}, Input: input, Templates: templates}
+	for _, r := range step.References() {
+		if r != Supplied && !r.IsPage() && !slices.Contains(step.Needs, string(r)) {
+			step.Needs = append(step.Needs, string(r))
+		}
+	}
+	return step
+}
+
+// References lists what the step's templates refer to.
+func (s Step) References() []Reference {
+	var found []Reference
+	// A malformed input refers to nothing; Role.Check reports it.
+	_, _ = s.fill(func(_ string, r Reference) (string, error) {
+		found = append(found, r)
+		return "", nil
+	})
+	return found
 }

@@ -49,7 +49,7 @@ func (s Step) fill(value func(field string, r Reference) (string, error)) (json.
 		if err := json.Unmarshal(fields[field], &template); err != nil {
 			return nil, fmt.Errorf("the field %q of step %s: %w", field, s.ID, err)
 		}
-		filled, err := expand(template, func(r Reference) (string, error) { return value(field, r) })
+		filled, err := Expand(template, func(r Reference) (string, error) { return value(field, r) })
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +71,7 @@ func (s Step) lookUp(ctx context.Context, m Materials, field string, r Reference
 	if !ok {
 		return "", fmt.Errorf("step %s has no output", r)
 	}
-	if !s.wantsNumber(field) {
+	if !WantsNumber(s.Capability, field) {
 		return asText(output), nil
 	}
 	number, err := asNumber(output)
@@ -84,8 +84,10 @@ func (s Step) lookUp(ctx context.Context, m Materials, field string, r Reference
 	return number, nil
 }
 
-func (s Step) wantsNumber(field string) bool {
-	return s.Capability == capability.Math || s.Capability == capability.Price && field == "amount"
+// WantsNumber says whether a reference in a capability's field stands for a number: a result, or the price of one unit.
+// Anywhere else it stands for text.
+func WantsNumber(name, field string) bool {
+	return name == capability.Math || name == capability.Price && field == "amount"
 }
 
 // Encode writes a value that is known to have a JSON form, leaving <, > and & as they are.

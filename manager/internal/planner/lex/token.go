@@ -1,0 +1,205 @@
+// Package lex turns a request, typed or dictated, into tokens, and finds phrases among them.
+package lex
+
+import (
+	"slices"
+	"strings"
+)
+
+// Kind is what sort of thing a token is.
+type Kind int
+
+// The kinds of token.
+const (
+	// Word has Text in lower case, without accents.
+	Word Kind = iota + 1
+	// Number has a plain decimal as its Text, however it was written.
+	Number
+	// Ordinal has the digits of "12th" or "twelfth" as its Text.
+	Ordinal
+	Symbol
+	// Quote has the user's own text. It is data: no phrase matches inside it.
+	Quote
+	URL
+	// Result stands for a number that an earlier step will give. Its Text is a piece of an expression.
+	Result
+)
+
+// Token is one unit of a request.
+type Token struct {
+	Kind Kind
+	Text string
+	// Raw is the token as it was typed, and Gap is what lay between it and the token before.
+	Raw, Gap string
+}
+
+// Is says whether the token is one of the given words or symbols.
+func (t Token) Is(texts ...string) bool {
+	return (t.Kind == Word || t.Kind == Symbol) && slices.Contains(texts, t.Text)
+}
+
+// In says whether the token is a word or a symbol in any of the sets.
+func (t Token) In(sets ...Set) bool {
+	return (t.Kind == Word || t.Kind == Symbol) && slices.ContainsFunc(sets, func(set Set) bool { return set[t.Text] })
+}
+
+// IsCapitals says whether the token was typed in capital letters.
+func (t Token) IsCapitals() bool {
+	return t.Kind == Word && t.Raw == strings.ToUpper(t.Text)
+}
+
+// IsCapitalized says whether the token was typed with a capital first.
+func (t Token) IsCapitalized() bool {
+	return t.Kind == Word && t.Raw != "" && t.Raw[0] >= 'A' && t.Raw[0] <= 'Z'
+}
+
+// Set is a vocabulary.
+type Set map[string]bool
+
+// Words makes a set of the words in a text.
+func Words(text string) Set {
+	set := Set{}
+	for word := range strings.FieldsSeq(text) {
+		set[word] = true
+	}
+	return set
+}
+
+// Tokens is a stretch of a request. Its methods never change it.
+type Tokens []Token
+
+// At is the token at i, or the zero token beyond either end.
+func (ts Tokens) At(i int) Token {
+	if i < 0 || i >= len(ts) {
+		return Token{}
+	}
+	return ts[i]
+}
+
+// Raw is the stretch as it was typed.
+func (ts Tokens) Raw() string {
+	var raw strings.Builder
+	for i, t := range ts {
+		if i > 0 {
+			raw.WriteString(t.Gap)
+		}
+		raw.WriteString(t.Raw)
+	}
+	return strings.TrimSpace(raw.String())
+}
+
+// Match tries phrases at position i, and returns where the first that fits ends.
+//
+// A phrase is terms with spaces between them. A term lists its alternatives ("divided by|into"), is optional if it
+// ends in a question mark ("square root of?"), and matches any number if it is "#".
+func (ts Tokens) Match(i int, phrases ...string) (end int, ok bool) {
+	for _, phrase := range phrases {
+		if end, ok := ts.match(i, phrase); ok {
+			return end, true
+		}
+	}
+	return i, false
+}
+
+func (ts Tokens) match(i int, phrase string) (int, bool) {
+	for phrase != "" {
+		var term string
+		term, phrase, _ = strings.Cut(phrase, " ")
+		term, optional := strings.CutSuffix(term, "?")
+		if ts.At(i).fits(term) {
+			i++
+		} else if !optional {
+			return 0, false
+		}
+	}
+	return i, true
+}
+
+func (t Token) fits(term string) bool {
+	if t.Kind != Word && t.Kind != Symbol {
+		return term == "#" && t.Kind == Number
+	}
+	for term != "" {
+		var alternative string
+		if alternative, term, _ = strings.Cut(term, "|"); alternative == t.Text {
+			return t.Text != "#"
+		}
+	}
+	return false
+}
+
+// Find returns the span of the first place where one of the phrases fits.
+func (ts Tokens) Find(phrases ...string) (start, end int, ok bool) {
+	for start := range ts {
+		if end, ok := ts.Match(start, phrases...); ok && end > start {
+			return start, end, true
+		}
+	}
+	return 0, 0, false
+}
+
+// Has says whether one of the phrases fits anywhere.
+func (ts Tokens) Has(phrases ...string) bool {
+	_, _, ok := ts.Find(phrases...)
+	return ok
+}
+
+// Index is the position of the first token in any of the sets, or -1.
+func (ts Tokens) Index(sets ...Set) int {
+	return slices.IndexFunc(ts, func(t Token) bool { return t.In(sets...) })
+}
+
+// Any says whether some token is in one of the sets.
+func (ts Tokens) Any(sets ...Set) bool {
+	return ts.Index(sets...) >= 0
+}
+
+// Of lists the tokens of the given kinds.
+func (ts Tokens) Of(kinds ...Kind) Tokens {
+	return slices.DeleteFunc(slices.Clone(ts), func(t Token) bool { return !slices.Contains(kinds, t.Kind) })
+}
+
+// Without lists the tokens that are in none of the sets.
+func (ts Tokens) Without(sets ...Set) Tokens {
+	return slices.DeleteFunc(slices.Clone(ts), func(t Token) bool { return t.In(sets...) })
+}
+
+// Trim drops the tokens at both ends that are in any of the sets.
+func (ts Tokens) Trim(sets ...Set) Tokens {
+	for ts.At(len(ts) - 1).In(sets...) {
+		ts = ts[:len(ts)-1]
+	}
+	return ts.TrimLeft(sets...)
+}
+
+// TrimLeft drops the leading tokens that are in any of the sets.
+func (ts Tokens) TrimLeft(sets ...Set) Tokens {
+	for ts.At(0).In(sets...) {
+		ts = ts[1:]
+	}
+	return ts
+}
+
+// Replace returns the tokens with those from start to end replaced.
+func (ts Tokens) Replace(start, end int, with ...Token) Tokens {
+	return slices.Concat(ts[:start], with, ts[end:])
+}
+
+// Drop returns the tokens without any of the places where one of the phrases fits.
+func (ts Tokens) Drop(phrases ...string) Tokens {
+	kept := make(Tokens, 0, len(ts))
+	for i := 0; i < len(ts); {
+		if end, _ := ts.Match(i, phrases...); end > i {
+			i = end
+		} else {
+			kept = append(kept, ts[i])
+			i++
+		}
+	}
+	return kept
+}
+
+// Merge makes one token that stands for the whole stretch, which must not be empty.
+func (ts Tokens) Merge(kind Kind, text string) Token {
+	return Token{Kind: kind, Text: text, Raw: ts.Raw(), Gap: ts[0].Gap}
+}

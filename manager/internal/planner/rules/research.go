@@ -1,0 +1,129 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"souk/internal/capability"
+	"souk/internal/plaintext"
+	"souk/manager/internal/planner/lex"
+)
+
+var (
+	// researchOrders ask for a report outright.
+	researchOrders = []string{
+		"research|researching|investigate", "deep dive", "dig|look|delve into", "report|briefing|dossier|primer on|about", "brief me on|about", "due diligence",
+	}
+	// researchQuestions ask about something, which may as well be the user's own affairs.
+	researchQuestions = []string{
+		"tell|teach me|us a? more|all|everything|something|bit|little? bit|more? about", "who is|was|were|are",
+		"who invented|founded|discovered|created|wrote|painted|composed|directed",
+		"know|learn|read more|everything|up? about|on", "find out more|everything|all? about",
+		"information|info|background|facts|details on|about|regarding", "history|overview|biography|origin|origins of",
+		"explain|describe|wikipedia|wiki",
+	}
+	researchWords = lex.Words(`write make prepare create compile produce conduct run deep detailed full thorough short brief little bit depth
+		basic general more all everything into regarding topic subject search`)
+	// notTopics are what "who is …" and "what is …" are followed by in talk that asks for no report.
+	notTopics = lex.Words(`he she they him her them there here that this it not no yes on in at for with going happening good best better
+		available left due open happen life love matter everyone anyone someone`)
+)
+
+// mostDefinedWords bounds the X of "what is X", which is the loosest way to ask for a report.
+const mostDefinedWords = 3
+
+func readResearch(d *draft, clause lex.Tokens) bool {
+	start, end, ordered := clause.Find(researchOrders...)
+	asked := false
+	if !ordered {
+		if start, end, asked = clause.Find(researchQuestions...); !asked {
+			return readDefinition(d, clause)
+		}
+	}
+	if len(strangers(clause[:start], researchWords)) > 0 {
+		return false
+	}
+	if clause[start].Is("history", "origin", "origins") {
+		end = start
+	}
+	words := clause[end:].Drop("for|to me|us", "in detail|depth", "right now", "thank you", "using|from|with this|the|my attached|supplied? file|document|text|notes")
+	topic := words.TrimLeft(lex.Words("on about into of regarding what who how is are a an :")).Trim(pleasantries, punctuation, lex.Words("is are was works work"))
+	if topic.At(0).Is("the") && !topic.At(0).IsCapitalized() {
+		topic = topic[1:]
+	}
+	switch {
+	case len(topic.Of(lex.URL)) > 0:
+		return readTextJobs(d, append(lex.Tokens{{Kind: lex.Word, Text: "summarize"}}, topic.Of(lex.URL)...))
+	case len(topic.Without(frame, documents)) == 0 && len(topic.Of(lex.Quote)) == 0 && !topic.Any(personal):
+		return d.researchEarlier(ordered)
+	case isPersonal(topic), asked && !isEncyclopedic(topic):
+		return false
+	}
+	d.addResearch(phrase(topic))
+	return true
+}
+
+// readDefinition takes "what is photosynthesis" and "what was the Marshall Plan", but not "what is the plan".
+func readDefinition(d *draft, clause lex.Tokens) bool {
+	clause = clause.Trim(pleasantries, punctuation)
+	start, ok := clause.Match(0, "what is|are|was|were a|an|the?")
+	topic := clause[start:]
+	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || len(topic.Of(lex.Word)) < len(topic) {
+		return false
+	}
+	isName := topic[0].IsCapitalized()
+	if clause[start-1].Is("the") && !isName || topic.Any(frame, notTopics) && !isName || isPersonal(topic) || !isEncyclopedic(topic) {
+		return false
+	}
+	if _, listed := d.namedListing(topic); listed && len(topic) > 1 {
+		return false
+	}
+	d.addResearch(phrase(topic))
+	return true
+}
+
+// isPersonal spares the I of "Elizabeth I" and "World War I".
+func isPersonal(topic lex.Tokens) bool {
+	if last := len(topic) - 1; last > 0 && topic[last].Is("i") && !topic[last-1].In(frame) {
+		topic = topic[:last]
+	}
+	return topic.Any(personal)
+}
+
+// isEncyclopedic says whether a topic is something to look up, and not the user's day or mere talk.
+func isEncyclopedic(topic lex.Tokens) bool {
+	first := topic[0]
+	if len(topic) > mostTopicWords || !first.IsCapitalized() && (first.In(notTopics) || first.Is("calling", "coming", "playing", "singing", "speaking", "talking", "winning", "attending")) {
+		return false
+	}
+	return !slices.ContainsFunc(topic, func(t lex.Token) bool {
+		return t.In(errands) && !t.IsCapitalized() && (!t.Is("new") || t == topic[len(topic)-1])
+	})
+}
+
+// researchEarlier serves "research it", where the topic is an earlier one or the supplied document.
+func (d *draft) researchEarlier(ordered bool) bool {
+	switch {
+	case d.subject != "":
+		d.addResearch(d.subject)
+	case strings.TrimSpace(d.request.Text) != "":
+		title, _, _ := strings.Cut(strings.TrimSpace(d.request.Text), "\n")
+		title, _, _ = strings.Cut(title[:min(len(title), 1000)], ". ")
+		title = plaintext.Line(strings.Trim(title, "#. \r"), 70)
+		d.note(fmt.Sprintf("No topic was named, so the document's opening, %q, stands for it.", title))
+		d.addResearch(title)
+	case ordered:
+		d.ask(`What should the research role report on? Try "research the Stellar network".`)
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *draft) addResearch(topic string) source {
+	text, _ := d.supplied()
+	d.subject = topic
+	d.setProse(referTo(d.add(capability.Research, capability.ResearchInput{Topic: topic, Text: text.text}, text.fields("text")...)))
+	return d.prose
+}

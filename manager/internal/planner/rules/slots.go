@@ -1,0 +1,157 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"souk/internal/plaintext"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+// prepositions introduce the values of fields with these words in their names.
+var prepositions = []struct {
+	fields lex.Set
+	phrase string
+}{
+	{lex.Words("from source src origin"), "from"},
+	{lex.Words("to target destination dest language lang"), "to|into|in"},
+	{lex.Words("city location place town country region address where"), "in|for|at|near|of"},
+}
+
+var (
+	textFields = lex.Words("text content body message input document")
+	// valueEnds end a value that a preposition began.
+	valueEnds = union(punctuation, lex.Words("from to into in for at on with and please today tomorrow tonight now right this"))
+)
+
+// form is the input of an operator's role, being filled from a clause.
+type form struct {
+	values    map[string]any
+	templates []string
+	// rest is what no field has taken yet.
+	rest lex.Tokens
+}
+
+// addListed fills in a role's input by its schema, or asks for the required fields that the clause does not give.
+func (d *draft) addListed(role plan.Role, clause lex.Tokens) {
+	schema := role.Schema()
+	f := form{values: map[string]any{}, rest: clause}
+	names := slices.Concat(schema.Required, slices.Sorted(maps.Keys(schema.Properties)))
+	var open []string
+	for _, name := range names {
+		if _, filled := f.values[name]; !filled && !slices.Contains(open, name) && !f.takeMarked(name, schema.Properties[name]) {
+			open = append(open, name)
+		}
+	}
+	for _, name := range open {
+		required := slices.Contains(schema.Required, name)
+		if !d.takeUnmarked(&f, role, name, clause, required || len(schema.Properties) == 1) && required {
+			d.ask(fmt.Sprintf("The %s role needs %q, which the request does not give.", role.Capability, plaintext.Line(name, 40)))
+			return
+		}
+	}
+	step := d.add(role.Capability, f.values, f.templates...)
+	d.setProse(referTo(step))
+}
+
+// takeMarked fills a field whose value stands out: one of its choices, a number, a URL, or words after a preposition.
+func (f *form) takeMarked(name string, field *jsonschema.Schema) bool {
+	if field == nil {
+		return false
+	}
+	take := func(start, end int, value any) bool {
+		f.values[name], f.rest = value, f.rest.Replace(start, end)
+		return true
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '_' || r == '-' })
+	for i, t := range f.rest {
+		choice := slices.IndexFunc(field.Enum, func(choice any) bool { return strings.EqualFold(fmt.Sprint(choice), t.Text) })
+		switch {
+		case choice >= 0:
+			return take(i, i+1, field.Enum[choice])
+		case len(field.Enum) > 0:
+		case t.Kind == lex.Number && (field.Type == "integer" || field.Type == "number"):
+			return take(i, i+1, json.Number(t.Text))
+		case t.Kind == lex.URL && (slices.Contains(words, "url") || field.Format == "uri"):
+			return take(i, i+1, t.Text)
+		case field.Type == "boolean" && t.Is(words...):
+			return take(i, i+1, true)
+		}
+	}
+	for _, p := range prepositions {
+		if !slices.ContainsFunc(words, func(word string) bool { return p.fields[word] }) || len(field.Enum) > 0 || !isString(field) {
+			continue
+		}
+		for i := range slices.Backward(f.rest) {
+			start, ok := f.rest.Match(i, p.phrase)
+			end := start
+			for ok && f.rest.At(end).Kind == lex.Word && !f.rest[end].In(valueEnds, personal) {
+				end++
+			}
+			if end > start {
+				return take(i, end, f.rest[start:end].Raw())
+			}
+		}
+		return false
+	}
+	return false
+}
+
+func isString(field *jsonschema.Schema) bool {
+	return field == nil || field.Type == "string" || field.Type == "" && (len(field.Types) == 0 || slices.Contains(field.Types, "string"))
+}
+
+// takeUnmarked fills a text field: with the whole clause if it is a query, else with a quote, an earlier text, or the
+// words that are left.
+func (d *draft) takeUnmarked(f *form, role plan.Role, name string, clause lex.Tokens, needed bool) bool {
+	field := role.Schema().Properties[name]
+	isQuery := name == "query" || name == "prompt" || name == "question"
+	if !isString(field) || field != nil && len(field.Enum) > 0 || !needed && !isQuery && !textFields[name] {
+		return false
+	}
+	own := slices.Concat(stemsOf(role.Capability), stemsOf(role.Description))
+	words := f.rest
+	for words.At(0).In(frame) && !words[0].In(personal) || words.At(0).Kind == lex.Word && slices.Contains(own, stem(words[0].Text)) || words.Has("can|could|would you") && words[0].Is("you") {
+		words = words[1:]
+	}
+	var text source
+	if given := f.rest.Of(lex.Quote); len(given) > 0 {
+		text = source{text: given[0].Text}
+	} else if f.rest.Has("it|this|that|them", "the summary|result|file|document|text|headlines") && (isQuery || isReference(words)) {
+		text = d.latestText(f.rest)
+	}
+	switch {
+	case isQuery && text.template:
+		text.text = plan.Literal(clause.Raw()) + "\n\n" + text.text
+	case isQuery && (text.text == "" || len(f.rest.Of(lex.Quote)) > 0):
+		text = source{text: clause.Raw()}
+	case isQuery:
+		text.text = clause.Raw() + "\n\n" + text.text
+	case text.text == "":
+		text.text = words.Trim(punctuation).Drop("today|now|please").Raw()
+	}
+	if text.text == "" {
+		return false
+	}
+	f.values[name], f.templates, f.rest = text.text, append(f.templates, text.fields(name)...), nil
+	return true
+}
+
+// latestText is what "it" means to a role that carries on from the step before: a summary, if one was just made.
+func (d *draft) latestText(words lex.Tokens) source {
+	if len(d.steps) > 0 && !words.Has("file|document") {
+		if last := referTo(plan.Reference(d.steps[len(d.steps)-1].ID)); last == d.summary || d.prose.text == "" {
+			return last
+		}
+	}
+	if texts := d.earlierText(words); len(texts) > 0 {
+		return texts[0]
+	}
+	return source{}
+}
