@@ -133,7 +133,6 @@ func TestEveryPublicFeedIsServedWhole(t *testing.T) {
 			continue
 		}
 		out := run[capability.NewsOutput](m, "new_rss", in)
-		t.Log(name, out.Items[0].URL, out.Items[0].Source, out.Items[0].PublishedAt)
 		if got := slices.Sorted(slices.Values(titles(out))); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}

@@ -69,7 +69,6 @@ func (h *hirer) research(id string, in capability.ResearchInput) capability.Rese
 	if len(out.Hires) != len(h.hires) {
 		t.Errorf("%s lists %d of its %d hires", id, len(out.Hires), len(h.hires))
 	}
-	t.Logf("%s\n%+v\n%q", out.Report, out.Sources, out.Missing)
 	return out
 }
 

@@ -3,6 +3,7 @@ package plaintext
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,12 +31,18 @@ func Decode(data []byte) (string, error) {
 		text = repair(data)
 	}
 	// DOS ends a file with Ctrl-Z, and some tools pad one with zeros.
-	text = tidy.Replace(strings.TrimRight(text, "\x00\x1a"))
-	if looksBinary(text) {
+	trimmed := strings.TrimRight(text, "\x00\x1a")
+	if strings.Contains(trimmed, "\x00") || trimmed == "" && text != "" {
+		return "", notText("binary data (it has zero bytes)")
+	}
+	if text = colours.ReplaceAllString(trimmed, ""); looksBinary(text) {
 		return "", notText("binary data")
 	}
-	return text, nil
+	return tidy.Replace(text), nil
 }
+
+// colours matches the escapes in text that was saved from a terminal.
+var colours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // tidy drops byte order marks anywhere, since files that were joined have several.
 var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "")
@@ -110,7 +117,7 @@ func detectEncoding(data []byte) encoding.Encoding {
 	}
 	// In UTF-16 the high byte of a Latin, Greek, Cyrillic, Hebrew or Arabic letter is below a tab. In other text none is.
 	var low [2]int
-	for i, b := range bytes.TrimRight(data, "\x00") {
+	for i, b := range data {
 		if b < '\t' {
 			low[i%2]++
 		}
@@ -140,14 +147,11 @@ func repair(data []byte) string {
 	return text.String()
 }
 
-// looksBinary allows the escapes of a coloured log, and a few stray control characters.
+// looksBinary allows a few stray control characters.
 func looksBinary(text string) bool {
 	odd := 0
 	for _, r := range text {
-		if r == 0 {
-			return true
-		}
-		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) && r != '\x1b' {
+		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) {
 			odd++
 		}
 	}

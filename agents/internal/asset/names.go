@@ -57,7 +57,7 @@ var otherNames = map[string]string{
 	"MXN": "mexican peso", "ARS": "argentine peso", "CLP": "chilean peso", "COP": "colombian peso", "PHP": "philippine peso",
 	"SEK": "swedish krona, swedish kronor", "NOK": "norwegian krone, norwegian kroner", "DKK": "danish krone, danish kroner",
 	"BRL": "brazilian real, reais", "KRW": "won, korean won, south korean won", "RUB": "ruble, rouble, russian ruble",
-	"TRY": "turkish lira, lira", "ZAR": "rand, south african rand", "PLN": "zloty, polish zloty", "CZK": "koruna, czech koruna",
+	"TRY": "turkish lira, lira", "ZAR": "rand, south african rand", "PLN": "zloty, złoty, polish zloty", "CZK": "koruna, czech koruna",
 	"HUF": "forint", "ILS": "shekel", "THB": "baht, thai baht", "IDR": "rupiah", "MYR": "ringgit", "VND": "dong, vietnamese dong",
 	"NGN": "naira", "KES": "kenyan shilling", "EGP": "egyptian pound", "UAH": "hryvnia", "AED": "uae dirham, emirati dirham",
 	"SAR": "saudi riyal", "BDT": "taka", "GHS": "cedi", "XAU": "gold", "XAG": "silver",

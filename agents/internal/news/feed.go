@@ -142,12 +142,12 @@ func (e element) find(names ...string) field {
 }
 
 func (e element) text(names ...string) string {
-	switch f := e.find(names...); f.Type {
-	case "xhtml":
+	switch f := e.find(names...); {
+	case strings.Contains(f.Inner, "</") && !strings.Contains(f.Inner, "<![CDATA["): // XHTML, or markup left unescaped.
 		return stripTags(f.Inner)
-	case "html":
+	case f.Type == "html":
 		return stripTags(f.Text)
-	case "text":
+	case f.Type == "text":
 		return f.Text
 	default:
 		return html.UnescapeString(f.Text) // RSS titles are often escaped twice.

@@ -146,6 +146,7 @@ func (q *inquiry) price(ctx context.Context) *capability.PriceOutput {
 	return nil
 }
 
+// summarize gives "" where no summary could be had. With no count of sentences, the summarizer chooses.
 func (q *inquiry) summarize(ctx context.Context, part, text string, sentences int) string {
 	out, _ := hire[capability.SummarizeOutput](ctx, q, part, capability.Summarize, capability.SummarizeInput{Text: text, Sentences: sentences})
 	return out.Summary

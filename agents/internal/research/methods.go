@@ -67,7 +67,7 @@ func (d Desk) Dossier(ctx context.Context, in capability.ResearchInput, hirer wo
 	var group sync.WaitGroup
 	if q.document != "" {
 		own.passages = documentPassages(onTopic(q.document, q.topic))
-		group.Go(func() { findings = q.summarize(ctx, "summary of the text", textOf(own.passages), 5) })
+		group.Go(func() { findings = q.summarize(ctx, "summary of the text", textOf(own.passages), 0) })
 		group.Go(func() { own.judge(ctx, q) })
 	}
 	overviewed := background

@@ -20,6 +20,14 @@ const (
 	unmetNeed = -1.0
 )
 
+var (
+	// abilities make a bare negation a complaint, as in "will not start", where "is not blue" is none.
+	abilities = prose.Set("does did can could will would")
+	failures  = map[string]bool{"unable": true, "no longer": true, "fail to": true, "fails to": true, "failed to": true, "failing to": true}
+	// weightless words do not use up a negator's reach.
+	weightless = prose.Set("a an the any or be been had have it this")
+)
+
 // Clauses judges a text clause by clause, with negation, contrast, conditions, and the language of reviews and markets.
 func Clauses(_ context.Context, in capability.SentimentInput) (capability.SentimentOutput, error) {
 	if err := checkEnglish(in.Text); err != nil {
@@ -64,7 +72,11 @@ func clauseMood(tokens []token) float64 {
 	for i, t := range tokens {
 		switch t.kind {
 		case negator:
-			negatedUntil, unmet = i+negationReach, true
+			if i <= negatedUntil && t.text != "nor" && t.text != "no" { // "never fails to please"
+				negatedUntil, unmet = -1, false
+			} else {
+				negatedUntil, unmet = i+negationReach, failures[t.text] || i > 0 && abilities[tokens[i-1].text]
+			}
 			continue
 		case doubt:
 			certainty = t.value
@@ -77,6 +89,8 @@ func clauseMood(tokens []token) float64 {
 		strength = 1
 		if t.text == "and" {
 			negatedUntil = -1
+		} else if i <= negatedUntil && weightless[t.text] {
+			negatedUntil++
 		}
 		if value != 0 && i <= negatedUntil {
 			value, unmet = negate(value), false
@@ -112,6 +126,10 @@ func valence(tokens []token, i int) float64 {
 			return 0
 		}
 		return min(vader().Lexicon[t.text], 0)
+	case result:
+		if !slices.ContainsFunc(tokens[i:min(len(tokens), i+subjectReach+1)], func(t token) bool { return t.kind == forecast }) {
+			return vader().Lexicon[t.text]
+		}
 	case move, sharp:
 		moved, found := nearest(tokens, i, subject)
 		switch {
@@ -126,12 +144,7 @@ func valence(tokens []token, i int) float64 {
 
 // isPercentage knows the figure in "Acme falls 8%", which makes a movement of a subject that the lexicon lacks.
 func isPercentage(tokens []token) bool {
-	for _, t := range tokens[:min(len(tokens), 4)] {
-		if t.text == "percent" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(tokens[:min(len(tokens), 4)], func(t token) bool { return t.text == "percent" })
 }
 
 // nearest finds the closest token of the given kinds, looking back before looking ahead.

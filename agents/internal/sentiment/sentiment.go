@@ -11,7 +11,7 @@ import (
 )
 
 func verdict(score, neutralBand float64) capability.SentimentOutput {
-	score = math.Round(score*1000)/1000 + 0 // Adding zero clears the sign of −0.
+	score = float64(int(math.Round(score*1000))) / 1000 // Through an integer, which has no −0.
 	label := capability.Neutral
 	if score >= neutralBand {
 		label = capability.Positive
@@ -25,7 +25,7 @@ var (
 	english = prose.Set(`the a an and is are was were be it this that of to in for with not i you we they my very have has
 		on at as but from by will`)
 	// foreign holds common words of Spanish, French, German, Portuguese, Italian and Dutch that English lacks.
-	foreign = prose.Set(`el los las es muy una que por pero este esta del y le les est tres une et je pas ce cette c des du
+	foreign = prose.Set(`el es muy una que por pero este esta del y le les est tres une et je pas ce cette des du
 		der das ist und nicht sehr ein eine ich dieses nao muito um uma il di che molto questo het een niet zeer`)
 )
 

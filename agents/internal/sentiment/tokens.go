@@ -12,9 +12,6 @@ type token struct {
 	entry
 }
 
-// pause is the kind of punctuation within a sentence.
-const pause kind = "pause"
-
 var (
 	apostrophes  = strings.NewReplacer("’", "'", "‘", "'", "`", "'")
 	contractions = regexp.MustCompile(`\b(ca|can|wo|ai|do|does|did|is|are|was|were|has|have|had|could|would|should) ?n ?'?t\b|\bcannot\b`)

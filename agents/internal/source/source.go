@@ -144,8 +144,8 @@ func (s *Source) unreachable(err error) error {
 	if errors.Is(err, outbound.ErrTooLarge) {
 		return fmt.Errorf("%w: over %d MB", ErrOdd, maxBodyBytes>>20)
 	}
-	_, noName := errors.AsType[*net.DNSError](err)
-	if offline := errors.Is(err, outbound.ErrOffline); offline || noName {
+	failed, ok := errors.AsType[*net.OpError](err)
+	if offline := errors.Is(err, outbound.ErrOffline); offline || ok && failed.Op != "read" && failed.Op != "write" {
 		// The service never saw the call, so it does not count, and the next job too is told the real cause at once.
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -153,7 +153,7 @@ func (s *Source) unreachable(err error) error {
 		if offline {
 			return outbound.ErrOffline
 		}
-		return fmt.Errorf("%w: is the network up?", ErrUnreachable)
+		return fmt.Errorf("%w: it is down, or there is no network", ErrUnreachable)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("%w: no answer within %s", ErrUnreachable, callTimeout)

@@ -30,7 +30,7 @@ func Lead(_ context.Context, in capability.SummarizeInput) (capability.Summarize
 		if s.Opens {
 			position += 0.25
 		}
-		scores[i] = position * topical / math.Sqrt(float64(len(s.terms)+4))
+		scores[i] = position * topical / float64(len(s.terms)+8)
 	}
 	return join(sentences, best(sentences, scores, length(in, len(sentences)))), nil
 }

@@ -44,10 +44,7 @@ func read(text string) ([]sentence, error) {
 		}
 		seen[key] = true
 		next := sentence{Sentence: s, terms: prose.Terms(s.Text)}
-		next.fitness = float64(min(len(next.terms), 5)+1) / 6
-		if leaners[words[0]] || strings.HasSuffix(s.Text, "?") {
-			next.fitness *= 0.7
-		}
+		next.fitness = fitness(next, words)
 		if prose.IsComplete(s.Text) {
 			complete++
 		}
@@ -63,6 +60,19 @@ func read(text string) ([]sentence, error) {
 		}
 	}
 	return sentences, nil
+}
+
+// fitness marks down a sentence that says little, runs long, leans on another, asks a question or is a table's row.
+func fitness(s sentence, words []string) float64 {
+	const enoughTerms, comfortableWords = 5, 40
+	fit := float64(min(len(s.terms), enoughTerms)+1) / (enoughTerms + 1) * min(comfortableWords/float64(len(words)), 1)
+	if leaners[words[0]] || strings.HasSuffix(s.Text, "?") {
+		fit *= 0.7
+	}
+	if strings.Count(s.Text, "|") > 1 {
+		fit *= 0.2
+	}
+	return fit
 }
 
 // length is how many sentences to give: as asked, or else by the size of the text.

@@ -1,0 +1,138 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// service answers in memory, so that tests can run the real limits on a fake clock.
+type service struct {
+	answer func(*http.Request) (*http.Response, error)
+	calls  atomic.Int64
+}
+
+func (s *service) RoundTrip(r *http.Request) (*http.Response, error) {
+	s.calls.Add(1)
+	return s.answer(r)
+}
+
+func reply(status int, header http.Header) func(*http.Request) (*http.Response, error) {
+	return func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+	}
+}
+
+func open(t *testing.T, name string, answer func(*http.Request) (*http.Response, error)) (*Source, *service) {
+	s := &service{answer: answer}
+	catalog, err := NewCatalog(Config{HTTP: &http.Client{Transport: s}, Getenv: func(string) string { return "key" }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return catalog.Get(name), s
+}
+
+func get(ctx context.Context, from *Source, path string) error {
+	_, err := Fetch(ctx, from, path, func(r Reply) (int, error) { return r.Status, r.Check() })
+	return err
+}
+
+func expect(t *testing.T, from *Source, s *service, path string, want error, calls int64) {
+	t.Helper()
+	if err := get(t.Context(), from, path); !errors.Is(err, want) || s.calls.Load() != calls {
+		t.Errorf("%s: got %v after %d calls, want %v after %d", path, err, s.calls.Load(), want, calls)
+	}
+}
+
+func TestRepliesAreSharedUntilTheyAge(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, s := open(t, Coinbase, reply(http.StatusOK, nil))
+		var group sync.WaitGroup
+		for range 20 {
+			group.Go(func() { expect(t, from, s, "/a", nil, 1) })
+		}
+		group.Wait()
+		time.Sleep(keepPrices)
+		s.answer = reply(http.StatusBadGateway, nil)
+		expect(t, from, s, "/a", ErrOdd, 2)
+		s.answer = reply(http.StatusOK, nil)
+		expect(t, from, s, "/a", nil, 3)
+	})
+}
+
+func TestTheCacheIsBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, s := open(t, Frankfurter, reply(http.StatusOK, nil))
+		for i := range int64(2 * maxCached) {
+			expect(t, from, s, fmt.Sprint("/", i), nil, i+1)
+		}
+		if len(from.cache) != maxCached {
+			t.Errorf("%d replies are kept", len(from.cache))
+		}
+	})
+}
+
+func TestCallsKeepToTheRateLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, s := open(t, GDELT, reply(http.StatusOK, nil))
+		start := time.Now()
+		expect(t, from, s, "/a", nil, 1)
+		expect(t, from, s, "/b", ErrThrottled, 1)
+		time.Sleep(4 * time.Second)
+		expect(t, from, s, "/b", nil, 2)
+		if waited := time.Since(start).Round(time.Millisecond); waited != 5*time.Second {
+			t.Errorf("the second call came after %s", waited)
+		}
+	})
+}
+
+func TestRetryAfterIsObeyed(t *testing.T) {
+	for header, wait := range map[string]time.Duration{"120": 2 * time.Minute, "": defaultPause, "999999999": longestPause} {
+		synctest.Test(t, func(t *testing.T) {
+			from, s := open(t, Wikipedia, reply(http.StatusTooManyRequests, http.Header{"Retry-After": {header}}))
+			expect(t, from, s, "/a", ErrThrottled, 1)
+			s.answer = reply(http.StatusOK, nil)
+			time.Sleep(wait - time.Second)
+			expect(t, from, s, "/b", ErrThrottled, 1)
+			time.Sleep(time.Second)
+			expect(t, from, s, "/b", nil, 2)
+		})
+	}
+}
+
+func TestASourceThatStallsIsLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, s := open(t, Kraken, func(r *http.Request) (*http.Response, error) {
+			body, feed := io.Pipe()
+			context.AfterFunc(r.Context(), func() { feed.CloseWithError(r.Context().Err()) })
+			return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+		})
+		start := time.Now()
+		expect(t, from, s, "/a", ErrUnreachable, 1)
+		if waited := time.Since(start); waited != callTimeout {
+			t.Errorf("waited %s", waited)
+		}
+	})
+}
+
+func TestNoNetworkIsNeverReportedAsARateLimit(t *testing.T) {
+	for _, cause := range []error{&net.DNSError{Err: "no such host"}, errors.New("network is unreachable")} {
+		from, s := open(t, GDELT, func(*http.Request) (*http.Response, error) { return nil, &net.OpError{Op: "dial", Err: cause} })
+		expect(t, from, s, "/a", ErrUnreachable, 1)
+		expect(t, from, s, "/a", ErrUnreachable, 2)
+	}
+}
+
+func TestAKeyFollowsNoRedirect(t *testing.T) {
+	from, s := open(t, NewsAPI, reply(http.StatusFound, http.Header{"Location": {"https://elsewhere.example/"}}))
+	expect(t, from, s, "/a", ErrOdd, 1)
+}
