@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"souk/internal/session"
 )
 
 // The standard capabilities. Operators may list any other.
@@ -21,7 +23,7 @@ const (
 
 const (
 	// MaxTextBytes bounds a text that a user supplies.
-	MaxTextBytes = 2 << 20
+	MaxTextBytes = session.MaxTextBytes
 	// MaxInputBytes bounds a job's input. It leaves room for the longest text and its JSON escapes.
 	MaxInputBytes = 3 * MaxTextBytes
 	// MaxOutputBytes bounds what we read from a worker, who is a stranger.

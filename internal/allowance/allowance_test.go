@@ -1,0 +1,57 @@
+package allowance
+
+import (
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"souk/internal/store"
+	"souk/internal/store/storetest"
+)
+
+func TestParallelTakersNeverPassALimit(t *testing.T) {
+	db := storetest.Open(t)
+	wide, narrow := Limit{Scope: "wide", Max: 1000}, Limit{Scope: "narrow", Max: 50}
+	var taken atomic.Int32
+	var group sync.WaitGroup
+	for range 5 {
+		group.Go(func() {
+			err := db.Write(t.Context(), func(tx *store.Tx) error {
+				_, err := Take(tx, 20, wide, narrow)
+				return err
+			})
+			if exceeded, ok := errors.AsType[*ExceededError](err); err == nil {
+				taken.Add(1)
+			} else if !ok || exceeded.Left != 10 {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	group.Wait()
+	if used, _ := Used(db.Read(t.Context()), "wide"); taken.Load() != 2 || used != 40 {
+		t.Errorf("%d takers used %d, want 2 and 40", taken.Load(), used)
+	}
+	if limit, left, _ := Tightest(db.Read(t.Context()), []Limit{wide, narrow}); limit != narrow || left != 10 {
+		t.Errorf("tightest is %v with %d", limit, left)
+	}
+}
+
+func TestFeeMeterCountsWhatWasCharged(t *testing.T) {
+	meter := &FeeMeter{DB: storetest.Open(t), Cap: 100, Log: slog.Default()}
+	if _, err := meter.Reserve(t.Context(), 101); err == nil {
+		t.Error("a fee above the whole cap was reserved")
+	}
+	charged, err := meter.Reserve(t.Context(), 80)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := meter.Reserve(t.Context(), 30); err == nil {
+		t.Error("a fee of unknown size did not count in full")
+	}
+	charged(70)
+	if _, err := meter.Reserve(t.Context(), 30); err != nil {
+		t.Errorf("the unused part was not given back: %v", err)
+	}
+}

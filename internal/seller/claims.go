@@ -1,0 +1,101 @@
+// Package seller keeps a paywall's claims and replies in the database, so that they survive a crash.
+package seller
+
+import (
+	"context"
+	"errors"
+
+	"gorm.io/gorm"
+
+	"souk/internal/keylock"
+	"souk/internal/money"
+	"souk/internal/store"
+	"souk/x402"
+)
+
+// maxUnclosed bounds one round of reconciling.
+const maxUnclosed = 1000
+
+// Claims is an x402.ClaimStore.
+type Claims struct {
+	keylock.Set
+	db *store.DB
+}
+
+// NewClaims makes a store for the one process that has the database open.
+func NewClaims(db *store.DB) *Claims {
+	return &Claims{db: db}
+}
+
+type claimRow struct {
+	ClaimKey    string `gorm:"primaryKey"`
+	Payer       string
+	Identifier  string
+	Fingerprint string
+	Path        string
+	Payee       string
+	Amount      money.Amount
+	Payment     x402.Payment `gorm:"serializer:json"`
+	Reply       *x402.Reply  `gorm:"serializer:json"`
+	State       x402.State
+	Tx          string
+	Created     store.Millis
+	Closed      store.Millis
+}
+
+func (claimRow) TableName() string { return "claims" }
+
+// Load implements x402.ClaimStore.
+func (c *Claims) Load(ctx context.Context, key string) (x402.Claim, error) {
+	var row claimRow
+	err := c.db.Read(ctx).Take(&row, "claim_key = ?", key).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return x402.Claim{}, x402.ErrNoClaim
+	}
+	return x402.Claim{
+		Key: row.ClaimKey, Payer: row.Payer, Identifier: row.Identifier, Fingerprint: row.Fingerprint, Path: row.Path,
+		Payment: row.Payment, Reply: row.Reply, State: row.State, Transaction: row.Tx, Closed: row.Closed != 0,
+	}, err
+}
+
+// Create implements x402.ClaimStore.
+func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
+	amount, err := claim.Payment.Accepted.Units()
+	if err != nil {
+		return err
+	}
+	err = c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Create(&claimRow{
+			ClaimKey: claim.Key, Payer: claim.Payer, Identifier: claim.Identifier, Fingerprint: claim.Fingerprint,
+			Path: claim.Path, Payee: claim.Payment.Accepted.PayTo, Amount: money.Amount(amount), Payment: claim.Payment,
+			State: claim.State, Created: store.Now(),
+		}).Error
+	})
+	if errors.Is(err, gorm.ErrDuplicatedKey) { // The key itself is locked, and was just seen to be free.
+		return x402.ErrIdentifierTaken
+	}
+	return err
+}
+
+// Update implements x402.ClaimStore.
+func (c *Claims) Update(ctx context.Context, claim x402.Claim) error {
+	row := claimRow{ClaimKey: claim.Key, Reply: claim.Reply, State: claim.State, Tx: claim.Transaction}
+	if claim.Closed {
+		row.Closed = store.Now()
+	}
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Select("reply", "state", "tx", "closed").Updates(&row).Error
+	})
+}
+
+// Delete implements x402.ClaimStore.
+func (c *Claims) Delete(ctx context.Context, key string) error {
+	return c.db.Write(ctx, func(tx *store.Tx) error { return tx.Delete(&claimRow{ClaimKey: key}).Error })
+}
+
+// Unclosed implements x402.ClaimStore, oldest first.
+func (c *Claims) Unclosed(ctx context.Context) ([]string, error) {
+	var keys []string
+	err := c.db.Read(ctx).Model(&claimRow{}).Where("closed = 0").Order("created").Limit(maxUnclosed).Pluck("claim_key", &keys).Error
+	return keys, err
+}

@@ -1,0 +1,40 @@
+package session
+
+import "time"
+
+// EventType says which of an Event's fields are set.
+type EventType string
+
+// The types of event, in the order in which they first appear.
+const (
+	// EventAccepted has no more to it.
+	EventAccepted EventType = "accepted"
+	// EventPlanned has Steps.
+	EventPlanned EventType = "planned"
+	// EventStep has StepID and Status, and Error for a step that was not done.
+	EventStep EventType = "step"
+	// EventDecision has StepID and Candidates.
+	EventDecision EventType = "decision"
+	// EventHire has StepID and Hire. It comes when a payment is signed, and again when its outcome is known.
+	EventHire EventType = "hire"
+	// EventSubHire is an EventHire by the worker named in Hirer, when this node hosts that worker.
+	EventSubHire EventType = "subhire"
+	// EventComplete is the last, and has Session.
+	EventComplete EventType = "complete"
+)
+
+// Event is one thing that happened in a session.
+type Event struct {
+	// ID counts from 1 within the session.
+	ID         int64       `json:"id"`
+	Type       EventType   `json:"type"`
+	At         time.Time   `json:"at"`
+	Steps      []Step      `json:"steps,omitempty"`
+	StepID     string      `json:"stepId,omitempty"`
+	Status     StepStatus  `json:"status,omitempty"`
+	Error      string      `json:"error,omitempty"`
+	Candidates []Candidate `json:"candidates,omitempty"`
+	Hirer      string      `json:"hirer,omitempty"`
+	Hire       *Hire       `json:"hire,omitempty"`
+	Session    *Session    `json:"session,omitempty"`
+}

@@ -1,0 +1,70 @@
+package session
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"souk/internal/money"
+)
+
+const (
+	// DefaultBudget is 0.05 USDC.
+	DefaultBudget = money.Unit / 20
+	// MaxQueryBytes bounds a query. A longer text is supplied beside it.
+	MaxQueryBytes = 8 << 10
+	// MaxTextBytes bounds a supplied text.
+	MaxTextBytes = 2 << 20
+	// MaxKeyBytes bounds an idempotency key.
+	MaxKeyBytes = 200
+)
+
+// Why a request about a session is refused.
+var (
+	ErrNotFound  = errors.New("no such session")
+	ErrKeyReused = errors.New("this idempotency key was already used for another query, text or budget")
+	ErrBusy      = errors.New("too many queries are running; try again shortly")
+)
+
+// Request is a query as a user puts it.
+type Request struct {
+	Query string
+	// Text is a document for the query to work on.
+	Text   string
+	Budget money.Amount
+	// Key, if set, makes a repeat of the request give the first one's session.
+	Key    string
+	Caller Caller
+}
+
+// Caller is whom a query is run for. The zero value is the node's owner.
+type Caller struct {
+	ID string
+	// DailyCap, if set, bounds what all the caller's queries spend in a day.
+	DailyCap money.Amount
+}
+
+// Check says what is wrong with a request.
+func (r Request) Check() error {
+	switch {
+	case strings.TrimSpace(r.Query) == "":
+		return errors.New("the query is empty")
+	case len(r.Query) > MaxQueryBytes:
+		return fmt.Errorf("the query has %d bytes and the limit is %d; supply a long text beside it (--file, or \"text\")",
+			len(r.Query), MaxQueryBytes)
+	case !utf8.ValidString(r.Query) || strings.ContainsRune(r.Query, 0):
+		return errors.New("the query is not UTF-8 text")
+	case len(r.Text) > MaxTextBytes:
+		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
+	case len(r.Key) > MaxKeyBytes || strings.ContainsFunc(r.Key, func(c rune) bool { return c < ' ' || c > '~' }):
+		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters", MaxKeyBytes)
+	}
+	return nil
+}
+
+// Hash tells a repeat from another request under the same key.
+func (r Request) Hash() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %d %x", r.Query, r.Budget, sha256.Sum256([]byte(r.Text)))))
+}

@@ -1,0 +1,129 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"souk/internal/capability"
+	"souk/internal/catalog"
+	"souk/internal/hire"
+	"souk/internal/money"
+	"souk/internal/registry"
+	"souk/internal/session"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner"
+)
+
+// draft is a plan that has been held against the market and the budget.
+type draft struct {
+	plan     plan.Plan
+	budget   money.Amount
+	snapshot *catalog.Snapshot
+	// needs and cheapest have an entry for each step.
+	needs    []hire.Need
+	cheapest []money.Amount
+}
+
+// draft plans a query. A plan that the budget cannot finish is declined whole, before anything is spent.
+func (m *Manager) draft(ctx context.Context, query, text string, budget money.Amount) (draft, error) {
+	d := draft{budget: budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
+	d.plan = planner.Plan(ctx, m.cfg.Model, plan.Request{Query: query, Text: text, Roles: roles(d.snapshot)})
+	if d.plan.BudgetCap != nil {
+		d.budget = min(budget, *d.plan.BudgetCap)
+	}
+	var least money.Amount
+	for _, step := range d.plan.Steps {
+		units, err := capability.Units(step.Capability, step.Input)
+		if err != nil {
+			return d.declined(fmt.Sprintf("The job for %s cannot be priced: %v.", step.Role, err)), nil
+		}
+		need := hire.Need{Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget"}
+		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
+		if err != nil {
+			return draft{}, err
+		}
+		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
+	}
+	if least > d.budget {
+		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC.", d.budget, least)), nil
+	}
+	return d, ctx.Err()
+}
+
+func (d draft) declined(why string) draft {
+	d.plan.Steps, d.plan.Declined, d.needs, d.cheapest = nil, why, nil, nil
+	return d
+}
+
+// roles describes each bucket: a standard one in our words, any other in those of its most reputable agent.
+func roles(snapshot *catalog.Snapshot) []plan.Role {
+	var all []plan.Role
+	for _, name := range snapshot.Capabilities() {
+		if spec, ok := capability.Lookup(name); ok {
+			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
+			continue
+		}
+		leader := slices.MaxFunc(snapshot.Bucket(name), func(a, b registry.Agent) int { return int(a.Reputation - b.Reputation) })
+		all = append(all, plan.Role{Capability: name, Name: leader.Role, Description: leader.Description})
+	}
+	return all
+}
+
+// Quote says what Submit would do with a checked request. It stores and spends nothing.
+func (m *Manager) Quote(ctx context.Context, request session.Request) (session.Session, error) {
+	d, err := m.draft(ctx, request.Query, request.Text, request.Budget)
+	if err != nil {
+		return session.Session{}, err
+	}
+	quote := session.Session{
+		ID: newSessionID(), Query: request.Query, Status: session.Planned, Planner: d.plan.Planner, Budget: d.budget,
+		Notes: d.plan.Notes, Steps: plannedSteps(d.plan),
+	}
+	if len(quote.Steps) == 0 {
+		quote.Status, quote.Answer = session.Declined, d.plan.Declined
+		return quote, nil
+	}
+	var forLater money.Amount
+	for _, cheapest := range d.cheapest {
+		forLater += cheapest
+	}
+	var roles []string
+	for i, need := range d.needs {
+		forLater -= d.cheapest[i]
+		need.Funds = d.budget.Minus(quote.Total + forLater)
+		ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
+		if err != nil {
+			return session.Session{}, err
+		}
+		step := &quote.Steps[i]
+		step.Candidates, step.Ledger, roles = ranking.Candidates, d.snapshot.Ledger, append(roles, step.Role)
+		if ranking.Winner == nil {
+			step.Error = "no agent can be hired for it now"
+			continue
+		}
+		price, err := hire.Cost(*ranking.Winner, need.Units)
+		if err != nil {
+			return session.Session{}, err
+		}
+		step.Hires = append(step.Hires, session.Hire{
+			Agent: ranking.Winner.ID, Capability: step.Capability, Price: price, Status: session.HirePending,
+		})
+		quote.Total += price
+	}
+	quote.Answer = fmt.Sprintf("This would hire %s, for %s USDC in all. Nothing has been spent.", strings.Join(roles, ", "), quote.Total)
+	return quote, nil
+}
+
+func plannedSteps(p plan.Plan) []session.Step {
+	steps := make([]session.Step, len(p.Steps))
+	for i, step := range p.Steps {
+		steps[i] = session.Step{
+			ID: step.ID, Role: step.Role, Capability: step.Capability, Needs: append([]string{}, step.Needs...),
+			Status: session.StepPlanned, Input: step.Input, Candidates: []session.Candidate{}, Hires: []session.Hire{},
+		}
+	}
+	return steps
+}

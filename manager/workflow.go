@@ -1,0 +1,132 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dbos-inc/dbos-transact-golang/dbos"
+
+	"souk/internal/session"
+	"souk/internal/store"
+	"souk/manager/internal/answer"
+	"souk/manager/internal/plan"
+)
+
+const (
+	// signingTime is how long after it starts, or resumes, a query may sign new payments.
+	signingTime = 5 * time.Minute
+	// stepRetries covers a database that fails for a moment.
+	stepRetries = 6
+)
+
+// run is a query's workflow. The engine may run any of its steps again, so each first looks for its own stored work.
+func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
+	deadline := time.Now().Add(signingTime)
+	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) { return m.plan(ctx, id) }, durable("plan")...)
+	if err == nil {
+		err = m.runSteps(ctx, id, planned.Steps, deadline)
+	}
+	var status session.Status
+	if err == nil {
+		status, err = dbos.RunAsStep(ctx, func(ctx context.Context) (session.Status, error) { return m.finish(ctx, id) }, durable("answer")...)
+	}
+	if err != nil && ctx.Err() == nil {
+		m.cfg.Log.Error("a query is stuck until the node is restarted", "session", id, "error", err)
+	}
+	return status, err
+}
+
+func durable(name string) []dbos.StepOption {
+	return []dbos.StepOption{dbos.WithStepName(name), dbos.WithStepMaxRetries(stepRetries)}
+}
+
+func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
+	row := sessionRow{ID: id}
+	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
+		return plan.Plan{}, err
+	}
+	if row.Plan != nil {
+		return *row.Plan, nil
+	}
+	d, err := m.draft(ctx, row.Query, row.Text, row.Budget)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	return d.plan, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Select("plan", "budget").Updates(&sessionRow{ID: id, Plan: &d.plan, Budget: d.budget}).Error; err != nil {
+			return err
+		}
+		for i, step := range d.plan.Steps {
+			if err := tx.Create(&stepRow{SessionID: id, ID: step.ID, Status: session.StepPlanned, Cheapest: d.cheapest[i]}).Error; err != nil {
+				return err
+			}
+		}
+		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventPlanned, Steps: plannedSteps(d.plan)})
+	})
+}
+
+// runSteps starts every step at once, in the fixed order by which the engine knows them. Each waits for its needs.
+func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadline time.Time) error {
+	ended := make(map[string]chan struct{}, len(steps))
+	for _, step := range steps {
+		ended[step.ID] = make(chan struct{})
+	}
+	failures := make([]error, len(steps))
+	var group sync.WaitGroup
+	for i, step := range steps {
+		outcome, err := dbos.Go(ctx, func(ctx context.Context) (session.StepStatus, error) {
+			for _, need := range step.Needs {
+				select {
+				case <-ended[need]:
+				case <-ctx.Done():
+					return "", ctx.Err()
+				}
+			}
+			return m.runStep(ctx, id, step, deadline)
+		}, durable(step.ID)...)
+		group.Go(func() {
+			defer close(ended[step.ID])
+			if failures[i] = err; err == nil {
+				failures[i] = (<-outcome).Err
+			}
+		})
+	}
+	group.Wait()
+	return errors.Join(failures...)
+}
+
+func (m *Manager) finish(ctx context.Context, id string) (session.Status, error) {
+	s, row, err := m.read(ctx, id)
+	if err != nil || s.Status != session.Running {
+		return s.Status, err
+	}
+	s.Status = finalStatus(s.Steps, row.Cancelled)
+	s.Answer = row.Plan.Declined
+	if s.Status != session.Declined {
+		s.Answer = answer.Compose(ctx, m.cfg.Model, s)
+	}
+	return s.Status, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {
+			return err
+		}
+		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventComplete})
+	})
+}
+
+func finalStatus(steps []session.Step, cancelled bool) session.Status {
+	done := func(step session.Step) bool { return step.Status == session.StepDone }
+	switch {
+	case len(steps) == 0:
+		return session.Declined
+	case !slices.ContainsFunc(steps, func(step session.Step) bool { return !done(step) }):
+		return session.Done
+	case cancelled:
+		return session.Cancelled
+	case slices.ContainsFunc(steps, done):
+		return session.Partial
+	}
+	return session.Failed
+}
