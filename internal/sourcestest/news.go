@@ -37,7 +37,7 @@ func search(query string, describe func(i int) object) []object {
 	for i, s := range stories {
 		matches := true
 		for word := range strings.FieldsSeq(strings.ToLower(query)) {
-			word = strings.TrimPrefix(word, "domain:")
+			word = strings.TrimPrefix(strings.Trim(word, `"`), "domain:")
 			if isOperator := strings.Contains(word, ":") || word == "or"; !isOperator {
 				matches = matches && strings.Contains(strings.ToLower(s.title)+" "+s.domain, strings.TrimSuffix(word, "es"))
 			}

@@ -30,9 +30,9 @@ const (
 )
 
 // arithmetic is a way to compute with numbers of type N.
-type arithmetic[N any] interface {
-	literal(text string) (N, error)
-	apply(op string, args []N) (N, error)
+type arithmetic[N any] struct {
+	literal func(text string) (N, error)
+	apply   func(op string, args []N) (N, error)
 }
 
 func evaluate[N any](ctx context.Context, with arithmetic[N], tree *node) (value N, err error) {

@@ -26,7 +26,7 @@ func Exact(ctx context.Context, in capability.MathInput) (capability.MathOutput,
 	if err != nil {
 		return decline(err)
 	}
-	value, err := evaluate(ctx, fractions{}, tree)
+	value, err := evaluate(ctx, fractions, tree)
 	if err != nil {
 		return decline(err)
 	}
@@ -37,18 +37,17 @@ func Exact(ctx context.Context, in capability.MathInput) (capability.MathOutput,
 	return out, nil
 }
 
-type fractions struct{}
+var fractions = arithmetic[*big.Rat]{
+	literal: parseFraction,
+	apply:   func(op string, args []*big.Rat) (*big.Rat, error) { return bounded(applyExactly(op, args)) },
+}
 
-func (fractions) literal(text string) (*big.Rat, error) {
+func parseFraction(text string) (*big.Rat, error) {
 	value, ok := new(big.Rat).SetString(text)
 	if !ok {
 		return nil, fmt.Errorf("%.20q is not a number", text)
 	}
 	return bounded(value, nil)
-}
-
-func (fractions) apply(op string, args []*big.Rat) (*big.Rat, error) {
-	return bounded(applyExactly(op, args))
 }
 
 func bits(value *big.Rat) int {

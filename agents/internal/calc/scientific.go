@@ -33,7 +33,7 @@ func Scientific(ctx context.Context, in capability.MathInput) (capability.MathOu
 	}
 	for precision := int64(basePrecision); ; {
 		pass := &decimals{Context: apd.BaseContext.WithPrecision(uint32(precision))}
-		value, err := evaluate(ctx, pass, tree)
+		value, err := evaluate(ctx, arithmetic[*apd.Decimal]{pass.literal, pass.apply}, tree)
 		needed := min(basePrecision-guardDigits+3*(pass.largest-pass.smallest), maxPrecision)
 		if needed > precision && !errors.Is(err, errTooWide) {
 			precision = min(max(needed, 2*precision), maxPrecision)
@@ -228,7 +228,7 @@ func (d *decimals) exactly(op string, args ...*apd.Decimal) *apd.Decimal {
 	for i, arg := range args {
 		exact[i] = toFraction(d.settle(arg))
 	}
-	value, err := fractions{}.apply(op, exact)
+	value, err := fractions.apply(op, exact)
 	if err != nil {
 		return d.fail(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,6 +93,9 @@ const topOutlets = "(domainis:apnews.com OR domainis:reuters.com OR domainis:bbc
 
 func searchGDELT(ctx context.Context, from *source.Source, r request) (batch, error) {
 	search := r.search
+	if slices.ContainsFunc(strings.Fields(search), func(word string) bool { return len(word) < 3 }) {
+		search = `"` + search + `"` // GDELT refuses a short word outside a phrase.
+	}
 	if r.outlet != nil {
 		search += " domain:" + r.outlet.domains[0]
 	}

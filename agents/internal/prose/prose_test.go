@@ -70,6 +70,8 @@ func TestTopicCovers(t *testing.T) {
 		{"the war in Sudan", "Sudan's war goes on", true},
 		{"WHO", "WHO names a chief", true},
 		{"top stories", "Anything", true},
+		{"today's world news", "Anything", true},
+		{"Toy Story", "Toy sales fall", false},
 		{"東京", "東京で地震", true},
 	} {
 		if NewTopic(c.topic).Covers(c.text) != c.want {

@@ -17,9 +17,10 @@ type Sentence struct {
 }
 
 const (
-	openers = `"'“‘([«¿¡*_`
-	closers = `"'”’)]»*_」』`
-	stops   = ".!?…。！？।؟"
+	openers   = `"'“‘([«¿¡*_`
+	closers   = `"'”’)]»*_」』`
+	enclosers = `"'*_“‘([«¿¡”’)]»」』`
+	stops     = ".!?…。！？।؟"
 )
 
 // Sentences splits text. A line break ends a sentence, except in prose that was wrapped to a width.
@@ -131,9 +132,9 @@ func endsSentence(word, next string) bool {
 	if !IsComplete(word) {
 		return false
 	}
-	bare := strings.Trim(word, openers+closers)
+	bare := strings.Trim(word, enclosers)
 	lower := strings.ToLower(bare)
-	following := strings.Trim(next, openers+closers+",")
+	following := strings.Trim(next, enclosers+",")
 	switch {
 	case following != "" && strings.Trim(following, stops) == "":
 		return false

@@ -37,7 +37,7 @@ func Words(text string) []string {
 			spaced.WriteByte(' ')
 		}
 	}
-	return strings.Fields(spaced.String())
+	return strings.Fields(norm.NFC.String(spaced.String()))
 }
 
 // Terms gives the stems of the words that carry a text's meaning.

@@ -11,12 +11,19 @@ type Topic struct {
 	wordings [][]string
 }
 
-// filler is how people ask for news, and says nothing of the topic.
-var filler = Set("news headlines headline latest recent today current top stories story update updates happening")
+var (
+	// filler is how people ask for news, and says nothing of the topic.
+	filler = Set("news headlines headline latest recent today happening")
+	// vague words ask for the news at large when they stand alone, and matter in "World Cup" or "Toy Story".
+	vague = Set("top stories story current events update updates world breaking general the s")
+)
 
 // Keywords gives the words of a topic that are worth searching for. "The Who" has only small words, and keeps them.
 func Keywords(topic string) []string {
 	words := slices.DeleteFunc(Words(topic), func(word string) bool { return filler[word] })
+	if !slices.ContainsFunc(words, func(word string) bool { return !vague[word] }) {
+		return nil
+	}
 	if telling := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return stopWords[word] }); len(telling) > 0 {
 		return telling
 	}

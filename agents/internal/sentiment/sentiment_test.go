@@ -79,7 +79,7 @@ func TestClausesReadReviews(t *testing.T) {
 
 func TestOtherLanguagesAreDeclined(t *testing.T) {
 	for name, with := range methods {
-		for _, text := range []string{"Este producto es muy malo", "Das ist nicht gut", "Это ужасно", "这个很糟糕"} {
+		for _, text := range []string{"Este libro es muy malo", "Das ist nicht gut", "Это ужасно", "这个很糟糕"} {
 			if got := label(with, text); !strings.Contains(got, "English only") {
 				t.Errorf("%s: %q is %s", name, text, got)
 			}

@@ -26,7 +26,7 @@ func Lead(_ context.Context, in capability.SummarizeInput) (capability.Summarize
 		for _, term := range s.terms {
 			topical += math.Log(frequency[term])
 		}
-		position := 1 + 1.5/float64(i+1)
+		position := 1 + 3/float64(i+1)
 		if s.Opens {
 			position += 0.25
 		}

@@ -2,7 +2,6 @@
 package wikipedia
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +40,13 @@ var (
 
 // Find gives the articles that best match a topic: at least one, and at most limit.
 func Find(ctx context.Context, from *source.Source, topic string, limit int) ([]Article, error) {
-	coin, isCoin := asset.Coin(topic)
-	query := cmp.Or(coin.Name, topic)
+	query := topic
+	coin, named := asset.Coin(topic)
+	_, meant := asset.InTopic(topic) // "Avalanche" names a coin, but alone it means snow.
+	isCoin := named && meant
+	if isCoin {
+		query = coin.Name
+	}
 	pages, err := source.Fetch(ctx, from, "/w/rest.php/v1/search/page?limit=8&q="+url.QueryEscape(query), func(reply source.Reply) ([]page, error) {
 		var body struct{ Pages []page }
 		err := reply.JSON(&body)
