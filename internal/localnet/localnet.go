@@ -51,6 +51,7 @@ type Network struct {
 }
 
 // Open resumes the network in cfg.Path, or starts a new one there. The context bounds only the opening.
+// A resumed network answers at once, and loads the Soroban host meanwhile.
 func Open(ctx context.Context, cfg Config) (*Network, error) {
 	if cfg.Path == "" {
 		return nil, errors.New("the local network needs the path of its file")
@@ -79,10 +80,7 @@ func start(ctx context.Context, cfg Config, db *store.Store) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := host.Compile(ctx, cfg.CacheDir, cfg.Logger)
-	if err != nil {
-		return nil, err
-	}
+	module := host.Load(cfg.CacheDir, cfg.Logger)
 	// Transactions have an instance of their own, so that they never wait behind simulations.
 	validator := module.NewPool(1)
 	running, err := chain.Start(ctx, chain.Config{

@@ -111,13 +111,14 @@ func TestSimulationModes(t *testing.T) {
 	}{
 		"recording":           {request{Transaction: unsigned}, "SorobanCredentialsAddress."},
 		"non-root":            {request{Transaction: unsigned, AuthMode: "record_allow_nonroot"}, "SorobanCredentialsAddress."},
-		"upgraded":            {request{Transaction: unsigned, UseUpgradedAuth: true}, "SorobanCredentialsAddressV2."}, //nolint:staticcheck // Under test.
+		"upgraded":            {request{Transaction: unsigned, UseUpgradedAuth: true}, "SorobanCredentialsAddressV2."},
 		"by the payer":        {request{Transaction: encode(sign(w.build(payer, transfer(payer, payee, 1))))}, "SorobanCredentialsSourceAccount."},
 		"enforcing":           {request{Transaction: signed}, "SorobanCredentialsAddress."},
 		"enforcing, unsigned": {request{Transaction: unsigned, AuthMode: "enforce"}, "Error(Auth, InvalidAction)"},
 		"recording, signed":   {request{Transaction: signed, AuthMode: "record"}, "no auth entries"},
 		"unknown mode":        {request{Transaction: unsigned, AuthMode: "trust"}, "authMode must be"},
 		"too much":            {request{Transaction: encode(sign(w.build(payee, transfer(payer, payee, 101*unit))))}, "Error(Contract, #10)"},
+		"too much, explained": {request{Transaction: encode(sign(w.build(payee, transfer(payer, payee, 101*unit))))}, "balance is not within the allowed range"},
 		"no trustline":        {request{Transaction: encode(sign(w.build(payee, transfer(payer, keypair.MustRandom(), 1))))}, "Error(Contract, #13)"},
 		"classic":             {request{Transaction: encode(sign(w.build(payee, payXLM(payer, 1))))}, "only Soroban operations"},
 		"no operation":        {request{Transaction: encode(sign(w.build(payee)))}, "one operation"},

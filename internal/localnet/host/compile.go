@@ -3,9 +3,9 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"runtime"
+	"runtime/debug"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -18,65 +18,69 @@ import (
 const (
 	// maxMemoryPages is 256 MiB: several times what the host's own budget lets a contract use.
 	maxMemoryPages = 4096
-	// maxCompileWorkers bounds the first start's memory, which grows with each worker.
-	maxCompileWorkers = 8
+	// maxCompileWorkers keeps the first start under 250 MB: each worker adds about 18.
+	maxCompileWorkers = 3
 )
 
-// Module is the host, compiled to machine code.
+// Module is the host, compiled to machine code or on its way there.
 type Module struct {
+	ready chan struct{} // Closed once the other fields are set.
+
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
+	err      error
 }
 
 // Compiling takes seconds and the result never changes, so a process does it once and keeps it.
-var process struct {
-	sync.Mutex
-	module *Module
+var (
+	loadOnce sync.Once
+	shared   = &Module{ready: make(chan struct{})}
+)
+
+// Load returns the host at once; calls wait until it is ready. The first Load in a process starts to compile it, or to
+// read it from cacheDir if that is not empty. A cache that cannot be used costs time and a warning, not an error.
+func Load(cacheDir string, log *slog.Logger) *Module {
+	loadOnce.Do(func() {
+		go func() {
+			defer close(shared.ready)
+			shared.err = shared.load(context.Background(), cacheDir, log)
+		}()
+	})
+	return shared
 }
 
-// Compile returns the compiled host. The first call in a process compiles it, or loads it from cacheDir if that is
-// not empty. A cache that cannot be used costs time and a warning, not an error.
-func Compile(ctx context.Context, cacheDir string, log *slog.Logger) (*Module, error) {
-	process.Lock()
-	defer process.Unlock()
-	if process.module != nil {
-		return process.module, nil
-	}
+func (m *Module) load(ctx context.Context, cacheDir string, log *slog.Logger) error {
 	wasm, err := contracts.HostWasm()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	module, err := compile(ctx, wasm, cacheDir)
-	if err != nil && cacheDir != "" && ctx.Err() == nil {
+	// Compiling is the peak of the whole process's memory, and the runtime would be slow to give it back.
+	defer func() { go debug.FreeOSMemory() }()
+
+	err = m.compile(ctx, wasm, cacheDir)
+	if err != nil && cacheDir != "" {
 		log.Warn("cannot use the Soroban host's cache; deleting the folder is safe", "folder", cacheDir, "error", err)
-		module, err = compile(ctx, wasm, "")
+		err = m.compile(ctx, wasm, "")
 	}
-	if err != nil {
-		return nil, fmt.Errorf("compile the Soroban host: %w", err)
-	}
-	process.module = module
-	return module, nil
+	return err
 }
 
-func compile(ctx context.Context, wasm []byte, cacheDir string) (*Module, error) {
+func (m *Module) compile(ctx context.Context, wasm []byte, cacheDir string) error {
 	config := wazero.NewRuntimeConfig().WithMemoryLimitPages(maxMemoryPages).WithDebugInfoEnabled(false)
 	if cacheDir != "" {
 		cache, err := wazero.NewCompilationCacheWithDir(cacheDir)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		config = config.WithCompilationCache(cache)
 	}
 	ctx = experimental.WithCompilationWorkers(ctx, min(runtime.GOMAXPROCS(0), maxCompileWorkers))
-	module := &Module{runtime: wazero.NewRuntimeWithConfig(ctx, config)}
+	m.runtime = wazero.NewRuntimeWithConfig(ctx, config)
 	var err error
-	if module.compiled, err = module.runtime.CompileModule(ctx, wasm); err == nil {
-		err = module.provideImports(ctx)
+	if m.compiled, err = m.runtime.CompileModule(ctx, wasm); err != nil {
+		return errors.Join(err, m.runtime.Close(ctx))
 	}
-	if err != nil {
-		return nil, errors.Join(err, module.runtime.Close(ctx))
-	}
-	return module, nil
+	return m.provideImports(ctx)
 }
 
 // provideImports answers the shim's own imports. The rest are JavaScript bindings that the host's dependencies

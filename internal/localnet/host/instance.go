@@ -20,6 +20,14 @@ type instance struct {
 }
 
 func (m *Module) instantiate(ctx context.Context) (*instance, error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-m.ready:
+	}
+	if m.err != nil {
+		return nil, m.err
+	}
 	module, err := m.runtime.InstantiateModule(ctx, m.compiled, wazero.NewModuleConfig().WithName(""))
 	if err != nil {
 		return nil, err

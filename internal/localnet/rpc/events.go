@@ -100,7 +100,7 @@ func eventInfo(stored store.Event, event xdr.ContractEvent) protocol.EventInfo {
 		OpIndex:                  stored.At.Op,
 		TxIndex:                  stored.At.Tx,
 		TransactionHash:          hex.EncodeToString(stored.Hash),
-		InSuccessfulContractCall: true, //nolint:staticcheck // Clients of this protocol still read it.
+		InSuccessfulContractCall: true,
 		TopicXDR:                 each(event.Body.V0.Topics, xdrToBase64),
 		ValueXDR:                 xdrToBase64(event.Body.V0.Data),
 	}

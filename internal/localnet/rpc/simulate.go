@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -33,8 +35,9 @@ func (s *Server) simulateTransaction(ctx context.Context, c call, params protoco
 	} else if err != nil {
 		return nil, err
 	}
-	reply.Error, reply.EventsXDR = forecast.Failure, each(forecast.Diagnostics, toBase64)
-	if reply.Error != "" {
+	reply.EventsXDR = each(forecast.Diagnostics, toBase64)
+	if forecast.Failure != "" {
+		reply.Error = explain(forecast)
 		return &reply, nil
 	}
 
@@ -51,6 +54,26 @@ func (s *Server) simulateTransaction(ctx context.Context, c call, params protoco
 	}
 	reply.StateChanges, err = stateChanges(forecast.Diffs)
 	return &reply, err
+}
+
+// explain gives a failure's first line, such as "HostError: Error(Contract, #10)", and then the latest events, which
+// say why. Stellar RPC's build of the host adds those itself.
+func explain(forecast host.Forecast) string {
+	const maxLines, maxLineLength = 25, 500
+	summary, _, _ := strings.Cut(forecast.Failure, "\n")
+	lines := []string{summary}
+	if len(forecast.Diagnostics) > 0 {
+		lines = append(lines, "", "Event log (newest first):")
+	}
+	for _, encoded := range slices.Backward(forecast.Diagnostics) {
+		var diagnostic xdr.DiagnosticEvent
+		if len(lines) == maxLines || diagnostic.UnmarshalBinary(encoded) != nil {
+			break
+		}
+		event := diagnostic.Event.Body.V0
+		lines = append(lines, fmt.Sprintf("   %.*q", maxLineLength, fmt.Sprintf("topics: %v, data: %v", event.Topics, event.Data)))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func parseSimulation(params protocol.SimulateTransactionRequest) (host.Simulation, error) {
