@@ -27,8 +27,8 @@ func multiply(amount, price capability.Decimal) (value string, exact, ok bool) {
 	if whole == "0" {
 		places = len(fraction) - len(strings.TrimLeft(fraction, "0")) + shownDigits
 	}
-	value = strings.TrimSuffix(strings.TrimRight(product.FloatString(places), "0"), ".")
-	return value, len(strings.TrimRight(fraction, "0")) <= places, true
+	needed := len(strings.TrimRight(fraction, "0"))
+	return product.FloatString(min(needed, places)), needed <= places, true
 }
 
 func parseDecimal(d capability.Decimal) (*big.Rat, bool) {

@@ -23,7 +23,11 @@ func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan
 		err = checkNoCapture(proposed, byRules, request)
 	}
 	if err != nil {
-		byRules.Notes = append(byRules.Notes, fmt.Sprintf("The rule planner made this plan, because the model %s could not: %v.", model.Name(), err))
+		note := fmt.Sprintf("The rule planner read this request, because the model %s failed: %v.", model.Name(), err)
+		byRules.Notes = append(byRules.Notes, note)
+		if byRules.Declined != "" {
+			byRules.Declined += "\n\nNote: " + note
+		}
 		return byRules
 	}
 	if len(proposed.Steps) == 0 && len(byRules.Steps) == 0 {

@@ -22,7 +22,7 @@ type Problem struct {
 
 var (
 	// silent words change no value.
-	silent = lex.Words(`the a an number numbers dollars dollar bucks buck usd euros euro pounds pound quid rupees yen $ € £ ¥ ₹`)
+	silent = lex.Words(`the a an my number numbers dollars dollar bucks buck usd euros euro pounds pound quid rupees yen $ € £ ¥ ₹`)
 	// looseMarks stand between numbers for many reasons besides arithmetic.
 	looseMarks = lex.Words("- / x over less more than up down by half quarter of double triple square ! ( ) e floor round max min")
 )
@@ -45,9 +45,9 @@ func readExpression(tokens lex.Tokens) (Problem, bool) {
 		value, end, ok := p.expression(start, sum)
 		for ok {
 			// "add 5 and 3, then multiply by 2" goes on from what came before.
-			next, linked := tokens.Match(end, ", and? then?", "and then?", "then", "")
+			next, _ := tokens.Match(end, ",? and? then?")
 			var further bool
-			if value, end, further = p.continueFrom(value, end, next); !linked || !further {
+			if value, end, further = p.continueFrom(value, end, next); !further {
 				break
 			}
 		}

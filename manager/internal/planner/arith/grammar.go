@@ -18,8 +18,8 @@ type operator struct {
 	build  func(a, b term) term
 }
 
-func plus(a, b term) term  { return binary(a, " + ", changeOf(a, b), sum) }
-func minus(a, b term) term { return binary(a, " - ", changeOf(a, b), sum) }
+func plus(a, b term) term  { return change(a, " + ", b) }
+func minus(a, b term) term { return change(a, " - ", b) }
 func times(a, b term) term { return binary(a, " * ", b, product) }
 func over(a, b term) term  { return binary(a, " / ", b, product) }
 func mod(a, b term) term   { return binary(a, " mod ", b, product) }
@@ -32,12 +32,15 @@ func swapped(build func(a, b term) term) func(a, b term) term {
 	return func(a, b term) term { return build(b, a) }
 }
 
-// changeOf reads the 15% in "80 plus 15%" as 15% of 80, as a pocket calculator does.
-func changeOf(base, change term) term {
-	if change.percent && !base.percent {
-		return times(change, base)
+// change reads the 15% in "80 plus 15%" as 15% of 80, as a pocket calculator does. Like every builder it writes each
+// operand once, or nesting would double the text at each level.
+func change(base term, symbol string, by term) term {
+	if by.percent && !base.percent {
+		return times(base, binary(number("1"), symbol, by, sum))
 	}
-	return change
+	result := binary(base, symbol, by, sum)
+	result.percent = base.percent && by.percent
+	return result
 }
 
 var infixes = []operator{
@@ -52,6 +55,7 @@ var infixes = []operator{
 	{"decreased|reduced|discounted|down by", sum, minus},
 	{"*|x|times by?", product, times},
 	{"multiplied|multiply|timesed by|with|times?", product, times},
+	{"lots|groups|sets of", product, times},
 	{"/|over", product, over},
 	{"divided|divide|split by|into|between|among?", product, over},
 	{"mod|modulo|modulus", product, mod},
@@ -114,7 +118,7 @@ func percentage(part, whole term) term {
 }
 
 func percentChange(from, to term) term {
-	return percentage(binary(to, " - ", from, sum), from)
+	return times(minus(over(to, from), number("1")), number("100"))
 }
 
 var forms = []form{

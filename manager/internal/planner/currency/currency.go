@@ -62,7 +62,7 @@ func withAmount(tokens lex.Tokens, start int) (Mention, bool) {
 		tokens.At(m.End).Kind == lex.Number && !followed {
 		m.Amount, m.End = tokens[m.End].Text, m.End+1
 	}
-	if m.Amount != "" && strings.Trim(m.Name, "s") == "sat" {
+	if m.Amount != "" && m.Name == "sats" {
 		m.Amount = lex.Shift(m.Amount, -8)
 	}
 	return m, true
@@ -139,5 +139,5 @@ func named(tokens lex.Tokens, start int) (Mention, bool) {
 func unlisted(tokens lex.Tokens, start int) (Mention, bool) {
 	t := tokens.At(start)
 	end, ok := tokens.Match(start+1, "coin|token|crypto")
-	return Mention{Code: t.Raw, End: end, Coin: true, Weak: true}, ok && t.IsCapitals() && len(t.Raw) >= 2 && len(t.Raw) <= 10
+	return Mention{Code: strings.ToUpper(t.Text), End: end, Coin: true, Weak: true}, ok && t.IsCapitals() && len(t.Text) >= 2 && len(t.Text) <= 10
 }

@@ -58,7 +58,7 @@ func (s *scanner) next() {
 		s.number()
 	case vulgarFractions[r] != "" && last.Kind == Number && s.gap == "" && !strings.Contains(last.Text, "."):
 		s.tokens = s.tokens[:len(s.tokens)-1]
-		s.tokens = append(s.tokens, Token{Number, last.Text + vulgarFractions[r][1:], last.Raw + string(r), last.Gap})
+		s.tokens = append(s.tokens, Token{Kind: Number, Text: last.Text + vulgarFractions[r][1:], Raw: last.Raw + string(r), Gap: last.Gap})
 		s.rest = s.rest[size:]
 	case vulgarFractions[r] != "":
 		s.emit(Number, vulgarFractions[r], size)
@@ -196,7 +196,7 @@ func joinLetters(tokens Tokens) Tokens {
 		}
 		if len(letters) >= 3 && !strings.Contains(letters[1:len(letters)-1], "x") || len(letters) == 2 && dotted {
 			word := tokens[i:end].Merge(Word, letters)
-			word.Raw = strings.ToUpper(letters)
+			word.spelled = true
 			joined, i = append(joined, word), end
 		} else {
 			joined, i = append(joined, tokens[i]), i+1

@@ -31,6 +31,8 @@ type Token struct {
 	Text string
 	// Raw is the token as it was typed, and Gap is what lay between it and the token before.
 	Raw, Gap string
+	// spelled marks a word that was given letter by letter.
+	spelled bool
 }
 
 // Is says whether the token is one of the given words or symbols.
@@ -45,7 +47,7 @@ func (t Token) In(sets ...Set) bool {
 
 // IsCapitals says whether the token was typed in capital letters.
 func (t Token) IsCapitals() bool {
-	return t.Kind == Word && t.Raw == strings.ToUpper(t.Text)
+	return t.spelled || t.Kind == Word && t.Raw == strings.ToUpper(t.Text)
 }
 
 // IsCapitalized says whether the token was typed with a capital first.
@@ -86,6 +88,51 @@ func (ts Tokens) Raw() string {
 		raw.WriteString(t.Raw)
 	}
 	return strings.TrimSpace(raw.String())
+}
+
+// Name is the stretch as one would search for it: on one line, with "b. b. c." as BBC, and without quotation marks or
+// a closing possessive.
+func (ts Tokens) Name() string {
+	plain := slices.Clone(ts)
+	for i, t := range plain {
+		if t.spelled {
+			plain[i].Raw = strings.ToUpper(t.Text)
+		} else if t.Kind == Quote {
+			plain[i].Raw = t.Text
+		}
+	}
+	name := strings.Join(strings.Fields(plain.Raw()), " ")
+	return strings.TrimSuffix(strings.TrimSuffix(name, "'s"), "’s")
+}
+
+// Last is the final token, or the zero token.
+func (ts Tokens) Last() Token {
+	return ts.At(len(ts) - 1)
+}
+
+// Count is the number of tokens of the given kinds.
+func (ts Tokens) Count(kinds ...Kind) int {
+	count := 0
+	for _, t := range ts {
+		if slices.Contains(kinds, t.Kind) {
+			count++
+		}
+	}
+	return count
+}
+
+// Opens says whether one of the phrases fits at the start.
+func (ts Tokens) Opens(phrases ...string) bool {
+	_, ok := ts.Match(0, phrases...)
+	return ok
+}
+
+// Until is the stretch before the first token in any of the sets.
+func (ts Tokens) Until(sets ...Set) Tokens {
+	if i := ts.Index(sets...); i >= 0 {
+		return ts[:i]
+	}
+	return ts
 }
 
 // Match tries phrases at position i, and returns where the first that fits ends.

@@ -22,18 +22,19 @@ var (
 // split cuts a query into clauses, each of which asks for one thing.
 func (d *draft) split(tokens lex.Tokens) []lex.Tokens {
 	var clauses []lex.Tokens
+	var sentence lex.Tokens
 	for len(tokens) > 0 && len(clauses) < maxClauses {
 		end := sentenceEnd(tokens)
-		sentence := tokens[:end].TrimLeft(joints)
+		sentence = tokens[:end].TrimLeft(joints)
 		tokens = tokens[min(end+1, len(tokens)):]
-		for len(sentence) > 0 {
+		for len(sentence) > 0 && len(clauses) < maxClauses {
 			cut := d.clauseEnd(sentence)
 			clause, rest := sentence[:cut], sentence[cut:].TrimLeft(joints)
 			clauses, sentence = append(clauses, shareObject(clause, rest)), rest
 		}
 	}
-	if len(tokens) > 0 {
-		d.ask("Only the start of the query was read, since it has too many sentences. Put text in quotes, or give it with --file.")
+	if len(tokens)+len(sentence) > 0 {
+		d.ask("Only the start of the query was read, since it has too many parts. Put text in quotes, or give it with --file.")
 	}
 	return clauses
 }
@@ -42,7 +43,7 @@ func sentenceEnd(tokens lex.Tokens) int {
 	for i, t := range tokens {
 		before, after := tokens.At(i-1), tokens.At(i+1)
 		switch {
-		case t.Is("?", "\n"), t.Is(";") && !before.Is("tl"):
+		case t.Is("?", "\n") && (!before.Is("=") || after.IsCapitalized() || after.In(openers)), t.Is(";") && !before.Is("tl"):
 			return i
 		case t.Is("!") && before.Kind != lex.Number && !before.Is(")"):
 			return i
@@ -96,6 +97,10 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	}
 	if end := right.Index(joints); end >= 0 && first != second {
 		second = d.hint(right[:end])
+	}
+	// A listing's name may be a word of a topic, which it must not take from a standard role.
+	if _, standard := capability.Lookup(second); !standard && (first == capability.News || first == capability.Research) && !right.At(0).Is("the") {
+		return false
 	}
 	return first != "" && second != "" && (jointed || !isTextRole(first) || len(left.Of(lex.Quote, lex.URL)) > 0 || left.Any(pronouns))
 }

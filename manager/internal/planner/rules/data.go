@@ -64,8 +64,8 @@ func (d *draft) introducesData(request, rest lex.Tokens) bool {
 	colon := request[len(request)-1].Is(":")
 	jobs, before, after := findTextJobs(request)
 	if len(jobs) == 0 {
-		_, listed := d.namedListing(request)
-		return colon && (isCommand(request) || listed && d.hint(request) != "" && !verb(request).In(mathWords, priceCues))
+		role, listed := d.namedListing(request)
+		return colon && (isCommand(request) || listed && d.hint(request) == role.Capability && !verb(request).In(mathWords, priceCues))
 	}
 	object := slices.Concat(before, after)
 	if colon {

@@ -18,6 +18,8 @@ type draft struct {
 	notes, questions []string
 	unread           []lex.Tokens
 	usedSupplied     bool
+	// lone is a clause that only gave a text, until a job works on that text.
+	lone lex.Tokens
 	// obstacle says why what the last reader added cannot be bought.
 	obstacle string
 

@@ -16,16 +16,14 @@ const mostDescriptionWords = 12
 var vague = union(frame, personal, lex.Words(`or into between using use given return returns text input output service agent worker api
 	tool data other another one every all anything everything best fast free`))
 
-// readListed gives a clause to the operator's role whose name or description fits it best.
-func readListed(d *draft, clause lex.Tokens) bool {
+func readNamedListing(d *draft, clause lex.Tokens) bool {
 	role, ok := d.namedListing(clause)
-	if !ok {
-		role, ok = d.describedListing(clause)
-	}
-	if ok {
-		d.addListed(role, clause.Trim(pleasantries, punctuation))
-	}
-	return ok
+	return ok && d.addListed(role, clause.Trim(pleasantries, punctuation))
+}
+
+func readDescribedListing(d *draft, clause lex.Tokens) bool {
+	role, ok := d.describedListing(clause)
+	return ok && d.addListed(role, clause.Trim(pleasantries, punctuation))
 }
 
 // namedListing finds the role with the longest name that a clause spells out, as "translate" or "word count".

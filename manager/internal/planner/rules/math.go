@@ -20,6 +20,10 @@ func readMath(d *draft, clause lex.Tokens) bool {
 	if quotes := clause.Of(lex.Quote); len(quotes) == 1 && clause.Has("calculate|compute|evaluate|solve") {
 		clause = lex.Scan(quotes[0].Text, speller)
 	}
+	if bare := clause.Without(frame, mathWords); len(bare) == 1 && bare[0].Is("pi") {
+		d.addMath(arith.Problem{Expression: "pi"})
+		return true
+	}
 	for _, variant := range d.withEarlierValues(clause) {
 		if problem, ok := arith.Read(variant); ok && asksForMath(variant, problem) {
 			d.addMath(problem)
@@ -33,7 +37,7 @@ func asksForMath(clause lex.Tokens, problem arith.Problem) bool {
 	others := strangers(problem.Rest, mathWords)
 	asked := problem.Rest.Has("what", "how much|many", "calculate|compute|evaluate|solve|equal|equals|=", "work|figure out")
 	switch {
-	case len(others.Of(lex.Quote, lex.URL)) > 0, others.Has("derivative|integral|integrate|differentiate|factor|x|y"):
+	case len(others.Of(lex.Quote, lex.URL)) > 0, others.Has("derivative|integral|integrate|differentiate|factor|x|y|time|date|binary|hex|hexadecimal|octal"):
 		return false
 	case problem.Loose && len(clause.Of(lex.Result)) == 0:
 		return len(others) == 0 && !problem.Rest.Drop("for me").Has("on|at|from|for|in|by")

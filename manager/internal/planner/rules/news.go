@@ -15,14 +15,14 @@ var (
 	// newsNouns ask for the news by name.
 	newsNouns = []string{
 		"news|headlines|headline|newspaper|newspapers|newsflash",
-		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|developments",
+		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|developments|happenings",
 		"current|world events|affairs", "front page",
 	}
 	// newsIdioms ask for it only when they have a topic: "what's happening" alone is a greeting.
 	newsIdioms = []string{
 		"what is|has|was been? currently? happening|trending|happened|new", "what happened", "what is|has been? going on",
 		"latest|update|updates|developments|articles|stories|coverage|scoop on|about|with|regarding|from|in",
-		"anything new|happening|happen", "catch me up", "fill me in", "up to date|speed on|with",
+		"anything new|happening|happen", "catch me up", "fill me in", "keep me updated|posted|informed", "what is the latest", "up to date|speed on|with",
 	}
 	newsCues = slices.Concat(newsNouns, newsIdioms)
 
@@ -51,20 +51,23 @@ const mostLeadingWords = 5
 
 func readNews(d *draft, clause lex.Tokens) bool {
 	start, end, named := clause.Find(newsNouns...)
+	// An outlet's name is cue enough: "what does CNN say about tariffs".
+	if from, _, ok := findOutlet(clause); !named && ok && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new") {
+		start, end, named = from, from, true
+	}
 	if !named {
 		var ok bool
 		if start, end, ok = clause.Find(newsIdioms...); !ok {
 			return false
 		}
 	}
-	if isCommand(clause) && (!named || !verb(clause).Is("play", "open", "put", "turn", "update", "start")) && !clause.Has("update me") ||
-		clause.Has("off|alert|alerts|notification|notifications|subscription", "good|bad|great|sad|terrible|wonderful|fake|old news") && !clause.Has("about|on") {
+	if !asksForNews(clause, start, named) {
 		return false
 	}
 	var input capability.NewsInput
 	before, after := clause[:start], clause[end:]
 	if from, to, ok := findOutlet(clause); ok {
-		input.Outlet = clause[from:to].Raw()
+		input.Outlet = clause[from:to].Name()
 		before, after = clause[:start].Replace(min(from, start), min(to, start)), clause[end:].Replace(max(from-end, 0), max(to-end, 0))
 	}
 	if i := slices.IndexFunc(before, func(t lex.Token) bool { return t.Kind == lex.Number && !isYear(t) }); i >= 0 && (i == 0 || before[i-1].In(newsWords)) {
@@ -72,14 +75,17 @@ func readNews(d *draft, clause lex.Tokens) bool {
 		input.Limit, before = min(limit, capability.MaxNewsItems), before.Replace(i, i+1)
 	}
 	isLocal := clause.Has(localWords...)
+	if before.At(len(before) - 1).Is("new") { // "any new articles"
+		before = before[:len(before)-1]
+	}
 	before, after = topicIn(before), topicIn(after)
 	topic := slices.Concat(before, after)
 	switch {
 	case len(before) > mostLeadingWords, topic.Any(personal), len(topic.Of(lex.URL)) > 0:
 		return false
-	case !named && (isLocal || topic.Any(errands) && !slices.ContainsFunc(topic, lex.Token.IsCapitalized) && !isCoin(topic) || clause.Has("with|about you|me")):
+	case !named && (isLocal || isAboutErrand(topic) || clause.Has("with|about you|me")):
 		return false
-	case !named && len(topic) == 0 && input.Outlet == "" && !clause.Any(worldWords) && (d.subject == "" || !clause.Any(pronouns)):
+	case !named && len(topic) == 0 && input.Outlet == "" && !clause.Any(worldWords) && !clause.Has("happened today|overnight", "is trending", "the latest") && (d.subject == "" || !clause.Any(pronouns)):
 		return false
 	}
 	input.Topic = strings.TrimSpace(phrase(before) + " " + phrase(after))
@@ -91,6 +97,23 @@ func readNews(d *draft, clause lex.Tokens) bool {
 	}
 	d.addNews(input)
 	return true
+}
+
+// asksForNews rules out "turn off the news", "alert me to news" and "that's good news". The cue is at start.
+func asksForNews(clause lex.Tokens, start int, named bool) bool {
+	lead := clause[:min(start+1, len(clause))]
+	if lead.Has("off|alert|alerts|notification|notifications|subscription", "i have|got", "no news", "good|bad|great|sad|terrible|wonderful|old news") {
+		return clause.Has("any|some good|bad news about|on")
+	}
+	return !isCommand(clause) || clause.Has("update|keep me") || named && verb(clause).Is("play", "open", "put", "turn", "start")
+}
+
+// isAboutErrand goes by a topic's head noun: "the oil spill" is news, and "the Amazon order" is not.
+func isAboutErrand(topic lex.Tokens) bool {
+	if end := topic.Index(frame); end > 0 {
+		topic = topic[:end]
+	}
+	return hasErrand(topic) && topic[len(topic)-1].In(errands) || topic.At(len(topic)-1).Is("version", "model", "episode", "movie", "movies")
 }
 
 func (d *draft) addNews(input capability.NewsInput) source {
@@ -118,15 +141,16 @@ func findOutlet(clause lex.Tokens) (start, end int, ok bool) {
 	return 0, 0, false
 }
 
-// topicIn trims a stretch to the words that name a topic. "The US" and "New York" keep their first words.
+// topicIn trims a stretch to the words that name a topic. "The US" and "global warming" stay whole.
 func topicIn(ts lex.Tokens) lex.Tokens {
 	ts = slices.Clone(ts.Drop(localWords...).Drop("last|past # hours|days", "right now", "its|their", "what is new", "ok|hey google"))
 	for i, t := range ts {
+		qualifies := ts.At(i+1).Kind == lex.Word && !ts[i+1].In(newsWords, worldWords)
 		isName := t.Is("us") && (t.IsCapitals() || ts.At(i-1).Is("the", "in", "about")) ||
-			t.Is("world") && ts.At(i+1).Is("cup", "war", "bank", "series", "health", "trade") ||
-			t.Is("big", "open", "watch", "search", "week", "day") && (ts.At(i+1).Is("tech", "source", "ai") || i > 0 && t.IsCapitalized())
+			t.In(worldWords) && qualifies || t.In(newsWords) && !t.In(frame) && ts[:i].Has("about|regarding|concerning") &&
+			!t.Is("latest", "recent") && (qualifies || t.IsCapitalized()) || t.Is("big", "open") && ts.At(i+1).Is("tech", "source", "ai")
 		if isName {
-			ts[i].Kind, ts[i].Text = lex.Quote, t.Raw
+			ts[i].Kind, ts[i].Text = lex.Quote, ts[i:i+1].Name()
 		}
 	}
 	return ts.Trim(newsWords, worldWords)
@@ -134,14 +158,10 @@ func topicIn(ts lex.Tokens) lex.Tokens {
 
 // phrase is a topic as it was typed, without its quotation marks or a closing possessive.
 func phrase(ts lex.Tokens) string {
-	if len(ts) == 1 && ts[0].Kind == lex.Quote {
-		return ts[0].Text
-	}
 	if mentions := currency.Find(ts); len(ts) == 1 && len(mentions) == 1 && !strings.HasPrefix(strings.ToLower(ts[0].Raw), ts[0].Text) && mentions[0].Coin {
 		return ts[0].Text // The speller mended it.
 	}
-	text := strings.Join(strings.Fields(ts.Raw()), " ")
-	return strings.TrimSuffix(strings.TrimSuffix(text, "'s"), "’s")
+	return ts.Name()
 }
 
 func isCoin(ts lex.Tokens) bool {

@@ -24,7 +24,7 @@ var (
 		days these amount number money each one single calculate compute figure work come comes or crypto cryptocurrency
 		coin token foreign country when change turn than more less above below over under hit reached higher lower yet
 		still own hold holding expect together total combined altogether sum plus add + both all terms cheaper greater
-		running sitting performing update info information morning`))
+		running sitting performing update info information morning far portfolio cents`))
 	// otherTimes ask for a price that no feed has: one in the past or the future.
 	otherTimes = []string{"yesterday|tomorrow|ago|predict|prediction|forecast|history|historical", "last|next week|month|year", "all time"}
 )
@@ -39,7 +39,7 @@ func tolerance(clause lex.Tokens, mentions []currency.Mention) int {
 		return 5
 	case sure >= 2, sure == 1 && clause.Has("exchange rate|rates"):
 		return 2
-	case sure == 1 && mentions[0].Coin && clause.Any(priceCues):
+	case sure == 1 && (mentions[0].Coin && clause.Any(priceCues) || clause.Any(exchangeCues)):
 		return 1
 	}
 	return 0
@@ -54,7 +54,7 @@ func distinct(mentions []currency.Mention) int {
 }
 
 func readPrice(d *draft, clause lex.Tokens) bool {
-	clause = withTickers(clause)
+	clause = d.withSubject(withTickers(clause))
 	mentions := realMentions(clause)
 	if len(mentions) == 0 {
 		return false
@@ -69,7 +69,7 @@ func readPrice(d *draft, clause lex.Tokens) bool {
 	if elsewhen && (rest.Any(priceCues) || rest.Has("how much")) && (mentions[0].Coin || distinct(mentions) > 1) && !rest.Has("research|about") {
 		return d.ask("The price role knows only current prices, not past or future ones.")
 	}
-	if len(others) > tolerance(clause, mentions) || len(others.Of(lex.Quote, lex.URL)) > 0 || rest.Has(researchOrders...) ||
+	if len(others) > tolerance(clause, mentions) || len(others.Of(lex.Quote, lex.URL)) > 0 || rest.Has(researchOrders...) || rest.Has("fee|fees|card|account|commission") ||
 		isCommand(clause) && !verb(clause).Is("change", "turn") || !hasAmount && rest.Has("do i|we have|own|hold") {
 		return false
 	}
@@ -81,6 +81,15 @@ func readPrice(d *draft, clause lex.Tokens) bool {
 		return d.ask(askCurrencies)
 	}
 	return d.addPrices(q, clause, mentions)
+}
+
+// withSubject fills in "its price" after a clause about a coin.
+func (d *draft) withSubject(clause lex.Tokens) lex.Tokens {
+	subject := lex.Scan(d.subject, lex.Speller{})
+	if start, end, ok := clause.Find("its|it"); ok && len(d.values) == 0 && isCoin(subject) && clause.Any(priceCues) {
+		return clause.Replace(start, end, subject...)
+	}
+	return clause
 }
 
 func isYear(t lex.Token) bool {
@@ -135,7 +144,8 @@ func (d *draft) isAboutPrice(q conversion, clause, rest lex.Tokens) bool {
 	only := all[0]
 	switch {
 	case !slices.ContainsFunc(all, func(m currency.Mention) bool { return !m.Weak }):
-		return rest.Any(exchangeCues) && (len(all) > 1 || rest.Has("rate|rates")) || only.Coin && rest.Any(priceCues) ||
+		// "Convert this from English to Spanish" names two countries too.
+		return rest.Drop("convert").Any(exchangeCues) && (len(all) > 1 || rest.Has("rate|rates")) || only.Amount != "" && rest.Has("convert") || only.Coin && rest.Any(priceCues) ||
 			len(all) > 1 && !only.Place && isConversion(clause)
 	case distinct(all) > 1:
 		return true

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"souk/internal/capability"
@@ -27,7 +26,7 @@ var (
 		basic general more all everything into regarding topic subject search`)
 	// notTopics are what "who is …" and "what is …" are followed by in talk that asks for no report.
 	notTopics = lex.Words(`he she they him her them there here that this it not no yes on in at for with going happening good best better
-		available left due open happen life love matter everyone anyone someone`)
+		available left due open happen life love matter everyone anyone someone wrong next up`)
 )
 
 // mostDefinedWords bounds the X of "what is X", which is the loosest way to ask for a report.
@@ -48,7 +47,7 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 		end = start
 	}
 	words := clause[end:].Drop("for|to me|us", "in detail|depth", "right now", "thank you", "using|from|with this|the|my attached|supplied? file|document|text|notes")
-	topic := words.TrimLeft(lex.Words("on about into of regarding what who how is are a an :")).Trim(pleasantries, punctuation, lex.Words("is are was works work"))
+	topic := words.TrimLeft(lex.Words("report on about into of regarding what who how is are a an :")).Trim(pleasantries, punctuation, lex.Words("is are was works work"))
 	if topic.At(0).Is("the") && !topic.At(0).IsCapitalized() {
 		topic = topic[1:]
 	}
@@ -67,16 +66,13 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 // readDefinition takes "what is photosynthesis" and "what was the Marshall Plan", but not "what is the plan".
 func readDefinition(d *draft, clause lex.Tokens) bool {
 	clause = clause.Trim(pleasantries, punctuation)
-	start, ok := clause.Match(0, "what is|are|was|were a|an|the?")
+	start, ok := clause.Match(0, "what is|are|was|were a|an|the?", "can|could? you? look up the?")
 	topic := clause[start:]
 	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || len(topic.Of(lex.Word)) < len(topic) {
 		return false
 	}
 	isName := topic[0].IsCapitalized()
 	if clause[start-1].Is("the") && !isName || topic.Any(frame, notTopics) && !isName || isPersonal(topic) || !isEncyclopedic(topic) {
-		return false
-	}
-	if _, listed := d.namedListing(topic); listed && len(topic) > 1 {
 		return false
 	}
 	d.addResearch(phrase(topic))
@@ -97,9 +93,7 @@ func isEncyclopedic(topic lex.Tokens) bool {
 	if len(topic) > mostTopicWords || !first.IsCapitalized() && (first.In(notTopics) || first.Is("calling", "coming", "playing", "singing", "speaking", "talking", "winning", "attending")) {
 		return false
 	}
-	return !slices.ContainsFunc(topic, func(t lex.Token) bool {
-		return t.In(errands) && !t.IsCapitalized() && (!t.Is("new") || t == topic[len(topic)-1])
-	})
+	return !topic[len(topic)-1].Is("new") && !hasErrand(topic)
 }
 
 // researchEarlier serves "research it", where the topic is an earlier one or the supplied document.

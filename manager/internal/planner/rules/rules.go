@@ -17,7 +17,7 @@ import (
 
 const (
 	// maxClauses and maxClauseTokens bound the work. Text that is data counts as one token.
-	maxClauses      = 40
+	maxClauses      = 24
 	maxClauseTokens = 400
 	maxNotedRunes   = 80
 )
@@ -28,7 +28,9 @@ type reader func(d *draft, clause lex.Tokens) bool
 
 // readers are tried in order. Roles that take another's output come first, and listings last, so that no listing's
 // wording can take a request from a standard role.
-var readers = []reader{readTextJobs, readNews, readPrice, readMath, readResearch, readOrder, readListed, askForMissing}
+var readers = []reader{readTextJobs, readLoneText, readNews, readPrice, readMath, readResearch, readOrder, readNamedListing, askForMissing, readDescribedListing}
+
+var echoes = lex.Words("pay owe price cost final sale each person everyone")
 
 // Plan reads a request. The same request always gives the same plan.
 func Plan(request plan.Request) plan.Plan {
@@ -53,7 +55,9 @@ func (d *draft) readNext(clauses []lex.Tokens) int {
 			return n
 		}
 	}
-	if !d.read(clause, readers...) && len(clause.Without(frame, pleasantries)) > 0 {
+	// "What do I pay?" after a sum asks for nothing new.
+	isEcho := len(d.values) > 0 && len(clause.Without(frame, mathWords, echoes)) == 0
+	if !d.read(clause, readers...) && len(clause.Without(frame)) > 0 && !isEcho {
 		d.unread = append(d.unread, clause)
 	}
 	return 1
@@ -61,7 +65,10 @@ func (d *draft) readNext(clauses []lex.Tokens) int {
 
 // read offers a clause to readers, and keeps what the first taker did if all of it can be bought.
 func (d *draft) read(clause lex.Tokens, readers ...reader) bool {
-	if len(clause) > maxClauseTokens || isRefusal(clause) {
+	if len(clause) > maxClauseTokens {
+		return d.ask(fmt.Sprintf("A request may have at most %d words and signs. Put a long text in quotes, or give it with --file.", maxClauseTokens))
+	}
+	if isRefusal(clause) {
 		return false
 	}
 	for _, read := range readers {
@@ -90,6 +97,9 @@ func (d *draft) finish() plan.Plan {
 		d.ask(job.question())
 	}
 	result := plan.Plan{Planner: plan.ByRules, Steps: append([]plan.Step{}, d.steps...)}
+	if d.lone != nil {
+		d.unread = append(d.unread, d.lone)
+	}
 	var leftOut []string
 	for _, clause := range d.unread {
 		leftOut = append(leftOut, quoted(clause))

@@ -39,10 +39,16 @@ type form struct {
 }
 
 // addListed fills in a role's input by its schema, or asks for the required fields that the clause does not give.
-func (d *draft) addListed(role plan.Role, clause lex.Tokens) {
+func (d *draft) addListed(role plan.Role, clause lex.Tokens) bool {
 	schema := role.Schema()
 	f := form{values: map[string]any{}, rest: clause}
 	names := slices.Concat(schema.Required, slices.Sorted(maps.Keys(schema.Properties)))
+	// Choices go first, or "in fahrenheit" would be taken for a place.
+	for _, name := range names {
+		if field := schema.Properties[name]; field != nil && len(field.Enum) > 0 && f.values[name] == nil {
+			f.takeMarked(name, field)
+		}
+	}
 	var open []string
 	for _, name := range names {
 		if _, filled := f.values[name]; !filled && !slices.Contains(open, name) && !f.takeMarked(name, schema.Properties[name]) {
@@ -52,12 +58,12 @@ func (d *draft) addListed(role plan.Role, clause lex.Tokens) {
 	for _, name := range open {
 		required := slices.Contains(schema.Required, name)
 		if !d.takeUnmarked(&f, role, name, clause, required || len(schema.Properties) == 1) && required {
-			d.ask(fmt.Sprintf("The %s role needs %q, which the request does not give.", role.Capability, plaintext.Line(name, 40)))
-			return
+			return d.ask(fmt.Sprintf("The %s role needs %q, which the request does not give.", role.Capability, plaintext.Line(name, 40)))
 		}
 	}
 	step := d.add(role.Capability, f.values, f.templates...)
 	d.setProse(referTo(step))
+	return true
 }
 
 // takeMarked fills a field whose value stands out: one of its choices, a number, a URL, or words after a preposition.
@@ -115,11 +121,7 @@ func (d *draft) takeUnmarked(f *form, role plan.Role, name string, clause lex.To
 	if !isString(field) || field != nil && len(field.Enum) > 0 || !needed && !isQuery && !textFields[name] {
 		return false
 	}
-	own := slices.Concat(stemsOf(role.Capability), stemsOf(role.Description))
-	words := f.rest
-	for words.At(0).In(frame) && !words[0].In(personal) || words.At(0).Kind == lex.Word && slices.Contains(own, stem(words[0].Text)) || words.Has("can|could|would you") && words[0].Is("you") {
-		words = words[1:]
-	}
+	words := objectOf(f.rest, role)
 	var text source
 	if given := f.rest.Of(lex.Quote); len(given) > 0 {
 		text = source{text: given[0].Text}
@@ -134,13 +136,29 @@ func (d *draft) takeUnmarked(f *form, role plan.Role, name string, clause lex.To
 	case isQuery:
 		text.text = clause.Raw() + "\n\n" + text.text
 	case text.text == "":
-		text.text = words.Trim(punctuation).Drop("today|now|please").Raw()
+		text.text = words.Raw()
 	}
-	if text.text == "" {
+	if text.text == "" || !isQuery && !textFields[name] && len(words.Without(frame)) == 0 && !text.template {
 		return false
 	}
+	d.lone = nil
 	f.values[name], f.templates, f.rest = text.text, append(f.templates, text.fields(name)...), nil
 	return true
+}
+
+// objectOf is what is left of a clause without the words that call on a role: "Paris" of "what's the Paris weather".
+func objectOf(clause lex.Tokens, role plan.Role) lex.Tokens {
+	name := stemsOf(role.Capability)
+	own := slices.Concat(name, stemsOf(role.Description))
+	words := clause.TrimLeft(frame)
+	for words.At(0).Kind == lex.Word && slices.Contains(own, stem(words[0].Text)) {
+		words = words[1:].TrimLeft(lex.Words("of for in on about like"))
+	}
+	words = words.Trim(punctuation)
+	for end := words.Drop("today|now|please"); len(end) > 0 && slices.Contains(name, stem(end.Last().Text)); end = words {
+		words = end[:len(end)-1]
+	}
+	return words
 }
 
 // latestText is what "it" means to a role that carries on from the step before: a summary, if one was just made.

@@ -36,7 +36,7 @@ var textCues = []struct {
 	{textJob{capability: capability.Sentiment}, []string{
 		"mood|tone|vibe|vibes|emotion|emotions", "how " + polarity, "happy|good|angry or sad|bad|unhappy|angry|happy",
 		"how do|does|are|is the? people|market|markets|investors|public|press|media|everyone|author|writer|customer|reviewer feel|feeling",
-		"what do|are people think|saying",
+		"what do|are people think|saying", "how does this|it|that sound",
 	}},
 }
 
@@ -88,7 +88,7 @@ func textCueAt(clause lex.Tokens, i int) (textJob, int, bool) {
 	// "Is this review positive?" and "does 'fine, whatever' sound angry" put a text before one adjective.
 	last := clause.At(i - 1)
 	if end, ok := clause.Match(i, polarity, "sound|sounds|seem|seems "+polarity+"|happy|angry|sad|upset|rude|friendly"); ok &&
-		(last.Kind == lex.Quote || last.In(documents, pronouns) || last.Is("news", "headlines")) && clause[:i].Has("is|are|does|do|whether|if") {
+		(last.Kind == lex.Quote || last.In(documents, pronouns) || last.Is("news", "headlines") || last.Is("is", "are") && clause.At(i-2).In(documents, pronouns)) && clause[:i].Has("is|are|does|do|whether|if") {
 		return textJob{capability: capability.Sentiment}, end, true
 	}
 	return textJob{}, i, false
@@ -101,8 +101,8 @@ func isReference(object lex.Tokens) bool {
 
 func readTextJobs(d *draft, clause lex.Tokens) bool {
 	jobs, before, after := findTextJobs(clause)
-	if len(jobs) == 0 && d.request.Text != "" && clause.Has("what is this|it|the file|document|text|article? about", "what does this|it|the file|document|text|article? say") {
-		jobs = []textJob{{capability: capability.Summarize}}
+	if len(jobs) == 0 && d.asksWhatItSays(clause) {
+		jobs, before = []textJob{{capability: capability.Summarize}}, clause.Drop("say|says")
 	}
 	if len(jobs) == 0 || isCommand(clause) && !verb(clause).In(textWords) && !verb(clause).Is("open") {
 		return false
@@ -123,6 +123,24 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 		d.addTextJobs(jobs, text)
 	}
 	return ok
+}
+
+// asksWhatItSays spots "what is this about" and "what does https://… say", where there is a text to mean.
+func (d *draft) asksWhatItSays(clause lex.Tokens) bool {
+	urls := clause.Of(lex.URL)
+	return (d.request.Text != "" || len(urls) > 0) && clause.Has("what is|does") && clause.Trim(punctuation).At(len(clause.Trim(punctuation))-1).Is("about", "say") &&
+		len(strangers(clause.Drop("say"), documents)) == len(urls)
+}
+
+// readLoneText takes a quote or a URL that stands by itself. It is what a text job before or after it works on.
+func readLoneText(d *draft, clause lex.Tokens) bool {
+	given := clause.Without(frame, documents).Drop("read|open|visit|take")
+	if len(given) != 1 || len(given.Of(lex.Quote, lex.URL)) == 0 {
+		return false
+	}
+	d.lone = clause
+	d.setProse(sourcesOf(given)[0])
+	return true
 }
 
 // textsFor finds what a job is to work on, adding the steps that fetch it. It gives no texts if they are yet to be named.
@@ -189,14 +207,14 @@ func (d *draft) textsFromWords(job textJob, before, after lex.Tokens) ([]source,
 		if len(words) > mostTopicWords && job.sure {
 			return []source{{text: words.Raw()}}, true
 		}
-		if !isTopic || topic.Any(errands) || topic[len(topic)-1].In(documents) {
+		if !isTopic || hasErrand(topic) || topic[len(topic)-1].In(documents) {
 			return nil, job.sure
 		}
 		return []source{d.addResearch(phrase(topic))}, true
 	}
 	isName := len(topic) <= 3 && (isCoin(topic) || topic.Has("market|markets|crypto|economy|stocks") || !slices.ContainsFunc(topic, func(t lex.Token) bool { return !t.IsCapitalized() }))
 	pointed := after.At(0).Is("on", "about", "around", "toward", "towards", "regarding", "surrounding") || len(after.Without(frame)) == 0 && len(topic) <= 2 && job.sure && !before.At(0).Is("is")
-	if isTopic && (isName || pointed) && (job.sure || !topic.Any(errands)) {
+	if isTopic && (isName || pointed) && (job.sure || !hasErrand(topic)) {
 		topic = topicIn(topic.TrimLeft(lex.Words("toward towards")))
 		if named := topic.Drop("market|markets|public on|about|around|for|toward|towards"); len(named) > 0 {
 			topic = named
@@ -216,6 +234,7 @@ func (d *draft) setProse(text source) {
 
 func (d *draft) addTextJobs(jobs []textJob, text source) {
 	for _, job := range jobs {
+		d.lone = nil
 		if job.capability == capability.Sentiment {
 			d.add(job.capability, capability.SentimentInput{Text: text.text}, text.fields("text")...)
 		} else {

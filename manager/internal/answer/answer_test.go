@@ -1,0 +1,102 @@
+package answer
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"souk/internal/capability"
+	"souk/internal/llm"
+	"souk/internal/session"
+)
+
+func done(name, input, output string, needs ...string) session.Step {
+	return session.Step{Capability: name, Status: session.StepDone, Input: json.RawMessage(input), Output: json.RawMessage(output), Needs: needs}
+}
+
+func sessionOf(steps ...session.Step) session.Session {
+	for i := range steps {
+		steps[i].ID = fmt.Sprint("s", i+1)
+	}
+	return session.Session{Query: "a question", Steps: steps}
+}
+
+var (
+	sum   = done("math", `{"expression": "17 * 23"}`, `{"result": "391"}`)
+	price = done("price", `{"symbol": "XLM", "amount": "250"}`,
+		`{"symbol": "XLM", "currency": "EUR", "price": "0.4", "value": "7", "source": "Kraken", "asOf": "2026-03-01T13:05:00+01:00"}`)
+	news = done("news", `{"topic": "Mars"}`, `{"items": [{"title": "Rover\n\u001b[2Jlands", "url": "https://example.com/r", "source": "Wire"}], "via": "RSS"}`)
+)
+
+func TestCompose(t *testing.T) {
+	const priced = "250 XLM = 100 EUR, at 1 XLM = 0.4 EUR (Kraken, 1 Mar 2026 12:05 UTC)"
+	for want, s := range map[string]session.Session{
+		"17 * 23 = 391":                           sessionOf(sum),
+		"1 / 3 ≈ 0.333 (rounded; exactly 1/3)":    sessionOf(done("math", `{"expression": "1 / 3"}`, `{"result": "0.333", "rounded": true, "fraction": "1/3"}`)),
+		priced + "\n250 * 0.4 * 2 = 200 EUR":      sessionOf(price, done("math", `{"expression": "250 * 0.4 * 2"}`, `{"result": "200"}`, "s1")),
+		"Bonjour":                                 sessionOf(done("translate", `{}`, `{"text": "Bon\u0007jour", "n": 1}`)),
+		"weather:\n  days 1 c: 21.50\n  ok: true": sessionOf(done("weather", `{}`, `{"ok": true, "days": [{"c": 21.50}]}`)),
+		"It met.": sessionOf(done("summarize", `{"text": "It met. It left."}`, `{"summary": "It met."}`)),
+
+		`The sentiment of "Great" is positive (score 0.62, from -1 to 1).`: sessionOf(
+			done("sentiment", `{"text": "Great"}`, `{"label": "positive", "score": 0.6249}`)),
+		"News on Mars:\n1. Rover [2Jlands (Wire)\n   https://example.com/r\nFound through RSS.\n\n" +
+			"The sentiment of the news on Mars is neutral (score 0.00, from -1 to 1).": sessionOf(
+			news, done("sentiment", `{"text": "x"}`, `{"label": "neutral", "score": 0}`, "s1")),
+		"Red [1].\n\nSources:\n[1] Mars https://example.com/m\n\nMissing from this report: news (offline)": sessionOf(done("research", `{"topic": "Mars"}`,
+			`{"report": "Red [1].", "sources": [{"title": "Mars", "url": "https://example.com/m"}], "missing": ["news (offline)"]}`)),
+		"17 * 23 = 391\n\nCould not get the news on Mars: souk is offline.\nDid not try to summarize the text: it needs s2.\n" + offlineAdvice: sessionOf(sum,
+			session.Step{Capability: "news", Status: session.StepFailed, Input: news.Input, Error: "souk is offline"},
+			session.Step{Capability: "summarize", Status: session.StepSkipped, Error: "it needs s2"}),
+		"17 * 23 = 391\n\nNote: Left out: x.": {Steps: []session.Step{sum}, Notes: []string{"Left out: x."}},
+	} {
+		if got := Compose(t.Context(), nil, s); got != want {
+			t.Errorf("got:\n%s\nwant:\n%s", got, want)
+		}
+	}
+}
+
+func TestMultiply(t *testing.T) {
+	for _, c := range []struct {
+		amount, price, want string
+		exact               bool
+	}{
+		{"100", "1.5", "150", true},
+		{"3", "91234.5678", "273703.70", false},
+		{"100", "0.0000109876543", "0.00109877", false},
+	} {
+		if got, exact, _ := multiply(capability.Decimal(c.amount), capability.Decimal(c.price)); got != c.want || exact != c.exact {
+			t.Errorf("%s × %s: got %s, %v", c.amount, c.price, got, exact)
+		}
+	}
+}
+
+func TestComposeWithAModel(t *testing.T) {
+	s := sessionOf(sum, price, news, session.Step{Capability: "summarize", Status: session.StepFailed, Error: "it timed out"})
+	const faithful = "It is 391. Your 250 XLM are worth 100.00 EUR, and a rover has landed."
+	for reply, want := range map[string]string{
+		faithful: faithful + "\n\nSources:\n- XLM in EUR: Kraken, 1 Mar 2026 12:05 UTC\n- Rover [2Jlands https://example.com/r\n" +
+			"- Found through RSS\n\nCould not summarize the text: it timed out.",
+		"":                                     "did not write this answer: the reply holds no answer",
+		`{"answer": 391}`:                      "code, not prose",
+		"It is 392, and 100 EUR.":              "the figure 392",
+		"It is 391.":                           "left out the result 100",
+		faithful + " See https://example.net/": "a link that no worker did",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"choices": [{"message": {"content": %q}}]}`, reply)
+		}))
+		model, err := llm.FromEnv(func(name string) string { return map[string]string{"LLM_BASE_URL": server.URL}[name] }, server.Client())
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := Compose(t.Context(), model, s)
+		server.Close()
+		if !strings.Contains(got, want) || strings.HasPrefix(got, "17 * 23 = 391") == (reply == faithful) {
+			t.Errorf("%s\ngot:\n%s\nwant:\n%s", reply, got, want)
+		}
+	}
+}
