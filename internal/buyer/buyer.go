@@ -34,7 +34,7 @@ type Config struct {
 	Channels *stellar.Channels
 	// Route says how to reach an order's seller now.
 	Route func(Order) Route
-	// Outdated, if set, says whether an order's listing has changed since the order was made.
+	// Outdated, if set, says whether an order's listing may have changed since the order was made.
 	Outdated func(context.Context, Order) bool
 	// ChainIsUp tells a seller's trouble from trouble that we share.
 	ChainIsUp func(context.Context) bool
@@ -113,7 +113,10 @@ func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, 
 	case err == nil && d.Closed == 0:
 		err = d.resume(ctx)
 	}
-	return d.Purchase, err
+	if err != nil {
+		return Purchase{}, err
+	}
+	return d.Purchase, nil
 }
 
 // Has says whether an order's purchase is stored.
@@ -143,8 +146,14 @@ type deal struct {
 	*Buyer
 	Purchase
 	payer *stellar.Payer
+	// seen is the chain's latest word on the payment.
+	seen x402.Observation
 	// receipt is the transaction that the seller last named. It is only a place to look.
 	receipt string
+	// resumed says that an earlier run may have sent the payment, and even been answered.
+	resumed bool
+	// outages counts the times that the chain could not be asked.
+	outages int
 }
 
 // hold stores the signed payment and takes its price, both or neither.
@@ -168,7 +177,7 @@ func (d *deal) save(ctx context.Context) error {
 
 func (d *deal) update(tx *store.Tx) error {
 	result := tx.Select("body", "state", "verdict", "reason", "output", "tx", "void_tx", "fee", "trace", "closed").
-		Where("closed = 0").Updates(&d.Purchase)
+		Where("job = ? AND attempt = ? AND closed = 0", d.Job, d.Attempt).Updates(&d.Purchase)
 	if result.Error == nil && result.RowsAffected != 1 {
 		return fmt.Errorf("purchase %s was closed by someone else", d.key())
 	}
@@ -177,6 +186,9 @@ func (d *deal) update(tx *store.Tx) error {
 
 // close ends the purchase, and gives its price back if the chain has shown it unspent.
 func (d *deal) close(ctx context.Context) error {
+	if d.Verdict == Failed && !d.Spent() && d.cfg.Outdated != nil && d.cfg.Outdated(ctx, d.Order) {
+		d.judge(Interrupted, "its listing may have changed while it was being hired: "+d.Reason)
+	}
 	d.Closed, d.Body = store.Now(), nil
 	if d.Verdict != Delivered {
 		d.Output = nil

@@ -2,64 +2,50 @@ package buyer
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"time"
 
-	"souk/internal/capability"
 	"souk/internal/money"
 	"souk/internal/pace"
 	"souk/x402"
 )
 
-// The longer waits, in multiples of Config.Patience.
-const (
-	// pendingPatience outlasts the time bound of the facilitator's transaction.
-	pendingPatience = 16
-	// collectPatience gives a seller who has the money time to restart.
-	collectPatience = 8
-)
-
-const (
-	firstResendPause   = 50 * time.Millisecond
-	longestResendPause = 2 * time.Second
-)
+// longestLife is the most that a payment is signed for, whatever its offer asks.
+const longestLife = 10 * time.Minute
 
 // resume goes on with a purchase that an earlier run left open.
 func (d *deal) resume(ctx context.Context) error {
 	d.trace("resumed", "")
-	d.receipt = d.Tx
-	seen, err := d.observe(ctx)
-	if err != nil {
+	d.receipt, d.resumed = d.Tx, true
+	if err := d.observe(ctx); err != nil {
 		return err
 	}
-	return d.follow(ctx, seen)
+	return d.follow(ctx)
 }
 
 // follow takes a stored payment to the end of its hold.
-func (d *deal) follow(ctx context.Context, seen x402.Observation) (err error) {
-	if seen.State == x402.Open && d.Verdict == "" {
-		if seen, err = d.deliver(ctx); err != nil {
+func (d *deal) follow(ctx context.Context) error {
+	if d.seen.State == x402.Open && d.Verdict == "" {
+		if err := d.deliver(ctx); err != nil {
 			return err
 		}
 	}
-	if seen.State == x402.Open {
-		if seen, err = d.void(ctx); err != nil {
+	if d.seen.State == x402.Open {
+		if err := d.void(ctx); err != nil {
 			return err
 		}
 	}
-	d.State, d.Fee = seen.State, money.Amount(seen.Fee)
-	d.trace(string(seen.State), seen.Transaction)
-	d.Tx, d.VoidTx = "", ""
+	d.State, d.Fee = d.seen.State, money.Amount(d.seen.Fee)
+	d.trace(string(d.State), d.seen.Transaction)
+	d.Tx, d.VoidTx = "", d.seen.Transaction
 	if d.Spent() {
-		d.Tx = seen.Transaction
-	} else {
-		d.VoidTx = seen.Transaction
+		d.Tx, d.VoidTx = d.seen.Transaction, ""
 	}
 	switch {
 	case d.Spent() && d.Verdict != Delivered:
-		d.collect(ctx)
+		if err := d.collect(ctx); err != nil {
+			return err
+		}
 	case !d.Spent() && d.Verdict == Delivered:
 		d.judge(Failed, "it answered as if it had been paid, and the chain shows no such payment")
 	case d.Verdict == "":
@@ -69,29 +55,48 @@ func (d *deal) follow(ctx context.Context, seen x402.Observation) (err error) {
 }
 
 // deliver sends the payment, judges the answer, and asks the chain what became of the money.
-func (d *deal) deliver(ctx context.Context) (x402.Observation, error) {
-	got := d.insist(ctx, d.cfg.Patience)
-	if ctx.Err() != nil {
-		return x402.Observation{}, ctx.Err()
+func (d *deal) deliver(ctx context.Context) error {
+	got, err := d.insist(ctx, d.cfg.Patience)
+	if err != nil {
+		return err
 	}
 	d.judgeReply(ctx, got)
-	seen, err := d.observe(ctx)
-	// Our RPC server may be a little behind the one that the seller settled through.
-	for pacer := pace.Start(); err == nil && seen.State == x402.Open && d.Verdict == Delivered && pacer.Elapsed() < d.cfg.Patience; {
-		if err = pacer.Pause(ctx); err == nil {
-			seen, err = d.observe(ctx)
-		}
+	if d.Verdict == Delivered {
+		return d.confirm(ctx)
 	}
-	if err == nil && got.status == http.StatusPaymentRequired && d.Verdict == Failed && d.wentStale(ctx, seen) {
+	if err := d.observe(ctx); err != nil {
+		return err
+	}
+	if got.status == http.StatusPaymentRequired && d.Verdict == Failed && d.wentStale(ctx) {
 		d.Verdict = Interrupted
 	}
-	return seen, err
+	return nil
 }
 
-// wentStale says whether a payment that was good when we signed it gave the seller cause to refuse it.
-func (d *deal) wentStale(ctx context.Context, seen x402.Observation) bool {
-	life := time.Duration(min(d.Payment.Accepted.MaxTimeoutSeconds, 600)) * time.Second
-	if seen.Remaining < life/2 || d.cfg.Outdated != nil && d.cfg.Outdated(ctx, d.Order) {
+// confirm looks on the chain for the payment behind an output.
+func (d *deal) confirm(ctx context.Context) error {
+	if d.look(ctx) == nil && d.seen.State != x402.Open {
+		return nil
+	}
+	// The wait may be long, and not every seller would give the output again after a crash of ours.
+	if err := d.save(ctx); err != nil {
+		return err
+	}
+	// Our RPC server may be a little behind the one that the seller settled through.
+	for pacer := pace.Start(); ; {
+		if err := d.observe(ctx); err != nil || d.seen.State != x402.Open || pacer.Elapsed() > d.cfg.Patience {
+			return err
+		}
+		if err := pacer.Pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// wentStale says whether trouble of ours gave the seller cause to refuse a payment that was good when we signed it.
+func (d *deal) wentStale(ctx context.Context) bool {
+	life := time.Duration(min(d.Payment.Accepted.MaxTimeoutSeconds, int(longestLife.Seconds()))) * time.Second
+	if (d.resumed || d.outages > 0) && d.seen.Remaining < life/2 {
 		return true
 	}
 	// Parallel hires may have emptied the wallet. Signing simulates, and this signature is never sent.
@@ -99,88 +104,59 @@ func (d *deal) wentStale(ctx context.Context, seen x402.Observation) bool {
 	return err != nil
 }
 
-// insist sends the same payment until the answer is clear or patience runs out.
-func (d *deal) insist(ctx context.Context, patience time.Duration) reply {
-	var unclearSince time.Time
-	for pause := firstResendPause; ; pause = min(2*pause, longestResendPause) {
-		got := d.post(ctx, d.Payment)
-		if !got.unclear() {
-			return got
-		}
-		if unclearSince.IsZero() {
-			unclearSince = time.Now()
-		}
-		if got.settlement.Pending() {
-			patience = max(patience, pendingPatience*d.cfg.Patience)
-			d.notePending(ctx, got.settlement.Transaction)
-		}
-		if time.Since(unclearSince) > patience || pace.Sleep(ctx, pause) != nil {
-			return got
-		}
-	}
-}
-
-// notePending shows the transaction on the hire while it is awaited.
-func (d *deal) notePending(ctx context.Context, hash string) {
-	if d.Tx != "" || !isHash(hash) || d.State != x402.Open {
-		return
-	}
-	d.Tx = hash
-	if err := d.save(ctx); err != nil {
-		d.cfg.Log.Warn("a pending transaction was not noted", "purchase", d.key(), "error", err)
-	}
-}
-
-func isHash(text string) bool {
-	raw, err := hex.DecodeString(text)
-	return err == nil && len(raw) == sha256.Size
-}
-
-func (d *deal) judgeReply(ctx context.Context, got reply) {
-	if !got.succeeded() {
-		d.judgeTrouble(ctx, got)
-		return
-	}
-	if d.Agent != "" {
-		if err := capability.CheckOutput(d.Capability, got.body); err != nil {
-			d.judge(Failed, "its output is not valid: "+err.Error())
-			return
-		}
-	}
-	d.judge(Delivered, "")
-	d.Output = got.body
-}
-
 // collect asks again for an output that has been paid for.
-func (d *deal) collect(ctx context.Context) {
-	got := d.insist(ctx, collectPatience*d.cfg.Patience)
+func (d *deal) collect(ctx context.Context) error {
+	// A run that died before it had judged an answer may have been given the output.
+	mayHaveDelivered := d.resumed && d.Verdict == "" && !d.promisesReplay()
+	got, err := d.insist(ctx, collectPatience*d.cfg.Patience)
+	if err != nil {
+		return err
+	}
 	d.judgeReply(ctx, got)
 	switch {
 	case d.Verdict == Delivered:
 	case d.State == x402.Unclear && d.Tx == "":
 		d.judge(Interrupted, "the chain no longer shows what became of the payment, so it counts as spent")
-	case d.Verdict == Interrupted || d.Verdict == Unusable:
+	case mayHaveDelivered && got.status == http.StatusPaymentRequired:
+		d.judge(Interrupted, "souk stopped before it had stored the answer, and this seller does not repeat one")
+	case d.Verdict == Interrupted, d.Verdict == Unusable && d.resumed: // Our guard changes only with a restart.
 		d.judge(Interrupted, "it was paid, and its output could not be collected: "+d.Reason)
 	default:
 		d.judge(Failed, "it took the payment and gave no valid output: "+d.Reason)
 	}
+	return nil
+}
+
+// promisesReplay says whether the seller offered to give the same reply again for the same payment.
+func (d *deal) promisesReplay() bool {
+	return d.Payment.Extensions["payment-identifier"] != nil
 }
 
 // observe asks the chain until it answers. Nothing else can end a hold, so only ctx bounds the wait.
-func (d *deal) observe(ctx context.Context) (x402.Observation, error) {
-	for pacer, warned := pace.Start(), false; ; warned = true {
-		seen, err := d.cfg.Chain.Observe(ctx, *d.Payment, d.receipt)
-		if err == nil && seen.State == x402.Unclear && d.VoidTx != "" {
-			seen, err = d.cfg.Chain.Observe(ctx, *d.Payment, d.VoidTx)
-		}
+func (d *deal) observe(ctx context.Context) error {
+	for pacer, first := pace.Start(), true; ; first = false {
+		err := d.look(ctx)
 		if err == nil {
-			return seen, nil
+			return nil
 		}
-		if !warned && ctx.Err() == nil {
+		if first && ctx.Err() == nil {
+			d.outages++
 			d.cfg.Log.Warn("a payment stays held until the chain can be asked", "purchase", d.key(), "error", err)
 		}
 		if err := pacer.Pause(ctx); err != nil {
-			return x402.Observation{}, err
+			return err
 		}
 	}
+}
+
+// look asks the chain once.
+func (d *deal) look(ctx context.Context) error {
+	seen, err := d.cfg.Chain.Observe(ctx, *d.Payment, d.receipt)
+	if err == nil && seen.State == x402.Unclear && d.VoidTx != "" {
+		seen, err = d.cfg.Chain.Observe(ctx, *d.Payment, d.VoidTx)
+	}
+	if err == nil {
+		d.seen = seen
+	}
+	return err
 }

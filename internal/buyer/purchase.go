@@ -98,7 +98,7 @@ func (p Purchase) Status() session.HireStatus {
 	switch {
 	case p.Closed == 0:
 		return session.HirePending
-	case p.Spent() && p.Verdict == Delivered:
+	case p.Verdict == Delivered:
 		return session.HirePaid
 	case p.Spent():
 		return session.HireLost

@@ -42,7 +42,7 @@ func (d *deal) post(ctx context.Context, payment *x402.Payment) reply {
 	if wrapped, ok := errors.AsType[*url.Error](got.err); ok {
 		got.err = wrapped.Err
 	}
-	if got.settlement.Transaction != "" {
+	if isHash(got.settlement.Transaction) {
 		d.receipt = got.settlement.Transaction
 	}
 	what := "asked"
@@ -134,6 +134,22 @@ func (r reply) explanation() string {
 	return cmp.Or(body.Error, body.Detail, body.Message, http.StatusText(r.status))
 }
 
+// judgeReply takes the answer to a paid request.
+func (d *deal) judgeReply(ctx context.Context, got reply) {
+	if !got.succeeded() {
+		d.judgeTrouble(ctx, got)
+		return
+	}
+	if d.Agent != "" {
+		if err := capability.CheckOutput(d.Capability, got.body); err != nil {
+			d.judge(Failed, "its output is not valid: "+err.Error())
+			return
+		}
+	}
+	d.judge(Delivered, "")
+	d.Output = got.body
+}
+
 // judgeTrouble decides whose fault it is that a request brought no output.
 func (d *deal) judgeTrouble(ctx context.Context, got reply) {
 	reason := fmt.Sprintf("it answered %d: %s", got.status, got.explanation())
@@ -142,6 +158,7 @@ func (d *deal) judgeTrouble(ctx context.Context, got reply) {
 	} else if got.err != nil {
 		reason = "its answer did not arrive: " + got.err.Error()
 	}
+	// A seller of ours settles through our own facilitator, and stops when we do.
 	paymentTrouble := got.unclear() || got.status == http.StatusPaymentRequired
 	switch {
 	case got.forbidden():

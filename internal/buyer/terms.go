@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	probeTries = 3
+	probeTries = 4
 	// shortestLifeSeconds leaves a payment time to be verified and settled.
 	shortestLifeSeconds = 15
 )
@@ -34,7 +34,8 @@ func (d *deal) begin(ctx context.Context, limits Limits) error {
 	if err := d.hold(ctx, limits); err != nil {
 		return &NotSentError{err}
 	}
-	return d.follow(ctx, x402.Observation{State: x402.Open})
+	d.seen.State = x402.Open
+	return d.follow(ctx)
 }
 
 // askTerms sends the request unpaid. If that gives no terms, it has judged the seller.
@@ -48,7 +49,7 @@ func (d *deal) askTerms(ctx context.Context) (x402.Challenge, bool) {
 	}
 	switch {
 	case got.succeeded() && d.Agent == "":
-		d.Verdict, d.Output = Delivered, got.body
+		d.Verdict, d.Output, d.Price = Delivered, got.body, 0
 	case got.succeeded():
 		d.judge(Failed, "it asked for no payment, so it is not the listed service")
 	case got.status != http.StatusPaymentRequired:
@@ -68,9 +69,6 @@ func (d *deal) sign(ctx context.Context, challenge x402.Challenge) error {
 	offer, err := d.choose(challenge.Accepts)
 	if err != nil {
 		d.judge(Failed, err.Error())
-		if d.cfg.Outdated != nil && d.cfg.Outdated(ctx, d.Order) {
-			d.judge(Interrupted, "its listing changed while it was being hired")
-		}
 		return nil
 	}
 	payer := &watchedPayer{Payer: d.payer}

@@ -2,45 +2,56 @@ package buyer
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"souk/internal/pace"
 	"souk/x402"
 )
 
-// maxVoids bounds the fees spent on cancelling one payment. After that, it is left to expire.
-const maxVoids = 3
+// firstVoidPause doubles after each try, which leaves room for about a dozen in a payment's longest life.
+const firstVoidPause = 100 * time.Millisecond
+
+var errNoChannels = errors.New("there is no account to send a void from")
 
 // void makes sure that a payment which bought nothing can never be cashed. The seller may get there first.
-func (d *deal) void(ctx context.Context) (x402.Observation, error) {
-	sent := 0
-	storeFirst := func(hash string) error {
-		sent++
-		d.VoidTx = hash
-		d.trace("voiding", hash)
-		return d.save(ctx)
-	}
-	for pacer, warned := pace.Start(), false; ; {
+func (d *deal) void(ctx context.Context) error {
+	var nextTry time.Time
+	for pacer, pause := pace.Start(), firstVoidPause; ; {
 		var trouble error
-		if d.cfg.Channels != nil && sent < maxVoids {
-			var seen x402.Observation
-			if seen, trouble = d.payer.Void(ctx, *d.Payment, d.cfg.Channels, storeFirst); trouble == nil {
-				return seen, nil
+		if time.Now().After(nextTry) {
+			if trouble = d.sendVoid(ctx); trouble == nil {
+				return nil
 			}
+			nextTry, pause = time.Now().Add(pause), 2*pause
 		}
-		seen, err := d.observe(ctx)
-		if err != nil || seen.State != x402.Open {
-			return seen, err
+		if err := d.observe(ctx); err != nil || d.seen.State != x402.Open {
+			return err
 		}
-		if !warned {
-			warned = true
+		if trouble != nil && pause == 2*firstVoidPause {
 			d.cfg.Log.Warn("an unused payment stays held until it is voided or expires",
-				"purchase", d.key(), "expires_in", seen.Remaining, "error", trouble)
-			if err := d.save(ctx); err != nil {
-				return seen, err
+				"purchase", d.key(), "expires_in", d.seen.Remaining, "error", trouble)
+			if err := d.save(ctx); err != nil { // So that a restart does not offer the payment again.
+				return err
 			}
 		}
 		if err := pacer.Pause(ctx); err != nil {
-			return seen, err
+			return err
 		}
 	}
+}
+
+func (d *deal) sendVoid(ctx context.Context) error {
+	if d.cfg.Channels == nil {
+		return errNoChannels
+	}
+	seen, err := d.payer.Void(ctx, *d.Payment, d.cfg.Channels, func(hash string) error {
+		d.VoidTx = hash
+		d.trace("voiding", hash)
+		return d.save(ctx)
+	})
+	if err == nil {
+		d.seen = seen
+	}
+	return err
 }

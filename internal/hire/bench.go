@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/buyer"
-	"souk/internal/registry"
 	"souk/internal/store"
+	"souk/x402"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 
 	// A node that cannot record failures on the chain benches an agent after so many in a row.
 	failuresToBench = 3
-	failureBench    = 10 * time.Minute
+	shortBench      = 10 * time.Minute
 )
 
 // standing is what this node has seen of an agent that let it down.
@@ -30,21 +30,31 @@ type standing struct {
 	Reason       string
 }
 
-func updateStanding(tx *store.Tx, purchase buyer.Purchase, outcome registry.Outcome, recording bool) error {
-	if outcome == registry.Success {
+// updateStanding takes a closed purchase.
+func updateStanding(tx *store.Tx, purchase buyer.Purchase, recording bool) error {
+	if purchase.Verdict == buyer.Delivered {
 		return tx.Model(&standing{}).Where("agent = ? AND failures > 0", purchase.Agent).Update("failures", 0).Error
+	}
+	failed := purchase.Verdict == buyer.Failed
+	if !failed && purchase.State != x402.Settled {
+		return nil
 	}
 	current := standing{Agent: purchase.Agent}
 	if err := tx.Limit(1).Find(&current).Error; err != nil {
 		return err
 	}
-	current.Failures++
+	if failed {
+		current.Failures++
+	}
 	switch {
+	case !failed:
+		// It is not marked, but it may have staged what looked like our trouble, and must not do so on every job.
+		current.bench(shortBench, "it was paid, and its output could not be collected")
 	case purchase.Spent():
 		current.bench(firstLossBench<<min(current.Losses, maxDoublings), "it took a payment and gave no valid output")
 		current.Losses++
 	case !recording && current.Failures >= failuresToBench:
-		current.bench(failureBench, fmt.Sprintf("it failed %d jobs in a row", current.Failures))
+		current.bench(shortBench, fmt.Sprintf("it failed %d jobs in a row", current.Failures))
 	}
 	return tx.Save(&current).Error
 }

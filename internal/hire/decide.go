@@ -203,11 +203,15 @@ func (h *Hirer) Snapshot(ctx context.Context, maxAge time.Duration) *catalog.Sna
 	return h.cfg.Catalog.Snapshot()
 }
 
+// outdated gives the agent the benefit of the doubt if the registry cannot be read.
 func (h *Hirer) outdated(ctx context.Context, order buyer.Order) bool {
 	if order.Agent == "" {
 		return false
 	}
-	agent, _ := h.Snapshot(ctx, 0).Agent(order.Agent)
+	if h.cfg.Catalog.Sync(ctx) != nil {
+		return true
+	}
+	agent, _ := h.cfg.Catalog.Snapshot().Agent(order.Agent)
 	units, _ := capability.Units(order.Capability, order.Body)
 	cost, _ := Cost(agent, units)
 	return !agent.Active || agent.Payee != order.Payee || agent.Endpoint != order.Endpoint || cost != order.Price

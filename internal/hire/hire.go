@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,8 +27,10 @@ import (
 )
 
 const (
-	// maxAttempts bounds the hires for one job.
-	maxAttempts = 6
+	// maxPayments bounds the payments signed for one job.
+	maxPayments = 6
+	// maxAttempts also counts the agents that were turned down unpaid, so that a few bad listings cannot block a bucket.
+	maxAttempts = 20
 	// maxRankings bounds how often one attempt is ranked anew because a parallel hire took the money.
 	maxRankings = 4
 	// outageWait is how long a job waits for an RPC server that is away.
@@ -111,7 +114,7 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 	}
 	defer unlock()
 	var result Result
-	for len(result.Purchases) < maxAttempts {
+	for payments := 0; payments < maxPayments && len(result.Purchases) < maxAttempts; {
 		purchase, err := h.attempt(ctx, job, result.Purchases)
 		if stop, ok := errors.AsType[*Stop](err); ok {
 			result.Failure = explain(result.Purchases, stop.Reason)
@@ -124,8 +127,11 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 			result.Output = purchase.Output
 			return result, nil
 		}
+		if purchase.Payment != nil {
+			payments++
+		}
 	}
-	result.Failure = explain(result.Purchases, fmt.Sprintf("gave up after %d hires", maxAttempts))
+	result.Failure = explain(result.Purchases, fmt.Sprintf("gave up after %d hires", len(result.Purchases)))
 	return result, nil
 }
 
@@ -168,7 +174,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase) 
 func (h *Hirer) limits(job Job) buyer.Limits {
 	return func(db *gorm.DB) ([]allowance.Limit, error) {
 		limits, err := job.Limits(db)
-		return append(limits, h.cfg.WalletLimits(job.Wallet)...), err
+		return slices.Concat(limits, h.cfg.WalletLimits(job.Wallet)), err
 	}
 }
 
@@ -191,7 +197,7 @@ func (h *Hirer) Pay(ctx context.Context, order buyer.Order, limits ...allowance.
 		return buyer.Purchase{}, fmt.Errorf("the body has over %d bytes", capability.MaxInputBytes)
 	}
 	return h.buyer.Buy(ctx, order, func(*gorm.DB) ([]allowance.Limit, error) {
-		return append(limits, h.cfg.WalletLimits(order.Wallet)...), nil
+		return slices.Concat(limits, h.cfg.WalletLimits(order.Wallet)), nil
 	})
 }
 

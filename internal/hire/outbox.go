@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,8 +22,9 @@ import (
 const (
 	// gatherTime lets the results of parallel steps share a transaction.
 	gatherTime = 50 * time.Millisecond
-	// retryTime is the pause after a flush that failed, or that found this node to be no recorder.
-	retryTime = 5 * time.Second
+	// The pause after a flush that failed, or that found this node to be no recorder, doubles between these two.
+	firstRetryPause   = 100 * time.Millisecond
+	longestRetryPause = 30 * time.Second
 )
 
 // Record is a result that is stored until the registry has it, and after.
@@ -79,15 +81,17 @@ func (o *Outbox) Add(tx *store.Tx, purchase buyer.Purchase, outcome registry.Out
 
 // Run flushes until ctx ends.
 func (o *Outbox) Run(ctx context.Context) {
-	for ctx.Err() == nil {
+	for pause := firstRetryPause; ctx.Err() == nil; {
 		err := o.Flush(ctx)
 		if err != nil && ctx.Err() == nil {
 			o.log.Warn("results are waiting to be recorded on the chain", "error", err)
 		}
 		if err != nil || !o.Recording() {
-			_ = pace.Sleep(ctx, retryTime)
+			_ = pace.Sleep(ctx, pause)
+			pause = min(2*pause, longestRetryPause)
 			continue
 		}
+		pause = firstRetryPause
 		select {
 		case <-o.wake:
 			_ = pace.Sleep(ctx, gatherTime)
@@ -138,9 +142,14 @@ func (o *Outbox) sendBatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	done := Record{Recorded: true}
+	// With no events, the contract passed over the batch: an earlier copy, which we did not see land, recorded it.
+	if len(slices.Concat(result.Details.Events.ContractEventsXDR...)) > 0 {
+		done.ChainTx = result.Hash
+	}
 	return o.db.Write(ctx, func(tx *store.Tx) error {
 		return tx.Model(&Record{}).Where("number > 0 AND number BETWEEN ? AND ?", batch[0].Number, batch[len(batch)-1].Number).
-			Updates(Record{Recorded: true, ChainTx: result.Hash}).Error
+			Updates(done).Error
 	})
 }
 

@@ -13,12 +13,15 @@ func (h *Hirer) changed(tx *store.Tx, purchase buyer.Purchase) error {
 	if err := h.announce(tx, purchase); err != nil {
 		return err
 	}
+	if purchase.Closed == 0 || purchase.Agent == "" {
+		return nil
+	}
+	if err := updateStanding(tx, purchase, h.cfg.Outbox.Recording()); err != nil {
+		return err
+	}
 	outcome, counts := OutcomeOf(purchase)
 	if !counts {
 		return nil
-	}
-	if err := updateStanding(tx, purchase, outcome, h.cfg.Outbox.Recording()); err != nil {
-		return err
 	}
 	return h.cfg.Outbox.Add(tx, purchase, outcome)
 }
