@@ -151,8 +151,8 @@ func (s *scanner) word() {
 	size := len(s.rest)
 	for i, r := range s.rest {
 		after, _ := utf8.DecodeRuneInString(s.rest[min(i+utf8.RuneLen(r), len(s.rest)):])
-		apostrophe := (r == '\'' || r == '’') && unicode.IsLetter(after)
-		if !unicode.IsLetter(r) && !unicode.IsMark(r) && !apostrophe {
+		inner := strings.ContainsRune("'’&", r) && unicode.IsLetter(after) // "it's", "AT&T"
+		if !unicode.IsLetter(r) && !unicode.IsMark(r) && !inner {
 			size = i
 			break
 		}

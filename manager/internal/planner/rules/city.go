@@ -31,10 +31,7 @@ func readOrder(d *draft, clause lex.Tokens) bool {
 	var unknown lex.Tokens
 	ordered := false
 	for items := clause[end:]; len(items) > 0; {
-		item := items
-		if next := items.Index(joints); next >= 0 {
-			item = items[:next]
-		}
+		item := items.Until(joints)
 		items = items[len(item):].TrimLeft(joints)
 		if d.orderItem(item) {
 			ordered = true

@@ -16,6 +16,8 @@ var (
 	openers = union(commands, lex.Words(`what how who why when where which is are does can could would please tell give show get
 		find check look fetch calculate compute convert summarize summarise research explain analyze analyse judge add
 		subtract multiply divide double triple halve round do`))
+	and = lex.Token{Kind: lex.Word, Text: "and"}
+
 	abbreviations = lex.Words("mr mrs ms dr st jr sr vs inc corp co mt prof")
 )
 
@@ -41,36 +43,44 @@ func (d *draft) split(tokens lex.Tokens) []lex.Tokens {
 
 func sentenceEnd(tokens lex.Tokens) int {
 	for i, t := range tokens {
-		before, after := tokens.At(i-1), tokens.At(i+1)
-		switch {
-		case t.Is("?", "\n") && (!before.Is("=") || after.IsCapitalized() || after.In(openers)), t.Is(";") && !before.Is("tl"):
-			return i
-		case t.Is("!") && before.Kind != lex.Number && !before.Is(")"):
-			return i
-		case t.Is(".") && (after.Gap != "" || after.Kind != lex.Word) && !before.In(abbreviations) && (before.Kind != lex.Word || len(before.Raw) > 1):
+		if endsSentence(tokens.At(i-1), t, tokens.At(i+1)) {
 			return i
 		}
 	}
 	return len(tokens)
 }
 
+func endsSentence(before, mark, after lex.Token) bool {
+	switch {
+	case mark.Is("?"): // but not "1 dollar = ? euros"
+		return !before.Is("=") || after.IsCapitalized() || after.In(openers)
+	case mark.Is(";"): // but not "tl;dr"
+		return !before.Is("tl")
+	case mark.Is("!"): // but not a factorial
+		return before.Kind != lex.Number && !before.Is(")")
+	case mark.Is("."): // but not "bbc.com", "Dr. No" or "John F. Kennedy"
+		isInitial := before.Kind == lex.Word && len(before.Raw) == 1
+		return (after.Gap != "" || after.Kind != lex.Word) && !before.In(abbreviations) && !isInitial
+	}
+	return mark.Is("\n")
+}
+
 // maxCutTokens bounds how far into a sentence a cut is looked for.
 const maxCutTokens = 80
 
-// clauseEnd finds where a sentence's first request ends.
+// clauseEnd finds where a sentence's first request ends: at a joint, or, in dictation, where a question starts anew.
 func (d *draft) clauseEnd(sentence lex.Tokens) int {
 	for i := 1; i < min(len(sentence), maxCutTokens); i++ {
-		_, dictated := sentence.Match(i, "what|who is|are|was", "how much|many", "tell|give|show me", "summarize|summarise")
-		jointed := sentence[i].In(joints) && !sentence[i-1].In(joints)
-		if !jointed && (!dictated || sentence[i-1].In(joints)) {
+		jointed := sentence[i].In(joints)
+		restarts := sentence[i:].Opens("what|who is|are|was", "how much|many", "tell|give|show me", "summarize|summarise")
+		if sentence[i-1].In(joints) || !jointed && !restarts {
 			continue
 		}
 		left, right := sentence[:i], sentence[i:].TrimLeft(joints)
-		next := right[:min(len(right), maxCutTokens)]
-		if end := next.Index(joints); end >= 0 && len(right) > maxCutTokens/4 {
-			next = next[:end]
+		if len(right) > maxCutTokens/4 {
+			right = right[:min(len(right), maxCutTokens)].Until(joints)
 		}
-		if len(right) > 0 && d.areSeparate(left, next, jointed) {
+		if len(right) > 0 && len(left.Without(frame)) > 0 && d.areSeparate(left, right, jointed) {
 			return i
 		}
 	}
@@ -78,31 +88,33 @@ func (d *draft) clauseEnd(sentence lex.Tokens) int {
 }
 
 func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
-	if len(left.Without(frame)) == 0 {
+	first := d.hint(left)
+	opens := right[0].In(openers) && len(right) > 1 || right.Opens("summarize|summarise")
+	switch {
+	case first == capability.Math && isOneSum(left, right):
 		return false
-	}
-	first, second := d.hint(left), d.hint(right)
-	if first == capability.Math {
-		if _, whole := arith.Read(slices.Concat(left, lex.Tokens{{Kind: lex.Word, Text: "and"}}, right)); whole && len(right.Of(lex.Number)) > 0 {
-			return false
-		}
-	}
-	opens := right.At(0).In(openers) && len(right) > 1
-	if jointed && (opens || right.At(0).Is("summarize", "summarise")) {
+	case jointed && opens:
 		return true
-	}
-	if first == capability.Price && second == capability.Price {
-		// "250 XLM and 0.1 BTC in euros" is one request; "5 USD in EUR and 3 GBP in JPY" is two.
-		return isConversion(left) && (isConversion(right) || right.Has("price|worth")) || opens && left.At(0).In(openers) && left.Any(priceCues)
-	}
-	if end := right.Index(joints); end >= 0 && first != second {
-		second = d.hint(right[:end])
-	}
-	// A listing's name may be a word of a topic, which it must not take from a standard role.
-	if _, standard := capability.Lookup(second); !standard && (first == capability.News || first == capability.Research) && !right.At(0).Is("the") {
+	case first == "":
 		return false
+	case first == capability.Price && d.hint(right) == capability.Price:
+		// "250 XLM and 0.1 BTC in euros" is one request; "5 USD in EUR and 3 GBP in JPY" is two.
+		return isConversion(left) && (isConversion(right) || right.Has("price|worth")) || opens && left[0].In(openers) && left.Any(priceCues)
+	case !jointed && isTextRole(first) && left.Count(lex.Quote, lex.URL) == 0 && !left.Any(pronouns):
+		return false // The words that follow are the text.
 	}
-	return first != "" && second != "" && (jointed || !isTextRole(first) || len(left.Of(lex.Quote, lex.URL)) > 0 || left.Any(pronouns))
+	second := d.hint(right.Until(joints))
+	if _, standard := capability.Lookup(second); !standard && (first == capability.News || first == capability.Research) {
+		// A listing's name may be a word of a topic, which it must not take from a standard role.
+		return second != "" && right.Opens("the")
+	}
+	return second != ""
+}
+
+// isOneSum keeps "the sum of 1 + 2 and 3" and "add 5 and 3 then multiply by 2" to one paid step.
+func isOneSum(left, right lex.Tokens) bool {
+	_, whole := arith.Read(slices.Concat(left, lex.Tokens{and}, right))
+	return whole && right.Count(lex.Number) > 0
 }
 
 func isTextRole(name string) bool {
@@ -114,14 +126,16 @@ func (d *draft) hint(ts lex.Tokens) string {
 	if jobs, _, _ := findTextJobs(ts); len(jobs) > 0 {
 		return jobs[0].capability
 	}
-	mentions := slices.DeleteFunc(currency.Find(ts), func(m currency.Mention) bool { return m.Weak })
+	mentions := sureMentions(currency.Find(ts))
 	if _, isMath := arith.Read(ts); isMath && len(mentions) < 2 {
 		return capability.Math
 	}
 	switch {
 	case ts.Has(newsCues...):
 		return capability.News
-	case ts.Has("price|prices"), len(mentions) > 1 && isConversion(ts), len(mentions) > 0 && (ts.Any(priceCues) || mentions[0].Amount != ""):
+	case ts.Has("price|prices"), len(mentions) > 1 && isConversion(ts):
+		return capability.Price
+	case len(mentions) > 0 && (ts.Any(priceCues) || mentions[0].Amount != ""):
 		return capability.Price
 	case ts.Has(researchOrders...), ts.Has("who is|was", "tell me about"):
 		return capability.Research
@@ -135,22 +149,18 @@ func (d *draft) hint(ts lex.Tokens) string {
 // shareObject gives "the price and news of Stellar" its topic on both sides.
 func shareObject(clause, rest lex.Tokens) lex.Tokens {
 	end, shared := rest.Match(0, "latest|current? price|news|headlines of|on|for|about")
-	if !shared || !clause.At(len(clause)-1).Is("price", "news", "headlines") || len(strangers(clause, newsWords, priceCues)) > 0 {
+	if !shared || !clause.Last().Is("price", "news", "headlines") || len(strangers(clause, newsWords, priceCues)) > 0 {
 		return clause
 	}
-	object := rest[end-1:]
-	if next := object.Index(joints); next >= 0 {
-		object = object[:next]
-	}
-	return slices.Concat(clause, object)
+	return slices.Concat(clause, rest[end-1:].Until(joints))
 }
 
 // isPremise says whether a clause only gives the figures for the one after it.
 func isPremise(clause, next lex.Tokens) bool {
-	if len(clause.Of(lex.Number)) == 0 || isConversion(clause) {
+	if clause.Count(lex.Number) == 0 || isConversion(clause) {
 		return false
 	}
-	_, states := clause.TrimLeft(pleasantries).Match(0, "if|suppose|say|assuming|given|my|our", "i|we have|own|hold|got|bought|had|spent|paid|am|are")
+	states := clause.TrimLeft(pleasantries).Opens("if|suppose|say|assuming|given|my|our", "i|we have|own|hold|got|bought|had|spent|paid|am|are")
 	if _, isMath := arith.Read(clause); states || isMath {
 		return states
 	}

@@ -6,8 +6,12 @@ import (
 	"souk/manager/internal/planner/lex"
 )
 
-// pastedTokens is the length from which unmarked words after "summarize" are taken for a pasted text.
-const pastedTokens = 20
+// Unmarked words after "summarize" are taken for a pasted text if there are pastedTokens of them, and the first
+// openingTokens do not read as a request.
+const (
+	pastedTokens  = 20
+	openingTokens = 6
+)
 
 // setDataAside makes one quote of text that was pasted without quotation marks, so that nothing in it is read as a request.
 func (d *draft) setDataAside(tokens lex.Tokens) lex.Tokens {
@@ -35,13 +39,15 @@ func (d *draft) setDataAside(tokens lex.Tokens) lex.Tokens {
 // isStatement says whether a text opens with something other than a request.
 func (d *draft) isStatement(text lex.Tokens) bool {
 	first := text[:min(sentenceEnd(text), maxCutTokens)]
-	return len(text) > 2*maxCutTokens || d.hint(first) == "" && len(first.Of(lex.Quote, lex.URL)) == 0
+	return len(text) > 2*maxCutTokens || d.hint(first) == "" && first.Count(lex.Quote, lex.URL) == 0
 }
 
+// dataStart finds where the text begins that some sentence introduces.
 func (d *draft) dataStart(tokens lex.Tokens) (int, bool) {
 	sentence := 0
 	for i, t := range tokens {
-		if !t.Is(":", "\n", "?", ".", "—") && (!t.Is("-") || t.Gap == "") && i < len(tokens)-1 {
+		isMark := t.Is(":", "\n", "?", ".", "—") || t.Is("-") && t.Gap != ""
+		if !isMark && i < len(tokens)-1 {
 			continue
 		}
 		request, rest := tokens[sentence:i+1], tokens[i+1:].TrimLeft(lex.Set{"\n": true})
@@ -58,10 +64,11 @@ func (d *draft) dataStart(tokens lex.Tokens) (int, bool) {
 
 // introducesData says whether what follows a request's closing mark is the text that it speaks of.
 func (d *draft) introducesData(request, rest lex.Tokens) bool {
-	if len(request.Of(lex.Quote, lex.URL)) > 0 || rest[0].Kind == lex.URL || rest[0].Kind == lex.Quote && (len(rest) == 1 || rest[1].In(joints, punctuation)) {
+	alreadyMarked := rest[0].Kind == lex.URL || rest[0].Kind == lex.Quote && (len(rest) == 1 || rest[1].In(joints, punctuation))
+	if alreadyMarked || request.Count(lex.Quote, lex.URL) > 0 {
 		return false
 	}
-	colon := request[len(request)-1].Is(":")
+	colon := request.Last().Is(":")
 	jobs, before, after := findTextJobs(request)
 	if len(jobs) == 0 {
 		role, listed := d.namedListing(request)
@@ -71,7 +78,7 @@ func (d *draft) introducesData(request, rest lex.Tokens) bool {
 	if colon {
 		return !object.Has(newsCues...) || object.Has("this|these|following")
 	}
-	return d.request.Text == "" && len(d.hint(before)) == 0 && isReference(object)
+	return d.request.Text == "" && d.hint(before) == "" && isReference(object)
 }
 
 // unmarkedStart finds text that follows its cue with no mark between: "summarize this The council met on …".
@@ -80,14 +87,17 @@ func (d *draft) unmarkedStart(request lex.Tokens, remaining int) (int, bool) {
 	if len(jobs) == 0 || d.request.Text != "" || len(strangers(before, textWords)) > 0 {
 		return 0, false
 	}
-	after = after.TrimLeft(lex.Words("of in for"))
-	text := after
-	if end, ok := after.Match(0, "the? following|this|these"); ok && (after.At(end).In(documents) || after.At(end).IsCapitalized() || after.Has("following")) {
-		text = after[end:].TrimLeft(documents)
+	text := after.TrimLeft(lex.Words("of in for"))
+	end, pointed := text.Match(0, "the? following|this|these")
+	if pointed = pointed && (text.At(end).In(documents) || text.At(end).IsCapitalized() || text.Has("following")); pointed {
+		text = text[end:].TrimLeft(documents)
 	}
-	opening := text[:min(len(text), 6)]
-	pasted := len(text) < len(after) && len(text) > 3 || remaining-len(before) >= pastedTokens && len(opening) == 6 && !opening.Any(joints) && d.hint(opening) == ""
-	if !pasted || text[0].In(joints, punctuation) || text[0].Is("in", "for", "please", "to", "on", "about") || len(opening.Of(lex.Quote, lex.URL)) > 0 {
+	opening := text[:min(len(text), openingTokens)]
+	if len(text) <= 3 || text[0].In(joints, punctuation) || text.Opens("in|for|please|to|on|about") || opening.Count(lex.Quote, lex.URL) > 0 {
+		return 0, false
+	}
+	isLongProse := remaining-len(before) >= pastedTokens && len(opening) == openingTokens && !opening.Any(joints) && d.hint(opening) == ""
+	if !pointed && !isLongProse {
 		return 0, false
 	}
 	// The text is the request's tail, unless a cue or a length was taken out of it.

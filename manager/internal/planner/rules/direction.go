@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"souk/manager/internal/planner/currency"
@@ -31,7 +32,7 @@ var determiners = lex.Words("the a an my")
 
 func sideOf(clause lex.Tokens, m currency.Mention) side {
 	lead := clause[:m.Start]
-	for lead.At(len(lead) - 1).In(determiners) {
+	for lead.Last().In(determiners) {
 		lead = lead[:len(lead)-1]
 	}
 	follows := func(words int, phrase string) bool {
@@ -53,7 +54,8 @@ func sideOf(clause lex.Tokens, m currency.Mention) side {
 }
 
 // arrange decides the direction of a conversion.
-func arrange(clause lex.Tokens, mentions []currency.Mention) conversion {
+func arrange(c priceClause) conversion {
+	clause, mentions := c.Tokens, c.mentions
 	sides := make([]side, len(mentions))
 	for i, m := range mentions {
 		sides[i] = sideOf(clause, m)
@@ -81,7 +83,7 @@ func arrange(clause lex.Tokens, mentions []currency.Mention) conversion {
 			q.from = append(q.from, m)
 		}
 	}
-	q.tidy(clause, outside(clause, mentions))
+	q.tidy(clause, c.rest)
 	return q
 }
 
@@ -118,13 +120,13 @@ func appendNew(mentions []currency.Mention, m currency.Mention) []currency.Menti
 func (q *conversion) tidy(clause, rest lex.Tokens) {
 	// "I have 20 euros, what are euros worth in yen" names the euros twice.
 	q.from = slices.DeleteFunc(slices.Clone(q.from), func(m currency.Mention) bool {
-		return m.Amount == "" && slices.ContainsFunc(q.from, func(o currency.Mention) bool { return o.Code == m.Code && (o.Amount != "" || o.Start < m.Start) })
+		return m.Amount == "" && slices.ContainsFunc(q.from, func(o currency.Mention) bool {
+			return o.Code == m.Code && (o.Amount != "" || o.Start < m.Start)
+		})
 	})
-	if len(q.from) == 0 && len(q.to) == 2 && !isList(clause[q.to[0].End:q.to[1].Start]) { // "the rate in pounds to euros"
-		q.from, q.to = q.to[:1], q.to[1:]
-	}
-	if len(q.from) == 2 && len(q.to) == 0 && q.from[1].Amount == "1" && !isList(clause[q.from[0].End:q.from[1].Start]) { // "a euro for a dollar"
-		q.from, q.to = q.from[:1], q.from[1:]
+	// Two on one side that are not a list are a pair: "the rate in pounds to euros", "from yen for a dollar".
+	if both := slices.Concat(q.from, q.to); len(both) == 2 && len(q.from) != 1 && !isListed(clause, both, 0) && cmp.Or(both[1].Amount, "1") == "1" {
+		q.from, q.to = both[:1], both[1:]
 	}
 	if len(q.from) == 1 && len(q.to) == 1 && q.from[0].Code == q.to[0].Code {
 		q.to = nil

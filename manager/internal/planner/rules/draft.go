@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"souk/internal/plaintext"
 	"souk/manager/internal/plan"
@@ -48,6 +49,11 @@ type source struct {
 
 func referTo(r plan.Reference) source {
 	return source{text: r.Template(), template: true}
+}
+
+// numeric is an amount or an expression. We wrote it, so any braces in it are references.
+func numeric(text string) source {
+	return source{text: text, template: strings.Contains(text, "{{")}
 }
 
 // fields names the input's field as a template, if the source is one.

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"souk/internal/capability"
 	"souk/manager/internal/planner/arith"
@@ -37,13 +36,13 @@ func asksForMath(clause lex.Tokens, problem arith.Problem) bool {
 	others := strangers(problem.Rest, mathWords)
 	asked := problem.Rest.Has("what", "how much|many", "calculate|compute|evaluate|solve|equal|equals|=", "work|figure out")
 	switch {
-	case len(others.Of(lex.Quote, lex.URL)) > 0, others.Has("derivative|integral|integrate|differentiate|factor|x|y|time|date|binary|hex|hexadecimal|octal"):
+	case others.Count(lex.Quote, lex.URL) > 0, others.Has("derivative|integral|integrate|differentiate|factor|x|y|time|date|binary|hex|hexadecimal|octal"):
 		return false
-	case problem.Loose && len(clause.Of(lex.Result)) == 0:
+	case problem.Loose && clause.Count(lex.Result) == 0:
 		return len(others) == 0 && !problem.Rest.Drop("for me").Has("on|at|from|for|in|by")
 	case len(others) == 0:
 		return true
-	case isCommand(clause) && verb(clause).In(lex.Set{verb(problem.Rest).Text: true}):
+	case isCommand(problem.Rest):
 		return false
 	case asked:
 		return len(others) <= mostMathStrangers
@@ -52,11 +51,7 @@ func asksForMath(clause lex.Tokens, problem arith.Problem) bool {
 }
 
 func (d *draft) addMath(problem arith.Problem) value {
-	var templates []string
-	if strings.Contains(problem.Expression, "{{") {
-		templates = []string{"expression"}
-	}
-	step := d.add(capability.Math, capability.MathInput{Expression: problem.Expression}, templates...)
+	step := d.add(capability.Math, capability.MathInput{Expression: problem.Expression}, numeric(problem.Expression).fields("expression")...)
 	d.note(problem.Note)
 	d.values = append(d.values, value{expression: step.Template()})
 	return d.values[len(d.values)-1]
@@ -75,7 +70,7 @@ func (d *draft) withEarlierValues(clause lex.Tokens) []lex.Tokens {
 	last := d.values[len(d.values)-1].token()
 	var all lex.Tokens
 	for _, v := range d.values {
-		all = append(all, v.token(), lex.Token{Kind: lex.Word, Text: "and"})
+		all = append(all, v.token(), and)
 	}
 	variants := []lex.Tokens{clause}
 	if start, end, ok := clause.Find("them|both|those", "the results|prices|answers"); ok {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"souk/internal/capability"
-	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -16,104 +14,56 @@ var (
 	newsNouns = []string{
 		"news|headlines|headline|newspaper|newspapers|newsflash",
 		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|developments|happenings",
-		"current|world events|affairs", "front page",
+		"current|world events|affairs",
+		"front page",
 	}
 	// newsIdioms ask for it only when they have a topic: "what's happening" alone is a greeting.
 	newsIdioms = []string{
-		"what is|has|was been? currently? happening|trending|happened|new", "what happened", "what is|has been? going on",
+		"what is|has|was been? currently? happening|trending|happened|new",
+		"what is|has been? going on",
+		"what happened",
+		"what is the latest",
 		"latest|update|updates|developments|articles|stories|coverage|scoop on|about|with|regarding|from|in",
-		"anything new|happening|happen", "catch me up", "fill me in", "keep me updated|posted|informed", "what is the latest", "up to date|speed on|with",
+		"anything new|happening|happen",
+		"catch|fill me up|in",
+		"keep me updated|posted|informed",
+		"up to date|speed on|with",
 	}
 	newsCues = slices.Concat(newsNouns, newsIdioms)
-
-	// newsWords may surround a topic without being part of it.
-	newsWords = union(frame, lex.Words(`news headlines headline stories story articles article latest recent recently newest top breaking
-		trending hot hottest big biggest main major important most popular fresh daily morning evening afternoon tonight day
-		week yesterday lately moment past last hour hours read play open put turn list listen watch search browse display
-		regarding concerning around related relating involving covering surrounding over into update updates happening
-		happened going anything something everything all whole interesting general report reports reported reporting
-		briefing brief bulletin flash coverage developments items piece saying says said according published posted
-		section page front channel website site app feed please more other few couple available made making`))
-	worldWords = lex.Words("world worlds global globe globally international internationally worldwide planet")
-	localWords = []string{"local|locally|nearby", "near|around me|here", "my|our|this area|city|town|state|country|region|neighborhood|neighbourhood|location"}
-
-	outlets = strings.Split(`bbc, cnn, npr, reuters, bloomberg, cnbc, msnbc, nbc, cbs, abc, pbs, espn, fox, sky, ndtv, cbc, dw, nyt, nytimes,
-		wsj, ft, ap, associated press, new york times, ny times, new york post, washington post, wall street journal,
-		financial times, los angeles times, la times, times of india, usa today, guardian, telegraph, independent, daily mail,
-		economist, al jazeera, aljazeera, huffington post, huffpost, politico, axios, forbes, techcrunch, verge, wired,
-		ars technica, engadget, hacker news, hackernews, coindesk, cointelegraph, decrypt, buzzfeed, google news, yahoo news`, ",")
-	// mastheads end the names of outlets that the list lacks.
-	mastheads = lex.Words("times post journal herald tribune gazette chronicle observer express mirror star sun press magazine com org net uk")
 )
 
 // mostLeadingWords bounds a topic that stands before its cue, as in "electric car industry news".
 const mostLeadingWords = 5
 
+// newsClause is a clause with a cue for the news, taken apart.
+type newsClause struct {
+	lex.Tokens
+	// named says that the cue was a noun or an outlet, and not a mere idiom.
+	named bool
+	// lead is all up to the cue's first word, and tail all from its last.
+	lead, tail lex.Tokens
+	// before and after are the words of the topic on each side of the cue.
+	before, after lex.Tokens
+	outlet        string
+	limit         int
+}
+
 func readNews(d *draft, clause lex.Tokens) bool {
-	start, end, named := clause.Find(newsNouns...)
-	// An outlet's name is cue enough: "what does CNN say about tariffs".
-	if from, _, ok := findOutlet(clause); !named && ok && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new") {
-		start, end, named = from, from, true
-	}
-	if !named {
-		var ok bool
-		if start, end, ok = clause.Find(newsIdioms...); !ok {
-			return false
-		}
-	}
-	if !asksForNews(clause, start, named) {
+	c, ok := newNewsClause(clause)
+	refersBack := d.subject != "" && c.refersBack()
+	if !ok || !c.asksForNews() || !c.named && !c.isIdiomForNews(refersBack) {
 		return false
 	}
-	var input capability.NewsInput
-	before, after := clause[:start], clause[end:]
-	if from, to, ok := findOutlet(clause); ok {
-		input.Outlet = clause[from:to].Name()
-		before, after = clause[:start].Replace(min(from, start), min(to, start)), clause[end:].Replace(max(from-end, 0), max(to-end, 0))
-	}
-	if i := slices.IndexFunc(before, func(t lex.Token) bool { return t.Kind == lex.Number && !isYear(t) }); i >= 0 && (i == 0 || before[i-1].In(newsWords)) {
-		limit, _ := strconv.Atoi(before[i].Text) // What is not a whole number sets no limit.
-		input.Limit, before = min(limit, capability.MaxNewsItems), before.Replace(i, i+1)
-	}
-	isLocal := clause.Has(localWords...)
-	if before.At(len(before) - 1).Is("new") { // "any new articles"
-		before = before[:len(before)-1]
-	}
-	before, after = topicIn(before), topicIn(after)
-	topic := slices.Concat(before, after)
+	input := capability.NewsInput{Topic: nameOf(c.topic()), Outlet: c.outlet, Limit: c.limit}
 	switch {
-	case len(before) > mostLeadingWords, topic.Any(personal), len(topic.Of(lex.URL)) > 0:
-		return false
-	case !named && (isLocal || isAboutErrand(topic) || clause.Has("with|about you|me")):
-		return false
-	case !named && len(topic) == 0 && input.Outlet == "" && !clause.Any(worldWords) && !clause.Has("happened today|overnight", "is trending", "the latest") && (d.subject == "" || !clause.Any(pronouns)):
-		return false
-	}
-	input.Topic = strings.TrimSpace(phrase(before) + " " + phrase(after))
-	if input.Topic == "" && d.subject != "" && input.Outlet == "" && (clause.Has("it|its|them|their") || len(clause.Without(pleasantries)) <= 2 && !clause.At(0).Is("the")) {
+	case input.Topic != "":
+	case refersBack:
 		input.Topic = d.subject
-	}
-	if isLocal && input.Topic == "" {
+	case c.Has(localWords...):
 		d.note("souk does not know where you are, so these are the top stories. Name a place for its news.")
 	}
 	d.addNews(input)
 	return true
-}
-
-// asksForNews rules out "turn off the news", "alert me to news" and "that's good news". The cue is at start.
-func asksForNews(clause lex.Tokens, start int, named bool) bool {
-	lead := clause[:min(start+1, len(clause))]
-	if lead.Has("off|alert|alerts|notification|notifications|subscription", "i have|got", "no news", "good|bad|great|sad|terrible|wonderful|old news") {
-		return clause.Has("any|some good|bad news about|on")
-	}
-	return !isCommand(clause) || clause.Has("update|keep me") || named && verb(clause).Is("play", "open", "put", "turn", "start")
-}
-
-// isAboutErrand goes by a topic's head noun: "the oil spill" is news, and "the Amazon order" is not.
-func isAboutErrand(topic lex.Tokens) bool {
-	if end := topic.Index(frame); end > 0 {
-		topic = topic[:end]
-	}
-	return hasErrand(topic) && topic[len(topic)-1].In(errands) || topic.At(len(topic)-1).Is("version", "model", "episode", "movie", "movies")
 }
 
 func (d *draft) addNews(input capability.NewsInput) source {
@@ -123,47 +73,84 @@ func (d *draft) addNews(input capability.NewsInput) source {
 	return d.prose
 }
 
-func findOutlet(clause lex.Tokens) (start, end int, ok bool) {
-	for start = range clause {
-		for _, outlet := range outlets {
-			// A paper may be the topic too: "news about the BBC".
-			if end, ok = clause.Match(start, strings.TrimSpace(outlet)); ok && !clause[max(start-2, 0):start].Has("about|regarding") {
-				return start, end, true
-			}
+func newNewsClause(clause lex.Tokens) (newsClause, bool) {
+	c := newsClause{Tokens: clause}
+	from, to, hasOutlet := findOutlet(clause)
+	start, end, named := clause.Find(newsNouns...)
+	// An outlet's name is cue enough: "what does CNN say about tariffs".
+	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new") {
+		start, end, named = from, from, true
+	}
+	if c.named = named; !named {
+		var ok bool
+		if start, end, ok = clause.Find(newsIdioms...); !ok {
+			return c, false
 		}
 	}
-	if _, start, ok = clause.Find("from the?", "according to the?"); ok {
-		for end = start; clause.At(end).Kind == lex.Word && !clause[end].In(newsWords) || clause.At(end).Is(".") && clause.At(end+1).Gap == ""; {
-			end++
+	before, after := clause[:start], clause[end:]
+	if hasOutlet {
+		c.outlet = clause[from:to].Name()
+		before, after = before.Replace(min(from, start), min(to, start)), after.Replace(max(from-end, 0), max(to-end, 0))
+	}
+	if before.Last().Is("new") { // "any new articles"
+		before = before[:len(before)-1]
+	}
+	before, c.limit = takeLimit(before)
+	c.lead, c.tail = clause[:start+1], clause[max(end-1, start):]
+	c.before, c.after = topicIn(before), topicIn(after)
+	return c, true
+}
+
+// takeLimit removes the 5 of "top 5", but not the 1 of "formula 1".
+func takeLimit(words lex.Tokens) (lex.Tokens, int) {
+	for i, t := range words {
+		if limit, err := strconv.Atoi(t.Text); err == nil && t.Kind == lex.Number && !isYear(t) && (i == 0 || words[i-1].In(newsWords)) {
+			return words.Replace(i, i+1), min(limit, capability.MaxNewsItems)
 		}
-		return start, end, end > start && clause[end-1].In(mastheads) && (end > start+1 || !clause[start].Is("uk"))
 	}
-	return 0, 0, false
+	return words, 0
 }
 
-// topicIn trims a stretch to the words that name a topic. "The US" and "global warming" stay whole.
-func topicIn(ts lex.Tokens) lex.Tokens {
-	ts = slices.Clone(ts.Drop(localWords...).Drop("last|past # hours|days", "right now", "its|their", "what is new", "ok|hey google"))
-	for i, t := range ts {
-		qualifies := ts.At(i+1).Kind == lex.Word && !ts[i+1].In(newsWords, worldWords)
-		isName := t.Is("us") && (t.IsCapitals() || ts.At(i-1).Is("the", "in", "about")) ||
-			t.In(worldWords) && qualifies || t.In(newsWords) && !t.In(frame) && ts[:i].Has("about|regarding|concerning") &&
-			!t.Is("latest", "recent") && (qualifies || t.IsCapitalized()) || t.Is("big", "open") && ts.At(i+1).Is("tech", "source", "ai")
-		if isName {
-			ts[i].Kind, ts[i].Text = lex.Quote, ts[i:i+1].Name()
-		}
+func (c newsClause) topic() lex.Tokens {
+	topic := slices.Concat(c.before, c.after)
+	if len(c.after) > 0 {
+		topic[len(c.before)].Gap = " "
 	}
-	return ts.Trim(newsWords, worldWords)
+	return topic
 }
 
-// phrase is a topic as it was typed, without its quotation marks or a closing possessive.
-func phrase(ts lex.Tokens) string {
-	if mentions := currency.Find(ts); len(ts) == 1 && len(mentions) == 1 && !strings.HasPrefix(strings.ToLower(ts[0].Raw), ts[0].Text) && mentions[0].Coin {
-		return ts[0].Text // The speller mended it.
+// asksForNews rules out "turn off the news", "alert me to news" and "that's good news".
+func (c newsClause) asksForNews() bool {
+	topic := c.topic()
+	switch {
+	case len(c.before) > mostLeadingWords, topic.Any(personal), topic.Count(lex.URL) > 0:
+		return false
+	case c.lead.Has("off|alert|alerts|notification|notifications|subscription", "i have|got", "no news"):
+		return false
+	case c.lead.Has("good|bad|great|sad|terrible|wonderful|old news"):
+		return c.Has("any|some good|bad news about|on")
+	case isCommand(c.Tokens):
+		return c.Has("update|keep me") || c.named && verb(c.Tokens).Is("play", "open", "put", "turn", "start")
 	}
-	return ts.Name()
+	return true
 }
 
-func isCoin(ts lex.Tokens) bool {
-	return slices.ContainsFunc(currency.Find(ts), func(m currency.Mention) bool { return m.Coin && !m.Weak })
+// isIdiomForNews tells "what's happening in Peru" from "what's happening tonight" and "what's new with you".
+func (c newsClause) isIdiomForNews(refersBack bool) bool {
+	topic := c.topic()
+	switch {
+	case c.Has(localWords...), c.tail.Has("with|about you|me", "i|we"), isAboutErrand(topic), isDate(topic):
+		return false
+	case len(topic) > 0: // but not "what's happening, man"
+		return len(c.before) > 0 || c.Drop("going on").Has("with|in|on|to|at|about|around|regarding|from|for|between|over")
+	case c.outlet != "", refersBack:
+		return true
+	}
+	return c.Any(worldWords) || c.Has("happened today|overnight", "is trending", "the latest")
+}
+
+// refersBack spots "the news about it", and the bare "news" of "bitcoin price and news".
+func (c newsClause) refersBack() bool {
+	bare := len(c.Without(pleasantries)) <= 2 && !c.Opens("the")
+	return c.outlet == "" && (bare || c.Has("it|its|them|their"))
 }

@@ -12,7 +12,8 @@ import (
 var (
 	// researchOrders ask for a report outright.
 	researchOrders = []string{
-		"research|researching|investigate", "deep dive", "dig|look|delve into", "report|briefing|dossier|primer on|about", "brief me on|about", "due diligence",
+		"research|researching|investigate", "deep dive", "dig|look|delve into", "due diligence",
+		"report|briefing|dossier|primer on|about", "brief me on|about",
 	}
 	// researchQuestions ask about something, which may as well be the user's own affairs.
 	researchQuestions = []string{
@@ -26,7 +27,9 @@ var (
 		basic general more all everything into regarding topic subject search`)
 	// notTopics are what "who is …" and "what is …" are followed by in talk that asks for no report.
 	notTopics = lex.Words(`he she they him her them there here that this it not no yes on in at for with going happening good best better
-		available left due open happen life love matter everyone anyone someone wrong next up`)
+		available left due open happen life love matter everyone anyone someone wrong next up calling coming playing singing speaking
+		talking winning attending how why just happened getting making baking cooking ordering changing applying booking
+		paying setting`)
 )
 
 // mostDefinedWords bounds the X of "what is X", which is the loosest way to ask for a report.
@@ -46,21 +49,40 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 	if clause[start].Is("history", "origin", "origins") {
 		end = start
 	}
-	words := clause[end:].Drop("for|to me|us", "in detail|depth", "right now", "thank you", "using|from|with this|the|my attached|supplied? file|document|text|notes")
-	topic := words.TrimLeft(lex.Words("report on about into of regarding what who how is are a an :")).Trim(pleasantries, punctuation, lex.Words("is are was works work"))
-	if topic.At(0).Is("the") && !topic.At(0).IsCapitalized() {
-		topic = topic[1:]
-	}
+	topic := researchTopic(clause[end:])
 	switch {
-	case len(topic.Of(lex.URL)) > 0:
+	case topic.Count(lex.URL) > 0:
 		return readTextJobs(d, append(lex.Tokens{{Kind: lex.Word, Text: "summarize"}}, topic.Of(lex.URL)...))
-	case len(topic.Without(frame, documents)) == 0 && len(topic.Of(lex.Quote)) == 0 && !topic.Any(personal):
+	case len(topic.Without(frame, documents)) == 0 && topic.Count(lex.Quote) == 0 && !topic.Any(personal):
 		return d.researchEarlier(ordered)
 	case isPersonal(topic), asked && !isEncyclopedic(topic):
 		return false
+	case ordered && !clause.Has("research") && isAboutErrand(topic): // "look into this charge"
+		return false
+	case clause[start:].Opens("who is|was|are|were the") && len(topic) <= 2 && !topic.Last().IsCapitalized(): // "who is the caller"
+		return false
 	}
-	d.addResearch(phrase(topic))
+	d.addResearch(nameOf(topic))
 	return true
+}
+
+var (
+	topicOpenings = lex.Words("report on about into of regarding what who how is are a an")
+	topicClosings = lex.Words("is are was works work")
+)
+
+// researchTopic gets "vaccines" from "how vaccines work, in detail please".
+func researchTopic(words lex.Tokens) lex.Tokens {
+	words = words.Drop("for|to me|us", "in detail|depth", "right now", "thank you",
+		"using|from|with this|the|my attached|supplied? file|document|text|notes")
+	if start, _, ok := words.Find("how to"); ok {
+		return words[start:].Trim(pleasantries, punctuation)
+	}
+	topic := words.TrimLeft(topicOpenings, punctuation).Trim(pleasantries, punctuation, topicClosings)
+	if topic.Opens("the") && !topic[0].IsCapitalized() {
+		return topic[1:]
+	}
+	return topic
 }
 
 // readDefinition takes "what is photosynthesis" and "what was the Marshall Plan", but not "what is the plan".
@@ -68,14 +90,17 @@ func readDefinition(d *draft, clause lex.Tokens) bool {
 	clause = clause.Trim(pleasantries, punctuation)
 	start, ok := clause.Match(0, "what is|are|was|were a|an|the?", "can|could? you? look up the?")
 	topic := clause[start:]
-	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || len(topic.Of(lex.Word)) < len(topic) {
+	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || topic.Count(lex.Word) < len(topic) {
 		return false
 	}
 	isName := topic[0].IsCapitalized()
-	if clause[start-1].Is("the") && !isName || topic.Any(frame, notTopics) && !isName || isPersonal(topic) || !isEncyclopedic(topic) {
+	// "What's shaking" and "what is scheduled" end in a verb.
+	isVerb := len(topic) == 1 && (strings.HasSuffix(topic[0].Text, "ing") || strings.HasSuffix(topic[0].Text, "ed"))
+	isTalk := clause[start-1].Is("the") || topic.Any(frame, notTopics) || isVerb
+	if isTalk && !isName || isPersonal(topic) || !isEncyclopedic(topic) {
 		return false
 	}
-	d.addResearch(phrase(topic))
+	d.addResearch(nameOf(topic))
 	return true
 }
 
@@ -90,10 +115,10 @@ func isPersonal(topic lex.Tokens) bool {
 // isEncyclopedic says whether a topic is something to look up, and not the user's day or mere talk.
 func isEncyclopedic(topic lex.Tokens) bool {
 	first := topic[0]
-	if len(topic) > mostTopicWords || !first.IsCapitalized() && (first.In(notTopics) || first.Is("calling", "coming", "playing", "singing", "speaking", "talking", "winning", "attending")) {
+	if len(topic) > mostTopicWords || first.In(notTopics) && !first.IsCapitalized() {
 		return false
 	}
-	return !topic[len(topic)-1].Is("new") && !hasErrand(topic)
+	return !topic.Last().Is("new") && !topic.Has("it|this|these|here") && !hasErrand(topic)
 }
 
 // researchEarlier serves "research it", where the topic is an earlier one or the supplied document.

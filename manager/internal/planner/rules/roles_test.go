@@ -72,6 +72,8 @@ func TestNews(t *testing.T) {
 		read me the sports news => news(sports)
 		are there any new articles about global warming => news(global warming)
 		news in the US => news(US)
+		news on AT&T => news(AT&T)
+		formula 1 news => news(formula 1)
 		world cup news => news(world cup)
 		news stories about north korea and china => news(north korea and china)
 		news about "price of eggs" => news(price of eggs)

@@ -28,7 +28,10 @@ type reader func(d *draft, clause lex.Tokens) bool
 
 // readers are tried in order. Roles that take another's output come first, and listings last, so that no listing's
 // wording can take a request from a standard role.
-var readers = []reader{readTextJobs, readLoneText, readNews, readPrice, readMath, readResearch, readOrder, readNamedListing, askForMissing, readDescribedListing}
+var readers = []reader{
+	readTextJobs, readLoneText, readNews, readPrice, readMath, readResearch,
+	readOrder, readNamedListing, askForMissing, readDescribedListing,
+}
 
 var echoes = lex.Words("pay owe price cost final sale each person everyone")
 
@@ -88,8 +91,7 @@ func (d *draft) read(clause lex.Tokens, readers ...reader) bool {
 
 // isRefusal spots "don't summarize it" and "no more news".
 func isRefusal(clause lex.Tokens) bool {
-	_, refuses := clause.TrimLeft(pleasantries).Match(0, "i? do not want|need", "do not", "never", "no more|need")
-	return refuses
+	return clause.TrimLeft(pleasantries).Opens("i do not want|need", "do not", "never", "no more|need")
 }
 
 func (d *draft) finish() plan.Plan {

@@ -79,6 +79,8 @@ func TestSeveralRequests(t *testing.T) {
 		what is the price of bitcoin? and in euros? => price(BTC, USD) price(BTC, EUR)
 		what would 250 XLM and 0.1 BTC cost together in euros => price(XLM, EUR, 250) price(BTC, EUR, 0.1) math(250 * {{s1}} + 0.1 * {{s2}})
 		5 USD in EUR and 3 GBP in JPY => price(USD, EUR, 5) price(GBP, JPY, 3)
+		get bitcoin news and check the price => news(bitcoin) price(BTC, USD)
+		what's bitcoin's price and how's the sentiment around it => price(BTC, USD) news(bitcoin) sentiment({{s2}})
 		bitcoin price and news => price(BTC, USD) news(bitcoin)
 		price and news of stellar => price(XLM, USD) news(stellar)
 		news about stellar and the price of XLM => news(stellar) price(XLM, USD)
@@ -109,7 +111,10 @@ func TestDeclinesWhatNoRoleServes(t *testing.T) {
 		turn off the news|set a notification for news about tesla|any updates on my order|any update on the amazon order|
 		what's going on this weekend|I have some news for you|tell me about yourself|tell me about the weather|who is calling|
 		who is my doctor|what is the time|what's for dinner|what can you do|i'm in a good mood|set the mood|
-		change the tone of your voice|give me a summary of my transactions|don't give me the news|"what is 2+2"`, "|") {
+		change the tone of your voice|give me a summary of my transactions|don't give me the news|"what is 2+2"|
+		what's happening man|what's happening on march 3rd|what's going on with traffic downtown|what's cooking|
+		what is the latest i can check in|who is the artist|explain how to cook rice|explain why it was declined|
+		please investigate this suspicious charge|how much is 5 pounds of turkey`, "|") {
 		p := Plan(plan.Request{Roles: market(), Query: query})
 		if len(p.Steps) > 0 || !strings.Contains(p.Declined, "souk can do") || !strings.Contains(p.Declined, "- research:") {
 			t.Errorf("%s: got %s %.80q", strings.TrimSpace(query), outline(p), p.Declined)

@@ -48,7 +48,8 @@ var (
 		reservation reservations table restaurant restaurants flight flights hotel luggage uber taxi traffic route
 		directions commute weather forecast temperature time date day tomorrow tonight weekend recipe recipes dinner lunch
 		breakfast meal calories joke jokes riddle trivia fact facts tire tires oil gas mpg car lights thermostat oven
-		status application name hobbies pets boss w deposit taxes nearby near nearest closest local`)
+		status application name hobbies pets boss w deposit taxes nearby near nearest closest local
+		charge charges purchase purchases refund overdraft office`)
 )
 
 var speller = lex.Speller{
@@ -81,16 +82,6 @@ func union(sets ...lex.Set) lex.Set {
 // strangers lists the words of a clause that neither the frame nor a reader's own vocabulary accounts for.
 func strangers(clause lex.Tokens, own ...lex.Set) lex.Tokens {
 	return clause.Without(append(own, frame)...).Of(lex.Word, lex.Quote, lex.URL)
-}
-
-// hasErrand spares names, such as Boxing Day and the World Bank.
-func hasErrand(topic lex.Tokens) bool {
-	for i, t := range topic {
-		if t.In(errands) && (!t.IsCapitalized() || t.IsCapitals()) && !topic.At(i-1).Is("world", "central", "electric", "crude") {
-			return true
-		}
-	}
-	return false
 }
 
 // verb is the first word of a clause after its frame.
