@@ -3,7 +3,6 @@ package buyer_test
 import (
 	"context"
 	"net/http"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 	"souk/internal/seller/sellertest"
 	"souk/internal/session"
 	rpc "souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/store/storetest"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -49,14 +48,11 @@ func newStreet(t *testing.T) *sellertest.Street {
 func newRig(t *testing.T, street *sellertest.Street) *rig {
 	r := &rig{Street: street, t: t, rpc: faultproxy.Start(t, street.Net.RPCURL), wallet: street.Net.Account(t), offer: street.Offer(t, price.String())}
 	r.funds = street.Net.USDC(t, r.wallet.Address())
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "souk.db"))
-	must(t, err)
-	t.Cleanup(func() { must(t, db.Close()) })
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: r.rpc.URL})
 	must(t, err)
 	client, health := outbound.Trusted(true), rpc.NewClient(rpc.Config{URL: r.rpc.URL})
 	r.cfg = buyer.Config{
-		DB: db, Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
+		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
 		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: client} },
 		ChainIsUp: func(ctx context.Context) bool {
 			_, err := health.Health(ctx)
