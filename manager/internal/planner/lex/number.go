@@ -84,7 +84,7 @@ func smallValue(t Token) (int64, bool) {
 	if t.Kind != Word {
 		return 0, false
 	}
-	if i := slices.Index(tens, strings.Replace(t.Text, "fourty", "forty", 1)); i >= 0 {
+	if i := slices.Index(tens, t.Text); i >= 0 {
 		return int64(i+2) * 10, true
 	}
 	i := slices.Index(units, t.Text)

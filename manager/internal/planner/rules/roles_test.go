@@ -1,10 +1,18 @@
 package rules
 
 import (
+	"bytes"
 	"encoding/json"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"souk/internal/testenv"
 	"souk/manager/internal/plan"
 )
 
@@ -24,6 +32,27 @@ func TestMath(t *testing.T) {
 		what is 20% of my 3000 salary => math(20% * 3000)
 		what is 20 dollars plus 5 dollars => math(20 + 5)
 		what is pi => math(pi)`)
+}
+
+// TestTypedSumsKeepTheirValue has Go's exact constant arithmetic check that planning changes no sum.
+func TestTypedSumsKeepTheirValue(t *testing.T) {
+	data, err := os.ReadFile(filepath.Join(testenv.Data(t), "arithmetic.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	number := regexp.MustCompile(`[0-9.]+`)
+	for line := range bytes.Lines(data) {
+		var row struct{ Expression, Result string }
+		if err := json.Unmarshal(line, &row); err != nil {
+			t.Fatal(err)
+		}
+		planned := outline(Plan(plan.Request{Roles: market(), Query: "what is " + row.Expression + "?"}))
+		// An exponent makes each number a float, so that Go does not round a quotient down.
+		equal, err := types.Eval(token.NewFileSet(), nil, token.NoPos, number.ReplaceAllString(strings.TrimPrefix(planned, "math")+" == "+row.Result, "${0}e0"))
+		if err != nil || !constant.BoolVal(equal.Value) {
+			t.Errorf("%s became %s, want the value %s (%v)", row.Expression, planned, row.Result, err)
+		}
+	}
 }
 
 func TestPrice(t *testing.T) {
@@ -96,7 +125,7 @@ func TestResearch(t *testing.T) {
 		what is bitcoin => research(bitcoin)
 		what is photosynthesis => research(photosynthesis)
 		what was the Marshall Plan => research(Marshall Plan)
-		do some reserach on supply and demand please => research(supply and demand)
+		do some rseearch on supply and demand please => research(supply and demand)
 		i need a research report on battery recycling => research(battery recycling)
 		explain how vaccines work => research(vaccines)
 		history of the internet => research(history of the internet)

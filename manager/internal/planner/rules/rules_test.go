@@ -3,6 +3,7 @@ package rules
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -206,23 +207,42 @@ func FuzzPlan(f *testing.F) {
 		f.Add(seed, false)
 		f.Add(seed, true)
 	}
-	f.Fuzz(func(t *testing.T, query string, supplied bool) {
-		request := plan.Request{Roles: market(listings...), Query: query}
-		if supplied {
-			request.Text = "A title\nSome text."
+	f.Fuzz(checkWhole)
+}
+
+// TestWordSalad reaches the readers' odd corners, which random bytes seldom do.
+func TestWordSalad(t *testing.T) {
+	words := strings.Split(`what is|how many|how much|tell me about|who is the|research|summarize|sum up|sentiment|mood|positive|
+		news|latest on|what's going on|from|the|bbc|times|post|a|an|and|then|,|.|?|!|:|(|)|-|/|%|$|=|it|this|them|its|in|to|of|for|on|
+		per|between|above|btc|bitcoin|usd|euros|pesos|chile|us|won|sats|price|convert|together|0|1|2.5|2017|hundred|half|third|
+		plus|x|root|round|tip|off|split|people|sentences|following|file|'q'|https://example.com|buy|flour|weather|translate|
+		transliterate|how to|if i have|spend at most|cents|summary|new|world|say|b. b. c.|add|by`, "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		query := make([]string, 1+random.IntN(8))
+		for i := range query {
+			query[i] = strings.TrimSpace(words[random.IntN(len(words))])
 		}
-		p := Plan(request)
-		if (len(p.Steps) == 0) == (p.Declined == "") || len(p.Steps) > plan.MaxSteps || !reflect.DeepEqual(p, Plan(request)) {
-			t.Fatalf("got %s", plan.Encode(p))
-		}
-		for i, step := range p.Steps {
-			for _, need := range step.Needs {
-				if !slices.ContainsFunc(p.Steps[:i], func(s plan.Step) bool { return s.ID == need }) {
-					t.Fatalf("step %s needs %s", step.ID, need)
-				}
+		checkWhole(t, strings.Join(query, " "), random.IntN(4) == 0)
+	}
+}
+
+func checkWhole(t *testing.T, query string, supplied bool) {
+	request := plan.Request{Roles: market(listings...), Query: query}
+	if supplied {
+		request.Text = "A title\nSome text."
+	}
+	p := Plan(request)
+	if (len(p.Steps) == 0) == (p.Declined == "") || len(p.Steps) > plan.MaxSteps || !reflect.DeepEqual(p, Plan(request)) {
+		t.Fatalf("%q: got %s", query, plan.Encode(p))
+	}
+	for i, step := range p.Steps {
+		for _, need := range step.Needs {
+			if !slices.ContainsFunc(p.Steps[:i], func(s plan.Step) bool { return s.ID == need }) {
+				t.Fatalf("%q: step %s needs %s", query, step.ID, need)
 			}
 		}
-	})
+	}
 }
 
 func BenchmarkPlan(b *testing.B) {
