@@ -36,6 +36,10 @@ type Reply struct {
 	Body   []byte
 }
 
+func (r Reply) succeeded() bool {
+	return r.Status >= 200 && r.Status <= 299
+}
+
 // Errors of a ClaimStore.
 var (
 	ErrNoClaim         = errors.New("x402: no such claim")

@@ -37,18 +37,33 @@ func (e Extensions) identifier() (string, error) {
 	return entry.Info.ID, nil
 }
 
-// withNewIdentifier echoes the extensions, adding a random id if the seller takes one. A settled payment is public on
-// the chain, and the id is what keeps onlookers from fetching the reply with it.
-func (e Extensions) withNewIdentifier() (Extensions, error) {
+// demandIdentifier says whether a seller's extensions make the id a must.
+func (e Extensions) demandIdentifier() bool {
+	var entry struct {
+		Info struct {
+			Required bool `json:"required"`
+		} `json:"info"`
+	}
+	return json.Unmarshal(e[identifierExtension], &entry) == nil && entry.Info.Required
+}
+
+// newIdentifier is random. A settled payment is public on the chain, and the id is what keeps onlookers from fetching
+// the reply with it.
+func newIdentifier() string {
+	return "pay_" + rand.Text()
+}
+
+// withIdentifier echoes a seller's extensions, adding the id if there is one and the seller takes it.
+func (e Extensions) withIdentifier(id string) (Extensions, error) {
 	declared, ok := e[identifierExtension]
-	if !ok {
+	if !ok || id == "" {
 		return e, nil
 	}
 	var entry, info map[string]json.RawMessage // Every field must be echoed, known or not.
 	if json.Unmarshal(declared, &entry) != nil || json.Unmarshal(entry["info"], &info) != nil || info == nil {
 		return nil, fmt.Errorf("x402: the seller's %s extension is malformed", identifierExtension)
 	}
-	info["id"] = json.RawMessage(`"pay_` + rand.Text() + `"`)
+	info["id"] = json.RawMessage(`"` + id + `"`)
 	echo := maps.Clone(e)
 	var err error
 	if entry["info"], err = json.Marshal(info); err != nil {

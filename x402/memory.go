@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxOpenInMemory        = 10_000
+	maxOpenBytesInMemory   = 256 << 20
 	maxClosedBytesInMemory = 64 << 20
 	claimOverheadBytes     = 4 << 10
 )
@@ -22,7 +22,8 @@ type memoryStore struct {
 	mu          sync.Mutex
 	claims      map[string]Claim
 	identifiers map[[2]string]bool
-	closed      []string
+	closed      []string // Keys, oldest first.
+	openBytes   int
 	closedBytes int
 }
 
@@ -43,17 +44,13 @@ func (s *memoryStore) Load(_ context.Context, key string) (Claim, error) {
 func (s *memoryStore) Create(_ context.Context, claim Claim) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.claims)-len(s.closed) >= maxOpenInMemory {
+	if s.openBytes >= maxOpenBytesInMemory {
 		return errors.New("x402: too many payments are unresolved; is Paywall.Reconcile being called?")
 	}
-	if claim.Identifier != "" {
-		identifier := [2]string{claim.Payer, claim.Identifier}
-		if s.identifiers[identifier] {
-			return ErrIdentifierTaken
-		}
-		s.identifiers[identifier] = true
+	if s.identifiers[[2]string{claim.Payer, claim.Identifier}] {
+		return ErrIdentifierTaken
 	}
-	s.claims[claim.Key] = claim
+	s.keep(claim)
 	return nil
 }
 
@@ -62,11 +59,10 @@ func (s *memoryStore) Update(_ context.Context, claim Claim) error {
 	defer s.mu.Unlock()
 	if claim.Closed && !s.claims[claim.Key].Closed {
 		s.closed = append(s.closed, claim.Key)
-		s.closedBytes += claim.size()
 	}
-	s.claims[claim.Key] = claim
+	s.forget(claim.Key)
+	s.keep(claim)
 	for s.closedBytes > maxClosedBytesInMemory && len(s.closed) > 1 {
-		s.closedBytes -= s.claims[s.closed[0]].size()
 		s.forget(s.closed[0])
 		s.closed = s.closed[1:]
 	}
@@ -80,10 +76,27 @@ func (s *memoryStore) Delete(_ context.Context, key string) error {
 	return nil
 }
 
+func (s *memoryStore) keep(claim Claim) {
+	s.claims[claim.Key] = claim
+	if claim.Identifier != "" {
+		s.identifiers[[2]string{claim.Payer, claim.Identifier}] = true
+	}
+	*s.tally(claim) += claim.size()
+}
+
 func (s *memoryStore) forget(key string) {
-	claim := s.claims[key]
-	delete(s.identifiers, [2]string{claim.Payer, claim.Identifier})
-	delete(s.claims, key)
+	if claim, ok := s.claims[key]; ok {
+		delete(s.claims, key)
+		delete(s.identifiers, [2]string{claim.Payer, claim.Identifier})
+		*s.tally(claim) -= claim.size()
+	}
+}
+
+func (s *memoryStore) tally(claim Claim) *int {
+	if claim.Closed {
+		return &s.closedBytes
+	}
+	return &s.openBytes
 }
 
 func (s *memoryStore) Unclosed(context.Context) ([]string, error) {
@@ -99,8 +112,9 @@ func (s *memoryStore) Unclosed(context.Context) ([]string, error) {
 }
 
 func (c Claim) size() int {
-	if c.Reply == nil {
-		return claimOverheadBytes
+	size := claimOverheadBytes + len(c.Path) + len(c.Payment.Payload)
+	if c.Reply != nil {
+		size += len(c.Reply.Body)
 	}
-	return claimOverheadBytes + len(c.Reply.Body)
+	return size
 }

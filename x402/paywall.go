@@ -57,7 +57,8 @@ type Route struct {
 	// Description and Extensions go into the 402.
 	Description string
 	Extensions  Extensions
-	// Timeout ends the handler's context; a payment with less time left is refused. The default is 30 s.
+	// Timeout ends the handler's context, and a later reply is dropped and not charged for. A payment with less time
+	// left is refused, so the offer's MaxTimeoutSeconds is raised to cover it. The default is 30 s.
 	Timeout time.Duration
 	// MaxBodyBytes and MaxReplyBytes bound the request and the reply. Each defaults to 8 MiB.
 	MaxBodyBytes, MaxReplyBytes int
@@ -65,6 +66,7 @@ type Route struct {
 
 // Refusal turns a request away before any payment is taken.
 type Refusal struct {
+	// Status defaults to 400.
 	Status  int
 	Message string
 }
@@ -83,7 +85,7 @@ func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
 		s := &sale{Paywall: p, route: route, handler: handler, w: w, r: r}
 		err := s.serve()
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
-			writeError(w, refusal.Status, refusal.Message)
+			writeError(w, cmp.Or(refusal.Status, http.StatusBadRequest), refusal.Message)
 		} else if err != nil {
 			p.cfg.Logger.Warn("x402: a sale could not go on", "path", r.URL.Path, "error", err)
 			writeError(w, http.StatusServiceUnavailable, "the seller cannot take payments now; the same payment may be sent again")

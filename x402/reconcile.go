@@ -76,7 +76,8 @@ func (p *Paywall) close(ctx context.Context, claim *Claim) error {
 		hook = p.cfg.Settled
 	}
 	if err := runHook(ctx, hook, *claim); err != nil {
-		return err
+		// The state is kept, since the chain may have forgotten it by the time the hook works.
+		return errors.Join(err, p.cfg.Claims.Update(ctx, *claim))
 	}
 	claim.Closed = true
 	return p.cfg.Claims.Update(ctx, *claim)

@@ -76,7 +76,7 @@ func (f *RemoteFacilitator) call(ctx context.Context, method, route, proof strin
 		return fmt.Errorf("x402: read the facilitator's reply: %w", err)
 	}
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(reply, &fields) != nil || fields[proof] == nil || json.Unmarshal(reply, result) != nil {
+	if json.Unmarshal(reply, &fields) != nil || fields[proof] == nil || string(fields[proof]) == "null" || json.Unmarshal(reply, result) != nil {
 		return fmt.Errorf("x402: the facilitator answered /%s with status %d and %.200q", route, response.StatusCode, reply)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/http"
 	"runtime/debug"
 )
@@ -19,8 +20,17 @@ func (s *sale) offer() (Offer, error) {
 			return Offer{}, err
 		}
 	}
+	// A payment that could not outlive the work would always be refused.
+	shortest := s.route.Timeout + settleMargin + travelMargin
+	offer.MaxTimeoutSeconds = max(offer.MaxTimeoutSeconds, int(math.Ceil(shortest.Seconds())))
 	_, err := offer.Units()
 	return offer, err
+}
+
+func (s *sale) extensions() Extensions {
+	extensions := Extensions{identifierExtension: identifierDeclaration}
+	maps.Copy(extensions, s.route.Extensions)
+	return extensions
 }
 
 func (s *sale) resource() Resource {
@@ -37,11 +47,7 @@ func (s *sale) challenge(reason string) error {
 	if err != nil {
 		return err
 	}
-	challenge := Challenge{
-		Version: Version, Error: reason, Resource: s.resource(), Accepts: []Offer{offer},
-		Extensions: Extensions{identifierExtension: identifierDeclaration},
-	}
-	maps.Copy(challenge.Extensions, s.route.Extensions)
+	challenge := Challenge{Version: Version, Error: reason, Resource: s.resource(), Accepts: []Offer{offer}, Extensions: s.extensions()}
 	if err := writeHeader(s.w.Header(), HeaderChallenge, challenge); err != nil {
 		return err
 	}
@@ -51,8 +57,7 @@ func (s *sale) challenge(reason string) error {
 
 // release gives the reply for a settlement that succeeded, and withholds it for any other.
 func (s *sale) release(claim Claim, settlement Settlement) error {
-	settlement.Network, settlement.Payer = claim.Payment.Accepted.Network, claim.Payer
-	if err := writeHeader(s.w.Header(), HeaderSettlement, settlement); err != nil {
+	if err := s.report(claim, settlement); err != nil {
 		return err
 	}
 	if settlement.Success {
@@ -61,6 +66,12 @@ func (s *sale) release(claim Claim, settlement Settlement) error {
 		writeError(s.w, http.StatusPaymentRequired, settlement.Reason)
 	}
 	return nil
+}
+
+// report tells the buyer what became of the payment.
+func (s *sale) report(claim Claim, settlement Settlement) error {
+	settlement.Network, settlement.Payer = claim.Payment.Accepted.Network, claim.Payer
+	return writeHeader(s.w.Header(), HeaderSettlement, settlement)
 }
 
 func (r Reply) writeTo(w http.ResponseWriter) {
@@ -82,12 +93,17 @@ func (s *sale) work(ctx context.Context, claim Claim) Reply {
 	request.Body = io.NopCloser(bytes.NewReader(s.body))
 	request.Header.Del(HeaderPayment) // A handler that is a proxy must not pass it on.
 	buffer := newReplyBuffer(s.route.MaxReplyBytes)
-	if err := serveRecovering(s.handler, buffer, request); err != nil {
+	err := serveRecovering(s.handler, buffer, request)
+	buffer.WriteHeader(http.StatusOK)
+	if err == nil && ctx.Err() != nil && buffer.reply.succeeded() {
+		// A handler that gives up by just returning leaves a 200, with none or half of its reply.
+		err = errors.New("it outlasted the route's Timeout")
+	}
+	if err != nil {
 		s.cfg.Logger.Error("x402: the handler failed", "path", claim.Path, "error", err)
 		buffer = newReplyBuffer(defaultMaxBodyBytes)
 		writeError(buffer, http.StatusInternalServerError, "the seller failed; nothing was charged")
 	}
-	buffer.WriteHeader(http.StatusOK)
 	return buffer.reply
 }
 

@@ -1,6 +1,7 @@
 package x402
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -14,6 +15,8 @@ import (
 const (
 	// settleMargin is the life that a payment must have beyond the work, in which to settle.
 	settleMargin = 10 * time.Second
+	// travelMargin is the life that a payment loses before it arrives, since a careful buyer signs short of the limit.
+	travelMargin = 30 * time.Second
 	// settleTimeout bounds all of a sale but the work.
 	settleTimeout = 2 * time.Minute
 )
@@ -29,11 +32,8 @@ type sale struct {
 }
 
 func (s *sale) serve() error {
-	var err error
-	if s.body, err = outbound.ReadAll(s.r.Body, s.route.MaxBodyBytes); errors.Is(err, outbound.ErrTooLarge) {
-		return &Refusal{http.StatusRequestEntityTooLarge, err.Error()}
-	} else if err != nil {
-		return &Refusal{http.StatusBadRequest, "read the body: " + err.Error()}
+	if err := s.readBody(); err != nil {
+		return err
 	}
 	payment, err := ReadPayment(s.r.Header)
 	switch {
@@ -48,7 +48,7 @@ func (s *sale) serve() error {
 	}
 	claim, err := s.newClaim(payment)
 	if err != nil {
-		return &Refusal{http.StatusBadRequest, err.Error()}
+		return s.turnAway(payment, err)
 	}
 	unlock, err := s.cfg.Claims.Lock(s.r.Context(), claim.Key)
 	if err != nil {
@@ -70,6 +70,33 @@ func (s *sale) serve() error {
 	return s.resume(ctx, stored)
 }
 
+func (s *sale) readBody() (err error) {
+	if s.r.Body == nil {
+		return nil
+	}
+	if s.body, err = outbound.ReadAll(s.r.Body, s.route.MaxBodyBytes); errors.Is(err, outbound.ErrTooLarge) {
+		return &Refusal{http.StatusRequestEntityTooLarge, err.Error()}
+	} else if err != nil {
+		return &Refusal{http.StatusBadRequest, "read the body: " + err.Error()}
+	}
+	return nil
+}
+
+// turnAway answers a payment that cannot be claimed: with 400 only if it takes our terms and cannot be read.
+func (s *sale) turnAway(payment Payment, cause error) error {
+	offer, err := s.offer()
+	if err != nil {
+		return err
+	}
+	if reason := offer.mismatch(payment.Accepted); reason != "" && payment.Accepted.Scheme != "" {
+		return s.challenge(reason)
+	}
+	if refusal, ok := errors.AsType[*Refusal](cause); ok && refusal.Status == http.StatusPaymentRequired {
+		return s.challenge(refusal.Message)
+	}
+	return &Refusal{http.StatusBadRequest, cause.Error()}
+}
+
 func (s *sale) newClaim(payment Payment) (Claim, error) {
 	payer, nonce, err := s.cfg.Chain.Identify(payment)
 	if err != nil {
@@ -78,6 +105,9 @@ func (s *sale) newClaim(payment Payment) (Claim, error) {
 	identifier, err := payment.Extensions.identifier()
 	if err != nil {
 		return Claim{}, err
+	}
+	if identifier == "" && s.route.Extensions.demandIdentifier() {
+		return Claim{}, fmt.Errorf("x402: this seller demands an id in the %s extension", identifierExtension)
 	}
 	fingerprint := sha256.New()
 	fmt.Fprintf(fingerprint, "%q %q %q %q %x", s.r.Method, s.r.URL.RequestURI(), identifier, payment.Payload, sha256.Sum256(s.body))
@@ -103,11 +133,17 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	if err != nil {
 		return err
 	}
-	if !offer.sameTerms(claim.Payment.Accepted) {
-		return s.challenge(ReasonInvalidRequirements)
+	if reason := offer.mismatch(claim.Payment.Accepted); reason != "" {
+		return s.challenge(reason)
 	}
-	claim.Payment = Payment{Version: Version, Resource: new(s.resource()), Accepted: offer, Payload: claim.Payment.Payload,
-		Extensions: claim.Payment.Extensions}
+	// Only the payload is signed. The rest is ours to state, since a facilitator may publish it in a catalog.
+	extensions, err := s.extensions().withIdentifier(claim.Identifier)
+	if err != nil {
+		return err
+	}
+	claim.Payment = Payment{
+		Version: Version, Resource: new(s.resource()), Accepted: offer, Payload: claim.Payment.Payload, Extensions: extensions,
+	}
 	if reason, err := s.verify(ctx, claim); err != nil {
 		return err
 	} else if reason != "" {
@@ -128,7 +164,10 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 
 // resume goes on from wherever an earlier request with this payment, or a crash, left its claim.
 func (s *sale) resume(ctx context.Context, claim Claim) error {
-	if err := s.refresh(ctx, &claim); err != nil {
+	if err := s.refresh(ctx, &claim); err != nil && claim.Reply != nil {
+		s.cfg.Logger.Warn("x402: a claim could not be resumed", "claim", claim.Key, "error", err)
+		return s.release(claim, Settlement{Reason: ReasonPending}) // It may have been submitted already.
+	} else if err != nil {
 		return err
 	}
 	if claim.State == Open && claim.Reply == nil {
@@ -148,10 +187,7 @@ func (s *sale) verify(ctx context.Context, claim Claim) (reason string, err erro
 		return "", fmt.Errorf("verify: %w", err)
 	}
 	if !verification.Valid {
-		if verification.Reason == "" {
-			return ReasonInvalidPayload, nil
-		}
-		return verification.Reason, nil
+		return cmp.Or(verification.Reason, ReasonInvalidPayload), nil
 	}
 	seen, err := s.cfg.Chain.Observe(ctx, claim.Payment, "")
 	switch {
@@ -169,7 +205,7 @@ func (s *sale) verify(ctx context.Context, claim Claim) (reason string, err erro
 func (s *sale) complete(ctx context.Context, claim Claim) error {
 	if claim.Reply == nil && (claim.State == Open || claim.State == Settled) {
 		reply := s.work(ctx, claim)
-		if reply.Status < 200 || reply.Status > 299 {
+		if !reply.succeeded() {
 			return s.passOnFailure(ctx, claim, reply)
 		}
 		claim.Reply = &reply
@@ -177,15 +213,21 @@ func (s *sale) complete(ctx context.Context, claim Claim) error {
 			return err
 		}
 	}
-	settlement := Settlement{Reason: ReasonInvalidState, Message: "the payment is " + string(claim.State)}
+	var settlement Settlement
 	if claim.State == Open {
 		settlement = s.settle(ctx, &claim)
 	}
-	if err := s.close(ctx, &claim); err != nil {
+	err := s.close(ctx, &claim)
+	if err != nil {
 		s.cfg.Logger.Warn("x402: a claim could not be closed", "claim", claim.Key, "error", err)
+	}
+	switch {
+	case claim.State == Settled && err != nil:
 		settlement = Settlement{Reason: ReasonPending, Transaction: claim.Transaction}
-	} else if claim.State == Settled {
+	case claim.State == Settled:
 		settlement = Settlement{Success: true, Transaction: claim.Transaction}
+	case claim.State != Open:
+		settlement = Settlement{Reason: ReasonInvalidState, Message: "the payment is " + string(claim.State)}
 	}
 	return s.release(claim, settlement)
 }
@@ -197,6 +239,10 @@ func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) erro
 			return err
 		}
 		if err := s.cfg.Claims.Delete(ctx, claim.Key); err != nil {
+			return err
+		}
+		// Without this, a handler's 502 could be a gateway's, behind which the payment was cashed.
+		if err := s.report(claim, Settlement{}); err != nil {
 			return err
 		}
 	}
@@ -217,11 +263,12 @@ func (s *sale) settle(ctx context.Context, claim *Claim) Settlement {
 	}
 	if settlement.Success {
 		claim.State = Settled
-	} else if err := s.refresh(ctx, claim); err != nil {
+		return settlement
+	}
+	mayLand := settlement.Transaction != "" || settlement.Reason == ReasonUnexpectedSettle
+	if err := s.refresh(ctx, claim); err != nil || mayLand {
 		return Settlement{Reason: ReasonPending, Transaction: claim.Transaction}
 	}
-	if settlement.Pending() && claim.State != Open {
-		return Settlement{Reason: ReasonInvalidState, Message: "the payment is " + string(claim.State)}
-	}
+	settlement.Reason = cmp.Or(settlement.Reason, ReasonUnexpectedSettle)
 	return settlement
 }

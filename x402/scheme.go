@@ -16,7 +16,8 @@ type Payer interface {
 
 // Chain is a seller's or a buyer's own view of payments, which needs nobody's word. It must be safe for concurrent use.
 type Chain interface {
-	// Identify reads who pays, and the nonce that makes the payment unique, without any I/O.
+	// Identify reads who pays, and the nonce that makes the payment unique, without any I/O. For a payload that decodes
+	// but is no payment, the error wraps a *Refusal with status 402 and a reason code as its message.
 	Identify(payment Payment) (payer, nonce string, err error)
 	// Observe finds out what has become of a payment that was valid once. A hint names a transaction to look at first.
 	Observe(ctx context.Context, payment Payment, hint string) (Observation, error)
@@ -53,7 +54,7 @@ type Observation struct {
 
 // Pay signs one of the challenge's offers. The caller has checked the offer's terms.
 func (c Challenge) Pay(ctx context.Context, payer Payer, offer Offer) (Payment, error) {
-	extensions, err := c.Extensions.withNewIdentifier()
+	extensions, err := c.Extensions.withIdentifier(newIdentifier())
 	if err != nil {
 		return Payment{}, err
 	}

@@ -8,35 +8,14 @@ import (
 	"io"
 	"net/http"
 	"sync"
-	"time"
 
 	"souk/internal/outbound"
-	"souk/internal/pace"
 )
 
-const (
-	defaultMaxBodyBytes = 8 << 20
-	maxResends          = 5
-	firstResendPause    = 100 * time.Millisecond
-)
+const defaultMaxBodyBytes = 8 << 20
 
 // ErrNoAcceptableOffer reports a 402 whose terms a Transport would not pay. Nothing was signed.
 var ErrNoAcceptableOffer = errors.New("x402: no acceptable offer")
-
-// UnknownOutcomeError reports a payment that was sent and may have been cashed. Do not repeat the request as it was,
-// which would pay again: [Payment.Attach] this payment to it, and the Transport will sign nothing new.
-type UnknownOutcomeError struct {
-	Payment Payment
-	Err     error
-}
-
-func (e *UnknownOutcomeError) Error() string {
-	return fmt.Sprintf("x402: the payment was sent and its outcome is unknown: %v", e.Err)
-}
-
-func (e *UnknownOutcomeError) Unwrap() error {
-	return e.Err
-}
 
 // Transport is an http.RoundTripper that answers a 402 by paying, at most once for each request. It does not pay at
 // the far end of a redirect. It is safe for concurrent use, and must not be copied after its first.
@@ -50,7 +29,8 @@ type Transport struct {
 	Approve func(request *http.Request, offer Offer) error
 	// BeforeSend, if set, is given each payment before it leaves. Store it here to survive a crash; an error keeps it in.
 	BeforeSend func(request *http.Request, payment Payment) error
-	// MaxBodyBytes bounds a request's body, which is kept so that it can be sent again. The default is 8 MiB.
+	// MaxBodyBytes bounds a request's body, which is kept so that it can be sent again. So much of a paid reply is read
+	// ahead too, so that one which is cut short can be fetched again. The default is 8 MiB.
 	MaxBodyBytes int
 	// Base defaults to http.DefaultTransport.
 	Base http.RoundTripper
@@ -65,15 +45,25 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if payment, err := ReadPayment(request.Header); err == nil {
-		return t.deliver(request, body, payment)
+	unpaid := request.Clone(request.Context())
+	if redirected := request.Response != nil; redirected {
+		unpaid.Header.Del(HeaderPayment) // An http.Client copies it from the first request.
+		return t.send(unpaid, body)
 	}
-	response, err := t.send(request.Clone(request.Context()), body)
-	if err != nil || response.StatusCode != http.StatusPaymentRequired || request.Response != nil {
+	if payment, err := ReadPayment(request.Header); err == nil {
+		return t.deliver(delivery{request: request, body: body, payment: payment, mayBeCashed: true})
+	} else if !errors.Is(err, ErrNoHeader) {
+		return nil, err
+	}
+	response, err := t.send(unpaid, body)
+	if err != nil || response.StatusCode != http.StatusPaymentRequired {
 		return response, err
 	}
-	response.Body.Close()
 	challenge, err := ReadChallenge(response.Header)
+	if errors.Is(err, ErrNoHeader) {
+		return response, nil // Not every 402 is x402's.
+	}
+	discard(response)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +71,13 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.deliver(request, body, payment)
+	return t.deliver(delivery{request: request, body: body, payment: payment})
+}
+
+// discard reads a short body to its end, so that its connection can be used again.
+func discard(response *http.Response) {
+	_, _ = io.CopyN(io.Discard, response.Body, maxHeaderBytes)
+	response.Body.Close()
 }
 
 func (t *Transport) readBody(request *http.Request) ([]byte, error) {
@@ -107,6 +103,9 @@ func (t *Transport) send(request *http.Request, body []byte) (*http.Response, er
 }
 
 func (t *Transport) pay(request *http.Request, challenge Challenge) (Payment, error) {
+	if t.Payer == nil {
+		return Payment{}, errors.New("x402: the Transport has no Payer")
+	}
 	refusal := errors.New("none is in the payer's scheme, network and asset")
 	for _, offer := range challenge.Accepts {
 		if !t.Payer.Supports(offer) || !offer.PaysAfterWork() {
@@ -156,35 +155,4 @@ func (t *Transport) release(units int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.signed -= units
-}
-
-// deliver sends the same payment until the seller gives a definite answer.
-func (t *Transport) deliver(request *http.Request, body []byte, payment Payment) (*http.Response, error) {
-	for resends := 0; ; resends++ {
-		paid := request.Clone(request.Context())
-		if err := payment.Attach(paid.Header); err != nil {
-			return nil, err
-		}
-		response, err := t.send(paid, body)
-		if err == nil {
-			if err = undecided(response); err == nil {
-				return response, nil
-			}
-			response.Body.Close()
-		}
-		if resends == maxResends || pace.Sleep(request.Context(), firstResendPause<<resends) != nil {
-			return nil, &UnknownOutcomeError{Payment: payment, Err: err}
-		}
-	}
-}
-
-// undecided gives an error for a response that does not say what became of the payment.
-func undecided(response *http.Response) error {
-	if response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout {
-		return fmt.Errorf("HTTP status %d", response.StatusCode)
-	}
-	if settlement, err := ReadSettlement(response.Header); err == nil && settlement.Pending() {
-		return fmt.Errorf("the settlement is pending as transaction %.64q", settlement.Transaction)
-	}
-	return nil
 }

@@ -103,10 +103,19 @@ func (o Offer) Units() (int64, error) {
 	return units, nil
 }
 
-// sameTerms leaves Extra out, to which a buyer may add.
-func (o Offer) sameTerms(other Offer) bool {
-	return o.Scheme == other.Scheme && o.Network == other.Network && o.Amount == other.Amount &&
-		o.Asset == other.Asset && o.PayTo == other.PayTo && o.MaxTimeoutSeconds == other.MaxTimeoutSeconds
+// mismatch gives the reason why the terms that a buyer accepted are not the offer's, or "". It leaves Extra out, to
+// which a buyer may add.
+func (o Offer) mismatch(accepted Offer) (reason string) {
+	switch {
+	case o.Scheme != accepted.Scheme:
+		return ReasonUnsupportedScheme
+	case o.Network != accepted.Network:
+		return ReasonInvalidNetwork
+	case o.Amount != accepted.Amount || o.Asset != accepted.Asset || o.PayTo != accepted.PayTo,
+		o.MaxTimeoutSeconds != accepted.MaxTimeoutSeconds:
+		return ReasonInvalidRequirements
+	}
+	return ""
 }
 
 // PaysAfterWork says whether the seller settles only once it has a reply to give, which is the protocol's default.

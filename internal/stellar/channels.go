@@ -38,14 +38,39 @@ func (p *Channels) Addresses() []string {
 
 // Submit waits for a free account and submits the draft from it.
 func (p *Channels) Submit(ctx context.Context, draft Draft) (Result, error) {
+	channel, err := p.Lease(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer channel.Release()
+	return channel.Submit(ctx, draft)
+}
+
+// Channel is one of a pool's accounts, which no one else has until it is released.
+type Channel struct {
+	pool    *Channels
+	account Signer
+}
+
+// Lease waits for a free account.
+func (p *Channels) Lease(ctx context.Context) (Channel, error) {
 	select {
 	case account := <-p.free:
-		defer func() { p.free <- account }()
-		draft.Sponsor = p.sponsor
-		return p.client.Submit(ctx, account, draft)
+		return Channel{pool: p, account: account}, nil
 	case <-ctx.Done():
-		return Result{}, fmt.Errorf("wait for a channel account: %w", ctx.Err())
+		return Channel{}, fmt.Errorf("wait for a channel account: %w", ctx.Err())
 	}
+}
+
+// Submit submits the draft from the account, at the sponsor's cost.
+func (c Channel) Submit(ctx context.Context, draft Draft) (Result, error) {
+	draft.Sponsor = c.pool.sponsor
+	return c.pool.client.Submit(ctx, c.account, draft)
+}
+
+// Release gives the account back. Call it once.
+func (c Channel) Release() {
+	c.pool.free <- c.account
 }
 
 // ChannelKeys derives channel accounts from their sponsor's key, so that there is one secret to keep.

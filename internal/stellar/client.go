@@ -102,6 +102,12 @@ func (e *RPCError) Error() string {
 	return fmt.Sprintf("%s (RPC error %d)", plaintext.Line(e.Message, 300), e.Code)
 }
 
+// neverRan says whether JSON-RPC turned the request itself away: as invalid, of no such method, or with bad parameters.
+func neverRan(err error) bool {
+	refusal, ok := errors.AsType[*RPCError](err)
+	return ok && refusal.Code >= -32602 && refusal.Code <= -32600
+}
+
 // call makes a request that changes nothing, so it may be tried again.
 func (c *Client) call(ctx context.Context, method string, params, result any) error {
 	for try := 1; ; try++ {
@@ -135,6 +141,9 @@ func (c *Client) callOnce(ctx context.Context, method string, params, result any
 	}
 	if err == nil && reply.Error != nil {
 		return fmt.Errorf("%s: %w", method, reply.Error)
+	}
+	if err == nil && string(reply.Result) == "null" {
+		err = errors.New("the reply has no result") // It would decode as "nothing exists".
 	}
 	if err == nil {
 		err = json.Unmarshal(reply.Result, result)

@@ -31,6 +31,9 @@ type Signed struct {
 	// Built is the latest ledger when it was made, and MaxTime the Unix time after which no ledger takes it.
 	Built   uint32
 	MaxTime int64
+
+	// innerHash is set for a fee bump.
+	innerHash string
 }
 
 // ResourceFee is the part of the fee that a simulation set.
@@ -78,6 +81,7 @@ func (n Network) sign(d Draft, source Signer, sequence, inclusionFee, maxTime in
 		if err != nil {
 			return Signed{}, fmt.Errorf("the sponsor is not an account: %w", err)
 		}
+		signed.innerHash = signed.Hash
 		signed.MaxFee += inclusionFee // A fee bump counts as one more operation.
 		envelope = xdr.TransactionEnvelope{Type: xdr.EnvelopeTypeEnvelopeTypeTxFeeBump, FeeBump: &xdr.FeeBumpTransactionEnvelope{
 			Tx: xdr.FeeBumpTransaction{

@@ -50,8 +50,10 @@ var errUndecided = errors.New("undecided")
 func (d *delivery) advance(ctx context.Context) (Result, error) {
 	var sequenceTakenBy uint32
 	if !time.Now().Before(d.nextSend) {
-		refusal := d.send(ctx)
+		refusal, err := d.send(ctx)
 		switch {
+		case err != nil:
+			return Result{}, fmt.Errorf("%w: %w", ErrRejected, err)
 		case refusal == nil:
 		case innerCode(*refusal) == xdr.TransactionResultCodeTxBadSeq:
 			sequenceTakenBy = d.sequenceTakenBy(ctx)
@@ -66,13 +68,15 @@ func (d *delivery) advance(ctx context.Context) (Result, error) {
 	return d.look(ctx, sequenceTakenBy)
 }
 
-// send returns the server's refusal, if it gave one.
-func (d *delivery) send(ctx context.Context) *xdr.TransactionResult {
+// send returns the network's refusal, if it gave one, or an error if no copy has got as far as the network.
+func (d *delivery) send(ctx context.Context) (*xdr.TransactionResult, error) {
 	var reply rpc.SendTransactionResponse
 	err := d.client.callOnce(ctx, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
 	d.nextSend = time.Now().Add(100 * time.Millisecond)
 	var refusal xdr.TransactionResult
 	switch {
+	case neverRan(err) && !d.mayBeQueued:
+		return nil, err
 	case err != nil:
 		d.mayBeQueued, d.trouble = true, err
 	case reply.Status == "PENDING" || reply.Status == "DUPLICATE":
@@ -80,11 +84,11 @@ func (d *delivery) send(ctx context.Context) *xdr.TransactionResult {
 	case reply.Status == "TRY_AGAIN_LATER":
 		d.trouble = errors.New("the network's queue is busy")
 	case reply.Status == "ERROR" && xdr.SafeUnmarshalBase64(reply.ErrorResultXDR, &refusal) == nil:
-		return &refusal
+		return &refusal, nil
 	default:
 		d.mayBeQueued, d.trouble = true, fmt.Errorf("unreadable reply to sendTransaction, with status %.40q", reply.Status)
 	}
-	return nil
+	return nil, nil
 }
 
 // sequenceTakenBy gives a ledger by which the sequence number was used, perhaps by an earlier copy of these same
@@ -98,13 +102,22 @@ func (d *delivery) sequenceTakenBy(ctx context.Context) uint32 {
 }
 
 func (d *delivery) look(ctx context.Context, sequenceTakenBy uint32) (Result, error) {
-	reply, err := d.client.lookUp(ctx, d.signed.Hash)
+	result, err := d.lookFor(ctx, d.signed.Hash, sequenceTakenBy)
+	if errors.Is(err, ErrRejected) && d.signed.innerHash != "" {
+		// Anyone can put our transaction into a fee bump of their own, and building it again would then run it twice.
+		return d.lookFor(ctx, d.signed.innerHash, sequenceTakenBy)
+	}
+	return result, err
+}
+
+func (d *delivery) lookFor(ctx context.Context, hash string, sequenceTakenBy uint32) (Result, error) {
+	reply, err := d.client.lookUp(ctx, hash)
 	if err != nil {
 		d.trouble = err
 		return Result{}, errUndecided
 	}
 	if reply.Status != rpc.TransactionStatusNotFound {
-		result := readResult(d.signed.Hash, reply)
+		result := readResult(hash, reply)
 		if !result.Success {
 			return result, fmt.Errorf("%w: %s: %s", ErrFailed, result.Hash, result.Code)
 		}

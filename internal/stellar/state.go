@@ -35,6 +35,9 @@ func (c *Client) Entries(ctx context.Context, keys ...xdr.LedgerKey) (entries []
 	if err := c.call(ctx, rpc.GetLedgerEntriesMethodName, request, &reply); err != nil {
 		return nil, 0, err
 	}
+	if reply.LatestLedger == 0 {
+		return nil, 0, fmt.Errorf("%w: its entries are of no ledger", ErrUnreachable)
+	}
 	found := make(map[string]*Entry, len(reply.Entries))
 	for _, result := range reply.Entries {
 		entry := &Entry{Modified: result.LastModifiedLedger}

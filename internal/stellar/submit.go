@@ -71,7 +71,11 @@ func (c *Client) submitOnce(ctx context.Context, source Signer, draft Draft, bid
 		}
 	}
 	result, err := c.follow(ctx, signed)
-	if !errors.Is(err, ErrUnknown) {
+	switch {
+	case errors.Is(err, ErrUnknown):
+	case result.Hash != "" && result.Fee == 0: // It landed, and its result cannot be read.
+		charged(signed.MaxFee)
+	default:
 		charged(result.Fee)
 	}
 	return result, err

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"souk/internal/money"
 	rpc "souk/internal/stellar"
@@ -67,8 +68,11 @@ func NewChain(cfg Config) (*Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cfg.RPCURL == "" {
-		return nil, errors.New("stellar: Config.RPCURL is required")
+	if server, err := url.Parse(cfg.RPCURL); err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
+		return nil, errors.New("stellar: Config.RPCURL must be an http or https URL")
+	}
+	if cfg.MaxInclusionFee != 0 && cfg.MaxInclusionFee < rpc.MinInclusionFee {
+		return nil, fmt.Errorf("stellar: Config.MaxInclusionFee is %d, and no ledger takes less than %d", cfg.MaxInclusionFee, rpc.MinInclusionFee)
 	}
 	return &Chain{network: network, client: rpc.NewClient(rpc.Config{
 		URL: cfg.RPCURL, Network: network, HTTP: cfg.HTTPClient, MaxInclusionFee: cfg.MaxInclusionFee, Fees: cfg.Fees,

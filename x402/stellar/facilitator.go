@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,8 +16,11 @@ import (
 const (
 	// maxSubmissions bounds the payments that are queued, in flight, or waiting to be asked about again.
 	maxSubmissions = 4096
-	// submissionLife bounds the wait for a channel account and for the ledger, and then how long the outcome is kept.
+	// submissionLife bounds the wait for a channel account and for the ledger, and then how long a success is kept.
 	submissionLife = 3 * time.Minute
+	// staleAfter is the wait for a channel account after which a payment is simulated again, since one that has been
+	// voided or has lost its funds meanwhile would fail at our cost.
+	staleAfter = 250 * time.Millisecond
 )
 
 // FacilitatorConfig holds a Facilitator's limits. The zero value gives the defaults.
@@ -57,9 +61,10 @@ type submissionKey struct {
 type submission struct {
 	payment checked
 	done    chan struct{}
-	// outcome and err are set before done is closed.
+	// outcome, err and lapse are set before done is closed. lapse forgets a success that no one comes back for.
 	outcome x402.Settlement
 	err     error
+	lapse   *time.Timer
 	// hash and awaited are guarded by the Facilitator's mutex.
 	hash    string
 	awaited bool
@@ -89,12 +94,13 @@ func (f *Facilitator) Close() {
 func (f *Facilitator) Supported(context.Context) (x402.Supported, error) {
 	return x402.Supported{
 		Kinds:   []x402.Kind{{Version: x402.Version, Scheme: scheme, Network: f.chain.network.ID, Extra: feesAreSponsored}},
-		Signers: map[string][]string{"stellar:*": f.channels.pool.Addresses()},
+		Signers: map[string][]string{"stellar:*": slices.Clone(f.channels.pool.Addresses())},
 	}, nil
 }
 
 // Settle implements [x402.Facilitator]. It submits a payment once and reports its success to one caller only, so that
-// even a seller who keeps no claims delivers once. A repeat after a pending answer waits for the same transaction.
+// even a seller who keeps no claims delivers once. Any other caller is told that it is pending, and a repeat after
+// a pending answer waits for the same transaction.
 func (f *Facilitator) Settle(ctx context.Context, payment x402.Payment, offer x402.Offer) (x402.Settlement, error) {
 	candidate, err := f.check(payment, offer)
 	var settlement x402.Settlement
@@ -110,50 +116,62 @@ func (f *Facilitator) Settle(ctx context.Context, payment x402.Payment, offer x4
 
 func (f *Facilitator) await(ctx context.Context, payment checked) (x402.Settlement, error) {
 	key := submissionKey{text(payment.from), payment.nonce}
-	attempt, err := f.join(key, payment)
+	attempt, first, err := f.join(key, payment)
 	if err != nil {
 		return x402.Settlement{}, err
+	}
+	if !first {
+		return f.pending(attempt), nil // Not a failure: a seller who has lost the first answer would report it as one.
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.cfg.SettleWait)
 	defer cancel()
 	select {
 	case <-attempt.done:
+		if attempt.lapse != nil {
+			attempt.lapse.Stop()
+		}
 		f.forget(key, attempt)
 		return attempt.outcome, attempt.err
 	case <-ctx.Done():
 		f.mu.Lock()
-		defer f.mu.Unlock()
 		attempt.awaited = false
-		return x402.Settlement{Reason: x402.ReasonPending, Transaction: attempt.hash}, nil
+		f.mu.Unlock()
+		return f.pending(attempt), nil
 	}
 }
 
-// join makes the caller the one who waits for the nonce's submission, starting it if need be.
-func (f *Facilitator) join(key submissionKey, payment checked) (*submission, error) {
+func (f *Facilitator) pending(attempt *submission) x402.Settlement {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return x402.Settlement{Reason: x402.ReasonPending, Transaction: attempt.hash}
+}
+
+// join finds the nonce's submission, starting it if need be, and says whether the caller is the only one who waits.
+func (f *Facilitator) join(key submissionKey, payment checked) (_ *submission, first bool, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if attempt, ok := f.submissions[key]; ok {
-		if attempt.awaited || !attempt.payment.to.Equals(payment.to) || attempt.payment.amount != payment.amount {
-			return nil, refuse(reasonDuplicate)
+		if !attempt.payment.to.Equals(payment.to) || attempt.payment.amount != payment.amount {
+			return nil, false, refuse(reasonDuplicate)
 		}
-		attempt.awaited = true
-		return attempt, nil
+		first, attempt.awaited = !attempt.awaited, true
+		return attempt, first, nil
 	}
 	if f.life.Err() != nil || len(f.submissions) >= maxSubmissions {
-		return nil, errors.New("stellar: the facilitator takes no more payments now")
+		return nil, false, errors.New("stellar: the facilitator takes no more payments now")
 	}
 	attempt := &submission{payment: payment, done: make(chan struct{}), awaited: true}
 	f.submissions[key] = attempt
 	f.running.Go(func() {
 		attempt.outcome, attempt.err = f.submit(attempt)
-		close(attempt.done)
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.submissions[key] == attempt {
-			time.AfterFunc(submissionLife, func() { f.forget(key, attempt) })
+		if attempt.outcome.Success {
+			attempt.lapse = time.AfterFunc(submissionLife, func() { f.forget(key, attempt) })
+		} else {
+			f.forget(key, attempt) // A repeat may try again, and refused payments must not fill the table.
 		}
+		close(attempt.done)
 	})
-	return attempt, nil
+	return attempt, true, nil
 }
 
 func (f *Facilitator) forget(key submissionKey, attempt *submission) {
@@ -171,13 +189,24 @@ func (f *Facilitator) submit(attempt *submission) (x402.Settlement, error) {
 	if err != nil {
 		return x402.Settlement{}, err
 	}
+	simulated := time.Now()
+	channel, err := f.channels.pool.Lease(ctx)
+	if err != nil {
+		return x402.Settlement{}, fmt.Errorf("stellar: %w", err)
+	}
+	defer channel.Release()
+	if time.Since(simulated) > staleAfter {
+		if draft, err = f.simulate(ctx, attempt.payment); err != nil {
+			return x402.Settlement{}, err
+		}
+	}
 	draft.BeforeSend = func(signed rpc.Signed) error {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		attempt.hash = signed.Hash
 		return nil
 	}
-	result, err := f.channels.pool.Submit(ctx, draft)
+	result, err := channel.Submit(ctx, draft)
 	switch {
 	case err == nil:
 		return x402.Settlement{Success: true, Transaction: result.Hash}, nil

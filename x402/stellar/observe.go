@@ -18,8 +18,6 @@ import (
 const (
 	// longestLife bounds an offer's maxTimeoutSeconds, and with it the ledgers in which a payment can have been spent.
 	longestLife = time.Hour
-	// nonceMemory is fewer ledgers than the chain keeps a spent nonce for, which is 17,280 on the public networks.
-	nonceMemory = 16_000
 	// ledgerSlack covers RPC servers that differ in height.
 	ledgerSlack = 32
 
@@ -41,15 +39,15 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 	}
 	if raw, err := hex.DecodeString(hint); err == nil && len(raw) == len(xdr.Hash{}) {
 		seen, err := c.inspect(ctx, signed, hex.EncodeToString(raw))
-		if err != nil || seen.State == x402.Settled || seen.State == x402.Voided {
+		if err != nil && !errors.Is(err, rpc.ErrNotFound) || seen.State == x402.Settled || seen.State == x402.Voided {
 			return seen, err
 		}
 	}
-	entries, latest, err := c.client.Entries(ctx, rpc.NonceKey(signed.from, signed.nonce))
+	entries, latest, err := c.client.Entries(ctx, rpc.NonceKey(signed.from, signed.nonce), archivalKey)
 	if err != nil {
 		return x402.Observation{}, err
 	}
-	earliest := signed.expiry - min(lifeOf(payment.Accepted)+ledgerSlack, signed.expiry-1)
+	earliest := max(signed.expiry-min(lifeOf(payment.Accepted)+ledgerSlack, signed.expiry), 1)
 	switch spent := entries[0]; {
 	case spent != nil && spent.Modified != 0:
 		return c.search(ctx, signed, spent.Modified, spent.Modified, x402.Unclear)
@@ -57,24 +55,39 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 		return c.search(ctx, signed, earliest, min(latest, signed.expiry), x402.Unclear)
 	case latest <= signed.expiry:
 		return x402.Observation{State: x402.Open, Remaining: time.Duration(signed.expiry-latest) * rpc.LedgerTime}, nil
-	case latest-earliest < nonceMemory:
+	case latest-earliest < nonceMemory(entries[1]):
 		return x402.Observation{State: x402.Expired}, nil
 	}
 	// The nonce's entry would have lapsed by now, so its absence proves nothing. Only history can tell.
 	return c.search(ctx, signed, earliest, signed.expiry, x402.Expired)
 }
 
+var archivalKey = xdr.LedgerKey{
+	Type:          xdr.LedgerEntryTypeConfigSetting,
+	ConfigSetting: &xdr.LedgerKeyConfigSetting{ConfigSettingId: xdr.ConfigSettingIdConfigSettingStateArchival},
+}
+
+// nonceMemory is for how many ledgers the chain surely keeps a spent nonce. It is a setting, which differs between
+// networks and can be voted up, so half of it is held back for a nonce that was spent under an earlier value.
+func nonceMemory(archival *rpc.Entry) uint32 {
+	if archival == nil || archival.Data.ConfigSetting == nil || archival.Data.ConfigSetting.StateArchivalSettings == nil {
+		return 0
+	}
+	return uint32(archival.Data.ConfigSetting.StateArchivalSettings.MinTemporaryTtl) / 2
+}
+
 // inspect says what one transaction did with the payment's nonce: Open if nothing.
 func (c *Chain) inspect(ctx context.Context, payment signedTransfer, hash string) (x402.Observation, error) {
 	result, err := c.client.Transaction(ctx, hash)
-	if errors.Is(err, rpc.ErrNotFound) || err == nil && !result.Success {
-		return x402.Observation{State: x402.Open}, nil
-	} else if err != nil {
-		return x402.Observation{}, err
+	if err != nil {
+		return x402.Observation{}, fmt.Errorf("stellar: transaction %s: %w", hash, err)
 	}
 	envelope, err := result.Envelope()
-	if err != nil || !namesNonce(envelope, payment) {
-		return x402.Observation{State: x402.Open}, nil // What we cannot read is no proof, and must not hide other proof.
+	if result.Success && err != nil {
+		return x402.Observation{State: x402.Unclear}, nil // What we cannot read proves neither that it did nor that it did not.
+	}
+	if !result.Success || !namesNonce(envelope, payment) {
+		return x402.Observation{State: x402.Open}, nil
 	}
 	seen := x402.Observation{State: x402.Voided, Transaction: hash, Fee: result.Fee}
 	// A transaction may carry authorizations that it does not use. Only a bare transfer is sure to have used this one.
@@ -122,24 +135,29 @@ func (c *Chain) search(ctx context.Context, payment signedTransfer, first, last 
 		if err != nil || seen.State == x402.Settled || seen.State == x402.Voided {
 			return seen, err
 		}
-		if seen.State == x402.Unclear {
+		if seen.State == x402.Unclear && best.Transaction == "" {
 			best = seen
 		}
 	}
 	return best, nil
 }
 
-// likelySpenders lists the transactions in which the payer sent the payment's amount, or nothing.
+func transfersBetween(from, to xdr.ScAddress) protocol.TopicFilter {
+	return protocol.TopicFilter{
+		{ScVal: new(rpc.SymbolValue(transferFunction))},
+		{ScVal: new(rpc.AddressValue(from))},
+		{ScVal: new(rpc.AddressValue(unmuxed(to)))},
+		{Wildcard: new(protocol.WildCardExactOne)}, // The asset's name.
+	}
+}
+
+// likelySpenders lists the transactions in which the payer sent the payee or itself the payment's amount, or nothing.
 func (c *Chain) likelySpenders(ctx context.Context, payment signedTransfer, first, last uint32) ([]string, error) {
 	request := protocol.GetEventsRequest{
 		StartLedger: first,
 		Filters: []protocol.EventFilter{{
 			ContractIDs: []string{text(payment.asset)},
-			Topics: []protocol.TopicFilter{{
-				{ScVal: new(rpc.SymbolValue(transferFunction))},
-				{ScVal: new(rpc.AddressValue(payment.from))},
-				{Wildcard: new(protocol.WildCardZeroOrMore)},
-			}},
+			Topics:      []protocol.TopicFilter{transfersBetween(payment.from, payment.to), transfersBetween(payment.from, payment.from)},
 		}},
 		Pagination: &protocol.PaginationOptions{Limit: eventsPerPage},
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -97,15 +98,15 @@ type signedTransfer struct {
 func readSignedTransfer(envelope xdr.TransactionEnvelope) (signedTransfer, error) {
 	invoke, ok := soleInvocation(envelope)
 	if !ok {
-		return signedTransfer{}, errors.New(reasonWrongOperation)
+		return signedTransfer{}, refuse(reasonWrongOperation)
 	}
 	moved, reason := readTransfer(invoke.HostFunction.InvokeContract)
 	if reason != "" {
-		return signedTransfer{}, errors.New(reason)
+		return signedTransfer{}, refuse(reason)
 	}
 	credentials, reason := payerCredentials(invoke.Auth, moved.from)
 	if reason != "" {
-		return signedTransfer{}, errors.New(reason)
+		return signedTransfer{}, refuse(reason)
 	}
 	return signedTransfer{transfer: moved, nonce: int64(credentials.Nonce), expiry: uint32(credentials.SignatureExpirationLedger)}, nil
 }
@@ -138,7 +139,9 @@ func readPayment(payment x402.Payment) (signedTransfer, error) {
 // Identify implements [x402.Chain].
 func (c *Chain) Identify(payment x402.Payment) (payer, nonce string, err error) {
 	signed, err := readPayment(payment)
-	if err != nil {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return "", "", &x402.Refusal{Status: http.StatusPaymentRequired, Message: refused.reason}
+	} else if err != nil {
 		return "", "", err
 	}
 	return text(signed.from), strconv.FormatInt(signed.nonce, 10), nil

@@ -167,6 +167,8 @@ func (f *Facilitator) simulate(ctx context.Context, payment checked) (rpc.Draft,
 	}
 	needed := simulation.Draft.ResourceFee()
 	switch {
+	case simulation.Restore != nil:
+		return rpc.Draft{}, &refusal{reasonSimulationFailed, "the transfer needs archived entries to be restored first"}
 	case max(needed, payment.fee) > f.cfg.MaxFee:
 		return rpc.Draft{}, &refusal{reasonFeeAboveMaximum,
 			fmt.Sprintf("the fee is %d stroops, and the facilitator pays at most %d", max(needed, payment.fee), f.cfg.MaxFee)}

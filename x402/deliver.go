@@ -1,0 +1,100 @@
+package x402
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"souk/internal/pace"
+)
+
+const (
+	maxResends       = 5
+	firstResendPause = 100 * time.Millisecond
+)
+
+// UnknownOutcomeError reports a payment that was sent and may have been cashed. Do not repeat the request as it was,
+// which would pay again: [Payment.Attach] this payment to it, and the Transport will sign nothing new.
+type UnknownOutcomeError struct {
+	Payment Payment
+	Err     error
+}
+
+func (e *UnknownOutcomeError) Error() string {
+	return fmt.Sprintf("x402: the payment was sent and its outcome is unknown: %v", e.Err)
+}
+
+func (e *UnknownOutcomeError) Unwrap() error {
+	return e.Err
+}
+
+// errRefusedAgain is how a seller who stores no replies answers a payment that it has cashed.
+var errRefusedAgain = errors.New("the seller refuses it now, and does not say whether it was cashed before")
+
+// delivery is a signed payment on its way to the seller.
+type delivery struct {
+	request *http.Request
+	body    []byte
+	payment Payment
+	// mayBeCashed is set once a copy has gone out with no definite answer. From then on a bare refusal proves nothing.
+	mayBeCashed bool
+}
+
+// deliver sends the same payment until the seller gives a definite answer.
+func (t *Transport) deliver(d delivery) (*http.Response, error) {
+	for resends := 0; ; resends++ {
+		paid := d.request.Clone(d.request.Context())
+		if err := d.payment.Attach(paid.Header); err != nil {
+			return nil, err
+		}
+		response, err := t.send(paid, d.body)
+		if err == nil {
+			if err = d.undecided(response); err == nil {
+				err = t.readAhead(response)
+			}
+			if err == nil {
+				return response, nil
+			}
+			response.Body.Close()
+		}
+		d.mayBeCashed = true
+		if resends == maxResends || errors.Is(err, errRefusedAgain) || pace.Sleep(paid.Context(), firstResendPause<<resends) != nil {
+			return nil, &UnknownOutcomeError{Payment: d.payment, Err: err}
+		}
+	}
+}
+
+// undecided gives an error for a response that does not say what became of the payment.
+func (d delivery) undecided(response *http.Response) error {
+	if settlement, err := ReadSettlement(response.Header); err == nil {
+		if settlement.Pending() {
+			return fmt.Errorf("the settlement is pending as transaction %.64q", settlement.Transaction)
+		}
+		return nil
+	}
+	switch status := response.StatusCode; {
+	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout,
+		d.mayBeCashed && (status >= http.StatusInternalServerError || status == http.StatusTooManyRequests):
+		return fmt.Errorf("HTTP status %d", status)
+	case d.mayBeCashed && status == http.StatusPaymentRequired:
+		return errRefusedAgain
+	}
+	return nil
+}
+
+// readAhead takes a reply in while it can still be asked for again.
+func (t *Transport) readAhead(response *http.Response) error {
+	start, err := io.ReadAll(io.LimitReader(response.Body, int64(cmp.Or(t.MaxBodyBytes, defaultMaxBodyBytes))))
+	if err != nil {
+		return fmt.Errorf("read the reply: %w", err)
+	}
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), response.Body), response.Body}
+	return nil
+}
