@@ -35,8 +35,9 @@ type Spec struct {
 	Name        string
 	Role        string
 	Description string
-	// InputSchema is a JSON Schema.
+	// InputSchema is a JSON Schema, and Example an input that fits it.
 	InputSchema json.RawMessage
+	Example     json.RawMessage
 
 	checkInput, checkOutput func([]byte) error
 }

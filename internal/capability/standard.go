@@ -8,18 +8,25 @@ import (
 )
 
 var standard = []Spec{
-	define[PriceInput, PriceOutput](Price, "PriceFeed", "the price of a coin or a currency, and conversions between them"),
-	define[NewsInput, NewsOutput](News, "NewsDigest", "recent headlines on a topic"),
-	define[SummarizeInput, SummarizeOutput](Summarize, "Summarizer", "a summary of a text"),
-	define[SentimentInput, SentimentOutput](Sentiment, "SentimentAI", "whether a text is positive, neutral or negative"),
-	define[MathInput, MathOutput](Math, "MathSolver", "the value of an arithmetic expression"),
-	define[ResearchInput, ResearchOutput](Research, "DeepResearch", "a report on a topic, with its sources"),
+	define[PriceInput, PriceOutput](Price, "PriceFeed", "the price of a coin or a currency, and conversions between them",
+		`{"symbol":"XLM","currency":"USD"}`),
+	define[NewsInput, NewsOutput](News, "NewsDigest", "recent headlines on a topic",
+		`{"topic":"Stellar"}`),
+	define[SummarizeInput, SummarizeOutput](Summarize, "Summarizer", "a summary of a text",
+		`{"text":"The launch went well. Sales doubled in a week.","sentences":1}`),
+	define[SentimentInput, SentimentOutput](Sentiment, "SentimentAI", "whether a text is positive, neutral or negative",
+		`{"text":"The launch went brilliantly"}`),
+	define[MathInput, MathOutput](Math, "MathSolver", "the value of an arithmetic expression",
+		`{"expression":"17 * 23"}`),
+	define[ResearchInput, ResearchOutput](Research, "DeepResearch", "a report on a topic, with its sources",
+		`{"topic":"Stellar"}`),
 }
 
-func define[In, Out Checked](name, role, description string) Spec {
+func define[In, Out Checked](name, role, description, example string) Spec {
 	return Spec{
 		Name: name, Role: role, Description: description,
 		InputSchema: schemaOf[In](),
+		Example:     json.RawMessage(example),
 		checkInput:  check[In],
 		checkOutput: check[Out],
 	}

@@ -1,0 +1,140 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+
+	"souk/internal/allowance"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/funding"
+	"souk/internal/localnet"
+	"souk/internal/money"
+	"souk/internal/outbound"
+	"souk/internal/registry"
+	"souk/internal/stellar"
+)
+
+// adminXLM covers the rent of the registry's code on a network with no faucet.
+const adminXLM = 40 * money.Unit
+
+// joinChain starts the embedded network or reaches the one named, and checks that it is the expected one.
+func (n *Node) joinChain(ctx context.Context) error {
+	client := outbound.Trusted(n.Settings.Offline)
+	if n.Settings.Embedded() {
+		network, err := localnet.Open(ctx, localnet.Config{
+			Path: n.Dir.File("localnet.db"), CacheDir: n.cacheDir(), LedgerClose: n.Settings.LedgerClose, Logger: n.Log,
+		})
+		if err != nil {
+			return fmt.Errorf("start the local network: %w", err)
+		}
+		n.closers = append(n.closers, network.Close)
+		n.front.chain.Store(network)
+		client = &http.Client{Transport: inProcess{network}}
+	}
+	n.parts.Chain = stellar.NewClient(stellar.Config{
+		URL: n.rpcURL(), Network: n.Settings.Stellar(), HTTP: client, MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.feeMeter(),
+	})
+	faucetURL, err := n.parts.Chain.CheckNetwork(ctx)
+	if err != nil {
+		return fmt.Errorf("join the %s network (see --rpc-url): %w", n.Settings.Network, err)
+	}
+	n.funder = funding.Funder{Chain: n.parts.Chain, HTTP: client, FaucetURL: faucetURL}
+	if n.Role != config.Localnet {
+		if n.funder.Treasury, err = n.Dir.EnsureKey(datadir.ManagerKey); err != nil {
+			return err
+		}
+	}
+	return n.saveTie(func(tie *datadir.Tie) { tie.Network, tie.RPCURL = n.Settings.Network, n.Settings.RPCURL })
+}
+
+// cacheDir keeps the compiled Soroban host for all of a user's data folders.
+func (n *Node) cacheDir() string {
+	if base, err := os.UserCacheDir(); err == nil {
+		if dir := filepath.Join(base, "souk", "host"); os.MkdirAll(dir, 0o700) == nil {
+			return dir
+		}
+	}
+	return n.Dir.File("cache")
+}
+
+func (n *Node) rpcURL() string {
+	if n.Settings.Embedded() {
+		return n.front.url + "/rpc"
+	}
+	return n.Settings.RPCURL
+}
+
+func (n *Node) feeMeter() *allowance.FeeMeter {
+	return &allowance.FeeMeter{DB: n.parts.DB, Cap: n.Settings.DailyFeeCap, Log: n.Log}
+}
+
+func (n *Node) saveTie(change func(*datadir.Tie)) error {
+	before := n.tie
+	if change(&n.tie); n.tie == before {
+		return nil
+	}
+	return n.Dir.SaveTie(n.tie)
+}
+
+// inProcess carries requests to the embedded network with no socket, so that results can still be recorded after the
+// node's port has closed.
+type inProcess struct {
+	network *localnet.Network
+}
+
+func (t inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
+	handler := t.network.RPC()
+	if request.URL.Path == "/friendbot" {
+		handler = t.network.Friendbot()
+	}
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, request)
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	return reply.Result(), nil
+}
+
+// findRegistry names the registry, deploying one if none is given.
+func (n *Node) findRegistry(ctx context.Context) (err error) {
+	if n.Settings.ContractID != "" {
+		if n.parts.Contract, err = registry.At(n.parts.Chain, n.Settings.ContractID); err != nil {
+			return fmt.Errorf("CONTRACT_ID: %w", err)
+		}
+		return nil
+	}
+	asked := n.Role == config.Deploy || n.Settings.Embedded() || n.Role.Spends() && n.Settings.Network != config.Pubnet
+	if !asked {
+		return errors.New("this data folder has no registry: set CONTRACT_ID, or make one with: souk deploy")
+	}
+	if !n.Settings.Embedded() {
+		n.Notify("Deploying a registry on the %s network.", n.Settings.Network)
+	}
+	if n.parts.Contract, err = n.deploy(ctx); err != nil {
+		return fmt.Errorf("deploy the registry: %w", err)
+	}
+	n.Settings.ContractID = n.parts.Contract.ID()
+	return nil
+}
+
+func (n *Node) deploy(ctx context.Context) (*registry.Contract, error) {
+	admin, err := n.Dir.EnsureKey(datadir.AdminKey)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := n.funder.Open(ctx, admin.Address(), adminXLM); err != nil {
+		return nil, err
+	}
+	contract, err := registry.Deploy(ctx, n.parts.Chain, admin)
+	if err != nil {
+		return nil, err
+	}
+	_, err = contract.SetRecorder(ctx, admin, n.funder.Treasury.Address(), true)
+	return contract, err
+}

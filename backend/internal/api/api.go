@@ -1,0 +1,129 @@
+// Package api is the node's HTTP surface: the JSON API with its OpenAPI description, and the routes of the workers and
+// the facilitator.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+	"github.com/swaggest/swgui/v5emb"
+
+	"souk/backend/internal/access"
+	"souk/backend/internal/hosting"
+	"souk/internal/catalog"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/hire"
+	"souk/internal/journal"
+	"souk/internal/registry"
+	"souk/internal/stellar"
+	"souk/internal/store"
+	"souk/internal/wire"
+	"souk/manager"
+	"souk/x402"
+)
+
+// Server is what the routes work with. A part that is nil has no routes.
+type Server struct {
+	Gate     *access.Gate
+	Network  wire.Network
+	Settings config.Settings
+	Dir      datadir.Dir
+	DB       *store.DB
+	Chain    *stellar.Client
+
+	Contract *registry.Contract
+	Catalog  *catalog.Catalog
+	Hirer    *hire.Hirer
+	Journal  *journal.Journal
+	Manager  *manager.Manager
+	// Wallet is the manager's address.
+	Wallet string
+
+	Host        *hosting.Host
+	Facilitator x402.Facilitator
+
+	trialParts
+
+	// Life ends when the node stops. Accepting ends earlier, when it stops taking new work.
+	Life, Accepting context.Context
+	Log             *slog.Logger
+}
+
+func init() {
+	gin.SetMode(gin.ReleaseMode)
+	huma.NewError = newError
+}
+
+// newError gives huma's own refusals the shape of ours.
+func newError(status int, message string, causes ...error) huma.StatusError {
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest
+	}
+	for _, cause := range causes[:min(len(causes), 3)] {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok { // Its own text repeats the whole value.
+			message += ": " + detail.Message + " (" + detail.Location + ")"
+		}
+	}
+	return &wire.Error{Status: status, Message: strings.Replace(message, "validation failed", "bad request", 1)}
+}
+
+// Handler builds the routes.
+func (s *Server) Handler() http.Handler {
+	router := gin.New()
+	router.HandleMethodNotAllowed, router.RedirectTrailingSlash = true, false
+	router.Use(gin.CustomRecoveryWithWriter(nil, s.recovered))
+	router.NoRoute(func(c *gin.Context) { s.abort(c, refusal(http.StatusNotFound, "no such route; see /api/docs")) })
+	router.NoMethod(func(c *gin.Context) {
+		s.abort(c, refusal(http.StatusMethodNotAllowed, "this route takes another method"))
+	})
+
+	group := router.Group("/", s.identify)
+	group.OPTIONS("/api/*any", func(c *gin.Context) { c.Status(http.StatusNoContent) })
+	config := huma.DefaultConfig("souk", "1")
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/api/openapi", "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	api := humagin.NewWithGroup(router, group, config)
+	docs := gin.WrapH(v5emb.New("souk", "/api/openapi.json", "/api/docs/"))
+	router.GET("/api/docs", docs)
+	router.GET("/api/docs/*file", docs)
+
+	s.networkRoutes(api)
+	s.keyRoutes(api)
+	if s.Manager != nil {
+		s.catalogRoutes(api)
+		s.queryRoutes(api, group)
+		s.payRoute(api)
+		s.proofRoutes(api)
+		s.operatorRoutes(api, router)
+		s.trialRoutes(api)
+		s.dashboardRoutes(api, group)
+	}
+	if s.Host != nil {
+		serve := func(c *gin.Context) { s.Host.Serve(c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
+		router.POST("/agents/:capability", serve)
+		router.POST("/agents/:capability/:id", serve)
+	}
+	if s.Facilitator != nil {
+		facilitator := gin.WrapH(x402.FacilitatorHandler(s.Facilitator))
+		router.GET("/facilitator/supported", facilitator)
+		router.POST("/facilitator/verify", facilitator)
+		group.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.admit(c.Request, spender)) }, facilitator)
+	}
+	return router
+}
+
+func (s *Server) recovered(c *gin.Context, cause any) {
+	s.Log.Error("a route panicked", "path", c.FullPath(), "cause", cause)
+	s.abort(c, refusal(http.StatusInternalServerError, "the node failed; its log has the cause"))
+}
+
+func refusal(status int, message string) error {
+	return &wire.Error{Status: status, Message: message}
+}

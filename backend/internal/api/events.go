@@ -1,0 +1,116 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+
+	"souk/internal/session"
+)
+
+const (
+	bodyReadTimeout = 30 * time.Second
+	// writeTimeout drops a reader who has stopped reading.
+	writeTimeout = 10 * time.Second
+	// keepAlive is often enough that proxies leave a quiet stream open.
+	keepAlive = 15 * time.Second
+)
+
+func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
+	group.GET("/api/events/:sessionId", func(c *gin.Context) { s.abort(c, s.events(c)) })
+	text := &huma.Schema{Type: huma.TypeString}
+	api.OpenAPI().AddOperation(&huma.Operation{
+		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}",
+		Summary: "Follow one of your sessions as server-sent events, up to the one of type complete",
+		Parameters: []*huma.Param{
+			{Name: "sessionId", In: "path", Required: true, Schema: text},
+			{Name: "Last-Event-ID", In: "header", Schema: text},
+		},
+		Responses: map[string]*huma.Response{"200": {Description: "Each event's data", Content: map[string]*huma.MediaType{
+			"text/event-stream": {Schema: api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[session.Event](), true, "")},
+		}}},
+	})
+}
+
+// events returns an error only before the stream has begun. After that, a reader who is cut off asks again.
+func (s *Server) events(c *gin.Context) error {
+	ctx, id := c.Request.Context(), c.Param("sessionId")
+	last, err := strconv.ParseInt(c.GetHeader("Last-Event-ID"), 10, 64)
+	if err != nil && c.GetHeader("Last-Event-ID") != "" {
+		return refusal(http.StatusBadRequest, "Last-Event-ID must be the id of an event")
+	}
+	changed, stop := s.Journal.Watch(id)
+	defer stop()
+	first, err := s.readSession(ctx, id)
+	if err != nil {
+		return err
+	}
+	out := newStream(c.Writer)
+	for final := first.Status != session.Running; ; {
+		events, err := s.Journal.After(ctx, id, last)
+		if err != nil {
+			return nil
+		}
+		for _, event := range events {
+			if event.Type == session.EventComplete {
+				whole, err := s.readSession(ctx, id)
+				if err != nil {
+					return nil
+				}
+				event.Session, final = &whole, true
+			}
+			last = event.ID
+			out.send(strconv.FormatInt(event.ID, 10), event)
+		}
+		if final || out.broken {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-time.After(keepAlive):
+			out.write(": still here\n\n")
+		case <-s.Life.Done():
+			final = true // One more look, so that a session that has just ended is seen to.
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// stream writes server-sent events. After a failed write it does nothing more.
+type stream struct {
+	w      http.ResponseWriter
+	broken bool
+}
+
+func newStream(w http.ResponseWriter) *stream {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	w.WriteHeader(http.StatusOK)
+	out := &stream{w: w}
+	out.write("")
+	return out
+}
+
+func (s *stream) send(id string, data any) {
+	encoded, err := json.Marshal(data)
+	s.broken = s.broken || err != nil
+	s.write(fmt.Sprintf("id: %s\ndata: %s\n\n", id, encoded))
+}
+
+func (s *stream) write(text string) {
+	if s.broken {
+		return
+	}
+	control := http.NewResponseController(s.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer with no deadlines cannot stall.
+	_, err := fmt.Fprint(s.w, text)
+	s.broken = err != nil || control.Flush() != nil
+	_ = control.SetWriteDeadline(time.Time{})
+}

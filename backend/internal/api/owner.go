@@ -1,0 +1,69 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"souk/internal/buyer"
+	"souk/internal/capability"
+	"souk/internal/config"
+	"souk/internal/wire"
+)
+
+// The routes in this file are how commands reach the process that owns their data folder. They are not in the OpenAPI
+// description, and other programs should not rely on them.
+
+type payInput struct {
+	Key  string `header:"Idempotency-Key" required:"true" maxLength:"200"`
+	Body wire.PayRequest
+}
+
+func (s *Server) payRoute(api huma.API) {
+	route(s, api, owner, huma.Operation{
+		OperationID: "pay", Method: http.MethodPost, Path: "/api/owner/pay", Hidden: true, MaxBodyBytes: 2 * capability.MaxInputBytes,
+	}, s.pay)
+}
+
+func (s *Server) pay(_ context.Context, in *payInput) (wire.Paid, error) {
+	if err := config.CheckURL(in.Body.URL); err != nil {
+		return wire.Paid{}, refusal(http.StatusBadRequest, err.Error())
+	}
+	if s.Accepting.Err() != nil {
+		return wire.Paid{}, errStopping
+	}
+	// On the node's life, since a payment is followed to its end even if the command that asked for it has gone.
+	purchase, err := s.Hirer.Pay(s.Life, buyer.Order{
+		Job: "pay/" + in.Key, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max, Body: []byte(in.Body.Body),
+	})
+	if _, unsent := errors.AsType[*buyer.NotSentError](err); unsent && s.Life.Err() == nil {
+		return wire.Paid{}, refusal(http.StatusConflict, err.Error())
+	}
+	paid := wire.Paid{
+		Status: purchase.Status(), Delivered: purchase.Verdict == buyer.Delivered, Body: purchase.Output,
+		Payee: purchase.Payee, Tx: purchase.Tx, Reason: purchase.Reason,
+	}
+	if purchase.Spent() {
+		paid.Spent = purchase.Price
+	}
+	return paid, err
+}
+
+type keyInput struct {
+	ID string `path:"id"`
+}
+
+func (s *Server) keyRoutes(api huma.API) {
+	keys := s.Gate.Keys
+	route(s, api, owner, huma.Operation{OperationID: "create-key", Method: http.MethodPost, Path: "/api/owner/keys", Hidden: true},
+		func(ctx context.Context, in *body[wire.NewKey]) (wire.Key, error) { return keys.Create(ctx, in.Body) })
+	route(s, api, owner, huma.Operation{OperationID: "list-keys", Method: http.MethodGet, Path: "/api/owner/keys", Hidden: true},
+		func(ctx context.Context, _ *struct{}) (wire.Keys, error) {
+			all, err := keys.List(ctx)
+			return wire.Keys{Keys: all}, err
+		})
+	route(s, api, owner, huma.Operation{OperationID: "revoke-key", Method: http.MethodDelete, Path: "/api/owner/keys/{id}", Hidden: true},
+		func(ctx context.Context, in *keyInput) (struct{}, error) { return struct{}{}, keys.Revoke(ctx, in.ID) })
+}

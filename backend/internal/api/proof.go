@@ -1,0 +1,7 @@
+package api
+
+import (
+	"github.com/danielgtaylor/huma/v2"
+)
+
+func (s *Server) proofRoutes(api huma.API) {}

@@ -1,0 +1,154 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"souk/agents"
+	"souk/backend/internal/hosting"
+	"souk/internal/allowance"
+	"souk/internal/buyer"
+	"souk/internal/catalog"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/hire"
+	"souk/internal/journal"
+	"souk/internal/llm"
+	"souk/internal/outbound"
+	"souk/internal/pace"
+	"souk/internal/seller"
+	"souk/internal/worker"
+	"souk/manager"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+const (
+	syncEvery      = time.Second
+	reconcileEvery = 5 * time.Second
+)
+
+// WorkerConfig is what the built-in workers are given.
+func WorkerConfig(settings config.Settings) agents.Config {
+	return agents.Config{
+		HTTP: outbound.Trusted(settings.Offline), Sources: settings.Sources, Mainnet: settings.Network == config.Pubnet,
+		AllowSources: settings.AllowSources, Contact: settings.Contact, Getenv: os.Getenv,
+	}
+}
+
+func (n *Node) builtinWorkers() ([]worker.Worker, *llm.Model, error) {
+	cfg := WorkerConfig(n.Settings)
+	model, err := llm.FromEnv(os.Getenv, cfg.HTTP)
+	if err != nil {
+		return nil, nil, err
+	}
+	if model != nil {
+		cfg.Complete = model.Complete
+	}
+	workers, err := agents.Builtin(cfg)
+	return workers, model, err
+}
+
+// startMarket wires the catalog, hiring and the manager, and for a node that spends, the wallets and workers too.
+func (n *Node) startMarket(ctx context.Context) error {
+	workers, model, err := n.builtinWorkers()
+	if err != nil {
+		return err
+	}
+	if err := n.findRegistry(ctx); err != nil {
+		return err
+	}
+	n.parts.Catalog = catalog.New(n.parts.Contract, n.Log)
+	if err := n.parts.Catalog.Sync(ctx); err != nil {
+		return fmt.Errorf("read the registry %s: %w", n.Settings.ContractID, err)
+	}
+	if err := n.saveTie(func(tie *datadir.Tie) { tie.ContractID = n.Settings.ContractID }); err != nil {
+		return err
+	}
+	hosted, err := n.setUp(ctx, workers)
+	if err != nil {
+		return err
+	}
+	wallet := n.funder.Treasury
+	n.parts.Wallet, n.parts.Journal = wallet.Address(), journal.New(n.parts.DB)
+	n.outbox = hire.NewOutbox(n.parts.DB, n.parts.Contract, wallet, n.Log)
+	hiring := hire.Config{
+		DB: n.parts.DB, Catalog: n.parts.Catalog, Journal: n.parts.Journal, Outbox: n.outbox,
+		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, WalletLimits: n.walletLimits, Log: n.Log,
+	}
+	if !n.Role.Spends() {
+		n.parts.Hirer = hire.New(hiring)
+	} else if err := n.startTrading(ctx, hiring, hosted); err != nil {
+		return err
+	}
+	n.parts.Manager = manager.New(manager.Config{
+		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
+		Pages: outbound.Guarded(n.guard()), Log: n.Log,
+	})
+	return nil
+}
+
+func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []hosting.Hosted) error {
+	paying, err := n.startPayments(ctx)
+	if err != nil {
+		return err
+	}
+	paywall, err := x402.NewPaywall(x402.PaywallConfig{
+		Facilitator: paying.facilitator, Chain: paying.chain, Claims: seller.NewClaims(n.parts.DB), Logger: n.Log,
+	})
+	if err != nil {
+		return err
+	}
+	wallets := []stellar.Signer{n.funder.Treasury}
+	for _, w := range hosted {
+		if w.HiresOthers {
+			wallets = append(wallets, w.Key)
+		}
+	}
+	hiring.Buyer = buyer.Config{
+		DB: n.parts.DB, Chain: paying.chain, Wallets: wallets, Channels: paying.channels, Route: n.router(), Log: n.Log,
+		ChainIsUp: func(ctx context.Context) bool {
+			_, err := n.parts.Chain.Health(ctx)
+			return err == nil
+		},
+	}
+	n.parts.Hirer = hire.New(hiring)
+	n.parts.Host = &hosting.Host{
+		Workers: hosted, Catalog: n.parts.Catalog, Chain: paying.chain, Paywall: paywall, Hirer: n.parts.Hirer,
+		Formula: hiring.Formula, Background: n.inBackground, Log: n.Log,
+	}
+	return nil
+}
+
+func (n *Node) walletLimits(wallet string) []allowance.Limit {
+	return []allowance.Limit{allowance.Daily("wallet/"+wallet, n.Settings.DailyCap, "the wallet's cap for today (--daily-cap)")}
+}
+
+// run resumes what an earlier run left open, and starts the node's own rounds.
+func (n *Node) run(ctx context.Context) error {
+	if err := n.parts.Manager.Start(ctx); err != nil {
+		return err
+	}
+	n.resumed = make(chan struct{})
+	n.inBackground(func(ctx context.Context) {
+		defer close(n.resumed)
+		if err := n.parts.Hirer.Resume(ctx); err != nil && ctx.Err() == nil {
+			n.Log.Error("open payments could not be followed", "error", err)
+		}
+	})
+	n.inBackground(n.outbox.Run)
+	n.inBackground(func(ctx context.Context) {
+		for ctx.Err() == nil {
+			if err := n.parts.Host.Paywall.Reconcile(ctx); err != nil && ctx.Err() == nil {
+				n.Log.Warn("unsettled sales could not be checked", "error", err)
+			}
+			_ = pace.Sleep(ctx, reconcileEvery)
+		}
+	})
+	if n.Role == config.Serve {
+		n.inBackground(func(ctx context.Context) { n.parts.Catalog.Run(ctx, syncEvery) })
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/client"
+	"souk/internal/config"
+	"souk/internal/money"
+	"souk/internal/outbound"
+	"souk/internal/plaintext"
+	"souk/internal/session"
+	"souk/internal/wire"
+)
+
+// queryFlags are what ask and plan share.
+type queryFlags struct {
+	budget money.Amount
+	file   string
+	key    string
+}
+
+func (f *queryFlags) add(cmd *cobra.Command) {
+	f.budget = session.DefaultBudget
+	cmd.Flags().Var(amountValue{amount: &f.budget}, "budget", "the most to spend, in USDC")
+	cmd.Flags().StringVar(&f.file, "file", "", "a text `file` for the query to work on; - for standard input")
+}
+
+func needsQuery(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return errors.New(`the query is missing; for instance: souk ask "what is 17 * 23?"`)
+	}
+	return nil
+}
+
+func (a *app) askCommand() *cobra.Command {
+	var flags queryFlags
+	cmd := &cobra.Command{
+		Use:   "ask QUERY",
+		Short: "Ask in plain words, and pay the workers who answer",
+		Long: "Ask plans the roles that a query needs, hires the best worker for each within the budget, and answers.\n" +
+			"Ctrl-C signs nothing new and follows the payments in flight to their end.",
+		Args: needsQuery,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query, err := a.readQuery(cmd, flags, args)
+			if err != nil {
+				return err
+			}
+			// With a key, the query can be put again to whichever process owns the folder next.
+			run := &asking{app: a, query: query, key: cmp.Or(flags.key, "ask-"+rand.Text()), progress: newProgress(a.stderr)}
+			return a.useMarket(cmd.Context(), config.Spend, run.ask)
+		},
+	}
+	flags.add(cmd)
+	cmd.Flags().StringVar(&flags.key, "id", "", "a `key` of your choice; asking again with it resumes or repeats the first run, and never pays again")
+	return cmd
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var flags queryFlags
+	cmd := &cobra.Command{
+		Use:   "plan QUERY",
+		Short: "Show whom a query would hire and what it would cost, spending nothing",
+		Args:  needsQuery,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query, err := a.readQuery(cmd, flags, args)
+			if err != nil {
+				return err
+			}
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				network, err := node.Network(ctx)
+				if err != nil {
+					return err
+				}
+				quote, err := client.Post[session.Session](ctx, node, "/api/plan", "", query)
+				if err != nil {
+					return err
+				}
+				return a.printSession(quote, network)
+			})
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+// readQuery refuses bad input before any node is started.
+func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wire.Query, error) {
+	query := wire.Query{Query: strings.Join(args, " ")}
+	if cmd.Flags().Changed("budget") { // Otherwise the node's default, which an API key's cap may lower.
+		query.Budget = json.RawMessage(strconv.Quote(flags.budget.String()))
+	}
+	if flags.file != "" {
+		var err error
+		if query.Text, err = a.readText(flags.file); err != nil {
+			return query, usageError("--file %s: %w", flags.file, err)
+		}
+	}
+	if err := (session.Request{Query: query.Query, Text: query.Text, Key: flags.key}).Check(); err != nil {
+		return query, usageError("%w", err)
+	}
+	return query, nil
+}
+
+func (a *app) readText(path string) (string, error) {
+	source := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", errors.Unwrap(err)
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := outbound.ReadAll(source, 2*session.MaxTextBytes+2) // The longest text, as UTF-16.
+	if errors.Is(err, outbound.ErrTooLarge) {
+		return "", fmt.Errorf("it is too large; the limit is %d bytes of text", session.MaxTextBytes)
+	} else if err != nil {
+		return "", err
+	}
+	text, err := plaintext.Decode(data)
+	if err == nil && strings.TrimSpace(text) == "" {
+		return "", errors.New("it is empty")
+	}
+	return text, err
+}
+
+// asking is one query, which may outlast the process that it was first put to.
+type asking struct {
+	*app
+	query    wire.Query
+	key      string
+	progress progress
+
+	lastEvent int64
+	cancelled atomic.Bool
+}
+
+func (r *asking) ask(ctx context.Context, node *client.Client) error {
+	network, err := node.Network(ctx)
+	if err != nil {
+		return err
+	}
+	// Taken before the query is put, so that no Ctrl-C can leave one behind that goes on spending.
+	interrupted := make(chan struct{})
+	if r.cancelled.Load() {
+		close(interrupted)
+	} else {
+		r.takeInterrupt(func() { r.cancelled.Store(true); close(interrupted) })
+		defer r.takeInterrupt(nil)
+	}
+	accepted, err := client.Post[wire.Accepted](ctx, node, "/api/query", r.key, r.query)
+	if err != nil {
+		return err
+	}
+	following, stop := context.WithCancel(ctx)
+	defer stop()
+	go r.cancelWhen(following, interrupted, node, accepted.SessionID)
+	ended, err := node.Follow(following, accepted.SessionID, r.lastEvent, func(event session.Event) {
+		r.lastEvent = event.ID
+		r.progress.show(event)
+	})
+	r.progress.clear()
+	if ctx.Err() != nil {
+		return fmt.Errorf("stopped before the session %s had ended; the node goes on with it when it next runs", accepted.SessionID)
+	} else if err != nil {
+		return fmt.Errorf("follow the session %s: %w", accepted.SessionID, err)
+	}
+	return r.printSession(ended, network)
+}
+
+func (r *asking) cancelWhen(ctx context.Context, interrupted <-chan struct{}, node *client.Client, id string) {
+	select {
+	case <-ctx.Done():
+	case <-interrupted:
+		if _, err := client.Post[wire.Accepted](ctx, node, "/api/cancel/"+url.PathEscape(id), "", nil); err != nil && ctx.Err() == nil {
+			r.progress.say("The query could not be cancelled: " + err.Error())
+			return
+		}
+		r.progress.say("Cancelled. Following the payments in flight to their end; press Ctrl-C again to leave them for next time.")
+	}
+}
+
+func (a *app) printSession(s session.Session, network wire.Network) error {
+	if err := a.print(s, func(w io.Writer) { writeSession(w, s, network) }); err != nil {
+		return err
+	}
+	switch s.Status {
+	case session.Done, session.Planned:
+		return nil
+	case session.Declined:
+		return &exit{status: exitDeclined}
+	}
+	return &exit{status: exitFailed}
+}

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"souk/backend"
+	"souk/internal/client"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/outbound"
+	"souk/internal/pace"
+	"souk/internal/wire"
+)
+
+const (
+	// lockWait is how long a command waits for a folder whose owner is starting, stopping or soon done.
+	lockWait = 2 * time.Minute
+	// drainWait is how long a command that has its answer keeps its node up for other open queries.
+	drainWait = 3 * time.Minute
+	// maxReconnects bounds how often a command starts over because the process that it was talking to has gone.
+	maxReconnects = 20
+	// serverTries is how often a --server is tried, a moment apart.
+	serverTries = 5
+)
+
+// work is a command's use of a node. It is run again if that node goes away, so it must be safe to repeat.
+type work func(ctx context.Context, node *client.Client) error
+
+// useMarket works with the market at --server, or else with the data folder's.
+func (a *app) useMarket(ctx context.Context, role config.Role, do work) error {
+	if a.server == "" {
+		return a.useFolder(ctx, role, do)
+	}
+	for try := 1; ; try++ {
+		err := do(ctx, a.serverClient())
+		if !errors.Is(err, client.ErrGone) || errors.Is(err, outbound.ErrOffline) || try == serverTries {
+			return err
+		}
+		if err := pace.Sleep(ctx, 50*time.Millisecond<<try); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *app) serverClient() *client.Client {
+	return &client.Client{URL: a.server, Key: a.apiKey, HTTP: outbound.Trusted(a.settings.Offline)}
+}
+
+// useFolder works with the process that owns the data folder. With no owner, it starts a node inside this one.
+func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
+	options, err := a.nodeOptions(ctx, role, "")
+	if err != nil {
+		return err
+	}
+	for pacer, reconnects, told := pace.Start(), 0, false; ; {
+		node, err := backend.Start(ctx, options)
+		if err == nil {
+			return a.useOwnNode(ctx, node, do)
+		}
+		if !errors.Is(err, datadir.ErrLocked) {
+			return err
+		}
+		if owner, published, readErr := options.Dir.Owner(); readErr != nil {
+			return readErr
+		} else if published {
+			err = do(ctx, ownerClient(owner))
+			if reconnects++; !ownerWentAway(err) || reconnects > maxReconnects {
+				return err
+			}
+			pacer = pace.Start()
+		}
+		if pacer.Elapsed() > lockWait {
+			return fmt.Errorf("%s: %w", options.Dir.Path, err)
+		}
+		if !told && pacer.Elapsed() > 5*time.Second {
+			told = true
+			a.notify("Waiting for another souk process that has the data folder %s.", options.Dir.Path)
+		}
+		if err := pacer.Pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// ownerWentAway also covers a token that is out of date because a new owner has the same port.
+func ownerWentAway(err error) bool {
+	refusal, refused := errors.AsType[*wire.Error](err)
+	return errors.Is(err, client.ErrGone) || refused && refusal.Status == http.StatusUnauthorized
+}
+
+func ownerClient(owner datadir.Owner) *client.Client {
+	// The owner is on this machine, at whichever of its addresses it listens on. No proxy may see the token.
+	return &client.Client{URL: owner.URL, Key: owner.Token, HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+}
+
+func (a *app) useOwnNode(ctx context.Context, node *backend.Node, do work) error {
+	err := do(ctx, ownerClient(node.Owner()))
+	a.stopNode(ctx, node, drainWait)
+	return err
+}
+
+// stopNode only logs its trouble: what is unfinished is stored, and the command's result stands.
+func (a *app) stopNode(ctx context.Context, node *backend.Node, wait time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	if err := node.Drain(ctx); err != nil && ctx.Err() == nil {
+		a.log.Warn("open queries were not waited for", "error", err)
+	}
+	if err := node.Close(); err != nil {
+		a.log.Warn("the node did not stop cleanly", "error", err)
+	}
+}
+
+// nodeOptions opens the data folder, or a part's own folder inside it. With --server, the node joins that market's chain.
+func (a *app) nodeOptions(ctx context.Context, role config.Role, part string) (backend.Options, error) {
+	options := backend.Options{Role: role, Settings: a.settings, Notify: a.notify, Log: a.log}
+	var err error
+	if options.Dir, err = a.dataDir(); err != nil {
+		return options, err
+	}
+	if part != "" {
+		if options.Dir, err = datadir.Open(options.Dir.File(part)); err != nil {
+			return options, err
+		}
+	}
+	if a.server != "" {
+		if options.Settings, err = a.joinServer(ctx); err != nil {
+			return options, err
+		}
+	}
+	tie, err := options.Dir.Tie()
+	if err != nil {
+		return options, err
+	}
+	// Checked here too, since a command that finds an owner starts no node.
+	if _, err := options.Settings.Resolve(tie); err != nil {
+		return options, usageError("%w", err)
+	}
+	return options, nil
+}
+
+func (a *app) joinServer(ctx context.Context) (config.Settings, error) {
+	s := a.settings
+	network, err := a.serverClient().Network(ctx)
+	if err != nil {
+		return s, err
+	}
+	// A server's word must not be enough to put a key to use on the network with real money.
+	if network.Network != cmp.Or(s.Network, network.Network) || network.Network == config.Pubnet && s.Network == "" {
+		return s, usageError("%s is on the network %.20q; to join it, say so with --network", a.server, network.Network)
+	}
+	s.Network, s.RPCURL, s.ContractID = network.Network, cmp.Or(s.RPCURL, network.RPCURL), cmp.Or(s.ContractID, network.ContractID)
+	if err := errors.Join(checkSettings(s), config.CheckURL(s.RPCURL)); err != nil {
+		return s, fmt.Errorf("%s does not say which chain it uses (give --rpc-url): %w", a.server, err)
+	}
+	return s, nil
+}
+
+func (a *app) dataDir() (datadir.Dir, error) {
+	path := a.dataPath
+	if path == "" {
+		var err error
+		if path, err = datadir.Default(); err != nil {
+			return datadir.Dir{}, err
+		}
+	}
+	return datadir.Open(path)
+}

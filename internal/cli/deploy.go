@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/stellar/go-stellar-sdk/strkey"
+
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/registry"
+)
+
+func (a *app) deployCommand() *cobra.Command {
+	var add, remove []string
+	cmd := &cobra.Command{
+		Use:   "deploy",
+		Short: "Deploy the registry, or find the one that this data folder has deployed",
+		Long: "Deploy puts the registry contract on the network, with this data folder's admin key as its admin and its\n" +
+			"manager as a recorder. Run again, it changes only the recorders that its flags name.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			recorders := map[string]bool{}
+			for _, address := range add {
+				recorders[address] = true
+			}
+			for _, address := range remove {
+				recorders[address] = false
+			}
+			for address := range recorders {
+				if !strkey.IsValidEd25519PublicKey(address) {
+					return usageError("a recorder is a Stellar account (G…), such as the address that souk wallet shows on another node")
+				}
+			}
+			return a.useChain(cmd.Context(), config.Deploy, func(ctx context.Context, chain chainAccess) error {
+				if err := chain.setRecorders(ctx, recorders); err != nil {
+					return err
+				}
+				return a.print(struct {
+					Network    string `json:"network"`
+					ContractID string `json:"contractId"`
+				}{chain.network.Network, chain.network.ContractID}, func(w io.Writer) {
+					fmt.Fprintf(w, "CONTRACT_ID=%s\n", chain.network.ContractID)
+				})
+			})
+		},
+	}
+	cmd.Flags().StringSliceVar(&add, "add-recorder", nil, "let this `account` record jobs' results (repeatable)")
+	cmd.Flags().StringSliceVar(&remove, "remove-recorder", nil, "stop this `account` from recording (repeatable)")
+	return cmd
+}
+
+func (c chainAccess) contract() (*registry.Contract, error) {
+	return registry.At(c.Chain, c.network.ContractID)
+}
+
+func (c chainAccess) setRecorders(ctx context.Context, recorders map[string]bool) error {
+	contract, err := c.contract()
+	if err != nil {
+		return err
+	}
+	for address, allowed := range recorders {
+		admin, err := c.dir.Key(datadir.AdminKey)
+		if err != nil {
+			return fmt.Errorf("only the registry's admin names its recorders: %w", err)
+		}
+		if _, err := contract.SetRecorder(ctx, admin, address, allowed); err != nil {
+			return fmt.Errorf("change the recorder %s: %w", address, err)
+		}
+	}
+	return nil
+}

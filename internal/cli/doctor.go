@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"souk/agents"
+	"souk/backend"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/llm"
+	"souk/internal/money"
+	"souk/internal/outbound"
+	"souk/internal/plaintext"
+	"souk/x402"
+)
+
+// The states of a check.
+const (
+	checkOK = "ok"
+	// checkOff is a part that the settings leave out.
+	checkOff   = "off"
+	checkFault = "fault"
+)
+
+// lowXLM is where an account's balance is little more than its reserve.
+const lowXLM = 2 * money.Unit
+
+type check struct {
+	Name   string `json:"name"`
+	State  string `json:"state"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+func passed(name, format string, args ...any) check {
+	return check{Name: name, State: checkOK, Detail: fmt.Sprintf(format, args...)}
+}
+
+func faulty(name string, cause any, fix string) check {
+	return check{Name: name, State: checkFault, Detail: fmt.Sprint(cause), Fix: fix}
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Try the chain, the wallet, the model and each live source, and say what to fix",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, settings := cmd.Context(), a.settings
+			var checks []check
+			err := a.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error {
+				settings.Network = chain.network.Network
+				checks = a.checkChain(ctx, chain)
+				return nil
+			})
+			if err != nil {
+				checks = append(checks, faulty("chain", err, "check --data, --network and --rpc-url, and that this machine can reach that server"))
+			}
+			checks = slices.Concat(checks, a.checkFacilitator(ctx, settings), []check{a.checkModel(ctx)}, checkSources(ctx, settings))
+			return a.printChecks(checks)
+		},
+	}
+}
+
+func (a *app) printChecks(checks []check) error {
+	healthy := !slices.ContainsFunc(checks, func(c check) bool { return c.State == checkFault })
+	err := a.print(struct {
+		OK     bool    `json:"ok"`
+		Checks []check `json:"checks"`
+	}{healthy, checks}, func(w io.Writer) {
+		for _, c := range checks {
+			fmt.Fprintf(w, "%-6s %-12s %s\n", c.State, c.Name, plaintext.Line(c.Detail, 300))
+			if c.Fix != "" {
+				fmt.Fprintf(w, "%20s→ %s\n", "", c.Fix)
+			}
+		}
+	})
+	if err == nil && !healthy {
+		return &exit{status: exitFailed}
+	}
+	return err
+}
+
+func (a *app) checkChain(ctx context.Context, chain chainAccess) []check {
+	health, err := chain.Chain.Health(ctx)
+	if err != nil {
+		return []check{faulty("chain", err, "check --rpc-url, or try another RPC server")}
+	}
+	checks := []check{
+		passed("chain", "the %s network is at ledger %d", chain.network.Network, health.LatestLedger),
+		checkRegistry(ctx, chain), checkWallet(ctx, chain),
+	}
+	if sponsor, err := chain.dir.Key(datadir.FacilitatorKey); err == nil {
+		if account, err := chain.Chain.Account(ctx, sponsor.Address()); err == nil && account.XLM < lowXLM {
+			checks = append(checks, faulty("fees", fmt.Sprintf("the account that pays network fees has %s XLM", account.XLM),
+				"send XLM to "+sponsor.Address()))
+		}
+	}
+	return checks
+}
+
+func checkRegistry(ctx context.Context, chain chainAccess) check {
+	const name = "registry"
+	if chain.network.ContractID == "" && chain.network.Network == config.Pubnet {
+		return faulty(name, "this data folder has none", "set CONTRACT_ID, or run: souk deploy")
+	} else if chain.network.ContractID == "" {
+		return check{Name: name, State: checkOff, Detail: "none yet; the first ask deploys one, unless CONTRACT_ID is set"}
+	}
+	contract, err := chain.contract()
+	var records bool
+	if err == nil {
+		records, err = contract.IsRecorder(ctx, chain.Treasury.Address())
+	}
+	switch {
+	case err != nil:
+		return faulty(name, err, "check CONTRACT_ID; after a reset of testnet, start with a new --data folder")
+	case !records:
+		return passed(name, "%s; this node is not one of its recorders, so its results stay local", contract.ID())
+	}
+	return passed(name, "%s", contract.ID())
+}
+
+func checkWallet(ctx context.Context, chain chainAccess) check {
+	const name = "wallet"
+	address := chain.Treasury.Address()
+	account, err := chain.Chain.Account(ctx, address)
+	has := fmt.Sprintf("%s has %s USDC and %s XLM", address, account.USDC, account.XLM)
+	switch {
+	case err != nil:
+		return faulty(name, err, "check --rpc-url")
+	case !account.Exists && chain.network.Network == config.Local:
+		return passed(name, "%s gets its test money at the first ask", address)
+	case account.USDC == 0:
+		return faulty(name, has, walletAdvice(chain.network.Network, account))
+	case account.XLM < lowXLM:
+		return faulty(name, has, "send it XLM, with which it records results")
+	}
+	return passed(name, "%s", has)
+}
+
+func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []check {
+	const name = "facilitator"
+	if settings.FacilitatorURL == "" {
+		return nil
+	}
+	remote := x402.RemoteFacilitator{URL: settings.FacilitatorURL, APIKey: settings.FacilitatorKey, Client: outbound.Trusted(settings.Offline)}
+	supported, err := remote.Supported(ctx)
+	if err != nil {
+		return []check{faulty(name, err, "check --facilitator-url and --facilitator-key")}
+	}
+	network := settings.Stellar().ID
+	if !slices.ContainsFunc(supported.Kinds, func(kind x402.Kind) bool { return kind.Scheme == "exact" && kind.Network == network }) {
+		return []check{faulty(name, "it does not settle exact payments on "+network, "use another, or leave --facilitator-url out")}
+	}
+	return []check{passed(name, "it settles exact payments on %s", network)}
+}
+
+func (a *app) checkModel(ctx context.Context) check {
+	const name, fix = "model", "check LLM_BASE_URL, LLM_MODEL, LLM_API_KEY and LLM_PROVIDER"
+	model, err := llm.FromEnv(os.Getenv, outbound.Trusted(a.settings.Offline))
+	if err != nil {
+		return faulty(name, err, fix)
+	}
+	if model == nil {
+		return check{Name: name, State: checkOff, Detail: "none is set, so queries are planned by rules"}
+	}
+	if _, err := model.Complete(ctx, "Reply with one word.", "Are you there?"); err != nil {
+		return faulty(name, err, fix)
+	}
+	return passed(name, "%s answers", model.Name())
+}
+
+func checkSources(ctx context.Context, settings config.Settings) []check {
+	var checks []check
+	for _, source := range agents.CheckSources(ctx, backend.WorkerConfig(settings)) {
+		result := passed(source.Name, "it answers")
+		if source.Err != nil {
+			result = faulty(source.Name, source.Err, source.Fix)
+		}
+		if source.Off {
+			result.State = checkOff
+		}
+		checks = append(checks, result)
+	}
+	return checks
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"souk/internal/client"
+	"souk/internal/config"
+	"souk/internal/session"
+	"souk/internal/wire"
+)
+
+func (a *app) payCommand() *cobra.Command {
+	request := wire.PayRequest{Max: session.DefaultBudget}
+	cmd := &cobra.Command{
+		Use:   "pay URL",
+		Short: "Make one paid POST to any x402 route, and print the reply's body",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request.URL = args[0]
+			if err := config.CheckURL(request.URL); err != nil {
+				return usageError("%.200q is %w", request.URL, err)
+			}
+			if err := json.Unmarshal([]byte(request.Body), new(json.RawMessage)); err != nil {
+				return usageError("--body is not valid JSON: %w", err)
+			}
+			key := rand.Text()
+			return a.useFolder(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
+				paid, err := client.Post[wire.Paid](ctx, node, "/api/owner/pay", key, request)
+				if err != nil {
+					return err
+				}
+				return a.printPaid(paid)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&request.Body, "body", "{}", "the request's body, as `JSON`")
+	cmd.Flags().Var(amountValue{amount: &request.Max}, "max", "the most to pay, in USDC")
+	return cmd
+}
+
+func (a *app) printPaid(paid wire.Paid) error {
+	switch {
+	case !paid.Delivered && paid.Spent > 0:
+		return fmt.Errorf("%s USDC was lost in transaction %s: %s", paid.Spent, paid.Tx, paid.Reason)
+	case !paid.Delivered:
+		return fmt.Errorf("nothing was paid: %s", paid.Reason)
+	case paid.Spent > 0:
+		a.notify("Paid %s USDC to %s in transaction %s.", paid.Spent, paid.Payee, paid.Tx)
+	default:
+		a.notify("The route asked for no payment.")
+	}
+	if file, ok := a.stdout.(*os.File); !a.json && ok && !term.IsTerminal(int(file.Fd())) {
+		_, err := file.Write(paid.Body) // A file or a pipe gets the exact bytes.
+		return err
+	}
+	var value any = string(paid.Body)
+	if json.Valid(paid.Body) {
+		value = json.RawMessage(paid.Body)
+	}
+	return a.print(value, func(w io.Writer) { fmt.Fprintln(w, strings.TrimRight(string(paid.Body), "\n")) })
+}

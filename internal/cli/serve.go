@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"souk/backend"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/pace"
+	"souk/internal/wire"
+)
+
+// stopWait is how long a server that is told to stop waits for its running queries.
+const stopWait = 10 * time.Second
+
+// server is a command that listens until it is stopped.
+type server struct {
+	use, short string
+	role       config.Role
+	listen     string
+	// part names the command's own folder inside the data folder, so that it can run beside the others.
+	part     string
+	announce func(io.Writer, listening)
+}
+
+// listening is what a server prints once it is up.
+type listening struct {
+	URL string `json:"url"`
+	// TLSURL and Certificate are set with --tls-listen.
+	TLSURL      string `json:"tlsUrl,omitempty"`
+	Certificate string `json:"certificate,omitempty"`
+	wire.Network
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	return a.serverCommand(server{
+		use: "serve", short: "Run the market: API, workers, facilitator and local network, on one port",
+		role: config.Serve, listen: config.DefaultListen,
+		announce: func(w io.Writer, at listening) {
+			fmt.Fprintf(w, "souk is serving at %s%s\n  API       %[1]s/api/docs\n  registry  %[3]s\n", at.URL, moneyKind(at.Network), at.ContractID)
+		},
+	})
+}
+
+func (a *app) localnetCommand() *cobra.Command {
+	return a.serverCommand(server{
+		use: "localnet", short: "Run the local Stellar network on its own",
+		role: config.Localnet, listen: "127.0.0.1:8000", part: "localnet",
+		announce: func(w io.Writer, at listening) {
+			fmt.Fprintf(w, "The local network is running, with test money.\n  RPC     %s/rpc\n  faucet  %[1]s/friendbot?addr=G…\n", at.URL)
+		},
+	})
+}
+
+func (a *app) facilitatorCommand() *cobra.Command {
+	return a.serverCommand(server{
+		use: "facilitator", short: "Run an x402 facilitator on its own",
+		role: config.Facilitator, listen: "127.0.0.1:8403", part: "facilitator",
+		announce: func(w io.Writer, at listening) {
+			fmt.Fprintf(w, "The facilitator is running at %s/facilitator%s\n", at.URL, moneyKind(at.Network))
+		},
+	})
+}
+
+func (a *app) serverCommand(s server) *cobra.Command {
+	var listen string
+	cmd := &cobra.Command{
+		Use: s.use, Short: s.short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if s.role == config.Localnet && (a.server != "" || a.settings.RPCURL != "" || cmp.Or(a.settings.Network, config.Local) != config.Local) {
+				return usageError("localnet is a network of its own, so it takes no --server, --rpc-url or other --network")
+			}
+			a.settings.Listen = listen
+			return a.serve(cmd.Context(), s)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&listen, "listen", s.listen, "the `address` to listen on")
+	flags.StringVar(&a.settings.TLSListen, "tls-listen", "", "also listen for HTTPS at this `address`, with a self-signed certificate")
+	if s.role != config.Localnet {
+		flags.StringSliceVar(&a.settings.AllowHosts, "allow-host", nil, "another `name` by which the node may be called (repeatable)")
+		flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "another web `origin` whose pages may call the node (repeatable)")
+		flags.IntVar(&a.settings.RateLimit, "rate-limit", 200, "how many requests that spend one caller may make in a second")
+	}
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, s server) error {
+	options, err := a.nodeOptions(ctx, s.role, s.part)
+	if err != nil {
+		return err
+	}
+	node, err := startWhenFree(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer a.stopNode(context.WithoutCancel(ctx), node, stopWait)
+	at := listening{URL: node.Owner().URL}
+	at.TLSURL, at.Certificate = node.TLS()
+	if at.Network, err = ownerClient(node.Owner()).Network(ctx); err != nil {
+		return err
+	}
+	if at.Network.Network != config.Local {
+		at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
+	}
+	err = a.print(at, func(w io.Writer) {
+		s.announce(w, at)
+		if at.TLSURL != "" {
+			fmt.Fprintf(w, "HTTPS is at %s, with the certificate %s\n", at.TLSURL, at.Certificate)
+		}
+	})
+	if err == nil {
+		<-ctx.Done()
+	}
+	return err
+}
+
+// startWhenFree waits for a command that has the folder to end, but not for another server.
+func startWhenFree(ctx context.Context, options backend.Options) (*backend.Node, error) {
+	for pacer := pace.Start(); ; {
+		node, err := backend.Start(ctx, options)
+		if !errors.Is(err, datadir.ErrLocked) {
+			return node, err
+		}
+		if owner, _, _ := options.Dir.Owner(); owner.Lasting {
+			return nil, fmt.Errorf("%s: %w, which is serving at %s", options.Dir.Path, err, owner.URL)
+		}
+		if pacer.Elapsed() > lockWait || pacer.Pause(ctx) != nil {
+			return nil, fmt.Errorf("%s: %w", options.Dir.Path, err)
+		}
+	}
+}

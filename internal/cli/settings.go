@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"souk/internal/config"
+	"souk/internal/hire"
+	"souk/internal/money"
+	"souk/internal/stellar"
+)
+
+const maxChannels = 1000
+
+func (a *app) addSettings(root *cobra.Command) {
+	s, flags := &a.settings, root.PersistentFlags()
+	flags.StringVar(&a.dataPath, "data", "", "`folder` for keys, database and local chain (default: your user's data folder)")
+	flags.BoolVar(&a.json, "json", false, "print one JSON value; progress and logs go to standard error")
+	flags.BoolVar(&a.verbose, "verbose", false, "log more")
+	flags.BoolVar(&s.Offline, "offline", false, "connect to loopback addresses only")
+	flags.Var(urlValue{&a.server}, "server", "use the market that is running at this `URL`")
+	flags.StringVar(&a.apiKey, "api-key", "", "`key` for --server")
+
+	flags.StringVar(&s.Network, "network", "", "local, testnet or pubnet (default: the data folder's, or local)")
+	flags.Var(urlValue{&s.RPCURL}, "rpc-url", "`URL` of a Stellar RPC server, in place of the embedded network")
+	flags.StringVar(&s.ContractID, "contract-id", "", "`address` of the registry; also read from CONTRACT_ID")
+	flags.DurationVar(&s.LedgerClose, "ledger-close", 0, "time between the local network's ledgers (default: final at once)")
+	flags.Var(urlValue{&s.FacilitatorURL}, "facilitator-url", "`URL` of an outside facilitator, in place of the embedded one")
+	flags.StringVar(&s.FacilitatorKey, "facilitator-key", "", "`key` for --facilitator-url")
+	flags.IntVar(&s.Channels, "channels", 16, "how many payments can land in one ledger")
+	flags.Int64Var(&s.MaxInclusionFee, "max-inclusion-fee", stellar.DefaultMaxInclusionFee, "the most to bid for a place in a ledger, in `stroops`")
+
+	flags.Var(positiveAmount(&s.PriceUnit), "price-unit", "the unit of price in the manager's score (default 0.000001)")
+	flags.Var(positiveAmount(&s.DailyCap), "daily-cap", "the most USDC that a wallet spends in a UTC day (default 100; required on pubnet)")
+	flags.Var(positiveAmount(&s.DailyFeeCap), "daily-fee-cap", "the most XLM to spend on network fees in a UTC day (default 1000; on pubnet 50)")
+	flags.Var(urlValue{&s.PublicURL}, "public-url", "`URL` at which others reach this node (default: the listening address)")
+	flags.Var(listValue(a.allowAddress), "allow-address", "a private `address` or range at which listed endpoints may be (repeatable)")
+
+	flags.Var(listValue(a.addSource), "source", "`NAME=URL`: another address for a source of prices, news or background (repeatable)")
+	flags.StringSliceVar(&s.AllowSources, "allow-source", nil, "use this `source` on pubnet although its terms limit resale (repeatable)")
+	flags.StringVar(&s.Contact, "contact", "", "your URL or `address`, which sources are told in the User-Agent")
+}
+
+// readSettings fills in flags from the environment, and checks them.
+func (a *app) readSettings(cmd *cobra.Command) error {
+	var failures []error
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		variable := "SOUK_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(variable)
+		if flag.Changed || value == "" || flag.Name == "help" {
+			return
+		}
+		values := []string{value}
+		if _, repeatable := flag.Value.(listValue); repeatable {
+			values = strings.Split(value, ",")
+		}
+		for _, one := range values {
+			if err := flag.Value.Set(strings.TrimSpace(one)); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", variable, err))
+			}
+		}
+		flag.Changed = true
+	})
+	if a.settings.ContractID == "" {
+		a.settings.ContractID = os.Getenv("CONTRACT_ID")
+	}
+	level := slog.LevelWarn
+	if a.verbose {
+		level = slog.LevelInfo
+	}
+	a.log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+	return errors.Join(append(failures, checkSettings(a.settings))...)
+}
+
+func checkSettings(s config.Settings) error {
+	switch {
+	case s.Network != "" && s.Network != config.Local && s.Network != config.Testnet && s.Network != config.Pubnet:
+		return fmt.Errorf("--network is local, testnet or pubnet, not %.40q", s.Network)
+	case s.PriceUnit > hire.MaxPriceUnit:
+		return fmt.Errorf("--price-unit is at most %s", hire.MaxPriceUnit)
+	case s.Channels < 1 || s.Channels > maxChannels:
+		return fmt.Errorf("--channels is from 1 to %d", maxChannels)
+	case s.MaxInclusionFee < stellar.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
+		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellar.MinInclusionFee, int64(money.Unit))
+	case s.LedgerClose < 0 || s.RateLimit < 0:
+		return errors.New("--ledger-close and --rate-limit cannot be negative")
+	}
+	return nil
+}
+
+func (a *app) addSource(text string) error {
+	name, address, _ := strings.Cut(text, "=")
+	if err := config.CheckURL(strings.ReplaceAll(address, "{topic}", "topic")); err != nil {
+		return fmt.Errorf("want NAME=URL: %w", err)
+	}
+	if a.settings.Sources == nil {
+		a.settings.Sources = map[string]string{}
+	}
+	if name == "rss" { // Feeds add up, where any other source is replaced.
+		address = strings.TrimSpace(a.settings.Sources[name] + " " + address)
+	}
+	a.settings.Sources[name] = address
+	return nil
+}
+
+func (a *app) allowAddress(text string) error {
+	prefix, err := netip.ParsePrefix(text)
+	if address, single := netip.ParseAddr(text); single == nil {
+		prefix, err = netip.PrefixFrom(address, address.BitLen()), nil
+	}
+	if err != nil {
+		return errors.New("want an IP address, or a range such as 10.1.0.0/16")
+	}
+	a.settings.AllowAddresses = append(a.settings.AllowAddresses, prefix)
+	return nil
+}

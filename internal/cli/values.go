@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+
+	"souk/internal/config"
+	"souk/internal/money"
+)
+
+// amountValue is a flag that takes money.
+type amountValue struct {
+	amount   *money.Amount
+	positive bool
+}
+
+func positiveAmount(amount *money.Amount) amountValue {
+	return amountValue{amount: amount, positive: true}
+}
+
+func (v amountValue) Type() string   { return "amount" }
+func (v amountValue) String() string { return v.amount.String() }
+
+func (v amountValue) Set(text string) error {
+	amount, err := money.Parse(text)
+	if err == nil && amount == 0 && v.positive {
+		return errors.New("it must be above zero")
+	}
+	*v.amount = amount
+	return err
+}
+
+// urlValue is a flag that takes the address of a web service.
+type urlValue struct {
+	url *string
+}
+
+func (v urlValue) Type() string   { return "url" }
+func (v urlValue) String() string { return *v.url }
+
+func (v urlValue) Set(text string) error {
+	*v.url = text
+	return config.CheckURL(text)
+}
+
+// listValue is a flag that may be repeated, and whose variable is a list with commas.
+type listValue func(string) error
+
+func (listValue) Type() string            { return "value" }
+func (listValue) String() string          { return "" }
+func (v listValue) Set(text string) error { return v(text) }

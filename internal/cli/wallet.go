@@ -1,0 +1,220 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/stellar/go-stellar-sdk/keypair"
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/money"
+	"souk/internal/stellar"
+	"souk/internal/wire"
+)
+
+// newWalletXLM covers a new wallet's reserves and fees on a network with no faucet.
+const newWalletXLM = 3 * money.Unit
+
+func (a *app) walletCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "wallet",
+		Short: "Show the manager's address and balances",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
+				account, err := chain.Chain.Account(ctx, chain.Treasury.Address())
+				if err == nil && !account.Exists && chain.network.Network == config.Local {
+					account, err = chain.fund(ctx, chain.Treasury)
+				}
+				if err != nil {
+					return err
+				}
+				return a.printWallet(chain, "", chain.Treasury, account)
+			})
+		},
+	}
+	cmd.AddCommand(
+		a.walletFundCommand("new NAME", "Make another wallet, and fund it where the network has a faucet", cobra.ExactArgs(1), chainAccess.newKey),
+		a.walletFundCommand("fund [NAME]", "Open a wallet's account for USDC, and on the local network give it more", cobra.MaximumNArgs(1), chainAccess.key),
+		a.walletListCommand(),
+		a.walletSendCommand(),
+	)
+	return cmd
+}
+
+// key finds a wallet by its name, or by the id of the agent that owns it.
+func (c chainAccess) key(name string) (*keypair.Full, error) {
+	key, err := c.dir.Key(cmp.Or(name, datadir.ManagerKey))
+	if errors.Is(err, datadir.ErrNoKey) {
+		if key, agentErr := c.dir.Key(datadir.AgentKey(name)); agentErr == nil {
+			return key, nil
+		}
+	}
+	return key, err
+}
+
+func (c chainAccess) newKey(name string) (*keypair.Full, error) {
+	if _, err := c.dir.Key(name); err == nil {
+		return nil, fmt.Errorf("there is already a wallet named %s; to fund it: souk wallet fund %[1]s", name)
+	}
+	return c.dir.EnsureKey(name)
+}
+
+func (c chainAccess) fund(ctx context.Context, key *keypair.Full) (stellar.Account, error) {
+	account, err := c.OpenForUSDC(ctx, key, newWalletXLM)
+	if err != nil || c.network.Network != config.Local {
+		return account, err
+	}
+	return c.GiveUSDC(ctx, key.Address(), account.USDC)
+}
+
+func (a *app) walletFundCommand(use, short string, args cobra.PositionalArgs, find func(chainAccess, string) (*keypair.Full, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: args,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := strings.Join(args, "")
+			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
+				key, err := find(chain, name)
+				if err != nil {
+					return err
+				}
+				account, err := chain.fund(ctx, key)
+				if err != nil {
+					return err
+				}
+				return a.printWallet(chain, name, key, account)
+			})
+		},
+	}
+}
+
+func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, account stellar.Account) error {
+	wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM}
+	return a.print(wallet, func(w io.Writer) {
+		fmt.Fprintf(w, "%s\n%s USDC and %s XLM%s\n", wallet.Address, wallet.USDC, wallet.XLM, moneyKind(chain.network))
+		if advice := walletAdvice(chain.network.Network, account); advice != "" {
+			fmt.Fprintln(w, "To pay from it,", advice+".")
+		}
+	})
+}
+
+// walletAdvice says what an account still needs before it can pay, or gives "".
+func walletAdvice(network string, account stellar.Account) string {
+	switch {
+	case account.USDC > 0:
+		return ""
+	case network == config.Pubnet && !account.Exists:
+		return "send it XLM, then run: souk wallet fund"
+	case network == config.Local || !account.TrustsUSDC:
+		return "run: souk wallet fund"
+	case network == config.Testnet:
+		return "send it test USDC from " + config.TestUSDCPage
+	}
+	return "send it USDC"
+}
+
+func (a *app) walletListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "Show every wallet in the data folder",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
+				wallets, err := chain.wallets(ctx)
+				if err != nil {
+					return err
+				}
+				return a.print(struct {
+					Wallets []wire.Wallet `json:"wallets"`
+				}{wallets}, func(w io.Writer) {
+					table := newTable(w, "NAME", "ADDRESS", "USDC", "XLM")
+					for _, wallet := range wallets {
+						table.row(wallet.Name, wallet.Address, wallet.USDC, wallet.XLM)
+					}
+					table.end()
+				})
+			})
+		},
+	}
+}
+
+func (c chainAccess) wallets(ctx context.Context) ([]wire.Wallet, error) {
+	names, err := c.dir.KeyNames()
+	wallets := []wire.Wallet{}
+	for _, name := range names {
+		key, err := c.dir.Key(name)
+		if err != nil {
+			return nil, err
+		}
+		account, err := c.Chain.Account(ctx, key.Address())
+		if err != nil {
+			return nil, err
+		}
+		wallets = append(wallets, wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM})
+	}
+	return wallets, err
+}
+
+// sent is the result of wallet send.
+type sent struct {
+	From   string       `json:"from"`
+	To     string       `json:"to"`
+	Amount money.Amount `json:"amount"`
+	Asset  string       `json:"asset"`
+	Tx     string       `json:"tx"`
+}
+
+func (a *app) walletSendCommand() *cobra.Command {
+	var from, asset string
+	cmd := &cobra.Command{
+		Use:   "send ADDRESS AMOUNT",
+		Short: "Send USDC or XLM to a Stellar account",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result := sent{To: args[0], Asset: strings.ToUpper(asset)}
+			if _, err := xdr.AddressToMuxedAccount(result.To); err != nil {
+				return usageError("the first argument is not a Stellar account (G… or M…)")
+			}
+			if err := positiveAmount(&result.Amount).Set(args[1]); err != nil {
+				return usageError("the amount: %w", err)
+			}
+			if result.Asset != "USDC" && result.Asset != "XLM" {
+				return usageError("--asset is USDC or XLM")
+			}
+			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
+				return a.send(ctx, chain, from, result)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", datadir.ManagerKey, "the `wallet` that pays, by its name or its agent's id")
+	cmd.Flags().StringVar(&asset, "asset", "USDC", "USDC or XLM")
+	return cmd
+}
+
+func (a *app) send(ctx context.Context, chain chainAccess, from string, payment sent) error {
+	key, err := chain.key(from)
+	if err != nil {
+		return err
+	}
+	asset := chain.Chain.Network().USDCAsset()
+	if payment.Asset == "XLM" {
+		asset = xdr.MustNewNativeAsset()
+	}
+	result, err := chain.Send(ctx, key, payment.To, asset, payment.Amount)
+	if errors.Is(err, stellar.ErrUnknown) {
+		return fmt.Errorf("the transaction %s was sent and may land within a minute; check the balance before you send again", result.Hash)
+	} else if err != nil {
+		return err
+	}
+	payment.From, payment.Tx = key.Address(), result.Hash
+	return a.print(payment, func(w io.Writer) {
+		fmt.Fprintf(w, "Sent %s %s to %s in transaction %s.\n", payment.Amount, payment.Asset, payment.To, payment.Tx)
+	})
+}

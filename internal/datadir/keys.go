@@ -1,0 +1,110 @@
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+)
+
+// The node's own keys.
+const (
+	// ManagerKey pays for queries and records their results.
+	ManagerKey = "manager"
+	// AdminKey deploys the registry and names its recorders.
+	AdminKey = "admin"
+	// FacilitatorKey pays the network's fees for payments and voids.
+	FacilitatorKey = "facilitator"
+)
+
+const keySuffix = ".key"
+
+// ErrNoKey reports a key that the folder does not have.
+var ErrNoKey = errors.New("no such key")
+
+var keyName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,63}$`)
+
+// AgentKey names the key that owns an agent's listing.
+func AgentKey(agentID string) string {
+	return "agent-" + agentID
+}
+
+// Key reads a secret key: from the variable SOUK_SECRET_<NAME> if that is set, and else from its file.
+func (d Dir) Key(name string) (*keypair.Full, error) {
+	if !keyName.MatchString(name) {
+		// The name is not repeated, in case it is a secret key given in the wrong place.
+		return nil, errors.New("a key's name has up to 64 lowercase letters, digits, hyphens and underscores, and starts with a letter")
+	}
+	variable := "SOUK_SECRET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	if seed := os.Getenv(variable); seed != "" {
+		return parseKey(seed, variable)
+	}
+	path := d.keyPath(name)
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w in %s: %s", ErrNoKey, d.Path, name)
+	} else if err != nil {
+		return nil, err
+	}
+	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+		return nil, fmt.Errorf("other users can read or change the secret key %s; run: chmod 600 %[1]s", path)
+	}
+	seed, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseKey(string(seed), path)
+}
+
+func parseKey(seed, source string) (*keypair.Full, error) {
+	key, err := keypair.ParseFull(strings.TrimSpace(seed))
+	if err != nil {
+		return nil, fmt.Errorf("%s does not hold a Stellar secret key (S…)", source)
+	}
+	return key, nil
+}
+
+// EnsureKey reads a key, making it first if there is none. It never replaces one.
+func (d Dir) EnsureKey(name string) (*keypair.Full, error) {
+	key, err := d.Key(name)
+	if !errors.Is(err, ErrNoKey) {
+		return key, err
+	}
+	if key, err = keypair.Random(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(d.File("keys"), 0o700); err != nil {
+		return nil, err
+	}
+	if err := place(d.keyPath(name), []byte(key.Seed()+"\n"), os.Link); errors.Is(err, fs.ErrExist) {
+		return d.Key(name)
+	} else if err != nil {
+		return nil, err
+	}
+	return key, nil
+}
+
+// KeyNames lists the keys that are files.
+func (d Dir) KeyNames() ([]string, error) {
+	entries, err := os.ReadDir(d.File("keys"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), keySuffix); ok && keyName.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+func (d Dir) keyPath(name string) string {
+	return filepath.Join(d.Path, "keys", name+keySuffix)
+}
