@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"souk/internal/capability"
 	"souk/internal/catalog"
 	"souk/internal/hire"
 	"souk/internal/money"
-	"souk/internal/registry"
 	"souk/internal/session"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner"
@@ -28,11 +26,11 @@ type draft struct {
 }
 
 // draft plans a query. A plan that the budget cannot finish is declined whole, before anything is spent.
-func (m *Manager) draft(ctx context.Context, query, text string, budget money.Amount) (draft, error) {
-	d := draft{budget: budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
-	d.plan = planner.Plan(ctx, m.cfg.Model, plan.Request{Query: query, Text: text, Roles: roles(d.snapshot)})
+func (m *Manager) draft(ctx context.Context, request session.Request) (draft, error) {
+	d := draft{budget: request.Budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
+	d.plan = planner.Plan(ctx, m.cfg.Model, plan.Request{Query: request.Query, Text: request.Text, Roles: m.roles(ctx, d.snapshot)})
 	if d.plan.BudgetCap != nil {
-		d.budget = min(budget, *d.plan.BudgetCap)
+		d.budget = min(d.budget, *d.plan.BudgetCap)
 	}
 	var least money.Amount
 	for _, step := range d.plan.Steps {
@@ -40,7 +38,10 @@ func (m *Manager) draft(ctx context.Context, query, text string, budget money.Am
 		if err != nil {
 			return d.declined(fmt.Sprintf("The job for %s cannot be priced: %v.", step.Role, err)), nil
 		}
-		need := hire.Need{Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget"}
+		need := hire.Need{
+			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
+			Barred: barredBy(request.Choice, step.Capability, d.snapshot),
+		}
 		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
 		if err != nil {
 			return draft{}, err
@@ -58,23 +59,12 @@ func (d draft) declined(why string) draft {
 	return d
 }
 
-// roles describes each bucket: a standard one in our words, any other in those of its most reputable agent.
-func roles(snapshot *catalog.Snapshot) []plan.Role {
-	var all []plan.Role
-	for _, name := range snapshot.Capabilities() {
-		if spec, ok := capability.Lookup(name); ok {
-			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
-			continue
-		}
-		leader := slices.MaxFunc(snapshot.Bucket(name), func(a, b registry.Agent) int { return int(a.Reputation - b.Reputation) })
-		all = append(all, plan.Role{Capability: name, Name: leader.Role, Description: leader.Description})
-	}
-	return all
-}
-
 // Quote says what Submit would do with a checked request. It stores and spends nothing.
 func (m *Manager) Quote(ctx context.Context, request session.Request) (session.Session, error) {
-	d, err := m.draft(ctx, request.Query, request.Text, request.Budget)
+	if err := m.checkChoice(ctx, request.Choice); err != nil {
+		return session.Session{}, err
+	}
+	d, err := m.draft(ctx, request)
 	if err != nil {
 		return session.Session{}, err
 	}

@@ -20,6 +20,7 @@ type sessionRow struct {
 	Query       string
 	Text        string
 	Budget      money.Amount
+	Choice      session.Choice `gorm:"serializer:json"`
 	Status      session.Status
 	Cancelled   bool
 	// Plan is nil until the query is planned.

@@ -37,9 +37,14 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 	if row.Status != session.StepRunning {
 		return row.Status, nil
 	}
+	owner := sessionRow{ID: id}
+	if err := m.cfg.DB.Read(ctx).Select("choice").Take(&owner).Error; err != nil {
+		return "", err
+	}
 	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
 		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
 		Capability: step.Capability, Input: row.Input, Limits: limits(id, step.ID, deadline),
+		Barred: barredBy(owner.Choice, step.Capability, m.cfg.Hirer.Snapshot(ctx, signingTime)),
 	})
 	if err != nil {
 		return "", err

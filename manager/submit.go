@@ -18,6 +18,9 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	if m.engine == nil {
 		return "", errors.New("this node runs no queries")
 	}
+	if err := m.checkChoice(ctx, request.Choice); err != nil {
+		return "", err
+	}
 	err = m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if id, err = findRepeat(tx, request); id != "" || err != nil {
 			return err
@@ -33,7 +36,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		err := tx.Create(&sessionRow{
 			ID: id, Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, RequestKey: request.Key,
 			RequestHash: request.Hash(), Node: nodeID, Query: request.Query, Text: request.Text, Budget: request.Budget,
-			Status: session.Running, Created: store.Now(),
+			Choice: request.Choice, Status: session.Running, Created: store.Now(),
 		}).Error
 		if err != nil {
 			return err

@@ -51,7 +51,7 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 	if row.Plan != nil {
 		return *row.Plan, nil
 	}
-	d, err := m.draft(ctx, row.Query, row.Text, row.Budget)
+	d, err := m.draft(ctx, session.Request{Query: row.Query, Text: row.Text, Budget: row.Budget, Choice: row.Choice})
 	if err != nil {
 		return plan.Plan{}, err
 	}
@@ -103,7 +103,7 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 	if err != nil || s.Status != session.Running {
 		return s.Status, err
 	}
-	s.Status = finalStatus(s.Steps, row.Cancelled)
+	s.Status = finalStatus(s.Steps, row.Plan.Partial, row.Cancelled)
 	s.Answer = row.Plan.Declined
 	if s.Status != session.Declined {
 		s.Answer = answer.Compose(ctx, m.cfg.Model, s)
@@ -116,12 +116,12 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 	})
 }
 
-func finalStatus(steps []session.Step, cancelled bool) session.Status {
+func finalStatus(steps []session.Step, leftSomeOut, cancelled bool) session.Status {
 	done := func(step session.Step) bool { return step.Status == session.StepDone }
 	switch {
 	case len(steps) == 0:
 		return session.Declined
-	case !slices.ContainsFunc(steps, func(step session.Step) bool { return !done(step) }):
+	case !leftSomeOut && !slices.ContainsFunc(steps, func(step session.Step) bool { return !done(step) }):
 		return session.Done
 	case cancelled:
 		return session.Cancelled

@@ -16,6 +16,7 @@ CREATE TABLE sessions (
     query        TEXT NOT NULL,
     text         TEXT NOT NULL,
     budget       BIGINT NOT NULL,
+    choice       TEXT NOT NULL DEFAULT '{}', -- JSON: the agents pinned and excluded.
     status       TEXT NOT NULL,
     cancelled    BOOLEAN NOT NULL,
     plan         TEXT,             -- JSON.

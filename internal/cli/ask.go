@@ -30,12 +30,15 @@ type queryFlags struct {
 	budget money.Amount
 	file   string
 	key    string
+	choice session.Choice
 }
 
 func (f *queryFlags) add(cmd *cobra.Command) {
 	f.budget = session.DefaultBudget
 	cmd.Flags().Var(amountValue{amount: &f.budget}, "budget", "the most to spend, in USDC")
 	cmd.Flags().StringVar(&f.file, "file", "", "a text `file` for the query to work on; - for standard input")
+	cmd.Flags().StringSliceVar(&f.choice.Pin, "pin", nil, "buy this `agent`'s capability from it alone (repeatable)")
+	cmd.Flags().StringSliceVar(&f.choice.Exclude, "exclude", nil, "never hire this `agent` (repeatable)")
 }
 
 func needsQuery(_ *cobra.Command, args []string) error {
@@ -98,7 +101,7 @@ func (a *app) planCommand() *cobra.Command {
 
 // readQuery refuses bad input before any node is started.
 func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wire.Query, error) {
-	query := wire.Query{Query: strings.Join(args, " ")}
+	query := wire.Query{Query: strings.Join(args, " "), Choice: flags.choice}
 	if cmd.Flags().Changed("budget") { // Otherwise the node's default, which an API key's cap may lower.
 		query.Budget = json.RawMessage(strconv.Quote(flags.budget.String()))
 	}
@@ -108,7 +111,7 @@ func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wi
 			return query, usageError("--file %s: %w", flags.file, err)
 		}
 	}
-	if err := (session.Request{Query: query.Query, Text: query.Text, Key: flags.key}).Check(); err != nil {
+	if err := (session.Request{Query: query.Query, Text: query.Text, Choice: flags.choice, Key: flags.key}).Check(); err != nil {
 		return query, usageError("%w", err)
 	}
 	return query, nil

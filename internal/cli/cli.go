@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/signal"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 	"souk/internal/config"
 	"souk/internal/plaintext"
+	"souk/internal/wire"
 )
 
 // The exit statuses.
@@ -109,6 +111,9 @@ func (a *app) report(err error) int {
 		if status = ended.status; ended.cause == nil {
 			return status
 		}
+	}
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status == http.StatusBadRequest {
+		status = exitUsage
 	}
 	message := strings.TrimSpace(plaintext.Clean(err.Error()))
 	if errors.Is(err, context.Canceled) {

@@ -19,5 +19,6 @@ func (a *app) commands() []*cobra.Command {
 		a.deployCommand(),
 		a.keysCommand(),
 		a.doctorCommand(),
+		a.evaluateCommand(),
 	}, a.proofCommands(), a.operatorCommands(), a.trialCommands())
 }

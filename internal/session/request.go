@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,13 +20,16 @@ const (
 	MaxTextBytes = 2 << 20
 	// MaxKeyBytes bounds an idempotency key.
 	MaxKeyBytes = 200
+	// MaxChosen bounds the agents that one query pins and excludes.
+	MaxChosen = 100
 )
 
 // Why a request about a session is refused.
 var (
-	ErrNotFound  = errors.New("no such session")
-	ErrKeyReused = errors.New("this idempotency key was already used for another query, text or budget")
-	ErrBusy      = errors.New("too many queries are running; try again shortly")
+	ErrNotFound     = errors.New("no such session")
+	ErrKeyReused    = errors.New("this idempotency key was already used for another query, text, budget or choice of agents")
+	ErrUnknownAgent = errors.New("the registry has no agent with this id")
+	ErrBusy         = errors.New("too many queries are running; try again shortly")
 )
 
 // Request is a query as a user puts it.
@@ -34,9 +38,16 @@ type Request struct {
 	// Text is a document for the query to work on.
 	Text   string
 	Budget money.Amount
+	Choice Choice
 	// Key, if set, makes a repeat of the request give the first one's session.
 	Key    string
 	Caller Caller
+}
+
+// Choice is a user's say in who is hired.
+type Choice struct {
+	Pin     []string `json:"pin,omitempty" doc:"Ids of agents; each one's capability is bought from pinned agents only"`
+	Exclude []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
 }
 
 // Caller is whom a query is run for. The zero value is the node's owner.
@@ -60,11 +71,17 @@ func (r Request) Check() error {
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
 	case len(r.Key) > MaxKeyBytes || strings.ContainsFunc(r.Key, func(c rune) bool { return c < ' ' || c > '~' }):
 		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters", MaxKeyBytes)
+	case len(r.Choice.Pin)+len(r.Choice.Exclude) > MaxChosen:
+		return fmt.Errorf("a query pins and excludes at most %d agents", MaxChosen)
+	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
+		return errors.New("an agent cannot be both pinned and excluded")
 	}
 	return nil
 }
 
 // Hash tells a repeat from another request under the same key.
 func (r Request) Hash() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %d %x", r.Query, r.Budget, sha256.Sum256([]byte(r.Text)))))
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %d %q %q %s", r.Query, r.Budget, r.Choice.Pin, r.Choice.Exclude, r.Text)
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -44,6 +44,7 @@ type Query struct {
 	// Budget is kept as it came, so that a JSON number is read by its digits and never as a float.
 	Budget json.RawMessage `json:"budget,omitempty" doc:"The most to spend in USDC, as a decimal string; 0.05 unless given"`
 	Text   string          `json:"text,omitempty" doc:"A document for the query to work on"`
+	session.Choice
 }
 
 // Accepted names the session of a query that has begun.

@@ -94,6 +94,8 @@ func (s *Server) explain(ctx context.Context, err error) *wire.Error {
 	switch {
 	case errors.Is(err, session.ErrNotFound):
 		return &wire.Error{Status: http.StatusNotFound, Message: err.Error()}
+	case errors.Is(err, session.ErrUnknownAgent):
+		return &wire.Error{Status: http.StatusBadRequest, Message: err.Error()}
 	case errors.Is(err, session.ErrKeyReused):
 		return &wire.Error{Status: http.StatusConflict, Message: err.Error()}
 	case errors.Is(err, session.ErrBusy):
