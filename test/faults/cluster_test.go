@@ -1,0 +1,154 @@
+package faults
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/datadir"
+	"souk/internal/faultproxy"
+	"souk/internal/localnet/localnettest"
+	"souk/internal/registry"
+	"souk/internal/stellar"
+)
+
+// The links between the parties. Each is a proxy.
+type link string
+
+const (
+	userToManager       link = "user to manager"
+	managerToChain      link = "manager to chain"
+	managerToWorker     link = "manager to worker"
+	managerToLiars      link = "manager to liars"
+	workerToChain       link = "worker to chain"
+	workerToFacilitator link = "worker to facilitator"
+	facilitatorToChain  link = "facilitator to chain"
+)
+
+// honestMathMicro is so dear that the liars, who all sell math, are tried first whatever becomes of the reputations.
+const honestMathMicro = 30_000
+
+// cluster is a market of four processes. The worker is a node that owns the built-in listings; the manager is another,
+// which owns none and so reaches every agent through a proxy.
+type cluster struct {
+	t    *testing.T
+	seed uint64
+	// life ends when the test gives up.
+	life  context.Context
+	abort context.CancelFunc
+
+	chain, facilitator, worker, manager *process
+
+	// net, client and contract reach the chain with no faults.
+	net      *localnettest.Net
+	client   *stellar.Client
+	contract *registry.Contract
+	wallet   string
+	apiURL   string
+
+	noise *noise
+	wire  *wire
+	trap  atomic.Pointer[trap]
+}
+
+func startCluster(t *testing.T, seed uint64) *cluster {
+	binary := buildSouk(t)
+	c := &cluster{
+		t: t, seed: seed, noise: &noise{dice: dice(seed, noiseStream)}, wire: &wire{payments: map[nonce]payment{}},
+		chain:       newProcess(t, binary, "chain", "/rpc"),
+		facilitator: newProcess(t, binary, "facilitator", "/facilitator/supported"),
+		worker:      newProcess(t, binary, "worker", "/healthz"),
+		manager:     newProcess(t, binary, "manager", "/healthz"),
+	}
+	c.life, c.abort = context.WithCancel(t.Context())
+	c.chain.args = []string{"localnet", "--ledger-close", "200ms"}
+	c.chain.start()
+	c.chain.awaitHealth()
+	c.net = localnettest.Dial(t, c.chain.url())
+	c.client = stellar.NewClient(stellar.Config{URL: c.net.RPCURL, Network: stellar.Testnet})
+
+	c.facilitator.args = []string{"facilitator", "--rpc-url", c.proxy(facilitatorToChain, c.net.RPCURL)}
+	c.facilitator.start()
+	admin, managerKey, workerKey := c.accounts()
+	var err error
+	c.contract, err = registry.Deploy(t.Context(), c.client, admin)
+	must(t, err)
+	c.facilitator.awaitHealth()
+
+	node := []string{"serve", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
+	c.worker.args = append(node, "--rpc-url", c.proxy(workerToChain, c.net.RPCURL),
+		"--facilitator-url", c.proxy(workerToFacilitator, c.facilitator.url()+"/facilitator"),
+		"--public-url", c.proxy(managerToWorker, c.worker.url()))
+	c.worker.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + workerKey.Seed()}
+	c.worker.start()
+	for _, recorder := range []*keypair.Full{managerKey, workerKey} {
+		_, err = c.contract.SetRecorder(t.Context(), admin, recorder.Address(), true)
+		must(t, err)
+	}
+	c.worker.awaitHealth()
+
+	c.manager.args = append(node, "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
+	c.manager.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + managerKey.Seed()}
+	c.manager.start()
+	c.wallet, c.apiURL = managerKey.Address(), c.proxy(userToManager, c.manager.url())
+	c.repriceHonestMath()
+	c.manager.awaitHealth()
+	return c
+}
+
+// accounts makes the registry's admin, and the wallets of the two nodes.
+func (c *cluster) accounts() (admin, manager, worker *keypair.Full) {
+	var group sync.WaitGroup
+	group.Go(func() { admin = c.net.AccountWithoutTrustline(c.t) })
+	group.Go(func() { worker = c.net.Account(c.t) })
+	group.Go(func() {
+		manager = c.net.Account(c.t)
+		for range *hiresFlag / 2500 { // The faucet gives 100 USDC at a time.
+			c.net.Fund(c.t, manager.Address())
+		}
+	})
+	if group.Wait(); c.t.Failed() {
+		c.t.FailNow()
+	}
+	return admin, manager, worker
+}
+
+func (c *cluster) repriceHonestMath() {
+	agents, err := c.contract.ByCapability(c.t.Context(), "math")
+	must(c.t, err)
+	var group sync.WaitGroup
+	for _, agent := range agents {
+		group.Go(func() {
+			owner, err := datadir.Dir{Path: c.worker.dataDir()}.Key(datadir.AgentKey(agent.ID))
+			if err == nil {
+				_, err = c.contract.UpdatePrice(c.t.Context(), owner, agent.ID, honestMathMicro)
+			}
+			if err != nil {
+				c.t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// proxy gives the URL by which a link reaches its target.
+func (c *cluster) proxy(name link, target string) string {
+	proxy := faultproxy.Start(c.t, target)
+	proxy.Set(func(request faultproxy.Request) faultproxy.Fault {
+		m := c.wire.read(name, request)
+		if fault, caught := c.trap.Load().catch(m); caught {
+			return fault
+		}
+		return c.noise.next()
+	})
+	return strings.TrimSuffix(proxy.URL, "/")
+}
+
+// processes are in the order in which they depend on each other.
+func (c *cluster) processes() []*process {
+	return []*process{c.chain, c.facilitator, c.worker, c.manager}
+}

@@ -1,0 +1,78 @@
+package faults
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"time"
+)
+
+var (
+	seedFlag     = flag.Uint64("seed", 0, "the seed of every choice; 0 picks one")
+	hiresFlag    = flag.Int("hires", 100, "go on until the manager has sent so many payments")
+	killsFlag    = flag.Int("kills", 0, "go on until so many processes have been killed; every crash point is hit in any case")
+	parallelFlag = flag.Int("queries", 10, "how many queries run at once")
+	binaryFlag   = flag.String("souk", "", "the binary to test; by default it is built")
+)
+
+// stallLimit is how long anything may take. It is far beyond the need, so that only a hang reaches it.
+const stallLimit = 3 * time.Minute
+
+func TestMoneyIsSafeUnderFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds souk and runs four processes")
+	}
+	seed := *seedFlag
+	if seed == 0 {
+		seed = uint64(rand.Uint32()) + 1
+	}
+	t.Logf("seed %d", seed)
+	c := startCluster(t, seed)
+	liars := startLiars(c)
+	before := c.openingState(liars)
+
+	started := time.Now()
+	c.noise.on.Store(true)
+	asking, enough := context.WithCancel(t.Context())
+	load := &load{cluster: c}
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer c.abort()
+	for range *parallelFlag {
+		running.Go(func() { load.run(asking) })
+	}
+	running.Go(func() { liars.replaceThieves(asking) })
+	defer enough()
+
+	c.crashUntil(*hiresFlag, *killsFlag)
+	enough()
+	running.Wait()
+	if t.Failed() {
+		return
+	}
+	c.noise.on.Store(false)
+	books := c.settledBooks()
+	verdict := judge{t: t, queries: load.queries, wire: c.wire.all(), books: books, chain: c.readChain(before), liars: liars.payees()}
+	verdict.rule()
+	t.Logf("seed %d: %s; %s; %s; %s", seed, verdict.summary(), c.killSummary(), c.noise.summary(), time.Since(started).Round(time.Second))
+}
+
+// dice gives each use of chance a stream of its own, so that one's timing does not shift another's choices.
+func dice(seed, stream uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, stream))
+}
+
+// The streams. Those of queries and sales are their markers.
+const (
+	crashStream = iota
+	noiseStream
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package faults
+
+import "syscall"
+
+func dieWithTheTest() *syscall.SysProcAttr {
+	return nil
+}
