@@ -64,7 +64,7 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	life := min(lifeOf(offer), rpc.Ledgers(longestSignedLife))
 	life -= min(ledgersShort, life/3)
 	simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: newNonce(), expiry: health.LatestLedger + life})
-	if _, refused := rpc.ContractCode(err); refused {
+	if _, refused := errors.AsType[*rpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)
 	} else if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (p *Payer) simulate(ctx context.Context, signed signedTransfer) (rpc.Simula
 	return p.chain.client.Simulate(ctx, rpc.Nobody, call, entry)
 }
 
-// explain says which account made the asset's contract refuse a transfer.
+// explain says which account made a transfer's simulation fail.
 func (p *Payer) explain(ctx context.Context, payment transfer, refusal error) error {
 	payer, err := p.chain.client.Account(ctx, p.signer.Address())
 	if err != nil {
@@ -108,6 +108,9 @@ func (p *Payer) explain(ctx context.Context, payment transfer, refusal error) er
 	}
 	if price := money.Amount(payment.amount); payer.USDC < price {
 		return fmt.Errorf("%w: %s has %s USDC, and the price is %s", ErrCannotPay, p.signer.Address(), payer.USDC, price)
+	}
+	if _, byContract := rpc.ContractCode(refusal); !byContract { // Such as a key that may not sign for its account.
+		return fmt.Errorf("%w: %w", ErrCannotPay, refusal)
 	}
 	if to := unmuxed(payment.to); to.AccountId != nil {
 		payee, err := p.chain.client.Account(ctx, text(to))

@@ -1,0 +1,158 @@
+package stellar_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/faultproxy"
+	rpc "souk/internal/stellar"
+	"souk/x402"
+	"souk/x402/internal/x402test"
+)
+
+func wantState(t *testing.T, m *x402test.Market, payment x402.Payment, hint string, state x402.State, transaction string) x402.Observation {
+	t.Helper()
+	seen, err := m.Chain.Observe(t.Context(), payment, hint)
+	if err != nil || seen.State != state || seen.Transaction != transaction || (seen.Fee > 0) != (transaction != "") {
+		t.Errorf("with the hint %.8q it sees %+v (%v), want %s by %q", hint, seen, err, state, transaction)
+	}
+	return seen
+}
+
+func TestObserveOverTime(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	m.Net.Advance(time.Hour) // So that history reaches back before the payments.
+	settled, voided, unused := m.Sign(t), m.Sign(t), m.Sign(t)
+	if left := wantState(t, m, unused, "", x402.Open, "").Remaining; left < 4*time.Minute || left > 5*time.Minute {
+		t.Errorf("a new payment has %s left", left)
+	}
+	settledBy, voidedBy, another := m.Settle(t, settled), m.Void(t, voided), m.Settle(t, m.Sign(t))
+	check := func(age string, unusedIs x402.State) {
+		t.Run(age, func(t *testing.T) {
+			// A hint is a seller's word: another payment's receipt, or nonsense, must change nothing.
+			for _, hint := range []string{"", settledBy, voidedBy, another, strings.Repeat("0", 64), "nonsense"} {
+				wantState(t, m, settled, hint, x402.Settled, settledBy)
+				wantState(t, m, voided, hint, x402.Voided, voidedBy)
+				wantState(t, m, unused, hint, unusedIs, "")
+			}
+		})
+	}
+	check("new", x402.Open)
+	m.Net.Advance(6 * time.Minute)
+	check("past its expiry", x402.Expired)
+	m.Net.Advance(48 * time.Hour)
+	check("nonce lapsed, with history", x402.Expired)
+
+	m.Net.Advance(7 * 24 * time.Hour)
+	for _, payment := range []x402.Payment{settled, voided, unused} {
+		wantState(t, m, payment, "", x402.Unclear, "")
+	}
+	m.WantTransfers(t, 2)
+}
+
+func TestPaymentIsOpenThroughItsExpiryLedger(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	payment := m.Sign(t)
+	expiry := uint32(x402test.Credentials(&x402test.Envelope(t, payment).V1.Tx).SignatureExpirationLedger)
+	for latest, state := range map[uint32]x402.State{expiry: x402.Open, expiry + 1: x402.Expired} {
+		m.RPC.Set(faultproxy.Every("getLedgerEntries", faultproxy.EditResult(func(reply *protocol.GetLedgerEntriesResponse) {
+			reply.LatestLedger = latest
+		})))
+		wantState(t, m, payment, "", state, "")
+	}
+}
+
+func TestAbsentNonceProvesNothingWhereNoncesLapseSooner(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	payment := m.Sign(t)
+	hash := m.Settle(t, payment)
+	m.Net.Advance(2 * time.Hour)
+	m.RPC.Set(faultproxy.Every("getLedgerEntries", faultproxy.EditResult(func(reply *protocol.GetLedgerEntriesResponse) {
+		entries := reply.Entries
+		reply.Entries = nil
+		for _, entry := range entries {
+			var data xdr.LedgerEntryData
+			if xdr.SafeUnmarshalBase64(entry.DataXDR, &data) == nil && data.ConfigSetting != nil {
+				data.ConfigSetting.StateArchivalSettings.MinTemporaryTtl = 720 // An hour.
+				entry.DataXDR = must(xdr.MarshalBase64(data))
+				reply.Entries = append(reply.Entries, entry)
+			}
+		}
+	})))
+	wantState(t, m, payment, "", x402.Settled, hash)
+}
+
+func TestServerInTroubleDecidesNothing(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	m.Net.Advance(time.Hour)
+	payment := m.Sign(t)
+	hash := m.Settle(t, payment)
+	m.Net.Advance(48 * time.Hour)
+	for name, rule := range map[string]faultproxy.Rule{
+		"null entries":        faultproxy.Every("getLedgerEntries", faultproxy.Result("null")),
+		"empty entries":       faultproxy.Every("getLedgerEntries", faultproxy.Result("{}")),
+		"events behind":       faultproxy.Every("getEvents", faultproxy.Result(`{"events":[],"latestLedger":1}`)),
+		"transactions behind": faultproxy.Every("getTransaction", faultproxy.Result(`{"status":"NOT_FOUND"}`)),
+	} {
+		m.RPC.Set(rule)
+		if seen, err := m.Chain.Observe(t.Context(), payment, ""); err == nil {
+			t.Errorf("%s: it sees %+v", name, seen)
+		}
+	}
+	edit := func(edit func(*protocol.GetTransactionResponse)) {
+		m.RPC.Set(faultproxy.Every("getTransaction", faultproxy.EditResult(edit)))
+	}
+	edit(func(reply *protocol.GetTransactionResponse) { reply.EnvelopeXDR = "AAAA" })
+	wantState(t, m, payment, "", x402.Unclear, "")
+	edit(func(reply *protocol.GetTransactionResponse) { reply.ResultMetaXDR = "AAAA" })
+	wantState(t, m, payment, "", x402.Settled, hash)
+}
+
+func TestAuthorizationCarriedAlongIsNoProof(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	used, carried := m.Sign(t), m.Sign(t)
+	invocation := x402test.Invocation(&x402test.Envelope(t, used).V1.Tx)
+	auth := append(invocation.Auth, x402test.Invocation(&x402test.Envelope(t, carried).V1.Tx).Auth...)
+	client := rpc.NewClient(rpc.Config{URL: m.Net.RPCURL, Network: rpc.Testnet})
+	simulation := must(client.Simulate(t.Context(), rpc.Nobody, invocation.HostFunction, auth...))
+	result := must(client.Submit(t.Context(), m.Seller, simulation.Draft))
+
+	wantState(t, m, used, result.Hash, x402.Unclear, result.Hash)
+	wantState(t, m, carried, result.Hash, x402.Open, "")
+	m.WantTransfers(t, 1)
+}
+
+func TestVoid(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	payment := m.Sign(t)
+	diskFull := errors.New("the disk is full")
+	if _, err := m.Payer.Void(t.Context(), payment, m.Channels, func(string) error { return diskFull }); !errors.Is(err, diskFull) {
+		t.Errorf("a void that cannot be stored gives %v", err)
+	}
+	if _, err := m.Chain.Payer(m.Seller).Void(t.Context(), payment, m.Channels, nil); err == nil {
+		t.Error("the seller voided the buyer's payment")
+	}
+	wantState(t, m, payment, "", x402.Open, "")
+
+	hash := m.Void(t, payment)
+	wantRefusal(t, m.Facilitator, payment, m.Offer, invalid+"simulation_failed")
+	wantState(t, m, payment, "", x402.Voided, hash)
+
+	cashed := m.Sign(t)
+	m.Settle(t, cashed)
+	if seen, err := m.Payer.Void(t.Context(), cashed, m.Channels, nil); err == nil {
+		t.Errorf("a cashed payment was voided: %+v", seen)
+	}
+	m.WantTransfers(t, 1)
+}

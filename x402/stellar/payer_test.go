@@ -1,0 +1,84 @@
+package stellar_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	rpc "souk/internal/stellar"
+	"souk/x402"
+	"souk/x402/internal/x402test"
+	"souk/x402/stellar"
+)
+
+func TestSignSaysWhichAccountIsNotReady(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	client := rpc.NewClient(rpc.Config{URL: m.Net.RPCURL, Network: rpc.Testnet})
+	trusting := func(asset xdr.Asset, limit xdr.Int64) *keypair.Full {
+		key, trust := m.Net.AccountWithoutTrustline(t), rpc.Trust(asset)
+		trust.Body.ChangeTrustOp.Limit = limit
+		must(client.Submit(t.Context(), key, rpc.Draft{Operations: []xdr.Operation{trust}}))
+		return key
+	}
+	absent, bare := keypair.MustRandom(), m.Net.AccountWithoutTrustline(t)
+	otherIssuer, full := trusting(xdr.MustNewCreditAsset("USDC", m.Sponsor.Address()), 1e9), trusting(rpc.Testnet.USDCAsset(), 1)
+	noTrustline := " has no trustline for USDC:" + rpc.Testnet.USDCIssuer
+	for name, c := range map[string]struct {
+		payer *keypair.Full
+		payee string
+		err   error
+		says  string
+	}{
+		"no payer":             {absent, m.Seller.Address(), stellar.ErrCannotPay, absent.Address() + " does not exist"},
+		"payer's trustline":    {bare, m.Seller.Address(), stellar.ErrCannotPay, bare.Address() + noTrustline},
+		"payer's balance":      {m.Seller, m.Buyer.Address(), stellar.ErrCannotPay, "has 0 USDC, and the price is 0.001"},
+		"no payee":             {m.Buyer, absent.Address(), stellar.ErrCannotReceive, absent.Address() + " does not exist"},
+		"payee's trustline":    {m.Buyer, bare.Address(), stellar.ErrCannotReceive, bare.Address() + noTrustline},
+		"payee's other issuer": {m.Buyer, otherIssuer.Address(), stellar.ErrCannotReceive, otherIssuer.Address() + noTrustline},
+		"payee is full":        {m.Buyer, full.Address(), stellar.ErrCannotReceive, "#10"},
+		"payee is the issuer":  {m.Buyer, rpc.Testnet.USDCIssuer, stellar.ErrCannotReceive, "burn"},
+		"payee is no address":  {m.Buyer, "0x00", stellar.ErrCannotReceive, "not a Stellar address"},
+	} {
+		offer := m.Offer
+		offer.PayTo = c.payee
+		if _, err := m.Chain.Payer(c.payer).Sign(t.Context(), offer); !errors.Is(err, c.err) || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%s: got %v, want %v and %q", name, err, c.err, c.says)
+		}
+	}
+}
+
+func TestSellerCannotKeepAPaymentOpenForLong(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	m.Offer.MaxTimeoutSeconds = 1 << 30
+	if left := wantState(t, m, m.Sign(t), "", x402.Open, "").Remaining; left.Minutes() > 10 {
+		t.Errorf("it stays open for %s", left)
+	}
+}
+
+func TestOfferTakesOnlyWholeUnits(t *testing.T) {
+	chain := must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: "http://127.0.0.1:1"}))
+	for price, units := range map[string]string{
+		"0.0000001": "1", "0.001": "10000", "5": "50000000", "0.00000001": "", "1e-7": "", "-1": "", "0": "", "": "", "$1": "",
+	} {
+		if offer, err := chain.Offer(rpc.Nobody, price); offer.Amount != units || (err != nil) != (units == "") {
+			t.Errorf("%q gives %q (%v), want %q", price, offer.Amount, err, units)
+		}
+	}
+}
+
+func TestBadConfig(t *testing.T) {
+	for says, cfg := range map[string]stellar.Config{
+		"unknown network": {Network: "stellar:futurenet", RPCURL: "http://127.0.0.1:1"},
+		"RPCURL":          {Network: stellar.Testnet, RPCURL: "localhost:8000"},
+		"MaxInclusionFee": {Network: stellar.Testnet, RPCURL: "http://127.0.0.1:1", MaxInclusionFee: -1},
+	} {
+		if _, err := stellar.NewChain(cfg); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want it to name %s", err, says)
+		}
+	}
+}
