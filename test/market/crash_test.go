@@ -1,0 +1,84 @@
+package market
+
+import (
+	"net/http"
+	"testing"
+
+	"souk/internal/session"
+	"souk/internal/souktest"
+)
+
+const twoLevels = "what is the price of BTC, then multiply it by 2"
+
+func TestAKilledAskGoesOnAndPaysOnce(t *testing.T) {
+	t.Parallel()
+	slow := newSlowPrices(t)
+	user := souktest.New(t, slow.env)
+	first := user.Start("ask", twoLevels, "--id", "job")
+	<-slow.reached
+	first.Kill()
+	slow.letGo()
+	equal(t, "the wallet's loss after a command that does not spend", spentOnChain(user), 0)
+
+	user.Must("ask", "1+1") // Any command that spends resumes what is open.
+	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.003"))
+	s := souktest.JSON[session.Session](user, "ask", twoLevels, "--id", "job")
+	equal(t, "hires", hires(s), "prc_spot paid; mth_exact paid")
+	contains(t, s.Answer, "180000")
+	equal(t, "the wallet's loss after the repeat", spentOnChain(user), usdc("0.003"))
+	equal(t, "jobs recorded", agent(t, user, "prc_spot").JobsDone, 1)
+	contains(t, user.Run("ask", "2+2", "--id", "job").Stderr, "another query")
+}
+
+func TestAskOutlivesItsServer(t *testing.T) {
+	t.Parallel()
+	slow := newSlowPrices(t)
+	user := souktest.New(t, slow.env)
+	server := user.Serve()
+	ask := user.Start("ask", "--json", twoLevels)
+	<-slow.reached
+	server.Kill()
+	slow.letGo()
+	equal(t, "hires", hires(souktest.Decode[session.Session](t, ask.Wait().Stdout)), "prc_spot paid; mth_exact paid")
+	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.002"))
+}
+
+func TestCtrlCFollowsWhatIsInFlight(t *testing.T) {
+	t.Parallel()
+	slow := newSlowPrices(t)
+	user := souktest.New(t, slow.env)
+	ask := user.Start("ask", "--json", twoLevels)
+	<-slow.reached
+	ask.Interrupt()
+	ask.Await("Cancelled")
+	slow.letGo()
+	result := ask.Wait()
+	s := souktest.Decode[session.Session](t, result.Stdout)
+	equal(t, "exit status", result.Status, 1)
+	equal(t, "status", s.Status, session.Cancelled)
+	equal(t, "hires", hires(s), "prc_spot paid; ")
+	equal(t, "the wallet's loss", spentOnChain(user), s.Spent)
+}
+
+func TestCancelRoute(t *testing.T) {
+	t.Parallel()
+	slow := newSlowPrices(t)
+	server := souktest.New(t, slow.env).Serve()
+	id := submit(t, server, `{"query":"`+twoLevels+`"}`)
+	<-slow.reached
+	equal(t, "cancel", server.Call(t, http.MethodPost, "/api/cancel/"+id, "").Status, http.StatusAccepted)
+	equal(t, "held meanwhile", souktest.Get[session.Session](t, server, "/api/status/"+id).Held, usdc("0.001"))
+	slow.letGo()
+	s := ended(t, server, id)
+	equal(t, "status", s.Status, session.Cancelled)
+	equal(t, "the second step", s.Steps[1].Status, session.StepSkipped)
+	equal(t, "held", s.Held, 0)
+}
+
+func TestDailyCapsSurviveRestarts(t *testing.T) {
+	t.Parallel()
+	user := souktest.New(t, "SOUK_DAILY_CAP=0.0015")
+	user.Must("ask", "2+2")
+	contains(t, user.Run("ask", "2+2").Stdout, "--daily-cap")
+	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.001"))
+}

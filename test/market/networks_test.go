@@ -1,0 +1,148 @@
+package market
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"souk/internal/faultproxy"
+	"souk/internal/localnet/localnettest"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/wire"
+)
+
+// unreliable loses, fails or repeats one request in ten, but never two of a kind in a row.
+func unreliable(seed uint64) faultproxy.Rule {
+	var mu sync.Mutex
+	random, lastFailed := rand.New(rand.NewPCG(seed, 0)), map[string]bool{}
+	faults := []faultproxy.Fault{
+		{DropRequest: true}, {DropReply: true}, {Repeat: 1}, {Delay: 50 * time.Millisecond}, faultproxy.Status(http.StatusBadGateway, "busy"),
+	}
+	return func(request faultproxy.Request) faultproxy.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		key := request.Name() + string(request.Params)
+		if lastFailed[key] = !lastFailed[key] && random.IntN(10) == 0; !lastFailed[key] {
+			return faultproxy.Fault{}
+		}
+		return faults[random.IntN(len(faults))]
+	}
+}
+
+func TestTestnetFromNothing(t *testing.T) {
+	t.Parallel()
+	chain := souktest.New(t).Listen("localnet", "--ledger-close", "200ms")
+	proxy := faultproxy.Start(t, chain.URL)
+	proxy.Set(unreliable(1))
+	user := souktest.New(t)
+
+	ask := user.Start("ask", "--json", mainQuery, "--network", "testnet", "--rpc-url", proxy.URL+"/rpc")
+	ask.Await("when it arrives")
+	contains(t, ask.Output(), "https://faucet.circle.com")
+	address := regexp.MustCompile(`G[A-Z2-7]{55}`).FindString(ask.Output())
+	localnettest.Dial(t, chain.URL).Fund(t, address)
+	result := ask.Wait()
+	if result.Status != 0 {
+		t.Fatalf("%+v", result)
+	}
+	equal(t, "hires", hires(souktest.Decode[session.Session](t, result.Stdout)), "mth_exact paid; snt_clause paid")
+	row := agent(t, user, "mth_exact") // The folder remembers its network.
+	equal(t, "reputation", row.Reputation, 5050)
+	equal(t, "the payee's gain", balance(t, chain, row.Payee), usdc("0.001"))
+
+	t.Run("API keys", func(t *testing.T) { testKeys(t, user) })
+}
+
+// testKeys needs a node that is not on the local network.
+func testKeys(t *testing.T, owner *souktest.User) {
+	server := owner.Serve()
+	alice := souktest.JSON[wire.Key](owner, "keys", "create", "first", "--per-query", "0.002", "--per-day", "0.0015")
+	bob := souktest.JSON[wire.Key](owner, "keys", "create", "second")
+	as := func(key wire.Key) []string { return []string{"Authorization", "Bearer " + key.Secret} }
+	status := func(method, path, body string, headers ...string) int {
+		return server.Call(t, method, path, body, headers...).Status
+	}
+	for _, path := range []string{"/api/query", "/api/plan", "/facilitator/settle", "/api/cancel/x"} {
+		equal(t, path+" with no key", status(http.MethodPost, path, `{"query":"2+2"}`), http.StatusUnauthorized)
+	}
+	equal(t, "watching with no key", status(http.MethodGet, "/api/agents", ""), http.StatusOK)
+	equal(t, "a budget above the cap", status(http.MethodPost, "/api/query", `{"query":"2+2","budget":"0.01"}`, as(alice)...), http.StatusForbidden)
+
+	id := submit(t, server, `{"query":"2+2"}`, append(as(alice), "Idempotency-Key", "same")...)
+	s := ended(t, server, id, as(alice)...)
+	equal(t, "status", s.Status, session.Done)
+	equal(t, "the default budget under the cap", s.Budget, usdc("0.002"))
+	for _, path := range []string{"/api/status/" + id, "/api/events/" + id} {
+		equal(t, "another key's session", status(http.MethodGet, path, "", as(bob)...), http.StatusNotFound)
+		equal(t, "a session with no key", status(http.MethodGet, path, ""), http.StatusUnauthorized)
+	}
+	equal(t, "cancelling another key's session", status(http.MethodPost, "/api/cancel/"+id, "", as(bob)...), http.StatusNotFound)
+	if submit(t, server, `{"query":"hello"}`, append(as(bob), "Idempotency-Key", "same")...) == id {
+		t.Error("idempotency keys are shared between API keys")
+	}
+
+	server.Kill()
+	server = owner.Serve("--listen", strings.TrimPrefix(server.URL, "http://"))
+	contains(t, souktest.New(t).Run("ask", "2+2", "--server", server.URL, "--api-key", alice.Secret).Stdout, "API key's cap for today")
+	owner.Must("keys", "revoke", alice.ID)
+	equal(t, "a revoked key", status(http.MethodGet, "/api/status/"+id, "", as(alice)...), http.StatusUnauthorized)
+	files, _ := filepath.Glob(filepath.Join(owner.Dir, "souk.db*"))
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		equal(t, "a key in "+file, strings.Contains(string(data), bob.Secret), false)
+	}
+}
+
+func TestThePartsOnTheirOwn(t *testing.T) {
+	t.Parallel()
+	net := localnettest.Start(t)
+	onChain := "SOUK_RPC_URL=" + net.RPCURL
+	facilitator := souktest.New(t, onChain).Listen("facilitator")
+	proxy := faultproxy.Start(t, facilitator.URL)
+	proxy.Set(func(request faultproxy.Request) faultproxy.Fault {
+		if request.Header.Get("Authorization") != "Bearer secret" {
+			return faultproxy.Status(http.StatusUnauthorized, "{}")
+		}
+		request.Header.Del("Authorization")
+		return faultproxy.Fault{}
+	})
+	admin := souktest.New(t, onChain)
+	contract := souktest.JSON[wire.Network](admin, "deploy").ContractID
+	equal(t, "a second deploy", admin.Must("deploy"), "CONTRACT_ID="+contract+"\n")
+
+	user := souktest.New(t, onChain, "CONTRACT_ID="+contract, "SOUK_FACILITATOR_URL="+proxy.URL+"/facilitator", "SOUK_FACILITATOR_KEY=secret")
+	user.Must("ask", "2+2")
+	equal(t, "settlements by the outside facilitator", proxy.Count("/facilitator/settle"), 1)
+	equal(t, "records by a node that is no recorder", agent(t, user, "mth_exact").JobsDone, 0)
+	contains(t, user.Must("doctor"), "not one of its recorders", "settles exact payments")
+
+	admin.Must("deploy", "--add-recorder", souktest.JSON[wire.Wallet](user, "wallet").Address)
+	user.Must("ask", "2+2")
+	equal(t, "records once it is one", agent(t, user, "mth_exact").JobsDone, 2)
+
+	net.Advance(200 * 24 * time.Hour)
+	user.Must("ask", "2+2")
+	equal(t, "records after the registry was archived", agent(t, user, "mth_exact").JobsDone, 3)
+
+	wrong := souktest.New(t, onChain).Run("ask", "2+2", "--network", "pubnet", "--daily-cap", "1")
+	contains(t, wrong.Stderr, "Test SDF Network", "Public Global")
+}
+
+func TestDoctorSaysWhatToFix(t *testing.T) {
+	t.Parallel()
+	proxy := faultproxy.Start(t, localnettest.Start(t).RPCURL)
+	proxy.Set(func(faultproxy.Request) faultproxy.Fault {
+		return faultproxy.Status(http.StatusInternalServerError, "")
+	})
+	result := souktest.New(t, "LLM_BASE_URL="+proxy.URL).Run("doctor", "--rpc-url", proxy.URL, "--source", "kraken="+proxy.URL)
+	equal(t, "exit status", result.Status, 1)
+	contains(t, result.Stdout, "fault  chain", "--rpc-url", "fault  model", "LLM_BASE_URL", "fault  kraken", "off    coinbase")
+	souktest.New(t).Must("doctor")
+}
