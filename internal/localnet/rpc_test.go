@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/network"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
@@ -41,7 +42,7 @@ func keysParam(n int, key xdr.LedgerKey) string {
 // exchanges pairs requests with a part of their replies.
 func exchanges() [][2]string {
 	const badParams, badRequest = `"code":-32602`, `"code":-32600`
-	absent := xdr.LedgerKey{Account: &xdr.LedgerKeyAccount{AccountId: xdr.MustAddress(nobody)}}
+	absent := xdr.LedgerKey{Account: &xdr.LedgerKeyAccount{AccountId: xdr.MustAddress(keypair.MustRandom().Address())}}
 	setting := xdr.LedgerKey{Type: xdr.LedgerEntryTypeConfigSetting, ConfigSetting: &xdr.LedgerKeyConfigSetting{}}
 	return [][2]string{
 		{request("getHealth", "null"), `{"jsonrpc":"2.0","id":1,"result":{"status":"healthy",`},

@@ -12,7 +12,8 @@ import (
 	"souk/internal/localnet/settings"
 )
 
-// Genesis writes the first ledger's state: the root account with all the XLM, USDC's issuer, and both assets' contracts.
+// Genesis writes the first ledger's state: the root account with the XLM, USDC's issuer, the all-zero account, and both
+// assets' contracts.
 func (e Engine) Genesis(ctx context.Context, target *ledger.Overlay, info ledger.Info, root xdr.AccountId) error {
 	s := newState(target, info)
 	// The issuer's own key is not ours, so the root signs for it.
@@ -21,7 +22,12 @@ func (e Engine) Genesis(ctx context.Context, target *ledger.Overlay, info ledger
 	usdcIssuer.Signers = []xdr.Signer{{Key: xdr.SignerKey{Type: xdr.SignerKeyTypeSignerKeyTypeEd25519, Ed25519: root.Ed25519}, Weight: 1}}
 	usdcIssuer.NumSubEntries = 1
 	s.putAccount(usdcIssuer)
-	s.putAccount(newAccount(root, settings.TotalXLM-issuerBalance, 0))
+	// Python's SDK loads the all-zero account as the source of every read-only call. No key signs for it.
+	const nobodyBalance = 2 * settings.BaseReserve
+	nobody := newAccount(xdr.AccountId{Type: xdr.PublicKeyTypePublicKeyTypeEd25519, Ed25519: &xdr.Uint256{}}, nobodyBalance, 0)
+	nobody.Thresholds = xdr.Thresholds{}
+	s.putAccount(nobody)
+	s.putAccount(newAccount(root, settings.TotalXLM-issuerBalance-nobodyBalance, 0))
 
 	for _, asset := range []xdr.Asset{xdr.MustNewNativeAsset(), settings.USDC()} {
 		if err := e.createAssetContract(ctx, s, root, asset); err != nil {
