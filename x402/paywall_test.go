@@ -79,7 +79,7 @@ func TestFailedWorkIsFree(t *testing.T) {
 		status  int
 		handler http.HandlerFunc
 	}{
-		{"declines", 422, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "division by zero", 422) }},
+		{"declines", 422, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnprocessableEntity) }},
 		{"redirects", 304, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotModified) }},
 		{"panics half way", 500, func(w http.ResponseWriter, r *http.Request) { echo(w, r); panic("a bug") }},
 		{"aborts", 500, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }},

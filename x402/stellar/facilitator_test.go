@@ -81,7 +81,7 @@ func TestPaymentSpentWhileItWaitsForAChannelCostsNoFee(t *testing.T) {
 	})
 	<-simulated
 	must(m.Payer.Void(t.Context(), second, m.Chain.Channels(m.Seller), nil))
-	time.Sleep(500 * time.Millisecond)
+	time.Sleep(time.Second) // Long enough for the simulation to count as stale.
 	release()
 	settlers.Wait()
 	m.WantTransfers(t, 1)
