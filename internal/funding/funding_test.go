@@ -1,0 +1,38 @@
+package funding
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/localnet/localnettest"
+	"souk/internal/money"
+	"souk/internal/stellar"
+)
+
+func TestWithNoFaucetTheTreasuryPaysOnce(t *testing.T) {
+	net := localnettest.Start(t)
+	funder := Funder{Chain: stellar.NewClient(stellar.Config{URL: net.RPCURL, Network: stellar.Testnet}), Treasury: net.Account(t)}
+	key := keypair.MustRandom()
+	channels := stellar.ChannelKeys(key, 3)
+	var left []int64
+	for range 2 {
+		account, err := funder.OpenForUSDC(t.Context(), key, 10*money.Unit)
+		if err != nil || !account.TrustsUSDC {
+			t.Fatalf("%+v, %v", account, err)
+		}
+		if err := funder.OpenChannels(t.Context(), key, channels); err != nil {
+			t.Fatal(err)
+		}
+		left = append(left, net.XLM(t, funder.Treasury.Address())+net.XLM(t, key.Address()))
+	}
+	if left[0] != left[1] || net.XLM(t, channels[2].Address()) != int64(channelXLM) {
+		t.Errorf("XLM after each round: %v", left)
+	}
+
+	funder.Treasury = keypair.MustRandom()
+	if _, err := funder.Open(t.Context(), funder.Treasury.Address(), money.Unit); err == nil || !strings.Contains(err.Error(), "send it at least 1 XLM") {
+		t.Errorf("a treasury that does not exist: %v", err)
+	}
+}
