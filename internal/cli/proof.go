@@ -1,7 +1,41 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/client"
+	"souk/internal/config"
+)
 
 func (a *app) proofCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{a.receiptCommand(), a.auditCommand()}
+}
+
+func (a *app) receiptCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "receipt SESSION",
+		Short:   "Print a query's signed receipt, or check one",
+		Example: "  souk receipt SESSION > receipt.json\n  souk receipt verify receipt.json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "" {
+				return usageError("the session's id is empty")
+			}
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				// Kept as it came: a newer server's receipt would not survive our types.
+				signed, err := client.Get[json.RawMessage](ctx, node, "/api/receipt/"+url.PathEscape(args[0]))
+				if err != nil {
+					return err
+				}
+				a.json = true
+				return a.print(signed, nil)
+			})
+		},
+	}
+	cmd.AddCommand(a.verifyReceiptCommand())
+	return cmd
 }

@@ -1,0 +1,138 @@
+// Package audit reconciles a node's books with the chain, in both directions. docs/receipts.md lists the checks.
+//
+// The node may be trading meanwhile, so the order of reading matters: the chain's events, then the books at one moment,
+// then the chain's state, then the events since. Whatever the node sends is stored first, so the books must know every
+// early event. Whatever they call done had happened by then, so it must be among the early or the late ones.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"souk/internal/audit/transfer"
+	"souk/internal/registry"
+	"souk/internal/stellar"
+	"souk/internal/store"
+)
+
+// Config names the books and the chain.
+type Config struct {
+	DB       *store.DB
+	Chain    *stellar.Client
+	Contract *registry.Contract
+	// Wallets maps the addresses of the node's wallets to their names. Any that has made a purchase is added.
+	Wallets map[string]string
+	// Recorder is the account with which the node records results.
+	Recorder string
+	// SaleLag is how long a sale may be missing from the chain, as when an outside facilitator's RPC server is ahead of ours.
+	SaleLag time.Duration
+}
+
+// auditor is one run.
+type auditor struct {
+	Config
+	report Report
+	// sheet holds a copy of both sides.
+	sheet *gorm.DB
+
+	transfers *transfer.Feed
+	changes   registry.Cursor
+	// standings are the agents as their events so far leave them.
+	standings map[string]standing
+	// unexplained are the rows that the contract gave, and that no event has yet led to.
+	unexplained map[string]standing
+	// rows are all that the contract gave.
+	rows map[string]standing
+	// The recorder's last number on the chain, just before the books were read and just after.
+	lastBefore, lastAfter int64
+}
+
+// Run audits. An error says that it could not; what it finds is in the report.
+func Run(ctx context.Context, cfg Config) (Report, error) {
+	sheet, discard, err := openSheet(ctx)
+	if err != nil {
+		return Report{}, fmt.Errorf("audit: make a temporary file: %w", err)
+	}
+	defer discard()
+	a := &auditor{Config: cfg, sheet: sheet, standings: map[string]standing{}}
+	a.report = Report{Wallets: []Wallet{}, OtherTransfers: []OtherTransfer{}, Differences: []Difference{}}
+	for _, stage := range []func(context.Context) error{
+		a.findWallets, a.findStart,
+		a.readEarlyEvents, a.readBooks, a.readState, a.readLateEvents,
+		a.checkPayments, a.checkTransfers, a.checkBalances, a.checkAllowances, a.checkRecords, a.checkReputations,
+	} {
+		if err := stage(ctx); err != nil {
+			return Report{}, fmt.Errorf("audit: %w", err)
+		}
+	}
+	a.report.OK = a.report.DifferenceCount == 0
+	return a.report, nil
+}
+
+func (a *auditor) findWallets(ctx context.Context) error {
+	var payers []string
+	if err := a.DB.Read(ctx).Raw("SELECT DISTINCT wallet FROM purchases").Scan(&payers).Error; err != nil {
+		return err
+	}
+	known := a.Wallets
+	a.Wallets = map[string]string{}
+	for _, payer := range payers {
+		if _, err := stellar.ParseAddress(payer); err == nil { // Any other is a purchase that no transfer will match.
+			a.Wallets[payer] = ""
+		}
+	}
+	maps.Copy(a.Wallets, known)
+	return nil
+}
+
+func (a *auditor) findStart(ctx context.Context) error {
+	health, err := a.Chain.Health(ctx)
+	if err != nil {
+		return err
+	}
+	start := health.OldestLedger
+	if a.report.WholeHistory = transfer.WholeHistory(start); !a.report.WholeHistory {
+		// The server forgets its oldest ledgers while we read. Of seven days, this leaves out 50 minutes.
+		start += (health.LatestLedger - min(start, health.LatestLedger)) / 200
+	}
+	a.report.FromLedger, a.changes = start, registry.Cursor{Ledger: start}
+	a.transfers, err = transfer.NewFeed(a.Chain, slices.Sorted(maps.Keys(a.Wallets)), start)
+	return err
+}
+
+func (a *auditor) readEarlyEvents(ctx context.Context) (err error) {
+	if err := a.readEvents(ctx, true); err != nil {
+		return err
+	}
+	a.lastBefore, err = a.Contract.LastRecord(ctx, a.Recorder)
+	return err
+}
+
+func (a *auditor) readLateEvents(ctx context.Context) error {
+	return a.readEvents(ctx, false)
+}
+
+func (a *auditor) readEvents(ctx context.Context, early bool) error {
+	err := a.transfers.CatchUp(ctx, func(e transfer.Event) error {
+		return a.sheet.Exec("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount, early).Error
+	})
+	if err != nil {
+		return err
+	}
+	return a.readChanges(ctx, early)
+}
+
+func (a *auditor) readState(ctx context.Context) (err error) {
+	if a.lastAfter, err = a.Contract.LastRecord(ctx, a.Recorder); err != nil {
+		return err
+	}
+	if err := a.readBalances(ctx); err != nil {
+		return err
+	}
+	return a.readRows(ctx)
+}

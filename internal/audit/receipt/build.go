@@ -1,0 +1,178 @@
+package receipt
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"souk/internal/audit/transfer"
+	"souk/internal/buyer"
+	"souk/internal/capability"
+	"souk/internal/hire"
+	"souk/internal/session"
+	"souk/internal/store"
+)
+
+// ErrRunning reports a session that has no receipt yet.
+var ErrRunning = errors.New("the query is still running; it has a receipt once it has ended")
+
+// Build makes the unsigned receipt of a session that has ended.
+func Build(ctx context.Context, db *store.DB, s session.Session, market Market) (Receipt, error) {
+	if s.Status == session.Running {
+		return Receipt{}, ErrRunning
+	}
+	r := Receipt{
+		Format: formatName, Version: formatVersion, SessionID: s.ID, Query: s.Query, Status: s.Status, Answer: s.Answer,
+		CreatedAt: s.CreatedAt.Format(time.RFC3339Nano), FinishedAt: s.FinishedAt.Format(time.RFC3339Nano),
+		Market: market, Planner: s.Planner, Notes: s.Notes, Steps: []Step{}, Totals: Totals{Budget: s.Budget},
+	}
+	err := db.View(ctx, func(db *gorm.DB) error {
+		var text string
+		if err := db.Raw("SELECT text FROM sessions WHERE id = ?", s.ID).Scan(&text).Error; err != nil {
+			return err
+		}
+		r.Text = digest([]byte(text))
+		for _, planned := range s.Steps {
+			step, err := readStep(db, s.ID, planned)
+			if err != nil {
+				return fmt.Errorf("step %s: %w", planned.ID, err)
+			}
+			r.Steps = append(r.Steps, step)
+		}
+		return nil
+	})
+	if err != nil {
+		return Receipt{}, fmt.Errorf("make the receipt: %w", err)
+	}
+	r.Totals, _ = r.sum() // Balances fit 64 bits, so what was paid from them does.
+	return r, nil
+}
+
+func digest(data []byte) *Digest {
+	if len(data) == 0 {
+		return nil
+	}
+	sum := sha256.Sum256(data)
+	return &Digest{SHA256: hex.EncodeToString(sum[:]), Bytes: len(data)}
+}
+
+func readStep(db *gorm.DB, sessionID string, from session.Step) (Step, error) {
+	job, err := readJob(db, sessionID+"/"+from.ID, 0)
+	job.Capability = from.Capability
+	step := Step{
+		ID: from.ID, Role: from.Role, Needs: append([]string{}, from.Needs...), Status: from.Status, Error: from.Error, Job: job,
+	}
+	if len(job.Attempts) > 0 { // Until then, a step's input may be only the plan's outline of it.
+		step.Input = digest(from.Input)
+		step.Units, _ = capability.Units(from.Capability, from.Input) // No decision is made on an input that fails this.
+	}
+	return step, err
+}
+
+func readJob(db *gorm.DB, key string, depth int) (Job, error) {
+	var (
+		decisions []hire.Decision
+		purchases []buyer.Purchase
+	)
+	err := errors.Join(
+		db.Order("attempt").Find(&decisions, "job = ?", key).Error,
+		db.Order("attempt").Find(&purchases, "job = ?", key).Error)
+	if err != nil {
+		return Job{}, err
+	}
+	job := Job{Units: 1, Attempts: []Attempt{}}
+	for _, decision := range decisions {
+		job.Capability = decision.Capability
+		attempt := Attempt{Decision: decisionOf(decision)}
+		if at := slices.IndexFunc(purchases, func(p buyer.Purchase) bool { return p.Attempt == decision.Attempt }); at >= 0 {
+			if attempt.Hire, err = readHire(db, purchases[at], depth); err != nil {
+				return Job{}, err
+			}
+			job.Units = unitsOf(purchases[at], attempt.Decision)
+			purchases = slices.Delete(purchases, at, at+1)
+		}
+		job.Attempts = append(job.Attempts, attempt)
+	}
+	if len(purchases) > 0 {
+		return Job{}, fmt.Errorf("the hire of %s has no decision behind it", purchases[0].Agent)
+	}
+	return job, nil
+}
+
+// unitsOf works back from the price where a job may be sold by quantity, since a sub-hire's input is not kept.
+func unitsOf(purchase buyer.Purchase, decision Decision) int64 {
+	if _, standard := capability.Lookup(purchase.Capability); standard {
+		return 1
+	}
+	chosen, _ := decision.candidate(decision.Chosen)
+	listed, err := hire.Cost(chosen.row(), 1)
+	if err != nil || listed == 0 {
+		return 1
+	}
+	return int64(purchase.Price / listed)
+}
+
+func decisionOf(from hire.Decision) Decision {
+	decision := Decision{Ledger: from.Ledger, PriceUnit: from.PriceUnit, Chosen: from.Chosen, Candidates: []Candidate{}}
+	for _, c := range from.Candidates {
+		decision.Candidates = append(decision.Candidates, Candidate{
+			Agent: c.Agent, Reputation: c.Reputation, PriceMicro: c.PriceMicro, Score: string(c.Score), ChainScore: c.ChainScore,
+			Eligible: eligible(c.Reason), Reason: c.Reason,
+		})
+	}
+	return decision
+}
+
+// outscored holds the beginnings of the reasons that a ranking gives to an agent that it could have hired.
+var outscored = []string{"tied with ", "dearer, ", "lower in reputation", "its higher reputation ", "its lower price "}
+
+// eligible goes by the stored reason and not by the scores, so that a wrong ranking gives a receipt that fails.
+func eligible(reason string) bool {
+	return reason == "" || slices.ContainsFunc(outscored, func(start string) bool { return strings.HasPrefix(reason, start) })
+}
+
+func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
+	record := purchase.Hash()
+	h := &Hire{Agent: purchase.Agent, Endpoint: purchase.Endpoint, Status: purchase.Status(), Record: hex.EncodeToString(record[:])}
+	if h.Status != session.HirePending { // A seller's words could repeat a payment that is still good.
+		h.Reason, h.Output = purchase.Reason, digest(purchase.Output)
+	}
+	if purchase.Payment == nil {
+		return h, nil
+	}
+	signed, err := transfer.InPayment(*purchase.Payment)
+	if err != nil {
+		return nil, err
+	}
+	h.Payment = &Payment{
+		Payer: purchase.Wallet, Payee: purchase.Payee, Amount: purchase.Price, Nonce: signed.Nonce, Status: purchase.State,
+		Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee,
+	}
+	if depth < hire.MaxDepth {
+		h.SubHires, err = readSubHires(db, purchase.ClaimKey, depth+1)
+	}
+	return h, err
+}
+
+func readSubHires(db *gorm.DB, claimKey string, depth int) ([]Job, error) {
+	var keys []string
+	err := db.Raw("SELECT job FROM purchases WHERE parent_claim = ? AND parent_claim <> '' GROUP BY job ORDER BY MIN(created), job", claimKey).
+		Scan(&keys).Error
+	if err != nil {
+		return nil, err
+	}
+	jobs := make([]Job, len(keys))
+	for i, key := range keys {
+		if jobs[i], err = readJob(db, key, depth); err != nil {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}

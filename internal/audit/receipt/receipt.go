@@ -1,0 +1,184 @@
+// Package receipt makes and checks the signed account of one query. docs/receipts.md describes the format.
+package receipt
+
+import (
+	"souk/internal/money"
+	"souk/internal/session"
+	"souk/x402"
+)
+
+// A verifier accepts only the fields below, so any change to them needs a new version, with these types kept for the old.
+const (
+	formatName    = "souk-receipt"
+	formatVersion = 1
+)
+
+// Receipt ties a query to its decisions, its payments and its answer.
+type Receipt struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+
+	SessionID  string         `json:"sessionId"`
+	Query      string         `json:"query"`
+	Text       *Digest        `json:"text,omitempty" doc:"The supplied text"`
+	Status     session.Status `json:"status"`
+	Answer     string         `json:"answer"`
+	CreatedAt  string         `json:"createdAt"`
+	FinishedAt string         `json:"finishedAt"`
+
+	Market  Market   `json:"market"`
+	Planner string   `json:"planner"`
+	Notes   []string `json:"notes,omitempty"`
+	Steps   []Step   `json:"steps"`
+	Totals  Totals   `json:"totals"`
+
+	Signer    string `json:"signer" doc:"The manager's account"`
+	Signature string `json:"signature,omitempty"`
+}
+
+// Market is where the payments were made. It has no URL, since a verifier must choose its own RPC server.
+type Market struct {
+	Network  string `json:"network" enum:"local,testnet,pubnet"`
+	Asset    string `json:"asset"`
+	Registry string `json:"registry"`
+}
+
+// Digest stands for some bytes.
+type Digest struct {
+	SHA256 string `json:"sha256"`
+	Bytes  int    `json:"bytes"`
+}
+
+// Totals are in USDC, but for the fees.
+type Totals struct {
+	Budget money.Amount `json:"budget"`
+	Spent  money.Amount `json:"spent"`
+	// SubHires is what workers spent out of their own fees. It is no part of Spent.
+	SubHires       money.Amount `json:"subHires"`
+	NetworkFeesXLM money.Amount `json:"networkFeesXlm"`
+}
+
+// Step is one job of the plan.
+type Step struct {
+	ID     string             `json:"id"`
+	Role   string             `json:"role"`
+	Needs  []string           `json:"needs"`
+	Status session.StepStatus `json:"status"`
+	Error  string             `json:"error,omitempty"`
+	Input  *Digest            `json:"input,omitempty"`
+	Job
+}
+
+// Job is the attempts to buy one output.
+type Job struct {
+	Capability string `json:"capability"`
+	// Units is how many times its listed price an agent charges for the job.
+	Units    int64     `json:"units"`
+	Attempts []Attempt `json:"attempts"`
+}
+
+// Attempt is one decision and what came of it. It has no hire if no one could be chosen, or the job was stopped first.
+type Attempt struct {
+	Decision Decision `json:"decision"`
+	Hire     *Hire    `json:"hire,omitempty"`
+}
+
+// Decision is a ranking of the registry's rows as of one ledger.
+type Decision struct {
+	Ledger     uint32       `json:"ledger"`
+	PriceUnit  money.Amount `json:"priceUnit"`
+	Chosen     string       `json:"chosen,omitempty"`
+	Candidates []Candidate  `json:"candidates"`
+}
+
+// Candidate is one agent's row and scores.
+type Candidate struct {
+	Agent      string `json:"agent"`
+	Reputation int64  `json:"reputation"`
+	PriceMicro int64  `json:"priceMicro"`
+	// Score is a string, since canonical JSON would round a number to a float.
+	Score      string `json:"score"`
+	ChainScore int64  `json:"chainScore"`
+	Eligible   bool   `json:"eligible"`
+	Reason     string `json:"reason,omitempty"`
+}
+
+// Hire is one agent's turn at a job.
+type Hire struct {
+	Agent    string             `json:"agent"`
+	Endpoint string             `json:"endpoint"`
+	Status   session.HireStatus `json:"status"`
+	Reason   string             `json:"reason,omitempty"`
+	// Record is the job hash by which the registry's events name this hire.
+	Record   string   `json:"record"`
+	Payment  *Payment `json:"payment,omitempty"`
+	Output   *Digest  `json:"output,omitempty"`
+	SubHires []Job    `json:"subHires,omitempty"`
+}
+
+// Payment describes an authorization without its signature, so no one can cash it.
+type Payment struct {
+	Payer         string       `json:"payer"`
+	Payee         string       `json:"payee"`
+	Amount        money.Amount `json:"amount"`
+	Nonce         string       `json:"nonce"`
+	Status        x402.State   `json:"status"`
+	Tx            string       `json:"tx,omitempty"`
+	VoidTx        string       `json:"voidTx,omitempty"`
+	NetworkFeeXLM money.Amount `json:"networkFeeXlm"`
+}
+
+// spent counts a payment whose fate the chain no longer shows, as the budget does.
+func (p *Payment) spent() bool {
+	return p != nil && (p.Status == x402.Settled || p.Status == x402.Unclear)
+}
+
+// placedPayment is a payment with its place in the receipt.
+type placedPayment struct {
+	*Payment
+	where   string
+	subHire bool
+	// earliest is the ledger of its decision, before which it cannot have been spent.
+	earliest uint32
+}
+
+func (r Receipt) payments() []placedPayment {
+	var all []placedPayment
+	for _, step := range r.Steps {
+		all = step.appendPayments(all, "step "+step.ID, false)
+	}
+	return all
+}
+
+func (j Job) appendPayments(all []placedPayment, where string, subHire bool) []placedPayment {
+	for _, attempt := range j.Attempts {
+		if attempt.Hire == nil {
+			continue
+		}
+		place := where + ", " + attempt.Hire.Agent
+		if payment := attempt.Hire.Payment; payment != nil {
+			all = append(all, placedPayment{payment, place, subHire, attempt.Decision.Ledger})
+		}
+		for _, job := range attempt.Hire.SubHires {
+			all = job.appendPayments(all, place, true)
+		}
+	}
+	return all
+}
+
+// sum gives the totals that the payments come to, or false if they are too large to count.
+func (r Receipt) sum() (Totals, bool) {
+	totals := Totals{Budget: r.Totals.Budget}
+	for _, payment := range r.payments() {
+		totals.NetworkFeesXLM += payment.NetworkFeeXLM
+		if payment.spent() && payment.subHire {
+			totals.SubHires += payment.Amount
+		} else if payment.spent() {
+			totals.Spent += payment.Amount
+		}
+		if min(totals.Spent, totals.SubHires, totals.NetworkFeesXLM) < 0 {
+			return Totals{}, false
+		}
+	}
+	return totals, true
+}

@@ -1,0 +1,69 @@
+package audit
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/libtnb/sqlite"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+// sheetSchema has the chain's side first. "early" marks what was on the chain before the books were read.
+const sheetSchema = `
+CREATE TABLE transfers (id TEXT PRIMARY KEY, tx TEXT, sender TEXT, receiver TEXT, amount INTEGER, early BOOLEAN) WITHOUT ROWID;
+CREATE INDEX transfers_by_tx ON transfers (tx);
+CREATE TABLE results (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, early BOOLEAN);
+CREATE INDEX results_by_number ON results (number);
+
+CREATE TABLE payments (
+    side TEXT, name TEXT, claim_key TEXT, payer TEXT, payee TEXT, amount INTEGER, state TEXT, tx TEXT,
+    in_history BOOLEAN, created INTEGER
+);
+CREATE INDEX payments_by_tx ON payments (tx, side);
+CREATE INDEX payments_by_key ON payments (claim_key, side);
+CREATE TABLE allowances (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER) WITHOUT ROWID;
+CREATE TABLE records (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);
+CREATE INDEX records_by_number ON records (number);
+CREATE INDEX records_by_job ON records (job_hash, outcome);
+`
+
+// openSheet makes the database in which the two sides are matched, so that memory does not grow with the books. With no
+// name, SQLite keeps it in a private file that goes when the connection does, even at a crash.
+func openSheet(ctx context.Context) (sheet *gorm.DB, discard func(), err error) {
+	pool, err := sql.Open(sqlite.DriverName, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), &gorm.Config{Logger: logger.Discard})
+	if err != nil {
+		return nil, nil, errors.Join(err, pool.Close())
+	}
+	tx := orm.WithContext(ctx).Begin() // One transaction keeps to the one connection that has the file.
+	discard = func() { _, _ = tx.Rollback(), pool.Close() }
+	if err := tx.Exec(sheetSchema).Error; err != nil {
+		discard()
+		return nil, nil, err
+	}
+	return tx.Session(&gorm.Session{PrepareStmt: true}), discard, nil
+}
+
+// each visits a query's rows one at a time.
+func each[Row any](query *gorm.DB, visit func(Row) error) error {
+	rows, err := query.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row Row
+		if err := query.ScanRows(rows, &row); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

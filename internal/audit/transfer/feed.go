@@ -1,0 +1,147 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/money"
+	"souk/internal/stellar"
+)
+
+const (
+	eventsPerPage = 1000
+	// One request takes five filters of five patterns, and an account needs two patterns.
+	patternsPerFilter  = 5
+	accountsPerRequest = 12
+	// maxPages bounds what a server can make us read in one go.
+	maxPages = 100_000
+)
+
+// Event is one change of USDC balances.
+type Event struct {
+	// ID is unique, and sorts in the order of events.
+	ID string
+	Tx string
+	// Sender is "" for newly issued money, and Receiver for money that was burnt or clawed back.
+	Sender, Receiver string
+	Amount           money.Amount
+}
+
+// Feed reads the events that touch some accounts.
+type Feed struct {
+	chain *stellar.Client
+	// requests each cover some of the accounts, and move on as they are read.
+	requests []rpc.GetEventsRequest
+}
+
+// NewFeed starts at a ledger.
+func NewFeed(chain *stellar.Client, accounts []string, start uint32) (*Feed, error) {
+	feed := &Feed{chain: chain}
+	one, rest := rpc.SegmentFilter{Wildcard: new(rpc.WildCardExactOne)}, rpc.SegmentFilter{Wildcard: new(rpc.WildCardZeroOrMore)}
+	for some := range slices.Chunk(accounts, accountsPerRequest) {
+		var patterns []rpc.TopicFilter
+		for _, account := range some {
+			address, err := stellar.ParseAddress(account)
+			if err != nil {
+				return nil, err
+			}
+			named := rpc.SegmentFilter{ScVal: new(stellar.AddressValue(address))}
+			patterns = append(patterns, rpc.TopicFilter{one, named, rest}, rpc.TopicFilter{one, one, named, one})
+		}
+		request := rpc.GetEventsRequest{StartLedger: start, Pagination: &rpc.PaginationOptions{Limit: eventsPerPage}}
+		for topics := range slices.Chunk(patterns, patternsPerFilter) {
+			request.Filters = append(request.Filters, rpc.EventFilter{ContractIDs: []string{chain.Network().USDC}, Topics: topics})
+		}
+		feed.requests = append(feed.requests, request)
+	}
+	return feed, nil
+}
+
+// CatchUp visits the events since the last call. They come in no order, and one between two of the accounts may come twice.
+func (f *Feed) CatchUp(ctx context.Context, visit func(Event) error) error {
+	for i := range f.requests {
+		if err := f.follow(ctx, &f.requests[i], visit); err != nil {
+			return fmt.Errorf("read the transfers of USDC: %w", err)
+		}
+	}
+	return nil
+}
+
+func (f *Feed) follow(ctx context.Context, request *rpc.GetEventsRequest, visit func(Event) error) error {
+	for range maxPages {
+		page, err := f.chain.Events(ctx, *request)
+		if err != nil {
+			return err
+		}
+		for _, info := range page.Events {
+			event, moves, err := decodeEvent(info)
+			if err == nil && moves {
+				err = visit(event)
+			}
+			if err != nil {
+				return fmt.Errorf("event %.40q: %w", info.ID, err)
+			}
+		}
+		next, err := rpc.ParseCursor(page.Cursor)
+		if err != nil {
+			return fmt.Errorf("the RPC server gave the cursor %.40q, which is not one", page.Cursor)
+		}
+		// The local network keeps a cursor out of its open ledger, so one that stands still has caught up too.
+		stoodStill := request.Pagination.Cursor != nil && *request.Pagination.Cursor == next
+		request.StartLedger, request.Pagination.Cursor = 0, &next
+		if len(page.Events) < eventsPerPage && (next.Ledger >= page.LatestLedger || stoodStill) {
+			return nil
+		}
+	}
+	return fmt.Errorf("there are over %d pages", maxPages)
+}
+
+// decodeEvent reports false for an event that moves nothing, such as an approval.
+func decodeEvent(info rpc.EventInfo) (Event, bool, error) {
+	var topics [3]xdr.ScVal
+	for i, encoded := range info.TopicXDR[:min(len(info.TopicXDR), len(topics))] {
+		if err := xdr.SafeUnmarshalBase64(encoded, &topics[i]); err != nil {
+			return Event{}, false, err
+		}
+	}
+	event := Event{ID: info.ID, Tx: info.TransactionHash}
+	first, _ := stellar.AddressOf(topics[1])
+	second, _ := stellar.AddressOf(topics[2])
+	switch name, _ := topics[0].GetSym(); name {
+	case "transfer":
+		event.Sender, event.Receiver = first, second
+	case "mint":
+		event.Receiver = first
+	case "burn", "clawback":
+		event.Sender = first
+	default:
+		return Event{}, false, nil
+	}
+	var data xdr.ScVal
+	if err := xdr.SafeUnmarshalBase64(info.ValueXDR, &data); err != nil {
+		return Event{}, false, err
+	}
+	if fields, ok := data.GetMap(); ok && fields != nil { // With a memo or a muxed payee.
+		for _, field := range *fields {
+			if field.Key.Equals(stellar.SymbolValue("amount")) {
+				data = field.Val
+			}
+		}
+	}
+	amount, ok := stellar.AmountOf(data)
+	if !ok {
+		return Event{}, false, errors.New("it has no amount")
+	}
+	event.Amount = money.Amount(amount)
+	return event, true, nil
+}
+
+// WholeHistory says whether a history that starts at a ledger has every transaction.
+func WholeHistory(oldestLedger uint32) bool {
+	return oldestLedger <= 1
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/audit"
+	"souk/internal/client"
+	"souk/internal/config"
+	"souk/internal/plaintext"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "audit",
+		Short: "Check this data folder's books, balances and recorded reputation against the chain",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.useFolder(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				report, err := client.Get[audit.Report](ctx, node, "/api/owner/audit")
+				if err != nil {
+					return err
+				}
+				if err := a.print(report, func(w io.Writer) { writeAudit(w, report) }); err != nil || report.OK {
+					return err
+				}
+				return &exit{status: exitFailed}
+			})
+		},
+	}
+}
+
+func writeAudit(w io.Writer, report audit.Report) {
+	unchecked := writeAuditTallies(w, report)
+	fmt.Fprintln(w)
+	table := newTable(w, "WALLET", "ADDRESS", "RECEIVED", "SENT", "USDC")
+	for _, wallet := range report.Wallets {
+		if wallet.Received != 0 || wallet.Sent != 0 || wallet.Balance != 0 {
+			table.row(wallet.Name, wallet.Address, wallet.Received, wallet.Sent, wallet.Balance)
+		}
+	}
+	table.end()
+	writeOtherTransfers(w, report)
+	fmt.Fprintln(w)
+	if !report.WholeHistory {
+		fmt.Fprintf(w, "The RPC server's history was read from ledger %d. Transfers and records before it could not be looked for.\n", report.FromLedger)
+	}
+	for _, difference := range report.Differences {
+		fmt.Fprintf(w, "Difference (%s): %s\n", difference.Kind, plaintext.Line(difference.Detail, 1000))
+	}
+	switch {
+	case !report.OK:
+		fmt.Fprintf(w, "The audit FAILED. Differences: %d, of which %d are shown.\n", report.DifferenceCount, len(report.Differences))
+	case unchecked > 0:
+		fmt.Fprintf(w, "No difference in what could be checked. Not checked, since the history is gone: %d.\n", unchecked)
+	default:
+		fmt.Fprintln(w, "No difference: the books agree with the chain.")
+	}
+}
+
+func writeAuditTallies(w io.Writer, report audit.Report) (unchecked int) {
+	table := newTable(w, "WHAT", "CHECKED", "UNDER WAY", "HISTORY GONE")
+	row := func(name string, tally audit.Tally) {
+		table.row(name, tally.Checked, tally.Open, tally.Unchecked)
+		unchecked += tally.Unchecked
+	}
+	row("purchases", report.Purchases)
+	row("sales", report.Sales)
+	row("balances", report.Balances)
+	row("sessions", report.Sessions)
+	row("allowances", report.Allowances)
+	row("records", report.Records)
+	row("reputations", report.Reputations)
+	table.end()
+	return unchecked
+}
+
+func writeOtherTransfers(w io.Writer, report audit.Report) {
+	if report.OtherTransferCount == 0 {
+		return
+	}
+	name := func(address string) string {
+		for _, wallet := range report.Wallets {
+			if wallet.Address == address && wallet.Name != "" {
+				return wallet.Name
+			}
+		}
+		return address
+	}
+	fmt.Fprintf(w, "\nTransfers that are neither purchases nor sales (%d of %d):\n", len(report.OtherTransfers), report.OtherTransferCount)
+	table := newTable(w, "KIND", "USDC", "FROM", "TO", "TRANSACTION")
+	for _, other := range report.OtherTransfers {
+		table.row(other.Kind, other.Amount, name(other.From), name(other.To), other.Tx)
+	}
+	table.end()
+}

@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/stellar/go-stellar-sdk/keypair"
+	"golang.org/x/text/encoding/unicode"
+
+	"souk/internal/audit/receipt"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/outbound"
+	"souk/internal/plaintext"
+	"souk/internal/stellar"
+)
+
+// receiptVerdict is what receipt verify prints.
+type receiptVerdict struct {
+	// Valid says that every check that was made passed.
+	Valid bool `json:"valid"`
+	// Signer is set, with the facts below it, only if the signature holds.
+	Signer    string          `json:"signer,omitempty"`
+	OwnSigner bool            `json:"signedByThisFolder"`
+	SessionID string          `json:"sessionId,omitempty"`
+	Network   string          `json:"network,omitempty"`
+	Totals    *receipt.Totals `json:"totals,omitempty"`
+	// Chain is nil if only the offline checks were made, and WhyOffline then says why.
+	Chain      *receipt.ChainCheck `json:"chain"`
+	WhyOffline string              `json:"whyOffline,omitempty"`
+	Faults     []string            `json:"faults"`
+}
+
+func (a *app) verifyReceiptCommand() *cobra.Command {
+	var signer string
+	cmd := &cobra.Command{
+		Use:   "verify FILE",
+		Short: "Check a receipt's signature and logic, and its payments where the chain is at hand",
+		Long: "Check a receipt's signature and logic, which needs no network. FILE may be - for standard input.\n\n" +
+			"Its transfers and voids are also looked up on the chain of --rpc-url or --server, or else of the data folder.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := keypair.ParseAddress(signer); signer != "" && err != nil {
+				return usageError("--signer is the address of a Stellar account (G…)")
+			}
+			file, err := a.readReceipt(args[0])
+			if err != nil {
+				return fmt.Errorf("cannot read %s: %w", args[0], err)
+			}
+			return a.verifyReceipt(cmd.Context(), file, signer)
+		},
+	}
+	cmd.Flags().StringVar(&signer, "signer", "", "fail unless this `address` signed it")
+	return cmd
+}
+
+func (a *app) readReceipt(path string) ([]byte, error) {
+	source := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, errors.Unwrap(err)
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := outbound.ReadAll(source, receipt.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	// PowerShell redirects to UTF-16. Nothing else is repaired, since that could hide a change.
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner string) error {
+	verdict := receiptVerdict{Faults: []string{}}
+	var unreached error
+	if r, err := receipt.Open(file); err != nil {
+		verdict.Faults = append(verdict.Faults, err.Error())
+	} else {
+		verdict.Signer, verdict.SessionID, verdict.Network, verdict.Totals = r.Signer, r.SessionID, r.Market.Network, &r.Totals
+		verdict.OwnSigner = a.isOwnManager(r.Signer)
+		if wantedSigner != "" && wantedSigner != r.Signer {
+			verdict.Faults = append(verdict.Faults, "it is not signed by "+wantedSigner)
+		}
+		verdict.Faults = append(verdict.Faults, r.Faults()...)
+		if check, err := a.checkReceiptOnChain(ctx, r); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			verdict.WhyOffline, unreached = err.Error(), err
+		} else {
+			verdict.Chain, verdict.Faults = &check, append(verdict.Faults, check.Faults...)
+		}
+	}
+	if unreached != nil && (a.server != "" || a.settings.RPCURL != "") {
+		verdict.Faults = append(verdict.Faults, "it could not be checked against the chain that you named")
+	}
+	verdict.Valid = len(verdict.Faults) == 0
+	if err := a.print(verdict, verdict.write); err != nil || verdict.Valid {
+		return err
+	}
+	return &exit{status: exitFailed}
+}
+
+// existingFolder names the data folder without making it.
+func (a *app) existingFolder() (datadir.Dir, error) {
+	if a.dataPath != "" {
+		return datadir.Dir{Path: a.dataPath}, nil
+	}
+	path, err := datadir.Default()
+	return datadir.Dir{Path: path}, err
+}
+
+func (a *app) isOwnManager(address string) bool {
+	dir, err := a.existingFolder()
+	if err != nil {
+		return false
+	}
+	key, err := dir.Key(datadir.ManagerKey)
+	return err == nil && key.Address() == address
+}
+
+// checkReceiptOnChain uses only a chain that the user chose. An error says why there is none.
+func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check receipt.ChainCheck, err error) {
+	at := func(rpcURL string) (receipt.ChainCheck, error) {
+		chain := stellar.NewClient(stellar.Config{URL: rpcURL, Network: r.Market.Stellar(), HTTP: outbound.Trusted(a.settings.Offline)})
+		return r.CheckChain(ctx, chain)
+	}
+	if a.settings.RPCURL != "" {
+		return at(a.settings.RPCURL)
+	}
+	if a.server != "" {
+		network, err := a.serverClient().Network(ctx)
+		if err != nil {
+			return check, err
+		}
+		if config.CheckURL(network.RPCURL) != nil {
+			return check, fmt.Errorf("%s does not say which chain it uses; give --rpc-url", a.server)
+		}
+		return at(network.RPCURL)
+	}
+	dir, err := a.existingFolder()
+	if err != nil {
+		return check, err
+	}
+	switch tie, err := dir.Tie(); {
+	case err != nil:
+		return check, err
+	case tie.Network == r.Market.Network && tie.RPCURL != "":
+		return at(tie.RPCURL)
+	case tie.Network != r.Market.Network || tie.ContractID != r.Market.Registry:
+		return check, errors.New("the data folder is not on the receipt's chain; name that with --rpc-url or --server")
+	}
+	err = a.useChain(ctx, config.Wallet, func(ctx context.Context, folder chainAccess) (err error) {
+		check, err = r.CheckChain(ctx, folder.Chain)
+		return err
+	})
+	return check, err
+}
+
+func (v receiptVerdict) write(w io.Writer) {
+	// A receipt's own words are in these lines, and must not pass for lines of ours.
+	line := func(format string, args ...any) { fmt.Fprintln(w, plaintext.Line(fmt.Sprintf(format, args...), 500)) }
+	switch {
+	case !v.Valid:
+		line("The receipt FAILED the check.")
+	case v.Chain == nil:
+		line("The receipt is valid offline: its signature and its logic hold.")
+	default:
+		line("The receipt is valid: its signature and its logic hold.")
+	}
+	for _, fault := range v.Faults {
+		line("Fault: %s", fault)
+	}
+	if v.Signer == "" {
+		return
+	}
+	if v.OwnSigner {
+		line("Signed by %s, this data folder's manager.", v.Signer)
+	} else {
+		line("Signed by %s. Anyone can make a key: see that this is the manager you used.", v.Signer)
+	}
+	unit := "test USDC"
+	if v.Network == config.Pubnet {
+		unit = "USDC"
+	}
+	line("Session %.64s spent %s of %s %s on the %.20s network.", v.SessionID, v.Totals.Spent, v.Totals.Budget, unit, v.Network)
+	if v.Chain == nil {
+		line("Not checked against the chain: %s.", v.WhyOffline)
+		return
+	}
+	line("Checked against the chain. Transfers confirmed: %d. Voids confirmed: %d.", v.Chain.Transfers, v.Chain.Voids)
+	for _, unchecked := range v.Chain.Unchecked {
+		line("Not checked: %s.", unchecked)
+	}
+}
