@@ -117,6 +117,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case chain != nil && r.URL.Path == "/friendbot":
 		chain.Friendbot().ServeHTTP(w, r)
 	case !serving:
+		w.Header().Set("Retry-After", "1") // A buyer then waits, and does not count it as a failure.
 		(&wire.Error{Status: http.StatusServiceUnavailable, Message: "the node is starting"}).Write(w)
 	case r.URL.Path == "/healthz":
 		fmt.Fprintln(w, "ok")

@@ -102,6 +102,20 @@ func TestASellerThatStallsIsTimedOut(t *testing.T) {
 	}
 }
 
+func TestASellerThatIsStartingGetsTimeOnlyIfItAsks(t *testing.T) {
+	street := newStreet(t)
+	for retryAfter, want := range map[string]outcome{"1": paid, "": failedUnsigned} {
+		r := newRig(t, street)
+		r.cfg.Patience = time.Minute
+		r.sell(sellertest.Honest)
+		proxy := faultproxy.Start(t, r.order.Endpoint+"/math")
+		starting := faultproxy.Fault{Answer: &faultproxy.Reply{Status: 503, Header: http.Header{"Retry-After": {retryAfter}}}}
+		proxy.Set(faultproxy.Next("/math", starting, starting, starting, starting))
+		r.order.Endpoint = proxy.URL
+		r.expect(r.buy(), want)
+	}
+}
+
 func TestAnotherPaymentsReceiptProvesNothing(t *testing.T) {
 	street := newStreet(t)
 	first, second := newRig(t, street), newRig(t, street)

@@ -40,13 +40,7 @@ func (d *deal) begin(ctx context.Context, limits Limits) error {
 
 // askTerms sends the request unpaid. If that gives no terms, it has judged the seller.
 func (d *deal) askTerms(ctx context.Context) (x402.Challenge, bool) {
-	var got reply
-	for try := 1; ; try++ {
-		got = d.post(ctx, nil)
-		if !got.unclear() || try == probeTries || pace.Sleep(ctx, 25*time.Millisecond<<try) != nil {
-			break
-		}
-	}
+	got := d.probe(ctx)
 	switch {
 	case got.succeeded() && d.Agent == "":
 		d.Verdict, d.Output, d.Price = Delivered, got.body, 0
@@ -62,6 +56,18 @@ func (d *deal) askTerms(ctx context.Context) (x402.Challenge, bool) {
 		d.judge(Failed, err.Error())
 	}
 	return x402.Challenge{}, false
+}
+
+// probe soon gives up on a seller that is not there, since the next one is waiting. One that asks for time, as a node
+// does that is starting, gets some.
+func (d *deal) probe(ctx context.Context) reply {
+	for pacer, try := pace.Start(), 1; ; try++ {
+		got := d.post(ctx, nil)
+		asksForTime := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "" && pacer.Elapsed() < d.cfg.Patience
+		if !got.unclear() || try >= probeTries && !asksForTime || pace.Sleep(ctx, 25*time.Millisecond<<min(try, probeTries)) != nil {
+			return got
+		}
+	}
 }
 
 // sign sets the payment, or else judges the seller.

@@ -76,7 +76,7 @@ func (t *trap) spring() bool {
 }
 
 // crashUntil makes rounds of every crash point and a few random kills, spread over the hires, until there are enough of both.
-func (c *cluster) crashUntil(hires, kills int) {
+func (c *cluster) crashUntil(hires, kills int) error {
 	const randomPerRound = 2
 	random := dice(c.seed, crashStream)
 	keepPace := func() {
@@ -85,15 +85,15 @@ func (c *cluster) crashUntil(hires, kills int) {
 	for {
 		points := c.crashPoints()
 		for _, turn := range random.Perm(len(points) + randomPerRound) {
-			if keepPace(); turn < len(points) {
-				c.crashAt(points[turn])
-			} else {
+			if keepPace(); turn >= len(points) {
 				c.crashAtRandom(random)
+			} else if err := c.crashAt(points[turn]); err != nil {
+				return err
 			}
 		}
 		if c.kills() >= kills {
 			c.awaitHires(hires)
-			return
+			return nil
 		}
 	}
 }
@@ -104,13 +104,19 @@ func (c *cluster) awaitHires(count int) {
 	}
 }
 
-func (c *cluster) crashAt(point crashPoint) {
-	set := &trap{crashPoint: point}
+func (c *cluster) crashAt(point crashPoint) error {
+	// The rarest point comes about once in 30 hires.
+	const hiresToWait = 600
+	set, limit := &trap{crashPoint: point}, c.wire.fromManager.Load()+hiresToWait
 	c.trap.Store(set)
-	await(c.t, "the moment when "+point.what, set.sprung.Load)
+	await(c.t, "the moment when "+point.what, func() bool { return set.sprung.Load() || c.wire.fromManager.Load() > limit })
+	if !set.sprung.Swap(true) {
+		return fmt.Errorf("in %d hires, there was no moment when %s", hiresToWait, point.what)
+	}
 	point.victim.kill()
 	point.victim.start()
 	point.victim.awaitHealth()
+	return nil
 }
 
 // crashAtRandom kills any of the processes, or all, and may kill one again while it recovers.

@@ -20,10 +20,10 @@ type opening struct {
 	balances map[string]int64
 }
 
-func (c *cluster) openingState(l *liars) opening {
+func (c *cluster) openingState(unlistedPayee string) opening {
 	agents, err := c.contract.List(c.t.Context())
 	must(c.t, err)
-	accounts := append(l.payees(), c.wallet)
+	accounts := []string{c.wallet, unlistedPayee}
 	for _, agent := range agents {
 		accounts = append(accounts, agent.Payee)
 	}

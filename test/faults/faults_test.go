@@ -31,7 +31,7 @@ func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	t.Logf("seed %d", seed)
 	c := startCluster(t, seed)
 	liars := startLiars(c)
-	before := c.openingState(liars)
+	before := c.openingState(liars.thief.PayTo)
 
 	started := time.Now()
 	c.noise.on.Store(true)
@@ -46,7 +46,7 @@ func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	running.Go(func() { liars.replaceThieves(asking) })
 	defer enough()
 
-	c.crashUntil(*hiresFlag, *killsFlag)
+	missed := c.crashUntil(*hiresFlag, *killsFlag)
 	enough()
 	running.Wait()
 	if t.Failed() {
@@ -54,8 +54,12 @@ func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	}
 	c.noise.on.Store(false)
 	books := c.settledBooks()
-	verdict := judge{t: t, queries: load.queries, wire: c.wire.all(), books: books, chain: c.readChain(before), liars: liars.payees()}
+	verdict := judge{
+		t: t, queries: load.queries, wire: c.wire.all(), books: books, chain: c.readChain(before),
+		fickle: liars.fickle.PayTo, thieves: liars.thief.PayTo,
+	}
 	verdict.rule()
+	must(t, missed) // Only now, since the judge may know why.
 	t.Logf("seed %d: %s; %s; %s; %s", seed, verdict.summary(), c.killSummary(), c.noise.summary(), time.Since(started).Round(time.Second))
 }
 

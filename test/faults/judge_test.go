@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"souk/internal/buyer"
 	"souk/internal/hire"
 	"souk/internal/money"
 	"souk/internal/registry"
@@ -24,8 +25,8 @@ type judge struct {
 	wire    map[nonce]payment
 	books   books
 	chain   history
-	// liars are their payees.
-	liars []string
+	// The liars' payees.
+	fickle, thieves string
 
 	byTx     map[string]transfer
 	findings map[string]int
@@ -49,6 +50,10 @@ func (j *judge) find(fault, format string, args ...any) {
 	if j.findings[fault]++; j.findings[fault] <= maxFindings {
 		j.t.Errorf("%s: %s", fault, fmt.Sprintf(format, args...))
 	}
+}
+
+func (j *judge) isHonest(payee string) bool {
+	return payee != j.fickle && payee != j.thieves
 }
 
 // balancesAreTheTransfers shows that the events, by which all else is judged, leave nothing out.
@@ -81,7 +86,7 @@ func (j *judge) budgetsHeldAndNoHireWasPaidTwice() {
 		}
 		spent[queryOf(marker)] += moved.amount
 		// Thieves share a payee, so two of them can each rob one step.
-		if first, again := paid[hireOf{marker, moved.to}]; again && moved.to != j.liars[1] {
+		if first, again := paid[hireOf{marker, moved.to}]; again && moved.to != j.thieves {
 			j.find("a hire was paid twice", "step %d, by %s and %s", marker, first, moved.tx)
 		}
 		paid[hireOf{marker, moved.to}] = moved.tx
@@ -130,7 +135,7 @@ func (j *judge) booksAreTheChain() {
 		}
 	}
 	for _, moved := range j.chain.transfers {
-		if moved.amount > 0 && (bought[moved.tx] != 1 || sold[moved.tx] != 1 && !slices.Contains(j.liars, moved.to)) {
+		if moved.amount > 0 && (bought[moved.tx] != 1 || sold[moved.tx] != 1 && j.isHonest(moved.to)) {
 			j.find("a transfer is not booked once", "%+v has %d hires and %d sales", moved, bought[moved.tx], sold[moved.tx])
 		}
 	}
@@ -160,8 +165,11 @@ func (j *judge) subHiresKeptWithinTheirFees() {
 
 func (j *judge) paidResultsWereCollected() {
 	for _, p := range j.books.purchases {
-		if p.Status() == session.HireLost && !slices.Contains(j.liars, p.Payee) {
+		switch isLost := p.Status() == session.HireLost; {
+		case isLost && p.Payee != j.thieves:
 			j.find("a paid result was lost", "%s #%d, from %s: %s\n%+v", p.Job, p.Attempt, p.Agent, p.Reason, p.Trace)
+		case isLost && p.Verdict != buyer.Failed:
+			j.find("a theft left no mark", "%s #%d, by %s: %s\n%+v", p.Job, p.Attempt, p.Agent, p.Reason, p.Trace)
 		}
 	}
 	for _, q := range j.queries {
@@ -210,7 +218,13 @@ func (j *judge) summary() string {
 	for _, q := range j.queries {
 		endings[q.ended.Status]++
 	}
+	marks := 0
 	for _, p := range j.books.purchases {
+		// No fault in itself: a worker that is dead, or cut off from its facilitator, has failed its buyer.
+		if p.Verdict == buyer.Failed && j.isHonest(p.Payee) {
+			marks++
+			j.t.Logf("%s was marked: %s", p.Agent, p.Reason)
+		}
 		if p.Payment == nil {
 			continue
 		}
@@ -220,5 +234,6 @@ func (j *judge) summary() string {
 			hires[string(p.State)]++
 		}
 	}
-	return fmt.Sprintf("%d queries %v; %d hires with a signed payment %v; %d records", len(j.queries), endings, signed, hires, len(j.chain.records))
+	return fmt.Sprintf("%d queries %v; %d hires with a signed payment %v; %d records, of which %d mark an honest worker",
+		len(j.queries), endings, signed, hires, len(j.chain.records), marks)
 }

@@ -68,10 +68,6 @@ func startLiars(c *cluster) *liars {
 	return l
 }
 
-func (l *liars) payees() []string {
-	return []string{l.fickle.PayTo, l.thief.PayTo}
-}
-
 func (l *liars) list(ctx context.Context, id, payee string, priceMicro int64) error {
 	_, err := l.contract.Register(ctx, l.owner, registry.Listing{
 		ID: id, Capability: "math", Role: "MathSolver", Description: "A worker that lies", Endpoint: l.url + "/" + id,

@@ -1,0 +1,35 @@
+#!/bin/sh
+# Shows that the fault test can fail. It builds souk with one safeguard taken out, and demands that the judge names
+# the harm. The patched copy reaches the compiler through an overlay, so the product has no such switch.
+set -eu
+cd "$(dirname "$0")/../.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# sabotage NAME FILE FINDING SED-SCRIPT
+sabotage() {
+	sed -e "$4" "$2" >"$work/patched.go"
+	if cmp -s "$2" "$work/patched.go"; then
+		echo "$1: the patch no longer fits $2" >&2
+		exit 1
+	fi
+	printf '{"Replace": {"%s": "%s"}}' "$PWD/$2" "$work/patched.go" >"$work/overlay.json"
+	go build -overlay "$work/overlay.json" -o "$work/souk" .
+	if go test ./test/faults -count=1 -souk "$work/souk" >"$work/log" 2>&1; then
+		echo "$1: the test passed, and should not have" >&2
+		exit 1
+	fi
+	if ! grep -q "$3" "$work/log"; then
+		cat "$work/log" >&2
+		echo "$1: the test failed without finding that $3" >&2
+		exit 1
+	fi
+	echo "$1: caught"
+	grep -m 1 "$3" "$work/log" | cut -c 1-200
+}
+
+sabotage "a payment sent before it is stored" internal/buyer/terms.go "a hire was paid twice" \
+	's/if err := d.hold(ctx, limits); err != nil {/d.post(ctx, d.Payment); &/'
+
+sabotage "a seller that keeps no claims" internal/seller/claims.go "a paid result was lost" \
+	's/^func (c \*Claims) Create(.*{$/& if true { return nil }/'
