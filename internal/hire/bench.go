@@ -50,6 +50,8 @@ func updateStanding(tx *store.Tx, purchase buyer.Purchase, recording bool) error
 	case !failed:
 		// It is not marked, but it may have staged what looked like our trouble, and must not do so on every job.
 		current.bench(shortBench, "it was paid, and its output could not be collected")
+	case purchase.Spent() && current.Losses > 0 && current.BenchedUntil > store.Now():
+		// Jobs that were in flight together are one offence.
 	case purchase.Spent():
 		current.bench(firstLossBench<<min(current.Losses, maxDoublings), "it took a payment and gave no valid output")
 		current.Losses++

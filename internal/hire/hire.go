@@ -141,32 +141,33 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase) 
 		Job: job.Key, Attempt: len(earlier) + 1, SessionID: job.SessionID, StepID: job.StepID, ParentClaim: job.ParentClaim,
 		Wallet: job.Wallet, Capability: job.Capability, Hirers: job.Hirers, Body: job.Input,
 	}
-	for pacer, rankings := pace.Start(), 1; ; {
-		stored, err := h.buyer.Has(ctx, order)
-		if err != nil {
-			return buyer.Purchase{}, err
-		}
-		if stored {
-			return h.buyer.Buy(ctx, order, nil)
-		}
+	stored, err := h.buyer.Has(ctx, order)
+	if err != nil {
+		return buyer.Purchase{}, err
+	}
+	if stored {
+		return h.buyer.Buy(ctx, order, nil)
+	}
+	for rankings := 1; ; rankings++ {
 		if order, err = h.decide(ctx, job, order, earlier); err != nil {
 			return buyer.Purchase{}, err
 		}
-		purchase, err := h.buyer.Buy(ctx, order, h.limits(job))
+		purchase, err := h.buyThroughOutage(ctx, order, h.limits(job))
 		unsent, ok := errors.AsType[*buyer.NotSentError](err)
 		if !ok || ctx.Err() != nil {
 			return purchase, err
 		}
-		_, overLimit := errors.AsType[*allowance.ExceededError](err)
-		switch {
-		case overLimit && rankings < maxRankings:
-			rankings++
-		case errors.Is(err, stellar.ErrUnreachable) && pacer.Elapsed() < outageWait:
-			if err := pacer.Pause(ctx); err != nil {
-				return buyer.Purchase{}, err
-			}
-		default:
+		if _, overLimit := errors.AsType[*allowance.ExceededError](err); !overLimit || rankings == maxRankings {
 			return buyer.Purchase{}, &Stop{Reason: unsent.Err.Error()}
+		}
+	}
+}
+
+func (h *Hirer) buyThroughOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
+	for pacer := pace.Start(); ; {
+		purchase, err := h.buyer.Buy(ctx, order, limits)
+		if !errors.Is(err, stellar.ErrUnreachable) || pacer.Elapsed() > outageWait || pacer.Pause(ctx) != nil {
+			return purchase, err
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -99,6 +100,27 @@ func TestAWorkerThatDeclinesAndCashesIsLostMarkedAndBenched(t *testing.T) {
 	r.hire("again", "thief lost, honest paid")
 	if second := r.endBench("thief"); first.Round(time.Hour) != time.Hour || second.Round(time.Hour) != 2*time.Hour {
 		t.Errorf("it was benched for %s and then for %s", first, second)
+	}
+}
+
+func TestLossesInFlightTogetherAreBenchedAsOne(t *testing.T) {
+	r := newRig(t)
+	var arrived, jobs sync.WaitGroup
+	arrived.Add(3)
+	r.list("thief", cent, func(sale sellertest.Sale) {
+		if sale.Try == 1 {
+			arrived.Done()
+			arrived.Wait()
+		}
+		sellertest.DeclinesAndCashes(sale)
+	})
+	for i := range 3 {
+		jobs.Go(func() { r.run(r.job(fmt.Sprint(i), "budget", 5*cent)) })
+	}
+	jobs.Wait()
+	r.expectRecord("thief", 0, 3)
+	if left := r.endBench("thief"); left.Round(time.Hour) != time.Hour {
+		t.Errorf("it was benched for %s", left)
 	}
 }
 
