@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stellar/go-stellar-sdk/xdr"
+
 	"souk/internal/faultproxy"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/pace"
@@ -32,6 +34,12 @@ func TestOneOfManySettlersIsToldOfTheSuccess(t *testing.T) {
 		settlers.Go(func() { others[i] = must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) })
 	}
 	settlers.Wait()
+	dearer := m.Offer
+	dearer.Amount = "20000"
+	sameNonce := x402test.Edit(t, payment, func(tx *xdr.Transaction) { x402test.Call(tx).Args[2] = rpc.AmountValue(20_000) })
+	if got := must(m.Facilitator.Settle(t.Context(), sameNonce, dearer)); got.Reason != "duplicate_settlement" {
+		t.Errorf("another payment with the nonce gives %+v", got)
+	}
 	release()
 	settled := <-first
 	for _, other := range others {
