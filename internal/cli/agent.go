@@ -1,7 +1,91 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/config"
+	"souk/internal/outbound"
+	"souk/internal/registry"
+)
 
 func (a *app) operatorCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{
+		group("agent", "List a worker of your own, and look after it",
+			a.agentRegisterCommand(), a.agentUpdateCommand(), a.agentRetireCommand()),
+		a.paywallCommand(),
+	}
+}
+
+// registryAccess is chainAccess for a folder that has a registry.
+type registryAccess struct {
+	chainAccess
+	registry *registry.Contract
+}
+
+// useRegistry is useChain for the operator's commands. The folder remembers a --server, for agent why.
+func (a *app) useRegistry(ctx context.Context, do func(context.Context, registryAccess) error) error {
+	if err := a.dropOwnServer(ctx); err != nil {
+		return err
+	}
+	return a.useChain(ctx, config.Inspect, func(ctx context.Context, chain chainAccess) error {
+		contract, err := chain.contract()
+		if err != nil {
+			return err
+		}
+		if a.server != "" {
+			note, _ := json.Marshal(marketNote{Version: 1, URL: a.server}) // A string and a number always encode.
+			if err := os.WriteFile(chain.dir.File(marketNoteFile), note, 0o600); err != nil {
+				return err
+			}
+		}
+		return do(ctx, registryAccess{chain, contract})
+	})
+}
+
+const marketNoteFile = "market.json"
+
+// marketNote names the market at which a folder's agents were last looked after.
+type marketNote struct {
+	Version int    `json:"version"`
+	URL     string `json:"url"`
+}
+
+// dropOwnServer forgets a --server that serves the chain in this very folder, which could not join itself.
+func (a *app) dropOwnServer(ctx context.Context) error {
+	if a.server == "" {
+		return nil
+	}
+	dir, err := a.dataDir()
+	if err != nil {
+		return err
+	}
+	tie, err := dir.Tie()
+	if err != nil || tie.ContractID == "" || tie.RPCURL != "" {
+		return err
+	}
+	network, err := a.serverClient().Network(ctx)
+	if err == nil && network.ContractID == tie.ContractID {
+		a.server = ""
+	}
+	return err
+}
+
+// row reads an agent's row, active or retired.
+func (r registryAccess) row(ctx context.Context, id string) (registry.Agent, error) {
+	row, err := r.registry.Agent(ctx, id)
+	if errors.Is(err, registry.ErrNotFound) {
+		return row, fmt.Errorf("%w; souk agents lists them, and souk agent register adds one", err)
+	}
+	return row, err
+}
+
+// buyersGuard is the guard with which a node on the network, given the same settings, calls listed endpoints.
+func (a *app) buyersGuard(network string) outbound.Guard {
+	return outbound.Guard{Offline: a.settings.Offline, Loopback: network == config.Local, Allow: a.settings.AllowAddresses}
 }

@@ -1,0 +1,232 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/capability"
+	"souk/internal/gateway"
+	"souk/internal/operator"
+	"souk/internal/outbound"
+	"souk/internal/plaintext"
+
+	"souk/internal/schemas"
+	"souk/internal/upstream"
+)
+
+const (
+	// defaultJobTimeout leaves a buyer, who waits 45 s, time for the settlement.
+	defaultJobTimeout = 25 * time.Second
+	longestJobTimeout = 2 * time.Minute
+	// maxJSONFileBytes leaves room for the indentation of the largest schema.
+	maxJSONFileBytes = 16 * schemas.MaxBytes
+)
+
+type paywallFlags struct {
+	agent, listen   string
+	service         upstream.Config
+	schema, example string
+	timeout         time.Duration
+}
+
+func (a *app) paywallCommand() *cobra.Command {
+	var f paywallFlags
+	cmd := &cobra.Command{
+		Use:   "paywall",
+		Short: "Sell an existing HTTP service as a listed agent, with no change to its code",
+		Long: "Paywall takes x402 payments for an agent at its listed price, and has the service at --upstream do each job.\n" +
+			"In --upstream, {field} is filled in from the job's input. In --upstream and --header, ${NAME} is read from the\n" +
+			"environment. The service's 400, 404, 422 or 429 declines the job. Only a job that was done is charged for.",
+		Example: "  souk paywall --agent acme_weather --listen 127.0.0.1:9402 \\\n" +
+			"    --upstream 'http://127.0.0.1:9000/weather?city={city}' --header 'X-Api-Key: ${WEATHER_KEY}'",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPaywall(cmd.Context(), f) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.agent, "agent", "", "the `id` under which the service is listed")
+	flags.StringVar(&f.service.URL, "upstream", "", "the service's `URL`, which may hold {field}s")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:9402", "the `address` to listen on")
+	flags.StringVar(&f.service.Method, "method", "", "the service's `method` (default: GET if the URL has fields, else POST)")
+	flags.StringArrayVar(&f.service.Headers, "header", nil, "a `'Name: value'` to send to the service (repeatable)")
+	flags.StringVar(&f.schema, "input-schema", "", "the input's JSON Schema, or a `file` that holds it (default: the URL's fields, as strings)")
+	flags.StringVar(&f.example, "example", "", "an input that the service can do, as `JSON` or a file; agent check sends it")
+	flags.DurationVar(&f.timeout, "timeout", defaultJobTimeout, "how long the service has for a job")
+	for _, name := range []string{"agent", "upstream"} {
+		_ = cmd.MarkFlagRequired(name) // Each was just defined.
+	}
+	return cmd
+}
+
+func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
+	gate, err := a.describeService(f)
+	if err != nil {
+		return usageError("%w", err)
+	}
+	listener, err := net.Listen("tcp", f.listen)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("the address %s is already in use; choose another with --listen", f.listen)
+	} else if err != nil {
+		return fmt.Errorf("cannot listen on %s: %w", f.listen, err)
+	}
+	defer listener.Close()
+	till, err := a.openTill(ctx, gate)
+	if err != nil {
+		return err
+	}
+	defer till.close()
+
+	row, listed := gate.Catalog.Snapshot().Agent(f.agent)
+	if _, standard := capability.Lookup(row.Capability); standard {
+		// The URL's fields now have to be those of the capability's own schema.
+		if err := a.describeStandard(f, gate, row.Capability); err != nil {
+			return usageError("%w", err)
+		}
+	}
+	if !listed || !row.Active {
+		a.notify("%s is not on the market, so the paywall answers 503 until it is; see: souk agent register --help", f.agent)
+	}
+	at := listening{URL: listenerURL(listener), Network: till.network}
+	at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
+	return a.servePaywall(ctx, gate, listener, at)
+}
+
+// describeService checks all that the flags say of the service, before anything is started.
+func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
+	if err := operator.CheckID(f.agent); err != nil {
+		return nil, err
+	}
+	if f.timeout <= 0 || f.timeout > longestJobTimeout {
+		return nil, fmt.Errorf("--timeout is above zero and at most %s", longestJobTimeout)
+	}
+	if f.schema != "" {
+		source, err := jsonOrFile(f.schema)
+		if err == nil {
+			f.service.Schema, err = schemas.Parse(source)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--input-schema: %w", err)
+		}
+	}
+	service, err := a.newService(f.service)
+	if err != nil {
+		return nil, err
+	}
+	gate := &gateway.Gateway{Agent: f.agent, Service: service, Timeout: f.timeout, Log: a.log}
+	gate.Example, err = a.exampleFor(service.Schema, f.example)
+	return gate, err
+}
+
+func (a *app) newService(cfg upstream.Config) (*upstream.Service, error) {
+	cfg.Getenv, cfg.HTTP = os.Getenv, outbound.Trusted(a.settings.Offline)
+	return upstream.New(cfg)
+}
+
+func (a *app) describeStandard(f paywallFlags, gate *gateway.Gateway, name string) (err error) {
+	if f.schema != "" {
+		a.notify("Buyers are shown the standard input of %s; --input-schema only narrows what is accepted.", name)
+		return nil
+	}
+	spec, _ := capability.Lookup(name)
+	if f.service.Schema, err = schemas.Parse(spec.InputSchema); err == nil {
+		gate.Service, err = a.newService(f.service)
+	}
+	return err
+}
+
+func (a *app) exampleFor(schema *schemas.Input, given string) (json.RawMessage, error) {
+	switch {
+	case schema == nil && given != "":
+		return nil, errors.New("--example goes with --input-schema, or with {field}s in --upstream")
+	case schema == nil:
+		return nil, nil
+	case given == "":
+		if err := schema.Check(schema.Example()); err != nil {
+			a.notify("The input that souk made up for the 402 does not fit the schema; give one with --example.")
+		}
+		return schema.Example(), nil
+	}
+	example, err := jsonOrFile(given)
+	if err == nil && len(example) > schemas.MaxBytes {
+		err = fmt.Errorf("it has over %d bytes", schemas.MaxBytes)
+	}
+	if err == nil {
+		err = schema.Check(example)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--example: %w", err)
+	}
+	return example, nil
+}
+
+// jsonOrFile reads a flag that holds a JSON object, or names a file that does.
+func jsonOrFile(value string) ([]byte, error) {
+	if strings.HasPrefix(strings.TrimSpace(value), "{") {
+		return []byte(value), nil
+	}
+	file, err := os.Open(value)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := outbound.ReadAll(file, maxJSONFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	text, err := plaintext.Decode(data)
+	return []byte(text), err
+}
+
+func listenerURL(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	ip := address.Addr().Unmap()
+	if ip.IsUnspecified() {
+		ip = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	return "http://" + netip.AddrPortFrom(ip, address.Port()).String()
+}
+
+// servePaywall runs until ctx ends, and then lets the jobs in progress finish.
+func (a *app) servePaywall(ctx context.Context, gate *gateway.Gateway, listener net.Listener, at listening) error {
+	err := a.print(at, func(w io.Writer) {
+		fmt.Fprintf(w, "The paywall of %s is at %s%s\n  To try it: souk agent check %[1]s\n", gate.Agent, at.URL, moneyKind(at.Network))
+	})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: gate, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 128 << 10,
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { gate.Reconcile(ctx) })
+	background.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), gate.Timeout+stopWait)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			_ = server.Close() // What is unfinished is stored.
+		}
+	})
+	err = server.Serve(listener)
+	stop()
+	background.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
