@@ -30,8 +30,8 @@ var (
 // Read finds the one calculation in a request. It fails if a number is left over, since the calculation would then be
 // only part of what was asked.
 func Read(request lex.Tokens) (Problem, bool) {
-	tokens := withoutCountedNoun(request.Without(silent).Drop("of them"))
-	for _, read := range []func(lex.Tokens) (Problem, bool){readBill, readComparison, readArea, readExpression} {
+	tokens := withoutCountedNoun(request.Drop("of them", "# numbers").Without(silent))
+	for _, read := range []func(lex.Tokens) (Problem, bool){readBill, readComparison, readPercentage, readPlainSum, readArea, readExpression} {
 		if problem, ok := read(tokens); ok && len(problem.Rest.Of(lex.Number, lex.Ordinal, lex.Result)) == 0 {
 			return problem, true
 		}

@@ -1,6 +1,10 @@
 package arith
 
-import "souk/manager/internal/planner/lex"
+import (
+	"slices"
+
+	"souk/manager/internal/planner/lex"
+)
 
 // The word problems here name their figures in any order, so they are read by what each figure is, not by a grammar.
 
@@ -31,7 +35,7 @@ func figuresOf(tokens lex.Tokens) figures {
 }
 
 var (
-	surcharges = lex.Words("tip tips tipping gratuity tax vat gst commission markup")
+	surcharges = lex.Words("tip tips tipping gratuity tax vat gst commission markup interest")
 	discounts  = lex.Words("off discount discounted sale")
 	shares     = lex.Words("split splitting divide divided share shared each per evenly equally")
 	billWords  = lex.Words(`bill check tab meal dinner lunch restaurant total price cost costs item sales leave pay person
@@ -54,7 +58,7 @@ func readBill(tokens lex.Tokens) (Problem, bool) {
 	wantsTotal := len(f.people) == 1 || tokens.Has("including|included|plus|after|add|with|final|+", "what is total", "in total")
 	switch {
 	case len(f.rates) == 0:
-	case tokens.Has("before|excluding|without|original"):
+	case tokens.Has("before|excluding|without|original"), tokens.Has("interest") && tokens.Has("compound|compounded|monthly|month|daily|loan|mortgage"):
 		return Problem{}, false
 	case tokens.Any(surcharges) && wantsTotal:
 		value = plus(value, f.rates[0])
@@ -94,6 +98,29 @@ func readComparison(tokens lex.Tokens) (Problem, bool) {
 		}
 	}
 	return Problem{}, false
+}
+
+// readPercentage reads "three eighths as a percentage".
+func readPercentage(tokens lex.Tokens) (Problem, bool) {
+	end, after, ok := tokens.Find("as|to|into|in percent|percentage|%")
+	start := slices.IndexFunc(tokens[:end], func(t lex.Token) bool { return t.Kind == lex.Number })
+	if !ok || start < 0 {
+		return Problem{}, false
+	}
+	p := parser{tokens: tokens[:end]}
+	value, read, ok := p.expression(start, sum)
+	rest := tokens.Replace(start, after).Drop("convert|express|write")
+	return Problem{Expression: times(value, number("100")).text, Rest: rest, Loose: true}, ok && read == end && !value.percent
+}
+
+// readPlainSum reads "what is two and two" and "what do five and six make".
+func readPlainSum(tokens lex.Tokens) (Problem, bool) {
+	start, end, ok := tokens.Find("what is|are # and #", "what do|does # and # make|equal")
+	if !ok || end < len(tokens) && tokens[end].Kind != lex.Word {
+		return Problem{}, false
+	}
+	numbers := tokens[start:end].Of(lex.Number)
+	return Problem{Expression: plus(number(numbers[0].Text), number(numbers[1].Text)).text, Rest: tokens.Replace(start, end), Loose: true}, true
 }
 
 var areaWords = lex.Words("area square footage feet foot ft meters metres meter metre inches yards room rectangle floor wall garden")

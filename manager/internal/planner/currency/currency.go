@@ -32,9 +32,22 @@ func Find(tokens lex.Tokens) []Mention {
 			i++
 			continue
 		}
+		m = withCents(tokens, m)
 		mentions, i = append(mentions, m), m.End
 	}
 	return mentions
+}
+
+// withCents adds the rest of "ten dollars and fifty cents".
+func withCents(tokens lex.Tokens, m Mention) Mention {
+	end, ok := tokens.Match(m.End, "and? # cents|cent|pence|paise")
+	if !ok || m.Coin || m.Amount == "" || strings.Trim(m.Amount, "0123456789") != "" {
+		return m
+	}
+	if fraction, isCents := strings.CutPrefix(lex.Shift(tokens[end-2].Text, -2), "0."); isCents {
+		m.Amount, m.End = m.Amount+"."+fraction, end
+	}
+	return m
 }
 
 // withAmount reads "$5", "$5 CAD", "5 euros", "a dollar", "half a bitcoin", "EUR 5" or a bare name.
@@ -42,11 +55,16 @@ func withAmount(tokens lex.Tokens, start int) (Mention, bool) {
 	if m, ok := signed(tokens, start); ok {
 		return m, true
 	}
+	if end, ok := tokens.Match(start, "# cents|cent in|to|into"); ok {
+		return Mention{Code: "USD", Amount: lex.Shift(tokens[start].Text, -2), Start: start, End: end - 1}, true
+	}
 	amount, at := "", start
 	if tokens[start].Kind == lex.Number || tokens[start].Kind == lex.Result {
-		amount, at = tokens[start].Text, start+1
+		amount, at = figureAt(tokens, start)
 	} else if end, ok := tokens.Match(start, "half of? a|an"); ok {
 		amount, at = "0.5", end
+	} else if end, ok := tokens.Match(start, "a? quarter of? a|an"); ok {
+		amount, at = "0.25", end
 	} else if end, ok := tokens.Match(start, "a|an single?"); ok {
 		amount, at = "1", end
 	}
@@ -68,6 +86,16 @@ func withAmount(tokens lex.Tokens, start int) (Mention, bool) {
 	return m, true
 }
 
+// figureAt reads a number, which beside a currency may have a decimal comma: "0,5 BTC", "€12,50".
+func figureAt(tokens lex.Tokens, i int) (string, int) {
+	if end, ok := tokens.Match(i, "# , #"); ok && tokens[i+1].Gap+tokens[i+2].Gap == "" {
+		if whole, fraction := tokens[i].Text, tokens[i+2].Raw; strings.Trim(whole+fraction, "0123456789") == "" {
+			return whole + "." + fraction, end
+		}
+	}
+	return tokens[i].Text, i + 1
+}
+
 func signed(tokens lex.Tokens, start int) (Mention, bool) {
 	at, code := start, ""
 	if prefixed, ok := signPrefixes[tokens[start].Text]; ok && tokens.At(start+1).Is("$") && tokens[start+1].Gap == "" {
@@ -83,7 +111,8 @@ func signed(tokens lex.Tokens, start int) (Mention, bool) {
 		code = strings.ToUpper(next.Text)
 		return Mention{Code: code, Start: start, End: at + 2, Coin: true, Weak: !names().coins[code]}, true
 	}
-	m := Mention{Code: code, Amount: next.Text, Start: start, End: at + 2, Coin: names().coins[code]}
+	m := Mention{Code: code, Start: start, Coin: names().coins[code]}
+	m.Amount, m.End = figureAt(tokens, at+1)
 	// A name after the amount says which dollar it is, as in "$5 CAD".
 	if name, ok := named(tokens, m.End); ok && !name.Coin && (name.Code == code || slices.Contains(names().units["dollar"], name.Code) && code == "USD") {
 		m.End = name.End

@@ -61,8 +61,11 @@ func (d *draft) withSubject(clause lex.Tokens) lex.Tokens {
 	return clause
 }
 
-// splitPair parts two codes that are written as one word, such as EURUSD or DOGEUSDT.
+// splitPair parts two codes that are written as one word, such as EURUSD or DOGEUSDT, or as "btc 2 usd".
 func splitPair(clause lex.Tokens) lex.Tokens {
+	if pair := currency.Find(clause); len(pair) == 2 && pair[0].End == pair[1].Start && clause[pair[1].Start].Raw == "2" {
+		return clause.Replace(pair[1].Start, pair[1].Start+1, lex.Token{Kind: lex.Word, Text: "to"})
+	}
 	for i, t := range clause {
 		for _, cut := range []int{3, 4} {
 			if rest := len(t.Text) - cut; t.Kind != lex.Word || rest < 3 || rest > 4 || currency.IsName(t.Text) {

@@ -9,29 +9,6 @@ import (
 	"souk/manager/internal/planner/lex"
 )
 
-var (
-	// newsNouns ask for the news by name.
-	newsNouns = []string{
-		"news|headlines|headline|newspaper|newspapers|newsflash",
-		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|developments|happenings",
-		"current|world events|affairs",
-		"front page",
-	}
-	// newsIdioms ask for it only when they have a topic: "what's happening" alone is a greeting.
-	newsIdioms = []string{
-		"what is|has|was been? currently? happening|trending|happened|new",
-		"what is|has been? going on",
-		"what happened",
-		"what is the latest",
-		"latest|update|updates|developments|articles|stories|coverage|scoop on|about|with|regarding|from|in",
-		"anything new|happening|happen",
-		"catch|fill me up|in",
-		"keep me updated|posted|informed",
-		"up to date|speed on|with",
-	}
-	newsCues = slices.Concat(newsNouns, newsIdioms)
-)
-
 // mostLeadingWords bounds a topic that stands before its cue, as in "electric car industry news".
 const mostLeadingWords = 5
 
@@ -44,12 +21,14 @@ type newsClause struct {
 	lead, tail lex.Tokens
 	// before and after are the words of the topic on each side of the cue.
 	before, after lex.Tokens
-	outlet        string
-	limit         int
+	// toCue and fromCue are the words that part each from the cue.
+	toCue, fromCue lex.Tokens
+	outlet         string
+	limit          int
 }
 
 func readNews(d *draft, clause lex.Tokens) bool {
-	c, ok := newNewsClause(clause)
+	c, ok := newNewsClause(asNewsRequest(clause))
 	refersBack := d.subject != "" && c.refersBack()
 	if !ok || !c.asksForNews() || !c.named && !c.isIdiomForNews(refersBack) {
 		return false
@@ -78,7 +57,7 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	from, to, hasOutlet := findOutlet(clause)
 	start, end, named := clause.Find(newsNouns...)
 	// An outlet's name is cue enough: "what does CNN say about tariffs".
-	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new") {
+	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new|publish|published", "have|got on|about") {
 		start, end, named = from, from, true
 	}
 	if c.named = named; !named {
@@ -96,8 +75,15 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 		before = before[:len(before)-1]
 	}
 	before, c.limit = takeLimit(before)
+	before, after = before.Drop(newsAsks...), after.Drop("did|have i miss|missed")
 	c.lead, c.tail = clause[:start+1], clause[max(end-1, start):]
 	c.before, c.after = topicIn(before), topicIn(after)
+	if len(c.before) > 0 {
+		c.toCue = before[slices.Index(before, c.before.Last())+1:]
+	}
+	if len(c.after) > 0 {
+		c.fromCue = after[:slices.Index(after, c.after[0])]
+	}
 	return c, true
 }
 
@@ -129,10 +115,20 @@ func (c newsClause) asksForNews() bool {
 		return false
 	case c.lead.Has("good|bad|great|sad|terrible|wonderful|old news"):
 		return c.Has("any|some good|bad news about|on")
+	case c.named && c.isRemark():
+		return false
 	case isCommand(c.Tokens):
 		return c.Has("update|keep me") || c.named && verb(c.Tokens).Is("play", "open", "put", "turn", "start")
 	}
 	return true
+}
+
+// isRemark spots talk about the news, where the other words are no topic: "I hate the news", "the news is boring",
+// "what time is the news on".
+func (c newsClause) isRemark() bool {
+	standsApart := c.toCue.Has("the") && !c.toCue.Has("in|making|made|makes the")
+	return standsApart || c.fromCue.Last().Is("is", "was", "are", "by") && c.outlet == "" ||
+		c.lead.Has("what time|channel", "when is|does|will", "where can|do", "tv show")
 }
 
 // isIdiomForNews tells "what's happening in Peru" from "what's happening tonight" and "what's new with you".
@@ -141,12 +137,14 @@ func (c newsClause) isIdiomForNews(refersBack bool) bool {
 	switch {
 	case c.Has(localWords...), c.tail.Has("with|about you|me", "i|we"), isAboutErrand(topic), isDate(topic):
 		return false
-	case len(topic) > 0: // but not "what's happening, man"
-		return len(c.before) > 0 || c.Drop("going on").Has("with|in|on|to|at|about|around|regarding|from|for|between|over")
+	case c.Has(occasions...), c.Has(ownFeeds...):
+		return false
+	case len(topic) > 0: // but not "what's happening, man" or "what is the latest train to Leeds"
+		return len(c.before) > 0 || c.fromCue.Any(topicLinks) || c.tail[0].In(topicLinks) && !c.Has("going on")
 	case c.outlet != "", refersBack:
 		return true
 	}
-	return c.Any(worldWords) || c.Has("happened today|overnight", "is trending", "the latest")
+	return c.Any(worldWords) || c.Has("happen|happened today|overnight", "is trending", "the latest")
 }
 
 // refersBack spots "the news about it", and the bare "news" of "bitcoin price and news".

@@ -19,7 +19,8 @@ var (
 		days these amount number money each one single calculate compute figure work come comes or crypto cryptocurrency
 		coin token foreign country when change turn than more less above below over under hit reached higher lower yet
 		still own hold holding expect together total combined altogether sum plus add + both all terms cheaper greater
-		running sitting performing update info information morning far portfolio cents`))
+		running sitting performing update info information morning far portfolio cents expensive cheap break broke
+		cross crossed looking`))
 )
 
 // priceClause is a clause that names money.
@@ -31,10 +32,12 @@ type priceClause struct {
 }
 
 func readPrice(d *draft, clause lex.Tokens) bool {
-	c := newPriceClause(d.withSubject(splitPair(clause)))
+	c := newPriceClause(d.withSubject(splitPair(clause.Drop("where is"))))
 	switch {
 	case len(c.mentions) == 0, c.rest.Has(researchOrders...):
 		return false
+	case c.mentions[0].Coin && c.rest.Has("market cap|capitalization", "volume|supply|dominance|gas|hashrate|apy"):
+		return d.ask("The price role knows only what a coin costs, not its market cap, volume, supply or fees.")
 	case c.isAboutAnotherTime():
 		return d.ask("The price role knows only current prices, not past or future ones.")
 	case len(c.unknown) > c.tolerance(), c.unknown.Count(lex.Quote, lex.URL) > 0, c.isBanking():
@@ -94,7 +97,7 @@ func (c priceClause) isAboutAnotherTime() bool {
 // isBanking spots the user's own money: "buy bitcoin", "how much bitcoin do I have", "the fee to convert".
 func (c priceClause) isBanking() bool {
 	return isCommand(c.Tokens) && !verb(c.Tokens).Is("change", "turn") ||
-		c.rest.Has("fee|fees|card|account|commission") ||
+		c.rest.Has("fee|fees|card|account|commission|accept|accepts|accepted", "where can|do|to|should", "do you|they take") ||
 		c.rest.Has("do i|we have|own|hold") && !c.hasAmount()
 }
 
@@ -121,7 +124,7 @@ func (c priceClause) asksForPrice(followsUp bool) bool {
 func (c priceClause) vouchesForWeakMentions() bool {
 	first, several := c.mentions[0], len(c.mentions) > 1
 	switch {
-	case first.Coin && c.rest.Any(priceCues), first.Amount != "" && c.rest.Has("convert"):
+	case first.Coin && (c.rest.Any(priceCues) || c.rest.Has("how much is") && c.At(first.Start-1).Is("is") && !c.At(first.Start).Is("a")), first.Amount != "" && c.rest.Has("convert"):
 		return true
 	case c.rest.Drop("convert").Any(exchangeCues):
 		return several || c.rest.Has("rate|rates")

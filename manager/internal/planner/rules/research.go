@@ -2,10 +2,12 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"souk/internal/capability"
 	"souk/internal/plaintext"
+	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -21,7 +23,7 @@ var (
 		"who invented|founded|discovered|created|wrote|painted|composed|directed",
 		"know|learn|read more|everything|up? about|on", "find out more|everything|all? about",
 		"information|info|background|facts|details on|about|regarding", "history|overview|biography|origin|origins of",
-		"explain|describe|wikipedia|wiki",
+		"explain|describe|eli5", "eli 5", "wikipedia|wiki for?",
 	}
 	researchWords = lex.Words(`write make prepare create compile produce conduct run deep detailed full thorough short brief little bit depth
 		basic general more all everything into regarding topic subject search`)
@@ -36,6 +38,7 @@ var (
 const mostDefinedWords = 3
 
 func readResearch(d *draft, clause lex.Tokens) bool {
+	clause = asResearchRequest(clause)
 	start, end, ordered := clause.Find(researchOrders...)
 	asked := false
 	if !ordered {
@@ -59,11 +62,30 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 		return false
 	case ordered && !clause.Has("research") && isAboutErrand(topic): // "look into this charge"
 		return false
-	case clause[start:].Opens("who is|was|are|were the") && len(topic) <= 2 && !topic.Last().IsCapitalized(): // "who is the caller"
+	case clause[start:].Opens("who is|was|are the") && len(topic) <= 2 && !topic.Last().IsCapitalized(): // "who is the caller"
+		return false
+	case clause[start].Is("who") && (topic[0].In(states) || isParticiple(topic[0]) && topic.At(1).In(frame)): // "who is invited to …"
 		return false
 	}
 	d.addResearch(nameOf(topic))
 	return true
+}
+
+// asResearchRequest restates the questions that have their topic in the middle.
+func asResearchRequest(clause lex.Tokens) lex.Tokens {
+	bare := clause.Trim(pleasantries, punctuation)
+	about := lex.Scan("tell me about", lex.Speller{})
+	if start, ok := bare.Match(0, "how does|do a|an|the?"); ok && bare.Last().Is("work") && !bare[start:].Any(frame) {
+		return slices.Concat(about, bare[start:])
+	}
+	if start, ok := bare.Match(0, "look up", "search|find for?"); ok && bare.Has("on|in wikipedia") {
+		return slices.Concat(about, bare[start:].Drop("on|in wikipedia"))
+	}
+	return clause
+}
+
+func isParticiple(t lex.Token) bool {
+	return strings.HasSuffix(t.Text, "ing") || strings.HasSuffix(t.Text, "ed")
 }
 
 var (
@@ -90,18 +112,28 @@ func readDefinition(d *draft, clause lex.Tokens) bool {
 	clause = clause.Trim(pleasantries, punctuation)
 	start, ok := clause.Match(0, "what is|are|was|were a|an|the?", "can|could? you? look up the?")
 	topic := clause[start:]
-	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || topic.Count(lex.Word) < len(topic) {
+	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || topic.Count(lex.Word) < len(topic) && !isCoinage(topic) {
 		return false
 	}
 	isName := topic[0].IsCapitalized()
 	// "What's shaking" and "what is scheduled" end in a verb.
-	isVerb := len(topic) == 1 && (strings.HasSuffix(topic[0].Text, "ing") || strings.HasSuffix(topic[0].Text, "ed"))
-	isTalk := clause[start-1].Is("the") || topic.Any(frame, notTopics) || isVerb
+	isVerb := len(topic) == 1 && isParticiple(topic[0])
+	isTitle := len(topic) > 1 && (topic.Last().In(titleNouns) || topic[0].In(titleNouns) && topic[1].Is("of"))
+	isTalk := !isTitle && (clause[start-1].Is("the") || topic.Any(frame, notTopics) || isVerb)
 	if isTalk && !isName || isPersonal(topic) || !isEncyclopedic(topic) {
 		return false
 	}
 	d.addResearch(nameOf(topic))
 	return true
+}
+
+// titleNouns mark a name where dictation gives no capitals: "the cold war", "the theory of relativity".
+var titleNouns = lex.Words(`war revolution empire dynasty treaty battle theory theorem law effect principle paradox tower canal
+	wall ocean sea river desert union nations act age crisis movement project`)
+
+// isCoinage spots a word with digits in it, such as web3, which scans as two tokens.
+func isCoinage(topic lex.Tokens) bool {
+	return len(topic) == 2 && topic[0].Kind == lex.Word && topic[1].Kind == lex.Number && topic[1].Gap == "" && (len(topic[0].Text) == 1 || !arith.IsKeyword(topic[0].Text))
 }
 
 // isPersonal spares the I of "Elizabeth I" and "World War I".
@@ -118,7 +150,8 @@ func isEncyclopedic(topic lex.Tokens) bool {
 	if len(topic) > mostTopicWords || first.In(notTopics) && !first.IsCapitalized() {
 		return false
 	}
-	return !topic.Last().Is("new") && !topic.Has("it|this|these|here") && !hasErrand(topic)
+	isLive := topic.Last().Is("new", "times", "prices", "price") && !topic.Last().IsCapitalized() || topic.Has(occasions...) || isAboutShares(topic)
+	return !isLive && !topic.Has("it|this|these|here") && !hasErrand(topic)
 }
 
 // researchEarlier serves "research it", where the topic is an earlier one or the supplied document.

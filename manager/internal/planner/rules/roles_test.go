@@ -18,6 +18,10 @@ import (
 
 func TestMath(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market()}, `
+		find the sum of two numbers five and nine => math(5 + 9)
+		what do five and six make => math(5 + 6)
+		what is three eighths as a percentage => math(3 / 8 * 100)
+		how much is 5% interest on 2000 => math(5% * 2000)
 		what is 17 * 23? => math(17 * 23)
 		two hundred and five times twelve => math(205 * 12)
 		WHAT IS 1,234.5 PLUS 5K => math(1234.5 + 5000)
@@ -69,6 +73,16 @@ func TestPrice(t *testing.T) {
 		the euro price of bitcoin => price(BTC, EUR)
 		price of BTC, ETH and XLM in euros => price(BTC, EUR) price(ETH, EUR) price(XLM, EUR)
 		is BTC above $90000 => price(BTC, USD)
+		yo dude whats eth at rn => price(ETH, USD)
+		where is bitcoin at => price(BTC, USD)
+		how much is sol => price(SOL, USD)
+		kaspa price => price(KAS, USD)
+		btc 2 usd => price(BTC, USD)
+		0,05 btc in eur => price(BTC, EUR, 0.05)
+		€12,50 in yen => price(EUR, JPY, 12.50)
+		how much is a quarter of a bitcoin => price(BTC, USD, 0.25)
+		ten dollars and five cents in euros => price(USD, EUR, 10.05)
+		convert fifty cents to euros => price(USD, EUR, 0.5)
 		is bitcoin over 80k euros => price(BTC, EUR)
 		how much bitcoin can I buy with $100 => price(USD, BTC, 100)
 		how many xlm is half a bitcoin => price(BTC, XLM, 0.5)
@@ -92,6 +106,16 @@ func TestPrice(t *testing.T) {
 
 func TestNews(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market()}, `
+		catch me up on the news => news(top stories)
+		what kind of news did i miss => news(top stories)
+		get hourly update on sports news => news(sports)
+		give me my daily news briefing => news(top stories)
+		is tesla in the news => news(tesla)
+		update me on the presidential race => news(presidential race)
+		what's happening with the bank of england => news(bank of england)
+		any xrp lawsuit updates? => news(xrp lawsuit)
+		why is solana down today => news(solana)
+		who won the election => news(election)
 		news => news(top stories)
 		what's happening in the world => news(top stories)
 		is there any breaking news => news(top stories)
@@ -118,6 +142,11 @@ func TestNews(t *testing.T) {
 
 func TestResearch(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market()}, `
+		who were the vikings => research(vikings)
+		what was the cold war => research(cold war)
+		what is web3 => research(web3)
+		how does bitcoin mining work => research(bitcoin mining)
+		look up nikola tesla on wikipedia => research(nikola tesla)
 		who was Ada Lovelace? => research(Ada Lovelace)
 		who was elizabeth i => research(elizabeth i)
 		tell me about the roman empire => research(roman empire)

@@ -88,6 +88,8 @@ func TestSeveralRequests(t *testing.T) {
 		tell me about Stellar and its price => research(Stellar) price(XLM, USD)
 		get the news on Stellar, then summarize it and tell me the mood => news(Stellar) summarize({{s1}}) sentiment({{s1}})
 		summarize the news on Mars and give me the mood of the summary => news(Mars) summarize({{s1}}) sentiment({{s2}})
+		headlines about oil, are they positive or negative => news(oil) sentiment({{s1}})
+		is the market bullish on bitcoin => news(bitcoin) sentiment({{s1}})
 		research quantum computing and summarize it => research(quantum computing) summarize({{s1}})`)
 }
 
@@ -115,7 +117,11 @@ func TestDeclinesWhatNoRoleServes(t *testing.T) {
 		change the tone of your voice|give me a summary of my transactions|don't give me the news|"what is 2+2"|
 		what's happening man|what's happening on march 3rd|what's going on with traffic downtown|what's cooking|
 		what is the latest i can check in|who is the artist|explain how to cook rice|explain why it was declined|
-		please investigate this suspicious charge|how much is 5 pounds of turkey`, "|") {
+		please investigate this suspicious charge|how much is 5 pounds of turkey|i hate the news|the news is boring|
+		what time is the news on|play headlines by drake|what's new on netflix|any updates from mom|
+		what's happening in leeds this weekend|what is the latest train to london|who is online|who is invited to the party|
+		tell me about apple stock|details about the party on friday|look up movie times|where can i exchange dollars for euros|
+		do you accept euros or dollars`, "|") {
 		p := Plan(plan.Request{Roles: market(), Query: query})
 		if len(p.Steps) > 0 || !strings.Contains(p.Declined, "souk can do") || !strings.Contains(p.Declined, "- research:") {
 			t.Errorf("%s: got %s %.80q", strings.TrimSpace(query), outline(p), p.Declined)
@@ -131,6 +137,9 @@ func TestAsksForWhatIsMissing(t *testing.T) {
 		"show me exchange rates":          "Which coins or currencies",
 		"convert 20 euros to doubloons":   "Which coins or currencies",
 		"what was bitcoin worth in 2017":  "only current prices",
+		"bitcoin's trading volume":        "not its market cap",
+		"how much is tesla stock":         "not shares",
+		"what is twenty by four":          "What should the math role",
 		"0 btc in usd":                    "above zero",
 		"summarize":                       "Which text should the summarize role",
 		"what is the sentiment of this":   "Which text should the sentiment role",

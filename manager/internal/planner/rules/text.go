@@ -7,13 +7,13 @@ import (
 
 // isReference says whether the words around a cue only point at a text: "it", "this file", or nothing at all.
 func isReference(object lex.Tokens) bool {
-	return len(strangers(object.Drop("summary|result|results|headlines|my"), textWords, documents)) == 0
+	return len(strangers(object.Drop("summary|result|results|headlines|my|they"), textWords, documents)) == 0
 }
 
 func readTextJobs(d *draft, clause lex.Tokens) bool {
 	jobs, before, after := findTextJobs(clause)
 	if len(jobs) == 0 && d.asksWhatItSays(clause) {
-		jobs, before = []textJob{{capability: capability.Summarize}}, clause.Drop("say|says")
+		jobs, before = []textJob{{capability: capability.Summarize}}, clause.Drop("say|says", "in short|brief")
 	}
 	if len(jobs) == 0 || isCommand(clause) && !verb(clause).In(textWords) && !verb(clause).Is("open") {
 		return false
@@ -38,6 +38,7 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 
 // asksWhatItSays spots "what is this about" and "what does https://… say", where there is a text to mean.
 func (d *draft) asksWhatItSays(clause lex.Tokens) bool {
+	clause = clause.Drop("in short|brief")
 	urls := clause.Count(lex.URL)
 	asks := clause.Has("what is|does") && clause.Trim(punctuation).Last().Is("about", "say")
 	return asks && (d.request.Text != "" || urls > 0) && len(strangers(clause.Drop("say"), documents)) == urls

@@ -35,7 +35,7 @@ var textCues = []struct {
 	{textJob{capability: capability.Sentiment}, []string{
 		"mood|tone|vibe|vibes|emotion|emotions", "how " + polarity, "happy|good|angry or sad|bad|unhappy|angry|happy",
 		"how do|does|are|is the? people|market|markets|investors|public|press|media|everyone|author|writer|customer|reviewer feel|feeling",
-		"what do|are people think|saying", "how does this|it|that sound",
+		"is|are the? market|markets|people|investors|traders " + polarity, "what do|are people think|saying", "how does this|it|that sound",
 	}},
 }
 
@@ -96,7 +96,7 @@ func textCueAt(clause lex.Tokens, i int) (textJob, int, bool) {
 	end, ok := clause.Match(i, polarity, "sound|sounds|seem|seems "+polarity+"|happy|angry|sad|upset|rude|friendly")
 	if ok {
 		subject := clause[:i].Drop("is|are").Last()
-		ok = clause[:i].Has("is|are|does|do|whether|if") && (subject.Kind == lex.Quote || subject.In(documents, pronouns) || subject.Is("news", "headlines"))
+		ok = clause[:i].Has("is|are|does|do|whether|if") && (subject.Kind == lex.Quote || subject.In(documents, pronouns) || subject.Is("news", "headlines", "they"))
 	}
 	return textJob{capability: capability.Sentiment}, end, ok
 }

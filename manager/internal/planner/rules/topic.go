@@ -16,7 +16,7 @@ var (
 		week yesterday lately moment past last hour hours read play open put turn list listen watch search browse display
 		regarding concerning around related relating involving covering surrounding over into update updates happening
 		happened going anything something everything all whole interesting general report reports reported reporting
-		briefing brief bulletin flash coverage developments items piece saying says said according published posted
+		briefing brief bulletin flash coverage developments items piece saying says said according publish published posted
 		section page front channel website site app feed please more other few couple available made making`))
 	worldWords = lex.Words("world worlds global globe globally international internationally worldwide planet")
 	localWords = []string{"local|locally|nearby", "near|around me|here", "my|our|this area|city|town|state|country|region|neighborhood|neighbourhood|location"}
@@ -57,31 +57,6 @@ func nameOf(topic lex.Tokens) string {
 		return topic[0].Text
 	}
 	return topic.Name()
-}
-
-// hasErrand spares names, such as Boxing Day and the World Bank.
-func hasErrand(topic lex.Tokens) bool {
-	for i, t := range topic {
-		if t.In(errands) && (!t.IsCapitalized() || t.IsCapitals()) && !topic.At(i-1).Is("world", "central", "electric", "crude") {
-			return true
-		}
-	}
-	return false
-}
-
-// isAboutErrand goes by a topic's head noun: "the oil spill" is news, and "the Amazon order" is not.
-func isAboutErrand(topic lex.Tokens) bool {
-	head := topic.TrimLeft(frame).Until(frame)
-	return hasErrand(head) && (head.Last().In(errands) || head.Opens("traffic|weather")) ||
-		head.Last().Is("version", "model", "episode", "movie", "movies")
-}
-
-var dateWords = lex.Words(`monday tuesday wednesday thursday friday saturday sunday january february march april may june july
-	august september october november december next this the of on at`)
-
-// isDate spots what a calendar is asked about: "monday", "march 3rd", "1969".
-func isDate(topic lex.Tokens) bool {
-	return len(topic) > 0 && topic.Without(dateWords).Count(lex.Word, lex.Quote) == 0
 }
 
 func isYear(t lex.Token) bool {

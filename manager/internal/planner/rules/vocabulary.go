@@ -18,7 +18,7 @@ var (
 
 	// pleasantries open or close a request and ask for nothing.
 	pleasantries = lex.Words(`please kindly hey hi hello ok okay so well um uh oh yo thanks thank thx cheers alexa siri olly
-		cortana souk assistant and also then now next finally lastly afterwards just quickly ,`)
+		cortana souk assistant bro dude lol rn atm and also then now next finally lastly afterwards just quickly ,`)
 
 	// frame is the words around any request: "could you tell me what … is, please".
 	frame = union(punctuation, pleasantries, lex.Words(`a an the some any is are was be been being am do does did can could would
@@ -27,7 +27,7 @@ var (
 		ahead able possible to for of on at in with about by as from if that it this there here right currently current
 		today exactly roughly approximately quick really again mind telling ask asking say question`))
 
-	pronouns = lex.Words("it that this them those these")
+	pronouns = lex.Words("it that this they them those these")
 
 	// personal words mean that a request is about the user's own affairs, or about the assistant.
 	personal = lex.Words("my mine our ours your yours yourself yourselves myself you u me i we")
@@ -38,18 +38,6 @@ var (
 		clear create make open close lock unlock freeze start wake notify alert subscribe unsubscribe follow post tweet
 		translate spell define compose draw sing roll flip navigate drive rent apply update save install download mute
 		enable disable hire keep write`)
-
-	// errands are the things that people ask an assistant about their own day. They are no topic for a report.
-	errands = lex.Words(`alarm alarms timer reminder reminders calendar schedule agenda meeting meetings appointment appointments
-		event events list lists todo playlist song songs track volume speed setting settings email emails inbox message
-		messages contact contacts phone account accounts balance bill bills card cards credit debit apr interest fee fees
-		limit score transaction transactions payment payments paycheck payday salary income spending rewards points pin
-		routing bank checking savings insurance benefits pto vacation holiday holidays order orders package delivery
-		reservation reservations table restaurant restaurants flight flights hotel luggage uber taxi traffic route
-		directions commute weather forecast temperature time date day tomorrow tonight weekend recipe recipes dinner lunch
-		breakfast meal calories joke jokes riddle trivia fact facts tire tires oil gas mpg car lights thermostat oven
-		status application name hobbies pets boss w deposit taxes nearby near nearest closest local
-		charge charges purchase purchases refund overdraft office`)
 )
 
 var speller = lex.Speller{
@@ -67,7 +55,7 @@ var speller = lex.Speller{
 var nearKeywords = lex.Words(`concert covert convent converse divine divined divides diver dived squire squares squeaked
 	prince princes prides prizes primes pries prick priced pricey wort wroth ties tims tomes mins ponds pounce pouds
 	pounded pestos peso stella steller thirsty thrifty sentient researcher headliner headliners lates hundreds thousands
-	millions billions mullion bullion doller collar abut bout pleas pleased cardamom soland averages summarily brutish`)
+	millions billions mullion bullion doller collar abut bout pleas pleased cardamom soland averages summarily brutish stories trains`)
 
 func union(sets ...lex.Set) lex.Set {
 	all := lex.Set{}
