@@ -1,0 +1,79 @@
+// What the buttons do, by their data-action. A text that one gives is shown to the user.
+
+import { accepted, call, post, setKey } from "./api.js";
+import { fillIn } from "./ask.js";
+import { byId } from "./dom.js";
+import { refresh, togglePause } from "./live.js";
+
+/** @typedef {{trials: {agent: string, verdict: string}[] | null, spent: string, notes?: string[]}} Trials */
+
+const dialog = byId("key-dialog", HTMLDialogElement);
+
+/** @param {HTMLElement} button */
+const sessionOf = (button) => encodeURIComponent(button.dataset.session ?? "");
+
+/** @type {Record<string, (button: HTMLElement) => void | Promise<string | void>>} */
+export const actions = {
+  example: fillIn,
+  pause: togglePause,
+  key: () => dialog.showModal(),
+  "close-dialog": () => dialog.close(),
+
+  "forget-key"() {
+    setKey(null);
+    location.reload();
+  },
+
+  theme() {
+    const root = document.documentElement;
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = dark ? "light" : "dark";
+    // The server reads it, so that the next page is never drawn in the wrong theme first.
+    document.cookie = `souk-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+  },
+
+  async trials(button) {
+    /** @type {Trials} */
+    const round = await (await post("/api/trials", { capability: button.dataset.capability })).json();
+    const trials = round.trials ?? [];
+    const others = trials.filter((trial) => trial.verdict !== "passed");
+    void refresh();
+    return [
+      `${trials.length - others.length} of ${trials.length} trials passed, for ${round.spent} USDC.`,
+      ...others.slice(0, 10).map((trial) => `${trial.agent}: ${trial.verdict}.`),
+      ...(round.notes ?? []).slice(0, 3),
+    ].join(" ");
+  },
+
+  async cancel(button) {
+    await post(`/api/cancel/${sessionOf(button)}`, {});
+  },
+
+  async dispute(button) {
+    const { agent, step } = button.dataset;
+    if (!confirm(`Mark this answer as wrong? It lowers ${agent}'s reputation on the chain, and cannot be undone. The payment stands.`)) return;
+    await post(`/api/dispute/${sessionOf(button)}`, { step });
+    return `The answer from ${agent} is marked as wrong.`;
+  },
+
+  async receipt(button) {
+    const receipt = await accepted(await call(`/api/receipt/${sessionOf(button)}`));
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(await receipt.blob());
+    link.download = `souk-receipt-${sessionOf(button)}.json`;
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  },
+};
+
+/** Keeps the key that was typed, if the node knows it. */
+export async function useKey() {
+  const input = byId("key", HTMLInputElement);
+  const key = input.value.trim();
+  if (!/^[!-~]+$/.test(key)) throw new Error("A key has only ASCII letters, digits and signs.");
+  await accepted(await call("/api/network", { headers: { Authorization: `Bearer ${key}` } }));
+  setKey(key);
+  input.value = "";
+  dialog.close();
+  void refresh();
+}

@@ -1,0 +1,134 @@
+// Keeps the page true: the node says when the market has changed, and the page fetches itself again.
+
+import { call, hasKey, setKey } from "./api.js";
+import { byId, parse, patch } from "./dom.js";
+import { drawPlans } from "./plan.js";
+import { age, secondsSince, setClock, showTimes } from "./time.js";
+
+/** @typedef {{version: number, ledger: number, syncedAt: string, now: string}} Pulse */
+
+const marketPause = 1000;
+const queryPause = 150;
+const retryPause = 3000;
+/** Two ledgers' time. The node syncs every second. */
+const staleSeconds = 10;
+
+let version = document.body.dataset.version;
+let syncedAt = byId("age", HTMLElement).dataset.synced ?? "";
+/** @type {"connecting" | "live" | "lost" | "paused"} */
+let state = "connecting";
+/** @type {EventSource | undefined} */
+let stream;
+let fetching = false;
+let wanted = false;
+let following = false;
+
+/** @param {number} milliseconds */
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Brings the page up to date. Calls that pile up are merged. */
+export async function refresh() {
+  wanted = true;
+  if (fetching) return;
+  fetching = true;
+  while (wanted) {
+    wanted = false;
+    await fetchPage().catch(() => {}); // The version stays behind, so the next pulse tries again.
+    await sleep(following || document.activeElement?.closest("[data-instant]") ? queryPause : marketPause);
+  }
+  fetching = false;
+}
+
+async function fetchPage() {
+  const response = await call(location.href, { signal: AbortSignal.timeout(20_000) });
+  if (!response.headers.get("Content-Type")?.startsWith("text/html")) {
+    if (response.status === 401 && hasKey()) { // It has been revoked.
+      setKey(null);
+      wanted = true;
+    }
+    return;
+  }
+  const page = await parse(response);
+  const main = page.querySelector("main");
+  if (main === null) return;
+  showTimes(main);
+  patch(byId("main", HTMLElement), main);
+  version = page.body.dataset.version;
+  document.title = page.title;
+  afterChange();
+}
+
+function afterChange() {
+  document.body.classList.toggle("has-key", hasKey());
+  drawPlans();
+  void followQuery();
+}
+
+/** A running query has a stream of its own. EventSource cannot send a key, so it is read with fetch. */
+async function followQuery() {
+  const id = document.querySelector("[data-follow]")?.getAttribute("data-follow");
+  if (!id || following) return;
+  following = true;
+  try {
+    const reader = (await call(`/api/events/${encodeURIComponent(id)}`)).body?.getReader();
+    while (reader && !(await reader.read()).done) void refresh();
+  } catch {
+    // The page's next version says whether there is still a query to follow.
+  }
+  await sleep(marketPause);
+  following = false;
+  void refresh();
+}
+
+function connect() {
+  stream?.close();
+  // A browser has few connections for one site, so a tab that is out of sight gives its own up.
+  if (document.hidden || state === "paused") return;
+  stream = new EventSource("/live");
+  stream.onmessage = (message) => {
+    /** @type {Pulse} */
+    const pulse = JSON.parse(message.data);
+    [state, syncedAt] = ["live", pulse.syncedAt];
+    setClock(pulse.now);
+    byId("ledger", HTMLElement).textContent = pulse.ledger.toLocaleString("en");
+    showAge();
+    if (String(pulse.version) !== version) void refresh();
+  };
+  stream.onerror = () => {
+    stream?.close();
+    state = "lost";
+    showAge();
+    setTimeout(connect, retryPause);
+  };
+}
+
+function showAge() {
+  const seconds = secondsSince(syncedAt);
+  const note = { connecting: "", live: "", lost: "not live, ", paused: "paused, " }[state];
+  byId("age", HTMLElement).textContent = `${note}snapshot ${age(seconds)} old`;
+  const behind = state === "lost" || seconds > staleSeconds;
+  byId("pulse", HTMLElement).className = `pulse ${behind ? "behind" : state}`;
+}
+
+/** @param {HTMLElement} button */
+export function togglePause(button) {
+  state = state === "paused" ? "connecting" : "paused";
+  button.setAttribute("aria-pressed", String(state === "paused"));
+  showAge();
+  connect();
+}
+
+export function startLive() {
+  const tick = () => {
+    showAge();
+    showTimes(document);
+  };
+  setClock(document.body.dataset.now ?? "");
+  tick();
+  setInterval(tick, 1000);
+  afterChange();
+  connect();
+  document.addEventListener("visibilitychange", connect);
+  addEventListener("resize", drawPlans);
+  if (hasKey()) void refresh(); // The browser asked for this page without the key.
+}

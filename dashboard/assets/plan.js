@@ -1,0 +1,35 @@
+// The edges of a plan's graph, drawn between its nodes wherever the layout has put them.
+
+export function drawPlans() {
+  for (const plan of document.querySelectorAll(".plan")) {
+    const nodes = [...plan.querySelectorAll(".node")].filter((node) => node instanceof HTMLElement);
+    const edges = nodes.flatMap((node) => {
+      const needs = node.dataset.needs?.split(" ") ?? [];
+      return nodes.filter((other) => needs.includes(other.dataset.node ?? "")).map((other) => edge(other, node));
+    });
+    plan.querySelector(".edges")?.replaceChildren(...edges);
+  }
+}
+
+/**
+ * @param {HTMLElement} from
+ * @param {HTMLElement} to
+ */
+function edge(from, to) {
+  const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
+  path.classList.add(...to.classList);
+  path.classList.remove("node");
+  const [start, end] = [box(from), box(to)];
+  if (end.left >= start.right) {
+    const bend = end.left - 28;
+    path.setAttribute("d", `M${start.right} ${start.y}H${bend - 28}C${bend} ${start.y} ${bend} ${end.y} ${end.left} ${end.y}`);
+  } else {
+    path.setAttribute("d", `M${start.x} ${start.bottom}L${end.x} ${end.top}`);
+  }
+  return path;
+}
+
+/** @param {HTMLElement} node */
+function box({ offsetLeft: left, offsetTop: top, offsetWidth: width, offsetHeight: height }) {
+  return { left, top, right: left + width, bottom: top + height, x: left + width / 2, y: top + height / 2 };
+}

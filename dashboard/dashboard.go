@@ -1,0 +1,99 @@
+// Package dashboard serves the pages on which people watch the market and ask it questions.
+//
+// The server renders every page whole. A small script fetches the page again when the market has changed, and patches
+// what differs. The package is the binary's own wiring, not an API for other programs.
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"souk/internal/catalog"
+	"souk/internal/hire"
+	"souk/internal/journal"
+	"souk/internal/registry"
+	"souk/internal/report"
+	"souk/internal/session"
+	"souk/internal/stellar"
+	"souk/internal/wire"
+)
+
+const (
+	// chainCallsPerSecond keeps visitors from using up the RPC server that payments need.
+	chainCallsPerSecond = 10
+	// chainPatience is how long a page waits for the chain before it goes out with that part missing.
+	chainPatience = 3 * time.Second
+)
+
+// Config is what the pages are made from.
+type Config struct {
+	Network wire.Network
+	// Wallet is the manager's address.
+	Wallet   string
+	Chain    *stellar.Client
+	Contract *registry.Contract
+	Catalog  *catalog.Catalog
+	Hirer    *hire.Hirer
+	Formula  hire.Formula
+	Journal  *journal.Journal
+	Reports  report.Reader
+	// Version is different after each change of the reports.
+	Version func() int64
+	// Trials gives what trials have shown of a capability's agents.
+	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
+
+	// Caller, Session and Quote apply the node's rules of access to whoever made the request.
+	Caller  func(context.Context) (id string, maySpend bool)
+	Session func(ctx context.Context, id string) (session.Session, error)
+	Quote   func(*http.Request) (session.Session, error)
+	// Explain gives what that caller may know of an error.
+	Explain func(context.Context, error) *wire.Error
+}
+
+// Route is one of the dashboard's addresses. Its pattern is in the form of http.ServeMux, with at most one wildcard,
+// {name}, at its end.
+type Route struct {
+	Method, Pattern string
+	Handler         http.HandlerFunc
+}
+
+type site struct {
+	Config
+	chainCalls *rate.Limiter
+
+	mu    sync.Mutex
+	picks map[string]cachedPick // By capability, so it is bounded as the catalog is.
+}
+
+// Routes builds the dashboard.
+func Routes(cfg Config) []Route {
+	s := &site{Config: cfg, chainCalls: rate.NewLimiter(chainCallsPerSecond, 4*chainCallsPerSecond), picks: map[string]cachedPick{}}
+	return []Route{
+		{http.MethodGet, "/", s.serve("overview", s.overview)},
+		{http.MethodGet, "/ask", s.serve("ask", s.ask)},
+		{http.MethodPost, "/ask/quote", s.quote},
+		{http.MethodGet, "/query/{name}", s.serve("ask", s.query)},
+		{http.MethodGet, "/competition", s.serve("competition", s.buckets)},
+		{http.MethodGet, "/competition/{name}", s.serve("competition", s.competition)},
+		{http.MethodGet, "/agents", s.serve("agents", s.agents)},
+		{http.MethodGet, "/agent/{name}", s.serve("agents", s.agent)},
+		{http.MethodGet, "/payments", s.serve("payments", s.payments)},
+		{http.MethodGet, "/payment/{name}", s.serve("payments", s.payment)},
+		{http.MethodGet, "/tx/{name}", s.serve("payments", s.transactionPage)},
+		{http.MethodGet, "/assets/{name}", serveAsset},
+	}
+}
+
+// askChain makes one bounded call to the RPC server on a visitor's behalf.
+func askChain[T any](ctx context.Context, s *site, call func(context.Context, string) (T, error), argument string) (result T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, chainPatience)
+	defer cancel()
+	if err := s.chainCalls.Wait(ctx); err != nil {
+		return result, err
+	}
+	return call(ctx, argument)
+}
