@@ -19,6 +19,7 @@ import (
 	"souk/internal/outbound"
 	"souk/internal/pace"
 	"souk/internal/seller"
+	"souk/internal/trials"
 	"souk/internal/worker"
 	"souk/manager"
 	"souk/x402"
@@ -74,15 +75,20 @@ func (n *Node) startMarket(ctx context.Context) error {
 	wallet := n.funder.Treasury
 	n.parts.Wallet, n.parts.Journal = wallet.Address(), journal.New(n.parts.DB)
 	n.outbox = hire.NewOutbox(n.parts.DB, n.parts.Contract, wallet, n.Log)
+	book := n.trialBook(hosted)
 	hiring := hire.Config{
 		DB: n.parts.DB, Catalog: n.parts.Catalog, Journal: n.parts.Journal, Outbox: n.outbox,
-		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, WalletLimits: n.walletLimits, Log: n.Log,
+		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, Referee: book, WalletLimits: n.walletLimits, Log: n.Log,
 	}
 	if !n.Role.Spends() {
 		n.parts.Hirer = hire.New(hiring)
 	} else if err := n.startTrading(ctx, hiring, hosted); err != nil {
 		return err
 	}
+	n.parts.Trials = trials.New(trials.Config{
+		DB: n.parts.DB, Book: book, Catalog: n.parts.Catalog, Hirer: n.parts.Hirer, Outbox: n.outbox, Formula: hiring.Formula,
+		Wallet: wallet.Address(), Budget: n.Settings.TrialBudget, Log: n.Log,
+	})
 	n.parts.Manager = manager.New(manager.Config{
 		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
 		Pages: outbound.Guarded(n.guard()), Log: n.Log,
@@ -139,6 +145,7 @@ func (n *Node) run(ctx context.Context) error {
 		}
 	})
 	n.inBackground(n.outbox.Run)
+	n.startTrials()
 	n.inBackground(func(ctx context.Context) {
 		for ctx.Err() == nil {
 			if err := n.parts.Host.Paywall.Reconcile(ctx); err != nil && ctx.Err() == nil {

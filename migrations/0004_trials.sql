@@ -26,21 +26,24 @@ CREATE INDEX trials_open ON trials (panel) WHERE closed = 0;
 
 -- What trials have shown of an agent. Its clock is the count of its bucket's jobs.
 CREATE TABLE trial_scores (
-    capability    TEXT NOT NULL,
-    agent         TEXT NOT NULL,
-    passed        BIGINT NOT NULL,
-    wrong         BIGINT NOT NULL,
-    failed        BIGINT NOT NULL,  -- Errors and time-outs.
-    strikes       BIGINT NOT NULL,
-    streak        BIGINT NOT NULL,  -- Passes toward the clearing of a strike.
-    owed          BIGINT NOT NULL,  -- Passes that it needs before it is hired again.
-    benched_until BIGINT NOT NULL,
-    misses        BIGINT NOT NULL,  -- Trials in a row that brought no answer to check.
-    last_tried    BIGINT NOT NULL,
+    capability        TEXT NOT NULL,
+    agent             TEXT NOT NULL,
+    passed            BIGINT NOT NULL,
+    wrong             BIGINT NOT NULL,
+    failed            BIGINT NOT NULL, -- Errors and time-outs.
+    strikes           BIGINT NOT NULL,
+    streak            BIGINT NOT NULL, -- Passes toward the clearing of a strike.
+    owed              BIGINT NOT NULL, -- Passes that it needs before it is hired again.
+    benched_until     BIGINT NOT NULL,
+    misses            BIGINT NOT NULL, -- Trials in a row that brought no answer to check.
+    served            BIGINT NOT NULL, -- Users' jobs that it has done.
+    last_tried        BIGINT NOT NULL,
+    served_when_tried BIGINT NOT NULL,
     PRIMARY KEY (capability, agent)
 );
 
 CREATE TABLE trial_buckets (
     capability TEXT PRIMARY KEY,
-    jobs       BIGINT NOT NULL     -- Users' jobs so far, sub-hires included.
+    jobs       BIGINT NOT NULL,   -- Users' jobs so far, sub-hires included.
+    challenged BIGINT NOT NULL    -- The job at which a challenger last had a trial.
 );

@@ -40,13 +40,21 @@ type listening struct {
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	return a.serverCommand(server{
+	cmd := a.serverCommand(server{
 		use: "serve", short: "Run the market: API, workers, facilitator and local network, on one port",
 		role: config.Serve, listen: config.DefaultListen,
 		announce: func(w io.Writer, at listening) {
 			fmt.Fprintf(w, "souk is serving at %s%s\n  API       %[1]s/api/docs\n  registry  %[3]s\n", at.URL, moneyKind(at.Network), at.ContractID)
 		},
 	})
+	runs := cmd.Flags().Bool("trials", false, "check workers with paid trials (default: on the local network only)")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if cmd.Flags().Changed("trials") {
+			a.settings.Trials = runs
+		}
+	}
+	a.addTrialBudget(cmd.Flags())
+	return cmd
 }
 
 func (a *app) localnetCommand() *cobra.Command {

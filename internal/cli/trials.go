@@ -1,7 +1,103 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/url"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"souk/internal/client"
+	"souk/internal/config"
+	"souk/internal/trials"
+	"souk/internal/wire"
+)
 
 func (a *app) trialCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{a.trialsCommand(), a.disputeCommand()}
+}
+
+func (a *app) addTrialBudget(flags *pflag.FlagSet) {
+	flags.Var(positiveAmount(&a.settings.TrialBudget), "trial-budget", "the most USDC that trials spend in a UTC day (default 1)")
+}
+
+func (a *app) trialsCommand() *cobra.Command {
+	var request wire.TrialRequest
+	cmd := &cobra.Command{
+		Use:   "trials",
+		Short: "Pay each agent for jobs whose answers can be checked",
+		Long: "Pay each agent for jobs whose answers can be checked. The results go on the chain like any other job's, " +
+			"and a wrong answer benches its worker.",
+		Example: "  souk trials --capability math --rounds 3",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if request.Rounds < 1 || request.Rounds > trials.MaxRounds {
+				return usageError("--rounds is from 1 to %d", trials.MaxRounds)
+			}
+			if err := trials.CheckCapability(request.Capability); err != nil {
+				return usageError("%w", err)
+			}
+			return a.runTrials(cmd.Context(), request)
+		},
+	}
+	cmd.Flags().StringVar(&request.Capability, "capability", "", "only this `capability` (default: every one that has trials)")
+	cmd.Flags().IntVar(&request.Rounds, "rounds", 1, "how many trials each agent gets")
+	a.addTrialBudget(cmd.Flags())
+	return cmd
+}
+
+func (a *app) runTrials(ctx context.Context, request wire.TrialRequest) error {
+	key := rand.Text()
+	return a.useMarket(ctx, config.Spend, func(ctx context.Context, node *client.Client) error {
+		result, err := client.Post[wire.Trials](ctx, node, "/api/trials", key, request)
+		if err != nil {
+			return err
+		}
+		if err := a.print(result, func(w io.Writer) { writeTrials(w, result) }); err != nil || len(result.Trials) > 0 {
+			return err
+		}
+		return &exit{status: exitFailed}
+	})
+}
+
+func writeTrials(w io.Writer, result wire.Trials) {
+	if len(result.Trials) == 0 {
+		fmt.Fprintln(w, "No trial was run.")
+	} else {
+		table := newTable(w, "CAPABILITY", "AGENT", "VERDICT", "USDC", "TRANSACTION", "REASON")
+		for _, trial := range result.Trials {
+			table.row(trial.Capability, trial.Agent, trial.Verdict, trial.Price, fmt.Sprintf("%.12s", trial.Tx), trial.Reason)
+		}
+		table.end()
+		fmt.Fprintf(w, "\nSpent %s USDC.\n", result.Spent)
+	}
+	for _, note := range result.Notes {
+		fmt.Fprintln(w, note)
+	}
+}
+
+func (a *app) disputeCommand() *cobra.Command {
+	var request wire.DisputeRequest
+	cmd := &cobra.Command{
+		Use:   "dispute SESSION",
+		Short: "Mark a paid answer as wrong",
+		Long:  "Mark a paid answer as wrong, once. It lowers the worker's reputation as a failure does. The payment stands.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
+				dispute, err := client.Post[wire.Dispute](ctx, node, "/api/dispute/"+url.PathEscape(args[0]), "", request)
+				if err != nil {
+					return err
+				}
+				return a.print(dispute, func(w io.Writer) {
+					fmt.Fprintf(w, "The answer of %s in step %s is marked as wrong. The payment stands.\n", dispute.Agent, dispute.Step)
+				})
+			})
+		},
+	}
+	cmd.Flags().StringVar(&request.Step, "step", "", "the `step` whose answer was wrong, if more than one was paid for")
+	return cmd
 }

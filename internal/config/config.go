@@ -82,6 +82,10 @@ type Settings struct {
 	DailyCap    money.Amount
 	DailyFeeCap money.Amount
 
+	// Trials says whether serve runs trials by itself. TrialBudget bounds what they spend in a day, in USDC.
+	Trials      *bool
+	TrialBudget money.Amount
+
 	Listen       string
 	TLSListen    string
 	PublicURL    string
@@ -106,6 +110,8 @@ func (s Settings) Resolve(tie datadir.Tie) (Settings, error) {
 	s.RPCURL = cmp.Or(s.RPCURL, tie.RPCURL)
 	s.ContractID = cmp.Or(s.ContractID, tie.ContractID)
 	s.PriceUnit = cmp.Or(s.PriceUnit, money.Micro)
+	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
+	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
 	s.Channels = cmp.Or(s.Channels, 16)
 	s.RateLimit = cmp.Or(s.RateLimit, 200)
 	switch s.Network {

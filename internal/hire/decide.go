@@ -1,6 +1,7 @@
 package hire
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,21 +50,23 @@ type Need struct {
 
 // Rank orders a bucket for a job, leaving out those who are benched, barred or too dear. It stores nothing.
 func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need) (Ranking, error) {
-	barred, err := h.barred(ctx, need)
+	bucket := snapshot.Bucket(need.Capability)
+	barred, err := h.barred(ctx, need, bucket)
 	if err != nil {
 		return Ranking{}, err
 	}
-	return h.cfg.Formula.Rank(snapshot.Bucket(need.Capability), barred), nil
+	return h.cfg.Formula.Rank(bucket, barred), nil
 }
 
 // Cheapest is the least for which a job could be done, or 0 if no one can do it.
 func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need Need) (money.Amount, error) {
-	barred, err := h.barred(ctx, need)
+	bucket := snapshot.Bucket(need.Capability)
+	barred, err := h.barred(ctx, need, bucket)
 	if err != nil {
 		return 0, err
 	}
 	var cheapest money.Amount
-	for _, agent := range snapshot.Bucket(need.Capability) {
+	for _, agent := range bucket {
 		if cost, err := Cost(agent, need.Units); err == nil && (cheapest == 0 || cost < cheapest) && barred(agent) == "" {
 			cheapest = cost
 		}
@@ -71,15 +74,20 @@ func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need N
 	return cheapest, nil
 }
 
-func (h *Hirer) barred(ctx context.Context, need Need) (func(registry.Agent) string, error) {
+// barred gives the reasons not to hire. The referee is asked about the agents in refereed.
+func (h *Hirer) barred(ctx context.Context, need Need, refereed []registry.Agent) (func(registry.Agent) string, error) {
 	bench, err := benched(h.cfg.DB.Read(ctx))
+	if err != nil {
+		return nil, err
+	}
+	sittingOut, err := h.cfg.Referee.SittingOut(h.cfg.DB.Read(ctx), need.Capability, refereed)
 	return func(agent registry.Agent) string {
 		if need.Barred != nil {
 			if reason := need.Barred(agent); reason != "" {
 				return reason
 			}
 		}
-		if reason := bench[agent.ID]; reason != "" {
+		if reason := cmp.Or(bench[agent.ID], sittingOut[agent.ID]); reason != "" {
 			return reason
 		}
 		cost, err := Cost(agent, need.Units)
@@ -114,15 +122,18 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 	if err := h.storeDecision(ctx, job, decision); err != nil {
 		return order, err
 	}
-	winner := ranking.Winner
-	if winner == nil {
+	if ranking.Winner == nil {
 		return order, &Stop{Reason: whyNobody(job.Capability, ranking, earlier)}
 	}
-	order.Agent, order.Endpoint, order.Payee, order.Timeout = winner.ID, winner.Endpoint, winner.Payee, plainTimeout
-	if winner.HiresOthers {
+	return addressTo(order, *ranking.Winner, need.Units)
+}
+
+func addressTo(order buyer.Order, agent registry.Agent, units int64) (_ buyer.Order, err error) {
+	order.Agent, order.Endpoint, order.Payee, order.Timeout = agent.ID, agent.Endpoint, agent.Payee, plainTimeout
+	if agent.HiresOthers {
 		order.Timeout = hiringTimeout
 	}
-	order.Price, err = Cost(*winner, need.Units)
+	order.Price, err = Cost(agent, units)
 	return order, err
 }
 
@@ -170,6 +181,15 @@ func hadItsChance(agent string, earlier []buyer.Purchase) bool {
 
 func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {
 	return h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		var earlier int64
+		if err := tx.Model(&Decision{}).Where("job = ?", job.Key).Count(&earlier).Error; err != nil {
+			return err
+		}
+		if earlier == 0 {
+			if err := h.cfg.Referee.Began(tx, job.Capability); err != nil {
+				return err
+			}
+		}
 		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&decision).Error; err != nil || job.SessionID == "" {
 			return err
 		}

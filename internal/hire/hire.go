@@ -48,6 +48,8 @@ type Config struct {
 	Journal *journal.Journal
 	Outbox  *Outbox
 	Formula Formula
+	// Referee is optional.
+	Referee Referee
 	// Buyer is given its Outdated and Changed hooks here.
 	Buyer buyer.Config
 	// WalletLimits gives the caps that all of a wallet's payments share.
@@ -64,6 +66,9 @@ type Hirer struct {
 
 // New makes a Hirer.
 func New(cfg Config) *Hirer {
+	if cfg.Referee == nil {
+		cfg.Referee = noReferee{}
+	}
 	h := &Hirer{cfg: cfg}
 	cfg.Buyer.Outdated, cfg.Buyer.Changed = h.outdated, h.changed
 	h.buyer = buyer.New(cfg.Buyer)
@@ -115,7 +120,7 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 	defer unlock()
 	var result Result
 	for payments := 0; payments < maxPayments && len(result.Purchases) < maxAttempts; {
-		purchase, err := h.attempt(ctx, job, result.Purchases)
+		purchase, err := h.attempt(ctx, job, result.Purchases, h.decide)
 		if stop, ok := errors.AsType[*Stop](err); ok {
 			result.Failure = explain(result.Purchases, stop.Reason)
 			return result, nil
@@ -135,8 +140,11 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 	return result, nil
 }
 
+// chooser fills in an order's agent and terms.
+type chooser func(ctx context.Context, job Job, order buyer.Order, earlier []buyer.Purchase) (buyer.Order, error)
+
 // attempt makes the job's next purchase, or finds it already made.
-func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase) (buyer.Purchase, error) {
+func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, choose chooser) (buyer.Purchase, error) {
 	order := buyer.Order{
 		Job: job.Key, Attempt: len(earlier) + 1, SessionID: job.SessionID, StepID: job.StepID, ParentClaim: job.ParentClaim,
 		Wallet: job.Wallet, Capability: job.Capability, Hirers: job.Hirers, Body: job.Input,
@@ -149,7 +157,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase) 
 		return h.buyer.Buy(ctx, order, nil)
 	}
 	for rankings := 1; ; rankings++ {
-		if order, err = h.decide(ctx, job, order, earlier); err != nil {
+		if order, err = choose(ctx, job, order, earlier); err != nil {
 			return buyer.Purchase{}, err
 		}
 		purchase, err := h.buyThroughOutage(ctx, order, h.limits(job))

@@ -19,14 +19,16 @@ func (h *Hirer) changed(tx *store.Tx, purchase buyer.Purchase) error {
 	if err := updateStanding(tx, purchase, h.cfg.Outbox.Recording()); err != nil {
 		return err
 	}
+	claimed, err := h.cfg.Referee.Closed(tx, purchase)
 	outcome, counts := OutcomeOf(purchase)
-	if !counts {
-		return nil
+	if err != nil || claimed || !counts {
+		return err
 	}
 	return h.cfg.Outbox.Add(tx, purchase, outcome)
 }
 
-// OutcomeOf says whether a purchase counts for or against its agent's reputation.
+// OutcomeOf says whether a purchase counts for or against its agent's reputation. A trial's wrong answer is
+// the exception: it was paid for, and is recorded as a failure.
 func OutcomeOf(purchase buyer.Purchase) (outcome registry.Outcome, counts bool) {
 	switch {
 	case purchase.Closed == 0 || purchase.Agent == "":

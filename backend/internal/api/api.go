@@ -24,6 +24,7 @@ import (
 	"souk/internal/registry"
 	"souk/internal/stellar"
 	"souk/internal/store"
+	"souk/internal/trials"
 	"souk/internal/wire"
 	"souk/manager"
 	"souk/x402"
@@ -43,13 +44,12 @@ type Server struct {
 	Hirer    *hire.Hirer
 	Journal  *journal.Journal
 	Manager  *manager.Manager
+	Trials   *trials.Runner
 	// Wallet is the manager's address.
 	Wallet string
 
 	Host        *hosting.Host
 	Facilitator x402.Facilitator
-
-	trialParts
 
 	// Life ends when the node stops. Accepting ends earlier, when it stops taking new work.
 	Life, Accepting context.Context

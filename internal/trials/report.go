@@ -1,0 +1,52 @@
+package trials
+
+import (
+	"context"
+
+	"souk/internal/allowance"
+	"souk/internal/trials/exam"
+	"souk/internal/wire"
+)
+
+// recentTrials is how many a report shows.
+const recentTrials = 50
+
+// Stats says what trials have shown of each listed agent of a capability, or of every one for "". An agent whose
+// capability has no exam is left out.
+func (r *Runner) Stats(ctx context.Context, capability string) ([]wire.TrialStats, error) {
+	snapshot, stats := r.cfg.Catalog.Snapshot(), []wire.TrialStats{}
+	for _, name := range exam.Capabilities() {
+		if capability != "" && name != capability {
+			continue
+		}
+		field, err := r.cfg.Book.field(r.cfg.DB.Read(ctx), name, snapshot.Bucket(name))
+		if err != nil {
+			return nil, err
+		}
+		reasons := field.SittingOut()
+		for _, e := range field.Entrants {
+			stats = append(stats, wire.TrialStats{
+				Agent: e.ID, Capability: name, Passed: e.Passed, Failed: e.Wrong + e.Failed, Strikes: e.Strikes,
+				Standing: string(field.Standing(e)), Reason: reasons[e.ID],
+			})
+		}
+	}
+	return stats, nil
+}
+
+// Report adds the budget and the latest trials to Stats. It shows no trial before it is judged.
+func (r *Runner) Report(ctx context.Context, capability string) (report wire.TrialReport, err error) {
+	report = wire.TrialReport{Automatic: r.cfg.Book.automatic, Budget: r.cfg.Budget, Recent: []wire.Trial{}}
+	if report.Agents, err = r.Stats(ctx, capability); err != nil {
+		return report, err
+	}
+	if report.SpentToday, err = allowance.Used(r.cfg.DB.Read(ctx), r.budget().Scope); err != nil {
+		return report, err
+	}
+	var recent []trial
+	err = r.cfg.DB.Read(ctx).Where(&trial{Capability: capability}).Where("closed > 0").Order("created DESC").Limit(recentTrials).Find(&recent).Error
+	for _, t := range recent {
+		report.Recent = append(report.Recent, t.show())
+	}
+	return report, err
+}
