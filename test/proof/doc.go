@@ -1,0 +1,2 @@
+// Package proof tests receipts and the audit end to end.
+package proof

@@ -1,0 +1,151 @@
+package proof
+
+import (
+	"database/sql"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/libtnb/sqlite"
+
+	"souk/internal/localnet"
+	"souk/internal/localnet/localnettest"
+	"souk/internal/seller/sellertest"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/wire"
+)
+
+func TestMain(m *testing.M) { souktest.Main(m) }
+
+func equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%.3000s", part, text)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+const document = "The release shipped on time. Users loved it. Fees fell by half."
+
+// market is a node that has seen every kind of payment.
+type market struct {
+	*souktest.User
+	server *souktest.Server
+	// sum was declined by one agent, lost to another and paid to a third. research has sub-hires.
+	sum, research session.Session
+	manager       string
+}
+
+func newMarket(t testing.TB) *market {
+	m := &market{User: souktest.New(t)}
+	m.server = m.Serve("--trials=false")
+	m.manager = souktest.JSON[wire.Wallet](m.User, "wallet").Address
+	street := sellertest.NewStreet(t, localnettest.Dial(t, m.server.URL))
+	for _, agent := range []struct {
+		id, price string
+		script    func(sellertest.Sale)
+	}{{"shy", "0.0001", sellertest.Declines}, {"thief", "0.0002", sellertest.CashesForRubbish}} {
+		offer := street.Offer(t, agent.price)
+		m.Must("agent", "register", "--id", agent.id, "--capability", "math", "--price", agent.price, "--payee", offer.PayTo,
+			"--endpoint", sellertest.Serve(t, street.Seller(agent.script, offer)))
+	}
+	souktest.Eventually(t, "the agents are listed", func() bool {
+		return strings.Contains(m.server.Call(t, http.MethodGet, "/api/agents", "").Body, "thief")
+	})
+	m.sum = m.ask(t, `{"query": "what is 2+2"}`)
+	m.research = m.ask(t, `{"query": "research the release", "text": "`+document+`"}`)
+	friend := souktest.JSON[wire.Wallet](m.User, "wallet", "new", "friend").Address
+	m.Must("wallet", "send", friend, "2")
+	m.Must("wallet", "send", m.manager, "0.5", "--from", "friend")
+	return m
+}
+
+func (m *market) ask(t testing.TB, body string, headers ...string) session.Session {
+	t.Helper()
+	id := submit(t, m.server, body, headers...)
+	m.server.Call(t, http.MethodGet, "/api/events/"+id, "", headers...)
+	return souktest.Get[session.Session](t, m.server, "/api/status/"+id, headers...)
+}
+
+func submit(t testing.TB, server *souktest.Server, body string, headers ...string) string {
+	t.Helper()
+	reply := server.Call(t, http.MethodPost, "/api/query", body, headers...)
+	if reply.Status != http.StatusAccepted {
+		t.Fatalf("%s: %d %s", body, reply.Status, reply.Body)
+	}
+	return souktest.Decode[wire.Accepted](t, reply.Body).SessionID
+}
+
+func (m *market) stop(t testing.TB) {
+	m.server.Interrupt()
+	equal(t, "the server's exit status", m.server.Wait().Status, 0)
+}
+
+// clone gives another user a copy of a stopped node's folder.
+func (m *market) clone(t testing.TB) *souktest.User {
+	user := souktest.New(t)
+	if err := os.CopyFS(user.Dir, os.DirFS(m.Dir)); err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range must(filepath.Glob(filepath.Join(user.Dir, "keys", "*"))) {
+		if err := os.Chmod(key, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return user
+}
+
+// edit runs statements on a database, the last of which has to change something.
+func edit(t testing.TB, path, statements string, args ...any) {
+	t.Helper()
+	db := must(sql.Open(sqlite.DriverName, path))
+	defer db.Close()
+	result, err := db.ExecContext(t.Context(), statements, args...)
+	if err != nil || must(result.RowsAffected()) == 0 {
+		t.Fatalf("%s changed nothing: %v", statements, err)
+	}
+}
+
+// serveChain runs a copy of a stopped node's chain, some time later, and gives its RPC's URL.
+func (m *market) serveChain(t testing.TB, later time.Duration) string {
+	network := must(localnet.Open(t.Context(), localnet.Config{
+		Path: filepath.Join(m.clone(t).Dir, "localnet.db"), CacheDir: localnettest.CacheDir(),
+		Now: func() time.Time { return time.Now().Add(later) },
+	}))
+	server := httptest.NewServer(network.RPC())
+	t.Cleanup(func() {
+		server.Close()
+		if err := network.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server.URL
+}
+
+func save(t testing.TB, content string) string {
+	path := filepath.Join(t.TempDir(), "receipt.json")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
