@@ -1,25 +1,79 @@
 package manager
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"souk/internal/capability"
 	"souk/internal/catalog"
 	"souk/internal/registry"
+	"souk/internal/schemas"
 	"souk/manager/internal/plan"
 )
 
-// roles describes each bucket: a standard one in our words, any other in those of its most reputable agent.
-func (m *Manager) roles(_ context.Context, snapshot *catalog.Snapshot) []plan.Role {
+// maxSpeakers bounds how many of a bucket's agents are asked what input they take.
+const maxSpeakers = 4
+
+// roles describes each bucket: a standard one in our words, any other in those of its best-proven agents.
+func (m *Manager) roles(ctx context.Context, snapshot *catalog.Snapshot) []plan.Role {
 	var all []plan.Role
+	var asked []registry.Agent
+	speakers := map[string][]registry.Agent{}
 	for _, name := range snapshot.Capabilities() {
 		if spec, ok := capability.Lookup(name); ok {
 			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
 			continue
 		}
-		leader := slices.MaxFunc(snapshot.Bucket(name), func(a, b registry.Agent) int { return int(a.Reputation - b.Reputation) })
-		all = append(all, plan.Role{Capability: name, Name: leader.Role, Description: leader.Description})
+		bucket := byStanding(snapshot.Bucket(name))
+		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
+		// The planners know the input of the city's firms.
+		if !strings.HasPrefix(name, plan.SupplyPrefix) && !strings.HasPrefix(name, plan.ServicePrefix) {
+			speakers[name] = bucket[:min(len(bucket), maxSpeakers)]
+			asked = append(asked, speakers[name]...)
+		}
+	}
+	published, err := schemas.Cache{DB: m.cfg.DB, HTTP: m.cfg.Pages}.For(ctx, asked)
+	if err != nil && ctx.Err() == nil {
+		m.cfg.Log.Warn("the workers' input schemas could not be kept", "error", err)
+	}
+	for i, role := range all {
+		if !role.IsStandard() {
+			all[i].InputSchema = agreedSchema(speakers[role.Capability], published)
+		}
 	}
 	return all
+}
+
+// byStanding puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.
+func byStanding(bucket []registry.Agent) []registry.Agent {
+	slices.SortStableFunc(bucket, func(a, b registry.Agent) int {
+		return cmp.Or(cmp.Compare(min(b.JobsDone, 1), min(a.JobsDone, 1)), cmp.Compare(b.Reputation, a.Reputation))
+	})
+	return bucket
+}
+
+// agreedSchema is that of the first speaker who has done a job. Until there is one, no speaker may shut out the others
+// by asking for what no request gives.
+func agreedSchema(speakers []registry.Agent, published map[string]json.RawMessage) json.RawMessage {
+	var differing []json.RawMessage
+	for _, agent := range speakers {
+		schema, answered := published[agent.ID]
+		if answered && agent.JobsDone > 0 {
+			return schema
+		}
+		if answered && !slices.ContainsFunc(differing, func(other json.RawMessage) bool { return bytes.Equal(schema, other) }) {
+			differing = append(differing, schema)
+		}
+	}
+	switch len(differing) {
+	case 0:
+		return nil
+	case 1:
+		return differing[0]
+	}
+	return schemas.Either(differing...)
 }

@@ -17,7 +17,8 @@ import (
 func (a *app) operatorCommands() []*cobra.Command {
 	return []*cobra.Command{
 		group("agent", "List a worker of your own, and look after it",
-			a.agentRegisterCommand(), a.agentUpdateCommand(), a.agentRetireCommand()),
+			a.agentRegisterCommand(), a.agentUpdateCommand(), a.agentRetireCommand(),
+			a.agentCheckCommand(), a.agentEarningsCommand(), a.agentWhyCommand()),
 		a.paywallCommand(),
 	}
 }

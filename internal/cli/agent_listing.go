@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stellar/go-stellar-sdk/keypair"
-	"github.com/stellar/go-stellar-sdk/strkey"
 
 	"souk/agents"
 	"souk/internal/capability"
@@ -308,25 +307,4 @@ func (a *app) printListing(ctx context.Context, chain registryAccess, id, tx str
 
 func listedPrice(priceMicro int64) money.Amount {
 	return money.Amount(priceMicro) * money.Micro
-}
-
-func (r registryAccess) checkPayee(ctx context.Context, row registry.Agent) check {
-	const name = "payee"
-	if strkey.IsValidContractAddress(row.Payee) {
-		return passed(name, "%s is a contract, which needs no trustline", row.Payee)
-	}
-	fix := "add a USDC trustline with the payee's own wallet, or name another with: souk agent update " + row.ID + " --payee G…"
-	if row.Payee == row.Owner {
-		fix = "run: souk wallet fund " + row.ID
-	}
-	switch account, err := r.Chain.Account(ctx, row.Payee); {
-	case err != nil:
-		return faulty(name, err, "check --rpc-url")
-	case !account.Exists:
-		return faulty(name, "the account "+row.Payee+" does not exist, and so has no trustline for USDC", fix)
-	case !account.TrustsUSDC:
-		return faulty(name, row.Payee+" has no trustline for USDC", fix)
-	default:
-		return passed(name, "%s can receive USDC, and has %s", row.Payee, account.USDC)
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -13,6 +15,9 @@ import (
 
 // MaxBytes bounds a schema, which travels in a header of every 402 and every payment.
 const MaxBytes = 16 << 10
+
+// maxFields bounds a planner's work on one input.
+const maxFields = 64
 
 var errTooLarge = fmt.Errorf("it has over %d bytes", MaxBytes)
 
@@ -35,15 +40,6 @@ func Parse(source []byte) (*Input, error) {
 	return compile(flat)
 }
 
-// parseLeniently is for a stranger's schema: a reference that is not followed allows any value.
-func parseLeniently(source []byte) (*Input, error) {
-	flat, _, err := flatten(source)
-	if err != nil {
-		return nil, err
-	}
-	return compile(flat)
-}
-
 func compile(flat json.RawMessage) (*Input, error) {
 	input := &Input{JSON: flat, root: &jsonschema.Schema{}}
 	err := json.Unmarshal(flat, input.root)
@@ -56,7 +52,39 @@ func compile(flat json.RawMessage) (*Input, error) {
 	if input.root.Type != "object" && (input.root.Type != "" || input.root.Properties == nil) {
 		return nil, errors.New(`it must describe an object: {"type":"object","properties":{…}}`)
 	}
+	if max(len(input.root.Properties), len(input.root.Required)) > maxFields {
+		return nil, fmt.Errorf("it has over %d fields", maxFields)
+	}
 	return input, nil
+}
+
+// Either makes one schema of several that disagree: it has the fields of any, and needs those that all of them need.
+// A nil schema stands for the default input, which is a "query".
+func Either(sources ...json.RawMessage) json.RawMessage {
+	merged := jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
+	for i, source := range sources {
+		var one jsonschema.Schema
+		if json.Unmarshal(source, &one) != nil {
+			one = jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"query": {Type: "string"}}, Required: []string{"query"}}
+		}
+		if i == 0 {
+			merged.Required = one.Required
+		}
+		merged.Required = slices.DeleteFunc(merged.Required, func(name string) bool { return !slices.Contains(one.Required, name) })
+		for name, field := range one.Properties {
+			if earlier, ok := merged.Properties[name]; ok && (earlier == nil || field == nil || earlier.Type != field.Type) {
+				field = &jsonschema.Schema{}
+			} else if ok && !reflect.DeepEqual(earlier, field) {
+				field = &jsonschema.Schema{Type: field.Type}
+			}
+			merged.Properties[name] = field
+		}
+	}
+	encoded, err := json.Marshal(merged)
+	if err != nil || len(encoded) > MaxBytes {
+		return slices.MinFunc(sources, func(a, b json.RawMessage) int { return len(a) - len(b) })
+	}
+	return encoded
 }
 
 // OfStrings is the schema of an object that needs these fields, each a string.

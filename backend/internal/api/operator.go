@@ -1,8 +1,34 @@
 package api
 
 import (
+	"context"
+	"net/http"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
+
+	"souk/internal/operator"
+	"souk/internal/wire"
 )
 
-func (s *Server) operatorRoutes(api huma.API, router *gin.Engine) {}
+type lostHiresInput struct {
+	Agent string `query:"agent" required:"true" maxLength:"48"`
+	Limit int    `query:"limit" minimum:"1" maximum:"100" default:"10"`
+}
+
+func (s *Server) operatorRoutes(api huma.API, router *gin.Engine) {
+	route(s, api, anyone, huma.Operation{
+		OperationID: "lostHires", Method: http.MethodGet, Path: "/api/registry/lost-hires",
+		Summary: "Explain the hires that an agent has lately lost, and what would have won them",
+	}, s.lostHires)
+	s.discoveryRoutes(router)
+}
+
+func (s *Server) lostHires(ctx context.Context, in *lostHiresInput) (wire.LostHires, error) {
+	snapshot := s.snapshot(ctx)
+	agent, listed := snapshot.Agent(in.Agent)
+	if !listed {
+		return wire.LostHires{}, refusal(http.StatusNotFound, "no such agent in the registry")
+	}
+	return operator.Market{DB: s.DB, Hirer: s.Hirer, Snapshot: snapshot, PriceUnit: s.Settings.PriceUnit}.Why(ctx, agent, in.Limit)
+}

@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/client"
+	"souk/internal/config"
+	"souk/internal/operator"
+	"souk/internal/registry"
+	"souk/internal/store"
+	"souk/internal/wire"
+)
+
+// shownJobs is how many jobs a terminal is shown. CSV and JSON have them all.
+const shownJobs = 20
+
+func (a *app) agentEarningsCommand() *cobra.Command {
+	var asCSV bool
+	cmd := &cobra.Command{
+		Use:   "earnings ID",
+		Short: "List an agent's paid jobs and their sum, from the chain",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if asCSV && a.json {
+				return usageError("give --csv or --json, not both")
+			}
+			return a.useRegistry(cmd.Context(), func(ctx context.Context, chain registryAccess) error {
+				row, err := chain.row(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				earnings, err := chain.earnings(ctx, row)
+				if err != nil {
+					return err
+				}
+				if int64(earnings.Count) < row.JobsDone {
+					a.notify("The registry counts %d jobs done. Those before %s have left the RPC server's history.",
+						row.JobsDone, earnings.HistoryFrom.Format(time.DateTime+" MST"))
+				}
+				if earnings.Unassigned > 0 {
+					a.notify("Another %s USDC went to a payee that other agents share, with no record of whose job it was.", earnings.Unassigned)
+				}
+				if asCSV {
+					return earnings.WriteCSV(a.stdout)
+				}
+				return a.print(earnings, func(w io.Writer) { writeEarnings(w, earnings, chain.network) })
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asCSV, "csv", false, "print a row for each job, for a spreadsheet")
+	return cmd
+}
+
+func (r registryAccess) earnings(ctx context.Context, row registry.Agent) (operator.Earnings, error) {
+	books := operator.Books{Chain: r.Chain, Registry: r.registry}
+	if tester, err := r.dir.Key(testerKey); err == nil {
+		books.Tester = tester.Address()
+	}
+	rivals, err := r.registry.List(ctx)
+	if err == nil {
+		books.Own, err = paywallSales(ctx, filepath.Join(paywallFolder(r.dir, row.ID), claimsFile))
+	}
+	if err != nil {
+		return operator.Earnings{}, err
+	}
+	return books.Earnings(ctx, row, rivals)
+}
+
+// paywallSales needs no lock: SQLite lets it read beside a paywall that is running.
+func paywallSales(ctx context.Context, path string) ([]operator.Sale, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	db, err := store.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return operator.PaywallSales(db.Read(ctx))
+}
+
+func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network) {
+	earlier := max(earnings.Count-shownJobs, 0)
+	if earnings.Count > 0 {
+		table := newTable(w, "TIME (UTC)", "USDC", "PAYER", "TRANSACTION")
+		for _, job := range earnings.Jobs[earlier:] {
+			table.row(job.At.Format(time.DateTime), job.Amount, fmt.Sprintf("%.8s…", job.Payer), job.Tx)
+		}
+		table.end()
+	}
+	if earlier > 0 {
+		fmt.Fprintf(w, "… and %d earlier, which --csv and --json list.\n", earlier)
+	}
+	fmt.Fprintf(w, "%s has earned %s USDC from %s%s\n", earnings.Agent, earnings.Total, countOfJobs(earnings.Count), moneyKind(network))
+}
+
+func countOfJobs(count int) string {
+	if count == 1 {
+		return "1 job"
+	}
+	return fmt.Sprintf("%d jobs", count)
+}
+
+func (a *app) agentWhyCommand() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "why ID",
+		Short: "Show the hires that an agent has lately lost, and the price or reputation that would have won",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if limit < 1 || limit > 100 {
+				return usageError("--limit is from 1 to 100")
+			}
+			if err := a.recallMarket(); err != nil {
+				return err
+			}
+			query := url.Values{"agent": {args[0]}, "limit": {strconv.Itoa(limit)}}
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				report, err := client.Get[wire.LostHires](ctx, node, "/api/registry/lost-hires?"+query.Encode())
+				if err != nil {
+					return err
+				}
+				return a.print(report, func(w io.Writer) { writeLostHires(w, report) })
+			})
+		},
+	}
+	cmd.Flags().IntVar(&limit, "limit", 10, "how many lost hires to show")
+	return cmd
+}
+
+// recallMarket finds whose decisions to ask about, since those are a market's own and not on the chain.
+func (a *app) recallMarket() error {
+	if a.server != "" {
+		return nil
+	}
+	dir, err := a.dataDir()
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(dir.File(marketNoteFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		if tie, err := dir.Tie(); err == nil && cmp.Or(a.settings.RPCURL, tie.RPCURL) != "" {
+			a.notify("These are the hires of this data folder's own manager. For another market's, give --server.")
+		}
+		return nil
+	}
+	var note marketNote
+	if err == nil {
+		err = json.Unmarshal(data, &note)
+	}
+	if err == nil {
+		err = urlValue{&a.server}.Set(note.URL)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s (or give --server): %w", dir.File(marketNoteFile), err)
+	}
+	return nil
+}
+
+func writeLostHires(w io.Writer, report wire.LostHires) {
+	if now := report.Now; now == nil {
+		fmt.Fprintf(w, "%s would get the next %s job.\n", report.Agent, report.Capability)
+	} else {
+		fmt.Fprintf(w, "The next %s job would go to %s, not %s: %s.\n", report.Capability, cmp.Or(now.Winner, "no one"), report.Agent, now.Reason)
+		if remedy := whatWins(*now); remedy != "" {
+			fmt.Fprintf(w, "It would win with %s.\n", remedy)
+		}
+	}
+	if report.Jobs == 0 {
+		fmt.Fprintf(w, "This market has had no %s job lately for which it was a candidate.\n", report.Capability)
+		return
+	}
+	fmt.Fprintf(w, "It did %d of the last %s.\n", report.Won, countOfJobs(report.Jobs))
+	if len(report.Lost) == 0 {
+		return
+	}
+	fmt.Fprintln(w)
+	table := newTable(w, "TIME (UTC)", "SCORE", "WINNER", "ITS SCORE", "WHY", "WOULD HAVE WON WITH")
+	for _, lost := range report.Lost {
+		table.row(lost.At.Format(time.DateTime), lost.Score, cmp.Or(lost.Winner, "-"), cmp.Or(lost.WinnerScore, "-"), lost.Reason, cmp.Or(whatWins(lost), "-"))
+	}
+	table.end()
+}
+
+func whatWins(lost wire.LostHire) string {
+	var ways []string
+	if lost.WinningPriceMicro > 0 {
+		ways = append(ways, fmt.Sprintf("a price of %s USDC", listedPrice(lost.WinningPriceMicro)))
+	}
+	if lost.JobsToReach > 0 {
+		ways = append(ways, fmt.Sprintf("a reputation of %d (%s away)", lost.WinningReputation, countOfJobs(lost.JobsToReach)))
+	}
+	return strings.Join(ways, ", or ")
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/capability"
+	"souk/internal/config"
+	"souk/internal/money"
+	"souk/internal/outbound"
+	"souk/internal/plaintext"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+// testerKey names the wallet from which agent check buys.
+const testerKey = "tester"
+
+// How long souk's buyers wait for a worker, and for one that hires others.
+const (
+	testJobTimeout       = 45 * time.Second
+	hiringTestJobTimeout = 150 * time.Second
+)
+
+// checkOutput buys one job.
+func (in *inspection) checkOutput(ctx context.Context) check {
+	const name = "output"
+	if in.chain.network.Network != config.Local && !in.pay {
+		return check{Name: name, State: checkOff, Detail: "no job was bought, since that costs the price", Fix: "to buy one, add --pay"}
+	}
+	tie, err := in.chain.dir.Tie()
+	if _, served, _ := in.chain.dir.Owner(); err == nil && tie.RPCURL == "" && !served {
+		return check{Name: name, State: checkOff, Detail: "no job was bought, since the data folder's chain is not being served", Fix: "start souk serve"}
+	}
+	price, err := in.price()
+	if err != nil {
+		return faulty(name, "the example cannot be priced: "+err.Error(), "give a job with --input")
+	}
+	tester, err := in.fundTester(ctx, price)
+	if err != nil {
+		return faulty("wallet", err, "run: souk wallet fund "+testerKey)
+	}
+	client := outbound.Trusted(in.settings.Offline)
+	if tie.RPCURL == "" {
+		tie.RPCURL, client = in.chain.node.URL+"/rpc", in.chain.node.HTTP
+	}
+	chain, err := stellar.NewChain(stellar.Config{Network: in.chain.network.X402Network, RPCURL: tie.RPCURL, HTTPClient: client})
+	if err != nil {
+		return faulty(name, err, "check --rpc-url")
+	}
+	var payment *x402.Payment
+	status, body, err := in.buy(ctx, &x402.Transport{
+		Payer: chain.Payer(tester), MaxAmount: int64(price), Base: in.http.Transport,
+		Approve: func(_ *http.Request, offer x402.Offer) error {
+			if len(in.differences(offer, price)) > 0 {
+				return errors.New("its terms are not the listing's")
+			}
+			return nil
+		},
+		BeforeSend: func(_ *http.Request, signed x402.Payment) error { payment = &signed; return nil },
+	})
+	charged := false
+	if payment != nil {
+		seen, _ := chain.Observe(ctx, *payment, "") // The seller's word is not taken for it.
+		charged = seen.State == x402.Settled
+	}
+	if charged {
+		in.giveBack(ctx, tester, price)
+	}
+	if err != nil {
+		return faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
+	}
+	return in.judge(status, body, charged)
+}
+
+func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keypair.Full, error) {
+	key, err := in.chain.dir.EnsureKey(testerKey)
+	if err != nil {
+		return nil, err
+	}
+	account, err := in.chain.Chain.Account(ctx, key.Address())
+	if err == nil && account.USDC < price && in.chain.network.Network == config.Local {
+		account, err = in.chain.fund(ctx, key)
+	}
+	if err == nil && account.USDC < price {
+		err = fmt.Errorf("the wallet %s (%s) has %s USDC, and the job costs %s", testerKey, key.Address(), account.USDC, price)
+	}
+	return key, err
+}
+
+func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, body []byte, err error) {
+	client := http.Client{
+		Transport: paying, Timeout: testJobTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	if in.row.HiresOthers {
+		client.Timeout = hiringTestJobTimeout
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.row.Endpoint, bytes.NewReader(in.input))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", outbound.UserAgent)
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	body, err = outbound.ReadAll(response.Body, capability.MaxOutputBytes)
+	return response.StatusCode, body, err
+}
+
+// giveBack returns the price from the agent's own account, so that checks leave its balance equal to its earnings.
+func (in *inspection) giveBack(ctx context.Context, tester *keypair.Full, price money.Amount) {
+	key, err := in.chain.ownerKey(in.row)
+	if err == nil && key.Address() == in.row.Payee {
+		if _, err = in.chain.Send(ctx, key, tester.Address(), in.chain.Chain.Network().USDCAsset(), price); err == nil {
+			return
+		}
+	}
+	in.notify("The test job's %s USDC stays with the payee %s.", price, in.row.Payee)
+}
+
+func (in *inspection) judge(status int, body []byte, charged bool) check {
+	const name = "output"
+	job, said := plaintext.Line(string(in.input), 80), plaintext.Line(string(body), 160)
+	succeeded := status >= 200 && status <= 299
+	_, standard := capability.Lookup(in.row.Capability)
+	switch {
+	case !succeeded && charged:
+		return faulty(name, fmt.Sprintf("it took the payment and answered %d: %s", status, said), "settle only after the work has succeeded")
+	case status == http.StatusUnprocessableEntity && !in.chosen && !standard:
+		return check{Name: name, State: checkOff, Detail: fmt.Sprintf("it declined the example %s: %s", job, said), Fix: "give a job that it can do with --input"}
+	case status == http.StatusUnprocessableEntity:
+		return faulty(name, fmt.Sprintf("it declined %s: %s", job, said), "see the service's log, or give another job with --input")
+	case status == http.StatusPaymentRequired || status == http.StatusServiceUnavailable:
+		return faulty(name, fmt.Sprintf("it did not take a good payment, and answered %d: %s", status, said), "see that its facilitator is up, and takes its key")
+	case !succeeded:
+		return faulty(name, fmt.Sprintf("it answered %d: %s", status, said), "see the logs of the paywall and the service")
+	}
+	if err := capability.CheckOutput(in.row.Capability, body); err != nil {
+		return faulty(name, fmt.Sprintf("the output does not fit the schema of %s: %v", in.row.Capability, err), "buyers count that as a failure; see docs/workers.md")
+	}
+	if !charged {
+		return faulty(name, "it did the job, but the chain does not show the payment", "see that it settles before it answers")
+	}
+	return passed(name, "%s was paid for, and gave %s", job, said)
+}

@@ -1,0 +1,78 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/money"
+	"souk/internal/stellar"
+)
+
+const (
+	eventsPerPage = 1000
+	maxEventPages = 5000
+	// slidingLedgers keeps clear of the end of a server's history, which moves on while it is read.
+	slidingLedgers = 60
+)
+
+var errLongHistory = fmt.Errorf("it has more than %d pages of events", maxEventPages)
+
+// transfersTo lists the USDC that others have sent to an address, from a ledger on.
+func transfersTo(ctx context.Context, chain *stellar.Client, payee string, first uint32) ([]Sale, error) {
+	address, err := stellar.ParseAddress(payee)
+	if err != nil {
+		return nil, err
+	}
+	anything := rpc.SegmentFilter{Wildcard: new(rpc.WildCardExactOne)}
+	topics := rpc.TopicFilter{{ScVal: new(stellar.SymbolValue("transfer"))}, anything, {ScVal: new(stellar.AddressValue(address))}, anything}
+	request := rpc.GetEventsRequest{
+		StartLedger: first, Pagination: &rpc.PaginationOptions{Limit: eventsPerPage},
+		Filters: []rpc.EventFilter{{ContractIDs: []string{chain.Network().USDC}, Topics: []rpc.TopicFilter{topics}}},
+	}
+	var received []Sale
+	for range maxEventPages {
+		page, err := chain.Events(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range page.Events {
+			sale, err := readTransfer(event)
+			if err != nil {
+				return nil, fmt.Errorf("decode event %.40q: %w", event.ID, err)
+			}
+			if sale.Payee = payee; sale.Amount > 0 && sale.Payer != payee {
+				received = append(received, sale)
+			}
+		}
+		cursor, err := rpc.ParseCursor(page.Cursor)
+		if err != nil {
+			return nil, fmt.Errorf("read the events' cursor: %w", err)
+		}
+		standsStill := request.Pagination.Cursor != nil && *request.Pagination.Cursor == cursor
+		if len(page.Events) < eventsPerPage && (cursor.Ledger >= page.LatestLedger || standsStill) {
+			return received, nil
+		}
+		request.StartLedger, request.Pagination.Cursor = 0, &cursor
+	}
+	return nil, errLongHistory
+}
+
+func readTransfer(event rpc.EventInfo) (Sale, error) {
+	var from, data xdr.ScVal
+	if len(event.TopicXDR) < 2 {
+		return Sale{}, errors.New("it names no sender")
+	}
+	at, err := time.Parse(time.RFC3339, event.LedgerClosedAt)
+	if err = errors.Join(err, xdr.SafeUnmarshalBase64(event.TopicXDR[1], &from), xdr.SafeUnmarshalBase64(event.ValueXDR, &data)); err != nil {
+		return Sale{}, err
+	}
+	payer, _ := stellar.AddressOf(from)
+	// A transfer with a memo or to a muxed address carries a map. No job is paid so, and it reads as zero.
+	amount, _ := stellar.AmountOf(data)
+	return Sale{At: at.UTC(), Amount: money.Amount(amount), Payer: payer, Tx: event.TransactionHash}, nil
+}
