@@ -44,6 +44,9 @@ func (n *Node) joinChain(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("join the %s network (see --rpc-url): %w", n.Settings.Network, err)
 	}
+	if err := n.checkBeforeTying(ctx); err != nil {
+		return err
+	}
 	n.funder = funding.Funder{Chain: n.parts.Chain, HTTP: client, FaucetURL: faucetURL}
 	if n.Role != config.Localnet {
 		if n.funder.Treasury, err = n.Dir.EnsureKey(datadir.ManagerKey); err != nil {
@@ -51,6 +54,30 @@ func (n *Node) joinChain(ctx context.Context) error {
 		}
 	}
 	return n.saveTie(func(tie *datadir.Tie) { tie.Network, tie.RPCURL = n.Settings.Network, n.Settings.RPCURL })
+}
+
+// checkBeforeTying keeps a mistyped flag from changing which chain a folder belongs to.
+func (n *Node) checkBeforeTying(ctx context.Context) error {
+	if n.Settings.ContractID != "" && (n.Settings.RPCURL != n.tie.RPCURL || n.Settings.ContractID != n.tie.ContractID) {
+		contract, err := registry.At(n.parts.Chain, n.Settings.ContractID)
+		if err == nil {
+			_, err = contract.Admin(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("find the registry %.70s (see CONTRACT_ID and --rpc-url): %w", n.Settings.ContractID, err)
+		}
+	}
+	if n.Settings.Embedded() || n.Settings.RPCURL == n.tie.RPCURL {
+		return nil
+	}
+	// The local network has testnet's passphrase, and a node on it is far more trusting.
+	if version, err := n.parts.Chain.Version(ctx); err == nil && n.Settings.Network == config.Local && version != localnet.Version {
+		return errors.New("the RPC server is not a souk local network; if it is testnet, say so with --network testnet")
+	}
+	if n.tie.Network == "" {
+		n.Notify("The data folder %s now belongs to this %s network. Use another --data folder for any other.", n.Dir.Path, n.Settings.Network)
+	}
+	return nil
 }
 
 // cacheDir keeps the compiled Soroban host for all of a user's data folders.
@@ -117,7 +144,7 @@ func (n *Node) findRegistry(ctx context.Context) (err error) {
 		n.Notify("Deploying a registry on the %s network.", n.Settings.Network)
 	}
 	if n.parts.Contract, err = n.deploy(ctx); err != nil {
-		return fmt.Errorf("deploy the registry: %w", err)
+		return err
 	}
 	n.Settings.ContractID = n.parts.Contract.ID()
 	return nil

@@ -160,7 +160,7 @@ func (n *Node) gate() *access.Gate {
 func (n *Node) network() wire.Network {
 	network := wire.Network{
 		Network: n.Settings.Network, RPCURL: n.Settings.RPCURL, ContractID: n.Settings.ContractID,
-		Asset: n.Settings.Stellar().USDC, X402Network: n.Settings.Stellar().ID,
+		Asset: n.Settings.Stellar().USDC, X402Network: n.Settings.Stellar().ID, Embedded: n.Settings.Embedded(),
 	}
 	if n.Settings.Embedded() && n.Role.Lasts() {
 		network.RPCURL = n.publicURL() + "/rpc"

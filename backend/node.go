@@ -30,6 +30,8 @@ type Options struct {
 	Role     config.Role
 	Dir      datadir.Dir
 	Settings config.Settings
+	// CancelledKey, if set, gives the idempotency key of a query to cancel before it is resumed, or "".
+	CancelledKey func() string
 	// Notify tells the user of set-up that takes time, or needs them.
 	Notify func(format string, args ...any)
 	Log    *slog.Logger
@@ -83,6 +85,9 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if n.Role.Spends() && n.Settings.DailyCap == 0 {
 		return errors.New("--network pubnet spends real money, so it needs --daily-cap: the most USDC to spend in a day")
 	}
+	if n.Settings.Embedded() && n.Settings.ContractID != n.tie.ContractID {
+		return errors.New("CONTRACT_ID names a registry on someone else's chain, so it needs --rpc-url or --network")
+	}
 	if n.front, err = n.listen(); err != nil {
 		return err
 	}
@@ -97,11 +102,19 @@ func (n *Node) start(ctx context.Context) (err error) {
 	n.parts.Settings, n.parts.Dir = n.Settings, n.Dir
 	n.front.open(n.parts.Handler())
 	if n.Role.Spends() {
+		if n.CancelledKey != nil {
+			if err := n.parts.Manager.CancelByKey(ctx, n.CancelledKey()); err != nil {
+				return err
+			}
+		}
 		if err := n.run(ctx); err != nil {
 			return err
 		}
 	}
 	n.front.ready.Store(true)
+	if n.front.address.Addr().IsUnspecified() && n.Settings.PublicURL == "" && n.Role == config.Serve {
+		n.Notify("The workers are listed at %s. For other machines to reach them, give --public-url.", n.publicURL())
+	}
 	if !n.Role.Spends() && !n.Role.Lasts() {
 		return nil // It cannot serve other commands, and is soon gone; they wait for the lock.
 	}
@@ -127,7 +140,9 @@ func (n *Node) startParts(ctx context.Context) error {
 
 // Owner says how to call the node as its folder's owner.
 func (n *Node) Owner() datadir.Owner {
-	return datadir.Owner{URL: n.front.url, Token: n.token, Lasting: n.Role.Lasts()}
+	return datadir.Owner{URL: n.front.url, Token: n.token, Lasting: n.Role.Lasts(), Limits: datadir.Limits{
+		Offline: n.Settings.Offline, DailyCap: n.Settings.DailyCap, DailyFeeCap: n.Settings.DailyFeeCap,
+	}}
 }
 
 // TLS gives the HTTPS address and the file of its certificate, or "" for both if there is none.

@@ -19,7 +19,7 @@ import (
 
 const (
 	// What an account needs to start with on a network with no faucet: its reserves, and fees for its listing or records.
-	managerXLM = 100 * money.Unit
+	managerXLM = 150 * money.Unit
 	workerXLM  = 5 * money.Unit
 
 	// floatJobs is how many jobs at once a worker that hires others can pay for before it has been paid itself.
@@ -45,7 +45,8 @@ func (n *Node) setUp(ctx context.Context, workers []worker.Worker) ([]hosting.Ho
 	if err := n.listWorkers(ctx, unlisted); err != nil {
 		return nil, err
 	}
-	if n.Role == config.Serve {
+	// On a shared network, forgetting --public-url once must not point the listings at loopback.
+	if n.Role == config.Serve && (n.Settings.Network == config.Local || n.Settings.PublicURL != "") {
 		if err := n.relistWorkers(ctx, hosted); err != nil {
 			return nil, err
 		}
@@ -98,8 +99,8 @@ func (n *Node) awaitUSDC(ctx context.Context, address string) error {
 // sortWorkers finds the workers whose listings are ours, and those to be listed. An id that someone else has
 // registered is theirs, and is hired at their endpoint like any other.
 func (n *Node) sortWorkers(workers []worker.Worker) (ours, unlisted []hosting.Hosted, err error) {
-	// A listing on the public network costs real XLM, and is of no use without a server.
-	mayList := n.Settings.Network != config.Pubnet || n.Role == config.Serve
+	// A listing on the public network costs real XLM, and is of no use without a server that others can reach.
+	mayList := n.Settings.Network != config.Pubnet || n.Role == config.Serve && n.Settings.PublicURL != ""
 	for _, w := range workers {
 		row, listed := n.parts.Catalog.Snapshot().Agent(w.ID)
 		readKey := n.Dir.Key

@@ -10,14 +10,17 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite" // Lets DBOS use the node's database.
 
+	"souk/internal/allowance"
 	"souk/internal/hire"
 	"souk/internal/journal"
 	"souk/internal/llm"
+	"souk/internal/pace"
 	"souk/internal/session"
 	"souk/internal/store"
 )
@@ -28,6 +31,7 @@ const (
 	// nodeID names the one node that a data folder has.
 	nodeID = "local"
 
+	reviveEvery  = 5 * time.Second
 	shutdownWait = 10 * time.Second
 )
 
@@ -38,6 +42,9 @@ type Config struct {
 	Hirer   *hire.Hirer
 	// Wallet is the account that pays.
 	Wallet string
+	// WalletLimits gives the caps on that wallet, and Fees the one on the node's network fees.
+	WalletLimits func(wallet string) []allowance.Limit
+	Fees         *allowance.FeeMeter
 	// Model is nil if none is set.
 	Model *llm.Model
 	// Pages fetches the URLs that queries name.
@@ -47,8 +54,9 @@ type Config struct {
 
 // Manager is safe for concurrent use.
 type Manager struct {
-	cfg    Config
-	engine dbos.Context
+	cfg      Config
+	engine   dbos.Context
+	reviving sync.WaitGroup
 }
 
 // New makes a Manager that can quote and read sessions. It runs none until Start.
@@ -71,6 +79,17 @@ func (m *Manager) Start(ctx context.Context) error {
 		return fmt.Errorf("start the workflow engine: %w", err)
 	}
 	m.engine = engine
+	m.reviving.Go(func() {
+		for pace.Sleep(engine, reviveEvery) == nil {
+			if err := m.reviveAll(engine); err != nil && engine.Err() == nil {
+				m.cfg.Log.Warn("open queries could not be checked on", "error", err)
+			}
+		}
+	})
+	return m.reviveAll(ctx)
+}
+
+func (m *Manager) reviveAll(ctx context.Context) error {
 	open, err := m.Open(ctx)
 	for _, id := range open {
 		err = errors.Join(err, m.revive(id))
@@ -111,5 +130,6 @@ func (m *Manager) Close() error {
 	if m.engine == nil {
 		return nil
 	}
+	defer m.reviving.Wait()
 	return dbos.Shutdown(m.engine, shutdownWait)
 }

@@ -6,6 +6,9 @@ import (
 	"math"
 	"strings"
 
+	"gorm.io/gorm"
+
+	"souk/internal/allowance"
 	"souk/internal/capability"
 	"souk/internal/catalog"
 	"souk/internal/hire"
@@ -46,12 +49,45 @@ func (m *Manager) draft(ctx context.Context, request session.Request) (draft, er
 		if err != nil {
 			return draft{}, err
 		}
+		if cheapest == 0 {
+			ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
+			return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
+		}
 		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
 	}
 	if least > d.budget {
 		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC.", d.budget, least)), nil
 	}
-	return d, ctx.Err()
+	if len(d.plan.Steps) == 0 {
+		return d, ctx.Err()
+	}
+	shortage, err := m.shortage(m.cfg.DB.Read(ctx), request.Caller, least)
+	if shortage != "" {
+		return d.declined("This cannot be paid for now: " + shortage + "."), nil
+	}
+	return d, err
+}
+
+func nobodyFor(role string, candidates []session.Candidate) string {
+	var reasons []string
+	for _, candidate := range candidates[:min(len(candidates), 3)] {
+		reasons = append(reasons, candidate.Agent+": "+candidate.Reason)
+	}
+	return fmt.Sprintf("No agent can be hired as %s now (%s).", role, strings.Join(reasons, "; "))
+}
+
+// shortage names the daily cap that has no room for a cost, or gives "".
+func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount) (string, error) {
+	caps := append(allowance.OfCaller(caller.ID, caller.DailyCap), m.cfg.WalletLimits(m.cfg.Wallet)...)
+	tightest, left, err := allowance.Tightest(db, caps)
+	if err != nil {
+		return "", err
+	}
+	// A node that only quotes may have been given no cap, where one that spends must be.
+	if left < cost && tightest.Max != 0 {
+		return (&allowance.ExceededError{Limit: tightest, Wanted: cost, Left: left}).Error(), nil
+	}
+	return m.cfg.Fees.Shortage(db)
 }
 
 func (d draft) declined(why string) draft {

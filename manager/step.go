@@ -43,7 +43,7 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 	}
 	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
 		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
-		Capability: step.Capability, Input: row.Input, Limits: limits(id, step.ID, deadline),
+		Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
 		Barred: barredBy(owner.Choice, step.Capability, m.cfg.Hirer.Snapshot(ctx, signingTime)),
 	})
 	if err != nil {
@@ -107,7 +107,7 @@ func (m *Manager) saveStep(ctx context.Context, row stepRow) error {
 }
 
 // limits gives a step the session's budget, less the cheapest way to finish the steps that have not been paid for yet.
-func limits(id, stepID string, deadline time.Time) buyer.Limits {
+func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 	return func(db *gorm.DB) ([]allowance.Limit, error) {
 		row := sessionRow{ID: id}
 		if err := db.Select("caller", "caller_cap", "node", "budget", "cancelled").Take(&row).Error; err != nil {
@@ -120,6 +120,11 @@ func limits(id, stepID string, deadline time.Time) buyer.Limits {
 			return nil, &hire.Stop{Reason: cancelledReason}
 		case time.Now().After(deadline):
 			return nil, &hire.Stop{Reason: fmt.Sprintf("the query ran for over %s", signingTime)}
+		}
+		if shortage, err := m.cfg.Fees.Shortage(db); err != nil {
+			return nil, err
+		} else if shortage != "" {
+			return nil, &hire.Stop{Reason: shortage}
 		}
 		var forOthers money.Amount
 		err := db.Raw(`SELECT COALESCE(SUM(cheapest), 0) FROM steps

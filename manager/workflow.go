@@ -18,29 +18,23 @@ import (
 const (
 	// signingTime is how long after it starts, or resumes, a query may sign new payments.
 	signingTime = 5 * time.Minute
-	// stepRetries covers a database that fails for a moment.
-	stepRetries = 6
 )
 
 // run is a query's workflow. The engine may run any of its steps again, so each first looks for its own stored work.
 func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
 	deadline := time.Now().Add(signingTime)
-	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) { return m.plan(ctx, id) }, durable("plan")...)
+	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) { return m.plan(ctx, id) }, dbos.WithStepName("plan"))
 	if err == nil {
 		err = m.runSteps(ctx, id, planned.Steps, deadline)
 	}
 	var status session.Status
 	if err == nil {
-		status, err = dbos.RunAsStep(ctx, func(ctx context.Context) (session.Status, error) { return m.finish(ctx, id) }, durable("answer")...)
+		status, err = dbos.RunAsStep(ctx, func(ctx context.Context) (session.Status, error) { return m.finish(ctx, id) }, dbos.WithStepName("answer"))
 	}
 	if err != nil && ctx.Err() == nil {
-		m.cfg.Log.Error("a query is stuck until the node is restarted", "session", id, "error", err)
+		m.cfg.Log.Error("a query has stalled, and will be tried again", "session", id, "error", err)
 	}
 	return status, err
-}
-
-func durable(name string) []dbos.StepOption {
-	return []dbos.StepOption{dbos.WithStepName(name), dbos.WithStepMaxRetries(stepRetries)}
 }
 
 func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
@@ -51,7 +45,10 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 	if row.Plan != nil {
 		return *row.Plan, nil
 	}
-	d, err := m.draft(ctx, session.Request{Query: row.Query, Text: row.Text, Budget: row.Budget, Choice: row.Choice})
+	d, err := m.draft(ctx, session.Request{
+		Query: row.Query, Text: row.Text, Budget: row.Budget, Choice: row.Choice,
+		Caller: session.Caller{ID: row.Caller, DailyCap: row.CallerCap},
+	})
 	if err != nil {
 		return plan.Plan{}, err
 	}
@@ -70,9 +67,9 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 
 // runSteps starts every step at once, in the fixed order by which the engine knows them. Each waits for its needs.
 func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadline time.Time) error {
-	ended := make(map[string]chan struct{}, len(steps))
-	for _, step := range steps {
-		ended[step.ID] = make(chan struct{})
+	ended, place := make(map[string]chan struct{}, len(steps)), make(map[string]int, len(steps))
+	for i, step := range steps {
+		ended[step.ID], place[step.ID] = make(chan struct{}), i
 	}
 	failures := make([]error, len(steps))
 	var group sync.WaitGroup
@@ -81,12 +78,15 @@ func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadl
 			for _, need := range step.Needs {
 				select {
 				case <-ended[need]:
+					if err := failures[place[need]]; err != nil {
+						return "", err // That step will be run again, so this one is not skipped.
+					}
 				case <-ctx.Done():
 					return "", ctx.Err()
 				}
 			}
 			return m.runStep(ctx, id, step, deadline)
-		}, durable(step.ID)...)
+		}, dbos.WithStepName(step.ID))
 		group.Go(func() {
 			defer close(ended[step.ID])
 			if failures[i] = err; err == nil {

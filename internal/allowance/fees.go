@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 
+	"gorm.io/gorm"
+
 	"souk/internal/money"
 	"souk/internal/store"
 )
@@ -19,6 +21,18 @@ type FeeMeter struct {
 // Limit is today's.
 func (m *FeeMeter) Limit() Limit {
 	return Daily("fees", m.Cap, "today's cap on network fees (--daily-fee-cap, in XLM)")
+}
+
+// paymentFees is room enough to settle a payment or to void it. With less, a signed payment could only wait to expire.
+const paymentFees = money.Unit / 100
+
+// Shortage says why no payment should be signed, or gives "".
+func (m *FeeMeter) Shortage(db *gorm.DB) (string, error) {
+	limit, left, err := Tightest(db, []Limit{m.Limit()})
+	if err != nil || left >= paymentFees {
+		return "", err
+	}
+	return (&ExceededError{Limit: limit, Wanted: paymentFees, Left: left}).Error(), nil
 }
 
 // Reserve takes the most that a transaction can cost. The function that it returns gives back what was not charged.

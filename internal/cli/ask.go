@@ -3,16 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -61,9 +58,18 @@ func (a *app) askCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// With a key, the query can be put again to whichever process owns the folder next.
-			run := &asking{app: a, query: query, key: cmp.Or(flags.key, "ask-"+rand.Text()), progress: newProgress(a.stderr)}
-			return a.useMarket(cmd.Context(), config.Spend, run.ask)
+			run := &asking{spending: a.newSpending(flags.key), query: query, progress: newProgress(a.stderr)}
+			a.cancelledKey = run.cancelledKey
+			var shown error
+			err = a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
+				if err := run.ask(ctx, node); err != nil {
+					return err
+				}
+				a.takeInterrupt(nil)
+				shown = a.printSession(run.ended, run.network) // Now, and not after the node has wound down.
+				return nil
+			})
+			return cmp.Or(run.explain(err), shown)
 		},
 	}
 	flags.add(cmd)
@@ -138,62 +144,6 @@ func (a *app) readText(path string) (string, error) {
 		return "", errors.New("it is empty")
 	}
 	return text, err
-}
-
-// asking is one query, which may outlast the process that it was first put to.
-type asking struct {
-	*app
-	query    wire.Query
-	key      string
-	progress progress
-
-	lastEvent int64
-	cancelled atomic.Bool
-}
-
-func (r *asking) ask(ctx context.Context, node *client.Client) error {
-	network, err := node.Network(ctx)
-	if err != nil {
-		return err
-	}
-	// Taken before the query is put, so that no Ctrl-C can leave one behind that goes on spending.
-	interrupted := make(chan struct{})
-	if r.cancelled.Load() {
-		close(interrupted)
-	} else {
-		r.takeInterrupt(func() { r.cancelled.Store(true); close(interrupted) })
-		defer r.takeInterrupt(nil)
-	}
-	accepted, err := client.Post[wire.Accepted](ctx, node, "/api/query", r.key, r.query)
-	if err != nil {
-		return err
-	}
-	following, stop := context.WithCancel(ctx)
-	defer stop()
-	go r.cancelWhen(following, interrupted, node, accepted.SessionID)
-	ended, err := node.Follow(following, accepted.SessionID, r.lastEvent, func(event session.Event) {
-		r.lastEvent = event.ID
-		r.progress.show(event)
-	})
-	r.progress.clear()
-	if ctx.Err() != nil {
-		return fmt.Errorf("stopped before the session %s had ended; the node goes on with it when it next runs", accepted.SessionID)
-	} else if err != nil {
-		return fmt.Errorf("follow the session %s: %w", accepted.SessionID, err)
-	}
-	return r.printSession(ended, network)
-}
-
-func (r *asking) cancelWhen(ctx context.Context, interrupted <-chan struct{}, node *client.Client, id string) {
-	select {
-	case <-ctx.Done():
-	case <-interrupted:
-		if _, err := client.Post[wire.Accepted](ctx, node, "/api/cancel/"+url.PathEscape(id), "", nil); err != nil && ctx.Err() == nil {
-			r.progress.say("The query could not be cancelled: " + err.Error())
-			return
-		}
-		r.progress.say("Cancelled. Following the payments in flight to their end; press Ctrl-C again to leave them for next time.")
-	}
 }
 
 func (a *app) printSession(s session.Session, network wire.Network) error {

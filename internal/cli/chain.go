@@ -18,11 +18,17 @@ type chainAccess struct {
 	funding.Funder
 	dir     datadir.Dir
 	network wire.Network
-	node    *client.Client
+	// node may be nil for the role config.Wallet.
+	node *client.Client
 }
 
 // useChain works with the data folder's chain. Unlike other work, it is not repeated once it has begun.
 func (a *app) useChain(ctx context.Context, role config.Role, do func(context.Context, chainAccess) error) error {
+	if chain, direct, err := a.reachTiedChain(ctx, role); err != nil {
+		return err
+	} else if direct {
+		return do(ctx, chain)
+	}
 	var result error
 	err := a.useFolder(ctx, role, func(ctx context.Context, node *client.Client) error {
 		chain, err := a.reachChain(ctx, node)
@@ -34,6 +40,26 @@ func (a *app) useChain(ctx context.Context, role config.Role, do func(context.Co
 	return cmp.Or(err, result)
 }
 
+// reachTiedChain needs no node, and so no lock: a wallet can be looked at and funded while a node waits for its money.
+func (a *app) reachTiedChain(ctx context.Context, role config.Role) (chain chainAccess, direct bool, err error) {
+	if chain.dir, err = a.dataDir(); err != nil {
+		return chain, false, err
+	}
+	tie, err := chain.dir.Tie()
+	if err != nil || role != config.Wallet || tie.RPCURL == "" || a.server != "" {
+		return chain, false, err
+	}
+	s, err := a.settings.Resolve(tie)
+	if err != nil || s.RPCURL != tie.RPCURL || s.ContractID != tie.ContractID {
+		return chain, false, nil // Starting a node checks the new settings.
+	}
+	chain.network = wire.Network{
+		Network: tie.Network, RPCURL: tie.RPCURL, ContractID: tie.ContractID, Asset: s.Stellar().USDC, X402Network: s.Stellar().ID,
+	}
+	chain, err = a.connect(ctx, chain)
+	return chain, true, err
+}
+
 func (a *app) reachChain(ctx context.Context, node *client.Client) (chainAccess, error) {
 	chain := chainAccess{node: node}
 	var err error
@@ -43,6 +69,10 @@ func (a *app) reachChain(ctx context.Context, node *client.Client) (chainAccess,
 	if chain.dir, err = a.dataDir(); err != nil {
 		return chain, err
 	}
+	return a.connect(ctx, chain)
+}
+
+func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, error) {
 	tie, err := chain.dir.Tie()
 	if err != nil {
 		return chain, err
@@ -52,7 +82,7 @@ func (a *app) reachChain(ctx context.Context, node *client.Client) (chainAccess,
 		MaxInclusionFee: a.settings.MaxInclusionFee,
 	}
 	if cfg.URL == "" {
-		cfg.URL, cfg.HTTP = node.URL+"/rpc", node.HTTP
+		cfg.URL, cfg.HTTP = chain.node.URL+"/rpc", chain.node.HTTP
 	}
 	chain.Chain, chain.HTTP = stellar.NewClient(cfg), cfg.HTTP
 	if chain.FaucetURL, err = chain.Chain.CheckNetwork(ctx); err != nil {

@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -42,6 +44,8 @@ type app struct {
 	settings config.Settings
 
 	log *slog.Logger
+	// cancelledKey is passed to any node that the command starts.
+	cancelledKey func() string
 	// printed says that the command has given its one JSON value.
 	printed bool
 
@@ -97,6 +101,9 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
+		// The flags after a bad one have not been read.
+		inEnvironment, _ := strconv.ParseBool(os.Getenv("SOUK_JSON"))
+		a.json = a.json || inEnvironment || slices.Contains(args, "--json")
 		err = usageError("%w (see %s --help)", err, cmd.CommandPath())
 	}
 	return a.report(err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"souk/backend"
@@ -24,8 +25,8 @@ const (
 	drainWait = 3 * time.Minute
 	// maxReconnects bounds how often a command starts over because the process that it was talking to has gone.
 	maxReconnects = 20
-	// serverTries is how often a --server is tried, a moment apart.
-	serverTries = 5
+	// serverWait is how long a --server that has gone is waited for.
+	serverWait = 30 * time.Second
 )
 
 // work is a command's use of a node. It is run again if that node goes away, so it must be safe to repeat.
@@ -34,14 +35,28 @@ type work func(ctx context.Context, node *client.Client) error
 // useMarket works with the market at --server, or else with the data folder's.
 func (a *app) useMarket(ctx context.Context, role config.Role, do work) error {
 	if a.server == "" {
-		return a.useFolder(ctx, role, do)
+		return a.useFolder(ctx, role, func(ctx context.Context, node *client.Client) error {
+			node.Key = cmp.Or(a.apiKey, node.Key) // A key's caps hold, even for one who could do without it.
+			return do(ctx, node)
+		})
 	}
-	for try := 1; ; try++ {
-		err := do(ctx, a.serverClient())
-		if !errors.Is(err, client.ErrGone) || errors.Is(err, outbound.ErrOffline) || try == serverTries {
+	server := a.serverClient()
+	for pacer, outages := pace.Start(), 0; ; {
+		answers := server.Answers()
+		err := do(ctx, server)
+		if server.Answers() > answers {
+			pacer = pace.Start()
+			outages++
+		}
+		// A server that has never answered is most likely a wrong address. One that has may be restarting.
+		patience := serverWait
+		if outages == 0 {
+			patience = time.Second
+		}
+		if !errors.Is(err, client.ErrGone) || pacer.Elapsed() > patience || outages > maxReconnects {
 			return err
 		}
-		if err := pace.Sleep(ctx, 50*time.Millisecond<<try); err != nil {
+		if err := pace.Sleep(ctx, 200*time.Millisecond); err != nil {
 			return err
 		}
 	}
@@ -68,6 +83,9 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 		if owner, published, readErr := options.Dir.Owner(); readErr != nil {
 			return readErr
 		} else if published {
+			if err := a.checkOwnerLimits(role, owner.Limits); err != nil {
+				return err
+			}
 			err = do(ctx, ownerClient(owner))
 			if reconnects++; !ownerWentAway(err) || reconnects > maxReconnects {
 				return err
@@ -85,6 +103,24 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 			return err
 		}
 	}
+}
+
+// checkOwnerLimits refuses to spend through a node that would not keep a limit which this command sets.
+func (a *app) checkOwnerLimits(role config.Role, owner datadir.Limits) error {
+	var flag string
+	switch s := a.settings; {
+	case !role.Spends():
+		return nil
+	case s.Offline && !owner.Offline:
+		flag = "--offline"
+	case s.DailyCap != 0 && s.DailyCap < owner.DailyCap:
+		flag = "--daily-cap"
+	case s.DailyFeeCap != 0 && s.DailyFeeCap < owner.DailyFeeCap:
+		flag = "--daily-fee-cap"
+	default:
+		return nil
+	}
+	return usageError("another souk process has this data folder and would not keep your %s; start that one with it", flag)
 }
 
 // ownerWentAway also covers a token that is out of date because a new owner has the same port.
@@ -118,7 +154,7 @@ func (a *app) stopNode(ctx context.Context, node *backend.Node, wait time.Durati
 
 // nodeOptions opens the data folder, or a part's own folder inside it. With --server, the node joins that market's chain.
 func (a *app) nodeOptions(ctx context.Context, role config.Role, part string) (backend.Options, error) {
-	options := backend.Options{Role: role, Settings: a.settings, Notify: a.notify, Log: a.log}
+	options := backend.Options{Role: role, Settings: a.settings, CancelledKey: a.cancelledKey, Notify: a.notify, Log: a.log}
 	var err error
 	if options.Dir, err = a.dataDir(); err != nil {
 		return options, err
@@ -153,6 +189,9 @@ func (a *app) joinServer(ctx context.Context) (config.Settings, error) {
 	// A server's word must not be enough to put a key to use on the network with real money.
 	if network.Network != cmp.Or(s.Network, network.Network) || network.Network == config.Pubnet && s.Network == "" {
 		return s, usageError("%s is on the network %.20q; to join it, say so with --network", a.server, network.Network)
+	}
+	if network.Embedded { // Its own idea of its address may be one that only it can reach.
+		network.RPCURL = strings.TrimSuffix(a.server, "/") + "/rpc"
 	}
 	s.Network, s.RPCURL, s.ContractID = network.Network, cmp.Or(s.RPCURL, network.RPCURL), cmp.Or(s.ContractID, network.ContractID)
 	if err := errors.Join(checkSettings(s), config.CheckURL(s.RPCURL)); err != nil {

@@ -54,9 +54,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, settings := cmd.Context(), a.settings
 			var checks []check
-			err := a.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error {
+			err := a.examineChain(ctx, func(ctx context.Context, chain chainAccess, scratch bool) error {
 				settings.Network = chain.network.Network
-				checks = a.checkChain(ctx, chain)
+				checks = a.checkChain(ctx, chain, scratch)
 				return nil
 			})
 			if err != nil {
@@ -66,6 +66,28 @@ func (a *app) doctorCommand() *cobra.Command {
 			return a.printChecks(checks)
 		},
 	}
+}
+
+// examineChain tries the settings on a scratch folder if the data folder is new, so that a mere look does not tie it.
+func (a *app) examineChain(ctx context.Context, look func(ctx context.Context, chain chainAccess, scratch bool) error) error {
+	dir, err := a.dataDir()
+	if err != nil {
+		return err
+	}
+	tie, err := dir.Tie()
+	if err != nil {
+		return err
+	}
+	examiner, scratch := a, tie.Network == ""
+	if scratch {
+		path, err := os.MkdirTemp(dir.Path, "doctor-")
+		if err != nil {
+			return fmt.Errorf("cannot use the data folder %s: %w", dir.Path, err)
+		}
+		defer os.RemoveAll(path)
+		examiner = &app{dataPath: path, server: a.server, apiKey: a.apiKey, settings: a.settings, log: a.log, stderr: io.Discard}
+	}
+	return examiner.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error { return look(ctx, chain, scratch) })
 }
 
 func (a *app) printChecks(checks []check) error {
@@ -87,15 +109,19 @@ func (a *app) printChecks(checks []check) error {
 	return err
 }
 
-func (a *app) checkChain(ctx context.Context, chain chainAccess) []check {
+func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) []check {
 	health, err := chain.Chain.Health(ctx)
 	if err != nil {
 		return []check{faulty("chain", err, "check --rpc-url, or try another RPC server")}
 	}
 	checks := []check{
 		passed("chain", "the %s network is at ledger %d", chain.network.Network, health.LatestLedger),
-		checkRegistry(ctx, chain), checkWallet(ctx, chain),
+		checkRegistry(ctx, chain),
 	}
+	if scratch {
+		return append(checks, check{Name: "wallet", State: checkOff, Detail: "none yet; souk wallet, or the first ask, makes one"})
+	}
+	checks = append(checks, checkWallet(ctx, chain))
 	if sponsor, err := chain.dir.Key(datadir.FacilitatorKey); err == nil {
 		if account, err := chain.Chain.Account(ctx, sponsor.Address()); err == nil && account.XLM < lowXLM {
 			checks = append(checks, faulty("fees", fmt.Sprintf("the account that pays network fees has %s XLM", account.XLM),

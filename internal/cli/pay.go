@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,6 +19,7 @@ import (
 
 func (a *app) payCommand() *cobra.Command {
 	request := wire.PayRequest{Max: session.DefaultBudget}
+	var key string
 	cmd := &cobra.Command{
 		Use:   "pay URL",
 		Short: "Make one paid POST to any x402 route, and print the reply's body",
@@ -32,19 +32,32 @@ func (a *app) payCommand() *cobra.Command {
 			if err := json.Unmarshal([]byte(request.Body), new(json.RawMessage)); err != nil {
 				return usageError("--body is not valid JSON: %w", err)
 			}
-			key := rand.Text()
-			return a.useFolder(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
-				paid, err := client.Post[wire.Paid](ctx, node, "/api/owner/pay", key, request)
-				if err != nil {
-					return err
-				}
-				return a.printPaid(paid)
-			})
+			if err := session.CheckKey(key); err != nil {
+				return usageError("--id: %w", err)
+			}
+			return a.pay(cmd.Context(), request, a.newSpending(key))
 		},
 	}
+	cmd.Flags().StringVar(&key, "id", "", "a `key` of your choice; paying again with it gives the first reply, and never pays again")
 	cmd.Flags().StringVar(&request.Body, "body", "{}", "the request's body, as `JSON`")
 	cmd.Flags().Var(amountValue{amount: &request.Max}, "max", "the most to pay, in USDC")
 	return cmd
+}
+
+func (a *app) pay(ctx context.Context, request wire.PayRequest, run *spending) error {
+	ctx, stop := context.WithTimeout(ctx, followTimeout)
+	defer stop()
+	run.whenInterrupted(ctx, func() { a.notify("Following the payment to its end; press Ctrl-C again to leave it.") })
+	var paid wire.Paid
+	err := a.useFolder(ctx, config.Spend, func(ctx context.Context, node *client.Client) (err error) {
+		run.aboutToSend()
+		paid, err = client.Post[wire.Paid](ctx, node, "/api/owner/pay", run.key, request)
+		return err
+	})
+	if err != nil {
+		return run.explain(err)
+	}
+	return a.printPaid(paid)
 }
 
 func (a *app) printPaid(paid wire.Paid) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"souk/agents"
 	"souk/internal/config"
 	"souk/internal/hire"
 	"souk/internal/money"
@@ -68,6 +70,11 @@ func (a *app) readSettings(cmd *cobra.Command) error {
 		}
 		flag.Changed = true
 	})
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if err := checkFlag(flag); flag.Changed && err != nil {
+			failures = append(failures, fmt.Errorf("--%s: %w", flag.Name, err))
+		}
+	})
 	if a.settings.ContractID == "" {
 		a.settings.ContractID = os.Getenv("CONTRACT_ID")
 	}
@@ -77,6 +84,21 @@ func (a *app) readSettings(cmd *cobra.Command) error {
 	}
 	a.log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
 	return errors.Join(append(failures, checkSettings(a.settings))...)
+}
+
+func checkFlag(flag *pflag.Flag) error {
+	text := flag.Value.String()
+	switch _, isURL := flag.Value.(urlValue); {
+	case isURL:
+		return config.CheckURL(text)
+	case text == "" && (flag.Name == "id" || flag.Name == "data"): // As an unset shell variable gives.
+		return errors.New("it is empty")
+	case flag.Name == "listen" || flag.Name == "tls-listen":
+		if _, _, err := net.SplitHostPort(text); err != nil {
+			return fmt.Errorf("want a host and a port, such as %s", config.DefaultListen)
+		}
+	}
+	return nil
 }
 
 func checkSettings(s config.Settings) error {
@@ -102,6 +124,9 @@ func (a *app) addSource(text string) error {
 	}
 	if a.settings.Sources == nil {
 		a.settings.Sources = map[string]string{}
+	}
+	if _, err := agents.Builtin(agents.Config{Sources: map[string]string{name: address}}); err != nil {
+		return err
 	}
 	if name == "rss" { // Feeds add up, where any other source is replaced.
 		address = strings.TrimSpace(a.settings.Sources[name] + " " + address)

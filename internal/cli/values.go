@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 
-	"souk/internal/config"
 	"souk/internal/money"
 )
 
@@ -29,7 +28,8 @@ func (v amountValue) Set(text string) error {
 	return err
 }
 
-// urlValue is a flag that takes the address of a web service.
+// urlValue is a flag that takes the address of a web service. readSettings checks it, since an error from Set would be
+// shown with the whole text, and a URL may hold a key.
 type urlValue struct {
 	url *string
 }
@@ -39,7 +39,7 @@ func (v urlValue) String() string { return *v.url }
 
 func (v urlValue) Set(text string) error {
 	*v.url = text
-	return config.CheckURL(text)
+	return nil
 }
 
 // listValue is a flag that may be repeated, and whose variable is a list with commas.

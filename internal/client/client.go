@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"souk/internal/outbound"
 	"souk/internal/plaintext"
@@ -33,6 +34,13 @@ type Client struct {
 	URL  string
 	Key  string
 	HTTP *http.Client
+
+	answers atomic.Int64
+}
+
+// Answers counts the calls that the node has taken.
+func (c *Client) Answers() int64 {
+	return c.answers.Load()
 }
 
 // Request is one call.
@@ -76,14 +84,15 @@ func Post[T any](ctx context.Context, c *Client, path, idempotencyKey string, bo
 }
 
 func (c *Client) open(ctx context.Context, call Request) (io.ReadCloser, error) {
-	var encoded []byte
+	var encoded bytes.Buffer
 	if call.Body != nil {
-		var err error
-		if encoded, err = json.Marshal(call.Body); err != nil {
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false) // Which would make a text full of markup six times as long.
+		if err := encoder.Encode(call.Body); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, call.Method, strings.TrimSuffix(c.URL, "/")+call.Path, bytes.NewReader(encoded))
+	request, err := http.NewRequestWithContext(ctx, call.Method, strings.TrimSuffix(c.URL, "/")+call.Path, &encoded)
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +106,16 @@ func (c *Client) open(ctx context.Context, call Request) (io.ReadCloser, error) 
 		return nil, c.gone(ctx, errors.Unwrap(err))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
+		c.answers.Add(1)
 		return response.Body, nil
 	}
 	defer response.Body.Close()
 	refusal := &wire.Error{Status: response.StatusCode}
 	if json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(refusal) != nil || refusal.Message == "" {
 		refusal.Message = fmt.Sprintf("%s answered %d", c.URL, response.StatusCode)
+		if response.StatusCode >= http.StatusBadGateway { // From a proxy in front of the node.
+			return nil, c.gone(ctx, refusal)
+		}
 	}
 	refusal.Message = plaintext.Line(refusal.Message, 1000)
 	if response.StatusCode == http.StatusServiceUnavailable {

@@ -75,6 +75,20 @@ func TestKeysFromTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestAUsedKeyIsNeverReplaced(t *testing.T) {
+	dir, first := Dir{Path: t.TempDir()}, keypair.MustRandom()
+	t.Setenv("SOUK_SECRET_MANAGER", first.Seed())
+	if _, err := dir.EnsureKey(ManagerKey); err != nil {
+		t.Fatal(err)
+	}
+	for _, seed := range []string{"", keypair.MustRandom().Seed()} {
+		t.Setenv("SOUK_SECRET_MANAGER", seed)
+		if _, err := dir.EnsureKey(ManagerKey); err == nil || !strings.Contains(err.Error(), first.Address()) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestNewerFormatIsRefused(t *testing.T) {
 	dir := Dir{Path: t.TempDir()}
 	if err := os.WriteFile(dir.File(tieFile), []byte(`{"version":2}`), 0o600); err != nil {

@@ -35,13 +35,39 @@ func AgentKey(agentID string) string {
 	return "agent-" + agentID
 }
 
-// Key reads a secret key: from the variable SOUK_SECRET_<NAME> if that is set, and else from its file.
+// Key reads a secret key: from the variable SOUK_SECRET_<NAME> if that is set, and else from its file. Once a key has
+// been used, a missing or different one is an error, since the money and the open payments belong to the first.
 func (d Dir) Key(name string) (*keypair.Full, error) {
+	key, err := d.readKey(name)
+	if err != nil && !errors.Is(err, ErrNoKey) {
+		return nil, err
+	}
+	noted, noteErr := os.ReadFile(d.addressPath(name))
+	if errors.Is(noteErr, fs.ErrNotExist) {
+		return key, err
+	} else if noteErr != nil {
+		return nil, noteErr
+	}
+	if err != nil { // Another command may have made both since we looked.
+		key, err = d.readKey(name)
+	}
+	if address := strings.TrimSpace(string(noted)); err != nil || key.Address() != address {
+		return nil, fmt.Errorf("this data folder's %s key is %s, and its secret is not in %s or %s; to give that account up, delete %s",
+			name, address, secretVariable(name), d.keyPath(name), d.addressPath(name))
+	}
+	return key, nil
+}
+
+func secretVariable(name string) string {
+	return "SOUK_SECRET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+func (d Dir) readKey(name string) (*keypair.Full, error) {
 	if !keyName.MatchString(name) {
 		// The name is not repeated, in case it is a secret key given in the wrong place.
 		return nil, errors.New("a key's name has up to 64 lowercase letters, digits, hyphens and underscores, and starts with a letter")
 	}
-	variable := "SOUK_SECRET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	variable := secretVariable(name)
 	if seed := os.Getenv(variable); seed != "" {
 		return parseKey(seed, variable)
 	}
@@ -73,21 +99,32 @@ func parseKey(seed, source string) (*keypair.Full, error) {
 // EnsureKey reads a key, making it first if there is none. It never replaces one.
 func (d Dir) EnsureKey(name string) (*keypair.Full, error) {
 	key, err := d.Key(name)
-	if !errors.Is(err, ErrNoKey) {
-		return key, err
+	if errors.Is(err, ErrNoKey) {
+		if key, err = keypair.Random(); err == nil {
+			err = placeOnce(d.keyPath(name), key.Seed())
+		}
+		if err == nil {
+			key, err = d.Key(name) // Another command's, if that came first.
+		}
 	}
-	if key, err = keypair.Random(); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(d.File("keys"), 0o700); err != nil {
-		return nil, err
+	return key, placeOnce(d.addressPath(name), key.Address())
+}
+
+// placeOnce writes a line to a file, unless the file exists.
+func placeOnce(path, line string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
 	}
-	if err := place(d.keyPath(name), []byte(key.Seed()+"\n"), os.Link); errors.Is(err, fs.ErrExist) {
-		return d.Key(name)
-	} else if err != nil {
-		return nil, err
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
-	return key, nil
+	if err := place(path, []byte(line+"\n"), os.Link); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 // KeyNames lists the keys that are files.
@@ -107,4 +144,8 @@ func (d Dir) KeyNames() ([]string, error) {
 
 func (d Dir) keyPath(name string) string {
 	return filepath.Join(d.Path, "keys", name+keySuffix)
+}
+
+func (d Dir) addressPath(name string) string {
+	return filepath.Join(d.Path, "addresses", name)
 }

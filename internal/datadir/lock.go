@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/gofrs/flock"
+
+	"souk/internal/money"
 )
 
 const ownerFile = "owner.json"
@@ -20,6 +22,15 @@ type Owner struct {
 	Token string `json:"token"`
 	// Lasting says that the owner is a server, not a command that ends by itself.
 	Lasting bool `json:"lasting"`
+	// Limits are the owner's, which a command that goes through it cannot tighten.
+	Limits Limits `json:"limits"`
+}
+
+// Limits are the settings that a user counts on being kept.
+type Limits struct {
+	Offline     bool         `json:"offline"`
+	DailyCap    money.Amount `json:"dailyCap"`
+	DailyFeeCap money.Amount `json:"dailyFeeCap"`
 }
 
 // Lock is ownership of a folder. The system frees it if the process dies.

@@ -34,6 +34,9 @@ const (
 // retention is Stellar RPC's default of seven days, with a bound that keeps a busy network's file near a gigabyte.
 var retention = store.Retention{Ledgers: 120_960, Transactions: 200_000}
 
+// Version is how a client tells this network from testnet, whose passphrase it shares.
+const Version = rpc.Version
+
 // Config describes a network. Only Path is required.
 type Config struct {
 	Path        string           // Its own SQLite file.

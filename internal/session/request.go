@@ -69,12 +69,18 @@ func (r Request) Check() error {
 		return errors.New("the query is not UTF-8 text")
 	case len(r.Text) > MaxTextBytes:
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
-	case len(r.Key) > MaxKeyBytes || strings.ContainsFunc(r.Key, func(c rune) bool { return c < ' ' || c > '~' }):
-		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters", MaxKeyBytes)
 	case len(r.Choice.Pin)+len(r.Choice.Exclude) > MaxChosen:
 		return fmt.Errorf("a query pins and excludes at most %d agents", MaxChosen)
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
+	}
+	return CheckKey(r.Key)
+}
+
+// CheckKey refuses an idempotency key that would not come through an HTTP header unchanged.
+func CheckKey(key string) error {
+	if len(key) > MaxKeyBytes || key != strings.TrimSpace(key) || strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters, with no space at either end", MaxKeyBytes)
 	}
 	return nil
 }

@@ -78,6 +78,15 @@ func (c *Client) CheckNetwork(ctx context.Context) (friendbotURL string, err err
 	return reply.FriendbotURL, nil
 }
 
+// Version is the server's name for its own software.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	var reply struct {
+		Version string `json:"version"`
+	}
+	err := c.call(ctx, rpc.GetVersionInfoMethodName, nil, &reply)
+	return reply.Version, err
+}
+
 // Health gives the range of ledgers that the server knows.
 func (c *Client) Health(ctx context.Context) (rpc.GetHealthResponse, error) {
 	var reply rpc.GetHealthResponse

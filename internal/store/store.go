@@ -6,7 +6,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -28,8 +30,15 @@ type DB struct {
 
 // Open creates or upgrades the database at path.
 func Open(ctx context.Context, path string) (*DB, error) {
+	// It holds users' texts and signed payments. SQLite gives its other files the mode of this one.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("create the database: %w", err)
+	}
 	db := &DB{}
-	var err error
 	// FULL, because a power cut must not take back a payment that was already sent.
 	db.writePool, db.writer, err = connect(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
 	if err == nil {

@@ -58,6 +58,8 @@ type Network struct {
 	RPCURL     string `json:"rpcUrl"`
 	ContractID string `json:"contractId"`
 	Asset      string `json:"asset" doc:"The contract of USDC"`
+	// Embedded says that the node runs the chain itself, at /rpc.
+	Embedded bool `json:"embedded"`
 	// X402Network is the network's name in payments.
 	X402Network string `json:"x402Network"`
 }

@@ -27,7 +27,7 @@ func TestServe(t *testing.T) {
 		}
 		equal(t, "events", strings.Join(types, " "), "accepted planned step decision hire hire step complete")
 		equal(t, "events after the fifth", len(events(t, server, id, "Last-Event-ID", "5")), 3)
-		equal(t, "events after the last", len(events(t, server, id, "Last-Event-ID", "8")), 0)
+		equal(t, "events after the last", server.Call(t, get, "/api/events/"+id, "", "Last-Event-ID", "8").Status, http.StatusNoContent)
 		s := souktest.Get[session.Session](t, server, "/api/status/"+id)
 		equal(t, "answer", s.Answer, "17 * 23 = 391")
 		equal(t, "budget", s.Budget, usdc("0.01"))
@@ -41,6 +41,8 @@ func TestServe(t *testing.T) {
 		} {
 			equal(t, "status", souktest.Get[session.Session](t, server, "/api/status/"+s.ID).Status, session.Done)
 		}
+		contains(t, user.Run("ask", "2+2", "--daily-cap", "1").Stderr, "would not keep your --daily-cap")
+		contains(t, user.Run("ask", "2+2", "--api-key", "guess").Stderr, "unknown or revoked")
 		contains(t, user.Run("serve", "--listen", "127.0.0.1:0").Stderr, "serving at "+server.URL)
 		contains(t, souktest.New(t).Run("serve", "--listen", strings.TrimPrefix(server.URL, "http://")).Stderr, "already in use")
 	})
@@ -90,7 +92,10 @@ func TestServe(t *testing.T) {
 			}
 		}
 		stranger := souktest.New(t, "SOUK_SERVER="+server.URL)
-		contains(t, stranger.Must("pay", server.URL+"/agents/math/mth_sci", "--body", `{"expression":"6*7"}`), `"result":"42"`)
+		for range 2 {
+			contains(t, stranger.Must("pay", server.URL+"/agents/math/mth_sci", "--body", `{"expression":"6*7"}`, "--id", "once"), `"result":"42"`)
+		}
+		contains(t, stranger.Run("pay", server.URL+"/agents/math/mth_sci", "--id", "once").Stderr, "already used")
 		contains(t, stranger.Run("pay", server.URL+"/agents/math", "--max", "0.0005").Stderr, "most allowed is 0.0005")
 		contains(t, stranger.Run("pay", server.URL+"/agents/math", "--body", `{"expression":"1/0"}`).Stderr, "nothing was paid")
 		equal(t, "the stranger's loss", spentOnChain(stranger), usdc("0.002"))

@@ -2,10 +2,14 @@ package market
 
 import (
 	"net/http"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	"souk/internal/session"
 	"souk/internal/souktest"
+	"souk/internal/sourcestest"
+	"souk/internal/store"
 )
 
 const twoLevels = "what is the price of BTC, then multiply it by 2"
@@ -81,4 +85,60 @@ func TestDailyCapsSurviveRestarts(t *testing.T) {
 	user.Must("ask", "2+2")
 	contains(t, user.Run("ask", "2+2").Stdout, "--daily-cap")
 	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.001"))
+}
+
+func TestCtrlCHoldsWhenTheServerHasGone(t *testing.T) {
+	t.Parallel()
+	slow := newSlowPrices(t)
+	user := souktest.New(t, slow.env)
+	server := user.Serve()
+	ask := user.Start("ask", "--json", twoLevels)
+	<-slow.reached
+	server.Kill()
+	ask.Interrupt()
+	ask.Await("Cancelled")
+	slow.letGo()
+	equal(t, "hires", hires(souktest.Decode[session.Session](t, ask.Wait().Stdout)), "prc_spot paid; ")
+}
+
+func TestAskSaysHowToGoOnWithoutPayingTwice(t *testing.T) {
+	t.Parallel()
+	slow := newSlowPrices(t)
+	owner, user := souktest.New(t, slow.env), souktest.New(t)
+	server := owner.Serve()
+	ask := user.Start("ask", "price of BTC", "--server", server.URL)
+	<-slow.reached
+	server.Kill()
+	ask.Interrupt()
+	ask.Await("not cancelled yet")
+	ask.Interrupt()
+	key := regexp.MustCompile(`--id "(\w+)"`).FindStringSubmatch(ask.Wait().Stderr)
+	if key == nil {
+		t.Fatal(ask.Output())
+	}
+	slow.letGo()
+	contains(t, user.Must("ask", "price of BTC", "--server", owner.Serve().URL, "--id", key[1]), "90000")
+	equal(t, "the wallet's loss", spentOnChain(owner), usdc("0.001"))
+}
+
+func TestAQueryOutlastsDatabaseTrouble(t *testing.T) {
+	t.Parallel()
+	user := souktest.New(t, souktest.Sources(sourcestest.Start(t)))
+	server := user.Serve()
+	db, err := store.Open(t.Context(), filepath.Join(user.Dir, "souk.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	change := func(sql string) {
+		if _, err := db.Pool().Exec(sql); err != nil {
+			t.Fatal(err)
+		}
+	}
+	change("CREATE TRIGGER trouble BEFORE UPDATE ON steps WHEN NEW.status = 'done' BEGIN SELECT RAISE(FAIL, 'disk full'); END")
+	id := submit(t, server, `{"query":"`+twoLevels+`"}`)
+	server.Await("stalled")
+	change("DROP TRIGGER trouble")
+	equal(t, "hires", hires(ended(t, server, id)), "prc_spot paid; mth_exact paid")
+	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.002"))
 }

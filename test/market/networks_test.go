@@ -43,10 +43,11 @@ func TestTestnetFromNothing(t *testing.T) {
 	proxy.Set(unreliable(1))
 	user := souktest.New(t)
 
-	ask := user.Start("ask", "--json", mainQuery, "--network", "testnet", "--rpc-url", proxy.URL+"/rpc")
+	ask := user.Start("ask", "--json", mainQuery, "--network", "testnet", "--rpc-url", proxy.URL+"/rpc?key=secret")
 	ask.Await("when it arrives")
 	contains(t, ask.Output(), "https://faucet.circle.com")
 	address := regexp.MustCompile(`G[A-Z2-7]{55}`).FindString(ask.Output())
+	equal(t, "the wallet, seen meanwhile", souktest.JSON[wire.Wallet](user, "wallet").Address, address)
 	localnettest.Dial(t, chain.URL).Fund(t, address)
 	result := ask.Wait()
 	if result.Status != 0 {
@@ -72,6 +73,7 @@ func testKeys(t *testing.T, owner *souktest.User) {
 	for _, path := range []string{"/api/query", "/api/plan", "/facilitator/settle", "/api/cancel/x"} {
 		equal(t, path+" with no key", status(http.MethodPost, path, `{"query":"2+2"}`), http.StatusUnauthorized)
 	}
+	equal(t, "an RPC URL with a key in it", souktest.Get[wire.Network](t, server, "/api/network", as(bob)...).RPCURL, "")
 	equal(t, "watching with no key", status(http.MethodGet, "/api/agents", ""), http.StatusOK)
 	equal(t, "a budget above the cap", status(http.MethodPost, "/api/query", `{"query":"2+2","budget":"0.01"}`, as(alice)...), http.StatusForbidden)
 
@@ -127,6 +129,9 @@ func TestThePartsOnTheirOwn(t *testing.T) {
 	user.Must("ask", "2+2")
 	equal(t, "records once it is one", agent(t, user, "mth_exact").JobsDone, 2)
 
+	contains(t, user.Run("agents", "--rpc-url", localnettest.Start(t).RPCURL).Stderr, "no registry contract")
+	user.Env = user.Env[1:] // The folder still remembers the right chain.
+
 	net.Advance(200 * 24 * time.Hour)
 	user.Must("ask", "2+2")
 	equal(t, "records after the registry was archived", agent(t, user, "mth_exact").JobsDone, 3)
@@ -144,5 +149,7 @@ func TestDoctorSaysWhatToFix(t *testing.T) {
 	result := souktest.New(t, "LLM_BASE_URL="+proxy.URL).Run("doctor", "--rpc-url", proxy.URL, "--source", "kraken="+proxy.URL)
 	equal(t, "exit status", result.Status, 1)
 	contains(t, result.Stdout, "fault  chain", "--rpc-url", "fault  model", "LLM_BASE_URL", "fault  kraken", "off    coinbase")
-	souktest.New(t).Must("doctor")
+	user := souktest.New(t)
+	user.Must("doctor", "--rpc-url", localnettest.Start(t).RPCURL)
+	user.Must("ask", "2+2", "--ledger-close", "10ms") // Which only a folder with its own chain takes.
 }

@@ -97,7 +97,16 @@ func (g *Gate) AdmitSpending(r *http.Request, caller Caller) error {
 	if !caller.MaySpend {
 		return ErrNeedsKey
 	}
-	limiter, _ := g.limiters.LoadOrStore(caller.KeyID, rate.NewLimiter(rate.Limit(g.PerSecond), 2*g.PerSecond))
+	return g.throttle(caller, "spend/")
+}
+
+// AdmitSimulation limits the requests that are free, but make the chain work. Callers with no key share one limit.
+func (g *Gate) AdmitSimulation(caller Caller) error {
+	return g.throttle(caller, "simulate/")
+}
+
+func (g *Gate) throttle(caller Caller, kind string) error {
+	limiter, _ := g.limiters.LoadOrStore(kind+caller.KeyID, rate.NewLimiter(rate.Limit(g.PerSecond), 2*g.PerSecond))
 	if !caller.Owner && !limiter.(*rate.Limiter).Allow() {
 		return refuse(http.StatusTooManyRequests, "the limit is %d requests a second", g.PerSecond)
 	}

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"souk/internal/catalog"
-	"souk/internal/config"
 	"souk/internal/hire"
 	"souk/internal/registry"
 	"souk/internal/wire"
@@ -35,11 +36,17 @@ func (s *Server) networkRoutes(api huma.API) {
 		OperationID: "network", Method: http.MethodGet, Path: "/api/network", Summary: "Find the chain and the registry",
 	}, func(ctx context.Context, _ *struct{}) (wire.Network, error) {
 		network := s.Network
-		if network.Network == config.Pubnet && !callerOf(ctx).MaySpend {
-			network.RPCURL = "" // A provider's URL often holds the operator's key.
+		if !network.Embedded && !callerOf(ctx).Owner && mayHoldKey(network.RPCURL) {
+			network.RPCURL = ""
 		}
 		return network, nil
 	})
+}
+
+// mayHoldKey says whether an RPC URL has any of the parts in which providers put a customer's key.
+func mayHoldKey(rpcURL string) bool {
+	parsed, err := url.Parse(rpcURL)
+	return err != nil || parsed.User != nil || parsed.RawQuery != "" || !slices.Contains([]string{"", "/", "/rpc", "/soroban/rpc"}, parsed.Path)
 }
 
 func (s *Server) catalogRoutes(api huma.API) {
@@ -88,6 +95,9 @@ func showAgent(row registry.Agent) wire.Agent {
 }
 
 func (s *Server) competition(ctx context.Context, in *competitionInput) (wire.Competition, error) {
+	if err := s.Gate.AdmitSimulation(callerOf(ctx)); err != nil {
+		return wire.Competition{}, err
+	}
 	snapshot := s.snapshot(ctx)
 	ranking, err := s.Hirer.Rank(ctx, snapshot, hire.Need{Capability: in.Capability, Units: 1, Funds: math.MaxInt64})
 	competition := wire.Competition{Capability: in.Capability, Candidates: ranking.Candidates, Ledger: snapshot.Ledger}

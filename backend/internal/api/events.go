@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
 
 	"souk/internal/session"
 )
@@ -20,10 +21,20 @@ const (
 	writeTimeout = 10 * time.Second
 	// keepAlive is often enough that proxies leave a quiet stream open.
 	keepAlive = 15 * time.Second
+	// maxSessionStreams is several readers for each query that can be running.
+	maxSessionStreams = 1024
 )
 
 func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
-	group.GET("/api/events/:sessionId", func(c *gin.Context) { s.abort(c, s.events(c)) })
+	streams := semaphore.NewWeighted(maxSessionStreams)
+	group.GET("/api/events/:sessionId", func(c *gin.Context) {
+		if !streams.TryAcquire(1) {
+			s.abort(c, refusal(http.StatusServiceUnavailable, "too many event streams are open"))
+			return
+		}
+		defer streams.Release(1)
+		s.abort(c, s.events(c))
+	})
 	text := &huma.Schema{Type: huma.TypeString}
 	api.OpenAPI().AddOperation(&huma.Operation{
 		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}",
@@ -50,6 +61,12 @@ func (s *Server) events(c *gin.Context) error {
 	first, err := s.readSession(ctx, id)
 	if err != nil {
 		return err
+	}
+	if first.Status != session.Running {
+		if left, err := s.Journal.After(ctx, id, last); err != nil || len(left) == 0 {
+			c.Status(http.StatusNoContent) // Which tells a browser not to connect again.
+			return err
+		}
 	}
 	out := newStream(c.Writer)
 	for final := first.Status != session.Running; ; {

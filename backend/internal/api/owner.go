@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -27,16 +29,20 @@ func (s *Server) payRoute(api huma.API) {
 	}, s.pay)
 }
 
-func (s *Server) pay(_ context.Context, in *payInput) (wire.Paid, error) {
+func (s *Server) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
 	if err := config.CheckURL(in.Body.URL); err != nil {
 		return wire.Paid{}, refusal(http.StatusBadRequest, err.Error())
 	}
 	if s.Accepting.Err() != nil {
 		return wire.Paid{}, errStopping
 	}
+	job, err := s.payJob(ctx, in)
+	if err != nil {
+		return wire.Paid{}, err
+	}
 	// On the node's life, since a payment is followed to its end even if the command that asked for it has gone.
 	purchase, err := s.Hirer.Pay(s.Life, buyer.Order{
-		Job: "pay/" + in.Key, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max, Body: []byte(in.Body.Body),
+		Job: job, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max, Body: []byte(in.Body.Body),
 	})
 	if _, unsent := errors.AsType[*buyer.NotSentError](err); unsent && s.Life.Err() == nil {
 		return wire.Paid{}, refusal(http.StatusConflict, err.Error())
@@ -49,6 +55,18 @@ func (s *Server) pay(_ context.Context, in *payInput) (wire.Paid, error) {
 		paid.Spent = purchase.Price
 	}
 	return paid, err
+}
+
+// payJob names a payment by its key and its request, and refuses a key that has been used for another.
+func (s *Server) payJob(ctx context.Context, in *payInput) (string, error) {
+	ofKey := fmt.Sprintf("pay/%x/", sha256.Sum256([]byte(in.Key)))
+	job := fmt.Sprintf("%s%x", ofKey, sha256.Sum256(fmt.Appendf(nil, "%q %d %s", in.Body.URL, in.Body.Max, in.Body.Body)))
+	var others int64
+	err := s.DB.Read(ctx).Model(&buyer.Purchase{}).Where("job BETWEEN ? AND ? AND job <> ?", ofKey, ofKey+"g", job).Count(&others).Error
+	if others > 0 {
+		return "", refusal(http.StatusConflict, "this --id was already used for another URL, body or --max")
+	}
+	return job, err
 }
 
 type keyInput struct {

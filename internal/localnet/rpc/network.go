@@ -39,9 +39,12 @@ func (s *Server) getNetwork(_ context.Context, c call, _ noParams) (protocol.Get
 	}, nil
 }
 
+// Version is what getVersionInfo calls this server.
+const Version = "souk local network"
+
 func (s *Server) getVersionInfo(context.Context, call, noParams) (protocol.GetVersionInfoResponse, error) {
 	info := protocol.GetVersionInfoResponse{
-		Version:            "souk local network",
+		Version:            Version,
 		CaptiveCoreVersion: "none (soroban-env-host in wazero)",
 		ProtocolVersion:    settings.Protocol,
 	}
