@@ -1,0 +1,216 @@
+package operators
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/datadir"
+	"souk/internal/operator"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/wire"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+func TestOperatorsAtOneMarket(t *testing.T) {
+	t.Parallel()
+	user := souktest.New(t)
+	market := user.Serve()
+	for name, test := range map[string]func(*testing.T, *souktest.User, *souktest.Server){
+		"a keyed GET service earns":     keyedServiceEarns,
+		"the price is per unit":         priceIsPerUnit,
+		"a paid reply survives a crash": paidReplySurvivesACrash,
+		"check names each fault":        checkNamesEachFault,
+		"bad listings are refused":      badListingsAreRefused,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, user, market) })
+	}
+}
+
+func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Server) {
+	acme, rival := souktest.New(t), souktest.New(t, "CONTRACT_ID="+market.ContractID)
+	paywall := weatherPaywall(t, acme, "acme_weather", "--server", market.URL, "--verbose")
+	if got := paywall.Call(t, http.MethodPost, "/", "{}"); got.Status != http.StatusServiceUnavailable {
+		t.Errorf("before it is listed: %d %s", got.Status, got.Body)
+	}
+	listed := register(acme, "acme_weather", "weather", paywall.URL+"/any/path", "0.002")
+	if again := register(acme, "acme_weather", "weather", paywall.URL+"/any/path", "0.002"); again.Tx != "" || listed.Role != "Weather" {
+		t.Errorf("listed as %+v, and again as %+v", listed, again)
+	}
+
+	first := ask(t, user, "weather in Lisbon")
+	wantHires(t, first, "acme_weather paid 0.002")
+	if input := compact(t, first.Steps[0].Input); input != `{"city":"Lisbon"}` || first.Answer != "Sunny in Lisbon" {
+		t.Errorf("input %s, answer %q", input, first.Answer)
+	}
+	declined, failed := ask(t, user, "weather in Atlantis"), ask(t, user, "weather in Pompeii")
+	wantHires(t, declined, "acme_weather declined 0.002")
+	wantHires(t, failed, "acme_weather failed 0.002")
+	seen := compact(t, declined) + compact(t, failed) + paywall.Output() + paywall.Call(t, http.MethodPost, "/", "{}").Body
+	if strings.Contains(seen, weatherKey) {
+		t.Errorf("the key got out:\n%s", seen)
+	}
+
+	// The rival knows only the chain, so it settles by itself. It is paid into the same account.
+	rivalsPaywall := weatherPaywall(t, rival, "cheap_weather", "--rpc-url", market.URL+"/rpc")
+	register(rival, "cheap_weather", "weather", rivalsPaywall.URL, "0.001", "--payee", listed.Payee)
+	lost := ask(t, user, "weather in São Paulo")
+	wantHires(t, lost, "cheap_weather paid 0.001")
+	souktest.Eventually(t, "the rival's job is recorded", func() bool {
+		return souktest.Get[wire.Agents](t, market, "/api/agents?capability=weather").Agents[1].JobsDone == 1
+	})
+
+	why := souktest.JSON[wire.LostHires](acme, "agent", "why", "acme_weather")
+	if why.Jobs != 4 || why.Won != 1 || len(why.Lost) != 3 || why.Lost[0].Winner != "cheap_weather" ||
+		!strings.Contains(why.Lost[1].Reason, "failed") || !strings.Contains(why.Lost[2].Reason, "declined") {
+		t.Fatalf("%s", compact(t, why))
+	}
+	public := market.Call(t, http.MethodGet, "/api/registry/lost-hires?agent=acme_weather", "").Body
+	for _, private := range []string{"Paulo", "Atlantis", lost.ID, declined.ID} {
+		if strings.Contains(public, private) {
+			t.Errorf("%q is in %s", private, public)
+		}
+	}
+	for _, try := range []struct {
+		above  int64
+		winner string
+	}{{1, "cheap_weather"}, {0, "acme_weather"}} {
+		acme.Must("agent", "update", "acme_weather", "--price", fmt.Sprintf("0.%06d", why.Now.WinningPriceMicro+try.above))
+		if plan := user.Must("plan", "weather in Oslo", "--json"); souktest.Decode[session.Session](t, plan).Steps[0].Hires[0].Agent != try.winner {
+			t.Errorf("%d above the price that would win: %s", try.above, plan)
+		}
+	}
+	repriced := ask(t, user, "weather in Oslo")
+	if repriced.Answer != "Sunny in Oslo" || len(repriced.Steps[0].Hires) != 1 {
+		t.Fatalf("after a change of price: %s", compact(t, repriced))
+	}
+
+	// Neither a gift nor a check is a job.
+	user.Must("wallet", "send", listed.Payee, "1")
+	acme.Must("agent", "check", "acme_weather")
+	earnings := souktest.JSON[operator.Earnings](acme, "agent", "earnings", "acme_weather")
+	if earnings.Count != 2 || earnings.Total != first.Spent+repriced.Spent || earnings.Unassigned != 0 {
+		t.Errorf("%s", compact(t, earnings))
+	}
+	rows, err := csv.NewReader(strings.NewReader(acme.Must("agent", "earnings", "acme_weather", "--csv"))).ReadAll()
+	if err != nil || len(rows) != 3 || !strings.Contains(fmt.Sprint(rows), first.Steps[0].Hires[0].Tx) {
+		t.Errorf("%v: %q", err, rows)
+	}
+	acme.Must("wallet", "send", souktest.JSON[wire.Wallet](user, "wallet").Address, earnings.Total.String(), "--from", "acme_weather")
+
+	wantDiscovery(t, market, listed.Payee)
+	acme.Must("agent", "retire", "acme_weather")
+	if got := paywall.Call(t, http.MethodPost, "/", "{}"); got.Status != http.StatusServiceUnavailable {
+		t.Errorf("once it is retired: %d %s", got.Status, got.Body)
+	}
+	wantFailure(t, rival.Run("agent", "update", "acme_weather", "--price", "5"), 1, "whose key is not in the data folder")
+	if relisted := souktest.JSON[wire.Listed](acme, "agent", "update", "acme_weather"); !relisted.Active {
+		t.Errorf("%+v", relisted)
+	}
+}
+
+type discovered struct {
+	X402Version int
+	Items       []struct {
+		Resource, Type string
+		Accepts        []x402.Offer
+		Extensions     x402.Extensions
+	}
+	Pagination struct{ Limit, Offset, Total int }
+}
+
+const discovery = "/facilitator/discovery/resources"
+
+func wantDiscovery(t *testing.T, market *souktest.Server, payee string) {
+	page := souktest.Get[discovered](t, market, discovery+"?type=http&limit=1&offset=1&payTo="+payee)
+	if page.X402Version != 2 || page.Pagination.Total != 2 || len(page.Items) != 1 {
+		t.Fatalf("%+v", page)
+	}
+	item := page.Items[0]
+	terms, err := x402.ReadChallenge((&souktest.Server{URL: item.Resource}).Call(t, http.MethodPost, "", "{}").Header)
+	if err != nil || compact(t, terms.Accepts) != compact(t, item.Accepts) || string(terms.Extensions.InputSchema()) != string(item.Extensions.InputSchema()) {
+		t.Errorf("%v: discovery has %s, and the 402 %s", err, compact(t, item), compact(t, terms))
+	}
+	for _, empty := range []string{"type=mcp", "network=stellar:pubnet", "scheme=upto", "offset=99999", "capability=none"} {
+		if got := market.Call(t, http.MethodGet, discovery+"?"+empty, ""); !strings.Contains(got.Body, `"items":[]`) {
+			t.Errorf("%s: %s", empty, got.Body)
+		}
+	}
+	if got := market.Call(t, http.MethodGet, discovery+"?limit=-1", ""); got.Status != http.StatusBadRequest {
+		t.Errorf("a negative limit: %d", got.Status)
+	}
+}
+
+func priceIsPerUnit(t *testing.T, user *souktest.User, market *souktest.Server) {
+	acme := souktest.New(t)
+	echo := serveHTTP(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	paywall := acme.Listen("paywall", "--agent", "acme_bricks", "--upstream", echo, "--facilitator-url", market.URL+"/facilitator", "--server", market.URL)
+	register(acme, "acme_bricks", "bricks", paywall.URL, "0.001")
+	wantFailure(t, user.Run("pay", paywall.URL, "--body", `{"quantity":3}`), 0, "Paid 0.003 USDC")
+	wantFailure(t, user.Run("pay", paywall.URL, "--body", `{"quantity":30,"Quantity":1}`), 1, "nothing was paid")
+	wantFailure(t, user.Run("pay", paywall.URL, "--body", `{"quantity":"30"}`), 1, "nothing was paid")
+	// No recorder saw that sale, and this folder has no paywall: the chain alone tells of it.
+	wantFailure(t, souktest.New(t).Run("agent", "earnings", "acme_bricks", "--server", market.URL), 0, "0.003 USDC from 1 job")
+}
+
+func paidReplySurvivesACrash(t *testing.T, user *souktest.User, market *souktest.Server) {
+	acme := souktest.New(t)
+	var calls atomic.Int32
+	counter := serveHTTP(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"ticket":%d}`, calls.Add(1)) })
+	flags := []string{"--agent", "acme_tickets", "--upstream", counter, "--server", market.URL}
+	paywall := acme.Listen("paywall", flags...)
+	register(acme, "acme_tickets", "tickets", paywall.URL, "0.001")
+	wantFailure(t, acme.Run(append(flags, "paywall", "--listen", "127.0.0.1:0")...), 1, "already running")
+
+	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: market.URL + "/rpc"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	terms, err := x402.ReadChallenge(paywall.Call(t, http.MethodPost, "/", "{}").Header)
+	if err != nil {
+		t.Fatal(err)
+	}
+	payment, err := terms.Pay(t.Context(), chain.Payer(managerKey(t, user)), terms.Accepts[0])
+	header := http.Header{}
+	if err != nil || payment.Attach(header) != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		if got := paywall.Call(t, http.MethodPost, "/", "{}", x402.HeaderPayment, header.Get(x402.HeaderPayment)); got.Body != `{"ticket":1}` {
+			t.Fatalf("%d %s", got.Status, got.Body)
+		}
+		paywall.Kill()
+		paywall = acme.Listen("paywall", flags...)
+	}
+}
+
+func managerKey(t *testing.T, user *souktest.User) *keypair.Full {
+	key, err := datadir.Dir{Path: user.Dir}.Key(datadir.ManagerKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return key
+}
+
+func TestAPaywallOnTheMarketsOwnFolderServesALoneAskAndThenServe(t *testing.T) {
+	t.Parallel()
+	user := souktest.New(t)
+	paywall := weatherPaywall(t, user, "own_weather")
+	register(user, "own_weather", "weather", paywall.URL, "0.002")
+	lone := ask(t, user, "what's the weather in Lisbon?")
+	wantHires(t, lone, "own_weather paid 0.002")
+	wantFailure(t, user.Run("agent", "check", "own_weather"), 0, "not being served")
+
+	market := user.Serve()
+	user.Must("agent", "update", "own_weather", "--price", "0.003", "--server", market.URL)
+	wantHires(t, ask(t, user, "weather in Oslo"), "own_weather paid 0.003")
+	wantFailure(t, user.Run("agent", "earnings", "own_weather"), 0, "0.005 USDC from 2 jobs")
+}
