@@ -26,8 +26,12 @@ type server struct {
 	role       config.Role
 	listen     string
 	// part names the command's own folder inside the data folder, so that it can run beside the others.
-	part     string
-	announce func(io.Writer, listening)
+	part string
+	// ownNetwork says that it runs a local network, and can join no other.
+	ownNetwork bool
+	announce   func(io.Writer, listening)
+	// attend, if set, runs beside the node until the command is stopped.
+	attend func(context.Context, *backend.Node) error
 }
 
 // listening is what a server prints once it is up.
@@ -60,7 +64,7 @@ func (a *app) serveCommand() *cobra.Command {
 func (a *app) localnetCommand() *cobra.Command {
 	return a.serverCommand(server{
 		use: "localnet", short: "Run the local Stellar network on its own",
-		role: config.Localnet, listen: "127.0.0.1:8000", part: "localnet",
+		role: config.Localnet, listen: "127.0.0.1:8000", part: "localnet", ownNetwork: true,
 		announce: func(w io.Writer, at listening) {
 			fmt.Fprintf(w, "The local network is running, with test money.\n  RPC     %s/rpc\n  faucet  %[1]s/friendbot?addr=G…\n", at.URL)
 		},
@@ -82,8 +86,8 @@ func (a *app) serverCommand(s server) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: s.use, Short: s.short, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if s.role == config.Localnet && (a.server != "" || a.settings.RPCURL != "" || cmp.Or(a.settings.Network, config.Local) != config.Local) {
-				return usageError("localnet is a network of its own, so it takes no --server, --rpc-url or other --network")
+			if s.ownNetwork && (a.server != "" || a.settings.RPCURL != "" || cmp.Or(a.settings.Network, config.Local) != config.Local) {
+				return usageError("%s runs a network of its own, so it takes no --server, --rpc-url or other --network", s.use)
 			}
 			a.settings.Listen = listen
 			return a.serve(cmd.Context(), s)
@@ -124,6 +128,9 @@ func (a *app) serve(ctx context.Context, s server) error {
 			fmt.Fprintf(w, "HTTPS is at %s, with the certificate %s\n", at.TLSURL, at.Certificate)
 		}
 	})
+	if err == nil && s.attend != nil {
+		return s.attend(ctx, node)
+	}
 	if err == nil {
 		<-ctx.Done()
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) trialCommands() []*cobra.Command {
-	return []*cobra.Command{a.trialsCommand(), a.disputeCommand()}
+	return []*cobra.Command{a.trialsCommand(), a.disputeCommand(), a.demoCommand()}
 }
 
 func (a *app) addTrialBudget(flags *pflag.FlagSet) {

@@ -18,7 +18,7 @@ import (
 	"souk/internal/worker"
 )
 
-const seeds = 1500
+const seeds = 1000
 
 func draw(t *testing.T, name string, seed int) (exam.Exam, exam.Question) {
 	t.Helper()

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"souk/backend"
+	"souk/internal/config"
+	"souk/internal/demo"
+	"souk/internal/money"
+)
+
+// demoCap is more test money than a day of the demo can spend.
+const demoCap = 10_000 * money.Unit
+
+func (a *app) demoCommand() *cobra.Command {
+	cmd := a.serverCommand(server{
+		use: "demo", short: "Run a lively market to watch, offline and apart from your own",
+		role: config.Serve, listen: config.DefaultListen, part: "demo", ownNetwork: true,
+		announce: func(w io.Writer, at listening) {
+			fmt.Fprintf(w, "Watch the demo at %s%s\n", at.URL, moneyKind(at.Network))
+		},
+		attend: func(ctx context.Context, node *backend.Node) error {
+			return demo.Run(ctx, demo.Config{Node: ownerClient(node.Owner()), Dir: node.Dir, Say: a.notify, Log: a.log})
+		},
+	})
+	cmd.PreRun = func(*cobra.Command, []string) {
+		s := &a.settings // Variables that are set for the user's own market must not reach into this one.
+		s.Offline, s.ContractID, s.FacilitatorURL, s.PriceUnit = true, "", "", 0
+		s.DailyCap, s.DailyFeeCap, s.TrialBudget = demoCap, demoCap, demoCap
+	}
+	return cmd
+}

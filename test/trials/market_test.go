@@ -1,0 +1,176 @@
+// Package trials_test checks trials, disputes and the demo through the souk binary, with workers of the test's own.
+package trials_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/agents"
+	"souk/internal/funding"
+	"souk/internal/money"
+	"souk/internal/registry"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	rpc "souk/internal/stellar"
+	"souk/internal/wire"
+	"souk/internal/worker"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+func TestMain(m *testing.M) { souktest.Main(m) }
+
+type market struct {
+	*souktest.User
+	server *souktest.Server
+	t      *testing.T
+}
+
+func serve(t *testing.T, user *souktest.User, flags ...string) *market {
+	return &market{User: user, server: user.Serve(flags...), t: t}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// stranger is an outside worker behind a real paywall.
+type stranger struct {
+	// closed makes it answer 404, as a host does before its service is deployed.
+	closed atomic.Bool
+	// paid, if set, runs once a payment has settled, before the buyer is answered.
+	paid atomic.Pointer[func(*http.Request)]
+}
+
+// list registers a worker at half the price of the cheapest built-in one.
+func (m *market) list(s *stranger, id, capability string, answer func(input []byte) string) {
+	m.t.Helper()
+	url, key := m.server.URL, keypair.MustRandom()
+	client := rpc.NewClient(rpc.Config{URL: url + "/rpc", Network: rpc.Testnet, HTTP: http.DefaultClient})
+	must(funding.Funder{Chain: client, HTTP: http.DefaultClient, FaucetURL: url + "/friendbot"}.OpenForUSDC(m.t.Context(), key, 0))
+	chain := must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: url + "/rpc"}))
+	paywall := must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{URL: url + "/facilitator"}, Chain: chain}))
+	sell := paywall.Protect(x402.Route{Offer: must(chain.Offer(key.Address(), "0.0005"))}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, answer(must(io.ReadAll(r.Body))))
+	}))
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.closed.Load() {
+			http.NotFound(w, r)
+			return
+		}
+		reply := httptest.NewRecorder()
+		sell.ServeHTTP(reply, r)
+		if paid := s.paid.Load(); paid != nil && reply.Code == http.StatusOK {
+			(*paid)(r)
+		}
+		for name, values := range reply.Header() {
+			w.Header()[name] = values
+		}
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	}))
+	m.t.Cleanup(service.Close)
+	must(must(registry.At(client, m.server.ContractID)).Register(m.t.Context(), key, registry.Listing{
+		ID: id, Capability: capability, Role: "Tester", Description: "A test's worker", Endpoint: service.URL, Payee: key.Address(), PriceMicro: 500,
+	}))
+}
+
+func (m *market) calculate(input []byte) string {
+	workers := must(agents.Builtin(agents.Config{HTTP: http.DefaultClient}))
+	scientific := workers[slices.IndexFunc(workers, func(w worker.Worker) bool { return w.ID == "mth_sci" })]
+	return string(must(json.Marshal(must(scientific.Run(m.t.Context(), worker.Job{Input: input})))))
+}
+
+func nonsense([]byte) string { return `{"result":"-123456789"}` }
+
+func wildPrice([]byte) string {
+	return `{"symbol":"BTC","currency":"USD","price":"7","source":"thin air","asOf":"now"}`
+}
+
+func post[T any](m *market, path, body string, headers ...string) T {
+	m.t.Helper()
+	reply := m.server.Call(m.t, http.MethodPost, path, body, headers...)
+	if reply.Status >= http.StatusMultipleChoices {
+		m.t.Fatalf("POST %s: %d %s", path, reply.Status, reply.Body)
+	}
+	return souktest.Decode[T](m.t, reply.Body)
+}
+
+func (m *market) ask(query string, headers ...string) session.Session {
+	m.t.Helper()
+	return m.await(post[wire.Accepted](m, "/api/query", fmt.Sprintf(`{"query":%q}`, query), headers...).SessionID, headers...)
+}
+
+func (m *market) await(id string, headers ...string) (s session.Session) {
+	m.t.Helper()
+	souktest.Eventually(m.t, "the query ends", func() bool {
+		s = souktest.Get[session.Session](m.t, m.server, "/api/status/"+id, headers...)
+		return s.Status != session.Running
+	})
+	return s
+}
+
+// hired is who does the next sum.
+func (m *market) hired() string {
+	m.t.Helper()
+	return m.ask("what is 17 * 23").Steps[0].Hires[0].Agent
+}
+
+func (m *market) report() wire.TrialReport {
+	return souktest.Get[wire.TrialReport](m.t, m.server, "/api/trials")
+}
+
+func (m *market) stats(id string) wire.TrialStats {
+	for _, stats := range m.report().Agents {
+		if stats.Agent == id {
+			return stats
+		}
+	}
+	return wire.TrialStats{}
+}
+
+func (m *market) awaitStanding(id, standing string) {
+	m.t.Helper()
+	souktest.Eventually(m.t, id+" is "+standing, func() bool { return m.stats(id).Standing == standing })
+}
+
+// wantOnChain waits for an agent's records, and then wants exactly so many.
+func (m *market) wantOnChain(id string, done, failed int64) {
+	m.t.Helper()
+	var row wire.Agent
+	souktest.Eventually(m.t, "the registry has the results of "+id, func() bool {
+		listed := souktest.Get[wire.Agents](m.t, m.server, "/api/agents").Agents
+		row = listed[slices.IndexFunc(listed, func(a wire.Agent) bool { return a.ID == id })]
+		return row.JobsDone+row.JobsFailed >= done+failed
+	})
+	if row.JobsDone != done || row.JobsFailed != failed {
+		m.t.Errorf("%s has %d done and %d failed, want %d and %d", id, row.JobsDone, row.JobsFailed, done, failed)
+	}
+}
+
+func (m *market) usdc() money.Amount {
+	return souktest.JSON[wire.Wallet](m.User, "wallet").USDC
+}
+
+func verdicts(trials []wire.Trial) map[string]string {
+	byAgent := map[string]string{}
+	for _, trial := range trials {
+		byAgent[trial.Agent] = trial.Verdict
+	}
+	return byAgent
+}
+
+func reasonOf(candidates []session.Candidate, id string) string {
+	return candidates[slices.IndexFunc(candidates, func(c session.Candidate) bool { return c.Agent == id })].Reason
+}
