@@ -44,11 +44,11 @@ func TestBothNewsWorkersFindATopic(t *testing.T) {
 				}
 			}
 		}
-		m.wantDecline(id, capability.NewsInput{Topic: "cricket"}, "nothing recent matches")
+		m.wantDecline(id, capability.NewsInput{Topic: "cricket"}, "no recent headlines")
 		m.wantDecline(id, capability.NewsInput{Topic: "Stellar", Outlet: "Reuters"}, `from "Reuters"`)
 		m.wantDecline(id, capability.NewsInput{Topic: "???"}, "no words")
 	}
-	m.wantDecline("new_rss", capability.NewsInput{Topic: "volcanoes"}, "nothing recent")
+	m.wantDecline("new_rss", capability.NewsInput{Topic: "volcanoes"}, "no recent headlines")
 	run[capability.NewsOutput](m, "new_api", capability.NewsInput{Topic: "volcanoes"})
 }
 
@@ -129,7 +129,7 @@ func TestEveryPublicFeedIsServedWhole(t *testing.T) {
 		m.Replace("rss", sourcestest.Reply(http.StatusOK, string(data)))
 		in := capability.NewsInput{Topic: capability.TopStories, Limit: capability.MaxNewsItems}
 		if want = slices.DeleteFunc(want, func(title string) bool { return title == "" }); len(want) == 0 {
-			m.wantDecline("new_rss", in, "nothing recent")
+			m.wantDecline("new_rss", in, "no recent headlines")
 			continue
 		}
 		out := run[capability.NewsOutput](m, "new_rss", in)

@@ -153,7 +153,7 @@ func TestResearchSaysWhatItCouldNotGet(t *testing.T) {
 	for _, id := range researchers {
 		m := newMarket(t)
 		out := (&hirer{market: m}).research(id, capability.ResearchInput{Topic: "Ada Lovelace"})
-		if paidFor(out) != "summarize" || !strings.Contains(strings.Join(out.Missing, "\n"), "news: no headlines") {
+		if paidFor(out) != "summarize" || !strings.Contains(strings.Join(out.Missing, "\n"), "news: no recent headlines") {
 			t.Errorf("%s: got %+v", id, out)
 		}
 		m.Replace("wikipedia", sourcestest.Reply(http.StatusServiceUnavailable, ""))

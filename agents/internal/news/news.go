@@ -110,11 +110,7 @@ func digest(r request, batches []batch, failures []error) (capability.NewsOutput
 		}
 	}
 	if len(chosen) == 0 {
-		reasons := out.Notes
-		if len(batches) > 0 {
-			reasons = append([]string{"nothing recent matches; try a broader topic"}, reasons...)
-		}
-		return out, worker.Decline("no %s (%s)", r, strings.Join(reasons, "; "))
+		return out, declineEmpty(r, len(batches) > 0, out.Notes)
 	}
 	slices.SortStableFunc(chosen, func(a, b story) int { return b.published.Compare(a.published) })
 	for _, s := range chosen {
@@ -122,6 +118,18 @@ func digest(r request, batches []batch, failures []error) (capability.NewsOutput
 	}
 	out.Via = strings.Join(credits, ", ")
 	return out, nil
+}
+
+// declineEmpty tells a search that found nothing from one that no source answered.
+func declineEmpty(r request, searched bool, failures []string) error {
+	var why string
+	if len(failures) > 0 {
+		why = " (" + strings.Join(failures, "; ") + ")"
+	}
+	if searched {
+		return worker.Decline("no recent %s were found%s", r, why)
+	}
+	return worker.Decline("no %s%s", r, why)
 }
 
 // rank keeps the wanted stories, in their source's order but with the topic in the title first, and the undated last.

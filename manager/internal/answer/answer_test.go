@@ -46,16 +46,66 @@ func TestCompose(t *testing.T) {
 		"News on Mars:\n1. Rover [2Jlands (Wire)\n   https://example.com/r\nFound through RSS.\n\n" +
 			"The sentiment of the news on Mars is neutral (score 0.00, from -1 to 1).": sessionOf(
 			news, done("sentiment", `{"text": "x"}`, `{"label": "neutral", "score": 0}`, "s1")),
-		"Red [1].\n\nSources:\n[1] Mars https://example.com/m\n\nMissing from this report: news (offline)": sessionOf(done("research", `{"topic": "Mars"}`,
-			`{"report": "Red [1].", "sources": [{"title": "Mars", "url": "https://example.com/m"}], "missing": ["news (offline)"]}`)),
-		"17 * 23 = 391\n\nCould not get the news on Mars: souk is offline.\nDid not try to summarize the text: it needs s2.\n" + offlineAdvice: sessionOf(sum,
+		"Red [1].\n\nSources:\n[1] Mars https://example.com/m\n\nMissing from this report:\n- news: souk is offline\n- mood: no headlines": sessionOf(done("research", `{"topic": "Mars"}`,
+			`{"report": "Red [1].", "sources": [{"title": "Mars", "url": "https://example.com/m"}], "missing": ["news: no headlines (GDELT: souk is offline)", "mood: no headlines"]}`)),
+		"17 * 23 = 391\n\nCould not get the news on Mars: souk is offline.\nWithout that, there was no way to summarize the text.\n" + offlineAdvice: sessionOf(sum,
 			session.Step{Capability: "news", Status: session.StepFailed, Input: news.Input, Error: "souk is offline"},
-			session.Step{Capability: "summarize", Status: session.StepSkipped, Error: "it needs s2"}),
+			session.Step{Capability: "summarize", Status: session.StepSkipped, Needs: []string{"s2"}}),
 		"17 * 23 = 391\n\nNote: Left out: x.": {Steps: []session.Step{sum}, Notes: []string{"Left out: x."}},
 	} {
 		if got := Compose(t.Context(), nil, s); got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
+	}
+}
+
+func TestFailuresReadAsSentences(t *testing.T) {
+	const offline, cutOff = "no price (Kraken: souk is offline)", "no price (Kraken: cannot be reached)"
+	for _, c := range []struct {
+		first      session.HireStatus
+		why, after string
+		want       string
+	}{
+		{session.HireDeclined, "no such coin", "", "no such coin."},
+		{session.HireDeclined, "no such coin", "; the budget is spent", "no such coin; the budget is spent."},
+		{session.HireDeclined, offline, "", "souk is offline.\n" + offlineAdvice},
+		{session.HireDeclined, cutOff, "", cutOff + ".\n" + offlineAdvice},
+		{session.HireLost, "no such coin", "", "a lost: busy; b declined: no such coin."},
+	} {
+		step := session.Step{
+			Capability: "price", Status: session.StepFailed, Input: price.Input,
+			Error: fmt.Sprintf("a %s: busy; b declined: %s%s", c.first, c.why, c.after),
+			Hires: []session.Hire{{Status: c.first, Reason: "busy"}, {Status: session.HireDeclined, Reason: c.why}},
+		}
+		if got := Compose(t.Context(), nil, sessionOf(step)); got != "Could not get the price of XLM: "+c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestVerdict(t *testing.T) {
+	s := sessionOf(done("price", `{"symbol": "BTC"}`, `{"symbol": "BTC", "currency": "USD", "price": "90000", "source": "Kraken", "asOf": "2026-03-01T13:05:00Z"}`))
+	for query, want := range map[string]string{
+		"is BTC above $89,999.99?":                        "Yes: 1 BTC is above 89999.99 USD.",
+		"is BTC above $90000":                             "No: 1 BTC is exactly 90000 USD.",
+		"olly is bitcoin still under 100k right now":      "Yes: 1 BTC is below 100000 USD.",
+		"is btc worth less than fifty thousand dollars":   "No: 1 BTC is above 50000 USD.",
+		"is BTC above 80000 euros":                        "",
+		"isn't BTC above $5":                              "",
+		"is BTC above 5 or below 3":                       "",
+		"is BTC up more than 5%":                          "",
+		"what is BTC worth, spend less than 2 cents":      "",
+		"is bitcoin expensive today, keep it under $0.01": "",
+	} {
+		s.Query = query
+		if got := verdict(s); got != want {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+	s = sessionOf(price)
+	s.Query = "is 250 XLM more than €99"
+	if got := Compose(t.Context(), nil, s); !strings.HasPrefix(got, "Yes: 250 XLM is above 99 EUR.\n\n250 XLM = 100 EUR") {
+		t.Errorf("got %q", got)
 	}
 }
 

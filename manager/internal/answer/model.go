@@ -120,8 +120,8 @@ func sources(steps []session.Step) []string {
 			for i, source := range report.Sources {
 				credits = append(credits, strings.TrimSpace(fmt.Sprintf("[%d] %s %s", i+1, line(source.Title), link(source.URL))))
 			}
-			for _, missing := range report.Missing {
-				credits = append(credits, "Missing from this report: "+line(missing))
+			if len(report.Missing) > 0 {
+				credits = append(credits, "\n"+missingParts(report.Missing))
 			}
 		}
 	}

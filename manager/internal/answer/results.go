@@ -159,7 +159,7 @@ func researchResult(out capability.ResearchOutput) string {
 		text += strings.TrimRight(fmt.Sprintf("\n[%d] %s %s", i+1, line(source.Title), link(source.URL)), " ")
 	}
 	if len(out.Missing) > 0 {
-		text += "\n" + list("Missing from this report", out.Missing)
+		text += "\n\n" + missingParts(out.Missing)
 	}
 	return text
 }
@@ -178,8 +178,12 @@ func link(url string) string {
 }
 
 func when(stamp string) string {
-	if at, err := time.Parse(time.RFC3339, stamp); err == nil {
-		return at.UTC().Format("2 Jan 2006 15:04 UTC")
+	at, err := time.Parse(time.RFC3339, stamp)
+	switch {
+	case err != nil:
+		return plaintext.Line(stamp, 40)
+	case at.Equal(at.Truncate(24 * time.Hour)): // A daily rate has a day and no hour.
+		return at.UTC().Format("2 Jan 2006")
 	}
-	return plaintext.Line(stamp, 40)
+	return at.UTC().Format("2 Jan 2006 15:04 UTC")
 }

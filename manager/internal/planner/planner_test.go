@@ -80,6 +80,8 @@ func TestFaultyPlansGetOneRepairAndThenTheRules(t *testing.T) {
 		steps(step("math", `{"expression": "{{s1}} + 17"}`)):                                 "not an earlier step",
 		steps(`{"capability": "math", "needs": ["s2"], "input": {"expression": "17 * 23"}}`): "not an earlier step",
 		steps(step("price", `{"symbol": "EUR", "currency": "JPY"}`)):                         "does not name EUR",
+		steps(step("price", `{"symbol": "USD", "currency": "JPY"}`)):                         "does not name JPY",
+		steps(step("price", `{"symbol": "USD", "currency": "EUR", "amount": 20}`)):           "amount 20",
 		steps(step("news", `{"topic": "Mars"}`)):                                             "not in the request",
 		steps(step("summarize", `{"text": "{{text}}"}`)):                                     "no document",
 		steps(step("summarize", `{"text": "{{https://example.com/?q=secret}}"}`)):            "not in the request",

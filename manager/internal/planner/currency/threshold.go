@@ -25,7 +25,7 @@ func FindThreshold(tokens lex.Tokens) (Threshold, bool) {
 		start, at, found = tokens.Find(belowWords...)
 	}
 	subject := tokens[:start]
-	if !found || at == len(tokens) || !subject.Has("is|are") || subject.Has("not|or|what|how|up|down") || subject.Has(belowWords...) {
+	if !found || at == len(tokens) || !subject.Has("is|are") || subject.Has("not|or|what|how|up|down|,|?|spend|keep|pay|budget|for") || subject.Has(belowWords...) {
 		return Threshold{}, false
 	}
 	end := at + 1

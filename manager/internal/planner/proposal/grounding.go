@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func checkGrounded(step plan.Step, request plan.Request) error {
 	case capability.Math:
 		return checkExpression(in.Expression, query, len(step.Needs) > 0)
 	case capability.Price:
-		return checkPair(in.Symbol, in.Currency, query)
+		return cmp.Or(checkPair(in.Symbol, in.Currency, query), checkAmount(string(in.Amount), query))
 	case capability.Summarize, capability.Sentiment:
 		if len(urlsIn(in.Text)) == 1 && urlsIn(in.Text)[0] == in.Text {
 			return fmt.Errorf("write the URL as {{%.80s}} to get the page's text", in.Text)
@@ -75,12 +76,27 @@ func checkPair(symbol, quote string, query lex.Tokens) error {
 			return fmt.Errorf("%.40q is not a ticker or a currency code", code)
 		}
 	}
-	// Our tables hold only the common names, so a code that they lack is taken on trust.
-	named := slices.ContainsFunc(currency.Find(query), func(m currency.Mention) bool { return m.Code == symbol || slices.Contains(m.Rivals, symbol) })
-	if !named && currency.IsName(strings.ToLower(symbol)) && symbol != "USD" && !sharesWord(currency.NameOf(symbol), query.Raw()) {
-		return fmt.Errorf("the request does not name %s", symbol)
+	// Our tables hold only the common names, so a code that they lack is taken on trust. Dollars go without saying,
+	// and so do euros as the price of a dollar.
+	for _, code := range []string{symbol, quote} {
+		named := slices.ContainsFunc(currency.Find(query), func(m currency.Mention) bool { return m.Code == code || slices.Contains(m.Rivals, code) })
+		assumed := code == "USD" || code == "EUR" && symbol == "USD"
+		if !named && !assumed && currency.IsName(strings.ToLower(code)) && !sharesWord(currency.NameOf(code), query.Raw()) {
+			return fmt.Errorf("the request does not name %s", code)
+		}
 	}
 	return nil
+}
+
+func checkAmount(amount string, query lex.Tokens) error {
+	if amount == "" || amount == "1" || withoutReferences(amount, "") != amount {
+		return nil
+	}
+	amount = lex.Shift(amount, 0)
+	if hasNumber(query, amount) || slices.ContainsFunc(currency.Find(query), func(m currency.Mention) bool { return lex.Shift(m.Amount, 0) == amount }) {
+		return nil
+	}
+	return fmt.Errorf("the amount %.20s is not in the request", amount)
 }
 
 func hasNumber(query lex.Tokens, number string) bool {

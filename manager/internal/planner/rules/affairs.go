@@ -18,7 +18,7 @@ var (
 		charge charges purchase purchases refund overdraft office
 		train trains bus buses ticket tickets fare fares timetable cab concert concerts showtimes movies album podcast
 		audiobook notification notifications mail voicemail address password wifi printer vacuum software app apps menu
-		takeaway takeout groceries town downtown birthday mom mum dad wife husband grandma grandpa`)
+		parking heating stadium theater theaters theatre cinema cinemas mall gym takeaway takeout groceries town downtown birthday mom mum dad wife husband grandma grandpa`)
 
 	// states are what "who is …" asks about the people in one's life.
 	states = lex.Words("online offline home free busy away late absent present awake around near")
@@ -27,7 +27,7 @@ var (
 
 	// occasions place something in the user's diary.
 	occasions = []string{
-		"upcoming|tomorrow|noon|oclock", "# am|pm", "at #", "this|next weekend", "next week|month",
+		"upcoming|tonight|tomorrow|noon|oclock", "# am|pm", "at #", "this|next weekend", "next week|month", "things to do",
 		"on|this|next|for|last " + weekdays, weekdays + " morning|afternoon|evening|night",
 	}
 	// ownFeeds are places where what is new differs for each user.
@@ -40,10 +40,11 @@ var (
 
 const weekdays = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 
-// hasErrand spares names, such as Boxing Day, the World Bank and the bank of Japan.
+// hasErrand spares names, such as Boxing Day, the World Bank, the bank of Japan and bill gates.
 func hasErrand(topic lex.Tokens) bool {
 	for i, t := range topic {
-		isName := t.IsCapitalized() && !t.IsCapitals() || topic.At(i-1).Is("world", "central", "electric", "crude", "cape") || topic[i:].Opens("bank|speed of")
+		isName := t.IsCapitalized() && !t.IsCapitals() || topic.At(i-1).Is("world", "central", "electric", "crude", "cape") || topic[i:].Opens("bank|speed of") ||
+			i == 0 && t.Is("bill") && len(topic) > 1
 		if t.In(errands) && !isName {
 			return true
 		}

@@ -34,6 +34,9 @@ func takeBudget(tokens lex.Tokens) (lex.Tokens, *money.Amount) {
 			kept = append(kept, tokens[i])
 			continue
 		}
+		for kept.Last().Is("but") {
+			kept = kept[:len(kept)-1]
+		}
 		if lowest == nil || amount < *lowest {
 			lowest = &amount
 		}

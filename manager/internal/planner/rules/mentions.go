@@ -23,12 +23,23 @@ func realMentions(clause lex.Tokens) []currency.Mention {
 		around := clause[max(m.Start-2, 0):min(m.End+1, len(clause))]
 		idiom := m.Weak && around.Has("tell|give|show|let|get|help us", "real time|quick|world", "try and|to") ||
 			m.Place && around.Opens("pound|pounds of")
-		if !repeats && !idiom {
+		if !repeats && !idiom && !isStray(clause, m, all) {
 			kept = append(kept, m)
 		}
 	}
 	return kept
 }
+
+// isStray spots an everyday word that nothing ties to the money beside it, such as the "near" of "bitcoin shops near me".
+func isStray(clause lex.Tokens, m currency.Mention, all []currency.Mention) bool {
+	if !m.Weak || m.Place || m.Amount != "" || len(sureMentions(all)) == 0 {
+		return false
+	}
+	adjoins := slices.ContainsFunc(all, func(o currency.Mention) bool { return o.End == m.Start || o.Start == m.End })
+	return !adjoins && !clause.At(m.Start-1).In(moneyLinks, priceCues) && !clause.At(m.End).In(moneyLinks, priceCues)
+}
+
+var moneyLinks = lex.Words("to in into vs / - , and or against per many much of for from the above below over under than")
 
 func sureMentions(mentions []currency.Mention) []currency.Mention {
 	return slices.DeleteFunc(slices.Clone(mentions), func(m currency.Mention) bool { return m.Weak })

@@ -57,7 +57,7 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	from, to, hasOutlet := findOutlet(clause)
 	start, end, named := clause.Find(newsNouns...)
 	// An outlet's name is cue enough: "what does CNN say about tariffs".
-	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new|publish|published", "have|got on|about") {
+	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new|publish|published|section", "have|got anything? on|about") {
 		start, end, named = from, from, true
 	}
 	if c.named = named; !named {
@@ -84,7 +84,20 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	if len(c.after) > 0 {
 		c.fromCue = after[:slices.Index(after, c.after[0])]
 	}
+	if c.opensWithAsking() {
+		c.before, c.toCue = nil, nil
+	}
 	return c, true
+}
+
+// opensWithAsking says whether the words before the cue are only a way to ask, as in "would you mind reading me the
+// headlines" and "I was hoping for some news on Peru".
+func (c newsClause) opensWithAsking() bool {
+	if !c.toCue.Has("the|some|any") || c.toCue.Has("in|making|made|makes the") || isCommand(c.Tokens) {
+		return false
+	}
+	isPolite := c.TrimLeft(pleasantries).Opens("can|could|would|will|may you|u|i", "i want|need|would", "let us|me")
+	return isPolite && len(c.after) == 0 && !c.toCue.Has("and") || c.fromCue.Has("about|on|regarding|concerning|from")
 }
 
 // takeLimit removes the 5 of "top 5", but not the 1 of "formula 1".
@@ -111,14 +124,16 @@ func (c newsClause) asksForNews() bool {
 	switch {
 	case len(c.before) > mostLeadingWords, topic.Any(personal), topic.Count(lex.URL) > 0:
 		return false
-	case c.lead.Has("off|alert|alerts|notification|notifications|subscription", "i have|got", "no news"):
+	case c.lead.Has("off|alert|alerts|notification|notifications|subscription", "no news", "thanks|thank you? for"):
+		return false
+	case c.lead.Has("i have|got") && !c.lead.Has("can|could|may i have"):
 		return false
 	case c.lead.Has("good|bad|great|sad|terrible|wonderful|old news"):
 		return c.Has("any|some good|bad news about|on")
 	case c.named && c.isRemark():
 		return false
 	case isCommand(c.Tokens):
-		return c.Has("update|keep me") || c.named && verb(c.Tokens).Is("play", "open", "put", "turn", "start")
+		return c.Has("update|keep me", "a|an|any|the quick|brief? update") || c.named && verb(c.Tokens).Is("play", "open", "put", "turn", "start")
 	}
 	return true
 }
@@ -126,9 +141,10 @@ func (c newsClause) asksForNews() bool {
 // isRemark spots talk about the news, where the other words are no topic: "I hate the news", "the news is boring",
 // "what time is the news on".
 func (c newsClause) isRemark() bool {
-	standsApart := c.toCue.Has("the") && !c.toCue.Has("in|making|made|makes the")
-	return standsApart || c.fromCue.Last().Is("is", "was", "are", "by") && c.outlet == "" ||
-		c.lead.Has("what time|channel", "when is|does|will", "where can|do", "tv show")
+	standsApart := c.toCue.Has("the|this|that") && !c.toCue.Has("in|making|made|makes the")
+	isOwn := c.lead.Has("my news") && len(c.after) > 0 && len(c.fromCue) == 0 // "my news playlist"
+	return isOwn || c.outlet == "" && (standsApart || c.fromCue.Last().Is("is", "was", "are", "by")) ||
+		c.lead.Has("what time|channel", "when is|does|will", "where can|do", "tv show", "called|titled|entitled") || c.Has("for tomorrow")
 }
 
 // isIdiomForNews tells "what's happening in Peru" from "what's happening tonight" and "what's new with you".

@@ -10,15 +10,16 @@ var (
 	// newsNouns ask for the news by name.
 	newsNouns = []string{
 		"news|headlines|headline|newspaper|newspapers|newsflash",
-		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|developments|happenings",
+		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|article|developments|happenings",
 		"current|world events|affairs",
-		"front page",
+		"front page", "flash briefing", "papers|press|media saying|say|reporting",
 	}
 	// newsIdioms ask for it only when they have a topic: "what's happening" alone is a greeting.
 	newsIdioms = []string{
 		"what is|has|was been? currently? happening|trending|happened|new",
 		"what is|has been? going on",
 		"what happened",
+		"what is up with", "what is the deal with",
 		"what is the latest",
 		"latest|update|updates|developments|articles|stories|coverage|scoop on|about|with|regarding|from|in",
 		"anything|something important|big|major|interesting? new|happening|happen|happened",
@@ -37,7 +38,7 @@ var (
 		"catch|catching|fill|caught me|us? up|in", "update|brief|inform me|us", "run|go|walk|take me? through|over",
 		"start reading|playing?", "recite|access|narrate|stream|share|grab|load|launch|scan|gather|retrieve|deliver the|some|today",
 		"kind|sort|type of", "did|have? i miss|missed", "i am? interested|looking", "hourly|weekly|nightly", "rundown|roundup|selection of",
-		"my daily|morning|evening|flash",
+		"my daily|morning|evening?", "updated|informed|briefed on|about|with", "time for", "hoping|trying|love|like to",
 	}
 	// topicLinks join a cue to the topic after it.
 	topicLinks = lex.Words("with in on to at about around regarding from for between over across of")

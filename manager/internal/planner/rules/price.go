@@ -20,7 +20,7 @@ var (
 		coin token foreign country when change turn than more less above below over under hit reached higher lower yet
 		still own hold holding expect together total combined altogether sum plus add + both all terms cheaper greater
 		running sitting performing update info information morning far portfolio cents expensive cheap break broke
-		cross crossed looking`))
+		cross crossed looking ticker whole`))
 )
 
 // priceClause is a clause that names money.
@@ -109,8 +109,10 @@ func (c priceClause) asksForPrice(followsUp bool) bool {
 		return c.vouchesForWeakMentions()
 	case distinct(c.mentions) > 1:
 		return true
-	case first.Coin:
-		return !c.asksWhatItIs()
+	case first.Coin: // but not "I love dogecoin"
+		rest := c.rest.Trim(pleasantries, punctuation)
+		isRemark := first.Amount == "" && rest.Opens("i|we") && rest.Last().Is("love", "like", "want", "need", "have", "got")
+		return !isRemark && !c.asksWhatItIs()
 	}
 	if _, isMath := arith.Read(c.Tokens); isMath { // "20 dollars plus 5 dollars"
 		return false

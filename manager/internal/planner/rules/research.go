@@ -15,7 +15,7 @@ var (
 	// researchOrders ask for a report outright.
 	researchOrders = []string{
 		"research|researching|investigate", "deep dive", "dig|look|delve into", "due diligence",
-		"report|briefing|dossier|primer on|about", "brief me on|about",
+		"report|briefing|dossier|primer on|about", "brief me on|about", "lowdown on",
 	}
 	// researchQuestions ask about something, which may as well be the user's own affairs.
 	researchQuestions = []string{
@@ -62,7 +62,7 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 		return false
 	case ordered && !clause.Has("research") && isAboutErrand(topic): // "look into this charge"
 		return false
-	case clause[start:].Opens("who is|was|are the") && len(topic) <= 2 && !topic.Last().IsCapitalized(): // "who is the caller"
+	case clause[start:].Opens("who is|was|are the") && !isPublicFigure(topic):
 		return false
 	case clause[start].Is("who") && (topic[0].In(states) || isParticiple(topic[0]) && topic.At(1).In(frame)): // "who is invited to …"
 		return false
@@ -82,6 +82,11 @@ func asResearchRequest(clause lex.Tokens) lex.Tokens {
 		return slices.Concat(about, bare[start:].Drop("on|in wikipedia"))
 	}
 	return clause
+}
+
+// isPublicFigure tells "the pope" and "the founder of Ikea" from "the caller" and "the band on the radio".
+func isPublicFigure(topic lex.Tokens) bool {
+	return topic.Last().IsCapitalized() || topic.Has("of|president|minister|chancellor|king|queen|emperor|pope|lama|first|richest")
 }
 
 func isParticiple(t lex.Token) bool {
@@ -129,7 +134,7 @@ func readDefinition(d *draft, clause lex.Tokens) bool {
 
 // titleNouns mark a name where dictation gives no capitals: "the cold war", "the theory of relativity".
 var titleNouns = lex.Words(`war revolution empire dynasty treaty battle theory theorem law effect principle paradox tower canal
-	wall ocean sea river desert union nations act age crisis movement project`)
+	wall ocean sea river desert reef union nations act age crisis movement project`)
 
 // isCoinage spots a word with digits in it, such as web3, which scans as two tokens.
 func isCoinage(topic lex.Tokens) bool {

@@ -19,6 +19,7 @@ import (
 func TestMath(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market()}, `
 		find the sum of two numbers five and nine => math(5 + 9)
+		can u do 34*19 => math(34 * 19)
 		what do five and six make => math(5 + 6)
 		what is three eighths as a percentage => math(3 / 8 * 100)
 		how much is 5% interest on 2000 => math(5% * 2000)
@@ -75,6 +76,7 @@ func TestPrice(t *testing.T) {
 		is BTC above $90000 => price(BTC, USD)
 		yo dude whats eth at rn => price(ETH, USD)
 		where is bitcoin at => price(BTC, USD)
+		is sol below 100 euros => price(SOL, EUR)
 		how much is sol => price(SOL, USD)
 		kaspa price => price(KAS, USD)
 		btc 2 usd => price(BTC, USD)
@@ -110,6 +112,13 @@ func TestNews(t *testing.T) {
 		what kind of news did i miss => news(top stories)
 		get hourly update on sports news => news(sports)
 		give me my daily news briefing => news(top stories)
+		i was hoping to get some news on the world cup => news(world cup)
+		could i have the news from scotland => news(scotland)
+		can i get an update on the california fires => news(california fires)
+		what are the papers saying about the budget => news(budget)
+		would you mind reading me the headlines => news(top stories)
+		what are the latest happenings in pakistan => news(pakistan)
+		alexa what's my flash briefing => news(top stories)
 		is tesla in the news => news(tesla)
 		update me on the presidential race => news(presidential race)
 		what's happening with the bank of england => news(bank of england)
@@ -142,6 +151,8 @@ func TestNews(t *testing.T) {
 
 func TestResearch(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market()}, `
+		research cardano but spend at most two cents => research(cardano)
+		tell me about bill gates => research(bill gates)
 		who were the vikings => research(vikings)
 		what was the cold war => research(cold war)
 		what is web3 => research(web3)

@@ -121,7 +121,9 @@ func TestDeclinesWhatNoRoleServes(t *testing.T) {
 		what time is the news on|play headlines by drake|what's new on netflix|any updates from mom|
 		what's happening in leeds this weekend|what is the latest train to london|who is online|who is invited to the party|
 		tell me about apple stock|details about the party on friday|look up movie times|where can i exchange dollars for euros|
-		do you accept euros or dollars`, "|") {
+		do you accept euros or dollars|thanks for the news|share this news with dad|i love dogecoin|bitcoin atm near me|
+		who is the band on the radio|what's going on at the stadium tonight|find a picture called front page|
+		tell me about fun things to do in boston|what is the news on my order|play my news playlist`, "|") {
 		p := Plan(plan.Request{Roles: market(), Query: query})
 		if len(p.Steps) > 0 || !strings.Contains(p.Declined, "souk can do") || !strings.Contains(p.Declined, "- research:") {
 			t.Errorf("%s: got %s %.80q", strings.TrimSpace(query), outline(p), p.Declined)

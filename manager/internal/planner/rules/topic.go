@@ -13,10 +13,10 @@ var (
 	// newsWords may surround a topic without being part of it.
 	newsWords = union(frame, lex.Words(`news headlines headline stories story articles article latest recent recently newest top breaking
 		trending hot hottest big biggest main major important most popular fresh daily morning evening afternoon tonight day
-		week yesterday lately moment past last hour hours read play open put turn list listen watch search browse display
+		night week yesterday lately moment past last hour hours read play open put turn list listen watch search browse display
 		regarding concerning around related relating involving covering surrounding over into update updates happening
 		happened going anything something everything all whole interesting general report reports reported reporting
-		briefing brief bulletin flash coverage developments items piece saying says said according publish published posted
+		briefing brief highlights bulletin flash coverage developments items piece saying says said according publish published posted
 		section page front channel website site app feed please more other few couple available made making`))
 	worldWords = lex.Words("world worlds global globe globally international internationally worldwide planet")
 	localWords = []string{"local|locally|nearby", "near|around me|here", "my|our|this area|city|town|state|country|region|neighborhood|neighbourhood|location"}

@@ -22,7 +22,7 @@ var (
 
 	// frame is the words around any request: "could you tell me what … is, please".
 	frame = union(punctuation, pleasantries, lex.Words(`a an the some any is are was be been being am do does did can could would
-		will shall should may might must have has got i we me us you what which how much many tell give show get find out
+		will shall should may might must have has got i we me us you u what which how much many tell give show get find out
 		let know need want like love wish wonder wondering curious see hear check look up fetch pull bring provide help go
 		ahead able possible to for of on at in with about by as from if that it this there here right currently current
 		today exactly roughly approximately quick really again mind telling ask asking say question`))
@@ -55,7 +55,7 @@ var speller = lex.Speller{
 var nearKeywords = lex.Words(`concert covert convent converse divine divined divides diver dived squire squares squeaked
 	prince princes prides prizes primes pries prick priced pricey wort wroth ties tims tomes mins ponds pounce pouds
 	pounded pestos peso stella steller thirsty thrifty sentient researcher headliner headliners lates hundreds thousands
-	millions billions mullion bullion doller collar abut bout pleas pleased cardamom soland averages summarily brutish stories trains`)
+	millions billions mullion bullion doller collar abut bout pleas pleased cardamom soland averages summarily brutish happenings`)
 
 func union(sets ...lex.Set) lex.Set {
 	all := lex.Set{}
