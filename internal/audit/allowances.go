@@ -18,7 +18,7 @@ type allowanceRow struct {
 // keep no list.
 func (a *auditor) copyAllowances(books *gorm.DB) error {
 	return each(books.Raw("SELECT scope, used AS stored FROM allowances WHERE scope NOT LIKE 'fees/%'"), func(row allowanceRow) error {
-		return a.sheet.Exec("INSERT INTO allowances VALUES (?, ?, 0)", row.Scope, row.Stored).Error
+		return a.sheet.put("INSERT INTO allowances VALUES (?, ?, 0)", row.Scope, row.Stored)
 	})
 }
 
@@ -29,8 +29,8 @@ func (a *auditor) addToAllowances(p purchaseRow) error {
 		a.report.differs(InAllowance, "purchase %s counts against no allowance", p.name())
 	}
 	for _, scope := range scopes {
-		err := a.sheet.Exec("INSERT INTO allowances VALUES (?, 0, ?) ON CONFLICT (scope) DO UPDATE SET summed = summed + excluded.summed",
-			scope, p.Price).Error
+		err := a.sheet.put("INSERT INTO allowances VALUES (?, 0, ?) ON CONFLICT (scope) DO UPDATE SET summed = summed + excluded.summed",
+			scope, p.Price)
 		if err != nil {
 			return err
 		}

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"gorm.io/gorm"
-
 	"souk/internal/audit/transfer"
 	"souk/internal/registry"
 	"souk/internal/stellar"
@@ -38,7 +36,7 @@ type auditor struct {
 	Config
 	report Report
 	// sheet holds a copy of both sides.
-	sheet *gorm.DB
+	sheet *sheet
 
 	transfers *transfer.Feed
 	changes   registry.Cursor
@@ -54,12 +52,12 @@ type auditor struct {
 
 // Run audits. An error says that it could not; what it finds is in the report.
 func Run(ctx context.Context, cfg Config) (Report, error) {
-	sheet, discard, err := openSheet(ctx)
+	scratch, err := openSheet(ctx)
 	if err != nil {
 		return Report{}, fmt.Errorf("audit: make a temporary file: %w", err)
 	}
-	defer discard()
-	a := &auditor{Config: cfg, sheet: sheet, standings: map[string]standing{}}
+	defer scratch.discard()
+	a := &auditor{Config: cfg, sheet: scratch, standings: map[string]standing{}}
 	a.report = Report{Wallets: []Wallet{}, OtherTransfers: []OtherTransfer{}, Differences: []Difference{}}
 	for _, stage := range []func(context.Context) error{
 		a.findWallets, a.findStart,
@@ -119,7 +117,7 @@ func (a *auditor) readLateEvents(ctx context.Context) error {
 
 func (a *auditor) readEvents(ctx context.Context, early bool) error {
 	err := a.transfers.CatchUp(ctx, func(e transfer.Event) error {
-		return a.sheet.Exec("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount, early).Error
+		return a.sheet.put("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount, early)
 	})
 	if err != nil {
 		return err

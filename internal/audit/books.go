@@ -105,8 +105,8 @@ func (a *auditor) copyPayment(p payment, signed string) error {
 		}
 		p.InHistory = earliest >= a.report.FromLedger
 	}
-	return a.sheet.Exec("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		p.Side, p.Name, p.ClaimKey, p.Payer, transfer.Unmuxed(p.Payee), p.Amount, p.State, p.Tx, p.InHistory, p.Created).Error
+	return a.sheet.put("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		p.Side, p.Name, p.ClaimKey, p.Payer, transfer.Unmuxed(p.Payee), p.Amount, p.State, p.Tx, p.InHistory, p.Created)
 }
 
 // earliestLedger is the first in which a stored payment can have been spent: its expiry, less the life that it was given.

@@ -12,14 +12,14 @@ import (
 
 func (a *auditor) copyRecords(books *gorm.DB) error {
 	return each(books.Raw("SELECT number, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
-		return a.sheet.Exec("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", r.Number, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded).Error
+		return a.sheet.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", r.Number, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
 	})
 }
 
 func (a *auditor) copyResult(change registry.Change, early bool) error {
 	r := change.Record
-	return a.sheet.Exec("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
-		r.Number, r.Agent, hex.EncodeToString(r.Job[:]), r.Outcome, r.Tx, change.Tx, early).Error
+	return a.sheet.put("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
+		r.Number, r.Agent, hex.EncodeToString(r.Job[:]), r.Outcome, r.Tx, change.Tx, early)
 }
 
 // checkIsRecorded covers the hires of queries and sub-hires, whose record is stored as they close. Other hires, such as

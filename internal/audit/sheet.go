@@ -29,24 +29,46 @@ CREATE INDEX records_by_number ON records (number);
 CREATE INDEX records_by_job ON records (job_hash, outcome);
 `
 
-// openSheet makes the database in which the two sides are matched, so that memory does not grow with the books. With no
-// name, SQLite keeps it in a private file that goes when the connection does, even at a crash.
-func openSheet(ctx context.Context) (sheet *gorm.DB, discard func(), err error) {
+// sheet is the database in which the two sides are matched, so that memory does not grow with the books.
+type sheet struct {
+	*gorm.DB
+	pool *sql.DB
+	// prepared is kept here because gorm's own cache, inside a transaction, holds on to something for every call.
+	prepared map[string]*sql.Stmt
+}
+
+func openSheet(ctx context.Context) (*sheet, error) {
+	// With no name, SQLite keeps a database in a private file that goes when its connection does, even at a crash.
 	pool, err := sql.Open(sqlite.DriverName, "")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), &gorm.Config{Logger: logger.Discard})
 	if err != nil {
-		return nil, nil, errors.Join(err, pool.Close())
+		return nil, errors.Join(err, pool.Close())
 	}
-	tx := orm.WithContext(ctx).Begin() // One transaction keeps to the one connection that has the file.
-	discard = func() { _, _ = tx.Rollback(), pool.Close() }
-	if err := tx.Exec(sheetSchema).Error; err != nil {
-		discard()
-		return nil, nil, err
+	// One transaction keeps to that one connection.
+	s := &sheet{DB: orm.WithContext(ctx).Begin(), pool: pool, prepared: map[string]*sql.Stmt{}}
+	if err := s.Exec(sheetSchema).Error; err != nil {
+		s.discard()
+		return nil, err
 	}
-	return tx.Session(&gorm.Session{PrepareStmt: true}), discard, nil
+	return s, nil
+}
+
+func (s *sheet) discard() {
+	_, _ = s.Rollback(), s.pool.Close() // Nothing in it is wanted.
+}
+
+// put runs a statement that is used for many rows.
+func (s *sheet) put(query string, args ...any) (err error) {
+	if s.prepared[query] == nil {
+		if s.prepared[query], err = s.Statement.ConnPool.PrepareContext(s.Statement.Context, query); err != nil {
+			return err
+		}
+	}
+	_, err = s.prepared[query].Exec(args...)
+	return err
 }
 
 // each visits a query's rows one at a time.
