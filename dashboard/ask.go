@@ -14,14 +14,14 @@ const recentQueries = 15
 
 // example is a query that needs no outside source.
 type example struct {
-	Label, Query string
+	Label, Query, Text string
 }
 
 var examples = []example{
-	{"Split a bill", "20% tip on $84.50 split between 4 people"},
-	{"Read a mood", `is "the launch went brilliantly" positive?`},
-	{"Two steps", `summarize this in one sentence, then tell me its mood: "` + exampleText + `"`},
-	{"An agent that hires", `research the night market using this text: "` + exampleText + `"`},
+	{Label: "Split a bill", Query: "20% tip on $84.50 split between 4 people"},
+	{Label: "Read a mood", Query: `is "the launch went brilliantly" positive?`},
+	{Label: "Two steps", Query: "summarize this in two sentences, then tell me the mood of the summary", Text: exampleText},
+	{Label: "An agent that hires", Query: "research the night market", Text: exampleText},
 }
 
 const exampleText = "The night market reopened on Friday after a year of repairs. Traders were delighted with the new roof. " +

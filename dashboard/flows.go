@@ -18,7 +18,7 @@ const (
 
 	flowRowHeight   = 38
 	leastFlowHeight = 4 * flowRowHeight
-	widestFlow      = 14
+	widestFlow      = 18
 )
 
 // flowGraph shows who paid whom: payers on the left, sellers on the right, and agents that are both in between.

@@ -71,7 +71,7 @@ func (s *site) payment(r *http.Request) (page, error) {
 	ctx := r.Context()
 	payment, err := s.Reports.Payment(ctx, r.PathValue("name"))
 	if errors.Is(err, report.ErrNotFound) {
-		return s.transactionPage(r) // It may have settled a moment ago, or be another node's.
+		return s.transactionPage(r) // It may have settled only a moment ago.
 	} else if err != nil {
 		return page{}, err
 	}

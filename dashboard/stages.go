@@ -38,7 +38,7 @@ func stages(payment report.Payment, records []report.Change) []stage {
 	}
 	for _, record := range slices.Backward(records) {
 		next := stage{Name: "Record", Tone: "bad", Tx: record.Tx, Text: fmt.Sprintf(
-			"The registry counted a %s in ledger %s. Reputation is then %s.", record.Outcome, number(record.Ledger), number(record.Reputation))}
+			"The registry counted a %s in ledger %s, which left the reputation at %s.", record.Outcome, number(record.Ledger), number(record.Reputation))}
 		if record.Outcome == registry.Success {
 			next.Tone = "good"
 		}
@@ -68,7 +68,7 @@ func stageOf(payment report.Payment, step report.Step) stage {
 		}
 		return stage{Name: "Reply", Tone: "bad", Text: answered(step.Status)}
 	case string(x402.Settled):
-		return stage{Name: "Settle", Tone: "good", Tx: payment.Tx, Text: "The chain shows the transfer."}
+		return stage{Name: "Settle", Tone: "good", Tx: payment.Tx, Text: "The facilitator submitted the transfer, and the chain has it."}
 	case string(x402.Voided):
 		return stage{Name: "Void", Tone: "quiet", Tx: payment.Tx, Text: "The buyer spent the signature's nonce on nothing, so it can never be cashed."}
 	case string(x402.Expired):

@@ -64,7 +64,8 @@ func (s *site) transactionPage(r *http.Request) (page, error) {
 	}
 	found := s.transaction(r.Context(), hash)
 	if found.Unknown {
-		return page{}, refuse(http.StatusNotFound, "%s", found.Missing)
+		return page{}, refuse(http.StatusNotFound, "nothing is known by this hash: the RPC server keeps transactions for about a week, "+
+			"and other nodes keep their own payments")
 	}
 	return page{"tx", "Transaction " + short(hash), found}, nil
 }
@@ -114,7 +115,7 @@ func (s *site) decodeOperation(body xdr.OperationBody) operation {
 	if op.Contract == s.Network.Asset && op.Name == "transfer" && len(call.Args) == 3 {
 		op.Arguments[0].Name, op.Arguments[1].Name, op.Arguments[2].Name = "From", "To", "Amount"
 		if amount, ok := stellar.AmountOf(call.Args[2]); ok {
-			op.Arguments[2].Note = usdc(money.Amount(amount)) + " USDC"
+			op.Arguments[2].Value, op.Arguments[2].Note = usdc(money.Amount(amount))+" USDC", number(amount)+" of the asset's smallest unit"
 		}
 	}
 	for _, entry := range invoke.Auth {

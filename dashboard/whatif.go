@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sort"
 	"strings"
 
 	"souk/internal/catalog"
@@ -89,12 +88,16 @@ func managerAtPrice(formula hire.Formula, agent registry.Agent, best *registry.A
 }
 
 // highestWinningPrice is in millionths of a USDC, and 0 if no price wins.
-func highestWinningPrice(formula hire.Formula, agent, rival registry.Agent) int {
-	const searched = min(registry.MaxPriceMicro, int64(^uint(0)>>1))
-	return sort.Search(int(searched), func(below int) bool {
-		agent.PriceMicro = int64(below) + 1
-		return formula.Compare(agent, rival) > 0
-	})
+func highestWinningPrice(formula hire.Formula, agent, rival registry.Agent) int64 {
+	wins, loses := int64(0), int64(registry.MaxPriceMicro+1)
+	for loses-wins > 1 {
+		if agent.PriceMicro = (wins + loses) / 2; formula.Compare(agent, rival) < 0 {
+			wins = agent.PriceMicro
+		} else {
+			loses = agent.PriceMicro
+		}
+	}
+	return wins
 }
 
 func contractAtPrice(repriced registry.Agent, bucket []registry.Agent) string {

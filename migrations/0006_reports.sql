@@ -64,4 +64,4 @@ CREATE TABLE agent_changes (
 );
 CREATE INDEX agent_changes_by_agent ON agent_changes (agent, event_id);
 CREATE INDEX agent_changes_by_capability ON agent_changes (capability, event_id);
-CREATE INDEX agent_changes_by_job ON agent_changes (job_hash);
+CREATE INDEX agent_changes_by_job ON agent_changes (job_hash, event_id);

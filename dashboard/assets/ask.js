@@ -46,6 +46,9 @@ export async function ask(form) {
 /** @param {HTMLElement} example */
 export function fillIn(example) {
   byId("query", HTMLTextAreaElement).value = example.dataset.query ?? "";
+  byId("text", HTMLTextAreaElement).value = example.dataset.text ?? "";
+  if (example.dataset.text) byId("ask-options", HTMLDetailsElement).open = true;
+  dropQuote();
   requestQuote();
 }
 

@@ -89,6 +89,11 @@ function update(current, wanted) {
   for (const { name, value } of wanted.attributes) {
     if (current.getAttribute(name) !== value) current.setAttribute(name, value);
   }
-  // A list that changed under the user's hand would lose the choice.
-  if (!(current instanceof HTMLSelectElement)) patch(current, wanted);
+  if (!(current instanceof HTMLSelectElement)) {
+    patch(current, wanted);
+  } else if (current !== document.activeElement) { // A list must not change under the user's hand, or lose the choice.
+    const chosen = current.value;
+    patch(current, wanted);
+    current.value = chosen;
+  }
 }

@@ -4,7 +4,7 @@ export function drawPlans() {
   for (const plan of document.querySelectorAll(".plan")) {
     const nodes = [...plan.querySelectorAll(".node")].filter((node) => node instanceof HTMLElement);
     const edges = nodes.flatMap((node) => {
-      const needs = node.dataset.needs?.split(" ") ?? [];
+      const needs = node.dataset.needs?.trim().split(" ") ?? [];
       return nodes.filter((other) => needs.includes(other.dataset.node ?? "")).map((other) => edge(other, node));
     });
     plan.querySelector(".edges")?.replaceChildren(...edges);
@@ -17,12 +17,14 @@ export function drawPlans() {
  */
 function edge(from, to) {
   const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
-  path.classList.add(...to.classList);
+  path.classList.add(...to.classList); // For its status.
   path.classList.remove("node");
   const [start, end] = [box(from), box(to)];
   if (end.left >= start.right) {
     const bend = end.left - 28;
     path.setAttribute("d", `M${start.right} ${start.y}H${bend - 28}C${bend} ${start.y} ${bend} ${end.y} ${end.left} ${end.y}`);
+  } else if (to.classList.contains("sub")) {
+    path.setAttribute("d", `M${start.left + 6} ${start.bottom - 8}V${end.y}H${end.left}`);
   } else {
     path.setAttribute("d", `M${start.x} ${start.bottom}L${end.x} ${end.top}`);
   }

@@ -1,0 +1,131 @@
+package browser
+
+import (
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"souk/internal/souktest"
+	"souk/internal/wire"
+)
+
+func TestInChromium(t *testing.T) {
+	t.Parallel()
+	b := openChromium(t)
+	m := serve(t)
+	stranger := m.listStranger(t)
+
+	b.run("from an example to its transaction", func(b tab) {
+		b.open(m.URL)
+		for _, example := range [][2]string{{"tip", "MathSolver"}, {"launch", "SentimentAI"}, {"summarize", "after s1"}, {"research", "DeepResearch"}} {
+			b.click(`[data-query*="` + example[0] + `"]`)
+			b.awaitText(".quote .node", example[1])
+		}
+		b.audit("a quote")
+		b.click(".quote button")
+		b.awaitText("#answer", "Report on night market")
+		b.awaitText(".node.sub.paid", "sum_lead")
+		b.await(`document.querySelectorAll(".edges path").length === document.querySelectorAll(".node").length - 1`)
+		b.click(".receipt .hash")
+		b.awaitText("#transaction", "0.0120 USDC")
+		b.awaitText(".trace", "The registry counted a success")
+	})
+
+	b.run("a page follows the market, and keeps what is being typed", func(b tab) {
+		b.open(m.URL)
+		b.typeInto("#query", "half a thou")
+		m.ask(b.t, wire.Query{Query: "17 * 23"})
+		b.awaitText(".log", "mth_exact")
+		b.awaitText(".flows", "mth_exact")
+		if typed := eval[string](b, "document.activeElement.value"); typed != "half a thou" {
+			b.t.Errorf("the focused field has %q", typed)
+		}
+	})
+
+	b.run("search, what-if and trials", func(b tab) {
+		b.open(m.URL + "/agents")
+		b.typeInto("[name=q]", "mth_sci")
+		b.await(`location.search === "?q=mth_sci" && document.querySelectorAll("tbody tr").length === 1`)
+		b.open(m.URL + "/competition/summarize")
+		b.typeInto("[name=price]", "0.000001")
+		b.awaitText("#what-if-answer", "would be hired")
+		b.click("[data-action=trials]")
+		b.awaitText("#outcome", "2 of 2 trials passed")
+		b.awaitText("#rival-sum_graph", "100%")
+	})
+
+	b.run("a visitor enters a key, asks by keyboard, and disputes the answer", func(b tab) {
+		node, _ := url.Parse(m.URL)
+		proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(node)
+			r.SetXForwarded()
+			r.Out.Host = r.In.Host
+		}})
+		defer proxy.Close()
+		defer proxy.CloseClientConnections()
+		b.open(proxy.URL + "/ask")
+		b.click(".ask [data-action=key]")
+		b.typeInto("#key", "wrong"+kb.Enter)
+		b.awaitText("#key-problem", "key")
+		b.audit("the key's dialog")
+		eval[string](b, `document.getElementById("key").value = ""`)
+		b.typeInto("#key", souktest.JSON[wire.Key](m.operator, "keys", "create", "judge").Secret+kb.Enter)
+		b.awaitText(".ask button", "Quote")
+
+		b.click(".ask summary")
+		b.typeInto("[name=pin]", "nobody")
+		b.typeInto("#query", "6 * 7"+kb.Enter)
+		b.awaitText("#ask-problem", "nobody")
+		eval[string](b, `document.querySelector("[name=pin]").value = "mth_sci"`)
+		b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab + kb.Enter))
+		b.awaitText("#answer", "42")
+		b.awaitText(".receipt", "mth_sci")
+
+		// The receipt would be saved as a file, which is caught here on its way.
+		eval[bool](b, `confirm = () => true; URL.createObjectURL = (file) => (file.text().then((text) => window.saved = text), "#"); true`)
+		b.click("[data-action=dispute]")
+		b.awaitText(".receipt", "marked wrong")
+		eval[bool](b, "HTMLAnchorElement.prototype.click = () => {}; true")
+		b.click("[data-action=receipt]")
+		b.await(`window.saved?.includes("mth_sci") === true`)
+	})
+
+	hostile := m.ask(t, wire.Query{
+		Query: "summarize this", Text: "Open javascript:alert(1) or https://example.com/a now " + markup,
+	})
+	b.run("strangers' text stays text", func(b tab) {
+		b.open(m.URL + "/query/" + hostile.ID)
+		b.awaitText("#answer", markup)
+		if links := eval[[]string](b, `[...document.querySelectorAll("#answer a")].map((a) => a.href)`); !slices.Equal(links, []string{"https://example.com/a"}) {
+			b.t.Errorf("the answer links to %q", links)
+		}
+	})
+
+	b.run("every page is accessible, in light on a desk and in dark on a phone", func(b tab) {
+		tx := hostile.Steps[0].Hires[0].Tx
+		for _, path := range []string{
+			"/", "/ask", "/query/" + hostile.ID, "/competition", "/competition/math?agent=mth_sci&price=0.0005", "/agents",
+			"/agent/mth_sci", "/agent/" + stranger, "/payments", "/payment/" + tx, "/agent/nobody",
+		} {
+			b.do(chromedp.EmulateViewport(1280, 900))
+			b.open(m.URL + path)
+			eval[bool](b, `document.querySelectorAll("details").forEach((d) => d.open = true); true`)
+			b.audit(path)
+			b.do(chromedp.EmulateViewport(360, 740))
+			b.click("[data-action=theme]")
+			b.await(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
+			b.audit(path + " in dark on a phone")
+			b.click("[data-action=theme]")
+		}
+	})
+
+	b.run("a page says when the node has gone", func(b tab) {
+		m.Kill()
+		b.awaitText(".pulse.behind", "not live")
+	})
+}

@@ -1,0 +1,62 @@
+// Package browser tests the dashboard of a real node: over plain HTTP, and in Chromium.
+package browser
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/wire"
+)
+
+func TestMain(m *testing.M) { souktest.Main(m) }
+
+// markup would run, or at least add an element, in a page that took it for HTML.
+const markup = `<img id=planted src=x onerror=alert(1)>`
+
+// visitor are the headers of someone who comes through a proxy, and so needs a key.
+var visitor = []string{"X-Forwarded-For", "192.0.2.1"}
+
+type market struct {
+	*souktest.Server
+	operator *souktest.User
+}
+
+func serve(t testing.TB) market {
+	operator := souktest.New(t)
+	return market{operator.Serve(), operator}
+}
+
+// listStranger lists an agent that no one hires, with the longest id and markup for a description.
+func (m market) listStranger(t *testing.T) (id string) {
+	id = "stranger_" + strings.Repeat("w", 39)
+	souktest.New(t).Must("agent", "register", "--server", m.URL, "--id", id, "--capability", "math", "--price", "0.9",
+		"--endpoint", m.URL+"/nowhere", "--description", markup)
+	return id
+}
+
+// ask runs a query to its end, and waits until the log has its last payment.
+func (m market) ask(t *testing.T, query wire.Query, headers ...string) session.Session {
+	t.Helper()
+	body, _ := json.Marshal(query)
+	id := souktest.Decode[wire.Accepted](t, m.Call(t, http.MethodPost, "/api/query", string(body), headers...).Body).SessionID
+	m.Call(t, http.MethodGet, "/api/events/"+id, "", headers...)
+	done := souktest.Get[session.Session](t, m.Server, "/api/status/"+id, headers...)
+	hires := done.Steps[len(done.Steps)-1].Hires
+	last := hires[len(hires)-1]
+	m.await(t, "/payment/"+last.Tx+last.VoidTx, "Protocol trace")
+	return done
+}
+
+func (m market) get(t testing.TB, path string, headers ...string) souktest.Reply {
+	t.Helper()
+	return m.Call(t, http.MethodGet, path, "", headers...)
+}
+
+func (m market) await(t testing.TB, path, text string) {
+	t.Helper()
+	souktest.Eventually(t, path+" says "+text, func() bool { return strings.Contains(m.get(t, path).Body, text) })
+}
