@@ -99,17 +99,17 @@ func (c *cluster) crashUntil(hires, kills int) error {
 }
 
 func (c *cluster) awaitHires(count int) {
-	for sent := c.wire.fromManager.Load(); sent < int64(count); sent = c.wire.fromManager.Load() {
-		await(c.t, "another hire", func() bool { return c.wire.fromManager.Load() > sent })
+	for sent := c.wire.count.Load(); sent < int64(count); sent = c.wire.count.Load() {
+		await(c.t, "another hire", func() bool { return c.wire.count.Load() > sent })
 	}
 }
 
 func (c *cluster) crashAt(point crashPoint) error {
 	// The rarest point comes about once in 30 hires.
 	const hiresToWait = 600
-	set, limit := &trap{crashPoint: point}, c.wire.fromManager.Load()+hiresToWait
+	set, limit := &trap{crashPoint: point}, c.wire.count.Load()+hiresToWait
 	c.trap.Store(set)
-	await(c.t, "the moment when "+point.what, func() bool { return set.sprung.Load() || c.wire.fromManager.Load() > limit })
+	await(c.t, "the moment when "+point.what, func() bool { return set.sprung.Load() || c.wire.count.Load() > limit })
 	if !set.sprung.Swap(true) {
 		return fmt.Errorf("in %d hires, there was no moment when %s", hiresToWait, point.what)
 	}

@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"path/filepath"
+	"time"
 
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -133,12 +134,18 @@ func (c *cluster) settledBooks() books {
 		must(c.t, err)
 		defer file.Close()
 		db := file.Read(c.t.Context())
-		await(c.t, "the "+node.name+" to end every hold and record every result", func() bool {
-			var outstanding int
+		outstanding := func() (count int) {
 			must(c.t, db.Raw("SELECT (SELECT COUNT(*) FROM purchases WHERE closed = 0) + (SELECT COUNT(*) FROM records WHERE NOT recorded)").
-				Scan(&outstanding).Error)
-			return outstanding == 0
-		})
+				Scan(&count).Error)
+			return count
+		}
+		// A long run makes results faster than one batch a ledger can record them, so only a standstill is a fault.
+		for left := outstanding(); left > 0; left = outstanding() {
+			await(c.t, "the "+node.name+" to end every hold and record every result", func() bool {
+				time.Sleep(100 * time.Millisecond)
+				return outstanding() < left
+			})
+		}
 		var (
 			purchases  []buyer.Purchase
 			allowances []struct {

@@ -11,7 +11,7 @@ import (
 
 var (
 	seedFlag     = flag.Uint64("seed", 0, "the seed of every choice; 0 picks one")
-	hiresFlag    = flag.Int("hires", 100, "go on until the manager has sent so many payments")
+	hiresFlag    = flag.Int("hires", 100, "go on until so many payments have been sent, by the manager or for sub-hires")
 	killsFlag    = flag.Int("kills", 0, "go on until so many processes have been killed; every crash point is hit in any case")
 	parallelFlag = flag.Int("queries", 10, "how many queries run at once")
 	binaryFlag   = flag.String("souk", "", "the binary to test; by default it is built")

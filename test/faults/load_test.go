@@ -101,7 +101,7 @@ func (l *load) ask(q *query, key string) error {
 		return err
 	}
 	for id := q.ended.ID; q.ended.Status == "" || q.ended.Status == session.Running; {
-		if err := pace.Sleep(ctx, 200*time.Millisecond); err != nil {
+		if err := pace.Sleep(ctx, 400*time.Millisecond); err != nil {
 			return err
 		}
 		if q.cancel {
@@ -109,12 +109,12 @@ func (l *load) ask(q *query, key string) error {
 				return err
 			}
 		}
-		q.ended = session.Session{}
-		if err := call(ctx, http.MethodGet, l.manager.url()+"/api/status/"+id, "", nil, &q.ended); err != nil {
+		var now session.Session
+		if err := call(ctx, http.MethodGet, l.manager.url()+"/api/status/"+id, "", nil, &now); err != nil {
 			return err
 		}
-		if q.ended.Spent+q.ended.Held > q.Budget {
-			return fmt.Errorf("it shows %s spent and %s held, over its budget", q.ended.Spent, q.ended.Held)
+		if q.ended = now; now.Spent+now.Held > q.Budget {
+			return fmt.Errorf("it shows %s spent and %s held, over its budget", now.Spent, now.Held)
 		}
 	}
 	return nil

@@ -72,8 +72,7 @@ type payment struct {
 type wire struct {
 	mu       sync.Mutex
 	payments map[nonce]payment
-	// fromManager counts those with a marker.
-	fromManager atomic.Int64
+	count    atomic.Int64
 }
 
 // message is a request, as crash points know it.
@@ -117,9 +116,7 @@ func (w *wire) note(sent x402.Payment, marker int) (seen payment, first bool) {
 	if seen, ok := w.payments[key]; ok {
 		return seen, false
 	}
-	if marker != 0 {
-		w.fromManager.Add(1)
-	}
+	w.count.Add(1)
 	w.payments[key] = payment{expiry: expiry, marker: marker}
 	return w.payments[key], true
 }
