@@ -18,7 +18,7 @@ var (
 		charge charges purchase purchases refund overdraft office
 		train trains bus buses ticket tickets fare fares timetable cab concert concerts showtimes movies album podcast
 		audiobook notification notifications mail voicemail address password wifi printer vacuum software app apps menu
-		parking heating stadium theater theaters theatre cinema cinemas mall gym takeaway takeout groceries town downtown birthday mom mum dad wife husband grandma grandpa`)
+		dentist class connection parking heating stadium theater theaters theatre cinema cinemas mall gym takeaway takeout groceries town downtown birthday mom mum dad wife husband grandma grandpa`)
 
 	// states are what "who is …" asks about the people in one's life.
 	states = lex.Words("online offline home free busy away late absent present awake around near")

@@ -94,7 +94,8 @@ func (d *draft) addPrices(q conversion, c priceClause) bool {
 	}
 	// In "half the price of bitcoin" the price is part of a sum.
 	around := c.Replace(start, end, d.values[len(d.values)-1].token()).Drop("current? price|value|cost|worth|rate of?")
-	if problem, ok := arith.Read(around); ok && len(q.to) == 1 && (len(q.from) == 1 || q.joiner != "") {
+	compares := c.Tokens[end:].Has("over|than") // "is ETH over 4000" is no division.
+	if problem, ok := arith.Read(around); ok && !compares && len(q.to) == 1 && (len(q.from) == 1 || q.joiner != "") {
 		d.addMath(problem)
 	}
 	return true
