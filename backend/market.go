@@ -91,7 +91,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 	})
 	n.parts.Manager = manager.New(manager.Config{
 		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
-		Pages: outbound.Guarded(n.guard()), Log: n.Log,
+		WalletLimits: n.walletLimits, Fees: n.feeMeter(), Pages: outbound.Guarded(n.guard()), Log: n.Log,
 	})
 	return nil
 }

@@ -113,7 +113,9 @@ func (s *Server) Handler() http.Handler {
 	if s.Facilitator != nil {
 		facilitator := gin.WrapH(x402.FacilitatorHandler(s.Facilitator))
 		router.GET("/facilitator/supported", facilitator)
-		router.POST("/facilitator/verify", facilitator)
+		group.POST("/facilitator/verify", func(c *gin.Context) {
+			s.abort(c, s.Gate.AdmitSimulation(callerOf(c.Request.Context())))
+		}, facilitator)
 		group.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.admit(c.Request, spender)) }, facilitator)
 	}
 	return router
