@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func (f *form) takeMarked(name string, field *jsonschema.Schema) bool {
 		f.values[name], f.rest = value, f.rest.Replace(start, end)
 		return true
 	}
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '_' || r == '-' })
+	words := fieldWords(name)
 	for i, t := range f.rest {
 		choice := slices.IndexFunc(field.Enum, func(choice any) bool { return strings.EqualFold(fmt.Sprint(choice), t.Text) })
 		switch {
@@ -97,7 +98,7 @@ func (f *form) takeMarked(name string, field *jsonschema.Schema) bool {
 		for i := range slices.Backward(f.rest) {
 			start, ok := f.rest.Match(i, p.phrase)
 			end := start
-			for ok && f.rest.At(end).Kind == lex.Word && !f.rest[end].In(valueEnds, personal) {
+			for ok && continuesValue(f.rest, end) {
 				end++
 			}
 			if end > start {
@@ -107,6 +108,22 @@ func (f *form) takeMarked(name string, field *jsonschema.Schema) bool {
 		return false
 	}
 	return false
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// fieldWords splits a name such as target_language or targetLanguage.
+func fieldWords(name string) []string {
+	spaced := strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2"))
+	return strings.FieldsFunc(spaced, func(r rune) bool { return r == ' ' || r == '_' || r == '-' })
+}
+
+// continuesValue keeps a name such as "St. Louis" whole.
+func continuesValue(words lex.Tokens, at int) bool {
+	if before := words.At(at - 1); words.At(at).Is(".") {
+		return (before.In(abbreviations) || len(before.Raw) == 1) && words.At(at+1).Kind == lex.Word && continuesValue(words, at+1)
+	}
+	return words.At(at).Kind == lex.Word && !words[at].In(valueEnds, personal)
 }
 
 func isString(field *jsonschema.Schema) bool {
@@ -152,7 +169,7 @@ func objectOf(clause lex.Tokens, role plan.Role) lex.Tokens {
 	own := slices.Concat(name, stemsOf(role.Description))
 	words := clause.TrimLeft(frame)
 	for words.At(0).Kind == lex.Word && slices.Contains(own, stem(words[0].Text)) {
-		words = words[1:].TrimLeft(lex.Words("of for in on about like"))
+		words = words[1:].TrimLeft(lex.Words("of for in on at near about like"))
 	}
 	words = words.Trim(punctuation)
 	for end := words.Drop("today|now|please"); len(end) > 0 && slices.Contains(name, stem(end.Last().Text)); end = words {
