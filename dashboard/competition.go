@@ -56,10 +56,9 @@ type competitionView struct {
 // standing is a row of the competition's table.
 type standing struct {
 	rival
-	Rank    int
-	SitsOut string
-	Sales   report.Tally
-	Trials  trialRecord
+	Rank   int
+	Sales  report.Tally
+	Trials trialRecord
 	// Series is its line in the chart, from 1, or 0 if it has none.
 	Series int
 }
@@ -126,8 +125,8 @@ func (s *site) standings(ctx context.Context, snapshot *catalog.Snapshot, c cont
 	}
 	rows := make([]standing, len(agents))
 	for i, agent := range agents {
-		rows[i] = standing{rival: s.rival(c, agent), Sales: sales[agent.ID], Trials: trials[agent.ID]}
-		if rows[i].SitsOut, err = s.sitsOut(ctx, snapshot, c.ranking, agent); err != nil {
+		rows[i] = standing{Sales: sales[agent.ID], Trials: trials[agent.ID]}
+		if rows[i].rival, err = s.rival(ctx, snapshot, c, agent); err != nil {
 			return nil, err
 		}
 	}

@@ -48,15 +48,18 @@ type rival struct {
 	registry.Agent
 	Score                  json.Number
 	ManagerPick, ChainPick bool
+	// SitsOut is why the manager would not hire it at any score, or "".
+	SitsOut string
 	// Won of the bucket's latest Jobs went to it.
 	Won, Jobs int64
 }
 
-func (s *site) rival(c contest, agent registry.Agent) rival {
+func (s *site) rival(ctx context.Context, snapshot *catalog.Snapshot, c contest, agent registry.Agent) (rival, error) {
+	sitsOut, err := s.sitsOut(ctx, snapshot, c.ranking, agent)
 	return rival{
-		Agent: agent, Score: s.Formula.Score(agent), Won: int64(c.shares[agent.ID]), Jobs: c.Jobs,
+		Agent: agent, Score: s.Formula.Score(agent), SitsOut: sitsOut, Won: int64(c.shares[agent.ID]), Jobs: c.Jobs,
 		ManagerPick: c.ManagerPick != nil && c.ManagerPick.ID == agent.ID, ChainPick: c.ChainPick != nil && c.ChainPick.ID == agent.ID,
-	}
+	}, err
 }
 
 // busiestFirst lists the capabilities. Those that have moved the most money come first, by their number of paid jobs.
@@ -93,7 +96,7 @@ func anyJob(capability string) hire.Need {
 func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capability string) (c contest, err error) {
 	const leaders = 3
 	c = contest{Capability: capability, Agents: snapshot.Bucket(capability)}
-	c.ChainPick = s.chainPick(ctx, c.Agents)
+	c.ChainPick = s.chain.pick(ctx, snapshot.Bucket(capability))
 	slices.SortFunc(c.Agents, s.Formula.Compare)
 	if c.ranking, err = s.Hirer.Rank(ctx, snapshot, anyJob(capability)); err != nil {
 		return c, err
@@ -106,7 +109,11 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 	c.shares, c.Jobs = shares, int64(jobs)
 	for _, candidate := range c.ranking.Candidates[:min(len(c.ranking.Candidates), leaders)] {
 		agent, _ := snapshot.Agent(candidate.Agent)
-		c.Leaders = append(c.Leaders, s.rival(c, agent))
+		leader, err := s.rival(ctx, snapshot, c, agent)
+		if err != nil {
+			return c, err
+		}
+		c.Leaders = append(c.Leaders, leader)
 	}
 	var sitsOut string
 	if c.ChainPick != nil {
@@ -145,32 +152,6 @@ func (s *site) sitsOut(ctx context.Context, snapshot *catalog.Snapshot, ranking 
 		return "", err
 	}
 	return "the manager is not hiring it now", nil
-}
-
-type cachedPick struct {
-	bucket []registry.Agent
-	pick   registry.Agent
-}
-
-// chainPick calls get_best_agent, unless it has been called for these very rows. It gives nil if the call fails.
-func (s *site) chainPick(ctx context.Context, bucket []registry.Agent) *registry.Agent {
-	capability := bucket[0].Capability
-	s.mu.Lock()
-	cached := s.picks[capability]
-	s.mu.Unlock()
-	if slices.Equal(cached.bucket, bucket) {
-		return &cached.pick
-	}
-	pick, err := askChain(ctx, s, s.Contract.Best, capability)
-	if err != nil {
-		return nil
-	}
-	if slices.Contains(bucket, pick) { // Or else the chain is ahead of the snapshot.
-		s.mu.Lock()
-		s.picks[capability] = cachedPick{slices.Clone(bucket), pick}
-		s.mu.Unlock()
-	}
-	return &pick
 }
 
 // verdict takes the reason why the contract's pick sits out, if it does.

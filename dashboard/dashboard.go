@@ -7,10 +7,6 @@ package dashboard
 import (
 	"context"
 	"net/http"
-	"sync"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"souk/internal/catalog"
 	"souk/internal/hire"
@@ -20,13 +16,6 @@ import (
 	"souk/internal/session"
 	"souk/internal/stellar"
 	"souk/internal/wire"
-)
-
-const (
-	// chainCallsPerSecond keeps visitors from using up the RPC server that payments need.
-	chainCallsPerSecond = 10
-	// chainPatience is how long a page waits for the chain before it goes out with that part missing.
-	chainPatience = 3 * time.Second
 )
 
 // Config is what the pages are made from.
@@ -63,15 +52,14 @@ type Route struct {
 
 type site struct {
 	Config
-	chainCalls *rate.Limiter
-
-	mu    sync.Mutex
-	picks map[string]cachedPick // By capability, so it is bounded as the catalog is.
+	chain *chainReader
+	// building has a place for each page that is being made.
+	building chan struct{}
 }
 
 // Routes builds the dashboard.
 func Routes(cfg Config) []Route {
-	s := &site{Config: cfg, chainCalls: rate.NewLimiter(chainCallsPerSecond, 4*chainCallsPerSecond), picks: map[string]cachedPick{}}
+	s := &site{Config: cfg, chain: newChainReader(cfg.Chain, cfg.Contract), building: make(chan struct{}, maxBuilding)}
 	return []Route{
 		{http.MethodGet, "/", s.serve("overview", s.overview)},
 		{http.MethodGet, "/ask", s.serve("ask", s.ask)},
@@ -86,14 +74,4 @@ func Routes(cfg Config) []Route {
 		{http.MethodGet, "/tx/{name}", s.serve("payments", s.transactionPage)},
 		{http.MethodGet, "/assets/{name}", serveAsset},
 	}
-}
-
-// askChain makes one bounded call to the RPC server on a visitor's behalf.
-func askChain[T any](ctx context.Context, s *site, call func(context.Context, string) (T, error), argument string) (result T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, chainPatience)
-	defer cancel()
-	if err := s.chainCalls.Wait(ctx); err != nil {
-		return result, err
-	}
-	return call(ctx, argument)
 }

@@ -13,8 +13,8 @@ import (
 // The graph's columns, in percent of its width, and its measures in pixels.
 const (
 	payerColumn  = 20
-	hirerColumn  = 45
-	sellerColumn = 68
+	hirerColumn  = 43
+	sellerColumn = 65
 
 	flowRowHeight   = 38
 	leastFlowHeight = 4 * flowRowHeight

@@ -57,9 +57,13 @@ func usdc(amount money.Amount) string {
 	return fmt.Sprintf("%s.%s%s", number(whole), fraction, strings.Repeat("0", max(4-len(fraction), 0)))
 }
 
-// percent rounds down, so that only the whole is 100%.
+// percent rounds, but only nothing is 0% and only the whole is 100%.
 func percent(part, whole int64) string {
-	return fmt.Sprintf("%d%%", 100*part/max(whole, 1))
+	rounded := (100*part + whole/2) / max(whole, 1)
+	if part > 0 && part < whole {
+		rounded = min(max(rounded, 1), 99)
+	}
+	return fmt.Sprintf("%d%%", rounded)
 }
 
 func duration(d time.Duration) string {

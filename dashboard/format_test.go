@@ -11,7 +11,8 @@ func TestNumbers(t *testing.T) {
 	for _, c := range [][2]string{
 		{number(999), "999"}, {number(5000), "5,000"}, {number(-1234567), "−1,234,567"}, {number(json.Number("-3403.7125")), "−3,403.7125"},
 		{usdc(0), "0.0000"}, {usdc(10000), "0.0010"}, {usdc(1), "0.0000001"}, {usdc(12345_0000000), "12,345.0000"},
-		{percent(999, 1000), "99%"}, {percent(0, 0), "0%"}, {count(1, "job"), "1 job"}, {count(1000, "job"), "1,000 jobs"},
+		{percent(999, 1000), "99%"}, {percent(1, 1000), "1%"}, {percent(2, 3), "67%"}, {percent(0, 0), "0%"},
+		{count(1, "job"), "1 job"}, {count(1000, "job"), "1,000 jobs"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

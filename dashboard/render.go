@@ -26,6 +26,11 @@ var templates = sync.OnceValue(func() *template.Template {
 const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
+const (
+	maxBuilding = 4
+	longestTurn = 10 * time.Second
+)
+
 // page is the part inside the layout.
 type page struct {
 	Template, Title string
@@ -54,7 +59,7 @@ func (s *site) serve(section string, build func(*http.Request) (page, error)) ht
 		// The version is read first, so that a change during the build brings another.
 		frame := layout{Section: section, Network: s.Network, Version: s.Version(), Now: time.Now()}
 		status := http.StatusOK
-		built, err := build(r)
+		built, err := s.inTurn(r, build)
 		if err != nil {
 			refusal := s.Explain(r.Context(), err)
 			status, built = refusal.Status, page{"error", http.StatusText(refusal.Status), refusal}
@@ -71,6 +76,19 @@ func (s *site) serve(section string, build func(*http.Request) (page, error)) ht
 			frame.Theme = theme.Value
 		}
 		s.write(w, r, status, "layout", frame)
+	}
+}
+
+// inTurn keeps a crowd of watchers from taking the processor and the database from payments.
+func (s *site) inTurn(r *http.Request, build func(*http.Request) (page, error)) (page, error) {
+	select {
+	case s.building <- struct{}{}:
+		defer func() { <-s.building }()
+		return build(r)
+	case <-time.After(longestTurn):
+		return page{}, refuse(http.StatusServiceUnavailable, "the node is busy; try again shortly")
+	case <-r.Context().Done():
+		return page{}, r.Context().Err()
 	}
 }
 

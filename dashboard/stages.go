@@ -29,7 +29,7 @@ func stages(payment report.Payment, records []report.Change) []stage {
 	for _, step := range payment.Trace {
 		if step.What == report.Sent && step.Status/100 == 2 && !verified {
 			verified = true
-			told = append(told, stage{Name: "Verify", Tone: "quiet", Text: "The seller runs elsewhere, so its check of the signature is not seen from here."})
+			told = append(told, stage{Name: "Verify", Tone: "quiet", Text: "The seller has its own paywall, so its check of the signature is not seen from here."})
 		}
 		if next := stageOf(payment, step); next.Name != "" {
 			next.After = duration(time.Duration(max(step.At-payment.Created, 0)) * time.Millisecond)

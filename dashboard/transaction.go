@@ -75,7 +75,7 @@ func (s *site) transaction(ctx context.Context, hash string) transaction {
 	if explorer := explorers[s.Network.Network]; explorer != "" {
 		tx.Explorer = explorer + hash
 	}
-	result, err := askChain(ctx, s, s.Chain.Transaction, hash)
+	result, err := s.chain.transaction(ctx, hash)
 	if tx.Unknown = errors.Is(err, stellar.ErrNotFound); tx.Unknown {
 		tx.Missing = "The RPC server does not have this transaction. It keeps about a week of history."
 		return tx

@@ -23,6 +23,7 @@ export async function parse(response) {
 /**
  * Makes an element's content that of another, keeping the nodes that are alike, and so the focus and what was typed.
  * What is inside an element with data-keep belongs to a script, and is left alone.
+ * One with data-steady is left alone while it is in use, so that a row does not move away from a click.
  * @param {Element} current
  * @param {Element} wanted
  */
@@ -70,6 +71,9 @@ function counterpart(wanted, from) {
   return null;
 }
 
+/** @param {Element} element */
+const isInUse = (element) => element.matches(":has(:focus-visible)") || (matchMedia("(hover: hover)").matches && element.matches(":hover"));
+
 /** The user and the scripts set these, and the server knows nothing of them. */
 const ownAttributes = ["open", "aria-busy"];
 
@@ -83,6 +87,7 @@ function update(current, wanted) {
     return;
   }
   if (current.hasAttribute("data-keep") && wanted.hasAttribute("data-keep")) return;
+  if (wanted.hasAttribute("data-steady") && isInUse(current)) return;
   for (const name of current.getAttributeNames()) {
     if (!wanted.hasAttribute(name) && !ownAttributes.includes(name)) current.removeAttribute(name);
   }

@@ -33,8 +33,10 @@ export async function refresh() {
   fetching = true;
   while (wanted) {
     wanted = false;
+    const began = performance.now();
     await fetchPage().catch(() => {}); // The version stays behind, so the next pulse tries again.
-    await sleep(following || document.activeElement?.closest("[data-instant]") ? queryPause : marketPause);
+    const urgent = following || document.activeElement?.closest("[data-instant]");
+    await sleep(urgent ? queryPause : Math.max(marketPause, 2 * (performance.now() - began))); // A slow node is asked less often.
   }
   fetching = false;
 }
@@ -48,6 +50,7 @@ async function fetchPage() {
     }
     return;
   }
+  if (response.status >= 500) return; // What is on the page is worth more than a passing error.
   const page = await parse(response);
   const main = page.querySelector("main");
   if (main === null) return;
@@ -118,6 +121,15 @@ export function togglePause(button) {
   connect();
 }
 
+/**
+ * A list that was held steady has missed the changes since.
+ * @param {Event} event
+ */
+function catchUp({ type, target }) {
+  if (!(target instanceof Element) || state !== "live") return;
+  if (type === "focusout" ? target.closest("[data-steady]") : target.matches("[data-steady]")) void refresh();
+}
+
 export function startLive() {
   const tick = () => {
     showAge();
@@ -130,5 +142,7 @@ export function startLive() {
   connect();
   document.addEventListener("visibilitychange", connect);
   addEventListener("resize", drawPlans);
+  document.addEventListener("pointerleave", catchUp, { capture: true });
+  document.addEventListener("focusout", catchUp);
   if (hasKey()) void refresh(); // The browser asked for this page without the key.
 }

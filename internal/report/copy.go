@@ -14,14 +14,12 @@ import (
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/store"
+	"souk/internal/trials"
 	"souk/x402"
 )
 
 // batchSize keeps a backlog from holding the database's one writer for long.
 const batchSize = 200
-
-// trialJobs starts the key of every trial.
-const trialJobs = "trial/"
 
 // sale is a claim on this node's paywall.
 type sale struct {
@@ -130,7 +128,7 @@ func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold sale) Payment
 	}
 	if len(purchase.Hirers) > 0 {
 		payment.Payer = Party(purchase.Hirers[len(purchase.Hirers)-1])
-	} else if strings.HasPrefix(purchase.Job, trialJobs) {
+	} else if strings.HasPrefix(purchase.Job, trials.JobPrefix) {
 		payment.Payer = Trials
 	}
 	if purchase.Agent == "" {

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -45,6 +46,19 @@ func TestInChromium(t *testing.T) {
 		if typed := eval[string](b, "document.activeElement.value"); typed != "half a thou" {
 			b.t.Errorf("the focused field has %q", typed)
 		}
+	})
+
+	b.run("the log holds still under the keyboard", func(b tab) {
+		b.open(m.URL + "/payments")
+		b.do(chromedp.KeyEvent(kb.Tab), chromedp.Focus(chromedp.CSS(".log tbody a")))
+		tx := m.ask(b.t, wire.Query{Query: "2 + 2"}).Steps[0].Hires[0].Tx
+		listed := fmt.Sprintf(`document.querySelector(".log").textContent.includes("%s…")`, tx[:6])
+		b.await(`document.querySelector('[id="flow-mth_exact"]').ariaLabel !== "mth_exact 0.0010 USDC earned"`)
+		if eval[bool](b, listed) {
+			b.t.Error("the rows moved")
+		}
+		b.do(chromedp.Focus(chromedp.CSS(".brand")))
+		b.await(listed)
 	})
 
 	b.run("search, what-if and trials", func(b tab) {
