@@ -79,7 +79,8 @@ func startCluster(t *testing.T, seed uint64) *cluster {
 	must(t, err)
 	c.facilitator.awaitHealth()
 
-	node := []string{"serve", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
+	// Trials would put the liars out of work.
+	node := []string{"serve", "--trials=false", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
 	c.worker.args = append(node, "--rpc-url", c.proxy(workerToChain, c.net.RPCURL),
 		"--facilitator-url", c.proxy(workerToFacilitator, c.facilitator.url()+"/facilitator"),
 		"--public-url", c.proxy(managerToWorker, c.worker.url()))
