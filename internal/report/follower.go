@@ -145,8 +145,8 @@ func (f *Follower) storeChanges(ctx context.Context, events []registry.Change) e
 	for i, event := range events {
 		changes[i] = changeOf(event)
 	}
-	// Those who are told of the change must find it in the catalog too.
-	if err := f.Catalog.Sync(ctx); err != nil {
+	// Whoever sees a change must find it in the catalog too, and find the payment that it records.
+	if err := errors.Join(f.Catalog.Sync(ctx), drain(ctx, f.copyPurchases)); err != nil {
 		return err
 	}
 	return f.DB.Write(ctx, func(tx *store.Tx) error {

@@ -1,7 +1,9 @@
 package browser
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -18,7 +20,15 @@ import (
 func TestInChromium(t *testing.T) {
 	t.Parallel()
 	b := openChromium(t)
-	m := serve(t)
+	// A source of prices that has none, and says so only when the test lets it.
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-held.Done()
+		http.NotFound(w, r)
+	}))
+	t.Cleanup(source.Close)
+	m := serve(t, "--source", "coinbase="+source.URL)
 	stranger := m.listStranger(t)
 
 	b.run("from an example to its transaction", func(b tab) {
@@ -37,6 +47,18 @@ func TestInChromium(t *testing.T) {
 		b.awaitText(".trace", "The registry counted a success")
 	})
 
+	b.run("a plan fills in as it runs", func(b tab) {
+		b.open(m.URL + "/ask")
+		b.typeInto("#query", "the price of BTC")
+		b.click("[value=ask]")
+		b.awaitText(".node.running", "pending")
+		b.awaitText(".receipt", "Held for payments in flight")
+		b.audit("a running query")
+		release()
+		b.awaitText(".node.failed", "voided")
+		b.awaitText("#answer", "Could not get the price")
+	})
+
 	b.run("a page follows the market, and keeps what is being typed", func(b tab) {
 		b.open(m.URL)
 		b.typeInto("#query", "half a thou")
@@ -52,8 +74,8 @@ func TestInChromium(t *testing.T) {
 		b.open(m.URL + "/payments")
 		b.do(chromedp.KeyEvent(kb.Tab), chromedp.Focus(chromedp.CSS(".log tbody a")))
 		tx := m.ask(b.t, wire.Query{Query: "2 + 2"}).Steps[0].Hires[0].Tx
+		b.await(`fetch("/payments").then((r) => r.text()).then((now) => now.includes(document.querySelector(".lede").textContent))`)
 		listed := fmt.Sprintf(`document.querySelector(".log").textContent.includes("%s…")`, tx[:6])
-		b.await(`document.querySelector('[id="flow-mth_exact"]').ariaLabel !== "mth_exact 0.0010 USDC earned"`)
 		if eval[bool](b, listed) {
 			b.t.Error("the rows moved")
 		}

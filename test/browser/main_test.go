@@ -25,9 +25,9 @@ type market struct {
 	operator *souktest.User
 }
 
-func serve(t testing.TB) market {
+func serve(t testing.TB, flags ...string) market {
 	operator := souktest.New(t)
-	return market{operator.Serve(), operator}
+	return market{operator.Serve(flags...), operator}
 }
 
 // listStranger lists an agent that no one hires, with the longest id and markup for a description.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/wire"
 )
@@ -18,7 +19,7 @@ var (
 
 func TestPages(t *testing.T) {
 	t.Parallel()
-	m := serve(t)
+	m := serve(t, "--trials=false") // They would move the scores.
 	says := func(t *testing.T, reply souktest.Reply, status int, texts ...string) {
 		t.Helper()
 		for _, text := range texts {
@@ -40,6 +41,14 @@ func TestPages(t *testing.T) {
 		} {
 			says(t, m.get(t, "/competition/math?"+parameters), http.StatusOK, want)
 		}
+	})
+
+	t.Run("the picks part when a dearer agent gains reputation", func(t *testing.T) {
+		says(t, m.get(t, "/competition/math"), http.StatusOK, "both pick mth_exact")
+		m.ask(t, wire.Query{Query: "6 * 7", Choice: session.Choice{Pin: []string{"mth_sci"}}})
+		m.await(t, "/agent/mth_sci", "1 done")
+		says(t, m.get(t, "/competition/math"), http.StatusOK, "picks differ", "<mark>3,200<", "<mark>5,048,000<",
+			"The contract picks mth_sci for its 50 points more of reputation; the manager picks mth_exact, which is 0.0010 USDC cheaper.")
 	})
 
 	m.listStranger(t)

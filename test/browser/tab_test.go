@@ -67,7 +67,7 @@ func eval[T any](b tab, expression string) T {
 // open returns once the page's script is running and hears from the node.
 func (b tab) open(url string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate(url))
+	b.do(chromedp.Navigate(url), chromedp.MouseEvent("mouseMoved", 0, 0)) // A list under the pointer holds still.
 	b.awaitText(".pulse.live", "snapshot")
 }
 
@@ -85,7 +85,7 @@ func (b tab) typeInto(selector, keys string) {
 func (b tab) await(condition string) {
 	b.t.Helper()
 	souktest.Eventually(b.t, condition, func() bool {
-		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](condition))
+		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](condition, chromedp.EvalAwaitPromise))
 		return holds
 	})
 }
