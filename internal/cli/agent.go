@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"souk/internal/config"
+	"souk/internal/datadir"
 	"souk/internal/outbound"
 	"souk/internal/registry"
 )
@@ -39,11 +41,8 @@ func (a *app) useRegistry(ctx context.Context, do func(context.Context, registry
 		if err != nil {
 			return err
 		}
-		if a.server != "" {
-			note, _ := json.Marshal(marketNote{Version: 1, URL: a.server}) // A string and a number always encode.
-			if err := os.WriteFile(chain.dir.File(marketNoteFile), note, 0o600); err != nil {
-				return err
-			}
+		if err := a.rememberMarket(chain.dir); err != nil {
+			return err
 		}
 		return do(ctx, registryAccess{chain, contract})
 	})
@@ -55,6 +54,14 @@ const marketNoteFile = "market.json"
 type marketNote struct {
 	Version int    `json:"version"`
 	URL     string `json:"url"`
+}
+
+func (a *app) rememberMarket(dir datadir.Dir) error {
+	note, err := json.Marshal(marketNote{Version: 1, URL: a.server})
+	if stored, _ := os.ReadFile(dir.File(marketNoteFile)); err != nil || a.server == "" || bytes.Equal(stored, note) {
+		return err
+	}
+	return os.WriteFile(dir.File(marketNoteFile), note, 0o600)
 }
 
 // dropOwnServer forgets a --server that serves the chain in this very folder, which could not join itself.

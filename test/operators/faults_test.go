@@ -29,26 +29,26 @@ func checkNamesEachFault(t *testing.T, user *souktest.User, market *souktest.Ser
 	if listed := register(acme, "acme_mood", "sentiment", paywall.URL, "0.04", "--role", "Moody"); listed.Role != "SentimentAI" {
 		t.Errorf("its role is %s", listed.Role)
 	}
-	wantFailure(t, acme.Run("agent", "check", "acme_mood"), 1, "does not fit the schema of sentiment")
-	wantFailure(t, user.Run("agent", "earnings", "acme_mood"), 0, "0 USDC from 0 jobs")
+	wantExit(t, acme.Run("agent", "check", "acme_mood"), 1, "does not fit the schema of sentiment")
+	wantExit(t, user.Run("agent", "earnings", "acme_mood"), 0, "0 USDC from 0 jobs")
 
 	register(acme, "acme_other", "oracle", paywall.URL, "0.001")
-	wantFailure(t, acme.Run("agent", "check", "acme_other"), 1, "its price is 0.04 USDC, not 0.001 USDC; its payee is")
+	wantExit(t, acme.Run("agent", "check", "acme_other"), 1, "its price is 0.04 USDC, not 0.001 USDC; its payee is")
 	acme.Must("agent", "update", "acme_other", "--endpoint", wrong)
-	wantFailure(t, acme.Run("agent", "check", "acme_other"), 1, "with 200, not 402")
-	wantFailure(t, acme.Run("agent", "update", "acme_other", "--endpoint", deadEndpoint(t), "--payee", keypair.MustRandom().Address()), 0, "No one can pay")
+	wantExit(t, acme.Run("agent", "check", "acme_other"), 1, "with 200, not 402")
+	wantExit(t, acme.Run("agent", "update", "acme_other", "--endpoint", deadEndpoint(t), "--payee", keypair.MustRandom().Address()), 0, "No one can pay")
 	report := acme.Run("agent", "check", "acme_other")
-	wantFailure(t, report, 1, "unreachable")
-	wantFailure(t, report, 1, "no trustline")
-	wantFailure(t, acme.Run("agent", "check", "nobody_at_all"), 1, "no such agent")
+	wantExit(t, report, 1, "unreachable")
+	wantExit(t, report, 1, "no trustline")
+	wantExit(t, acme.Run("agent", "check", "nobody_at_all"), 1, "no such agent")
 }
 
 func badListingsAreRefused(t *testing.T, _ *souktest.User, market *souktest.Server) {
 	endpoint := deadEndpoint(t)
 	owner, stranger := souktest.New(t, "SOUK_SERVER="+market.URL), souktest.New(t, "SOUK_SERVER="+market.URL)
 	register(owner, "moon_lore", "lore", endpoint, "0.001")
-	wantFailure(t, owner.Run(registration("moon_lore", "lore", endpoint, "0.002")...), 1, "souk agent update moon_lore")
-	wantFailure(t, stranger.Run(registration("moon_lore", "lore", endpoint, "0.001")...), 1, "already registered")
+	wantExit(t, owner.Run(registration("moon_lore", "lore", endpoint, "0.002")...), 1, "souk agent update moon_lore")
+	wantExit(t, stranger.Run(registration("moon_lore", "lore", endpoint, "0.001")...), 1, "already registered")
 	for says, args := range map[string][]string{
 		"looks too like moon_lore":  registration("rn00n1ore", "lore", endpoint, "0.001"),
 		"built-in worker":           registration("prc_pro", "price", endpoint, "0.001"),
@@ -60,7 +60,7 @@ func badListingsAreRefused(t *testing.T, _ *souktest.User, market *souktest.Serv
 		"the limit is 200":          registration("fresh", "lore", endpoint, "0.001", "--description", strings.Repeat("x", 5000)),
 		"the variable UNSET is not": {"paywall", "--listen", "127.0.0.1:0", "--agent", "fresh", "--upstream", endpoint, "--header", "Key: ${UNSET}"},
 	} {
-		wantFailure(t, stranger.Run(args...), 2, says)
+		wantExit(t, stranger.Run(args...), 2, says)
 	}
 	if _, err := (datadir.Dir{Path: stranger.Dir}).Key(datadir.AgentKey("fresh")); err == nil {
 		t.Error("a key was made for a listing that was refused")

@@ -88,7 +88,7 @@ func wantHires(t *testing.T, got session.Session, want ...string) {
 	}
 }
 
-func wantFailure(t *testing.T, got souktest.Result, status int, says string) {
+func wantExit(t *testing.T, got souktest.Result, status int, says string) {
 	t.Helper()
 	if got.Status != status || !strings.Contains(got.Stdout+got.Stderr, says) {
 		t.Errorf("exit status %d, want %d and %q in:\n%s%s", got.Status, status, says, got.Stdout, got.Stderr)

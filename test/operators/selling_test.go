@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -28,6 +30,7 @@ func TestOperatorsAtOneMarket(t *testing.T) {
 		"a keyed GET service earns":     keyedServiceEarns,
 		"the price is per unit":         priceIsPerUnit,
 		"a paid reply survives a crash": paidReplySurvivesACrash,
+		"a facilitator may need a key":  facilitatorNeedsAKey,
 		"check names each fault":        checkNamesEachFault,
 		"bad listings are refused":      badListingsAreRefused,
 	} {
@@ -111,7 +114,7 @@ func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Serve
 	if got := paywall.Call(t, http.MethodPost, "/", "{}"); got.Status != http.StatusServiceUnavailable {
 		t.Errorf("once it is retired: %d %s", got.Status, got.Body)
 	}
-	wantFailure(t, rival.Run("agent", "update", "acme_weather", "--price", "5"), 1, "whose key is not in the data folder")
+	wantExit(t, rival.Run("agent", "update", "acme_weather", "--price", "5"), 1, "whose key is not in the data folder")
 	if relisted := souktest.JSON[wire.Listed](acme, "agent", "update", "acme_weather"); !relisted.Active {
 		t.Errorf("%+v", relisted)
 	}
@@ -154,11 +157,11 @@ func priceIsPerUnit(t *testing.T, user *souktest.User, market *souktest.Server) 
 	echo := serveHTTP(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 	paywall := acme.Listen("paywall", "--agent", "acme_bricks", "--upstream", echo, "--facilitator-url", market.URL+"/facilitator", "--server", market.URL)
 	register(acme, "acme_bricks", "bricks", paywall.URL, "0.001")
-	wantFailure(t, user.Run("pay", paywall.URL, "--body", `{"quantity":3}`), 0, "Paid 0.003 USDC")
-	wantFailure(t, user.Run("pay", paywall.URL, "--body", `{"quantity":30,"Quantity":1}`), 1, "nothing was paid")
-	wantFailure(t, user.Run("pay", paywall.URL, "--body", `{"quantity":"30"}`), 1, "nothing was paid")
+	wantExit(t, user.Run("pay", paywall.URL, "--body", `{"quantity":3}`), 0, "Paid 0.003 USDC")
+	wantExit(t, user.Run("pay", paywall.URL, "--body", `{"quantity":30,"Quantity":1}`), 1, "nothing was paid")
+	wantExit(t, user.Run("pay", paywall.URL, "--body", `{"quantity":"30"}`), 1, "nothing was paid")
 	// No recorder saw that sale, and this folder has no paywall: the chain alone tells of it.
-	wantFailure(t, souktest.New(t).Run("agent", "earnings", "acme_bricks", "--server", market.URL), 0, "0.003 USDC from 1 job")
+	wantExit(t, souktest.New(t).Run("agent", "earnings", "acme_bricks", "--server", market.URL), 0, "0.003 USDC from 1 job")
 }
 
 func paidReplySurvivesACrash(t *testing.T, user *souktest.User, market *souktest.Server) {
@@ -168,7 +171,7 @@ func paidReplySurvivesACrash(t *testing.T, user *souktest.User, market *souktest
 	flags := []string{"--agent", "acme_tickets", "--upstream", counter, "--server", market.URL}
 	paywall := acme.Listen("paywall", flags...)
 	register(acme, "acme_tickets", "tickets", paywall.URL, "0.001")
-	wantFailure(t, acme.Run(append(flags, "paywall", "--listen", "127.0.0.1:0")...), 1, "already running")
+	wantExit(t, acme.Run(append(flags, "paywall", "--listen", "127.0.0.1:0")...), 1, "already running")
 
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: market.URL + "/rpc"})
 	if err != nil {
@@ -192,6 +195,34 @@ func paidReplySurvivesACrash(t *testing.T, user *souktest.User, market *souktest
 	}
 }
 
+func facilitatorNeedsAKey(t *testing.T, user *souktest.User, market *souktest.Server) {
+	target, err := url.Parse(market.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var settled atomic.Int32
+	proxy := httputil.NewSingleHostReverseProxy(target) // A market asks callers behind a proxy for a key.
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if response.Request.URL.Path == "/facilitator/settle" && response.StatusCode == http.StatusOK {
+			settled.Add(1)
+		}
+		return nil
+	}
+	acme := souktest.New(t, "SOUK_SERVER="+serveHTTP(t, proxy.ServeHTTP))
+	key := souktest.JSON[wire.Key](user, "keys", "create", "acme").Secret
+	keyed := weatherPaywall(t, acme, "acme_climate", "--api-key", key)
+	register(acme, "acme_climate", "climate", keyed.URL, "0.001")
+	user.Must("pay", keyed.URL, "--body", `{"city":"Oslo"}`)
+	keyed.Interrupt()
+	wantExit(t, keyed.Wait(), 0, "")
+
+	keyless := weatherPaywall(t, acme, "acme_climate")
+	user.Must("pay", keyless.URL, "--body", `{"city":"Oslo"}`)
+	if settled.Load() != 1 || !strings.Contains(keyless.Output(), "will settle its own payments") {
+		t.Errorf("the market settled %d payments\n%s", settled.Load(), keyless.Output())
+	}
+}
+
 func managerKey(t *testing.T, user *souktest.User) *keypair.Full {
 	key, err := datadir.Dir{Path: user.Dir}.Key(datadir.ManagerKey)
 	if err != nil {
@@ -207,10 +238,10 @@ func TestAPaywallOnTheMarketsOwnFolderServesALoneAskAndThenServe(t *testing.T) {
 	register(user, "own_weather", "weather", paywall.URL, "0.002")
 	lone := ask(t, user, "what's the weather in Lisbon?")
 	wantHires(t, lone, "own_weather paid 0.002")
-	wantFailure(t, user.Run("agent", "check", "own_weather"), 0, "not being served")
+	wantExit(t, user.Run("agent", "check", "own_weather"), 0, "not being served")
 
 	market := user.Serve()
 	user.Must("agent", "update", "own_weather", "--price", "0.003", "--server", market.URL)
 	wantHires(t, ask(t, user, "weather in Oslo"), "own_weather paid 0.003")
-	wantFailure(t, user.Run("agent", "earnings", "own_weather"), 0, "0.005 USDC from 2 jobs")
+	wantExit(t, user.Run("agent", "earnings", "own_weather"), 0, "0.005 USDC from 2 jobs")
 }
