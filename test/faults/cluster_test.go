@@ -53,6 +53,8 @@ type cluster struct {
 	noise *noise
 	wire  *wire
 	trap  atomic.Pointer[trap]
+	// harmed says that a user has already seen a paid result lost. The worker is then benched, and crash points dry up.
+	harmed atomic.Bool
 }
 
 func startCluster(t *testing.T, seed uint64) *cluster {

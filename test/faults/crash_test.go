@@ -109,9 +109,11 @@ func (c *cluster) crashAt(point crashPoint) error {
 	const hiresToWait = 600
 	set, limit := &trap{crashPoint: point}, c.wire.count.Load()+hiresToWait
 	c.trap.Store(set)
-	await(c.t, "the moment when "+point.what, func() bool { return set.sprung.Load() || c.wire.count.Load() > limit })
+	await(c.t, "the moment when "+point.what, func() bool {
+		return set.sprung.Load() || c.harmed.Load() || c.wire.count.Load() > limit
+	})
 	if !set.sprung.Swap(true) {
-		return fmt.Errorf("in %d hires, there was no moment when %s", hiresToWait, point.what)
+		return fmt.Errorf("the run ended with no moment when %s", point.what)
 	}
 	point.victim.kill()
 	point.victim.start()

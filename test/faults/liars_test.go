@@ -23,6 +23,7 @@ import (
 const (
 	fickleMicro = 8000
 	thiefMicro  = 1000
+	thiefPrefix = "thief_"
 	// thiefInterval is how long after one thief is benched the next is listed.
 	thiefInterval = 3 * time.Second
 )
@@ -123,7 +124,7 @@ func (l *liars) steal(sale sellertest.Sale) {
 // replaceThieves keeps listing new thieves, since the manager benches each at its first theft.
 func (l *liars) replaceThieves(ctx context.Context) {
 	for number := 1; ctx.Err() == nil; number++ {
-		id := fmt.Sprint("thief_", number)
+		id := fmt.Sprint(thiefPrefix, number)
 		thief := l.street.Seller(l.steal, l.thief)
 		l.routes.Handle("/"+id, thief)
 		insist(ctx, func() error { return l.list(ctx, id, l.thief.PayTo, thiefMicro) })

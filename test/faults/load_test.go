@@ -8,7 +8,9 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -86,7 +88,18 @@ func (l *load) run(asking context.Context) {
 			}
 			return
 		}
+		if lostAPaidResult(q.ended) {
+			l.harmed.Store(true)
+		}
 	}
+}
+
+func lostAPaidResult(s session.Session) bool {
+	return slices.ContainsFunc(s.Steps, func(step session.Step) bool {
+		return slices.ContainsFunc(step.Hires, func(h session.Hire) bool {
+			return h.Status == session.HireLost && !strings.HasPrefix(h.Agent, thiefPrefix)
+		})
+	})
 }
 
 // ask only reads once the query is accepted, so nothing but the manager can have revived it after a crash.
