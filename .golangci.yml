@@ -69,7 +69,7 @@ linters:
           files: ["!**/backend/**", "!**/internal/cli/**", "!**/main.go", "!$test"]
           deny:
             - {pkg: souk/backend, desc: only commands use the node}
-            - {pkg: souk/internal/cli, desc: only main uses the commands}
+            - {pkg: souk/internal/cli$, desc: only main uses the commands}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -62,6 +62,7 @@ func (f Formula) Rank(bucket []registry.Agent, barred func(registry.Agent) strin
 		switch reason := barred(agent); {
 		case reason != "" && len(out) < MaxCandidates:
 			out = append(out, f.candidate(agent, reason))
+			out[len(out)-1].Barred = true
 		case reason == "" && ranking.Winner == nil:
 			ranking.Winner = &agent
 			ranking.Candidates = append(ranking.Candidates, f.candidate(agent, ""))

@@ -79,6 +79,8 @@ type Candidate struct {
 	Score json.Number `json:"score"`
 	// ChainScore is the contract's: reputation × 1000 − price_micro.
 	ChainScore int64 `json:"chainScore"`
+	// Barred says that the agent could not have been hired, whatever its score.
+	Barred bool `json:"barred,omitempty"`
 	// Reason says why the agent was not chosen. It is empty for the one that was.
 	Reason string `json:"reason,omitempty"`
 }

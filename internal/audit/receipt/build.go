@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -124,18 +123,10 @@ func decisionOf(from hire.Decision) Decision {
 	for _, c := range from.Candidates {
 		decision.Candidates = append(decision.Candidates, Candidate{
 			Agent: c.Agent, Reputation: c.Reputation, PriceMicro: c.PriceMicro, Score: string(c.Score), ChainScore: c.ChainScore,
-			Eligible: eligible(c.Reason), Reason: c.Reason,
+			Eligible: !c.Barred, Reason: c.Reason,
 		})
 	}
 	return decision
-}
-
-// outscored holds the beginnings of the reasons that a ranking gives to an agent that it could have hired.
-var outscored = []string{"tied with ", "dearer, ", "lower in reputation", "its higher reputation ", "its lower price "}
-
-// eligible goes by the stored reason and not by the scores, so that a wrong ranking gives a receipt that fails.
-func eligible(reason string) bool {
-	return reason == "" || slices.ContainsFunc(outscored, func(start string) bool { return strings.HasPrefix(reason, start) })
 }
 
 func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
