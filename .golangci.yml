@@ -65,8 +65,15 @@ linters:
           files: ["**/x402/**", "**/manager/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
           deny:
             - {pkg: souk/agents, desc: workers are reached over HTTP}
+        below-the-reports:
+          files: ["**/x402/**", "**/manager/**", "**/agents/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
+          deny:
+            - {pkg: souk/internal/audit, desc: the audit reads what this package writes}
+            - {pkg: souk/internal/report, desc: reports read what this package writes}
+            - {pkg: souk/internal/trials, desc: trials plug in through hire.Referee}
+            - {pkg: souk/dashboard, desc: only the node serves pages}
         below-the-node:
-          files: ["!**/backend/**", "!**/internal/cli/**", "!**/main.go", "!$test"]
+          files: ["!**/backend/**", "!**/internal/cli/**", "!**/internal/souktest/**", "!**/main.go", "!$test"]
           deny:
             - {pkg: souk/backend, desc: only commands use the node}
             - {pkg: souk/internal/cli$, desc: only main uses the commands}

@@ -66,7 +66,7 @@ func Start(ctx context.Context, options Options) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{Options: options, lock: lock, token: rand.Text(), closers: []func() error{lock.Close}}
-	n.parts.Log = n.Log
+	n.parts.Log, n.parts.Background = n.Log, n.inBackground
 	n.parts.Life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
 	n.parts.Accepting, n.stopAccepting = context.WithCancel(n.parts.Life)
 	if err := n.start(ctx); err != nil {

@@ -53,7 +53,9 @@ type Server struct {
 
 	// Life ends when the node stops. Accepting ends earlier, when it stops taking new work.
 	Life, Accepting context.Context
-	Log             *slog.Logger
+	// Background runs work until Life ends. The node waits for it.
+	Background func(func(context.Context))
+	Log        *slog.Logger
 }
 
 func init() {

@@ -22,7 +22,7 @@ func (s *Server) dashboardRoutes(_ huma.API, group *gin.RouterGroup) {
 		return
 	}
 	follower := &report.Follower{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Log: s.Log}
-	go follower.Run(s.Life)
+	s.Background(follower.Run)
 	group.GET("/live", s.live(follower))
 
 	routes := dashboard.Routes(dashboard.Config{

@@ -19,7 +19,7 @@ const (
 	// maxMemoryPages is 256 MiB: several times what the host's own budget lets a contract use.
 	maxMemoryPages = 4096
 	// maxCompileWorkers keeps the first start under 250 MB: each worker adds about 18.
-	maxCompileWorkers = 3
+	maxCompileWorkers = 2
 )
 
 // Module is the host, compiled to machine code or on its way there.
