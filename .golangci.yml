@@ -49,6 +49,7 @@ linters:
             - souk/internal/outbound
             - souk/internal/plaintext
             - souk/internal/session
+            - souk/internal/store
             - souk/migrations
         payments:
           files:
