@@ -39,7 +39,8 @@ func TestANewcomerEarnsItsPlaceLosesItAndComesBack(t *testing.T) {
 	}
 	turncoat.closed.Store(false)
 	m.awaitStanding("turncoat", "good")
-	m.wantOnChain("turncoat", 3, 0) // Being listed before it was up cost it nothing.
+	// Three as a newcomer and one as a cheaper challenger. Being listed before it was up cost it nothing.
+	m.wantOnChain("turncoat", 4, 0)
 
 	// It trails in reputation, and gets its jobs by a pin.
 	const pinned = `{"query":"what is 17 * 23","pin":["turncoat"]}`
