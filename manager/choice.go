@@ -19,9 +19,9 @@ func barredBy(choice session.Choice, capability string, snapshot *catalog.Snapsh
 	return func(agent registry.Agent) string {
 		switch {
 		case slices.Contains(choice.Exclude, agent.ID):
-			return "excluded by the user"
+			return session.Excluded
 		case pinned && !slices.Contains(choice.Pin, agent.ID):
-			return "the user pinned another agent"
+			return session.NotPinned
 		}
 		return ""
 	}

@@ -36,6 +36,7 @@ CREATE TABLE trial_scores (
     owed              BIGINT NOT NULL, -- Passes that it needs before it is hired again.
     benched_until     BIGINT NOT NULL,
     misses            BIGINT NOT NULL, -- Trials in a row that brought no answer to check.
+    dodges            BIGINT NOT NULL, -- Trials in a row that it declined while it did users' jobs.
     served            BIGINT NOT NULL, -- Users' jobs that it has done.
     last_tried        BIGINT NOT NULL,
     served_when_tried BIGINT NOT NULL,

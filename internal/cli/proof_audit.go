@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,19 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Check this data folder's books, balances and recorded reputation against the chain",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := a.dataDir()
+			if err != nil {
+				return err
+			}
+			// Starting a node would make empty books, which agree with any chain.
+			if tie, err := dir.Tie(); err != nil {
+				return err
+			} else if tie.Network == "" {
+				return usageError("%s has no books to audit; give the node's own folder with --data (the demo's is demo/ inside it)", dir.Path)
+			}
+			if _, err := os.Stat(dir.File("paywalls")); err == nil {
+				a.notify("Sales through souk paywall are not audited, and show as deposits; souk agent earnings lists them from the chain.")
+			}
 			return a.useFolder(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
 				report, err := client.Get[audit.Report](ctx, node, "/api/owner/audit")
 				if err != nil {

@@ -181,12 +181,8 @@ func hadItsChance(agent string, earlier []buyer.Purchase) bool {
 
 func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {
 	return h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		var earlier int64
-		if err := tx.Model(&Decision{}).Where("job = ?", job.Key).Count(&earlier).Error; err != nil {
-			return err
-		}
-		if earlier == 0 {
-			if err := h.cfg.Referee.Began(tx, job.Capability); err != nil {
+		if decision.Attempt == 1 && decision.Chosen == "" {
+			if err := h.cfg.Referee.Unstaffed(tx, job.Capability); err != nil {
 				return err
 			}
 		}

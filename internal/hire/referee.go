@@ -21,8 +21,8 @@ const knockTimeout = 3 * time.Second
 type Referee interface {
 	// SittingOut maps those of a bucket's agents that may not be hired now to the reason.
 	SittingOut(db *gorm.DB, capability string, bucket []registry.Agent) (map[string]string, error)
-	// Began runs once for each job, in the transaction that stores its first decision.
-	Began(tx *store.Tx, capability string) error
+	// Unstaffed runs for a job for which no one can be hired at all, in the transaction that stores that decision.
+	Unstaffed(tx *store.Tx, capability string) error
 	// Closed runs in the transaction that closes a purchase. It says whether the referee will record the outcome itself.
 	Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error)
 }
@@ -33,7 +33,7 @@ type noReferee struct{}
 func (noReferee) SittingOut(*gorm.DB, string, []registry.Agent) (map[string]string, error) {
 	return nil, nil
 }
-func (noReferee) Began(*store.Tx, string) error                  { return nil }
+func (noReferee) Unstaffed(*store.Tx, string) error              { return nil }
 func (noReferee) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, nil }
 
 // Try gives a job to one agent, with no ranking and no failover, whatever the referee says of it. The agent sees what

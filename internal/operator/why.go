@@ -141,6 +141,9 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 	if tooDear {
 		lost.Reason = "it cost more than the job's budget had left" // How much that was is the buyer's business.
 	}
+	if own.Reason == session.Excluded || own.Reason == session.NotPinned {
+		lost.Reason = "the buyer chose among the agents"
+	}
 	if decision.Chosen == "" || decision.Chosen == agent.ID {
 		return lost, true
 	}

@@ -50,6 +50,12 @@ type Choice struct {
 	Exclude []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
 }
 
+// The reasons for which a Choice bars an agent.
+const (
+	Excluded  = "excluded by the user"
+	NotPinned = "the user pinned another agent"
+)
+
 // Caller is whom a query is run for. The zero value is the node's owner.
 type Caller struct {
 	ID string

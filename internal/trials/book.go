@@ -51,11 +51,16 @@ func (b *Book) SittingOut(db *gorm.DB, capability string, bucket []registry.Agen
 	return field.SittingOut(), err
 }
 
-// Began implements hire.Referee. A job counts even if no one can be hired for it, so that every bench ends.
-func (b *Book) Began(tx *store.Tx, capability string) error {
+// Unstaffed implements hire.Referee. Such a job counts too, so that every bench ends.
+func (b *Book) Unstaffed(tx *store.Tx, capability string) error {
 	if !hasExam(capability) {
 		return nil
 	}
+	return b.countJob(tx, capability)
+}
+
+// countJob waits for a job's first hire to end. The count is public, and would tell a worker at work that it is no trial.
+func (b *Book) countJob(tx *store.Tx, capability string) error {
 	tx.AfterCommit(func() { b.beat(capability) })
 	return changeBucket(tx, capability, func(bucket *policy.Bucket) { bucket.Jobs++ })
 }
@@ -67,6 +72,11 @@ func (b *Book) Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err 
 	}
 	if !hasExam(purchase.Capability) {
 		return false, nil
+	}
+	if purchase.Attempt == 1 {
+		if err := b.countJob(tx, purchase.Capability); err != nil {
+			return false, err
+		}
 	}
 	tx.AfterCommit(b.wake)
 	if purchase.Status() != session.HirePaid {

@@ -21,7 +21,8 @@ func (r *Runner) panels(capability string, field policy.Field, calls ...policy.C
 	panels := make([]panel, len(calls))
 	for i, call := range calls {
 		draw := e.Basic
-		if call.Cause == policy.ForSpotCheck { // It must look like any job that the worker has been doing.
+		// A spot check must look like any job. Some of those may fairly be declined, so the one after a decline is plain.
+		if call.Cause == policy.ForSpotCheck && call.Dodges == 0 {
 			draw = e.Any
 		}
 		panels[i] = panel{capability: capability, question: draw(dice), seats: []seat{{Call: call}}}

@@ -3,7 +3,11 @@ package trials
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"souk/internal/allowance"
+	"souk/internal/buyer"
+	"souk/internal/money"
 	"souk/internal/trials/exam"
 	"souk/internal/wire"
 )
@@ -40,7 +44,7 @@ func (r *Runner) Report(ctx context.Context, capability string) (report wire.Tri
 	if report.Agents, err = r.Stats(ctx, capability); err != nil {
 		return report, err
 	}
-	if report.SpentToday, err = allowance.Used(r.cfg.DB.Read(ctx), r.budget().Scope); err != nil {
+	if report.SpentToday, err = r.spentToday(ctx); err != nil {
 		return report, err
 	}
 	var recent []trial
@@ -49,4 +53,19 @@ func (r *Runner) Report(ctx context.Context, capability string) (report wire.Tri
 		report.Recent = append(report.Recent, t.show())
 	}
 	return report, err
+}
+
+// spentToday leaves out what is held, which would tell a worker that the job in its hands is a trial.
+func (r *Runner) spentToday(ctx context.Context) (spent money.Amount, err error) {
+	err = r.cfg.DB.View(ctx, func(db *gorm.DB) error {
+		used, err := allowance.Used(db, r.budget().Scope)
+		if err != nil {
+			return err
+		}
+		var held money.Amount
+		err = db.Model(&buyer.Purchase{}).Select("COALESCE(SUM(price), 0)").Where("closed = 0 AND job LIKE ?", JobPrefix+"%").Scan(&held).Error
+		spent = used.Minus(held)
+		return err
+	})
+	return spent, err
 }

@@ -140,6 +140,7 @@ func TestBadInputCostsNothing(t *testing.T) {
 		{[]string{"ask", "summarize", "--file", file("a.pdf", "%PDF-1.7\n\x00")}, 2, "PDF"},
 		{[]string{"ask", "summarize", "--file", file("big.txt", strings.Repeat("word ", 1<<20))}, 2, "too large"},
 		{[]string{"pay", "http://localhost:1", "--body", "{"}, 2, "not valid JSON"},
+		{[]string{"audit", "--data", t.TempDir()}, 2, "no books to audit"},
 		{[]string{"wallet", "send", "bob", "1"}, 2, "not a Stellar account"},
 		{[]string{"ask", "2+2", "--id", " "}, 2, "idempotency key"},
 		{[]string{"ask", "2+2", "--id", ""}, 2, "--id: it is empty"},

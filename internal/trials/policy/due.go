@@ -56,7 +56,8 @@ func (p Policy) cause(bucket Bucket, e *Entrant) (cause Cause, due bool) {
 	case standing == Newcomer && !resting(bucket, e):
 		return ForNewcomer, true
 	}
-	return ForSpotCheck, e.Served > e.ServedWhenTried && p.lastSpot(e) > e.ServedWhenTried
+	again := e.Dodges > 0 && !e.Own // A declined check is made again at the next job.
+	return ForSpotCheck, e.Served > e.ServedWhenTried && (again || p.lastSpot(e) > e.ServedWhenTried)
 }
 
 // resting spares the budget a worker whose trials show nothing. Each further miss doubles the wait.

@@ -19,6 +19,8 @@ const (
 	checkEvery = 15
 	// patientMisses is how many trials in a row may bring no answer before the next must wait for more jobs.
 	patientMisses = 3
+	// maxDodges is how many trials in a row a stranger may decline while it is paid for jobs that nobody checks.
+	maxDodges = 3
 )
 
 // Policy is a set of rules. With only Formula and Secret set, it is the plain rule that Default improves on.
@@ -74,6 +76,8 @@ type Score struct {
 	BenchedUntil, Owed int64
 	// Misses counts the trials in a row that brought no answer to check.
 	Misses int64
+	// Dodges counts the trials in a row that it declined although it had done a user's job since the one before.
+	Dodges int64
 	// Served counts the users' jobs that it has done.
 	Served int64
 	// LastTried and ServedWhenTried are the bucket's count and its own at its latest trial.
@@ -82,6 +86,11 @@ type Score struct {
 
 // Judge gives a worker's score after a trial.
 func (p Policy) Judge(s Score, bucket Bucket, verdict Verdict) Score {
+	if verdict == Passed || verdict == Wrong {
+		s.Dodges = 0
+	} else if verdict == Declined && s.Served > s.ServedWhenTried {
+		s.Dodges++
+	}
 	s.LastTried, s.ServedWhenTried = bucket.Jobs, s.Served
 	switch verdict {
 	case Passed:

@@ -139,3 +139,22 @@ func TestTheLargestPricesDoNotOverflow(t *testing.T) {
 		t.Errorf("due: %v", calls)
 	}
 }
+
+func TestDecliningTrialsIsNoWayRoundThem(t *testing.T) {
+	for _, passed := range []int64{0, NewcomerTrials} {
+		own, dodger := entrant("own", 1000, 5000, 0), entrant("dodger", 100, 5000, passed)
+		own.Own = true
+		f := Field{Entrants: []*Entrant{own, dodger}, Automatic: true}
+		for settle(t, &f, Declined); slices.Contains(f.Hireable(), dodger); settle(t, &f, Declined) {
+			if f.Jobs, dodger.Served = f.Jobs+1, dodger.Served+1; f.Jobs > checkEvery+maxDodges {
+				t.Fatalf("with %d passes, it still gets jobs: %+v", passed, dodger.Score)
+			}
+		}
+		if reason := f.SittingOut()["dodger"]; !strings.Contains(reason, "declining 3") {
+			t.Errorf("it sits out because: %q", reason)
+		}
+		if dodger.Score = rules.Judge(dodger.Score, f.Bucket, Passed); f.Standing(dodger) == Probation {
+			t.Error("a pass did not end its probation")
+		}
+	}
+}

@@ -41,7 +41,7 @@ func (b Bucket) Standing(e *Entrant) Standing {
 	switch {
 	case b.Jobs < e.BenchedUntil:
 		return Benched
-	case e.Owed > 0:
+	case e.Owed > 0, !e.Own && e.Dodges >= maxDodges:
 		return Probation
 	case !e.Own && e.Passed < NewcomerTrials:
 		return Newcomer
@@ -74,10 +74,12 @@ func (f Field) SittingOut() map[string]string {
 		if !f.sitsOut(e, holds) {
 			continue
 		}
-		switch f.Standing(e) {
-		case Benched:
+		switch standing := f.Standing(e); {
+		case standing == Benched:
 			reasons[e.ID] = fmt.Sprintf("benched for a wrong answer in a trial, with %s to go", count(e.BenchedUntil-f.Jobs, "job"))
-		case Probation:
+		case standing == Probation && e.Owed == 0:
+			reasons[e.ID] = fmt.Sprintf("on probation until it passes a trial, after declining %d in a row", e.Dodges)
+		case standing == Probation:
 			reasons[e.ID] = fmt.Sprintf("on probation after a wrong answer in a trial, with %s to pass", count(e.Owed, "trial"))
 		default:
 			reasons[e.ID] = fmt.Sprintf("a newcomer that has passed %d of its %d trials", e.Passed, NewcomerTrials)

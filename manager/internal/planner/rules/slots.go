@@ -37,6 +37,8 @@ type form struct {
 	templates []string
 	// rest is what no field has taken yet.
 	rest lex.Tokens
+	// spare are further values for fields that take only one.
+	spare []string
 }
 
 // addListed fills in a role's input by its schema, or asks for the required fields that the clause does not give.
@@ -61,6 +63,9 @@ func (d *draft) addListed(role plan.Role, clause lex.Tokens) bool {
 		if !d.takeUnmarked(&f, role, name, clause, required || len(schema.Properties) == 1) && required {
 			return d.ask(fmt.Sprintf("The %s role needs %q, which the request does not give.", role.Capability, plaintext.Line(name, 40)))
 		}
+	}
+	for _, value := range f.spare {
+		d.ask(fmt.Sprintf("The %s role takes one at a time, so %q was left out; ask for it on its own.", role.Capability, plaintext.Line(value, 40)))
 	}
 	step := d.add(role.Capability, f.values, f.templates...)
 	d.setProse(referTo(step))
@@ -96,18 +101,38 @@ func (f *form) takeMarked(name string, field *jsonschema.Schema) bool {
 			continue
 		}
 		for i := range slices.Backward(f.rest) {
-			start, ok := f.rest.Match(i, p.phrase)
-			end := start
-			for ok && continuesValue(f.rest, end) {
-				end++
-			}
-			if end > start {
-				return take(i, end, f.rest[start:end].Raw())
+			if value, end := valueAfter(f.rest, i, p.phrase); value != "" {
+				f.noteSpare(i, end)
+				return take(i, end, value)
 			}
 		}
 		return false
 	}
 	return false
+}
+
+// valueAfter gives the value that a phrase introduces at a place, and where it ends.
+func valueAfter(words lex.Tokens, at int, phrase string) (value string, end int) {
+	start, ok := words.Match(at, phrase)
+	for end = start; ok && continuesValue(words, end); {
+		end++
+	}
+	if !ok || end == start {
+		return "", at
+	}
+	return words[start:end].Raw(), end
+}
+
+// noteSpare finds the rivals of the value between start and end: "in Oslo and Lisbon", "in Oslo with the one in Lisbon".
+func (f *form) noteSpare(start, end int) {
+	if value, after := valueAfter(f.rest, end, "and"); value != "" && len(f.rest[end+1:after].Without(frame)) == after-end-1 {
+		f.spare = append(f.spare, value)
+	}
+	for i := range start {
+		if value, after := valueAfter(f.rest, i, f.rest[start].Text); value != "" && f.rest.At(after).Is("and", "with") {
+			f.spare = append(f.spare, value)
+		}
+	}
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
