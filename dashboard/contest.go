@@ -126,15 +126,8 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 // sitsOut gives the reason why the manager would not hire an agent at any score, or "".
 func (s *site) sitsOut(ctx context.Context, snapshot *catalog.Snapshot, ranking hire.Ranking, agent registry.Agent) (string, error) {
 	at := slices.IndexFunc(ranking.Candidates, func(c session.Candidate) bool { return c.Agent == agent.ID })
-	if at == 0 && ranking.Winner != nil {
+	if at >= 0 && !ranking.Candidates[at].Barred {
 		return "", nil
-	}
-	// A candidate whose reason is the formula's own has only been outscored.
-	if at > 0 && ranking.Winner != nil {
-		pair := s.Formula.Rank([]registry.Agent{*ranking.Winner, agent}, func(registry.Agent) string { return "" })
-		if pair.Candidates[1].Reason == ranking.Candidates[at].Reason {
-			return "", nil
-		}
 	}
 	if at >= 0 {
 		return ranking.Candidates[at].Reason, nil

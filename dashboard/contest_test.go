@@ -45,7 +45,7 @@ func TestTheHighestWinningPriceWinsAndOneMoreLoses(t *testing.T) {
 		reputation := rapid.Int64Range(0, 10_000)
 		agent := *listed("agent", rapid.SampledFrom([]int64{1, 3}).Draw(t, "number"), reputation.Draw(t, "own"), 0)
 		rival := *listed("rival", 2, reputation.Draw(t, "rival's"), rapid.Int64Range(1, 1_000_000).Draw(t, "price"))
-		agent.PriceMicro = highestWinningPrice(formula, agent, rival)
+		agent.PriceMicro = formula.WinningPrice(agent, rival)
 		if agent.PriceMicro > 0 && formula.Compare(agent, rival) > 0 {
 			t.Fatalf("%d loses", agent.PriceMicro)
 		}

@@ -77,7 +77,7 @@ func managerAtPrice(formula hire.Formula, agent registry.Agent, best *registry.A
 		return opening + ", with no rival to beat."
 	}
 	against := fmt.Sprintf("%s's %s", best.ID, number(formula.Score(*best)))
-	highest := money.Amount(highestWinningPrice(formula, agent, *best)) * money.Micro
+	highest := money.Amount(formula.WinningPrice(agent, *best)) * money.Micro
 	switch {
 	case formula.Compare(agent, *best) < 0:
 		return fmt.Sprintf("%s and beat %s. It leads at any price up to %s USDC.", opening, against, usdc(highest))
@@ -85,19 +85,6 @@ func managerAtPrice(formula hire.Formula, agent registry.Agent, best *registry.A
 		return fmt.Sprintf("%s and lose to %s. No price makes up for its reputation.", opening, against)
 	}
 	return fmt.Sprintf("%s and lose to %s. It would lead at %s USDC or less.", opening, against, usdc(highest))
-}
-
-// highestWinningPrice is in millionths of a USDC, and 0 if no price wins.
-func highestWinningPrice(formula hire.Formula, agent, rival registry.Agent) int64 {
-	wins, loses := int64(0), int64(registry.MaxPriceMicro+1)
-	for loses-wins > 1 {
-		if agent.PriceMicro = (wins + loses) / 2; formula.Compare(agent, rival) < 0 {
-			wins = agent.PriceMicro
-		} else {
-			loses = agent.PriceMicro
-		}
-	}
-	return wins
 }
 
 func contractAtPrice(repriced registry.Agent, bucket []registry.Agent) string {

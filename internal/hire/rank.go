@@ -41,6 +41,19 @@ func (f Formula) Compare(a, b registry.Agent) int {
 	return cmp.Or(cmp.Compare(f.Points(b), f.Points(a)), cmp.Compare(a.Number, b.Number))
 }
 
+// WinningPrice is the highest price, in millionths, at which the agent beats the rival. It is 0 if none does.
+func (f Formula) WinningPrice(agent, rival registry.Agent) int64 {
+	wins, loses := int64(0), int64(registry.MaxPriceMicro+1)
+	for loses-wins > 1 {
+		if agent.PriceMicro = (wins + loses) / 2; f.Compare(agent, rival) < 0 {
+			wins = agent.PriceMicro
+		} else {
+			loses = agent.PriceMicro
+		}
+	}
+	return wins
+}
+
 // Ranking is the outcome of one decision.
 type Ranking struct {
 	// Winner is nil if no one can be hired.

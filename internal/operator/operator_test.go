@@ -66,7 +66,7 @@ func TestWhatWouldHaveWonWinsAndOneStepLessDoesNot(t *testing.T) {
 			changed.PriceMicro, changed.Reputation = price, reputation
 			return formula.Rank([]registry.Agent{changed, winner}, func(registry.Agent) string { return "" }).Winner.ID == loser.ID
 		}
-		if price := WinningPrice(formula, loser, winner); price > 0 && !wins(price, loser.Reputation) || wins(price+1, loser.Reputation) {
+		if price := formula.WinningPrice(loser, winner); price > 0 && !wins(price, loser.Reputation) || wins(price+1, loser.Reputation) {
 			t.Errorf("price %d", price)
 		}
 		reputation := WinningReputation(formula, loser, winner)

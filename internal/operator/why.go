@@ -151,9 +151,9 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 	formula, loser, winner := hire.Formula{PriceUnit: decision.PriceUnit}, m.asItWas(own), m.asItWas(first)
 	switch {
 	case tooDear: // The winner's price is known to have fitted.
-		lost.WinningPriceMicro = min(WinningPrice(formula, loser, winner), winner.PriceMicro)
+		lost.WinningPriceMicro = min(formula.WinningPrice(loser, winner), winner.PriceMicro)
 	case own.Reason == reasonByScore(formula, loser, winner): // Any other bar holds at any price.
-		lost.WinningPriceMicro, lost.WinningReputation = WinningPrice(formula, loser, winner), WinningReputation(formula, loser, winner)
+		lost.WinningPriceMicro, lost.WinningReputation = formula.WinningPrice(loser, winner), WinningReputation(formula, loser, winner)
 		lost.JobsToReach = jobsToReach(loser.Reputation, lost.WinningReputation)
 	}
 	return lost, true
@@ -172,19 +172,6 @@ func reasonByScore(formula hire.Formula, agent, winner registry.Agent) string {
 		return ""
 	}
 	return ranking.Candidates[1].Reason
-}
-
-// WinningPrice is the highest price, in millionths, at which the agent beats the rival. It is 0 if none does.
-func WinningPrice(formula hire.Formula, agent, rival registry.Agent) int64 {
-	wins, loses := int64(0), int64(registry.MaxPriceMicro+1)
-	for loses-wins > 1 {
-		if agent.PriceMicro = (wins + loses) / 2; formula.Compare(agent, rival) < 0 {
-			wins = agent.PriceMicro
-		} else {
-			loses = agent.PriceMicro
-		}
-	}
-	return wins
 }
 
 // WinningReputation is the lowest reputation with which an agent that is behind beats the rival. It is 0 if none does.
