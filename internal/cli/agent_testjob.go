@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/capability"
 	"souk/internal/config"
+	"souk/internal/hire"
 	"souk/internal/money"
 	"souk/internal/outbound"
 	"souk/internal/plaintext"
@@ -21,12 +21,6 @@ import (
 
 // testerKey names the wallet from which agent check buys.
 const testerKey = "tester"
-
-// How long souk's buyers wait for a worker, and for one that hires others.
-const (
-	testJobTimeout       = 45 * time.Second
-	hiringTestJobTimeout = 150 * time.Second
-)
 
 // checkOutput buys one job.
 func (in *inspection) checkOutput(ctx context.Context) check {
@@ -96,11 +90,8 @@ func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keyp
 
 func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, body []byte, err error) {
 	client := http.Client{
-		Transport: paying, Timeout: testJobTimeout,
+		Transport: paying, Timeout: hire.Timeout(in.row),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	if in.row.HiresOthers {
-		client.Timeout = hiringTestJobTimeout
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.row.Endpoint, bytes.NewReader(in.input))
 	if err != nil {

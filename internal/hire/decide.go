@@ -23,6 +23,14 @@ import (
 // freshEnough is the age of snapshot from which a decision does not sync first.
 const freshEnough = time.Second
 
+// Timeout is how long an agent has to answer.
+func Timeout(agent registry.Agent) time.Duration {
+	if agent.HiresOthers {
+		return hiringTimeout
+	}
+	return plainTimeout
+}
+
 // Decision is the stored ranking behind one attempt.
 type Decision struct {
 	Job        string `gorm:"primaryKey"`
@@ -129,10 +137,7 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 }
 
 func addressTo(order buyer.Order, agent registry.Agent, units int64) (_ buyer.Order, err error) {
-	order.Agent, order.Endpoint, order.Payee, order.Timeout = agent.ID, agent.Endpoint, agent.Payee, plainTimeout
-	if agent.HiresOthers {
-		order.Timeout = hiringTimeout
-	}
+	order.Agent, order.Endpoint, order.Payee, order.Timeout = agent.ID, agent.Endpoint, agent.Payee, Timeout(agent)
 	order.Price, err = Cost(agent, units)
 	return order, err
 }
