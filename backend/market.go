@@ -49,7 +49,7 @@ func (n *Node) builtinWorkers() ([]worker.Worker, *llm.Model, error) {
 		cfg.Complete = model.Complete
 	}
 	workers, err := agents.Builtin(cfg)
-	return workers, model, err
+	return append(workers, n.cityWorkers()...), model, err
 }
 
 // startMarket wires the catalog, hiring and the manager, and for a node that spends, the wallets and workers too.
@@ -103,6 +103,7 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 	}
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
 		Facilitator: paying.facilitator, Chain: paying.chain, Claims: seller.NewClaims(n.parts.DB), Logger: n.Log,
+		Settled: n.saleSettled, Abandoned: n.saleAbandoned,
 	})
 	if err != nil {
 		return err

@@ -49,6 +49,7 @@ type Node struct {
 	// parts is filled in as the node starts.
 	parts  api.Server
 	outbox *hire.Outbox
+	worlds *worlds
 
 	endLife, stopAccepting context.CancelFunc
 	background             sync.WaitGroup
@@ -98,6 +99,9 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if err := n.startParts(ctx); err != nil {
 		return err
 	}
+	if err := n.startWorlds(ctx); err != nil {
+		return err
+	}
 	n.parts.Gate, n.parts.Network = n.gate(), n.network()
 	n.parts.Settings, n.parts.Dir = n.Settings, n.Dir
 	n.front.open(n.parts.Handler())
@@ -122,7 +126,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 }
 
 func (n *Node) startParts(ctx context.Context) error {
-	if n.Role == config.Keys {
+	if n.Role == config.Keys || n.Role == config.Play {
 		return nil
 	}
 	if err := n.joinChain(ctx); err != nil {
@@ -192,6 +196,9 @@ func (n *Node) Close() error {
 		n.front.close()
 	}
 	n.background.Wait()
+	if n.worlds != nil {
+		failures = append(failures, n.worlds.close())
+	}
 	if n.resumed != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
 		defer cancel()

@@ -7,7 +7,9 @@ package dashboard
 import (
 	"context"
 	"net/http"
+	"slices"
 
+	"souk/internal/arenas"
 	"souk/internal/catalog"
 	"souk/internal/hire"
 	"souk/internal/journal"
@@ -15,7 +17,9 @@ import (
 	"souk/internal/report"
 	"souk/internal/session"
 	"souk/internal/stellar"
+	"souk/internal/town"
 	"souk/internal/wire"
+	"souk/internal/world"
 )
 
 // Config is what the pages are made from.
@@ -34,6 +38,11 @@ type Config struct {
 	Version func() int64
 	// Trials gives what trials have shown of a capability's agents.
 	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
+
+	Shelf *world.Shelf
+	// Town and Arenas give nil if this node does not run them.
+	Town   func() *town.Town
+	Arenas func() *arenas.Hall
 
 	// Caller, Session and Quote apply the node's rules of access to whoever made the request.
 	Caller  func(context.Context) (id string, maySpend bool)
@@ -60,7 +69,7 @@ type site struct {
 // Routes builds the dashboard.
 func Routes(cfg Config) []Route {
 	s := &site{Config: cfg, chain: newChainReader(cfg.Chain, cfg.Contract), building: make(chan struct{}, maxBuilding)}
-	return []Route{
+	return slices.Concat(s.cityRoutes(), s.plazaRoutes(), s.arenaRoutes(), []Route{
 		{http.MethodGet, "/", s.serve("overview", s.overview)},
 		{http.MethodGet, "/ask", s.serve("ask", s.ask)},
 		{http.MethodPost, "/ask/quote", s.quote},
@@ -73,5 +82,5 @@ func Routes(cfg Config) []Route {
 		{http.MethodGet, "/payment/{name}", s.serve("payments", s.payment)},
 		{http.MethodGet, "/tx/{name}", s.serve("payments", s.transactionPage)},
 		{http.MethodGet, "/assets/{name}", serveAsset},
-	}
+	})
 }

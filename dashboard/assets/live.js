@@ -134,6 +134,8 @@ export function startLive() {
   const tick = () => {
     showAge();
     showTimes(document);
+    // A game moves on by itself, with no change to the market.
+    if (state === "live" && !document.hidden && document.querySelector("[data-moving]")) void refresh();
   };
   setClock(document.body.dataset.now ?? "");
   tick();

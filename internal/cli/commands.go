@@ -20,5 +20,5 @@ func (a *app) commands() []*cobra.Command {
 		a.keysCommand(),
 		a.doctorCommand(),
 		a.evaluateCommand(),
-	}, a.proofCommands(), a.operatorCommands(), a.trialCommands())
+	}, a.proofCommands(), a.operatorCommands(), a.trialCommands(), a.worldCommands(), a.mcpCommands(), a.toolZeroCommands())
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"souk/backend"
 	"souk/internal/config"
@@ -40,6 +41,8 @@ type listening struct {
 	// TLSURL and Certificate are set with --tls-listen.
 	TLSURL      string `json:"tlsUrl,omitempty"`
 	Certificate string `json:"certificate,omitempty"`
+	// PlazaPassword is set if the node made it up.
+	PlazaPassword string `json:"plazaPassword,omitempty"`
 	wire.Network
 }
 
@@ -59,6 +62,14 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	a.addTrialBudget(cmd.Flags())
 	return cmd
+}
+
+func (a *app) addGameFlags(flags *pflag.FlagSet) {
+	s := &a.settings
+	flags.StringVar(&s.PlazaPassword, "plaza-password", "", "the `password` that the plaza's players give (default: one is made and printed)")
+	flags.DurationVar(&s.PlazaTick, "plaza-tick", 250*time.Millisecond, "time between the plaza's ticks")
+	flags.DurationVar(&s.ArenaTurn, "arena-turn", 30*time.Second, "how long an agent has for its turn in an arena")
+	flags.StringSliceVar(&s.AllowGames, "allow-game", nil, "the `URL` of another server whose plaza the chat may play in (repeatable)")
 }
 
 func (a *app) localnetCommand() *cobra.Command {
@@ -96,6 +107,9 @@ func (a *app) serverCommand(s server) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", s.listen, "the `address` to listen on")
 	flags.StringVar(&a.settings.TLSListen, "tls-listen", "", "also listen for HTTPS at this `address`, with a self-signed certificate")
+	if s.role == config.Serve {
+		a.addGameFlags(flags)
+	}
 	if s.role != config.Localnet {
 		flags.StringSliceVar(&a.settings.AllowHosts, "allow-host", nil, "another `name` by which the node may be called (repeatable)")
 		flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "another web `origin` whose pages may call the node (repeatable)")
@@ -116,6 +130,9 @@ func (a *app) serve(ctx context.Context, s server) error {
 	defer a.stopNode(context.WithoutCancel(ctx), node, stopWait)
 	at := listening{URL: node.Owner().URL}
 	at.TLSURL, at.Certificate = node.TLS()
+	if a.settings.PlazaPassword == "" {
+		at.PlazaPassword = node.Settings.PlazaPassword
+	}
 	if at.Network, err = ownerClient(node.Owner()).Network(ctx); err != nil {
 		return err
 	}
@@ -124,6 +141,9 @@ func (a *app) serve(ctx context.Context, s server) error {
 	}
 	err = a.print(at, func(w io.Writer) {
 		s.announce(w, at)
+		if at.PlazaPassword != "" {
+			fmt.Fprintf(w, "The plaza's password is %s\n", at.PlazaPassword)
+		}
 		if at.TLSURL != "" {
 			fmt.Fprintf(w, "HTTPS is at %s, with the certificate %s\n", at.TLSURL, at.Certificate)
 		}

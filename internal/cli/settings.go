@@ -19,7 +19,10 @@ import (
 	"souk/internal/stellar"
 )
 
-const maxChannels = 1000
+const (
+	maxChannels  = 1000
+	maxCitySpeed = 100
+)
 
 func (a *app) addSettings(root *cobra.Command) {
 	s, flags := &a.settings, root.PersistentFlags()
@@ -44,6 +47,10 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.Var(positiveAmount(&s.DailyFeeCap), "daily-fee-cap", "the most XLM to spend on network fees in a UTC day (default 1000; on pubnet 50)")
 	flags.Var(urlValue{&s.PublicURL}, "public-url", "`URL` at which others reach this node (default: the listening address)")
 	flags.Var(listValue(a.allowAddress), "allow-address", "a private `address` or range at which listed endpoints may be (repeatable)")
+
+	flags.BoolVar(&s.City, "city", true, "run the city, and sell its goods and services in the market")
+	flags.BoolVar(&s.HouseAgents, "house-agents", true, "let the house agents play in the city")
+	flags.IntVar(&s.CitySpeed, "city-speed", 1, "how many of the city's `seconds` pass in one second")
 
 	flags.Var(listValue(a.addSource), "source", "`NAME=URL`: another address for a source of prices, news or background (repeatable)")
 	flags.StringSliceVar(&s.AllowSources, "allow-source", nil, "use this `source` on pubnet although its terms limit resale (repeatable)")
@@ -111,8 +118,10 @@ func checkSettings(s config.Settings) error {
 		return fmt.Errorf("--channels is from 1 to %d", maxChannels)
 	case s.MaxInclusionFee < stellar.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
 		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellar.MinInclusionFee, int64(money.Unit))
-	case s.LedgerClose < 0 || s.RateLimit < 0:
-		return errors.New("--ledger-close and --rate-limit cannot be negative")
+	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:
+		return fmt.Errorf("--city-speed is from 1 to %d", maxCitySpeed)
+	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0:
+		return errors.New("--ledger-close, --rate-limit, --plaza-tick and --arena-turn cannot be negative")
 	}
 	return nil
 }

@@ -44,6 +44,8 @@ const (
 	Wallet
 	// Keys needs only the database.
 	Keys
+	// Play runs the city for one command, with no chain.
+	Play
 	// Deploy is Inspect, and may deploy the registry on any network.
 	Deploy
 	// Facilitator and Localnet are those parts on their own.
@@ -59,6 +61,11 @@ func (r Role) Spends() bool {
 // Lasts says whether the node runs until it is stopped.
 func (r Role) Lasts() bool {
 	return r == Serve || r == Facilitator || r == Localnet
+}
+
+// HasWorlds says whether the node opens the worlds.
+func (r Role) HasWorlds() bool {
+	return r.Spends() || r == Inspect || r == Play
 }
 
 // Settings are the flags that shape a node. Zero values mean the defaults, which Resolve fills in.
@@ -85,6 +92,16 @@ type Settings struct {
 	// Trials says whether serve runs trials by itself. TrialBudget bounds what they spend in a day, in USDC.
 	Trials      *bool
 	TrialBudget money.Amount
+
+	// City runs the city and sells its goods. HouseAgents play in it.
+	City, HouseAgents bool
+	// CitySpeed is how many world seconds pass in one second.
+	CitySpeed int
+	// PlazaPassword is made up if it is "". PlazaTick and ArenaTurn are how long a tick and a turn may last.
+	PlazaPassword        string
+	PlazaTick, ArenaTurn time.Duration
+	// AllowGames are the other servers whose plazas the chat may play in.
+	AllowGames []string
 
 	Listen       string
 	TLSListen    string

@@ -21,6 +21,8 @@ const (
 	AdminKey = "admin"
 	// FacilitatorKey pays the network's fees for payments and voids.
 	FacilitatorKey = "facilitator"
+	// WorldKey keeps the worlds' logs. The keys that the node holds for players are derived from it.
+	WorldKey = "world"
 )
 
 const keySuffix = ".key"

@@ -35,6 +35,9 @@ func Main(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// WithCity is the variable that turns the city on, as it is for users. Tests that have no use for it start faster without.
+const WithCity = "SOUK_CITY=true"
+
 // User has a data folder, and an environment free of souk's own variables.
 type User struct {
 	tb  testing.TB
@@ -70,7 +73,7 @@ func (u *User) Command(args ...string) *exec.Cmd {
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "SOUK_") || strings.HasPrefix(variable, "LLM_") || strings.HasPrefix(variable, "CONTRACT_ID=")
 	})
-	cmd.Env = slices.Concat(cmd.Env, []string{asSouk + "=1", "SOUK_OFFLINE=1", "SOUK_DATA=" + u.Dir}, u.Env)
+	cmd.Env = slices.Concat(cmd.Env, []string{asSouk + "=1", "SOUK_OFFLINE=1", "SOUK_CITY=false", "SOUK_DATA=" + u.Dir}, u.Env)
 	return cmd
 }
 

@@ -67,14 +67,22 @@ func refuse(status int, format string, args ...any) error {
 	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
-// Identify checks where a request comes from, and finds its caller.
-func (g *Gate) Identify(r *http.Request) (Caller, error) {
+// CheckSite refuses a request for a host, or from a web page, that the node does not know.
+func (g *Gate) CheckSite(r *http.Request) error {
 	// A page on another site can point a name of its own at this address, and would then count as the same origin.
 	if !g.knowsHost(r.Host) {
-		return Caller{}, refuse(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
+		return refuse(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && !g.knowsOrigin(origin, r.Host) {
-		return Caller{}, refuse(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
+		return refuse(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
+	}
+	return nil
+}
+
+// Identify checks where a request comes from, and finds its caller.
+func (g *Gate) Identify(r *http.Request) (Caller, error) {
+	if err := g.CheckSite(r); err != nil {
+		return Caller{}, err
 	}
 	secret := secretOf(r)
 	switch {

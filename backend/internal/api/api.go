@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
@@ -16,6 +17,7 @@ import (
 
 	"souk/backend/internal/access"
 	"souk/backend/internal/hosting"
+	"souk/internal/arenas"
 	"souk/internal/catalog"
 	"souk/internal/config"
 	"souk/internal/datadir"
@@ -24,8 +26,10 @@ import (
 	"souk/internal/registry"
 	"souk/internal/stellar"
 	"souk/internal/store"
+	"souk/internal/town"
 	"souk/internal/trials"
 	"souk/internal/wire"
+	"souk/internal/world"
 	"souk/manager"
 	"souk/x402"
 )
@@ -50,6 +54,12 @@ type Server struct {
 
 	Host        *hosting.Host
 	Facilitator x402.Facilitator
+
+	Shelf *world.Shelf
+	// Games has the routes of the worlds. Town and Arenas are set while this node runs them.
+	Games  *http.ServeMux
+	Town   atomic.Pointer[town.Town]
+	Arenas atomic.Pointer[arenas.Hall]
 
 	// Life ends when the node stops. Accepting ends earlier, when it stops taking new work.
 	Life, Accepting context.Context
@@ -106,6 +116,8 @@ func (s *Server) Handler() http.Handler {
 		s.operatorRoutes(api, router)
 		s.trialRoutes(api)
 		s.dashboardRoutes(api, group)
+		s.mcpRoutes(router)
+		s.chatRoutes(router)
 	}
 	if s.Host != nil {
 		serve := func(c *gin.Context) { s.Host.Serve(c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
@@ -120,7 +132,7 @@ func (s *Server) Handler() http.Handler {
 		}, facilitator)
 		group.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.admit(c.Request, spender)) }, facilitator)
 	}
-	return router
+	return s.withGames(router)
 }
 
 func (s *Server) recovered(c *gin.Context, cause any) {

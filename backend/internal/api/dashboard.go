@@ -32,7 +32,7 @@ func (s *Server) dashboardRoutes(_ huma.API, group *gin.RouterGroup) {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials.Stats,
+		Trials: s.Trials.Stats, Shelf: s.Shelf, Town: s.Town.Load, Arenas: s.Arenas.Load,
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend

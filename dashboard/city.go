@@ -1,0 +1,5 @@
+package dashboard
+
+func (s *site) cityRoutes() []Route {
+	return nil
+}

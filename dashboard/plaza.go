@@ -1,0 +1,5 @@
+package dashboard
+
+func (s *site) plazaRoutes() []Route {
+	return nil
+}
