@@ -53,7 +53,7 @@ func (f *fold) checkpoint(keeper *keypair.Full) (Checkpoint, error) {
 	if err != nil {
 		return c, err
 	}
-	if c.State, err = f.digest(); err != nil {
+	if c.State, err = Digest(f.State); err != nil {
 		return c, err
 	}
 	text := fmt.Sprintf("%s\n%d\n%s\nstate %s\n", c.Origin, c.Size, c.Root, c.State)

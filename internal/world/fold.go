@@ -83,10 +83,10 @@ func outcome(rejection *Rejection) string {
 	return fmt.Sprintf("rejected as %.60q", rejection.Code)
 }
 
-// digest stands for the state in a checkpoint.
-func (f *fold) digest() (tlog.Hash, error) {
-	state, err := Encode(f.State)
-	return sha256.Sum256(state), err
+// Digest stands for a state in a checkpoint, and wherever two replays are compared.
+func Digest(state State) (tlog.Hash, error) {
+	encoded, err := Encode(state)
+	return sha256.Sum256(encoded), err
 }
 
 // decodeSnapshot refuses a snapshot that does not encode back to itself, as one from another build may not.
