@@ -1,0 +1,154 @@
+// Package mcphttp serves MCP over streamable HTTP, with the bounds that the SDK leaves to its users. It speaks both
+// eras of the protocol: with sessions, and from 2026-07-28 without.
+package mcphttp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
+
+	"souk/internal/wire"
+)
+
+const (
+	sessionHeader = "Mcp-Session-Id"
+	// firstSessionless is the first version of the protocol that has no sessions.
+	firstSessionless = "2026-07-28"
+	// requestsPerSession sizes the bound on open requests: a stream of notifications and a few calls each.
+	requestsPerSession = 4
+)
+
+// Limits bound a Handler. A zero field has the default in its comment.
+type Limits struct {
+	// Sessions is the most that are kept: 500.
+	Sessions int
+	// Idle is how long a session lasts with no request and no open stream: 30 minutes.
+	Idle time.Duration
+	// Write is how long one write may take: 10 seconds. KeepAlive is the time between a stream's comments: 15 seconds.
+	Write, KeepAlive time.Duration
+	// BodyBytes bounds a request: 64 KiB.
+	BodyBytes int64
+}
+
+// Handler is safe for concurrent use.
+type Handler struct {
+	life     context.Context
+	limits   Limits
+	requests *semaphore.Weighted
+	sessions *sessions
+	sdk      map[dialect]http.Handler
+}
+
+// dialect is what the SDK fixes for a whole handler, and our clients choose for themselves.
+type dialect struct {
+	sessionless, plainJSON bool
+}
+
+type serverKey struct{}
+
+// New makes a Handler. Its streams and sessions end with life.
+func New(life context.Context, limits Limits) *Handler {
+	limits = Limits{
+		Sessions: cmp.Or(limits.Sessions, 500), Idle: cmp.Or(limits.Idle, 30*time.Minute), BodyBytes: cmp.Or(limits.BodyBytes, 64<<10),
+		Write: cmp.Or(limits.Write, 10*time.Second), KeepAlive: cmp.Or(limits.KeepAlive, 15*time.Second),
+	}
+	h := &Handler{
+		life: life, limits: limits, requests: semaphore.NewWeighted(int64(requestsPerSession * limits.Sessions)),
+		sessions: &sessions{limits: limits, byID: map[string]*session{}}, sdk: map[dialect]http.Handler{},
+	}
+	serverOf := func(r *http.Request) *mcp.Server { return r.Context().Value(serverKey{}).(*mcp.Server) }
+	for _, d := range []dialect{{false, false}, {false, true}, {true, false}, {true, true}} {
+		h.sdk[d] = mcp.NewStreamableHTTPHandler(serverOf, &mcp.StreamableHTTPOptions{
+			Stateless: d.sessionless, JSONResponse: d.plainJSON, PropagateRequestCancellation: true,
+			MaxRequestBodyBytes: limits.BodyBytes, DisableLocalhostProtection: true,
+		})
+	}
+	context.AfterFunc(life, h.sessions.closeAll)
+	return h
+}
+
+// Serve answers one request. Its Host and Origin must have been checked, and its caller identified: a session answers
+// only the caller who opened it. Pass one caller the same server each time, or notifications will not reach it.
+func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, server *mcp.Server) {
+	if !h.requests.TryAcquire(1) {
+		refuse(w, http.StatusServiceUnavailable, "too many MCP requests are open")
+		return
+	}
+	defer h.requests.Release(1)
+	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), serverKey{}, server))
+	defer cancel()
+	defer context.AfterFunc(h.life, cancel)()
+	r = r.Clone(ctx)
+	if r.Method == http.MethodPost && !h.readBody(w, r) {
+		return
+	}
+	spoken := dialect{
+		sessionless: r.Header.Get("Mcp-Protocol-Version") >= firstSessionless,
+		plainJSON:   !strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Accept"), ",")), "text/event-stream"),
+	}
+	r.Header.Set("Accept", "application/json, text/event-stream") // The SDK refuses anything less.
+	r.Header.Del("Last-Event-ID")                                 // No event has an id, so there is nothing to resume.
+
+	out := newWriter(w, h.limits.Write)
+	defer out.finish()
+	switch id := r.Header.Get(sessionHeader); {
+	case spoken.sessionless:
+	case id != "":
+		found := h.sessions.enter(id, caller)
+		if found == nil {
+			refuse(w, http.StatusNotFound, "no such MCP session; initialize again")
+			return
+		}
+		defer h.sessions.leave(found, r.Method == http.MethodDelete)
+		spoken.plainJSON = found.plainJSON
+	case r.Method == http.MethodPost:
+		h.open(out, r, &session{caller: caller, server: server, plainJSON: spoken.plainJSON})
+		return
+	}
+	if r.Method == http.MethodGet || !spoken.plainJSON || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+		out.keepAlive(h.limits.KeepAlive, cancel)
+	}
+	h.sdk[spoken].ServeHTTP(out, r)
+}
+
+// open answers the request that begins a session.
+func (h *Handler) open(out *writer, r *http.Request, opened *session) {
+	if !h.sessions.reserve(opened) {
+		refuse(out, http.StatusServiceUnavailable, "too many MCP sessions are in use")
+		return
+	}
+	// The client may use the id before this request has ended.
+	out.beforeHeader = func() { h.sessions.name(opened, out.Header().Get(sessionHeader)) }
+	defer h.sessions.leave(opened, false)
+	h.sdk[dialect{plainJSON: opened.plainJSON}].ServeHTTP(out, r)
+}
+
+// readBody reads the whole request, which has to be done before a keep-alive is written.
+func (h *Handler) readBody(w http.ResponseWriter, r *http.Request) bool {
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		refuse(w, http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
+		return false
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, h.limits.BodyBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request has over %d bytes", h.limits.BodyBytes))
+	} else if err != nil {
+		refuse(w, http.StatusBadRequest, "the request was cut short")
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return err == nil
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	(&wire.Error{Status: status, Message: message}).Write(w)
+}
