@@ -2,6 +2,7 @@ package session
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,8 @@ const (
 	MaxKeyBytes = 200
 	// MaxChosen bounds the agents that one query pins and excludes.
 	MaxChosen = 100
+	// maxCapabilityBytes is the registry's bound.
+	maxCapabilityBytes = 48
 )
 
 // Why a request about a session is refused.
@@ -48,6 +51,8 @@ type Request struct {
 type Choice struct {
 	Pin     []string `json:"pin,omitempty" doc:"Ids of agents; each one's capability is bought from pinned agents only"`
 	Exclude []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
+	// Capability, if set, takes the planner's place. The query is then only a title.
+	Capability string `json:"capability,omitempty" doc:"Hire for just this one job, whose input is the JSON object in text"`
 }
 
 // The reasons for which a Choice bars an agent.
@@ -63,6 +68,20 @@ type Caller struct {
 	DailyCap money.Amount
 }
 
+// Capped is the caller with a daily cap that is no higher than the given one. Zero sets none.
+func (c Caller) Capped(dailyCap money.Amount) Caller {
+	c.DailyCap = LowerCap(c.DailyCap, dailyCap)
+	return c
+}
+
+// LowerCap is the tighter of two caps, where zero is no cap.
+func LowerCap(a, b money.Amount) money.Amount {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
 // Check says what is wrong with a request.
 func (r Request) Check() error {
 	switch {
@@ -75,12 +94,20 @@ func (r Request) Check() error {
 		return errors.New("the query is not UTF-8 text")
 	case len(r.Text) > MaxTextBytes:
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
+	case len(r.Choice.Capability) > maxCapabilityBytes || strings.ContainsFunc(r.Choice.Capability, isNotInName):
+		return fmt.Errorf("a capability's name is at most %d small letters, digits and underscores", maxCapabilityBytes)
+	case r.Choice.Capability != "" && (!utf8.ValidString(r.Text) || !json.Valid([]byte(r.Text))):
+		return errors.New("with a capability, the text must be the job's input as JSON")
 	case len(r.Choice.Pin)+len(r.Choice.Exclude) > MaxChosen:
 		return fmt.Errorf("a query pins and excludes at most %d agents", MaxChosen)
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
 	}
 	return CheckKey(r.Key)
+}
+
+func isNotInName(c rune) bool {
+	return c != '_' && (c < 'a' || c > 'z') && (c < '0' || c > '9')
 }
 
 // CheckKey refuses an idempotency key that would not come through an HTTP header unchanged.
@@ -94,6 +121,6 @@ func CheckKey(key string) error {
 // Hash tells a repeat from another request under the same key.
 func (r Request) Hash() string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %d %q %q %s", r.Query, r.Budget, r.Choice.Pin, r.Choice.Exclude, r.Text)
+	fmt.Fprintf(hash, "%q %d %q %q %q %s", r.Query, r.Budget, r.Choice.Pin, r.Choice.Exclude, r.Choice.Capability, r.Text)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

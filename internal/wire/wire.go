@@ -44,6 +44,8 @@ type Query struct {
 	// Budget is kept as it came, so that a JSON number is read by its digits and never as a float.
 	Budget json.RawMessage `json:"budget,omitempty" doc:"The most to spend in USDC, as a decimal string; 0.05 unless given"`
 	Text   string          `json:"text,omitempty" doc:"A document for the query to work on"`
+	// DailyCap lets a program that spends for someone else, as souk mcp does, hold itself to a limit.
+	DailyCap money.Amount `json:"dailyCap,omitempty" doc:"A cap of your own, in USDC, on what your capped queries spend in a UTC day"`
 	session.Choice
 }
 

@@ -1,0 +1,81 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+
+	"souk/internal/allowance"
+	"souk/internal/capability"
+	"souk/internal/catalog"
+	"souk/internal/hire"
+	"souk/internal/money"
+	"souk/internal/registry"
+	"souk/internal/session"
+	"souk/internal/wire"
+)
+
+// LeftToday is the room in the tightest of the daily caps on a caller's queries.
+func (m *Manager) LeftToday(ctx context.Context, caller session.Caller) (money.Amount, error) {
+	caps := append(allowance.OfCaller(caller.ID, caller.DailyCap), m.cfg.WalletLimits(m.cfg.Wallet)...)
+	_, left, err := allowance.Tightest(m.cfg.DB.Read(ctx), caps)
+	return left, err
+}
+
+// Offers gives a page of the capabilities for which an agent could be hired now, among those that are eligible.
+func (m *Manager) Offers(ctx context.Context, snapshot *catalog.Snapshot, search wire.OfferSearch, eligible func(registry.Agent) bool) (wire.Offers, error) {
+	found := wire.Offers{Offers: []wire.Offer{}}
+	need := hire.Need{Units: 1, Funds: math.MaxInt64, Barred: func(agent registry.Agent) string {
+		if eligible(agent) {
+			return ""
+		}
+		return "it is not eligible"
+	}}
+	names := matching(snapshot, search.Words, eligible)
+	names = names[min(search.Skip, len(names)):]
+	names, found.More = names[:min(search.Limit, len(names))], len(names) > search.Limit
+	for _, role := range m.describe(ctx, snapshot, names) {
+		need.Capability = role.Capability
+		ranking, err := m.cfg.Hirer.Rank(ctx, snapshot, need)
+		if err != nil {
+			return found, err
+		}
+		if ranking.Winner == nil {
+			continue
+		}
+		offer := wire.Offer{Capability: role.Capability, Description: role.Description}
+		if offer.Price, err = hire.Cost(*ranking.Winner, 1); err != nil {
+			return found, err
+		}
+		if offer.InputSchema, err = json.Marshal(role.Schema()); err != nil {
+			offer.InputSchema = json.RawMessage("{}") // One stranger's schema must not hide the whole market.
+		}
+		found.Offers = append(found.Offers, offer)
+	}
+	return found, ctx.Err()
+}
+
+// matching puts the standard capabilities first, and then those with the most jobs done and the oldest listing, so that
+// a flood of new ones pushes out none that is in use.
+func matching(snapshot *catalog.Snapshot, words string, eligible func(registry.Agent) bool) []string {
+	var names []string
+	wanted, standing := strings.Fields(strings.ToLower(words)), map[string]int64{}
+	for _, agent := range snapshot.All() {
+		text := strings.ToLower(agent.Capability + " " + agent.Role + " " + agent.Description)
+		if !eligible(agent) || slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) }) {
+			continue
+		}
+		if _, seen := standing[agent.Capability]; !seen {
+			names = append(names, agent.Capability)
+		}
+		standing[agent.Capability] += agent.JobsDone
+	}
+	for _, spec := range capability.Standard() {
+		standing[spec.Name] = math.MaxInt64
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(standing[b], standing[a]) })
+	return names
+}
