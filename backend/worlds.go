@@ -37,6 +37,7 @@ func (n *Node) startWorlds(ctx context.Context) error {
 	w.life, w.end = context.WithCancel(n.parts.Life)
 	n.parts.Shelf, n.parts.Games = w.shelf, w.routes
 	n.worlds = w
+	n.parts.LogRoutes(w.routes)
 	var games []func(context.Context, *worlds) error
 	if n.Settings.City {
 		games = append(games, n.startCity, n.startBridge)

@@ -1,0 +1,73 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"souk/internal/world"
+)
+
+// LogRoutes serves the worlds' logs and checkpoints, to anyone.
+func (s *Server) LogRoutes(mux *http.ServeMux) {
+	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"GET /world/{name}/log":        s.serveLog,
+		"GET /world/{name}/checkpoint": s.serveCheckpoint,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			err := serve(w, r)
+			switch {
+			case errors.Is(err, world.ErrNotFound):
+				err = refusal(http.StatusNotFound, err.Error())
+			case errors.Is(err, world.ErrSealed):
+				err = refusal(http.StatusForbidden, err.Error())
+			}
+			if err != nil {
+				s.explain(r.Context(), err).Write(w)
+			}
+		})
+	}
+}
+
+func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
+	from, err := strconv.ParseInt(cmp.Or(r.FormValue("from"), "0"), 10, 64)
+	if err != nil || from < 0 {
+		return refusal(http.StatusBadRequest, "from is a position in the log: a whole number, 0 or more")
+	}
+	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), strconv.Itoa(world.PageEvents)))
+	if err != nil || limit < 1 || limit > world.PageEvents {
+		return refusal(http.StatusBadRequest, "limit is from 1 to "+strconv.Itoa(world.PageEvents))
+	}
+	page, err := s.Shelf.Page(r.Context(), r.PathValue("name"), from, limit)
+	if err != nil {
+		return err
+	}
+	return writeExactly(w, page)
+}
+
+func (s *Server) serveCheckpoint(w http.ResponseWriter, r *http.Request) error {
+	checkpoint, err := s.Shelf.Checkpoint(r.Context(), r.PathValue("name"))
+	if err != nil {
+		return err
+	}
+	if strings.Contains(r.Header.Get("Accept"), "application/json") {
+		return writeExactly(w, checkpoint)
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, checkpoint.Note) // The reader has left.
+	return nil
+}
+
+// writeExactly keeps the bytes that were signed and hashed.
+func writeExactly(w http.ResponseWriter, value any) error {
+	encoded, err := world.Encode(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(encoded) // The reader has left.
+	return nil
+}
