@@ -2,7 +2,9 @@ package datadir
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -11,7 +13,10 @@ const verifiedFolder = "verified"
 
 // LastCheck reads what was noted when the log at an address was last verified. If it never was, into stays as it is.
 func (d Dir) LastCheck(address string, into any) error {
-	return d.readJSON(checkFile(address), into)
+	if err := d.readJSON(checkFile(address), into); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // SaveCheck notes a verified log, for the next check to compare with.

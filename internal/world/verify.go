@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -88,12 +89,16 @@ func Verify(ctx context.Context, source Source, how Verification) (Verified, err
 	if err := v.recall(); err != nil {
 		return Verified{}, err
 	}
-	for page := range readAhead(ctx, source, checkpoint) {
+	pages := readAhead(ctx, source, checkpoint)
+	for page := range pages {
 		if page.err != nil {
 			return Verified{Checkpoint: checkpoint}, page.err
 		}
-		for i := range page.entries {
-			if err := v.take(page.entries[i:]); err != nil {
+		for i, next := range page.entries {
+			if next.flaw == nil && next.Position > v.size {
+				return Verified{}, explainGap(v.size, page.entries[i:], pages)
+			}
+			if err := v.take(next); err != nil {
 				return Verified{}, err
 			}
 		}
@@ -128,11 +133,13 @@ func (v *verifier) recall() (err error) {
 	return nil
 }
 
-// take checks and folds the first of the entries. The rest tell a gap from a change of order.
-func (v *verifier) take(entries []entry) error {
-	at, next := v.size, entries[0]
-	if err := checkPlace(at, entries); err != nil {
-		return err
+func (v *verifier) take(next entry) error {
+	at := v.size
+	if next.flaw != nil {
+		return faultAt(Altered, at, "was altered: %v", next.flaw)
+	}
+	if next.Position != at {
+		return faultAt(Reordered, at, "is not in its place, which event %d has", next.Position)
 	}
 	if err := v.replay(next.Event); errors.Is(err, ErrUnknownRules) {
 		return err
@@ -146,21 +153,18 @@ func (v *verifier) take(entries []entry) error {
 	return v.compareWithEarlier(at, next.hash)
 }
 
-func checkPlace(at int64, entries []entry) error {
-	switch next := entries[0]; {
-	case next.flaw != nil:
-		return faultAt(Altered, at, "was altered: %v", next.flaw)
-	case next.Position == at:
-		return nil
-	case next.Position < at:
-		return faultAt(Reordered, at, "is not in its place, which event %d has", next.Position)
-	}
-	for _, later := range entries[1:] {
-		if later.Position == at {
-			return faultAt(Reordered, at, "was reordered: it comes after event %d", entries[0].Position)
+// explainGap looks through the rest of the log for an event that is not in its place.
+func explainGap(missing int64, rest []entry, pages <-chan checkedPage) *Fault {
+	instead := rest[0].Position
+	for more := true; more; {
+		if slices.ContainsFunc(rest, func(later entry) bool { return later.Position == missing }) {
+			return faultAt(Reordered, missing, "was reordered: it comes after event %d", instead)
 		}
+		var page checkedPage
+		page, more = <-pages
+		rest = page.entries
 	}
-	return faultAt(Dropped, at, "was dropped: the log goes on with event %d", entries[0].Position)
+	return faultAt(Dropped, missing, "was dropped: the log goes on with event %d", instead)
 }
 
 func (v *verifier) replay(event Event) (err error) {
