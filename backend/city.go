@@ -1,7 +1,21 @@
 package backend
 
-import "context"
+import (
+	"context"
 
-func (n *Node) startCity(context.Context, *worlds) error {
+	"souk/internal/town"
+)
+
+func (n *Node) startCity(ctx context.Context, w *worlds) error {
+	running, err := town.Open(ctx, w.shelf, town.Config{Speed: n.Settings.CitySpeed, HouseAgents: n.Settings.HouseAgents, Log: n.Log})
+	if err != nil {
+		return err
+	}
+	n.parts.Town.Store(running)
+	w.closers = append(w.closers, func() error {
+		n.parts.Town.CompareAndSwap(running, nil)
+		return running.World.Close()
+	})
+	w.run(running.Run)
 	return nil
 }
