@@ -24,3 +24,8 @@ func (n *Node) saleSettled(context.Context, x402.Claim) error {
 func (n *Node) saleAbandoned(context.Context, x402.Claim) error {
 	return nil
 }
+
+// bridgeOwner is the address that owns the city's listings, or "" if there has never been a bridge.
+func (n *Node) bridgeOwner() string {
+	return ""
+}

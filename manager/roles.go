@@ -18,23 +18,28 @@ import (
 // maxSpeakers bounds how many of a bucket's agents are asked what input they take.
 const maxSpeakers = 4
 
-// roles describes each bucket: a standard one in our words, any other in those of its best-proven agents.
 func (m *Manager) roles(ctx context.Context, snapshot *catalog.Snapshot) []plan.Role {
+	return m.rolesOf(ctx, snapshot, snapshot.Capabilities())
+}
+
+// rolesOf describes buckets that have agents: one of souk's own in our words, any other in those of its best-proven agents.
+func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names []string) []plan.Role {
 	var all []plan.Role
 	var asked []registry.Agent
 	speakers := map[string][]registry.Agent{}
-	for _, name := range snapshot.Capabilities() {
+	for _, name := range names {
 		if spec, ok := capability.Lookup(name); ok {
 			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
 			continue
 		}
+		if capability.IsCityTrade(name) {
+			all = append(all, cityTrade(name))
+			continue
+		}
 		bucket := byStanding(snapshot.Bucket(name))
 		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
-		// The planners know the input of the city's firms.
-		if !strings.HasPrefix(name, plan.SupplyPrefix) && !strings.HasPrefix(name, plan.ServicePrefix) {
-			speakers[name] = bucket[:min(len(bucket), maxSpeakers)]
-			asked = append(asked, speakers[name]...)
-		}
+		speakers[name] = bucket[:min(len(bucket), maxSpeakers)]
+		asked = append(asked, speakers[name]...)
 	}
 	published, err := schemas.Cache{DB: m.cfg.DB, HTTP: m.cfg.Pages}.For(ctx, asked)
 	if err != nil && ctx.Err() == nil {
@@ -46,6 +51,14 @@ func (m *Manager) roles(ctx context.Context, snapshot *catalog.Snapshot) []plan.
 		}
 	}
 	return all
+}
+
+// cityTrade keeps the names that players give their firms from the planners, which know the input already.
+func cityTrade(name string) plan.Role {
+	if strings.HasPrefix(name, capability.ServicePrefix) {
+		return plan.Role{Capability: name, Name: capability.ServiceRole, Description: "a service of the simulated city, by the job"}
+	}
+	return plan.Role{Capability: name, Name: capability.SupplierRole, Description: "goods of the simulated city, by the unit"}
 }
 
 // byStanding puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.

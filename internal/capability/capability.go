@@ -47,13 +47,14 @@ func Standard() []Spec {
 	return slices.Clone(standard)
 }
 
-// Lookup finds a standard capability.
+// Lookup finds a capability that souk defines: a standard one, or one of the city's sources.
 func Lookup(name string) (Spec, bool) {
-	i := slices.IndexFunc(standard, func(spec Spec) bool { return spec.Name == name })
-	if i < 0 {
-		return Spec{}, false
+	for _, specs := range [][]Spec{standard, citySources} {
+		if i := slices.IndexFunc(specs, func(spec Spec) bool { return spec.Name == name }); i >= 0 {
+			return specs[i], true
+		}
 	}
-	return standard[i], true
+	return Spec{}, false
 }
 
 // CheckInput says what is wrong with a job's input. Any object suits a capability that is not standard.

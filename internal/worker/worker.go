@@ -19,6 +19,8 @@ type Worker struct {
 	HiresOthers bool
 	// Timeout bounds one job.
 	Timeout time.Duration
+	// Screen, if set, may decline an input before anything is signed for it. It runs for unpaid requests, so it must be cheap.
+	Screen func(input json.RawMessage) error
 	// Run does one job and returns its output, to be encoded as JSON. An error from Decline is free of blame.
 	Run func(ctx context.Context, job Job) (any, error)
 }

@@ -42,6 +42,9 @@ func (h Hosted) Listing(publicURL string) registry.Listing {
 // Host serves workers. Set its fields before use; it is then safe for concurrent use.
 type Host struct {
 	Workers []Hosted
+	// BridgeOwner is the address that owns the listings of this node's city, if it has one.
+	BridgeOwner string
+
 	Catalog *catalog.Catalog
 	Chain   *stellar.Chain
 	Paywall *x402.Paywall

@@ -98,6 +98,16 @@ func task(step session.Step) string {
 		return "judge the sentiment"
 	case step.Capability == capability.Research:
 		return "research " + line(in.Topic)
+	case step.Capability == capability.CityPrice:
+		return "get the price of " + line(in.Product) + " in the city"
+	case step.Capability == capability.CityNews:
+		return "get the " + cityNewsTitle(in)
+	case step.Capability == capability.CityResearch:
+		return "research " + cmp.Or(line(in.Topic), "the economy") + " in the city"
+	case strings.HasPrefix(step.Capability, capability.SupplyPrefix):
+		return "buy the " + capability.ProductOf(step.Capability)
+	case strings.HasPrefix(step.Capability, capability.ServicePrefix):
+		return "hire the " + capability.ProductOf(step.Capability) + " service"
 	}
 	return "do the " + line(step.Capability) + " job"
 }

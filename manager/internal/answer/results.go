@@ -20,8 +20,8 @@ const (
 
 // input has the fields of every standard input.
 type input struct {
-	Expression, Symbol, Topic, Outlet, Text string
-	Amount                                  capability.Decimal
+	Expression, Symbol, Topic, Outlet, Text, Product string
+	Amount                                           capability.Decimal
 }
 
 func inputOf(step session.Step) input {
@@ -40,7 +40,9 @@ func result(step session.Step, all []session.Step) string {
 	case capability.Price:
 		return word(step, func(out capability.PriceOutput) string { return priceResult(in, out) })
 	case capability.News:
-		return word(step, func(out capability.NewsOutput) string { return newsResult(in, out) })
+		return word(step, func(out capability.NewsOutput) string { return newsResult(newsTitle(in), out) })
+	case capability.CityNews:
+		return word(step, func(out capability.NewsOutput) string { return newsResult(cityNewsTitle(in), out) })
 	case capability.Sentiment:
 		return word(step, func(out capability.SentimentOutput) string {
 			return fmt.Sprintf("The sentiment of %s is %s (score %.2f, from -1 to 1).", subject(in, needs), out.Label, *out.Score)
@@ -52,7 +54,7 @@ func result(step session.Step, all []session.Step) string {
 			}
 			return "Summary:\n" + strings.TrimSpace(out.Summary)
 		})
-	case capability.Research:
+	case capability.Research, capability.CityResearch:
 		return word(step, researchResult)
 	}
 	return listedResult(step)
@@ -115,8 +117,14 @@ func newsTitle(in input) string {
 	return title
 }
 
-func newsResult(in input, out capability.NewsOutput) string {
-	title := newsTitle(in)
+func cityNewsTitle(in input) string {
+	if in.Topic == "" {
+		return "news from the city"
+	}
+	return "news on " + line(in.Topic) + " from the city"
+}
+
+func newsResult(title string, out capability.NewsOutput) string {
 	lines := []string{strings.ToUpper(title[:1]) + title[1:] + ":"}
 	for i, item := range out.Items[:min(len(out.Items), capability.MaxNewsItems)] {
 		headline := line(item.Title)
@@ -143,9 +151,11 @@ func subject(in input, needs []session.Step) string {
 		return "these together"
 	}
 	names := map[string]string{
-		capability.News:      "the " + newsTitle(inputOf(needs[0])),
-		capability.Summarize: "the summary",
-		capability.Research:  "the report",
+		capability.News:         "the " + newsTitle(inputOf(needs[0])),
+		capability.CityNews:     "the " + cityNewsTitle(inputOf(needs[0])),
+		capability.CityResearch: "the report",
+		capability.Summarize:    "the summary",
+		capability.Research:     "the report",
 	}
 	return cmp.Or(names[needs[0].Capability], "that")
 }

@@ -35,12 +35,6 @@ func (r Role) IsStandard() bool {
 	return ok
 }
 
-// The prefixes of the city's capabilities.
-const (
-	SupplyPrefix  = "supply_"
-	ServicePrefix = "service_"
-)
-
 // Schema describes the role's input. A listing whose schema is missing or unusable gets the default for its kind.
 func (r Role) Schema() *jsonschema.Schema {
 	source := r.InputSchema
@@ -56,7 +50,7 @@ func (r Role) Schema() *jsonschema.Schema {
 		}
 		return &schema
 	}
-	if strings.HasPrefix(r.Capability, SupplyPrefix) || strings.HasPrefix(r.Capability, ServicePrefix) {
+	if capability.IsCityTrade(r.Capability) {
 		return &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"quantity": {Type: "integer"}}}
 	}
 	return &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"query": {Type: "string"}}, Required: []string{"query"}}
@@ -110,17 +104,40 @@ func (r Request) Offer() string {
 		return "No worker is listed in the registry right now."
 	}
 	var standard, listed []string
+	hasCity := false
 	for _, role := range r.Roles {
-		if spec, ok := capability.Lookup(role.Capability); ok {
+		if capability.IsCity(role.Capability) {
+			hasCity = true
+		} else if spec, ok := capability.Lookup(role.Capability); ok {
 			standard = append(standard, fmt.Sprintf("- %s: %s (%q)", spec.Name, spec.Description, examples[spec.Name]))
 		} else {
 			line := fmt.Sprintf("- %s: %s", plaintext.Line(role.Capability, 40), plaintext.Line(role.Description, 100))
 			listed = append(listed, strings.TrimSuffix(line, ": "))
 		}
 	}
+	if hasCity {
+		standard = append(standard, `- the simulated city: its goods and services, prices, news and reports ("buy 10 flour", "city news")`)
+	}
 	lines := append(standard, listed...)
 	if more := len(lines) - maxOffered; more > 0 {
 		lines = append(lines[:maxOffered], fmt.Sprintf("- and %d more, which `souk agents` lists", more))
 	}
 	return "souk can do these:\n" + strings.Join(lines, "\n")
+}
+
+// CityOffer tells a user what the city's firms sell.
+func (r Request) CityOffer() string {
+	var products []string
+	for _, role := range r.Roles {
+		if capability.IsCityTrade(role.Capability) {
+			products = append(products, capability.ProductOf(role.Capability))
+		}
+	}
+	if len(products) == 0 {
+		return "Nothing is on offer there."
+	}
+	if more := len(products) - maxOffered; more > 0 {
+		products = append(products[:maxOffered], fmt.Sprintf("and %d more, which `souk agents` lists", more))
+	}
+	return "On offer: " + strings.Join(products, ", ") + "."
 }

@@ -90,7 +90,10 @@ func (d *draft) clauseEnd(sentence lex.Tokens) int {
 func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	first := d.hint(left)
 	opens := right[0].In(openers) && len(right) > 1 || right.Opens("summarize|summarise")
+	rest, inCity := withoutCity(left)
 	switch {
+	case inCity && len(rest.Without(frame)) == 0: // "In the city, what does bread cost?"
+		return false
 	case first == capability.Math && isOneSum(left, right):
 		return false
 	case jointed && opens:
@@ -126,6 +129,9 @@ func (d *draft) hint(ts lex.Tokens) string {
 	if jobs, _, _ := findTextJobs(ts); len(jobs) > 0 {
 		return jobs[0].capability
 	}
+	if source, _ := d.citySource(ts); source != "" {
+		return source
+	}
 	mentions := sureMentions(currency.Find(ts))
 	if _, isMath := arith.Read(ts); isMath && len(mentions) < 2 {
 		return capability.Math
@@ -140,7 +146,7 @@ func (d *draft) hint(ts lex.Tokens) string {
 	case ts.Has(researchOrders...), ts.Has("who is|was", "tell me about"):
 		return capability.Research
 	}
-	if role, ok := d.namedListing(ts); ok && !isCity(role) {
+	if role, ok := d.namedListing(ts); ok {
 		return role.Capability
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"souk/internal/capability"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
@@ -31,7 +32,7 @@ func (d *draft) namedListing(clause lex.Tokens) (best plan.Role, ok bool) {
 	longest := 0
 	var said []string
 	for _, role := range d.request.Roles {
-		if role.IsStandard() || isCity(role) {
+		if role.IsStandard() || capability.IsCityTrade(role.Capability) {
 			continue
 		}
 		if said == nil {
@@ -49,7 +50,7 @@ func (d *draft) namedListing(clause lex.Tokens) (best plan.Role, ok bool) {
 func (d *draft) describedListing(clause lex.Tokens) (best plan.Role, ok bool) {
 	said, most := stems(clause), 0
 	for _, role := range d.request.Roles {
-		if role.IsStandard() || isCity(role) || len(said) == 0 {
+		if role.IsStandard() || capability.IsCityTrade(role.Capability) || len(said) == 0 {
 			continue
 		}
 		described := stemsOf(role.Description)

@@ -29,8 +29,8 @@ type reader func(d *draft, clause lex.Tokens) bool
 // readers are tried in order. Roles that take another's output come first, and listings last, so that no listing's
 // wording can take a request from a standard role.
 var readers = []reader{
-	readTextJobs, readLoneText, readNews, readPrice, readMath, readResearch,
-	readOrder, readNamedListing, askForMissing, readDescribedListing,
+	readTextJobs, readLoneText, readCity, readNews, readPrice, readMath, readResearch,
+	readOrder, readNamedListing, askForMissing, readDescribedListing, askForProduct,
 }
 
 var echoes = lex.Words("pay owe price cost final sale each person everyone")

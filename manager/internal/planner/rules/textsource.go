@@ -16,6 +16,8 @@ func (d *draft) textsFor(job textJob, before, after lex.Tokens) ([]source, bool)
 	switch {
 	case isBare && d.prose.template && object.Has("the|these|those|that news|headlines|stories"):
 		return []source{d.prose}, true
+	case object.Has(newsNouns...) && readCity(d, object):
+		return []source{d.prose}, true
 	case d.meansTheNews(object) && readNews(d, object.Without(textWords).Drop("people")):
 		return []source{d.prose}, true
 	case len(given) > 0:
