@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -94,8 +95,6 @@ func (r Request) Check() error {
 		return errors.New("the query is not UTF-8 text")
 	case len(r.Text) > MaxTextBytes:
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
-	case len(r.Choice.Capability) > maxCapabilityBytes || strings.ContainsFunc(r.Choice.Capability, isNotInName):
-		return fmt.Errorf("a capability's name is at most %d small letters, digits and underscores", maxCapabilityBytes)
 	case r.Choice.Capability != "" && (!utf8.ValidString(r.Text) || !json.Valid([]byte(r.Text))):
 		return errors.New("with a capability, the text must be the job's input as JSON")
 	case len(r.Choice.Pin)+len(r.Choice.Exclude) > MaxChosen:
@@ -103,11 +102,15 @@ func (r Request) Check() error {
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
 	}
-	return CheckKey(r.Key)
+	return cmp.Or(CheckCapability(r.Choice.Capability), CheckKey(r.Key))
 }
 
-func isNotInName(c rune) bool {
-	return c != '_' && (c < 'a' || c > 'z') && (c < '0' || c > '9')
+// CheckCapability refuses a name that the registry could not hold.
+func CheckCapability(name string) error {
+	if len(name) > maxCapabilityBytes || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+		return fmt.Errorf("a capability's name is at most %d small letters, digits and underscores", maxCapabilityBytes)
+	}
+	return nil
 }
 
 // CheckKey refuses an idempotency key that would not come through an HTTP header unchanged.

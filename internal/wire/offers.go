@@ -7,6 +7,9 @@ import (
 	"souk/internal/money"
 )
 
+// MaxSearchBytes bounds the words of an OfferSearch.
+const MaxSearchBytes = 200
+
 // OfferSearch asks what can be hired.
 type OfferSearch struct {
 	Words string `json:"words,omitempty" maxLength:"200" doc:"Each must be in a capability's name, or in a listing's role or description"`

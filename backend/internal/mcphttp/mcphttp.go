@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -89,8 +90,14 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
 	r = r.Clone(ctx)
-	if r.Method == http.MethodPost && !h.readBody(w, r) {
-		return
+	var body []byte
+	if r.Method == http.MethodPost {
+		var refusal *wire.Error
+		if body, refusal = h.readBody(w, r); refusal != nil {
+			refusal.Write(w)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	spoken := dialect{
 		sessionless: r.Header.Get("Mcp-Protocol-Version") >= firstSessionless,
@@ -111,9 +118,11 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 		}
 		defer h.sessions.leave(found, r.Method == http.MethodDelete)
 		spoken.plainJSON = found.plainJSON
-	case r.Method == http.MethodPost:
+	case methodOf(body) == "initialize":
 		h.open(out, r, &session{caller: caller, server: server, plainJSON: spoken.plainJSON})
 		return
+	default:
+		spoken.sessionless = true // One bare call, as from curl.
 	}
 	if r.Method == http.MethodGet || !spoken.plainJSON || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
 		out.keepAlive(h.limits.KeepAlive, cancel)
@@ -134,19 +143,25 @@ func (h *Handler) open(out *writer, r *http.Request, opened *session) {
 }
 
 // readBody reads the whole request, which has to be done before a keep-alive is written.
-func (h *Handler) readBody(w http.ResponseWriter, r *http.Request) bool {
+func (h *Handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *wire.Error) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		refuse(w, http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
-		return false
+		return nil, &wire.Error{Status: http.StatusUnsupportedMediaType, Message: "send the body with Content-Type: application/json"}
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, h.limits.BodyBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request has over %d bytes", h.limits.BodyBytes))
+		return nil, &wire.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request has over %d bytes", h.limits.BodyBytes)}
 	} else if err != nil {
-		refuse(w, http.StatusBadRequest, "the request was cut short")
+		return nil, &wire.Error{Status: http.StatusBadRequest, Message: "the request was cut short"}
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	return err == nil
+	return body, nil
+}
+
+func methodOf(body []byte) string {
+	var message struct {
+		Method string `json:"method"`
+	}
+	_ = json.Unmarshal(body, &message) // The SDK says what is wrong with it.
+	return message.Method
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {
