@@ -45,19 +45,27 @@ func (n *Node) setUp(ctx context.Context, workers []worker.Worker) ([]hosting.Ho
 	if err := n.listWorkers(ctx, unlisted); err != nil {
 		return nil, err
 	}
-	// On a shared network, forgetting --public-url once must not point the listings at loopback.
-	if n.Role == config.Serve && (n.Settings.Network == config.Local || n.Settings.PublicURL != "") {
+	if n.repointsListings() {
 		if err := n.relistWorkers(ctx, hosted); err != nil {
 			return nil, err
 		}
 	}
 	hosted = append(hosted, unlisted...)
+	if err := n.setUpBridge(ctx); err != nil {
+		return nil, err
+	}
 	if n.Role.Spends() {
 		if err := n.fundHirers(ctx, hosted); err != nil {
 			return nil, err
 		}
 	}
 	return hosted, n.parts.Catalog.Sync(ctx)
+}
+
+// repointsListings says whether this run writes its own address into the node's listings. On a shared network, forgetting
+// --public-url once must not point them at loopback.
+func (n *Node) repointsListings() bool {
+	return n.Role == config.Serve && (n.Settings.Network == config.Local || n.Settings.PublicURL != "")
 }
 
 func (n *Node) fundManager(ctx context.Context) error {

@@ -27,6 +27,8 @@ type Config struct {
 	Wallets map[string]string
 	// Recorder is the account with which the node records results.
 	Recorder string
+	// City is the name of the world whose orders are sold through the paywall.
+	City string
 	// SaleLag is how long a sale may be missing from the chain, as when an outside facilitator's RPC server is ahead of ours.
 	SaleLag time.Duration
 }
@@ -48,6 +50,8 @@ type auditor struct {
 	rows map[string]standing
 	// The recorder's last number on the chain, just before the books were read and just after.
 	lastBefore, lastAfter int64
+	// latestLedger is the chain's height when the audit began.
+	latestLedger uint32
 }
 
 // Run audits. An error says that it could not; what it finds is in the report.
@@ -62,7 +66,7 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 	for _, stage := range []func(context.Context) error{
 		a.findWallets, a.findStart,
 		a.readEarlyEvents, a.readBooks, a.readState, a.readLateEvents,
-		a.checkPayments, a.checkTransfers, a.checkBalances, a.checkAllowances, a.checkRecords, a.checkReputations,
+		a.checkPayments, a.checkTransfers, a.checkBalances, a.checkAllowances, a.checkRecords, a.checkReputations, a.checkOrders,
 	} {
 		if err := stage(ctx); err != nil {
 			return Report{}, fmt.Errorf("audit: %w", err)
@@ -94,6 +98,7 @@ func (a *auditor) findStart(ctx context.Context) error {
 		return err
 	}
 	start := health.OldestLedger
+	a.latestLedger = health.LatestLedger
 	if a.report.WholeHistory = transfer.WholeHistory(start); !a.report.WholeHistory {
 		// The server forgets its oldest ledgers while we read. Of seven days, this leaves out 50 minutes.
 		start += (health.LatestLedger - min(start, health.LatestLedger)) / 200

@@ -16,10 +16,15 @@ import (
 	"souk/x402"
 )
 
+// longestLife is the most that any payment is signed for.
+const longestLife = time.Hour
+
 // readBooks copies the books as of one moment, and makes the checks that need nothing else.
 func (a *auditor) readBooks(ctx context.Context) error {
 	return a.DB.View(ctx, func(books *gorm.DB) error {
-		for _, read := range []func(*gorm.DB) error{a.copyRecords, a.copyAllowances, a.copyPurchases, a.copySales, a.checkSessions, a.checkJobs} {
+		for _, read := range []func(*gorm.DB) error{
+			a.copyRecords, a.copyAllowances, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs,
+		} {
 			if err := read(books); err != nil {
 				return fmt.Errorf("read the books: %w", err)
 			}
@@ -111,10 +116,7 @@ func (a *auditor) copyPayment(p payment, signed string) error {
 
 // earliestLedger is the first in which a stored payment can have been spent: its expiry, less the life that it was given.
 func earliestLedger(stored string) (uint32, error) {
-	const (
-		longestLife = time.Hour
-		slack       = 32 // RPC servers differ in height.
-	)
+	const slack = 32 // RPC servers differ in height.
 	var signed x402.Payment
 	if err := json.Unmarshal([]byte(stored), &signed); err != nil {
 		return 0, fmt.Errorf("decode a payment: %w", err)

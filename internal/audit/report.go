@@ -25,6 +25,8 @@ type Report struct {
 	Balances    Tally `json:"balances"`
 	Sessions    Tally `json:"sessions"`
 	Allowances  Tally `json:"allowances"`
+	// Orders counts those in the city's log.
+	Orders Tally `json:"orders"`
 
 	Wallets []Wallet `json:"wallets"`
 	// OtherTransfers are neither purchases nor sales, and no fault.
@@ -77,6 +79,7 @@ const (
 	InBudget     Kind = "budget"
 	InRecord     Kind = "record"
 	InReputation Kind = "reputation"
+	InOrder      Kind = "order"
 )
 
 // Difference is one thing that does not add up.

@@ -27,6 +27,15 @@ CREATE TABLE allowances (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER)
 CREATE TABLE records (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);
 CREATE INDEX records_by_number ON records (number);
 CREATE INDEX records_by_job ON records (job_hash, outcome);
+
+CREATE TABLE orders (
+    claim_key TEXT, position INTEGER, payer TEXT, payee TEXT, amount INTEGER, nonce TEXT, expiry INTEGER, status TEXT, tx TEXT
+);
+CREATE INDEX orders_by_key ON orders (claim_key);
+CREATE INDEX orders_by_tx ON orders (tx);
+CREATE TABLE city_sales (claim_key TEXT PRIMARY KEY, state TEXT, closed BOOLEAN) WITHOUT ROWID;
+CREATE TABLE firm_transfers (id TEXT PRIMARY KEY, tx TEXT, sender TEXT, receiver TEXT, amount INTEGER) WITHOUT ROWID;
+CREATE INDEX firm_transfers_by_parties ON firm_transfers (sender, receiver, amount);
 `
 
 // sheet is the database in which the two sides are matched, so that memory does not grow with the books.

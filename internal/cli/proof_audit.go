@@ -86,6 +86,7 @@ func writeAuditTallies(w io.Writer, report audit.Report) (unchecked int) {
 	row("balances", report.Balances)
 	row("sessions", report.Sessions)
 	row("allowances", report.Allowances)
+	row("city orders", report.Orders)
 	row("records", report.Records)
 	row("reputations", report.Reputations)
 	table.end()

@@ -15,6 +15,7 @@ import (
 	"souk/internal/audit"
 	"souk/internal/audit/receipt"
 	"souk/internal/datadir"
+	"souk/internal/town"
 )
 
 // outsideSaleLag covers a sale's work and settlement, and then an outside facilitator's lead over our RPC server.
@@ -64,7 +65,7 @@ func (s *Server) auditBooks(ctx context.Context, _ *struct{}) (json.RawMessage, 
 	if err != nil {
 		return nil, err
 	}
-	cfg := audit.Config{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Wallets: wallets, Recorder: s.Wallet}
+	cfg := audit.Config{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Wallets: wallets, Recorder: s.Wallet, City: town.Name}
 	if s.Settings.FacilitatorURL != "" {
 		cfg.SaleLag = outsideSaleLag
 	}

@@ -3,13 +3,16 @@ package hosting
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/internal/bridge"
 	"souk/internal/capability"
 	"souk/internal/catalog"
 	"souk/internal/hire"
@@ -19,7 +22,9 @@ import (
 	"souk/x402/stellar"
 )
 
-// Hosted is a worker with the key that owns its listing and holds its earnings.
+const noSuchWorker = "this node hosts no such worker; GET /api/agents lists every agent's endpoint"
+
+// Hosted is a worker with the key that owns its listing and holds its earnings. The city's have no key of their own.
 type Hosted struct {
 	worker.Worker
 	Key *keypair.Full
@@ -27,7 +32,7 @@ type Hosted struct {
 
 // Path is where the worker is served.
 func (h Hosted) Path() string {
-	return "/agents/" + h.Capability + "/" + h.ID
+	return capability.WorkerPath(h.Capability, h.ID)
 }
 
 // Listing is the row that the worker should have.
@@ -44,6 +49,8 @@ type Host struct {
 	Workers []Hosted
 	// BridgeOwner is the address that owns the listings of this node's city, if it has one.
 	BridgeOwner string
+	// Bridge is set while this node runs the city.
+	Bridge atomic.Pointer[bridge.Bridge]
 
 	Catalog *catalog.Catalog
 	Chain   *stellar.Chain
@@ -59,6 +66,9 @@ type Host struct {
 func (h *Host) Find(id string) (Hosted, registry.Agent, bool) {
 	at := slices.IndexFunc(h.Workers, func(w Hosted) bool { return w.ID == id })
 	row, listed := h.Catalog.Snapshot().Agent(id)
+	if h.isCitys(row) {
+		return cityWorker(row), row, true
+	}
 	if at < 0 || !listed || row.Owner != h.Workers[at].Key.Address() {
 		return Hosted{}, registry.Agent{}, false
 	}
@@ -67,17 +77,27 @@ func (h *Host) Find(id string) (Hosted, registry.Agent, bool) {
 
 // Serve answers a request for one worker, or with no id for the capability's best.
 func (h *Host) Serve(w http.ResponseWriter, r *http.Request, wanted, id string) {
+	if capability.IsCity(wanted) {
+		h.serveCity(w, r, wanted, id)
+		return
+	}
 	candidates := slices.DeleteFunc(slices.Clone(h.Workers), func(hosted Hosted) bool {
 		return hosted.Capability != wanted || id != "" && hosted.ID != id
 	})
 	if len(candidates) == 0 {
-		writeError(w, http.StatusNotFound, "this node hosts no such worker; GET /api/agents lists every agent's endpoint")
+		writeError(w, http.StatusNotFound, noSuchWorker)
 		return
 	}
-	hosted := h.best(r, candidates)
-	spec, _ := capability.Lookup(hosted.Capability)
+	h.sell(w, r, h.best(r, candidates))
+}
+
+func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
+	spec, defined := capability.Lookup(hosted.Capability)
+	if !defined {
+		spec = capability.CityOrder
+	}
 	route := x402.Route{
-		Price:        func(*http.Request, []byte) (x402.Offer, error) { return h.offer(hosted) },
+		Price:        func(_ *http.Request, input []byte) (x402.Offer, error) { return h.offer(hosted, input) },
 		Description:  hosted.Description,
 		Extensions:   x402.DescribeInput(spec.InputSchema, spec.Example),
 		Timeout:      hosted.Timeout,
@@ -93,27 +113,40 @@ func (h *Host) best(r *http.Request, candidates []Hosted) Hosted {
 		return candidates[0]
 	}
 	payment, _ := x402.ReadPayment(r.Header) // The paywall reports a bad one.
+	named := slices.DeleteFunc(slices.Clone(candidates), func(candidate Hosted) bool {
+		_, row, ok := h.Find(candidate.ID)
+		return !ok || row.Payee != payment.Accepted.PayTo
+	})
+	if len(named) > 0 { // One owner may have several firms.
+		candidates = named
+	}
 	best, bestRow := candidates[0], registry.Agent{}
 	for _, candidate := range candidates {
-		_, row, ok := h.Find(candidate.ID)
-		switch {
-		case ok && row.Payee == payment.Accepted.PayTo:
-			return candidate
-		case ok && row.Active && (!bestRow.Active || h.Formula.Compare(row, bestRow) < 0):
+		if _, row, ok := h.Find(candidate.ID); ok && row.Active && (!bestRow.Active || h.Formula.Compare(row, bestRow) < 0) {
 			best, bestRow = candidate, row
 		}
 	}
 	return best
 }
 
-func (h *Host) offer(hosted Hosted) (x402.Offer, error) {
+func (h *Host) offer(hosted Hosted, input []byte) (x402.Offer, error) {
 	_, row, ok := h.Find(hosted.ID)
-	if !ok || !row.Active {
+	switch {
+	case ok && row.Active:
+	case capability.IsCity(hosted.Capability): // Selling out is no fault.
+		return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: "this is not on offer in the city now"}
+	default:
 		return x402.Offer{}, &x402.Refusal{
 			Status: http.StatusServiceUnavailable, Message: fmt.Sprintf("%s has no listing of this node's in the registry, and so no price", hosted.ID),
 		}
 	}
-	price, err := hire.Cost(row, 1)
+	if hosted.Screen != nil {
+		if declined, ok := errors.AsType[*worker.Declined](hosted.Screen(input)); ok {
+			return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: declined.Reason}
+		}
+	}
+	units, _ := capability.Units(hosted.Capability, input) // A bad input is shown the terms, and declined once it pays.
+	price, err := hire.Cost(row, max(units, 1))
 	if err != nil {
 		return x402.Offer{}, err
 	}
