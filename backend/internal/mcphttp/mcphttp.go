@@ -81,6 +81,8 @@ func New(life context.Context, limits Limits) *Handler {
 // Serve answers one request. Its Host and Origin must have been checked, and its caller identified: a session answers
 // only the caller who opened it. Pass one caller the same server each time, or notifications will not reach it.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, server *mcp.Server) {
+	out := newWriter(w, h.limits.Write)
+	defer out.finish()
 	if !h.requests.TryAcquire(1) {
 		refuse(w, http.StatusServiceUnavailable, "too many MCP requests are open")
 		return
@@ -106,8 +108,6 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 	r.Header.Set("Accept", "application/json, text/event-stream") // The SDK refuses anything less.
 	r.Header.Del("Last-Event-ID")                                 // No event has an id, so there is nothing to resume.
 
-	out := newWriter(w, h.limits.Write)
-	defer out.finish()
 	switch id := r.Header.Get(sessionHeader); {
 	case spoken.sessionless:
 	case id != "":

@@ -117,6 +117,7 @@ func (w *writer) finish() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.finished = true
+	_ = http.NewResponseController(w.w).SetWriteDeadline(time.Now().Add(w.timeout)) // For what the server has yet to flush.
 	if w.ticker != nil {
 		w.ticker.Stop()
 	}
