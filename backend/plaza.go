@@ -1,7 +1,29 @@
 package backend
 
-import "context"
+import (
+	"context"
 
-func (n *Node) startPlaza(context.Context, *worlds) error {
+	"souk/backend/internal/plazaapi"
+	"souk/internal/world"
+)
+
+func (n *Node) startPlaza(ctx context.Context, w *worlds) error {
+	n.settlePlazaPassword(w.shelf)
+	game, err := plazaapi.Open(ctx, plazaapi.Options{
+		Shelf: w.shelf, Password: n.Settings.PlazaPassword, Tick: n.Settings.PlazaTick, Log: n.Log,
+	})
+	if err != nil {
+		return err
+	}
+	w.routes.Handle(plazaapi.Prefix, game)
+	w.run(game.Run)
+	w.closers = append(w.closers, game.Close)
 	return nil
+}
+
+// settlePlazaPassword makes a password if the operator gave none.
+func (n *Node) settlePlazaPassword(shelf *world.Shelf) {
+	if n.Settings.PlazaPassword == "" {
+		n.Settings.PlazaPassword = plazaapi.Password(shelf)
+	}
 }

@@ -1,0 +1,105 @@
+package plazaapi
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"souk/internal/store/storetest"
+	"souk/internal/world"
+	"souk/internal/world/plaza"
+	"souk/internal/world/worldtest"
+)
+
+func (p table) replays(name string, want world.Checkpoint) {
+	p.tb.Helper()
+	verified, err := world.Verify(p.tb.Context(), p.Shelf.Source(name), world.Verification{Rules: []world.Rules{plaza.Rules}})
+	if err != nil || verified.Checkpoint != want {
+		p.tb.Errorf("%s replays to %+v, want %+v (%v)", name, verified.Checkpoint, want, err)
+	}
+}
+
+func TestIdlePlazaLogsNothing(t *testing.T) {
+	p := newTable(t)
+	p.step()
+	if err := p.advance(t.Context(), time.Now().Add(9*roundLength)); err != nil || p.checkpoint().Size != 1 || p.round.Load().Name() != "plaza-1" {
+		t.Errorf("got %+v, %v", p.checkpoint(), err)
+	}
+}
+
+func TestRoundEndsDuringAWalk(t *testing.T) {
+	p := newTable(t)
+	ada := p.play("spawn", "", `{"name":"Ada"}`)
+	p.findZone(ada)
+	bob := p.play("spawn", "", `{"name":"Bob"}`)
+	walk := p.start("move", bob.Secret, `{"direction":"left","steps":3}`)
+	p.step()
+	first := p.round.Load()
+	if _, err := p.Shelf.Page(t.Context(), "plaza-1", 0, 1); !errors.Is(err, world.ErrSealed) {
+		t.Errorf("the running round's log gave %v", err)
+	}
+	if err := p.advance(t.Context(), time.Now().Add(roundLength)); err != nil {
+		t.Fatal(err)
+	}
+	p.step()
+	if ended := decode[Spawned](t, <-walk, http.StatusOK); *ended.Result.Moved != 3 || ended.Result.X != bob.Result.X-3 {
+		t.Errorf("the walk ended with %+v", ended.Result)
+	}
+	if again := p.play("spawn", ada.Secret, ""); again.Round != "plaza-2" || again.Result.XP != plaza.ZoneXP {
+		t.Errorf("in the next round: %+v %+v", again, again.Result)
+	}
+	if found := p.findZone(ada); found.Result.XP != 2*plaza.ZoneXP {
+		t.Errorf("a zone of the next round gave %+v", found.Result)
+	}
+	last, _ := first.Checkpoint()
+	p.replays("plaza-1", last)
+	second := p.round.Load()
+	if err := p.nextRound(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	last, _ = second.Checkpoint()
+	p.replays("plaza-2", last)
+}
+
+// Nothing is closed before the restart, as after a crash.
+func TestRestartAtEachStepOfAHandOver(t *testing.T) {
+	for done := range 5 {
+		t.Run(fmt.Sprint(done, " steps done"), func(t *testing.T) {
+			db, ctx := storetest.Open(t), t.Context()
+			p := sit(t, worldtest.Shelf(db))
+			ada := p.play("spawn", "", `{"name":"Ada"}`)
+			p.maxWait = time.Millisecond
+			decode[Spawned](t, p.call("POST", "move", ada.Secret, `{"direction":"right","steps":2}`), http.StatusAccepted)
+			p.step()
+			var (
+				opening plaza.Opening
+				carries []plaza.Carry
+				next    *round
+			)
+			for _, step := range []func() error{
+				func() (err error) { opening, carries, err = p.round.Load().end(ctx); return err },
+				func() (err error) { next, err = p.openRound(ctx, opening); return err },
+				func() error { return next.inherit(ctx, carries) },
+				func() error { return p.round.Load().Publish(ctx) },
+			}[:done] {
+				if err := step(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if next != nil {
+				defer next.Close()
+			}
+
+			restarted, want := sit(t, worldtest.Shelf(db)), roundName(1+min(done, 1))
+			again := restarted.play("spawn", ada.Secret, "")
+			if again.Round != want || again.Name != "Ada" || again.Result.X != ada.Result.X+2 || again.Tick <= p.tick.Load() {
+				t.Errorf("got %+v %+v", again, again.Result)
+			}
+			if sealed, err := restarted.Shelf.Names(ctx, plaza.Rules.Name, true, 9); err != nil || fmt.Sprint(sealed) != "["+want+"]" {
+				t.Errorf("sealed: %v, %v", sealed, err)
+			}
+		})
+	}
+}
