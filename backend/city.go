@@ -3,6 +3,8 @@ package backend
 import (
 	"context"
 
+	"souk/backend/internal/cityapi"
+	"souk/internal/datadir"
 	"souk/internal/town"
 )
 
@@ -16,6 +18,16 @@ func (n *Node) startCity(ctx context.Context, w *worlds) error {
 		n.parts.Town.CompareAndSwap(running, nil)
 		return running.World.Close()
 	})
+	cityapi.Mount(w.routes, cityapi.Config{Town: running, Buyer: n.managerAddress, Log: n.Log})
 	w.run(running.Run)
 	return nil
+}
+
+// managerAddress reads the key, since a node with no chain has no wallet.
+func (n *Node) managerAddress() (string, error) {
+	key, err := n.Dir.Key(datadir.ManagerKey)
+	if err != nil {
+		return "", err
+	}
+	return key.Address(), nil
 }

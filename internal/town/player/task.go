@@ -1,0 +1,39 @@
+package player
+
+import (
+	"context"
+	"time"
+
+	"souk/internal/pace"
+	"souk/internal/town"
+	"souk/internal/world/city"
+)
+
+const shortestPause, longestPause = 50 * time.Millisecond, 10 * time.Second
+
+// Await waits for the task that an action began. It gives nil if there was none, or if patience ends first.
+// It lets go of the link between looks, so a data folder is free for other commands meanwhile.
+func (p Player) Await(ctx context.Context, begun town.Outcome, patience time.Duration) (*city.TaskOutcome, error) {
+	if begun.Result == nil || begun.Task == nil {
+		return nil, nil
+	}
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		sight, err := p.Look(ctx)
+		if err != nil {
+			return nil, err
+		}
+		task := sight.Self.Task
+		if task == nil || task.LogPosition != begun.LogPosition {
+			return sight.Self.LastTask, nil
+		}
+		pause := min(realTime(sight, task.RemainingSeconds), longestPause, time.Until(deadline))
+		if err := pace.Sleep(ctx, max(pause, shortestPause)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+func realTime(sight town.Sight, worldSeconds int64) time.Duration {
+	return time.Duration(worldSeconds) * time.Second / time.Duration(max(sight.CitySpeed, 1))
+}
