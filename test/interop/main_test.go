@@ -1,0 +1,9 @@
+package interop
+
+import (
+	"testing"
+
+	"souk/internal/souktest"
+)
+
+func TestMain(m *testing.M) { souktest.Main(m) }
