@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"souk/internal/catalog"
 	"souk/internal/plaintext"
@@ -25,14 +24,10 @@ func (m *Manager) planFor(ctx context.Context, request session.Request, snapshot
 	if len(snapshot.Bucket(name)) == 0 {
 		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("No agent is listed for %s now.", name)}
 	}
-	role := m.describe(ctx, snapshot, []string{name})[0]
+	role := m.rolesOf(ctx, snapshot, []string{name})[0]
 	step := plan.Step{ID: "s1", Role: role.Name, Capability: name, Needs: []string{}, Input: json.RawMessage(request.Text)}
 	if err := role.Check(step); err != nil {
 		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("The input does not suit %s: %s.", name, plaintext.Line(err.Error(), 200))}
 	}
 	return plan.Plan{Planner: byCaller, Steps: []plan.Step{step}}
-}
-
-func (m *Manager) describe(ctx context.Context, snapshot *catalog.Snapshot, names []string) []plan.Role {
-	return slices.DeleteFunc(m.roles(ctx, snapshot), func(role plan.Role) bool { return !slices.Contains(names, role.Capability) })
 }

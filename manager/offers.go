@@ -37,7 +37,7 @@ func (m *Manager) Offers(ctx context.Context, snapshot *catalog.Snapshot, search
 	names := matching(snapshot, search.Words, eligible)
 	names = names[min(search.Skip, len(names)):]
 	names, found.More = names[:min(search.Limit, len(names))], len(names) > search.Limit
-	for _, role := range m.describe(ctx, snapshot, names) {
+	for _, role := range m.rolesOf(ctx, snapshot, names) {
 		need.Capability = role.Capability
 		ranking, err := m.cfg.Hirer.Rank(ctx, snapshot, need)
 		if err != nil {
@@ -73,8 +73,10 @@ func matching(snapshot *catalog.Snapshot, words string, eligible func(registry.A
 		}
 		standing[agent.Capability] += agent.JobsDone
 	}
-	for _, spec := range capability.Standard() {
-		standing[spec.Name] = math.MaxInt64
+	for _, name := range names {
+		if _, standard := capability.Lookup(name); standard {
+			standing[name] = math.MaxInt64
+		}
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(standing[b], standing[a]) })
 	return names

@@ -1,7 +1,64 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"souk/internal/config"
+	"souk/internal/mcpmarket"
+)
 
 func (a *app) mcpCommands() []*cobra.Command {
-	return nil
+	cfg := mcpmarket.Config{PerCall: mcpmarket.DefaultPerCall, PerDay: mcpmarket.DefaultPerDay}
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Offer the market to an MCP client on standard input and output, with a capped wallet",
+		Example: `  In the client's configuration:
+  {"mcpServers": {"souk": {"command": "souk", "args": ["mcp", "--per-day", "0.50"]}}}`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.printed = true // Standard output is the protocol's, even after an error under --json.
+			return a.serveMarketTools(cmd.Context(), cfg)
+		},
+	}
+	cmd.Flags().Var(positiveAmount(&cfg.PerCall), "per-call", "the most USDC that one tool call spends")
+	cmd.Flags().Var(positiveAmount(&cfg.PerDay), "per-day", "the most USDC that tool calls spend in a UTC day, however often the client reconnects")
+	cmd.Flags().BoolVar(&cfg.OwnWallet, "own-wallet", false, "the client pays for each call by x402, and spends nothing of the node's")
+	return []*cobra.Command{cmd}
 }
+
+func (a *app) serveMarketTools(ctx context.Context, cfg mcpmarket.Config) error {
+	life, end := context.WithCancel(ctx)
+	nodes := &borrower{app: a, life: life, reader: config.Inspect}
+	if cfg.OwnWallet {
+		nodes.reader = config.Spend // Only a node that runs its workers has anything to sell.
+	}
+	defer nodes.leases.Wait()
+	defer end()
+	cfg.Read, cfg.Trade = nodes.read, nodes.trade
+	server := mcpmarket.New(cfg)
+	server.MCP.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(life, cancel)() // A client that stops us wants nothing more bought.
+			return next(ctx, method, request)
+		}
+	})
+	nodes.leases.Go(func() { server.Watch(life, nodes.worthChecking) })
+	err := server.MCP.Run(life, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+type keptOpen struct {
+	io.Writer
+}
+
+func (keptOpen) Close() error { return nil }

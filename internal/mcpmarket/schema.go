@@ -75,10 +75,9 @@ func rebuild(source json.RawMessage, depth int, describe func(string) string) *s
 	if json.Unmarshal(source, &from) != nil {
 		from = jsonschema.Schema{}
 	}
-	from.Type, from.Description, from.AnyOf = "object", "", nil
 	delete(from.Properties, keyField)
 	delete(from.Properties, costField)
-	return copySchema(&from, depth, describe)
+	return copySchema(&jsonschema.Schema{Type: "object", Properties: from.Properties, Required: from.Required}, depth, describe)
 }
 
 func copySchema(from *jsonschema.Schema, depth int, describe func(string) string) *schema {
