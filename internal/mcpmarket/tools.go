@@ -107,7 +107,7 @@ func (s *Server) addSessionTools() {
 	}, s.session)
 	add(s, &mcp.Tool{
 		Name: "get_receipt", Annotations: readOnly, InputSchema: id,
-		Description: "Gives the signed receipt of a call that has ended, which souk verify checks against the chain. It is free.",
+		Description: "Gives the signed receipt of a call that has ended, which souk receipt verify checks against the chain. It is free.",
 	}, s.receipt)
 }
 
