@@ -41,6 +41,11 @@ func Look(ctx context.Context, link Link, who string) (town.Sight, error) {
 	return read(ctx, link, "/api/v1/city/characters/"+url.PathEscape(who))
 }
 
+// IsUnknown says whether a look failed because the city has no such character.
+func IsUnknown(err error) bool {
+	return refusedWith(err, http.StatusNotFound)
+}
+
 // LookAtBuyer reads the character that receives what the node's manager buys.
 func LookAtBuyer(ctx context.Context, link Link) (town.Sight, error) {
 	return read(ctx, link, "/api/v1/city/buyer")

@@ -44,26 +44,30 @@ type Step struct {
 	Fault string `json:"fault,omitempty"`
 }
 
-// Run plays, and parks the character however it stops. A context that ends is not an error.
-func (r Runner) Run(ctx context.Context) error {
-	sight, err := r.Look(ctx)
-	if err != nil {
-		return err
-	}
-	if err = r.play(ctx, sight); ctx.Err() != nil {
+// Run plays, parks the character however it stops, and gives its last view. A context that ends is not an error.
+func (r Runner) Run(ctx context.Context) (town.Sight, error) {
+	err := r.play(ctx)
+	if ctx.Err() != nil {
 		err = nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
 	defer cancel()
 	if _, parkErr := r.Act(ctx, city.Action{Type: city.Disconnect}); parkErr != nil {
-		return errors.Join(err, fmt.Errorf("the character stays active until its silence parks it: %w", parkErr))
+		err = errors.Join(err, fmt.Errorf("the character stays active until its silence parks it: %w", parkErr))
 	}
-	return err
+	if err != nil {
+		return town.Sight{}, err
+	}
+	return r.Look(ctx)
 }
 
-func (r Runner) play(ctx context.Context, sight town.Sight) (err error) {
+func (r Runner) play(ctx context.Context) error {
 	var last Step
 	for failures := 0; ; {
+		sight, err := r.Look(ctx)
+		if err != nil {
+			return err
+		}
 		if last, err = r.step(ctx, sight, last); err != nil {
 			return err
 		}
@@ -77,9 +81,6 @@ func (r Runner) play(ctx context.Context, sight town.Sight) (err error) {
 			return nil
 		}
 		if err := pace.Sleep(ctx, cmp.Or(r.Interval, realTime(sight, DecisionSeconds))); err != nil {
-			return err
-		}
-		if sight, err = r.Look(ctx); err != nil {
 			return err
 		}
 	}
