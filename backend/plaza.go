@@ -8,7 +8,6 @@ import (
 )
 
 func (n *Node) startPlaza(ctx context.Context, w *worlds) error {
-	n.settlePlazaPassword(w.shelf)
 	game, err := plazaapi.Open(ctx, plazaapi.Options{
 		Shelf: w.shelf, Password: n.Settings.PlazaPassword, Tick: n.Settings.PlazaTick, Log: n.Log,
 	})
