@@ -151,7 +151,10 @@ func (n *Node) findRegistry(ctx context.Context) (err error) {
 }
 
 func (n *Node) deploy(ctx context.Context) (*registry.Contract, error) {
-	admin, err := n.Dir.EnsureKey(datadir.AdminKey)
+	admin, err := n.ownOrNewKey(datadir.AdminKey)
+	if err == nil {
+		admin, err = n.Dir.AdoptKey(datadir.AdminKey, admin)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"souk/backend/internal/access"
+	"souk/backend/internal/plazaapi"
 	"souk/internal/config"
 	"souk/internal/localnet"
 	"souk/internal/selfsigned"
@@ -117,13 +118,21 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case chain != nil && r.URL.Path == "/friendbot":
 		chain.Friendbot().ServeHTTP(w, r)
 	case !serving:
-		w.Header().Set("Retry-After", "1") // A buyer then waits, and does not count it as a failure.
-		(&wire.Error{Status: http.StatusServiceUnavailable, Message: "the node is starting"}).Write(w)
+		askToRetry(w, r, "the node is starting")
 	case r.URL.Path == "/healthz":
 		fmt.Fprintln(w, "ok")
 	default:
 		(*routes).ServeHTTP(w, r)
 	}
+}
+
+func askToRetry(w http.ResponseWriter, r *http.Request, message string) {
+	w.Header().Set("Retry-After", "1") // A buyer then waits, and does not count it as a failure.
+	if strings.HasPrefix(r.URL.Path, plazaapi.Prefix) {
+		plazaapi.Refuse(w, http.StatusServiceUnavailable, message)
+		return
+	}
+	(&wire.Error{Status: http.StatusServiceUnavailable, Message: message}).Write(w)
 }
 
 func (f *front) close() {
@@ -137,6 +146,8 @@ func (f *front) close() {
 // publicURL is where others reach this node. A command on a passing port names the address that serve would have.
 func (n *Node) publicURL() string {
 	switch {
+	case n.agreed[agreedURL] != "":
+		return n.agreed[agreedURL]
 	case n.Settings.PublicURL != "":
 		return strings.TrimSuffix(n.Settings.PublicURL, "/")
 	case n.Role.Lasts():
@@ -150,7 +161,7 @@ func (n *Node) gate() *access.Gate {
 		Keys: access.Keys{DB: n.parts.DB}, OwnerToken: n.token, Hosts: n.Settings.AllowHosts, Origins: n.Settings.AllowOrigins,
 		Open: n.front.loopback && n.Settings.Network == config.Local, PerSecond: n.Settings.RateLimit,
 	}
-	if public, err := url.Parse(n.Settings.PublicURL); err == nil && public.Host != "" {
+	if public, err := url.Parse(cmp.Or(n.agreed[agreedURL], n.Settings.PublicURL)); err == nil && public.Host != "" {
 		gate.Hosts = append(gate.Hosts, public.Hostname())
 		gate.Origins = append(gate.Origins, public.Scheme+"://"+public.Host)
 	}

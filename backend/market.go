@@ -10,6 +10,7 @@ import (
 	"souk/backend/internal/hosting"
 	"souk/internal/allowance"
 	"souk/internal/buyer"
+	"souk/internal/capability"
 	"souk/internal/catalog"
 	"souk/internal/config"
 	"souk/internal/datadir"
@@ -49,7 +50,7 @@ func (n *Node) builtinWorkers() ([]worker.Worker, *llm.Model, error) {
 		cfg.Complete = model.Complete
 	}
 	workers, err := agents.Builtin(cfg)
-	return append(workers, n.cityWorkers()...), model, err
+	return workers, model, err
 }
 
 // startMarket wires the catalog, hiring and the manager, and for a node that spends, the wallets and workers too.
@@ -68,6 +69,10 @@ func (n *Node) startMarket(ctx context.Context) error {
 	if err := n.saveTie(func(tie *datadir.Tie) { tie.ContractID = n.Settings.ContractID }); err != nil {
 		return err
 	}
+	if err := n.saveAgreements(ctx); err != nil {
+		return err
+	}
+	n.parts.Model = model
 	hosted, err := n.setUp(ctx, workers)
 	if err != nil {
 		return err
@@ -101,8 +106,10 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 	if err != nil {
 		return err
 	}
+	claims := seller.NewClaims(n.parts.DB)
+	claims.Elsewhere = func(path string) bool { return capability.IsCityTradePath(path) && n.parts.Games.Load() == nil }
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
-		Facilitator: paying.facilitator, Chain: paying.chain, Claims: seller.NewClaims(n.parts.DB), Logger: n.Log,
+		Facilitator: paying.facilitator, Chain: paying.chain, Claims: claims, Logger: n.Log,
 		Settled: n.saleSettled, Abandoned: n.saleAbandoned,
 	})
 	if err != nil {
@@ -124,7 +131,7 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 	n.parts.Hirer = hire.New(hiring)
 	n.parts.Host = &hosting.Host{
 		Workers: hosted, Catalog: n.parts.Catalog, Chain: paying.chain, Paywall: paywall, Hirer: n.parts.Hirer,
-		Formula: hiring.Formula, Background: n.inBackground, Log: n.Log,
+		Formula: hiring.Formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Log: n.Log,
 	}
 	return nil
 }
@@ -138,12 +145,15 @@ func (n *Node) run(ctx context.Context) error {
 	if err := n.parts.Manager.Start(ctx); err != nil {
 		return err
 	}
+	if n.parts.DB.Shared() {
+		n.afterDepartures(n.resumePayments)
+		n.afterDepartures(n.resumeTrials)
+		n.inBackground(n.parts.Journal.FollowOthers)
+	}
 	n.resumed = make(chan struct{})
 	n.inBackground(func(ctx context.Context) {
 		defer close(n.resumed)
-		if err := n.parts.Hirer.Resume(ctx); err != nil && ctx.Err() == nil {
-			n.Log.Error("open payments could not be followed", "error", err)
-		}
+		n.resumePayments(ctx)
 	})
 	n.inBackground(n.outbox.Run)
 	n.startTrials()
@@ -157,6 +167,13 @@ func (n *Node) run(ctx context.Context) error {
 	})
 	if n.Role == config.Serve {
 		n.inBackground(func(ctx context.Context) { n.parts.Catalog.Run(ctx, syncEvery) })
+		n.inBackground(n.standBy)
 	}
 	return nil
+}
+
+func (n *Node) resumePayments(ctx context.Context) {
+	if err := n.parts.Hirer.Resume(ctx); err != nil && ctx.Err() == nil {
+		n.Log.Error("open payments could not be followed", "error", err)
+	}
 }

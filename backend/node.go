@@ -19,11 +19,16 @@ import (
 	"souk/internal/funding"
 	"souk/internal/hire"
 	"souk/internal/pace"
-	"souk/internal/store"
 )
 
-// flushTimeout is how long a node that is stopping waits for its results to be recorded. The rest go next time.
-const flushTimeout = 30 * time.Second
+const (
+	// flushTimeout is how long a node that is stopping waits for its results to be recorded. The rest go next time.
+	flushTimeout = 30 * time.Second
+	// handOverWait is all that a stopping server gives its queries, when another would finish them.
+	handOverWait = time.Second
+	// leaveWait ends a stopping node's wait for a shared database that is away.
+	leaveWait = flushTimeout + 2*closeWait
+)
 
 // Options say which node to start.
 type Options struct {
@@ -43,6 +48,8 @@ type Node struct {
 	tie   datadir.Tie
 	lock  *datadir.Lock
 	token string
+	// agreed is nil unless the database is shared.
+	agreed map[string]string
 
 	front  *front
 	funder funding.Funder
@@ -50,6 +57,8 @@ type Node struct {
 	parts  api.Server
 	outbox *hire.Outbox
 	worlds *worlds
+	// handingOver says that another server will finish what this one leaves.
+	handingOver bool
 
 	endLife, stopAccepting context.CancelFunc
 	background             sync.WaitGroup
@@ -92,11 +101,17 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if n.front, err = n.listen(); err != nil {
 		return err
 	}
-	if n.parts.DB, err = store.Open(ctx, n.Dir.File("souk.db")); err != nil {
+	if n.parts.DB, err = n.openDatabase(ctx); err != nil {
 		return err
 	}
 	n.closers = append(n.closers, n.parts.DB.Close)
-	if err := n.startParts(ctx); err != nil {
+	startParts := n.startParts
+	if n.parts.DB.Shared() {
+		context.AfterFunc(n.Membership(), n.endLife)
+		startParts = n.startInTurn
+	}
+	n.parts.URL, n.parts.TLSURL = n.front.url, n.front.tlsURL
+	if err := startParts(ctx); err != nil {
 		return err
 	}
 	if err := n.startWorlds(ctx); err != nil {
@@ -162,9 +177,19 @@ func (n *Node) inBackground(work func(context.Context)) {
 // Drain takes no new queries, and waits until those that are running have ended, or ctx has.
 func (n *Node) Drain(ctx context.Context) error {
 	n.stopAccepting()
-	if err := n.lock.Withdraw(); err != nil || n.resumed == nil {
+	if err := n.lock.Withdraw(); err != nil || n.resumed == nil || n.Membership().Err() != nil {
 		return err
 	}
+	if n.handingOver = n.Role == config.Serve && n.hasSuccessor(ctx); n.handingOver {
+		brief, cancel := context.WithTimeout(ctx, handOverWait)
+		defer cancel()
+		_ = n.awaitQueries(brief) // The successor finishes the rest.
+		return nil
+	}
+	return n.awaitQueries(ctx)
+}
+
+func (n *Node) awaitQueries(ctx context.Context) error {
 	for pacer, told := pace.Start(), false; ; {
 		open, err := n.parts.Manager.Open(ctx)
 		select {
@@ -174,7 +199,7 @@ func (n *Node) Drain(ctx context.Context) error {
 			}
 		default:
 		}
-		if !told && pacer.Elapsed() > time.Second {
+		if !told && !n.handingOver && pacer.Elapsed() > time.Second {
 			told = true
 			n.Notify("Waiting for open queries and payments to end. If you stop now, they go on at the next ask or serve.")
 		}
@@ -184,10 +209,14 @@ func (n *Node) Drain(ctx context.Context) error {
 	}
 }
 
-// Close stops the node. Whatever is still open is resumed by the next node that spends from this folder.
+// Close stops the node. Whatever is still open is resumed by the next node that spends from this folder, or by
+// another on its database.
 func (n *Node) Close() error {
 	failures := []error{n.lock.Withdraw()}
 	n.stopAccepting()
+	if n.parts.DB != nil {
+		defer time.AfterFunc(leaveWait, n.parts.DB.Leave).Stop()
+	}
 	if n.parts.Manager != nil {
 		failures = append(failures, n.parts.Manager.Close())
 	}
@@ -197,9 +226,12 @@ func (n *Node) Close() error {
 	}
 	n.background.Wait()
 	if n.worlds != nil {
-		failures = append(failures, n.worlds.close())
+		// A node that has lost its place cannot store the worlds' snapshots, which are only a cache.
+		if err := n.worlds.close(); n.Membership().Err() == nil {
+			failures = append(failures, err)
+		}
 	}
-	if n.resumed != nil {
+	if n.resumed != nil && !n.handingOver && n.Membership().Err() == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
 		defer cancel()
 		if err := n.outbox.Flush(ctx); err != nil {

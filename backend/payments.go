@@ -40,7 +40,11 @@ func (n *Node) startPayments(ctx context.Context) (payments, error) {
 	if err != nil {
 		return payments{}, err
 	}
-	keys := rpc.ChannelKeys(sponsor, n.Settings.Channels)
+	set, err := n.takeChannelSet(ctx)
+	if err != nil {
+		return payments{}, err
+	}
+	keys := rpc.ChannelSet(sponsor, set, n.Settings.Channels)
 	if _, err = n.funder.Open(ctx, sponsor.Address(), sponsorXLM+money.Amount(len(keys))*money.Unit); err == nil {
 		err = n.funder.OpenChannels(ctx, sponsor, keys)
 	}

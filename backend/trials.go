@@ -23,12 +23,22 @@ func (n *Node) trialBook(hosted []hosting.Hosted) *trials.Book {
 }
 
 func (n *Node) startTrials() {
+	n.inBackground(n.resumeTrials)
+	if !n.runsTrials() {
+		return
+	}
 	n.inBackground(func(ctx context.Context) {
-		if err := n.parts.Trials.Resume(ctx); err != nil && ctx.Err() == nil {
-			n.Log.Error("open trials could not be judged", "error", err)
+		unlock, err := n.parts.DB.Lock(n.parts.Accepting, "trials") // Two nodes would each run every trial that is due.
+		if err != nil {
+			return
 		}
+		defer unlock()
+		n.parts.Trials.Run(ctx, n.parts.Accepting)
 	})
-	if n.runsTrials() {
-		n.inBackground(func(ctx context.Context) { n.parts.Trials.Run(ctx, n.parts.Accepting) })
+}
+
+func (n *Node) resumeTrials(ctx context.Context) {
+	if err := n.parts.Trials.Resume(ctx); err != nil && ctx.Err() == nil {
+		n.Log.Error("open trials could not be judged", "error", err)
 	}
 }

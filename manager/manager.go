@@ -6,7 +6,6 @@ package manager
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -20,18 +19,13 @@ import (
 	"souk/internal/hire"
 	"souk/internal/journal"
 	"souk/internal/llm"
-	"souk/internal/pace"
-	"souk/internal/session"
 	"souk/internal/store"
 )
 
 const (
 	// workflowVersion is pinned, so that a new binary picks up the queries that an old one left open.
 	workflowVersion = "1"
-	// nodeID names the one node that a data folder has.
-	nodeID = "local"
 
-	reviveEvery  = 5 * time.Second
 	shutdownWait = 10 * time.Second
 )
 
@@ -66,10 +60,8 @@ func New(cfg Config) *Manager {
 
 // Start resumes the open queries and lets new ones run. Call it before any concurrent use.
 func (m *Manager) Start(ctx context.Context) error {
-	engine, err := dbos.NewContext(context.WithoutCancel(ctx), dbos.Config{
-		AppName: "souk", ApplicationVersion: workflowVersion, ExecutorID: nodeID,
-		SQLiteSystemDB: m.cfg.DB.Pool(), Logger: m.cfg.Log,
-	})
+	departure := m.cfg.DB.Departure()
+	engine, err := m.newEngine(ctx)
 	if err != nil {
 		return fmt.Errorf("start the workflow engine: %w", err)
 	}
@@ -79,53 +71,27 @@ func (m *Manager) Start(ctx context.Context) error {
 		return fmt.Errorf("start the workflow engine: %w", err)
 	}
 	m.engine = engine
-	m.reviving.Go(func() {
-		for pace.Sleep(engine, reviveEvery) == nil {
-			if err := m.reviveAll(engine); err != nil && engine.Err() == nil {
-				m.cfg.Log.Warn("open queries could not be checked on", "error", err)
-			}
-		}
-	})
+	m.reviving.Go(func() { m.keepReviving(departure) })
 	return m.reviveAll(ctx)
 }
 
-func (m *Manager) reviveAll(ctx context.Context) error {
-	open, err := m.Open(ctx)
-	for _, id := range open {
-		err = errors.Join(err, m.revive(id))
+func (m *Manager) newEngine(ctx context.Context) (dbos.Context, error) {
+	db := m.cfg.DB
+	config := dbos.Config{AppName: "souk", ApplicationVersion: workflowVersion, ExecutorID: db.Node(), Logger: m.cfg.Log}
+	if db.Shared() {
+		config.SystemDBPool = db.Postgres()
+	} else {
+		config.SQLiteSystemDB = db.Pool()
 	}
-	return err
-}
-
-// Open lists the sessions that are running.
-func (m *Manager) Open(ctx context.Context) ([]string, error) {
-	var ids []string
-	err := m.cfg.DB.Read(ctx).Model(&sessionRow{}).Where(isRunning).Pluck("id", &ids).Error
-	return ids, err
-}
-
-// revive covers the open sessions that the engine does not resume: one that was stored just before a crash, and one
-// whose workflow ended in an error. Every step finds its own earlier work, so starting again repeats none of it.
-func (m *Manager) revive(id string) error {
-	if handle, err := dbos.RetrieveWorkflow[session.Status](m.engine, id); err == nil {
-		state, err := handle.GetStatus()
-		if err != nil || state.Status == dbos.WorkflowStatusPending || state.Status == dbos.WorkflowStatusEnqueued ||
-			state.Status == dbos.WorkflowStatusSuccess {
-			return err
-		}
-		if err := dbos.DeleteWorkflows(m.engine, []string{id}); err != nil {
-			return err
-		}
+	unlock, err := db.Lock(ctx, "engine") // It migrates its own tables, with no lock of its own.
+	if err != nil {
+		return nil, err
 	}
-	return m.launch(id)
+	defer unlock()
+	return dbos.NewContext(context.WithoutCancel(ctx), config)
 }
 
-func (m *Manager) launch(id string) error {
-	_, err := dbos.RunWorkflow(m.engine, m.run, id, dbos.WithWorkflowID(id))
-	return err
-}
-
-// Close interrupts the running queries, which the next Start resumes.
+// Close interrupts the running queries, which the next Start, or another node, resumes.
 func (m *Manager) Close() error {
 	if m.engine == nil {
 		return nil

@@ -15,7 +15,6 @@ import (
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/manager/internal/plan"
-	"souk/manager/internal/planner"
 )
 
 // draft is a plan that has been held against the market and the budget.
@@ -31,7 +30,7 @@ type draft struct {
 // draft plans a query. A plan that the budget cannot finish is declined whole, before anything is spent.
 func (m *Manager) draft(ctx context.Context, request session.Request) (draft, error) {
 	d := draft{budget: request.Budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
-	d.plan = planner.Plan(ctx, m.cfg.Model, plan.Request{Query: request.Query, Text: request.Text, Roles: m.roles(ctx, d.snapshot)})
+	d.plan = m.planFor(ctx, request, d.snapshot)
 	if d.plan.BudgetCap != nil {
 		d.budget = min(d.budget, *d.plan.BudgetCap)
 	}

@@ -114,7 +114,7 @@ func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 			return nil, err
 		}
 		switch {
-		case row.Node != nodeID:
+		case row.Node != m.cfg.DB.Node():
 			return nil, fmt.Errorf("session %s now belongs to the node %s", id, row.Node)
 		case row.Cancelled:
 			return nil, &hire.Stop{Reason: cancelledReason}

@@ -10,7 +10,7 @@ import (
 	"souk/internal/store"
 )
 
-// maxOpenSessions bounds the queries that run at once.
+// maxOpenSessions bounds the queries that one node runs at once.
 const maxOpenSessions = 256
 
 // Submit stores a checked request and starts it. A repeat of a request with a key gives the first one's id.
@@ -21,12 +21,14 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	if err := m.checkChoice(ctx, request.Choice); err != nil {
 		return "", err
 	}
+	var isRepeat bool
 	err = m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if id, err = findRepeat(tx, request); id != "" || err != nil {
+		id, err = findRepeat(tx, request)
+		if isRepeat = id != ""; isRepeat || err != nil {
 			return err
 		}
 		var open int64
-		if err := tx.Model(&sessionRow{}).Where(isRunning).Count(&open).Error; err != nil {
+		if err := tx.Model(&sessionRow{}).Where(isRunning).Where("node = ?", m.cfg.DB.Node()).Count(&open).Error; err != nil {
 			return err
 		}
 		if open >= maxOpenSessions {
@@ -35,7 +37,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		id = newSessionID()
 		err := tx.Create(&sessionRow{
 			ID: id, Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, RequestKey: request.Key,
-			RequestHash: request.Hash(), Node: nodeID, Query: request.Query, Text: request.Text, Budget: request.Budget,
+			RequestHash: request.Hash(), Node: m.cfg.DB.Node(), Query: request.Query, Text: request.Text, Budget: request.Budget,
 			Choice: request.Choice, Status: session.Running, Created: store.Now(),
 		}).Error
 		if err != nil {
@@ -45,6 +47,9 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	})
 	if err != nil {
 		return "", err
+	}
+	if isRepeat { // It may be another node's.
+		return id, nil
 	}
 	return id, m.launch(id)
 }

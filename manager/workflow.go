@@ -18,23 +18,38 @@ import (
 const (
 	// signingTime is how long after it starts, or resumes, a query may sign new payments.
 	signingTime = 5 * time.Minute
+	maxOutages  = 5
 )
 
 // run is a query's workflow. The engine may run any of its steps again, so each first looks for its own stored work.
 func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
 	deadline := time.Now().Add(signingTime)
-	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) { return m.plan(ctx, id) }, dbos.WithStepName("plan"))
+	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) {
+		return throughOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
+	}, dbos.WithStepName("plan"))
 	if err == nil {
 		err = m.runSteps(ctx, id, planned.Steps, deadline)
 	}
 	var status session.Status
 	if err == nil {
-		status, err = dbos.RunAsStep(ctx, func(ctx context.Context) (session.Status, error) { return m.finish(ctx, id) }, dbos.WithStepName("answer"))
+		status, err = dbos.RunAsStep(ctx, func(ctx context.Context) (session.Status, error) {
+			return throughOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
+		}, dbos.WithStepName("answer"))
 	}
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && m.cfg.DB.Membership().Err() == nil {
 		m.cfg.Log.Error("a query has stalled, and will be tried again", "session", id, "error", err)
 	}
 	return status, err
+}
+
+// throughOutage runs a step again if the database went away in the middle of one of its reads.
+func throughOutage[T any](ctx context.Context, db *store.DB, step func() (T, error)) (T, error) {
+	for try := 1; ; try++ {
+		result, err := step()
+		if !db.Shared() || !store.IsOutage(err) || try == maxOutages || ctx.Err() != nil {
+			return result, err
+		}
+	}
 }
 
 func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
@@ -85,7 +100,7 @@ func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadl
 					return "", ctx.Err()
 				}
 			}
-			return m.runStep(ctx, id, step, deadline)
+			return throughOutage(ctx, m.cfg.DB, func() (session.StepStatus, error) { return m.runStep(ctx, id, step, deadline) })
 		}, dbos.WithStepName(step.ID))
 		group.Go(func() {
 			defer close(ended[step.ID])

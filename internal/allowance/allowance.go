@@ -25,12 +25,16 @@ func Daily(scope string, most money.Amount, name string) Limit {
 	return Limit{Scope: scope + "/" + time.Now().UTC().Format(time.DateOnly), Max: most, Name: name}
 }
 
-// OfCaller gives an API key's daily limit, or none if it has no cap.
+// OfCaller gives a caller's daily limit, or none if it has no cap.
 func OfCaller(id string, dailyCap money.Amount) []Limit {
 	if dailyCap == 0 {
 		return nil
 	}
-	return []Limit{Daily("caller/"+id, dailyCap, "this API key's cap for today")}
+	name := "this API key's cap for today"
+	if id == "" {
+		name = "the allowance for today"
+	}
+	return []Limit{Daily("caller/"+id, dailyCap, name)}
 }
 
 // ExceededError reports a limit that has no room. Nothing was taken.

@@ -18,7 +18,6 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/allowance"
-	"souk/internal/keylock"
 	"souk/internal/store"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -75,7 +74,6 @@ func (e *NotSentError) Unwrap() error {
 type Buyer struct {
 	cfg    Config
 	payers map[string]*stellar.Payer
-	locks  keylock.Set
 }
 
 // New makes a Buyer.
@@ -95,7 +93,7 @@ func New(cfg Config) *Buyer {
 // An error is our own. Unless it is a *NotSentError, the price may still be held, and a later Buy or Resume goes on from
 // there. So ctx should be the process's life, and limits the way to stop new spending.
 func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, error) {
-	unlock, err := b.locks.Lock(ctx, order.key())
+	unlock, err := b.cfg.DB.Lock(ctx, "purchase/"+order.key())
 	if err != nil {
 		return Purchase{}, err
 	}
@@ -126,7 +124,8 @@ func (b *Buyer) Has(ctx context.Context, order Order) (bool, error) {
 	return count > 0, err
 }
 
-// Resume follows every purchase that is still open to its end. It signs no new payment.
+// Resume follows every purchase that is still open to its end. It signs no new payment. One that someone
+// else is following is only waited for.
 func (b *Buyer) Resume(ctx context.Context) error {
 	var open []Purchase
 	if err := b.cfg.DB.Read(ctx).Select("job", "attempt", "wallet").Where("closed = 0").Find(&open).Error; err != nil {

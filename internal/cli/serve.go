@@ -15,6 +15,7 @@ import (
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/pace"
+	"souk/internal/store"
 	"souk/internal/wire"
 )
 
@@ -60,6 +61,7 @@ func (a *app) serveCommand() *cobra.Command {
 			a.settings.Trials = runs
 		}
 	}
+	cmd.Flags().Var(urlValue{&a.settings.NodeURL}, "node-url", "`URL` at which the other nodes on --database-url reach this one (default: its own address)")
 	a.addTrialBudget(cmd.Flags())
 	return cmd
 }
@@ -123,11 +125,40 @@ func (a *app) serve(ctx context.Context, s server) error {
 	if err != nil {
 		return err
 	}
-	node, err := startWhenFree(ctx, options)
-	if err != nil {
-		return err
+	for first := true; ; first = false {
+		node, err := startWhenFree(ctx, options)
+		if err != nil {
+			return err
+		}
+		if first {
+			err = a.announce(ctx, s, node)
+		}
+		if err == nil {
+			err = s.await(ctx, node)
+		}
+		a.stopNode(context.WithoutCancel(ctx), node, stopWait)
+		if !errors.Is(err, store.ErrEvicted) {
+			return err
+		}
+		a.log.Warn("joining the other nodes again", "cause", err)
+		options.Settings.Listen = node.Address()
 	}
-	defer a.stopNode(context.WithoutCancel(ctx), node, stopWait)
+}
+
+// await returns when the command is stopped, or the node has lost its place among the others.
+func (s server) await(ctx context.Context, node *backend.Node) error {
+	if s.attend != nil {
+		return s.attend(ctx, node)
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-node.Membership().Done():
+		return context.Cause(node.Membership())
+	}
+}
+
+func (a *app) announce(ctx context.Context, s server, node *backend.Node) (err error) {
 	at := listening{URL: node.Owner().URL}
 	at.TLSURL, at.Certificate = node.TLS()
 	if a.settings.PlazaPassword == "" {
@@ -139,7 +170,7 @@ func (a *app) serve(ctx context.Context, s server) error {
 	if at.Network.Network != config.Local {
 		at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
 	}
-	err = a.print(at, func(w io.Writer) {
+	return a.print(at, func(w io.Writer) {
 		s.announce(w, at)
 		if at.PlazaPassword != "" {
 			fmt.Fprintf(w, "The plaza's password is %s\n", at.PlazaPassword)
@@ -148,13 +179,6 @@ func (a *app) serve(ctx context.Context, s server) error {
 			fmt.Fprintf(w, "HTTPS is at %s, with the certificate %s\n", at.TLSURL, at.Certificate)
 		}
 	})
-	if err == nil && s.attend != nil {
-		return s.attend(ctx, node)
-	}
-	if err == nil {
-		<-ctx.Done()
-	}
-	return err
 }
 
 // startWhenFree waits for a command that has the folder to end, but not for another server.

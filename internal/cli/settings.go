@@ -17,11 +17,13 @@ import (
 	"souk/internal/hire"
 	"souk/internal/money"
 	"souk/internal/stellar"
+	"souk/internal/store"
 )
 
 const (
-	maxChannels  = 1000
-	maxCitySpeed = 100
+	// minSeedLength is that of 128 random bits in hexadecimal.
+	minSeedLength = 32
+	maxCitySpeed  = 100
 )
 
 func (a *app) addSettings(root *cobra.Command) {
@@ -32,6 +34,8 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.BoolVar(&s.Offline, "offline", false, "connect to loopback addresses only")
 	flags.Var(urlValue{&a.server}, "server", "use the market that is running at this `URL`")
 	flags.StringVar(&a.apiKey, "api-key", "", "`key` for --server")
+	flags.StringVar(&s.DatabaseURL, "database-url", "", "`URL` of a PostgreSQL database that several nodes share, in place of the folder's own")
+	flags.StringVar(&s.KeySeed, "key-seed", "", "a random `secret` from which the nodes on --database-url derive the same keys")
 
 	flags.StringVar(&s.Network, "network", "", "local, testnet or pubnet (default: the data folder's, or local)")
 	flags.Var(urlValue{&s.RPCURL}, "rpc-url", "`URL` of a Stellar RPC server, in place of the embedded network")
@@ -98,6 +102,10 @@ func checkFlag(flag *pflag.Flag) error {
 	switch _, isURL := flag.Value.(urlValue); {
 	case isURL:
 		return config.CheckURL(text)
+	case flag.Name == "database-url":
+		return store.CheckURL(text)
+	case flag.Name == "key-seed" && len(text) < minSeedLength:
+		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 32", minSeedLength)
 	case text == "" && (flag.Name == "id" || flag.Name == "data"): // As an unset shell variable gives.
 		return errors.New("it is empty")
 	case flag.Name == "listen" || flag.Name == "tls-listen":
@@ -114,8 +122,8 @@ func checkSettings(s config.Settings) error {
 		return fmt.Errorf("--network is local, testnet or pubnet, not %.40q", s.Network)
 	case s.PriceUnit > hire.MaxPriceUnit:
 		return fmt.Errorf("--price-unit is at most %s", hire.MaxPriceUnit)
-	case s.Channels < 1 || s.Channels > maxChannels:
-		return fmt.Errorf("--channels is from 1 to %d", maxChannels)
+	case s.Channels < 1 || s.Channels > stellar.MaxChannels:
+		return fmt.Errorf("--channels is from 1 to %d", stellar.MaxChannels)
 	case s.MaxInclusionFee < stellar.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
 		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellar.MinInclusionFee, int64(money.Unit))
 	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:

@@ -72,6 +72,11 @@ func (r Role) HasWorlds() bool {
 type Settings struct {
 	Offline bool
 
+	// DatabaseURL names a PostgreSQL database that several nodes share. KeySeed gives them all the same keys.
+	DatabaseURL, KeySeed string
+	// NodeURL is where the other nodes reach this one.
+	NodeURL string
+
 	Network string
 	// RPCURL is "" for the embedded chain.
 	RPCURL      string

@@ -65,6 +65,8 @@ type Tie struct {
 	ContractID string `json:"contractId,omitempty"`
 	// Funded says that the manager's wallet has had its first money.
 	Funded bool `json:"funded,omitempty"`
+	// Shared says that its books are in PostgreSQL. The URL is not kept, since it holds a password.
+	Shared bool `json:"shared,omitempty"`
 }
 
 const tieFile = "folder.json"

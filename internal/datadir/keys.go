@@ -23,6 +23,8 @@ const (
 	FacilitatorKey = "facilitator"
 	// WorldKey keeps the worlds' logs. The keys that the node holds for players are derived from it.
 	WorldKey = "world"
+	// BridgeKey owns the listings of the city's sellers.
+	BridgeKey = "bridge"
 )
 
 const keySuffix = ".key"
@@ -113,6 +115,16 @@ func (d Dir) EnsureKey(name string) (*keypair.Full, error) {
 		return nil, err
 	}
 	return key, placeOnce(d.addressPath(name), key.Address())
+}
+
+// AdoptKey stores a key that was made elsewhere, unless the folder has one of that name. It gives the one that counts.
+func (d Dir) AdoptKey(name string, key *keypair.Full) (*keypair.Full, error) {
+	if _, err := d.Key(name); errors.Is(err, ErrNoKey) {
+		if err := placeOnce(d.keyPath(name), key.Seed()); err != nil {
+			return nil, err
+		}
+	}
+	return d.EnsureKey(name)
 }
 
 // placeOnce writes a line to a file, unless the file exists.

@@ -18,7 +18,6 @@ import (
 	"souk/internal/capability"
 	"souk/internal/catalog"
 	"souk/internal/journal"
-	"souk/internal/keylock"
 	"souk/internal/pace"
 	"souk/internal/registry"
 	"souk/internal/session"
@@ -61,7 +60,6 @@ type Config struct {
 type Hirer struct {
 	cfg   Config
 	buyer *buyer.Buyer
-	jobs  keylock.Set
 }
 
 // New makes a Hirer.
@@ -113,7 +111,7 @@ type Result struct {
 
 // Hire takes a job to its end. As in buyer.Buy, ctx is the process's life, and after an error the job can be resumed.
 func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
-	unlock, err := h.jobs.Lock(ctx, job.Key)
+	unlock, err := h.cfg.DB.Lock(ctx, "job/"+job.Key)
 	if err != nil {
 		return Result{}, err
 	}
@@ -162,7 +160,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 		}
 		purchase, err := h.buyThroughOutage(ctx, order, h.limits(job))
 		unsent, ok := errors.AsType[*buyer.NotSentError](err)
-		if !ok || ctx.Err() != nil {
+		if !ok || ctx.Err() != nil || h.cfg.DB.Membership().Err() != nil {
 			return purchase, err
 		}
 		if _, overLimit := errors.AsType[*allowance.ExceededError](err); !overLimit || rankings == maxRankings {
@@ -210,7 +208,7 @@ func (h *Hirer) Pay(ctx context.Context, order buyer.Order, limits ...allowance.
 	})
 }
 
-// Resume follows to their end the payments that an earlier run left open.
+// Resume follows to their end the payments that an earlier run, or another node, left open.
 func (h *Hirer) Resume(ctx context.Context) error {
 	return h.buyer.Resume(ctx)
 }

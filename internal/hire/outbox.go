@@ -13,7 +13,6 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/buyer"
-	"souk/internal/keylock"
 	"souk/internal/pace"
 	"souk/internal/registry"
 	"souk/internal/store"
@@ -48,7 +47,6 @@ type Outbox struct {
 	recorder *keypair.Full
 	log      *slog.Logger
 
-	flushing    keylock.Set
 	wake        chan struct{}
 	notRecorder atomic.Bool
 }
@@ -82,6 +80,7 @@ func (o *Outbox) Add(tx *store.Tx, purchase buyer.Purchase, outcome registry.Out
 // Run flushes until ctx ends.
 func (o *Outbox) Run(ctx context.Context) {
 	for pause := firstRetryPause; ctx.Err() == nil; {
+		departure := o.db.Departure()
 		err := o.Flush(ctx)
 		if err != nil && ctx.Err() == nil {
 			o.log.Warn("results are waiting to be recorded on the chain", "error", err)
@@ -95,14 +94,15 @@ func (o *Outbox) Run(ctx context.Context) {
 		select {
 		case <-o.wake:
 			_ = pace.Sleep(ctx, gatherTime)
+		case <-departure:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// Flush records all that is waiting.
+// Flush records all that is waiting. Nodes take turns at it.
 func (o *Outbox) Flush(ctx context.Context) error {
-	unlock, err := o.flushing.Lock(ctx, "")
+	unlock, err := o.db.Lock(ctx, "outbox")
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
+	"souk/internal/pace"
 	"souk/internal/session"
 	"souk/internal/store"
 )
+
+// pollEvery is how late a reader may hear of an event that another node has stored.
+const pollEvery = 50 * time.Millisecond
 
 // Journal is safe for concurrent use. Readers fetch from the database at their own pace, so a slow one holds up nobody.
 type Journal struct {
@@ -71,6 +76,39 @@ func (j *Journal) Watch(sessionID string) (changed <-chan struct{}, stop func())
 		defer j.mu.Unlock()
 		delete(j.watchers, watcher)
 	}
+}
+
+// FollowOthers wakes the readers of sessions that other nodes run, until ctx ends. It asks the database, so no outage can
+// lose a signal, and only while there are readers.
+func (j *Journal) FollowOthers(ctx context.Context) {
+	for seen := map[string]int64{}; pace.Sleep(ctx, pollEvery) == nil; {
+		watched := j.watched()
+		if len(watched) == 0 {
+			continue
+		}
+		var latest []eventRow
+		if j.db.Read(ctx).Select("session_id, MAX(seq) AS seq").Where("session_id IN ?", watched).Group("session_id").Find(&latest).Error != nil {
+			continue
+		}
+		before := seen
+		seen = make(map[string]int64, len(latest))
+		for _, row := range latest {
+			if seen[row.SessionID] = row.Seq; row.Seq != before[row.SessionID] {
+				j.wake(row.SessionID)
+			}
+		}
+	}
+}
+
+func (j *Journal) watched() (sessionIDs []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, id := range j.watchers {
+		if id != "" {
+			sessionIDs = append(sessionIDs, id)
+		}
+	}
+	return sessionIDs
 }
 
 func (j *Journal) wake(sessionID string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"slices"
 	"strings"
 
@@ -62,7 +63,8 @@ func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 				sold = hosted[at]
 			}
 			payments[i] = f.paymentOfPurchase(purchase, sold)
-			if err := tx.Exec("UPDATE purchases SET reported = TRUE WHERE job = ? AND attempt = ?", purchase.Job, purchase.Attempt).Error; err != nil {
+			marked := tx.Exec("UPDATE purchases SET reported = TRUE WHERE job = ? AND attempt = ? AND NOT reported", purchase.Job, purchase.Attempt)
+			if err := checkMarked(marked, 1); err != nil {
 				return err
 			}
 		}
@@ -91,11 +93,21 @@ func (f *Follower) copySales(ctx context.Context) (int, error) {
 		}
 	}
 	return len(batch), f.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Exec("UPDATE claims SET reported = TRUE WHERE claim_key IN ?", keys).Error; err != nil {
+		if err := checkMarked(tx.Exec("UPDATE claims SET reported = TRUE WHERE claim_key IN ? AND NOT reported", keys), len(keys)); err != nil {
 			return err
 		}
 		return f.add(tx, payments)
 	})
+}
+
+// errOvertaken undoes a batch of which another node has just reported some.
+var errOvertaken = errors.New("another node reported it first")
+
+func checkMarked(marked *gorm.DB, wanted int) error {
+	if marked.Error == nil && marked.RowsAffected != int64(wanted) {
+		return errOvertaken
+	}
+	return marked.Error
 }
 
 func (f *Follower) add(tx *store.Tx, payments []Payment) error {

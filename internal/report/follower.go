@@ -27,7 +27,7 @@ const (
 )
 
 // Follower keeps the record up to date. Set its fields before use. One goroutine calls Run or CatchUp; any may call
-// Version.
+// Version. Every node on a database may run one.
 type Follower struct {
 	DB       *store.DB
 	Chain    *stellar.Client
@@ -36,7 +36,8 @@ type Follower struct {
 	Journal  *journal.Journal
 	Log      *slog.Logger
 
-	cursor registry.Cursor // Zero until it is known where to start.
+	cursor  registry.Cursor // Zero until it is known where to start.
+	lastSeq int64
 
 	mu      sync.Mutex
 	version int64
@@ -84,15 +85,28 @@ func (f *Follower) Run(ctx context.Context) {
 
 // CatchUp adds all that has happened since the last call, or since the last run of the node.
 func (f *Follower) CatchUp(ctx context.Context) error {
-	return errors.Join(drain(ctx, f.copyPurchases), drain(ctx, f.copySales), f.copyChanges(ctx))
+	return errors.Join(drain(ctx, f.copyPurchases), drain(ctx, f.copySales), f.noticeOthers(ctx), f.copyChanges(ctx))
 }
 
 func drain(ctx context.Context, batch func(context.Context) (int, error)) error {
 	for {
-		if copied, err := batch(ctx); err != nil || copied < batchSize {
+		if copied, err := batch(ctx); !errors.Is(err, errOvertaken) && (err != nil || copied < batchSize) {
 			return err
 		}
 	}
+}
+
+// noticeOthers announces the payments that other nodes have added.
+func (f *Follower) noticeOthers(ctx context.Context) error {
+	if !f.DB.Shared() {
+		return nil
+	}
+	before := f.lastSeq
+	err := f.DB.Read(ctx).Raw("SELECT COALESCE(MAX(seq), 0) FROM payments").Scan(&f.lastSeq).Error
+	if f.lastSeq != before {
+		f.announce()
+	}
+	return err
 }
 
 func (f *Follower) copyChanges(ctx context.Context) error {

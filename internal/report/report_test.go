@@ -223,6 +223,7 @@ func TestHistoryFollowsTheRegistryAcrossRestarts(t *testing.T) {
 // A read may walk a table only from the end of its key, up to a limit. The follower's two walks are over indexes that
 // hold just the rows that it has yet to copy.
 func TestNoReadScansATable(t *testing.T) {
+	t.Setenv("SOUK_TEST_POSTGRES", "") // It reads SQLite's query plans.
 	r := newRig(t)
 	ctx := t.Context()
 	r.insert(paid("query"))

@@ -7,7 +7,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"souk/internal/keylock"
 	"souk/internal/money"
 	"souk/internal/store"
 	"souk/x402"
@@ -18,11 +17,12 @@ const maxUnclosed = 1000
 
 // Claims is an x402.ClaimStore.
 type Claims struct {
-	keylock.Set
 	db *store.DB
+	// Elsewhere, if set, says that another node reconciles the claims for a path.
+	Elsewhere func(path string) bool
 }
 
-// NewClaims makes a store for the one process that has the database open.
+// NewClaims makes a store that all the nodes on the database share.
 func NewClaims(db *store.DB) *Claims {
 	return &Claims{db: db}
 }
@@ -44,6 +44,11 @@ type claimRow struct {
 }
 
 func (claimRow) TableName() string { return "claims" }
+
+// Lock implements x402.ClaimStore.
+func (c *Claims) Lock(ctx context.Context, key string) (unlock func(), err error) {
+	return c.db.Lock(ctx, "claim/"+key)
+}
 
 // Load implements x402.ClaimStore.
 func (c *Claims) Load(ctx context.Context, key string) (x402.Claim, error) {
@@ -95,7 +100,13 @@ func (c *Claims) Delete(ctx context.Context, key string) error {
 
 // Unclosed implements x402.ClaimStore, oldest first.
 func (c *Claims) Unclosed(ctx context.Context) ([]string, error) {
+	var rows []claimRow
+	err := c.db.Read(ctx).Select("claim_key", "path").Where("closed = 0").Order("created").Limit(maxUnclosed).Find(&rows).Error
 	var keys []string
-	err := c.db.Read(ctx).Model(&claimRow{}).Where("closed = 0").Order("created").Limit(maxUnclosed).Pluck("claim_key", &keys).Error
+	for _, row := range rows {
+		if c.Elsewhere == nil || !c.Elsewhere(row.Path) {
+			keys = append(keys, row.ClaimKey)
+		}
+	}
 	return keys, err
 }

@@ -25,7 +25,19 @@ func (u *User) Serve(flags ...string) *Server {
 // Listen starts a command on a free port, unless the flags name one, and waits until it prints its URL.
 func (u *User) Listen(command string, flags ...string) *Server {
 	u.tb.Helper()
-	server := &Server{Process: u.Start(append([]string{command, "--json", "--listen", "127.0.0.1:0"}, flags...)...)}
+	return u.Launch(command, flags...).Listening()
+}
+
+// Launch is the first half of Listen, for servers that are to start together.
+func (u *User) Launch(command string, flags ...string) *Process {
+	u.tb.Helper()
+	return u.Start(append([]string{command, "--json", "--listen", "127.0.0.1:0"}, flags...)...)
+}
+
+// Listening is the second half.
+func (p *Process) Listening() *Server {
+	p.tb.Helper()
+	server := &Server{Process: p}
 	var at struct{ URL, ContractID string }
 	server.awaitOutput("its URL", func() bool { return json.Unmarshal([]byte(server.stdout.String()), &at) == nil })
 	server.URL, server.ContractID = at.URL, at.ContractID

@@ -168,7 +168,13 @@ func (p *Process) Wait() Result {
 // Interrupt is Ctrl-C.
 func (p *Process) Interrupt() {
 	p.tb.Helper()
-	if err := p.cmd.Process.Signal(os.Interrupt); err != nil {
+	p.Signal(os.Interrupt)
+}
+
+// Signal sends a signal.
+func (p *Process) Signal(signal os.Signal) {
+	p.tb.Helper()
+	if err := p.cmd.Process.Signal(signal); err != nil {
 		p.tb.Fatal(err)
 	}
 }

@@ -75,10 +75,18 @@ func (c Channel) Release() {
 
 // ChannelKeys derives channel accounts from their sponsor's key, so that there is one secret to keep.
 func ChannelKeys(sponsor *keypair.Full, count int) []Signer {
+	return ChannelSet(sponsor, 0, count)
+}
+
+// MaxChannels is the most accounts in one set.
+const MaxChannels = 1000
+
+// ChannelSet is ChannelKeys for nodes that share a sponsor. No two sets have an account in common.
+func ChannelSet(sponsor *keypair.Full, set, count int) []Signer {
 	keys := make([]Signer, count)
 	for i := range keys {
 		mac := hmac.New(sha256.New, []byte(sponsor.Seed()))
-		fmt.Fprintf(mac, "souk channel account v1 %d", i)
+		fmt.Fprintf(mac, "souk channel account v1 %d", set*MaxChannels+i)
 		key, err := keypair.FromRawSeed([32]byte(mac.Sum(nil)))
 		if err != nil {
 			panic(fmt.Sprintf("stellar: 32 bytes are not a seed: %v", err))

@@ -1,4 +1,5 @@
-// Package store opens the node's database and brings its schema up to date.
+// Package store opens the node's database and brings its schema up to date. It is a SQLite file of the node's own, or a
+// PostgreSQL database that several nodes share.
 package store
 
 import (
@@ -12,23 +13,29 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/libtnb/sqlite"
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
+	"souk/internal/keylock"
 	"souk/migrations"
 )
 
 const readers = 4
 
-// DB is one SQLite file. Writes share one connection and so take turns; reads do not wait for them.
+// DB is a database in which writes take turns, so that each can check and then act. Reads do not wait for them.
 type DB struct {
 	writePool, readPool *sql.DB
 	writer, reader      *gorm.DB
+	locks               keylock.Set
+	// postgres and member are nil for SQLite.
+	postgres *pgxpool.Pool
+	member   *member
 }
 
-// Open creates or upgrades the database at path.
+// Open creates or upgrades the SQLite database at path.
 func Open(ctx context.Context, path string) (*DB, error) {
 	// It holds users' texts and signed payments. SQLite gives its other files the mode of this one.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
@@ -42,7 +49,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	// FULL, because a power cut must not take back a payment that was already sent.
 	db.writePool, db.writer, err = connect(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
 	if err == nil {
-		err = migrate(ctx, db.writePool)
+		err = migrate(ctx, goose.DialectSQLite3, db.writePool, migrations.Files)
 	}
 	if err == nil {
 		db.readPool, db.reader, err = connect(path, readers, "_pragma=query_only(1)")
@@ -61,14 +68,16 @@ func connect(path string, connections int, options string) (*sql.DB, *gorm.DB, e
 	}
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
-	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), &gorm.Config{
-		Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true,
-	})
+	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), ormConfig())
 	return pool, orm, err
 }
 
-func migrate(ctx context.Context, pool *sql.DB) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, migrations.Files)
+func ormConfig() *gorm.Config {
+	return &gorm.Config{Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true}
+}
+
+func migrate(ctx context.Context, dialect goose.Dialect, pool *sql.DB, files fs.FS) error {
+	provider, err := goose.NewProvider(dialect, pool, files)
 	if err != nil {
 		return err
 	}
@@ -83,13 +92,17 @@ func migrate(ctx context.Context, pool *sql.DB) error {
 	return err
 }
 
-// Close closes the file.
+// Close closes the database.
 func (db *DB) Close() error {
+	db.Leave()
 	var failures []error
 	for _, pool := range []*sql.DB{db.readPool, db.writePool} {
 		if pool != nil {
 			failures = append(failures, pool.Close())
 		}
+	}
+	if db.postgres != nil {
+		db.postgres.Close()
 	}
 	return errors.Join(failures...)
 }
@@ -97,6 +110,11 @@ func (db *DB) Close() error {
 // Pool is the writing connection, for the workflow engine to share.
 func (db *DB) Pool() *sql.DB {
 	return db.writePool
+}
+
+// Postgres is the same for a shared database. It is nil for SQLite.
+func (db *DB) Postgres() *pgxpool.Pool {
+	return db.postgres
 }
 
 // Read starts a query.
@@ -120,17 +138,23 @@ func (tx *Tx) AfterCommit(f func()) {
 	tx.after = append(tx.after, f)
 }
 
-// Write runs one transaction, which is durable when it returns nil. Inside it, use only the Tx.
+// Write runs one transaction, which is durable when it returns nil. Inside it, use only the Tx, and wait for nothing
+// else. If the connection to PostgreSQL breaks before the commit, write is run again from the start.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
-	if err := ctx.Err(); err != nil {
+	err := ctx.Err()
+	if err != nil {
 		return err
 	}
 	tx := &Tx{}
-	// Not cancelled once begun: the caller could not tell whether it had been committed.
-	err := db.writer.WithContext(context.WithoutCancel(ctx)).Transaction(func(inner *gorm.DB) error {
-		tx.DB = inner
-		return write(tx)
-	})
+	if db.member != nil {
+		tx, err = db.writeShared(ctx, write)
+	} else {
+		// Not cancelled once begun: the caller could not tell whether it had been committed.
+		err = db.writer.WithContext(context.WithoutCancel(ctx)).Transaction(func(inner *gorm.DB) error {
+			tx.DB = inner
+			return write(tx)
+		})
+	}
 	if err != nil {
 		return err
 	}

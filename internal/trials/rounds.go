@@ -57,7 +57,7 @@ type rounds struct {
 
 // Rounds gives each agent a trial in each round. Once wanted ends, it starts no more.
 func (r *Runner) Rounds(life, wanted context.Context, request Request) (wire.Trials, error) {
-	unlock, err := r.locks.Lock(wanted, "request/"+request.Key)
+	unlock, err := r.cfg.DB.Lock(wanted, "trial-request/"+request.Key)
 	if err != nil {
 		return wire.Trials{}, err
 	}

@@ -15,7 +15,6 @@ import (
 	"souk/internal/buyer"
 	"souk/internal/catalog"
 	"souk/internal/hire"
-	"souk/internal/keylock"
 	"souk/internal/money"
 	"souk/internal/store"
 	"souk/internal/trials/exam"
@@ -39,16 +38,13 @@ type Config struct {
 
 // Runner is safe for concurrent use. As in hire, a context that it is given should be the process's life.
 type Runner struct {
-	cfg     Config
-	policy  policy.Policy
-	started store.Millis
-	// locks has panels and requests, which are both named at random.
-	locks keylock.Set
+	cfg    Config
+	policy policy.Policy
 }
 
 // New makes a Runner.
 func New(cfg Config) *Runner {
-	return &Runner{cfg: cfg, policy: policy.Default(cfg.Formula, newDice().Uint64()), started: store.Now()}
+	return &Runner{cfg: cfg, policy: policy.Default(cfg.Formula, newDice().Uint64())}
 }
 
 // newDice gives numbers that no worker can foresee.
@@ -76,7 +72,7 @@ type seat struct {
 // sit stores a panel's trials, buys the answers and judges them. A *hire.Stop says that it could not begin.
 func (r *Runner) sit(ctx context.Context, p panel) ([]trial, error) {
 	id := strings.ToLower(cryptorand.Text())
-	unlock, err := r.locks.Lock(ctx, id)
+	unlock, err := r.cfg.DB.Lock(ctx, "trial/"+id)
 	if err != nil {
 		return nil, err
 	}
@@ -122,10 +118,10 @@ func (r *Runner) finish(ctx context.Context, trials []trial, limits buyer.Limits
 	return r.judge(ctx, trials, purchases)
 }
 
-// Resume judges the trials that an earlier run left open. It signs no new payment.
+// Resume judges the trials that an earlier run, or another node, left open. It signs no new payment.
 func (r *Runner) Resume(ctx context.Context) error {
 	var panels []string
-	err := r.cfg.DB.Read(ctx).Model(&trial{}).Where("closed = 0 AND created <= ?", r.started).Distinct().Pluck("panel", &panels).Error
+	err := r.cfg.DB.Read(ctx).Model(&trial{}).Where("closed = 0").Distinct().Pluck("panel", &panels).Error
 	for _, id := range panels {
 		err = errors.Join(err, r.resume(ctx, id))
 	}
@@ -133,7 +129,7 @@ func (r *Runner) Resume(ctx context.Context) error {
 }
 
 func (r *Runner) resume(ctx context.Context, panelID string) error {
-	unlock, err := r.locks.Lock(ctx, panelID)
+	unlock, err := r.cfg.DB.Lock(ctx, "trial/"+panelID)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,10 @@ package faults
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,13 +46,17 @@ type cluster struct {
 	abort context.CancelFunc
 
 	chain, facilitator, worker, manager *process
+	// managers are several nodes if databaseURL is set. manager is the first.
+	managers    []*process
+	databaseURL string
 
 	// net, client and contract reach the chain with no faults.
 	net      *localnettest.Net
 	client   *stellar.Client
 	contract *registry.Contract
 	wallet   string
-	apiURL   string
+	// Users ask at apiURL, with faults, and read at statusURL.
+	apiURL, statusURL string
 
 	noise *noise
 	wire  *wire
@@ -57,10 +65,10 @@ type cluster struct {
 	harmed atomic.Bool
 }
 
-func startCluster(t *testing.T, seed uint64) *cluster {
+func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	binary := buildSouk(t)
 	c := &cluster{
-		t: t, seed: seed, noise: &noise{dice: dice(seed, noiseStream)}, wire: &wire{payments: map[nonce]payment{}},
+		t: t, seed: seed, databaseURL: databaseURL, noise: &noise{dice: dice(seed, noiseStream)}, wire: &wire{payments: map[nonce]payment{}},
 		chain:       newProcess(t, binary, "chain", "/rpc"),
 		facilitator: newProcess(t, binary, "facilitator", "/facilitator/supported"),
 		worker:      newProcess(t, binary, "worker", "/healthz"),
@@ -82,7 +90,7 @@ func startCluster(t *testing.T, seed uint64) *cluster {
 	c.facilitator.awaitHealth()
 
 	// Trials would put the liars out of work.
-	node := []string{"serve", "--trials=false", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
+	node := []string{"serve", "--trials=false", "--city=false", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
 	c.worker.args = append(node, "--rpc-url", c.proxy(workerToChain, c.net.RPCURL),
 		"--facilitator-url", c.proxy(workerToFacilitator, c.facilitator.url()+"/facilitator"),
 		"--public-url", c.proxy(managerToWorker, c.worker.url()))
@@ -96,11 +104,38 @@ func startCluster(t *testing.T, seed uint64) *cluster {
 
 	c.manager.args = append(node, "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
 	c.manager.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + managerKey.Seed()}
-	c.manager.start()
-	c.wallet, c.apiURL = managerKey.Address(), c.proxy(userToManager, c.manager.url())
+	c.managers, c.statusURL = []*process{c.manager}, c.manager.url()
+	if databaseURL != "" {
+		c.shareDatabase()
+	}
+	for _, manager := range c.managers {
+		manager.start()
+	}
+	c.wallet, c.apiURL = managerKey.Address(), c.proxy(userToManager, c.statusURL)
 	c.repriceHonestMath()
-	c.manager.awaitHealth()
+	for _, manager := range c.managers {
+		manager.awaitHealth()
+	}
 	return c
+}
+
+// shareDatabase makes three nodes of the manager, behind a balancer that knows nothing of their health.
+func (c *cluster) shareDatabase() {
+	c.manager.env = append(c.manager.env, "SOUK_DATABASE_URL="+c.databaseURL, "SOUK_KEY_SEED="+strings.Repeat("test", 8))
+	for _, name := range []string{"second manager", "third manager"} {
+		peer := newProcess(c.t, c.manager.binary, name, c.manager.healthPath)
+		peer.args, peer.env = c.manager.args, c.manager.env
+		c.managers = append(c.managers, peer)
+	}
+	var turn atomic.Int64
+	balancer := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(&url.URL{Scheme: "http", Host: c.managers[int(turn.Add(1))%len(c.managers)].address})
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusServiceUnavailable) },
+	})
+	c.t.Cleanup(balancer.Close)
+	c.statusURL = balancer.URL
 }
 
 // accounts makes the registry's admin, and the wallets of the two nodes.
@@ -153,5 +188,5 @@ func (c *cluster) proxy(name link, target string) string {
 
 // processes are in the order in which they depend on each other.
 func (c *cluster) processes() []*process {
-	return []*process{c.chain, c.facilitator, c.worker, c.manager}
+	return append([]*process{c.chain, c.facilitator, c.worker}, c.managers...)
 }

@@ -126,11 +126,18 @@ type books struct {
 	sold []string
 }
 
+func (c *cluster) openBooks(node *process) (*store.DB, error) {
+	if node == c.manager && c.databaseURL != "" {
+		return store.OpenPostgres(c.t.Context(), c.databaseURL, true)
+	}
+	return store.Open(c.t.Context(), filepath.Join(node.dataDir(), "souk.db"))
+}
+
 // settledBooks waits until neither node has a hold or a record outstanding.
 func (c *cluster) settledBooks() books {
 	b := books{used: map[string]money.Amount{}}
 	for _, node := range []*process{c.manager, c.worker} {
-		file, err := store.Open(c.t.Context(), filepath.Join(node.dataDir(), "souk.db"))
+		file, err := c.openBooks(node)
 		must(c.t, err)
 		defer file.Close()
 		db := file.Read(c.t.Context())

@@ -24,12 +24,17 @@ func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds souk and runs four processes")
 	}
+	try(t, "", func(c *cluster) error { return c.crashUntil(*hiresFlag, *killsFlag) })
+}
+
+// try keeps a market busy while harm is done to it, and then has it judged.
+func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	seed := *seedFlag
 	if seed == 0 {
 		seed = uint64(rand.Uint32()) + 1
 	}
 	t.Logf("seed %d", seed)
-	c := startCluster(t, seed)
+	c := startCluster(t, seed, databaseURL)
 	liars := startLiars(c)
 	before := c.openingState(liars.thief.PayTo)
 
@@ -46,7 +51,7 @@ func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	running.Go(func() { liars.replaceThieves(asking) })
 	defer enough()
 
-	missed := c.crashUntil(*hiresFlag, *killsFlag)
+	missed := harm(c)
 	enough()
 	running.Wait()
 	if t.Failed() {

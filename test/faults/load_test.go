@@ -123,7 +123,7 @@ func (l *load) ask(q *query, key string) error {
 			}
 		}
 		var now session.Session
-		if err := call(ctx, http.MethodGet, l.manager.url()+"/api/status/"+id, "", nil, &now); err != nil {
+		if err := call(ctx, http.MethodGet, l.statusURL+"/api/status/"+id, "", nil, &now); err != nil {
 			return err
 		}
 		if q.ended = now; now.Spent+now.Held > q.Budget {

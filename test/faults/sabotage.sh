@@ -15,7 +15,7 @@ sabotage() {
 	fi
 	printf '{"Replace": {"%s": "%s"}}' "$PWD/$2" "$work/patched.go" >"$work/overlay.json"
 	go build -overlay "$work/overlay.json" -o "$work/souk" .
-	if go test ./test/faults -count=1 -souk "$work/souk" >"$work/log" 2>&1; then
+	if go test ./test/faults -count=1 -run UnderFaults -souk "$work/souk" >"$work/log" 2>&1; then
 		echo "$1: the test passed, and should not have" >&2
 		exit 1
 	fi

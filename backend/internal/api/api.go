@@ -17,12 +17,14 @@ import (
 
 	"souk/backend/internal/access"
 	"souk/backend/internal/hosting"
+	"souk/backend/internal/relay"
 	"souk/internal/arenas"
 	"souk/internal/catalog"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/hire"
 	"souk/internal/journal"
+	"souk/internal/llm"
 	"souk/internal/registry"
 	"souk/internal/stellar"
 	"souk/internal/store"
@@ -42,6 +44,10 @@ type Server struct {
 	Dir      datadir.Dir
 	DB       *store.DB
 	Chain    *stellar.Client
+	// URL and TLSURL reach this node's own listeners from this machine.
+	URL, TLSURL string
+	// Model is nil if none is set.
+	Model *llm.Model
 
 	Contract *registry.Contract
 	Catalog  *catalog.Catalog
@@ -56,8 +62,10 @@ type Server struct {
 	Facilitator x402.Facilitator
 
 	Shelf *world.Shelf
-	// Games has the routes of the worlds. Town and Arenas are set while this node runs them.
-	Games  *http.ServeMux
+	// Relay reaches the node that writes the worlds. It is nil for a node that has its database to itself.
+	Relay *relay.Relay
+	// Games has the routes of the worlds. It, Town and Arenas are set while this node runs them.
+	Games  atomic.Pointer[http.ServeMux]
 	Town   atomic.Pointer[town.Town]
 	Arenas atomic.Pointer[arenas.Hall]
 
@@ -116,6 +124,7 @@ func (s *Server) Handler() http.Handler {
 		s.operatorRoutes(api, router)
 		s.trialRoutes(api)
 		s.dashboardRoutes(api, group)
+		s.offersRoute(api)
 		s.mcpRoutes(router)
 		s.chatRoutes(router)
 	}

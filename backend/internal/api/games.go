@@ -1,14 +1,38 @@
 package api
 
-import "net/http"
+import (
+	"net/http"
+	"slices"
+	"strings"
 
-// withGames puts the worlds' routes in front of the market's.
-func (s *Server) withGames(market http.Handler) http.Handler {
-	if s.Games == nil {
-		return market
+	"souk/internal/capability"
+)
+
+// worldPaths are served by the node that writes the worlds, with all that is beneath them.
+var worldPaths = []string{
+	"/world", "/api/v1", "/city", "/game", "/api/join", "/api/arena", "/arena", "/arenas", "/briefing.md", "/play.md", "/scope.md",
+}
+
+func needsWorlds(path string) bool {
+	if rest, isWorker := strings.CutPrefix(path, "/agents/"); isWorker {
+		name, _, _ := strings.Cut(rest, "/")
+		return capability.IsCity(name)
 	}
+	return slices.ContainsFunc(worldPaths, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+}
+
+// withGames puts the worlds' routes in front of the market's. While another node writes the worlds, it relays them.
+func (s *Server) withGames(market http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, pattern := s.Games.Handler(r); pattern == "" {
+		if s.Relay != nil {
+			s.Relay.Receive(r)
+		}
+		games := s.Games.Load()
+		if games == nil && s.Relay != nil && needsWorlds(r.URL.Path) {
+			s.Relay.ServeHTTP(w, r)
+			return
+		}
+		if games == nil || !hasRoute(games, r) {
 			market.ServeHTTP(w, r)
 			return
 		}
@@ -18,6 +42,11 @@ func (s *Server) withGames(market http.Handler) http.Handler {
 			s.explain(r.Context(), err).Write(w)
 			return
 		}
-		s.Games.ServeHTTP(w, r)
+		games.ServeHTTP(w, r)
 	})
+}
+
+func hasRoute(routes *http.ServeMux, r *http.Request) bool {
+	_, pattern := routes.Handler(r)
+	return pattern != ""
 }

@@ -85,7 +85,7 @@ func (s *Server) readSession(ctx context.Context, id string) (session.Session, e
 }
 
 func readRequest(caller access.Caller, in *queryInput) (session.Request, error) {
-	request := session.Request{Query: in.Body.Query, Text: in.Body.Text, Choice: in.Body.Choice, Key: in.Key, Caller: caller.ForSession()}
+	request := session.Request{Query: in.Body.Query, Text: in.Body.Text, Choice: in.Body.Choice, Key: in.Key, Caller: caller.ForSession().Capped(in.Body.DailyCap)}
 	if err := request.Check(); err != nil {
 		return request, refusal(http.StatusBadRequest, err.Error())
 	}

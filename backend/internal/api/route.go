@@ -12,6 +12,7 @@ import (
 	"souk/backend/internal/access"
 	"souk/internal/session"
 	"souk/internal/stellar"
+	"souk/internal/store"
 	"souk/internal/wire"
 )
 
@@ -63,7 +64,8 @@ func (s *Server) identify(c *gin.Context) {
 	c.Header("X-Content-Type-Options", "nosniff")
 	if origin := c.GetHeader("Origin"); s.Gate.SharesWith(origin) {
 		c.Header("Access-Control-Allow-Origin", origin)
-		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID")
+		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, "+
+			"X-Game-URL, X-Game-Password, X-Player-Secret, X-Player-Id, X-Player-Name")
 	}
 	caller, err := s.Gate.Identify(c.Request)
 	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), callerKey{}, caller))
@@ -102,8 +104,11 @@ func (s *Server) explain(ctx context.Context, err error) *wire.Error {
 		return &wire.Error{Status: http.StatusTooManyRequests, Message: err.Error()}
 	case errors.Is(err, stellar.ErrUnreachable):
 		return &wire.Error{Status: http.StatusBadGateway, Message: stellar.ErrUnreachable.Error()}
-	case ctx.Err() != nil || s.Life.Err() != nil:
+	case ctx.Err() != nil || s.Life.Err() != nil || s.DB.Membership().Err() != nil:
 		return errStopping
+	case s.DB.Shared() && store.IsOutage(err):
+		s.Log.Warn("a request was cut off", "error", err)
+		return &wire.Error{Status: http.StatusServiceUnavailable, Message: "the node's database is away; try again shortly"}
 	case callerOf(ctx).Owner:
 		return &wire.Error{Status: http.StatusInternalServerError, Message: err.Error()}
 	}

@@ -1,0 +1,92 @@
+//go:build unix
+
+package faults
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"souk/internal/store"
+	"souk/internal/store/storetest"
+)
+
+var roundsFlag = flag.Int("rounds", 1, "how often to kill one node, freeze another, and crash their database")
+
+// hiresBetween is how many payments pass between one blow and the next.
+const hiresBetween = 15
+
+func TestMoneyIsSafeOnSeveralNodes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds souk and runs six processes and PostgreSQL")
+	}
+	database := storetest.StartServer(t)
+	try(t, database.URL, func(c *cluster) error {
+		db := storetest.Join(t, database.URL)
+		random := dice(c.seed, crashStream)
+		for range *roundsFlag {
+			order := random.Perm(len(c.managers))
+			c.awaitMoreHires()
+			c.killAndFreeze(db, c.managers[order[0]], c.managers[order[1]])
+			c.awaitMoreHires()
+			database.Crash()
+			time.Sleep(time.Duration(random.IntN(500)) * time.Millisecond)
+			database.Start()
+		}
+		c.awaitMoreHires()
+		for _, node := range c.managers {
+			log, err := os.ReadFile(node.logPath())
+			must(t, err)
+			if _, after, found := strings.Cut(string(log), "a query has stalled"); found {
+				t.Errorf("a workflow of the %s ended in an error%.300s", node.name, after)
+			}
+		}
+		return nil
+	})
+}
+
+func (c *cluster) awaitMoreHires() {
+	c.awaitHires(int(c.wire.count.Load()) + hiresBetween)
+}
+
+// killAndFreeze stops two nodes while each has a payment open, and brings them back only when the third has finished
+// their queries.
+func (c *cluster) killAndFreeze(db *store.DB, killed, frozen *process) {
+	var left []string
+	stopped := map[*process]time.Time{}
+	for _, victim := range []*process{frozen, killed} {
+		const itsSessions = "SELECT sessions.id FROM sessions JOIN nodes ON nodes.id = sessions.node WHERE status = 'running' AND url = ?"
+		await(c.t, "the "+victim.name+" to be paying", func() bool {
+			return len(c.ids(db, itsSessions+" AND EXISTS (SELECT 1 FROM purchases WHERE session_id = sessions.id AND closed = 0)", victim.url())) > 0
+		})
+		if stopped[victim] = time.Now(); victim == killed {
+			victim.kill()
+		} else {
+			victim.signal(syscall.SIGSTOP)
+		}
+		left = append(left, c.ids(db, itsSessions, victim.url())...)
+	}
+	const stillRunning = "SELECT id FROM sessions WHERE status = 'running' AND id IN ?"
+	await(c.t, "the two to be evicted", func() bool {
+		return len(c.ids(db, "SELECT id FROM nodes WHERE url IN ?", []string{killed.url(), frozen.url()})) == 0
+	})
+	evicted := time.Since(stopped[killed])
+	await(c.t, "their queries to be finished", func() bool { return len(c.ids(db, stillRunning, left)) == 0 })
+	c.t.Logf("takeover: both nodes were evicted after %.1f s, and their %d queries finished after %.1f s, liars and lost messages included",
+		evicted.Seconds(), len(left), time.Since(stopped[killed]).Seconds())
+	frozen.signal(syscall.SIGCONT)
+	killed.start()
+	await(c.t, "both to join again", func() bool { return len(c.ids(db, "SELECT id FROM nodes WHERE url <> ''")) == len(c.managers) })
+}
+
+func (c *cluster) ids(db *store.DB, query string, args ...any) (ids []string) {
+	must(c.t, db.Read(c.t.Context()).Raw(query, args...).Scan(&ids).Error)
+	return ids
+}
+
+func (p *process) signal(signal os.Signal) {
+	must(p.t, p.current.Load().cmd.Process.Signal(signal))
+}
