@@ -25,16 +25,19 @@ const (
 	// pageSize is how many capabilities one search shows.
 	pageSize = 20
 
-	watchEvery = time.Second
+	// The pause between two looks at the market is ten times what the last took, so that many callers cannot swamp a node.
+	shortestPause, longestPause = time.Second, 15 * time.Second
 )
 
 // Watch tells the clients of changes to the tools, until ctx ends. It looks at the market whenever due allows, since
 // other processes change the registry and spend the allowance too.
 func (s *Server) Watch(ctx context.Context, due func() bool) {
-	for pace.Sleep(ctx, watchEvery) == nil {
+	for pause := shortestPause; pace.Sleep(ctx, pause) == nil; {
+		start := time.Now()
 		if s.connected() && due() {
 			s.recheck(ctx)
 		}
+		pause = min(max(10*time.Since(start), shortestPause), longestPause)
 	}
 }
 

@@ -1,0 +1,2 @@
+// Package mcp tests the market over MCP, end to end.
+package mcp

@@ -1,0 +1,227 @@
+package mcp
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/localnet/localnettest"
+	"souk/internal/mcpmarket"
+	"souk/internal/money"
+	"souk/internal/registry"
+	"souk/internal/seller/sellertest"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/stellar"
+	"souk/internal/wire"
+	"souk/x402"
+)
+
+const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
+
+// market is one node, and an operator who lists workers on its chain.
+type market struct {
+	*souktest.Server
+	user     *souktest.User
+	net      *localnettest.Net
+	street   *sellertest.Street
+	contract *registry.Contract
+	operator *keypair.Full
+}
+
+func TestTheMarketOverMCP(t *testing.T) {
+	t.Parallel()
+	m := &market{user: souktest.New(t)}
+	m.Server = m.user.Serve("--trials=false", "--public-url", "https://souk.example")
+	m.net = localnettest.Dial(t, m.URL)
+	chain := stellar.NewClient(stellar.Config{URL: m.net.RPCURL, Network: stellar.Testnet})
+	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), must(registry.At(chain, m.ContractID))
+
+	t.Run("both eras on both transports follow the registry", m.followTheRegistry)
+	t.Run("a key's caps shape its tools", m.keyCaps)
+	t.Run("a direct hire has a receipt", m.receipts)
+	t.Run("a cancelled call signs nothing more", m.cancellation)
+	t.Run("a caller pays from its own wallet", m.ownWallet)
+	t.Run("other sites are refused", m.otherSites)
+	t.Run("many buckets do not flood the list", m.manyBuckets)
+	m.user.Must("audit")
+}
+
+// list registers a worker at 0.001 USDC.
+func (m *market) list(t *testing.T, id, capability, endpoint string) {
+	must(m.contract.Register(t.Context(), m.operator, registry.Listing{
+		ID: id, Capability: capability, Role: "Listed", Description: "Tells the " + capability, Endpoint: endpoint,
+		Payee: m.operator.Address(), PriceMicro: 1000,
+	}))
+}
+
+// sell runs an operator's worker behind the paywall.
+func (m *market) sell(t *testing.T, handler http.HandlerFunc) (url string) {
+	paywall := must(x402.NewPaywall(x402.PaywallConfig{Facilitator: m.street.Facilitator, Chain: m.street.Chain}))
+	schema := `{"type":"object","properties":{"port":{"type":"string","description":"a harbour"}},"required":["port"]}`
+	return sellertest.Serve(t, paywall.Protect(x402.Route{
+		Offer:      must(m.street.Chain.Offer(m.operator.Address(), "0.001")),
+		Extensions: x402.DescribeInput([]byte(schema), []byte(`{"port":"Oban"}`)),
+	}, handler))
+}
+
+func (m *market) key(perQuery, perDay string) string {
+	return souktest.JSON[wire.Key](m.user, "keys", "create", "agent", "--per-query", perQuery, "--per-day", perDay).Secret
+}
+
+func (m *market) followTheRegistry(t *testing.T) {
+	url := m.sell(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"text":"High at noon"}`) })
+	m.list(t, "old_winds", "winds", url)
+	clients := []*client{
+		connect(t, overHTTP(m.URL+"/mcp", ""), withSessions), connect(t, overHTTP(m.URL+"/mcp", ""), sessionless),
+		connect(t, stdio(t, m.user), withSessions), connect(t, stdio(t, souktest.New(t), "--server", m.URL), sessionless),
+	}
+	clients[2].tools() // As the folder's owner, it has the node read the registry afresh.
+	for _, c := range clients {
+		contains(t, string(must(json.Marshal(c.tools()["hire_winds"]))), "Price: 0.001", `"required":["port"]`, "Tells the winds")
+		c.want(session.Done, "hire_winds", `{"port":"Oban"}`)
+		c.tools()
+	}
+	for _, c := range clients {
+		equal(t, "notifications with no change", c.changes.Load(), 0)
+	}
+	m.list(t, "new_tides", "tides", url)
+	must(m.contract.Retire(t.Context(), m.operator, "old_winds"))
+	for _, c := range clients {
+		c.awaitList("hire_tides", "hire_winds")
+		equal(t, "a stale call", c.want(session.Declined, "hire_winds", `{"port":"Oban"}`).Answer, "No agent is listed for winds now.")
+	}
+	contains(t, clients[0].want(session.Declined, "hire_tides", `{"harbour":"Oban"}`).Answer, `"port" is missing`)
+	equal(t, "the answer", clients[0].want(session.Done, "hire", `{"capability":"tides","input":{"port":"Oban"}}`).Answer, "High at noon")
+	left := clients[0].find(`{}`)
+	equal(t, "a keyless caller's cap for a call", left.CapPerCall, mcpmarket.DefaultPerCall)
+	equal(t, "what it has left", left.LeftToday, mcpmarket.DefaultPerDay-5*money.Unit/1000)
+	must(m.contract.Retire(t.Context(), m.operator, "new_tides"))
+}
+
+func (m *market) keyCaps(t *testing.T) {
+	stranger := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
+	price := stranger.want(session.Planned, "quote", `{"query":"what is 6 * 7?"}`).Total.String()
+	key := m.key(price, price)
+	c := connect(t, overHTTP(m.URL+"/mcp", key), withSessions)
+	tools := c.tools()
+	equal(t, "math is offered, and research not", tools["hire_math"] != nil && tools["hire_research"] == nil, true)
+	c.want(session.Declined, "hire_research", `{"topic":"tides","max_cost":"5"}`)
+	c.want(session.Declined, "hire_math", `{"expression":"6 * 7","max_cost":0.0000001}`)
+
+	const job = `{"expression":"6 * 7","idempotency_key":"once"}`
+	bought := c.want(session.Done, "hire_math", job)
+	c.awaitList("hire", "hire_math")
+	for _, again := range []*client{
+		connect(t, overHTTP(m.URL+"/mcp", key), withSessions), connect(t, stdio(t, m.user, "--api-key", key), withSessions),
+	} {
+		contains(t, again.want(session.Declined, "ask", `{"query":"what is 1 + 1?"}`).Answer, "this API key's cap for today")
+		equal(t, "the repeat", again.want(session.Done, "hire_math", job).ID, bought.ID)
+	}
+	contains(t, c.call("hire_math", `{"expression":"6 * 8","idempotency_key":"once"}`).text, "already used")
+	equal(t, "another caller's session", stranger.call("get_session", `{"session_id":"`+bought.ID+`"}`).text, "no such session")
+}
+
+func (m *market) receipts(t *testing.T) {
+	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
+	contains(t, c.want(session.Done, "ask", `{"query":"what is 17.5% of 2,480?"}`).Answer, "434")
+	c.want(session.Failed, "hire_math", `{"expression":"1/0"}`)
+	id := `{"session_id":"` + c.want(session.Done, "hire_sentiment", `{"text":"I love <it> & you"}`).ID + `"}`
+	contains(t, c.want(session.Done, "get_session", id).Answer, "positive")
+	file := filepath.Join(t.TempDir(), "receipt.json")
+	equal(t, "saving", os.WriteFile(file, []byte(c.call("get_receipt", id).text), 0o600), nil)
+	m.user.Must("receipt", "verify", file)
+}
+
+func (m *market) cancellation(t *testing.T) {
+	reached, fail := make(chan struct{}), make(chan struct{})
+	url := m.sell(t, func(w http.ResponseWriter, _ *http.Request) {
+		reached <- struct{}{}
+		<-fail
+		w.WriteHeader(http.StatusUnprocessableEntity)
+	})
+	m.list(t, "slow_one", "slow", url)
+	m.list(t, "slow_two", "slow", url)
+	db := must(sql.Open("sqlite", "file:"+filepath.Join(m.user.Dir, "souk.db")+"?mode=ro"))
+	defer db.Close()
+	for _, c := range []*client{
+		connect(t, overHTTP(m.URL+"/mcp", ""), withSessions), connect(t, overHTTP(m.URL+"/mcp", ""), sessionless),
+		connect(t, stdio(t, m.user), withSessions),
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			_, _ = c.CallTool(ctx, &mcp.CallToolParams{Name: "hire_slow", Arguments: map[string]any{"port": "Oban"}, Meta: mcp.Meta{"progressToken": "p"}})
+		}()
+		id := strings.Fields(<-c.progress)[1]
+		<-reached
+		cancel()
+		souktest.Eventually(t, "the node has the cancellation", func() (cancelled bool) {
+			return db.QueryRowContext(t.Context(), "SELECT cancelled FROM sessions WHERE id = ?", id).Scan(&cancelled) == nil && cancelled
+		})
+		fail <- struct{}{}
+		var ended session.Session
+		souktest.Eventually(t, "the session ends", func() bool {
+			ended = souktest.Decode[session.Session](t, c.call("get_session", `{"session_id":"`+id+`"}`).text)
+			return ended.Status != session.Running
+		})
+		equal(t, "its end", fmt.Sprint(ended.Status, " ", len(ended.Steps[0].Hires), " ", int64(ended.Spent)), "cancelled 1 0")
+	}
+}
+
+func (m *market) otherSites(t *testing.T) {
+	for _, c := range []struct {
+		path, header, value string
+		want                int
+	}{
+		{"/mcp", "Origin", "https://evil.example", http.StatusForbidden},
+		{"/mcp", "Host", "evil.example", http.StatusForbidden},
+		{"/mcp", "Content-Type", "text/plain", http.StatusUnsupportedMediaType},
+		{"/mcp", "Authorization", "Bearer wrong", http.StatusUnauthorized},
+		{"/mcp", "Mcp-Session-Id", "from-before-a-restart", http.StatusNotFound},
+		{"/mcp?wallet=mine", "Accept", "*/*", http.StatusBadRequest},
+		{"/mcp", "Host", "souk.example", http.StatusOK},
+		{"/mcp", "Origin", "https://souk.example", http.StatusOK},
+	} {
+		equal(t, c.header+": "+c.value, m.Call(t, http.MethodPost, c.path, initialize, c.header, c.value).Status, c.want)
+	}
+	// From behind a proxy, a caller with no key may not spend the node's money.
+	reply := m.Call(t, http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"hire_math","arguments":{"expression":"1"}}}`,
+		"X-Forwarded-For", "192.0.2.1")
+	contains(t, reply.Body, `"isError":true`, `"accepts"`)
+}
+
+func (m *market) manyBuckets(t *testing.T) {
+	dead := httptest.NewServer(http.NotFoundHandler())
+	defer dead.Close()
+	names := []string{"ask", "hire", strings.Repeat("x", registry.MaxNameLen)}
+	for len(names) < 36 {
+		names = append(names, fmt.Sprint("flood_", len(names)))
+	}
+	for _, name := range names {
+		m.list(t, name, name, dead.URL)
+	}
+	c := connect(t, stdio(t, m.user), sessionless)
+	tools := c.tools()
+	equal(t, "tools", len(tools), 38)
+	for name := range tools {
+		equal(t, name+" suits model APIs", regexp.MustCompile(`^[a-z0-9_]{1,53}$`).MatchString(name), true)
+	}
+	for _, name := range []string{"ask", "hire_ask", "hire_hire", "hire_math", "hire_" + names[2]} {
+		equal(t, name+" is listed", tools[name] != nil, true)
+	}
+	equal(t, "the newest is listed", tools["hire_flood_35"] != nil, false)
+	equal(t, "a search", fmt.Sprint(c.find(`{"words":"TELLS flood_35"}`).Capabilities), "[{flood_35 "+(money.Unit/1000).String()+"}]")
+	page := c.find(`{"words":"flood"}`)
+	equal(t, "all pages", len(page.Capabilities)+len(c.find(fmt.Sprintf(`{"words":"flood","skip":%d}`, page.NextSkip)).Capabilities), 33)
+}
