@@ -20,5 +20,8 @@ func (a *app) commands() []*cobra.Command {
 		a.keysCommand(),
 		a.doctorCommand(),
 		a.evaluateCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
+		a.versionCommand(),
 	}, a.proofCommands(), a.operatorCommands(), a.trialCommands(), a.worldCommands(), a.mcpCommands(), a.toolZeroCommands())
 }

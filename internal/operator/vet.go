@@ -53,11 +53,11 @@ func VetID(id string, builtin, listed []string) error {
 
 // VetCapability refuses a bucket or a role that could pass for one of the market's own.
 func VetCapability(name, role string) error {
+	if capability.IsCity(name) {
+		return fmt.Errorf("the capability %s is reserved: it is one of the city's, as are all that start with supply_ or service_", name)
+	}
 	if _, standard := capability.Lookup(name); standard {
 		return nil
-	}
-	if IsCitys(name) {
-		return fmt.Errorf("the capability %s is reserved: those that start with supply_ or service_ are the city's", name)
 	}
 	for _, spec := range capability.Standard() {
 		if skeleton(name) == skeleton(spec.Name) {
@@ -68,11 +68,6 @@ func VetCapability(name, role string) error {
 		}
 	}
 	return nil
-}
-
-// IsCitys says whether a capability is one in which the city's firms sell.
-func IsCitys(name string) bool {
-	return strings.HasPrefix(name, "supply_") || strings.HasPrefix(name, "service_")
 }
 
 // VetEndpoint refuses a URL that no buyer with this guard would call. It connects to nothing, since a worker is often

@@ -15,7 +15,6 @@ import (
 	"souk/internal/capability"
 	"souk/internal/config"
 	"souk/internal/hire"
-	"souk/internal/operator"
 	"souk/internal/outbound"
 	"souk/internal/registry"
 	"souk/internal/schemas"
@@ -140,7 +139,7 @@ func (b bazaar) inputs(ctx context.Context, rows []registry.Agent) map[string]js
 	for _, row := range rows {
 		if spec, standard := capability.Lookup(row.Capability); standard {
 			inputs[row.ID] = spec.InputSchema
-		} else if !operator.IsCitys(row.Capability) {
+		} else if !capability.IsCityTrade(row.Capability) {
 			others = append(others, row)
 		}
 	}

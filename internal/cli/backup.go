@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/backup"
+	"souk/internal/datadir"
+)
+
+func (a *app) backupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "backup FILE", Short: "Pack the data folder, secret keys included, into a new file", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			dir, err := a.dataDir()
+			if err != nil {
+				return err
+			}
+			tie, err := dir.Tie()
+			if err != nil {
+				return err
+			}
+			summary, err := backup.Write(dir, args[0])
+			if errors.Is(err, datadir.ErrLocked) {
+				return fmt.Errorf("%w; stop it first, so that the books and the chain are of one moment", err)
+			} else if err != nil {
+				return fmt.Errorf("back up: %w", err)
+			}
+			if tie.Shared {
+				a.notify("This folder's books are in PostgreSQL, and are not in the backup. Save them with pg_dump.")
+			}
+			return a.print(summary, func(w io.Writer) {
+				fmt.Fprintf(w, "%s holds %d files of %s. It has the secret keys, so keep it private.\n", args[0], summary.Files, dir.Path)
+			})
+		},
+	}
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "restore FILE", Short: "Unpack a backup into an empty data folder", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			dir, err := a.dataDir()
+			if err != nil {
+				return err
+			}
+			summary, err := backup.Restore(dir, file)
+			if err != nil {
+				return fmt.Errorf("restore %s: %w", args[0], err)
+			}
+			return a.print(summary, func(w io.Writer) {
+				fmt.Fprintf(w, "Restored %d files into %s. Check it with: souk audit\n", summary.Files, dir.Path)
+			})
+		},
+	}
+}
