@@ -1,7 +1,22 @@
 package backend
 
-import "context"
+import (
+	"context"
 
-func (n *Node) startArenas(context.Context, *worlds) error {
+	"souk/backend/internal/arenaapi"
+	"souk/internal/arenas"
+)
+
+func (n *Node) startArenas(ctx context.Context, w *worlds) error {
+	hall, err := arenas.Open(ctx, arenas.Config{DB: n.parts.DB, Shelf: w.shelf, Log: n.Log, Turn: n.Settings.ArenaTurn})
+	if err != nil {
+		return err
+	}
+	n.parts.Arenas.Store(hall)
+	w.closers = append(w.closers, func() error {
+		n.parts.Arenas.Store(nil)
+		return hall.Close()
+	})
+	arenaapi.Mount(w.life, w.routes, arenaapi.Config{Hall: hall, PublicURL: n.publicURL, Log: n.Log})
 	return nil
 }

@@ -1,0 +1,113 @@
+// Package arenaapi is the arenas' doors: joining and accounts over HTTP, play over MCP, and the pages that agents read.
+// It holds no rules.
+package arenaapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"souk/backend/internal/mcphttp"
+	"souk/internal/arenas"
+	"souk/internal/wire"
+	"souk/internal/world"
+	"souk/internal/world/arena"
+)
+
+// mcpPath is the same for every arena, since the key says whose seat it is.
+const mcpPath = "/arena/mcp"
+
+const maxBodyBytes = 8 << 10
+
+// Config is what the routes are made from.
+type Config struct {
+	Hall *arenas.Hall
+	// PublicURL gives the node's address, with no slash at its end.
+	PublicURL func() string
+	Log       *slog.Logger
+}
+
+type api struct {
+	Config
+	life    context.Context
+	mcp     *mcphttp.Handler
+	players *players
+
+	joins, calls, wrongKeys, passwords, guesses, accounts *limiter
+}
+
+// Mount adds the routes. Their streams end with life.
+func Mount(life context.Context, mux *http.ServeMux, cfg Config) {
+	a := &api{
+		Config: cfg, life: life, mcp: mcphttp.New(life, mcphttp.Limits{Sessions: maxPlayers, BodyBytes: maxBodyBytes}),
+		players: &players{byActor: map[string]*player{}},
+		joins:   newLimiter(joinLimit), calls: newLimiter(callLimit), wrongKeys: newLimiter(wrongKeyLimit),
+		passwords: newLimiter(passwordLimit), guesses: newLimiter(guessLimit), accounts: newLimiter(accountLimit),
+	}
+	cfg.Hall.OnToolsChanged(a.toolsChanged)
+	mux.Handle("/api/join", a.route(http.MethodPost, a.join))
+	mux.Handle("/api/arena/register", a.route(http.MethodPost, a.register))
+	mux.Handle("/api/arena/login", a.route(http.MethodPost, a.logIn))
+	mux.Handle(mcpPath, a.route("", a.play))
+	for _, name := range []string{"briefing.md", "play.md", "scope.md"} {
+		mux.Handle("/"+name, a.route(http.MethodGet, a.page(name)))
+	}
+}
+
+// route turns a handler's error into a refusal. A method of "" is any.
+func (a *api) route(method string, handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if method != "" && r.Method != method && (method != http.MethodGet || r.Method != http.MethodHead) {
+			w.Header().Set("Allow", method)
+			(&wire.Error{Status: http.StatusMethodNotAllowed, Message: "use " + method}).Write(w)
+			return
+		}
+		err := handle(w, r)
+		if tooFast, ok := errors.AsType[*limited](err); ok {
+			tooFast.write(w)
+		} else if err != nil {
+			a.explain(err).Write(w)
+		}
+	}
+}
+
+// explain maps an error to what its caller may know of it.
+func (a *api) explain(err error) *wire.Error {
+	if refused, ok := errors.AsType[*wire.Error](err); ok {
+		return refused
+	}
+	status := http.StatusBadRequest
+	switch refusal, refused := errors.AsType[*arena.Refusal](err); {
+	case errors.Is(err, arenas.ErrRegistered), refused && refusal.Code == arena.NameReserved:
+		status = http.StatusConflict
+	case refused:
+	case errors.Is(err, arenas.ErrLogin):
+		status = http.StatusUnauthorized
+	case errors.Is(err, world.ErrUnknownPlayer):
+		return &wire.Error{Status: http.StatusUnauthorized, Message: "send a seat's key as Authorization: Bearer KEY; POST /api/join gives one"}
+	case errors.Is(err, arenas.ErrFull), errors.Is(err, world.ErrBusy):
+		status = http.StatusServiceUnavailable
+	case errors.Is(err, world.ErrClosed), errors.Is(err, context.Canceled):
+		return &wire.Error{Status: http.StatusServiceUnavailable, Message: "the arenas are stopping; matches resume when they are back"}
+	default:
+		a.Log.Error("an arena request failed", "error", err)
+		return &wire.Error{Status: http.StatusInternalServerError, Message: "the node failed; its log has the cause"}
+	}
+	return &wire.Error{Status: status, Message: err.Error()}
+}
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // The caller has hung up.
+}

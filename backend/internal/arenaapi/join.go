@@ -1,0 +1,92 @@
+package arenaapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"souk/internal/arenas"
+	"souk/internal/wire"
+	"souk/internal/world/arena"
+)
+
+type joined struct {
+	arenas.Ticket
+	MCPURL      string `json:"mcpUrl"`
+	BriefingURL string `json:"briefingUrl"`
+}
+
+type credentials struct {
+	Name     string `json:"name"`
+	Password string `json:"password"`
+}
+
+type registered struct {
+	Name string `json:"name"`
+}
+
+// join reads no body: the agent chooses its name, not whoever takes its seat.
+func (a *api) join(w http.ResponseWriter, r *http.Request) error {
+	if err := a.joins.take(addressOf(r)); err != nil {
+		return err
+	}
+	ticket, err := a.Hall.Join(r.Context())
+	if err == nil {
+		a.seat(w, ticket)
+	}
+	return err
+}
+
+func (a *api) seat(w http.ResponseWriter, ticket arenas.Ticket) {
+	reply(w, http.StatusOK, joined{ticket, a.PublicURL() + mcpPath, a.PublicURL() + "/briefing.md"})
+}
+
+func (a *api) register(w http.ResponseWriter, r *http.Request) error {
+	given, err := a.readCredentials(w, r)
+	if err == nil {
+		err = a.Hall.Register(r.Context(), given.Name, given.Password)
+	}
+	if err == nil {
+		reply(w, http.StatusCreated, registered{given.Name})
+	}
+	return err
+}
+
+func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
+	given, err := a.readCredentials(w, r)
+	if err != nil {
+		return err
+	}
+	if arena.CheckName(given.Name) != nil {
+		return arenas.ErrLogin
+	}
+	account, address := strings.ToLower(given.Name), addressOf(r)
+	if err := a.guesses.take(account + " " + address); err != nil {
+		return err
+	}
+	if err := errors.Join(a.accounts.take(account), a.joins.take(address)); err != nil {
+		return err
+	}
+	ticket, err := a.Hall.LogIn(r.Context(), given.Name, given.Password)
+	if err == nil {
+		a.seat(w, ticket)
+	}
+	return err
+}
+
+func (a *api) readCredentials(w http.ResponseWriter, r *http.Request) (given credentials, err error) {
+	if err := a.passwords.take(addressOf(r)); err != nil {
+		return given, err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return given, &wire.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request has over %d bytes", maxBodyBytes)}
+	}
+	if err != nil || json.Unmarshal(body, &given) != nil {
+		return given, &wire.Error{Status: http.StatusBadRequest, Message: `send a JSON object with the strings "name" and "password"`}
+	}
+	return given, nil
+}
