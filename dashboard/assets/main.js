@@ -51,7 +51,7 @@ document.addEventListener("submit", (event) => {
     void run(submitter ?? form, "key-problem", useKey);
   } else if (form.id === "ask-form") {
     void run(submitter ?? form, "ask-problem", () => (submitter?.getAttribute("value") === "ask" ? ask(form) : quote(form)));
-  } else {
+  } else if (!form.hasAttribute("data-scripted")) { // Such a form has a listener of its own.
     applyInPlace(form);
   }
 });

@@ -1,0 +1,36 @@
+package chat
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// clause is a piece of a message, with what joins it to the next.
+type clause struct {
+	text, joiner string
+}
+
+var (
+	joiners = regexp.MustCompile(`(?i)(?:[,;.!?]+(?:\s+|$)|\s*\n\s*|\s+(?:and|then|while|&)\s+)(?:(?:and|then)\s+)*`)
+	// quoted is text to work on, whose words are not orders: what is in quotes, and all that follows a colon.
+	quoted = regexp.MustCompile(`(?s)"[^"]*"|“[^”]*”|‘[^’]*’|\B'.*?'\B|:\s.*`)
+)
+
+func splitClauses(text string) []clause {
+	masked := quoted.ReplaceAllStringFunc(text, func(quote string) string { return strings.Repeat("_", len(quote)) })
+	var clauses []clause
+	from := 0
+	for _, at := range joiners.FindAllStringIndex(masked, -1) {
+		clauses, from = append(clauses, clause{text[from:at[0]], text[at[0]:at[1]]}), at[1]
+	}
+	if from < len(text) {
+		clauses = append(clauses, clause{text: text[from:]})
+	}
+	return clauses
+}
+
+// plain is a text's words in lower case, with single spaces and no punctuation.
+func plain(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+}

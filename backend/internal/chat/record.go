@@ -1,0 +1,102 @@
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"gorm.io/gorm"
+
+	"souk/internal/pace"
+	"souk/internal/store"
+)
+
+const (
+	retention  = 30 * 24 * time.Hour
+	pruneEvery = time.Hour
+)
+
+type actionRow struct {
+	Turn     string
+	Position int
+	Action   string
+	Created  store.Millis
+}
+
+func (actionRow) TableName() string { return "chat_actions" }
+
+// record is the stored list of what was done for one message.
+type record struct {
+	db     *store.DB
+	turn   string
+	length int
+}
+
+func (r *record) load(ctx context.Context) ([]action, error) {
+	var rows []actionRow
+	if err := r.db.Read(ctx).Where("turn = ?", r.turn).Order("position").Find(&rows).Error; err != nil {
+		return nil, err
+	}
+	actions := make([]action, len(rows))
+	for i, row := range rows {
+		if err := json.Unmarshal([]byte(row.Action), &actions[i]); err != nil {
+			return nil, err
+		}
+		r.length = row.Position + 1
+	}
+	return actions, nil
+}
+
+// add stores an action that is about to be sent.
+func (r *record) add(ctx context.Context, a action) error {
+	encoded, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	err = r.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Create(&actionRow{Turn: r.turn, Position: r.length, Action: string(encoded), Created: store.Now()}).Error
+	})
+	if errors.Is(err, gorm.ErrDuplicatedKey) {
+		return refuse(http.StatusConflict, "another node is answering this message")
+	}
+	r.length++
+	return err
+}
+
+// settle stores what came of the last action, even in a turn that was stopped.
+func (r *record) settle(ctx context.Context, a action) error {
+	encoded, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	return r.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		return r.last(tx).Update("action", string(encoded)).Error
+	})
+}
+
+// retract forgets the last action, which is known to have had no effect and so may be tried again.
+func (r *record) retract(ctx context.Context) error {
+	err := r.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return r.last(tx).Delete(&actionRow{}).Error })
+	r.length--
+	return err
+}
+
+func (r *record) last(tx *store.Tx) *gorm.DB {
+	return tx.Model(&actionRow{}).Where("turn = ? AND position = ?", r.turn, r.length-1)
+}
+
+// Prune deletes old records until ctx ends.
+func (a *Agent) Prune(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := a.forgetBefore(ctx, store.Now().Add(-retention)); err != nil && ctx.Err() == nil {
+			a.Log.Warn("the chat's old records could not be deleted", "error", err)
+		}
+		_ = pace.Sleep(ctx, pruneEvery) // The loop sees that ctx has ended.
+	}
+}
+
+func (a *Agent) forgetBefore(ctx context.Context, limit store.Millis) error {
+	return a.DB.Write(ctx, func(tx *store.Tx) error { return tx.Where("created < ?", limit).Delete(&actionRow{}).Error })
+}

@@ -1,0 +1,164 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"souk/internal/store"
+	"souk/internal/store/storetest"
+)
+
+func TestATurnPlaysAndHires(t *testing.T) {
+	r := newRig(t)
+	start := r.x()
+	r.say("1", "walk three tiles right and say hello").has("move say", fmt.Sprintf("I walked 3 tiles right, to (%d, ", start+3), "I said “Hello!”")
+	r.say("2", "go 7 left and what is 17 * 23?").has("move move ask_market hire", "I walked 7 tiles left", "391", "That cost 0.001")
+	r.say("3", "where am I? what can I say?").has("look vocabulary", fmt.Sprintf("I am Ada, at (%d, ", start-4), "Praise ****!", "coffee")
+	r.say("4", "say whatever and go right").has("say! move", "not in the vocabulary", "I walked 1 tile right")
+	r.say("5", "say "+password+" "+r.login.Secret).has("say!")
+
+	far := r.say("6", "walk 100 left, then say yes")
+	if moves := strings.Count(far.tools, "move"); moves > 4 || !strings.HasSuffix(far.tools, "move say") || !strings.Contains(far.text, "): ") {
+		t.Errorf("a walk that is stopped should end there, and say why: %+v", far)
+	}
+}
+
+func TestRegenerateDoesNothingTwice(t *testing.T) {
+	r := newRig(t)
+	start := r.x()
+	const message, tools = "go right 2, say nonsense, and what is 17 * 23?", "move say! ask_market hire"
+	var twins sync.WaitGroup
+	for range 3 {
+		twins.Go(func() { r.say("1", message).has(tools, "I walked 2 tiles right", "391") })
+	}
+	twins.Wait()
+	r.agent = &Agent{DB: r.agent.DB, Games: r.agent.Games, Log: r.agent.Log} // As after a restart.
+	r.say("1", message).has(tools, "I walked 2 tiles right", "391", repeatNote)
+	r.buyer.ID = "another key"
+	r.say("1", message).has("move say! ask_market!", "under another API key")
+	equal(t, "tiles walked", r.x()-start, 2)
+	equal(t, "payments", len(r.market.paid), 1)
+
+	r.say("2", message).has(tools)
+	r.say("2", "go left").has("move")
+	r.say("", "go left").has("move")
+	r.say("", "go left").has("move")
+	equal(t, "tiles walked after a new message, an edited one, and two with no id", r.x()-start, 1)
+	equal(t, "payments", len(r.market.paid), 2)
+
+	count := func(before store.Millis) (rows int64) {
+		if err := errors.Join(r.agent.forgetBefore(t.Context(), before), r.agent.DB.Read(t.Context()).Model(&actionRow{}).Count(&rows).Error); err != nil {
+			t.Fatal(err)
+		}
+		return rows
+	}
+	equal(t, "records that are still fresh", count(store.Now().Add(-retention)), 9)
+	equal(t, "records that are not", count(store.Now().Add(time.Second)), 0)
+}
+
+func TestStop(t *testing.T) {
+	r := newRig(t)
+	r.say("0", "go right 3")
+	start := r.x()
+	request := requestOf(t, userMessage("1", "go left 7 and what is 17 * 23?"))
+
+	ctx, stop := context.WithCancel(t.Context())
+	r.expect(func(w http.ResponseWriter, move *http.Request) {
+		stop()
+		r.plaza.ServeHTTP(w, move)
+	})
+	r.run(ctx, request, func(string) bool { return true }).has("move", "stopped")
+	equal(t, "tiles walked by the move that had been sent", start-r.x(), 5)
+
+	hangsUp := func(text string) bool { return !strings.Contains(text, `"toolName":"hire"`) }
+	r.run(t.Context(), request, hangsUp).has("move move ask_market! hire", "stopped")
+	equal(t, "payments after a stop", len(r.market.paid), 0)
+
+	ctx, shutDown := context.WithCancelCause(t.Context())
+	r.market.meanwhile = func() { shutDown(ErrShutdown) }
+	r.run(ctx, request, func(string) bool { return true }).has("move move ask_market! hire", "the node is stopping")
+
+	for range 2 {
+		r.run(t.Context(), request, func(string) bool { return true }).has("move move ask_market hire", "I walked 7 tiles left", "391")
+	}
+	equal(t, "tiles walked", start-r.x(), 7)
+	equal(t, "payments", len(r.market.paid), 1)
+	equal(t, "sessions, of which a stop cancelled one and the shutdown none", len(r.market.sessions), 2)
+}
+
+func TestAGameThatIsSlowOrFails(t *testing.T) {
+	r := newRig(t)
+	start := r.x()
+	busy := answering(http.StatusTooManyRequests, `{"detail":"a move is pending"}`)
+
+	r.expect(answering(http.StatusAccepted, `{"status":"pending"}`), busy, busy)
+	r.say("1", "go right 6").has("move move", "still pending", "I walked 1 tile right")
+	r.say("1", "go right 6").has("move move", "still pending")
+	equal(t, "tiles walked beside the pending move", r.x()-start, 1)
+
+	r.expect(busy, busy, busy, busy, busy, busy, busy, busy, busy, busy)
+	r.say("2", "go right, say yes, and 2 + 2").has("move! ask_market hire", "a move is pending")
+	r.say("2", "go right, say yes, and 2 + 2").has("ask_market hire move say")
+	equal(t, "tiles walked once the refused move was tried again", r.x()-start, 2)
+
+	r.expect(func(w http.ResponseWriter, move *http.Request) {
+		r.plaza.ServeHTTP(httptest.NewRecorder(), move)
+		panic(http.ErrAbortHandler)
+	})
+	for range 2 {
+		r.say("3", "go right").has("move!", "may or may not have happened")
+	}
+	equal(t, "tiles walked with a move whose answer was lost", r.x()-start, 3)
+
+	r.expect(answering(http.StatusUnauthorized, `{"detail":"`+password+` is wrong"}`))
+	r.say("4", "go left").has("move!", "[hidden] is wrong")
+
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
+	defer elsewhere.Close()
+	r.expect(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
+	r.say("5", "go left").has("move!", "the game answered 307")
+}
+
+func TestVisitorsAndPlainChats(t *testing.T) {
+	r := newRig(t)
+	r.buyer = Buyer{}
+	r.say("1", "go left and what is 2 + 2?").has("move ask_market!", "needs an API key")
+	r.buyer = Buyer{ID: "key", Market: r.market}
+	r.say("1", "go left and what is 2 + 2?").has("move ask_market hire", repeatNote)
+
+	r.login = Login{}
+	r.say("1", "go left and what is 2 + 2?").has("move! ask_market hire", "log in to the plaza first", "391")
+	r.buyer.ID = "another key"
+	r.say("1", "go left and what is 2 + 2?").has("move! ask_market hire")
+	equal(t, "payments, for three conversations that only look alike", len(r.market.paid), 3)
+
+	r.say("2", "summarize this\n"+strings.Repeat("Go left. ", 2000)).has("ask_market hire")
+	equal(t, "the query of a long message", r.market.paid[3], "summarize this")
+
+	r.market.broken = errors.New("a cause for the log only")
+	got := r.say("3", "2 + 2")
+	got.has("ask_market!")
+	equal(t, "the failure before any text", got.failure, "the node failed; its log has the cause")
+}
+
+func TestAQuietStreamIsKeptAlive(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := &stall{meanwhile: func() { time.Sleep(3*keepAliveEvery + time.Second) }}
+		r, comments := &rig{t: t, agent: &Agent{DB: storetest.Open(t)}, buyer: Buyer{Market: slow}}, 0
+		r.run(t.Context(), requestOf(t, userMessage("1", "2 + 2")), func(text string) bool {
+			if strings.HasPrefix(text, ":") {
+				comments++
+			}
+			return true
+		}).has("ask_market hire")
+		equal(t, "comments", comments, 3)
+	})
+}

@@ -1,0 +1,127 @@
+package chat
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxMoveSteps is the game's limit for one move.
+	maxMoveSteps = 5
+	// maxWalkSteps is more than the map is wide.
+	maxWalkSteps = 100
+)
+
+var (
+	walkVerb = regexp.MustCompile(`^(?:walk|go|move|run|head|step|take|stroll|march|keep (?:going|walking))\b`)
+	// aboutWalking is surely for the game, even if it cannot be read. "Take 15% of 80" is not.
+	aboutWalking = regexp.MustCompile(`^(?:walk|stroll|(?:go|move|run|head|step|take)` +
+		`(?:$| (?:to|towards?|forwards?|backwards?|around|somewhere|.*\b(?:tiles?|steps?))))\b`)
+	// signed finds a count that is negative or has a fraction, which plain would hide.
+	signed = regexp.MustCompile(`(?:^|\s)[-−]\d|\d[.,/]\d`)
+
+	directions = map[string]string{
+		"up": "up", "north": "up", "upward": "up", "upwards": "up", "down": "down", "south": "down", "downward": "down",
+		"downwards": "down", "left": "left", "west": "left", "leftward": "left", "right": "right", "east": "right", "rightward": "right",
+	}
+	walkFillers = strings.Fields("a an the to towards toward by for of my your me us character tile tiles step steps square squares " +
+		"space spaces cell cells block blocks pace paces time times more another again back over straight further bit little just exactly")
+	counts = countWords()
+)
+
+func countWords() map[string]int {
+	words := map[string]int{"once": 1, "twice": 2, "couple": 2, "few": 3, "dozen": 12, "hundred": 100}
+	for i, word := range strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen " +
+		"fifteen sixteen seventeen eighteen nineteen") {
+		words[word] = i
+	}
+	for i, word := range strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety") {
+		words[word] = 20 + 10*i
+	}
+	return words
+}
+
+// leg is a stretch of a walk. Its steps are -1 until a count is read.
+type leg struct {
+	direction string
+	steps     int
+}
+
+// readWalk reads an order such as "walk three tiles right" or "up 2 left 4", in plain words.
+func readWalk(order string, oddCount bool) (plan, bool) {
+	verb := walkVerb.FindString(order)
+	legs, ok := readLegs(strings.Fields(strings.Replace(order[len(verb):], "all the way", "hundred", 1)))
+	lost := len(legs) == 0 || slices.ContainsFunc(legs, func(l leg) bool { return l.direction == "" })
+	badCount := plan{notes: []string{fmt.Sprintf("A walk is a whole number of tiles from 1 to %d, so I left that one out.", maxWalkSteps)}}
+	switch {
+	case (!ok || lost) && !aboutWalking.MatchString(order):
+		return plan{}, false
+	case ok && oddCount:
+		return badCount, true
+	case !ok || lost:
+		return plan{notes: []string{`Which way? I walk up, down, left or right, as in "walk three tiles right".`}}, true
+	}
+	var p plan
+	for _, l := range legs {
+		if l.steps < 0 {
+			l.steps = 1
+		}
+		if l.steps == 0 || l.steps > maxWalkSteps {
+			return badCount, true
+		}
+		p.calls = append(p.calls, l.moves()...)
+	}
+	return p, true
+}
+
+func readLegs(words []string) (legs []leg, ok bool) {
+	current, previous := leg{steps: -1}, 0
+	for _, word := range words {
+		count, isCount := readCount(word)
+		direction := directions[word]
+		switch {
+		case isCount && previous >= 20 && previous%10 == 0 && counts[word] > 0 && count < 10:
+			current.steps += count // As in "twenty one".
+		case (word == "hundred" || word == "dozen") && previous > 0:
+			current.steps *= count
+		case isCount && current.steps >= 0:
+			legs, current = append(legs, current), leg{steps: count}
+		case isCount:
+			current.steps = count
+		case direction != "" && current.direction != "":
+			legs, current = append(legs, current), leg{direction: direction, steps: -1}
+		case direction != "":
+			current.direction = direction
+		case !slices.Contains(walkFillers, word):
+			return nil, false
+		}
+		previous = count
+	}
+	if current != (leg{steps: -1}) {
+		legs = append(legs, current)
+	}
+	return legs, true
+}
+
+func readCount(word string) (int, bool) {
+	if count, ok := counts[word]; ok {
+		return count, true
+	}
+	if strings.Trim(word, "0123456789") != "" {
+		return 0, false
+	}
+	count, _ := strconv.Atoi(word) // A number that is out of range gives the largest there is.
+	return min(count, maxWalkSteps+1), true
+}
+
+// moves splits a leg into what the game takes.
+func (l leg) moves() []call {
+	var calls []call
+	for left := l.steps; left > 0; left -= maxMoveSteps {
+		calls = append(calls, call{Tool: toolMove, Input: input{Direction: l.direction, Steps: min(left, maxMoveSteps)}, continues: left < l.steps})
+	}
+	return calls
+}

@@ -1,0 +1,95 @@
+// Draws messages. All text goes in as text.
+
+/** @import {Input, Message, Output, ToolPart} from "./plaza-stream.js" */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {string} [text]
+ */
+export function element(tag, className, text = "") {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.textContent = text;
+  return made;
+}
+
+/**
+ * @param {string} path
+ * @param {string} id
+ * @param {string} text
+ */
+function link(path, id, text) {
+  const made = element("a", "", text);
+  made.href = path + encodeURIComponent(id);
+  return made;
+}
+
+/** @type {Record<string, (input: Input) => string>} */
+const titles = {
+  move: ({ direction, steps }) => `Walk ${steps} ${direction}`,
+  say: ({ phrase = "", word = "" }) => `Say “${phrase.replace("****", () => word)}”`,
+  look: () => "Look where I am",
+  vocabulary: () => "Read the vocabulary",
+  ask_market: ({ query }) => `Ask the market “${query}”`,
+  hire: ({ agent, price, hirer }) => `${hirer ? `${hirer} hires` : "Hire"} ${agent} for ${price} USDC`,
+};
+
+/** @type {Record<string, string | undefined>} The styles of tags, for the statuses that have none of their own. */
+const tagStyles = { applied: "done", rejected: "failed" };
+
+/** @type {Record<string, string | undefined>} */
+const stops = { obstacle: "stopped by an obstacle", out_of_bounds: "stopped at the edge" };
+
+/**
+ * @param {Output} output
+ * @returns {(string | Node)[]}
+ */
+function details(output) {
+  if (output.tx) return [link("/tx/", output.tx, "See the transaction")];
+  if (output.sessionId) return [`Spent ${output.spent} USDC · `, link("/query/", output.sessionId, "See the query")];
+  const { x, y, xp, checkpoint, error } = output.result ?? output;
+  const facts = [
+    x !== undefined && `At (${x}, ${y})`,
+    xp && `${xp} XP`,
+    checkpoint && `found ${checkpoint}`,
+    error && (stops[error] ?? error),
+  ];
+  return [facts.filter(Boolean).join(" · ")];
+}
+
+/**
+ * @param {ToolPart} part
+ * @param {boolean} working
+ */
+function drawTool({ toolName, input, output, errorText, state }, working) {
+  const unfinished = working ? "running" : "interrupted";
+  const status = { "input-available": unfinished, "output-error": "failed", "output-available": output?.status ?? "done" }[state];
+  const detail = element("small", "", errorText);
+  if (output) detail.append(...details(output));
+  const tool = element("div", toolName === "hire" ? "tool hire" : "tool");
+  tool.append(element("strong", "", titles[toolName]?.(input) ?? toolName), element("span", `tag ${tagStyles[status] ?? status}`, status), detail);
+  return tool;
+}
+
+/**
+ * @param {Message} message
+ * @param {string} name The character's.
+ * @param {boolean} [working]
+ */
+export function drawMessage({ role, parts, note }, name, working = false) {
+  const drawn = element("div", `message ${role}${working ? " working" : ""}`);
+  drawn.append(
+    element("span", "unseen", role === "user" ? "You: " : `${name}: `),
+    ...parts.map((part) => (part.type === "text" ? element("p", "", part.text) : drawTool(part, working))),
+  );
+  if (note) drawn.append(element("small", "", note));
+  return drawn;
+}
+
+/** @param {unknown} error */
+export function sentence(error) {
+  const text = (error instanceof Error ? error.message : String(error)).replace(/\.$/, "");
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}
