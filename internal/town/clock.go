@@ -19,21 +19,22 @@ const (
 	roundSeconds = 15
 	// restockSeconds is how long the clock runs on, with nobody about, for house agents whose shelves are low. A firm
 	// that has sold out gets no order, so nothing else would wake it.
-	restockSeconds = 6 * city.DaySeconds
+	restockSeconds  = 6 * city.DaySeconds
+	lowShelfPercent = 40
 )
 
 // Run keeps the clock until ctx ends.
 func (t *Town) Run(ctx context.Context) {
 	var lastAbout int64 // In world time.
 	t.World.View(func(s *city.State) { lastAbout = s.Now })
-	second := time.Second / time.Duration(t.config.Speed)
+	second := t.second()
 	for counted := time.Now(); ctx.Err() == nil; {
 		changed, running := t.World.Changed(), false
 		t.World.View(func(s *city.State) {
 			if t.watched() || t.inPlay(s) {
 				lastAbout, running = s.Now, true
 			} else {
-				running = s.Now < lastAbout+restockSeconds && t.restocking(s)
+				running = s.Now < lastAbout+restockSeconds && !t.stocked(s, lowShelfPercent)
 			}
 		})
 		if !running {
@@ -59,6 +60,11 @@ func (t *Town) Run(ctx context.Context) {
 	}
 }
 
+// second is the real length of a world second.
+func (t *Town) second() time.Duration {
+	return time.Second / time.Duration(t.config.Speed)
+}
+
 func (t *Town) watched() bool {
 	at := t.wokenAt.Load()
 	return at != nil && time.Since(*at) < Attention
@@ -71,9 +77,9 @@ func (t *Town) inPlay(s *city.State) bool {
 }
 
 // advance logs a tick that ends at the given real time, and lets the house agents play if a round has begun.
-func (t *Town) advance(turn *turn, seconds int64, _ time.Time) error {
+func (t *Town) advance(turn *turn, seconds int64, at time.Time) error {
 	round := turn.State.Now / roundSeconds
-	if _, err := turn.Record(city.EventTick, city.Tick{Seconds: seconds}); err != nil {
+	if _, err := turn.Record(city.EventTick, city.Tick{Seconds: seconds, At: at.UnixMilli()}); err != nil {
 		return err
 	}
 	if !t.config.HouseAgents || turn.State.Now/roundSeconds == round {
@@ -81,5 +87,3 @@ func (t *Town) advance(turn *turn, seconds int64, _ time.Time) error {
 	}
 	return t.playHouse(turn)
 }
-
-func (t *Town) open(*turn) error { return nil }

@@ -61,11 +61,11 @@ func (t *Town) activeHouse(s *city.State) (active []houseAgent) {
 // playHouse gives each house agent its turn. One acts on its own view alone, and as any player would.
 func (t *Town) playHouse(turn *turn) error {
 	for _, agent := range t.house {
-		who, known := turn.State.AgentByAddress(agent.key.Address())
-		if !known {
-			continue
-		}
 		for range actionsPerRound {
+			who, known := turn.State.AgentByAddress(agent.key.Address())
+			if !known || who.Busy && !who.Parked { // It looks again when it has arrived.
+				break
+			}
 			action, wanted := strategy.Decide(turn.State.View(who.ID))
 			if !wanted {
 				break
@@ -82,4 +82,20 @@ func (t *Town) playHouse(turn *turn) error {
 	return nil
 }
 
-func (t *Town) restocking(*city.State) bool { return false }
+// stocked says whether every house agent that sells to the market is open, with this much of a full shelf.
+func (t *Town) stocked(s *city.State, percent int64) bool {
+	if !t.config.HouseAgents {
+		return true
+	}
+	offers := s.Offers()
+	for _, agent := range t.house {
+		sells := slices.ContainsFunc(offers, func(offer city.Offer) bool {
+			return offer.OwnerAddress == agent.key.Address() &&
+				(offer.Kind == city.OfferService || 100*offer.Available >= percent*strategy.Shelf(offer.Slug))
+		})
+		if !sells && agent.Role != strategy.Farmer {
+			return false
+		}
+	}
+	return true
+}

@@ -118,20 +118,19 @@ func (a *api) state(r *http.Request) (town.Sight, error) {
 	if err := a.limits.reads.admit(player.ID, 1); err != nil {
 		return town.Sight{}, err
 	}
-	sight := a.look(player.ID)
-	if !fading(sight.Self) {
-		return sight, nil
+	if fading(player.Identity) {
+		// A player who is watching its crops grow is present. One event in half the silence says so.
+		err = a.Town.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
+			if now, _ := turn.State.AgentByID(player.ID); fading(now) {
+				_, err = turn.Act(player.key, city.Resume, nil)
+			}
+			return err
+		})
 	}
-	// A player who is watching its crops grow is present. One event in half the silence says so.
-	return sight, a.Town.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
-		if fading(turn.State.View(player.ID).Self) {
-			_, err = turn.Act(player.key, city.Resume, nil)
-		}
-		return err
-	})
+	return a.look(player.ID), err
 }
 
-func fading(self city.Self) bool {
+func fading(self city.Identity) bool {
 	return !self.Parked && self.SilentSeconds > city.SilenceSeconds/2
 }
 

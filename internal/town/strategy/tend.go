@@ -14,7 +14,7 @@ const (
 	runBatches = 20
 
 	seedCycles    = 8
-	harvestCycles = 4
+	harvestCycles = 6
 	// glut is the crop at the Exchange beyond which another harvest would only bring the price down.
 	glut = 200
 
@@ -60,7 +60,7 @@ func (p player) buySeeds(b city.BusinessView) *city.Action {
 	return p.importInput(b, city.ProductSeeds, seedCycles*b.SeedsPerCycle)
 }
 
-// deliver waits for a full barn, since each delivery starts a long cooldown.
+// deliver waits for a large harvest, since each delivery starts a long cooldown.
 func (p player) deliver(b city.BusinessView) *city.Action {
 	action := city.Action{Type: city.DeliverFarmProduce, BusinessID: b.ID}
 	growing := b.Batch != nil && b.Stock < harvestCycles*b.OutputPerCycle
@@ -70,8 +70,9 @@ func (p player) deliver(b city.BusinessView) *city.Action {
 	return &action
 }
 
-func shelf(b city.BusinessView) int64 {
-	if b.Product == flour {
+// Shelf is the stock of a product that the strategy aims to hold.
+func Shelf(product string) int64 {
+	if product == flour {
 		return flourShelf
 	}
 	return otherShelf
@@ -79,7 +80,7 @@ func shelf(b city.BusinessView) int64 {
 
 // batchesShort is how many batches would fill the shelf.
 func batchesShort(b city.BusinessView) int64 {
-	short := shelf(b) - b.Stock
+	short := Shelf(b.Product) - b.Stock
 	if b.Batch != nil {
 		short -= b.Batch.Quantity
 	}
@@ -122,7 +123,7 @@ func (p player) produce(b city.BusinessView) *city.Action {
 func (p player) buyInput(b city.BusinessView, input city.Input) *city.Action {
 	provided := (b.InputInventory[input.Product].Quantity + incoming(b, input.Product)) / input.Quantity
 	batches := batchesShort(b) - provided
-	if batches*b.ProductionPlan.OutputQuantity < shelf(b)/4 {
+	if batches*b.ProductionPlan.OutputQuantity < Shelf(b.Product)/4 {
 		return nil
 	}
 	return cmp.Or(p.importInput(b, input.Product, batches*input.Quantity), p.orderInput(b, input, batches))
@@ -159,7 +160,7 @@ func (p player) goodsPrice(b city.BusinessView) city.Coins {
 	}
 	usual := max(p.ProductRegistry[b.Product].Value, cost*markupPercent/100/b.ProductionPlan.OutputQuantity)
 	dear := usual * scarcityPercent / 100
-	if b.UnitsSold > 0 && (b.Stock < shelf(b)/5 || b.Stock < shelf(b)/2 && b.Price > usual) {
+	if b.UnitsSold > 0 && (b.Stock < Shelf(b.Product)/5 || b.Stock < Shelf(b.Product)/2 && b.Price > usual) {
 		return dear
 	}
 	return usual
