@@ -120,16 +120,30 @@ func parseParams(event world.Event) (Action, error) {
 	return action, action.check(fields)
 }
 
-func decodeAction(data []byte) (action Action, fields map[string]json.RawMessage, err error) {
+// decodeAction also gives the set of fields that have a value, which are the ones that get checked. So it refuses a
+// repeated field, whose second value could hide the first.
+func decodeAction(data []byte) (action Action, given map[string]bool, err error) {
 	if err := decode(data, &action); err != nil {
 		return action, nil, err
 	}
-	if err := json.Unmarshal(data, &fields); err != nil {
+	given = map[string]bool{}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for _, err = decoder.Token(); err == nil && decoder.More(); {
+		var value json.RawMessage
+		key, _ := decoder.Token() // The object has already been read once.
+		field, _ := key.(string)
+		if _, repeated := given[field]; repeated {
+			return action, nil, world.Malformed("%.40q is given twice", field)
+		}
+		err = decoder.Decode(&value)
+		// Models often write null or "" for a field that they mean to leave out.
+		given[field] = string(value) != "null" && string(value) != `""`
+	}
+	if err != nil {
 		return action, nil, world.Malformed("%v", err)
 	}
-	// Models often write null or "" for a field that they mean to leave out.
-	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" || string(value) == `""` })
-	return action, fields, nil
+	maps.DeleteFunc(given, func(_ string, hasValue bool) bool { return !hasValue })
+	return action, given, nil
 }
 
 // decode reads one JSON object that has no unknown fields.
@@ -157,13 +171,13 @@ func decode(data []byte, into any) error {
 	return nil
 }
 
-func (a Action) check(given map[string]json.RawMessage) error {
+func (a Action) check(given map[string]bool) error {
 	rule, known := actionRules[a.Type]
 	if !known {
 		return world.Malformed("%.60q is not a type of action", a.Type)
 	}
 	for _, field := range rule.required {
-		if given[field] == nil {
+		if !given[field] {
 			return world.Malformed("%s needs %s", a.Type, field)
 		}
 	}

@@ -35,6 +35,5 @@ const (
 	// Outside orders.
 	CodeOrderConflict = "order_conflict"
 	CodeOrderEnded    = "order_ended"
-	CodeJobRunning    = "job_running"
 	CodePayeeChanged  = "payee_changed"
 )

@@ -10,6 +10,7 @@ const (
 	// MaxTickSeconds bounds the work of one tick.
 	MaxTickSeconds   = 3600
 	rejectionSeconds = 45
+	usualWaitSeconds = 30
 	maxWaitSeconds   = 600
 )
 
@@ -73,15 +74,15 @@ const (
 	seedsPerCycle     = 5
 	growthSeconds     = 30
 	outputPerCycle    = 30
-	farmStorage       = 120
+	farmStorage       = 240
 	deliveryCooldown  = 2 * DaySeconds
 	cropValue         = 3
 	maxFarmsPerCrop   = 6
 	exchangeStorage   = 1000
-	maxConsignments   = 100
+	maxLotsPerFarmer  = 8
 	commissionPercent = 10
 	scarceUnits       = 20
-	glutUnits         = 240
+	glutUnits         = 400
 	procurementAge    = 2 * DaySeconds
 	procurementUnits  = 20
 )
@@ -117,14 +118,14 @@ const (
 	maxSlug       = 40
 	maxName       = 40
 	maxLabel      = 60
-	maxID         = 120
+	maxID         = 200
 	maxProse      = 300
 	maxIndustries = 8
 
 	keptNews          = 60
 	keptDecisions     = 20
 	keptContracts     = 60
-	keptOrders        = 200
+	keptOrders        = 1000
 	keptRejections    = 10
 	keptDays          = 7
 	keptPerBusiness   = 8

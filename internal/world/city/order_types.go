@@ -13,10 +13,12 @@ type Offer struct {
 	// Slug is the id of the product or service.
 	Slug string `json:"slug"`
 	// Name is the business's, and ProductName that of what it sells. Players wrote both.
-	Name         string `json:"name"`
-	ProductName  string `json:"productName"`
-	UnitPrice    Coins  `json:"unitPrice"`
-	Available    int64  `json:"available"`
+	Name        string `json:"name"`
+	ProductName string `json:"productName"`
+	UnitPrice   Coins  `json:"unitPrice"`
+	Available   int64  `json:"available"`
+	// Capacity is how many jobs a service firm can run at once. It is on offer even when all are taken.
+	Capacity     int64  `json:"capacity,omitempty"`
 	OwnerID      string `json:"ownerId"`
 	OwnerAddress string `json:"ownerAddress"`
 	OwnerHeld    bool   `json:"ownerHeld"`
@@ -24,7 +26,7 @@ type Offer struct {
 
 // OrderReserve is the params of an order_reserve event. The result of all three order events is an Order.
 type OrderReserve struct {
-	// Key names the order, in up to 120 characters.
+	// Key names the order, in up to 200 characters.
 	Key          string `json:"key"`
 	Payer        string `json:"payer"`
 	Nonce        int64  `json:"nonce,string"`

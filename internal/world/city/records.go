@@ -25,7 +25,6 @@ type Agent struct {
 	Vehicle    *Vehicle `json:"vehicle"`
 	Loan       *Loan    `json:"loan"`
 	Defaulted  bool     `json:"defaulted"`
-	EmployerID string   `json:"employerBusinessId,omitempty"`
 	QuestsDone []string `json:"questsDone"`
 
 	Position Point `json:"position"`
@@ -79,11 +78,13 @@ type Trip struct {
 
 // TaskOutcome is the end of a task. Code is set if it was refused on arrival.
 type TaskOutcome struct {
-	Type    string `json:"type"`
-	OK      bool   `json:"ok"`
-	Code    string `json:"code,omitempty"`
-	Message string `json:"message"`
-	At      int64  `json:"at"`
+	// LogPosition is the event that began the task.
+	LogPosition int64  `json:"logPosition"`
+	Type        string `json:"type"`
+	OK          bool   `json:"ok"`
+	Code        string `json:"code,omitempty"`
+	Message     string `json:"message"`
+	At          int64  `json:"at"`
 }
 
 // Refusal is a rejection that the city remembers for a while.
@@ -267,9 +268,10 @@ type Sale struct {
 
 // News is a sentence of the city's about something that happened. The names in it are players' text.
 type News struct {
-	At   int64  `json:"at"`
-	Kind string `json:"kind"`
-	Text string `json:"text"`
+	LogPosition int64  `json:"logPosition"`
+	At          int64  `json:"at"`
+	Kind        string `json:"kind"`
+	Text        string `json:"text"`
 	// Product is what it was about, if anything.
 	Product string `json:"product,omitempty"`
 }

@@ -44,6 +44,7 @@ type Self struct {
 	Debt        Coins    `json:"debt"`
 	PlotIDs     []string `json:"plotIds"`
 	BusinessIDs []string `json:"businessIds"`
+	EmployerID  string   `json:"employerBusinessId,omitempty"`
 }
 
 // AgentSummary is what everybody can see of a character.
