@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -91,6 +92,7 @@ func (c change) id() string {
 
 // pass makes the writes that are due. One that fails is tried again later, and holds up no other.
 func (l *lister) pass(ctx context.Context, stalls []stall) error {
+	maps.DeleteFunc(l.paces, func(_ string, p *firmPace) bool { return p.rested() })
 	if len(l.due(stalls)) == 0 {
 		return nil
 	}
@@ -146,11 +148,7 @@ func (l *lister) due(stalls []stall) []change {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for id := range l.setbacks {
-		if !wanted[id] {
-			delete(l.setbacks, id)
-		}
-	}
+	maps.DeleteFunc(l.setbacks, func(id string, _ setback) bool { return !wanted[id] })
 	changes = slices.DeleteFunc(changes, func(c change) bool { return time.Now().Before(l.setbacks[c.id()].retry) })
 	slices.SortStableFunc(changes, func(a, b change) int {
 		return cmp.Or(cmp.Compare(min(len(a.ID), 1), min(len(b.ID), 1)), l.paceOf(a.firm).tried.Compare(l.paceOf(b.firm).tried))
@@ -209,6 +207,11 @@ func (l *lister) paceOf(firm string) *firmPace {
 	return l.paces[firm]
 }
 
+// rested says that a new pace would allow no more than this one does.
+func (p *firmPace) rested() bool {
+	return p.changes.Tokens() >= changeBurst && p.registrations.Tokens() >= registerBurst
+}
+
 func (p *firmPace) limiter(listed bool) *rate.Limiter {
 	if listed {
 		return p.changes
@@ -238,8 +241,17 @@ func (l *lister) note(id string, cause error) {
 func (l *lister) whyNot(id string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if held, ok := l.setbacks[id]; ok {
-		return held.cause.Error()
+	cause := l.setbacks[id].cause
+	if theirs, ok := errors.AsType[*noTrustline](cause); ok {
+		return theirs.Error()
+	}
+	for _, public := range []error{errFeesLow, registry.ErrIDTaken} { // Any other may name the operator's RPC server.
+		if errors.Is(cause, public) {
+			return public.Error()
+		}
+	}
+	if cause != nil {
+		return "its listing could not be written, and will be tried again"
 	}
 	return "its listing is waiting its turn"
 }

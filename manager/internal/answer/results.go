@@ -40,9 +40,9 @@ func result(step session.Step, all []session.Step) string {
 	case capability.Price:
 		return word(step, func(out capability.PriceOutput) string { return priceResult(in, out) })
 	case capability.News:
-		return word(step, func(out capability.NewsOutput) string { return newsResult(newsTitle(in), out) })
+		return word(step, func(out capability.NewsOutput) string { return newsResult(in, out) })
 	case capability.CityNews:
-		return word(step, func(out capability.NewsOutput) string { return newsResult(cityNewsTitle(in), out) })
+		return word(step, func(out capability.NewsOutput) string { return cityNewsResult(in, out) })
 	case capability.Sentiment:
 		return word(step, func(out capability.SentimentOutput) string {
 			return fmt.Sprintf("The sentiment of %s is %s (score %.2f, from -1 to 1).", subject(in, needs), out.Label, *out.Score)
@@ -117,14 +117,8 @@ func newsTitle(in input) string {
 	return title
 }
 
-func cityNewsTitle(in input) string {
-	if in.Topic == "" {
-		return "news from the city"
-	}
-	return "news on " + line(in.Topic) + " from the city"
-}
-
-func newsResult(title string, out capability.NewsOutput) string {
+func newsResult(in input, out capability.NewsOutput) string {
+	title := newsTitle(in)
 	lines := []string{strings.ToUpper(title[:1]) + title[1:] + ":"}
 	for i, item := range out.Items[:min(len(out.Items), capability.MaxNewsItems)] {
 		headline := line(item.Title)
