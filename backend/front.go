@@ -63,7 +63,7 @@ func (n *Node) listen() (*front, error) {
 		listener, address, err = f.bind(n.Settings.TLSListen)
 	}
 	if err != nil {
-		f.close()
+		f.close(closeWait)
 		return nil, err
 	}
 	f.tlsURL, f.certificate = "https://"+dialable(address).String(), path
@@ -135,8 +135,8 @@ func askToRetry(w http.ResponseWriter, r *http.Request, message string) {
 	(&wire.Error{Status: http.StatusServiceUnavailable, Message: message}).Write(w)
 }
 
-func (f *front) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
+func (f *front) close(wait time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
 	if f.server.Shutdown(ctx) != nil {
 		_ = f.server.Close()

@@ -24,8 +24,8 @@ import (
 const (
 	// flushTimeout is how long a node that is stopping waits for its results to be recorded. The rest go next time.
 	flushTimeout = 30 * time.Second
-	// handOverWait is all that a stopping server gives its queries, when another would finish them.
-	handOverWait = time.Second
+	// handOverWait is all that a stopping server gives its queries, and then its requests, when another would finish them.
+	handOverWait = 500 * time.Millisecond
 	// leaveWait ends a stopping node's wait for a shared database that is away.
 	leaveWait = flushTimeout + 2*closeWait
 )
@@ -221,8 +221,10 @@ func (n *Node) Close() error {
 		failures = append(failures, n.parts.Manager.Close())
 	}
 	n.endLife()
-	if n.front != nil {
-		n.front.close()
+	if n.handingOver {
+		n.front.close(handOverWait)
+	} else if n.front != nil {
+		n.front.close(closeWait)
 	}
 	n.background.Wait()
 	if n.worlds != nil {

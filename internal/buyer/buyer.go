@@ -93,7 +93,7 @@ func New(cfg Config) *Buyer {
 // An error is our own. Unless it is a *NotSentError, the price may still be held, and a later Buy or Resume goes on from
 // there. So ctx should be the process's life, and limits the way to stop new spending.
 func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, error) {
-	unlock, err := b.cfg.DB.Lock(ctx, "purchase/"+order.key())
+	unlock, err := b.cfg.DB.Lock(ctx, order.lockName())
 	if err != nil {
 		return Purchase{}, err
 	}
@@ -124,8 +124,8 @@ func (b *Buyer) Has(ctx context.Context, order Order) (bool, error) {
 	return count > 0, err
 }
 
-// Resume follows every purchase that is still open to its end. It signs no new payment. One that someone
-// else is following is only waited for.
+// Resume follows every purchase that is still open to its end. It signs no new payment. On a shared
+// database it leaves alone those that are being followed.
 func (b *Buyer) Resume(ctx context.Context) error {
 	var open []Purchase
 	if err := b.cfg.DB.Read(ctx).Select("job", "attempt", "wallet").Where("closed = 0").Find(&open).Error; err != nil {
@@ -134,10 +134,26 @@ func (b *Buyer) Resume(ctx context.Context) error {
 	failures := make([]error, len(open))
 	var group sync.WaitGroup
 	for i, purchase := range open {
-		group.Go(func() { _, failures[i] = b.Buy(ctx, purchase.Order, nil) })
+		group.Go(func() {
+			if !b.cfg.DB.Shared() || !b.isFollowed(ctx, purchase.Order) {
+				_, failures[i] = b.Buy(ctx, purchase.Order, nil)
+			}
+		})
 	}
 	group.Wait()
 	return errors.Join(failures...)
+}
+
+func (b *Buyer) isFollowed(ctx context.Context, order Order) bool {
+	unlock, err := b.cfg.DB.TryLock(ctx, order.lockName())
+	if err == nil {
+		unlock()
+	}
+	return errors.Is(err, store.ErrLocked)
+}
+
+func (o Order) lockName() string {
+	return "purchase/" + o.key()
 }
 
 // deal is one purchase in progress.

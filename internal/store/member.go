@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -51,14 +49,19 @@ type member struct {
 	departed chan struct{}
 }
 
-func join(ctx context.Context, config *pgxpool.Config) (*member, error) {
+// connectionName is what the server calls a node's connections.
+func connectionName(id string) string {
+	return "souk " + id
+}
+
+func join(ctx context.Context, id string, config *pgxpool.Config) (*member, error) {
 	config = config.Copy()
 	config.MaxConns, config.MinConns = 1, 0
 	pulse, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	m := &member{id: strings.ToLower(rand.Text()[:12]), pulse: pulse, turn: make(chan struct{}, 1), departed: make(chan struct{})}
+	m := &member{id: id, pulse: pulse, turn: make(chan struct{}, 1), departed: make(chan struct{})}
 	if _, err := pulse.Exec(ctx, "INSERT INTO nodes (id, url, beats, writes) VALUES ($1, '', 0, 0)", m.id); err != nil {
 		pulse.Close()
 		return nil, err
@@ -133,6 +136,8 @@ func (m *member) evictSilent(ctx context.Context, seen map[string]sighting) erro
 		if other.silent < longestSilence {
 			continue
 		}
+		// idleLimit does not cover a transaction that froze in the middle of a statement. Without the right to end it, wait.
+		_, _ = m.pulse.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1", connectionName(id))
 		// A write in progress holds its node's row. So it ends before the eviction, and no later one begins.
 		_, err := m.pulse.Exec(ctx, "DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE id = $1 AND beats = $2 FOR UPDATE SKIP LOCKED)",
 			id, other.beats)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -75,7 +76,6 @@ func parseURL(text string) (*pgxpool.Config, error) {
 	connection := config.ConnConfig
 	connection.Password = cmp.Or(password, connection.Password)
 	connection.ConnectTimeout = cmp.Or(connection.ConnectTimeout, connectTimeout)
-	connection.RuntimeParams["application_name"] = "souk"
 	connection.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(idleLimit.Milliseconds(), 10)
 	return config, nil
 }
@@ -104,6 +104,8 @@ func lookUpLoopback(ctx context.Context, host string) ([]string, error) {
 }
 
 func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err error) {
+	id := strings.ToLower(rand.Text()[:12])
+	config.ConnConfig.RuntimeParams["application_name"] = connectionName(id)
 	if db.postgres, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err err
 	if err := db.migratePostgres(ctx, config.ConnConfig); err != nil {
 		return err
 	}
-	if db.member, err = join(ctx, config); err != nil {
+	if db.member, err = join(ctx, id, config); err != nil {
 		return err
 	}
 	if db.writer, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: db.writePool}}}, ormConfig()); err != nil {

@@ -1,0 +1,174 @@
+//go:build unix
+
+package nodes
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"souk/internal/localnet/localnettest"
+	"souk/internal/money"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/store/storetest"
+	"souk/internal/wire"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+const sum = "What is 17 * 23?"
+
+func TestThreeNodes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs three servers and PostgreSQL, and waits for takeovers")
+	}
+	c := startCluster(t)
+	for _, part := range []struct {
+		name string
+		test func(*testing.T)
+	}{
+		{"they set up one market", c.testSetUp},
+		{"a node that does not fit is refused", c.testRefusals},
+		{"any node follows and cancels a session", c.testAnySession},
+		{"a cap holds when they race for it", c.testCapRace},
+		{"one payment sent to all buys one job", c.testOnePayment},
+		{"all serve the worlds", c.testWorldsEverywhere},
+		{"a crash of the database loses nothing", c.testDatabaseCrash},
+		{"a frozen node's query and worlds go on, and it wakes to pay nothing", c.testFreeze},
+		{"a killed node's sale is finished by another", c.testKill},
+		{"a node that is stopped hands over", c.testStop},
+		{"the books agree with the chain", c.testBooks},
+	} {
+		if !t.Run(part.name, part.test) {
+			return
+		}
+	}
+}
+
+func (c *cluster) testSetUp(t *testing.T) {
+	uses, hosts := map[string]int{}, map[string]bool{}
+	for _, n := range c.nodes {
+		equal(t, "the registry", n.ContractID, c.nodes[0].ContractID)
+		for _, channel := range souktest.Get[x402.Supported](t, n.Server, "/facilitator/supported").Signers["stellar:*"][1:] {
+			uses[channel]++
+		}
+		for _, agent := range souktest.Get[wire.Agents](t, n.Server, "/api/agents").Agents {
+			host, _, _ := strings.Cut(agent.Endpoint, "/agents/")
+			hosts[host] = true
+		}
+	}
+	equal(t, "different channel accounts", len(uses), 4*len(c.nodes))
+	equal(t, "addresses in the listings", len(hosts), 1)
+}
+
+func (c *cluster) testRefusals(t *testing.T) {
+	database, chain := "SOUK_DATABASE_URL="+c.database.URL, "SOUK_RPC_URL="+c.net.RPCURL
+	fits := []string{database, chain, keySeed, souktest.WithCity}
+	for _, wrong := range []struct{ change, complaint string }{
+		{"SOUK_RPC_URL=", "must share a chain"},
+		{"SOUK_RPC_URL=" + localnettest.Start(t).RPCURL, "find the registry"},
+		{"SOUK_KEY_SEED=", "SOUK_KEY_SEED, or a copy"},
+		{keySeed + ", and another", "the other nodes' manager key"},
+		{"SOUK_NETWORK=testnet", "belongs to the local network"},
+		{"CONTRACT_ID=CANOTHER", "belongs to the registry"},
+		{"SOUK_PUBLIC_URL=http://127.0.0.1:1", "the same --public-url"},
+		{"SOUK_CITY=false", "--city=true"},
+		{strings.Replace(database, "/postgres?", "/missing?", 1), `"missing" does not exist`},
+	} {
+		result := souktest.New(t, append(slices.Clone(fits), wrong.change)...).Run("serve", "--listen", "127.0.0.1:0")
+		if result.Status == 0 || !strings.Contains(result.Stderr, wrong.complaint) || strings.Contains(result.Stderr, storetest.Password) {
+			t.Errorf("%s: status %d: %s", wrong.change, result.Status, result.Stderr)
+		}
+	}
+	passing := souktest.New(t, fits...)
+	equal(t, "a command in a folder of its own", souktest.JSON[session.Session](passing, "ask", sum).Status, session.Done)
+	passing.Env = nil
+	if result := passing.Run("ask", sum); !strings.Contains(result.Stderr, "needs --database-url") {
+		t.Errorf("a shared folder with no database: %+v", result)
+	}
+}
+
+func (c *cluster) testAnySession(t *testing.T) {
+	const query = "Get the price of bitcoin, then multiply it by 3"
+	reached, letGo := c.holdPrices(t, "BTC")
+	id := c.nodes[0].submit(t, query, "Idempotency-Key", "once")
+	<-reached
+	equal(t, "a repeat at another node", c.nodes[1].submit(t, query, "Idempotency-Key", "once"), id)
+	equal(t, "cancelling", c.nodes[2].Call(t, http.MethodPost, "/api/cancel/"+id, "").Status, http.StatusAccepted)
+	go letGo()
+	s := c.nodes[1].ended(t, id)
+	equal(t, "the session", s.Status, session.Cancelled)
+	equal(t, "the hires after it was cancelled", len(s.Steps[1].Hires), 0)
+}
+
+func (c *cluster) testCapRace(t *testing.T) {
+	const affordable, asked = 4, 12
+	first := c.nodes[0].ended(t, c.nodes[0].submit(t, sum))
+	pinned := `{"query":"` + sum + `","pin":["` + first.Steps[0].Hires[0].Agent + `"]}`
+	dailyCap, before := affordable*first.Spent, c.balance(t)
+	key := souktest.JSON[wire.Key](c.nodes[0].user, "keys", "create", "racer", "--per-query", "1", "--per-day", dailyCap.String())
+	authorization := []string{"Authorization", "Bearer " + key.Secret}
+	replies := inParallel(asked, func(i int) souktest.Reply {
+		return c.nodes[i%len(c.nodes)].Call(t, http.MethodPost, "/api/query", pinned, authorization...)
+	})
+	var spent money.Amount
+	for _, reply := range replies {
+		spent += c.nodes[2].ended(t, souktest.Decode[wire.Accepted](t, reply.Body).SessionID, authorization...).Spent
+	}
+	equal(t, "spent by the sessions", spent, dailyCap)
+	equal(t, "spent on the chain", before-c.balance(t), dailyCap)
+}
+
+func (c *cluster) testOnePayment(t *testing.T) {
+	const path, body = "/agents/math/mth_exact", `{"expression":"6*7"}`
+	challenge, err := x402.ReadChallenge(c.nodes[0].Call(t, http.MethodPost, path, body).Header)
+	must(t, err)
+	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: c.net.RPCURL})
+	must(t, err)
+	buyer, offer, header := c.net.Account(t), challenge.Accepts[0], http.Header{}
+	before := c.net.USDC(t, buyer.Address())
+	payload, err := chain.Payer(buyer).Sign(t.Context(), offer)
+	must(t, err)
+	must(t, x402.Payment{Version: x402.Version, Accepted: offer, Payload: payload}.Attach(header))
+	payment := []string{x402.HeaderPayment, header.Get(x402.HeaderPayment)}
+
+	replies := inParallel(9, func(i int) souktest.Reply {
+		return c.nodes[i%len(c.nodes)].Call(t, http.MethodPost, path, body, payment...)
+	})
+	transactions := map[string]bool{}
+	for _, reply := range replies {
+		settlement, err := x402.ReadSettlement(reply.Header)
+		if err != nil || !settlement.Success || !strings.Contains(reply.Body, `"42"`) {
+			t.Errorf("got %+v", reply)
+		}
+		transactions[settlement.Transaction] = true
+	}
+	equal(t, "transactions", len(transactions), 1)
+	equal(t, "paid", money.Amount(before-c.net.USDC(t, buyer.Address())).Atomic(), offer.Amount)
+	equal(t, "another job for it", c.nodes[1].Call(t, http.MethodPost, path, `{"expression":"1+1"}`, payment...).Status, http.StatusConflict)
+}
+
+func (c *cluster) testBooks(t *testing.T) {
+	c.awaitQuiet(t)
+	c.nodes[0].user.Must("audit")
+	for _, n := range c.all {
+		for _, unwanted := range []string{storetest.Password, "a query has stalled"} {
+			if strings.Contains(n.Output(), unwanted) {
+				t.Errorf("the log of %s has %q", n.URL, unwanted)
+			}
+		}
+	}
+}
+
+func inParallel(count int, call func(int) souktest.Reply) []souktest.Reply {
+	replies := make([]souktest.Reply, count)
+	var group sync.WaitGroup
+	for i := range replies {
+		group.Go(func() { replies[i] = call(i) })
+	}
+	group.Wait()
+	return replies
+}
