@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -51,10 +52,10 @@ func (a *app) serveMarketTools(ctx context.Context, cfg mcpmarket.Config) error 
 	})
 	nodes.leases.Go(func() { server.Watch(life, nodes.worthChecking) })
 	err := server.MCP.Run(life, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
-	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
 		return nil
 	}
-	return err
+	return fmt.Errorf("the MCP client, which sends one JSON-RPC message a line, cannot be understood or answered: %w", err)
 }
 
 type keptOpen struct {

@@ -40,18 +40,23 @@ type market struct {
 	operator *keypair.Full
 }
 
-func TestTheMarketOverMCP(t *testing.T) {
-	t.Parallel()
+func startMarket(t testing.TB) *market {
 	m := &market{user: souktest.New(t)}
 	m.Server = m.user.Serve("--trials=false", "--public-url", "https://souk.example")
 	m.net = localnettest.Dial(t, m.URL)
 	chain := stellar.NewClient(stellar.Config{URL: m.net.RPCURL, Network: stellar.Testnet})
 	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), must(registry.At(chain, m.ContractID))
+	return m
+}
 
+func TestTheMarketOverMCP(t *testing.T) {
+	t.Parallel()
+	m := startMarket(t)
 	t.Run("both eras on both transports follow the registry", m.followTheRegistry)
 	t.Run("a key's caps shape its tools", m.keyCaps)
 	t.Run("a direct hire has a receipt", m.receipts)
 	t.Run("a cancelled call signs nothing more", m.cancellation)
+	t.Run("a repeat waits for the call that is running", m.repeatWhileRunning)
 	t.Run("a caller pays from its own wallet", m.ownWallet)
 	t.Run("other sites are refused", m.otherSites)
 	t.Run("many buckets do not flood the list", m.manyBuckets)
@@ -59,7 +64,7 @@ func TestTheMarketOverMCP(t *testing.T) {
 }
 
 // list registers a worker at 0.001 USDC.
-func (m *market) list(t *testing.T, id, capability, endpoint string) {
+func (m *market) list(t testing.TB, id, capability, endpoint string) {
 	must(m.contract.Register(t.Context(), m.operator, registry.Listing{
 		ID: id, Capability: capability, Role: "Listed", Description: "Tells the " + capability, Endpoint: endpoint,
 		Payee: m.operator.Address(), PriceMicro: 1000,
@@ -177,6 +182,30 @@ func (m *market) cancellation(t *testing.T) {
 		})
 		equal(t, "its end", fmt.Sprint(ended.Status, " ", len(ended.Steps[0].Hires), " ", int64(ended.Spent)), "cancelled 1 0")
 	}
+}
+
+func (m *market) repeatWhileRunning(t *testing.T) {
+	answer := make(chan struct{})
+	m.list(t, "patient_one", "patient", m.sell(t, func(w http.ResponseWriter, _ *http.Request) {
+		<-answer
+		fmt.Fprint(w, `{"text":"At last"}`)
+	}))
+	results := make(chan *mcp.CallToolResult)
+	for _, era := range []string{withSessions, sessionless} {
+		c := connect(t, overHTTP(m.URL+"/mcp", ""), era)
+		go func() {
+			results <- must(c.CallTool(t.Context(), &mcp.CallToolParams{
+				Name: "hire_patient", Arguments: json.RawMessage(`{"port":"Oban","idempotency_key":"twice"}`), Meta: mcp.Meta{"progressToken": 1},
+			}))
+		}()
+		<-c.progress
+	}
+	had := m.net.USDC(t, m.operator.Address())
+	close(answer)
+	first, second := string(must(json.Marshal((<-results).StructuredContent))), string(must(json.Marshal((<-results).StructuredContent)))
+	contains(t, first, "At last")
+	equal(t, "the repeat", second, first)
+	equal(t, "what the worker was paid", money.Amount(m.net.USDC(t, m.operator.Address())-had), money.Unit/1000)
 }
 
 func (m *market) otherSites(t *testing.T) {
