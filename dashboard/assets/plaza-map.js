@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 
 /** The game makes a new picture about this often. */
-const pause = 1000;
+const period = 1000;
 
 const canvas = byId("map", HTMLCanvasElement);
 const caption = byId("tick", HTMLElement);
@@ -19,7 +19,8 @@ async function draw() {
 }
 
 export async function watchMap() {
+  const began = performance.now();
   const paused = document.querySelector('[data-action="pause"][aria-pressed="true"]');
   if (!document.hidden && !paused) await draw().catch(() => (caption.textContent = "The game is not answering"));
-  setTimeout(watchMap, pause);
+  setTimeout(watchMap, Math.max(period - (performance.now() - began), period / 2));
 }

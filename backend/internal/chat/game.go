@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	passwordHeader = "X-Workshop-Password"
 	// gameTimeout is far longer than a game waits before it answers that an action is pending.
 	gameTimeout       = time.Minute
 	maxGameReplyBytes = 256 << 10
@@ -200,7 +201,7 @@ func (g *game) send(ctx context.Context, route string, body any) (status int, _ 
 	request.Header.Set("User-Agent", outbound.UserAgent)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("X-Workshop-Password", g.login.Password)
+		request.Header.Set(passwordHeader, g.login.Password)
 		if g.login.Secret != "" {
 			request.Header.Set("Authorization", "Bearer "+g.login.Secret)
 		}
@@ -224,6 +225,8 @@ func (g *game) refusal(status int, data []byte) error {
 	_ = json.Unmarshal(data, &body) // Without a detail, the status speaks.
 	detail := cmp.Or(plaintext.Line(g.login.hide(body.Detail), maxDetailRunes), http.StatusText(status))
 	switch {
+	case status == http.StatusUnauthorized && strings.Contains(body.Detail, passwordHeader): // Our caller has sent no such header.
+		return refuse(status, "the plaza's password is missing or wrong")
 	case status == http.StatusUnauthorized || status == http.StatusUnprocessableEntity || status == http.StatusTooManyRequests:
 		return &wire.Error{Status: status, Message: detail}
 	case status >= http.StatusInternalServerError && status != http.StatusServiceUnavailable:

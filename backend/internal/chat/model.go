@@ -59,7 +59,7 @@ type decision struct {
 // followModel lets the model act only in a message's first answer: asked twice, it might choose otherwise and so do more.
 func (t *Turn) followModel(ctx context.Context) error {
 	for step := 1; ; step++ {
-		mustReply := t.repeated || t.gameFailed || step == maxModelSteps
+		mustReply := t.repeated || step == maxModelSteps
 		d, err := t.decide(ctx, mustReply)
 		switch {
 		case err != nil:
@@ -67,7 +67,7 @@ func (t *Turn) followModel(ctx context.Context) error {
 		case d.Tool == "":
 			t.out.text(t.withFacts(plaintext.Clean(d.Reply)))
 			return nil
-		case mustReply || d.Tool == toolAsk && t.hasUsed(toolAsk):
+		case mustReply || d.Tool == toolAsk && t.hasUsed(toolAsk) || d.Tool != toolAsk && t.gameFailed:
 			t.out.text(t.summary())
 			return nil
 		}

@@ -124,14 +124,14 @@ func readMessage(text string, words vocabulary) plan {
 
 // readClause gives how many clauses it has understood. Within a query, only what is plainly an order counts as one.
 func (p *plan) readClause(clauses []clause, words vocabulary, inQuery bool) int {
-	if said, used := readSpeech(clauses, words); used > 0 {
+	if said, used := readSpeech(clauses, words); used > 0 && (!inQuery || slices.Contains(words.Phrases, said.Phrase)) {
 		p.calls = append(p.calls, call{Tool: toolSay, Input: said})
 		return used
 	}
 	order := closingCourtesy.ReplaceAllString(courtesy.ReplaceAllString(plain(clauses[0].text), ""), "")
 	walking := len(p.calls) > 0 && p.calls[len(p.calls)-1].Tool == toolMove
 	switch walk, isWalk := readWalk(order, signed.MatchString(clauses[0].text)); {
-	case isWalk && (!inQuery || walking || walkVerb.MatchString(order)):
+	case isWalk && (!inQuery || len(walk.calls) > 0 && (walking || walkVerb.MatchString(order))):
 		p.calls, p.notes = append(p.calls, walk.calls...), append(p.notes, walk.notes...)
 	case asksPlace.MatchString(order):
 		p.calls = append(p.calls, call{Tool: toolLook})

@@ -39,6 +39,8 @@ func TestReadMessage(t *testing.T) {
 		"news about the left and the right":              "ask news about the left and the right",
 		"is XLM going up or down?":                       "ask is XLM going up or down?",
 		"take 15% of 80":                                 "ask take 15% of 80",
+		"summarize\nSay what you will. Go to bed.":       "ask summarize\nSay what you will. Go to bed.",
+		"2 + 2 and say thanks":                           "ask 2 + 2 | say Thank you!",
 		"what is 5!":                                     "ask what is 5!",
 		"don't walk left":                                "note As you wish",
 		"walk":                                           "note Which way",

@@ -1,0 +1,106 @@
+package browser
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"souk/internal/wire"
+)
+
+func TestPlazaInChromium(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a node and a browser")
+	}
+	t.Parallel()
+	b := openChromium(t)
+	// A source of prices that keeps a hire waiting for as long as the test needs.
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-held.Done()
+		http.NotFound(w, r)
+	}))
+	t.Cleanup(source.Close)
+	m := serve(t, "--trials=false", "--plaza-password", "sésame ouvre-toi", "--plaza-tick", "20ms", "--source", "coinbase="+source.URL)
+	const idle = `!document.getElementById("regenerate").hidden`
+
+	b.open(m.URL + "/plaza")
+	b.awaitText("#tick", "Tick")
+	b.typeInto("#password", "wrong")
+	b.typeInto("#name", "Ada"+kb.Enter)
+	b.awaitText("#login-problem", "password")
+	eval[string](b, `document.getElementById("password").value = "sésame ouvre-toi"`)
+	b.click("#create")
+	b.awaitText("#character", "Ada")
+
+	b.run("a turn shows its tools, and the map moves on", func(b tab) {
+		picture := `document.getElementById("map").toDataURL("image/jpeg", 0.1)`
+		eval[bool](b, "window.before = "+picture+"; true")
+		b.click("#suggestions button")
+		b.awaitText(".message.assistant p", "I walked 3 tiles right")
+		b.awaitText(".tool", "Say “Hello!”applied")
+		b.await("window.before !== " + picture)
+	})
+
+	b.run("regenerate shows the same hire", func(b tab) {
+		b.await(idle)
+		eval[string](b, `document.getElementById("message").value = "the sentiment of '`+markup+` is great'"`)
+		b.click("#send")
+		b.awaitText(".message.assistant p", "That cost")
+		b.await(idle)
+		const payment = `document.querySelector(".tool.hire a").href`
+		first := eval[string](b, payment)
+		b.click("#regenerate")
+		b.awaitText(".message.assistant p", "Nothing was done or paid for twice")
+		if again := eval[string](b, payment); again != first {
+			b.t.Errorf("the payment was %s, and is now %s", first, again)
+		}
+	})
+
+	b.run("a running turn outlives the page's refresh, and stops", func(b tab) {
+		b.await(idle)
+		b.typeInto("#message", "the price of BTC"+kb.Enter)
+		b.awaitText(".tool.hire", "running")
+		b.typeInto("#message", "half a thou")
+		eval[string](b, `document.querySelector("h1").textContent = "stale"`)
+		m.ask(b.t, wire.Query{Query: "2 + 2"})
+		b.awaitText("h1", "Plaza")
+		b.await(`document.activeElement.value.trim() === "half a thou" && location.search === ""`)
+		b.audit("a running turn")
+		b.click("#stop")
+		b.awaitText(".message small", "Stopped")
+		b.await(`document.activeElement.id === "message"`)
+		release()
+	})
+
+	b.run("each character keeps its own history", func(b tab) {
+		b.open(m.URL + "/plaza")
+		b.awaitText(".message.assistant p", "I walked 3 tiles right")
+		b.click("#leave")
+		b.typeInto("#name", "Bo"+kb.Enter)
+		b.awaitText("#character", "Bo")
+		b.await(`document.querySelectorAll(".message").length === 0`)
+		b.click("#leave")
+		b.do(chromedp.EmulateViewport(360, 740))
+		b.click(`[data-action="theme"]`)
+		b.audit("the list of characters, narrow and in the other theme")
+		b.click(`[aria-label="Play Ada"]`)
+		b.await(`document.querySelectorAll(".message").length === 6`)
+		b.audit("a chat, narrow and in the other theme")
+	})
+
+	b.run("what is stored is bounded", func(b tab) {
+		kept := eval[[]int](b, `import("/assets/plaza-store.js").then(({characters, remember}) => ["short", "long".repeat(1000)].map((text) => {
+			remember({...characters()[0], messages: Array(500).fill({role: "user", parts: [{type: "text", text}]})});
+			return characters()[0].messages.length;
+		}))`)
+		if kept[0] != 200 || kept[1] != 24 {
+			b.t.Errorf("of 500 short and 500 long messages, %v were kept", kept)
+		}
+	})
+}
