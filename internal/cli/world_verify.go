@@ -12,14 +12,20 @@ import (
 
 	"souk/internal/client"
 	"souk/internal/config"
+	"souk/internal/datadir"
 	"souk/internal/plaintext"
+	"souk/internal/store"
 	"souk/internal/world"
+	"souk/internal/world/arena"
+	"souk/internal/world/city"
+	"souk/internal/world/plaza"
+	"souk/internal/world/toolzero"
 )
 
 // maxRange bounds the events that one check prints.
 const maxRange = 10_000
 
-var ruleSets = []world.Rules{}
+var ruleSets = []world.Rules{city.Rules, plaza.Rules, arena.Rules, toolzero.Rules}
 
 var logAddress = regexp.MustCompile(`^(.*)/world/([^/?]+)(/log|/checkpoint)?(\?.*)?$`)
 
@@ -73,10 +79,7 @@ func (a *app) worldVerifyCommand() *cobra.Command {
 					a.server, check.world = parts[1], parts[2]
 				}
 			}
-			a.settings.City = a.settings.City && check.world == "city"
-			return a.useMarket(cmd.Context(), config.Play, func(ctx context.Context, node *client.Client) error {
-				return a.verifyLog(ctx, node, check)
-			})
+			return a.findAndVerifyLog(cmd.Context(), check)
 		},
 	}
 	flags := cmd.Flags()
@@ -102,11 +105,26 @@ func (c *logCheck) readRange(cmd *cobra.Command) error {
 	return nil
 }
 
-func (a *app) verifyLog(ctx context.Context, node *client.Client, check logCheck) error {
+func (a *app) findAndVerifyLog(ctx context.Context, check logCheck) error {
 	dir, err := a.dataDir()
 	if err != nil {
 		return err
 	}
+	if path, isRun := a.toolZeroLog(dir, check.world); isRun && a.server == "" {
+		db, err := store.Open(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return a.verifyLog(ctx, dir, world.NewShelf(db, nil, a.log).Source(check.world), check)
+	}
+	a.settings.City = a.settings.City && check.world == "city"
+	return a.useMarket(ctx, config.Play, func(ctx context.Context, node *client.Client) error {
+		return a.verifyLog(ctx, dir, node.Log(check.world), check)
+	})
+}
+
+func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, log world.Source, check logCheck) error {
 	address := strings.TrimSuffix(a.server, "/") + "/world/" + check.world
 	how, shown := world.Verification{Rules: ruleSets}, &logRange{}
 	if !check.forget {
@@ -123,7 +141,7 @@ func (a *app) verifyLog(ctx context.Context, node *client.Client, check logCheck
 			shown.State = digest.String()
 		}
 	}
-	verified, err := world.Verify(ctx, node.Log(check.world), how)
+	verified, err := world.Verify(ctx, log, how)
 	if fault, ok := errors.AsType[*world.Fault](err); ok {
 		return errors.Join(a.printLogVerdict(logVerdict{World: check.world, Fault: fault}), &exit{status: exitFailed})
 	}
