@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,6 +92,10 @@ func (n *Node) startBridge(ctx context.Context, w *worlds) error {
 			n.Notify("The city's firms are not listed, since no one could reach them. To list them, give --public-url.")
 		}
 		return nil
+	}
+	behind := slices.ContainsFunc(b.Market().Firms, func(firm bridge.Firm) bool { return !firm.Listed })
+	if behind && (!n.Settings.Embedded() || n.Settings.LedgerClose != 0) {
+		n.Notify("Listing the city's firms, which takes a ledger each.")
 	}
 	first, cancel := context.WithTimeout(ctx, firstSyncWait)
 	defer cancel()

@@ -144,7 +144,8 @@ func (s survey) news(in capability.CityNewsInput) (capability.NewsOutput, error)
 	out := capability.NewsOutput{Via: "the city's own records"}
 	for _, event := range s.latest(in.Topic, cmp.Or(in.Limit, defaultNewsItems)) {
 		out.Items = append(out.Items, capability.NewsItem{
-			Title: event.Text, URL: s.logURL, Source: sourceName, PublishedAt: fmt.Sprintf("day %d", s.dayOf(event.At)),
+			Title: event.Text, URL: fmt.Sprint(s.logURL, "?from=", event.LogPosition),
+			Source: sourceName, PublishedAt: fmt.Sprintf("day %d", s.dayOf(event.At)),
 		})
 	}
 	switch {

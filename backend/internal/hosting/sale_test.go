@@ -140,6 +140,16 @@ func TestSales(t *testing.T) {
 		equal(t, "stock", r.stock(f), 30)
 	})
 
+	t.Run("a nonce that was spent on something else is a void", func(t *testing.T) {
+		r.crashAt(t, afterReply, r.sign(t, r.Net.Account(t), row, two))
+		claim := must(r.fuse.Load(t.Context(), must(r.fuse.Unclosed(t.Context()))[0]))
+		claim.State = x402.Unclear
+		if err := r.bridge.Abandoned(t.Context(), claim); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "stock", r.stock(f), 30)
+	})
+
 	t.Run("a payer who keeps cancelling is declined", func(t *testing.T) {
 		buyer := r.Net.Account(t)
 		for range 5 {
@@ -217,5 +227,13 @@ func TestAuditFindsFaultyOrders(t *testing.T) {
 	if err := r.db.Write(context.Background(), func(tx *store.Tx) error { return tx.Exec("DELETE FROM claims WHERE claim_key = ?", key).Error }); err != nil {
 		t.Fatal(err)
 	}
-	finds("is stuck")
+	finds("the paywall has no claim on its payment")
+
+	held := r.view(buyer).Self.HeldGoods["lantern"]
+	stopped(afterSettle)
+	r.Net.Advance(30 * 24 * time.Hour)
+	r.Net.Account(t) // The network forgets as it writes.
+	r.reconcile(t)
+	equal(t, "goods kept for a payment whose history is gone", r.view(buyer).Self.HeldGoods["lantern"]-held, 2)
+	finds("its payment is unclear")
 }

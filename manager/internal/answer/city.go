@@ -14,7 +14,7 @@ func cityNewsTitle(in input) string {
 	return "news on " + line(in.Topic) + " from the city"
 }
 
-// cityNewsResult gives the source once, since every item has the same.
+// cityNewsResult gives the source once, with the link to the latest item.
 func cityNewsResult(in input, out capability.NewsOutput) string {
 	lines := []string{"The " + cityNewsTitle(in) + ":"}
 	for i, item := range out.Items[:min(len(out.Items), capability.MaxNewsItems)] {

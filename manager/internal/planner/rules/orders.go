@@ -82,7 +82,7 @@ func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
 	}
 	for start := 0; start < min(len(item), mostProductWords) && len(products) > 0; start++ {
 		for end := start + 1; end <= min(len(item), start+mostProductWords); end++ {
-			if end-start <= to-from || item[start].In(punctuation) || item[end-1].In(punctuation) {
+			if end-start <= to-from || item[start].In(punctuation) || item[end-1].In(punctuation) || item[start:end].Count(lex.Quote, lex.URL) > 0 {
 				continue
 			}
 			said := strings.ToLower(item[start:end].Raw())
