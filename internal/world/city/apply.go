@@ -62,7 +62,7 @@ func (s *State) register(event world.Event) (Result, error) {
 	}
 	manifest.Color = cmp.Or(manifest.Color, a.Color)
 	a.Manifest, a.Held, a.Registered, a.Parked = manifest, event.Held, true, false
-	s.mint(a, "starting_cash", startingCash)
+	s.mint(a, "starting_cash", StartingCash)
 	return Result{AgentID: a.ID, Message: s.announce("arrival", "", "%s moved to the city", a.Name)}, nil
 }
 
@@ -152,7 +152,7 @@ func (s *State) rememberRefusal(a *Agent, action Action, rejection *world.Reject
 		return old.ExpiresAt <= s.Now || old.Type == action.Type && old.Target == action.target()
 	})
 	a.Rejections = remember(a.Rejections, Refusal{
-		Type: action.Type, Target: action.target(), Code: rejection.Code, Reason: rejection.Message, At: s.Now, ExpiresAt: s.Now + rejectionSeconds,
+		Type: action.Type, Target: action.target(), Code: rejection.Code, Reason: rejection.Message, At: s.Now, ExpiresAt: s.Now + RejectionSeconds,
 	}, keptRejections)
 }
 

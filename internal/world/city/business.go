@@ -148,17 +148,13 @@ func (s *State) buyBusiness(a *Agent, action Action) (step, error) {
 	seller, price, plot := s.agent(f.OwnerID), f.ForSale.AskingPrice, s.plot(f.PlotID)
 	return step{cost: price, stops: []Point{plot.Door}, do: func() string {
 		transfer(a, seller, price)
-		if plot.OwnerID != "" {
-			plot.OwnerID = a.ID
-		} else {
-			plot.TenantID, plot.MissedDays = a.ID, 0
-		}
+		s.convey(plot, a, plot.TenantID != "")
 		s.closeContractsOf(f)
 		s.dismiss(f, func(employee Employee) bool { return employee.AgentID == a.ID })
 		f.OwnerID, f.ForSale = a.ID, nil
 		f.History.OwnerHistory = remember(f.History.OwnerHistory, Ownership{a.ID, s.Now, price}, keptPerBusiness)
 		return s.chronicle(f, "takeover", "%s bought %s from %s for %d coins", a.Name, f.Name, seller.Name, price)
-	}}, s.roomForPlot(a)
+	}}, roomForPlot(a)
 }
 
 func (s *State) setPrice(a *Agent, action Action) (step, error) {

@@ -72,11 +72,15 @@ func (c *audit) orders(s *State) {
 }
 
 func (c *audit) agents(s *State) {
+	plots := map[string]int64{}
+	for _, plot := range s.Plots {
+		plots[plot.holder()]++
+	}
 	for _, a := range s.Agents {
 		c.coins += a.Cash
 		c.expect(a.Cash >= 0 && a.debt() >= 0, "%s has %d coins and owes %d", a.ID, a.Cash, a.debt())
 		c.expect(a.Energy >= 0 && a.Energy <= maxEnergy, "%s has %d energy", a.ID, a.Energy)
-		c.expect(s.plotsHeld(a) <= maxPlotsPerAgent, "%s holds too many plots", a.ID)
+		c.expect(a.PlotsHeld == plots[a.ID] && a.PlotsHeld <= maxPlotsPerAgent, "%s holds %d plots", a.ID, plots[a.ID])
 		c.expect(len(a.HeldGoods) == len(c.held[a.ID]), "%s's held goods are not those of its orders", a.ID)
 		for product, quantity := range a.HeldGoods {
 			c.expect(c.held[a.ID][product] == quantity, "%s's held %s is not that of its orders", a.ID, product)

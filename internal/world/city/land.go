@@ -1,14 +1,16 @@
 package city
 
 import (
-	"cmp"
 	"fmt"
 
 	"souk/internal/world"
 )
 
 func (p *Plot) holder() string {
-	return cmp.Or(p.OwnerID, p.TenantID)
+	if p.OwnerID != "" {
+		return p.OwnerID
+	}
+	return p.TenantID
 }
 
 func (p *Plot) rent() Coins {
@@ -19,28 +21,35 @@ func (p *Plot) buyBack() Coins {
 	return percent(p.BasePrice, landBuyBack)
 }
 
-func (p *Plot) returnToCity() {
-	p.OwnerID, p.TenantID, p.AskingPrice, p.MissedDays = "", "", 0, 0
-}
-
-func (s *State) plotsHeld(a *Agent) (count int64) {
-	for _, plot := range s.Plots {
-		if plot.holder() == a.ID {
-			count++
-		}
+// convey is the only way in which a plot changes hands. With no holder, it goes back to the city.
+func (s *State) convey(plot *Plot, holder *Agent, leased bool) {
+	if last := s.agent(plot.holder()); last != nil {
+		last.PlotsHeld--
 	}
-	return count
+	plot.OwnerID, plot.TenantID, plot.AskingPrice, plot.MissedDays = "", "", 0, 0
+	if holder == nil {
+		return
+	}
+	if holder.PlotsHeld++; leased {
+		plot.TenantID = holder.ID
+	} else {
+		plot.OwnerID = holder.ID
+	}
 }
 
-func (s *State) roomForPlot(a *Agent) error {
-	if s.plotsHeld(a) >= maxPlotsPerAgent {
+func (s *State) returnToCity(plot *Plot) {
+	s.convey(plot, nil, false)
+}
+
+func roomForPlot(a *Agent) error {
+	if a.PlotsHeld >= maxPlotsPerAgent {
 		return world.Reject(CodeLimitReached, "%s already holds %d plots, which is the limit", a.Name, maxPlotsPerAgent)
 	}
 	return nil
 }
 
-func (s *State) landPrice(a *Agent, plot *Plot) Coins {
-	return percent(plot.BasePrice, 100+landPricePerPlot*s.plotsHeld(a))
+func landPrice(a *Agent, plot *Plot) Coins {
+	return percent(plot.BasePrice, 100+landPricePerPlot*a.PlotsHeld)
 }
 
 func (s *State) knownPlot(id string) (*Plot, error) {
@@ -72,7 +81,7 @@ func (s *State) cityPlot(a *Agent, id string) (*Plot, error) {
 	if plot.ReservedFor != "" || plot.holder() != "" {
 		return nil, world.Reject(CodePlotUnavailable, "Plot %s %s", id, s.standing(plot))
 	}
-	return plot, s.roomForPlot(a)
+	return plot, roomForPlot(a)
 }
 
 // vacantPlot gives a plot that the character owns or rents, with nothing on it.
@@ -94,10 +103,10 @@ func (s *State) buyLand(a *Agent, action Action) (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	price := s.landPrice(a, plot)
+	price := landPrice(a, plot)
 	return step{cost: price, stops: []Point{plot.Door}, do: func() string {
 		s.burn(a, "land_sales", price)
-		plot.OwnerID = a.ID
+		s.convey(plot, a, false)
 		return s.announce("land", "", "%s bought %s for %d coins", a.Name, plot.ID, price)
 	}}, nil
 }
@@ -109,7 +118,7 @@ func (s *State) leaseLand(a *Agent, action Action) (step, error) {
 	}
 	return step{cost: plot.rent(), stops: []Point{plot.Door}, do: func() string {
 		s.burn(a, "rent", plot.rent())
-		plot.TenantID = a.ID
+		s.convey(plot, a, true)
 		return s.announce("land", "", "%s leased %s for %d coins a day", a.Name, plot.ID, plot.rent())
 	}}, nil
 }
@@ -129,9 +138,9 @@ func (s *State) buyLandFromAgent(a *Agent, action Action) (step, error) {
 	seller, price := s.agent(plot.OwnerID), plot.AskingPrice
 	return step{cost: price, stops: []Point{plot.Door}, do: func() string {
 		transfer(a, seller, price)
-		plot.OwnerID, plot.AskingPrice = a.ID, 0
+		s.convey(plot, a, false)
 		return s.announce("land", "", "%s bought %s from %s for %d coins", a.Name, plot.ID, seller.Name, price)
-	}}, s.roomForPlot(a)
+	}}, roomForPlot(a)
 }
 
 func (s *State) ownerParked(ownerID, property string) error {
@@ -159,7 +168,7 @@ func (s *State) sellLand(a *Agent, action Action) (step, error) {
 		return step{}, err
 	case plot.TenantID == a.ID:
 		return step{do: func() string {
-			plot.returnToCity()
+			s.returnToCity(plot)
 			return s.announce("land", "", "%s ended the lease of %s", a.Name, plot.ID)
 		}}, nil
 	case action.AskingPrice > plot.buyBack():
@@ -167,7 +176,7 @@ func (s *State) sellLand(a *Agent, action Action) (step, error) {
 	}
 	return step{do: func() string {
 		s.mint(a, "land_buy_backs", plot.buyBack())
-		plot.returnToCity()
+		s.returnToCity(plot)
 		return s.announce("land", "", "%s sold %s to the city for %d coins", a.Name, plot.ID, plot.buyBack())
 	}}, nil
 }
@@ -186,6 +195,9 @@ func (s *State) inspectLand(a *Agent, action Action) (step, error) {
 
 // chargeForLand takes a day's rent and land tax. Rent that is missed too often ends the lease.
 func (s *State) chargeForLand(a *Agent) {
+	if a.PlotsHeld == 0 {
+		return
+	}
 	for _, plot := range s.Plots {
 		var paid Coins
 		switch {
@@ -213,5 +225,5 @@ func (s *State) repossess(plot *Plot) {
 	if f := s.firm(plot.BusinessID); f != nil {
 		s.removeFirm(f)
 	}
-	plot.returnToCity()
+	s.returnToCity(plot)
 }

@@ -9,14 +9,14 @@ const (
 	SilenceSeconds = 900
 	// MaxTickSeconds bounds the work of one tick.
 	MaxTickSeconds   = 3600
-	rejectionSeconds = 45
+	RejectionSeconds = 45
 	usualWaitSeconds = 30
 	maxWaitSeconds   = 600
 )
 
 // Characters.
 const (
-	startingCash       = 1000
+	StartingCash       = 1000
 	cashReserve        = 100
 	maxEnergy          = 100
 	secondsPerEnergy   = 18

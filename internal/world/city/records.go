@@ -27,6 +27,9 @@ type Agent struct {
 	Defaulted  bool     `json:"defaulted"`
 	QuestsDone []string `json:"questsDone"`
 
+	// PlotsHeld counts those that it owns or leases.
+	PlotsHeld int64 `json:"plotsHeld"`
+
 	Position Point `json:"position"`
 	Task     *Task `json:"task"`
 	// LastTask says how the latest task ended.

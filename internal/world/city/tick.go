@@ -33,8 +33,8 @@ func (s *State) tick(params []byte) error {
 	return nil
 }
 
+// passSecond runs the timers before the arrivals, so that a timer which an arrival starts gets its whole length.
 func (s *State) passSecond(active []*Agent) {
-	s.moveAgents(active)
 	for i := 0; i < len(s.Firms); i++ {
 		f := s.Firms[i]
 		if !s.frozen(f.OwnerID, nil) && !s.runFirm(f) {
@@ -42,6 +42,7 @@ func (s *State) passSecond(active []*Agent) {
 		}
 	}
 	s.governCity(len(active))
+	s.moveAgents(active)
 	for _, a := range active {
 		s.live(a)
 	}

@@ -68,7 +68,7 @@ func (s *State) landOptions(a *Agent) []LandOption {
 			continue
 		}
 		if plot.holder() == "" {
-			option.EffectivePrice = s.landPrice(a, plot)
+			option.EffectivePrice = landPrice(a, plot)
 		} else if option.AvailableForAgentPurchase {
 			option.EffectivePrice = plot.AskingPrice
 		}
