@@ -36,7 +36,7 @@ func (a *app) worldCommands() []*cobra.Command {
 // cityLink reaches the city at --server, or else the data folder's.
 func (a *app) cityLink(ctx context.Context, do func(context.Context, *client.Client) error) error {
 	err := a.useMarket(ctx, config.Play, do)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status == http.StatusNotFound && strings.HasPrefix(refusal.Message, "no such route") {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && (refusal.Status == http.StatusMethodNotAllowed || strings.HasPrefix(refusal.Message, "no such route")) {
 		return errors.New("that node runs no city; see --city")
 	}
 	return err
@@ -190,7 +190,7 @@ func (a *app) act(ctx context.Context, name string, action city.Action, patience
 		a.notify("On the way, for %d world seconds.", result.Task.RemainingSeconds)
 	}
 	if result.Arrival, err = me.Await(ctx, result.Outcome, patience); err != nil {
-		a.notify("The action is logged, but its end was not seen: %v", err)
+		a.notify("The action is logged, but its end was not seen: %v.", err)
 	}
 	if arrival := result.Arrival; arrival != nil && arrival.OK {
 		result.Message = arrival.Message
@@ -200,7 +200,7 @@ func (a *app) act(ctx context.Context, name string, action city.Action, patience
 	return a.printOutcome(result, result.Outcome, func(w io.Writer) {
 		fmt.Fprintln(w, describeOutcome(result.Outcome))
 		if travelling && result.Arrival == nil {
-			fmt.Fprintf(w, "The journey goes on; see: souk world inspect %q\n", name)
+			fmt.Fprintf(w, "To see how it ends: souk world inspect %q\n", name)
 		}
 	})
 }

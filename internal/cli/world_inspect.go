@@ -78,8 +78,10 @@ func showCharacter(w io.Writer, sight town.Sight) {
 	if self.LastTask != nil {
 		facts.row("last journey", self.LastTask.Message)
 	}
-	for _, option := range describeOptions(sight.DecisionContext) {
-		facts.row("can", option)
+	if self.Registered {
+		for _, option := range describeOptions(sight.DecisionContext) {
+			facts.row("can", option)
+		}
 	}
 	facts.end()
 	if len(self.BusinessIDs) == 0 {

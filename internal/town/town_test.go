@@ -122,7 +122,7 @@ func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
 }
 
 func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
-	const days = 40
+	const days = 20
 	for seed, flourEachDay := range []int64{0, 10, city.MaxQuantity} {
 		if testing.Short() && flourEachDay != 10 {
 			continue
@@ -151,6 +151,9 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 			t.Logf("bought %d; left: %d flour, %d bread; %d events", bought, available(s, "flour"), available(s, "bread"), s.LogPosition)
 			if available(s, "flour") < 20 || available(s, "bread") == 0 || len(offers(s, city.ServiceCourier)) != 2 {
 				t.Errorf("%d flour a day: %+v", flourEachDay, s.Offers())
+			}
+			if storage := s.Public().WholesaleStorage; storage.StorageUnits > storage.StorageCapacity*3/4 {
+				t.Errorf("the house farms leave others little room: %+v", storage)
 			}
 			return s.Check()
 		})

@@ -21,6 +21,7 @@ type briefingFacts struct {
 	Speed, Day, Silence              int
 	Batch, BodyKiB, PerSecond, Burst int
 	Format                           int
+	Cash, Remembered                 int
 	Origin, Examples                 string
 	Catalog                          city.Catalog
 }
@@ -29,6 +30,7 @@ func (a *api) briefing(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
 	_ = briefingPage.Execute(w, briefingFacts{ // A test runs the template, so this is a caller who has hung up.
 		Speed: a.Town.Speed(), Day: city.DaySeconds, Silence: city.SilenceSeconds,
+		Cash: city.StartingCash, Remembered: city.RejectionSeconds,
 		Batch: maxBatch, BodyKiB: maxBodyBytes >> 10, PerSecond: requestsPerSecond, Burst: requestBurst,
 		Format: world.Format, Origin: a.Town.World.Origin(), Examples: town.Examples, Catalog: city.Content(),
 	})

@@ -2,6 +2,7 @@ package player
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"souk/internal/pace"
@@ -22,9 +23,12 @@ func (p Player) Await(ctx context.Context, begun town.Outcome, patience time.Dur
 		if err != nil {
 			return nil, err
 		}
-		task := sight.Self.Task
-		if task == nil || task.LogPosition != begun.LogPosition {
-			return sight.Self.LastTask, nil
+		task, ended := sight.Self.Task, sight.Self.LastTask
+		if ended != nil && ended.LogPosition == begun.LogPosition {
+			return ended, nil
+		}
+		if task == nil || task.LogPosition != begun.LogPosition || sight.Self.Parked {
+			return nil, errors.New("the character has since been parked, or has made another journey")
 		}
 		pause := min(realTime(sight, task.RemainingSeconds), longestPause, time.Until(deadline))
 		if err := pace.Sleep(ctx, max(pause, shortestPause)); err != nil {

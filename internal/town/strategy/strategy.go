@@ -95,7 +95,8 @@ func (p player) findFood() *city.Action {
 
 // isFair keeps a lone seller from naming any price that it likes.
 func (p player) isFair(product string, price city.Coins) bool {
-	return price <= 2*p.ProductRegistry[product].Value
+	worth := p.ProductRegistry[product]
+	return price <= max(worth.Value*3/2, worth.MayorPrice)
 }
 
 func (p player) takeContract() *city.Action {
