@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"souk/backend/internal/access"
-	"souk/backend/internal/plazaapi"
+	"souk/backend/internal/api"
 	"souk/internal/config"
 	"souk/internal/localnet"
 	"souk/internal/selfsigned"
@@ -128,11 +128,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func askToRetry(w http.ResponseWriter, r *http.Request, message string) {
 	w.Header().Set("Retry-After", "1") // A buyer then waits, and does not count it as a failure.
-	if strings.HasPrefix(r.URL.Path, plazaapi.Prefix) {
-		plazaapi.Refuse(w, http.StatusServiceUnavailable, message)
-		return
-	}
-	(&wire.Error{Status: http.StatusServiceUnavailable, Message: message}).Write(w)
+	api.Refuse(w, r, &wire.Error{Status: http.StatusServiceUnavailable, Message: message})
 }
 
 func (f *front) close(wait time.Duration) {

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"souk/backend/internal/plazaapi"
 	"souk/internal/capability"
+	"souk/internal/wire"
 )
 
 // worldPaths are served by the node that writes the worlds, with all that is beneath them.
@@ -39,11 +41,20 @@ func (s *Server) withGames(market http.Handler) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := s.Gate.CheckSite(r); err != nil {
-			s.explain(r.Context(), err).Write(w)
+			Refuse(w, r, s.explain(r.Context(), err))
 			return
 		}
 		games.ServeHTTP(w, r)
 	})
+}
+
+// Refuse writes an error in the shape that its route's clients expect.
+func Refuse(w http.ResponseWriter, r *http.Request, refused *wire.Error) {
+	if strings.HasPrefix(r.URL.Path, plazaapi.Prefix) || r.URL.Path == "/api/agent" || strings.HasPrefix(r.URL.Path, "/api/agent/") {
+		plazaapi.Refuse(w, refused.Status, refused.Message)
+		return
+	}
+	refused.Write(w)
 }
 
 func hasRoute(routes *http.ServeMux, r *http.Request) bool {

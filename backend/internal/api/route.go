@@ -60,6 +60,11 @@ func callerOf(ctx context.Context) access.Caller {
 }
 
 func (s *Server) identify(c *gin.Context) {
+	s.abort(c, s.recognize(c))
+}
+
+// recognize notes the caller in the request's context, or gives the reason to turn it away.
+func (s *Server) recognize(c *gin.Context) error {
 	c.Header("Cache-Control", "no-store")
 	c.Header("X-Content-Type-Options", "nosniff")
 	if origin := c.GetHeader("Origin"); s.Gate.SharesWith(origin) {
@@ -69,7 +74,7 @@ func (s *Server) identify(c *gin.Context) {
 	}
 	caller, err := s.Gate.Identify(c.Request)
 	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), callerKey{}, caller))
-	s.abort(c, err)
+	return err
 }
 
 func (s *Server) admit(r *http.Request, who audience) error {
