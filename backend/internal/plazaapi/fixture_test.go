@@ -29,7 +29,13 @@ func sit(tb testing.TB, shelf *world.Shelf) table {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = game.Close() })
-	return table{game, tb}
+	p := table{game, tb}
+	p.waitFor(time.Minute)
+	return p
+}
+
+func (p table) waitFor(longest time.Duration) {
+	p.patience = func(int) time.Duration { return longest }
 }
 
 func (p table) run() {

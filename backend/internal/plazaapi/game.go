@@ -46,7 +46,8 @@ type Game struct {
 	newcomers *rate.Limiter
 	waiters   waiters
 	camera    camera
-	maxWait   time.Duration
+	// patience is how long to wait for an action that takes so many ticks.
+	patience func(ticks int) time.Duration
 
 	// tick is the last tick that is over, logged or not.
 	tick atomic.Int64
@@ -62,8 +63,9 @@ type Game struct {
 func Open(ctx context.Context, options Options) (*Game, error) {
 	options.Tick = cmp.Or(options.Tick, defaultTick)
 	g := &Game{
-		Options: options, players: options.Shelf.Players(plaza.Rules.Name), maxWait: maxWait, stopped: make(chan struct{}),
+		Options: options, players: options.Shelf.Players(plaza.Rules.Name), stopped: make(chan struct{}),
 		newcomers: rate.NewLimiter(rate.Every(newcomerEvery), newcomerBurst),
+		patience:  func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
 	}
 	g.routes = g.router()
 	if err := g.resume(ctx); err != nil {
@@ -146,7 +148,7 @@ func (g *Game) act(ctx context.Context, player *keypair.Full, kind string, param
 	select {
 	case receipt := <-ended:
 		return receipt, nil
-	case <-time.After(min(time.Duration(ticks)*g.Tick+grace, g.maxWait)):
+	case <-time.After(g.patience(ticks)):
 	case <-ctx.Done():
 	case <-g.stopped:
 	}

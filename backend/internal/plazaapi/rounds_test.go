@@ -70,7 +70,7 @@ func TestRestartAtEachStepOfAHandOver(t *testing.T) {
 			db, ctx := storetest.Open(t), t.Context()
 			p := sit(t, worldtest.Shelf(db))
 			ada := p.play("spawn", "", `{"name":"Ada"}`)
-			p.maxWait = time.Millisecond
+			p.waitFor(time.Millisecond)
 			decode[Spawned](t, p.call("POST", "move", ada.Secret, `{"direction":"right","steps":2}`), http.StatusAccepted)
 			p.step()
 			var (

@@ -103,7 +103,7 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 
 func TestLateTickLeavesActionsPending(t *testing.T) {
 	p := newTable(t)
-	p.maxWait = time.Millisecond
+	p.waitFor(time.Millisecond)
 	ada := decode[Spawned](t, p.call("POST", "spawn", "", `{"name":"Ada"}`), http.StatusAccepted)
 	if claim := decode[Spawned](t, p.call("POST", "spawn", ada.Secret, ""), http.StatusAccepted); claim.ID != ada.ID {
 		t.Errorf("a claim during a spawn is the new action %s", claim.ID)

@@ -11,7 +11,7 @@ const client = new Client({ name: "escaper", version: "1" });
 const changes = new EventEmitter();
 /** @type {string[]} Each line of the server's output that was not JSON-RPC would be one. */
 const protocolErrors = [];
-client.onerror = (error) => protocolErrors.push(error.message);
+client.onerror = (/** @type {Error} */ error) => protocolErrors.push(error.message);
 client.setNotificationHandler(ToolListChangedNotificationSchema, () => void changes.emit("tools"));
 await client.connect(new StdioClientTransport({ command, args, env: /** @type {Record<string, string>} */ (process.env) }));
 
