@@ -95,6 +95,14 @@ func TestAListersWordsAreShortAndLabelled(t *testing.T) {
 	}
 }
 
+func TestACityToolIsPricedByItsQuantityInOurOwnWords(t *testing.T) {
+	shown := string(encode((&Server{}).typedTool(wire.Offer{Capability: "supply_flour", Description: "Buy from me", Price: 10_000})))
+	if !strings.Contains(shown, "0.001 USDC for each of quantity") || !strings.Contains(shown, `"quantity":{"type":"integer"`) ||
+		strings.Contains(shown, "Buy from me") {
+		t.Error(shown)
+	}
+}
+
 func TestAnySchemaGivesASmallObject(t *testing.T) {
 	deep := `{"type":"string"}`
 	for range 3 {

@@ -77,7 +77,8 @@ func translate(tool string, reply wire.PaywallReply, settlement x402.Settlement)
 		return failure(errors.New(x402.ReasonPending + ": the payment may still land. Repeat the call with the same payment, and sign no new one"))
 	}
 	if challenge, err := x402.ReadChallenge(reply.Header); err == nil {
-		challenge.Resource.URL, challenge.Error = "mcp://tool/"+tool, cmp.Or(settlement.Reason, challenge.Error)
+		challenge.Resource = x402.Resource{URL: "mcp://tool/" + tool} // Its description may hold a firm's own name.
+		challenge.Error = cmp.Or(settlement.Reason, challenge.Error)
 		delete(challenge.Extensions, "bazaar") // It describes the HTTP route.
 		result := structured(encode(challenge))
 		result.IsError = true

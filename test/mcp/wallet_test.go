@@ -22,7 +22,7 @@ func (m *market) ownWallet(t *testing.T) {
 		unpaid := c.call("hire_math", job)
 		terms := souktest.Decode[x402.Challenge](t, string(must(json.Marshal(unpaid.StructuredContent))))
 		equal(t, "the unpaid call is an error", unpaid.IsError, true)
-		equal(t, "the resource", souktest.Decode[x402.Challenge](t, unpaid.text).Resource.URL, "mcp://tool/hire_math")
+		equal(t, "the resource", souktest.Decode[x402.Challenge](t, unpaid.text).Resource, x402.Resource{URL: "mcp://tool/hire_math"})
 
 		offer, had := terms.Accepts[0], m.net.USDC(t, buyer.Address())
 		payment := x402.Payment{Version: x402.Version, Accepted: offer, Payload: must(m.street.Chain.Payer(buyer).Sign(t.Context(), offer))}
