@@ -63,10 +63,11 @@ func (s *Server) allowedGames() chat.Games {
 // handle puts a route behind the gate, and gives its refusals the shape that the game's have.
 func (d chatDoor) handle(route func(*gin.Context, access.Caller) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		if d.identify(c); c.IsAborted() {
-			return
+		err := d.recognize(c)
+		if err == nil {
+			err = d.enter(c, route)
 		}
-		if err := d.enter(c, route); err != nil {
+		if err != nil {
 			refused := d.explain(c.Request.Context(), err)
 			if refused.Status == http.StatusTooManyRequests || refused.Status == http.StatusServiceUnavailable {
 				c.Header("Retry-After", "1")

@@ -41,7 +41,8 @@ const state = {
 
 /**
  * The client lets wrong headers pass, so they are checked here.
- * @type {typeof fetch}
+ * @param {string | URL | Request} address
+ * @param {RequestInit} [options]
  */
 async function strictFetch(address, options) {
   const response = await fetch(address, options);
