@@ -202,7 +202,7 @@ func (s *State) release(params []byte) (Order, error) {
 	if err := decode(params, &request); err != nil {
 		return Order{}, err
 	}
-	if err := cmp.Or(checkName("key", request.Key, maxID), checkText("reason", request.Reason, maxProse)); err != nil {
+	if err := checkName("key", request.Key, maxID); err != nil {
 		return Order{}, err
 	}
 	order := s.order(request.Key)
@@ -212,7 +212,7 @@ func (s *State) release(params []byte) (Order, error) {
 	if err := s.endOrder(order, OrderReleased); err != nil {
 		return Order{}, err
 	}
-	order.Reason = request.Reason
+	order.Reason = tidy(request.Reason, maxProse) // No wording may keep goods from going back.
 	switch f := s.firm(order.BusinessID); {
 	case order.Kind == OfferService:
 	case f != nil && f.OwnerID == order.SellerID && f.supplies() && f.Product == order.Product:

@@ -86,7 +86,7 @@ func TestOrdersOutliveTheirBusiness(t *testing.T) {
 			g.record(EventOrderReserve, g.orderFor("void", c.mill, 20))
 			upset(g, c.miller, c.mill)
 			buyer := g.agent(g.record(EventOrderSettle, OrderSettle{"paid", "abc"}).BuyerID)
-			g.record(EventOrderRelease, OrderRelease{"void", "expired"})
+			g.equal("the reason", g.record(EventOrderRelease, OrderRelease{"void", "it\nexpired"}).Reason, "it expired")
 			g.equal("the flour", []any{buyer.Inventory, c.mill.Stock + c.miller.Inventory["flour"], g.OpenOrders()}, "[map[flour:10] 20 []]")
 		})
 		t.Run("service/"+name, func(t *testing.T) {

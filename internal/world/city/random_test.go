@@ -152,7 +152,7 @@ func seeds() uint64 {
 	if testing.Short() {
 		return 1
 	}
-	return 4
+	return 2
 }
 
 func TestRandomPlayConservesAndReplays(t *testing.T) {
@@ -160,7 +160,7 @@ func TestRandomPlayConservesAndReplays(t *testing.T) {
 	for seed := range seeds() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			c := newCrowd(t, seed, 10)
-			for range 3000 {
+			for range 4000 {
 				c.move()
 				c.audit()
 			}

@@ -21,10 +21,14 @@ func checkText(field, text string, most int) error {
 	return nil
 }
 
-// isHidden names its classes, and does not ask what is printable, since that grows with each version of Unicode and
-// a log must replay the same under all of them.
+// isHidden lets unassigned characters through, so that a newer Unicode does not judge an old log differently.
 func isHidden(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp)
+}
+
+// tidy makes any text pass checkText.
+func tidy(text string, most int) string {
+	return fmt.Sprintf("%.*s", most, strings.Join(strings.FieldsFunc(text, isHidden), " "))
 }
 
 func checkName(field, name string, most int) error {
