@@ -10,13 +10,12 @@ import (
 // retryPause is how long a match waits after the database has failed it.
 const retryPause = time.Second
 
-// due keeps a lobby open for an agent who is still choosing a name, but for no longer than a turn.
+// due keeps a lobby open for an agent who is still choosing a name, but not for one after another.
 func (m *match) due() time.Time {
-	latest := m.since.Add(m.hall.cfg.Turn)
 	if m.state.Phase != arena.Lobby {
-		return latest
+		return m.since.Add(m.hall.Turn())
 	}
-	closes := m.since.Add(m.hall.cfg.Lobby)
+	closes, latest := m.since.Add(m.hall.Lobby()), m.since.Add(m.hall.Hold())
 	for _, until := range m.holds {
 		if until.After(latest) {
 			return latest

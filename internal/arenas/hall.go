@@ -25,6 +25,7 @@ const (
 	// DefaultTurn is how long an agent has for a turn, unless the operator says otherwise.
 	DefaultTurn  = 30 * time.Second
 	defaultLobby = 5 * time.Second
+	longestHold  = 30 * time.Second
 	realm        = "arena"
 	namePrefix   = "arena-"
 )
@@ -108,6 +109,11 @@ func (h *Hall) Turn() time.Duration {
 // Lobby is how long the first fighter waits for others.
 func (h *Hall) Lobby() time.Duration {
 	return h.cfg.Lobby
+}
+
+// Hold is how long a seat is kept for an agent with no name yet, and the longest that a lobby stays open.
+func (h *Hall) Hold() time.Duration {
+	return max(min(h.cfg.Turn, longestHold), h.cfg.Lobby)
 }
 
 // OnToolsChanged sets who is told when a turn has changed a fighter's tools. The listener must not wait.

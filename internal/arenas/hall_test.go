@@ -132,7 +132,7 @@ func TestOneAgentPlaysAWholeMatch(t *testing.T) {
 	withHall(t, func(r *rig) {
 		player := r.guest()
 		r.refused(arena.Unavailable, player, arena.Look, arena.Arguments{})
-		time.Sleep(time.Hour)
+		time.Sleep(2 * r.Hold())
 		if r.rows("worlds") != 0 || len(r.Live()) != 0 {
 			t.Error("something runs before anyone is named")
 		}
@@ -216,7 +216,8 @@ func TestSeatsAreBounded(t *testing.T) {
 		if _, err := r.Join(r.t.Context()); !errors.Is(err, ErrFull) || r.rows("world_players") != arena.Seats {
 			t.Errorf("one too many: %v", err)
 		}
-		time.Sleep(KeyLife + time.Minute)
+		time.Sleep(r.Hold() + time.Second)
+		r.exec("UPDATE arena_seats SET taken = taken - ?", KeyLife.Milliseconds())
 		r.guest()
 		r.guest()
 		if _, err := r.Identify(r.t.Context(), ticket.Key); !errors.Is(err, world.ErrUnknownPlayer) || r.rows("arena_seats") != 2 {

@@ -74,6 +74,8 @@ func situation(now moment, f *arena.Fighter) string {
 		return fmt.Sprintf("You fell to %s on turn %d, %s, and came %d of %d.", f.Fall.To, f.Fall.Turn, you, f.Place, arena.Seats)
 	case now.Phase == arena.Over:
 		return fmt.Sprintf("The match is over. You came %d of %d, %s.", f.Place, arena.Seats, you)
+	case f.Undecided() && f.At.Distance(arena.Centre) > arena.SafeRadius(now.Turn):
+		return fmt.Sprintf("It is your turn, and you are in the storm: choose one action for turn %d. %g seconds remain.", now.Turn, left)
 	case f.Undecided():
 		return fmt.Sprintf("It is your turn: choose one action for turn %d. %g seconds remain.", now.Turn, left)
 	}

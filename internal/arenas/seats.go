@@ -67,7 +67,7 @@ func (h *Hall) join(ctx context.Context, account string) (ticket Ticket, err err
 		if err := h.cfg.DB.Write(ctx, func(tx *store.Tx) error { return tx.Create(&seat).Error }); err != nil {
 			return errors.Join(err, h.players.Forget(context.WithoutCancel(ctx), seat.Actor))
 		}
-		m.holds[seat.Actor] = time.Now().Add(h.cfg.Turn)
+		m.holds[seat.Actor] = time.Now().Add(h.Hold())
 		ticket = Ticket{Key: token, Arena: nameOf(m.number)}
 		return nil
 	})

@@ -22,16 +22,16 @@ var pages = sync.OnceValue(func() *template.Template {
 
 // facts is what the pages quote, so that they cannot differ from the code.
 type facts struct {
-	URL, MCPURL, MapLegend    string
-	TurnSeconds, LobbySeconds float64
-	Numbers                   map[string]int
-	Tools                     []arena.Tool
-	Slots, HouseNames         []string
-	Makes                     []arena.Make
-	Breeds                    []arena.Breed
-	Vocabulary                []arena.Phrase
-	Titles                    []arena.Title
-	Limits                    []limit
+	URL, MCPURL, MapLegend                 string
+	TurnSeconds, LobbySeconds, HoldSeconds float64
+	Numbers                                map[string]int
+	Tools                                  []arena.Tool
+	Slots, HouseNames                      []string
+	Makes                                  []arena.Make
+	Breeds                                 []arena.Breed
+	Vocabulary                             []arena.Phrase
+	Titles                                 []arena.Title
+	Limits                                 []limit
 	// Tally and Live are called only by the page that shows them.
 	Tally func() (arenas.Tally, error)
 	Live  func() []arenas.Live
@@ -50,7 +50,7 @@ func (a *api) page(name string) func(http.ResponseWriter, *http.Request) error {
 		var text bytes.Buffer
 		err := pages().ExecuteTemplate(&text, name, facts{
 			URL: a.PublicURL(), MCPURL: a.PublicURL() + mcpPath, MapLegend: arenas.MapLegend,
-			TurnSeconds: a.Hall.Turn().Seconds(), LobbySeconds: a.Hall.Lobby().Seconds(), Numbers: numbers,
+			TurnSeconds: a.Hall.Turn().Seconds(), LobbySeconds: a.Hall.Lobby().Seconds(), HoldSeconds: a.Hall.Hold().Seconds(), Numbers: numbers,
 			Tools: arena.Catalogue, Slots: arena.Slots, HouseNames: arena.HouseNames, Makes: arena.Makes, Breeds: arena.Breeds,
 			Vocabulary: arena.Vocabulary, Titles: arena.Titles,
 			Limits: []limit{joinLimit, callLimit, wrongKeyLimit, passwordLimit, guessLimit, accountLimit},
