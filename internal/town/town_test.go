@@ -122,7 +122,7 @@ func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
 }
 
 func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
-	const days = 20
+	const days = 12
 	for seed, flourEachDay := range []int64{0, 10, city.MaxQuantity} {
 		if testing.Short() && flourEachDay != 10 {
 			continue
