@@ -73,6 +73,35 @@ linters:
             - {pkg: souk/internal/report, desc: reports read what this package writes}
             - {pkg: souk/internal/trials, desc: trials plug in through hire.Referee}
             - {pkg: souk/dashboard, desc: only the node serves pages}
+        worlds-know-no-market:
+          list-mode: lax
+          files: ["**/internal/{world,town,arenas}/**", "!$test"]
+          deny:
+            - {pkg: souk/, desc: only the bridge joins a world to the market}
+          allow:
+            - souk/internal/world
+            - souk/internal/town
+            - souk/internal/store
+            - souk/internal/client
+            - souk/internal/wire
+            - souk/internal/llm
+            - souk/internal/pace
+            - souk/internal/plaintext
+        rules-are-pure:
+          files: ["**/internal/world/{city,plaza,arena,toolzero}/*.go", "!$test"]
+          deny:
+            - {pkg: math/rand, desc: chance comes from world.Dice}
+            - {pkg: crypto/rand, desc: chance comes from world.Dice}
+            - {pkg: time, desc: time comes from the keeper's events}
+            - {pkg: os, desc: rules do no I/O}
+            - {pkg: net, desc: rules do no I/O}
+            - {pkg: souk/internal/store, desc: rules do no I/O}
+        the-market-knows-no-world:
+          files: ["**/x402/**", "**/manager/**", "**/agents/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
+          deny:
+            - {pkg: souk/internal/world, desc: the market learns of the city from the chain}
+            - {pkg: souk/internal/town, desc: the market learns of the city from the chain}
+            - {pkg: souk/internal/bridge, desc: the market learns of the city from the chain}
         below-the-node:
           files: ["!**/backend/**", "!**/internal/cli/**", "!**/internal/souktest/**", "!**/main.go", "!$test"]
           deny:
