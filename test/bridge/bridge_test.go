@@ -25,6 +25,9 @@ import (
 )
 
 func TestTheCityOnTheMarket(t *testing.T) {
+	if testing.Short() {
+		t.Skip("founds a city, and starts souk several times")
+	}
 	user := souktest.New(t, souktest.WithCity)
 	quote := souktest.JSON[session.Session](user, "plan", "buy 10 flour")
 	if quote.Status != session.Planned || len(quote.Steps[0].Candidates) < 2 {
