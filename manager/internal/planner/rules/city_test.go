@@ -47,6 +47,14 @@ func TestCityOrders(t *testing.T) {
 	}
 }
 
+func TestProductIDsAreTheCitys(t *testing.T) {
+	for _, name := range []string{"", " - ", "Flour", "dragon-fruit", "a\u00a0b", "crème brûlée", "é b", "3D printer", "抹茶", strings.Repeat("long ", 12)} {
+		if got, want := productID(name), city.Slug(name); got != want {
+			t.Errorf("%q: got %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestCityAsASource(t *testing.T) {
 	checkTable(t, plan.Request{Roles: cityMarket()}, `
 		price of bread in the city => city_price(bread)

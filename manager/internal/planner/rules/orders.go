@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"souk/internal/capability"
-	"souk/internal/world/city"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
@@ -87,7 +86,7 @@ func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
 			}
 			said := strings.ToLower(item[start:end].Raw())
 			for _, name := range []string{said, strings.TrimSuffix(said, "s"), strings.TrimSuffix(said, "ies") + "y", said + "s"} {
-				if found, ok := products[city.Slug(name)]; ok {
+				if found, ok := products[productID(name)]; ok {
 					role, from, to = found, start, end
 					break
 				}
