@@ -17,7 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"souk/internal/testenv"
+	"souk/internal/testenv" //nolint:depguard // Only tests import this package.
 )
 
 // Password is that of every Server's user. Tests look for it in what souk prints.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,14 +17,21 @@ import (
 )
 
 // Open makes an empty database that is closed when the test ends. It is a SQLite file, unless SOUK_TEST_POSTGRES holds
-// the URL of a PostgreSQL database on loopback: then it is a new schema there.
+// the URL of a PostgreSQL database on loopback: then it is a new schema there, except on a fake clock.
 func Open(tb testing.TB) *store.DB {
 	tb.Helper()
-	if server := os.Getenv("SOUK_TEST_POSTGRES"); server != "" {
+	if server := os.Getenv("SOUK_TEST_POSTGRES"); server != "" && !onFakeClock() {
 		return Join(tb, newSchema(tb, server))
 	}
 	db, err := store.Open(tb.Context(), filepath.Join(tb.TempDir(), "souk.db"))
 	return closedAtEnd(tb, db, err)
+}
+
+var processStart = time.Now()
+
+// onFakeClock recognises a synctest bubble, whose clock starts in 2000. A node would beat all through its days.
+func onFakeClock() bool {
+	return time.Now().Before(processStart)
 }
 
 // Join opens a PostgreSQL database as one more node.
