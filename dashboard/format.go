@@ -13,6 +13,7 @@ import (
 	"souk/internal/money"
 	"souk/internal/plaintext"
 	"souk/internal/report"
+	"souk/internal/world/city"
 )
 
 var templateFuncs = template.FuncMap{
@@ -29,6 +30,8 @@ var templateFuncs = template.FuncMap{
 	"sentence": sentence,
 	"spans":    spans,
 	"json":     indentJSON,
+	"words":    words,
+	"day":      func(worldSeconds int64) string { return number(worldSeconds/city.DaySeconds + 1) },
 }
 
 // number groups the digits of an integer or a decimal in threes.
@@ -79,6 +82,11 @@ func short(text string) string {
 		return text
 	}
 	return text[:6] + "…" + text[len(text)-4:]
+}
+
+// words spells out an id such as trail_mix.
+func words(id string) string {
+	return strings.ReplaceAll(id, "_", " ")
 }
 
 func partyName(party report.Party) string {
