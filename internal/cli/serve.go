@@ -71,6 +71,7 @@ func (a *app) addGameFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.PlazaPassword, "plaza-password", "", "the `password` that the plaza's players give (default: one is made and printed)")
 	flags.DurationVar(&s.PlazaTick, "plaza-tick", 250*time.Millisecond, "time between the plaza's ticks")
 	flags.DurationVar(&s.ArenaTurn, "arena-turn", 30*time.Second, "how long an agent has for its turn in an arena")
+	flags.DurationVar(&s.ArenaLobby, "arena-lobby", 0, "how long an arena's first fighter waits for others (default: 5s, or one turn if that is shorter)")
 	flags.StringSliceVar(&s.AllowGames, "allow-game", nil, "the `URL` of another server whose plaza the chat may play in (repeatable)")
 }
 

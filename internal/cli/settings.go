@@ -128,8 +128,8 @@ func checkSettings(s config.Settings) error {
 		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellar.MinInclusionFee, int64(money.Unit))
 	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:
 		return fmt.Errorf("--city-speed is from 1 to %d", maxCitySpeed)
-	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0:
-		return errors.New("--ledger-close, --rate-limit, --plaza-tick and --arena-turn cannot be negative")
+	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0 || s.ArenaLobby < 0:
+		return errors.New("--ledger-close, --rate-limit, --plaza-tick, --arena-turn and --arena-lobby cannot be negative")
 	}
 	return nil
 }

@@ -105,6 +105,8 @@ type Settings struct {
 	// PlazaPassword is made up if it is "". PlazaTick and ArenaTurn are how long a tick and a turn may last.
 	PlazaPassword        string
 	PlazaTick, ArenaTurn time.Duration
+	// ArenaLobby is how long an arena's first fighter waits for others.
+	ArenaLobby time.Duration
 	// AllowGames are the other servers whose plazas the chat may play in.
 	AllowGames []string
 
