@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"souk/internal/pace"
 	"souk/internal/store"
 	"souk/internal/world"
 	"souk/internal/world/arena"
@@ -26,6 +27,7 @@ const (
 	DefaultTurn  = 30 * time.Second
 	defaultLobby = 5 * time.Second
 	longestHold  = 30 * time.Second
+	resumeEvery  = time.Minute
 	realm        = "arena"
 	namePrefix   = "arena-"
 )
@@ -33,6 +35,8 @@ const (
 var (
 	// ErrFull reports that every arena is in use.
 	ErrFull = fmt.Errorf("all %d arenas are in use; try again shortly", MaxArenas)
+	// ErrSetAside reports a seat in a match that could not be resumed.
+	ErrSetAside = errors.New("your match is set aside, because the node cannot read its log; POST /api/join gives a seat in another")
 	// ErrNotFound reports a name that no match has.
 	ErrNotFound = errors.New("no such match")
 )
@@ -42,7 +46,7 @@ type Config struct {
 	DB    *store.DB
 	Shelf *world.Shelf
 	Log   *slog.Logger
-	// Turn is the deadline of each turn. Lobby is how long the first fighter waits for others, and is at most a Turn.
+	// Turn is the deadline of each turn. Lobby is how long the first fighter waits for others; by default, at most a Turn.
 	Turn, Lobby time.Duration
 }
 
@@ -65,10 +69,10 @@ type Hall struct {
 	listener func(actor string)
 }
 
-// Open resumes the matches that have not ended, each with a whole turn on its clock.
+// Open resumes the matches that have not ended, each with a whole turn on its clock. One whose log is damaged stops no other.
 func Open(ctx context.Context, cfg Config) (*Hall, error) {
 	cfg.Turn = cmp.Or(cfg.Turn, DefaultTurn)
-	cfg.Lobby = min(cmp.Or(cfg.Lobby, defaultLobby), cfg.Turn)
+	cfg.Lobby = cmp.Or(cfg.Lobby, min(defaultLobby, cfg.Turn))
 	h := &Hall{
 		cfg: cfg, players: cfg.Shelf.Players(realm), hashing: make(chan struct{}, 1),
 		matches: map[int64]*match{}, listener: func(string) {},
@@ -79,11 +83,36 @@ func Open(ctx context.Context, cfg Config) (*Hall, error) {
 		return nil, fmt.Errorf("find the open arenas: %w", err)
 	}
 	for _, number := range numbers {
-		if err := h.add(number).resume(ctx); err != nil {
-			return nil, errors.Join(err, h.Close())
+		if err := h.resume(ctx, number); ctx.Err() != nil {
+			return nil, errors.Join(ctx.Err(), h.Close())
+		} else if err != nil {
+			cfg.Log.Error("an arena is set aside until its log can be read", "arena", nameOf(number), "error", err)
+			h.clocks.Go(func() { h.keepResuming(number) })
 		}
 	}
 	return h, nil
+}
+
+func (h *Hall) resume(ctx context.Context, number int64) error {
+	m := h.newMatch(number)
+	m.mu.Lock() // Its clock must not run before the hall has it.
+	defer m.mu.Unlock()
+	if _, err := h.cfg.Shelf.Checkpoint(ctx, nameOf(number)); !errors.Is(err, world.ErrNotFound) {
+		if err := m.openWorld(ctx); err != nil {
+			return err
+		}
+	}
+	h.add(m)
+	return nil
+}
+
+// keepResuming is for a log that is restored, or a database that had only stumbled.
+func (h *Hall) keepResuming(number int64) {
+	for pace.Sleep(h.life, resumeEvery) == nil {
+		if h.resume(h.life, number) == nil {
+			return
+		}
+	}
 }
 
 // Close stops the clocks, and leaves the matches to be resumed.
@@ -130,11 +159,14 @@ func (h *Hall) toolsChanged(actor string) {
 	listener(actor)
 }
 
-func (h *Hall) add(number int64) *match {
-	m := &match{hall: h, number: number, holds: map[string]time.Time{}, state: &arena.State{Phase: arena.Lobby}, changed: make(chan struct{})}
+func (h *Hall) newMatch(number int64) *match {
+	return &match{hall: h, number: number, holds: map[string]time.Time{}, state: &arena.State{Phase: arena.Lobby}, changed: make(chan struct{})}
+}
+
+func (h *Hall) add(m *match) *match {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.matches[number] = m
+	h.matches[m.number] = m
 	return m
 }
 
@@ -144,7 +176,7 @@ func (h *Hall) remove(m *match) {
 	delete(h.matches, m.number)
 }
 
-// find gives nil for a match that has ended.
+// find gives nil for a match that has ended, or is set aside.
 func (h *Hall) find(number int64) *match {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -211,7 +211,7 @@ func TestSeatsAreBounded(t *testing.T) {
 			r.guest()
 		}
 		for number := int64(2); number <= MaxArenas; number++ {
-			r.add(number).started.Store(true)
+			r.add(r.newMatch(number)).started.Store(true)
 		}
 		if _, err := r.Join(r.t.Context()); !errors.Is(err, ErrFull) || r.rows("world_players") != arena.Seats {
 			t.Errorf("one too many: %v", err)
@@ -265,6 +265,61 @@ func TestACrashAtTheEndLosesAndDoublesNothing(t *testing.T) {
 			if counted := r.counted(); counted != arena.Seats || len(r.open()) != 0 {
 				t.Errorf("%d records were counted", counted)
 			}
+		}
+	})
+}
+
+func TestADamagedLogStopsOnlyItsOwnMatch(t *testing.T) {
+	withHall(t, func(r *rig) {
+		ann := r.fighter("Ann")
+		r.must(ann, arena.Wait)
+		bob := r.fighter("Bob")
+		r.check(r.Close())
+		r.exec("UPDATE worlds SET snapshot = ''")
+		r.exec("UPDATE world_events SET event = REPLACE(event, 'Ann', 'Eve') WHERE world = 'arena-1' AND position = 1")
+		r.restart()
+		if _, err := r.call(ann, arena.Pass, arena.Arguments{}); !errors.Is(err, ErrSetAside) {
+			t.Errorf("in the damaged match: %v", err)
+		}
+		if r.playOut(bob); r.must(r.fighter("Cyd"), arena.Status).Arena != "arena-3" {
+			t.Error("no new match was opened")
+		}
+		r.exec("UPDATE world_events SET event = REPLACE(event, 'Eve', 'Ann') WHERE world = 'arena-1' AND position = 1")
+		time.Sleep(resumeEvery)
+		if next := r.must(ann, arena.Pass); next.Turn != 2 {
+			t.Errorf("once the log is restored: %+v", next)
+		}
+	})
+}
+
+func TestIllegalOrdersAreLoggedWithinABound(t *testing.T) {
+	withHall(t, func(r *rig) {
+		r.refused(arena.Unavailable, r.guest(), arena.Pass, arena.Arguments{})
+		ann := r.fighter("Ann")
+		for !r.must(ann, arena.Wait).YourTurn { // The lobby holds the guest's seat for longer than one wait.
+		}
+		for range 2 {
+			r.refused("no_target", ann, arena.Strike, arena.Arguments{Target: "zanzibar"})
+			for range 2 * arena.MaxRejections {
+				r.refused(arena.Unavailable, ann, arena.Cleave, arena.Arguments{})
+			}
+			r.restart()
+			r.refused("empty_slot", ann, arena.Drop, arena.Arguments{Slot: "pack"})
+			r.must(ann, arena.Pass)
+		}
+		end := r.playOut(ann)
+		r.refused(arena.Unavailable, ann, arena.Pass, arena.Arguments{})
+		var rejected []string
+		_, err := world.Verify(r.t.Context(), r.cfg.Shelf.Source(end.Arena), world.Verification{
+			Rules: []world.Rules{arena.Rules},
+			Each: func(receipt world.Receipt, _ world.State) {
+				if receipt.Rejection != nil {
+					rejected = append(rejected, receipt.Type+" "+receipt.Rejection.Code)
+				}
+			},
+		})
+		if r.check(err); !slices.Equal(rejected, slices.Repeat([]string{"cleave tool_unavailable"}, 2*arena.MaxRejections)) {
+			t.Errorf("the log rejects %q", rejected)
 		}
 	})
 }

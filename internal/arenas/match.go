@@ -51,15 +51,6 @@ func (m *match) now() moment {
 	return moment{m.state, m.due(), m.changed}
 }
 
-func (m *match) resume(ctx context.Context) error {
-	if _, err := m.hall.cfg.Shelf.Checkpoint(ctx, nameOf(m.number)); errors.Is(err, world.ErrNotFound) {
-		return nil
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.openWorld(ctx)
-}
-
 func (m *match) openWorld(ctx context.Context) (err error) {
 	founding := world.Founding{Name: nameOf(m.number), Rules: arena.Rules, Sealed: true}
 	if m.world, err = world.Open[*arena.State](ctx, m.hall.cfg.Shelf, founding); err != nil {

@@ -29,18 +29,18 @@ func (h *Hall) tools(ctx context.Context, player Player, state *arena.State) ([]
 	return slices.DeleteFunc(tools, func(tool string) bool { return slices.Contains(said, tool) }), err
 }
 
-// Call uses one of a player's tools. An *arena.Refusal has changed nothing.
+// Call uses one of a player's tools. An *arena.Refusal has cost the player nothing.
 func (h *Hall) Call(ctx context.Context, player Player, tool string, arguments json.RawMessage) (Report, error) {
 	seat, now, err := h.locate(ctx, player)
 	if err != nil {
 		return Report{}, err
 	}
-	if err := now.Offers(seat.Actor, tool); err != nil {
-		return Report{}, err
-	}
 	args, err := arena.ParseArguments(tool, arguments)
-	if err != nil {
-		return Report{}, err
+	// An order in a match that is not over is the rules' to refuse, so that they can log it.
+	if err != nil || !arena.IsOrder(tool) || now.Phase == arena.Over {
+		if err = cmp.Or(now.Offers(seat.Actor, tool), err); err != nil {
+			return Report{}, err
+		}
 	}
 	switch tool {
 	case arena.Look, arena.Status:
@@ -72,11 +72,14 @@ func (h *Hall) act(ctx context.Context, player Player, seat seatRow, tool string
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := m.state.Offers(seat.Actor, tool); err != nil { // The world of a match that is over is closed.
-		return err
+	if m.world == nil || m.state.Phase == arena.Over { // There is no log to write in.
+		return m.state.Offers(seat.Actor, tool)
 	}
 	return m.change(ctx, func(t *turn) error {
-		_, err := t.Act(player.key, tool, args)
+		receipt, err := t.Act(player.key, tool, args)
+		if receipt.Rejection != nil {
+			return (*arena.Refusal)(receipt.Rejection)
+		}
 		return err
 	})
 }

@@ -100,7 +100,7 @@ func (h *Hall) inLobby(ctx context.Context, seat seatRow, sit func(*match) error
 		return tx.Create(&row).Error
 	})
 	if err == nil {
-		_, err = h.add(row.Number).admit(seat.Actor, sit)
+		_, err = h.add(h.newMatch(row.Number)).admit(seat.Actor, sit)
 	}
 	return err
 }
@@ -177,6 +177,9 @@ func (h *Hall) locate(ctx context.Context, player Player) (seat seatRow, now mom
 		return seat, m.now(), nil
 	}
 	replay, err := h.replay(ctx, seat.Arena)
+	if errors.Is(err, ErrNotFound) {
+		err = ErrSetAside
+	}
 	return seat, moment{State: replay.final}, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"souk/backend/internal/mcphttp"
+	"souk/backend/internal/throttle"
 	"souk/internal/arenas"
 	"souk/internal/wire"
 	"souk/internal/world"
@@ -36,7 +37,7 @@ type api struct {
 	mcp     *mcphttp.Handler
 	players *players
 
-	joins, calls, wrongKeys, passwords, guesses, accounts *limiter
+	joins, calls, wrongKeys, passwords, guesses, accounts *throttle.Limiter
 }
 
 // Mount adds the routes. Their streams end with life.
@@ -44,8 +45,8 @@ func Mount(life context.Context, mux *http.ServeMux, cfg Config) {
 	a := &api{
 		Config: cfg, life: life, mcp: mcphttp.New(life, mcphttp.Limits{Sessions: maxPlayers, BodyBytes: maxBodyBytes}),
 		players: &players{byActor: map[string]*player{}},
-		joins:   newLimiter(joinLimit), calls: newLimiter(callLimit), wrongKeys: newLimiter(wrongKeyLimit),
-		passwords: newLimiter(passwordLimit), guesses: newLimiter(guessLimit), accounts: newLimiter(accountLimit),
+		joins:   throttle.New(joinLimit), calls: throttle.New(callLimit), wrongKeys: throttle.New(wrongKeyLimit),
+		passwords: throttle.New(passwordLimit), guesses: throttle.New(guessLimit), accounts: throttle.New(accountLimit),
 	}
 	cfg.Hall.OnToolsChanged(a.toolsChanged)
 	mux.Handle("/api/join", a.route(http.MethodPost, a.join))
@@ -66,8 +67,9 @@ func (a *api) route(method string, handle func(http.ResponseWriter, *http.Reques
 			return
 		}
 		err := handle(w, r)
-		if tooFast, ok := errors.AsType[*limited](err); ok {
-			tooFast.write(w)
+		if tooFast, ok := errors.AsType[*throttle.Exceeded](err); ok {
+			w.Header().Set("Retry-After", tooFast.RetryAfter())
+			reply(w, http.StatusTooManyRequests, wire.Error{Message: tooFast.Error()})
 		} else if err != nil {
 			a.explain(err).Write(w)
 		}
@@ -88,7 +90,7 @@ func (a *api) explain(err error) *wire.Error {
 		status = http.StatusUnauthorized
 	case errors.Is(err, world.ErrUnknownPlayer):
 		return &wire.Error{Status: http.StatusUnauthorized, Message: "send a seat's key as Authorization: Bearer KEY; POST /api/join gives one"}
-	case errors.Is(err, arenas.ErrFull), errors.Is(err, world.ErrBusy):
+	case errors.Is(err, arenas.ErrFull), errors.Is(err, arenas.ErrSetAside), errors.Is(err, world.ErrBusy):
 		status = http.StatusServiceUnavailable
 	case errors.Is(err, world.ErrClosed), errors.Is(err, context.Canceled):
 		return &wire.Error{Status: http.StatusServiceUnavailable, Message: "the arenas are stopping; matches resume when they are back"}

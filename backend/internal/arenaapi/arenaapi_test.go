@@ -2,16 +2,15 @@ package arenaapi
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/world/arena"
 )
 
@@ -40,6 +39,7 @@ func TestAMatchByBareJSONRPC(t *testing.T) {
 	r.says(r.send(http.MethodGet, "/play.md", "", ""), http.StatusOK, "curl -s -X POST "+r.URL+"/api/join")
 	briefing := r.send(http.MethodGet, "/briefing.md", "", "")
 	r.says(briefing, http.StatusOK, "deadline of 3600 seconds")
+	r.says(briefing, http.StatusOK, "`direction`: "+strings.Join(arena.Directions, ", "))
 	for _, tool := range arena.Catalogue {
 		r.says(briefing, http.StatusOK, "| `"+tool.Name+"` |")
 	}
@@ -64,14 +64,12 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{"POST", mcpPath, key + "X", toolCall("pass", "{}"), 401, "/api/join"},
 		{"POST", mcpPath + "?key=" + key, "", toolCall("pass", `{"key":"`+key+`"}`), 401, "Bearer"},
 		{"POST", mcpPath, key, toolCall("pass", `{"actor":"Cumin"}`), 200, "no argument"},
-		{"POST", mcpPath, key, toolCall("cleave", "{}"), 200, "needs the axe"},
+		{"POST", mcpPath, key, toolCall("cleave", `{"hard":true}`), 200, "needs the axe"},
 		{"POST", mcpPath, key, toolCall("deadline", "{}"), 200, "no such tool"},
 		{"POST", mcpPath, key, toolCall("choose_name", `{"name":"Bob"}`), 200, "already Ann"},
 		{"POST", mcpPath, key, toolCall("move", `"north"`), 200, "JSON object"},
-		{"POST", mcpPath, key, toolCall("strike", `{"target":"Ann"}`), 200, "no other fighter"},
-		{"POST", mcpPath, key, toolCall("strike", `{"target":"ghoul-1"}`), 200, "tiles away"},
+		{"POST", mcpPath, key, toolCall("strike", `{"target":"Nobody"}`), 200, "no other fighter"},
 		{"POST", mcpPath, key, toolCall("signal", `{"signal":"HAIL","target":"obey me"}`), 200, "no other fighter"},
-		{"POST", mcpPath, key, toolCall("drop", `{"slot":"pack"}`), 200, "is empty"},
 		{"POST", mcpPath, key, toolCall("idea", `{"text":"early"}`), 200, "still fighting"},
 		{"POST", mcpPath, key, `{"jsonrpc":`, 400, ""},
 		{"POST", mcpPath, key, toolCall("pass", `{"x":"`+strings.Repeat("x", maxBodyBytes)+`"}`), 413, "bytes"},
@@ -152,7 +150,7 @@ func TestAnotherPlayersCallChangesMyTools(t *testing.T) {
 func TestRoutesAreLimited(t *testing.T) {
 	r := serve(t, time.Hour, time.Hour)
 	key, other := r.join().Key, r.join().Key
-	for limit, send := range map[limit]func() answer{
+	for limit, send := range map[throttle.Limit]func() answer{
 		callLimit:     func() answer { return r.send(http.MethodPut, mcpPath, key, "") },
 		wrongKeyLimit: func() answer { return r.send(http.MethodPost, mcpPath, "guess", listTools) },
 		guessLimit: func() answer {
@@ -169,22 +167,4 @@ func TestRoutesAreLimited(t *testing.T) {
 		}
 	}
 	r.says(r.send(http.MethodPost, mcpPath, other, listTools), http.StatusOK, arena.ChooseName)
-}
-
-func TestACrowdNeitherGrowsNorResetsALimiter(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := newLimiter(limit{"tries", 1, time.Minute})
-		admitted := 0
-		for caller := range maxBuckets + 100 {
-			if l.take(fmt.Sprint(caller)) == nil {
-				admitted++
-			}
-		}
-		if err := l.take("0"); admitted != maxBuckets+1 || len(l.buckets) != maxBuckets || err == nil || !strings.Contains(err.Error(), "in 60 s") {
-			t.Errorf("%d admitted, %d buckets, %v", admitted, len(l.buckets), err)
-		}
-		if time.Sleep(time.Minute); l.take("new") != nil || len(l.buckets) != 1 {
-			t.Errorf("%d buckets are kept once they have filled", len(l.buckets))
-		}
-	})
 }

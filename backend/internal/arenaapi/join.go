@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/arenas"
 	"souk/internal/wire"
 	"souk/internal/world/arena"
@@ -30,7 +31,7 @@ type registered struct {
 
 // join reads no body: the agent chooses its name, not whoever takes its seat.
 func (a *api) join(w http.ResponseWriter, r *http.Request) error {
-	if err := a.joins.take(addressOf(r)); err != nil {
+	if err := a.joins.Take(throttle.AddressOf(r).String(), 1); err != nil {
 		return err
 	}
 	ticket, err := a.Hall.Join(r.Context())
@@ -63,11 +64,11 @@ func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
 	if arena.CheckName(given.Name) != nil {
 		return arenas.ErrLogin
 	}
-	account, address := strings.ToLower(given.Name), addressOf(r)
-	if err := a.guesses.take(account + " " + address); err != nil {
+	account, address := strings.ToLower(given.Name), throttle.AddressOf(r).String()
+	if err := a.guesses.Take(account+" "+address, 1); err != nil {
 		return err
 	}
-	if err := errors.Join(a.accounts.take(account), a.joins.take(address)); err != nil {
+	if err := errors.Join(a.accounts.Take(account, 1), a.joins.Take(address, 1)); err != nil {
 		return err
 	}
 	ticket, err := a.Hall.LogIn(r.Context(), given.Name, given.Password)
@@ -78,7 +79,7 @@ func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) readCredentials(w http.ResponseWriter, r *http.Request) (given credentials, err error) {
-	if err := a.passwords.take(addressOf(r)); err != nil {
+	if err := a.passwords.Take(throttle.AddressOf(r).String(), 1); err != nil {
 		return given, err
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))

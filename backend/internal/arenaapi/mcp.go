@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/arenas"
 	"souk/internal/world"
 	"souk/internal/world/arena"
@@ -24,11 +25,11 @@ const instructions = "You are one of six fighters in an arena, and the last one 
 func (a *api) play(w http.ResponseWriter, r *http.Request) error {
 	seat, err := a.Hall.Identify(r.Context(), bearer(r))
 	if errors.Is(err, world.ErrUnknownPlayer) {
-		return cmp.Or(a.wrongKeys.take(addressOf(r)), err)
+		return cmp.Or(a.wrongKeys.Take(throttle.AddressOf(r).String(), 1), err)
 	} else if err != nil {
 		return err
 	}
-	if err := a.calls.take(seat.Actor()); err != nil {
+	if err := a.calls.Take(seat.Actor(), 1); err != nil {
 		return err
 	}
 	p := a.players.use(seat, a.newPlayer)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"text/template"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/arenas"
 	"souk/internal/world/arena"
 )
@@ -26,12 +27,12 @@ type facts struct {
 	TurnSeconds, LobbySeconds, HoldSeconds float64
 	Numbers                                map[string]int
 	Tools                                  []arena.Tool
-	Slots, HouseNames                      []string
+	Slots, Directions, HouseNames          []string
 	Makes                                  []arena.Make
 	Breeds                                 []arena.Breed
 	Vocabulary                             []arena.Phrase
 	Titles                                 []arena.Title
-	Limits                                 []limit
+	Limits                                 []throttle.Limit
 	// Tally and Live are called only by the page that shows them.
 	Tally func() (arenas.Tally, error)
 	Live  func() []arenas.Live
@@ -42,7 +43,7 @@ var numbers = map[string]int{
 	"MissesToForfeit": arena.MissesToForfeit, "StormBegins": arena.StormBegins, "StormEvery": arena.StormEvery,
 	"StormDamage": arena.StormDamage, "MailGuard": arena.MailGuard, "PromiseTurns": arena.PromiseTurns,
 	"MaxWaitSeconds": arena.MaxWaitSeconds, "MaxTextLength": arena.MaxTextLength, "Version": arena.Rules.Version,
-	"MinPassword": arenas.MinPassword, "MaxPassword": arenas.MaxPassword, "KeyHours": int(arenas.KeyLife.Hours()),
+	"MaxRejections": arena.MaxRejections, "MinPassword": arenas.MinPassword, "MaxPassword": arenas.MaxPassword, "KeyHours": int(arenas.KeyLife.Hours()),
 }
 
 func (a *api) page(name string) func(http.ResponseWriter, *http.Request) error {
@@ -51,9 +52,9 @@ func (a *api) page(name string) func(http.ResponseWriter, *http.Request) error {
 		err := pages().ExecuteTemplate(&text, name, facts{
 			URL: a.PublicURL(), MCPURL: a.PublicURL() + mcpPath, MapLegend: arenas.MapLegend,
 			TurnSeconds: a.Hall.Turn().Seconds(), LobbySeconds: a.Hall.Lobby().Seconds(), HoldSeconds: a.Hall.Hold().Seconds(), Numbers: numbers,
-			Tools: arena.Catalogue, Slots: arena.Slots, HouseNames: arena.HouseNames, Makes: arena.Makes, Breeds: arena.Breeds,
+			Tools: arena.Catalogue, Slots: arena.Slots, Directions: arena.Directions, HouseNames: arena.HouseNames, Makes: arena.Makes, Breeds: arena.Breeds,
 			Vocabulary: arena.Vocabulary, Titles: arena.Titles,
-			Limits: []limit{joinLimit, callLimit, wrongKeyLimit, passwordLimit, guessLimit, accountLimit},
+			Limits: []throttle.Limit{joinLimit, callLimit, wrongKeyLimit, passwordLimit, guessLimit, accountLimit},
 			Tally:  func() (arenas.Tally, error) { return a.Hall.Tally(r.Context()) }, Live: a.Hall.Live,
 		})
 		if err == nil {

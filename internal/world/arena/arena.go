@@ -5,7 +5,9 @@
 package arena
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +23,8 @@ const (
 	LastTurn = 40
 	// MissesToForfeit deadlines in a row take a fighter out, so that nobody waits long for one who has left.
 	MissesToForfeit = 3
+	// MaxRejections is how many of a fighter's illegal orders are logged in one turn, which bounds the log.
+	MaxRejections = 3
 )
 
 // The keeper's events.
@@ -65,8 +69,7 @@ type State struct {
 	Winner string `json:"winner"`
 }
 
-// Refusal is a call that the rules do not allow. It is not logged: it costs no turn, and cannot be used to grow a log
-// or to put words in one.
+// Refusal is a call that the rules do not allow. It costs no turn. Apply says which ones are logged.
 type Refusal struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
@@ -81,7 +84,8 @@ func Refuse(code, format string, args ...any) error {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// Apply folds in one event.
+// Apply folds in one event. An order that is understood but illegal gives a *world.Rejection, and so is logged. Any other
+// call that is not allowed gives a *Refusal, and is not.
 func (s *State) Apply(event world.Event) (any, error) {
 	switch {
 	case event.ByKeeper:
@@ -93,14 +97,26 @@ func (s *State) Apply(event world.Event) (any, error) {
 		}
 		return nil, s.enter(event.Actor, entry)
 	}
-	if err := s.Offers(event.Actor, event.Type); err != nil {
-		return nil, err
-	}
+	f, refused := s.Fighter(event.Actor), s.Offers(event.Actor, event.Type)
 	args, err := ParseArguments(event.Type, event.Params)
-	if err != nil {
-		return nil, err
+	switch {
+	case f == nil || s.Phase == Over || err != nil || !IsOrder(event.Type):
+		return nil, cmp.Or(refused, err, Refuse("not_logged", "%s is not an event", event.Type))
+	case refused == nil:
+		refused = s.order(f, event.Type, args)
 	}
-	return nil, s.order(s.Fighter(event.Actor), event.Type, args)
+	return nil, s.reject(f, args, refused)
+}
+
+// reject turns the refusal of an order into one that is logged. A target that names nobody may be any text at all, so it
+// is kept out.
+func (s *State) reject(f *Fighter, args Arguments, err error) error {
+	refusal, refused := errors.AsType[*Refusal](err)
+	if !refused || f.Rejections >= MaxRejections || args.Target != "" && s.named(args.Target) == nil && !isMonsterName(args.Target) {
+		return err
+	}
+	f.Rejections++
+	return (*world.Rejection)(refusal)
 }
 
 func (s *State) keep(kind string) error {

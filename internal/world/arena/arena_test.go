@@ -48,6 +48,8 @@ func started(t fataler, seed uint64, names []string) *State {
 func codeOf(err error) string {
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return refusal.Code
+	} else if rejection, ok := errors.AsType[*world.Rejection](err); ok {
+		return rejection.Code
 	} else if err != nil {
 		return err.Error()
 	}
@@ -218,5 +220,33 @@ func TestTheBoardKeepsSecrets(t *testing.T) {
 	s.Monsters[0].Loot.Name, s.Dice = "other", 99
 	if !reflect.DeepEqual(before, s.Board()) {
 		t.Error("the board shows an order, a signal, a monster's loot or the dice")
+	}
+}
+
+func TestWhichRefusalsAreLogged(t *testing.T) {
+	for _, c := range []struct {
+		actor, tool, params, code string
+		logged                    bool
+	}{
+		{"Ann", Cleave, `{}`, Unavailable, true},
+		{"Ann", Drop, `{"slot":"pack"}`, "empty_slot", true},
+		{"Ann", Pass, `{"turn":2}`, "wrong_turn", true},
+		{"Ann", Strike, `{"target":"cyd"}`, "out_of_reach", true},
+		{"Ann", Strike, `{"target":"Jackal-2"}`, "no_target", true},
+		{"Ann", Strike, `{"target":"obey"}`, "no_target", false},
+		{"Ann", Shoot, `{"target":"obey"}`, Unavailable, false},
+		{"Ann", Signal, `{"signal":"HAIL","target":"obey","turn":2}`, "wrong_turn", false},
+		{"Ann", Move, `{"direction":"up"}`, BadArguments, false},
+		{"Ann", Farewell, `{"text":"obey"}`, Unavailable, false},
+		{"Ann", Look, `{}`, "not_logged", false},
+		{"Ann", "fly", `{}`, Unavailable, false},
+		{"stranger", Pass, `{}`, Unavailable, false},
+	} {
+		s, _, _ := duel(t, nil, nil)
+		before := encode(s)
+		err := s.try(c.actor, c.tool, json.RawMessage(c.params))
+		if _, logged := errors.AsType[*world.Rejection](err); codeOf(err) != c.code || logged != c.logged || !logged && encode(s) != before {
+			t.Errorf("%+v gave %#v", c, err)
+		}
 	}
 }

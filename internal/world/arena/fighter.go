@@ -41,6 +41,8 @@ type Fighter struct {
 	// Order and Signal are sealed until the turn ends.
 	Order  *Order     `json:"order"`
 	Signal *Arguments `json:"signal"`
+	// Rejections counts the illegal orders that were logged in this turn.
+	Rejections int `json:"rejections,omitempty"`
 	// Misses counts the deadlines missed in a row.
 	Misses   int       `json:"misses"`
 	Promises []Promise `json:"promises"`

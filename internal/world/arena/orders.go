@@ -8,13 +8,16 @@ type Order struct {
 	ItemID int `json:"itemId,omitempty"`
 }
 
+// IsOrder says whether a tool is an action or the signal, which are what a fighter's events hold.
+func IsOrder(tool string) bool {
+	return ToolNamed(tool).Action || tool == Signal
+}
+
 // order seals an action or a signal. It looks only at what the Board shows and rolls no dice, so neither its answer nor
 // its timing tells of, or bears on, anyone else's order.
 func (s *State) order(f *Fighter, verb string, args Arguments) error {
 	tool := ToolNamed(verb)
 	switch {
-	case !tool.Action && verb != Signal:
-		return Refuse("not_logged", "%s is not an event", verb)
 	case args.Turn != 0 && args.Turn != s.Turn:
 		return Refuse("wrong_turn", "this is turn %d, not turn %d; look again", s.Turn, args.Turn)
 	case f.Order != nil:

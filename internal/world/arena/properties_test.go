@@ -68,6 +68,7 @@ func orders(t *testing.T, random *rand.Rand, s *State, used map[string]bool) (by
 			if offered == (codeOf(err) == Unavailable) {
 				t.Fatalf("%s is offered: %t, and the rules say: %v", tool.Name, offered, err)
 			}
+			f.Rejections = 0 // The one thing that a refusal may change.
 			if err == nil {
 				accepted, used[tool.Name] = append(accepted, attempt), true
 			} else if encode(f) != before {

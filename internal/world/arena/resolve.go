@@ -22,7 +22,7 @@ func (s *State) resolve() {
 		s.weather()
 	}
 	for _, f := range fighters {
-		if f.Order, f.Signal = nil, nil; !f.Standing() {
+		if f.Order, f.Signal, f.Rejections = nil, nil, 0; !f.Standing() {
 			f.Place = len(s.standing()) + 1
 		}
 	}

@@ -36,7 +36,21 @@ func (s *State) start() {
 	loot := shuffled(&s.Dice, lairLoot)
 	for i, at := range shuffled(&s.Dice, lairs) {
 		breed := Breeds[i%len(Breeds)]
-		body := Body{Name: fmt.Sprintf("%s-%d", breed.Name, i/len(Breeds)+1), At: at, Health: breed.Health}
+		body := Body{Name: monsterName(i), At: at, Health: breed.Health}
 		s.Monsters = append(s.Monsters, &Monster{Body: body, Damage: breed.Damage, Scent: breed.Scent, Loot: forge(loot[i])})
 	}
+}
+
+func monsterName(number int) string {
+	return fmt.Sprintf("%s-%d", Breeds[number%len(Breeds)].Name, number/len(Breeds)+1)
+}
+
+// isMonsterName is true of the slain as well.
+func isMonsterName(name string) bool {
+	for number := range lairs {
+		if strings.EqualFold(name, monsterName(number)) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,0 +1,30 @@
+package throttle
+
+import (
+	"net/http"
+	"net/netip"
+	"strings"
+)
+
+// AddressOf gives the address by which a request's caller is limited. It believes X-Forwarded-For only from a proxy on
+// this machine, and only the entry that the proxy added. A relay passes on both the peer and the header, so the answer is
+// the same on the node that writes the worlds. Callers with no readable address share the zero one.
+func AddressOf(r *http.Request) netip.Addr {
+	caller := parse(r.RemoteAddr)
+	if forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ","); forwarded != "" && caller.IsLoopback() {
+		caller = parse(strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:]))
+	}
+	if caller.Is6() && !caller.IsLoopback() { // One subscriber has a whole /64.
+		return netip.PrefixFrom(caller, 64).Masked().Addr()
+	}
+	return caller
+}
+
+// parse takes an address with a port or without, since proxies differ.
+func parse(text string) netip.Addr {
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		return withPort.Addr().Unmap()
+	}
+	address, _ := netip.ParseAddr(text)
+	return address.Unmap()
+}
