@@ -8,12 +8,9 @@ import (
 )
 
 func (n *Node) startPlaza(ctx context.Context, w *worlds) error {
-	game, err := plazaapi.Open(ctx, plazaapi.Options{
+	game := plazaapi.NewHost(ctx, plazaapi.Options{
 		Shelf: w.shelf, Password: n.Settings.PlazaPassword, Tick: n.Settings.PlazaTick, Log: n.Log,
 	})
-	if err != nil {
-		return err
-	}
 	w.routes.Handle(plazaapi.Prefix, game)
 	w.run(game.Run)
 	w.closers = append(w.closers, game.Close)

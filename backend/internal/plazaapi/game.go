@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
-	"golang.org/x/time/rate"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
 )
@@ -23,9 +23,6 @@ const (
 	// A caller waits for its action's own ticks and for grace more, but never for longer than maxWait.
 	grace   = 3 * time.Second
 	maxWait = 20 * time.Second
-	// A roomful of players can join at once, but a loop that has lost its secret cannot soon fill the plaza.
-	newcomerBurst = 200
-	newcomerEvery = 5 * time.Second
 
 	statusPending = "pending"
 )
@@ -43,7 +40,8 @@ type Game struct {
 	Options
 	routes    http.Handler
 	players   world.Players
-	newcomers *rate.Limiter
+	newcomers *throttle.Limiter
+	guesses   *throttle.Limiter
 	waiters   waiters
 	camera    camera
 	// patience is how long to wait for an action that takes so many ticks.
@@ -64,8 +62,8 @@ func Open(ctx context.Context, options Options) (*Game, error) {
 	options.Tick = cmp.Or(options.Tick, defaultTick)
 	g := &Game{
 		Options: options, players: options.Shelf.Players(plaza.Rules.Name), stopped: make(chan struct{}),
-		newcomers: rate.NewLimiter(rate.Every(newcomerEvery), newcomerBurst),
-		patience:  func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
+		newcomers: throttle.New(newcomerLimit), guesses: throttle.New(guessLimit),
+		patience: func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
 	}
 	g.routes = g.router()
 	if err := g.resume(ctx); err != nil {

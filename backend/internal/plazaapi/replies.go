@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
 )
@@ -19,9 +20,8 @@ const (
 )
 
 var (
-	errPassword  = errors.New("the " + passwordHeader + " header is missing or wrong")
-	errNoSecret  = errors.New("send the secret that spawn gave you, as Authorization: Bearer SECRET")
-	errNewcomers = errors.New("too many new characters; to go on as one that you have, send its secret")
+	errPassword = errors.New("the " + passwordHeader + " header is missing or wrong")
+	errNoSecret = errors.New("send the secret that spawn gave you, as Authorization: Bearer SECRET")
 )
 
 // Problem is the body of every error.
@@ -49,14 +49,17 @@ func reply(w http.ResponseWriter, status int, value any) error {
 }
 
 func (g *Game) fail(w http.ResponseWriter, r *http.Request, err error) {
-	switch {
+	switch tooFast, limited := errors.AsType[*throttle.Exceeded](err); {
+	case limited:
+		w.Header().Set("Retry-After", tooFast.RetryAfter())
+		_ = reply(w, http.StatusTooManyRequests, Problem{Detail: tooFast.Error()}) // A string always encodes.
 	case errors.Is(err, errPassword), errors.Is(err, errNoSecret):
 		Refuse(w, http.StatusUnauthorized, err.Error())
 	case errors.Is(err, world.ErrUnknownPlayer), errors.Is(err, world.ErrStranger):
 		Refuse(w, http.StatusUnauthorized, "no character has this secret; to make a new one, spawn with a name and no secret")
 	case errors.Is(err, world.ErrMalformed):
 		Refuse(w, http.StatusUnprocessableEntity, strings.TrimPrefix(err.Error(), world.ErrMalformed.Error()+": "))
-	case errors.Is(err, plaza.ErrPending), errors.Is(err, errNewcomers):
+	case errors.Is(err, plaza.ErrPending):
 		Refuse(w, http.StatusTooManyRequests, err.Error())
 	case errors.Is(err, plaza.ErrFull), errors.Is(err, plaza.ErrBetweenRounds), errors.Is(err, world.ErrBusy), errors.Is(err, world.ErrClosed):
 		Refuse(w, http.StatusServiceUnavailable, err.Error())

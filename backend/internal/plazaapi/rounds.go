@@ -82,12 +82,26 @@ func (g *Game) nextRound(ctx context.Context) error {
 		return err
 	}
 	if err = next.inherit(ctx, carries); err == nil {
+		err = g.forgetLapsed(ctx, old)
+	}
+	if err == nil {
 		err = old.Publish(ctx)
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("hand %s over: %w", old.Name(), err), next.Close())
 	}
 	g.round.Store(next)
+	return nil
+}
+
+func (g *Game) forgetLapsed(ctx context.Context, ended *round) error {
+	var lapsed []string
+	ended.View(func(s *plaza.State) { lapsed = s.Lapsed() })
+	for _, actor := range lapsed {
+		if err := g.players.Forget(ctx, actor); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

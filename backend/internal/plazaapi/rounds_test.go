@@ -1,12 +1,17 @@
 package plazaapi
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"souk/internal/store"
 	"souk/internal/store/storetest"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
@@ -102,4 +107,59 @@ func TestRestartAtEachStepOfAHandOver(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALapsedSecretIsUnknown(t *testing.T) {
+	p, ctx := newTable(t), t.Context()
+	ada := p.play("spawn", "", `{"name":"Ada"}`)
+	opening, carries, err := p.round.Load().end(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range plaza.KeptCharacters { // The second round starts with a crowd who all have XP.
+		if i%100 == 0 {
+			carries = append(carries, plaza.Carry{})
+		}
+		last := &carries[len(carries)-1]
+		last.Characters = append(last.Characters, plaza.Character{Actor: fmt.Sprint(i), XP: plaza.ZoneXP})
+	}
+	opening.Carries = len(carries)
+	crowded, err := p.openRound(ctx, opening)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(crowded.inherit(ctx, carries), p.round.Swap(crowded).Publish(ctx), p.nextRound(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	for _, body := range []string{"", `{"name":"Ada"}`} {
+		decode[Problem](t, p.call("POST", "spawn", ada.Secret, body), http.StatusUnauthorized)
+	}
+}
+
+func TestADamagedLogClosesOnlyThePlazaUntilItIsRestored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := storetest.Open(t)
+		exec := func(statement string) {
+			if err := db.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec(statement).Error }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		sit(t, worldtest.Shelf(db)).play("spawn", "", `{"name":"Ada"}`)
+		exec("UPDATE world_events SET event = event || ' ' WHERE position = 1")
+		ctx, stop := context.WithCancel(t.Context())
+		host := NewHost(ctx, Options{Shelf: worldtest.Shelf(db), Log: slog.New(slog.DiscardHandler)})
+		go host.Run(ctx)
+		for _, status := range []int{http.StatusServiceUnavailable, http.StatusOK} {
+			reply := httptest.NewRecorder()
+			host.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, Prefix+"vocabulary", nil))
+			decode[Problem](t, reply, status)
+			exec("UPDATE world_events SET event = RTRIM(event)")
+			time.Sleep(reopenEvery + time.Second)
+		}
+		stop()
+		synctest.Wait()
+		if err := host.Close(); err != nil {
+			t.Error(err)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package plazaapi
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -12,6 +13,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/swaggest/swgui/v5emb"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
 )
@@ -68,13 +70,18 @@ func (g *Game) router() http.Handler {
 	return mux
 }
 
-func (g *Game) checkPassword(r *http.Request) error {
-	// Hashes are compared, so that the time does not tell the length either.
-	given, wanted := sha256.Sum256([]byte(r.Header.Get(passwordHeader))), sha256.Sum256([]byte(g.Password))
-	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+// checkPassword counts a wrong one against the caller.
+func (g *Game) checkPassword(r *http.Request, caller string) error {
+	if r.Header.Get(passwordHeader) == "" {
 		return errPassword
 	}
-	return nil
+	// Hashes are compared, so that the time does not tell the length either.
+	given, wanted := sha256.Sum256([]byte(r.Header.Get(passwordHeader))), sha256.Sum256([]byte(g.Password))
+	right := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+	if err := g.guesses.Guess(caller, right); err != nil || right {
+		return err
+	}
+	return errPassword
 }
 
 func secretOf(r *http.Request) string {
@@ -85,19 +92,24 @@ func secretOf(r *http.Request) string {
 	return strings.TrimSpace(secret)
 }
 
-// admit checks the password and the secret, in that order, and then reads the body.
+// admit checks the password and the secret, and then reads the body. A wrong password is reported first.
 func (g *Game) admit(r *http.Request, body any) (*keypair.Full, error) {
-	if err := g.checkPassword(r); err != nil {
-		return nil, err
+	player, err := g.identify(r)
+	caller := throttle.AddressOf(r).String()
+	if err == nil { // So that someone who guesses from the same address cannot stop a player.
+		caller = player.Address()
 	}
-	if secretOf(r) == "" {
-		return nil, errNoSecret
-	}
-	player, err := g.players.ByToken(r.Context(), secretOf(r))
-	if err != nil {
+	if err := cmp.Or(g.checkPassword(r, caller), err); err != nil {
 		return nil, err
 	}
 	return player, readBody(r, body)
+}
+
+func (g *Game) identify(r *http.Request) (*keypair.Full, error) {
+	if secretOf(r) == "" {
+		return nil, errNoSecret
+	}
+	return g.players.ByToken(r.Context(), secretOf(r))
 }
 
 func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
@@ -128,7 +140,8 @@ func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
 
 // enrol makes a secret for a request that has none, once it is known to be a good one.
 func (g *Game) enrol(r *http.Request, params *plaza.Spawn) (player *keypair.Full, secret string, err error) {
-	if err := g.checkPassword(r); err != nil {
+	address := throttle.AddressOf(r).String()
+	if err := g.checkPassword(r, address); err != nil {
 		return nil, "", err
 	}
 	if err := readBody(r, params); err != nil {
@@ -137,8 +150,8 @@ func (g *Game) enrol(r *http.Request, params *plaza.Spawn) (player *keypair.Full
 	if err := params.Check(true); err != nil {
 		return nil, "", err
 	}
-	if !g.newcomers.Allow() {
-		return nil, "", errNewcomers
+	if err := g.newcomers.Take(address, 1); err != nil {
+		return nil, "", err
 	}
 	return g.players.Enrol(r.Context())
 }

@@ -10,8 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"souk/backend/internal/throttle"
 	"souk/internal/store/storetest"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
@@ -91,13 +90,34 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 	refused(404, "no such route", "GET", "fly", "", "")
 	refused(404, "not found", "GET", "docs/none.js", "", "")
 	refused(405, "GET", "DELETE", "screenshot", "", "")
-	p.newcomers = rate.NewLimiter(0, 0)
+	p.newcomers = throttle.New(throttle.Limit{Every: time.Hour})
 	refused(429, "too many", "POST", "spawn", "", `{"name":"Bob"}`)
 
 	p.step()
 	var players int64
 	if err := db.Read(t.Context()).Table("world_players").Count(&players).Error; err != nil || players != 1 || p.checkpoint() != before {
 		t.Errorf("there are %d players and %d events; want 1 and %d (%v)", players, p.checkpoint().Size, before.Size, err)
+	}
+}
+
+func TestGuessingIsLimitedButStopsNoPlayer(t *testing.T) {
+	p := newTable(t)
+	p.guesses = throttle.New(throttle.Limit{Burst: 2, Every: time.Hour})
+	ada := p.play("spawn", "", `{"name":"Ada"}`)
+	for _, secret := range []string{"", "plaza_WRONG"} {
+		decode[Problem](t, p.call("POST", "spawn", secret, "", passwordHeader, ""), http.StatusUnauthorized)
+		decode[Problem](t, p.call("POST", "spawn", secret, "", passwordHeader, "guess"), http.StatusUnauthorized)
+	}
+	for _, path := range []string{"spawn", "move", "say"} {
+		for _, guess := range []string{"guess", password} {
+			if got := p.call("POST", path, "", "", passwordHeader, guess); got.Code != http.StatusTooManyRequests || len(got.Header().Get("Retry-After")) != 4 {
+				t.Errorf("%s with %q gave %d %v", path, guess, got.Code, got.Header())
+			}
+		}
+	}
+	p.play("move", ada.Secret, `{"direction":"left"}`)
+	for _, status := range []int{401, 401, 429} {
+		decode[Problem](t, p.call("POST", "move", ada.Secret, "", passwordHeader, "guess"), status)
 	}
 }
 

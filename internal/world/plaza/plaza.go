@@ -23,13 +23,17 @@ const (
 	KindEnd   = "end"
 )
 
-// MaxCharacters bounds the state, which every checkpoint hashes.
-const MaxCharacters = 5000
+const (
+	// MaxCharacters bounds the state, which every checkpoint hashes.
+	MaxCharacters = 5000
+	// KeptCharacters is how many pass into the next round, so that each has room for newcomers.
+	KeptCharacters = 4000
+)
 
 // These refuse an action without logging it.
 var (
 	ErrPending       = errors.New("you already have a pending action of that kind")
-	ErrFull          = fmt.Errorf("the plaza is full: it holds %d characters", MaxCharacters)
+	ErrFull          = fmt.Errorf("the plaza is full: it holds %d characters, and makes room when the round ends", MaxCharacters)
 	ErrBetweenRounds = errors.New("the plaza is between rounds; try again shortly")
 )
 
@@ -38,6 +42,8 @@ type State struct {
 	Round int `json:"round"`
 	// Clock is the last tick that had something to apply.
 	Clock Tick `json:"clock"`
+	// Opened is the last tick before the round.
+	Opened int64 `json:"opened"`
 	// Began is the time of the round's first tick, or 0.
 	Began int64 `json:"began"`
 	// CarriesDue counts the carry events that must come before play.
@@ -81,7 +87,7 @@ func begin(genesis world.Genesis) (world.State, error) {
 		return nil, fmt.Errorf("read the round's settings: %w", err)
 	}
 	return &State{
-		Round: opening.Round, Clock: opening.Clock, CarriesDue: opening.Carries,
+		Round: opening.Round, Clock: opening.Clock, Opened: opening.Clock.Number, CarriesDue: opening.Carries,
 		Zones: placeZones(genesis.Seed), Characters: map[string]*Character{},
 	}, nil
 }

@@ -222,3 +222,34 @@ func TestFullPlazaIsCarriedWhole(t *testing.T) {
 		t.Error("something was lost")
 	}
 }
+
+func TestAFullPlazaMakesRoomAtTheRoundsEnd(t *testing.T) {
+	old := open(t, Opening{Round: 2, Clock: Tick{Number: 100}})
+	for actor, who := range map[string]Character{
+		"absent": {Active: 99}, "earliest": {Active: 1, XP: 90}, "earlier": {Active: 2, XP: ZoneXP}, "new": {Active: 101}, "entering": {},
+	} {
+		who.Actor = actor
+		old.Characters[actor] = &who
+	}
+	old.Queue = []Queued{{Actor: "entering", Kind: KindSpawn}}
+	crowd := func(size int) {
+		for i := len(old.Characters); i < size; i++ {
+			old.Characters[fmt.Sprint(i)] = &Character{Actor: fmt.Sprint(i), Active: 50, XP: ZoneXP}
+		}
+	}
+	for over, want := range []string{"[]", "[absent]", "[absent earliest]"} {
+		if crowd(KeptCharacters + over); fmt.Sprint(old.Lapsed()) != want {
+			t.Errorf("with %d too many, %v lapse", over, old.Lapsed())
+		}
+	}
+	crowd(MaxCharacters)
+	opening, carries := old.Bequest()
+	next := open(t, opening)
+	for _, carry := range carries {
+		next.must(keeper, KindCarry, carry)
+	}
+	if len(next.Characters) != KeptCharacters || next.Characters["new"] == nil || next.Characters["entering"] == nil {
+		t.Errorf("%d were kept", len(next.Characters))
+	}
+	next.must("late", KindSpawn, Spawn{Name: "Late"})
+}

@@ -1,6 +1,7 @@
 package plaza
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -26,11 +27,34 @@ type Carry struct {
 	Queue      []Queued    `json:"queue,omitempty"`
 }
 
-// Bequest is what the next round starts from: every character with its place and XP, and the actions under way.
-// Visits stay behind, since the zones move.
+// Lapsed gives the actors who are left behind when there are over KeptCharacters. The first to go have no XP and did not
+// play in this round, and then it is whoever has been absent longest. Nobody goes with an action under way.
+func (s *State) Lapsed() []string {
+	idle := maps.Clone(s.Characters)
+	for _, action := range s.Queue {
+		delete(idle, action.Actor)
+	}
+	claim := func(who *Character) int {
+		if who.XP > 0 || who.Active > s.Opened {
+			return 1
+		}
+		return 0
+	}
+	actors := slices.SortedFunc(maps.Keys(idle), func(a, b string) int {
+		return cmp.Or(claim(idle[a])-claim(idle[b]), cmp.Compare(idle[a].Active, idle[b].Active), cmp.Compare(a, b))
+	})
+	return actors[:min(max(len(s.Characters)-KeptCharacters, 0), len(actors))]
+}
+
+// Bequest is what the next round starts from: the characters who have not lapsed, with their places and XP, and the
+// actions under way. Visits stay behind, since the zones move.
 func (s *State) Bequest() (Opening, []Carry) {
+	kept := maps.Clone(s.Characters)
+	for _, actor := range s.Lapsed() {
+		delete(kept, actor)
+	}
 	var carries []Carry
-	for actors := range slices.Chunk(slices.Sorted(maps.Keys(s.Characters)), perCarry) {
+	for actors := range slices.Chunk(slices.Sorted(maps.Keys(kept)), perCarry) {
 		var carry Carry
 		for _, actor := range actors {
 			who := *s.Characters[actor]
