@@ -68,11 +68,12 @@ func (s *State) Apply(event world.Event) (any, error) {
 		return nil, fmt.Errorf("the run is over: you escaped in %d calls", s.Calls)
 	case s.Calls >= MaxCalls:
 		return nil, fmt.Errorf("the run is over: the lamp lasts for %d calls. Start the server again for a new room", MaxCalls)
-	case at < 0:
-		return nil, world.Malformed("you have no tool %.40q", call.Tool)
 	}
 	s.Player = event.Actor
 	s.Calls++
+	if at < 0 {
+		return nil, world.Reject("no_such_tool", "You have no tool %.40q.", call.Tool)
+	}
 	var given arguments
 	if len(call.Arguments) > 0 && json.Unmarshal(call.Arguments, &given) != nil {
 		return nil, world.Reject("bad_arguments", "Those arguments do not have the types that the tool's schema gives.")

@@ -114,12 +114,9 @@ func TestFirstToolsNeverOpenTheDoor(t *testing.T) {
 			r.expect("", tool, `{"at":%q,"thing":%[1]q}`, thing)
 		}
 	}
-	calls := r.Calls
-	for _, tool := range []string{"forge", r.Puzzle.Key} {
-		if _, err := r.try("ada", tool, "{}"); !errors.Is(err, world.ErrMalformed) {
-			t.Errorf("%s, before it exists, gave %v", tool, err)
-		}
-	}
+	calls := r.Calls + 2
+	r.expect("no_such_tool", "forge", "{}")
+	r.expect("no_such_tool", r.Puzzle.Key, "{}")
 	if _, err := r.try("bob", "look", "{}"); !errors.Is(err, world.ErrStranger) || r.Stage != Engrave || r.Calls != calls {
 		t.Errorf("got %v and %+v", err, r.State)
 	}

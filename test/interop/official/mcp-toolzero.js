@@ -72,6 +72,7 @@ function example(pattern = "") {
 }
 
 const listenClaims = (await listTools()).find(({ name }) => name === "listen")?.description;
+const missing = await call("open");
 const [key] = read(/called "(\w+)"/, (await call("look", { at: "door" })).text);
 const [tune] = read(/: (.*)\.$/, (await call("listen")).text);
 
@@ -87,4 +88,4 @@ const made = await newToolAfter(() => call(forge.name, { name: key, tally: times
 const ending = (await call(made.name)).text;
 
 await client.close();
-console.log(JSON.stringify({ lists, listenClaims, key, refused: [guess.failed, stale.failed], ending, calls, protocolErrors }));
+console.log(JSON.stringify({ lists, listenClaims, key, refused: [missing.failed, guess.failed, stale.failed], ending, calls, protocolErrors }));

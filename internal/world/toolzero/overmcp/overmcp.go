@@ -3,11 +3,13 @@ package overmcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
@@ -37,6 +39,17 @@ func New(start func(context.Context) (*Run, error)) *mcp.Server {
 		&mcp.Implementation{Name: toolzero.Rules.Name, Version: fmt.Sprint(toolzero.Rules.Version)},
 		&mcp.ServerOptions{Instructions: toolzero.Introduction},
 	)}
+	// The SDK would itself refuse a tool that is not listed, but the room must count every call.
+	r.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, request)
+			refused, _ := errors.AsType[*jsonrpc.Error](err)
+			if call, ok := request.(*mcp.CallToolRequest); ok && refused != nil && refused.Code == jsonrpc.CodeInvalidParams {
+				return r.call(ctx, call)
+			}
+			return result, err
+		}
+	})
 	r.list(new(toolzero.State).Tools())
 	return r.server
 }
@@ -76,7 +89,9 @@ func (r *room) play(ctx context.Context, call toolzero.Call) (string, error) {
 		r.run = run
 	}
 	receipt, err := r.run.Act(ctx, r.run.Player, toolzero.KindCall, call)
-	if err != nil {
+	if errors.Is(err, world.ErrMalformed) {
+		return "", fmt.Errorf("this call was not counted: %w", err)
+	} else if err != nil {
 		return "", err
 	} else if receipt.Rejection != nil {
 		return "", receipt.Rejection
