@@ -200,10 +200,10 @@ func TestWallets(t *testing.T) {
 
 func TestSecretKeysStayPrivate(t *testing.T) {
 	t.Parallel()
-	user := souktest.New(t)
+	user := souktest.New(t, souktest.WithCity)
 	result := user.Run("ask", "--verbose", "--json", mainQuery)
 	paths, _ := filepath.Glob(filepath.Join(user.Dir, "keys", "*"))
-	equal(t, "keys", len(paths), 15)
+	equal(t, "keys: twelve workers', the manager's, admin's, facilitator's, world's and bridge's", len(paths), 17)
 	database, _ := os.ReadFile(filepath.Join(user.Dir, "souk.db"))
 	for _, path := range paths {
 		info, _ := os.Stat(path)
