@@ -19,6 +19,8 @@ import (
 	"souk/internal/hire"
 	"souk/internal/journal"
 	"souk/internal/llm"
+	"souk/internal/logs"
+	"souk/internal/session"
 	"souk/internal/store"
 )
 
@@ -43,6 +45,11 @@ type Config struct {
 	Model *llm.Model
 	// Pages fetches the URLs that queries name.
 	Pages *http.Client
+	// MaxQueries bounds the queries that run at once. Backlogged, if set, says that no more should begin for now.
+	MaxQueries int
+	Backlogged func() bool
+	// Ended, if set, is told of each query that ends on this node.
+	Ended func(status session.Status, took time.Duration)
 	Log   *slog.Logger
 }
 
@@ -51,6 +58,7 @@ type Manager struct {
 	cfg      Config
 	engine   dbos.Context
 	reviving sync.WaitGroup
+	seats    seats
 }
 
 // New makes a Manager that can quote and read sessions. It runs none until Start.
@@ -77,7 +85,7 @@ func (m *Manager) Start(ctx context.Context) error {
 
 func (m *Manager) newEngine(ctx context.Context) (dbos.Context, error) {
 	db := m.cfg.DB
-	config := dbos.Config{AppName: "souk", ApplicationVersion: workflowVersion, ExecutorID: db.Node(), Logger: m.cfg.Log}
+	config := dbos.Config{AppName: "souk", ApplicationVersion: workflowVersion, ExecutorID: db.Node(), Logger: logs.WarningsOnly(m.cfg.Log)}
 	if db.Shared() {
 		config.SystemDBPool = db.Postgres()
 	} else {

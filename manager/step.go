@@ -12,6 +12,7 @@ import (
 	"souk/internal/allowance"
 	"souk/internal/buyer"
 	"souk/internal/hire"
+	"souk/internal/logs"
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/store"
@@ -22,6 +23,7 @@ const cancelledReason = "the query was cancelled"
 
 // runStep gets one step done once its needs have ended. An error leaves it to be run again.
 func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadline time.Time) (session.StepStatus, error) {
+	ctx = logs.WithSession(ctx, id)
 	row := stepRow{SessionID: id, ID: step.ID}
 	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
 		return "", err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
+	"souk/internal/logs"
 	"souk/internal/session"
 	"souk/internal/store"
 	"souk/manager/internal/answer"
@@ -23,6 +24,8 @@ const (
 
 // run is a query's workflow. The engine may run any of its steps again, so each first looks for its own stored work.
 func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
+	m.seats.hold(id)
+	defer m.seats.free(id)
 	deadline := time.Now().Add(signingTime)
 	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) {
 		return throughOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
@@ -53,6 +56,7 @@ func throughOutage[T any](ctx context.Context, db *store.DB, step func() (T, err
 }
 
 func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
+	ctx = logs.WithSession(ctx, id)
 	row := sessionRow{ID: id}
 	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
 		return plan.Plan{}, err
@@ -114,6 +118,7 @@ func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadl
 }
 
 func (m *Manager) finish(ctx context.Context, id string) (session.Status, error) {
+	ctx = logs.WithSession(ctx, id)
 	s, row, err := m.read(ctx, id)
 	if err != nil || s.Status != session.Running {
 		return s.Status, err
@@ -127,6 +132,7 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 		if err := tx.Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {
 			return err
 		}
+		tx.AfterCommit(func() { m.ended(ctx, s) })
 		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventComplete})
 	})
 }

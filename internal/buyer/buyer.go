@@ -18,6 +18,7 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/allowance"
+	"souk/internal/logs"
 	"souk/internal/store"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -33,6 +34,8 @@ type Config struct {
 	Channels *stellar.Channels
 	// Route says how to reach an order's seller now.
 	Route func(Order) Route
+	// Turn, if set, waits until a new order may begin. That wait is no part of the time that its seller has.
+	Turn func(context.Context, Order) (done func(), err error)
 	// Outdated, if set, says whether an order's listing may have changed since the order was made.
 	Outdated func(context.Context, Order) bool
 	// ChainIsUp tells a seller's trouble from trouble that we share.
@@ -107,9 +110,9 @@ func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, 
 	switch {
 	case errors.Is(err, gorm.ErrRecordNotFound):
 		d.Purchase = Purchase{Order: order, Created: store.Now()}
-		err = d.begin(ctx, limits)
+		err = d.beginInTurn(logs.WithSession(ctx, d.SessionID), limits)
 	case err == nil && d.Closed == 0:
-		err = d.resume(ctx)
+		err = d.resume(logs.WithSession(ctx, d.SessionID))
 	}
 	if err != nil {
 		return Purchase{}, err
@@ -169,6 +172,17 @@ type deal struct {
 	resumed bool
 	// outages counts the times that the chain could not be asked.
 	outages int
+}
+
+func (d *deal) beginInTurn(ctx context.Context, limits Limits) error {
+	if d.cfg.Turn != nil {
+		done, err := d.cfg.Turn(ctx, d.Order)
+		if err != nil {
+			return &NotSentError{err}
+		}
+		defer done()
+	}
+	return d.begin(ctx, limits)
 }
 
 // hold stores the signed payment and takes its price, both or neither.

@@ -141,7 +141,7 @@ func (d *deal) observe(ctx context.Context) error {
 		}
 		if first && ctx.Err() == nil {
 			d.outages++
-			d.cfg.Log.Warn("a payment stays held until the chain can be asked", "purchase", d.key(), "error", err)
+			d.cfg.Log.WarnContext(ctx, "a payment stays held until the chain can be asked", "purchase", d.key(), "error", err)
 		}
 		if err := pacer.Pause(ctx); err != nil {
 			return err

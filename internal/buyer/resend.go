@@ -74,7 +74,7 @@ func (d *deal) notePending(ctx context.Context, hash string) {
 	}
 	d.Tx = hash
 	if err := d.save(ctx); err != nil {
-		d.cfg.Log.Warn("a pending transaction was not noted", "purchase", d.key(), "error", err)
+		d.cfg.Log.WarnContext(ctx, "a pending transaction was not noted", "purchase", d.key(), "error", err)
 	}
 }
 

@@ -29,7 +29,7 @@ func (d *deal) void(ctx context.Context) error {
 			return err
 		}
 		if trouble != nil && pause == 2*firstVoidPause {
-			d.cfg.Log.Warn("an unused payment stays held until it is voided or expires",
+			d.cfg.Log.WarnContext(ctx, "an unused payment stays held until it is voided or expires",
 				"purchase", d.key(), "expires_in", d.seen.Remaining, "error", trouble)
 			if err := d.save(ctx); err != nil { // So that a restart does not offer the payment again.
 				return err

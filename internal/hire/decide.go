@@ -218,7 +218,7 @@ func whyNobody(name string, ranking Ranking, earlier []buyer.Purchase) string {
 func (h *Hirer) Snapshot(ctx context.Context, maxAge time.Duration) *catalog.Snapshot {
 	if time.Since(h.cfg.Catalog.Snapshot().SyncedAt) >= maxAge {
 		if err := h.cfg.Catalog.Sync(ctx); err != nil && ctx.Err() == nil {
-			h.cfg.Log.Warn("the catalog could not be synced", "error", err)
+			h.cfg.Log.WarnContext(ctx, "the catalog could not be synced", "error", err)
 		}
 	}
 	return h.cfg.Catalog.Snapshot()
