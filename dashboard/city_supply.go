@@ -14,8 +14,8 @@ import (
 
 // The supply graph's bounds, and its measures in pixels.
 const (
-	maxStages, firmsPerStage = 6, 6
-	shownServices            = 8
+	maxStages, firmsPerStage   = 6, 6
+	shownServices, shownWanted = 10, 8
 
 	firmWidth, firmHeight = 216, 104
 	stageGap, firmGap     = 88, 14
@@ -143,6 +143,7 @@ func layOutSupply(firms []cityFirm, products map[string]city.ProductView) supply
 type supplyView struct {
 	Graph           supplyGraph
 	Services, Firms []cityFirm
+	MoreServices    int
 	Wanted          []city.ProductionOpportunity
 	Pager           pager
 	MicroPerCoin    int64
@@ -153,7 +154,7 @@ func (s *site) citySupply(r *http.Request, running *town.Town) (page, error) {
 	services := slices.DeleteFunc(slices.Clone(firms), func(firm cityFirm) bool { return firm.Kind != city.KindService })
 	view := supplyView{
 		Graph: layOutSupply(firms, public.ProductRegistry), Services: busiest(services, shownServices), MicroPerCoin: bridge.MicroPerCoin,
-		Wanted: public.ProductionOpportunities[:min(len(public.ProductionOpportunities), shownServices)],
+		Wanted: public.ProductionOpportunities[:min(len(public.ProductionOpportunities), shownWanted)], MoreServices: max(len(services)-shownServices, 0),
 	}
 	view.Firms, view.Pager = paginate(r, firms, cityRowsPerPage)
 	return page{"city-supply", "Supply in the city", view}, nil
