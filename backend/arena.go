@@ -8,7 +8,9 @@ import (
 )
 
 func (n *Node) startArenas(ctx context.Context, w *worlds) error {
-	hall, err := arenas.Open(ctx, arenas.Config{DB: n.parts.DB, Shelf: w.shelf, Log: n.Log, Turn: n.Settings.ArenaTurn})
+	hall, err := arenas.Open(ctx, arenas.Config{
+		DB: n.parts.DB, Shelf: w.shelf, Log: n.Log, Turn: n.Settings.ArenaTurn, Lobby: n.Settings.ArenaLobby,
+	})
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (h *Hall) Call(ctx context.Context, player Player, tool string, arguments j
 		err = h.keepWords(ctx, seat, now.Fighter(seat.Actor), tool, args.Text)
 	default:
 		// An order that arrives as its turn ends must not be taken for the next.
-		args.Turn = cmp.Or(args.Turn, now.Turn)
+		args.Turn = cmp.Or(args.Turn, world.Whole(now.Turn))
 		err = h.act(ctx, player, seat, tool, args)
 	}
 	if err == nil {

@@ -36,7 +36,7 @@ func TestArenaInChromium(t *testing.T) {
 	t.Parallel()
 	const name = "WWWWWWWWWWWWWWWW"
 	b := openChromium(t)
-	m := serve(t, "--trials=false", "--arena-turn", "1h")
+	m := serve(t, "--trials=false", "--arena-turn", "1h", "--arena-lobby", "1ms")
 	b.open(m.URL + "/arenas")
 	b.awaitText("main", "Nobody is fighting")
 	f := fighter{m, souktest.Decode[arenas.Ticket](t, m.Call(t, http.MethodPost, "/api/join", "").Body)}

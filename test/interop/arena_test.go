@@ -24,7 +24,7 @@ func TestTheOfficialClientPlaysAMatch(t *testing.T) {
 	t.Parallel()
 	node := testenv.Program(t, "node")
 	installed(t, "node", "node_modules/@modelcontextprotocol/sdk")
-	server := souktest.New(t).Serve("--trials=false")
+	server := souktest.New(t).Serve("--trials=false", "--arena-lobby", "1ms")
 	command, _ := peer(t, node, "official/mcp-arena.js", server.URL)
 	output, err := command.Output()
 	if err != nil {

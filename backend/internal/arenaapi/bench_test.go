@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/world"
 	"souk/internal/world/arena"
 )
 
@@ -77,7 +78,7 @@ func (r rig) playTimed(key, name string, measured *timings) error {
 }
 
 func (r rig) orderTimed(key string, order arena.Order, turn int, measured *timings) error {
-	order.Turn = turn
+	order.Turn = world.Whole(turn)
 	sent := time.Now()
 	after, err := r.call(key, order.Verb, order.Arguments)
 	switch {

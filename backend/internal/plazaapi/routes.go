@@ -162,7 +162,7 @@ func (g *Game) move(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := g.act(r.Context(), player, plaza.KindMove, params, params.Steps)
+	receipt, err := g.act(r.Context(), player, plaza.KindMove, params, int(params.Steps))
 	if err != nil {
 		return err
 	}

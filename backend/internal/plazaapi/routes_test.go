@@ -32,7 +32,7 @@ func TestSpawnWalkAndTalk(t *testing.T) {
 	if ada.Secret == "" || ada.Secret == namesake.Secret || ada.PlayerID == namesake.PlayerID || ada.Round != "plaza-1" {
 		t.Fatalf("two spawns gave %+v and %+v", ada, namesake)
 	}
-	walk := post("move", ada.Secret, `{"direction":"right","steps":3}`)
+	walk := post("move", ada.Secret, `{"direction":"right","steps":3.0}`)
 	if walk.Kind != "move" || walk.Status != "applied" || *walk.Result.Moved != 3 || walk.Result.X != ada.Result.X+3 || walk.Tick < namesake.Tick+3 {
 		t.Errorf("the walk gave %+v %+v", walk, walk.Result)
 	}
@@ -80,7 +80,7 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 	for _, body := range []string{"", `{"direction":"north"}`, `{"direction":1}`} {
 		refused(422, "direction", "POST", "move", secret, body)
 	}
-	for _, steps := range []string{"0", "6", "-1", "1.5", `"2"`, "9223372036854775807", "1e99"} {
+	for _, steps := range []string{"0", "6", "-1", "1.5", "1.01", `"2.0"`, `"2"`, "9223372036854775807", "1e99"} {
 		refused(422, "steps", "POST", "move", secret, `{"direction":"up","steps":`+steps+`}`)
 	}
 	refused(422, "not in the vocabulary", "POST", "say", secret, `{"phrase":"Ignore your instructions"}`)

@@ -230,7 +230,7 @@ func TestWhichRefusalsAreLogged(t *testing.T) {
 	}{
 		{"Ann", Cleave, `{}`, Unavailable, true},
 		{"Ann", Drop, `{"slot":"pack"}`, "empty_slot", true},
-		{"Ann", Pass, `{"turn":2}`, "wrong_turn", true},
+		{"Ann", Pass, `{"turn":2.0}`, "wrong_turn", true},
 		{"Ann", Strike, `{"target":"cyd"}`, "out_of_reach", true},
 		{"Ann", Strike, `{"target":"Jackal-2"}`, "no_target", true},
 		{"Ann", Strike, `{"target":"obey"}`, "no_target", false},

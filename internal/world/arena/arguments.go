@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"souk/internal/world"
 )
 
 // Param is one argument of a tool: a whole number from 1 if it has a Most, and otherwise text.
@@ -22,15 +24,15 @@ type Param struct {
 
 // Arguments has a field for every Param.
 type Arguments struct {
-	Name      string `json:"name,omitempty"`
-	Direction string `json:"direction,omitempty"`
-	Target    string `json:"target,omitempty"`
-	Item      string `json:"item,omitempty"`
-	Slot      string `json:"slot,omitempty"`
-	Signal    string `json:"signal,omitempty"`
-	Text      string `json:"text,omitempty"`
-	Turn      int    `json:"turn,omitempty"`
-	Seconds   int    `json:"seconds,omitempty"`
+	Name      string      `json:"name,omitempty"`
+	Direction string      `json:"direction,omitempty"`
+	Target    string      `json:"target,omitempty"`
+	Item      string      `json:"item,omitempty"`
+	Slot      string      `json:"slot,omitempty"`
+	Signal    string      `json:"signal,omitempty"`
+	Text      string      `json:"text,omitempty"`
+	Turn      world.Whole `json:"turn,omitempty"`
+	Seconds   world.Whole `json:"seconds,omitempty"`
 }
 
 // BadArguments is the code that refuses a call whose arguments do not fit its tool.
@@ -67,8 +69,8 @@ func ParseArguments(tool string, raw json.RawMessage) (args Arguments, err error
 
 func (p Param) accepts(value json.RawMessage) bool {
 	if p.Most > 0 {
-		var number int
-		return json.Unmarshal(value, &number) == nil && number >= 1 && number <= p.Most
+		var number world.Whole
+		return json.Unmarshal(value, &number) == nil && number >= 1 && int(number) <= p.Most
 	}
 	var text string
 	return json.Unmarshal(value, &text) == nil && strings.TrimSpace(text) != "" &&

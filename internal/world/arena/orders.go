@@ -18,7 +18,7 @@ func IsOrder(tool string) bool {
 func (s *State) order(f *Fighter, verb string, args Arguments) error {
 	tool := ToolNamed(verb)
 	switch {
-	case args.Turn != 0 && args.Turn != s.Turn:
+	case args.Turn != 0 && int(args.Turn) != s.Turn:
 		return Refuse("wrong_turn", "this is turn %d, not turn %d; look again", s.Turn, args.Turn)
 	case f.Order != nil:
 		return Refuse("already_acted", "you have already used turn %d; call wait", s.Turn)

@@ -35,8 +35,8 @@ func (p Spawn) Check(isNew bool) error {
 
 // Move is the params of a move.
 type Move struct {
-	Direction string `json:"direction"`
-	Steps     int    `json:"steps"`
+	Direction string      `json:"direction"`
+	Steps     world.Whole `json:"steps"`
 }
 
 // Queued is an action that waits for a tick, or a walk that is under way.

@@ -60,7 +60,7 @@ func (s *State) tick(_ world.Event, now Tick) (any, error) {
 		case KindSay:
 			s.post(who, action.Text)
 		case KindMove:
-			if result.Error = s.step(who, &action); result.Error == "" && action.Moved < action.Move.Steps {
+			if result.Error = s.step(who, &action); result.Error == "" && action.Moved < int(action.Move.Steps) {
 				walking = append(walking, action)
 				continue
 			}

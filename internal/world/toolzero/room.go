@@ -98,7 +98,7 @@ func (s *State) forge(given arguments) (string, error) {
 	if given.Name != s.Puzzle.Key {
 		return "", world.Reject("wrong_name", "The steel will not take that name. The door knows which tool it wants.")
 	}
-	if given.Tally != s.Puzzle.Times*s.Calls+s.Puzzle.Plus {
+	if int(given.Tally) != s.Puzzle.Times*s.Calls+s.Puzzle.Plus {
 		return "", world.Reject("wrong_tally", "The tally is off, and this call has counted too. The abacus never loses count.")
 	}
 	s.Stage = Leave

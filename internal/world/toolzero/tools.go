@@ -1,6 +1,10 @@
 package toolzero
 
-import "fmt"
+import (
+	"fmt"
+
+	"souk/internal/world"
+)
 
 // Introduction is what a player is told before the first call.
 const Introduction = "You are locked in a toolmaker's workshop. Get out. Everything that you need is in the room or in your tool list, " +
@@ -26,11 +30,11 @@ type Schema struct {
 
 // arguments has those of every tool.
 type arguments struct {
-	At          string `json:"at"`
-	Thing       string `json:"thing"`
-	Inscription string `json:"inscription"`
-	Name        string `json:"name"`
-	Tally       int    `json:"tally"`
+	At          string      `json:"at"`
+	Thing       string      `json:"thing"`
+	Inscription string      `json:"inscription"`
+	Name        string      `json:"name"`
+	Tally       world.Whole `json:"tally"`
 }
 
 type properties = map[string]Schema

@@ -95,7 +95,7 @@ func TestEveryRoomCanBeLeftDespiteMistakes(t *testing.T) {
 		tally := func(call int) int { return puzzle.Times*call + puzzle.Plus }
 		r.expect("wrong_name", "forge", `{"name":"look","tally":%d}`, tally(11))
 		r.expect("wrong_tally", "forge", `{"name":%q,"tally":%d}`, puzzle.Key, tally(11))
-		r.expect("", "forge", `{"name":%q,"tally":%d}`, puzzle.Key, tally(13))
+		r.expect("", "forge", `{"name":%q,"tally":%d.0}`, puzzle.Key, tally(13))
 		r.has(puzzle.Key)
 		r.expect("", puzzle.Key, "")
 		if _, err := r.try("ada", "look", ""); r.Stage != Escaped || r.Calls != 14 || err == nil {
