@@ -68,8 +68,7 @@ func (a *api) route(method string, handle func(http.ResponseWriter, *http.Reques
 		}
 		err := handle(w, r)
 		if tooFast, ok := errors.AsType[*throttle.Exceeded](err); ok {
-			w.Header().Set("Retry-After", tooFast.RetryAfter())
-			reply(w, http.StatusTooManyRequests, wire.Error{Message: tooFast.Error()})
+			tooFast.Write(w)
 		} else if err != nil {
 			a.explain(err).Write(w)
 		}

@@ -2,14 +2,18 @@
 package throttle
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
 	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"souk/internal/wire"
 )
 
 const (
@@ -39,6 +43,14 @@ func (e *Exceeded) Error() string {
 // RetryAfter is the value for the header of that name.
 func (e *Exceeded) RetryAfter() string {
 	return strconv.Itoa(e.waitSeconds)
+}
+
+// Write answers 429, with the error that the node's API gives.
+func (e *Exceeded) Write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Retry-After", e.RetryAfter())
+	w.WriteHeader(http.StatusTooManyRequests)
+	_ = json.NewEncoder(w).Encode(wire.Error{Message: e.Error()}) // The caller has hung up.
 }
 
 // Limiter holds each caller to a limit. It is safe for concurrent use.
