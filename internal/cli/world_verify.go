@@ -147,7 +147,7 @@ func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, log world.Source, 
 	}
 	if errors.Is(err, world.ErrSealed) { // Its keeper is held to this checkpoint when the log comes out.
 		return errors.Join(fmt.Errorf("%w; its checkpoint of %d events is noted for then", err, verified.Checkpoint.Size),
-			dir.SaveCheck(address, world.Memory{Format: world.Format, Note: verified.Checkpoint.Note}))
+			dir.SaveCheck(address, verified.Memory))
 	}
 	if err != nil {
 		return fmt.Errorf("read the log of %.64q: %w", check.world, err)
@@ -158,8 +158,7 @@ func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, log world.Source, 
 	if check.to >= verified.Checkpoint.Size {
 		return usageError("the log is valid, but its last event is %d", verified.Checkpoint.Size-1)
 	}
-	earlier, _ := world.ParseCheckpoint(how.Earlier.Note) // There may have been none.
-	verdict := logVerdict{Valid: true, World: check.world, Rules: verified.Genesis.Rules, Checkpoint: &verified.Checkpoint, SeenBefore: earlier.Size}
+	verdict := logVerdict{Valid: true, World: check.world, Rules: verified.Genesis.Rules, Checkpoint: &verified.Checkpoint, SeenBefore: verified.SeenBefore}
 	if check.to > 0 {
 		verdict.Range = shown
 	}

@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,13 +50,17 @@ func faultAt(kind string, position int64, format string, args ...any) *Fault {
 // markBytes of each event's hash are enough to say where two histories part. That they do is proved by the root.
 const markBytes = 4
 
+// maxPledges bounds a Memory. Beyond it, each new pledge takes the place of the latest.
+const maxPledges = 100
+
 // Memory is what a verifier keeps from one check to the next.
 type Memory struct {
 	Format int `json:"format"`
-	// Note is the last checkpoint that was seen.
-	Note string `json:"note"`
-	// Marks has the start of each event's hash. It is empty for a log that was sealed.
+	// Note is the last checkpoint that was replayed, and Marks has the start of the hash of each of its events.
+	Note  string `json:"note"`
 	Marks []byte `json:"marks"`
+	// Pledges are the checkpoints seen since, while the log was sealed. None can be checked against another, so all are kept.
+	Pledges []string `json:"pledges,omitempty"`
 }
 
 // Verification says how to check a log.
@@ -74,10 +79,12 @@ type Verified struct {
 	Genesis    Genesis
 	State      State
 	Memory     Memory
+	// SeenBefore is how many events earlier checks had seen, or had a checkpoint of.
+	SeenBefore int64
 }
 
 // Verify replays a log up to its checkpoint, and checks every signature, every outcome, the Merkle root and the state.
-// What is wrong with the log is a *Fault. With ErrSealed, the result still has the checkpoint.
+// What is wrong with the log is a *Fault. With ErrSealed, the result still has the checkpoint and the memory.
 func Verify(ctx context.Context, source Source, how Verification) (Verified, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -91,8 +98,10 @@ func Verify(ctx context.Context, source Source, how Verification) (Verified, err
 	}
 	pages := readAhead(ctx, source, checkpoint)
 	for page := range pages {
-		if page.err != nil {
-			return Verified{Checkpoint: checkpoint}, page.err
+		if errors.Is(page.err, ErrSealed) {
+			return v.pledge()
+		} else if page.err != nil {
+			return Verified{}, page.err
 		}
 		for i, next := range page.entries {
 			if next.flaw == nil && next.Position > v.size {
@@ -115,20 +124,54 @@ func Verify(ctx context.Context, source Source, how Verification) (Verified, err
 type verifier struct {
 	Verification
 	Verified
-	earlier Checkpoint
-	fold    *fold
-	size    int64
+	// roots are those of the earlier checkpoints, by size.
+	roots map[int64]tlog.Hash
+	fold  *fold
+	size  int64
 }
 
-func (v *verifier) recall() (err error) {
-	if v.Earlier.Note == "" {
-		return nil
+func (v *verifier) recall() error {
+	v.roots = map[int64]tlog.Hash{}
+	for _, note := range append([]string{v.Earlier.Note}, v.Earlier.Pledges...) {
+		if note == "" {
+			continue
+		}
+		earlier, err := ParseCheckpoint(note)
+		if err != nil {
+			return fmt.Errorf("the record of the last check is damaged: %w", err)
+		}
+		if earlier.Origin != v.Checkpoint.Origin {
+			return &Fault{Kind: Rewritten, Message: fmt.Sprintf("this world was %s at the last check, and is now %s", earlier.Origin, v.Checkpoint.Origin)}
+		}
+		v.roots[earlier.Size], v.SeenBefore = earlier.Root, max(v.SeenBefore, earlier.Size)
 	}
-	if v.earlier, err = ParseCheckpoint(v.Earlier.Note); err != nil {
-		return fmt.Errorf("the record of the last check is damaged: %w", err)
+	return nil
+}
+
+// pledge adds the checkpoint of a sealed log to all that was seen before. Were it to replace that, a keeper could
+// make a verifier forget by calling its log sealed.
+func (v *verifier) pledge() (Verified, error) {
+	if err := cmp.Or(v.checkNotShorter(v.Checkpoint.Size), v.checkRoot(v.Checkpoint.Size, v.Checkpoint.Root)); err != nil {
+		return Verified{}, err
 	}
-	if v.earlier.Origin != v.Checkpoint.Origin {
-		return &Fault{Kind: Rewritten, Message: fmt.Sprintf("this world was %s at the last check, and is now %s", v.earlier.Origin, v.Checkpoint.Origin)}
+	memory := v.Earlier
+	if memory.Format = Format; v.Checkpoint.Size > v.SeenBefore {
+		kept := memory.Pledges[:min(len(memory.Pledges), maxPledges-1)]
+		memory.Pledges = append(slices.Clone(kept), v.Checkpoint.Note)
+	}
+	return Verified{Checkpoint: v.Checkpoint, Memory: memory}, ErrSealed
+}
+
+func (v *verifier) checkRoot(size int64, root tlog.Hash) error {
+	if earlier, seen := v.roots[size]; seen && root != earlier {
+		return &Fault{Kind: Rewritten, Message: fmt.Sprintf("the first %d events are not those of an earlier check: the history has been rewritten", size)}
+	}
+	return nil
+}
+
+func (v *verifier) checkNotShorter(size int64) error {
+	if size < v.SeenBefore {
+		return faultAt(Rewritten, size, "is gone, and the last check saw %d events: the history has been rewritten", v.SeenBefore)
 	}
 	return nil
 }
@@ -187,18 +230,18 @@ func (v *verifier) compareWithEarlier(at int64, hash tlog.Hash) error {
 	if from := at * markBytes; from+markBytes <= int64(len(v.Earlier.Marks)) && !bytes.HasPrefix(v.Earlier.Marks[from:], mark) {
 		return faultAt(Rewritten, at, "is not what it was at the last check: the history has been rewritten")
 	}
-	if v.size == v.earlier.Size && v.fold.Tree.root() != v.earlier.Root {
-		return &Fault{Kind: Rewritten, Message: fmt.Sprintf("the first %d events are not those of the last check: the history has been rewritten", v.size)}
+	if _, seen := v.roots[v.size]; !seen {
+		return nil
 	}
-	return nil
+	return v.checkRoot(v.size, v.fold.Tree.root())
 }
 
 func (v *verifier) finish() error {
 	switch {
 	case v.size < v.Checkpoint.Size:
 		return faultAt(Dropped, v.size, "was dropped: the log ends there, and the checkpoint has %d events", v.Checkpoint.Size)
-	case v.size < v.earlier.Size:
-		return faultAt(Rewritten, v.size, "is gone, and the last check saw %d events: the history has been rewritten", v.earlier.Size)
+	case v.size < v.SeenBefore:
+		return v.checkNotShorter(v.size)
 	case v.fold.Tree.root() != v.Checkpoint.Root:
 		return &Fault{Kind: WrongRoot, Message: "the events do not give the root that the keeper signed"}
 	}

@@ -165,6 +165,41 @@ func TestVerifyNoticesAKeeperWhoRewritesHistory(t *testing.T) {
 	}
 }
 
+type sealed struct{ served }
+
+func (sealed) Page(context.Context, int64) (world.Page, error) {
+	return world.Page{}, world.ErrSealed
+}
+
+func TestASealedLogMakesAVerifierForgetNothing(t *testing.T) {
+	glimpse := func(g game, earlier world.Memory) (world.Memory, error) {
+		verified, err := world.Verify(t.Context(), sealed{served{g.copy()}}, world.Verification{Earlier: earlier})
+		return verified.Memory, err
+	}
+	honest, rewritten := playedGame(t, "east"), playedGame(t, "south")
+	replayed := honest.verify().Memory
+	pledged, _ := glimpse(honest, world.Memory{})
+	if _, err := glimpse(rewritten, pledged); !strings.Contains(fmt.Sprint(err), "rewritten") {
+		t.Errorf("two roots for one size gave %v", err)
+	}
+	honest.tick(1)
+	rewritten.tick(1)
+	for name, c := range map[string]struct {
+		game    game
+		earlier world.Memory
+		want    string
+	}{
+		"grown":                     {honest, pledged, "<nil>"},
+		"rewritten since a replay":  {rewritten, replayed, "rewritten 4"},
+		"rewritten since a glimpse": {rewritten, pledged, "rewritten"},
+	} {
+		memory, err := glimpse(c.game, c.earlier)
+		if got := faultOf(t, c.game.copy(), world.Verification{Earlier: memory}); got != c.want || !errors.Is(err, world.ErrSealed) {
+			t.Errorf("%s: got %v and then %s, want %s", name, err, got, c.want)
+		}
+	}
+}
+
 func TestTheRootIsThatOfATransparencyLog(t *testing.T) {
 	g := newGame(t)
 	var stored []tlog.Hash
