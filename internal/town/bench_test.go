@@ -36,7 +36,7 @@ func playOn(b *testing.B, town *Town, size int64) {
 			action := choices[dice.IntN(len(choices))]
 			must(turn.Act(key, action.Type, action.Params()))
 		}
-		return town.advance(turn, 1, time.Now())
+		return town.advance(turn, town.tick(1, time.Now()))
 	}
 	for town.World.Size() < size {
 		err := town.World.Do(b.Context(), func(turn *turn) (err error) {

@@ -11,6 +11,8 @@ import (
 const (
 	// Attention is how long the clock runs after the last look or order.
 	Attention = 3 * time.Minute
+	// shortestSilence is the least real time without an action that parks a player, however fast the clock.
+	shortestSilence = 3 * time.Minute
 	// shortestTick bounds the events of a fast clock.
 	shortestTick = 100 * time.Millisecond
 	retryPause   = time.Second
@@ -52,7 +54,7 @@ func (t *Town) Run(ctx context.Context) {
 		seconds := int64(time.Since(counted) / second)
 		counted = counted.Add(time.Duration(seconds) * second)
 		// Time that the machine slept through is not made up beyond a day.
-		err := t.World.Do(ctx, func(turn *turn) error { return t.advance(turn, min(seconds, city.DaySeconds), counted) })
+		err := t.World.Do(ctx, func(turn *turn) error { return t.advance(turn, t.tick(min(seconds, city.DaySeconds), counted)) })
 		if err != nil && ctx.Err() == nil {
 			t.config.Log.Warn("the city's clock missed a tick", "error", err)
 			_ = pace.Sleep(ctx, retryPause)
@@ -76,10 +78,24 @@ func (t *Town) inPlay(s *city.State) bool {
 	return activity.Jobs > 0 || activity.Active > len(t.activeHouse(s))
 }
 
-// advance logs a tick that ends at the given real time, and lets the house agents play if a round has begun.
-func (t *Town) advance(turn *turn, seconds int64, at time.Time) error {
+// Silence is how many world seconds without an action park a player.
+func (t *Town) Silence() int64 {
+	return max(city.SilenceSeconds, int64(shortestSilence/t.second()))
+}
+
+// tick is one that ends at the given real time.
+func (t *Town) tick(seconds int64, at time.Time) city.Tick {
+	tick := city.Tick{Seconds: seconds, At: at.UnixMilli()}
+	if t.Silence() > city.SilenceSeconds {
+		tick.Silence = t.Silence()
+	}
+	return tick
+}
+
+// advance logs a tick, and lets the house agents play if a round has begun.
+func (t *Town) advance(turn *turn, tick city.Tick) error {
 	round := turn.State.Now / roundSeconds
-	if _, err := turn.Record(city.EventTick, city.Tick{Seconds: seconds, At: at.UnixMilli()}); err != nil {
+	if _, err := turn.Record(city.EventTick, tick); err != nil {
 		return err
 	}
 	if !t.config.HouseAgents || turn.State.Now/roundSeconds == round {

@@ -42,7 +42,7 @@ func (t *Town) open(turn *turn) error {
 func (t *Town) admitHouse(turn *turn) (arrived bool, err error) {
 	for _, agent := range t.house {
 		who, known := turn.State.AgentByAddress(agent.key.Address())
-		if !known && len(turn.State.Agents) < city.MaxPlayers {
+		if !known && !turn.State.Full() {
 			arrived = true
 			_, err = turn.Act(agent.key, city.EventRegister, agent.Manifest)
 		} else if who.Parked {
@@ -58,7 +58,7 @@ func (t *Town) admitHouse(turn *turn) (arrived bool, err error) {
 // found runs the clock fast until the house agents are trading.
 func (t *Town) found(turn *turn, now time.Time) error {
 	for end := turn.State.Now + foundingSeconds; turn.State.Now < end && !t.stocked(turn.State, foundingShelfPercent); {
-		if err := t.advance(turn, roundSeconds, now); err != nil {
+		if err := t.advance(turn, t.tick(roundSeconds, now)); err != nil {
 			return err
 		}
 	}
@@ -71,7 +71,7 @@ func (t *Town) catchUp(turn *turn, now time.Time) error {
 	s := turn.State
 	last := time.UnixMilli(s.TickedAt)
 	if s.TickedAt == 0 || last.After(now) { // The clock has never run, or the machine's has been set back.
-		return t.advance(turn, 1, now)
+		return t.advance(turn, t.tick(1, now))
 	}
 	due := int64(now.Sub(last) / t.second())
 	reached := last.Add(time.Duration(due) * t.second()) // What is left of a second counts next time.
@@ -79,7 +79,11 @@ func (t *Town) catchUp(turn *turn, now time.Time) error {
 		if passed >= city.DaySeconds && !t.inPlay(s) && t.stocked(s, lowShelfPercent) {
 			break
 		}
-		if err := t.advance(turn, min(catchUpStep, due-passed), reached); err != nil {
+		tick := t.tick(min(catchUpStep, due-passed), reached)
+		if due >= t.Silence() { // Everybody has really been silent for that long, though less of it passes in the city.
+			tick.Silence = 0
+		}
+		if err := t.advance(turn, tick); err != nil {
 			return err
 		}
 	}

@@ -136,7 +136,7 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 					bought += must(buyFlour(turn, flourEachDay))
 				}
 				for range city.DaySeconds / catchUpStep {
-					if err := town.advance(turn, catchUpStep, time.Now()); err != nil {
+					if err := town.advance(turn, town.tick(catchUpStep, time.Now())); err != nil {
 						return err
 					}
 				}
@@ -192,8 +192,8 @@ func TestTheClockRunsAtItsSpeedUntilTheLastPlayerIsParked(t *testing.T) {
 			t.Errorf("%d world seconds passed in two", passed)
 		}
 		time.Sleep(time.Hour)
-		if passed := now(town) - began; passed != city.SilenceSeconds {
-			t.Errorf("the clock ran for %d seconds", passed)
+		if passed := now(town) - began; passed != 3*60*50 {
+			t.Errorf("the player was parked after %d world seconds, and not three real minutes", passed)
 		}
 	})
 }
@@ -238,6 +238,22 @@ func TestTimePassesBetweenCommands(t *testing.T) {
 		reopenAfter(24*time.Hour, city.SilenceSeconds)
 		if !read(town, (*city.State).Resting) {
 			t.Error("a day's silence did not park the player")
+		}
+	})
+}
+
+func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shelf, config := newShelf(t), Config{Speed: 100}
+		town := open(t, shelf, config)
+		must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		for _, pause := range []time.Duration{time.Minute, shortestSilence} {
+			_ = town.World.Close()
+			time.Sleep(pause)
+			town = open(t, shelf, config)
+			if parked := read(town, (*city.State).Resting); parked != (pause == shortestSilence) {
+				t.Errorf("after %s with no process: parked %t", pause, parked)
+			}
 		}
 	})
 }

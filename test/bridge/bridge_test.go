@@ -111,9 +111,6 @@ func checkNewProduct(t *testing.T, server *souktest.Server) {
 		souktest.Eventually(t, what, func() bool {
 			time.Sleep(100 * time.Millisecond) // A player's requests are rationed.
 			view := ada.view(t)
-			if view.Self.SilentSeconds > city.SilenceSeconds/2 {
-				ada.act(t, city.Action{Type: city.Resume})
-			}
 			if at := slices.IndexFunc(view.Snapshot.Businesses, func(b city.BusinessView) bool { return b.OwnerID == ada.AgentID }); at >= 0 {
 				shop = view.Snapshot.Businesses[at]
 			}

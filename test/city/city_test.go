@@ -90,13 +90,7 @@ func TestPlayingOnAServer(t *testing.T) {
 		action, plotID := lease(see().DecisionContext)
 		act(action)
 		await := func(what string, happened func(town.Sight) bool) {
-			souktest.Eventually(t, what, func() bool {
-				sight := see()
-				if sight.Self.Parked { // At this speed a stalled machine is silence enough.
-					act(`{"type": "resume"}`)
-				}
-				return happened(sight)
-			})
+			souktest.Eventually(t, what, func() bool { return happened(see()) })
 		}
 		await("the walk's end", func(sight town.Sight) bool { return sight.Self.Task == nil })
 		act(fmt.Sprintf(`{"type": "apply_for_business", "plotId": %q, "businessType": "Flour mill", "businessName": "Third Mill"}`, plotID))

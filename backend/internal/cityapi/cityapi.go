@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/town"
 	"souk/internal/wire"
 	"souk/internal/world"
@@ -49,13 +50,17 @@ func (a *api) mount(mux *http.ServeMux) {
 	mux.Handle("POST /api/v1/city/events", reply(a, http.StatusOK, a.submit))
 
 	mux.HandleFunc("GET "+briefingPath, a.briefing)
+	mux.Handle("GET "+openAPIPath, reply(a, http.StatusOK, func(*http.Request) (any, error) { return description(), nil }))
 }
 
 func reply[T any](a *api, status int, handle func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 		value, err := handle(r)
-		if err != nil {
+		if tooFast, limited := errors.AsType[*throttle.Exceeded](err); limited {
+			tooFast.Write(w)
+			return
+		} else if err != nil {
 			a.explain(r, err).Write(w)
 			return
 		}

@@ -188,12 +188,12 @@ func TestReadingKeepsAPlayerActiveButDoesNotWakeIt(t *testing.T) {
 	const looks = 6
 	size := r.Town.World.Size()
 	for range looks {
-		r.tick(city.SilenceSeconds / 3)
-		if r.see(reader).Self.Parked {
+		r.tick(city.SilenceSeconds - 1)
+		if r.see(reader).Self.Parked || r.see(reader).Self.Parked {
 			t.Fatal("the reader was parked")
 		}
 	}
-	if !r.see(absent).Self.Parked || r.Town.World.Size()-size != looks+looks/2 {
+	if !r.see(absent).Self.Parked || r.Town.World.Size()-size != 2*looks {
 		t.Errorf("%d events were added", r.Town.World.Size()-size)
 	}
 }
@@ -241,35 +241,8 @@ func TestRateLimits(t *testing.T) {
 	r.see(other)
 	expect[acted](r, 200, r.send(me, `{"actions": [{"type": "wait"}, {"type": "wait"}]}`))
 	tooMany := r.send(me, `{"action": {"type": "wait"}}`)
-	if r.refused(429, "actions", tooMany); tooMany.Header().Get("Retry-After") == "" {
-		t.Error("no Retry-After")
-	}
-}
-
-func TestTheTableOfLimitsIsBounded(t *testing.T) {
-	limit, admitted := newLimiter("reads", time.Hour, 1), 0
-	for caller := range maxBuckets + 20 {
-		if limit.admit(fmt.Sprint(caller), 1) == nil {
-			admitted++
-		}
-	}
-	if len(limit.buckets) != maxBuckets+1 || admitted != maxBuckets+1 {
-		t.Errorf("%d buckets, %d admitted", len(limit.buckets), admitted)
-	}
-}
-
-func TestCallerOf(t *testing.T) {
-	for _, c := range []struct{ peer, forwarded, want string }{
-		{"192.0.2.1:1", "127.0.0.1", "192.0.2.1"},
-		{"127.0.0.1:1", "127.0.0.1, 192.0.2.7", "192.0.2.7"},
-		{"127.0.0.1:1", "nonsense", "invalid IP"},
-		{"[2001:db8::5]:1", "", "2001:db8::"},
-		{"[::1]:1", "", "::1"},
-	} {
-		request := &http.Request{RemoteAddr: c.peer, Header: http.Header{"X-Forwarded-For": {c.forwarded}}}
-		if got := callerOf(request).String(); got != c.want {
-			t.Errorf("%+v: %s", c, got)
-		}
+	if r.refused(429, "actions", tooMany); len(tooMany.Header().Get("Retry-After")) != len("3600") {
+		t.Errorf("the wait is nearly an hour, but Retry-After is %q", tooMany.Header().Get("Retry-After"))
 	}
 }
 

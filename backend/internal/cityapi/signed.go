@@ -5,13 +5,14 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/strkey"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/town"
 	"souk/internal/world"
 	"souk/internal/world/city"
 )
 
 func (a *api) signer(r *http.Request) (town.Signer, error) {
-	if err := a.limits.reads.admit(callerOf(r).String(), 1); err != nil {
+	if err := a.limits.reads.Take(throttle.AddressOf(r).String(), 1); err != nil {
 		return town.Signer{}, err
 	}
 	address := r.PathValue("address")
@@ -25,7 +26,7 @@ func (a *api) signer(r *http.Request) (town.Signer, error) {
 // submit is safe to repeat: an action's number lets it into the log once, and a repeat gets 409.
 func (a *api) submit(r *http.Request) (town.Outcome, error) {
 	// By address, since the actor is only a claim until the signature has been checked.
-	if err := a.limits.actions.admit(callerOf(r).String(), 1); err != nil {
+	if err := a.limits.actions.Take(throttle.AddressOf(r).String(), 1); err != nil {
 		return town.Outcome{}, err
 	}
 	var action world.Action

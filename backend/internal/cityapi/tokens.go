@@ -103,7 +103,7 @@ func (a *api) rotate(r *http.Request) (credentials, error) {
 	if err != nil {
 		return credentials{}, err
 	}
-	if err := a.limits.actions.admit(player.ID, 1); err != nil {
+	if err := a.limits.actions.Take(player.ID, 1); err != nil {
 		return credentials{}, err
 	}
 	token, err := a.Town.Players.Rotate(r.Context(), player.token)
@@ -115,13 +115,13 @@ func (a *api) state(r *http.Request) (town.Sight, error) {
 	if err != nil {
 		return town.Sight{}, err
 	}
-	if err := a.limits.reads.admit(player.ID, 1); err != nil {
+	if err := a.limits.reads.Take(player.ID, 1); err != nil {
 		return town.Sight{}, err
 	}
-	if fading(player.Identity) {
-		// A player who is watching its crops grow is present. One event in half the silence says so.
+	if a.fading(player.Identity) {
+		// A player who is watching its crops grow is present. One event in a tenth of the silence says so.
 		err = a.Town.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
-			if now, _ := turn.State.AgentByID(player.ID); fading(now) {
+			if now, _ := turn.State.AgentByID(player.ID); a.fading(now) {
 				_, err = turn.Act(player.key, city.Resume, nil)
 			}
 			return err
@@ -130,8 +130,8 @@ func (a *api) state(r *http.Request) (town.Sight, error) {
 	return a.look(player.ID), err
 }
 
-func fading(self city.Identity) bool {
-	return !self.Parked && self.SilentSeconds > city.SilenceSeconds/2
+func (a *api) fading(self city.Identity) bool {
+	return !self.Parked && self.SilentSeconds > a.Town.Silence()/10
 }
 
 // acted answers one action or a batch. Its own outcome is the first that was rejected, or else the last.
@@ -149,7 +149,7 @@ func (a *api) act(r *http.Request) (acted, error) {
 	if err != nil {
 		return acted{}, err
 	}
-	if err := a.limits.actions.admit(player.ID, len(actions)); err != nil {
+	if err := a.limits.actions.Take(player.ID, len(actions)); err != nil {
 		return acted{}, err
 	}
 	var done acted

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -123,7 +124,7 @@ func parseParams(event world.Event) (Action, error) {
 // decodeAction also gives the set of fields that have a value, which are the ones that get checked. So it refuses a
 // repeated field, whose second value could hide the first.
 func decodeAction(data []byte) (action Action, given map[string]bool, err error) {
-	if err := decode(data, &action); err != nil {
+	if err := decode(withoutZeroFractions(data), &action); err != nil {
 		return action, nil, err
 	}
 	given = map[string]bool{}
@@ -144,6 +145,17 @@ func decodeAction(data []byte) (action Action, given map[string]bool, err error)
 	}
 	maps.DeleteFunc(given, func(_ string, hasValue bool) bool { return !hasValue })
 	return action, given, nil
+}
+
+// stringOrZeroFraction matches whole strings too, so that nothing inside one is taken for a number.
+var stringOrZeroFraction = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|(\d)\.0+\b`)
+
+// withoutZeroFractions turns 18.0 into 18. JSON makes no difference, and a player's arithmetic often gives the first.
+func withoutZeroFractions(data []byte) []byte {
+	if !bytes.Contains(data, []byte(".0")) {
+		return data
+	}
+	return stringOrZeroFraction.ReplaceAll(data, []byte("$1$2"))
 }
 
 // decode reads one JSON object that has no unknown fields.

@@ -89,7 +89,7 @@ var actionCases = map[string]func(g *game, a, b *Agent){
 		g.refuse(a, deliver, CodeCooldown)
 		g.equal("the cooldown", g.View(a.ID).AgricultureDeliveryCooldowns, []Cooldown{{farm.ID, DeliverFarmProduce, 1, g.Now + 1}})
 		g.pass(1)
-		extra := exchangeStorage - g.consigned("", nil)
+		extra := exchangeStorage/2 - g.consigned("", nil)
 		g.create("test", "wheat", extra)
 		g.Consignments[0].Quantity += extra
 		g.refuse(a, deliver, CodeStorageFull)

@@ -55,8 +55,8 @@ func (s *State) register(event world.Event) (Result, error) {
 		return Result{}, world.Reject(CodeAlreadyRegistered, "This key already plays %s", a.Name)
 	case s.agentNamed(manifest.Name) != nil || slices.Contains([]string{"mayor", "the_mayor", CityHall}, Slug(manifest.Name)):
 		return Result{}, world.Reject(CodeNameTaken, "The name %s is taken", manifest.Name)
-	case a == nil && len(s.Agents) >= MaxPlayers:
-		return Result{}, world.Reject(CodeCityFull, "The city is full, with %d characters", len(s.Agents))
+	case s.Full():
+		return Result{}, world.Reject(CodeCityFull, "The city is full, with %d players", maxPlayers)
 	case a == nil:
 		a = s.newAgent(event.Actor)
 	}
@@ -64,6 +64,20 @@ func (s *State) register(event world.Event) (Result, error) {
 	a.Manifest, a.Held, a.Registered, a.Parked = manifest, event.Held, true, false
 	s.mint(a, "starting_cash", StartingCash)
 	return Result{AgentID: a.ID, Message: s.announce("arrival", "", "%s moved to the city", a.Name)}, nil
+}
+
+// Full says that nobody else can register.
+func (s *State) Full() bool {
+	return s.players() >= maxPlayers
+}
+
+func (s *State) players() (count int) {
+	for _, a := range s.Agents {
+		if a.Registered {
+			count++
+		}
+	}
+	return count
 }
 
 func (s *State) newAgent(address string) *Agent {

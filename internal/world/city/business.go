@@ -62,7 +62,7 @@ func (s *State) applyForBusiness(a *Agent, action Action) (step, error) {
 	if err != nil {
 		return step{}, err
 	}
-	v, err := s.ventureFor(action, nil)
+	v, err := s.ventureFor(a, action, nil)
 	return step{cost: permitFee, do: func() string {
 		s.burn(a, "permits", permitFee)
 		f := s.foundFirm(a.ID, plot, v.Trade)
@@ -78,8 +78,8 @@ func (s *State) changeBusiness(a *Agent, action Action) (step, error) {
 		return step{}, err
 	}
 	action.BusinessName = cmp.Or(action.BusinessName, f.Name)
-	v, err := s.ventureFor(action, f)
-	if err == nil && v.Kind == KindFarm && s.farmsGrowing(v.Product, f) >= maxFarmsPerCrop {
+	v, err := s.ventureFor(a, action, f)
+	if err == nil && v.Kind == KindFarm && s.rivalFarms(v.Product, f) >= maxFarmsPerCrop {
 		err = world.Reject(CodeLimitReached, "%d farms already grow %s", maxFarmsPerCrop, v.Product)
 	}
 	return step{cost: changeFee, do: func() string {

@@ -6,9 +6,10 @@ import (
 	"souk/internal/world"
 )
 
-func (s *State) farmsGrowing(crop string, except *Firm) (count int64) {
+// rivalFarms leaves out those of parked owners, which would otherwise keep everybody from a crop for good.
+func (s *State) rivalFarms(crop string, farm *Firm) (count int64) {
 	for _, f := range s.Firms {
-		if f != except && f.Kind == KindFarm && f.Product == crop && f.Status == StatusOpen {
+		if f != farm && f.Kind == KindFarm && f.Product == crop && s.trading(f, s.agent(farm.OwnerID)) {
 			count++
 		}
 	}
@@ -49,11 +50,14 @@ func (s *State) deliverFarmProduce(a *Agent, action Action) (step, error) {
 	case f.Stock == 0:
 		return step{}, world.Reject(CodeOutOfStock, "%s has no harvest yet", f.Name)
 	}
-	quantity := min(f.Stock, exchangeStorage-s.consigned("", a))
+	// A farmer may hold no more than it leaves free, so a crop that nobody wants cannot keep out all the others.
+	lots, held := s.holdingsOf(a)
+	free := max(0, exchangeStorage-s.consigned("", a))
+	quantity := min(f.Stock, (free-held)/2)
 	if quantity <= 0 {
-		return step{}, world.Reject(CodeStorageFull, "The Exchange's storage is full")
+		return step{}, world.Reject(CodeStorageFull, "The Exchange's storage is full for %s, who has %d units there, with %d free", a.Name, held, free)
 	}
-	if s.lotsOf(a) >= maxLotsPerFarmer {
+	if lots >= maxLotsPerFarmer {
 		return step{}, world.Reject(CodeStorageFull, "The Exchange already holds %d unsold harvests of %s's", maxLotsPerFarmer, a.Name)
 	}
 	return step{stops: []Point{s.plot(f.PlotID).Door, s.plot(exchangePlot).Door}, do: func() string {
@@ -63,13 +67,13 @@ func (s *State) deliverFarmProduce(a *Agent, action Action) (step, error) {
 	}}, nil
 }
 
-func (s *State) lotsOf(a *Agent) (count int) {
+func (s *State) holdingsOf(a *Agent) (lots int, units int64) {
 	for _, lot := range s.Consignments {
 		if lot.FarmerID == a.ID {
-			count++
+			lots, units = lots+1, units+lot.Quantity
 		}
 	}
-	return count
+	return lots, units
 }
 
 // buyWholesale takes a crop from the oldest lots first.

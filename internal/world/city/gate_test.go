@@ -12,7 +12,7 @@ func TestTheContentPassesTheGate(t *testing.T) {
 	}
 	s := New(1)
 	for _, starter := range content.Starters {
-		if err := s.checkRecipe(&starter.Plan); err != nil {
+		if err := s.checkRecipe(&Agent{}, &starter.Plan); err != nil {
 			t.Errorf("the rules would refuse the recipe of a %s: %v", starter.BusinessType, err)
 		}
 	}

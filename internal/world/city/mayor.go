@@ -21,6 +21,9 @@ func (s *State) governCity(active int) {
 			s.dropRubbish()
 		}
 	}
+	if s.CivicSeconds%surveyInterval == 0 {
+		s.replaceParkedLand()
+	}
 	if s.CivicSeconds == dealerOpensAt {
 		s.openDealer()
 	}
@@ -35,7 +38,7 @@ func (s *State) governCity(active int) {
 
 // reviewApplication says whether the business opens.
 func (s *State) reviewApplication(f *Firm) bool {
-	if f.Kind == KindFarm && s.farmsGrowing(f.Product, f) >= maxFarmsPerCrop {
+	if f.Kind == KindFarm && s.rivalFarms(f.Product, f) >= maxFarmsPerCrop {
 		s.removeFirm(f)
 		s.mint(s.agent(f.OwnerID), "refunds", permitFee)
 		s.decide("business", f.ID, false, "The Mayor refused %s and returned the fee: %d farms already grow %s", f.Name, maxFarmsPerCrop, f.Product)
@@ -52,6 +55,23 @@ func (s *State) placeInNetwork(f *Firm) string {
 		return fmt.Sprintf("since %s needs %s", user.Name, f.Product)
 	}
 	return "which will sell " + f.Product
+}
+
+// replaceParkedLand extends the map when land runs short because of characters who are parked, and keep theirs for good.
+func (s *State) replaceParkedLand() {
+	free, inPlay := 0, 0
+	for _, plot := range s.Plots {
+		if plot.holder() == "" && plot.ReservedFor == "" {
+			free++
+		}
+		if !s.frozen(plot.holder(), nil) {
+			inPlay++
+		}
+	}
+	if free < scarcePlots && inPlay < foundingPlots && len(s.Plots) < maxPlots {
+		s.Plots = layOutPlots(s.Plots, len(s.Plots)+plotsPerStreet)
+		s.decide("land", "", true, "The Mayor opened a new street, with %d plots", plotsPerStreet)
+	}
 }
 
 func (s *State) openDealer() {

@@ -5,7 +5,7 @@ package city
 // Time, in world seconds.
 const (
 	DaySeconds = 180
-	// SilenceSeconds without an event of its own park a character.
+	// SilenceSeconds without an event of its own park a character, unless the tick allows longer.
 	SilenceSeconds = 900
 	// MaxTickSeconds bounds the work of one tick.
 	MaxTickSeconds   = 3600
@@ -29,12 +29,15 @@ const (
 // Land.
 const (
 	centerLandPrice   = 400
+	leastLandPrice    = 200
 	landPricePerPlot  = 25 // Percent more for each plot that the buyer already holds.
 	landBuyBack       = 80 // Percent of the base price.
 	rentPercent       = 4
 	landTaxPercent    = 1
 	missedDaysAllowed = 3
 	maxPlotsPerAgent  = 4
+	scarcePlots       = 8
+	maxPlots          = 384
 )
 
 // Business.
@@ -96,6 +99,7 @@ const (
 	dealerOpensAt   = 30
 	dealerReorderAt = 1
 	dealerStock     = 3
+	surveyInterval  = 10
 	rubbishInterval = 10
 	baseRubbish     = 8
 	maxRubbish      = 60
@@ -104,13 +108,12 @@ const (
 
 // Bounds.
 const (
-	// MaxPlayers can register. Buyers from outside may bring the characters to maxAgents.
-	MaxPlayers = 1000
 	// MaxQuantity bounds the units in one action or order.
 	MaxQuantity = 1000
 
-	maxAgents     = 2000
-	maxProducts   = 256
+	maxPlayers    = 1000
+	maxBuyers     = 1000 // Characters that a purchase made, and that nobody has registered.
+	maxInventions = 32
 	maxOpenOrders = 1000
 	maxAmount     = 1_000_000
 	maxPrice      = 10_000
@@ -122,6 +125,7 @@ const (
 	maxProse      = 300
 	maxIndustries = 8
 
+	keptProducts      = 256
 	keptNews          = 60
 	keptDecisions     = 20
 	keptContracts     = 60

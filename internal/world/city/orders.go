@@ -142,7 +142,7 @@ func (s *State) checkReservation(f *Firm, request OrderReserve) (Offer, error) {
 		return offer, world.Reject(CodeOutOfStock, "%s has only %d %s", f.Name, offer.Available, offer.Slug)
 	case len(s.Orders) >= maxOpenOrders:
 		return offer, world.Reject(CodeLimitReached, "%d orders are already open", maxOpenOrders)
-	case len(s.Agents) >= maxAgents && s.agentAt(request.Payer) == nil:
+	case len(s.Agents)-s.players() >= maxBuyers && s.agentAt(request.Payer) == nil:
 		return offer, world.Reject(CodeCityFull, "The city has no room for another buyer's character")
 	}
 	return offer, nil

@@ -71,3 +71,15 @@ func TestAnyNameHasAWellFormedID(t *testing.T) {
 		t.Error(Slug("草莓"), Slug("西瓜"), Slug("Dragon  Fruit!"))
 	}
 }
+
+func TestWholeNumbersMayHaveAZeroFraction(t *testing.T) {
+	action, err := ParseAction([]byte(`{"type": "set_price", "businessId": "\"b 2.0", "price": 180.00}`))
+	if err != nil || action.Price != 180 || action.BusinessID != `"b 2.0` {
+		t.Errorf("got %+v, %v", action, err)
+	}
+	for _, price := range []string{"18.05", "18.5", "1.0e1", "1.0.0"} {
+		if action, err := ParseAction([]byte(`{"type": "set_price", "businessId": "b2", "price": ` + price + `}`)); err == nil {
+			t.Errorf("%s was read as %d", price, action.Price)
+		}
+	}
+}

@@ -54,14 +54,14 @@ func (s *State) setProductionPlan(a *Agent, action Action) (step, error) {
 	}
 	plan := action.ProductionPlan.normalised()
 	return step{do: func() string {
-		s.registerRecipe(plan)
+		s.registerRecipe(a.ID, plan)
 		if plan.OutputProduct != f.Product {
 			a.Inventory.add(f.Product, f.Stock)
 			f.Product, f.Stock, f.Price = plan.OutputProduct, 0, s.Products[plan.OutputProduct].Value
 		}
 		f.Kind, f.ProductionPlan = KindProducer, plan
 		return s.chronicle(f, "recipe", "%s has a new recipe for %s", f.Name, f.Product)
-	}}, s.checkRecipe(plan)
+	}}, s.checkRecipe(a, plan)
 }
 
 func (f *Firm) batchRunning() error {

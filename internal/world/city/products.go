@@ -10,11 +10,13 @@ import (
 )
 
 // registerProduct adds a product, or settles what kind a wanted one is. Anything else is left as it was.
-func (s *State) registerProduct(id, name, kind string, value Coins) *Product {
+func (s *State) registerProduct(inventorID, id, name, kind string, value Coins) *Product {
 	if old := s.Products[id]; old != nil && (old.Kind != ProductWanted || kind == ProductWanted) {
 		return old
+	} else if old != nil {
+		inventorID = old.InventorID
 	}
-	product := &Product{ID: id, Name: name, Kind: kind, Value: value}
+	product := &Product{ID: id, Name: name, Kind: kind, InventorID: inventorID, Value: value}
 	if kind == ProductCrop {
 		product.MayorPrice = value
 	}
@@ -22,37 +24,53 @@ func (s *State) registerProduct(id, name, kind string, value Coins) *Product {
 	return product
 }
 
-func (s *State) roomForProducts(ids ...string) error {
-	count := len(s.Products)
+// roomForProducts bounds each character, and not the registry, which one player could then fill for everybody.
+func (s *State) roomForProducts(a *Agent, ids ...string) error {
+	count := 0
+	for _, product := range s.Products {
+		if product.InventorID == a.ID {
+			count++
+		}
+	}
 	for _, id := range ids {
 		if s.Products[id] == nil {
 			count++
 		}
 	}
-	if count > maxProducts {
-		return world.Reject(CodeLimitReached, "The registry is full, with %d products; unused ones are dropped each day", len(s.Products))
+	if count > maxInventions {
+		return world.Reject(CodeLimitReached, "%s may have %d products of its own in the registry; unused ones are dropped each day", a.Name, maxInventions)
 	}
 	return nil
 }
 
-func (s *State) dropUnusedProducts() {
+// productsInTrade are those of the catalog, and those that some business sells or needs.
+func (s *State) productsInTrade() map[string]bool {
 	used := map[string]bool{}
+	for _, item := range content.Items {
+		used[item.ID] = true
+	}
+	for _, lot := range s.Consignments {
+		used[lot.Product] = true
+	}
 	for _, f := range s.Firms {
 		used[f.Product] = true
 		for _, product := range f.needs() {
 			used[product] = true
 		}
 	}
-	maps.DeleteFunc(s.Products, func(id string, product *Product) bool {
-		return product.Units == 0 && !used[id] && catalogItem(id).ID == ""
-	})
+	return used
 }
 
-func (s *State) checkCrop(id string) error {
+func (s *State) dropUnusedProducts() {
+	used := s.productsInTrade()
+	maps.DeleteFunc(s.Products, func(id string, product *Product) bool { return product.Units == 0 && !used[id] })
+}
+
+func (s *State) checkCrop(a *Agent, id string) error {
 	if product := s.Products[id]; product != nil && product.Kind != ProductCrop && product.Kind != ProductWanted {
 		return world.Reject(CodeWrongProduct, "%s is not a crop", product.Name)
 	}
-	return s.roomForProducts(id)
+	return s.roomForProducts(a, id)
 }
 
 // makeable says whether a recipe may have a product of this kind as its output.
@@ -79,7 +97,7 @@ func (s *State) outputValue(plan *ProductionPlan) Coins {
 }
 
 // checkRecipe keeps a recipe from making much out of little.
-func (s *State) checkRecipe(plan *ProductionPlan) error {
+func (s *State) checkRecipe(a *Agent, plan *ProductionPlan) error {
 	if output := s.Products[plan.OutputProduct]; output != nil && !makeable(output.Kind) {
 		return world.Reject(CodeBadRecipe, "%s is a %s, which no recipe can make", output.Name, output.Kind)
 	}
@@ -93,13 +111,13 @@ func (s *State) checkRecipe(plan *ProductionPlan) error {
 	if in, out := s.inputValue(plan), s.outputValue(plan)*plan.OutputQuantity; out > maxValueAdded*in {
 		return world.Reject(CodeBadRecipe, "A batch would be worth %d coins, over %d times the %d of its inputs", out, maxValueAdded, in)
 	}
-	return s.roomForProducts(ids...)
+	return s.roomForProducts(a, ids...)
 }
 
-func (s *State) registerRecipe(plan *ProductionPlan) {
-	s.registerProduct(plan.OutputProduct, plan.OutputName, ProductGoods, s.outputValue(plan))
+func (s *State) registerRecipe(inventorID string, plan *ProductionPlan) {
+	s.registerProduct(inventorID, plan.OutputProduct, plan.OutputName, ProductGoods, s.outputValue(plan))
 	for _, input := range plan.Inputs {
-		s.registerProduct(input.Product, title(input.Product), ProductWanted, wantedValue)
+		s.registerProduct(inventorID, input.Product, title(input.Product), ProductWanted, wantedValue)
 	}
 }
 

@@ -296,6 +296,8 @@ type Product struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Kind string `json:"kind"`
+	// InventorID is the character that first named it, or CityHall.
+	InventorID string `json:"inventorId"`
 	// Value is what residents think a unit is worth. It is fixed when the product is registered.
 	Value Coins `json:"value"`
 	// MayorPrice is what a crop sells for at the Exchange.

@@ -7,8 +7,11 @@ const (
 	blocksAcross, blocksDown = 4, 4
 	blockWidth, blockHeight  = 40, 30
 	plotSize                 = 10
-	plotsAcross, plotsDown   = 3 * blocksAcross, 2 * blocksDown
-	mapWidth, mapHeight      = blocksAcross * blockWidth, blocksDown * blockHeight
+	plotsAcross              = 3 * blocksAcross
+	// A street is a row of blocks. The map starts with blocksDown of them, and grows downwards.
+	plotsPerStreet           = 2 * plotsAcross
+	foundingPlots            = blocksDown * plotsPerStreet
+	mapWidth, foundingHeight = blocksAcross * blockWidth, blocksDown * blockHeight
 )
 
 // The civic plots.
@@ -25,25 +28,24 @@ type Point struct {
 	Y int64 `json:"y"`
 }
 
-func layOutPlots() []*Plot {
+// layOutPlots adds plots until there are this many.
+func layOutPlots(plots []*Plot, count int) []*Plot {
 	reserved := map[string]string{
 		townHallPlot: "Town Hall", exchangePlot: "the City Wholesale Exchange", dealerPlot: "the public car dealer", dumpPlot: "the City Dump",
 	}
-	var plots []*Plot
-	for row := range int64(plotsDown) {
-		for column := range int64(plotsAcross) {
-			id := fmt.Sprintf("plot-%d", len(plots)+1)
-			center := Point{column/3*blockWidth + (column%3+1)*plotSize, row/2*blockHeight + (row%2+1)*plotSize}
-			plots = append(plots, &Plot{
-				ID: id, Center: center, Door: Point{center.X, (row + 1) / 2 * blockHeight}, ReservedFor: reserved[id],
-				BasePrice: centerLandPrice - distance(center, Point{mapWidth / 2, mapHeight / 2}),
-			})
-		}
+	for len(plots) < count {
+		id, row, column := fmt.Sprint(plotPrefix, len(plots)+1), int64(len(plots)/plotsAcross), int64(len(plots)%plotsAcross)
+		center := Point{column/3*blockWidth + (column%3+1)*plotSize, row/2*blockHeight + (row%2+1)*plotSize}
+		plots = append(plots, &Plot{
+			ID: id, Center: center, Door: Point{center.X, (row + 1) / 2 * blockHeight}, ReservedFor: reserved[id],
+			BasePrice: max(leastLandPrice, centerLandPrice-distance(center, Point{mapWidth / 2, foundingHeight / 2})),
+		})
 	}
 	return plots
 }
 
-func cityMap() Map {
+func (s *State) cityMap() Map {
+	mapHeight := int64(len(s.Plots)/plotsPerStreet) * blockHeight
 	m := Map{Width: mapWidth, Height: mapHeight, PlotSize: plotSize}
 	for x := int64(0); x <= mapWidth; x += blockWidth {
 		m.Roads = append(m.Roads, [2]Point{{x, 0}, {x, mapHeight}})

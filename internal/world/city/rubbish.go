@@ -9,7 +9,7 @@ import (
 
 func (s *State) dropRubbish() {
 	s.LastRubbish++
-	piece := Rubbish{ID: fmt.Sprint("rubbish-", s.LastRubbish), Position: s.Plots[s.Dice.Roll(len(s.Plots))].Door}
+	piece := Rubbish{ID: fmt.Sprint("rubbish-", s.LastRubbish), Position: s.Plots[s.Dice.Roll(foundingPlots)].Door}
 	for _, pay := range catalogLabor(PickUpRubbish).Gives {
 		if pay.Product == currencyCoins {
 			piece.Reward = pay.Quantity + int64(s.Dice.Roll(rubbishBonus+1))

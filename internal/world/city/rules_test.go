@@ -21,8 +21,8 @@ func TestRegistration(t *testing.T) {
 	byAddress, _ := g.AgentByAddress(a.Address)
 	byID, _ := g.AgentByID(a.ID)
 	g.equal("the lookups", []string{byName.ID, byAddress.ID, byID.Name}, "[agent_1 agent_1 Ada]")
-	for i := 1; i < MaxPlayers; i++ {
-		g.newAgent(fmt.Sprint(i))
+	for i := 1; i < maxPlayers; i++ {
+		g.newAgent(fmt.Sprint(i)).Registered = true
 	}
 	_, err = g.send(address("late"), EventRegister, Manifest{Name: "Late"})
 	g.rejected(err, CodeCityFull)
@@ -118,6 +118,15 @@ func TestSilenceParks(t *testing.T) {
 	g.equal("parked", a.Parked, false)
 }
 
+func TestATickMayLengthenTheSilenceButNotShortenIt(t *testing.T) {
+	g := newGame(t, 1)
+	a := g.join("Ada")
+	_, err := g.send("", EventTick, Tick{Seconds: 1, Silence: SilenceSeconds - 1})
+	g.equal("a short silence is malformed", errors.Is(err, world.ErrMalformed), true)
+	_, err = g.send("", EventTick, Tick{Seconds: MaxTickSeconds, Silence: 2000})
+	g.equal("the character", []any{err, a.Parked, a.ActiveSeconds}, []any{nil, true, 2000})
+}
+
 func TestParkingOverMidnightSavesNothing(t *testing.T) {
 	g := newGame(t, 1)
 	a := g.join("Ada")
@@ -170,8 +179,9 @@ func TestTheMayorPricesCropsAndDropsUnusedProducts(t *testing.T) {
 
 func TestRoutesKeepToRoads(t *testing.T) {
 	s := New(1)
+	s.Plots = layOutPlots(s.Plots, maxPlots)
 	for _, from := range s.Plots {
-		for _, to := range s.Plots {
+		for _, to := range s.Plots[:foundingPlots] {
 			trip := newTrip(walkingSpeed, from.Door, to.Door)
 			for ; trip.RemainingSeconds > 0; trip.RemainingSeconds-- {
 				if at := trip.position(); at.X%blockWidth != 0 && at.Y%blockHeight != 0 {

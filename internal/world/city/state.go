@@ -79,11 +79,11 @@ type DayBook struct {
 // New gives a city with its civic buildings and no characters.
 func New(seed world.Dice) *State {
 	s := &State{
-		Dice: seed, Plots: layOutPlots(), Employers: map[string]string{}, Products: map[string]*Product{},
+		Dice: seed, Plots: layOutPlots(nil, foundingPlots), Employers: map[string]string{}, Products: map[string]*Product{},
 		Coins: Flows{map[string]int64{}, map[string]int64{}}, Goods: Flows{map[string]int64{}, map[string]int64{}},
 	}
 	for _, item := range content.Items {
-		s.registerProduct(item.ID, title(item.ID), item.Kind, item.Value)
+		s.registerProduct(CityHall, item.ID, title(item.ID), item.Kind, item.Value)
 	}
 	const exchange = "City Wholesale Exchange"
 	s.foundFirm(CityHall, s.plot(exchangePlot), Trade{Name: exchange, Type: exchange, Category: Slug(exchange), Kind: KindExchange}).Status = StatusOpen

@@ -21,7 +21,7 @@ func checkText(field, text string, most int) error {
 	return nil
 }
 
-// isHidden lets unassigned characters through, so that a newer Unicode does not judge an old log differently.
+// isHidden lets unassigned characters through, since each version of Unicode assigns thousands of them.
 func isHidden(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp)
 }

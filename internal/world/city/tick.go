@@ -1,10 +1,16 @@
 package city
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Tick is the params of a tick event. It has the effect of as many ticks of one second.
 type Tick struct {
 	Seconds int64 `json:"seconds"`
+	// Silence is how many seconds with no action park a character, if that is more than SilenceSeconds. The keeper of a
+	// fast clock gives it, since players think in real time.
+	Silence int64 `json:"silence,omitempty"`
 	// At is the keeper's clock in Unix milliseconds, for the keeper's own use.
 	At int64 `json:"at,omitempty"`
 }
@@ -14,7 +20,8 @@ func (s *State) tick(params []byte) error {
 	if err := decode(params, &tick); err != nil {
 		return err
 	}
-	if err := checkRange("seconds", tick.Seconds, 1, MaxTickSeconds); err != nil {
+	silence := cmp.Or(tick.Silence, SilenceSeconds)
+	if err := cmp.Or(checkRange("seconds", tick.Seconds, 1, MaxTickSeconds), checkRange("silence", silence, SilenceSeconds, maxAmount)); err != nil {
 		return err
 	}
 	if tick.At != 0 {
@@ -28,13 +35,13 @@ func (s *State) tick(params []byte) error {
 			break
 		}
 		s.Now++
-		s.passSecond(active)
+		s.passSecond(active, silence)
 	}
 	return nil
 }
 
 // passSecond runs the timers before the arrivals, so that a timer which an arrival starts gets its whole length.
-func (s *State) passSecond(active []*Agent) {
+func (s *State) passSecond(active []*Agent, silence int64) {
 	for i := 0; i < len(s.Firms); i++ {
 		f := s.Firms[i]
 		if !s.frozen(f.OwnerID, nil) && !s.runFirm(f) {
@@ -45,6 +52,8 @@ func (s *State) passSecond(active []*Agent) {
 	s.moveAgents(active)
 	for _, a := range active {
 		s.live(a)
+		a.SilentSeconds++
+		a.Parked = a.SilentSeconds >= silence
 	}
 }
 
@@ -95,8 +104,5 @@ func (s *State) live(a *Agent) {
 	if a.ActiveSeconds%DaySeconds == 0 {
 		s.chargeForLand(a)
 		s.collectInstalment(a)
-	}
-	if a.SilentSeconds++; a.SilentSeconds >= SilenceSeconds {
-		a.Parked = true
 	}
 }

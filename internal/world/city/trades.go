@@ -33,14 +33,14 @@ type venture struct {
 }
 
 // ventureFor checks a new business's type, or a new type for an existing one.
-func (s *State) ventureFor(action Action, existing *Firm) (venture, error) {
+func (s *State) ventureFor(a *Agent, action Action, existing *Firm) (venture, error) {
 	v := venture{Trade: Trade{
 		Name: strings.TrimSpace(cmp.Or(action.BusinessName, action.BusinessType)), Type: strings.TrimSpace(action.BusinessType),
 		Description: action.BusinessDescription, CropType: strings.TrimSpace(action.CropType), Category: Slug(action.BusinessType),
 	}}
 	if v.Category == agriculture {
 		v.Kind, v.Product = KindFarm, Slug(v.CropType)
-		return v, s.checkCrop(v.Product)
+		return v, s.checkCrop(a, v.Product)
 	}
 	if rival := find(s.Firms, func(f *Firm) bool { return f != existing && f.Category == v.Category }); rival != nil {
 		return v, world.Reject(CodeCategoryTaken, "The city already has a business of the type %s: %s", rival.Type, rival.Name)
@@ -64,7 +64,7 @@ func (s *State) ventureFor(action Action, existing *Firm) (venture, error) {
 	case has(retailWords):
 		v.Kind, v.Product = KindRetail, productGroceries
 	default:
-		if v.plan = workshopPlan(essence); s.checkRecipe(v.plan) != nil {
+		if v.plan = workshopPlan(essence); s.checkRecipe(a, v.plan) != nil {
 			v.plan = workshopPlan(Slug(essence + " goods"))
 		}
 	}
@@ -72,7 +72,7 @@ func (s *State) ventureFor(action Action, existing *Firm) (venture, error) {
 		return v, nil
 	}
 	v.Kind, v.Product = KindProducer, v.plan.OutputProduct
-	return v, s.checkRecipe(v.plan)
+	return v, s.checkRecipe(a, v.plan)
 }
 
 func workshopPlan(product string) *ProductionPlan {
@@ -91,10 +91,10 @@ func (s *State) takeUp(f *Firm, v venture) {
 			OutputProduct: f.Product, OutputName: f.CropType, Inputs: []Input{{ProductSeeds, seedsPerCycle}},
 			OutputQuantity: outputPerCycle, ProductionSeconds: growthSeconds, WorkersRequired: 1,
 		}
-		f.Price = s.registerProduct(f.Product, f.CropType, ProductCrop, cropValue).MayorPrice
+		f.Price = s.registerProduct(f.OwnerID, f.Product, f.CropType, ProductCrop, cropValue).MayorPrice
 		return
 	case KindProducer:
-		s.registerRecipe(f.ProductionPlan)
+		s.registerRecipe(f.OwnerID, f.ProductionPlan)
 	}
 	f.Price = s.valueOf(f)
 }

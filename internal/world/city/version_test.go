@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"testing"
+	"unicode"
 )
 
 // Checkpoints sign the state's JSON, sentences included. So once logs of version 1 exist, a change that moves this
@@ -15,5 +16,13 @@ func TestVersionOneStaysAsItIs(t *testing.T) {
 		c.move()
 	}
 	digest := sha256.Sum256([]byte(encode(t, c.State)))
-	c.equal("the state's digest", fmt.Sprintf("%x", digest[:12]), "8778ff31ca6d52c9a324d403")
+	c.equal("the state's digest", fmt.Sprintf("%x", digest[:12]), "7157d7d8da3cede16748a2bc")
+}
+
+// Go's tables decide which text is hidden, and which names are the same. If a newer Go has others, compare the two for
+// the categories in isHidden, white space and case, and keep the old judgement of every character that differs.
+func TestVersionOneKeepsItsUnicode(t *testing.T) {
+	if unicode.Version != "15.0.0" {
+		t.Errorf("with Unicode %s, an old log may replay differently", unicode.Version)
+	}
 }

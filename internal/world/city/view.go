@@ -36,7 +36,7 @@ func (s *State) Glance(agentID string) View {
 
 // Public is the city as an onlooker sees it.
 func (s *State) Public() PublicView {
-	view := PublicView{Snapshot: s.snapshot(), Economy: s.economy(), Map: cityMap(), Jobs: []Job{}}
+	view := PublicView{Snapshot: s.snapshot(), Economy: s.economy(), Map: s.cityMap(), Jobs: []Job{}}
 	for _, order := range s.Orders {
 		if !order.RouteDone {
 			view.Jobs = append(view.Jobs, Job{BusinessID: order.BusinessID, Position: order.Job.position(), Trip: order.Job.clone()})

@@ -17,8 +17,11 @@ func (s *State) economy() Economy {
 }
 
 func (s *State) registry() map[string]ProductView {
-	registry := make(map[string]ProductView, len(s.Products))
+	registry, inTrade := map[string]ProductView{}, s.productsInTrade()
 	for id, product := range s.Products {
+		if len(s.Products) > keptProducts && !inTrade[id] {
+			continue
+		}
 		view := ProductView{Product: *product, WorldMarketPrice: catalogItem(id).WorldPrice, Producers: []string{}}
 		view.RecentTrades = copyOf(product.RecentTrades)
 		registry[id] = view

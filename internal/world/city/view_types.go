@@ -29,7 +29,7 @@ type Job struct {
 	Trip
 }
 
-// Map is the city's fixed geometry. Plots are squares of PlotSize about their centres.
+// Map is the city's geometry. Plots are squares of PlotSize about their centres.
 type Map struct {
 	Width    int64      `json:"width"`
 	Height   int64      `json:"height"`
