@@ -117,3 +117,15 @@ func (d *draft) addCityPrices(rest lex.Tokens) bool {
 	}
 	return true
 }
+
+// askWhosePrice points the way for "the price of flour". It buys nothing, since a player can list a product called gold.
+func askWhosePrice(d *draft, clause lex.Tokens) bool {
+	role, from, to := d.spelledProduct(clause)
+	if _, open := d.request.Role(capability.CityPrice); !open || from == to || !clause.Has(cityPriceCues...) {
+		return false
+	}
+	if len(strangers(clause.Replace(from, to), cityPriceWords)) > 0 {
+		return false
+	}
+	return d.ask(`Only the simulated city has a price for that. To get it, ask "price of ` + capability.ProductOf(role.Capability) + ` in the city".`)
+}

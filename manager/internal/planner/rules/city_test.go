@@ -36,10 +36,12 @@ func TestCityOrders(t *testing.T) {
 		buy 5 batteries, 2 dragon-fruit => supply_battery(5) supply_dragon_fruit(2)`)
 
 	for query, want := range map[string]string{
-		"buy 10 saffron":             `No firm in the city has "saffron" on offer now. On offer: flour, bread`,
-		"hire a plumber in the city": `No firm in the city has "plumber" on offer now`,
-		"buy - 3 flour":              "whole number",
-		"buy a house":                "- the simulated city",
+		"buy 10 saffron":              `No firm in the city has "saffron" on offer now. On offer: flour, bread`,
+		"hire a plumber in the city":  `No firm in the city has "plumber" on offer now`,
+		"buy - 3 flour":               "whole number",
+		"what is the price of flour?": `ask "price of flour in the city"`,
+		"how much are batteries":      `ask "price of battery in the city"`,
+		"buy a house":                 "- the simulated city",
 	} {
 		if p := Plan(plan.Request{Roles: cityMarket(), Query: query}); len(p.Steps) > 0 || !strings.Contains(p.Declined, want) {
 			t.Errorf("%s: got %s %q, want %q", query, outline(p), p.Declined, want)

@@ -30,7 +30,7 @@ type reader func(d *draft, clause lex.Tokens) bool
 // wording can take a request from a standard role.
 var readers = []reader{
 	readTextJobs, readLoneText, readCity, readNews, readPrice, readMath, readResearch,
-	readOrder, readNamedListing, askForMissing, readDescribedListing, askForProduct,
+	readOrder, readNamedListing, askForMissing, readDescribedListing, askForProduct, askWhosePrice,
 }
 
 var echoes = lex.Words("pay owe price cost final sale each person everyone")
