@@ -2,19 +2,17 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"souk/internal/config"
 	"souk/internal/mcpmarket"
+	"souk/internal/mcpstdio"
 )
 
 func (a *app) mcpCommands() []*cobra.Command {
-	cfg := mcpmarket.Config{PerCall: mcpmarket.DefaultPerCall, PerDay: mcpmarket.DefaultPerDay}
+	cfg := mcpmarket.Config{PerQuery: mcpmarket.DefaultPerQuery, PerDay: mcpmarket.DefaultPerDay}
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Offer the market to an MCP client on standard input and output, with a capped wallet",
@@ -26,7 +24,7 @@ func (a *app) mcpCommands() []*cobra.Command {
 			return a.serveMarketTools(cmd.Context(), cfg)
 		},
 	}
-	cmd.Flags().Var(positiveAmount(&cfg.PerCall), "per-call", "the most USDC that one tool call spends")
+	cmd.Flags().Var(positiveAmount(&cfg.PerQuery), "per-query", "the largest budget of one query, that is one tool call, in USDC")
 	cmd.Flags().Var(positiveAmount(&cfg.PerDay), "per-day", "the most USDC that tool calls spend in a UTC day, however often the client reconnects")
 	cmd.Flags().BoolVar(&cfg.OwnWallet, "own-wallet", false, "the client pays for each call by x402, and spends nothing of the node's")
 	return []*cobra.Command{cmd}
@@ -51,15 +49,5 @@ func (a *app) serveMarketTools(ctx context.Context, cfg mcpmarket.Config) error 
 		}
 	})
 	nodes.leases.Go(func() { server.Watch(life, nodes.worthChecking) })
-	err := server.MCP.Run(life, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
-	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
-		return nil
-	}
-	return fmt.Errorf("the MCP client, which sends one JSON-RPC message a line, cannot be understood or answered: %w", err)
+	return mcpstdio.Serve(life, server.MCP, a.stdin, a.stdout, server.StopBuying)
 }
-
-type keptOpen struct {
-	io.Writer
-}
-
-func (keptOpen) Close() error { return nil }

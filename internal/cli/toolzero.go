@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"souk/internal/datadir"
+	"souk/internal/mcpstdio"
 	"souk/internal/store"
 	"souk/internal/world"
 	"souk/internal/world/toolzero"
@@ -47,10 +46,7 @@ func (a *app) serveToolZero(ctx context.Context) error {
 		}
 		return run, err
 	})
-	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
-	if errors.Is(err, io.EOF) || ctx.Err() != nil {
-		err = nil
-	}
+	err := mcpstdio.Serve(ctx, server, a.stdin, a.stdout, func() {})
 	return errors.Join(err, finish())
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"souk/internal/outbound"
@@ -17,7 +18,12 @@ import (
 
 // Offers says what can be hired.
 func (c *Client) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
-	return Post[wire.Offers](ctx, c, "/api/offers", "", search)
+	query := url.Values{
+		"words": {search.Words}, "skip": {strconv.Itoa(search.Skip)}, "limit": {strconv.Itoa(search.Limit)},
+		"perQuery": {search.PerQuery.String()}, "perDay": {search.PerDay.String()},
+		"affordable": {strconv.FormatBool(search.Affordable)}, "ownWallet": {strconv.FormatBool(search.OwnWallet)},
+	}
+	return Get[wire.Offers](ctx, c, "/api/offers?"+query.Encode())
 }
 
 // Quote plans a query, and spends nothing.

@@ -32,7 +32,7 @@ type scripted struct {
 func (m *scripted) Offers(context.Context, wire.OfferSearch) (wire.Offers, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return wire.Offers{Offers: m.offers, PerCall: DefaultPerCall}, m.down
+	return wire.Offers{Offers: m.offers, PerQuery: DefaultPerQuery}, m.down
 }
 
 func (m *scripted) Submit(_ context.Context, _ string, query wire.Query) (string, error) {
@@ -161,6 +161,18 @@ func TestBadArgumentsReachNoNode(t *testing.T) {
 	}
 }
 
+func TestAClientThatIsClosingBuysNothingAndIsStillAnswered(t *testing.T) {
+	market := &scripted{}
+	server, client := connect(t, market, nil)
+	server.StopBuying()
+	if _, text := call(t, client, "ask", `{"query":"2+2"}`, nil); !strings.Contains(text, "before anything was spent") || len(market.queries) != 0 {
+		t.Error(text, market.queries)
+	}
+	if result, text := call(t, client, "find_capabilities", `{}`, nil); result.IsError {
+		t.Error(text)
+	}
+}
+
 func TestAJobKeepsItsDigitsAndALostCallNamesItsKey(t *testing.T) {
 	market := &scripted{}
 	_, client := connect(t, market, nil)
@@ -168,8 +180,8 @@ func TestAJobKeepsItsDigitsAndALostCallNamesItsKey(t *testing.T) {
 	if !result.IsError || !strings.Contains(text, `repeat it with idempotency_key "k1"`) {
 		t.Error(text)
 	}
-	if got := market.queries[0]; got.Text != `{"a":{"x":"<","y":1.10},"z":9007199254740993}` || string(got.Budget) != string(encode(DefaultPerCall)) {
-		t.Errorf("%s within %s", got.Text, got.Budget)
+	if got := market.queries[0]; string(got.Input) != `{"a":{"x":"<","y":1.10},"z":9007199254740993}` || string(got.Budget) != string(encode(DefaultPerQuery)) {
+		t.Errorf("%s within %s", got.Input, got.Budget)
 	}
 }
 

@@ -29,7 +29,7 @@ func (s *Server) capped(ctx context.Context, query wire.Query, given terms) (wir
 	return query, err
 }
 
-// run puts a query and follows it to its end. It outlives a call that is cancelled, to pass that on to the node.
+// run puts a query, and gives its outcome.
 func (s *Server) run(ctx context.Context, call *mcp.CallToolRequest, given terms, query wire.Query) (*mcp.CallToolResult, error) {
 	if err := session.CheckKey(given.Key); err != nil {
 		return nil, err
@@ -38,22 +38,35 @@ func (s *Server) run(ctx context.Context, call *mcp.CallToolRequest, given terms
 	if err != nil {
 		return nil, err
 	}
-	r := &running{key: cmp.Or(given.Key, rand.Text()), query: query, call: ctx, progress: startProgress(ctx, call)}
-	defer r.progress.stop()
-	following, giveUp := context.WithTimeout(context.WithoutCancel(ctx), followTimeout)
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() {
-		if !r.sent.Load() {
-			giveUp()
+	ctx, cancel := s.untilClosing(ctx)
+	defer cancel()
+	progress := startProgress(ctx, call)
+	defer progress.stop()
+	callersKey := cmp.Or(given.Key, rand.Text())
+	ended, err := session.RunAfresh(callersKey, func(key string) (session.Session, error) {
+		r := &running{key: key, query: query, call: ctx, progress: progress}
+		if err := r.follow(s.cfg.Trade); err != nil {
+			return session.Session{}, r.explain(err, callersKey)
 		}
-	})()
-	if err := s.cfg.Trade(following, r.work); err != nil {
-		return nil, r.explain(err)
-	}
-	return outcomeOf(r.ended), nil
+		return r.ended, nil
+	})
+	return outcomeOf(ended), err
 }
 
-// running is one paid call.
+// untilClosing gives the context of a call that spends the node's money.
+func (s *Server) untilClosing(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.closing, cancel)
+	if s.closing.Err() != nil {
+		cancel() // At once, before anything is sent.
+	}
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
+// running is one session of a paid call.
 type running struct {
 	key      string
 	query    wire.Query
@@ -65,6 +78,18 @@ type running struct {
 	sessionID string
 	lastEvent int64
 	ended     session.Session
+}
+
+// follow outlives a call that is cancelled, to pass that on to the node.
+func (r *running) follow(trade func(context.Context, Work) error) error {
+	following, giveUp := context.WithTimeout(context.WithoutCancel(r.call), followTimeout)
+	defer giveUp()
+	defer context.AfterFunc(r.call, func() {
+		if !r.sent.Load() {
+			giveUp()
+		}
+	})()
+	return trade(following, r.work)
 }
 
 // work goes on from where an earlier run lost its node.
@@ -94,10 +119,13 @@ func (r *running) work(ctx context.Context, market Market) (err error) {
 }
 
 // explain tells a caller who has lost sight of a query how to get its result without paying twice.
-func (r *running) explain(err error) error {
+func (r *running) explain(err error, key string) error {
+	if !r.sent.Load() && r.call.Err() != nil {
+		return errors.New("the call was cancelled, or the client closed its end, before anything was spent")
+	}
 	refusal, refused := errors.AsType[*wire.Error](err)
 	if !r.sent.Load() || r.sessionID == "" && refused && refusal.Status < http.StatusInternalServerError {
 		return err
 	}
-	return fmt.Errorf("%w. The call may still go on and be paid for. To get its result without paying again, repeat it with %s %q", err, keyField, r.key)
+	return fmt.Errorf("%w. The call may still go on and be paid for. To get its result without paying again, repeat it with %s %q", err, keyField, key)
 }

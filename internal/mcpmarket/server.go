@@ -20,8 +20,8 @@ import (
 
 // The caps of a caller who has no others.
 const (
-	DefaultPerCall = session.DefaultBudget
-	DefaultPerDay  = money.Unit
+	DefaultPerQuery = session.DefaultBudget
+	DefaultPerDay   = money.Unit
 )
 
 // Market is a node, as one caller may use it. Its errors are fit to show to that caller.
@@ -43,8 +43,8 @@ type Work func(ctx context.Context, market Market) error
 type Config struct {
 	// Read and Trade run work on a node. For Trade, it has to be one that runs queries and workers.
 	Read, Trade func(context.Context, Work) error
-	// PerCall and PerDay, if set, lower the caps that the node has for the caller.
-	PerCall, PerDay money.Amount
+	// PerQuery and PerDay, if set, lower the caps that the node has for the caller.
+	PerQuery, PerDay money.Amount
 	// OwnWallet says that the caller pays for each call, and spends nothing of the node's.
 	OwnWallet bool
 }
@@ -52,9 +52,13 @@ type Config struct {
 // Server is one caller's tools, for any number of connections.
 type Server struct {
 	MCP *mcp.Server
-	cfg Config
-	// perCall is the cap that holds, once the node has told it.
-	perCall atomic.Int64
+	// StopBuying cancels the calls that spend the node's money, now and from now on. The others are still answered.
+	StopBuying func()
+
+	cfg     Config
+	closing context.Context
+	// perQuery is the cap that holds, once the node has told it.
+	perQuery atomic.Int64
 
 	mu sync.Mutex
 	// listed says that a client has asked for the tools, and so may be told of a change.
@@ -82,6 +86,7 @@ func New(cfg Config) *Server {
 		options.Instructions = ownWalletInstructions
 	}
 	s := &Server{cfg: cfg, MCP: mcp.NewServer(&mcp.Implementation{Name: "souk", Version: "1"}, options)}
+	s.closing, s.StopBuying = context.WithCancel(context.Background())
 	s.addFixedTools()
 	s.MCP.AddReceivingMiddleware(s.withTypedTools)
 	return s

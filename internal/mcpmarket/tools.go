@@ -84,7 +84,7 @@ func (s *Server) addFindTool() {
 		Name: "find_capabilities", Annotations: readOnly,
 		Description: "Searches everything that can be hired, with prices and input schemas, and says what you have left to spend. It is free.",
 		InputSchema: object(fields{
-			"words": text("Words that a listing must have; none for all"),
+			"words": text("A word or two, such as price, all of which a listing must have; none for everything"),
 			"skip":  {Type: "integer", Description: "The nextSkip of the page before"},
 		}),
 	}, s.find)
@@ -172,9 +172,7 @@ func (s *Server) hire(ctx context.Context, call *mcp.CallToolRequest, in hireArg
 	case s.cfg.OwnWallet || paymentOf(call) != nil:
 		return s.sell(ctx, call, in.Capability, input)
 	}
-	return s.run(ctx, call, in.terms, wire.Query{
-		Query: "Hire for " + in.Capability, Text: string(input), Choice: session.Choice{Capability: in.Capability},
-	})
+	return s.run(ctx, call, in.terms, wire.Query{Query: "Hire for " + in.Capability, Choice: session.Choice{Capability: in.Capability, Input: input}})
 }
 
 // canonical sorts an input's fields, so that a repeat is the same request however its client orders them.
@@ -225,7 +223,7 @@ func (s *Server) find(ctx context.Context, _ *mcp.CallToolRequest, in findArgume
 	page := struct {
 		Capabilities []shownOffer  `json:"capabilities"`
 		NextSkip     int           `json:"nextSkip,omitempty"`
-		PerCall      *money.Amount `json:"capPerCall,omitempty"`
+		PerQuery     *money.Amount `json:"perQuery,omitempty"`
 		LeftToday    *money.Amount `json:"leftToday,omitempty"`
 	}{Capabilities: []shownOffer{}}
 	for _, offer := range found.Offers {
@@ -235,7 +233,7 @@ func (s *Server) find(ctx context.Context, _ *mcp.CallToolRequest, in findArgume
 		page.NextSkip = in.Skip + pageSize
 	}
 	if !s.cfg.OwnWallet {
-		page.PerCall, page.LeftToday = &found.PerCall, &found.LeftToday
+		page.PerQuery, page.LeftToday = &found.PerQuery, &found.LeftToday
 	}
 	return structured(encode(page)), err
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -53,7 +54,9 @@ type Choice struct {
 	Pin     []string `json:"pin,omitempty" doc:"Ids of agents; each one's capability is bought from pinned agents only"`
 	Exclude []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
 	// Capability, if set, takes the planner's place. The query is then only a title.
-	Capability string `json:"capability,omitempty" doc:"Hire for just this one job, whose input is the JSON object in text"`
+	Capability string `json:"capability,omitempty" doc:"Hire for just one job of this capability, with no planner"`
+	// Input is kept as it came, so that no number passes through a float.
+	Input json.RawMessage `json:"input,omitempty" doc:"That job's input, a JSON object"`
 }
 
 // The reasons for which a Choice bars an agent.
@@ -95,14 +98,22 @@ func (r Request) Check() error {
 		return errors.New("the query is not UTF-8 text")
 	case len(r.Text) > MaxTextBytes:
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
-	case r.Choice.Capability != "" && (!utf8.ValidString(r.Text) || !json.Valid([]byte(r.Text))):
-		return errors.New("with a capability, the text must be the job's input as JSON")
+	case r.Choice.Capability == "" && r.Choice.Input != nil:
+		return errors.New(`an "input" needs a "capability"`)
+	case r.Choice.Capability != "" && (r.Text != "" || !isObject(r.Choice.Input)):
+		return errors.New(`a "capability" needs its job as a JSON object in "input", and takes no "text"`)
+	case len(r.Choice.Input) > MaxTextBytes:
+		return fmt.Errorf("the input has %d bytes and the limit is %d", len(r.Choice.Input), MaxTextBytes)
 	case len(r.Choice.Pin)+len(r.Choice.Exclude) > MaxChosen:
 		return fmt.Errorf("a query pins and excludes at most %d agents", MaxChosen)
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
 	}
 	return cmp.Or(CheckCapability(r.Choice.Capability), CheckKey(r.Key))
+}
+
+func isObject(input json.RawMessage) bool {
+	return bytes.HasPrefix(input, []byte("{")) && utf8.Valid(input) && json.Valid(input)
 }
 
 // CheckCapability refuses a name that the registry could not hold.
@@ -124,6 +135,6 @@ func CheckKey(key string) error {
 // Hash tells a repeat from another request under the same key.
 func (r Request) Hash() string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %d %q %q %q %s", r.Query, r.Budget, r.Choice.Pin, r.Choice.Exclude, r.Choice.Capability, r.Text)
+	fmt.Fprintf(hash, "%q %d %q %q %q %q %s", r.Query, r.Budget, r.Choice.Pin, r.Choice.Exclude, r.Choice.Capability, r.Choice.Input, r.Text)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

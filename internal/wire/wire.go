@@ -40,12 +40,12 @@ func (e *Error) Write(w http.ResponseWriter) {
 
 // Query asks for an answer or a quote.
 type Query struct {
-	Query string `json:"query" doc:"What you want, in plain words" example:"what is 17 * 23?"`
+	Query string `json:"query" doc:"What you want, in plain words; with a capability, only a title" example:"what is 17 * 23?"`
 	// Budget is kept as it came, so that a JSON number is read by its digits and never as a float.
 	Budget json.RawMessage `json:"budget,omitempty" doc:"The most to spend in USDC, as a decimal string; 0.05 unless given"`
 	Text   string          `json:"text,omitempty" doc:"A document for the query to work on"`
 	// DailyCap lets a program that spends for someone else, as souk mcp does, hold itself to a limit.
-	DailyCap money.Amount `json:"dailyCap,omitempty" doc:"A cap of your own, in USDC, on what your capped queries spend in a UTC day"`
+	DailyCap money.Amount `json:"perDay,omitempty" doc:"A cap of your own on a UTC day, in USDC. It counts all of a key's queries; with no key, those that gave one"`
 	session.Choice
 }
 

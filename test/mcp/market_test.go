@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -57,6 +58,8 @@ func TestTheMarketOverMCP(t *testing.T) {
 	t.Run("a direct hire has a receipt", m.receipts)
 	t.Run("a cancelled call signs nothing more", m.cancellation)
 	t.Run("a repeat waits for the call that is running", m.repeatWhileRunning)
+	t.Run("a misspelt field buys nothing", m.misspeltFields)
+	t.Run("the HTTP API takes the same job and caps", m.withoutMCP)
 	t.Run("a caller pays from its own wallet", m.ownWallet)
 	t.Run("other sites are refused", m.otherSites)
 	t.Run("many buckets do not flood the list", m.manyBuckets)
@@ -110,7 +113,7 @@ func (m *market) followTheRegistry(t *testing.T) {
 	contains(t, clients[0].want(session.Declined, "hire_tides", `{"harbour":"Oban"}`).Answer, `"port" is missing`)
 	equal(t, "the answer", clients[0].want(session.Done, "hire", `{"capability":"tides","input":{"port":"Oban"}}`).Answer, "High at noon")
 	left := clients[0].find(`{}`)
-	equal(t, "a keyless caller's cap for a call", left.CapPerCall, mcpmarket.DefaultPerCall)
+	equal(t, "a keyless caller's cap for a call", left.PerQuery, mcpmarket.DefaultPerQuery)
 	equal(t, "what it has left", left.LeftToday, mcpmarket.DefaultPerDay-5*money.Unit/1000)
 	must(m.contract.Retire(t.Context(), m.operator, "new_tides"))
 }
@@ -151,7 +154,12 @@ func (m *market) receipts(t *testing.T) {
 
 func (m *market) cancellation(t *testing.T) {
 	reached, fail := make(chan struct{}), make(chan struct{})
+	var recovered atomic.Bool
 	url := m.sell(t, func(w http.ResponseWriter, _ *http.Request) {
+		if recovered.Load() {
+			fmt.Fprint(w, `{"text":"At last"}`)
+			return
+		}
 		reached <- struct{}{}
 		<-fail
 		w.WriteHeader(http.StatusUnprocessableEntity)
@@ -160,13 +168,14 @@ func (m *market) cancellation(t *testing.T) {
 	m.list(t, "slow_two", "slow", url)
 	db := must(sql.Open("sqlite", "file:"+filepath.Join(m.user.Dir, "souk.db")+"?mode=ro"))
 	defer db.Close()
-	for _, c := range []*client{
+	for i, c := range []*client{
 		connect(t, overHTTP(m.URL+"/mcp", ""), withSessions), connect(t, overHTTP(m.URL+"/mcp", ""), sessionless),
 		connect(t, stdio(t, m.user), withSessions),
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
+		job := map[string]any{"port": "Oban", "idempotency_key": fmt.Sprint("slow ", i)}
 		go func() {
-			_, _ = c.CallTool(ctx, &mcp.CallToolParams{Name: "hire_slow", Arguments: map[string]any{"port": "Oban"}, Meta: mcp.Meta{"progressToken": "p"}})
+			_, _ = c.CallTool(ctx, &mcp.CallToolParams{Name: "hire_slow", Arguments: job, Meta: mcp.Meta{"progressToken": "p"}})
 		}()
 		id := strings.Fields(<-c.progress)[1]
 		<-reached
@@ -182,6 +191,37 @@ func (m *market) cancellation(t *testing.T) {
 		})
 		equal(t, "its end", fmt.Sprint(ended.Status, " ", len(ended.Steps[0].Hires), " ", int64(ended.Spent)), "cancelled 1 0")
 	}
+
+	// A client's timeout is a cancellation too, and its repeat has to get the job done.
+	recovered.Store(true)
+	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
+	const repeat = `{"port":"Oban","idempotency_key":"slow 0"}`
+	had := m.net.USDC(t, m.operator.Address())
+	equal(t, "a second repeat", c.want(session.Done, "hire_slow", repeat).ID, c.want(session.Done, "hire_slow", repeat).ID)
+	equal(t, "what the worker was paid", money.Amount(m.net.USDC(t, m.operator.Address())-had), money.Unit/1000)
+}
+
+func (m *market) misspeltFields(t *testing.T) {
+	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
+	contains(t, c.want(session.Declined, "hire_math", `{"expression":"1","idempotencyKey":"k"}`).Answer, `no field "idempotencyKey"`)
+	contains(t, c.want(session.Declined, "hire", `{"capability":"math","input":{"expression":"1","max_cost":"0"}}`).Answer, `no field "max_cost"`)
+}
+
+func (m *market) withoutMCP(t *testing.T) {
+	const job = `"query":"a sum","capability":"math","input":{"expression":"2 + 2"}`
+	for body, want := range map[string]string{
+		`{` + job + `}`: `"status":"planned"`, `{` + job + `,"perDay":"0.0000001"}`: "the allowance for today",
+		`{` + job + `,"text":"x"}`: `takes no \"text\"`, `{"query":"q","capability":"math"}`: "JSON object",
+		`{"query":"q","capability":"math","input":[]}`: "JSON object", `{"query":"2 + 2","input":{}}`: `needs a \"capability\"`,
+	} {
+		contains(t, m.Call(t, http.MethodPost, "/api/plan", body).Body, want)
+	}
+	for search, want := range map[string]string{
+		"": `"capability":"math"`, "?affordable=true&perQuery=0.0000001": `"offers":[]`, "?perDay=lots": "perDay", "?limit=101": "limit",
+	} {
+		contains(t, m.Call(t, http.MethodGet, "/api/offers"+search, "").Body, want)
+	}
+	contains(t, m.Call(t, http.MethodGet, "/api/openapi.json", "").Body, `"/api/offers"`, `"/api/agent/chat"`, `"X-Player-Secret"`, `"game_url"`)
 }
 
 func (m *market) repeatWhileRunning(t *testing.T) {
@@ -231,6 +271,9 @@ func (m *market) otherSites(t *testing.T) {
 }
 
 func (m *market) manyBuckets(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it lists 36 agents on the chain")
+	}
 	dead := httptest.NewServer(http.NotFoundHandler())
 	defer dead.Close()
 	names := []string{"ask", "hire", strings.Repeat("x", registry.MaxNameLen)}

@@ -140,8 +140,8 @@ type found struct {
 		Capability string
 		Price      money.Amount
 	}
-	NextSkip              int
-	CapPerCall, LeftToday money.Amount
+	NextSkip            int
+	PerQuery, LeftToday money.Amount
 }
 
 func (c *client) find(arguments string) found {

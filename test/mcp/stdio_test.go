@@ -40,10 +40,11 @@ func TestStandardOutputHoldsOnlyTheProtocolWhileTheChainIsDown(t *testing.T) {
 	fmt.Fprintln(typing, initialize)
 	process.Await(`"serverInfo"`)
 	fmt.Fprintln(typing, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	fmt.Fprintln(typing, "not JSON")
 	fmt.Fprintln(typing, `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
-	process.Await("the market cannot be read")
 	typing.Close()
 	result := process.Wait()
+	contains(t, result.Stdout, `"code":-32700`, "the market cannot be read")
 	equal(t, "the exit status", result.Status, 0)
 	for line := range strings.Lines(result.Stdout) {
 		equal(t, line, souktest.Decode[struct{ JSONRPC string }](t, line).JSONRPC, "2.0")

@@ -60,7 +60,7 @@ func (d *mcpDoor) serverFor(caller access.Caller) (name string, _ *mcpmarket.Ser
 		}
 		return nil
 	}
-	cfg := mcpmarket.Config{Read: use, Trade: use, PerCall: mcpmarket.DefaultPerCall, PerDay: mcpmarket.DefaultPerDay}
+	cfg := mcpmarket.Config{Read: use, Trade: use, PerQuery: mcpmarket.DefaultPerQuery, PerDay: mcpmarket.DefaultPerDay}
 	switch {
 	case !caller.MaySpend:
 		name, cfg.OwnWallet = "visitor", true
@@ -69,7 +69,7 @@ func (d *mcpDoor) serverFor(caller access.Caller) (name string, _ *mcpmarket.Ser
 	case caller.KeyID == "":
 		name = "keyless"
 	default:
-		name, cfg.PerCall, cfg.PerDay = caller.KeyID, 0, 0
+		name, cfg.PerQuery, cfg.PerDay = caller.KeyID, 0, 0
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

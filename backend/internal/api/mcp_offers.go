@@ -16,15 +16,32 @@ import (
 	"souk/internal/wire"
 )
 
+type offersInput struct {
+	Words      string `query:"words" maxLength:"200" doc:"Each must be in a capability's name, or in a listing's role or description"`
+	Skip       int    `query:"skip" minimum:"0"`
+	Limit      int    `query:"limit" minimum:"1" maximum:"100" default:"20"`
+	PerQuery   string `query:"perQuery" default:"0" doc:"A cap of your own on one query, in USDC; 0 for none"`
+	PerDay     string `query:"perDay" default:"0" doc:"A cap of your own on a UTC day, as a query's perDay; 0 for none"`
+	Affordable bool   `query:"affordable" doc:"Leave out what the caps have no room for"`
+	OwnWallet  bool   `query:"ownWallet" doc:"Only what this node's own paywall sells; needs no key"`
+}
+
 func (s *Server) offersRoute(api huma.API) {
 	route(s, api, anyone, huma.Operation{
-		OperationID: "offers", Method: http.MethodPost, Path: "/api/offers", BodyReadTimeout: bodyReadTimeout,
+		OperationID: "offers", Method: http.MethodGet, Path: "/api/offers",
 		Summary: "Search the capabilities that can be hired, with their prices and input schemas",
-	}, func(ctx context.Context, in *body[wire.OfferSearch]) (wire.Offers, error) {
+	}, func(ctx context.Context, in *offersInput) (wire.Offers, error) {
 		if err := s.Gate.AdmitSimulation(callerOf(ctx)); err != nil {
 			return wire.Offers{}, err
 		}
-		return s.offers(ctx, in.Body)
+		perQuery, badPerQuery := money.Parse(in.PerQuery)
+		perDay, badPerDay := money.Parse(in.PerDay)
+		if err := cmp.Or(badPerQuery, badPerDay); err != nil {
+			return wire.Offers{}, refusal(http.StatusBadRequest, "perQuery or perDay: "+err.Error())
+		}
+		return s.offers(ctx, wire.OfferSearch{
+			Words: in.Words, Skip: in.Skip, Limit: in.Limit, PerQuery: perQuery, PerDay: perDay, Affordable: in.Affordable, OwnWallet: in.OwnWallet,
+		})
 	})
 }
 
@@ -36,20 +53,20 @@ func (s *Server) offers(ctx context.Context, search wire.OfferSearch) (wire.Offe
 	if !caller.MaySpend {
 		return wire.Offers{}, access.ErrNeedsKey
 	}
-	perCall := cmp.Or(session.LowerCap(caller.PerQuery, search.PerCall), session.DefaultBudget)
+	perQuery := cmp.Or(session.LowerCap(caller.PerQuery, search.PerQuery), session.DefaultBudget)
 	left, err := s.Manager.LeftToday(ctx, caller.ForSession().Capped(search.PerDay))
 	if err != nil {
 		return wire.Offers{}, err
 	}
 	funds := money.Amount(math.MaxInt64)
 	if search.Affordable {
-		funds = min(perCall, left)
+		funds = min(perQuery, left)
 	}
 	found, err := s.Manager.Offers(ctx, s.snapshot(ctx), search, func(agent registry.Agent) bool {
 		cost, err := hire.Cost(agent, 1)
 		return err == nil && cost <= funds
 	})
-	found.PerCall, found.LeftToday = perCall, left
+	found.PerQuery, found.LeftToday = perQuery, left
 	return found, err
 }
 
