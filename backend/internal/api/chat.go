@@ -47,6 +47,8 @@ func (s *Server) chatRoutes(router *gin.Engine) {
 	router.GET("/api/agent", door.handle(door.describe))
 	router.POST("/api/agent/connect", door.handle(door.connect))
 	router.POST("/api/agent/chat", door.handle(door.chat))
+	// useChat asks here for a stream to resume. There never is one, since a turn stops with its connection.
+	router.GET("/api/agent/chat/:id/stream", s.identify, func(c *gin.Context) { c.Status(http.StatusNoContent) })
 }
 
 func (s *Server) allowedGames() chat.Games {
@@ -72,7 +74,7 @@ func (d chatDoor) handle(route func(*gin.Context, access.Caller) error) gin.Hand
 			if refused.Status == http.StatusTooManyRequests || refused.Status == http.StatusServiceUnavailable {
 				c.Header("Retry-After", "1")
 			}
-			c.JSON(refused.Status, gin.H{"detail": refused.Message})
+			c.JSON(refused.Status, chatRefusal{refused.Message})
 		}
 	}
 }
@@ -95,7 +97,7 @@ func (d chatDoor) enter(c *gin.Context, route func(*gin.Context, access.Caller) 
 }
 
 func (d chatDoor) describe(c *gin.Context, _ access.Caller) error {
-	c.JSON(http.StatusOK, gin.H{"model": d.agent.ModelName()})
+	c.JSON(http.StatusOK, chatModel{d.agent.ModelName()})
 	return nil
 }
 
@@ -135,13 +137,12 @@ func (d chatDoor) begin(r *http.Request, caller access.Caller) (*chat.Turn, erro
 	if d.Accepting.Err() != nil {
 		return nil, errStopping
 	}
-	budget, err := readBudget(caller, request.Budget)
-	if err != nil {
+	if _, err := readBudget(caller, request.Budget); err != nil {
 		return nil, err
 	}
 	buyer := chat.Buyer{ID: caller.KeyID}
 	if caller.MaySpend {
-		buyer.Market = chatMarket{d.Server, caller, budget}
+		buyer.Market = chatMarket{d.Server, request.Budget}
 	}
 	return d.agent.Begin(r.Context(), chat.LoginOf(r), request, buyer)
 }

@@ -1,5 +1,7 @@
 package chat
 
+import "souk/internal/session"
+
 // The tools. Move and say are named as the game's routes are.
 const (
 	toolMove       = "move"
@@ -59,4 +61,9 @@ func (a action) output() any {
 // stopped says whether a move fell short, so that there is no use in going on that way.
 func (a action) stopped() bool {
 	return a.Receipt == nil || a.Receipt.Status == statusRejected || a.Receipt.Result.Error != ""
+}
+
+// declined says whether the market declined a query, as it does one that it cannot read.
+func (a action) declined() bool {
+	return a.answer != nil && a.answer.Status == session.Declined
 }

@@ -78,7 +78,10 @@ func (a *Agent) Begin(ctx context.Context, login Login, request Request, buyer B
 		}
 	}
 	turn.record = record{db: a.DB, turn: talk.key(owner)}
-	return turn, nil
+	if request.Trigger == regenerate {
+		err = turn.record.findInOtherChats(ctx)
+	}
+	return turn, err
 }
 
 func refuse(status int, format string, args ...any) error {

@@ -15,7 +15,21 @@ var (
 	joiners = regexp.MustCompile(`(?i)(?:[,;.!?]+(?:\s+|$)|\s*\n\s*|\s+(?:and|then|while|&)\s+)(?:(?:and|then)\s+)*`)
 	// quoted is text to work on, whose words are not orders: what is in quotes, and all that follows a colon.
 	quoted = regexp.MustCompile(`(?s)"[^"]*"|“[^”]*”|‘[^’]*’|\B'.*?'\B|:\s.*`)
+	// listMarker begins a line of a list, as "2." and "-" do.
+	listMarker = regexp.MustCompile(`(?m)^[ \t]*(?:\d{1,2}[.)]|[-*•])[ \t]+`)
+	// wrapped is a whole message in quotes, or after a label of one word such as "Task:".
+	wrapped = regexp.MustCompile(`(?is)^(?:["“]([^"“”]*)["”]|(?:tasks?|orders?|commands?|instructions?|do this|please|todo):\s(.*))$`)
+	// runOn is a walk that runs into a speech with nothing between them.
+	runOn = regexp.MustCompile(`(?i)\b(up|down|left|right|north|south|east|west|tiles?|steps?|\d) +((?:say|shout|greet)\b)`)
 )
+
+// tidy writes a message as the rules read best. It could spoil a text for the market, so it is only for trying.
+func tidy(text string) string {
+	if match := wrapped.FindStringSubmatch(text); match != nil {
+		text = match[1] + match[2]
+	}
+	return runOn.ReplaceAllString(listMarker.ReplaceAllString(text, ""), "$1, $2")
+}
 
 func splitClauses(text string) []clause {
 	masked := quoted.ReplaceAllStringFunc(text, func(quote string) string { return strings.Repeat("_", len(quote)) })

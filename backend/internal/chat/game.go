@@ -24,8 +24,9 @@ const (
 	gameTimeout       = time.Minute
 	maxGameReplyBytes = 256 << 10
 	// maxBusyTries outlasts another walk of the same character.
-	maxBusyTries      = 10
-	longestRetryAfter = 3 * time.Second
+	maxBusyTries = 10
+	// longestRetryAfter is what a busy character gets. A longer wait is a limit on the caller, and is passed on.
+	longestRetryAfter = time.Second
 	maxLabelRunes     = 60
 	maxDetailRunes    = 200
 )
@@ -166,7 +167,7 @@ func (g *game) call(ctx context.Context, route string, body, reply any) error {
 				return errUnanswered
 			}
 			return nil
-		case status != http.StatusTooManyRequests || try == maxBusyTries:
+		case status != http.StatusTooManyRequests || try == maxBusyTries || retryAfter(header) > longestRetryAfter:
 			return g.refusal(status, data)
 		}
 		if err := pace.Sleep(ctx, retryAfter(header)); err != nil {
@@ -180,7 +181,7 @@ func retryAfter(header http.Header) time.Duration {
 	if err != nil {
 		return time.Second
 	}
-	return min(time.Duration(seconds)*time.Second, longestRetryAfter)
+	return time.Duration(seconds) * time.Second
 }
 
 // send makes a GET if there is no body.
@@ -199,6 +200,9 @@ func (g *game) send(ctx context.Context, route string, body any) (status int, _ 
 		return 0, nil, nil, err
 	}
 	request.Header.Set("User-Agent", outbound.UserAgent)
+	if g.login.from.IsValid() {
+		request.Header.Set("X-Forwarded-For", g.login.from.String())
+	}
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set(passwordHeader, g.login.Password)

@@ -3,10 +3,12 @@ package chat
 import (
 	"cmp"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/outbound"
 )
 
@@ -15,6 +17,8 @@ type Login struct {
 	GameURL, Password, Secret, Name string
 	// calledAt is the address by which the request reached this node.
 	calledAt string
+	// from is the address by which this node's own plaza limits the caller.
+	from netip.Addr
 }
 
 // LoginOf reads a request's headers. X-Player-Id is not needed: the secret says who the character is.
@@ -26,6 +30,7 @@ func LoginOf(r *http.Request) Login {
 	return Login{
 		GameURL: r.Header.Get("X-Game-URL"), Password: r.Header.Get("X-Game-Password"),
 		Secret: r.Header.Get("X-Player-Secret"), Name: r.Header.Get("X-Player-Name"), calledAt: scheme + r.Host,
+		from: throttle.AddressOf(r),
 	}
 }
 
@@ -62,6 +67,7 @@ func (g Games) open(login Login) (*game, error) {
 		return nil, refuse(http.StatusUnprocessableEntity, "X-Game-URL must be an http or https URL, with no user, query or fragment")
 	}
 	if at := slices.IndexFunc(g.Others, wanted.is); at >= 0 {
+		login.from = netip.Addr{} // Another's server is not told where our callers are.
 		return newGame(g.OthersClient, g.Others[at], login), nil
 	}
 	if wanted.is(login.calledAt) || g.isOwn(wanted) {

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 )
@@ -42,4 +43,26 @@ func TestTheAllowList(t *testing.T) {
 			t.Errorf("%q: got %+v and %v, want %s", wanted, game, err, want)
 		}
 	}
+}
+
+func TestOnlyTheOwnPlazaIsToldWhoCallsAndItsLimitIsPassedOn(t *testing.T) {
+	var told []string
+	limited := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		told = append(told, r.Header.Get("X-Forwarded-For"))
+		w.Header().Set("Retry-After", "6")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	own, other := httptest.NewServer(limited), httptest.NewServer(limited)
+	defer own.Close()
+	defer other.Close()
+	agent := &Agent{Games: Games{Listener: own.URL, Others: []string{other.URL}, OwnClient: own.Client(), OthersClient: other.Client()}}
+	for _, game := range []string{own.URL, other.URL} {
+		request := httptest.NewRequest(http.MethodPost, "/", nil)
+		request.RemoteAddr = "192.0.2.7:1234"
+		request.Header = http.Header{"X-Game-Url": {game}, "X-Player-Name": {"Ada"}, "X-Forwarded-For": {"192.0.2.99"}}
+		if _, err := agent.Connect(t.Context(), LoginOf(request)); err == nil || err.Error() != "Too Many Requests" {
+			t.Errorf("%s: %v", game, err)
+		}
+	}
+	equal(t, "the callers that were named", strings.Join(told, "|"), "192.0.2.7|")
 }

@@ -10,12 +10,8 @@ import (
 	"souk/internal/money"
 	"souk/internal/plaintext"
 	"souk/internal/session"
-	"souk/internal/store"
 	"souk/internal/wire"
 )
-
-// maxRestarts bounds how often one message's query can be stopped before it has paid, and be begun again.
-const maxRestarts = 10
 
 // Market runs queries for one caller, under the node's rules for spending. Its refusals are of the type *wire.Error.
 type Market interface {
@@ -66,21 +62,15 @@ func (t *Turn) buy(ctx context.Context, a action) (action, error) {
 		a.Error = "this message was put to the market under another API key; send it as a new message to hire again"
 		return a, nil
 	}
-	began := store.Now().Time()
-	for attempt := 0; ; attempt++ {
-		ended, err := t.query(ctx, a.Input.Query, fmt.Sprintf("chat-%s-%d", t.record.turn, attempt))
-		if refusal, ok := errors.AsType[*wire.Error](err); ok && ctx.Err() == nil {
-			a.Error = refusal.Message
-			return a, nil
-		} else if err != nil {
-			return a, err
-		}
-		stoppedEarlier := ended.Status == session.Cancelled && ended.CreatedAt.Before(began)
-		if !stoppedEarlier || ended.Spent+ended.Held > 0 || attempt == maxRestarts {
-			a.answer = &answer{SessionID: ended.ID, Status: ended.Status, Answer: ended.Answer, Spent: ended.Spent, Held: ended.Held}
-			return a, nil
-		}
+	ended, err := session.RunAfresh("chat-"+t.record.turn, func(key string) (session.Session, error) { return t.query(ctx, a.Input.Query, key) })
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && ctx.Err() == nil {
+		a.Error = refusal.Message
+		return a, nil
+	} else if err != nil {
+		return a, err
 	}
+	a.answer = &answer{SessionID: ended.ID, Status: ended.Status, Answer: ended.Answer, Spent: ended.Spent, Held: ended.Held}
+	return a, nil
 }
 
 func (t *Turn) query(ctx context.Context, query, key string) (session.Session, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -32,6 +33,20 @@ type record struct {
 	db     *store.DB
 	turn   string
 	length int
+}
+
+// findInOtherChats goes by the message's latest record, if this chat has none. A page that restores its messages after a
+// reload often gives the chat a new id.
+func (r *record) findInOtherChats(ctx context.Context) error {
+	half := len(r.turn) / 2
+	first, last := r.turn[:half]+strings.Repeat("0", half), r.turn[:half]+strings.Repeat("f", half)
+	var turns []string
+	err := r.db.Read(ctx).Raw("SELECT turn FROM chat_actions WHERE turn BETWEEN ? AND ? ORDER BY turn = ? DESC, created DESC LIMIT 1",
+		first, last, r.turn).Scan(&turns).Error
+	if len(turns) > 0 {
+		r.turn = turns[0]
+	}
+	return err
 }
 
 func (r *record) load(ctx context.Context) ([]action, error) {

@@ -18,25 +18,30 @@ const (
 	// maxRemarks and maxRemarkRunes bound how much of that a model is shown.
 	maxRemarks     = 12
 	maxRemarkRunes = 300
+	regenerate     = "regenerate-message"
 )
 
 // Request is what useChat posts.
 type Request struct {
-	ID       string    `json:"id"`
-	Trigger  string    `json:"trigger"`
-	Messages []message `json:"messages"`
-	// Budget is the most that this message may spend, as in a query.
-	Budget json.RawMessage `json:"budget"`
+	_        struct{}        `additionalProperties:"true"`
+	ID       string          `json:"id,omitempty" doc:"The chat's id"`
+	Trigger  string          `json:"trigger,omitempty" doc:"submit-message or regenerate-message"`
+	Messages []message       `json:"messages"`
+	Budget   json.RawMessage `json:"budget,omitempty" doc:"The most that this message may spend, as in a query"`
 }
 
 // message leaves out the tool parts of earlier turns: what a client says was done proves nothing.
 type message struct {
-	ID    string `json:"id"`
-	Role  string `json:"role"`
-	Parts []struct {
-		Type string `json:"type"`
-		Text string `json:"text"`
-	} `json:"parts"`
+	_     struct{}      `additionalProperties:"true"`
+	ID    string        `json:"id,omitempty" doc:"A message that is sent again under its id is not done or paid for twice"`
+	Role  string        `json:"role" example:"user"`
+	Parts []messagePart `json:"parts"`
+}
+
+type messagePart struct {
+	_    struct{} `additionalProperties:"true"`
+	Type string   `json:"type" example:"text"`
+	Text string   `json:"text,omitempty" example:"what is 17 * 23?"`
 }
 
 func (m message) text() string {
@@ -82,7 +87,7 @@ func (r Request) conversation(login Login) (conversation, error) {
 		return talk, refuse(http.StatusUnprocessableEntity,
 			"a message has at most %d bytes, or else a first line of that size and up to %d bytes of text for it to work on",
 			session.MaxQueryBytes, session.MaxTextBytes)
-	case talk.messageID == "" && r.Trigger == "regenerate-message":
+	case talk.messageID == "" && r.Trigger == regenerate:
 		return talk, refuse(http.StatusUnprocessableEntity, `a message with no "id" cannot be regenerated, since it might be paid for twice`)
 	case talk.messageID == "":
 		talk.messageID = rand.Text()
@@ -95,7 +100,10 @@ func (r Request) conversation(login Login) (conversation, error) {
 	return talk, nil
 }
 
-// key is the same for a message that is sent again, and differs for one that is new or was edited.
+// key is the same for a message that is sent again, and differs for one that is new or was edited. Its first half
+// leaves out the chat's id.
 func (c conversation) key(owner string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", owner, c.chatID, c.messageID, c.text, c.document)))
+	message := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", owner, c.messageID, c.text, c.document))
+	chat := sha256.Sum256([]byte(c.chatID))
+	return fmt.Sprintf("%x%x", message[:16], chat[:16])
 }

@@ -32,6 +32,9 @@ func (t *Turn) followRules(ctx context.Context) error {
 		}
 		stopped = outcome.stopped()
 	}
+	if t.player != nil && slices.ContainsFunc(t.done, action.declined) {
+		p.notes = append(p.notes, playHelp) // It may have been meant for the game.
+	}
 	t.out.text(t.summary(p.notes...))
 	return nil
 }
@@ -73,24 +76,34 @@ const (
 )
 
 var (
-	courtesy = regexp.MustCompile(`^(?:(?:please|pls|now|ok|okay|and|then|next|first|finally|also|just|after that|afterwards|` +
+	courtesy = regexp.MustCompile(`^(?:(?:please|pls|kindly|hey|hi|so|now|ok|okay|and|then|next|first|finally|also|just|after that|afterwards|` +
 		`(?:can|could|would|will) you|let s|lets|i want (?:you )?to|i d like (?:you )?to)(?: |$))*`)
-	closingCourtesy = regexp.MustCompile(`(?: (?:please|now|for me|first|too|as well|afterwards))+$`)
+	closingCourtesy = regexp.MustCompile(`(?: (?:please|thanks|thank you|now|for me|first|too|as well|afterwards))+$`)
 
 	asksPlace = regexp.MustCompile(`^(?:(?:tell|show) me )?(?:where (?:am i|are you|are we|i am|you are|we are)(?: standing| right)?|` +
 		`(?:what is |what s |whats )?(?:my|your|our) (?:current )?(?:position|location|coordinates|xp|score)|` +
-		`how (?:much|many) xp(?: .*)?|look(?: around)?|who am i|position|status)$`)
+		`how (?:much|many) xp(?: .*)?|look(?: around)?|who am i|(?:what is|what s) (?:my|your) name|what (?:do|can) (?:you|i) see|position|status)$`)
 	asksVocabulary = regexp.MustCompile(`^(?:(?:tell|show) me |show |list )?(?:(?:what|which)(?: phrases| words| else)? ` +
 		`(?:(?:can|may) (?:i|you|we)|(?:i|you|we) can) (?:say|use)(?: here)?|(?:what is |what are )?(?:the |your |my )?(?:vocabulary|phrases))$`)
 	asksHelp = regexp.MustCompile(`^(?:help|what can (?:you|i) do|who are you|how does this work)$`)
 	// smallTalk is addressed to the agent, and asks for nothing.
-	smallTalk = regexp.MustCompile(`^(?:(?:hi|hello|hey)(?: there)?|thanks|thank you|)$`)
+	smallTalk = regexp.MustCompile(`^(?:(?:hi|hello|hey)?(?: ?there)?|(?:thanks|thank you)(?: a lot| very much)?|cool|great|nice|` +
+		`good (?:morning|afternoon|evening|job)|how are you|(?:good)?bye)$`)
 	// forbids keeps "don't walk left" from being walked, or sold.
-	forbids = regexp.MustCompile(`^(?:(?:do not|don t|dont|never) (?:walk|move|go|say|talk|speak)\b.*|stop|stay(?: here| put)?|stand still)$`)
+	forbids = regexp.MustCompile(`^(?:(?:do not|don t|dont|never) (?:walk|move|go|say|talk|speak)\b.*|` +
+		`(?:do not|don t|dont|never) (?:buy|hire|spend|pay)(?: for)? any(?:thing|one|body| money)|stop|stay(?: here| put)?|stand still)$`)
 )
 
-// readMessage takes out the clauses that are wholly about the game. All the rest is one query, in the user's own words.
+// readMessage reads the tidied message if all of that is about the game, and otherwise the message as it came.
 func readMessage(text string, words vocabulary) plan {
+	if p := readClauses(tidy(text), words); !slices.ContainsFunc(p.calls, func(c call) bool { return c.Tool == toolAsk }) {
+		return p
+	}
+	return readClauses(text, words)
+}
+
+// readClauses takes out the clauses that are wholly about the game. All the rest is one query, in the user's own words.
+func readClauses(text string, words vocabulary) plan {
 	var (
 		p       plan
 		query   strings.Builder

@@ -64,7 +64,9 @@ func (v vocabulary) exactly(said string) (input, bool) {
 
 var (
 	audience = regexp.MustCompile(`(?: (?:to |in )?(?:everyone|everybody|all|them|the (?:others|crowd|plaza|chat|room)|there|please|out loud|again))+$`)
-	synonyms = [][]string{
+	// addressee cannot be said, since the vocabulary has no names.
+	addressee = regexp.MustCompile(` to (?:the |my |your )?\pL+$`)
+	synonyms  = [][]string{
 		{"hello", "hi", "hey", "greetings", "howdy"}, {"goodbye", "bye", "farewell", "see you", "good bye"},
 		{"thank you", "thanks", "cheers"}, {"yes", "yeah", "yep"}, {"no", "nope"}, {"sorry", "apologies"},
 	}
@@ -72,7 +74,7 @@ var (
 
 // nearest finds the phrase that was meant: the same one, its synonym, or the shortest that begins with it.
 func (v vocabulary) nearest(said string) (input, bool) {
-	core := audience.ReplaceAllString(said, "")
+	core := addressee.ReplaceAllString(audience.ReplaceAllString(said, ""), "")
 	wordings := []string{said, core}
 	for _, group := range synonyms {
 		if slices.Contains(group, core) {
@@ -98,15 +100,19 @@ func (v vocabulary) nearest(said string) (input, bool) {
 
 var (
 	speechVerb = regexp.MustCompile(`^(?:say|shout|yell|announce|exclaim|saying|tell (?:everyone|everybody|them|the others)) (.+)$`)
-	greets     = regexp.MustCompile(`^(?:greet|wave)(?: (?:to|at))?$`)
+	// gestures are orders to speak that have no verb for it.
+	gestures = map[string]string{
+		"greet": "hello", "wave": "hello", "wave to": "hello", "wave at": "hello", "wave hello": "hello",
+		"wave goodbye": "goodbye", "apologize": "sorry", "apologise": "sorry", "thank": "thank you",
+	}
 )
 
 // readSpeech reads an order to say something, and gives how many clauses it took. Words that are not in the vocabulary
 // are passed on as they are, for the game to refuse.
 func readSpeech(clauses []clause, v vocabulary) (_ input, used int) {
 	order := courtesy.ReplaceAllString(plain(clauses[0].text), "")
-	if greets.MatchString(audience.ReplaceAllString(order, "")) {
-		order = "say hello"
+	if meant, ok := gestures[audience.ReplaceAllString(order, "")]; ok {
+		order = "say " + meant
 	}
 	match := speechVerb.FindStringSubmatch(order)
 	if match == nil {

@@ -64,6 +64,22 @@ func TestRegenerateDoesNothingTwice(t *testing.T) {
 	equal(t, "records that are not", count(store.Now().Add(time.Second)), 0)
 }
 
+func TestRegenerateUnderANewChatID(t *testing.T) {
+	r := newRig(t)
+	start := r.x()
+	send := func(chatID, trigger string) told {
+		request := requestOf(t, userMessage("1", "go left and what is 17 * 23?"))
+		request.ID, request.Trigger = chatID, trigger
+		return r.run(t.Context(), request, func(string) bool { return true })
+	}
+	send("first", regenerate).has("move ask_market hire") // As when the message itself never arrived.
+	send("reloaded", regenerate).has("move ask_market hire", "391", repeatNote)
+	equal(t, "payments", len(r.market.paid), 1)
+	send("another", "submit-message").has("move ask_market hire")
+	equal(t, "payments once another chat has sent the same", len(r.market.paid), 2)
+	equal(t, "tiles walked", start-r.x(), 2)
+}
+
 func TestStop(t *testing.T) {
 	r := newRig(t)
 	r.say("0", "go right 3")

@@ -16,19 +16,25 @@ const (
 )
 
 var (
-	walkVerb = regexp.MustCompile(`^(?:walk|go|move|run|head|step|take|stroll|march|keep (?:going|walking))\b`)
+	walkVerb = regexp.MustCompile(`^(?:walk|go|move|run|head|step|take|stroll|march|hop|jump|turn|wander|travel|continue|proceed|keep (?:going|walking))\b`)
 	// aboutWalking is surely for the game, even if it cannot be read. "Take 15% of 80" is not.
 	aboutWalking = regexp.MustCompile(`^(?:walk|stroll|(?:go|move|run|head|step|take)` +
 		`(?:$| (?:to|towards?|forwards?|backwards?|around|somewhere|.*\b(?:tiles?|steps?))))\b`)
 	// signed finds a count that is negative or has a fraction, which plain would hide.
 	signed = regexp.MustCompile(`(?:^|\s)[-−]\d|\d[.,/]\d`)
 
+	// asFarAsItGoes stands for the longest walk, which the first obstacle ends.
+	asFarAsItGoes = regexp.MustCompile(`\b(?:all the way|as far as (?:you can|possible)(?: go)?|` +
+		`(?:until|till) (?:you (?:hit|reach) )?(?:a |an |the )?(?:wall|edge|obstacle|something))\b`)
+
 	directions = map[string]string{
 		"up": "up", "north": "up", "upward": "up", "upwards": "up", "down": "down", "south": "down", "downward": "down",
-		"downwards": "down", "left": "left", "west": "left", "leftward": "left", "right": "right", "east": "right", "rightward": "right",
+		"downwards": "down", "left": "left", "west": "left", "leftward": "left", "leftwards": "left",
+		"rightwards": "right", "right": "right", "east": "right", "rightward": "right",
 	}
 	walkFillers = strings.Fields("a an the to towards toward by for of my your me us character tile tiles step steps square squares " +
-		"space spaces cell cells block blocks pace paces time times more another again back over straight further bit little just exactly")
+		"space spaces cell cells block blocks pace paces time times more another again back over straight further bit little just exactly " +
+		"unit units field fields side direction in on quickly slowly fast carefully")
 	counts = countWords()
 )
 
@@ -53,7 +59,7 @@ type leg struct {
 // readWalk reads an order such as "walk three tiles right" or "up 2 left 4", in plain words.
 func readWalk(order string, oddCount bool) (plan, bool) {
 	verb := walkVerb.FindString(order)
-	legs, ok := readLegs(strings.Fields(strings.Replace(order[len(verb):], "all the way", "hundred", 1)))
+	legs, ok := readLegs(strings.Fields(asFarAsItGoes.ReplaceAllString(order[len(verb):], "hundred")))
 	lost := len(legs) == 0 || slices.ContainsFunc(legs, func(l leg) bool { return l.direction == "" })
 	badCount := plan{notes: []string{fmt.Sprintf("A walk is a whole number of tiles from 1 to %d, so I left that one out.", maxWalkSteps)}}
 	switch {
@@ -110,7 +116,7 @@ func readCount(word string) (int, bool) {
 	if count, ok := counts[word]; ok {
 		return count, true
 	}
-	if strings.Trim(word, "0123456789") != "" {
+	if word = strings.Trim(word, "x"); word == "" || strings.Trim(word, "0123456789") != "" { // As in "left x2".
 		return 0, false
 	}
 	count, _ := strconv.Atoi(word) // A number that is out of range gives the largest there is.
