@@ -18,6 +18,7 @@ import (
 
 	"souk/backend/internal/access"
 	"souk/backend/internal/api"
+	"souk/backend/internal/metrics"
 	"souk/internal/config"
 	"souk/internal/localnet"
 	"souk/internal/selfsigned"
@@ -37,6 +38,8 @@ type front struct {
 	tlsURL, certificate string
 	// loopback says that no other machine can connect.
 	loopback bool
+	// accepting ends when the node begins to stop.
+	accepting context.Context
 
 	chain  atomic.Pointer[localnet.Network]
 	routes atomic.Pointer[http.Handler]
@@ -44,9 +47,9 @@ type front struct {
 }
 
 func (n *Node) listen() (*front, error) {
-	f := &front{loopback: true}
+	f := &front{loopback: true, accepting: n.parts.Accepting}
 	f.server = &http.Server{
-		Handler: f, ErrorLog: slog.NewLogLogger(n.Log.Handler(), slog.LevelDebug),
+		Handler: n.parts.Metrics.Count(f), ErrorLog: slog.NewLogLogger(n.Log.Handler(), slog.LevelDebug),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 128 << 10,
 	}
 	listener, address, err := f.bind(cmp.Or(n.Settings.Listen, "127.0.0.1:0"))
@@ -112,6 +115,9 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	chain, routes := f.chain.Load(), f.routes.Load()
 	// Resumed queries call the node's own workers before it is ready for anyone else.
 	serving := f.ready.Load() || routes != nil && strings.HasPrefix(r.URL.Path, "/agents/")
+	if path := r.URL.Path; path == "/rpc" || path == "/friendbot" || path == "/healthz" {
+		metrics.NameRoute(r, path)
+	}
 	switch {
 	case chain != nil && r.URL.Path == "/rpc":
 		chain.RPC().ServeHTTP(w, r)
@@ -119,6 +125,8 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		chain.Friendbot().ServeHTTP(w, r)
 	case !serving:
 		askToRetry(w, r, "the node is starting")
+	case r.URL.Path == "/healthz" && f.accepting.Err() != nil:
+		askToRetry(w, r, "the node is stopping")
 	case r.URL.Path == "/healthz":
 		fmt.Fprintln(w, "ok")
 	default:

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"time"
 
@@ -83,7 +84,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 	book := n.trialBook(hosted)
 	hiring := hire.Config{
 		DB: n.parts.DB, Catalog: n.parts.Catalog, Journal: n.parts.Journal, Outbox: n.outbox,
-		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, Referee: book, WalletLimits: n.walletLimits, Log: n.Log,
+		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, Referee: observedReferee{book, n}, WalletLimits: n.walletLimits, Log: n.Log,
 	}
 	if !n.Role.Spends() {
 		n.parts.Hirer = hire.New(hiring)
@@ -97,6 +98,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 	n.parts.Manager = manager.New(manager.Config{
 		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
 		WalletLimits: n.walletLimits, Fees: n.feeMeter(), Pages: outbound.Guarded(n.guard()), Log: n.Log,
+		MaxQueries: n.Settings.MaxQueries, Backlogged: n.parts.Door.Backlogged, Ended: n.parts.Metrics.QueryEnded,
 	})
 	return nil
 }
@@ -111,10 +113,12 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
 		Facilitator: paying.facilitator, Chain: paying.chain, Claims: claims, Logger: n.Log,
 		Settled: n.saleSettled, Abandoned: n.saleAbandoned,
+		MaxJobsPerPayer: math.MaxInt, // The door bounds them, and all the node's queries have one payer.
 	})
 	if err != nil {
 		return err
 	}
+	n.parts.Door = n.newDoor(paying.chain, claims)
 	wallets := []stellar.Signer{n.funder.Treasury}
 	for _, w := range hosted {
 		if w.HiresOthers {
@@ -122,7 +126,7 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 		}
 	}
 	hiring.Buyer = buyer.Config{
-		DB: n.parts.DB, Chain: paying.chain, Wallets: wallets, Channels: paying.channels, Route: n.router(), Log: n.Log,
+		DB: n.parts.DB, Chain: paying.chain, Wallets: wallets, Channels: paying.channels, Route: n.router(), Turn: n.awaitTurn, Log: n.Log,
 		ChainIsUp: func(ctx context.Context) bool {
 			_, err := n.parts.Chain.Health(ctx)
 			return err == nil
@@ -142,9 +146,13 @@ func (n *Node) walletLimits(wallet string) []allowance.Limit {
 
 // run resumes what an earlier run left open, and starts the node's own rounds.
 func (n *Node) run(ctx context.Context) error {
+	if err := n.catchUpOlderBooks(ctx); err != nil {
+		return err
+	}
 	if err := n.parts.Manager.Start(ctx); err != nil {
 		return err
 	}
+	n.addGauges()
 	if n.parts.DB.Shared() {
 		n.afterDepartures(n.resumePayments)
 		n.afterDepartures(n.resumeTrials)
@@ -168,6 +176,7 @@ func (n *Node) run(ctx context.Context) error {
 	if n.Role == config.Serve {
 		n.inBackground(func(ctx context.Context) { n.parts.Catalog.Run(ctx, syncEvery) })
 		n.inBackground(n.standBy)
+		n.inBackground(n.prune)
 	}
 	return nil
 }

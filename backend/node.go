@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"souk/backend/internal/api"
+	"souk/backend/internal/metrics"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/funding"
@@ -76,7 +77,7 @@ func Start(ctx context.Context, options Options) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{Options: options, lock: lock, token: rand.Text(), closers: []func() error{lock.Close}}
-	n.parts.Log, n.parts.Background = n.Log, n.inBackground
+	n.parts.Log, n.parts.Metrics, n.parts.Background = n.Log, metrics.New(), n.inBackground
 	n.parts.Life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
 	n.parts.Accepting, n.stopAccepting = context.WithCancel(n.parts.Life)
 	if err := n.start(ctx); err != nil {
@@ -174,7 +175,7 @@ func (n *Node) inBackground(work func(context.Context)) {
 	n.background.Go(func() { work(n.parts.Life) })
 }
 
-// Drain takes no new queries, and waits until those that are running have ended, or ctx has.
+// Drain takes no new queries or sales, and waits until those that are under way have ended, or ctx has.
 func (n *Node) Drain(ctx context.Context) error {
 	n.stopAccepting()
 	if err := n.lock.Withdraw(); err != nil || n.resumed == nil || n.Membership().Err() != nil {
@@ -194,7 +195,7 @@ func (n *Node) awaitQueries(ctx context.Context) error {
 		open, err := n.parts.Manager.Open(ctx)
 		select {
 		case <-n.resumed:
-			if err != nil || len(open) == 0 {
+			if err != nil || len(open) == 0 && n.parts.Door.Sales() == 0 {
 				return err
 			}
 		default:

@@ -57,14 +57,15 @@ func (n *Node) startPayments(ctx context.Context) (payments, error) {
 	}
 	p := payments{chain: chain, channels: chain.Channels(sponsor, accounts...)}
 	if n.Settings.FacilitatorURL != "" && n.Role != config.Facilitator {
-		p.facilitator = &x402.RemoteFacilitator{
+		p.facilitator = n.parts.Metrics.Facilitator(&x402.RemoteFacilitator{
 			URL: n.Settings.FacilitatorURL, APIKey: n.Settings.FacilitatorKey, Client: outbound.Trusted(n.Settings.Offline),
-		}
+		})
 		return p, nil
 	}
 	embedded := stellar.NewFacilitator(p.channels, stellar.FacilitatorConfig{})
 	n.closers = append(n.closers, func() error { embedded.Close(); return nil })
-	p.facilitator, n.parts.Facilitator = embedded, embedded
+	p.facilitator = n.parts.Metrics.Facilitator(embedded)
+	n.parts.Facilitator = p.facilitator
 	return p, nil
 }
 
@@ -80,6 +81,7 @@ func (n *Node) router() func(buyer.Order) buyer.Route {
 	strangers, chosen := outbound.Guarded(n.guard()), outbound.Trusted(n.Settings.Offline)
 	// A connection that was dialled and never used would otherwise keep the port from closing for seconds.
 	n.front.server.RegisterOnShutdown(own.CloseIdleConnections)
+	own = n.parts.Door.WithPass(own)
 	return func(order buyer.Order) buyer.Route {
 		if order.Agent == "" {
 			return buyer.Route{URL: order.Endpoint, Client: chosen}

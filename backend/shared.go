@@ -7,13 +7,14 @@ import (
 	"net/netip"
 	"os"
 
+	"souk/internal/backup"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/store"
 )
 
 const (
-	databaseFile = "souk.db"
+	databaseFile = backup.BooksFile
 	// maxChannelSets bounds the nodes that pay at one time, and so the accounts that they open.
 	maxChannelSets = 64
 )

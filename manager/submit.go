@@ -6,14 +6,15 @@ import (
 	"errors"
 	"strings"
 
+	"gorm.io/gorm"
+
+	"souk/internal/logs"
 	"souk/internal/session"
 	"souk/internal/store"
 )
 
-// maxOpenSessions bounds the queries that one node runs at once.
-const maxOpenSessions = 256
-
-// Submit stores a checked request and starts it. A repeat of a request with a key gives the first one's id.
+// Submit stores a checked request and starts it. A repeat of a request with a key gives the first one's id. With no room
+// it gives session.ErrBusy, and waits for no write.
 func (m *Manager) Submit(ctx context.Context, request session.Request) (id string, err error) {
 	if m.engine == nil {
 		return "", errors.New("this node runs no queries")
@@ -21,20 +22,32 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	if err := m.checkChoice(ctx, request.Choice); err != nil {
 		return "", err
 	}
-	var isRepeat bool
+	id = newSessionID()
+	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.seats.take(id, m.cfg.MaxQueries) {
+		// A repeat is no new work, and its caller may have lost the first answer.
+		if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
+			return first, err
+		}
+		return "", session.ErrBusy
+	}
+	first, err := m.accept(ctx, id, request)
+	if err == nil && first == "" {
+		err = m.launch(id)
+	}
+	if err != nil || first != "" { // The first may be another node's.
+		m.seats.free(id)
+		return first, err
+	}
+	m.cfg.Log.InfoContext(logs.WithSession(ctx, id), "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
+	return id, nil
+}
+
+// accept stores a new session, unless the request repeats one: then it gives that one's id.
+func (m *Manager) accept(ctx context.Context, id string, request session.Request) (first string, err error) {
 	err = m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		id, err = findRepeat(tx, request)
-		if isRepeat = id != ""; isRepeat || err != nil {
+		if first, err = findRepeat(tx.DB, request); first != "" || err != nil {
 			return err
 		}
-		var open int64
-		if err := tx.Model(&sessionRow{}).Where(isRunning).Where("node = ?", m.cfg.DB.Node()).Count(&open).Error; err != nil {
-			return err
-		}
-		if open >= maxOpenSessions {
-			return session.ErrBusy
-		}
-		id = newSessionID()
 		err := tx.Create(&sessionRow{
 			ID: id, Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, RequestKey: request.Key,
 			RequestHash: request.Hash(), Node: m.cfg.DB.Node(), Query: request.Query, Text: request.Text, Budget: request.Budget,
@@ -45,21 +58,15 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		}
 		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventAccepted})
 	})
-	if err != nil {
-		return "", err
-	}
-	if isRepeat { // It may be another node's.
-		return id, nil
-	}
-	return id, m.launch(id)
+	return first, err
 }
 
-func findRepeat(tx *store.Tx, request session.Request) (id string, err error) {
+func findRepeat(db *gorm.DB, request session.Request) (id string, err error) {
 	if request.Key == "" {
 		return "", nil
 	}
 	var first sessionRow
-	err = tx.Select("id", "request_hash").Where("caller = ? AND request_key = ? AND request_key <> ''", request.Caller.ID, request.Key).
+	err = db.Select("id", "request_hash").Where("caller = ? AND request_key = ? AND request_key <> ''", request.Caller.ID, request.Key).
 		Limit(1).Find(&first).Error
 	if first.ID != "" && first.RequestHash != request.Hash() {
 		return "", session.ErrKeyReused

@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/backup"
 	"souk/internal/hire"
 	"souk/internal/registry"
 )
@@ -76,7 +77,7 @@ func (a *auditor) findRecordsOnChain(firstInHistory int64) error {
 		case r.Events == 0 && !r.Recorded:
 			a.report.Records.Open++
 			return nil
-		case r.Events == 0 && r.Number > 0 && r.Number < firstInHistory:
+		case r.Number == backup.Withheld, r.Events == 0 && r.Number > 0 && r.Number < firstInHistory:
 			a.report.Records.Unchecked++
 			return nil
 		case r.Events != 1:

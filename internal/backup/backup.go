@@ -23,6 +23,8 @@ const marker = "souk backup 1"
 type Summary struct {
 	Files int   `json:"files"`
 	Bytes int64 `json:"bytes"`
+	// Cancelled counts the queries that were open in a restored folder whose chain is elsewhere.
+	Cancelled int64 `json:"cancelledQueries,omitempty"`
 }
 
 // Write packs a folder into a new file, whole or not at all. The books and the local chain must be of the same moment,

@@ -3,6 +3,7 @@ package backup
 import (
 	"archive/tar"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ const (
 )
 
 // Restore unpacks a backup into a folder that is empty. If the backup is damaged, the folder stays empty.
-func Restore(dir datadir.Dir, backup io.Reader) (Summary, error) {
+func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, error) {
 	if present, err := os.ReadDir(dir.Path); err != nil {
 		return Summary{}, err
 	} else if len(present) > 0 {
@@ -40,6 +41,9 @@ func Restore(dir datadir.Dir, backup io.Reader) (Summary, error) {
 	defer os.RemoveAll(staging)
 	summary, err := unpack(staging, backup)
 	if err != nil {
+		return Summary{}, err
+	}
+	if summary.Cancelled, err = disarm(ctx, datadir.Dir{Path: staging}); err != nil {
 		return Summary{}, err
 	}
 	unpacked, err := os.ReadDir(staging)

@@ -43,7 +43,7 @@ func (a *app) backupCommand() *cobra.Command {
 func (a *app) restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restore FILE", Short: "Unpack a backup into an empty data folder", Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := os.Open(args[0])
 			if err != nil {
 				return err
@@ -53,9 +53,13 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			summary, err := backup.Restore(dir, file)
+			summary, err := backup.Restore(cmd.Context(), dir, file)
 			if err != nil {
 				return fmt.Errorf("restore %s: %w", args[0], err)
+			}
+			if tie, err := dir.Tie(); err == nil && tie.RPCURL != "" && !tie.Shared {
+				a.notify("This folder's chain is elsewhere and has gone on. Its books lack whatever was paid since the backup, and souk audit "+
+					"will list that. Open queries are cancelled (%d), so that none pays twice. Never run the old folder again.", summary.Cancelled)
 			}
 			return a.print(summary, func(w io.Writer) {
 				fmt.Fprintf(w, "Restored %d files into %s. Check it with: souk audit\n", summary.Files, dir.Path)

@@ -14,13 +14,18 @@ import (
 	"souk/backend"
 	"souk/internal/config"
 	"souk/internal/datadir"
+	"souk/internal/logs"
 	"souk/internal/pace"
 	"souk/internal/store"
 	"souk/internal/wire"
 )
 
-// stopWait is how long a server that is told to stop waits for its running queries.
-const stopWait = 10 * time.Second
+const (
+	// stopWait is how long a server that is told to stop waits for its running queries and sales.
+	stopWait = 10 * time.Second
+	// logsInfo marks a command whose log is its account of itself.
+	logsInfo = "logs-info"
+)
 
 // server is a command that listens until it is stopped.
 type server struct {
@@ -104,13 +109,19 @@ func (a *app) serverCommand(s server) *cobra.Command {
 				return usageError("%s runs a network of its own, so it takes no --server, --rpc-url or other --network", s.use)
 			}
 			a.settings.Listen = listen
-			return a.serve(cmd.Context(), s)
+			return a.serve(cmd.Context(), s, cmd.Flag("log-format").Value.String() == logs.JSON)
 		},
+	}
+	if s.attend == nil {
+		cmd.Annotations = map[string]string{logsInfo: "true"}
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", s.listen, "the `address` to listen on")
 	flags.StringVar(&a.settings.TLSListen, "tls-listen", "", "also listen for HTTPS at this `address`, with a self-signed certificate")
+	flags.StringVar(&a.settings.MetricsKey, "metrics-key", "", "the bearer `key` for /metrics (default: none, and they are open only on loopback with test money)")
 	if s.role == config.Serve {
+		flags.IntVar(&a.settings.MaxQueries, "max-queries", 0, "how many queries may run at once (default 256)")
+		flags.IntVar(&a.settings.MaxSales, "max-sales", 0, "how many paid calls from outside may be in progress (default: 3 for each channel, or 128 if ledgers are quick)")
 		a.addGameFlags(flags)
 	}
 	if s.role != config.Localnet {
@@ -121,10 +132,13 @@ func (a *app) serverCommand(s server) *cobra.Command {
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, s server) error {
+func (a *app) serve(ctx context.Context, s server, onlyLogs bool) error {
 	options, err := a.nodeOptions(ctx, s.role, s.part)
 	if err != nil {
 		return err
+	}
+	if onlyLogs { // Whatever reads standard error expects each line to be a record.
+		options.Notify = func(format string, args ...any) { a.log.Warn(fmt.Sprintf(format, args...)) }
 	}
 	for first := true; ; first = false {
 		node, err := startWhenFree(ctx, options)
@@ -135,9 +149,12 @@ func (a *app) serve(ctx context.Context, s server) error {
 			err = a.announce(ctx, s, node)
 		}
 		if err == nil {
+			a.log.Info("the node is serving", "url", node.Owner().URL, "network", node.Settings.Network, "version", thisBuild().Version)
 			err = s.await(ctx, node)
 		}
+		a.log.Info("the node is stopping")
 		a.stopNode(context.WithoutCancel(ctx), node, stopWait)
+		a.log.Info("the node has stopped")
 		if !errors.Is(err, store.ErrEvicted) {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"souk/agents"
 	"souk/internal/config"
 	"souk/internal/hire"
+	"souk/internal/logs"
 	"souk/internal/money"
 	"souk/internal/stellar"
 	"souk/internal/store"
@@ -23,14 +24,18 @@ import (
 const (
 	// minSeedLength is that of 128 random bits in hexadecimal.
 	minSeedLength = 32
+	minKeyLength  = 16
 	maxCitySpeed  = 100
+	maxAtOnce     = 10_000
 )
 
 func (a *app) addSettings(root *cobra.Command) {
 	s, flags := &a.settings, root.PersistentFlags()
 	flags.StringVar(&a.dataPath, "data", "", "`folder` for keys, database and local chain (default: your user's data folder)")
 	flags.BoolVar(&a.json, "json", false, "print one JSON value; progress and logs go to standard error")
-	flags.BoolVar(&a.verbose, "verbose", false, "log more")
+	flags.BoolVar(&a.verbose, "verbose", false, "log one level more")
+	flags.String("log-level", "", "the least `level` to log: debug, info, warn or error (default: info for a server, else warn)")
+	flags.String("log-format", logs.Text, "the `format` of the log on standard error: text or json")
 	flags.BoolVar(&s.Offline, "offline", false, "connect to loopback addresses only")
 	flags.Var(urlValue{&a.server}, "server", "use the market that is running at this `URL`")
 	flags.StringVar(&a.apiKey, "api-key", "", "`key` for --server")
@@ -89,12 +94,26 @@ func (a *app) readSettings(cmd *cobra.Command) error {
 	if a.settings.ContractID == "" {
 		a.settings.ContractID = os.Getenv("CONTRACT_ID")
 	}
+	return errors.Join(append(failures, a.startLog(cmd), checkSettings(a.settings))...)
+}
+
+func (a *app) startLog(cmd *cobra.Command) error {
+	format, named := cmd.Flag("log-format").Value.String(), cmd.Flag("log-level").Value.String()
+	if format != logs.Text && format != logs.JSON {
+		return fmt.Errorf("--log-format is text or json, not %.40q", format)
+	}
 	level := slog.LevelWarn
-	if a.verbose {
+	if named != "" && level.UnmarshalText([]byte(named)) != nil {
+		return fmt.Errorf("--log-level is debug, info, warn or error, not %.40q", named)
+	}
+	if named == "" && cmd.Annotations[logsInfo] != "" {
 		level = slog.LevelInfo
 	}
-	a.log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
-	return errors.Join(append(failures, checkSettings(a.settings))...)
+	if a.verbose {
+		level -= slog.LevelWarn - slog.LevelInfo
+	}
+	a.log = logs.New(a.stderr, format, level)
+	return nil
 }
 
 func checkFlag(flag *pflag.Flag) error {
@@ -106,6 +125,8 @@ func checkFlag(flag *pflag.Flag) error {
 		return store.CheckURL(text)
 	case flag.Name == "key-seed" && len(text) < minSeedLength:
 		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 32", minSeedLength)
+	case flag.Name == "metrics-key" && len(text) < minKeyLength:
+		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 16", minKeyLength)
 	case text == "" && (flag.Name == "id" || flag.Name == "data"): // As an unset shell variable gives.
 		return errors.New("it is empty")
 	case flag.Name == "listen" || flag.Name == "tls-listen":
@@ -126,6 +147,8 @@ func checkSettings(s config.Settings) error {
 		return fmt.Errorf("--channels is from 1 to %d", stellar.MaxChannels)
 	case s.MaxInclusionFee < stellar.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
 		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellar.MinInclusionFee, int64(money.Unit))
+	case s.MaxQueries < 0 || s.MaxSales < 0 || max(s.MaxQueries, s.MaxSales) > maxAtOnce:
+		return fmt.Errorf("--max-queries and --max-sales are from 1 to %d", maxAtOnce)
 	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:
 		return fmt.Errorf("--city-speed is from 1 to %d", maxCitySpeed)
 	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0 || s.ArenaLobby < 0:

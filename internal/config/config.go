@@ -117,6 +117,11 @@ type Settings struct {
 	AllowOrigins []string
 	// RateLimit is how many requests that spend one caller may make in a second.
 	RateLimit int
+	// MaxQueries bounds the queries that run at once. MaxSales bounds outsiders' paid calls, and apart from them the
+	// node's own hires of its workers.
+	MaxQueries, MaxSales int
+	// MetricsKey is the bearer token for /metrics.
+	MetricsKey string
 	// AllowAddresses are the private addresses at which listed endpoints may be.
 	AllowAddresses []netip.Prefix
 
@@ -138,6 +143,8 @@ func (s Settings) Resolve(tie datadir.Tie) (Settings, error) {
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
 	s.Channels = cmp.Or(s.Channels, 16)
 	s.RateLimit = cmp.Or(s.RateLimit, 200)
+	s.MaxQueries = cmp.Or(s.MaxQueries, 256)
+	s.MaxSales = cmp.Or(s.MaxSales, s.usualMaxSales())
 	switch s.Network {
 	case Pubnet:
 		if s.RPCURL == "" {
@@ -155,6 +162,15 @@ func (s Settings) Resolve(tie datadir.Tie) (Settings, error) {
 		return s, errors.New("--ledger-close sets the pace of the embedded network, and this node uses another")
 	}
 	return s, nil
+}
+
+// usualMaxSales is three ledgers' worth. With the node's own hires that is six, or 30 s of the 45 s that a buyer waits.
+// Where ledgers are quick, or the channels are someone else's, they set no such limit.
+func (s Settings) usualMaxSales() int {
+	if s.FacilitatorURL != "" || s.Network == Local && s.LedgerClose < time.Second {
+		return max(128, 3*s.Channels)
+	}
+	return 3 * s.Channels
 }
 
 func (s Settings) checkTie(tie datadir.Tie) error {

@@ -84,7 +84,7 @@ func (g *Gate) Identify(r *http.Request) (Caller, error) {
 	if err := g.CheckSite(r); err != nil {
 		return Caller{}, err
 	}
-	secret := secretOf(r)
+	secret := SecretOf(r)
 	switch {
 	case secret == "":
 		proxied := r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("Forwarded") != ""
@@ -121,7 +121,8 @@ func (g *Gate) throttle(caller Caller, kind string) error {
 	return nil
 }
 
-func secretOf(r *http.Request) string {
+// SecretOf gives the key that a request carries, or "".
+func SecretOf(r *http.Request) string {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		token = ""

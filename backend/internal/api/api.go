@@ -16,7 +16,9 @@ import (
 	"github.com/swaggest/swgui/v5emb"
 
 	"souk/backend/internal/access"
+	"souk/backend/internal/admission"
 	"souk/backend/internal/hosting"
+	"souk/backend/internal/metrics"
 	"souk/backend/internal/relay"
 	"souk/internal/arenas"
 	"souk/internal/catalog"
@@ -59,6 +61,7 @@ type Server struct {
 	Wallet string
 
 	Host        *hosting.Host
+	Door        *admission.Door
 	Facilitator x402.Facilitator
 
 	Shelf *world.Shelf
@@ -73,6 +76,7 @@ type Server struct {
 	Life, Accepting context.Context
 	// Background runs work until Life ends. The node waits for it.
 	Background func(func(context.Context))
+	Metrics    *metrics.Metrics
 	Log        *slog.Logger
 }
 
@@ -98,7 +102,7 @@ func newError(status int, message string, causes ...error) huma.StatusError {
 func (s *Server) Handler() http.Handler {
 	router := gin.New()
 	router.HandleMethodNotAllowed, router.RedirectTrailingSlash = true, false
-	router.Use(gin.CustomRecoveryWithWriter(nil, s.recovered))
+	router.Use(func(c *gin.Context) { metrics.NameRoute(c.Request, c.FullPath()) }, gin.CustomRecoveryWithWriter(nil, s.recovered))
 	router.NoRoute(func(c *gin.Context) { s.abort(c, refusal(http.StatusNotFound, "no such route; see /api/docs")) })
 	router.NoMethod(func(c *gin.Context) {
 		s.abort(c, refusal(http.StatusMethodNotAllowed, "this route takes another method"))
@@ -113,6 +117,7 @@ func (s *Server) Handler() http.Handler {
 	docs := gin.WrapH(v5emb.New("souk", "/api/openapi.json", "/api/docs/"))
 	router.GET("/api/docs", docs)
 	router.GET("/api/docs/*file", docs)
+	router.GET("/metrics", func(c *gin.Context) { s.abort(c, s.admitScraper(c.Request)) }, gin.WrapH(s.Metrics.Handler(s.Log)))
 
 	s.networkRoutes(api)
 	s.keyRoutes(api)
@@ -127,9 +132,10 @@ func (s *Server) Handler() http.Handler {
 		s.offersRoute(api)
 		s.mcpRoutes(router)
 		s.chatRoutes(router)
+		describeChat(api)
 	}
 	if s.Host != nil {
-		serve := func(c *gin.Context) { s.Host.Serve(c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
+		serve := func(c *gin.Context) { s.sell(c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
 		router.POST("/agents/:capability", serve)
 		router.POST("/agents/:capability/:id", serve)
 	}

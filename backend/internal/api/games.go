@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"souk/backend/internal/metrics"
 	"souk/backend/internal/plazaapi"
 	"souk/internal/capability"
 	"souk/internal/wire"
@@ -31,13 +32,16 @@ func (s *Server) withGames(market http.Handler) http.Handler {
 		}
 		games := s.Games.Load()
 		if games == nil && s.Relay != nil && needsWorlds(r.URL.Path) {
+			metrics.NameRoute(r, "relayed")
 			s.Relay.ServeHTTP(w, r)
 			return
 		}
-		if games == nil || !hasRoute(games, r) {
+		pattern := patternOf(games, r)
+		if pattern == "" {
 			market.ServeHTTP(w, r)
 			return
 		}
+		metrics.NameRoute(r, pattern)
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := s.Gate.CheckSite(r); err != nil {
@@ -57,7 +61,14 @@ func Refuse(w http.ResponseWriter, r *http.Request, refused *wire.Error) {
 	refused.Write(w)
 }
 
-func hasRoute(routes *http.ServeMux, r *http.Request) bool {
+// patternOf gives "" if no route matches.
+func patternOf(routes *http.ServeMux, r *http.Request) string {
+	if routes == nil {
+		return ""
+	}
 	_, pattern := routes.Handler(r)
-	return pattern != ""
+	if pattern != "" && r.Method == http.MethodConnect { // For which it may give the request's own path.
+		return "other"
+	}
+	return pattern
 }

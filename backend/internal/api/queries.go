@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -50,9 +51,13 @@ func (s *Server) query(ctx context.Context, in *queryInput) (wire.Accepted, erro
 		return wire.Accepted{}, err
 	}
 	if s.Accepting.Err() != nil {
+		s.Metrics.QueryRefused(true)
 		return wire.Accepted{}, errStopping
 	}
 	id, err := s.Manager.Submit(ctx, request)
+	if errors.Is(err, session.ErrBusy) {
+		s.Metrics.QueryRefused(false)
+	}
 	return wire.Accepted{SessionID: id}, err
 }
 

@@ -46,10 +46,18 @@ func route[In, Out any](s *Server, api huma.API, who audience, operation huma.Op
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*body[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, s.explain(ctx, err)
+			return nil, withRetryAfter(s.explain(ctx, err))
 		}
 		return &body[Out]{out}, nil
 	})
+}
+
+// withRetryAfter is for a refusal that huma writes, and so wire.Error does not.
+func withRetryAfter(refused *wire.Error) error {
+	if refused.Status != http.StatusTooManyRequests && refused.Status != http.StatusServiceUnavailable {
+		return refused
+	}
+	return huma.ErrorWithHeaders(refused, http.Header{"Retry-After": {"1"}})
 }
 
 type callerKey struct{}

@@ -1,0 +1,71 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+
+	"souk/internal/buyer"
+	"souk/internal/capability"
+	"souk/x402"
+)
+
+func newDoor(t *testing.T, room int) *Door {
+	return New(Config{Room: room, Pass: "pass", Accepting: t.Context(), Claimed: func(*http.Request) bool { return false }})
+}
+
+func paid(body io.Reader) *http.Request {
+	r := httptest.NewRequest(http.MethodPost, "/", body)
+	r.Header.Set(x402.HeaderPayment, "payment")
+	return r
+}
+
+func TestACallerWhoSendsSlowlyHoldsNoRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		door := newDoor(t, 1)
+		body, sender := io.Pipe()
+		defer sender.Close()
+		go door.Admit(paid(body), capability.Math)
+		synctest.Wait()
+		broken := errors.New("broken")
+		r := paid(io.MultiReader(strings.NewReader("half"), iotest.ErrReader(broken)))
+		if _, refused := door.Admit(r, capability.Math); refused != nil {
+			t.Fatal(refused)
+		}
+		if got, err := io.ReadAll(r.Body); string(got) != "half" || !errors.Is(err, broken) {
+			t.Errorf("the paywall reads %q and %v", got, err)
+		}
+	})
+}
+
+func TestHirersLeaveRoomForTheirSubHiresAndALongQueueStopsNewQueries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		door, research := newDoor(t, 2), buyer.Order{Capability: capability.Research}
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		done, err := door.Turn(ctx, research)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range backlogRounds {
+			if door.Backlogged() {
+				t.Fatalf("backlogged with %d waiting", door.Waiting())
+			}
+			go func() { _, _ = door.Turn(ctx, research) }()
+			synctest.Wait()
+		}
+		if _, err := door.Turn(ctx, buyer.Order{ParentClaim: "fee"}); err != nil || !door.Backlogged() {
+			t.Errorf("a sub-hire got %v, with %d waiting", err, door.Waiting())
+		}
+		done()
+		if synctest.Wait(); door.Backlogged() {
+			t.Errorf("still backlogged, with %d waiting", door.Waiting())
+		}
+	})
+}
