@@ -61,7 +61,7 @@ func TestPages(t *testing.T) {
 	m.await(t, "/payment/"+tx, "The registry counted a success")
 
 	t.Run("a visitor can follow every link, and reads no one's words", func(t *testing.T) {
-		seen := map[string]bool{"/": true, "/api/docs": true}
+		seen := map[string]bool{"/": true, "/api/docs": true, "/game/controls/docs": true, "/game/controls/screenshot": true}
 		for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
 			reply := m.get(t, queue[0], visitor...)
 			if reply.Status != http.StatusOK {
