@@ -135,7 +135,7 @@ func (r *rig) listen(ctx context.Context, folder, command string, flags ...strin
 	s := &server{dir: filepath.Join(r.dir, folder)}
 	args := append([]string{command, "--offline", "--json", "--listen", "127.0.0.1:0", "--data", s.dir}, flags...)
 	var err error
-	if s.process, err = r.start(ctx, nil, r.souk, args...); err != nil {
+	if s.process, err = r.start(ctx, []string{"SOUK_LOG_LEVEL=warn"}, r.souk, args...); err != nil {
 		return nil, err
 	}
 	if err := json.NewDecoder(s.output).Decode(s); err != nil {

@@ -18,7 +18,7 @@ const (
 	// price is that of every call here: the cheapest workers', and the official paywall's.
 	price = money.Unit / 1000
 	// rest lets one side's background work end before the other's round.
-	rest = 200 * time.Millisecond
+	rest = 300 * time.Millisecond
 )
 
 // load is one round's work. Each caller makes one call after another, until either bound is reached.

@@ -55,10 +55,11 @@ type Config struct {
 
 // Manager is safe for concurrent use.
 type Manager struct {
-	cfg      Config
-	engine   dbos.Context
-	reviving sync.WaitGroup
-	seats    seats
+	cfg         Config
+	engine      dbos.Context
+	reviving    sync.WaitGroup
+	recentRoles recentRoles
+	seats       seats
 }
 
 // New makes a Manager that can quote and read sessions. It runs none until Start.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"souk/internal/capability"
 	"souk/internal/catalog"
@@ -24,7 +25,7 @@ func (m *Manager) roles(ctx context.Context, snapshot *catalog.Snapshot) []plan.
 
 // rolesOf describes buckets that have agents: one of souk's own in our words, any other in those of its best-proven agents.
 func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names []string) []plan.Role {
-	var all []plan.Role
+	all, now := make([]plan.Role, 0, len(names)), time.Now()
 	var asked []registry.Agent
 	speakers := map[string][]registry.Agent{}
 	for _, name := range names {
@@ -36,6 +37,10 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			all = append(all, cityTrade(name))
 			continue
 		}
+		if role, ok := m.recentRoles.find(snapshot, name, now); ok {
+			all = append(all, role)
+			continue
+		}
 		bucket := byStanding(snapshot.Bucket(name))
 		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
 		speakers[name] = bucket[:min(len(bucket), maxSpeakers)]
@@ -45,12 +50,25 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 	if err != nil && ctx.Err() == nil {
 		m.cfg.Log.Warn("the workers' input schemas could not be kept", "error", err)
 	}
+	var known []plan.Role
 	for i, role := range all {
-		if !role.IsStandard() {
-			all[i].InputSchema = agreedSchema(speakers[role.Capability], published)
+		if speakers[role.Capability] == nil {
+			continue
+		}
+		all[i].InputSchema = agreedSchema(speakers[role.Capability], published)
+		if allAnswered(speakers[role.Capability], published) { // One that is just starting is asked again sooner.
+			known = append(known, all[i])
 		}
 	}
+	m.recentRoles.keep(snapshot, known)
 	return all
+}
+
+func allAnswered(speakers []registry.Agent, published map[string]json.RawMessage) bool {
+	return !slices.ContainsFunc(speakers, func(agent registry.Agent) bool {
+		_, answered := published[agent.ID]
+		return !answered
+	})
 }
 
 // cityTrade keeps the names that players give their firms from the planners, which know the input already.

@@ -23,21 +23,18 @@ const (
 )
 
 // run is a query's workflow. The engine may run any of its steps again, so each first looks for its own stored work.
+// The plan and the answer are each stored in one commit, to which a checkpoint of the engine's would add nothing.
 func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
 	m.seats.hold(id)
 	defer m.seats.free(id)
 	deadline := time.Now().Add(signingTime)
-	planned, err := dbos.RunAsStep(ctx, func(ctx context.Context) (plan.Plan, error) {
-		return throughOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
-	}, dbos.WithStepName("plan"))
+	planned, err := throughOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
 	if err == nil {
 		err = m.runSteps(ctx, id, planned.Steps, deadline)
 	}
 	var status session.Status
 	if err == nil {
-		status, err = dbos.RunAsStep(ctx, func(ctx context.Context) (session.Status, error) {
-			return throughOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
-		}, dbos.WithStepName("answer"))
+		status, err = throughOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
 	}
 	if err != nil && ctx.Err() == nil && m.cfg.DB.Membership().Err() == nil {
 		m.cfg.Log.Error("a query has stalled, and will be tried again", "session", id, "error", err)

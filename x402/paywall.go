@@ -85,6 +85,9 @@ func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
 		s := &sale{Paywall: p, route: route, handler: handler, w: w, r: r}
 		err := s.serve()
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			if refusal.Status == http.StatusTooManyRequests {
+				w.Header().Set("Retry-After", "1")
+			}
 			writeError(w, cmp.Or(refusal.Status, http.StatusBadRequest), refusal.Message)
 		} else if err != nil {
 			p.cfg.Logger.Warn("x402: a sale could not go on", "path", r.URL.Path, "error", err)

@@ -78,3 +78,36 @@ func TestOneChangeCopiesLittleOfALargeSnapshot(t *testing.T) {
 		t.Errorf("one change allocates %d bytes", each)
 	}
 }
+
+type dearestFirst struct{}
+
+func (dearestFirst) Compare(a, b registry.Agent) int { return int(b.PriceMicro - a.PriceMicro) }
+
+func TestAnOrderFollowsLaterChanges(t *testing.T) {
+	priced := func(number int64, id string, price int64, active bool) registry.Agent {
+		agent := row(number, id, "math", active)
+		agent.PriceMicro = price
+		return agent
+	}
+	wantOrder := func(snapshot *Snapshot, want ...string) {
+		t.Helper()
+		if got := ids(slices.Collect(snapshot.Sorted("math", dearestFirst{}))); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+	first := emptySnapshot()
+	first.put(priced(1, "a", 10, true))
+	first.put(priced(2, "b", 20, true))
+	first.put(priced(3, "c", 30, true))
+	first.put(row(4, "n", "news", true))
+	wantOrder(first, "c", "b", "a")
+
+	second := first.draft()
+	second.put(priced(1, "a", 40, true))
+	second.put(priced(2, "b", 20, false))
+	wantOrder(second, "a", "c")
+	wantOrder(first, "c", "b", "a")
+	if first.Revision("math") == second.Revision("math") || first.Revision("news") != second.Revision("news") {
+		t.Error("only the bucket that changed has a new revision")
+	}
+}

@@ -58,44 +58,47 @@ type Need struct {
 
 // Rank orders a bucket for a job, leaving out those who are benched, barred or too dear. It stores nothing.
 func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need) (Ranking, error) {
-	bucket := snapshot.Bucket(need.Capability)
-	barred, err := h.barred(ctx, need, bucket)
+	barred, err := h.barred(ctx, snapshot, need, h.cfg.Referee)
 	if err != nil {
 		return Ranking{}, err
 	}
-	return h.cfg.Formula.Rank(bucket, barred), nil
+	return h.cfg.Formula.rankSorted(snapshot.Sorted(need.Capability, h.cfg.Formula), barred), nil
 }
 
 // Cheapest is the least for which a job could be done, or 0 if no one can do it.
 func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need Need) (money.Amount, error) {
-	bucket := snapshot.Bucket(need.Capability)
-	barred, err := h.barred(ctx, need, bucket)
+	barred, err := h.barred(ctx, snapshot, need, h.cfg.Referee)
 	if err != nil {
 		return 0, err
 	}
-	var cheapest money.Amount
-	for _, agent := range bucket {
-		if cost, err := Cost(agent, need.Units); err == nil && (cheapest == 0 || cost < cheapest) && barred(agent) == "" {
-			cheapest = cost
+	for agent := range snapshot.Sorted(need.Capability, byPrice{}) {
+		if barred(agent) == "" {
+			return Cost(agent, need.Units)
 		}
 	}
-	return cheapest, nil
+	return 0, nil
 }
 
-// barred gives the reasons not to hire. The referee is asked about the agents in refereed.
-func (h *Hirer) barred(ctx context.Context, need Need, refereed []registry.Agent) (func(registry.Agent) string, error) {
+type byPrice struct{}
+
+func (byPrice) Compare(a, b registry.Agent) int {
+	return cmp.Or(cmp.Compare(a.PriceMicro, b.PriceMicro), cmp.Compare(a.Number, b.Number))
+}
+
+// barred gives the reasons not to hire.
+func (h *Hirer) barred(ctx context.Context, snapshot *catalog.Snapshot, need Need, referee Referee) (func(registry.Agent) string, error) {
 	bench, err := benched(h.cfg.DB.Read(ctx))
 	if err != nil {
 		return nil, err
 	}
-	sittingOut, err := h.cfg.Referee.SittingOut(h.cfg.DB.Read(ctx), need.Capability, refereed)
+	whySitsOut, err := referee.WhySitsOut(h.cfg.DB.Read(ctx), snapshot, need.Capability)
 	return func(agent registry.Agent) string {
 		if need.Barred != nil {
 			if reason := need.Barred(agent); reason != "" {
 				return reason
 			}
 		}
-		if reason := cmp.Or(bench[agent.ID], sittingOut[agent.ID]); reason != "" {
+		if reason := cmp.Or(bench[agent.ID], whySitsOut(agent)); reason != "" {
 			return reason
 		}
 		cost, err := Cost(agent, need.Units)

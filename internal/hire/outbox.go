@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// gatherTime lets the results of parallel steps share a transaction.
-	gatherTime = 50 * time.Millisecond
+	// gatherTime lets the results of parallel steps and of a run of queries share a transaction, which costs the chain
+	// more work than a payment does.
+	gatherTime = 200 * time.Millisecond
 	// The pause after a flush that failed, or that found this node to be no recorder, doubles between these two.
 	firstRetryPause   = 100 * time.Millisecond
 	longestRetryPause = 30 * time.Second
@@ -68,20 +69,22 @@ func (o *Outbox) Add(tx *store.Tx, purchase buyer.Purchase, outcome registry.Out
 	if outcome == registry.Success {
 		record.Tx = purchase.Tx
 	}
-	tx.AfterCommit(func() {
-		select {
-		case o.wake <- struct{}{}:
-		default:
-		}
-	})
+	tx.AfterCommit(o.signal)
 	return tx.Create(&record).Error
+}
+
+func (o *Outbox) signal() {
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
 }
 
 // Run flushes until ctx ends.
 func (o *Outbox) Run(ctx context.Context) {
 	for pause := firstRetryPause; ctx.Err() == nil; {
 		departure := o.db.Departure()
-		err := o.Flush(ctx)
+		err := o.flush(ctx, registry.MaxBatch)
 		if err != nil && ctx.Err() == nil {
 			o.log.Warn("results are waiting to be recorded on the chain", "error", err)
 		}
@@ -102,15 +105,24 @@ func (o *Outbox) Run(ctx context.Context) {
 
 // Flush records all that is waiting. Nodes take turns at it.
 func (o *Outbox) Flush(ctx context.Context) error {
+	return o.flush(ctx, 1)
+}
+
+// flush sends one batch, and then more for as long as at least so many records wait. It leaves the rest to Run's next round.
+func (o *Outbox) flush(ctx context.Context, least int) error {
 	unlock, err := o.db.Lock(ctx, "outbox")
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	for {
+	for first := true; ; first = false {
 		var waiting []Record
-		if err := o.db.Read(ctx).Where("NOT recorded").Limit(1).Find(&waiting).Error; err != nil || len(waiting) == 0 {
+		if err := o.db.Read(ctx).Where("NOT recorded").Limit(least).Find(&waiting).Error; err != nil || len(waiting) == 0 {
 			return err
+		}
+		if !first && len(waiting) < least {
+			o.signal()
+			return nil
 		}
 		err := o.sendBatch(ctx)
 		o.notRecorder.Store(errors.Is(err, registry.ErrNotRecorder) || err != nil && !o.Recording())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math/big"
 	"slices"
 	"strings"
@@ -64,11 +65,14 @@ type Ranking struct {
 
 // Rank picks from a bucket. barred gives the reason why an agent cannot be hired, or "".
 func (f Formula) Rank(bucket []registry.Agent, barred func(registry.Agent) string) Ranking {
-	sorted := slices.Clone(bucket)
-	slices.SortFunc(sorted, f.Compare)
+	return f.rankSorted(slices.Values(slices.SortedFunc(slices.Values(bucket), f.Compare)), barred)
+}
+
+// rankSorted takes agents, best first, only until it has the most that a decision keeps.
+func (f Formula) rankSorted(sorted iter.Seq[registry.Agent], barred func(registry.Agent) string) Ranking {
 	ranking := Ranking{Candidates: []session.Candidate{}}
 	var out []session.Candidate
-	for _, agent := range sorted {
+	for agent := range sorted {
 		if len(ranking.Candidates) == MaxCandidates {
 			break
 		}
@@ -77,7 +81,7 @@ func (f Formula) Rank(bucket []registry.Agent, barred func(registry.Agent) strin
 			out = append(out, f.candidate(agent, reason))
 			out[len(out)-1].Barred = true
 		case reason == "" && ranking.Winner == nil:
-			ranking.Winner = &agent
+			ranking.Winner = new(agent)
 			ranking.Candidates = append(ranking.Candidates, f.candidate(agent, ""))
 		case reason == "":
 			ranking.Candidates = append(ranking.Candidates, f.candidate(agent, f.whyBehind(agent, *ranking.Winner)))

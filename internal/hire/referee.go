@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/buyer"
+	"souk/internal/catalog"
 	"souk/internal/outbound"
 	"souk/internal/registry"
 	"souk/internal/store"
@@ -19,8 +20,8 @@ const knockTimeout = 3 * time.Second
 
 // Referee is how trials take part in hiring.
 type Referee interface {
-	// SittingOut maps those of a bucket's agents that may not be hired now to the reason.
-	SittingOut(db *gorm.DB, capability string, bucket []registry.Agent) (map[string]string, error)
+	// WhySitsOut gives, for any of a bucket's agents, the reason why it may not be hired now, or "".
+	WhySitsOut(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error)
 	// Unstaffed runs for a job for which no one can be hired at all, in the transaction that stores that decision.
 	Unstaffed(tx *store.Tx, capability string) error
 	// Closed runs in the transaction that closes a purchase. It says whether the referee will record the outcome itself.
@@ -30,8 +31,8 @@ type Referee interface {
 // noReferee leaves hiring to the formula.
 type noReferee struct{}
 
-func (noReferee) SittingOut(*gorm.DB, string, []registry.Agent) (map[string]string, error) {
-	return nil, nil
+func (noReferee) WhySitsOut(*gorm.DB, *catalog.Snapshot, string) (func(registry.Agent) string, error) {
+	return func(registry.Agent) string { return "" }, nil
 }
 func (noReferee) Unstaffed(*store.Tx, string) error              { return nil }
 func (noReferee) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, nil }
@@ -44,7 +45,7 @@ func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchas
 		if err != nil {
 			return order, err
 		}
-		barred, err := h.barred(ctx, need, nil)
+		barred, err := h.barred(ctx, nil, need, noReferee{})
 		if err != nil {
 			return order, err
 		}

@@ -69,7 +69,7 @@ func (c *Client) Network() Network {
 // CheckNetwork confirms that the server is on the expected network, and returns its faucet's URL, if it has one.
 func (c *Client) CheckNetwork(ctx context.Context) (friendbotURL string, err error) {
 	var reply rpc.GetNetworkResponse
-	if err := c.call(ctx, rpc.GetNetworkMethodName, nil, &reply); err != nil {
+	if err := call(ctx, c, rpc.GetNetworkMethodName, nil, &reply); err != nil {
 		return "", err
 	}
 	if reply.Passphrase != c.cfg.Network.Passphrase {
@@ -83,21 +83,21 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	var reply struct {
 		Version string `json:"version"`
 	}
-	err := c.call(ctx, rpc.GetVersionInfoMethodName, nil, &reply)
+	err := call(ctx, c, rpc.GetVersionInfoMethodName, nil, &reply)
 	return reply.Version, err
 }
 
 // Health gives the range of ledgers that the server knows.
 func (c *Client) Health(ctx context.Context) (rpc.GetHealthResponse, error) {
 	var reply rpc.GetHealthResponse
-	err := c.call(ctx, rpc.GetHealthMethodName, nil, &reply)
+	err := call(ctx, c, rpc.GetHealthMethodName, nil, &reply)
 	return reply, err
 }
 
 // Events gives one page of events. A short page is not the end: follow its cursor.
 func (c *Client) Events(ctx context.Context, request rpc.GetEventsRequest) (rpc.GetEventsResponse, error) {
 	var reply rpc.GetEventsResponse
-	err := c.call(ctx, rpc.GetEventsMethodName, request, &reply)
+	err := call(ctx, c, rpc.GetEventsMethodName, request, &reply)
 	return reply, err
 }
 
@@ -118,9 +118,9 @@ func neverRan(err error) bool {
 }
 
 // call makes a request that changes nothing, so it may be tried again.
-func (c *Client) call(ctx context.Context, method string, params, result any) error {
+func call[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {
 	for try := 1; ; try++ {
-		err := c.callOnce(ctx, method, params, result)
+		err := callOnce(ctx, c, method, params, result)
 		if !errors.Is(err, ErrUnreachable) || errors.Is(err, outbound.ErrOffline) || try == callTries {
 			return err
 		}
@@ -130,7 +130,7 @@ func (c *Client) call(ctx context.Context, method string, params, result any) er
 	}
 }
 
-func (c *Client) callOnce(ctx context.Context, method string, params, result any) error {
+func callOnce[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {
 	request, err := json.Marshal(struct {
 		Version string `json:"jsonrpc"`
 		ID      int    `json:"id"`
@@ -141,8 +141,8 @@ func (c *Client) callOnce(ctx context.Context, method string, params, result any
 		return fmt.Errorf("%s: %w", method, err)
 	}
 	var reply struct {
-		Result json.RawMessage `json:"result"`
-		Error  *RPCError       `json:"error"`
+		Result *Result   `json:"result"`
+		Error  *RPCError `json:"error"`
 	}
 	body, err := c.post(ctx, request)
 	if err == nil {
@@ -151,15 +151,13 @@ func (c *Client) callOnce(ctx context.Context, method string, params, result any
 	if err == nil && reply.Error != nil {
 		return fmt.Errorf("%s: %w", method, reply.Error)
 	}
-	if err == nil && string(reply.Result) == "null" {
+	if err == nil && reply.Result == nil {
 		err = errors.New("the reply has no result") // It would decode as "nothing exists".
-	}
-	if err == nil {
-		err = json.Unmarshal(reply.Result, result)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %s: %w", ErrUnreachable, method, err)
 	}
+	*result = *reply.Result
 	return nil
 }
 

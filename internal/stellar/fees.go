@@ -59,7 +59,7 @@ func (c *Client) feeStats(ctx context.Context) (rpc.GetFeeStatsResponse, error) 
 		return stats, nil
 	}
 	// With a server that has no statistics, bids start at the minimum and rise when they are refused.
-	if err := c.call(ctx, rpc.GetFeeStatsMethodName, nil, &stats); err != nil && !neverRan(err) {
+	if err := call(ctx, c, rpc.GetFeeStatsMethodName, nil, &stats); err != nil && !neverRan(err) {
 		return stats, err
 	}
 	c.bids.mu.Lock()

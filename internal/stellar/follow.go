@@ -71,7 +71,7 @@ func (d *delivery) advance(ctx context.Context) (Result, error) {
 // send returns the network's refusal, if it gave one, or an error if no copy has got as far as the network.
 func (d *delivery) send(ctx context.Context) (*xdr.TransactionResult, error) {
 	var reply rpc.SendTransactionResponse
-	err := d.client.callOnce(ctx, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
+	err := callOnce(ctx, d.client, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
 	d.nextSend = time.Now().Add(100 * time.Millisecond)
 	var refusal xdr.TransactionResult
 	switch {
@@ -83,7 +83,7 @@ func (d *delivery) send(ctx context.Context) (*xdr.TransactionResult, error) {
 		d.mayBeQueued, d.nextSend = true, time.Now().Add(resendEvery)
 	case reply.Status == "TRY_AGAIN_LATER":
 		d.trouble = errors.New("the network's queue is busy")
-	case reply.Status == "ERROR" && xdr.SafeUnmarshalBase64(reply.ErrorResultXDR, &refusal) == nil:
+	case reply.Status == "ERROR" && DecodeXDR(reply.ErrorResultXDR, &refusal) == nil:
 		return &refusal, nil
 	default:
 		d.mayBeQueued, d.trouble = true, fmt.Errorf("unreadable reply to sendTransaction, with status %.40q", reply.Status)

@@ -40,7 +40,7 @@ func (c *Client) Transaction(ctx context.Context, hash string) (Result, error) {
 
 func (c *Client) lookUp(ctx context.Context, hash string) (rpc.GetTransactionResponse, error) {
 	var reply rpc.GetTransactionResponse
-	if err := c.call(ctx, rpc.GetTransactionMethodName, rpc.GetTransactionRequest{Hash: hash}, &reply); err != nil {
+	if err := call(ctx, c, rpc.GetTransactionMethodName, rpc.GetTransactionRequest{Hash: hash}, &reply); err != nil {
 		return reply, err
 	}
 	switch reply.Status {
@@ -55,7 +55,7 @@ func readResult(hash string, reply rpc.GetTransactionResponse) Result {
 		Hash: hash, Ledger: reply.Ledger, Success: reply.Status == rpc.TransactionStatusSuccess, Details: reply.TransactionDetails,
 	}
 	var decoded xdr.TransactionResult
-	if xdr.SafeUnmarshalBase64(reply.ResultXDR, &decoded) == nil {
+	if DecodeXDR(reply.ResultXDR, &decoded) == nil {
 		result.Fee, result.Code = int64(decoded.FeeCharged), describe(decoded)
 	}
 	return result
@@ -64,7 +64,7 @@ func readResult(hash string, reply rpc.GetTransactionResponse) Result {
 // Envelope decodes the transaction itself.
 func (r Result) Envelope() (xdr.TransactionEnvelope, error) {
 	var envelope xdr.TransactionEnvelope
-	if err := xdr.SafeUnmarshalBase64(r.Details.EnvelopeXDR, &envelope); err != nil {
+	if err := DecodeXDR(r.Details.EnvelopeXDR, &envelope); err != nil {
 		return envelope, fmt.Errorf("decode transaction %s: %w", r.Hash, err)
 	}
 	return envelope, nil

@@ -72,7 +72,7 @@ func (c *Client) Simulate(ctx context.Context, source string, function xdr.HostF
 		return Simulation{}, fmt.Errorf("encode the invocation: %w", err)
 	}
 	var reply rpc.SimulateTransactionResponse
-	if err := c.call(ctx, rpc.SimulateTransactionMethodName, rpc.SimulateTransactionRequest{Transaction: encoded}, &reply); err != nil {
+	if err := call(ctx, c, rpc.SimulateTransactionMethodName, rpc.SimulateTransactionRequest{Transaction: encoded}, &reply); err != nil {
 		return Simulation{}, err
 	}
 	if reply.Error != "" {
@@ -93,18 +93,18 @@ func readSimulation(reply rpc.SimulateTransactionResponse, draft Draft, invoke *
 	draft.Soroban = &xdr.SorobanTransactionData{}
 	simulation := Simulation{Draft: draft, Ledger: reply.LatestLedger}
 	failures := []error{
-		xdr.SafeUnmarshalBase64(reply.TransactionDataXDR, draft.Soroban),
-		xdr.SafeUnmarshalBase64(*result.ReturnValueXDR, &simulation.Return),
+		DecodeXDR(reply.TransactionDataXDR, draft.Soroban),
+		DecodeXDR(*result.ReturnValueXDR, &simulation.Return),
 	}
 	if len(invoke.Auth) == 0 && result.AuthXDR != nil {
 		invoke.Auth = make([]xdr.SorobanAuthorizationEntry, len(*result.AuthXDR))
 		for i, encoded := range *result.AuthXDR {
-			failures = append(failures, xdr.SafeUnmarshalBase64(encoded, &invoke.Auth[i]))
+			failures = append(failures, DecodeXDR(encoded, &invoke.Auth[i]))
 		}
 	}
 	for _, encoded := range reply.EventsXDR {
 		var event xdr.DiagnosticEvent
-		failures = append(failures, xdr.SafeUnmarshalBase64(encoded, &event))
+		failures = append(failures, DecodeXDR(encoded, &event))
 		if event.InSuccessfulContractCall && event.Event.Type == xdr.ContractEventTypeContract {
 			simulation.Events = append(simulation.Events, event.Event)
 		}
@@ -116,7 +116,7 @@ func readSimulation(reply rpc.SimulateTransactionResponse, draft Draft, invoke *
 			}},
 			Soroban: &xdr.SorobanTransactionData{},
 		}
-		failures = append(failures, xdr.SafeUnmarshalBase64(reply.RestorePreamble.TransactionDataXDR, simulation.Restore.Soroban))
+		failures = append(failures, DecodeXDR(reply.RestorePreamble.TransactionDataXDR, simulation.Restore.Soroban))
 	}
 	return simulation, errors.Join(failures...)
 }

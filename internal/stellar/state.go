@@ -32,7 +32,7 @@ func (c *Client) Entries(ctx context.Context, keys ...xdr.LedgerKey) (entries []
 		request.Keys = append(request.Keys, encoded)
 	}
 	var reply rpc.GetLedgerEntriesResponse
-	if err := c.call(ctx, rpc.GetLedgerEntriesMethodName, request, &reply); err != nil {
+	if err := call(ctx, c, rpc.GetLedgerEntriesMethodName, request, &reply); err != nil {
 		return nil, 0, err
 	}
 	if reply.LatestLedger == 0 {
@@ -41,7 +41,7 @@ func (c *Client) Entries(ctx context.Context, keys ...xdr.LedgerKey) (entries []
 	found := make(map[string]*Entry, len(reply.Entries))
 	for _, result := range reply.Entries {
 		entry := &Entry{Modified: result.LastModifiedLedger}
-		if err := xdr.SafeUnmarshalBase64(result.DataXDR, &entry.Data); err != nil {
+		if err := DecodeXDR(result.DataXDR, &entry.Data); err != nil {
 			return nil, 0, fmt.Errorf("decode a ledger entry: %w", err)
 		}
 		found[result.KeyXDR] = entry

@@ -1,11 +1,14 @@
 package stellar
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
 	"math"
 
 	"github.com/stellar/go-stellar-sdk/strkey"
 	"github.com/stellar/go-stellar-sdk/xdr"
+	xdr3 "github.com/stellar/go-xdr/xdr3"
 )
 
 // ParseAddress reads an account (G…), a contract (C…) or a muxed account (M…).
@@ -81,4 +84,19 @@ func Call(contract xdr.ScAddress, function string, args ...xdr.ScVal) xdr.HostFu
 		Type:           xdr.HostFunctionTypeHostFunctionTypeInvokeContract,
 		InvokeContract: &xdr.InvokeContractArgs{ContractAddress: contract, FunctionName: xdr.ScSymbol(function), Args: args},
 	}
+}
+
+// DecodeXDR reads exactly one value in base64, as the SDK's SafeUnmarshalBase64 does but without its layers of readers.
+func DecodeXDR(text string, into xdr.DecoderFrom) error {
+	encoded, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return err
+	}
+	// The input's length keeps a claimed length from choosing how much we allocate.
+	limits := xdr.DecodeOptions{MaxDepth: xdr3.DecodeDefaultMaxDepth, MaxInputLen: len(encoded)}
+	read, err := xdr.UnmarshalWithOptions(bytes.NewReader(encoded), into, limits)
+	if err == nil && read != len(encoded) {
+		return fmt.Errorf("%d bytes follow the value", len(encoded)-read)
+	}
+	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+	sqlitedriver "modernc.org/sqlite"
 
 	"souk/internal/keylock"
 	"souk/migrations"
@@ -30,6 +31,7 @@ type DB struct {
 	writePool, readPool *sql.DB
 	writer, reader      *gorm.DB
 	locks               keylock.Set
+	groups              groups
 	// postgres and member are nil for SQLite.
 	postgres *pgxpool.Pool
 	member   *member
@@ -47,7 +49,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	}
 	db := &DB{}
 	// FULL, because a power cut must not take back a payment that was already sent.
-	db.writePool, db.writer, err = connect(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	db.writePool, db.writer, err = connect(path, 1, "_txlock=immediate&_pragma=temp_store(MEMORY)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
 	if err == nil {
 		err = migrate(ctx, goose.DialectSQLite3, db.writePool, migrations.Files)
 	}
@@ -62,10 +64,11 @@ func Open(ctx context.Context, path string) (*DB, error) {
 
 func connect(path string, connections int, options string) (*sql.DB, *gorm.DB, error) {
 	file := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	pool, err := sql.Open(sqlite.DriverName, "file:"+file+"?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&"+options)
+	connector, err := sqlitedriver.NewConnector("file:" + file + "?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&" + options)
 	if err != nil {
 		return nil, nil, err
 	}
+	pool := sql.OpenDB(keepingConnector{connector})
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), ormConfig())
@@ -145,15 +148,11 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	tx := &Tx{}
+	var tx *Tx
 	if db.member != nil {
 		tx, err = db.writeShared(ctx, write)
 	} else {
-		// Not cancelled once begun: the caller could not tell whether it had been committed.
-		err = db.writer.WithContext(context.WithoutCancel(ctx)).Transaction(func(inner *gorm.DB) error {
-			tx.DB = inner
-			return write(tx)
-		})
+		tx, err = db.writeGrouped(ctx, write)
 	}
 	if err != nil {
 		return err

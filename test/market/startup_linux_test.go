@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"souk/internal/souktest"
 )
 
 // BenchmarkAsk times the real binary from start to exit, and reports its peak memory.
@@ -19,7 +21,7 @@ func BenchmarkAsk(b *testing.B) {
 	// ask gives the peak in megabytes. The compiled Soroban host is kept in the cache folder.
 	ask := func(b *testing.B, data, cache string) float64 {
 		cmd := exec.Command(binary, "ask", mainQuery, "--offline", "--data", data)
-		cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+cache)
+		cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+cache, souktest.WithCity)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, output)
 		}

@@ -71,7 +71,7 @@ func readEnvelope(payment x402.Payment) (xdr.TransactionEnvelope, error) {
 		return xdr.TransactionEnvelope{}, fmt.Errorf("stellar: the payment's payload: %w", err)
 	}
 	var envelope xdr.TransactionEnvelope
-	if err := xdr.SafeUnmarshalBase64(body.Transaction, &envelope); err != nil {
+	if err := rpc.DecodeXDR(body.Transaction, &envelope); err != nil {
 		return envelope, fmt.Errorf("stellar: the payment's transaction is not an XDR envelope: %w", err)
 	}
 	return envelope, nil

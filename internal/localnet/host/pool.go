@@ -23,6 +23,7 @@ var (
 type Pool struct {
 	module *Module
 	idle   chan *instance // A nil one stands for the right to make one.
+	recall recall
 }
 
 // NewPool returns a pool for up to size calls at once.

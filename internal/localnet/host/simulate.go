@@ -43,11 +43,8 @@ type Forecast struct {
 // Diff is a LedgerEntry before and after an operation.
 type Diff struct{ Before, After []byte }
 
-// Simulate runs an operation against state, and changes nothing.
+// Simulate runs an operation against state, and changes nothing. The forecast may be shared, so it is only to be read.
 func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation) (Forecast, error) {
-	var seed [32]byte // The nonces of recorded auth entries come from it.
-	_, _ = rand.Read(seed[:])
-
 	var request writer
 	request.ledger(sim.Ledger)
 	request.xdr(sim.Operation)
@@ -56,11 +53,20 @@ func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation
 	request.uint32(uint32(sim.AuthMode))
 	request.bool(sim.UpgradedAuth)
 	request.uint32(sim.InstructionLeeway)
+	question := string(request.encoded)
+	if forecast, ok := p.recall.find(question, state); ok {
+		return forecast, nil
+	}
+
+	var seed [32]byte // The nonces of recorded auth entries come from it.
+	_, _ = rand.Read(seed[:])
 	request.hash(seed)
-	reply, err := p.call(ctx, "simulate", &request, state)
+	noting := notingReader{state: state, read: map[ledger.Key]ledger.Entry{}}
+	reply, err := p.call(ctx, "simulate", &request, noting)
 	if err != nil {
 		return Forecast{}, err
 	}
+	replyBytes := len(reply.rest)
 	forecast := Forecast{
 		Failure:         string(reply.bytes()),
 		TransactionData: reply.bytes(),
@@ -69,5 +75,11 @@ func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation
 		Diagnostics:     list(reply, reply.bytes),
 		Diffs:           list(reply, func() Diff { return Diff{Before: reply.bytes(), After: reply.bytes()} }),
 	}
-	return forecast, reply.finish()
+	if err := reply.finish(); err != nil {
+		return Forecast{}, err
+	}
+	if sim.AuthMode == Enforce { // A recording must give new nonces each time.
+		p.recall.keep(question, recalled{forecast, noting.read}, replyBytes)
+	}
+	return forecast, nil
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
 
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
@@ -147,8 +148,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	encoded, err := json.Marshal(reply)
+	if err != nil {
+		http.Error(w, "The reply could not be encoded.", http.StatusInternalServerError)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(reply) // It fails only if the caller has gone.
+	w.Header().Set("Content-Length", strconv.Itoa(len(encoded))) // Chunks would cost both sides further system calls.
+	_, _ = w.Write(encoded)                                      // It fails only if the caller has gone.
 }
 
 func parse(body []byte) (request, *fault) {
