@@ -10,6 +10,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/backend/internal/cityapi"
 	"souk/internal/bridge"
 	"souk/internal/capability"
 	"souk/internal/config"
@@ -82,7 +83,7 @@ func (n *Node) startBridge(ctx context.Context, w *worlds) error {
 		Registry: n.cityRegistry(key), World: running.World, Wake: running.Wake, Players: running.Players, HeldKey: n.heldKeys(running),
 		DB: n.parts.DB, Funder: n.funder, OwnWallet: n.parts.Wallet, Log: n.Log,
 	})
-	b.Route(w.routes)
+	cityapi.MountBridge(w.routes, b.Routes())
 	if host != nil {
 		host.Bridge.Store(b)
 		w.closers = append(w.closers, func() error { host.Bridge.CompareAndSwap(b, nil); return nil })

@@ -53,11 +53,13 @@ type Withdrawal struct {
 	Tx     string       `json:"tx"`
 }
 
-// Route adds the bridge's routes to the games'.
-func (b *Bridge) Route(mux *http.ServeMux) {
-	mux.Handle("GET /api/v1/market", respond(b, func(*http.Request) (Market, error) { return b.Market(), nil }))
-	mux.Handle("GET /api/v1/agents/{agentId}/wallet", respond(b, b.wallet))
-	mux.Handle("POST /api/v1/agents/{agentId}/withdraw", respond(b, b.withdraw))
+// Routes gives the bridge's routes by their patterns.
+func (b *Bridge) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /api/v1/market":                     respond(b, func(*http.Request) (Market, error) { return b.Market(), nil }),
+		"GET /api/v1/agents/{agentId}/wallet":    respond(b, b.wallet),
+		"POST /api/v1/agents/{agentId}/withdraw": respond(b, b.withdraw),
+	}
 }
 
 func respond[Reply any](b *Bridge, handle func(*http.Request) (Reply, error)) http.HandlerFunc {

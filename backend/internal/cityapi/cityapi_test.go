@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"souk/internal/datadir"
@@ -189,7 +190,8 @@ func TestReadingKeepsAPlayerActiveButDoesNotWakeIt(t *testing.T) {
 	size := r.Town.World.Size()
 	for range looks {
 		r.tick(city.SilenceSeconds - 1)
-		if r.see(reader).Self.Parked || r.see(reader).Self.Parked {
+		r.see(reader) // A second look so soon adds no event.
+		if r.see(reader).Self.Parked {
 			t.Fatal("the reader was parked")
 		}
 	}
@@ -244,6 +246,19 @@ func TestRateLimits(t *testing.T) {
 	if r.refused(429, "actions", tooMany); len(tooMany.Header().Get("Retry-After")) != len("3600") {
 		t.Errorf("the wait is nearly an hour, but Retry-After is %q", tooMany.Header().Get("Retry-After"))
 	}
+}
+
+func TestTheBridgesRoutesAreLimited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, served := &rig{tb: t, mux: http.NewServeMux()}, 0
+		MountBridge(r.mux, map[string]http.Handler{"GET /wallet": http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ })})
+		for range bridgeBurst {
+			r.call("GET", "/wallet", "", "")
+		}
+		if r.refused(http.StatusTooManyRequests, "market", r.call("GET", "/wallet", "", "")); served != bridgeBurst {
+			t.Errorf("%d were served", served)
+		}
+	})
 }
 
 func TestTheBriefingIsWhole(t *testing.T) {

@@ -1,6 +1,7 @@
 package cityapi
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 const (
 	requestsPerSecond = 50
 	requestBurst      = 200
+	// A look at a wallet is a call to the operator's RPC server, which payments need too.
+	bridgePerSecond, bridgeBurst = 10, 100
 	// The city has room for only so many players, so one address must not fill it. The operator's machine may run more.
 	signUpEvery, signUpBurst           = time.Minute, 20
 	localSignUpEvery, localSignUpBurst = time.Second, 100
@@ -40,4 +43,18 @@ func (l limits) admitSignUp(r *http.Request) error {
 		return l.localSignUps.Take("", 1)
 	}
 	return l.signUps.Take(caller.String(), 1)
+}
+
+// MountBridge adds the bridge's routes, with one limit on them all for each address.
+func MountBridge(mux *http.ServeMux, routes map[string]http.Handler) {
+	calls := newLimiter("requests about the market", time.Second/bridgePerSecond, bridgeBurst)
+	for pattern, route := range routes {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if tooFast, limited := errors.AsType[*throttle.Exceeded](calls.Take(throttle.AddressOf(r).String(), 1)); limited {
+				tooFast.Write(w)
+				return
+			}
+			route.ServeHTTP(w, r)
+		})
+	}
 }

@@ -27,6 +27,7 @@ func TestCityOrders(t *testing.T) {
 		please buy ten bags of flour from the city => supply_flour(10)
 		I'd like to buy 3 loaves of bread in the city => supply_bread(3)
 		hire a courier in the city => service_courier(1)
+		book 2 courier jobs => service_courier(2)
 		hire a city courier service => service_courier(1)
 		buy 10 flour and hire a courier => supply_flour(10) service_courier(1)
 		buy 2 Crème Brûlée => supply_`+city.Slug("crème brûlée")+`(2)

@@ -14,7 +14,7 @@ import (
 var (
 	orderVerbs = []string{"buy|order|purchase|hire|book|procure|restock|supply", "get me|us", "i|we need|want", "i|we would like"}
 	orderWords = lex.Words("buy order purchase hire service services city city's supplier firm market")
-	measures   = lex.Words("unit units x of more some bag bags sack sacks box boxes crate crates loaf loaves piece pieces batch batches")
+	measures   = lex.Words("unit units x of more some bag bags sack sacks box boxes crate crates loaf loaves piece pieces batch batches job jobs")
 )
 
 // mostProductWords bounds the names that are matched letter for letter.
