@@ -40,11 +40,7 @@ func (in *inspection) checkOutput(ctx context.Context) check {
 	if err != nil {
 		return faulty("wallet", err, "run: souk wallet fund "+testerKey)
 	}
-	client := outbound.Trusted(in.settings.Offline)
-	if tie.RPCURL == "" {
-		tie.RPCURL, client = in.chain.node.URL+"/rpc", in.chain.node.HTTP
-	}
-	chain, err := stellar.NewChain(stellar.Config{Network: in.chain.network.X402Network, RPCURL: tie.RPCURL, HTTPClient: client})
+	chain, err := stellar.NewChain(stellar.Config{Network: in.chain.network.X402Network, RPCURL: in.chain.rpcURL, HTTPClient: in.chain.HTTP})
 	if err != nil {
 		return faulty(name, err, "check --rpc-url")
 	}

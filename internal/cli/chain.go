@@ -18,6 +18,8 @@ type chainAccess struct {
 	funding.Funder
 	dir     datadir.Dir
 	network wire.Network
+	// rpcURL is where this command reaches the chain, which for an embedded one is the node's own port.
+	rpcURL string
 	// node may be nil for the role config.Wallet.
 	node *client.Client
 }
@@ -84,7 +86,7 @@ func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, erro
 	if cfg.URL == "" {
 		cfg.URL, cfg.HTTP = chain.node.URL+"/rpc", chain.node.HTTP
 	}
-	chain.Chain, chain.HTTP = stellar.NewClient(cfg), cfg.HTTP
+	chain.Chain, chain.rpcURL, chain.HTTP = stellar.NewClient(cfg), cfg.URL, cfg.HTTP
 	if chain.FaucetURL, err = chain.Chain.CheckNetwork(ctx); err != nil {
 		return chain, err
 	}
