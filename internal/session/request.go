@@ -98,7 +98,7 @@ func (r Request) Check() error {
 		return errors.New("the query is not UTF-8 text")
 	case len(r.Text) > MaxTextBytes:
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
-	case r.Choice.Capability == "" && r.Choice.Input != nil:
+	case r.Choice.Capability == "" && r.Choice.Input != nil && string(r.Choice.Input) != "null":
 		return errors.New(`an "input" needs a "capability"`)
 	case r.Choice.Capability != "" && (r.Text != "" || !isObject(r.Choice.Input)):
 		return errors.New(`a "capability" needs its job as a JSON object in "input", and takes no "text"`)

@@ -19,6 +19,12 @@ type chatRefusal struct {
 	Detail string `json:"detail"`
 }
 
+// These give the document's schemas their names.
+type (
+	chatRequest    chat.Request
+	chatConnection chat.Connection
+)
+
 // describeChat puts the chat's routes in the OpenAPI document. Huma does not serve them, as they have their own refusals.
 func describeChat(api huma.API) {
 	document, text := api.OpenAPI(), &huma.Schema{Type: huma.TypeString}
@@ -47,12 +53,12 @@ func describeChat(api huma.API) {
 	})
 	document.AddOperation(&huma.Operation{
 		OperationID: "chat-connect", Method: http.MethodPost, Path: "/api/agent/connect", Parameters: login,
-		Summary: "Create a character in the plaza, or claim one by its secret", Responses: responses("The character", asJSON(chat.Connection{})),
+		Summary: "Create a character in the plaza, or claim one by its secret", Responses: responses("The character", asJSON(chatConnection{})),
 	})
 	document.AddOperation(&huma.Operation{
 		OperationID: "chat", Method: http.MethodPost, Path: "/api/agent/chat", Parameters: login,
 		Summary: "Answer the last user message, playing in the plaza and hiring from the market", Security: []map[string][]string{{}, {"key": {}}},
-		RequestBody: &huma.RequestBody{Required: true, Content: asJSON(chat.Request{})},
+		RequestBody: &huma.RequestBody{Required: true, Content: asJSON(chatRequest{})},
 		Responses:   responses("An AI SDK UI message stream", map[string]*huma.MediaType{"text/event-stream": {Schema: text}}),
 	})
 }

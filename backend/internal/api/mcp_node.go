@@ -105,7 +105,7 @@ func (n mcpNode) Paywall(ctx context.Context, capability string, header http.Hea
 	}
 	request.Header = header
 	kept := keptReply{wire.PaywallReply{Status: http.StatusOK, Header: http.Header{}}}
-	n.s.Host.Serve(&kept, request, capability, "")
+	n.s.sell(&kept, request, capability, "")
 	return kept.reply, nil
 }
 
