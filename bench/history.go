@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -94,17 +95,18 @@ var grown = map[string]map[string]string{
 }
 
 func multiplyRecords(ctx context.Context, path string) error {
-	db, err := store.Open(ctx, path)
+	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = db.Close() }()
+	db.SetMaxOpenConns(1)
 	// Only this connection goes without a journal, and only to make the copies.
-	const prepare = `PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000; PRAGMA foreign_keys = OFF;
+	const prepare = `PRAGMA journal_mode = OFF; PRAGMA cache_size = -500000;
 		CREATE TEMP TABLE copies AS
 		WITH RECURSIVE numbers (copy) AS (SELECT 1 UNION ALL SELECT copy + 1 FROM numbers WHERE copy < %d)
 		SELECT copy, char(97 + copy %% 26) || lower(hex(randomblob(4))) AS tag FROM numbers`
-	if _, err := db.Pool().ExecContext(ctx, fmt.Sprintf(prepare, earlierQueries/realQueries-1)); err != nil {
+	if _, err := db.ExecContext(ctx, fmt.Sprintf(prepare, earlierQueries/realQueries-1)); err != nil {
 		return err
 	}
 	for _, table := range slices.Sorted(maps.Keys(grown)) {
@@ -115,24 +117,24 @@ func multiplyRecords(ctx context.Context, path string) error {
 	return nil
 }
 
-func multiplyTable(ctx context.Context, db *store.DB, table string) error {
-	return db.Write(ctx, func(tx *store.Tx) error {
-		var columns []string
-		if err := tx.Raw("SELECT name FROM pragma_table_info(?)", table).Scan(&columns).Error; err != nil {
-			return err
-		}
-		for i, column := range columns {
-			columns[i] = `"` + column + `"`
-			if changed, ok := grown[table][column]; ok {
-				columns[i] = changed
-			}
-		}
-		copied := tx.Exec(fmt.Sprintf("INSERT INTO %[1]s SELECT %[2]s FROM copies CROSS JOIN %[1]s", table, strings.Join(columns, ", ")))
-		if copied.Error == nil && copied.RowsAffected < earlierQueries-realQueries {
-			return fmt.Errorf("only %d were made", copied.RowsAffected)
-		}
-		return copied.Error
-	})
+func multiplyTable(ctx context.Context, db *sql.DB, table string) error {
+	var names string
+	if err := db.QueryRowContext(ctx, "SELECT group_concat(name ORDER BY cid) FROM pragma_table_info(?)", table).Scan(&names); err != nil {
+		return err
+	}
+	var values []string
+	for column := range strings.SplitSeq(names, ",") {
+		values = append(values, cmp.Or(grown[table][column], `"`+column+`"`))
+	}
+	result, err := db.ExecContext(ctx, fmt.Sprintf("INSERT INTO %[1]s SELECT %[2]s FROM copies CROSS JOIN %[1]s", table, strings.Join(values, ", ")))
+	if err != nil {
+		return err
+	}
+	copied, err := result.RowsAffected()
+	if err == nil && copied < earlierQueries-realQueries {
+		return fmt.Errorf("only %d were made", copied)
+	}
+	return err
 }
 
 // awaitReports waits until the node's background work has stored all that it does for the real queries.

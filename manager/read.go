@@ -14,12 +14,12 @@ import (
 
 // Session reads a session, and whose it is.
 func (m *Manager) Session(ctx context.Context, id string) (s session.Session, caller string, err error) {
-	s, row, err := m.read(ctx, id)
+	s, row, err := m.read(ctx, id, true)
 	return s, row.Caller, err
 }
 
 // read derives a session from its stored facts. What was spent is the sum of its purchases, and is stored nowhere else.
-func (m *Manager) read(ctx context.Context, id string) (session.Session, sessionRow, error) {
+func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (session.Session, sessionRow, error) {
 	var (
 		row       sessionRow
 		steps     []stepRow
@@ -31,9 +31,10 @@ func (m *Manager) read(ctx context.Context, id string) (session.Session, session
 			return err
 		}
 		purchases, err = buyer.OfSession(db, id)
-		return errors.Join(err,
-			db.Find(&steps, "session_id = ?", id).Error,
-			db.Find(&decisions, "session_id = ? AND attempt = 1", id).Error)
+		if err == nil && withCandidates {
+			err = db.Find(&decisions, "session_id = ? AND attempt = 1", id).Error
+		}
+		return errors.Join(err, db.Find(&steps, "session_id = ?", id).Error)
 	})
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return session.Session{}, row, session.ErrNotFound

@@ -116,7 +116,7 @@ func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadl
 
 func (m *Manager) finish(ctx context.Context, id string) (session.Status, error) {
 	ctx = logs.WithSession(ctx, id)
-	s, row, err := m.read(ctx, id)
+	s, row, err := m.read(ctx, id, false)
 	if err != nil || s.Status != session.Running {
 		return s.Status, err
 	}

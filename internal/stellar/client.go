@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
@@ -47,9 +48,10 @@ type Config struct {
 //
 // It takes the SDK's wire types but not its client, in which one failed call aborts every other call in flight.
 type Client struct {
-	cfg     Config
-	sources keylock.Set
-	bids    bidCache
+	cfg        Config
+	sources    keylock.Set
+	bids       bidCache
+	lastHealth atomic.Pointer[rpc.GetHealthResponse]
 }
 
 // NewClient makes a client without connecting.

@@ -89,16 +89,29 @@ func (c *Client) build(ctx context.Context, source Signer, draft Draft, bid int6
 	if !account.Exists {
 		return Signed{}, fmt.Errorf("%s: %w", source.Address(), ErrNoAccount)
 	}
-	// The bound is read against the chain's clock, so it starts from that where the server tells it.
-	health, err := c.Health(ctx)
+	now, err := c.chainTime(ctx, account.Ledger)
 	if err != nil {
 		return Signed{}, err
-	}
-	now := time.Now()
-	if health.LatestLedgerCloseTime != 0 {
-		now = time.Unix(health.LatestLedgerCloseTime, 0)
 	}
 	signed, err := c.cfg.Network.sign(draft, source, account.Sequence+1, bid, now.Add(transactionLife).Unix())
 	signed.Built = account.Ledger
 	return signed, err
+}
+
+// chainTime is the clock against which a time bound is read: the latest ledger's close time, where the server tells it.
+// It asks once for each ledger.
+func (c *Client) chainTime(ctx context.Context, latest uint32) (time.Time, error) {
+	health := c.lastHealth.Load()
+	if health == nil || health.LatestLedger != latest {
+		fresh, err := c.Health(ctx)
+		if err != nil {
+			return time.Time{}, err
+		}
+		health = &fresh
+		c.lastHealth.Store(health)
+	}
+	if health.LatestLedgerCloseTime == 0 {
+		return time.Now(), nil
+	}
+	return time.Unix(health.LatestLedgerCloseTime, 0), nil
 }

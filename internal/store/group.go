@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -53,6 +54,7 @@ func (gs *groups) join(writer *gorm.DB, tx *Tx, write func(*Tx) error) (*group, 
 	}
 	g := gs.open
 	defer func() {
+		runtime.Gosched() // On a busy machine, writes that are ready have not reached the line yet.
 		if g.err != nil || g.writes == maxGroup || gs.waiting.Load() == 0 {
 			gs.open = nil
 			g.end()

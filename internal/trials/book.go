@@ -42,15 +42,6 @@ func NewBook(own func(registry.Agent) bool, automatic bool) *Book {
 	return &Book{own: own, automatic: automatic, changed: make(chan struct{}, 1), rhythms: map[string]rhythm{}}
 }
 
-// SittingOut implements hire.Referee.
-func (b *Book) SittingOut(db *gorm.DB, capability string, bucket []registry.Agent) (map[string]string, error) {
-	if !hasExam(capability) {
-		return nil, nil
-	}
-	field, err := b.field(db, capability, bucket)
-	return field.SittingOut(), err
-}
-
 // Unstaffed implements hire.Referee. Such a job counts too, so that every bench ends.
 func (b *Book) Unstaffed(tx *store.Tx, capability string) error {
 	if !hasExam(capability) {

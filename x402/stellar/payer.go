@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -23,6 +24,8 @@ const (
 	ledgersShort = 4
 	// envelopeLife is the time bound that the official client gives its envelope, which is never submitted.
 	envelopeLife = 5 * time.Minute
+	// sightingLife is short enough that the ledger has seldom moved on.
+	sightingLife = rpc.LedgerTime / 20
 )
 
 // Why a payment could not be made.
@@ -35,6 +38,13 @@ var (
 type Payer struct {
 	chain  *Chain
 	signer Signer
+	latest atomic.Pointer[sighting]
+}
+
+// sighting is the latest ledger as of some moment. It is 0 after a simulation that failed.
+type sighting struct {
+	ledger uint32
+	at     time.Time
 }
 
 // Payer pays from the signer's account, which needs USDC and no XLM beyond its reserve.
@@ -57,13 +67,8 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
 	}
-	health, err := p.chain.client.Health(ctx)
-	if err != nil {
-		return nil, err
-	}
 	life := min(lifeOf(offer), rpc.Ledgers(longestSignedLife))
-	life -= min(ledgersShort, life/3)
-	simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: newNonce(), expiry: health.LatestLedger + life})
+	simulation, err := p.simulateFromNow(ctx, payment, life-min(ledgersShort, life/3))
 	if _, refused := errors.AsType[*rpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)
 	} else if err != nil {
@@ -80,6 +85,27 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 		return nil, fmt.Errorf("stellar: encode the payment: %w", err)
 	}
 	return json.Marshal(payload{Transaction: encoded})
+}
+
+// simulateFromNow signs a transfer for so many ledgers from the latest. A busy payer does not ask which that is: it takes
+// the one that it has just seen, and signs again if the simulation shows another.
+func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, life uint32) (rpc.Simulation, error) {
+	signFrom := func(ledger uint32) (rpc.Simulation, error) {
+		simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: newNonce(), expiry: ledger + life})
+		p.latest.Store(&sighting{ledger: simulation.Ledger, at: time.Now()})
+		return simulation, err
+	}
+	if seen := p.latest.Load(); seen != nil && seen.ledger != 0 && time.Since(seen.at) < sightingLife {
+		simulation, err := signFrom(seen.ledger)
+		if err == nil && simulation.Ledger == seen.ledger || errors.Is(err, rpc.ErrUnreachable) {
+			return simulation, err
+		}
+	}
+	health, err := p.chain.client.Health(ctx)
+	if err != nil {
+		return rpc.Simulation{}, err
+	}
+	return signFrom(health.LatestLedger)
 }
 
 func newNonce() int64 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -79,6 +80,18 @@ func TestBadConfig(t *testing.T) {
 	} {
 		if _, err := stellar.NewChain(cfg); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want it to name %s", err, says)
+		}
+	}
+}
+
+func TestABusyPayerSignsFromTheLatestLedger(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	for _, passed := range []time.Duration{0, 0, 100 * time.Second, time.Hour} {
+		m.Net.Advance(passed)
+		seen, err := m.Chain.Observe(t.Context(), m.Sign(t), "")
+		if err != nil || seen.Remaining < 250*time.Second {
+			t.Errorf("after %s, a new payment has %s left (%v)", passed, seen.Remaining, err)
 		}
 	}
 }

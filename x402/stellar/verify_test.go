@@ -251,6 +251,7 @@ func TestPayerWhoseServerIsAhead(t *testing.T) {
 	m := x402test.Start(t)
 	signAhead := func(ledgers uint32) x402.Payment {
 		m.RPC.Set(faultproxy.Next("getHealth", faultproxy.EditResult(func(health *protocol.GetHealthResponse) { health.LatestLedger += ledgers })))
+		m.Payer = m.Chain.Payer(m.Buyer) // One that has just signed would not ask.
 		return m.Sign(t)
 	}
 	m.Settle(t, signAhead(10))

@@ -20,6 +20,8 @@ const (
 	maxMemoryPages = 4096
 	// maxCompileWorkers keeps the first start under 250 MB: each worker adds about 18.
 	maxCompileWorkers = 2
+	// compileGCPercent has the compiler's garbage collected sooner, to the same end.
+	compileGCPercent = 50
 )
 
 // Module is the host, compiled to machine code or on its way there.
@@ -56,6 +58,7 @@ func (m *Module) load(ctx context.Context, cacheDir string, log *slog.Logger) er
 	}
 	// Compiling is the peak of the whole process's memory, and the runtime would be slow to give it back.
 	defer func() { go debug.FreeOSMemory() }()
+	defer debug.SetGCPercent(debug.SetGCPercent(compileGCPercent))
 
 	err = m.compile(ctx, wasm, cacheDir)
 	if err != nil && cacheDir != "" {

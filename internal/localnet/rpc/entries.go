@@ -7,6 +7,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/localnet/ledger"
+	"souk/internal/stellar"
 )
 
 const maxKeys = 200
@@ -55,7 +56,7 @@ func parseKeys(encoded []string) ([]ledger.Key, error) {
 	keys := make([]ledger.Key, len(encoded))
 	for i := range encoded {
 		var key xdr.LedgerKey
-		if err := xdr.SafeUnmarshalBase64(encoded[i], &key); err != nil {
+		if err := stellar.DecodeXDR(encoded[i], &key); err != nil {
 			return nil, invalidParams("the key at index %d is not a LedgerKey in base64: %v", i, err)
 		}
 		if key.Ttl != nil {

@@ -14,6 +14,7 @@ import (
 	"souk/internal/localnet/apply"
 	"souk/internal/localnet/host"
 	"souk/internal/localnet/ledger"
+	"souk/internal/stellar"
 )
 
 // simulateTransaction reports a fault of the transaction in its result, not as a JSON-RPC error. It asks for no
@@ -78,7 +79,7 @@ func explain(forecast host.Forecast) string {
 
 func parseSimulation(params protocol.SimulateTransactionRequest) (host.Simulation, error) {
 	var envelope xdr.TransactionEnvelope
-	if err := xdr.SafeUnmarshalBase64(params.Transaction, &envelope); err != nil {
+	if err := stellar.DecodeXDR(params.Transaction, &envelope); err != nil {
 		return host.Simulation{}, fmt.Errorf("the transaction is not a TransactionEnvelope in base64: %w", err)
 	}
 	if n := envelope.OperationsCount(); n != 1 {

@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/localnet/apply"
 	"souk/internal/localnet/store"
+	"souk/internal/stellar"
 )
 
 func (s *Server) sendTransaction(ctx context.Context, _ call, params protocol.SendTransactionRequest) (*protocol.SendTransactionResponse, error) {
@@ -18,7 +19,7 @@ func (s *Server) sendTransaction(ctx context.Context, _ call, params protocol.Se
 		return nil, err
 	}
 	var envelope xdr.TransactionEnvelope
-	if err := xdr.SafeUnmarshalBase64(params.Transaction, &envelope); err != nil {
+	if err := stellar.DecodeXDR(params.Transaction, &envelope); err != nil {
 		return nil, invalidParams("invalid_xdr: the transaction is not a TransactionEnvelope in base64: %v", err)
 	}
 	tx, err := apply.NewTx(envelope)
