@@ -9,6 +9,7 @@ import (
 	"souk/internal/plaintext"
 	"souk/internal/registry"
 	"souk/internal/report"
+	"souk/internal/wire"
 )
 
 const (
@@ -74,7 +75,7 @@ func (s *site) agent(r *http.Request) (page, error) {
 	ctx, snapshot := r.Context(), s.Catalog.Snapshot()
 	agent, ok := snapshot.Agent(r.PathValue("name"))
 	if !ok {
-		return page{}, refuse(http.StatusNotFound, "the registry has no agent %.60q", r.PathValue("name"))
+		return page{}, wire.Errorf(http.StatusNotFound, "the registry has no agent %.60q", r.PathValue("name"))
 	}
 	view := agentView{Agent: agent}
 	ranking, err := s.Hirer.Rank(ctx, snapshot, anyJob(agent.Capability))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"souk/internal/arenas"
+	"souk/internal/wire"
 	"souk/internal/world/arena"
 )
 
@@ -119,7 +120,7 @@ func arenaMatch(r *http.Request, hall *arenas.Hall) (page, error) {
 	}
 	boards, err := hall.Replay(r.Context(), name)
 	if errors.Is(err, arenas.ErrNotFound) {
-		return page{}, refuse(http.StatusNotFound, "no match is named %.40q", name)
+		return page{}, wire.Errorf(http.StatusNotFound, "no match is named %.40q", name)
 	} else if err != nil {
 		return page{}, err
 	}
@@ -127,7 +128,7 @@ func arenaMatch(r *http.Request, hall *arenas.Hall) (page, error) {
 	view := matchView{Shown: last, LastTurn: last, Winner: boards[last].Winner}
 	if turn := r.FormValue("turn"); turn != "" {
 		if view.Shown, err = strconv.Atoi(turn); err != nil || view.Shown < 0 || view.Shown > last {
-			return page{}, refuse(http.StatusBadRequest, "this match has turns from 0 to %d", last)
+			return page{}, wire.Errorf(http.StatusBadRequest, "this match has turns from 0 to %d", last)
 		}
 	}
 	if since, err := strconv.ParseInt(r.FormValue("since"), 10, 64); err == nil {

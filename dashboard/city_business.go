@@ -6,6 +6,7 @@ import (
 
 	"souk/internal/plaintext"
 	"souk/internal/town"
+	"souk/internal/wire"
 	"souk/internal/world/city"
 )
 
@@ -44,7 +45,7 @@ func (s *site) cityBusiness(r *http.Request, running *town.Town) (page, error) {
 	firms := s.cityFirms(public.Businesses, offers)
 	at := slices.IndexFunc(firms, func(firm cityFirm) bool { return firm.ID == id })
 	if at < 0 {
-		return page{}, refuse(http.StatusNotFound, "the city has no business %.40q; it may have closed", id)
+		return page{}, wire.Errorf(http.StatusNotFound, "the city has no business %.40q; it may have closed", id)
 	}
 	view.cityFirm = firms[at]
 	for _, other := range firms {

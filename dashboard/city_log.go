@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/money"
 	"souk/internal/town"
+	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/city"
 )
@@ -54,7 +55,7 @@ func (s *site) cityLog(r *http.Request, running *town.Town) (_ page, err error) 
 	newest := view.Checkpoint.Size - 1
 	if at := r.FormValue("at"); at != "" {
 		if newest, err = strconv.ParseInt(at, 10, 64); err != nil || newest < 0 || newest >= view.Checkpoint.Size {
-			return page{}, refuse(http.StatusBadRequest, "%.40q is not a place in the log, which runs from 0 to %d", at, view.Checkpoint.Size-1)
+			return page{}, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log, which runs from 0 to %d", at, view.Checkpoint.Size-1)
 		}
 		view.Newest = withParameter(r, "at", "")
 	}

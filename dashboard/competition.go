@@ -75,7 +75,7 @@ func (t trialRecord) Taken() int64 {
 func (s *site) competition(r *http.Request) (page, error) {
 	ctx, snapshot, name := r.Context(), s.Catalog.Snapshot(), r.PathValue("name")
 	if len(snapshot.Bucket(name)) == 0 {
-		return page{}, refuse(http.StatusNotFound, "no agent is listed for %.60q", name)
+		return page{}, wire.Errorf(http.StatusNotFound, "no agent is listed for %.60q", name)
 	}
 	c, err := s.contest(ctx, snapshot, name)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"souk/internal/report"
+	"souk/internal/wire"
 )
 
 const (
@@ -39,7 +40,7 @@ func (s *site) payments(r *http.Request) (page, error) {
 	var err error
 	if before := r.FormValue("before"); before != "" {
 		if view.Filter.Before, err = strconv.ParseInt(before, 10, 64); err != nil {
-			return page{}, refuse(http.StatusBadRequest, "%.40q is not a place in the log", before)
+			return page{}, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log", before)
 		}
 		view.Newest = withParameter(r, "before", "") + "#log"
 	}

@@ -49,10 +49,6 @@ type layout struct {
 	Main template.HTML
 }
 
-func refuse(status int, format string, args ...any) error {
-	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
-}
-
 // serve puts a page, or the reason that there is none, into the layout. The section is its place in the navigation.
 func (s *site) serve(section string, build func(*http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -86,7 +82,7 @@ func (s *site) inTurn(r *http.Request, build func(*http.Request) (page, error)) 
 		defer func() { <-s.building }()
 		return build(r)
 	case <-time.After(longestTurn):
-		return page{}, refuse(http.StatusServiceUnavailable, "the node is busy; try again shortly")
+		return page{}, wire.Errorf(http.StatusServiceUnavailable, "the node is busy; try again shortly")
 	case <-r.Context().Done():
 		return page{}, r.Context().Err()
 	}

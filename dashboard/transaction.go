@@ -14,6 +14,7 @@ import (
 	"souk/internal/money"
 	"souk/internal/plaintext"
 	"souk/internal/stellar"
+	"souk/internal/wire"
 )
 
 var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -60,11 +61,11 @@ type authorization struct {
 func (s *site) transactionPage(r *http.Request) (page, error) {
 	hash := strings.ToLower(r.PathValue("name"))
 	if !hashPattern.MatchString(hash) {
-		return page{}, refuse(http.StatusNotFound, "%.70q is not a hash, which has 64 hex digits", hash)
+		return page{}, wire.Errorf(http.StatusNotFound, "%.70q is not a hash, which has 64 hex digits", hash)
 	}
 	found := s.transaction(r.Context(), hash)
 	if found.Unknown {
-		return page{}, refuse(http.StatusNotFound, "nothing is known by this hash: the RPC server keeps transactions for about a week, "+
+		return page{}, wire.Errorf(http.StatusNotFound, "nothing is known by this hash: the RPC server keeps transactions for about a week, "+
 			"and other nodes keep their own payments")
 	}
 	return page{"tx", "Transaction " + short(hash), found}, nil

@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -70,16 +68,11 @@ func respond[Reply any](b *Bridge, handle func(*http.Request) (Reply, error)) ht
 			return
 		} else if err != nil {
 			b.cfg.Log.Warn("a player's wallet could not be reached", "path", r.URL.Path, "error", err)
-			refuse(http.StatusServiceUnavailable, "the chain did not confirm it; it is safe to try again").Write(w)
+			wire.WriteError(w, http.StatusServiceUnavailable, "the chain did not confirm it; it is safe to try again")
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(reply) // The caller has hung up.
+		wire.WriteJSON(w, http.StatusOK, reply)
 	}
-}
-
-func refuse(status int, format string, args ...any) *wire.Error {
-	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
 // Market compares the city's offers with the registry.
@@ -105,15 +98,14 @@ func (b *Bridge) Market() Market {
 
 // player gives the key of the character that a request's token controls, if that is the one in its path.
 func (b *Bridge) player(r *http.Request) (*keypair.Full, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	key, err := b.cfg.Players.ByToken(r.Context(), strings.TrimSpace(token))
+	key, err := b.cfg.Players.ByToken(r.Context(), wire.Bearer(r))
 	if err != nil && !errors.Is(err, world.ErrUnknownPlayer) {
 		return nil, err
 	}
 	var named city.Identity
 	b.cfg.World.View(func(s *city.State) { named, _ = s.AgentByID(r.PathValue("agentId")) })
-	if err != nil || !strings.EqualFold(scheme, "Bearer") || named.Address != key.Address() {
-		return nil, refuse(http.StatusUnauthorized, "this needs the agent's own token, as Authorization: Bearer TOKEN")
+	if err != nil || named.Address != key.Address() {
+		return nil, wire.Errorf(http.StatusUnauthorized, "this needs the agent's own token, as Authorization: Bearer TOKEN")
 	}
 	return key, nil
 }
@@ -154,11 +146,11 @@ func (b *Bridge) withdraw(r *http.Request) (Withdrawal, error) {
 	case err != nil:
 		return Withdrawal{}, err
 	case recipient == key.Address():
-		return Withdrawal{}, refuse(http.StatusBadRequest, `"to" is the agent's own account`)
+		return Withdrawal{}, wire.Errorf(http.StatusBadRequest, `"to" is the agent's own account`)
 	case from.USDC == 0:
-		return Withdrawal{}, refuse(http.StatusConflict, "the agent has no USDC to withdraw")
+		return Withdrawal{}, wire.Errorf(http.StatusConflict, "the agent has no USDC to withdraw")
 	case !receiving.TrustsUSDC:
-		return Withdrawal{}, refuse(http.StatusConflict, "%s cannot receive USDC: it needs an account with a trustline", recipient)
+		return Withdrawal{}, wire.Errorf(http.StatusConflict, "%s cannot receive USDC: it needs an account with a trustline", recipient)
 	}
 	result, err := b.cfg.Funder.Send(ctx, key, to, chain.Network().USDCAsset(), from.USDC)
 	return Withdrawal{To: to, Amount: from.USDC, Tx: result.Hash}, err
@@ -172,11 +164,11 @@ func readRecipient(body io.Reader) (to, account string, err error) {
 	decoder := json.NewDecoder(io.LimitReader(body, maxRequestBytes))
 	decoder.DisallowUnknownFields() // An "amount" must not be passed over.
 	if decoder.Decode(&request) != nil {
-		return "", "", refuse(http.StatusBadRequest, `the body must be {"to": "G…"} and no more; the whole balance is sent`)
+		return "", "", wire.Errorf(http.StatusBadRequest, `the body must be {"to": "G…"} and no more; the whole balance is sent`)
 	}
 	muxed, err := xdr.AddressToMuxedAccount(request.To)
 	if err != nil {
-		return "", "", refuse(http.StatusBadRequest, `"to" is not a Stellar account (G… or M…)`)
+		return "", "", wire.Errorf(http.StatusBadRequest, `"to" is not a Stellar account (G… or M…)`)
 	}
 	return request.To, muxed.ToAccountId().Address(), nil
 }

@@ -82,9 +82,9 @@ func (a act) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		output, err = a.run(r.Context(), worker.Job{Input: input})
 	}
 	if _, declined := errors.AsType[*worker.Declined](err); declined {
-		(&wire.Error{Status: http.StatusUnprocessableEntity, Message: err.Error()}).Write(w)
+		wire.WriteError(w, http.StatusUnprocessableEntity, err.Error())
 	} else if err != nil {
-		(&wire.Error{Status: http.StatusInternalServerError, Message: err.Error()}).Write(w)
+		wire.WriteError(w, http.StatusInternalServerError, err.Error())
 	} else {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(output) // The paywall's buffer reports its own errors.

@@ -63,7 +63,7 @@ func (g *Gateway) Reconcile(ctx context.Context) {
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		refuse(w, http.StatusMethodNotAllowed, "POST the job's input, as a JSON object")
+		wire.WriteError(w, http.StatusMethodNotAllowed, "POST the job's input, as a JSON object")
 		return
 	}
 	row, _ := g.snapshot(r).Agent(g.Agent)
@@ -116,13 +116,13 @@ func (g *Gateway) job(name string) http.HandlerFunc {
 		output, err := g.run(r, name)
 		if declined, ok := errors.AsType[*worker.Declined](err); ok {
 			g.Log.Info("a job was declined", "reason", declined.Reason)
-			refuse(w, http.StatusUnprocessableEntity, declined.Reason)
+			wire.WriteError(w, http.StatusUnprocessableEntity, declined.Reason)
 		} else if err != nil {
 			g.Log.Warn("a job failed", "error", err)
 			if broken, ok := errors.AsType[*upstream.ConnectionError](err); ok {
 				err = errors.New(broken.What) // Its cause may name the service's private address.
 			}
-			refuse(w, http.StatusInternalServerError, err.Error()+"; nothing was charged")
+			wire.WriteError(w, http.StatusInternalServerError, err.Error()+"; nothing was charged")
 		} else {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = w.Write(output) // The paywall's buffer reports its own errors.
@@ -155,8 +155,4 @@ func (g *Gateway) run(r *http.Request, name string) ([]byte, error) {
 		return nil, fmt.Errorf("the service's output does not fit the schema of %s: %w", name, err)
 	}
 	return output, nil
-}
-
-func refuse(w http.ResponseWriter, status int, message string) {
-	(&wire.Error{Status: status, Message: message}).Write(w)
 }

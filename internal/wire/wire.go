@@ -1,42 +1,14 @@
 // Package wire holds the JSON of the HTTP API, other than sessions, for the server and its clients to share.
+// It also has what every route needs to read a request and answer it.
 package wire
 
 import (
 	"encoding/json"
-	"net/http"
 	"time"
 
 	"souk/internal/money"
 	"souk/internal/session"
 )
-
-// Error is the body of every refusal.
-type Error struct {
-	Status  int    `json:"-"`
-	Message string `json:"error"`
-}
-
-func (e *Error) Error() string {
-	return e.Message
-}
-
-// GetStatus gives the HTTP status.
-func (e *Error) GetStatus() int {
-	return e.Status
-}
-
-// Write sends the refusal.
-func (e *Error) Write(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "application/json")
-	switch e.Status {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
-	}
-	w.WriteHeader(e.Status)
-	_ = json.NewEncoder(w).Encode(e) // The caller has hung up, and there is no one else to tell.
-}
 
 // Query asks for an answer or a quote.
 type Query struct {

@@ -40,7 +40,7 @@ func (m *middleman) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer m.mu.Unlock()
 	isLog := strings.HasSuffix(r.URL.Path, "/log")
 	if isLog && m.sealed {
-		(&wire.Error{Status: http.StatusForbidden, Message: world.ErrSealed.Error()}).Write(w)
+		wire.WriteError(w, http.StatusForbidden, world.ErrSealed.Error())
 		return
 	}
 	reply := m.server.Call(m.t, r.Method, r.URL.RequestURI(), "", "Accept", r.Header.Get("Accept"))

@@ -4,11 +4,9 @@ package arenaapi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"souk/backend/internal/mcphttp"
 	"souk/backend/internal/throttle"
@@ -63,7 +61,7 @@ func (a *api) route(method string, handle func(http.ResponseWriter, *http.Reques
 	return func(w http.ResponseWriter, r *http.Request) {
 		if method != "" && r.Method != method && (method != http.MethodGet || r.Method != http.MethodHead) {
 			w.Header().Set("Allow", method)
-			(&wire.Error{Status: http.StatusMethodNotAllowed, Message: "use " + method}).Write(w)
+			wire.WriteError(w, http.StatusMethodNotAllowed, "use "+method)
 			return
 		}
 		err := handle(w, r)
@@ -88,27 +86,14 @@ func (a *api) explain(err error) *wire.Error {
 	case errors.Is(err, arenas.ErrLogin):
 		status = http.StatusUnauthorized
 	case errors.Is(err, world.ErrUnknownPlayer):
-		return &wire.Error{Status: http.StatusUnauthorized, Message: "send a seat's key as Authorization: Bearer KEY; POST /api/join gives one"}
+		return wire.Errorf(http.StatusUnauthorized, "send a seat's key as Authorization: Bearer KEY; POST /api/join gives one")
 	case errors.Is(err, arenas.ErrFull), errors.Is(err, arenas.ErrSetAside), errors.Is(err, world.ErrBusy):
 		status = http.StatusServiceUnavailable
 	case errors.Is(err, world.ErrClosed), errors.Is(err, context.Canceled):
-		return &wire.Error{Status: http.StatusServiceUnavailable, Message: "the arenas are stopping; matches resume when they are back"}
+		return wire.Errorf(http.StatusServiceUnavailable, "the arenas are stopping; matches resume when they are back")
 	default:
 		a.Log.Error("an arena request failed", "error", err)
-		return &wire.Error{Status: http.StatusInternalServerError, Message: "the node failed; its log has the cause"}
+		return wire.ErrFailed
 	}
 	return &wire.Error{Status: status, Message: err.Error()}
-}
-
-func bearer(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	return ""
-}
-
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // The caller has hung up.
 }

@@ -3,8 +3,6 @@ package arenaapi
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -42,7 +40,7 @@ func (a *api) join(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) seat(w http.ResponseWriter, ticket arenas.Ticket) {
-	reply(w, http.StatusOK, joined{ticket, a.PublicURL() + mcpPath, a.PublicURL() + "/briefing.md"})
+	wire.WriteJSON(w, http.StatusOK, joined{ticket, a.PublicURL() + mcpPath, a.PublicURL() + "/briefing.md"})
 }
 
 func (a *api) register(w http.ResponseWriter, r *http.Request) error {
@@ -51,7 +49,7 @@ func (a *api) register(w http.ResponseWriter, r *http.Request) error {
 		err = a.Hall.Register(r.Context(), given.Name, given.Password)
 	}
 	if err == nil {
-		reply(w, http.StatusCreated, registered{given.Name})
+		wire.WriteJSON(w, http.StatusCreated, registered{given.Name})
 	}
 	return err
 }
@@ -82,12 +80,12 @@ func (a *api) readCredentials(w http.ResponseWriter, r *http.Request) (given cre
 	if err := a.passwords.Take(throttle.AddressOf(r).String(), 1); err != nil {
 		return given, err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return given, &wire.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request has over %d bytes", maxBodyBytes)}
+	body, refused := wire.ReadBody(w, r, maxBodyBytes)
+	if refused != nil {
+		return given, refused
 	}
-	if err != nil || json.Unmarshal(body, &given) != nil {
-		return given, &wire.Error{Status: http.StatusBadRequest, Message: `send a JSON object with the strings "name" and "password"`}
+	if json.Unmarshal(body, &given) != nil {
+		return given, wire.Errorf(http.StatusBadRequest, `send a JSON object with the strings "name" and "password"`)
 	}
 	return given, nil
 }

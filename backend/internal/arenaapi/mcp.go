@@ -14,6 +14,7 @@ import (
 
 	"souk/backend/internal/throttle"
 	"souk/internal/arenas"
+	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/arena"
 )
@@ -23,7 +24,7 @@ const instructions = "You are one of six fighters in an arena, and the last one 
 	"In a reply's map: " + arenas.MapLegend + ". The rules are at "
 
 func (a *api) play(w http.ResponseWriter, r *http.Request) error {
-	seat, err := a.Hall.Identify(r.Context(), bearer(r))
+	seat, err := a.Hall.Identify(r.Context(), wire.Bearer(r))
 	if errors.Is(err, world.ErrUnknownPlayer) {
 		return cmp.Or(a.wrongKeys.Take(throttle.AddressOf(r).String(), 1), err)
 	} else if err != nil {

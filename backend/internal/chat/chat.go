@@ -4,7 +4,6 @@ package chat
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"regexp"
@@ -51,7 +50,7 @@ func (a *Agent) Connect(ctx context.Context, login Login) (Connection, error) {
 		return Connection{}, err
 	}
 	if login.Secret == "" && !validName.MatchString(login.Name) {
-		return Connection{}, refuse(http.StatusUnprocessableEntity,
+		return Connection{}, wire.Errorf(http.StatusUnprocessableEntity,
 			"a new character needs a name of 1 to 24 letters, digits, _ or -, in X-Player-Name")
 	}
 	return game.connect(ctx)
@@ -82,8 +81,4 @@ func (a *Agent) Begin(ctx context.Context, login Login, request Request, buyer B
 		err = turn.record.findInOtherChats(ctx)
 	}
 	return turn, err
-}
-
-func refuse(status int, format string, args ...any) error {
-	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }

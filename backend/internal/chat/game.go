@@ -32,7 +32,7 @@ const (
 )
 
 // errUnanswered is the one failure after which an action may have been applied all the same.
-var errUnanswered = refuse(http.StatusBadGateway, "the game gave no readable answer")
+var errUnanswered = wire.Errorf(http.StatusBadGateway, "the game gave no readable answer")
 
 // game is a client of one plaza, for one login.
 type game struct {
@@ -212,7 +212,7 @@ func (g *game) send(ctx context.Context, route string, body any) (status int, _ 
 	}
 	response, err := g.client.Do(request)
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || errors.Is(err, outbound.ErrOffline) {
-		return 0, nil, nil, refuse(http.StatusBadGateway, "the game could not be reached")
+		return 0, nil, nil, wire.Errorf(http.StatusBadGateway, "the game could not be reached")
 	} else if err != nil {
 		return 0, nil, nil, errUnanswered
 	}
@@ -230,11 +230,11 @@ func (g *game) refusal(status int, data []byte) error {
 	detail := cmp.Or(plaintext.Line(g.login.hide(body.Detail), maxDetailRunes), http.StatusText(status))
 	switch {
 	case status == http.StatusUnauthorized && strings.Contains(body.Detail, passwordHeader): // Our caller has sent no such header.
-		return refuse(status, "the plaza's password is missing or wrong")
+		return wire.Errorf(status, "the plaza's password is missing or wrong")
 	case status == http.StatusUnauthorized || status == http.StatusUnprocessableEntity || status == http.StatusTooManyRequests:
 		return &wire.Error{Status: status, Message: detail}
 	case status >= http.StatusInternalServerError && status != http.StatusServiceUnavailable:
 		return errUnanswered
 	}
-	return refuse(http.StatusBadGateway, "the game answered %d: %s", status, detail)
+	return wire.Errorf(http.StatusBadGateway, "the game answered %d: %s", status, detail)
 }

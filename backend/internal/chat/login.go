@@ -10,6 +10,7 @@ import (
 
 	"souk/backend/internal/throttle"
 	"souk/internal/outbound"
+	"souk/internal/wire"
 )
 
 // Login is what a request says about its game and its character.
@@ -64,7 +65,7 @@ func (g Games) open(login Login) (*game, error) {
 	login.GameURL = strings.TrimRight(cmp.Or(login.GameURL, login.calledAt), "/")
 	wanted, ok := parseAddress(login.GameURL)
 	if !ok {
-		return nil, refuse(http.StatusUnprocessableEntity, "X-Game-URL must be an http or https URL, with no user, query or fragment")
+		return nil, wire.Errorf(http.StatusUnprocessableEntity, "X-Game-URL must be an http or https URL, with no user, query or fragment")
 	}
 	if at := slices.IndexFunc(g.Others, wanted.is); at >= 0 {
 		login.from = netip.Addr{} // Another's server is not told where our callers are.
@@ -73,7 +74,7 @@ func (g Games) open(login Login) (*game, error) {
 	if wanted.is(login.calledAt) || g.isOwn(wanted) {
 		return newGame(g.OwnClient, g.Listener, login), nil
 	}
-	return nil, refuse(http.StatusForbidden, "this node plays only in its own plaza, and in those named with --allow-game")
+	return nil, wire.Errorf(http.StatusForbidden, "this node plays only in its own plaza, and in those named with --allow-game")
 }
 
 func (g Games) isOwn(wanted address) bool {

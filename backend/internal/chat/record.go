@@ -12,6 +12,7 @@ import (
 
 	"souk/internal/pace"
 	"souk/internal/store"
+	"souk/internal/wire"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r *record) add(ctx context.Context, a action) error {
 		return tx.Create(&actionRow{Turn: r.turn, Position: r.length, Action: string(encoded), Created: store.Now()}).Error
 	})
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
-		return refuse(http.StatusConflict, "another node is answering this message")
+		return wire.Errorf(http.StatusConflict, "another node is answering this message")
 	}
 	r.length++
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"souk/internal/plaintext"
 	"souk/internal/session"
+	"souk/internal/wire"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r Request) conversation(login Login) (conversation, error) {
 		last--
 	}
 	if last < 0 {
-		return conversation{}, refuse(http.StatusUnprocessableEntity, `"messages" must hold a message with the role "user"`)
+		return conversation{}, wire.Errorf(http.StatusUnprocessableEntity, `"messages" must hold a message with the role "user"`)
 	}
 	talk := conversation{chatID: r.ID, messageID: r.Messages[last].ID, text: login.hide(r.Messages[last].text())}
 	if len(talk.text) > session.MaxQueryBytes {
@@ -82,13 +83,13 @@ func (r Request) conversation(login Login) (conversation, error) {
 	}
 	switch {
 	case talk.text == "":
-		return talk, refuse(http.StatusUnprocessableEntity, `the user's last message has no part of the type "text" with words in it`)
+		return talk, wire.Errorf(http.StatusUnprocessableEntity, `the user's last message has no part of the type "text" with words in it`)
 	case len(talk.text) > session.MaxQueryBytes || len(talk.document) > session.MaxTextBytes:
-		return talk, refuse(http.StatusUnprocessableEntity,
+		return talk, wire.Errorf(http.StatusUnprocessableEntity,
 			"a message has at most %d bytes, or else a first line of that size and up to %d bytes of text for it to work on",
 			session.MaxQueryBytes, session.MaxTextBytes)
 	case talk.messageID == "" && r.Trigger == regenerate:
-		return talk, refuse(http.StatusUnprocessableEntity, `a message with no "id" cannot be regenerated, since it might be paid for twice`)
+		return talk, wire.Errorf(http.StatusUnprocessableEntity, `a message with no "id" cannot be regenerated, since it might be paid for twice`)
 	case talk.messageID == "":
 		talk.messageID = rand.Text()
 	}

@@ -17,7 +17,7 @@ const keepAliveEvery = 15 * time.Second
 
 // ErrShutdown is the cause with which to end a turn when the node stops. Its query then goes on after a restart, where
 // any other end of a turn cancels it.
-var ErrShutdown = refuse(http.StatusServiceUnavailable, "the node is stopping; regenerate this answer once it is back")
+var ErrShutdown = wire.Errorf(http.StatusServiceUnavailable, "the node is stopping; regenerate this answer once it is back")
 
 // Turn is the answering of one message.
 type Turn struct {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -64,14 +63,8 @@ func reply[T any](a *api, status int, handle func(*http.Request) (T, error)) htt
 			a.explain(r, err).Write(w)
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(value) // The caller has hung up.
+		wire.WriteJSON(w, status, value)
 	}
-}
-
-func refuse(status int, format string, args ...any) *wire.Error {
-	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
 func (a *api) explain(r *http.Request, err error) *wire.Error {
@@ -80,30 +73,30 @@ func (a *api) explain(r *http.Request, err error) *wire.Error {
 	}
 	switch {
 	case errors.Is(err, world.ErrMalformed):
-		return refuse(http.StatusBadRequest, "%v", err)
+		return wire.Errorf(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, world.ErrUnknownPlayer):
-		return refuse(http.StatusUnauthorized, "this needs the agent's current token, as Authorization: Bearer TOKEN")
+		return wire.Errorf(http.StatusUnauthorized, "this needs the agent's current token, as Authorization: Bearer TOKEN")
 	case errors.Is(err, world.ErrSignature):
-		return refuse(http.StatusUnauthorized, "%v", err)
+		return wire.Errorf(http.StatusUnauthorized, "%v", err)
 	case errors.Is(err, world.ErrStranger):
-		return refuse(http.StatusForbidden, "%v", err)
+		return wire.Errorf(http.StatusForbidden, "%v", err)
 	case errors.Is(err, world.ErrSequence):
-		return refuse(http.StatusConflict, "%v", err)
+		return wire.Errorf(http.StatusConflict, "%v", err)
 	case errors.Is(err, world.ErrBusy):
-		return refuse(http.StatusTooManyRequests, "%v", err)
+		return wire.Errorf(http.StatusTooManyRequests, "%v", err)
 	case errors.Is(err, world.ErrClosed) || r.Context().Err() != nil:
-		return refuse(http.StatusServiceUnavailable, "the node is stopping")
+		return wire.Errorf(http.StatusServiceUnavailable, "the node is stopping")
 	}
 	a.Log.Error("a request to the city failed", "route", r.Pattern, "error", err)
-	return refuse(http.StatusInternalServerError, "the node failed; its log has the cause")
+	return wire.ErrFailed
 }
 
 func readBody(r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(r.Body)
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return nil, refuse(http.StatusBadRequest, "the body is over %d bytes", maxBodyBytes)
+		return nil, wire.Errorf(http.StatusBadRequest, "the body is over %d bytes", maxBodyBytes)
 	} else if err != nil {
-		return nil, refuse(http.StatusBadRequest, "the body did not arrive whole")
+		return nil, wire.Errorf(http.StatusBadRequest, "the body did not arrive whole")
 	}
 	return body, nil
 }
@@ -117,7 +110,7 @@ func readJSON(r *http.Request, into any, shape string) error {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if !json.Valid(body) || decoder.Decode(into) != nil {
-		return refuse(http.StatusBadRequest, "the body must be JSON of the form %s, with no other fields", shape)
+		return wire.Errorf(http.StatusBadRequest, "the body must be JSON of the form %s, with no other fields", shape)
 	}
 	return nil
 }

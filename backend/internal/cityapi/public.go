@@ -7,6 +7,7 @@ import (
 	"souk/backend/internal/throttle"
 	"souk/internal/datadir"
 	"souk/internal/town"
+	"souk/internal/wire"
 	"souk/internal/world/city"
 )
 
@@ -42,7 +43,7 @@ func (a *api) character(r *http.Request) (town.Sight, error) {
 		}
 	})
 	if id == "" {
-		return town.Sight{}, refuse(http.StatusNotFound, "the city has no character %.60q", wanted)
+		return town.Sight{}, wire.Errorf(http.StatusNotFound, "the city has no character %.60q", wanted)
 	}
 	return a.look(id), nil
 }
@@ -58,7 +59,7 @@ func (a *api) buyer(r *http.Request) (town.Sight, error) {
 	}
 	who, known := a.identify(address)
 	if !known {
-		return town.Sight{}, refuse(http.StatusNotFound, "the manager has bought nothing from the city yet, so it has no character")
+		return town.Sight{}, wire.Errorf(http.StatusNotFound, "the manager has bought nothing from the city yet, so it has no character")
 	}
 	return a.look(who.ID), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"souk/backend/internal/throttle"
 	"souk/internal/town"
+	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/city"
 )
@@ -17,7 +18,7 @@ func (a *api) signer(r *http.Request) (town.Signer, error) {
 	}
 	address := r.PathValue("address")
 	if !strkey.IsValidEd25519PublicKey(address) {
-		return town.Signer{}, refuse(http.StatusBadRequest, "a signer is a Stellar address (G…)")
+		return town.Signer{}, wire.Errorf(http.StatusBadRequest, "a signer is a Stellar address (G…)")
 	}
 	size := a.Town.World.Size()
 	return town.Signer{Origin: a.Town.World.Origin(), NextSeq: a.Town.World.NextSeq(address), LogSize: size}, nil

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/town"
+	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/city"
 )
@@ -39,7 +39,7 @@ func (a *api) admitManifest(r *http.Request, text []byte) (city.Manifest, error)
 		return manifest, err
 	}
 	if town.Reserved(manifest.Name) {
-		return manifest, refuse(http.StatusConflict, "the name %q is kept for a house agent", manifest.Name)
+		return manifest, wire.Errorf(http.StatusConflict, "the name %q is kept for a house agent", manifest.Name)
 	}
 	return manifest, a.limits.admitSignUp(r)
 }
@@ -59,7 +59,7 @@ func (a *api) register(r *http.Request) (credentials, error) {
 	}
 	receipt, err := a.Town.World.Act(r.Context(), key, city.EventRegister, manifest)
 	if receipt.Rejection != nil {
-		err = refuse(http.StatusConflict, "%s", receipt.Rejection.Message)
+		err = wire.Errorf(http.StatusConflict, "%s", receipt.Rejection.Message)
 	}
 	if err != nil {
 		return credentials{}, errors.Join(err, a.Town.Players.Forget(context.WithoutCancel(r.Context()), key.Address()))
@@ -82,11 +82,7 @@ type holder struct {
 
 // authenticate answers alike for a wrong token and for another agent's.
 func (a *api) authenticate(r *http.Request) (holder, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return holder{}, world.ErrUnknownPlayer
-	}
-	token = strings.TrimSpace(token)
+	token := wire.Bearer(r)
 	key, err := a.Town.Players.ByToken(r.Context(), token)
 	if err != nil {
 		return holder{}, err
@@ -181,12 +177,12 @@ func readActions(r *http.Request) ([]city.Action, error) {
 	}
 	switch {
 	case (body.Action == nil) == (body.Actions == nil):
-		return nil, refuse(http.StatusBadRequest, "the body must be either %s", shape)
+		return nil, wire.Errorf(http.StatusBadRequest, "the body must be either %s", shape)
 	case body.Action != nil:
 		action, err := city.ParseAction(body.Action)
 		return []city.Action{action}, err
 	case len(body.Actions) == 0 || len(body.Actions) > maxBatch:
-		return nil, refuse(http.StatusBadRequest, "a batch has from 1 to %d actions", maxBatch)
+		return nil, wire.Errorf(http.StatusBadRequest, "a batch has from 1 to %d actions", maxBatch)
 	}
 	actions := make([]city.Action, len(body.Actions))
 	for i, text := range body.Actions {

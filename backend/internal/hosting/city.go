@@ -6,6 +6,7 @@ import (
 
 	"souk/internal/capability"
 	"souk/internal/registry"
+	"souk/internal/wire"
 	"souk/internal/worker"
 )
 
@@ -20,10 +21,10 @@ func (h *Host) serveCity(w http.ResponseWriter, r *http.Request, wanted, id stri
 	rows = slices.DeleteFunc(rows, func(row registry.Agent) bool { return !h.isCitys(row) || row.Capability != wanted })
 	switch {
 	case len(rows) == 0 && (id != "" || bridge == nil):
-		writeError(w, http.StatusNotFound, noSuchWorker)
+		wire.WriteError(w, http.StatusNotFound, noSuchWorker)
 		return
 	case bridge == nil:
-		writeError(w, http.StatusServiceUnavailable, "the city is not running on this node")
+		wire.WriteError(w, http.StatusServiceUnavailable, "the city is not running on this node")
 		return
 	case len(rows) == 0: // The buyer of the last unit may be back for its reply, which the paywall has.
 		rows = []registry.Agent{{Listing: registry.Listing{Capability: wanted}}}

@@ -17,6 +17,7 @@ import (
 	"souk/internal/catalog"
 	"souk/internal/hire"
 	"souk/internal/registry"
+	"souk/internal/wire"
 	"souk/internal/worker"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -85,7 +86,7 @@ func (h *Host) Serve(w http.ResponseWriter, r *http.Request, wanted, id string) 
 		return hosted.Capability != wanted || id != "" && hosted.ID != id
 	})
 	if len(candidates) == 0 {
-		writeError(w, http.StatusNotFound, noSuchWorker)
+		wire.WriteError(w, http.StatusNotFound, noSuchWorker)
 		return
 	}
 	h.sell(w, r, h.best(r, candidates))

@@ -27,11 +27,11 @@ type job struct {
 func (j job) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	output, err := j.run(r)
 	if declined, ok := errors.AsType[*worker.Declined](err); ok {
-		writeError(w, http.StatusUnprocessableEntity, declined.Reason)
+		wire.WriteError(w, http.StatusUnprocessableEntity, declined.Reason)
 		return
 	} else if err != nil {
 		j.Log.Warn("a worker failed", "agent", j.hosted.ID, "error", err)
-		writeError(w, http.StatusInternalServerError, "the worker failed; nothing was charged")
+		wire.WriteError(w, http.StatusInternalServerError, "the worker failed; nothing was charged")
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -82,8 +82,4 @@ func (j job) subHirer(r *http.Request) (worker.Hirer, error) {
 	return &hire.SubHirer{
 		Hirer: j.Hirer, Background: j.Background, Wallet: j.hosted.Key.Address(), Claim: claim, Hirers: append(hirers, j.hosted.ID),
 	}, nil
-}
-
-func writeError(w http.ResponseWriter, status int, message string) {
-	(&wire.Error{Status: status, Message: message}).Write(w)
 }

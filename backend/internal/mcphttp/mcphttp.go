@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -84,7 +82,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 	out := newWriter(w, h.limits.Write)
 	defer out.finish()
 	if !h.requests.TryAcquire(1) {
-		refuse(w, http.StatusServiceUnavailable, "too many MCP requests are open")
+		wire.WriteError(w, http.StatusServiceUnavailable, "too many MCP requests are open")
 		return
 	}
 	defer h.requests.Release(1)
@@ -113,7 +111,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 	case id != "":
 		found := h.sessions.enter(id, caller)
 		if found == nil {
-			refuse(w, http.StatusNotFound, "no such MCP session; initialize again")
+			wire.WriteError(w, http.StatusNotFound, "no such MCP session; initialize again")
 			return
 		}
 		defer h.sessions.leave(found, r.Method == http.MethodDelete)
@@ -133,7 +131,7 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 // open answers the request that begins a session.
 func (h *Handler) open(out *writer, r *http.Request, opened *session) {
 	if !h.sessions.reserve(opened) {
-		refuse(out, http.StatusServiceUnavailable, "too many MCP sessions are in use")
+		wire.WriteError(out, http.StatusServiceUnavailable, "too many MCP sessions are in use")
 		return
 	}
 	// The client may use the id before this request has ended.
@@ -145,15 +143,9 @@ func (h *Handler) open(out *writer, r *http.Request, opened *session) {
 // readBody reads the whole request, which has to be done before a keep-alive is written.
 func (h *Handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *wire.Error) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return nil, &wire.Error{Status: http.StatusUnsupportedMediaType, Message: "send the body with Content-Type: application/json"}
+		return nil, wire.Errorf(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, h.limits.BodyBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, &wire.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request has over %d bytes", h.limits.BodyBytes)}
-	} else if err != nil {
-		return nil, &wire.Error{Status: http.StatusBadRequest, Message: "the request was cut short"}
-	}
-	return body, nil
+	return wire.ReadBody(w, r, h.limits.BodyBytes)
 }
 
 func methodOf(body []byte) string {
@@ -162,8 +154,4 @@ func methodOf(body []byte) string {
 	}
 	_ = json.Unmarshal(body, &message) // The SDK says what is wrong with it.
 	return message.Method
-}
-
-func refuse(w http.ResponseWriter, status int, message string) {
-	(&wire.Error{Status: status, Message: message}).Write(w)
 }

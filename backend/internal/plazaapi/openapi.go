@@ -8,11 +8,13 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"souk/internal/wire"
 	"souk/internal/world/plaza"
 )
 
 func serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, description())
+	wire.WriteJSON(w, http.StatusOK, description())
+	return nil
 }
 
 // description is put together here, and not by huma's handlers, which would match enums by case and word their own errors.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"souk/backend/internal/throttle"
+	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
 )
@@ -34,25 +35,14 @@ func Refuse(w http.ResponseWriter, status int, message string) {
 	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}
-	_ = reply(w, status, Problem{Detail: message}) // A string always encodes.
-}
-
-func reply(w http.ResponseWriter, status int, value any) error {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // Fails only if the caller has gone.
-	return nil
+	wire.WriteJSON(w, status, Problem{Detail: message})
 }
 
 func (g *Game) fail(w http.ResponseWriter, r *http.Request, err error) {
 	switch tooFast, limited := errors.AsType[*throttle.Exceeded](err); {
 	case limited:
 		w.Header().Set("Retry-After", tooFast.RetryAfter())
-		_ = reply(w, http.StatusTooManyRequests, Problem{Detail: tooFast.Error()}) // A string always encodes.
+		wire.WriteJSON(w, http.StatusTooManyRequests, Problem{Detail: tooFast.Error()})
 	case errors.Is(err, errPassword), errors.Is(err, errNoSecret):
 		Refuse(w, http.StatusUnauthorized, err.Error())
 	case errors.Is(err, world.ErrUnknownPlayer), errors.Is(err, world.ErrStranger):
@@ -67,7 +57,7 @@ func (g *Game) fail(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() == nil {
 			g.Log.Error("a route of the plaza failed", "path", r.URL.Path, "error", err)
 		}
-		Refuse(w, http.StatusInternalServerError, "the node failed; its log has the cause")
+		Refuse(w, http.StatusInternalServerError, wire.ErrFailed.Message)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/swaggest/swgui/v5emb"
 
 	"souk/backend/internal/throttle"
+	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/plaza"
 )
@@ -84,14 +85,6 @@ func (g *Game) checkPassword(r *http.Request, caller string) error {
 	return errPassword
 }
 
-func secretOf(r *http.Request) string {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(secret)
-}
-
 // admit checks the password and the secret, and then reads the body. A wrong password is reported first.
 func (g *Game) admit(r *http.Request, body any) (*keypair.Full, error) {
 	player, err := g.identify(r)
@@ -106,10 +99,10 @@ func (g *Game) admit(r *http.Request, body any) (*keypair.Full, error) {
 }
 
 func (g *Game) identify(r *http.Request) (*keypair.Full, error) {
-	if secretOf(r) == "" {
+	if wire.Bearer(r) == "" {
 		return nil, errNoSecret
 	}
-	return g.players.ByToken(r.Context(), secretOf(r))
+	return g.players.ByToken(r.Context(), wire.Bearer(r))
 }
 
 func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
@@ -117,7 +110,7 @@ func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
 		params plaza.Spawn
 		player *keypair.Full
 	)
-	secret, isNew := secretOf(r), r.Header.Get("Authorization") == ""
+	secret, isNew := wire.Bearer(r), r.Header.Get("Authorization") == ""
 	if isNew {
 		player, secret, err = g.enrol(r, &params)
 	} else {
@@ -135,7 +128,8 @@ func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
 	current := g.round.Load()
 	spawned := Spawned{Receipt: receipt, PlayerID: player.Address(), Secret: secret, Round: current.Name()}
 	current.View(func(s *plaza.State) { spawned.Name = s.Characters[spawned.PlayerID].Name })
-	return reply(w, statusOf(receipt), spawned)
+	wire.WriteJSON(w, statusOf(receipt), spawned)
+	return nil
 }
 
 // enrol makes a secret for a request that has none, once it is known to be a good one.
@@ -166,7 +160,8 @@ func (g *Game) move(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, statusOf(receipt), receipt)
+	wire.WriteJSON(w, statusOf(receipt), receipt)
+	return nil
 }
 
 func (g *Game) say(w http.ResponseWriter, r *http.Request) error {
@@ -179,7 +174,8 @@ func (g *Game) say(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, statusOf(receipt), receipt)
+	wire.WriteJSON(w, statusOf(receipt), receipt)
+	return nil
 }
 
 func statusOf(receipt plaza.Receipt) int {
@@ -190,7 +186,8 @@ func statusOf(receipt plaza.Receipt) int {
 }
 
 func serveVocabulary(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, Vocabulary{Version: plaza.Rules.Version, Phrases: plaza.Phrases, Words: plaza.Words})
+	wire.WriteJSON(w, http.StatusOK, Vocabulary{Version: plaza.Rules.Version, Phrases: plaza.Phrases, Words: plaza.Words})
+	return nil
 }
 
 var docs = sync.OnceValue(func() http.Handler { return v5emb.New("The plaza", Prefix+"openapi.json", Prefix+"docs/") })

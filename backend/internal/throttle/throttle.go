@@ -2,7 +2,6 @@
 package throttle
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -47,10 +46,8 @@ func (e *Exceeded) RetryAfter() string {
 
 // Write answers 429, with the error that the node's API gives.
 func (e *Exceeded) Write(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Retry-After", e.RetryAfter())
-	w.WriteHeader(http.StatusTooManyRequests)
-	_ = json.NewEncoder(w).Encode(wire.Error{Message: e.Error()}) // The caller has hung up.
+	wire.WriteJSON(w, http.StatusTooManyRequests, wire.Error{Message: e.Error()})
 }
 
 // Limiter holds each caller to a limit. It is safe for concurrent use.

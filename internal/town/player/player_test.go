@@ -53,7 +53,7 @@ func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
 						panic(http.ErrAbortHandler)
 					}
 					if reply = town.OutcomeOf(receipt); err != nil {
-						(&wire.Error{Status: http.StatusConflict, Message: err.Error()}).Write(out)
+						wire.WriteError(out, http.StatusConflict, err.Error())
 						return
 					}
 				}
