@@ -18,7 +18,7 @@ func (n *Node) newDoor(chain x402.Chain, claims x402.ClaimStore) *admission.Door
 	pass := hmac.New(sha256.New, []byte(n.funder.Treasury.Seed()))
 	pass.Write([]byte("souk pass v1"))
 	return admission.New(admission.Config{
-		Room: n.Settings.MaxSales, Pass: hex.EncodeToString(pass.Sum(nil)), Accepting: n.parts.Accepting,
+		Room: n.Settings.MaxSales, Pass: hex.EncodeToString(pass.Sum(nil)), Accepting: n.parts.Accepting, Signing: n.front.chainCalls.Load,
 		Claimed: func(r *http.Request) bool {
 			payment, err := x402.ReadPayment(r.Header)
 			if err != nil {

@@ -44,6 +44,8 @@ type front struct {
 	chain  atomic.Pointer[localnet.Network]
 	routes atomic.Pointer[http.Handler]
 	ready  atomic.Bool
+	// chainCalls counts others' calls to the embedded chain that are in progress.
+	chainCalls atomic.Int64
 }
 
 func (n *Node) listen() (*front, error) {
@@ -120,7 +122,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case chain != nil && r.URL.Path == "/rpc":
-		chain.RPC().ServeHTTP(w, r)
+		f.serveRPC(chain, w, r)
 	case chain != nil && r.URL.Path == "/friendbot":
 		chain.Friendbot().ServeHTTP(w, r)
 	case !serving:
@@ -132,6 +134,18 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		(*routes).ServeHTTP(w, r)
 	}
+}
+
+// maxChainCalls is half of what the embedded chain takes at once. The rest is left for the node's own payments.
+const maxChainCalls = 500
+
+func (f *front) serveRPC(chain *localnet.Network, w http.ResponseWriter, r *http.Request) {
+	defer f.chainCalls.Add(-1)
+	if f.chainCalls.Add(1) > maxChainCalls {
+		askToRetry(w, r, "the local network has too many calls in progress")
+		return
+	}
+	chain.RPC().ServeHTTP(w, r)
 }
 
 func askToRetry(w http.ResponseWriter, r *http.Request, message string) {

@@ -32,13 +32,13 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	}
 	first, err := m.accept(ctx, id, request)
 	if err == nil && first == "" {
+		m.cfg.Log.InfoContext(logs.WithSession(ctx, id), "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
 		err = m.launch(id)
 	}
 	if err != nil || first != "" { // The first may be another node's.
 		m.seats.free(id)
 		return first, err
 	}
-	m.cfg.Log.InfoContext(logs.WithSession(ctx, id), "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
 	return id, nil
 }
 

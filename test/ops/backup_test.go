@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"souk/internal/localnet/localnettest"
 	"souk/internal/session"
 	"souk/internal/souktest"
-	"souk/internal/store"
 	"souk/internal/wire"
 )
 
@@ -28,16 +28,14 @@ func TestARestoredFolderIsWholeAndStaysSoWhenPruned(t *testing.T) {
 	equal(t, "a sale", pay(t, server, payment).Status, http.StatusOK)
 	user.Must("world", "create", "ada")
 	receipt := server.Call(t, http.MethodGet, "/api/receipt/"+id, "").Body
-	checkpoint := server.Call(t, http.MethodGet, "/world/city/checkpoint", "").Body
+	log := cityLog(t, server)
 	contains(t, user.Run("backup", file).Stderr, "stop it first")
 	server.Signal(syscall.SIGTERM)
 	equal(t, "exit status", server.Wait().Status, 0)
 	user.Must("backup", file)
 
 	restored.Must("restore", file)
-	books := must(store.Open(t.Context(), filepath.Join(restored.Dir, backup.BooksFile)))
-	defer books.Close()
-	must(books.Pool().ExecContext(t.Context(), "UPDATE claims SET closed = 1; UPDATE workflow_status SET created_at = 1"))
+	edit(t, restored, makeOld)
 	server = restored.Serve("--trials=false")
 	server.Await(`what="stored replies" count=2`)
 	server.Await("what=workflows count=1")
@@ -48,14 +46,22 @@ func TestARestoredFolderIsWholeAndStaysSoWhenPruned(t *testing.T) {
 	equal(t, "an old payment, sent again", pay(t, server, payment).Status, http.StatusGone)
 	verified := restored.StartWithInput(strings.NewReader(receipt), "receipt", "verify", "-", "--rpc-url", server.URL+"/rpc").Wait()
 	equal(t, "verifying the receipt on the chain: "+verified.Stdout+verified.Stderr, verified.Status, 0)
-	origin, _, _ := strings.Cut(checkpoint, "\n")
-	contains(t, server.Call(t, http.MethodGet, "/world/city/checkpoint", "").Body, origin)
+	equal(t, "the city's log begins as it did", strings.HasPrefix(cityLog(t, server), log), true)
 	contains(t, restored.Must("world", "inspect", "ada"), "ada")
 	restored.Must("world", "verify")
 
 	equal(t, "a new query", ended(t, server, submit(t, server, sum)).Status, session.Done)
 	equal(t, "the wallet's loss", faucetUSDC-souktest.JSON[wire.Wallet](restored, "wallet").USDC, 2*mathPrice)
 	equal(t, "sales audited", souktest.JSON[audit.Report](restored, "audit").Sales.Checked, 3)
+}
+
+func cityLog(t *testing.T, server *souktest.Server) string {
+	var log []byte
+	for _, event := range souktest.Get[struct{ Events []json.RawMessage }](t, server, "/world/city/log?from=0").Events {
+		log = append(log, event...)
+	}
+	contains(t, string(log), "ada")
+	return string(log)
 }
 
 func TestBooksOlderThanTheirChainPayAndRecordNothingTwice(t *testing.T) {

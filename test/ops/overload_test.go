@@ -28,11 +28,19 @@ func TestAFullNodeRefusesTheExcessAndFinishesTheRestBeforeItStops(t *testing.T) 
 		if testing.Short() {
 			t.Skip("it starts a database server")
 		}
-		overloadAndStop(t, "SOUK_DATABASE_URL="+storetest.StartServer(t).NewSchema(t))
+		database := storetest.StartServer(t).NewSchema(t)
+		user := overloadAndStop(t, "SOUK_DATABASE_URL="+database)
+
+		// With a server at hand, pruning is tried on it too.
+		books := storetest.Join(t, database)
+		must(books.Postgres().Exec(t.Context(), strings.Replace(makeOld, "workflow_status", "dbos.workflow_status", 1)))
+		server := user.Serve("--trials=false", "--channels=2")
+		server.Await(`what="stored replies" count=6`)
+		server.Await("what=workflows count=3")
 	})
 }
 
-func overloadAndStop(t *testing.T, env ...string) {
+func overloadAndStop(t *testing.T, env ...string) *souktest.User {
 	const queries, sales, times = 3, 2, 10
 	net := newChain(t)
 	user := souktest.New(t, append(env, net.env)...)
@@ -93,6 +101,7 @@ func overloadAndStop(t *testing.T, env ...string) {
 	equal(t, "jobs done", worker.JobsDone, queries)
 	equal(t, "jobs failed", worker.JobsFailed, 0)
 	user.Must("audit")
+	return user
 }
 
 // logOf sums up the lines that name a session. Every line must be JSON.

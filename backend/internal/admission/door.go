@@ -26,6 +26,8 @@ const (
 	hirerWeight = 4
 	// backlogRounds is how many roomfuls of the node's own hires may wait before it takes no more queries.
 	backlogRounds = 4
+	// leastSigners keeps a node with little room from taking a few readers of its chain for a crowd.
+	leastSigners = 32
 )
 
 // 429 and not 503, since a buyer takes that as a decline, and marks no one.
@@ -41,6 +43,8 @@ type Config struct {
 	Pass string
 	// Accepting ends when the node stops taking new work.
 	Accepting context.Context
+	// Signing counts the outsiders who may be signing payments at the node's cost, through its embedded chain.
+	Signing func() int64
 	// Claimed says whether a request's payment has already been taken in.
 	Claimed func(*http.Request) bool
 }
@@ -69,19 +73,29 @@ func (d *Door) Admit(r *http.Request, wanted string) (leave func(), refused *wir
 	if subtle.ConstantTimeCompare([]byte(r.Header.Get(passHeader)), []byte(d.cfg.Pass)) == 1 {
 		return func() {}, nil
 	}
-	paying := r.Header.Get(x402.HeaderPayment) != ""
-	if paying {
-		readAhead(r)
+	if r.Header.Get(x402.HeaderPayment) == "" {
+		return func() {}, d.admitQuestion(wanted)
 	}
+	readAhead(r)
 	leave, refused = d.enter(d.weight(wanted))
-	if !paying && refused == nil { // It only asks for the terms. With no room it is not shown them, and so signs nothing.
-		leave()
-		return func() {}, nil
-	}
-	if paying && refused != nil && d.cfg.Claimed(r) { // It may have paid, and be back for its reply.
+	if refused != nil && d.cfg.Claimed(r) { // It may have paid, and be back for its reply.
 		return func() {}, nil
 	}
 	return leave, refused
+}
+
+// admitQuestion withholds the terms from a caller who would find no room, so that it signs nothing. One free place would
+// otherwise set a whole crowd signing, and their simulations would leave the node no time to sell.
+func (d *Door) admitQuestion(wanted string) *wire.Error {
+	leave, refused := d.enter(d.weight(wanted))
+	if refused != nil {
+		return refused
+	}
+	leave()
+	if d.cfg.Signing() >= int64(max(d.cfg.Room, leastSigners)) {
+		return errFull
+	}
+	return nil
 }
 
 func (d *Door) enter(weight int64) (leave func(), refused *wire.Error) {

@@ -44,6 +44,19 @@ func TestACallerWhoSendsSlowlyHoldsNoRoom(t *testing.T) {
 	})
 }
 
+func TestTheTermsAreWithheldWhileACrowdIsSigning(t *testing.T) {
+	door := newDoor(t, 1)
+	for signing, want := range map[int64]bool{leastSigners - 1: false, leastSigners: true} {
+		door.cfg.Signing = func() int64 { return signing }
+		if _, refused := door.Admit(httptest.NewRequest(http.MethodPost, "/", nil), capability.Math); (refused != nil) != want {
+			t.Errorf("with %d signing, the refusal is %v", signing, refused)
+		}
+	}
+	if _, refused := door.Admit(paid(nil), capability.Math); refused != nil {
+		t.Errorf("one who has signed got %v", refused)
+	}
+}
+
 func TestHirersLeaveRoomForTheirSubHiresAndALongQueueStopsNewQueries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		door, research := newDoor(t, 2), buyer.Order{Capability: capability.Research}

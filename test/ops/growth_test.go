@@ -1,0 +1,57 @@
+package ops
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"souk/internal/backup"
+	"souk/internal/session"
+	"souk/internal/souktest"
+	"souk/internal/store"
+)
+
+// BenchmarkGrowth measures the bytes that a one-step query adds to each file, and what pruning later takes back.
+// Run it with -benchtime 200x.
+func BenchmarkGrowth(b *testing.B) {
+	user := souktest.New(b)
+	run := func(work func(*souktest.Server)) (books, chain float64) {
+		server := user.Serve("--trials=false")
+		work(server)
+		server.Signal(syscall.SIGTERM)
+		server.Wait()
+		edit(b, user, "VACUUM")
+		return sizeOf(user, backup.BooksFile), sizeOf(user, "localnet.db")
+	}
+	ask := func(times int) func(*souktest.Server) {
+		return func(server *souktest.Server) {
+			for range times {
+				equal(b, "status", ended(b, server, submit(b, server, sum)).Status, session.Done)
+			}
+			awaitMetric(b, server, "souk_outbox_records", 0)
+		}
+	}
+	booksBefore, chainBefore := run(ask(1))
+	books, chain := run(ask(b.N))
+	edit(b, user, makeOld)
+	pruned, _ := run(func(server *souktest.Server) { server.Await("what=workflows") })
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric((books-booksBefore)/float64(b.N), "books-B/query")
+	b.ReportMetric((pruned-booksBefore)/float64(b.N), "kept-B/query")
+	b.ReportMetric((chain-chainBefore)/float64(b.N), "chain-B/query")
+}
+
+// makeOld puts all that can be pruned far in the past.
+const makeOld = "UPDATE claims SET closed = closed / 2; UPDATE workflow_status SET created_at = created_at / 2"
+
+// edit runs statements on the books of a node that is stopped.
+func edit(t testing.TB, user *souktest.User, statements string) {
+	books := must(store.Open(t.Context(), filepath.Join(user.Dir, backup.BooksFile)))
+	defer books.Close()
+	must(books.Pool().ExecContext(t.Context(), statements))
+}
+
+func sizeOf(user *souktest.User, file string) float64 {
+	return float64(must(os.Stat(filepath.Join(user.Dir, file))).Size())
+}
