@@ -58,15 +58,19 @@ func (m *Manager) Offers(ctx context.Context, snapshot *catalog.Snapshot, search
 	return found, ctx.Err()
 }
 
-// matching puts the standard capabilities first, and then those with the most jobs done and the oldest listing, so that
-// a flood of new ones pushes out none that is in use.
+// matching gives the capabilities whose listings have the most of the words. The standard ones come first, and then those
+// with the most jobs done and the oldest listing, so that a flood of new ones pushes out none that is in use.
 func matching(snapshot *catalog.Snapshot, words string, eligible func(registry.Agent) bool) []string {
 	var names []string
 	wanted, standing := strings.Fields(strings.ToLower(words)), map[string]int64{}
+	most := min(len(wanted), 1)
 	for _, agent := range snapshot.All() {
-		text := strings.ToLower(agent.Capability + " " + agent.Role + " " + agent.Description)
-		if !eligible(agent) || slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(text, word) }) {
+		found := wordsIn(agent.Listing, wanted)
+		if found < most || !eligible(agent) {
 			continue
+		}
+		if found > most {
+			most, names, standing = found, nil, map[string]int64{}
 		}
 		if _, seen := standing[agent.Capability]; !seen {
 			names = append(names, agent.Capability)
@@ -80,4 +84,15 @@ func matching(snapshot *catalog.Snapshot, words string, eligible func(registry.A
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(standing[b], standing[a]) })
 	return names
+}
+
+// wordsIn counts the words, which are in lower case, that a listing has.
+func wordsIn(listing registry.Listing, words []string) (found int) {
+	text := strings.ToLower(listing.Capability + " " + listing.Role + " " + listing.Description)
+	for _, word := range words {
+		if strings.Contains(text, word) {
+			found++
+		}
+	}
+	return found
 }

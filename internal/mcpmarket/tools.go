@@ -84,7 +84,7 @@ func (s *Server) addFindTool() {
 		Name: "find_capabilities", Annotations: readOnly,
 		Description: "Searches everything that can be hired, with prices and input schemas, and says what you have left to spend. It is free.",
 		InputSchema: object(fields{
-			"words": text("A word or two, such as price, all of which a listing must have; none for everything"),
+			"words": text("A word or two, such as price; the listings with the most of them are found. None for everything"),
 			"skip":  {Type: "integer", Description: "The nextSkip of the page before"},
 		}),
 	}, s.find)

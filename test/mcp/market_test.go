@@ -295,6 +295,9 @@ func (m *market) manyBuckets(t *testing.T) {
 	}
 	equal(t, "the newest is listed", tools["hire_flood_35"] != nil, false)
 	equal(t, "a search", fmt.Sprint(c.find(`{"words":"TELLS flood_35"}`).Capabilities), "[{flood_35 "+(money.Unit/1000).String()+"}]")
+	price := c.find(`{"words":"dogecoin price"}`).Capabilities
+	equal(t, "a search with a word that no listing has finds price", len(price) > 0 && price[0].Capability == "price", true)
+	equal(t, "a search with only such words", len(c.find(`{"words":"dogecoin xyzzy"}`).Capabilities), 0)
 	page := c.find(`{"words":"flood"}`)
 	equal(t, "all pages", len(page.Capabilities)+len(c.find(fmt.Sprintf(`{"words":"flood","skip":%d}`, page.NextSkip)).Capabilities), 33)
 }

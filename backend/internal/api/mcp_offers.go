@@ -17,7 +17,7 @@ import (
 )
 
 type offersInput struct {
-	Words      string `query:"words" maxLength:"200" doc:"Each must be in a capability's name, or in a listing's role or description"`
+	Words      string `query:"words" maxLength:"200" doc:"Finds the listings with the most of these words in their capability, role and description"`
 	Skip       int    `query:"skip" minimum:"0"`
 	Limit      int    `query:"limit" minimum:"1" maximum:"100" default:"20"`
 	PerQuery   string `query:"perQuery" default:"0" doc:"A cap of your own on one query, in USDC; 0 for none"`
