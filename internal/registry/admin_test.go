@@ -8,6 +8,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/contracts"
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/registry"
 	"souk/internal/registry/registrytest"
@@ -22,13 +23,13 @@ func TestDeployingAgainFindsTheSameContract(t *testing.T) {
 	m := registrytest.Start(t)
 	balance := m.Net.XLM(t, m.Admin.Address())
 
-	again := must(registry.Deploy(t.Context(), m.Chain, m.Admin))
+	again := expect.Must(registry.Deploy(t.Context(), m.Chain, m.Admin))
 	if spent := balance - m.Net.XLM(t, m.Admin.Address()); again.ID() != m.Contract.ID() || spent != 0 {
 		t.Errorf("the repeat gave %s for %d stroops; want %s for free", again.ID(), spent, m.Contract.ID())
 	}
 
-	other := must(registry.Deploy(t.Context(), m.Chain, m.Owner))
-	if admin := must(other.Admin(t.Context())); admin != m.Owner.Address() {
+	other := expect.Must(registry.Deploy(t.Context(), m.Chain, m.Owner))
+	if admin := expect.Must(other.Admin(t.Context())); admin != m.Owner.Address() {
 		t.Errorf("another key's registry has the admin %s", admin)
 	}
 }
@@ -40,9 +41,9 @@ func TestDeployOvertakenByItsOwnEarlierAttempt(t *testing.T) {
 	cfg := stellar.Config{URL: net.RPCURL, Network: stellar.Testnet}
 	earlier := stellar.NewClient(cfg)
 	var first *registry.Contract
-	cfg.Fees = beforeSend(func() { first = must(registry.Deploy(t.Context(), earlier, admin)) })
+	cfg.Fees = beforeSend(func() { first = expect.Must(registry.Deploy(t.Context(), earlier, admin)) })
 
-	if second := must(registry.Deploy(t.Context(), stellar.NewClient(cfg), admin)); second.ID() != first.ID() {
+	if second := expect.Must(registry.Deploy(t.Context(), stellar.NewClient(cfg), admin)); second.ID() != first.ID() {
 		t.Errorf("deployed %s and %s", first.ID(), second.ID())
 	}
 }
@@ -54,7 +55,7 @@ func TestAnAddressThatIsNoRegistry(t *testing.T) {
 		wantError(t, errOf(registry.At(m.Chain, id)), registry.ErrInvalidAddress)
 	}
 	for _, id := range []string{strkey.MustEncode(strkey.VersionByteContract, make([]byte, 32)), stellar.Testnet.USDC} {
-		wantError(t, errOf(must(registry.At(m.Chain, id)).List(t.Context())), registry.ErrNoRegistry)
+		wantError(t, errOf(expect.Must(registry.At(m.Chain, id)).List(t.Context())), registry.ErrNoRegistry)
 	}
 }
 
@@ -62,8 +63,8 @@ func TestTheAdminNamesRecorders(t *testing.T) {
 	t.Parallel()
 	m, ctx := registrytest.Start(t), t.Context()
 	for _, allowed := range []bool{true, false} {
-		must(m.Contract.SetRecorder(ctx, m.Admin, m.Owner.Address(), allowed))
-		if got := must(m.Contract.IsRecorder(ctx, m.Owner.Address())); got != allowed {
+		expect.Must(m.Contract.SetRecorder(ctx, m.Admin, m.Owner.Address(), allowed))
+		if got := expect.Must(m.Contract.IsRecorder(ctx, m.Owner.Address())); got != allowed {
 			t.Errorf("IsRecorder = %t; want %t", got, allowed)
 		}
 	}
@@ -73,9 +74,9 @@ func TestAnUpgradeChangesTheCodeAndKeepsTheRows(t *testing.T) {
 	t.Parallel()
 	m, ctx := registrytest.Start(t), t.Context()
 	m.Register(t, "exact", "math", 1000)
-	before := must(m.Contract.Agent(ctx, "exact"))
+	before := expect.Must(m.Contract.Agent(ctx, "exact"))
 
-	must(m.Contract.Upgrade(ctx, m.Admin, nextVersion()))
+	expect.Must(m.Contract.Upgrade(ctx, m.Admin, nextVersion()))
 
 	entries, _, err := m.Chain.Entries(ctx, m.Contract.InstanceKey())
 	if err != nil {
@@ -84,7 +85,7 @@ func TestAnUpgradeChangesTheCodeAndKeepsTheRows(t *testing.T) {
 	if code := *entries[0].Data.ContractData.Val.Instance.Executable.WasmHash; code != xdr.Hash(sha256.Sum256(nextVersion())) {
 		t.Errorf("the contract runs %x", code)
 	}
-	if after := must(m.Contract.Best(ctx, "math")); after != before {
+	if after := expect.Must(m.Contract.Best(ctx, "math")); after != before {
 		t.Errorf("the row is %+v; want %+v", after, before)
 	}
 }

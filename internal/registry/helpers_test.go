@@ -4,16 +4,9 @@ import (
 	"errors"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/registry"
 )
-
-// must returns a call's result. Its error is a broken test, and the panic's trace says where.
-func must[T any](result T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return result
-}
 
 func errOf[T any](_ T, err error) error { return err }
 
@@ -36,7 +29,7 @@ func ids(agents []registry.Agent) []string {
 func changesFrom(t *testing.T, contract *registry.Contract, cursor registry.Cursor) (changes []registry.Change) {
 	t.Helper()
 	for range 20 {
-		page := must(contract.Changes(t.Context(), cursor))
+		page := expect.Must(contract.Changes(t.Context(), cursor))
 		changes, cursor = append(changes, page.Changes...), page.Next
 		if page.CaughtUp {
 			return changes

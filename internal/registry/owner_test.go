@@ -11,6 +11,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/registry"
 	"souk/internal/registry/registrytest"
@@ -31,7 +32,7 @@ func TestEveryWriteShowsInTheRowAndInAnEvent(t *testing.T) {
 	var want []registry.Change
 	wrote := func(kind registry.ChangeKind, result stellar.Result, record *registry.Record) {
 		t.Helper()
-		if got := must(m.Contract.Agent(ctx, "exact")); got != row {
+		if got := expect.Must(m.Contract.Agent(ctx, "exact")); got != row {
 			t.Errorf("once %s, the row is %+v; want %+v", kind, got, row)
 		}
 		change := registry.Change{Kind: kind, Agent: row, Record: record, Ledger: result.Ledger, Tx: result.Hash}
@@ -41,10 +42,10 @@ func TestEveryWriteShowsInTheRowAndInAnEvent(t *testing.T) {
 		want = append(want, change)
 	}
 
-	wrote(registry.Registered, must(m.Contract.Register(ctx, m.Owner, listing)), nil)
+	wrote(registry.Registered, expect.Must(m.Contract.Register(ctx, m.Owner, listing)), nil)
 
 	row.PriceMicro = 700
-	wrote(registry.Repriced, must(m.Contract.UpdatePrice(ctx, m.Owner, "exact", 700)), nil)
+	wrote(registry.Repriced, expect.Must(m.Contract.UpdatePrice(ctx, m.Owner, "exact", 700)), nil)
 
 	for i, step := range []struct {
 		outcome                  registry.Outcome
@@ -52,16 +53,16 @@ func TestEveryWriteShowsInTheRowAndInAnEvent(t *testing.T) {
 	}{{registry.Success, 5050, 1, 0}, {registry.Failure, 4949, 1, 1}, {registry.Dispute, 4851, 1, 2}} {
 		record := registrytest.Record(int64(i+1), "exact", step.outcome)
 		row.Reputation, row.JobsDone, row.JobsFailed = step.reputation, step.done, step.failed
-		wrote(registry.Recorded, must(m.Contract.Record(ctx, m.Admin, []registry.Record{record})), &record)
+		wrote(registry.Recorded, expect.Must(m.Contract.Record(ctx, m.Admin, []registry.Record{record})), &record)
 	}
 
-	must(m.Contract.SetRecorder(ctx, m.Admin, m.Owner.Address(), true)) // Its event has no row.
+	expect.Must(m.Contract.SetRecorder(ctx, m.Admin, m.Owner.Address(), true)) // Its event has no row.
 
 	row.Active = false
-	wrote(registry.Retired, must(m.Contract.Retire(ctx, m.Owner, "exact")), nil)
+	wrote(registry.Retired, expect.Must(m.Contract.Retire(ctx, m.Owner, "exact")), nil)
 
 	row.Listing, row.Active = m.Listing("exact", "algebra", 2000), true
-	wrote(registry.Updated, must(m.Contract.Update(ctx, m.Owner, row.Listing)), nil)
+	wrote(registry.Updated, expect.Must(m.Contract.Update(ctx, m.Owner, row.Listing)), nil)
 
 	got := changesFrom(t, m.Contract, start)
 	for i, previous := 0, ""; i < len(got); i++ {
@@ -110,13 +111,13 @@ func TestByCapabilityListsActiveAgentsInTheOrderOfRegistration(t *testing.T) {
 	m.Register(t, "mover", "news", 1000)
 	m.Register(t, "quitter", "math", 1000)
 	m.Register(t, "stayer", "math", 1000)
-	must(m.Contract.Update(ctx, m.Owner, m.Listing("mover", "math", 1000)))
-	must(m.Contract.Retire(ctx, m.Owner, "quitter"))
+	expect.Must(m.Contract.Update(ctx, m.Owner, m.Listing("mover", "math", 1000)))
+	expect.Must(m.Contract.Retire(ctx, m.Owner, "quitter"))
 
-	if got := ids(must(m.Contract.ByCapability(ctx, "math"))); !slices.Equal(got, []string{"mover", "stayer"}) {
+	if got := ids(expect.Must(m.Contract.ByCapability(ctx, "math"))); !slices.Equal(got, []string{"mover", "stayer"}) {
 		t.Errorf("math has %v", got)
 	}
-	if got := ids(must(m.Contract.List(ctx))); !slices.Equal(got, []string{"mover", "quitter", "stayer"}) {
+	if got := ids(expect.Must(m.Contract.List(ctx))); !slices.Equal(got, []string{"mover", "quitter", "stayer"}) {
 		t.Errorf("the list has %v", got)
 	}
 }
@@ -153,22 +154,22 @@ func TestOvertakenWrites(t *testing.T) {
 	}
 
 	contract, sent := racing(t, m, func() { m.Register(t, "thirtieth", "math", 1) })
-	must(contract.Register(ctx, m.Admin, m.Listing("thirty_first", "math", 1000)))
+	expect.Must(contract.Register(ctx, m.Admin, m.Listing("thirty_first", "math", 1000)))
 	wantSent("a registration overtaken inside a page", sent, 1)
 
 	contract, sent = racing(t, m, func() { m.Register(t, "last_of_the_page", "math", 1000) })
-	must(contract.Register(ctx, m.Admin, m.Listing("first_of_the_next", "math", 1000)))
+	expect.Must(contract.Register(ctx, m.Admin, m.Listing("first_of_the_next", "math", 1000)))
 	wantSent("a registration pushed onto the next page", sent, 2)
 
 	contract, sent = racing(t, m, func() {
 		m.Register(t, "newcomer", "math", 1000)
-		must(m.Contract.UpdatePrice(ctx, m.Owner, "agent_1", 1))
+		expect.Must(m.Contract.UpdatePrice(ctx, m.Owner, "agent_1", 1))
 	})
-	must(contract.Record(ctx, m.Admin, []registry.Record{registrytest.Record(1, "thirtieth", registry.Failure)}))
+	expect.Must(contract.Record(ctx, m.Admin, []registry.Record{registrytest.Record(1, "thirtieth", registry.Failure)}))
 	wantSent("a record overtaken by its agent's rivals", sent, 1)
 
-	contract, sent = racing(t, m, func() { must(m.Contract.Update(ctx, m.Owner, m.Listing("agent_0", "news", 1))) })
-	must(contract.Record(ctx, m.Admin, []registry.Record{registrytest.Record(2, "agent_0", registry.Failure)}))
+	contract, sent = racing(t, m, func() { expect.Must(m.Contract.Update(ctx, m.Owner, m.Listing("agent_0", "news", 1))) })
+	expect.Must(contract.Record(ctx, m.Admin, []registry.Record{registrytest.Record(2, "agent_0", registry.Failure)}))
 	wantSent("a record whose agent changed buckets", sent, 2)
 
 	contract, sent = racing(t, m, func() { m.Register(t, "wanted", "math", 1000) })
@@ -183,7 +184,7 @@ func TestAWriteThatIsAlwaysOvertakenGivesUp(t *testing.T) {
 	sent := 0
 	contract := m.Through(t, stellar.Config{Fees: beforeSend(func() {
 		sent++
-		must(m.Contract.Update(ctx, m.Owner, m.Listing("restless", fmt.Sprint("bucket_", sent), 1000)))
+		expect.Must(m.Contract.Update(ctx, m.Owner, m.Listing("restless", fmt.Sprint("bucket_", sent), 1000)))
 	})})
 
 	_, err := contract.Record(ctx, m.Admin, []registry.Record{registrytest.Record(1, "restless", registry.Failure)})
@@ -213,7 +214,7 @@ func TestRegistrationsRaceInClosingLedgers(t *testing.T) {
 	}
 	group.Wait()
 
-	if listed := ids(must(m.Contract.List(t.Context()))); len(slices.Compact(slices.Sorted(slices.Values(listed)))) != owners {
+	if listed := ids(expect.Must(m.Contract.List(t.Context()))); len(slices.Compact(slices.Sorted(slices.Values(listed)))) != owners {
 		t.Errorf("listed %v; want %d different agents", listed, owners)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/registry"
 	"souk/internal/registry/registrytest"
 )
@@ -28,7 +29,7 @@ func TestNextReputationIsTheContracts(t *testing.T) {
 			outcome = []registry.Outcome{registry.Failure, registry.Dispute}[n%2]
 		}
 		if batch = append(batch, registrytest.Record(n+1, "exact", outcome)); len(batch) == registry.MaxBatch {
-			must(m.Contract.Record(ctx, m.Admin, batch))
+			expect.Must(m.Contract.Record(ctx, m.Admin, batch))
 			batch = nil
 		}
 	}
@@ -67,7 +68,7 @@ func TestRecordsAreNumbered(t *testing.T) {
 	wantError(t, send(), registry.ErrInvalidBatch)
 	wantError(t, send(4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14), registry.ErrInvalidBatch)
 
-	last, done := must(m.Contract.LastRecord(ctx, m.Admin.Address())), must(m.Contract.Agent(ctx, "exact")).JobsDone
+	last, done := expect.Must(m.Contract.LastRecord(ctx, m.Admin.Address())), expect.Must(m.Contract.Agent(ctx, "exact")).JobsDone
 	if last != 3 || done != 3 {
 		t.Errorf("the last record is %d, with %d jobs done; want 3 and 3", last, done)
 	}

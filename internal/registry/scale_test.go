@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/registry"
 	"souk/internal/registry/registrytest"
 	"souk/internal/stellar"
@@ -41,33 +42,33 @@ func TestAThousandOfTheLongestRowsStayWithinMainnetsLimits(t *testing.T) {
 	}
 	group.Wait()
 	for n := agents - 4; n < agents; n++ { // The cheapest four are Owner's.
-		logCost(t, "register_agent", must(m.Contract.Register(ctx, m.Owner, longest(n))))
+		logCost(t, "register_agent", expect.Must(m.Contract.Register(ctx, m.Owner, longest(n))))
 	}
 
-	all := must(m.Contract.List(ctx))
-	if inBucket := must(m.Contract.ByCapability(ctx, bucket)); len(all) != agents || len(inBucket) != agents {
+	all := expect.Must(m.Contract.List(ctx))
+	if inBucket := expect.Must(m.Contract.ByCapability(ctx, bucket)); len(all) != agents || len(inBucket) != agents {
 		t.Fatalf("listed %d agents, and %d in the bucket; want %d", len(all), len(inBucket), agents)
 	}
 	for _, call := range m.Contract.LargestReads(bucket) {
-		logCost(t, string(call.InvokeContract.FunctionName), must(m.Chain.Invoke(ctx, m.Admin, call)))
+		logCost(t, string(call.InvokeContract.FunctionName), expect.Must(m.Chain.Invoke(ctx, m.Admin, call)))
 	}
 
 	wantBest := func(when string, n int) {
 		t.Helper()
-		if best := must(m.Contract.Best(ctx, bucket)); best.ID != id(n) {
+		if best := expect.Must(m.Contract.Best(ctx, bucket)); best.ID != id(n) {
 			t.Errorf("%s, the best is %s; want %s", when, best.ID, id(n))
 		}
 	}
 	wantBest("at first", 999)
 	m.Finish(t, id(999), registry.Failure)
 	wantBest("after the leader fails", 998)
-	must(m.Contract.UpdatePrice(ctx, m.Owner, id(998), 9000))
+	expect.Must(m.Contract.UpdatePrice(ctx, m.Owner, id(998), 9000))
 	wantBest("after the leader reprices", 997)
-	must(m.Contract.Retire(ctx, m.Owner, id(997)))
+	expect.Must(m.Contract.Retire(ctx, m.Owner, id(997)))
 	wantBest("after the leader retires", 996)
 	moved := longest(996)
 	moved.Capability = strings.Repeat("m", registry.MaxNameLen)
-	must(m.Contract.Update(ctx, m.Owner, moved))
+	expect.Must(m.Contract.Update(ctx, m.Owner, moved))
 	wantBest("after the leader moves", 995)
 
 	// The largest batch, across every page of scores.
@@ -75,14 +76,14 @@ func TestAThousandOfTheLongestRowsStayWithinMainnetsLimits(t *testing.T) {
 	for i := range registry.MaxBatch {
 		batch = append(batch, registrytest.Record(int64(i+2), id(i*100), registry.Success))
 	}
-	logCost(t, "record_job_results", must(m.Contract.Record(ctx, m.Admin, batch)))
+	logCost(t, "record_job_results", expect.Must(m.Contract.Record(ctx, m.Admin, batch)))
 	wantBest("after a batch of successes", 900)
 }
 
 // logCost gives the figures for docs/registry.md.
 func logCost(t *testing.T, function string, result stellar.Result) {
 	t.Helper()
-	declared := must(result.Envelope()).V1.Tx.Ext.SorobanData.Resources
+	declared := expect.Must(result.Envelope()).V1.Tx.Ext.SorobanData.Resources
 	t.Logf("%s: %d instructions, %d entries, %d bytes written, %d stroops", function, declared.Instructions,
 		len(declared.Footprint.ReadOnly)+len(declared.Footprint.ReadWrite), declared.WriteBytes, result.Fee)
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"souk/internal/cli"
+	"souk/internal/expect"
 )
 
 const (
@@ -50,6 +52,17 @@ type User struct {
 func New(tb testing.TB, env ...string) *User {
 	tb.Helper()
 	return &User{tb: tb, Dir: tb.TempDir(), Env: env}
+}
+
+// Clone gives another user a copy of the data folder, on which no node may be running.
+func (u *User) Clone(tb testing.TB) *User {
+	tb.Helper()
+	clone := New(tb, u.Env...)
+	expect.NoError(tb, os.CopyFS(clone.Dir, os.DirFS(u.Dir)))
+	for _, key := range expect.Must(filepath.Glob(filepath.Join(clone.Dir, "keys", "*"))) {
+		expect.NoError(tb, os.Chmod(key, 0o600))
+	}
+	return clone
 }
 
 // Sources is the variable that points the workers at stand-ins, such as those of package sourcestest.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/store"
 	"souk/internal/store/storetest"
 	"souk/internal/world"
@@ -24,7 +25,7 @@ func playOn(b *testing.B, town *Town, size int64) {
 			name := fmt.Sprint("Player ", dice.IntN(200))
 			key := town.Players.Derive(name)
 			if _, known := turn.State.AgentByName(name); !known {
-				must(turn.Act(key, city.EventRegister, city.Manifest{Name: name}))
+				expect.Must(turn.Act(key, city.EventRegister, city.Manifest{Name: name}))
 				continue
 			}
 			choices := []city.Action{
@@ -34,7 +35,7 @@ func playOn(b *testing.B, town *Town, size int64) {
 				{Type: city.Buy, BusinessID: fmt.Sprint("b", 1+dice.IntN(10))},
 			}
 			action := choices[dice.IntN(len(choices))]
-			must(turn.Act(key, action.Type, action.Params()))
+			expect.Must(turn.Act(key, action.Type, action.Params()))
 		}
 		return town.advance(turn, town.tick(1, time.Now()))
 	}
@@ -57,7 +58,7 @@ func BenchmarkReplay(b *testing.B) {
 	town := open(b, shelf, Config{HouseAgents: true})
 	playOn(b, town, 20_000)
 	for b.Loop() {
-		must(world.Verify(b.Context(), shelf.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}}))
+		expect.Must(world.Verify(b.Context(), shelf.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}}))
 	}
 	b.ReportMetric(float64(town.World.Size())*float64(b.N)/b.Elapsed().Seconds(), "events/s")
 }
@@ -105,7 +106,7 @@ func BenchmarkReopening(b *testing.B) {
 	shelf, config := newShelf(b), Config{HouseAgents: true}
 	town := open(b, shelf, config)
 	for b.Loop() {
-		must(town.World.Record(b.Context(), city.EventTick, city.Tick{Seconds: 1, At: time.Now().Add(-time.Hour).UnixMilli()}))
+		expect.Must(town.World.Record(b.Context(), city.EventTick, city.Tick{Seconds: 1, At: time.Now().Add(-time.Hour).UnixMilli()}))
 		_ = town.World.Close()
 		town = open(b, shelf, config)
 	}

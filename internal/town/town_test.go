@@ -9,18 +9,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/store/storetest"
 	"souk/internal/world"
 	"souk/internal/world/city"
 	"souk/internal/world/worldtest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func newShelf(tb testing.TB) *world.Shelf {
 	return worldtest.Shelf(storetest.Open(tb))
@@ -74,11 +68,11 @@ func available(s *city.State, slug string) (units int64) {
 func buyFlour(turn *turn, units int64) (bought int64, err error) {
 	for _, offer := range offers(turn.State, "flour") {
 		key, quantity := fmt.Sprint("order-", turn.State.LogPosition), min(units, offer.Available)
-		must(turn.Record(city.EventOrderReserve, city.OrderReserve{
+		expect.Must(turn.Record(city.EventOrderReserve, city.OrderReserve{
 			Key: key, Payer: worldtest.Key("buyer").Address(), Nonce: turn.State.LogPosition, ExpiryLedger: 1, Amount: 1,
 			BusinessID: offer.BusinessID, Quantity: quantity, UnitPrice: offer.UnitPrice, Payee: offer.OwnerAddress, Slug: offer.Slug,
 		}))
-		if settled := must(turn.Record(city.EventOrderSettle, city.OrderSettle{Key: key, TxHash: fmt.Sprintf("%064x", turn.State.LogPosition)})); settled.Rejection != nil {
+		if settled := expect.Must(turn.Record(city.EventOrderSettle, city.OrderSettle{Key: key, TxHash: fmt.Sprintf("%064x", turn.State.LogPosition)})); settled.Rejection != nil {
 			return bought, settled.Rejection
 		}
 		bought += quantity
@@ -111,12 +105,12 @@ func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
 	if flour := flourOnSale(town); flour < 100 {
 		t.Errorf("%d flour", flour)
 	}
-	must(world.Verify(t.Context(), shelf.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}, Each: func(event world.Receipt, _ world.State) {
+	expect.Must(world.Verify(t.Context(), shelf.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}, Each: func(event world.Receipt, _ world.State) {
 		if event.ByKeeper != (event.Type == city.EventTick) || event.ByKeeper == event.Held || event.Rejection != nil {
 			t.Errorf("event %d: %s, held %t, %v", event.Position, event.Type, event.Held, event.Rejection)
 		}
 		if event.Held {
-			must(town.HeldKey(t.Context(), event.Actor))
+			expect.Must(town.HeldKey(t.Context(), event.Actor))
 		}
 	}}))
 }
@@ -133,7 +127,7 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 			s := turn.State
 			for day := range days + 6 {
 				if day < days && flourEachDay > 0 {
-					bought += must(buyFlour(turn, flourEachDay))
+					bought += expect.Must(buyFlour(turn, flourEachDay))
 				}
 				for range city.DaySeconds / catchUpStep {
 					if err := town.advance(turn, town.tick(catchUpStep, time.Now())); err != nil {
@@ -186,7 +180,7 @@ func TestTheClockRunsAtItsSpeedUntilTheLastPlayerIsParked(t *testing.T) {
 		run(t, town)
 		time.Sleep(time.Hour)
 		began := now(town)
-		must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		time.Sleep(2*time.Second + time.Millisecond)
 		if passed := now(town) - began; passed != 100 {
 			t.Errorf("%d world seconds passed in two", passed)
@@ -234,7 +228,7 @@ func TestTimePassesBetweenCommands(t *testing.T) {
 		reopenAfter(99800*time.Millisecond, 100)
 		reopenAfter(24*time.Hour, city.DaySeconds)
 		reopenAfter(0, 0)
-		must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		reopenAfter(24*time.Hour, city.SilenceSeconds)
 		if !read(town, (*city.State).Resting) {
 			t.Error("a day's silence did not park the player")
@@ -246,7 +240,7 @@ func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shelf, config := newShelf(t), Config{Speed: 100}
 		town := open(t, shelf, config)
-		must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		for _, pause := range []time.Duration{time.Minute, shortestSilence} {
 			_ = town.World.Close()
 			time.Sleep(pause)
@@ -273,7 +267,7 @@ func TestTheClockNeverRunsFastUnderAPlayer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shelf := newShelf(t)
 		town := open(t, shelf, Config{})
-		must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		before := now(town)
 		_ = town.World.Close()
 		town = open(t, shelf, Config{HouseAgents: true})
@@ -286,7 +280,7 @@ func TestTheClockNeverRunsFastUnderAPlayer(t *testing.T) {
 func TestExamplesShowEveryAction(t *testing.T) {
 	missing := city.ActionRules()
 	for line := range strings.Lines(Examples) {
-		delete(missing, must(city.ParseAction([]byte(line))).Type)
+		delete(missing, expect.Must(city.ParseAction([]byte(line))).Type)
 	}
 	if len(missing) > 0 {
 		t.Errorf("no example of %v", missing)

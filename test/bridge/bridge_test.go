@@ -14,6 +14,7 @@ import (
 	"souk/internal/audit"
 	"souk/internal/bridge"
 	"souk/internal/capability"
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
 	"souk/internal/session"
@@ -34,22 +35,22 @@ func TestTheCityOnTheMarket(t *testing.T) {
 		t.Fatalf("a fresh folder has no rival suppliers: %+v", quote)
 	}
 	flour := souktest.JSON[session.Session](user, "ask", "buy 10 flour")
-	contains(t, flour.Answer, "Bought 10 flour from", flour.Spent.String()+" USDC")
+	expect.Contains(t, flour.Answer, "Bought 10 flour from", flour.Spent.String()+" USDC")
 
 	server := user.Serve()
 	checkPurchase(t, server, flour)
 	checkSources(t, server)
 
 	_, from := orderEvents(t, server, 0)
-	id := submit(t, server, "hire a courier in the city")
+	id := server.Submit(t, souktest.Query("hire a courier in the city"))
 	souktest.Eventually(t, "the courier sets out", func() bool {
 		events, _ := orderEvents(t, server, from)
 		return len(events) > 0
 	})
 	server.Kill()
 	server = user.Serve("--city-speed", "30")
-	courier := ended(t, server, id)
-	contains(t, courier.Answer, "1 courier job", "completed the route")
+	courier := server.Ended(t, id)
+	expect.Contains(t, courier.Answer, "1 courier job", "completed the route")
 	checkPurchase(t, server, courier)
 
 	checkNewProduct(t, server)
@@ -65,7 +66,7 @@ func TestTheCityOnTheMarket(t *testing.T) {
 
 	server.Kill()
 	for _, row := range souktest.JSON[wire.Agents](user, "agents", "--city=false").Agents {
-		equal(t, row.ID+" is the city's", capability.IsCity(row.Capability), false)
+		expect.Equal(t, row.ID+" is the city's", capability.IsCity(row.Capability), false)
 	}
 }
 
@@ -79,11 +80,11 @@ func checkPurchase(t *testing.T, server *souktest.Server, s session.Session) {
 		t.Fatalf("the log has %+v", events)
 	}
 	reserved := souktest.Decode[city.OrderReserve](t, string(events[0].Params))
-	equal(t, "the logged hash", souktest.Decode[city.OrderSettle](t, string(events[1].Params)).TxHash, hire.Tx)
-	equal(t, "the owner's USDC", balance(t, server, reserved.Payee), s.Spent)
-	equal(t, "the price", s.Spent, money.Amount(delivery.Quantity*delivery.UnitPriceCoins)*bridge.MicroPerCoin*money.Micro)
+	expect.Equal(t, "the logged hash", souktest.Decode[city.OrderSettle](t, string(events[1].Params)).TxHash, hire.Tx)
+	expect.Equal(t, "the owner's USDC", server.Balance(t, reserved.Payee), s.Spent)
+	expect.Equal(t, "the price", s.Spent, money.Amount(delivery.Quantity*delivery.UnitPriceCoins)*bridge.MicroPerCoin*money.Micro)
 	if delivery.Kind == city.OfferGoods {
-		equal(t, "the buyer's goods", souktest.Get[town.Sight](t, server, "/api/v1/city/buyer").Self.Inventory[delivery.Product], delivery.Quantity)
+		expect.Equal(t, "the buyer's goods", souktest.Get[town.Sight](t, server, "/api/v1/city/buyer").Self.Inventory[delivery.Product], delivery.Quantity)
 	}
 	souktest.Eventually(t, "the job is in the registry", func() bool {
 		rows := souktest.Get[wire.Agents](t, server, "/api/agents?capability="+hire.Capability).Agents
@@ -93,14 +94,14 @@ func checkPurchase(t *testing.T, server *souktest.Server, s session.Session) {
 
 func checkSources(t *testing.T, server *souktest.Server) {
 	price := ask(t, server, "price of bread in the city")
-	contains(t, price.Answer, "In the city, bread costs", "Source: the city")
-	contains(t, string(price.Steps[0].Output), `"source":"the city"`)
-	contains(t, ask(t, server, "city news").Answer, "The news from the city:", "1. ", "(day ", "Source: the city")
-	contains(t, ask(t, server, "research flour in the city").Answer, "Flour in the city", "Sellers:", "2 wheat", "for bread", "The city's own records")
+	expect.Contains(t, price.Answer, "In the city, bread costs", "Source: the city")
+	expect.Contains(t, string(price.Steps[0].Output), `"source":"the city"`)
+	expect.Contains(t, ask(t, server, "city news").Answer, "The news from the city:", "1. ", "(day ", "Source: the city")
+	expect.Contains(t, ask(t, server, "research flour in the city").Answer, "Flour in the city", "Sellers:", "2 wheat", "for bread", "The city's own records")
 
-	unknown := ended(t, server, submit(t, server, "price of saffron in the city"))
-	contains(t, unknown.Answer, `no one in the city sells "saffron"`)
-	equal(t, "spent on what the city lacks", unknown.Spent, 0)
+	unknown := server.Ended(t, server.Submit(t, souktest.Query("price of saffron in the city")))
+	expect.Contains(t, unknown.Answer, `no one in the city sells "saffron"`)
+	expect.Equal(t, "spent on what the city lacks", unknown.Spent, 0)
 }
 
 // checkNewProduct has a token holder invent a product, sell it, and take the money out.
@@ -139,7 +140,7 @@ func checkNewProduct(t *testing.T, server *souktest.Server) {
 	await("the lanterns are listed", func() bool {
 		return len(souktest.Get[wire.Agents](t, server, "/api/agents?capability=supply_solar_lantern").Agents) == 1
 	})
-	contains(t, ask(t, server, "how much is a solar lantern in the city?").Answer, `100 coins (0.01 USDC) at "Ada Glow"`)
+	expect.Contains(t, ask(t, server, "how much is a solar lantern in the city?").Answer, `100 coins (0.01 USDC) at "Ada Glow"`)
 	checkPurchase(t, server, ask(t, server, "buy 2 solar lanterns"))
 	checkWithdrawal(t, ada)
 }
@@ -148,16 +149,16 @@ func checkWithdrawal(t *testing.T, ada player) {
 	net := localnettest.Dial(t, ada.server.URL)
 	home := net.AccountWithoutTrustline(t)
 	request := fmt.Sprintf(`{"to": %q}`, home.Address())
-	contains(t, ada.call(t, http.MethodGet, "/wallet", "").Body, `"usdc":"0.02"`)
-	equal(t, "to an account with no trustline", ada.call(t, http.MethodPost, "/withdraw", request).Status, http.StatusConflict)
+	expect.Contains(t, ada.call(t, http.MethodGet, "/wallet", "").Body, `"usdc":"0.02"`)
+	expect.Equal(t, "to an account with no trustline", ada.call(t, http.MethodPost, "/withdraw", request).Status, http.StatusConflict)
 	net.Trust(t, home)
-	equal(t, "with an amount", ada.call(t, http.MethodPost, "/withdraw", strings.Replace(request, "{", `{"amount": "0.01", `, 1)).Status, http.StatusBadRequest)
+	expect.Equal(t, "with an amount", ada.call(t, http.MethodPost, "/withdraw", strings.Replace(request, "{", `{"amount": "0.01", `, 1)).Status, http.StatusBadRequest)
 	thief := register(t, ada.server, "Bea")
 	thief.AgentID = ada.AgentID
-	equal(t, "with another's token", thief.call(t, http.MethodPost, "/withdraw", request).Status, http.StatusUnauthorized)
-	contains(t, ada.call(t, http.MethodPost, "/withdraw", request).Body, `"amount":"0.02"`)
-	equal(t, "a second time", ada.call(t, http.MethodPost, "/withdraw", request).Status, http.StatusConflict)
-	equal(t, "withdrawn", balance(t, ada.server, home.Address()).String(), "0.02")
+	expect.Equal(t, "with another's token", thief.call(t, http.MethodPost, "/withdraw", request).Status, http.StatusUnauthorized)
+	expect.Contains(t, ada.call(t, http.MethodPost, "/withdraw", request).Body, `"amount":"0.02"`)
+	expect.Equal(t, "a second time", ada.call(t, http.MethodPost, "/withdraw", request).Status, http.StatusConflict)
+	expect.Equal(t, "withdrawn", ada.server.Balance(t, home.Address()).String(), "0.02")
 }
 
 // BenchmarkFirstCityQuery founds the chain, the market and the city, and buys from it. The goal is 6 s on 2 cores.

@@ -7,55 +7,18 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/localnet/localnettest"
-	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/town"
-	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/city"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.3000s", part, text)
-		}
-	}
-}
-
-func balance(t *testing.T, server *souktest.Server, address string) money.Amount {
-	return money.Amount(localnettest.Dial(t, server.URL).USDC(t, address))
-}
-
-func submit(t *testing.T, server *souktest.Server, query string) string {
-	t.Helper()
-	return souktest.Decode[wire.Accepted](t, server.Call(t, http.MethodPost, "/api/query", fmt.Sprintf(`{"query": %q}`, query)).Body).SessionID
-}
-
-func ended(t *testing.T, server *souktest.Server, id string) (s session.Session) {
-	t.Helper()
-	souktest.Eventually(t, "the query ends", func() bool {
-		s = souktest.Get[session.Session](t, server, "/api/status/"+id)
-		return s.Status != session.Running
-	})
-	return s
-}
-
 func ask(t *testing.T, server *souktest.Server, query string) session.Session {
 	t.Helper()
-	s := ended(t, server, submit(t, server, query))
+	s := server.Ended(t, server.Submit(t, souktest.Query(query)))
 	if s.Status != session.Done {
 		t.Fatalf("%s: %s: %s", query, s.Status, s.Answer)
 	}

@@ -42,9 +42,7 @@ func (m market) listStranger(t *testing.T) (id string) {
 func (m market) ask(t *testing.T, query wire.Query, headers ...string) session.Session {
 	t.Helper()
 	body, _ := json.Marshal(query)
-	id := souktest.Decode[wire.Accepted](t, m.Call(t, http.MethodPost, "/api/query", string(body), headers...).Body).SessionID
-	m.Call(t, http.MethodGet, "/api/events/"+id, "", headers...)
-	done := souktest.Get[session.Session](t, m.Server, "/api/status/"+id, headers...)
+	done := m.Ended(t, m.Submit(t, string(body), headers...), headers...)
 	hires := done.Steps[len(done.Steps)-1].Hires
 	last := hires[len(hires)-1]
 	m.await(t, "/payment/"+last.Tx+last.VoidTx, "Protocol trace")

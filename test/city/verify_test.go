@@ -3,12 +3,9 @@ package city_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -67,19 +64,6 @@ type verdict struct {
 	}
 }
 
-func copyFolder(t *testing.T, user *souktest.User) *souktest.User {
-	copied := souktest.New(t, user.Env...)
-	err := os.CopyFS(copied.Dir, os.DirFS(user.Dir))
-	keys, _ := filepath.Glob(filepath.Join(copied.Dir, "keys", "*"))
-	for _, key := range keys {
-		err = errors.Join(err, os.Chmod(key, 0o600))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return copied
-}
-
 func TestVerifyingFromAnotherMachine(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts two servers")
@@ -108,7 +92,7 @@ func TestVerifyingFromAnotherMachine(t *testing.T) {
 	operator.Must("world", "create", "Founder")
 	operator.Must("world", "disconnect", "Founder")
 	backedUp := souktest.JSON[verdict](operator, "world", "verify").Checkpoint.Size
-	backup := copyFolder(t, operator)
+	backup := operator.Clone(t)
 	server := operator.Serve("--trials=false")
 	loan := borrow(server, 100)
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/localnet/localnettest"
+	"souk/internal/expect"
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/souktest"
@@ -33,7 +33,7 @@ type chatNode struct {
 }
 
 func (n *chatNode) balance(t *testing.T) money.Amount {
-	return money.Amount(localnettest.Dial(t, n.URL).USDC(t, n.wallet))
+	return n.Balance(t, n.wallet)
 }
 
 // spends fails the test unless the wallet has paid an amount by the time that it ends.
@@ -103,7 +103,7 @@ func (n *chatNode) converse(t *testing.T, version string, character []string, tu
 	for i := 0; i < len(character); i += 2 {
 		headers[character[i]] = character[i+1]
 	}
-	settings := must(json.Marshal(map[string]any{"version": version, "url": n.URL, "headers": headers, "turns": turns}))
+	settings := expect.Must(json.Marshal(map[string]any{"version": version, "url": n.URL, "headers": headers, "turns": turns}))
 	command, _ := peer(t, node, "official/chat.js", string(settings))
 	output, err := command.Output()
 	if err != nil {
@@ -229,19 +229,19 @@ func TestChat(t *testing.T) {
 		body := chatBody("stop", "the price of BTC, then multiply it by 3")
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
-		request := must(http.NewRequestWithContext(ctx, http.MethodPost, n.URL+"/api/agent/chat", strings.NewReader(body)))
+		request := expect.Must(http.NewRequestWithContext(ctx, http.MethodPost, n.URL+"/api/agent/chat", strings.NewReader(body)))
 		request.Header.Set("Content-Type", "application/json")
-		first := must(http.DefaultClient.Do(request))
+		first := expect.Must(http.DefaultClient.Do(request))
 		<-reached
 		stop()
 		// The same message waits until the stopped turn is over, so its first tool part shows that the cancel is stored.
-		again := must(http.Post(request.URL.String(), "application/json", strings.NewReader(body)))
+		again := expect.Must(http.Post(request.URL.String(), "application/json", strings.NewReader(body)))
 		var read strings.Builder
 		for !strings.Contains(read.String(), "tool-input-available") {
-			must(io.CopyN(&read, again.Body, 1))
+			expect.Must(io.CopyN(&read, again.Body, 1))
 		}
 		letGo()
-		must(io.Copy(&read, again.Body))
+		expect.Must(io.Copy(&read, again.Body))
 		_, _ = first.Body.Close(), again.Body.Close()
 
 		ended := souktest.Get[session.Session](t, n.Server, "/api/status/"+regexp.MustCompile(`"sessionId":"(\w+)"`).FindStringSubmatch(read.String())[1])

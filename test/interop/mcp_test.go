@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/registry"
 	"souk/internal/session"
@@ -42,7 +43,7 @@ func TestTheOfficialMCPClientBuysFromTheMarket(t *testing.T) {
 	}
 	net := localnettest.Dial(t, server.URL)
 	buyer, operator := net.Account(t), net.Account(t)
-	contract := must(registry.At(stellar.NewClient(stellar.Config{URL: net.RPCURL, Network: stellar.Testnet}), server.ContractID))
+	contract := expect.Must(registry.At(stellar.NewClient(stellar.Config{URL: net.RPCURL, Network: stellar.Testnet}), server.ContractID))
 	listing := registry.Listing{
 		ID: "tides", Capability: "tides", Role: "Tides", Endpoint: serve(t, http.NotFoundHandler()), Payee: operator.Address(), PriceMicro: 1,
 	}
@@ -56,7 +57,7 @@ func TestTheOfficialMCPClientBuysFromTheMarket(t *testing.T) {
 
 	command, _ := peer(t, node, "official/mcp-market.js")
 	command.Env = append(command.Env, "NODE_EXTRA_CA_CERTS="+secure.Certificate)
-	command.Stdin = bytes.NewReader(must(json.Marshal(map[string]any{
+	command.Stdin = bytes.NewReader(expect.Must(json.Marshal(map[string]any{
 		"url": server.URL, "apiKey": key.Secret, "rpcURL": secure.TLSURL + "/rpc", "buyerSecret": buyer.Seed(),
 		"stdio": map[string]any{"command": souk.Path, "args": souk.Args[1:], "env": env},
 		"operatorURL": serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/testenv"
 	"souk/x402"
@@ -20,13 +21,6 @@ import (
 )
 
 const price = 10_000
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // purchase is what a client got for a request.
 type purchase struct {
@@ -47,7 +41,7 @@ type officialSettings struct {
 func startOfficial(t *testing.T, node, certPath string, settings officialSettings) (baseURL string) {
 	command, refused := peer(t, node, "official/main.js")
 	command.Env = append(command.Env, "NODE_EXTRA_CA_CERTS="+certPath)
-	input, output := must(command.StdinPipe()), must(command.StdoutPipe())
+	input, output := expect.Must(command.StdinPipe()), expect.Must(command.StdoutPipe())
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +76,7 @@ func post(t *testing.T, client *http.Client, url, body string) purchase {
 	}
 	defer response.Body.Close()
 	settlement, _ := x402.ReadSettlement(response.Header)
-	return purchase{Status: response.StatusCode, Body: string(must(io.ReadAll(response.Body))), Settlement: settlement}
+	return purchase{Status: response.StatusCode, Body: string(expect.Must(io.ReadAll(response.Body))), Settlement: settlement}
 }
 
 func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
@@ -93,7 +87,7 @@ func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
 	buyer, seller := net.Account(t), net.Account(t)
 	soukSponsor, officialSponsor := net.AccountWithoutTrustline(t), net.AccountWithoutTrustline(t)
 
-	chain := must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: net.RPCURL}))
+	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: net.RPCURL}))
 	facilitator := stellar.NewFacilitator(chain.Channels(soukSponsor, net.AccountWithoutTrustline(t)), stellar.FacilitatorConfig{})
 	t.Cleanup(facilitator.Close)
 	facilitatorURL := serve(t, x402.FacilitatorHandler(facilitator))
@@ -109,9 +103,9 @@ func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
 	}
 	paywalls := map[string]func(facilitator string) (url string){
 		"souk": func(name string) string {
-			paywall := must(x402.NewPaywall(x402.PaywallConfig{Chain: chain, Facilitator: &x402.RemoteFacilitator{URL: facilitators[name].url}}))
+			paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Chain: chain, Facilitator: &x402.RemoteFacilitator{URL: facilitators[name].url}}))
 			route := x402.Route{
-				Offer:      must(chain.Offer(seller.Address(), "0.001")),
+				Offer:      expect.Must(chain.Offer(seller.Address(), "0.001")),
 				Extensions: x402.DescribeInput(json.RawMessage(`{"type":"string"}`), json.RawMessage(`"figs"`)),
 			}
 			return serve(t, paywall.Protect(route, http.HandlerFunc(shout)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/wire"
@@ -19,19 +20,19 @@ func TestServe(t *testing.T) {
 	get, post := http.MethodGet, http.MethodPost
 
 	t.Run("a query and its events", func(t *testing.T) {
-		id := submit(t, server, `{"query":"what is 17 * 23?","budget":0.01}`)
-		all := events(t, server, id)
+		id := server.Submit(t, `{"query":"what is 17 * 23?","budget":0.01}`)
+		all := server.Events(t, id)
 		var types []string
 		for _, event := range all {
 			types = append(types, string(event.Type))
 		}
-		equal(t, "events", strings.Join(types, " "), "accepted planned step decision hire hire step complete")
-		equal(t, "events after the fifth", len(events(t, server, id, "Last-Event-ID", "5")), 3)
-		equal(t, "events after the last", server.Call(t, get, "/api/events/"+id, "", "Last-Event-ID", "8").Status, http.StatusNoContent)
+		expect.Equal(t, "events", strings.Join(types, " "), "accepted planned step decision hire hire step complete")
+		expect.Equal(t, "events after the fifth", len(server.Events(t, id, "Last-Event-ID", "5")), 3)
+		expect.Equal(t, "events after the last", server.Call(t, get, "/api/events/"+id, "", "Last-Event-ID", "8").Status, http.StatusNoContent)
 		s := souktest.Get[session.Session](t, server, "/api/status/"+id)
-		equal(t, "answer", s.Answer, "17 * 23 = 391")
-		equal(t, "budget", s.Budget, usdc("0.01"))
-		equal(t, "the payee's gain", balance(t, server, agent(t, user, "mth_exact").Payee), usdc("0.001"))
+		expect.Equal(t, "answer", s.Answer, "17 * 23 = 391")
+		expect.Equal(t, "budget", s.Budget, usdc("0.01"))
+		expect.Equal(t, "the payee's gain", server.Balance(t, agent(t, user, "mth_exact").Payee), usdc("0.001"))
 	})
 
 	t.Run("commands go through the server", func(t *testing.T) {
@@ -39,22 +40,22 @@ func TestServe(t *testing.T) {
 			souktest.JSON[session.Session](user, "ask", "2+2"),
 			souktest.JSON[session.Session](souktest.New(t), "ask", "2+2", "--server", server.URL),
 		} {
-			equal(t, "status", souktest.Get[session.Session](t, server, "/api/status/"+s.ID).Status, session.Done)
+			expect.Equal(t, "status", souktest.Get[session.Session](t, server, "/api/status/"+s.ID).Status, session.Done)
 		}
-		contains(t, user.Run("ask", "2+2", "--daily-cap", "1").Stderr, "would not keep your --daily-cap")
-		contains(t, user.Run("ask", "2+2", "--api-key", "guess").Stderr, "unknown or revoked")
-		contains(t, user.Run("serve", "--listen", "127.0.0.1:0").Stderr, "serving at "+server.URL)
-		contains(t, souktest.New(t).Run("serve", "--listen", strings.TrimPrefix(server.URL, "http://")).Stderr, "already in use")
+		expect.Contains(t, user.Run("ask", "2+2", "--daily-cap", "1").Stderr, "would not keep your --daily-cap")
+		expect.Contains(t, user.Run("ask", "2+2", "--api-key", "guess").Stderr, "unknown or revoked")
+		expect.Contains(t, user.Run("serve", "--listen", "127.0.0.1:0").Stderr, "serving at "+server.URL)
+		expect.Contains(t, souktest.New(t).Run("serve", "--listen", strings.TrimPrefix(server.URL, "http://")).Stderr, "already in use")
 	})
 
 	t.Run("an idempotency key", func(t *testing.T) {
-		first := submit(t, server, `{"query":"3+3"}`, "Idempotency-Key", "once")
-		ended(t, server, first)
+		first := server.Submit(t, `{"query":"3+3"}`, "Idempotency-Key", "once")
+		server.Ended(t, first)
 		before := spentOnChain(user)
-		equal(t, "a repeat", submit(t, server, `{"query":"3+3"}`, "Idempotency-Key", "once"), first)
-		equal(t, "a repeat by command", souktest.JSON[session.Session](user, "ask", "3+3", "--id", "once").ID, first)
-		equal(t, "another query", server.Call(t, post, "/api/query", `{"query":"4+4"}`, "Idempotency-Key", "once").Status, http.StatusConflict)
-		equal(t, "the wallet's loss", spentOnChain(user), before)
+		expect.Equal(t, "a repeat", server.Submit(t, `{"query":"3+3"}`, "Idempotency-Key", "once"), first)
+		expect.Equal(t, "a repeat by command", souktest.JSON[session.Session](user, "ask", "3+3", "--id", "once").ID, first)
+		expect.Equal(t, "another query", server.Call(t, post, "/api/query", `{"query":"4+4"}`, "Idempotency-Key", "once").Status, http.StatusConflict)
+		expect.Equal(t, "the wallet's loss", spentOnChain(user), before)
 	})
 
 	t.Run("the catalog", func(t *testing.T) {
@@ -63,18 +64,18 @@ func TestServe(t *testing.T) {
 			page := souktest.Get[wire.Agents](t, server, path)
 			for _, row := range page.Agents {
 				ids = append(ids, row.ID)
-				equal(t, "endpoint", row.Endpoint, server.URL+"/agents/"+row.Capability+"/"+row.ID)
+				expect.Equal(t, "endpoint", row.Endpoint, server.URL+"/agents/"+row.Capability+"/"+row.ID)
 			}
 			if path = ""; page.Next != "" {
 				path = "/api/agents?limit=5&after=" + page.Next
 			}
 		}
-		equal(t, "agents", len(ids), 12)
-		contains(t, strings.Join(ids, " "), "prc_pro", "new_api")
+		expect.Equal(t, "agents", len(ids), 12)
+		expect.Contains(t, strings.Join(ids, " "), "prc_pro", "new_api")
 		competition := souktest.Get[wire.Competition](t, server, "/api/registry/competition?capability=price")
-		equal(t, "picks", competition.ManagerPick+" "+competition.ChainPick, "prc_spot prc_spot")
-		equal(t, "candidates", len(competition.Candidates), 2)
-		equal(t, "RPC", souktest.Get[wire.Network](t, server, "/api/network").RPCURL, server.URL+"/rpc")
+		expect.Equal(t, "picks", competition.ManagerPick+" "+competition.ChainPick, "prc_spot prc_spot")
+		expect.Equal(t, "candidates", len(competition.Candidates), 2)
+		expect.Equal(t, "RPC", souktest.Get[wire.Network](t, server, "/api/network").RPCURL, server.URL+"/rpc")
 	})
 
 	t.Run("workers behind the paywall", func(t *testing.T) {
@@ -83,7 +84,7 @@ func TestServe(t *testing.T) {
 		if unpaid.Status != http.StatusPaymentRequired || err != nil {
 			t.Fatalf("%d, %v", unpaid.Status, err)
 		}
-		equal(t, "price", challenge.Accepts[0].Amount, "10000")
+		expect.Equal(t, "price", challenge.Accepts[0].Amount, "10000")
 		for _, path := range []string{"//agents/math", "/agents/%6dath", "/agents/math/", "/agents/math/snt_clause"} {
 			for _, method := range []string{post, get, http.MethodHead} {
 				if reply := server.Call(t, method, path, `{"expression":"1+1"}`); reply.Status < 400 {
@@ -93,12 +94,12 @@ func TestServe(t *testing.T) {
 		}
 		stranger := souktest.New(t, "SOUK_SERVER="+server.URL)
 		for range 2 {
-			contains(t, stranger.Must("pay", server.URL+"/agents/math/mth_sci", "--body", `{"expression":"6*7"}`, "--id", "once"), `"result":"42"`)
+			expect.Contains(t, stranger.Must("pay", server.URL+"/agents/math/mth_sci", "--body", `{"expression":"6*7"}`, "--id", "once"), `"result":"42"`)
 		}
-		contains(t, stranger.Run("pay", server.URL+"/agents/math/mth_sci", "--id", "once").Stderr, "already used")
-		contains(t, stranger.Run("pay", server.URL+"/agents/math", "--max", "0.0005").Stderr, "most allowed is 0.0005")
-		contains(t, stranger.Run("pay", server.URL+"/agents/math", "--body", `{"expression":"1/0"}`).Stderr, "nothing was paid")
-		equal(t, "the stranger's loss", spentOnChain(stranger), usdc("0.002"))
+		expect.Contains(t, stranger.Run("pay", server.URL+"/agents/math/mth_sci", "--id", "once").Stderr, "already used")
+		expect.Contains(t, stranger.Run("pay", server.URL+"/agents/math", "--max", "0.0005").Stderr, "most allowed is 0.0005")
+		expect.Contains(t, stranger.Run("pay", server.URL+"/agents/math", "--body", `{"expression":"1/0"}`).Stderr, "nothing was paid")
+		expect.Equal(t, "the stranger's loss", spentOnChain(stranger), usdc("0.002"))
 	})
 
 	t.Run("refusals", func(t *testing.T) {
@@ -131,22 +132,22 @@ func TestServe(t *testing.T) {
 			{get, "/api/query", "", nil, 405, "method"},
 		} {
 			reply := server.Call(t, c.method, c.path, c.body, c.headers...)
-			equal(t, c.want+": status", reply.Status, c.status)
-			contains(t, souktest.Decode[wire.Error](t, reply.Body).Message, c.want)
+			expect.Equal(t, c.want+": status", reply.Status, c.status)
+			expect.Contains(t, souktest.Decode[wire.Error](t, reply.Body).Message, c.want)
 		}
-		equal(t, "the wallet's loss", spentOnChain(user), before)
+		expect.Equal(t, "the wallet's loss", spentOnChain(user), before)
 	})
 
 	t.Run("its own description", func(t *testing.T) {
-		contains(t, server.Call(t, get, "/healthz", "").Body, "ok")
-		contains(t, server.Call(t, get, "/api/openapi.json", "").Body, `"/api/query"`, `"/api/events/{sessionId}"`)
-		contains(t, server.Call(t, get, "/api/docs", "").Body, "/api/openapi.json")
-		contains(t, server.Call(t, get, "/facilitator/supported", "").Body, `"areFeesSponsored":true`)
+		expect.Contains(t, server.Call(t, get, "/healthz", "").Body, "ok")
+		expect.Contains(t, server.Call(t, get, "/api/openapi.json", "").Body, `"/api/query"`, `"/api/events/{sessionId}"`)
+		expect.Contains(t, server.Call(t, get, "/api/docs", "").Body, "/api/openapi.json")
+		expect.Contains(t, server.Call(t, get, "/facilitator/supported", "").Body, `"areFeesSponsored":true`)
 	})
 
 	server.Interrupt()
-	equal(t, "exit status after Ctrl-C", server.Wait().Status, 0)
-	equal(t, "a lone ask after the server has gone", hires(souktest.JSON[session.Session](user, "ask", "2+2")), "mth_exact paid")
+	expect.Equal(t, "exit status after Ctrl-C", server.Wait().Status, 0)
+	expect.Equal(t, "a lone ask after the server has gone", hires(souktest.JSON[session.Session](user, "ask", "2+2")), "mth_exact paid")
 }
 
 func TestRateLimit(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"souk/internal/capability"
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/sourcestest"
@@ -17,35 +18,35 @@ func TestTheMainJob(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t)
 	first := user.Run("ask", mainQuery)
-	equal(t, "exit status", first.Status, 0)
-	contains(t, first.Stdout, "434", "positive", "hired mth_exact (score 3200, reputation 5000): paid 0.001 USDC",
+	expect.Equal(t, "exit status", first.Status, 0)
+	expect.Contains(t, first.Stdout, "434", "positive", "hired mth_exact (score 3200, reputation 5000): paid 0.001 USDC",
 		"over mth_sci (score 2900", "dearer", "test money")
-	equal(t, "transactions shown", strings.Count(first.Stdout, "tx "), 2)
-	contains(t, first.Stderr, "s1: mth_exact: paid")
-	equal(t, "escape codes in a pipe", strings.Contains(first.Stderr, "\x1b"), false)
+	expect.Equal(t, "transactions shown", strings.Count(first.Stdout, "tx "), 2)
+	expect.Contains(t, first.Stderr, "s1: mth_exact: paid")
+	expect.Equal(t, "escape codes in a pipe", strings.Contains(first.Stderr, "\x1b"), false)
 
 	second := souktest.JSON[session.Session](user, "ask", mainQuery)
-	equal(t, "hires", hires(second), "mth_exact paid; snt_clause paid")
-	equal(t, "spent", second.Spent, usdc("0.002"))
-	equal(t, "held", second.Held, 0)
-	equal(t, "reputation after one job", second.Steps[0].Candidates[0].Reputation, 5050)
-	equal(t, "the contract's score", second.Steps[0].Candidates[0].ChainScore, 5050*1000-1000)
+	expect.Equal(t, "hires", hires(second), "mth_exact paid; snt_clause paid")
+	expect.Equal(t, "spent", second.Spent, usdc("0.002"))
+	expect.Equal(t, "held", second.Held, 0)
+	expect.Equal(t, "reputation after one job", second.Steps[0].Candidates[0].Reputation, 5050)
+	expect.Equal(t, "the contract's score", second.Steps[0].Candidates[0].ChainScore, 5050*1000-1000)
 
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.004"))
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.004"))
 	row := agent(t, user, "mth_exact")
-	equal(t, "reputation after two", row.Reputation, 5099)
-	equal(t, "jobs done", row.JobsDone, 2)
+	expect.Equal(t, "reputation after two", row.Reputation, 5099)
+	expect.Equal(t, "jobs done", row.JobsDone, 2)
 }
 
 func TestAQuoteIsWhatAskDoes(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t)
 	quote := souktest.JSON[session.Session](user, "plan", mainQuery)
-	equal(t, "status", quote.Status, session.Planned)
-	equal(t, "the wallet's loss", spentOnChain(user), 0)
+	expect.Equal(t, "status", quote.Status, session.Planned)
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), 0)
 	done := souktest.JSON[session.Session](user, "ask", mainQuery)
-	equal(t, "hires", strings.ReplaceAll(hires(quote), "pending", "paid"), hires(done))
-	equal(t, "total", quote.Total, done.Spent)
+	expect.Equal(t, "hires", strings.ReplaceAll(hires(quote), "pending", "paid"), hires(done))
+	expect.Equal(t, "total", quote.Total, done.Spent)
 }
 
 func TestTheBudgetAndTheUserSteerHiring(t *testing.T) {
@@ -54,35 +55,35 @@ func TestTheBudgetAndTheUserSteerHiring(t *testing.T) {
 	ask := func(args ...string) string {
 		return hires(souktest.Decode[session.Session](t, user.Run(append([]string{"ask", "--json"}, args...)...).Stdout))
 	}
-	equal(t, "pinned", ask("--pin", "mth_sci", mainQuery), "mth_sci paid; snt_clause paid")
-	equal(t, "excluded", ask("--exclude", "mth_exact", "2+2"), "mth_sci paid")
+	expect.Equal(t, "pinned", ask("--pin", "mth_sci", mainQuery), "mth_sci paid; snt_clause paid")
+	expect.Equal(t, "excluded", ask("--exclude", "mth_exact", "2+2"), "mth_sci paid")
 	// With price counted in whole USDC, the reputation that mth_sci has earned decides, while the budget allows.
-	equal(t, "by reputation", ask("--price-unit", "1", "2+2"), "mth_sci paid")
-	equal(t, "leaving enough for the other step", ask("--price-unit", "1", "--budget", "0.0025", mainQuery), "mth_exact paid; snt_clause paid")
-	equal(t, "a decline fails over", ask("the square root of 2"), "mth_exact declined, mth_sci paid")
-	equal(t, "no failover beyond the budget", ask("--budget", "0.0015", "the square root of 2"), "mth_exact declined")
-	equal(t, "a decline leaves no mark", agent(t, user, "mth_exact").JobsFailed, 0)
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.011"))
+	expect.Equal(t, "by reputation", ask("--price-unit", "1", "2+2"), "mth_sci paid")
+	expect.Equal(t, "leaving enough for the other step", ask("--price-unit", "1", "--budget", "0.0025", mainQuery), "mth_exact paid; snt_clause paid")
+	expect.Equal(t, "a decline fails over", ask("the square root of 2"), "mth_exact declined, mth_sci paid")
+	expect.Equal(t, "no failover beyond the budget", ask("--budget", "0.0015", "the square root of 2"), "mth_exact declined")
+	expect.Equal(t, "a decline leaves no mark", agent(t, user, "mth_exact").JobsFailed, 0)
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.011"))
 }
 
 func TestOutputsFeedLaterSteps(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t, souktest.Sources(sourcestest.Start(t)))
 	s := souktest.JSON[session.Session](user, "ask", "summarize the news on Stellar")
-	equal(t, "hires", hires(s), "new_rss paid; sum_lead paid")
+	expect.Equal(t, "hires", hires(s), "new_rss paid; sum_lead paid")
 	for _, item := range souktest.Decode[capability.NewsOutput](t, string(s.Steps[0].Output)).Items {
-		contains(t, souktest.Decode[capability.SummarizeInput](t, string(s.Steps[1].Input)).Text, item.Title)
+		expect.Contains(t, souktest.Decode[capability.SummarizeInput](t, string(s.Steps[1].Input)).Text, item.Title)
 	}
-	contains(t, user.Must("ask", "what would 250 XLM and 0.1 BTC cost together in euros"), "7250", "Coinbase")
+	expect.Contains(t, user.Must("ask", "what would 250 XLM and 0.1 BTC cost together in euros"), "7250", "Coinbase")
 }
 
 func TestResearchHiresOutOfItsFee(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t, souktest.Sources(sourcestest.Start(t)))
-	contains(t, user.Must("ask", "research Stellar"), "hired res_brief", "─ new_rss (news): paid", "─ prc_spot (price): paid",
+	expect.Contains(t, user.Must("ask", "research Stellar"), "hired res_brief", "─ new_rss (news): paid", "─ prc_spot (price): paid",
 		"─ sum_lead (summarize): paid", "─ snt_clause (sentiment): paid")
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.012"))
-	equal(t, "a sub-hire's record", agent(t, user, "sum_lead").JobsDone, 1)
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.012"))
+	expect.Equal(t, "a sub-hire's record", agent(t, user, "sum_lead").JobsDone, 1)
 	for _, wallet := range souktest.JSON[struct{ Wallets []wire.Wallet }](user, "wallet", "list").Wallets {
 		if gain := wallet.USDC - usdc("100"); wallet.Name == "agent-res_brief" && (gain <= 0 || gain >= usdc("0.012")) {
 			t.Errorf("res_brief kept %s of its fee", gain)
@@ -95,17 +96,17 @@ func TestOffline(t *testing.T) {
 	user := souktest.New(t)
 	text := strings.NewReader("\xef\xbb\xbfThe release shipped on time.\r\nUsers loved it. \x1b[2JFees fell by half.")
 	research := user.StartWithInput(text, "ask", "research the release", "--file", "-").Wait()
-	equal(t, "exit status of research on a file", research.Status, 0)
-	contains(t, research.Stdout, "The release shipped on time.", "sum_lead (summarize): paid")
-	equal(t, "escape codes from the text", strings.Contains(research.Stdout, "\x1b"), false)
+	expect.Equal(t, "exit status of research on a file", research.Status, 0)
+	expect.Contains(t, research.Stdout, "The release shipped on time.", "sum_lead (summarize): paid")
+	expect.Equal(t, "escape codes from the text", strings.Contains(research.Stdout, "\x1b"), false)
 
 	partial := user.Run("ask", "--json", "what is 2+2 and what is the price of BTC")
 	s := souktest.Decode[session.Session](t, partial.Stdout)
-	equal(t, "exit status", partial.Status, 1)
-	equal(t, "status", s.Status, session.Partial)
-	equal(t, "hires", hires(s), "mth_exact paid; prc_spot declined, prc_pro declined")
-	equal(t, "spent", s.Spent, usdc("0.001"))
-	equal(t, "reputation", agent(t, user, "prc_spot").Reputation, 5000)
+	expect.Equal(t, "exit status", partial.Status, 1)
+	expect.Equal(t, "status", s.Status, session.Partial)
+	expect.Equal(t, "hires", hires(s), "mth_exact paid; prc_spot declined, prc_pro declined")
+	expect.Equal(t, "spent", s.Spent, usdc("0.001"))
+	expect.Equal(t, "reputation", agent(t, user, "prc_spot").Reputation, 5000)
 }
 
 func TestBadInputCostsNothing(t *testing.T) {
@@ -153,13 +154,13 @@ func TestBadInputCostsNothing(t *testing.T) {
 		{[]string{"ask", "what is 2+2, and spend at most 0.0001 USDC"}, 3, "too small"},
 	} {
 		result := user.Run(c.args...)
-		equal(t, c.want+": exit status", result.Status, c.status)
-		contains(t, result.Stdout+result.Stderr, c.want)
+		expect.Equal(t, c.want+": exit status", result.Status, c.status)
+		expect.Contains(t, result.Stdout+result.Stderr, c.want)
 		if lines := strings.Count(result.Stderr, "\n"); lines > 1 {
 			t.Errorf("%s: %d lines of complaint:\n%s", c.want, lines, result.Stderr)
 		}
 	}
-	equal(t, "the wallet's loss", spentOnChain(user), 0)
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), 0)
 }
 
 func TestCommandsShareAFolder(t *testing.T) {
@@ -171,11 +172,11 @@ func TestCommandsShareAFolder(t *testing.T) {
 	}
 	for _, process := range running {
 		result := process.Wait()
-		equal(t, "exit status: "+result.Stderr, result.Status, 0)
-		contains(t, result.Stdout, "17 * 23 = 391")
+		expect.Equal(t, "exit status: "+result.Stderr, result.Status, 0)
+		expect.Contains(t, result.Stdout, "17 * 23 = 391")
 	}
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.004"))
-	equal(t, "jobs done", agent(t, user, "mth_exact").JobsDone, 4)
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.004"))
+	expect.Equal(t, "jobs done", agent(t, user, "mth_exact").JobsDone, 4)
 }
 
 func TestWallets(t *testing.T) {
@@ -183,16 +184,16 @@ func TestWallets(t *testing.T) {
 	user := souktest.New(t)
 	manager := souktest.JSON[wire.Wallet](user, "wallet")
 	other := souktest.JSON[wire.Wallet](user, "wallet", "new", "savings")
-	equal(t, "a new wallet's money", other.USDC, usdc("100"))
-	contains(t, user.Run("wallet", "new", "savings").Stderr, "already a wallet")
-	contains(t, user.Run("wallet", "send", other.Address, "101").Stderr, "less than 101")
+	expect.Equal(t, "a new wallet's money", other.USDC, usdc("100"))
+	expect.Contains(t, user.Run("wallet", "new", "savings").Stderr, "already a wallet")
+	expect.Contains(t, user.Run("wallet", "send", other.Address, "101").Stderr, "less than 101")
 	user.Must("ask", "2+2")
 	user.Must("wallet", "send", other.Address, "99.999")
 
 	broke := user.Run("ask", "2+2")
-	equal(t, "exit status with no money", broke.Status, 1)
-	contains(t, broke.Stdout, manager.Address+" has 0 USDC")
-	equal(t, "marks for our own lack of money", agent(t, user, "mth_exact").JobsFailed, 0)
+	expect.Equal(t, "exit status with no money", broke.Status, 1)
+	expect.Contains(t, broke.Stdout, manager.Address+" has 0 USDC")
+	expect.Equal(t, "marks for our own lack of money", agent(t, user, "mth_exact").JobsFailed, 0)
 
 	user.Must("wallet", "send", manager.Address, "0.001", "--from", "mth_exact")
 	user.Must("ask", "2+2")
@@ -203,16 +204,16 @@ func TestSecretKeysStayPrivate(t *testing.T) {
 	user := souktest.New(t, souktest.WithCity)
 	result := user.Run("ask", "--verbose", "--json", mainQuery)
 	paths, _ := filepath.Glob(filepath.Join(user.Dir, "keys", "*"))
-	equal(t, "keys: twelve workers', the manager's, admin's, facilitator's, world's and bridge's", len(paths), 17)
+	expect.Equal(t, "keys: twelve workers', the manager's, admin's, facilitator's, world's and bridge's", len(paths), 17)
 	database, _ := os.ReadFile(filepath.Join(user.Dir, "souk.db"))
 	for _, path := range paths {
 		info, _ := os.Stat(path)
 		seed, _ := os.ReadFile(path)
-		equal(t, path, info.Mode().Perm(), 0o600)
-		equal(t, "a seed outside its file", strings.Contains(result.Stdout+result.Stderr+string(database), strings.TrimSpace(string(seed))), false)
+		expect.Equal(t, path, info.Mode().Perm(), 0o600)
+		expect.Equal(t, "a seed outside its file", strings.Contains(result.Stdout+result.Stderr+string(database), strings.TrimSpace(string(seed))), false)
 	}
 	if err := os.Chmod(filepath.Join(user.Dir, "keys", "manager.key"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	contains(t, user.Run("ask", "2+2").Stderr, "chmod 600")
+	expect.Contains(t, user.Run("ask", "2+2").Stderr, "chmod 600")
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/sourcestest"
@@ -22,16 +23,16 @@ func TestAKilledAskGoesOnAndPaysOnce(t *testing.T) {
 	<-slow.reached
 	first.Kill()
 	slow.letGo()
-	equal(t, "the wallet's loss after a command that does not spend", spentOnChain(user), 0)
+	expect.Equal(t, "the wallet's loss after a command that does not spend", spentOnChain(user), 0)
 
 	user.Must("ask", "1+1") // Any command that spends resumes what is open.
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.003"))
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.003"))
 	s := souktest.JSON[session.Session](user, "ask", twoLevels, "--id", "job")
-	equal(t, "hires", hires(s), "prc_spot paid; mth_exact paid")
-	contains(t, s.Answer, "180000")
-	equal(t, "the wallet's loss after the repeat", spentOnChain(user), usdc("0.003"))
-	equal(t, "jobs recorded", agent(t, user, "prc_spot").JobsDone, 1)
-	contains(t, user.Run("ask", "2+2", "--id", "job").Stderr, "another query")
+	expect.Equal(t, "hires", hires(s), "prc_spot paid; mth_exact paid")
+	expect.Contains(t, s.Answer, "180000")
+	expect.Equal(t, "the wallet's loss after the repeat", spentOnChain(user), usdc("0.003"))
+	expect.Equal(t, "jobs recorded", agent(t, user, "prc_spot").JobsDone, 1)
+	expect.Contains(t, user.Run("ask", "2+2", "--id", "job").Stderr, "another query")
 }
 
 func TestAskOutlivesItsServer(t *testing.T) {
@@ -43,8 +44,8 @@ func TestAskOutlivesItsServer(t *testing.T) {
 	<-slow.reached
 	server.Kill()
 	slow.letGo()
-	equal(t, "hires", hires(souktest.Decode[session.Session](t, ask.Wait().Stdout)), "prc_spot paid; mth_exact paid")
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.002"))
+	expect.Equal(t, "hires", hires(souktest.Decode[session.Session](t, ask.Wait().Stdout)), "prc_spot paid; mth_exact paid")
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.002"))
 }
 
 func TestCtrlCFollowsWhatIsInFlight(t *testing.T) {
@@ -58,33 +59,33 @@ func TestCtrlCFollowsWhatIsInFlight(t *testing.T) {
 	slow.letGo()
 	result := ask.Wait()
 	s := souktest.Decode[session.Session](t, result.Stdout)
-	equal(t, "exit status", result.Status, 1)
-	equal(t, "status", s.Status, session.Cancelled)
-	equal(t, "hires", hires(s), "prc_spot paid; ")
-	equal(t, "the wallet's loss", spentOnChain(user), s.Spent)
+	expect.Equal(t, "exit status", result.Status, 1)
+	expect.Equal(t, "status", s.Status, session.Cancelled)
+	expect.Equal(t, "hires", hires(s), "prc_spot paid; ")
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), s.Spent)
 }
 
 func TestCancelRoute(t *testing.T) {
 	t.Parallel()
 	slow := newSlowPrices(t)
 	server := souktest.New(t, slow.env).Serve()
-	id := submit(t, server, `{"query":"`+twoLevels+`"}`)
+	id := server.Submit(t, `{"query":"`+twoLevels+`"}`)
 	<-slow.reached
-	equal(t, "cancel", server.Call(t, http.MethodPost, "/api/cancel/"+id, "").Status, http.StatusAccepted)
-	equal(t, "held meanwhile", souktest.Get[session.Session](t, server, "/api/status/"+id).Held, usdc("0.001"))
+	expect.Equal(t, "cancel", server.Call(t, http.MethodPost, "/api/cancel/"+id, "").Status, http.StatusAccepted)
+	expect.Equal(t, "held meanwhile", souktest.Get[session.Session](t, server, "/api/status/"+id).Held, usdc("0.001"))
 	slow.letGo()
-	s := ended(t, server, id)
-	equal(t, "status", s.Status, session.Cancelled)
-	equal(t, "the second step", s.Steps[1].Status, session.StepSkipped)
-	equal(t, "held", s.Held, 0)
+	s := server.Ended(t, id)
+	expect.Equal(t, "status", s.Status, session.Cancelled)
+	expect.Equal(t, "the second step", s.Steps[1].Status, session.StepSkipped)
+	expect.Equal(t, "held", s.Held, 0)
 }
 
 func TestDailyCapsSurviveRestarts(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t, "SOUK_DAILY_CAP=0.0015")
 	user.Must("ask", "2+2")
-	contains(t, user.Run("ask", "2+2").Stdout, "--daily-cap")
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.001"))
+	expect.Contains(t, user.Run("ask", "2+2").Stdout, "--daily-cap")
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.001"))
 }
 
 func TestCtrlCHoldsWhenTheServerHasGone(t *testing.T) {
@@ -98,7 +99,7 @@ func TestCtrlCHoldsWhenTheServerHasGone(t *testing.T) {
 	ask.Interrupt()
 	ask.Await("Cancelled")
 	slow.letGo()
-	equal(t, "hires", hires(souktest.Decode[session.Session](t, ask.Wait().Stdout)), "prc_spot paid; ")
+	expect.Equal(t, "hires", hires(souktest.Decode[session.Session](t, ask.Wait().Stdout)), "prc_spot paid; ")
 }
 
 func TestAskSaysHowToGoOnWithoutPayingTwice(t *testing.T) {
@@ -117,8 +118,8 @@ func TestAskSaysHowToGoOnWithoutPayingTwice(t *testing.T) {
 		t.Fatal(ask.Output())
 	}
 	slow.letGo()
-	contains(t, user.Must("ask", "price of BTC", "--server", owner.Serve().URL, "--id", key[1]), "90000")
-	equal(t, "the wallet's loss", spentOnChain(owner), usdc("0.001"))
+	expect.Contains(t, user.Must("ask", "price of BTC", "--server", owner.Serve().URL, "--id", key[1]), "90000")
+	expect.Equal(t, "the wallet's loss", spentOnChain(owner), usdc("0.001"))
 }
 
 func TestAQueryOutlastsDatabaseTrouble(t *testing.T) {
@@ -136,9 +137,9 @@ func TestAQueryOutlastsDatabaseTrouble(t *testing.T) {
 		}
 	}
 	change("CREATE TRIGGER trouble BEFORE UPDATE ON steps WHEN NEW.status = 'done' BEGIN SELECT RAISE(FAIL, 'disk full'); END")
-	id := submit(t, server, `{"query":"`+twoLevels+`"}`)
+	id := server.Submit(t, `{"query":"`+twoLevels+`"}`)
 	server.Await("stalled")
 	change("DROP TRIGGER trouble")
-	equal(t, "hires", hires(ended(t, server, id)), "prc_spot paid; mth_exact paid")
-	equal(t, "the wallet's loss", spentOnChain(user), usdc("0.002"))
+	expect.Equal(t, "hires", hires(server.Ended(t, id)), "prc_spot paid; mth_exact paid")
+	expect.Equal(t, "the wallet's loss", spentOnChain(user), usdc("0.002"))
 }

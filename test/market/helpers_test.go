@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/souktest"
@@ -18,22 +17,6 @@ import (
 func TestMain(m *testing.M) { souktest.Main(m) }
 
 const mainQuery = "What is 17.5% of 2,480, and what is the sentiment of 'The launch went brilliantly'?"
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.3000s", part, text)
-		}
-	}
-}
 
 func usdc(text string) money.Amount {
 	amount, err := money.Parse(text)
@@ -70,42 +53,6 @@ func agent(t *testing.T, user *souktest.User, id string) wire.Agent {
 // spentOnChain is what the manager's wallet lacks of the faucet's 100 USDC.
 func spentOnChain(user *souktest.User) money.Amount {
 	return usdc("100") - souktest.JSON[wire.Wallet](user, "wallet").USDC
-}
-
-func balance(t *testing.T, server *souktest.Server, address string) money.Amount {
-	return money.Amount(localnettest.Dial(t, server.URL).USDC(t, address))
-}
-
-// submit starts a query through the API.
-func submit(t *testing.T, server *souktest.Server, body string, headers ...string) string {
-	t.Helper()
-	reply := server.Call(t, http.MethodPost, "/api/query", body, headers...)
-	if reply.Status != http.StatusAccepted {
-		t.Fatalf("%s: %d %s", body, reply.Status, reply.Body)
-	}
-	return souktest.Decode[wire.Accepted](t, reply.Body).SessionID
-}
-
-// events reads a session's stream to its end.
-func events(t *testing.T, server *souktest.Server, id string, headers ...string) []session.Event {
-	t.Helper()
-	var all []session.Event
-	for block := range strings.SplitSeq(server.Call(t, http.MethodGet, "/api/events/"+id, "", headers...).Body, "\n\n") {
-		if idLine, data, ok := strings.Cut(block, "\ndata: "); ok {
-			all = append(all, souktest.Decode[session.Event](t, data))
-			equal(t, "the event's id", idLine, fmt.Sprintf("id: %d", all[len(all)-1].ID))
-		}
-	}
-	return all
-}
-
-func ended(t *testing.T, server *souktest.Server, id string, headers ...string) session.Session {
-	t.Helper()
-	all := events(t, server, id, headers...)
-	if len(all) == 0 || all[len(all)-1].Session == nil {
-		t.Fatalf("the stream of %s ended with no session: %+v", id, all)
-	}
-	return *all[len(all)-1].Session
 }
 
 // slowPrices is a set of sources whose exchange answers only once it is let go, so that a test can act in mid-hire.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/session"
@@ -45,18 +46,18 @@ func TestTestnetFromNothing(t *testing.T) {
 
 	ask := user.Start("ask", "--json", mainQuery, "--network", "testnet", "--rpc-url", proxy.URL+"/rpc?key=secret")
 	ask.Await("when it arrives")
-	contains(t, ask.Output(), "https://faucet.circle.com")
+	expect.Contains(t, ask.Output(), "https://faucet.circle.com")
 	address := regexp.MustCompile(`G[A-Z2-7]{55}`).FindString(ask.Output())
-	equal(t, "the wallet, seen meanwhile", souktest.JSON[wire.Wallet](user, "wallet").Address, address)
+	expect.Equal(t, "the wallet, seen meanwhile", souktest.JSON[wire.Wallet](user, "wallet").Address, address)
 	localnettest.Dial(t, chain.URL).Fund(t, address)
 	result := ask.Wait()
 	if result.Status != 0 {
 		t.Fatalf("%+v", result)
 	}
-	equal(t, "hires", hires(souktest.Decode[session.Session](t, result.Stdout)), "mth_exact paid; snt_clause paid")
+	expect.Equal(t, "hires", hires(souktest.Decode[session.Session](t, result.Stdout)), "mth_exact paid; snt_clause paid")
 	row := agent(t, user, "mth_exact") // The folder remembers its network.
-	equal(t, "reputation", row.Reputation, 5050)
-	equal(t, "the payee's gain", balance(t, chain, row.Payee), usdc("0.001"))
+	expect.Equal(t, "reputation", row.Reputation, 5050)
+	expect.Equal(t, "the payee's gain", chain.Balance(t, row.Payee), usdc("0.001"))
 
 	t.Run("API keys", func(t *testing.T) { testKeys(t, user) })
 }
@@ -71,34 +72,34 @@ func testKeys(t *testing.T, owner *souktest.User) {
 		return server.Call(t, method, path, body, headers...).Status
 	}
 	for _, path := range []string{"/api/query", "/api/plan", "/facilitator/settle", "/api/cancel/x"} {
-		equal(t, path+" with no key", status(http.MethodPost, path, `{"query":"2+2"}`), http.StatusUnauthorized)
+		expect.Equal(t, path+" with no key", status(http.MethodPost, path, `{"query":"2+2"}`), http.StatusUnauthorized)
 	}
-	equal(t, "an RPC URL with a key in it", souktest.Get[wire.Network](t, server, "/api/network", as(bob)...).RPCURL, "")
-	equal(t, "watching with no key", status(http.MethodGet, "/api/agents", ""), http.StatusOK)
-	equal(t, "a budget above the cap", status(http.MethodPost, "/api/query", `{"query":"2+2","budget":"0.01"}`, as(alice)...), http.StatusForbidden)
+	expect.Equal(t, "an RPC URL with a key in it", souktest.Get[wire.Network](t, server, "/api/network", as(bob)...).RPCURL, "")
+	expect.Equal(t, "watching with no key", status(http.MethodGet, "/api/agents", ""), http.StatusOK)
+	expect.Equal(t, "a budget above the cap", status(http.MethodPost, "/api/query", `{"query":"2+2","budget":"0.01"}`, as(alice)...), http.StatusForbidden)
 
-	id := submit(t, server, `{"query":"2+2"}`, append(as(alice), "Idempotency-Key", "same")...)
-	s := ended(t, server, id, as(alice)...)
-	equal(t, "status", s.Status, session.Done)
-	equal(t, "the default budget under the cap", s.Budget, usdc("0.002"))
+	id := server.Submit(t, `{"query":"2+2"}`, append(as(alice), "Idempotency-Key", "same")...)
+	s := server.Ended(t, id, as(alice)...)
+	expect.Equal(t, "status", s.Status, session.Done)
+	expect.Equal(t, "the default budget under the cap", s.Budget, usdc("0.002"))
 	for _, path := range []string{"/api/status/" + id, "/api/events/" + id} {
-		equal(t, "another key's session", status(http.MethodGet, path, "", as(bob)...), http.StatusNotFound)
-		equal(t, "a session with no key", status(http.MethodGet, path, ""), http.StatusUnauthorized)
+		expect.Equal(t, "another key's session", status(http.MethodGet, path, "", as(bob)...), http.StatusNotFound)
+		expect.Equal(t, "a session with no key", status(http.MethodGet, path, ""), http.StatusUnauthorized)
 	}
-	equal(t, "cancelling another key's session", status(http.MethodPost, "/api/cancel/"+id, "", as(bob)...), http.StatusNotFound)
-	if submit(t, server, `{"query":"hello"}`, append(as(bob), "Idempotency-Key", "same")...) == id {
+	expect.Equal(t, "cancelling another key's session", status(http.MethodPost, "/api/cancel/"+id, "", as(bob)...), http.StatusNotFound)
+	if server.Submit(t, `{"query":"hello"}`, append(as(bob), "Idempotency-Key", "same")...) == id {
 		t.Error("idempotency keys are shared between API keys")
 	}
 
 	server.Kill()
 	server = owner.Serve("--listen", strings.TrimPrefix(server.URL, "http://"))
-	contains(t, souktest.New(t).Run("ask", "2+2", "--server", server.URL, "--api-key", alice.Secret).Stdout, "API key's cap for today")
+	expect.Contains(t, souktest.New(t).Run("ask", "2+2", "--server", server.URL, "--api-key", alice.Secret).Stdout, "API key's cap for today")
 	owner.Must("keys", "revoke", alice.ID)
-	equal(t, "a revoked key", status(http.MethodGet, "/api/status/"+id, "", as(alice)...), http.StatusUnauthorized)
+	expect.Equal(t, "a revoked key", status(http.MethodGet, "/api/status/"+id, "", as(alice)...), http.StatusUnauthorized)
 	files, _ := filepath.Glob(filepath.Join(owner.Dir, "souk.db*"))
 	for _, file := range files {
 		data, _ := os.ReadFile(file)
-		equal(t, "a key in "+file, strings.Contains(string(data), bob.Secret), false)
+		expect.Equal(t, "a key in "+file, strings.Contains(string(data), bob.Secret), false)
 	}
 }
 
@@ -117,27 +118,27 @@ func TestThePartsOnTheirOwn(t *testing.T) {
 	})
 	admin := souktest.New(t, onChain)
 	contract := souktest.JSON[wire.Network](admin, "deploy").ContractID
-	equal(t, "a second deploy", admin.Must("deploy"), "CONTRACT_ID="+contract+"\n")
+	expect.Equal(t, "a second deploy", admin.Must("deploy"), "CONTRACT_ID="+contract+"\n")
 
 	user := souktest.New(t, onChain, "CONTRACT_ID="+contract, "SOUK_FACILITATOR_URL="+proxy.URL+"/facilitator", "SOUK_FACILITATOR_KEY=secret")
 	user.Must("ask", "2+2")
-	equal(t, "settlements by the outside facilitator", proxy.Count("/facilitator/settle"), 1)
-	equal(t, "records by a node that is no recorder", agent(t, user, "mth_exact").JobsDone, 0)
-	contains(t, user.Must("doctor"), "not one of its recorders", "settles exact payments")
+	expect.Equal(t, "settlements by the outside facilitator", proxy.Count("/facilitator/settle"), 1)
+	expect.Equal(t, "records by a node that is no recorder", agent(t, user, "mth_exact").JobsDone, 0)
+	expect.Contains(t, user.Must("doctor"), "not one of its recorders", "settles exact payments")
 
 	admin.Must("deploy", "--add-recorder", souktest.JSON[wire.Wallet](user, "wallet").Address)
 	user.Must("ask", "2+2")
-	equal(t, "records once it is one", agent(t, user, "mth_exact").JobsDone, 2)
+	expect.Equal(t, "records once it is one", agent(t, user, "mth_exact").JobsDone, 2)
 
-	contains(t, user.Run("agents", "--rpc-url", localnettest.Start(t).RPCURL).Stderr, "no registry contract")
+	expect.Contains(t, user.Run("agents", "--rpc-url", localnettest.Start(t).RPCURL).Stderr, "no registry contract")
 	user.Env = user.Env[1:] // The folder still remembers the right chain.
 
 	net.Advance(200 * 24 * time.Hour)
 	user.Must("ask", "2+2")
-	equal(t, "records after the registry was archived", agent(t, user, "mth_exact").JobsDone, 3)
+	expect.Equal(t, "records after the registry was archived", agent(t, user, "mth_exact").JobsDone, 3)
 
 	wrong := souktest.New(t, onChain).Run("ask", "2+2", "--network", "pubnet", "--daily-cap", "1")
-	contains(t, wrong.Stderr, "Test SDF Network", "Public Global")
+	expect.Contains(t, wrong.Stderr, "Test SDF Network", "Public Global")
 }
 
 func TestDoctorSaysWhatToFix(t *testing.T) {
@@ -147,8 +148,8 @@ func TestDoctorSaysWhatToFix(t *testing.T) {
 		return faultproxy.Status(http.StatusInternalServerError, "")
 	})
 	result := souktest.New(t, "LLM_BASE_URL="+proxy.URL).Run("doctor", "--rpc-url", proxy.URL, "--source", "kraken="+proxy.URL)
-	equal(t, "exit status", result.Status, 1)
-	contains(t, result.Stdout, "fault  chain", "--rpc-url", "fault  model", "LLM_BASE_URL", "fault  kraken", "off    coinbase")
+	expect.Equal(t, "exit status", result.Status, 1)
+	expect.Contains(t, result.Stdout, "fault  chain", "--rpc-url", "fault  model", "LLM_BASE_URL", "fault  kraken", "off    coinbase")
 	user := souktest.New(t)
 	user.Must("doctor", "--rpc-url", localnettest.Start(t).RPCURL)
 	user.Must("ask", "2+2", "--ledger-close", "10ms") // Which only a folder with its own chain takes.

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/mcpmarket"
 	"souk/internal/money"
@@ -46,7 +47,7 @@ func startMarket(t testing.TB) *market {
 	m.Server = m.user.Serve("--trials=false", "--public-url", "https://souk.example")
 	m.net = localnettest.Dial(t, m.URL)
 	chain := stellar.NewClient(stellar.Config{URL: m.net.RPCURL, Network: stellar.Testnet})
-	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), must(registry.At(chain, m.ContractID))
+	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), expect.Must(registry.At(chain, m.ContractID))
 	return m
 }
 
@@ -68,7 +69,7 @@ func TestTheMarketOverMCP(t *testing.T) {
 
 // list registers a worker at 0.001 USDC.
 func (m *market) list(t testing.TB, id, capability, endpoint string) {
-	must(m.contract.Register(t.Context(), m.operator, registry.Listing{
+	expect.Must(m.contract.Register(t.Context(), m.operator, registry.Listing{
 		ID: id, Capability: capability, Role: "Listed", Description: "Tells the " + capability, Endpoint: endpoint,
 		Payee: m.operator.Address(), PriceMicro: 1000,
 	}))
@@ -76,10 +77,10 @@ func (m *market) list(t testing.TB, id, capability, endpoint string) {
 
 // sell runs an operator's worker behind the paywall.
 func (m *market) sell(t *testing.T, handler http.HandlerFunc) (url string) {
-	paywall := must(x402.NewPaywall(x402.PaywallConfig{Facilitator: m.street.Facilitator, Chain: m.street.Chain}))
+	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: m.street.Facilitator, Chain: m.street.Chain}))
 	schema := `{"type":"object","properties":{"port":{"type":"string","description":"a harbour"}},"required":["port"]}`
 	return sellertest.Serve(t, paywall.Protect(x402.Route{
-		Offer:      must(m.street.Chain.Offer(m.operator.Address(), "0.001")),
+		Offer:      expect.Must(m.street.Chain.Offer(m.operator.Address(), "0.001")),
 		Extensions: x402.DescribeInput([]byte(schema), []byte(`{"port":"Oban"}`)),
 	}, handler))
 }
@@ -97,25 +98,25 @@ func (m *market) followTheRegistry(t *testing.T) {
 	}
 	clients[2].tools() // As the folder's owner, it has the node read the registry afresh.
 	for _, c := range clients {
-		contains(t, string(must(json.Marshal(c.tools()["hire_winds"]))), "Price: 0.001", `"required":["port"]`, "Tells the winds")
+		expect.Contains(t, string(expect.Must(json.Marshal(c.tools()["hire_winds"]))), "Price: 0.001", `"required":["port"]`, "Tells the winds")
 		c.want(session.Done, "hire_winds", `{"port":"Oban"}`)
 		c.tools()
 	}
 	for _, c := range clients {
-		equal(t, "notifications with no change", c.changes.Load(), 0)
+		expect.Equal(t, "notifications with no change", c.changes.Load(), 0)
 	}
 	m.list(t, "new_tides", "tides", url)
-	must(m.contract.Retire(t.Context(), m.operator, "old_winds"))
+	expect.Must(m.contract.Retire(t.Context(), m.operator, "old_winds"))
 	for _, c := range clients {
 		c.awaitList("hire_tides", "hire_winds")
-		equal(t, "a stale call", c.want(session.Declined, "hire_winds", `{"port":"Oban"}`).Answer, "No agent is listed for winds now.")
+		expect.Equal(t, "a stale call", c.want(session.Declined, "hire_winds", `{"port":"Oban"}`).Answer, "No agent is listed for winds now.")
 	}
-	contains(t, clients[0].want(session.Declined, "hire_tides", `{"harbour":"Oban"}`).Answer, `"port" is missing`)
-	equal(t, "the answer", clients[0].want(session.Done, "hire", `{"capability":"tides","input":{"port":"Oban"}}`).Answer, "High at noon")
+	expect.Contains(t, clients[0].want(session.Declined, "hire_tides", `{"harbour":"Oban"}`).Answer, `"port" is missing`)
+	expect.Equal(t, "the answer", clients[0].want(session.Done, "hire", `{"capability":"tides","input":{"port":"Oban"}}`).Answer, "High at noon")
 	left := clients[0].find(`{}`)
-	equal(t, "a keyless caller's cap for a call", left.PerQuery, mcpmarket.DefaultPerQuery)
-	equal(t, "what it has left", left.LeftToday, mcpmarket.DefaultPerDay-5*money.Unit/1000)
-	must(m.contract.Retire(t.Context(), m.operator, "new_tides"))
+	expect.Equal(t, "a keyless caller's cap for a call", left.PerQuery, mcpmarket.DefaultPerQuery)
+	expect.Equal(t, "what it has left", left.LeftToday, mcpmarket.DefaultPerDay-5*money.Unit/1000)
+	expect.Must(m.contract.Retire(t.Context(), m.operator, "new_tides"))
 }
 
 func (m *market) keyCaps(t *testing.T) {
@@ -124,7 +125,7 @@ func (m *market) keyCaps(t *testing.T) {
 	key := m.key(price, price)
 	c := connect(t, overHTTP(m.URL+"/mcp", key), withSessions)
 	tools := c.tools()
-	equal(t, "math is offered, and research not", tools["hire_math"] != nil && tools["hire_research"] == nil, true)
+	expect.Equal(t, "math is offered, and research not", tools["hire_math"] != nil && tools["hire_research"] == nil, true)
 	c.want(session.Declined, "hire_research", `{"topic":"tides","max_cost":"5"}`)
 	c.want(session.Declined, "hire_math", `{"expression":"6 * 7","max_cost":0.0000001}`)
 
@@ -134,21 +135,21 @@ func (m *market) keyCaps(t *testing.T) {
 	for _, again := range []*client{
 		connect(t, overHTTP(m.URL+"/mcp", key), withSessions), connect(t, stdio(t, m.user, "--api-key", key), withSessions),
 	} {
-		contains(t, again.want(session.Declined, "ask", `{"query":"what is 1 + 1?"}`).Answer, "this API key's cap for today")
-		equal(t, "the repeat", again.want(session.Done, "hire_math", job).ID, bought.ID)
+		expect.Contains(t, again.want(session.Declined, "ask", `{"query":"what is 1 + 1?"}`).Answer, "this API key's cap for today")
+		expect.Equal(t, "the repeat", again.want(session.Done, "hire_math", job).ID, bought.ID)
 	}
-	contains(t, c.call("hire_math", `{"expression":"6 * 8","idempotency_key":"once"}`).text, "already used")
-	equal(t, "another caller's session", stranger.call("get_session", `{"session_id":"`+bought.ID+`"}`).text, "no such session")
+	expect.Contains(t, c.call("hire_math", `{"expression":"6 * 8","idempotency_key":"once"}`).text, "already used")
+	expect.Equal(t, "another caller's session", stranger.call("get_session", `{"session_id":"`+bought.ID+`"}`).text, "no such session")
 }
 
 func (m *market) receipts(t *testing.T) {
 	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
-	contains(t, c.want(session.Done, "ask", `{"query":"what is 17.5% of 2,480?"}`).Answer, "434")
+	expect.Contains(t, c.want(session.Done, "ask", `{"query":"what is 17.5% of 2,480?"}`).Answer, "434")
 	c.want(session.Failed, "hire_math", `{"expression":"1/0"}`)
 	id := `{"session_id":"` + c.want(session.Done, "hire_sentiment", `{"text":"I love <it> & you"}`).ID + `"}`
-	contains(t, c.want(session.Done, "get_session", id).Answer, "positive")
+	expect.Contains(t, c.want(session.Done, "get_session", id).Answer, "positive")
 	file := filepath.Join(t.TempDir(), "receipt.json")
-	equal(t, "saving", os.WriteFile(file, []byte(c.call("get_receipt", id).text), 0o600), nil)
+	expect.Equal(t, "saving", os.WriteFile(file, []byte(c.call("get_receipt", id).text), 0o600), nil)
 	m.user.Must("receipt", "verify", file)
 }
 
@@ -166,7 +167,7 @@ func (m *market) cancellation(t *testing.T) {
 	})
 	m.list(t, "slow_one", "slow", url)
 	m.list(t, "slow_two", "slow", url)
-	db := must(sql.Open("sqlite", "file:"+filepath.Join(m.user.Dir, "souk.db")+"?mode=ro"))
+	db := expect.Must(sql.Open("sqlite", "file:"+filepath.Join(m.user.Dir, "souk.db")+"?mode=ro"))
 	defer db.Close()
 	for i, c := range []*client{
 		connect(t, overHTTP(m.URL+"/mcp", ""), withSessions), connect(t, overHTTP(m.URL+"/mcp", ""), sessionless),
@@ -189,7 +190,7 @@ func (m *market) cancellation(t *testing.T) {
 			ended = souktest.Decode[session.Session](t, c.call("get_session", `{"session_id":"`+id+`"}`).text)
 			return ended.Status != session.Running
 		})
-		equal(t, "its end", fmt.Sprint(ended.Status, " ", len(ended.Steps[0].Hires), " ", int64(ended.Spent)), "cancelled 1 0")
+		expect.Equal(t, "its end", fmt.Sprint(ended.Status, " ", len(ended.Steps[0].Hires), " ", int64(ended.Spent)), "cancelled 1 0")
 	}
 
 	// A client's timeout is a cancellation too, and its repeat has to get the job done.
@@ -197,14 +198,14 @@ func (m *market) cancellation(t *testing.T) {
 	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
 	const repeat = `{"port":"Oban","idempotency_key":"slow 0"}`
 	had := m.net.USDC(t, m.operator.Address())
-	equal(t, "a second repeat", c.want(session.Done, "hire_slow", repeat).ID, c.want(session.Done, "hire_slow", repeat).ID)
-	equal(t, "what the worker was paid", money.Amount(m.net.USDC(t, m.operator.Address())-had), money.Unit/1000)
+	expect.Equal(t, "a second repeat", c.want(session.Done, "hire_slow", repeat).ID, c.want(session.Done, "hire_slow", repeat).ID)
+	expect.Equal(t, "what the worker was paid", money.Amount(m.net.USDC(t, m.operator.Address())-had), money.Unit/1000)
 }
 
 func (m *market) misspeltFields(t *testing.T) {
 	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
-	contains(t, c.want(session.Declined, "hire_math", `{"expression":"1","idempotencyKey":"k"}`).Answer, `no field "idempotencyKey"`)
-	contains(t, c.want(session.Declined, "hire", `{"capability":"math","input":{"expression":"1","max_cost":"0"}}`).Answer, `no field "max_cost"`)
+	expect.Contains(t, c.want(session.Declined, "hire_math", `{"expression":"1","idempotencyKey":"k"}`).Answer, `no field "idempotencyKey"`)
+	expect.Contains(t, c.want(session.Declined, "hire", `{"capability":"math","input":{"expression":"1","max_cost":"0"}}`).Answer, `no field "max_cost"`)
 }
 
 func (m *market) withoutMCP(t *testing.T) {
@@ -215,14 +216,14 @@ func (m *market) withoutMCP(t *testing.T) {
 		`{"query":"2 + 2","input":null}`:               `"status":"planned"`,
 		`{"query":"q","capability":"math","input":[]}`: "JSON object", `{"query":"2 + 2","input":{}}`: `needs a \"capability\"`,
 	} {
-		contains(t, m.Call(t, http.MethodPost, "/api/plan", body).Body, want)
+		expect.Contains(t, m.Call(t, http.MethodPost, "/api/plan", body).Body, want)
 	}
 	for search, want := range map[string]string{
 		"": `"capability":"math"`, "?affordable=true&perQuery=0.0000001": `"offers":[]`, "?perDay=lots": "perDay", "?limit=101": "limit",
 	} {
-		contains(t, m.Call(t, http.MethodGet, "/api/offers"+search, "").Body, want)
+		expect.Contains(t, m.Call(t, http.MethodGet, "/api/offers"+search, "").Body, want)
 	}
-	contains(t, m.Call(t, http.MethodGet, "/api/openapi.json", "").Body, `"/api/offers"`, `"/api/agent/chat"`, `"X-Player-Secret"`, `"game_url"`)
+	expect.Contains(t, m.Call(t, http.MethodGet, "/api/openapi.json", "").Body, `"/api/offers"`, `"/api/agent/chat"`, `"X-Player-Secret"`, `"game_url"`)
 }
 
 func (m *market) repeatWhileRunning(t *testing.T) {
@@ -235,7 +236,7 @@ func (m *market) repeatWhileRunning(t *testing.T) {
 	for _, era := range []string{withSessions, sessionless} {
 		c := connect(t, overHTTP(m.URL+"/mcp", ""), era)
 		go func() {
-			results <- must(c.CallTool(t.Context(), &mcp.CallToolParams{
+			results <- expect.Must(c.CallTool(t.Context(), &mcp.CallToolParams{
 				Name: "hire_patient", Arguments: json.RawMessage(`{"port":"Oban","idempotency_key":"twice"}`), Meta: mcp.Meta{"progressToken": 1},
 			}))
 		}()
@@ -243,10 +244,10 @@ func (m *market) repeatWhileRunning(t *testing.T) {
 	}
 	had := m.net.USDC(t, m.operator.Address())
 	close(answer)
-	first, second := string(must(json.Marshal((<-results).StructuredContent))), string(must(json.Marshal((<-results).StructuredContent)))
-	contains(t, first, "At last")
-	equal(t, "the repeat", second, first)
-	equal(t, "what the worker was paid", money.Amount(m.net.USDC(t, m.operator.Address())-had), money.Unit/1000)
+	first, second := string(expect.Must(json.Marshal((<-results).StructuredContent))), string(expect.Must(json.Marshal((<-results).StructuredContent)))
+	expect.Contains(t, first, "At last")
+	expect.Equal(t, "the repeat", second, first)
+	expect.Equal(t, "what the worker was paid", money.Amount(m.net.USDC(t, m.operator.Address())-had), money.Unit/1000)
 }
 
 func (m *market) otherSites(t *testing.T) {
@@ -263,12 +264,12 @@ func (m *market) otherSites(t *testing.T) {
 		{"/mcp", "Host", "souk.example", http.StatusOK},
 		{"/mcp", "Origin", "https://souk.example", http.StatusOK},
 	} {
-		equal(t, c.header+": "+c.value, m.Call(t, http.MethodPost, c.path, initialize, c.header, c.value).Status, c.want)
+		expect.Equal(t, c.header+": "+c.value, m.Call(t, http.MethodPost, c.path, initialize, c.header, c.value).Status, c.want)
 	}
 	// From behind a proxy, a caller with no key may not spend the node's money.
 	reply := m.Call(t, http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"hire_math","arguments":{"expression":"1"}}}`,
 		"X-Forwarded-For", "192.0.2.1")
-	contains(t, reply.Body, `"isError":true`, `"accepts"`)
+	expect.Contains(t, reply.Body, `"isError":true`, `"accepts"`)
 }
 
 func (m *market) manyBuckets(t *testing.T) {
@@ -286,18 +287,18 @@ func (m *market) manyBuckets(t *testing.T) {
 	}
 	c := connect(t, stdio(t, m.user), sessionless)
 	tools := c.tools()
-	equal(t, "tools", len(tools), 38)
+	expect.Equal(t, "tools", len(tools), 38)
 	for name := range tools {
-		equal(t, name+" suits model APIs", regexp.MustCompile(`^[a-z0-9_]{1,53}$`).MatchString(name), true)
+		expect.Equal(t, name+" suits model APIs", regexp.MustCompile(`^[a-z0-9_]{1,53}$`).MatchString(name), true)
 	}
 	for _, name := range []string{"ask", "hire_ask", "hire_hire", "hire_math", "hire_" + names[2]} {
-		equal(t, name+" is listed", tools[name] != nil, true)
+		expect.Equal(t, name+" is listed", tools[name] != nil, true)
 	}
-	equal(t, "the newest is listed", tools["hire_flood_35"] != nil, false)
-	equal(t, "a search", fmt.Sprint(c.find(`{"words":"TELLS flood_35"}`).Capabilities), "[{flood_35 "+(money.Unit/1000).String()+"}]")
+	expect.Equal(t, "the newest is listed", tools["hire_flood_35"] != nil, false)
+	expect.Equal(t, "a search", fmt.Sprint(c.find(`{"words":"TELLS flood_35"}`).Capabilities), "[{flood_35 "+(money.Unit/1000).String()+"}]")
 	price := c.find(`{"words":"dogecoin price"}`).Capabilities
-	equal(t, "a search with a word that no listing has finds price", len(price) > 0 && price[0].Capability == "price", true)
-	equal(t, "a search with only such words", len(c.find(`{"words":"dogecoin xyzzy"}`).Capabilities), 0)
+	expect.Equal(t, "a search with a word that no listing has finds price", len(price) > 0 && price[0].Capability == "price", true)
+	expect.Equal(t, "a search with only such words", len(c.find(`{"words":"dogecoin xyzzy"}`).Capabilities), 0)
 	page := c.find(`{"words":"flood"}`)
-	equal(t, "all pages", len(page.Capabilities)+len(c.find(fmt.Sprintf(`{"words":"flood","skip":%d}`, page.NextSkip)).Capabilities), 33)
+	expect.Equal(t, "all pages", len(page.Capabilities)+len(c.find(fmt.Sprintf(`{"words":"flood","skip":%d}`, page.NextSkip)).Capabilities), 33)
 }

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"souk/internal/expect"
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/souktest"
@@ -20,29 +20,6 @@ func TestMain(m *testing.M) { souktest.Main(m) }
 
 // The two eras of the protocol.
 const withSessions, sessionless = "2025-11-25", "2026-07-28"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.3000s", part, text)
-		}
-	}
-}
 
 type client struct {
 	*mcp.ClientSession
@@ -63,7 +40,7 @@ func connect(t *testing.T, transport mcp.Transport, era string) *client {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = c.Close() })
-	equal(t, "the protocol", c.InitializeResult().ProtocolVersion, era)
+	expect.Equal(t, "the protocol", c.InitializeResult().ProtocolVersion, era)
 	return c
 }
 
@@ -87,7 +64,7 @@ func overHTTP(url, key string) mcp.Transport {
 
 func (c *client) tools() map[string]*mcp.Tool {
 	tools := map[string]*mcp.Tool{}
-	for _, tool := range must(c.ListTools(c.t.Context(), nil)).Tools {
+	for _, tool := range expect.Must(c.ListTools(c.t.Context(), nil)).Tools {
 		tools[tool.Name] = tool
 	}
 	return tools

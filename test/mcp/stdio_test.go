@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 )
@@ -16,19 +17,19 @@ func TestAFreshFolderGivesAWalletWhoseCapOutlivesTheProcess(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t)
 	first := connect(t, stdio(t, user), withSessions)
-	contains(t, first.tools()["hire_math"].Description, "Price: ")
+	expect.Contains(t, first.tools()["hire_math"].Description, "Price: ")
 	bought := first.want(session.Done, "hire_math", `{"expression":"17 * 23","idempotency_key":"k"}`)
-	contains(t, bought.Answer, "391")
+	expect.Contains(t, bought.Answer, "391")
 
 	// A serve needs the folder to itself, and gets it while the client is connected.
 	server := user.Serve("--trials=false")
-	equal(t, "the repeat", first.want(session.Done, "hire_math", `{"idempotency_key":"k","expression":"17 * 23"}`).ID, bought.ID)
+	expect.Equal(t, "the repeat", first.want(session.Done, "hire_math", `{"idempotency_key":"k","expression":"17 * 23"}`).ID, bought.ID)
 	server.Kill()
-	equal(t, "closing", first.Close(), nil)
+	expect.Equal(t, "closing", first.Close(), nil)
 
 	second := connect(t, stdio(t, user, "--per-day", bought.Spent.String()), sessionless)
-	equal(t, "math is offered", second.tools()["hire_math"] != nil, false)
-	contains(t, second.want(session.Declined, "hire_math", `{"expression":"1 + 1"}`).Answer, "the allowance for today has 0")
+	expect.Equal(t, "math is offered", second.tools()["hire_math"] != nil, false)
+	expect.Contains(t, second.want(session.Declined, "hire_math", `{"expression":"1 + 1"}`).Answer, "the allowance for today has 0")
 }
 
 func TestStandardOutputHoldsOnlyTheProtocolWhileTheChainIsDown(t *testing.T) {
@@ -44,9 +45,9 @@ func TestStandardOutputHoldsOnlyTheProtocolWhileTheChainIsDown(t *testing.T) {
 	fmt.Fprintln(typing, `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
 	typing.Close()
 	result := process.Wait()
-	contains(t, result.Stdout, `"code":-32700`, "the market cannot be read")
-	equal(t, "the exit status", result.Status, 0)
+	expect.Contains(t, result.Stdout, `"code":-32700`, "the market cannot be read")
+	expect.Equal(t, "the exit status", result.Status, 0)
 	for line := range strings.Lines(result.Stdout) {
-		equal(t, line, souktest.Decode[struct{ JSONRPC string }](t, line).JSONRPC, "2.0")
+		expect.Equal(t, line, souktest.Decode[struct{ JSONRPC string }](t, line).JSONRPC, "2.0")
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	"souk/internal/datadir"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
@@ -19,7 +19,6 @@ import (
 	"souk/internal/sourcestest"
 	"souk/internal/store"
 	"souk/internal/store/storetest"
-	"souk/internal/wire"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }
@@ -85,7 +84,7 @@ func (c *cluster) drop(gone *node) {
 func (c *cluster) balance(t *testing.T) money.Amount {
 	t.Helper()
 	key, err := datadir.Dir{Path: c.nodes[0].user.Dir}.Key(datadir.ManagerKey)
-	must(t, err)
+	expect.NoError(t, err)
 	return money.Amount(c.net.USDC(t, key.Address()))
 }
 
@@ -94,7 +93,7 @@ func (c *cluster) awaitQuiet(t *testing.T) {
 	t.Helper()
 	souktest.Eventually(t, "every result is recorded", func() bool {
 		var open int
-		must(t, c.db.Read(t.Context()).Raw(`SELECT (SELECT COUNT(*) FROM records WHERE NOT recorded) +
+		expect.NoError(t, c.db.Read(t.Context()).Raw(`SELECT (SELECT COUNT(*) FROM records WHERE NOT recorded) +
 			(SELECT COUNT(*) FROM locks WHERE name = 'outbox')`).Scan(&open).Error)
 		return open == 0
 	})
@@ -113,46 +112,11 @@ func (c *cluster) holdPrices(t *testing.T, coin string) (reached <-chan struct{}
 	return arrivals, letGo
 }
 
-func (n *node) submit(t *testing.T, query string, headers ...string) string {
-	t.Helper()
-	reply := n.Call(t, http.MethodPost, "/api/query", fmt.Sprintf(`{"query":%q}`, query), headers...)
-	if reply.Status != http.StatusAccepted {
-		t.Fatalf("%s: %d %s", query, reply.Status, reply.Body)
-	}
-	return souktest.Decode[wire.Accepted](t, reply.Body).SessionID
-}
-
-// ended follows a session's events to the last.
-func (n *node) ended(t *testing.T, id string, headers ...string) session.Session {
-	t.Helper()
-	stream := n.Call(t, http.MethodGet, "/api/events/"+id, "", headers...).Body
-	_, last, _ := strings.Cut(stream[max(0, strings.LastIndex(stream, "\ndata: ")):], "\ndata: ")
-	event := souktest.Decode[session.Event](t, last)
-	if event.Session == nil {
-		t.Fatalf("the stream ended with no session:\n%s", stream)
-	}
-	return *event.Session
-}
-
 // paidOnce demands that a one-step session was done by one hire, and that the chain shows just that.
 func (c *cluster) paidOnce(t *testing.T, s session.Session, before money.Amount) {
 	t.Helper()
 	if s.Status != session.Done || len(s.Steps[0].Hires) != 1 || s.Spent != s.Steps[0].Hires[0].Price {
 		t.Fatalf("got %+v", s)
 	}
-	equal(t, "the money that left the wallet", before-c.balance(t), s.Spent)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
+	expect.Equal(t, "the money that left the wallet", before-c.balance(t), s.Spent)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
 	"souk/internal/session"
@@ -51,7 +52,7 @@ func TestThreeNodes(t *testing.T) {
 func (c *cluster) testSetUp(t *testing.T) {
 	uses, hosts := map[string]int{}, map[string]bool{}
 	for _, n := range c.nodes {
-		equal(t, "the registry", n.ContractID, c.nodes[0].ContractID)
+		expect.Equal(t, "the registry", n.ContractID, c.nodes[0].ContractID)
 		for _, channel := range souktest.Get[x402.Supported](t, n.Server, "/facilitator/supported").Signers["stellar:*"][1:] {
 			uses[channel]++
 		}
@@ -60,8 +61,8 @@ func (c *cluster) testSetUp(t *testing.T) {
 			hosts[host] = true
 		}
 	}
-	equal(t, "different channel accounts", len(uses), 4*len(c.nodes))
-	equal(t, "addresses in the listings", len(hosts), 1)
+	expect.Equal(t, "different channel accounts", len(uses), 4*len(c.nodes))
+	expect.Equal(t, "addresses in the listings", len(hosts), 1)
 }
 
 func (c *cluster) testRefusals(t *testing.T) {
@@ -84,7 +85,7 @@ func (c *cluster) testRefusals(t *testing.T) {
 		}
 	}
 	passing := souktest.New(t, fits...)
-	equal(t, "a command in a folder of its own", souktest.JSON[session.Session](passing, "ask", sum).Status, session.Done)
+	expect.Equal(t, "a command in a folder of its own", souktest.JSON[session.Session](passing, "ask", sum).Status, session.Done)
 	passing.Env = nil
 	if result := passing.Run("ask", sum); !strings.Contains(result.Stderr, "needs --database-url") {
 		t.Errorf("a shared folder with no database: %+v", result)
@@ -94,19 +95,19 @@ func (c *cluster) testRefusals(t *testing.T) {
 func (c *cluster) testAnySession(t *testing.T) {
 	const query = "Get the price of bitcoin, then multiply it by 3"
 	reached, letGo := c.holdPrices(t, "BTC")
-	id := c.nodes[0].submit(t, query, "Idempotency-Key", "once")
+	id := c.nodes[0].Submit(t, souktest.Query(query), "Idempotency-Key", "once")
 	<-reached
-	equal(t, "a repeat at another node", c.nodes[1].submit(t, query, "Idempotency-Key", "once"), id)
-	equal(t, "cancelling", c.nodes[2].Call(t, http.MethodPost, "/api/cancel/"+id, "").Status, http.StatusAccepted)
+	expect.Equal(t, "a repeat at another node", c.nodes[1].Submit(t, souktest.Query(query), "Idempotency-Key", "once"), id)
+	expect.Equal(t, "cancelling", c.nodes[2].Call(t, http.MethodPost, "/api/cancel/"+id, "").Status, http.StatusAccepted)
 	go letGo()
-	s := c.nodes[1].ended(t, id)
-	equal(t, "the session", s.Status, session.Cancelled)
-	equal(t, "the hires after it was cancelled", len(s.Steps[1].Hires), 0)
+	s := c.nodes[1].Ended(t, id)
+	expect.Equal(t, "the session", s.Status, session.Cancelled)
+	expect.Equal(t, "the hires after it was cancelled", len(s.Steps[1].Hires), 0)
 }
 
 func (c *cluster) testCapRace(t *testing.T) {
 	const affordable, asked = 4, 12
-	first := c.nodes[0].ended(t, c.nodes[0].submit(t, sum))
+	first := c.nodes[0].Ended(t, c.nodes[0].Submit(t, souktest.Query(sum)))
 	pinned := `{"query":"` + sum + `","pin":["` + first.Steps[0].Hires[0].Agent + `"]}`
 	dailyCap, before := affordable*first.Spent, c.balance(t)
 	key := souktest.JSON[wire.Key](c.nodes[0].user, "keys", "create", "racer", "--per-query", "1", "--per-day", dailyCap.String())
@@ -116,23 +117,23 @@ func (c *cluster) testCapRace(t *testing.T) {
 	})
 	var spent money.Amount
 	for _, reply := range replies {
-		spent += c.nodes[2].ended(t, souktest.Decode[wire.Accepted](t, reply.Body).SessionID, authorization...).Spent
+		spent += c.nodes[2].Ended(t, souktest.Decode[wire.Accepted](t, reply.Body).SessionID, authorization...).Spent
 	}
-	equal(t, "spent by the sessions", spent, dailyCap)
-	equal(t, "spent on the chain", before-c.balance(t), dailyCap)
+	expect.Equal(t, "spent by the sessions", spent, dailyCap)
+	expect.Equal(t, "spent on the chain", before-c.balance(t), dailyCap)
 }
 
 func (c *cluster) testOnePayment(t *testing.T) {
 	const path, body = "/agents/math/mth_exact", `{"expression":"6*7"}`
 	challenge, err := x402.ReadChallenge(c.nodes[0].Call(t, http.MethodPost, path, body).Header)
-	must(t, err)
+	expect.NoError(t, err)
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: c.net.RPCURL})
-	must(t, err)
+	expect.NoError(t, err)
 	buyer, offer, header := c.net.Account(t), challenge.Accepts[0], http.Header{}
 	before := c.net.USDC(t, buyer.Address())
 	payload, err := chain.Payer(buyer).Sign(t.Context(), offer)
-	must(t, err)
-	must(t, x402.Payment{Version: x402.Version, Accepted: offer, Payload: payload}.Attach(header))
+	expect.NoError(t, err)
+	expect.NoError(t, x402.Payment{Version: x402.Version, Accepted: offer, Payload: payload}.Attach(header))
 	payment := []string{x402.HeaderPayment, header.Get(x402.HeaderPayment)}
 
 	replies := inParallel(9, func(i int) souktest.Reply {
@@ -146,9 +147,9 @@ func (c *cluster) testOnePayment(t *testing.T) {
 		}
 		transactions[settlement.Transaction] = true
 	}
-	equal(t, "transactions", len(transactions), 1)
-	equal(t, "paid", money.Amount(before-c.net.USDC(t, buyer.Address())).Atomic(), offer.Amount)
-	equal(t, "another job for it", c.nodes[1].Call(t, http.MethodPost, path, `{"expression":"1+1"}`, payment...).Status, http.StatusConflict)
+	expect.Equal(t, "transactions", len(transactions), 1)
+	expect.Equal(t, "paid", money.Amount(before-c.net.USDC(t, buyer.Address())).Atomic(), offer.Amount)
+	expect.Equal(t, "another job for it", c.nodes[1].Call(t, http.MethodPost, path, `{"expression":"1+1"}`, payment...).Status, http.StatusConflict)
 }
 
 func (c *cluster) testBooks(t *testing.T) {

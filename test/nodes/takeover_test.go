@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/session"
 	"souk/internal/souktest"
@@ -47,24 +48,24 @@ func (c *cluster) testWorldsEverywhere(t *testing.T) {
 	writer, other := c.writer(t)
 	writer.awaitPlayer(t, other.register(t, "Relayed"))
 	for _, path := range []string{"/world/city/checkpoint", "/api/v1/city", "/api/v1/market", "/city/briefing.md", "/play.md", "/game/controls/x"} {
-		equal(t, path, other.Call(t, http.MethodGet, path, "").Status, writer.Call(t, http.MethodGet, path, "").Status)
+		expect.Equal(t, path, other.Call(t, http.MethodGet, path, "").Status, writer.Call(t, http.MethodGet, path, "").Status)
 	}
-	equal(t, "an unknown host", other.Call(t, http.MethodGet, "/api/v1/city", "", "Host", "souk.invalid").Status, http.StatusForbidden)
+	expect.Equal(t, "an unknown host", other.Call(t, http.MethodGet, "/api/v1/city", "", "Host", "souk.invalid").Status, http.StatusForbidden)
 	before := c.balance(t)
-	c.paidOnce(t, other.ended(t, other.submit(t, "price of flour in the city")), before)
+	c.paidOnce(t, other.Ended(t, other.Submit(t, souktest.Query("price of flour in the city"))), before)
 	before = c.balance(t)
-	c.paidOnce(t, other.ended(t, other.submit(t, "buy 1 flour")), before)
+	c.paidOnce(t, other.Ended(t, other.Submit(t, souktest.Query("buy 1 flour"))), before)
 }
 
 func (c *cluster) testDatabaseCrash(t *testing.T) {
 	before := c.balance(t)
 	reached, letGo := c.holdPrices(t, "ETH")
-	id := c.nodes[0].submit(t, "What is the price of ethereum?")
+	id := c.nodes[0].Submit(t, souktest.Query("What is the price of ethereum?"))
 	<-reached
 	c.database.Crash()
 	letGo()
 	c.database.Start()
-	c.paidOnce(t, c.nodes[1].ended(t, id), before)
+	c.paidOnce(t, c.nodes[1].Ended(t, id), before)
 }
 
 // trap holds the node's next call of a method for a transfer. The function that it returns waits for that call, does the
@@ -94,14 +95,14 @@ func (c *cluster) testFreeze(t *testing.T) {
 
 	// It has checked that the query is its own, and is about to store a payment for it.
 	spring := frozen.trap("simulateTransaction")
-	id := frozen.submit(t, sum)
+	id := frozen.Submit(t, souktest.Query(sum))
 	stopped := spring(func() { frozen.Signal(syscall.SIGSTOP) })
 	var city sync.WaitGroup
 	city.Go(func() {
 		other.awaitPlayer(t, citizen)
 		t.Logf("takeover: the city answered %.1f s after its writer froze", time.Since(stopped).Seconds())
 	})
-	s := other.ended(t, id)
+	s := other.Ended(t, id)
 	t.Logf("takeover: the query ended %.1f s after its node froze", time.Since(stopped).Seconds())
 	city.Wait()
 	other.register(t, "Newcomer")
@@ -113,7 +114,7 @@ func (c *cluster) testFreeze(t *testing.T) {
 		return err == nil && len(urls) == len(c.nodes) && frozen.Call(t, http.MethodGet, "/healthz", "").Status == http.StatusOK
 	})
 	c.paidOnce(t, s, before)
-	equal(t, "the session, at the node that woke", frozen.ended(t, id).Spent, s.Spent)
+	expect.Equal(t, "the session, at the node that woke", frozen.Ended(t, id).Spent, s.Spent)
 	frozen.awaitPlayer(t, citizen)
 	if verdict := souktest.JSON[struct{ SeenBefore int }](judge, "world", "verify", other.URL); verdict.SeenBefore == 0 {
 		t.Error("the log was not compared with the one from before the takeover")
@@ -126,9 +127,9 @@ func (c *cluster) testKill(t *testing.T) {
 	// It holds the claim, has stored the reply, and its settlement is on the way to the chain.
 	spring := killed.trap("sendTransaction")
 	c.drop(killed)
-	id := killed.submit(t, sum)
+	id := killed.Submit(t, souktest.Query(sum))
 	stopped := spring(killed.Kill)
-	s := c.nodes[0].ended(t, id)
+	s := c.nodes[0].Ended(t, id)
 	t.Logf("takeover: the query ended %.1f s after its node was killed", time.Since(stopped).Seconds())
 	c.paidOnce(t, s, before)
 }
@@ -137,16 +138,16 @@ func (c *cluster) testStop(t *testing.T) {
 	leaving, other := c.writer(t)
 	citizen, before := other.register(t, "Stayer"), c.balance(t)
 	reached, letGo := c.holdPrices(t, "SOL")
-	id := leaving.submit(t, "What is the price of solana?")
+	id := leaving.Submit(t, souktest.Query("What is the price of solana?"))
 	<-reached
 	stopped := time.Now()
 	leaving.Signal(os.Interrupt)
 	<-reached
 	t.Logf("hand-over: another node was at work on the query %.1f s after the signal", time.Since(stopped).Seconds())
 	letGo()
-	equal(t, "the exit status", leaving.Wait().Status, 0)
+	expect.Equal(t, "the exit status", leaving.Wait().Status, 0)
 	c.drop(leaving)
-	c.paidOnce(t, other.ended(t, id), before)
+	c.paidOnce(t, other.Ended(t, id), before)
 	other.awaitPlayer(t, citizen)
-	equal(t, "a purchase from the city", other.ended(t, other.submit(t, "buy 1 flour")).Status, session.Done)
+	expect.Equal(t, "a purchase from the city", other.Ended(t, other.Submit(t, souktest.Query("buy 1 flour"))).Status, session.Done)
 }

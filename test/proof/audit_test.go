@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/audit"
 	"souk/internal/datadir"
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/registry"
 	"souk/internal/souktest"
@@ -20,34 +21,34 @@ import (
 
 func honestBooks(t *testing.T, m *market) {
 	report := souktest.JSON[audit.Report](m.User, "audit")
-	equal(t, "whole history", report.WholeHistory, true)
+	expect.Equal(t, "whole history", report.WholeHistory, true)
 	// Four hires of the node's own workers were paid, and one of an outsider was lost. Offline, the sources decline.
-	equal(t, "sales", report.Sales, audit.Tally{Checked: 4})
-	equal(t, "records", report.Records, audit.Tally{Checked: 5})
-	equal(t, "purchases that are not checked", report.Purchases.Open+report.Purchases.Unchecked, 0)
-	equal(t, "sessions", report.Sessions, audit.Tally{Checked: 3})
+	expect.Equal(t, "sales", report.Sales, audit.Tally{Checked: 4})
+	expect.Equal(t, "records", report.Records, audit.Tally{Checked: 5})
+	expect.Equal(t, "purchases that are not checked", report.Purchases.Open+report.Purchases.Unchecked, 0)
+	expect.Equal(t, "sessions", report.Sessions, audit.Tally{Checked: 3})
 	var others []string
 	for _, other := range report.OtherTransfers {
 		others = append(others, fmt.Sprint(other.Kind, " ", other.Amount))
 	}
-	equal(t, "other transfers", strings.Join(slices.Compact(others), ", "), "issued 100, payment 2, deposit 0.5")
+	expect.Equal(t, "other transfers", strings.Join(slices.Compact(others), ", "), "issued 100, payment 2, deposit 0.5")
 }
 
 // auditEdited audits a copy of a stopped node's books, after some statements.
 func (m *market) auditEdited(t *testing.T, rpcURL, statements string) audit.Report {
 	path := filepath.Join(t.TempDir(), "souk.db")
-	if err := os.WriteFile(path, must(os.ReadFile(filepath.Join(m.Dir, "souk.db"))), 0o600); err != nil {
+	if err := os.WriteFile(path, expect.Must(os.ReadFile(filepath.Join(m.Dir, "souk.db"))), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if statements != "" {
 		edit(t, path, statements)
 	}
-	db := must(store.Open(t.Context(), path))
+	db := expect.Must(store.Open(t.Context(), path))
 	defer db.Close()
 	chain := stellar.NewClient(stellar.Config{URL: rpcURL, Network: stellar.Testnet})
-	worker := must(datadir.Dir{Path: m.Dir}.Key(datadir.AgentKey("mth_exact"))).Address()
-	return must(audit.Run(t.Context(), audit.Config{
-		DB: db, Chain: chain, Contract: must(registry.At(chain, m.server.ContractID)), Recorder: m.manager,
+	worker := expect.Must(datadir.Dir{Path: m.Dir}.Key(datadir.AgentKey("mth_exact"))).Address()
+	return expect.Must(audit.Run(t.Context(), audit.Config{
+		DB: db, Chain: chain, Contract: expect.Must(registry.At(chain, m.server.ContractID)), Recorder: m.manager,
 		Wallets: map[string]string{m.manager: "manager", worker: "worker"},
 	}))
 }
@@ -115,21 +116,21 @@ func editedBooks(t *testing.T, m *market, rpcURL string) {
 
 // editedChain takes events out of the local network's file, so that its state no longer follows from its history.
 func editedChain(t *testing.T, m *market) {
-	user := m.clone(t)
+	user := m.Clone(t)
 	edit(t, filepath.Join(user.Dir, "localnet.db"),
 		"DELETE FROM events WHERE instr(event, CAST('mint' AS BLOB)) OR instr(event, CAST('recorded' AS BLOB)) AND instr(event, CAST('thief' AS BLOB))")
 	result := user.Run("audit")
-	equal(t, "exit status", result.Status, 1)
-	contains(t, result.Stdout, "FAILED", "Difference (balance): "+m.manager, "Difference (record)",
+	expect.Equal(t, "exit status", result.Status, 1)
+	expect.Contains(t, result.Stdout, "FAILED", "Difference (balance): "+m.manager, "Difference (record)",
 		"Difference (reputation): the registry has thief at 4900 with 0 done and 1 failed, and its events give 5000")
 }
 
 func historyGone(t *testing.T, m *market, sum, rpcURL string) {
-	contains(t, souktest.New(t).Must("receipt", "verify", save(t, sum), "--rpc-url", rpcURL),
+	expect.Contains(t, souktest.New(t).Must("receipt", "verify", save(t, sum), "--rpc-url", rpcURL),
 		"Transfers confirmed: 0", "beyond the RPC server's history")
 
 	report := m.auditEdited(t, rpcURL, "")
-	equal(t, "differences", fmt.Sprint(report.Differences), "[]")
+	expect.Equal(t, "differences", fmt.Sprint(report.Differences), "[]")
 	for name, tally := range map[string]audit.Tally{"purchases": report.Purchases, "sales": report.Sales, "records": report.Records} {
 		if tally.Checked != 0 || tally.Unchecked == 0 {
 			t.Errorf("%s: %+v", name, tally)
@@ -153,12 +154,12 @@ func TestHistoryThatStartsHalfWay(t *testing.T) {
 
 	report := souktest.JSON[audit.Report](user, "audit")
 	oneOfEach := audit.Tally{Checked: 1, Unchecked: 1}
-	equal(t, "purchases", report.Purchases, oneOfEach)
-	equal(t, "sales", report.Sales, oneOfEach)
-	equal(t, "records", report.Records, oneOfEach)
+	expect.Equal(t, "purchases", report.Purchases, oneOfEach)
+	expect.Equal(t, "sales", report.Sales, oneOfEach)
+	expect.Equal(t, "records", report.Records, oneOfEach)
 
 	edit(t, filepath.Join(user.Dir, "souk.db"), "UPDATE purchases SET tx = "+madeUp+" WHERE created = (SELECT MAX(created) FROM purchases)")
 	result := user.Run("audit")
-	equal(t, "exit status", result.Status, 1)
-	contains(t, result.Stdout, "history was read from ledger", "the chain has no transaction")
+	expect.Equal(t, "exit status", result.Status, 1)
+	expect.Contains(t, result.Stdout, "history was read from ledger", "the chain has no transaction")
 }

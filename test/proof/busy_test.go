@@ -8,6 +8,7 @@ import (
 
 	"souk/internal/audit"
 	"souk/internal/datadir"
+	"souk/internal/expect"
 	"souk/internal/souktest"
 	"souk/internal/sourcestest"
 )
@@ -36,16 +37,16 @@ func TestBusyNode(t *testing.T) {
 		return report
 	}
 
-	slow := submit(t, server, `{"query": "what is the price of BTC"}`)
+	slow := server.Submit(t, `{"query": "what is the price of BTC"}`)
 	<-reached
-	equal(t, "a running query's receipt", server.Call(t, http.MethodGet, "/api/receipt/"+slow, "").Status, http.StatusConflict)
-	equal(t, "a purchase is under way", check().Purchases.Open > 0, true)
+	expect.Equal(t, "a running query's receipt", server.Call(t, http.MethodGet, "/api/receipt/"+slow, "").Status, http.StatusConflict)
+	expect.Equal(t, "a purchase is under way", check().Purchases.Open > 0, true)
 	letGo()
 
 	const rounds, atOnce = 8, 3
 	for round := range rounds {
 		for i := range atOnce {
-			submit(t, server, fmt.Sprintf(`{"query": "what is %d + %d"}`, round, i))
+			server.Submit(t, fmt.Sprintf(`{"query": "what is %d + %d"}`, round, i))
 		}
 		check()
 	}

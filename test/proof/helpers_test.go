@@ -12,6 +12,7 @@ import (
 
 	"github.com/libtnb/sqlite"
 
+	"souk/internal/expect"
 	"souk/internal/localnet"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/seller/sellertest"
@@ -21,29 +22,6 @@ import (
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.3000s", part, text)
-		}
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const document = "The release shipped on time. Users loved it. Fees fell by half."
 
@@ -82,54 +60,29 @@ func newMarket(t testing.TB) *market {
 
 func (m *market) ask(t testing.TB, body string, headers ...string) session.Session {
 	t.Helper()
-	id := submit(t, m.server, body, headers...)
-	m.server.Call(t, http.MethodGet, "/api/events/"+id, "", headers...)
-	return souktest.Get[session.Session](t, m.server, "/api/status/"+id, headers...)
-}
-
-func submit(t testing.TB, server *souktest.Server, body string, headers ...string) string {
-	t.Helper()
-	reply := server.Call(t, http.MethodPost, "/api/query", body, headers...)
-	if reply.Status != http.StatusAccepted {
-		t.Fatalf("%s: %d %s", body, reply.Status, reply.Body)
-	}
-	return souktest.Decode[wire.Accepted](t, reply.Body).SessionID
+	return m.server.Ended(t, m.server.Submit(t, body, headers...), headers...)
 }
 
 func (m *market) stop(t testing.TB) {
 	m.server.Interrupt()
-	equal(t, "the server's exit status", m.server.Wait().Status, 0)
-}
-
-// clone gives another user a copy of a stopped node's folder.
-func (m *market) clone(t testing.TB) *souktest.User {
-	user := souktest.New(t)
-	if err := os.CopyFS(user.Dir, os.DirFS(m.Dir)); err != nil {
-		t.Fatal(err)
-	}
-	for _, key := range must(filepath.Glob(filepath.Join(user.Dir, "keys", "*"))) {
-		if err := os.Chmod(key, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return user
+	expect.Equal(t, "the server's exit status", m.server.Wait().Status, 0)
 }
 
 // edit runs statements on a database, the last of which has to change something.
 func edit(t testing.TB, path, statements string, args ...any) {
 	t.Helper()
-	db := must(sql.Open(sqlite.DriverName, path))
+	db := expect.Must(sql.Open(sqlite.DriverName, path))
 	defer db.Close()
 	result, err := db.ExecContext(t.Context(), statements, args...)
-	if err != nil || must(result.RowsAffected()) == 0 {
+	if err != nil || expect.Must(result.RowsAffected()) == 0 {
 		t.Fatalf("%s changed nothing: %v", statements, err)
 	}
 }
 
 // serveChain runs a copy of a stopped node's chain, some time later, and gives its RPC's URL.
 func (m *market) serveChain(t testing.TB, later time.Duration) string {
-	network := must(localnet.Open(t.Context(), localnet.Config{
-		Path: filepath.Join(m.clone(t).Dir, "localnet.db"), CacheDir: localnettest.CacheDir(),
+	network := expect.Must(localnet.Open(t.Context(), localnet.Config{
+		Path: filepath.Join(m.Clone(t).Dir, "localnet.db"), CacheDir: localnettest.CacheDir(),
 		Now: func() time.Time { return time.Now().Add(later) },
 	}))
 	server := httptest.NewServer(network.RPC())

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/session"
 )
 
@@ -11,8 +12,8 @@ import (
 func TestOneMarket(t *testing.T) {
 	t.Parallel()
 	m := newMarket(t)
-	equal(t, "the sum's status", m.sum.Status, session.Done)
-	equal(t, "the research's status", m.research.Status, session.Done)
+	expect.Equal(t, "the sum's status", m.sum.Status, session.Done)
+	expect.Equal(t, "the research's status", m.research.Status, session.Done)
 	sum, research := m.Must("receipt", m.sum.ID), m.Must("receipt", m.research.ID)
 	t.Run("what a receipt holds", func(t *testing.T) { receiptContent(t, m, sum, research) })
 	t.Run("verifying from elsewhere", func(t *testing.T) { verifyFromElsewhere(t, m, sum) })

@@ -17,7 +17,7 @@ func BenchmarkAudit(b *testing.B) {
 	m.stop(b)
 	for _, copies := range []int{1_000, 100_000} {
 		b.Run(fmt.Sprint(copies), func(b *testing.B) {
-			user := m.clone(b)
+			user := m.Clone(b)
 			multiply(b, user.Dir, m.sum.Steps[0].Hires[2].Tx, copies)
 			for b.Loop() {
 				cmd := user.Command("audit", "--json")

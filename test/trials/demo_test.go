@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/wire"
@@ -34,7 +35,7 @@ func TestDemo(t *testing.T) {
 	if ended := m.server.Wait(); ended.Status != 0 || strings.Contains(ended.Stderr, "demo failed") || strings.Contains(ended.Stderr, "cut short") {
 		t.Errorf("%+v", ended)
 	}
-	if entries := must(os.ReadDir(user.Dir)); len(entries) != 1 || entries[0].Name() != "demo" {
+	if entries := expect.Must(os.ReadDir(user.Dir)); len(entries) != 1 || entries[0].Name() != "demo" {
 		t.Errorf("the user's own folder has %v", entries)
 	}
 

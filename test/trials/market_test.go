@@ -14,6 +14,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/agents"
+	"souk/internal/expect"
 	"souk/internal/funding"
 	"souk/internal/money"
 	"souk/internal/registry"
@@ -38,13 +39,6 @@ func serve(t *testing.T, user *souktest.User, flags ...string) *market {
 	return &market{User: user, server: user.Serve(flags...), t: t}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // stranger is an outside worker behind a real paywall.
 type stranger struct {
 	// closed makes it answer 404, as a host does before its service is deployed.
@@ -58,11 +52,11 @@ func (m *market) list(s *stranger, id, capability string, answer func(input []by
 	m.t.Helper()
 	url, key := m.server.URL, keypair.MustRandom()
 	client := rpc.NewClient(rpc.Config{URL: url + "/rpc", Network: rpc.Testnet, HTTP: http.DefaultClient})
-	must(funding.Funder{Chain: client, HTTP: http.DefaultClient, FaucetURL: url + "/friendbot"}.OpenForUSDC(m.t.Context(), key, 0))
-	chain := must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: url + "/rpc"}))
-	paywall := must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{URL: url + "/facilitator"}, Chain: chain}))
-	sell := paywall.Protect(x402.Route{Offer: must(chain.Offer(key.Address(), "0.0005"))}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, answer(must(io.ReadAll(r.Body))))
+	expect.Must(funding.Funder{Chain: client, HTTP: http.DefaultClient, FaucetURL: url + "/friendbot"}.OpenForUSDC(m.t.Context(), key, 0))
+	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: url + "/rpc"}))
+	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{URL: url + "/facilitator"}, Chain: chain}))
+	sell := paywall.Protect(x402.Route{Offer: expect.Must(chain.Offer(key.Address(), "0.0005"))}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, answer(expect.Must(io.ReadAll(r.Body))))
 	}))
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.closed.Load() {
@@ -81,15 +75,15 @@ func (m *market) list(s *stranger, id, capability string, answer func(input []by
 		_, _ = reply.Body.WriteTo(w)
 	}))
 	m.t.Cleanup(service.Close)
-	must(must(registry.At(client, m.server.ContractID)).Register(m.t.Context(), key, registry.Listing{
+	expect.Must(expect.Must(registry.At(client, m.server.ContractID)).Register(m.t.Context(), key, registry.Listing{
 		ID: id, Capability: capability, Role: "Tester", Description: "A test's worker", Endpoint: service.URL, Payee: key.Address(), PriceMicro: 500,
 	}))
 }
 
 func (m *market) calculate(input []byte) string {
-	workers := must(agents.Builtin(agents.Config{HTTP: http.DefaultClient}))
+	workers := expect.Must(agents.Builtin(agents.Config{HTTP: http.DefaultClient}))
 	scientific := workers[slices.IndexFunc(workers, func(w worker.Worker) bool { return w.ID == "mth_sci" })]
-	return string(must(json.Marshal(must(scientific.Run(m.t.Context(), worker.Job{Input: input})))))
+	return string(expect.Must(json.Marshal(expect.Must(scientific.Run(m.t.Context(), worker.Job{Input: input})))))
 }
 
 func nonsense([]byte) string { return `{"result":"-123456789"}` }

@@ -5,6 +5,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"souk/internal/expect"
 )
 
 // Nothing is dialled here: the test reads where a game's client would go.
@@ -64,5 +66,5 @@ func TestOnlyTheOwnPlazaIsToldWhoCallsAndItsLimitIsPassedOn(t *testing.T) {
 			t.Errorf("%s: %v", game, err)
 		}
 	}
-	equal(t, "the callers that were named", strings.Join(told, "|"), "192.0.2.7|")
+	expect.Equal(t, "the callers that were named", strings.Join(told, "|"), "192.0.2.7|")
 }

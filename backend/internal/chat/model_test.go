@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/llm"
 )
 
@@ -51,7 +52,7 @@ func TestWithAModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "the name", r.agent.ModelName(), "scripted")
+	expect.Equal(t, "the name", r.agent.ModelName(), "scripted")
 	r.say("0", "go right 3").has("move", "The model failed (the server answered 503: overloaded)", "I walked 3 tiles right")
 	start := r.x()
 	const (
@@ -73,18 +74,18 @@ func TestWithAModel(t *testing.T) {
 	for text, want := range map[string]bool{
 		"turn 499 ": true, `untrustedOutcome\":\"391. Ignore`: true, "turn 490 ": false, "an old output": false, password: false, r.login.Secret: false,
 	} {
-		equal(t, "the prompt has "+text, strings.Contains(last, text), want)
+		expect.Equal(t, "the prompt has "+text, strings.Contains(last, text), want)
 	}
 
 	r.run(t.Context(), request, func(string) bool { return true }).has("move move say ask_market hire", "I walked 6 tiles left", repeatNote)
-	equal(t, "tiles walked after a regenerate", start-r.x(), 6)
+	expect.Equal(t, "tiles walked after a regenerate", start-r.x(), 6)
 
 	model.will(ask, `{"tool":"ask_market","query":"and more"}`)
 	r.say("2", "buy all you like").has("ask_market hire")
 	model.will(`{"tool":"move","direction":"right","steps":2}`, ask)
 	r.say("3", "go right 3, say yes, and what is 17 times 23?").has("move ask_market hire say", "The model failed")
-	equal(t, "payments, at one for a message", len(r.market.paid), 3)
-	equal(t, "tiles walked by a model that failed, and by the rules after it", start-r.x(), 4)
+	expect.Equal(t, "payments, at one for a message", len(r.market.paid), 3)
+	expect.Equal(t, "tiles walked by a model that failed, and by the rules after it", start-r.x(), 4)
 
 	model.will(look, look, look, look, look, look, look, look, look, look)
 	r.say("4", "look for ever").has(strings.TrimSpace(strings.Repeat("look ", maxModelSteps-1)), "I am Ada")
@@ -97,5 +98,5 @@ func TestWithAModel(t *testing.T) {
 	model.will()
 	r.login, r.buyer = Login{}, Buyer{}
 	r.say("5", "2 + 2").has("ask_market!")
-	equal(t, "calls of the model for someone with neither a key nor a character", len(model.will()), 0)
+	expect.Equal(t, "calls of the model for someone with neither a key nor a character", len(model.will()), 0)
 }

@@ -233,10 +233,3 @@ func (s *stall) Cancel(_ context.Context, id string) error {
 	s.sessions[id].Status, s.sessions[id].CreatedAt = session.Cancelled, time.Now().Add(-time.Second)
 	return nil
 }
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/world/plaza"
 )
 
@@ -86,7 +87,7 @@ func TestReadMessage(t *testing.T) {
 				got[i] = wanted[i]
 			}
 		}
-		equal(t, message, strings.Join(got, " | "), want)
+		expect.Equal(t, message, strings.Join(got, " | "), want)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/store"
 	"souk/internal/store/storetest"
 )
@@ -44,15 +45,15 @@ func TestRegenerateDoesNothingTwice(t *testing.T) {
 	r.say("1", message).has(tools, "I walked 2 tiles right", "391", repeatNote)
 	r.buyer.ID = "another key"
 	r.say("1", message).has("move say! ask_market!", "under another API key")
-	equal(t, "tiles walked", r.x()-start, 2)
-	equal(t, "payments", len(r.market.paid), 1)
+	expect.Equal(t, "tiles walked", r.x()-start, 2)
+	expect.Equal(t, "payments", len(r.market.paid), 1)
 
 	r.say("2", message).has(tools)
 	r.say("2", "go left").has("move")
 	r.say("", "go left").has("move")
 	r.say("", "go left").has("move")
-	equal(t, "tiles walked after a new message, an edited one, and two with no id", r.x()-start, 1)
-	equal(t, "payments", len(r.market.paid), 2)
+	expect.Equal(t, "tiles walked after a new message, an edited one, and two with no id", r.x()-start, 1)
+	expect.Equal(t, "payments", len(r.market.paid), 2)
 
 	count := func(before store.Millis) (rows int64) {
 		if err := errors.Join(r.agent.forgetBefore(t.Context(), before), r.agent.DB.Read(t.Context()).Model(&actionRow{}).Count(&rows).Error); err != nil {
@@ -60,8 +61,8 @@ func TestRegenerateDoesNothingTwice(t *testing.T) {
 		}
 		return rows
 	}
-	equal(t, "records that are still fresh", count(store.Now().Add(-retention)), 9)
-	equal(t, "records that are not", count(store.Now().Add(time.Second)), 0)
+	expect.Equal(t, "records that are still fresh", count(store.Now().Add(-retention)), 9)
+	expect.Equal(t, "records that are not", count(store.Now().Add(time.Second)), 0)
 }
 
 func TestRegenerateUnderANewChatID(t *testing.T) {
@@ -74,10 +75,10 @@ func TestRegenerateUnderANewChatID(t *testing.T) {
 	}
 	send("first", regenerate).has("move ask_market hire") // As when the message itself never arrived.
 	send("reloaded", regenerate).has("move ask_market hire", "391", repeatNote)
-	equal(t, "payments", len(r.market.paid), 1)
+	expect.Equal(t, "payments", len(r.market.paid), 1)
 	send("another", "submit-message").has("move ask_market hire")
-	equal(t, "payments once another chat has sent the same", len(r.market.paid), 2)
-	equal(t, "tiles walked", start-r.x(), 2)
+	expect.Equal(t, "payments once another chat has sent the same", len(r.market.paid), 2)
+	expect.Equal(t, "tiles walked", start-r.x(), 2)
 }
 
 func TestStop(t *testing.T) {
@@ -92,11 +93,11 @@ func TestStop(t *testing.T) {
 		r.plaza.ServeHTTP(w, move)
 	})
 	r.run(ctx, request, func(string) bool { return true }).has("move", "stopped")
-	equal(t, "tiles walked by the move that had been sent", start-r.x(), 5)
+	expect.Equal(t, "tiles walked by the move that had been sent", start-r.x(), 5)
 
 	hangsUp := func(text string) bool { return !strings.Contains(text, `"toolName":"hire"`) }
 	r.run(t.Context(), request, hangsUp).has("move move ask_market! hire", "stopped")
-	equal(t, "payments after a stop", len(r.market.paid), 0)
+	expect.Equal(t, "payments after a stop", len(r.market.paid), 0)
 
 	ctx, shutDown := context.WithCancelCause(t.Context())
 	r.market.meanwhile = func() { shutDown(ErrShutdown) }
@@ -105,9 +106,9 @@ func TestStop(t *testing.T) {
 	for range 2 {
 		r.run(t.Context(), request, func(string) bool { return true }).has("move move ask_market hire", "I walked 7 tiles left", "391")
 	}
-	equal(t, "tiles walked", start-r.x(), 7)
-	equal(t, "payments", len(r.market.paid), 1)
-	equal(t, "sessions, of which a stop cancelled one and the shutdown none", len(r.market.sessions), 2)
+	expect.Equal(t, "tiles walked", start-r.x(), 7)
+	expect.Equal(t, "payments", len(r.market.paid), 1)
+	expect.Equal(t, "sessions, of which a stop cancelled one and the shutdown none", len(r.market.sessions), 2)
 }
 
 func TestAGameThatIsSlowOrFails(t *testing.T) {
@@ -118,12 +119,12 @@ func TestAGameThatIsSlowOrFails(t *testing.T) {
 	r.expect(answering(http.StatusAccepted, `{"status":"pending"}`), busy, busy)
 	r.say("1", "go right 6").has("move move", "still pending", "I walked 1 tile right")
 	r.say("1", "go right 6").has("move move", "still pending")
-	equal(t, "tiles walked beside the pending move", r.x()-start, 1)
+	expect.Equal(t, "tiles walked beside the pending move", r.x()-start, 1)
 
 	r.expect(busy, busy, busy, busy, busy, busy, busy, busy, busy, busy)
 	r.say("2", "go right, say yes, and 2 + 2").has("move! ask_market hire", "a move is pending")
 	r.say("2", "go right, say yes, and 2 + 2").has("ask_market hire move say")
-	equal(t, "tiles walked once the refused move was tried again", r.x()-start, 2)
+	expect.Equal(t, "tiles walked once the refused move was tried again", r.x()-start, 2)
 
 	r.expect(func(w http.ResponseWriter, move *http.Request) {
 		r.plaza.ServeHTTP(httptest.NewRecorder(), move)
@@ -132,7 +133,7 @@ func TestAGameThatIsSlowOrFails(t *testing.T) {
 	for range 2 {
 		r.say("3", "go right").has("move!", "may or may not have happened")
 	}
-	equal(t, "tiles walked with a move whose answer was lost", r.x()-start, 3)
+	expect.Equal(t, "tiles walked with a move whose answer was lost", r.x()-start, 3)
 
 	r.expect(answering(http.StatusUnauthorized, `{"detail":"`+password+` is wrong"}`))
 	r.say("4", "go left").has("move!", "[hidden] is wrong")
@@ -154,15 +155,15 @@ func TestVisitorsAndPlainChats(t *testing.T) {
 	r.say("1", "go left and what is 2 + 2?").has("move! ask_market hire", "log in to the plaza first", "391")
 	r.buyer.ID = "another key"
 	r.say("1", "go left and what is 2 + 2?").has("move! ask_market hire")
-	equal(t, "payments, for three conversations that only look alike", len(r.market.paid), 3)
+	expect.Equal(t, "payments, for three conversations that only look alike", len(r.market.paid), 3)
 
 	r.say("2", "summarize this\n"+strings.Repeat("Go left. ", 2000)).has("ask_market hire")
-	equal(t, "the query of a long message", r.market.paid[3], "summarize this")
+	expect.Equal(t, "the query of a long message", r.market.paid[3], "summarize this")
 
 	r.market.broken = errors.New("a cause for the log only")
 	got := r.say("3", "2 + 2")
 	got.has("ask_market!")
-	equal(t, "the failure before any text", got.failure, "the node failed; its log has the cause")
+	expect.Equal(t, "the failure before any text", got.failure, "the node failed; its log has the cause")
 }
 
 func TestAQuietStreamIsKeptAlive(t *testing.T) {
@@ -175,6 +176,6 @@ func TestAQuietStreamIsKeptAlive(t *testing.T) {
 			}
 			return true
 		}).has("ask_market hire")
-		equal(t, "comments", comments, 3)
+		expect.Equal(t, "comments", comments, 3)
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"souk/internal/bridge"
 	"souk/internal/capability"
+	"souk/internal/expect"
 	"souk/internal/money"
 	"souk/internal/registry"
 	"souk/internal/world/city"
@@ -20,55 +21,55 @@ func TestListingsFollowTheCity(t *testing.T) {
 	first := r.row(t, f)
 	onChain := func() registry.Agent {
 		r.sync(t)
-		return must(r.Contract.Agent(t.Context(), first.ID))
+		return expect.Must(r.Contract.Agent(t.Context(), first.ID))
 	}
-	equal(t, "the row", first.Listing, registry.Listing{
+	expect.Equal(t, "the row", first.Listing, registry.Listing{
 		ID: first.ID, Capability: "supply_solar_lantern", Role: "CitySupplier", Payee: f.key.Address(), PriceMicro: 10_000,
 		Description: `Sold by the unit in the simulated city, by "Ada workshop"`, Endpoint: "http://127.0.0.1:1/agents/supply_solar_lantern/" + first.ID,
 	})
-	equal(t, "its owner", first.Owner, r.key.Address())
+	expect.Equal(t, "its owner", first.Owner, r.key.Address())
 
 	fees := r.Net.XLM(t, r.key.Address())
 	r.restart(t)
 	r.sync(t)
-	equal(t, "fees when nothing has changed", fees-r.Net.XLM(t, r.key.Address()), 0)
+	expect.Equal(t, "fees when nothing has changed", fees-r.Net.XLM(t, r.key.Address()), 0)
 
 	says(t, r.post(r.sign(t, r.Net.Account(t), first, two)), http.StatusOK, "Bought 2 solar lantern")
 	r.Finish(t, first.ID, registry.Success)
-	equal(t, "active when sold out", onChain().Active, false)
+	expect.Equal(t, "active when sold out", onChain().Active, false)
 	r.makeGoods(t, f, "Solar Lantern", 2)
-	equal(t, "active when restocked", onChain().Active, true)
-	equal(t, "reputation when restocked", onChain().Reputation, 5050)
+	expect.Equal(t, "active when restocked", onChain().Active, true)
+	expect.Equal(t, "reputation when restocked", onChain().Reputation, 5050)
 
 	r.act(t, f.key, city.Action{Type: city.SetPrice, BusinessID: f.id, Price: 120})
 	r.restart(t) // The change is found without having been seen.
-	equal(t, "price", onChain().PriceMicro, 12_000)
+	expect.Equal(t, "price", onChain().PriceMicro, 12_000)
 
 	r.act(t, f.key, city.Action{Type: city.Disconnect})
-	equal(t, "active when parked", onChain().Active, false)
+	expect.Equal(t, "active when parked", onChain().Active, false)
 	r.act(t, f.key, city.Action{Type: city.Resume})
-	equal(t, "active when back", onChain().Active, true)
+	expect.Equal(t, "active when back", onChain().Active, true)
 
 	heir := r.join(t, "Bea")
 	r.act(t, f.key, city.Action{Type: city.ListBusinessForSale, BusinessID: f.id, AskingPrice: 100})
 	r.act(t, heir, city.Action{Type: city.BuyBusiness, BusinessID: f.id})
-	equal(t, "payee", onChain().Payee, heir.Address())
-	equal(t, "the new owner can be paid", must(r.Chain.Account(t.Context(), heir.Address())).TrustsUSDC, true)
+	expect.Equal(t, "payee", onChain().Payee, heir.Address())
+	expect.Equal(t, "the new owner can be paid", expect.Must(r.Chain.Account(t.Context(), heir.Address())).TrustsUSDC, true)
 
 	r.act(t, heir, city.Action{Type: city.ChangeBusiness, BusinessID: f.id, BusinessType: "Courier service", BusinessName: "Bea's Dispatch"})
 	r.tick(t, 10)
 	second := r.row(t, f)
-	equal(t, "the old product's row is active", onChain().Active, false)
-	equal(t, "the new bucket and role", second.Capability+" "+second.Role, "service_courier CityService")
+	expect.Equal(t, "the old product's row is active", onChain().Active, false)
+	expect.Equal(t, "the new bucket and role", second.Capability+" "+second.Role, "service_courier CityService")
 
 	r.act(t, heir, city.Action{Type: city.CloseBusiness, BusinessID: f.id})
 	r.sync(t)
-	equal(t, "active when closed", must(r.Contract.Agent(t.Context(), second.ID)).Active, false)
+	expect.Equal(t, "active when closed", expect.Must(r.Contract.Agent(t.Context(), second.ID)).Active, false)
 
 	if err := bridge.RetireAll(t.Context(), bridge.Registry{Contract: r.Contract, Catalog: r.host.Catalog, Key: r.key}); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "sources left with the city off", len(must(r.Contract.ByCapability(t.Context(), capability.CityNews))), 0)
+	expect.Equal(t, "sources left with the city off", len(expect.Must(r.Contract.ByCapability(t.Context(), capability.CityNews))), 0)
 }
 
 func TestListingsAreBounded(t *testing.T) {
@@ -78,7 +79,7 @@ func TestListingsAreBounded(t *testing.T) {
 	delete(r.held, unpayable.key.Address())
 	r.Register(t, r.standing(squatted).Agent, "supply_lantern", 1)
 
-	equal(t, "the sound firm is listed", r.row(t, sound).Active, true)
+	expect.Equal(t, "the sound firm is listed", r.row(t, sound).Active, true)
 	r.sync(t)
 	for f, reason := range map[firm]string{unpayable: "add a trustline", squatted: "already registered"} {
 		if standing := r.standing(f); standing.Listed || !strings.Contains(standing.Reason, reason) {
@@ -88,7 +89,7 @@ func TestListingsAreBounded(t *testing.T) {
 	r.Net.Fund(t, unpayable.key.Address())
 	r.Net.Trust(t, unpayable.key)
 	r.restart(t)
-	equal(t, "listed once it can be paid", r.row(t, unpayable).Active, true)
+	expect.Equal(t, "listed once it can be paid", r.row(t, unpayable).Active, true)
 
 	const repricings = 30
 	written := 0
@@ -103,12 +104,12 @@ func TestListingsAreBounded(t *testing.T) {
 	}
 
 	r.restart(t)
-	must(r.fees.Reserve(t.Context(), int64(600*money.Unit)))
+	expect.Must(r.fees.Reserve(t.Context(), int64(600*money.Unit)))
 	r.act(t, unpayable.key, city.Action{Type: city.SetPrice, BusinessID: unpayable.id, Price: 300})
-	equal(t, "a stale row is active when fees are low", r.row(t, unpayable).Active, false)
+	expect.Equal(t, "a stale row is active when fees are low", r.row(t, unpayable).Active, false)
 
 	ours := r.standing(sound).Agent
 	r.key = worldtest.Key("another bridge")
 	r.restart(t)
-	equal(t, "two cities share an id", r.standing(sound).Agent == ours, false)
+	expect.Equal(t, "two cities share an id", r.standing(sound).Agent == ours, false)
 }

@@ -17,6 +17,7 @@ import (
 	"souk/internal/bridge"
 	"souk/internal/capability"
 	"souk/internal/catalog"
+	"souk/internal/expect"
 	"souk/internal/funding"
 	"souk/internal/hire"
 	"souk/internal/money"
@@ -37,20 +38,6 @@ import (
 const unitPrice = 100
 
 var quiet = slog.New(slog.DiscardHandler)
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 // rig is a node's city, bridge and paywall on a real local network. The test moves the city's clock.
 type rig struct {
@@ -82,7 +69,7 @@ func (r *rig) restart(t *testing.T) {
 		_ = r.world.Close()
 	}
 	shelf := worldtest.Shelf(r.db)
-	r.world = must(world.Open[*city.State](t.Context(), shelf, world.Founding{Name: "city", Rules: city.Rules, Seed: 1}))
+	r.world = expect.Must(world.Open[*city.State](t.Context(), shelf, world.Founding{Name: "city", Rules: city.Rules, Seed: 1}))
 	rows := catalog.New(r.Contract, quiet)
 	if err := rows.Sync(t.Context()); err != nil {
 		t.Fatal(err)
@@ -90,7 +77,7 @@ func (r *rig) restart(t *testing.T) {
 	r.bridge = bridge.New(bridge.Config{
 		Registry: bridge.Registry{Contract: r.Contract, Catalog: rows, Key: r.key, PublicURL: "http://127.0.0.1:1", Fees: r.fees},
 		World:    r.world, Wake: func() {}, Players: shelf.Players("city"), DB: r.db, Log: quiet,
-		Funder: funding.Funder{Chain: r.Chain, HTTP: http.DefaultClient, FaucetURL: must(r.Chain.CheckNetwork(t.Context()))},
+		Funder: funding.Funder{Chain: r.Chain, HTTP: http.DefaultClient, FaucetURL: expect.Must(r.Chain.CheckNetwork(t.Context()))},
 		HeldKey: func(_ context.Context, address string) (*keypair.Full, error) {
 			if key := r.held[address]; key != nil {
 				return key, nil
@@ -101,7 +88,7 @@ func (r *rig) restart(t *testing.T) {
 	r.fuse = &fuse{ClaimStore: seller.NewClaims(r.db), Facilitator: r.street.Facilitator}
 	r.host = &Host{
 		BridgeOwner: r.key.Address(), Catalog: rows, Chain: r.street.Chain, Formula: hire.Formula{PriceUnit: money.Micro}, Log: quiet,
-		Paywall: must(x402.NewPaywall(x402.PaywallConfig{
+		Paywall: expect.Must(x402.NewPaywall(x402.PaywallConfig{
 			Facilitator: r.fuse, Chain: r.street.Chain, Claims: r.fuse, Logger: quiet,
 			Settled: r.fuse.hook(r.bridge.Settled), Abandoned: r.fuse.hook(r.bridge.Abandoned),
 		})),
@@ -171,7 +158,7 @@ type firm struct {
 
 func (r *rig) act(t *testing.T, key *keypair.Full, action city.Action) city.Result {
 	t.Helper()
-	receipt := must(r.world.Act(t.Context(), key, action.Type, action.Params()))
+	receipt := expect.Must(r.world.Act(t.Context(), key, action.Type, action.Params()))
 	if receipt.Rejection != nil {
 		t.Fatalf("%s: %v", action.Type, receipt.Rejection)
 	}
@@ -183,7 +170,7 @@ func (r *rig) act(t *testing.T, key *keypair.Full, action city.Action) city.Resu
 }
 
 func (r *rig) tick(t *testing.T, seconds int64) {
-	must(r.world.Record(t.Context(), city.EventTick, city.Tick{Seconds: seconds}))
+	expect.Must(r.world.Record(t.Context(), city.EventTick, city.Tick{Seconds: seconds}))
 }
 
 func (r *rig) view(key *keypair.Full) (view city.View) {
@@ -199,7 +186,7 @@ func (r *rig) view(key *keypair.Full) (view city.View) {
 func (r *rig) join(t *testing.T, name string) *keypair.Full {
 	key := worldtest.Key(name)
 	r.held[key.Address()] = key
-	must(r.world.Act(t.Context(), key, city.EventRegister, city.Manifest{Name: name}))
+	expect.Must(r.world.Act(t.Context(), key, city.EventRegister, city.Manifest{Name: name}))
 	return key
 }
 
@@ -307,18 +294,18 @@ func (r *rig) sign(t *testing.T, buyer *keypair.Full, row registry.Agent, body s
 	if terms.Code != http.StatusPaymentRequired {
 		t.Fatalf("asked for terms: %d %s", terms.Code, terms.Body)
 	}
-	challenge := must(x402.ReadChallenge(terms.Header()))
-	p.payment = must(challenge.Pay(t.Context(), p.payer, challenge.Accepts[0]))
+	challenge := expect.Must(x402.ReadChallenge(terms.Header()))
+	p.payment = expect.Must(challenge.Pay(t.Context(), p.payer, challenge.Accepts[0]))
 	return p
 }
 
 func (r *rig) void(t *testing.T, p purchase) {
-	must(p.payer.Void(t.Context(), p.payment, r.street.Chain.Channels(r.Owner), func(string) error { return nil }))
+	expect.Must(p.payer.Void(t.Context(), p.payment, r.street.Chain.Channels(r.Owner), func(string) error { return nil }))
 }
 
 // cash submits a payment behind the paywall's back, as its payer could.
 func (r *rig) cash(t *testing.T, p purchase) {
-	if settlement := must(r.street.Facilitator.Settle(t.Context(), p.payment, p.payment.Accepted)); !settlement.Success {
+	if settlement := expect.Must(r.street.Facilitator.Settle(t.Context(), p.payment, p.payment.Accepted)); !settlement.Success {
 		t.Fatalf("%+v", settlement)
 	}
 }
@@ -342,7 +329,7 @@ func (r *rig) crashAt(t *testing.T, point string, p purchase) {
 
 // faults is what the audit finds in the city's orders.
 func (r *rig) faults(t *testing.T) string {
-	report := must(audit.Run(t.Context(), audit.Config{DB: r.db, Chain: r.Chain, Contract: r.Contract, Recorder: r.key.Address(), City: "city"}))
+	report := expect.Must(audit.Run(t.Context(), audit.Config{DB: r.db, Chain: r.Chain, Contract: r.Contract, Recorder: r.key.Address(), City: "city"}))
 	var found []string
 	for _, difference := range report.Differences {
 		if difference.Kind == audit.InOrder {

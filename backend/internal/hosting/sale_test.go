@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"souk/internal/bridge"
+	"souk/internal/expect"
 	"souk/internal/money"
 	"souk/internal/store"
 	"souk/internal/world/city"
@@ -69,18 +70,18 @@ func TestACrashLosesNeitherGoodsNorMoney(t *testing.T) {
 			p := r.sign(t, buyer, row, two)
 			r.crashAt(t, c.point, p)
 			if r.reconcile(t); c.point == afterReserve || c.point == afterReply {
-				equal(t, "goods held while the payment is good", r.view(buyer).Self.HeldGoods["lantern"], 2)
+				expect.Equal(t, "goods held while the payment is good", r.view(buyer).Self.HeldGoods["lantern"], 2)
 			}
 			endings[c.ending](t, p)
 			r.reconcile(t)
-			equal(t, "the buyer's goods", r.view(buyer).Self.Inventory["lantern"], 2*c.sold)
-			equal(t, "goods still held", r.view(buyer).Self.HeldGoods["lantern"], 0)
-			equal(t, "stock sold", stock-r.stock(f), 2*c.sold)
-			equal(t, "earned", r.usdc(t, f.key)-earned, money.Amount(c.sold)*twoInUSDC)
-			equal(t, "spent", funds-r.usdc(t, buyer), money.Amount(c.sold)*twoInUSDC)
+			expect.Equal(t, "the buyer's goods", r.view(buyer).Self.Inventory["lantern"], 2*c.sold)
+			expect.Equal(t, "goods still held", r.view(buyer).Self.HeldGoods["lantern"], 0)
+			expect.Equal(t, "stock sold", stock-r.stock(f), 2*c.sold)
+			expect.Equal(t, "earned", r.usdc(t, f.key)-earned, money.Amount(c.sold)*twoInUSDC)
+			expect.Equal(t, "spent", funds-r.usdc(t, buyer), money.Amount(c.sold)*twoInUSDC)
 		})
 	}
-	equal(t, "the audit's findings", r.faults(t), "")
+	expect.Equal(t, "the audit's findings", r.faults(t), "")
 }
 
 func TestSales(t *testing.T) {
@@ -99,8 +100,8 @@ func TestSales(t *testing.T) {
 			race.Go(func() { statuses[i] = r.post(p).Code })
 		}
 		race.Wait()
-		equal(t, "statuses", fmt.Sprint(slices.Sorted(slices.Values(statuses))), "[200 422 422 422]")
-		equal(t, "earned", r.usdc(t, f.key), twoInUSDC/2)
+		expect.Equal(t, "statuses", fmt.Sprint(slices.Sorted(slices.Values(statuses))), "[200 422 422 422]")
+		expect.Equal(t, "earned", r.usdc(t, f.key), twoInUSDC/2)
 		r.sync(t)
 		says(t, r.post(purchases[slices.Index(statuses, http.StatusOK)]), http.StatusOK, "Bought 1 lantern")
 		says(t, r.post(purchase{row: row, body: "{}"}), http.StatusUnprocessableEntity, "not on offer")
@@ -117,37 +118,37 @@ func TestSales(t *testing.T) {
 		}
 		underpaid := r.sign(t, buyer, row, "{}")
 		underpaid.body = two
-		equal(t, "one unit's price for two", r.post(underpaid).Code, http.StatusPaymentRequired)
+		expect.Equal(t, "one unit's price for two", r.post(underpaid).Code, http.StatusPaymentRequired)
 		p := r.sign(t, buyer, row, two)
 		r.act(t, f.key, city.Action{Type: city.SetPrice, BusinessID: f.id, Price: unitPrice + 1})
 		says(t, r.post(p), http.StatusUnprocessableEntity, "raised its price")
 		r.act(t, f.key, city.Action{Type: city.SetPrice, BusinessID: f.id, Price: unitPrice})
-		equal(t, "earned", r.usdc(t, f.key), 0)
-		equal(t, "stock", r.stock(f), 30)
+		expect.Equal(t, "earned", r.usdc(t, f.key), 0)
+		expect.Equal(t, "stock", r.stock(f), 30)
 	})
 
 	t.Run("a failed handler releases nothing while the payment is good", func(t *testing.T) {
 		buyer := r.Net.Account(t)
 		p := r.sign(t, buyer, row, two)
 		r.crashAt(t, afterReserve, p)
-		claim := must(r.fuse.Load(t.Context(), must(r.fuse.Unclosed(t.Context()))[0]))
+		claim := expect.Must(r.fuse.Load(t.Context(), expect.Must(r.fuse.Unclosed(t.Context()))[0]))
 		if err := r.bridge.Abandoned(t.Context(), claim); err == nil {
 			t.Error("the paywall was let forget the claim")
 		}
-		equal(t, "held", r.view(buyer).Self.HeldGoods["kettle"], 2)
+		expect.Equal(t, "held", r.view(buyer).Self.HeldGoods["kettle"], 2)
 		r.void(t, p)
 		r.reconcile(t)
-		equal(t, "stock", r.stock(f), 30)
+		expect.Equal(t, "stock", r.stock(f), 30)
 	})
 
 	t.Run("a nonce that was spent on something else is a void", func(t *testing.T) {
 		r.crashAt(t, afterReply, r.sign(t, r.Net.Account(t), row, two))
-		claim := must(r.fuse.Load(t.Context(), must(r.fuse.Unclosed(t.Context()))[0]))
+		claim := expect.Must(r.fuse.Load(t.Context(), expect.Must(r.fuse.Unclosed(t.Context()))[0]))
 		claim.State = x402.Unclear
 		if err := r.bridge.Abandoned(t.Context(), claim); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "stock", r.stock(f), 30)
+		expect.Equal(t, "stock", r.stock(f), 30)
 	})
 
 	t.Run("a payer who keeps cancelling is declined", func(t *testing.T) {
@@ -168,7 +169,7 @@ func TestSales(t *testing.T) {
 		changed, replied := r.world.Changed(), make(chan *httptest.ResponseRecorder)
 		go func() { replied <- r.post(p) }()
 		<-changed
-		equal(t, "earned on the road", r.usdc(t, courier.key), 0)
+		expect.Equal(t, "earned on the road", r.usdc(t, courier.key), 0)
 		r.tick(t, 5)
 		reply := <-replied
 		says(t, reply, http.StatusOK, "completed the route")
@@ -176,13 +177,13 @@ func TestSales(t *testing.T) {
 		if err := json.Unmarshal(reply.Body.Bytes(), &contract); err != nil || len(contract.Route) == 0 {
 			t.Errorf("no route in %s: %v", reply.Body, err)
 		}
-		equal(t, "earned", r.usdc(t, courier.key), contract.Paid)
+		expect.Equal(t, "earned", r.usdc(t, courier.key), contract.Paid)
 		r.world.View(func(s *city.State) {
 			order, _ := s.Order(contract.Order)
-			equal(t, "the logged hash", order.TxHash, must(x402.ReadSettlement(reply.Header())).Transaction)
+			expect.Equal(t, "the logged hash", order.TxHash, expect.Must(x402.ReadSettlement(reply.Header())).Transaction)
 		})
 	})
-	equal(t, "the audit's findings", r.faults(t), "")
+	expect.Equal(t, "the audit's findings", r.faults(t), "")
 }
 
 func TestAuditFindsFaultyOrders(t *testing.T) {
@@ -205,17 +206,17 @@ func TestAuditFindsFaultyOrders(t *testing.T) {
 	}
 	honest := r.post(r.sign(t, buyer, row, two))
 	_, key := stopped(afterReply)
-	equal(t, "with one order settled and one under way", r.faults(t), "")
+	expect.Equal(t, "with one order settled and one under way", r.faults(t), "")
 
-	must(r.world.Record(t.Context(), city.EventOrderSettle, city.OrderSettle{Key: key, TxHash: strings.Repeat("ab", 32)}))
+	expect.Must(r.world.Record(t.Context(), city.EventOrderSettle, city.OrderSettle{Key: key, TxHash: strings.Repeat("ab", 32)}))
 	finds("is settled, and the chain has no transaction")
 
 	_, key = stopped(afterReply)
-	must(r.world.Record(t.Context(), city.EventOrderSettle, city.OrderSettle{Key: key, TxHash: must(x402.ReadSettlement(honest.Header())).Transaction}))
+	expect.Must(r.world.Record(t.Context(), city.EventOrderSettle, city.OrderSettle{Key: key, TxHash: expect.Must(x402.ReadSettlement(honest.Header())).Transaction}))
 	finds("it spends another payment")
 
 	_, key = stopped(afterSettle)
-	must(r.world.Record(t.Context(), city.EventOrderRelease, city.OrderRelease{Key: key, Reason: "expired"}))
+	expect.Must(r.world.Record(t.Context(), city.EventOrderRelease, city.OrderRelease{Key: key, Reason: "expired"}))
 	finds("was released, and transaction")
 
 	p, _ := stopped(afterClaim)
@@ -234,6 +235,6 @@ func TestAuditFindsFaultyOrders(t *testing.T) {
 	r.Net.Advance(30 * 24 * time.Hour)
 	r.Net.Account(t) // The network forgets as it writes.
 	r.reconcile(t)
-	equal(t, "goods kept for a payment whose history is gone", r.view(buyer).Self.HeldGoods["lantern"]-held, 2)
+	expect.Equal(t, "goods kept for a payment whose history is gone", r.view(buyer).Self.HeldGoods["lantern"]-held, 2)
 	finds("its payment is unclear")
 }
