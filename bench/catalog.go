@@ -53,7 +53,9 @@ func largeCatalog(ctx context.Context, r *rig) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, timeRow("a query with 10,000 agents listed, "+c.where, got[0].medianTime(), "with 12", got[1].medianTime(), 1.2))
+		speed := timeRow("a query with 10,000 agents listed, "+c.where, got[0].medianTime(), "with 12", got[1].medianTime(), 1.2)
+		speed.note = fmt.Sprintf("With 10,000 agents, %s, %s", c.where, beyondTheMedian(got))
+		rows = append(rows, speed)
 	}
 	syncs, err := compareSyncs(ctx, large, small)
 	return append(rows, syncs), err
@@ -69,6 +71,12 @@ func (r *rig) compareQueries(ctx context.Context, rounds int, q question, nodes 
 		sides = append(sides, asker)
 	}
 	return alternate(ctx, r.rounds(rounds), oneByOne, sides...)
+}
+
+// beyondTheMedian shows what a median can hide: work in the background, and queries that are slow now and then.
+func beyondTheMedian(got []series) string {
+	return fmt.Sprintf("a query took %s of CPU against %s, and the 99th percentile was %s against %s.",
+		millis(got[0].cpuPerCall(0)), millis(got[1].cpuPerCall(0)), millis(got[0].percentile(99)), millis(got[1].percentile(99)))
 }
 
 // answerForNewcomers states terms and an input's schema at their endpoint, as a planner asks for them. None is ever hired.

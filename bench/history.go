@@ -46,7 +46,9 @@ func longHistory(ctx context.Context, r *rig) ([]row, error) {
 		measure: "memory after those queries", figure: fmt.Sprintf("%.0f MB", oldMB), beside: fmt.Sprintf("the new node: %.0f MB", freshMB),
 		result: fmt.Sprintf("%.2f times", oldMB/freshMB), goal: "1.2 or less", met: oldMB/freshMB <= 1.2,
 	}
-	return []row{timeRow("a query after 100,000 earlier ones", got[0].medianTime(), "the first thousand", got[1].medianTime(), 1.2), memory}, nil
+	speed := timeRow("a query after 100,000 earlier ones", got[0].medianTime(), "the first thousand", got[1].medianTime(), 1.2)
+	speed.note = "With the long history, " + beyondTheMedian(got)
+	return []row{speed, memory}, nil
 }
 
 func (r *rig) nodeWithHistory(ctx context.Context) (*server, error) {

@@ -134,11 +134,16 @@ func (s side) cpuTimes() (times []time.Duration) {
 type series []outcome
 
 func (s series) medianTime() time.Duration {
+	return s.percentile(50)
+}
+
+func (s series) percentile(percent int) time.Duration {
 	var times []time.Duration
 	for _, round := range s {
 		times = append(times, round.Times...)
 	}
-	return median(times)
+	slices.Sort(times)
+	return times[len(times)*percent/100]
 }
 
 // medianRate is in calls a second.
@@ -167,7 +172,7 @@ func (s series) cpuPerCall(process int) time.Duration {
 	return total / time.Duration(succeeded)
 }
 
-func median[T time.Duration | float64 | uint32](values []T) T {
+func median[T time.Duration | float64](values []T) T {
 	sorted := slices.Sorted(slices.Values(values))
 	return sorted[len(sorted)/2]
 }

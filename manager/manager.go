@@ -97,7 +97,14 @@ func (m *Manager) newEngine(ctx context.Context) (dbos.Context, error) {
 		return nil, err
 	}
 	defer unlock()
-	return dbos.NewContext(context.WithoutCancel(ctx), config)
+	engine, err := dbos.NewContext(context.WithoutCancel(ctx), config)
+	if err == nil && !db.Shared() {
+		// The engine looks for queued workflows every second. SQLite cannot use the engine's own index for that, and
+		// would read every workflow while it holds the one writing connection.
+		_, err = db.Pool().ExecContext(ctx,
+			"CREATE INDEX IF NOT EXISTS workflows_queued ON workflow_status (queue_name, status) WHERE queue_name IS NOT NULL")
+	}
+	return engine, err
 }
 
 // Close interrupts the running queries, which the next Start, or another node, resumes.
