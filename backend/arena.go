@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"strings"
 
 	"souk/backend/internal/arenaapi"
 	"souk/internal/arenas"
@@ -19,6 +20,6 @@ func (n *Node) startArenas(ctx context.Context, w *worlds) error {
 		n.parts.Arenas.Store(nil)
 		return hall.Close()
 	})
-	arenaapi.Mount(w.life, w.routes, arenaapi.Config{Hall: hall, PublicURL: n.publicURL, Log: n.Log})
+	arenaapi.Mount(w.life, w.routes, arenaapi.Config{Hall: hall, PublicURL: strings.TrimSuffix(n.Settings.PublicURL, "/"), Log: n.Log})
 	return nil
 }

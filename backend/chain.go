@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"time"
 
 	"souk/internal/allowance"
 	"souk/internal/config"
@@ -16,12 +17,15 @@ import (
 	"souk/internal/localnet"
 	"souk/internal/money"
 	"souk/internal/outbound"
+	"souk/internal/pace"
 	"souk/internal/registry"
 	"souk/internal/stellar"
 )
 
 // adminXLM covers the rent of the registry's code on a network with no faucet.
 const adminXLM = 40 * money.Unit
+
+const chainWait = 30 * time.Second
 
 // joinChain starts the embedded network or reaches the one named, and checks that it is the expected one.
 func (n *Node) joinChain(ctx context.Context) error {
@@ -40,7 +44,7 @@ func (n *Node) joinChain(ctx context.Context) error {
 	n.parts.Chain = stellar.NewClient(stellar.Config{
 		URL: n.rpcURL(), Network: n.Settings.Stellar(), HTTP: client, MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.feeMeter(),
 	})
-	faucetURL, err := n.parts.Chain.CheckNetwork(ctx)
+	faucetURL, err := n.awaitChain(ctx)
 	if err != nil {
 		return fmt.Errorf("join the %s network (see --rpc-url): %w", n.Settings.Network, err)
 	}
@@ -54,6 +58,22 @@ func (n *Node) joinChain(ctx context.Context) error {
 		}
 	}
 	return n.saveTie(func(tie *datadir.Tie) { tie.Network, tie.RPCURL = n.Settings.Network, n.Settings.RPCURL })
+}
+
+// awaitChain gives the faucet's URL. A server waits for a chain that is being started beside it.
+func (n *Node) awaitChain(ctx context.Context) (faucetURL string, err error) {
+	for pacer, told := pace.Start(), false; ; told = true {
+		faucetURL, err = n.parts.Chain.CheckNetwork(ctx)
+		if !errors.Is(err, stellar.ErrUnreachable) || !n.Role.Lasts() || pacer.Elapsed() > chainWait {
+			return faucetURL, err
+		}
+		if !told {
+			n.Notify("Waiting up to %s for the RPC server, which does not answer (see --rpc-url).", chainWait)
+		}
+		if err := pacer.Pause(ctx); err != nil {
+			return "", err
+		}
+	}
 }
 
 // checkBeforeTying keeps a mistyped flag from changing which chain a folder belongs to.

@@ -17,6 +17,14 @@ func Bearer(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
+// CalledAt gives the scheme and host by which a request reached the node. The gate has checked the host.
+func CalledAt(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
+
 // ReadBody reads a whole request of at most limit bytes.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *Error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))

@@ -3,6 +3,7 @@
 package arenaapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -24,8 +25,8 @@ const maxBodyBytes = 8 << 10
 // Config is what the routes are made from.
 type Config struct {
 	Hall *arenas.Hall
-	// PublicURL gives the node's address, with no slash at its end.
-	PublicURL func() string
+	// PublicURL has no slash at its end. If it is "", a caller is given the address that it used.
+	PublicURL string
 	Log       *slog.Logger
 }
 
@@ -96,4 +97,8 @@ func (a *api) explain(err error) *wire.Error {
 		return wire.ErrFailed
 	}
 	return &wire.Error{Status: status, Message: err.Error()}
+}
+
+func (a *api) urlFor(r *http.Request) string {
+	return cmp.Or(a.PublicURL, wire.CalledAt(r))
 }

@@ -34,13 +34,13 @@ func (a *api) join(w http.ResponseWriter, r *http.Request) error {
 	}
 	ticket, err := a.Hall.Join(r.Context())
 	if err == nil {
-		a.seat(w, ticket)
+		a.seat(w, r, ticket)
 	}
 	return err
 }
 
-func (a *api) seat(w http.ResponseWriter, ticket arenas.Ticket) {
-	wire.WriteJSON(w, http.StatusOK, joined{ticket, a.PublicURL() + mcpPath, a.PublicURL() + "/briefing.md"})
+func (a *api) seat(w http.ResponseWriter, r *http.Request, ticket arenas.Ticket) {
+	wire.WriteJSON(w, http.StatusOK, joined{ticket, a.urlFor(r) + mcpPath, a.urlFor(r) + "/briefing.md"})
 }
 
 func (a *api) register(w http.ResponseWriter, r *http.Request) error {
@@ -71,7 +71,7 @@ func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
 	}
 	ticket, err := a.Hall.LogIn(r.Context(), given.Name, given.Password)
 	if err == nil {
-		a.seat(w, ticket)
+		a.seat(w, r, ticket)
 	}
 	return err
 }

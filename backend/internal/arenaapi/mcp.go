@@ -33,7 +33,7 @@ func (a *api) play(w http.ResponseWriter, r *http.Request) error {
 	if err := a.calls.Take(seat.Actor(), 1); err != nil {
 		return err
 	}
-	p := a.players.use(seat, a.newPlayer)
+	p := a.players.use(seat, func(seat arenas.Player) *player { return a.newPlayer(seat, a.urlFor(r)) })
 	if err := a.syncTools(r.Context(), p); err != nil {
 		return err
 	}
@@ -41,9 +41,9 @@ func (a *api) play(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (a *api) newPlayer(seat arenas.Player) *player {
+func (a *api) newPlayer(seat arenas.Player, nodeURL string) *player {
 	p := &player{Player: seat, server: mcp.NewServer(&mcp.Implementation{Name: "souk-arena", Version: "1"}, &mcp.ServerOptions{
-		Instructions: instructions + a.PublicURL() + "/briefing.md",
+		Instructions: instructions + nodeURL + "/briefing.md",
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 	})}
 	p.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {

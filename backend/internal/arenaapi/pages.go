@@ -50,7 +50,7 @@ func (a *api) page(name string) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var text bytes.Buffer
 		err := pages().ExecuteTemplate(&text, name, facts{
-			URL: a.PublicURL(), MCPURL: a.PublicURL() + mcpPath, MapLegend: arenas.MapLegend,
+			URL: a.urlFor(r), MCPURL: a.urlFor(r) + mcpPath, MapLegend: arenas.MapLegend,
 			TurnSeconds: a.Hall.Turn().Seconds(), LobbySeconds: a.Hall.Lobby().Seconds(), HoldSeconds: a.Hall.Hold().Seconds(), Numbers: numbers,
 			Tools: arena.Catalogue, Slots: arena.Slots, Directions: arena.Directions, HouseNames: arena.HouseNames, Makes: arena.Makes, Breeds: arena.Breeds,
 			Vocabulary: arena.Vocabulary, Titles: arena.Titles,

@@ -35,7 +35,7 @@ func serve(tb testing.TB, turn, lobby time.Duration) rig {
 	server := httptest.NewServer(mux)
 	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = maxPlayers
 	life, end := context.WithCancel(tb.Context())
-	Mount(life, mux, Config{Hall: hall, PublicURL: func() string { return server.URL }, Log: log})
+	Mount(life, mux, Config{Hall: hall, Log: log})
 	tb.Cleanup(func() {
 		end()
 		server.Close()

@@ -24,13 +24,9 @@ type Login struct {
 
 // LoginOf reads a request's headers. X-Player-Id is not needed: the secret says who the character is.
 func LoginOf(r *http.Request) Login {
-	scheme := "http://"
-	if r.TLS != nil {
-		scheme = "https://"
-	}
 	return Login{
 		GameURL: r.Header.Get("X-Game-URL"), Password: r.Header.Get("X-Game-Password"),
-		Secret: r.Header.Get("X-Player-Secret"), Name: r.Header.Get("X-Player-Name"), calledAt: scheme + r.Host,
+		Secret: r.Header.Get("X-Player-Secret"), Name: r.Header.Get("X-Player-Name"), calledAt: wire.CalledAt(r),
 		from: throttle.AddressOf(r),
 	}
 }
