@@ -135,7 +135,7 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 					}
 				}
 			}
-			for _, who := range s.Identities()[:len(roster)] {
+			for _, who := range s.Agents[:len(roster)] {
 				self := s.View(who.ID).Self
 				t.Logf("%s: cash %d, debt %d, energy %d", self.Name, self.Cash, self.Debt, self.Energy)
 				if self.Parked || self.Defaulted || len(self.BusinessIDs) != 1 || self.Energy == 0 {
@@ -230,7 +230,7 @@ func TestTimePassesBetweenCommands(t *testing.T) {
 		reopenAfter(0, 0)
 		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		reopenAfter(24*time.Hour, city.SilenceSeconds)
-		if !read(town, (*city.State).Resting) {
+		if !read(town, resting) {
 			t.Error("a day's silence did not park the player")
 		}
 	})
@@ -245,7 +245,7 @@ func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
 			_ = town.World.Close()
 			time.Sleep(pause)
 			town = open(t, shelf, config)
-			if parked := read(town, (*city.State).Resting); parked != (pause == shortestSilence) {
+			if parked := read(town, resting); parked != (pause == shortestSilence) {
 				t.Errorf("after %s with no process: parked %t", pause, parked)
 			}
 		}
@@ -256,7 +256,7 @@ func TestHouseAgentsParkWhenTurnedOffAndComeBack(t *testing.T) {
 	shelf := newShelf(t)
 	for i, on := range []bool{false, true, false, true} {
 		town := open(t, shelf, Config{HouseAgents: on})
-		if sells, resting := flourOnSale(town) > 0, read(town, (*city.State).Resting); sells != on || resting == on {
+		if sells, resting := flourOnSale(town) > 0, read(town, resting); sells != on || resting == on {
 			t.Errorf("start %d, house agents %t: flour on sale %t, resting %t", i, on, sells, resting)
 		}
 		_ = town.World.Close()
@@ -285,4 +285,9 @@ func TestExamplesShowEveryAction(t *testing.T) {
 	if len(missing) > 0 {
 		t.Errorf("no example of %v", missing)
 	}
+}
+
+// resting says that a tick would change nothing but the time.
+func resting(s *city.State) bool {
+	return s.Activity() == city.Activity{}
 }

@@ -195,3 +195,12 @@ func (g *game) awaitContract(f *Firm) Contract {
 	g.Fatal("no contract was offered")
 	return Contract{}
 }
+
+// openOrders lists the orders that await settlement or release, oldest first.
+func (s *State) openOrders() []Order {
+	orders := make([]Order, len(s.Orders))
+	for i, order := range s.Orders {
+		orders[i] = order.clone()
+	}
+	return orders
+}

@@ -48,15 +48,6 @@ func (s *State) Order(key string) (Order, bool) {
 	return Order{}, false
 }
 
-// OpenOrders lists the orders that await settlement or release, oldest first.
-func (s *State) OpenOrders() []Order {
-	orders := make([]Order, len(s.Orders))
-	for i, order := range s.Orders {
-		orders[i] = order.clone()
-	}
-	return orders
-}
-
 func (s *State) order(key string) *Order {
 	match := func(order *Order) bool { return order.Key == key }
 	if order := find(s.Orders, match); order != nil {

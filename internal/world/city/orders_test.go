@@ -87,7 +87,7 @@ func TestOrdersOutliveTheirBusiness(t *testing.T) {
 			upset(g, c.miller, c.mill)
 			buyer := g.agent(g.record(EventOrderSettle, OrderSettle{"paid", "abc"}).BuyerID)
 			g.equal("the reason", g.record(EventOrderRelease, OrderRelease{"void", "it\nexpired"}).Reason, "it expired")
-			g.equal("the flour", []any{buyer.Inventory, c.mill.Stock + c.miller.Inventory["flour"], g.OpenOrders()}, "[map[flour:10] 20 []]")
+			g.equal("the flour", []any{buyer.Inventory, c.mill.Stock + c.miller.Inventory["flour"], g.openOrders()}, "[map[flour:10] 20 []]")
 		})
 		t.Run("service/"+name, func(t *testing.T) {
 			g := newGame(t, 1)

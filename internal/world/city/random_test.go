@@ -300,7 +300,7 @@ func TestParkedCharactersAreFrozen(t *testing.T) {
 		for range 600 {
 			c.move()
 		}
-		for _, order := range c.OpenOrders() {
+		for _, order := range c.openOrders() {
 			c.record(EventOrderRelease, OrderRelease{order.Key, "void"})
 		}
 		sleepers, before := c.Agents[6:12], map[*Agent]string{}

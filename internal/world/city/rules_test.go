@@ -111,9 +111,9 @@ func TestSilenceParks(t *testing.T) {
 	g := newGame(t, 1)
 	a := g.join("Ada")
 	g.pass(SilenceSeconds - 1)
-	g.equal("resting", g.Resting(), false)
+	g.equal("resting", g.Activity() == Activity{}, false)
 	g.pass(MaxTickSeconds)
-	g.equal("the character", []any{a.Parked, a.ActiveSeconds, g.Resting()}, []any{true, SilenceSeconds, true})
+	g.equal("the character", []any{a.Parked, a.ActiveSeconds, g.Activity() == Activity{}}, []any{true, SilenceSeconds, true})
 	g.do(a, Action{Type: Resume})
 	g.equal("parked", a.Parked, false)
 }

@@ -115,15 +115,6 @@ func (s *State) AgentByName(name string) (Identity, bool) {
 	return identify(s.agentNamed(name))
 }
 
-// Identities lists the characters, oldest first.
-func (s *State) Identities() []Identity {
-	all := make([]Identity, len(s.Agents))
-	for i, a := range s.Agents {
-		all[i], _ = identify(a)
-	}
-	return all
-}
-
 func identify(a *Agent) (Identity, bool) {
 	if a == nil {
 		return Identity{}, false
@@ -153,11 +144,6 @@ func (s *State) Activity() Activity {
 		}
 	}
 	return activity
-}
-
-// Resting says that a tick would change nothing but the time.
-func (s *State) Resting() bool {
-	return s.Activity() == Activity{}
 }
 
 const agentPrefix, plotPrefix = "agent_", "plot-"

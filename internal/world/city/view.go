@@ -22,18 +22,6 @@ func (s *State) View(agentID string) View {
 	return view
 }
 
-// Glance is a cheaper part of View: self, decisionContext, the opportunities, and of the snapshot only the time and
-// the businesses.
-func (s *State) Glance(agentID string) View {
-	a := s.agent(agentID)
-	if a == nil {
-		return View{}
-	}
-	view := View{Self: s.self(a), DecisionContext: s.decisionContext(a), Snapshot: Snapshot{Time: s.Now, Day: s.day(), Businesses: s.businesses()}}
-	view.Opportunities = view.DecisionContext.Opportunities
-	return view
-}
-
 // Public is the city as an onlooker sees it.
 func (s *State) Public() PublicView {
 	view := PublicView{Snapshot: s.snapshot(), Economy: s.economy(), Map: s.cityMap(), Jobs: []Job{}}

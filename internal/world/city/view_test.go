@@ -86,7 +86,7 @@ func TestViewsShareNothingWithTheState(t *testing.T) {
 	g.start(c.miller, Action{Type: ProduceGoods, BusinessID: c.mill.ID})
 	result := g.start(c.miller, Action{Type: PickUpRubbish, RubbishID: g.Rubbish[0].ID})
 	before := encode(t, []any{g.State, content})
-	for _, view := range []any{g.View(c.miller.ID), g.View(c.farmer.ID), g.Glance(c.miller.ID), g.Public(), g.OpenOrders(), result} {
+	for _, view := range []any{g.View(c.miller.ID), g.View(c.farmer.ID), g.Public(), g.openOrders(), result} {
 		scribble(reflect.ValueOf(view))
 	}
 	if encode(t, []any{g.State, content}) != before {
