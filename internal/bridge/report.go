@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"souk/internal/capability"
+	"souk/internal/plaintext"
 	"souk/internal/session"
 	"souk/internal/worker"
 	"souk/internal/world/city"
@@ -45,7 +46,7 @@ func (s survey) subject(topic string) (string, bool) {
 func (s survey) productReport(id string) []string {
 	var sellers, makers, users, trade []string
 	for _, seller := range s.sellers(id) {
-		sellers = append(sellers, fmt.Sprintf("%s: %s (%s USDC), %s", seller.name, count(seller.price, "coin"), inUSDC(seller.price), seller.stock))
+		sellers = append(sellers, fmt.Sprintf("%s: %s (%s USDC), %s", seller.name, plaintext.Count(seller.price, "coin"), inUSDC(seller.price), seller.stock))
 	}
 	var sold int64
 	for _, b := range s.Businesses {
@@ -98,7 +99,7 @@ func (s survey) economyReport() []string {
 	for _, id := range slices.Sorted(maps.Keys(traded)) {
 		if sellers := s.sellers(id); traded[id] && len(sellers) > 0 {
 			best := sellers[0]
-			prices = append(prices, fmt.Sprintf("%s: %s at %s, %s", inWords(id), count(best.price, "coin"), best.name, best.stock))
+			prices = append(prices, fmt.Sprintf("%s: %s at %s, %s", inWords(id), plaintext.Count(best.price, "coin"), best.name, best.stock))
 		}
 	}
 	for _, gap := range s.ProductionOpportunities {

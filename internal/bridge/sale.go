@@ -12,6 +12,7 @@ import (
 	"souk/internal/audit/transfer"
 	"souk/internal/capability"
 	"souk/internal/money"
+	"souk/internal/plaintext"
 	"souk/internal/registry"
 	"souk/internal/worker"
 	"souk/internal/world"
@@ -189,7 +190,7 @@ func (b *Bridge) deliveryOf(order city.Order) Delivery {
 	if order.Kind != city.OfferService {
 		d.Text = fmt.Sprintf("Bought %d %s from %s in the city, at %s each: %s USDC.\n"+
 			"The goods are with the buyer's character, %s. The order is event %d of the city's log.",
-			order.Quantity, product, firm, count(order.UnitPrice, "coin"), d.Paid, order.BuyerID, order.LogPosition)
+			order.Quantity, product, firm, plaintext.Count(order.UnitPrice, "coin"), d.Paid, order.BuyerID, order.LogPosition)
 		return d
 	}
 	if order.Job != nil {
@@ -197,6 +198,6 @@ func (b *Bridge) deliveryOf(order city.Order) Delivery {
 	}
 	d.Text = fmt.Sprintf("Hired %s in the city for %s, at %s a job: %s USDC.\n"+
 		"Its crew completed the route before it was paid. The contract is event %d of the city's log.",
-		firm, count(order.Quantity, product+" job"), count(order.UnitPrice, "coin"), d.Paid, order.LogPosition)
+		firm, plaintext.Count(order.Quantity, product+" job"), plaintext.Count(order.UnitPrice, "coin"), d.Paid, order.LogPosition)
 	return d
 }

@@ -127,7 +127,7 @@ func (s survey) price(in capability.CityPriceInput) (priceOutput, error) {
 		return priceOutput{}, worker.Decline("no one in the city sells %s", quoted(in.Product))
 	}
 	best := sellers[0]
-	text := fmt.Sprintf("In the city, %s costs %s (%s USDC) at %s (%s)", inWords(id), count(best.price, "coin"), inUSDC(best.price), best.name, best.stock)
+	text := fmt.Sprintf("In the city, %s costs %s (%s USDC) at %s (%s)", inWords(id), plaintext.Count(best.price, "coin"), inUSDC(best.price), best.name, best.stock)
 	if len(sellers) > 1 && best.open {
 		text += fmt.Sprintf(", the best offer of %d sellers", len(sellers))
 	}
@@ -178,11 +178,4 @@ func (s survey) dayOf(at int64) int64 {
 // inWords writes a product's id, which has only letters, digits and underscores.
 func inWords(id string) string {
 	return strings.ReplaceAll(id, "_", " ")
-}
-
-func count(n int64, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

@@ -20,6 +20,7 @@ import (
 	"souk/internal/client"
 	"souk/internal/config"
 	"souk/internal/operator"
+	"souk/internal/plaintext"
 	"souk/internal/registry"
 	"souk/internal/store"
 	"souk/internal/wire"
@@ -105,14 +106,7 @@ func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network
 	if earlier > 0 {
 		fmt.Fprintf(w, "… and %d earlier, which --csv and --json list.\n", earlier)
 	}
-	fmt.Fprintf(w, "%s has earned %s USDC from %s%s\n", earnings.Agent, earnings.Total, countOfJobs(earnings.Count), moneyKind(network))
-}
-
-func countOfJobs(count int) string {
-	if count == 1 {
-		return "1 job"
-	}
-	return fmt.Sprintf("%d jobs", count)
+	fmt.Fprintf(w, "%s has earned %s USDC from %s%s\n", earnings.Agent, earnings.Total, plaintext.Count(earnings.Count, "job"), moneyKind(network))
 }
 
 func (a *app) agentWhyCommand() *cobra.Command {
@@ -184,7 +178,7 @@ func writeLostHires(w io.Writer, report wire.LostHires) {
 		fmt.Fprintf(w, "This market has had no %s job lately for which it was a candidate.\n", report.Capability)
 		return
 	}
-	fmt.Fprintf(w, "It did %d of the last %s.\n", report.Won, countOfJobs(report.Jobs))
+	fmt.Fprintf(w, "It did %d of the last %s.\n", report.Won, plaintext.Count(report.Jobs, "job"))
 	if len(report.Lost) == 0 {
 		return
 	}
@@ -202,7 +196,7 @@ func whatWins(lost wire.LostHire) string {
 		ways = append(ways, fmt.Sprintf("a price of %s USDC", listedPrice(lost.WinningPriceMicro)))
 	}
 	if lost.JobsToReach > 0 {
-		ways = append(ways, fmt.Sprintf("a reputation of %d (%s away)", lost.WinningReputation, countOfJobs(lost.JobsToReach)))
+		ways = append(ways, fmt.Sprintf("a reputation of %d (%s away)", lost.WinningReputation, plaintext.Count(lost.JobsToReach, "job")))
 	}
 	return strings.Join(ways, ", or ")
 }

@@ -84,15 +84,14 @@ func Post[T any](ctx context.Context, c *Client, path, idempotencyKey string, bo
 }
 
 func (c *Client) open(ctx context.Context, call Request) (io.ReadCloser, error) {
-	var encoded bytes.Buffer
+	var encoded []byte
 	if call.Body != nil {
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false) // Which would make a text full of markup six times as long.
-		if err := encoder.Encode(call.Body); err != nil {
+		var err error
+		if encoded, err = plaintext.JSON(call.Body); err != nil {
 			return nil, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, call.Method, strings.TrimSuffix(c.URL, "/")+call.Path, &encoded)
+	request, err := http.NewRequestWithContext(ctx, call.Method, strings.TrimSuffix(c.URL, "/")+call.Path, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}

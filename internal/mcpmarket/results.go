@@ -1,9 +1,7 @@
 package mcpmarket
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -44,7 +42,7 @@ func outcomeOf(s session.Session) *mcp.CallToolResult {
 			Capability: step.Capability, Status: step.Status, Output: step.Output, Error: step.Error, Hires: step.Hires,
 		})
 	}
-	result := structured(encode(shown))
+	result := structured(plaintext.MustJSON(shown))
 	result.IsError = !slices.Contains([]session.Status{session.Done, session.Planned, session.Running}, s.Status)
 	return result
 }
@@ -64,15 +62,4 @@ func orFailure(result *mcp.CallToolResult, err error) *mcp.CallToolResult {
 		return failure(err)
 	}
 	return result
-}
-
-// encode writes a value that is known to have a JSON form, leaving <, > and & as they are.
-func encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(fmt.Sprintf("mcpmarket: encode %T: %v", value, err))
-	}
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/pace"
+	"souk/internal/plaintext"
 	"souk/internal/session"
 	"souk/internal/wire"
 )
@@ -25,7 +26,7 @@ const (
 
 func (s *Server) capped(ctx context.Context, query wire.Query, given terms) (wire.Query, error) {
 	budget, err := s.budget(ctx, given.MaxCost)
-	query.Budget, query.DailyCap = encode(budget), s.cfg.PerDay
+	query.Budget, query.DailyCap = plaintext.MustJSON(budget), s.cfg.PerDay
 	return query, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/capability"
+	"souk/internal/plaintext"
 	"souk/internal/session"
 	"souk/internal/wire"
 	"souk/x402"
@@ -37,7 +38,7 @@ func (s *Server) sell(ctx context.Context, call *mcp.CallToolRequest, name strin
 	}
 	header := http.Header{}
 	if payment := paymentOf(call); payment != nil {
-		header.Set(x402.HeaderPayment, base64.StdEncoding.EncodeToString(encode(payment)))
+		header.Set(x402.HeaderPayment, base64.StdEncoding.EncodeToString(plaintext.MustJSON(payment)))
 		if _, err := x402.ReadPayment(header); err != nil {
 			return nil, fmt.Errorf(`_meta[%q] must be an x402 payment, as a JSON object with "x402Version", "accepted" and "payload"`, paymentKey)
 		}
@@ -80,7 +81,7 @@ func translate(tool string, reply wire.PaywallReply, settlement x402.Settlement)
 		challenge.Resource = x402.Resource{URL: "mcp://tool/" + tool} // Its description may hold a firm's own name.
 		challenge.Error = cmp.Or(settlement.Reason, challenge.Error)
 		delete(challenge.Extensions, "bazaar") // It describes the HTTP route.
-		result := structured(encode(challenge))
+		result := structured(plaintext.MustJSON(challenge))
 		result.IsError = true
 		return result
 	}

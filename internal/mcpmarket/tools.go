@@ -12,6 +12,7 @@ import (
 
 	"souk/internal/capability"
 	"souk/internal/money"
+	"souk/internal/plaintext"
 	"souk/internal/session"
 	"souk/internal/wire"
 )
@@ -155,10 +156,10 @@ func (s *Server) hireTyped(ctx context.Context, call *mcp.CallToolRequest) (*mcp
 	own := map[string]json.RawMessage{keyField: job[keyField], costField: job[costField]}
 	delete(job, keyField)
 	delete(job, costField)
-	if err := decode(encode(own), &in.terms); err != nil {
+	if err := decode(plaintext.MustJSON(own), &in.terms); err != nil {
 		return nil, err
 	}
-	in.Input = encode(job)
+	in.Input = plaintext.MustJSON(job)
 	return s.hire(ctx, call, in)
 }
 
@@ -183,7 +184,7 @@ func canonical(input json.RawMessage) ([]byte, error) {
 	if decoder.Decode(&job) != nil || job == nil {
 		return nil, errors.New(`"input" must be a JSON object`)
 	}
-	return encode(job), nil
+	return plaintext.MustJSON(job), nil
 }
 
 func (s *Server) quote(ctx context.Context, _ *mcp.CallToolRequest, in askArguments) (*mcp.CallToolResult, error) {
@@ -235,7 +236,7 @@ func (s *Server) find(ctx context.Context, _ *mcp.CallToolRequest, in findArgume
 	if !s.cfg.OwnWallet {
 		page.PerQuery, page.LeftToday = &found.PerQuery, &found.LeftToday
 	}
-	return structured(encode(page)), err
+	return structured(plaintext.MustJSON(page)), err
 }
 
 func read[T any](ctx context.Context, s *Server, get func(context.Context, Market) (T, error)) (value T, err error) {

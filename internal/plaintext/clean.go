@@ -1,4 +1,4 @@
-// Package plaintext reads text as people save it, and makes strangers' text safe to show.
+// Package plaintext reads text as people save it, makes strangers' text safe to show, and writes counts and JSON plainly.
 package plaintext
 
 import (

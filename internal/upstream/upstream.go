@@ -17,6 +17,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"souk/internal/outbound"
+	"souk/internal/plaintext"
 	"souk/internal/schemas"
 	"souk/internal/worker"
 )
@@ -183,15 +184,12 @@ func (s *Service) request(ctx context.Context, input []byte) (*http.Request, err
 		}
 	}
 	// Encoded anew, so that a field given twice cannot mean one thing here and another to the service.
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(fields); err != nil {
+	body, err := plaintext.JSON(fields)
+	if err != nil {
 		return nil, err
 	}
-	body.Truncate(body.Len() - len("\n"))
 	if s.Schema != nil {
-		if err := s.Schema.Check(body.Bytes()); err != nil {
+		if err := s.Schema.Check(body); err != nil {
 			return nil, worker.Decline("bad input: %.300s", err)
 		}
 	}
@@ -200,13 +198,13 @@ func (s *Service) request(ctx context.Context, input []byte) (*http.Request, err
 	if s.method == http.MethodGet {
 		extra, header = maps.Clone(fields), http.Header{}
 		maps.DeleteFunc(extra, func(name string, _ any) bool { return !s.Schema.Has(name) })
-		body.Reset()
+		body = nil
 	}
 	address, err := s.address.fill(fields, extra)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, s.method, address, &body)
+	request, err := http.NewRequestWithContext(ctx, s.method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("the upstream's URL is not valid once it is filled in")
 	}

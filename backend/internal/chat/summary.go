@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"souk/internal/plaintext"
 	"souk/internal/session"
 )
 
@@ -51,7 +52,7 @@ func tellWalk(moves []action) string {
 		}
 	}
 	direction, last := moves[0].Input.Direction, moves[len(moves)-1].Receipt.Result
-	text := fmt.Sprintf("I walked %s %s", tiles(moved), direction)
+	text := fmt.Sprintf("I walked %s %s", plaintext.Count(moved, "tile"), direction)
 	if moved == 0 {
 		text = "I could not walk " + direction
 	} else if last.X != nil && last.Y != nil {
@@ -61,13 +62,6 @@ func tellWalk(moves []action) string {
 		text += ": " + cmp.Or(obstacles[last.Error], last.Error)
 	}
 	return text + "." + found
-}
-
-func tiles(count int) string {
-	if count == 1 {
-		return "1 tile"
-	}
-	return fmt.Sprintf("%d tiles", count)
 }
 
 func tell(a action) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"souk/internal/plaintext"
 	"souk/internal/registry"
 )
 
@@ -76,21 +77,14 @@ func (f Field) SittingOut() map[string]string {
 		}
 		switch standing := f.Standing(e); {
 		case standing == Benched:
-			reasons[e.ID] = fmt.Sprintf("benched for a wrong answer in a trial, with %s to go", count(e.BenchedUntil-f.Jobs, "job"))
+			reasons[e.ID] = fmt.Sprintf("benched for a wrong answer in a trial, with %s to go", plaintext.Count(e.BenchedUntil-f.Jobs, "job"))
 		case standing == Probation && e.Owed == 0:
 			reasons[e.ID] = fmt.Sprintf("on probation until it passes a trial, after declining %d in a row", e.Dodges)
 		case standing == Probation:
-			reasons[e.ID] = fmt.Sprintf("on probation after a wrong answer in a trial, with %s to pass", count(e.Owed, "trial"))
+			reasons[e.ID] = fmt.Sprintf("on probation after a wrong answer in a trial, with %s to pass", plaintext.Count(e.Owed, "trial"))
 		default:
 			reasons[e.ID] = fmt.Sprintf("a newcomer that has passed %d of its %d trials", e.Passed, NewcomerTrials)
 		}
 	}
 	return reasons
-}
-
-func count(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

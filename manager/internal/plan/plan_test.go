@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"souk/internal/outbound"
+	"souk/internal/plaintext"
 )
 
 func TestResolve(t *testing.T) {
@@ -36,7 +37,7 @@ func TestResolve(t *testing.T) {
 	} {
 		// A plan must mean the same after it has been stored.
 		var step Step
-		stored := Encode(NewStep("s5", Role{Capability: c.capability}, Encode(map[string]string{c.field: c.template}), []string{c.field}))
+		stored := plaintext.MustJSON(NewStep("s5", Role{Capability: c.capability}, plaintext.MustJSON(map[string]string{c.field: c.template}), []string{c.field}))
 		if err := json.Unmarshal(stored, &step); err != nil {
 			t.Fatal(err)
 		}

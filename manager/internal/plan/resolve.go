@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"souk/internal/capability"
+	"souk/internal/plaintext"
 )
 
 // Materials is what a step's references may draw on.
@@ -53,9 +53,9 @@ func (s Step) fill(value func(field string, r Reference) (string, error)) (json.
 		if err != nil {
 			return nil, err
 		}
-		fields[field] = Encode(filled)
+		fields[field] = plaintext.MustJSON(filled)
 	}
-	return Encode(fields), nil
+	return plaintext.MustJSON(fields), nil
 }
 
 func (s Step) lookUp(ctx context.Context, m Materials, field string, r Reference) (string, error) {
@@ -88,15 +88,4 @@ func (s Step) lookUp(ctx context.Context, m Materials, field string, r Reference
 // Anywhere else it stands for text.
 func WantsNumber(name, field string) bool {
 	return name == capability.Math || name == capability.Price && field == "amount"
-}
-
-// Encode writes a value that is known to have a JSON form, leaving <, > and & as they are.
-func Encode(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(fmt.Sprintf("plan: encode %T: %v", value, err))
-	}
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -102,7 +102,7 @@ func describe(role plan.Role) string {
 			field += "*"
 		}
 		if property := schema.Properties[name]; len(property.Enum) > 0 {
-			field += " " + plaintext.Line(string(plan.Encode(property.Enum)), 80)
+			field += " " + plaintext.Line(string(plaintext.MustJSON(property.Enum)), 80)
 		} else if property.Type != "" && property.Type != "string" {
 			field += " (" + plaintext.Line(property.Type, 10) + ")"
 		} else if role.IsStandard() {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"souk/internal/capability"
+	"souk/internal/plaintext"
 	"souk/manager/internal/plan"
 )
 
@@ -96,7 +97,7 @@ func (g *graph) input(role plan.Role, proposed map[string]json.RawMessage) (json
 		var text string
 		if json.Unmarshal(value, &text) != nil {
 			if role.Capability == capability.Price && name == "amount" {
-				fields[name] = plan.Encode(string(value))
+				fields[name] = plaintext.MustJSON(string(value))
 			}
 			continue
 		}
@@ -111,11 +112,11 @@ func (g *graph) input(role plan.Role, proposed map[string]json.RawMessage) (json
 		if err != nil {
 			return nil, nil, err
 		}
-		if fields[name] = plan.Encode(text); refers {
+		if fields[name] = plaintext.MustJSON(text); refers {
 			templates = append(templates, name)
 		}
 	}
-	return plan.Encode(fields), templates, nil
+	return plaintext.MustJSON(fields), templates, nil
 }
 
 func (g *graph) rewrite(r plan.Reference, role plan.Role, field string) (string, error) {

@@ -67,7 +67,7 @@ func (s source) fields(name string) []string {
 // add appends a step, unless the plan has the same one already, and returns the reference to its output.
 func (d *draft) add(name string, input any, templates ...string) plan.Reference {
 	role, listed := d.request.Role(name)
-	step := plan.NewStep(plan.StepID(len(d.steps)), role, plan.Encode(input), templates)
+	step := plan.NewStep(plan.StepID(len(d.steps)), role, plaintext.MustJSON(input), templates)
 	same := slices.IndexFunc(d.steps, func(s plan.Step) bool { return s.Capability == name && bytes.Equal(s.Input, step.Input) })
 	if same >= 0 {
 		return plan.Reference(d.steps[same].ID)

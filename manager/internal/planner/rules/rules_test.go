@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"souk/internal/capability"
+	"souk/internal/plaintext"
 	"souk/manager/internal/plan"
 )
 
@@ -61,7 +62,7 @@ func TestMainExample(t *testing.T) {
 		{ID: "s2", Role: "SentimentAI", Capability: "sentiment", Needs: []string{}, Input: json.RawMessage(`{"text":"The launch went brilliantly"}`)},
 	}}
 	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %s", plan.Encode(got))
+		t.Errorf("got %s", plaintext.MustJSON(got))
 	}
 }
 
@@ -96,11 +97,11 @@ func TestSeveralRequests(t *testing.T) {
 func TestNeedsFollowReferences(t *testing.T) {
 	p := Plan(plan.Request{Roles: market(), Query: "what would 250 XLM and 0.1 BTC cost together in euros"})
 	if len(p.Steps) != 3 || len(p.Steps[0].Needs)+len(p.Steps[1].Needs) != 0 || !slices.Equal(p.Steps[2].Needs, []string{"s1", "s2"}) {
-		t.Errorf("got %s", plan.Encode(p))
+		t.Errorf("got %s", plaintext.MustJSON(p))
 	}
 	p = Plan(plan.Request{Roles: market(), Query: "2+2, and the sentiment of '{{s1}} {{https://example.com}}'"})
 	if len(p.Steps) != 2 || len(p.Steps[1].References()) != 0 {
-		t.Errorf("quoted braces became references: %s", plan.Encode(p))
+		t.Errorf("quoted braces became references: %s", plaintext.MustJSON(p))
 	}
 }
 
@@ -245,7 +246,7 @@ func checkWhole(t *testing.T, query string, supplied bool) {
 	}
 	p := Plan(request)
 	if (len(p.Steps) == 0) == (p.Declined == "") || len(p.Steps) > plan.MaxSteps || !reflect.DeepEqual(p, Plan(request)) {
-		t.Fatalf("%q: got %s", query, plan.Encode(p))
+		t.Fatalf("%q: got %s", query, plaintext.MustJSON(p))
 	}
 	for i, step := range p.Steps {
 		for _, need := range step.Needs {
