@@ -61,7 +61,7 @@ func (a *app) rememberMarket(dir datadir.Dir) error {
 	if stored, _ := os.ReadFile(dir.File(marketNoteFile)); err != nil || a.server == "" || bytes.Equal(stored, note) {
 		return err
 	}
-	return os.WriteFile(dir.File(marketNoteFile), note, 0o600)
+	return datadir.Replace(dir.File(marketNoteFile), note)
 }
 
 // dropOwnServer forgets a --server that serves the chain in this very folder, which could not join itself.

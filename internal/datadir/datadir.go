@@ -106,10 +106,15 @@ func (d Dir) writeJSON(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return place(d.File(name), append(data, '\n'), os.Rename)
+	return Replace(d.File(name), append(data, '\n'))
 }
 
-// place writes a private file whole or not at all. os.Rename replaces an existing one; os.Link refuses to.
+// Replace writes a private file whole or not at all.
+func Replace(path string, data []byte) error {
+	return place(path, data, os.Rename)
+}
+
+// place writes a temporary file, and gives it its name with put. os.Rename replaces an existing one; os.Link refuses to.
 func place(path string, data []byte, put func(temporary, path string) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
 	if err != nil {

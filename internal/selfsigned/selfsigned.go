@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"souk/internal/datadir"
 )
 
 const (
@@ -67,7 +69,7 @@ func keep(dir string, now time.Time) (tls.Certificate, error) {
 	if stored, _ := os.ReadFile(filepath.Join(dir, certFile)); bytes.Equal(stored, public) {
 		return certificate, nil
 	}
-	return certificate, replace(filepath.Join(dir, certFile), public)
+	return certificate, datadir.Replace(filepath.Join(dir, certFile), public)
 }
 
 func renew(path string, now time.Time) (tls.Certificate, error) {
@@ -94,7 +96,7 @@ func renew(path string, now time.Time) (tls.Certificate, error) {
 		return tls.Certificate{}, err
 	}
 	pair := append(encode("PRIVATE KEY", secret), encode("CERTIFICATE", public)...)
-	if err := replace(path, pair); err != nil {
+	if err := datadir.Replace(path, pair); err != nil {
 		return tls.Certificate{}, err
 	}
 	return tls.X509KeyPair(pair, pair)
@@ -102,18 +104,4 @@ func renew(path string, now time.Time) (tls.Certificate, error) {
 
 func encode(kind string, der []byte) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
-}
-
-// replace writes a file whole, at mode 0600.
-func replace(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
