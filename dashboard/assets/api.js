@@ -26,15 +26,23 @@ export async function call(path, options = {}) {
 }
 
 /**
+ * Dresses an error, or a reason that was written to be part of a line.
+ * @param {unknown} error
+ */
+export function sentence(error) {
+  const text = (error instanceof Error ? error.message : String(error)).replace(/\.$/, "");
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}
+
+/**
  * Gives a response that succeeded, and throws the node's reason for one that did not.
  * @param {Response} response
  */
 export async function accepted(response) {
   if (response.ok) return response;
-  /** @type {{error?: string}} */
+  /** @type {{error?: string, detail?: string}} The plaza and the chat say detail. */
   const refusal = await response.json().catch(() => ({}));
-  const reason = refusal.error ?? `the node answered ${response.status}`;
-  throw new Error(`${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`);
+  throw new Error(sentence(refusal.error ?? refusal.detail ?? `the node answered ${response.status}`));
 }
 
 /**

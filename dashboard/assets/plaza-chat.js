@@ -1,9 +1,10 @@
 // The conversation with one character.
 
+import { sentence } from "./api.js";
 import { byId, patch } from "./dom.js";
 import { remember } from "./plaza-store.js";
 import { streamTurn } from "./plaza-stream.js";
-import { drawMessage, sentence } from "./plaza-view.js";
+import { drawMessage } from "./plaza-view.js";
 
 /** @import {Character} from "./plaza-store.js" */
 /** @import {Message} from "./plaza-stream.js" */

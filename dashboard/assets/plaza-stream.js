@@ -1,6 +1,6 @@
 // Calls to the chat's routes, and the reading of its AI SDK UI message stream.
 
-import { call } from "./api.js";
+import { accepted, call } from "./api.js";
 
 /**
  * @typedef {{direction?: string, steps?: number, phrase?: string, word?: string, query?: string, agent?: string,
@@ -29,11 +29,7 @@ async function post(path, { password, secret, id, name }, body, signal) {
   if (secret) headers.set("X-Player-Secret", secret);
   if (id) headers.set("X-Player-Id", id);
   if (name) headers.set("X-Player-Name", name);
-  const response = await call(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-  if (response.ok) return response;
-  /** @type {{detail?: string, error?: string}} */
-  const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.detail ?? refusal.error ?? `the node answered ${response.status}`);
+  return accepted(await call(path, { method: "POST", headers, body: JSON.stringify(body), signal }));
 }
 
 /**

@@ -87,9 +87,3 @@ export function drawMessage({ role, parts, note }, name, working = false) {
   if (note) drawn.append(element("small", "", note));
   return drawn;
 }
-
-/** @param {unknown} error */
-export function sentence(error) {
-  const text = (error instanceof Error ? error.message : String(error)).replace(/\.$/, "");
-  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
-}

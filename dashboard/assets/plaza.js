@@ -1,11 +1,12 @@
 // The plaza's page: logging in, and choosing a character.
 
+import { sentence } from "./api.js";
 import { byId } from "./dom.js";
 import { closeChat, openChat } from "./plaza-chat.js";
 import { watchMap } from "./plaza-map.js";
 import { characters, forget, keepLogin, lastLogin, maxCharacters, remember } from "./plaza-store.js";
 import { connect } from "./plaza-stream.js";
-import { element, sentence } from "./plaza-view.js";
+import { element } from "./plaza-view.js";
 
 /** @import {Character} from "./plaza-store.js" */
 
