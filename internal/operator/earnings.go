@@ -148,7 +148,7 @@ func (b Books) readRegistry(ctx context.Context, first uint32, agent registry.Ag
 			return past, err
 		}
 	}
-	return past, errLongHistory
+	return past, fmt.Errorf("it has more than %d pages of events", maxEventPages)
 }
 
 // isPayment tells an x402 payment, which is a contract call, from a wallet's ordinary one.

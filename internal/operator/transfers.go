@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
@@ -20,8 +19,6 @@ const (
 	slidingLedgers = 60
 )
 
-var errLongHistory = fmt.Errorf("it has more than %d pages of events", maxEventPages)
-
 // transfersTo lists the USDC that others have sent to an address, from a ledger on.
 func transfersTo(ctx context.Context, chain *stellar.Client, payee string, first uint32) ([]Sale, error) {
 	address, err := stellar.ParseAddress(payee)
@@ -35,31 +32,14 @@ func transfersTo(ctx context.Context, chain *stellar.Client, payee string, first
 		Filters: []rpc.EventFilter{{ContractIDs: []string{chain.Network().USDC}, Topics: []rpc.TopicFilter{topics}}},
 	}
 	var received []Sale
-	for range maxEventPages {
-		page, err := chain.Events(ctx, request)
-		if err != nil {
-			return nil, err
+	err = chain.EachEvent(ctx, &request, maxEventPages, func(event rpc.EventInfo) error {
+		sale, err := readTransfer(event)
+		if sale.Payee = payee; sale.Amount > 0 && sale.Payer != payee {
+			received = append(received, sale)
 		}
-		for _, event := range page.Events {
-			sale, err := readTransfer(event)
-			if err != nil {
-				return nil, fmt.Errorf("decode event %.40q: %w", event.ID, err)
-			}
-			if sale.Payee = payee; sale.Amount > 0 && sale.Payer != payee {
-				received = append(received, sale)
-			}
-		}
-		cursor, err := rpc.ParseCursor(page.Cursor)
-		if err != nil {
-			return nil, fmt.Errorf("read the events' cursor: %w", err)
-		}
-		standsStill := request.Pagination.Cursor != nil && *request.Pagination.Cursor == cursor
-		if len(page.Events) < eventsPerPage && (cursor.Ledger >= page.LatestLedger || standsStill) {
-			return received, nil
-		}
-		request.StartLedger, request.Pagination.Cursor = 0, &cursor
-	}
-	return nil, errLongHistory
+		return err
+	})
+	return received, err
 }
 
 func readTransfer(event rpc.EventInfo) (Sale, error) {
