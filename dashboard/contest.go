@@ -12,7 +12,6 @@ import (
 
 	"souk/internal/catalog"
 	"souk/internal/hire"
-	"souk/internal/money"
 	"souk/internal/registry"
 	"souk/internal/report"
 	"souk/internal/session"
@@ -165,7 +164,7 @@ func verdict(formula hire.Formula, c contest, sitsOut string) string {
 		return fmt.Sprintf("The contract scores %s and %s the same and takes the earlier registration; the manager does not see a tie.",
 			theirs.ID, ours.ID)
 	}
-	points, gap := theirs.Reputation-ours.Reputation, money.Amount(theirs.PriceMicro-ours.PriceMicro)*money.Micro
+	points, gap := theirs.Reputation-ours.Reputation, theirs.Price()-ours.Price()
 	if points < 0 { // With a large --price-unit, it is the manager that minds price less.
 		return fmt.Sprintf("The manager picks %s for its %s more of reputation; the contract picks %s, which is %s USDC cheaper.",
 			ours.ID, count(-points, "point"), theirs.ID, usdc(-gap))

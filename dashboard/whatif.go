@@ -72,7 +72,7 @@ func parsePrice(text string) (int64, error) {
 
 // managerAtPrice takes the best of the agent's rivals, or nil if it has none.
 func managerAtPrice(formula hire.Formula, agent registry.Agent, best *registry.Agent) string {
-	opening := fmt.Sprintf("At %s USDC, %s would score %s", usdc(money.Amount(agent.PriceMicro)*money.Micro), agent.ID, number(formula.Score(agent)))
+	opening := fmt.Sprintf("At %s USDC, %s would score %s", usdc(agent.Price()), agent.ID, number(formula.Score(agent)))
 	if best == nil {
 		return opening + ", with no rival to beat."
 	}

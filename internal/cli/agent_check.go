@@ -113,7 +113,7 @@ func (in *inspection) checkListing() check {
 	if !in.row.Active {
 		return faulty(name, in.row.ID+" is retired", "list it again with: souk agent update "+in.row.ID)
 	}
-	return passed(name, "%s sells %s at %s USDC, with a reputation of %d", in.row.ID, in.row.Capability, listedPrice(in.row.PriceMicro), in.row.Reputation)
+	return passed(name, "%s sells %s at %s USDC, with a reputation of %d", in.row.ID, in.row.Capability, in.row.Price(), in.row.Reputation)
 }
 
 func (in *inspection) checkEndpoint(ctx context.Context) (x402.Challenge, check) {

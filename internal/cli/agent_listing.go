@@ -94,14 +94,10 @@ func (a *app) printListing(ctx context.Context, chain registryAccess, id, tx str
 	if payee := chain.checkPayee(ctx, row); payee.State == checkFault && row.Active {
 		a.notify("No one can pay %s yet: %s. To fix it, %s.", id, payee.Detail, payee.Fix)
 	}
-	listed := wire.Listed{Active: row.Active, Tx: tx, Agent: wire.Agent{
-		ID: row.ID, Capability: row.Capability, Role: row.Role, Description: row.Description, Endpoint: row.Endpoint,
-		Owner: row.Owner, Payee: row.Payee, PriceMicro: row.PriceMicro, Reputation: row.Reputation,
-		JobsDone: row.JobsDone, JobsFailed: row.JobsFailed, HiresOthers: row.HiresOthers,
-	}}
+	listed := wire.Listed{Active: row.Active, Tx: tx, Agent: row.Wire()}
 	return a.print(listed, func(w io.Writer) {
 		if row.Active {
-			fmt.Fprintf(w, "%s is listed for %s at %s USDC a job%s\n", id, row.Capability, listedPrice(row.PriceMicro), moneyKind(chain.network))
+			fmt.Fprintf(w, "%s is listed for %s at %s USDC a job%s\n", id, row.Capability, row.Price(), moneyKind(chain.network))
 		} else {
 			fmt.Fprintf(w, "%s is retired. To list it again: souk agent update %[1]s\n", id)
 		}
@@ -111,8 +107,4 @@ func (a *app) printListing(ctx context.Context, chain registryAccess, id, tx str
 		table.row("", "transaction", cmp.Or(tx, "none; nothing had to change"))
 		table.end()
 	})
-}
-
-func listedPrice(priceMicro int64) money.Amount {
-	return money.Amount(priceMicro) * money.Micro
 }

@@ -19,6 +19,7 @@ import (
 
 	"souk/internal/client"
 	"souk/internal/config"
+	"souk/internal/money"
 	"souk/internal/operator"
 	"souk/internal/plaintext"
 	"souk/internal/registry"
@@ -193,7 +194,7 @@ func writeLostHires(w io.Writer, report wire.LostHires) {
 func whatWins(lost wire.LostHire) string {
 	var ways []string
 	if lost.WinningPriceMicro > 0 {
-		ways = append(ways, fmt.Sprintf("a price of %s USDC", listedPrice(lost.WinningPriceMicro)))
+		ways = append(ways, fmt.Sprintf("a price of %s USDC", money.Amount(lost.WinningPriceMicro)*money.Micro))
 	}
 	if lost.JobsToReach > 0 {
 		ways = append(ways, fmt.Sprintf("a reputation of %d (%s away)", lost.WinningReputation, plaintext.Count(lost.JobsToReach, "job")))

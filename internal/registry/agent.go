@@ -1,5 +1,7 @@
 package registry
 
+import "souk/internal/wire"
+
 // InitialReputation is a new agent's reputation.
 const InitialReputation = 5_000
 
@@ -18,6 +20,15 @@ type Agent struct {
 
 // ChainScore is what the contract's get_best_agent maximises.
 func (a Agent) ChainScore() int64 { return a.Reputation*1000 - a.PriceMicro }
+
+// Wire is the row as the API and the commands show it.
+func (a Agent) Wire() wire.Agent {
+	return wire.Agent{
+		ID: a.ID, Capability: a.Capability, Role: a.Role, Description: a.Description, Endpoint: a.Endpoint,
+		Owner: a.Owner, Payee: a.Payee, PriceMicro: a.PriceMicro, Reputation: a.Reputation,
+		JobsDone: a.JobsDone, JobsFailed: a.JobsFailed, HiresOthers: a.HiresOthers,
+	}
+}
 
 // NextReputation is the reputation that the contract gives an agent at r after one more job.
 func NextReputation(r int64, o Outcome) int64 {

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stellar/go-stellar-sdk/strkey"
+
+	"souk/internal/money"
 )
 
 // The contract's bounds on a listing. Lengths are in bytes.
@@ -35,6 +37,11 @@ type Listing struct {
 	Payee       string // An account (G…) or a contract (C…).
 	PriceMicro  int64  // Millionths of a USDC.
 	HiresOthers bool
+}
+
+// Price is PriceMicro as an amount, which the contract's bound keeps from overflowing.
+func (l Listing) Price() money.Amount {
+	return money.Amount(l.PriceMicro) * money.Micro
 }
 
 // Validate applies the contract's rules. Its error is the one that the contract would give,
