@@ -1,4 +1,4 @@
-// Package retention deletes what is only a cache, or is dead. docs/running.md says what is kept, and for how long.
+// Package retention deletes what is only a cache, or is dead. docs/operating.md says what is kept, and for how long.
 package retention
 
 import (
