@@ -95,7 +95,7 @@ func TestBooksOlderThanTheirChainPayAndRecordNothingTwice(t *testing.T) {
 	equal(t, "it is told of the gap again", strings.Contains(next.Stderr, "older than the chain"), false)
 	var recorded int64
 	for _, agent := range souktest.JSON[wire.Agents](restored, "agents").Agents {
-		recorded += int64(agent.JobsDone + agent.JobsFailed)
+		recorded += agent.JobsDone + agent.JobsFailed
 	}
 	equal(t, "jobs on the chain", recorded, 3)
 	audited := restored.Run("audit")

@@ -31,7 +31,7 @@ func TestACallerWhoSendsSlowlyHoldsNoRoom(t *testing.T) {
 		door := newDoor(t, 1)
 		body, sender := io.Pipe()
 		defer sender.Close()
-		go door.Admit(paid(body), capability.Math)
+		go func() { _, _ = door.Admit(paid(body), capability.Math) }()
 		synctest.Wait()
 		broken := errors.New("broken")
 		r := paid(io.MultiReader(strings.NewReader("half"), iotest.ErrReader(broken)))
