@@ -54,7 +54,7 @@ func badListingsAreRefused(t *testing.T, _ *souktest.User, market *souktest.Serv
 		"built-in worker":           registration("prc_pro", "price", endpoint, "0.001"),
 		"is reserved":               registration("admin", "lore", endpoint, "0.001"),
 		"lowercase":                 registration("../../x", "lore", endpoint, "0.001"),
-		"are the city's":            registration("fresh", "supply_bread", endpoint, "0.001"),
+		"one of the city's":         registration("fresh", "supply_bread", endpoint, "0.001"),
 		"no {field}":                registration("fresh", "lore", endpoint+"/{city}", "0.001"),
 		"more than 6 decimal":       registration("fresh", "lore", endpoint, "0.0000001"),
 		"the limit is 200":          registration("fresh", "lore", endpoint, "0.001", "--description", strings.Repeat("x", 5000)),
