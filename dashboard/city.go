@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
-	"souk/internal/bridge"
-	"souk/internal/capability"
 	"souk/internal/registry"
 	"souk/internal/town"
 	"souk/internal/world/city"
@@ -67,25 +64,16 @@ func (f cityFirm) Sells() string {
 
 // cityFirms joins the businesses to the registry.
 func (s *site) cityFirms(businesses []city.BusinessView, offers []city.Offer) []cityFirm {
-	snapshot := s.Catalog.Snapshot()
+	snapshot, rows := s.Catalog.Snapshot(), map[string]*registry.Agent{}
+	for _, firm := range s.CityMarket().Firms {
+		if row, found := snapshot.Agent(firm.Agent); found && firm.Listed {
+			rows[firm.BusinessID] = &row
+		}
+	}
 	firms := make([]cityFirm, len(businesses))
 	for i, business := range businesses {
-		firms[i].BusinessView = business
-		at := slices.IndexFunc(offers, func(offer city.Offer) bool { return offer.BusinessID == business.ID })
-		if at < 0 {
-			continue
-		}
-		offer, prefix := offers[at], capability.SupplyPrefix
-		if offer.Kind == city.OfferService {
-			prefix = capability.ServicePrefix
-		}
-		firms[i].Offered = true
-		for _, row := range snapshot.Bucket(prefix + offer.Slug) {
-			if row.Payee == offer.OwnerAddress && row.PriceMicro == offer.UnitPrice*bridge.MicroPerCoin && strings.Contains(row.ID, "_"+business.ID+"_") {
-				firms[i].Row = &row
-				break
-			}
-		}
+		offered := slices.ContainsFunc(offers, func(offer city.Offer) bool { return offer.BusinessID == business.ID })
+		firms[i] = cityFirm{BusinessView: business, Offered: offered, Row: rows[business.ID]}
 	}
 	return firms
 }

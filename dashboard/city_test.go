@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"souk/internal/bridge"
 	"souk/internal/catalog"
 	"souk/internal/store/storetest"
 	"souk/internal/town"
@@ -99,7 +100,7 @@ func bigCity(b *testing.B, shelf *world.Shelf) *town.Town {
 func BenchmarkCityPages(b *testing.B) {
 	shelf := worldtest.Shelf(storetest.Open(b))
 	running := bigCity(b, shelf)
-	s := &site{Config: Config{Shelf: shelf, Catalog: catalog.New(nil, nil)}}
+	s := &site{Config: Config{Shelf: shelf, Catalog: catalog.New(nil, nil), CityMarket: func() bridge.Market { return bridge.Market{} }}}
 	for name, build := range map[string]cityPage{"map": s.cityOverview, "supply": s.citySupply, "worth": cityWorth, "log": s.cityLog} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"souk/internal/arenas"
+	"souk/internal/bridge"
 	"souk/internal/catalog"
 	"souk/internal/hire"
 	"souk/internal/journal"
@@ -43,6 +44,8 @@ type Config struct {
 	// Town and Arenas give nil if this node does not run them.
 	Town   func() *town.Town
 	Arenas func() *arenas.Hall
+	// CityMarket has no firms while the city has no bridge to the registry.
+	CityMarket func() bridge.Market
 
 	// Caller, Session and Quote apply the node's rules of access to whoever made the request.
 	Caller  func(context.Context) (id string, maySpend bool)

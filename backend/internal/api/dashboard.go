@@ -10,11 +10,13 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"souk/dashboard"
+	"souk/internal/bridge"
 	"souk/internal/capability"
 	"souk/internal/hire"
 	"souk/internal/outbound"
 	"souk/internal/report"
 	"souk/internal/session"
+	"souk/internal/wire"
 )
 
 func (s *Server) dashboardRoutes(_ huma.API, group *gin.RouterGroup) {
@@ -32,7 +34,7 @@ func (s *Server) dashboardRoutes(_ huma.API, group *gin.RouterGroup) {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials.Stats, Shelf: s.Shelf, Town: s.Town.Load, Arenas: s.Arenas.Load,
+		Trials: s.Trials.Stats, Shelf: s.Shelf, Town: s.Town.Load, Arenas: s.Arenas.Load, CityMarket: s.cityMarket,
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend
@@ -47,6 +49,15 @@ func (s *Server) dashboardRoutes(_ huma.API, group *gin.RouterGroup) {
 	}
 }
 
+func (s *Server) cityMarket() bridge.Market {
+	if s.Host != nil {
+		if b := s.Host.Bridge.Load(); b != nil {
+			return b.Market()
+		}
+	}
+	return bridge.Market{}
+}
+
 // quoteForPage is POST /api/plan, under the same rules.
 func (s *Server) quoteForPage(r *http.Request) (session.Session, error) {
 	if err := s.admit(r, spender); err != nil {
@@ -58,7 +69,7 @@ func (s *Server) quoteForPage(r *http.Request) (session.Session, error) {
 		err = json.Unmarshal(body, &in.Body)
 	}
 	if err != nil {
-		return session.Session{}, refusal(http.StatusBadRequest, "bad request: "+err.Error())
+		return session.Session{}, wire.Errorf(http.StatusBadRequest, "bad request: %v", err)
 	}
 	return s.plan(r.Context(), &in)
 }
