@@ -4,7 +4,6 @@ package access
 import (
 	"cmp"
 	"crypto/subtle"
-	"fmt"
 	"mime"
 	"net/http"
 	"net/netip"
@@ -60,21 +59,17 @@ func (c Caller) MayRead(sessionCaller string) bool {
 }
 
 // ErrNeedsKey refuses a visitor.
-var ErrNeedsKey = refuse(http.StatusUnauthorized,
+var ErrNeedsKey = wire.Errorf(http.StatusUnauthorized,
 	"this node needs an API key, as Authorization: Bearer KEY; its operator makes one with: souk keys create NAME")
-
-func refuse(status int, format string, args ...any) error {
-	return &wire.Error{Status: status, Message: fmt.Sprintf(format, args...)}
-}
 
 // CheckSite refuses a request for a host, or from a web page, that the node does not know.
 func (g *Gate) CheckSite(r *http.Request) error {
 	// A page on another site can point a name of its own at this address, and would then count as the same origin.
 	if !g.knowsHost(r.Host) {
-		return refuse(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
+		return wire.Errorf(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && !g.knowsOrigin(origin, r.Host) {
-		return refuse(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
+		return wire.Errorf(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
 	}
 	return nil
 }
@@ -100,7 +95,7 @@ func (g *Gate) Identify(r *http.Request) (Caller, error) {
 func (g *Gate) AdmitSpending(r *http.Request, caller Caller) error {
 	// A browser sends a form or plain text to another site without asking it first, but never JSON.
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" && r.ContentLength != 0 {
-		return refuse(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
+		return wire.Errorf(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
 	}
 	if !caller.MaySpend {
 		return ErrNeedsKey
@@ -116,18 +111,14 @@ func (g *Gate) AdmitSimulation(caller Caller) error {
 func (g *Gate) throttle(caller Caller, kind string) error {
 	limiter, _ := g.limiters.LoadOrStore(kind+caller.KeyID, rate.NewLimiter(rate.Limit(g.PerSecond), 2*g.PerSecond))
 	if !caller.Owner && !limiter.(*rate.Limiter).Allow() {
-		return refuse(http.StatusTooManyRequests, "the limit is %d requests a second", g.PerSecond)
+		return wire.Errorf(http.StatusTooManyRequests, "the limit is %d requests a second", g.PerSecond)
 	}
 	return nil
 }
 
 // SecretOf gives the key that a request carries, or "".
 func SecretOf(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		token = ""
-	}
-	return strings.TrimSpace(cmp.Or(token, r.Header.Get("X-Api-Key")))
+	return cmp.Or(wire.Bearer(r), strings.TrimSpace(r.Header.Get("X-Api-Key")))
 }
 
 func (g *Gate) knowsHost(hostAndPort string) bool {

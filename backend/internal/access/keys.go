@@ -49,7 +49,7 @@ func (k apiKey) shown() wire.Key {
 // Create makes a key, and gives its secret this once.
 func (k Keys) Create(ctx context.Context, wanted wire.NewKey) (wire.Key, error) {
 	if wanted.PerQuery == 0 || wanted.PerDay == 0 {
-		return wire.Key{}, refuse(http.StatusBadRequest, "a key's caps must be above zero")
+		return wire.Key{}, wire.Errorf(http.StatusBadRequest, "a key's caps must be above zero")
 	}
 	secret := "souk_" + strings.ToLower(rand.Text())
 	key := apiKey{
@@ -62,7 +62,7 @@ func (k Keys) Create(ctx context.Context, wanted wire.NewKey) (wire.Key, error) 
 			return err
 		}
 		if count >= maxKeys {
-			return refuse(http.StatusConflict, "a node has at most %d keys; revoke one first", maxKeys)
+			return wire.Errorf(http.StatusConflict, "a node has at most %d keys; revoke one first", maxKeys)
 		}
 		return tx.Create(&key).Error
 	})
@@ -94,7 +94,7 @@ func (k Keys) Revoke(ctx context.Context, id string) error {
 	return k.DB.Write(ctx, func(tx *store.Tx) error {
 		result := tx.Model(&apiKey{}).Where("id = ?", id).Update("revoked", true)
 		if result.Error == nil && result.RowsAffected == 0 {
-			return refuse(http.StatusNotFound, "no key has that id")
+			return wire.Errorf(http.StatusNotFound, "no key has that id")
 		}
 		return result.Error
 	})
@@ -104,7 +104,7 @@ func (k Keys) find(ctx context.Context, secret string) (apiKey, error) {
 	var key apiKey
 	err := k.DB.Read(ctx).Take(&key, "hash = ? AND NOT revoked", hash(secret)).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return key, refuse(http.StatusUnauthorized, "the API key is unknown or revoked")
+		return key, wire.Errorf(http.StatusUnauthorized, "the API key is unknown or revoked")
 	}
 	return key, err
 }

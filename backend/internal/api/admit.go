@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"souk/backend/internal/access"
+	"souk/internal/wire"
 )
 
 // sell is the way in to the hosted workers, by any door.
@@ -29,5 +30,5 @@ func (s *Server) admitScraper(r *http.Request) error {
 	if err != nil || caller.Owner || caller.MaySpend && caller.KeyID == "" && s.Settings.MetricsKey == "" {
 		return err
 	}
-	return refusal(http.StatusUnauthorized, "the metrics need the node's --metrics-key, as Authorization: Bearer KEY")
+	return wire.Errorf(http.StatusUnauthorized, "the metrics need the node's --metrics-key, as Authorization: Bearer KEY")
 }

@@ -103,9 +103,9 @@ func (s *Server) Handler() http.Handler {
 	router := gin.New()
 	router.HandleMethodNotAllowed, router.RedirectTrailingSlash = true, false
 	router.Use(func(c *gin.Context) { metrics.NameRoute(c.Request, c.FullPath()) }, gin.CustomRecoveryWithWriter(nil, s.recovered))
-	router.NoRoute(func(c *gin.Context) { s.abort(c, refusal(http.StatusNotFound, "no such route; see /api/docs")) })
+	router.NoRoute(func(c *gin.Context) { s.abort(c, wire.Errorf(http.StatusNotFound, "no such route; see /api/docs")) })
 	router.NoMethod(func(c *gin.Context) {
-		s.abort(c, refusal(http.StatusMethodNotAllowed, "this route takes another method"))
+		s.abort(c, wire.Errorf(http.StatusMethodNotAllowed, "this route takes another method"))
 	})
 
 	group := router.Group("/", s.identify)
@@ -152,9 +152,5 @@ func (s *Server) Handler() http.Handler {
 
 func (s *Server) recovered(c *gin.Context, cause any) {
 	s.Log.Error("a route panicked", "path", c.FullPath(), "cause", cause)
-	s.abort(c, refusal(http.StatusInternalServerError, "the node failed; its log has the cause"))
-}
-
-func refusal(status int, message string) error {
-	return &wire.Error{Status: status, Message: message}
+	s.abort(c, wire.ErrFailed)
 }

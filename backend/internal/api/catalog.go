@@ -81,17 +81,9 @@ func (s *Server) agents(ctx context.Context, in *agentsInput) (wire.Agents, erro
 			page.Next = strconv.FormatInt(rows[i-1].Number, 10)
 			break
 		}
-		page.Agents = append(page.Agents, showAgent(row))
+		page.Agents = append(page.Agents, row.Wire())
 	}
 	return page, nil
-}
-
-func showAgent(row registry.Agent) wire.Agent {
-	return wire.Agent{
-		ID: row.ID, Capability: row.Capability, Role: row.Role, Description: row.Description, Endpoint: row.Endpoint,
-		Owner: row.Owner, Payee: row.Payee, PriceMicro: row.PriceMicro, Reputation: row.Reputation,
-		JobsDone: row.JobsDone, JobsFailed: row.JobsFailed, HiresOthers: row.HiresOthers,
-	}
 }
 
 func (s *Server) competition(ctx context.Context, in *competitionInput) (wire.Competition, error) {

@@ -15,6 +15,7 @@ import (
 	"souk/backend/internal/access"
 	"souk/backend/internal/chat"
 	"souk/internal/outbound"
+	"souk/internal/wire"
 )
 
 const (
@@ -90,7 +91,7 @@ func (d chatDoor) enter(c *gin.Context, route func(*gin.Context, access.Caller) 
 		return err
 	}
 	if !d.calls.TryAcquire(1) {
-		return refusal(http.StatusServiceUnavailable, "too many chats are going on; try again shortly")
+		return wire.Errorf(http.StatusServiceUnavailable, "too many chats are going on; try again shortly")
 	}
 	defer d.calls.Release(1)
 	return route(c, caller)
@@ -156,8 +157,8 @@ func (d chatDoor) read(r *http.Request) (request chat.Request, err error) {
 	}
 	body, err := outbound.ReadAll(r.Body, chat.MaxRequestBytes)
 	if errors.Is(err, outbound.ErrTooLarge) {
-		return request, refusal(http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("the conversation is over %d MiB; leave out its oldest messages", chat.MaxRequestBytes>>20))
+		return request, wire.Errorf(http.StatusRequestEntityTooLarge,
+			"the conversation is over %d MiB; leave out its oldest messages", chat.MaxRequestBytes>>20)
 	}
 	if err == nil {
 		err = json.Unmarshal(body, &request)
@@ -166,7 +167,7 @@ func (d chatDoor) read(r *http.Request) (request chat.Request, err error) {
 		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
 	if err != nil {
-		return request, refusal(http.StatusUnprocessableEntity, `the body must be JSON with "messages", as useChat sends it: `+err.Error())
+		return request, wire.Errorf(http.StatusUnprocessableEntity, `the body must be JSON with "messages", as useChat sends it: %v`, err)
 	}
 	return request, nil
 }

@@ -20,7 +20,7 @@ func (m chatMarket) Submit(ctx context.Context, query, text, key string) (string
 	accepted, err := m.server.query(ctx, &queryInput{Key: key, Body: wire.Query{Query: query, Text: text, Budget: m.budget}})
 	id := accepted.SessionID
 	if errors.Is(err, session.ErrKeyReused) {
-		return "", refusal(http.StatusConflict, "this message was already put to the market with another budget or wording; send it as a new message")
+		return "", wire.Errorf(http.StatusConflict, "this message was already put to the market with another budget or wording; send it as a new message")
 	} else if err != nil {
 		return id, m.server.explain(ctx, err)
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -98,7 +97,7 @@ func (b bazaar) resources(c *gin.Context) (page resourcePage, err error) {
 	for _, row := range rows {
 		item := resource{
 			URL: row.Endpoint, Type: "http", Version: x402.Version, Accepts: []x402.Offer{}, LastUpdated: snapshot.SyncedAt.Unix(),
-			Description: row.Description, Extensions: describe(row, inputs[row.ID]), Metadata: showAgent(row),
+			Description: row.Description, Extensions: describe(row, inputs[row.ID]), Metadata: row.Wire(),
 		}
 		price, _ := hire.Cost(row, 1) // The contract bounds a price.
 		if offer, err := chain.Offer(row.Payee, price.String()); err == nil {
@@ -115,7 +114,7 @@ func wholeNumber(c *gin.Context, name string, fallback, least int) (int, error) 
 	}
 	number, err := strconv.Atoi(c.Query(name))
 	if err != nil || number < least {
-		return 0, refusal(http.StatusBadRequest, fmt.Sprintf("%s is a whole number, %d or more", name, least))
+		return 0, wire.Errorf(http.StatusBadRequest, "%s is a whole number, %d or more", name, least)
 	}
 	return number, nil
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"souk/internal/session"
+	"souk/internal/wire"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
 	streams := semaphore.NewWeighted(maxSessionStreams)
 	group.GET("/api/events/:sessionId", func(c *gin.Context) {
 		if !streams.TryAcquire(1) {
-			s.abort(c, refusal(http.StatusServiceUnavailable, "too many event streams are open"))
+			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many event streams are open"))
 			return
 		}
 		defer streams.Release(1)
@@ -54,7 +55,7 @@ func (s *Server) events(c *gin.Context) error {
 	ctx, id := c.Request.Context(), c.Param("sessionId")
 	last, err := strconv.ParseInt(c.GetHeader("Last-Event-ID"), 10, 64)
 	if err != nil && c.GetHeader("Last-Event-ID") != "" {
-		return refusal(http.StatusBadRequest, "Last-Event-ID must be the id of an event")
+		return wire.Errorf(http.StatusBadRequest, "Last-Event-ID must be the id of an event")
 	}
 	changed, stop := s.Journal.Watch(id)
 	defer stop()

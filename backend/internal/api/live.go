@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"souk/internal/report"
+	"souk/internal/wire"
 )
 
 const (
@@ -34,7 +35,7 @@ func (s *Server) live(follower *report.Follower) gin.HandlerFunc {
 		case seats <- struct{}{}:
 			defer func() { <-seats }()
 		default:
-			s.abort(c, refusal(http.StatusServiceUnavailable, "too many people are watching; try again shortly"))
+			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many people are watching; try again shortly"))
 			return
 		}
 		for out := newStream(c.Writer); !out.broken; {

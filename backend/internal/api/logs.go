@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"souk/internal/wire"
 	"souk/internal/world"
 )
 
@@ -21,9 +22,9 @@ func (s *Server) LogRoutes(mux *http.ServeMux) {
 			err := serve(w, r)
 			switch {
 			case errors.Is(err, world.ErrNotFound):
-				err = refusal(http.StatusNotFound, err.Error())
+				err = wire.Errorf(http.StatusNotFound, "%v", err)
 			case errors.Is(err, world.ErrSealed):
-				err = refusal(http.StatusForbidden, err.Error())
+				err = wire.Errorf(http.StatusForbidden, "%v", err)
 			}
 			if err != nil {
 				s.explain(r.Context(), err).Write(w)
@@ -35,11 +36,11 @@ func (s *Server) LogRoutes(mux *http.ServeMux) {
 func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
 	from, err := strconv.ParseInt(cmp.Or(r.FormValue("from"), "0"), 10, 64)
 	if err != nil || from < 0 {
-		return refusal(http.StatusBadRequest, "from is a position in the log: a whole number, 0 or more")
+		return wire.Errorf(http.StatusBadRequest, "from is a position in the log: a whole number, 0 or more")
 	}
 	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), strconv.Itoa(world.PageEvents)))
 	if err != nil || limit < 1 || limit > world.PageEvents {
-		return refusal(http.StatusBadRequest, "limit is from 1 to "+strconv.Itoa(world.PageEvents))
+		return wire.Errorf(http.StatusBadRequest, "limit is from 1 to %d", world.PageEvents)
 	}
 	page, err := s.Shelf.Page(r.Context(), r.PathValue("name"), from, limit)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"souk/backend/internal/mcphttp"
 	"souk/internal/capability"
 	"souk/internal/mcpmarket"
+	"souk/internal/wire"
 )
 
 // mcpDoor keeps one MCP server for each caller, which all its connections share.
@@ -44,7 +45,7 @@ func (d *mcpDoor) serve(c *gin.Context) {
 	case wallet == "own":
 		caller = access.Caller{}
 	case wallet != "":
-		d.abort(c, refusal(http.StatusBadRequest, "wallet is own, or is left out"))
+		d.abort(c, wire.Errorf(http.StatusBadRequest, "wallet is own, or is left out"))
 		return
 	}
 	name, server := d.serverFor(caller)

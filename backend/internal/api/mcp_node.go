@@ -96,7 +96,7 @@ func (n mcpNode) Receipt(ctx context.Context, id string) (json.RawMessage, error
 // Paywall makes the request that a buyer over HTTP would, so a payment is one claim by either door.
 func (n mcpNode) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
 	if n.s.Host == nil {
-		return wire.PaywallReply{}, refusal(http.StatusNotFound, "this node hosts no workers")
+		return wire.PaywallReply{}, wire.Errorf(http.StatusNotFound, "this node hosts no workers")
 	}
 	address := cmp.Or(strings.TrimSuffix(n.s.Settings.PublicURL, "/"), "http://localhost") + "/agents/" + capability
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(input))

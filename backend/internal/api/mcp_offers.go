@@ -37,7 +37,7 @@ func (s *Server) offersRoute(api huma.API) {
 		perQuery, badPerQuery := money.Parse(in.PerQuery)
 		perDay, badPerDay := money.Parse(in.PerDay)
 		if err := cmp.Or(badPerQuery, badPerDay); err != nil {
-			return wire.Offers{}, refusal(http.StatusBadRequest, "perQuery or perDay: "+err.Error())
+			return wire.Offers{}, wire.Errorf(http.StatusBadRequest, "perQuery or perDay: %v", err)
 		}
 		return s.offers(ctx, wire.OfferSearch{
 			Words: in.Words, Skip: in.Skip, Limit: in.Limit, PerQuery: perQuery, PerDay: perDay, Affordable: in.Affordable, OwnWallet: in.OwnWallet,

@@ -28,7 +28,7 @@ func (s *Server) lostHires(ctx context.Context, in *lostHiresInput) (wire.LostHi
 	snapshot := s.snapshot(ctx)
 	agent, listed := snapshot.Agent(in.Agent)
 	if !listed {
-		return wire.LostHires{}, refusal(http.StatusNotFound, "no such agent in the registry")
+		return wire.LostHires{}, wire.Errorf(http.StatusNotFound, "no such agent in the registry")
 	}
 	return operator.Market{DB: s.DB, Hirer: s.Hirer, Snapshot: snapshot, PriceUnit: s.Settings.PriceUnit}.Why(ctx, agent, in.Limit)
 }

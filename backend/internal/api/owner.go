@@ -31,7 +31,7 @@ func (s *Server) payRoute(api huma.API) {
 
 func (s *Server) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
 	if err := config.CheckURL(in.Body.URL); err != nil {
-		return wire.Paid{}, refusal(http.StatusBadRequest, err.Error())
+		return wire.Paid{}, wire.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	if s.Accepting.Err() != nil {
 		return wire.Paid{}, errStopping
@@ -45,7 +45,7 @@ func (s *Server) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
 		Job: job, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max, Body: []byte(in.Body.Body),
 	})
 	if _, unsent := errors.AsType[*buyer.NotSentError](err); unsent && s.Life.Err() == nil {
-		return wire.Paid{}, refusal(http.StatusConflict, err.Error())
+		return wire.Paid{}, wire.Errorf(http.StatusConflict, "%v", err)
 	}
 	paid := wire.Paid{
 		Status: purchase.Status(), Delivered: purchase.Verdict == buyer.Delivered, Body: purchase.Output,
@@ -64,7 +64,7 @@ func (s *Server) payJob(ctx context.Context, in *payInput) (string, error) {
 	var others int64
 	err := s.DB.Read(ctx).Model(&buyer.Purchase{}).Where("job BETWEEN ? AND ? AND job <> ?", ofKey, ofKey+"g", job).Count(&others).Error
 	if others > 0 {
-		return "", refusal(http.StatusConflict, "this --id was already used for another URL, body or --max")
+		return "", wire.Errorf(http.StatusConflict, "this --id was already used for another URL, body or --max")
 	}
 	return job, err
 }

@@ -16,6 +16,7 @@ import (
 	"souk/internal/audit/receipt"
 	"souk/internal/datadir"
 	"souk/internal/town"
+	"souk/internal/wire"
 )
 
 // outsideSaleLag covers a sale's work and settlement, and then an outside facilitator's lead over our RPC server.
@@ -48,7 +49,7 @@ func (s *Server) signedReceipt(ctx context.Context, in *sessionInput) (json.RawM
 	market := receipt.Market{Network: s.Network.Network, Asset: s.Network.Asset, Registry: s.Contract.ID()}
 	unsigned, err := receipt.Build(ctx, s.DB, found, market)
 	if errors.Is(err, receipt.ErrRunning) {
-		return nil, refusal(http.StatusConflict, err.Error())
+		return nil, wire.Errorf(http.StatusConflict, "%v", err)
 	} else if err != nil {
 		return nil, err
 	}

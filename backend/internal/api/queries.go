@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -92,7 +91,7 @@ func (s *Server) readSession(ctx context.Context, id string) (session.Session, e
 func readRequest(caller access.Caller, in *queryInput) (session.Request, error) {
 	request := session.Request{Query: in.Body.Query, Text: in.Body.Text, Choice: in.Body.Choice, Key: in.Key, Caller: caller.ForSession().Capped(in.Body.DailyCap)}
 	if err := request.Check(); err != nil {
-		return request, refusal(http.StatusBadRequest, err.Error())
+		return request, wire.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	var err error
 	request.Budget, err = readBudget(caller, in.Body.Budget)
@@ -112,11 +111,11 @@ func readBudget(caller access.Caller, raw json.RawMessage) (money.Amount, error)
 	}
 	budget, err := money.Parse(text)
 	if err != nil {
-		return 0, refusal(http.StatusBadRequest, "the budget: "+err.Error())
+		return 0, wire.Errorf(http.StatusBadRequest, "the budget: %v", err)
 	}
 	if caller.PerQuery != 0 && budget > caller.PerQuery {
-		return 0, refusal(http.StatusForbidden,
-			fmt.Sprintf("the budget of %s USDC is above this API key's cap of %s for one query", budget, caller.PerQuery))
+		return 0, wire.Errorf(http.StatusForbidden,
+			"the budget of %s USDC is above this API key's cap of %s for one query", budget, caller.PerQuery)
 	}
 	return budget, nil
 }

@@ -88,7 +88,7 @@ func (s *Server) recognize(c *gin.Context) error {
 func (s *Server) admit(r *http.Request, who audience) error {
 	caller := callerOf(r.Context())
 	if who == owner && !caller.Owner {
-		return refusal(http.StatusForbidden, "only commands run on the node's own data folder may do this")
+		return wire.Errorf(http.StatusForbidden, "only commands run on the node's own data folder may do this")
 	}
 	return s.Gate.AdmitSpending(r, caller)
 }
@@ -108,25 +108,25 @@ func (s *Server) explain(ctx context.Context, err error) *wire.Error {
 	}
 	switch {
 	case errors.Is(err, session.ErrNotFound):
-		return &wire.Error{Status: http.StatusNotFound, Message: err.Error()}
+		return wire.Errorf(http.StatusNotFound, "%v", err)
 	case errors.Is(err, session.ErrUnknownAgent):
-		return &wire.Error{Status: http.StatusBadRequest, Message: err.Error()}
+		return wire.Errorf(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, session.ErrKeyReused):
-		return &wire.Error{Status: http.StatusConflict, Message: err.Error()}
+		return wire.Errorf(http.StatusConflict, "%v", err)
 	case errors.Is(err, session.ErrBusy):
-		return &wire.Error{Status: http.StatusTooManyRequests, Message: err.Error()}
+		return wire.Errorf(http.StatusTooManyRequests, "%v", err)
 	case errors.Is(err, stellar.ErrUnreachable):
-		return &wire.Error{Status: http.StatusBadGateway, Message: stellar.ErrUnreachable.Error()}
+		return wire.Errorf(http.StatusBadGateway, "%v", stellar.ErrUnreachable)
 	case ctx.Err() != nil || s.Life.Err() != nil || s.DB.Membership().Err() != nil:
 		return errStopping
 	case s.DB.Shared() && store.IsOutage(err):
 		s.Log.Warn("a request was cut off", "error", err)
-		return &wire.Error{Status: http.StatusServiceUnavailable, Message: "the node's database is away; try again shortly"}
+		return wire.Errorf(http.StatusServiceUnavailable, "the node's database is away; try again shortly")
 	case callerOf(ctx).Owner:
-		return &wire.Error{Status: http.StatusInternalServerError, Message: err.Error()}
+		return wire.Errorf(http.StatusInternalServerError, "%v", err)
 	}
 	s.Log.Error("a request failed", "error", err)
-	return &wire.Error{Status: http.StatusInternalServerError, Message: "the node failed; its log has the cause"}
+	return wire.ErrFailed
 }
 
-var errStopping = &wire.Error{Status: http.StatusServiceUnavailable, Message: "the node is stopping"}
+var errStopping = wire.Errorf(http.StatusServiceUnavailable, "the node is stopping")

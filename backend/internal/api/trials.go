@@ -47,7 +47,7 @@ func (s *Server) trialRoutes(api huma.API) {
 func (s *Server) runTrials(ctx context.Context, in *trialsInput) (wire.Trials, error) {
 	asked, caller := cmp.Or(in.Body, &wire.TrialRequest{}), callerOf(ctx)
 	if err := trials.CheckCapability(asked.Capability); err != nil {
-		return wire.Trials{}, refusal(http.StatusBadRequest, err.Error())
+		return wire.Trials{}, wire.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	if s.Accepting.Err() != nil {
 		return wire.Trials{}, errStopping
@@ -72,9 +72,9 @@ func (s *Server) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, e
 	dispute, err := s.Trials.Dispute(ctx, in.ID, cmp.Or(in.Body, &wire.DisputeRequest{}).Step)
 	switch {
 	case errors.Is(err, trials.ErrDisputed):
-		err = refusal(http.StatusConflict, err.Error())
+		err = wire.Errorf(http.StatusConflict, "%v", err)
 	case errors.Is(err, trials.ErrNoSuchAnswer), errors.Is(err, trials.ErrWhichAnswer):
-		err = refusal(http.StatusBadRequest, err.Error())
+		err = wire.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	return dispute, err
 }
