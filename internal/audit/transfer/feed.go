@@ -64,41 +64,19 @@ func NewFeed(chain *stellar.Client, accounts []string, start uint32) (*Feed, err
 
 // CatchUp visits the events since the last call. They come in no order, and one between two of the accounts may come twice.
 func (f *Feed) CatchUp(ctx context.Context, visit func(Event) error) error {
+	decode := func(info rpc.EventInfo) error {
+		event, moves, err := decodeEvent(info)
+		if err != nil || !moves {
+			return err
+		}
+		return visit(event)
+	}
 	for i := range f.requests {
-		if err := f.follow(ctx, &f.requests[i], visit); err != nil {
+		if err := f.chain.EachEvent(ctx, &f.requests[i], maxPages, decode); err != nil {
 			return fmt.Errorf("read the transfers of USDC: %w", err)
 		}
 	}
 	return nil
-}
-
-func (f *Feed) follow(ctx context.Context, request *rpc.GetEventsRequest, visit func(Event) error) error {
-	for range maxPages {
-		page, err := f.chain.Events(ctx, *request)
-		if err != nil {
-			return err
-		}
-		for _, info := range page.Events {
-			event, moves, err := decodeEvent(info)
-			if err == nil && moves {
-				err = visit(event)
-			}
-			if err != nil {
-				return fmt.Errorf("event %.40q: %w", info.ID, err)
-			}
-		}
-		next, err := rpc.ParseCursor(page.Cursor)
-		if err != nil {
-			return fmt.Errorf("the RPC server gave the cursor %.40q, which is not one", page.Cursor)
-		}
-		// The local network keeps a cursor out of its open ledger, so one that stands still has caught up too.
-		stoodStill := request.Pagination.Cursor != nil && *request.Pagination.Cursor == next
-		request.StartLedger, request.Pagination.Cursor = 0, &next
-		if len(page.Events) < eventsPerPage && (next.Ledger >= page.LatestLedger || stoodStill) {
-			return nil
-		}
-	}
-	return fmt.Errorf("there are over %d pages", maxPages)
 }
 
 // decodeEvent reports false for an event that moves nothing, such as an approval.
@@ -126,14 +104,7 @@ func decodeEvent(info rpc.EventInfo) (Event, bool, error) {
 	if err := xdr.SafeUnmarshalBase64(info.ValueXDR, &data); err != nil {
 		return Event{}, false, err
 	}
-	if fields, ok := data.GetMap(); ok && fields != nil { // With a memo or a muxed payee.
-		for _, field := range *fields {
-			if field.Key.Equals(stellar.SymbolValue("amount")) {
-				data = field.Val
-			}
-		}
-	}
-	amount, ok := stellar.AmountOf(data)
+	amount, ok := stellar.TransferredAmount(data)
 	if !ok {
 		return Event{}, false, errors.New("it has no amount")
 	}
