@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
 	"souk/internal/session"
@@ -43,8 +44,8 @@ func BenchmarkOverload(b *testing.B) {
 				flood := openLoop(b, call, 10*rate)
 
 				loss := faucetUSDC - money.Amount(localnettest.Dial(b, server.URL).USDC(b, payer))
-				equal(b, "the payer's loss", loss, money.Amount(len(served.done)+len(flood.done))*mathPrice)
-				equal(b, "jobs failed", mathWorker(b, user).JobsFailed, 0)
+				expect.Equal(b, "the payer's loss", loss, money.Amount(len(served.done)+len(flood.done))*mathPrice)
+				expect.Equal(b, "jobs failed", mathWorker(b, user).JobsFailed, 0)
 				user.Must("audit")
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(rate, "can-serve/s")
@@ -121,7 +122,7 @@ var manyConnections = &http.Transport{MaxIdleConnsPerHost: 4096}
 
 // send gives the body of a reply that is a success.
 func send(transport http.RoundTripper, method, url, body string) (string, error) {
-	request := must(http.NewRequest(method, url, strings.NewReader(body)))
+	request := expect.Must(http.NewRequest(method, url, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
 	response, err := transport.RoundTrip(request)
 	if err != nil {

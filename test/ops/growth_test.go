@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"souk/internal/backup"
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/store"
@@ -27,7 +28,7 @@ func BenchmarkGrowth(b *testing.B) {
 	ask := func(times int) func(*souktest.Server) {
 		return func(server *souktest.Server) {
 			for range times {
-				equal(b, "status", ended(b, server, submit(b, server, sum)).Status, session.Done)
+				expect.Equal(b, "status", server.Ended(b, server.Submit(b, sum)).Status, session.Done)
 			}
 			awaitMetric(b, server, "souk_outbox_records", 0)
 		}
@@ -47,11 +48,11 @@ const makeOld = "UPDATE claims SET closed = closed / 2; UPDATE workflow_status S
 
 // edit runs statements on the books of a node that is stopped.
 func edit(t testing.TB, user *souktest.User, statements string) {
-	books := must(store.Open(t.Context(), filepath.Join(user.Dir, backup.BooksFile)))
+	books := expect.Must(store.Open(t.Context(), filepath.Join(user.Dir, backup.BooksFile)))
 	defer books.Close()
-	must(books.Pool().ExecContext(t.Context(), statements))
+	expect.Must(books.Pool().ExecContext(t.Context(), statements))
 }
 
 func sizeOf(user *souktest.User, file string) float64 {
-	return float64(must(os.Stat(filepath.Join(user.Dir, file))).Size())
+	return float64(expect.Must(os.Stat(filepath.Join(user.Dir, file))).Size())
 }

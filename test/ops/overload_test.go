@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/money"
 	"souk/internal/souktest"
 	"souk/internal/store/storetest"
@@ -33,7 +34,7 @@ func TestAFullNodeRefusesTheExcessAndFinishesTheRestBeforeItStops(t *testing.T) 
 
 		// With a server at hand, pruning is tried on it too.
 		books := storetest.Join(t, database)
-		must(books.Postgres().Exec(t.Context(), strings.Replace(makeOld, "workflow_status", "dbos.workflow_status", 1)))
+		expect.Must(books.Postgres().Exec(t.Context(), strings.Replace(makeOld, "workflow_status", "dbos.workflow_status", 1)))
 		server := user.Serve("--trials=false", "--channels=2")
 		server.Await(`what="stored replies" count=6`)
 		server.Await("what=workflows count=3")
@@ -48,20 +49,20 @@ func overloadAndStop(t *testing.T, env ...string) *souktest.User {
 	buyer := newOutsider(t, net.Net, server)
 	earlier := buyer.sign(t)
 	firstReply := pay(t, server, earlier)
-	equal(t, "a sale with room", firstReply.Status, http.StatusOK)
+	expect.Equal(t, "a sale with room", firstReply.Status, http.StatusOK)
 
 	clear := net.jam()
 	var accepted sync.WaitGroup
 	for range sales {
 		payment := buyer.sign(t)
-		accepted.Go(func() { equal(t, "an accepted sale", pay(t, server, payment).Status, http.StatusOK) })
+		accepted.Go(func() { expect.Equal(t, "an accepted sale", pay(t, server, payment).Status, http.StatusOK) })
 	}
 	awaitMetric(t, server, "souk_sales_in_progress", sales)
-	ids := []string{submit(t, server, sum, "Idempotency-Key", "first"), submit(t, server, sum), submit(t, server, sum)}
+	ids := []string{server.Submit(t, sum, "Idempotency-Key", "first"), server.Submit(t, sum), server.Submit(t, sum)}
 	// With the paywall full of outsiders, two of the node's own payments are in, and the third waits unsigned.
 	awaitMetric(t, server, "souk_held_usdc", 0.002)
 	awaitMetric(t, server, "souk_hires_waiting", 1)
-	equal(t, "queries running", metric(t, server, "souk_queries_running"), queries)
+	expect.Equal(t, "queries running", metric(t, server, "souk_queries_running"), queries)
 
 	var excess sync.WaitGroup
 	for range times * queries {
@@ -76,30 +77,30 @@ func overloadAndStop(t *testing.T, env ...string) *souktest.User {
 	excess.Wait()
 	refusedWith(t, "a call for the terms, with a guess at the pass", server.Call(t, http.MethodPost, mathPath, mathInput, "Souk-Pass", "1"),
 		http.StatusTooManyRequests)
-	equal(t, "a repeated query's session", submit(t, server, sum, "Idempotency-Key", "first"), ids[0])
-	equal(t, "a paid reply, asked for again", pay(t, server, earlier).Body, firstReply.Body)
-	equal(t, "queries refused", metric(t, server, `souk_refusals_total{reason="busy",work="query"}`), times*queries)
-	equal(t, "sales refused", metric(t, server, `souk_refusals_total{reason="busy",work="sale"}`), times*sales+1)
+	expect.Equal(t, "a repeated query's session", server.Submit(t, sum, "Idempotency-Key", "first"), ids[0])
+	expect.Equal(t, "a paid reply, asked for again", pay(t, server, earlier).Body, firstReply.Body)
+	expect.Equal(t, "queries refused", metric(t, server, `souk_refusals_total{reason="busy",work="query"}`), times*queries)
+	expect.Equal(t, "sales refused", metric(t, server, `souk_refusals_total{reason="busy",work="sale"}`), times*sales+1)
 
 	late := buyer.sign(t)
 	server.Signal(syscall.SIGTERM)
 	souktest.Eventually(t, "the health check fails", func() bool { return server.Call(t, http.MethodGet, "/healthz", "").Status != http.StatusOK })
-	contains(t, server.Call(t, http.MethodGet, "/healthz", "").Body, "stopping")
+	expect.Contains(t, server.Call(t, http.MethodGet, "/healthz", "").Body, "stopping")
 	refusedWith(t, "a query while stopping", server.Call(t, http.MethodPost, "/api/query", sum), http.StatusServiceUnavailable)
 	refusedWith(t, "a paid call while stopping", pay(t, server, late), http.StatusServiceUnavailable)
 	clear()
 	accepted.Wait()
 	result := server.Wait()
-	equal(t, "exit status", result.Status, 0)
+	expect.Equal(t, "exit status", result.Status, 0)
 
 	for _, id := range ids {
-		equal(t, "the log of "+id, logOf(t, result.Stderr, id), "a query was accepted, a hire ended paid, a query ended done")
+		expect.Equal(t, "the log of "+id, logOf(t, result.Stderr, id), "a query was accepted, a hire ended paid, a query ended done")
 	}
-	equal(t, "the outsider's loss", faucetUSDC-money.Amount(net.USDC(t, buyer.address)), (1+sales)*mathPrice)
-	equal(t, "the manager's loss", faucetUSDC-souktest.JSON[wire.Wallet](user, "wallet").USDC, queries*mathPrice)
+	expect.Equal(t, "the outsider's loss", faucetUSDC-money.Amount(net.USDC(t, buyer.address)), (1+sales)*mathPrice)
+	expect.Equal(t, "the manager's loss", faucetUSDC-souktest.JSON[wire.Wallet](user, "wallet").USDC, queries*mathPrice)
 	worker := mathWorker(t, user)
-	equal(t, "jobs done", worker.JobsDone, queries)
-	equal(t, "jobs failed", worker.JobsFailed, 0)
+	expect.Equal(t, "jobs done", worker.JobsDone, queries)
+	expect.Equal(t, "jobs failed", worker.JobsFailed, 0)
 	user.Must("audit")
 	return user
 }

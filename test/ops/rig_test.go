@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
-	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/stellar"
 	"souk/internal/wire"
@@ -30,27 +30,6 @@ const (
 	// faucetUSDC is what a new wallet is given.
 	faucetUSDC = 100 * money.Unit
 )
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t testing.TB, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Errorf("%q is missing from:\n%.3000s", part, text)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // chain is a network whose transactions can be kept waiting, as full ledgers would keep them.
 type chain struct {
@@ -111,15 +90,15 @@ func newOutsider(t testing.TB, net *localnettest.Net, server *souktest.Server) o
 	key := net.Account(t)
 	return outsider{
 		address: key.Address(),
-		payer:   must(scheme.NewChain(scheme.Config{Network: stellar.Testnet.ID, RPCURL: net.RPCURL})).Payer(key),
-		terms:   must(x402.ReadChallenge(server.Call(t, http.MethodPost, mathPath, mathInput).Header)),
+		payer:   expect.Must(scheme.NewChain(scheme.Config{Network: stellar.Testnet.ID, RPCURL: net.RPCURL})).Payer(key),
+		terms:   expect.Must(x402.ReadChallenge(server.Call(t, http.MethodPost, mathPath, mathInput).Header)),
 	}
 }
 
 // sign gives the value of a new payment's header.
 func (o outsider) sign(t testing.TB) string {
 	header := http.Header{}
-	if err := must(o.terms.Pay(t.Context(), o.payer, o.terms.Accepts[0])).Attach(header); err != nil {
+	if err := expect.Must(o.terms.Pay(t.Context(), o.payer, o.terms.Accepts[0])).Attach(header); err != nil {
 		t.Fatal(err)
 	}
 	return header.Get(x402.HeaderPayment)
@@ -129,27 +108,12 @@ func pay(t testing.TB, server *souktest.Server, payment string) souktest.Reply {
 	return server.Call(t, http.MethodPost, mathPath, mathInput, x402.HeaderPayment, payment)
 }
 
-func submit(t testing.TB, server *souktest.Server, body string, headers ...string) string {
-	t.Helper()
-	reply := server.Call(t, http.MethodPost, "/api/query", body, headers...)
-	if reply.Status != http.StatusAccepted {
-		t.Fatalf("%.100s: %d %s", body, reply.Status, reply.Body)
-	}
-	return souktest.Decode[wire.Accepted](t, reply.Body).SessionID
-}
-
-func ended(t testing.TB, server *souktest.Server, id string, headers ...string) session.Session {
-	t.Helper()
-	server.Call(t, http.MethodGet, "/api/events/"+id, "", headers...)
-	return souktest.Get[session.Session](t, server, "/api/status/"+id, headers...)
-}
-
 // metric reads one series, or gives -1 if there is none.
 func metric(t testing.TB, server *souktest.Server, series string) float64 {
 	t.Helper()
 	for line := range strings.Lines(server.Call(t, http.MethodGet, "/metrics", "").Body) {
 		if value, ok := strings.CutPrefix(line, series+" "); ok {
-			return must(strconv.ParseFloat(strings.TrimSpace(value), 64))
+			return expect.Must(strconv.ParseFloat(strings.TrimSpace(value), 64))
 		}
 	}
 	return -1

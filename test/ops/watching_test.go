@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
 	"souk/internal/wire"
@@ -19,23 +20,23 @@ func TestWatchingANode(t *testing.T) {
 		return []string{"Authorization", "Bearer " + souktest.JSON[wire.Key](user, "keys", "create", name).Secret}
 	}
 	asker, other := key("asker"), key("other")
-	id := submit(t, server, `{"query": "research the release", "text": "The secretword release shipped on time. Users loved it."}`, asker...)
-	s := ended(t, server, id, asker...)
-	equal(t, "status", s.Status, session.Done)
+	id := server.Submit(t, `{"query": "research the release", "text": "The secretword release shipped on time. Users loved it."}`, asker...)
+	s := server.Ended(t, id, asker...)
+	expect.Equal(t, "status", s.Status, session.Done)
 
 	t.Run("the log has the id and none of the text, and the id opens nothing", func(t *testing.T) {
 		server.Await(`msg="a query ended"`)
 		for line := range strings.Lines(server.Output()) {
 			if strings.Contains(line, "a hire ended") { // Sub-hires too.
-				contains(t, line, "session="+id)
+				expect.Contains(t, line, "session="+id)
 			}
 		}
-		equal(t, "the user's text is logged", strings.Contains(server.Output(), "secretword"), false)
+		expect.Equal(t, "the user's text is logged", strings.Contains(server.Output(), "secretword"), false)
 		for _, route := range []string{"/api/status/", "/api/events/", "/api/receipt/"} {
-			equal(t, route+" with another key", server.Call(t, http.MethodGet, route+id, "", other...).Status, http.StatusNotFound)
-			equal(t, route+" with none", server.Call(t, http.MethodGet, route+id, "").Status, http.StatusNotFound)
+			expect.Equal(t, route+" with another key", server.Call(t, http.MethodGet, route+id, "", other...).Status, http.StatusNotFound)
+			expect.Equal(t, route+" with none", server.Call(t, http.MethodGet, route+id, "").Status, http.StatusNotFound)
 		}
-		equal(t, "cancelling with another key", server.Call(t, http.MethodPost, "/api/cancel/"+id, "", other...).Status, http.StatusNotFound)
+		expect.Equal(t, "cancelling with another key", server.Call(t, http.MethodPost, "/api/cancel/"+id, "", other...).Status, http.StatusNotFound)
 	})
 
 	t.Run("the metrics count it, in no stranger's words", func(t *testing.T) {
@@ -56,21 +57,21 @@ func TestWatchingANode(t *testing.T) {
 			awaitMetric(t, server, series, want)
 		}
 		for _, series := range []string{"souk_spent_usdc_total", "souk_fees_today_xlm", `souk_world_events{rules="plaza"}`, "go_goroutines"} {
-			equal(t, series+" is above 0", metric(t, server, series) > 0, true)
+			expect.Equal(t, series+" is above 0", metric(t, server, series) > 0, true)
 		}
 		all := server.Call(t, http.MethodGet, "/metrics", "").Body
-		equal(t, "a caller's words are a label", strings.Contains(all, "secretword") || strings.Contains(all, id), false)
+		expect.Equal(t, "a caller's words are a label", strings.Contains(all, "secretword") || strings.Contains(all, id), false)
 	})
 
 	t.Run("only the operator reads the metrics", func(t *testing.T) {
 		status := func(headers ...string) int { return server.Call(t, http.MethodGet, "/metrics", "", headers...).Status }
-		equal(t, "with an API key", status(asker...), http.StatusUnauthorized)
-		equal(t, "through a proxy", status("X-Forwarded-For", "192.0.2.1"), http.StatusUnauthorized)
+		expect.Equal(t, "with an API key", status(asker...), http.StatusUnauthorized)
+		expect.Equal(t, "through a proxy", status("X-Forwarded-For", "192.0.2.1"), http.StatusUnauthorized)
 		server.Kill()
 		server = user.Serve("--trials=false", "--metrics-key", metricsKey)
-		equal(t, "with no key, once there is one", status(), http.StatusUnauthorized)
-		equal(t, "with the key", status("Authorization", "Bearer "+metricsKey, "X-Forwarded-For", "192.0.2.1"), http.StatusOK)
-		equal(t, "a query with that key", server.Call(t, http.MethodPost, "/api/query", sum, "Authorization", "Bearer "+metricsKey).Status,
+		expect.Equal(t, "with no key, once there is one", status(), http.StatusUnauthorized)
+		expect.Equal(t, "with the key", status("Authorization", "Bearer "+metricsKey, "X-Forwarded-For", "192.0.2.1"), http.StatusOK)
+		expect.Equal(t, "a query with that key", server.Call(t, http.MethodPost, "/api/query", sum, "Authorization", "Bearer "+metricsKey).Status,
 			http.StatusUnauthorized)
 	})
 }
