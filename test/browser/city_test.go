@@ -39,6 +39,9 @@ func (c citizen) act(t *testing.T, action city.Action) {
 }
 
 func TestCityInChromium(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a city and a browser")
+	}
 	t.Parallel()
 	b := openChromium(t)
 	m := serve(t, "--trials=false", "--city=true", "--city-speed", "5")
@@ -49,10 +52,10 @@ func TestCityInChromium(t *testing.T) {
 
 	b.run("the map follows a character, and shows what it builds", func(b tab) {
 		b.awaitText(walker, markup)
-		eval[bool](b, fmt.Sprintf(`window.walker = document.querySelector(%q); window.start = walker.getAttribute("transform"); true`, walker))
+		eval[bool](b, fmt.Sprintf(`window.walker = () => document.querySelector(%q); window.start = walker().getAttribute("transform"); true`, walker))
 		stranger.act(b.t, city.Action{Type: city.LeaseLand, PlotID: plot})
 		b.awaitText("#"+plot, "held by "+markup)
-		b.await(`walker.isConnected && walker.getAttribute("transform") !== start && getComputedStyle(walker.querySelector(".body")).fill === "rgb(18, 52, 86)"`)
+		b.await(`walker().getAttribute("transform") !== start && getComputedStyle(walker().querySelector(".body")).fill === "rgb(18, 52, 86)"`)
 		stranger.act(b.t, city.Action{Type: city.ApplyForBusiness, PlotID: plot, BusinessType: "Repair " + markup, BusinessName: markup, BusinessDescription: markup})
 		b.await(fmt.Sprintf(`document.querySelector("#%s a .listed") !== null`, plot))
 		stranger.act(b.t, city.Action{Type: city.BuyLand, PlotID: "plot-42"})

@@ -1,9 +1,6 @@
 package browser
 
 import (
-	"context"
-	"net/http"
-	"net/http/httptest"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -12,21 +9,30 @@ import (
 	"souk/internal/wire"
 )
 
+// stallNextHire cuts the chat's next stream short once a hire is running, and leaves it open until the page aborts it. A
+// slow worker would not do, since its time limit can pass before a busy machine has looked at the page.
+const stallNextHire = `{
+	const realFetch = window.fetch;
+	window.fetch = async (url, options) => {
+		if (!String(url).endsWith("/api/agent/chat")) return realFetch(url, options);
+		window.fetch = realFetch;
+		const reply = await realFetch(url, options);
+		const [start] = (await reply.text()).match(/^.*?"toolName":"hire".*?\n\n/s);
+		return new Response(new ReadableStream({start(stream) {
+			stream.enqueue(new TextEncoder().encode(start));
+			options.signal.addEventListener("abort", () => stream.error(options.signal.reason));
+		}}), reply);
+	};
+	true
+}`
+
 func TestPlazaInChromium(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts a node and a browser")
 	}
 	t.Parallel()
 	b := openChromium(t)
-	// A source of prices that keeps a hire waiting for as long as the test needs.
-	held, release := context.WithCancel(t.Context())
-	defer release()
-	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		<-held.Done()
-		http.NotFound(w, r)
-	}))
-	t.Cleanup(source.Close)
-	m := serve(t, "--trials=false", "--plaza-password", "sésame ouvre-toi", "--plaza-tick", "20ms", "--source", "coinbase="+source.URL)
+	m := serve(t, "--trials=false", "--plaza-password", "sésame ouvre-toi", "--plaza-tick", "20ms")
 	const idle = `!document.getElementById("regenerate").hidden`
 
 	b.open(m.URL + "/plaza")
@@ -64,6 +70,7 @@ func TestPlazaInChromium(t *testing.T) {
 
 	b.run("a running turn outlives the page's refresh, and stops", func(b tab) {
 		b.await(idle)
+		eval[bool](b, stallNextHire)
 		b.typeInto("#message", "the price of BTC"+kb.Enter)
 		b.awaitText(".tool.hire", "running")
 		b.typeInto("#message", "half a thou")
@@ -75,7 +82,6 @@ func TestPlazaInChromium(t *testing.T) {
 		b.click("#stop")
 		b.awaitText(".message small", "Stopped")
 		b.await(`document.activeElement.id === "message"`)
-		release()
 	})
 
 	b.run("each character keeps its own history", func(b tab) {

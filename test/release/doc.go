@@ -1,0 +1,2 @@
+// Package release holds each later release to what earlier ones stored.
+package release
