@@ -178,7 +178,7 @@ func (c *Chain) likelySpenders(ctx context.Context, payment signedTransfer, firs
 			if err := xdr.SafeUnmarshalBase64(event.ValueXDR, &data); err != nil {
 				return nil, fmt.Errorf("stellar: decode a transfer event: %w", err)
 			}
-			if amount, _ := transferredAmount(data); amount == payment.amount || amount == 0 {
+			if amount, _ := rpc.TransferredAmount(data); amount == payment.amount || amount == 0 {
 				hashes = append(hashes, event.TransactionHash)
 			}
 		}

@@ -147,18 +147,6 @@ func (c *Chain) Identify(payment x402.Payment) (payer, nonce string, err error) 
 	return text(signed.from), strconv.FormatInt(signed.nonce, 10), nil
 }
 
-// transferredAmount reads a transfer event's data: an amount, or for a muxed payee a map that holds one.
-func transferredAmount(data xdr.ScVal) (int64, bool) {
-	if fields, ok := data.GetMap(); ok && fields != nil {
-		for _, field := range *fields {
-			if field.Key.Equals(rpc.SymbolValue("amount")) {
-				return rpc.AmountOf(field.Val)
-			}
-		}
-	}
-	return rpc.AmountOf(data)
-}
-
 // unmuxed is the address that events give for a payee.
 func unmuxed(address xdr.ScAddress) xdr.ScAddress {
 	if address.MuxedAccount == nil {

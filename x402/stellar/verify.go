@@ -198,7 +198,7 @@ func checkEvents(events []xdr.ContractEvent, want transfer) (reason string) {
 		return reasonNoTransferEvent
 	}
 	body := events[0].Body.V0
-	amount, _ := transferredAmount(body.Data)
+	amount, _ := rpc.TransferredAmount(body.Data)
 	switch {
 	case len(events) > 1:
 		return reasonMultipleTransfers
