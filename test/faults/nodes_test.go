@@ -14,14 +14,14 @@ import (
 	"souk/internal/store/storetest"
 )
 
-var roundsFlag = flag.Int("rounds", 1, "how often to kill one node, freeze another, and crash their database")
+var roundsFlag = flag.Int("rounds", 0, "how often to kill one node, freeze another, and crash their database")
 
 // hiresBetween is how many payments pass between one blow and the next.
 const hiresBetween = 15
 
 func TestMoneyIsSafeOnSeveralNodes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds souk and runs six processes and PostgreSQL")
+	if *roundsFlag == 0 {
+		t.Skip("it takes half a minute for each of -rounds N; .ci/run gives it one")
 	}
 	database := storetest.StartServer(t)
 	try(t, database.URL, func(c *cluster) error {
