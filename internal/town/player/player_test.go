@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"souk/internal/client"
@@ -34,7 +35,10 @@ func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
 			w, shelf := openCity(t)
 			key, posts := worldtest.Key("me"), 0
 			_, _ = w.Act(t.Context(), key, city.EventRegister, city.Manifest{Name: "Me"})
+			var serving sync.Mutex
 			server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+				serving.Lock()
+				defer serving.Unlock()
 				var reply any = town.Signer{Origin: w.Origin(), NextSeq: w.NextSeq(key.Address()), LogSize: w.Size()}
 				if strings.HasSuffix(r.URL.Path, "/log") {
 					reply, _ = shelf.Page(r.Context(), town.Name, 0, 100)
