@@ -50,7 +50,7 @@ linters:
             - souk/internal/plaintext
             - souk/internal/session
             - souk/internal/store
-            - souk/migrations
+            - souk/internal/migrations
         payments:
           files:
             - "**/x402/**"
@@ -61,18 +61,18 @@ linters:
         below-the-manager:
           files: ["**/x402/**", "**/agents/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
           deny:
-            - {pkg: souk/manager, desc: the manager is above this package}
+            - {pkg: souk/internal/manager, desc: the manager is above this package}
         below-the-workers:
           files: ["**/x402/**", "**/manager/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
           deny:
-            - {pkg: souk/agents, desc: workers are reached over HTTP}
+            - {pkg: souk/internal/agents, desc: workers are reached over HTTP}
         below-the-reports:
           files: ["**/x402/**", "**/manager/**", "**/agents/**", "**/internal/{localnet,registry,catalog,buyer,seller,hire}/**", "!$test"]
           deny:
             - {pkg: souk/internal/audit, desc: the audit reads what this package writes}
             - {pkg: souk/internal/report, desc: reports read what this package writes}
             - {pkg: souk/internal/trials, desc: trials plug in through hire.Referee}
-            - {pkg: souk/dashboard, desc: only the node serves pages}
+            - {pkg: souk/internal/dashboard, desc: only the node serves pages}
         worlds-know-no-market:
           list-mode: lax
           files: ["**/internal/{world,town,arenas}/**", "!$test"]
@@ -105,7 +105,7 @@ linters:
         below-the-node:
           files: ["!**/backend/**", "!**/internal/cli/**", "!**/internal/souktest/**", "!**/main.go", "!$test"]
           deny:
-            - {pkg: souk/backend, desc: only commands use the node}
+            - {pkg: souk/internal/backend, desc: only commands use the node}
             - {pkg: souk/internal/cli$, desc: only main uses the commands}
   exclusions:
     presets: [std-error-handling]

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/agents"
+	"souk/internal/agents"
 	"souk/internal/datadir"
 	"souk/internal/money"
 	"souk/internal/operator"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"souk/backend"
+	"souk/internal/backend"
 	"souk/internal/client"
 	"souk/internal/config"
 	"souk/internal/datadir"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/backend"
+	"souk/internal/backend"
 	"souk/internal/config"
 	"souk/internal/demo"
 	"souk/internal/money"

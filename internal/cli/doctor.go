@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/agents"
-	"souk/backend"
+	"souk/internal/agents"
+	"souk/internal/backend"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/llm"

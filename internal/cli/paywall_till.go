@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"souk/backend"
+	"souk/internal/backend"
 	"souk/internal/catalog"
 	"souk/internal/client"
 	"souk/internal/config"

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"souk/backend"
+	"souk/internal/backend"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/logs"

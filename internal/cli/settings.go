@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"souk/agents"
+	"souk/internal/agents"
 	"souk/internal/config"
 	"souk/internal/hire"
 	"souk/internal/logs"

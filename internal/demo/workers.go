@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"slices"
 
-	"souk/agents"
+	"souk/internal/agents"
 	"souk/internal/capability"
 	"souk/internal/outbound"
 	"souk/internal/wire"

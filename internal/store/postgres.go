@@ -24,8 +24,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"souk/internal/migrations"
 	"souk/internal/outbound"
-	"souk/migrations"
 )
 
 const (

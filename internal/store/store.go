@@ -21,7 +21,7 @@ import (
 	sqlitedriver "modernc.org/sqlite"
 
 	"souk/internal/keylock"
-	"souk/migrations"
+	"souk/internal/migrations"
 )
 
 const readers = 4

@@ -13,7 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"souk/agents"
+	"souk/internal/agents"
 	"souk/internal/datadir"
 	"souk/internal/session"
 	"souk/internal/souktest"

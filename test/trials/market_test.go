@@ -13,7 +13,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/agents"
+	"souk/internal/agents"
 	"souk/internal/expect"
 	"souk/internal/funding"
 	"souk/internal/money"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"souk/agents"
+	"souk/internal/agents"
 	"souk/internal/capability"
 	"souk/internal/outbound"
 	"souk/internal/sourcestest"

@@ -1,0 +1,156 @@
+// Package api is the node's HTTP surface: the JSON API with its OpenAPI description, and the routes of the workers and
+// the facilitator.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+	"github.com/swaggest/swgui/v5emb"
+
+	"souk/internal/arenas"
+	"souk/internal/backend/access"
+	"souk/internal/backend/admission"
+	"souk/internal/backend/hosting"
+	"souk/internal/backend/metrics"
+	"souk/internal/backend/relay"
+	"souk/internal/catalog"
+	"souk/internal/config"
+	"souk/internal/datadir"
+	"souk/internal/hire"
+	"souk/internal/journal"
+	"souk/internal/llm"
+	"souk/internal/manager"
+	"souk/internal/registry"
+	"souk/internal/stellar"
+	"souk/internal/store"
+	"souk/internal/town"
+	"souk/internal/trials"
+	"souk/internal/wire"
+	"souk/internal/world"
+	"souk/x402"
+)
+
+// Server is what the routes work with. A part that is nil has no routes.
+type Server struct {
+	Gate     *access.Gate
+	Network  wire.Network
+	Settings config.Settings
+	Dir      datadir.Dir
+	DB       *store.DB
+	Chain    *stellar.Client
+	// URL and TLSURL reach this node's own listeners from this machine.
+	URL, TLSURL string
+	// Model is nil if none is set.
+	Model *llm.Model
+
+	Contract *registry.Contract
+	Catalog  *catalog.Catalog
+	Hirer    *hire.Hirer
+	Journal  *journal.Journal
+	Manager  *manager.Manager
+	Trials   *trials.Runner
+	// Wallet is the manager's address.
+	Wallet string
+
+	Host        *hosting.Host
+	Door        *admission.Door
+	Facilitator x402.Facilitator
+
+	Shelf *world.Shelf
+	// Relay reaches the node that writes the worlds. It is nil for a node that has its database to itself.
+	Relay *relay.Relay
+	// Games has the routes of the worlds. It, Town and Arenas are set while this node runs them.
+	Games  atomic.Pointer[http.ServeMux]
+	Town   atomic.Pointer[town.Town]
+	Arenas atomic.Pointer[arenas.Hall]
+
+	// Life ends when the node stops. Accepting ends earlier, when it stops taking new work.
+	Life, Accepting context.Context
+	// Background runs work until Life ends. The node waits for it.
+	Background func(func(context.Context))
+	Metrics    *metrics.Metrics
+	Log        *slog.Logger
+}
+
+func init() {
+	gin.SetMode(gin.ReleaseMode)
+	huma.NewError = newError
+}
+
+// newError gives huma's own refusals the shape of ours.
+func newError(status int, message string, causes ...error) huma.StatusError {
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest
+	}
+	for _, cause := range causes[:min(len(causes), 3)] {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok { // Its own text repeats the whole value.
+			message += ": " + detail.Message + " (" + detail.Location + ")"
+		}
+	}
+	return &wire.Error{Status: status, Message: strings.Replace(message, "validation failed", "bad request", 1)}
+}
+
+// Handler builds the routes.
+func (s *Server) Handler() http.Handler {
+	router := gin.New()
+	router.HandleMethodNotAllowed, router.RedirectTrailingSlash = true, false
+	router.Use(func(c *gin.Context) { metrics.NameRoute(c.Request, c.FullPath()) }, gin.CustomRecoveryWithWriter(nil, s.recovered))
+	router.NoRoute(func(c *gin.Context) { s.abort(c, wire.Errorf(http.StatusNotFound, "no such route; see /api/docs")) })
+	router.NoMethod(func(c *gin.Context) {
+		s.abort(c, wire.Errorf(http.StatusMethodNotAllowed, "this route takes another method"))
+	})
+
+	group := router.Group("/", s.identify)
+	group.OPTIONS("/api/*any", func(c *gin.Context) { c.Status(http.StatusNoContent) })
+	config := huma.DefaultConfig("souk", "1")
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/api/openapi", "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	api := humagin.NewWithGroup(router, group, config)
+	docs := gin.WrapH(v5emb.New("souk", "/api/openapi.json", "/api/docs/"))
+	router.GET("/api/docs", docs)
+	router.GET("/api/docs/*file", docs)
+	router.GET("/metrics", func(c *gin.Context) { s.abort(c, s.admitScraper(c.Request)) }, gin.WrapH(s.Metrics.Handler(s.Log)))
+
+	s.networkRoutes(api)
+	s.keyRoutes(api)
+	if s.Manager != nil {
+		s.catalogRoutes(api)
+		s.queryRoutes(api, group)
+		s.payRoute(api)
+		s.proofRoutes(api)
+		s.operatorRoutes(api, router)
+		s.trialRoutes(api)
+		s.dashboardRoutes(api, group)
+		s.offersRoute(api)
+		s.mcpRoutes(router)
+		s.chatRoutes(router)
+		describeChat(api)
+	}
+	if s.Host != nil {
+		serve := func(c *gin.Context) { s.sell(c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
+		router.POST("/agents/:capability", serve)
+		router.POST("/agents/:capability/:id", serve)
+	}
+	if s.Facilitator != nil {
+		facilitator := gin.WrapH(x402.FacilitatorHandler(s.Facilitator))
+		router.GET("/facilitator/supported", facilitator)
+		group.POST("/facilitator/verify", func(c *gin.Context) {
+			s.abort(c, s.Gate.AdmitSimulation(callerOf(c.Request.Context())))
+		}, facilitator)
+		group.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.admit(c.Request, spender)) }, facilitator)
+	}
+	return s.withGames(router)
+}
+
+func (s *Server) recovered(c *gin.Context, cause any) {
+	s.Log.Error("a route panicked", "path", c.FullPath(), "cause", cause)
+	s.abort(c, wire.ErrFailed)
+}

@@ -1,0 +1,44 @@
+package cityapi
+
+import (
+	"net/http"
+
+	"github.com/stellar/go-stellar-sdk/strkey"
+
+	"souk/internal/backend/throttle"
+	"souk/internal/town"
+	"souk/internal/wire"
+	"souk/internal/world"
+	"souk/internal/world/city"
+)
+
+func (a *api) signer(r *http.Request) (town.Signer, error) {
+	if err := a.limits.reads.Take(throttle.AddressOf(r).String(), 1); err != nil {
+		return town.Signer{}, err
+	}
+	address := r.PathValue("address")
+	if !strkey.IsValidEd25519PublicKey(address) {
+		return town.Signer{}, wire.Errorf(http.StatusBadRequest, "a signer is a Stellar address (G…)")
+	}
+	size := a.Town.World.Size()
+	return town.Signer{Origin: a.Town.World.Origin(), NextSeq: a.Town.World.NextSeq(address), LogSize: size}, nil
+}
+
+// submit is safe to repeat: an action's number lets it into the log once, and a repeat gets 409.
+func (a *api) submit(r *http.Request) (town.Outcome, error) {
+	// By address, since the actor is only a claim until the signature has been checked.
+	if err := a.limits.actions.Take(throttle.AddressOf(r).String(), 1); err != nil {
+		return town.Outcome{}, err
+	}
+	var action world.Action
+	if err := readJSON(r, &action, `{"actor", "seq", "type", "params", "signature"}`); err != nil {
+		return town.Outcome{}, err
+	}
+	if action.Type == city.EventRegister {
+		if _, err := a.admitManifest(r, action.Params); err != nil {
+			return town.Outcome{}, err
+		}
+	}
+	receipt, err := a.Town.World.Submit(r.Context(), action)
+	return town.OutcomeOf(receipt), err
+}
