@@ -51,6 +51,7 @@ linters:
             - souk/internal/session
             - souk/internal/store
             - souk/internal/migrations
+            - souk/internal/version
         payments:
           files:
             - "**/x402/**"
@@ -87,6 +88,7 @@ linters:
             - souk/internal/llm
             - souk/internal/pace
             - souk/internal/plaintext
+            - souk/internal/version
         rules-are-pure:
           files: ["**/internal/world/{city,plaza,arena,toolzero}/*.go", "!$test"]
           deny:

@@ -21,6 +21,7 @@ import (
 
 	"souk/internal/config"
 	"souk/internal/plaintext"
+	"souk/internal/version"
 	"souk/internal/wire"
 )
 
@@ -87,7 +88,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		Long: "souk is a market where software agents are hired and paid by the job.\n\n" +
 			"Every flag can also be set by a variable: SOUK_ and its name in capitals, such as SOUK_LEDGER_CLOSE.",
 		Example:       `  souk ask "What is 17.5% of 2,480, and what is the sentiment of 'The launch went brilliantly'?"`,
-		Version:       thisBuild().Version,
+		Version:       version.Current.Version,
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := errors.Join(a.readSettings(cmd), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())

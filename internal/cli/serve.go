@@ -17,6 +17,7 @@ import (
 	"souk/internal/logs"
 	"souk/internal/pace"
 	"souk/internal/store"
+	"souk/internal/version"
 	"souk/internal/wire"
 )
 
@@ -149,7 +150,7 @@ func (a *app) serve(ctx context.Context, s server, onlyLogs bool) error {
 			err = a.announce(ctx, s, node)
 		}
 		if err == nil {
-			a.log.Info("the node is serving", "url", node.Owner().URL, "network", node.Settings.Network, "version", thisBuild().Version)
+			a.log.Info("the node is serving", "url", node.Owner().URL, "network", node.Settings.Network, "version", version.Current.Version)
 			err = s.await(ctx, node)
 		}
 		a.log.Info("the node is stopping")

@@ -15,6 +15,7 @@ import (
 
 	"souk/internal/money"
 	"souk/internal/session"
+	"souk/internal/version"
 	"souk/internal/wire"
 )
 
@@ -85,7 +86,7 @@ func New(cfg Config) *Server {
 	if cfg.OwnWallet {
 		options.Instructions = ownWalletInstructions
 	}
-	s := &Server{cfg: cfg, MCP: mcp.NewServer(&mcp.Implementation{Name: "souk", Version: "1"}, options)}
+	s := &Server{cfg: cfg, MCP: mcp.NewServer(&mcp.Implementation{Name: "souk", Version: version.Current.Version}, options)}
 	s.closing, s.StopBuying = context.WithCancel(context.Background())
 	s.addFixedTools()
 	s.MCP.AddReceivingMiddleware(s.withTypedTools)

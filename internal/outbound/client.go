@@ -14,7 +14,12 @@ import (
 	"time"
 
 	"code.dny.dev/ssrf"
+
+	"souk/internal/version"
 )
+
+// UserAgent names souk to the services that it calls.
+var UserAgent = "souk/" + version.Current.Version
 
 var (
 	// ErrOffline refuses a connection beyond this machine under --offline.

@@ -6,9 +6,6 @@ import (
 	"io"
 )
 
-// UserAgent names souk to the services that it calls.
-const UserAgent = "souk/0.1"
-
 // ErrTooLarge reports a body beyond its limit.
 var ErrTooLarge = errors.New("the body is too large")
 

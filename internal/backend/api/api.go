@@ -33,6 +33,7 @@ import (
 	"souk/internal/store"
 	"souk/internal/town"
 	"souk/internal/trials"
+	"souk/internal/version"
 	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/x402"
@@ -110,7 +111,7 @@ func (s *Server) Handler() http.Handler {
 
 	group := router.Group("/", s.identify)
 	group.OPTIONS("/api/*any", func(c *gin.Context) { c.Status(http.StatusNoContent) })
-	config := huma.DefaultConfig("souk", "1")
+	config := huma.DefaultConfig("souk", version.Current.Version)
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/api/openapi", "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	api := humagin.NewWithGroup(router, group, config)

@@ -14,6 +14,7 @@ import (
 
 	"souk/internal/arenas"
 	"souk/internal/backend/throttle"
+	"souk/internal/version"
 	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/internal/world/arena"
@@ -42,7 +43,7 @@ func (a *api) play(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) newPlayer(seat arenas.Player, nodeURL string) *player {
-	p := &player{Player: seat, server: mcp.NewServer(&mcp.Implementation{Name: "souk-arena", Version: "1"}, &mcp.ServerOptions{
+	p := &player{Player: seat, server: mcp.NewServer(&mcp.Implementation{Name: "souk-arena", Version: version.Current.Version}, &mcp.ServerOptions{
 		Instructions: instructions + nodeURL + "/briefing.md",
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 	})}

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/internal/version"
 	"souk/internal/world"
 	"souk/internal/world/toolzero"
 )
@@ -36,7 +37,7 @@ type room struct {
 // New makes a server that calls start at the first tool call, since clients launch servers that they never use.
 func New(start func(context.Context) (*Run, error)) *mcp.Server {
 	r := &room{start: start, server: mcp.NewServer(
-		&mcp.Implementation{Name: toolzero.Rules.Name, Version: fmt.Sprint(toolzero.Rules.Version)},
+		&mcp.Implementation{Name: toolzero.Rules.Name, Version: version.Current.Version},
 		&mcp.ServerOptions{Instructions: toolzero.Introduction},
 	)}
 	// The SDK would itself refuse a tool that is not listed, but the room must count every call.
