@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"souk/contracts"
 	"souk/internal/catalog"
+	"souk/internal/contracts"
 	"souk/internal/datadir"
 	"souk/internal/registry"
 	"souk/x402"
@@ -93,8 +93,11 @@ func (r *rig) answerForNewcomers(ctx context.Context, node *server) error {
 	if err != nil {
 		return err
 	}
-	route := x402.Route{Extensions: x402.DescribeInput(
-		json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`), json.RawMessage(`{"text":"figs"}`))}
+	var route x402.Route
+	schema := json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`)
+	if route.Extensions, err = x402.DescribeInput(schema, json.RawMessage(`{"text":"figs"}`)); err != nil {
+		return err
+	}
 	if route.Offer, err = chain.Offer(payee.Address(), price.String()); err != nil {
 		return err
 	}

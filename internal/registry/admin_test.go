@@ -7,7 +7,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/strkey"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/contracts"
+	"souk/internal/contracts"
 	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/registry"

@@ -12,7 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"souk/contracts"
+	"souk/internal/contracts"
 )
 
 const (

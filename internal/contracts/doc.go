@@ -1,7 +1,5 @@
 // Package contracts holds the two WebAssembly builds that souk embeds, so that its users need no
 // Rust: the registry contract, and the Soroban host that the local network runs.
 //
-// Their sources are in the folders registry and host, and the script named build rebuilds them.
-//
-// The package is the binary's own wiring, not an API for other programs.
+// Their sources are in contracts/registry and contracts/host, and contracts/build rebuilds them.
 package contracts

@@ -15,9 +15,9 @@ import (
 )
 
 func TestBuildsMatchTheirSources(t *testing.T) {
-	for crate, built := range map[string]string{"registry": "wasm/registry.wasm", "host": "wasm/host.wasm.gz"} {
+	for crate, built := range map[string]string{"registry": "registry.wasm", "host": "host.wasm.gz"} {
 		t.Run(crate, func(t *testing.T) {
-			changed, err := changedSinceStamp(os.DirFS("."), crate, built)
+			changed, err := changedSinceStamp(os.DirFS("../.."), "contracts/"+crate, "internal/contracts/wasm/"+built)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -54,7 +54,7 @@ func TestStampNoticesEveryKindOfChange(t *testing.T) {
 // changedSinceStamp names the files that were edited, added or removed since the build script
 // stamped a crate.
 func changedSinceStamp(root fs.FS, crate, built string) ([]string, error) {
-	stamp, err := fs.ReadFile(root, "wasm/"+crate+".sha256")
+	stamp, err := fs.ReadFile(root, path.Join(path.Dir(built), path.Base(crate)+".sha256"))
 	if err != nil {
 		return nil, err
 	}

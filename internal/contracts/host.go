@@ -11,8 +11,7 @@ import (
 //go:embed wasm/host.wasm.gz
 var hostWasmGzip []byte
 
-// HostWasm returns the Soroban host as a WebAssembly module, built from the crate in the folder host.
-// Its imports and exports serve souk's local network, and may change between releases.
+// HostWasm returns the Soroban host as a WebAssembly module, built from the crate in contracts/host.
 func HostWasm() ([]byte, error) {
 	archive, err := gzip.NewReader(bytes.NewReader(hostWasmGzip))
 	if err != nil {
