@@ -14,7 +14,8 @@ import (
 func sellProverbs(rpcURL string, sponsor stellar.Signer, payee string) (shop http.Handler, stop func()) {
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: rpcURL})
 	check(err)
-	facilitator := stellar.NewFacilitator(chain.Channels(sponsor), stellar.FacilitatorConfig{})
+	facilitator, err := stellar.NewFacilitator(chain.Channels(sponsor), stellar.FacilitatorConfig{})
+	check(err)
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{Facilitator: facilitator, Chain: chain})
 	check(err)
 	offer, err := chain.Offer(payee, "0.001")

@@ -55,9 +55,10 @@ func ExampleFacilitatorHandler() {
 	defer network.Close()
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: network.RPCURL})
 	check(err)
-	facilitator := stellar.NewFacilitator(chain.Channels(network.Sponsor), stellar.FacilitatorConfig{
+	facilitator, err := stellar.NewFacilitator(chain.Channels(network.Sponsor), stellar.FacilitatorConfig{
 		AllowPayee: func(address string) bool { return address == network.Seller.Address() },
 	})
+	check(err)
 	defer facilitator.Close()
 	server := httptest.NewServer(x402.FacilitatorHandler(facilitator))
 	defer server.Close()

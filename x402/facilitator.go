@@ -65,16 +65,3 @@ func writeResult(w http.ResponseWriter, result any, err error) {
 	}
 	writeJSON(w, http.StatusOK, result)
 }
-
-func writeError(w http.ResponseWriter, status int, message string) {
-	writeJSON(w, status, struct {
-		Error string `json:"error"`
-	}{message})
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // The caller has hung up, and there is no one else to tell.
-}

@@ -31,6 +31,15 @@ func newMemoryStore() *memoryStore {
 	return &memoryStore{claims: map[string]Claim{}, identifiers: map[[2]string]bool{}}
 }
 
+func (s *memoryStore) TryLock(ctx context.Context, key string) (unlock func(), err error) {
+	ended, cancel := context.WithCancel(ctx)
+	cancel()
+	if unlock, err = s.Lock(ended, key); err != nil { // A free key is taken even so.
+		return nil, ErrClaimLocked
+	}
+	return unlock, nil
+}
+
 func (s *memoryStore) Load(_ context.Context, key string) (Claim, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,7 +54,7 @@ func (s *memoryStore) Create(_ context.Context, claim Claim) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.openBytes >= maxOpenBytesInMemory {
-		return errors.New("x402: too many payments are unresolved; is Paywall.Reconcile being called?")
+		return errors.New("x402: too many payments are unresolved; is Paywall.Run running?")
 	}
 	if s.identifiers[[2]string{claim.Payer, claim.Identifier}] {
 		return ErrIdentifierTaken
@@ -99,16 +108,16 @@ func (s *memoryStore) tally(claim Claim) *int {
 	return &s.openBytes
 }
 
-func (s *memoryStore) Unclosed(context.Context) ([]string, error) {
+// Unclosed needs only one page, since the store is bounded.
+func (s *memoryStore) Unclosed(context.Context, string) (keys []string, next string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var keys []string
 	for key, claim := range s.claims {
 		if !claim.Closed {
 			keys = append(keys, key)
 		}
 	}
-	return keys, nil
+	return keys, "", nil
 }
 
 func (c Claim) size() int {

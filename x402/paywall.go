@@ -35,10 +35,13 @@ type Paywall struct {
 	jobs map[string]int // By payer.
 }
 
-// NewPaywall makes a Paywall.
+// NewPaywall makes a Paywall. Keep its [Paywall.Run] running beside the server.
 func NewPaywall(cfg PaywallConfig) (*Paywall, error) {
 	if cfg.Facilitator == nil || cfg.Chain == nil {
 		return nil, errors.New("x402: a paywall needs a Facilitator and a Chain")
+	}
+	if cfg.MaxJobsPerPayer < 0 {
+		return nil, errors.New("x402: PaywallConfig.MaxJobsPerPayer is negative")
 	}
 	if cfg.Claims == nil {
 		cfg.Claims = newMemoryStore()
@@ -67,12 +70,17 @@ type Route struct {
 // Refusal turns a request away before any payment is taken.
 type Refusal struct {
 	// Status defaults to 400.
-	Status  int
+	Status int
+	// Reason, if set, is a code for programs, such as ReasonInvalidPayload. Message is for people.
+	Reason  string
 	Message string
 }
 
 func (r *Refusal) Error() string {
-	return r.Message
+	if r.Reason != "" && r.Message != "" {
+		return r.Reason + ": " + r.Message
+	}
+	return r.Reason + r.Message
 }
 
 // Protect puts a handler behind the paywall, for every method and path that reaches it. The handler's context
@@ -88,7 +96,7 @@ func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
 			if refusal.Status == http.StatusTooManyRequests {
 				w.Header().Set("Retry-After", "1")
 			}
-			writeError(w, cmp.Or(refusal.Status, http.StatusBadRequest), refusal.Message)
+			writeError(w, cmp.Or(refusal.Status, http.StatusBadRequest), refusal.Error())
 		} else if err != nil {
 			p.cfg.Logger.Warn("x402: a sale could not go on", "path", r.URL.Path, "error", err)
 			writeError(w, http.StatusServiceUnavailable, "the seller cannot take payments now; the same payment may be sent again")
@@ -96,20 +104,12 @@ func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
 	})
 }
 
-type claimKey struct{}
-
-// ClaimOf tells a protected handler who is paying, and with which payment.
-func ClaimOf(ctx context.Context) (Claim, bool) {
-	claim, ok := ctx.Value(claimKey{}).(Claim)
-	return claim, ok
-}
-
 // admit counts a job against its payer.
 func (p *Paywall) admit(payer string) (leave func(), err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.jobs[payer] >= p.cfg.MaxJobsPerPayer {
-		return nil, &Refusal{http.StatusTooManyRequests, "this payer has too many requests in progress"}
+		return nil, &Refusal{Status: http.StatusTooManyRequests, Message: "this payer has too many requests in progress"}
 	}
 	p.jobs[payer]++
 	return func() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
@@ -243,7 +244,7 @@ func TestBuyerCannotRewriteTheListing(t *testing.T) {
 	t.Parallel()
 	schema := `{"type":"string"}`
 	s := openShop(t, x402test.Start(t), stock{
-		route: x402.Route{Extensions: x402.DescribeInput(json.RawMessage(schema), json.RawMessage(`"figs"`))},
+		route: x402.Route{Extensions: expect.Must(x402.DescribeInput(json.RawMessage(schema), json.RawMessage(`"figs"`)))},
 		handler: func(w http.ResponseWriter, r *http.Request) {
 			claim, _ := x402.ClaimOf(r.Context())
 			fmt.Fprintf(w, "goods:%s %s", claim.Payment.Extensions.InputSchema(), claim.Payment.Resource.URL)

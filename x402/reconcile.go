@@ -5,35 +5,50 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"souk/internal/pace"
 )
 
-// busyWait is how long Reconcile waits for a claim before leaving it to the request that holds it.
-const busyWait = 10 * time.Millisecond
+const reconcileEvery = 5 * time.Second
+
+// Run calls [Paywall.Reconcile] at once and then every few seconds, until ctx ends. It logs when that starts to fail.
+func (p *Paywall) Run(ctx context.Context) {
+	for failing := false; ctx.Err() == nil; {
+		err := p.Reconcile(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			p.cfg.Logger.Warn("x402: unsettled sales could not be checked", "error", err)
+		}
+		failing = err != nil
+		_ = pace.Sleep(ctx, reconcileEvery)
+	}
+}
 
 // Reconcile closes the claims that the chain has decided while no buyer was asking, and runs their hooks. It never
-// settles anything. Call it at start-up, and then every few seconds.
+// settles anything. A claim that fails does not stop it, and the error is that of the first.
 func (p *Paywall) Reconcile(ctx context.Context) error {
-	keys, err := p.cfg.Claims.Unclosed(ctx)
-	if err != nil {
-		return err
-	}
-	var failures []error
-	for _, key := range keys {
-		if ctx.Err() != nil {
-			return ctx.Err()
+	var failure error
+	for cursor := ""; ; {
+		keys, next, err := p.cfg.Claims.Unclosed(ctx, cursor)
+		if err != nil {
+			return err
 		}
-		if err := p.reconcile(ctx, key); err != nil {
-			failures = append(failures, fmt.Errorf("claim %s: %w", key, err))
+		for _, key := range keys {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err := p.reconcile(ctx, key); err != nil && failure == nil {
+				failure = fmt.Errorf("claim %s: %w", key, err)
+			}
+		}
+		if cursor = next; cursor == "" {
+			return failure
 		}
 	}
-	return errors.Join(failures...)
 }
 
 func (p *Paywall) reconcile(ctx context.Context, key string) error {
-	brief, cancel := context.WithTimeout(ctx, busyWait)
-	defer cancel()
-	unlock, err := p.cfg.Claims.Lock(brief, key)
-	if errors.Is(err, context.DeadlineExceeded) {
+	unlock, err := p.cfg.Claims.TryLock(ctx, key)
+	if errors.Is(err, ErrClaimLocked) { // The request that holds it will close it.
 		return nil
 	} else if err != nil {
 		return err

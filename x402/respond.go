@@ -3,6 +3,7 @@ package x402
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -87,7 +88,7 @@ func (r Reply) writeTo(w http.ResponseWriter) {
 
 // work runs the handler into a buffer.
 func (s *sale) work(ctx context.Context, claim Claim) Reply {
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, claimKey{}, claim), s.route.Timeout)
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, claimContextKey{}, claim), s.route.Timeout)
 	defer cancel()
 	request := s.r.Clone(ctx)
 	request.Body = io.NopCloser(bytes.NewReader(s.body))
@@ -146,4 +147,17 @@ func (b *replyBuffer) Write(data []byte) (int, error) {
 	}
 	b.reply.Body = append(b.reply.Body, data...)
 	return len(data), nil
+}
+
+func writeError(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, struct {
+		Error string `json:"error"`
+	}{message})
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // The caller has hung up, and there is no one else to tell.
 }

@@ -42,7 +42,7 @@ func (s *sale) serve() error {
 	case errors.Is(err, ErrNoHeader):
 		return s.challenge("payment required")
 	case err != nil:
-		return &Refusal{http.StatusBadRequest, err.Error()}
+		return &Refusal{Status: http.StatusBadRequest, Message: err.Error()}
 	case payment.Version != Version:
 		return s.challenge(ReasonInvalidVersion)
 	}
@@ -65,7 +65,7 @@ func (s *sale) serve() error {
 	case err != nil:
 		return err
 	case stored.Fingerprint != claim.Fingerprint:
-		return &Refusal{http.StatusConflict, "this payment was already used for another request"}
+		return &Refusal{Status: http.StatusConflict, Message: "this payment was already used for another request"}
 	}
 	return s.resume(ctx, stored)
 }
@@ -75,9 +75,9 @@ func (s *sale) readBody() (err error) {
 		return nil
 	}
 	if s.body, err = outbound.ReadAll(s.r.Body, s.route.MaxBodyBytes); errors.Is(err, outbound.ErrTooLarge) {
-		return &Refusal{http.StatusRequestEntityTooLarge, err.Error()}
+		return &Refusal{Status: http.StatusRequestEntityTooLarge, Message: err.Error()}
 	} else if err != nil {
-		return &Refusal{http.StatusBadRequest, "read the body: " + err.Error()}
+		return &Refusal{Status: http.StatusBadRequest, Message: "read the body: " + err.Error()}
 	}
 	return nil
 }
@@ -91,14 +91,14 @@ func (s *sale) turnAway(payment Payment, cause error) error {
 	if reason := offer.mismatch(payment.Accepted); reason != "" && payment.Accepted.Scheme != "" {
 		return s.challenge(reason)
 	}
-	if refusal, ok := errors.AsType[*Refusal](cause); ok && refusal.Status == http.StatusPaymentRequired {
-		return s.challenge(refusal.Message)
+	if refusal, ok := errors.AsType[*Refusal](cause); ok && refusal.Reason != "" {
+		return s.challenge(refusal.Reason)
 	}
-	return &Refusal{http.StatusBadRequest, cause.Error()}
+	return &Refusal{Status: http.StatusBadRequest, Message: cause.Error()}
 }
 
 func (s *sale) newClaim(payment Payment) (Claim, error) {
-	payer, nonce, err := s.cfg.Chain.Identify(payment)
+	identity, err := s.cfg.Chain.Identify(payment)
 	if err != nil {
 		return Claim{}, err
 	}
@@ -112,19 +112,14 @@ func (s *sale) newClaim(payment Payment) (Claim, error) {
 	fingerprint := sha256.New()
 	fmt.Fprintf(fingerprint, "%q %q %q %q %x", s.r.Method, s.r.URL.RequestURI(), identifier, payment.Payload, sha256.Sum256(s.body))
 	return Claim{
-		Key:         ClaimKey(payment.Accepted.Network, payer, nonce),
-		Payer:       payer,
+		Key:         identity.Key(),
+		Payer:       identity.Payer,
 		Identifier:  identifier,
 		Fingerprint: fmt.Sprintf("%x", fingerprint.Sum(nil)),
 		Path:        s.r.URL.Path,
 		Payment:     payment,
 		State:       Open,
 	}, nil
-}
-
-// ClaimKey is the name by which a payment's buyer and its seller both know it.
-func ClaimKey(network, payer, nonce string) string {
-	return network + "/" + payer + "/" + nonce
 }
 
 // begin sells for a payment not seen before.
@@ -155,7 +150,7 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	}
 	defer leave()
 	if err := s.cfg.Claims.Create(ctx, claim); errors.Is(err, ErrIdentifierTaken) {
-		return &Refusal{http.StatusConflict, err.Error()}
+		return &Refusal{Status: http.StatusConflict, Message: err.Error()}
 	} else if err != nil {
 		return err
 	}

@@ -16,11 +16,25 @@ type Payer interface {
 
 // Chain is a seller's or a buyer's own view of payments, which needs nobody's word. It must be safe for concurrent use.
 type Chain interface {
-	// Identify reads who pays, and the nonce that makes the payment unique, without any I/O. For a payload that decodes
-	// but is no payment, the error wraps a *Refusal with status 402 and a reason code as its message.
-	Identify(payment Payment) (payer, nonce string, err error)
+	// Identify reads a payment without any I/O, and does not verify it. For a payload that decodes but is no payment,
+	// the error wraps a *Refusal with a Reason.
+	Identify(payment Payment) (Identity, error)
 	// Observe finds out what has become of a payment that was valid once. A hint names a transaction to look at first.
 	Observe(ctx context.Context, payment Payment, hint string) (Observation, error)
+}
+
+// Identity is what a payment's signature makes unique.
+type Identity struct {
+	Network string
+	Payer   string
+	Nonce   string
+	// Expiry is the end of the payment's life, by the chain's own clock. On Stellar it is the last ledger.
+	Expiry uint64
+}
+
+// Key is the name by which a payment's buyer and its seller both know it.
+func (i Identity) Key() string {
+	return i.Network + "/" + i.Payer + "/" + i.Nonce
 }
 
 // State is where a signed payment stands. Every state but Open is final.
@@ -50,17 +64,4 @@ type Observation struct {
 	Fee int64
 	// Remaining is how long an open payment has left.
 	Remaining time.Duration
-}
-
-// Pay signs one of the challenge's offers. The caller has checked the offer's terms.
-func (c Challenge) Pay(ctx context.Context, payer Payer, offer Offer) (Payment, error) {
-	extensions, err := c.Extensions.withIdentifier(newIdentifier())
-	if err != nil {
-		return Payment{}, err
-	}
-	payload, err := payer.Sign(ctx, offer)
-	if err != nil {
-		return Payment{}, err
-	}
-	return Payment{Version: Version, Resource: &c.Resource, Accepted: offer, Payload: payload, Extensions: extensions}, nil
 }

@@ -3,6 +3,7 @@ package x402
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -126,6 +127,19 @@ func (t *Transport) pay(request *http.Request, challenge Challenge) (Payment, er
 		return payment, err
 	}
 	return Payment{}, fmt.Errorf("%w: %w", ErrNoAcceptableOffer, refusal)
+}
+
+// Pay signs one of the challenge's offers. The caller has checked the offer's terms.
+func (c Challenge) Pay(ctx context.Context, payer Payer, offer Offer) (Payment, error) {
+	extensions, err := c.Extensions.withIdentifier(newIdentifier())
+	if err != nil {
+		return Payment{}, err
+	}
+	payload, err := payer.Sign(ctx, offer)
+	if err != nil {
+		return Payment{}, err
+	}
+	return Payment{Version: Version, Resource: &c.Resource, Accepted: offer, Payload: payload, Extensions: extensions}, nil
 }
 
 // reserve checks an offer against the limits and counts it towards the total.

@@ -20,7 +20,6 @@ const (
 	ReasonInvalidState        = "invalid_transaction_state"
 	ReasonInvalidVersion      = "invalid_x402_version"
 	ReasonUnsupportedScheme   = "unsupported_scheme"
-	ReasonUnexpectedVerify    = "unexpected_verify_error"
 	ReasonUnexpectedSettle    = "unexpected_settle_error"
 	// ReasonExpiresTooSoon refuses a payment that would not outlive the work.
 	ReasonExpiresTooSoon = "payment_expires_too_soon"

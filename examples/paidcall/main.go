@@ -6,6 +6,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -40,21 +41,27 @@ func sellAndBuy(rpcURL string) error {
 	if err != nil {
 		return err
 	}
-	facilitator := stellar.NewFacilitator(chain.Channels(seller), stellar.FacilitatorConfig{})
+	facilitator, err := stellar.NewFacilitator(chain.Channels(seller), stellar.FacilitatorConfig{})
+	if err != nil {
+		return err
+	}
 	defer facilitator.Close()
-	shop, err := openShop(chain, facilitator, seller.Address())
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	shop, err := openShop(ctx, chain, facilitator, seller.Address())
 	if err != nil {
 		return err
 	}
 	defer shop.Close()
-	return buy(chain.Payer(buyer), shop.URL)
+	return buy(ctx, chain, buyer, shop.URL)
 }
 
-func openShop(chain *stellar.Chain, facilitator x402.Facilitator, payee string) (*httptest.Server, error) {
+func openShop(ctx context.Context, chain *stellar.Chain, facilitator x402.Facilitator, payee string) (*httptest.Server, error) {
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{Facilitator: facilitator, Chain: chain})
 	if err != nil {
 		return nil, err
 	}
+	go paywall.Run(ctx)
 	offer, err := chain.Offer(payee, "0.001")
 	if err != nil {
 		return nil, err
@@ -63,10 +70,17 @@ func openShop(chain *stellar.Chain, facilitator x402.Facilitator, payee string) 
 	return httptest.NewServer(paywall.Protect(x402.Route{Offer: offer}, http.HandlerFunc(proverb))), nil
 }
 
-func buy(payer x402.Payer, url string) error {
-	client := &http.Client{Transport: &x402.Transport{Payer: payer, MaxAmount: 10_000}, Timeout: time.Minute}
-	response, err := client.Get(url)
+func buy(ctx context.Context, chain *stellar.Chain, buyer stellar.Signer, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
+		return err
+	}
+	// The context bounds the wait. The client's own Timeout would hide an unknown outcome.
+	client := &http.Client{Transport: &x402.Transport{Payer: chain.Payer(buyer), MaxAmount: 10_000}}
+	response, err := client.Do(request)
+	if unknown, ok := errors.AsType[*x402.UnknownOutcomeError](err); ok {
+		return explain(chain, unknown)
+	} else if err != nil {
 		return err
 	}
 	defer response.Body.Close()
@@ -76,4 +90,15 @@ func buy(payer x402.Payer, url string) error {
 	proverb, err := io.ReadAll(response.Body)
 	fmt.Printf("Bought for 0.001 USDC: %s\n", proverb)
 	return err
+}
+
+// explain asks the chain about a payment that got no definite answer. To buy again instead could pay twice.
+func explain(chain *stellar.Chain, unknown *x402.UnknownOutcomeError) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	seen, err := chain.Observe(ctx, unknown.Payment, "")
+	if err != nil {
+		return errors.Join(unknown, err)
+	}
+	return fmt.Errorf("%w; the chain shows it as %s", unknown, seen.State)
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"log"
@@ -40,7 +41,8 @@ func main() {
 	chain := must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: *market + "/rpc"}))
 	facilitator := &x402.RemoteFacilitator{URL: *market + "/facilitator", APIKey: os.Getenv("SOUK_API_KEY")}
 	paywall := must(x402.NewPaywall(x402.PaywallConfig{Facilitator: facilitator, Chain: chain}))
-	route := x402.Route{Offer: must(chain.Offer(*payee, *price)), Extensions: x402.DescribeInput([]byte(schema), []byte(example))}
+	go paywall.Run(context.Background())
+	route := x402.Route{Offer: must(chain.Offer(*payee, *price)), Extensions: must(x402.DescribeInput([]byte(schema), []byte(example)))}
 
 	server := &http.Server{Handler: paywall.Protect(route, http.HandlerFunc(countWords)), ReadTimeout: time.Minute}
 	listener := must(net.Listen("tcp", *listen))

@@ -77,7 +77,7 @@ func (a *auditor) identify(ctx context.Context, m *movement) (plain bool, err er
 	}
 	call, err := transfer.InTransaction(result)
 	if err == nil {
-		m.ClaimKey = x402.ClaimKey(a.Chain.Network().ID, call.From, call.Nonce)
+		m.ClaimKey = x402.Identity{Network: a.Chain.Network().ID, Payer: call.From, Nonce: call.Nonce}.Key()
 	}
 	return errors.Is(err, transfer.ErrPlain), nil
 }

@@ -24,12 +24,12 @@ func (n *Node) newDoor(chain x402.Chain, claims x402.ClaimStore) *admission.Door
 			if err != nil {
 				return false
 			}
-			payer, nonce, err := chain.Identify(payment)
+			identity, err := chain.Identify(payment)
 			if err != nil {
 				return false
 			}
 			// A claim that cannot be read may exist, and the paywall knows what to say then.
-			_, err = claims.Load(r.Context(), x402.ClaimKey(payment.Accepted.Network, payer, nonce))
+			_, err = claims.Load(r.Context(), identity.Key())
 			return !errors.Is(err, x402.ErrNoClaim)
 		},
 	})

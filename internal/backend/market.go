@@ -20,7 +20,6 @@ import (
 	"souk/internal/llm"
 	"souk/internal/manager"
 	"souk/internal/outbound"
-	"souk/internal/pace"
 	"souk/internal/seller"
 	"souk/internal/trials"
 	"souk/internal/worker"
@@ -28,10 +27,7 @@ import (
 	"souk/x402/stellar"
 )
 
-const (
-	syncEvery      = time.Second
-	reconcileEvery = 5 * time.Second
-)
+const syncEvery = time.Second
 
 // WorkerConfig is what the built-in workers are given.
 func WorkerConfig(settings config.Settings) agents.Config {
@@ -97,7 +93,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 	})
 	n.parts.Manager = manager.New(manager.Config{
 		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
-		WalletLimits: n.walletLimits, Fees: n.feeMeter(), Pages: outbound.Guarded(n.guard()), Log: n.Log,
+		WalletLimits: n.walletLimits, Fees: n.feeMeter(), Pages: outbound.Guarded(n.Settings.Guard()), Log: n.Log,
 		MaxQueries: n.Settings.MaxQueries, Backlogged: n.parts.Door.Backlogged, Ended: n.parts.Metrics.QueryEnded,
 	})
 	return nil
@@ -165,14 +161,7 @@ func (n *Node) run(ctx context.Context) error {
 	})
 	n.inBackground(n.outbox.Run)
 	n.startTrials()
-	n.inBackground(func(ctx context.Context) {
-		for ctx.Err() == nil {
-			if err := n.parts.Host.Paywall.Reconcile(ctx); err != nil && ctx.Err() == nil {
-				n.Log.Warn("unsettled sales could not be checked", "error", err)
-			}
-			_ = pace.Sleep(ctx, reconcileEvery)
-		}
-	})
+	n.inBackground(n.parts.Host.Paywall.Run)
 	if n.Role == config.Serve {
 		n.inBackground(func(ctx context.Context) { n.parts.Catalog.Run(ctx, syncEvery) })
 		n.inBackground(n.standBy)

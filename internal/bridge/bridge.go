@@ -24,6 +24,7 @@ import (
 	"souk/internal/worker"
 	"souk/internal/world"
 	"souk/internal/world/city"
+	"souk/x402"
 )
 
 // MicroPerCoin is the one rate of exchange: a coin is 0.0001 USDC.
@@ -48,6 +49,8 @@ type Config struct {
 	// Players are the city's token holders.
 	Players world.Players
 
+	// Payments reads the payments that firms are given. A bridge that sells nothing needs none.
+	Payments x402.Chain
 	// DB has the paywall's claims.
 	DB     *store.DB
 	Funder funding.Funder

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"souk/internal/audit/transfer"
 	"souk/internal/capability"
 	"souk/internal/money"
 	"souk/internal/plaintext"
@@ -50,7 +50,7 @@ func (s shop) match(state *city.State, payee string, unitPrice city.Coins, quant
 	case offer.UnitPrice > unitPrice:
 		return offer, worker.Decline("the firm has just raised its price")
 	case offer.Available < quantity && offer.Kind == city.OfferService:
-		return offer, worker.Decline("the firm can take only %d more jobs now", offer.Available)
+		return offer, worker.Decline("the firm can take only %s now", plaintext.Count(offer.Available, "more job"))
 	case offer.Available < quantity:
 		return offer, worker.Decline("the firm has only %d in stock", offer.Available)
 	default:
@@ -91,7 +91,7 @@ func (s shop) reserve(ctx context.Context, claim x402.Claim, quantity int64) (or
 	if err := s.admit(ctx, claim); err != nil {
 		return order, err
 	}
-	params, err := reservationFor(claim, quantity)
+	params, err := s.reservationFor(claim, quantity)
 	if err != nil {
 		return order, err
 	}
@@ -114,17 +114,16 @@ func (s shop) reserve(ctx context.Context, claim x402.Claim, quantity int64) (or
 	return order, err
 }
 
-// reservationFor takes the terms from the signed payment, which is what will move, whatever the row says by now.
-func reservationFor(claim x402.Claim, quantity int64) (city.OrderReserve, error) {
-	call, err := transfer.InPayment(claim.Payment)
-	if err != nil {
-		return city.OrderReserve{}, err
-	}
-	nonce, err := strconv.ParseInt(call.Nonce, 10, 64)
+// reservationFor takes the terms from the verified payment, which is what will move, whatever the row says by now.
+func (b *Bridge) reservationFor(claim x402.Claim, quantity int64) (city.OrderReserve, error) {
+	terms := claim.Payment.Accepted
+	signed, signedErr := b.cfg.Payments.Identify(claim.Payment)
+	nonce, nonceErr := strconv.ParseInt(signed.Nonce, 10, 64)
+	amount, amountErr := terms.Units()
 	return city.OrderReserve{
-		Key: claim.Key, Payer: call.From, Nonce: nonce, ExpiryLedger: call.Expiry, Payee: call.To, Amount: int64(call.Amount),
-		Quantity: quantity, UnitPrice: int64(call.Amount/inUSDC(1)) / quantity,
-	}, err
+		Key: claim.Key, Payer: claim.Payer, Nonce: nonce, ExpiryLedger: uint32(signed.Expiry), Payee: terms.PayTo, Amount: amount,
+		Quantity: quantity, UnitPrice: amount / int64(inUSDC(1)) / quantity,
+	}, cmp.Or(signedErr, nonceErr, amountErr)
 }
 
 // record logs an event of an order's, and gives a rejection as an error.

@@ -89,12 +89,12 @@ func (d *deal) sign(ctx context.Context, challenge x402.Challenge) error {
 		d.judge(Failed, err.Error())
 		return nil
 	}
-	address, nonce, err := d.cfg.Chain.Identify(payment)
+	identity, err := d.cfg.Chain.Identify(payment)
 	if err != nil {
 		return err
 	}
-	d.Payment, d.ClaimKey, d.State = &payment, x402.ClaimKey(offer.Network, address, nonce), x402.Open
-	d.trace("signed", "nonce "+nonce)
+	d.Payment, d.ClaimKey, d.State = &payment, identity.Key(), x402.Open
+	d.trace("signed", "nonce "+identity.Nonce)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"souk/internal/pace"
 	"souk/x402"
+	"souk/x402/stellar"
 )
 
 // firstVoidPause doubles after each try, which leaves room for about a dozen in a payment's longest life.
@@ -45,11 +46,11 @@ func (d *deal) sendVoid(ctx context.Context) error {
 	if d.cfg.Channels == nil {
 		return errNoChannels
 	}
-	seen, err := d.payer.Void(ctx, *d.Payment, d.cfg.Channels, func(hash string) error {
+	seen, err := d.payer.Void(ctx, *d.Payment, d.cfg.Channels, stellar.VoidOptions{BeforeSend: func(hash string) error {
 		d.VoidTx = hash
 		d.trace("voiding", hash)
 		return d.save(ctx)
-	})
+	}})
 	if err == nil {
 		d.seen = seen
 	}

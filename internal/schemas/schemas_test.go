@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/outbound"
 	"souk/internal/registry"
 	"souk/internal/store"
@@ -88,7 +89,7 @@ func newEndpoint(t *testing.T, gate chan struct{}) *endpoint {
 			return
 		}
 		challenge, _ := json.Marshal(x402.Challenge{
-			Version: 2, Accepts: []x402.Offer{{Scheme: "exact"}}, Extensions: x402.DescribeInput([]byte(citySchema), []byte("{}")),
+			Version: 2, Accepts: []x402.Offer{{Scheme: "exact"}}, Extensions: expect.Must(x402.DescribeInput([]byte(citySchema), []byte("{}"))),
 		})
 		w.Header().Set(x402.HeaderChallenge, base64.StdEncoding.EncodeToString(challenge))
 		w.WriteHeader(http.StatusPaymentRequired)

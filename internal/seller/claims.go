@@ -4,6 +4,7 @@ package seller
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"gorm.io/gorm"
 
@@ -12,8 +13,10 @@ import (
 	"souk/x402"
 )
 
-// maxUnclosed bounds one round of reconciling.
-const maxUnclosed = 1000
+const (
+	unclosedPerPage = 1000
+	cursorForm      = "%d %q"
+)
 
 // Claims is an x402.ClaimStore.
 type Claims struct {
@@ -47,7 +50,20 @@ func (claimRow) TableName() string { return "claims" }
 
 // Lock implements x402.ClaimStore.
 func (c *Claims) Lock(ctx context.Context, key string) (unlock func(), err error) {
-	return c.db.Lock(ctx, "claim/"+key)
+	return c.db.Lock(ctx, lockName(key))
+}
+
+// TryLock implements x402.ClaimStore.
+func (c *Claims) TryLock(ctx context.Context, key string) (unlock func(), err error) {
+	unlock, err = c.db.TryLock(ctx, lockName(key))
+	if errors.Is(err, store.ErrLocked) {
+		return nil, x402.ErrClaimLocked
+	}
+	return unlock, err
+}
+
+func lockName(key string) string {
+	return "claim/" + key
 }
 
 // Load implements x402.ClaimStore.
@@ -82,7 +98,7 @@ func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
 	return err
 }
 
-// Update implements x402.ClaimStore.
+// Update implements x402.ClaimStore. It writes only the fields that a paywall changes.
 func (c *Claims) Update(ctx context.Context, claim x402.Claim) error {
 	row := claimRow{ClaimKey: claim.Key, Reply: claim.Reply, State: claim.State, Tx: claim.Transaction}
 	if claim.Closed {
@@ -98,15 +114,28 @@ func (c *Claims) Delete(ctx context.Context, key string) error {
 	return c.db.Write(ctx, func(tx *store.Tx) error { return tx.Delete(&claimRow{ClaimKey: key}).Error })
 }
 
-// Unclosed implements x402.ClaimStore, oldest first.
-func (c *Claims) Unclosed(ctx context.Context) ([]string, error) {
+// Unclosed implements x402.ClaimStore, oldest first. A cursor is the time and the key of the last claim read.
+func (c *Claims) Unclosed(ctx context.Context, cursor string) (keys []string, next string, err error) {
+	query := c.db.Read(ctx).Select("claim_key", "path", "created").Where("closed = 0")
+	if cursor != "" {
+		var last claimRow
+		if _, err := fmt.Sscanf(cursor, cursorForm, &last.Created, &last.ClaimKey); err != nil {
+			return nil, "", fmt.Errorf("read the cursor %q: %w", cursor, err)
+		}
+		query = query.Where("(created, claim_key) > (?, ?)", last.Created, last.ClaimKey)
+	}
 	var rows []claimRow
-	err := c.db.Read(ctx).Select("claim_key", "path").Where("closed = 0").Order("created").Limit(maxUnclosed).Find(&rows).Error
-	var keys []string
+	if err := query.Order("created, claim_key").Limit(unclosedPerPage).Find(&rows).Error; err != nil {
+		return nil, "", err
+	}
 	for _, row := range rows {
 		if c.Elsewhere == nil || !c.Elsewhere(row.Path) {
 			keys = append(keys, row.ClaimKey)
 		}
 	}
-	return keys, err
+	if len(rows) == unclosedPerPage {
+		last := rows[len(rows)-1]
+		next = fmt.Sprintf(cursorForm, last.Created, last.ClaimKey)
+	}
+	return keys, next, nil
 }

@@ -205,7 +205,7 @@ func TestClaimsLeftOpenAreClosedWithNoBuyerAsking(t *testing.T) {
 	paywall, _ := s.open(0, false)
 	for _, want := range []struct{ settled, abandoned, open int }{{1, 0, 1}, {1, 1, 0}, {1, 1, 0}} {
 		err := paywall.Reconcile(t.Context())
-		open, listErr := seller.NewClaims(s.db).Unclosed(t.Context())
+		open, _, listErr := seller.NewClaims(s.db).Unclosed(t.Context(), "")
 		if err != nil || listErr != nil || int(s.settled.Load()) != want.settled || int(s.abandoned.Load()) != want.abandoned || len(open) != want.open {
 			t.Fatalf("%d settled, %d abandoned, %d open (%v, %v); want %+v", s.settled.Load(), s.abandoned.Load(), len(open), err, listErr, want)
 		}

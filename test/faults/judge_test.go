@@ -142,7 +142,7 @@ func (j *judge) booksAreTheChain() {
 }
 
 func claimKey(moved transfer) string {
-	return x402.ClaimKey("stellar:testnet", moved.nonce.payer, strconv.FormatInt(moved.nonce.value, 10))
+	return x402.Identity{Network: "stellar:testnet", Payer: moved.nonce.payer, Nonce: strconv.FormatInt(moved.nonce.value, 10)}.Key()
 }
 
 func (j *judge) subHiresKeptWithinTheirFees() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/internal/expect"
 	"souk/internal/funding"
 	"souk/internal/pace"
 	"souk/internal/registry"
@@ -58,7 +59,7 @@ func startLiars(c *cluster) *liars {
 	for _, key := range keys {
 		accounts = append(accounts, key)
 	}
-	l.street.Facilitator = stellar.NewFacilitator(chain.Channels(sponsor, accounts...), stellar.FacilitatorConfig{})
+	l.street.Facilitator = expect.Must(stellar.NewFacilitator(chain.Channels(sponsor, accounts...), stellar.FacilitatorConfig{}))
 	t.Cleanup(func() {
 		l.street.Facilitator.Close()
 		l.cashing.Wait()

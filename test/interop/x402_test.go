@@ -88,7 +88,7 @@ func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
 	soukSponsor, officialSponsor := net.AccountWithoutTrustline(t), net.AccountWithoutTrustline(t)
 
 	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: net.RPCURL}))
-	facilitator := stellar.NewFacilitator(chain.Channels(soukSponsor, net.AccountWithoutTrustline(t)), stellar.FacilitatorConfig{})
+	facilitator := expect.Must(stellar.NewFacilitator(chain.Channels(soukSponsor, net.AccountWithoutTrustline(t)), stellar.FacilitatorConfig{}))
 	t.Cleanup(facilitator.Close)
 	facilitatorURL := serve(t, x402.FacilitatorHandler(facilitator))
 	rpcURL, certPath := serveTLS(t, net)
@@ -106,7 +106,7 @@ func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
 			paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Chain: chain, Facilitator: &x402.RemoteFacilitator{URL: facilitators[name].url}}))
 			route := x402.Route{
 				Offer:      expect.Must(chain.Offer(seller.Address(), "0.001")),
-				Extensions: x402.DescribeInput(json.RawMessage(`{"type":"string"}`), json.RawMessage(`"figs"`)),
+				Extensions: expect.Must(x402.DescribeInput(json.RawMessage(`{"type":"string"}`), json.RawMessage(`"figs"`))),
 			}
 			return serve(t, paywall.Protect(route, http.HandlerFunc(shout)))
 		},

@@ -81,7 +81,7 @@ func (m *market) sell(t *testing.T, handler http.HandlerFunc) (url string) {
 	schema := `{"type":"object","properties":{"port":{"type":"string","description":"a harbour"}},"required":["port"]}`
 	return sellertest.Serve(t, paywall.Protect(x402.Route{
 		Offer:      expect.Must(m.street.Chain.Offer(m.operator.Address(), "0.001")),
-		Extensions: x402.DescribeInput([]byte(schema), []byte(`{"port":"Oban"}`)),
+		Extensions: expect.Must(x402.DescribeInput([]byte(schema), []byte(`{"port":"Oban"}`))),
 	}, handler))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/datadir"
+	"souk/internal/expect"
 	"souk/internal/registry"
 	"souk/internal/session"
 	"souk/internal/souktest"
@@ -75,7 +76,7 @@ func publishing(t *testing.T, schema string) string {
 			return
 		}
 		challenge, _ := json.Marshal(x402.Challenge{
-			Version: 2, Accepts: []x402.Offer{{Scheme: "exact"}}, Extensions: x402.DescribeInput([]byte(schema), []byte("{}")),
+			Version: 2, Accepts: []x402.Offer{{Scheme: "exact"}}, Extensions: expect.Must(x402.DescribeInput([]byte(schema), []byte("{}"))),
 		})
 		w.Header().Set(x402.HeaderChallenge, base64.StdEncoding.EncodeToString(challenge))
 		w.WriteHeader(http.StatusPaymentRequired)

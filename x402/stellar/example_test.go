@@ -31,7 +31,7 @@ func ExamplePayer_Void() {
 
 	before, err := chain.Observe(ctx, payment, "")
 	check(err)
-	if _, err := payer.Void(ctx, payment, chain.Channels(network.Sponsor), nil); err != nil {
+	if _, err := payer.Void(ctx, payment, chain.Channels(network.Sponsor), stellar.VoidOptions{}); err != nil {
 		log.Print(err) // The seller may have been quicker. The chain will tell.
 	}
 	after, err := chain.Observe(ctx, payment, "")

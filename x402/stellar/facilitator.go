@@ -71,7 +71,13 @@ type submission struct {
 }
 
 // NewFacilitator makes a Facilitator that submits through the channels. Close it when done.
-func NewFacilitator(channels *Channels, cfg FacilitatorConfig) *Facilitator {
+func NewFacilitator(channels *Channels, cfg FacilitatorConfig) (*Facilitator, error) {
+	if channels == nil {
+		return nil, errors.New("stellar: a facilitator needs Channels")
+	}
+	if cfg.MaxFee < 0 || cfg.SettleWait < 0 {
+		return nil, errors.New("stellar: FacilitatorConfig.MaxFee and SettleWait cannot be negative")
+	}
 	cfg.MaxFee = cmp.Or(cfg.MaxFee, 50_000)
 	cfg.LedgerTolerance = cmp.Or(cfg.LedgerTolerance, 6)
 	cfg.SettleWait = cmp.Or(cfg.SettleWait, 20*time.Second)
@@ -79,7 +85,7 @@ func NewFacilitator(channels *Channels, cfg FacilitatorConfig) *Facilitator {
 	return &Facilitator{
 		chain: channels.chain, channels: channels, cfg: cfg, life: life, stop: stop,
 		submissions: map[submissionKey]*submission{},
-	}
+	}, nil
 }
 
 // Close stops following the transactions in flight. They may still land.

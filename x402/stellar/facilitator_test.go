@@ -88,7 +88,7 @@ func TestPaymentSpentWhileItWaitsForAChannelCostsNoFee(t *testing.T) {
 		}
 	})
 	<-simulated
-	must(m.Payer.Void(t.Context(), second, m.Chain.Channels(m.Seller), nil))
+	must(m.Payer.Void(t.Context(), second, m.Chain.Channels(m.Seller), stellar.VoidOptions{}))
 	time.Sleep(time.Second) // Long enough for the simulation to count as stale.
 	release()
 	settlers.Wait()
@@ -180,7 +180,7 @@ func TestVoidAndSettlementInOneLedger(t *testing.T) {
 		jobs := []func(){
 			func() { settlement = must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) },
 			func() {
-				voided, voidErr = m.Payer.Void(t.Context(), payment, m.Channels, func(hash string) error { voidHash = hash; return nil })
+				voided, voidErr = m.Payer.Void(t.Context(), payment, m.Channels, stellar.VoidOptions{BeforeSend: func(hash string) error { voidHash = hash; return nil }})
 			},
 		}
 		if voidFirst {

@@ -17,10 +17,10 @@ func FuzzEnvelope(f *testing.F) {
 	f.Fuzz(func(t *testing.T, envelope []byte) {
 		payment := voided
 		payment.Payload = fmt.Appendf(nil, `{"transaction":%q}`, base64.StdEncoding.EncodeToString(envelope))
-		payer, _, _ := m.Chain.Identify(payment)
+		identity, _ := m.Chain.Identify(payment)
 		verification, err := m.Facilitator.Verify(t.Context(), payment, m.Offer)
-		if err != nil || verification.Valid || verification.Reason == "" || verification.Payer != "" && verification.Payer != payer {
-			t.Errorf("a payment of %q is verified as %+v (%v)", payer, verification, err)
+		if err != nil || verification.Valid || verification.Reason == "" || verification.Payer != "" && verification.Payer != identity.Payer {
+			t.Errorf("a payment of %q is verified as %+v (%v)", identity.Payer, verification, err)
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 	rpc "souk/internal/stellar"
 	"souk/x402"
 	"souk/x402/internal/x402test"
+	"souk/x402/stellar"
 )
 
 func wantState(t *testing.T, m *x402test.Market, payment x402.Payment, hint string, state x402.State, transaction string) x402.Observation {
@@ -137,10 +138,10 @@ func TestVoid(t *testing.T) {
 	m := x402test.Start(t)
 	payment := m.Sign(t)
 	diskFull := errors.New("the disk is full")
-	if _, err := m.Payer.Void(t.Context(), payment, m.Channels, func(string) error { return diskFull }); !errors.Is(err, diskFull) {
+	if _, err := m.Payer.Void(t.Context(), payment, m.Channels, stellar.VoidOptions{BeforeSend: func(string) error { return diskFull }}); !errors.Is(err, diskFull) {
 		t.Errorf("a void that cannot be stored gives %v", err)
 	}
-	if _, err := m.Chain.Payer(m.Seller).Void(t.Context(), payment, m.Channels, nil); err == nil {
+	if _, err := m.Chain.Payer(m.Seller).Void(t.Context(), payment, m.Channels, stellar.VoidOptions{}); err == nil {
 		t.Error("the seller voided the buyer's payment")
 	}
 	wantState(t, m, payment, "", x402.Open, "")
@@ -151,7 +152,7 @@ func TestVoid(t *testing.T) {
 
 	cashed := m.Sign(t)
 	m.Settle(t, cashed)
-	if seen, err := m.Payer.Void(t.Context(), cashed, m.Channels, nil); err == nil {
+	if seen, err := m.Payer.Void(t.Context(), cashed, m.Channels, stellar.VoidOptions{}); err == nil {
 		t.Errorf("a cashed payment was voided: %+v", seen)
 	}
 	m.WantTransfers(t, 1)

@@ -165,12 +165,20 @@ func (c *Chain) lacks(address string, account rpc.Account) string {
 	return ""
 }
 
+// VoidOptions are the optional parts of [Payer.Void].
+type VoidOptions struct {
+	// BeforeSend, if set, is given the transaction's hash before it is sent. An error from it keeps the transaction in.
+	BeforeSend func(hash string) error
+}
+
 // Void cancels a payment that the payer signed, by spending its nonce on a transfer of nothing to itself. The seller
 // may cash it first, so after any error only [Chain.Observe] can say what became of it.
 //
-// The channels must not include the payer's account. beforeSend, if set, is given the transaction's hash before it is
-// sent, and an error from it keeps the transaction in.
-func (p *Payer) Void(ctx context.Context, payment x402.Payment, via *Channels, beforeSend func(hash string) error) (x402.Observation, error) {
+// The channels must not include the payer's account.
+func (p *Payer) Void(ctx context.Context, payment x402.Payment, via *Channels, opts VoidOptions) (x402.Observation, error) {
+	if via == nil {
+		return x402.Observation{}, errors.New("stellar: a void needs Channels")
+	}
 	void, err := readPayment(payment)
 	if err != nil {
 		return x402.Observation{}, err
@@ -183,8 +191,8 @@ func (p *Payer) Void(ctx context.Context, payment x402.Payment, via *Channels, b
 	if err != nil {
 		return x402.Observation{}, err
 	}
-	if beforeSend != nil {
-		simulation.Draft.BeforeSend = func(signed rpc.Signed) error { return beforeSend(signed.Hash) }
+	if opts.BeforeSend != nil {
+		simulation.Draft.BeforeSend = func(signed rpc.Signed) error { return opts.BeforeSend(signed.Hash) }
 	}
 	result, err := via.pool.Submit(ctx, simulation.Draft)
 	if err != nil {

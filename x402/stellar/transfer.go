@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -137,14 +136,16 @@ func readPayment(payment x402.Payment) (signedTransfer, error) {
 }
 
 // Identify implements [x402.Chain].
-func (c *Chain) Identify(payment x402.Payment) (payer, nonce string, err error) {
+func (c *Chain) Identify(payment x402.Payment) (x402.Identity, error) {
 	signed, err := readPayment(payment)
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		return "", "", &x402.Refusal{Status: http.StatusPaymentRequired, Message: refused.reason}
+		return x402.Identity{}, &x402.Refusal{Reason: refused.reason}
 	} else if err != nil {
-		return "", "", err
+		return x402.Identity{}, err
 	}
-	return text(signed.from), strconv.FormatInt(signed.nonce, 10), nil
+	return x402.Identity{
+		Network: payment.Accepted.Network, Payer: text(signed.from), Nonce: strconv.FormatInt(signed.nonce, 10), Expiry: uint64(signed.expiry),
+	}, nil
 }
 
 // unmuxed is the address that events give for a payee.

@@ -11,6 +11,7 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	rpc "souk/internal/stellar"
 	"souk/x402"
@@ -100,7 +101,7 @@ func TestTransactionIsChecked(t *testing.T) {
 	t.Parallel()
 	m := x402test.Start(t)
 	channel := m.Net.AccountWithoutTrustline(t)
-	facilitator := stellar.NewFacilitator(m.Chain.Channels(m.Sponsor, channel), stellar.FacilitatorConfig{})
+	facilitator := expect.Must(stellar.NewFacilitator(m.Chain.Channels(m.Sponsor, channel), stellar.FacilitatorConfig{}))
 	defer facilitator.Close()
 	good := m.Sign(t)
 	type tx = xdr.Transaction

@@ -27,7 +27,8 @@ func ExampleProtect() {
 
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: network.RPCURL})
 	check(err)
-	facilitator := stellar.NewFacilitator(chain.Channels(network.Sponsor), stellar.FacilitatorConfig{})
+	facilitator, err := stellar.NewFacilitator(chain.Channels(network.Sponsor), stellar.FacilitatorConfig{})
+	check(err)
 	defer facilitator.Close()
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{Facilitator: facilitator, Chain: chain})
 	check(err)

@@ -100,10 +100,10 @@ func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
 	route := x402.Route{
 		Price:        func(_ *http.Request, input []byte) (x402.Offer, error) { return h.offer(hosted, input) },
 		Description:  hosted.Description,
-		Extensions:   x402.DescribeInput(spec.InputSchema, spec.Example),
 		Timeout:      hosted.Timeout,
 		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxOutputBytes,
 	}
+	route.Extensions, _ = x402.DescribeInput(spec.InputSchema, spec.Example) // Both are constants.
 	h.Paywall.Protect(route, job{Host: h, hosted: hosted}).ServeHTTP(w, r)
 }
 
@@ -146,10 +146,5 @@ func (h *Host) offer(hosted Hosted, input []byte) (x402.Offer, error) {
 			return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: declined.Reason}
 		}
 	}
-	units, _ := capability.Units(hosted.Capability, input) // A bad input is shown the terms, and declined once it pays.
-	price, err := hire.Cost(row, max(units, 1))
-	if err != nil {
-		return x402.Offer{}, err
-	}
-	return h.Chain.Offer(row.Payee, price.String())
+	return hire.Offer(h.Chain, row, input)
 }

@@ -77,7 +77,8 @@ func (r *rig) restart(t *testing.T) {
 	r.bridge = bridge.New(bridge.Config{
 		Registry: bridge.Registry{Contract: r.Contract, Catalog: rows, Key: r.key, PublicURL: "http://127.0.0.1:1", Fees: r.fees},
 		World:    r.world, Wake: func() {}, Players: shelf.Players("city"), DB: r.db, Log: quiet,
-		Funder: funding.Funder{Chain: r.Chain, HTTP: http.DefaultClient, FaucetURL: expect.Must(r.Chain.CheckNetwork(t.Context()))},
+		Funder:   funding.Funder{Chain: r.Chain, HTTP: http.DefaultClient, FaucetURL: expect.Must(r.Chain.CheckNetwork(t.Context()))},
+		Payments: r.street.Chain,
 		HeldKey: func(_ context.Context, address string) (*keypair.Full, error) {
 			if key := r.held[address]; key != nil {
 				return key, nil
@@ -300,7 +301,7 @@ func (r *rig) sign(t *testing.T, buyer *keypair.Full, row registry.Agent, body s
 }
 
 func (r *rig) void(t *testing.T, p purchase) {
-	expect.Must(p.payer.Void(t.Context(), p.payment, r.street.Chain.Channels(r.Owner), func(string) error { return nil }))
+	expect.Must(p.payer.Void(t.Context(), p.payment, r.street.Chain.Channels(r.Owner), stellar.VoidOptions{}))
 }
 
 // cash submits a payment behind the paywall's back, as its payer could.
@@ -337,4 +338,8 @@ func (r *rig) faults(t *testing.T) string {
 		}
 	}
 	return strings.Join(found, "\n")
+}
+
+func (r *rig) claimKey(p purchase) string {
+	return expect.Must(r.street.Chain.Identify(p.payment)).Key()
 }

@@ -131,7 +131,7 @@ func TestSales(t *testing.T) {
 		buyer := r.Net.Account(t)
 		p := r.sign(t, buyer, row, two)
 		r.crashAt(t, afterReserve, p)
-		claim := expect.Must(r.fuse.Load(t.Context(), expect.Must(r.fuse.Unclosed(t.Context()))[0]))
+		claim := expect.Must(r.fuse.Load(t.Context(), r.claimKey(p)))
 		if err := r.bridge.Abandoned(t.Context(), claim); err == nil {
 			t.Error("the paywall was let forget the claim")
 		}
@@ -142,8 +142,9 @@ func TestSales(t *testing.T) {
 	})
 
 	t.Run("a nonce that was spent on something else is a void", func(t *testing.T) {
-		r.crashAt(t, afterReply, r.sign(t, r.Net.Account(t), row, two))
-		claim := expect.Must(r.fuse.Load(t.Context(), expect.Must(r.fuse.Unclosed(t.Context()))[0]))
+		p := r.sign(t, r.Net.Account(t), row, two)
+		r.crashAt(t, afterReply, p)
+		claim := expect.Must(r.fuse.Load(t.Context(), r.claimKey(p)))
 		claim.State = x402.Unclear
 		if err := r.bridge.Abandoned(t.Context(), claim); err != nil {
 			t.Fatal(err)
@@ -195,8 +196,7 @@ func TestAuditFindsFaultyOrders(t *testing.T) {
 	stopped := func(point string) (purchase, string) {
 		p := r.sign(t, buyer, row, two)
 		r.crashAt(t, point, p)
-		payer, nonce, _ := r.street.Chain.Identify(p.payment)
-		return p, x402.ClaimKey(p.payment.Accepted.Network, payer, nonce)
+		return p, r.claimKey(p)
 	}
 	finds := func(want string) {
 		t.Helper()
@@ -230,11 +230,11 @@ func TestAuditFindsFaultyOrders(t *testing.T) {
 	}
 	finds("the paywall has no claim on its payment")
 
-	held := r.view(buyer).Self.HeldGoods["lantern"]
+	buyer = r.Net.Account(t)
 	stopped(afterSettle)
 	r.Net.Advance(30 * 24 * time.Hour)
 	r.Net.Account(t) // The network forgets as it writes.
 	r.reconcile(t)
-	expect.Equal(t, "goods kept for a payment whose history is gone", r.view(buyer).Self.HeldGoods["lantern"]-held, 2)
-	finds("its payment is unclear")
+	expect.Equal(t, "goods delivered for a payment whose history is gone", r.view(buyer).Self.Inventory["lantern"], 2)
+	expect.Equal(t, "the audit finds it unclear", strings.Contains(r.faults(t), "its payment is unclear"), false)
 }

@@ -33,7 +33,10 @@ func NewStreet(tb testing.TB, net *localnettest.Net) *Street {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	facilitator := stellar.NewFacilitator(chain.Channels(net.AccountWithoutTrustline(tb)), stellar.FacilitatorConfig{})
+	facilitator, err := stellar.NewFacilitator(chain.Channels(net.AccountWithoutTrustline(tb)), stellar.FacilitatorConfig{})
+	if err != nil {
+		tb.Fatal(err)
+	}
 	tb.Cleanup(facilitator.Close)
 	return &Street{Net: net, Chain: chain, Facilitator: facilitator}
 }

@@ -61,7 +61,10 @@ func On(tb testing.TB, net *localnettest.Net) *Market {
 
 // NewFacilitator makes another facilitator on the market's channels.
 func (m *Market) NewFacilitator(tb testing.TB, cfg stellar.FacilitatorConfig) *stellar.Facilitator {
-	facilitator := stellar.NewFacilitator(m.Channels, cfg)
+	facilitator, err := stellar.NewFacilitator(m.Channels, cfg)
+	if err != nil {
+		tb.Fatal(err)
+	}
 	tb.Cleanup(facilitator.Close)
 	return facilitator
 }
@@ -103,7 +106,7 @@ func (m *Market) Settle(tb testing.TB, payment x402.Payment) string {
 // Void cancels a payment, and gives the transaction that did it.
 func (m *Market) Void(tb testing.TB, payment x402.Payment) string {
 	tb.Helper()
-	seen, err := m.Payer.Void(tb.Context(), payment, m.Channels, nil)
+	seen, err := m.Payer.Void(tb.Context(), payment, m.Channels, stellar.VoidOptions{})
 	if err != nil {
 		tb.Fatalf("void: %v", err)
 	}
