@@ -21,8 +21,9 @@ func (r *Runner) panels(capability string, field policy.Field, calls ...policy.C
 	panels := make([]panel, len(calls))
 	for i, call := range calls {
 		draw := e.Basic
-		// A spot check must look like any job. Some of those may fairly be declined, so the one after a decline is plain.
-		if call.Cause == policy.ForSpotCheck && call.Dodges == 0 {
+		// To a stranger, a spot check must look like any job. Some of those may fairly be declined, so the one after a
+		// decline is plain. So is that of a worker of our own, which is not asked again.
+		if call.Cause == policy.ForSpotCheck && call.Dodges == 0 && !call.Own {
 			draw = e.Any
 		}
 		panels[i] = panel{capability: capability, question: draw(dice), seats: []seat{{Call: call}}}
