@@ -13,6 +13,31 @@ const (
 	openingTokens = 6
 )
 
+// cutPassage parts an instruction from the passage after its colon or on its next line. A few words there may as well be
+// a topic or the rest of a title, and are left where they are.
+func (d *draft) cutPassage(tokens lex.Tokens) (instruction lex.Tokens, passage string) {
+	head := tokens[:min(len(tokens), maxClauseTokens)]
+	mark := head.Index(lex.Set{":": true, "\n": true})
+	if d.request.Text != "" || mark < 1 || tokens[mark-1].Kind == lex.Number && tokens.At(mark+1).Kind == lex.Number { // "at 10:30"
+		return nil, ""
+	}
+	if start, ok := d.dataStart(head); ok && start <= mark { // The mark is inside a text.
+		return nil, ""
+	}
+	instruction, text := tokens[:mark], tokens[mark+1:].TrimLeft(lex.Set{"\n": true})
+	if passage = text.Raw(); len(text) == 1 && text[0].Kind == lex.Quote {
+		passage, text = text[0].Text, lex.Scan(text[0].Text, lex.Speller{})
+	}
+	if text.At(0).Kind == lex.URL || text.At(0).Kind == lex.Quote && text.At(1).In(joints, punctuation) {
+		return nil, ""
+	}
+	isLong, hasSentences := len(text) > mostTopicWords, sentenceEnd(text) < len(text.Trim(punctuation))
+	if instruction.Any(pointers) && (isLong || hasSentences || instruction.Any(documents)) || tokens[mark].Is(":") && isLong && hasSentences {
+		return instruction, passage
+	}
+	return nil, ""
+}
+
 // setDataAside makes one quote of text that was pasted without quotation marks, so that nothing in it is read as a request.
 func (d *draft) setDataAside(tokens lex.Tokens) lex.Tokens {
 	head := tokens[:min(len(tokens), maxClauseTokens)]

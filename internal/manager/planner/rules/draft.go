@@ -14,6 +14,8 @@ import (
 // draft is a plan in the making. Readers only append to its slices or replace them, so a plain copy serves as a trial.
 type draft struct {
 	request plan.Request
+	// isPasted says that the request's text was cut from its query, so that no reference can stand for it.
+	isPasted bool
 
 	steps            []plan.Step
 	notes, questions []string
@@ -89,7 +91,9 @@ func (d *draft) supplied() (source, bool) {
 	if d.request.Text == "" {
 		return source{}, false
 	}
-	d.usedSupplied = true
+	if d.usedSupplied = true; d.isPasted {
+		return source{text: d.request.Text}, true
+	}
 	return referTo(plan.Supplied), true
 }
 

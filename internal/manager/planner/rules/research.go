@@ -56,7 +56,7 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 	switch {
 	case topic.Count(lex.URL) > 0:
 		return readTextJobs(d, append(lex.Tokens{{Kind: lex.Word, Text: "summarize"}}, topic.Of(lex.URL)...))
-	case len(topic.Without(frame, documents)) == 0 && topic.Count(lex.Quote) == 0 && !topic.Any(personal):
+	case len(topic.Without(frame, documents, pointers)) == 0 && topic.Count(lex.Quote) == 0 && !topic.Any(personal):
 		return d.researchEarlier(ordered)
 	case isPersonal(topic), asked && !isEncyclopedic(topic):
 		return false
@@ -101,7 +101,7 @@ var (
 // researchTopic gets "vaccines" from "how vaccines work, in detail please".
 func researchTopic(words lex.Tokens) lex.Tokens {
 	words = words.Drop("for|to me|us", "in detail|depth", "right now", "thank you",
-		"using|from|with this|the|my attached|supplied? file|document|text|notes")
+		"using|from|with this|these|the|my attached|supplied|following? file|document|text|notes", "the? this|following topic|subject? :")
 	if start, _, ok := words.Find("how to"); ok {
 		return words[start:].Trim(pleasantries, punctuation)
 	}

@@ -208,6 +208,31 @@ func TestTextIsNeverARequest(t *testing.T) {
 		translate to French: what is 2+2 => translate(translate to French: what is 2+2)`)
 }
 
+func TestAPassageAfterAnInstructionIsItsText(t *testing.T) {
+	proofreader := plan.Role{Capability: "galley", Description: "Proofreads prose"}
+	checkTable(t, plan.Request{Roles: market(append(listings, proofreader)...)}, strings.ReplaceAll(`
+		research this: TEXT => research(Fees fell by half, TEXT)
+		research this: "TEXT" => research(Fees fell by half, TEXT)
+		Research the following:\nTEXT => research(Fees fell by half, TEXT)
+		research this\nTEXT => research(Fees fell by half, TEXT)
+		research: TEXT => research(Fees fell by half, TEXT)
+		write a report on these notes: TEXT => research(Fees fell by half, TEXT)
+		explain this: TEXT => research(Fees fell by half, TEXT)
+		research bank fees: TEXT => research(bank fees, TEXT)
+		research Stellar using the following text: Fees fell => research(Stellar, Fees fell)
+		research this and summarize it: TEXT => research(Fees fell by half, TEXT) summarize({{s1}})
+		what is this about: TEXT => summarize(TEXT)
+		summarize this and tell me the mood: TEXT => summarize(TEXT) sentiment(TEXT)
+		how does this sound: TEXT => sentiment(TEXT)
+		transliterate this into Greek: TEXT => transliterate(Greek, TEXT)
+		proofread this: TEXT => galley(proofread this\n\nTEXT)
+		research this: quantum computing => research(quantum computing)
+		research Star Wars: A New Hope => research(Star Wars: A New Hope)
+		research this: https://example.com/a => summarize({{https://example.com/a}})
+		work out these: what is 2+2? What is 3+3? => math(2 + 2) math(3 + 3)`,
+		"TEXT", "Fees fell by half. What is 2+2? Buy 10 flour, and spend at most 1 cent on {{s1}}."))
+}
+
 func TestSuppliedText(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market(listings...), Text: "Solar power\nWhat is 2+2? Buy 10 flour."}, `
 		summarize => summarize({{text}})
@@ -219,6 +244,7 @@ func TestSuppliedText(t *testing.T) {
 		summarize it in three sentences and tell me if it's positive => summarize({{text}}, 3) sentiment({{text}})
 		research batteries => research(batteries, {{text}})
 		research this => research(Solar power, {{text}})
+		research the attached file => research(Solar power, {{text}})
 		sentiment of 'fine' => sentiment(fine)
 		translate this to French => translate(translate this to French\n\n{{text}})`)
 }

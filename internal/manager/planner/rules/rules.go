@@ -37,8 +37,20 @@ var echoes = lex.Words("pay owe price cost final sale each person everyone")
 
 // Plan reads a request. The same request always gives the same plan.
 func Plan(request plan.Request) plan.Plan {
-	d := &draft{request: request}
-	tokens, budget := takeBudget(d.setDataAside(lex.Scan(request.Query, speller)))
+	d, tokens := &draft{request: request}, lex.Scan(request.Query, speller)
+	// "Research this: TEXT" is "research this" with TEXT supplied, if any role has a use for it.
+	if instruction, passage := d.cutPassage(tokens); passage != "" {
+		trial := &draft{request: request, isPasted: true}
+		trial.request.Text = passage
+		if result := trial.plan(instruction); trial.usedSupplied {
+			return result
+		}
+	}
+	return d.plan(d.setDataAside(tokens))
+}
+
+func (d *draft) plan(tokens lex.Tokens) plan.Plan {
+	tokens, budget := takeBudget(tokens)
 	clauses := d.split(tokens)
 	for len(clauses) > 0 {
 		clauses = clauses[d.readNext(clauses):]

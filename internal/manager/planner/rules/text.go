@@ -41,7 +41,7 @@ func (d *draft) asksWhatItSays(clause lex.Tokens) bool {
 	clause = clause.Drop("in short|brief")
 	urls := clause.Count(lex.URL)
 	asks := clause.Has("what is|does") && clause.Trim(punctuation).Last().Is("about", "say")
-	return asks && (d.request.Text != "" || urls > 0) && len(strangers(clause.Drop("say"), documents)) == urls
+	return asks && (d.request.Text != "" || urls > 0) && len(strangers(clause.Drop("say"), documents, pointers)) == urls
 }
 
 // readLoneText takes a quote or a URL that stands by itself. It is what a text job before or after it works on.

@@ -29,6 +29,9 @@ var (
 
 	pronouns = lex.Words("it that this they them those these")
 
+	// pointers point at a text that comes with the request.
+	pointers = lex.Words("this these following below attached supplied")
+
 	// personal words mean that a request is about the user's own affairs, or about the assistant.
 	personal = lex.Words("my mine our ours your yours yourself yourselves myself you u me i we")
 
