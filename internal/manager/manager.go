@@ -1,7 +1,5 @@
 // Package manager turns a query into a plan, hires a worker for each step, and answers. Each query is a durable
 // workflow: after a crash it goes on by itself.
-//
-// The package is the node's own wiring, not an API for other programs; they use HTTP.
 package manager
 
 import (

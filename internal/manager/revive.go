@@ -33,13 +33,14 @@ func (m *Manager) reviveAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	open, err := m.Open(ctx)
+	open, err := m.OpenSessions(ctx)
 	for _, id := range open {
-		err = errors.Join(err, m.revive(id))
+		if !m.seats.has(id) {
+			err = errors.Join(err, m.revive(id))
+		}
 	}
-	for _, orphan := range orphans {
+	for _, orphan := range orphans { // Their old workflows are left for PruneWorkflows.
 		m.cfg.Log.Info("took over a query", "session", orphan.ID, "from", orphan.Node)
-		err = errors.Join(err, dbos.DeleteWorkflows(m.engine, []string{workflowID(orphan.ID, orphan.Node)}))
 	}
 	return err
 }
@@ -58,8 +59,8 @@ func (m *Manager) adopt(ctx context.Context) (orphans []sessionRow, err error) {
 	})
 }
 
-// Open lists the sessions that this node is running.
-func (m *Manager) Open(ctx context.Context) ([]string, error) {
+// OpenSessions lists the sessions that this node is running.
+func (m *Manager) OpenSessions(ctx context.Context) ([]string, error) {
 	var ids []string
 	err := m.cfg.DB.Read(ctx).Model(&sessionRow{}).Where(isRunning).Where("node = ?", m.cfg.DB.Node()).Pluck("id", &ids).Error
 	return ids, err

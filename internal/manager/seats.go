@@ -1,12 +1,6 @@
 package manager
 
-import (
-	"context"
-	"sync"
-	"time"
-
-	"souk/internal/session"
-)
+import "sync"
 
 // seats counts the queries that this node is running. It is in memory, so that a refusal waits for no database.
 type seats struct {
@@ -39,6 +33,12 @@ func (s *seats) add(id string) {
 	s.taken[id] = true
 }
 
+func (s *seats) has(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.taken[id]
+}
+
 func (s *seats) free(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -50,14 +50,4 @@ func (m *Manager) Running() int {
 	m.seats.mu.Lock()
 	defer m.seats.mu.Unlock()
 	return len(m.seats.taken)
-}
-
-// ended runs once a query's last status is stored, before its readers hear of it, so they may ask again at once.
-func (m *Manager) ended(ctx context.Context, s session.Session) {
-	m.seats.free(s.ID)
-	took := max(time.Since(s.CreatedAt), 0)
-	m.cfg.Log.InfoContext(ctx, "a query ended", "status", s.Status, "steps", len(s.Steps), "spent", s.Spent.String(), "ms", took.Milliseconds())
-	if m.cfg.Ended != nil {
-		m.cfg.Ended(s.Status, took)
-	}
 }

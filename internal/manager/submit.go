@@ -31,13 +31,15 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		return "", session.ErrBusy
 	}
 	first, err := m.accept(ctx, id, request)
-	if err == nil && first == "" {
-		m.cfg.Log.InfoContext(logs.WithSession(ctx, id), "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
-		err = m.launch(id)
-	}
 	if err != nil || first != "" { // The first may be another node's.
 		m.seats.free(id)
 		return first, err
+	}
+	ctx = logs.WithSession(ctx, id)
+	m.cfg.Log.InfoContext(ctx, "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
+	if err := m.launch(id); err != nil { // It is stored, so it will run and spend: its caller must have the id.
+		m.seats.free(id)
+		m.cfg.Log.WarnContext(ctx, "a query could not start, and will be tried again", "error", err)
 	}
 	return id, nil
 }
@@ -76,21 +78,4 @@ func findRepeat(db *gorm.DB, request session.Request) (id string, err error) {
 
 func newSessionID() string {
 	return strings.ToLower(rand.Text())
-}
-
-// Cancel stops a session from signing anything new. Payments in flight are followed to their end.
-func (m *Manager) Cancel(ctx context.Context, id string) error {
-	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		return tx.Model(&sessionRow{ID: id}).Where(isRunning).Update("cancelled", true).Error
-	})
-}
-
-// CancelByKey is Cancel for the owner's session with an idempotency key. With no key it does nothing.
-func (m *Manager) CancelByKey(ctx context.Context, key string) error {
-	if key == "" {
-		return nil
-	}
-	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		return tx.Model(&sessionRow{}).Where(isRunning).Where("caller = '' AND request_key = ?", key).Update("cancelled", true).Error
-	})
 }

@@ -134,6 +134,16 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 	})
 }
 
+// ended runs once a query's last status is stored, before its readers hear of it, so they may ask again at once.
+func (m *Manager) ended(ctx context.Context, s session.Session) {
+	m.seats.free(s.ID)
+	took := max(time.Since(s.CreatedAt), 0)
+	m.cfg.Log.InfoContext(ctx, "a query ended", "status", s.Status, "steps", len(s.Steps), "spent", s.Spent.String(), "ms", took.Milliseconds())
+	if m.cfg.Ended != nil {
+		m.cfg.Ended(s.Status, took)
+	}
+}
+
 func finalStatus(steps []session.Step, leftSomeOut, cancelled bool) session.Status {
 	done := func(step session.Step) bool { return step.Status == session.StepDone }
 	switch {

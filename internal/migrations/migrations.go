@@ -2,8 +2,6 @@
 //
 // The SQL is the subset that SQLite and PostgreSQL share. Times are Unix milliseconds; money is in the asset's
 // smallest unit.
-//
-// The package is the binary's own wiring, not an API for other programs.
 package migrations
 
 import "embed"

@@ -38,9 +38,10 @@ var (
 type member struct {
 	id string
 	// pulse is a connection of its own, so that a busy pool does not silence the node.
-	pulse *pgxpool.Pool
-	life  context.Context
-	end   context.CancelCauseFunc
+	pulse   *pgxpool.Pool
+	sockets *sockets
+	life    context.Context
+	end     context.CancelCauseFunc
 	// turn is held by the one write in progress.
 	turn    chan struct{}
 	beating sync.WaitGroup
@@ -54,14 +55,14 @@ func connectionName(id string) string {
 	return "souk " + id
 }
 
-func join(ctx context.Context, id string, config *pgxpool.Config) (*member, error) {
+func join(ctx context.Context, id string, config *pgxpool.Config, connections *sockets) (*member, error) {
 	config = config.Copy()
 	config.MaxConns, config.MinConns = 1, 0
 	pulse, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	m := &member{id: id, pulse: pulse, turn: make(chan struct{}, 1), departed: make(chan struct{})}
+	m := &member{id: id, pulse: pulse, sockets: connections, turn: make(chan struct{}, 1), departed: make(chan struct{})}
 	if _, err := pulse.Exec(ctx, "INSERT INTO nodes (id, url, beats, writes) VALUES ($1, '', 0, 0)", m.id); err != nil {
 		pulse.Close()
 		return nil, err
@@ -82,6 +83,9 @@ func (m *member) beatOn() {
 	for lastBeat := time.Now(); pace.Sleep(m.life, beatEvery) == nil; {
 		began := time.Now()
 		now, err := m.beat(seen, min(began.Sub(lastBeat), longestGap))
+		if err != nil && time.Since(began) >= beatTimeout {
+			m.sockets.cut() // Otherwise the node would beat again, and so keep its work, while its writes still hung.
+		}
 		switch {
 		case err == nil:
 			lastBeat, seen = began, now

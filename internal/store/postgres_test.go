@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -23,11 +24,12 @@ func TestPostgres(t *testing.T) {
 	server := storetest.StartServer(t)
 	t.Run("a restart loses no write and no lock", func(t *testing.T) { testRestart(t, server) })
 	for name, test := range map[string]func(*testing.T, string){
-		"nodes start together, and their writes take turns": testWritesTakeTurns,
-		"a commit with no answer counts once":               testCommitInDoubt,
-		"a frozen node loses its locks and its writes":      testFrozenNode,
-		"a view sees one moment":                            testView,
-		"any text can be stored, and sorts by its bytes":    testText,
+		"nodes start together, and their writes take turns":   testWritesTakeTurns,
+		"a commit with no answer counts once":                 testCommitInDoubt,
+		"a frozen node loses its locks and its writes":        testFrozenNode,
+		"a write gets past connections that have gone silent": testSilentConnections,
+		"a view sees one moment":                              testView,
+		"any text can be stored, and sorts by its bytes":      testText,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -158,6 +160,19 @@ func testFrozenNode(t *testing.T, address string) {
 	}
 }
 
+func testSilentConnections(t *testing.T, address string) {
+	line, address := tap(t, address)
+	db := storetest.Join(t, address)
+	silence := sync.OnceFunc(func() { line.era.Add(1) })
+	must(t, db.Write(t.Context(), func(tx *store.Tx) error {
+		silence()
+		return increment(tx)
+	}))
+	if got := count(t, db.Read(t.Context())); got != 1 {
+		t.Errorf("counted %d, want 1", got)
+	}
+}
+
 func testView(t *testing.T, address string) {
 	db := storetest.Join(t, address)
 	must(t, db.View(t.Context(), func(view *gorm.DB) error {
@@ -200,6 +215,8 @@ func TestPostgresErrorsKeepThePassword(t *testing.T) {
 type line struct {
 	loseCommit, loseAnswer atomic.Bool
 	flowing                sync.RWMutex
+	// era, once it moves on, makes the connections so far carry nothing and stay open.
+	era atomic.Int64
 }
 
 // tap gives the URL of the same database, through a line.
@@ -213,8 +230,8 @@ func tap(t *testing.T, address string) (*line, string) {
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			if upstream, err := net.Dial("tcp", server); err == nil {
-				go l.carry(client, upstream, "commit\x00", &l.loseCommit)
-				go l.carry(upstream, client, "COMMIT\x00", &l.loseAnswer)
+				go l.carry(t.Context(), client, upstream, "commit\x00", &l.loseCommit)
+				go l.carry(t.Context(), upstream, client, "COMMIT\x00", &l.loseAnswer)
 			}
 		}
 	}()
@@ -222,10 +239,14 @@ func tap(t *testing.T, address string) (*line, string) {
 	return l, target.String()
 }
 
-func (l *line) carry(from io.Reader, to io.WriteCloser, cutAt string, armed *atomic.Bool) {
+func (l *line) carry(ctx context.Context, from io.Reader, to io.WriteCloser, cutAt string, armed *atomic.Bool) {
 	defer to.Close()
-	for buffer := make([]byte, 64<<10); ; {
+	for buffer, era := make([]byte, 64<<10), l.era.Load(); ; {
 		n, err := from.Read(buffer)
+		if l.era.Load() != era {
+			<-ctx.Done()
+			return
+		}
 		if err != nil || bytes.Contains(buffer[:n], []byte(cutAt)) && armed.Swap(false) {
 			return
 		}

@@ -48,9 +48,10 @@ func Open(ctx context.Context, path string) (*DB, error) {
 		return nil, fmt.Errorf("create the database: %w", err)
 	}
 	db := &DB{}
-	// FULL, because a power cut must not take back a payment that was already sent. MEMORY is for the undoing of
-	// one write in a group, which would otherwise need a temporary file.
-	db.writePool, db.writer, err = connect(path, 1, "_txlock=immediate&_pragma=temp_store(MEMORY)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	// FULL, because a power cut must not take back a payment that was already sent; macOS needs fullfsync for that.
+	// MEMORY is for the undoing of one write in a group, which would otherwise need a temporary file.
+	db.writePool, db.writer, err = connect(path, 1,
+		"_txlock=immediate&_pragma=temp_store(MEMORY)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
 	if err == nil {
 		err = migrate(ctx, goose.DialectSQLite3, db.writePool, migrations.Files)
 	}

@@ -64,7 +64,7 @@ func (s *Store) open(ctx context.Context, path string) error {
 	}
 
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(10000)"
-	if s.writer, err = sql.Open("sqlite", name+"&_pragma=synchronous(FULL)&_txlock=immediate"); err != nil {
+	if s.writer, err = sql.Open("sqlite", name+"&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_txlock=immediate"); err != nil {
 		return err
 	}
 	s.writer.SetMaxOpenConns(1)
