@@ -29,7 +29,7 @@ const (
 
 // Limits bound a Handler. A zero field has the default in its comment.
 type Limits struct {
-	// Sessions is the most that are kept: 500.
+	// Sessions is the most that are kept, subscriptions included: 500.
 	Sessions int
 	// Idle is how long a session lasts with no request and no open stream: 30 minutes.
 	Idle time.Duration
@@ -54,6 +54,8 @@ type dialect struct {
 }
 
 type serverKey struct{}
+
+var errFull = wire.Errorf(http.StatusServiceUnavailable, "too many MCP sessions have a call in progress")
 
 // New makes a Handler. Its streams and sessions end with life.
 func New(life context.Context, limits Limits) *Handler {
@@ -106,23 +108,33 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 	r.Header.Set("Accept", "application/json, text/event-stream") // The SDK refuses anything less.
 	r.Header.Del("Last-Event-ID")                                 // No event has an id, so there is nothing to resume.
 
+	method := methodOf(body)
+	listening := r.Method == http.MethodGet || method == "subscriptions/listen"
 	switch id := r.Header.Get(sessionHeader); {
+	case method == "subscriptions/listen":
+		subscription := &session{caller: caller, hangUp: cancel}
+		if !h.sessions.reserve(subscription, listening) {
+			errFull.Write(w)
+			return
+		}
+		defer h.sessions.leave(subscription, listening, true)
+		spoken.sessionless = true
 	case spoken.sessionless:
 	case id != "":
-		found := h.sessions.enter(id, caller)
+		found := h.sessions.enter(id, caller, listening)
 		if found == nil {
 			wire.WriteError(w, http.StatusNotFound, "no such MCP session; initialize again")
 			return
 		}
-		defer h.sessions.leave(found, r.Method == http.MethodDelete)
+		defer h.sessions.leave(found, listening, r.Method == http.MethodDelete)
 		spoken.plainJSON = found.plainJSON
-	case methodOf(body) == "initialize":
+	case method == "initialize":
 		h.open(out, r, &session{caller: caller, server: server, plainJSON: spoken.plainJSON})
 		return
 	default:
 		spoken.sessionless = true // One bare call, as from curl.
 	}
-	if r.Method == http.MethodGet || !spoken.plainJSON || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+	if listening || !spoken.plainJSON {
 		out.keepAlive(h.limits.KeepAlive, cancel)
 	}
 	h.sdk[spoken].ServeHTTP(out, r)
@@ -130,13 +142,13 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, s
 
 // open answers the request that begins a session.
 func (h *Handler) open(out *writer, r *http.Request, opened *session) {
-	if !h.sessions.reserve(opened) {
-		wire.WriteError(out, http.StatusServiceUnavailable, "too many MCP sessions are in use")
+	if !h.sessions.reserve(opened, false) {
+		errFull.Write(out)
 		return
 	}
 	// The client may use the id before this request has ended.
 	out.beforeHeader = func() { h.sessions.name(opened, out.Header().Get(sessionHeader)) }
-	defer h.sessions.leave(opened, false)
+	defer h.sessions.leave(opened, false, false)
 	h.sdk[dialect{plainJSON: opened.plainJSON}].ServeHTTP(out, r)
 }
 

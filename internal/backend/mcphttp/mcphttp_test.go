@@ -169,10 +169,43 @@ func TestAFloodOfDroppedSessionsCostsNoOneElse(t *testing.T) {
 	}
 }
 
-func TestSessionsInUseAreNotEvicted(t *testing.T) {
-	r := newRig(t, Limits{Sessions: 1})
-	stream := r.open(http.MethodGet, "", sessionHeader, r.initialize(""))
-	defer stream.Body.Close()
+func TestStreamsThatOnlyListenLockNoOneOut(t *testing.T) {
+	const subscribe = `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true},"_meta":{
+		"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},
+		"io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"}}}}`
+	for era, listen := range map[string]func(rig) *http.Response{
+		"with sessions": func(r rig) *http.Response {
+			return r.open(http.MethodGet, "", sessionHeader, r.initialize("flood"), "X-Caller", "flood")
+		},
+		"without": func(r rig) *http.Response {
+			return r.open(http.MethodPost, subscribe, "Mcp-Protocol-Version", firstSessionless, "Mcp-Method", "subscriptions/listen", "X-Caller", "flood")
+		},
+	} {
+		t.Run(era, func(t *testing.T) {
+			const room = 4
+			r := newRig(t, Limits{Sessions: room})
+			kept := r.initialize("ann")
+			var streams []*http.Response
+			for i := range 2 * requestsPerSession * room {
+				if streams = append(streams, listen(r)); streams[i].StatusCode != http.StatusOK {
+					t.Fatalf("stream %d: %s", i, streams[i].Status)
+				}
+				if i >= room-1 { // The flood's oldest has made way, and so it ends.
+					_, _ = io.Copy(io.Discard, streams[i-(room-1)].Body)
+				}
+			}
+			if got := []int{r.ping(kept, "ann"), r.ping(r.initialize("bob"), "bob")}; !slices.Equal(got, []int{200, 200}) {
+				t.Error(got)
+			}
+		})
+	}
+}
+
+func TestASessionWithACallInProgressIsNotEvicted(t *testing.T) {
+	r := newRig(t, Limits{Sessions: 1, KeepAlive: time.Millisecond})
+	r.addTool("slow", func(context.Context) { <-t.Context().Done() })
+	call := r.open(http.MethodPost, `{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"slow"}}`, sessionHeader, r.initialize(""), "Accept", both)
+	defer call.Body.Close()
 	if status, _, _ := r.send(http.MethodPost, initialize); status != http.StatusServiceUnavailable {
 		t.Error(status)
 	}

@@ -1,7 +1,9 @@
 package mcphttp
 
 import (
+	"cmp"
 	"crypto/rand"
+	"slices"
 	"sync"
 	"time"
 
@@ -9,17 +11,31 @@ import (
 )
 
 // session is what we keep beside one of the SDK's, whose own timeout would close a client that only listens.
+// A subscription, which is how a client with no session listens, takes a session's place too.
 type session struct {
 	caller    string
 	server    *mcp.Server
 	plainJSON bool
+	// hangUp is set for a subscription.
+	hangUp func()
 
 	// id is a placeholder until the SDK has named the session, and sdk is nil until then.
-	id       string
-	sdk      *mcp.ServerSession
-	requests int
-	lastUsed time.Time
-	expiry   *time.Timer
+	id  string
+	sdk *mcp.ServerSession
+	// calls are the requests that wait for an answer. streams only listen, and may do so for ever.
+	calls, streams int
+	lastUsed       time.Time
+	expiry         *time.Timer
+}
+
+// count adds to the session's open requests.
+func (s *session) count(listening bool, change int) {
+	if listening {
+		s.streams += change
+	} else {
+		s.calls += change
+	}
+	s.lastUsed = time.Now()
 }
 
 type sessions struct {
@@ -30,7 +46,7 @@ type sessions struct {
 }
 
 // reserve makes room for a new session, and enters it.
-func (s *sessions) reserve(opened *session) bool {
+func (s *sessions) reserve(opened *session, listening bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.byID) >= s.limits.Sessions {
@@ -40,24 +56,28 @@ func (s *sessions) reserve(opened *session) bool {
 		}
 		s.close(victim)
 	}
-	opened.id, opened.requests = rand.Text(), 1
+	opened.id = rand.Text()
+	opened.count(listening, 1)
 	s.byID[opened.id] = opened
 	return true
 }
 
-// leastMissed is the longest idle session of the caller who has the most, so that one caller's flood costs no one else.
-func (s *sessions) leastMissed() (victim *session) {
+// leastMissed picks among the sessions with no call in progress. It takes from the caller who has the most, so that one
+// caller's flood costs no one else: first a session that is not listening, and then the one least lately used.
+func (s *sessions) leastMissed() *session {
 	held := map[string]int{}
+	var idle []*session
 	for _, one := range s.byID {
-		held[one.caller]++
-	}
-	for _, one := range s.byID {
-		if one.requests == 0 && (victim == nil || held[one.caller] > held[victim.caller] ||
-			held[one.caller] == held[victim.caller] && one.lastUsed.Before(victim.lastUsed)) {
-			victim = one
+		if held[one.caller]++; one.calls == 0 {
+			idle = append(idle, one)
 		}
 	}
-	return victim
+	if len(idle) == 0 {
+		return nil
+	}
+	return slices.MinFunc(idle, func(a, b *session) int {
+		return cmp.Or(cmp.Compare(held[b.caller], held[a.caller]), cmp.Compare(a.streams, b.streams), a.lastUsed.Compare(b.lastUsed))
+	})
 }
 
 // name files a reserved session under the SDK's id, if it was given one.
@@ -74,23 +94,22 @@ func (s *sessions) name(opened *session, id string) {
 	}
 }
 
-// enter finds a caller's session, and keeps it from being closed until leave.
-func (s *sessions) enter(id, caller string) *session {
+// enter finds a caller's session, and keeps it from expiring until leave.
+func (s *sessions) enter(id, caller string, listening bool) *session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found := s.byID[id]
 	if found == nil || found.caller != caller {
 		return nil
 	}
-	found.requests++
+	found.count(listening, 1)
 	return found
 }
 
-func (s *sessions) leave(left *session, deleted bool) {
+func (s *sessions) leave(left *session, listening, deleted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	left.requests--
-	left.lastUsed = time.Now()
+	left.count(listening, -1)
 	switch {
 	case deleted || left.sdk == nil || s.byID[left.id] == nil:
 		s.close(left)
@@ -104,7 +123,7 @@ func (s *sessions) leave(left *session, deleted bool) {
 func (s *sessions) expire(idle *session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if idle.requests == 0 && time.Since(idle.lastUsed) >= s.limits.Idle {
+	if idle.calls+idle.streams == 0 && time.Since(idle.lastUsed) >= s.limits.Idle {
 		s.close(idle)
 	}
 }
@@ -121,6 +140,9 @@ func (s *sessions) close(ended *session) {
 	delete(s.byID, ended.id)
 	if ended.expiry != nil {
 		ended.expiry.Stop()
+	}
+	if ended.hangUp != nil {
+		ended.hangUp()
 	}
 	if sdk := ended.sdk; sdk != nil {
 		go func() { _ = sdk.Close() }() // It waits for calls whose client has gone.
