@@ -66,10 +66,11 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == "cache":
+		case entry.IsDir() && isPassing(name):
 			return fs.SkipDir
 		case entry.IsDir():
-			if _, err := fs.Stat(folder, path.Join(name, "lock")); err != nil && name != "." {
+			lockFile := path.Join(name, "lock")
+			if _, err := fs.Stat(folder, lockFile); err != nil && name != "." || !isPassing(lockFile) {
 				return nil
 			}
 			lock, err := datadir.Dir{Path: dir.File(name)}.Lock()
@@ -77,7 +78,7 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 				locks = append(locks, lock)
 			}
 			return err
-		case isPassing(entry.Name()):
+		case isPassing(name):
 			return nil
 		}
 		size, err := add(archive, folder, name)
@@ -93,9 +94,13 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 	return summary, errors.Join(archive.Close(), compressed.Close())
 }
 
-// isPassing says whether a file means something only to a running process.
+// isPassing says whether a path is a cache, or means something only to a running process.
 func isPassing(name string) bool {
-	return name == "lock" || name == "owner.json" || strings.HasSuffix(name, "-shm")
+	if parent := path.Base(path.Dir(name)); parent == "addresses" || parent == "paywalls" {
+		return false // Users choose the names in these.
+	}
+	base := path.Base(name)
+	return base == "cache" || base == "lock" || base == "owner.json" || strings.HasSuffix(base, "-shm")
 }
 
 // add follows a link to a file, since a key may be kept elsewhere.

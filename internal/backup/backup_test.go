@@ -16,7 +16,10 @@ import (
 	"souk/internal/datadir"
 )
 
-var kept = map[string]string{"souk.db": "books", "souk.db-wal": "last commits", "keys/manager.key": "secret", "demo/souk.db": strings.Repeat("more books ", 99)}
+var kept = map[string]string{
+	"souk.db": "books", "souk.db-wal": "last commits", "keys/manager.key": "secret", "demo/souk.db": strings.Repeat("more books ", 99),
+	"paywalls/cache/claims.db": "the sales of an agent named cache", "addresses/lock": "the address of a wallet named lock",
+}
 
 func folder(t *testing.T) datadir.Dir {
 	files := fstest.MapFS{"demo/lock": {}, "souk.db-shm": {}, "cache/host": {}}
