@@ -158,7 +158,7 @@ func (n *Node) findRegistry(ctx context.Context) (err error) {
 	}
 	asked := n.Role == config.Deploy || n.Settings.Embedded() || n.Role.Spends() && n.Settings.Network != config.Pubnet
 	if !asked {
-		return errors.New("this data folder has no registry: set CONTRACT_ID, or make one with: souk deploy")
+		return errors.New("this data folder has no registry: set CONTRACT_ID, or make one with: " + n.Dir.Command("deploy"))
 	}
 	if !n.Settings.Embedded() {
 		n.Notify("Deploying a registry on the %s network.", n.Settings.Network)

@@ -13,13 +13,13 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"souk/internal/backend/access"
 	"souk/internal/backend/api"
 	"souk/internal/backend/metrics"
 	"souk/internal/config"
+	"souk/internal/inbound"
 	"souk/internal/localnet"
 	"souk/internal/selfsigned"
 	"souk/internal/wire"
@@ -40,6 +40,7 @@ type front struct {
 	loopback bool
 	// accepting ends when the node begins to stop.
 	accepting context.Context
+	proxies   access.Proxies
 
 	chain  atomic.Pointer[localnet.Network]
 	routes atomic.Pointer[http.Handler]
@@ -49,16 +50,13 @@ type front struct {
 }
 
 func (n *Node) listen() (*front, error) {
-	f := &front{loopback: true, accepting: n.parts.Accepting}
-	f.server = &http.Server{
-		Handler: n.parts.Metrics.Count(f), ErrorLog: slog.NewLogLogger(n.Log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 128 << 10,
-	}
+	f := &front{loopback: true, accepting: n.parts.Accepting, proxies: n.Settings.TrustedProxies}
+	f.server = inbound.NewServer(n.parts.Metrics.Count(f), n.Log)
 	listener, address, err := f.bind(cmp.Or(n.Settings.Listen, "127.0.0.1:0"))
 	if err != nil {
 		return nil, err
 	}
-	f.address, f.url = address, "http://"+dialable(address).String()
+	f.address, f.url = address, "http://"+inbound.Dialable(address).String()
 	f.serve(listener, n.Log)
 	if n.Settings.TLSListen == "" {
 		return f, nil
@@ -68,31 +66,18 @@ func (n *Node) listen() (*front, error) {
 		listener, address, err = f.bind(n.Settings.TLSListen)
 	}
 	if err != nil {
-		f.close(closeWait)
+		inbound.Stop(f.server, closeWait)
 		return nil, err
 	}
-	f.tlsURL, f.certificate = "https://"+dialable(address).String(), path
+	f.tlsURL, f.certificate = "https://"+inbound.Dialable(address).String(), path
 	f.serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), n.Log)
 	return f, nil
 }
 
 func (f *front) bind(wanted string) (net.Listener, netip.AddrPort, error) {
-	listener, err := net.Listen("tcp", wanted)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, netip.AddrPort{}, fmt.Errorf("the address %s is already in use; choose another with --listen", wanted)
-	} else if err != nil {
-		return nil, netip.AddrPort{}, fmt.Errorf("cannot listen on %s: %w", wanted, err)
-	}
-	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	listener, address, err := inbound.Listen(wanted)
 	f.loopback = f.loopback && address.Addr().IsLoopback()
-	return listener, netip.AddrPortFrom(address.Addr().Unmap(), address.Port()), nil
-}
-
-func dialable(address netip.AddrPort) netip.AddrPort {
-	if address.Addr().IsUnspecified() {
-		return netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
-	}
-	return address
+	return listener, address, err
 }
 
 func (f *front) serve(listener net.Listener, log *slog.Logger) {
@@ -107,13 +92,8 @@ func (f *front) open(routes http.Handler) {
 	f.routes.Store(&routes)
 }
 
-// bodyTimeout drops a caller who never finishes sending.
-const bodyTimeout = time.Minute
-
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.ContentLength != 0 { // The server lifts the deadline once the body has been read.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
-	}
+	r.RemoteAddr = f.proxies.Caller(r)
 	chain, routes := f.chain.Load(), f.routes.Load()
 	// Resumed queries call the node's own workers before it is ready for anyone else.
 	serving := f.ready.Load() || routes != nil && strings.HasPrefix(r.URL.Path, "/agents/")
@@ -151,14 +131,6 @@ func (f *front) serveRPC(chain *localnet.Network, w http.ResponseWriter, r *http
 func askToRetry(w http.ResponseWriter, r *http.Request, message string) {
 	w.Header().Set("Retry-After", "1") // A buyer then waits, and does not count it as a failure.
 	api.Refuse(w, r, &wire.Error{Status: http.StatusServiceUnavailable, Message: message})
-}
-
-func (f *front) close(wait time.Duration) {
-	ctx, cancel := context.WithTimeout(context.Background(), wait)
-	defer cancel()
-	if f.server.Shutdown(ctx) != nil {
-		_ = f.server.Close()
-	}
 }
 
 // publicURL is where others reach this node. A command on a passing port names the address that serve would have.

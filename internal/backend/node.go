@@ -1,6 +1,4 @@
 // Package backend wires one node: the chain, the workers, the facilitator and the manager, behind one port.
-//
-// The package is the binary's own wiring, not an API for other programs; they use HTTP.
 package backend
 
 import (
@@ -19,6 +17,7 @@ import (
 	"souk/internal/datadir"
 	"souk/internal/funding"
 	"souk/internal/hire"
+	"souk/internal/inbound"
 	"souk/internal/pace"
 )
 
@@ -161,7 +160,7 @@ func (n *Node) startParts(ctx context.Context) error {
 // Owner says how to call the node as its folder's owner.
 func (n *Node) Owner() datadir.Owner {
 	return datadir.Owner{URL: n.front.url, Token: n.token, Lasting: n.Role.Lasts(), Limits: datadir.Limits{
-		Offline: n.Settings.Offline, DailyCap: n.Settings.DailyCap, DailyFeeCap: n.Settings.DailyFeeCap,
+		Offline: n.Settings.Offline, DailyCap: n.Settings.DailyCap, DailyFeeCap: n.Settings.DailyFeeCap, TrialBudget: n.Settings.TrialBudget,
 	}}
 }
 
@@ -192,7 +191,7 @@ func (n *Node) Drain(ctx context.Context) error {
 
 func (n *Node) awaitQueries(ctx context.Context) error {
 	for pacer, told := pace.Start(), false; ; {
-		open, err := n.parts.Manager.Open(ctx)
+		open, err := n.parts.Manager.OpenSessions(ctx)
 		select {
 		case <-n.resumed:
 			if err != nil || len(open) == 0 && n.parts.Door.Sales() == 0 {
@@ -223,9 +222,9 @@ func (n *Node) Close() error {
 	}
 	n.endLife()
 	if n.handingOver {
-		n.front.close(handOverWait)
+		inbound.Stop(n.front.server, handOverWait)
 	} else if n.front != nil {
-		n.front.close(closeWait)
+		inbound.Stop(n.front.server, closeWait)
 	}
 	n.background.Wait()
 	if n.worlds != nil {

@@ -8,6 +8,7 @@ import (
 	"souk/internal/buyer"
 	"souk/internal/config"
 	"souk/internal/datadir"
+	"souk/internal/inbound"
 	"souk/internal/money"
 	"souk/internal/outbound"
 	rpc "souk/internal/stellar"
@@ -62,23 +63,21 @@ func (n *Node) startPayments(ctx context.Context) (payments, error) {
 		})
 		return p, nil
 	}
-	embedded := stellar.NewFacilitator(p.channels, stellar.FacilitatorConfig{})
+	embedded, err := stellar.NewFacilitator(p.channels, stellar.FacilitatorConfig{})
+	if err != nil {
+		return payments{}, err
+	}
 	n.closers = append(n.closers, func() error { embedded.Close(); return nil })
 	p.facilitator = n.parts.Metrics.Facilitator(embedded)
 	n.parts.Facilitator = p.facilitator
 	return p, nil
 }
 
-// guard is for addresses that strangers choose: listed endpoints, and the pages that queries name.
-func (n *Node) guard() outbound.Guard {
-	return outbound.Guard{Offline: n.Settings.Offline, Loopback: n.Settings.Network == config.Local, Allow: n.Settings.AllowAddresses}
-}
-
 // router dials the node's own listings at its present port, whatever address they give.
 func (n *Node) router() func(buyer.Order) buyer.Route {
-	self := dialable(n.front.address).Addr()
+	self := inbound.Dialable(n.front.address).Addr()
 	own := outbound.Guarded(outbound.Guard{Allow: []netip.Prefix{netip.PrefixFrom(self, self.BitLen())}})
-	strangers, chosen := outbound.Guarded(n.guard()), outbound.Trusted(n.Settings.Offline)
+	strangers, chosen := outbound.Guarded(n.Settings.Guard()), outbound.Trusted(n.Settings.Offline)
 	// A connection that was dialled and never used would otherwise keep the port from closing for seconds.
 	n.front.server.RegisterOnShutdown(own.CloseIdleConnections)
 	own = n.parts.Door.WithPass(own)

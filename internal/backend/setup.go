@@ -189,8 +189,8 @@ func (n *Node) fundHirers(ctx context.Context, workers []hosting.Hosted) error {
 			n.Notify("Moving %s test USDC from the manager's wallet to %s, which pays others before it is paid.", floatJobs*fee, w.ID)
 			_, err = n.funder.Send(ctx, n.funder.Treasury, w.Key.Address(), n.Settings.Stellar().USDCAsset(), floatJobs*fee)
 		default:
-			n.Notify("%s pays others before it is paid, and has too little USDC. To fund it: souk wallet send %s %s",
-				w.ID, w.Key.Address(), floatJobs*fee)
+			n.Notify("%s pays others before it is paid, and has too little USDC. To fund it: %s",
+				w.ID, n.Dir.Command("wallet send", w.Key.Address(), (floatJobs*fee).String()))
 		}
 		if err != nil {
 			n.Log.Warn("a worker has no money with which to hire others", "agent", w.ID, "error", err)

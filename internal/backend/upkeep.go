@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"souk/internal/backend/chat"
 	"souk/internal/backup"
 	"souk/internal/retention"
 )
@@ -13,7 +14,7 @@ import (
 const keepWorkflows = time.Hour
 
 func (n *Node) prune(ctx context.Context) {
-	retention.Run(ctx, n.parts.DB, n.Log, retention.Replies(n.parts.DB),
+	retention.Run(ctx, n.parts.DB, n.Log, retention.Replies(n.parts.DB), chat.OldRecords(n.parts.DB),
 		retention.Rule{What: "workflows", Keep: keepWorkflows, Prune: n.parts.Manager.PruneWorkflows})
 }
 

@@ -16,13 +16,10 @@ import (
 	"souk/internal/registry"
 )
 
-func (a *app) operatorCommands() []*cobra.Command {
-	return []*cobra.Command{
-		group("agent", "List a worker of your own, and look after it",
-			a.agentRegisterCommand(), a.agentUpdateCommand(), a.agentRetireCommand(),
-			a.agentCheckCommand(), a.agentEarningsCommand(), a.agentWhyCommand()),
-		a.paywallCommand(),
-	}
+func (a *app) agentCommand() *cobra.Command {
+	return group("agent", "List a worker of your own, and look after it",
+		a.agentRegisterCommand(), a.agentUpdateCommand(), a.agentRetireCommand(),
+		a.agentCheckCommand(), a.agentEarningsCommand(), a.agentWhyCommand())
 }
 
 // registryAccess is chainAccess for a folder that has a registry.
@@ -95,5 +92,7 @@ func (r registryAccess) row(ctx context.Context, id string) (registry.Agent, err
 
 // buyersGuard is the guard with which a node on the network, given the same settings, calls listed endpoints.
 func (a *app) buyersGuard(network string) outbound.Guard {
-	return outbound.Guard{Offline: a.settings.Offline, Loopback: network == config.Local, Allow: a.settings.AllowAddresses}
+	settings := a.settings
+	settings.Network = network
+	return settings.Guard()
 }

@@ -52,7 +52,7 @@ func (a *app) agentCheckCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if in.chosen = input != ""; in.chosen {
-				if in.input, err = jsonOrFile(input); err != nil {
+				if in.input, err = a.readJSON(input); err != nil {
 					return usageError("--input: %w", err)
 				}
 			}
@@ -111,7 +111,7 @@ func (in *inspection) run(ctx context.Context) []check {
 func (in *inspection) checkListing() check {
 	const name = "listing"
 	if !in.row.Active {
-		return faulty(name, in.row.ID+" is retired", "list it again with: souk agent update "+in.row.ID)
+		return faulty(name, in.row.ID+" is retired", "list it again with: "+in.chain.dir.Command("agent update", in.row.ID))
 	}
 	return passed(name, "%s sells %s at %s USDC, with a reputation of %d", in.row.ID, in.row.Capability, in.row.Price(), in.row.Reputation)
 }
@@ -124,7 +124,7 @@ func (in *inspection) checkEndpoint(ctx context.Context) (x402.Challenge, check)
 	if err == nil {
 		return challenge, passed(name, "%s asks for payment", in.row.Endpoint)
 	}
-	move := "souk agent update " + in.row.ID + " --endpoint URL"
+	move := in.chain.dir.Command("agent update", in.row.ID, "--endpoint URL")
 	fix := "start its paywall, or list the right address with: " + move
 	answered, _ := errors.AsType[*schemas.StatusError](err)
 	switch {
@@ -155,7 +155,7 @@ func (in *inspection) checkTerms(challenge x402.Challenge) check {
 		}
 	}
 	return faulty(name, "the 402 differs from the listing: "+strings.Join(nearest, "; "),
-		"buyers pay only the listed terms; change the service, or the listing with: souk agent update "+in.row.ID)
+		"buyers pay only the listed terms; change the service, or the listing with: "+in.chain.dir.Command("agent update", in.row.ID))
 }
 
 func (in *inspection) differences(offer x402.Offer, price money.Amount) (found []string) {
@@ -220,9 +220,9 @@ func (r registryAccess) checkPayee(ctx context.Context, row registry.Agent) chec
 	if strkey.IsValidContractAddress(row.Payee) {
 		return passed(name, "%s is a contract, which needs no trustline", row.Payee)
 	}
-	fix := "add a USDC trustline with the payee's own wallet, or name another with: souk agent update " + row.ID + " --payee G…"
+	fix := "add a USDC trustline with the payee's own wallet, or name another with: " + r.dir.Command("agent update", row.ID, "--payee G…")
 	if row.Payee == row.Owner {
-		fix = "run: souk wallet fund " + row.ID
+		fix = "run: " + r.dir.Command("wallet fund", row.ID)
 	}
 	switch account, err := r.Chain.Account(ctx, row.Payee); {
 	case err != nil:

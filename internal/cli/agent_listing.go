@@ -99,7 +99,7 @@ func (a *app) printListing(ctx context.Context, chain registryAccess, id, tx str
 		if row.Active {
 			fmt.Fprintf(w, "%s is listed for %s at %s USDC a job%s\n", id, row.Capability, row.Price(), moneyKind(chain.network))
 		} else {
-			fmt.Fprintf(w, "%s is retired. To list it again: souk agent update %[1]s\n", id)
+			fmt.Fprintf(w, "%s is retired. To list it again: %s\n", id, chain.dir.Command("agent update", id))
 		}
 		table := newTable(w)
 		table.row("", "endpoint", row.Endpoint)

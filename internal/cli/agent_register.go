@@ -120,7 +120,7 @@ func (a *app) registerAgain(ctx context.Context, chain registryAccess, row regis
 		return fmt.Errorf("%w: %w", registry.ErrIDTaken, err)
 	}
 	if listing.Payee = cmp.Or(listing.Payee, key.Address()); listing != row.Listing {
-		return fmt.Errorf("%s is already registered, with other values; to change them: souk agent update %[1]s", row.ID)
+		return fmt.Errorf("%s is already registered, with other values; to change them: %s", row.ID, chain.dir.Command("agent update", row.ID))
 	}
 	var result stellar.Result
 	if !row.Active {

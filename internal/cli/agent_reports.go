@@ -158,7 +158,7 @@ func (a *app) recallMarket() error {
 		err = json.Unmarshal(data, &note)
 	}
 	if err == nil {
-		err = urlValue{&a.server}.Set(note.URL)
+		a.server, err = note.URL, config.CheckURL(note.URL)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s (or give --server): %w", dir.File(marketNoteFile), err)

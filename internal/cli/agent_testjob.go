@@ -30,7 +30,7 @@ func (in *inspection) checkOutput(ctx context.Context) check {
 	}
 	tie, err := in.chain.dir.Tie()
 	if _, served, _ := in.chain.dir.Owner(); err == nil && tie.RPCURL == "" && !served {
-		return check{Name: name, State: checkOff, Detail: "no job was bought, since the data folder's chain is not being served", Fix: "start souk serve"}
+		return check{Name: name, State: checkOff, Detail: "no job was bought, since the data folder's chain is not being served", Fix: "start: " + in.chain.dir.Command("serve")}
 	}
 	price, err := in.price()
 	if err != nil {
@@ -38,7 +38,7 @@ func (in *inspection) checkOutput(ctx context.Context) check {
 	}
 	tester, err := in.fundTester(ctx, price)
 	if err != nil {
-		return faulty("wallet", err, "run: souk wallet fund "+testerKey)
+		return faulty("wallet", err, "run: "+in.chain.dir.Command("wallet fund", testerKey))
 	}
 	chain, err := stellar.NewChain(stellar.Config{Network: in.chain.network.X402Network, RPCURL: in.chain.rpcURL, HTTPClient: in.chain.HTTP})
 	if err != nil {
@@ -85,10 +85,7 @@ func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keyp
 }
 
 func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, body []byte, err error) {
-	client := http.Client{
-		Transport: paying, Timeout: hire.Timeout(in.row),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	client := outbound.WithoutRedirects(&http.Client{Transport: paying, Timeout: hire.Timeout(in.row)})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.row.Endpoint, bytes.NewReader(in.input))
 	if err != nil {
 		return 0, nil, err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
@@ -93,7 +92,7 @@ func (a *app) planCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				quote, err := client.Post[session.Session](ctx, node, "/api/plan", "", query)
+				quote, err := node.Quote(ctx, query)
 				if err != nil {
 					return err
 				}
@@ -124,16 +123,7 @@ func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wi
 }
 
 func (a *app) readText(path string) (string, error) {
-	source := a.stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", errors.Unwrap(err)
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := outbound.ReadAll(source, 2*session.MaxTextBytes+2) // The longest text, as UTF-16.
+	data, err := a.readFile(path, 2*session.MaxTextBytes+2) // The longest text, as UTF-16.
 	if errors.Is(err, outbound.ErrTooLarge) {
 		return "", fmt.Errorf("it is too large; the limit is %d bytes of text", session.MaxTextBytes)
 	} else if err != nil {

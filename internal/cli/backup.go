@@ -62,7 +62,7 @@ func (a *app) restoreCommand() *cobra.Command {
 					"will list that. Open queries are cancelled (%d), so that none pays twice. Never run the old folder again.", summary.Cancelled)
 			}
 			return a.print(summary, func(w io.Writer) {
-				fmt.Fprintf(w, "Restored %d files into %s. Check it with: souk --data %[2]q audit\n", summary.Files, dir.Path)
+				fmt.Fprintf(w, "Restored %d files into %s. Check it with: %s\n", summary.Files, dir.Path, dir.Command("audit"))
 			})
 		},
 	}

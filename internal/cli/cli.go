@@ -3,19 +3,16 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -97,7 +94,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		},
 	}
 	a.addSettings(root)
-	root.AddCommand(a.commands()...)
+	a.addCommands(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -135,81 +132,4 @@ func (a *app) report(err error) int {
 		}{message}, nil)
 	}
 	return status
-}
-
-// watchSignals ends the context at SIGTERM, or at a Ctrl-C that no command has asked for. A further one ends the process.
-func (a *app) watchSignals() (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		defer signal.Stop(signals)
-		defer cancel()
-		for {
-			select {
-			case received := <-signals:
-				handle := a.takeInterrupt(nil)
-				if received != os.Interrupt || handle == nil {
-					return
-				}
-				go handle()
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	return ctx, cancel
-}
-
-// takeInterrupt sets who is offered the next Ctrl-C, and returns who was.
-func (a *app) takeInterrupt(handle func()) (previous func()) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	previous, a.onInterrupt = a.onInterrupt, handle
-	return previous
-}
-
-// print gives a command's result: the value under --json, and else what show writes, made safe for a terminal.
-func (a *app) print(value any, show func(w io.Writer)) error {
-	a.printed = true
-	if !a.json {
-		var text strings.Builder
-		show(&text)
-		_, err := io.WriteString(a.stdout, plaintext.Clean(text.String()))
-		return err
-	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := io.WriteString(a.stdout, escapeControls(text.String()))
-	return err
-}
-
-// escapeControls escapes the characters that JSON allows in a string and a terminal would obey.
-func escapeControls(encoded string) string {
-	var safe strings.Builder
-	for _, r := range encoded {
-		if r > '~' && plaintext.Clean(string(r)) == "" {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
-
-// notify tells the user something that is not the result.
-func (a *app) notify(format string, args ...any) {
-	fmt.Fprintln(a.stderr, plaintext.Clean(fmt.Sprintf(format, args...)))
-}
-
-// group is a command that only holds others.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(commands...)
-	return cmd
 }

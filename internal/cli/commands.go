@@ -1,27 +1,30 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 )
 
-func (a *app) commands() []*cobra.Command {
-	return slices.Concat([]*cobra.Command{
-		a.askCommand(),
-		a.planCommand(),
-		a.agentsCommand(),
-		a.payCommand(),
-		a.walletCommand(),
-		a.serveCommand(),
-		a.localnetCommand(),
-		a.facilitatorCommand(),
-		a.deployCommand(),
-		a.keysCommand(),
-		a.doctorCommand(),
-		a.evaluateCommand(),
-		a.backupCommand(),
-		a.restoreCommand(),
-		a.versionCommand(),
-	}, a.proofCommands(), a.operatorCommands(), a.trialCommands(), a.worldCommands(), a.mcpCommands(), a.toolZeroCommands())
+// addCommands puts each command under what it is for.
+func (a *app) addCommands(root *cobra.Command) {
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	section("Buying", a.askCommand(), a.planCommand(), a.agentsCommand(), a.payCommand(), a.walletCommand(), a.mcpCommand())
+	section("Selling", a.agentCommand(), a.paywallCommand())
+	section("Checking", a.receiptCommand(), a.auditCommand(), a.disputeCommand(), a.trialsCommand(), a.evaluateCommand())
+	section("Playing", a.worldCommand(), a.toolZeroCommand())
+	section("Running a node", a.serveCommand(), a.demoCommand(), a.doctorCommand(), a.keysCommand(), a.backupCommand(),
+		a.restoreCommand(), a.deployCommand(), a.localnetCommand(), a.facilitatorCommand())
+	root.AddCommand(a.versionCommand())
+}
+
+// group is a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }

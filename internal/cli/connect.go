@@ -117,6 +117,8 @@ func (a *app) checkOwnerLimits(role config.Role, owner datadir.Limits) error {
 		flag = "--daily-cap"
 	case s.DailyFeeCap != 0 && s.DailyFeeCap < owner.DailyFeeCap:
 		flag = "--daily-fee-cap"
+	case s.TrialBudget != 0 && s.TrialBudget < owner.TrialBudget:
+		flag = "--trial-budget"
 	default:
 		return nil
 	}
@@ -180,18 +182,24 @@ func (a *app) nodeOptions(ctx context.Context, role config.Role, part string) (b
 	return options, nil
 }
 
+// serverNetwork asks --server which chain it uses.
+func (a *app) serverNetwork(ctx context.Context) (wire.Network, error) {
+	network, err := a.serverClient().Network(ctx)
+	if network.Embedded { // Its own idea of its address may be one that only it can reach.
+		network.RPCURL = strings.TrimSuffix(a.server, "/") + "/rpc"
+	}
+	return network, err
+}
+
 func (a *app) joinServer(ctx context.Context) (config.Settings, error) {
 	s := a.settings
-	network, err := a.serverClient().Network(ctx)
+	network, err := a.serverNetwork(ctx)
 	if err != nil {
 		return s, err
 	}
 	// A server's word must not be enough to put a key to use on the network with real money.
 	if network.Network != cmp.Or(s.Network, network.Network) || network.Network == config.Pubnet && s.Network == "" {
 		return s, usageError("%s is on the network %.20q; to join it, say so with --network", a.server, network.Network)
-	}
-	if network.Embedded { // Its own idea of its address may be one that only it can reach.
-		network.RPCURL = strings.TrimSuffix(a.server, "/") + "/rpc"
 	}
 	s.Network, s.RPCURL, s.ContractID = network.Network, cmp.Or(s.RPCURL, network.RPCURL), cmp.Or(s.ContractID, network.ContractID)
 	if err := errors.Join(checkSettings(s), config.CheckURL(s.RPCURL)); err != nil {
@@ -200,13 +208,20 @@ func (a *app) joinServer(ctx context.Context) (config.Settings, error) {
 	return s, nil
 }
 
+// dataDir makes the data folder if need be.
 func (a *app) dataDir() (datadir.Dir, error) {
-	path := a.dataPath
-	if path == "" {
-		var err error
-		if path, err = datadir.Default(); err != nil {
-			return datadir.Dir{}, err
-		}
+	dir, err := a.existingFolder()
+	if err != nil {
+		return dir, err
 	}
-	return datadir.Open(path)
+	return datadir.Open(dir.Path)
+}
+
+// existingFolder names the data folder without making it.
+func (a *app) existingFolder() (datadir.Dir, error) {
+	if a.dataPath != "" {
+		return datadir.Dir{Path: a.dataPath}, nil
+	}
+	path, err := datadir.Default()
+	return datadir.Dir{Path: path}, err
 }

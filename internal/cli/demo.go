@@ -30,6 +30,7 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd.PreRun = func(*cobra.Command, []string) {
 		s := &a.settings // Variables that are set for the user's own market must not reach into this one.
 		s.Offline, s.ContractID, s.FacilitatorURL, s.PriceUnit = true, "", "", 0
+		s.DatabaseURL, s.KeySeed = "", ""
 		s.DailyCap, s.DailyFeeCap, s.TrialBudget = demoCap, demoCap, demoCap
 	}
 	return cmd

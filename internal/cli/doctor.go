@@ -163,7 +163,7 @@ func checkWallet(ctx context.Context, chain chainAccess) check {
 	case !account.Exists && chain.network.Network == config.Local:
 		return passed(name, "%s gets its test money at the first ask", address)
 	case account.USDC == 0:
-		return faulty(name, has, walletAdvice(chain.network.Network, account))
+		return faulty(name, has, chain.advise(datadir.ManagerKey, account))
 	case account.XLM < lowXLM:
 		return faulty(name, has, "send it XLM, with which it records results")
 	}
@@ -176,13 +176,9 @@ func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []
 		return nil
 	}
 	remote := x402.RemoteFacilitator{URL: settings.FacilitatorURL, APIKey: settings.FacilitatorKey, Client: outbound.Trusted(settings.Offline)}
-	supported, err := remote.Supported(ctx)
-	if err != nil {
-		return []check{faulty(name, err, "check --facilitator-url and --facilitator-key")}
-	}
 	network := settings.Stellar().ID
-	if !slices.ContainsFunc(supported.Kinds, func(kind x402.Kind) bool { return kind.Scheme == "exact" && kind.Network == network }) {
-		return []check{faulty(name, "it does not settle exact payments on "+network, "use another, or leave --facilitator-url out")}
+	if err := settles(ctx, &remote, network); err != nil {
+		return []check{faulty(name, err, "check --facilitator-url and --facilitator-key, or leave them out")}
 	}
 	return []check{passed(name, "it settles exact payments on %s", network)}
 }

@@ -64,9 +64,13 @@ func (a *app) listKeys(cmd *cobra.Command, _ []string) error {
 		if err != nil {
 			return err
 		}
+		dir, err := a.dataDir()
+		if err != nil {
+			return err
+		}
 		return a.print(keys, func(w io.Writer) {
 			if len(keys.Keys) == 0 {
-				fmt.Fprintln(w, "There are no API keys. To make one: souk keys create NAME")
+				fmt.Fprintln(w, "There are no API keys. To make one:", dir.Command("keys create NAME"))
 				return
 			}
 			table := newTable(w, "ID", "NAME", "PER QUERY", "PER DAY", "USED TODAY", "MADE", "REVOKED")

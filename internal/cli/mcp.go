@@ -11,7 +11,7 @@ import (
 	"souk/internal/mcpstdio"
 )
 
-func (a *app) mcpCommands() []*cobra.Command {
+func (a *app) mcpCommand() *cobra.Command {
 	cfg := mcpmarket.Config{PerQuery: mcpmarket.DefaultPerQuery, PerDay: mcpmarket.DefaultPerDay}
 	cmd := &cobra.Command{
 		Use:   "mcp",
@@ -27,7 +27,7 @@ func (a *app) mcpCommands() []*cobra.Command {
 	cmd.Flags().Var(positiveAmount(&cfg.PerQuery), "per-query", "the largest budget of one query, that is one tool call, in USDC")
 	cmd.Flags().Var(positiveAmount(&cfg.PerDay), "per-day", "the most USDC that tool calls spend in a UTC day, however often the client reconnects")
 	cmd.Flags().BoolVar(&cfg.OwnWallet, "own-wallet", false, "the client pays for each call by x402, and spends nothing of the node's")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (a *app) serveMarketTools(ctx context.Context, cfg mcpmarket.Config) error {

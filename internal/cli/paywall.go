@@ -6,24 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
-	"net/http"
-	"net/netip"
 	"os"
-	"strings"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"souk/internal/capability"
 	"souk/internal/gateway"
+	"souk/internal/inbound"
 	"souk/internal/operator"
 	"souk/internal/outbound"
-	"souk/internal/plaintext"
-
 	"souk/internal/schemas"
 	"souk/internal/upstream"
 )
@@ -32,8 +24,6 @@ const (
 	// defaultJobTimeout leaves a buyer, who waits 45 s, time for the settlement.
 	defaultJobTimeout = 25 * time.Second
 	longestJobTimeout = 2 * time.Minute
-	// maxJSONFileBytes leaves room for the indentation of the largest schema.
-	maxJSONFileBytes = 16 * schemas.MaxBytes
 )
 
 type paywallFlags struct {
@@ -76,11 +66,9 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	listener, err := net.Listen("tcp", f.listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("the address %s is already in use; choose another with --listen", f.listen)
-	} else if err != nil {
-		return fmt.Errorf("cannot listen on %s: %w", f.listen, err)
+	listener, address, err := inbound.Listen(f.listen)
+	if err != nil {
+		return err
 	}
 	defer listener.Close()
 	till, err := a.openTill(ctx, gate)
@@ -99,9 +87,16 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 	if !listed || !row.Active {
 		a.notify("%s is not on the market, so the paywall answers 503 until it is; see: souk agent register --help", f.agent)
 	}
-	at := listening{URL: listenerURL(listener), Network: till.network}
+	at := listening{URL: "http://" + inbound.Dialable(address).String(), Network: till.network}
 	at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
-	return a.servePaywall(ctx, gate, listener, at)
+	err = a.print(at, func(w io.Writer) {
+		fmt.Fprintf(w, "The paywall of %s is at %s%s\n", f.agent, at.URL, moneyKind(at.Network))
+		fmt.Fprintln(w, "  To try it:", till.home.Command("agent check", f.agent))
+	})
+	if err != nil {
+		return err
+	}
+	return gate.Serve(ctx, listener)
 }
 
 // describeService checks all that the flags say of the service, before anything is started.
@@ -113,7 +108,7 @@ func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
 		return nil, fmt.Errorf("--timeout is above zero and at most %s", longestJobTimeout)
 	}
 	if f.schema != "" {
-		source, err := jsonOrFile(f.schema)
+		source, err := a.readJSON(f.schema)
 		if err == nil {
 			f.service.Schema, err = schemas.Parse(source)
 		}
@@ -159,7 +154,7 @@ func (a *app) exampleFor(schema *schemas.Input, given string) (json.RawMessage, 
 		}
 		return schema.Example(), nil
 	}
-	example, err := jsonOrFile(given)
+	example, err := a.readJSON(given)
 	if err == nil && len(example) > schemas.MaxBytes {
 		err = fmt.Errorf("it has over %d bytes", schemas.MaxBytes)
 	}
@@ -170,63 +165,4 @@ func (a *app) exampleFor(schema *schemas.Input, given string) (json.RawMessage, 
 		return nil, fmt.Errorf("--example: %w", err)
 	}
 	return example, nil
-}
-
-// jsonOrFile reads a flag that holds a JSON object, or names a file that does.
-func jsonOrFile(value string) ([]byte, error) {
-	if strings.HasPrefix(strings.TrimSpace(value), "{") {
-		return []byte(value), nil
-	}
-	file, err := os.Open(value)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := outbound.ReadAll(file, maxJSONFileBytes)
-	if err != nil {
-		return nil, err
-	}
-	text, err := plaintext.Decode(data)
-	return []byte(text), err
-}
-
-func listenerURL(listener net.Listener) string {
-	address := listener.Addr().(*net.TCPAddr).AddrPort()
-	ip := address.Addr().Unmap()
-	if ip.IsUnspecified() {
-		ip = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	}
-	return "http://" + netip.AddrPortFrom(ip, address.Port()).String()
-}
-
-// servePaywall runs until ctx ends, and then lets the jobs in progress finish.
-func (a *app) servePaywall(ctx context.Context, gate *gateway.Gateway, listener net.Listener, at listening) error {
-	err := a.print(at, func(w io.Writer) {
-		fmt.Fprintf(w, "The paywall of %s is at %s%s\n  To try it: souk agent check %[1]s\n", gate.Agent, at.URL, moneyKind(at.Network))
-	})
-	if err != nil {
-		return err
-	}
-	server := &http.Server{
-		Handler: gate, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 128 << 10,
-	}
-	ctx, stop := context.WithCancel(ctx)
-	var background sync.WaitGroup
-	background.Go(func() { gate.Reconcile(ctx) })
-	background.Go(func() {
-		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), gate.Timeout+stopWait)
-		defer cancel()
-		if server.Shutdown(grace) != nil {
-			_ = server.Close() // What is unfinished is stored.
-		}
-	})
-	err = server.Serve(listener)
-	stop()
-	background.Wait()
-	if errors.Is(err, http.ErrServerClosed) {
-		return nil
-	}
-	return err
 }

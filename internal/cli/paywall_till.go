@@ -38,16 +38,17 @@ func paywallFolder(dir datadir.Dir, agent string) string {
 // till is the money side of a paywall: its chain, its claims and its facilitator.
 type till struct {
 	network wire.Network
-	dir     datadir.Dir
-	rpcURL  string
-	http    *http.Client
+	// home is the data folder, and dir the paywall's own inside it.
+	home, dir datadir.Dir
+	rpcURL    string
+	http      *http.Client
 	// embedded says that the chain is the data folder's own.
 	embedded bool
 	closers  []func() error
 	log      *slog.Logger
 }
 
-// openTill gives the gateway its catalog, chain and paywall.
+// openTill gives the gateway its catalog, chain, database and paywall.
 func (a *app) openTill(ctx context.Context, gate *gateway.Gateway) (*till, error) {
 	t := &till{log: a.log}
 	err := a.useRegistry(ctx, func(ctx context.Context, chain registryAccess) error { return a.joinChain(ctx, t, chain, gate) })
@@ -82,7 +83,8 @@ func (a *app) joinChain(ctx context.Context, t *till, chain registryAccess, gate
 		defer owner.pinned.Store(nil)
 		t.rpcURL, t.http = folderOwnerURL+"/rpc", &http.Client{Transport: owner}
 	}
-	if t.dir, err = datadir.Open(paywallFolder(chain.dir, gate.Agent)); err != nil {
+	t.home = chain.dir
+	if t.dir, err = datadir.Open(paywallFolder(t.home, gate.Agent)); err != nil {
 		return err
 	}
 	network := chain.Chain.Network()
@@ -105,16 +107,15 @@ func (a *app) openPaywall(ctx context.Context, t *till, gate *gateway.Gateway) e
 		return err
 	}
 	t.closers = append(t.closers, lock.Close)
-	db, err := store.Open(ctx, t.dir.File(claimsFile))
-	if err != nil {
+	if gate.DB, err = store.Open(ctx, t.dir.File(claimsFile)); err != nil {
 		return err
 	}
-	t.closers = append(t.closers, db.Close)
+	t.closers = append(t.closers, gate.DB.Close)
 	facilitator, err := a.findFacilitator(ctx, t)
 	if err != nil {
 		return err
 	}
-	gate.Paywall, err = x402.NewPaywall(x402.PaywallConfig{Facilitator: facilitator, Chain: gate.Chain, Claims: seller.NewClaims(db), Logger: a.log})
+	gate.Paywall, err = x402.NewPaywall(x402.PaywallConfig{Facilitator: facilitator, Chain: gate.Chain, Claims: seller.NewClaims(gate.DB), Logger: a.log})
 	return err
 }
 
@@ -123,12 +124,12 @@ func (a *app) findFacilitator(ctx context.Context, t *till) (x402.Facilitator, e
 	switch {
 	case a.settings.FacilitatorURL != "":
 		remote.URL, remote.APIKey = a.settings.FacilitatorURL, a.settings.FacilitatorKey
-		return remote, settles(ctx, remote, t.network)
+		return remote, settles(ctx, remote, t.network.X402Network)
 	case t.embedded:
 		return &x402.RemoteFacilitator{URL: folderOwnerURL + "/facilitator", Client: t.http}, nil
 	case a.server != "":
 		remote.URL, remote.APIKey = strings.TrimSuffix(a.server, "/")+"/facilitator", a.apiKey
-		err := settles(ctx, remote, t.network)
+		err := settles(ctx, remote, t.network.X402Network)
 		if err == nil {
 			return remote, nil
 		}
@@ -137,14 +138,14 @@ func (a *app) findFacilitator(ctx context.Context, t *till) (x402.Facilitator, e
 	return a.ownFacilitator(ctx, t)
 }
 
-// settles finds out before any job is done for nothing whether a facilitator would take this paywall's payments.
-func settles(ctx context.Context, facilitator *x402.RemoteFacilitator, network wire.Network) error {
+// settles finds out before any job is done for nothing whether a facilitator would settle payments on a network.
+func settles(ctx context.Context, facilitator *x402.RemoteFacilitator, network string) error {
 	supported, err := facilitator.Supported(ctx)
 	if err != nil {
 		return fmt.Errorf("ask the facilitator what it settles: %w", err)
 	}
-	if !slices.ContainsFunc(supported.Kinds, func(kind x402.Kind) bool { return kind.Scheme == "exact" && kind.Network == network.X402Network }) {
-		return fmt.Errorf("the facilitator does not settle exact payments on %s", network.X402Network)
+	if !slices.ContainsFunc(supported.Kinds, func(kind x402.Kind) bool { return kind.Scheme == "exact" && kind.Network == network }) {
+		return fmt.Errorf("the facilitator does not settle exact payments on %s", network)
 	}
 	// An empty request settles nothing, and is refused for its key before it is refused for its body.
 	asker := &client.Client{URL: facilitator.URL, Key: facilitator.APIKey, HTTP: facilitator.Client}

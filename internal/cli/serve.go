@@ -121,14 +121,15 @@ func (a *app) serverCommand(s server) *cobra.Command {
 	flags.StringVar(&a.settings.TLSListen, "tls-listen", "", "also listen for HTTPS at this `address`, with a self-signed certificate")
 	flags.StringVar(&a.settings.MetricsKey, "metrics-key", "", "the bearer `key` for /metrics (default: none, and they are open only on loopback with test money)")
 	if s.role == config.Serve {
-		flags.IntVar(&a.settings.MaxQueries, "max-queries", 0, "how many queries may run at once (default 256)")
+		flags.IntVar(&a.settings.MaxQueries, "max-queries", config.DefaultMaxQueries, "how many queries may run at once")
 		flags.IntVar(&a.settings.MaxSales, "max-sales", 0, "how many paid calls from outside may be in progress (default: 3 for each channel, or 128 if ledgers are quick)")
+		flags.Var(addressesValue(&a.settings.TrustedProxies), "trusted-proxy", "the `address` or range of a reverse proxy whose X-Forwarded-For names the caller (repeatable)")
 		a.addGameFlags(flags)
 	}
 	if s.role != config.Localnet {
 		flags.StringSliceVar(&a.settings.AllowHosts, "allow-host", nil, "another `name` by which the node may be called (repeatable)")
 		flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "another web `origin` whose pages may call the node (repeatable)")
-		flags.IntVar(&a.settings.RateLimit, "rate-limit", 200, "how many requests that spend one caller may make in a second")
+		flags.IntVar(&a.settings.RateLimit, "rate-limit", config.DefaultRateLimit, "how many requests that spend one caller may make in a second")
 	}
 	return cmd
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
+	"net/url"
 	"os"
 	"strings"
 
@@ -48,14 +48,14 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.DurationVar(&s.LedgerClose, "ledger-close", 0, "time between the local network's ledgers (default: final at once)")
 	flags.Var(urlValue{&s.FacilitatorURL}, "facilitator-url", "`URL` of an outside facilitator, in place of the embedded one")
 	flags.StringVar(&s.FacilitatorKey, "facilitator-key", "", "`key` for --facilitator-url")
-	flags.IntVar(&s.Channels, "channels", 16, "how many payments can land in one ledger")
+	flags.IntVar(&s.Channels, "channels", config.DefaultChannels, "how many payments can land in one ledger")
 	flags.Int64Var(&s.MaxInclusionFee, "max-inclusion-fee", stellar.DefaultMaxInclusionFee, "the most to bid for a place in a ledger, in `stroops`")
 
 	flags.Var(positiveAmount(&s.PriceUnit), "price-unit", "the unit of price in the manager's score (default 0.000001)")
 	flags.Var(positiveAmount(&s.DailyCap), "daily-cap", "the most USDC that a wallet spends in a UTC day (default 100; required on pubnet)")
 	flags.Var(positiveAmount(&s.DailyFeeCap), "daily-fee-cap", "the most XLM to spend on network fees in a UTC day (default 1000; on pubnet 50)")
 	flags.Var(urlValue{&s.PublicURL}, "public-url", "`URL` at which others reach this node (default: the listening address)")
-	flags.Var(listValue(a.allowAddress), "allow-address", "a private `address` or range at which listed endpoints may be (repeatable)")
+	flags.Var(addressesValue(&s.AllowAddresses), "allow-address", "a private `address` or range at which listed endpoints may be (repeatable)")
 
 	flags.BoolVar(&s.City, "city", true, "run the city, and sell its goods and services in the market")
 	flags.BoolVar(&s.HouseAgents, "house-agents", true, "let the house agents play in the city")
@@ -154,6 +154,16 @@ func checkSettings(s config.Settings) error {
 	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0 || s.ArenaLobby < 0:
 		return errors.New("--ledger-close, --rate-limit, --plaza-tick, --arena-turn and --arena-lobby cannot be negative")
 	}
+	for _, game := range s.AllowGames {
+		if err := config.CheckURL(game); err != nil {
+			return fmt.Errorf("--allow-game: %w", err)
+		}
+	}
+	for _, origin := range s.AllowOrigins { // With so much as a slash after it, it would match no browser's.
+		if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || !strings.EqualFold(origin, parsed.Scheme+"://"+parsed.Host) {
+			return fmt.Errorf("--allow-origin is a scheme and a host, such as https://example.com, not %.80q", origin)
+		}
+	}
 	return nil
 }
 
@@ -172,17 +182,5 @@ func (a *app) addSource(text string) error {
 		address = strings.TrimSpace(a.settings.Sources[name] + " " + address)
 	}
 	a.settings.Sources[name] = address
-	return nil
-}
-
-func (a *app) allowAddress(text string) error {
-	prefix, err := netip.ParsePrefix(text)
-	if address, single := netip.ParseAddr(text); single == nil {
-		prefix, err = netip.PrefixFrom(address, address.BitLen()), nil
-	}
-	if err != nil {
-		return errors.New("want an IP address, or a range such as 10.1.0.0/16")
-	}
-	a.settings.AllowAddresses = append(a.settings.AllowAddresses, prefix)
 	return nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"net/netip"
 
 	"souk/internal/money"
 )
@@ -48,3 +49,18 @@ type listValue func(string) error
 func (listValue) Type() string            { return "value" }
 func (listValue) String() string          { return "" }
 func (v listValue) Set(text string) error { return v(text) }
+
+// addressesValue is a listValue of IP addresses and ranges.
+func addressesValue(list *[]netip.Prefix) listValue {
+	return func(text string) error {
+		prefix, err := netip.ParsePrefix(text)
+		if address, notSingle := netip.ParseAddr(text); notSingle == nil {
+			prefix, err = netip.PrefixFrom(address, address.BitLen()), nil
+		}
+		if err != nil {
+			return errors.New("want an IP address, or a range such as 10.1.0.0/16")
+		}
+		*list = append(*list, prefix)
+		return nil
+	}
+}

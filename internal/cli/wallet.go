@@ -62,7 +62,7 @@ func (c chainAccess) key(name string) (*keypair.Full, error) {
 
 func (c chainAccess) newKey(name string) (*keypair.Full, error) {
 	if _, err := c.dir.Key(name); err == nil {
-		return nil, fmt.Errorf("there is already a wallet named %s; to fund it: souk wallet fund %[1]s", name)
+		return nil, fmt.Errorf("there is already a wallet named %s; to fund it: %s", name, c.dir.Command("wallet fund", name))
 	}
 	return c.dir.EnsureKey(name)
 }
@@ -99,21 +99,21 @@ func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, acc
 	wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM}
 	return a.print(wallet, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n%s USDC and %s XLM%s\n", wallet.Address, wallet.USDC, wallet.XLM, moneyKind(chain.network))
-		if advice := walletAdvice(chain.network.Network, account); advice != "" {
-			fmt.Fprintln(w, "To pay from it,", advice+".")
+		if advice := chain.advise(cmp.Or(name, datadir.ManagerKey), account); advice != "" {
+			fmt.Fprintln(w, "To pay from it,", advice)
 		}
 	})
 }
 
-// walletAdvice says what an account still needs before it can pay, or gives "".
-func walletAdvice(network string, account stellar.Account) string {
-	switch {
+// advise says what a wallet's account still needs before it can pay, or gives "".
+func (c chainAccess) advise(name string, account stellar.Account) string {
+	switch network := c.network.Network; {
 	case account.USDC > 0:
 		return ""
 	case network == config.Pubnet && !account.Exists:
-		return "send it XLM, then run: souk wallet fund"
+		return "send it XLM, then run: " + c.dir.Command("wallet fund", name)
 	case network == config.Local || !account.TrustsUSDC:
-		return "run: souk wallet fund"
+		return "run: " + c.dir.Command("wallet fund", name)
 	case network == config.Testnet:
 		return "send it test USDC from " + config.TestUSDCPage
 	}

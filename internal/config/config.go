@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/datadir"
 	"souk/internal/money"
+	"souk/internal/outbound"
 	"souk/internal/stellar"
 )
 
@@ -23,6 +24,13 @@ const (
 
 // DefaultListen is where souk serves unless told otherwise.
 const DefaultListen = "127.0.0.1:8402"
+
+// The defaults that flags show.
+const (
+	DefaultChannels   = 16
+	DefaultRateLimit  = 200
+	DefaultMaxQueries = 256
+)
 
 // TestUSDCPage is where a person gets USDC for testnet.
 const TestUSDCPage = "https://faucet.circle.com"
@@ -115,6 +123,8 @@ type Settings struct {
 	PublicURL    string
 	AllowHosts   []string
 	AllowOrigins []string
+	// TrustedProxies may say, in X-Forwarded-For, who is calling.
+	TrustedProxies []netip.Prefix
 	// RateLimit is how many requests that spend one caller may make in a second.
 	RateLimit int
 	// MaxQueries bounds the queries that run at once. MaxSales bounds outsiders' paid calls, and apart from them the
@@ -141,9 +151,9 @@ func (s Settings) Resolve(tie datadir.Tie) (Settings, error) {
 	s.PriceUnit = cmp.Or(s.PriceUnit, money.Micro)
 	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
-	s.Channels = cmp.Or(s.Channels, 16)
-	s.RateLimit = cmp.Or(s.RateLimit, 200)
-	s.MaxQueries = cmp.Or(s.MaxQueries, 256)
+	s.Channels = cmp.Or(s.Channels, DefaultChannels)
+	s.RateLimit = cmp.Or(s.RateLimit, DefaultRateLimit)
+	s.MaxQueries = cmp.Or(s.MaxQueries, DefaultMaxQueries)
 	s.MaxSales = cmp.Or(s.MaxSales, s.usualMaxSales())
 	switch s.Network {
 	case Pubnet:
@@ -199,6 +209,11 @@ func (s Settings) Stellar() stellar.Network {
 		return stellar.Pubnet
 	}
 	return stellar.Testnet
+}
+
+// Guard is for addresses that strangers choose: listed endpoints, and the pages that queries name.
+func (s Settings) Guard() outbound.Guard {
+	return outbound.Guard{Offline: s.Offline, Loopback: s.Network == Local, Allow: s.AllowAddresses}
 }
 
 // CheckURL says what is wrong with the address of a web service. It does not repeat the text, which may hold a key.

@@ -31,6 +31,7 @@ type Limits struct {
 	Offline     bool         `json:"offline"`
 	DailyCap    money.Amount `json:"dailyCap"`
 	DailyFeeCap money.Amount `json:"dailyFeeCap"`
+	TrialBudget money.Amount `json:"trialBudget"`
 }
 
 // Lock is ownership of a folder. The system frees it if the process dies.

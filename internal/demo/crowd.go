@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"souk/internal/client"
 	"souk/internal/pace"
 	"souk/internal/session"
 	"souk/internal/wire"
@@ -73,12 +72,12 @@ func (d *demo) keepAsking(ctx context.Context) {
 }
 
 func (d *demo) ask(ctx context.Context, query wire.Query) (session.Session, error) {
-	accepted, err := client.Post[wire.Accepted](ctx, d.Node, "/api/query", "", query)
+	id, err := d.Node.Submit(ctx, "", query)
 	if err != nil {
 		return session.Session{}, err
 	}
 	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastOrders, cancel) })()
-	return d.Node.Follow(following, accepted.SessionID, 0, func(session.Event) {})
+	return d.Node.Follow(following, id, 0, func(session.Event) {})
 }

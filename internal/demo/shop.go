@@ -16,6 +16,7 @@ import (
 	"souk/internal/capability"
 	"souk/internal/datadir"
 	"souk/internal/funding"
+	"souk/internal/inbound"
 	"souk/internal/money"
 	"souk/internal/registry"
 	rpc "souk/internal/stellar"
@@ -64,7 +65,7 @@ func openShop(ctx context.Context, cfg Config) (*shop, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.server = &http.Server{Handler: routes, ReadTimeout: time.Minute}
+	s.server = inbound.NewServer(routes, cfg.Log)
 	go func() { _ = s.server.Serve(listener) }() // It ends with close.
 	for _, id := range twins {
 		if err := s.list(ctx, s.stalls[id]); err != nil {
@@ -103,9 +104,11 @@ func (s *shop) setUpStalls(ctx context.Context, network, url string) (http.Handl
 			return nil, err
 		}
 		spec, _ := capability.Lookup(act.capability)
-		routes.Handle("POST /"+act.name, paywall.Protect(x402.Route{
-			Offer: offer, Description: act.description, Extensions: x402.DescribeInput(spec.InputSchema, spec.Example),
-		}, act))
+		input, err := x402.DescribeInput(spec.InputSchema, spec.Example)
+		if err != nil {
+			return nil, err
+		}
+		routes.Handle("POST /"+act.name, paywall.Protect(x402.Route{Offer: offer, Description: act.description, Extensions: input}, act))
 		s.stalls[act.name] = stall{key, registry.Listing{
 			ID: act.name, Capability: act.capability, Role: spec.Role, Description: act.description,
 			Endpoint: url + "/" + act.name, Payee: key.Address(), PriceMicro: act.priceMicro,
@@ -169,9 +172,5 @@ func (s *shop) topUp(ctx context.Context) error {
 }
 
 func (s *shop) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
-	defer cancel()
-	if s.server.Shutdown(ctx) != nil {
-		_ = s.server.Close()
-	}
+	inbound.Stop(s.server, closeWait)
 }

@@ -16,6 +16,7 @@ import (
 	"souk/internal/catalog"
 	"souk/internal/hire"
 	"souk/internal/pace"
+	"souk/internal/store"
 	"souk/internal/upstream"
 	"souk/internal/wire"
 	"souk/internal/worker"
@@ -29,8 +30,7 @@ const (
 	// syncWait is how long a request waits for the registry before it makes do with the last snapshot.
 	syncWait = 3 * time.Second
 	// quoteLife is how old a snapshot may be for a request that brings a payment.
-	quoteLife      = time.Second
-	reconcileEvery = 5 * time.Second
+	quoteLife = time.Second
 )
 
 // Gateway is an http.Handler. Set its fields before use; it is then safe for concurrent use.
@@ -44,19 +44,9 @@ type Gateway struct {
 	Catalog *catalog.Catalog
 	Chain   *stellar.Chain
 	Paywall *x402.Paywall
-	Log     *slog.Logger
-}
-
-// Reconcile closes the sales that the chain decides while no buyer is asking, until ctx ends.
-func (g *Gateway) Reconcile(ctx context.Context) {
-	for failing := false; ctx.Err() == nil; {
-		err := g.Paywall.Reconcile(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			g.Log.Warn("unsettled sales could not be checked", "error", err)
-		}
-		failing = err != nil
-		_ = pace.Sleep(ctx, reconcileEvery)
-	}
+	// DB holds the paywall's claims.
+	DB  *store.DB
+	Log *slog.Logger
 }
 
 // ServeHTTP sells at every path. Neither the path nor the query reaches the service.
@@ -77,18 +67,14 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 					Status: http.StatusServiceUnavailable, Message: g.Agent + " is retired or not listed in the registry, and so has no price",
 				}
 			}
-			units, _ := capability.Units(row.Capability, body) // A bad input is shown the terms, and declined once it pays.
-			price, err := hire.Cost(row, max(units, 1))
-			if err != nil {
-				return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: "the quantity is too large"}
-			}
-			return g.Chain.Offer(row.Payee, price.String())
+			return hire.Offer(g.Chain, row, body)
 		},
 	}
+	// Each schema and example was checked before the gateway started.
 	if spec, standard := capability.Lookup(row.Capability); standard {
-		route.Extensions = x402.DescribeInput(spec.InputSchema, spec.Example)
+		route.Extensions, _ = x402.DescribeInput(spec.InputSchema, spec.Example)
 	} else if g.Service.Schema != nil {
-		route.Extensions = x402.DescribeInput(g.Service.Schema.JSON, g.Example)
+		route.Extensions, _ = x402.DescribeInput(g.Service.Schema.JSON, g.Example)
 	}
 	g.Paywall.Protect(route, g.job(row.Capability)).ServeHTTP(w, r)
 }

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -48,20 +49,16 @@ func FromEnv(getenv func(string) string, client *http.Client) (*Model, error) {
 		return nil, fmt.Errorf("LLM_MODEL is set, but neither LLM_API_KEY nor LLM_BASE_URL says where to reach %.60q", name)
 	}
 	if strings.ContainsFunc(key, unicode.IsControl) {
-		return nil, fmt.Errorf("LLM_API_KEY holds a control character")
+		return nil, errors.New("LLM_API_KEY holds a control character")
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(address, defaults.baseURL), "/"))
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, fmt.Errorf("LLM_BASE_URL must be an http or https URL, such as http://127.0.0.1:11434/v1")
+		return nil, errors.New("LLM_BASE_URL must be an http or https URL, such as http://127.0.0.1:11434/v1")
 	}
 	base.Path = cmp.Or(base.Path, "/v1")
 
-	// A redirect would carry the key to another host.
-	direct := *cmp.Or(client, http.DefaultClient)
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-
 	model := &Model{
-		provider: provider, baseURL: base.String(), name: cmp.Or(name, defaults.model), key: key, client: &direct,
+		provider: provider, baseURL: base.String(), name: cmp.Or(name, defaults.model), key: key, client: outbound.WithoutRedirects(cmp.Or(client, http.DefaultClient)),
 		timeout: defaultTimeout, contextTokens: hostedContextTokens, limitField: legacyLimitField, jsonMode: true,
 	}
 	if outbound.IsLoopback(base.Hostname()) {

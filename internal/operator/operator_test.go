@@ -69,7 +69,7 @@ func TestWhatWouldHaveWonWinsAndOneStepLessDoesNot(t *testing.T) {
 		if price := formula.WinningPrice(loser, winner); price > 0 && !wins(price, loser.Reputation) || wins(price+1, loser.Reputation) {
 			t.Errorf("price %d", price)
 		}
-		reputation := WinningReputation(formula, loser, winner)
+		reputation := winningReputation(formula, loser, winner)
 		if reputation == 0 && wins(loser.PriceMicro, topReputation) ||
 			reputation > 0 && (!wins(loser.PriceMicro, reputation) || wins(loser.PriceMicro, reputation-1)) {
 			t.Errorf("reputation %d", reputation)

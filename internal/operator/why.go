@@ -153,7 +153,7 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 	case tooDear: // The winner's price is known to have fitted.
 		lost.WinningPriceMicro = min(formula.WinningPrice(loser, winner), winner.PriceMicro)
 	case own.Reason == reasonByScore(formula, loser, winner): // Any other bar holds at any price.
-		lost.WinningPriceMicro, lost.WinningReputation = formula.WinningPrice(loser, winner), WinningReputation(formula, loser, winner)
+		lost.WinningPriceMicro, lost.WinningReputation = formula.WinningPrice(loser, winner), winningReputation(formula, loser, winner)
 		lost.JobsToReach = jobsToReach(loser.Reputation, lost.WinningReputation)
 	}
 	return lost, true
@@ -174,8 +174,8 @@ func reasonByScore(formula hire.Formula, agent, winner registry.Agent) string {
 	return ranking.Candidates[1].Reason
 }
 
-// WinningReputation is the lowest reputation with which an agent that is behind beats the rival. It is 0 if none does.
-func WinningReputation(formula hire.Formula, agent, rival registry.Agent) int64 {
+// winningReputation is the lowest reputation with which an agent that is behind beats the rival. It is 0 if none does.
+func winningReputation(formula hire.Formula, agent, rival registry.Agent) int64 {
 	least := sort.Search(topReputation+1, func(reputation int) bool {
 		agent.Reputation = int64(reputation)
 		return formula.Compare(agent, rival) < 0

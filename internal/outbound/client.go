@@ -58,6 +58,13 @@ func Guarded(guard Guard) *http.Client {
 	return newClient(guard.Offline, guard.Check)
 }
 
+// WithoutRedirects copies a client, for requests whose key or payment must reach no other address than their own.
+func WithoutRedirects(client *http.Client) *http.Client {
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &direct
+}
+
 var public = ssrf.New(ssrf.WithAnyPort(), ssrf.WithAnyNetwork())
 
 // Check says whether the guard lets a connection to address through.

@@ -29,15 +29,15 @@ type Rule struct {
 // Run sweeps now and then until ctx ends.
 func Run(ctx context.Context, db *store.DB, log *slog.Logger, rules ...Rule) {
 	for ctx.Err() == nil {
-		if err := Sweep(ctx, db, log, rules...); err != nil && ctx.Err() == nil {
+		if err := sweep(ctx, db, log, rules...); err != nil && ctx.Err() == nil {
 			log.Warn("old data could not be pruned", "error", err)
 		}
 		_ = pace.Sleep(ctx, sweepEvery)
 	}
 }
 
-// Sweep applies each rule until it finds no more. It does nothing while another node is sweeping.
-func Sweep(ctx context.Context, db *store.DB, log *slog.Logger, rules ...Rule) error {
+// sweep applies each rule until it finds no more. It does nothing while another node is sweeping.
+func sweep(ctx context.Context, db *store.DB, log *slog.Logger, rules ...Rule) error {
 	unlock, err := db.TryLock(ctx, "retention")
 	if errors.Is(err, store.ErrLocked) {
 		return nil

@@ -46,7 +46,7 @@ func TestOnlyRepliesThatNoOneIsOwedAreDropped(t *testing.T) {
 	check(t, db.Write(ctx, func(tx *store.Tx) error {
 		return tx.Create(&buyer.Purchase{Order: buyer.Order{Job: "job", Attempt: 1}, ClaimKey: "awaited"}).Error
 	}))
-	check(t, Sweep(ctx, db, quiet, Replies(db)))
+	check(t, sweep(ctx, db, quiet, Replies(db)))
 	for key, c := range cases {
 		claim, err := claims.Load(ctx, key)
 		if check(t, err); claim.Reply.Status != c.want || claim.State != x402.Settled {
@@ -65,9 +65,9 @@ func TestASweepGoesInBatchesAloneAndPastAFailure(t *testing.T) {
 	counting := Rule{Prune: func(ctx context.Context, _ time.Time, limit int) (int, error) {
 		batch := min(left, limit)
 		left, batches = left-batch, append(batches, batch)
-		return batch, Sweep(ctx, db, quiet, failing) // Which must find the lock taken, and do nothing.
+		return batch, sweep(ctx, db, quiet, failing) // Which must find the lock taken, and do nothing.
 	}}
-	err := Sweep(t.Context(), db, quiet, failing, counting)
+	err := sweep(t.Context(), db, quiet, failing, counting)
 	if !errors.Is(err, broken) || fmt.Sprint(batches) != fmt.Sprint([]int{batchSize, 1}) {
 		t.Errorf("batches %v, error %v", batches, err)
 	}

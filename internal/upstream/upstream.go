@@ -47,14 +47,12 @@ type Service struct {
 	address template
 	header  http.Header
 	secrets secrets
-	client  http.Client
+	client  *http.Client
 }
 
 // New checks a service's description. It connects to nothing.
 func New(cfg Config) (*Service, error) {
-	s := &Service{Schema: cfg.Schema, method: strings.ToUpper(cfg.Method), client: *cfg.HTTP}
-	// A redirect would carry the operator's headers to an address that they did not choose.
-	s.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	s := &Service{Schema: cfg.Schema, method: strings.ToUpper(cfg.Method), client: outbound.WithoutRedirects(cfg.HTTP)}
 	if err := s.readURL(cfg.URL, cfg.Getenv); err != nil {
 		return nil, fmt.Errorf("the upstream's URL: %w", err)
 	}

@@ -14,6 +14,7 @@ import (
 	"souk/internal/money"
 	"souk/internal/session"
 	"souk/internal/souktest"
+	"souk/internal/version"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }
@@ -41,6 +42,7 @@ func connect(t *testing.T, transport mcp.Transport, era string) *client {
 	}
 	t.Cleanup(func() { _ = c.Close() })
 	expect.Equal(t, "the protocol", c.InitializeResult().ProtocolVersion, era)
+	expect.Equal(t, "the server's version", c.InitializeResult().ServerInfo.Version, version.Current.Version)
 	return c
 }
 

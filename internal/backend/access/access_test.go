@@ -3,8 +3,10 @@ package access
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"testing"
 
+	"souk/internal/backend/throttle"
 	"souk/internal/store/storetest"
 	"souk/internal/wire"
 )
@@ -31,6 +33,36 @@ func TestWhoMayRead(t *testing.T) {
 		caller, err := gate.Identify(request)
 		if err != nil || caller.MayRead("") != c.owners || caller.MayRead(key.ID) != c.keyed {
 			t.Errorf("%+v: got %+v, %v", c, caller, err)
+		}
+	}
+}
+
+func TestOnlyATrustedProxyNamesTheCaller(t *testing.T) {
+	balancers := Proxies{netip.MustParsePrefix("10.0.0.0/24")}
+	for _, c := range []struct {
+		proxies               Proxies
+		peer, forwarded, want string
+	}{
+		{nil, "10.0.0.1:1", "192.0.2.7", "10.0.0.1"},
+		{balancers, "10.0.0.1:1", "192.0.2.7", "192.0.2.7"},
+		{balancers, "10.0.0.1:1", "192.0.2.99, 192.0.2.7:4321, 10.0.0.2", "192.0.2.7"},
+		{balancers, "127.0.0.1:1", "192.0.2.7, 10.0.0.2", "192.0.2.7"},
+		{balancers, "10.0.0.1:1", "2001:db8::5", "2001:db8::"},
+		{balancers, "192.0.2.7:1", "192.0.2.99, 10.0.0.2", "192.0.2.7"},
+		{balancers, "10.0.0.1:1", "192.0.2.99, 127.0.0.1", "10.0.0.1"},
+		{balancers, "10.0.0.1:1", "::ffff:127.0.0.1", "10.0.0.1"},
+		{balancers, "10.0.0.1:1", "192.0.2.99, nonsense", "10.0.0.1"},
+		{balancers, "10.0.0.1:1", "", "10.0.0.1"},
+	} {
+		request := httptest.NewRequest(http.MethodGet, "http://localhost/", nil)
+		request.RemoteAddr = c.peer
+		request.Header.Set("X-Forwarded-For", c.forwarded)
+		request.RemoteAddr = c.proxies.Caller(request)
+		if got := throttle.AddressOf(request).String(); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+		if caller, _ := (&Gate{Open: true}).Identify(request); caller.MaySpend && c.forwarded != "" {
+			t.Errorf("%+v: it may spend with no key", c)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (s *Server) chatRoutes(router *gin.Engine) {
 		calls: semaphore.NewWeighted(maxChatCalls), large: semaphore.NewWeighted(maxLargeChats),
 	}
 	s.Background(func(ctx context.Context) {
-		door.agent.Prune(ctx)
+		<-ctx.Done()
 		door.agent.Games.OwnClient.CloseIdleConnections() // One that was never used would keep the port from closing.
 	})
 	router.GET("/api/agent", door.handle(door.describe))

@@ -28,7 +28,7 @@ func (m chatMarket) Submit(ctx context.Context, query, text, key string) (string
 }
 
 func (m chatMarket) Follow(ctx context.Context, id string, each func(session.Event)) (session.Session, error) {
-	return mcpNode{m.server}.Follow(ctx, id, 0, each)
+	return directAPI{m.server}.Follow(ctx, id, 0, each)
 }
 
 func (m chatMarket) Cancel(ctx context.Context, id string) error {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
 	"souk/internal/bridge"
@@ -19,7 +18,7 @@ import (
 	"souk/internal/wire"
 )
 
-func (s *Server) dashboardRoutes(_ huma.API, group *gin.RouterGroup) {
+func (s *Server) dashboardRoutes(group *gin.RouterGroup) {
 	if s.Settings.Listen == "" { // A passing command has no visitors. The next serve catches up with what it did.
 		return
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"souk/internal/capability"
-	"souk/internal/config"
 	"souk/internal/hire"
 	"souk/internal/outbound"
 	"souk/internal/registry"
@@ -58,9 +57,8 @@ type resource struct {
 	Metadata    wire.Agent      `json:"metadata"`
 }
 
-func (s *Server) discoveryRoutes(router *gin.Engine) {
-	guard := outbound.Guard{Offline: s.Settings.Offline, Loopback: s.Settings.Network == config.Local, Allow: s.Settings.AllowAddresses}
-	b := bazaar{s, schemas.Cache{DB: s.DB, HTTP: outbound.Guarded(guard)}}
+func (s *Server) discoveryRoute(router *gin.Engine) {
+	b := bazaar{s, schemas.Cache{DB: s.DB, HTTP: outbound.Guarded(s.Settings.Guard())}}
 	router.GET("/facilitator/discovery/resources", func(c *gin.Context) {
 		page, err := b.resources(c)
 		if s.abort(c, err); err == nil {
@@ -150,13 +148,12 @@ func (b bazaar) inputs(ctx context.Context, rows []registry.Agent) map[string]js
 	return inputs
 }
 
-func describe(row registry.Agent, schema json.RawMessage) x402.Extensions {
+// describe gives nil for an input that is not known.
+func describe(row registry.Agent, schema json.RawMessage) (described x402.Extensions) {
 	if spec, standard := capability.Lookup(row.Capability); standard {
-		return x402.DescribeInput(spec.InputSchema, spec.Example)
+		described, _ = x402.DescribeInput(spec.InputSchema, spec.Example)
+	} else if input, err := schemas.Parse(schema); err == nil {
+		described, _ = x402.DescribeInput(input.JSON, input.Example())
 	}
-	input, err := schemas.Parse(schema)
-	if err != nil {
-		return nil
-	}
-	return x402.DescribeInput(input.JSON, input.Example())
+	return described
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
 
 	"souk/internal/report"
 	"souk/internal/wire"
@@ -29,15 +30,13 @@ type pulse struct {
 
 // live streams pulses. Each reader takes the latest at its own pace, so a slow one holds up nobody.
 func (s *Server) live(follower *report.Follower) gin.HandlerFunc {
-	seats := make(chan struct{}, maxWatchers)
+	seats := semaphore.NewWeighted(maxWatchers)
 	return func(c *gin.Context) {
-		select {
-		case seats <- struct{}{}:
-			defer func() { <-seats }()
-		default:
+		if !seats.TryAcquire(1) {
 			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many people are watching; try again shortly"))
 			return
 		}
+		defer seats.Release(1)
 		for out := newStream(c.Writer); !out.broken; {
 			version, changed := follower.Version()
 			snapshot := s.Catalog.Snapshot()

@@ -56,7 +56,7 @@ func (d *mcpDoor) serve(c *gin.Context) {
 func (d *mcpDoor) serverFor(caller access.Caller) (name string, _ *mcpmarket.Server) {
 	use := func(ctx context.Context, work mcpmarket.Work) error {
 		ctx = context.WithValue(ctx, callerKey{}, caller)
-		if err := work(ctx, mcpNode{d.Server}); err != nil {
+		if err := work(ctx, directAPI{d.Server}); err != nil {
 			return d.explain(ctx, err)
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -15,6 +16,9 @@ import (
 	"souk/internal/session"
 	"souk/internal/wire"
 )
+
+// bodyReadTimeout replaces huma's 5 s, which is too short for a long text on a slow line.
+const bodyReadTimeout = 30 * time.Second
 
 type queryInput struct {
 	Key  string `header:"Idempotency-Key" doc:"A repeat with the same key gives the first session and pays nothing more"`

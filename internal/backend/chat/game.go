@@ -36,16 +36,13 @@ var errUnanswered = wire.Errorf(http.StatusBadGateway, "the game gave no readabl
 
 // game is a client of one plaza, for one login.
 type game struct {
-	client http.Client
+	client *http.Client
 	base   string
 	login  Login
 }
 
 func newGame(client *http.Client, base string, login Login) *game {
-	g := &game{client: *client, base: strings.TrimRight(base, "/") + "/game/controls/", login: login}
-	// A redirect would carry the password off the allow-list.
-	g.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return g
+	return &game{client: outbound.WithoutRedirects(client), base: strings.TrimRight(base, "/") + "/game/controls/", login: login}
 }
 
 // place is where a character stands. A game may leave any of it out.

@@ -10,15 +10,13 @@ import (
 
 	"gorm.io/gorm"
 
-	"souk/internal/pace"
+	"souk/internal/retention"
 	"souk/internal/store"
 	"souk/internal/wire"
 )
 
-const (
-	retention  = 30 * 24 * time.Hour
-	pruneEvery = time.Hour
-)
+// keepRecords is how long a message can be sent again without its actions being done again.
+const keepRecords = 30 * 24 * time.Hour
 
 type actionRow struct {
 	Turn     string
@@ -103,16 +101,14 @@ func (r *record) last(tx *store.Tx) *gorm.DB {
 	return tx.Model(&actionRow{}).Where("turn = ? AND position = ?", r.turn, r.length-1)
 }
 
-// Prune deletes old records until ctx ends.
-func (a *Agent) Prune(ctx context.Context) {
-	for ctx.Err() == nil {
-		if err := a.forgetBefore(ctx, store.Now().Add(-retention)); err != nil && ctx.Err() == nil {
-			a.Log.Warn("the chat's old records could not be deleted", "error", err)
-		}
-		_ = pace.Sleep(ctx, pruneEvery) // The loop sees that ctx has ended.
-	}
-}
-
-func (a *Agent) forgetBefore(ctx context.Context, limit store.Millis) error {
-	return a.DB.Write(ctx, func(tx *store.Tx) error { return tx.Where("created < ?", limit).Delete(&actionRow{}).Error })
+// OldRecords deletes each message's record whole, once any of it is old.
+func OldRecords(db *store.DB) retention.Rule {
+	return retention.Rule{What: "chat actions", Keep: keepRecords, Prune: func(ctx context.Context, before time.Time, limit int) (pruned int, err error) {
+		err = db.Write(ctx, func(tx *store.Tx) error {
+			result := tx.Exec("DELETE FROM chat_actions WHERE turn IN (SELECT turn FROM chat_actions WHERE created < ? LIMIT ?)", before.UnixMilli(), limit)
+			pruned = int(result.RowsAffected)
+			return result.Error
+		})
+		return pruned, err
+	}}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"souk/internal/expect"
-	"souk/internal/store"
 	"souk/internal/store/storetest"
 )
 
@@ -55,14 +54,13 @@ func TestRegenerateDoesNothingTwice(t *testing.T) {
 	expect.Equal(t, "tiles walked after a new message, an edited one, and two with no id", r.x()-start, 1)
 	expect.Equal(t, "payments", len(r.market.paid), 2)
 
-	count := func(before store.Millis) (rows int64) {
-		if err := errors.Join(r.agent.forgetBefore(t.Context(), before), r.agent.DB.Read(t.Context()).Model(&actionRow{}).Count(&rows).Error); err != nil {
-			t.Fatal(err)
-		}
+	count := func(before time.Time) (rows int64) {
+		expect.Must(OldRecords(r.agent.DB).Prune(t.Context(), before, 100))
+		expect.NoError(t, r.agent.DB.Read(t.Context()).Model(&actionRow{}).Count(&rows).Error)
 		return rows
 	}
-	expect.Equal(t, "records that are still fresh", count(store.Now().Add(-retention)), 9)
-	expect.Equal(t, "records that are not", count(store.Now().Add(time.Second)), 0)
+	expect.Equal(t, "records that are still fresh", count(time.Now().Add(-keepRecords)), 9)
+	expect.Equal(t, "records that are not", count(time.Now().Add(time.Second)), 0)
 }
 
 func TestRegenerateUnderANewChatID(t *testing.T) {

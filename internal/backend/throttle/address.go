@@ -10,9 +10,9 @@ import (
 // this machine, and only the entry that the proxy added. A relay passes on both the peer and the header, so the answer is
 // the same on the node that writes the worlds. Callers with no readable address share the zero one.
 func AddressOf(r *http.Request) netip.Addr {
-	caller := parse(r.RemoteAddr)
+	caller := ParseAddress(r.RemoteAddr)
 	if forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ","); forwarded != "" && caller.IsLoopback() {
-		caller = parse(strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:]))
+		caller = ParseAddress(strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:]))
 	}
 	if caller.Is6() && !caller.IsLoopback() { // One subscriber has a whole /64.
 		return netip.PrefixFrom(caller, 64).Masked().Addr()
@@ -20,8 +20,8 @@ func AddressOf(r *http.Request) netip.Addr {
 	return caller
 }
 
-// parse takes an address with a port or without, since proxies differ.
-func parse(text string) netip.Addr {
+// ParseAddress takes an address with a port or without, since proxies differ.
+func ParseAddress(text string) netip.Addr {
 	if withPort, err := netip.ParseAddrPort(text); err == nil {
 		return withPort.Addr().Unmap()
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
@@ -60,16 +59,7 @@ func (a *app) verifyReceiptCommand() *cobra.Command {
 }
 
 func (a *app) readReceipt(path string) ([]byte, error) {
-	source := a.stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, errors.Unwrap(err)
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := outbound.ReadAll(source, receipt.MaxBytes)
+	data, err := a.readFile(path, receipt.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -110,15 +100,6 @@ func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner strin
 	return &exit{status: exitFailed}
 }
 
-// existingFolder names the data folder without making it.
-func (a *app) existingFolder() (datadir.Dir, error) {
-	if a.dataPath != "" {
-		return datadir.Dir{Path: a.dataPath}, nil
-	}
-	path, err := datadir.Default()
-	return datadir.Dir{Path: path}, err
-}
-
 func (a *app) isOwnManager(address string) bool {
 	dir, err := a.existingFolder()
 	if err != nil {
@@ -138,7 +119,7 @@ func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check
 		return at(a.settings.RPCURL)
 	}
 	if a.server != "" {
-		network, err := a.serverClient().Network(ctx)
+		network, err := a.serverNetwork(ctx)
 		if err != nil {
 			return check, err
 		}

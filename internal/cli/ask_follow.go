@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"time"
 
 	"souk/internal/client"
@@ -70,14 +69,12 @@ func (r *asking) put(ctx context.Context, node *client.Client) (err error) {
 		return err
 	}
 	r.aboutToSend()
-	accepted, err := client.Post[wire.Accepted](ctx, node, "/api/query", r.key, r.query)
-	r.sessionID = accepted.SessionID
+	r.sessionID, err = node.Submit(ctx, r.key, r.query)
 	return err
 }
 
 func (r *asking) cancel(ctx context.Context, node *client.Client, id string) {
-	_, err := client.Post[wire.Accepted](ctx, node, "/api/cancel/"+url.PathEscape(id), "", nil)
-	if err == nil {
+	if err := node.Cancel(ctx, id); err == nil {
 		r.progress.say("Cancelled. Following the payments in flight to their end; press Ctrl-C again to leave them for next time.")
 	} else if ctx.Err() == nil {
 		r.progress.say("The query is not cancelled yet: " + err.Error())

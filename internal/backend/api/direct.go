@@ -16,17 +16,17 @@ import (
 // followPoll finds the events of a session that another node runs.
 const followPoll = time.Second
 
-// mcpNode is the API without HTTP, for the caller in each context. It limits the rate of calls one by one, since a
-// limit on requests could turn a cancellation away.
-type mcpNode struct {
+// directAPI is the API without HTTP, for the caller in each context: what MCP and the chat use. It limits the rate of
+// calls one by one, since a limit on requests could turn a cancellation away.
+type directAPI struct {
 	s *Server
 }
 
-func (n mcpNode) admit(ctx context.Context) error {
+func (n directAPI) admit(ctx context.Context) error {
 	return n.s.admit(new(http.Request).WithContext(ctx), spender)
 }
 
-func (n mcpNode) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
+func (n directAPI) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
 	if !search.Affordable { // That is the tool list, which is read once at a time, and mostly not at the caller's asking.
 		if err := n.s.Gate.AdmitSimulation(callerOf(ctx)); err != nil {
 			return wire.Offers{}, err
@@ -35,14 +35,14 @@ func (n mcpNode) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offe
 	return n.s.offers(ctx, search)
 }
 
-func (n mcpNode) Quote(ctx context.Context, query wire.Query) (session.Session, error) {
+func (n directAPI) Quote(ctx context.Context, query wire.Query) (session.Session, error) {
 	if err := n.admit(ctx); err != nil {
 		return session.Session{}, err
 	}
 	return n.s.plan(ctx, &queryInput{Body: query})
 }
 
-func (n mcpNode) Submit(ctx context.Context, key string, query wire.Query) (string, error) {
+func (n directAPI) Submit(ctx context.Context, key string, query wire.Query) (string, error) {
 	if err := n.admit(ctx); err != nil {
 		return "", err
 	}
@@ -50,7 +50,7 @@ func (n mcpNode) Submit(ctx context.Context, key string, query wire.Query) (stri
 	return accepted.SessionID, err
 }
 
-func (n mcpNode) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
+func (n directAPI) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
 	changed, stop := n.s.Journal.Watch(id)
 	defer stop()
 	for {
@@ -77,7 +77,7 @@ func (n mcpNode) Follow(ctx context.Context, id string, after int64, each func(s
 	}
 }
 
-func (n mcpNode) Cancel(ctx context.Context, id string) error {
+func (n directAPI) Cancel(ctx context.Context, id string) error {
 	if n.s.Life.Err() != nil {
 		return errStopping // It is the node that hung up, and the query will be resumed.
 	}
@@ -85,16 +85,16 @@ func (n mcpNode) Cancel(ctx context.Context, id string) error {
 	return err
 }
 
-func (n mcpNode) Session(ctx context.Context, id string) (session.Session, error) {
+func (n directAPI) Session(ctx context.Context, id string) (session.Session, error) {
 	return n.s.readSession(ctx, id)
 }
 
-func (n mcpNode) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
+func (n directAPI) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
 	return n.s.signedReceipt(ctx, &sessionInput{ID: id})
 }
 
 // Paywall makes the request that a buyer over HTTP would, so a payment is one claim by either door.
-func (n mcpNode) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
+func (n directAPI) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
 	if n.s.Host == nil {
 		return wire.PaywallReply{}, wire.Errorf(http.StatusNotFound, "this node hosts no workers")
 	}

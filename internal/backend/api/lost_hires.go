@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/gin-gonic/gin"
 
 	"souk/internal/operator"
 	"souk/internal/wire"
@@ -16,12 +15,11 @@ type lostHiresInput struct {
 	Limit int    `query:"limit" minimum:"1" maximum:"100" default:"10"`
 }
 
-func (s *Server) operatorRoutes(api huma.API, router *gin.Engine) {
+func (s *Server) lostHiresRoute(api huma.API) {
 	route(s, api, anyone, huma.Operation{
-		OperationID: "lostHires", Method: http.MethodGet, Path: "/api/registry/lost-hires",
+		OperationID: "lost-hires", Method: http.MethodGet, Path: "/api/registry/lost-hires",
 		Summary: "Explain the hires that an agent has lately lost, and what would have won them",
 	}, s.lostHires)
-	s.discoveryRoutes(router)
 }
 
 func (s *Server) lostHires(ctx context.Context, in *lostHiresInput) (wire.LostHires, error) {

@@ -2,18 +2,12 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"net/url"
 
 	"github.com/spf13/cobra"
 
 	"souk/internal/client"
 	"souk/internal/config"
 )
-
-func (a *app) proofCommands() []*cobra.Command {
-	return []*cobra.Command{a.receiptCommand(), a.auditCommand()}
-}
 
 func (a *app) receiptCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -27,7 +21,7 @@ func (a *app) receiptCommand() *cobra.Command {
 			}
 			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
 				// Kept as it came: a newer server's receipt would not survive our types.
-				signed, err := client.Get[json.RawMessage](ctx, node, "/api/receipt/"+url.PathEscape(args[0]))
+				signed, err := node.Receipt(ctx, args[0])
 				if err != nil {
 					return err
 				}

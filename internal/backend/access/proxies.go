@@ -1,0 +1,33 @@
+package access
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"souk/internal/backend/throttle"
+)
+
+// Proxies are the addresses of the reverse proxies whose X-Forwarded-For is believed.
+type Proxies []netip.Prefix
+
+// Caller gives what to take for a request's RemoteAddr: the nearest address, going back through X-Forwarded-For, that is
+// not a proxy's. Whatever comes before that is the caller's own word. It never takes loopback from the header, so no
+// outsider passes for this machine.
+func (p Proxies) Caller(r *http.Request) string {
+	if len(p) == 0 {
+		return r.RemoteAddr
+	}
+	caller, hop := r.RemoteAddr, throttle.ParseAddress(r.RemoteAddr)
+	for _, entry := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+		if !hop.IsLoopback() && !slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(hop) }) {
+			break
+		}
+		if hop = throttle.ParseAddress(strings.TrimSpace(entry)); !hop.IsValid() || hop.IsLoopback() {
+			break
+		}
+		caller = netip.AddrPortFrom(hop, 0).String()
+	}
+	return caller
+}
