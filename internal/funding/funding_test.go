@@ -15,7 +15,7 @@ func TestWithNoFaucetTheTreasuryPaysOnce(t *testing.T) {
 	net := localnettest.Start(t)
 	funder := Funder{Chain: stellar.NewClient(stellar.Config{URL: net.RPCURL, Network: stellar.Testnet}), Treasury: net.Account(t)}
 	key := keypair.MustRandom()
-	channels := stellar.ChannelKeys(key, 3)
+	channels := stellar.ChannelSet(key, 0, 3)
 	var left []int64
 	for range 2 {
 		account, err := funder.OpenForUSDC(t.Context(), key, 10*money.Unit)

@@ -73,15 +73,11 @@ func (c Channel) Release() {
 	c.pool.free <- c.account
 }
 
-// ChannelKeys derives channel accounts from their sponsor's key, so that there is one secret to keep.
-func ChannelKeys(sponsor *keypair.Full, count int) []Signer {
-	return ChannelSet(sponsor, 0, count)
-}
-
 // MaxChannels is the most accounts in one set.
 const MaxChannels = 1000
 
-// ChannelSet is ChannelKeys for nodes that share a sponsor. No two sets have an account in common.
+// ChannelSet derives channel accounts from their sponsor's key, so that there is one secret to keep. Nodes that share a
+// sponsor take a set each, and no two sets have an account in common.
 func ChannelSet(sponsor *keypair.Full, set, count int) []Signer {
 	keys := make([]Signer, count)
 	for i := range keys {

@@ -88,7 +88,7 @@ func TestUSDCIsTheIssuersContract(t *testing.T) {
 func TestChannelKeysFollowFromTheSponsors(t *testing.T) {
 	sponsor := keypair.MustRandom()
 	var addresses []string
-	for _, key := range slices.Concat(stellar.ChannelKeys(sponsor, 2), stellar.ChannelKeys(sponsor, 3), stellar.ChannelKeys(keypair.MustRandom(), 1)) {
+	for _, key := range slices.Concat(stellar.ChannelSet(sponsor, 0, 2), stellar.ChannelSet(sponsor, 0, 3), stellar.ChannelSet(keypair.MustRandom(), 0, 1)) {
 		addresses = append(addresses, key.Address())
 	}
 	if !slices.Equal(addresses[:2], addresses[2:4]) || len(slices.Compact(slices.Sorted(slices.Values(addresses)))) != 4 {

@@ -14,6 +14,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/datadir"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/registry"
@@ -86,7 +87,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	admin, managerKey, workerKey := c.accounts()
 	var err error
 	c.contract, err = registry.Deploy(t.Context(), c.client, admin)
-	must(t, err)
+	expect.NoError(t, err)
 	c.facilitator.awaitHealth()
 
 	// Trials would put the liars out of work.
@@ -98,7 +99,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	c.worker.start()
 	for _, recorder := range []*keypair.Full{managerKey, workerKey} {
 		_, err = c.contract.SetRecorder(t.Context(), admin, recorder.Address(), true)
-		must(t, err)
+		expect.NoError(t, err)
 	}
 	c.worker.awaitHealth()
 
@@ -157,7 +158,7 @@ func (c *cluster) accounts() (admin, manager, worker *keypair.Full) {
 
 func (c *cluster) repriceHonestMath() {
 	agents, err := c.contract.ByCapability(c.t.Context(), "math")
-	must(c.t, err)
+	expect.NoError(c.t, err)
 	var group sync.WaitGroup
 	for _, agent := range agents {
 		group.Go(func() {

@@ -9,6 +9,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/money"
 	"souk/internal/registry"
 	"souk/internal/stellar"
@@ -23,7 +24,7 @@ type opening struct {
 
 func (c *cluster) openingState(unlistedPayee string) opening {
 	agents, err := c.contract.List(c.t.Context())
-	must(c.t, err)
+	expect.NoError(c.t, err)
 	accounts := []string{c.wallet, unlistedPayee}
 	for _, agent := range agents {
 		accounts = append(accounts, agent.Payee)
@@ -37,7 +38,7 @@ func (c *cluster) openingState(unlistedPayee string) opening {
 
 func (c *cluster) latestLedger() uint32 {
 	latest, err := c.net.Client.GetLatestLedger(c.t.Context())
-	must(c.t, err)
+	expect.NoError(c.t, err)
 	return latest.Sequence
 }
 
@@ -67,7 +68,7 @@ func (c *cluster) readChain(before opening) history {
 	for page := (registry.ChangePage{Next: registry.Cursor{Ledger: before.ledger}}); !page.CaughtUp; {
 		var err error
 		page, err = c.contract.Changes(c.t.Context(), page.Next)
-		must(c.t, err)
+		expect.NoError(c.t, err)
 		for _, change := range page.Changes {
 			if change.Record != nil {
 				h.records = append(h.records, *change.Record)
@@ -76,7 +77,7 @@ func (c *cluster) readChain(before opening) history {
 	}
 	var err error
 	h.agents, err = c.contract.List(c.t.Context())
-	must(c.t, err)
+	expect.NoError(c.t, err)
 	return h
 }
 
@@ -88,12 +89,12 @@ func (c *cluster) readTransfers(from uint32) (transfers []transfer) {
 	}
 	for {
 		page, err := c.net.Client.GetEvents(c.t.Context(), request)
-		must(c.t, err)
+		expect.NoError(c.t, err)
 		for _, event := range page.Events {
 			transfers = append(transfers, c.readTransfer(event))
 		}
 		cursor, err := protocol.ParseCursor(page.Cursor)
-		must(c.t, err)
+		expect.NoError(c.t, err)
 		if len(page.Events) == 0 && cursor.Ledger >= page.LatestLedger {
 			return transfers
 		}
@@ -103,7 +104,7 @@ func (c *cluster) readTransfers(from uint32) (transfers []transfer) {
 
 func (c *cluster) readTransfer(event protocol.EventInfo) transfer {
 	decode := func(encoded string) (value xdr.ScVal) {
-		must(c.t, xdr.SafeUnmarshalBase64(encoded, &value))
+		expect.NoError(c.t, xdr.SafeUnmarshalBase64(encoded, &value))
 		return value
 	}
 	if kind := decode(event.TopicXDR[0]).MustSym(); kind != "transfer" {
@@ -111,7 +112,7 @@ func (c *cluster) readTransfer(event protocol.EventInfo) transfer {
 	}
 	from, fromErr := decode(event.TopicXDR[1]).MustAddress().String()
 	to, toErr := decode(event.TopicXDR[2]).MustAddress().String()
-	must(c.t, errors.Join(fromErr, toErr))
+	expect.NoError(c.t, errors.Join(fromErr, toErr))
 	spent, _ := authorizationOf(invocationIn(c.net.Await(c.t, event.TransactionHash).EnvelopeXDR))
 	return transfer{tx: event.TransactionHash, from: from, to: to, amount: money.Amount(decode(event.ValueXDR).MustI128().Lo), nonce: spent}
 }
@@ -138,11 +139,11 @@ func (c *cluster) settledBooks() books {
 	b := books{used: map[string]money.Amount{}}
 	for _, node := range []*process{c.manager, c.worker} {
 		file, err := c.openBooks(node)
-		must(c.t, err)
+		expect.NoError(c.t, err)
 		defer file.Close()
 		db := file.Read(c.t.Context())
 		outstanding := func() (count int) {
-			must(c.t, db.Raw("SELECT (SELECT COUNT(*) FROM purchases WHERE closed = 0) + (SELECT COUNT(*) FROM records WHERE NOT recorded)").
+			expect.NoError(c.t, db.Raw("SELECT (SELECT COUNT(*) FROM purchases WHERE closed = 0) + (SELECT COUNT(*) FROM records WHERE NOT recorded)").
 				Scan(&count).Error)
 			return count
 		}
@@ -160,15 +161,15 @@ func (c *cluster) settledBooks() books {
 				Used  money.Amount
 			}
 		)
-		must(c.t, errors.Join(db.Omit("output").Find(&purchases).Error, db.Table("allowances").Find(&allowances).Error))
+		expect.NoError(c.t, errors.Join(db.Omit("output").Find(&purchases).Error, db.Table("allowances").Find(&allowances).Error))
 		b.purchases = append(b.purchases, purchases...)
 		for _, allowance := range allowances {
 			b.used[allowance.Scope] = allowance.Used
 		}
 		if node == c.manager {
-			must(c.t, db.Table("sessions").Count(&b.sessions).Error)
+			expect.NoError(c.t, db.Table("sessions").Count(&b.sessions).Error)
 		} else {
-			must(c.t, db.Table("claims").Where("state = 'settled'").Pluck("tx", &b.sold).Error)
+			expect.NoError(c.t, db.Table("claims").Where("state = 'settled'").Pluck("tx", &b.sold).Error)
 		}
 	}
 	return b

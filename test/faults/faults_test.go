@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"souk/internal/expect"
 )
 
 var (
@@ -64,7 +66,7 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 		fickle: liars.fickle.PayTo, thieves: liars.thief.PayTo,
 	}
 	verdict.rule()
-	must(t, missed) // Only now, since the judge may know why.
+	expect.NoError(t, missed) // Only now, since the judge may know why.
 	t.Logf("seed %d: %s; %s; %s; %s", seed, verdict.summary(), c.killSummary(), c.noise.summary(), time.Since(started).Round(time.Second))
 }
 
@@ -78,10 +80,3 @@ const (
 	crashStream = iota
 	noiseStream
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

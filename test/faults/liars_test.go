@@ -44,17 +44,17 @@ type liars struct {
 func startLiars(c *cluster) *liars {
 	t := c.t
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: c.net.RPCURL})
-	must(t, err)
+	expect.NoError(t, err)
 	l := &liars{cluster: c, street: &sellertest.Street{Net: c.net, Chain: chain}, routes: http.NewServeMux()}
 	var group sync.WaitGroup
 	group.Go(func() { l.fickle = l.street.Offer(t, "0.008") })
 	group.Go(func() { l.thief = l.street.Offer(t, "0.001") })
 	group.Go(func() { l.owner = c.net.AccountWithoutTrustline(t) })
 	sponsor := c.net.AccountWithoutTrustline(t)
-	keys := rpc.ChannelKeys(sponsor, 16)
+	keys := rpc.ChannelSet(sponsor, 0, 16)
 	err = funding.Funder{Chain: c.client}.OpenChannels(t.Context(), sponsor, keys)
 	group.Wait()
-	must(t, err)
+	expect.NoError(t, err)
 	var accounts []stellar.Signer
 	for _, key := range keys {
 		accounts = append(accounts, key)
@@ -66,7 +66,7 @@ func startLiars(c *cluster) *liars {
 	})
 	l.url = c.proxy(managerToLiars, sellertest.Serve(t, l.routes))
 	l.routes.Handle("/fickle", l.street.Seller(l.beFickle, l.fickle))
-	must(t, l.list(t.Context(), "fickle", l.fickle.PayTo, fickleMicro))
+	expect.NoError(t, l.list(t.Context(), "fickle", l.fickle.PayTo, fickleMicro))
 	return l
 }
 

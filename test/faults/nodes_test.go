@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/store"
 	"souk/internal/store/storetest"
 )
@@ -39,7 +40,7 @@ func TestMoneyIsSafeOnSeveralNodes(t *testing.T) {
 		c.awaitMoreHires()
 		for _, node := range c.managers {
 			log, err := os.ReadFile(node.logPath())
-			must(t, err)
+			expect.NoError(t, err)
 			if _, after, found := strings.Cut(string(log), "a query has stalled"); found {
 				t.Errorf("a workflow of the %s ended in an error%.300s", node.name, after)
 			}
@@ -83,10 +84,10 @@ func (c *cluster) killAndFreeze(db *store.DB, killed, frozen *process) {
 }
 
 func (c *cluster) ids(db *store.DB, query string, args ...any) (ids []string) {
-	must(c.t, db.Read(c.t.Context()).Raw(query, args...).Scan(&ids).Error)
+	expect.NoError(c.t, db.Read(c.t.Context()).Raw(query, args...).Scan(&ids).Error)
 	return ids
 }
 
 func (p *process) signal(signal os.Signal) {
-	must(p.t, p.current.Load().cmd.Process.Signal(signal))
+	expect.NoError(p.t, p.current.Load().cmd.Process.Signal(signal))
 }

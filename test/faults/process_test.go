@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"souk/internal/expect"
 )
 
 const moduleRoot = "../.."
@@ -23,7 +25,7 @@ func buildSouk(t *testing.T) string {
 		return *binaryFlag
 	}
 	// go test keeps a result until a file that the test itself has seen changes, so look at all the sources.
-	must(t, filepath.WalkDir(moduleRoot, func(_ string, entry fs.DirEntry, _ error) error {
+	expect.NoError(t, filepath.WalkDir(moduleRoot, func(_ string, entry fs.DirEntry, _ error) error {
 		if entry != nil && slices.Contains([]string{".git", "node_modules", "target"}, entry.Name()) && entry.IsDir() {
 			return fs.SkipDir
 		}
@@ -73,7 +75,7 @@ func freeAddress(t *testing.T) string {
 	for range 100 {
 		address := fmt.Sprintf("127.0.0.1:%d", 20_000+rand.N(12_000))
 		if listener, err := net.Listen("tcp", address); err == nil {
-			must(t, listener.Close())
+			expect.NoError(t, listener.Close())
 			return address
 		}
 	}
@@ -87,7 +89,7 @@ func (p *process) logPath() string { return filepath.Join(p.dir, "log") }
 
 func (p *process) start() {
 	log, err := os.OpenFile(p.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	must(p.t, err)
+	expect.NoError(p.t, err)
 	defer log.Close()
 	cmd := exec.Command(p.binary, slices.Concat(p.args, []string{"--listen", p.address, "--data", p.dataDir()})...)
 	// The user's own settings and keys must not reach it.
@@ -96,7 +98,7 @@ func (p *process) start() {
 	})
 	cmd.Env = slices.Concat(cmd.Env, p.env, []string{"SOUK_OFFLINE=1"})
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, dieWithTheTest()
-	must(p.t, cmd.Start())
+	expect.NoError(p.t, cmd.Start())
 	run := &life{cmd: cmd, ended: make(chan struct{})}
 	p.current.Store(run)
 	go func() {
