@@ -77,8 +77,8 @@ func (d delivery) undecided(response *http.Response) error {
 		return nil
 	}
 	switch status := response.StatusCode; {
-	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout,
-		d.mayBeCashed && (status >= http.StatusInternalServerError || status == http.StatusTooManyRequests):
+	case status > http.StatusInternalServerError, // It may be a proxy's, behind which the payment was cashed.
+		d.mayBeCashed && (status == http.StatusInternalServerError || status == http.StatusTooManyRequests):
 		return fmt.Errorf("HTTP status %d", status)
 	case d.mayBeCashed && status == http.StatusPaymentRequired:
 		return errRefusedAgain

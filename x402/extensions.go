@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+
+	"souk/internal/payterms"
 )
 
 // Extensions maps an extension's name to its entry, an object with "info" and "schema". A buyer echoes them.
 type Extensions map[string]json.RawMessage
-
-const identifierExtension = "payment-identifier"
 
 var (
 	identifierDeclaration = json.RawMessage(`{"info":{"required":false},"schema":{"type":"object","properties":` +
@@ -22,7 +22,7 @@ var (
 
 // identifier gives the id of the payment-identifier extension, or "" if the buyer set none.
 func (e Extensions) identifier() (string, error) {
-	declared, ok := e[identifierExtension]
+	declared, ok := e[payterms.IdentifierExtension]
 	if !ok {
 		return "", nil
 	}
@@ -44,7 +44,7 @@ func (e Extensions) demandIdentifier() bool {
 			Required bool `json:"required"`
 		} `json:"info"`
 	}
-	return json.Unmarshal(e[identifierExtension], &entry) == nil && entry.Info.Required
+	return json.Unmarshal(e[payterms.IdentifierExtension], &entry) == nil && entry.Info.Required
 }
 
 // newIdentifier is random. A settled payment is public on the chain, and the id is what keeps onlookers from fetching
@@ -55,13 +55,13 @@ func newIdentifier() string {
 
 // withIdentifier echoes a seller's extensions, adding the id if there is one and the seller takes it.
 func (e Extensions) withIdentifier(id string) (Extensions, error) {
-	declared, ok := e[identifierExtension]
+	declared, ok := e[payterms.IdentifierExtension]
 	if !ok || id == "" {
 		return e, nil
 	}
 	var entry, info map[string]json.RawMessage // Every field must be echoed, known or not.
 	if json.Unmarshal(declared, &entry) != nil || json.Unmarshal(entry["info"], &info) != nil || info == nil {
-		return nil, fmt.Errorf("x402: the seller's %s extension is malformed", identifierExtension)
+		return nil, fmt.Errorf("x402: the seller's %s extension is malformed", payterms.IdentifierExtension)
 	}
 	info["id"] = json.RawMessage(`"` + id + `"`)
 	echo := maps.Clone(e)
@@ -69,6 +69,6 @@ func (e Extensions) withIdentifier(id string) (Extensions, error) {
 	if entry["info"], err = json.Marshal(info); err != nil {
 		return nil, err
 	}
-	echo[identifierExtension], err = json.Marshal(entry)
+	echo[payterms.IdentifierExtension], err = json.Marshal(entry)
 	return echo, err
 }

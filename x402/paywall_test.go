@@ -12,12 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
+	"souk/x402/stellar"
 )
 
 func TestOnePayment(t *testing.T) {
@@ -308,4 +310,22 @@ func TestJobsOfOnePayerAreBounded(t *testing.T) {
 		s.post(t, "figs", s.sign(t)).wantGoods(t, "figs")
 	}
 	s.want(t, 2, 2)
+}
+
+func TestBadSettingsAreErrors(t *testing.T) {
+	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: toyURL}))
+	channels, object := chain.Channels(keypair.MustRandom()), json.RawMessage("{}")
+	errorOf := func(_ any, err error) error { return err }
+	for cause, err := range map[string]error{
+		"example":    errorOf(x402.DescribeInput(object, nil)),
+		"schema":     errorOf(x402.DescribeInput(json.RawMessage(`{},"x":1`), object)),
+		"Channels":   errorOf(stellar.NewFacilitator(nil, stellar.FacilitatorConfig{})),
+		"MaxFee":     errorOf(stellar.NewFacilitator(channels, stellar.FacilitatorConfig{MaxFee: -1})),
+		"SettleWait": errorOf(stellar.NewFacilitator(channels, stellar.FacilitatorConfig{SettleWait: -1})),
+		"MaxJobsPerPayer": errorOf(x402.NewPaywall(x402.PaywallConfig{
+			Facilitator: &x402.RemoteFacilitator{}, Chain: chain, MaxJobsPerPayer: -1,
+		})),
+	} {
+		expect.Contains(t, fmt.Sprint(err), cause)
+	}
 }

@@ -11,6 +11,8 @@ import (
 	"math"
 	"net/http"
 	"runtime/debug"
+
+	"souk/internal/payterms"
 )
 
 func (s *sale) offer() (Offer, error) {
@@ -29,7 +31,7 @@ func (s *sale) offer() (Offer, error) {
 }
 
 func (s *sale) extensions() Extensions {
-	extensions := Extensions{identifierExtension: identifierDeclaration}
+	extensions := Extensions{payterms.IdentifierExtension: identifierDeclaration}
 	maps.Copy(extensions, s.route.Extensions)
 	return extensions
 }

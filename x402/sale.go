@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"souk/internal/outbound"
+	"souk/internal/payterms"
 )
 
 const (
@@ -107,7 +108,7 @@ func (s *sale) newClaim(payment Payment) (Claim, error) {
 		return Claim{}, err
 	}
 	if identifier == "" && s.route.Extensions.demandIdentifier() {
-		return Claim{}, fmt.Errorf("x402: this seller demands an id in the %s extension", identifierExtension)
+		return Claim{}, fmt.Errorf("x402: this seller demands an id in the %s extension", payterms.IdentifierExtension)
 	}
 	fingerprint := sha256.New()
 	fmt.Fprintf(fingerprint, "%q %q %q %q %x", s.r.Method, s.r.URL.RequestURI(), identifier, payment.Payload, sha256.Sum256(s.body))
@@ -161,7 +162,7 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 func (s *sale) resume(ctx context.Context, claim Claim) error {
 	if err := s.refresh(ctx, &claim); err != nil && claim.Reply != nil {
 		s.cfg.Logger.Warn("x402: a claim could not be resumed", "claim", claim.Key, "error", err)
-		return s.release(claim, Settlement{Reason: ReasonPending}) // It may have been submitted already.
+		return s.release(claim, claim.pending()) // It may have been submitted already.
 	} else if err != nil {
 		return err
 	}
@@ -171,6 +172,15 @@ func (s *sale) resume(ctx context.Context, claim Claim) error {
 		} else if reason != "" {
 			return s.challenge(reason)
 		}
+	}
+	if claim.needsWork() {
+		leave, err := s.admit(claim.Payer)
+		if err != nil && claim.State == Settled {
+			return s.stillOwe(claim, err.Error())
+		} else if err != nil {
+			return err
+		}
+		defer leave()
 	}
 	return s.complete(ctx, claim)
 }
@@ -194,76 +204,4 @@ func (s *sale) verify(ctx context.Context, claim Claim) (reason string, err erro
 		return ReasonExpiresTooSoon, nil
 	}
 	return "", nil
-}
-
-// complete does whichever of the work, the settlement and the release are still to do.
-func (s *sale) complete(ctx context.Context, claim Claim) error {
-	if claim.Reply == nil && (claim.State == Open || claim.State == Settled) {
-		reply := s.work(ctx, claim)
-		if !reply.succeeded() {
-			return s.passOnFailure(ctx, claim, reply)
-		}
-		claim.Reply = &reply
-		if err := s.cfg.Claims.Update(ctx, claim); err != nil {
-			return err
-		}
-	}
-	var settlement Settlement
-	if claim.State == Open {
-		settlement = s.settle(ctx, &claim)
-	}
-	err := s.close(ctx, &claim)
-	if err != nil {
-		s.cfg.Logger.Warn("x402: a claim could not be closed", "claim", claim.Key, "error", err)
-	}
-	switch {
-	case claim.State == Settled && err != nil:
-		settlement = Settlement{Reason: ReasonPending, Transaction: claim.Transaction}
-	case claim.State == Settled:
-		settlement = Settlement{Success: true, Transaction: claim.Transaction}
-	case claim.State != Open:
-		settlement = Settlement{Reason: ReasonInvalidState, Message: "the payment is " + string(claim.State)}
-	}
-	return s.release(claim, settlement)
-}
-
-// passOnFailure frees the payment, unless someone has cashed it: then the buyer is still owed a reply.
-func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) error {
-	if claim.State == Open {
-		if err := runHook(ctx, s.cfg.Abandoned, claim); err != nil {
-			return err
-		}
-		if err := s.cfg.Claims.Delete(ctx, claim.Key); err != nil {
-			return err
-		}
-		// Without this, a handler's 502 could be a gateway's, behind which the payment was cashed.
-		if err := s.report(claim, Settlement{}); err != nil {
-			return err
-		}
-	}
-	reply.writeTo(s.w)
-	return nil
-}
-
-// settle asks the facilitator, and takes nothing but success from it on trust: its failure may be a time-out, or
-// someone else may have submitted the payment first.
-func (s *sale) settle(ctx context.Context, claim *Claim) Settlement {
-	settlement, err := s.cfg.Facilitator.Settle(ctx, claim.Payment, claim.Payment.Accepted)
-	if err != nil {
-		s.cfg.Logger.Warn("x402: the facilitator did not answer", "claim", claim.Key, "error", err)
-		settlement = Settlement{Reason: ReasonPending}
-	}
-	if settlement.Transaction != "" {
-		claim.Transaction = settlement.Transaction
-	}
-	if settlement.Success {
-		claim.State = Settled
-		return settlement
-	}
-	mayLand := settlement.Transaction != "" || settlement.Reason == ReasonUnexpectedSettle
-	if err := s.refresh(ctx, claim); err != nil || mayLand {
-		return Settlement{Reason: ReasonPending, Transaction: claim.Transaction}
-	}
-	settlement.Reason = cmp.Or(settlement.Reason, ReasonUnexpectedSettle)
-	return settlement
 }

@@ -10,9 +10,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
+	"souk/internal/pace"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"
@@ -58,6 +61,27 @@ func TestReplyIsWithheldUntilSettled(t *testing.T) {
 			s.want(t, sales, sales)
 		})
 	}
+}
+
+func TestRefusalDoesNotUndoAnEarlierSubmission(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	facilitator, proxy := remote(t, m.Facilitator)
+	s := openShop(t, m, stock{cfg: x402.PaywallConfig{Facilitator: facilitator}})
+	refusal := faultproxy.Status(http.StatusOK, `{"success":false,"errorReason":"over_the_fee_cap"}`)
+	for _, hash := range []string{strings.Repeat("ab", 32), ""} {
+		pending := faultproxy.Status(http.StatusOK, `{"success":false,"errorReason":"settlement_pending","transaction":"`+hash+`"}`)
+		proxy.Set(faultproxy.Next("/settle", pending, refusal))
+		payment := s.sign(t)
+		for range 2 {
+			got := s.post(t, "figs", payment)
+			got.wantReason(t, x402.ReasonPending)
+			expect.Equal(t, "the pending transaction", got.settlement.Transaction, hash)
+		}
+		m.Settle(t, payment)
+		s.post(t, "figs", payment).wantGoods(t, "figs")
+	}
+	s.want(t, 2, 2)
 }
 
 func TestChainOverrulesAFacilitatorThatSettledAndSaysOtherwise(t *testing.T) {
@@ -271,6 +295,69 @@ func TestSaleGoesOnAfterACrash(t *testing.T) {
 		s.reconcile(t)
 		s.reconcile(t)
 		h.want(t, "Abandoned/expired")
+	})
+}
+
+func TestReplyThatIsPaidForStaysOwed(t *testing.T) {
+	t.Parallel()
+	m, store := x402test.Start(t), &dyingStore{ClaimStore: x402.NewMemoryStore()}
+	dying := openShop(t, m, stock{cfg: x402.PaywallConfig{Claims: store}})
+	cashed, open := dying.sign(t), dying.sign(t)
+	for _, payment := range []x402.Payment{cashed, open} {
+		dying.post(t, "figs", payment).wantStatus(t, http.StatusServiceUnavailable)
+	}
+	hash := m.Settle(t, cashed)
+
+	var work http.HandlerFunc
+	s := openShop(t, m, stock{
+		cfg:     x402.PaywallConfig{Claims: store.ClaimStore, MaxJobsPerPayer: 1},
+		handler: func(w http.ResponseWriter, r *http.Request) { work(w, r) },
+	})
+	wantOwed := func() {
+		got := s.post(t, "figs", cashed)
+		if !got.settlement.Pending() || got.settlement.Transaction != hash || strings.Contains(got.body, "nothing was charged") {
+			t.Errorf("got %d %q with %+v, want it pending as %s", got.status, got.body, got.settlement, hash)
+		}
+	}
+	work = func(http.ResponseWriter, *http.Request) { panic("it broke") }
+	wantOwed()
+	work = func(w http.ResponseWriter, r *http.Request) { // While it runs, the payer has no room for another job.
+		work = echo
+		wantOwed()
+		s.post(t, "figs", open).wantStatus(t, http.StatusTooManyRequests)
+		echo(w, r)
+	}
+	s.post(t, "figs", s.sign(t)).wantGoods(t, "figs")
+	s.post(t, "figs", cashed).wantGoods(t, "figs")
+	s.want(t, 3, 2)
+}
+
+// distantStore takes its time over a lock, as a store far away does.
+type distantStore struct{ x402.ClaimStore }
+
+func (s distantStore) TryLock(ctx context.Context, key string) (func(), error) {
+	if err := pace.Sleep(ctx, time.Second); err != nil {
+		return nil, err
+	}
+	return s.ClaimStore.TryLock(ctx, key)
+}
+
+func TestRunClosesEachClaimThatNoRequestHolds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var h hooks
+		store := distantStore{x402.NewMemoryStore()}
+		expect.NoError(t, store.Create(t.Context(), x402.Claim{Key: "free", State: x402.Expired}))
+		expect.NoError(t, store.Create(t.Context(), x402.Claim{Key: "held", State: x402.Settled}))
+		unlock := expect.Must(store.Lock(t.Context(), "held"))
+		cfg := h.config(store)
+		cfg.Facilitator, cfg.Chain = &x402.RemoteFacilitator{}, &stellar.Chain{} // Decided claims need neither.
+		go expect.Must(x402.NewPaywall(cfg)).Run(t.Context())
+
+		time.Sleep(time.Minute)
+		h.want(t, "Abandoned/expired")
+		unlock()
+		time.Sleep(time.Minute)
+		h.want(t, "Settled/settled")
 	})
 }
 

@@ -139,6 +139,8 @@ func TestTransportResendsUntilTheAnswerIsDefinite(t *testing.T) {
 		"pending for ever":          {answers{pending}, 6, 0},
 		"pending, then unavailable": {answers{pending, respond(503)}, 6, 0},
 		"gateway, then done":        {answers{respond(502), respond(504), respond(429), respond(200)}, 4, 200},
+		"unavailable, then done":    {answers{respond(503), respond(200)}, 2, 200},
+		"a proxy's own status":      {answers{respond(524)}, 6, 0},
 		"gateway, then spent":       {answers{respond(502), respond(402)}, 2, 0},
 		"body cut short":            {answers{cutShort, respond(200)}, 2, 200},
 	} {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/expect"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/seller"
 	"souk/internal/seller/sellertest"
@@ -211,4 +212,25 @@ func TestClaimsLeftOpenAreClosedWithNoBuyerAsking(t *testing.T) {
 		}
 		s.Net.Advance(10 * time.Minute)
 	}
+}
+
+func TestStuckClaimsStarveNoOthers(t *testing.T) {
+	t.Parallel()
+	db := storetest.Open(t)
+	// All are of one millisecond. A page and more are another node's, and the last is this one's.
+	expect.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error {
+		return tx.Exec(`WITH RECURSIVE numbers (n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 2100)
+			INSERT INTO claims (claim_key, payer, identifier, fingerprint, path, payee, amount, payment, state, tx, created, closed)
+			SELECT 'key ' || n, '', '', '', '/' || n, '', 1, '{}', 'expired', '', 1, 0 FROM numbers`).Error
+	}))
+	claims := seller.NewClaims(db)
+	claims.Elsewhere = func(path string) bool { return path != "/2100" }
+	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{}, Chain: &stellar.Chain{}, Claims: claims}))
+	unlock := expect.Must(claims.Lock(t.Context(), "key 2100"))
+	expect.NoError(t, paywall.Reconcile(t.Context()))
+	expect.Equal(t, "closed under a request's lock", expect.Must(claims.Load(t.Context(), "key 2100")).Closed, false)
+	unlock()
+	expect.NoError(t, paywall.Reconcile(t.Context()))
+	expect.Equal(t, "this node's is closed", expect.Must(claims.Load(t.Context(), "key 2100")).Closed, true)
+	expect.Equal(t, "another's is closed", expect.Must(claims.Load(t.Context(), "key 2099")).Closed, false)
 }

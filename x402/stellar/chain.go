@@ -40,7 +40,7 @@ type Signer interface {
 // FeeMeter keeps a cap on network fees, which are in stroops.
 type FeeMeter interface {
 	// Reserve sets aside the most that a transaction can cost, or refuses it. The function that it returns is told
-	// what was really charged, once that is known.
+	// what was really charged, once that is known. If the outcome stays unknown it is never called, and the most stands.
 	Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error)
 }
 
@@ -58,8 +58,9 @@ type Config struct {
 
 // Chain is a Stellar network, reached through its RPC. It implements [x402.Chain] and is safe for concurrent use.
 type Chain struct {
-	client  *rpc.Client
-	network rpc.Network
+	client   *rpc.Client
+	network  rpc.Network
+	spenders spenderCache
 }
 
 // NewChain makes a Chain without connecting.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/pace"
@@ -25,19 +26,19 @@ func TestOneOfManySettlersIsToldOfTheSuccess(t *testing.T) {
 	payment := m.Sign(t)
 	sending, release := m.Hold(t, "sendTransaction")
 	first := make(chan x402.Settlement)
-	go func() { first <- must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) }()
+	go func() { first <- expect.Must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) }()
 	<-sending
 
 	others := make([]x402.Settlement, 19)
 	var settlers sync.WaitGroup
 	for i := range others {
-		settlers.Go(func() { others[i] = must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) })
+		settlers.Go(func() { others[i] = expect.Must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) })
 	}
 	settlers.Wait()
 	dearer := m.Offer
 	dearer.Amount = "20000"
 	sameNonce := x402test.Edit(t, payment, func(tx *xdr.Transaction) { x402test.Call(tx).Args[2] = rpc.AmountValue(20_000) })
-	if got := must(m.Facilitator.Settle(t.Context(), sameNonce, dearer)); got.Reason != "duplicate_settlement" {
+	if got := expect.Must(m.Facilitator.Settle(t.Context(), sameNonce, dearer)); got.Reason != "duplicate_settlement" {
 		t.Errorf("another payment with the nonce gives %+v", got)
 	}
 	release()
@@ -60,7 +61,7 @@ func TestPendingSettlementIsResumed(t *testing.T) {
 	polling, release := m.Hold(t, "getTransaction")
 	ctx, giveUp := context.WithCancel(t.Context())
 	go func() { <-polling; giveUp() }()
-	pending := must(m.Facilitator.Settle(ctx, payment, m.Offer))
+	pending := expect.Must(m.Facilitator.Settle(ctx, payment, m.Offer))
 	if !pending.Pending() || pending.Transaction == "" || pending.Payer != m.Buyer.Address() {
 		t.Fatalf("got %+v, want it pending with a hash", pending)
 	}
@@ -83,12 +84,12 @@ func TestPaymentSpentWhileItWaitsForAChannelCostsNoFee(t *testing.T) {
 	simulated := make(chan struct{})
 	m.RPC.Set(faultproxy.Next("simulateTransaction", faultproxy.Fault{Rewrite: func(*faultproxy.Reply) { close(simulated) }}))
 	settlers.Go(func() {
-		if got := must(m.Facilitator.Settle(t.Context(), second, m.Offer)); got.Reason != invalid+"simulation_failed" {
+		if got := expect.Must(m.Facilitator.Settle(t.Context(), second, m.Offer)); got.Reason != invalid+"simulation_failed" {
 			t.Errorf("got %+v, want it refused before it is submitted", got)
 		}
 	})
 	<-simulated
-	must(m.Payer.Void(t.Context(), second, m.Chain.Channels(m.Seller), stellar.VoidOptions{}))
+	expect.Must(m.Payer.Void(t.Context(), second, m.Chain.Channels(m.Seller), stellar.VoidOptions{}))
 	time.Sleep(time.Second) // Long enough for the simulation to count as stale.
 	release()
 	settlers.Wait()
@@ -178,7 +179,7 @@ func TestVoidAndSettlementInOneLedger(t *testing.T) {
 		var voidHash string
 		var voidErr error
 		jobs := []func(){
-			func() { settlement = must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) },
+			func() { settlement = expect.Must(m.Facilitator.Settle(t.Context(), payment, m.Offer)) },
 			func() {
 				voided, voidErr = m.Payer.Void(t.Context(), payment, m.Channels, stellar.VoidOptions{BeforeSend: func(hash string) error { voidHash = hash; return nil }})
 			},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"souk/internal/expect"
 	"souk/x402/internal/x402test"
 )
 
@@ -13,7 +14,7 @@ func FuzzEnvelope(f *testing.F) {
 	m := x402test.Start(f)
 	voided := m.Sign(f)
 	m.Void(f, voided)
-	f.Add(must(x402test.Envelope(f, voided).MarshalBinary()))
+	f.Add(expect.Must(x402test.Envelope(f, voided).MarshalBinary()))
 	f.Fuzz(func(t *testing.T, envelope []byte) {
 		payment := voided
 		payment.Payload = fmt.Appendf(nil, `{"transaction":%q}`, base64.StdEncoding.EncodeToString(envelope))

@@ -2,7 +2,6 @@ package stellar
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,13 +10,14 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/payterms"
 	rpc "souk/internal/stellar"
 	"souk/x402"
 )
 
 const (
-	// longestLife bounds an offer's maxTimeoutSeconds, and with it the ledgers in which a payment can have been spent.
-	longestLife = time.Hour
+	// longestAcceptedLife bounds an offer's maxTimeoutSeconds, and with it the ledgers in which a payment can have been spent.
+	longestAcceptedLife = time.Hour
 	// ledgerSlack covers RPC servers that differ in height.
 	ledgerSlack = 32
 
@@ -27,7 +27,7 @@ const (
 
 // lifeOf is the most ledgers for which a payment of the offer may be signed.
 func lifeOf(offer x402.Offer) uint32 {
-	seconds := min(max(offer.MaxTimeoutSeconds, 1), int(longestLife.Seconds()))
+	seconds := min(max(offer.MaxTimeoutSeconds, 1), int(longestAcceptedLife.Seconds()))
 	return rpc.Ledgers(time.Duration(seconds) * time.Second)
 }
 
@@ -37,10 +37,13 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 	if err != nil {
 		return x402.Observation{}, err
 	}
-	if raw, err := hex.DecodeString(hint); err == nil && len(raw) == len(xdr.Hash{}) {
-		seen, err := c.inspect(ctx, signed, hex.EncodeToString(raw))
-		if err != nil && !errors.Is(err, rpc.ErrNotFound) || seen.State == x402.Settled || seen.State == x402.Voided {
-			return seen, err
+	if payterms.IsHash(hint) {
+		hinted, err := c.readSpender(ctx, hint, signed.from)
+		if err != nil && !errors.Is(err, rpc.ErrNotFound) {
+			return x402.Observation{}, err
+		}
+		if seen := hinted.effectOn(signed); seen.State == x402.Settled || seen.State == x402.Voided {
+			return seen, nil
 		}
 	}
 	entries, latest, err := c.client.Entries(ctx, rpc.NonceKey(signed.from, signed.nonce), archivalKey)
@@ -76,43 +79,6 @@ func nonceMemory(archival *rpc.Entry) uint32 {
 	return uint32(archival.Data.ConfigSetting.StateArchivalSettings.MinTemporaryTtl) / 2
 }
 
-// inspect says what one transaction did with the payment's nonce: Open if nothing.
-func (c *Chain) inspect(ctx context.Context, payment signedTransfer, hash string) (x402.Observation, error) {
-	result, err := c.client.Transaction(ctx, hash)
-	if err != nil {
-		return x402.Observation{}, fmt.Errorf("stellar: transaction %s: %w", hash, err)
-	}
-	envelope, err := result.Envelope()
-	if result.Success && err != nil {
-		return x402.Observation{State: x402.Unclear}, nil // What we cannot read proves neither that it did nor that it did not.
-	}
-	if !result.Success || !namesNonce(envelope, payment) {
-		return x402.Observation{State: x402.Open}, nil
-	}
-	seen := x402.Observation{State: x402.Voided, Transaction: hash, Fee: result.Fee}
-	// A transaction may carry authorizations that it does not use. Only a bare transfer is sure to have used this one.
-	done, err := readSignedTransfer(envelope)
-	if err != nil || !done.asset.Equals(payment.asset) {
-		seen.State = x402.Unclear
-	} else if done.to.Equals(payment.to) && done.amount == payment.amount {
-		seen.State = x402.Settled
-	}
-	return seen, nil
-}
-
-func namesNonce(envelope xdr.TransactionEnvelope, payment signedTransfer) bool {
-	for _, operation := range envelope.Operations() {
-		invoke := operation.Body.InvokeHostFunctionOp
-		if invoke != nil && slices.ContainsFunc(invoke.Auth, func(entry xdr.SorobanAuthorizationEntry) bool {
-			credentials, ok := rpc.AddressCredentials(entry)
-			return ok && int64(credentials.Nonce) == payment.nonce && credentials.Address.Equals(payment.from)
-		}) {
-			return true
-		}
-	}
-	return false
-}
-
 // search looks through a range of ledgers for the transaction that spent the nonce. ifNone is the state if none did.
 func (c *Chain) search(ctx context.Context, payment signedTransfer, first, last uint32, ifNone x402.State) (x402.Observation, error) {
 	health, err := c.client.Health(ctx)
@@ -131,9 +97,13 @@ func (c *Chain) search(ctx context.Context, payment signedTransfer, first, last 
 	}
 	best := x402.Observation{State: ifNone}
 	for _, hash := range slices.Backward(hashes) {
-		seen, err := c.inspect(ctx, payment, hash)
-		if err != nil || seen.State == x402.Settled || seen.State == x402.Voided {
-			return seen, err
+		candidate, err := c.recallSpender(ctx, hash, payment.from)
+		if err != nil {
+			return x402.Observation{}, err
+		}
+		seen := candidate.effectOn(payment)
+		if seen.State == x402.Settled || seen.State == x402.Voided {
+			return seen, nil
 		}
 		if seen.State == x402.Unclear && best.Transaction == "" {
 			best = seen

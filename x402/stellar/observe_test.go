@@ -3,12 +3,14 @@ package stellar_test
 import (
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	rpc "souk/internal/stellar"
 	"souk/x402"
@@ -57,6 +59,23 @@ func TestObserveOverTime(t *testing.T) {
 	m.WantTransfers(t, 2)
 }
 
+func TestSearchesReadEachTransactionOnce(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	hashes := map[*x402.Payment]string{}
+	for range 8 {
+		payment := m.Sign(t)
+		hashes[&payment] = m.Settle(t, payment)
+	}
+	before := m.RPC.Count("getTransaction")
+	var searches sync.WaitGroup
+	for payment, hash := range hashes {
+		searches.Go(func() { wantState(t, m, *payment, "", x402.Settled, hash) })
+	}
+	searches.Wait()
+	expect.Equal(t, "transactions read", m.RPC.Count("getTransaction")-before, len(hashes))
+}
+
 func TestPaymentIsOpenThroughItsExpiryLedger(t *testing.T) {
 	t.Parallel()
 	m := x402test.Start(t)
@@ -83,7 +102,7 @@ func TestAbsentNonceProvesNothingWhereNoncesLapseSooner(t *testing.T) {
 			var data xdr.LedgerEntryData
 			if xdr.SafeUnmarshalBase64(entry.DataXDR, &data) == nil && data.ConfigSetting != nil {
 				data.ConfigSetting.StateArchivalSettings.MinTemporaryTtl = 720 // An hour.
-				entry.DataXDR = must(xdr.MarshalBase64(data))
+				entry.DataXDR = expect.Must(xdr.MarshalBase64(data))
 				reply.Entries = append(reply.Entries, entry)
 			}
 		}
@@ -125,8 +144,8 @@ func TestAuthorizationCarriedAlongIsNoProof(t *testing.T) {
 	invocation := x402test.Invocation(&x402test.Envelope(t, used).V1.Tx)
 	auth := append(invocation.Auth, x402test.Invocation(&x402test.Envelope(t, carried).V1.Tx).Auth...)
 	client := rpc.NewClient(rpc.Config{URL: m.Net.RPCURL, Network: rpc.Testnet})
-	simulation := must(client.Simulate(t.Context(), rpc.Nobody, invocation.HostFunction, auth...))
-	result := must(client.Submit(t.Context(), m.Seller, simulation.Draft))
+	simulation := expect.Must(client.Simulate(t.Context(), rpc.Nobody, invocation.HostFunction, auth...))
+	result := expect.Must(client.Submit(t.Context(), m.Seller, simulation.Draft))
 
 	wantState(t, m, used, result.Hash, x402.Unclear, result.Hash)
 	wantState(t, m, carried, result.Hash, x402.Open, "")

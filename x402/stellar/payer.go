@@ -13,13 +13,12 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/money"
+	"souk/internal/payterms"
 	rpc "souk/internal/stellar"
 	"souk/x402"
 )
 
 const (
-	// longestSignedLife is the most that a seller can make a payment stay open.
-	longestSignedLife = 10 * time.Minute
 	// ledgersShort keeps an expiry acceptable to a facilitator whose RPC server is behind ours.
 	ledgersShort = 4
 	// envelopeLife is the time bound that the official client gives its envelope, which is never submitted.
@@ -67,7 +66,7 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
 	}
-	life := min(lifeOf(offer), rpc.Ledgers(longestSignedLife))
+	life := min(lifeOf(offer), rpc.Ledgers(payterms.LongestSignedLife))
 	simulation, err := p.simulateFromNow(ctx, payment, life-min(ledgersShort, life/3))
 	if _, refused := errors.AsType[*rpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/expect"
 	rpc "souk/internal/stellar"
 	"souk/x402"
 	"souk/x402/internal/x402test"
@@ -22,7 +23,7 @@ func TestSignSaysWhichAccountIsNotReady(t *testing.T) {
 	trusting := func(asset xdr.Asset, limit xdr.Int64) *keypair.Full {
 		key, trust := m.Net.AccountWithoutTrustline(t), rpc.Trust(asset)
 		trust.Body.ChangeTrustOp.Limit = limit
-		must(client.Submit(t.Context(), key, rpc.Draft{Operations: []xdr.Operation{trust}}))
+		expect.Must(client.Submit(t.Context(), key, rpc.Draft{Operations: []xdr.Operation{trust}}))
 		return key
 	}
 	absent, bare := keypair.MustRandom(), m.Net.AccountWithoutTrustline(t)
@@ -62,7 +63,7 @@ func TestSellerCannotKeepAPaymentOpenForLong(t *testing.T) {
 }
 
 func TestOfferTakesOnlyWholeUnits(t *testing.T) {
-	chain := must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: "http://127.0.0.1:1"}))
+	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: "http://127.0.0.1:1"}))
 	for price, units := range map[string]string{
 		"0.0000001": "1", "0.001": "10000", "5": "50000000", "0.00000001": "", "1e-7": "", "-1": "", "0": "", "": "", "$1": "",
 	} {

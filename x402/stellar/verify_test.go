@@ -22,14 +22,7 @@ import (
 // The reasons are spelled out here, since they are what peers match on.
 const invalid = "invalid_exact_stellar_payload_"
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func address(text string) xdr.ScAddress { return must(rpc.ParseAddress(text)) }
+func address(text string) xdr.ScAddress { return expect.Must(rpc.ParseAddress(text)) }
 
 // wantRefusal checks that verifying and settling both refuse a payment, and gives the message.
 func wantRefusal(t *testing.T, facilitator x402.Facilitator, payment x402.Payment, offer x402.Offer, reason string) string {
@@ -80,7 +73,7 @@ func TestTermsAreChecked(t *testing.T) {
 		"lives too long":  {func(_ *x402.Payment, o *x402.Offer) { o.MaxTimeoutSeconds = 60 }, "invalid_exact_stellar_signature_expiration_too_far"},
 		"fee bump": {func(p *x402.Payment, _ *x402.Offer) {
 			inner := xdr.FeeBumpTransactionInnerTx{Type: xdr.EnvelopeTypeEnvelopeTypeTx, V1: x402test.Envelope(t, *p).V1}
-			*p = x402test.Wrap(t, *p, must(xdr.NewTransactionEnvelope(xdr.EnvelopeTypeEnvelopeTypeTxFeeBump, xdr.FeeBumpTransactionEnvelope{
+			*p = x402test.Wrap(t, *p, expect.Must(xdr.NewTransactionEnvelope(xdr.EnvelopeTypeEnvelopeTypeTxFeeBump, xdr.FeeBumpTransactionEnvelope{
 				Tx: xdr.FeeBumpTransaction{FeeSource: xdr.MustMuxedAddress(rpc.Nobody), InnerTx: inner},
 			})))
 		}, invalid + "malformed"},
@@ -113,7 +106,7 @@ func TestTransactionIsChecked(t *testing.T) {
 			invocation(tx).Auth = append(invocation(tx).Auth, other)
 		}
 	}
-	muxedSponsor := must(xdr.MuxedAccountFromAccountId(m.Sponsor.Address(), 7))
+	muxedSponsor := expect.Must(xdr.MuxedAccountFromAccountId(m.Sponsor.Address(), 7))
 	for name, c := range map[string]struct {
 		edit   func(*tx)
 		reason string
@@ -121,7 +114,7 @@ func TestTransactionIsChecked(t *testing.T) {
 		"two operations":    {func(tx *tx) { tx.Operations = append(tx.Operations, tx.Operations[0]) }, "wrong_operation"},
 		"classic operation": {func(tx *tx) { tx.Operations[0] = rpc.Trust(rpc.Testnet.USDCAsset()) }, "wrong_operation"},
 		"upload": {func(tx *tx) {
-			invocation(tx).HostFunction = must(xdr.NewHostFunction(xdr.HostFunctionTypeHostFunctionTypeUploadContractWasm, []byte{0}))
+			invocation(tx).HostFunction = expect.Must(xdr.NewHostFunction(xdr.HostFunctionTypeHostFunctionTypeUploadContractWasm, []byte{0}))
 		}, "wrong_operation"},
 		"channel as source":          {func(tx *tx) { tx.SourceAccount = xdr.MustMuxedAddress(channel.Address()) }, "unsafe_tx_or_op_source"},
 		"muxed sponsor as op source": {func(tx *tx) { tx.Operations[0].SourceAccount = &muxedSponsor }, "unsafe_tx_or_op_source"},
@@ -138,7 +131,7 @@ func TestTransactionIsChecked(t *testing.T) {
 		"no authorization":           {func(tx *tx) { invocation(tx).Auth = nil }, "no_auth_entries"},
 		"source credentials":         {func(tx *tx) { invocation(tx).Auth[0].Credentials = xdr.SorobanCredentials{} }, "unsupported_credential_type"},
 		"delegated credentials": {func(tx *tx) {
-			invocation(tx).Auth[0].Credentials = must(xdr.NewSorobanCredentials(xdr.SorobanCredentialsTypeSorobanCredentialsAddressWithDelegates,
+			invocation(tx).Auth[0].Credentials = expect.Must(xdr.NewSorobanCredentials(xdr.SorobanCredentialsTypeSorobanCredentialsAddressWithDelegates,
 				xdr.SorobanAddressCredentialsWithDelegates{AddressCredentials: *credentials(tx)}))
 		}, "unsupported_credential_type"},
 		"sponsor in auth": {alsoAuthorize(m.Sponsor.Address()), "facilitator_in_auth"},
@@ -190,7 +183,7 @@ func TestEventsAreChecked(t *testing.T) {
 				}
 				reply.EventsXDR = nil
 				for _, event := range edit(real) {
-					reply.EventsXDR = append(reply.EventsXDR, must(xdr.MarshalBase64(event)))
+					reply.EventsXDR = append(reply.EventsXDR, expect.Must(xdr.MarshalBase64(event)))
 				}
 			})))
 			wantRefusal(t, m.Facilitator, payment, m.Offer, invalid+reason)
@@ -214,7 +207,7 @@ func TestDearOrArchivedTransferIsRefused(t *testing.T) {
 		var data xdr.SorobanTransactionData
 		_ = xdr.SafeUnmarshalBase64(reply.TransactionDataXDR, &data)
 		data.ResourceFee = 60_000
-		reply.TransactionDataXDR = must(xdr.MarshalBase64(data))
+		reply.TransactionDataXDR = expect.Must(xdr.MarshalBase64(data))
 	})
 	message := wantRefusal(t, m.Facilitator, payment, m.Offer, invalid+"fee_exceeds_maximum")
 	if !strings.Contains(message, "60000") || !strings.Contains(message, "50000") {
@@ -265,7 +258,7 @@ func TestDialectsThatSettle(t *testing.T) {
 	t.Parallel()
 	m := x402test.Start(t)
 	toV2 := func(tx *xdr.Transaction) {
-		x402test.Invocation(tx).Auth[0].Credentials = must(xdr.NewSorobanCredentials(
+		x402test.Invocation(tx).Auth[0].Credentials = expect.Must(xdr.NewSorobanCredentials(
 			xdr.SorobanCredentialsTypeSorobanCredentialsAddressV2, *x402test.Credentials(tx)))
 	}
 	wantRefusal(t, m.Facilitator, x402test.Edit(t, m.Sign(t), toV2), m.Offer, invalid+"simulation_failed") // Each form has its own preimage.
@@ -279,7 +272,7 @@ func TestDialectsThatSettle(t *testing.T) {
 	for _, payment := range payments {
 		wantState(t, m, payment, "", x402.Settled, m.Settle(t, payment))
 	}
-	m.Offer.PayTo = new(must(xdr.MuxedAccountFromAccountId(m.Seller.Address(), 7))).Address()
+	m.Offer.PayTo = new(expect.Must(xdr.MuxedAccountFromAccountId(m.Seller.Address(), 7))).Address()
 	muxed := m.Sign(t)
 	wantState(t, m, muxed, "", x402.Settled, m.Settle(t, muxed))
 	m.WantTransfers(t, 4)

@@ -1,0 +1,119 @@
+package stellar
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/keylock"
+	rpc "souk/internal/stellar"
+	"souk/x402"
+)
+
+// maxSpenders is several ledgers full of one payer's transfers.
+const maxSpenders = 4096
+
+// spender is what one transaction did with one payer's authorizations. The zero value did nothing.
+type spender struct {
+	hash string
+	fee  int64
+	// unreadable is set for a success whose envelope does not decode, which may have spent any nonce.
+	unreadable bool
+	nonces     []int64
+	// bare is set if it did nothing but one transfer.
+	bare *transfer
+}
+
+func (c *Chain) readSpender(ctx context.Context, hash string, payer xdr.ScAddress) (spender, error) {
+	result, err := c.client.Transaction(ctx, hash)
+	if err != nil {
+		return spender{}, fmt.Errorf("stellar: transaction %s: %w", hash, err)
+	}
+	if !result.Success {
+		return spender{}, nil
+	}
+	envelope, err := result.Envelope()
+	if err != nil {
+		return spender{unreadable: true}, nil
+	}
+	read := spender{hash: hash, fee: result.Fee, nonces: noncesOf(envelope, payer)}
+	if done, err := readSignedTransfer(envelope); err == nil {
+		read.bare = &done.transfer
+	}
+	return read, nil
+}
+
+func noncesOf(envelope xdr.TransactionEnvelope, payer xdr.ScAddress) (nonces []int64) {
+	for _, operation := range envelope.Operations() {
+		invoke, _ := operation.Body.GetInvokeHostFunctionOp()
+		for _, entry := range invoke.Auth {
+			if credentials, ok := rpc.AddressCredentials(entry); ok && credentials.Address.Equals(payer) {
+				nonces = append(nonces, int64(credentials.Nonce))
+			}
+		}
+	}
+	return nonces
+}
+
+// effectOn says what the transaction did with a payment's nonce: Open if nothing.
+func (s spender) effectOn(payment signedTransfer) x402.Observation {
+	seen := x402.Observation{State: x402.Voided, Transaction: s.hash, Fee: s.fee}
+	switch {
+	case s.unreadable:
+		return x402.Observation{State: x402.Unclear}
+	case !slices.Contains(s.nonces, payment.nonce):
+		return x402.Observation{State: x402.Open}
+	case s.bare == nil || !s.bare.asset.Equals(payment.asset):
+		// A transaction may carry authorizations that it does not use. Only a bare transfer is sure to have used this one.
+		seen.State = x402.Unclear
+	case s.bare.to.Equals(payment.to) && s.bare.amount == payment.amount:
+		seen.State = x402.Settled
+	}
+	return seen
+}
+
+// spenderCache lets searches share their reading. After a crash, each of a payer's many open payments has to be told
+// from the same hundreds of like transfers.
+type spenderCache struct {
+	reading keylock.Set
+
+	mu    sync.Mutex
+	known map[string]spender
+}
+
+// recallSpender is readSpender that asks once for each transaction, however many searches want it.
+func (c *Chain) recallSpender(ctx context.Context, hash string, payer xdr.ScAddress) (spender, error) {
+	key := hash + text(payer)
+	unlock, err := c.spenders.reading.Lock(ctx, key)
+	if err != nil {
+		return spender{}, err
+	}
+	defer unlock()
+	if known, ok := c.spenders.get(key); ok {
+		return known, nil
+	}
+	read, err := c.readSpender(ctx, hash, payer)
+	if len(read.nonces) > 0 { // A server in trouble may give a better answer next time.
+		c.spenders.put(key, read)
+	}
+	return read, err
+}
+
+func (c *spenderCache) get(key string) (spender, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known, ok := c.known[key]
+	return known, ok
+}
+
+func (c *spenderCache) put(key string, read spender) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil || len(c.known) >= maxSpenders {
+		c.known = map[string]spender{}
+	}
+	c.known[key] = read
+}
