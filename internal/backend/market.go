@@ -159,6 +159,7 @@ func (n *Node) run(ctx context.Context) error {
 		defer close(n.resumed)
 		n.resumePayments(ctx)
 	})
+	n.inBackground(n.parts.Hirer.Run)
 	n.inBackground(n.outbox.Run)
 	n.startTrials()
 	n.inBackground(n.parts.Host.Paywall.Run)

@@ -7,11 +7,9 @@ import (
 
 	"souk/internal/money"
 	"souk/internal/pace"
+	"souk/internal/payterms"
 	"souk/x402"
 )
-
-// longestLife is the most that a payment is signed for, whatever its offer asks.
-const longestLife = 10 * time.Minute
 
 // resume goes on with a purchase that an earlier run left open.
 func (d *deal) resume(ctx context.Context) error {
@@ -95,7 +93,7 @@ func (d *deal) confirm(ctx context.Context) error {
 
 // wentStale says whether trouble of ours gave the seller cause to refuse a payment that was good when we signed it.
 func (d *deal) wentStale(ctx context.Context) bool {
-	life := time.Duration(min(d.Payment.Accepted.MaxTimeoutSeconds, int(longestLife.Seconds()))) * time.Second
+	life := time.Duration(min(d.Payment.Accepted.MaxTimeoutSeconds, int(payterms.LongestSignedLife.Seconds()))) * time.Second
 	if (d.resumed || d.outages > 0) && d.seen.Remaining < life/2 {
 		return true
 	}
@@ -129,7 +127,7 @@ func (d *deal) collect(ctx context.Context) error {
 
 // promisesReplay says whether the seller offered to give the same reply again for the same payment.
 func (d *deal) promisesReplay() bool {
-	return d.Payment.Extensions["payment-identifier"] != nil
+	return d.Payment.Extensions[payterms.IdentifierExtension] != nil
 }
 
 // observe asks the chain until it answers. Nothing else can end a hold, so only ctx bounds the wait.

@@ -16,6 +16,7 @@ import (
 
 	"souk/internal/capability"
 	"souk/internal/outbound"
+	"souk/internal/payterms"
 	"souk/x402"
 )
 
@@ -42,7 +43,7 @@ func (d *deal) post(ctx context.Context, payment *x402.Payment) reply {
 	if wrapped, ok := errors.AsType[*url.Error](got.err); ok {
 		got.err = wrapped.Err
 	}
-	if isHash(got.settlement.Transaction) {
+	if payterms.IsHash(got.settlement.Transaction) {
 		d.receipt = got.settlement.Transaction
 	}
 	what := "asked"
@@ -71,9 +72,7 @@ func (d *deal) exchange(ctx context.Context, payment *x402.Payment) reply {
 		}
 	}
 	// A redirect would carry the input and the payment to an address that no listing names.
-	client := *route.Client
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	response, err := client.Do(request)
+	response, err := outbound.WithoutRedirects(route.Client).Do(request)
 	if err != nil {
 		return reply{err: err}
 	}
@@ -88,16 +87,20 @@ func (r reply) succeeded() bool {
 	return r.err == nil && r.status >= 200 && r.status <= 299
 }
 
-// unclear says that the same request may yet get another answer.
-func (r reply) unclear() bool {
+// mayChange says that the same request may yet get another answer.
+func (r reply) mayChange() bool {
 	if r.err != nil {
-		return !r.forbidden() && !errors.Is(r.err, outbound.ErrTooLarge) && !errors.Is(r.err, context.DeadlineExceeded)
+		return !r.forbidden() && !errors.Is(r.err, outbound.ErrTooLarge) && !r.timedOut()
 	}
 	switch r.status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
 	}
 	return r.settlement.Pending()
+}
+
+func (r reply) timedOut() bool {
+	return errors.Is(r.err, context.DeadlineExceeded)
 }
 
 // forbidden says that our own guard stopped the request.
@@ -150,22 +153,26 @@ func (d *deal) judgeReply(ctx context.Context, got reply) {
 	d.Output = got.body
 }
 
+// ownPaywallFailed says that a seller of ours was held up by what it shares with us: the facilitator, the database, or
+// a stop. A time-out is one such, since its paywall answers sooner, with a 500, for work that is too slow.
+func (d *deal) ownPaywallFailed(got reply) bool {
+	return (got.mayChange() || got.timedOut() || got.status == http.StatusPaymentRequired) && d.cfg.Route(d.Order).Own
+}
+
 // judgeTrouble decides whose fault it is that a request brought no output.
 func (d *deal) judgeTrouble(ctx context.Context, got reply) {
 	reason := fmt.Sprintf("it answered %d: %s", got.status, got.explanation())
-	if errors.Is(got.err, context.DeadlineExceeded) {
+	if got.timedOut() {
 		reason = fmt.Sprintf("it did not answer within %s", d.Timeout)
 	} else if got.err != nil {
 		reason = "its answer did not arrive: " + got.err.Error()
 	}
-	// A seller of ours settles through our own facilitator, and stops when we do.
-	paymentTrouble := got.unclear() || got.status == http.StatusPaymentRequired
 	switch {
 	case got.forbidden():
 		d.judge(Unusable, "its endpoint is out of bounds: "+got.err.Error())
 	case got.err == nil && (got.status == http.StatusUnprocessableEntity || got.status == http.StatusTooManyRequests):
 		d.judge(Declined, got.explanation())
-	case got.noNetwork(), paymentTrouble && d.cfg.Route(d.Order).Own, !d.cfg.ChainIsUp(ctx):
+	case got.noNetwork(), d.ownPaywallFailed(got), !d.cfg.ChainIsUp(ctx):
 		d.judge(Interrupted, reason)
 	default:
 		d.judge(Failed, reason)

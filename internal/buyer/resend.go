@@ -2,11 +2,10 @@ package buyer
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	"souk/internal/pace"
+	"souk/internal/payterms"
 	"souk/x402"
 )
 
@@ -16,36 +15,37 @@ const (
 	pendingPatience = 16
 	// collectPatience gives a seller who has the money time to restart.
 	collectPatience = 8
+	// resumePatience is how long an open purchase may go with no one following it.
+	resumePatience = 6
 )
 
 const (
 	firstResendPause   = 50 * time.Millisecond
 	longestResendPause = 2 * time.Second
-	// maxOutages bounds how often a seller's time starts afresh because the chain was away.
+	// maxOutages bounds how often a seller's time starts afresh because the chain or the database was away.
 	maxOutages = 5
 )
 
 // insist sends the same payment until the answer is clear or patience runs out.
 func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error) {
-	var unclearSince time.Time
+	var waitingSince time.Time
 	for pause := firstResendPause; ; pause = min(2*pause, longestResendPause) {
 		got := d.post(ctx, d.Payment)
-		if !got.unclear() {
+		if !d.worthResending(got) {
 			return got, ctx.Err()
 		}
 		if got.settlement.Pending() {
 			patience = max(patience, pendingPatience*d.cfg.Patience)
 			d.notePending(ctx, got.settlement.Transaction)
 		}
-		// No seller can sell while the chain is away, so that time is not held against it.
-		chainWasAway, err := d.awaitChain(ctx)
+		wasAway, err := d.awaitOutage(ctx)
 		if err != nil {
 			return got, err
 		}
-		if unclearSince.IsZero() || chainWasAway && d.outages <= maxOutages {
-			unclearSince = time.Now()
+		if waitingSince.IsZero() || wasAway && d.outages <= maxOutages {
+			waitingSince = time.Now()
 		}
-		if time.Since(unclearSince) > patience {
+		if time.Since(waitingSince) > patience {
 			return got, nil
 		}
 		if err := pace.Sleep(ctx, pause); err != nil {
@@ -54,8 +54,14 @@ func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error
 	}
 }
 
-// awaitChain returns once the chain answers, and says whether it had been away.
-func (d *deal) awaitChain(ctx context.Context) (wasAway bool, err error) {
+func (d *deal) worthResending(got reply) bool {
+	return got.mayChange() || got.timedOut() && d.ownPaywallFailed(got)
+}
+
+// awaitOutage returns once the seller has what it needs of us, and says whether that had been away. No seller can sell
+// without the chain, nor one of ours without our database, so that time is not held against it.
+func (d *deal) awaitOutage(ctx context.Context) (wasAway bool, err error) {
+	wasAway = d.cfg.Route(d.Order).Own && d.awaitDatabase(ctx)
 	for pacer := pace.Start(); !d.cfg.ChainIsUp(ctx); wasAway = true {
 		if err := pacer.Pause(ctx); err != nil {
 			return false, err
@@ -67,18 +73,20 @@ func (d *deal) awaitChain(ctx context.Context) (wasAway bool, err error) {
 	return wasAway, nil
 }
 
+// awaitDatabase relies on a read waiting for a database that is away.
+func (d *deal) awaitDatabase(ctx context.Context) (wasAway bool) {
+	started := time.Now()
+	err := d.cfg.DB.Read(ctx).Raw("SELECT 1").Scan(new(int)).Error
+	return err != nil || time.Since(started) > d.cfg.Patience/5
+}
+
 // notePending shows the transaction on the hire while it is awaited.
 func (d *deal) notePending(ctx context.Context, hash string) {
-	if d.Tx != "" || !isHash(hash) || d.State != x402.Open {
+	if d.Tx != "" || !payterms.IsHash(hash) || d.State != x402.Open {
 		return
 	}
 	d.Tx = hash
 	if err := d.save(ctx); err != nil {
 		d.cfg.Log.WarnContext(ctx, "a pending transaction was not noted", "purchase", d.key(), "error", err)
 	}
-}
-
-func isHash(text string) bool {
-	raw, err := hex.DecodeString(text)
-	return err == nil && len(raw) == sha256.Size
 }

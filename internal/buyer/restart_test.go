@@ -12,6 +12,7 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/seller"
 	"souk/internal/seller/sellertest"
@@ -22,7 +23,7 @@ import (
 // paywall points the order at a real paywall with stored claims, through a proxy. It counts the runs of the work.
 func (r *rig) paywall() (*faultproxy.Proxy, *atomic.Int32) {
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{Facilitator: r.Facilitator, Chain: r.Chain, Claims: seller.NewClaims(r.cfg.DB)})
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	runs := &atomic.Int32{}
 	r.serve(paywall.Protect(x402.Route{Offer: r.offer}, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		runs.Add(1)
@@ -99,11 +100,36 @@ func TestARestartAtAnyStageOfAVoidGivesBackOnce(t *testing.T) {
 			if r.crash(ctx); r.used() != price {
 				t.Errorf("%s is held", r.used())
 			}
-			must(t, buyer.New(r.cfg).Resume(t.Context()))
+			expect.NoError(t, buyer.New(r.cfg).Resume(t.Context()))
 			r.expect(r.stored(), declinedVoided)
 			r.expectOnePayment(seller)
 		})
 	}
+}
+
+func TestAHoldThatWasLeftOpenEndsWithNoRestart(t *testing.T) {
+	r := newRig(t, newStreet(t))
+	r.sell(sellertest.Declines)
+	ctx, fail := context.WithCancel(t.Context())
+	r.rpc.Set(onCall("getLedgerEntries", fail, dropRequest))
+	life, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { buyer.New(r.cfg).Run(life) })
+	r.crash(ctx)
+	r.expect(r.await(func(p buyer.Purchase) bool { return p.Closed != 0 }), declinedVoided)
+}
+
+func TestResumeLeavesAloneWhatIsBeingFollowed(t *testing.T) {
+	r := newRig(t, newStreet(t))
+	r.sell(func(sale sellertest.Sale) {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		expect.Equal(t, "Resume's error", buyer.New(r.cfg).Resume(ctx), nil)
+		sellertest.Honest(sale)
+	})
+	r.expect(r.buy(), paid)
 }
 
 func TestTheSameOrderAtOnceIsPaidOnce(t *testing.T) {

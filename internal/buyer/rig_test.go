@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/allowance"
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/localnet/localnettest"
 	"souk/internal/money"
@@ -49,7 +50,7 @@ func newRig(t *testing.T, street *sellertest.Street) *rig {
 	r := &rig{Street: street, t: t, rpc: faultproxy.Start(t, street.Net.RPCURL), wallet: street.Net.Account(t), offer: street.Offer(t, price.String())}
 	r.funds = street.Net.USDC(t, r.wallet.Address())
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: r.rpc.URL})
-	must(t, err)
+	expect.NoError(t, err)
 	client, health := outbound.Trusted(true), rpc.NewClient(rpc.Config{URL: r.rpc.URL})
 	r.cfg = buyer.Config{
 		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
@@ -65,13 +66,6 @@ func newRig(t *testing.T, street *sellertest.Street) *rig {
 		Timeout: time.Minute, Body: []byte(`{"expression":"2+2"}`),
 	}
 	return r
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // sell points the order at a scripted seller.
@@ -97,7 +91,7 @@ func (r *rig) try(ctx context.Context) (buyer.Purchase, error) {
 func (r *rig) buy() buyer.Purchase {
 	r.t.Helper()
 	purchase, err := r.try(r.t.Context())
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	return purchase
 }
 
@@ -112,7 +106,7 @@ func (r *rig) buyLater() func() buyer.Purchase {
 	}()
 	return func() buyer.Purchase {
 		r.t.Helper()
-		must(r.t, <-done)
+		expect.NoError(r.t, <-done)
 		return purchase
 	}
 }
@@ -129,7 +123,7 @@ func (r *rig) crash(ctx context.Context) {
 func (r *rig) stored() buyer.Purchase {
 	r.t.Helper()
 	var purchase buyer.Purchase
-	must(r.t, r.cfg.DB.Read(r.t.Context()).Limit(1).Find(&purchase).Error)
+	expect.NoError(r.t, r.cfg.DB.Read(r.t.Context()).Limit(1).Find(&purchase).Error)
 	return purchase
 }
 
@@ -148,7 +142,7 @@ func (r *rig) await(condition func(buyer.Purchase) bool) buyer.Purchase {
 func (r *rig) used() money.Amount {
 	r.t.Helper()
 	used, err := allowance.Used(r.cfg.DB.Read(r.t.Context()), "budget")
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	return used
 }
 

@@ -2,6 +2,7 @@ package buyer_test
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/outbound"
 	"souk/internal/seller/sellertest"
@@ -191,14 +193,56 @@ func TestOurGuardBlamesOnlyASellerThatMovesBehindIt(t *testing.T) {
 	r.expect(r.buy(), lost)
 }
 
+// paidSender carries the requests that have a payment. With it a test can time one out, and wait for no clock.
+type paidSender func(*http.Request) (*http.Response, error)
+
+func (send paidSender) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Header.Get(x402.HeaderPayment) == "" {
+		return http.DefaultTransport.RoundTrip(request)
+	}
+	return send(request)
+}
+
+func ownRouteBy(send paidSender) func(buyer.Order) buyer.Route {
+	return func(order buyer.Order) buyer.Route {
+		return buyer.Route{URL: order.Endpoint, Client: &http.Client{Transport: send}, Own: true}
+	}
+}
+
+func TestOurOwnWorkerFailsIfItIsTooSlow(t *testing.T) {
+	r := newRig(t, newStreet(t))
+	r.cfg.Route = ownRouteBy(http.DefaultTransport.RoundTrip)
+	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: r.Facilitator, Chain: r.Chain, Logger: slog.New(slog.DiscardHandler)}))
+	slow := func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }
+	r.serve(paywall.Protect(x402.Route{Offer: r.offer, Timeout: time.Millisecond}, http.HandlerFunc(slow)))
+	r.expect(r.buy(), failedVoided)
+}
+
 func TestTroubleOfOursMarksNobody(t *testing.T) {
 	street := newStreet(t)
 	t.Run("our own seller cannot settle", func(t *testing.T) {
 		r := newRig(t, street)
 		r.sell(func(s sellertest.Sale) { s.Reply(503, "") })
-		r.cfg.Route = func(o buyer.Order) buyer.Route {
-			return buyer.Route{URL: o.Endpoint, Client: http.DefaultClient, Own: true}
-		}
+		r.cfg.Route = ownRouteBy(http.DefaultTransport.RoundTrip)
+		r.expect(r.buy(), excusedVoided)
+	})
+	t.Run("our own paywall is held up after the sale", func(t *testing.T) {
+		r := newRig(t, street)
+		seller := r.sell(func(s sellertest.Sale) { s.Cash(); s.Reply(200, sellertest.Output) })
+		r.cfg.Route = ownRouteBy(func(paid *http.Request) (*http.Response, error) {
+			response, err := http.DefaultTransport.RoundTrip(paid)
+			if err == nil && len(seller.Sales()) <= 2 {
+				response.Body.Close()
+				return nil, context.DeadlineExceeded
+			}
+			return response, err
+		})
+		r.expect(r.buy(), paid)
+	})
+	t.Run("our own paywall never answers", func(t *testing.T) {
+		r := newRig(t, street)
+		r.sell(sellertest.Honest)
+		r.cfg.Route = ownRouteBy(func(*http.Request) (*http.Response, error) { return nil, context.DeadlineExceeded })
 		r.expect(r.buy(), excusedVoided)
 	})
 	t.Run("our listing is out of date", func(t *testing.T) {

@@ -64,7 +64,7 @@ func (d *deal) probe(ctx context.Context) reply {
 	for pacer, try := pace.Start(), 1; ; try++ {
 		got := d.post(ctx, nil)
 		asksForTime := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "" && pacer.Elapsed() < d.cfg.Patience
-		if !got.unclear() || try >= probeTries && !asksForTime || pace.Sleep(ctx, 25*time.Millisecond<<min(try, probeTries)) != nil {
+		if !got.mayChange() || try >= probeTries && !asksForTime || pace.Sleep(ctx, 25*time.Millisecond<<min(try, probeTries)) != nil {
 			return got
 		}
 	}

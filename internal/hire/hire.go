@@ -212,3 +212,8 @@ func (h *Hirer) Pay(ctx context.Context, order buyer.Order, limits ...allowance.
 func (h *Hirer) Resume(ctx context.Context) error {
 	return h.buyer.Resume(ctx)
 }
+
+// Run does that from time to time until ctx ends, for payments whose hire ended in an error.
+func (h *Hirer) Run(ctx context.Context) {
+	h.buyer.Run(ctx)
+}

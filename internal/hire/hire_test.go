@@ -13,6 +13,7 @@ import (
 
 	"souk/internal/allowance"
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/money"
 	"souk/internal/registry"
@@ -39,7 +40,7 @@ func TestOneHireFromRankingToRecord(t *testing.T) {
 	}
 	expectText(t, r.passedOver("job", "dear"), "dearer")
 	events, err := r.journal.After(t.Context(), "session", 0)
-	must(t, err)
+	expect.NoError(t, err)
 	if len(events) != 3 || len(events[0].Candidates) != 2 || events[1].Hire.Status != session.HirePending || events[2].Hire.Status != session.HirePaid {
 		t.Errorf("the events are %+v", events)
 	}
@@ -127,8 +128,8 @@ func TestLossesInFlightTogetherAreBenchedAsOne(t *testing.T) {
 // endBench says how long an agent had left to sit out.
 func (r *rig) endBench(id string) time.Duration {
 	var until store.Millis
-	must(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error {
-		must(r.t, tx.Raw("SELECT benched_until FROM standings WHERE agent = ?", id).Scan(&until).Error)
+	expect.NoError(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error {
+		expect.NoError(r.t, tx.Raw("SELECT benched_until FROM standings WHERE agent = ?", id).Scan(&until).Error)
 		return tx.Exec("UPDATE standings SET benched_until = 0 WHERE agent = ?", id).Error
 	}))
 	return time.Until(until.Time())
@@ -258,7 +259,7 @@ func TestARestartInTheMiddleOfAFailoverGoesOnFromThere(t *testing.T) {
 	resumed := make(chan error)
 	go func() { resumed <- r.hirer.Resume(t.Context()) }()
 	r.hire("job", "broken failed, honest paid")
-	must(t, <-resumed)
+	expect.NoError(t, <-resumed)
 	if len(broken.Sales()) != 1 {
 		t.Errorf("the broken worker was asked %d times", len(broken.Sales()))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/hire"
 	"souk/internal/registry"
@@ -19,17 +20,17 @@ import (
 
 // queue adds successes of the agent "worker" to the outbox.
 func (r *rig) queue(job string, count int) {
-	must(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error {
+	expect.NoError(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error {
 		for attempt := range count {
 			purchase := buyer.Purchase{Order: buyer.Order{Job: job, Attempt: attempt, Agent: "worker"}, Tx: strings.Repeat("7c", 32)}
-			must(r.t, r.outbox.Add(tx, purchase, registry.Success))
+			expect.NoError(r.t, r.outbox.Add(tx, purchase, registry.Success))
 		}
 		return nil
 	}))
 }
 
 func (r *rig) records() (records []hire.Record) {
-	must(r.t, r.db.Read(r.t.Context()).Order("number").Find(&records).Error)
+	expect.NoError(r.t, r.db.Read(r.t.Context()).Order("number").Find(&records).Error)
 	return records
 }
 
@@ -38,7 +39,7 @@ func (r *rig) expectRecordedOnce(count int, from registry.Cursor) {
 	r.t.Helper()
 	r.expectRecord("worker", int64(count), 0)
 	page, err := r.market.Contract.Changes(r.t.Context(), from)
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	txOf := map[string]string{}
 	for _, change := range page.Changes {
 		if change.Record != nil {
@@ -55,7 +56,7 @@ func (r *rig) expectRecordedOnce(count int, from registry.Cursor) {
 func (r *rig) listWorker() registry.Cursor {
 	r.market.Register(r.t, "worker", "math", 1000)
 	_, cursor, err := r.market.Contract.Checkpoint(r.t.Context())
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	return cursor
 }
 
@@ -114,7 +115,7 @@ func TestTheOutboxRunsByItselfAndRecordsRetiredAgents(t *testing.T) {
 	r := newRig(t)
 	start := r.listWorker()
 	_, err := r.market.Contract.Retire(t.Context(), r.market.Owner, "worker")
-	must(t, err)
+	expect.NoError(t, err)
 	refusal := faultproxy.Status(http.StatusOK, `{"id":1,"error":{"code":-32603,"message":"busy"}}`)
 	r.rpc.Set(faultproxy.Next("simulateTransaction", refusal))
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
@@ -123,7 +124,7 @@ func TestTheOutboxRunsByItselfAndRecordsRetiredAgents(t *testing.T) {
 	for round := range 2 {
 		r.queue(fmt.Sprint(round), 1)
 		for records := r.records(); !records[0].Recorded || !records[round].Recorded; records = r.records() {
-			must(t, ctx.Err())
+			expect.NoError(t, ctx.Err())
 			time.Sleep(5 * time.Millisecond)
 		}
 	}
@@ -146,7 +147,7 @@ func TestANodeThatIsNoRecorderBenchesByItsOwnResults(t *testing.T) {
 	expectText(t, r.passedOver("benched", "broken"), "it failed 3 jobs in a row")
 
 	_, err := r.market.Contract.SetRecorder(t.Context(), r.market.Admin, r.recorder.Address(), true)
-	must(t, err)
+	expect.NoError(t, err)
 	r.expectRecord("broken", 0, 3)
 	if r.expectRecord("honest", 4, 0); !r.outbox.Recording() {
 		t.Error("the node does not know that it now records")

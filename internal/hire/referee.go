@@ -71,9 +71,7 @@ func (h *Hirer) Knock(ctx context.Context, agent registry.Agent, input []byte) b
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", outbound.UserAgent)
-	client := *route.Client
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	response, err := client.Do(request)
+	response, err := outbound.WithoutRedirects(route.Client).Do(request)
 	if err != nil {
 		return false
 	}

@@ -15,6 +15,7 @@ import (
 	"souk/internal/allowance"
 	"souk/internal/buyer"
 	"souk/internal/catalog"
+	"souk/internal/expect"
 	"souk/internal/faultproxy"
 	"souk/internal/hire"
 	"souk/internal/journal"
@@ -77,7 +78,7 @@ func (r *rig) addWallet() string {
 // restart forgets all that is not in the database.
 func (r *rig) restart() {
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: r.rpc.URL})
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	contract := r.market.Through(r.t, rpc.Config{URL: r.rpc.URL})
 	r.outbox, r.journal = hire.NewOutbox(r.db, contract, r.recorder, quiet), journal.New(r.db)
 	r.hirer = hire.New(hire.Config{
@@ -91,13 +92,6 @@ func (r *rig) restart() {
 	})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // list registers a scripted math worker.
 func (r *rig) list(id string, price money.Amount, script func(sellertest.Sale)) *sellertest.Seller {
 	offer := r.Offer(r.t, price.String())
@@ -108,7 +102,7 @@ func (r *rig) list(id string, price money.Amount, script func(sellertest.Sale)) 
 
 func (r *rig) listing(id string, offer x402.Offer, handler http.Handler) registry.Listing {
 	units, err := offer.Units()
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	listing := r.market.Listing(id, "math", units/int64(money.Micro))
 	listing.Payee, listing.Endpoint = offer.PayTo, sellertest.Serve(r.t, handler)
 	return listing
@@ -116,7 +110,7 @@ func (r *rig) listing(id string, offer x402.Offer, handler http.Handler) registr
 
 func (r *rig) register(listing registry.Listing) {
 	_, err := r.market.Contract.Register(r.t.Context(), r.market.Owner, listing)
-	must(r.t, err)
+	expect.NoError(r.t, err)
 }
 
 // job has a budget that it shares with every other job of the same scope.
@@ -166,9 +160,9 @@ func (r *rig) expectSpent(wallet string, want money.Amount) {
 // expectRecord flushes the outbox and reads an agent's row from the contract.
 func (r *rig) expectRecord(id string, done, failed int64) {
 	r.t.Helper()
-	must(r.t, r.outbox.Flush(r.t.Context()))
+	expect.NoError(r.t, r.outbox.Flush(r.t.Context()))
 	agent, err := r.market.Contract.Agent(r.t.Context(), id)
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	if agent.JobsDone != done || agent.JobsFailed != failed {
 		r.t.Errorf("%s has %d jobs done and %d failed, want %d and %d", id, agent.JobsDone, agent.JobsFailed, done, failed)
 	}
@@ -177,7 +171,7 @@ func (r *rig) expectRecord(id string, done, failed int64) {
 // passedOver gives the stored reason why an agent lost a job's first decision.
 func (r *rig) passedOver(key, id string) string {
 	var decision hire.Decision
-	must(r.t, r.db.Read(r.t.Context()).Take(&decision, "job = ? AND attempt = 1", key).Error)
+	expect.NoError(r.t, r.db.Read(r.t.Context()).Take(&decision, "job = ? AND attempt = 1", key).Error)
 	for _, candidate := range decision.Candidates {
 		if candidate.Agent == id {
 			return candidate.Reason
@@ -194,7 +188,7 @@ func expectText(t *testing.T, got, want string) {
 }
 
 func (r *rig) openSession(id string) {
-	must(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error {
+	expect.NoError(r.t, r.db.Write(r.t.Context(), func(tx *store.Tx) error {
 		return tx.Exec(`INSERT INTO sessions (id, caller, caller_cap, request_key, request_hash, node, query, text, budget, status,
 			cancelled, answer, created, finished) VALUES (?, '', 0, '', '', '', '', '', 0, 'running', false, '', 0, 0)`, id).Error
 	}))

@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/buyer"
 	"souk/internal/capability"
+	"souk/internal/expect"
 	"souk/internal/hire"
 	"souk/internal/money"
 	"souk/internal/seller/sellertest"
@@ -90,7 +91,7 @@ func TestASubHireInFlightOutlivesItsJobAndNoOtherStarts(t *testing.T) {
 func (r *rig) listBroker(id string, price money.Amount) (wallet string) {
 	wallet = r.addWallet()
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{Facilitator: r.Facilitator, Chain: r.Chain})
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	offer := r.Offer(r.t, price.String())
 	listing := r.listing(id, offer, paywall.Protect(x402.Route{Offer: offer}, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		claim, _ := x402.ClaimOf(request.Context())
@@ -129,7 +130,7 @@ func TestHirersThatAreEachOthersBestChoiceComeToAnEnd(t *testing.T) {
 		r.expectSpent(wallet, spent)
 	}
 	events, err := r.journal.After(t.Context(), "session", 0)
-	must(t, err)
+	expect.NoError(t, err)
 	if !slices.ContainsFunc(events, func(e session.Event) bool {
 		return e.Type == session.EventSubHire && e.Hirer == "a" && e.Hire.Agent == "b" && e.Hire.Status == session.HirePaid
 	}) {
