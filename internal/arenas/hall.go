@@ -23,8 +23,8 @@ import (
 const (
 	// MaxArenas bounds the lobbies and the matches in play, together.
 	MaxArenas = 64
-	// DefaultTurn is how long an agent has for a turn, unless the operator says otherwise.
-	DefaultTurn  = 30 * time.Second
+	// defaultTurn is how long an agent has for a turn, unless the operator says otherwise.
+	defaultTurn  = 30 * time.Second
 	defaultLobby = 5 * time.Second
 	longestHold  = 30 * time.Second
 	resumeEvery  = time.Minute
@@ -71,7 +71,7 @@ type Hall struct {
 
 // Open resumes the matches that have not ended, each with a whole turn on its clock. One whose log is damaged stops no other.
 func Open(ctx context.Context, cfg Config) (*Hall, error) {
-	cfg.Turn = cmp.Or(cfg.Turn, DefaultTurn)
+	cfg.Turn = cmp.Or(cfg.Turn, defaultTurn)
 	cfg.Lobby = cmp.Or(cfg.Lobby, min(defaultLobby, cfg.Turn))
 	h := &Hall{
 		cfg: cfg, players: cfg.Shelf.Players(realm), hashing: make(chan struct{}, 1),

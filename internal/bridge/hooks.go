@@ -22,22 +22,30 @@ var (
 
 // Settled is the paywall's hook for a firm's sale. It logs the transaction, and the goods become the buyer's.
 func (b *Bridge) Settled(ctx context.Context, claim x402.Claim) error {
+	return b.settle(ctx, claim, claim.Transaction)
+}
+
+func (b *Bridge) settle(ctx context.Context, claim x402.Claim, txHash string) error {
 	return b.end(ctx, claim, func(turn *world.Turn[*city.State], order city.Order) error {
 		if !order.RouteDone {
 			return errRouteRunning
 		}
-		_, err := record(turn, city.EventOrderSettle, city.OrderSettle{Key: claim.Key, TxHash: claim.Transaction})
+		_, err := record(turn, city.EventOrderSettle, city.OrderSettle{Key: claim.Key, TxHash: txHash})
 		return err
 	})
 }
 
-// Abandoned is the paywall's hook for a firm's sale that will not be paid. It gives the stock back, but only once the
-// chain shows that the payment is dead.
+// Abandoned is the paywall's hook for a firm's sale that is not known to be paid. It gives the stock back, but only once
+// the chain shows that the payment died unused.
 func (b *Bridge) Abandoned(ctx context.Context, claim x402.Claim) error {
 	reason := string(claim.State)
 	if order, found := b.order(claim.Key); found && claim.State == x402.Unclear {
-		if proven, err := b.historyCovers(ctx, order); err != nil || !proven {
-			return err // It may have been paid. It stays reserved, and the audit names it.
+		proven, err := b.historyCovers(ctx, order)
+		if err != nil {
+			return err
+		}
+		if !proven { // It may have been cashed, and its buyer counts it as spent. So the buyer gets the goods.
+			return b.settle(ctx, claim, "")
 		}
 		// The whole of its life can be read, and has no such transfer: the payer spent the nonce on something else.
 		reason = string(x402.Voided)

@@ -59,7 +59,7 @@ func (s survey) productReport(id string) []string {
 		case plan == nil:
 		case plan.OutputProduct == id:
 			makers = append(makers, fmt.Sprintf("%s makes %d from %s", quoted(b.Name), plan.OutputQuantity, ingredients(plan)))
-		case slices.ContainsFunc(plan.Inputs, func(input city.Input) bool { return input.Product == id }):
+		case slices.ContainsFunc(plan.Consumes(), func(input city.Input) bool { return input.Product == id }):
 			users = append(users, fmt.Sprintf("%s, for %s", quoted(b.Name), inWords(plan.OutputProduct)))
 		}
 	}
@@ -81,11 +81,8 @@ func (s survey) productReport(id string) []string {
 
 func ingredients(plan *city.ProductionPlan) string {
 	var parts []string
-	for _, input := range plan.Inputs {
+	for _, input := range plan.Consumes() {
 		parts = append(parts, fmt.Sprintf("%d %s", input.Quantity, inWords(input.Product)))
-	}
-	if len(parts) == 0 {
-		return "nothing"
 	}
 	return strings.Join(parts, " and ")
 }

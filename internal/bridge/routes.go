@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
+	"maps"
 	"net/http"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
@@ -17,6 +19,8 @@ import (
 )
 
 const maxRequestBytes = 1 << 10
+
+var errWrongToken = wire.Errorf(http.StatusUnauthorized, "this needs the agent's own token, as Authorization: Bearer TOKEN")
 
 // Market is how the city's firms stand in the registry.
 type Market struct {
@@ -49,6 +53,11 @@ type Withdrawal struct {
 	To     string       `json:"to"`
 	Amount money.Amount `json:"amount"`
 	Tx     string       `json:"tx"`
+}
+
+// Patterns are those of the Routes.
+func Patterns() iter.Seq[string] {
+	return maps.Keys(new(Bridge).Routes())
 }
 
 // Routes gives the bridge's routes by their patterns.
@@ -96,16 +105,18 @@ func (b *Bridge) Market() Market {
 	return market
 }
 
-// player gives the key of the character that a request's token controls, if that is the one in its path.
+// player gives the key of a request's token, if its character is the one in the path, or has moved away and left its USDC.
 func (b *Bridge) player(r *http.Request) (*keypair.Full, error) {
 	key, err := b.cfg.Players.ByToken(r.Context(), wire.Bearer(r))
-	if err != nil && !errors.Is(err, world.ErrUnknownPlayer) {
+	if errors.Is(err, world.ErrUnknownPlayer) {
+		return nil, errWrongToken
+	} else if err != nil {
 		return nil, err
 	}
-	var named city.Identity
-	b.cfg.World.View(func(s *city.State) { named, _ = s.AgentByID(r.PathValue("agentId")) })
-	if err != nil || named.Address != key.Address() {
-		return nil, wire.Errorf(http.StatusUnauthorized, "this needs the agent's own token, as Authorization: Bearer TOKEN")
+	var own city.Identity
+	b.cfg.World.View(func(s *city.State) { own, _ = s.AgentByAddress(key.Address()) })
+	if own.ID != "" && own.ID != r.PathValue("agentId") {
+		return nil, errWrongToken
 	}
 	return key, nil
 }

@@ -110,21 +110,21 @@ func (a *app) findAndVerifyLog(ctx context.Context, check logCheck) error {
 	if err != nil {
 		return err
 	}
-	if path, isRun := a.toolZeroLog(dir, check.world); isRun && a.server == "" {
+	if path, isRun := toolZeroLog(dir, check.world); isRun && a.server == "" {
 		db, err := store.Open(ctx, path)
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		return a.verifyLog(ctx, dir, world.NewShelf(db, nil, a.log).Source(check.world), check)
+		return a.verifyLog(ctx, dir, world.NewShelf(db, nil, a.log).Source, check)
 	}
 	a.settings.City = a.settings.City && check.world == "city"
 	return a.useMarket(ctx, config.Play, func(ctx context.Context, node *client.Client) error {
-		return a.verifyLog(ctx, dir, node.Log(check.world), check)
+		return a.verifyLog(ctx, dir, node.Log, check)
 	})
 }
 
-func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, log world.Source, check logCheck) error {
+func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, logs func(name string) world.Source, check logCheck) error {
 	address := strings.TrimSuffix(a.server, "/") + "/world/" + check.world
 	how, shown := world.Verification{Rules: ruleSets}, &logRange{}
 	if !check.forget {
@@ -132,7 +132,9 @@ func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, log world.Source, 
 			return err
 		}
 	}
+	var handOver plaza.HandOver
 	how.Each = func(receipt world.Receipt, state world.State) {
+		handOver.See(receipt.Event)
 		if receipt.Position >= check.from && receipt.Position <= check.to {
 			shown.Events = append(shown.Events, receipt)
 		}
@@ -141,7 +143,10 @@ func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, log world.Source, 
 			shown.State = digest.String()
 		}
 	}
-	verified, err := world.Verify(ctx, log, how)
+	verified, err := world.Verify(ctx, logs(check.world), how)
+	if err == nil && verified.Genesis.Rules == plaza.Rules.Name {
+		err = handOver.Check(ctx, verified, logs)
+	}
 	if fault, ok := errors.AsType[*world.Fault](err); ok {
 		return errors.Join(a.printLogVerdict(logVerdict{World: check.world, Fault: fault}), &exit{status: exitFailed})
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// Attention is how long the clock runs after the last look or order.
-	Attention = 3 * time.Minute
+	// attention is how long the clock runs after the last look or order.
+	attention = 3 * time.Minute
 	// shortestSilence is the least real time without an action that parks a player, however fast the clock.
 	shortestSilence = 3 * time.Minute
 	// shortestTick bounds the events of a fast clock.
@@ -69,7 +69,7 @@ func (t *Town) second() time.Duration {
 
 func (t *Town) watched() bool {
 	at := t.wokenAt.Load()
-	return at != nil && time.Since(*at) < Attention
+	return at != nil && time.Since(*at) < attention
 }
 
 // inPlay says whether anyone but the house agents is active, or waits for a job.

@@ -168,7 +168,7 @@ func TestAnIdleDayAddsLittleToTheLog(t *testing.T) {
 		}
 		town.Wake()
 		time.Sleep(24 * time.Hour)
-		if passed, added := now(town)-began, town.World.Size()-founded; passed != int64(Attention/time.Second) || added > 250 {
+		if passed, added := now(town)-began, town.World.Size()-founded; passed != int64(attention/time.Second) || added > 250 {
 			t.Errorf("after one look, %d seconds passed in %d events", passed, added)
 		}
 	})

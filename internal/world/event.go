@@ -57,7 +57,8 @@ type Event struct {
 	ByKeeper bool `json:"-"`
 }
 
-// Rejection is a refusal that enters the log. A replay must give the same code; the wording is free to change.
+// Rejection is a refusal that enters the log. A replay must give the same code. The wording may change, unless the
+// rules also keep it in their state.
 type Rejection struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`

@@ -1,6 +1,9 @@
 package world
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Rules is a rule set.
 type Rules struct {
@@ -47,4 +50,14 @@ func (d *Dice) Roll(sides int) int {
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
 	return int((z ^ z>>31) % uint64(sides))
+}
+
+// Shuffled gives a copy of a list in a random order. Logs depend on its rolls for good.
+func Shuffled[T any](dice *Dice, list []T) []T {
+	list = slices.Clone(list)
+	for i := len(list) - 1; i > 0; i-- {
+		j := dice.Roll(i + 1)
+		list[i], list[j] = list[j], list[i]
+	}
+	return list
 }

@@ -29,6 +29,8 @@ const (
 	// WrongRoot and WrongState are a checkpoint that the log does not lead to.
 	WrongRoot  = "wrong_root"
 	WrongState = "wrong_state"
+	// WrongHandOver is a round that does not start from what the round before left.
+	WrongHandOver = "wrong_hand_over"
 )
 
 // Fault is the first thing that is wrong with a log.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"reflect"
 	"strings"
@@ -63,9 +62,9 @@ func (g *Game) fail(w http.ResponseWriter, r *http.Request, err error) {
 
 // readBody takes an empty body as {}. It refuses unknown fields, so that a misspelt "steps" is not a walk of one tile.
 func readBody(r *http.Request, into any) error {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes+1))
-	if err != nil || len(body) > maxBodyBytes {
-		return world.Malformed("the body was cut short, or is over %d bytes", maxBodyBytes)
+	body, refused := wire.ReadBody(nil, r, maxBodyBytes)
+	if refused != nil {
+		return world.Malformed("%v", refused)
 	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); len(body) == 0 {
 		return nil
@@ -75,7 +74,7 @@ func readBody(r *http.Request, into any) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
-	err = decoder.Decode(into)
+	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Type.Kind() == reflect.Int {
 		return world.Malformed("%s must be a small whole number", wrong.Field)
 	} else if ok {

@@ -21,13 +21,9 @@ type round struct {
 	*world.World[*plaza.State]
 }
 
-func roundName(number int) string {
-	return fmt.Sprintf("%s-%d", plaza.Rules.Name, number)
-}
-
 // openRound uses the opening only if the round is new.
 func (g *Game) openRound(ctx context.Context, opening plaza.Opening) (*round, error) {
-	founding := world.Founding{Name: roundName(opening.Round), Rules: plaza.Rules, Settings: opening, Sealed: true}
+	founding := world.Founding{Name: plaza.RoundName(opening.Round), Rules: plaza.Rules, Settings: opening, Sealed: true}
 	opened, err := world.Open[*plaza.State](ctx, g.Shelf, founding)
 	return &round{opened}, err
 }

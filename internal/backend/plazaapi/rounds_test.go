@@ -18,9 +18,20 @@ import (
 	"souk/internal/world/worldtest"
 )
 
+func (p table) verify(name string) (world.Verified, error) {
+	var handOver plaza.HandOver
+	verified, err := world.Verify(p.tb.Context(), p.Shelf.Source(name), world.Verification{
+		Rules: []world.Rules{plaza.Rules}, Each: func(receipt world.Receipt, _ world.State) { handOver.See(receipt.Event) },
+	})
+	if err != nil {
+		return verified, err
+	}
+	return verified, handOver.Check(p.tb.Context(), verified, p.Shelf.Source)
+}
+
 func (p table) replays(name string, want world.Checkpoint) {
 	p.tb.Helper()
-	verified, err := world.Verify(p.tb.Context(), p.Shelf.Source(name), world.Verification{Rules: []world.Rules{plaza.Rules}})
+	verified, err := p.verify(name)
 	if err != nil || verified.Checkpoint != want {
 		p.tb.Errorf("%s replays to %+v, want %+v (%v)", name, verified.Checkpoint, want, err)
 	}
@@ -68,6 +79,33 @@ func TestRoundEndsDuringAWalk(t *testing.T) {
 	p.replays("plaza-2", last)
 }
 
+func TestAForgedHandOverIsFound(t *testing.T) {
+	for name, forge := range map[string]func(*plaza.Opening, []plaza.Carry){
+		"more XP":         func(_ *plaza.Opening, carries []plaza.Carry) { carries[0].Characters[0].XP += plaza.ZoneXP },
+		"one left behind": func(_ *plaza.Opening, carries []plaza.Carry) { carries[0].Characters = nil },
+		"another past":    func(opening *plaza.Opening, _ []plaza.Carry) { opening.Previous = "" },
+	} {
+		p, ctx := newTable(t), t.Context()
+		p.play("spawn", "", `{"name":"Ada"}`)
+		opening, carries, err := p.round.Load().end(ctx)
+		if err != nil {
+			t.Fatal(err)
+		}
+		forge(&opening, carries)
+		next, err := p.openRound(ctx, opening)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(next.inherit(ctx, carries), p.round.Load().Publish(ctx), next.Publish(ctx)); err != nil {
+			t.Fatal(err)
+		}
+		_, err = p.verify("plaza-2")
+		if fault, found := errors.AsType[*world.Fault](err); !found || fault.Kind != world.WrongHandOver {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 // Nothing is closed before the restart, as after a crash.
 func TestRestartAtEachStepOfAHandOver(t *testing.T) {
 	for done := range 5 {
@@ -97,7 +135,7 @@ func TestRestartAtEachStepOfAHandOver(t *testing.T) {
 				defer next.Close()
 			}
 
-			restarted, want := sit(t, worldtest.Shelf(db)), roundName(1+min(done, 1))
+			restarted, want := sit(t, worldtest.Shelf(db)), plaza.RoundName(1+min(done, 1))
 			again := restarted.play("spawn", ada.Secret, "")
 			if again.Round != want || again.Name != "Ada" || again.Result.X != ada.Result.X+2 || again.Tick <= p.tick.Load() {
 				t.Errorf("got %+v %+v", again, again.Result)

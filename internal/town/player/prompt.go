@@ -166,7 +166,7 @@ func ownFirmOf(b city.BusinessView) ownFirm {
 		Inputs: b.InputInventory, Incoming: b.Incoming, Batch: b.Batch, Ready: b.ProductionReadiness, Farm: b.Farm, Sold: b.SalesLastWorldDay,
 	}
 	if b.ProductionPlan != nil {
-		firm.Recipe = b.ProductionPlan.Inputs
+		firm.Recipe = b.ProductionPlan.Consumes()
 	}
 	return firm
 }

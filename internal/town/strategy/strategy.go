@@ -2,7 +2,6 @@
 package strategy
 
 import (
-	"cmp"
 	"slices"
 
 	"souk/internal/world/city"
@@ -52,7 +51,7 @@ func Decide(view city.View) (city.Action, bool) {
 
 func (p player) refusedLately(action city.Action) bool {
 	return slices.ContainsFunc(p.can.RecentActionRejections, func(refusal city.Refusal) bool {
-		return refusal.Type == action.Type && refusal.Target == cmp.Or(action.PlotID, action.RubbishID, action.OpportunityID, action.BusinessID, refusal.Target)
+		return refusal.Type == action.Type && refusal.Target == action.Target()
 	})
 }
 
@@ -120,16 +119,12 @@ func (p player) sweep() *city.Action {
 		return nil
 	}
 	nearest := cheapest(p.can.RubbishOptions, func(piece city.Rubbish) (city.Coins, bool) {
-		return distance(p.Self.Position, piece.Position) + distance(piece.Position, p.CityDump.Position), true
+		return city.Distance(p.Self.Position, piece.Position) + city.Distance(piece.Position, p.CityDump.Position), true
 	})
 	if nearest == nil {
 		return nil
 	}
 	return &city.Action{Type: city.PickUpRubbish, RubbishID: nearest.ID}
-}
-
-func distance(a, b city.Point) int64 {
-	return max(a.X-b.X, b.X-a.X) + max(a.Y-b.Y, b.Y-a.Y)
 }
 
 // cheapest gives the first of the eligible choices with the lowest cost, or nil.

@@ -34,7 +34,7 @@ func (p player) tend(b city.BusinessView) []*city.Action {
 		return []*city.Action{p.hire(b, crew), p.reprice(b, serviceFare)}
 	case b.ProductionPlan != nil:
 		wishes := []*city.Action{p.hire(b, b.ProductionPlan.WorkersRequired), p.reprice(b, p.goodsPrice(b)), p.produce(b)}
-		for _, input := range inputsOf(b.ProductionPlan) {
+		for _, input := range b.ProductionPlan.Consumes() {
 			wishes = append(wishes, p.buyInput(b, input))
 		}
 		return wishes
@@ -87,18 +87,6 @@ func batchesShort(b city.BusinessView) int64 {
 	return short / b.ProductionPlan.OutputQuantity
 }
 
-func inputsOf(plan *city.ProductionPlan) []city.Input {
-	inputs := slices.Clone(plan.Inputs)
-	if plan.EnergyRequired == 0 {
-		return inputs
-	}
-	if at := slices.IndexFunc(inputs, func(input city.Input) bool { return input.Product == city.ProductEnergy }); at >= 0 {
-		inputs[at].Quantity += plan.EnergyRequired
-		return inputs
-	}
-	return append(inputs, city.Input{Product: city.ProductEnergy, Quantity: plan.EnergyRequired})
-}
-
 func incoming(b city.BusinessView, product string) (units int64) {
 	for _, shipment := range b.Incoming {
 		if shipment.Product == product {
@@ -110,7 +98,7 @@ func incoming(b city.BusinessView, product string) (units int64) {
 
 func (p player) produce(b city.BusinessView) *city.Action {
 	batches := min(batchesShort(b), runBatches)
-	for _, input := range inputsOf(b.ProductionPlan) {
+	for _, input := range b.ProductionPlan.Consumes() {
 		batches = min(batches, b.InputInventory[input.Product].Quantity/input.Quantity)
 	}
 	if batches <= 0 || b.ProductionReadiness == nil || !b.ProductionReadiness.CanProduce {
@@ -155,7 +143,7 @@ func (p player) orderInput(b city.BusinessView, input city.Input, batches int64)
 // goodsPrice rises when the shelf is nearly bare, and falls again only once it is half full, so it seldom changes.
 func (p player) goodsPrice(b city.BusinessView) city.Coins {
 	var cost city.Coins
-	for _, input := range inputsOf(b.ProductionPlan) {
+	for _, input := range b.ProductionPlan.Consumes() {
 		cost += input.Quantity * p.ProductRegistry[input.Product].Value
 	}
 	usual := max(p.ProductRegistry[b.Product].Value, cost*markupPercent/100/b.ProductionPlan.OutputQuantity)

@@ -161,12 +161,3 @@ func first[T any](all []*T, wanted func(*T) bool) *T {
 	}
 	return nil
 }
-
-func shuffled[T any](dice *world.Dice, all []T) []T {
-	all = slices.Clone(all)
-	for i := len(all) - 1; i > 0; i-- {
-		j := dice.Roll(i + 1)
-		all[i], all[j] = all[j], all[i]
-	}
-	return all
-}

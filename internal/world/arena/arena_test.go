@@ -120,7 +120,7 @@ func TestGearIsTheToolList(t *testing.T) {
 		s.must(t, "Ann", Mend, nil)
 		s.endTurn(t)
 	}
-	if err := s.try("Ann", Mend, nil); codeOf(err) != Unavailable || !strings.Contains(err.Error(), "kit") || ann.Health != 1+2*MendHealth {
+	if err := s.try("Ann", Mend, nil); codeOf(err) != Unavailable || !strings.Contains(err.Error(), "kit") || ann.Health != 1+2*mendHealth {
 		t.Fatalf("a spent kit: %v, with %d health", err, ann.Health)
 	}
 }
@@ -131,7 +131,7 @@ func TestBlows(t *testing.T) {
 		annDoes, bobDoes Order
 		annLost, bobLost int
 	}{
-		"a shield stops and returns": {[]string{"spear"}, []string{"shield"}, Order{Verb: Thrust, Arguments: Arguments{Target: "Bob"}}, Order{Verb: Brace}, BraceReturn, 0},
+		"a shield stops and returns": {[]string{"spear"}, []string{"shield"}, Order{Verb: Thrust, Arguments: Arguments{Target: "Bob"}}, Order{Verb: Brace}, braceReturn, 0},
 		"mail softens":               {[]string{"firepot"}, []string{"mail"}, Order{Verb: Hurl, Arguments: Arguments{Target: "Bob"}}, Order{Verb: Pass}, 0, 6},
 		"running does not dodge":     {nil, []string{"cloak"}, Order{Verb: Strike, Arguments: Arguments{Target: "Bob"}}, Order{Verb: Dash, Arguments: Arguments{Direction: "east"}}, 0, 2},
 	} {

@@ -55,7 +55,7 @@ func (b bot) stormy(tile Tile) bool {
 }
 
 func (b bot) toward(goal Tile) Order {
-	way := b.At.Toward(goal, func(tile Tile) bool { return b.board.Taken(tile) || b.stormy(tile) && !b.stormy(b.At) })
+	way := b.At.toward(goal, func(tile Tile) bool { return b.board.Taken(tile) || b.stormy(tile) && !b.stormy(b.At) })
 	if way == "" {
 		return Order{}
 	}
@@ -70,7 +70,7 @@ func (b bot) shelter() Order {
 }
 
 func (b bot) mend() Order {
-	if !b.has(Mend) || b.Health > MaxHealth-MendHealth {
+	if !b.has(Mend) || b.Health > MaxHealth-mendHealth {
 		return Order{}
 	}
 	return Order{Verb: Mend}
@@ -78,7 +78,7 @@ func (b bot) mend() Order {
 
 func (b bot) equip() Order {
 	for _, lying := range b.board.Floor {
-		if b.wants(lying.Item) && b.At.Distance(lying.At) <= TakeReach && (lying.Slot == "weapon" || b.within(1) == 0) {
+		if b.wants(lying.Item) && b.At.Distance(lying.At) <= takeReach && (lying.Slot == "weapon" || b.within(1) == 0) {
 			return Order{Verb: Take, Arguments: Arguments{Item: lying.Name}}
 		}
 	}

@@ -31,8 +31,8 @@ func (t Tile) Distance(to Tile) int {
 	return max(t.X-to.X, to.X-t.X, t.Y-to.Y, to.Y-t.Y)
 }
 
-// Walkable is false for a well, and beyond the walls.
-func (t Tile) Walkable() bool {
+// walkable is false for a well, and beyond the walls.
+func (t Tile) walkable() bool {
 	return t.Distance(Centre) <= Size/2 && !slices.Contains(Wells, t)
 }
 
@@ -48,12 +48,12 @@ func (t Tile) Step(direction string) Tile {
 	return Tile{t.X + step.X, t.Y + step.Y}
 }
 
-// Toward gives the direction of the free tile that is nearest to a goal, or "" if none is nearer than this one.
-func (t Tile) Toward(goal Tile, taken func(Tile) bool) (direction string) {
+// toward gives the direction of the free tile that is nearest to a goal, or "" if none is nearer than this one.
+func (t Tile) toward(goal Tile, taken func(Tile) bool) (direction string) {
 	gap := func(from Tile) int { return (from.X-goal.X)*(from.X-goal.X) + (from.Y-goal.Y)*(from.Y-goal.Y) }
 	best := gap(t)
 	for _, way := range Directions {
-		if next := t.Step(way); next.Walkable() && !taken(next) && gap(next) < best {
+		if next := t.Step(way); next.walkable() && !taken(next) && gap(next) < best {
 			direction, best = way, gap(next)
 		}
 	}

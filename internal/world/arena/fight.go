@@ -45,7 +45,7 @@ func (s *State) hit(from, to *Body, with string, damage int) []blow {
 		if from.At.Distance(to.At) > 1 {
 			return nil
 		}
-		return s.hit(to, from, "shield", BraceReturn)
+		return s.hit(to, from, "shield", braceReturn)
 	}
 	if victim != nil && slices.ContainsFunc(victim.Gear, func(item Item) bool { return item.Name == mail }) {
 		damage -= MailGuard

@@ -4,13 +4,13 @@ import "slices"
 
 // What gear does, beside the attacks.
 const (
-	MendHealth = 8
-	// BraceReturn is dealt to each neighbour whose attack a shield stops.
-	BraceReturn = 2
+	mendHealth = 8
+	// braceReturn is dealt to each neighbour whose attack a shield stops.
+	braceReturn = 2
 	MailGuard   = 1
-	DashSteps   = 2
-	// TakeReach is how far away an item can be picked up.
-	TakeReach = 1
+	dashSteps   = 2
+	// takeReach is how far away an item can be picked up.
+	takeReach = 1
 )
 
 // Slots each hold one item.

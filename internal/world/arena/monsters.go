@@ -31,7 +31,7 @@ func (m *Monster) prey(fighters []*Fighter, reach int) (nearest *Fighter) {
 func (s *State) prowl(fighters []*Fighter) {
 	for _, m := range s.Monsters {
 		if f := m.prey(fighters, m.Scent); f != nil && m.At.Distance(f.At) > 1 {
-			if way := m.At.Toward(f.At, s.taken); way != "" {
+			if way := m.At.toward(f.At, s.taken); way != "" {
 				m.At = m.At.Step(way)
 			}
 		}

@@ -27,7 +27,7 @@ func (s *State) order(f *Fighter, verb string, args Arguments) error {
 	}
 	order := &Order{Verb: verb, Arguments: args}
 	switch {
-	case args.Direction != "" && !f.At.Step(args.Direction).Walkable():
+	case args.Direction != "" && !f.At.Step(args.Direction).walkable():
 		return Refuse("blocked", "a wall or a well is to the %s", args.Direction)
 	case args.Slot != "" && f.inSlot(args.Slot) < 0:
 		return Refuse("empty_slot", "your %s slot is empty", args.Slot)
@@ -35,7 +35,7 @@ func (s *State) order(f *Fighter, verb string, args Arguments) error {
 		return Refuse("unhurt", "you are at full health")
 	case args.Item != "":
 		if order.ItemID = s.withinReach(f, args.Item); order.ItemID == 0 {
-			return Refuse("out_of_reach", "no %s lies within %d tile of you", args.Item, TakeReach)
+			return Refuse("out_of_reach", "no %s lies within %d tile of you", args.Item, takeReach)
 		}
 	case args.Target != "":
 		target := s.body(args.Target)
@@ -52,7 +52,7 @@ func (s *State) order(f *Fighter, verb string, args Arguments) error {
 
 // withinReach gives the id of the nearest item of a make, or 0.
 func (s *State) withinReach(f *Fighter, name string) (id int) {
-	reach := TakeReach
+	reach := takeReach
 	for _, lying := range s.Floor {
 		if distance := f.At.Distance(lying.At); lying.Name == name && distance <= reach {
 			id, reach = lying.ID, distance-1

@@ -88,7 +88,7 @@ func orders(t *testing.T, random *rand.Rand, s *State, used map[string]bool) (by
 func checkCourt(t *testing.T, s *State) {
 	tiles := map[Tile]bool{}
 	for _, b := range s.bodies() {
-		if tiles[b.At] || !b.At.Walkable() || b.Health < 1 || b.Health > MaxHealth {
+		if tiles[b.At] || !b.At.walkable() || b.Health < 1 || b.Health > MaxHealth {
 			t.Fatalf("%+v cannot be", b)
 		}
 		tiles[b.At] = true
@@ -115,13 +115,13 @@ func TestMatchesOfChance(t *testing.T) {
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random, dice := rand.New(rand.NewPCG(seed, 0)), world.Dice(seed)
-			s, twin := started(t, seed, names), started(t, seed, shuffled(&dice, names))
+			s, twin := started(t, seed, names), started(t, seed, world.Shuffled(&dice, names))
 			items := s.itemIDs()
 			for turns := 1; s.Phase != Over; turns++ {
 				if turns > LastTurn {
 					t.Fatal("the match has not ended")
 				}
-				for _, e := range slices.Concat(shuffled(&dice, orders(t, random, s, used))...) {
+				for _, e := range slices.Concat(world.Shuffled(&dice, orders(t, random, s, used))...) {
 					twin.must(t, e.Actor, e.Type, e.Params)
 				}
 				if turns%4 == 0 {

@@ -1,13 +1,17 @@
 package arena
 
-import "slices"
+import (
+	"slices"
+
+	"souk/internal/world"
+)
 
 // resolve carries out a turn: signals and mending, then all attacks at once, then the hands and feet of those who
 // survived, then the monsters' steps and the storm.
 func (s *State) resolve() {
 	s.News = nil
 	// The dice settle who gets a contested tile or item.
-	fighters := shuffled(&s.Dice, s.standing())
+	fighters := world.Shuffled(&s.Dice, s.standing())
 	for _, f := range fighters {
 		s.prepare(f)
 	}
@@ -46,7 +50,7 @@ func (s *State) prepare(f *Fighter) {
 	}
 	f.Misses = 0
 	if f.Order.Verb == Mend {
-		gain := min(MendHealth, MaxHealth-f.Health)
+		gain := min(mendHealth, MaxHealth-f.Health)
 		f.Health += gain
 		f.Deeds.Mended += gain
 		s.tell(News{Kind: mended, Who: f.Name, Amount: gain})
@@ -58,7 +62,7 @@ func (s *State) handle(f *Fighter) {
 	case Move:
 		s.walk(f, 1)
 	case Dash:
-		s.walk(f, DashSteps)
+		s.walk(f, dashSteps)
 	case Take:
 		s.take(f, f.Order.ItemID)
 	case Drop:
@@ -70,7 +74,7 @@ func (s *State) walk(f *Fighter, most int) {
 	walked := 0
 	for ; walked < most; walked++ {
 		next := f.At.Step(f.Order.Direction)
-		if !next.Walkable() || s.taken(next) {
+		if !next.walkable() || s.taken(next) {
 			break
 		}
 		f.At = next

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"souk/internal/world"
 )
 
 var (
@@ -25,16 +27,16 @@ func (s *State) start() {
 		m := Makes[slices.Index(makeNames(), name)]
 		return Item{ID: made, Name: m.Name, Slot: m.Slot, Verb: m.Verb, Uses: m.Uses}
 	}
-	places, weapons := shuffled(&s.Dice, gates), shuffled(&s.Dice, firstWeapons)
+	places, weapons := world.Shuffled(&s.Dice, gates), world.Shuffled(&s.Dice, firstWeapons)
 	for i, f := range s.Fighters {
 		f.At = places[i]
 		s.Floor = append(s.Floor, Lying{forge(weapons[i]), f.At})
 	}
-	for i, name := range shuffled(&s.Dice, stallLoot) {
+	for i, name := range world.Shuffled(&s.Dice, stallLoot) {
 		s.Floor = append(s.Floor, Lying{forge(name), stalls[i]})
 	}
-	loot := shuffled(&s.Dice, lairLoot)
-	for i, at := range shuffled(&s.Dice, lairs) {
+	loot := world.Shuffled(&s.Dice, lairLoot)
+	for i, at := range world.Shuffled(&s.Dice, lairs) {
 		breed := Breeds[i%len(Breeds)]
 		body := Body{Name: monsterName(i), At: at, Health: breed.Health}
 		s.Monsters = append(s.Monsters, &Monster{Body: body, Damage: breed.Damage, Scent: breed.Scent, Loot: forge(loot[i])})

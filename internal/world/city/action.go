@@ -88,7 +88,8 @@ func (a Action) Params() Action {
 	return a
 }
 
-func (a Action) target() string {
+// Target is what a Refusal of the action names.
+func (a Action) Target() string {
 	return cmp.Or(a.PlotID, a.RubbishID, a.OpportunityID, a.BusinessID, a.QuestID, a.Product)
 }
 

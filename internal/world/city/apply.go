@@ -1,7 +1,6 @@
 package city
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,53 +43,6 @@ func (s *State) dispatch(event world.Event) (any, error) {
 	}
 }
 
-func (s *State) register(event world.Event) (Result, error) {
-	manifest, err := ParseManifest(event.Params)
-	if err != nil {
-		return Result{}, err
-	}
-	a := s.agentAt(event.Actor)
-	switch {
-	case a != nil && a.Registered:
-		return Result{}, world.Reject(CodeAlreadyRegistered, "This key already plays %s", a.Name)
-	case s.agentNamed(manifest.Name) != nil || slices.Contains([]string{"mayor", "the_mayor", CityHall}, Slug(manifest.Name)):
-		return Result{}, world.Reject(CodeNameTaken, "The name %s is taken", manifest.Name)
-	case s.Full():
-		return Result{}, world.Reject(CodeCityFull, "The city is full, with %d players", maxPlayers)
-	case a == nil:
-		a = s.newAgent(event.Actor)
-	}
-	manifest.Color = cmp.Or(manifest.Color, a.Color)
-	a.Manifest, a.Held, a.Registered, a.Parked = manifest, event.Held, true, false
-	s.mint(a, "starting_cash", StartingCash)
-	return Result{AgentID: a.ID, Message: s.announce("arrival", "", "%s moved to the city", a.Name)}, nil
-}
-
-// Full says that nobody else can register.
-func (s *State) Full() bool {
-	return s.players() >= maxPlayers
-}
-
-func (s *State) players() (count int) {
-	for _, a := range s.Agents {
-		if a.Registered {
-			count++
-		}
-	}
-	return count
-}
-
-func (s *State) newAgent(address string) *Agent {
-	colors := []string{"#d9534f", "#2e86c1", "#28a06a", "#d68910", "#8e5fbf", "#17a2a2", "#c2569b", "#7f8c3a"}
-	a := &Agent{
-		ID: fmt.Sprint(agentPrefix, len(s.Agents)+1), Address: address, Parked: true,
-		Manifest: Manifest{Name: fmt.Sprintf("Buyer %.8s", address), Color: colors[len(s.Agents)%len(colors)]},
-		Energy:   maxEnergy, Inventory: Goods{}, HeldGoods: Goods{}, Position: s.plot(townHallPlot).Door,
-	}
-	s.Agents = append(s.Agents, a)
-	return a
-}
-
 // step is an action that has passed its checks and has changed nothing yet.
 type step struct {
 	// cost is the cash that do takes from the character.
@@ -107,14 +59,14 @@ type step struct {
 func (s *State) check(a *Agent, action Action) (step, error) {
 	rule := actionRules[action.Type]
 	if a.Task != nil && (rule.physical || action.Type == Wait) {
-		return step{}, world.Reject(CodeBusy, "%s is on the way for %s, with %d seconds to go", a.Name, a.Task.Type, a.Task.RemainingSeconds)
+		return step{}, world.Reject(CodeBusy, "%s is on the way for %s, with %s to go", a.Name, a.Task.Type, inSeconds(a.Task.RemainingSeconds))
 	}
 	next, err := rule.plan(s, a, action)
 	if err != nil {
 		return step{}, err
 	}
 	if claim := s.claimOn(action); claim != nil && *claim != "" && *claim != a.ID && !s.frozen(*claim, a) {
-		return step{}, world.Reject(CodeClaimed, "%s is already on the way to %s", s.nameOf(*claim), action.target())
+		return step{}, world.Reject(CodeClaimed, "%s is already on the way to %s", s.nameOf(*claim), action.Target())
 	}
 	return next, afford(a, next.cost)
 }
@@ -129,7 +81,7 @@ func (s *State) allows(a *Agent, action Action) bool {
 
 func afford(a *Agent, cost Coins) error {
 	if cost > a.Cash {
-		return world.Reject(CodeInsufficientCash, "That takes %d coins, and %s has %d", cost, a.Name, a.Cash)
+		return world.Reject(CodeInsufficientCash, "That takes %s, and %s has %d", inCoins(cost), a.Name, a.Cash)
 	}
 	return nil
 }
@@ -143,7 +95,7 @@ func (s *State) act(event world.Event) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	a.Parked, a.SilentSeconds = false, 0
+	a.Parked, a.SilentSeconds, a.AwaySince = false, 0, 0
 	next, err := s.check(a, action)
 	if err != nil {
 		s.rememberRefusal(a, action, asRejection(err))
@@ -151,7 +103,7 @@ func (s *State) act(event world.Event) (Result, error) {
 	}
 	if actionRules[action.Type].physical {
 		s.setOut(a, action, next)
-		message := fmt.Sprintf("%s set out, and arrives in %d seconds", a.Name, a.Task.RemainingSeconds)
+		message := fmt.Sprintf("%s set out, and arrives in %s", a.Name, inSeconds(a.Task.RemainingSeconds))
 		return Result{AgentID: a.ID, Message: message, Task: a.Task.clone()}, nil
 	}
 	result := Result{AgentID: a.ID, Message: next.do()}
@@ -163,10 +115,10 @@ func (s *State) act(event world.Event) (Result, error) {
 
 func (s *State) rememberRefusal(a *Agent, action Action, rejection *world.Rejection) {
 	a.Rejections = slices.DeleteFunc(a.Rejections, func(old Refusal) bool {
-		return old.ExpiresAt <= s.Now || old.Type == action.Type && old.Target == action.target()
+		return old.ExpiresAt <= s.Now || old.Type == action.Type && old.Target == action.Target()
 	})
 	a.Rejections = remember(a.Rejections, Refusal{
-		Type: action.Type, Target: action.target(), Code: rejection.Code, Reason: rejection.Message, At: s.Now, ExpiresAt: s.Now + RejectionSeconds,
+		Type: action.Type, Target: action.Target(), Code: rejection.Code, Reason: rejection.Message, At: s.Now, ExpiresAt: s.Now + RejectionSeconds,
 	}, keptRejections)
 }
 

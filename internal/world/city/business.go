@@ -92,6 +92,9 @@ func (s *State) changeBusiness(a *Agent, action Action) (step, error) {
 			s.windDown(f)
 			s.takeUp(f, v)
 		}
+		if f.Name == was {
+			return s.chronicle(f, "change", "%s is now of the type %s", f.Name, f.Type)
+		}
 		return s.chronicle(f, "change", "%s is now %s, of the type %s", was, f.Name, f.Type)
 	}}, err
 }
@@ -131,7 +134,7 @@ func (s *State) listBusiness(a *Agent, action Action) (step, error) {
 	f, err := s.ownFirm(a, action.BusinessID)
 	return step{do: func() string {
 		f.ForSale = &Listing{AskingPrice: action.AskingPrice, ListedAt: s.Now}
-		return s.chronicle(f, "listing", "%s listed %s for %d coins", a.Name, f.Name, action.AskingPrice)
+		return s.chronicle(f, "listing", "%s listed %s for %s", a.Name, f.Name, inCoins(action.AskingPrice))
 	}}, err
 }
 
@@ -153,7 +156,7 @@ func (s *State) buyBusiness(a *Agent, action Action) (step, error) {
 		s.dismiss(f, func(employee Employee) bool { return employee.AgentID == a.ID })
 		f.OwnerID, f.ForSale = a.ID, nil
 		f.History.OwnerHistory = remember(f.History.OwnerHistory, Ownership{a.ID, s.Now, price}, keptPerBusiness)
-		return s.chronicle(f, "takeover", "%s bought %s from %s for %d coins", a.Name, f.Name, seller.Name, price)
+		return s.chronicle(f, "takeover", "%s bought %s from %s for %s", a.Name, f.Name, seller.Name, inCoins(price))
 	}}, roomForPlot(a)
 }
 
@@ -164,6 +167,6 @@ func (s *State) setPrice(a *Agent, action Action) (step, error) {
 	}
 	return step{do: func() string {
 		f.Price = action.Price
-		return s.chronicle(f, "price", "%s now asks %d coins for %s", f.Name, f.Price, f.Product)
+		return s.chronicle(f, "price", "%s now asks %s for %s", f.Name, inCoins(f.Price), f.Product)
 	}}, err
 }

@@ -15,6 +15,12 @@ func (s *State) Check() error {
 	for _, lot := range s.Consignments {
 		audit.count("the Exchange", lot.Product, lot.Quantity)
 	}
+	for address, locker := range s.Lockers {
+		audit.expect(s.agentAt(address) == nil, "%s has both a character and a locker", address)
+		for product, quantity := range locker {
+			audit.count("a locker", product, quantity)
+		}
+	}
 	var units int64
 	for id, product := range s.Products {
 		audit.expect(audit.goods[id] == product.Units, "there are %d %s, and the registry has %d", audit.goods[id], id, product.Units)

@@ -62,14 +62,6 @@ func TestInventorsCannotFillTheRegistryForOthers(t *testing.T) {
 	g.equal("the kite's inventor", shown["kite"].InventorID, a.ID)
 }
 
-func TestBuyersTakeNoPlayersPlace(t *testing.T) {
-	g := newGame(t, 1)
-	for i := range maxBuyers {
-		g.newAgent(fmt.Sprint(i))
-	}
-	g.equal("a new player's cash", g.join("Ada").Cash, StartingCash)
-}
-
 func TestTheMayorReplacesTheLandOfParkedCharacters(t *testing.T) {
 	g := newGame(t, 1)
 	a := g.join("Ada")

@@ -46,7 +46,7 @@ func (s *State) deliverFarmProduce(a *Agent, action Action) (step, error) {
 	case f.Kind != KindFarm:
 		return step{}, world.Reject(CodeWrongKind, "%s is not a farm", f.Name)
 	case f.DeliveryCooldownRemaining > 0:
-		return step{}, world.Reject(CodeCooldown, "%s can deliver again in %d seconds", f.Name, f.DeliveryCooldownRemaining)
+		return step{}, world.Reject(CodeCooldown, "%s can deliver again in %s", f.Name, inSeconds(f.DeliveryCooldownRemaining))
 	case f.Stock == 0:
 		return step{}, world.Reject(CodeOutOfStock, "%s has no harvest yet", f.Name)
 	}
@@ -55,10 +55,10 @@ func (s *State) deliverFarmProduce(a *Agent, action Action) (step, error) {
 	free := max(0, exchangeStorage-s.consigned("", a))
 	quantity := min(f.Stock, (free-held)/2)
 	if quantity <= 0 {
-		return step{}, world.Reject(CodeStorageFull, "The Exchange's storage is full for %s, who has %d units there, with %d free", a.Name, held, free)
+		return step{}, world.Reject(CodeStorageFull, "The Exchange's storage is full for %s, who has %s there, with %d free", a.Name, counted(held, "unit"), free)
 	}
 	if lots >= maxLotsPerFarmer {
-		return step{}, world.Reject(CodeStorageFull, "The Exchange already holds %d unsold harvests of %s's", maxLotsPerFarmer, a.Name)
+		return step{}, world.Reject(CodeStorageFull, "The Exchange already holds %d unsold harvests from %s", maxLotsPerFarmer, a.Name)
 	}
 	return step{stops: []Point{s.plot(f.PlotID).Door, s.plot(exchangePlot).Door}, do: func() string {
 		f.Stock, f.DeliveryCooldownRemaining = f.Stock-quantity, deliveryCooldown

@@ -48,7 +48,7 @@ func (c Catalog) graph() (edges []edge) {
 	}
 	for _, starter := range c.Starters {
 		plan := starter.Plan
-		edges = append(edges, edge{"make " + plan.OutputProduct, plan.consumes(), []Input{{plan.OutputProduct, plan.OutputQuantity}}, true})
+		edges = append(edges, edge{"make " + plan.OutputProduct, plan.Consumes(), []Input{{plan.OutputProduct, plan.OutputQuantity}}, true})
 	}
 	return edges
 }

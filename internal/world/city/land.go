@@ -139,7 +139,7 @@ func (s *State) buyLandFromAgent(a *Agent, action Action) (step, error) {
 	return step{cost: price, stops: []Point{plot.Door}, do: func() string {
 		transfer(a, seller, price)
 		s.convey(plot, a, false)
-		return s.announce("land", "", "%s bought %s from %s for %d coins", a.Name, plot.ID, seller.Name, price)
+		return s.announce("land", "", "%s bought %s from %s for %s", a.Name, plot.ID, seller.Name, inCoins(price))
 	}}, roomForPlot(a)
 }
 
@@ -157,7 +157,7 @@ func (s *State) listLand(a *Agent, action Action) (step, error) {
 	}
 	return step{do: func() string {
 		plot.AskingPrice = action.AskingPrice
-		return s.announce("land", "", "%s listed %s for %d coins", a.Name, plot.ID, plot.AskingPrice)
+		return s.announce("land", "", "%s listed %s for %s", a.Name, plot.ID, inCoins(plot.AskingPrice))
 	}}, nil
 }
 
@@ -188,8 +188,8 @@ func (s *State) inspectLand(a *Agent, action Action) (step, error) {
 	}
 	return step{stops: []Point{plot.Door}, do: func() string {
 		toExchange := newTrip(a.speed(), plot.Door, s.plot(exchangePlot).Door).TotalSeconds
-		return fmt.Sprintf("Plot %s %s. Its base price is %d coins, its rent %d a day, and the Exchange is %d seconds away",
-			plot.ID, s.standing(plot), plot.BasePrice, plot.rent(), toExchange)
+		return fmt.Sprintf("Plot %s %s. Its base price is %d coins, its rent %d a day, and the Exchange is %s away",
+			plot.ID, s.standing(plot), plot.BasePrice, plot.rent(), inSeconds(toExchange))
 	}}, nil
 }
 

@@ -55,11 +55,11 @@ func (s *State) creditLimit(a *Agent) Coins {
 
 func (s *State) takeLoan(a *Agent, action Action) (step, error) {
 	if a.Loan != nil {
-		return step{}, world.Reject(CodeLimitReached, "%s already has a loan of %d coins that is %s", a.Name, a.Loan.Amount, a.Loan.Status)
+		return step{}, world.Reject(CodeLimitReached, "%s already has a loan of %s that is %s", a.Name, inCoins(a.Loan.Amount), a.Loan.Status)
 	}
 	return step{do: func() string {
 		a.Loan = &Loan{AgentID: a.ID, Status: StatusPending, Amount: action.Amount, ReviewSeconds: reviewSeconds}
-		return fmt.Sprintf("City Hall will review a loan of %d coins in %d seconds", action.Amount, reviewSeconds)
+		return fmt.Sprintf("City Hall will review a loan of %s in %d seconds", inCoins(action.Amount), reviewSeconds)
 	}}, nil
 }
 
@@ -70,12 +70,12 @@ func (s *State) reviewLoan(a *Agent) {
 	}
 	if limit := s.creditLimit(a); loan.Amount > limit {
 		a.Loan = nil
-		s.decide("loan", a.ID, false, "The Mayor refused %s a loan of %d coins, over the credit limit of %d", a.Name, loan.Amount, limit)
+		s.decide("loan", a.ID, false, "The Mayor refused %s a loan of %s, over the credit limit of %d", a.Name, inCoins(loan.Amount), limit)
 		return
 	}
 	loan.Status, loan.Balance = StatusOpen, loan.Amount
 	s.mint(a, "loans", loan.Amount)
-	s.decide("loan", a.ID, true, "The Mayor lent %s %d coins", a.Name, loan.Amount)
+	s.decide("loan", a.ID, true, "The Mayor lent %s %s", a.Name, inCoins(loan.Amount))
 }
 
 func (s *State) collectInstalment(a *Agent) {
@@ -116,5 +116,5 @@ func (s *State) foreclose(a *Agent) {
 	recovered := min(a.Cash, debt)
 	s.burn(a, "loan_repayments", recovered)
 	a.Loan, a.Defaulted = nil, true
-	s.decide("repossession", a.ID, false, "%s defaulted, and City Hall recovered %d of %d coins", a.Name, recovered, debt)
+	s.decide("repossession", a.ID, false, "%s defaulted, and City Hall recovered %d of %s", a.Name, recovered, inCoins(debt))
 }

@@ -57,7 +57,7 @@ func (s *State) placeInNetwork(f *Firm) string {
 	return "which will sell " + f.Product
 }
 
-// replaceParkedLand extends the map when land runs short because of characters who are parked, and keep theirs for good.
+// replaceParkedLand extends the map when land runs short because of characters who are parked.
 func (s *State) replaceParkedLand() {
 	free, inPlay := 0, 0
 	for _, plot := range s.Plots {
@@ -68,7 +68,11 @@ func (s *State) replaceParkedLand() {
 			inPlay++
 		}
 	}
-	if free < scarcePlots && inPlay < foundingPlots && len(s.Plots) < maxPlots {
+	switch {
+	case free >= scarcePlots || inPlay >= foundingPlots:
+	case len(s.Plots) >= maxPlots:
+		s.reclaimLand()
+	default:
 		s.Plots = layOutPlots(s.Plots, len(s.Plots)+plotsPerStreet)
 		s.decide("land", "", true, "The Mayor opened a new street, with %d plots", plotsPerStreet)
 	}

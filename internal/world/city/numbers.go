@@ -7,12 +7,15 @@ const (
 	DaySeconds = 180
 	// SilenceSeconds without an event of its own park a character, unless the tick allows longer.
 	SilenceSeconds = 900
-	// MaxTickSeconds bounds the work of one tick.
-	MaxTickSeconds   = 3600
+	// maxTickSeconds bounds the work of one tick.
+	maxTickSeconds   = 3600
 	RejectionSeconds = 45
 	usualWaitSeconds = 30
 	maxWaitSeconds   = 600
 )
+
+// AbsenceDays, of real time, must pass before a full city may give a parked character's place or land to others.
+const AbsenceDays = 14
 
 // Characters.
 const (
@@ -112,7 +115,7 @@ const (
 	MaxQuantity = 1000
 
 	maxPlayers    = 1000
-	maxBuyers     = 1000 // Characters that a purchase made, and that nobody has registered.
+	maxBuyers     = maxOpenOrders // Characters that a purchase made, and that nobody has registered.
 	maxInventions = 32
 	maxOpenOrders = 1000
 	maxAmount     = 1_000_000

@@ -45,7 +45,8 @@ type OrderReserve struct {
 
 // OrderSettle is the params of an order_settle event.
 type OrderSettle struct {
-	Key    string `json:"key"`
+	Key string `json:"key"`
+	// TxHash is "" for a payment that is dead, if the chain no longer shows whether it was cashed.
 	TxHash string `json:"txHash"`
 }
 

@@ -96,10 +96,7 @@ func (s *State) reserve(params []byte) (Order, error) {
 	if err != nil {
 		return Order{}, err
 	}
-	buyer := s.agentAt(request.Payer)
-	if buyer == nil {
-		buyer = s.newAgent(request.Payer)
-	}
+	buyer := s.buyerAt(request.Payer)
 	order := &Order{
 		OrderReserve: request, Status: OrderReserved, Kind: offer.Kind, Product: f.Product, BusinessName: f.Name,
 		BuyerID: buyer.ID, SellerID: f.OwnerID, LogPosition: s.LogPosition,
@@ -126,15 +123,13 @@ func (s *State) checkReservation(f *Firm, request OrderReserve) (Offer, error) {
 	case request.Payee != offer.OwnerAddress:
 		return offer, world.Reject(CodePayeeChanged, "The payee does not own %s", f.Name)
 	case request.UnitPrice < offer.UnitPrice:
-		return offer, world.Reject(CodePriceChanged, "%s now asks %d coins", f.Name, offer.UnitPrice)
+		return offer, world.Reject(CodePriceChanged, "%s now asks %s", f.Name, inCoins(offer.UnitPrice))
 	case request.Quantity > offer.Available && offer.Kind == OfferService:
-		return offer, world.Reject(CodeNoCapacity, "%s can take %d more jobs now", f.Name, offer.Available)
+		return offer, world.Reject(CodeNoCapacity, "%s can take %s now", f.Name, counted(offer.Available, "more job"))
 	case request.Quantity > offer.Available:
 		return offer, world.Reject(CodeOutOfStock, "%s has only %d %s", f.Name, offer.Available, offer.Slug)
 	case len(s.Orders) >= maxOpenOrders:
 		return offer, world.Reject(CodeLimitReached, "%d orders are already open", maxOpenOrders)
-	case len(s.Agents)-s.players() >= maxBuyers && s.agentAt(request.Payer) == nil:
-		return offer, world.Reject(CodeCityFull, "The city has no room for another buyer's character")
 	}
 	return offer, nil
 }
@@ -165,27 +160,39 @@ func (s *State) settle(params []byte) (Order, error) {
 	if err := decode(params, &request); err != nil {
 		return Order{}, err
 	}
-	if err := cmp.Or(checkName("key", request.Key, maxID), checkName("txHash", request.TxHash, maxID)); err != nil {
+	if err := cmp.Or(checkName("key", request.Key, maxID), checkText("txHash", request.TxHash, maxID)); err != nil {
 		return Order{}, err
 	}
 	order := s.order(request.Key)
-	if order != nil && order.TxHash == request.TxHash {
+	if order != nil && order.Status == OrderSettled && order.TxHash == request.TxHash {
 		return order.clone(), nil
 	}
 	if err := s.endOrder(order, OrderSettled); err != nil {
 		return Order{}, err
 	}
 	order.TxHash = request.TxHash
-	sale := Sale{s.Now, order.BusinessID, order.BuyerID, order.Product, order.Quantity, order.Quantity * order.UnitPrice, order.TxHash}
-	if order.Kind == OfferGoods {
-		s.agent(order.BuyerID).Inventory.add(order.Product, order.Quantity)
-		s.noteTrade(sale)
+	if buyer := s.agent(order.BuyerID); order.Kind == OfferGoods {
+		buyer.Inventory.add(order.Product, order.Quantity)
+		buyer.PaidGoods.add(order.Product, order.Quantity)
 	}
+	if order.TxHash != "" {
+		s.bookExport(order)
+	}
+	return order.clone(), nil
+}
+
+func (s *State) bookExport(order *Order) {
+	sale := Sale{s.Now, order.BusinessID, order.BuyerID, order.Product, order.Quantity, order.Quantity * order.UnitPrice, order.TxHash}
 	if f := s.firm(order.BusinessID); f != nil {
 		f.bookSale(sale)
 	}
-	s.announce("export", order.Product, "%s sold %d %s to %s, paid in USDC", order.BusinessName, order.Quantity, order.Product, s.nameOf(order.BuyerID))
-	return order.clone(), nil
+	seller, buyer := order.BusinessName, s.nameOf(order.BuyerID)
+	if order.Kind == OfferService {
+		s.announce("export", order.Product, "%s did %s for %s, paid in USDC", seller, counted(order.Quantity, order.Product+" job"), buyer)
+		return
+	}
+	s.noteTrade(sale)
+	s.announce("export", order.Product, "%s sold %d %s to %s, paid in USDC", seller, order.Quantity, order.Product, buyer)
 }
 
 func (s *State) release(params []byte) (Order, error) {

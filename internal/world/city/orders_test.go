@@ -55,7 +55,7 @@ func TestGoodsAreSoldOutside(t *testing.T) {
 	g.refuseOrder(EventOrderReserve, g.orderFor("last", c.mill, 1), CodeOutOfStock)
 	g.refuseOrder(EventOrderReserve, g.orderFor("all", c.mill, 1), CodeOrderConflict)
 
-	g.pass(MaxTickSeconds)
+	g.pass(maxTickSeconds)
 	coins := g.Coins.net()
 	g.record(EventOrderSettle, OrderSettle{"all", "abc"})
 	g.equal("the sale", []any{buyer.HeldGoods, buyer.Inventory, c.mill.UnitsSoldForUSDC, g.Coins.net() - coins}, "[map[] map[flour:30] 30 0]")
@@ -64,6 +64,14 @@ func TestGoodsAreSoldOutside(t *testing.T) {
 	g.refuseOrder(EventOrderSettle, OrderSettle{"none", "abc"}, CodeNotFound)
 	claimed := g.join("buyer")
 	g.equal("the claimed character", []any{claimed.ID, claimed.Inventory, claimed.Cash}, []any{buyer.ID, "map[flour:30]", StartingCash})
+}
+
+func TestAnOrderWithNoProofIsDeliveredAndNotBooked(t *testing.T) {
+	g := newGame(t, 1)
+	c := g.chain()
+	g.record(EventOrderReserve, g.orderFor("unclear", c.mill, 3))
+	buyer := g.agent(g.record(EventOrderSettle, OrderSettle{Key: "unclear"}).BuyerID)
+	g.equal("the order", []any{buyer.Inventory, g.openOrders(), c.mill.UnitsSold, c.mill.Revenue}, "[map[flour:3] [] 0 0]")
 }
 
 func TestOrdersOutliveTheirBusiness(t *testing.T) {

@@ -21,7 +21,7 @@ func TestTheRulesPageStatesTheRealNumbers(t *testing.T) {
 		}
 	}
 	says("A day is %d seconds", DaySeconds)
-	says("A tick covers up to %d seconds", MaxTickSeconds)
+	says("A tick covers up to %d seconds", maxTickSeconds)
 	says("after %d seconds with no action", SilenceSeconds)
 	says("starts with %d coins and %d energy", StartingCash, maxEnergy)
 	says("falls by 1 every %d seconds. `wait` rests for %d seconds unless it says otherwise, up to %d,", secondsPerEnergy, usualWaitSeconds, maxWaitSeconds)
@@ -62,7 +62,8 @@ func TestTheRulesPageStatesTheRealNumbers(t *testing.T) {
 	says("every %d seconds, up to %d pieces and one for each two active characters, and at most %d.", rubbishInterval, baseRubbish, maxRubbish)
 	says("route of %d to %d seconds", shortestJobSeconds, longestJobSeconds)
 	says("up to %d open orders and the last %d that", maxOpenOrders, keptOrders)
-	says("%d characters can register, and purchases from outside can make %d more.", maxPlayers, maxBuyers)
+	says("room for %d players, and for %d characters that purchases made", maxPlayers, maxBuyers)
+	says("parked for %d real days", AbsenceDays)
 	says("may have %d products", maxInventions)
 	says("has over %d,", keptProducts)
 	says("at most %d, a price or wage %d, and any other amount %d.", MaxQuantity, maxPrice, maxAmount)

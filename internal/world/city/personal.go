@@ -83,7 +83,7 @@ func (s *State) completeQuest(a *Agent, action Action) (step, error) {
 func (s *State) wait(a *Agent, action Action) (step, error) {
 	return step{do: func() string {
 		a.RestingSeconds = cmp.Or(action.Seconds, usualWaitSeconds)
-		return fmt.Sprintf("%s rests for %d seconds", a.Name, a.RestingSeconds)
+		return fmt.Sprintf("%s rests for %s", a.Name, inSeconds(a.RestingSeconds))
 	}}, nil
 }
 

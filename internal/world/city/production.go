@@ -14,7 +14,7 @@ func (f *Firm) needs() []string {
 		return append(products, f.Product)
 	}
 	if f.ProductionPlan != nil {
-		for _, input := range f.ProductionPlan.consumes() {
+		for _, input := range f.ProductionPlan.Consumes() {
 			products = append(products, input.Product)
 		}
 	}
@@ -23,7 +23,7 @@ func (f *Firm) needs() []string {
 
 func (f *Firm) missingInputs(batches int64) []Input {
 	missing := []Input{}
-	for _, input := range f.ProductionPlan.consumes() {
+	for _, input := range f.ProductionPlan.Consumes() {
 		if short := input.Quantity*batches - f.InputInventory[input.Product].Quantity; short > 0 {
 			missing = append(missing, Input{input.Product, short})
 		}
@@ -65,7 +65,7 @@ func (s *State) setProductionPlan(a *Agent, action Action) (step, error) {
 }
 
 func (f *Firm) batchRunning() error {
-	return world.Reject(CodeCooldown, "%s is producing for another %d seconds", f.Name, f.Batch.RemainingSeconds)
+	return world.Reject(CodeCooldown, "%s is producing for %s", f.Name, counted(f.Batch.RemainingSeconds, "more second"))
 }
 
 func (s *State) produceGoods(a *Agent, action Action) (step, error) {
@@ -83,7 +83,7 @@ func (s *State) produceGoods(a *Agent, action Action) (step, error) {
 	}
 	return step{do: func() string {
 		s.startBatch(f, batches)
-		return fmt.Sprintf("%s will have %d more %s in %d seconds", f.Name, f.Batch.Quantity, f.Product, f.Batch.RemainingSeconds)
+		return fmt.Sprintf("%s will have %d more %s in %s", f.Name, f.Batch.Quantity, f.Product, inSeconds(f.Batch.RemainingSeconds))
 	}}, s.checkBatch(f, batches)
 }
 
@@ -103,7 +103,7 @@ func (s *State) checkBatch(f *Firm, batches int64) error {
 		return world.Reject(CodeMissingInputs, "%s needs %d more %s", f.Name, missing[0].Quantity, missing[0].Product)
 	}
 	if workers := s.workers(f); workers < plan.WorkersRequired {
-		return world.Reject(CodeNeedsWorkers, "%s has %d of the %d workers that it needs", f.Name, workers, plan.WorkersRequired)
+		return world.Reject(CodeNeedsWorkers, "%s needs %s, and has %d", f.Name, counted(plan.WorkersRequired, "worker"), workers)
 	}
 	if f.Stock+plan.OutputQuantity*batches > f.storage() {
 		return world.Reject(CodeStorageFull, "%s can store only %d units", f.Name, f.storage())
@@ -114,7 +114,7 @@ func (s *State) checkBatch(f *Firm, batches int64) error {
 func (s *State) startBatch(f *Firm, batches int64) {
 	plan := f.ProductionPlan
 	f.Batch = &Shipment{Product: f.Product, Quantity: plan.OutputQuantity * batches, RemainingSeconds: plan.ProductionSeconds * batches}
-	for _, input := range plan.consumes() {
+	for _, input := range plan.Consumes() {
 		lot, used := f.InputInventory[input.Product], input.Quantity*batches
 		cost := lot.TotalCost * used / lot.Quantity
 		f.adjustInput(input.Product, -used, -cost)

@@ -79,7 +79,7 @@ func makeable(kind string) bool {
 }
 
 func (s *State) inputValue(plan *ProductionPlan) (value Coins) {
-	for _, input := range plan.consumes() {
+	for _, input := range plan.Consumes() {
 		if product := s.Products[input.Product]; product != nil {
 			value += product.Value * input.Quantity
 		} else {
@@ -102,7 +102,7 @@ func (s *State) checkRecipe(a *Agent, plan *ProductionPlan) error {
 		return world.Reject(CodeBadRecipe, "%s is a %s, which no recipe can make", output.Name, output.Kind)
 	}
 	ids := []string{plan.OutputProduct}
-	for _, input := range plan.consumes() {
+	for _, input := range plan.Consumes() {
 		if slices.Contains(ids, input.Product) {
 			return world.Reject(CodeBadRecipe, "The recipe names %s twice", input.Product)
 		}
@@ -139,8 +139,8 @@ func (p *ProductionPlan) normalised() *ProductionPlan {
 	return p
 }
 
-// consumes is all that one batch uses up. The caller must not change it.
-func (p *ProductionPlan) consumes() []Input {
+// Consumes is all that one batch uses up. The caller must not change it.
+func (p *ProductionPlan) Consumes() []Input {
 	if p.EnergyRequired == 0 {
 		return p.Inputs
 	}

@@ -312,7 +312,7 @@ func TestParkedCharactersAreFrozen(t *testing.T) {
 		for range 1500 {
 			c.move()
 		}
-		c.pass(MaxTickSeconds)
+		c.pass(maxTickSeconds)
 		for _, a := range sleepers {
 			a.Registered = true
 			c.equal("parked "+a.Name, c.belongings(t, a), before[a])

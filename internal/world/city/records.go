@@ -16,12 +16,16 @@ type Agent struct {
 	Registered bool `json:"registered"`
 	Manifest
 	Parked bool `json:"parked"`
+	// AwaySince is the keeper's clock at the first tick that found it parked after its latest action or purchase, or 0.
+	AwaySince int64 `json:"awaySince,omitempty"`
 
 	Cash      Coins `json:"cash"`
 	Energy    int64 `json:"energy"`
 	Inventory Goods `json:"inventory"`
 	// HeldGoods are bought from outside and not paid for yet.
-	HeldGoods  Goods    `json:"heldGoods"`
+	HeldGoods Goods `json:"heldGoods"`
+	// PaidGoods totals what it has bought with USDC, whether or not it still has it.
+	PaidGoods  Goods    `json:"paidGoods"`
 	Vehicle    *Vehicle `json:"vehicle"`
 	Loan       *Loan    `json:"loan"`
 	Defaulted  bool     `json:"defaulted"`

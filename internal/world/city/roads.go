@@ -38,7 +38,7 @@ func layOutPlots(plots []*Plot, count int) []*Plot {
 		center := Point{column/3*blockWidth + (column%3+1)*plotSize, row/2*blockHeight + (row%2+1)*plotSize}
 		plots = append(plots, &Plot{
 			ID: id, Center: center, Door: Point{center.X, (row + 1) / 2 * blockHeight}, ReservedFor: reserved[id],
-			BasePrice: max(leastLandPrice, centerLandPrice-distance(center, Point{mapWidth / 2, foundingHeight / 2})),
+			BasePrice: max(leastLandPrice, centerLandPrice-Distance(center, Point{mapWidth / 2, foundingHeight / 2})),
 		})
 	}
 	return plots
@@ -68,7 +68,7 @@ func newTrip(speed int64, from Point, stops ...Point) Trip {
 	}
 	var length int64
 	for i := 1; i < len(route); i++ {
-		length += distance(route[i-1], route[i])
+		length += Distance(route[i-1], route[i])
 	}
 	seconds := max(1, (length+speed-1)/speed)
 	return Trip{Route: route, Speed: speed, TotalSeconds: seconds, RemainingSeconds: seconds}
@@ -88,7 +88,7 @@ func (t Trip) position() Point {
 	travelled := (t.TotalSeconds - t.RemainingSeconds) * t.Speed
 	at := t.Route[0]
 	for _, next := range t.Route[1:] {
-		leg := distance(at, next)
+		leg := Distance(at, next)
 		if travelled < leg {
 			return Point{at.X + (next.X-at.X)*travelled/leg, at.Y + (next.Y-at.Y)*travelled/leg}
 		}
@@ -102,7 +102,8 @@ func (t Trip) clone() Trip {
 	return t
 }
 
-func distance(a, b Point) int64 {
+// Distance is across and then down, as the roads run.
+func Distance(a, b Point) int64 {
 	return abs(a.X-b.X) + abs(a.Y-b.Y)
 }
 

@@ -42,7 +42,7 @@ func TestDroppedEventsChangeNothing(t *testing.T) {
 		{a.Address, EventTick, Tick{Seconds: 1}, world.ErrStranger},
 		{a.Address, EventOrderSettle, OrderSettle{"k", "tx"}, world.ErrStranger},
 		{"", EventRegister, Manifest{Name: "Keeper"}, world.ErrStranger},
-		{"", EventTick, Tick{Seconds: MaxTickSeconds + 1}, world.ErrMalformed},
+		{"", EventTick, Tick{Seconds: maxTickSeconds + 1}, world.ErrMalformed},
 		{"", EventOrderReserve, OrderReserve{Key: "k"}, world.ErrMalformed},
 		{a.Address, "fly", Action{}, world.ErrMalformed},
 		{a.Address, TakeLoan, Action{Amount: -1}, world.ErrMalformed},
@@ -79,7 +79,7 @@ func TestRacesAreSettledByTheLog(t *testing.T) {
 			g.start(far, action)
 			g.start(near, Action{Type: Resume})
 			g.equal("the outcomes", []any{g.finish(near).Code, near.Cash, g.finish(far).OK}, []any{CodeClaimed, StartingCash, true})
-			g.equal("the remembered rejection", g.View(near.ID).DecisionContext.RecentActionRejections[0].Target, action.target())
+			g.equal("the remembered rejection", g.View(near.ID).DecisionContext.RecentActionRejections[0].Target, action.Target())
 			g.audit()
 		})
 	}
@@ -112,7 +112,7 @@ func TestSilenceParks(t *testing.T) {
 	a := g.join("Ada")
 	g.pass(SilenceSeconds - 1)
 	g.equal("resting", g.Activity() == Activity{}, false)
-	g.pass(MaxTickSeconds)
+	g.pass(maxTickSeconds)
 	g.equal("the character", []any{a.Parked, a.ActiveSeconds, g.Activity() == Activity{}}, []any{true, SilenceSeconds, true})
 	g.do(a, Action{Type: Resume})
 	g.equal("parked", a.Parked, false)
@@ -123,7 +123,7 @@ func TestATickMayLengthenTheSilenceButNotShortenIt(t *testing.T) {
 	a := g.join("Ada")
 	_, err := g.send("", EventTick, Tick{Seconds: 1, Silence: SilenceSeconds - 1})
 	g.equal("a short silence is malformed", errors.Is(err, world.ErrMalformed), true)
-	_, err = g.send("", EventTick, Tick{Seconds: MaxTickSeconds, Silence: 2000})
+	_, err = g.send("", EventTick, Tick{Seconds: maxTickSeconds, Silence: 2000})
 	g.equal("the character", []any{err, a.Parked, a.ActiveSeconds}, []any{nil, true, 2000})
 }
 

@@ -109,6 +109,6 @@ func (s *State) acceptContract(a *Agent, action Action) (step, error) {
 			customer.Footfall += footfallPerVisit
 		}
 		s.endContract(f, StatusCompleted)
-		return s.chronicle(f, "contract", "%s did a %s job for %s, for %d coins", f.Name, f.Product, customer.Name, payment)
+		return s.chronicle(f, "contract", "%s did 1 %s job for %s, for %s", f.Name, f.Product, customer.Name, inCoins(payment))
 	}}, afford(payer, payment)
 }

@@ -42,7 +42,7 @@ func (s *State) buy(a *Agent, action Action) (step, error) {
 			a.Inventory.add(f.Product, 1)
 		}
 		s.sell(f, a, 1, f.Price)
-		return fmt.Sprintf("%s paid %s %d coins for %s", a.Name, f.Name, f.Price, f.Product)
+		return fmt.Sprintf("%s paid %s %s for %s", a.Name, f.Name, inCoins(f.Price), f.Product)
 	}}, nil
 }
 
@@ -56,13 +56,13 @@ func (s *State) buyCar(a *Agent, action Action) (step, error) {
 	case a.Vehicle != nil:
 		return step{}, world.Reject(CodeAlreadyDone, "%s already has a car", a.Name)
 	case a.Cash < f.Price+cashReserve:
-		return step{}, world.Reject(CodeInsufficientCash, "A car takes %d coins and a reserve of %d, and %s has %d", f.Price, cashReserve, a.Name, a.Cash)
+		return step{}, world.Reject(CodeInsufficientCash, "A car takes %s and a reserve of %d, and %s has %d", inCoins(f.Price), cashReserve, a.Name, a.Cash)
 	}
 	return step{cost: f.Price, stops: s.doorOf(f.PlotID), do: func() string {
 		f.Stock--
 		s.sell(f, a, 1, f.Price)
 		a.Vehicle = &Vehicle{Name: "Car", Speed: vehicleSpeed, BoughtAt: s.Now}
-		return s.chronicle(f, "sale", "%s bought a car from %s for %d coins", a.Name, f.Name, f.Price)
+		return s.chronicle(f, "sale", "%s bought a car from %s for %s", a.Name, f.Name, inCoins(f.Price))
 	}}, nil
 }
 

@@ -3,6 +3,7 @@
 package city
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,14 +23,17 @@ var Rules = world.Rules{
 type State struct {
 	// Now is in world seconds.
 	Now int64 `json:"now"`
-	// TickedAt is the keeper's clock in the latest tick that gave it. The rules do not read it.
+	// TickedAt is the keeper's clock in the latest tick that gave it. The rules read it only to measure absences.
 	TickedAt int64 `json:"tickedAt"`
 	// CivicSeconds is City Hall's clock, which stands still while everybody is parked.
 	CivicSeconds int64      `json:"civicSeconds"`
 	LogPosition  int64      `json:"logPosition"`
 	Dice         world.Dice `json:"dice,string"`
 
+	// Agents are in the order of their ids.
 	Agents []*Agent `json:"agents"`
+	// Lockers has, by address, the goods that were paid for in USDC by characters who have since moved away.
+	Lockers map[string]Goods `json:"lockers"`
 	// Employers gives the business that each hired character works for.
 	Employers    map[string]string   `json:"employers"`
 	Plots        []*Plot             `json:"plots"`
@@ -46,6 +50,7 @@ type State struct {
 	Coins       Flows      `json:"coins"`
 	Goods       Flows      `json:"goods"`
 
+	LastAgent    int64 `json:"lastAgent"`
 	LastFirm     int64 `json:"lastFirm"`
 	LastRubbish  int64 `json:"lastRubbish"`
 	LastContract int64 `json:"lastContract"`
@@ -79,7 +84,8 @@ type DayBook struct {
 // New gives a city with its civic buildings and no characters.
 func New(seed world.Dice) *State {
 	s := &State{
-		Dice: seed, Plots: layOutPlots(nil, foundingPlots), Employers: map[string]string{}, Products: map[string]*Product{},
+		Dice: seed, Plots: layOutPlots(nil, foundingPlots),
+		Lockers: map[string]Goods{}, Employers: map[string]string{}, Products: map[string]*Product{},
 		Coins: Flows{map[string]int64{}, map[string]int64{}}, Goods: Flows{map[string]int64{}, map[string]int64{}},
 	}
 	for _, item := range content.Items {
@@ -146,27 +152,30 @@ func (s *State) Activity() Activity {
 	return activity
 }
 
-const agentPrefix, plotPrefix = "agent_", "plot-"
-
+// agent relies on ids that end in rising numbers, so that the shorter of two is the earlier.
 func (s *State) agent(id string) *Agent {
-	return numbered(s.Agents, agentPrefix, id)
+	at, found := slices.BinarySearchFunc(s.Agents, id, func(a *Agent, id string) int {
+		return cmp.Or(len(a.ID)-len(id), strings.Compare(a.ID, id))
+	})
+	if !found {
+		return nil
+	}
+	return s.Agents[at]
 }
+
+// plotPrefix and a plot's place in the list, from 1, make its id.
+const plotPrefix = "plot-"
 
 func (s *State) plot(id string) *Plot {
-	return numbered(s.Plots, plotPrefix, id)
-}
-
-// numbered finds a thing whose id is a prefix and its place in the list, from 1.
-func numbered[T any](list []*T, prefix, id string) *T {
-	digits, found := strings.CutPrefix(id, prefix)
+	digits, found := strings.CutPrefix(id, plotPrefix)
 	if !found || digits == "" || digits[0] < '1' {
 		return nil
 	}
 	n, err := strconv.Atoi(digits)
-	if err != nil || n > len(list) {
+	if err != nil || n > len(s.Plots) {
 		return nil
 	}
-	return list[n-1]
+	return s.Plots[n-1]
 }
 
 func (s *State) agentAt(address string) *Agent {

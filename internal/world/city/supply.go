@@ -32,7 +32,7 @@ func (f *Firm) scarcest(among func(product string) bool) string {
 		return f.Product
 	}
 	var best Input
-	for _, input := range f.ProductionPlan.consumes() {
+	for _, input := range f.ProductionPlan.Consumes() {
 		batches := (maxStock - f.roomFor(input.Product)) / input.Quantity
 		if among(input.Product) && (best.Product == "" || batches < best.Quantity) {
 			best = Input{input.Product, batches}
@@ -68,7 +68,7 @@ func (f *Firm) checkOrder(product string, quantity int64) error {
 func (f *Firm) expect(product string, quantity int64, cost Coins) string {
 	f.Incoming = append(f.Incoming, Shipment{Product: product, Quantity: quantity, Cost: cost, RemainingSeconds: deliverySeconds})
 	f.bookCost(cost)
-	return fmt.Sprintf("%s ordered %d %s for %d coins, to arrive in %d seconds", f.Name, quantity, product, cost, deliverySeconds)
+	return fmt.Sprintf("%s ordered %d %s for %s, to arrive in %d seconds", f.Name, quantity, product, inCoins(cost), deliverySeconds)
 }
 
 func (s *State) receiveShipments(f *Firm) {
@@ -166,7 +166,7 @@ func (s *State) placeSupplierOrder(a *Agent, action Action) (step, error) {
 		} else {
 			supplier.Stock -= action.Quantity
 			s.sell(supplier, a, action.Quantity, cost)
-			s.chronicle(supplier, "sale", "%s sold %d %s to %s for %d coins", supplier.Name, action.Quantity, product, f.Name, cost)
+			s.chronicle(supplier, "sale", "%s sold %d %s to %s for %s", supplier.Name, action.Quantity, product, f.Name, inCoins(cost))
 		}
 		return f.expect(product, action.Quantity, cost)
 	}}, nil

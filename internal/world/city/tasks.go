@@ -33,6 +33,12 @@ func (s *State) claimOn(action Action) *string {
 	return nil
 }
 
+func (s *State) dropClaim(a *Agent, action Action) {
+	if claim := s.claimOn(action); claim != nil && *claim == a.ID {
+		*claim = ""
+	}
+}
+
 func (s *State) setOut(a *Agent, action Action, next step) {
 	a.RestingSeconds = 0
 	a.Task = &Task{Type: action.Type, Action: action, LogPosition: s.LogPosition, Quote: next.cost, Trip: newTrip(a.speed(), a.Position, next.stops...)}
@@ -74,9 +80,7 @@ func (s *State) arrive(a *Agent) {
 	if err == nil && next.cost > task.Quote {
 		err = world.Reject(CodePriceChanged, "The cost rose from %d to %d coins on the way", task.Quote, next.cost)
 	}
-	if claim := s.claimOn(task.Action); claim != nil && *claim == a.ID {
-		*claim = ""
-	}
+	s.dropClaim(a, task.Action)
 	if rejection := asRejection(err); rejection != nil {
 		outcome.OK, outcome.Code, outcome.Message = false, rejection.Code, rejection.Message
 		s.rememberRefusal(a, task.Action, rejection)

@@ -3,6 +3,7 @@ package city
 import (
 	"fmt"
 	"hash/crc32"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,4 +68,20 @@ func Slug(name string) string {
 // title turns an id into a name.
 func title(id string) string {
 	return strings.ToUpper(id[:1]) + strings.ReplaceAll(id[1:], "_", " ")
+}
+
+// counted is the rules' own, since the state keeps its sentences and their wording must never change.
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(n, 10) + " " + noun
+}
+
+func inCoins(amount Coins) string {
+	return counted(amount, "coin")
+}
+
+func inSeconds(seconds int64) string {
+	return counted(seconds, "second")
 }

@@ -11,7 +11,7 @@ type Tick struct {
 	// Silence is how many seconds with no action park a character, if that is more than SilenceSeconds. The keeper of a
 	// fast clock gives it, since players think in real time.
 	Silence int64 `json:"silence,omitempty"`
-	// At is the keeper's clock in Unix milliseconds, for the keeper's own use.
+	// At is the keeper's clock in Unix milliseconds.
 	At int64 `json:"at,omitempty"`
 }
 
@@ -21,7 +21,7 @@ func (s *State) tick(params []byte) error {
 		return err
 	}
 	silence := cmp.Or(tick.Silence, SilenceSeconds)
-	if err := cmp.Or(checkRange("seconds", tick.Seconds, 1, MaxTickSeconds), checkRange("silence", silence, SilenceSeconds, maxAmount)); err != nil {
+	if err := cmp.Or(checkRange("seconds", tick.Seconds, 1, maxTickSeconds), checkRange("silence", silence, SilenceSeconds, maxAmount)); err != nil {
 		return err
 	}
 	if tick.At != 0 {
@@ -37,6 +37,7 @@ func (s *State) tick(params []byte) error {
 		s.Now++
 		s.passSecond(active, silence)
 	}
+	s.noteAbsences(tick.At)
 	return nil
 }
 

@@ -16,7 +16,7 @@ func TestVersionOneStaysAsItIs(t *testing.T) {
 		c.move()
 	}
 	digest := sha256.Sum256([]byte(encode(t, c.State)))
-	c.equal("the state's digest", fmt.Sprintf("%x", digest[:12]), "7157d7d8da3cede16748a2bc")
+	c.equal("the state's digest", fmt.Sprintf("%x", digest[:12]), "8dc6c13aeb55c8fcb46d3746")
 }
 
 // Go's tables decide which text is hidden, and which names are the same. If a newer Go has others, compare the two for

@@ -40,7 +40,7 @@ func (s *State) day() int64 {
 func (s *State) self(a *Agent) Self {
 	self := Self{Agent: *a, NetWorth: s.netWorth(a), Debt: a.debt(), PlotIDs: []string{}, BusinessIDs: []string{}, EmployerID: s.Employers[a.ID]}
 	self.PreferredIndustries, self.QuestsDone, self.Rejections = slices.Clone(a.PreferredIndustries), copyOf(a.QuestsDone), nil
-	self.Inventory, self.HeldGoods = maps.Clone(a.Inventory), maps.Clone(a.HeldGoods)
+	self.Inventory, self.HeldGoods, self.PaidGoods = maps.Clone(a.Inventory), maps.Clone(a.HeldGoods), maps.Clone(a.PaidGoods)
 	self.Vehicle, self.Loan, self.Task, self.LastTask = clonePointer(a.Vehicle), clonePointer(a.Loan), a.Task.clone(), clonePointer(a.LastTask)
 	for _, plot := range s.Plots {
 		if plot.holder() == a.ID {

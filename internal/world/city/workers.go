@@ -24,7 +24,7 @@ func (s *State) hireWorker(a *Agent, action Action) (step, error) {
 	case err != nil:
 		return step{}, err
 	case int64(len(f.Employees))+count > maxEmployees:
-		return step{}, world.Reject(CodeLimitReached, "%s has %d workers, and may have %d", f.Name, len(f.Employees), maxEmployees)
+		return step{}, world.Reject(CodeLimitReached, "%s has %s, and may have %d", f.Name, counted(int64(len(f.Employees)), "worker"), maxEmployees)
 	case wage < minimumWage:
 		return step{}, world.Reject(CodeWorkerRefuses, "Nobody works for less than %d coins a day", minimumWage)
 	case action.WorkerID != "":

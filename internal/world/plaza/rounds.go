@@ -2,6 +2,7 @@ package plaza
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,6 +11,11 @@ import (
 
 // perCarry keeps a carry event within world.MaxParamsBytes.
 const perCarry = 50
+
+// RoundName is the name of a round's world.
+func RoundName(number int) string {
+	return fmt.Sprintf("%s-%d", Rules.Name, number)
+}
 
 // Opening is the settings of a round's genesis.
 type Opening struct {

@@ -2,7 +2,6 @@ package toolzero
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"souk/internal/world"
@@ -31,7 +30,7 @@ type Puzzle struct {
 
 func newPuzzle(dice world.Dice) Puzzle {
 	var puzzle Puzzle
-	puzzle.Tune = shuffled(&dice, chimes)[:tuneLength]
+	puzzle.Tune = world.Shuffled(&dice, chimes)[:tuneLength]
 	puzzle.Pattern = newPattern(&dice)
 	puzzle.Times = 3 + dice.Roll(7)
 	puzzle.Plus = 11 + dice.Roll(80)
@@ -44,20 +43,11 @@ func newPattern(dice *world.Dice) string {
 		from := first + rune(dice.Roll(choices))
 		return fmt.Sprintf("[%c-%c]{%d}", from, from+2, 2+dice.Roll(4))
 	}
-	metals := shuffled(dice, chimes)
+	metals := world.Shuffled(dice, chimes)
 	parts := []string{
 		span('a', 24), span('A', 24), span('0', 8),
 		fmt.Sprintf("(%s|%s){2}", metals[0], metals[1]),
 		fmt.Sprintf("[^ -%c%c-~]", 'f'+dice.Roll(5), 'm'+dice.Roll(5)),
 	}
-	return "^" + strings.Join(shuffled(dice, parts), "-") + "$"
-}
-
-func shuffled(dice *world.Dice, items []string) []string {
-	items = slices.Clone(items)
-	for i := len(items) - 1; i > 0; i-- {
-		j := dice.Roll(i + 1)
-		items[i], items[j] = items[j], items[i]
-	}
-	return items
+	return "^" + strings.Join(world.Shuffled(dice, parts), "-") + "$"
 }

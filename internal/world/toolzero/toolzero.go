@@ -16,8 +16,8 @@ var Rules = world.Rules{Name: "tool-zero", Version: 1, New: begin, Blank: func()
 // KindCall is the only type of event.
 const KindCall = "call"
 
-// MaxCalls bounds a run's log.
-const MaxCalls = 500
+// maxCalls bounds a run's log.
+const maxCalls = 500
 
 // Call is the params of an event.
 type Call struct {
@@ -66,8 +66,8 @@ func (s *State) Apply(event world.Event) (any, error) {
 	switch {
 	case s.Stage == Escaped:
 		return nil, fmt.Errorf("the run is over: you escaped in %d calls", s.Calls)
-	case s.Calls >= MaxCalls:
-		return nil, fmt.Errorf("the run is over: the lamp lasts for %d calls. Start the server again for a new room", MaxCalls)
+	case s.Calls >= maxCalls:
+		return nil, fmt.Errorf("the run is over: the lamp lasts for %d calls. Start the server again for a new room", maxCalls)
 	}
 	s.Player = event.Actor
 	s.Calls++

@@ -124,10 +124,10 @@ func TestFirstToolsNeverOpenTheDoor(t *testing.T) {
 
 func TestLampGoesOutWhenPromised(t *testing.T) {
 	r := enter(t, 1)
-	for range MaxCalls {
+	for range maxCalls {
 		r.expect("", "listen", "null")
 	}
-	if _, err := r.try("ada", "look", ""); err == nil || r.Calls != MaxCalls || !strings.Contains(Introduction, fmt.Sprint(MaxCalls)) {
+	if _, err := r.try("ada", "look", ""); err == nil || r.Calls != maxCalls || !strings.Contains(Introduction, fmt.Sprint(maxCalls)) {
 		t.Errorf("after %d calls: %v", r.Calls, err)
 	}
 }
