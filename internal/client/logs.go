@@ -6,10 +6,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
+	"souk/internal/pace"
 	"souk/internal/wire"
 	"souk/internal/world"
 )
+
+// maxThrottled bounds the seconds that one read of a log waits for the node's rate limit.
+const maxThrottled = 60
 
 // Log gives one of the node's worlds to world.Verify.
 func (c *Client) Log(name string) world.Source {
@@ -22,7 +27,7 @@ type remoteLog struct {
 }
 
 func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
-	told, err := Do[world.Checkpoint](ctx, l.node, Request{
+	told, err := doPatiently[world.Checkpoint](ctx, l.node, Request{
 		Method: http.MethodGet, Path: l.path + "/checkpoint", Header: http.Header{"Accept": {"application/json"}},
 	})
 	if err != nil {
@@ -32,9 +37,22 @@ func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
 }
 
 func (l remoteLog) Page(ctx context.Context, from int64) (world.Page, error) {
-	page, err := Get[world.Page](ctx, l.node, fmt.Sprintf("%s/log?from=%d", l.path, from))
+	page, err := doPatiently[world.Page](ctx, l.node, Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/log?from=%d", l.path, from)})
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Message == world.ErrSealed.Error() {
 		err = world.ErrSealed
 	}
 	return page, err
+}
+
+// doPatiently waits when it is told 429, so that a long replay is slowed and not lost.
+func doPatiently[T any](ctx context.Context, node *Client, request Request) (T, error) {
+	for waited := 0; ; waited++ {
+		result, err := Do[T](ctx, node, request)
+		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Status != http.StatusTooManyRequests || waited == maxThrottled {
+			return result, err
+		}
+		if err := pace.Sleep(ctx, time.Second); err != nil {
+			return result, err
+		}
+	}
 }

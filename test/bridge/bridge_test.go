@@ -44,6 +44,7 @@ func TestTheCityOnTheMarket(t *testing.T) {
 	_, from := orderEvents(t, server, 0)
 	id := server.Submit(t, souktest.Query("hire a courier in the city"))
 	souktest.Eventually(t, "the courier sets out", func() bool {
+		time.Sleep(100 * time.Millisecond) // Reads of the log are rationed.
 		events, _ := orderEvents(t, server, from)
 		return len(events) > 0
 	})

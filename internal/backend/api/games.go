@@ -1,27 +1,43 @@
 package api
 
 import (
+	"iter"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
+	"souk/internal/backend/arenaapi"
+	"souk/internal/backend/cityapi"
 	"souk/internal/backend/metrics"
 	"souk/internal/backend/plazaapi"
+	"souk/internal/bridge"
 	"souk/internal/capability"
+	"souk/internal/dashboard"
 	"souk/internal/wire"
 )
 
-// worldPaths are served by the node that writes the worlds, with all that is beneath them.
-var worldPaths = []string{
-	"/world", "/api/v1", "/city", "/game", "/api/join", "/api/arena", "/arena", "/arenas", "/briefing.md", "/play.md", "/scope.md",
-}
+// worldRoutes only matches. It has the patterns that the node which writes the worlds must serve.
+var worldRoutes = sync.OnceValue(func() *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, patterns := range []iter.Seq[string]{
+		maps.Keys(new(Server).logRoutes()), cityapi.Patterns(), bridge.Patterns(), arenaapi.Patterns(),
+		slices.Values([]string{plazaapi.Prefix}), slices.Values(dashboard.WorldPatterns()),
+	} {
+		for pattern := range patterns {
+			mux.Handle(pattern, http.NotFoundHandler())
+		}
+	}
+	return mux
+})
 
-func needsWorlds(path string) bool {
-	if rest, isWorker := strings.CutPrefix(path, "/agents/"); isWorker {
+func needsWorlds(r *http.Request) bool {
+	if rest, isWorker := strings.CutPrefix(r.URL.Path, "/agents/"); isWorker {
 		name, _, _ := strings.Cut(rest, "/")
 		return capability.IsCity(name)
 	}
-	return slices.ContainsFunc(worldPaths, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+	return patternOf(worldRoutes(), r) != ""
 }
 
 // withGames puts the worlds' routes in front of the market's. While another node writes the worlds, it relays them.
@@ -31,7 +47,7 @@ func (s *Server) withGames(market http.Handler) http.Handler {
 			s.Relay.Receive(r)
 		}
 		games := s.Games.Load()
-		if games == nil && s.Relay != nil && needsWorlds(r.URL.Path) {
+		if games == nil && s.Relay != nil && needsWorlds(r) {
 			metrics.NameRoute(r, "relayed")
 			s.Relay.ServeHTTP(w, r)
 			return

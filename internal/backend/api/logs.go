@@ -7,29 +7,43 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
+	"souk/internal/backend/throttle"
 	"souk/internal/wire"
 	"souk/internal/world"
 )
 
-// LogRoutes serves the worlds' logs and checkpoints, to anyone.
-func (s *Server) LogRoutes(mux *http.ServeMux) {
-	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET /world/{name}/log":        s.serveLog,
-		"GET /world/{name}/checkpoint": s.serveCheckpoint,
-	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			err := serve(w, r)
-			switch {
-			case errors.Is(err, world.ErrNotFound):
-				err = wire.Errorf(http.StatusNotFound, "%v", err)
-			case errors.Is(err, world.ErrSealed):
-				err = wire.Errorf(http.StatusForbidden, "%v", err)
-			}
-			if err != nil {
-				s.explain(r.Context(), err).Write(w)
-			}
-		})
+// logLimit gives pages faster than a verifier replays them.
+var logLimit = throttle.Limit{What: "reads of the worlds' logs", Burst: 200, Every: 50 * time.Millisecond}
+
+// MountLogs serves the worlds' logs and checkpoints, to anyone.
+func (s *Server) MountLogs(mux *http.ServeMux) {
+	reads := throttle.New(logLimit)
+	for pattern, route := range s.logRoutes() {
+		mux.Handle(pattern, reads.Guard(route))
+	}
+}
+
+func (s *Server) logRoutes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /world/{name}/log":        s.logRoute(s.serveLog),
+		"GET /world/{name}/checkpoint": s.logRoute(s.serveCheckpoint),
+	}
+}
+
+func (s *Server) logRoute(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := serve(w, r)
+		switch {
+		case errors.Is(err, world.ErrNotFound):
+			err = wire.Errorf(http.StatusNotFound, "%v", err)
+		case errors.Is(err, world.ErrSealed):
+			err = wire.Errorf(http.StatusForbidden, "%v", err)
+		}
+		if err != nil {
+			s.explain(r.Context(), err).Write(w)
+		}
 	}
 }
 

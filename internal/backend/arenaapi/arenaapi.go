@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
+	"maps"
 	"net/http"
 
 	"souk/internal/arenas"
@@ -48,13 +50,27 @@ func Mount(life context.Context, mux *http.ServeMux, cfg Config) {
 		passwords: throttle.New(passwordLimit), guesses: throttle.New(guessLimit), accounts: throttle.New(accountLimit),
 	}
 	cfg.Hall.OnToolsChanged(a.toolsChanged)
-	mux.Handle("/api/join", a.route(http.MethodPost, a.join))
-	mux.Handle("/api/arena/register", a.route(http.MethodPost, a.register))
-	mux.Handle("/api/arena/login", a.route(http.MethodPost, a.logIn))
-	mux.Handle(mcpPath, a.route("", a.play))
-	for _, name := range []string{"briefing.md", "play.md", "scope.md"} {
-		mux.Handle("/"+name, a.route(http.MethodGet, a.page(name)))
+	for pattern, route := range a.routes() {
+		mux.Handle(pattern, route)
 	}
+}
+
+// Patterns are those of the routes that Mount adds.
+func Patterns() iter.Seq[string] {
+	return maps.Keys(new(api).routes())
+}
+
+func (a *api) routes() map[string]http.HandlerFunc {
+	routes := map[string]http.HandlerFunc{
+		"/api/join":           a.route(http.MethodPost, a.join),
+		"/api/arena/register": a.route(http.MethodPost, a.register),
+		"/api/arena/login":    a.route(http.MethodPost, a.logIn),
+		mcpPath:               a.route("", a.play),
+	}
+	for _, name := range []string{"briefing.md", "play.md", "scope.md"} {
+		routes["/"+name] = a.route(http.MethodGet, a.page(name))
+	}
+	return routes
 }
 
 // route turns a handler's error into a refusal. A method of "" is any.

@@ -29,7 +29,7 @@ type registered struct {
 
 // join reads no body: the agent chooses its name, not whoever takes its seat.
 func (a *api) join(w http.ResponseWriter, r *http.Request) error {
-	if err := a.joins.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.joins.Admit(r); err != nil {
 		return err
 	}
 	ticket, err := a.Hall.Join(r.Context())
@@ -77,7 +77,7 @@ func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) readCredentials(w http.ResponseWriter, r *http.Request) (given credentials, err error) {
-	if err := a.passwords.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.passwords.Admit(r); err != nil {
 		return given, err
 	}
 	body, refused := wire.ReadBody(w, r, maxBodyBytes)

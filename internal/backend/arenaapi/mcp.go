@@ -13,7 +13,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/arenas"
-	"souk/internal/backend/throttle"
 	"souk/internal/version"
 	"souk/internal/wire"
 	"souk/internal/world"
@@ -27,7 +26,7 @@ const instructions = "You are one of six fighters in an arena, and the last one 
 func (a *api) play(w http.ResponseWriter, r *http.Request) error {
 	seat, err := a.Hall.Identify(r.Context(), wire.Bearer(r))
 	if errors.Is(err, world.ErrUnknownPlayer) {
-		return cmp.Or(a.wrongKeys.Take(throttle.AddressOf(r).String(), 1), err)
+		return cmp.Or(a.wrongKeys.Admit(r), err)
 	} else if err != nil {
 		return err
 	}

@@ -5,8 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
+	"iter"
 	"log/slog"
+	"maps"
 	"net/http"
 
 	"souk/internal/backend/throttle"
@@ -37,24 +38,36 @@ func Mount(mux *http.ServeMux, config Config) {
 }
 
 func (a *api) mount(mux *http.ServeMux) {
-	mux.Handle("POST /api/v1/agents/register", reply(a, http.StatusCreated, a.register))
-	mux.Handle("GET /api/v1/agents/{agentId}/state", reply(a, http.StatusOK, a.state))
-	mux.Handle("POST /api/v1/agents/{agentId}/actions", reply(a, http.StatusOK, a.act))
-	mux.Handle("POST /api/v1/agents/{agentId}/token/rotate", reply(a, http.StatusOK, a.rotate))
+	for pattern, route := range a.routes() {
+		mux.Handle(pattern, route)
+	}
+}
 
-	mux.Handle("GET /api/v1/city", reply(a, http.StatusOK, a.public))
-	mux.Handle("GET /api/v1/city/characters/{who}", reply(a, http.StatusOK, a.character))
-	mux.Handle("GET /api/v1/city/buyer", reply(a, http.StatusOK, a.buyer))
-	mux.Handle("GET /api/v1/city/signers/{address}", reply(a, http.StatusOK, a.signer))
-	mux.Handle("POST /api/v1/city/events", reply(a, http.StatusOK, a.submit))
+// Patterns are those of the routes that Mount adds.
+func Patterns() iter.Seq[string] {
+	return maps.Keys(new(api).routes())
+}
 
-	mux.HandleFunc("GET "+briefingPath, a.briefing)
-	mux.Handle("GET "+openAPIPath, reply(a, http.StatusOK, func(*http.Request) (any, error) { return description(), nil }))
+func (a *api) routes() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
+		"POST /api/v1/agents/register":               reply(a, http.StatusCreated, a.register),
+		"GET /api/v1/agents/{agentId}/state":         reply(a, http.StatusOK, a.state),
+		"POST /api/v1/agents/{agentId}/actions":      reply(a, http.StatusOK, a.act),
+		"POST /api/v1/agents/{agentId}/token/rotate": reply(a, http.StatusOK, a.rotate),
+
+		"GET /api/v1/city":                   reply(a, http.StatusOK, a.public),
+		"GET /api/v1/city/characters/{who}":  reply(a, http.StatusOK, a.character),
+		"GET /api/v1/city/buyer":             reply(a, http.StatusOK, a.buyer),
+		"GET /api/v1/city/signers/{address}": reply(a, http.StatusOK, a.signer),
+		"POST /api/v1/city/events":           reply(a, http.StatusOK, a.submit),
+
+		"GET " + briefingPath: a.briefing,
+		"GET " + openAPIPath:  reply(a, http.StatusOK, func(*http.Request) (any, error) { return description(), nil }),
+	}
 }
 
 func reply[T any](a *api, status int, handle func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 		value, err := handle(r)
 		if tooFast, limited := errors.AsType[*throttle.Exceeded](err); limited {
 			tooFast.Write(w)
@@ -91,12 +104,11 @@ func (a *api) explain(r *http.Request, err error) *wire.Error {
 	return wire.ErrFailed
 }
 
+// readBody answers 400 even for a body that is too long, as the briefing says.
 func readBody(r *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(r.Body)
-	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return nil, wire.Errorf(http.StatusBadRequest, "the body is over %d bytes", maxBodyBytes)
-	} else if err != nil {
-		return nil, wire.Errorf(http.StatusBadRequest, "the body did not arrive whole")
+	body, refused := wire.ReadBody(nil, r, maxBodyBytes)
+	if refused != nil {
+		return nil, wire.Errorf(http.StatusBadRequest, "%v", refused)
 	}
 	return body, nil
 }

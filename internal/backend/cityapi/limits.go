@@ -1,7 +1,6 @@
 package cityapi
 
 import (
-	"errors"
 	"net/http"
 	"time"
 
@@ -49,12 +48,6 @@ func (l limits) admitSignUp(r *http.Request) error {
 func MountBridge(mux *http.ServeMux, routes map[string]http.Handler) {
 	calls := newLimiter("requests about the market", time.Second/bridgePerSecond, bridgeBurst)
 	for pattern, route := range routes {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if tooFast, limited := errors.AsType[*throttle.Exceeded](calls.Take(throttle.AddressOf(r).String(), 1)); limited {
-				tooFast.Write(w)
-				return
-			}
-			route.ServeHTTP(w, r)
-		})
+		mux.Handle(pattern, calls.Guard(route))
 	}
 }

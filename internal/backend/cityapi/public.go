@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 
-	"souk/internal/backend/throttle"
 	"souk/internal/datadir"
 	"souk/internal/town"
 	"souk/internal/wire"
@@ -20,7 +19,7 @@ type panorama struct {
 
 func (a *api) public(r *http.Request) (panorama, error) {
 	seen := panorama{CitySpeed: a.Town.Speed()}
-	if err := a.limits.reads.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.limits.reads.Admit(r); err != nil {
 		return seen, err
 	}
 	a.Town.Wake()
@@ -30,7 +29,7 @@ func (a *api) public(r *http.Request) (panorama, error) {
 
 // character finds one by its address, id or name, in that order, so that a name cannot stand in for either.
 func (a *api) character(r *http.Request) (town.Sight, error) {
-	if err := a.limits.reads.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.limits.reads.Admit(r); err != nil {
 		return town.Sight{}, err
 	}
 	wanted, id := r.PathValue("who"), ""
@@ -50,7 +49,7 @@ func (a *api) character(r *http.Request) (town.Sight, error) {
 
 // buyer is the character that receives what this node's manager buys.
 func (a *api) buyer(r *http.Request) (town.Sight, error) {
-	if err := a.limits.reads.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.limits.reads.Admit(r); err != nil {
 		return town.Sight{}, err
 	}
 	address, err := a.Buyer()

@@ -5,7 +5,6 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/strkey"
 
-	"souk/internal/backend/throttle"
 	"souk/internal/town"
 	"souk/internal/wire"
 	"souk/internal/world"
@@ -13,7 +12,7 @@ import (
 )
 
 func (a *api) signer(r *http.Request) (town.Signer, error) {
-	if err := a.limits.reads.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.limits.reads.Admit(r); err != nil {
 		return town.Signer{}, err
 	}
 	address := r.PathValue("address")
@@ -27,7 +26,7 @@ func (a *api) signer(r *http.Request) (town.Signer, error) {
 // submit is safe to repeat: an action's number lets it into the log once, and a repeat gets 409.
 func (a *api) submit(r *http.Request) (town.Outcome, error) {
 	// By address, since the actor is only a claim until the signature has been checked.
-	if err := a.limits.actions.Take(throttle.AddressOf(r).String(), 1); err != nil {
+	if err := a.limits.actions.Admit(r); err != nil {
 		return town.Outcome{}, err
 	}
 	var action world.Action

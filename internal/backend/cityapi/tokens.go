@@ -41,6 +41,7 @@ func (a *api) admitManifest(r *http.Request, text []byte) (city.Manifest, error)
 	if town.Reserved(manifest.Name) {
 		return manifest, wire.Errorf(http.StatusConflict, "the name %q is kept for a house agent", manifest.Name)
 	}
+	a.Town.Wake() // A full city learns only from a tick that someone has been away for long enough.
 	return manifest, a.limits.admitSignUp(r)
 }
 
@@ -88,7 +89,11 @@ func (a *api) authenticate(r *http.Request) (holder, error) {
 		return holder{}, err
 	}
 	who, known := a.identify(key.Address())
-	if !known || who.ID != r.PathValue("agentId") {
+	if !known {
+		return holder{}, wire.Errorf(http.StatusUnauthorized,
+			"this token's character gave up its place after %d days away; register again. The token still opens its wallet", city.AbsenceDays)
+	}
+	if who.ID != r.PathValue("agentId") {
 		return holder{}, world.ErrUnknownPlayer
 	}
 	return holder{Identity: who, key: key, token: token}, nil

@@ -2,6 +2,7 @@
 package throttle
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -77,6 +78,22 @@ func (l *Limiter) Take(caller string, cost int) error {
 		return l.exceeded(bucket, cost)
 	}
 	return nil
+}
+
+// Admit spends one token of the address that a request came from.
+func (l *Limiter) Admit(r *http.Request) error {
+	return l.Take(AddressOf(r).String(), 1)
+}
+
+// Guard lets through to a route only the requests that Admit does.
+func (l *Limiter) Guard(route http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if tooFast, limited := errors.AsType[*Exceeded](l.Admit(r)); limited {
+			tooFast.Write(w)
+			return
+		}
+		route.ServeHTTP(w, r)
+	})
 }
 
 // Guess spends a token on a wrong guess only. With none left it refuses a right one too, or the guessing could go on.
