@@ -79,9 +79,13 @@ func (n *Node) startBridge(ctx context.Context, w *worlds) error {
 	if err != nil {
 		return err
 	}
+	var payments x402.Chain
+	if host != nil {
+		payments = host.Chain
+	}
 	b := bridge.New(bridge.Config{
 		Registry: n.cityRegistry(key), World: running.World, Wake: running.Wake, Players: running.Players, HeldKey: n.heldKeys(running),
-		DB: n.parts.DB, Funder: n.funder, OwnWallet: n.parts.Wallet, Log: n.Log,
+		Payments: payments, DB: n.parts.DB, Funder: n.funder, OwnWallet: n.parts.Wallet, Log: n.Log,
 	})
 	cityapi.MountBridge(w.routes, b.Routes())
 	if host != nil {
@@ -94,6 +98,17 @@ func (n *Node) startBridge(ctx context.Context, w *worlds) error {
 		}
 		return nil
 	}
+	if !w.takenOver { // A stale row is safe meanwhile, since each sale is checked against the city.
+		n.listCity(ctx, b)
+	}
+	if host != nil {
+		w.run(b.Run)
+	}
+	return ctx.Err()
+}
+
+// listCity brings the listings up to date before any query is planned.
+func (n *Node) listCity(ctx context.Context, b *bridge.Bridge) {
 	behind := slices.ContainsFunc(b.Market().Firms, func(firm bridge.Firm) bool { return !firm.Listed })
 	if behind && (!n.Settings.Embedded() || n.Settings.LedgerClose != 0) {
 		n.Notify("Listing the city's firms, which takes a ledger each.")
@@ -103,10 +118,6 @@ func (n *Node) startBridge(ctx context.Context, w *worlds) error {
 	if err := b.Sync(first); err != nil && ctx.Err() == nil {
 		n.Log.Warn("the city's listings are not up to date", "error", err)
 	}
-	if host != nil {
-		w.run(b.Run)
-	}
-	return ctx.Err()
 }
 
 // heldKeys finds the keys of the city's own players, and of the characters that were made in this data folder.

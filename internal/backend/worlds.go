@@ -29,6 +29,8 @@ type worlds struct {
 	shelf *world.Shelf
 	// routes know their players by tokens of their own, so of the node's gate only the Host and Origin checks apply.
 	routes *http.ServeMux
+	// takenOver says that another node wrote them first, so players and hires are waiting for the routes.
+	takenOver bool
 
 	life       context.Context
 	end        context.CancelFunc
@@ -60,7 +62,7 @@ func (n *Node) startWorlds(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return n.openWorlds(ctx, unlock)
+	return n.openWorlds(ctx, &worlds{}, unlock)
 }
 
 func (n *Node) newRelay(secret string) *relay.Relay {
@@ -79,7 +81,7 @@ func (n *Node) standBy(life context.Context) {
 	for n.worlds == nil && n.parts.Accepting.Err() == nil {
 		unlock, err := n.parts.DB.Lock(n.parts.Accepting, worldsLock)
 		if err == nil {
-			err = n.openWorlds(life, unlock)
+			err = n.openWorlds(life, &worlds{takenOver: true}, unlock)
 		}
 		switch {
 		case err == nil:
@@ -93,11 +95,11 @@ func (n *Node) standBy(life context.Context) {
 	}
 }
 
-func (n *Node) openWorlds(ctx context.Context, unlock func()) error {
-	w := &worlds{shelf: n.parts.Shelf, routes: http.NewServeMux()}
+func (n *Node) openWorlds(ctx context.Context, w *worlds, unlock func()) error {
+	w.shelf, w.routes = n.parts.Shelf, http.NewServeMux()
 	w.life, w.end = context.WithCancel(n.parts.Life)
 	w.closers = append(w.closers, func() error { unlock(); return nil })
-	n.parts.LogRoutes(w.routes)
+	n.parts.MountLogs(w.routes)
 	var games []func(context.Context, *worlds) error
 	if n.Settings.City {
 		games = append(games, n.startCity, n.startBridge)
