@@ -22,8 +22,8 @@ import (
 
 var toolZeroRun = regexp.MustCompile(`^tool-zero-[0-9a-f-]+$`)
 
-func (a *app) toolZeroCommands() []*cobra.Command {
-	return []*cobra.Command{{
+func (a *app) toolZeroCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "tool-zero",
 		Short: "Offer an escape room to an MCP client on standard input and output",
 		Example: `  In the client's configuration:
@@ -33,7 +33,7 @@ func (a *app) toolZeroCommands() []*cobra.Command {
 			a.printed = true // Standard output is the protocol's, even after an error under --json.
 			return a.serveToolZero(cmd.Context())
 		},
-	}}
+	}
 }
 
 func (a *app) serveToolZero(ctx context.Context) error {
@@ -61,7 +61,7 @@ func (a *app) startToolZero(ctx context.Context) (*overmcp.Run, *store.DB, error
 		return nil, nil, err
 	}
 	name := fmt.Sprintf("%s-%s-%08x", toolzero.Rules.Name, time.Now().UTC().Format("20060102-150405"), rand.Uint32())
-	path, _ := a.toolZeroLog(dir, name)
+	path, _ := toolZeroLog(dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, nil, err
 	}
@@ -78,7 +78,7 @@ func (a *app) startToolZero(ctx context.Context) (*overmcp.Run, *store.DB, error
 }
 
 // toolZeroLog gives the database of the run with this name, and whether there is one.
-func (a *app) toolZeroLog(dir datadir.Dir, name string) (path string, exists bool) {
+func toolZeroLog(dir datadir.Dir, name string) (path string, exists bool) {
 	if !toolZeroRun.MatchString(name) {
 		return "", false
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,11 +27,11 @@ import (
 // taskWait covers the longest walk at the slowest clock.
 const taskWait = 3 * time.Minute
 
-func (a *app) worldCommands() []*cobra.Command {
-	return []*cobra.Command{group("world", "Play in the city, and check the worlds' logs",
+func (a *app) worldCommand() *cobra.Command {
+	return group("world", "Play in the city, and check the worlds' logs",
 		a.worldCreateCommand(), a.worldInspectCommand(), a.worldActCommand(), a.worldDisconnectCommand(),
 		a.worldRunCommand(), a.worldGateCommand(), a.worldVerifyCommand(),
-	)}
+	)
 }
 
 // cityLink reaches the city at --server, or else the data folder's.
@@ -40,6 +41,16 @@ func (a *app) cityLink(ctx context.Context, do func(context.Context, *client.Cli
 		return errors.New("that node runs no city; see --city")
 	}
 	return err
+}
+
+// worldHint writes out a command about a character, for the same data folder and the same city.
+func (a *app) worldHint(command, name string) string {
+	words := []string{"world", command, strconv.Quote(name)}
+	if a.server != "" {
+		words = append(words, "--server", a.server)
+	}
+	dir, _ := a.dataDir() // The character's key was looked for there.
+	return dir.Command(words...)
 }
 
 // characterKey names the key that plays a character. The manager's wallet plays the one that its purchases go to.
@@ -65,7 +76,7 @@ func (a *app) playerNamed(name string, find func(datadir.Dir, string) (*keypair.
 	}
 	key, err := find(dir, keyName)
 	if errors.Is(err, datadir.ErrNoKey) {
-		err = fmt.Errorf("%w; to make the character: souk world create %q", err, name)
+		err = fmt.Errorf("%w; to make the character: %s", err, a.worldHint("create", name))
 	}
 	return player.Player{Key: key, Link: a.cityLink}, err
 }
@@ -107,7 +118,7 @@ func (a *app) worldCreateCommand() *cobra.Command {
 				return err
 			}
 			return a.printOutcome(result, result.Outcome, func(w io.Writer) {
-				fmt.Fprintf(w, "%s is in the city.\nIts key is the wallet %s, %s\nNext: souk world inspect %[1]q\n", result.Name, result.Wallet, result.Address)
+				fmt.Fprintf(w, "%s is in the city.\nIts key is the wallet %s, %s\nNext: %s\n", result.Name, result.Wallet, result.Address, a.worldHint("inspect", result.Name))
 			})
 		},
 	}
@@ -187,7 +198,7 @@ func (a *app) act(ctx context.Context, name string, action city.Action, patience
 	}
 	travelling := result.Result != nil && result.Task != nil
 	if travelling && patience > 0 {
-		a.notify("On the way, for %d world seconds.", result.Task.RemainingSeconds)
+		a.notify("On the way, for %s.", plaintext.Count(result.Task.RemainingSeconds, "world second"))
 	}
 	if result.Arrival, err = me.Await(ctx, result.Outcome, patience); err != nil {
 		a.notify("The action is logged, but its end was not seen: %v.", err)
@@ -200,7 +211,7 @@ func (a *app) act(ctx context.Context, name string, action city.Action, patience
 	return a.printOutcome(result, result.Outcome, func(w io.Writer) {
 		fmt.Fprintln(w, describeOutcome(result.Outcome))
 		if travelling && result.Arrival == nil {
-			fmt.Fprintf(w, "To see how it ends: souk world inspect %q\n", name)
+			fmt.Fprintln(w, "To see how it ends:", a.worldHint("inspect", name))
 		}
 	})
 }
