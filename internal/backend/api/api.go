@@ -4,16 +4,12 @@ package api
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
-	"github.com/swaggest/swgui/v5emb"
 
 	"souk/internal/arenas"
 	"souk/internal/backend/access"
@@ -33,7 +29,6 @@ import (
 	"souk/internal/store"
 	"souk/internal/town"
 	"souk/internal/trials"
-	"souk/internal/version"
 	"souk/internal/wire"
 	"souk/internal/world"
 	"souk/x402"
@@ -86,19 +81,6 @@ func init() {
 	huma.NewError = newError
 }
 
-// newError gives huma's own refusals the shape of ours.
-func newError(status int, message string, causes ...error) huma.StatusError {
-	if status == http.StatusUnprocessableEntity {
-		status = http.StatusBadRequest
-	}
-	for _, cause := range causes[:min(len(causes), 3)] {
-		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok { // Its own text repeats the whole value.
-			message += ": " + detail.Message + " (" + detail.Location + ")"
-		}
-	}
-	return &wire.Error{Status: status, Message: strings.Replace(message, "validation failed", "bad request", 1)}
-}
-
 // Handler builds the routes.
 func (s *Server) Handler() http.Handler {
 	router := gin.New()
@@ -111,13 +93,7 @@ func (s *Server) Handler() http.Handler {
 
 	group := router.Group("/", s.identify)
 	group.OPTIONS("/api/*any", func(c *gin.Context) { c.Status(http.StatusNoContent) })
-	config := huma.DefaultConfig("souk", version.Current.Version)
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/api/openapi", "", "", nil
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	api := humagin.NewWithGroup(router, group, config)
-	docs := gin.WrapH(v5emb.New("souk", "/api/openapi.json", "/api/docs/"))
-	router.GET("/api/docs", docs)
-	router.GET("/api/docs/*file", docs)
+	api := newAPI(router, group)
 	router.GET("/metrics", func(c *gin.Context) { s.abort(c, s.admitScraper(c.Request)) }, gin.WrapH(s.Metrics.Handler(s.Log)))
 
 	s.networkRoutes(api)
@@ -149,6 +125,7 @@ func (s *Server) Handler() http.Handler {
 		}, facilitator)
 		group.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.admit(c.Request, spender)) }, facilitator)
 	}
+	leaveRoomForFields(api.OpenAPI())
 	return s.withGames(router)
 }
 

@@ -57,7 +57,7 @@ func describeChat(api huma.API) {
 	})
 	document.AddOperation(&huma.Operation{
 		OperationID: "chat", Method: http.MethodPost, Path: "/api/agent/chat", Parameters: login,
-		Summary: "Answer the last user message, playing in the plaza and hiring from the market", Security: []map[string][]string{{}, {"key": {}}},
+		Summary: "Answer the last user message, playing in the plaza and hiring from the market", Security: mayNeedKey,
 		RequestBody: &huma.RequestBody{Required: true, Content: asJSON(chatRequest{})},
 		Responses:   responses("An AI SDK UI message stream", map[string]*huma.MediaType{"text/event-stream": {Schema: text}}),
 	})

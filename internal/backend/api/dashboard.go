@@ -62,10 +62,10 @@ func (s *Server) quoteForPage(r *http.Request) (session.Session, error) {
 	if err := s.admit(r, spender); err != nil {
 		return session.Session{}, err
 	}
-	var in queryInput
-	body, err := outbound.ReadAll(r.Body, capability.MaxInputBytes)
+	var in body[wire.Query]
+	data, err := outbound.ReadAll(r.Body, capability.MaxInputBytes)
 	if err == nil {
-		err = json.Unmarshal(body, &in.Body)
+		err = json.Unmarshal(data, &in.Body)
 	}
 	if err != nil {
 		return session.Session{}, wire.Errorf(http.StatusBadRequest, "bad request: %v", err)

@@ -39,7 +39,7 @@ func (n directAPI) Quote(ctx context.Context, query wire.Query) (session.Session
 	if err := n.admit(ctx); err != nil {
 		return session.Session{}, err
 	}
-	return n.s.plan(ctx, &queryInput{Body: query})
+	return n.s.plan(ctx, &body[wire.Query]{query})
 }
 
 func (n directAPI) Submit(ctx context.Context, key string, query wire.Query) (string, error) {

@@ -33,7 +33,7 @@ func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
 	})
 	text := &huma.Schema{Type: huma.TypeString}
 	api.OpenAPI().AddOperation(&huma.Operation{
-		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}",
+		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}", Security: needsKey,
 		Summary: "Follow one of your sessions as server-sent events, up to the one of type complete",
 		Parameters: []*huma.Param{
 			{Name: "sessionId", In: "path", Required: true, Schema: text},

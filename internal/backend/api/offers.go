@@ -28,7 +28,7 @@ type offersInput struct {
 
 func (s *Server) offersRoute(api huma.API) {
 	route(s, api, anyone, huma.Operation{
-		OperationID: "offers", Method: http.MethodGet, Path: "/api/offers",
+		OperationID: "offers", Method: http.MethodGet, Path: "/api/offers", Security: mayNeedKey,
 		Summary: "Search the capabilities that can be hired, with their prices and input schemas",
 	}, func(ctx context.Context, in *offersInput) (wire.Offers, error) {
 		if err := s.Gate.AdmitSimulation(callerOf(ctx)); err != nil {

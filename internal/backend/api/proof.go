@@ -24,7 +24,7 @@ const outsideSaleLag = 5 * time.Minute
 
 func (s *Server) proofRoutes(api huma.API) {
 	route(s, api, anyone, huma.Operation{
-		OperationID: "receipt", Method: http.MethodGet, Path: "/api/receipt/{sessionId}",
+		OperationID: "receipt", Method: http.MethodGet, Path: "/api/receipt/{sessionId}", Security: needsKey,
 		Summary:   "Get the signed receipt of one of your sessions; 409 while it runs",
 		Responses: map[string]*huma.Response{"200": describeReceipt(api)},
 	}, s.signedReceipt)
@@ -33,7 +33,7 @@ func (s *Server) proofRoutes(api huma.API) {
 
 // describeReceipt prefixes the names of a receipt's types, which would clash with a session's.
 func describeReceipt(api huma.API) *huma.Response {
-	schemas := huma.NewMapRegistry("#/components/schemas/", func(t reflect.Type, hint string) string {
+	schemas := newSchemas(func(t reflect.Type, hint string) string {
 		return "Receipt" + strings.TrimPrefix(huma.DefaultSchemaNamer(t, hint), "Receipt")
 	})
 	schema := schemas.Schema(reflect.TypeFor[receipt.Receipt](), true, "")

@@ -40,6 +40,7 @@ func (s *Server) queryRoutes(api huma.API, group *gin.RouterGroup) {
 	}, s.plan)
 	route(s, api, anyone, huma.Operation{
 		OperationID: "status", Method: http.MethodGet, Path: "/api/status/{sessionId}", Summary: "Read one of your sessions",
+		Security: needsKey,
 	}, func(ctx context.Context, in *sessionInput) (session.Session, error) { return s.readSession(ctx, in.ID) })
 	route(s, api, spender, huma.Operation{
 		OperationID: "cancel", Method: http.MethodPost, Path: "/api/cancel/{sessionId}", DefaultStatus: http.StatusAccepted,
@@ -64,8 +65,8 @@ func (s *Server) query(ctx context.Context, in *queryInput) (wire.Accepted, erro
 	return wire.Accepted{SessionID: id}, err
 }
 
-func (s *Server) plan(ctx context.Context, in *queryInput) (session.Session, error) {
-	request, err := readRequest(callerOf(ctx), in)
+func (s *Server) plan(ctx context.Context, in *body[wire.Query]) (session.Session, error) {
+	request, err := readRequest(callerOf(ctx), &queryInput{Body: in.Body})
 	if err != nil {
 		return session.Session{}, err
 	}

@@ -27,7 +27,7 @@ const (
 	owner
 )
 
-// body is a route's JSON reply.
+// body is a route's JSON request or reply.
 type body[T any] struct {
 	Body T
 }
@@ -35,7 +35,7 @@ type body[T any] struct {
 // route adds an operation whose errors become refusals with a status.
 func route[In, Out any](s *Server, api huma.API, who audience, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
 	if who != anyone {
-		operation.Security = []map[string][]string{{"key": {}}}
+		operation.Security = needsKey
 		operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := humagin.Unwrap(ctx)
 			if s.abort(c, s.admit(c.Request, who)); !c.IsAborted() {
