@@ -75,6 +75,7 @@ func TestAFullCityReplacesThePoorestOfThoseLongGone(t *testing.T) {
 	back := g.join("buyer")
 	g.equal("the leaver, back", []any{back.Inventory, back.Cash, len(g.Lockers)}, []any{"map[flour:5]", StartingCash, 0})
 	g.audit()
+	g.pinned("9abacb50d74686d1c9cf0314")
 }
 
 func TestThereIsAlwaysRoomForABuyer(t *testing.T) {
@@ -95,6 +96,7 @@ func TestThereIsAlwaysRoomForABuyer(t *testing.T) {
 	g.equal("who is left", []any{len(g.Agents) - g.players(), g.agent(waiting.ID) != nil, g.agent(served.ID) != nil}, []any{maxBuyers, true, false})
 	g.equal("the goods of one who comes back", buy("third", "served").Inventory, "map[flour:2]")
 	g.equal("a new player's cash", g.join("Ada").Cash, StartingCash)
+	g.pinned("5d50d5c28f370b83422466e4")
 }
 
 func TestTheLargestMapTakesBackTheLandOfThoseLongGone(t *testing.T) {
@@ -114,4 +116,5 @@ func TestTheLargestMapTakesBackTheLandOfThoseLongGone(t *testing.T) {
 	g.later(time.Second, surveyInterval)
 	g.equal("the miller", []any{g.freePlot() == mill, c.miller.Cash - cash, c.miller.Inventory["flour"]}, []any{true, mill.buyBack(), 30})
 	g.audit()
+	g.pinned("349896f47474077728676310")
 }

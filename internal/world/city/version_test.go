@@ -15,8 +15,14 @@ func TestVersionOneStaysAsItIs(t *testing.T) {
 	for range 2000 {
 		c.move()
 	}
-	digest := sha256.Sum256([]byte(encode(t, c.State)))
-	c.equal("the state's digest", fmt.Sprintf("%x", digest[:12]), "8dc6c13aeb55c8fcb46d3746")
+	c.pinned("8dc6c13aeb55c8fcb46d3746")
+}
+
+// pinned also ends the tests of what random play never reaches.
+func (g *game) pinned(want string) {
+	g.Helper()
+	digest := sha256.Sum256([]byte(encode(g, g.State)))
+	g.equal("the digest of a state under version 1", fmt.Sprintf("%x", digest[:12]), want)
 }
 
 // Go's tables decide which text is hidden, and which names are the same. If a newer Go has others, compare the two for
