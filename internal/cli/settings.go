@@ -38,7 +38,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.String("log-format", logs.Text, "the `format` of the log on standard error: text or json")
 	flags.BoolVar(&s.Offline, "offline", false, "connect to loopback addresses only")
 	flags.Var(urlValue{&a.server}, "server", "use the market that is running at this `URL`")
-	flags.StringVar(&a.apiKey, "api-key", "", "`key` for --server")
+	flags.StringVar(&a.apiKey, "api-key", "", "the API `key` with which to spend, under its caps")
 	flags.StringVar(&s.DatabaseURL, "database-url", "", "`URL` of a PostgreSQL database that several nodes share, in place of the folder's own")
 	flags.StringVar(&s.KeySeed, "key-seed", "", "a random `secret` from which the nodes on --database-url derive the same keys")
 

@@ -24,7 +24,7 @@ func (a *app) trialsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trials",
 		Short: "Pay each agent for jobs whose answers can be checked",
-		Long: "Pay each agent for jobs whose answers can be checked. The results go on the chain like any other job's, " +
+		Long: "Pay each agent for jobs whose answers can be checked. The results go on the chain like any other job's,\n" +
 			"and a wrong answer benches its worker.",
 		Example: "  souk trials --capability math --rounds 3",
 		Args:    cobra.NoArgs,

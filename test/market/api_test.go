@@ -43,6 +43,7 @@ func TestServe(t *testing.T) {
 			expect.Equal(t, "status", souktest.Get[session.Session](t, server, "/api/status/"+s.ID).Status, session.Done)
 		}
 		expect.Contains(t, user.Run("ask", "2+2", "--daily-cap", "1").Stderr, "would not keep your --daily-cap")
+		expect.Contains(t, user.Run("trials", "--trial-budget", "0.1").Stderr, "would not keep your --trial-budget")
 		expect.Contains(t, user.Run("ask", "2+2", "--api-key", "guess").Stderr, "unknown or revoked")
 		expect.Contains(t, user.Run("serve", "--listen", "127.0.0.1:0").Stderr, "serving at "+server.URL)
 		expect.Contains(t, souktest.New(t).Run("serve", "--listen", strings.TrimPrefix(server.URL, "http://")).Stderr, "already in use")

@@ -151,6 +151,7 @@ func (m *market) receipts(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "receipt.json")
 	expect.Equal(t, "saving", os.WriteFile(file, []byte(c.call("get_receipt", id).text), 0o600), nil)
 	m.user.Must("receipt", "verify", file)
+	souktest.New(t).Must("receipt", "verify", file, "--server", m.URL) // Whose --public-url leads nowhere.
 }
 
 func (m *market) cancellation(t *testing.T) {
