@@ -54,6 +54,7 @@ type Door struct {
 	cfg            Config
 	outsiders, own *semaphore.Weighted
 	sales, waiting atomic.Int64
+	rush           rush
 }
 
 // New makes a Door.
@@ -81,6 +82,7 @@ func (d *Door) Admit(r *http.Request, wanted string) (leave func(), refused *wir
 	if refused != nil && d.cfg.Claimed(r) { // It may have paid, and be back for its reply.
 		return func() {}, nil
 	}
+	d.rush.arrive(refused != nil)
 	return leave, refused
 }
 
@@ -92,7 +94,7 @@ func (d *Door) admitQuestion(wanted string) *wire.Error {
 		return refused
 	}
 	leave()
-	if d.cfg.Signing() >= int64(max(d.cfg.Room, leastSigners)) {
+	if d.cfg.Signing() >= int64(max(d.cfg.Room, leastSigners)) || !d.rush.quote(d.cfg.Room-d.Sales()) {
 		return errFull
 	}
 	return nil

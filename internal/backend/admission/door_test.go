@@ -10,14 +10,19 @@ import (
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
+	"time"
 
 	"souk/internal/buyer"
 	"souk/internal/capability"
+	"souk/internal/expect"
 	"souk/x402"
 )
 
 func newDoor(t *testing.T, room int) *Door {
-	return New(Config{Room: room, Pass: "pass", Accepting: t.Context(), Claimed: func(*http.Request) bool { return false }})
+	return New(Config{
+		Room: room, Pass: "pass", Accepting: t.Context(),
+		Signing: func() int64 { return 0 }, Claimed: func(*http.Request) bool { return false },
+	})
 }
 
 func paid(body io.Reader) *http.Request {
@@ -55,6 +60,32 @@ func TestTheTermsAreWithheldWhileACrowdIsSigning(t *testing.T) {
 	if _, refused := door.Admit(paid(nil), capability.Math); refused != nil {
 		t.Errorf("one who has signed got %v", refused)
 	}
+}
+
+func TestInARushTheTermsGoToOneCallerForEachFreePlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		door := newDoor(t, 2)
+		quoted := func() (count int) {
+			for range 10 {
+				if _, refused := door.Admit(httptest.NewRequest(http.MethodPost, "/", nil), capability.Math); refused == nil {
+					count++
+				}
+			}
+			return count
+		}
+		pay := func() (leave func()) {
+			leave, _ = door.Admit(paid(nil), capability.Math)
+			return leave
+		}
+		expect.Equal(t, "quoted before any payment is turned away", quoted(), 10)
+		first, _, _ := pay(), pay(), pay()
+		first()
+		expect.Equal(t, "quoted for one free place", quoted(), 1)
+		pay()()
+		expect.Equal(t, "quoted once that caller has been", quoted(), 1)
+		time.Sleep(2 * quoteLife)
+		expect.Equal(t, "quoted once a place was kept in vain", quoted(), 10)
+	})
 }
 
 func TestHirersLeaveRoomForTheirSubHiresAndALongQueueStopsNewQueries(t *testing.T) {
