@@ -6,7 +6,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"souk/internal/expect"
+	"souk/internal/money"
 	"souk/internal/store"
 	"souk/internal/store/storetest"
 )
@@ -40,6 +44,7 @@ func TestParallelTakersNeverPassALimit(t *testing.T) {
 
 func TestFeeMeterCountsWhatWasCharged(t *testing.T) {
 	meter := &FeeMeter{DB: storetest.Open(t), Cap: 100, Log: slog.Default()}
+	defer meter.Flush()
 	if _, err := meter.Reserve(t.Context(), 101); err == nil {
 		t.Error("a fee above the whole cap was reserved")
 	}
@@ -54,4 +59,29 @@ func TestFeeMeterCountsWhatWasCharged(t *testing.T) {
 	if _, err := meter.Reserve(t.Context(), 30); err != nil {
 		t.Errorf("the unused part was not given back: %v", err)
 	}
+}
+
+func TestAnAdvanceOnFeesIsStoredFirstAndGivenBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		meter := &FeeMeter{DB: storetest.Open(t), Cap: 3 * nearCap, Log: slog.Default()}
+		stored := func() money.Amount { return expect.Must(Used(meter.DB.Read(t.Context()), meter.Limit().Scope)) }
+		const most, fee = advance / 4, advance / 5
+		var spent money.Amount
+		for ; ; spent += fee {
+			charged, err := meter.Reserve(t.Context(), int64(most))
+			if err != nil {
+				break
+			}
+			if now := stored(); now < spent+most || now > meter.Cap || spent < advance/2 && now != most+advance {
+				t.Fatalf("%s is stored, with %s spent and %s at risk", now, spent, most)
+			}
+			charged(int64(fee))
+		}
+		expect.Equal(t, "spent when the cap refuses", spent, meter.Cap-fee)
+
+		meter.Cap *= 2
+		expect.Must(meter.Reserve(t.Context(), int64(most)))(int64(fee))
+		time.Sleep(2 * advanceLife)
+		expect.Equal(t, "stored after a pause", stored(), spent+fee)
+	})
 }

@@ -2,7 +2,10 @@ package allowance
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -10,12 +13,28 @@ import (
 	"souk/internal/store"
 )
 
-// FeeMeter holds all the network fees that a node pays to a daily cap.
+const (
+	// advance is the fees of some dozens of payments, which then need no write of their own.
+	advance = money.Unit / 10
+	// advanceLife is well short of an eviction, so a node that can no longer write can spend no fee either.
+	advanceLife = time.Second
+	// nearCap is the last of a cap, from which only what is needed is taken.
+	nearCap = money.Unit
+)
+
+// FeeMeter holds all the network fees that a node pays to a daily cap. The stored count is never less than what is spent
+// or at risk. For a second it may be more, and a crash leaves it so.
 type FeeMeter struct {
 	DB *store.DB
 	// Cap is in XLM.
 	Cap money.Amount
 	Log *slog.Logger
+
+	mu sync.Mutex
+	// spare is what each day's count holds beyond that.
+	spare    map[string]money.Amount
+	flusher  *time.Timer
+	advanced time.Time
 }
 
 // Limit is today's.
@@ -37,14 +56,61 @@ func (m *FeeMeter) Shortage(db *gorm.DB) (string, error) {
 
 // Reserve takes the most that a transaction can cost. The function that it returns gives back what was not charged.
 func (m *FeeMeter) Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error) {
-	limit := m.Limit()
-	err = m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, money.Amount(maxFee), limit) })
-	return func(fee int64) {
-		err := m.DB.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-			return GiveBack(tx, money.Amount(maxFee).Minus(money.Amount(fee)), limit.Scope)
-		})
-		if err != nil {
+	limit, most := m.Limit(), money.Amount(maxFee)
+	if !m.drawSpare(limit.Scope, most) {
+		err = m.takeAhead(ctx, limit, most)
+	}
+	if _, exceeded := errors.AsType[*ExceededError](err); exceeded {
+		m.Flush()
+		err = m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, most, limit) })
+	}
+	return func(fee int64) { m.keepSpare(limit.Scope, most.Minus(money.Amount(fee))) }, err
+}
+
+// takeAhead takes an advance along with the amount, unless the cap is near.
+func (m *FeeMeter) takeAhead(ctx context.Context, limit Limit, amount money.Amount) error {
+	began := time.Now()
+	limit.Max = limit.Max.Minus(nearCap)
+	if err := m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, amount+advance, limit) }); err != nil {
+		return err
+	}
+	m.keepSpare(limit.Scope, advance)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.advanced = began
+	return nil
+}
+
+func (m *FeeMeter) drawSpare(scope string, amount money.Amount) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Since(m.advanced) > advanceLife || m.spare[scope] <= amount {
+		return false
+	}
+	m.spare[scope] -= amount
+	return true
+}
+
+func (m *FeeMeter) keepSpare(scope string, amount money.Amount) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.spare == nil {
+		m.spare, m.flusher = map[string]money.Amount{}, time.AfterFunc(advanceLife, m.Flush)
+	}
+	m.spare[scope] += amount
+}
+
+// Flush gives the cap back what is spare. Call it before the database closes.
+func (m *FeeMeter) Flush() {
+	m.mu.Lock()
+	spare, flusher := m.spare, m.flusher
+	m.spare = nil
+	m.mu.Unlock()
+	for scope, amount := range spare {
+		flusher.Stop()
+		err := m.DB.Write(context.Background(), func(tx *store.Tx) error { return GiveBack(tx, amount, scope) })
+		if err != nil && m.DB.Membership().Err() == nil {
 			m.Log.Warn("an unused network fee stays counted against today's cap", "error", err)
 		}
-	}, err
+	}
 }

@@ -56,7 +56,7 @@ func (n *Node) setUpBridge(ctx context.Context) error {
 
 func (n *Node) cityRegistry(key *keypair.Full) bridge.Registry {
 	return bridge.Registry{
-		Contract: n.parts.Contract, Catalog: n.parts.Catalog, Key: key, Fees: n.feeMeter(),
+		Contract: n.parts.Contract, Catalog: n.parts.Catalog, Key: key, Fees: n.fees,
 		PublicURL: n.publicURL(), Repoint: n.repointsListings(),
 	}
 }

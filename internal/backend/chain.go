@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"souk/internal/allowance"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/funding"
@@ -42,7 +41,7 @@ func (n *Node) joinChain(ctx context.Context) error {
 		client = &http.Client{Transport: inProcess{network}}
 	}
 	n.parts.Chain = stellar.NewClient(stellar.Config{
-		URL: n.rpcURL(), Network: n.Settings.Stellar(), HTTP: client, MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.feeMeter(),
+		URL: n.rpcURL(), Network: n.Settings.Stellar(), HTTP: client, MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.fees,
 	})
 	faucetURL, err := n.awaitChain(ctx)
 	if err != nil {
@@ -115,10 +114,6 @@ func (n *Node) rpcURL() string {
 		return n.front.url + "/rpc"
 	}
 	return n.Settings.RPCURL
-}
-
-func (n *Node) feeMeter() *allowance.FeeMeter {
-	return &allowance.FeeMeter{DB: n.parts.DB, Cap: n.Settings.DailyFeeCap, Log: n.Log}
 }
 
 func (n *Node) saveTie(change func(*datadir.Tie)) error {

@@ -93,7 +93,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 	})
 	n.parts.Manager = manager.New(manager.Config{
 		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
-		WalletLimits: n.walletLimits, Fees: n.feeMeter(), Pages: outbound.Guarded(n.Settings.Guard()), Log: n.Log,
+		WalletLimits: n.walletLimits, Fees: n.fees, Pages: outbound.Guarded(n.Settings.Guard()), Log: n.Log,
 		MaxQueries: n.Settings.MaxQueries, Backlogged: n.parts.Door.Backlogged, Ended: n.parts.Metrics.QueryEnded,
 	})
 	return nil

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"souk/internal/allowance"
 	"souk/internal/backend/api"
 	"souk/internal/backend/metrics"
 	"souk/internal/config"
@@ -53,6 +54,7 @@ type Node struct {
 
 	front  *front
 	funder funding.Funder
+	fees   *allowance.FeeMeter
 	// parts is filled in as the node starts.
 	parts  api.Server
 	outbox *hire.Outbox
@@ -104,7 +106,8 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if n.parts.DB, err = n.openDatabase(ctx); err != nil {
 		return err
 	}
-	n.closers = append(n.closers, n.parts.DB.Close)
+	n.fees = &allowance.FeeMeter{DB: n.parts.DB, Cap: n.Settings.DailyFeeCap, Log: n.Log}
+	n.closers = append(n.closers, n.parts.DB.Close, func() error { n.fees.Flush(); return nil })
 	startParts := n.startParts
 	if n.parts.DB.Shared() {
 		context.AfterFunc(n.Membership(), n.endLife)

@@ -44,7 +44,7 @@ func (n *Node) sessionOf(purchase buyer.Purchase) string {
 // addGauges tells the metrics what to read of a market at each scrape.
 func (n *Node) addGauges() {
 	m, parts := n.parts.Metrics, &n.parts
-	m.WatchBooks(parts.DB, n.feeMeter())
+	m.WatchBooks(parts.DB, n.fees)
 	m.Gauge("souk_queries_running", "Queries that this node is running.", func() float64 { return float64(parts.Manager.Running()) })
 	m.Gauge("souk_sales_in_progress", "Outsiders' paid calls that this node is serving.", func() float64 { return float64(parts.Door.Sales()) })
 	m.Gauge("souk_hires_waiting", "The room that this node's own hires are waiting for at its paywall.", func() float64 { return float64(parts.Door.Waiting()) })

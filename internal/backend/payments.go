@@ -32,7 +32,7 @@ type payments struct {
 func (n *Node) startPayments(ctx context.Context) (payments, error) {
 	chain, err := stellar.NewChain(stellar.Config{
 		Network: n.Settings.Stellar().ID, RPCURL: n.rpcURL(), HTTPClient: n.funder.HTTP,
-		MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.feeMeter(),
+		MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.fees,
 	})
 	if err != nil {
 		return payments{}, err

@@ -58,6 +58,7 @@ func newRig(t *testing.T) *rig {
 	market := registrytest.Start(t)
 	r := &rig{Market: market, street: sellertest.NewStreet(t, market.Net), db: storetest.Open(t), key: worldtest.Key("bridge"), held: map[string]*keypair.Full{}}
 	r.fees = &allowance.FeeMeter{DB: r.db, Cap: 1000 * money.Unit, Log: quiet}
+	t.Cleanup(r.fees.Flush)
 	r.restart(t)
 	t.Cleanup(func() { _ = r.world.Close() })
 	return r
