@@ -1,6 +1,4 @@
 // Package agents holds souk's built-in workers: two for each standard capability, which differ in method and price.
-//
-// The package is the binary's own wiring, not an API for other programs; they hire the workers over HTTP.
 package agents
 
 import (

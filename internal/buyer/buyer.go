@@ -109,7 +109,7 @@ func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, 
 	err = b.cfg.DB.Read(ctx).Take(&d.Purchase, "job = ? AND attempt = ?", order.Job, order.Attempt).Error
 	switch {
 	case errors.Is(err, gorm.ErrRecordNotFound):
-		d.Purchase = Purchase{Order: order, Created: store.Now()}
+		d.Purchase = newPurchase(order)
 		err = d.beginInTurn(logs.WithSession(ctx, d.SessionID), limits)
 	case err == nil && d.Closed == 0:
 		err = d.resume(logs.WithSession(ctx, d.SessionID))

@@ -2,6 +2,7 @@ package buyer
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"time"
 
@@ -60,6 +61,9 @@ const (
 // Purchase is an order and all that is known of it.
 type Purchase struct {
 	Order
+	// BodyHash and BodyBytes stand for the body, which is dropped once the purchase has closed.
+	BodyHash  string
+	BodyBytes int
 	// Payment is nil if the seller was turned down before one was signed.
 	Payment  *x402.Payment `gorm:"serializer:json"`
 	ClaimKey string
@@ -79,6 +83,11 @@ type Purchase struct {
 	Created store.Millis
 	// Closed is 0 while the price is held.
 	Closed store.Millis
+}
+
+func newPurchase(order Order) Purchase {
+	sum := sha256.Sum256(order.Body)
+	return Purchase{Order: order, BodyHash: hex.EncodeToString(sum[:]), BodyBytes: len(order.Body), Created: store.Now()}
 }
 
 // TraceStep is one exchange of the protocol.

@@ -40,7 +40,7 @@ func TestCheckInput(t *testing.T) {
 		{Price, `{"symbol":"BTC","amount":"-1"}`, "above zero"},
 		{News, `{"topic":"x","limit":1000}`, "between 1 and 50"},
 		{Sentiment, `{"text":"  "}`, "empty"},
-		{Math, `{"expression":"` + strings.Repeat("1", MaxExpressionBytes+1) + `"}`, "the limit is"},
+		{Math, `{"expression":"` + strings.Repeat("1", maxExpressionBytes+1) + `"}`, "the limit is"},
 	} {
 		wantError(t, c.capability, CheckInput(c.capability, []byte(c.input)), c.want)
 	}

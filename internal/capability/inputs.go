@@ -10,9 +10,9 @@ import (
 
 // Bounds on inputs.
 const (
-	MaxSymbolBytes     = 40
+	maxSymbolBytes     = 40
 	MaxTopicBytes      = 300
-	MaxExpressionBytes = 10_000
+	maxExpressionBytes = 10_000
 	MaxNewsItems       = 50
 	MaxSentences       = 50
 )
@@ -47,7 +47,7 @@ func (in PriceInput) Check() error {
 	if in.Amount != "" && (len(in.Amount) > 60 || !in.Amount.isPositive()) {
 		return fmt.Errorf(`"amount" must be a plain decimal above zero, not %.40q`, in.Amount)
 	}
-	return cmp.Or(needText("symbol", in.Symbol, MaxSymbolBytes), limitText("currency", in.Currency, MaxSymbolBytes))
+	return cmp.Or(needText("symbol", in.Symbol, maxSymbolBytes), limitText("currency", in.Currency, maxSymbolBytes))
 }
 
 // NewsInput asks for headlines.
@@ -97,7 +97,7 @@ type MathInput struct {
 
 // Check implements Checked.
 func (in MathInput) Check() error {
-	return needText("expression", in.Expression, MaxExpressionBytes)
+	return needText("expression", in.Expression, maxExpressionBytes)
 }
 
 // ResearchInput asks for a report.

@@ -28,8 +28,8 @@ func (out PriceOutput) Check() error {
 		return fmt.Errorf(`"price" must be a plain decimal above zero, not %.40q`, out.Price)
 	}
 	return cmp.Or(
-		needText("symbol", out.Symbol, MaxSymbolBytes),
-		needText("currency", out.Currency, MaxSymbolBytes),
+		needText("symbol", out.Symbol, maxSymbolBytes),
+		needText("currency", out.Currency, maxSymbolBytes),
 		needText("source", out.Source, MaxOutputBytes),
 		needText("asOf", out.AsOf, MaxOutputBytes),
 	)

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -18,8 +19,12 @@ type businessView struct {
 	Sales  []city.Sale
 	Owners []city.Ownership
 	News   []city.News
-	// Names has those of owners and customers, by id.
-	Names map[string]string
+	names  map[string]string
+}
+
+// NameOf names an owner or a customer, whom a history may outlast.
+func (v businessView) NameOf(id string) string {
+	return plaintext.Clean(cmp.Or(v.names[id], "Someone who has moved away"))
 }
 
 type businessDay struct {
@@ -31,7 +36,7 @@ type businessDay struct {
 
 func (s *site) cityBusiness(r *http.Request, running *town.Town) (page, error) {
 	id := r.PathValue("name")
-	view := businessView{Names: map[string]string{city.CityHall: "City Hall", "residents": "Residents"}}
+	view := businessView{names: map[string]string{city.CityHall: "City Hall", "residents": "Residents"}}
 	var public city.PublicView
 	var offers []city.Offer
 	running.World.View(func(state *city.State) {
@@ -57,7 +62,7 @@ func (s *site) cityBusiness(r *http.Request, running *town.Town) (page, error) {
 		}
 	}
 	for _, agent := range public.Agents {
-		view.Names[agent.ID] = agent.Name
+		view.names[agent.ID] = agent.Name
 	}
 	return page{"city-business", plaintext.Clean(view.Name), view}, nil
 }

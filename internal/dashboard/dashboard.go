@@ -1,7 +1,7 @@
 // Package dashboard serves the pages on which people watch the market and ask it questions.
 //
 // The server renders every page whole. A small script fetches the page again when the market has changed, and patches
-// what differs. The package is the binary's own wiring, not an API for other programs.
+// what differs.
 package dashboard
 
 import (

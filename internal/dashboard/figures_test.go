@@ -4,11 +4,29 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stellar/go-stellar-sdk/xdr"
+
 	"souk/internal/buyer"
+	"souk/internal/expect"
 	"souk/internal/registry"
 	"souk/internal/report"
 	"souk/internal/session"
+	"souk/internal/stellar"
 )
+
+func TestATransactionShowsWhoSignedInEitherForm(t *testing.T) {
+	address := expect.Must(stellar.ParseAddress(stellar.Testnet.USDCIssuer))
+	signed := &xdr.SorobanAddressCredentials{Address: address, Nonce: 7}
+	op := new(site).decodeOperation(xdr.OperationBody{Type: xdr.OperationTypeInvokeHostFunction, InvokeHostFunctionOp: &xdr.InvokeHostFunctionOp{
+		HostFunction: stellar.Call(address, "transfer"),
+		Auth: []xdr.SorobanAuthorizationEntry{
+			{Credentials: xdr.SorobanCredentials{Type: xdr.SorobanCredentialsTypeSorobanCredentialsAddress, Address: signed}},
+			{Credentials: xdr.SorobanCredentials{Type: xdr.SorobanCredentialsTypeSorobanCredentialsAddressV2, AddressV2: signed}},
+		},
+	}})
+	want := authorization{Signer: stellar.Testnet.USDCIssuer, Nonce: 7}
+	expect.Equal(t, "both are shown", slices.Equal(op.Authorizations, []authorization{want, want}), true)
+}
 
 func TestChart(t *testing.T) {
 	agents := []registry.Agent{*listed("late", 2, 5000, 1), *listed("early", 1, 5200, 1), *listed("quiet", 3, 5050, 1)}

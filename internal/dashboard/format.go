@@ -137,7 +137,7 @@ func spans(text string) []span {
 	return append(found, span{Text: text[done:]})
 }
 
-// maxJSONBytes bounds what a page shows of an input or an output. The receipt has it whole.
+// maxJSONBytes bounds what a page shows of an input or an output. The session has it whole.
 const maxJSONBytes = 4000
 
 func indentJSON(raw json.RawMessage) string {

@@ -6,18 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/audit/transfer"
 	"souk/internal/money"
 	"souk/internal/plaintext"
 	"souk/internal/stellar"
 	"souk/internal/wire"
 )
-
-var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // explorers has a public view of each public network.
 var explorers = map[string]string{
@@ -60,7 +58,7 @@ type authorization struct {
 
 func (s *site) transactionPage(r *http.Request) (page, error) {
 	hash := strings.ToLower(r.PathValue("name"))
-	if !hashPattern.MatchString(hash) {
+	if !transfer.IsHash(hash) {
 		return page{}, wire.Errorf(http.StatusNotFound, "%.70q is not a hash, which has 64 hex digits", hash)
 	}
 	found := s.transaction(r.Context(), hash)
@@ -120,7 +118,7 @@ func (s *site) decodeOperation(body xdr.OperationBody) operation {
 		}
 	}
 	for _, entry := range invoke.Auth {
-		if credentials := entry.Credentials.Address; credentials != nil {
+		if credentials, signed := stellar.AddressCredentials(entry); signed {
 			signer, _ := credentials.Address.String()
 			op.Authorizations = append(op.Authorizations,
 				authorization{signer, int64(credentials.Nonce), uint32(credentials.SignatureExpirationLedger)})

@@ -22,7 +22,8 @@ const byCaller = "direct"
 func (m *Manager) planFor(ctx context.Context, request session.Request, snapshot *catalog.Snapshot) plan.Plan {
 	name := request.Choice.Capability
 	if name == "" {
-		return planner.Plan(ctx, m.cfg.Model, plan.Request{Query: request.Query, Text: request.Text, Roles: m.roles(ctx, snapshot)})
+		roles := m.rolesOf(ctx, snapshot, snapshot.Capabilities())
+		return planner.Plan(ctx, m.cfg.Model, plan.Request{Query: request.Query, Text: request.Text, Roles: roles})
 	}
 	if len(snapshot.Bucket(name)) == 0 {
 		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("No agent is listed for %s now.", name)}

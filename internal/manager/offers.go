@@ -20,9 +20,12 @@ import (
 
 // LeftToday is the room in the tightest of the daily caps on a caller's queries.
 func (m *Manager) LeftToday(ctx context.Context, caller session.Caller) (money.Amount, error) {
-	caps := append(allowance.OfCaller(caller.ID, caller.DailyCap), m.cfg.WalletLimits(m.cfg.Wallet)...)
-	_, left, err := allowance.Tightest(m.cfg.DB.Read(ctx), caps)
+	_, left, err := allowance.Tightest(m.cfg.DB.Read(ctx), m.dailyCaps(caller))
 	return left, err
+}
+
+func (m *Manager) dailyCaps(caller session.Caller) []allowance.Limit {
+	return append(allowance.OfCaller(caller.ID, caller.DailyCap), m.cfg.WalletLimits(m.cfg.Wallet)...)
 }
 
 // Offers gives a page of the capabilities for which an agent could be hired now, among those that are eligible.

@@ -77,8 +77,7 @@ func nobodyFor(role string, candidates []session.Candidate) string {
 
 // shortage names the daily cap that has no room for a cost, or gives "".
 func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount) (string, error) {
-	caps := append(allowance.OfCaller(caller.ID, caller.DailyCap), m.cfg.WalletLimits(m.cfg.Wallet)...)
-	tightest, left, err := allowance.Tightest(db, caps)
+	tightest, left, err := allowance.Tightest(db, m.dailyCaps(caller))
 	if err != nil {
 		return "", err
 	}

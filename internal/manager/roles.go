@@ -19,10 +19,6 @@ import (
 // maxSpeakers bounds how many of a bucket's agents are asked what input they take.
 const maxSpeakers = 4
 
-func (m *Manager) roles(ctx context.Context, snapshot *catalog.Snapshot) []plan.Role {
-	return m.rolesOf(ctx, snapshot, snapshot.Capabilities())
-}
-
 // rolesOf describes buckets that have agents: one of souk's own in our words, any other in those of its best-proven agents.
 func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names []string) []plan.Role {
 	all, now := make([]plan.Role, 0, len(names)), time.Now()

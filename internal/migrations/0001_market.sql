@@ -76,6 +76,8 @@ CREATE TABLE purchases (
     hirers       TEXT,             -- JSON.
     timeout      BIGINT NOT NULL,  -- Nanoseconds.
     body         BYTEA,            -- Kept while the request may be sent again.
+    body_hash    TEXT NOT NULL,    -- SHA-256, in hex. It and the size outlast the body, for receipts.
+    body_bytes   INTEGER NOT NULL,
     payment      TEXT,             -- JSON.
     claim_key    TEXT NOT NULL,
     scopes       TEXT,             -- JSON: the allowances that hold its price.

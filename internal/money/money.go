@@ -22,8 +22,8 @@ const (
 	decimals = 7
 )
 
-// ErrOverflow reports an amount that Stellar's 64-bit balances cannot hold.
-var ErrOverflow = errors.New("amount is too large")
+// errOverflow reports an amount that Stellar's 64-bit balances cannot hold.
+var errOverflow = errors.New("amount is too large")
 
 // Parse reads a plain decimal such as "0.05". It refuses signs, exponents and anything it would have to round.
 func Parse(text string) (Amount, error) {
@@ -40,7 +40,7 @@ func Parse(text string) (Amount, error) {
 	}
 	units, err := strconv.ParseInt(whole+fraction+strings.Repeat("0", decimals-len(fraction)), 10, 64)
 	if err != nil {
-		return 0, fmt.Errorf("%.40q: %w", text, ErrOverflow)
+		return 0, fmt.Errorf("%.40q: %w", text, errOverflow)
 	}
 	return Amount(units), nil
 }
@@ -64,7 +64,7 @@ func (a Amount) Times(count int64) (Amount, error) {
 		return 0, fmt.Errorf("cannot multiply an amount by %d", count)
 	}
 	if count != 0 && int64(a) > math.MaxInt64/count {
-		return 0, ErrOverflow
+		return 0, errOverflow
 	}
 	return a * Amount(count), nil
 }

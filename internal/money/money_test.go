@@ -35,7 +35,7 @@ func TestRegistryPrices(t *testing.T) {
 	if err != nil || amount != 10_000 || amount.String() != "0.001" {
 		t.Errorf("FromMicro(1000) = %d, %v", amount, err)
 	}
-	if _, err := FromMicro(math.MaxInt64); !errors.Is(err, ErrOverflow) {
+	if _, err := FromMicro(math.MaxInt64); !errors.Is(err, errOverflow) {
 		t.Errorf("overflow gave %v", err)
 	}
 	if _, err := Amount(15).ToMicro(); err == nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/strkey"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/contracts"
+	"souk/internal/contracts"
 	"souk/internal/stellar"
 )
 
@@ -34,7 +34,7 @@ func Deploy(ctx context.Context, chain *stellar.Client, admin *keypair.Full) (*C
 		return nil, err
 	}
 
-	deployed, err := c.stored(ctx, c.instanceKey())
+	deployed, err := c.Deployed(ctx)
 	if err == nil && !deployed {
 		err = c.create(ctx, admin, preimage)
 	}
@@ -42,6 +42,11 @@ func Deploy(ctx context.Context, chain *stellar.Client, admin *keypair.Full) (*C
 		return nil, fmt.Errorf("deploy the registry: %w", err)
 	}
 	return c, nil
+}
+
+// Deployed says whether the chain has a contract at this address, archived or not.
+func (c *Contract) Deployed(ctx context.Context) (bool, error) {
+	return c.stored(ctx, c.instanceKey())
 }
 
 // Admin is the address that names the recorders and can upgrade the code.
@@ -105,7 +110,7 @@ func (c *Contract) create(ctx context.Context, admin *keypair.Full, preimage xdr
 	})
 	if err != nil {
 		// A transaction sent before a crash may have landed in the meantime.
-		if deployed, _ := c.stored(ctx, c.instanceKey()); deployed {
+		if deployed, _ := c.Deployed(ctx); deployed {
 			return nil
 		}
 	}

@@ -29,9 +29,7 @@ func Probe(ctx context.Context, client *http.Client, endpoint string, input []by
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", outbound.UserAgent)
-	direct := *client
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	response, err := direct.Do(request)
+	response, err := outbound.WithoutRedirects(client).Do(request)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return x402.Challenge{}, fmt.Errorf("it is unreachable: %w", wrapped.Err)
 	} else if err != nil {

@@ -21,10 +21,10 @@ const (
 	MaxQueryBytes = 8 << 10
 	// MaxTextBytes bounds a supplied text.
 	MaxTextBytes = 2 << 20
-	// MaxKeyBytes bounds an idempotency key.
-	MaxKeyBytes = 200
-	// MaxChosen bounds the agents that one query pins and excludes.
-	MaxChosen = 100
+	// maxKeyBytes bounds an idempotency key.
+	maxKeyBytes = 200
+	// maxChosen bounds the agents that one query pins and excludes.
+	maxChosen = 100
 	// maxCapabilityBytes is the registry's bound.
 	maxCapabilityBytes = 48
 )
@@ -104,8 +104,8 @@ func (r Request) Check() error {
 		return errors.New(`a "capability" needs its job as a JSON object in "input", and takes no "text"`)
 	case len(r.Choice.Input) > MaxTextBytes:
 		return fmt.Errorf("the input has %d bytes and the limit is %d", len(r.Choice.Input), MaxTextBytes)
-	case len(r.Choice.Pin)+len(r.Choice.Exclude) > MaxChosen:
-		return fmt.Errorf("a query pins and excludes at most %d agents", MaxChosen)
+	case len(r.Choice.Pin)+len(r.Choice.Exclude) > maxChosen:
+		return fmt.Errorf("a query pins and excludes at most %d agents", maxChosen)
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
 	}
@@ -126,8 +126,8 @@ func CheckCapability(name string) error {
 
 // CheckKey refuses an idempotency key that would not come through an HTTP header unchanged.
 func CheckKey(key string) error {
-	if len(key) > MaxKeyBytes || key != strings.TrimSpace(key) || strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {
-		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters, with no space at either end", MaxKeyBytes)
+	if len(key) > maxKeyBytes || key != strings.TrimSpace(key) || strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters, with no space at either end", maxKeyBytes)
 	}
 	return nil
 }

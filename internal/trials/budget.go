@@ -54,7 +54,7 @@ func (r *Runner) admit(db *gorm.DB, p panel) error {
 	share := quarters(p.seats[0].Cause)
 	var cost money.Amount
 	for _, seat := range p.seats {
-		cost += money.Amount(seat.PriceMicro) * money.Micro
+		cost += seat.Price()
 	}
 	budget := r.budget()
 	budget.Max -= budget.Max / 4 * money.Amount(4-share)

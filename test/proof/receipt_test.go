@@ -2,16 +2,19 @@ package proof
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"souk/internal/audit/receipt"
+	"souk/internal/capability"
 	"souk/internal/datadir"
 	"souk/internal/expect"
 	"souk/internal/session"
@@ -46,6 +49,8 @@ func receiptContent(t *testing.T, m *market, sumFile, researchFile string) {
 	if len(hire.SubHires) < 2 || research.Totals.SubHires == 0 || research.Totals.Spent != hire.Payment.Amount {
 		t.Errorf("%d sub-hires, with totals %+v", len(hire.SubHires), research.Totals)
 	}
+	mood := slices.IndexFunc(hire.SubHires, func(job receipt.Job) bool { return job.Capability == capability.Sentiment })
+	expect.Equal(t, "a sub-hire's input", *hire.SubHires[mood].Input, digest(string(expect.Must(json.Marshal(capability.SentimentInput{Text: document})))))
 	seed := expect.Must(datadir.Dir{Path: m.Dir}.Key(datadir.ManagerKey)).Seed()
 	for _, secret := range []string{seed, "AAAAAg" /* How a transaction begins in base64. */} {
 		expect.Equal(t, "a secret in a receipt", strings.Contains(sumFile+researchFile, secret), false)

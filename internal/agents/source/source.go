@@ -59,10 +59,7 @@ func newSource(cfg Config, name string, service terms) *Source {
 	}
 	if service.keyVariable != "" && cfg.Getenv != nil && cfg.Getenv(service.keyVariable) != "" {
 		s.header.Set(service.keyHeader, cfg.Getenv(service.keyVariable))
-		// A redirect would carry the key to whatever host it named.
-		direct := *cfg.HTTP
-		direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		s.client = &direct
+		s.client = outbound.WithoutRedirects(cfg.HTTP) // One would carry the key to whatever host it named.
 	} else if service.needsKey {
 		s.off = fmt.Errorf("%w: it needs %s", ErrOff, service.keyVariable)
 	}

@@ -94,6 +94,7 @@ func readJob(db *gorm.DB, key string, depth int) (Job, error) {
 			if attempt.Hire, err = readHire(db, purchases[at], depth); err != nil {
 				return Job{}, err
 			}
+			job.Input = &Digest{SHA256: purchases[at].BodyHash, Bytes: purchases[at].BodyBytes}
 			job.Units = unitsOf(purchases[at], attempt.Decision)
 			purchases = slices.Delete(purchases, at, at+1)
 		}
@@ -143,8 +144,8 @@ func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
 		return nil, err
 	}
 	h.Payment = &Payment{
-		Payer: purchase.Wallet, Payee: purchase.Payee, Amount: purchase.Price, Nonce: signed.Nonce, Status: purchase.State,
-		Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee,
+		Payer: purchase.Wallet, Payee: purchase.Payee, Amount: purchase.Price, Nonce: signed.Nonce, ExpiryLedger: signed.Expiry,
+		Status: purchase.State, Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee,
 	}
 	if depth < hire.MaxDepth {
 		h.SubHires, err = readSubHires(db, purchase.ClaimKey, depth+1)

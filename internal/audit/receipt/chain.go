@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/stellar/go-stellar-sdk/xdr"
-
 	"souk/internal/audit/transfer"
 	"souk/internal/config"
 	"souk/internal/money"
+	"souk/internal/registry"
 	"souk/internal/stellar"
 	"souk/x402"
 )
@@ -44,8 +43,8 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellar.Client) (ChainCh
 		case x402.Voided:
 			err = check.lookUp(ctx, chain, payment, payment.VoidTx, call.Void(), &check.Voids)
 		default:
-			check.Unchecked = append(check.Unchecked,
-				fmt.Sprintf("%s: the payment is %s, so there is no transaction to compare", payment.where, payment.Status))
+			check.Unchecked = append(check.Unchecked, fmt.Sprintf("%s: the payment is %s, so there is no transaction to compare; it was signed for ledgers %d to %d",
+				payment.where, payment.Status, payment.earliest, payment.ExpiryLedger))
 		}
 		if err != nil {
 			return ChainCheck{}, err
@@ -62,14 +61,12 @@ func (m Market) recognize(ctx context.Context, chain *stellar.Client) error {
 	if _, err := chain.CheckNetwork(ctx); err != nil {
 		return err
 	}
-	address, err := stellar.ParseAddress(m.Registry)
+	contract, err := registry.At(chain, m.Registry)
 	if err != nil {
 		return fmt.Errorf("the receipt's registry: %w", err)
 	}
-	entries, _, err := chain.Entries(ctx, xdr.LedgerKey{Type: xdr.LedgerEntryTypeContractData, ContractData: &xdr.LedgerKeyContractData{
-		Contract: address, Key: xdr.ScVal{Type: xdr.ScValTypeScvLedgerKeyContractInstance}, Durability: xdr.ContractDataDurabilityPersistent,
-	}})
-	if err == nil && entries[0] == nil {
+	deployed, err := contract.Deployed(ctx)
+	if err == nil && !deployed {
 		return errors.New("it does not have the receipt's registry, so it is another chain")
 	}
 	return err

@@ -65,13 +65,14 @@ type Step struct {
 	Needs  []string           `json:"needs"`
 	Status session.StepStatus `json:"status"`
 	Error  string             `json:"error,omitempty"`
-	Input  *Digest            `json:"input,omitempty"`
 	Job
 }
 
 // Job is the attempts to buy one output.
 type Job struct {
 	Capability string `json:"capability"`
+	// Input is missing from a step that was never tried, and from a sub-hire for which no one could be chosen.
+	Input *Digest `json:"input,omitempty"`
 	// Units is how many times its listed price an agent charges for the job.
 	Units    int64     `json:"units"`
 	Attempts []Attempt `json:"attempts"`
@@ -122,6 +123,7 @@ type Payment struct {
 	Payee         string       `json:"payee"`
 	Amount        money.Amount `json:"amount"`
 	Nonce         string       `json:"nonce"`
+	ExpiryLedger  uint32       `json:"expiryLedger" doc:"The last ledger in which it could be spent"`
 	Status        x402.State   `json:"status"`
 	Tx            string       `json:"tx,omitempty"`
 	VoidTx        string       `json:"voidTx,omitempty"`

@@ -18,8 +18,8 @@ const MaxBytes = 32 << 20
 // are signed as a bare 32-byte hash, and this message is always longer.
 const signingPrefix = "souk-receipt/1: an account of one query\n"
 
-// ErrAltered reports a receipt that is not as its signer made it.
-var ErrAltered = errors.New("the receipt is not as it was signed")
+// errAltered reports a receipt that is not as its signer made it.
+var errAltered = errors.New("the receipt is not as it was signed")
 
 // Sign gives the receipt's file.
 func (r Receipt) Sign(key *keypair.Full) (json.RawMessage, error) {
@@ -64,11 +64,11 @@ func Open(file []byte) (Receipt, error) {
 	decoder := json.NewDecoder(bytes.NewReader(file))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&r); err != nil {
-		return Receipt{}, fmt.Errorf("%w: %w", ErrAltered, err)
+		return Receipt{}, fmt.Errorf("%w: %w", errAltered, err)
 	}
 	// The decoder forgives a name in capitals, a null and a padded amount, all of which the signature would then miss.
 	if understood, err := r.canonical(); err != nil || !bytes.Equal(understood, content) {
-		return Receipt{}, fmt.Errorf("%w: a field is missing, added or spelt otherwise", ErrAltered)
+		return Receipt{}, fmt.Errorf("%w: a field is missing, added or spelt otherwise", errAltered)
 	}
 	return r, r.checkSignature()
 }
@@ -90,7 +90,7 @@ func checkFormat(content []byte) error {
 func (r Receipt) checkSignature() error {
 	signer, err := keypair.ParseAddress(r.Signer)
 	if err != nil {
-		return fmt.Errorf("%w: its signer is not a Stellar account", ErrAltered)
+		return fmt.Errorf("%w: its signer is not a Stellar account", errAltered)
 	}
 	message, err := r.message()
 	if err != nil {
@@ -98,7 +98,7 @@ func (r Receipt) checkSignature() error {
 	}
 	signature, _ := hex.DecodeString(r.Signature)
 	if hex.EncodeToString(signature) != r.Signature || signer.Verify(message, signature) != nil {
-		return fmt.Errorf("%w: its signature does not match its content", ErrAltered)
+		return fmt.Errorf("%w: its signature does not match its content", errAltered)
 	}
 	return nil
 }

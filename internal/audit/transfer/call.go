@@ -29,7 +29,7 @@ type Call struct {
 // The transactions that are no Call.
 var (
 	ErrPlain     = errors.New("it calls no contract")
-	ErrOtherCall = errors.New("it is not one transfer on its payer's signed authorization")
+	errOtherCall = errors.New("it is not one transfer on its payer's signed authorization")
 )
 
 // InTransaction reads the Call that a transaction made.
@@ -63,7 +63,7 @@ func inEnvelope(envelope xdr.TransactionEnvelope) (Call, error) {
 	invoke := operations[at].Body.InvokeHostFunctionOp
 	args := invoke.HostFunction.InvokeContract
 	if args == nil || args.FunctionName != "transfer" || len(args.Args) != 3 || len(invoke.Auth) != 1 {
-		return Call{}, ErrOtherCall
+		return Call{}, errOtherCall
 	}
 	asset, assetErr := args.ContractAddress.String()
 	from, fromOK := stellar.AddressOf(args.Args[0])
@@ -71,7 +71,7 @@ func inEnvelope(envelope xdr.TransactionEnvelope) (Call, error) {
 	amount, amountOK := stellar.AmountOf(args.Args[2])
 	credentials, signed := stellar.AddressCredentials(invoke.Auth[0])
 	if assetErr != nil || !fromOK || !toOK || !amountOK || !signed || !credentials.Address.Equals(*args.Args[0].Address) {
-		return Call{}, ErrOtherCall
+		return Call{}, errOtherCall
 	}
 	return Call{
 		Asset: asset, From: from, To: to, Amount: money.Amount(amount),

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// NewcomerTrials is how many trials a newcomer must pass.
-	NewcomerTrials = 3
+	// newcomerTrials is how many trials a newcomer must pass.
+	newcomerTrials = 3
 	// comebackTrials is how many in a row a worker must pass after its bench.
 	comebackTrials = 2
 	// A wrong answer benches a worker for benchJobs × 2^strikes jobs, counting its earlier strikes.

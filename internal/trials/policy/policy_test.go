@@ -141,7 +141,7 @@ func TestTheLargestPricesDoNotOverflow(t *testing.T) {
 }
 
 func TestDecliningTrialsIsNoWayRoundThem(t *testing.T) {
-	for _, passed := range []int64{0, NewcomerTrials} {
+	for _, passed := range []int64{0, newcomerTrials} {
 		own, dodger := entrant("own", 1000, 5000, 0), entrant("dodger", 100, 5000, passed)
 		own.Own = true
 		f := Field{Entrants: []*Entrant{own, dodger}, Automatic: true}

@@ -44,7 +44,7 @@ func (b Bucket) Standing(e *Entrant) Standing {
 		return Benched
 	case e.Owed > 0, !e.Own && e.Dodges >= maxDodges:
 		return Probation
-	case !e.Own && e.Passed < NewcomerTrials:
+	case !e.Own && e.Passed < newcomerTrials:
 		return Newcomer
 	case e.Passed == 0:
 		return Untried
@@ -83,7 +83,7 @@ func (f Field) SittingOut() map[string]string {
 		case standing == Probation:
 			reasons[e.ID] = fmt.Sprintf("on probation after a wrong answer in a trial, with %s to pass", plaintext.Count(e.Owed, "trial"))
 		default:
-			reasons[e.ID] = fmt.Sprintf("a newcomer that has passed %d of its %d trials", e.Passed, NewcomerTrials)
+			reasons[e.ID] = fmt.Sprintf("a newcomer that has passed %d of its %d trials", e.Passed, newcomerTrials)
 		}
 	}
 	return reasons
