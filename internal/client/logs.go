@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"souk/internal/pace"
@@ -18,12 +19,12 @@ const maxThrottled = 60
 
 // Log gives one of the node's worlds to world.Verify.
 func (c *Client) Log(name string) world.Source {
-	return remoteLog{c, "/world/" + url.PathEscape(name)}
+	return remoteLog{node: c, name: name, path: "/world/" + url.PathEscape(name)}
 }
 
 type remoteLog struct {
-	node *Client
-	path string
+	node       *Client
+	name, path string
 }
 
 func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
@@ -33,7 +34,11 @@ func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
 	if err != nil {
 		return told, err
 	}
-	return world.ParseCheckpoint(told.Note) // Only the note is signed.
+	signed, err := world.ParseCheckpoint(told.Note) // Only the note is signed.
+	if err == nil && !strings.HasSuffix(signed.Origin, "/"+l.name) {
+		return world.Checkpoint{}, fmt.Errorf("the server gave the checkpoint of another world, %s", signed.Origin)
+	}
+	return signed, err
 }
 
 func (l remoteLog) Page(ctx context.Context, from int64) (world.Page, error) {

@@ -40,7 +40,8 @@ func (m *middleman) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		wire.WriteError(w, http.StatusForbidden, world.ErrSealed.Error())
 		return
 	}
-	reply := m.server.Call(m.t, r.Method, r.URL.RequestURI(), "", "Accept", r.Header.Get("Accept"))
+	// Whichever world is asked for, it gives the city.
+	reply := m.server.Call(m.t, r.Method, strings.Replace(r.URL.RequestURI(), "/plaza-2/", "/city/", 1), "", "Accept", r.Header.Get("Accept"))
 	body := []byte(reply.Body)
 	if isLog && m.tamper != nil && r.FormValue("from") == "0" {
 		var page world.Page
@@ -113,6 +114,7 @@ func TestVerifyingFromAnotherMachine(t *testing.T) {
 	}
 
 	between.set(server, nil, false)
+	fails(t, judge, 1, "gave the checkpoint of another world", "world", "verify", proxy.URL, "--world", "plaza-2")
 	dispute := []string{"world", "verify", "--from", fmt.Sprint(loan), "--to", fmt.Sprint(loan + 1)}
 	theirs, ours := souktest.JSON[verdict](judge, append(dispute, proxy.URL)...), souktest.JSON[verdict](operator, dispute...)
 	if events := theirs.Range.Events; !theirs.Valid || len(events) != 2 || events[0].Type != "take_loan" || events[1].Rejection == nil {
