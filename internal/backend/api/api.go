@@ -93,16 +93,17 @@ func (s *Server) Handler() http.Handler {
 
 	group := router.Group("/", s.identify)
 	group.OPTIONS("/api/*any", func(c *gin.Context) { c.Status(http.StatusNoContent) })
-	api := newAPI(router, group)
+	api, ownerAPI := newAPI(router, group), newOwnerAPI(router, group)
 	router.GET("/metrics", func(c *gin.Context) { s.abort(c, s.admitScraper(c.Request)) }, gin.WrapH(s.Metrics.Handler(s.Log)))
 
 	s.networkRoutes(api)
-	s.keyRoutes(api)
+	s.keyRoutes(ownerAPI)
 	if s.Manager != nil {
 		s.catalogRoutes(api)
 		s.queryRoutes(api, group)
-		s.payRoute(api)
-		s.proofRoutes(api)
+		s.payRoute(ownerAPI)
+		s.auditRoute(ownerAPI)
+		s.receiptRoute(api)
 		s.lostHiresRoute(api)
 		s.discoveryRoute(router)
 		s.trialRoutes(api)

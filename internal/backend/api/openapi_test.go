@@ -2,12 +2,18 @@ package api
 
 import (
 	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
 	"souk/internal/audit/receipt"
+	"souk/internal/backend/access"
+	"souk/internal/backend/metrics"
 	"souk/internal/expect"
 	"souk/internal/plaintext"
 	"souk/internal/session"
@@ -17,7 +23,7 @@ func TestTheDescriptionFitsWhatIsSent(t *testing.T) {
 	router, s := gin.New(), &Server{}
 	api := newAPI(router, &router.RouterGroup)
 	s.queryRoutes(api, &router.RouterGroup)
-	s.proofRoutes(api)
+	s.receiptRoute(api)
 	leaveRoomForFields(api.OpenAPI())
 	schemas := api.OpenAPI().Components.Schemas
 	for _, c := range []struct {
@@ -37,5 +43,24 @@ func TestTheDescriptionFitsWhatIsSent(t *testing.T) {
 		if fits := len(result.Errors) == 0; fits != c.fits {
 			t.Errorf("%s %v: %v", c.schema, sent, result.Errors)
 		}
+	}
+}
+
+// A newer command may send a limit that this node does not know, and must not have it passed over.
+func TestTheOwnersRoutesAreStrictAndNotDescribed(t *testing.T) {
+	s := &Server{Gate: &access.Gate{OwnerToken: "token"}, Metrics: metrics.New(), Log: slog.Default()}
+	routes := s.Handler()
+	call := func(method, path, body string) *httptest.ResponseRecorder {
+		request, reply := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body)), httptest.NewRecorder()
+		request.Header = http.Header{"Authorization": {"Bearer token"}, "Content-Type": {"application/json"}}
+		routes.ServeHTTP(reply, request)
+		return reply
+	}
+	refused := call(http.MethodPost, "/api/owner/keys", `{"name": "a", "perQuery": "1", "perDay": "1", "perWeek": "1"}`)
+	if refused.Code != http.StatusBadRequest || !strings.Contains(refused.Body.String(), "perWeek") {
+		t.Errorf("got %d %s", refused.Code, refused.Body)
+	}
+	if described := call(http.MethodGet, "/api/openapi.json", "").Body.String(); !strings.Contains(described, "rpcUrl") || strings.Contains(described, "NewKey") {
+		t.Errorf("the description is %s", described)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
 
 	"souk/internal/buyer"
 	"souk/internal/capability"
@@ -15,8 +17,13 @@ import (
 	"souk/internal/wire"
 )
 
-// The routes in this file are how commands reach the process that owns their data folder. They are not in the OpenAPI
-// description, and other programs should not rely on them.
+// newOwnerAPI is for the routes by which commands reach the process that owns their data folder. Its description is not
+// served, and other programs should not rely on them.
+func newOwnerAPI(router *gin.Engine, group *gin.RouterGroup) huma.API {
+	return humagin.NewWithGroup(router, group, huma.Config{
+		OpenAPI: &huma.OpenAPI{}, Formats: huma.DefaultFormats, DefaultFormat: "application/json",
+	})
+}
 
 type payInput struct {
 	Key  string `header:"Idempotency-Key" required:"true" maxLength:"200"`
@@ -25,7 +32,7 @@ type payInput struct {
 
 func (s *Server) payRoute(api huma.API) {
 	route(s, api, owner, huma.Operation{
-		OperationID: "pay", Method: http.MethodPost, Path: "/api/owner/pay", Hidden: true, MaxBodyBytes: 2 * capability.MaxInputBytes,
+		OperationID: "pay", Method: http.MethodPost, Path: "/api/owner/pay", MaxBodyBytes: 2 * capability.MaxInputBytes,
 	}, s.pay)
 }
 
@@ -75,13 +82,13 @@ type keyInput struct {
 
 func (s *Server) keyRoutes(api huma.API) {
 	keys := s.Gate.Keys
-	route(s, api, owner, huma.Operation{OperationID: "create-key", Method: http.MethodPost, Path: "/api/owner/keys", Hidden: true},
+	route(s, api, owner, huma.Operation{OperationID: "create-key", Method: http.MethodPost, Path: "/api/owner/keys"},
 		func(ctx context.Context, in *body[wire.NewKey]) (wire.Key, error) { return keys.Create(ctx, in.Body) })
-	route(s, api, owner, huma.Operation{OperationID: "list-keys", Method: http.MethodGet, Path: "/api/owner/keys", Hidden: true},
+	route(s, api, owner, huma.Operation{OperationID: "list-keys", Method: http.MethodGet, Path: "/api/owner/keys"},
 		func(ctx context.Context, _ *struct{}) (wire.Keys, error) {
 			all, err := keys.List(ctx)
 			return wire.Keys{Keys: all}, err
 		})
-	route(s, api, owner, huma.Operation{OperationID: "revoke-key", Method: http.MethodDelete, Path: "/api/owner/keys/{id}", Hidden: true},
+	route(s, api, owner, huma.Operation{OperationID: "revoke-key", Method: http.MethodDelete, Path: "/api/owner/keys/{id}"},
 		func(ctx context.Context, in *keyInput) (struct{}, error) { return struct{}{}, keys.Revoke(ctx, in.ID) })
 }

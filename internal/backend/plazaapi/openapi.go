@@ -86,6 +86,9 @@ func addRules(schemas map[string]*huma.Schema) {
 		schemas[name].Properties["kind"].Enum = enum(plaza.KindSpawn, plaza.KindMove, plaza.KindSay)
 		schemas[name].Properties["status"].Enum = enum(plaza.Applied, plaza.Rejected, statusPending)
 	}
+	for _, reply := range []string{"Receipt", "Spawned", "Result", "Vocabulary", "Problem"} {
+		schemas[reply].AdditionalProperties = true // Later releases may add to them.
+	}
 	result := schemas["Result"].Properties
 	result["error"].Enum = enum(plaza.Obstacle, plaza.OutOfBounds)
 	result["xp"].Description = "The character's total."

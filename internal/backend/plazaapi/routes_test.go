@@ -154,7 +154,8 @@ func TestDescriptions(t *testing.T) {
 		Paths      map[string]any
 		Components struct {
 			Schemas map[string]struct {
-				Properties map[string]struct{ Enum []string }
+				Properties           map[string]struct{ Enum []string }
+				AdditionalProperties bool
 			}
 		}
 	}](t, p.call("GET", "openapi.json", "", ""), http.StatusOK)
@@ -162,6 +163,11 @@ func TestDescriptions(t *testing.T) {
 	if len(described.Paths) != 5 || vocabulary.Version != 1 || len(vocabulary.Words) == 0 ||
 		!slices.Equal(say["phrase"].Enum, vocabulary.Phrases) || !slices.Equal(say["word"].Enum, vocabulary.Words) {
 		t.Errorf("%+v does not describe %+v", described, vocabulary)
+	}
+	for name, schema := range described.Components.Schemas {
+		if isRequest := name == "Spawn" || name == "Move" || name == "Say"; schema.AdditionalProperties == isRequest {
+			t.Errorf("%s: a reply must have room for new fields, and a request must not", name)
+		}
 	}
 	if page := p.call("GET", "docs", "", "").Body.String(); !strings.Contains(page, Prefix+"openapi.json") || !strings.Contains(page, Prefix+"docs/swagger-ui.css") {
 		t.Errorf("the docs page is %s", page)
