@@ -106,7 +106,7 @@ func (n *Node) cacheDir() string {
 			return dir
 		}
 	}
-	return n.Dir.File("cache")
+	return n.Dir.File(datadir.CacheFolder)
 }
 
 func (n *Node) rpcURL() string {

@@ -7,30 +7,26 @@ import (
 	"net/netip"
 	"os"
 
-	"souk/internal/backup"
 	"souk/internal/config"
 	"souk/internal/datadir"
 	"souk/internal/store"
 )
 
-const (
-	databaseFile = backup.BooksFile
-	// maxChannelSets bounds the nodes that pay at one time, and so the accounts that they open.
-	maxChannelSets = 64
-)
+// maxChannelSets bounds the nodes that pay at one time, and so the accounts that they open.
+const maxChannelSets = 64
 
 // openDatabase opens the folder's own file, or joins the nodes on --database-url. A folder never goes from one to the
 // other, since two sets of books for the same keys would each miss what the other had spent.
 func (n *Node) openDatabase(ctx context.Context) (*store.DB, error) {
 	standsAlone := n.Role == config.Localnet || n.Role == config.Facilitator
-	_, noFile := os.Stat(n.Dir.File(databaseFile))
+	_, noFile := os.Stat(n.Dir.File(datadir.BooksFile))
 	switch {
 	case n.Settings.DatabaseURL == "" && n.tie.Shared:
 		return nil, errors.New("this data folder keeps its books in PostgreSQL, so it needs --database-url")
 	case n.Settings.DatabaseURL == "" && n.Settings.KeySeed != "" && !standsAlone:
 		return nil, errors.New("--key-seed is for nodes that share a database, so it needs --database-url")
 	case n.Settings.DatabaseURL == "" || standsAlone:
-		return store.Open(ctx, n.Dir.File(databaseFile))
+		return store.Open(ctx, n.Dir.File(datadir.BooksFile))
 	case noFile == nil:
 		return nil, errors.New("this data folder has a database of its own, so it cannot use --database-url; use another --data folder")
 	case n.Settings.Embedded() && n.Role != config.Keys && n.Role != config.Play:

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"souk/internal/datadir"
 )
@@ -66,11 +65,10 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && isPassing(name):
+		case entry.IsDir() && datadir.IsPassing(name):
 			return fs.SkipDir
 		case entry.IsDir():
-			lockFile := path.Join(name, "lock")
-			if _, err := fs.Stat(folder, lockFile); err != nil && name != "." || !isPassing(lockFile) {
+			if name != "." && !hasLockFile(folder, name) {
 				return nil
 			}
 			lock, err := datadir.Dir{Path: dir.File(name)}.Lock()
@@ -78,7 +76,7 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 				locks = append(locks, lock)
 			}
 			return err
-		case isPassing(name):
+		case datadir.IsPassing(name):
 			return nil
 		}
 		size, err := add(archive, folder, name)
@@ -94,13 +92,11 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 	return summary, errors.Join(archive.Close(), compressed.Close())
 }
 
-// isPassing says whether a path is a cache, or means something only to a running process.
-func isPassing(name string) bool {
-	if parent := path.Base(path.Dir(name)); parent == "addresses" || parent == "paywalls" {
-		return false // Users choose the names in these.
-	}
-	base := path.Base(name)
-	return base == "cache" || base == "lock" || base == "owner.json" || strings.HasSuffix(base, "-shm")
+// hasLockFile says whether a folder is a part's own, which another process may be using.
+func hasLockFile(folder fs.FS, name string) bool {
+	lockFile := path.Join(name, datadir.LockFile)
+	_, err := fs.Stat(folder, lockFile)
+	return err == nil && datadir.IsPassing(lockFile)
 }
 
 // add follows a link to a file, since a key may be kept elsewhere.

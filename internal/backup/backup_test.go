@@ -19,10 +19,11 @@ import (
 var kept = map[string]string{
 	"souk.db": "books", "souk.db-wal": "last commits", "keys/manager.key": "secret", "demo/souk.db": strings.Repeat("more books ", 99),
 	"paywalls/cache/claims.db": "the sales of an agent named cache", "addresses/lock": "the address of a wallet named lock",
+	"paywalls/addresses/claims.db": "the sales of an agent named addresses", "paywalls/lock/facilitator/addresses/cache": "an address",
 }
 
 func folder(t *testing.T) datadir.Dir {
-	files := fstest.MapFS{"demo/lock": {}, "souk.db-shm": {}, "cache/host": {}}
+	files := fstest.MapFS{"demo/lock": {}, "souk.db-shm": {}, "cache/host": {}, "paywalls/addresses/lock": {}, "lost+found/#12": {}}
 	for name, content := range kept {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
@@ -68,8 +69,22 @@ func TestARestoredFolderHasTheSameFilesAndKeepsThemPrivate(t *testing.T) {
 	}
 }
 
+func TestWhatIsNoDataDoesNotStopARestore(t *testing.T) {
+	disk := datadir.Dir{Path: t.TempDir()}
+	if err := os.CopyFS(disk.Path, fstest.MapFS{"lost+found": {Mode: fs.ModeDir}, "cache/host": {}}); err != nil {
+		t.Fatal(err)
+	}
+	// A backup that was typed in place of the restore leaves its lock file.
+	if _, err := Write(disk, filepath.Join(t.TempDir(), "backup")); err == nil || !strings.Contains(err.Error(), "is empty") {
+		t.Errorf("a backup of nothing: got %v", err)
+	}
+	if summary, err := Restore(t.Context(), disk, bytes.NewReader(packed(t))); err != nil || summary.Files != len(kept) {
+		t.Errorf("got %+v, %v", summary, err)
+	}
+}
+
 func TestAFolderInUseIsNotBackedUp(t *testing.T) {
-	for _, part := range []string{".", "demo"} {
+	for _, part := range []string{".", "demo", "paywalls/addresses"} {
 		dir, to := folder(t), t.TempDir()
 		lock, err := datadir.Dir{Path: dir.File(part)}.Lock()
 		if err != nil {

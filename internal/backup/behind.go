@@ -11,9 +11,6 @@ import (
 	"souk/internal/store"
 )
 
-// BooksFile is the database in a data folder.
-const BooksFile = "souk.db"
-
 // Withheld is the number of a record that is never sent, because the chain may have it already under another.
 const Withheld = -1
 
@@ -66,10 +63,10 @@ func disarm(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
 	if err != nil || tie.RPCURL == "" {
 		return 0, err
 	}
-	if _, err := os.Stat(dir.File(BooksFile)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(dir.File(datadir.BooksFile)); errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
-	db, err := store.Open(ctx, dir.File(BooksFile))
+	db, err := store.Open(ctx, dir.File(datadir.BooksFile))
 	if err != nil {
 		return 0, err
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"souk/internal/datadir"
@@ -20,18 +21,18 @@ const (
 	maxBytes = 1 << 40
 )
 
-// Restore unpacks a backup into a folder that is empty. If the backup is damaged, the folder stays empty.
+// Restore unpacks a backup into a folder that holds no data. If the backup is damaged, it unpacks nothing.
 func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, error) {
 	if present, err := os.ReadDir(dir.Path); err != nil {
 		return Summary{}, err
-	} else if len(present) > 0 {
+	} else if slices.ContainsFunc(present, func(entry os.DirEntry) bool { return !datadir.IsPassing(entry.Name()) }) {
 		return Summary{}, fmt.Errorf("%s is not empty; restore into a new --data folder", dir.Path)
 	}
 	lock, err := dir.Lock()
 	if err != nil {
 		return Summary{}, err
 	}
-	defer os.Remove(dir.File("lock"))
+	defer os.Remove(dir.File(datadir.LockFile))
 	defer lock.Close()
 	// Inside the folder, which may be a disk of its own.
 	staging, err := os.MkdirTemp(dir.Path, ".restoring-*")

@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"souk/internal/config"
-	"souk/internal/datadir"
 	"souk/internal/outbound"
 	"souk/internal/registry"
 )
@@ -38,27 +34,13 @@ func (a *app) useRegistry(ctx context.Context, do func(context.Context, registry
 		if err != nil {
 			return err
 		}
-		if err := a.rememberMarket(chain.dir); err != nil {
-			return err
+		if a.server != "" {
+			if err := chain.dir.SaveMarket(a.server); err != nil {
+				return err
+			}
 		}
 		return do(ctx, registryAccess{chain, contract})
 	})
-}
-
-const marketNoteFile = "market.json"
-
-// marketNote names the market at which a folder's agents were last looked after.
-type marketNote struct {
-	Version int    `json:"version"`
-	URL     string `json:"url"`
-}
-
-func (a *app) rememberMarket(dir datadir.Dir) error {
-	note, err := json.Marshal(marketNote{Version: 1, URL: a.server})
-	if stored, _ := os.ReadFile(dir.File(marketNoteFile)); err != nil || a.server == "" || bytes.Equal(stored, note) {
-		return err
-	}
-	return datadir.Replace(dir.File(marketNoteFile), note)
 }
 
 // dropOwnServer forgets a --server that serves the chain in this very folder, which could not join itself.
@@ -66,11 +48,7 @@ func (a *app) dropOwnServer(ctx context.Context) error {
 	if a.server == "" {
 		return nil
 	}
-	dir, err := a.dataDir()
-	if err != nil {
-		return err
-	}
-	tie, err := dir.Tie()
+	_, tie, err := a.tiedDataDir()
 	if err != nil || tie.ContractID == "" || tie.RPCURL != "" {
 		return err
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -142,26 +141,15 @@ func (a *app) recallMarket() error {
 	if a.server != "" {
 		return nil
 	}
-	dir, err := a.dataDir()
+	dir, tie, err := a.tiedDataDir()
 	if err != nil {
 		return err
 	}
-	data, err := os.ReadFile(dir.File(marketNoteFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		if tie, err := dir.Tie(); err == nil && cmp.Or(a.settings.RPCURL, tie.RPCURL) != "" {
-			a.notify("These are the hires of this data folder's own manager. For another market's, give --server.")
-		}
-		return nil
+	if a.server, err = dir.Market(); err != nil {
+		return fmt.Errorf("%w; give --server", err)
 	}
-	var note marketNote
-	if err == nil {
-		err = json.Unmarshal(data, &note)
-	}
-	if err == nil {
-		a.server, err = note.URL, config.CheckURL(note.URL)
-	}
-	if err != nil {
-		return fmt.Errorf("read %s (or give --server): %w", dir.File(marketNoteFile), err)
+	if a.server == "" && cmp.Or(a.settings.RPCURL, tie.RPCURL) != "" {
+		a.notify("These are the hires of this data folder's own manager. For another market's, give --server.")
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"souk/internal/audit"
 	"souk/internal/client"
 	"souk/internal/config"
+	"souk/internal/datadir"
 	"souk/internal/plaintext"
 )
 
@@ -20,17 +21,14 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Check this data folder's books, balances and recorded reputation against the chain",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := a.dataDir()
+			dir, tie, err := a.tiedDataDir()
 			if err != nil {
 				return err
 			}
-			// Starting a node would make empty books, which agree with any chain.
-			if tie, err := dir.Tie(); err != nil {
-				return err
-			} else if tie.Network == "" {
+			if tie.Network == "" { // Starting a node would make empty books, which agree with any chain.
 				return usageError("%s has no books to audit; give the node's own folder with --data (the demo's is demo/ inside it)", dir.Path)
 			}
-			if _, err := os.Stat(dir.File("paywalls")); err == nil {
+			if _, err := os.Stat(dir.File(datadir.PaywallsFolder)); err == nil {
 				a.notify("Sales through souk paywall are not audited, and show as deposits; souk agent earnings lists them from the chain.")
 			}
 			return a.useFolder(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {

@@ -16,11 +16,7 @@ func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Pack the data folder, secret keys included, into a new file", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, err := a.dataDir()
-			if err != nil {
-				return err
-			}
-			tie, err := dir.Tie()
+			dir, tie, err := a.tiedDataDir()
 			if err != nil {
 				return err
 			}

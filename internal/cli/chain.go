@@ -44,10 +44,8 @@ func (a *app) useChain(ctx context.Context, role config.Role, do func(context.Co
 
 // reachTiedChain needs no node, and so no lock: a wallet can be looked at and funded while a node waits for its money.
 func (a *app) reachTiedChain(ctx context.Context, role config.Role) (chain chainAccess, direct bool, err error) {
-	if chain.dir, err = a.dataDir(); err != nil {
-		return chain, false, err
-	}
-	tie, err := chain.dir.Tie()
+	var tie datadir.Tie
+	chain.dir, tie, err = a.tiedDataDir()
 	if err != nil || role != config.Wallet || tie.RPCURL == "" || a.server != "" {
 		return chain, false, err
 	}

@@ -210,15 +210,25 @@ func (a *app) joinServer(ctx context.Context) (config.Settings, error) {
 
 // dataDir makes the data folder if need be.
 func (a *app) dataDir() (datadir.Dir, error) {
-	dir, err := a.existingFolder()
+	dir, err := a.namedDataDir()
 	if err != nil {
 		return dir, err
 	}
 	return datadir.Open(dir.Path)
 }
 
-// existingFolder names the data folder without making it.
-func (a *app) existingFolder() (datadir.Dir, error) {
+// tiedDataDir is dataDir, with what the folder is tied to.
+func (a *app) tiedDataDir() (datadir.Dir, datadir.Tie, error) {
+	dir, err := a.dataDir()
+	if err != nil {
+		return dir, datadir.Tie{}, err
+	}
+	tie, err := dir.Tie()
+	return dir, tie, err
+}
+
+// namedDataDir does not make the folder.
+func (a *app) namedDataDir() (datadir.Dir, error) {
 	if a.dataPath != "" {
 		return datadir.Dir{Path: a.dataPath}, nil
 	}

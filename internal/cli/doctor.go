@@ -70,11 +70,7 @@ func (a *app) doctorCommand() *cobra.Command {
 
 // examineChain tries the settings on a scratch folder if the data folder is new, so that a mere look does not tie it.
 func (a *app) examineChain(ctx context.Context, look func(ctx context.Context, chain chainAccess, scratch bool) error) error {
-	dir, err := a.dataDir()
-	if err != nil {
-		return err
-	}
-	tie, err := dir.Tie()
+	dir, tie, err := a.tiedDataDir()
 	if err != nil {
 		return err
 	}
@@ -116,7 +112,7 @@ func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) [
 	}
 	checks := []check{
 		passed("chain", "the %s network is at ledger %d", chain.network.Network, health.LatestLedger),
-		checkRegistry(ctx, chain),
+		a.checkRegistry(ctx, chain),
 	}
 	if scratch {
 		return append(checks, check{Name: "wallet", State: checkOff, Detail: "none yet; souk wallet, or the first ask, makes one"})
@@ -131,10 +127,11 @@ func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) [
 	return checks
 }
 
-func checkRegistry(ctx context.Context, chain chainAccess) check {
+func (a *app) checkRegistry(ctx context.Context, chain chainAccess) check {
 	const name = "registry"
 	if chain.network.ContractID == "" && chain.network.Network == config.Pubnet {
-		return faulty(name, "this data folder has none", "set CONTRACT_ID, or run: souk deploy")
+		dir, _ := a.dataDir() // It has been opened, and the chain's may be a scratch one.
+		return faulty(name, "this data folder has none", "set CONTRACT_ID, or run: "+dir.Command("deploy"))
 	} else if chain.network.ContractID == "" {
 		return check{Name: name, State: checkOff, Detail: "none yet; the first ask deploys one, unless CONTRACT_ID is set"}
 	}

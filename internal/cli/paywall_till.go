@@ -32,7 +32,7 @@ const claimsFile = "claims.db"
 
 // paywallFolder is where an agent's paywall keeps its claims. It has a lock of its own, so the data folder stays free.
 func paywallFolder(dir datadir.Dir, agent string) string {
-	return filepath.Join(dir.Path, "paywalls", agent)
+	return filepath.Join(dir.Path, datadir.PaywallsFolder, agent)
 }
 
 // till is the money side of a paywall: its chain, its claims and its facilitator.

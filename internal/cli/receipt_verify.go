@@ -101,7 +101,7 @@ func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner strin
 }
 
 func (a *app) isOwnManager(address string) bool {
-	dir, err := a.existingFolder()
+	dir, err := a.namedDataDir()
 	if err != nil {
 		return false
 	}
@@ -128,7 +128,7 @@ func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check
 		}
 		return at(network.RPCURL)
 	}
-	dir, err := a.existingFolder()
+	dir, err := a.namedDataDir()
 	if err != nil {
 		return check, err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,9 +44,9 @@ func (a *app) cityLink(ctx context.Context, do func(context.Context, *client.Cli
 
 // worldHint writes out a command about a character, for the same data folder and the same city.
 func (a *app) worldHint(command, name string) string {
-	words := []string{"world", command, strconv.Quote(name)}
+	words := []string{"world", command, datadir.ShellWord(name)}
 	if a.server != "" {
-		words = append(words, "--server", a.server)
+		words = append(words, "--server", datadir.ShellWord(a.server))
 	}
 	dir, _ := a.dataDir() // The character's key was looked for there.
 	return dir.Command(words...)

@@ -14,11 +14,16 @@ func (d Dir) Command(words ...string) string {
 	if usual, err := Default(); err == nil && usual == d.Path {
 		return command
 	}
+	return command + " --data " + ShellWord(d.Path)
+}
+
+// ShellWord quotes text, if it needs that to be one word of a Command.
+func ShellWord(text string) string {
 	switch {
-	case needsNoQuotes.MatchString(d.Path):
-		return command + " --data " + d.Path
+	case needsNoQuotes.MatchString(text):
+		return text
 	case runtime.GOOS == "windows":
-		return command + ` --data "` + d.Path + `"`
+		return `"` + text + `"`
 	}
-	return command + " --data '" + strings.ReplaceAll(d.Path, "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -27,7 +27,10 @@ const (
 	BridgeKey = "bridge"
 )
 
-const keySuffix = ".key"
+const (
+	keySuffix       = ".key"
+	addressesFolder = "addresses"
+)
 
 // ErrNoKey reports a key that the folder does not have.
 var ErrNoKey = errors.New("no such key")
@@ -161,5 +164,5 @@ func (d Dir) keyPath(name string) string {
 }
 
 func (d Dir) addressPath(name string) string {
-	return filepath.Join(d.Path, "addresses", name)
+	return filepath.Join(d.Path, addressesFolder, name)
 }

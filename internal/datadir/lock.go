@@ -42,7 +42,7 @@ type Lock struct {
 
 // Lock takes the folder, or gives ErrLocked at once.
 func (d Dir) Lock() (*Lock, error) {
-	lock := &Lock{dir: d, file: flock.New(d.File("lock"))}
+	lock := &Lock{dir: d, file: flock.New(d.File(LockFile))}
 	taken, err := lock.file.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the data folder %s: %w", d.Path, err)

@@ -44,7 +44,7 @@ func TestPlayingOnADataFolder(t *testing.T) {
 	user := souktest.New(t, souktest.WithCity, fast, "SOUK_HOUSE_AGENTS=false")
 	made := souktest.JSON[struct{ AgentID, Address, Wallet string }](user, "world", "create", "Tide Water")
 	fails(t, user, 1, city.CodeAlreadyRegistered, "world", "create", "Tide Water")
-	fails(t, user, 1, "souk world create", "world", "disconnect", "Nobody")
+	fails(t, user, 1, "souk world create 'No Ca$h' --data ", "world", "disconnect", "No Ca$h")
 	fails(t, user, 1, "runs no city", "world", "inspect", "Tide Water", "--city=false")
 	fails(t, user, 2, "needs plotId", "world", "act", "Tide Water", `{"type": "buy_land"}`)
 

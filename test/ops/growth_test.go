@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"souk/internal/backup"
+	"souk/internal/datadir"
 	"souk/internal/expect"
 	"souk/internal/session"
 	"souk/internal/souktest"
@@ -23,7 +23,7 @@ func BenchmarkGrowth(b *testing.B) {
 		server.Signal(syscall.SIGTERM)
 		server.Wait()
 		edit(b, user, "VACUUM")
-		return sizeOf(user, backup.BooksFile), sizeOf(user, "localnet.db")
+		return sizeOf(user, datadir.BooksFile), sizeOf(user, "localnet.db")
 	}
 	ask := func(times int) func(*souktest.Server) {
 		return func(server *souktest.Server) {
@@ -48,7 +48,7 @@ const makeOld = "UPDATE claims SET closed = closed / 2; UPDATE workflow_status S
 
 // edit runs statements on the books of a node that is stopped.
 func edit(t testing.TB, user *souktest.User, statements string) {
-	books := expect.Must(store.Open(t.Context(), filepath.Join(user.Dir, backup.BooksFile)))
+	books := expect.Must(store.Open(t.Context(), filepath.Join(user.Dir, datadir.BooksFile)))
 	defer books.Close()
 	expect.Must(books.Pool().ExecContext(t.Context(), statements))
 }

@@ -1,0 +1,28 @@
+package datadir
+
+import (
+	"slices"
+	"strings"
+)
+
+// The names in a data folder that several packages use. docs/running.md lists them all.
+const (
+	BooksFile = "souk.db"
+	LockFile  = "lock"
+	// CacheFolder is used if the user has no cache folder.
+	CacheFolder = "cache"
+	// PaywallsFolder has a data folder for each agent's paywall, under the agent's id.
+	PaywallsFolder = "paywalls"
+)
+
+// IsPassing says whether a path in a data folder, written with slashes, holds no data: it is a cache, is the file
+// system's own, or means something only to a running process.
+func IsPassing(path string) bool {
+	names := strings.Split(path, "/")
+	base, chosenByUser := names[len(names)-1], false
+	for _, folder := range names[:len(names)-1] {
+		chosenByUser = !chosenByUser && (folder == addressesFolder || folder == PaywallsFolder)
+	}
+	passing := slices.Contains([]string{CacheFolder, LockFile, ownerFile, "lost+found"}, base) || strings.HasSuffix(base, "-shm")
+	return passing && !chosenByUser
+}

@@ -1,0 +1,30 @@
+package datadir
+
+import (
+	"errors"
+	"io/fs"
+)
+
+const marketFile = "market.json"
+
+type marketNote struct {
+	Version int    `json:"version"`
+	URL     string `json:"url"`
+}
+
+// Market gives the URL of the server at which the folder's agents were last looked after, or "".
+func (d Dir) Market() (string, error) {
+	var note marketNote
+	if err := d.readJSON(marketFile, &note); !errors.Is(err, fs.ErrNotExist) {
+		return note.URL, err
+	}
+	return "", nil
+}
+
+// SaveMarket notes that server.
+func (d Dir) SaveMarket(url string) error {
+	if noted, err := d.Market(); err == nil && noted == url {
+		return nil
+	}
+	return d.writeJSON(marketFile, marketNote{Version: formatVersion, URL: url})
+}
