@@ -41,6 +41,9 @@ func (s *sale) complete(ctx context.Context, claim Claim) error {
 
 // passOnFailure frees the payment, unless someone has cashed it.
 func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) error {
+	if err := s.refresh(ctx, &claim); err != nil { // This seller has not submitted it, so it is taken to be open.
+		s.cfg.Logger.Warn("x402: a payment was freed unchecked", "claim", claim.Key, "error", err)
+	}
 	if claim.State == Settled {
 		return s.stillOwe(claim, fmt.Sprintf("the work failed with status %d", reply.Status))
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"souk/internal/pace"
@@ -32,27 +34,30 @@ func (e *UnknownOutcomeError) Unwrap() error {
 	return e.Err
 }
 
-// errRefusedAgain is how a seller who stores no replies answers a payment that it has cashed.
-var errRefusedAgain = errors.New("the seller refuses it now, and does not say whether it was cashed before")
+// errDoubtfulRefusal is how a seller who stores no replies answers a payment that it has cashed, or has tired of waiting for.
+var errDoubtfulRefusal = errors.New("the seller does not take it now, and it may have been submitted before")
 
 // delivery is a signed payment on its way to the seller.
 type delivery struct {
 	request *http.Request
 	body    []byte
 	payment Payment
-	// mayBeCashed is set once a copy has gone out with no definite answer. From then on a bare refusal proves nothing.
+	// mayBeCashed is set once a copy has gone out with no definite answer. From then on a refusal proves nothing.
 	mayBeCashed bool
 }
 
 // deliver sends the same payment until the seller gives a definite answer.
 func (t *Transport) deliver(d delivery) (*http.Response, error) {
 	for resends := 0; ; resends++ {
-		paid := d.request.Clone(d.request.Context())
+		// net/http repeats a GET by itself if a connection that it has used before breaks.
+		var copies atomic.Int32
+		paid := d.request.Clone(httptrace.WithClientTrace(d.request.Context(), &httptrace.ClientTrace{WroteHeaders: func() { copies.Add(1) }}))
 		if err := d.payment.Attach(paid.Header); err != nil {
 			return nil, err
 		}
 		response, err := t.send(paid, d.body)
 		if err == nil {
+			d.mayBeCashed = d.mayBeCashed || copies.Load() > 1
 			if err = d.undecided(response); err == nil {
 				err = t.readAhead(response)
 			}
@@ -62,7 +67,7 @@ func (t *Transport) deliver(d delivery) (*http.Response, error) {
 			response.Body.Close()
 		}
 		d.mayBeCashed = true
-		if resends == maxResends || errors.Is(err, errRefusedAgain) || pace.Sleep(paid.Context(), firstResendPause<<resends) != nil {
+		if resends == maxResends || errors.Is(err, errDoubtfulRefusal) || pace.Sleep(paid.Context(), firstResendPause<<resends) != nil {
 			return nil, &UnknownOutcomeError{Payment: d.payment, Err: err}
 		}
 	}
@@ -70,18 +75,20 @@ func (t *Transport) deliver(d delivery) (*http.Response, error) {
 
 // undecided gives an error for a response that does not say what became of the payment.
 func (d delivery) undecided(response *http.Response) error {
-	if settlement, err := ReadSettlement(response.Header); err == nil {
-		if settlement.Pending() {
-			return fmt.Errorf("the settlement is pending as transaction %.64q", settlement.Transaction)
+	settlement, err := ReadSettlement(response.Header)
+	reported, status := err == nil, response.StatusCode
+	switch {
+	case settlement.Pending():
+		return fmt.Errorf("the settlement is pending as transaction %.64q", settlement.Transaction)
+	case !settlement.Success && settlement.Reason != "" && settlement.Reason != ReasonInvalidState:
+		if d.mayBeCashed || settlement.Transaction != "" { // One submission's failure does not stop another from landing.
+			return errDoubtfulRefusal
 		}
-		return nil
-	}
-	switch status := response.StatusCode; {
-	case status > http.StatusInternalServerError, // It may be a proxy's, behind which the payment was cashed.
-		d.mayBeCashed && (status == http.StatusInternalServerError || status == http.StatusTooManyRequests):
+	case reported, status < http.StatusMultipleChoices, status == http.StatusConflict:
+	case d.mayBeCashed && (status == http.StatusPaymentRequired || status < http.StatusBadRequest):
+		return errDoubtfulRefusal
+	case d.mayBeCashed, status > http.StatusInternalServerError: // It may be a proxy's, behind which the payment was cashed.
 		return fmt.Errorf("HTTP status %d", status)
-	case d.mayBeCashed && status == http.StatusPaymentRequired:
-		return errRefusedAgain
 	}
 	return nil
 }

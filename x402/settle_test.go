@@ -332,6 +332,24 @@ func TestReplyThatIsPaidForStaysOwed(t *testing.T) {
 	s.want(t, 3, 2)
 }
 
+func TestReplyStaysOwedIfThePaymentIsCashedDuringWorkThatFails(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	var h hooks
+	var work http.HandlerFunc
+	s := openShop(t, m, stock{cfg: h.config(nil), handler: func(w http.ResponseWriter, r *http.Request) { work(w, r) }})
+	payment := s.sign(t)
+	work = func(w http.ResponseWriter, _ *http.Request) {
+		work = echo
+		m.Settle(t, payment)
+		w.WriteHeader(http.StatusInternalServerError)
+	}
+	s.post(t, "figs", payment).wantReason(t, x402.ReasonPending)
+	s.post(t, "figs", payment).wantGoods(t, "figs")
+	h.want(t, "Settled/settled")
+	s.want(t, 2, 1)
+}
+
 // distantStore takes its time over a lock, as a store far away does.
 type distantStore struct{ x402.ClaimStore }
 

@@ -158,7 +158,7 @@ func (t *Transport) reserve(request *http.Request, offer Offer) (int64, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if left := t.MaxTotal - t.signed; t.MaxTotal > 0 && units > left {
+	if left := t.MaxTotal - t.signed; t.MaxTotal != 0 && units > left {
 		return 0, fmt.Errorf("the price is %d units and %d are left of MaxTotal", units, left)
 	}
 	t.signed += units

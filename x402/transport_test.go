@@ -123,6 +123,8 @@ func TestTransportResendsUntilTheAnswerIsDefinite(t *testing.T) {
 	type answers = []func() *http.Response
 	pending := respond(402, x402.HeaderSettlement, `{"success":false,"errorReason":"settlement_pending"}`)
 	failed := respond(402, x402.HeaderSettlement, `{"success":false,"errorReason":"insufficient_funds"}`)
+	dead := respond(402, x402.HeaderSettlement, `{"success":false,"errorReason":"invalid_transaction_state"}`)
+	submitted := respond(402, x402.HeaderSettlement, `{"success":false,"errorReason":"failed","transaction":"ab"}`)
 	cutShort := func() *http.Response {
 		response := respond(200)()
 		response.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
@@ -135,7 +137,14 @@ func TestTransportResendsUntilTheAnswerIsDefinite(t *testing.T) {
 		"refused":                   {answers{respond(402)}, 1, 402},
 		"seller fails":              {answers{respond(500)}, 1, 500},
 		"pending, then done":        {answers{pending, pending, respond(200)}, 3, 200},
-		"pending, then failed":      {answers{pending, failed}, 2, 402},
+		"not settled":               {answers{failed}, 1, 402},
+		"submitted, and given up":   {answers{submitted}, 1, 0},
+		"pending, then failed":      {answers{pending, failed}, 2, 0},
+		"pending, then dead":        {answers{pending, dead}, 2, 402},
+		"no such route":             {answers{respond(404)}, 1, 404},
+		"gateway, then no route":    {answers{respond(502), respond(404), respond(200)}, 3, 200},
+		"gateway, then a redirect":  {answers{respond(502), respond(302)}, 2, 0},
+		"gateway, then used":        {answers{respond(502), respond(409)}, 2, 409},
 		"pending for ever":          {answers{pending}, 6, 0},
 		"pending, then unavailable": {answers{pending, respond(503)}, 6, 0},
 		"gateway, then done":        {answers{respond(502), respond(504), respond(429), respond(200)}, 4, 200},
@@ -156,6 +165,25 @@ func TestTransportResendsUntilTheAnswerIsDefinite(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// net/http repeats a GET by itself when a connection that it has used before breaks.
+func TestARepeatByTheBaseTransportIsNoProofEither(t *testing.T) {
+	var cashed atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(x402.HeaderPayment) != "" && !cashed.Swap(true) {
+			panic(http.ErrAbortHandler)
+		}
+		w.Header().Set(x402.HeaderChallenge, base64.StdEncoding.EncodeToString([]byte(`{"x402Version":2,"accepts":[`+toyOffer+`]}`)))
+		w.WriteHeader(http.StatusPaymentRequired)
+	}))
+	defer server.Close()
+	get := request(t, server.URL, "")
+	get.Method = http.MethodGet
+	got, err := try(&x402.Transport{Payer: &toyPayer{}, MaxAmount: 10, Base: server.Client().Transport}, get)
+	if _, unknown := errors.AsType[*x402.UnknownOutcomeError](err); !unknown {
+		t.Errorf("got %d (%v), want an unknown outcome", got.status, err)
 	}
 }
 
@@ -216,11 +244,21 @@ func TestMaxTotalHoldsAcrossParallelRequests(t *testing.T) {
 	}
 }
 
+func TestAnOverdrawnMaxTotalPaysNothing(t *testing.T) {
+	transport := &x402.Transport{Payer: &toyPayer{}, MaxAmount: 10, MaxTotal: -1, Base: &toySeller{offers: toyOffer}}
+	if _, err := try(transport, request(t, toyURL, "")); !errors.Is(err, x402.ErrNoAcceptableOffer) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTransportPaysNoOneElse(t *testing.T) {
 	payer := &toyPayer{}
 	transport := &x402.Transport{Payer: payer, MaxAmount: 10, MaxBodyBytes: 4}
 	mux := http.NewServeMux()
-	mux.Handle("/moved", http.RedirectHandler("/far", http.StatusTemporaryRedirect))
+	mux.HandleFunc("/moved", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(x402.HeaderSettlement, base64.StdEncoding.EncodeToString([]byte(`{"success":false}`)))
+		http.Redirect(w, r, "/far", http.StatusTemporaryRedirect)
+	})
 	mux.HandleFunc("/far", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(x402.HeaderPayment) != "" {
 			t.Error("a payment followed a redirect")

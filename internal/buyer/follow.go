@@ -97,7 +97,7 @@ func (d *deal) wentStale(ctx context.Context) bool {
 	if (d.resumed || d.outages > 0) && d.seen.Remaining < life/2 {
 		return true
 	}
-	// Parallel hires may have emptied the wallet. Signing simulates, and this signature is never sent.
+	// Parallel hires may have emptied the wallet. Signing simulates, and the seller never gets this signature.
 	_, err := d.payer.Sign(ctx, d.Payment.Accepted)
 	return err != nil
 }

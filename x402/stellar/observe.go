@@ -33,7 +33,7 @@ func lifeOf(offer x402.Offer) uint32 {
 
 // Observe implements [x402.Chain]. It decides by which transaction spent the payment's nonce.
 func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) (x402.Observation, error) {
-	signed, err := readPayment(payment)
+	signed, err := c.readPayment(payment)
 	if err != nil {
 		return x402.Observation{}, err
 	}

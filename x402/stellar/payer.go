@@ -89,8 +89,9 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 // simulateFromNow signs a transfer for so many ledgers from the latest. A busy payer does not ask which that is: it takes
 // the one that it has just seen, and signs again if the simulation shows another.
 func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, life uint32) (rpc.Simulation, error) {
+	nonce := newNonce() // One for both, since the RPC server sees each signature.
 	signFrom := func(ledger uint32) (rpc.Simulation, error) {
-		simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: newNonce(), expiry: ledger + life})
+		simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: nonce, expiry: ledger + life})
 		p.latest.Store(&sighting{ledger: simulation.Ledger, at: time.Now()})
 		return simulation, err
 	}
@@ -178,7 +179,7 @@ func (p *Payer) Void(ctx context.Context, payment x402.Payment, via *Channels, o
 	if via == nil {
 		return x402.Observation{}, errors.New("stellar: a void needs Channels")
 	}
-	void, err := readPayment(payment)
+	void, err := p.chain.readPayment(payment)
 	if err != nil {
 		return x402.Observation{}, err
 	}

@@ -2,14 +2,18 @@ package stellar_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
+	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/expect"
+	"souk/internal/faultproxy"
 	rpc "souk/internal/stellar"
 	"souk/x402"
 	"souk/x402/internal/x402test"
@@ -93,6 +97,50 @@ func TestABusyPayerSignsFromTheLatestLedger(t *testing.T) {
 		seen, err := m.Chain.Observe(t.Context(), m.Sign(t), "")
 		if err != nil || seen.Remaining < 250*time.Second {
 			t.Errorf("after %s, a new payment has %s left (%v)", passed, seen.Remaining, err)
+		}
+	}
+}
+
+// A simulation shows the RPC server a signature that it could cash.
+func TestSigningAgainUsesTheSameNonce(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	var mu sync.Mutex
+	var nonces []string
+	m.RPC.Set(func(request faultproxy.Request) faultproxy.Fault {
+		if request.RPC != "simulateTransaction" {
+			return faultproxy.Fault{}
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		identity, _ := m.Chain.Identify(x402.Payment{Accepted: m.Offer, Payload: request.Params})
+		nonces = append(nonces, identity.Nonce)
+		// It seems that a ledger has closed since the one before.
+		ahead := len(nonces)
+		return faultproxy.EditResult(func(reply *protocol.SimulateTransactionResponse) { reply.LatestLedger += uint32(ahead) })
+	})
+	const payments = 5
+	for range payments {
+		m.Sign(t)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if len(slices.Compact(slices.Clone(nonces))) != payments {
+		t.Errorf("%d payments were signed with the nonces %q", payments, nonces)
+	}
+}
+
+func TestAnotherNetworksPaymentIsNotJudged(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	payment := m.Sign(t)
+	payment.Accepted.Network = stellar.Pubnet
+	_, identifyErr := m.Chain.Identify(payment)
+	_, observeErr := m.Chain.Observe(t.Context(), payment, "")
+	_, voidErr := m.Payer.Void(t.Context(), payment, m.Channels, stellar.VoidOptions{})
+	for _, err := range []error{identifyErr, observeErr, voidErr} {
+		if err == nil || !strings.Contains(err.Error(), x402.ReasonInvalidNetwork) {
+			t.Errorf("got %v, want %s", err, x402.ReasonInvalidNetwork)
 		}
 	}
 }

@@ -127,17 +127,21 @@ func payerCredentials(auth []xdr.SorobanAuthorizationEntry, payer xdr.ScAddress)
 	return credentials, ""
 }
 
-func readPayment(payment x402.Payment) (signedTransfer, error) {
+// readPayment refuses another network's payment, which this one would show as unspent whatever became of it.
+func (c *Chain) readPayment(payment x402.Payment) (signedTransfer, error) {
 	envelope, err := readEnvelope(payment)
 	if err != nil {
 		return signedTransfer{}, err
+	}
+	if payment.Accepted.Network != c.network.ID {
+		return signedTransfer{}, refuse(x402.ReasonInvalidNetwork)
 	}
 	return readSignedTransfer(envelope)
 }
 
 // Identify implements [x402.Chain].
 func (c *Chain) Identify(payment x402.Payment) (x402.Identity, error) {
-	signed, err := readPayment(payment)
+	signed, err := c.readPayment(payment)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return x402.Identity{}, &x402.Refusal{Reason: refused.reason}
 	} else if err != nil {
