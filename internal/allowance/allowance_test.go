@@ -85,3 +85,19 @@ func TestAnAdvanceOnFeesIsStoredFirstAndGivenBack(t *testing.T) {
 		expect.Equal(t, "stored after a pause", stored(), spent+fee)
 	})
 }
+
+func TestACrowdOfPaymentsTakesOneAdvance(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		meter := &FeeMeter{DB: storetest.Open(t), Cap: 50 * money.Unit, Log: slog.Default()}
+		defer meter.Flush()
+		const crowd, most = 64, advance / 20
+		var group sync.WaitGroup
+		for range crowd {
+			group.Go(func() { expect.Must(meter.Reserve(t.Context(), int64(most))) })
+		}
+		group.Wait()
+		if stored := expect.Must(Used(meter.DB.Read(t.Context()), meter.Limit().Scope)); stored < crowd*most || stored > crowd*most+2*advance {
+			t.Errorf("%s is stored, with %s at risk", stored, crowd*most)
+		}
+	})
+}

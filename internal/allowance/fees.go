@@ -30,6 +30,9 @@ type FeeMeter struct {
 	Cap money.Amount
 	Log *slog.Logger
 
+	// advancing is held by the one caller who takes an advance. A crowd would otherwise take one each.
+	advancing sync.Mutex
+
 	mu sync.Mutex
 	// spare is what each day's count holds beyond that.
 	spare    map[string]money.Amount
@@ -62,16 +65,27 @@ func (m *FeeMeter) Reserve(ctx context.Context, maxFee int64) (charged func(fee 
 	}
 	if _, exceeded := errors.AsType[*ExceededError](err); exceeded {
 		m.Flush()
-		err = m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, most, limit) })
+		err = m.take(ctx, limit, most)
 	}
 	return func(fee int64) { m.keepSpare(limit.Scope, most.Minus(money.Amount(fee))) }, err
 }
 
-// takeAhead takes an advance along with the amount, unless the cap is near.
+func (m *FeeMeter) take(ctx context.Context, limit Limit, amount money.Amount) error {
+	return m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, amount, limit) })
+}
+
+// takeAhead takes an advance along with the amount, unless the cap is near or another caller is taking one.
 func (m *FeeMeter) takeAhead(ctx context.Context, limit Limit, amount money.Amount) error {
+	if !m.advancing.TryLock() {
+		return m.take(ctx, limit, amount)
+	}
+	defer m.advancing.Unlock()
+	if m.drawSpare(limit.Scope, amount) { // One has just been taken.
+		return nil
+	}
 	began := time.Now()
 	limit.Max = limit.Max.Minus(nearCap)
-	if err := m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, amount+advance, limit) }); err != nil {
+	if err := m.take(ctx, limit, amount+advance); err != nil {
 		return err
 	}
 	m.keepSpare(limit.Scope, advance)
