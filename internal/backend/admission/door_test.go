@@ -88,6 +88,29 @@ func TestInARushTheTermsGoToOneCallerForEachFreePlace(t *testing.T) {
 	})
 }
 
+func TestCallersWhoOnlyAskKeepNoPlacesWhileOthersPay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const room = 32
+		door := newDoor(t, room)
+		isQuoted := func() bool {
+			_, refused := door.Admit(httptest.NewRequest(http.MethodPost, "/", nil), capability.Math)
+			return refused == nil
+		}
+		door.rush.arrive(true)
+		for second := range 2 * room {
+			isQuoted() // This one never comes back.
+			for range 100 {
+				if !isQuoted() {
+					t.Fatalf("after %d s, an idle node refuses its one buyer", second)
+				}
+				leave, _ := door.Admit(paid(nil), capability.Math)
+				time.Sleep(10 * time.Millisecond)
+				leave()
+			}
+		}
+	})
+}
+
 func TestHirersLeaveRoomForTheirSubHiresAndALongQueueStopsNewQueries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		door, research := newDoor(t, 2), buyer.Order{Capability: capability.Research}

@@ -9,11 +9,14 @@ import (
 const quoteLife = 2 * time.Second
 
 // rush is a time in which more buyers sign than there is room for. It begins when a payment is turned away. Then the terms
-// go to one caller for each free place. It ends when a place is kept in vain, so callers who only ask can shut no one out.
+// go to one caller for each free place. It ends when a place is kept in vain, or no one has had to wait for as long, so
+// callers who only ask can shut no one out.
 type rush struct {
 	mu sync.Mutex
-	on bool
-	// quotes are the times at which the places that are being kept were given, oldest first.
+	// refused is when a caller last found no room. It is zero outside a rush.
+	refused time.Time
+	// quotes are the times at which the places that are being kept were given, oldest first. A payment does not say
+	// which was its own, so it takes the oldest.
 	quotes []time.Time
 }
 
@@ -21,7 +24,9 @@ type rush struct {
 func (r *rush) arrive(turnedAway bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.on = r.on || turnedAway
+	if turnedAway {
+		r.refused = time.Now()
+	}
 	if len(r.quotes) > 0 {
 		r.quotes = r.quotes[1:]
 	}
@@ -31,13 +36,13 @@ func (r *rush) arrive(turnedAway bool) {
 func (r *rush) quote(free int) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.quotes) > 0 && time.Since(r.quotes[0]) > quoteLife {
-		r.on, r.quotes = false, nil
-	}
-	if r.on && len(r.quotes) >= free {
+	switch {
+	case time.Since(r.refused) > quoteLife, len(r.quotes) > 0 && time.Since(r.quotes[0]) > quoteLife:
+		r.refused, r.quotes = time.Time{}, nil
+	case len(r.quotes) >= free:
+		r.refused = time.Now()
 		return false
-	}
-	if r.on {
+	default:
 		r.quotes = append(r.quotes, time.Now())
 	}
 	return true
