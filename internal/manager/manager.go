@@ -58,6 +58,9 @@ type Manager struct {
 	reviving    sync.WaitGroup
 	recentRoles recentRoles
 	seats       seats
+	// stalled holds the ids of the queries that an error has stopped. The engine may not know of it: what kept a query
+	// from writing, such as a full disk, may have kept the engine from it too.
+	stalled sync.Map
 }
 
 // New makes a Manager that can quote and read sessions. It runs none until Start.

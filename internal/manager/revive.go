@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -40,7 +41,9 @@ func (m *Manager) reviveAll(ctx context.Context) error {
 		}
 	}
 	for _, orphan := range orphans { // Their old workflows are left for PruneWorkflows.
-		m.cfg.Log.Info("took over a query", "session", orphan.ID, "from", orphan.Node)
+		if slices.Contains(open, orphan.ID) { // Another node may have been quicker.
+			m.cfg.Log.Info("took over a query", "session", orphan.ID, "from", orphan.Node)
+		}
 	}
 	return err
 }
@@ -73,19 +76,26 @@ func (m *Manager) revive(id string) error {
 	workflow := workflowID(id, m.cfg.DB.Node())
 	if handle, err := dbos.RetrieveWorkflow[session.Status](m.engine, workflow); err == nil {
 		state, err := handle.GetStatus()
-		if err != nil || state.Status == dbos.WorkflowStatusPending || state.Status == dbos.WorkflowStatusEnqueued ||
-			state.Status == dbos.WorkflowStatusSuccess {
+		_, stalled := m.stalled.Load(id)
+		underWay := !stalled && (state.Status == dbos.WorkflowStatusPending || state.Status == dbos.WorkflowStatusEnqueued)
+		if err != nil || underWay || state.Status == dbos.WorkflowStatusSuccess {
 			return err
 		}
 		if err := dbos.DeleteWorkflows(m.engine, []string{workflow}); err != nil {
 			return err
 		}
+	} else if !errors.Is(err, dbos.ErrNonExistentWorkflow) {
+		return err
 	}
 	return m.launch(id)
 }
 
 func (m *Manager) launch(id string) error {
+	m.stalled.Delete(id)
 	_, err := dbos.RunWorkflow(m.engine, m.run, id, dbos.WithWorkflowID(workflowID(id, m.cfg.DB.Node())))
+	if err != nil {
+		m.stalled.Store(id, true)
+	}
 	return err
 }
 

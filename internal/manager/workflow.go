@@ -37,6 +37,7 @@ func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
 		status, err = throughOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
 	}
 	if err != nil && ctx.Err() == nil && m.cfg.DB.Membership().Err() == nil {
+		m.stalled.Store(id, true)
 		m.cfg.Log.Error("a query has stalled, and will be tried again", "session", id, "error", err)
 	}
 	return status, err
