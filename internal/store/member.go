@@ -72,6 +72,24 @@ func join(ctx context.Context, id string, config *pgxpool.Config, connections *s
 	return m, nil
 }
 
+// outwaitAbsent returns once the nodes that have no connection are back or evicted. They are those of a crash or of a
+// restored dump, and a node that began beside them would take their work for being in hand.
+func (db *DB) outwaitAbsent(ctx context.Context) error {
+	// The bound is for a pooler, behind which a living node may show no connection.
+	for pacer := pace.Start(); pacer.Elapsed() < 2*longestSilence; {
+		var absent bool
+		err := db.Read(ctx).Raw(`SELECT EXISTS (SELECT 1 FROM nodes WHERE ? || id NOT IN (
+			SELECT application_name FROM pg_stat_activity WHERE datname = current_database()))`, connectionName("")).Scan(&absent).Error
+		if err != nil || !absent {
+			return err
+		}
+		if err := pause(ctx, pacer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sighting is what a node has seen of another.
 type sighting struct {
 	beats  int64

@@ -64,8 +64,10 @@ func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err err
 		return err
 	}
 	patient := patientPool{DB: db.writePool, member: db.member}
-	db.reader, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: patient}}}, ormConfig())
-	return err
+	if db.reader, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: patient}}}, ormConfig()); err != nil {
+		return err
+	}
+	return db.outwaitAbsent(ctx)
 }
 
 // migratePostgres lets nodes that start together take turns. The lock ends with its connection.

@@ -28,6 +28,7 @@ func TestPostgres(t *testing.T) {
 		"a commit with no answer counts once":                 testCommitInDoubt,
 		"a frozen node loses its locks and its writes":        testFrozenNode,
 		"a write gets past connections that have gone silent": testSilentConnections,
+		"a node starts clear of those in a restored dump":     testRestoredDump,
 		"a view sees one moment":                              testView,
 		"any text can be stored, and sorts by its bytes":      testText,
 	} {
@@ -171,6 +172,17 @@ func testSilentConnections(t *testing.T, address string) {
 	if got := count(t, db.Read(t.Context())); got != 1 {
 		t.Errorf("counted %d, want 1", got)
 	}
+}
+
+// A dump of a database in use has its nodes and their locks. Start-up work that passed over what they hold would be wrong.
+func testRestoredDump(t *testing.T, address string) {
+	first := storetest.Join(t, address)
+	must(t, first.Write(t.Context(), func(tx *store.Tx) error {
+		return errors.Join(tx.Exec("INSERT INTO nodes (id, url, beats, writes) VALUES ('dumped', '', 7, 7)").Error,
+			tx.Exec("INSERT INTO locks (name, node) VALUES ('work', 'dumped')").Error)
+	}))
+	_, err := storetest.Join(t, address).TryLock(t.Context(), "work")
+	must(t, err)
 }
 
 func testView(t *testing.T, address string) {
