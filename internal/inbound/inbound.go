@@ -1,4 +1,4 @@
-// Package inbound opens and closes the ports on which souk serves HTTP.
+// Package inbound opens and closes the ports on which souk serves HTTP, and bounds the time that a caller may take.
 package inbound
 
 import (
@@ -57,4 +57,18 @@ func Stop(server *http.Server, wait time.Duration) {
 	if server.Shutdown(ctx) != nil {
 		_ = server.Close()
 	}
+}
+
+// Send writes and flushes part of a stream. It fails if the reader has not taken it within the timeout.
+func Send(w http.ResponseWriter, data []byte, timeout time.Duration) error {
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Now().Add(timeout)) // A writer with no deadlines cannot stall.
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	if err := control.Flush(); err != nil {
+		return err
+	}
+	_ = control.SetWriteDeadline(time.Time{})
+	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"souk/internal/inbound"
 )
 
 // writeTimeout drops a reader who has stopped reading.
@@ -32,12 +34,5 @@ func (s *stream) send(id string, data any) {
 }
 
 func (s *stream) write(text string) {
-	if s.broken {
-		return
-	}
-	control := http.NewResponseController(s.w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer with no deadlines cannot stall.
-	_, err := fmt.Fprint(s.w, text)
-	s.broken = err != nil || control.Flush() != nil
-	_ = control.SetWriteDeadline(time.Time{})
+	s.broken = s.broken || inbound.Send(s.w, []byte(text), writeTimeout) != nil
 }

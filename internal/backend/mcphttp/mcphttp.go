@@ -6,13 +6,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"mime"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/semaphore"
 
@@ -160,10 +160,11 @@ func (h *Handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *wir
 	return wire.ReadBody(w, r, h.limits.BodyBytes)
 }
 
+// methodOf reads a message just as the SDK will, or a subscription could pass for a call and take no session's place.
 func methodOf(body []byte) string {
-	var message struct {
-		Method string `json:"method"`
+	message, _ := jsonrpc.DecodeMessage(body) // The SDK says what is wrong with it.
+	if request, ok := message.(*jsonrpc.Request); ok {
+		return request.Method
 	}
-	_ = json.Unmarshal(body, &message) // The SDK says what is wrong with it.
-	return message.Method
+	return ""
 }

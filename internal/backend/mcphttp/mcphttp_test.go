@@ -173,13 +173,19 @@ func TestStreamsThatOnlyListenLockNoOneOut(t *testing.T) {
 	const subscribe = `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true},"_meta":{
 		"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},
 		"io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"}}}}`
+	subscribing := func(body string) func(rig) *http.Response {
+		return func(r rig) *http.Response {
+			return r.open(http.MethodPost, body, "Mcp-Protocol-Version", firstSessionless, "Mcp-Method", "subscriptions/listen", "X-Caller", "flood")
+		}
+	}
 	for era, listen := range map[string]func(rig) *http.Response{
 		"with sessions": func(r rig) *http.Response {
 			return r.open(http.MethodGet, "", sessionHeader, r.initialize("flood"), "X-Caller", "flood")
 		},
-		"without": func(r rig) *http.Response {
-			return r.open(http.MethodPost, subscribe, "Mcp-Protocol-Version", firstSessionless, "Mcp-Method", "subscriptions/listen", "X-Caller", "flood")
-		},
+		"without": subscribing(subscribe),
+		// The SDK takes these two as subscriptions, and encoding/json does not.
+		"with text after it":   subscribing(subscribe + " x"),
+		"with a second method": subscribing(strings.TrimSuffix(subscribe, "}") + `,"Method":"ping"}`),
 	} {
 		t.Run(era, func(t *testing.T) {
 			const room = 4

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"souk/internal/inbound"
 )
 
 var errFinished = errors.New("the request has ended")
@@ -76,16 +78,7 @@ func (w *writer) send(data []byte) error {
 	if w.finished {
 		return errFinished
 	}
-	control := http.NewResponseController(w.w)
-	_ = control.SetWriteDeadline(time.Now().Add(w.timeout)) // A writer with no deadlines cannot stall.
-	if _, err := w.w.Write(data); err != nil {
-		return err
-	}
-	if err := control.Flush(); err != nil {
-		return err
-	}
-	_ = control.SetWriteDeadline(time.Time{})
-	return nil
+	return inbound.Send(w.w, data, w.timeout)
 }
 
 // keepAlive writes comments until finish, and calls hangUp if the reader has gone.
