@@ -50,13 +50,14 @@ type front struct {
 }
 
 func (n *Node) listen() (*front, error) {
-	f := &front{loopback: true, accepting: n.parts.Accepting, proxies: n.Settings.TrustedProxies}
+	f := &front{loopback: true, accepting: n.parts.Accepting}
 	f.server = inbound.NewServer(n.parts.Metrics.Count(f), n.Log)
 	listener, address, err := f.bind(cmp.Or(n.Settings.Listen, "127.0.0.1:0"))
 	if err != nil {
 		return nil, err
 	}
 	f.address, f.url = address, "http://"+inbound.Dialable(address).String()
+	f.proxies = access.Proxies(n.Settings.TrustedProxies).With(address.Addr())
 	f.serve(listener, n.Log)
 	if n.Settings.TLSListen == "" {
 		return f, nil
@@ -128,8 +129,8 @@ func (f *front) serveRPC(chain *localnet.Network, w http.ResponseWriter, r *http
 	chain.RPC().ServeHTTP(w, r)
 }
 
+// askToRetry answers 503 with Retry-After, at which a buyer waits, and does not count it as a failure.
 func askToRetry(w http.ResponseWriter, r *http.Request, message string) {
-	w.Header().Set("Retry-After", "1") // A buyer then waits, and does not count it as a failure.
 	api.Refuse(w, r, &wire.Error{Status: http.StatusServiceUnavailable, Message: message})
 }
 

@@ -3,7 +3,6 @@ package backend
 import (
 	"context"
 	"fmt"
-	"net/netip"
 
 	"souk/internal/buyer"
 	"souk/internal/config"
@@ -75,8 +74,7 @@ func (n *Node) startPayments(ctx context.Context) (payments, error) {
 
 // router dials the node's own listings at its present port, whatever address they give.
 func (n *Node) router() func(buyer.Order) buyer.Route {
-	self := inbound.Dialable(n.front.address).Addr()
-	own := outbound.Guarded(outbound.Guard{Allow: []netip.Prefix{netip.PrefixFrom(self, self.BitLen())}})
+	own := outbound.ToSelf(inbound.Dialable(n.front.address).Addr())
 	strangers, chosen := outbound.Guarded(n.Settings.Guard()), outbound.Trusted(n.Settings.Offline)
 	// A connection that was dialled and never used would otherwise keep the port from closing for seconds.
 	n.front.server.RegisterOnShutdown(own.CloseIdleConnections)

@@ -119,3 +119,8 @@ func newClient(offline bool, check func(netip.AddrPort) error) *http.Client {
 		},
 	}
 }
+
+// ToSelf gives a guarded client that may also reach the address at which this process listens.
+func ToSelf(own netip.Addr) *http.Client {
+	return Guarded(Guard{Allow: []netip.Prefix{netip.PrefixFrom(own, own.BitLen())}})
+}

@@ -82,8 +82,7 @@ func (g *Gate) Identify(r *http.Request) (Caller, error) {
 	secret := SecretOf(r)
 	switch {
 	case secret == "":
-		proxied := r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("Forwarded") != ""
-		return Caller{MaySpend: g.Open && !proxied}, nil
+		return Caller{MaySpend: g.Open && !isForwarded(r)}, nil
 	case subtle.ConstantTimeCompare([]byte(secret), []byte(g.OwnerToken)) == 1:
 		return Caller{Owner: true, MaySpend: true}, nil
 	}

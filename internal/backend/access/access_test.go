@@ -37,6 +37,16 @@ func TestWhoMayRead(t *testing.T) {
 	}
 }
 
+func TestAnOpenNodeNeedsAKeyFromAProxy(t *testing.T) {
+	for _, header := range []string{"Accept", "Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP"} {
+		request := httptest.NewRequest(http.MethodGet, "http://localhost/", nil)
+		request.Header.Set(header, "192.0.2.7")
+		if caller, err := (&Gate{Open: true}).Identify(request); err != nil || caller.MaySpend != (header == "Accept") {
+			t.Errorf("with %s: got %+v, %v", header, caller, err)
+		}
+	}
+}
+
 func TestOnlyATrustedProxyNamesTheCaller(t *testing.T) {
 	balancers := Proxies{netip.MustParsePrefix("10.0.0.0/24")}
 	for _, c := range []struct {
@@ -45,6 +55,8 @@ func TestOnlyATrustedProxyNamesTheCaller(t *testing.T) {
 	}{
 		{nil, "10.0.0.1:1", "192.0.2.7", "10.0.0.1"},
 		{balancers, "10.0.0.1:1", "192.0.2.7", "192.0.2.7"},
+		{Proxies{}.With(netip.MustParseAddr("10.0.0.1")), "10.0.0.1:1", "192.0.2.7", "192.0.2.7"},
+		{Proxies{}.With(netip.IPv4Unspecified()), "10.0.0.1:1", "192.0.2.7", "10.0.0.1"},
 		{balancers, "10.0.0.1:1", "192.0.2.99, 192.0.2.7:4321, 10.0.0.2", "192.0.2.7"},
 		{balancers, "127.0.0.1:1", "192.0.2.7, 10.0.0.2", "192.0.2.7"},
 		{balancers, "10.0.0.1:1", "2001:db8::5", "2001:db8::"},

@@ -53,13 +53,10 @@ func (s *Server) chatRoutes(router *gin.Engine) {
 }
 
 func (s *Server) allowedGames() chat.Games {
-	var guard outbound.Guard
-	if own, err := netip.ParseAddrPort(strings.TrimPrefix(s.URL, "http://")); err == nil {
-		guard.Allow = []netip.Prefix{netip.PrefixFrom(own.Addr(), own.Addr().BitLen())}
-	}
+	own, _ := netip.ParseAddrPort(strings.TrimPrefix(s.URL, "http://")) // The node wrote it.
 	return chat.Games{
 		Listener: s.URL, Aliases: []string{s.TLSURL, s.Settings.PublicURL}, Hosts: s.Gate.Hosts, Others: s.Settings.AllowGames,
-		OwnClient: outbound.Guarded(guard), OthersClient: outbound.Trusted(s.Settings.Offline),
+		OwnClient: outbound.ToSelf(own.Addr()), OthersClient: outbound.Trusted(s.Settings.Offline),
 	}
 }
 
@@ -71,11 +68,7 @@ func (d chatDoor) handle(route func(*gin.Context, access.Caller) error) gin.Hand
 			err = d.enter(c, route)
 		}
 		if err != nil {
-			refused := d.explain(c.Request.Context(), err)
-			if refused.Status == http.StatusTooManyRequests || refused.Status == http.StatusServiceUnavailable {
-				c.Header("Retry-After", "1")
-			}
-			c.JSON(refused.Status, chatRefusal{refused.Message})
+			Refuse(c.Writer, c.Request, d.explain(c.Request.Context(), err))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"souk/internal/backend/chat"
+	"souk/internal/backend/plazaapi"
 )
 
 // chatModel says what decides the chat's actions.
@@ -14,15 +15,11 @@ type chatModel struct {
 	Model string `json:"model" doc:"The model's name, or rules"`
 }
 
-// chatRefusal has the shape of the plaza's errors.
-type chatRefusal struct {
-	Detail string `json:"detail"`
-}
-
 // These give the document's schemas their names.
 type (
 	chatRequest    chat.Request
 	chatConnection chat.Connection
+	chatRefusal    plazaapi.Problem
 )
 
 // describeChat puts the chat's routes in the OpenAPI document. Huma does not serve them, as they have their own refusals.
