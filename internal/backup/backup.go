@@ -72,10 +72,11 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 				return nil
 			}
 			lock, err := datadir.Dir{Path: dir.File(name)}.Lock()
-			if err == nil {
-				locks = append(locks, lock)
+			if err != nil {
+				return fmt.Errorf("%s: %w", dir.File(name), err)
 			}
-			return err
+			locks = append(locks, lock)
+			return nil
 		case datadir.IsPassing(name):
 			return nil
 		}

@@ -91,7 +91,7 @@ func TestAFolderInUseIsNotBackedUp(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err = Write(dir, filepath.Join(to, "backup"))
-		if left, _ := os.ReadDir(to); !errors.Is(err, datadir.ErrLocked) || len(left) > 0 {
+		if left, _ := os.ReadDir(to); !errors.Is(err, datadir.ErrLocked) || !strings.Contains(err.Error(), dir.File(part)) || len(left) > 0 {
 			t.Errorf("%s: got %v, leaving %v", part, err, left)
 		}
 		_ = lock.Close()

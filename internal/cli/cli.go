@@ -98,6 +98,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root) // After SetOut, since it keeps the writer.
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
 		// The flags after a bad one have not been read.

@@ -42,7 +42,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.StringVar(&s.DatabaseURL, "database-url", "", "`URL` of a PostgreSQL database that several nodes share, in place of the folder's own")
 	flags.StringVar(&s.KeySeed, "key-seed", "", "a random `secret` from which the nodes on --database-url derive the same keys")
 
-	flags.StringVar(&s.Network, "network", "", "local, testnet or pubnet (default: the data folder's, or local)")
+	flags.StringVar(&s.Network, "network", "", "the `network`: local, testnet or pubnet (default: the data folder's, or local)")
 	flags.Var(urlValue{&s.RPCURL}, "rpc-url", "`URL` of a Stellar RPC server, in place of the embedded network")
 	flags.StringVar(&s.ContractID, "contract-id", "", "`address` of the registry; also read from CONTRACT_ID")
 	flags.DurationVar(&s.LedgerClose, "ledger-close", 0, "time between the local network's ledgers (default: final at once)")
@@ -61,7 +61,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.BoolVar(&s.HouseAgents, "house-agents", true, "let the house agents play in the city")
 	flags.IntVar(&s.CitySpeed, "city-speed", 1, "how many of the city's `seconds` pass in one second")
 
-	flags.Var(listValue(a.addSource), "source", "`NAME=URL`: another address for a source of prices, news or background (repeatable)")
+	flags.Var(listValue(a.addSource), "source", "another address for a source of prices, news or background, as `NAME=URL` (repeatable)")
 	flags.StringSliceVar(&s.AllowSources, "allow-source", nil, "use this `source` on pubnet although its terms limit resale (repeatable)")
 	flags.StringVar(&s.Contact, "contact", "", "your URL or `address`, which sources are told in the User-Agent")
 }
@@ -76,7 +76,7 @@ func (a *app) readSettings(cmd *cobra.Command) error {
 			return
 		}
 		values := []string{value}
-		if _, repeatable := flag.Value.(listValue); repeatable {
+		if _, isList := flag.Value.(listValue); isList || flag.Value.Type() == "stringSlice" {
 			values = strings.Split(value, ",")
 		}
 		for _, one := range values {
