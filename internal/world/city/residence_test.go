@@ -118,3 +118,34 @@ func TestTheLargestMapTakesBackTheLandOfThoseLongGone(t *testing.T) {
 	g.audit()
 	g.pinned("349896f47474077728676310")
 }
+
+// The city need not be full for this: it takes whoever the rules would take, in the middle of whatever they were doing.
+func TestDeparturesLeaveNothingDangling(t *testing.T) {
+	for seed := range seeds() {
+		c := newCrowd(t, 300+seed, 10)
+		c.chain()
+		for round := range 25 {
+			for range 100 {
+				c.move()
+			}
+			if a := pick(c, c.Agents...); a.Registered {
+				c.start(a, Action{Type: Disconnect})
+			}
+			c.later(time.Second, 1)
+			c.later(absence, 1)
+			c.reclaimLand()
+			if leaver := c.playerToReplace(); leaver != nil {
+				c.moveAway(leaver)
+				c.join(fmt.Sprint("Newcomer ", round))
+			}
+			c.audit()
+			encode(t, []any{c.View(pick(c, c.Agents...).ID), c.Public(), c.Offers()})
+			for _, plot := range c.Plots {
+				c.equal("a claim by someone who has gone", plot.ClaimedBy != "" && c.agent(plot.ClaimedBy) == nil, false)
+			}
+		}
+		if c.LastAgent-int64(len(c.Agents)) < 10 || c.Coins.Faucets["land_buy_backs"] == 0 {
+			t.Errorf("seed %d: too few left the city for this to show anything", seed)
+		}
+	}
+}
