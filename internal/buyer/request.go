@@ -99,6 +99,11 @@ func (r reply) mayChange() bool {
 	return r.settlement.Pending()
 }
 
+// mayBeProxys says that the status is one that some proxy gives while the seller behind it is away.
+func (r reply) mayBeProxys() bool {
+	return r.status == http.StatusNotFound || r.status == http.StatusRequestTimeout || r.status > http.StatusInternalServerError
+}
+
 func (r reply) timedOut() bool {
 	return errors.Is(r.err, context.DeadlineExceeded)
 }

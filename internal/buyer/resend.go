@@ -55,7 +55,7 @@ func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error
 }
 
 func (d *deal) worthResending(got reply) bool {
-	return got.mayChange() || got.timedOut() && d.ownPaywallFailed(got)
+	return got.mayChange() || got.timedOut() && d.ownPaywallFailed(got) || d.Spent() && got.mayBeProxys()
 }
 
 // awaitOutage returns once the seller has what it needs of us, and says whether that had been away. No seller can sell

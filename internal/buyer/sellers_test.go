@@ -193,6 +193,26 @@ func TestOurGuardBlamesOnlyASellerThatMovesBehindIt(t *testing.T) {
 	r.expect(r.buy(), lost)
 }
 
+func TestAPaidReplyIsCollectedThroughAProxyWhoseSellerRestarts(t *testing.T) {
+	street := newStreet(t)
+	for _, status := range []int{http.StatusNotFound, http.StatusRequestTimeout, 521} {
+		r := newRig(t, street)
+		var asked atomic.Int32
+		r.sell(func(s sellertest.Sale) {
+			switch asked.Add(1) {
+			case 1:
+				s.Cash()
+				s.Reply(status, "")
+			case 2:
+				s.Reply(status, "")
+			default:
+				s.Reply(http.StatusOK, sellertest.Output)
+			}
+		})
+		r.expect(r.buy(), paid)
+	}
+}
+
 // paidSender carries the requests that have a payment. With it a test can time one out, and wait for no clock.
 type paidSender func(*http.Request) (*http.Response, error)
 
