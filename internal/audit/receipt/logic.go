@@ -66,9 +66,29 @@ func (f *faults) checkPlan(r Receipt) {
 			f.add("%s: its status, %s, does not follow from its hires", where, step.Status)
 		}
 	}
-	if (r.Status == session.Done) != (finished > 0 && finished == len(r.Steps)) {
+	if !r.statusFits(finished) {
 		f.add("the query is %s, with %d of %d steps done", r.Status, finished, len(r.Steps))
 	}
+}
+
+// statusFits says whether a query can have ended with its status, given how many of its steps were done.
+func (r Receipt) statusFits(finished int) bool {
+	if len(r.Steps) == 0 {
+		return r.Status == session.Declined
+	}
+	// Even with every step done, a query is not if the planner left part of it out, which a note then says.
+	unfinished := finished < len(r.Steps) || len(r.Notes) > 0
+	switch r.Status {
+	case session.Done:
+		return finished == len(r.Steps)
+	case session.Partial:
+		return finished > 0 && unfinished
+	case session.Cancelled:
+		return unfinished
+	case session.Failed:
+		return finished == 0
+	}
+	return false
 }
 
 func (f *faults) checkTotals(r Receipt) {

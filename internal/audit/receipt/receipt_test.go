@@ -142,6 +142,29 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestAStatusMustFitTheSteps(t *testing.T) {
+	for _, c := range []struct {
+		steps, finished int
+		notes           []string
+		want            string
+	}{
+		{0, 0, nil, "[declined]"},
+		{2, 0, nil, "[failed cancelled]"},
+		{2, 1, nil, "[partial cancelled]"},
+		{2, 2, nil, "[done]"},
+		{2, 2, []string{"Left out"}, "[done partial cancelled]"},
+	} {
+		fitting := slices.DeleteFunc([]session.Status{
+			session.Planned, session.Running, session.Done, session.Partial, session.Failed, session.Declined, session.Cancelled,
+		}, func(status session.Status) bool {
+			return !Receipt{Status: status, Steps: make([]Step, c.steps), Notes: c.notes}.statusFits(c.finished)
+		})
+		if fmt.Sprint(fitting) != c.want {
+			t.Errorf("%+v: %v", c, fitting)
+		}
+	}
+}
+
 // This also ties eligible to the words that a ranking uses.
 func TestTheManagersRankingsPass(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
