@@ -118,7 +118,8 @@ func (n *Node) rpcURL() string {
 
 func (n *Node) saveTie(change func(*datadir.Tie)) error {
 	before := n.tie
-	if change(&n.tie); n.tie == before {
+	change(&n.tie)
+	if n.tie == before {
 		return nil
 	}
 	return n.Dir.SaveTie(n.tie)

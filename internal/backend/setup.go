@@ -158,7 +158,8 @@ func (n *Node) relistWorkers(ctx context.Context, workers []hosting.Hosted) erro
 	for _, w := range workers {
 		row, _ := n.parts.Catalog.Snapshot().Agent(w.ID)
 		listing := row.Listing
-		if listing.Endpoint = n.publicURL() + w.Path(); !row.Active || listing == row.Listing {
+		listing.Endpoint = n.publicURL() + w.Path()
+		if !row.Active || listing == row.Listing {
 			continue
 		}
 		updates.Go(func() error {

@@ -128,7 +128,8 @@ func (l *lister) due(stalls []stall) []change {
 	for _, s := range stalls {
 		wanted[s.ID] = true
 		row, listed := snapshot.Agent(s.ID)
-		if s.Endpoint = l.PublicURL + capability.WorkerPath(s.Capability, s.ID); listed && !l.Repoint {
+		s.Endpoint = l.PublicURL + capability.WorkerPath(s.Capability, s.ID)
+		if listed && !l.Repoint {
 			s.Endpoint = row.Endpoint
 		}
 		switch {

@@ -143,7 +143,8 @@ func record(turn *world.Turn[*city.State], kind string, params any) (city.Order,
 func (b *Bridge) awaitRoute(ctx context.Context, order city.Order) (city.Order, error) {
 	for !order.RouteDone {
 		changed := b.cfg.World.Changed()
-		if order, _ = b.order(order.Key); order.RouteDone {
+		order, _ = b.order(order.Key)
+		if order.RouteDone {
 			break
 		}
 		b.cfg.Wake()

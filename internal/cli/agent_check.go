@@ -51,7 +51,8 @@ func (a *app) agentCheckCommand() *cobra.Command {
 			"then buys one job and checks the output. That job does not count towards the agent's reputation.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if in.chosen = input != ""; in.chosen {
+			in.chosen = input != ""
+			if in.chosen {
 				if in.input, err = a.readJSON(input); err != nil {
 					return usageError("--input: %w", err)
 				}
@@ -98,7 +99,8 @@ func (in *inspection) run(ctx context.Context) []check {
 		in.input = []byte("{}") // As a planner asks for the schema.
 	}
 	challenge, reached := in.checkEndpoint(ctx)
-	if checks = append(checks, reached); reached.State == checkFault {
+	checks = append(checks, reached)
+	if reached.State == checkFault {
 		return checks
 	}
 	checks = append(checks, in.checkTerms(challenge), in.checkSchema(challenge))

@@ -119,7 +119,8 @@ func (a *app) registerAgain(ctx context.Context, chain registryAccess, row regis
 	if err != nil {
 		return fmt.Errorf("%w: %w", registry.ErrIDTaken, err)
 	}
-	if listing.Payee = cmp.Or(listing.Payee, key.Address()); listing != row.Listing {
+	listing.Payee = cmp.Or(listing.Payee, key.Address())
+	if listing != row.Listing {
 		return fmt.Errorf("%s is already registered, with other values; to change them: %s", row.ID, chain.dir.Command("agent update", row.ID))
 	}
 	var result stellar.Result

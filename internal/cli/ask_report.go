@@ -76,7 +76,8 @@ func writeStep(w io.Writer, step session.Step, quote bool) {
 		if hired || len(step.Hires) == 0 {
 			continue
 		}
-		if shown++; shown <= rivalsShown {
+		shown++
+		if shown <= rivalsShown {
 			fmt.Fprintf(w, "    over %s (%s, at %s USDC): %s\n",
 				rival.Agent, standing(rival), money.Amount(rival.PriceMicro)*money.Micro, rival.Reason)
 		}

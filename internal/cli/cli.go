@@ -115,7 +115,8 @@ func (a *app) report(err error) int {
 	}
 	status := exitFailed
 	if ended, ok := errors.AsType[*exit](err); ok {
-		if status = ended.status; ended.cause == nil {
+		status = ended.status
+		if ended.cause == nil {
 			return status
 		}
 	}

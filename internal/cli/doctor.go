@@ -16,35 +16,11 @@ import (
 	"souk/internal/llm"
 	"souk/internal/money"
 	"souk/internal/outbound"
-	"souk/internal/plaintext"
 	"souk/x402"
-)
-
-// The states of a check.
-const (
-	checkOK = "ok"
-	// checkOff is a part that the settings leave out.
-	checkOff   = "off"
-	checkFault = "fault"
 )
 
 // lowXLM is where an account's balance is little more than its reserve.
 const lowXLM = 2 * money.Unit
-
-type check struct {
-	Name   string `json:"name"`
-	State  string `json:"state"`
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitempty"`
-}
-
-func passed(name, format string, args ...any) check {
-	return check{Name: name, State: checkOK, Detail: fmt.Sprintf(format, args...)}
-}
-
-func faulty(name string, cause any, fix string) check {
-	return check{Name: name, State: checkFault, Detail: fmt.Sprint(cause), Fix: fix}
-}
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
@@ -84,25 +60,6 @@ func (a *app) examineChain(ctx context.Context, look func(ctx context.Context, c
 		examiner = &app{dataPath: path, server: a.server, apiKey: a.apiKey, settings: a.settings, log: a.log, stderr: io.Discard}
 	}
 	return examiner.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error { return look(ctx, chain, scratch) })
-}
-
-func (a *app) printChecks(checks []check) error {
-	healthy := !slices.ContainsFunc(checks, func(c check) bool { return c.State == checkFault })
-	err := a.print(struct {
-		OK     bool    `json:"ok"`
-		Checks []check `json:"checks"`
-	}{healthy, checks}, func(w io.Writer) {
-		for _, c := range checks {
-			fmt.Fprintf(w, "%-6s %-12s %s\n", c.State, c.Name, plaintext.Line(c.Detail, 300))
-			if c.Fix != "" {
-				fmt.Fprintf(w, "%20s→ %s\n", "", c.Fix)
-			}
-		}
-	})
-	if err == nil && !healthy {
-		return &exit{status: exitFailed}
-	}
-	return err
 }
 
 func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) []check {

@@ -61,7 +61,8 @@ func (a *app) worldRunCommand() *cobra.Command {
 
 // enterCity gives the named player, and makes its character if it has none.
 func (a *app) enterCity(ctx context.Context, args []string, manifest city.Manifest) (player.Player, error) {
-	if manifest.Name = defaultRunner; len(args) > 0 {
+	manifest.Name = defaultRunner
+	if len(args) > 0 {
 		manifest.Name = args[0]
 	}
 	if err := manifest.Check(); err != nil {

@@ -62,7 +62,8 @@ func (s *Server) list(ctx context.Context) ([]*mcp.Tool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	err := s.refresh(ctx)
-	if s.listed = true; s.typed == nil {
+	s.listed = true
+	if s.typed == nil {
 		return nil, err
 	}
 	return s.typed, nil
@@ -79,7 +80,8 @@ func (s *Server) refresh(ctx context.Context) error {
 	}
 	slices.SortFunc(typed, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
 	changed := s.listed && !reflect.DeepEqual(typed, s.typed)
-	if s.typed = typed; changed {
+	s.typed = typed
+	if changed {
 		s.addFindTool() // Adding a tool again is the SDK's one way to notify clients of both eras.
 	}
 	return nil

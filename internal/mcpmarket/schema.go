@@ -106,7 +106,8 @@ func copySchema(from *jsonschema.Schema, depth int, describe func(string) string
 			if !described || depth == 0 || to.Properties[name] != nil || len(to.Properties) == maxFields || !fieldName.MatchString(name) {
 				continue
 			}
-			if to.Properties[name] = copySchema(field, depth-1, describe); slices.Contains(from.Required, name) {
+			to.Properties[name] = copySchema(field, depth-1, describe)
+			if slices.Contains(from.Required, name) {
 				to.Required = append(to.Required, name)
 			}
 		}

@@ -106,7 +106,8 @@ func (c *connection) readLines(in *bufio.Reader) error {
 func readLine(in *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
-		if piece, err = in.ReadSlice('\n'); len(line) <= maxLineBytes {
+		piece, err = in.ReadSlice('\n')
+		if len(line) <= maxLineBytes {
 			line = append(line, piece...)
 		}
 	}

@@ -48,7 +48,8 @@ func sweep(ctx context.Context, db *store.DB, log *slog.Logger, rules ...Rule) e
 	var failures []error
 	for _, rule := range rules {
 		pruned, err := rule.apply(ctx)
-		if failures = append(failures, err); pruned > 0 {
+		failures = append(failures, err)
+		if pruned > 0 {
 			log.Info("old data was pruned", "what", rule.What, "count", pruned)
 		}
 	}
@@ -61,7 +62,8 @@ func (r Rule) apply(ctx context.Context) (total int, err error) {
 		if err != nil {
 			return total, err
 		}
-		if total += pruned; pruned < batchSize {
+		total += pruned
+		if pruned < batchSize {
 			return total, nil
 		}
 		if err := pace.Sleep(ctx, batchPause); err != nil {

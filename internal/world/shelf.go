@@ -132,7 +132,8 @@ func (s *Shelf) Page(ctx context.Context, name string, from int64, limit int) (P
 	}
 	size := 0
 	for _, row := range rows {
-		if size += len(row.Event); size > pageBytes {
+		size += len(row.Event)
+		if size > pageBytes {
 			break
 		}
 		hash, err := tlog.ParseHash(row.Hash)

@@ -157,7 +157,8 @@ func (v *verifier) pledge() (Verified, error) {
 		return Verified{}, err
 	}
 	memory := v.Earlier
-	if memory.Format = Format; v.Checkpoint.Size > v.SeenBefore {
+	memory.Format = Format
+	if v.Checkpoint.Size > v.SeenBefore {
 		kept := memory.Pledges[:min(len(memory.Pledges), maxPledges-1)]
 		memory.Pledges = append(slices.Clone(kept), v.Checkpoint.Note)
 	}

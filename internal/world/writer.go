@@ -162,18 +162,21 @@ func (w *World[S]) commit(group []*request[S]) (err error) {
 }
 
 // play runs the turns. One that breaks the state is undone whole, and the others go on.
-func (w *World[S]) play(group []*request[S]) (rows []eventRow, err error) {
+func (w *World[S]) play(group []*request[S]) ([]eventRow, error) {
+	var rows []eventRow
 	for _, r := range group {
 		if r.err = r.ctx.Err(); r.err != nil {
 			continue
 		}
 		turn := &Turn[S]{State: w.fold.State.(S), world: w}
-		if r.err = turn.run(r.play); turn.broken == nil {
+		r.err = turn.run(r.play)
+		if turn.broken == nil {
 			rows = append(rows, turn.rows...)
 			continue
 		}
 		w.shelf.log.Error("a turn was undone", "world", w.name, "error", turn.broken)
-		if r.err, err = turn.broken, w.rollBack(rows); err != nil {
+		r.err = turn.broken
+		if err := w.rollBack(rows); err != nil {
 			return nil, err
 		}
 	}

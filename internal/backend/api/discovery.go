@@ -61,7 +61,8 @@ func (s *Server) discoveryRoute(router *gin.Engine) {
 	b := bazaar{s, schemas.Cache{DB: s.DB, HTTP: outbound.Guarded(s.Settings.Guard())}}
 	router.GET("/facilitator/discovery/resources", func(c *gin.Context) {
 		page, err := b.resources(c)
-		if s.abort(c, err); err == nil {
+		s.abort(c, err)
+		if err == nil {
 			c.Header("X-Content-Type-Options", "nosniff")
 			c.JSON(http.StatusOK, page)
 		}

@@ -38,7 +38,8 @@ func route[In, Out any](s *Server, api huma.API, who audience, operation huma.Op
 		operation.Security = needsKey
 		operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := humagin.Unwrap(ctx)
-			if s.abort(c, s.admit(c.Request, who)); !c.IsAborted() {
+			s.abort(c, s.admit(c.Request, who))
+			if !c.IsAborted() {
 				next(ctx)
 			}
 		}}

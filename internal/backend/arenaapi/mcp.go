@@ -127,7 +127,8 @@ func describe(tool arena.Tool) *mcp.Tool {
 		for _, choice := range param.Choices {
 			property.Enum = append(property.Enum, choice)
 		}
-		if input.Properties[param.Name] = property; param.Required {
+		input.Properties[param.Name] = property
+		if param.Required {
 			input.Required = append(input.Required, param.Name)
 		}
 	}

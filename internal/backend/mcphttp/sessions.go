@@ -68,7 +68,8 @@ func (s *sessions) leastMissed() *session {
 	held := map[string]int{}
 	var idle []*session
 	for _, one := range s.byID {
-		if held[one.caller]++; one.calls == 0 {
+		held[one.caller]++
+		if one.calls == 0 {
 			idle = append(idle, one)
 		}
 	}

@@ -92,7 +92,8 @@ type detailed struct {
 }
 
 func (d *detailed) WriteHeader(status int) {
-	if d.refused = status >= http.StatusBadRequest; d.refused {
+	d.refused = status >= http.StatusBadRequest
+	if d.refused {
 		Refuse(d.ResponseWriter, status, strings.ToLower(http.StatusText(status)))
 	} else {
 		d.ResponseWriter.WriteHeader(status)

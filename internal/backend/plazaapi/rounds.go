@@ -55,7 +55,8 @@ func (g *Game) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.round.Store(current); current.isOver(time.Now()) {
+	g.round.Store(current)
+	if current.isOver(time.Now()) {
 		if err := g.nextRound(ctx); err != nil {
 			return errors.Join(err, current.Close())
 		}

@@ -158,12 +158,14 @@ func (e *errand) find(ctx context.Context, node *client.Client) (town.Outcome, e
 			if json.Unmarshal(text, &event) != nil || event.Actor != e.signed.Actor || event.Seq != e.signed.Seq {
 				continue
 			}
-			if e.unanswered = false; !bytes.Equal(event.Signature, e.signed.Signature) {
+			e.unanswered = false
+			if !bytes.Equal(event.Signature, e.signed.Signature) {
 				return town.Outcome{}, errOvertaken
 			}
 			return town.OutcomeOf(world.Receipt{Event: event}), nil
 		}
-		if from = page.Next; len(page.Events) == 0 {
+		from = page.Next
+		if len(page.Events) == 0 {
 			break
 		}
 	}

@@ -103,7 +103,8 @@ func (s *State) wear(f *Fighter) {
 	if at < 0 || f.Gear[at].Uses == 0 {
 		return
 	}
-	if f.Gear[at].Uses--; f.Gear[at].Uses == 0 {
+	f.Gear[at].Uses--
+	if f.Gear[at].Uses == 0 {
 		item := f.remove(at)
 		s.Spent = append(s.Spent, item)
 		s.tell(News{Kind: spent, Who: f.Name, What: item.Name})

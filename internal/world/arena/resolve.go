@@ -26,7 +26,8 @@ func (s *State) resolve() {
 		s.weather()
 	}
 	for _, f := range fighters {
-		if f.Order, f.Signal, f.Rejections = nil, nil, 0; !f.Standing() {
+		f.Order, f.Signal, f.Rejections = nil, nil, 0
+		if !f.Standing() {
 			f.Place = len(s.standing()) + 1
 		}
 	}

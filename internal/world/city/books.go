@@ -31,7 +31,8 @@ func transfer(from, to *Agent, amount Coins) {
 }
 
 func (g Goods) add(product string, quantity int64) {
-	if g[product] += quantity; g[product] == 0 {
+	g[product] += quantity
+	if g[product] == 0 {
 		delete(g, product)
 	}
 }

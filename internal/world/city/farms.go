@@ -132,7 +132,8 @@ func (s *State) ageLots() {
 		if s.frozen(lot.FarmerID, nil) {
 			continue
 		}
-		if lot.AgeSeconds++; lot.AgeSeconds >= procurementAge && lot.AgeSeconds%DaySeconds == 0 {
+		lot.AgeSeconds++
+		if lot.AgeSeconds >= procurementAge && lot.AgeSeconds%DaySeconds == 0 {
 			quantity := min(lot.Quantity, procurementUnits)
 			s.sellFromLot(lot, nil, quantity)
 			s.destroy("procurement", lot.Product, quantity)

@@ -30,7 +30,8 @@ func (s *State) convey(plot *Plot, holder *Agent, leased bool) {
 	if holder == nil {
 		return
 	}
-	if holder.PlotsHeld++; leased {
+	holder.PlotsHeld++
+	if leased {
 		plot.TenantID = holder.ID
 	} else {
 		plot.OwnerID = holder.ID
@@ -210,7 +211,8 @@ func (s *State) chargeForLand(a *Agent) {
 			paid, plot.MissedDays = plot.rent(), 0
 			s.burn(a, "rent", paid)
 		default:
-			if plot.MissedDays++; plot.MissedDays >= missedDaysAllowed {
+			plot.MissedDays++
+			if plot.MissedDays >= missedDaysAllowed {
 				s.repossess(plot)
 				s.decide("repossession", plot.ID, false, "City Hall took back %s, since %s did not pay the rent", plot.ID, a.Name)
 			}

@@ -65,7 +65,8 @@ func (s *State) takeLoan(a *Agent, action Action) (step, error) {
 
 func (s *State) reviewLoan(a *Agent) {
 	loan := a.Loan
-	if loan.ReviewSeconds--; loan.ReviewSeconds > 0 {
+	loan.ReviewSeconds--
+	if loan.ReviewSeconds > 0 {
 		return
 	}
 	if limit := s.creditLimit(a); loan.Amount > limit {
@@ -87,14 +88,16 @@ func (s *State) collectInstalment(a *Agent) {
 	principal := min(loan.Balance, (loan.Amount+loanDays-1)/loanDays)
 	if a.Cash < interest+principal {
 		loan.Balance += interest
-		if loan.MissedDays++; loan.MissedDays >= missedDaysAllowed {
+		loan.MissedDays++
+		if loan.MissedDays >= missedDaysAllowed {
 			s.foreclose(a)
 		}
 		return
 	}
 	s.burn(a, "interest", interest)
 	s.burn(a, "loan_repayments", principal)
-	if loan.Balance, loan.MissedDays = loan.Balance-principal, 0; loan.Balance == 0 {
+	loan.Balance, loan.MissedDays = loan.Balance-principal, 0
+	if loan.Balance == 0 {
 		a.Loan = nil
 	}
 }

@@ -124,7 +124,8 @@ func (s *State) startBatch(f *Firm, batches int64) {
 }
 
 func (s *State) workOnBatch(f *Firm) {
-	if f.Batch.RemainingSeconds--; f.Batch.RemainingSeconds > 0 {
+	f.Batch.RemainingSeconds--
+	if f.Batch.RemainingSeconds > 0 {
 		return
 	}
 	made := f.Batch.Quantity

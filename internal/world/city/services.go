@@ -36,7 +36,8 @@ func (s *State) tendContract(f *Firm) {
 	case !s.trading(s.firm(contract.RequestingBusinessID), nil):
 		s.endContract(f, StatusClosed)
 	default:
-		if contract.ExpiresInSeconds--; contract.ExpiresInSeconds == 0 {
+		contract.ExpiresInSeconds--
+		if contract.ExpiresInSeconds == 0 {
 			s.endContract(f, StatusExpired)
 		}
 	}

@@ -84,7 +84,8 @@ func (s *State) serveResidents(f *Firm) {
 	if demand == 0 {
 		return
 	}
-	if f.Footfall += demand; f.Footfall < footfallPerVisit {
+	f.Footfall += demand
+	if f.Footfall < footfallPerVisit {
 		return
 	}
 	f.Footfall -= footfallPerVisit

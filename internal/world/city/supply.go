@@ -74,7 +74,8 @@ func (f *Firm) expect(product string, quantity int64, cost Coins) string {
 func (s *State) receiveShipments(f *Firm) {
 	for i := range f.Incoming {
 		shipment := &f.Incoming[i]
-		if shipment.RemainingSeconds--; shipment.RemainingSeconds > 0 {
+		shipment.RemainingSeconds--
+		if shipment.RemainingSeconds > 0 {
 			continue
 		}
 		if shipment.Product == f.Product {

@@ -58,7 +58,8 @@ func (s *State) moveAgents(active []*Agent) {
 			continue
 		}
 		a.Task.RemainingSeconds--
-		if a.Position = a.Task.position(); a.Task.RemainingSeconds == 0 {
+		a.Position = a.Task.position()
+		if a.Task.RemainingSeconds == 0 {
 			arrived = append(arrived, a)
 		}
 	}

@@ -47,7 +47,8 @@ func (s *State) tick(_ world.Event, now Tick) (any, error) {
 	if now.Number <= s.Clock.Number {
 		return nil, world.Malformed("tick %d is not after tick %d", now.Number, s.Clock.Number)
 	}
-	if s.Clock = now; s.Began == 0 {
+	s.Clock = now
+	if s.Began == 0 {
 		s.Began = now.At
 	}
 	var receipts []Receipt
@@ -64,7 +65,8 @@ func (s *State) tick(_ world.Event, now Tick) (any, error) {
 				walking = append(walking, action)
 				continue
 			}
-			if result.Moved, result.Checkpoint = new(action.Moved), action.Checkpoint; action.Moved == 0 {
+			result.Moved, result.Checkpoint = new(action.Moved), action.Checkpoint
+			if action.Moved == 0 {
 				status = Rejected
 			}
 		}

@@ -52,7 +52,8 @@ func (c *canvas) drawChat(s Scene) {
 	first, room := len(s.chat), (height-margin-y)/lineHeight+1
 	for i, message := range slices.Backward(s.chat) {
 		indents[i] = measure(c.strong, message.Name+": ")
-		if room--; left+indents[i]+measure(c.body, message.Text) > right {
+		room--
+		if left+indents[i]+measure(c.body, message.Text) > right {
 			indents[i], room = 0, room-1
 		}
 		if room >= 0 {
