@@ -6,21 +6,15 @@
 package souktest
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"souk/internal/cli"
-	"souk/internal/expect"
 )
 
 const (
@@ -34,7 +28,9 @@ func Main(m *testing.M) {
 	if os.Getenv(asSouk) != "" {
 		os.Exit(cli.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
-	os.Exit(m.Run())
+	status := m.Run()
+	_ = os.RemoveAll(template.dir) // It is in the system's temporary folder, or was never made.
+	os.Exit(status)
 }
 
 // WithCity is the variable that turns the city on, as it is for users. Tests that have no use for it start faster without.
@@ -52,17 +48,6 @@ type User struct {
 func New(tb testing.TB, env ...string) *User {
 	tb.Helper()
 	return &User{tb: tb, Dir: tb.TempDir(), Env: env}
-}
-
-// Clone gives another user a copy of the data folder, on which no node may be running.
-func (u *User) Clone(tb testing.TB) *User {
-	tb.Helper()
-	clone := New(tb, u.Env...)
-	expect.NoError(tb, os.CopyFS(clone.Dir, os.DirFS(u.Dir)))
-	for _, key := range expect.Must(filepath.Glob(filepath.Join(clone.Dir, "keys", "*"))) {
-		expect.NoError(tb, os.Chmod(key, 0o600))
-	}
-	return clone
 }
 
 // Sources is the variable that points the workers at stand-ins, such as those of package sourcestest.
@@ -88,48 +73,6 @@ func (u *User) Command(args ...string) *exec.Cmd {
 	})
 	cmd.Env = slices.Concat(cmd.Env, []string{asSouk + "=1", "SOUK_OFFLINE=1", "SOUK_CITY=false", "SOUK_DATA=" + u.Dir}, u.Env)
 	return cmd
-}
-
-// Result is how a command ended.
-type Result struct {
-	Status         int
-	Stdout, Stderr string
-}
-
-// Process is a command that is running. It is killed when the test ends.
-type Process struct {
-	tb             testing.TB
-	cmd            *exec.Cmd
-	stdout, stderr output
-	ended          chan struct{}
-	waitErr        error
-}
-
-// Start starts a command.
-func (u *User) Start(args ...string) *Process {
-	u.tb.Helper()
-	return u.StartWithInput(nil, args...)
-}
-
-// StartWithInput starts a command that reads from stdin.
-func (u *User) StartWithInput(stdin io.Reader, args ...string) *Process {
-	u.tb.Helper()
-	p := &Process{tb: u.tb, cmd: u.Command(args...), ended: make(chan struct{})}
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = stdin, &p.stdout, &p.stderr
-	if err := p.cmd.Start(); err != nil {
-		u.tb.Fatal(err)
-	}
-	go func() {
-		p.waitErr = p.cmd.Wait()
-		close(p.ended)
-	}()
-	u.tb.Cleanup(func() {
-		p.Kill()
-		if strings.Contains(p.stderr.String(), "WARNING: DATA RACE") {
-			u.tb.Errorf("souk %s:\n%s", args[0], p.stderr.String())
-		}
-	})
-	return p
 }
 
 // Run runs a command to its end.
@@ -164,89 +107,15 @@ func Decode[T any](tb testing.TB, text string) T {
 	return value
 }
 
-// Wait waits for the process to end.
-func (p *Process) Wait() Result {
-	p.tb.Helper()
-	select {
-	case <-p.ended:
-	case <-time.After(patience):
-		p.tb.Fatalf("souk %v did not end:\n%s", p.cmd.Args[1:], p.stderr.String())
-	}
-	if _, exited := errors.AsType[*exec.ExitError](p.waitErr); p.waitErr != nil && !exited {
-		p.tb.Fatal(p.waitErr)
-	}
-	return Result{Status: p.cmd.ProcessState.ExitCode(), Stdout: p.stdout.String(), Stderr: p.stderr.String()}
-}
-
-// Interrupt is Ctrl-C.
-func (p *Process) Interrupt() {
-	p.tb.Helper()
-	p.Signal(os.Interrupt)
-}
-
-// Signal sends a signal.
-func (p *Process) Signal(signal os.Signal) {
-	p.tb.Helper()
-	if err := p.cmd.Process.Signal(signal); err != nil {
-		p.tb.Fatal(err)
-	}
-}
-
-// Kill is kill -9.
-func (p *Process) Kill() {
-	_ = p.cmd.Process.Kill() // It may have ended already.
-	<-p.ended
-}
-
-// Output is all that the process has printed so far, on both streams.
-func (p *Process) Output() string {
-	return p.stdout.String() + p.stderr.String()
-}
-
-// Await waits until the process has printed some text.
-func (p *Process) Await(text string) {
-	p.tb.Helper()
-	p.awaitOutput(text, func() bool { return strings.Contains(p.Output(), text) })
-}
-
-func (p *Process) awaitOutput(what string, printed func() bool) {
-	p.tb.Helper()
-	Eventually(p.tb, "souk prints "+what, func() bool {
-		select {
-		case <-p.ended:
-			if !printed() {
-				p.tb.Fatalf("souk %v ended without printing %s:\n%s", p.cmd.Args[1:], what, p.Output())
-			}
-		default:
-		}
-		return printed()
-	})
-}
-
-// Eventually waits for something that happens by itself.
+// Eventually waits for something that happens by itself. It looks ever less often, since looking takes the processor
+// from what is awaited.
 func Eventually(tb testing.TB, what string, happened func() bool) {
 	tb.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !happened(); {
+		waited := time.Since(began)
+		if waited > patience {
 			tb.Fatalf("waited in vain until %s", what)
 		}
+		time.Sleep(min(max(waited/8, 10*time.Millisecond), 100*time.Millisecond))
 	}
-}
-
-// output can be read while a process writes to it.
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(data []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(data)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
 }

@@ -32,10 +32,8 @@ func (f fighter) use(t *testing.T, tool string, args arena.Arguments) arenas.Rep
 	return report
 }
 
-func TestArenaInChromium(t *testing.T) {
-	t.Parallel()
+func testArena(t *testing.T, b tab) {
 	const name = "WWWWWWWWWWWWWWWW"
-	b := openChromium(t)
 	m := serve(t, "--trials=false", "--arena-turn", "1h", "--arena-lobby", "1ms")
 	b.open(m.URL + "/arenas")
 	b.awaitText("main", "Nobody is fighting")

@@ -18,8 +18,18 @@ import (
 )
 
 func TestInChromium(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts four nodes and a browser")
+	}
 	t.Parallel()
-	b := openChromium(t)
+	b := startChromium(t)
+	b.runApart("market", testMarket)
+	b.runApart("city", testCity)
+	b.runApart("plaza", testPlaza)
+	b.runApart("arena", testArena)
+}
+
+func testMarket(t *testing.T, b tab) {
 	// A source of prices that has none, and says so only when the test lets it.
 	held, release := context.WithCancel(t.Context())
 	defer release()

@@ -38,12 +38,7 @@ func (c citizen) act(t *testing.T, action city.Action) {
 	}
 }
 
-func TestCityInChromium(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it starts a city and a browser")
-	}
-	t.Parallel()
-	b := openChromium(t)
+func testCity(t *testing.T, b tab) {
 	m := serve(t, "--trials=false", "--city=true", "--city-speed", "5")
 	stranger := m.moveIn(t, city.Manifest{Name: markup, Role: markup, Color: "#123456"})
 	walker := "#walker-" + stranger.AgentID

@@ -26,7 +26,7 @@ type market struct {
 }
 
 func serve(t testing.TB, flags ...string) market {
-	operator := souktest.New(t)
+	operator := souktest.Prepared(t)
 	return market{operator.Serve(flags...), operator}
 }
 

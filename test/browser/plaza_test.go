@@ -26,12 +26,7 @@ const stallNextHire = `{
 	true
 }`
 
-func TestPlazaInChromium(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it starts a node and a browser")
-	}
-	t.Parallel()
-	b := openChromium(t)
+func testPlaza(t *testing.T, b tab) {
 	m := serve(t, "--trials=false", "--plaza-password", "sésame ouvre-toi", "--plaza-tick", "20ms")
 	const idle = `!document.getElementById("regenerate").hidden`
 

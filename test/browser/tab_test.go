@@ -21,7 +21,8 @@ type tab struct {
 	axe string
 }
 
-func openChromium(t *testing.T) tab {
+// startChromium gives the browser's first tab.
+func startChromium(t *testing.T) tab {
 	path := testenv.Program(t, "chromium")
 	axe, err := os.ReadFile(filepath.Join("..", "..", "node_modules", "axe-core", "axe.min.js"))
 	if err != nil {
@@ -30,6 +31,7 @@ func openChromium(t *testing.T) tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute), chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("force-prefers-reduced-motion", true), // With no GPU, every frame of an animation takes the processor.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	// The time only turns a hang into a failure.
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -41,6 +43,18 @@ func openChromium(t *testing.T) tab {
 	b := tab{t, ctx, string(axe)}
 	b.do()
 	return b
+}
+
+// runApart is a parallel subtest in a window of its own, which shares no cookies or storage.
+func (b tab) runApart(name string, test func(*testing.T, tab)) {
+	b.t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		ctx, cancel := chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext())
+		t.Cleanup(cancel)
+		window := tab{t, ctx, b.axe}
+		window.do(chromedp.EmulateViewport(1280, 900))
+		test(t, window)
+	})
 }
 
 // run is a subtest in the same tab.
