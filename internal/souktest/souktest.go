@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,16 @@ func Main(m *testing.M) {
 	status := m.Run()
 	_ = os.RemoveAll(template.dir) // It is in the system's temporary folder, or was never made.
 	os.Exit(status)
+}
+
+// Build compiles the real binary and gives its path, for benchmarks of its start and its memory.
+func Build(tb testing.TB) string {
+	tb.Helper()
+	binary := filepath.Join(tb.TempDir(), "souk")
+	if output, err := exec.Command("go", "build", "-o", binary, "souk").CombinedOutput(); err != nil {
+		tb.Fatalf("%v\n%s", err, output)
+	}
+	return binary
 }
 
 // WithCity is the variable that turns the city on, as it is for users. Tests that have no use for it start faster without.

@@ -164,10 +164,7 @@ func checkWithdrawal(t *testing.T, ada player) {
 
 // BenchmarkFirstCityQuery founds the chain, the market and the city, and buys from it. The goal is 6 s on 2 cores.
 func BenchmarkFirstCityQuery(b *testing.B) {
-	binary := filepath.Join(b.TempDir(), "souk")
-	if output, err := exec.Command("go", "build", "-o", binary, "souk").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
+	binary := souktest.Build(b)
 	// The compiled Soroban host is kept in the cache folder.
 	run := func(b *testing.B, query, cache string) {
 		cmd := exec.Command(binary, "ask", query, "--offline", "--data", b.TempDir())

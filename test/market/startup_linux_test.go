@@ -3,7 +3,6 @@ package market
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -14,10 +13,7 @@ import (
 //
 //	go test ./test/market -run '^$' -bench Ask -benchtime 10x
 func BenchmarkAsk(b *testing.B) {
-	binary := filepath.Join(b.TempDir(), "souk")
-	if output, err := exec.Command("go", "build", "-o", binary, "souk").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
+	binary := souktest.Build(b)
 	// ask gives the peak in megabytes. The compiled Soroban host is kept in the cache folder.
 	ask := func(b *testing.B, data, cache string) float64 {
 		cmd := exec.Command(binary, "ask", mainQuery, "--offline", "--data", data)
