@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X souk/internal/version.release=$VERSION" -o /out/usr/local/bin/souk . && mkdir /data
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X souk/internal/platform/version.release=$VERSION" -o /out/usr/local/bin/souk . && mkdir /data
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

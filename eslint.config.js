@@ -12,5 +12,5 @@ export default [
     },
   },
   { files: ["*.js", "test/**/*.js"], languageOptions: { globals: globals.node } },
-  { files: ["internal/dashboard/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["dashboard/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

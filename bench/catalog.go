@@ -14,10 +14,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"souk/internal/catalog"
-	"souk/internal/contracts"
-	"souk/internal/datadir"
-	"souk/internal/registry"
+	"souk/contracts"
+	"souk/internal/chain/registry"
+	"souk/internal/market/catalog"
+	"souk/internal/ops/datadir"
 	"souk/x402"
 	"souk/x402/stellar"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/pace"
-	"souk/internal/store"
+	"souk/internal/platform/pace"
+	"souk/internal/platform/store"
 )
 
 const (

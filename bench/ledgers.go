@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"souk/internal/pace"
-	"souk/internal/session"
+	"souk/internal/model/session"
+	"souk/internal/platform/pace"
 )
 
 // shape is a plan, and the query that gives it.

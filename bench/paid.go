@@ -15,13 +15,13 @@ import (
 
 	"gorm.io/gorm"
 
-	"souk/internal/allowance"
-	"souk/internal/buyer"
-	"souk/internal/datadir"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/session"
-	"souk/internal/store"
+	"souk/internal/chain/registry"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/ops/datadir"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 	"souk/x402/stellar"
 )
 
@@ -127,8 +127,8 @@ func (r *rig) storingBuyer(ctx context.Context, network, seller *server, cfg ste
 		DB: db, Chain: chain, Wallets: []stellar.Signer{wallet}, ChainIsUp: func(context.Context) bool { return true },
 		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: loopback} },
 	})
-	dailyCap := func(*gorm.DB) ([]allowance.Limit, error) {
-		return []allowance.Limit{allowance.Daily("wallet", 100*money.Unit, "the cap")}, nil
+	dailyCap := func(*gorm.DB) ([]budget.Limit, error) {
+		return []budget.Limit{budget.Daily("wallet", 100*money.Unit, "the cap")}, nil
 	}
 	buy := func(ctx context.Context) error {
 		purchase, err := buying.Buy(ctx, buyer.Order{

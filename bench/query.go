@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/datadir"
-	"souk/internal/session"
-	"souk/internal/wire"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/datadir"
 	"souk/x402"
 	"souk/x402/stellar"
 )

@@ -18,10 +18,10 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/client"
-	"souk/internal/funding"
-	"souk/internal/outbound"
-	"souk/internal/stellar"
+	"souk/internal/chain/funding"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/cli/client"
+	"souk/internal/platform/outbound"
 )
 
 // stopWait is how long a process has to end after Ctrl-C, before it is killed.
@@ -127,7 +127,7 @@ type server struct {
 
 	dir   string
 	api   *client.Client
-	chain *stellar.Client
+	chain *stellarrpc.Client
 }
 
 // listen starts a server on the named data folder.
@@ -142,7 +142,7 @@ func (r *rig) listen(ctx context.Context, folder, command string, flags ...strin
 		return nil, fmt.Errorf("souk %s did not start: %w", command, err)
 	}
 	s.api = &client.Client{URL: s.URL, HTTP: loopback}
-	s.chain = stellar.NewClient(stellar.Config{URL: s.URL + "/rpc", Network: stellar.Testnet, HTTP: loopback})
+	s.chain = stellarrpc.NewClient(stellarrpc.Config{URL: s.URL + "/rpc", Network: stellarrpc.Testnet, HTTP: loopback})
 	return s, nil
 }
 

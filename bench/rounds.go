@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"souk/internal/money"
-	"souk/internal/pace"
-	"souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/platform/pace"
 )
 
 const (
@@ -42,7 +42,7 @@ type side struct {
 	name  string
 	round func(context.Context, load) (outcome, error)
 	// Each call must move the price from payer to payee on the chain.
-	chain        *stellar.Client
+	chain        *stellarrpc.Client
 	payer, payee string
 	// pids are the processes whose CPU time is counted.
 	pids []int

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"souk/internal/pace"
+	"souk/internal/platform/pace"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"regexp"
 
-	"souk/internal/payterms"
+	"souk/internal/payment/payterms"
 )
 
 // Extensions maps an extension's name to its entry, an object with "info" and "schema". A buyer echoes them.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"souk/internal/keylock"
+	"souk/internal/platform/keylock"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"

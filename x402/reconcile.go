@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"souk/internal/pace"
+	"souk/internal/platform/pace"
 )
 
 const reconcileEvery = 5 * time.Second

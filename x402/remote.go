@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/outbound"
+	"souk/internal/platform/outbound"
 )
 
 const remoteTimeout = 90 * time.Second

@@ -12,7 +12,7 @@ import (
 	"net/http"
 	"runtime/debug"
 
-	"souk/internal/payterms"
+	"souk/internal/payment/payterms"
 )
 
 func (s *sale) offer() (Offer, error) {

@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"time"
 
-	"souk/internal/outbound"
-	"souk/internal/payterms"
+	"souk/internal/payment/payterms"
+	"souk/internal/platform/outbound"
 )
 
 const (

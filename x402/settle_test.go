@@ -13,9 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	"souk/internal/pace"
+	"souk/internal/platform/pace"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"

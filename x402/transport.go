@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"sync"
 
-	"souk/internal/outbound"
+	"souk/internal/platform/outbound"
 )
 
 const defaultMaxBodyBytes = 8 << 20

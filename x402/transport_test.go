@@ -15,7 +15,7 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 
-	"souk/internal/faultproxy"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 )

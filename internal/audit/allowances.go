@@ -6,7 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"souk/internal/money"
+	"souk/internal/model/money"
 )
 
 type allowanceRow struct {

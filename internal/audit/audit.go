@@ -13,15 +13,15 @@ import (
 	"time"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/registry"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/platform/store"
 )
 
 // Config names the books and the chain.
 type Config struct {
 	DB       *store.DB
-	Chain    *stellar.Client
+	Chain    *stellarrpc.Client
 	Contract *registry.Contract
 	// Wallets maps the addresses of the node's wallets to their names. Any that has made a purchase is added.
 	Wallets map[string]string
@@ -84,7 +84,7 @@ func (a *auditor) findWallets(ctx context.Context) error {
 	known := a.Wallets
 	a.Wallets = map[string]string{}
 	for _, payer := range payers {
-		if _, err := stellar.ParseAddress(payer); err == nil { // Any other is a purchase that no transfer will match.
+		if _, err := stellarrpc.ParseAddress(payer); err == nil { // Any other is a purchase that no transfer will match.
 			a.Wallets[payer] = ""
 		}
 	}

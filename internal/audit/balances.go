@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"souk/internal/money"
+	"souk/internal/model/money"
 )
 
 func (a *auditor) readBalances(ctx context.Context) error {

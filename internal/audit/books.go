@@ -9,10 +9,10 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/buyer"
-	"souk/internal/money"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 	"souk/x402"
 )
 
@@ -123,7 +123,7 @@ func earliestLedger(stored string) (uint32, error) {
 	}
 	call, err := transfer.InPayment(signed)
 	seconds := min(max(signed.Accepted.MaxTimeoutSeconds, 0), int(longestLife.Seconds()))
-	return call.Expiry - min(call.Expiry, stellar.Ledgers(time.Duration(seconds)*time.Second)+slack), err
+	return call.Expiry - min(call.Expiry, stellarrpc.Ledgers(time.Duration(seconds)*time.Second)+slack), err
 }
 
 func (a *auditor) checkSessions(books *gorm.DB) error {

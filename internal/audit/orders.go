@@ -10,11 +10,11 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/capability"
-	"souk/internal/money"
-	"souk/internal/stellar"
-	"souk/internal/world"
-	"souk/internal/world/city"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/games/city"
+	"souk/internal/games/world"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
 	"souk/x402"
 )
 
@@ -132,11 +132,11 @@ func (a *auditor) checkReservedOrder(o order) {
 }
 
 func (a *auditor) checkSettledOrder(ctx context.Context, o order) error {
-	result, err := stellar.Result{}, stellar.ErrNotFound
+	result, err := stellarrpc.Result{}, stellarrpc.ErrNotFound
 	if o.Expiry >= a.report.FromLedger && transfer.IsHash(o.Tx) {
 		result, err = a.Chain.Transaction(ctx, o.Tx)
 	}
-	switch missing := errors.Is(err, stellar.ErrNotFound); {
+	switch missing := errors.Is(err, stellarrpc.ErrNotFound); {
 	case missing && !a.covers(o):
 		a.report.Orders.Unchecked++
 		return nil
@@ -201,7 +201,7 @@ func (a *auditor) checkReleasedOrder(ctx context.Context, o order) error {
 
 // covers says whether the history that was read has all of the life of an order's payment.
 func (a *auditor) covers(o order) bool {
-	return a.report.WholeHistory || o.Expiry >= a.report.FromLedger+stellar.Ledgers(longestLife)
+	return a.report.WholeHistory || o.Expiry >= a.report.FromLedger+stellarrpc.Ledgers(longestLife)
 }
 
 func (a *auditor) callOf(o order) transfer.Call {

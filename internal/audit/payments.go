@@ -6,9 +6,9 @@ import (
 	"path"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/money"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/platform/store"
 	"souk/x402"
 )
 
@@ -99,7 +99,7 @@ func (a *auditor) lookUpPayment(ctx context.Context, p payment, tally *Tally) er
 }
 
 // transaction does not ask for an old one of which no event was seen, since old books have too many.
-func (a *auditor) transaction(ctx context.Context, p payment) (result stellar.Result, found bool, err error) {
+func (a *auditor) transaction(ctx context.Context, p payment) (result stellarrpc.Result, found bool, err error) {
 	worthAsking := p.InHistory
 	if !worthAsking {
 		err = a.sheet.Raw("SELECT EXISTS (SELECT 1 FROM transfers WHERE tx = ?)", p.Tx).Scan(&worthAsking).Error
@@ -107,7 +107,7 @@ func (a *auditor) transaction(ctx context.Context, p payment) (result stellar.Re
 	if err != nil || !worthAsking || !transfer.IsHash(p.Tx) {
 		return result, false, err
 	}
-	if result, err = a.Chain.Transaction(ctx, p.Tx); errors.Is(err, stellar.ErrNotFound) {
+	if result, err = a.Chain.Transaction(ctx, p.Tx); errors.Is(err, stellarrpc.ErrNotFound) {
 		return result, false, nil
 	}
 	return result, err == nil, err

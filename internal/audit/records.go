@@ -6,9 +6,9 @@ import (
 
 	"gorm.io/gorm"
 
-	"souk/internal/backup"
-	"souk/internal/hire"
-	"souk/internal/registry"
+	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
+	"souk/internal/ops/backup"
 )
 
 func (a *auditor) copyRecords(books *gorm.DB) error {

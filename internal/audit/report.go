@@ -3,7 +3,7 @@ package audit
 import (
 	"fmt"
 
-	"souk/internal/money"
+	"souk/internal/model/money"
 )
 
 // maxListed bounds each of a report's lists. Its counts go on.

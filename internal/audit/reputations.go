@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"souk/internal/registry"
+	"souk/internal/chain/registry"
 )
 
 // maxChangePages bounds what a server can make us read in one go.

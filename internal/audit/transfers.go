@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
 	"souk/x402"
 )
 
@@ -70,7 +70,7 @@ func (a *auditor) checkTransfer(ctx context.Context, m movement) error {
 // identify reads the transaction behind a transfer, for the payment that it spent. A plain one called no contract.
 func (a *auditor) identify(ctx context.Context, m *movement) (plain bool, err error) {
 	result, err := a.Chain.Transaction(ctx, m.Tx)
-	if errors.Is(err, stellar.ErrNotFound) {
+	if errors.Is(err, stellarrpc.ErrNotFound) {
 		return false, errors.New("the RPC server has an event of transaction " + m.Tx + " and not the transaction; try again")
 	} else if err != nil {
 		return false, err

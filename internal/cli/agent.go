@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/config"
-	"souk/internal/outbound"
-	"souk/internal/registry"
+	"souk/internal/chain/registry"
+	"souk/internal/ops/config"
+	"souk/internal/platform/outbound"
 )
 
 func (a *app) agentCommand() *cobra.Command {

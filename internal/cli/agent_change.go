@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/datadir"
-	"souk/internal/registry"
-	"souk/internal/stellar"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/ops/datadir"
 )
 
 func (a *app) agentUpdateCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func (a *app) agentUpdateCommand() *cobra.Command {
 	}
 	flags := addListingFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.changeRow(cmd.Context(), args[0], func(ctx context.Context, chain registryAccess, row registry.Agent, key *keypair.Full) (stellar.Result, error) {
+		return a.changeRow(cmd.Context(), args[0], func(ctx context.Context, chain registryAccess, row registry.Agent, key *keypair.Full) (stellarrpc.Result, error) {
 			listing, err := a.applyFlags(flags, row.Listing)
 			if err == nil {
 				err = a.vetChange(chain.network.Network, row.Listing, listing)
@@ -31,7 +31,7 @@ func (a *app) agentUpdateCommand() *cobra.Command {
 			repriced.PriceMicro = listing.PriceMicro
 			switch {
 			case err != nil || listing == row.Listing && row.Active:
-				return stellar.Result{}, err
+				return stellarrpc.Result{}, err
 			case listing != row.Listing && listing == repriced:
 				return chain.registry.UpdatePrice(ctx, key, row.ID, listing.PriceMicro)
 			}
@@ -47,9 +47,9 @@ func (a *app) agentRetireCommand() *cobra.Command {
 		Short: "Take an agent off the market; it keeps its id, its reputation and its money",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.changeRow(cmd.Context(), args[0], func(ctx context.Context, chain registryAccess, row registry.Agent, key *keypair.Full) (stellar.Result, error) {
+			return a.changeRow(cmd.Context(), args[0], func(ctx context.Context, chain registryAccess, row registry.Agent, key *keypair.Full) (stellarrpc.Result, error) {
 				if !row.Active {
-					return stellar.Result{}, nil
+					return stellarrpc.Result{}, nil
 				}
 				return chain.registry.Retire(ctx, key, row.ID)
 			})
@@ -57,7 +57,7 @@ func (a *app) agentRetireCommand() *cobra.Command {
 	}
 }
 
-type rowWrite func(context.Context, registryAccess, registry.Agent, *keypair.Full) (stellar.Result, error)
+type rowWrite func(context.Context, registryAccess, registry.Agent, *keypair.Full) (stellarrpc.Result, error)
 
 // changeRow makes one write as a row's owner, and prints the row.
 func (a *app) changeRow(ctx context.Context, id string, write rowWrite) error {

@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/strkey"
 
-	"souk/internal/capability"
-	"souk/internal/hire"
-	"souk/internal/money"
-	"souk/internal/outbound"
-	"souk/internal/registry"
-	"souk/internal/schemas"
+	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
+	"souk/internal/market/schemas"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/platform/outbound"
 	"souk/x402"
 )
 

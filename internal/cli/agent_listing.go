@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"souk/internal/capability"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/operator"
-	"souk/internal/registry"
-	"souk/internal/wire"
+	"souk/internal/chain/registry"
+	"souk/internal/market/operator"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 )
 
 // listingFlags are the parts of a listing that a command was given.

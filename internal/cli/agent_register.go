@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/agents"
-	"souk/internal/datadir"
-	"souk/internal/money"
-	"souk/internal/operator"
-	"souk/internal/registry"
-	"souk/internal/stellar"
+	"souk/agents"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/operator"
+	"souk/internal/model/money"
+	"souk/internal/ops/datadir"
 )
 
 // agentXLM covers a new agent's reserves and its listing's rent on a network with no faucet.
@@ -36,7 +36,7 @@ func (a *app) agentRegisterCommand() *cobra.Command {
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// The payee stands in for the agent's key, which is not made for a listing that is refused.
-		listing, err := a.applyFlags(flags, registry.Listing{ID: *id, Payee: stellar.Nobody})
+		listing, err := a.applyFlags(flags, registry.Listing{ID: *id, Payee: stellarrpc.Nobody})
 		if err != nil {
 			return err
 		}
@@ -123,7 +123,7 @@ func (a *app) registerAgain(ctx context.Context, chain registryAccess, row regis
 	if listing != row.Listing {
 		return fmt.Errorf("%s is already registered, with other values; to change them: %s", row.ID, chain.dir.Command("agent update", row.ID))
 	}
-	var result stellar.Result
+	var result stellarrpc.Result
 	if !row.Active {
 		if result, err = chain.registry.Update(ctx, key, listing); err != nil {
 			return err

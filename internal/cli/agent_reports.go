@@ -16,14 +16,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/operator"
-	"souk/internal/plaintext"
-	"souk/internal/registry"
-	"souk/internal/store"
-	"souk/internal/wire"
+	"souk/internal/chain/registry"
+	"souk/internal/cli/client"
+	"souk/internal/market/operator"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/store"
 )
 
 // shownJobs is how many jobs a terminal is shown. CSV and JSON have them all.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/capability"
-	"souk/internal/config"
-	"souk/internal/hire"
-	"souk/internal/money"
-	"souk/internal/outbound"
-	"souk/internal/plaintext"
+	"souk/internal/market/hire"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/ops/config"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/plaintext"
 	"souk/x402"
 	"souk/x402/stellar"
 )

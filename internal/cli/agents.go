@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 )
 
 func (a *app) agentsCommand() *cobra.Command {

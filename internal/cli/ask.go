@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/outbound"
-	"souk/internal/plaintext"
-	"souk/internal/session"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/plaintext"
 )
 
 // queryFlags are what ask and plan share.

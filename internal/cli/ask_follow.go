@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"souk/internal/client"
-	"souk/internal/session"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"souk/internal/plaintext"
-	"souk/internal/session"
+	"souk/internal/model/session"
+	"souk/internal/platform/plaintext"
 )
 
 // progress shows a query as it runs. It is safe for concurrent use.

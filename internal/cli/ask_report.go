@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"souk/internal/capability"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/plaintext"
-	"souk/internal/session"
-	"souk/internal/wire"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/platform/plaintext"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"souk/internal/audit"
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/plaintext"
+	"souk/internal/cli/client"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/plaintext"
 )
 
 func (a *app) auditCommand() *cobra.Command {

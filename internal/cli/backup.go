@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/backup"
-	"souk/internal/datadir"
+	"souk/internal/ops/backup"
+	"souk/internal/ops/datadir"
 )
 
 func (a *app) backupCommand() *cobra.Command {

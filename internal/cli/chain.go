@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/funding"
-	"souk/internal/outbound"
-	"souk/internal/stellar"
-	"souk/internal/wire"
+	"souk/internal/chain/funding"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/cli/client"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/outbound"
 )
 
 // chainAccess lets a command sign for itself, with the data folder's keys.
@@ -77,14 +77,14 @@ func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, erro
 	if err != nil {
 		return chain, err
 	}
-	cfg := stellar.Config{
+	cfg := stellarrpc.Config{
 		URL: tie.RPCURL, Network: config.Settings{Network: tie.Network}.Stellar(), HTTP: outbound.Trusted(a.settings.Offline),
 		MaxInclusionFee: a.settings.MaxInclusionFee,
 	}
 	if cfg.URL == "" {
 		cfg.URL, cfg.HTTP = chain.node.URL+"/rpc", chain.node.HTTP
 	}
-	chain.Chain, chain.rpcURL, chain.HTTP = stellar.NewClient(cfg), cfg.URL, cfg.HTTP
+	chain.Chain, chain.rpcURL, chain.HTTP = stellarrpc.NewClient(cfg), cfg.URL, cfg.HTTP
 	if chain.FaucetURL, err = chain.Chain.CheckNetwork(ctx); err != nil {
 		return chain, err
 	}

@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"souk/internal/plaintext"
+	"souk/internal/platform/plaintext"
 )
 
 // The states of a check.

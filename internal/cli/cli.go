@@ -16,10 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/config"
-	"souk/internal/plaintext"
-	"souk/internal/version"
-	"souk/internal/wire"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/version"
 )
 
 // The exit statuses.

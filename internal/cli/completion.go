@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"souk/internal/config"
-	"souk/internal/logs"
+	"souk/internal/ops/config"
+	"souk/internal/platform/logs"
 )
 
 // addCompletion adds cobra's completion command, and the values of the flags that take one of a few.

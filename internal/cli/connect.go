@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"time"
 
-	"souk/internal/backend"
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/outbound"
-	"souk/internal/pace"
-	"souk/internal/wire"
+	"souk/backend"
+	"souk/internal/cli/client"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/pace"
 )
 
 const (

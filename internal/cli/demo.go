@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/backend"
-	"souk/internal/config"
-	"souk/internal/demo"
-	"souk/internal/money"
+	"souk/backend"
+	"souk/internal/cli/demo"
+	"souk/internal/model/money"
+	"souk/internal/ops/config"
 )
 
 // demoCap is more test money than a day of the demo can spend.

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/strkey"
 
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/registry"
+	"souk/internal/chain/registry"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
 )
 
 func (a *app) deployCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 )
 
 func (a *app) disputeCommand() *cobra.Command {

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/agents"
-	"souk/internal/backend"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/llm"
-	"souk/internal/money"
-	"souk/internal/outbound"
+	"souk/agents"
+	"souk/backend"
+	"souk/internal/model/money"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/llm"
+	"souk/internal/platform/outbound"
 	"souk/x402"
 )
 

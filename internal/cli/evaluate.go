@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/agents"
-	"souk/internal/llm"
-	"souk/internal/manager"
-	"souk/internal/outbound"
+	"souk/agents"
+	"souk/internal/platform/llm"
+	"souk/internal/platform/outbound"
+	"souk/manager"
 )
 
 // evaluation is what evaluate prints.

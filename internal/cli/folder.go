@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"souk/internal/backend"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/wire"
+	"souk/backend"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
 )
 
 // dataDir makes the data folder if need be.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 
-	"souk/internal/outbound"
-	"souk/internal/plaintext"
-	"souk/internal/schemas"
+	"souk/internal/market/schemas"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/plaintext"
 )
 
 // maxJSONFileBytes leaves room for the indentation of the largest schema.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 )
 
 const keysPath = "/api/owner/keys"

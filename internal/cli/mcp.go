@@ -6,9 +6,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"souk/internal/config"
-	"souk/internal/mcpmarket"
-	"souk/internal/mcpstdio"
+	"souk/internal/cli/mcpstdio"
+	"souk/internal/market/mcpmarket"
+	"souk/internal/ops/config"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/mcpmarket"
-	"souk/internal/pace"
+	"souk/internal/cli/client"
+	"souk/internal/market/mcpmarket"
+	"souk/internal/ops/config"
+	"souk/internal/platform/pace"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"souk/internal/plaintext"
+	"souk/internal/platform/plaintext"
 )
 
 // print gives a command's result: the value under --json, and else what show writes, made safe for a terminal.

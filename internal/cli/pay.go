@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/session"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 )
 
 func (a *app) payCommand() *cobra.Command {

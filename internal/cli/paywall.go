@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/capability"
-	"souk/internal/gateway"
-	"souk/internal/inbound"
-	"souk/internal/operator"
-	"souk/internal/outbound"
-	"souk/internal/schemas"
-	"souk/internal/upstream"
+	"souk/internal/market/gateway"
+	"souk/internal/market/operator"
+	"souk/internal/market/schemas"
+	"souk/internal/market/upstream"
+	"souk/internal/model/capability"
+	"souk/internal/platform/inbound"
+	"souk/internal/platform/outbound"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"sync/atomic"
 
-	"souk/internal/datadir"
+	"souk/internal/ops/datadir"
 )
 
 // folderOwnerURL stands for whichever process has the data folder. It is never dialled.

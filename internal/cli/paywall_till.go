@@ -10,18 +10,18 @@ import (
 	"slices"
 	"strings"
 
-	"souk/internal/backend"
-	"souk/internal/catalog"
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/gateway"
-	"souk/internal/outbound"
-	"souk/internal/registry"
-	"souk/internal/seller"
-	rpc "souk/internal/stellar"
-	"souk/internal/store"
-	"souk/internal/wire"
+	"souk/backend"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/cli/client"
+	"souk/internal/market/catalog"
+	"souk/internal/market/gateway"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/payment/seller"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/store"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -89,7 +89,7 @@ func (a *app) joinChain(ctx context.Context, t *till, chain registryAccess, gate
 	if gate.Chain, err = stellar.NewChain(stellar.Config{Network: network.ID, RPCURL: t.rpcURL, HTTPClient: t.http}); err != nil {
 		return err
 	}
-	contract, err := registry.At(rpc.NewClient(rpc.Config{URL: t.rpcURL, Network: network, HTTP: t.http}), chain.registry.ID())
+	contract, err := registry.At(stellarrpc.NewClient(stellarrpc.Config{URL: t.rpcURL, Network: network, HTTP: t.http}), chain.registry.ID())
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
+	"souk/internal/cli/client"
+	"souk/internal/ops/config"
 )
 
 func (a *app) receiptCommand() *cobra.Command {

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"souk/internal/audit/receipt"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/outbound"
-	"souk/internal/plaintext"
-	"souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/plaintext"
 )
 
 // receiptVerdict is what receipt verify prints.
@@ -112,7 +112,7 @@ func (a *app) isOwnManager(address string) bool {
 // checkReceiptOnChain uses only a chain that the user chose. An error says why there is none.
 func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check receipt.ChainCheck, err error) {
 	at := func(rpcURL string) (receipt.ChainCheck, error) {
-		chain := stellar.NewClient(stellar.Config{URL: rpcURL, Network: r.Market.Stellar(), HTTP: outbound.Trusted(a.settings.Offline)})
+		chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Network: r.Market.Stellar(), HTTP: outbound.Trusted(a.settings.Offline)})
 		return r.CheckChain(ctx, chain)
 	}
 	if a.settings.RPCURL != "" {

@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"souk/internal/backend"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/logs"
-	"souk/internal/pace"
-	"souk/internal/store"
-	"souk/internal/version"
-	"souk/internal/wire"
+	"souk/backend"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/logs"
+	"souk/internal/platform/pace"
+	"souk/internal/platform/store"
+	"souk/internal/platform/version"
 )
 
 const (

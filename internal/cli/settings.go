@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"souk/internal/agents"
-	"souk/internal/config"
-	"souk/internal/hire"
-	"souk/internal/logs"
-	"souk/internal/money"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/agents"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/hire"
+	"souk/internal/model/money"
+	"souk/internal/ops/config"
+	"souk/internal/platform/logs"
+	"souk/internal/platform/store"
 )
 
 const (
@@ -49,7 +49,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.Var(urlValue{&s.FacilitatorURL}, "facilitator-url", "`URL` of an outside facilitator, in place of the embedded one")
 	flags.StringVar(&s.FacilitatorKey, "facilitator-key", "", "`key` for --facilitator-url")
 	flags.IntVar(&s.Channels, "channels", config.DefaultChannels, "how many payments can land in one ledger")
-	flags.Int64Var(&s.MaxInclusionFee, "max-inclusion-fee", stellar.DefaultMaxInclusionFee, "the most to bid for a place in a ledger, in `stroops`")
+	flags.Int64Var(&s.MaxInclusionFee, "max-inclusion-fee", stellarrpc.DefaultMaxInclusionFee, "the most to bid for a place in a ledger, in `stroops`")
 
 	flags.Var(positiveAmount(&s.PriceUnit), "price-unit", "the unit of price in the manager's score (default 0.000001)")
 	flags.Var(positiveAmount(&s.DailyCap), "daily-cap", "the most USDC that a wallet spends in a UTC day (default 100; required on pubnet)")
@@ -143,10 +143,10 @@ func checkSettings(s config.Settings) error {
 		return fmt.Errorf("--network is local, testnet or pubnet, not %.40q", s.Network)
 	case s.PriceUnit > hire.MaxPriceUnit:
 		return fmt.Errorf("--price-unit is at most %s", hire.MaxPriceUnit)
-	case s.Channels < 1 || s.Channels > stellar.MaxChannels:
-		return fmt.Errorf("--channels is from 1 to %d", stellar.MaxChannels)
-	case s.MaxInclusionFee < stellar.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
-		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellar.MinInclusionFee, int64(money.Unit))
+	case s.Channels < 1 || s.Channels > stellarrpc.MaxChannels:
+		return fmt.Errorf("--channels is from 1 to %d", stellarrpc.MaxChannels)
+	case s.MaxInclusionFee < stellarrpc.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
+		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellarrpc.MinInclusionFee, int64(money.Unit))
 	case s.MaxQueries < 0 || s.MaxSales < 0 || max(s.MaxQueries, s.MaxSales) > maxAtOnce:
 		return fmt.Errorf("--max-queries and --max-sales are from 1 to %d", maxAtOnce)
 	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"sync"
 
-	"souk/internal/wire"
+	"souk/internal/model/wire"
 )
 
 // spending is a command's request to spend. It may outlast the process that it was first put to, so it has a key under

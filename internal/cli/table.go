@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"souk/internal/plaintext"
+	"souk/internal/platform/plaintext"
 )
 
 const maxCellRunes = 160

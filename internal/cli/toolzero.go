@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/datadir"
-	"souk/internal/mcpstdio"
-	"souk/internal/store"
-	"souk/internal/world"
-	"souk/internal/world/toolzero"
-	"souk/internal/world/toolzero/overmcp"
+	"souk/internal/cli/mcpstdio"
+	"souk/internal/games/toolzero"
+	"souk/internal/games/toolzero/overmcp"
+	"souk/internal/games/world"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
 )
 
 var toolZeroRun = regexp.MustCompile(`^tool-zero-[0-9a-f-]+$`)

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/trials"
-	"souk/internal/wire"
+	"souk/internal/cli/client"
+	"souk/internal/market/trials"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 )
 
 func (a *app) addTrialBudget(flags *pflag.FlagSet) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/netip"
 
-	"souk/internal/money"
+	"souk/internal/model/money"
 )
 
 // amountValue is a flag that takes money.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/version"
+	"souk/internal/platform/version"
 )
 
 func (a *app) versionCommand() *cobra.Command {

@@ -12,11 +12,11 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/money"
-	"souk/internal/stellar"
-	"souk/internal/wire"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
 )
 
 // newWalletXLM covers a new wallet's reserves and fees on a network with no faucet.
@@ -67,7 +67,7 @@ func (c chainAccess) newKey(name string) (*keypair.Full, error) {
 	return c.dir.EnsureKey(name)
 }
 
-func (c chainAccess) fund(ctx context.Context, key *keypair.Full) (stellar.Account, error) {
+func (c chainAccess) fund(ctx context.Context, key *keypair.Full) (stellarrpc.Account, error) {
 	account, err := c.OpenForUSDC(ctx, key, newWalletXLM)
 	if err != nil || c.network.Network != config.Local {
 		return account, err
@@ -95,7 +95,7 @@ func (a *app) walletFundCommand(use, short string, args cobra.PositionalArgs, fi
 	}
 }
 
-func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, account stellar.Account) error {
+func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, account stellarrpc.Account) error {
 	wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM}
 	return a.print(wallet, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n%s USDC and %s XLM%s\n", wallet.Address, wallet.USDC, wallet.XLM, moneyKind(chain.network))
@@ -106,7 +106,7 @@ func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, acc
 }
 
 // advise says what a wallet's account still needs before it can pay, or gives "".
-func (c chainAccess) advise(name string, account stellar.Account) string {
+func (c chainAccess) advise(name string, account stellarrpc.Account) string {
 	switch network := c.network.Network; {
 	case account.USDC > 0:
 		return ""
@@ -208,7 +208,7 @@ func (a *app) send(ctx context.Context, chain chainAccess, from string, payment 
 		asset = xdr.MustNewNativeAsset()
 	}
 	result, err := chain.Send(ctx, key, payment.To, asset, payment.Amount)
-	if errors.Is(err, stellar.ErrUnknown) {
+	if errors.Is(err, stellarrpc.ErrUnknown) {
 		return fmt.Errorf("the transaction %s was sent and may land within a minute; check the balance before you send again", result.Hash)
 	} else if err != nil {
 		return err

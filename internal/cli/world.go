@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/plaintext"
-	"souk/internal/town"
-	"souk/internal/town/player"
-	"souk/internal/wire"
-	"souk/internal/world/city"
+	"souk/internal/cli/client"
+	"souk/internal/cli/player"
+	"souk/internal/games/city"
+	"souk/internal/games/cityhost"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/plaintext"
 )
 
 // taskWait covers the longest walk at the slowest clock.
@@ -60,7 +60,7 @@ func characterKey(name string) (string, error) {
 	if name == datadir.ManagerKey {
 		return name, nil
 	}
-	return town.KeyName(name), nil
+	return cityhost.KeyName(name), nil
 }
 
 // playerNamed finds a character's key in the data folder, with Dir.Key or Dir.EnsureKey.
@@ -89,7 +89,7 @@ func addManifestFlags(cmd *cobra.Command, manifest *city.Manifest) {
 
 // created is the result of world create.
 type created struct {
-	town.Outcome
+	cityhost.Outcome
 	Name    string `json:"name"`
 	Address string `json:"address"`
 	// Wallet is the key's name, for souk wallet.
@@ -126,7 +126,7 @@ func (a *app) worldCreateCommand() *cobra.Command {
 }
 
 // printOutcome shows an accepted action with show, and fails for a rejected one.
-func (a *app) printOutcome(value any, outcome town.Outcome, show func(io.Writer)) error {
+func (a *app) printOutcome(value any, outcome cityhost.Outcome, show func(io.Writer)) error {
 	if outcome.OK {
 		return a.print(value, show)
 	}
@@ -136,7 +136,7 @@ func (a *app) printOutcome(value any, outcome town.Outcome, show func(io.Writer)
 	return errors.New(describeOutcome(outcome))
 }
 
-func describeOutcome(outcome town.Outcome) string {
+func describeOutcome(outcome cityhost.Outcome) string {
 	text := outcome.Type + " was accepted"
 	if !outcome.OK {
 		text = fmt.Sprintf("%s was rejected (%s): %s", outcome.Type, outcome.Code, outcome.Reason)
@@ -148,7 +148,7 @@ func describeOutcome(outcome town.Outcome) string {
 
 // acted is the result of world act. A task that fails on arrival makes it a rejection.
 type acted struct {
-	town.Outcome
+	cityhost.Outcome
 	Arrival *city.TaskOutcome `json:"arrival,omitempty"`
 }
 
@@ -157,7 +157,7 @@ func (a *app) worldActCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "act NAME ACTION_JSON",
 		Short:   "Sign and send one action, and wait for its journey if it has one",
-		Long:    "Sign and send one action, and wait for its journey if it has one. The actions:\n\n" + town.Examples,
+		Long:    "Sign and send one action, and wait for its journey if it has one. The actions:\n\n" + cityhost.Examples,
 		Example: `  souk world act Tidewater '{"type":"lease_land","plotId":"plot-7"}'`,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

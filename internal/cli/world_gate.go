@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/world/city"
+	"souk/internal/games/city"
 )
 
 func (a *app) worldGateCommand() *cobra.Command {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/datadir"
-	"souk/internal/town"
-	"souk/internal/town/player"
-	"souk/internal/world/city"
+	"souk/internal/cli/player"
+	"souk/internal/games/city"
+	"souk/internal/games/cityhost"
+	"souk/internal/ops/datadir"
 )
 
 // optionsShown of each kind are enough to act on. --json has them all.
@@ -36,13 +36,13 @@ func (a *app) worldInspectCommand() *cobra.Command {
 }
 
 // findCharacter goes by the data folder's key if it has one, and else by the name, id or address.
-func (a *app) findCharacter(ctx context.Context, args []string) (town.Sight, error) {
+func (a *app) findCharacter(ctx context.Context, args []string) (cityhost.Sight, error) {
 	if len(args) == 0 {
 		return player.LookAtBuyer(ctx, a.cityLink)
 	}
 	name := args[0]
 	if city.Slug(name) == "" {
-		return town.Sight{}, usageError("NAME must have a letter or a digit")
+		return cityhost.Sight{}, usageError("NAME must have a letter or a digit")
 	}
 	if _, notAName := characterKey(name); notAName == nil {
 		me, err := a.playerNamed(name, datadir.Dir.Key)
@@ -51,13 +51,13 @@ func (a *app) findCharacter(ctx context.Context, args []string) (town.Sight, err
 				return sight, err
 			}
 		} else if !errors.Is(err, datadir.ErrNoKey) {
-			return town.Sight{}, err
+			return cityhost.Sight{}, err
 		}
 	}
 	return player.Look(ctx, a.cityLink, name)
 }
 
-func showCharacter(w io.Writer, sight town.Sight) {
+func showCharacter(w io.Writer, sight cityhost.Sight) {
 	self := sight.Self
 	facts := newTable(w)
 	facts.row("name", fmt.Sprintf("%s (%s)", self.Name, self.ID))

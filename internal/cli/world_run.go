@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/datadir"
-	"souk/internal/llm"
-	"souk/internal/outbound"
-	"souk/internal/plaintext"
-	"souk/internal/town/player"
-	"souk/internal/world/city"
+	"souk/internal/cli/player"
+	"souk/internal/games/city"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/llm"
+	"souk/internal/platform/outbound"
+	"souk/internal/platform/plaintext"
 )
 
 const (

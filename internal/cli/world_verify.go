@@ -10,16 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/client"
-	"souk/internal/config"
-	"souk/internal/datadir"
-	"souk/internal/plaintext"
-	"souk/internal/store"
-	"souk/internal/world"
-	"souk/internal/world/arena"
-	"souk/internal/world/city"
-	"souk/internal/world/plaza"
-	"souk/internal/world/toolzero"
+	"souk/internal/cli/client"
+	"souk/internal/games/arena"
+	"souk/internal/games/city"
+	"souk/internal/games/plaza"
+	"souk/internal/games/toolzero"
+	"souk/internal/games/world"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/store"
 )
 
 // maxRange bounds the events that one check prints.

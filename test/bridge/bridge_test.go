@@ -12,17 +12,17 @@ import (
 	"time"
 
 	"souk/internal/audit"
-	"souk/internal/bridge"
-	"souk/internal/capability"
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/town"
-	"souk/internal/wire"
-	"souk/internal/world"
-	"souk/internal/world/city"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/games/bridge"
+	"souk/internal/games/city"
+	"souk/internal/games/cityhost"
+	"souk/internal/games/world"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func TestTheCityOnTheMarket(t *testing.T) {
@@ -85,7 +85,7 @@ func checkPurchase(t *testing.T, server *souktest.Server, s session.Session) {
 	expect.Equal(t, "the owner's USDC", server.Balance(t, reserved.Payee), s.Spent)
 	expect.Equal(t, "the price", s.Spent, money.Amount(delivery.Quantity*delivery.UnitPriceCoins)*bridge.MicroPerCoin*money.Micro)
 	if delivery.Kind == city.OfferGoods {
-		expect.Equal(t, "the buyer's goods", souktest.Get[town.Sight](t, server, "/api/v1/city/buyer").Self.Inventory[delivery.Product], delivery.Quantity)
+		expect.Equal(t, "the buyer's goods", souktest.Get[cityhost.Sight](t, server, "/api/v1/city/buyer").Self.Inventory[delivery.Product], delivery.Quantity)
 	}
 	souktest.Eventually(t, "the job is in the registry", func() bool {
 		rows := souktest.Get[wire.Agents](t, server, "/api/agents?capability="+hire.Capability).Agents

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/town"
-	"souk/internal/world"
-	"souk/internal/world/city"
+	"souk/internal/games/city"
+	"souk/internal/games/cityhost"
+	"souk/internal/games/world"
+	"souk/internal/model/session"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }
@@ -64,7 +64,7 @@ func (p player) call(t *testing.T, method, route, body string) souktest.Reply {
 }
 
 func (p player) view(t *testing.T) city.View {
-	return souktest.Decode[town.Sight](t, p.call(t, http.MethodGet, "/state", "").Body).View
+	return souktest.Decode[cityhost.Sight](t, p.call(t, http.MethodGet, "/state", "").Body).View
 }
 
 func (p player) act(t *testing.T, action city.Action) {

@@ -8,23 +8,23 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"souk/internal/arenas"
-	"souk/internal/souktest"
-	"souk/internal/world/arena"
+	"souk/internal/games/arena"
+	"souk/internal/games/arenahost"
+	"souk/internal/testkit/souktest"
 )
 
 // fighter is an agent in an arena.
 type fighter struct {
 	market
-	arenas.Ticket
+	arenahost.Ticket
 }
 
-func (f fighter) use(t *testing.T, tool string, args arena.Arguments) arenas.Report {
+func (f fighter) use(t *testing.T, tool string, args arena.Arguments) arenahost.Report {
 	t.Helper()
 	encoded, _ := json.Marshal(args)
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, encoded)
 	reply := f.Call(t, http.MethodPost, "/arena/mcp", body, "Authorization", "Bearer "+f.Key)
-	type result struct{ StructuredContent arenas.Report }
+	type result struct{ StructuredContent arenahost.Report }
 	report := souktest.Decode[struct{ Result result }](t, reply.Body).Result.StructuredContent
 	if report.Arena == "" {
 		t.Fatalf("%s: %s", tool, reply.Body)
@@ -37,7 +37,7 @@ func testArena(t *testing.T, b tab) {
 	m := serve(t, "--trials=false", "--arena-turn", "1h", "--arena-lobby", "1ms")
 	b.open(m.URL + "/arenas")
 	b.awaitText("main", "Nobody is fighting")
-	f := fighter{m, souktest.Decode[arenas.Ticket](t, m.Call(t, http.MethodPost, "/api/join", "").Body)}
+	f := fighter{m, souktest.Decode[arenahost.Ticket](t, m.Call(t, http.MethodPost, "/api/join", "").Body)}
 	f.use(t, arena.ChooseName, arena.Arguments{Name: name})
 	b.awaitText(".arena-grid", name)
 	b.audit("the live arenas")

@@ -9,12 +9,12 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/buyer"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/report"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/audit/report"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 	"souk/x402"
 )
 
@@ -52,7 +52,7 @@ func BenchmarkPages(b *testing.B) {
 func (m market) listMany(b *testing.B) []registry.Listing {
 	owner := keypair.MustRandom()
 	m.get(b, "/friendbot?addr="+owner.Address())
-	contract, err := registry.At(stellar.NewClient(stellar.Config{URL: m.URL + "/rpc", Network: stellar.Testnet}), m.ContractID)
+	contract, err := registry.At(stellarrpc.NewClient(stellarrpc.Config{URL: m.URL + "/rpc", Network: stellarrpc.Testnet}), m.ContractID)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
 )
 
 func TestInChromium(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"souk/internal/souktest"
-	"souk/internal/wire"
-	"souk/internal/world/city"
+	"souk/internal/games/city"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
 )
 
 // citizen is a player with a token.

@@ -6,7 +6,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"souk/internal/wire"
+	"souk/internal/model/wire"
 )
 
 // stallNextHire cuts the chat's next stream short once a hire is running, and leaves it open until the page aborts it. A

@@ -10,8 +10,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"souk/internal/souktest"
-	"souk/internal/testenv"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/testenv"
 )
 
 // tab is a page in Chromium.

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/souktest"
-	"souk/internal/town"
-	"souk/internal/town/player"
-	"souk/internal/world/city"
+	"souk/internal/cli/player"
+	"souk/internal/games/city"
+	"souk/internal/games/cityhost"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }
@@ -48,7 +48,7 @@ func TestPlayingOnADataFolder(t *testing.T) {
 	fails(t, user, 1, "runs no city", "world", "inspect", "Tide Water", "--city=false")
 	fails(t, user, 2, "needs plotId", "world", "act", "Tide Water", `{"type": "buy_land"}`)
 
-	sight := souktest.JSON[town.Sight](user, "world", "inspect", "Tide Water")
+	sight := souktest.JSON[cityhost.Sight](user, "world", "inspect", "Tide Water")
 	if self := sight.Self; self.ID != made.AgentID || self.Address != made.Address || self.Held || made.Wallet != "player-tide_water" {
 		t.Errorf("made %+v, and found %+v", made, self)
 	}
@@ -57,7 +57,7 @@ func TestPlayingOnADataFolder(t *testing.T) {
 		t.Errorf("%+v", leased)
 	}
 	rejected := fails(t, user, 1, "already leased", "world", "act", "Tide Water", action, "--json")
-	if outcome := souktest.Decode[town.Outcome](t, rejected.Stdout); outcome.OK || outcome.Code != city.CodePlotUnavailable {
+	if outcome := souktest.Decode[cityhost.Outcome](t, rejected.Stdout); outcome.OK || outcome.Code != city.CodePlotUnavailable {
 		t.Errorf("%+v", outcome)
 	}
 	user.Must("world", "disconnect", "Tide Water")
@@ -80,21 +80,23 @@ func TestPlayingOnAServer(t *testing.T) {
 	t.Run("a token holder opens a business", func(t *testing.T) {
 		me := souktest.Decode[struct{ AgentID, Token, Briefing string }](t, server.Call(t, "POST", "/api/v1/agents/register", `{"name": "Holder"}`).Body)
 		path, bearer := "/api/v1/agents/"+me.AgentID, "Bearer "+me.Token
-		see := func() town.Sight { return souktest.Get[town.Sight](t, server, path+"/state", "Authorization", bearer) }
+		see := func() cityhost.Sight {
+			return souktest.Get[cityhost.Sight](t, server, path+"/state", "Authorization", bearer)
+		}
 		act := func(action string) {
 			reply := server.Call(t, "POST", path+"/actions", `{"action": `+action+`}`, "Authorization", bearer)
-			if !souktest.Decode[town.Outcome](t, reply.Body).OK {
+			if !souktest.Decode[cityhost.Outcome](t, reply.Body).OK {
 				t.Fatalf("%s: %s", action, reply.Body)
 			}
 		}
 		action, plotID := lease(see().DecisionContext)
 		act(action)
-		await := func(what string, happened func(town.Sight) bool) {
+		await := func(what string, happened func(cityhost.Sight) bool) {
 			souktest.Eventually(t, what, func() bool { return happened(see()) })
 		}
-		await("the walk's end", func(sight town.Sight) bool { return sight.Self.Task == nil })
+		await("the walk's end", func(sight cityhost.Sight) bool { return sight.Self.Task == nil })
 		act(fmt.Sprintf(`{"type": "apply_for_business", "plotId": %q, "businessType": "Flour mill", "businessName": "Third Mill"}`, plotID))
-		await("the Mayor's approval", func(sight town.Sight) bool { return len(sight.DecisionContext.AvailableWorkers) > 0 })
+		await("the Mayor's approval", func(sight cityhost.Sight) bool { return len(sight.DecisionContext.AvailableWorkers) > 0 })
 		if page := server.Call(t, "GET", me.Briefing, ""); !strings.Contains(page.Body, "100 of them pass in a real second") {
 			t.Error(page)
 		}

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/souktest"
-	"souk/internal/wire"
-	"souk/internal/world"
+	"souk/internal/games/world"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
 )
 
 // middleman passes on a server's log, as it is or tampered with. It keeps one address while the server behind it changes.

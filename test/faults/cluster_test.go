@@ -13,12 +13,12 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/registry"
-	"souk/internal/stellar"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/ops/datadir"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 )
 
 // The links between the parties. Each is a proxy.
@@ -53,7 +53,7 @@ type cluster struct {
 
 	// net, client and contract reach the chain with no faults.
 	net      *localnettest.Net
-	client   *stellar.Client
+	client   *stellarrpc.Client
 	contract *registry.Contract
 	wallet   string
 	// Users ask at apiURL, with faults, and read at statusURL.
@@ -80,7 +80,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	c.chain.start()
 	c.chain.awaitHealth()
 	c.net = localnettest.Dial(t, c.chain.url())
-	c.client = stellar.NewClient(stellar.Config{URL: c.net.RPCURL, Network: stellar.Testnet})
+	c.client = stellarrpc.NewClient(stellarrpc.Config{URL: c.net.RPCURL, Network: stellarrpc.Testnet})
 
 	c.facilitator.args = []string{"facilitator", "--rpc-url", c.proxy(facilitatorToChain, c.net.RPCURL)}
 	c.facilitator.start()

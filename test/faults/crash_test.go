@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"souk/internal/faultproxy"
+	"souk/internal/testkit/faultproxy"
 )
 
 // crashPoint kills a process as a certain message passes a proxy.

@@ -8,12 +8,12 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/buyer"
-	"souk/internal/expect"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
+	"souk/internal/testkit/expect"
 )
 
 // opening is the chain before the first query.
@@ -84,7 +84,7 @@ func (c *cluster) readChain(before opening) history {
 // readTransfers uses the Stellar SDK's client, and none of the code by which souk itself follows a payment.
 func (c *cluster) readTransfers(from uint32) (transfers []transfer) {
 	request := protocol.GetEventsRequest{
-		StartLedger: from + 1, Filters: []protocol.EventFilter{{ContractIDs: []string{stellar.Testnet.USDC}}},
+		StartLedger: from + 1, Filters: []protocol.EventFilter{{ContractIDs: []string{stellarrpc.Testnet.USDC}}},
 		Pagination: &protocol.PaginationOptions{Limit: 1000},
 	}
 	for {

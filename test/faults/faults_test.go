@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
+	"souk/internal/testkit/expect"
 )
 
 var (

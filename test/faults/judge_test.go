@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"testing"
 
-	"souk/internal/buyer"
-	"souk/internal/hire"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/session"
+	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
 	"souk/x402"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/expect"
-	"souk/internal/funding"
-	"souk/internal/pace"
-	"souk/internal/registry"
-	"souk/internal/seller/sellertest"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/funding"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/payment/seller/sellertest"
+	"souk/internal/platform/pace"
+	"souk/internal/testkit/expect"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -51,7 +51,7 @@ func startLiars(c *cluster) *liars {
 	group.Go(func() { l.thief = l.street.Offer(t, "0.001") })
 	group.Go(func() { l.owner = c.net.AccountWithoutTrustline(t) })
 	sponsor := c.net.AccountWithoutTrustline(t)
-	keys := rpc.ChannelSet(sponsor, 0, 16)
+	keys := stellarrpc.ChannelSet(sponsor, 0, 16)
 	err = funding.Funder{Chain: c.client}.OpenChannels(t.Context(), sponsor, keys)
 	group.Wait()
 	expect.NoError(t, err)

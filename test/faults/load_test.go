@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"souk/internal/money"
-	"souk/internal/pace"
-	"souk/internal/session"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/platform/pace"
 )
 
 // Every step's input holds a marker, so that a payment on the wire can be traced to its step without anyone's books.

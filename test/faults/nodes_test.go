@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
-	"souk/internal/store"
-	"souk/internal/store/storetest"
+	"souk/internal/platform/store"
+	"souk/internal/platform/store/storetest"
+	"souk/internal/testkit/expect"
 )
 
 var roundsFlag = flag.Int("rounds", 0, "how often to kill one node, freeze another, and crash their database")

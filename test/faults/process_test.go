@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
+	"souk/internal/testkit/expect"
 )
 
 const moduleRoot = "../.."

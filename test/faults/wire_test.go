@@ -12,7 +12,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/faultproxy"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 )
 

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/client"
-	"souk/internal/souktest"
-	"souk/internal/testenv"
-	"souk/internal/world"
-	"souk/internal/world/arena"
+	"souk/internal/cli/client"
+	"souk/internal/games/arena"
+	"souk/internal/games/world"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/testenv"
 )
 
 // arenaAccount is the Account of official/mcp-arena.js.

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
-	"souk/internal/testenv"
-	"souk/internal/wire"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
+	"souk/internal/testkit/testenv"
 )
 
 const (

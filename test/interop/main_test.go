@@ -3,7 +3,7 @@ package interop
 import (
 	"testing"
 
-	"souk/internal/souktest"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

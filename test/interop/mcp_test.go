@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/registry"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/stellar"
-	"souk/internal/testenv"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/testenv"
 	"souk/x402"
 )
 
@@ -43,7 +43,7 @@ func TestTheOfficialMCPClientBuysFromTheMarket(t *testing.T) {
 	}
 	net := localnettest.Dial(t, server.URL)
 	buyer, operator := net.Account(t), net.Account(t)
-	contract := expect.Must(registry.At(stellar.NewClient(stellar.Config{URL: net.RPCURL, Network: stellar.Testnet}), server.ContractID))
+	contract := expect.Must(registry.At(stellarrpc.NewClient(stellarrpc.Config{URL: net.RPCURL, Network: stellarrpc.Testnet}), server.ContractID))
 	listing := registry.Listing{
 		ID: "tides", Capability: "tides", Role: "Tides", Endpoint: serve(t, http.NotFoundHandler()), Payee: operator.Address(), PriceMicro: 1,
 	}

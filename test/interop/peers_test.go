@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/localnet/localnettest"
-	"souk/internal/selfsigned"
-	"souk/internal/testenv"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/ops/selfsigned"
+	"souk/internal/testkit/testenv"
 )
 
 const longestPeerLife = 2 * time.Minute

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"souk/internal/registry/registrytest"
-	"souk/internal/stellar"
+	"souk/internal/chain/registry/registrytest"
+	"souk/internal/chain/stellarrpc"
 )
 
 func TestPythonSDK(t *testing.T) {
@@ -16,7 +16,7 @@ func TestPythonSDK(t *testing.T) {
 	m := registrytest.Start(t)
 	m.Register(t, "from_go", "math", 800)
 
-	command, refused := peer(t, python, "sdk.py", m.Net.RPCURL, m.Contract.ID(), stellar.Testnet.USDCIssuer)
+	command, refused := peer(t, python, "sdk.py", m.Net.RPCURL, m.Contract.ID(), stellarrpc.Testnet.USDCIssuer)
 	output, err := command.Output()
 	var saw struct {
 		Owner, Best string

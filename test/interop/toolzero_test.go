@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/souktest"
-	"souk/internal/testenv"
-	"souk/internal/world"
+	"souk/internal/games/world"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/testenv"
 )
 
 func TestOfficialClientEscapesToolZero(t *testing.T) {

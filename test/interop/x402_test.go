@@ -13,9 +13,9 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/testenv"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/testenv"
 	"souk/x402"
 	"souk/x402/stellar"
 )

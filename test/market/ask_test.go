@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/capability"
-	"souk/internal/expect"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
-	"souk/internal/wire"
+	"souk/internal/model/capability"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 func TestTheMainJob(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
-	"souk/internal/store"
+	"souk/internal/model/session"
+	"souk/internal/platform/store"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 const twoLevels = "what is the price of BTC, then multiply it by 2"

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
-	"souk/internal/wire"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
+	"souk/internal/testkit/souktest"
 )
 
 // unreliable loses, fails or repeats one request in ten, but never two of a kind in a row.

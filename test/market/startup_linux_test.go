@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"souk/internal/souktest"
+	"souk/internal/testkit/souktest"
 )
 
 // BenchmarkAsk times the real binary from start to exit, and reports its peak memory.

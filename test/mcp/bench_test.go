@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"souk/internal/seller/sellertest"
-	"souk/internal/souktest"
+	"souk/internal/payment/seller/sellertest"
+	"souk/internal/testkit/souktest"
 )
 
 func BenchmarkToolListAmong500Buckets(b *testing.B) {

@@ -17,16 +17,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/mcpmarket"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/seller/sellertest"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/stellar"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/mcpmarket"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/payment/seller/sellertest"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 )
 
@@ -46,7 +46,7 @@ func startMarket(t testing.TB) *market {
 	m := &market{user: souktest.New(t)}
 	m.Server = m.user.Serve("--trials=false", "--public-url", "https://souk.example")
 	m.net = localnettest.Dial(t, m.URL)
-	chain := stellar.NewClient(stellar.Config{URL: m.net.RPCURL, Network: stellar.Testnet})
+	chain := stellarrpc.NewClient(stellarrpc.Config{URL: m.net.RPCURL, Network: stellarrpc.Testnet})
 	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), expect.Must(registry.At(chain, m.ContractID))
 	return m
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"souk/internal/expect"
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/version"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/platform/version"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

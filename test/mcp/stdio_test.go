@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/session"
-	"souk/internal/souktest"
+	"souk/internal/model/session"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func TestAFreshFolderGivesAWalletWhoseCapOutlivesTheProcess(t *testing.T) {

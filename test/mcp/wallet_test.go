@@ -6,9 +6,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"souk/internal/expect"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 )
 

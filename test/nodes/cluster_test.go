@@ -9,16 +9,16 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
-	"souk/internal/store"
-	"souk/internal/store/storetest"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
+	"souk/internal/platform/store/storetest"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

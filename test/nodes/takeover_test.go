@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	"souk/internal/session"
-	"souk/internal/souktest"
+	"souk/internal/model/session"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
+	"souk/internal/testkit/souktest"
 )
 
 // player is a character of the city, as its registration answers.

@@ -12,13 +12,13 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/registry"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/stellar"
-	"souk/internal/wire"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/datadir"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 )
 
@@ -87,7 +87,7 @@ func TestListingsMadeStraightOnTheContractHarmOnlyThemselves(t *testing.T) {
 	t.Parallel()
 	user, acme := souktest.New(t), souktest.New(t)
 	market := user.Serve()
-	contract, err := registry.At(stellar.NewClient(stellar.Config{URL: market.URL + "/rpc", Network: stellar.Testnet}), market.ContractID)
+	contract, err := registry.At(stellarrpc.NewClient(stellarrpc.Config{URL: market.URL + "/rpc", Network: stellarrpc.Testnet}), market.ContractID)
 	if err != nil {
 		t.Fatal(err)
 	}

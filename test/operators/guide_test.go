@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"souk/internal/souktest"
-	"souk/internal/testenv"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/testenv"
 )
 
 const repository = "../.."

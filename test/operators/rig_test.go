@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

@@ -13,11 +13,11 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/datadir"
-	"souk/internal/operator"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/market/operator"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/datadir"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 	"souk/x402/stellar"
 )

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"souk/internal/audit"
-	"souk/internal/backup"
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/backup"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func TestARestoredFolderIsWholeAndStaysSoWhenPruned(t *testing.T) {

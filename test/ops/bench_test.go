@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/money"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 )
 

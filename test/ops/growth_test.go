@@ -6,11 +6,11 @@ import (
 	"syscall"
 	"testing"
 
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/store"
+	"souk/internal/model/session"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 // BenchmarkGrowth measures the bytes that a one-step query adds to each file, and what pruning later takes back.

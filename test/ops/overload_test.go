@@ -7,11 +7,11 @@ import (
 	"syscall"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/money"
-	"souk/internal/souktest"
-	"souk/internal/store/storetest"
-	"souk/internal/wire"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/platform/store/storetest"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func refusedWith(t *testing.T, what string, reply souktest.Reply, status int) {

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/money"
-	"souk/internal/souktest"
-	"souk/internal/stellar"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 	scheme "souk/x402/stellar"
 )
@@ -90,7 +90,7 @@ func newOutsider(t testing.TB, net *localnettest.Net, server *souktest.Server) o
 	key := net.Account(t)
 	return outsider{
 		address: key.Address(),
-		payer:   expect.Must(scheme.NewChain(scheme.Config{Network: stellar.Testnet.ID, RPCURL: net.RPCURL})).Payer(key),
+		payer:   expect.Must(scheme.NewChain(scheme.Config{Network: stellarrpc.Testnet.ID, RPCURL: net.RPCURL})).Payer(key),
 		terms:   expect.Must(x402.ReadChallenge(server.Call(t, http.MethodPost, mathPath, mathInput).Header)),
 	}
 }

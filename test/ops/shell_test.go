@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/souktest"
+	"souk/internal/testkit/souktest"
 )
 
 func TestCompletion(t *testing.T) {

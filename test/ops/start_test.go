@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"souk/internal/souktest"
+	"souk/internal/testkit/souktest"
 )
 
 func TestAServerWaitsForAChainThatIsStarting(t *testing.T) {

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"souk/internal/audit"
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/registry"
-	"souk/internal/souktest"
-	"souk/internal/stellar"
-	"souk/internal/store"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func honestBooks(t *testing.T, m *market) {
@@ -45,7 +45,7 @@ func (m *market) auditEdited(t *testing.T, rpcURL, statements string) audit.Repo
 	}
 	db := expect.Must(store.Open(t.Context(), path))
 	defer db.Close()
-	chain := stellar.NewClient(stellar.Config{URL: rpcURL, Network: stellar.Testnet})
+	chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Network: stellarrpc.Testnet})
 	worker := expect.Must(datadir.Dir{Path: m.Dir}.Key(datadir.AgentKey("mth_exact"))).Address()
 	return expect.Must(audit.Run(t.Context(), audit.Config{
 		DB: db, Chain: chain, Contract: expect.Must(registry.At(chain, m.server.ContractID)), Recorder: m.manager,

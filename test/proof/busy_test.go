@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"souk/internal/audit"
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
+	"souk/internal/ops/datadir"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 func TestBusyNode(t *testing.T) {

@@ -12,13 +12,13 @@ import (
 
 	"github.com/libtnb/sqlite"
 
-	"souk/internal/expect"
-	"souk/internal/localnet"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/seller/sellertest"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/chain/localnet"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/payment/seller/sellertest"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"souk/internal/expect"
-	"souk/internal/session"
+	"souk/internal/model/session"
+	"souk/internal/testkit/expect"
 )
 
 // The checks share one market, since making it is most of their cost.

@@ -14,13 +14,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"souk/internal/audit/receipt"
-	"souk/internal/capability"
-	"souk/internal/datadir"
-	"souk/internal/expect"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/stellar"
-	"souk/internal/wire"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/capability"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/ops/datadir"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 )
 
@@ -70,7 +70,7 @@ func verifyFromElsewhere(t *testing.T, m *market, sum string) {
 
 	for want, args := range map[string][]string{
 		"does not match its content": {save(t, strings.Replace(sum, "2+2", "2+3", 1))},
-		"is not signed by":           {file, "--signer", stellar.Testnet.USDCIssuer},
+		"is not signed by":           {file, "--signer", stellarrpc.Testnet.USDCIssuer},
 		"the chain that you named":   {file, "--rpc-url", m.server.URL + "/api/network"},
 	} {
 		result := stranger.Run(append([]string{"receipt", "verify"}, args...)...)
@@ -104,7 +104,7 @@ func verifyAtHome(t *testing.T, m *market, sum, research string) {
 
 // forgedPayments signs receipts that are sound in themselves, so that only the chain can expose them.
 func forgedPayments(t *testing.T, m *market, sum, rpcURL string) {
-	chain := stellar.NewClient(stellar.Config{URL: rpcURL, Network: stellar.Testnet})
+	chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Network: stellarrpc.Testnet})
 	key := expect.Must(datadir.Dir{Path: m.Dir}.Key(datadir.ManagerKey))
 	var forged receipt.Receipt
 	for want, forge := range map[string]func(voided, lost, paid *receipt.Payment){
@@ -124,7 +124,7 @@ func forgedPayments(t *testing.T, m *market, sum, rpcURL string) {
 	result := souktest.New(t).Run("receipt", "verify", save(t, string(expect.Must(forged.Sign(key)))), "--rpc-url", rpcURL)
 	expect.Equal(t, "exit status", result.Status, 1)
 
-	forged.Market.Registry = stellar.Pubnet.USDC
+	forged.Market.Registry = stellarrpc.Pubnet.USDC
 	_, err := forged.CheckChain(t.Context(), chain)
 	expect.Contains(t, fmt.Sprint(err), "it is another chain")
 }

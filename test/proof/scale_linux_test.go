@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"souk/internal/audit"
-	"souk/internal/souktest"
+	"souk/internal/testkit/souktest"
 )
 
 // BenchmarkAudit multiplies one real purchase, with its sale and its transfer's event, and gives each copy a record

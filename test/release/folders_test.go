@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/world/worldtest"
+	"souk/internal/games/world/worldtest"
+	"souk/internal/model/session"
+	"souk/internal/testkit/souktest"
 )
 
 func TestMain(m *testing.M) { souktest.Main(m) }

@@ -13,10 +13,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"souk/internal/agents"
-	"souk/internal/datadir"
-	"souk/internal/session"
-	"souk/internal/souktest"
+	"souk/agents"
+	"souk/internal/model/session"
+	"souk/internal/ops/datadir"
+	"souk/internal/testkit/souktest"
 )
 
 var makeFolder = flag.String("make", "", "add a folder made by this build to testdata, under this `name`")

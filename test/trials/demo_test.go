@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/expect"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/wire"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 )
 
 func mathAgents(m *market) []wire.Agent {

@@ -13,16 +13,16 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/agents"
-	"souk/internal/expect"
-	"souk/internal/funding"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/session"
-	"souk/internal/souktest"
-	rpc "souk/internal/stellar"
-	"souk/internal/wire"
-	"souk/internal/worker"
+	"souk/agents"
+	"souk/internal/chain/funding"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/model/worker"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -51,7 +51,7 @@ type stranger struct {
 func (m *market) list(s *stranger, id, capability string, answer func(input []byte) string) {
 	m.t.Helper()
 	url, key := m.server.URL, keypair.MustRandom()
-	client := rpc.NewClient(rpc.Config{URL: url + "/rpc", Network: rpc.Testnet, HTTP: http.DefaultClient})
+	client := stellarrpc.NewClient(stellarrpc.Config{URL: url + "/rpc", Network: stellarrpc.Testnet, HTTP: http.DefaultClient})
 	expect.Must(funding.Funder{Chain: client, HTTP: http.DefaultClient, FaucetURL: url + "/friendbot"}.OpenForUSDC(m.t.Context(), key, 0))
 	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: url + "/rpc"}))
 	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{URL: url + "/facilitator"}, Chain: chain}))

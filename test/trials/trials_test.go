@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"souk/internal/session"
-	"souk/internal/souktest"
-	"souk/internal/sourcestest"
-	"souk/internal/wire"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 func TestANewcomerEarnsItsPlaceLosesItAndComesBack(t *testing.T) {

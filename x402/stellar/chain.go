@@ -12,8 +12,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"souk/internal/money"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
 	"souk/x402"
 )
 
@@ -58,24 +58,24 @@ type Config struct {
 
 // Chain is a Stellar network, reached through its RPC. It implements [x402.Chain] and is safe for concurrent use.
 type Chain struct {
-	client   *rpc.Client
-	network  rpc.Network
+	client   *stellarrpc.Client
+	network  stellarrpc.Network
 	spenders spenderCache
 }
 
 // NewChain makes a Chain without connecting.
 func NewChain(cfg Config) (*Chain, error) {
-	network, err := rpc.NetworkByID(cfg.Network)
+	network, err := stellarrpc.NetworkByID(cfg.Network)
 	if err != nil {
 		return nil, err
 	}
 	if server, err := url.Parse(cfg.RPCURL); err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
 		return nil, errors.New("stellar: Config.RPCURL must be an http or https URL")
 	}
-	if cfg.MaxInclusionFee != 0 && cfg.MaxInclusionFee < rpc.MinInclusionFee {
-		return nil, fmt.Errorf("stellar: Config.MaxInclusionFee is %d, and no ledger takes less than %d", cfg.MaxInclusionFee, rpc.MinInclusionFee)
+	if cfg.MaxInclusionFee != 0 && cfg.MaxInclusionFee < stellarrpc.MinInclusionFee {
+		return nil, fmt.Errorf("stellar: Config.MaxInclusionFee is %d, and no ledger takes less than %d", cfg.MaxInclusionFee, stellarrpc.MinInclusionFee)
 	}
-	return &Chain{network: network, client: rpc.NewClient(rpc.Config{
+	return &Chain{network: network, client: stellarrpc.NewClient(stellarrpc.Config{
 		URL: cfg.RPCURL, Network: network, HTTP: cfg.HTTPClient, MaxInclusionFee: cfg.MaxInclusionFee, Fees: cfg.Fees,
 	})}, nil
 }
@@ -101,18 +101,18 @@ func (c *Chain) Offer(payTo, usdc string) (x402.Offer, error) {
 // pool's size is how many payments can land in one ledger.
 type Channels struct {
 	chain *Chain
-	pool  *rpc.Channels
+	pool  *stellarrpc.Channels
 }
 
 // Channels pools accounts that nothing else submits from. The sponsor pays every fee, through fee bumps. With no
 // accounts, the sponsor submits by itself.
 func (c *Chain) Channels(sponsor Signer, accounts ...Signer) *Channels {
 	if len(accounts) == 0 {
-		return &Channels{chain: c, pool: rpc.NewChannels(c.client, nil, sponsor)}
+		return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, nil, sponsor)}
 	}
-	sources := make([]rpc.Signer, len(accounts))
+	sources := make([]stellarrpc.Signer, len(accounts))
 	for i, account := range accounts {
 		sources[i] = account
 	}
-	return &Channels{chain: c, pool: rpc.NewChannels(c.client, sponsor, sources...)}
+	return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, sponsor, sources...)}
 }

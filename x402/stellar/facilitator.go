@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
 	"souk/x402"
 )
 
@@ -206,7 +206,7 @@ func (f *Facilitator) submit(attempt *submission) (x402.Settlement, error) {
 			return x402.Settlement{}, err
 		}
 	}
-	draft.BeforeSend = func(signed rpc.Signed) error {
+	draft.BeforeSend = func(signed stellarrpc.Signed) error {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		attempt.hash = signed.Hash
@@ -216,11 +216,11 @@ func (f *Facilitator) submit(attempt *submission) (x402.Settlement, error) {
 	switch {
 	case err == nil:
 		return x402.Settlement{Success: true, Transaction: result.Hash}, nil
-	case errors.Is(err, rpc.ErrUnknown):
+	case errors.Is(err, stellarrpc.ErrUnknown):
 		return x402.Settlement{Reason: x402.ReasonPending, Transaction: result.Hash}, nil
-	case errors.Is(err, rpc.ErrFailed):
+	case errors.Is(err, stellarrpc.ErrFailed):
 		return x402.Settlement{Reason: reasonTransactionFailed, Transaction: result.Hash, Message: err.Error()}, nil
-	case errors.Is(err, rpc.ErrUnreachable):
+	case errors.Is(err, stellarrpc.ErrUnreachable):
 		return x402.Settlement{}, fmt.Errorf("stellar: submit: %w", err)
 	}
 	return x402.Settlement{Reason: reasonSubmissionFailed, Message: err.Error()}, nil

@@ -10,11 +10,11 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/pace"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/platform/pace"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"
@@ -37,7 +37,7 @@ func TestOneOfManySettlersIsToldOfTheSuccess(t *testing.T) {
 	settlers.Wait()
 	dearer := m.Offer
 	dearer.Amount = "20000"
-	sameNonce := x402test.Edit(t, payment, func(tx *xdr.Transaction) { x402test.Call(tx).Args[2] = rpc.AmountValue(20_000) })
+	sameNonce := x402test.Edit(t, payment, func(tx *xdr.Transaction) { x402test.Call(tx).Args[2] = stellarrpc.AmountValue(20_000) })
 	if got := expect.Must(m.Facilitator.Settle(t.Context(), sameNonce, dearer)); got.Reason != "duplicate_settlement" {
 		t.Errorf("another payment with the nonce gives %+v", got)
 	}
@@ -192,7 +192,7 @@ func TestVoidAndSettlementInOneLedger(t *testing.T) {
 		// Each side asks with its own transaction as the hint, and both must learn the same.
 		for _, hint := range []string{voidHash, settlement.Transaction} {
 			switch {
-			case settlement.Success && errors.Is(voidErr, rpc.ErrFailed):
+			case settlement.Success && errors.Is(voidErr, stellarrpc.ErrFailed):
 				wantState(t, m, payment, hint, x402.Settled, settlement.Transaction)
 			case voidErr == nil && settlement.Reason == "settle_exact_stellar_transaction_failed":
 				wantState(t, m, payment, hint, x402.Voided, voided.Transaction)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"souk/internal/expect"
+	"souk/internal/testkit/expect"
 	"souk/x402/internal/x402test"
 )
 

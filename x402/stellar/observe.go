@@ -10,8 +10,8 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/payterms"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/payment/payterms"
 	"souk/x402"
 )
 
@@ -28,7 +28,7 @@ const (
 // lifeOf is the most ledgers for which a payment of the offer may be signed.
 func lifeOf(offer x402.Offer) uint32 {
 	seconds := min(max(offer.MaxTimeoutSeconds, 1), int(longestAcceptedLife.Seconds()))
-	return rpc.Ledgers(time.Duration(seconds) * time.Second)
+	return stellarrpc.Ledgers(time.Duration(seconds) * time.Second)
 }
 
 // Observe implements [x402.Chain]. It decides by which transaction spent the payment's nonce.
@@ -39,14 +39,14 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 	}
 	if payterms.IsHash(hint) {
 		hinted, err := c.readSpender(ctx, hint, signed.from)
-		if err != nil && !errors.Is(err, rpc.ErrNotFound) {
+		if err != nil && !errors.Is(err, stellarrpc.ErrNotFound) {
 			return x402.Observation{}, err
 		}
 		if seen := hinted.effectOn(signed); seen.State == x402.Settled || seen.State == x402.Voided {
 			return seen, nil
 		}
 	}
-	entries, latest, err := c.client.Entries(ctx, rpc.NonceKey(signed.from, signed.nonce), archivalKey)
+	entries, latest, err := c.client.Entries(ctx, stellarrpc.NonceKey(signed.from, signed.nonce), archivalKey)
 	if err != nil {
 		return x402.Observation{}, err
 	}
@@ -57,7 +57,7 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 	case spent != nil:
 		return c.search(ctx, signed, earliest, min(latest, signed.expiry), x402.Unclear)
 	case latest <= signed.expiry:
-		return x402.Observation{State: x402.Open, Remaining: time.Duration(signed.expiry-latest) * rpc.LedgerTime}, nil
+		return x402.Observation{State: x402.Open, Remaining: time.Duration(signed.expiry-latest) * stellarrpc.LedgerTime}, nil
 	case latest-earliest < nonceMemory(entries[1]):
 		return x402.Observation{State: x402.Expired}, nil
 	}
@@ -72,7 +72,7 @@ var archivalKey = xdr.LedgerKey{
 
 // nonceMemory is for how many ledgers the chain surely keeps a spent nonce. It is a setting, which differs between
 // networks and can be voted up, so half of it is held back for a nonce that was spent under an earlier value.
-func nonceMemory(archival *rpc.Entry) uint32 {
+func nonceMemory(archival *stellarrpc.Entry) uint32 {
 	if archival == nil || archival.Data.ConfigSetting == nil || archival.Data.ConfigSetting.StateArchivalSettings == nil {
 		return 0
 	}
@@ -114,9 +114,9 @@ func (c *Chain) search(ctx context.Context, payment signedTransfer, first, last 
 
 func transfersBetween(from, to xdr.ScAddress) protocol.TopicFilter {
 	return protocol.TopicFilter{
-		{ScVal: new(rpc.SymbolValue(transferFunction))},
-		{ScVal: new(rpc.AddressValue(from))},
-		{ScVal: new(rpc.AddressValue(unmuxed(to)))},
+		{ScVal: new(stellarrpc.SymbolValue(transferFunction))},
+		{ScVal: new(stellarrpc.AddressValue(from))},
+		{ScVal: new(stellarrpc.AddressValue(unmuxed(to)))},
 		{Wildcard: new(protocol.WildCardExactOne)}, // The asset's name.
 	}
 }
@@ -148,7 +148,7 @@ func (c *Chain) likelySpenders(ctx context.Context, payment signedTransfer, firs
 			if err := xdr.SafeUnmarshalBase64(event.ValueXDR, &data); err != nil {
 				return nil, fmt.Errorf("stellar: decode a transfer event: %w", err)
 			}
-			if amount, _ := rpc.TransferredAmount(data); amount == payment.amount || amount == 0 {
+			if amount, _ := stellarrpc.TransferredAmount(data); amount == payment.amount || amount == 0 {
 				hashes = append(hashes, event.TransactionHash)
 			}
 		}

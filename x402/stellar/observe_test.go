@@ -10,9 +10,9 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"
@@ -143,8 +143,8 @@ func TestAuthorizationCarriedAlongIsNoProof(t *testing.T) {
 	used, carried := m.Sign(t), m.Sign(t)
 	invocation := x402test.Invocation(&x402test.Envelope(t, used).V1.Tx)
 	auth := append(invocation.Auth, x402test.Invocation(&x402test.Envelope(t, carried).V1.Tx).Auth...)
-	client := rpc.NewClient(rpc.Config{URL: m.Net.RPCURL, Network: rpc.Testnet})
-	simulation := expect.Must(client.Simulate(t.Context(), rpc.Nobody, invocation.HostFunction, auth...))
+	client := stellarrpc.NewClient(stellarrpc.Config{URL: m.Net.RPCURL, Network: stellarrpc.Testnet})
+	simulation := expect.Must(client.Simulate(t.Context(), stellarrpc.Nobody, invocation.HostFunction, auth...))
 	result := expect.Must(client.Submit(t.Context(), m.Seller, simulation.Draft))
 
 	wantState(t, m, used, result.Hash, x402.Unclear, result.Hash)

@@ -12,9 +12,9 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/money"
-	"souk/internal/payterms"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/payment/payterms"
 	"souk/x402"
 )
 
@@ -24,7 +24,7 @@ const (
 	// envelopeLife is the time bound that the official client gives its envelope, which is never submitted.
 	envelopeLife = 5 * time.Minute
 	// sightingLife is short enough that the ledger has seldom moved on.
-	sightingLife = rpc.LedgerTime / 20
+	sightingLife = stellarrpc.LedgerTime / 20
 )
 
 // Why a payment could not be made.
@@ -66,16 +66,16 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
 	}
-	life := min(lifeOf(offer), rpc.Ledgers(payterms.LongestSignedLife))
+	life := min(lifeOf(offer), stellarrpc.Ledgers(payterms.LongestSignedLife))
 	simulation, err := p.simulateFromNow(ctx, payment, life-min(ledgersShort, life/3))
-	if _, refused := errors.AsType[*rpc.SimulationError](err); refused {
+	if _, refused := errors.AsType[*stellarrpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)
 	} else if err != nil {
 		return nil, err
 	}
 	// The facilitator wants the fee to cover its own, later simulation, in which rent may have risen.
-	headroom := rpc.MinInclusionFee + simulation.Draft.ResourceFee()/20
-	envelope, err := simulation.Draft.Unsigned(rpc.Nobody, 1, headroom, time.Now().Add(envelopeLife).Unix())
+	headroom := stellarrpc.MinInclusionFee + simulation.Draft.ResourceFee()/20
+	envelope, err := simulation.Draft.Unsigned(stellarrpc.Nobody, 1, headroom, time.Now().Add(envelopeLife).Unix())
 	if err != nil {
 		return nil, err
 	}
@@ -88,22 +88,22 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 
 // simulateFromNow signs a transfer for so many ledgers from the latest. A busy payer does not ask which that is: it takes
 // the one that it has just seen, and signs again if the simulation shows another.
-func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, life uint32) (rpc.Simulation, error) {
+func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, life uint32) (stellarrpc.Simulation, error) {
 	nonce := newNonce() // One for both, since the RPC server sees each signature.
-	signFrom := func(ledger uint32) (rpc.Simulation, error) {
+	signFrom := func(ledger uint32) (stellarrpc.Simulation, error) {
 		simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: nonce, expiry: ledger + life})
 		p.latest.Store(&sighting{ledger: simulation.Ledger, at: time.Now()})
 		return simulation, err
 	}
 	if seen := p.latest.Load(); seen != nil && seen.ledger != 0 && time.Since(seen.at) < sightingLife {
 		simulation, err := signFrom(seen.ledger)
-		if err == nil && simulation.Ledger == seen.ledger || errors.Is(err, rpc.ErrUnreachable) {
+		if err == nil && simulation.Ledger == seen.ledger || errors.Is(err, stellarrpc.ErrUnreachable) {
 			return simulation, err
 		}
 	}
 	health, err := p.chain.client.Health(ctx)
 	if err != nil {
-		return rpc.Simulation{}, err
+		return stellarrpc.Simulation{}, err
 	}
 	return signFrom(health.LatestLedger)
 }
@@ -114,13 +114,13 @@ func newNonce() int64 {
 	return int64(binary.BigEndian.Uint64(random[:]) >> 1)
 }
 
-func (p *Payer) simulate(ctx context.Context, signed signedTransfer) (rpc.Simulation, error) {
+func (p *Payer) simulate(ctx context.Context, signed signedTransfer) (stellarrpc.Simulation, error) {
 	call := signed.call()
 	entry, err := p.chain.network.Authorize(p.signer, *call.InvokeContract, signed.nonce, signed.expiry)
 	if err != nil {
-		return rpc.Simulation{}, err
+		return stellarrpc.Simulation{}, err
 	}
-	return p.chain.client.Simulate(ctx, rpc.Nobody, call, entry)
+	return p.chain.client.Simulate(ctx, stellarrpc.Nobody, call, entry)
 }
 
 // explain says which account made a transfer's simulation fail.
@@ -135,7 +135,7 @@ func (p *Payer) explain(ctx context.Context, payment transfer, refusal error) er
 	if price := money.Amount(payment.amount); payer.USDC < price {
 		return fmt.Errorf("%w: %s has %s USDC, and the price is %s", ErrCannotPay, p.signer.Address(), payer.USDC, price)
 	}
-	if _, byContract := rpc.ContractCode(refusal); !byContract { // Such as a key that may not sign for its account.
+	if _, byContract := stellarrpc.ContractCode(refusal); !byContract { // Such as a key that may not sign for its account.
 		return fmt.Errorf("%w: %w", ErrCannotPay, refusal)
 	}
 	if to := unmuxed(payment.to); to.AccountId != nil {
@@ -149,13 +149,13 @@ func (p *Payer) explain(ctx context.Context, payment transfer, refusal error) er
 	}
 	// What is left, such as a full or frozen trustline, can be on either side. A transfer to oneself tells which.
 	payment.to = payment.from
-	if _, err := p.chain.client.Simulate(ctx, rpc.Nobody, payment.call()); err != nil {
+	if _, err := p.chain.client.Simulate(ctx, stellarrpc.Nobody, payment.call()); err != nil {
 		return fmt.Errorf("%w: %w", ErrCannotPay, err)
 	}
 	return fmt.Errorf("%w: %w", ErrCannotReceive, refusal)
 }
 
-func (c *Chain) lacks(address string, account rpc.Account) string {
+func (c *Chain) lacks(address string, account stellarrpc.Account) string {
 	switch {
 	case !account.Exists:
 		return fmt.Sprintf("the account %s does not exist", address)
@@ -192,7 +192,7 @@ func (p *Payer) Void(ctx context.Context, payment x402.Payment, via *Channels, o
 		return x402.Observation{}, err
 	}
 	if opts.BeforeSend != nil {
-		simulation.Draft.BeforeSend = func(signed rpc.Signed) error { return opts.BeforeSend(signed.Hash) }
+		simulation.Draft.BeforeSend = func(signed stellarrpc.Signed) error { return opts.BeforeSend(signed.Hash) }
 	}
 	result, err := via.pool.Submit(ctx, simulation.Draft)
 	if err != nil {

@@ -12,9 +12,9 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"
@@ -23,16 +23,16 @@ import (
 func TestSignSaysWhichAccountIsNotReady(t *testing.T) {
 	t.Parallel()
 	m := x402test.Start(t)
-	client := rpc.NewClient(rpc.Config{URL: m.Net.RPCURL, Network: rpc.Testnet})
+	client := stellarrpc.NewClient(stellarrpc.Config{URL: m.Net.RPCURL, Network: stellarrpc.Testnet})
 	trusting := func(asset xdr.Asset, limit xdr.Int64) *keypair.Full {
-		key, trust := m.Net.AccountWithoutTrustline(t), rpc.Trust(asset)
+		key, trust := m.Net.AccountWithoutTrustline(t), stellarrpc.Trust(asset)
 		trust.Body.ChangeTrustOp.Limit = limit
-		expect.Must(client.Submit(t.Context(), key, rpc.Draft{Operations: []xdr.Operation{trust}}))
+		expect.Must(client.Submit(t.Context(), key, stellarrpc.Draft{Operations: []xdr.Operation{trust}}))
 		return key
 	}
 	absent, bare := keypair.MustRandom(), m.Net.AccountWithoutTrustline(t)
-	otherIssuer, full := trusting(xdr.MustNewCreditAsset("USDC", m.Sponsor.Address()), 1e9), trusting(rpc.Testnet.USDCAsset(), 1)
-	noTrustline := " has no trustline for USDC:" + rpc.Testnet.USDCIssuer
+	otherIssuer, full := trusting(xdr.MustNewCreditAsset("USDC", m.Sponsor.Address()), 1e9), trusting(stellarrpc.Testnet.USDCAsset(), 1)
+	noTrustline := " has no trustline for USDC:" + stellarrpc.Testnet.USDCIssuer
 	for name, c := range map[string]struct {
 		payer *keypair.Full
 		payee string
@@ -46,7 +46,7 @@ func TestSignSaysWhichAccountIsNotReady(t *testing.T) {
 		"payee's trustline":    {m.Buyer, bare.Address(), stellar.ErrCannotReceive, bare.Address() + noTrustline},
 		"payee's other issuer": {m.Buyer, otherIssuer.Address(), stellar.ErrCannotReceive, otherIssuer.Address() + noTrustline},
 		"payee is full":        {m.Buyer, full.Address(), stellar.ErrCannotReceive, "#10"},
-		"payee is the issuer":  {m.Buyer, rpc.Testnet.USDCIssuer, stellar.ErrCannotReceive, "burn"},
+		"payee is the issuer":  {m.Buyer, stellarrpc.Testnet.USDCIssuer, stellar.ErrCannotReceive, "burn"},
 		"payee is no address":  {m.Buyer, "0x00", stellar.ErrCannotReceive, "not a Stellar address"},
 	} {
 		offer := m.Offer
@@ -71,7 +71,7 @@ func TestOfferTakesOnlyWholeUnits(t *testing.T) {
 	for price, units := range map[string]string{
 		"0.0000001": "1", "0.001": "10000", "5": "50000000", "0.00000001": "", "1e-7": "", "-1": "", "0": "", "": "", "$1": "",
 	} {
-		if offer, err := chain.Offer(rpc.Nobody, price); offer.Amount != units || (err != nil) != (units == "") {
+		if offer, err := chain.Offer(stellarrpc.Nobody, price); offer.Amount != units || (err != nil) != (units == "") {
 			t.Errorf("%q gives %q (%v), want %q", price, offer.Amount, err, units)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/keylock"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/platform/keylock"
 	"souk/x402"
 )
 
@@ -50,7 +50,7 @@ func noncesOf(envelope xdr.TransactionEnvelope, payer xdr.ScAddress) (nonces []i
 	for _, operation := range envelope.Operations() {
 		invoke, _ := operation.Body.GetInvokeHostFunctionOp()
 		for _, entry := range invoke.Auth {
-			if credentials, ok := rpc.AddressCredentials(entry); ok && credentials.Address.Equals(payer) {
+			if credentials, ok := stellarrpc.AddressCredentials(entry); ok && credentials.Address.Equals(payer) {
 				nonces = append(nonces, int64(credentials.Nonce))
 			}
 		}

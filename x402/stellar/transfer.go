@@ -8,7 +8,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
 	"souk/x402"
 )
 
@@ -21,9 +21,9 @@ type transfer struct {
 }
 
 func (c *Chain) transferFor(payer string, offer x402.Offer) (transfer, error) {
-	asset, assetErr := rpc.ParseAddress(offer.Asset)
-	from, fromErr := rpc.ParseAddress(payer)
-	to, toErr := rpc.ParseAddress(offer.PayTo)
+	asset, assetErr := stellarrpc.ParseAddress(offer.Asset)
+	from, fromErr := stellarrpc.ParseAddress(payer)
+	to, toErr := stellarrpc.ParseAddress(offer.PayTo)
 	amount, amountErr := offer.Units()
 	for _, err := range []error{assetErr, toErr, fromErr, amountErr} {
 		if err != nil {
@@ -37,7 +37,7 @@ func (c *Chain) transferFor(payer string, offer x402.Offer) (transfer, error) {
 }
 
 func (t transfer) call() xdr.HostFunction {
-	return rpc.Call(t.asset, transferFunction, rpc.AddressValue(t.from), rpc.AddressValue(t.to), rpc.AmountValue(t.amount))
+	return stellarrpc.Call(t.asset, transferFunction, stellarrpc.AddressValue(t.from), stellarrpc.AddressValue(t.to), stellarrpc.AmountValue(t.amount))
 }
 
 // readTransfer gives the reason why a call is not a transfer, or "".
@@ -47,7 +47,7 @@ func readTransfer(call *xdr.InvokeContractArgs) (transfer, string) {
 	}
 	from, fromOK := call.Args[0].GetAddress()
 	to, toOK := call.Args[1].GetAddress()
-	amount, amountOK := rpc.AmountOf(call.Args[2])
+	amount, amountOK := stellarrpc.AmountOf(call.Args[2])
 	switch {
 	case !fromOK:
 		return transfer{}, reasonMalformed
@@ -70,7 +70,7 @@ func readEnvelope(payment x402.Payment) (xdr.TransactionEnvelope, error) {
 		return xdr.TransactionEnvelope{}, fmt.Errorf("stellar: the payment's payload: %w", err)
 	}
 	var envelope xdr.TransactionEnvelope
-	if err := rpc.DecodeXDR(body.Transaction, &envelope); err != nil {
+	if err := stellarrpc.DecodeXDR(body.Transaction, &envelope); err != nil {
 		return envelope, fmt.Errorf("stellar: the payment's transaction is not an XDR envelope: %w", err)
 	}
 	return envelope, nil
@@ -115,7 +115,7 @@ func payerCredentials(auth []xdr.SorobanAuthorizationEntry, payer xdr.ScAddress)
 	if len(auth) == 0 {
 		return nil, reasonNoAuth
 	}
-	credentials, ok := rpc.AddressCredentials(auth[0])
+	credentials, ok := stellarrpc.AddressCredentials(auth[0])
 	switch {
 	case !ok:
 		return nil, reasonUnsupportedCredentials

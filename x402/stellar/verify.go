@@ -8,7 +8,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
 	"souk/x402"
 )
 
@@ -133,7 +133,7 @@ func (f *Facilitator) checkCall(call *xdr.InvokeContractArgs, offer x402.Offer) 
 
 func (f *Facilitator) checkAuth(auth []xdr.SorobanAuthorizationEntry) (reason string) {
 	for _, entry := range auth {
-		credentials, ok := rpc.AddressCredentials(entry)
+		credentials, ok := stellarrpc.AddressCredentials(entry)
 		switch {
 		case !ok:
 			return reasonUnsupportedCredentials
@@ -155,29 +155,29 @@ func (f *Facilitator) isOwnAccount(account *xdr.MuxedAccount) bool {
 }
 
 // simulate makes the checks that need the chain. What it returns has our own footprint and fee, never the payer's.
-func (f *Facilitator) simulate(ctx context.Context, payment checked) (rpc.Draft, error) {
-	simulation, err := f.chain.client.Simulate(ctx, rpc.Nobody, payment.invoke.HostFunction, payment.invoke.Auth...)
-	if _, failed := errors.AsType[*rpc.SimulationError](err); failed {
-		if code, _ := rpc.ContractCode(err); code == balanceErrorCode {
-			return rpc.Draft{}, &refusal{x402.ReasonInsufficientFunds, err.Error()}
+func (f *Facilitator) simulate(ctx context.Context, payment checked) (stellarrpc.Draft, error) {
+	simulation, err := f.chain.client.Simulate(ctx, stellarrpc.Nobody, payment.invoke.HostFunction, payment.invoke.Auth...)
+	if _, failed := errors.AsType[*stellarrpc.SimulationError](err); failed {
+		if code, _ := stellarrpc.ContractCode(err); code == balanceErrorCode {
+			return stellarrpc.Draft{}, &refusal{x402.ReasonInsufficientFunds, err.Error()}
 		}
-		return rpc.Draft{}, &refusal{reasonSimulationFailed, err.Error()}
+		return stellarrpc.Draft{}, &refusal{reasonSimulationFailed, err.Error()}
 	} else if err != nil {
-		return rpc.Draft{}, err
+		return stellarrpc.Draft{}, err
 	}
 	needed := simulation.Draft.ResourceFee()
 	switch {
 	case simulation.Restore != nil:
-		return rpc.Draft{}, &refusal{reasonSimulationFailed, "the transfer needs archived entries to be restored first"}
+		return stellarrpc.Draft{}, &refusal{reasonSimulationFailed, "the transfer needs archived entries to be restored first"}
 	case max(needed, payment.fee) > f.cfg.MaxFee:
-		return rpc.Draft{}, &refusal{reasonFeeAboveMaximum,
+		return stellarrpc.Draft{}, &refusal{reasonFeeAboveMaximum,
 			fmt.Sprintf("the fee is %d stroops, and the facilitator pays at most %d", max(needed, payment.fee), f.cfg.MaxFee)}
 	case payment.fee < needed:
-		return rpc.Draft{}, &refusal{reasonFeeBelowMinimum, fmt.Sprintf("the fee is %d stroops, and %d are needed", payment.fee, needed)}
+		return stellarrpc.Draft{}, &refusal{reasonFeeBelowMinimum, fmt.Sprintf("the fee is %d stroops, and %d are needed", payment.fee, needed)}
 	case payment.expiry > simulation.Ledger+payment.life+f.cfg.LedgerTolerance:
-		return rpc.Draft{}, refuse(reasonExpiryTooFar)
+		return stellarrpc.Draft{}, refuse(reasonExpiryTooFar)
 	case payment.expiry <= simulation.Ledger: // It would be submitted to the next ledger, and fail at our cost.
-		return rpc.Draft{}, refuse(x402.ReasonExpiresTooSoon)
+		return stellarrpc.Draft{}, refuse(x402.ReasonExpiresTooSoon)
 	}
 	return simulation.Draft, refuse(checkEvents(simulation.Events, payment.transfer))
 }
@@ -186,7 +186,7 @@ func (f *Facilitator) simulate(ctx context.Context, payment checked) (rpc.Draft,
 func checkEvents(events []xdr.ContractEvent, want transfer) (reason string) {
 	for _, event := range events {
 		switch body := event.Body.V0; {
-		case body == nil || len(body.Topics) < 3 || !body.Topics[0].Equals(rpc.SymbolValue(transferFunction)):
+		case body == nil || len(body.Topics) < 3 || !body.Topics[0].Equals(stellarrpc.SymbolValue(transferFunction)):
 			return reasonEventNotTransfer
 		case event.ContractId == nil:
 			return reasonEventNoContract
@@ -198,13 +198,13 @@ func checkEvents(events []xdr.ContractEvent, want transfer) (reason string) {
 		return reasonNoTransferEvent
 	}
 	body := events[0].Body.V0
-	amount, _ := rpc.TransferredAmount(body.Data)
+	amount, _ := stellarrpc.TransferredAmount(body.Data)
 	switch {
 	case len(events) > 1:
 		return reasonMultipleTransfers
-	case !body.Topics[1].Equals(rpc.AddressValue(want.from)):
+	case !body.Topics[1].Equals(stellarrpc.AddressValue(want.from)):
 		return reasonEventWrongFrom
-	case !body.Topics[2].Equals(rpc.AddressValue(unmuxed(want.to))):
+	case !body.Topics[2].Equals(stellarrpc.AddressValue(unmuxed(want.to))):
 		return reasonEventWrongTo
 	case amount != want.amount:
 		return reasonEventWrongAmount

@@ -11,9 +11,9 @@ import (
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/expect"
-	"souk/internal/faultproxy"
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/internal/x402test"
 	"souk/x402/stellar"
@@ -22,7 +22,7 @@ import (
 // The reasons are spelled out here, since they are what peers match on.
 const invalid = "invalid_exact_stellar_payload_"
 
-func address(text string) xdr.ScAddress { return expect.Must(rpc.ParseAddress(text)) }
+func address(text string) xdr.ScAddress { return expect.Must(stellarrpc.ParseAddress(text)) }
 
 // wantRefusal checks that verifying and settling both refuse a payment, and gives the message.
 func wantRefusal(t *testing.T, facilitator x402.Facilitator, payment x402.Payment, offer x402.Offer, reason string) string {
@@ -44,7 +44,7 @@ func resign(t *testing.T, m *x402test.Market, edit func(*xdr.Transaction)) x402.
 		edit(tx)
 		entry := &x402test.Invocation(tx).Auth[0]
 		entry.RootInvocation.Function.ContractFn = x402test.Call(tx)
-		if err := rpc.Testnet.SignAuthorization(m.Buyer, *entry); err != nil {
+		if err := stellarrpc.Testnet.SignAuthorization(m.Buyer, *entry); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -66,7 +66,7 @@ func TestTermsAreChecked(t *testing.T) {
 		"no amount":       {func(_ *x402.Payment, o *x402.Offer) { o.Amount = "1e4" }, "invalid_payment_requirements"},
 		"no time":         {func(_ *x402.Payment, o *x402.Offer) { o.MaxTimeoutSeconds = 0 }, "invalid_payment_requirements"},
 		"no envelope":     {func(p *x402.Payment, _ *x402.Offer) { p.Payload = json.RawMessage(`{"transaction":"AAAA"}`) }, invalid + "malformed"},
-		"other asset":     {func(_ *x402.Payment, o *x402.Offer) { o.Asset = rpc.Pubnet.USDC }, invalid + "wrong_asset"},
+		"other asset":     {func(_ *x402.Payment, o *x402.Offer) { o.Asset = stellarrpc.Pubnet.USDC }, invalid + "wrong_asset"},
 		"other payee":     {func(_ *x402.Payment, o *x402.Offer) { o.PayTo = m.Buyer.Address() }, invalid + "wrong_recipient"},
 		"overpaid":        {func(_ *x402.Payment, o *x402.Offer) { o.Amount = "9999" }, invalid + "wrong_amount"},
 		"underpaid":       {func(_ *x402.Payment, o *x402.Offer) { o.Amount = "10001" }, invalid + "wrong_amount"},
@@ -74,7 +74,7 @@ func TestTermsAreChecked(t *testing.T) {
 		"fee bump": {func(p *x402.Payment, _ *x402.Offer) {
 			inner := xdr.FeeBumpTransactionInnerTx{Type: xdr.EnvelopeTypeEnvelopeTypeTx, V1: x402test.Envelope(t, *p).V1}
 			*p = x402test.Wrap(t, *p, expect.Must(xdr.NewTransactionEnvelope(xdr.EnvelopeTypeEnvelopeTypeTxFeeBump, xdr.FeeBumpTransactionEnvelope{
-				Tx: xdr.FeeBumpTransaction{FeeSource: xdr.MustMuxedAddress(rpc.Nobody), InnerTx: inner},
+				Tx: xdr.FeeBumpTransaction{FeeSource: xdr.MustMuxedAddress(stellarrpc.Nobody), InnerTx: inner},
 			})))
 		}, invalid + "malformed"},
 	} {
@@ -112,18 +112,18 @@ func TestTransactionIsChecked(t *testing.T) {
 		reason string
 	}{
 		"two operations":    {func(tx *tx) { tx.Operations = append(tx.Operations, tx.Operations[0]) }, "wrong_operation"},
-		"classic operation": {func(tx *tx) { tx.Operations[0] = rpc.Trust(rpc.Testnet.USDCAsset()) }, "wrong_operation"},
+		"classic operation": {func(tx *tx) { tx.Operations[0] = stellarrpc.Trust(stellarrpc.Testnet.USDCAsset()) }, "wrong_operation"},
 		"upload": {func(tx *tx) {
 			invocation(tx).HostFunction = expect.Must(xdr.NewHostFunction(xdr.HostFunctionTypeHostFunctionTypeUploadContractWasm, []byte{0}))
 		}, "wrong_operation"},
 		"channel as source":          {func(tx *tx) { tx.SourceAccount = xdr.MustMuxedAddress(channel.Address()) }, "unsafe_tx_or_op_source"},
 		"muxed sponsor as op source": {func(tx *tx) { tx.Operations[0].SourceAccount = &muxedSponsor }, "unsafe_tx_or_op_source"},
-		"other contract":             {func(tx *tx) { call(tx).ContractAddress = address(rpc.Pubnet.USDC) }, "wrong_asset"},
+		"other contract":             {func(tx *tx) { call(tx).ContractAddress = address(stellarrpc.Pubnet.USDC) }, "wrong_asset"},
 		"other function":             {func(tx *tx) { call(tx).FunctionName = "approve" }, "wrong_function_name"},
 		"two arguments":              {func(tx *tx) { call(tx).Args = call(tx).Args[:2] }, "wrong_function_name"},
-		"payer is no address":        {func(tx *tx) { call(tx).Args[0] = rpc.SymbolValue("me") }, "malformed"},
-		"sponsor pays":               {func(tx *tx) { call(tx).Args[0] = rpc.AddressValue(address(m.Sponsor.Address())) }, "facilitator_is_payer"},
-		"payee is no address":        {func(tx *tx) { call(tx).Args[1] = rpc.SymbolValue("you") }, "wrong_recipient"},
+		"payer is no address":        {func(tx *tx) { call(tx).Args[0] = stellarrpc.SymbolValue("me") }, "malformed"},
+		"sponsor pays":               {func(tx *tx) { call(tx).Args[0] = stellarrpc.AddressValue(address(m.Sponsor.Address())) }, "facilitator_is_payer"},
+		"payee is no address":        {func(tx *tx) { call(tx).Args[1] = stellarrpc.SymbolValue("you") }, "wrong_recipient"},
 		"amount beyond 64 bits":      {func(tx *tx) { call(tx).Args[2].I128.Hi = 1 }, "wrong_amount"},
 		"bad signature":              {func(tx *tx) { credentials(tx).SignatureExpirationLedger-- }, "simulation_failed"},
 		"low fee":                    {func(tx *tx) { tx.Fee = 100 }, "fee_below_minimum"},
@@ -161,14 +161,14 @@ func TestEventsAreChecked(t *testing.T) {
 	one := func(edit func(*xdr.ContractEvent)) func(events) events {
 		return func(all events) events { edit(&all[0].Event); return all }
 	}
-	stranger := rpc.AddressValue(address(keypair.MustRandom().Address()))
+	stranger := stellarrpc.AddressValue(address(keypair.MustRandom().Address()))
 	for reason, edit := range map[string]func(events) events{
-		"event_not_transfer":        one(func(e *xdr.ContractEvent) { e.Body.V0.Topics[0] = rpc.SymbolValue("mint") }),
+		"event_not_transfer":        one(func(e *xdr.ContractEvent) { e.Body.V0.Topics[0] = stellarrpc.SymbolValue("mint") }),
 		"event_missing_contract_id": one(func(e *xdr.ContractEvent) { e.ContractId = nil }),
 		"event_wrong_asset":         one(func(e *xdr.ContractEvent) { e.ContractId[0]++ }),
 		"event_wrong_from":          one(func(e *xdr.ContractEvent) { e.Body.V0.Topics[1] = stranger }),
 		"event_wrong_to":            one(func(e *xdr.ContractEvent) { e.Body.V0.Topics[2] = stranger }),
-		"event_wrong_amount":        one(func(e *xdr.ContractEvent) { e.Body.V0.Data = rpc.AmountValue(1) }),
+		"event_wrong_amount":        one(func(e *xdr.ContractEvent) { e.Body.V0.Data = stellarrpc.AmountValue(1) }),
 		"no_transfer_events":        func(events) events { return nil },
 		"multiple_transfers":        func(all events) events { return append(all, all[0]) },
 	} {
@@ -222,7 +222,7 @@ func TestStateOfTheChainIsChecked(t *testing.T) {
 	m := x402test.Start(t)
 	dear := m.Offer
 	dear.Amount = fmt.Sprint(int64(1e12))
-	wantRefusal(t, m.Facilitator, resign(t, m, func(tx *xdr.Transaction) { x402test.Call(tx).Args[2] = rpc.AmountValue(1e12) }), dear, "insufficient_funds")
+	wantRefusal(t, m.Facilitator, resign(t, m, func(tx *xdr.Transaction) { x402test.Call(tx).Args[2] = stellarrpc.AmountValue(1e12) }), dear, "insufficient_funds")
 
 	spent, late := m.Sign(t), m.Sign(t)
 	m.Settle(t, spent)

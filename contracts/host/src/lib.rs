@@ -1,6 +1,6 @@
 //! The Soroban host as a WebAssembly module, for souk's local network.
 //!
-//! The module keeps no ledger state. Its embedder (`internal/localnet/host`) writes a request into the buffer that
+//! The module keeps no ledger state. Its embedder (the local network, in Go) writes a request into the buffer that
 //! [`request_buffer`] returns and calls one of the other exports, which returns where its reply is: the address in
 //! the high 32 bits and the length in the low 32. The reply stays valid until the next call.
 //!

@@ -12,11 +12,11 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/buyer"
-	"souk/internal/capability"
-	"souk/internal/hire"
-	"souk/internal/session"
-	"souk/internal/store"
+	"souk/internal/market/hire"
+	"souk/internal/model/capability"
+	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 )
 
 // ErrRunning reports a session that has no receipt yet.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/stellar"
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/ops/config"
 	"souk/x402"
 )
 
@@ -24,12 +24,12 @@ type ChainCheck struct {
 }
 
 // Stellar is the network whose passphrase and USDC the market uses.
-func (m Market) Stellar() stellar.Network {
+func (m Market) Stellar() stellarrpc.Network {
 	return config.Settings{Network: m.Network}.Stellar()
 }
 
 // CheckChain looks up each transfer and void. An error says that the chain could not be asked, or is another one.
-func (r Receipt) CheckChain(ctx context.Context, chain *stellar.Client) (ChainCheck, error) {
+func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (ChainCheck, error) {
 	if err := r.Market.recognize(ctx, chain); err != nil {
 		return ChainCheck{}, err
 	}
@@ -54,7 +54,7 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellar.Client) (ChainCh
 }
 
 // recognize goes by the registry as well as the passphrase, which testnet and every local network share.
-func (m Market) recognize(ctx context.Context, chain *stellar.Client) error {
+func (m Market) recognize(ctx context.Context, chain *stellarrpc.Client) error {
 	if chain.Network() != m.Stellar() {
 		return fmt.Errorf("it is not the %s network", m.Network)
 	}
@@ -72,12 +72,12 @@ func (m Market) recognize(ctx context.Context, chain *stellar.Client) error {
 	return err
 }
 
-func (c *ChainCheck) lookUp(ctx context.Context, chain *stellar.Client, p placedPayment, hash string, want transfer.Call, confirmed *int) error {
+func (c *ChainCheck) lookUp(ctx context.Context, chain *stellarrpc.Client, p placedPayment, hash string, want transfer.Call, confirmed *int) error {
 	if !transfer.IsHash(hash) {
 		return nil // A fault of the receipt's own logic.
 	}
 	result, err := chain.Transaction(ctx, hash)
-	if errors.Is(err, stellar.ErrNotFound) {
+	if errors.Is(err, stellarrpc.ErrNotFound) {
 		return c.explainAbsence(ctx, chain, p, hash)
 	} else if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (c *ChainCheck) lookUp(ctx context.Context, chain *stellar.Client, p placed
 	return nil
 }
 
-func (c *ChainCheck) explainAbsence(ctx context.Context, chain *stellar.Client, p placedPayment, hash string) error {
+func (c *ChainCheck) explainAbsence(ctx context.Context, chain *stellarrpc.Client, p placedPayment, hash string) error {
 	health, err := chain.Health(ctx)
 	if err != nil {
 		return err

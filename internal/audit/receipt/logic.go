@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"souk/internal/audit/transfer"
-	"souk/internal/config"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/session"
+	"souk/internal/chain/registry"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/ops/config"
 	"souk/x402"
 )
 

@@ -2,8 +2,8 @@
 package receipt
 
 import (
-	"souk/internal/money"
-	"souk/internal/session"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
 	"souk/x402"
 )
 

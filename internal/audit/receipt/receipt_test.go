@@ -13,10 +13,10 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"pgregory.net/rapid"
 
-	"souk/internal/hire"
-	"souk/internal/money"
-	"souk/internal/registry"
-	"souk/internal/session"
+	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
 	"souk/x402"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/money"
-	"souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
 	"souk/x402"
 )
 
@@ -33,7 +33,7 @@ var (
 )
 
 // InTransaction reads the Call that a transaction made.
-func InTransaction(result stellar.Result) (Call, error) {
+func InTransaction(result stellarrpc.Result) (Call, error) {
 	envelope, err := result.Envelope()
 	if err != nil {
 		return Call{}, err
@@ -66,10 +66,10 @@ func inEnvelope(envelope xdr.TransactionEnvelope) (Call, error) {
 		return Call{}, errOtherCall
 	}
 	asset, assetErr := args.ContractAddress.String()
-	from, fromOK := stellar.AddressOf(args.Args[0])
-	to, toOK := stellar.AddressOf(args.Args[1])
-	amount, amountOK := stellar.AmountOf(args.Args[2])
-	credentials, signed := stellar.AddressCredentials(invoke.Auth[0])
+	from, fromOK := stellarrpc.AddressOf(args.Args[0])
+	to, toOK := stellarrpc.AddressOf(args.Args[1])
+	amount, amountOK := stellarrpc.AmountOf(args.Args[2])
+	credentials, signed := stellarrpc.AddressCredentials(invoke.Auth[0])
 	if assetErr != nil || !fromOK || !toOK || !amountOK || !signed || !credentials.Address.Equals(*args.Args[0].Address) {
 		return Call{}, errOtherCall
 	}
@@ -80,7 +80,7 @@ func inEnvelope(envelope xdr.TransactionEnvelope) (Call, error) {
 }
 
 // Mismatch says how a transaction differs from the Call that it should have made, or gives "". Expiry is not compared.
-func Mismatch(result stellar.Result, want Call) string {
+func Mismatch(result stellarrpc.Result, want Call) string {
 	if !result.Success {
 		return "it failed"
 	}

@@ -9,8 +9,8 @@ import (
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/money"
-	"souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
 )
 
 const (
@@ -34,23 +34,23 @@ type Event struct {
 
 // Feed reads the events that touch some accounts.
 type Feed struct {
-	chain *stellar.Client
+	chain *stellarrpc.Client
 	// requests each cover some of the accounts, and move on as they are read.
 	requests []rpc.GetEventsRequest
 }
 
 // NewFeed starts at a ledger.
-func NewFeed(chain *stellar.Client, accounts []string, start uint32) (*Feed, error) {
+func NewFeed(chain *stellarrpc.Client, accounts []string, start uint32) (*Feed, error) {
 	feed := &Feed{chain: chain}
 	one, rest := rpc.SegmentFilter{Wildcard: new(rpc.WildCardExactOne)}, rpc.SegmentFilter{Wildcard: new(rpc.WildCardZeroOrMore)}
 	for some := range slices.Chunk(accounts, accountsPerRequest) {
 		var patterns []rpc.TopicFilter
 		for _, account := range some {
-			address, err := stellar.ParseAddress(account)
+			address, err := stellarrpc.ParseAddress(account)
 			if err != nil {
 				return nil, err
 			}
-			named := rpc.SegmentFilter{ScVal: new(stellar.AddressValue(address))}
+			named := rpc.SegmentFilter{ScVal: new(stellarrpc.AddressValue(address))}
 			patterns = append(patterns, rpc.TopicFilter{one, named, rest}, rpc.TopicFilter{one, one, named, one})
 		}
 		request := rpc.GetEventsRequest{StartLedger: start, Pagination: &rpc.PaginationOptions{Limit: eventsPerPage}}
@@ -88,8 +88,8 @@ func decodeEvent(info rpc.EventInfo) (Event, bool, error) {
 		}
 	}
 	event := Event{ID: info.ID, Tx: info.TransactionHash}
-	first, _ := stellar.AddressOf(topics[1])
-	second, _ := stellar.AddressOf(topics[2])
+	first, _ := stellarrpc.AddressOf(topics[1])
+	second, _ := stellarrpc.AddressOf(topics[2])
 	switch name, _ := topics[0].GetSym(); name {
 	case "transfer":
 		event.Sender, event.Receiver = first, second
@@ -104,7 +104,7 @@ func decodeEvent(info rpc.EventInfo) (Event, bool, error) {
 	if err := xdr.SafeUnmarshalBase64(info.ValueXDR, &data); err != nil {
 		return Event{}, false, err
 	}
-	amount, ok := stellar.TransferredAmount(data)
+	amount, ok := stellarrpc.TransferredAmount(data)
 	if !ok {
 		return Event{}, false, errors.New("it has no amount")
 	}

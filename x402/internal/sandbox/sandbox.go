@@ -11,9 +11,9 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/localnet"
-	"souk/internal/localnet/localnettest"
-	"souk/internal/stellar"
+	"souk/internal/chain/localnet"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/chain/stellarrpc"
 )
 
 // Sandbox is a running network.
@@ -25,7 +25,7 @@ type Sandbox struct {
 	dir     string
 	network *localnet.Network
 	server  *httptest.Server
-	client  *stellar.Client
+	client  *stellarrpc.Client
 }
 
 // Start runs a network until it is closed.
@@ -37,12 +37,12 @@ func Start() *Sandbox {
 	}))
 	s.server = httptest.NewServer(localnettest.Routes(s.network))
 	s.RPCURL = s.server.URL
-	s.client = stellar.NewClient(stellar.Config{URL: s.RPCURL, Network: stellar.Testnet})
+	s.client = stellarrpc.NewClient(stellarrpc.Config{URL: s.RPCURL, Network: stellarrpc.Testnet})
 
 	s.fund(s.Sponsor)
 	for _, key := range []*keypair.Full{s.Buyer, s.Seller} {
 		s.fund(key)
-		trust := stellar.Draft{Operations: []xdr.Operation{stellar.Trust(stellar.Testnet.USDCAsset())}}
+		trust := stellarrpc.Draft{Operations: []xdr.Operation{stellarrpc.Trust(stellarrpc.Testnet.USDCAsset())}}
 		must(s.client.Submit(context.Background(), key, trust))
 	}
 	s.fund(s.Buyer)

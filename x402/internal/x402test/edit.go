@@ -6,7 +6,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	rpc "souk/internal/stellar"
+	"souk/internal/chain/stellarrpc"
 	"souk/x402"
 )
 
@@ -61,6 +61,6 @@ func Call(tx *xdr.Transaction) *xdr.InvokeContractArgs {
 
 // Credentials are those of a payment's first authorization.
 func Credentials(tx *xdr.Transaction) *xdr.SorobanAddressCredentials {
-	credentials, _ := rpc.AddressCredentials(Invocation(tx).Auth[0])
+	credentials, _ := stellarrpc.AddressCredentials(Invocation(tx).Auth[0])
 	return credentials
 }

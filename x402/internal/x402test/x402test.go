@@ -8,8 +8,8 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
-	"souk/internal/faultproxy"
-	"souk/internal/localnet/localnettest"
+	"souk/internal/chain/localnet/localnettest"
+	"souk/internal/testkit/faultproxy"
 	"souk/x402"
 	"souk/x402/stellar"
 )

@@ -61,7 +61,7 @@ fn an_upgrade_changes_the_code_and_keeps_the_rows() {
     let m = Market::new();
     m.register("exact", "math", 1_000);
     let before = m.agent("exact");
-    let wasm = include_bytes!("../../../../internal/contracts/wasm/registry.wasm");
+    let wasm = include_bytes!("../../../wasm/registry.wasm");
     let wasm_hash = m.env.deployer().upload_contract_wasm(wasm.as_slice());
 
     m.registry.upgrade(&m.admin, &wasm_hash);

@@ -1,0 +1,193 @@
+// Package news finds headlines, in feeds or through search services.
+package news
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"souk/agents/internal/asset"
+	"souk/agents/internal/prose"
+	"souk/agents/internal/source"
+	"souk/internal/model/capability"
+	"souk/internal/model/worker"
+	"souk/internal/platform/plaintext"
+)
+
+const (
+	defaultLimit = 5
+	// sameStory is the share of terms at which two titles tell one story.
+	sameStory = 0.8
+)
+
+type story struct {
+	title, blurb, link, outlet string
+	// published is zero if the source gave no date.
+	published time.Time
+	// sharesURL says that the story had no link of its own, and has its site's.
+	sharesURL bool
+}
+
+// batch is what one source gave, and how to credit it.
+type batch struct {
+	via     string
+	stories []story
+}
+
+type request struct {
+	// search is the words to search for; it is empty for the top stories.
+	search string
+	topic  prose.Topic
+	outlet *outlet
+	limit  int
+}
+
+// synonyms are other names under which headlines carry a topic.
+var synonyms = [][]string{
+	{"ai", "artificial intelligence"}, {"tech", "technology"}, {"crypto", "cryptocurrency", "bitcoin"},
+	{"uk", "britain", "united kingdom"}, {"usa", "united states"}, {"eu", "european union"}, {"fed", "federal reserve"},
+}
+
+func newRequest(in capability.NewsInput) (request, error) {
+	if len(prose.Words(in.Topic)) == 0 {
+		return request{}, worker.Decline("the topic has no words to search for")
+	}
+	r := request{limit: cmp.Or(in.Limit, defaultLimit), search: strings.Join(prose.Keywords(in.Topic), " ")}
+	names := []string{r.search}
+	if coin, ok := asset.Coin(in.Topic); ok {
+		r.search = strings.ToLower(coin.Name)
+		if names = append(names, coin.Name); asset.IsPlainTicker(coin.Code) {
+			names = append(names, coin.Code)
+		}
+	}
+	for _, group := range synonyms {
+		if slices.Contains(group, r.search) {
+			names = append(names, group...)
+		}
+	}
+	r.topic = prose.NewTopic(names...)
+	if strings.TrimSpace(in.Outlet) != "" {
+		r.outlet = new(findOutlet(in.Outlet))
+	}
+	return r, nil
+}
+
+func (r request) String() string {
+	text := "headlines"
+	if r.search != "" {
+		text += fmt.Sprintf(" on %q", r.search)
+	}
+	if r.outlet != nil {
+		text += fmt.Sprintf(" from %q", r.outlet.names[0])
+	}
+	return text
+}
+
+func (r request) wants(s story) bool {
+	return s.title != "" && source.IsWebLink(s.link) && (r.outlet == nil || r.outlet.published(s)) && r.topic.Covers(s.title+" "+s.blurb)
+}
+
+// digest takes the sources' best stories in turn, so that no one source fills the list, and orders them newest first.
+func digest(r request, batches []batch, failures []error) (capability.NewsOutput, error) {
+	out := capability.NewsOutput{Notes: source.Explain(failures)}
+	var chosen []story
+	var credits []string
+	queues := make([][]story, len(batches))
+	for i, b := range batches {
+		queues[i] = r.rank(b.stories)
+	}
+	for turn := 0; turn < maxFeedItems && len(chosen) < r.limit; turn++ {
+		for i, queue := range queues {
+			if turn >= len(queue) || len(chosen) == r.limit || slices.ContainsFunc(chosen, queue[turn].repeats) {
+				continue
+			}
+			if chosen = append(chosen, queue[turn]); !slices.Contains(credits, batches[i].via) {
+				credits = append(credits, batches[i].via)
+			}
+		}
+	}
+	if len(chosen) == 0 {
+		return out, declineEmpty(r, len(batches) > 0, out.Notes)
+	}
+	slices.SortStableFunc(chosen, func(a, b story) int { return b.published.Compare(a.published) })
+	for _, s := range chosen {
+		out.Items = append(out.Items, s.item())
+	}
+	out.Via = strings.Join(credits, ", ")
+	return out, nil
+}
+
+// declineEmpty tells a search that found nothing from one that no source answered.
+func declineEmpty(r request, searched bool, failures []string) error {
+	var why string
+	if len(failures) > 0 {
+		why = " (" + strings.Join(failures, "; ") + ")"
+	}
+	if searched {
+		return worker.Decline("no recent %s were found%s", r, why)
+	}
+	return worker.Decline("no %s%s", r, why)
+}
+
+// rank keeps the wanted stories, in their source's order but with the topic in the title first, and the undated last.
+func (r request) rank(stories []story) []story {
+	var tiers [4][]story
+	for _, s := range stories {
+		s.title, s.link = plaintext.Line(s.title, maxTitleRunes), plaintext.Clean(s.link)
+		if !r.wants(s) {
+			continue
+		}
+		tier := 0
+		if !r.topic.Covers(s.title) {
+			tier++
+		}
+		if s.published.IsZero() {
+			tier += 2
+		}
+		tiers[tier] = append(tiers[tier], s)
+	}
+	return slices.Concat(tiers[:]...)
+}
+
+func (s story) repeats(other story) bool {
+	if !s.sharesURL && canonical(s.link) == canonical(other.link) {
+		return true
+	}
+	return prose.Overlap(s.headline(), other.headline()) >= sameStory && slices.Equal(figures(s.title), figures(other.title))
+}
+
+// headline gives a title's terms, less the outlet's name that aggregators add.
+func (s story) headline() []string {
+	return prose.Words(strings.TrimSuffix(strings.TrimSuffix(s.title, " - "+s.outlet), " | "+s.outlet))
+}
+
+// figures tell "Protocol 23 is out" from "Protocol 24 is out".
+func figures(title string) []string {
+	return strings.FieldsFunc(title, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// canonical drops what differs between two links to one page.
+func canonical(link string) string {
+	parsed, err := url.Parse(link)
+	if err != nil {
+		return link
+	}
+	query := parsed.Query()
+	for name := range query {
+		if strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "at_") || name == "ref" {
+			query.Del(name)
+		}
+	}
+	return source.Host(link) + strings.TrimSuffix(parsed.Path, "/") + "?" + query.Encode() + "#" + parsed.Fragment
+}
+
+func (s story) item() capability.NewsItem {
+	item := capability.NewsItem{Title: s.title, URL: s.link, Source: cmp.Or(plaintext.Line(s.outlet, maxTitleRunes), source.Host(s.link))}
+	if !s.published.IsZero() {
+		item.PublishedAt = s.published.UTC().Format(time.RFC3339)
+	}
+	return item
+}

@@ -1,0 +1,147 @@
+// Package price quotes coins and currencies in one another.
+package price
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"souk/agents/internal/asset"
+	"souk/agents/internal/source"
+	"souk/internal/model/capability"
+	"souk/internal/model/worker"
+)
+
+// shownDigits is the significant digits of a rate that does not end, such as an inverse.
+const shownDigits = 12
+
+// tolerance is the ratio beyond which two sources disagree.
+var tolerance = big.NewRat(105, 100)
+
+// Feed reads prices from a node's sources.
+type Feed struct {
+	Sources *source.Catalog
+}
+
+// Spot asks one source: Coinbase for a coin, and Frankfurter between currencies.
+func (f Feed) Spot(ctx context.Context, in capability.PriceInput) (capability.PriceOutput, error) {
+	return f.price(ctx, in, 1)
+}
+
+// Median asks every source at once, and takes the median of those that answer and agree.
+func (f Feed) Median(ctx context.Context, in capability.PriceInput) (capability.PriceOutput, error) {
+	return f.price(ctx, in, len(coinMarkets))
+}
+
+func (f Feed) price(ctx context.Context, in capability.PriceInput, mostMarkets int) (out capability.PriceOutput, err error) {
+	base, currency, err := readPair(in)
+	if err != nil {
+		return out, worker.Decline("%v", err)
+	}
+	markets := coinMarkets
+	if base.Fiat && currency.Fiat {
+		markets = fiatMarkets
+	}
+	quotes, failures := source.AskAll(markets[:min(mostMarkets, len(markets))], func(at market) (quote, error) {
+		return f.quote(ctx, at, base, currency)
+	})
+	notes := source.Explain(failures)
+	if len(quotes) == 0 {
+		return out, worker.Decline("no price for %s in %s (%s)", base.Code, currency.Code, strings.Join(notes, "; "))
+	}
+	agreed, outliers := splitOutliers(quotes)
+	if len(agreed) <= len(outliers) {
+		return out, worker.Decline("the sources disagree on %s in %s (%s); try again shortly", base.Code, currency.Code, describe(quotes))
+	}
+	if len(outliers) > 0 {
+		notes = append(notes, "left out as an outlier: "+describe(outliers))
+	}
+	out = present(median(agreed), in.Amount)
+	out.Symbol, out.Currency, out.Notes = base.Code, currency.Code, notes
+	if len(agreed) > 1 {
+		out.Source = "median of " + out.Source
+	}
+	return out, nil
+}
+
+func readPair(in capability.PriceInput) (base, currency asset.Asset, err error) {
+	if base, err = asset.Resolve(in.Symbol); err != nil {
+		return base, currency, err
+	}
+	if currency, err = asset.Resolve(cmp.Or(strings.TrimSpace(in.Currency), asset.USD.Code)); err == nil && base == currency {
+		err = fmt.Errorf("one %s is always one %[1]s; name another currency to price it in", base.Code)
+	}
+	return base, currency, err
+}
+
+func byRate(quotes []quote) []quote {
+	return slices.SortedFunc(slices.Values(quotes), func(a, b quote) int { return a.rate.Cmp(b.rate) })
+}
+
+// splitOutliers parts the quotes that are near the middle one from those that are not.
+func splitOutliers(quotes []quote) (agreed, outliers []quote) {
+	middle := byRate(quotes)[len(quotes)/2].rate
+	low, high := new(big.Rat).Quo(middle, tolerance), new(big.Rat).Mul(middle, tolerance)
+	for _, q := range quotes {
+		if q.rate.Cmp(low) < 0 || q.rate.Cmp(high) > 0 {
+			outliers = append(outliers, q)
+		} else {
+			agreed = append(agreed, q)
+		}
+	}
+	return agreed, outliers
+}
+
+func median(quotes []quote) quote {
+	sorted := byRate(quotes)
+	rate := new(big.Rat).Add(sorted[(len(sorted)-1)/2].rate, sorted[len(sorted)/2].rate)
+	return combine(rate.Quo(rate, big.NewRat(2, 1)), quotes...)
+}
+
+func describe(quotes []quote) string {
+	parts := make([]string, len(quotes))
+	for i, q := range quotes {
+		name, _, _ := strings.Cut(q.credits[0], " (")
+		parts[i] = fmt.Sprintf("%s says %s", name, decimal(shorten(q.rate)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// present multiplies the amount by the price as shown, so that a reader can check the value.
+func present(q quote, amount capability.Decimal) capability.PriceOutput {
+	rate := shorten(q.rate)
+	out := capability.PriceOutput{Price: decimal(rate), Source: strings.Join(q.credits, ", "), AsOf: q.at.UTC().Format(time.RFC3339)}
+	if count, ok := new(big.Rat).SetString(string(amount)); ok {
+		out.Amount, out.Value = amount, decimal(count.Mul(count, rate))
+	}
+	return out
+}
+
+// shorten keeps a source's own figure whole, and rounds a longer one that was worked out.
+func shorten(rate *big.Rat) *big.Rat {
+	if places, ends := rate.FloatPrec(); ends && places <= shownDigits {
+		return rate
+	}
+	rounded, _ := new(big.Rat).SetString(new(big.Float).SetRat(rate).Text('e', shownDigits-1))
+	return rounded
+}
+
+func decimal(value *big.Rat) capability.Decimal {
+	places, _ := value.FloatPrec()
+	return capability.Decimal(value.FloatString(places))
+}
+
+// Probe asks one price source for a rate that it is sure to have.
+func (f Feed) Probe(ctx context.Context, name string) error {
+	base, _ := asset.Resolve("BTC")
+	markets := slices.Concat(coinMarkets, fiatMarkets)
+	if name == source.Frankfurter {
+		base, _ = asset.Resolve("EUR")
+	}
+	_, err := f.quote(ctx, markets[slices.IndexFunc(markets, func(m market) bool { return m.name == name })], base, asset.USD)
+	return err
+}

@@ -1,0 +1,141 @@
+// Package access decides who is calling, and whether they may spend the node's money.
+package access
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"mime"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/time/rate"
+
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/platform/outbound"
+)
+
+// Gate holds the rules. Set its fields before use; it is then safe for concurrent use.
+type Gate struct {
+	Keys Keys
+	// OwnerToken is the secret that the data folder shares with commands run on it.
+	OwnerToken string
+	// Open lets callers spend with no key. It is for test money on a loopback address.
+	Open bool
+	// Hosts are the names, beside loopback and IP addresses, by which the node may be called.
+	Hosts []string
+	// Origins are the other web origins whose pages may call it.
+	Origins []string
+	// PerSecond is each caller's rate of requests that spend, with bursts of twice as many.
+	PerSecond int
+
+	limiters sync.Map // By key id, so it is bounded as the keys are.
+}
+
+// Caller is who made a request.
+type Caller struct {
+	// KeyID is "" for the owner and for anyone without a key.
+	KeyID string
+	Owner bool
+	// MaySpend is false for a visitor, who can only watch.
+	MaySpend bool
+	// PerQuery and PerDay are a key's caps.
+	PerQuery, PerDay money.Amount
+}
+
+// ForSession is the caller as a session remembers it.
+func (c Caller) ForSession() session.Caller {
+	return session.Caller{ID: c.KeyID, DailyCap: c.PerDay}
+}
+
+// MayRead says whether the caller may see the text of a session that was run for the given caller.
+func (c Caller) MayRead(sessionCaller string) bool {
+	return c.Owner || c.MaySpend && c.KeyID == sessionCaller
+}
+
+// ErrNeedsKey refuses a visitor.
+var ErrNeedsKey = wire.Errorf(http.StatusUnauthorized,
+	"this node needs an API key, as Authorization: Bearer KEY; its operator makes one with: souk keys create NAME")
+
+// CheckSite refuses a request for a host, or from a web page, that the node does not know.
+func (g *Gate) CheckSite(r *http.Request) error {
+	// A page on another site can point a name of its own at this address, and would then count as the same origin.
+	if !g.knowsHost(r.Host) {
+		return wire.Errorf(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
+	}
+	if origin := r.Header.Get("Origin"); origin != "" && !g.knowsOrigin(origin, r.Host) {
+		return wire.Errorf(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
+	}
+	return nil
+}
+
+// Identify checks where a request comes from, and finds its caller.
+func (g *Gate) Identify(r *http.Request) (Caller, error) {
+	if err := g.CheckSite(r); err != nil {
+		return Caller{}, err
+	}
+	secret := SecretOf(r)
+	switch {
+	case secret == "":
+		return Caller{MaySpend: g.Open && !isForwarded(r)}, nil
+	case subtle.ConstantTimeCompare([]byte(secret), []byte(g.OwnerToken)) == 1:
+		return Caller{Owner: true, MaySpend: true}, nil
+	}
+	key, err := g.Keys.find(r.Context(), secret)
+	return Caller{KeyID: key.ID, MaySpend: err == nil, PerQuery: key.PerQuery, PerDay: key.PerDay}, err
+}
+
+// AdmitSpending makes the further checks for a request that can cost the node money.
+func (g *Gate) AdmitSpending(r *http.Request, caller Caller) error {
+	// A browser sends a form or plain text to another site without asking it first, but never JSON.
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" && r.ContentLength != 0 {
+		return wire.Errorf(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
+	}
+	if !caller.MaySpend {
+		return ErrNeedsKey
+	}
+	return g.throttle(caller, "spend/")
+}
+
+// AdmitSimulation limits the requests that are free, but make the chain work. Callers with no key share one limit.
+func (g *Gate) AdmitSimulation(caller Caller) error {
+	return g.throttle(caller, "simulate/")
+}
+
+func (g *Gate) throttle(caller Caller, kind string) error {
+	limiter, _ := g.limiters.LoadOrStore(kind+caller.KeyID, rate.NewLimiter(rate.Limit(g.PerSecond), 2*g.PerSecond))
+	if !caller.Owner && !limiter.(*rate.Limiter).Allow() {
+		return wire.Errorf(http.StatusTooManyRequests, "the limit is %d requests a second", g.PerSecond)
+	}
+	return nil
+}
+
+// SecretOf gives the key that a request carries, or "".
+func SecretOf(r *http.Request) string {
+	return cmp.Or(wire.Bearer(r), strings.TrimSpace(r.Header.Get("X-Api-Key")))
+}
+
+func (g *Gate) knowsHost(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	_, notAnAddress := netip.ParseAddr(host)
+	return notAnAddress == nil || outbound.IsLoopback(host) || containsFold(g.Hosts, host)
+}
+
+func (g *Gate) knowsOrigin(origin, host string) bool {
+	parsed, err := url.Parse(origin)
+	return err == nil && strings.EqualFold(parsed.Host, host) || g.SharesWith(origin)
+}
+
+// SharesWith says whether an origin is one of the other sites that may call the node.
+func (g *Gate) SharesWith(origin string) bool {
+	return containsFold(g.Origins, origin)
+}
+
+func containsFold(list []string, text string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
+}

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
+
+	"souk/internal/audit/report"
+	"souk/internal/model/wire"
+)
+
+const (
+	// maxWatchers bounds the open streams. A page that is turned away says that it is not live, and tries again.
+	maxWatchers = 256
+	// pulseEvery keeps the snapshot's age on a page true.
+	pulseEvery = 2 * time.Second
+)
+
+// pulse tells a page whether to fetch itself again. It says nothing of queries, not even that one is running, since a
+// worker could tell trials from users' jobs by that.
+type pulse struct {
+	Version  int64     `json:"version"`
+	Ledger   uint32    `json:"ledger"`
+	SyncedAt time.Time `json:"syncedAt"`
+	Now      time.Time `json:"now"`
+}
+
+// live streams pulses. Each reader takes the latest at its own pace, so a slow one holds up nobody.
+func (s *Server) live(follower *report.Follower) gin.HandlerFunc {
+	seats := semaphore.NewWeighted(maxWatchers)
+	return func(c *gin.Context) {
+		if !seats.TryAcquire(1) {
+			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many people are watching; try again shortly"))
+			return
+		}
+		defer seats.Release(1)
+		for out := newStream(c.Writer); !out.broken; {
+			version, changed := follower.Version()
+			snapshot := s.Catalog.Snapshot()
+			out.send(strconv.FormatInt(version, 10), pulse{version, snapshot.Ledger, snapshot.SyncedAt, time.Now()})
+			select {
+			case <-changed:
+			case <-time.After(pulseEvery):
+			case <-s.Life.Done():
+				return
+			case <-c.Request.Context().Done():
+				return
+			}
+		}
+	}
+}

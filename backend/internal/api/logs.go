@@ -1,0 +1,88 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"souk/backend/internal/throttle"
+	"souk/internal/games/world"
+	"souk/internal/model/wire"
+)
+
+// logLimit gives pages faster than a verifier replays them.
+var logLimit = throttle.Limit{What: "reads of the worlds' logs", Burst: 200, Every: 50 * time.Millisecond}
+
+// MountLogs serves the worlds' logs and checkpoints, to anyone.
+func (s *Server) MountLogs(mux *http.ServeMux) {
+	reads := throttle.New(logLimit)
+	for pattern, route := range s.logRoutes() {
+		mux.Handle(pattern, reads.Guard(route))
+	}
+}
+
+func (s *Server) logRoutes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"GET /world/{name}/log":        s.logRoute(s.serveLog),
+		"GET /world/{name}/checkpoint": s.logRoute(s.serveCheckpoint),
+	}
+}
+
+func (s *Server) logRoute(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := serve(w, r)
+		switch {
+		case errors.Is(err, world.ErrNotFound):
+			err = wire.Errorf(http.StatusNotFound, "%v", err)
+		case errors.Is(err, world.ErrSealed):
+			err = wire.Errorf(http.StatusForbidden, "%v", err)
+		}
+		if err != nil {
+			s.explain(r.Context(), err).Write(w)
+		}
+	}
+}
+
+func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
+	from, err := strconv.ParseInt(cmp.Or(r.FormValue("from"), "0"), 10, 64)
+	if err != nil || from < 0 {
+		return wire.Errorf(http.StatusBadRequest, "from is a position in the log: a whole number, 0 or more")
+	}
+	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), strconv.Itoa(world.PageEvents)))
+	if err != nil || limit < 1 || limit > world.PageEvents {
+		return wire.Errorf(http.StatusBadRequest, "limit is from 1 to %d", world.PageEvents)
+	}
+	page, err := s.Shelf.Page(r.Context(), r.PathValue("name"), from, limit)
+	if err != nil {
+		return err
+	}
+	return writeExactly(w, page)
+}
+
+func (s *Server) serveCheckpoint(w http.ResponseWriter, r *http.Request) error {
+	checkpoint, err := s.Shelf.Checkpoint(r.Context(), r.PathValue("name"))
+	if err != nil {
+		return err
+	}
+	if strings.Contains(r.Header.Get("Accept"), "application/json") {
+		return writeExactly(w, checkpoint)
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, checkpoint.Note) // The reader has left.
+	return nil
+}
+
+// writeExactly keeps the bytes that were signed and hashed.
+func writeExactly(w http.ResponseWriter, value any) error {
+	encoded, err := world.Encode(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(encoded) // The reader has left.
+	return nil
+}

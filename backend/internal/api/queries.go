@@ -1,0 +1,126 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+
+	"souk/backend/internal/access"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+)
+
+// bodyReadTimeout replaces huma's 5 s, which is too short for a long text on a slow line.
+const bodyReadTimeout = 30 * time.Second
+
+type queryInput struct {
+	Key  string `header:"Idempotency-Key" doc:"A repeat with the same key gives the first session and pays nothing more"`
+	Body wire.Query
+}
+
+type sessionInput struct {
+	ID string `path:"sessionId"`
+}
+
+func (s *Server) queryRoutes(api huma.API, group *gin.RouterGroup) {
+	route(s, api, spender, huma.Operation{
+		OperationID: "query", Method: http.MethodPost, Path: "/api/query", Summary: "Ask, and pay for the answer",
+		DefaultStatus: http.StatusAccepted, MaxBodyBytes: capability.MaxInputBytes, BodyReadTimeout: bodyReadTimeout,
+	}, s.query)
+	route(s, api, spender, huma.Operation{
+		OperationID: "plan", Method: http.MethodPost, Path: "/api/plan", Summary: "Get a quote, spending nothing",
+		MaxBodyBytes: capability.MaxInputBytes, BodyReadTimeout: bodyReadTimeout,
+	}, s.plan)
+	route(s, api, anyone, huma.Operation{
+		OperationID: "status", Method: http.MethodGet, Path: "/api/status/{sessionId}", Summary: "Read one of your sessions",
+		Security: needsKey,
+	}, func(ctx context.Context, in *sessionInput) (session.Session, error) { return s.readSession(ctx, in.ID) })
+	route(s, api, spender, huma.Operation{
+		OperationID: "cancel", Method: http.MethodPost, Path: "/api/cancel/{sessionId}", DefaultStatus: http.StatusAccepted,
+		Summary: "Sign nothing more for a session; payments in flight are followed to their end",
+	}, s.cancel)
+	s.eventsRoute(api, group)
+}
+
+func (s *Server) query(ctx context.Context, in *queryInput) (wire.Accepted, error) {
+	request, err := readRequest(callerOf(ctx), in)
+	if err != nil {
+		return wire.Accepted{}, err
+	}
+	if s.Accepting.Err() != nil {
+		s.Metrics.QueryRefused(true)
+		return wire.Accepted{}, errStopping
+	}
+	id, err := s.Manager.Submit(ctx, request)
+	if errors.Is(err, session.ErrBusy) {
+		s.Metrics.QueryRefused(false)
+	}
+	return wire.Accepted{SessionID: id}, err
+}
+
+func (s *Server) plan(ctx context.Context, in *body[wire.Query]) (session.Session, error) {
+	request, err := readRequest(callerOf(ctx), &queryInput{Body: in.Body})
+	if err != nil {
+		return session.Session{}, err
+	}
+	return s.Manager.Quote(ctx, request)
+}
+
+func (s *Server) cancel(ctx context.Context, in *sessionInput) (wire.Accepted, error) {
+	if _, err := s.readSession(ctx, in.ID); err != nil {
+		return wire.Accepted{}, err
+	}
+	return wire.Accepted{SessionID: in.ID}, s.Manager.Cancel(ctx, in.ID)
+}
+
+// readSession does not let on that someone else's session exists.
+func (s *Server) readSession(ctx context.Context, id string) (session.Session, error) {
+	caller := callerOf(ctx)
+	if !caller.MaySpend {
+		return session.Session{}, access.ErrNeedsKey
+	}
+	found, whose, err := s.Manager.Session(ctx, id)
+	if err == nil && !caller.MayRead(whose) {
+		return session.Session{}, session.ErrNotFound
+	}
+	return found, err
+}
+
+func readRequest(caller access.Caller, in *queryInput) (session.Request, error) {
+	request := session.Request{Query: in.Body.Query, Text: in.Body.Text, Choice: in.Body.Choice, Key: in.Key, Caller: caller.ForSession().Capped(in.Body.DailyCap)}
+	if err := request.Check(); err != nil {
+		return request, wire.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	var err error
+	request.Budget, err = readBudget(caller, in.Body.Budget)
+	return request, err
+}
+
+func readBudget(caller access.Caller, raw json.RawMessage) (money.Amount, error) {
+	if len(raw) == 0 || string(raw) == "null" {
+		if caller.PerQuery != 0 {
+			return min(session.DefaultBudget, caller.PerQuery), nil
+		}
+		return session.DefaultBudget, nil
+	}
+	var text string
+	if json.Unmarshal(raw, &text) != nil {
+		text = string(raw)
+	}
+	budget, err := money.Parse(text)
+	if err != nil {
+		return 0, wire.Errorf(http.StatusBadRequest, "the budget: %v", err)
+	}
+	if caller.PerQuery != 0 && budget > caller.PerQuery {
+		return 0, wire.Errorf(http.StatusForbidden,
+			"the budget of %s USDC is above this API key's cap of %s for one query", budget, caller.PerQuery)
+	}
+	return budget, nil
+}

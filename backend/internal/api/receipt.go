@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"souk/internal/audit/receipt"
+	"souk/internal/model/wire"
+	"souk/internal/ops/datadir"
+)
+
+func (s *Server) receiptRoute(api huma.API) {
+	route(s, api, anyone, huma.Operation{
+		OperationID: "receipt", Method: http.MethodGet, Path: "/api/receipt/{sessionId}", Security: needsKey,
+		Summary:   "Get the signed receipt of one of your sessions; 409 while it runs",
+		Responses: map[string]*huma.Response{"200": describeReceipt(api)},
+	}, s.signedReceipt)
+}
+
+// describeReceipt prefixes the names of a receipt's types, which would clash with a session's.
+func describeReceipt(api huma.API) *huma.Response {
+	schemas := newSchemas(func(t reflect.Type, hint string) string {
+		return "Receipt" + strings.TrimPrefix(huma.DefaultSchemaNamer(t, hint), "Receipt")
+	})
+	schema := schemas.Schema(reflect.TypeFor[receipt.Receipt](), true, "")
+	maps.Copy(api.OpenAPI().Components.Schemas.Map(), schemas.Map())
+	return &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+}
+
+func (s *Server) signedReceipt(ctx context.Context, in *sessionInput) (json.RawMessage, error) {
+	found, err := s.readSession(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	market := receipt.Market{Network: s.Network.Network, Asset: s.Network.Asset, Registry: s.Contract.ID()}
+	unsigned, err := receipt.Build(ctx, s.DB, found, market)
+	if errors.Is(err, receipt.ErrRunning) {
+		return nil, wire.Errorf(http.StatusConflict, "%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	key, err := s.Dir.Key(datadir.ManagerKey)
+	if err != nil {
+		return nil, err
+	}
+	return unsigned.Sign(key)
+}

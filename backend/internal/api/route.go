@@ -1,0 +1,133 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+
+	"souk/backend/internal/access"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/platform/store"
+)
+
+// audience is who may call a route.
+type audience int
+
+const (
+	anyone audience = iota
+	// spender is whoever may spend the node's money.
+	spender
+	// owner is whoever can read the data folder.
+	owner
+)
+
+// body is a route's JSON request or reply.
+type body[T any] struct {
+	Body T
+}
+
+// route adds an operation whose errors become refusals with a status.
+func route[In, Out any](s *Server, api huma.API, who audience, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	if who != anyone {
+		operation.Security = needsKey
+		operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+			c := humagin.Unwrap(ctx)
+			s.abort(c, s.admit(c.Request, who))
+			if !c.IsAborted() {
+				next(ctx)
+			}
+		}}
+	}
+	huma.Register(api, operation, func(ctx context.Context, in *In) (*body[Out], error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, withRetryAfter(s.explain(ctx, err))
+		}
+		return &body[Out]{out}, nil
+	})
+}
+
+// withRetryAfter is for a refusal that huma writes, and so wire.Error does not.
+func withRetryAfter(refused *wire.Error) error {
+	if refused.Status != http.StatusTooManyRequests && refused.Status != http.StatusServiceUnavailable {
+		return refused
+	}
+	return huma.ErrorWithHeaders(refused, http.Header{"Retry-After": {"1"}})
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) access.Caller {
+	caller, _ := ctx.Value(callerKey{}).(access.Caller)
+	return caller
+}
+
+func (s *Server) identify(c *gin.Context) {
+	s.abort(c, s.recognize(c))
+}
+
+// recognize notes the caller in the request's context, or gives the reason to turn it away.
+func (s *Server) recognize(c *gin.Context) error {
+	c.Header("Cache-Control", "no-store")
+	c.Header("X-Content-Type-Options", "nosniff")
+	if origin := c.GetHeader("Origin"); s.Gate.SharesWith(origin) {
+		c.Header("Access-Control-Allow-Origin", origin)
+		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, "+
+			"X-Game-URL, X-Game-Password, X-Player-Secret, X-Player-Id, X-Player-Name")
+	}
+	caller, err := s.Gate.Identify(c.Request)
+	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), callerKey{}, caller))
+	return err
+}
+
+func (s *Server) admit(r *http.Request, who audience) error {
+	caller := callerOf(r.Context())
+	if who == owner && !caller.Owner {
+		return wire.Errorf(http.StatusForbidden, "only commands run on the node's own data folder may do this")
+	}
+	return s.Gate.AdmitSpending(r, caller)
+}
+
+// abort ends a request with an error's refusal. It does nothing if there is no error.
+func (s *Server) abort(c *gin.Context, err error) {
+	if err != nil {
+		s.explain(c.Request.Context(), err).Write(c.Writer)
+		c.Abort()
+	}
+}
+
+// explain maps an error to what its caller may know of it.
+func (s *Server) explain(ctx context.Context, err error) *wire.Error {
+	if refused, ok := errors.AsType[*wire.Error](err); ok {
+		return refused
+	}
+	switch {
+	case errors.Is(err, session.ErrNotFound):
+		return wire.Errorf(http.StatusNotFound, "%v", err)
+	case errors.Is(err, session.ErrUnknownAgent):
+		return wire.Errorf(http.StatusBadRequest, "%v", err)
+	case errors.Is(err, session.ErrKeyReused):
+		return wire.Errorf(http.StatusConflict, "%v", err)
+	case errors.Is(err, session.ErrBusy):
+		return wire.Errorf(http.StatusTooManyRequests, "%v", err)
+	case errors.Is(err, stellarrpc.ErrUnreachable):
+		return wire.Errorf(http.StatusBadGateway, "%v", stellarrpc.ErrUnreachable)
+	case ctx.Err() != nil || s.Life.Err() != nil || s.DB.Membership().Err() != nil:
+		return errStopping
+	case s.DB.Shared() && store.IsOutage(err):
+		s.Log.Warn("a request was cut off", "error", err)
+		return wire.Errorf(http.StatusServiceUnavailable, "the node's database is away; try again shortly")
+	case callerOf(ctx).Owner:
+		return wire.Errorf(http.StatusInternalServerError, "%v", err)
+	}
+	s.Log.Error("a request failed", "error", err)
+	return wire.ErrFailed
+}
+
+var errStopping = wire.Errorf(http.StatusServiceUnavailable, "the node is stopping")

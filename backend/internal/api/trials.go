@@ -1,0 +1,80 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"souk/internal/market/trials"
+	"souk/internal/model/wire"
+	"souk/internal/payment/budget"
+)
+
+type trialsInput struct {
+	Key  string `header:"Idempotency-Key" maxLength:"200" doc:"A repeat with the same key gives the first trials and pays nothing more"`
+	Body *wire.TrialRequest
+}
+
+type trialReportInput struct {
+	Capability string `query:"capability"`
+}
+
+type disputeInput struct {
+	ID   string `path:"sessionId"`
+	Body *wire.DisputeRequest
+}
+
+func (s *Server) trialRoutes(api huma.API) {
+	route(s, api, anyone, huma.Operation{
+		OperationID: "trial-report", Method: http.MethodGet, Path: "/api/trials", Summary: "See what trials have shown of each agent",
+	}, func(ctx context.Context, in *trialReportInput) (wire.TrialReport, error) {
+		s.snapshot(ctx)
+		return s.Trials.Report(ctx, in.Capability)
+	})
+	route(s, api, spender, huma.Operation{
+		OperationID: "trials", Method: http.MethodPost, Path: "/api/trials", Summary: "Pay each agent for a job whose answer can be checked",
+	}, s.runTrials)
+	route(s, api, spender, huma.Operation{
+		OperationID: "dispute", Method: http.MethodPost, Path: "/api/dispute/{sessionId}",
+		Summary: "Mark a paid answer in one of your sessions as wrong, once",
+	}, s.dispute)
+}
+
+func (s *Server) runTrials(ctx context.Context, in *trialsInput) (wire.Trials, error) {
+	asked, caller := cmp.Or(in.Body, &wire.TrialRequest{}), callerOf(ctx)
+	if err := trials.CheckCapability(asked.Capability); err != nil {
+		return wire.Trials{}, wire.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	if s.Accepting.Err() != nil {
+		return wire.Trials{}, errStopping
+	}
+	wanted, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.Accepting, cancel)()
+	result, err := s.Trials.Rounds(s.Life, wanted, trials.Request{
+		Key: caller.KeyID + "/" + cmp.Or(in.Key, rand.Text()), Capability: asked.Capability, Rounds: cmp.Or(asked.Rounds, 1),
+		Limits: budget.OfCaller(caller.KeyID, caller.PerDay),
+	})
+	if err != nil && wanted.Err() != nil {
+		return result, errStopping
+	}
+	return result, err
+}
+
+func (s *Server) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, error) {
+	if _, err := s.readSession(ctx, in.ID); err != nil {
+		return wire.Dispute{}, err
+	}
+	dispute, err := s.Trials.Dispute(ctx, in.ID, cmp.Or(in.Body, &wire.DisputeRequest{}).Step)
+	switch {
+	case errors.Is(err, trials.ErrDisputed):
+		err = wire.Errorf(http.StatusConflict, "%v", err)
+	case errors.Is(err, trials.ErrNoSuchAnswer), errors.Is(err, trials.ErrWhichAnswer):
+		err = wire.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return dispute, err
+}

@@ -1,0 +1,110 @@
+package chat
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/platform/plaintext"
+)
+
+const (
+	// MaxRequestBytes has room for thousands of turns, since a client sends the whole conversation each time.
+	MaxRequestBytes = 16 << 20
+	// maxRemarks and maxRemarkRunes bound how much of that a model is shown.
+	maxRemarks     = 12
+	maxRemarkRunes = 300
+	regenerate     = "regenerate-message"
+)
+
+// Request is what useChat posts.
+type Request struct {
+	_        struct{}        `additionalProperties:"true"`
+	ID       string          `json:"id,omitempty" doc:"The chat's id"`
+	Trigger  string          `json:"trigger,omitempty" doc:"submit-message or regenerate-message"`
+	Messages []message       `json:"messages"`
+	Budget   json.RawMessage `json:"budget,omitempty" doc:"The most that this message may spend, as in a query"`
+}
+
+// message leaves out the tool parts of earlier turns: what a client says was done proves nothing.
+type message struct {
+	_     struct{}      `additionalProperties:"true"`
+	ID    string        `json:"id,omitempty" doc:"A message that is sent again under its id is not done or paid for twice"`
+	Role  string        `json:"role" example:"user"`
+	Parts []messagePart `json:"parts"`
+}
+
+type messagePart struct {
+	_    struct{} `additionalProperties:"true"`
+	Type string   `json:"type" example:"text"`
+	Text string   `json:"text,omitempty" example:"what is 17 * 23?"`
+}
+
+func (m message) text() string {
+	var texts []string
+	for _, part := range m.Parts {
+		if part.Type == "text" {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n"))
+}
+
+// remark is an earlier message, cut short.
+type remark struct {
+	Role string `json:"role"`
+	Text string `json:"text"`
+}
+
+// conversation is the message to answer, and what came just before it.
+type conversation struct {
+	chatID, messageID, text string
+	// document is the rest of a message that is too long to be a query.
+	document string
+	earlier  []remark
+}
+
+func (r Request) conversation(login Login) (conversation, error) {
+	last := len(r.Messages) - 1
+	for last >= 0 && r.Messages[last].Role != "user" {
+		last--
+	}
+	if last < 0 {
+		return conversation{}, wire.Errorf(http.StatusUnprocessableEntity, `"messages" must hold a message with the role "user"`)
+	}
+	talk := conversation{chatID: r.ID, messageID: r.Messages[last].ID, text: login.hide(r.Messages[last].text())}
+	if len(talk.text) > session.MaxQueryBytes {
+		talk.text, talk.document, _ = strings.Cut(talk.text, "\n")
+	}
+	switch {
+	case talk.text == "":
+		return talk, wire.Errorf(http.StatusUnprocessableEntity, `the user's last message has no part of the type "text" with words in it`)
+	case len(talk.text) > session.MaxQueryBytes || len(talk.document) > session.MaxTextBytes:
+		return talk, wire.Errorf(http.StatusUnprocessableEntity,
+			"a message has at most %d bytes, or else a first line of that size and up to %d bytes of text for it to work on",
+			session.MaxQueryBytes, session.MaxTextBytes)
+	case talk.messageID == "" && r.Trigger == regenerate:
+		return talk, wire.Errorf(http.StatusUnprocessableEntity, `a message with no "id" cannot be regenerated, since it might be paid for twice`)
+	case talk.messageID == "":
+		talk.messageID = rand.Text()
+	}
+	for _, m := range r.Messages[max(last-maxRemarks, 0):last] {
+		if text := m.text(); text != "" && (m.Role == "user" || m.Role == "assistant") {
+			talk.earlier = append(talk.earlier, remark{Role: m.Role, Text: plaintext.Line(login.hide(text), maxRemarkRunes)})
+		}
+	}
+	return talk, nil
+}
+
+// key is the same for a message that is sent again, and differs for one that is new or was edited. Its first half
+// leaves out the chat's id.
+func (c conversation) key(owner string) string {
+	message := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", owner, c.messageID, c.text, c.document))
+	chat := sha256.Sum256([]byte(c.chatID))
+	return fmt.Sprintf("%x%x", message[:16], chat[:16])
+}

@@ -1,0 +1,150 @@
+// Package hosting sells the node's own workers, each behind the paywall at the price that the registry lists.
+package hosting
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync/atomic"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/chain/registry"
+	"souk/internal/games/bridge"
+	"souk/internal/market/catalog"
+	"souk/internal/market/hire"
+	"souk/internal/model/capability"
+	"souk/internal/model/wire"
+	"souk/internal/model/worker"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+const noSuchWorker = "this node hosts no such worker; GET /api/agents lists every agent's endpoint"
+
+// Hosted is a worker with the key that owns its listing and holds its earnings. The city's have no key of their own.
+type Hosted struct {
+	worker.Worker
+	Key *keypair.Full
+}
+
+// Path is where the worker is served.
+func (h Hosted) Path() string {
+	return capability.WorkerPath(h.Capability, h.ID)
+}
+
+// Listing is the row that the worker should have.
+func (h Hosted) Listing(publicURL string) registry.Listing {
+	spec, _ := capability.Lookup(h.Capability)
+	return registry.Listing{
+		ID: h.ID, Capability: h.Capability, Role: spec.Role, Description: h.Description, Endpoint: publicURL + h.Path(),
+		Payee: h.Key.Address(), PriceMicro: h.PriceMicro, HiresOthers: h.HiresOthers,
+	}
+}
+
+// Host serves workers. Set its fields before use; it is then safe for concurrent use.
+type Host struct {
+	Workers []Hosted
+	// BridgeOwner is the address that owns the listings of this node's city, if it has one.
+	BridgeOwner string
+	// Bridge is set while this node runs the city.
+	Bridge atomic.Pointer[bridge.Bridge]
+
+	Catalog *catalog.Catalog
+	Chain   *stellar.Chain
+	Paywall *x402.Paywall
+	Hirer   *hire.Hirer
+	Formula hire.Formula
+	// Background runs work that must outlive a request.
+	Background func(func(context.Context))
+	Log        *slog.Logger
+}
+
+// Find gives the worker behind an agent id, if this node's key owns that listing.
+func (h *Host) Find(id string) (Hosted, registry.Agent, bool) {
+	at := slices.IndexFunc(h.Workers, func(w Hosted) bool { return w.ID == id })
+	row, listed := h.Catalog.Snapshot().Agent(id)
+	if h.isCitys(row) {
+		return cityWorker(row), row, true
+	}
+	if at < 0 || !listed || row.Owner != h.Workers[at].Key.Address() {
+		return Hosted{}, registry.Agent{}, false
+	}
+	return h.Workers[at], row, true
+}
+
+// Serve answers a request for one worker, or with no id for the capability's best.
+func (h *Host) Serve(w http.ResponseWriter, r *http.Request, wanted, id string) {
+	if capability.IsCity(wanted) {
+		h.serveCity(w, r, wanted, id)
+		return
+	}
+	candidates := slices.DeleteFunc(slices.Clone(h.Workers), func(hosted Hosted) bool {
+		return hosted.Capability != wanted || id != "" && hosted.ID != id
+	})
+	if len(candidates) == 0 {
+		wire.WriteError(w, http.StatusNotFound, noSuchWorker)
+		return
+	}
+	h.sell(w, r, h.best(r, candidates))
+}
+
+func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
+	spec, defined := capability.Lookup(hosted.Capability)
+	if !defined {
+		spec = capability.CityOrder
+	}
+	route := x402.Route{
+		Price:        func(_ *http.Request, input []byte) (x402.Offer, error) { return h.offer(hosted, input) },
+		Description:  hosted.Description,
+		Timeout:      hosted.Timeout,
+		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxOutputBytes,
+	}
+	route.Extensions, _ = x402.DescribeInput(spec.InputSchema, spec.Example) // Both are constants.
+	h.Paywall.Protect(route, job{Host: h, hosted: hosted}).ServeHTTP(w, r)
+}
+
+// best picks by the manager's formula. A payment goes to the worker that it names, since the lead may have changed
+// since its 402.
+func (h *Host) best(r *http.Request, candidates []Hosted) Hosted {
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	payment, _ := x402.ReadPayment(r.Header) // The paywall reports a bad one.
+	named := slices.DeleteFunc(slices.Clone(candidates), func(candidate Hosted) bool {
+		_, row, ok := h.Find(candidate.ID)
+		return !ok || row.Payee != payment.Accepted.PayTo
+	})
+	if len(named) > 0 { // One owner may have several firms.
+		candidates = named
+	}
+	best, bestRow := candidates[0], registry.Agent{}
+	for _, candidate := range candidates {
+		if _, row, ok := h.Find(candidate.ID); ok && row.Active && (!bestRow.Active || h.Formula.Compare(row, bestRow) < 0) {
+			best, bestRow = candidate, row
+		}
+	}
+	return best
+}
+
+func (h *Host) offer(hosted Hosted, input []byte) (x402.Offer, error) {
+	_, row, ok := h.Find(hosted.ID)
+	switch {
+	case ok && row.Active:
+	case capability.IsCity(hosted.Capability): // Selling out is no fault.
+		return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: "this is not on offer in the city now"}
+	default:
+		return x402.Offer{}, &x402.Refusal{
+			Status: http.StatusServiceUnavailable, Message: fmt.Sprintf("%s has no listing of this node's in the registry, and so no price", hosted.ID),
+		}
+	}
+	if hosted.Screen != nil {
+		if declined, ok := errors.AsType[*worker.Declined](hosted.Screen(input)); ok {
+			return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: declined.Reason}
+		}
+	}
+	return hire.Offer(h.Chain, row, input)
+}

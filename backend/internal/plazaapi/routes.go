@@ -1,0 +1,204 @@
+package plazaapi
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+	"github.com/swaggest/swgui/v5emb"
+
+	"souk/backend/internal/throttle"
+	"souk/internal/games/plaza"
+	"souk/internal/games/world"
+	"souk/internal/model/wire"
+)
+
+// Prefix starts the path of every route.
+const Prefix = "/game/controls/"
+
+const passwordHeader = "X-Workshop-Password"
+
+// Spawned is the reply to a spawn.
+type Spawned struct {
+	plaza.Receipt
+	PlayerID string `json:"player_id"`
+	Name     string `json:"name"`
+	Secret   string `json:"secret"`
+	// Round is the name of the world, under /world/.
+	Round string `json:"round"`
+}
+
+// Vocabulary is all that can be said.
+type Vocabulary struct {
+	Version int      `json:"version"`
+	Phrases []string `json:"phrases"`
+	Words   []string `json:"words"`
+}
+
+func (g *Game) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Game-Round", g.round.Load().Name())
+	g.routes.ServeHTTP(w, r)
+}
+
+func (g *Game) router() http.Handler {
+	mux := http.NewServeMux()
+	route := func(method, path string, serve func(http.ResponseWriter, *http.Request) error) {
+		mux.HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
+			if err := serve(w, r); err != nil {
+				g.fail(w, r, err)
+			}
+		})
+		mux.HandleFunc(Prefix+path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Allow", method)
+			Refuse(w, http.StatusMethodNotAllowed, "this route takes "+method)
+		})
+	}
+	route(http.MethodPost, "spawn", g.spawn)
+	route(http.MethodPost, "move", g.move)
+	route(http.MethodPost, "say", g.say)
+	route(http.MethodGet, "vocabulary", serveVocabulary)
+	route(http.MethodGet, "screenshot", g.screenshot)
+	route(http.MethodGet, "openapi.json", serveOpenAPI)
+	route(http.MethodGet, "docs", serveDocs)
+	route(http.MethodGet, "docs/", serveDocs)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { Refuse(w, http.StatusNotFound, noSuchRoute) })
+	return mux
+}
+
+// checkPassword counts a wrong one against the caller.
+func (g *Game) checkPassword(r *http.Request, caller string) error {
+	if r.Header.Get(passwordHeader) == "" {
+		return errPassword
+	}
+	// Hashes are compared, so that the time does not tell the length either.
+	given, wanted := sha256.Sum256([]byte(r.Header.Get(passwordHeader))), sha256.Sum256([]byte(g.Password))
+	right := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+	if err := g.guesses.Guess(caller, right); err != nil || right {
+		return err
+	}
+	return errPassword
+}
+
+// admit checks the password and the secret, and then reads the body. A wrong password is reported first.
+func (g *Game) admit(r *http.Request, body any) (*keypair.Full, error) {
+	player, err := g.identify(r)
+	caller := throttle.AddressOf(r).String()
+	if err == nil { // So that someone who guesses from the same address cannot stop a player.
+		caller = player.Address()
+	}
+	if err := cmp.Or(g.checkPassword(r, caller), err); err != nil {
+		return nil, err
+	}
+	return player, readBody(r, body)
+}
+
+func (g *Game) identify(r *http.Request) (*keypair.Full, error) {
+	if wire.Bearer(r) == "" {
+		return nil, errNoSecret
+	}
+	return g.players.ByToken(r.Context(), wire.Bearer(r))
+}
+
+func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
+	var (
+		params plaza.Spawn
+		player *keypair.Full
+	)
+	secret, isNew := wire.Bearer(r), r.Header.Get("Authorization") == ""
+	if isNew {
+		player, secret, err = g.enrol(r, &params)
+	} else {
+		player, err = g.admit(r, &params)
+	}
+	if err != nil {
+		return err
+	}
+	receipt, err := g.act(r.Context(), player, plaza.KindSpawn, params, 1)
+	if err != nil && isNew {
+		return errors.Join(err, g.players.Forget(context.WithoutCancel(r.Context()), player.Address()))
+	} else if err != nil {
+		return err
+	}
+	current := g.round.Load()
+	spawned := Spawned{Receipt: receipt, PlayerID: player.Address(), Secret: secret, Round: current.Name()}
+	current.View(func(s *plaza.State) { spawned.Name = s.Characters[spawned.PlayerID].Name })
+	wire.WriteJSON(w, statusOf(receipt), spawned)
+	return nil
+}
+
+// enrol makes a secret for a request that has none, once it is known to be a good one.
+func (g *Game) enrol(r *http.Request, params *plaza.Spawn) (player *keypair.Full, secret string, err error) {
+	address := throttle.AddressOf(r).String()
+	if err := g.checkPassword(r, address); err != nil {
+		return nil, "", err
+	}
+	if err := readBody(r, params); err != nil {
+		return nil, "", err
+	}
+	if err := params.Check(true); err != nil {
+		return nil, "", err
+	}
+	if err := g.newcomers.Take(address, 1); err != nil {
+		return nil, "", err
+	}
+	return g.players.Enrol(r.Context())
+}
+
+func (g *Game) move(w http.ResponseWriter, r *http.Request) error {
+	params := plaza.Move{Steps: 1}
+	player, err := g.admit(r, &params)
+	if err != nil {
+		return err
+	}
+	receipt, err := g.act(r.Context(), player, plaza.KindMove, params, int(params.Steps))
+	if err != nil {
+		return err
+	}
+	wire.WriteJSON(w, statusOf(receipt), receipt)
+	return nil
+}
+
+func (g *Game) say(w http.ResponseWriter, r *http.Request) error {
+	var params plaza.Say
+	player, err := g.admit(r, &params)
+	if err != nil {
+		return err
+	}
+	receipt, err := g.act(r.Context(), player, plaza.KindSay, params, 1)
+	if err != nil {
+		return err
+	}
+	wire.WriteJSON(w, statusOf(receipt), receipt)
+	return nil
+}
+
+func statusOf(receipt plaza.Receipt) int {
+	if receipt.Status == statusPending {
+		return http.StatusAccepted
+	}
+	return http.StatusOK
+}
+
+func serveVocabulary(w http.ResponseWriter, _ *http.Request) error {
+	wire.WriteJSON(w, http.StatusOK, Vocabulary{Version: plaza.Rules.Version, Phrases: plaza.Phrases, Words: plaza.Words})
+	return nil
+}
+
+var docs = sync.OnceValue(func() http.Handler { return v5emb.New("The plaza", Prefix+"openapi.json", Prefix+"docs/") })
+
+func serveDocs(w http.ResponseWriter, r *http.Request) error {
+	docs().ServeHTTP(&detailed{ResponseWriter: w}, r)
+	return nil
+}
+
+// Password derives a password from the shelf's key, so that it outlasts restarts and is the same on every node.
+func Password(shelf *world.Shelf) string {
+	key := shelf.Players("plaza-password").Derive("")
+	return strings.ToLower(key.Seed()[2:18]) // 80 bits, after the letters that say "seed".
+}

@@ -1,0 +1,57 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"souk/internal/market/hire"
+	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/logs"
+	"souk/internal/platform/store"
+)
+
+// observedReferee counts and logs each purchase, once its end is stored.
+type observedReferee struct {
+	hire.Referee
+	node *Node
+}
+
+func (o observedReferee) Closed(tx *store.Tx, purchase buyer.Purchase) (bool, error) {
+	tx.AfterCommit(func() { o.node.purchaseClosed(purchase) })
+	return o.Referee.Closed(tx, purchase)
+}
+
+// purchaseClosed leaves the reason out, since a worker's words may repeat a user's text.
+func (n *Node) purchaseClosed(purchase buyer.Purchase) {
+	n.parts.Metrics.PurchaseClosed(purchase)
+	attrs := []any{"agent", purchase.Agent, "status", purchase.Status(), "price", purchase.Price.String(), "ms", int64(purchase.Closed - purchase.Created)}
+	if purchase.Status() == session.HirePaid || purchase.Status() == session.HireLost {
+		attrs = append(attrs, "tx", purchase.Tx)
+	}
+	n.Log.InfoContext(logs.WithSession(context.Background(), n.sessionOf(purchase)), "a hire ended", attrs...)
+}
+
+// sessionOf also finds the session of a sub-hire, through the payment that its hirer was given.
+func (n *Node) sessionOf(purchase buyer.Purchase) string {
+	id := purchase.SessionID
+	if purchase.ParentClaim != "" { // If the read fails, the line goes without.
+		n.parts.DB.Read(n.parts.Life).Raw("SELECT session_id FROM purchases WHERE claim_key = ? LIMIT 1", purchase.ParentClaim).Scan(&id)
+	}
+	return id
+}
+
+// addGauges tells the metrics what to read of a market at each scrape.
+func (n *Node) addGauges() {
+	m, parts := n.parts.Metrics, &n.parts
+	m.WatchBooks(parts.DB, n.fees)
+	m.Gauge("souk_queries_running", "Queries that this node is running.", func() float64 { return float64(parts.Manager.Running()) })
+	m.Gauge("souk_sales_in_progress", "Outsiders' paid calls that this node is serving.", func() float64 { return float64(parts.Door.Sales()) })
+	m.Gauge("souk_hires_waiting", "The room that this node's own hires are waiting for at its paywall.", func() float64 { return float64(parts.Door.Waiting()) })
+	m.Gauge("souk_catalog_agents", "Active agents in this node's snapshot of the registry.", func() float64 {
+		return float64(len(parts.Catalog.Snapshot().All()))
+	})
+	m.Gauge("souk_catalog_age_seconds", "The time since that snapshot was known to be the latest.", func() float64 {
+		return time.Since(parts.Catalog.Snapshot().SyncedAt).Seconds()
+	})
+}

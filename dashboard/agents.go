@@ -1,0 +1,118 @@
+package dashboard
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"souk/internal/audit/report"
+	"souk/internal/chain/registry"
+	"souk/internal/model/wire"
+	"souk/internal/platform/plaintext"
+)
+
+const (
+	agentsPerPage  = 50
+	changesPerPage = 10
+	agentPayments  = 8
+	maxSearchRunes = 200
+)
+
+type agentsView struct {
+	Search, Sort string
+	Rows         []agentRow
+	Pager        pager
+}
+
+type agentRow struct {
+	registry.Agent
+	Sales report.Tally
+}
+
+func (s *site) agents(r *http.Request) (page, error) {
+	view := agentsView{Search: plaintext.Line(r.FormValue("q"), maxSearchRunes), Sort: r.FormValue("sort")}
+	words := strings.Fields(strings.ToLower(view.Search))
+	found := slices.DeleteFunc(s.Catalog.Snapshot().All(), func(agent registry.Agent) bool { return !matches(agent, words) })
+	slices.SortStableFunc(found, func(a, b registry.Agent) int {
+		switch view.Sort {
+		case "price":
+			return cmp.Compare(a.PriceMicro, b.PriceMicro)
+		case "jobs":
+			return cmp.Compare(b.JobsDone, a.JobsDone)
+		case "newest":
+			return cmp.Compare(b.Number, a.Number)
+		}
+		return cmp.Compare(b.Reputation, a.Reputation)
+	})
+	found, view.Pager = paginate(r, found, agentsPerPage)
+	sales, err := s.Reports.Tallies(r.Context(), report.OfSeller, idsOf(found)...)
+	for _, agent := range found {
+		view.Rows = append(view.Rows, agentRow{agent, sales[agent.ID]})
+	}
+	return page{"agents", "Agents", view}, err
+}
+
+// matches says whether an agent's listing has all the words, which are in lower case.
+func matches(agent registry.Agent, words []string) bool {
+	text := strings.ToLower(strings.Join([]string{agent.ID, agent.Capability, agent.Role, agent.Description}, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+type agentView struct {
+	registry.Agent
+	Sales, Purchases report.Tally
+	Trials           trialRecord
+	SitsOut          string
+	Leads            bool
+	Chart            chart
+	Payments         []report.Payment
+	History          []report.Change
+	Newest, Older    string
+}
+
+func (s *site) agent(r *http.Request) (page, error) {
+	ctx, snapshot := r.Context(), s.Catalog.Snapshot()
+	agent, ok := snapshot.Agent(r.PathValue("name"))
+	if !ok {
+		return page{}, wire.Errorf(http.StatusNotFound, "the registry has no agent %.60q", r.PathValue("name"))
+	}
+	view := agentView{Agent: agent}
+	ranking, err := s.Hirer.Rank(ctx, snapshot, anyJob(agent.Capability))
+	if err == nil && agent.Active {
+		view.Leads = ranking.Winner != nil && ranking.Winner.ID == agent.ID
+		view.SitsOut, err = s.sitsOut(ctx, snapshot, ranking, agent)
+	}
+	if err != nil {
+		return page{}, err
+	}
+	trials, err := s.trialRecords(ctx, agent.Capability)
+	if err != nil {
+		return page{}, err
+	}
+	view.Trials = trials[agent.ID]
+	if view.Sales, err = s.Reports.Tally(ctx, report.OfSeller, agent.ID); err != nil {
+		return page{}, err
+	}
+	if view.Purchases, err = s.Reports.Tally(ctx, report.OfPayer, agent.ID); err != nil {
+		return page{}, err
+	}
+	if view.Payments, err = s.Reports.Payments(ctx, report.Filter{Seller: report.Party(agent.ID)}, agentPayments); err != nil {
+		return page{}, err
+	}
+	err = s.addHistory(r, &view)
+	return page{"agent", agent.ID + " · Agents", view}, err
+}
+
+// addHistory fills in the chart and the list, which both end at the event that the request names.
+func (s *site) addHistory(r *http.Request, view *agentView) error {
+	changes, err := s.Reports.AgentHistory(r.Context(), view.ID, r.FormValue("before"), chartChanges)
+	view.Chart, view.History = newChart([]registry.Agent{view.Agent}, nil, changes), changes[:min(len(changes), changesPerPage)]
+	if len(changes) > changesPerPage {
+		view.Older = withParameter(r, "before", changes[changesPerPage-1].EventID) + "#history"
+	}
+	if r.FormValue("before") != "" {
+		view.Newest = withParameter(r, "before", "") + "#history"
+	}
+	return err
+}

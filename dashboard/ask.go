@@ -1,0 +1,146 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"souk/internal/audit/report"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+)
+
+const recentQueries = 15
+
+// example is a query that needs no outside source.
+type example struct {
+	Label, Query, Text string
+}
+
+var examples = []example{
+	{Label: "Split a bill", Query: "20% tip on $84.50 split between 4 people"},
+	{Label: "Read a mood", Query: `is "the launch went brilliantly" positive?`},
+	{Label: "Two steps", Query: "summarize this in two sentences, then tell me the mood of the summary", Text: exampleText},
+	{Label: "An agent that hires", Query: "research the night market", Text: exampleText},
+}
+
+const exampleText = "The night market reopened on Friday after a year of repairs. Traders were delighted with the new roof. " +
+	"Sales at the market doubled in the first week. A second hall will open in spring."
+
+type askForm struct {
+	Examples []example
+	Budget   money.Amount
+	MaySpend bool
+}
+
+func (s *site) askForm(ctx context.Context) askForm {
+	_, maySpend := s.Caller(ctx)
+	return askForm{Examples: examples, Budget: session.DefaultBudget, MaySpend: maySpend}
+}
+
+type askView struct {
+	Form    askForm
+	Queries []report.Query
+}
+
+func (s *site) ask(r *http.Request) (_ page, err error) {
+	view := askView{Form: s.askForm(r.Context())}
+	if caller, maySpend := s.Caller(r.Context()); maySpend {
+		view.Queries, err = s.Reports.Queries(r.Context(), caller, recentQueries)
+	}
+	return page{"ask", "Ask", view}, err
+}
+
+// quote answers the form's script with a part of a page, or with the API's kind of refusal.
+func (s *site) quote(w http.ResponseWriter, r *http.Request) {
+	quoted, err := s.Quote(r)
+	if err != nil {
+		s.Explain(r.Context(), err).Write(w)
+		return
+	}
+	s.write(w, r, http.StatusOK, "quote", newQueryView(quoted, nil))
+}
+
+func (s *site) query(r *http.Request) (page, error) {
+	found, err := s.Session(r.Context(), r.PathValue("name"))
+	if err != nil {
+		return page{}, err
+	}
+	events, err := s.Journal.After(r.Context(), found.ID, 0)
+	if err != nil {
+		return page{}, err
+	}
+	view := newQueryView(found, events)
+	for _, step := range view.Plan {
+		if step.Paid != nil {
+			// One that is not found has only just been paid, and so is not yet marked.
+			payment, _ := s.Reports.Payment(r.Context(), step.Paid.Tx)
+			step.Disputed = payment.Faulted
+		}
+	}
+	return page{"query", "Query", view}, nil
+}
+
+type queryView struct {
+	session.Session
+	Plan []*planStep
+	// Columns has the steps by how many come before them.
+	Columns [][]*planStep
+}
+
+type planStep struct {
+	session.Step
+	// Quoted says that its hires are only expected.
+	Quoted   bool
+	SubHires []subHire
+	// Paid is the hire that gave the output.
+	Paid     *session.Hire
+	Disputed bool
+}
+
+type subHire struct {
+	session.Hire
+	Hirer string
+}
+
+// newQueryView takes the session's events, which alone tell of sub-hires.
+func newQueryView(found session.Session, events []session.Event) queryView {
+	view := queryView{Session: found}
+	depths := map[string]int{}
+	for _, step := range found.Steps { // A step comes after those that it needs.
+		depth := 0
+		for _, need := range step.Needs {
+			depth = max(depth, depths[need]+1)
+		}
+		for depths[step.ID] = depth; len(view.Columns) <= depth; {
+			view.Columns = append(view.Columns, nil)
+		}
+		shown := &planStep{Step: step, Quoted: found.Status == session.Planned, SubHires: subHires(step.ID, events)}
+		shown.Candidates = step.Candidates[:min(len(step.Candidates), shownCandidates)]
+		if at := slices.IndexFunc(step.Hires, func(h session.Hire) bool { return h.Status == session.HirePaid }); at >= 0 {
+			shown.Paid = &step.Hires[at]
+		}
+		view.Plan, view.Columns[depth] = append(view.Plan, shown), append(view.Columns[depth], shown)
+	}
+	return view
+}
+
+// subHires folds events into hires: an outcome takes the place of the pending hire that it ends.
+func subHires(stepID string, events []session.Event) []subHire {
+	var hires []subHire
+	for _, event := range events {
+		if event.Type != session.EventSubHire || event.StepID != stepID {
+			continue
+		}
+		next := subHire{*event.Hire, event.Hirer}
+		at := slices.IndexFunc(hires, func(h subHire) bool {
+			return h.Status == session.HirePending && h.Agent == next.Agent && h.Hirer == next.Hirer
+		})
+		if at >= 0 && next.Status != session.HirePending {
+			hires[at] = next
+		} else {
+			hires = append(hires, next)
+		}
+	}
+	return hires
+}

@@ -1,0 +1,92 @@
+package dashboard
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+
+	"souk/internal/audit/report"
+	"souk/internal/model/wire"
+)
+
+const (
+	paymentsPerPage = 25
+	graphFlows      = 20
+	shownCandidates = 8
+)
+
+type paymentsView struct {
+	Filter        report.Filter
+	Filtered      bool
+	Total         report.Tally
+	Flows         flowGraph
+	Payments      []report.Payment
+	Newest, Older string
+}
+
+func (s *site) payments(r *http.Request) (page, error) {
+	ctx := r.Context()
+	var view paymentsView
+	kind, name := report.OfMarket, ""
+	switch from, to, capability := r.FormValue("from"), r.FormValue("to"), r.FormValue("capability"); {
+	case from != "":
+		kind, name, view.Filter.Payer = report.OfPayer, from, report.Party(from)
+	case to != "":
+		kind, name, view.Filter.Seller = report.OfSeller, to, report.Party(to)
+	case capability != "":
+		kind, name, view.Filter.Capability = report.OfCapability, capability, capability
+	}
+	view.Filtered = name != ""
+	var err error
+	if before := r.FormValue("before"); before != "" {
+		if view.Filter.Before, err = strconv.ParseInt(before, 10, 64); err != nil {
+			return page{}, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log", before)
+		}
+		view.Newest = withParameter(r, "before", "") + "#log"
+	}
+	if view.Total, err = s.Reports.Tally(ctx, kind, name); err != nil {
+		return page{}, err
+	}
+	if !view.Filtered {
+		if view.Flows, err = s.flowGraph(ctx, graphFlows); err != nil {
+			return page{}, err
+		}
+	}
+	view.Payments, err = s.Reports.Payments(ctx, view.Filter, paymentsPerPage+1)
+	if len(view.Payments) > paymentsPerPage {
+		view.Payments = view.Payments[:paymentsPerPage]
+		view.Older = withParameter(r, "before", strconv.FormatInt(view.Payments[paymentsPerPage-1].Seq, 10)) + "#log"
+	}
+	return page{"payments", "Payments", view}, err
+}
+
+type paymentView struct {
+	report.Payment
+	Stages      []stage
+	Decision    report.Decision
+	Transaction transaction
+}
+
+// payment takes a payment's id, or the hash of its transaction.
+func (s *site) payment(r *http.Request) (page, error) {
+	ctx := r.Context()
+	payment, err := s.Reports.Payment(ctx, r.PathValue("name"))
+	if errors.Is(err, report.ErrNotFound) {
+		return s.transactionPage(r) // It may have settled only a moment ago.
+	} else if err != nil {
+		return page{}, err
+	}
+	records, err := s.Reports.Records(ctx, payment.ID)
+	if err != nil {
+		return page{}, err
+	}
+	view := paymentView{Payment: payment, Stages: stages(payment, records)}
+	if view.Decision, err = s.Reports.Decision(ctx, payment.ID); err != nil {
+		return page{}, err
+	}
+	view.Decision.Candidates = view.Decision.Candidates[:min(len(view.Decision.Candidates), shownCandidates)]
+	if payment.Tx != "" {
+		view.Transaction = s.transaction(ctx, payment.Tx)
+	}
+	return page{"payment", "Payment " + short(payment.ID), view}, nil
+}

@@ -1,0 +1,152 @@
+package dashboard
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"souk/internal/model/wire"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html"))
+})
+
+const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+const (
+	maxBuilding = 4
+	longestTurn = 10 * time.Second
+)
+
+// page is the part inside the layout.
+type page struct {
+	Template, Title string
+	Data            any
+}
+
+// layout is what every page shows.
+type layout struct {
+	Title, Section, Theme string
+	Network               wire.Network
+	Ledger                uint32
+	SyncedAt, Now         time.Time
+	Version               int64
+	MaySpend              bool
+	// Main is the output of the page's own template.
+	Main template.HTML
+}
+
+// serve puts a page, or the reason that there is none, into the layout. The section is its place in the navigation.
+func (s *site) serve(section string, build func(*http.Request) (page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		// The version is read first, so that a change during the build brings another.
+		frame := layout{Section: section, Network: s.Network, Version: s.Version(), Now: time.Now()}
+		status := http.StatusOK
+		built, err := s.inTurn(r, build)
+		if err != nil {
+			refusal := s.Explain(r.Context(), err)
+			status, built = refusal.Status, page{"error", http.StatusText(refusal.Status), refusal}
+		}
+		main, err := render(built.Template, built.Data)
+		if err != nil {
+			s.Explain(r.Context(), err).Write(w)
+			return
+		}
+		snapshot := s.Catalog.Snapshot()
+		frame.Title, frame.Main, frame.Ledger, frame.SyncedAt = built.Title, template.HTML(main), snapshot.Ledger, snapshot.SyncedAt
+		_, frame.MaySpend = s.Caller(r.Context())
+		if theme, err := r.Cookie("souk-theme"); err == nil {
+			frame.Theme = theme.Value
+		}
+		s.write(w, r, status, "layout", frame)
+	}
+}
+
+// inTurn keeps a crowd of watchers from taking the processor and the database from payments.
+func (s *site) inTurn(r *http.Request, build func(*http.Request) (page, error)) (page, error) {
+	select {
+	case s.building <- struct{}{}:
+		defer func() { <-s.building }()
+		return build(r)
+	case <-time.After(longestTurn):
+		return page{}, wire.Errorf(http.StatusServiceUnavailable, "the node is busy; try again shortly")
+	case <-r.Context().Done():
+		return page{}, r.Context().Err()
+	}
+}
+
+func (s *site) write(w http.ResponseWriter, r *http.Request, status int, name string, data any) {
+	html, err := render(name, data)
+	if err != nil {
+		s.Explain(r.Context(), err).Write(w)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", securityPolicy)
+	w.Header().Set("Referrer-Policy", "same-origin") // A query's address holds its session's id.
+	w.WriteHeader(status)
+	_, _ = w.Write(html) // The reader has left.
+}
+
+func render(name string, data any) ([]byte, error) {
+	var html bytes.Buffer
+	err := templates().ExecuteTemplate(&html, name, data)
+	return html.Bytes(), err
+}
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("name")
+	content, err := fs.ReadFile(files, "assets/"+name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-cache")
+	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}
+
+// pager is the place of one page in a list. A link that is "" leads nowhere.
+type pager struct {
+	Number          int
+	From, To, Total int
+	Previous, Next  string
+}
+
+// paginate cuts out the page that the request names.
+func paginate[T any](r *http.Request, all []T, size int) ([]T, pager) {
+	wanted, _ := strconv.Atoi(r.FormValue("page"))
+	last := max((len(all)+size-1)/size, 1)
+	number := min(max(wanted, 1), last)
+	from, to := (number-1)*size, min(number*size, len(all))
+	place := pager{Number: number, From: from + 1, To: to, Total: len(all)}
+	if number > 1 {
+		place.Previous = withParameter(r, "page", strconv.Itoa(number-1))
+	}
+	if number < last {
+		place.Next = withParameter(r, "page", strconv.Itoa(number+1))
+	}
+	return all[from:to], place
+}
+
+// withParameter is the request's own address with one parameter changed, or removed if the value is "".
+func withParameter(r *http.Request, name, value string) string {
+	query := r.URL.Query()
+	if query.Set(name, value); value == "" {
+		query.Del(name)
+	}
+	return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
+}

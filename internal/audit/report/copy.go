@@ -1,0 +1,176 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"souk/internal/market/trials"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+// batchSize keeps a backlog from holding the database's one writer for long.
+const batchSize = 200
+
+// sale is a claim on this node's paywall.
+type sale struct {
+	ClaimKey, Payer, Payee, Path, Tx string
+	Amount                           money.Amount
+	State                            x402.State
+	Created, Closed                  store.Millis
+}
+
+func sales(db *gorm.DB) *gorm.DB {
+	return db.Table("claims").Select("claim_key", "payer", "payee", "path", "tx", "amount", "state", "created", "closed")
+}
+
+func unreported(db *gorm.DB) *gorm.DB {
+	return db.Where("closed > 0 AND NOT reported").Order("closed").Limit(batchSize)
+}
+
+// copyPurchases reports one batch of this node's purchases, and says how many there were.
+func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
+	var purchases []buyer.Purchase
+	// A trial stays secret until it is judged, as other workers may still be answering the same question.
+	err := unreported(f.DB.Read(ctx)).Where("NOT EXISTS (SELECT 1 FROM trials WHERE trials.job = purchases.job AND trials.closed = 0)").
+		Omit("body", "payment", "output", "reason", "scopes").Find(&purchases).Error
+	if err != nil || len(purchases) == 0 {
+		return 0, err
+	}
+	keys := make([]string, len(purchases))
+	for i, purchase := range purchases {
+		keys[i] = purchase.ClaimKey
+	}
+	var hosted []sale
+	if err := sales(f.DB.Read(ctx)).Where("claim_key IN ?", keys).Find(&hosted).Error; err != nil {
+		return 0, err
+	}
+	return len(purchases), f.DB.Write(ctx, func(tx *store.Tx) error {
+		payments := make([]Payment, len(purchases))
+		for i, purchase := range purchases {
+			var sold sale
+			if at := slices.IndexFunc(hosted, func(s sale) bool { return s.ClaimKey == purchase.ClaimKey }); at >= 0 {
+				sold = hosted[at]
+			}
+			payments[i] = f.paymentOfPurchase(purchase, sold)
+			marked := tx.Exec("UPDATE purchases SET reported = TRUE WHERE job = ? AND attempt = ? AND NOT reported", purchase.Job, purchase.Attempt)
+			if err := checkMarked(marked, 1); err != nil {
+				return err
+			}
+		}
+		return f.add(tx, payments)
+	})
+}
+
+// copySales reports one batch of sales. Those to this node's own hirers are reported as purchases.
+func (f *Follower) copySales(ctx context.Context) (int, error) {
+	var batch []sale
+	if err := unreported(sales(f.DB.Read(ctx))).Find(&batch).Error; err != nil || len(batch) == 0 {
+		return 0, err
+	}
+	keys := make([]string, len(batch))
+	for i, sold := range batch {
+		keys[i] = sold.ClaimKey
+	}
+	var ours []string
+	if err := f.DB.Read(ctx).Table("purchases").Where("claim_key IN ?", keys).Pluck("claim_key", &ours).Error; err != nil {
+		return 0, err
+	}
+	var payments []Payment
+	for _, sold := range batch {
+		if sold.State == x402.Settled && !slices.Contains(ours, sold.ClaimKey) {
+			payments = append(payments, f.paymentOfSale(sold))
+		}
+	}
+	return len(batch), f.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := checkMarked(tx.Exec("UPDATE claims SET reported = TRUE WHERE claim_key IN ? AND NOT reported", keys), len(keys)); err != nil {
+			return err
+		}
+		return f.add(tx, payments)
+	})
+}
+
+// errOvertaken undoes a batch of which another node has just reported some.
+var errOvertaken = errors.New("another node reported it first")
+
+func checkMarked(marked *gorm.DB, wanted int) error {
+	if marked.Error == nil && marked.RowsAffected != int64(wanted) {
+		return errOvertaken
+	}
+	return marked.Error
+}
+
+func (f *Follower) add(tx *store.Tx, payments []Payment) error {
+	if len(payments) == 0 {
+		return nil
+	}
+	var last int64
+	if err := tx.Raw("SELECT COALESCE(MAX(seq), 0) FROM payments").Scan(&last).Error; err != nil {
+		return err
+	}
+	for i := range payments {
+		payments[i].Seq = last + int64(i) + 1
+	}
+	if err := tx.Create(&payments).Error; err != nil {
+		return err
+	}
+	tx.AfterCommit(f.announce)
+	return addToTallies(tx, payments)
+}
+
+// paymentOfPurchase takes the seller's side too, which is zero unless this node hosts the seller.
+func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold sale) Payment {
+	hash := purchase.Hash()
+	payment := Payment{
+		ID: hex.EncodeToString(hash[:]), Job: purchase.Job, Attempt: purchase.Attempt,
+		Payer: Manager, Seller: Party(purchase.Agent), Capability: purchase.Capability, Wallet: purchase.Wallet, Payee: purchase.Payee,
+		Price: purchase.Price, Status: purchase.Status(), Verdict: purchase.Verdict, Spent: purchase.Spent(),
+		Tx: cmp.Or(purchase.Tx, purchase.VoidTx), Fee: purchase.Fee, Trace: publicTrace(purchase.Trace, sold.Created),
+		Created: purchase.Created, Closed: purchase.Closed,
+	}
+	if len(purchase.Hirers) > 0 {
+		payment.Payer = Party(purchase.Hirers[len(purchase.Hirers)-1])
+	} else if strings.HasPrefix(purchase.Job, trials.JobPrefix) {
+		payment.Payer = Trials
+	}
+	if purchase.Agent == "" {
+		payment.Seller, payment.Capability = f.sellerOf(sold)
+	}
+	return payment
+}
+
+func (f *Follower) paymentOfSale(sold sale) Payment {
+	hash := sha256.Sum256([]byte(sold.ClaimKey))
+	payment := Payment{
+		ID: hex.EncodeToString(hash[:]), Payer: Outsiders, Wallet: sold.Payer, Payee: sold.Payee, Price: sold.Amount,
+		Status: session.HirePaid, Verdict: buyer.Delivered, Spent: true, Tx: sold.Tx, Created: sold.Created, Closed: sold.Closed,
+		Trace: []Step{{At: sold.Created, What: Verified}, {At: sold.Closed, What: string(x402.Settled)}},
+	}
+	payment.Seller, payment.Capability = f.sellerOf(sold)
+	return payment
+}
+
+// sellerOf reads a path of the form /agents/CAPABILITY/ID. Without the id, the payee tells which agent it was.
+func (f *Follower) sellerOf(sold sale) (seller Party, capability string) {
+	capability, id, _ := strings.Cut(strings.TrimPrefix(sold.Path, "/agents/"), "/")
+	snapshot := f.Catalog.Snapshot()
+	if agent, ok := snapshot.Agent(id); ok {
+		return Party(agent.ID), agent.Capability
+	}
+	for _, agent := range snapshot.Bucket(capability) {
+		if agent.Payee == sold.Payee {
+			return Party(agent.ID), capability
+		}
+	}
+	return Unlisted, ""
+}

@@ -1,0 +1,93 @@
+package stellarrpc
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+)
+
+// Channels submits transactions in parallel, each from an account of its own, since an account holds only one
+// pending transaction. It is safe for concurrent use.
+type Channels struct {
+	client    *Client
+	sponsor   Signer
+	addresses []string
+	free      chan Signer
+}
+
+// NewChannels pools source accounts. The sponsor pays every fee; if it is nil, each account pays its own.
+func NewChannels(client *Client, sponsor Signer, accounts ...Signer) *Channels {
+	pool := &Channels{client: client, sponsor: sponsor, free: make(chan Signer, len(accounts))}
+	if sponsor != nil {
+		pool.addresses = append(pool.addresses, sponsor.Address())
+	}
+	for _, account := range accounts {
+		pool.addresses = append(pool.addresses, account.Address())
+		pool.free <- account
+	}
+	return pool
+}
+
+// Addresses lists every account that signs for the pool.
+func (p *Channels) Addresses() []string {
+	return p.addresses
+}
+
+// Submit waits for a free account and submits the draft from it.
+func (p *Channels) Submit(ctx context.Context, draft Draft) (Result, error) {
+	channel, err := p.Lease(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer channel.Release()
+	return channel.Submit(ctx, draft)
+}
+
+// Channel is one of a pool's accounts, which no one else has until it is released.
+type Channel struct {
+	pool    *Channels
+	account Signer
+}
+
+// Lease waits for a free account.
+func (p *Channels) Lease(ctx context.Context) (Channel, error) {
+	select {
+	case account := <-p.free:
+		return Channel{pool: p, account: account}, nil
+	case <-ctx.Done():
+		return Channel{}, fmt.Errorf("wait for a channel account: %w", ctx.Err())
+	}
+}
+
+// Submit submits the draft from the account, at the sponsor's cost.
+func (c Channel) Submit(ctx context.Context, draft Draft) (Result, error) {
+	draft.Sponsor = c.pool.sponsor
+	return c.pool.client.Submit(ctx, c.account, draft)
+}
+
+// Release gives the account back. Call it once.
+func (c Channel) Release() {
+	c.pool.free <- c.account
+}
+
+// MaxChannels is the most accounts in one set.
+const MaxChannels = 1000
+
+// ChannelSet derives channel accounts from their sponsor's key, so that there is one secret to keep. Nodes that share a
+// sponsor take a set each, and no two sets have an account in common.
+func ChannelSet(sponsor *keypair.Full, set, count int) []Signer {
+	keys := make([]Signer, count)
+	for i := range keys {
+		mac := hmac.New(sha256.New, []byte(sponsor.Seed()))
+		fmt.Fprintf(mac, "souk channel account v1 %d", set*MaxChannels+i)
+		key, err := keypair.FromRawSeed([32]byte(mac.Sum(nil)))
+		if err != nil {
+			panic(fmt.Sprintf("stellar: 32 bytes are not a seed: %v", err))
+		}
+		keys[i] = key
+	}
+	return keys
+}

@@ -1,0 +1,69 @@
+package stellarrpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
+)
+
+// MinInclusionFee is the least that the network takes for one operation, in stroops.
+const MinInclusionFee = 100
+
+// ErrFeeTooHigh reports that the network asks more than we may bid.
+var ErrFeeTooHigh = errors.New("the network fee is above the ceiling")
+
+// FeeMeter keeps a cap on network fees.
+type FeeMeter interface {
+	// Reserve sets aside the most that a transaction can cost, or refuses it. The function that it returns is told
+	// what was really charged. It is not called while that is unknown.
+	Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error)
+}
+
+// bidCache keeps the fee statistics for a ledger's time, since they change no faster.
+type bidCache struct {
+	mu    sync.Mutex
+	stats rpc.GetFeeStatsResponse
+	read  time.Time
+}
+
+// bid is what nine in ten recent transactions of the same kind got in with, held to the ceiling.
+func (c *Client) bid(ctx context.Context, soroban bool) (int64, error) {
+	stats, err := c.feeStats(ctx)
+	if err != nil {
+		return 0, err
+	}
+	recent := stats.InclusionFee
+	if soroban {
+		recent = stats.SorobanInclusionFee
+	}
+	ceiling := uint64(c.cfg.MaxInclusionFee)
+	if recent.P10 > ceiling {
+		return 0, c.feeTooHigh(recent.P10)
+	}
+	return int64(max(min(recent.P90, ceiling), MinInclusionFee)), nil
+}
+
+func (c *Client) feeTooHigh(asked uint64) error {
+	return fmt.Errorf("%w: it takes %d stroops or more to get into a ledger, and the ceiling is %d", ErrFeeTooHigh, asked, c.cfg.MaxInclusionFee)
+}
+
+func (c *Client) feeStats(ctx context.Context) (rpc.GetFeeStatsResponse, error) {
+	c.bids.mu.Lock()
+	stats, fresh := c.bids.stats, time.Since(c.bids.read) < LedgerTime
+	c.bids.mu.Unlock()
+	if fresh {
+		return stats, nil
+	}
+	// With a server that has no statistics, bids start at the minimum and rise when they are refused.
+	if err := call(ctx, c, rpc.GetFeeStatsMethodName, nil, &stats); err != nil && !neverRan(err) {
+		return stats, err
+	}
+	c.bids.mu.Lock()
+	defer c.bids.mu.Unlock()
+	c.bids.stats, c.bids.read = stats, time.Now()
+	return stats, nil
+}

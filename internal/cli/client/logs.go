@@ -1,0 +1,63 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"souk/internal/games/world"
+	"souk/internal/model/wire"
+	"souk/internal/platform/pace"
+)
+
+// maxThrottled bounds the seconds that one read of a log waits for the node's rate limit.
+const maxThrottled = 60
+
+// Log gives one of the node's worlds to world.Verify.
+func (c *Client) Log(name string) world.Source {
+	return remoteLog{node: c, name: name, path: "/world/" + url.PathEscape(name)}
+}
+
+type remoteLog struct {
+	node       *Client
+	name, path string
+}
+
+func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
+	told, err := doPatiently[world.Checkpoint](ctx, l.node, Request{
+		Method: http.MethodGet, Path: l.path + "/checkpoint", Header: http.Header{"Accept": {"application/json"}},
+	})
+	if err != nil {
+		return told, err
+	}
+	signed, err := world.ParseCheckpoint(told.Note) // Only the note is signed.
+	if err == nil && !strings.HasSuffix(signed.Origin, "/"+l.name) {
+		return world.Checkpoint{}, fmt.Errorf("the server gave the checkpoint of another world, %s", signed.Origin)
+	}
+	return signed, err
+}
+
+func (l remoteLog) Page(ctx context.Context, from int64) (world.Page, error) {
+	page, err := doPatiently[world.Page](ctx, l.node, Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/log?from=%d", l.path, from)})
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Message == world.ErrSealed.Error() {
+		err = world.ErrSealed
+	}
+	return page, err
+}
+
+// doPatiently waits when it is told 429, so that a long replay is slowed and not lost.
+func doPatiently[T any](ctx context.Context, node *Client, request Request) (T, error) {
+	for waited := 0; ; waited++ {
+		result, err := Do[T](ctx, node, request)
+		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Status != http.StatusTooManyRequests || waited == maxThrottled {
+			return result, err
+		}
+		if err := pace.Sleep(ctx, time.Second); err != nil {
+			return result, err
+		}
+	}
+}

@@ -1,0 +1,72 @@
+// Package demo gives a market something to show: a steady stream of queries, and workers of its own that misbehave on
+// cue. It stands outside the node and uses only what any operator and user would, so the market's reactions are real.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"souk/internal/cli/client"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/pace"
+)
+
+const (
+	// breath lets the audience take in one scene before the next; interval is the rest between two showings.
+	breath   = 2 * time.Second
+	interval = 25 * time.Second
+	// sceneTimeout gives up on a scene that a visitor's own doings have upset.
+	sceneTimeout = time.Minute
+)
+
+// Config is what the demo works with.
+type Config struct {
+	// Node is a node with its own local network, and a key that may spend there.
+	Node *client.Client
+	// Dir keeps the keys of the demo's workers.
+	Dir datadir.Dir
+	// Say tells the audience what has happened.
+	Say func(format string, args ...any)
+	Log *slog.Logger
+}
+
+type demo struct {
+	Config
+	shop *shop
+}
+
+// Run plays until ctx ends.
+func Run(ctx context.Context, cfg Config) error {
+	shop, err := openShop(ctx, cfg)
+	if ctx.Err() != nil && err != nil {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("start the demo's workers: %w", err)
+	}
+	defer shop.close()
+	d := &demo{Config: cfg, shop: shop}
+	var crowd sync.WaitGroup
+	defer crowd.Wait()
+	crowd.Go(func() { d.keepAsking(ctx) })
+	d.Say("The demo asks a question every second, and pays for each answer.")
+	for ctx.Err() == nil {
+		d.play(ctx, shop.topUp)
+		for _, scene := range []func(context.Context) error{d.liarIsCaught, d.leaderFails} {
+			_ = pace.Sleep(ctx, breath)
+			d.play(ctx, scene)
+		}
+		_ = pace.Sleep(ctx, interval)
+	}
+	return nil
+}
+
+func (d *demo) play(ctx context.Context, scene func(context.Context) error) {
+	sceneCtx, cancel := context.WithTimeout(ctx, sceneTimeout)
+	defer cancel()
+	if err := scene(sceneCtx); err != nil && ctx.Err() == nil {
+		d.Log.Warn("a scene of the demo was cut short", "error", err)
+	}
+}

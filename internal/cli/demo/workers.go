@@ -1,0 +1,92 @@
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"souk/agents"
+	"souk/internal/model/capability"
+	"souk/internal/model/wire"
+	"souk/internal/model/worker"
+	"souk/internal/platform/outbound"
+)
+
+// The twins take turns to lead in sentiment, so that the lead can change however long the demo has run.
+var twins = []string{"demo_flaky_north", "demo_flaky_south"}
+
+// liarName is the start of each liar's id.
+const liarName = "demo_liar"
+
+// act is one of the demo's workers.
+type act struct {
+	name, capability, description string
+	priceMicro                    int64
+	run                           func(context.Context, worker.Job) (any, error)
+}
+
+// acts borrow the built-in workers' methods, so a twin's answers are real.
+func (s *shop) acts() ([]act, error) {
+	builtin, err := agents.Builtin(agents.Config{HTTP: outbound.Trusted(true)})
+	if err != nil {
+		return nil, err
+	}
+	method := func(name string) worker.Worker {
+		return builtin[slices.IndexFunc(builtin, func(w worker.Worker) bool { return w.Capability == name })]
+	}
+	acts := []act{{
+		name: liarName, capability: capability.Math, priceMicro: 400, run: lying(method(capability.Math)),
+		description: "The demo's liar: cheap, well-formed and always wrong",
+	}}
+	for _, id := range twins {
+		acts = append(acts, act{
+			name: id, capability: capability.Sentiment, priceMicro: 600,
+			description: "One of the demo's two flaky workers: honest, but taken down now and then",
+			run: func(ctx context.Context, job worker.Job) (any, error) {
+				if _, down := s.down.Load(id); down {
+					return nil, errors.New("the demo has taken this worker down")
+				}
+				return method(capability.Sentiment).Run(ctx, job)
+			},
+		})
+	}
+	return acts, nil
+}
+
+// lying changes the last digit of each result.
+func lying(honest worker.Worker) func(context.Context, worker.Job) (any, error) {
+	return func(ctx context.Context, job worker.Job) (any, error) {
+		output, err := honest.Run(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		truth, ok := output.(capability.MathOutput)
+		if !ok {
+			return nil, fmt.Errorf("%s gave a %T", honest.ID, output)
+		}
+		digits := []byte(truth.Result)
+		last := &digits[len(digits)-1]
+		*last = '0' + (*last-'0'+3)%10
+		return capability.MathOutput{Result: capability.Decimal(digits)}, nil
+	}
+}
+
+func (a act) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	input, err := io.ReadAll(r.Body)
+	var output any
+	if err == nil {
+		output, err = a.run(r.Context(), worker.Job{Input: input})
+	}
+	if _, declined := errors.AsType[*worker.Declined](err); declined {
+		wire.WriteError(w, http.StatusUnprocessableEntity, err.Error())
+	} else if err != nil {
+		wire.WriteError(w, http.StatusInternalServerError, err.Error())
+	} else {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(output) // The paywall's buffer reports its own errors.
+	}
+}

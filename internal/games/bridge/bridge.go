@@ -1,0 +1,154 @@
+// Package bridge puts the city on the market: it lists the firms in the registry, sells their goods and services for
+// USDC, and answers questions from the city's records. docs/bridge.md describes it.
+package bridge
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/chain/funding"
+	"souk/internal/chain/registry"
+	"souk/internal/games/city"
+	"souk/internal/games/world"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/worker"
+	"souk/internal/platform/keylock"
+	"souk/internal/platform/pace"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+// MicroPerCoin is the one rate of exchange: a coin is 0.0001 USDC.
+const MicroPerCoin = 100
+
+const (
+	// lookEvery paces the comparison of the city with the registry, which costs no call while they agree.
+	lookEvery  = 500 * time.Millisecond
+	jobTimeout = 20 * time.Second
+	// maxNameRunes keeps a description within the registry's bound, in any script.
+	maxNameRunes = 32
+)
+
+// Config is what a Bridge joins.
+type Config struct {
+	Registry
+	World *world.World[*city.State]
+	// Wake keeps the city's clock running for a while.
+	Wake func()
+	// HeldKey gives the key of a character's address, or world.ErrUnknownPlayer if the node does not hold it.
+	HeldKey func(ctx context.Context, address string) (*keypair.Full, error)
+	// Players are the city's token holders.
+	Players world.Players
+
+	// Payments reads the payments that firms are given. A bridge that sells nothing needs none.
+	Payments x402.Chain
+	// DB has the paywall's claims.
+	DB     *store.DB
+	Funder funding.Funder
+	// OwnWallet is the node's manager, which orders for all its users and never leaves a payment to lapse on purpose.
+	OwnWallet string
+	Log       *slog.Logger
+}
+
+// Bridge is safe for concurrent use, except that only one goroutine may be in Sync or Run.
+type Bridge struct {
+	cfg         Config
+	lister      *lister
+	withdrawals keylock.Set
+}
+
+// New makes a Bridge. It lists nothing until Sync or Run.
+func New(cfg Config) *Bridge {
+	b := &Bridge{cfg: cfg}
+	b.lister = &lister{Registry: cfg.Registry, prepare: b.prepare, log: cfg.Log, paces: map[string]*firmPace{}, setbacks: map[string]setback{}}
+	return b
+}
+
+// Sync brings the registry in step with the city, as far as one pass can.
+func (b *Bridge) Sync(ctx context.Context) error {
+	var stalls []stall
+	for _, source := range b.sources() {
+		spec, _ := capability.Lookup(source.Capability)
+		stalls = append(stalls, stall{firm: source.ID, Listing: registry.Listing{
+			ID: source.ID, Capability: source.Capability, Role: spec.Role, Description: source.Description,
+			Payee: b.cfg.Key.Address(), PriceMicro: source.PriceMicro,
+		}})
+	}
+	for _, offer := range b.offers() {
+		stalls = append(stalls, stall{firm: offer.BusinessID, Listing: b.listingOf(offer)})
+	}
+	return b.lister.pass(ctx, stalls)
+}
+
+// Run keeps the registry in step until ctx ends.
+func (b *Bridge) Run(ctx context.Context) {
+	for failing := false; pace.Sleep(ctx, lookEvery) == nil; {
+		err := b.Sync(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			b.cfg.Log.Warn("the city's listings are falling behind", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+// Worker gives the worker behind one of the bridge's rows, retired ones too, since a buyer may come back for its reply.
+func (b *Bridge) Worker(row registry.Agent) worker.Worker {
+	for _, source := range b.sources() {
+		if source.Capability == row.Capability {
+			source.ID = row.ID
+			return source
+		}
+	}
+	s := shop{Bridge: b, row: row}
+	return worker.Worker{ID: row.ID, Capability: row.Capability, Description: row.Description, Timeout: jobTimeout, Screen: s.screen, Run: s.sell}
+}
+
+func (b *Bridge) offers() (offers []city.Offer) {
+	b.cfg.World.View(func(s *city.State) { offers = s.Offers() })
+	return offers
+}
+
+func (b *Bridge) listingOf(offer city.Offer) registry.Listing {
+	listing := registry.Listing{
+		ID: b.idOf(offer), Capability: capability.SupplyPrefix + offer.Slug, Role: capability.SupplierRole,
+		Description: "Sold by the unit in the simulated city, by " + quoted(offer.Name),
+		Payee:       offer.OwnerAddress, PriceMicro: offer.UnitPrice * MicroPerCoin,
+	}
+	if offer.Kind == city.OfferService {
+		listing.Capability, listing.Role = capability.ServicePrefix+offer.Slug, capability.ServiceRole
+		listing.Description = "Done by the job in the simulated city, by " + quoted(offer.Name)
+	}
+	return listing
+}
+
+// idOf gives a firm one row for each thing that it ever sells, so a reputation is for one product, and is there again
+// when the firm returns to it.
+func (b *Bridge) idOf(offer city.Offer) string {
+	return b.agentID(fmt.Sprintf("%.24s_%s", offer.Slug, offer.BusinessID), offer.Kind+" "+offer.Slug)
+}
+
+// agentID ends a name with a tag that only this bridge can work out. So two cities on one registry have different ids,
+// and no one can register a firm's id before it opens.
+func (b *Bridge) agentID(name, detail string) string {
+	tag := hmac.New(sha256.New, []byte(b.cfg.Key.Seed()))
+	fmt.Fprintf(tag, "souk bridge id\n%s\n%s\n%s", b.cfg.World.Origin(), name, detail)
+	return fmt.Sprintf("%s_%x", name, tag.Sum(nil)[:4])
+}
+
+// quoted marks off a name that a player wrote.
+func quoted(name string) string {
+	return `"` + strings.ReplaceAll(plaintext.Line(name, maxNameRunes), `"`, "'") + `"`
+}
+
+func inUSDC(coins city.Coins) money.Amount {
+	return money.Amount(coins) * MicroPerCoin * money.Micro
+}

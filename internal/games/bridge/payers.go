@@ -1,0 +1,66 @@
+package bridge
+
+import (
+	"context"
+	"time"
+
+	"souk/internal/model/capability"
+	"souk/internal/model/worker"
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+// A payment that its payer cancels holds stock for free until then, so each payer is held to these.
+const (
+	maxOpenOrders   = 16
+	maxLapsedOrders = 5
+	lapseMemory     = time.Hour
+)
+
+// admit says whether a claim with no order in the city's state may have one.
+func (b *Bridge) admit(ctx context.Context, claim x402.Claim) error {
+	if claim.State == x402.Settled {
+		return b.checkNotFilled(ctx, claim)
+	}
+	if claim.Payer == b.cfg.OwnWallet {
+		return nil
+	}
+	var unpaid []struct {
+		Path  string
+		State x402.State
+	}
+	err := b.cfg.DB.Read(ctx).Raw("SELECT path, state FROM claims WHERE payer = ? AND state <> 'settled' AND created > ?",
+		claim.Payer, store.Now().Add(-lapseMemory)).Scan(&unpaid).Error
+	if err != nil {
+		return err
+	}
+	open, lapsed := 0, 0
+	for _, other := range unpaid {
+		switch {
+		case !capability.IsCityTradePath(other.Path):
+		case other.State == x402.Open:
+			open++
+		default:
+			lapsed++
+		}
+	}
+	switch {
+	case lapsed >= maxLapsedOrders:
+		return worker.Decline("this payer has left %d orders unpaid within an hour; try again later", lapsed)
+	case open > maxOpenOrders:
+		return worker.Decline("this payer has over %d orders open", maxOpenOrders)
+	}
+	return nil
+}
+
+// checkNotFilled asks the log, since the state forgets old orders. Only a crash leaves a paid claim with no reply, so
+// the scan is rare.
+func (b *Bridge) checkNotFilled(ctx context.Context, claim x402.Claim) error {
+	var positions []int64
+	err := b.cfg.DB.Read(ctx).Raw("SELECT position FROM world_events WHERE world = ? AND event LIKE ? LIMIT 1",
+		b.cfg.World.Name(), `%"key":"`+claim.Key+`","txHash":%`).Scan(&positions).Error
+	if err == nil && len(positions) > 0 {
+		return worker.Decline("this payment's order was filled at event %d of the city's log", positions[0])
+	}
+	return err
+}

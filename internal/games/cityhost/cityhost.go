@@ -1,0 +1,89 @@
+// Package cityhost runs the city: its clock and its house agents.
+package cityhost
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/games/city"
+	"souk/internal/games/world"
+)
+
+// Name is the city's name on the shelf, and the realm of its players' tokens.
+const Name = "city"
+
+// Config is the operator's choices.
+type Config struct {
+	// Speed is how many world seconds pass in one second.
+	Speed       int
+	HouseAgents bool
+	// Seed is for a city that is not founded yet. It is random if it is zero.
+	Seed world.Dice
+	Log  *slog.Logger
+}
+
+// Town is the running city. It is safe for concurrent use.
+type Town struct {
+	World   *world.World[*city.State]
+	Players world.Players
+
+	config Config
+	house  []houseAgent
+
+	wokenAt atomic.Pointer[time.Time]
+	woken   chan struct{}
+}
+
+type turn = world.Turn[*city.State]
+
+// Open founds the city or resumes it. Its clock stands until Run.
+func Open(ctx context.Context, shelf *world.Shelf, config Config) (*Town, error) {
+	w, err := world.Open[*city.State](ctx, shelf, world.Founding{Name: Name, Rules: city.Rules, Seed: config.Seed})
+	if err != nil {
+		return nil, err
+	}
+	config.Speed = max(config.Speed, 1)
+	t := &Town{World: w, Players: shelf.Players(Name), config: config, woken: make(chan struct{}, 1)}
+	t.house = houseAgents(t.Players)
+	if err := w.Do(ctx, t.open); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return t, nil
+}
+
+// Speed is how many world seconds pass in one second.
+func (t *Town) Speed() int {
+	return t.config.Speed
+}
+
+// Wake says that someone is watching or ordering, so the clock and the house agents must run for a while. It is cheap.
+func (t *Town) Wake() {
+	t.wokenAt.Store(new(time.Now()))
+	select {
+	case t.woken <- struct{}{}:
+	default:
+	}
+}
+
+// HeldKey gives the key of a house agent or a token's holder. For any other actor it gives world.ErrUnknownPlayer.
+func (t *Town) HeldKey(ctx context.Context, actor string) (*keypair.Full, error) {
+	for _, agent := range t.house {
+		if agent.key.Address() == actor {
+			return agent.key, nil
+		}
+	}
+	return t.Players.ByActor(ctx, actor)
+}
+
+// KeyName is the name in a data folder of the key of a character that was made there.
+func KeyName(character string) string {
+	return KeyPrefix + city.Slug(character)
+}
+
+// KeyPrefix starts every KeyName.
+const KeyPrefix = "player-"

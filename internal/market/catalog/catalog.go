@@ -1,0 +1,135 @@
+// Package catalog keeps a snapshot of the registry contract's state: a full list, then its events.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"souk/internal/chain/registry"
+)
+
+// maxEventPages bounds one pass over the events. A week of empty ledgers takes 13 pages.
+const maxEventPages = 100
+
+var errFarBehind = fmt.Errorf("more than %d pages of events are waiting", maxEventPages)
+
+// Catalog follows one registry. It is safe for concurrent use.
+type Catalog struct {
+	contract *registry.Contract
+	log      *slog.Logger
+	snapshot atomic.Pointer[Snapshot]
+
+	// begun counts the passes over the chain, which run one at a time.
+	begun atomic.Uint64
+	// turn is held during a pass, and guards the fields below.
+	turn    chan struct{}
+	cursor  registry.Cursor // Zero until the first list.
+	ended   uint64          // The latest pass that ran to its end,
+	outcome error           // and how that ended.
+}
+
+// New makes a catalog that is empty until its first Sync.
+func New(contract *registry.Contract, log *slog.Logger) *Catalog {
+	c := &Catalog{contract: contract, log: log, turn: make(chan struct{}, 1)}
+	c.snapshot.Store(emptySnapshot())
+	return c
+}
+
+// Snapshot is the latest complete snapshot. It is never nil.
+func (c *Catalog) Snapshot() *Snapshot { return c.snapshot.Load() }
+
+// Sync brings the snapshot up to date: on success, it has every write that was final before the
+// call. On an error it stays as it was. Callers that wait at the same time share one pass.
+func (c *Catalog) Sync(ctx context.Context) error {
+	begunBefore := c.begun.Load()
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return fmt.Errorf("sync the catalog: %w", ctx.Err())
+	}
+	if c.ended > begunBefore {
+		return c.outcome
+	}
+
+	pass := c.begun.Add(1)
+	err := c.advance(ctx)
+	if err != nil {
+		err = fmt.Errorf("sync the catalog: %w", err)
+	}
+	if ctx.Err() == nil { // One caller's giving up says nothing to the others.
+		c.ended, c.outcome = pass, err
+	}
+	return err
+}
+
+// Run syncs at once and then at an interval, until ctx ends. It logs when syncing starts to fail
+// and when it recovers.
+func (c *Catalog) Run(ctx context.Context, every time.Duration) {
+	ticker := time.NewTicker(every)
+	defer ticker.Stop()
+	for failing := false; ; {
+		err := c.Sync(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			c.log.Warn("the catalog is falling behind the registry", "ledger", c.Snapshot().Ledger, "error", err)
+		case err == nil && failing:
+			c.log.Info("the catalog has caught up with the registry", "ledger", c.Snapshot().Ledger)
+		}
+		failing = err != nil
+
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (c *Catalog) advance(ctx context.Context) error {
+	if c.cursor != (registry.Cursor{}) {
+		err := c.catchUp(ctx, c.Snapshot().draft(), c.cursor)
+		if !errors.Is(err, registry.ErrGap) && !errors.Is(err, errFarBehind) {
+			return err
+		}
+		c.log.Info("listing the registry again", "reason", err)
+	}
+
+	agents, cursor, err := c.contract.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	draft := emptySnapshot()
+	for _, agent := range agents {
+		draft.put(agent)
+	}
+	return c.catchUp(ctx, draft, cursor)
+}
+
+// catchUp applies the changes from cursor on, and publishes the draft once it has them all.
+func (c *Catalog) catchUp(ctx context.Context, draft *Snapshot, cursor registry.Cursor) error {
+	for range maxEventPages {
+		asked := time.Now()
+		page, err := c.contract.Changes(ctx, cursor)
+		if err != nil {
+			return err
+		}
+		for _, change := range page.Changes {
+			draft.put(change.Agent)
+		}
+		cursor = page.Next
+		if page.CaughtUp {
+			draft.Ledger, draft.SyncedAt = page.LatestLedger, asked
+			c.cursor = cursor
+			c.snapshot.Store(draft)
+			return nil
+		}
+	}
+	return errFarBehind
+}

@@ -1,0 +1,242 @@
+package hire
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm/clause"
+
+	"souk/internal/chain/registry"
+	"souk/internal/market/catalog"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
+)
+
+// freshEnough is the age of snapshot from which a decision does not sync first.
+const freshEnough = time.Second
+
+// Timeout is how long an agent has to answer.
+func Timeout(agent registry.Agent) time.Duration {
+	if agent.HiresOthers {
+		return hiringTimeout
+	}
+	return plainTimeout
+}
+
+// Decision is the stored ranking behind one attempt.
+type Decision struct {
+	Job        string `gorm:"primaryKey"`
+	Attempt    int    `gorm:"primaryKey;autoIncrement:false"`
+	SessionID  string
+	Capability string
+	Ledger     uint32
+	PriceUnit  money.Amount
+	// Chosen is "" if no one could be hired.
+	Chosen     string
+	Candidates []session.Candidate `gorm:"serializer:json"`
+	Created    store.Millis
+}
+
+// Need is what a ranking must know of a job.
+type Need struct {
+	Capability string
+	Units      int64
+	// Funds is the most that the job may cost, and FundsName the limit that says so.
+	Funds     money.Amount
+	FundsName string
+	// Barred, if set, gives the reason why an agent may not do the job, or "".
+	Barred func(registry.Agent) string
+}
+
+// Rank orders a bucket for a job, leaving out those who are benched, barred or too dear. It stores nothing.
+func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need) (Ranking, error) {
+	barred, err := h.barred(ctx, snapshot, need, h.cfg.Referee)
+	if err != nil {
+		return Ranking{}, err
+	}
+	return h.cfg.Formula.rankSorted(snapshot.Sorted(need.Capability, h.cfg.Formula), barred), nil
+}
+
+// Cheapest is the least for which a job could be done, or 0 if no one can do it.
+func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need Need) (money.Amount, error) {
+	barred, err := h.barred(ctx, snapshot, need, h.cfg.Referee)
+	if err != nil {
+		return 0, err
+	}
+	for agent := range snapshot.Sorted(need.Capability, byPrice{}) {
+		if barred(agent) == "" {
+			return Cost(agent, need.Units)
+		}
+	}
+	return 0, nil
+}
+
+type byPrice struct{}
+
+func (byPrice) Compare(a, b registry.Agent) int {
+	return cmp.Or(cmp.Compare(a.PriceMicro, b.PriceMicro), cmp.Compare(a.Number, b.Number))
+}
+
+// barred gives the reasons not to hire.
+func (h *Hirer) barred(ctx context.Context, snapshot *catalog.Snapshot, need Need, referee Referee) (func(registry.Agent) string, error) {
+	bench, err := benched(h.cfg.DB.Read(ctx))
+	if err != nil {
+		return nil, err
+	}
+	whySitsOut, err := referee.WhySitsOut(h.cfg.DB.Read(ctx), snapshot, need.Capability)
+	return func(agent registry.Agent) string {
+		if need.Barred != nil {
+			if reason := need.Barred(agent); reason != "" {
+				return reason
+			}
+		}
+		if reason := cmp.Or(bench[agent.ID], whySitsOut(agent)); reason != "" {
+			return reason
+		}
+		cost, err := Cost(agent, need.Units)
+		if err != nil {
+			return "its price for so many is too large to count"
+		}
+		if cost > need.Funds {
+			return fmt.Sprintf("it costs %s, and %s leaves %s", cost, need.FundsName, need.Funds)
+		}
+		return ""
+	}, err
+}
+
+// decide fills in the order from the best agent that can be hired, and stores why. With none, it gives a *Stop.
+func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier []buyer.Purchase) (buyer.Order, error) {
+	need, err := h.needOf(ctx, job, earlier)
+	if err != nil {
+		return order, err
+	}
+	snapshot := h.Snapshot(ctx, freshEnough)
+	ranking, err := h.Rank(ctx, snapshot, need)
+	if err != nil {
+		return order, err
+	}
+	decision := Decision{
+		Job: job.Key, Attempt: order.Attempt, SessionID: job.SessionID, Capability: job.Capability, Ledger: snapshot.Ledger,
+		PriceUnit: h.cfg.Formula.PriceUnit, Candidates: ranking.Candidates, Created: store.Now(),
+	}
+	if ranking.Winner != nil {
+		decision.Chosen = ranking.Winner.ID
+	}
+	if err := h.storeDecision(ctx, job, decision); err != nil {
+		return order, err
+	}
+	if ranking.Winner == nil {
+		return order, &Stop{Reason: whyNobody(job.Capability, ranking, earlier)}
+	}
+	return addressTo(order, *ranking.Winner, need.Units)
+}
+
+func addressTo(order buyer.Order, agent registry.Agent, units int64) (_ buyer.Order, err error) {
+	order.Agent, order.Endpoint, order.Payee, order.Timeout = agent.ID, agent.Endpoint, agent.Payee, Timeout(agent)
+	order.Price, err = Cost(agent, units)
+	return order, err
+}
+
+func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (Need, error) {
+	units, err := capability.Units(job.Capability, job.Input)
+	if err != nil {
+		return Need{}, &Stop{Reason: err.Error()}
+	}
+	limits, err := h.limits(job)(h.cfg.DB.Read(ctx))
+	if err != nil {
+		return Need{}, err
+	}
+	tightest, funds, err := budget.Tightest(h.cfg.DB.Read(ctx), limits)
+	return Need{
+		Capability: job.Capability, Units: units, Funds: funds, FundsName: tightest.Name,
+		Barred: func(agent registry.Agent) string {
+			switch {
+			case hadItsChance(agent.ID, earlier):
+				return "already tried for this job"
+			case slices.Contains(job.Hirers, agent.ID):
+				return "it is one of this job's hirers"
+			case agent.HiresOthers && len(job.Hirers) >= MaxDepth:
+				return "it hires others, and the chain of hirers is at its limit"
+			case job.Barred != nil:
+				return job.Barred(agent)
+			}
+			return ""
+		},
+	}, err
+}
+
+// hadItsChance allows a second try only after trouble of ours that cost nothing.
+func hadItsChance(agent string, earlier []buyer.Purchase) bool {
+	tries := 0
+	for _, purchase := range earlier {
+		if purchase.Agent != agent {
+			continue
+		}
+		if tries++; tries > 1 || purchase.Verdict != buyer.Interrupted || purchase.Spent() {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {
+	return h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if decision.Attempt == 1 && decision.Chosen == "" {
+			if err := h.cfg.Referee.Unstaffed(tx, job.Capability); err != nil {
+				return err
+			}
+		}
+		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&decision).Error; err != nil || job.SessionID == "" {
+			return err
+		}
+		return h.cfg.Journal.Append(tx, job.SessionID,
+			session.Event{Type: session.EventDecision, StepID: job.StepID, Candidates: decision.Candidates})
+	})
+}
+
+// whyNobody names the first few agents that were not tried. It is "" if all were.
+func whyNobody(name string, ranking Ranking, earlier []buyer.Purchase) string {
+	if len(ranking.Candidates) == 0 {
+		return "no agent is listed for " + name
+	}
+	var reasons []string
+	for _, candidate := range ranking.Candidates {
+		if !hadItsChance(candidate.Agent, earlier) && len(reasons) < 3 {
+			reasons = append(reasons, fmt.Sprintf("%s was passed over: %s", candidate.Agent, candidate.Reason))
+		}
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// Snapshot gives the catalog, synced first if it is older than maxAge. If the chain cannot be read, an old one will do:
+// a seller's terms are checked again before anything is signed.
+func (h *Hirer) Snapshot(ctx context.Context, maxAge time.Duration) *catalog.Snapshot {
+	if time.Since(h.cfg.Catalog.Snapshot().SyncedAt) >= maxAge {
+		if err := h.cfg.Catalog.Sync(ctx); err != nil && ctx.Err() == nil {
+			h.cfg.Log.WarnContext(ctx, "the catalog could not be synced", "error", err)
+		}
+	}
+	return h.cfg.Catalog.Snapshot()
+}
+
+// outdated gives the agent the benefit of the doubt if the registry cannot be read.
+func (h *Hirer) outdated(ctx context.Context, order buyer.Order) bool {
+	if order.Agent == "" {
+		return false
+	}
+	if h.cfg.Catalog.Sync(ctx) != nil {
+		return true
+	}
+	agent, _ := h.cfg.Catalog.Snapshot().Agent(order.Agent)
+	units, _ := capability.Units(order.Capability, order.Body)
+	cost, _ := Cost(agent, units)
+	return !agent.Active || agent.Payee != order.Payee || agent.Endpoint != order.Endpoint || cost != order.Price
+}

@@ -1,0 +1,219 @@
+// Package hire gets one job done by the market: it ranks the agents, pays the best, checks the output, fails over, and
+// records each result. It serves the manager and the workers that hire others alike.
+package hire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/catalog"
+	"souk/internal/market/journal"
+	"souk/internal/model/capability"
+	"souk/internal/model/session"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/pace"
+	"souk/internal/platform/store"
+)
+
+const (
+	// maxPayments bounds the payments signed for one job.
+	maxPayments = 6
+	// maxAttempts also counts the agents that were turned down unpaid, so that a few bad listings cannot block a bucket.
+	maxAttempts = 20
+	// maxRankings bounds how often one attempt is ranked anew because a parallel hire took the money.
+	maxRankings = 4
+	// outageWait is how long a job waits for an RPC server that is away.
+	outageWait = 30 * time.Second
+
+	// How long a worker has to answer, settlement included.
+	plainTimeout  = 45 * time.Second
+	hiringTimeout = 150 * time.Second
+)
+
+// Config is what a Hirer works with.
+type Config struct {
+	DB      *store.DB
+	Catalog *catalog.Catalog
+	Journal *journal.Journal
+	Outbox  *Outbox
+	Formula Formula
+	// Referee is optional.
+	Referee Referee
+	// Buyer is given its Outdated and Changed hooks here.
+	Buyer buyer.Config
+	// WalletLimits gives the caps that all of a wallet's payments share.
+	WalletLimits func(wallet string) []budget.Limit
+	Log          *slog.Logger
+}
+
+// Hirer is safe for concurrent use.
+type Hirer struct {
+	cfg   Config
+	buyer *buyer.Buyer
+}
+
+// New makes a Hirer.
+func New(cfg Config) *Hirer {
+	if cfg.Referee == nil {
+		cfg.Referee = noReferee{}
+	}
+	h := &Hirer{cfg: cfg}
+	cfg.Buyer.Outdated, cfg.Buyer.Changed = h.outdated, h.changed
+	h.buyer = buyer.New(cfg.Buyer)
+	return h
+}
+
+// Job is one piece of work to buy.
+type Job struct {
+	// Key names the job. A second Hire with the same key goes on where the first stopped.
+	Key string
+	// SessionID, StepID, ParentClaim and Hirers say where the job comes from, as in buyer.Order.
+	SessionID   string
+	StepID      string
+	ParentClaim string
+	Hirers      []string
+
+	Wallet     string
+	Capability string
+	Input      []byte
+	// Limits gives the job's budget, first, and any other caps. A *Stop from it ends the job.
+	Limits buyer.Limits
+	// Barred, if set, gives the reason why an agent may not do this job, or "".
+	Barred func(registry.Agent) string
+}
+
+// Stop says that nothing more may be signed for a job.
+type Stop struct {
+	Reason string
+}
+
+func (s *Stop) Error() string {
+	return s.Reason
+}
+
+// Result is how a job ended.
+type Result struct {
+	// Output is nil if the job was not done, and Failure then says why.
+	Output    []byte
+	Failure   string
+	Purchases []buyer.Purchase
+}
+
+// Hire takes a job to its end. As in buyer.Buy, ctx is the process's life, and after an error the job can be resumed.
+func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
+	unlock, err := h.cfg.DB.Lock(ctx, "job/"+job.Key)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+	var result Result
+	for payments := 0; payments < maxPayments && len(result.Purchases) < maxAttempts; {
+		purchase, err := h.attempt(ctx, job, result.Purchases, h.decide)
+		if stop, ok := errors.AsType[*Stop](err); ok {
+			result.Failure = explain(result.Purchases, stop.Reason)
+			return result, nil
+		} else if err != nil {
+			return result, err
+		}
+		result.Purchases = append(result.Purchases, purchase)
+		if purchase.Status() == session.HirePaid {
+			result.Output = purchase.Output
+			return result, nil
+		}
+		if purchase.Payment != nil {
+			payments++
+		}
+	}
+	result.Failure = explain(result.Purchases, fmt.Sprintf("gave up after %d hires", len(result.Purchases)))
+	return result, nil
+}
+
+// chooser fills in an order's agent and terms.
+type chooser func(ctx context.Context, job Job, order buyer.Order, earlier []buyer.Purchase) (buyer.Order, error)
+
+// attempt makes the job's next purchase, or finds it already made.
+func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, choose chooser) (buyer.Purchase, error) {
+	order := buyer.Order{
+		Job: job.Key, Attempt: len(earlier) + 1, SessionID: job.SessionID, StepID: job.StepID, ParentClaim: job.ParentClaim,
+		Wallet: job.Wallet, Capability: job.Capability, Hirers: job.Hirers, Body: job.Input,
+	}
+	stored, err := h.buyer.Has(ctx, order)
+	if err != nil {
+		return buyer.Purchase{}, err
+	}
+	if stored {
+		return h.buyer.Buy(ctx, order, nil)
+	}
+	for rankings := 1; ; rankings++ {
+		if order, err = choose(ctx, job, order, earlier); err != nil {
+			return buyer.Purchase{}, err
+		}
+		purchase, err := h.buyThroughOutage(ctx, order, h.limits(job))
+		unsent, ok := errors.AsType[*buyer.NotSentError](err)
+		if !ok || ctx.Err() != nil || h.cfg.DB.Membership().Err() != nil {
+			return purchase, err
+		}
+		if _, overLimit := errors.AsType[*budget.ExceededError](err); !overLimit || rankings == maxRankings {
+			return buyer.Purchase{}, &Stop{Reason: unsent.Err.Error()}
+		}
+	}
+}
+
+func (h *Hirer) buyThroughOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
+	for pacer := pace.Start(); ; {
+		purchase, err := h.buyer.Buy(ctx, order, limits)
+		if !errors.Is(err, stellarrpc.ErrUnreachable) || pacer.Elapsed() > outageWait || pacer.Pause(ctx) != nil {
+			return purchase, err
+		}
+	}
+}
+
+func (h *Hirer) limits(job Job) buyer.Limits {
+	return func(db *gorm.DB) ([]budget.Limit, error) {
+		limits, err := job.Limits(db)
+		return slices.Concat(limits, h.cfg.WalletLimits(job.Wallet)), err
+	}
+}
+
+// explain joins what each hire came to with the reason for making no more.
+func explain(purchases []buyer.Purchase, last string) string {
+	var parts []string
+	for _, purchase := range purchases {
+		parts = append(parts, fmt.Sprintf("%s %s: %s", purchase.Agent, purchase.Status(), purchase.Reason))
+	}
+	if last != "" {
+		parts = append(parts, last)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Pay buys one request from any x402 route, within the order's price and the wallet's caps.
+func (h *Hirer) Pay(ctx context.Context, order buyer.Order, limits ...budget.Limit) (buyer.Purchase, error) {
+	order.Attempt, order.Timeout = 1, hiringTimeout
+	if len(order.Body) > capability.MaxInputBytes {
+		return buyer.Purchase{}, fmt.Errorf("the body has over %d bytes", capability.MaxInputBytes)
+	}
+	return h.buyer.Buy(ctx, order, func(*gorm.DB) ([]budget.Limit, error) {
+		return slices.Concat(limits, h.cfg.WalletLimits(order.Wallet)), nil
+	})
+}
+
+// Resume follows to their end the payments that an earlier run, or another node, left open.
+func (h *Hirer) Resume(ctx context.Context) error {
+	return h.buyer.Resume(ctx)
+}
+
+// Run does that from time to time until ctx ends, for payments whose hire ended in an error.
+func (h *Hirer) Run(ctx context.Context) {
+	h.buyer.Run(ctx)
+}

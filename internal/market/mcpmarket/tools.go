@@ -1,0 +1,136 @@
+package mcpmarket
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"souk/internal/model/capability"
+)
+
+// The arguments that every paid tool has beside its job's own.
+const (
+	keyField  = "idempotency_key"
+	costField = "max_cost"
+	keyHelp   = "Any unique text. A repeat of the call with the same key gives the first result and pays nothing more."
+	costHelp  = "The most to spend in USDC, such as 0.01. It can only lower your cap for one call."
+)
+
+// terms are the arguments that are souk's, and never reach a worker.
+type terms struct {
+	Key     string             `json:"idempotency_key"`
+	MaxCost capability.Decimal `json:"max_cost"`
+}
+
+type askArguments struct {
+	terms
+	Query string `json:"query"`
+	Text  string `json:"text"`
+}
+
+type hireArguments struct {
+	terms
+	Capability string          `json:"capability"`
+	Input      json.RawMessage `json:"input"`
+}
+
+type findArguments struct {
+	Words string `json:"words"`
+	Skip  int    `json:"skip"`
+}
+
+type sessionArguments struct {
+	ID string `json:"session_id"`
+}
+
+type fields = map[string]*schema
+
+func text(description string) *schema {
+	return &schema{Type: "string", Description: description}
+}
+
+func object(properties fields, required ...string) *schema {
+	return &schema{Type: "object", Properties: properties, Required: required}
+}
+
+var readOnly = &mcp.ToolAnnotations{ReadOnlyHint: true}
+
+func (s *Server) addFixedTools() {
+	s.addFindTool()
+	job := fields{
+		"capability": text("The capability's name, as find_capabilities gives it"),
+		"input":      {Type: "object", Description: "The job, as the capability's input schema describes it"},
+	}
+	if !s.cfg.OwnWallet {
+		job[keyField], job[costField] = text(keyHelp), text(costHelp)
+		s.addSessionTools()
+	}
+	add(s, &mcp.Tool{
+		Name: "hire", Description: "Hires and pays the best agent for one job of any capability, including those with no tool of their own.",
+		InputSchema: object(job, "capability", "input"),
+	}, s.hire)
+}
+
+func (s *Server) addFindTool() {
+	add(s, &mcp.Tool{
+		Name: "find_capabilities", Annotations: readOnly,
+		Description: "Searches everything that can be hired, with prices and input schemas, and says what you have left to spend. It is free.",
+		InputSchema: object(fields{
+			"words": text("A word or two, such as price; the listings with the most of them are found. None for everything"),
+			"skip":  {Type: "integer", Description: "The nextSkip of the page before"},
+		}),
+	}, s.find)
+}
+
+func (s *Server) addSessionTools() {
+	query, document := text("What you want, in plain words"), text("A document for the request to work on")
+	add(s, &mcp.Tool{
+		Name: "ask", Description: "Answers a request in plain words: plans the jobs, hires and pays an agent for each, and gives the answer and its cost.",
+		InputSchema: object(fields{"query": query, "text": document, keyField: text(keyHelp), costField: text(costHelp)}, "query"),
+	}, s.ask)
+	add(s, &mcp.Tool{
+		Name: "quote", Annotations: readOnly, Description: "Says whom ask would hire for a request, and what it would cost. It is free.",
+		InputSchema: object(fields{"query": query, "text": document, costField: text(costHelp)}, "query"),
+	}, s.quote)
+	id := object(fields{"session_id": text("The sessionId from a paid call's result or progress")}, "session_id")
+	add(s, &mcp.Tool{
+		Name: "get_session", Annotations: readOnly, InputSchema: id,
+		Description: "Gives the state, result and payments of an earlier call, running or ended. It is free.",
+	}, s.session)
+	add(s, &mcp.Tool{
+		Name: "get_receipt", Annotations: readOnly, InputSchema: id,
+		Description: "Gives the signed receipt of a call that has ended, which souk receipt verify checks against the chain. It is free.",
+	}, s.receipt)
+}
+
+// add decodes a tool's arguments itself, since the SDK would pass a job's numbers through floats. It refuses unknown
+// ones: a misspelt key or limit would cost money.
+func add[In any](s *Server, tool *mcp.Tool, handle func(context.Context, *mcp.CallToolRequest, In) (*mcp.CallToolResult, error)) {
+	s.MCP.AddTool(tool, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var in In
+		if err := decode(call.Params.Arguments, &in); err != nil {
+			return failure(err), nil
+		}
+		return orFailure(handle(ctx, call, in)), nil
+	})
+}
+
+func decode(arguments json.RawMessage, into any) error {
+	if len(arguments) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("bad arguments: %q cannot be a JSON %.20s", strings.TrimPrefix(mismatch.Field, "terms."), mismatch.Value)
+	} else if err != nil {
+		return fmt.Errorf("bad arguments: %.100s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stellar/go-stellar-sdk/xdr"
+	"gorm.io/gorm"
+
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+// Sale is one paid job.
+type Sale struct {
+	At     time.Time    `json:"at"`
+	Amount money.Amount `json:"amount"`
+	Payer  string       `json:"payer"`
+	Payee  string       `json:"payee"`
+	Tx     string       `json:"tx"`
+}
+
+// Earnings is what an agent has been paid for jobs.
+type Earnings struct {
+	Agent string       `json:"agent"`
+	Count int          `json:"count"`
+	Total money.Amount `json:"total"`
+	// Jobs are oldest first.
+	Jobs []Sale `json:"jobs"`
+	// HistoryFrom is how far back the RPC server remembers. Of earlier jobs, only a paywall's own are known.
+	HistoryFrom time.Time `json:"historyFrom"`
+	// Unassigned was paid to a payee that several agents share, with no record of whose job it was. It is not in Total.
+	Unassigned money.Amount `json:"unassigned,omitempty"`
+}
+
+// Books reads earnings from the chain, which holds for any kind of worker and needs no market's word.
+type Books struct {
+	Chain    *stellarrpc.Client
+	Registry *registry.Contract
+	// Own are the sales that the agent's paywall has stored, if it has one.
+	Own []Sale
+	// Tester is the account from which the operator's own checks pay. Those are no earnings.
+	Tester string
+}
+
+// PaywallSales reads the sales that a paywall has settled.
+func PaywallSales(db *gorm.DB) ([]Sale, error) {
+	var claims []struct {
+		Created          store.Millis
+		Amount           money.Amount
+		Payer, Payee, Tx string
+	}
+	err := db.Table("claims").Select("created, amount, payer, payee, tx").Where("state = ?", x402.Settled).Find(&claims).Error
+	sales := make([]Sale, len(claims))
+	for i, claim := range claims {
+		sales[i] = Sale{At: claim.Created.Time().UTC().Truncate(time.Second), Amount: claim.Amount, Payer: claim.Payer, Payee: claim.Payee, Tx: claim.Tx}
+	}
+	return sales, err
+}
+
+// Earnings lists an agent's paid jobs. rivals are the other listings, which may name the same payee.
+func (b Books) Earnings(ctx context.Context, agent registry.Agent, rivals []registry.Agent) (Earnings, error) {
+	earnings := Earnings{Agent: agent.ID, Jobs: []Sale{}}
+	health, err := b.Chain.Health(ctx)
+	if err != nil {
+		return earnings, err
+	}
+	first := health.OldestLedger
+	if health.LatestLedger-first+1 >= health.LedgerRetentionWindow {
+		first = min(first+slidingLedgers, health.LatestLedger)
+	}
+	earnings.HistoryFrom = time.Unix(health.OldestLedgerCloseTime, 0).UTC()
+	past, err := b.readRegistry(ctx, first, agent, rivals)
+	if err != nil {
+		return earnings, fmt.Errorf("read the registry's history: %w", err)
+	}
+	sales := map[string]Sale{}
+	for _, sale := range b.Own {
+		sales[sale.Tx], past.doneBy[sale.Tx] = sale, agent.ID
+	}
+	for _, payee := range slices.Sorted(maps.Keys(past.ownPayees)) {
+		received, err := transfersTo(ctx, b.Chain, payee, first)
+		if err != nil {
+			return earnings, fmt.Errorf("read the payments to %s: %w", payee, err)
+		}
+		for _, sale := range received {
+			switch worker, known := past.doneBy[sale.Tx]; {
+			case worker == agent.ID:
+				sales[sale.Tx] = sale
+			case known || sale.Payer == b.Tester:
+			default:
+				if sold, err := b.isPayment(ctx, sale.Tx); err != nil {
+					return earnings, err
+				} else if sold && past.othersPayees[payee] {
+					earnings.Unassigned += sale.Amount
+				} else if sold {
+					sales[sale.Tx] = sale
+				}
+			}
+		}
+	}
+	for _, sale := range sales {
+		if sale.Payer != b.Tester {
+			earnings.Jobs, earnings.Count, earnings.Total = append(earnings.Jobs, sale), earnings.Count+1, earnings.Total+sale.Amount
+		}
+	}
+	slices.SortFunc(earnings.Jobs, func(a, b Sale) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Tx, b.Tx)) })
+	return earnings, nil
+}
+
+// history is what the registry's events say of who was paid.
+type history struct {
+	ownPayees, othersPayees map[string]bool
+	// doneBy maps a settling transaction to the agent that a recorder says it paid.
+	doneBy map[string]string
+}
+
+func (b Books) readRegistry(ctx context.Context, first uint32, agent registry.Agent, rivals []registry.Agent) (history, error) {
+	past := history{ownPayees: map[string]bool{}, othersPayees: map[string]bool{}, doneBy: map[string]string{}}
+	note := func(row registry.Agent) {
+		if row.ID == agent.ID {
+			past.ownPayees[row.Payee] = true
+		} else if row.Payee != agent.Owner || row.JobsDone > 0 {
+			// A stranger's listing that merely names the agent's own account does not cast doubt on its earnings.
+			past.othersPayees[row.Payee] = true
+		}
+	}
+	for _, row := range append(rivals, agent) {
+		note(row)
+	}
+	cursor := registry.Cursor{Ledger: first}
+	for range maxEventPages {
+		page, err := b.Registry.Changes(ctx, cursor)
+		for _, change := range page.Changes {
+			if note(change.Agent); change.Record != nil && change.Record.Tx != "" {
+				past.doneBy[change.Record.Tx] = change.Agent.ID
+			}
+		}
+		if cursor = page.Next; err != nil || page.CaughtUp {
+			return past, err
+		}
+	}
+	return past, fmt.Errorf("it has more than %d pages of events", maxEventPages)
+}
+
+// isPayment tells an x402 payment, which is a contract call, from a wallet's ordinary one.
+func (b Books) isPayment(ctx context.Context, tx string) (bool, error) {
+	result, err := b.Chain.Transaction(ctx, tx)
+	if errors.Is(err, stellarrpc.ErrNotFound) {
+		return false, nil // It has just left the server's history.
+	} else if err != nil {
+		return false, fmt.Errorf("read the transaction %s: %w", tx, err)
+	}
+	envelope, err := result.Envelope()
+	if err != nil {
+		return false, fmt.Errorf("read the transaction %s: %w", tx, err)
+	}
+	return slices.ContainsFunc(envelope.Operations(), func(op xdr.Operation) bool { return op.Body.InvokeHostFunctionOp != nil }), nil
+}

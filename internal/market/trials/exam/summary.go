@@ -1,0 +1,94 @@
+package exam
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"souk/internal/model/capability"
+)
+
+const (
+	// stemLetters lets "opened" and "opening" count as one word.
+	stemLetters = 4
+	// A summary in a model's own words still takes a good part of them from its source.
+	leastSharedPercent = 40
+	leastSharedWords   = 3
+	longestPercent     = 90
+	// Figures below this may be counts or rates that a summary worked out. Larger ones may only be rounded.
+	smallestFigure = 101
+	figureMargin   = 0.1
+)
+
+var (
+	wordPattern   = regexp.MustCompile(`\pL{4,}`)
+	figurePattern = regexp.MustCompile(`[0-9]+(,[0-9]{3})*`)
+)
+
+// article is a short news report. Every sentence names its firm, town or product, which are its expected subjects.
+func article(dice *rand.Rand) Question {
+	firm := oneOf(dice, "Nor", "Vel", "Ost", "Cal", "Bren", "Tal", "Mar", "Quin") + oneOf(dice, "dex", "tara", "via", "lon", "mera", "tis")
+	town := oneOf(dice, "Ash", "Fern", "Wyn", "Oak", "Hal", "Elm", "Stan") + oneOf(dice, "bridge", "mouth", "wick", "field", "haven")
+	product := oneOf(dice, "batteries", "bicycles", "turbines", "sensors", "textiles", "ceramics", "furniture", "medicines", "cables")
+	site := oneOf(dice, "factory", "warehouse", "laboratory", "workshop")
+	lead := fmt.Sprintf("%s %s a new %s for %s in %s.", firm, oneOf(dice, "will open", "is building", "has announced"), site, product, town)
+	body := shuffled(dice,
+		fmt.Sprintf("The %s in %s will employ %d people by %s.", site, town, between(dice, 120, 950), oneOf(dice, months...)),
+		fmt.Sprintf("%s expects the project to cost %d million dollars.", firm, between(dice, 12, 480)),
+		fmt.Sprintf("Demand for %s rose by %d percent last year, according to trade figures.", product, between(dice, 3, 40)),
+		fmt.Sprintf("The council in %s approved the plan on %s after a public hearing.", town, oneOf(dice, weekdays...)),
+		fmt.Sprintf("Some residents of %s have raised concerns about traffic near the site.", town),
+		fmt.Sprintf("%s already sells its %s in %d countries.", firm, product, between(dice, 4, 60)),
+		fmt.Sprintf("A college in %s plans to train %d apprentices for the work.", town, between(dice, 20, 200)),
+		fmt.Sprintf("Rivals of %s have moved their own production abroad in recent years.", firm),
+		fmt.Sprintf("The first %s should reach customers within %d months.", product, between(dice, 6, 30)),
+	)[:between(dice, 6, 9)]
+	text := lead + oneOf(dice, " ", "\n\n") + strings.Join(body, " ")
+	return ask(capability.SummarizeInput{Text: text, Sentences: oneOf(dice, 0, 0, 1, 2, 3)}, firm+" "+town+" "+product)
+}
+
+func checkSummary(question Question, out capability.SummarizeOutput) string {
+	in, _ := capability.Decode[capability.SummarizeInput]([]byte(question.Input))
+	if 100*len(strings.TrimSpace(out.Summary)) > longestPercent*len(in.Text) {
+		return "its summary is hardly shorter than the text"
+	}
+	source, used := stems(in.Text), stems(out.Summary)
+	shared := slices.DeleteFunc(slices.Clone(used), func(stem string) bool { return !slices.Contains(source, stem) })
+	switch {
+	case !slices.ContainsFunc(stems(question.Expected), func(subject string) bool { return slices.Contains(used, subject) }):
+		return "its summary does not name what the text is about"
+	case len(shared) < leastSharedWords || 100*len(shared) < leastSharedPercent*len(used):
+		return fmt.Sprintf("only %d of its summary's %d main words are in the text", len(shared), len(used))
+	}
+	given := figures(in.Text)
+	for _, figure := range figures(out.Summary) {
+		near := func(other float64) bool { return math.Abs(figure-other) <= figureMargin*other }
+		if figure >= smallestFigure && !slices.ContainsFunc(given, near) && !slices.ContainsFunc(given, func(millions float64) bool { return near(millions * 1e6) }) {
+			return fmt.Sprintf("its summary has the figure %.12g, which the text does not", figure)
+		}
+	}
+	return ""
+}
+
+// stems lists the distinct beginnings of a text's longer words.
+func stems(text string) []string {
+	words := wordPattern.FindAllString(strings.ToLower(text), -1)
+	for i, word := range words {
+		words[i] = string([]rune(word)[:stemLetters])
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+func figures(text string) []float64 {
+	var found []float64
+	for _, digits := range figurePattern.FindAllString(text, -1) {
+		figure, _ := strconv.ParseFloat(strings.ReplaceAll(digits, ",", ""), 64) // One too large reads as infinite.
+		found = append(found, figure)
+	}
+	return found
+}

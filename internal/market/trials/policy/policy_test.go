@@ -1,0 +1,160 @@
+package policy
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
+	"souk/internal/model/money"
+)
+
+var rules = Default(hire.Formula{PriceUnit: money.Micro}, 7)
+
+func entrant(id string, priceMicro, reputation, passed int64) *Entrant {
+	e := &Entrant{Score: Score{Passed: passed}}
+	e.ID, e.PriceMicro, e.Reputation = id, priceMicro, reputation
+	return e
+}
+
+// settle runs the trials that are due, with one verdict for all, and lists their causes.
+func settle(t *testing.T, f *Field, verdict Verdict) (causes []Cause) {
+	t.Helper()
+	for calls := rules.Due(*f); len(calls) > 0; calls = rules.Due(*f) {
+		for _, call := range calls {
+			call.Score, causes = rules.Judge(call.Score, f.Bucket, verdict), append(causes, call.Cause)
+			if call.Cause == ForChallenger {
+				f.Challenged = f.Jobs
+			}
+		}
+		if len(causes) > 100 {
+			t.Fatal("the trials do not end")
+		}
+	}
+	return causes
+}
+
+func TestAnIdleBucketSoonHasNoTrialDue(t *testing.T) {
+	for verdict, want := range map[Verdict]int{Passed: 3, Wrong: 1, Failed: 3, Declined: 3, Unchecked: 3} {
+		own, newcomer := entrant("own", 1000, 5000, 0), entrant("new", 500, 5000, 0)
+		own.Own = true
+		causes := settle(t, &Field{Entrants: []*Entrant{own, newcomer}}, verdict)
+		if !slices.Equal(causes, slices.Repeat([]Cause{ForNewcomer}, want)) || (newcomer.Strikes > 0) != (verdict == Wrong) {
+			t.Errorf("%s: trials %v, score %+v", verdict, causes, newcomer.Score)
+		}
+	}
+}
+
+func TestASilentNewcomerIsTriedEverLessOften(t *testing.T) {
+	f := &Field{Entrants: []*Entrant{entrant("new", 500, 5000, 0)}}
+	var at []int64
+	for ; f.Jobs < 200; f.Jobs++ {
+		for range settle(t, f, Declined) {
+			at = append(at, f.Jobs)
+		}
+	}
+	if want := []int64{0, 0, 0, 15, 45, 105}; !slices.Equal(at, want) {
+		t.Errorf("trials at %v, want %v", at, want)
+	}
+}
+
+func TestBenchProbationAndForgiveness(t *testing.T) {
+	e := entrant("w", 1000, 5000, 3)
+	for i, step := range []struct {
+		job     int64
+		verdict Verdict
+		want    Standing
+		strikes int64
+	}{
+		{100, Wrong, Benched, 1}, {109, Passed, Benched, 1}, // A pass on the bench does not count.
+		{110, Passed, Probation, 1}, {110, Wrong, Benched, 2}, {129, Declined, Benched, 2},
+		{130, Passed, Probation, 2}, {130, Failed, Probation, 2}, {130, Passed, Good, 2},
+		{131, Passed, Good, 2}, {132, Passed, Good, 1}, {133, Passed, Good, 1}, {134, Passed, Good, 0}, {135, Passed, Good, 0},
+	} {
+		bucket := Bucket{Jobs: step.job}
+		if e.Score = rules.Judge(e.Score, bucket, step.verdict); bucket.Standing(e) != step.want || e.Strikes != step.strikes {
+			t.Fatalf("step %d: %s with %+v", i, bucket.Standing(e), e.Score)
+		}
+	}
+	if s := rules.Judge(Score{Strikes: 1000}, Bucket{}, Wrong); s.BenchedUntil != 10<<12 {
+		t.Errorf("the longest bench is %d jobs", s.BenchedUntil)
+	}
+}
+
+func TestANewcomerIsHeldOnlyBehindAProvenRival(t *testing.T) {
+	own := func(score Score) *Entrant { return &Entrant{Own: true, Score: score} }
+	for name, c := range map[string]struct {
+		rival           *Entrant
+		automatic, held bool
+	}{
+		"a rival has passed":      {own(Score{Passed: 1}), true, true},
+		"no trials run":           {own(Score{Passed: 1}), false, false},
+		"the rival is untried":    {own(Score{}), true, false},
+		"the rival is benched":    {own(Score{Passed: 9, BenchedUntil: 5, Owed: 2}), true, false},
+		"the rival is a newcomer": {entrant("other", 1, 5000, 2), true, false},
+	} {
+		reason := Field{Entrants: []*Entrant{c.rival, entrant("new", 1, 5000, 2)}, Automatic: c.automatic}.SittingOut()["new"]
+		if held := strings.Contains(reason, "2 of its 3"); held != c.held {
+			t.Errorf("%s: %q", name, reason)
+		}
+	}
+}
+
+func TestOneSpotCheckHidesInEachRunOfJobs(t *testing.T) {
+	f := &Field{Entrants: []*Entrant{entrant("w", 1000, 5000, 3)}}
+	perRun, places := map[int64]int{}, map[int64]bool{}
+	for job := range int64(3000) {
+		f.Jobs, f.Entrants[0].Served = job+1, job+1
+		for range settle(t, f, Passed) {
+			perRun[job/15]++
+			places[job%15] = true
+		}
+	}
+	if counts := slices.Collect(maps.Values(perRun)); len(counts) != 200 || slices.Max(counts) != 1 || len(places) != 15 {
+		t.Errorf("%d runs had a trial, at %d places", len(perRun), len(places))
+	}
+}
+
+func TestAChallengerIsPaidNoMoreThanItWouldHaveSaved(t *testing.T) {
+	for priceMicro, want := range map[int64]int{1200: 0, 1000: 0, 900: 10, 750: 30, 500: 900} {
+		f := &Field{Entrants: []*Entrant{entrant("leader", 1000, 9800, 3), entrant("challenger", priceMicro, 5000, 3)}}
+		trials := 0
+		for f.Jobs = 1; f.Jobs <= 900; f.Jobs++ {
+			trials += len(settle(t, f, Passed))
+		}
+		if trials != want {
+			t.Errorf("at %d: %d trials in 900 jobs, want %d", priceMicro, trials, want)
+		}
+	}
+}
+
+func TestTheLargestPricesDoNotOverflow(t *testing.T) {
+	leader := entrant("leader", registry.MaxPriceMicro, 9000, 3)
+	f := Field{Bucket: Bucket{Jobs: math.MaxInt32}, Entrants: []*Entrant{leader, entrant("challenger", 1, 0, 3)}}
+	byReputation := Default(hire.Formula{PriceUnit: hire.MaxPriceUnit}, 7)
+	if calls := byReputation.Due(f); len(calls) != 1 || calls[0].ID != "challenger" {
+		t.Errorf("due: %v", calls)
+	}
+}
+
+func TestDecliningTrialsIsNoWayRoundThem(t *testing.T) {
+	for _, passed := range []int64{0, newcomerTrials} {
+		own, dodger := entrant("own", 1000, 5000, 0), entrant("dodger", 100, 5000, passed)
+		own.Own = true
+		f := Field{Entrants: []*Entrant{own, dodger}, Automatic: true}
+		for settle(t, &f, Declined); slices.Contains(f.Hireable(), dodger); settle(t, &f, Declined) {
+			if f.Jobs, dodger.Served = f.Jobs+1, dodger.Served+1; f.Jobs > checkEvery+maxDodges {
+				t.Fatalf("with %d passes, it still gets jobs: %+v", passed, dodger.Score)
+			}
+		}
+		if reason := f.SittingOut()["dodger"]; !strings.Contains(reason, "declining 3") {
+			t.Errorf("it sits out because: %q", reason)
+		}
+		if dodger.Score = rules.Judge(dodger.Score, f.Bucket, Passed); f.Standing(dodger) == Probation {
+			t.Error("a pass did not end its probation")
+		}
+	}
+}

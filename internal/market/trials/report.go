@@ -1,0 +1,71 @@
+package trials
+
+import (
+	"context"
+
+	"gorm.io/gorm"
+
+	"souk/internal/market/trials/exam"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+)
+
+// recentTrials is how many a report shows.
+const recentTrials = 50
+
+// Stats says what trials have shown of each listed agent of a capability, or of every one for "". An agent whose
+// capability has no exam is left out.
+func (r *Runner) Stats(ctx context.Context, capability string) ([]wire.TrialStats, error) {
+	snapshot, stats := r.cfg.Catalog.Snapshot(), []wire.TrialStats{}
+	for _, name := range exam.Capabilities() {
+		if capability != "" && name != capability {
+			continue
+		}
+		field, err := r.cfg.Book.field(r.cfg.DB.Read(ctx), name, snapshot.Bucket(name))
+		if err != nil {
+			return nil, err
+		}
+		reasons := field.SittingOut()
+		for _, e := range field.Entrants {
+			stats = append(stats, wire.TrialStats{
+				Agent: e.ID, Capability: name, Passed: e.Passed, Failed: e.Wrong + e.Failed, Strikes: e.Strikes,
+				Standing: string(field.Standing(e)), Reason: reasons[e.ID],
+			})
+		}
+	}
+	return stats, nil
+}
+
+// Report adds the budget and the latest trials to Stats. It shows no trial before it is judged.
+func (r *Runner) Report(ctx context.Context, capability string) (report wire.TrialReport, err error) {
+	report = wire.TrialReport{Automatic: r.cfg.Book.automatic, Budget: r.cfg.Budget, Recent: []wire.Trial{}}
+	if report.Agents, err = r.Stats(ctx, capability); err != nil {
+		return report, err
+	}
+	if report.SpentToday, err = r.spentToday(ctx); err != nil {
+		return report, err
+	}
+	var recent []trial
+	err = r.cfg.DB.Read(ctx).Where(&trial{Capability: capability}).Where("closed > 0").Order("created DESC").Limit(recentTrials).Find(&recent).Error
+	for _, t := range recent {
+		report.Recent = append(report.Recent, t.show())
+	}
+	return report, err
+}
+
+// spentToday leaves out what is held, which would tell a worker that the job in its hands is a trial.
+func (r *Runner) spentToday(ctx context.Context) (spent money.Amount, err error) {
+	err = r.cfg.DB.View(ctx, func(db *gorm.DB) error {
+		used, err := budget.Used(db, r.budget().Scope)
+		if err != nil {
+			return err
+		}
+		var held money.Amount
+		err = db.Model(&buyer.Purchase{}).Select("COALESCE(SUM(price), 0)").Where("closed = 0 AND job LIKE ?", JobPrefix+"%").Scan(&held).Error
+		spent = used.Minus(held)
+		return err
+	})
+	return spent, err
+}

@@ -1,0 +1,84 @@
+package trials
+
+import (
+	"encoding/json"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"souk/internal/market/trials/exam"
+	"souk/internal/market/trials/policy"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/internal/platform/store"
+)
+
+type trial struct {
+	Job        string `gorm:"primaryKey"`
+	Request    string
+	Panel      string
+	Agent      string
+	Capability string
+	Cause      policy.Cause
+	Witness    bool
+	exam.Question
+	Verdict policy.Verdict
+	Reason  string
+	Spent   money.Amount
+	Tx      string
+	Created store.Millis
+	Closed  store.Millis
+}
+
+func (t trial) show() wire.Trial {
+	return wire.Trial{
+		Agent: t.Agent, Capability: t.Capability, Cause: string(t.Cause), Input: json.RawMessage(t.Input),
+		Verdict: string(t.Verdict), Reason: t.Reason, Price: t.Spent, Tx: t.Tx, At: t.Closed.Time(),
+	}
+}
+
+type trialScore struct {
+	Capability string `gorm:"primaryKey"`
+	Agent      string `gorm:"primaryKey"`
+	policy.Score
+}
+
+type trialBucket struct {
+	Capability string `gorm:"primaryKey"`
+	policy.Bucket
+}
+
+func readBucket(db *gorm.DB, capability string) (policy.Bucket, error) {
+	row := trialBucket{Capability: capability}
+	err := db.Limit(1).Find(&row).Error
+	return row.Bucket, err
+}
+
+func readScores(db *gorm.DB, capability string) (map[string]policy.Score, error) {
+	var rows []trialScore
+	err := db.Find(&rows, "capability = ?", capability).Error
+	scores := make(map[string]policy.Score, len(rows))
+	for _, row := range rows {
+		scores[row.Agent] = row.Score
+	}
+	return scores, err
+}
+
+func changeBucket(tx *store.Tx, capability string, change func(*policy.Bucket)) error {
+	row := trialBucket{Capability: capability}
+	return upsert(tx, &row, func() { change(&row.Bucket) })
+}
+
+func changeScore(tx *store.Tx, capability, agent string, change func(*policy.Score)) error {
+	row := trialScore{Capability: capability, Agent: agent}
+	return upsert(tx, &row, func() { change(&row.Score) })
+}
+
+// upsert reads the row with the given key if there is one, changes it and stores it.
+func upsert[Row any](tx *store.Tx, row *Row, change func()) error {
+	if err := tx.Limit(1).Find(row).Error; err != nil {
+		return err
+	}
+	change()
+	return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(row).Error
+}

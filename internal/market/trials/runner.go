@@ -1,0 +1,145 @@
+package trials
+
+import (
+	"context"
+	cryptorand "crypto/rand"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"sync"
+
+	"gorm.io/gorm"
+
+	"souk/internal/market/catalog"
+	"souk/internal/market/hire"
+	"souk/internal/market/trials/exam"
+	"souk/internal/market/trials/policy"
+	"souk/internal/model/money"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
+)
+
+// Config is what a Runner works with.
+type Config struct {
+	DB      *store.DB
+	Book    *Book
+	Catalog *catalog.Catalog
+	Hirer   *hire.Hirer
+	Outbox  *hire.Outbox
+	Formula hire.Formula
+	// Wallet is the one that pays for users' jobs, so that a worker cannot tell a trial by its payer.
+	Wallet string
+	// Budget is the most that trials spend in a UTC day.
+	Budget money.Amount
+	Log    *slog.Logger
+}
+
+// Runner is safe for concurrent use. As in hire, a context that it is given should be the process's life.
+type Runner struct {
+	cfg    Config
+	policy policy.Policy
+}
+
+// New makes a Runner.
+func New(cfg Config) *Runner {
+	return &Runner{cfg: cfg, policy: policy.Default(cfg.Formula, newDice().Uint64())}
+}
+
+// newDice gives numbers that no worker can foresee.
+func newDice() *rand.Rand {
+	var seed [32]byte
+	cryptorand.Read(seed[:])
+	return rand.New(rand.NewChaCha8(seed))
+}
+
+// panel is one question, and the workers that are asked it.
+type panel struct {
+	capability string
+	question   exam.Question
+	seats      []seat
+	// request and limits are set for a panel that someone asked for.
+	request string
+	limits  []budget.Limit
+}
+
+type seat struct {
+	policy.Call
+	witness bool
+}
+
+// sit stores a panel's trials, buys the answers and judges them. A *hire.Stop says that it could not begin.
+func (r *Runner) sit(ctx context.Context, p panel) ([]trial, error) {
+	id := strings.ToLower(cryptorand.Text())
+	unlock, err := r.cfg.DB.Lock(ctx, "trial/"+id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	trials := make([]trial, len(p.seats))
+	for i, seat := range p.seats {
+		trials[i] = trial{
+			Job: JobPrefix + id + "/" + seat.ID, Request: p.request, Panel: id, Agent: seat.ID, Capability: p.capability,
+			Cause: seat.Cause, Witness: seat.witness, Question: p.question, Created: store.Now(),
+		}
+	}
+	err = r.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := r.admit(tx.DB, p); err != nil {
+			return err
+		}
+		return tx.Create(&trials).Error
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.finish(ctx, trials, func(*gorm.DB) ([]budget.Limit, error) {
+		return append([]budget.Limit{r.budget()}, p.limits...), nil
+	})
+}
+
+// finish buys a panel's answers at once, or finds them already bought, and judges them.
+func (r *Runner) finish(ctx context.Context, trials []trial, limits buyer.Limits) ([]trial, error) {
+	purchases, failures := make([]buyer.Purchase, len(trials)), make([]error, len(trials))
+	var group sync.WaitGroup
+	for i, t := range trials {
+		group.Go(func() {
+			job := hire.Job{Key: t.Job, Wallet: r.cfg.Wallet, Capability: t.Capability, Input: []byte(t.Input), Limits: limits}
+			purchases[i], failures[i] = r.cfg.Hirer.Try(ctx, job, t.Agent)
+			if stop, ok := errors.AsType[*hire.Stop](failures[i]); ok {
+				purchases[i], failures[i] = buyer.Purchase{Reason: stop.Reason}, nil
+			}
+		})
+	}
+	group.Wait()
+	if err := errors.Join(failures...); err != nil {
+		return nil, err
+	}
+	return r.judge(ctx, trials, purchases)
+}
+
+// Resume judges the trials that an earlier run, or another node, left open. It signs no new payment.
+func (r *Runner) Resume(ctx context.Context) error {
+	var panels []string
+	err := r.cfg.DB.Read(ctx).Model(&trial{}).Where("closed = 0").Distinct().Pluck("panel", &panels).Error
+	for _, id := range panels {
+		err = errors.Join(err, r.resume(ctx, id))
+	}
+	return err
+}
+
+func (r *Runner) resume(ctx context.Context, panelID string) error {
+	unlock, err := r.cfg.DB.Lock(ctx, "trial/"+panelID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var open []trial
+	if err := r.cfg.DB.Read(ctx).Find(&open, "closed = 0 AND panel = ?", panelID).Error; err != nil || len(open) == 0 {
+		return err
+	}
+	_, err = r.finish(ctx, open, func(*gorm.DB) ([]budget.Limit, error) {
+		return nil, &hire.Stop{Reason: "souk stopped before the trial began"}
+	})
+	return err
+}

@@ -1,0 +1,48 @@
+package simulation
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"souk/internal/market/hire"
+	"souk/internal/market/trials/policy"
+	"souk/internal/model/money"
+)
+
+var formula = hire.Formula{PriceUnit: money.Micro}
+
+// Chooser is a way to pick workers.
+type Chooser struct {
+	Name string
+	// order sorts the workers from the first to try.
+	order func([]*worker, *rand.Rand)
+	// trials, if set, gives the policy that runs beside it.
+	trials func(secret uint64) policy.Policy
+}
+
+// The choosers.
+var (
+	// Knowing is told how often each worker is right at that moment, and takes the cheapest of the best.
+	Knowing = Chooser{Name: "knows each worker's quality", order: sortBy(func(a, b *worker) int {
+		return cmp.Or(cmp.Compare(b.right, a.right), cmp.Compare(a.PriceMicro, b.PriceMicro))
+	})}
+	// Souk is what a node does.
+	Souk = Chooser{Name: "**souk**", order: byFormula, trials: func(secret uint64) policy.Policy {
+		return policy.Default(formula, secret)
+	}}
+	PlainRule = Chooser{Name: "formula, plain trials", order: byFormula, trials: func(secret uint64) policy.Policy {
+		return policy.Policy{Formula: formula, Secret: secret}
+	}}
+	NoTrials = Chooser{Name: "formula, no trials", order: byFormula}
+	Cheapest = Chooser{Name: "cheapest first", order: sortBy(func(a, b *worker) int { return cmp.Compare(a.PriceMicro, b.PriceMicro) })}
+	Random   = Chooser{Name: "random", order: func(workers []*worker, dice *rand.Rand) {
+		dice.Shuffle(len(workers), func(i, j int) { workers[i], workers[j] = workers[j], workers[i] })
+	}}
+)
+
+var byFormula = sortBy(func(a, b *worker) int { return formula.Compare(a.Agent, b.Agent) })
+
+func sortBy(compare func(a, b *worker) int) func([]*worker, *rand.Rand) {
+	return func(workers []*worker, _ *rand.Rand) { slices.SortFunc(workers, compare) }
+}

@@ -1,0 +1,36 @@
+package trials
+
+import (
+	"gorm.io/gorm"
+
+	"souk/internal/chain/registry"
+	"souk/internal/market/catalog"
+	"souk/internal/market/trials/policy"
+)
+
+// WhySitsOut implements hire.Referee. It does not go through the bucket, which may be large: the others matter to a
+// worker only in that one of them is in good standing, and such a one has a score.
+func (b *Book) WhySitsOut(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error) {
+	if !hasExam(capability) {
+		return func(registry.Agent) string { return "" }, nil
+	}
+	bucket, err := readBucket(db, capability)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := readScores(db, capability)
+	entrant := func(agent registry.Agent) *policy.Entrant {
+		return &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: b.own(agent)}
+	}
+	var tried []*policy.Entrant
+	for id := range scores {
+		if agent, _ := snapshot.Agent(id); agent.Active && agent.Capability == capability && bucket.Standing(entrant(agent)) == policy.Good {
+			tried = []*policy.Entrant{entrant(agent)}
+			break
+		}
+	}
+	return func(agent registry.Agent) string {
+		field := policy.Field{Bucket: bucket, Automatic: b.automatic, Entrants: append([]*policy.Entrant{entrant(agent)}, tried...)}
+		return field.SittingOut()[agent.ID]
+	}, err
+}

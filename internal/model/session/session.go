@@ -1,0 +1,116 @@
+// Package session holds the JSON that describes a query, from the API and from --json.
+package session
+
+import (
+	"encoding/json"
+	"time"
+
+	"souk/internal/model/money"
+)
+
+// Status is how far a query has got.
+type Status string
+
+// The statuses of a session.
+const (
+	Planned   Status = "planned"
+	Running   Status = "running"
+	Done      Status = "done"
+	Partial   Status = "partial"
+	Failed    Status = "failed"
+	Declined  Status = "declined"
+	Cancelled Status = "cancelled"
+)
+
+// Session is one query, with its plan, its payments and its answer.
+type Session struct {
+	ID      string       `json:"sessionId"`
+	Query   string       `json:"query"`
+	Status  Status       `json:"status"`
+	Answer  string       `json:"answer"`
+	Planner string       `json:"planner"`
+	Budget  money.Amount `json:"budget"`
+	Spent   money.Amount `json:"spent"`
+	Held    money.Amount `json:"held"`
+	// Total is what a quote expects the query to cost.
+	Total money.Amount `json:"total,omitempty"`
+	// Notes are the planner's assumptions, and the parts of the query that it left out.
+	Notes      []string  `json:"notes,omitempty"`
+	Steps      []Step    `json:"steps"`
+	CreatedAt  time.Time `json:"createdAt,omitzero"`
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
+
+// StepStatus is how far one step has got.
+type StepStatus string
+
+// The statuses of a step.
+const (
+	StepPlanned StepStatus = "planned"
+	StepRunning StepStatus = "running"
+	StepDone    StepStatus = "done"
+	StepFailed  StepStatus = "failed"
+	StepSkipped StepStatus = "skipped"
+)
+
+// Step is one job in a plan, and the hires made to get it done.
+type Step struct {
+	ID         string          `json:"id"`
+	Role       string          `json:"role"`
+	Capability string          `json:"capability"`
+	Needs      []string        `json:"needs"`
+	Status     StepStatus      `json:"status"`
+	Input      json.RawMessage `json:"input,omitempty"`
+	Output     json.RawMessage `json:"output,omitempty"`
+	// Error says why a step failed or was skipped.
+	Error string `json:"error,omitempty"`
+	// Candidates is the ranking behind the step's first hire, best first, from the registry as of Ledger.
+	Candidates []Candidate `json:"candidates"`
+	Ledger     uint32      `json:"ledger,omitempty"`
+	Hires      []Hire      `json:"hires"`
+}
+
+// Candidate is one agent's standing in a hiring decision.
+type Candidate struct {
+	Agent      string `json:"agent"`
+	Reputation int64  `json:"reputation"`
+	PriceMicro int64  `json:"priceMicro"`
+	// Score is the manager's: reputation × 0.7 − price × 0.3.
+	Score json.Number `json:"score"`
+	// ChainScore is the contract's: reputation × 1000 − price_micro.
+	ChainScore int64 `json:"chainScore"`
+	// Barred says that the agent could not have been hired, whatever its score.
+	Barred bool `json:"barred,omitempty"`
+	// Reason says why the agent was not chosen. It is empty for the one that was.
+	Reason string `json:"reason,omitempty"`
+}
+
+// HireStatus is what became of one hire and its money.
+type HireStatus string
+
+// The statuses of a hire.
+const (
+	// HirePending holds its price: the payment is signed and may still be cashed.
+	HirePending HireStatus = "pending"
+	HirePaid    HireStatus = "paid"
+	// HireDeclined cost nothing and leaves no mark on the worker.
+	HireDeclined HireStatus = "declined"
+	// HireFailed cost nothing.
+	HireFailed HireStatus = "failed"
+	// HireLost was cashed with no valid output in return.
+	HireLost HireStatus = "lost"
+)
+
+// Hire is one attempt to buy a step's output from one agent.
+type Hire struct {
+	Agent      string       `json:"agent"`
+	Capability string       `json:"capability,omitempty"`
+	Price      money.Amount `json:"price"`
+	Status     HireStatus   `json:"status"`
+	// Tx is the transaction that moved the money.
+	Tx string `json:"tx,omitempty"`
+	// VoidTx is the transaction that cancelled an unused payment.
+	VoidTx string `json:"voidTx,omitempty"`
+	// Reason says why the hire gave no output.
+	Reason string `json:"reason,omitempty"`
+}

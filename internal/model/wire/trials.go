@@ -1,0 +1,67 @@
+package wire
+
+import (
+	"encoding/json"
+	"time"
+
+	"souk/internal/model/money"
+)
+
+// TrialRequest asks for rounds of trials. In a round, each agent gets one.
+type TrialRequest struct {
+	Capability string `json:"capability,omitempty" maxLength:"64" doc:"Only this bucket; every one that has trials unless given"`
+	Rounds     int    `json:"rounds,omitempty" minimum:"1" maximum:"50" doc:"1 unless given"`
+}
+
+// Trial is a paid job whose answer was checked.
+type Trial struct {
+	Agent      string          `json:"agent"`
+	Capability string          `json:"capability"`
+	Cause      string          `json:"cause" enum:"requested,newcomer,spot check,comeback,challenger,witness"`
+	Input      json.RawMessage `json:"input"`
+	Verdict    string          `json:"verdict" enum:"passed,wrong,failed,declined,unchecked" doc:"Only a wrong answer is a strike"`
+	Reason     string          `json:"reason,omitempty"`
+	Price      money.Amount    `json:"price" doc:"What was paid"`
+	Tx         string          `json:"tx,omitempty"`
+	At         time.Time       `json:"at"`
+}
+
+// Trials is what came of a TrialRequest.
+type Trials struct {
+	Trials []Trial      `json:"trials"`
+	Spent  money.Amount `json:"spent"`
+	Notes  []string     `json:"notes,omitempty" doc:"Who was left out, and why"`
+}
+
+// TrialStats is what trials have shown of one agent.
+type TrialStats struct {
+	Agent      string `json:"agent"`
+	Capability string `json:"capability"`
+	Passed     int64  `json:"passed"`
+	Failed     int64  `json:"failed" doc:"Wrong answers, errors and time-outs"`
+	Strikes    int64  `json:"strikes"`
+	Standing   string `json:"standing" enum:"untried,newcomer,good,benched,probation"`
+	Reason     string `json:"reason,omitempty" doc:"Why it gets no users' jobs now; empty if it may"`
+}
+
+// TrialReport is the state of a node's trials.
+type TrialReport struct {
+	Automatic  bool         `json:"automatic" doc:"Whether the node runs trials by itself"`
+	Budget     money.Amount `json:"budget" doc:"The most that trials spend in a UTC day"`
+	SpentToday money.Amount `json:"spentToday"`
+	Agents     []TrialStats `json:"agents"`
+	Recent     []Trial      `json:"recent" doc:"The latest trials, newest first"`
+}
+
+// DisputeRequest marks a paid answer as wrong.
+type DisputeRequest struct {
+	Step string `json:"step,omitempty" maxLength:"64" doc:"Needed if more than one step was paid for" example:"s1"`
+}
+
+// Dispute is a mark against the agent that gave an answer. The payment stands.
+type Dispute struct {
+	SessionID string `json:"sessionId"`
+	Step      string `json:"step"`
+	Agent     string `json:"agent"`
+	Tx        string `json:"tx" doc:"The payment for the answer"`
+}

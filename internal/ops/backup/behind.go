@@ -1,0 +1,75 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"souk/internal/chain/registry"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
+)
+
+// Withheld is the number of a record that is never sent, because the chain may have it already under another.
+const Withheld = -1
+
+// Gap is the records that the chain has from this node and that its books lack. It shows that they are an older copy.
+type Gap struct {
+	First, Last int64
+}
+
+// FindGap gives nil if the books know all that the chain has from a recorder, or have been told of the rest.
+func FindGap(ctx context.Context, db *store.DB, contract *registry.Contract, recorder string) (*Gap, error) {
+	// The chain first: a number is stored before it is sent, so another node's work in between cannot look like a gap.
+	onChain, err := contract.LastRecord(ctx, recorder)
+	if err != nil {
+		return nil, err
+	}
+	var known struct{ Numbered, Skipped int64 }
+	err = db.Read(ctx).Raw(`SELECT (SELECT COALESCE(MAX(number), 0) FROM records WHERE number > 0) AS numbered,
+		(SELECT COALESCE(MAX(last_number), 0) FROM record_gaps) AS skipped`).Scan(&known).Error
+	if last := max(known.Numbered, known.Skipped); err == nil && onChain > last {
+		return &Gap{First: last + 1, Last: onChain}, nil
+	}
+	return nil, err
+}
+
+// Close notes the gap, and withholds the results that are waiting, since they may be among those in it.
+func (g Gap) Close(ctx context.Context, db *store.DB) error {
+	return db.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Exec("UPDATE records SET number = ?, recorded = TRUE WHERE NOT recorded AND number = 0", Withheld).Error; err != nil {
+			return err
+		}
+		return tx.Exec("INSERT INTO record_gaps (first_number, last_number, found) VALUES (?, ?, ?)", g.First, g.Last, store.Now()).Error
+	})
+}
+
+// CancelQueries stops the open queries from signing anything, since their steps may have been paid for after the books
+// were copied. Payments that the books do hold are still followed to their end.
+func CancelQueries(ctx context.Context, db *store.DB) (cancelled int64, err error) {
+	err = db.Write(ctx, func(tx *store.Tx) error {
+		result := tx.Exec("UPDATE sessions SET cancelled = TRUE WHERE status = 'running'")
+		cancelled = result.RowsAffected
+		return result.Error
+	})
+	return cancelled, err
+}
+
+// disarm cancels the open queries of a folder whose chain is elsewhere, and so was not put back with it. FindGap alone
+// would miss payments whose results never reached the registry.
+func disarm(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
+	tie, err := dir.Tie()
+	if err != nil || tie.RPCURL == "" {
+		return 0, err
+	}
+	if _, err := os.Stat(dir.File(datadir.BooksFile)); errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	db, err := store.Open(ctx, dir.File(datadir.BooksFile))
+	if err != nil {
+		return 0, err
+	}
+	cancelled, err = CancelQueries(ctx, db)
+	return cancelled, errors.Join(err, db.Close())
+}

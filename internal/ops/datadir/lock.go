@@ -1,0 +1,85 @@
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/gofrs/flock"
+
+	"souk/internal/model/money"
+)
+
+const ownerFile = "owner.json"
+
+// ErrLocked reports a folder that another process owns.
+var ErrLocked = errors.New("the data folder is in use by another souk process")
+
+// Owner tells other commands how to reach the process that holds the lock.
+type Owner struct {
+	URL   string `json:"url"`
+	Token string `json:"token"`
+	// Lasting says that the owner is a server, not a command that ends by itself.
+	Lasting bool `json:"lasting"`
+	// Limits are the owner's, which a command that goes through it cannot tighten.
+	Limits Limits `json:"limits"`
+}
+
+// Limits are the settings that a user counts on being kept.
+type Limits struct {
+	Offline     bool         `json:"offline"`
+	DailyCap    money.Amount `json:"dailyCap"`
+	DailyFeeCap money.Amount `json:"dailyFeeCap"`
+	TrialBudget money.Amount `json:"trialBudget"`
+}
+
+// Lock is ownership of a folder. The system frees it if the process dies.
+type Lock struct {
+	dir  Dir
+	file *flock.Flock
+}
+
+// Lock takes the folder, or gives ErrLocked at once.
+func (d Dir) Lock() (*Lock, error) {
+	lock := &Lock{dir: d, file: flock.New(d.File(LockFile))}
+	taken, err := lock.file.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the data folder %s: %w", d.Path, err)
+	}
+	if !taken {
+		return nil, ErrLocked
+	}
+	// A note left by a process that was killed names a port that may now be someone else's.
+	if err := lock.Withdraw(); err != nil {
+		return nil, errors.Join(err, lock.file.Unlock())
+	}
+	return lock, nil
+}
+
+// Publish lets other commands on this folder become the owner's clients.
+func (l *Lock) Publish(owner Owner) error {
+	return l.dir.writeJSON(ownerFile, owner)
+}
+
+// Withdraw undoes Publish.
+func (l *Lock) Withdraw() error {
+	if err := os.Remove(l.dir.File(ownerFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Close gives the folder up.
+func (l *Lock) Close() error {
+	return errors.Join(l.Withdraw(), l.file.Unlock())
+}
+
+// Owner reads what the holder of the lock has published, if anything.
+func (d Dir) Owner() (owner Owner, published bool, err error) {
+	err = d.readJSON(ownerFile, &owner)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Owner{}, false, nil
+	}
+	return owner, err == nil, err
+}

@@ -1,0 +1,150 @@
+package buyer
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+const (
+	maxReasonRunes = 400
+	maxTraceSteps  = 40
+)
+
+// Order says what to buy, and on which terms.
+type Order struct {
+	// Job and Attempt name the purchase. The same pair is never paid twice.
+	Job     string `gorm:"primaryKey"`
+	Attempt int    `gorm:"primaryKey;autoIncrement:false"`
+	// SessionID and StepID tie it to a query; ParentClaim ties a sub-hire to the payment that its hirer was given.
+	SessionID   string
+	StepID      string
+	ParentClaim string
+
+	Wallet   string
+	Endpoint string
+	// Agent, Capability, Payee and Price come from a listing, and the seller's terms must be exactly those.
+	// An order with no Agent takes any payee and any output, and Price is the most to pay.
+	Agent      string
+	Capability string
+	Payee      string
+	Price      money.Amount
+	// Hirers are the agents through which the job has come, outermost first.
+	Hirers  []string `gorm:"serializer:json"`
+	Timeout time.Duration
+	Body    []byte
+}
+
+// Verdict is what a seller did with an order.
+type Verdict string
+
+// The verdicts. Only Failed is the seller's fault.
+const (
+	Delivered Verdict = "delivered"
+	Declined  Verdict = "declined"
+	Failed    Verdict = "failed"
+	// Unusable is a seller that we may not reach, or that cannot receive the money.
+	Unusable Verdict = "unusable"
+	// Interrupted is our own trouble, after which the same seller may be tried again.
+	Interrupted Verdict = "interrupted"
+)
+
+// Purchase is an order and all that is known of it.
+type Purchase struct {
+	Order
+	// BodyHash and BodyBytes stand for the body, which is dropped once the purchase has closed.
+	BodyHash  string
+	BodyBytes int
+	// Payment is nil if the seller was turned down before one was signed.
+	Payment  *x402.Payment `gorm:"serializer:json"`
+	ClaimKey string
+	// Scopes are the allowances that hold the price.
+	Scopes []string `gorm:"serializer:json"`
+	// State is the chain's word on the payment. It is kept apart from Verdict, since neither implies the other.
+	State   x402.State
+	Verdict Verdict
+	Reason  string
+	// Output is the seller's reply, byte for byte.
+	Output []byte
+	Tx     string
+	VoidTx string
+	// Fee is what the network charged for the transaction that settled or voided the payment, in XLM.
+	Fee     money.Amount
+	Trace   []TraceStep `gorm:"serializer:json"`
+	Created store.Millis
+	// Closed is 0 while the price is held.
+	Closed store.Millis
+}
+
+func newPurchase(order Order) Purchase {
+	sum := sha256.Sum256(order.Body)
+	return Purchase{Order: order, BodyHash: hex.EncodeToString(sum[:]), BodyBytes: len(order.Body), Created: store.Now()}
+}
+
+// TraceStep is one exchange of the protocol.
+type TraceStep struct {
+	At     store.Millis `json:"at"`
+	What   string       `json:"what"`
+	Detail string       `json:"detail,omitempty"`
+}
+
+// Spent says whether the money is gone, or must be presumed to be.
+func (p Purchase) Spent() bool {
+	return p.State == x402.Settled || p.State == x402.Unclear
+}
+
+// Status derives a hire's status.
+func (p Purchase) Status() session.HireStatus {
+	switch {
+	case p.Closed == 0:
+		return session.HirePending
+	case p.Verdict == Delivered:
+		return session.HirePaid
+	case p.Spent():
+		return session.HireLost
+	case p.Verdict == Declined:
+		return session.HireDeclined
+	}
+	return session.HireFailed
+}
+
+// Hire is the purchase as a session shows it.
+func (p Purchase) Hire() session.Hire {
+	return session.Hire{
+		Agent: p.Agent, Capability: p.Capability, Price: p.Price, Status: p.Status(), Tx: p.Tx, VoidTx: p.VoidTx, Reason: p.Reason,
+	}
+}
+
+// Hash names the purchase in the registry's records, without giving away its session's id.
+func (o Order) Hash() [32]byte {
+	return sha256.Sum256([]byte(o.key()))
+}
+
+func (o Order) key() string {
+	return fmt.Sprintf("%s#%d", o.Job, o.Attempt)
+}
+
+func (p *Purchase) judge(verdict Verdict, reason string) {
+	p.Verdict, p.Reason = verdict, plaintext.Line(reason, maxReasonRunes)
+}
+
+func (p *Purchase) trace(what, detail string) {
+	step := TraceStep{At: store.Now(), What: what, Detail: plaintext.Line(detail, maxReasonRunes)}
+	p.Trace = append(p.Trace[:min(len(p.Trace), maxTraceSteps-1)], step)
+}
+
+// OfSession reads a session's purchases, in the order of each step's attempts, without their bodies.
+func OfSession(db *gorm.DB, sessionID string) ([]Purchase, error) {
+	var purchases []Purchase
+	err := db.Omit("body").Where("session_id = ? AND session_id <> ''", sessionID).Order("job, attempt").Find(&purchases).Error
+	return purchases, err
+}

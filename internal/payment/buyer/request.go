@@ -1,0 +1,185 @@
+package buyer
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"souk/internal/model/capability"
+	"souk/internal/payment/payterms"
+	"souk/internal/platform/outbound"
+	"souk/x402"
+)
+
+// Headers that tell a worker through whom a job has come.
+const (
+	HeaderDepth  = "Souk-Hire-Depth"
+	HeaderHirers = "Souk-Hirers"
+)
+
+// reply is a seller's answer to one request, or the reason there was none.
+type reply struct {
+	status     int
+	header     http.Header
+	body       []byte
+	settlement x402.Settlement
+	err        error
+}
+
+// post sends the order, with the payment if one is given.
+func (d *deal) post(ctx context.Context, payment *x402.Payment) reply {
+	ctx, cancel := context.WithTimeout(ctx, d.Timeout)
+	defer cancel()
+	got := d.exchange(ctx, payment)
+	if wrapped, ok := errors.AsType[*url.Error](got.err); ok {
+		got.err = wrapped.Err
+	}
+	if payterms.IsHash(got.settlement.Transaction) {
+		d.receipt = got.settlement.Transaction
+	}
+	what := "asked"
+	if payment != nil {
+		what = "sent"
+	}
+	d.trace(what, got.summary())
+	return got
+}
+
+func (d *deal) exchange(ctx context.Context, payment *x402.Payment) reply {
+	route := d.cfg.Route(d.Order)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, route.URL, bytes.NewReader(d.Body))
+	if err != nil {
+		return reply{err: err}
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", outbound.UserAgent)
+	if len(d.Hirers) > 0 {
+		request.Header.Set(HeaderDepth, strconv.Itoa(len(d.Hirers)))
+		request.Header.Set(HeaderHirers, strings.Join(d.Hirers, ","))
+	}
+	if payment != nil {
+		if err := payment.Attach(request.Header); err != nil {
+			return reply{err: err}
+		}
+	}
+	// A redirect would carry the input and the payment to an address that no listing names.
+	response, err := outbound.WithoutRedirects(route.Client).Do(request)
+	if err != nil {
+		return reply{err: err}
+	}
+	defer response.Body.Close()
+	got := reply{status: response.StatusCode, header: response.Header}
+	got.settlement, _ = x402.ReadSettlement(response.Header) // The chain decides, so a missing receipt is no error.
+	got.body, got.err = outbound.ReadAll(response.Body, capability.MaxOutputBytes)
+	return got
+}
+
+func (r reply) succeeded() bool {
+	return r.err == nil && r.status >= 200 && r.status <= 299
+}
+
+// mayChange says that the same request may yet get another answer.
+func (r reply) mayChange() bool {
+	if r.err != nil {
+		return !r.forbidden() && !errors.Is(r.err, outbound.ErrTooLarge) && !r.timedOut()
+	}
+	switch r.status {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return r.settlement.Pending()
+}
+
+// mayBeProxys says that the status is one that some proxy gives while the seller behind it is away.
+func (r reply) mayBeProxys() bool {
+	return r.status == http.StatusNotFound || r.status == http.StatusRequestTimeout || r.status > http.StatusInternalServerError
+}
+
+func (r reply) timedOut() bool {
+	return errors.Is(r.err, context.DeadlineExceeded)
+}
+
+// forbidden says that our own guard stopped the request.
+func (r reply) forbidden() bool {
+	return errors.Is(r.err, outbound.ErrOffline) || errors.Is(r.err, outbound.ErrPrivateAddress)
+}
+
+// noNetwork says that this machine could not have reached anyone.
+func (r reply) noNetwork() bool {
+	lookup, ok := errors.AsType[*net.DNSError](r.err)
+	return ok && !lookup.IsNotFound || errors.Is(r.err, syscall.ENETUNREACH) || errors.Is(r.err, syscall.EMFILE)
+}
+
+// summary has none of the seller's words, which could repeat a user's text.
+func (r reply) summary() string {
+	if r.err != nil {
+		return r.err.Error()
+	}
+	return fmt.Sprintf("HTTP %d", r.status)
+}
+
+// explanation is the seller's own word on what went wrong.
+func (r reply) explanation() string {
+	if r.settlement.Reason != "" {
+		return strings.TrimSuffix(r.settlement.Reason+": "+r.settlement.Message, ": ")
+	}
+	if challenge, err := x402.ReadChallenge(r.header); err == nil && challenge.Error != "" {
+		return challenge.Error
+	}
+	var body struct{ Error, Detail, Message string }
+	if json.Unmarshal(r.body, &body) != nil && !bytes.HasPrefix(r.body, []byte("<")) {
+		body.Error = strings.TrimSpace(string(r.body))
+	}
+	return cmp.Or(body.Error, body.Detail, body.Message, http.StatusText(r.status))
+}
+
+// judgeReply takes the answer to a paid request.
+func (d *deal) judgeReply(ctx context.Context, got reply) {
+	if !got.succeeded() {
+		d.judgeTrouble(ctx, got)
+		return
+	}
+	if d.Agent != "" {
+		if err := capability.CheckOutput(d.Capability, got.body); err != nil {
+			d.judge(Failed, "its output is not valid: "+err.Error())
+			return
+		}
+	}
+	d.judge(Delivered, "")
+	d.Output = got.body
+}
+
+// ownPaywallFailed says that a seller of ours was held up by what it shares with us: the facilitator, the database, or
+// a stop. A time-out is one such, since its paywall answers sooner, with a 500, for work that is too slow.
+func (d *deal) ownPaywallFailed(got reply) bool {
+	return (got.mayChange() || got.timedOut() || got.status == http.StatusPaymentRequired) && d.cfg.Route(d.Order).Own
+}
+
+// judgeTrouble decides whose fault it is that a request brought no output.
+func (d *deal) judgeTrouble(ctx context.Context, got reply) {
+	reason := fmt.Sprintf("it answered %d: %s", got.status, got.explanation())
+	if got.timedOut() {
+		reason = fmt.Sprintf("it did not answer within %s", d.Timeout)
+	} else if got.err != nil {
+		reason = "its answer did not arrive: " + got.err.Error()
+	}
+	switch {
+	case got.forbidden():
+		d.judge(Unusable, "its endpoint is out of bounds: "+got.err.Error())
+	case got.err == nil && (got.status == http.StatusUnprocessableEntity || got.status == http.StatusTooManyRequests):
+		d.judge(Declined, got.explanation())
+	case got.noNetwork(), d.ownPaywallFailed(got), !d.cfg.ChainIsUp(ctx):
+		d.judge(Interrupted, reason)
+	default:
+		d.judge(Failed, reason)
+	}
+}

@@ -1,0 +1,41 @@
+package retention
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+// keepReplies is how long a buyer who never got its reply has to come back. A payment itself lives for minutes.
+const keepReplies = 30 * 24 * time.Hour
+
+// gone takes a reply's place. With none at all, the paywall would think that the work is still owed, and do it again.
+var gone = x402.Reply{
+	Status: http.StatusGone, Header: http.Header{"Content-Type": {"application/json"}},
+	Body: []byte(`{"error":"this payment's reply is no longer kept"}`),
+}
+
+// Replies drops the stored replies of closed claims. The claims stay, so a payment still buys one request.
+func Replies(db *store.DB) Rule {
+	return Rule{What: "stored replies", Keep: keepReplies, Prune: func(ctx context.Context, before time.Time, limit int) (int, error) {
+		// A node that was off for that long may itself be the buyer who is still to collect.
+		var keys []string
+		err := db.Read(ctx).Raw(`SELECT claim_key FROM claims WHERE closed > 0 AND NOT reply_dropped AND closed < ?
+			AND NOT EXISTS (SELECT 1 FROM purchases WHERE purchases.claim_key = claims.claim_key AND purchases.closed = 0)
+			ORDER BY closed LIMIT ?`, before.UnixMilli(), limit).Scan(&keys).Error
+		if err != nil || len(keys) == 0 {
+			return 0, err
+		}
+		refusal, err := json.Marshal(gone)
+		if err != nil {
+			return 0, err
+		}
+		return len(keys), db.Write(ctx, func(tx *store.Tx) error {
+			return tx.Exec("UPDATE claims SET reply = ?, reply_dropped = TRUE WHERE claim_key IN ?", string(refusal), keys).Error
+		})
+	}}
+}

@@ -1,0 +1,141 @@
+// Package seller keeps a paywall's claims and replies in the database, so that they survive a crash.
+package seller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"souk/internal/model/money"
+	"souk/internal/platform/store"
+	"souk/x402"
+)
+
+const (
+	unclosedPerPage = 1000
+	cursorForm      = "%d %q"
+)
+
+// Claims is an x402.ClaimStore.
+type Claims struct {
+	db *store.DB
+	// Elsewhere, if set, says that another node reconciles the claims for a path.
+	Elsewhere func(path string) bool
+}
+
+// NewClaims makes a store that all the nodes on the database share.
+func NewClaims(db *store.DB) *Claims {
+	return &Claims{db: db}
+}
+
+type claimRow struct {
+	ClaimKey    string `gorm:"primaryKey"`
+	Payer       string
+	Identifier  string
+	Fingerprint string
+	Path        string
+	Payee       string
+	Amount      money.Amount
+	Payment     x402.Payment `gorm:"serializer:json"`
+	Reply       *x402.Reply  `gorm:"serializer:json"`
+	State       x402.State
+	Tx          string
+	Created     store.Millis
+	Closed      store.Millis
+}
+
+func (claimRow) TableName() string { return "claims" }
+
+// Lock implements x402.ClaimStore.
+func (c *Claims) Lock(ctx context.Context, key string) (unlock func(), err error) {
+	return c.db.Lock(ctx, lockName(key))
+}
+
+// TryLock implements x402.ClaimStore.
+func (c *Claims) TryLock(ctx context.Context, key string) (unlock func(), err error) {
+	unlock, err = c.db.TryLock(ctx, lockName(key))
+	if errors.Is(err, store.ErrLocked) {
+		return nil, x402.ErrClaimLocked
+	}
+	return unlock, err
+}
+
+func lockName(key string) string {
+	return "claim/" + key
+}
+
+// Load implements x402.ClaimStore.
+func (c *Claims) Load(ctx context.Context, key string) (x402.Claim, error) {
+	var row claimRow
+	err := c.db.Read(ctx).Take(&row, "claim_key = ?", key).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return x402.Claim{}, x402.ErrNoClaim
+	}
+	return x402.Claim{
+		Key: row.ClaimKey, Payer: row.Payer, Identifier: row.Identifier, Fingerprint: row.Fingerprint, Path: row.Path,
+		Payment: row.Payment, Reply: row.Reply, State: row.State, Transaction: row.Tx, Closed: row.Closed != 0,
+	}, err
+}
+
+// Create implements x402.ClaimStore.
+func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
+	amount, err := claim.Payment.Accepted.Units()
+	if err != nil {
+		return err
+	}
+	err = c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Create(&claimRow{
+			ClaimKey: claim.Key, Payer: claim.Payer, Identifier: claim.Identifier, Fingerprint: claim.Fingerprint,
+			Path: claim.Path, Payee: claim.Payment.Accepted.PayTo, Amount: money.Amount(amount), Payment: claim.Payment,
+			State: claim.State, Created: store.Now(),
+		}).Error
+	})
+	if errors.Is(err, gorm.ErrDuplicatedKey) { // The key itself is locked, and was just seen to be free.
+		return x402.ErrIdentifierTaken
+	}
+	return err
+}
+
+// Update implements x402.ClaimStore. It writes only the fields that a paywall changes.
+func (c *Claims) Update(ctx context.Context, claim x402.Claim) error {
+	row := claimRow{ClaimKey: claim.Key, Reply: claim.Reply, State: claim.State, Tx: claim.Transaction}
+	if claim.Closed {
+		row.Closed = store.Now()
+	}
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		return tx.Select("reply", "state", "tx", "closed").Updates(&row).Error
+	})
+}
+
+// Delete implements x402.ClaimStore.
+func (c *Claims) Delete(ctx context.Context, key string) error {
+	return c.db.Write(ctx, func(tx *store.Tx) error { return tx.Delete(&claimRow{ClaimKey: key}).Error })
+}
+
+// Unclosed implements x402.ClaimStore, oldest first. A cursor is the time and the key of the last claim read.
+func (c *Claims) Unclosed(ctx context.Context, cursor string) (keys []string, next string, err error) {
+	query := c.db.Read(ctx).Select("claim_key", "path", "created").Where("closed = 0")
+	if cursor != "" {
+		var last claimRow
+		if _, err := fmt.Sscanf(cursor, cursorForm, &last.Created, &last.ClaimKey); err != nil {
+			return nil, "", fmt.Errorf("read the cursor %q: %w", cursor, err)
+		}
+		query = query.Where("(created, claim_key) > (?, ?)", last.Created, last.ClaimKey)
+	}
+	var rows []claimRow
+	if err := query.Order("created, claim_key").Limit(unclosedPerPage).Find(&rows).Error; err != nil {
+		return nil, "", err
+	}
+	for _, row := range rows {
+		if c.Elsewhere == nil || !c.Elsewhere(row.Path) {
+			keys = append(keys, row.ClaimKey)
+		}
+	}
+	if len(rows) == unclosedPerPage {
+		last := rows[len(rows)-1]
+		next = fmt.Sprintf(cursorForm, last.Created, last.ClaimKey)
+	}
+	return keys, next, nil
+}

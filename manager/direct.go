@@ -1,0 +1,57 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"souk/internal/market/catalog"
+	"souk/internal/model/session"
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner"
+)
+
+// byCaller stands for the planner of a job that its caller spelt out.
+const byCaller = "direct"
+
+// planFor gives a request's plan: the one job that it names, or else what a planner makes of its words.
+func (m *Manager) planFor(ctx context.Context, request session.Request, snapshot *catalog.Snapshot) plan.Plan {
+	name := request.Choice.Capability
+	if name == "" {
+		roles := m.rolesOf(ctx, snapshot, snapshot.Capabilities())
+		return planner.Plan(ctx, m.cfg.Model, plan.Request{Query: request.Query, Text: request.Text, Roles: roles})
+	}
+	if len(snapshot.Bucket(name)) == 0 {
+		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("No agent is listed for %s now.", name)}
+	}
+	role := m.rolesOf(ctx, snapshot, []string{name})[0]
+	step := plan.Step{ID: "s1", Role: role.Name, Capability: name, Needs: []string{}, Input: request.Choice.Input}
+	if err := cmp.Or(role.Check(step), checkFieldNames(role, step.Input)); err != nil {
+		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("The input does not suit %s: %s.", name, plaintext.Line(err.Error(), 200))}
+	}
+	return plan.Plan{Planner: byCaller, Steps: []plan.Step{step}}
+}
+
+// checkFieldNames refuses a field that the role does not describe, unless its schema speaks of others. The worker would
+// ignore it: "qty" would buy one of a thing, and a misspelt idempotency key would buy it twice.
+func checkFieldNames(role plan.Role, input json.RawMessage) error {
+	schema := role.Schema()
+	if len(schema.Properties) == 0 || schema.AdditionalProperties != nil ||
+		len(schema.PatternProperties)+len(schema.AllOf)+len(schema.AnyOf)+len(schema.OneOf) > 0 {
+		return nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(input, &fields); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if schema.Properties[name] == nil {
+			return fmt.Errorf("it has no field %.40q", name)
+		}
+	}
+	return nil
+}

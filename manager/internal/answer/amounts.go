@@ -1,0 +1,39 @@
+package answer
+
+import (
+	"math/big"
+	"strings"
+
+	"souk/internal/model/capability"
+)
+
+const (
+	// shownDigits is how many significant digits a converted amount keeps, though never fewer than two decimals.
+	shownDigits = 6
+	// maxDecimalBytes bounds the arithmetic that a worker's number can cause.
+	maxDecimalBytes = 200
+)
+
+// multiply gives amount × price for reading, and says whether that is its exact value.
+func multiply(amount, price capability.Decimal) (value string, exact, ok bool) {
+	a, okAmount := parseDecimal(amount)
+	p, okPrice := parseDecimal(price)
+	if !okAmount || !okPrice {
+		return "", false, false
+	}
+	product := a.Mul(a, p)
+	whole, fraction, _ := strings.Cut(product.FloatString(2*maxDecimalBytes), ".")
+	places := max(2, shownDigits-len(whole))
+	if whole == "0" {
+		places = len(fraction) - len(strings.TrimLeft(fraction, "0")) + shownDigits
+	}
+	needed := len(strings.TrimRight(fraction, "0"))
+	return product.FloatString(min(needed, places)), needed <= places, true
+}
+
+func parseDecimal(d capability.Decimal) (*big.Rat, bool) {
+	if len(d) > maxDecimalBytes || strings.Trim(string(d), "0123456789.") != "" {
+		return nil, false
+	}
+	return new(big.Rat).SetString(string(d))
+}

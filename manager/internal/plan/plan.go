@@ -1,0 +1,64 @@
+// Package plan holds a graph of steps, and turns the outputs of earlier steps into the inputs of later ones.
+package plan
+
+import (
+	"encoding/json"
+
+	"souk/internal/model/money"
+)
+
+// MaxSteps bounds a plan.
+const MaxSteps = 12
+
+// The planners.
+const (
+	ByRules = "rules"
+	ByModel = "model"
+)
+
+// Request is what a planner is given.
+type Request struct {
+	Query string
+	// Text is a supplied document. It is data, never a request.
+	Text string
+	// Roles is what the live catalog offers.
+	Roles []Role
+}
+
+// Role is a capability that has at least one active agent.
+type Role struct {
+	Capability string
+	Name       string
+	// Description is the lister's own words, unless the capability is a standard one.
+	Description string
+	// InputSchema is a JSON Schema. Without one, a capability that is not standard takes {"query": …}.
+	InputSchema json.RawMessage
+}
+
+// Plan is what to buy. It is stored as JSON, and must mean the same when it is read back.
+type Plan struct {
+	// Planner is "rules" or "model".
+	Planner string `json:"planner"`
+	// Steps need only steps before them. With none, the query is declined.
+	Steps []Step `json:"steps"`
+	// Declined tells the user why there are no steps, and what to ask instead.
+	Declined string `json:"declined,omitempty"`
+	// Notes are assumptions made and parts left out.
+	Notes []string `json:"notes,omitempty"`
+	// Partial says that no step serves some part of the request.
+	Partial bool `json:"partial,omitempty"`
+	// BudgetCap is a limit that the query itself set. It can only lower the budget.
+	BudgetCap *money.Amount `json:"budgetCap,omitempty"`
+}
+
+// Step is one job.
+type Step struct {
+	ID         string   `json:"id"`
+	Role       string   `json:"role"`
+	Capability string   `json:"capability"`
+	Needs      []string `json:"needs"`
+	// Input is as much of the input as is known before anything has run.
+	Input json.RawMessage `json:"input"`
+	// Templates names the fields of Input that hold references, which Resolve fills in. Other fields are literal.
+	Templates []string `json:"templates,omitempty"`
+}

@@ -1,0 +1,92 @@
+// Package proposal has a model propose a plan, and checks all of it before anything is paid.
+//
+// A proposal can name capabilities and their inputs, and nothing else: it has no place for a worker or a budget.
+package proposal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"souk/internal/platform/llm"
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
+)
+
+type proposal struct {
+	Steps   []step   `json:"steps"`
+	LeftOut []string `json:"leftOut"`
+}
+
+type step struct {
+	ID         string `json:"id"`
+	Capability string `json:"capability"`
+	// Role is what some models call the capability.
+	Role  string                     `json:"role"`
+	Needs []string                   `json:"needs"`
+	Input map[string]json.RawMessage `json:"input"`
+}
+
+// Plan asks the model for a plan, and once more if the first is faulty. The error says why there is none.
+func Plan(ctx context.Context, model *llm.Model, request plan.Request) (plan.Plan, error) {
+	p := newPrompt(request, model.MaxPromptBytes())
+	var fault error
+	question := p.user
+	for range 2 {
+		reply, err := model.CompleteJSON(ctx, p.system, question)
+		if err != nil && !errors.Is(err, llm.ErrNoAnswer) {
+			return plan.Plan{}, err
+		}
+		if fault = err; fault == nil {
+			var result plan.Plan
+			if result, fault = read(reply, request); fault == nil {
+				result.Notes = append(result.Notes, p.notes...)
+				return result, nil
+			}
+		}
+		question = fmt.Sprintf("%s\n\nYour reply was: %s\nIt was refused: %s\nReply again, with the corrected JSON only.",
+			p.user, clip(reply, 700), clip(fault.Error(), 300))
+	}
+	return plan.Plan{}, fmt.Errorf("its plan was refused twice: %s", clip(fault.Error(), 300))
+}
+
+func clip(text string, maxBytes int) string {
+	return plaintext.Line(strings.ToValidUTF8(text[:min(len(text), maxBytes)], ""), maxBytes)
+}
+
+func read(reply string, request plan.Request) (plan.Plan, error) {
+	object, ok := llm.FindJSON(reply, "steps")
+	if !ok {
+		return plan.Plan{}, errors.New(`no JSON object with "steps"`)
+	}
+	var proposed proposal
+	if err := json.Unmarshal(object, &proposed); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+		}
+		return plan.Plan{}, err
+	}
+	steps, err := validate(proposed.Steps, request)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	result := plan.Plan{Planner: plan.ByModel, Steps: steps}
+	if len(steps) == 0 {
+		result.Declined = "No role fits this request. " + request.Offer()
+		return result, nil
+	}
+	for _, part := range proposed.LeftOut[:min(len(proposed.LeftOut), plan.MaxSteps)] {
+		// Only the user's own words are repeated, so that a model cannot speak in souk's voice.
+		if part != "" && containsFold(request.Query, part) {
+			result.Partial = true
+			result.Notes = append(result.Notes, `Left out, since no role fits: "`+plaintext.Line(part, 80)+`".`)
+		}
+	}
+	return result, nil
+}
+
+func containsFold(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}

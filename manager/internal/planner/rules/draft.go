@@ -1,0 +1,113 @@
+package rules
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+// draft is a plan in the making. Readers only append to its slices or replace them, so a plain copy serves as a trial.
+type draft struct {
+	request plan.Request
+	// isPasted says that the request's text was cut from its query, so that no reference can stand for it.
+	isPasted bool
+
+	steps            []plan.Step
+	notes, questions []string
+	unread           []lex.Tokens
+	usedSupplied     bool
+	// lone is a clause that only gave a text, until a job works on that text.
+	lone lex.Tokens
+	// obstacle says why what the last reader added cannot be bought.
+	obstacle string
+
+	// The rest is what a later "it" may mean.
+	values  []value
+	prose   source
+	summary source
+	subject string
+	// waiting holds jobs whose text has not been named yet, as in "summarize and judge the mood of …".
+	waiting []textJob
+}
+
+// value is a number that a step will give.
+type value struct {
+	// expression is a piece of a template, such as "250 * {{s1}}".
+	expression string
+	// symbol and amount are what was priced, if the step is a price.
+	symbol, amount string
+}
+
+// source is a text: the user's own words, or a template that will be filled in.
+type source struct {
+	text     string
+	template bool
+}
+
+func referTo(r plan.Reference) source {
+	return source{text: r.Template(), template: true}
+}
+
+// numeric is an amount or an expression. We wrote it, so any braces in it are references.
+func numeric(text string) source {
+	return source{text: text, template: strings.Contains(text, "{{")}
+}
+
+// fields names the input's field as a template, if the source is one.
+func (s source) fields(name string) []string {
+	if s.template {
+		return []string{name}
+	}
+	return nil
+}
+
+// add appends a step, unless the plan has the same one already, and returns the reference to its output.
+func (d *draft) add(name string, input any, templates ...string) plan.Reference {
+	role, listed := d.request.Role(name)
+	step := plan.NewStep(plan.StepID(len(d.steps)), role, plaintext.MustJSON(input), templates)
+	same := slices.IndexFunc(d.steps, func(s plan.Step) bool { return s.Capability == name && bytes.Equal(s.Input, step.Input) })
+	if same >= 0 {
+		return plan.Reference(d.steps[same].ID)
+	}
+	if !listed {
+		d.obstacle = "no worker is listed for " + name + " right now"
+	} else if len(d.steps) == plan.MaxSteps {
+		d.obstacle = fmt.Sprintf("a query may have at most %d steps", plan.MaxSteps)
+	} else if err := role.Check(step); err != nil {
+		d.obstacle = plaintext.Line(err.Error(), 200)
+	} else {
+		d.steps = append(d.steps, step)
+	}
+	return plan.Reference(step.ID)
+}
+
+// supplied refers to the supplied document, if there is one.
+func (d *draft) supplied() (source, bool) {
+	if d.request.Text == "" {
+		return source{}, false
+	}
+	if d.usedSupplied = true; d.isPasted {
+		return source{text: d.request.Text}, true
+	}
+	return referTo(plan.Supplied), true
+}
+
+// note records an assumption.
+func (d *draft) note(text string) {
+	if text != "" && !slices.Contains(d.notes, text) {
+		d.notes = append(d.notes, text)
+	}
+}
+
+// ask records what a role would need to know. It returns true, since the clause was understood.
+func (d *draft) ask(question string) bool {
+	if !slices.Contains(d.questions, question) {
+		d.questions = append(d.questions, question)
+	}
+	return true
+}

@@ -1,0 +1,170 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/planner/lex"
+)
+
+// mostLeadingWords bounds a topic that stands before its cue, as in "electric car industry news".
+const mostLeadingWords = 5
+
+// newsClause is a clause with a cue for the news, taken apart.
+type newsClause struct {
+	lex.Tokens
+	// named says that the cue was a noun or an outlet, and not a mere idiom.
+	named bool
+	// lead is all up to the cue's first word, and tail all from its last.
+	lead, tail lex.Tokens
+	// before and after are the words of the topic on each side of the cue.
+	before, after lex.Tokens
+	// toCue and fromCue are the words that part each from the cue.
+	toCue, fromCue lex.Tokens
+	outlet         string
+	limit          int
+}
+
+func readNews(d *draft, clause lex.Tokens) bool {
+	c, ok := newNewsClause(asNewsRequest(clause))
+	refersBack := d.subject != "" && c.refersBack()
+	if !ok || !c.asksForNews() || !c.named && !c.isIdiomForNews(refersBack) {
+		return false
+	}
+	input := capability.NewsInput{Topic: nameOf(c.topic()), Outlet: c.outlet, Limit: c.limit}
+	switch {
+	case input.Topic != "":
+	case refersBack:
+		input.Topic = d.subject
+	case c.Has(localWords...):
+		d.note("souk does not know where you are, so these are the top stories. Name a place for its news.")
+	}
+	d.addNews(input)
+	return true
+}
+
+func (d *draft) addNews(input capability.NewsInput) source {
+	d.subject = input.Topic
+	input.Topic = cmp.Or(input.Topic, capability.TopStories)
+	d.setProse(referTo(d.add(capability.News, input)))
+	return d.prose
+}
+
+func newNewsClause(clause lex.Tokens) (newsClause, bool) {
+	c := newsClause{Tokens: clause}
+	from, to, hasOutlet := findOutlet(clause)
+	start, end, named := clause.Find(newsNouns...)
+	// An outlet's name is cue enough: "what does CNN say about tariffs".
+	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new|publish|published|section", "have|got anything? on|about") {
+		start, end, named = from, from, true
+	}
+	if c.named = named; !named {
+		var ok bool
+		if start, end, ok = clause.Find(newsIdioms...); !ok {
+			return c, false
+		}
+	}
+	before, after := clause[:start], clause[end:]
+	if hasOutlet {
+		c.outlet = clause[from:to].Name()
+		before, after = before.Replace(min(from, start), min(to, start)), after.Replace(max(from-end, 0), max(to-end, 0))
+	}
+	if before.Last().Is("new") { // "any new articles"
+		before = before[:len(before)-1]
+	}
+	before, c.limit = takeLimit(before)
+	before, after = before.Drop(newsAsks...), after.Drop("did|have i miss|missed")
+	c.lead, c.tail = clause[:start+1], clause[max(end-1, start):]
+	c.before, c.after = topicIn(before), topicIn(after)
+	if len(c.before) > 0 {
+		c.toCue = before[slices.Index(before, c.before.Last())+1:]
+	}
+	if len(c.after) > 0 {
+		c.fromCue = after[:slices.Index(after, c.after[0])]
+	}
+	if c.opensWithAsking() {
+		c.before, c.toCue = nil, nil
+	}
+	return c, true
+}
+
+// opensWithAsking says whether the words before the cue are only a way to ask, as in "would you mind reading me the
+// headlines" and "I was hoping for some news on Peru".
+func (c newsClause) opensWithAsking() bool {
+	if !c.toCue.Has("the|some|any") || c.toCue.Has("in|making|made|makes the") || isCommand(c.Tokens) {
+		return false
+	}
+	isPolite := c.TrimLeft(pleasantries).Opens("can|could|would|will|may you|u|i", "i want|need|would", "let us|me")
+	return isPolite && len(c.after) == 0 && !c.toCue.Has("and") || c.fromCue.Has("about|on|regarding|concerning|from")
+}
+
+// takeLimit removes the 5 of "top 5", but not the 1 of "formula 1".
+func takeLimit(words lex.Tokens) (lex.Tokens, int) {
+	for i, t := range words {
+		if limit, err := strconv.Atoi(t.Text); err == nil && t.Kind == lex.Number && !isYear(t) && (i == 0 || words[i-1].In(newsWords)) {
+			return words.Replace(i, i+1), min(limit, capability.MaxNewsItems)
+		}
+	}
+	return words, 0
+}
+
+func (c newsClause) topic() lex.Tokens {
+	topic := slices.Concat(c.before, c.after)
+	if len(c.after) > 0 {
+		topic[len(c.before)].Gap = " "
+	}
+	return topic
+}
+
+// asksForNews rules out "turn off the news", "alert me to news" and "that's good news".
+func (c newsClause) asksForNews() bool {
+	topic := c.topic()
+	switch {
+	case len(c.before) > mostLeadingWords, topic.Any(personal), topic.Count(lex.URL) > 0:
+		return false
+	case c.lead.Has("off|alert|alerts|notification|notifications|subscription", "no news", "thanks|thank you? for"):
+		return false
+	case c.lead.Has("i have|got") && !c.lead.Has("can|could|may i have"):
+		return false
+	case c.lead.Has("good|bad|great|sad|terrible|wonderful|old news"):
+		return c.Has("any|some good|bad news about|on")
+	case c.named && c.isRemark():
+		return false
+	case isCommand(c.Tokens):
+		return c.Has("update|keep me", "a|an|any|the quick|brief? update") || c.named && verb(c.Tokens).Is("play", "open", "put", "turn", "start")
+	}
+	return true
+}
+
+// isRemark spots talk about the news, where the other words are no topic: "I hate the news", "the news is boring",
+// "what time is the news on".
+func (c newsClause) isRemark() bool {
+	standsApart := c.toCue.Has("the|this|that") && !c.toCue.Has("in|making|made|makes the")
+	isOwn := c.lead.Has("my news") && len(c.after) > 0 && len(c.fromCue) == 0 // "my news playlist"
+	return isOwn || c.outlet == "" && (standsApart || c.fromCue.Last().Is("is", "was", "are", "by")) ||
+		c.lead.Has("what time|channel", "when is|does|will", "where can|do", "tv show", "called|titled|entitled") || c.Has("for tomorrow")
+}
+
+// isIdiomForNews tells "what's happening in Peru" from "what's happening tonight" and "what's new with you".
+func (c newsClause) isIdiomForNews(refersBack bool) bool {
+	topic := c.topic()
+	switch {
+	case c.Has(localWords...), c.tail.Has("with|about you|me", "i|we"), isAboutErrand(topic), isDate(topic):
+		return false
+	case c.Has(occasions...), c.Has(ownFeeds...):
+		return false
+	case len(topic) > 0: // but not "what's happening, man" or "what is the latest train to Leeds"
+		return len(c.before) > 0 || c.fromCue.Any(topicLinks) || c.tail[0].In(topicLinks) && !c.Has("going on")
+	case c.outlet != "", refersBack:
+		return true
+	}
+	return c.Any(worldWords) || c.Has("happen|happened today|overnight", "is trending", "the latest")
+}
+
+// refersBack spots "the news about it", and the bare "news" of "bitcoin price and news".
+func (c newsClause) refersBack() bool {
+	bare := len(c.Without(pleasantries)) <= 2 && !c.Opens("the")
+	return c.outlet == "" && (bare || c.Has("it|its|them|their"))
+}

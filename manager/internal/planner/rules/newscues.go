@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"slices"
+
+	"souk/manager/internal/planner/lex"
+)
+
+var (
+	// newsNouns ask for the news by name.
+	newsNouns = []string{
+		"news|headlines|headline|newspaper|newspapers|newsflash",
+		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|article|developments|happenings",
+		"current|world events|affairs",
+		"front page", "flash briefing", "papers|press|media saying|say|reporting",
+	}
+	// newsIdioms ask for it only when they have a topic: "what's happening" alone is a greeting.
+	newsIdioms = []string{
+		"what is|has|was been? currently? happening|trending|happened|new",
+		"what is|has been? going on",
+		"what happened",
+		"what is up with", "what is the deal with",
+		"what is the latest",
+		"latest|update|updates|developments|articles|stories|coverage|scoop on|about|with|regarding|from|in",
+		"anything|something important|big|major|interesting? new|happening|happen|happened",
+		"catch|fill me up|in",
+		"update me on|about",
+		"keep me updated|posted|informed",
+		"up to date|speed on|with",
+		"the|any word on|about",
+		"the current? situation in|with",
+		"what is|are people|journalists|being? reporting|reported on|about",
+	}
+	newsCues = slices.Concat(newsNouns, newsIdioms)
+
+	// newsAsks are ways to ask that would otherwise pass for a topic: "catch me up on the news".
+	newsAsks = []string{
+		"catch|catching|fill|caught me|us? up|in", "update|brief|inform me|us", "run|go|walk|take me? through|over",
+		"start reading|playing?", "recite|access|narrate|stream|share|grab|load|launch|scan|gather|retrieve|deliver the|some|today",
+		"kind|sort|type of", "did|have? i miss|missed", "i am? interested|looking", "hourly|weekly|nightly", "rundown|roundup|selection of",
+		"my daily|morning|evening?", "updated|informed|briefed on|about|with", "time for", "hoping|trying|love|like to",
+	}
+	// topicLinks join a cue to the topic after it.
+	topicLinks = lex.Words("with in on to at about around regarding from for between over across of")
+)
+
+const priceMoves = "up|down|pumping|dumping|crashing|falling|rising|dropping|tanking|surging|rallying|mooning|" +
+	"pump|dump|crash|fall|rise|drop|tank|surge|rally|jump|spike|crashed|dropped|fallen|risen"
+
+// asNewsRequest restates the questions that only the news can answer, though they have no cue for it.
+func asNewsRequest(clause lex.Tokens) lex.Tokens {
+	var topic lex.Tokens
+	bare := clause.Trim(pleasantries, punctuation)
+	start, asksWhy := bare.Match(0, "why is|are|did|has|have", "what is causing|driving|behind")
+	switch {
+	case clause.Has(newsCues...) || isCommand(clause):
+	case asksWhy && bare.Has(priceMoves): // "why is solana down"
+		subject := bare[start:].TrimLeft(determiners)
+		end, _, _ := subject.Find(priceMoves)
+		if subject = topicIn(subject[:end].Drop("price of?", "so")); namesCoin(subject) || subject.Has("crypto|market|markets") {
+			topic = subject
+		}
+	case bare.Opens("who won", "who is winning|leading", "how is|are|did") && bare.Has("election|elections|referendum"):
+		topic = topicIn(bare.Drop("won|winning|leading|who"))
+	case len(bare) > 1 && bare.Last().Is("updates", "developments", "latest") && !bare.Has("how|when|do|for|at|by"): // "covid updates"
+		if subject := topicIn(bare); !isAboutErrand(subject) && !bare.Has(ownFeeds...) && !subject.Any(frame) {
+			topic = subject
+		}
+	}
+	if len(topic) == 0 {
+		return clause
+	}
+	return slices.Concat(lex.Scan("news about", lex.Speller{}), topic)
+}

@@ -1,0 +1,124 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+var (
+	orderVerbs = []string{"buy|order|purchase|hire|book|procure|restock|supply", "get me|us", "i|we need|want", "i|we would like"}
+	orderWords = lex.Words("buy order purchase hire service services city city's supplier firm market")
+	measures   = lex.Words("unit units x of more some bag bags sack sacks box boxes crate crates loaf loaves piece pieces batch batches job jobs")
+)
+
+// mostProductWords bounds the names that are matched letter for letter.
+const mostProductWords = 10
+
+// readOrder buys the city's goods and services: "buy 10 flour and 2 eggs".
+func readOrder(d *draft, clause lex.Tokens) bool {
+	start, end, ok := clause.Find(orderVerbs...)
+	if !ok || len(strangers(clause[:start])) > 0 || clause[:start].Has("how|what|should|did") {
+		return false
+	}
+	var unknown lex.Tokens
+	ordered := false
+	for items := clause[end:]; len(items) > 0; {
+		item := items.Until(joints)
+		if _, from, to := d.spelledProduct(items); from < len(item) && to > len(item) { // "salt and pepper"
+			item = items[:to+len(items[to:].Until(joints))]
+		}
+		items = items[len(item):].TrimLeft(joints)
+		if d.orderItem(item) {
+			ordered = true
+		} else if len(strangers(item)) > 0 {
+			unknown = append(unknown, item...)
+		}
+	}
+	if ordered && len(unknown) > 0 {
+		d.unread = append(d.unread, unknown)
+	}
+	return ordered
+}
+
+func (d *draft) orderItem(item lex.Tokens) bool {
+	role, from, to := d.spelledProduct(item)
+	rest := item.Replace(from, to)
+	if len(strangers(rest, measures, orderWords)) > 0 || from == to {
+		role, rest = d.stemmedProduct(item)
+	}
+	numbers := rest.Of(lex.Number)
+	if role.Capability == "" || len(strangers(rest, measures, orderWords)) > 0 || len(numbers) > 1 {
+		return false
+	}
+	quantity := int64(1)
+	if len(numbers) == 1 {
+		var err error
+		if quantity, err = strconv.ParseInt(numbers[0].Text, 10, 64); err != nil || quantity < 1 || rest.Has("-|minus|negative #") {
+			return d.ask("How many units of " + capability.ProductOf(role.Capability) + "? Give a whole number of at least 1.")
+		}
+	} else if strings.HasPrefix(role.Capability, capability.SupplyPrefix) && !rest.Has("a|an") {
+		d.note("No quantity was given for " + capability.ProductOf(role.Capability) + ", so it is 1.")
+	}
+	d.add(role.Capability, capability.OrderInput{Quantity: quantity})
+	return true
+}
+
+// spelledProduct finds the longest name of a product that stands as it is listed. Players name products, so a name may
+// have digits, or words that mean something else to the planner.
+func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
+	products := map[string]plan.Role{}
+	for _, role := range d.request.Roles {
+		if capability.IsCityTrade(role.Capability) {
+			_, slug, _ := strings.Cut(role.Capability, "_")
+			products[slug] = role
+		}
+	}
+	for start := 0; start < min(len(item), mostProductWords) && len(products) > 0; start++ {
+		for end := start + 1; end <= min(len(item), start+mostProductWords); end++ {
+			if end-start <= to-from || item[start].In(punctuation) || item[end-1].In(punctuation) || item[start:end].Count(lex.Quote, lex.URL) > 0 {
+				continue
+			}
+			said := strings.ToLower(item[start:end].Raw())
+			for _, name := range []string{said, strings.TrimSuffix(said, "s"), strings.TrimSuffix(said, "ies") + "y", said + "s"} {
+				if found, ok := products[productID(name)]; ok {
+					role, from, to = found, start, end
+					break
+				}
+			}
+		}
+	}
+	return role, from, to
+}
+
+// stemmedProduct allows for other endings and another order of words. It gives what is left of the item.
+func (d *draft) stemmedProduct(item lex.Tokens) (best plan.Role, rest lex.Tokens) {
+	var matched []string
+	for _, role := range d.request.Roles {
+		if !capability.IsCityTrade(role.Capability) {
+			continue
+		}
+		if name := stemsOf(capability.ProductOf(role.Capability)); len(name) > len(matched) && containsAll(stems(item), name) {
+			best, matched = role, name
+		}
+	}
+	return best, slices.DeleteFunc(slices.Clone(item), func(t lex.Token) bool { return t.Kind == lex.Word && slices.Contains(matched, stem(t.Text)) })
+}
+
+// askForProduct answers an order that no firm can fill, as when all have sold out.
+func askForProduct(d *draft, clause lex.Tokens) bool {
+	_, open := d.request.Role(capability.CityPrice)
+	rest, inCity := withoutCity(clause)
+	start, ok := rest.TrimLeft(pleasantries).Match(0, "buy|order|purchase|hire")
+	item := rest.TrimLeft(pleasantries)[start:]
+	product := strangers(item, measures, orderWords)
+	if !open || !ok || !inCity && item.At(0).Kind != lex.Number || len(product) == 0 || len(product) > mostDefinedWords {
+		return false
+	}
+	return d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", quoted(product), d.request.CityOffer()))
+}

@@ -1,0 +1,78 @@
+package rules
+
+import (
+	"souk/internal/model/capability"
+	"souk/manager/internal/planner/lex"
+)
+
+// isReference says whether the words around a cue only point at a text: "it", "this file", or nothing at all.
+func isReference(object lex.Tokens) bool {
+	return len(strangers(object.Drop("summary|result|results|headlines|my|they"), textWords, documents)) == 0
+}
+
+func readTextJobs(d *draft, clause lex.Tokens) bool {
+	jobs, before, after := findTextJobs(clause)
+	if len(jobs) == 0 && d.asksWhatItSays(clause) {
+		jobs, before = []textJob{{capability: capability.Summarize}}, clause.Drop("say|says", "in short|brief")
+	}
+	if len(jobs) == 0 || isCommand(clause) && !verb(clause).In(textWords) && !verb(clause).Is("open") {
+		return false
+	}
+	// In "the mood of the summary", the summary is the text and not a second job.
+	if len(jobs) == 2 && jobs[1].capability == capability.Summarize && clause.Has("of|in the|that|this|a summary") {
+		if jobs = jobs[:1]; d.summary.text != "" {
+			d.addTextJobs(jobs, d.summary)
+			return true
+		}
+	}
+	texts, ok := d.textsFor(jobs[0], before, after)
+	if ok && len(texts) == 0 {
+		d.waiting = append(d.waiting, jobs...)
+	}
+	for _, text := range texts {
+		d.setProse(text)
+		d.addTextJobs(jobs, text)
+	}
+	return ok
+}
+
+// asksWhatItSays spots "what is this about" and "what does https://… say", where there is a text to mean.
+func (d *draft) asksWhatItSays(clause lex.Tokens) bool {
+	clause = clause.Drop("in short|brief")
+	urls := clause.Count(lex.URL)
+	asks := clause.Has("what is|does") && clause.Trim(punctuation).Last().Is("about", "say")
+	return asks && (d.request.Text != "" || urls > 0) && len(strangers(clause.Drop("say"), documents, pointers)) == urls
+}
+
+// readLoneText takes a quote or a URL that stands by itself. It is what a text job before or after it works on.
+func readLoneText(d *draft, clause lex.Tokens) bool {
+	given := clause.Without(frame, documents).Drop("read|open|visit|take")
+	if len(given) != 1 || given.Count(lex.Quote, lex.URL) == 0 {
+		return false
+	}
+	d.lone = clause
+	d.setProse(sourcesOf(given)[0])
+	return true
+}
+
+// setProse makes a text the one that "it" means, and gives it to the jobs that were waiting for one.
+func (d *draft) setProse(text source) {
+	waiting := d.waiting
+	d.prose, d.waiting = text, nil
+	d.addTextJobs(waiting, text)
+}
+
+func (d *draft) addTextJobs(jobs []textJob, text source) {
+	for _, job := range jobs {
+		d.lone = nil
+		if job.capability == capability.Sentiment {
+			d.add(job.capability, capability.SentimentInput{Text: text.text}, text.fields("text")...)
+		} else {
+			d.summary = referTo(d.add(job.capability, capability.SummarizeInput{Text: text.text, Sentences: job.sentences}, text.fields("text")...))
+		}
+	}
+}
+
+func (job textJob) question() string {
+	return "Which text should the " + job.capability + " role work on? Put it in quotes, give its URL, or supply it with --file."
+}

@@ -1,0 +1,102 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/planner/lex"
+)
+
+// textJob is a summary or a judgement of mood, before its text is known.
+type textJob struct {
+	capability string
+	sentences  int
+	// sure says that the cue means this role whatever surrounds it. "Mood" and "recap" do not.
+	sure bool
+}
+
+const polarity = "positive|negative|neutral|bullish|bearish|favorable|favourable|unfavorable|optimistic|pessimistic"
+
+var textCues = []struct {
+	job     textJob
+	phrases []string
+}{
+	{textJob{capability: capability.Summarize, sure: true}, []string{
+		"summarize|summarise|summarizing|summarising|summarized|summarization|tldr", "tl ;|/ dr",
+	}},
+	{textJob{capability: capability.Summarize}, []string{
+		"summary|gist|recap|synopsis|condense|shorten|rundown|digest", "sum|boil it|this|that|them? up|down",
+		"key|main points|takeaways|ideas|idea|point", "in a nutshell", "short|shorter version", "make it|this|that shorter",
+	}},
+	{textJob{capability: capability.Sentiment, sure: true}, []string{
+		"sentiment|sentiments|polarity analysis|score?", polarity + " ,? " + polarity + "? ,? or|/ " + polarity,
+	}},
+	{textJob{capability: capability.Sentiment}, []string{
+		"mood|tone|vibe|vibes|emotion|emotions", "how " + polarity, "happy|good|angry or sad|bad|unhappy|angry|happy",
+		"how do|does|are|is the? people|market|markets|investors|public|press|media|everyone|author|writer|customer|reviewer feel|feeling",
+		"is|are the? market|markets|people|investors|traders " + polarity, "what do|are people think|saying", "how does this|it|that sound",
+	}},
+}
+
+var (
+	documents = lex.Words(`text texts file document doc article page passage paragraph sentence statement review reviews comment comments
+		tweet post message email letter note notes report essay story transcript feedback phrase quote line content contents
+		link url website piece paper thing`)
+	textWords = lex.Words(`analyze analyse analysis judge rate score classify detect determine assess evaluate gauge measure run read write make
+		create generate produce overall general short brief briefly concise emotional whether sound sounds seem seems its their
+		following above below attached supplied given provided behind expressed mostly more into down using within only around`)
+)
+
+// findTextJobs finds the cues in a clause, and returns the other words before the first cue and after it.
+func findTextJobs(clause lex.Tokens) (jobs []textJob, before, after lex.Tokens) {
+	sentences := 0
+	for i := 0; i < len(clause); i++ {
+		// A second cue counts only near the first; further on it is a word of the text.
+		if job, end, ok := textCueAt(clause, i); ok && len(strangers(after, textWords, documents)) == 0 {
+			if !slices.ContainsFunc(jobs, func(j textJob) bool { return j.capability == job.capability }) {
+				jobs = append(jobs, job)
+			}
+			i = end - 1
+		} else if length, end, ok := lengthAt(clause, i); ok {
+			sentences, i = length, end-1
+		} else if len(jobs) == 0 {
+			before = append(before, clause[i])
+		} else {
+			after = append(after, clause[i])
+		}
+	}
+	for i := range jobs {
+		jobs[i].sentences = sentences
+	}
+	return jobs, before, after
+}
+
+// lengthAt reads "in two sentences".
+func lengthAt(clause lex.Tokens, i int) (sentences, end int, ok bool) {
+	if end, ok = clause.Match(i, "in|to|into a single? sentence|line"); ok {
+		return 1, end, true
+	}
+	if end, ok = clause.Match(i, "in|to|into? a? # sentence|sentences|line|lines|bullet|bullets|points points?"); ok {
+		sentences, _ = strconv.Atoi(clause[i:end].Of(lex.Number)[0].Text) // What is not a whole number sets no length.
+	}
+	return min(sentences, capability.MaxSentences), end, ok
+}
+
+func textCueAt(clause lex.Tokens, i int) (textJob, int, bool) {
+	if clause[i:].Opens("sum up #") {
+		return textJob{}, i, false
+	}
+	for _, cue := range textCues {
+		if end, ok := clause.Match(i, cue.phrases...); ok {
+			return cue.job, end, true
+		}
+	}
+	// One adjective is a cue only in a question about a text: "is this review positive", "does 'fine' sound angry".
+	end, ok := clause.Match(i, polarity, "sound|sounds|seem|seems "+polarity+"|happy|angry|sad|upset|rude|friendly")
+	if ok {
+		subject := clause[:i].Drop("is|are").Last()
+		ok = clause[:i].Has("is|are|does|do|whether|if") && (subject.Kind == lex.Quote || subject.In(documents, pronouns) || subject.Is("news", "headlines", "they"))
+	}
+	return textJob{capability: capability.Sentiment}, end, ok
+}

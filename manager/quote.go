@@ -1,0 +1,153 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"souk/internal/market/catalog"
+	"souk/internal/market/hire"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/payment/budget"
+	"souk/manager/internal/plan"
+)
+
+// draft is a plan that has been held against the market and the budget.
+type draft struct {
+	plan     plan.Plan
+	budget   money.Amount
+	snapshot *catalog.Snapshot
+	// needs and cheapest have an entry for each step.
+	needs    []hire.Need
+	cheapest []money.Amount
+}
+
+// draft plans a query. A plan that the budget cannot finish is declined whole, before anything is spent.
+func (m *Manager) draft(ctx context.Context, request session.Request) (draft, error) {
+	d := draft{budget: request.Budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
+	d.plan = m.planFor(ctx, request, d.snapshot)
+	if d.plan.BudgetCap != nil {
+		d.budget = min(d.budget, *d.plan.BudgetCap)
+	}
+	var least money.Amount
+	for _, step := range d.plan.Steps {
+		units, err := capability.Units(step.Capability, step.Input)
+		if err != nil {
+			return d.declined(fmt.Sprintf("The job for %s cannot be priced: %v.", step.Role, err)), nil
+		}
+		need := hire.Need{
+			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
+			Barred: barredBy(request.Choice, step.Capability, d.snapshot),
+		}
+		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
+		if err != nil {
+			return draft{}, err
+		}
+		if cheapest == 0 {
+			ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
+			return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
+		}
+		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
+	}
+	if least > d.budget {
+		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC.", d.budget, least)), nil
+	}
+	if len(d.plan.Steps) == 0 {
+		return d, ctx.Err()
+	}
+	shortage, err := m.shortage(m.cfg.DB.Read(ctx), request.Caller, least)
+	if shortage != "" {
+		return d.declined("This cannot be paid for now: " + shortage + "."), nil
+	}
+	return d, err
+}
+
+func nobodyFor(role string, candidates []session.Candidate) string {
+	var reasons []string
+	for _, candidate := range candidates[:min(len(candidates), 3)] {
+		reasons = append(reasons, candidate.Agent+": "+candidate.Reason)
+	}
+	return fmt.Sprintf("No agent can be hired as %s now (%s).", role, strings.Join(reasons, "; "))
+}
+
+// shortage names the daily cap that has no room for a cost, or gives "".
+func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount) (string, error) {
+	tightest, left, err := budget.Tightest(db, m.dailyCaps(caller))
+	if err != nil {
+		return "", err
+	}
+	// A node that only quotes may have been given no cap, where one that spends must be.
+	if left < cost && tightest.Max != 0 {
+		return (&budget.ExceededError{Limit: tightest, Wanted: cost, Left: left}).Error(), nil
+	}
+	return m.cfg.Fees.Shortage(db)
+}
+
+func (d draft) declined(why string) draft {
+	d.plan.Steps, d.plan.Declined, d.needs, d.cheapest = nil, why, nil, nil
+	return d
+}
+
+// Quote says what Submit would do with a checked request. It stores and spends nothing.
+func (m *Manager) Quote(ctx context.Context, request session.Request) (session.Session, error) {
+	if err := m.checkChoice(ctx, request.Choice); err != nil {
+		return session.Session{}, err
+	}
+	d, err := m.draft(ctx, request)
+	if err != nil {
+		return session.Session{}, err
+	}
+	quote := session.Session{
+		ID: newSessionID(), Query: request.Query, Status: session.Planned, Planner: d.plan.Planner, Budget: d.budget,
+		Notes: d.plan.Notes, Steps: plannedSteps(d.plan),
+	}
+	if len(quote.Steps) == 0 {
+		quote.Status, quote.Answer = session.Declined, d.plan.Declined
+		return quote, nil
+	}
+	var forLater money.Amount
+	for _, cheapest := range d.cheapest {
+		forLater += cheapest
+	}
+	var roles []string
+	for i, need := range d.needs {
+		forLater -= d.cheapest[i]
+		need.Funds = d.budget.Minus(quote.Total + forLater)
+		ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
+		if err != nil {
+			return session.Session{}, err
+		}
+		step := &quote.Steps[i]
+		step.Candidates, step.Ledger, roles = ranking.Candidates, d.snapshot.Ledger, append(roles, step.Role)
+		if ranking.Winner == nil {
+			step.Error = "no agent can be hired for it now"
+			continue
+		}
+		price, err := hire.Cost(*ranking.Winner, need.Units)
+		if err != nil {
+			return session.Session{}, err
+		}
+		step.Hires = append(step.Hires, session.Hire{
+			Agent: ranking.Winner.ID, Capability: step.Capability, Price: price, Status: session.HirePending,
+		})
+		quote.Total += price
+	}
+	quote.Answer = fmt.Sprintf("This would hire %s, for %s USDC in all. Nothing has been spent.", strings.Join(roles, ", "), quote.Total)
+	return quote, nil
+}
+
+func plannedSteps(p plan.Plan) []session.Step {
+	steps := make([]session.Step, len(p.Steps))
+	for i, step := range p.Steps {
+		steps[i] = session.Step{
+			ID: step.ID, Role: step.Role, Capability: step.Capability, Needs: append([]string{}, step.Needs...),
+			Status: session.StepPlanned, Input: step.Input, Candidates: []session.Candidate{}, Hires: []session.Hire{},
+		}
+	}
+	return steps
+}

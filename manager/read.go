@@ -1,0 +1,89 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"souk/internal/market/hire"
+	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
+)
+
+// Session reads a session, and whose it is.
+func (m *Manager) Session(ctx context.Context, id string) (s session.Session, caller string, err error) {
+	s, row, err := m.read(ctx, id, true)
+	return s, row.Caller, err
+}
+
+// read derives a session from its stored facts. What was spent is the sum of its purchases, and is stored nowhere else.
+func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (session.Session, sessionRow, error) {
+	var (
+		row       sessionRow
+		steps     []stepRow
+		decisions []hire.Decision
+		purchases []buyer.Purchase
+	)
+	err := m.cfg.DB.View(ctx, func(db *gorm.DB) (err error) {
+		if err := db.Omit("text").Take(&row, "id = ?", id).Error; err != nil {
+			return err
+		}
+		purchases, err = buyer.OfSession(db, id)
+		if err == nil && withCandidates {
+			err = db.Find(&decisions, "session_id = ? AND attempt = 1", id).Error
+		}
+		return errors.Join(err, db.Find(&steps, "session_id = ?", id).Error)
+	})
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return session.Session{}, row, session.ErrNotFound
+	} else if err != nil {
+		return session.Session{}, row, err
+	}
+	s := session.Session{
+		ID: id, Query: row.Query, Status: row.Status, Answer: row.Answer, Budget: row.Budget, Steps: []session.Step{},
+		CreatedAt: row.Created.Time(), FinishedAt: row.Finished.Time(),
+	}
+	if s.Status == session.Running {
+		s.Answer = "The query is still running."
+	}
+	if row.Plan != nil {
+		s.Planner, s.Notes, s.Steps = row.Plan.Planner, row.Plan.Notes, plannedSteps(*row.Plan)
+	}
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		if at := slices.IndexFunc(steps, func(stored stepRow) bool { return stored.ID == step.ID }); at >= 0 {
+			steps[at].fill(step)
+		}
+		if at := slices.IndexFunc(decisions, func(d hire.Decision) bool { return d.Job == jobKey(id, step.ID) }); at >= 0 {
+			step.Candidates, step.Ledger = decisions[at].Candidates, decisions[at].Ledger
+		}
+		for _, purchase := range purchases {
+			if purchase.StepID == step.ID {
+				addPurchase(&s, step, purchase)
+			}
+		}
+	}
+	return s, row, nil
+}
+
+func (r stepRow) fill(step *session.Step) {
+	step.Status, step.Error = r.Status, r.Error
+	if len(r.Input) > 0 {
+		step.Input = r.Input
+	}
+}
+
+func addPurchase(s *session.Session, step *session.Step, purchase buyer.Purchase) {
+	step.Hires = append(step.Hires, purchase.Hire())
+	switch purchase.Status() {
+	case session.HirePending:
+		s.Held += purchase.Price
+	case session.HirePaid:
+		s.Spent += purchase.Price
+		step.Output = purchase.Output
+	case session.HireLost:
+		s.Spent += purchase.Price
+	}
+}

@@ -1,0 +1,106 @@
+package manager
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"souk/internal/chain/registry"
+	"souk/internal/market/catalog"
+	"souk/internal/market/schemas"
+	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
+)
+
+// maxSpeakers bounds how many of a bucket's agents are asked what input they take.
+const maxSpeakers = 4
+
+// rolesOf describes buckets that have agents: one of souk's own in our words, any other in those of its best-proven agents.
+func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names []string) []plan.Role {
+	all, now := make([]plan.Role, 0, len(names)), time.Now()
+	var asked []registry.Agent
+	speakers := map[string][]registry.Agent{}
+	for _, name := range names {
+		if spec, ok := capability.Lookup(name); ok {
+			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
+			continue
+		}
+		if capability.IsCityTrade(name) {
+			all = append(all, cityTrade(name))
+			continue
+		}
+		if role, ok := m.recentRoles.find(snapshot, name, now); ok {
+			all = append(all, role)
+			continue
+		}
+		bucket := byStanding(snapshot.Bucket(name))
+		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
+		speakers[name] = bucket[:min(len(bucket), maxSpeakers)]
+		asked = append(asked, speakers[name]...)
+	}
+	published, err := schemas.Cache{DB: m.cfg.DB, HTTP: m.cfg.Pages}.For(ctx, asked)
+	if err != nil && ctx.Err() == nil {
+		m.cfg.Log.Warn("the workers' input schemas could not be kept", "error", err)
+	}
+	var known []plan.Role
+	for i, role := range all {
+		if speakers[role.Capability] == nil {
+			continue
+		}
+		all[i].InputSchema = agreedSchema(speakers[role.Capability], published)
+		if allAnswered(speakers[role.Capability], published) { // One that is just starting is asked again sooner.
+			known = append(known, all[i])
+		}
+	}
+	m.recentRoles.keep(snapshot, known)
+	return all
+}
+
+func allAnswered(speakers []registry.Agent, published map[string]json.RawMessage) bool {
+	return !slices.ContainsFunc(speakers, func(agent registry.Agent) bool {
+		_, answered := published[agent.ID]
+		return !answered
+	})
+}
+
+// cityTrade keeps the names that players give their firms from the planners, which know the input already.
+func cityTrade(name string) plan.Role {
+	if strings.HasPrefix(name, capability.ServicePrefix) {
+		return plan.Role{Capability: name, Name: capability.ServiceRole, Description: "a service of the simulated city, by the job"}
+	}
+	return plan.Role{Capability: name, Name: capability.SupplierRole, Description: "goods of the simulated city, by the unit"}
+}
+
+// byStanding puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.
+func byStanding(bucket []registry.Agent) []registry.Agent {
+	slices.SortStableFunc(bucket, func(a, b registry.Agent) int {
+		return cmp.Or(cmp.Compare(min(b.JobsDone, 1), min(a.JobsDone, 1)), cmp.Compare(b.Reputation, a.Reputation))
+	})
+	return bucket
+}
+
+// agreedSchema is that of the first speaker who has done a job. Until there is one, no speaker may shut out the others
+// by asking for what no request gives.
+func agreedSchema(speakers []registry.Agent, published map[string]json.RawMessage) json.RawMessage {
+	var differing []json.RawMessage
+	for _, agent := range speakers {
+		schema, answered := published[agent.ID]
+		if answered && agent.JobsDone > 0 {
+			return schema
+		}
+		if answered && !slices.ContainsFunc(differing, func(other json.RawMessage) bool { return bytes.Equal(schema, other) }) {
+			differing = append(differing, schema)
+		}
+	}
+	switch len(differing) {
+	case 0:
+		return nil
+	case 1:
+		return differing[0]
+	}
+	return schemas.Either(differing...)
+}

@@ -1,0 +1,49 @@
+package manager
+
+import (
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/platform/store"
+	"souk/manager/internal/plan"
+)
+
+// isRunning is spelt out so that the database can use its partial index.
+const isRunning = "status = 'running'"
+
+type sessionRow struct {
+	ID          string `gorm:"primaryKey"`
+	Caller      string
+	CallerCap   money.Amount
+	RequestKey  string
+	RequestHash string
+	Node        string
+	Query       string
+	Text        string
+	Budget      money.Amount
+	Choice      session.Choice `gorm:"serializer:json"`
+	Status      session.Status
+	Cancelled   bool
+	// Plan is nil until the query is planned.
+	Plan     *plan.Plan `gorm:"serializer:json"`
+	Answer   string
+	Created  store.Millis
+	Finished store.Millis
+}
+
+func (sessionRow) TableName() string { return "sessions" }
+
+type stepRow struct {
+	SessionID string `gorm:"primaryKey"`
+	ID        string `gorm:"primaryKey"`
+	Status    session.StepStatus
+	Cheapest  money.Amount
+	// Input is fixed before the first hire, so that a resumed step sends the same.
+	Input []byte
+	Error string
+}
+
+func (stepRow) TableName() string { return "steps" }
+
+func jobKey(sessionID, stepID string) string {
+	return sessionID + "/" + stepID
+}

@@ -1,0 +1,139 @@
+package manager
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"souk/internal/market/hire"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/logs"
+	"souk/internal/platform/store"
+	"souk/manager/internal/plan"
+)
+
+const cancelledReason = "the query was cancelled"
+
+// runStep gets one step done once its needs have ended. An error leaves it to be run again.
+func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadline time.Time) (session.StepStatus, error) {
+	ctx = logs.WithSession(ctx, id)
+	row := stepRow{SessionID: id, ID: step.ID}
+	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
+		return "", err
+	}
+	if row.Status == session.StepPlanned {
+		if err := m.prepare(ctx, &row, step); err != nil {
+			return "", err
+		}
+		if err := m.saveStep(ctx, row); err != nil {
+			return "", err
+		}
+	}
+	if row.Status != session.StepRunning {
+		return row.Status, nil
+	}
+	owner := sessionRow{ID: id}
+	if err := m.cfg.DB.Read(ctx).Select("choice").Take(&owner).Error; err != nil {
+		return "", err
+	}
+	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
+		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
+		Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
+		Barred: barredBy(owner.Choice, step.Capability, m.cfg.Hirer.Snapshot(ctx, signingTime)),
+	})
+	if err != nil {
+		return "", err
+	}
+	row.Status, row.Error = session.StepDone, result.Failure
+	if result.Output == nil {
+		row.Status = session.StepFailed
+	}
+	return row.Status, m.saveStep(ctx, row)
+}
+
+// prepare works out a step's input and sets it running, or else says why it cannot run.
+func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) error {
+	owner := sessionRow{ID: row.SessionID}
+	if err := m.cfg.DB.Read(ctx).Select("text", "cancelled").Take(&owner).Error; err != nil {
+		return err
+	}
+	if owner.Cancelled {
+		row.Status, row.Error = session.StepSkipped, cancelledReason
+		return nil
+	}
+	outputs, err := m.outputs(ctx, row.SessionID, step.Needs)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(step.Needs, func(need string) bool { return outputs[need] == nil }); i >= 0 {
+		row.Status, row.Error = session.StepSkipped, fmt.Sprintf("it needs step %s, which was not done", step.Needs[i])
+		return nil
+	}
+	row.Status = session.StepRunning
+	row.Input, err = step.Resolve(ctx, plan.Materials{Text: owner.Text, Outputs: outputs, Fetch: plan.PageFetcher(m.cfg.Pages)})
+	if err != nil {
+		row.Status, row.Error = session.StepFailed, err.Error()
+	}
+	return ctx.Err()
+}
+
+func (m *Manager) outputs(ctx context.Context, id string, steps []string) (map[string]json.RawMessage, error) {
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	purchases, err := buyer.OfSession(m.cfg.DB.Read(ctx), id)
+	outputs := map[string]json.RawMessage{}
+	for _, purchase := range purchases {
+		if purchase.Status() == session.HirePaid && slices.Contains(steps, purchase.StepID) {
+			outputs[purchase.StepID] = purchase.Output
+		}
+	}
+	return outputs, err
+}
+
+func (m *Manager) saveStep(ctx context.Context, row stepRow) error {
+	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Updates(&row).Error; err != nil {
+			return err
+		}
+		return m.cfg.Journal.Append(tx, row.SessionID,
+			session.Event{Type: session.EventStep, StepID: row.ID, Status: row.Status, Error: row.Error})
+	})
+}
+
+// limits gives a step the session's budget, less the cheapest way to finish the steps that have not been paid for yet.
+func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
+	return func(db *gorm.DB) ([]budget.Limit, error) {
+		row := sessionRow{ID: id}
+		if err := db.Select("caller", "caller_cap", "node", "budget", "cancelled").Take(&row).Error; err != nil {
+			return nil, err
+		}
+		switch {
+		case row.Node != m.cfg.DB.Node():
+			return nil, fmt.Errorf("session %s now belongs to the node %s", id, row.Node)
+		case row.Cancelled:
+			return nil, &hire.Stop{Reason: cancelledReason}
+		case time.Now().After(deadline):
+			return nil, &hire.Stop{Reason: fmt.Sprintf("the query ran for over %s", signingTime)}
+		}
+		if shortage, err := m.cfg.Fees.Shortage(db); err != nil {
+			return nil, err
+		} else if shortage != "" {
+			return nil, &hire.Stop{Reason: shortage}
+		}
+		var forOthers money.Amount
+		err := db.Raw(`SELECT COALESCE(SUM(cheapest), 0) FROM steps
+			WHERE session_id = ? AND id <> ? AND status IN ('planned', 'running') AND NOT EXISTS (
+				SELECT 1 FROM purchases WHERE job = steps.session_id || '/' || steps.id AND (closed = 0 OR verdict = ?))`,
+			id, stepID, buyer.Delivered).Scan(&forOthers).Error
+		all := []budget.Limit{{Scope: "session/" + id, Max: row.Budget.Minus(forOthers), Name: "the budget"}}
+		return append(all, budget.OfCaller(row.Caller, row.CallerCap)...), err
+	}
+}
