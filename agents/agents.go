@@ -16,7 +16,6 @@ import (
 	"souk/agents/internal/source"
 	"souk/agents/internal/summarize"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 // Config is what the workers need from the node that hosts them.
@@ -39,14 +38,14 @@ type Config struct {
 const jobTimeout = 20 * time.Second
 
 // Builtin makes the built-in workers. It loads nothing and calls no source.
-func Builtin(cfg Config) ([]worker.Worker, error) {
+func Builtin(cfg Config) ([]capability.Worker, error) {
 	sources, err := cfg.sources()
 	if err != nil {
 		return nil, err
 	}
 	prices := price.Feed{Sources: sources}
 	desk := research.Desk{Wikipedia: sources.Get(source.Wikipedia)}
-	return []worker.Worker{
+	return []capability.Worker{
 		define("mth_exact", capability.Math, 1000, calc.Exact,
 			"Exact arithmetic in fractions, on numbers of up to 20,000 digits"),
 		define("mth_sci", capability.Math, 2000, calc.Scientific,
@@ -80,27 +79,27 @@ func (cfg Config) sources() (*source.Catalog, error) {
 	})
 }
 
-func define[In capability.Checked, Out any](id, name string, priceMicro int64, do func(context.Context, In) (Out, error), description string) worker.Worker {
-	return worker.Worker{
+func define[In capability.Checked, Out any](id, name string, priceMicro int64, do func(context.Context, In) (Out, error), description string) capability.Worker {
+	return capability.Worker{
 		ID: id, Capability: name, Description: description, PriceMicro: priceMicro, Timeout: jobTimeout,
-		Run: typed(func(ctx context.Context, in In, _ worker.Hirer) (Out, error) { return do(ctx, in) }),
+		Run: typed(func(ctx context.Context, in In, _ capability.Hirer) (Out, error) { return do(ctx, in) }),
 	}
 }
 
-func defineResearch(id string, priceMicro int64, do method[capability.ResearchInput, capability.ResearchOutput], description string) worker.Worker {
-	return worker.Worker{
+func defineResearch(id string, priceMicro int64, do method[capability.ResearchInput, capability.ResearchOutput], description string) capability.Worker {
+	return capability.Worker{
 		ID: id, Capability: capability.Research, Description: description, PriceMicro: priceMicro, Timeout: research.Timeout,
 		HiresOthers: true, Run: typed(do),
 	}
 }
 
-type method[In capability.Checked, Out any] func(context.Context, In, worker.Hirer) (Out, error)
+type method[In capability.Checked, Out any] func(context.Context, In, capability.Hirer) (Out, error)
 
-func typed[In capability.Checked, Out any](do method[In, Out]) func(context.Context, worker.Job) (any, error) {
-	return func(ctx context.Context, job worker.Job) (any, error) {
+func typed[In capability.Checked, Out any](do method[In, Out]) func(context.Context, capability.Job) (any, error) {
+	return func(ctx context.Context, job capability.Job) (any, error) {
 		in, err := capability.Decode[In](job.Input)
 		if err != nil {
-			return nil, worker.Decline("%v", err)
+			return nil, capability.Decline("%v", err)
 		}
 		return do(ctx, in, job.Hirer)
 	}

@@ -11,23 +11,22 @@ import (
 	"testing"
 
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/sourcestest"
-	"souk/internal/testkit/testenv"
 )
 
 // market is the built-in workers over stand-in sources.
 type market struct {
 	t       *testing.T
-	workers []worker.Worker
+	workers []capability.Worker
 	*sourcestest.Sources
 }
 
 func newMarket(t *testing.T, adjust ...func(*Config)) *market {
 	t.Helper()
 	m := &market{t: t, Sources: sourcestest.New(t)}
-	cfg := Config{HTTP: outbound.Trusted(true), Sources: m.URLs}
+	cfg := Config{HTTP: safehttp.Trusted(true), Sources: m.URLs}
 	for _, change := range adjust {
 		change(&cfg)
 	}
@@ -41,11 +40,11 @@ func newMarket(t *testing.T, adjust ...func(*Config)) *market {
 func offline(cfg *Config) { cfg.Sources = nil }
 
 // try runs a job as a node would, and gives its output or the reason that it was declined.
-func (m *market) try(ctx context.Context, id string, input any, hirer worker.Hirer) (output []byte, declined string) {
-	w := m.workers[slices.IndexFunc(m.workers, func(w worker.Worker) bool { return w.ID == id })]
+func (m *market) try(ctx context.Context, id string, input any, hirer capability.Hirer) (output []byte, declined string) {
+	w := m.workers[slices.IndexFunc(m.workers, func(w capability.Worker) bool { return w.ID == id })]
 	encoded, _ := json.Marshal(input)
-	out, err := w.Run(ctx, worker.Job{Input: encoded, Hirer: hirer})
-	if refusal, ok := errors.AsType[*worker.Declined](err); ok {
+	out, err := w.Run(ctx, capability.Job{Input: encoded, Hirer: hirer})
+	if refusal, ok := errors.AsType[*capability.Declined](err); ok {
 		return nil, refusal.Reason
 	}
 	output, _ = json.Marshal(out)
@@ -137,7 +136,7 @@ func TestCheckSources(t *testing.T) {
 	sources := sourcestest.New(t)
 	sources.Replace("kraken", sourcestest.Reply(http.StatusOK, "<html>"))
 	sources.Replace("gdelt", sourcestest.Reply(http.StatusTooManyRequests, ""))
-	checks := CheckSources(t.Context(), Config{HTTP: outbound.Trusted(true), Sources: sources.URLs, Contact: "https://ops.example"})
+	checks := CheckSources(t.Context(), Config{HTTP: safehttp.Trusted(true), Sources: sources.URLs, Contact: "https://ops.example"})
 	fixes := map[string]string{"kraken": "--source kraken=URL", "gdelt": "wait", "newsapi": "optional"}
 	for _, check := range checks {
 		fix, fails := fixes[check.Name]
@@ -151,7 +150,7 @@ func TestCheckSources(t *testing.T) {
 }
 
 func TestEvaluationMeetsItsTargets(t *testing.T) {
-	scores, err := Evaluate(t.Context(), testenv.Data(t))
+	scores, err := Evaluate(t.Context(), expect.Data(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"souk/agents/internal/price"
 	"souk/agents/internal/source"
 	"souk/agents/internal/wikipedia"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // SourceCheck is the result of trying one outside source.
@@ -56,7 +56,7 @@ func diagnose(name string, err error) SourceCheck {
 	check := SourceCheck{Name: name, Err: err}
 	switch {
 	case err == nil:
-	case errors.Is(err, outbound.ErrOffline):
+	case errors.Is(err, safehttp.ErrOffline):
 		check.Off, check.Fix = true, "run without --offline to use it"
 	case errors.Is(err, source.ErrOff):
 		check.Off, check.Fix = true, "it is optional; docs/workers.md says how to turn it on"

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"souk/internal/model/capability"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/sourcestest"
-	"souk/internal/testkit/testenv"
 )
 
 func titles(out capability.NewsOutput) []string {
@@ -115,7 +115,7 @@ func TestSearchOutlivesItsServices(t *testing.T) {
 }
 
 func TestEveryPublicFeedIsServedWhole(t *testing.T) {
-	dir := filepath.Join(testenv.Data(t), "feeds")
+	dir := filepath.Join(expect.Data(t), "feeds")
 	var expected map[string][]string
 	if data, err := os.ReadFile(filepath.Join(dir, "expected.json")); err != nil || json.Unmarshal(data, &expected) != nil {
 		t.Fatal("cannot read expected.json:", err)

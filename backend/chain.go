@@ -17,8 +17,8 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/outbound"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/safehttp"
 )
 
 // adminXLM covers the rent of the registry's code on a network with no faucet.
@@ -28,7 +28,7 @@ const chainWait = 30 * time.Second
 
 // joinChain starts the embedded network or reaches the one named, and checks that it is the expected one.
 func (n *Node) joinChain(ctx context.Context) error {
-	client := outbound.Trusted(n.Settings.Offline)
+	client := safehttp.Trusted(n.Settings.Offline)
 	if n.Settings.Embedded() {
 		network, err := localnet.Open(ctx, localnet.Config{
 			Path: n.Dir.File("localnet.db"), CacheDir: n.cacheDir(), LedgerClose: n.Settings.LedgerClose, Logger: n.Log,
@@ -61,7 +61,7 @@ func (n *Node) joinChain(ctx context.Context) error {
 
 // awaitChain gives the faucet's URL. A server waits for a chain that is being started beside it.
 func (n *Node) awaitChain(ctx context.Context) (faucetURL string, err error) {
-	for pacer, told := pace.Start(), false; ; told = true {
+	for pacer, told := ctxsync.StartPacer(), false; ; told = true {
 		faucetURL, err = n.parts.Chain.CheckNetwork(ctx)
 		if !errors.Is(err, stellarrpc.ErrUnreachable) || !n.Role.Lasts() || pacer.Elapsed() > chainWait {
 			return faucetURL, err

@@ -22,7 +22,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/selfsigned"
-	"souk/internal/platform/inbound"
+	"souk/internal/platform/safehttp"
 )
 
 // closeWait is how long requests in progress get when the node stops.
@@ -51,12 +51,12 @@ type front struct {
 
 func (n *Node) listen() (*front, error) {
 	f := &front{loopback: true, accepting: n.parts.Accepting}
-	f.server = inbound.NewServer(n.parts.Metrics.Count(f), n.Log)
+	f.server = safehttp.NewServer(n.parts.Metrics.Count(f), n.Log)
 	listener, address, err := f.bind(cmp.Or(n.Settings.Listen, "127.0.0.1:0"))
 	if err != nil {
 		return nil, err
 	}
-	f.address, f.url = address, "http://"+inbound.Dialable(address).String()
+	f.address, f.url = address, "http://"+safehttp.Dialable(address).String()
 	f.proxies = access.Proxies(n.Settings.TrustedProxies).With(address.Addr())
 	f.serve(listener, n.Log)
 	if n.Settings.TLSListen == "" {
@@ -67,16 +67,16 @@ func (n *Node) listen() (*front, error) {
 		listener, address, err = f.bind(n.Settings.TLSListen)
 	}
 	if err != nil {
-		inbound.Stop(f.server, closeWait)
+		safehttp.Shutdown(f.server, closeWait)
 		return nil, err
 	}
-	f.tlsURL, f.certificate = "https://"+inbound.Dialable(address).String(), path
+	f.tlsURL, f.certificate = "https://"+safehttp.Dialable(address).String(), path
 	f.serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), n.Log)
 	return f, nil
 }
 
 func (f *front) bind(wanted string) (net.Listener, netip.AddrPort, error) {
-	listener, address, err := inbound.Listen(wanted)
+	listener, address, err := safehttp.Listen(wanted)
 	f.loopback = f.loopback && address.Addr().IsLoopback()
 	return listener, address, err
 }

@@ -14,14 +14,13 @@ import (
 	"souk/internal/market/journal"
 	"souk/internal/market/trials"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/manager"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -32,12 +31,12 @@ const syncEvery = time.Second
 // WorkerConfig is what the built-in workers are given.
 func WorkerConfig(settings config.Settings) agents.Config {
 	return agents.Config{
-		HTTP: outbound.Trusted(settings.Offline), Sources: settings.Sources, Mainnet: settings.Network == config.Pubnet,
+		HTTP: safehttp.Trusted(settings.Offline), Sources: settings.Sources, Mainnet: settings.Network == config.Pubnet,
 		AllowSources: settings.AllowSources, Contact: settings.Contact, Getenv: os.Getenv,
 	}
 }
 
-func (n *Node) builtinWorkers() ([]worker.Worker, *llm.Model, error) {
+func (n *Node) builtinWorkers() ([]capability.Worker, *llm.Model, error) {
 	cfg := WorkerConfig(n.Settings)
 	model, err := llm.FromEnv(os.Getenv, cfg.HTTP)
 	if err != nil {
@@ -93,7 +92,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 	})
 	n.parts.Manager = manager.New(manager.Config{
 		DB: n.parts.DB, Journal: n.parts.Journal, Hirer: n.parts.Hirer, Wallet: wallet.Address(), Model: model,
-		WalletLimits: n.walletLimits, Fees: n.fees, Pages: outbound.Guarded(n.Settings.Guard()), Log: n.Log,
+		WalletLimits: n.walletLimits, Fees: n.fees, Pages: safehttp.Guarded(n.Settings.Guard()), Log: n.Log,
 		MaxQueries: n.Settings.MaxQueries, Backlogged: n.parts.Door.Backlogged, Ended: n.parts.Metrics.QueryEnded,
 	})
 	return nil

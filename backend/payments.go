@@ -9,8 +9,7 @@ import (
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/payment/buyer"
-	"souk/internal/platform/inbound"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -58,7 +57,7 @@ func (n *Node) startPayments(ctx context.Context) (payments, error) {
 	p := payments{chain: chain, channels: chain.Channels(sponsor, accounts...)}
 	if n.Settings.FacilitatorURL != "" && n.Role != config.Facilitator {
 		p.facilitator = n.parts.Metrics.Facilitator(&x402.RemoteFacilitator{
-			URL: n.Settings.FacilitatorURL, APIKey: n.Settings.FacilitatorKey, Client: outbound.Trusted(n.Settings.Offline),
+			URL: n.Settings.FacilitatorURL, APIKey: n.Settings.FacilitatorKey, Client: safehttp.Trusted(n.Settings.Offline),
 		})
 		return p, nil
 	}
@@ -74,8 +73,8 @@ func (n *Node) startPayments(ctx context.Context) (payments, error) {
 
 // router dials the node's own listings at its present port, whatever address they give.
 func (n *Node) router() func(buyer.Order) buyer.Route {
-	own := outbound.ToSelf(inbound.Dialable(n.front.address).Addr())
-	strangers, chosen := outbound.Guarded(n.Settings.Guard()), outbound.Trusted(n.Settings.Offline)
+	own := safehttp.ToSelf(safehttp.Dialable(n.front.address).Addr())
+	strangers, chosen := safehttp.Guarded(n.Settings.Guard()), safehttp.Trusted(n.Settings.Offline)
 	// A connection that was dialled and never used would otherwise keep the port from closing for seconds.
 	n.front.server.RegisterOnShutdown(own.CloseIdleConnections)
 	own = n.parts.Door.WithPass(own)

@@ -10,11 +10,11 @@ import (
 
 	"souk/backend/internal/hosting"
 	"souk/internal/chain/registry"
+	"souk/internal/model/capability"
 	"souk/internal/model/money"
-	"souk/internal/model/worker"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 
 // setUp gets the manager's wallet and the built-in workers ready, as far as the node's role calls for, and returns
 // the workers that it hosts. After the first time it finds nothing to do.
-func (n *Node) setUp(ctx context.Context, workers []worker.Worker) ([]hosting.Hosted, error) {
+func (n *Node) setUp(ctx context.Context, workers []capability.Worker) ([]hosting.Hosted, error) {
 	// On its own chain a node pays nothing for it, and even a first look should find a market.
 	if !n.Role.Spends() && !n.Settings.Embedded() {
 		return nil, nil
@@ -93,11 +93,11 @@ func (n *Node) fundManager(ctx context.Context) error {
 }
 
 func (n *Node) awaitUSDC(ctx context.Context, address string) error {
-	for pacer := pace.Start(); pacer.Elapsed() < usdcWait; {
+	for pacer := ctxsync.StartPacer(); pacer.Elapsed() < usdcWait; {
 		if account, err := n.parts.Chain.Account(ctx, address); err == nil && account.USDC > 0 {
 			return nil
 		}
-		if err := pace.Sleep(ctx, 500*time.Millisecond); err != nil {
+		if err := ctxsync.Sleep(ctx, 500*time.Millisecond); err != nil {
 			return err
 		}
 	}
@@ -106,7 +106,7 @@ func (n *Node) awaitUSDC(ctx context.Context, address string) error {
 
 // sortWorkers finds the workers whose listings are ours, and those to be listed. An id that someone else has
 // registered is theirs, and is hired at their endpoint like any other.
-func (n *Node) sortWorkers(workers []worker.Worker) (ours, unlisted []hosting.Hosted, err error) {
+func (n *Node) sortWorkers(workers []capability.Worker) (ours, unlisted []hosting.Hosted, err error) {
 	// A listing on the public network costs real XLM, and is of no use without a server that others can reach.
 	mayList := n.Settings.Network != config.Pubnet || n.Role == config.Serve && n.Settings.PublicURL != ""
 	for _, w := range workers {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"souk/internal/ops/config"
-	"souk/internal/platform/inbound"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -37,7 +37,7 @@ func (n *Node) Drain(ctx context.Context) error {
 }
 
 func (n *Node) awaitQueries(ctx context.Context) error {
-	for pacer, told := pace.Start(), false; ; {
+	for pacer, told := ctxsync.StartPacer(), false; ; {
 		open, err := n.parts.Manager.OpenSessions(ctx)
 		select {
 		case <-n.resumed:
@@ -69,9 +69,9 @@ func (n *Node) Close() error {
 	}
 	n.endLife()
 	if n.handingOver {
-		inbound.Stop(n.front.server, handOverWait)
+		safehttp.Shutdown(n.front.server, handOverWait)
 	} else if n.front != nil {
-		inbound.Stop(n.front.server, closeWait)
+		safehttp.Shutdown(n.front.server, closeWait)
 	}
 	n.background.Wait()
 	if n.worlds != nil {

@@ -7,15 +7,16 @@ import (
 
 	"souk/backend/internal/chat"
 	"souk/internal/ops/backup"
-	"souk/internal/payment/retention"
+	"souk/internal/payment/seller"
+	"souk/internal/platform/store"
 )
 
 // keepWorkflows leaves an operator time to look into the engine's record of a query that went wrong.
 const keepWorkflows = time.Hour
 
 func (n *Node) prune(ctx context.Context) {
-	retention.Run(ctx, n.parts.DB, n.Log, retention.Replies(n.parts.DB), chat.OldRecords(n.parts.DB),
-		retention.Rule{What: "workflows", Keep: keepWorkflows, Prune: n.parts.Manager.PruneWorkflows})
+	n.parts.DB.KeepSweeping(ctx, n.Log, seller.OldReplies(n.parts.DB), chat.OldRecords(n.parts.DB),
+		store.Retention{What: "workflows", Keep: keepWorkflows, Prune: n.parts.Manager.PruneWorkflows})
 }
 
 // catchUpOlderBooks makes books that are an older copy safe to go on from, before any query is resumed or result sent.

@@ -12,8 +12,8 @@ import (
 	"souk/internal/games/world"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/outbound"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 )
 
@@ -66,7 +66,7 @@ func (n *Node) startWorlds(ctx context.Context) error {
 }
 
 func (n *Node) newRelay(secret string) *relay.Relay {
-	transport := outbound.Trusted(n.Settings.Offline).Transport
+	transport := safehttp.Trusted(n.Settings.Offline).Transport
 	if direct, ok := transport.(*http.Transport); ok {
 		direct.Proxy = nil // The nodes are neighbours, and no proxy may see the players' tokens.
 	}
@@ -90,7 +90,7 @@ func (n *Node) standBy(life context.Context) {
 			return
 		default:
 			n.Log.Error("the worlds could not be taken over", "error", err)
-			_ = pace.Sleep(n.parts.Accepting, reopenPause)
+			_ = ctxsync.Sleep(n.parts.Accepting, reopenPause)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
@@ -148,7 +148,7 @@ func (s *server) awaitReports(ctx context.Context) error {
 	defer func() { _ = db.Close() }()
 	const behind = `SELECT (SELECT count(*) FROM payments) < @queries OR (SELECT count(*) FROM agent_changes WHERE job_hash <> '') < @queries
 		OR EXISTS (SELECT 1 FROM claims WHERE NOT reported)`
-	for pacer := pace.Start(); pacer.Elapsed() < time.Minute; {
+	for pacer := ctxsync.StartPacer(); pacer.Elapsed() < time.Minute; {
 		var waiting bool
 		if err := db.Read(ctx).Raw(behind, sql.Named("queries", realQueries)).Scan(&waiting).Error; err != nil || !waiting {
 			return err

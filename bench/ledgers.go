@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"souk/internal/model/session"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // shape is a plan, and the query that gives it.
@@ -84,7 +84,7 @@ func (s *server) nextLedger(ctx context.Context) (uint32, error) {
 	first, err := s.chain.Health(ctx)
 	latest := first
 	for err == nil && latest.LatestLedger == first.LatestLedger {
-		if err = pace.Sleep(ctx, 10*time.Millisecond); err == nil {
+		if err = ctxsync.Sleep(ctx, 10*time.Millisecond); err == nil {
 			latest, err = s.chain.Health(ctx)
 		}
 	}

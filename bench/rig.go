@@ -21,7 +21,7 @@ import (
 	"souk/internal/chain/funding"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/cli/client"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // stopWait is how long a process has to end after Ctrl-C, before it is killed.
@@ -151,7 +151,7 @@ func (r *rig) serve(ctx context.Context, folder string, flags ...string) (*serve
 	return r.listen(ctx, folder, "serve", append(flags, "--city=false", "--trials=false", "--rate-limit", "100000")...)
 }
 
-var loopback *http.Client = outbound.Trusted(true)
+var loopback *http.Client = safehttp.Trusted(true)
 
 func (s *server) funder() funding.Funder {
 	return funding.Funder{Chain: s.chain, HTTP: loopback, FaucetURL: s.URL + "/friendbot"}

@@ -11,7 +11,7 @@ import (
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s side) checkedRound(ctx context.Context, l load) (outcome, error) {
 	}
 	before := s.cpuTimes()
 	got, err := s.round(ctx, l)
-	if err = cmp.Or(err, pace.Sleep(ctx, rest)); err != nil {
+	if err = cmp.Or(err, ctxsync.Sleep(ctx, rest)); err != nil {
 		return got, err
 	}
 	for i, after := range s.cpuTimes() {

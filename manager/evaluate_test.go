@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"souk/internal/platform/llm"
-	"souk/internal/platform/outbound"
-	"souk/internal/testkit/testenv"
+	"souk/internal/platform/safehttp"
+	"souk/internal/testkit/expect"
 )
 
 func TestRulePlannerMeetsItsTargets(t *testing.T) {
-	scores, err := EvaluatePlanner(t.Context(), testenv.Data(t), nil)
+	scores, err := EvaluatePlanner(t.Context(), expect.Data(t), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,14 +56,14 @@ func TestRealModel(t *testing.T) {
 	if os.Getenv("SOUK_TEST_MODEL") == "" {
 		t.Skip("needs a real model server: run scripts/test-with-ollama")
 	}
-	model, err := llm.FromEnv(os.Getenv, outbound.Trusted(true))
+	model, err := llm.FromEnv(os.Getenv, safehttp.Trusted(true))
 	if err != nil || model == nil {
 		t.Fatalf("the LLM_* variables name no model: %v", err)
 	}
 	if _, err := model.Complete(t.Context(), "Reply with one word.", "Say hello."); err != nil {
 		t.Fatal(err)
 	}
-	scores, err := EvaluatePlanner(t.Context(), testenv.Data(t), model)
+	scores, err := EvaluatePlanner(t.Context(), expect.Data(t), model)
 	if err != nil {
 		t.Fatal(err)
 	}

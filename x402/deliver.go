@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -67,7 +67,7 @@ func (t *Transport) deliver(d delivery) (*http.Response, error) {
 			response.Body.Close()
 		}
 		d.mayBeCashed = true
-		if resends == maxResends || errors.Is(err, errDoubtfulRefusal) || pace.Sleep(paid.Context(), firstResendPause<<resends) != nil {
+		if resends == maxResends || errors.Is(err, errDoubtfulRefusal) || ctxsync.Sleep(paid.Context(), firstResendPause<<resends) != nil {
 			return nil, &UnknownOutcomeError{Payment: d.payment, Err: err}
 		}
 	}

@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-
-	"souk/internal/payment/payterms"
 )
 
 // Extensions maps an extension's name to its entry, an object with "info" and "schema". A buyer echoes them.
 type Extensions map[string]json.RawMessage
+
+// IdentifierExtension names the extension by which a seller promises to repeat its reply to the same payment.
+const IdentifierExtension = "payment-identifier"
 
 var (
 	identifierDeclaration = json.RawMessage(`{"info":{"required":false},"schema":{"type":"object","properties":` +
@@ -22,7 +23,7 @@ var (
 
 // identifier gives the id of the payment-identifier extension, or "" if the buyer set none.
 func (e Extensions) identifier() (string, error) {
-	declared, ok := e[payterms.IdentifierExtension]
+	declared, ok := e[IdentifierExtension]
 	if !ok {
 		return "", nil
 	}
@@ -44,7 +45,7 @@ func (e Extensions) demandIdentifier() bool {
 			Required bool `json:"required"`
 		} `json:"info"`
 	}
-	return json.Unmarshal(e[payterms.IdentifierExtension], &entry) == nil && entry.Info.Required
+	return json.Unmarshal(e[IdentifierExtension], &entry) == nil && entry.Info.Required
 }
 
 // newIdentifier is random. A settled payment is public on the chain, and the id is what keeps onlookers from fetching
@@ -55,13 +56,13 @@ func newIdentifier() string {
 
 // withIdentifier echoes a seller's extensions, adding the id if there is one and the seller takes it.
 func (e Extensions) withIdentifier(id string) (Extensions, error) {
-	declared, ok := e[payterms.IdentifierExtension]
+	declared, ok := e[IdentifierExtension]
 	if !ok || id == "" {
 		return e, nil
 	}
 	var entry, info map[string]json.RawMessage // Every field must be echoed, known or not.
 	if json.Unmarshal(declared, &entry) != nil || json.Unmarshal(entry["info"], &info) != nil || info == nil {
-		return nil, fmt.Errorf("x402: the seller's %s extension is malformed", payterms.IdentifierExtension)
+		return nil, fmt.Errorf("x402: the seller's %s extension is malformed", IdentifierExtension)
 	}
 	info["id"] = json.RawMessage(`"` + id + `"`)
 	echo := maps.Clone(e)
@@ -69,6 +70,6 @@ func (e Extensions) withIdentifier(id string) (Extensions, error) {
 	if entry["info"], err = json.Marshal(info); err != nil {
 		return nil, err
 	}
-	echo[payterms.IdentifierExtension], err = json.Marshal(entry)
+	echo[IdentifierExtension], err = json.Marshal(entry)
 	return echo, err
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"souk/internal/platform/keylock"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 // memoryStore is the default ClaimStore. It forgets the oldest closed claims first, which is safe for the seller: the
 // chain refuses their payments.
 type memoryStore struct {
-	keylock.Set
+	ctxsync.KeyedMutex
 
 	mu          sync.Mutex
 	claims      map[string]Claim

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const reconcileEvery = 5 * time.Second
@@ -19,7 +19,7 @@ func (p *Paywall) Run(ctx context.Context) {
 			p.cfg.Logger.Warn("x402: unsettled sales could not be checked", "error", err)
 		}
 		failing = err != nil
-		_ = pace.Sleep(ctx, reconcileEvery)
+		_ = ctxsync.Sleep(ctx, reconcileEvery)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const remoteTimeout = 90 * time.Second
@@ -71,7 +71,7 @@ func (f *RemoteFacilitator) call(ctx context.Context, method, route, proof strin
 		return fmt.Errorf("x402: reach the facilitator: %w", err)
 	}
 	defer response.Body.Close()
-	reply, err := outbound.ReadAll(response.Body, maxFacilitatorBytes)
+	reply, err := safehttp.ReadAll(response.Body, maxFacilitatorBytes)
 	if err != nil {
 		return fmt.Errorf("x402: read the facilitator's reply: %w", err)
 	}

@@ -11,8 +11,6 @@ import (
 	"math"
 	"net/http"
 	"runtime/debug"
-
-	"souk/internal/payment/payterms"
 )
 
 func (s *sale) offer() (Offer, error) {
@@ -31,7 +29,7 @@ func (s *sale) offer() (Offer, error) {
 }
 
 func (s *sale) extensions() Extensions {
-	extensions := Extensions{payterms.IdentifierExtension: identifierDeclaration}
+	extensions := Extensions{IdentifierExtension: identifierDeclaration}
 	maps.Copy(extensions, s.route.Extensions)
 	return extensions
 }

@@ -9,8 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"souk/internal/payment/payterms"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -75,7 +74,7 @@ func (s *sale) readBody() (err error) {
 	if s.r.Body == nil {
 		return nil
 	}
-	if s.body, err = outbound.ReadAll(s.r.Body, s.route.MaxBodyBytes); errors.Is(err, outbound.ErrTooLarge) {
+	if s.body, err = safehttp.ReadAll(s.r.Body, s.route.MaxBodyBytes); errors.Is(err, safehttp.ErrTooLarge) {
 		return &Refusal{Status: http.StatusRequestEntityTooLarge, Message: err.Error()}
 	} else if err != nil {
 		return &Refusal{Status: http.StatusBadRequest, Message: "read the body: " + err.Error()}
@@ -108,7 +107,7 @@ func (s *sale) newClaim(payment Payment) (Claim, error) {
 		return Claim{}, err
 	}
 	if identifier == "" && s.route.Extensions.demandIdentifier() {
-		return Claim{}, fmt.Errorf("x402: this seller demands an id in the %s extension", payterms.IdentifierExtension)
+		return Claim{}, fmt.Errorf("x402: this seller demands an id in the %s extension", IdentifierExtension)
 	}
 	fingerprint := sha256.New()
 	fmt.Fprintf(fingerprint, "%q %q %q %q %x", s.r.Method, s.r.URL.RequestURI(), identifier, payment.Payload, sha256.Sum256(s.body))

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
 	"souk/x402"
@@ -354,7 +354,7 @@ func TestReplyStaysOwedIfThePaymentIsCashedDuringWorkThatFails(t *testing.T) {
 type distantStore struct{ x402.ClaimStore }
 
 func (s distantStore) TryLock(ctx context.Context, key string) (func(), error) {
-	if err := pace.Sleep(ctx, time.Second); err != nil {
+	if err := ctxsync.Sleep(ctx, time.Second); err != nil {
 		return nil, err
 	}
 	return s.ClaimStore.TryLock(ctx, key)

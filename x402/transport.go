@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"sync"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const defaultMaxBodyBytes = 8 << 20
@@ -86,7 +86,7 @@ func (t *Transport) readBody(request *http.Request) ([]byte, error) {
 		return nil, nil
 	}
 	defer request.Body.Close()
-	body, err := outbound.ReadAll(request.Body, cmp.Or(t.MaxBodyBytes, defaultMaxBodyBytes))
+	body, err := safehttp.ReadAll(request.Body, cmp.Or(t.MaxBodyBytes, defaultMaxBodyBytes))
 	if err != nil {
 		return nil, fmt.Errorf("x402: read the request's body: %w", err)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/ops/config"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 func (a *app) agentCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func (r registryAccess) row(ctx context.Context, id string) (registry.Agent, err
 }
 
 // buyersGuard is the guard with which a node on the network, given the same settings, calls listed endpoints.
-func (a *app) buyersGuard(network string) outbound.Guard {
+func (a *app) buyersGuard(network string) safehttp.Guard {
 	settings := a.settings
 	settings.Network = network
 	return settings.Guard()

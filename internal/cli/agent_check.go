@@ -19,7 +19,7 @@ import (
 	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
 
@@ -64,7 +64,7 @@ func (a *app) agentCheckCommand() *cobra.Command {
 				if err := in.checkInput(); err != nil {
 					return usageError("--input: %w", err)
 				}
-				in.chain, in.http = chain, outbound.Guarded(a.buyersGuard(chain.network.Network))
+				in.chain, in.http = chain, safehttp.Guarded(a.buyersGuard(chain.network.Network))
 				return a.printChecks(in.run(ctx))
 			})
 		},
@@ -130,9 +130,9 @@ func (in *inspection) checkEndpoint(ctx context.Context) (x402.Challenge, check)
 	fix := "start its paywall, or list the right address with: " + move
 	answered, _ := errors.AsType[*schemas.StatusError](err)
 	switch {
-	case errors.Is(err, outbound.ErrOffline):
+	case errors.Is(err, safehttp.ErrOffline):
 		fix = "check it without --offline"
-	case errors.Is(err, outbound.ErrPrivateAddress):
+	case errors.Is(err, safehttp.ErrPrivateAddress):
 		fix = "buyers call a private address only with --allow-address; list a public one with: " + move
 	case errors.Is(err, x402.ErrNoHeader):
 		fix = "speak x402 version 2, in which the terms are in the " + x402.HeaderChallenge + " header"

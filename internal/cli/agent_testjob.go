@@ -13,8 +13,8 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/ops/config"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -85,19 +85,19 @@ func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keyp
 }
 
 func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, body []byte, err error) {
-	client := outbound.WithoutRedirects(&http.Client{Transport: paying, Timeout: hire.Timeout(in.row)})
+	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: hire.Timeout(in.row)})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.row.Endpoint, bytes.NewReader(in.input))
 	if err != nil {
 		return 0, nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", outbound.UserAgent)
+	request.Header.Set("User-Agent", safehttp.UserAgent)
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, nil, err
 	}
 	defer response.Body.Close()
-	body, err = outbound.ReadAll(response.Body, capability.MaxOutputBytes)
+	body, err = safehttp.ReadAll(response.Body, capability.MaxOutputBytes)
 	return response.StatusCode, body, err
 }
 

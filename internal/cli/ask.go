@@ -17,8 +17,8 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 // queryFlags are what ask and plan share.
@@ -124,7 +124,7 @@ func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wi
 
 func (a *app) readText(path string) (string, error) {
 	data, err := a.readFile(path, 2*session.MaxTextBytes+2) // The longest text, as UTF-16.
-	if errors.Is(err, outbound.ErrTooLarge) {
+	if errors.Is(err, safehttp.ErrTooLarge) {
 		return "", fmt.Errorf("it is too large; the limit is %d bytes of text", session.MaxTextBytes)
 	} else if err != nil {
 		return "", err

@@ -10,7 +10,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // chainAccess lets a command sign for itself, with the data folder's keys.
@@ -78,7 +78,7 @@ func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, erro
 		return chain, err
 	}
 	cfg := stellarrpc.Config{
-		URL: tie.RPCURL, Network: config.Settings{Network: tie.Network}.Stellar(), HTTP: outbound.Trusted(a.settings.Offline),
+		URL: tie.RPCURL, Network: config.Settings{Network: tie.Network}.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline),
 		MaxInclusionFee: a.settings.MaxInclusionFee,
 	}
 	if cfg.URL == "" {

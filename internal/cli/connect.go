@@ -13,8 +13,8 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/outbound"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -40,11 +40,11 @@ func (a *app) useMarket(ctx context.Context, role config.Role, do work) error {
 		})
 	}
 	server := a.serverClient()
-	for pacer, outages := pace.Start(), 0; ; {
+	for pacer, outages := ctxsync.StartPacer(), 0; ; {
 		answers := server.Answers()
 		err := do(ctx, server)
 		if server.Answers() > answers {
-			pacer = pace.Start()
+			pacer = ctxsync.StartPacer()
 			outages++
 		}
 		// A server that has never answered is most likely a wrong address. One that has may be restarting.
@@ -55,14 +55,14 @@ func (a *app) useMarket(ctx context.Context, role config.Role, do work) error {
 		if !errors.Is(err, client.ErrGone) || pacer.Elapsed() > patience || outages > maxReconnects {
 			return err
 		}
-		if err := pace.Sleep(ctx, 200*time.Millisecond); err != nil {
+		if err := ctxsync.Sleep(ctx, 200*time.Millisecond); err != nil {
 			return err
 		}
 	}
 }
 
 func (a *app) serverClient() *client.Client {
-	return &client.Client{URL: a.server, Key: a.apiKey, HTTP: outbound.Trusted(a.settings.Offline)}
+	return &client.Client{URL: a.server, Key: a.apiKey, HTTP: safehttp.Trusted(a.settings.Offline)}
 }
 
 // useFolder works with the process that owns the data folder. With no owner, it starts a node inside this one.
@@ -71,7 +71,7 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 	if err != nil {
 		return err
 	}
-	for pacer, reconnects, told := pace.Start(), 0, false; ; {
+	for pacer, reconnects, told := ctxsync.StartPacer(), 0, false; ; {
 		node, err := backend.Start(ctx, options)
 		if err == nil {
 			return a.useOwnNode(ctx, node, do)
@@ -90,7 +90,7 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 			if !ownerWentAway(err) || reconnects > maxReconnects {
 				return err
 			}
-			pacer = pace.Start()
+			pacer = ctxsync.StartPacer()
 		}
 		if pacer.Elapsed() > lockWait {
 			return fmt.Errorf("%s: %w", options.Dir.Path, err)

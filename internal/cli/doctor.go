@@ -15,7 +15,7 @@ import (
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
 
@@ -129,7 +129,7 @@ func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []
 	if settings.FacilitatorURL == "" {
 		return nil
 	}
-	remote := x402.RemoteFacilitator{URL: settings.FacilitatorURL, APIKey: settings.FacilitatorKey, Client: outbound.Trusted(settings.Offline)}
+	remote := x402.RemoteFacilitator{URL: settings.FacilitatorURL, APIKey: settings.FacilitatorKey, Client: safehttp.Trusted(settings.Offline)}
 	network := settings.Stellar().ID
 	if err := settles(ctx, &remote, network); err != nil {
 		return []check{faulty(name, err, "check --facilitator-url and --facilitator-key, or leave them out")}
@@ -139,7 +139,7 @@ func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []
 
 func (a *app) checkModel(ctx context.Context) check {
 	const name, fix = "model", "check LLM_BASE_URL, LLM_MODEL, LLM_API_KEY and LLM_PROVIDER"
-	model, err := llm.FromEnv(os.Getenv, outbound.Trusted(a.settings.Offline))
+	model, err := llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline))
 	if err != nil {
 		return faulty(name, err, fix)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"souk/agents"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/manager"
 )
 
@@ -29,7 +29,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 			ctx, folder := cmd.Context(), args[0]
 			var model *llm.Model
 			if withModel {
-				if model, err = llm.FromEnv(os.Getenv, outbound.Trusted(a.settings.Offline)); err != nil {
+				if model, err = llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline)); err != nil {
 					return err
 				} else if model == nil {
 					return usageError("--with-model needs a model: set LLM_BASE_URL or LLM_API_KEY")

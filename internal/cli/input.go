@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"souk/internal/market/schemas"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 // maxJSONFileBytes leaves room for the indentation of the largest schema.
@@ -17,14 +17,14 @@ const maxJSONFileBytes = 16 * schemas.MaxBytes
 // readFile reads up to limit bytes of a file, or of standard input if the path is "-". Its errors leave the path out.
 func (a *app) readFile(path string, limit int) ([]byte, error) {
 	if path == "-" {
-		return outbound.ReadAll(a.stdin, limit)
+		return safehttp.ReadAll(a.stdin, limit)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	defer file.Close()
-	return outbound.ReadAll(file, limit)
+	return safehttp.ReadAll(file, limit)
 }
 
 // readJSON reads a flag that holds a JSON object, or names a file that does.

@@ -9,7 +9,7 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/market/mcpmarket"
 	"souk/internal/ops/config"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -72,7 +72,7 @@ func (b *borrower) hold() {
 	}
 	defer b.holder.Unlock()
 	for b.trading.Load() > 0 || b.life.Err() == nil && since(&b.lastTrade) < linger {
-		_ = pace.Sleep(context.Background(), 20*time.Millisecond)
+		_ = ctxsync.Sleep(context.Background(), 20*time.Millisecond)
 	}
 }
 

@@ -16,8 +16,7 @@ import (
 	"souk/internal/market/schemas"
 	"souk/internal/market/upstream"
 	"souk/internal/model/capability"
-	"souk/internal/platform/inbound"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -66,7 +65,7 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 	if err != nil {
 		return usageError("%w", err)
 	}
-	listener, address, err := inbound.Listen(f.listen)
+	listener, address, err := safehttp.Listen(f.listen)
 	if err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 	if !listed || !row.Active {
 		a.notify("%s is not on the market, so the paywall answers 503 until it is; see: souk agent register --help", f.agent)
 	}
-	at := listening{URL: "http://" + inbound.Dialable(address).String(), Network: till.network}
+	at := listening{URL: "http://" + safehttp.Dialable(address).String(), Network: till.network}
 	at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
 	err = a.print(at, func(w io.Writer) {
 		fmt.Fprintf(w, "The paywall of %s is at %s%s\n", f.agent, at.URL, moneyKind(at.Network))
@@ -126,7 +125,7 @@ func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
 }
 
 func (a *app) newService(cfg upstream.Config) (*upstream.Service, error) {
-	cfg.Getenv, cfg.HTTP = os.Getenv, outbound.Trusted(a.settings.Offline)
+	cfg.Getenv, cfg.HTTP = os.Getenv, safehttp.Trusted(a.settings.Offline)
 	return upstream.New(cfg)
 }
 

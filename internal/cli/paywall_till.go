@@ -20,7 +20,7 @@ import (
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/payment/seller"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -74,7 +74,7 @@ func (a *app) joinChain(ctx context.Context, t *till, chain registryAccess, gate
 	if err != nil {
 		return err
 	}
-	t.network, t.rpcURL, t.http, t.embedded = chain.network, tie.RPCURL, outbound.Trusted(a.settings.Offline), tie.RPCURL == ""
+	t.network, t.rpcURL, t.http, t.embedded = chain.network, tie.RPCURL, safehttp.Trusted(a.settings.Offline), tie.RPCURL == ""
 	if t.embedded {
 		owner := &folderOwner{dir: chain.dir, base: chain.node.HTTP.Transport}
 		owner.pinned.Store(&datadir.Owner{URL: chain.node.URL, Token: chain.node.Key})
@@ -118,7 +118,7 @@ func (a *app) openPaywall(ctx context.Context, t *till, gate *gateway.Gateway) e
 }
 
 func (a *app) findFacilitator(ctx context.Context, t *till) (x402.Facilitator, error) {
-	remote := &x402.RemoteFacilitator{Client: outbound.Trusted(a.settings.Offline)}
+	remote := &x402.RemoteFacilitator{Client: safehttp.Trusted(a.settings.Offline)}
 	switch {
 	case a.settings.FacilitatorURL != "":
 		remote.URL, remote.APIKey = a.settings.FacilitatorURL, a.settings.FacilitatorKey

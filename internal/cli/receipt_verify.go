@@ -15,8 +15,8 @@ import (
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 // receiptVerdict is what receipt verify prints.
@@ -112,7 +112,7 @@ func (a *app) isOwnManager(address string) bool {
 // checkReceiptOnChain uses only a chain that the user chose. An error says why there is none.
 func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check receipt.ChainCheck, err error) {
 	at := func(rpcURL string) (receipt.ChainCheck, error) {
-		chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Network: r.Market.Stellar(), HTTP: outbound.Trusted(a.settings.Offline)})
+		chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Network: r.Market.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline)})
 		return r.CheckChain(ctx, chain)
 	}
 	if a.settings.RPCURL != "" {

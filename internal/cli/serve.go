@@ -15,8 +15,8 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/logs"
-	"souk/internal/platform/pace"
 	"souk/internal/platform/store"
 	"souk/internal/platform/version"
 )
@@ -203,7 +203,7 @@ func (a *app) announce(ctx context.Context, s server, node *backend.Node) (err e
 
 // startWhenFree waits for a command that has the folder to end, but not for another server.
 func startWhenFree(ctx context.Context, options backend.Options) (*backend.Node, error) {
-	for pacer := pace.Start(); ; {
+	for pacer := ctxsync.StartPacer(); ; {
 		node, err := backend.Start(ctx, options)
 		if !errors.Is(err, datadir.ErrLocked) {
 			return node, err

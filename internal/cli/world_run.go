@@ -13,8 +13,8 @@ import (
 	"souk/internal/games/city"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -44,7 +44,7 @@ func (a *app) worldRunCommand() *cobra.Command {
 			if runner.Steps < 0 || runner.Interval < 0 {
 				return usageError("--steps and --interval cannot be negative")
 			}
-			if runner.Model, err = llm.FromEnv(os.Getenv, outbound.Trusted(a.settings.Offline)); err != nil {
+			if runner.Model, err = llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline)); err != nil {
 				return err
 			}
 			if runner.Player, err = a.enterCity(cmd.Context(), args, manifest); err != nil {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
-	"souk/internal/testkit/testenv"
 )
 
 // tab is a page in Chromium.
@@ -23,10 +23,10 @@ type tab struct {
 
 // startChromium gives the browser's first tab.
 func startChromium(t *testing.T) tab {
-	path := testenv.Program(t, "chromium")
+	path := expect.Program(t, "chromium")
 	axe, err := os.ReadFile(filepath.Join("..", "..", "node_modules", "axe-core", "axe.min.js"))
 	if err != nil {
-		testenv.Missing(t, "node", "run npm ci, for axe-core")
+		expect.Missing(t, "node", "run npm ci, for axe-core")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute), chromedp.WindowSize(1280, 900),

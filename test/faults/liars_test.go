@@ -15,7 +15,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/payment/seller/sellertest"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/testkit/expect"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -135,7 +135,7 @@ func (l *liars) replaceThieves(ctx context.Context) {
 			}
 			return nil
 		})
-		_ = pace.Sleep(ctx, thiefInterval)
+		_ = ctxsync.Sleep(ctx, thiefInterval)
 		insist(ctx, func() error {
 			_, err := l.contract.Retire(ctx, l.owner, id)
 			return err
@@ -145,7 +145,7 @@ func (l *liars) replaceThieves(ctx context.Context) {
 
 // insist outlasts a chain that has been killed.
 func insist(ctx context.Context, try func() error) {
-	for err := try(); err != nil && !errors.Is(err, registry.ErrIDTaken) && pace.Sleep(ctx, 100*time.Millisecond) == nil; {
+	for err := try(); err != nil && !errors.Is(err, registry.ErrIDTaken) && ctxsync.Sleep(ctx, 100*time.Millisecond) == nil; {
 		err = try()
 	}
 }

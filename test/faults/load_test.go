@@ -16,7 +16,7 @@ import (
 
 	"souk/internal/model/money"
 	"souk/internal/model/session"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // Every step's input holds a marker, so that a payment on the wire can be traced to its step without anyone's books.
@@ -114,7 +114,7 @@ func (l *load) ask(q *query, key string) error {
 		return err
 	}
 	for id := q.ended.ID; q.ended.Status == "" || q.ended.Status == session.Running; {
-		if err := pace.Sleep(ctx, 400*time.Millisecond); err != nil {
+		if err := ctxsync.Sleep(ctx, 400*time.Millisecond); err != nil {
 			return err
 		}
 		if q.cancel {
@@ -142,7 +142,7 @@ func call(ctx context.Context, method, url, key string, body []byte, result any)
 			return json.Unmarshal(reply, result)
 		case err == nil && status != http.StatusServiceUnavailable:
 			return fmt.Errorf("%s answered %d: %s", url, status, reply)
-		case pace.Sleep(ctx, 100*time.Millisecond) != nil:
+		case ctxsync.Sleep(ctx, 100*time.Millisecond) != nil:
 			return fmt.Errorf("%s: %w (status %d, %w)", url, ctx.Err(), status, err)
 		}
 	}

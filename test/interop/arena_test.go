@@ -9,8 +9,8 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/games/arena"
 	"souk/internal/games/world"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
-	"souk/internal/testkit/testenv"
 )
 
 // arenaAccount is the Account of official/mcp-arena.js.
@@ -22,7 +22,7 @@ type arenaAccount struct {
 
 func TestTheOfficialClientPlaysAMatch(t *testing.T) {
 	t.Parallel()
-	node := testenv.Program(t, "node")
+	node := expect.Program(t, "node")
 	installed(t, "node", "node_modules/@modelcontextprotocol/sdk")
 	server := souktest.New(t).Serve("--trials=false", "--arena-lobby", "1ms")
 	command, _ := peer(t, node, "official/mcp-arena.js", server.URL)

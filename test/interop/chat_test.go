@@ -17,7 +17,6 @@ import (
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 	"souk/internal/testkit/sourcestest"
-	"souk/internal/testkit/testenv"
 )
 
 const (
@@ -97,7 +96,7 @@ func (n *chatNode) converse(t *testing.T, version string, character []string, tu
 	if testing.Short() {
 		t.Skip("it starts Node")
 	}
-	node := testenv.Program(t, "node")
+	node := expect.Program(t, "node")
 	installed(t, "node", "node_modules/"+version)
 	headers := map[string]string{}
 	for i := 0; i < len(character); i += 2 {

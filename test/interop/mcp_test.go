@@ -15,7 +15,6 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
-	"souk/internal/testkit/testenv"
 	"souk/x402"
 )
 
@@ -32,7 +31,7 @@ type marketVisit struct {
 }
 
 func TestTheOfficialMCPClientBuysFromTheMarket(t *testing.T) {
-	node := testenv.Program(t, "node")
+	node := expect.Program(t, "node")
 	installed(t, "node", "node_modules/@modelcontextprotocol/sdk")
 	t.Parallel()
 	user := souktest.New(t)

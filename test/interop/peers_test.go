@@ -13,7 +13,7 @@ import (
 
 	"souk/internal/chain/localnet/localnettest"
 	"souk/internal/ops/selfsigned"
-	"souk/internal/testkit/testenv"
+	"souk/internal/testkit/expect"
 )
 
 const longestPeerLife = 2 * time.Minute
@@ -22,7 +22,7 @@ const longestPeerLife = 2 * time.Minute
 func installed(t *testing.T, need, path string) {
 	t.Helper()
 	if _, err := os.Stat(path); err != nil {
-		testenv.Missing(t, need, "run test/interop/install")
+		expect.Missing(t, need, "run test/interop/install")
 	}
 }
 

@@ -8,12 +8,12 @@ import (
 	"testing"
 
 	"souk/internal/games/world"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
-	"souk/internal/testkit/testenv"
 )
 
 func TestOfficialClientEscapesToolZero(t *testing.T) {
-	node := testenv.Program(t, "node")
+	node := expect.Program(t, "node")
 	installed(t, "node", "node_modules/@modelcontextprotocol/sdk")
 	user := souktest.New(t)
 	room := user.Command("tool-zero", "--verbose")

@@ -15,7 +15,6 @@ import (
 
 	"souk/internal/chain/localnet/localnettest"
 	"souk/internal/testkit/expect"
-	"souk/internal/testkit/testenv"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -80,7 +79,7 @@ func post(t *testing.T, client *http.Client, url, body string) purchase {
 }
 
 func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
-	node := testenv.Program(t, "node")
+	node := expect.Program(t, "node")
 	installed(t, "node", "node_modules/@x402/stellar")
 	t.Parallel()
 	net := localnettest.Start(t)

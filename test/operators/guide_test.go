@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
-	"souk/internal/testkit/testenv"
 )
 
 const repository = "../.."
@@ -25,7 +25,7 @@ var (
 func TestTheGuidesCommandsWork(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("python3"); err != nil {
-		testenv.Missing(t, "python", "install Python 3 and put python3 on PATH")
+		expect.Missing(t, "python", "install Python 3 and put python3 on PATH")
 	}
 	page, err := os.ReadFile(filepath.Join(repository, "docs", "create-an-agent.md"))
 	if err != nil {

@@ -17,10 +17,10 @@ import (
 	"souk/internal/chain/funding"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/model/worker"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 	"souk/x402"
@@ -82,8 +82,8 @@ func (m *market) list(s *stranger, id, capability string, answer func(input []by
 
 func (m *market) calculate(input []byte) string {
 	workers := expect.Must(agents.Builtin(agents.Config{HTTP: http.DefaultClient}))
-	scientific := workers[slices.IndexFunc(workers, func(w worker.Worker) bool { return w.ID == "mth_sci" })]
-	return string(expect.Must(json.Marshal(expect.Must(scientific.Run(m.t.Context(), worker.Job{Input: input})))))
+	scientific := workers[slices.IndexFunc(workers, func(w capability.Worker) bool { return w.ID == "mth_sci" })]
+	return string(expect.Must(json.Marshal(expect.Must(scientific.Run(m.t.Context(), capability.Job{Input: input})))))
 }
 
 func nonsense([]byte) string { return `{"result":"-123456789"}` }

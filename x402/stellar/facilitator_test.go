@@ -12,7 +12,7 @@ import (
 
 	"souk/internal/chain/localnet/localnettest"
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
 	"souk/x402"
@@ -107,7 +107,7 @@ func startPaced(t *testing.T, channels int) (*x402test.Market, []stellar.Signer)
 	defer ticking.Wait()
 	defer stop()
 	ticking.Go(func() {
-		for pace.Sleep(ctx, 10*time.Millisecond) == nil {
+		for ctxsync.Sleep(ctx, 10*time.Millisecond) == nil {
 			net.Advance(slowLedger)
 			_, _ = net.Client.GetHealth(ctx) // The network reads its clock when it is asked something.
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/payment/payterms"
 	"souk/x402"
 )
 
@@ -37,7 +36,7 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 	if err != nil {
 		return x402.Observation{}, err
 	}
-	if payterms.IsHash(hint) {
+	if stellarrpc.IsHash(hint) {
 		hinted, err := c.readSpender(ctx, hint, signed.from)
 		if err != nil && !errors.Is(err, stellarrpc.ErrNotFound) {
 			return x402.Observation{}, err

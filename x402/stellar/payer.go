@@ -14,7 +14,6 @@ import (
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
-	"souk/internal/payment/payterms"
 	"souk/x402"
 )
 
@@ -66,7 +65,7 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
 	}
-	life := min(lifeOf(offer), stellarrpc.Ledgers(payterms.LongestSignedLife))
+	life := min(lifeOf(offer), stellarrpc.Ledgers(stellarrpc.LongestSignedLife))
 	simulation, err := p.simulateFromNow(ctx, payment, life-min(ledgersShort, life/3))
 	if _, refused := errors.AsType[*stellarrpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)

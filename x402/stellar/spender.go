@@ -9,7 +9,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/platform/keylock"
+	"souk/internal/platform/ctxsync"
 	"souk/x402"
 )
 
@@ -78,7 +78,7 @@ func (s spender) effectOn(payment signedTransfer) x402.Observation {
 // spenderCache lets searches share their reading. After a crash, each of a payer's many open payments has to be told
 // from the same hundreds of like transfers.
 type spenderCache struct {
-	reading keylock.Set
+	reading ctxsync.KeyedMutex
 
 	mu    sync.Mutex
 	known map[string]spender

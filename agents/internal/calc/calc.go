@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 var (
@@ -52,7 +51,7 @@ func evaluate[N any](ctx context.Context, with arithmetic[N], tree *node) (value
 }
 
 func decline(err error) (capability.MathOutput, error) {
-	return capability.MathOutput{}, worker.Decline("%v", err)
+	return capability.MathOutput{}, capability.Decline("%v", err)
 }
 
 // present writes a value as a plain decimal: whole if it is exact and ends soon enough, and else rounded.

@@ -12,7 +12,6 @@ import (
 	"pgregory.net/rapid"
 
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 type solver func(context.Context, capability.MathInput) (capability.MathOutput, error)
@@ -22,7 +21,7 @@ var both = map[string]solver{"exact": Exact, "scientific": Scientific}
 // solve marks a rounded result with "~", and gives a refusal's reason after "declined: ".
 func solve(with solver, expression string) string {
 	out, err := with(context.Background(), capability.MathInput{Expression: expression})
-	if declined, ok := errors.AsType[*worker.Declined](err); ok {
+	if declined, ok := errors.AsType[*capability.Declined](err); ok {
 		return "declined: " + declined.Reason
 	}
 	if err := errors.Join(err, out.Check()); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 // Feeds reads RSS and Atom feeds, and picks the items on a topic.
@@ -48,7 +47,7 @@ func (f *Feeds) Headlines(ctx context.Context, in capability.NewsInput) (capabil
 	}
 	feeds := slices.DeleteFunc(slices.Clone(f.feeds), func(candidate feed) bool { return !candidate.serves(r) })
 	if len(feeds) == 0 {
-		return capability.NewsOutput{}, worker.Decline("this worker reads no feed from %q", in.Outlet)
+		return capability.NewsOutput{}, capability.Decline("this worker reads no feed from %q", in.Outlet)
 	}
 	batches, failures := source.AskAll(feeds, func(each feed) (batch, error) { return each.read(ctx, cmp.Or(r.search, capability.TopStories)) })
 	return digest(r, batches, failures)

@@ -13,7 +13,6 @@ import (
 	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 	"souk/internal/platform/plaintext"
 )
 
@@ -53,7 +52,7 @@ var synonyms = [][]string{
 
 func newRequest(in capability.NewsInput) (request, error) {
 	if len(prose.Words(in.Topic)) == 0 {
-		return request{}, worker.Decline("the topic has no words to search for")
+		return request{}, capability.Decline("the topic has no words to search for")
 	}
 	r := request{limit: cmp.Or(in.Limit, defaultLimit), search: strings.Join(prose.Keywords(in.Topic), " ")}
 	names := []string{r.search}
@@ -127,9 +126,9 @@ func declineEmpty(r request, searched bool, failures []string) error {
 		why = " (" + strings.Join(failures, "; ") + ")"
 	}
 	if searched {
-		return worker.Decline("no recent %s were found%s", r, why)
+		return capability.Decline("no recent %s were found%s", r, why)
 	}
-	return worker.Decline("no %s%s", r, why)
+	return capability.Decline("no %s%s", r, why)
 }
 
 // rank keeps the wanted stories, in their source's order but with the topic in the title first, and the undated last.

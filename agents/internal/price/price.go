@@ -13,7 +13,6 @@ import (
 	"souk/agents/internal/asset"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 // shownDigits is the significant digits of a rate that does not end, such as an inverse.
@@ -40,7 +39,7 @@ func (f Feed) Median(ctx context.Context, in capability.PriceInput) (capability.
 func (f Feed) price(ctx context.Context, in capability.PriceInput, mostMarkets int) (out capability.PriceOutput, err error) {
 	base, currency, err := readPair(in)
 	if err != nil {
-		return out, worker.Decline("%v", err)
+		return out, capability.Decline("%v", err)
 	}
 	markets := coinMarkets
 	if base.Fiat && currency.Fiat {
@@ -51,11 +50,11 @@ func (f Feed) price(ctx context.Context, in capability.PriceInput, mostMarkets i
 	})
 	notes := source.Explain(failures)
 	if len(quotes) == 0 {
-		return out, worker.Decline("no price for %s in %s (%s)", base.Code, currency.Code, strings.Join(notes, "; "))
+		return out, capability.Decline("no price for %s in %s (%s)", base.Code, currency.Code, strings.Join(notes, "; "))
 	}
 	agreed, outliers := splitOutliers(quotes)
 	if len(agreed) <= len(outliers) {
-		return out, worker.Decline("the sources disagree on %s in %s (%s); try again shortly", base.Code, currency.Code, describe(quotes))
+		return out, capability.Decline("the sources disagree on %s in %s (%s); try again shortly", base.Code, currency.Code, describe(quotes))
 	}
 	if len(outliers) > 0 {
 		notes = append(notes, "left out as an outlier: "+describe(outliers))

@@ -15,7 +15,6 @@ import (
 	"souk/agents/internal/wikipedia"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
-	"souk/internal/model/worker"
 	"souk/internal/platform/plaintext"
 )
 
@@ -31,7 +30,7 @@ const (
 // inquiry is one job's findings, and its account of what it bought and what it could not get.
 type inquiry struct {
 	topic, document string
-	hirer           worker.Hirer
+	hirer           capability.Hirer
 
 	articles  []wikipedia.Article
 	headlines []capability.NewsItem
@@ -48,17 +47,17 @@ var selfReferences = prose.Set("this it my the attached supplied document doc fi
 
 // gather reads Wikipedia while it hires news. If neither gives anything, and there is no document, it declines, and
 // nothing has been spent.
-func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInput, hirer worker.Hirer, articles, headlines int) (*inquiry, error) {
+func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInput, hirer capability.Hirer, articles, headlines int) (*inquiry, error) {
 	q := &inquiry{
 		topic: plaintext.Line(in.Topic, capability.MaxTopicBytes), document: strings.TrimSpace(in.Text), hirer: hirer,
 		hires: map[string][]session.Hire{}, missing: map[string]string{},
 	}
 	if hirer == nil {
-		return nil, worker.Decline("this worker has no wallet to hire others with")
+		return nil, capability.Decline("this worker has no wallet to hire others with")
 	}
 	if !slices.ContainsFunc(prose.Words(q.topic), func(word string) bool { return !selfReferences[word] }) {
 		if q.document == "" {
-			return nil, worker.Decline("name a topic, or supply a text to report on")
+			return nil, capability.Decline("name a topic, or supply a text to report on")
 		}
 		return q, nil
 	}
@@ -131,7 +130,7 @@ func (q *inquiry) missingParts() []string {
 }
 
 func (q *inquiry) decline() error {
-	return worker.Decline("nothing to report on %q (%s)", q.topic, strings.Join(q.missingParts(), "; "))
+	return capability.Decline("nothing to report on %q (%s)", q.topic, strings.Join(q.missingParts(), "; "))
 }
 
 // price gives nil where the topic has no price, or none could be had.

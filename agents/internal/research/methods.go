@@ -10,7 +10,6 @@ import (
 	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 // Desk writes reports.
@@ -19,7 +18,7 @@ type Desk struct {
 }
 
 // Brief pools what it finds, and buys one summary and one mood: of the supplied text if there is one.
-func (d Desk) Brief(ctx context.Context, in capability.ResearchInput, hirer worker.Hirer) (capability.ResearchOutput, error) {
+func (d Desk) Brief(ctx context.Context, in capability.ResearchInput, hirer capability.Hirer) (capability.ResearchOutput, error) {
 	ctx, cancel := context.WithTimeout(ctx, hiringTime)
 	defer cancel()
 	q, err := gather(ctx, d.Wikipedia, in, hirer, 1, 5)
@@ -52,7 +51,7 @@ func (d Desk) Brief(ctx context.Context, in capability.ResearchInput, hirer work
 
 // Dossier reads more widely and keeps its evidence apart. Several articles, the headlines, and what the supplied text
 // says of the topic each get their own summary or mood, and the moods are compared.
-func (d Desk) Dossier(ctx context.Context, in capability.ResearchInput, hirer worker.Hirer) (capability.ResearchOutput, error) {
+func (d Desk) Dossier(ctx context.Context, in capability.ResearchInput, hirer capability.Hirer) (capability.ResearchOutput, error) {
 	ctx, cancel := context.WithTimeout(ctx, hiringTime)
 	defer cancel()
 	q, err := gather(ctx, d.Wikipedia, in, hirer, 3, 10)

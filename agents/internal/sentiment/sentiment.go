@@ -7,7 +7,6 @@ import (
 
 	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 func verdict(score, neutralBand float64) capability.SentimentOutput {
@@ -50,7 +49,7 @@ func checkEnglish(text string) error {
 		}
 	}
 	if other > latin || strange >= 2 && strange > 2*native {
-		return worker.Decline("this worker reads English only, and the text seems to be in another language")
+		return capability.Decline("this worker reads English only, and the text seems to be in another language")
 	}
 	return nil
 }

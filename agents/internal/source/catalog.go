@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // The names that operators use for the sources.
@@ -82,7 +82,7 @@ type Catalog struct {
 // NewCatalog checks the operator's settings.
 func NewCatalog(cfg Config) (*Catalog, error) {
 	if cfg.HTTP == nil {
-		cfg.HTTP = outbound.Trusted(true)
+		cfg.HTTP = safehttp.Trusted(true)
 	}
 	if err := cfg.check(); err != nil {
 		return nil, err

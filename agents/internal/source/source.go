@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -47,19 +47,19 @@ type Source struct {
 
 func newSource(cfg Config, name string, service terms) *Source {
 	s := &Source{
-		terms: service, client: cfg.HTTP, header: http.Header{"User-Agent": {outbound.UserAgent}},
+		terms: service, client: cfg.HTTP, header: http.Header{"User-Agent": {safehttp.UserAgent}},
 		pace:  rate.NewLimiter(rate.Every(service.interval), service.burst),
 		slots: make(chan struct{}, maxAtOnce), cache: map[string]cached{},
 	}
-	if outbound.IsLoopback(Host(service.base)) { // The operator's own mirror sets its own pace, with 429.
+	if safehttp.IsLoopback(Host(service.base)) { // The operator's own mirror sets its own pace, with 429.
 		s.pace.SetLimit(rate.Inf)
 	}
 	if cfg.Contact != "" {
-		s.header.Set("User-Agent", fmt.Sprintf("%s (%s)", outbound.UserAgent, cfg.Contact))
+		s.header.Set("User-Agent", fmt.Sprintf("%s (%s)", safehttp.UserAgent, cfg.Contact))
 	}
 	if service.keyVariable != "" && cfg.Getenv != nil && cfg.Getenv(service.keyVariable) != "" {
 		s.header.Set(service.keyHeader, cfg.Getenv(service.keyVariable))
-		s.client = outbound.WithoutRedirects(cfg.HTTP) // One would carry the key to whatever host it named.
+		s.client = safehttp.WithoutRedirects(cfg.HTTP) // One would carry the key to whatever host it named.
 	} else if service.needsKey {
 		s.off = fmt.Errorf("%w: it needs %s", ErrOff, service.keyVariable)
 	}
@@ -98,7 +98,7 @@ func (s *Source) call(ctx context.Context, path string) (Reply, error) {
 		s.pause(response.Header.Get("Retry-After"))
 		return Reply{}, ErrThrottled
 	}
-	body, err := outbound.ReadAll(response.Body, maxBodyBytes)
+	body, err := safehttp.ReadAll(response.Body, maxBodyBytes)
 	if err != nil {
 		return Reply{}, s.unreachable(err)
 	}
@@ -138,17 +138,17 @@ func (s *Source) pause(retryAfter string) {
 
 // unreachable words a failed call for the buyer, who must not see the URL: an operator's may hold a secret.
 func (s *Source) unreachable(err error) error {
-	if errors.Is(err, outbound.ErrTooLarge) {
+	if errors.Is(err, safehttp.ErrTooLarge) {
 		return fmt.Errorf("%w: over %d MB", ErrOdd, maxBodyBytes>>20)
 	}
 	failed, ok := errors.AsType[*net.OpError](err)
-	if offline := errors.Is(err, outbound.ErrOffline); offline || ok && failed.Op != "read" && failed.Op != "write" {
+	if offline := errors.Is(err, safehttp.ErrOffline); offline || ok && failed.Op != "read" && failed.Op != "write" {
 		// The service never saw the call, so it does not count, and the next job too is told the real cause at once.
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.pace = rate.NewLimiter(s.pace.Limit(), s.burst)
 		if offline {
-			return outbound.ErrOffline
+			return safehttp.ErrOffline
 		}
 		return fmt.Errorf("%w: it is down, or there is no network", ErrUnreachable)
 	}

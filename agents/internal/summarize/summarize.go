@@ -8,7 +8,6 @@ import (
 
 	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 const (
@@ -51,7 +50,7 @@ func read(text string) ([]sentence, error) {
 		sentences = append(sentences, next)
 	}
 	if len(sentences) == 0 {
-		return nil, worker.Decline("the text has no sentences to summarize: no words, or over %d bytes between stops", maxSentenceBytes)
+		return nil, capability.Decline("the text has no sentences to summarize: no words, or over %d bytes between stops", maxSentenceBytes)
 	}
 	// In prose a line without a stop is a heading or a caption; in a list of headlines it is the content.
 	for i, s := range sentences {

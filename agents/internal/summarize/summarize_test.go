@@ -10,7 +10,6 @@ import (
 
 	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 )
 
 var methods = map[string]func(context.Context, capability.SummarizeInput) (capability.SummarizeOutput, error){
@@ -62,7 +61,7 @@ func TestTextWithoutSentencesIsDeclined(t *testing.T) {
 	for _, text := range []string{"... !!!", strings.Repeat("word ", 5000)} {
 		for name, summarize := range methods {
 			_, err := summarize(t.Context(), capability.SummarizeInput{Text: text})
-			if _, declined := errors.AsType[*worker.Declined](err); !declined {
+			if _, declined := errors.AsType[*capability.Declined](err); !declined {
 				t.Errorf("%s on %.10q: %v", name, text, err)
 			}
 		}

@@ -17,7 +17,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // Gate holds the rules. Set its fields before use; it is then safe for concurrent use.
@@ -123,7 +123,7 @@ func SecretOf(r *http.Request) string {
 func (g *Gate) knowsHost(hostAndPort string) bool {
 	host := (&url.URL{Host: hostAndPort}).Hostname()
 	_, notAnAddress := netip.ParseAddr(host)
-	return notAnAddress == nil || outbound.IsLoopback(host) || containsFold(g.Hosts, host)
+	return notAnAddress == nil || safehttp.IsLoopback(host) || containsFold(g.Hosts, host)
 }
 
 func (g *Gate) knowsOrigin(origin, host string) bool {

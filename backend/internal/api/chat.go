@@ -15,7 +15,7 @@ import (
 	"souk/backend/internal/access"
 	"souk/backend/internal/chat"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -56,7 +56,7 @@ func (s *Server) allowedGames() chat.Games {
 	own, _ := netip.ParseAddrPort(strings.TrimPrefix(s.URL, "http://")) // The node wrote it.
 	return chat.Games{
 		Listener: s.URL, Aliases: []string{s.TLSURL, s.Settings.PublicURL}, Hosts: s.Gate.Hosts, Others: s.Settings.AllowGames,
-		OwnClient: outbound.ToSelf(own.Addr()), OthersClient: outbound.Trusted(s.Settings.Offline),
+		OwnClient: safehttp.ToSelf(own.Addr()), OthersClient: safehttp.Trusted(s.Settings.Offline),
 	}
 }
 
@@ -148,8 +148,8 @@ func (d chatDoor) read(r *http.Request) (request chat.Request, err error) {
 		}
 		defer d.large.Release(1)
 	}
-	body, err := outbound.ReadAll(r.Body, chat.MaxRequestBytes)
-	if errors.Is(err, outbound.ErrTooLarge) {
+	body, err := safehttp.ReadAll(r.Body, chat.MaxRequestBytes)
+	if errors.Is(err, safehttp.ErrTooLarge) {
 		return request, wire.Errorf(http.StatusRequestEntityTooLarge,
 			"the conversation is over %d MiB; leave out its oldest messages", chat.MaxRequestBytes>>20)
 	}

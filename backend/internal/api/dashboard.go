@@ -15,7 +15,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 func (s *Server) dashboardRoutes(group *gin.RouterGroup) {
@@ -63,7 +63,7 @@ func (s *Server) quoteForPage(r *http.Request) (session.Session, error) {
 		return session.Session{}, err
 	}
 	var in body[wire.Query]
-	data, err := outbound.ReadAll(r.Body, capability.MaxInputBytes)
+	data, err := safehttp.ReadAll(r.Body, capability.MaxInputBytes)
 	if err == nil {
 		err = json.Unmarshal(data, &in.Body)
 	}

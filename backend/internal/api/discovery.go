@@ -16,7 +16,7 @@ import (
 	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -58,7 +58,7 @@ type resource struct {
 }
 
 func (s *Server) discoveryRoute(router *gin.Engine) {
-	b := bazaar{s, schemas.Cache{DB: s.DB, HTTP: outbound.Guarded(s.Settings.Guard())}}
+	b := bazaar{s, schemas.Cache{DB: s.DB, HTTP: safehttp.Guarded(s.Settings.Guard())}}
 	router.GET("/facilitator/discovery/resources", func(c *gin.Context) {
 		page, err := b.resources(c)
 		s.abort(c, err)

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"souk/internal/platform/inbound"
+	"souk/internal/platform/safehttp"
 )
 
 // writeTimeout drops a reader who has stopped reading.
@@ -34,5 +34,5 @@ func (s *stream) send(id string, data any) {
 }
 
 func (s *stream) write(text string) {
-	s.broken = s.broken || inbound.Send(s.w, []byte(text), writeTimeout) != nil
+	s.broken = s.broken || safehttp.Send(s.w, []byte(text), writeTimeout) != nil
 }

@@ -9,7 +9,7 @@ import (
 	"regexp"
 
 	"souk/internal/model/wire"
-	"souk/internal/platform/keylock"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/llm"
 	"souk/internal/platform/store"
 )
@@ -22,7 +22,7 @@ type Agent struct {
 	Model *llm.Model
 	Log   *slog.Logger
 
-	answering keylock.Set
+	answering ctxsync.KeyedMutex
 }
 
 // ModelName says what decides the agent's actions.

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -42,7 +42,7 @@ type game struct {
 }
 
 func newGame(client *http.Client, base string, login Login) *game {
-	return &game{client: outbound.WithoutRedirects(client), base: strings.TrimRight(base, "/") + "/game/controls/", login: login}
+	return &game{client: safehttp.WithoutRedirects(client), base: strings.TrimRight(base, "/") + "/game/controls/", login: login}
 }
 
 // place is where a character stands. A game may leave any of it out.
@@ -167,7 +167,7 @@ func (g *game) call(ctx context.Context, route string, body, reply any) error {
 		case status != http.StatusTooManyRequests || try == maxBusyTries || retryAfter(header) > longestRetryAfter:
 			return g.refusal(status, data)
 		}
-		if err := pace.Sleep(ctx, retryAfter(header)); err != nil {
+		if err := ctxsync.Sleep(ctx, retryAfter(header)); err != nil {
 			return err
 		}
 	}
@@ -196,7 +196,7 @@ func (g *game) send(ctx context.Context, route string, body any) (status int, _ 
 	if err != nil {
 		return 0, nil, nil, err
 	}
-	request.Header.Set("User-Agent", outbound.UserAgent)
+	request.Header.Set("User-Agent", safehttp.UserAgent)
 	if g.login.from.IsValid() {
 		request.Header.Set("X-Forwarded-For", g.login.from.String())
 	}
@@ -208,13 +208,13 @@ func (g *game) send(ctx context.Context, route string, body any) (status int, _ 
 		}
 	}
 	response, err := g.client.Do(request)
-	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || errors.Is(err, outbound.ErrOffline) {
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || errors.Is(err, safehttp.ErrOffline) {
 		return 0, nil, nil, wire.Errorf(http.StatusBadGateway, "the game could not be reached")
 	} else if err != nil {
 		return 0, nil, nil, errUnanswered
 	}
 	defer response.Body.Close()
-	if reply, err = outbound.ReadAll(response.Body, maxGameReplyBytes); err != nil {
+	if reply, err = safehttp.ReadAll(response.Body, maxGameReplyBytes); err != nil {
 		return 0, nil, nil, errUnanswered
 	}
 	return response.StatusCode, response.Header, reply, nil

@@ -10,7 +10,7 @@ import (
 
 	"souk/backend/internal/throttle"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // Login is what a request says about its game and its character.
@@ -74,7 +74,7 @@ func (g Games) open(login Login) (*game, error) {
 }
 
 func (g Games) isOwn(wanted address) bool {
-	knownName := outbound.IsLoopback(wanted.host) ||
+	knownName := safehttp.IsLoopback(wanted.host) ||
 		slices.ContainsFunc(g.Hosts, func(host string) bool { return strings.EqualFold(host, wanted.host) })
 	return slices.ContainsFunc(append([]string{g.Listener}, g.Aliases...), func(text string) bool {
 		own, ok := parseAddress(text)

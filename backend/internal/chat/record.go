@@ -11,7 +11,6 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/model/wire"
-	"souk/internal/payment/retention"
 	"souk/internal/platform/store"
 )
 
@@ -102,8 +101,8 @@ func (r *record) last(tx *store.Tx) *gorm.DB {
 }
 
 // OldRecords deletes each message's record whole, once any of it is old.
-func OldRecords(db *store.DB) retention.Rule {
-	return retention.Rule{What: "chat actions", Keep: keepRecords, Prune: func(ctx context.Context, before time.Time, limit int) (pruned int, err error) {
+func OldRecords(db *store.DB) store.Retention {
+	return store.Retention{What: "chat actions", Keep: keepRecords, Prune: func(ctx context.Context, before time.Time, limit int) (pruned int, err error) {
 		err = db.Write(ctx, func(tx *store.Tx) error {
 			result := tx.Exec("DELETE FROM chat_actions WHERE turn IN (SELECT turn FROM chat_actions WHERE created < ? LIMIT ?)", before.UnixMilli(), limit)
 			pruned = int(result.RowsAffected)

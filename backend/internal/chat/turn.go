@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // keepAliveEvery is often enough that proxies leave a quiet stream open.
@@ -42,7 +42,7 @@ func (t *Turn) Run(ctx context.Context, to Wire) {
 	t.out = startStream(to, stop)
 	var keepingAlive sync.WaitGroup
 	keepingAlive.Go(func() {
-		for pace.Sleep(ctx, keepAliveEvery) == nil {
+		for ctxsync.Sleep(ctx, keepAliveEvery) == nil {
 			t.out.keepAlive()
 		}
 	})

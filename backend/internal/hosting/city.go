@@ -7,7 +7,6 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
-	"souk/internal/model/worker"
 )
 
 // serveCity answers for the city's firms and sources, which come and go with their rows.
@@ -42,5 +41,5 @@ func (h *Host) isCitys(row registry.Agent) bool {
 
 // cityWorker names one of the city's rows, on a node that may not be the one to run it.
 func cityWorker(row registry.Agent) Hosted {
-	return Hosted{Worker: worker.Worker{ID: row.ID, Capability: row.Capability, Description: row.Description}}
+	return Hosted{Worker: capability.Worker{ID: row.ID, Capability: row.Capability, Description: row.Description}}
 }

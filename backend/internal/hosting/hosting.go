@@ -18,7 +18,6 @@ import (
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
-	"souk/internal/model/worker"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -27,7 +26,7 @@ const noSuchWorker = "this node hosts no such worker; GET /api/agents lists ever
 
 // Hosted is a worker with the key that owns its listing and holds its earnings. The city's have no key of their own.
 type Hosted struct {
-	worker.Worker
+	capability.Worker
 	Key *keypair.Full
 }
 
@@ -142,7 +141,7 @@ func (h *Host) offer(hosted Hosted, input []byte) (x402.Offer, error) {
 		}
 	}
 	if hosted.Screen != nil {
-		if declined, ok := errors.AsType[*worker.Declined](hosted.Screen(input)); ok {
+		if declined, ok := errors.AsType[*capability.Declined](hosted.Screen(input)); ok {
 			return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: declined.Reason}
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
-	"souk/internal/model/worker"
 	"souk/internal/payment/buyer"
 	"souk/x402"
 )
@@ -26,7 +25,7 @@ type job struct {
 
 func (j job) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	output, err := j.run(r)
-	if declined, ok := errors.AsType[*worker.Declined](err); ok {
+	if declined, ok := errors.AsType[*capability.Declined](err); ok {
 		wire.WriteError(w, http.StatusUnprocessableEntity, declined.Reason)
 		return
 	} else if err != nil {
@@ -44,9 +43,9 @@ func (j job) run(r *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	if err := capability.CheckInput(j.hosted.Capability, input); err != nil {
-		return nil, worker.Decline("bad input: %v", err)
+		return nil, capability.Decline("bad input: %v", err)
 	}
-	work := worker.Job{Input: input}
+	work := capability.Job{Input: input}
 	if j.hosted.HiresOthers {
 		if work.Hirer, err = j.subHirer(r); err != nil {
 			return nil, err
@@ -61,7 +60,7 @@ func (j job) run(r *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	if len(output) > capability.MaxOutputBytes {
-		return nil, worker.Decline("the output would be over %d bytes", capability.MaxOutputBytes)
+		return nil, capability.Decline("the output would be over %d bytes", capability.MaxOutputBytes)
 	}
 	if err := capability.CheckOutput(j.hosted.Capability, output); err != nil {
 		return nil, fmt.Errorf("its own output is not valid: %w", err)
@@ -69,14 +68,14 @@ func (j job) run(r *http.Request) ([]byte, error) {
 	return output, nil
 }
 
-func (j job) subHirer(r *http.Request) (worker.Hirer, error) {
+func (j job) subHirer(r *http.Request) (capability.Hirer, error) {
 	hirers := strings.FieldsFunc(r.Header.Get(buyer.HeaderHirers), func(c rune) bool { return c == ',' || c == ' ' })
 	depth, _ := strconv.Atoi(r.Header.Get(buyer.HeaderDepth))
 	if max(depth, len(hirers)) >= hire.MaxDepth {
-		return nil, worker.Decline("the job has come through %d hirers, which is the limit", hire.MaxDepth)
+		return nil, capability.Decline("the job has come through %d hirers, which is the limit", hire.MaxDepth)
 	}
 	if slices.Contains(hirers, j.hosted.ID) {
-		return nil, worker.Decline("%s is already one of this job's hirers", j.hosted.ID)
+		return nil, capability.Decline("%s is already one of this job's hirers", j.hosted.ID)
 	}
 	claim, _ := x402.ClaimOf(r.Context())
 	return &hire.SubHirer{

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"souk/internal/platform/inbound"
+	"souk/internal/platform/safehttp"
 )
 
 var errFinished = errors.New("the request has ended")
@@ -78,7 +78,7 @@ func (w *writer) send(data []byte) error {
 	if w.finished {
 		return errFinished
 	}
-	return inbound.Send(w.w, data, w.timeout)
+	return safehttp.Send(w.w, data, w.timeout)
 }
 
 // keepAlive writes comments until finish, and calls hangUp if the reader has gone.

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const reopenEvery = time.Minute
@@ -35,7 +35,7 @@ func (h *Host) open(ctx context.Context) error {
 // Run runs the game, once it has opened, until ctx ends.
 func (h *Host) Run(ctx context.Context) {
 	for h.game.Load() == nil {
-		if pace.Sleep(ctx, reopenEvery) != nil {
+		if ctxsync.Sleep(ctx, reopenEvery) != nil {
 			return
 		}
 		_ = h.open(ctx) // The first attempt has logged the cause.

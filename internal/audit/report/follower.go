@@ -13,7 +13,7 @@ import (
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/market/catalog"
 	"souk/internal/market/journal"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
@@ -76,7 +76,7 @@ func (f *Follower) Run(ctx context.Context) {
 		failing = err != nil
 		select {
 		case <-woken:
-			_ = pace.Sleep(ctx, gatherTime)
+			_ = ctxsync.Sleep(ctx, gatherTime)
 		case <-time.After(pollEvery):
 		case <-ctx.Done():
 		}

@@ -15,7 +15,7 @@ import (
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -122,7 +122,7 @@ func (f Funder) AskFaucet(ctx context.Context, address string, worked func(stell
 		if try == faucetTries {
 			return account, fmt.Errorf("the faucet did not fund %s: %s", address, trouble)
 		}
-		if err := pace.Sleep(ctx, 100*time.Millisecond<<try); err != nil {
+		if err := ctxsync.Sleep(ctx, 100*time.Millisecond<<try); err != nil {
 			return account, err
 		}
 	}

@@ -13,11 +13,9 @@ import (
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
-
-	"souk/internal/platform/keylock"
-	"souk/internal/platform/outbound"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -49,7 +47,7 @@ type Config struct {
 // It takes the SDK's wire types but not its client, in which one failed call aborts every other call in flight.
 type Client struct {
 	cfg        Config
-	sources    keylock.Set
+	sources    ctxsync.KeyedMutex
 	bids       bidCache
 	lastHealth atomic.Pointer[rpc.GetHealthResponse]
 }
@@ -57,7 +55,7 @@ type Client struct {
 // NewClient makes a client without connecting.
 func NewClient(cfg Config) *Client {
 	if cfg.HTTP == nil {
-		cfg.HTTP = outbound.Trusted(false)
+		cfg.HTTP = safehttp.Trusted(false)
 	}
 	cfg.MaxInclusionFee = cmp.Or(cfg.MaxInclusionFee, DefaultMaxInclusionFee)
 	return &Client{cfg: cfg}
@@ -123,10 +121,10 @@ func neverRan(err error) bool {
 func call[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {
 	for try := 1; ; try++ {
 		err := callOnce(ctx, c, method, params, result)
-		if !errors.Is(err, ErrUnreachable) || errors.Is(err, outbound.ErrOffline) || try == callTries {
+		if !errors.Is(err, ErrUnreachable) || errors.Is(err, safehttp.ErrOffline) || try == callTries {
 			return err
 		}
-		if pace.Sleep(ctx, 25*time.Millisecond<<try) != nil {
+		if ctxsync.Sleep(ctx, 25*time.Millisecond<<try) != nil {
 			return err
 		}
 	}
@@ -179,7 +177,7 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("HTTP status %d", response.StatusCode)
 	}
-	return outbound.ReadAll(response.Body, maxReplyBytes)
+	return safehttp.ReadAll(response.Body, maxReplyBytes)
 }
 
 // withoutURL keeps the server's URL out of an error, since providers put their keys in it.

@@ -9,7 +9,7 @@ import (
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -35,7 +35,7 @@ func (c *Client) follow(ctx context.Context, signed Signed) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestFollow)
 	defer cancel()
 	d := &delivery{client: c, signed: signed}
-	for pacer := pace.Start(); ; {
+	for pacer := ctxsync.StartPacer(); ; {
 		if result, err := d.advance(ctx); !errors.Is(err, errUndecided) {
 			return result, err
 		}

@@ -4,6 +4,7 @@ package stellarrpc
 
 import (
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/network"
@@ -12,6 +13,9 @@ import (
 
 // LedgerTime is the nominal time between ledgers, by which x402 turns seconds into ledgers.
 const LedgerTime = 5 * time.Second
+
+// LongestSignedLife is the most that a payment is signed for, whatever its offer asks.
+const LongestSignedLife = 10 * time.Minute
 
 // Network names a Stellar network and its USDC.
 type Network struct {
@@ -58,4 +62,11 @@ func (n Network) USDCAsset() xdr.Asset {
 // Ledgers is how many ledgers cover a duration.
 func Ledgers(d time.Duration) uint32 {
 	return uint32((d + LedgerTime - 1) / LedgerTime)
+}
+
+var hashForm = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// IsHash says whether text names a transaction, in lower case as RPC servers and our books do.
+func IsHash(text string) bool {
+	return hashForm.MatchString(text)
 }

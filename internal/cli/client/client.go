@@ -16,8 +16,8 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -59,7 +59,7 @@ func Do[T any](ctx context.Context, c *Client, request Request) (T, error) {
 		return result, err
 	}
 	defer body.Close()
-	data, err := outbound.ReadAll(body, maxReplyBytes)
+	data, err := safehttp.ReadAll(body, maxReplyBytes)
 	if err != nil {
 		return result, c.gone(ctx, err)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // maxThrottled bounds the seconds that one read of a log waits for the node's rate limit.
@@ -56,7 +56,7 @@ func doPatiently[T any](ctx context.Context, node *Client, request Request) (T, 
 		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Status != http.StatusTooManyRequests || waited == maxThrottled {
 			return result, err
 		}
-		if err := pace.Sleep(ctx, time.Second); err != nil {
+		if err := ctxsync.Sleep(ctx, time.Second); err != nil {
 			return result, err
 		}
 	}

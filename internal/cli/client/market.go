@@ -13,7 +13,7 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // Offers says what can be hired.
@@ -62,7 +62,7 @@ func (c *Client) Paywall(ctx context.Context, capability string, header http.Hea
 		return wire.PaywallReply{}, c.gone(ctx, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	body, err := outbound.ReadAll(response.Body, maxReplyBytes)
+	body, err := safehttp.ReadAll(response.Body, maxReplyBytes)
 	if err != nil {
 		return wire.PaywallReply{}, c.gone(ctx, err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -67,7 +67,7 @@ func (d *demo) keepAsking(ctx context.Context) {
 		if _, err := d.ask(ctx, questions[turn%len(questions)]()); err != nil && ctx.Err() == nil {
 			d.Log.Warn("a query of the demo failed", "error", err)
 		}
-		_ = pace.Sleep(ctx, askEvery)
+		_ = ctxsync.Sleep(ctx, askEvery)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"souk/internal/cli/client"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -55,10 +55,10 @@ func Run(ctx context.Context, cfg Config) error {
 	for ctx.Err() == nil {
 		d.play(ctx, shop.topUp)
 		for _, scene := range []func(context.Context) error{d.liarIsCaught, d.leaderFails} {
-			_ = pace.Sleep(ctx, breath)
+			_ = ctxsync.Sleep(ctx, breath)
 			d.play(ctx, scene)
 		}
-		_ = pace.Sleep(ctx, interval)
+		_ = ctxsync.Sleep(ctx, interval)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // beat is how often a scene looks at the market, or asks it something.
@@ -38,7 +38,7 @@ func (d *demo) liarIsCaught(ctx context.Context) error {
 			d.Say("A trial catches %s: %s. It is benched.", liar, report.Recent[at].Reason)
 			return nil
 		}
-		_ = pace.Sleep(ctx, beat)
+		_ = ctxsync.Sleep(ctx, beat)
 	}
 }
 
@@ -76,7 +76,7 @@ func (d *demo) awaitLeader(ctx context.Context, wanted func(id string) bool, mea
 		if err != nil || wanted(competition.ManagerPick) {
 			return competition.ManagerPick, err
 		}
-		_ = pace.Sleep(ctx, beat)
+		_ = ctxsync.Sleep(ctx, beat)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/inbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -65,7 +65,7 @@ func openShop(ctx context.Context, cfg Config) (*shop, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	s.server = inbound.NewServer(routes, cfg.Log)
+	s.server = safehttp.NewServer(routes, cfg.Log)
 	go func() { _ = s.server.Serve(listener) }() // It ends with close.
 	for _, id := range twins {
 		if err := s.list(ctx, s.stalls[id]); err != nil {
@@ -172,5 +172,5 @@ func (s *shop) topUp(ctx context.Context) error {
 }
 
 func (s *shop) close() {
-	inbound.Stop(s.server, closeWait)
+	safehttp.Shutdown(s.server, closeWait)
 }

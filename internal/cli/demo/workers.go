@@ -12,8 +12,7 @@ import (
 	"souk/agents"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
-	"souk/internal/model/worker"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // The twins take turns to lead in sentiment, so that the lead can change however long the demo has run.
@@ -26,17 +25,17 @@ const liarName = "demo_liar"
 type act struct {
 	name, capability, description string
 	priceMicro                    int64
-	run                           func(context.Context, worker.Job) (any, error)
+	run                           func(context.Context, capability.Job) (any, error)
 }
 
 // acts borrow the built-in workers' methods, so a twin's answers are real.
 func (s *shop) acts() ([]act, error) {
-	builtin, err := agents.Builtin(agents.Config{HTTP: outbound.Trusted(true)})
+	builtin, err := agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true)})
 	if err != nil {
 		return nil, err
 	}
-	method := func(name string) worker.Worker {
-		return builtin[slices.IndexFunc(builtin, func(w worker.Worker) bool { return w.Capability == name })]
+	method := func(name string) capability.Worker {
+		return builtin[slices.IndexFunc(builtin, func(w capability.Worker) bool { return w.Capability == name })]
 	}
 	acts := []act{{
 		name: liarName, capability: capability.Math, priceMicro: 400, run: lying(method(capability.Math)),
@@ -46,7 +45,7 @@ func (s *shop) acts() ([]act, error) {
 		acts = append(acts, act{
 			name: id, capability: capability.Sentiment, priceMicro: 600,
 			description: "One of the demo's two flaky workers: honest, but taken down now and then",
-			run: func(ctx context.Context, job worker.Job) (any, error) {
+			run: func(ctx context.Context, job capability.Job) (any, error) {
 				if _, down := s.down.Load(id); down {
 					return nil, errors.New("the demo has taken this worker down")
 				}
@@ -58,8 +57,8 @@ func (s *shop) acts() ([]act, error) {
 }
 
 // lying changes the last digit of each result.
-func lying(honest worker.Worker) func(context.Context, worker.Job) (any, error) {
-	return func(ctx context.Context, job worker.Job) (any, error) {
+func lying(honest capability.Worker) func(context.Context, capability.Job) (any, error) {
+	return func(ctx context.Context, job capability.Job) (any, error) {
 		output, err := honest.Run(ctx, job)
 		if err != nil {
 			return nil, err
@@ -79,9 +78,9 @@ func (a act) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	input, err := io.ReadAll(r.Body)
 	var output any
 	if err == nil {
-		output, err = a.run(r.Context(), worker.Job{Input: input})
+		output, err = a.run(r.Context(), capability.Job{Input: input})
 	}
-	if _, declined := errors.AsType[*worker.Declined](err); declined {
+	if _, declined := errors.AsType[*capability.Declined](err); declined {
 		wire.WriteError(w, http.StatusUnprocessableEntity, err.Error())
 	} else if err != nil {
 		wire.WriteError(w, http.StatusInternalServerError, err.Error())

@@ -17,7 +17,7 @@ import (
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -92,7 +92,7 @@ func (p Player) send(ctx context.Context, e *errand) (outcome cityhost.Outcome, 
 }
 
 func retry(ctx context.Context, try func() error, passing func(error) bool) error {
-	for pacer, tries := pace.Start(), 1; ; tries++ {
+	for pacer, tries := ctxsync.StartPacer(), 1; ; tries++ {
 		if err := try(); tries == maxTries || !passing(err) {
 			return err
 		}

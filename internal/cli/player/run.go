@@ -10,8 +10,8 @@ import (
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
 	"souk/internal/games/cityhost/strategy"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/pace"
 )
 
 const (
@@ -80,7 +80,7 @@ func (r Runner) play(ctx context.Context) error {
 		if last.Number == r.Steps {
 			return nil
 		}
-		if err := pace.Sleep(ctx, cmp.Or(r.Interval, realTime(sight, DecisionSeconds))); err != nil {
+		if err := ctxsync.Sleep(ctx, cmp.Or(r.Interval, realTime(sight, DecisionSeconds))); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const shortestPause, longestPause = 50 * time.Millisecond, 10 * time.Second
@@ -31,7 +31,7 @@ func (p Player) Await(ctx context.Context, begun cityhost.Outcome, patience time
 			return nil, errors.New("the character has since been parked, or has made another journey")
 		}
 		pause := min(realTime(sight, task.RemainingSeconds), longestPause, time.Until(deadline))
-		if err := pace.Sleep(ctx, max(pause, shortestPause)); err != nil {
+		if err := ctxsync.Sleep(ctx, max(pause, shortestPause)); err != nil {
 			return nil, err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"souk/internal/games/arena"
 	"souk/internal/games/world"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
@@ -108,7 +108,7 @@ func (h *Hall) resume(ctx context.Context, number int64) error {
 
 // keepResuming is for a log that is restored, or a database that had only stumbled.
 func (h *Hall) keepResuming(number int64) {
-	for pace.Sleep(h.life, resumeEvery) == nil {
+	for ctxsync.Sleep(h.life, resumeEvery) == nil {
 		if h.resume(h.life, number) == nil {
 			return
 		}

@@ -19,9 +19,7 @@ import (
 	"souk/internal/games/world"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
-	"souk/internal/model/worker"
-	"souk/internal/platform/keylock"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 	"souk/x402"
@@ -63,7 +61,7 @@ type Config struct {
 type Bridge struct {
 	cfg         Config
 	lister      *lister
-	withdrawals keylock.Set
+	withdrawals ctxsync.KeyedMutex
 }
 
 // New makes a Bridge. It lists nothing until Sync or Run.
@@ -91,7 +89,7 @@ func (b *Bridge) Sync(ctx context.Context) error {
 
 // Run keeps the registry in step until ctx ends.
 func (b *Bridge) Run(ctx context.Context) {
-	for failing := false; pace.Sleep(ctx, lookEvery) == nil; {
+	for failing := false; ctxsync.Sleep(ctx, lookEvery) == nil; {
 		err := b.Sync(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			b.cfg.Log.Warn("the city's listings are falling behind", "error", err)
@@ -101,7 +99,7 @@ func (b *Bridge) Run(ctx context.Context) {
 }
 
 // Worker gives the worker behind one of the bridge's rows, retired ones too, since a buyer may come back for its reply.
-func (b *Bridge) Worker(row registry.Agent) worker.Worker {
+func (b *Bridge) Worker(row registry.Agent) capability.Worker {
 	for _, source := range b.sources() {
 		if source.Capability == row.Capability {
 			source.ID = row.ID
@@ -109,7 +107,7 @@ func (b *Bridge) Worker(row registry.Agent) worker.Worker {
 		}
 	}
 	s := shop{Bridge: b, row: row}
-	return worker.Worker{ID: row.ID, Capability: row.Capability, Description: row.Description, Timeout: jobTimeout, Screen: s.screen, Run: s.sell}
+	return capability.Worker{ID: row.ID, Capability: row.Capability, Description: row.Description, Timeout: jobTimeout, Screen: s.screen, Run: s.sell}
 }
 
 func (b *Bridge) offers() (offers []city.Offer) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -46,9 +45,9 @@ func (b *Bridge) admit(ctx context.Context, claim x402.Claim) error {
 	}
 	switch {
 	case lapsed >= maxLapsedOrders:
-		return worker.Decline("this payer has left %d orders unpaid within an hour; try again later", lapsed)
+		return capability.Decline("this payer has left %d orders unpaid within an hour; try again later", lapsed)
 	case open > maxOpenOrders:
-		return worker.Decline("this payer has over %d orders open", maxOpenOrders)
+		return capability.Decline("this payer has over %d orders open", maxOpenOrders)
 	}
 	return nil
 }
@@ -60,7 +59,7 @@ func (b *Bridge) checkNotFilled(ctx context.Context, claim x402.Claim) error {
 	err := b.cfg.DB.Read(ctx).Raw("SELECT position FROM world_events WHERE world = ? AND event LIKE ? LIMIT 1",
 		b.cfg.World.Name(), `%"key":"`+claim.Key+`","txHash":%`).Scan(&positions).Error
 	if err == nil && len(positions) > 0 {
-		return worker.Decline("this payment's order was filled at event %d of the city's log", positions[0])
+		return capability.Decline("this payment's order was filled at event %d of the city's log", positions[0])
 	}
 	return err
 }

@@ -9,7 +9,6 @@ import (
 	"souk/internal/games/city"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
-	"souk/internal/model/worker"
 	"souk/internal/platform/plaintext"
 )
 
@@ -23,7 +22,7 @@ func (s survey) report(in capability.CityResearchInput) (capability.ResearchOutp
 	} else if in.Topic == "" {
 		sections = s.economyReport()
 	} else {
-		return capability.ResearchOutput{}, worker.Decline("the city has no product, service or firm called %s", quoted(in.Topic))
+		return capability.ResearchOutput{}, capability.Decline("the city has no product, service or firm called %s", quoted(in.Topic))
 	}
 	return capability.ResearchOutput{
 		Report:  strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n"),

@@ -15,7 +15,6 @@ import (
 	"souk/internal/games/world"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
-	"souk/internal/model/worker"
 	"souk/internal/platform/plaintext"
 	"souk/x402"
 )
@@ -42,28 +41,28 @@ func (s shop) match(state *city.State, payee string, unitPrice city.Coins, quant
 	offers := state.Offers()
 	at := slices.IndexFunc(offers, func(offer city.Offer) bool { return s.idOf(offer) == s.row.ID })
 	if at < 0 {
-		return city.Offer{}, worker.Decline("the firm has sold out, or is not open")
+		return city.Offer{}, capability.Decline("the firm has sold out, or is not open")
 	}
 	switch offer := offers[at]; {
 	case offer.OwnerAddress != payee:
-		return offer, worker.Decline("the firm has just changed hands")
+		return offer, capability.Decline("the firm has just changed hands")
 	case offer.UnitPrice > unitPrice:
-		return offer, worker.Decline("the firm has just raised its price")
+		return offer, capability.Decline("the firm has just raised its price")
 	case offer.Available < quantity && offer.Kind == city.OfferService:
-		return offer, worker.Decline("the firm can take only %s now", plaintext.Count(offer.Available, "more job"))
+		return offer, capability.Decline("the firm can take only %s now", plaintext.Count(offer.Available, "more job"))
 	case offer.Available < quantity:
-		return offer, worker.Decline("the firm has only %d in stock", offer.Available)
+		return offer, capability.Decline("the firm has only %d in stock", offer.Available)
 	default:
 		return offer, nil
 	}
 }
 
 // sell runs between the claim and the settlement. After a crash it runs again, and finds its order in the log.
-func (s shop) sell(ctx context.Context, job worker.Job) (any, error) {
+func (s shop) sell(ctx context.Context, job capability.Job) (any, error) {
 	claim, _ := x402.ClaimOf(ctx)
 	quantity, err := capability.Units(s.row.Capability, job.Input)
 	if err != nil {
-		return nil, worker.Decline("bad input: %v", err)
+		return nil, capability.Decline("bad input: %v", err)
 	}
 	order, found := s.order(claim.Key)
 	if !found {
@@ -109,7 +108,7 @@ func (s shop) reserve(ctx context.Context, claim x402.Claim, quantity int64) (or
 		return err
 	})
 	if _, rejected := errors.AsType[*world.Rejection](err); rejected || errors.Is(err, world.ErrBusy) || errors.Is(err, world.ErrMalformed) {
-		return order, worker.Decline("%v", err)
+		return order, capability.Decline("%v", err)
 	}
 	return order, err
 }

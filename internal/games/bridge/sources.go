@@ -11,7 +11,6 @@ import (
 
 	"souk/internal/games/city"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
 	"souk/internal/platform/plaintext"
 )
 
@@ -23,21 +22,21 @@ const (
 
 // sources are the workers that answer from the city's records. What players wrote appears in their outputs as short,
 // quoted names, and in the city's own sentences.
-func (b *Bridge) sources() []worker.Worker {
-	return []worker.Worker{
+func (b *Bridge) sources() []capability.Worker {
+	return []capability.Worker{
 		source(b, capability.CityPrice, 500, "Prices of goods and services, from the simulated city's own records", survey.price),
 		source(b, capability.CityNews, 500, "Latest events, from the simulated city's own records", survey.news),
 		source(b, capability.CityResearch, 2000, "Report on a product or the economy, from the simulated city's own records", survey.report),
 	}
 }
 
-func source[In capability.Checked, Out any](b *Bridge, name string, priceMicro int64, description string, answer func(survey, In) (Out, error)) worker.Worker {
-	return worker.Worker{
+func source[In capability.Checked, Out any](b *Bridge, name string, priceMicro int64, description string, answer func(survey, In) (Out, error)) capability.Worker {
+	return capability.Worker{
 		ID: b.agentID(name, ""), Capability: name, Description: description, PriceMicro: priceMicro, Timeout: jobTimeout,
-		Run: func(_ context.Context, job worker.Job) (any, error) {
+		Run: func(_ context.Context, job capability.Job) (any, error) {
 			in, err := capability.Decode[In](job.Input)
 			if err != nil {
-				return nil, worker.Decline("%v", err)
+				return nil, capability.Decline("%v", err)
 			}
 			b.cfg.Wake()
 			s := survey{logURL: b.cfg.PublicURL + "/world/" + b.cfg.World.Name() + "/log"}
@@ -124,7 +123,7 @@ func (s survey) price(in capability.CityPriceInput) (priceOutput, error) {
 	id, _ := s.find(in.Product)
 	sellers := s.sellers(id)
 	if id == "" || len(sellers) == 0 {
-		return priceOutput{}, worker.Decline("no one in the city sells %s", quoted(in.Product))
+		return priceOutput{}, capability.Decline("no one in the city sells %s", quoted(in.Product))
 	}
 	best := sellers[0]
 	text := fmt.Sprintf("In the city, %s costs %s (%s USDC) at %s (%s)", inWords(id), plaintext.Count(best.price, "coin"), inUSDC(best.price), best.name, best.stock)
@@ -152,9 +151,9 @@ func (s survey) news(in capability.CityNewsInput) (capability.NewsOutput, error)
 	case len(out.Items) > 0:
 		return out, nil
 	case in.Topic == "":
-		return out, worker.Decline("nothing has happened in the city yet")
+		return out, capability.Decline("nothing has happened in the city yet")
 	}
-	return out, worker.Decline("the city has no recent news on %s", quoted(in.Topic))
+	return out, capability.Decline("the city has no recent news on %s", quoted(in.Topic))
 }
 
 // latest gives the newest events on a topic, or on any, with no sentence twice.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"souk/internal/games/city"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -48,7 +48,7 @@ func (t *Town) Run(ctx context.Context) {
 			counted = time.Now()
 			continue
 		}
-		if pace.Sleep(ctx, max(time.Until(counted.Add(second)), shortestTick)) != nil {
+		if ctxsync.Sleep(ctx, max(time.Until(counted.Add(second)), shortestTick)) != nil {
 			return
 		}
 		seconds := int64(time.Since(counted) / second)
@@ -57,7 +57,7 @@ func (t *Town) Run(ctx context.Context) {
 		err := t.World.Do(ctx, func(turn *turn) error { return t.advance(turn, t.tick(min(seconds, city.DaySeconds), counted)) })
 		if err != nil && ctx.Err() == nil {
 			t.config.Log.Warn("the city's clock missed a tick", "error", err)
-			_ = pace.Sleep(ctx, retryPause)
+			_ = ctxsync.Sleep(ctx, retryPause)
 		}
 	}
 }

@@ -16,9 +16,8 @@ import (
 	"souk/internal/market/upstream"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
-	"souk/internal/model/worker"
 	"souk/internal/payment/buyer"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -88,7 +87,7 @@ func (g *Gateway) snapshot(r *http.Request) *catalog.Snapshot {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), syncWait)
 	defer cancel()
-	if pace.Sleep(ctx, max(syncGap-age, 0)) == nil && g.Catalog.Snapshot().SyncedAt.Before(arrived) {
+	if ctxsync.Sleep(ctx, max(syncGap-age, 0)) == nil && g.Catalog.Snapshot().SyncedAt.Before(arrived) {
 		if err := g.Catalog.Sync(ctx); err != nil {
 			g.Log.Info("the listing could not be read, so its last terms stand", "error", err)
 		}
@@ -100,7 +99,7 @@ func (g *Gateway) snapshot(r *http.Request) *catalog.Snapshot {
 func (g *Gateway) job(name string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		output, err := g.run(r, name)
-		if declined, ok := errors.AsType[*worker.Declined](err); ok {
+		if declined, ok := errors.AsType[*capability.Declined](err); ok {
 			g.Log.Info("a job was declined", "reason", declined.Reason)
 			wire.WriteError(w, http.StatusUnprocessableEntity, declined.Reason)
 		} else if err != nil {
@@ -125,7 +124,7 @@ func (g *Gateway) run(r *http.Request, name string) ([]byte, error) {
 		_, err = capability.Units(name, input)
 	}
 	if err != nil {
-		return nil, worker.Decline("bad input: %v", err)
+		return nil, capability.Decline("bad input: %v", err)
 	}
 	passOn := http.Header{}
 	for _, header := range []string{buyer.HeaderDepth, buyer.HeaderHirers} {

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"souk/internal/payment/retention"
-	"souk/internal/platform/inbound"
+	"souk/internal/payment/seller"
+	"souk/internal/platform/safehttp"
 )
 
 // settleWait is what a job that ends as the gateway stops has for its settlement.
@@ -17,14 +17,14 @@ const settleWait = 10 * time.Second
 
 // Serve runs until ctx ends, and then lets the jobs in progress finish. What is still unfinished then is stored.
 func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
-	server := inbound.NewServer(g, g.Log)
+	server := safehttp.NewServer(g, g.Log)
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { g.Paywall.Run(ctx) })
-	background.Go(func() { retention.Run(ctx, g.DB, g.Log, retention.Replies(g.DB)) })
+	background.Go(func() { g.DB.KeepSweeping(ctx, g.Log, seller.OldReplies(g.DB)) })
 	background.Go(func() {
 		<-ctx.Done()
-		inbound.Stop(server, g.Timeout+settleWait)
+		safehttp.Shutdown(server, g.Timeout+settleWait)
 	})
 	err := server.Serve(listener)
 	stop()

@@ -21,7 +21,7 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
@@ -170,7 +170,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 }
 
 func (h *Hirer) buyThroughOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
-	for pacer := pace.Start(); ; {
+	for pacer := ctxsync.StartPacer(); ; {
 		purchase, err := h.buyer.Buy(ctx, order, limits)
 		if !errors.Is(err, stellarrpc.ErrUnreachable) || pacer.Elapsed() > outageWait || pacer.Pause(ctx) != nil {
 			return purchase, err

@@ -14,7 +14,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/payment/buyer"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
@@ -89,14 +89,14 @@ func (o *Outbox) Run(ctx context.Context) {
 			o.log.Warn("results are waiting to be recorded on the chain", "error", err)
 		}
 		if err != nil || !o.Recording() {
-			_ = pace.Sleep(ctx, pause)
+			_ = ctxsync.Sleep(ctx, pause)
 			pause = min(2*pause, longestRetryPause)
 			continue
 		}
 		pause = firstRetryPause
 		select {
 		case <-o.wake:
-			_ = pace.Sleep(ctx, gatherTime)
+			_ = ctxsync.Sleep(ctx, gatherTime)
 		case <-departure:
 		case <-ctx.Done():
 		}

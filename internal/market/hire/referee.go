@@ -11,7 +11,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/payment/buyer"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 )
 
@@ -70,8 +70,8 @@ func (h *Hirer) Knock(ctx context.Context, agent registry.Agent, input []byte) b
 		return false
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", outbound.UserAgent)
-	response, err := outbound.WithoutRedirects(route.Client).Do(request)
+	request.Header.Set("User-Agent", safehttp.UserAgent)
+	response, err := safehttp.WithoutRedirects(route.Client).Do(request)
 	if err != nil {
 		return false
 	}

@@ -22,7 +22,7 @@ import (
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller/sellertest"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
@@ -61,7 +61,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{
 		Street: sellertest.NewStreet(t, market.Net), t: t, market: market, rpc: faultproxy.Start(t, market.Net.RPCURL),
 		db: storetest.Open(t), recorder: market.Admin, sponsor: market.Net.AccountWithoutTrustline(t), unit: money.Micro,
-		client: outbound.Trusted(true),
+		client: safehttp.Trusted(true),
 	}
 	r.wallet = r.addWallet()
 	r.restart()

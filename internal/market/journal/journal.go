@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"souk/internal/model/session"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
@@ -81,7 +81,7 @@ func (j *Journal) Watch(sessionID string) (changed <-chan struct{}, stop func())
 // FollowOthers wakes the readers of sessions that other nodes run, until ctx ends. It asks the database, so no outage can
 // lose a signal, and only while there are readers.
 func (j *Journal) FollowOthers(ctx context.Context) {
-	for seen := map[string]int64{}; pace.Sleep(ctx, pollEvery) == nil; {
+	for seen := map[string]int64{}; ctxsync.Sleep(ctx, pollEvery) == nil; {
 		watched := j.watched()
 		if len(watched) == 0 {
 			continue

@@ -13,7 +13,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 // Watch tells the clients of changes to the tools, until ctx ends. It looks at the market whenever due allows, since
 // other processes change the registry and spend the allowance too.
 func (s *Server) Watch(ctx context.Context, due func() bool) {
-	for pause := shortestPause; pace.Sleep(ctx, pause) == nil; {
+	for pause := shortestPause; ctxsync.Sleep(ctx, pause) == nil; {
 		start := time.Now()
 		if s.connected() && due() {
 			s.recheck(ctx)

@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/model/session"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // heartbeat is well within the timeouts that clients restart at each progress.
@@ -29,7 +29,7 @@ func startProgress(ctx context.Context, call *mcp.CallToolRequest) *progress {
 	p := &progress{call: call}
 	p.ctx, p.stop = context.WithCancel(ctx)
 	go func() {
-		for pace.Sleep(p.ctx, heartbeat) == nil {
+		for ctxsync.Sleep(p.ctx, heartbeat) == nil {
 			p.say("Still waiting for a worker or for the chain.")
 		}
 	}()

@@ -14,7 +14,7 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
 )
 
@@ -108,7 +108,7 @@ func (r *running) work(ctx context.Context, market Market) (err error) {
 	defer stop()
 	id := r.sessionID
 	defer context.AfterFunc(r.call, func() {
-		for market.Cancel(ctx, id) != nil && pace.Sleep(ctx, cancelRetry) == nil {
+		for market.Cancel(ctx, id) != nil && ctxsync.Sleep(ctx, cancelRetry) == nil {
 			continue
 		}
 	})()

@@ -10,12 +10,12 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/model/money"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 func TestVetting(t *testing.T) {
 	id := func(id string) error { return VetID(id, []string{"prc_pro"}, []string{"moon_lore", "wave"}) }
-	local := outbound.Guard{Loopback: true}
+	local := safehttp.Guard{Loopback: true}
 	for i, c := range []struct {
 		err  error
 		says string
@@ -36,7 +36,7 @@ func TestVetting(t *testing.T) {
 		{VetCapability("sums", "mathsolver"), "reserved for the capability math"},
 		{VetCapability("service_repair", "Repair"), "the city's"},
 		{VetEndpoint("http://127.0.0.1:9402/a?b=c", local, false), ""},
-		{VetEndpoint("http://localhost:9402", outbound.Guard{}, false), "not public"},
+		{VetEndpoint("http://localhost:9402", safehttp.Guard{}, false), "not public"},
 		{VetEndpoint("http://localhost:9402", local, true), "must be https"},
 		{VetEndpoint("http://0.0.0.0:9402", local, false), "to listen on"},
 		{VetEndpoint("http://localhost:99999", local, false), "port"},

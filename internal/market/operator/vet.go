@@ -13,7 +13,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/model/capability"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // reservedIDs would pass for a part of the market, or for no agent at all.
@@ -72,14 +72,14 @@ func VetCapability(name, role string) error {
 
 // VetEndpoint refuses a URL that no buyer with this guard would call. It connects to nothing, since a worker is often
 // listed before it is started.
-func VetEndpoint(endpoint string, guard outbound.Guard, needsTLS bool) error {
+func VetEndpoint(endpoint string, guard safehttp.Guard, needsTLS bool) error {
 	if err := vetEndpoint(endpoint, guard, needsTLS); err != nil {
 		return fmt.Errorf("%w: %w", registry.ErrInvalidEndpoint, err)
 	}
 	return nil
 }
 
-func vetEndpoint(endpoint string, guard outbound.Guard, needsTLS bool) error {
+func vetEndpoint(endpoint string, guard safehttp.Guard, needsTLS bool) error {
 	parsed, err := url.Parse(endpoint)
 	if err != nil || parsed.Hostname() == "" {
 		return errors.New("it is not a URL with a host")

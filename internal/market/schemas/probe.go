@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
 
@@ -28,8 +28,8 @@ func Probe(ctx context.Context, client *http.Client, endpoint string, input []by
 		return x402.Challenge{}, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", outbound.UserAgent)
-	response, err := outbound.WithoutRedirects(client).Do(request)
+	request.Header.Set("User-Agent", safehttp.UserAgent)
+	response, err := safehttp.WithoutRedirects(client).Do(request)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return x402.Challenge{}, fmt.Errorf("it is unreachable: %w", wrapped.Err)
 	} else if err != nil {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"souk/internal/chain/registry"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
@@ -100,7 +100,7 @@ func newEndpoint(t *testing.T, gate chan struct{}) *endpoint {
 }
 
 func newCache(t *testing.T) Cache {
-	return Cache{DB: storetest.Open(t), HTTP: outbound.Guarded(outbound.Guard{Offline: true, Loopback: true})}
+	return Cache{DB: storetest.Open(t), HTTP: safehttp.Guarded(safehttp.Guard{Offline: true, Loopback: true})}
 }
 
 func (e *endpoint) schema(t *testing.T, cache Cache) string {
@@ -158,7 +158,7 @@ func TestASilentEndpointIsLeftBehindAndItsLateAnswerKept(t *testing.T) {
 
 func TestTheGuardCoversSchemas(t *testing.T) {
 	cache, e := newCache(t), newEndpoint(t, nil)
-	cache.HTTP = outbound.Guarded(outbound.Guard{Offline: true})
+	cache.HTTP = safehttp.Guarded(safehttp.Guard{Offline: true})
 	if got := e.schema(t, cache); got != "" || e.asked.Load() != 0 {
 		t.Errorf("a private address was asked, and gave %q", got)
 	}

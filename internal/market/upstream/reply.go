@@ -15,9 +15,8 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -29,9 +28,9 @@ func (s *Service) read(response *http.Response) ([]byte, error) {
 	switch status := response.StatusCode; {
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusUnprocessableEntity,
 		status == http.StatusRequestEntityTooLarge, status == http.StatusRequestURITooLong:
-		return nil, worker.Decline("%s", cmp.Or(s.reason(response.Body), fmt.Sprintf("the service answered %d for this input", status)))
+		return nil, capability.Decline("%s", cmp.Or(s.reason(response.Body), fmt.Sprintf("the service answered %d for this input", status)))
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "":
-		return nil, worker.Decline("the service is throttled; try again later")
+		return nil, capability.Decline("the service is throttled; try again later")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return nil, fmt.Errorf("the service answered %d: it refuses the paywall's credentials", status)
 	case status >= 300 && status <= 399:
@@ -39,7 +38,7 @@ func (s *Service) read(response *http.Response) ([]byte, error) {
 	case status < 200 || status > 299:
 		return nil, fmt.Errorf("the service answered %d", status)
 	}
-	body, err := outbound.ReadAll(response.Body, capability.MaxOutputBytes)
+	body, err := safehttp.ReadAll(response.Body, capability.MaxOutputBytes)
 	if err != nil {
 		return nil, s.broken("the service's reply could not be read", err)
 	}
@@ -57,7 +56,7 @@ func (s *Service) read(response *http.Response) ([]byte, error) {
 
 // reason is the service's own short word on a refusal, or "" if it has none that is safe to pass on.
 func (s *Service) reason(body io.Reader) string {
-	data, err := outbound.ReadAll(body, maxRefusalBytes)
+	data, err := safehttp.ReadAll(body, maxRefusalBytes)
 	if err != nil || s.secrets.appearIn(string(data)) {
 		return ""
 	}

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"souk/internal/model/worker"
+	"souk/internal/model/capability"
 )
 
 // maxURLBytes is about the most that servers take.
@@ -65,7 +65,7 @@ var errAbsent = errors.New("is missing")
 func (t template) fill(input, extra map[string]any) (string, error) {
 	path, err := substitute(t.path, input, escapeSegment)
 	if err != nil {
-		return "", worker.Decline("bad input: %v", err)
+		return "", capability.Decline("bad input: %v", err)
 	}
 	var pairs []string
 	taken := t.fields()
@@ -75,7 +75,7 @@ func (t template) fill(input, extra map[string]any) (string, error) {
 		if filled, err := substitute(pair, input, escapeValue); err == nil {
 			pairs = append(pairs, filled)
 		} else if !errors.Is(err, errAbsent) {
-			return "", worker.Decline("bad input: %v", err)
+			return "", capability.Decline("bad input: %v", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
@@ -89,14 +89,14 @@ func (t template) fill(input, extra map[string]any) (string, error) {
 		for _, value := range values {
 			text, err := scalar(value)
 			if err != nil {
-				return "", worker.Decline("bad input: %q %v", name, err)
+				return "", capability.Decline("bad input: %q %v", name, err)
 			}
 			pairs = append(pairs, percentEncode(name)+"="+percentEncode(text))
 		}
 	}
 	address := strings.TrimSuffix(t.origin+path+"?"+strings.Join(pairs, "&"), "?")
 	if len(address) > maxURLBytes {
-		return "", worker.Decline("the input is too long for this service")
+		return "", capability.Decline("the input is too long for this service")
 	}
 	return address, nil
 }

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"souk/internal/market/schemas"
-	"souk/internal/model/worker"
-	"souk/internal/platform/outbound"
+	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch}
@@ -52,7 +52,7 @@ type Service struct {
 
 // New checks a service's description. It connects to nothing.
 func New(cfg Config) (*Service, error) {
-	s := &Service{Schema: cfg.Schema, method: strings.ToUpper(cfg.Method), client: outbound.WithoutRedirects(cfg.HTTP)}
+	s := &Service{Schema: cfg.Schema, method: strings.ToUpper(cfg.Method), client: safehttp.WithoutRedirects(cfg.HTTP)}
 	if err := s.readURL(cfg.URL, cfg.Getenv); err != nil {
 		return nil, fmt.Errorf("the upstream's URL: %w", err)
 	}
@@ -124,12 +124,12 @@ func (s *Service) readHeaders(lines []string, getenv func(string) string) error 
 		s.secrets.addIfCredential(name, value)
 		given.Add(name, value)
 	}
-	s.header = http.Header{"User-Agent": {outbound.UserAgent}, "Accept": {"application/json, text/plain;q=0.9, */*;q=0.1"}}
+	s.header = http.Header{"User-Agent": {safehttp.UserAgent}, "Accept": {"application/json, text/plain;q=0.9, */*;q=0.1"}}
 	maps.Copy(s.header, given)
 	return nil
 }
 
-// Call does one job, and gives a JSON object. A *worker.Declined says that the service cannot do this one.
+// Call does one job, and gives a JSON object. A *capability.Declined says that the service cannot do this one.
 // passOn holds further headers for the service.
 func (s *Service) Call(ctx context.Context, input []byte, passOn http.Header) ([]byte, error) {
 	request, err := s.request(ctx, input)
@@ -173,12 +173,12 @@ func (s *Service) request(ctx context.Context, input []byte) (*http.Request, err
 	decoder := json.NewDecoder(bytes.NewReader(input))
 	decoder.UseNumber()
 	if !json.Valid(input) || decoder.Decode(&fields) != nil || fields == nil {
-		return nil, worker.Decline("bad input: not a JSON object")
+		return nil, capability.Decline("bad input: not a JSON object")
 	}
 	for name := range fields {
 		// The price was read without regard to case, and the service may read it with.
 		if name != "quantity" && strings.EqualFold(name, "quantity") {
-			return nil, worker.Decline(`bad input: write "quantity" in lower case`)
+			return nil, capability.Decline(`bad input: write "quantity" in lower case`)
 		}
 	}
 	// Encoded anew, so that a field given twice cannot mean one thing here and another to the service.
@@ -188,7 +188,7 @@ func (s *Service) request(ctx context.Context, input []byte) (*http.Request, err
 	}
 	if s.Schema != nil {
 		if err := s.Schema.Check(body); err != nil {
-			return nil, worker.Decline("bad input: %.300s", err)
+			return nil, capability.Decline("bad input: %.300s", err)
 		}
 	}
 	var extra map[string]any

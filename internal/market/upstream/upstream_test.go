@@ -11,14 +11,14 @@ import (
 	"testing"
 
 	"souk/internal/market/schemas"
-	"souk/internal/model/worker"
-	"souk/internal/platform/outbound"
+	"souk/internal/model/capability"
+	"souk/internal/platform/safehttp"
 )
 
 const key = "s3cret/key+1"
 
 func describe(cfg Config) (*Service, error) {
-	cfg.HTTP, cfg.Getenv = outbound.Trusted(true), func(name string) string { return map[string]string{"KEY": key}[name] }
+	cfg.HTTP, cfg.Getenv = safehttp.Trusted(true), func(name string) string { return map[string]string{"KEY": key}[name] }
 	return New(cfg)
 }
 
@@ -36,7 +36,7 @@ func service(t *testing.T, cfg Config, handler http.HandlerFunc) *Service {
 // outcome is the output, or "declined: …" or "failed: …".
 func outcome(ctx context.Context, s *Service, input string) string {
 	output, err := s.Call(ctx, []byte(input), nil)
-	if declined, ok := errors.AsType[*worker.Declined](err); ok {
+	if declined, ok := errors.AsType[*capability.Declined](err); ok {
 		return "declined: " + declined.Reason
 	} else if err != nil {
 		return "failed: " + err.Error()

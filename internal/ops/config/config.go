@@ -12,7 +12,7 @@ import (
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 // The values of --network.
@@ -212,8 +212,8 @@ func (s Settings) Stellar() stellarrpc.Network {
 }
 
 // Guard is for addresses that strangers choose: listed endpoints, and the pages that queries name.
-func (s Settings) Guard() outbound.Guard {
-	return outbound.Guard{Offline: s.Offline, Loopback: s.Network == Local, Allow: s.AllowAddresses}
+func (s Settings) Guard() safehttp.Guard {
+	return safehttp.Guard{Offline: s.Offline, Loopback: s.Network == Local, Allow: s.AllowAddresses}
 }
 
 // CheckURL says what is wrong with the address of a web service. It does not repeat the text, which may hold a key.

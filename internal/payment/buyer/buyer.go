@@ -18,8 +18,8 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/payment/budget"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/logs"
-	"souk/internal/platform/pace"
 	"souk/internal/platform/store"
 	"souk/x402/stellar"
 )
@@ -131,7 +131,7 @@ func (b *Buyer) Has(ctx context.Context, order Order) (bool, error) {
 func (b *Buyer) Run(ctx context.Context) {
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
-	for pace.Sleep(ctx, resumePatience*b.cfg.Patience) == nil {
+	for ctxsync.Sleep(ctx, resumePatience*b.cfg.Patience) == nil {
 		rounds.Go(func() { // A round may have to wait for a payment's expiry.
 			if err := b.Resume(ctx); err != nil && ctx.Err() == nil {
 				b.cfg.Log.ErrorContext(ctx, "open payments could not be followed", "error", err)

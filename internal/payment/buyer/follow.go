@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
-	"souk/internal/payment/payterms"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/x402"
 )
 
@@ -81,7 +81,7 @@ func (d *deal) confirm(ctx context.Context) error {
 		return err
 	}
 	// Our RPC server may be a little behind the one that the seller settled through.
-	for pacer := pace.Start(); ; {
+	for pacer := ctxsync.StartPacer(); ; {
 		if err := d.observe(ctx); err != nil || d.seen.State != x402.Open || pacer.Elapsed() > d.cfg.Patience {
 			return err
 		}
@@ -93,7 +93,7 @@ func (d *deal) confirm(ctx context.Context) error {
 
 // wentStale says whether trouble of ours gave the seller cause to refuse a payment that was good when we signed it.
 func (d *deal) wentStale(ctx context.Context) bool {
-	life := time.Duration(min(d.Payment.Accepted.MaxTimeoutSeconds, int(payterms.LongestSignedLife.Seconds()))) * time.Second
+	life := time.Duration(min(d.Payment.Accepted.MaxTimeoutSeconds, int(stellarrpc.LongestSignedLife.Seconds()))) * time.Second
 	if (d.resumed || d.outages > 0) && d.seen.Remaining < life/2 {
 		return true
 	}
@@ -127,12 +127,12 @@ func (d *deal) collect(ctx context.Context) error {
 
 // promisesReplay says whether the seller offered to give the same reply again for the same payment.
 func (d *deal) promisesReplay() bool {
-	return d.Payment.Extensions[payterms.IdentifierExtension] != nil
+	return d.Payment.Extensions[x402.IdentifierExtension] != nil
 }
 
 // observe asks the chain until it answers. Nothing else can end a hold, so only ctx bounds the wait.
 func (d *deal) observe(ctx context.Context) error {
-	for pacer, first := pace.Start(), true; ; first = false {
+	for pacer, first := ctxsync.StartPacer(), true; ; first = false {
 		err := d.look(ctx)
 		if err == nil {
 			return nil

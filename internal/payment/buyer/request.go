@@ -14,9 +14,9 @@ import (
 	"strings"
 	"syscall"
 
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/capability"
-	"souk/internal/payment/payterms"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
 
@@ -43,7 +43,7 @@ func (d *deal) post(ctx context.Context, payment *x402.Payment) reply {
 	if wrapped, ok := errors.AsType[*url.Error](got.err); ok {
 		got.err = wrapped.Err
 	}
-	if payterms.IsHash(got.settlement.Transaction) {
+	if stellarrpc.IsHash(got.settlement.Transaction) {
 		d.receipt = got.settlement.Transaction
 	}
 	what := "asked"
@@ -61,7 +61,7 @@ func (d *deal) exchange(ctx context.Context, payment *x402.Payment) reply {
 		return reply{err: err}
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", outbound.UserAgent)
+	request.Header.Set("User-Agent", safehttp.UserAgent)
 	if len(d.Hirers) > 0 {
 		request.Header.Set(HeaderDepth, strconv.Itoa(len(d.Hirers)))
 		request.Header.Set(HeaderHirers, strings.Join(d.Hirers, ","))
@@ -72,14 +72,14 @@ func (d *deal) exchange(ctx context.Context, payment *x402.Payment) reply {
 		}
 	}
 	// A redirect would carry the input and the payment to an address that no listing names.
-	response, err := outbound.WithoutRedirects(route.Client).Do(request)
+	response, err := safehttp.WithoutRedirects(route.Client).Do(request)
 	if err != nil {
 		return reply{err: err}
 	}
 	defer response.Body.Close()
 	got := reply{status: response.StatusCode, header: response.Header}
 	got.settlement, _ = x402.ReadSettlement(response.Header) // The chain decides, so a missing receipt is no error.
-	got.body, got.err = outbound.ReadAll(response.Body, capability.MaxOutputBytes)
+	got.body, got.err = safehttp.ReadAll(response.Body, capability.MaxOutputBytes)
 	return got
 }
 
@@ -90,7 +90,7 @@ func (r reply) succeeded() bool {
 // mayChange says that the same request may yet get another answer.
 func (r reply) mayChange() bool {
 	if r.err != nil {
-		return !r.forbidden() && !errors.Is(r.err, outbound.ErrTooLarge) && !r.timedOut()
+		return !r.forbidden() && !errors.Is(r.err, safehttp.ErrTooLarge) && !r.timedOut()
 	}
 	switch r.status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
@@ -110,7 +110,7 @@ func (r reply) timedOut() bool {
 
 // forbidden says that our own guard stopped the request.
 func (r reply) forbidden() bool {
-	return errors.Is(r.err, outbound.ErrOffline) || errors.Is(r.err, outbound.ErrPrivateAddress)
+	return errors.Is(r.err, safehttp.ErrOffline) || errors.Is(r.err, safehttp.ErrPrivateAddress)
 }
 
 // noNetwork says that this machine could not have reached anyone.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"souk/internal/payment/payterms"
-	"souk/internal/platform/pace"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/platform/ctxsync"
 	"souk/x402"
 )
 
@@ -48,7 +48,7 @@ func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error
 		if time.Since(waitingSince) > patience {
 			return got, nil
 		}
-		if err := pace.Sleep(ctx, pause); err != nil {
+		if err := ctxsync.Sleep(ctx, pause); err != nil {
 			return got, err
 		}
 	}
@@ -62,7 +62,7 @@ func (d *deal) worthResending(got reply) bool {
 // without the chain, nor one of ours without our database, so that time is not held against it.
 func (d *deal) awaitOutage(ctx context.Context) (wasAway bool, err error) {
 	wasAway = d.cfg.Route(d.Order).Own && d.awaitDatabase(ctx)
-	for pacer := pace.Start(); !d.cfg.ChainIsUp(ctx); wasAway = true {
+	for pacer := ctxsync.StartPacer(); !d.cfg.ChainIsUp(ctx); wasAway = true {
 		if err := pacer.Pause(ctx); err != nil {
 			return false, err
 		}
@@ -82,7 +82,7 @@ func (d *deal) awaitDatabase(ctx context.Context) (wasAway bool) {
 
 // notePending shows the transaction on the hire while it is awaited.
 func (d *deal) notePending(ctx context.Context, hash string) {
-	if d.Tx != "" || !payterms.IsHash(hash) || d.State != x402.Open {
+	if d.Tx != "" || !stellarrpc.IsHash(hash) || d.State != x402.Open {
 		return
 	}
 	d.Tx = hash

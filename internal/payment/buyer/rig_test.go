@@ -16,7 +16,7 @@ import (
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller/sellertest"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
@@ -51,7 +51,7 @@ func newRig(t *testing.T, street *sellertest.Street) *rig {
 	r.funds = street.Net.USDC(t, r.wallet.Address())
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: r.rpc.URL})
 	expect.NoError(t, err)
-	client, health := outbound.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL})
+	client, health := safehttp.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL})
 	r.cfg = buyer.Config{
 		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
 		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: client} },

@@ -12,7 +12,7 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller/sellertest"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
 	"souk/x402"
@@ -175,7 +175,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 
 func TestOurGuardBlamesOnlyASellerThatMovesBehindIt(t *testing.T) {
 	street := newStreet(t)
-	open, guarded := outbound.Trusted(true), outbound.Guarded(outbound.Guard{Offline: true})
+	open, guarded := safehttp.Trusted(true), safehttp.Guarded(safehttp.Guard{Offline: true})
 
 	r := newRig(t, street)
 	r.sell(sellertest.Honest)

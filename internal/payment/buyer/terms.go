@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"souk/internal/model/money"
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -61,10 +61,10 @@ func (d *deal) askTerms(ctx context.Context) (x402.Challenge, bool) {
 // probe soon gives up on a seller that is not there, since the next one is waiting. One that asks for time, as a node
 // does that is starting, gets some.
 func (d *deal) probe(ctx context.Context) reply {
-	for pacer, try := pace.Start(), 1; ; try++ {
+	for pacer, try := ctxsync.StartPacer(), 1; ; try++ {
 		got := d.post(ctx, nil)
 		asksForTime := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "" && pacer.Elapsed() < d.cfg.Patience
-		if !got.mayChange() || try >= probeTries && !asksForTime || pace.Sleep(ctx, 25*time.Millisecond<<min(try, probeTries)) != nil {
+		if !got.mayChange() || try >= probeTries && !asksForTime || ctxsync.Sleep(ctx, 25*time.Millisecond<<min(try, probeTries)) != nil {
 			return got
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -18,7 +18,7 @@ var errNoChannels = errors.New("there is no account to send a void from")
 // void makes sure that a payment which bought nothing can never be cashed. The seller may get there first.
 func (d *deal) void(ctx context.Context) error {
 	var nextTry time.Time
-	for pacer, pause := pace.Start(), firstVoidPause; ; {
+	for pacer, pause := ctxsync.StartPacer(), firstVoidPause; ; {
 		var trouble error
 		if time.Now().After(nextTry) {
 			if trouble = d.sendVoid(ctx); trouble == nil {

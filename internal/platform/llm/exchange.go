@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const maxResponseBytes = 1 << 20
@@ -41,7 +41,7 @@ func (e *exchange) send(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := outbound.ReadAll(response.Body, maxResponseBytes)
+	body, err := safehttp.ReadAll(response.Body, maxResponseBytes)
 	if err != nil {
 		return nil, fmt.Errorf("read the reply: %w", err)
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -58,10 +58,10 @@ func FromEnv(getenv func(string) string, client *http.Client) (*Model, error) {
 	base.Path = cmp.Or(base.Path, "/v1")
 
 	model := &Model{
-		provider: provider, baseURL: base.String(), name: cmp.Or(name, defaults.model), key: key, client: outbound.WithoutRedirects(cmp.Or(client, http.DefaultClient)),
+		provider: provider, baseURL: base.String(), name: cmp.Or(name, defaults.model), key: key, client: safehttp.WithoutRedirects(cmp.Or(client, http.DefaultClient)),
 		timeout: defaultTimeout, contextTokens: hostedContextTokens, limitField: legacyLimitField, jsonMode: true,
 	}
-	if outbound.IsLoopback(base.Hostname()) {
+	if safehttp.IsLoopback(base.Hostname()) {
 		model.contextTokens = localContextTokens
 	}
 	if model.baseURL == providerDefaults[openAI].baseURL {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const foreignKeyViolation = "23503"
@@ -21,7 +21,7 @@ func (db *DB) Lock(ctx context.Context, name string) (unlock func(), err error) 
 	if err != nil || db.member == nil {
 		return unlockHere, err
 	}
-	for pacer := pace.Start(); ; {
+	for pacer := ctxsync.StartPacer(); ; {
 		taken, err := db.takeLock(name)
 		if taken {
 			return func() { db.freeLock(name); unlockHere() }, nil

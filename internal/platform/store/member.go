@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -76,7 +76,7 @@ func join(ctx context.Context, id string, config *pgxpool.Config, connections *s
 // restored dump, and a node that began beside them would take their work for being in hand.
 func (db *DB) outwaitAbsent(ctx context.Context) error {
 	// The bound is for a pooler, behind which a living node may show no connection.
-	for pacer := pace.Start(); pacer.Elapsed() < 2*longestSilence; {
+	for pacer := ctxsync.StartPacer(); pacer.Elapsed() < 2*longestSilence; {
 		var absent bool
 		err := db.Read(ctx).Raw(`SELECT EXISTS (SELECT 1 FROM nodes WHERE ? || id NOT IN (
 			SELECT application_name FROM pg_stat_activity WHERE datname = current_database()))`, connectionName("")).Scan(&absent).Error
@@ -98,7 +98,7 @@ type sighting struct {
 
 func (m *member) beatOn() {
 	var seen map[string]sighting
-	for lastBeat := time.Now(); pace.Sleep(m.life, beatEvery) == nil; {
+	for lastBeat := time.Now(); ctxsync.Sleep(m.life, beatEvery) == nil; {
 		began := time.Now()
 		now, err := m.beat(seen, min(began.Sub(lastBeat), longestGap))
 		if err != nil && time.Since(began) >= beatTimeout {

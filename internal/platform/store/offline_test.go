@@ -4,11 +4,11 @@ import (
 	"errors"
 	"testing"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 )
 
 func TestOfflineLooksUpLoopbackOnly(t *testing.T) {
-	if _, err := lookUpLoopback(t.Context(), "db.invalid"); !errors.Is(err, outbound.ErrOffline) {
+	if _, err := lookUpLoopback(t.Context(), "db.invalid"); !errors.Is(err, safehttp.ErrOffline) {
 		t.Errorf("got %v", err)
 	}
 	if found, err := lookUpLoopback(t.Context(), "127.0.0.1"); err != nil || len(found) != 1 {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 // longestOutage is how long a node waits for PostgreSQL before it gives up its place among the nodes.
@@ -36,7 +36,7 @@ func IsOutage(err error) bool {
 
 // insist repeats try through an outage, for as long as ctx and the node's membership last.
 func (m *member) insist(ctx context.Context, try func() error) error {
-	for pacer := pace.Start(); ; {
+	for pacer := ctxsync.StartPacer(); ; {
 		err := try()
 		if !IsOutage(err) {
 			return err
@@ -54,8 +54,8 @@ func (m *member) insist(ctx context.Context, try func() error) error {
 }
 
 // pause is short however long the wait has been, since a takeover is waiting on it.
-func pause(ctx context.Context, pacer pace.Pacer) error {
-	return pace.Sleep(ctx, min(pacer.Elapsed()/8+5*time.Millisecond, beatEvery))
+func pause(ctx context.Context, pacer ctxsync.Pacer) error {
+	return ctxsync.Sleep(ctx, min(pacer.Elapsed()/8+5*time.Millisecond, beatEvery))
 }
 
 // patientPool makes reads wait for a database that is restarting. One that is cut off half way still fails.

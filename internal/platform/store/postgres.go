@@ -15,7 +15,7 @@ import (
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/migrations"
 )
 
@@ -39,8 +39,8 @@ func OpenPostgres(ctx context.Context, address string, offline bool) (*DB, error
 }
 
 func lookUpLoopback(ctx context.Context, host string) ([]string, error) {
-	if !outbound.IsLoopback(host) {
-		return nil, outbound.ErrOffline
+	if !safehttp.IsLoopback(host) {
+		return nil, safehttp.ErrOffline
 	}
 	return net.DefaultResolver.LookupHost(ctx, host)
 }

@@ -20,7 +20,7 @@ import (
 	"gorm.io/gorm/logger"
 	sqlitedriver "modernc.org/sqlite"
 
-	"souk/internal/platform/keylock"
+	"souk/internal/platform/ctxsync"
 	"souk/migrations"
 )
 
@@ -30,7 +30,7 @@ const readers = 4
 type DB struct {
 	writePool, readPool *sql.DB
 	writer, reader      *gorm.DB
-	locks               keylock.Set
+	locks               ctxsync.KeyedMutex
 	groups              groups
 	// postgres and member are nil for SQLite.
 	postgres *pgxpool.Pool

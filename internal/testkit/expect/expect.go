@@ -1,4 +1,7 @@
-// Package expect holds the few assertions that the tests share.
+// Package expect holds the few assertions that the tests share, and finds what some tests need beyond Go.
+//
+// A test that lacks a need is skipped. CI sets SOUK_TEST_REQUIRE to a comma-separated list of needs ("data,node"), which
+// turns their skips into failures.
 package expect
 
 import (

@@ -19,7 +19,7 @@ import (
 	"sync"
 	"testing"
 
-	"souk/internal/platform/pace"
+	"souk/internal/platform/ctxsync"
 )
 
 const maxIdleConnections = 64
@@ -83,7 +83,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		hangUp()
 	}
 	fault := p.decide(r, body)
-	if pace.Sleep(p.life, fault.Delay) != nil || fault.DropRequest {
+	if ctxsync.Sleep(p.life, fault.Delay) != nil || fault.DropRequest {
 		hangUp()
 	}
 	reply := fault.Answer
@@ -97,7 +97,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if fault.Rewrite != nil {
 		fault.Rewrite(reply)
 	}
-	if pace.Sleep(p.life, fault.DelayReply) != nil || fault.DropReply {
+	if ctxsync.Sleep(p.life, fault.DelayReply) != nil || fault.DropReply {
 		hangUp()
 	}
 	maps.Copy(w.Header(), reply.Header)

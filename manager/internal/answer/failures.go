@@ -8,8 +8,8 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const offlineAdvice = "Live prices, news and pages need a network. Without one, souk can still do arithmetic, " +
@@ -60,7 +60,7 @@ func reason(step session.Step) string {
 
 // plainReason spares the reader the list of sources that an offline node did not call.
 func plainReason(reason string) string {
-	offline := outbound.ErrOffline.Error()
+	offline := safehttp.ErrOffline.Error()
 	// A search that found nothing recent did reach some source.
 	if strings.HasSuffix(strings.TrimRight(reason, ")"), offline) && !strings.Contains(reason, "no recent") {
 		return offline

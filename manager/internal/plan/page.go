@@ -16,8 +16,8 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"souk/internal/model/capability"
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -45,7 +45,7 @@ func fetchPage(ctx context.Context, client *http.Client, address string) (string
 	if err != nil {
 		return "", errors.New("not a valid URL")
 	}
-	request.Header.Set("User-Agent", outbound.UserAgent)
+	request.Header.Set("User-Agent", safehttp.UserAgent)
 	request.Header.Set("Accept", "text/html, text/plain;q=0.9, */*;q=0.1")
 	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -58,7 +58,7 @@ func fetchPage(ctx context.Context, client *http.Client, address string) (string
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	body, err := outbound.ReadAll(response.Body, maxPageBytes)
+	body, err := safehttp.ReadAll(response.Body, maxPageBytes)
 	if err != nil {
 		return "", err
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/platform/outbound"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 )
 
 func TestResolve(t *testing.T) {
@@ -90,7 +90,7 @@ func TestPageFetcher(t *testing.T) {
 			t.Errorf("%s: got %.60q, %v; want %q", path, text, err, page.want)
 		}
 	}
-	if _, err := PageFetcher(outbound.Guarded(outbound.Guard{}))(t.Context(), server.URL+"/latin"); !errors.Is(err, outbound.ErrPrivateAddress) {
+	if _, err := PageFetcher(safehttp.Guarded(safehttp.Guard{}))(t.Context(), server.URL+"/latin"); !errors.Is(err, safehttp.ErrPrivateAddress) {
 		t.Errorf("a guarded client reached the test's own loopback server: %v", err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/testkit/testenv"
+	"souk/internal/testkit/expect"
 )
 
 // figures flattens JSON to its numbers, by paths in which Go's spelling of a name equals the published one.
@@ -40,7 +40,7 @@ func parse(t *testing.T, encoded []byte, into any) {
 }
 
 func TestSettingsAreMainnets(t *testing.T) {
-	encoded, err := os.ReadFile(filepath.Join(testenv.Data(t), "soroban-settings.json"))
+	encoded, err := os.ReadFile(filepath.Join(expect.Data(t), "soroban-settings.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

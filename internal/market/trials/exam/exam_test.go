@@ -13,8 +13,7 @@ import (
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
 	"souk/internal/model/capability"
-	"souk/internal/model/worker"
-	"souk/internal/platform/outbound"
+	"souk/internal/platform/safehttp"
 	"souk/internal/testkit/sourcestest"
 )
 
@@ -36,7 +35,7 @@ func encode(output any) exam.Answer {
 }
 
 func TestBuiltInWorkersAlwaysPass(t *testing.T) {
-	workers, err := agents.Builtin(agents.Config{HTTP: outbound.Trusted(true), Sources: sourcestest.Start(t)})
+	workers, err := agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true), Sources: sourcestest.Start(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,8 +49,8 @@ func TestBuiltInWorkersAlwaysPass(t *testing.T) {
 				if w.Capability != name {
 					continue
 				}
-				output, err := w.Run(t.Context(), worker.Job{Input: []byte(question.Input)})
-				if _, declined := errors.AsType[*worker.Declined](err); declined && w.ID == "mth_exact" && strings.Contains(question.Input, "sqrt") {
+				output, err := w.Run(t.Context(), capability.Job{Input: []byte(question.Input)})
+				if _, declined := errors.AsType[*capability.Declined](err); declined && w.ID == "mth_exact" && strings.Contains(question.Input, "sqrt") {
 					declines++
 					continue
 				} else if err != nil {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"souk/internal/testkit/testenv"
+	"souk/internal/testkit/expect"
 )
 
 // Password is that of every Server's user. Tests look for it in what souk prints.
@@ -65,7 +65,7 @@ func findPrograms(tb testing.TB) string {
 	}
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if len(debian) == 0 {
-		testenv.Missing(tb, "postgres", "install PostgreSQL, and put initdb on PATH")
+		expect.Missing(tb, "postgres", "install PostgreSQL, and put initdb on PATH")
 	}
 	return filepath.Dir(debian[len(debian)-1])
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"souk/internal/games/city"
-	"souk/internal/testkit/testenv"
+	"souk/internal/testkit/expect"
 	"souk/manager/internal/plan"
 )
 
@@ -93,7 +93,7 @@ func TestCityAsASource(t *testing.T) {
 }
 
 func TestCityChangesNoOtherPlan(t *testing.T) {
-	rows, err := os.ReadFile(filepath.Join(testenv.Data(t), "routing.jsonl"))
+	rows, err := os.ReadFile(filepath.Join(expect.Data(t), "routing.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}

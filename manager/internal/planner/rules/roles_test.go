@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"souk/internal/testkit/testenv"
+	"souk/internal/testkit/expect"
 	"souk/manager/internal/plan"
 )
 
@@ -41,7 +41,7 @@ func TestMath(t *testing.T) {
 
 // TestTypedSumsKeepTheirValue has Go's exact constant arithmetic check that planning changes no sum.
 func TestTypedSumsKeepTheirValue(t *testing.T) {
-	data, err := os.ReadFile(filepath.Join(testenv.Data(t), "arithmetic.jsonl"))
+	data, err := os.ReadFile(filepath.Join(expect.Data(t), "arithmetic.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}

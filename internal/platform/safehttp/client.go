@@ -1,5 +1,6 @@
-// Package outbound makes the HTTP clients through which souk reaches other machines, each with bounds and a guard.
-package outbound
+// Package safehttp makes HTTP clients and servers with bounds on size and time. A client for addresses that a stranger
+// chose also has a guard against private networks.
+package safehttp
 
 import (
 	"context"

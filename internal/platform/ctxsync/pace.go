@@ -1,5 +1,5 @@
-// Package pace spaces out the tries of a loop that waits for something outside.
-package pace
+// Package ctxsync holds the waits that a context can cancel: a sleep, a back-off and a mutex for each key.
+package ctxsync
 
 import (
 	"context"
@@ -17,8 +17,8 @@ type Pacer struct {
 	started time.Time
 }
 
-// Start begins a wait.
-func Start() Pacer {
+// StartPacer begins a wait.
+func StartPacer() Pacer {
 	return Pacer{started: time.Now()}
 }
 

@@ -1,4 +1,4 @@
-package retention
+package seller
 
 import (
 	"context"
@@ -19,9 +19,9 @@ var gone = x402.Reply{
 	Body: []byte(`{"error":"this payment's reply is no longer kept"}`),
 }
 
-// Replies drops the stored replies of closed claims. The claims stay, so a payment still buys one request.
-func Replies(db *store.DB) Rule {
-	return Rule{What: "stored replies", Keep: keepReplies, Prune: func(ctx context.Context, before time.Time, limit int) (int, error) {
+// OldReplies drops the stored replies of closed claims. The claims stay, so a payment still buys one request.
+func OldReplies(db *store.DB) store.Retention {
+	return store.Retention{What: "stored replies", Keep: keepReplies, Prune: func(ctx context.Context, before time.Time, limit int) (int, error) {
 		// A node that was off for that long may itself be the buyer who is still to collect.
 		var keys []string
 		err := db.Read(ctx).Raw(`SELECT claim_key FROM claims WHERE closed > 0 AND NOT reply_dropped AND closed < ?

@@ -1,5 +1,4 @@
-// Package worker is the meeting point of the built-in workers, which know nothing of payment, and the node that hosts them.
-package worker
+package capability
 
 import (
 	"context"

@@ -1,19 +1,18 @@
-// Package keylock is a set of mutexes, one for each string, that a context can give up on.
-package keylock
+package ctxsync
 
 import (
 	"context"
 	"sync"
 )
 
-// Set holds a lock only while someone has it or waits for it. The zero value is ready to use.
-type Set struct {
+// KeyedMutex holds a lock only while someone has it or waits for it. The zero value is ready to use.
+type KeyedMutex struct {
 	mu   sync.Mutex
 	held map[string]chan struct{}
 }
 
 // Lock waits until the key is free, and returns the function that frees it again.
-func (s *Set) Lock(ctx context.Context, key string) (unlock func(), err error) {
+func (s *KeyedMutex) Lock(ctx context.Context, key string) (unlock func(), err error) {
 	for {
 		freed, taken := s.take(key)
 		if taken {
@@ -27,7 +26,7 @@ func (s *Set) Lock(ctx context.Context, key string) (unlock func(), err error) {
 	}
 }
 
-func (s *Set) take(key string) (freed <-chan struct{}, taken bool) {
+func (s *KeyedMutex) take(key string) (freed <-chan struct{}, taken bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if freed, busy := s.held[key]; busy {
@@ -40,7 +39,7 @@ func (s *Set) take(key string) (freed <-chan struct{}, taken bool) {
 	return nil, true
 }
 
-func (s *Set) free(key string) {
+func (s *KeyedMutex) free(key string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	close(s.held[key])

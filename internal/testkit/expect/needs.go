@@ -1,7 +1,4 @@
-// Package testenv finds what some tests need beyond Go, and skips those tests where it is missing.
-//
-// CI sets SOUK_TEST_REQUIRE to a comma-separated list of needs ("data,node"), which turns their skips into failures.
-package testenv
+package expect
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package keylock
+package ctxsync
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestOneHolderAtATime(t *testing.T) {
-	var locks Set
+	var locks KeyedMutex
 	var group sync.WaitGroup
 	count := 0
 	for range 50 {
@@ -25,7 +25,7 @@ func TestOneHolderAtATime(t *testing.T) {
 }
 
 func TestWaitingEndsWithTheContext(t *testing.T) {
-	var locks Set
+	var locks KeyedMutex
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := locks.Lock(ctx, "a"); err != nil {

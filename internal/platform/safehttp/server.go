@@ -1,5 +1,4 @@
-// Package inbound opens and closes the ports on which souk serves HTTP, and bounds the time that a caller may take.
-package inbound
+package safehttp
 
 import (
 	"context"
@@ -50,8 +49,8 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 	}
 }
 
-// Stop gives the requests in progress some time, and then cuts them off.
-func Stop(server *http.Server, wait time.Duration) {
+// Shutdown gives the requests in progress some time, and then cuts them off.
+func Shutdown(server *http.Server, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {
