@@ -29,7 +29,7 @@ func feedOf(items string) http.Handler {
 func TestBothNewsWorkersFindATopic(t *testing.T) {
 	m := newMarket(t)
 	for _, id := range []string{"new_rss", "new_api"} {
-		for in, want := range map[capability.NewsInput]int{
+		for in, want := range map[*capability.NewsInput]int{
 			{Topic: "Stellar"}: 3, {Topic: "XLM"}: 3, {Topic: "latest news on stellar", Limit: 2}: 2, {Topic: capability.TopStories}: 5,
 			{Topic: "Stellar", Outlet: "daily.example"}: 1, {Topic: capability.TopStories, Outlet: "https://www.ledger.example/"}: 3,
 		} {

@@ -40,6 +40,7 @@ type PriceInput struct {
 	Symbol   string  `json:"symbol" jsonschema:"ticker of a coin or code of a currency, such as BTC or EUR"`
 	Currency string  `json:"currency,omitempty" jsonschema:"ticker or code to price it in; USD unless given"`
 	Amount   Decimal `json:"amount,omitempty" jsonschema:"how many to convert, as a plain decimal"`
+	Date     string  `json:"date,omitempty" jsonschema:"the day whose price is wanted, as YYYY-MM-DD; the present price unless given"`
 }
 
 // Check implements Checked.
@@ -55,6 +56,10 @@ type NewsInput struct {
 	Topic  string `json:"topic" jsonschema:"what the headlines are about; 'top stories' for any"`
 	Outlet string `json:"outlet,omitempty" jsonschema:"only this outlet, by name or domain"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"the most items to give"`
+	// Exclude, Since and Until narrow the search.
+	Exclude []string `json:"exclude,omitempty" jsonschema:"leave out headlines about any of these"`
+	Since   string   `json:"since,omitempty" jsonschema:"only headlines published at or after this time, in RFC 3339"`
+	Until   string   `json:"until,omitempty" jsonschema:"only headlines published before this time, in RFC 3339"`
 }
 
 // TopStories is the topic that asks for the news at large.

@@ -3,6 +3,7 @@ package plan
 
 import (
 	"encoding/json"
+	"time"
 
 	"souk/internal/model/money"
 )
@@ -23,6 +24,20 @@ type Request struct {
 	Text string
 	// Roles is what the live catalog offers.
 	Roles []Role
+	// Now is the time from which "yesterday" and "the last 24 hours" count.
+	Now time.Time
+	// Earlier is set if the request is a follow-up.
+	Earlier *Earlier
+	// Capability, if set, is the role that the user chose for this request.
+	Capability string
+}
+
+// Earlier is the query that a follow-up refers to.
+type Earlier struct {
+	Query string
+	Plan  Plan
+	// Outputs holds, by step id, the output of each step that was done.
+	Outputs map[string]json.RawMessage
 }
 
 // Role is a capability that has at least one active agent.
@@ -33,6 +48,8 @@ type Role struct {
 	Description string
 	// InputSchema is a JSON Schema. Without one, a capability that is not standard takes {"query": …}.
 	InputSchema json.RawMessage
+	// Examples are requests that the seller says it serves.
+	Examples []string
 }
 
 // Plan is what to buy. It is stored as JSON, and must mean the same when it is read back.
@@ -43,12 +60,23 @@ type Plan struct {
 	Steps []Step `json:"steps"`
 	// Declined tells the user why there are no steps, and what to ask instead.
 	Declined string `json:"declined,omitempty"`
+	// Suggestions are readings of a declined request that could be run.
+	Suggestions []Suggestion `json:"suggestions,omitempty"`
 	// Notes are assumptions made and parts left out.
 	Notes []string `json:"notes,omitempty"`
 	// Partial says that no step serves some part of the request.
 	Partial bool `json:"partial,omitempty"`
 	// BudgetCap is a limit that the query itself set. It can only lower the budget.
 	BudgetCap *money.Amount `json:"budgetCap,omitempty"`
+}
+
+// Suggestion is a request that the user may have meant.
+type Suggestion struct {
+	// Text says in a few words what it would do.
+	Text  string `json:"text"`
+	Query string `json:"query"`
+	// Capability is set if the suggestion names a listing.
+	Capability string `json:"capability,omitempty"`
 }
 
 // Step is one job.

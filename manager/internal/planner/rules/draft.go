@@ -19,6 +19,7 @@ type draft struct {
 
 	steps            []plan.Step
 	notes, questions []string
+	suggestions      []plan.Suggestion
 	unread           []lex.Tokens
 	usedSupplied     bool
 	// lone is a clause that only gave a text, until a job works on that text.
@@ -110,4 +111,11 @@ func (d *draft) ask(question string) bool {
 		d.questions = append(d.questions, question)
 	}
 	return true
+}
+
+// suggest offers a reading that the user can run in place of the clause. The query replaces that clause alone.
+func (d *draft) suggest(suggestion plan.Suggestion) {
+	if !slices.Contains(d.suggestions, suggestion) {
+		d.suggestions = append(d.suggestions, suggestion)
+	}
 }
