@@ -1,4 +1,4 @@
-# Two nodes on one PostgreSQL database and one local network, in test money. See docs/nodes.md.
+# Two nodes on one PostgreSQL database and one local network, in test money. See docs/reference/nodes.md.
 # Untried: Docker Compose accepts this file, but its containers have not been built or run.
 #
 #   export SOUK_KEY_SEED=$(openssl rand -hex 32) POSTGRES_PASSWORD=$(openssl rand -hex 16)    # keep both

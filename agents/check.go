@@ -59,7 +59,7 @@ func diagnose(name string, err error) SourceCheck {
 	case errors.Is(err, safehttp.ErrOffline):
 		check.Off, check.Fix = true, "run without --offline to use it"
 	case errors.Is(err, source.ErrOff):
-		check.Off, check.Fix = true, "it is optional; docs/workers.md says how to turn it on"
+		check.Off, check.Fix = true, "it is optional; docs/reference/workers.md says how to turn it on"
 	case errors.Is(err, source.ErrThrottled):
 		check.Fix = "wait a minute and try again"
 	case errors.Is(err, source.ErrRefused):

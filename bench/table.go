@@ -28,7 +28,7 @@ func millis(d time.Duration) string {
 	return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
 }
 
-// printTable writes Markdown, as docs/speed.md has it.
+// printTable writes Markdown, as docs/reference/speed.md has it.
 func printTable(w io.Writer, rows []row) {
 	fmt.Fprint(w, "\n| measure | souk | beside | result | goal | |\n|---|---|---|---|---|---|\n")
 	for _, r := range rows {

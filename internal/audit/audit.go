@@ -1,4 +1,4 @@
-// Package audit reconciles a node's books with the chain, in both directions. docs/receipts.md lists the checks.
+// Package audit reconciles a node's books with the chain, in both directions. docs/reference/receipts.md lists the checks.
 //
 // The node may be trading meanwhile, so the order of reading matters: the chain's events, then the books at one moment,
 // then the chain's state, then the events since. Whatever the node sends is stored first, so the books must know every

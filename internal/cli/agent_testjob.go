@@ -130,7 +130,7 @@ func (in *inspection) judge(status int, body []byte, charged bool) check {
 		return faulty(name, fmt.Sprintf("it answered %d: %s", status, said), "see the logs of the paywall and the service")
 	}
 	if err := capability.CheckOutput(in.row.Capability, body); err != nil {
-		return faulty(name, fmt.Sprintf("the output does not fit the schema of %s: %v", in.row.Capability, err), "buyers count that as a failure; see docs/workers.md")
+		return faulty(name, fmt.Sprintf("the output does not fit the schema of %s: %v", in.row.Capability, err), "buyers count that as a failure; see docs/reference/workers.md")
 	}
 	if !charged {
 		return faulty(name, "it did the job, but the chain does not show the payment", "see that it settles before it answers")

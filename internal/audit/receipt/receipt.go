@@ -1,4 +1,4 @@
-// Package receipt makes and checks the signed account of one query. docs/receipts.md describes the format.
+// Package receipt makes and checks the signed account of one query. docs/reference/receipts.md describes the format.
 package receipt
 
 import (

@@ -1,5 +1,5 @@
 // Package localnet is a Stellar network inside the process: the real Soroban host under mainnet's limits and fees,
-// behind Stellar RPC and a faucet. docs/local-network.md describes it.
+// behind Stellar RPC and a faucet. docs/reference/local-network.md describes it.
 package localnet
 
 import (

@@ -1,5 +1,5 @@
 // Package registry deploys and calls the contract that lists agents and keeps their reputations.
-// docs/registry.md describes the contract.
+// docs/reference/registry.md describes the contract.
 package registry
 
 import (

@@ -80,7 +80,7 @@ func TestAThousandOfTheLongestRowsStayWithinMainnetsLimits(t *testing.T) {
 	wantBest("after a batch of successes", 900)
 }
 
-// logCost gives the figures for docs/registry.md.
+// logCost gives the figures for docs/reference/registry.md.
 func logCost(t *testing.T, function string, result stellarrpc.Result) {
 	t.Helper()
 	declared := expect.Must(result.Envelope()).V1.Tx.Ext.SorobanData.Resources

@@ -1,7 +1,7 @@
 // Package arena is the rules of a match: six fighters in a walled court, whose gear is their list of tools.
 //
 // Orders are sealed until the keeper ends the turn, and are then carried out together, so it makes no difference who
-// answered first. docs/arena.md gives the events.
+// answered first. docs/games/arena.md gives the events.
 package arena
 
 import (

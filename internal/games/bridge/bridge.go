@@ -1,5 +1,5 @@
 // Package bridge puts the city on the market: it lists the firms in the registry, sells their goods and services for
-// USDC, and answers questions from the city's records. docs/bridge.md describes it.
+// USDC, and answers questions from the city's records. docs/games/bridge.md describes it.
 package bridge
 
 import (

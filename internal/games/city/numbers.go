@@ -1,6 +1,6 @@
 package city
 
-// The numbers of the rules' first version. docs/city-rules.md states them, and a test holds it to these.
+// The numbers of the rules' first version. docs/games/city-rules.md states them, and a test holds it to these.
 
 // Time, in world seconds.
 const (

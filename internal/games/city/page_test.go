@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheRulesPageStatesTheRealNumbers(t *testing.T) {
-	text, err := os.ReadFile("../../../docs/city-rules.md")
+	text, err := os.ReadFile("../../../docs/games/city-rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}

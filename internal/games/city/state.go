@@ -1,5 +1,5 @@
 // Package city is the rule set of the city: a pure function from a state and an event to the next state.
-// docs/city-rules.md describes it for players.
+// docs/games/city-rules.md describes it for players.
 package city
 
 import (

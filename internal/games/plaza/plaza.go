@@ -1,5 +1,5 @@
 // Package plaza is the rules of the plaza: characters walk a market square, talk in a fixed vocabulary and find secret
-// zones. Players' events only queue actions; the keeper's ticks apply them. docs/plaza.md describes the game.
+// zones. Players' events only queue actions; the keeper's ticks apply them. docs/games/plaza.md describes the game.
 package plaza
 
 import (

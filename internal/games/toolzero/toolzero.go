@@ -1,5 +1,5 @@
 // Package toolzero is the rules of tool-zero, an escape room for one agent whose only interface is its tool list.
-// This package gives the solution away; docs/tool-zero.md does not.
+// This package gives the solution away; docs/games/tool-zero.md does not.
 package toolzero
 
 import (

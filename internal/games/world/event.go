@@ -1,5 +1,5 @@
 // Package world is the kernel of the games: an append-only log of signed events, and the state that is its fold.
-// It knows no rules and no market. docs/world.md gives the formats.
+// It knows no rules and no market. docs/games/world.md gives the formats.
 package world
 
 import (

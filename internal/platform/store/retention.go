@@ -16,7 +16,7 @@ const (
 	sweepPause = 100 * time.Millisecond
 )
 
-// Retention says how long one kind of row is kept. docs/operating.md lists them all.
+// Retention says how long one kind of row is kept. docs/reference/operating.md lists them all.
 type Retention struct {
 	What string
 	Keep time.Duration

@@ -2,7 +2,7 @@ package simulation
 
 import "testing"
 
-// seeds is a quick sample of the 200 behind the table in docs/trials.md.
+// seeds is a quick sample of the 200 behind the table in docs/reference/trials.md.
 const seeds = 25
 
 func TestGoalsInTheBaseMarket(t *testing.T) {

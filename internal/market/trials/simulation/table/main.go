@@ -1,4 +1,4 @@
-// Command table prints the measurements of docs/trials.md.
+// Command table prints the measurements of docs/reference/trials.md.
 package main
 
 import (
