@@ -3,9 +3,11 @@ package capability
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Bounds on inputs.
@@ -14,6 +16,7 @@ const (
 	MaxTopicBytes      = 300
 	maxExpressionBytes = 10_000
 	MaxNewsItems       = 50
+	MaxExclusions      = 20
 	MaxSentences       = 50
 )
 
@@ -48,7 +51,21 @@ func (in PriceInput) Check() error {
 	if in.Amount != "" && (len(in.Amount) > 60 || !in.Amount.isPositive()) {
 		return fmt.Errorf(`"amount" must be a plain decimal above zero, not %.40q`, in.Amount)
 	}
-	return cmp.Or(needText("symbol", in.Symbol, maxSymbolBytes), limitText("currency", in.Currency, maxSymbolBytes))
+	return cmp.Or(needText("symbol", in.Symbol, maxSymbolBytes), limitText("currency", in.Currency, maxSymbolBytes), checkDay(in.Date))
+}
+
+func checkDay(date string) error {
+	if date == "" {
+		return nil
+	}
+	day, err := time.Parse(time.DateOnly, date)
+	if err != nil {
+		return fmt.Errorf(`"date" must be a real day, as YYYY-MM-DD, not %.40q`, date)
+	}
+	if day.After(time.Now()) {
+		return fmt.Errorf(`"date" is in the future: %s has not begun in UTC, and prices are not forecast`, date)
+	}
+	return nil
 }
 
 // NewsInput asks for headlines.
@@ -56,10 +73,11 @@ type NewsInput struct {
 	Topic  string `json:"topic" jsonschema:"what the headlines are about; 'top stories' for any"`
 	Outlet string `json:"outlet,omitempty" jsonschema:"only this outlet, by name or domain"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"the most items to give"`
-	// Exclude, Since and Until narrow the search.
+	// Exclude, Since, Until and Tone narrow the search.
 	Exclude []string `json:"exclude,omitempty" jsonschema:"leave out headlines about any of these"`
 	Since   string   `json:"since,omitempty" jsonschema:"only headlines published at or after this time, in RFC 3339"`
 	Until   string   `json:"until,omitempty" jsonschema:"only headlines published before this time, in RFC 3339"`
+	Tone    string   `json:"tone,omitempty" jsonschema:"positive for good news only, or negative for bad news only"`
 }
 
 // TopStories is the topic that asks for the news at large.
@@ -67,11 +85,62 @@ const TopStories = "top stories"
 
 // Check implements Checked.
 func (in NewsInput) Check() error {
+	if in.Tone != "" && in.Tone != Positive && in.Tone != Negative {
+		return fmt.Errorf(`"tone" must be positive or negative, not %.40q`, in.Tone)
+	}
+	if len(in.Exclude) > MaxExclusions {
+		return fmt.Errorf(`"exclude" has %d entries; the limit is %d`, len(in.Exclude), MaxExclusions)
+	}
+	for _, name := range in.Exclude {
+		if strings.TrimSpace(name) == "" || len(name) > MaxTopicBytes {
+			return fmt.Errorf(`each entry of "exclude" must be a text of 1 to %d bytes`, MaxTopicBytes)
+		}
+	}
+	_, err := in.Period()
 	return cmp.Or(
+		err,
 		needText("topic", in.Topic, MaxTopicBytes),
 		limitText("outlet", in.Outlet, MaxTopicBytes),
 		limitCount("limit", in.Limit, MaxNewsItems),
 	)
+}
+
+// Period runs from Since up to, and without, Until. A zero time leaves its end open.
+type Period struct {
+	Since, Until time.Time
+}
+
+// IsSet says whether the period has an end.
+func (p Period) IsSet() bool {
+	return !p.Since.IsZero() || !p.Until.IsZero()
+}
+
+// Holds says whether a time is in the period. The zero time, which is unknown, is in no period that is set.
+func (p Period) Holds(at time.Time) bool {
+	return !p.IsSet() || !at.IsZero() && !at.Before(p.Since) && (p.Until.IsZero() || at.Before(p.Until))
+}
+
+// Period reads Since and Until.
+func (in NewsInput) Period() (Period, error) {
+	since, sinceErr := readTime("since", in.Since)
+	until, untilErr := readTime("until", in.Until)
+	switch err := cmp.Or(sinceErr, untilErr); {
+	case err != nil:
+		return Period{}, err
+	case since.After(time.Now()):
+		return Period{}, errors.New(`"since" is in the future`)
+	case in.Until != "" && !until.After(since):
+		return Period{}, errors.New(`"until" must be later than "since"`)
+	}
+	return Period{Since: since, Until: until}, nil
+}
+
+func readTime(field, text string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil && text != "" {
+		return at, fmt.Errorf("%q must be a time in RFC 3339, such as 2026-01-31T00:00:00Z, not %.40q", field, text)
+	}
+	return at, nil
 }
 
 // SummarizeInput asks for a summary.

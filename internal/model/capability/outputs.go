@@ -15,6 +15,9 @@ type PriceOutput struct {
 	Price    Decimal `json:"price"`
 	Source   string  `json:"source"`
 	AsOf     string  `json:"asOf"`
+	// Date answers an input that had one. It is the day that the price is for: the day asked, or the last one before it
+	// that has a rate, as on a weekend between currencies.
+	Date string `json:"date,omitempty"`
 	// Amount and Value, which is Amount × Price, answer an input that had an amount.
 	Amount Decimal `json:"amount,omitempty"`
 	Value  Decimal `json:"value,omitempty"`
