@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
@@ -113,19 +114,14 @@ func (f Funder) GiveUSDC(ctx context.Context, address string, has money.Amount) 
 // AskFaucet calls the faucet until the chain shows that it has worked. The faucet's own answer is not relied on: a
 // lost reply hides a success, and "already funded" is one.
 func (f Funder) AskFaucet(ctx context.Context, address string, worked func(stellarrpc.Account) bool) (stellarrpc.Account, error) {
-	for try := 1; ; try++ {
-		trouble := f.callFaucet(ctx, address)
+	return backoff.Retry(ctx, func() (stellarrpc.Account, error) {
+		outcome := f.callFaucet(ctx, address)
 		account, err := f.Chain.Account(ctx, address)
 		if err != nil || worked(account) {
-			return account, err
+			return account, backoff.Permanent(err)
 		}
-		if try == faucetTries {
-			return account, fmt.Errorf("the faucet did not fund %s: %s", address, trouble)
-		}
-		if err := ctxsync.Sleep(ctx, 100*time.Millisecond<<try); err != nil {
-			return account, err
-		}
-	}
+		return account, fmt.Errorf("the faucet did not fund %s: %s", address, outcome)
+	}, backoff.WithBackOff(ctxsync.Doubling(200*time.Millisecond, 2*time.Second)), backoff.WithMaxTries(faucetTries))
 }
 
 func (f Funder) callFaucet(ctx context.Context, address string) (outcome string) {

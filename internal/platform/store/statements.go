@@ -5,6 +5,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 // maxStatements bounds the statements that one connection keeps. A query and its payment use about a hundred.
@@ -31,13 +33,13 @@ type (
 	}
 )
 
-// keepingConnector makes connections that keep their compiled statements, since SQLite takes longer to compile most
+// cachingConnector makes connections that cache their compiled statements, since SQLite takes longer to compile most
 // than to run them. gorm's own cache would miss those of transactions, and all of the workflow engine's.
-type keepingConnector struct {
+type cachingConnector struct {
 	driver.Connector
 }
 
-func (c keepingConnector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c cachingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	opened, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -46,26 +48,27 @@ func (c keepingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if !ok {
 		return nil, errors.Join(fmt.Errorf("%T is not the SQLite driver's connection", opened), opened.Close())
 	}
-	return &keepingConn{sqliteConn: conn, idle: map[string]sqliteStatement{}}, nil
+	idle, err := simplelru.NewLRU[string, sqliteStatement](maxStatements, nil)
+	return &cachingConn{sqliteConn: conn, idle: idle}, err
 }
 
-// keepingConn needs no lock: database/sql makes one call at a time on a connection and its rows.
-type keepingConn struct {
+// cachingConn needs no lock: database/sql makes one call at a time on a connection and its rows.
+type cachingConn struct {
 	sqliteConn
 	// idle leaves out a statement whose rows are open, so the same query can run inside their loop.
-	idle map[string]sqliteStatement
+	idle *simplelru.LRU[string, sqliteStatement]
 }
 
-func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *cachingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	statement, err := c.take(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	defer c.keep(query, statement)
+	defer c.put(query, statement)
 	return statement.ExecContext(ctx, args)
 }
 
-func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *cachingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	statement, err := c.take(ctx, query)
 	if err != nil {
 		return nil, err
@@ -75,12 +78,12 @@ func (c *keepingConn) QueryContext(ctx context.Context, query string, args []dri
 		_ = statement.Close() // It would repeat the query's error.
 		return nil, err
 	}
-	return keepingRows{sqliteRows: rows.(sqliteRows), closed: func() { c.keep(query, statement) }}, nil
+	return cachingRows{sqliteRows: rows.(sqliteRows), closed: func() { c.put(query, statement) }}, nil
 }
 
-func (c *keepingConn) take(ctx context.Context, query string) (sqliteStatement, error) {
-	if statement, ok := c.idle[query]; ok {
-		delete(c.idle, query)
+func (c *cachingConn) take(ctx context.Context, query string) (sqliteStatement, error) {
+	if statement, ok := c.idle.Peek(query); ok {
+		c.idle.Remove(query)
 		return statement, nil
 	}
 	statement, err := c.PrepareContext(ctx, query)
@@ -90,35 +93,30 @@ func (c *keepingConn) take(ctx context.Context, query string) (sqliteStatement, 
 	return statement.(sqliteStatement), nil
 }
 
-// keep starts afresh when there are too many, as lists of varying length make them.
-func (c *keepingConn) keep(query string, statement sqliteStatement) {
-	if len(c.idle) >= maxStatements {
-		c.dropStatements()
+// put returns a statement to the cache. It evicts by hand, since an eviction callback would also close what take removes.
+func (c *cachingConn) put(query string, statement sqliteStatement) {
+	if duplicate, ok := c.idle.Peek(query); ok {
+		_ = duplicate.Close() // Closing an idle statement only frees it.
+	} else if c.idle.Len() == maxStatements {
+		_, oldest, _ := c.idle.RemoveOldest()
+		_ = oldest.Close()
 	}
-	if twin, ok := c.idle[query]; ok {
-		_ = twin.Close() // Closing an idle statement only frees it.
-	}
-	c.idle[query] = statement
+	c.idle.Add(query, statement)
 }
 
-func (c *keepingConn) dropStatements() {
-	for _, statement := range c.idle {
+func (c *cachingConn) Close() error {
+	for _, statement := range c.idle.Values() {
 		_ = statement.Close()
 	}
-	clear(c.idle)
-}
-
-func (c *keepingConn) Close() error {
-	c.dropStatements()
 	return c.sqliteConn.Close()
 }
 
-type keepingRows struct {
+type cachingRows struct {
 	sqliteRows
 	closed func()
 }
 
-func (r keepingRows) Close() error {
+func (r cachingRows) Close() error {
 	defer r.closed()
 	return r.sqliteRows.Close()
 }

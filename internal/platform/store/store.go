@@ -70,7 +70,7 @@ func connect(path string, connections int, options string) (*sql.DB, *gorm.DB, e
 	if err != nil {
 		return nil, nil, err
 	}
-	pool := sql.OpenDB(keepingConnector{connector})
+	pool := sql.OpenDB(cachingConnector{connector})
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), ormConfig())
