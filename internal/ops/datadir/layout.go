@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The names in a data folder that several packages use. docs/running.md lists them all.
+// The names in a data folder that several packages use. docs/reference/settings.md lists them all.
 const (
 	BooksFile = "souk.db"
 	LockFile  = "lock"
