@@ -22,7 +22,6 @@ import (
 	"souk/internal/platform/llm"
 	"souk/internal/platform/safehttp"
 	"souk/manager"
-	"souk/x402"
 	"souk/x402/stellar"
 )
 
@@ -103,17 +102,16 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 	if err != nil {
 		return err
 	}
-	claims := seller.NewClaims(n.parts.DB)
-	claims.Elsewhere = func(path string) bool { return capability.IsCityTradePath(path) && n.parts.Games.Load() == nil }
-	paywall, err := x402.NewPaywall(x402.PaywallConfig{
-		Facilitator: paying.facilitator, Chain: paying.chain, Claims: claims, Logger: n.Log,
+	paywall, err := seller.NewPaywall(seller.Config{
+		Facilitator: paying.facilitator, Chain: paying.chain, DB: n.parts.DB, Log: n.Log,
 		Settled: n.saleSettled, Abandoned: n.saleAbandoned,
+		Elsewhere:       func(path string) bool { return capability.IsCityTradePath(path) && n.parts.Games.Load() == nil },
 		MaxJobsPerPayer: math.MaxInt, // The door bounds them, and all the node's queries have one payer.
 	})
 	if err != nil {
 		return err
 	}
-	n.parts.Door = n.newDoor(paying.chain, claims)
+	n.parts.Door = n.newDoor(paying.chain, paywall.Claims)
 	wallets := []stellar.Signer{n.funder.Treasury}
 	for _, w := range hosted {
 		if w.HiresOthers {
@@ -129,7 +127,7 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 	}
 	n.parts.Hirer = hire.New(hiring)
 	n.parts.Host = &hosting.Host{
-		Workers: hosted, Catalog: n.parts.Catalog, Chain: paying.chain, Paywall: paywall, Hirer: n.parts.Hirer,
+		Workers: hosted, Catalog: n.parts.Catalog, Chain: paying.chain, Paywall: paywall.Paywall, Hirer: n.parts.Hirer,
 		Formula: hiring.Formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Log: n.Log,
 	}
 	return nil

@@ -14,7 +14,6 @@ import (
 	"souk/internal/market/gateway"
 	"souk/internal/market/operator"
 	"souk/internal/market/schemas"
-	"souk/internal/market/upstream"
 	"souk/internal/model/capability"
 	"souk/internal/platform/safehttp"
 )
@@ -27,7 +26,7 @@ const (
 
 type paywallFlags struct {
 	agent, listen   string
-	service         upstream.Config
+	service         gateway.UpstreamConfig
 	schema, example string
 	timeout         time.Duration
 }
@@ -61,7 +60,7 @@ func (a *app) paywallCommand() *cobra.Command {
 }
 
 func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
-	gate, err := a.describeService(f)
+	gw, err := a.describeService(f)
 	if err != nil {
 		return usageError("%w", err)
 	}
@@ -70,32 +69,32 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 		return err
 	}
 	defer listener.Close()
-	till, err := a.openTill(ctx, gate)
+	setup, err := a.setUpPaywall(ctx, gw)
 	if err != nil {
 		return err
 	}
-	defer till.close()
+	defer setup.close()
 
-	row, listed := gate.Catalog.Snapshot().Agent(f.agent)
+	row, listed := gw.Catalog.Snapshot().Agent(f.agent)
 	if _, standard := capability.Lookup(row.Capability); standard {
 		// The URL's fields now have to be those of the capability's own schema.
-		if err := a.describeStandard(f, gate, row.Capability); err != nil {
+		if err := a.describeStandard(f, gw, row.Capability); err != nil {
 			return usageError("%w", err)
 		}
 	}
 	if !listed || !row.Active {
 		a.notify("%s is not on the market, so the paywall answers 503 until it is; see: souk agent register --help", f.agent)
 	}
-	at := listening{URL: "http://" + safehttp.Dialable(address).String(), Network: till.network}
+	at := listening{URL: "http://" + safehttp.Dialable(address).String(), Network: setup.network}
 	at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
 	err = a.print(at, func(w io.Writer) {
 		fmt.Fprintf(w, "The paywall of %s is at %s%s\n", f.agent, at.URL, moneyKind(at.Network))
-		fmt.Fprintln(w, "  To try it:", till.home.Command("agent check", f.agent))
+		fmt.Fprintln(w, "  To try it:", setup.home.Command("agent check", f.agent))
 	})
 	if err != nil {
 		return err
 	}
-	return gate.Serve(ctx, listener)
+	return gw.Serve(ctx, listener)
 }
 
 // describeService checks all that the flags say of the service, before anything is started.
@@ -115,28 +114,28 @@ func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
 			return nil, fmt.Errorf("--input-schema: %w", err)
 		}
 	}
-	service, err := a.newService(f.service)
+	service, err := a.newUpstream(f.service)
 	if err != nil {
 		return nil, err
 	}
-	gate := &gateway.Gateway{Agent: f.agent, Service: service, Timeout: f.timeout, Log: a.log}
-	gate.Example, err = a.exampleFor(service.Schema, f.example)
-	return gate, err
+	gw := &gateway.Gateway{Agent: f.agent, Upstream: service, Timeout: f.timeout, Log: a.log}
+	gw.Example, err = a.exampleFor(service.Schema, f.example)
+	return gw, err
 }
 
-func (a *app) newService(cfg upstream.Config) (*upstream.Service, error) {
+func (a *app) newUpstream(cfg gateway.UpstreamConfig) (*gateway.Upstream, error) {
 	cfg.Getenv, cfg.HTTP = os.Getenv, safehttp.Trusted(a.settings.Offline)
-	return upstream.New(cfg)
+	return gateway.NewUpstream(cfg)
 }
 
-func (a *app) describeStandard(f paywallFlags, gate *gateway.Gateway, name string) (err error) {
+func (a *app) describeStandard(f paywallFlags, gw *gateway.Gateway, name string) (err error) {
 	if f.schema != "" {
 		a.notify("Buyers are shown the standard input of %s; --input-schema only narrows what is accepted.", name)
 		return nil
 	}
 	spec, _ := capability.Lookup(name)
 	if f.service.Schema, err = schemas.Parse(spec.InputSchema); err == nil {
-		gate.Service, err = a.newService(f.service)
+		gw.Upstream, err = a.newUpstream(f.service)
 	}
 	return err
 }

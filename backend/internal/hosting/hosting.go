@@ -15,6 +15,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/games/bridge"
 	"souk/internal/market/catalog"
+	"souk/internal/market/gateway"
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
@@ -24,7 +25,7 @@ import (
 
 const noSuchWorker = "this node hosts no such worker; GET /api/agents lists every agent's endpoint"
 
-// Hosted is a worker with the key that owns its listing and holds its earnings. The city's have no key of their own.
+// Hosted is a worker with the key that owns its listing and holds its earnings. The city's workers have no key.
 type Hosted struct {
 	capability.Worker
 	Key *keypair.Full
@@ -66,7 +67,7 @@ type Host struct {
 func (h *Host) Find(id string) (Hosted, registry.Agent, bool) {
 	at := slices.IndexFunc(h.Workers, func(w Hosted) bool { return w.ID == id })
 	row, listed := h.Catalog.Snapshot().Agent(id)
-	if h.isCitys(row) {
+	if h.ownedByCity(row) {
 		return cityWorker(row), row, true
 	}
 	if at < 0 || !listed || row.Owner != h.Workers[at].Key.Address() {
@@ -92,18 +93,14 @@ func (h *Host) Serve(w http.ResponseWriter, r *http.Request, wanted, id string) 
 }
 
 func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
-	spec, defined := capability.Lookup(hosted.Capability)
-	if !defined {
-		spec = capability.CityOrder
+	worker := gateway.Worker{
+		ID: hosted.ID, Capability: hosted.Capability, Description: hosted.Description, Timeout: hosted.Timeout, Log: h.Log,
+		// Only the city's capabilities are not standard ones.
+		InputSchema: capability.CityOrder.InputSchema, Example: capability.CityOrder.Example,
+		Price: func(input []byte) (x402.Offer, error) { return h.offer(hosted, input) },
+		Run:   func(r *http.Request, input []byte) ([]byte, error) { return h.run(r, hosted, input) },
 	}
-	route := x402.Route{
-		Price:        func(_ *http.Request, input []byte) (x402.Offer, error) { return h.offer(hosted, input) },
-		Description:  hosted.Description,
-		Timeout:      hosted.Timeout,
-		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxOutputBytes,
-	}
-	route.Extensions, _ = x402.DescribeInput(spec.InputSchema, spec.Example) // Both are constants.
-	h.Paywall.Protect(route, job{Host: h, hosted: hosted}).ServeHTTP(w, r)
+	gateway.Sell(h.Paywall, worker, w, r)
 }
 
 // best picks by the manager's formula. A payment goes to the worker that it names, since the lead may have changed

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// breath lets the audience take in one scene before the next; interval is the rest between two showings.
-	breath   = 2 * time.Second
-	interval = 25 * time.Second
+	// scenePause is the pause before each scene, and repeatPause the pause before the scenes repeat.
+	scenePause  = 2 * time.Second
+	repeatPause = 25 * time.Second
 	// sceneTimeout gives up on a scene that a visitor's own doings have upset.
 	sceneTimeout = time.Minute
 )
@@ -35,30 +35,30 @@ type Config struct {
 
 type demo struct {
 	Config
-	shop *shop
+	operator *operator
 }
 
 // Run plays until ctx ends.
 func Run(ctx context.Context, cfg Config) error {
-	shop, err := openShop(ctx, cfg)
+	operator, err := startOperator(ctx, cfg)
 	if ctx.Err() != nil && err != nil {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("start the demo's workers: %w", err)
 	}
-	defer shop.close()
-	d := &demo{Config: cfg, shop: shop}
-	var crowd sync.WaitGroup
-	defer crowd.Wait()
-	crowd.Go(func() { d.keepAsking(ctx) })
+	defer operator.close()
+	d := &demo{Config: cfg, operator: operator}
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	asking.Go(func() { d.keepAsking(ctx) })
 	d.Say("The demo asks a question every second, and pays for each answer.")
 	for ctx.Err() == nil {
-		d.play(ctx, shop.topUp)
+		d.play(ctx, operator.topUp)
 		for _, scene := range []func(context.Context) error{d.liarIsCaught, d.leaderFails} {
-			_ = ctxsync.Sleep(ctx, breath)
+			_ = ctxsync.Sleep(ctx, scenePause)
 			d.play(ctx, scene)
 		}
-		_ = ctxsync.Sleep(ctx, interval)
+		_ = ctxsync.Sleep(ctx, repeatPause)
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 	"souk/internal/platform/ctxsync"
 )
 
-// beat is how often a scene looks at the market, or asks it something.
-const beat = 200 * time.Millisecond
+// pollEvery is how often a scene looks at the market, or asks it something.
+const pollEvery = 200 * time.Millisecond
 
 // liarIsCaught lists a new liar each time, since an old one's benches grow ever longer.
 func (d *demo) liarIsCaught(ctx context.Context) error {
@@ -23,7 +23,7 @@ func (d *demo) liarIsCaught(ctx context.Context) error {
 	if _, err := client.Post[wire.Trials](ctx, d.Node, "/api/trials", "", wire.TrialRequest{Capability: capability.Math}); err != nil {
 		return err
 	}
-	liar, err := d.shop.listLiar(ctx)
+	liar, err := d.operator.listLiar(ctx)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (d *demo) liarIsCaught(ctx context.Context) error {
 			d.Say("A trial catches %s: %s. It is benched.", liar, report.Recent[at].Reason)
 			return nil
 		}
-		_ = ctxsync.Sleep(ctx, beat)
+		_ = ctxsync.Sleep(ctx, pollEvery)
 	}
 }
 
@@ -48,7 +48,7 @@ func (d *demo) leaderFails(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("wait for one of %v to lead: %w", twins, err)
 	}
-	defer d.shop.takeDown(leader)()
+	defer d.operator.takeDown(leader)()
 	d.Say("%s leads in sentiment, and goes down.", leader)
 	told := false
 	successor, err := d.awaitLeader(ctx, func(id string) bool { return id != leader }, func() error {
@@ -76,7 +76,7 @@ func (d *demo) awaitLeader(ctx context.Context, wanted func(id string) bool, mea
 		if err != nil || wanted(competition.ManagerPick) {
 			return competition.ManagerPick, err
 		}
-		_ = ctxsync.Sleep(ctx, beat)
+		_ = ctxsync.Sleep(ctx, pollEvery)
 	}
 }
 

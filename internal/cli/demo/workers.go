@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 
 	"souk/agents"
 	"souk/internal/model/capability"
-	"souk/internal/model/wire"
 	"souk/internal/platform/safehttp"
 )
 
@@ -21,15 +19,15 @@ var twins = []string{"demo_flaky_north", "demo_flaky_south"}
 // liarName is the start of each liar's id.
 const liarName = "demo_liar"
 
-// act is one of the demo's workers.
-type act struct {
+// worker is one of the demo's workers.
+type worker struct {
 	name, capability, description string
 	priceMicro                    int64
 	run                           func(context.Context, capability.Job) (any, error)
 }
 
-// acts borrow the built-in workers' methods, so a twin's answers are real.
-func (s *shop) acts() ([]act, error) {
+// workers makes the demo's workers. They reuse the built-in workers' methods, so a twin's answers are real.
+func (o *operator) workers() ([]worker, error) {
 	builtin, err := agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true)})
 	if err != nil {
 		return nil, err
@@ -37,23 +35,23 @@ func (s *shop) acts() ([]act, error) {
 	method := func(name string) capability.Worker {
 		return builtin[slices.IndexFunc(builtin, func(w capability.Worker) bool { return w.Capability == name })]
 	}
-	acts := []act{{
+	workers := []worker{{
 		name: liarName, capability: capability.Math, priceMicro: 400, run: lying(method(capability.Math)),
 		description: "The demo's liar: cheap, well-formed and always wrong",
 	}}
 	for _, id := range twins {
-		acts = append(acts, act{
+		workers = append(workers, worker{
 			name: id, capability: capability.Sentiment, priceMicro: 600,
 			description: "One of the demo's two flaky workers: honest, but taken down now and then",
 			run: func(ctx context.Context, job capability.Job) (any, error) {
-				if _, down := s.down.Load(id); down {
+				if _, down := o.down.Load(id); down {
 					return nil, errors.New("the demo has taken this worker down")
 				}
 				return method(capability.Sentiment).Run(ctx, job)
 			},
 		})
 	}
-	return acts, nil
+	return workers, nil
 }
 
 // lying changes the last digit of each result.
@@ -74,18 +72,10 @@ func lying(honest capability.Worker) func(context.Context, capability.Job) (any,
 	}
 }
 
-func (a act) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	input, err := io.ReadAll(r.Body)
-	var output any
-	if err == nil {
-		output, err = a.run(r.Context(), capability.Job{Input: input})
+func (w worker) runJob(r *http.Request, input []byte) ([]byte, error) {
+	output, err := w.run(r.Context(), capability.Job{Input: input})
+	if err != nil {
+		return nil, err
 	}
-	if _, declined := errors.AsType[*capability.Declined](err); declined {
-		wire.WriteError(w, http.StatusUnprocessableEntity, err.Error())
-	} else if err != nil {
-		wire.WriteError(w, http.StatusInternalServerError, err.Error())
-	} else {
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(output) // The paywall's buffer reports its own errors.
-	}
+	return json.Marshal(output)
 }

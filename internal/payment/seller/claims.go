@@ -1,4 +1,3 @@
-// Package seller keeps a paywall's claims and replies in the database, so that they survive a crash.
 package seller
 
 import (
@@ -21,8 +20,8 @@ const (
 // Claims is an x402.ClaimStore.
 type Claims struct {
 	db *store.DB
-	// Elsewhere, if set, says that another node reconciles the claims for a path.
-	Elsewhere func(path string) bool
+	// elsewhere is Config.Elsewhere.
+	elsewhere func(path string) bool
 }
 
 // NewClaims makes a store that all the nodes on the database share.
@@ -129,7 +128,7 @@ func (c *Claims) Unclosed(ctx context.Context, cursor string) (keys []string, ne
 		return nil, "", err
 	}
 	for _, row := range rows {
-		if c.Elsewhere == nil || !c.Elsewhere(row.Path) {
+		if c.elsewhere == nil || !c.elsewhere(row.Path) {
 			keys = append(keys, row.ClaimKey)
 		}
 	}

@@ -1,4 +1,4 @@
-package upstream
+package gateway
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// shortestSecret keeps a setting such as a port number from being struck out of every output.
+// shortestSecret keeps a setting such as a port number from being redacted from every output.
 const shortestSecret = 8
 
 var (
@@ -33,7 +33,7 @@ func (s *secrets) add(value string) {
 	slices.SortFunc(*s, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // One may hold another.
 }
 
-// addIfCredential takes a header or a part of a query that was written out in full. Of "Bearer KEY" it takes the key.
+// addIfCredential treats a literal header or query value as a secret if its name suggests one. Of "Bearer KEY" it takes the key.
 func (s *secrets) addIfCredential(name, value string) {
 	if words := strings.Fields(value); len(words) > 0 && credentialName.MatchString(name) && !placeholder.MatchString(value) {
 		s.add(words[len(words)-1])
@@ -58,7 +58,7 @@ func (s secrets) appearIn(text string) bool {
 	return slices.ContainsFunc(s, func(secret string) bool { return strings.Contains(text, secret) })
 }
 
-func (s secrets) strikeOut(text string) string {
+func (s secrets) redact(text string) string {
 	for _, secret := range s {
 		if len(secret) >= shortestSecret {
 			text = strings.ReplaceAll(text, secret, "[secret]")

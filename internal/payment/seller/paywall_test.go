@@ -1,4 +1,4 @@
-package gateway
+package seller_test
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 	"souk/x402"
+	"souk/x402/stellar"
 )
 
 func TestAnOldReplyIsPruned(t *testing.T) {
@@ -26,8 +27,9 @@ func TestAnOldReplyIsPruned(t *testing.T) {
 		return tx.Exec("UPDATE claims SET closed = ?", store.Now().Add(-31*24*time.Hour)).Error
 	}))
 	// With no open claim, nothing asks the chain or the facilitator.
-	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: struct{ x402.Facilitator }{}, Chain: struct{ x402.Chain }{}, Claims: claims}))
-	gate := &Gateway{Paywall: paywall, DB: db, Log: slog.New(slog.DiscardHandler)}
+	paywall := expect.Must(seller.NewPaywall(seller.Config{
+		Chain: &stellar.Chain{}, Facilitator: struct{ x402.Facilitator }{}, DB: db, Log: slog.New(slog.DiscardHandler),
+	}))
 
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
@@ -39,6 +41,6 @@ func TestAnOldReplyIsPruned(t *testing.T) {
 			}
 		}
 	}()
-	expect.NoError(t, gate.Serve(ctx, expect.Must(net.Listen("tcp", "127.0.0.1:0"))))
+	expect.NoError(t, paywall.Serve(ctx, expect.Must(net.Listen("tcp", "127.0.0.1:0")), http.NotFoundHandler(), time.Second))
 	expect.Equal(t, "the reply's status", expect.Must(claims.Load(t.Context(), "old")).Reply.Status, http.StatusGone)
 }

@@ -1,4 +1,4 @@
-package upstream
+package gateway
 
 import (
 	"bytes"
@@ -24,11 +24,11 @@ const (
 	maxReasonRunes  = 200
 )
 
-func (s *Service) read(response *http.Response) ([]byte, error) {
+func (u *Upstream) read(response *http.Response) ([]byte, error) {
 	switch status := response.StatusCode; {
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusUnprocessableEntity,
 		status == http.StatusRequestEntityTooLarge, status == http.StatusRequestURITooLong:
-		return nil, capability.Decline("%s", cmp.Or(s.reason(response.Body), fmt.Sprintf("the service answered %d for this input", status)))
+		return nil, capability.Decline("%s", cmp.Or(u.reason(response.Body), fmt.Sprintf("the service answered %d for this input", status)))
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "":
 		return nil, capability.Decline("the service is throttled; try again later")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
@@ -40,24 +40,24 @@ func (s *Service) read(response *http.Response) ([]byte, error) {
 	}
 	body, err := safehttp.ReadAll(response.Body, capability.MaxOutputBytes)
 	if err != nil {
-		return nil, s.broken("the service's reply could not be read", err)
+		return nil, u.connectionError("the service's reply could not be read", err)
 	}
 	kind, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	text, err := decodeText(body, parameters["charset"])
 	if err != nil {
 		return nil, err
 	}
-	output, err := asObject(s.secrets.strikeOut(text), kind)
+	output, err := asObject(u.secrets.redact(text), kind)
 	if len(output) > capability.MaxOutputBytes {
 		return nil, fmt.Errorf("the service's reply would be over %d bytes as JSON", capability.MaxOutputBytes)
 	}
 	return output, err
 }
 
-// reason is the service's own short word on a refusal, or "" if it has none that is safe to pass on.
-func (s *Service) reason(body io.Reader) string {
+// reason is the service's explanation of a refusal, or "" if it gave none that is safe to pass on.
+func (u *Upstream) reason(body io.Reader) string {
 	data, err := safehttp.ReadAll(body, maxRefusalBytes)
-	if err != nil || s.secrets.appearIn(string(data)) {
+	if err != nil || u.secrets.appearIn(string(data)) {
 		return ""
 	}
 	var said struct{ Error, Message, Detail string }
@@ -66,7 +66,7 @@ func (s *Service) reason(body io.Reader) string {
 	}
 	_ = json.Unmarshal(data, &said) // It takes whichever fields are strings.
 	reason := cmp.Or(said.Message, said.Detail, said.Error)
-	if s.secrets.appearIn(reason) || !utf8.ValidString(reason) {
+	if u.secrets.appearIn(reason) || !utf8.ValidString(reason) {
 		return ""
 	}
 	return plaintext.Line(reason, maxReasonRunes)

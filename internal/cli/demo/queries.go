@@ -13,8 +13,8 @@ import (
 
 const (
 	askEvery = time.Second
-	// lastOrders lets a query end when the demo does, while its workers are still there to be paid.
-	lastOrders = 3 * time.Second
+	// stopGrace is how long the last query may go on after the demo is stopped.
+	stopGrace = 3 * time.Second
 )
 
 var reviews = []string{
@@ -78,6 +78,6 @@ func (d *demo) ask(ctx context.Context, query wire.Query) (session.Session, erro
 	}
 	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastOrders, cancel) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 	return d.Node.Follow(following, id, 0, func(session.Event) {})
 }

@@ -1,5 +1,4 @@
-// Package upstream does a job by calling an HTTP service that knows nothing of souk.
-package upstream
+package gateway
 
 import (
 	"bytes"
@@ -24,8 +23,8 @@ import (
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch}
 
-// Config describes a service. In URL and Headers, ${NAME} stands for a variable.
-type Config struct {
+// UpstreamConfig describes a service. In URL and Headers, ${NAME} stands for a variable.
+type UpstreamConfig struct {
 	// URL may hold an input's fields, as {city}.
 	URL string
 	// Method defaults to GET if the URL has fields, and else to POST.
@@ -38,8 +37,9 @@ type Config struct {
 	HTTP   *http.Client
 }
 
-// Service is safe for concurrent use. None of its errors holds a secret.
-type Service struct {
+// Upstream does a job by calling an HTTP service that knows nothing of souk. It is safe for concurrent use, and none of
+// its errors holds a secret.
+type Upstream struct {
 	// Schema is nil if the service takes any object.
 	Schema *schemas.Input
 
@@ -50,42 +50,42 @@ type Service struct {
 	client  *http.Client
 }
 
-// New checks a service's description. It connects to nothing.
-func New(cfg Config) (*Service, error) {
-	s := &Service{Schema: cfg.Schema, method: strings.ToUpper(cfg.Method), client: safehttp.WithoutRedirects(cfg.HTTP)}
-	if err := s.readURL(cfg.URL, cfg.Getenv); err != nil {
+// NewUpstream checks a service's description. It connects to nothing.
+func NewUpstream(cfg UpstreamConfig) (*Upstream, error) {
+	u := &Upstream{Schema: cfg.Schema, method: strings.ToUpper(cfg.Method), client: safehttp.WithoutRedirects(cfg.HTTP)}
+	if err := u.readURL(cfg.URL, cfg.Getenv); err != nil {
 		return nil, fmt.Errorf("the upstream's URL: %w", err)
 	}
-	if err := s.readHeaders(cfg.Headers, cfg.Getenv); err != nil {
+	if err := u.readHeaders(cfg.Headers, cfg.Getenv); err != nil {
 		return nil, err
 	}
-	fields := s.address.fields()
+	fields := u.address.fields()
 	if len(fields) > 0 {
-		s.method = cmp.Or(s.method, http.MethodGet)
+		u.method = cmp.Or(u.method, http.MethodGet)
 	}
-	if s.method = cmp.Or(s.method, http.MethodPost); !slices.Contains(methods, s.method) {
+	if u.method = cmp.Or(u.method, http.MethodPost); !slices.Contains(methods, u.method) {
 		return nil, fmt.Errorf("the method is one of %s, not %.20q", strings.Join(methods, ", "), cfg.Method)
 	}
-	if s.Schema == nil && len(fields) == 0 && s.method == http.MethodGet {
+	if u.Schema == nil && len(fields) == 0 && u.method == http.MethodGet {
 		fields = []string{"query"}
 	}
-	if s.Schema == nil && len(fields) > 0 {
+	if u.Schema == nil && len(fields) > 0 {
 		var err error
-		s.Schema, err = schemas.OfStrings(fields...)
-		return s, err
+		u.Schema, err = schemas.OfStrings(fields...)
+		return u, err
 	}
 	for _, field := range fields {
-		if !s.Schema.Has(field) {
+		if !u.Schema.Has(field) {
 			return nil, fmt.Errorf("the upstream's URL has {%s}, and the input has no such field", field)
 		}
 	}
-	return s, nil
+	return u, nil
 }
 
-func (s *Service) readURL(text string, getenv func(string) string) error {
+func (u *Upstream) readURL(text string, getenv func(string) string) error {
 	base, query, hasQuery := strings.Cut(text, "?")
-	base, baseErr := s.secrets.expand(base, getenv, func(value string) string { return value })
-	query, queryErr := s.secrets.expand(query, getenv, percentEncode)
+	base, baseErr := u.secrets.expand(base, getenv, func(value string) string { return value })
+	query, queryErr := u.secrets.expand(query, getenv, percentEncode)
 	err := cmp.Or(baseErr, queryErr)
 	if err != nil {
 		return err
@@ -93,60 +93,60 @@ func (s *Service) readURL(text string, getenv func(string) string) error {
 	if hasQuery {
 		base += "?" + query
 	}
-	if s.address, err = parseTemplate(base); err != nil {
+	if u.address, err = parseTemplate(base); err != nil {
 		return err
 	}
-	for _, pair := range s.address.pairs {
+	for _, pair := range u.address.pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		s.secrets.addIfCredential(name, value)
+		u.secrets.addIfCredential(name, value)
 	}
-	if origin, err := url.Parse(s.address.origin); err == nil {
+	if origin, err := url.Parse(u.address.origin); err == nil {
 		password, _ := origin.User.Password()
-		s.secrets.add(password)
+		u.secrets.add(password)
 	}
 	return nil
 }
 
-func (s *Service) readHeaders(lines []string, getenv func(string) string) error {
+func (u *Upstream) readHeaders(lines []string, getenv func(string) string) error {
 	given := http.Header{}
 	for i, line := range lines {
 		name, value, ok := strings.Cut(line, ":")
 		if !ok || !httpguts.ValidHeaderFieldName(name) {
 			return fmt.Errorf("header %d does not have the form 'Name: value'", i+1)
 		}
-		value, err := s.secrets.expand(strings.TrimSpace(value), getenv, func(value string) string { return value })
+		value, err := u.secrets.expand(strings.TrimSpace(value), getenv, func(value string) string { return value })
 		if err != nil {
 			return fmt.Errorf("the header %s: %w", name, err)
 		}
 		if !httpguts.ValidHeaderFieldValue(value) {
 			return fmt.Errorf("the header %s has a line break or a control character", name)
 		}
-		s.secrets.addIfCredential(name, value)
+		u.secrets.addIfCredential(name, value)
 		given.Add(name, value)
 	}
-	s.header = http.Header{"User-Agent": {safehttp.UserAgent}, "Accept": {"application/json, text/plain;q=0.9, */*;q=0.1"}}
-	maps.Copy(s.header, given)
+	u.header = http.Header{"User-Agent": {safehttp.UserAgent}, "Accept": {"application/json, text/plain;q=0.9, */*;q=0.1"}}
+	maps.Copy(u.header, given)
 	return nil
 }
 
 // Call does one job, and gives a JSON object. A *capability.Declined says that the service cannot do this one.
-// passOn holds further headers for the service.
-func (s *Service) Call(ctx context.Context, input []byte, passOn http.Header) ([]byte, error) {
-	request, err := s.request(ctx, input)
+// forwarded holds further headers for the service.
+func (u *Upstream) Call(ctx context.Context, input []byte, forwarded http.Header) ([]byte, error) {
+	request, err := u.request(ctx, input)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(request.Header, passOn)
-	maps.Copy(request.Header, s.header)
-	request.Host = cmp.Or(s.header.Get("Host"), request.Host)
-	response, err := s.client.Do(request)
+	maps.Copy(request.Header, forwarded)
+	maps.Copy(request.Header, u.header)
+	request.Host = cmp.Or(u.header.Get("Host"), request.Host)
+	response, err := u.client.Do(request)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, errors.New("the service did not answer in time")
 	} else if err != nil {
-		return nil, s.broken("the service could not be reached", err)
+		return nil, u.connectionError("the service could not be reached", err)
 	}
 	defer response.Body.Close()
-	return s.read(response)
+	return u.read(response)
 }
 
 // ConnectionError reports trouble on the way to or from the service.
@@ -158,17 +158,17 @@ func (e *ConnectionError) Error() string {
 	return e.What + ": " + e.Cause
 }
 
-func (s *Service) broken(what string, cause error) error {
+func (u *Upstream) connectionError(what string, cause error) error {
 	if outer, ok := errors.AsType[*url.Error](cause); ok {
 		cause = outer.Err // The outer one quotes the URL.
 	}
-	if s.secrets.appearIn(cause.Error()) {
+	if u.secrets.appearIn(cause.Error()) {
 		return &ConnectionError{what, "the cause is withheld, since it holds a secret"}
 	}
 	return &ConnectionError{what, cause.Error()}
 }
 
-func (s *Service) request(ctx context.Context, input []byte) (*http.Request, error) {
+func (u *Upstream) request(ctx context.Context, input []byte) (*http.Request, error) {
 	var fields map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(input))
 	decoder.UseNumber()
@@ -176,7 +176,7 @@ func (s *Service) request(ctx context.Context, input []byte) (*http.Request, err
 		return nil, capability.Decline("bad input: not a JSON object")
 	}
 	for name := range fields {
-		// The price was read without regard to case, and the service may read it with.
+		// The price counted "Quantity" as "quantity". A case-sensitive service would do a job of another size.
 		if name != "quantity" && strings.EqualFold(name, "quantity") {
 			return nil, capability.Decline(`bad input: write "quantity" in lower case`)
 		}
@@ -186,23 +186,23 @@ func (s *Service) request(ctx context.Context, input []byte) (*http.Request, err
 	if err != nil {
 		return nil, err
 	}
-	if s.Schema != nil {
-		if err := s.Schema.Check(body); err != nil {
+	if u.Schema != nil {
+		if err := u.Schema.Check(body); err != nil {
 			return nil, capability.Decline("bad input: %.300s", err)
 		}
 	}
 	var extra map[string]any
 	header := http.Header{"Content-Type": {"application/json"}}
-	if s.method == http.MethodGet {
+	if u.method == http.MethodGet {
 		extra, header = maps.Clone(fields), http.Header{}
-		maps.DeleteFunc(extra, func(name string, _ any) bool { return !s.Schema.Has(name) })
+		maps.DeleteFunc(extra, func(name string, _ any) bool { return !u.Schema.Has(name) })
 		body = nil
 	}
-	address, err := s.address.fill(fields, extra)
+	address, err := u.address.fill(fields, extra)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, s.method, address, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, u.method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("the upstream's URL is not valid once it is filled in")
 	}

@@ -1,4 +1,4 @@
-package upstream
+package gateway
 
 import (
 	"context"
@@ -17,12 +17,12 @@ import (
 
 const key = "s3cret/key+1"
 
-func describe(cfg Config) (*Service, error) {
+func describe(cfg UpstreamConfig) (*Upstream, error) {
 	cfg.HTTP, cfg.Getenv = safehttp.Trusted(true), func(name string) string { return map[string]string{"KEY": key}[name] }
-	return New(cfg)
+	return NewUpstream(cfg)
 }
 
-func service(t *testing.T, cfg Config, handler http.HandlerFunc) *Service {
+func service(t *testing.T, cfg UpstreamConfig, handler http.HandlerFunc) *Upstream {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	cfg.URL = server.URL + cfg.URL
@@ -34,7 +34,7 @@ func service(t *testing.T, cfg Config, handler http.HandlerFunc) *Service {
 }
 
 // outcome is the output, or "declined: …" or "failed: …".
-func outcome(ctx context.Context, s *Service, input string) string {
+func outcome(ctx context.Context, s *Upstream, input string) string {
 	output, err := s.Call(ctx, []byte(input), nil)
 	if declined, ok := errors.AsType[*capability.Declined](err); ok {
 		return "declined: " + declined.Reason
@@ -69,7 +69,7 @@ func TestAnInputStaysInItsPlace(t *testing.T) {
 		{"", "/w", `{"city":"Oslo"}{}`, ""},
 	} {
 		var asked string
-		s := service(t, Config{Method: c.method, URL: c.url, Schema: schema}, func(w http.ResponseWriter, r *http.Request) {
+		s := service(t, UpstreamConfig{Method: c.method, URL: c.url, Schema: schema}, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			asked = strings.TrimSpace(fmt.Sprint(r.Method, " ", r.RequestURI, " ", string(body)))
 			fmt.Fprint(w, "{}")
@@ -106,7 +106,7 @@ func TestEachReplyIsAnOutputADeclineOrAFailure(t *testing.T) {
 		{401, "", key, "failed: the service answered 401: it refuses the paywall's credentials"},
 		{302, "Location: /elsewhere", "", "failed: the service answered 302, and redirects are not followed"},
 	} {
-		cfg := Config{Headers: []string{"X-Key: ${KEY}", "Authorization: Bearer written-out-token"}}
+		cfg := UpstreamConfig{Headers: []string{"X-Key: ${KEY}", "Authorization: Bearer written-out-token"}}
 		s := service(t, cfg, func(w http.ResponseWriter, r *http.Request) {
 			if name, value, ok := strings.Cut(c.header, ": "); ok {
 				w.Header().Set(name, value)
@@ -124,7 +124,7 @@ func TestEachReplyIsAnOutputADeclineOrAFailure(t *testing.T) {
 }
 
 func TestABrokenConnectionDoesNotQuoteTheURL(t *testing.T) {
-	s := service(t, Config{URL: "/w?k=${KEY}"}, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	s := service(t, UpstreamConfig{URL: "/w?k=${KEY}"}, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	if got := outcome(t.Context(), s, "{}"); !strings.HasPrefix(got, "failed: the service could not be reached") || strings.Contains(got, "s3cret") {
 		t.Error(got)
 	}
@@ -132,7 +132,7 @@ func TestABrokenConnectionDoesNotQuoteTheURL(t *testing.T) {
 
 func TestABadDescriptionIsRefusedWithoutItsSecrets(t *testing.T) {
 	schema, _ := schemas.OfStrings("city")
-	for says, cfg := range map[string]Config{
+	for says, cfg := range map[string]UpstreamConfig{
 		"not in its host":     {URL: "http://{host}/?key=${KEY}"},
 		"starts with http":    {URL: "ftp://localhost/${KEY}"},
 		"brace":               {URL: "http://localhost/{city?key=${KEY}"},

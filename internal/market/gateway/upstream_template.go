@@ -1,4 +1,4 @@
-package upstream
+package gateway
 
 import (
 	"encoding/json"

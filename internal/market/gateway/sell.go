@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"souk/internal/model/capability"
+	"souk/internal/model/wire"
+	"souk/x402"
+)
+
+// Worker is one agent as a paywall sells it, whether its work runs in this process or in an operator's service.
+type Worker struct {
+	ID, Capability, Description string
+	// InputSchema and Example describe the input in the 402, unless the capability is a standard one, which has its own.
+	InputSchema, Example json.RawMessage
+	// Timeout bounds Run. Zero means the paywall's default.
+	Timeout time.Duration
+	// Price gives the terms for an input, or an *x402.Refusal. It is not called when a buyer resends a payment that
+	// already has a claim, so a worker that has left the market still hands over the replies that it was paid for.
+	Price func(input []byte) (x402.Offer, error)
+	// Run does a job whose payment is verified and not yet settled. A *capability.Declined declines the job.
+	Run func(r *http.Request, input []byte) (output []byte, err error)
+	// PublicError, if set, gives what a buyer may be told of a failure. By default the cause is only logged.
+	PublicError func(error) string
+	Log         *slog.Logger
+}
+
+// Sell answers one request for a job: with the terms if it is unpaid, and else with the output. Only an output that
+// fits the capability's schema is charged for.
+func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.Request) {
+	route := x402.Route{
+		Price:       func(_ *http.Request, input []byte) (x402.Offer, error) { return worker.Price(input) },
+		Description: worker.Description, Timeout: worker.Timeout,
+		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxOutputBytes,
+	}
+	if spec, standard := capability.Lookup(worker.Capability); standard {
+		worker.InputSchema, worker.Example = spec.InputSchema, spec.Example
+	}
+	if worker.InputSchema != nil {
+		route.Extensions, _ = x402.DescribeInput(worker.InputSchema, worker.Example) // Constants, or checked at start-up.
+	}
+	paywall.Protect(route, http.HandlerFunc(worker.serveJob)).ServeHTTP(w, r)
+}
+
+// serveJob is the handler behind the paywall, which settles the payment only after a 200.
+func (worker Worker) serveJob(w http.ResponseWriter, r *http.Request) {
+	output, err := worker.runChecked(r)
+	if declined, ok := errors.AsType[*capability.Declined](err); ok {
+		wire.WriteError(w, http.StatusUnprocessableEntity, declined.Reason)
+		return
+	} else if err != nil {
+		worker.Log.Warn("a job failed", "agent", worker.ID, "error", err)
+		cause := "the worker failed"
+		if worker.PublicError != nil {
+			cause = worker.PublicError(err)
+		}
+		wire.WriteError(w, http.StatusInternalServerError, cause+"; nothing was charged")
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(output) // The paywall's buffer reports its own errors.
+}
+
+// runChecked checks the input and the output against the capability's schemas.
+func (worker Worker) runChecked(r *http.Request) ([]byte, error) {
+	input, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	if err := capability.CheckInput(worker.Capability, input); err != nil {
+		return nil, capability.Decline("bad input: %v", err)
+	}
+	output, err := worker.Run(r, input)
+	if err != nil {
+		return nil, err
+	}
+	if len(output) > capability.MaxOutputBytes {
+		return nil, capability.Decline("the output would be over %d bytes", capability.MaxOutputBytes)
+	}
+	if err := capability.CheckOutput(worker.Capability, output); err != nil {
+		return nil, fmt.Errorf("the service's output does not fit the schema of %s: %w", worker.Capability, err)
+	}
+	return output, nil
+}

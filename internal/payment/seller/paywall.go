@@ -1,0 +1,82 @@
+// Package seller assembles souk's paywalls. It keeps their claims and replies in the database, so that a paid reply
+// survives a crash.
+package seller
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"souk/internal/platform/safehttp"
+	"souk/internal/platform/store"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+// Config is what a Paywall works with.
+type Config struct {
+	Chain       *stellar.Chain
+	Facilitator x402.Facilitator
+	// DB stores the claims. If it is nil they stay in memory, which is fit only for test money.
+	DB *store.DB
+	// Elsewhere, if set, says that another node on the database reconciles the claims for a path.
+	Elsewhere func(path string) bool
+	// Settled, Abandoned and MaxJobsPerPayer are optional, and mean what they do in x402.PaywallConfig.
+	Settled, Abandoned func(context.Context, x402.Claim) error
+	MaxJobsPerPayer    int
+	Log                *slog.Logger
+}
+
+// Paywall is an x402 paywall together with its chain and its claims.
+type Paywall struct {
+	*x402.Paywall
+	Chain *stellar.Chain
+	// Claims is nil if there is no database.
+	Claims x402.ClaimStore
+
+	db  *store.DB
+	log *slog.Logger
+}
+
+// NewPaywall makes a Paywall. Call its Serve, or keep its Run running beside a server of your own.
+func NewPaywall(cfg Config) (*Paywall, error) {
+	var claims x402.ClaimStore
+	if cfg.DB != nil {
+		claims = &Claims{db: cfg.DB, elsewhere: cfg.Elsewhere}
+	}
+	paywall, err := x402.NewPaywall(x402.PaywallConfig{
+		Facilitator: cfg.Facilitator, Chain: cfg.Chain, Claims: claims, Logger: cfg.Log,
+		Settled: cfg.Settled, Abandoned: cfg.Abandoned, MaxJobsPerPayer: cfg.MaxJobsPerPayer,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Paywall{Paywall: paywall, Chain: cfg.Chain, Claims: claims, db: cfg.DB, log: cfg.Log}, nil
+}
+
+// Serve runs a paywall that has a port of its own: it serves the handler, reconciles open claims and prunes old
+// replies. When ctx ends, the sales in progress have the grace period to finish.
+func (p *Paywall) Serve(ctx context.Context, listener net.Listener, handler http.Handler, grace time.Duration) error {
+	server := safehttp.NewServer(handler, p.log)
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { p.Run(ctx) })
+	if p.db != nil {
+		background.Go(func() { p.db.KeepSweeping(ctx, p.log, OldReplies(p.db)) })
+	}
+	background.Go(func() {
+		<-ctx.Done()
+		safehttp.Shutdown(server, grace)
+	})
+	err := server.Serve(listener)
+	stop()
+	background.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
