@@ -75,10 +75,10 @@ func (n *Node) startMarket(ctx context.Context) error {
 	wallet := n.funder.Treasury
 	n.parts.Wallet, n.parts.Journal = wallet.Address(), journal.New(n.parts.DB)
 	n.outbox = hire.NewOutbox(n.parts.DB, n.parts.Contract, wallet, n.Log)
-	book := n.trialBook(hosted)
+	vetter := n.trialVetter(hosted)
 	hiring := hire.Config{
 		DB: n.parts.DB, Catalog: n.parts.Catalog, Journal: n.parts.Journal, Outbox: n.outbox,
-		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, Referee: observedReferee{book, n}, WalletLimits: n.walletLimits, Log: n.Log,
+		Formula: hire.Formula{PriceUnit: n.Settings.PriceUnit}, Vetter: observedVetter{vetter, n}, WalletLimits: n.walletLimits, Log: n.Log,
 	}
 	if !n.Role.Spends() {
 		n.parts.Hirer = hire.New(hiring)
@@ -86,7 +86,7 @@ func (n *Node) startMarket(ctx context.Context) error {
 		return err
 	}
 	n.parts.Trials = trials.New(trials.Config{
-		DB: n.parts.DB, Book: book, Catalog: n.parts.Catalog, Hirer: n.parts.Hirer, Outbox: n.outbox, Formula: hiring.Formula,
+		DB: n.parts.DB, Vetter: vetter, Catalog: n.parts.Catalog, Hirer: n.parts.Hirer, Outbox: n.outbox, Formula: hiring.Formula,
 		Wallet: wallet.Address(), Budget: n.Settings.TrialBudget, Log: n.Log,
 	})
 	n.parts.Manager = manager.New(manager.Config{
@@ -118,13 +118,8 @@ func (n *Node) startTrading(ctx context.Context, hiring hire.Config, hosted []ho
 			wallets = append(wallets, w.Key)
 		}
 	}
-	hiring.Buyer = buyer.Config{
-		DB: n.parts.DB, Chain: paying.chain, Wallets: wallets, Channels: paying.channels, Route: n.router(), Turn: n.awaitTurn, Log: n.Log,
-		ChainIsUp: func(ctx context.Context) bool {
-			_, err := n.parts.Chain.Health(ctx)
-			return err == nil
-		},
-	}
+	hiring.Buyer = buyer.Config{DB: n.parts.DB, Chain: paying.chain, RPC: n.parts.Chain, Wallets: wallets, Channels: paying.channels, Log: n.Log}
+	hiring.Route, hiring.Admit = n.router(), n.awaitTurn
 	n.parts.Hirer = hire.New(hiring)
 	n.parts.Host = &hosting.Host{
 		Workers: hosted, Catalog: n.parts.Catalog, Chain: paying.chain, Paywall: paywall.Paywall, Hirer: n.parts.Hirer,

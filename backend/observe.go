@@ -11,15 +11,15 @@ import (
 	"souk/internal/platform/store"
 )
 
-// observedReferee counts and logs each purchase, once its end is stored.
-type observedReferee struct {
-	hire.Referee
+// observedVetter counts and logs each purchase, once its end is stored.
+type observedVetter struct {
+	hire.Vetter
 	node *Node
 }
 
-func (o observedReferee) Closed(tx *store.Tx, purchase buyer.Purchase) (bool, error) {
+func (o observedVetter) Closed(tx *store.Tx, purchase buyer.Purchase) (bool, error) {
 	tx.AfterCommit(func() { o.node.purchaseClosed(purchase) })
-	return o.Referee.Closed(tx, purchase)
+	return o.Vetter.Closed(tx, purchase)
 }
 
 // purchaseClosed leaves the reason out, since a worker's words may repeat a user's text.

@@ -14,12 +14,12 @@ func (n *Node) runsTrials() bool {
 	return n.Role == config.Serve && *n.Settings.Trials
 }
 
-func (n *Node) trialBook(hosted []hosting.Hosted) *trials.Book {
+func (n *Node) trialVetter(hosted []hosting.Hosted) *trials.Vetter {
 	owners := map[string]string{}
 	for _, w := range hosted {
 		owners[w.ID] = w.Key.Address()
 	}
-	return trials.NewBook(func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner }, n.runsTrials())
+	return trials.NewVetter(func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner }, n.runsTrials())
 }
 
 func (n *Node) startTrials() {

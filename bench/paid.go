@@ -16,6 +16,7 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/ops/datadir"
@@ -102,6 +103,15 @@ func (s *server) folder() datadir.Dir {
 	return datadir.Dir{Path: s.dir}
 }
 
+// directMarket is a buyer.Market that dials each order's endpoint and records nothing.
+type directMarket struct{}
+
+func (directMarket) Route(order buyer.Order) buyer.Route {
+	return buyer.Route{URL: order.Endpoint, Client: loopback}
+}
+func (directMarket) ListingChanged(context.Context, buyer.Order) bool { return false }
+func (directMarket) Record(*store.Tx, buyer.Purchase) error           { return nil }
+
 // storingBuyer buys from the seller's math worker with souk's own buyer, in this process: it stores each payment
 // before sending it, checks the output, confirms the transfer on the chain, and stores the result.
 func (r *rig) storingBuyer(ctx context.Context, network, seller *server, cfg stellar.Config) (side, error) {
@@ -124,9 +134,8 @@ func (r *rig) storingBuyer(ctx context.Context, network, seller *server, cfg ste
 	}
 	r.onClose(func() { _ = db.Close() })
 	buying := buyer.New(buyer.Config{
-		DB: db, Chain: chain, Wallets: []stellar.Signer{wallet}, ChainIsUp: func(context.Context) bool { return true },
-		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: loopback} },
-	})
+		DB: db, Chain: chain, RPC: stellarrpc.NewClient(stellarrpc.Config{URL: cfg.RPCURL}), Wallets: []stellar.Signer{wallet},
+	}, directMarket{})
 	dailyCap := func(*gorm.DB) ([]budget.Limit, error) {
 		return []budget.Limit{budget.Daily("wallet", 100*money.Unit, "the cap")}, nil
 	}

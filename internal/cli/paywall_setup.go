@@ -124,12 +124,12 @@ func (a *app) findFacilitator(ctx context.Context, s *paywallSetup) (x402.Facili
 	switch {
 	case a.settings.FacilitatorURL != "":
 		remote.URL, remote.APIKey = a.settings.FacilitatorURL, a.settings.FacilitatorKey
-		return remote, checkFacilitator(ctx, remote, s.network.X402Network)
+		return remote, settles(ctx, remote, s.network.X402Network)
 	case s.embedded:
 		return &x402.RemoteFacilitator{URL: folderOwnerURL + "/facilitator", Client: s.http}, nil
 	case a.server != "":
 		remote.URL, remote.APIKey = strings.TrimSuffix(a.server, "/")+"/facilitator", a.apiKey
-		err := checkFacilitator(ctx, remote, s.network.X402Network)
+		err := settles(ctx, remote, s.network.X402Network)
 		if err == nil {
 			return remote, nil
 		}
@@ -138,8 +138,8 @@ func (a *app) findFacilitator(ctx context.Context, s *paywallSetup) (x402.Facili
 	return a.ownFacilitator(ctx, s)
 }
 
-// checkFacilitator makes sure at start-up that a facilitator would settle payments, so that no job is done unpaid.
-func checkFacilitator(ctx context.Context, facilitator *x402.RemoteFacilitator, network string) error {
+// settles makes sure at start-up that a facilitator would settle payments, so that no job is done unpaid.
+func settles(ctx context.Context, facilitator *x402.RemoteFacilitator, network string) error {
 	supported, err := facilitator.Supported(ctx)
 	if err != nil {
 		return fmt.Errorf("ask the facilitator what it settles: %w", err)

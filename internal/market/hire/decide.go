@@ -58,7 +58,7 @@ type Need struct {
 
 // Rank orders a bucket for a job, leaving out those who are benched, barred or too dear. It stores nothing.
 func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need) (Ranking, error) {
-	barred, err := h.barred(ctx, snapshot, need, h.cfg.Referee)
+	barred, err := h.barred(ctx, snapshot, need, h.cfg.Vetter)
 	if err != nil {
 		return Ranking{}, err
 	}
@@ -67,7 +67,7 @@ func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need)
 
 // Cheapest is the least for which a job could be done, or 0 if no one can do it.
 func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need Need) (money.Amount, error) {
-	barred, err := h.barred(ctx, snapshot, need, h.cfg.Referee)
+	barred, err := h.barred(ctx, snapshot, need, h.cfg.Vetter)
 	if err != nil {
 		return 0, err
 	}
@@ -86,19 +86,19 @@ func (byPrice) Compare(a, b registry.Agent) int {
 }
 
 // barred gives the reasons not to hire.
-func (h *Hirer) barred(ctx context.Context, snapshot *catalog.Snapshot, need Need, referee Referee) (func(registry.Agent) string, error) {
+func (h *Hirer) barred(ctx context.Context, snapshot *catalog.Snapshot, need Need, vetter Vetter) (func(registry.Agent) string, error) {
 	bench, err := benched(h.cfg.DB.Read(ctx))
 	if err != nil {
 		return nil, err
 	}
-	whySitsOut, err := referee.WhySitsOut(h.cfg.DB.Read(ctx), snapshot, need.Capability)
+	excluded, err := vetter.Exclusions(h.cfg.DB.Read(ctx), snapshot, need.Capability)
 	return func(agent registry.Agent) string {
 		if need.Barred != nil {
 			if reason := need.Barred(agent); reason != "" {
 				return reason
 			}
 		}
-		if reason := cmp.Or(bench[agent.ID], whySitsOut(agent)); reason != "" {
+		if reason := cmp.Or(bench[agent.ID], excluded(agent)); reason != "" {
 			return reason
 		}
 		cost, err := Cost(agent, need.Units)
@@ -190,7 +190,7 @@ func hadItsChance(agent string, earlier []buyer.Purchase) bool {
 func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {
 	return h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if decision.Attempt == 1 && decision.Chosen == "" {
-			if err := h.cfg.Referee.Unstaffed(tx, job.Capability); err != nil {
+			if err := h.cfg.Vetter.NoCandidate(tx, job.Capability); err != nil {
 				return err
 			}
 		}
@@ -225,18 +225,4 @@ func (h *Hirer) Snapshot(ctx context.Context, maxAge time.Duration) *catalog.Sna
 		}
 	}
 	return h.cfg.Catalog.Snapshot()
-}
-
-// outdated gives the agent the benefit of the doubt if the registry cannot be read.
-func (h *Hirer) outdated(ctx context.Context, order buyer.Order) bool {
-	if order.Agent == "" {
-		return false
-	}
-	if h.cfg.Catalog.Sync(ctx) != nil {
-		return true
-	}
-	agent, _ := h.cfg.Catalog.Snapshot().Agent(order.Agent)
-	units, _ := capability.Units(order.Capability, order.Body)
-	cost, _ := Cost(agent, units)
-	return !agent.Active || agent.Payee != order.Payee || agent.Endpoint != order.Endpoint || cost != order.Price
 }

@@ -47,10 +47,15 @@ type Config struct {
 	Journal *journal.Journal
 	Outbox  *Outbox
 	Formula Formula
-	// Referee is optional.
-	Referee Referee
-	// Buyer is given its Outdated and Changed hooks here.
+	// Vetter is optional.
+	Vetter Vetter
+	// Buyer, Route and Admit may be left out of a Hirer that only ranks.
 	Buyer buyer.Config
+	// Route says how to reach an order's seller now.
+	Route func(buyer.Order) buyer.Route
+	// Admit, if set, applies backpressure: it waits until a new hire may begin. The wait does not count against the
+	// seller's timeout.
+	Admit func(context.Context, buyer.Order) (release func(), err error)
 	// WalletLimits gives the caps that all of a wallet's payments share.
 	WalletLimits func(wallet string) []budget.Limit
 	Log          *slog.Logger
@@ -64,13 +69,10 @@ type Hirer struct {
 
 // New makes a Hirer.
 func New(cfg Config) *Hirer {
-	if cfg.Referee == nil {
-		cfg.Referee = noReferee{}
+	if cfg.Vetter == nil {
+		cfg.Vetter = noVetter{}
 	}
-	h := &Hirer{cfg: cfg}
-	cfg.Buyer.Outdated, cfg.Buyer.Changed = h.outdated, h.changed
-	h.buyer = buyer.New(cfg.Buyer)
-	return h
+	return &Hirer{cfg: cfg, buyer: buyer.New(cfg.Buyer, market{cfg})}
 }
 
 // Job is one piece of work to buy.
@@ -171,11 +173,22 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 
 func (h *Hirer) buyThroughOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
 	for pacer := ctxsync.StartPacer(); ; {
-		purchase, err := h.buyer.Buy(ctx, order, limits)
+		purchase, err := h.buyWhenAdmitted(ctx, order, limits)
 		if !errors.Is(err, stellarrpc.ErrUnreachable) || pacer.Elapsed() > outageWait || pacer.Pause(ctx) != nil {
 			return purchase, err
 		}
 	}
+}
+
+func (h *Hirer) buyWhenAdmitted(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
+	if h.cfg.Admit != nil {
+		release, err := h.cfg.Admit(ctx, order)
+		if err != nil {
+			return buyer.Purchase{}, &buyer.NotSentError{Err: err}
+		}
+		defer release()
+	}
+	return h.buyer.Buy(ctx, order, limits)
 }
 
 func (h *Hirer) limits(job Job) buyer.Limits {

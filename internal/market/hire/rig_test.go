@@ -1,7 +1,6 @@
 package hire_test
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -86,9 +85,9 @@ func (r *rig) restart() {
 		WalletLimits: func(string) []budget.Limit { return r.caps }, Log: quiet,
 		Buyer: buyer.Config{
 			DB: r.db, Chain: chain, Wallets: r.wallets, Channels: chain.Channels(r.sponsor), Patience: 20 * time.Millisecond,
-			Route:     func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: r.client} },
-			ChainIsUp: func(context.Context) bool { return true },
+			RPC: stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL}),
 		},
+		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: r.client} },
 	})
 }
 

@@ -23,7 +23,7 @@ func (r *Runner) Stats(ctx context.Context, capability string) ([]wire.TrialStat
 		if capability != "" && name != capability {
 			continue
 		}
-		field, err := r.cfg.Book.field(r.cfg.DB.Read(ctx), name, snapshot.Bucket(name))
+		field, err := r.cfg.Vetter.field(r.cfg.DB.Read(ctx), name, snapshot.Bucket(name))
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func (r *Runner) Stats(ctx context.Context, capability string) ([]wire.TrialStat
 
 // Report adds the budget and the latest trials to Stats. It shows no trial before it is judged.
 func (r *Runner) Report(ctx context.Context, capability string) (report wire.TrialReport, err error) {
-	report = wire.TrialReport{Automatic: r.cfg.Book.automatic, Budget: r.cfg.Budget, Recent: []wire.Trial{}}
+	report = wire.TrialReport{Automatic: r.cfg.Vetter.automatic, Budget: r.cfg.Budget, Recent: []wire.Trial{}}
 	if report.Agents, err = r.Stats(ctx, capability); err != nil {
 		return report, err
 	}

@@ -82,7 +82,7 @@ func (r *Runner) Rounds(life, wanted context.Context, request Request) (wire.Tri
 }
 
 func (r *rounds) play(life, wanted context.Context) error {
-	defer r.cfg.Book.wake()
+	defer r.cfg.Vetter.wake()
 	for round := range r.Request.Rounds {
 		panels, err := r.plan(life)
 		if err != nil {
@@ -128,7 +128,7 @@ func (r *rounds) plan(ctx context.Context) ([]panel, error) {
 		if r.Capability != "" && capability != r.Capability {
 			continue
 		}
-		field, err := r.cfg.Book.field(r.cfg.DB.Read(ctx), capability, snapshot.Bucket(capability))
+		field, err := r.cfg.Vetter.field(r.cfg.DB.Read(ctx), capability, snapshot.Bucket(capability))
 		if err != nil {
 			return nil, err
 		}

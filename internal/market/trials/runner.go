@@ -24,7 +24,7 @@ import (
 // Config is what a Runner works with.
 type Config struct {
 	DB      *store.DB
-	Book    *Book
+	Vetter  *Vetter
 	Catalog *catalog.Catalog
 	Hirer   *hire.Hirer
 	Outbox  *hire.Outbox

@@ -64,7 +64,7 @@ func (r *Runner) Run(life, accepting context.Context) {
 				continue
 			}
 		case <-ticker.C:
-		case <-r.cfg.Book.changed:
+		case <-r.cfg.Vetter.changed:
 		}
 		for _, capability := range exam.Capabilities() {
 			if err := w.look(life, accepting, capability); err != nil && accepting.Err() == nil {
@@ -75,7 +75,7 @@ func (r *Runner) Run(life, accepting context.Context) {
 }
 
 func (w *watch) look(life, accepting context.Context, capability string) error {
-	field, err := w.cfg.Book.field(w.cfg.DB.Read(life), capability, w.cfg.Catalog.Snapshot().Bucket(capability))
+	field, err := w.cfg.Vetter.field(w.cfg.DB.Read(life), capability, w.cfg.Catalog.Snapshot().Bucket(capability))
 	// With only its own workers to check, a node would pay fees to learn about its own code.
 	if err != nil || !slices.ContainsFunc(field.Entrants, func(e *policy.Entrant) bool { return !e.Own || e.Strikes > 0 }) {
 		return err
@@ -107,9 +107,9 @@ func (w *watch) ready(call policy.Call) bool {
 	if t == nil {
 		t = &turn{served: call.Served}
 		if call.Cause == policy.ForSpotCheck {
-			wait := rand.N(min(w.cfg.Book.gap(call.Capability), longestCover) + 1)
+			wait := rand.N(min(w.cfg.Vetter.gap(call.Capability), longestCover) + 1)
 			t.cover = time.Now().Add(wait)
-			time.AfterFunc(wait, w.cfg.Book.wake)
+			time.AfterFunc(wait, w.cfg.Vetter.wake)
 		}
 		w.turns[call.ID] = t
 	}
@@ -134,7 +134,7 @@ func (w *watch) end(end ending) {
 func (w *watch) try(ctx context.Context, call policy.Call, p panel) bool {
 	// Operators list a worker before they start it, and that is no failure.
 	waiting := call.Cause == policy.ForNewcomer || call.Cause == policy.ForComeback
-	if waiting && !w.cfg.Hirer.Knock(ctx, call.Agent, []byte(p.question.Input)) {
+	if waiting && !w.cfg.Hirer.Reachable(ctx, call.Agent, []byte(p.question.Input)) {
 		return false
 	}
 	trials, err := w.sit(ctx, p)

@@ -17,6 +17,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/payment/budget"
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/logs"
@@ -32,20 +33,25 @@ type Config struct {
 	Wallets []stellar.Signer
 	// Channels submit voids. Without them, a hold lasts until its payment expires.
 	Channels *stellar.Channels
-	// Route says how to reach an order's seller now.
-	Route func(Order) Route
-	// Turn, if set, waits until a new order may begin. That wait is no part of the time that its seller has.
-	Turn func(context.Context, Order) (done func(), err error)
-	// Outdated, if set, says whether an order's listing may have changed since the order was made.
-	Outdated func(context.Context, Order) bool
-	// ChainIsUp tells a seller's trouble from trouble that we share.
-	ChainIsUp func(context.Context) bool
-	// Changed, if set, runs in each transaction that holds a price or closes a purchase.
-	Changed func(*store.Tx, Purchase) error
+	// RPC is asked whether the chain is up, so that an outage is not blamed on a seller.
+	RPC *stellarrpc.Client
 	// Patience is how long a seller who gives no clear answer is tried, and the unit of the longer waits.
 	// The default is 5 s.
 	Patience time.Duration
 	Log      *slog.Logger
+}
+
+// Market is what a Buyer needs from the code that places its orders. A purchase may be resumed by another process, so
+// these cannot be arguments of Buy.
+type Market interface {
+	// Route says how to reach an order's seller now.
+	Route(Order) Route
+	// ListingChanged says whether the seller's listing may differ from the order by now. If so, a failure that cost
+	// nothing is not blamed on the seller.
+	ListingChanged(context.Context, Order) bool
+	// Record runs in the transaction that holds a purchase's price, and in the one that closes the purchase. An error
+	// rolls that transaction back.
+	Record(*store.Tx, Purchase) error
 }
 
 // Route is the way to one seller.
@@ -76,14 +82,15 @@ func (e *NotSentError) Unwrap() error {
 // Buyer is safe for concurrent use.
 type Buyer struct {
 	cfg    Config
+	market Market
 	payers map[string]*stellar.Payer
 }
 
 // New makes a Buyer.
-func New(cfg Config) *Buyer {
+func New(cfg Config, market Market) *Buyer {
 	cfg.Patience = cmp.Or(cfg.Patience, 5*time.Second)
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
-	b := &Buyer{cfg: cfg, payers: map[string]*stellar.Payer{}}
+	b := &Buyer{cfg: cfg, market: market, payers: map[string]*stellar.Payer{}}
 	for _, wallet := range cfg.Wallets {
 		b.payers[wallet.Address()] = cfg.Chain.Payer(wallet)
 	}
@@ -110,7 +117,7 @@ func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, 
 	switch {
 	case errors.Is(err, gorm.ErrRecordNotFound):
 		d.Purchase = newPurchase(order)
-		err = d.beginInTurn(logs.WithSession(ctx, d.SessionID), limits)
+		err = d.begin(logs.WithSession(ctx, d.SessionID), limits)
 	case err == nil && d.Closed == 0:
 		err = d.resume(logs.WithSession(ctx, d.SessionID))
 	}
@@ -165,6 +172,11 @@ func (b *Buyer) isFollowed(ctx context.Context, order Order) bool {
 		unlock()
 	}
 	return errors.Is(err, store.ErrLocked)
+}
+
+func (b *Buyer) chainIsUp(ctx context.Context) bool {
+	_, err := b.cfg.RPC.Health(ctx)
+	return err == nil
 }
 
 func (o Order) lockName() string {

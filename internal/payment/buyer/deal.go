@@ -25,17 +25,6 @@ type deal struct {
 	outages int
 }
 
-func (d *deal) beginInTurn(ctx context.Context, limits Limits) error {
-	if d.cfg.Turn != nil {
-		done, err := d.cfg.Turn(ctx, d.Order)
-		if err != nil {
-			return &NotSentError{err}
-		}
-		defer done()
-	}
-	return d.begin(ctx, limits)
-}
-
 // hold stores the signed payment and takes its price, both or neither.
 func (d *deal) hold(ctx context.Context, limits Limits) error {
 	return d.cfg.DB.Write(ctx, func(tx *store.Tx) error {
@@ -46,7 +35,7 @@ func (d *deal) hold(ctx context.Context, limits Limits) error {
 		if d.Scopes, err = budget.Take(tx, d.Price, current...); err != nil {
 			return err
 		}
-		return d.announce(tx, tx.Create(&d.Purchase).Error)
+		return d.create(tx)
 	})
 }
 
@@ -66,7 +55,7 @@ func (d *deal) update(tx *store.Tx) error {
 
 // close ends the purchase, and gives its price back if the chain has shown it unspent.
 func (d *deal) close(ctx context.Context) error {
-	if d.Verdict == Failed && !d.Spent() && d.cfg.Outdated != nil && d.cfg.Outdated(ctx, d.Order) {
+	if d.Verdict == Failed && !d.Spent() && d.market.ListingChanged(ctx, d.Order) {
 		d.judge(Interrupted, "its listing may have changed while it was being hired: "+d.Reason)
 	}
 	d.Closed, d.Body = store.Now(), nil
@@ -75,20 +64,24 @@ func (d *deal) close(ctx context.Context) error {
 	}
 	return d.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if d.Payment == nil {
-			return d.announce(tx, tx.Create(&d.Purchase).Error)
+			return d.create(tx)
 		}
 		if d.State == x402.Voided || d.State == x402.Expired {
 			if err := budget.GiveBack(tx, d.Price, d.Scopes...); err != nil {
 				return err
 			}
 		}
-		return d.announce(tx, d.update(tx))
+		if err := d.update(tx); err != nil {
+			return err
+		}
+		return d.market.Record(tx, d.Purchase)
 	})
 }
 
-func (d *deal) announce(tx *store.Tx, written error) error {
-	if written != nil || d.cfg.Changed == nil {
-		return written
+// create stores a new purchase, and has the market record it.
+func (d *deal) create(tx *store.Tx) error {
+	if err := tx.Create(&d.Purchase).Error; err != nil {
+		return err
 	}
-	return d.cfg.Changed(tx, d.Purchase)
+	return d.market.Record(tx, d.Purchase)
 }

@@ -19,7 +19,7 @@ func TestAnOutageOfTheDatabaseLosesNoPaidReply(t *testing.T) {
 	// The first reply is stored and paid for as the database goes away. Until it is back, the paywall answers nothing.
 	var sold, back atomic.Bool
 	crashed := make(chan struct{})
-	r.cfg.Route = ownRouteBy(func(paid *http.Request) (*http.Response, error) {
+	r.market.route = ownRouteBy(func(paid *http.Request) (*http.Response, error) {
 		if back.Load() {
 			return http.DefaultTransport.RoundTrip(paid)
 		}

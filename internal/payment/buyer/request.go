@@ -55,7 +55,7 @@ func (d *deal) post(ctx context.Context, payment *x402.Payment) reply {
 }
 
 func (d *deal) exchange(ctx context.Context, payment *x402.Payment) reply {
-	route := d.cfg.Route(d.Order)
+	route := d.market.Route(d.Order)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, route.URL, bytes.NewReader(d.Body))
 	if err != nil {
 		return reply{err: err}
@@ -161,7 +161,7 @@ func (d *deal) judgeReply(ctx context.Context, got reply) {
 // ownPaywallFailed says that a seller of ours was held up by what it shares with us: the facilitator, the database, or
 // a stop. A time-out is one such, since its paywall answers sooner, with a 500, for work that is too slow.
 func (d *deal) ownPaywallFailed(got reply) bool {
-	return (got.mayChange() || got.timedOut() || got.status == http.StatusPaymentRequired) && d.cfg.Route(d.Order).Own
+	return (got.mayChange() || got.timedOut() || got.status == http.StatusPaymentRequired) && d.market.Route(d.Order).Own
 }
 
 // judgeTrouble decides whose fault it is that a request brought no output.
@@ -177,7 +177,7 @@ func (d *deal) judgeTrouble(ctx context.Context, got reply) {
 		d.judge(Unusable, "its endpoint is out of bounds: "+got.err.Error())
 	case got.err == nil && (got.status == http.StatusUnprocessableEntity || got.status == http.StatusTooManyRequests):
 		d.judge(Declined, got.explanation())
-	case got.noNetwork(), d.ownPaywallFailed(got), !d.cfg.ChainIsUp(ctx):
+	case got.noNetwork(), d.ownPaywallFailed(got), !d.chainIsUp(ctx):
 		d.judge(Interrupted, reason)
 	default:
 		d.judge(Failed, reason)

@@ -61,8 +61,8 @@ func (d *deal) worthResending(got reply) bool {
 // awaitOutage returns once the seller has what it needs of us, and says whether that had been away. No seller can sell
 // without the chain, nor one of ours without our database, so that time is not held against it.
 func (d *deal) awaitOutage(ctx context.Context) (wasAway bool, err error) {
-	wasAway = d.cfg.Route(d.Order).Own && d.awaitDatabase(ctx)
-	for pacer := ctxsync.StartPacer(); !d.cfg.ChainIsUp(ctx); wasAway = true {
+	wasAway = d.market.Route(d.Order).Own && d.awaitDatabase(ctx)
+	for pacer := ctxsync.StartPacer(); !d.chainIsUp(ctx); wasAway = true {
 		if err := pacer.Pause(ctx); err != nil {
 			return false, err
 		}

@@ -100,7 +100,7 @@ func TestARestartAtAnyStageOfAVoidGivesBackOnce(t *testing.T) {
 			if r.crash(ctx); r.used() != price {
 				t.Errorf("%s is held", r.used())
 			}
-			expect.NoError(t, buyer.New(r.cfg).Resume(t.Context()))
+			expect.NoError(t, buyer.New(r.cfg, r.market).Resume(t.Context()))
 			r.expect(r.stored(), declinedVoided)
 			r.expectOnePayment(seller)
 		})
@@ -116,7 +116,7 @@ func TestAHoldThatWasLeftOpenEndsWithNoRestart(t *testing.T) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	running.Go(func() { buyer.New(r.cfg).Run(life) })
+	running.Go(func() { buyer.New(r.cfg, r.market).Run(life) })
 	r.crash(ctx)
 	r.expect(r.await(func(p buyer.Purchase) bool { return p.Closed != 0 }), declinedVoided)
 }
@@ -126,7 +126,7 @@ func TestResumeLeavesAloneWhatIsBeingFollowed(t *testing.T) {
 	r.sell(func(sale sellertest.Sale) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		expect.Equal(t, "Resume's error", buyer.New(r.cfg).Resume(ctx), nil)
+		expect.Equal(t, "Resume's error", buyer.New(r.cfg, r.market).Resume(ctx), nil)
 		sellertest.Honest(sale)
 	})
 	r.expect(r.buy(), paid)
@@ -135,7 +135,7 @@ func TestResumeLeavesAloneWhatIsBeingFollowed(t *testing.T) {
 func TestTheSameOrderAtOnceIsPaidOnce(t *testing.T) {
 	r := newRig(t, newStreet(t))
 	r.sell(sellertest.Honest)
-	b := buyer.New(r.cfg)
+	b := buyer.New(r.cfg, r.market)
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {

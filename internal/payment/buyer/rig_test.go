@@ -17,6 +17,7 @@ import (
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller/sellertest"
 	"souk/internal/platform/safehttp"
+	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
@@ -34,12 +35,23 @@ type rig struct {
 	*sellertest.Street
 	t      *testing.T
 	cfg    buyer.Config
+	market market
 	rpc    *faultproxy.Proxy
 	wallet *keypair.Full
 	funds  int64
 	offer  x402.Offer
 	order  buyer.Order
 }
+
+// market is a buyer.Market that records nothing.
+type market struct {
+	route          func(buyer.Order) buyer.Route
+	listingChanged bool
+}
+
+func (m market) Route(order buyer.Order) buyer.Route              { return m.route(order) }
+func (m market) ListingChanged(context.Context, buyer.Order) bool { return m.listingChanged }
+func (market) Record(*store.Tx, buyer.Purchase) error             { return nil }
 
 func newStreet(t *testing.T) *sellertest.Street {
 	t.Parallel()
@@ -54,13 +66,10 @@ func newRig(t *testing.T, street *sellertest.Street) *rig {
 	client, health := safehttp.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL})
 	r.cfg = buyer.Config{
 		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
-		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: client} },
-		ChainIsUp: func(ctx context.Context) bool {
-			_, err := health.Health(ctx)
-			return err == nil
-		},
+		RPC:      health,
 		Patience: 20 * time.Millisecond,
 	}
+	r.market.route = func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: client} }
 	r.order = buyer.Order{
 		Job: "job", Attempt: 1, Wallet: r.wallet.Address(), Agent: "worker", Capability: "math", Payee: r.offer.PayTo, Price: price,
 		Timeout: time.Minute, Body: []byte(`{"expression":"2+2"}`),
@@ -85,7 +94,7 @@ func withinBudget(*gorm.DB) ([]budget.Limit, error) {
 
 // try buys with a new Buyer, as a process does that has just started.
 func (r *rig) try(ctx context.Context) (buyer.Purchase, error) {
-	return buyer.New(r.cfg).Buy(ctx, r.order, withinBudget)
+	return buyer.New(r.cfg, r.market).Buy(ctx, r.order, withinBudget)
 }
 
 func (r *rig) buy() buyer.Purchase {

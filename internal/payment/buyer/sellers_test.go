@@ -179,12 +179,12 @@ func TestOurGuardBlamesOnlyASellerThatMovesBehindIt(t *testing.T) {
 
 	r := newRig(t, street)
 	r.sell(sellertest.Honest)
-	r.cfg.Route = func(o buyer.Order) buyer.Route { return buyer.Route{URL: o.Endpoint, Client: guarded} }
+	r.market.route = func(o buyer.Order) buyer.Route { return buyer.Route{URL: o.Endpoint, Client: guarded} }
 	r.expect(r.buy(), outcome{session.HireFailed, buyer.Unusable, ""})
 
 	r = newRig(t, street)
 	seller := r.sell(sellertest.DeclinesAndCashes)
-	r.cfg.Route = func(o buyer.Order) buyer.Route {
+	r.market.route = func(o buyer.Order) buyer.Route {
 		if len(seller.Sales()) > 0 { // As when its name has come to mean a private address.
 			return buyer.Route{URL: o.Endpoint, Client: guarded}
 		}
@@ -231,7 +231,7 @@ func ownRouteBy(send paidSender) func(buyer.Order) buyer.Route {
 
 func TestOurOwnWorkerFailsIfItIsTooSlow(t *testing.T) {
 	r := newRig(t, newStreet(t))
-	r.cfg.Route = ownRouteBy(http.DefaultTransport.RoundTrip)
+	r.market.route = ownRouteBy(http.DefaultTransport.RoundTrip)
 	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: r.Facilitator, Chain: r.Chain, Logger: slog.New(slog.DiscardHandler)}))
 	slow := func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }
 	r.serve(paywall.Protect(x402.Route{Offer: r.offer, Timeout: time.Millisecond}, http.HandlerFunc(slow)))
@@ -243,13 +243,13 @@ func TestTroubleOfOursMarksNobody(t *testing.T) {
 	t.Run("our own seller cannot settle", func(t *testing.T) {
 		r := newRig(t, street)
 		r.sell(func(s sellertest.Sale) { s.Reply(503, "") })
-		r.cfg.Route = ownRouteBy(http.DefaultTransport.RoundTrip)
+		r.market.route = ownRouteBy(http.DefaultTransport.RoundTrip)
 		r.expect(r.buy(), excusedVoided)
 	})
 	t.Run("our own paywall is held up after the sale", func(t *testing.T) {
 		r := newRig(t, street)
 		seller := r.sell(func(s sellertest.Sale) { s.Cash(); s.Reply(200, sellertest.Output) })
-		r.cfg.Route = ownRouteBy(func(paid *http.Request) (*http.Response, error) {
+		r.market.route = ownRouteBy(func(paid *http.Request) (*http.Response, error) {
 			response, err := http.DefaultTransport.RoundTrip(paid)
 			if err == nil && len(seller.Sales()) <= 2 {
 				response.Body.Close()
@@ -262,20 +262,20 @@ func TestTroubleOfOursMarksNobody(t *testing.T) {
 	t.Run("our own paywall never answers", func(t *testing.T) {
 		r := newRig(t, street)
 		r.sell(sellertest.Honest)
-		r.cfg.Route = ownRouteBy(func(*http.Request) (*http.Response, error) { return nil, context.DeadlineExceeded })
+		r.market.route = ownRouteBy(func(*http.Request) (*http.Response, error) { return nil, context.DeadlineExceeded })
 		r.expect(r.buy(), excusedVoided)
 	})
 	t.Run("our listing is out of date", func(t *testing.T) {
 		r := newRig(t, street)
 		r.sell(sellertest.Honest)
 		r.order.Price--
-		r.cfg.Outdated = func(context.Context, buyer.Order) bool { return true }
+		r.market.listingChanged = true
 		r.expect(r.buy(), outcome{session.HireFailed, buyer.Interrupted, ""})
 	})
 	t.Run("a changed listing does not excuse a theft", func(t *testing.T) {
 		r := newRig(t, street)
 		r.sell(sellertest.DeclinesAndCashes)
-		r.cfg.Outdated = func(context.Context, buyer.Order) bool { return true }
+		r.market.listingChanged = true
 		r.expect(r.buy(), lost)
 	})
 	t.Run("the chain is away for longer than our patience", func(t *testing.T) {

@@ -223,9 +223,10 @@ func TestStuckClaimsStarveNoOthers(t *testing.T) {
 			INSERT INTO claims (claim_key, payer, identifier, fingerprint, path, payee, amount, payment, state, tx, created, closed)
 			SELECT 'key ' || n, '', '', '', '/' || n, '', 1, '{}', 'expired', '', 1, 0 FROM numbers`).Error
 	}))
-	claims := seller.NewClaims(db)
-	claims.Elsewhere = func(path string) bool { return path != "/2100" }
-	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{}, Chain: &stellar.Chain{}, Claims: claims}))
+	paywall := expect.Must(seller.NewPaywall(seller.Config{
+		Facilitator: &x402.RemoteFacilitator{}, Chain: &stellar.Chain{}, DB: db, Elsewhere: func(path string) bool { return path != "/2100" },
+	}))
+	claims := paywall.Claims
 	unlock := expect.Must(claims.Lock(t.Context(), "key 2100"))
 	expect.NoError(t, paywall.Reconcile(t.Context()))
 	expect.Equal(t, "closed under a request's lock", expect.Must(claims.Load(t.Context(), "key 2100")).Closed, false)

@@ -8,9 +8,9 @@ import (
 	"souk/internal/market/trials/policy"
 )
 
-// WhySitsOut implements hire.Referee. It does not go through the bucket, which may be large: the others matter to a
+// Exclusions implements hire.Vetter. It does not go through the bucket, which may be large: the others matter to a
 // worker only in that one of them is in good standing, and such a one has a score.
-func (b *Book) WhySitsOut(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error) {
+func (v *Vetter) Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error) {
 	if !hasExam(capability) {
 		return func(registry.Agent) string { return "" }, nil
 	}
@@ -20,7 +20,7 @@ func (b *Book) WhySitsOut(db *gorm.DB, snapshot *catalog.Snapshot, capability st
 	}
 	scores, err := readScores(db, capability)
 	entrant := func(agent registry.Agent) *policy.Entrant {
-		return &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: b.own(agent)}
+		return &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: v.own(agent)}
 	}
 	var tried []*policy.Entrant
 	for id := range scores {
@@ -30,7 +30,7 @@ func (b *Book) WhySitsOut(db *gorm.DB, snapshot *catalog.Snapshot, capability st
 		}
 	}
 	return func(agent registry.Agent) string {
-		field := policy.Field{Bucket: bucket, Automatic: b.automatic, Entrants: append([]*policy.Entrant{entrant(agent)}, tried...)}
+		field := policy.Field{Bucket: bucket, Automatic: v.automatic, Entrants: append([]*policy.Entrant{entrant(agent)}, tried...)}
 		return field.SittingOut()[agent.ID]
 	}, err
 }

@@ -1,4 +1,4 @@
-// Package trials keeps the market honest with paid jobs whose answers can be checked. The Book holds what they have
+// Package trials keeps the market honest with paid jobs whose answers can be checked. The Vetter holds what they have
 // shown and tells hiring who sits out; the Runner buys and judges them.
 package trials
 
@@ -20,8 +20,8 @@ import (
 // JobPrefix starts the job key of every trial's purchase, and of no other.
 const JobPrefix = "trial/"
 
-// Book implements hire.Referee. It is safe for concurrent use.
-type Book struct {
+// Vetter implements hire.Vetter. It is safe for concurrent use.
+type Vetter struct {
 	own       func(registry.Agent) bool
 	automatic bool
 	// changed tells the runner that a trial may have fallen due.
@@ -37,27 +37,27 @@ type rhythm struct {
 	gap    time.Duration
 }
 
-// NewBook makes a Book. own tells the workers that the node runs; automatic says that it runs trials by itself.
-func NewBook(own func(registry.Agent) bool, automatic bool) *Book {
-	return &Book{own: own, automatic: automatic, changed: make(chan struct{}, 1), rhythms: map[string]rhythm{}}
+// NewVetter makes a Vetter. own tells the workers that the node runs; automatic says that it runs trials by itself.
+func NewVetter(own func(registry.Agent) bool, automatic bool) *Vetter {
+	return &Vetter{own: own, automatic: automatic, changed: make(chan struct{}, 1), rhythms: map[string]rhythm{}}
 }
 
-// Unstaffed implements hire.Referee. Such a job counts too, so that every bench ends.
-func (b *Book) Unstaffed(tx *store.Tx, capability string) error {
+// NoCandidate implements hire.Vetter. Such a job counts too, so that every bench ends.
+func (v *Vetter) NoCandidate(tx *store.Tx, capability string) error {
 	if !hasExam(capability) {
 		return nil
 	}
-	return b.countJob(tx, capability)
+	return v.countJob(tx, capability)
 }
 
 // countJob waits for a job's first hire to end. The count is public, and would tell a worker at work that it is no trial.
-func (b *Book) countJob(tx *store.Tx, capability string) error {
-	tx.AfterCommit(func() { b.beat(capability) })
+func (v *Vetter) countJob(tx *store.Tx, capability string) error {
+	tx.AfterCommit(func() { v.beat(capability) })
 	return changeBucket(tx, capability, func(bucket *policy.Bucket) { bucket.Jobs++ })
 }
 
-// Closed implements hire.Referee. A trial is recorded once it is judged, so that a wrong answer is never first a success.
-func (b *Book) Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error) {
+// Closed implements hire.Vetter. A trial is recorded once it is judged, so that a wrong answer is never first a success.
+func (v *Vetter) Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error) {
 	if strings.HasPrefix(purchase.Job, JobPrefix) {
 		return true, nil
 	}
@@ -65,51 +65,51 @@ func (b *Book) Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err 
 		return false, nil
 	}
 	if purchase.Attempt == 1 {
-		if err := b.countJob(tx, purchase.Capability); err != nil {
+		if err := v.countJob(tx, purchase.Capability); err != nil {
 			return false, err
 		}
 	}
-	tx.AfterCommit(b.wake)
+	tx.AfterCommit(v.wake)
 	if purchase.Status() != session.HirePaid {
 		return false, nil
 	}
 	return false, changeScore(tx, purchase.Capability, purchase.Agent, func(score *policy.Score) { score.Served++ })
 }
 
-func (b *Book) field(db *gorm.DB, capability string, agents []registry.Agent) (policy.Field, error) {
+func (v *Vetter) field(db *gorm.DB, capability string, agents []registry.Agent) (policy.Field, error) {
 	bucket, err := readBucket(db, capability)
 	if err != nil {
 		return policy.Field{}, err
 	}
 	scores, err := readScores(db, capability)
-	field := policy.Field{Bucket: bucket, Automatic: b.automatic, Entrants: make([]*policy.Entrant, len(agents))}
+	field := policy.Field{Bucket: bucket, Automatic: v.automatic, Entrants: make([]*policy.Entrant, len(agents))}
 	for i, agent := range agents {
-		field.Entrants[i] = &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: b.own(agent)}
+		field.Entrants[i] = &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: v.own(agent)}
 	}
 	return field, err
 }
 
-func (b *Book) wake() {
+func (v *Vetter) wake() {
 	select {
-	case b.changed <- struct{}{}:
+	case v.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (b *Book) beat(capability string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (v *Vetter) beat(capability string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
 	next := rhythm{latest: time.Now()}
-	if before, ok := b.rhythms[capability]; ok {
+	if before, ok := v.rhythms[capability]; ok {
 		next.gap = next.latest.Sub(before.latest)
 	}
-	b.rhythms[capability] = next
+	v.rhythms[capability] = next
 }
 
-func (b *Book) gap(capability string) time.Duration {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.rhythms[capability].gap
+func (v *Vetter) gap(capability string) time.Duration {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.rhythms[capability].gap
 }
 
 func hasExam(capability string) bool {

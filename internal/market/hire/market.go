@@ -1,30 +1,56 @@
 package hire
 
 import (
+	"context"
+
 	"souk/internal/chain/registry"
+	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
 
-// changed runs in the transaction that changes a purchase, so that its event, its record and its effect on the bench
-// each happen exactly once.
-func (h *Hirer) changed(tx *store.Tx, purchase buyer.Purchase) error {
-	if err := h.announce(tx, purchase); err != nil {
+// market implements buyer.Market.
+type market struct {
+	cfg Config
+}
+
+func (m market) Route(order buyer.Order) buyer.Route {
+	return m.cfg.Route(order)
+}
+
+// ListingChanged also says yes if the registry cannot be read, so that no agent is blamed in doubt.
+func (m market) ListingChanged(ctx context.Context, order buyer.Order) bool {
+	if order.Agent == "" {
+		return false
+	}
+	if m.cfg.Catalog.Sync(ctx) != nil {
+		return true
+	}
+	agent, _ := m.cfg.Catalog.Snapshot().Agent(order.Agent)
+	units, _ := capability.Units(order.Capability, order.Body)
+	cost, _ := Cost(agent, units)
+	return !agent.Active || agent.Payee != order.Payee || agent.Endpoint != order.Endpoint || cost != order.Price
+}
+
+// Record writes a purchase's session event, its effect on the bench and its result for the registry. They commit with
+// the purchase itself, so each happens exactly once.
+func (m market) Record(tx *store.Tx, purchase buyer.Purchase) error {
+	if err := m.appendEvent(tx, purchase); err != nil {
 		return err
 	}
 	if purchase.Closed == 0 || purchase.Agent == "" {
 		return nil
 	}
-	if err := updateStanding(tx, purchase, h.cfg.Outbox.Recording()); err != nil {
+	if err := updateStanding(tx, purchase, m.cfg.Outbox.Recording()); err != nil {
 		return err
 	}
-	claimed, err := h.cfg.Referee.Closed(tx, purchase)
+	claimed, err := m.cfg.Vetter.Closed(tx, purchase)
 	outcome, counts := OutcomeOf(purchase)
 	if err != nil || claimed || !counts {
 		return err
 	}
-	return h.cfg.Outbox.Add(tx, purchase, outcome)
+	return m.cfg.Outbox.Add(tx, purchase, outcome)
 }
 
 // OutcomeOf says whether a purchase counts for or against its agent's reputation. A trial's wrong answer is
@@ -39,7 +65,7 @@ func OutcomeOf(purchase buyer.Purchase) (outcome registry.Outcome, counts bool) 
 	return registry.Success, purchase.Status() == session.HirePaid && purchase.Tx != ""
 }
 
-func (h *Hirer) announce(tx *store.Tx, purchase buyer.Purchase) error {
+func (m market) appendEvent(tx *store.Tx, purchase buyer.Purchase) error {
 	event := session.Event{Type: session.EventHire, StepID: purchase.StepID, Hire: new(purchase.Hire())}
 	sessionID := purchase.SessionID
 	if purchase.ParentClaim != "" {
@@ -54,5 +80,5 @@ func (h *Hirer) announce(tx *store.Tx, purchase buyer.Purchase) error {
 	if sessionID == "" {
 		return nil
 	}
-	return h.cfg.Journal.Append(tx, sessionID, event)
+	return m.cfg.Journal.Append(tx, sessionID, event)
 }

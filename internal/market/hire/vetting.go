@@ -15,29 +15,29 @@ import (
 	"souk/internal/platform/store"
 )
 
-// knockTimeout is ample for a paywall to state its terms.
-const knockTimeout = 3 * time.Second
+// reachTimeout is ample for a paywall to state its terms.
+const reachTimeout = 3 * time.Second
 
-// Referee is how trials take part in hiring.
-type Referee interface {
-	// WhySitsOut gives, for any of a bucket's agents, the reason why it may not be hired now, or "".
-	WhySitsOut(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error)
-	// Unstaffed runs for a job for which no one can be hired at all, in the transaction that stores that decision.
-	Unstaffed(tx *store.Tx, capability string) error
-	// Closed runs in the transaction that closes a purchase. It says whether the referee will record the outcome itself.
+// Vetter is how trials take part in hiring.
+type Vetter interface {
+	// Exclusions gives, for any of a bucket's agents, the reason why it may not be hired now, or "".
+	Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error)
+	// NoCandidate runs for a job for which no one can be hired at all, in the transaction that stores that decision.
+	NoCandidate(tx *store.Tx, capability string) error
+	// Closed runs in the transaction that closes a purchase. It says whether the vetter will record the outcome itself.
 	Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error)
 }
 
-// noReferee leaves hiring to the formula.
-type noReferee struct{}
+// noVetter leaves hiring to the formula.
+type noVetter struct{}
 
-func (noReferee) WhySitsOut(*gorm.DB, *catalog.Snapshot, string) (func(registry.Agent) string, error) {
+func (noVetter) Exclusions(*gorm.DB, *catalog.Snapshot, string) (func(registry.Agent) string, error) {
 	return func(registry.Agent) string { return "" }, nil
 }
-func (noReferee) Unstaffed(*store.Tx, string) error              { return nil }
-func (noReferee) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, nil }
+func (noVetter) NoCandidate(*store.Tx, string) error            { return nil }
+func (noVetter) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, nil }
 
-// Try gives a job to one agent, with no ranking and no failover, whatever the referee says of it. The agent sees what
+// Try gives a job to one agent, with no ranking and no failover, whatever the vetter says of it. The agent sees what
 // it would of any other hire. If nothing can be bought, the error is a *Stop.
 func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchase, error) {
 	return h.attempt(ctx, job, nil, func(ctx context.Context, job Job, order buyer.Order, _ []buyer.Purchase) (buyer.Order, error) {
@@ -45,7 +45,7 @@ func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchas
 		if err != nil {
 			return order, err
 		}
-		barred, err := h.barred(ctx, nil, need, noReferee{})
+		barred, err := h.barred(ctx, nil, need, noVetter{})
 		if err != nil {
 			return order, err
 		}
@@ -60,11 +60,11 @@ func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchas
 	})
 }
 
-// Knock says whether a service answers at an agent's endpoint. It sends the input unpaid, and stores nothing.
-func (h *Hirer) Knock(ctx context.Context, agent registry.Agent, input []byte) bool {
-	ctx, cancel := context.WithTimeout(ctx, knockTimeout)
+// Reachable says whether a service answers at an agent's endpoint. It sends the input unpaid, and stores nothing.
+func (h *Hirer) Reachable(ctx context.Context, agent registry.Agent, input []byte) bool {
+	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
-	route := h.cfg.Buyer.Route(buyer.Order{Agent: agent.ID, Endpoint: agent.Endpoint})
+	route := h.cfg.Route(buyer.Order{Agent: agent.ID, Endpoint: agent.Endpoint})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, route.URL, bytes.NewReader(input))
 	if err != nil {
 		return false
