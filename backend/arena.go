@@ -10,7 +10,7 @@ import (
 
 func (n *Node) startArenas(ctx context.Context, w *worlds) error {
 	hall, err := arenahost.Open(ctx, arenahost.Config{
-		DB: n.parts.DB, Shelf: w.shelf, Log: n.Log, Turn: n.Settings.ArenaTurn, Lobby: n.Settings.ArenaLobby,
+		DB: n.parts.DB, LogStore: w.logStore, Log: n.Log, Turn: n.Settings.ArenaTurn, Lobby: n.Settings.ArenaLobby,
 	})
 	if err != nil {
 		return err

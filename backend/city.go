@@ -9,7 +9,7 @@ import (
 )
 
 func (n *Node) startCity(ctx context.Context, w *worlds) error {
-	running, err := cityhost.Open(ctx, w.shelf, cityhost.Config{Speed: n.Settings.CitySpeed, HouseAgents: n.Settings.HouseAgents, Log: n.Log})
+	running, err := cityhost.Open(ctx, w.logStore, cityhost.Config{Speed: n.Settings.CitySpeed, HouseAgents: n.Settings.HouseAgents, Log: n.Log})
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 func (n *Node) startPlaza(ctx context.Context, w *worlds) error {
 	game := plazaapi.NewHost(ctx, plazaapi.Options{
-		Shelf: w.shelf, Password: n.Settings.PlazaPassword, Tick: n.Settings.PlazaTick, Log: n.Log,
+		LogStore: w.logStore, Password: n.Settings.PlazaPassword, Tick: n.Settings.PlazaTick, Log: n.Log,
 	})
 	w.routes.Handle(plazaapi.Prefix, game)
 	w.run(game.Run)
@@ -18,8 +18,8 @@ func (n *Node) startPlaza(ctx context.Context, w *worlds) error {
 }
 
 // settlePlazaPassword makes a password if the operator gave none.
-func (n *Node) settlePlazaPassword(shelf *world.Shelf) {
+func (n *Node) settlePlazaPassword(logStore *world.LogStore) {
 	if n.Settings.PlazaPassword == "" {
-		n.Settings.PlazaPassword = plazaapi.Password(shelf)
+		n.Settings.PlazaPassword = plazaapi.Password(logStore)
 	}
 }

@@ -26,7 +26,7 @@ const (
 
 // worlds is the games that this node writes, with their routes and their work in the background.
 type worlds struct {
-	shelf *world.Shelf
+	logStore *world.LogStore
 	// routes know their players by tokens of their own, so of the node's gate only the Host and Origin checks apply.
 	routes *http.ServeMux
 	// takenOver says that another node wrote them first, so players and hires are waiting for the routes.
@@ -49,9 +49,9 @@ func (n *Node) startWorlds(ctx context.Context) error {
 		return err
 	}
 	db := n.parts.DB
-	n.parts.Shelf = world.NewShelf(db, keeper, n.Log)
+	n.parts.LogStore = world.NewLogStore(db, keeper, n.Log)
 	if n.Role == config.Serve {
-		n.settlePlazaPassword(n.parts.Shelf)
+		n.settlePlazaPassword(n.parts.LogStore)
 	}
 	if db.Shared() {
 		n.parts.Relay = n.newRelay(keeper.Seed())
@@ -96,7 +96,7 @@ func (n *Node) standBy(life context.Context) {
 }
 
 func (n *Node) openWorlds(ctx context.Context, w *worlds, unlock func()) error {
-	w.shelf, w.routes = n.parts.Shelf, http.NewServeMux()
+	w.logStore, w.routes = n.parts.LogStore, http.NewServeMux()
 	w.life, w.end = context.WithCancel(n.parts.Life)
 	w.closers = append(w.closers, func() error { unlock(); return nil })
 	n.parts.MountLogs(w.routes)

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// This many of the largest events fit in one page of the shelf's.
+	// This many of the largest events fit in one page of the log store's.
 	eventsPerRead = 100
 	// maxEventsRead ends a page early in a stretch of the log that is nearly all ticks.
 	maxEventsRead = 1000
@@ -77,7 +77,7 @@ func (s *site) cityLog(r *http.Request, running *cityhost.Town) (_ page, err err
 func (s *site) readCityLog(ctx context.Context, newest int64) (rows []logRow, _ error) {
 	for end := newest + 1; end > max(newest+1-maxEventsRead, 0); end -= eventsPerRead {
 		from := max(end-eventsPerRead, 0)
-		read, err := s.Shelf.Page(ctx, cityhost.Name, from, int(end-from))
+		read, err := s.LogStore.Page(ctx, cityhost.Name, from, int(end-from))
 		if err != nil {
 			return nil, err
 		}

@@ -69,8 +69,8 @@ func TestFortunesShareRanks(t *testing.T) {
 }
 
 // bigCity has 200 characters, of whom 90 have a business and the rest are on the road.
-func bigCity(b *testing.B, shelf *world.Shelf) *cityhost.Town {
-	w := worldtest.Open[*city.State](b, shelf, world.Founding{Name: cityhost.Name, Rules: city.Rules})
+func bigCity(b *testing.B, logStore *world.LogStore) *cityhost.Town {
+	w := worldtest.Open[*city.State](b, logStore, world.Founding{Name: cityhost.Name, Rules: city.Rules})
 	must := func(_ world.Receipt, err error) {
 		if err != nil {
 			b.Fatal(err)
@@ -98,9 +98,9 @@ func bigCity(b *testing.B, shelf *world.Shelf) *cityhost.Town {
 }
 
 func BenchmarkCityPages(b *testing.B) {
-	shelf := worldtest.Shelf(storetest.Open(b))
-	running := bigCity(b, shelf)
-	s := &site{Config: Config{Shelf: shelf, Catalog: catalog.New(nil, nil), CityMarket: func() bridge.Market { return bridge.Market{} }}}
+	logStore := worldtest.LogStore(storetest.Open(b))
+	running := bigCity(b, logStore)
+	s := &site{Config: Config{LogStore: logStore, Catalog: catalog.New(nil, nil), CityMarket: func() bridge.Market { return bridge.Market{} }}}
 	for name, build := range map[string]cityPage{"map": s.cityOverview, "supply": s.citySupply, "worth": cityWorth, "log": s.cityLog} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -42,7 +42,7 @@ type Config struct {
 	// Trials gives what trials have shown of a capability's agents.
 	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
 
-	Shelf *world.Shelf
+	LogStore *world.LogStore
 	// Town and Arenas give nil if this node does not run them.
 	Town   func() *cityhost.Town
 	Arenas func() *arenahost.Hall

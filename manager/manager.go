@@ -45,7 +45,8 @@ type Config struct {
 	Model *llm.Model
 	// Pages fetches the URLs that queries name.
 	Pages *http.Client
-	// MaxQueries bounds the queries that run at once. Backlogged, if set, says that no more should begin for now.
+	// MaxQueries bounds the queries that run at once. Backlogged, if set, is backpressure: while it returns true, new
+	// queries are refused.
 	MaxQueries int
 	Backlogged func() bool
 	// Ended, if set, is told of each query that ends on this node.
@@ -55,13 +56,13 @@ type Config struct {
 
 // Manager is safe for concurrent use.
 type Manager struct {
-	cfg         Config
-	engine      dbos.Context
-	reviving    sync.WaitGroup
-	recentRoles recentRoles
-	seats       seats
-	// stalled holds the ids of the queries that an error has stopped. The engine may not know of it: what kept a query
-	// from writing, such as a full disk, may have kept the engine from it too.
+	cfg       Config
+	engine    dbos.Context
+	resuming  sync.WaitGroup
+	roleCache roleCache
+	running   runningSet
+	// stalled holds the ids of the queries that an error has stopped. The engine may still show them as pending, since the
+	// same fault, such as a full disk, can keep it from recording the failure.
 	stalled sync.Map
 }
 
@@ -77,14 +78,14 @@ func (m *Manager) Start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start the workflow engine: %w", err)
 	}
-	// However often the process dies, a query that may hold money is never given up.
+	// A query may have money in flight, so it is resumed however often the process dies.
 	dbos.RegisterWorkflow(engine, m.run, dbos.WithWorkflowName("query"), dbos.WithMaxRecoveryAttempts(1<<30))
 	if err := dbos.Launch(engine); err != nil {
 		return fmt.Errorf("start the workflow engine: %w", err)
 	}
 	m.engine = engine
-	m.reviving.Go(func() { m.keepReviving(departure) })
-	return m.reviveAll(ctx)
+	m.resuming.Go(func() { m.resumeLoop(departure) })
+	return m.resumeAll(ctx)
 }
 
 func (m *Manager) newEngine(ctx context.Context) (dbos.Context, error) {
@@ -115,6 +116,6 @@ func (m *Manager) Close() error {
 	if m.engine == nil {
 		return nil
 	}
-	defer m.reviving.Wait()
+	defer m.resuming.Wait()
 	return dbos.Shutdown(m.engine, shutdownWait)
 }

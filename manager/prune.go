@@ -16,7 +16,8 @@ func (m *Manager) PruneWorkflows(ctx context.Context, before time.Time, limit in
 	if err := m.cfg.DB.Read(ctx).Model(&sessionRow{}).Where(isRunning).Pluck("id", &running).Error; err != nil {
 		return 0, err
 	}
-	// Not by status: a node that was killed just after a query's answer leaves a workflow that is pending for ever.
+	// Do not filter by workflow status: a node killed just after it stored an answer leaves that workflow pending for
+	// ever.
 	old, err := dbos.ListWorkflows(m.engine, dbos.WithFilterCreatedBefore(before), dbos.WithFilterLimit(limit+len(running)),
 		dbos.WithFilterLoadInput(false), dbos.WithFilterLoadOutput(false))
 	if err != nil {

@@ -33,7 +33,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			all = append(all, cityTrade(name))
 			continue
 		}
-		if role, ok := m.recentRoles.find(snapshot, name, now); ok {
+		if role, ok := m.roleCache.get(snapshot, name, now); ok {
 			all = append(all, role)
 			continue
 		}
@@ -56,7 +56,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			known = append(known, all[i])
 		}
 	}
-	m.recentRoles.keep(snapshot, known)
+	m.roleCache.put(snapshot, known)
 	return all
 }
 

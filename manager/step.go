@@ -21,7 +21,7 @@ import (
 
 const cancelledReason = "the query was cancelled"
 
-// runStep gets one step done once its needs have ended. An error leaves it to be run again.
+// runStep hires a worker for one step, whose dependencies have ended. After an error the step is run again later.
 func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadline time.Time) (session.StepStatus, error) {
 	ctx = logs.WithSession(ctx, id)
 	row := stepRow{SessionID: id, ID: step.ID}
@@ -46,7 +46,7 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
 		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
 		Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
-		Barred: barredBy(owner.Choice, step.Capability, m.cfg.Hirer.Snapshot(ctx, signingTime)),
+		Barred: barredBy(owner.Choice, step.Capability, m.cfg.Hirer.Snapshot(ctx, signingWindow)),
 	})
 	if err != nil {
 		return "", err
@@ -108,7 +108,9 @@ func (m *Manager) saveStep(ctx context.Context, row stepRow) error {
 	})
 }
 
-// limits gives a step the session's budget, less the cheapest way to finish the steps that have not been paid for yet.
+// limits gives the spending limits for one step. The step may use the session's budget, less the cheapest prices of the
+// other steps that are still unpaid, so that it cannot starve them. It also stops the hire if the query was cancelled,
+// is too old, or now belongs to another node.
 func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 	return func(db *gorm.DB) ([]budget.Limit, error) {
 		row := sessionRow{ID: id}
@@ -121,7 +123,7 @@ func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 		case row.Cancelled:
 			return nil, &hire.Stop{Reason: cancelledReason}
 		case time.Now().After(deadline):
-			return nil, &hire.Stop{Reason: fmt.Sprintf("the query ran for over %s", signingTime)}
+			return nil, &hire.Stop{Reason: fmt.Sprintf("the query ran for over %s", signingWindow)}
 		}
 		if shortage, err := m.cfg.Fees.Shortage(db); err != nil {
 			return nil, err

@@ -23,7 +23,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		return "", err
 	}
 	id = newSessionID()
-	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.seats.take(id, m.cfg.MaxQueries) {
+	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.running.tryAdd(id, m.cfg.MaxQueries) {
 		// A repeat is no new work, and its caller may have lost the first answer.
 		if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
 			return first, err
@@ -32,13 +32,13 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	}
 	first, err := m.accept(ctx, id, request)
 	if err != nil || first != "" { // The first may be another node's.
-		m.seats.free(id)
+		m.running.remove(id)
 		return first, err
 	}
 	ctx = logs.WithSession(ctx, id)
 	m.cfg.Log.InfoContext(ctx, "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
 	if err := m.launch(id); err != nil { // It is stored, so it will run and spend: its caller must have the id.
-		m.seats.free(id)
+		m.running.remove(id)
 		m.cfg.Log.WarnContext(ctx, "a query could not start, and will be tried again", "error", err)
 	}
 	return id, nil

@@ -17,24 +17,24 @@ import (
 )
 
 const (
-	// signingTime is how long after it starts, or resumes, a query may sign new payments.
-	signingTime = 5 * time.Minute
-	maxOutages  = 5
+	// signingWindow is how long after it starts, or resumes, a query may sign new payments.
+	signingWindow = 5 * time.Minute
+	maxOutages    = 5
 )
 
-// run is a query's workflow. The engine may run any of its steps again, so each first looks for its own stored work.
-// The plan and the answer are each stored in one commit, to which a checkpoint of the engine's would add nothing.
+// run is a query's workflow: plan, run the steps, answer. The engine may run any part again after a crash, so each
+// first looks for its own stored result. Planning and answering are one commit each, so they need no engine checkpoint.
 func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
-	m.seats.hold(id)
-	defer m.seats.free(id)
-	deadline := time.Now().Add(signingTime)
-	planned, err := throughOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
+	m.running.add(id)
+	defer m.running.remove(id)
+	deadline := time.Now().Add(signingWindow)
+	planned, err := retryOnOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
 	if err == nil {
 		err = m.runSteps(ctx, id, planned.Steps, deadline)
 	}
 	var status session.Status
 	if err == nil {
-		status, err = throughOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
+		status, err = retryOnOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
 	}
 	if err != nil && ctx.Err() == nil && m.cfg.DB.Membership().Err() == nil {
 		m.stalled.Store(id, true)
@@ -43,8 +43,9 @@ func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
 	return status, err
 }
 
-// throughOutage runs a step again if the database went away in the middle of one of its reads.
-func throughOutage[T any](ctx context.Context, db *store.DB, step func() (T, error)) (T, error) {
+// retryOnOutage runs a step again if PostgreSQL failed in the middle of a read. It needs no back-off: the store's next
+// call waits until the database is back.
+func retryOnOutage[T any](ctx context.Context, db *store.DB, step func() (T, error)) (T, error) {
 	for try := 1; ; try++ {
 		result, err := step()
 		if !db.Shared() || !store.IsOutage(err) || try == maxOutages || ctx.Err() != nil {
@@ -82,7 +83,8 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 	})
 }
 
-// runSteps starts every step at once, in the fixed order by which the engine knows them. Each waits for its needs.
+// runSteps starts all steps at once, and each waits for the steps that it depends on. The order of the calls must not
+// change, since the engine numbers its checkpoints by it.
 func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadline time.Time) error {
 	ended, place := make(map[string]chan struct{}, len(steps)), make(map[string]int, len(steps))
 	for i, step := range steps {
@@ -96,13 +98,13 @@ func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadl
 				select {
 				case <-ended[need]:
 					if err := failures[place[need]]; err != nil {
-						return "", err // That step will be run again, so this one is not skipped.
+						return "", err // The dependency will be retried, so do not mark this step as skipped.
 					}
 				case <-ctx.Done():
 					return "", ctx.Err()
 				}
 			}
-			return throughOutage(ctx, m.cfg.DB, func() (session.StepStatus, error) { return m.runStep(ctx, id, step, deadline) })
+			return retryOnOutage(ctx, m.cfg.DB, func() (session.StepStatus, error) { return m.runStep(ctx, id, step, deadline) })
 		}, dbos.WithStepName(step.ID))
 		group.Go(func() {
 			defer close(ended[step.ID])
@@ -135,9 +137,10 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 	})
 }
 
-// ended runs once a query's last status is stored, before its readers hear of it, so they may ask again at once.
+// ended runs after a query's final status is committed and before its followers are notified. So a caller who asks
+// again at once is not refused on account of the query that just ended.
 func (m *Manager) ended(ctx context.Context, s session.Session) {
-	m.seats.free(s.ID)
+	m.running.remove(s.ID)
 	took := max(time.Since(s.CreatedAt), 0)
 	m.cfg.Log.InfoContext(ctx, "a query ended", "status", s.Status, "steps", len(s.Steps), "spent", s.Spent.String(), "ms", took.Milliseconds())
 	if m.cfg.Ended != nil {

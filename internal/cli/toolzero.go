@@ -69,12 +69,12 @@ func (a *app) startToolZero(ctx context.Context) (*overmcp.Run, *store.DB, error
 	if err != nil {
 		return nil, nil, err
 	}
-	shelf := world.NewShelf(db, keeper, a.log)
-	room, err := world.Open[*toolzero.State](ctx, shelf, world.Founding{Name: name, Rules: toolzero.Rules})
+	logStore := world.NewLogStore(db, keeper, a.log)
+	room, err := world.Open[*toolzero.State](ctx, logStore, world.Founding{Name: name, Rules: toolzero.Rules})
 	if err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
-	return &overmcp.Run{World: room, Player: shelf.Players(toolzero.Rules.Name).Derive(name)}, db, nil
+	return &overmcp.Run{World: room, Player: logStore.Players(toolzero.Rules.Name).Derive(name)}, db, nil
 }
 
 // toolZeroLog gives the database of the run with this name, and whether there is one.

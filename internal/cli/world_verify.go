@@ -116,7 +116,7 @@ func (a *app) findAndVerifyLog(ctx context.Context, check logCheck) error {
 			return err
 		}
 		defer db.Close()
-		return a.verifyLog(ctx, dir, world.NewShelf(db, nil, a.log).Source, check)
+		return a.verifyLog(ctx, dir, world.NewLogStore(db, nil, a.log).Source, check)
 	}
 	a.settings.City = a.settings.City && check.world == "city"
 	return a.useMarket(ctx, config.Play, func(ctx context.Context, node *client.Client) error {

@@ -60,7 +60,7 @@ type Server struct {
 	Door        *admission.Door
 	Facilitator x402.Facilitator
 
-	Shelf *world.Shelf
+	LogStore *world.LogStore
 	// Relay reaches the node that writes the worlds. It is nil for a node that has its database to itself.
 	Relay *relay.Relay
 	// Games has the routes of the worlds. It, Town and Arenas are set while this node runs them.

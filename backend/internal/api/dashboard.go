@@ -33,7 +33,7 @@ func (s *Server) dashboardRoutes(group *gin.RouterGroup) {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials.Stats, Shelf: s.Shelf, Town: s.Town.Load, Arenas: s.Arenas.Load, CityMarket: s.cityMarket,
+		Trials: s.Trials.Stats, LogStore: s.LogStore, Town: s.Town.Load, Arenas: s.Arenas.Load, CityMarket: s.cityMarket,
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend

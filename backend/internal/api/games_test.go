@@ -40,9 +40,9 @@ func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestLogsAreRationedAndAVerifierWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shelf, mux := worldtest.Shelf(storetest.Open(t)), http.NewServeMux()
-		worldtest.Open[*city.State](t, shelf, world.Founding{Name: "city", Rules: city.Rules})
-		(&Server{Shelf: shelf}).MountLogs(mux)
+		logStore, mux := worldtest.LogStore(storetest.Open(t)), http.NewServeMux()
+		worldtest.Open[*city.State](t, logStore, world.Founding{Name: "city", Rules: city.Rules})
+		(&Server{LogStore: logStore}).MountLogs(mux)
 		node, began := &client.Client{URL: "http://127.0.0.1", HTTP: &http.Client{Transport: direct{mux}}}, time.Now()
 		for range logLimit.Burst + 1 {
 			expect.Equal(t, "events", len(expect.Must(node.Log("city").Page(t.Context(), 0)).Events), 1)

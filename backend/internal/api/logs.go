@@ -56,7 +56,7 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
 	if err != nil || limit < 1 || limit > world.PageEvents {
 		return wire.Errorf(http.StatusBadRequest, "limit is from 1 to %d", world.PageEvents)
 	}
-	page, err := s.Shelf.Page(r.Context(), r.PathValue("name"), from, limit)
+	page, err := s.LogStore.Page(r.Context(), r.PathValue("name"), from, limit)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) serveCheckpoint(w http.ResponseWriter, r *http.Request) error {
-	checkpoint, err := s.Shelf.Checkpoint(r.Context(), r.PathValue("name"))
+	checkpoint, err := s.LogStore.Checkpoint(r.Context(), r.PathValue("name"))
 	if err != nil {
 		return err
 	}

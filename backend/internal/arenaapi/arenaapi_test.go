@@ -53,7 +53,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 	r.says(r.send(http.MethodPost, mcpPath, key, toolCall("choose_name", `{"name":"Ann","kind":"registered"}`)), http.StatusOK, "no argument")
 	r.must(key, arena.ChooseName, arena.Arguments{Name: "Ann"})
 	r.must(key, arena.Wait, arena.Arguments{})
-	before, _ := r.shelf.Checkpoint(t.Context(), "arena-1")
+	before, _ := r.logStore.Checkpoint(t.Context(), "arena-1")
 
 	for _, c := range []struct {
 		method, path, key, body string
@@ -86,7 +86,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 			r.says(got, c.status, `"isError":true`)
 		}
 	}
-	if after, err := r.shelf.Checkpoint(t.Context(), "arena-1"); err != nil || after != before || !r.must(key, arena.Status, arena.Arguments{}).YourTurn {
+	if after, err := r.logStore.Checkpoint(t.Context(), "arena-1"); err != nil || after != before || !r.must(key, arena.Status, arena.Arguments{}).YourTurn {
 		t.Errorf("the match changed: %v", err)
 	}
 }

@@ -22,13 +22,13 @@ import (
 type rig struct {
 	testing.TB
 	*httptest.Server
-	shelf *world.Shelf
+	logStore *world.LogStore
 }
 
 func serve(tb testing.TB, turn, lobby time.Duration) rig {
 	db, log, mux := storetest.Open(tb), slog.New(slog.NewTextHandler(tb.Output(), nil)), http.NewServeMux()
-	shelf := worldtest.Shelf(db)
-	hall, err := arenahost.Open(tb.Context(), arenahost.Config{DB: db, Shelf: shelf, Log: log, Turn: turn, Lobby: lobby})
+	logStore := worldtest.LogStore(db)
+	hall, err := arenahost.Open(tb.Context(), arenahost.Config{DB: db, LogStore: logStore, Log: log, Turn: turn, Lobby: lobby})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func serve(tb testing.TB, turn, lobby time.Duration) rig {
 			tb.Error(err)
 		}
 	})
-	return rig{tb, server, shelf}
+	return rig{tb, server, logStore}
 }
 
 type answer struct {

@@ -36,7 +36,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	db, log := storetest.Open(t), slog.New(slog.DiscardHandler)
-	game, err := plazaapi.Open(t.Context(), plazaapi.Options{Shelf: worldtest.Shelf(db), Password: password, Tick: 2 * time.Millisecond, Log: log})
+	game, err := plazaapi.Open(t.Context(), plazaapi.Options{LogStore: worldtest.LogStore(db), Password: password, Tick: 2 * time.Millisecond, Log: log})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,19 +26,19 @@ import (
 type rig struct {
 	tb testing.TB
 	*api
-	shelf *world.Shelf
-	mux   *http.ServeMux
+	logStore *world.LogStore
+	mux      *http.ServeMux
 }
 
 func newRig(tb testing.TB, house bool) *rig {
-	log, shelf := slog.New(slog.DiscardHandler), worldtest.Shelf(storetest.Open(tb))
-	running, err := cityhost.Open(tb.Context(), shelf, cityhost.Config{HouseAgents: house, Seed: 1, Log: log})
+	log, logStore := slog.New(slog.DiscardHandler), worldtest.LogStore(storetest.Open(tb))
+	running, err := cityhost.Open(tb.Context(), logStore, cityhost.Config{HouseAgents: house, Seed: 1, Log: log})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = running.World.Close() })
 	noBuyer := func() (string, error) { return "", datadir.ErrNoKey }
-	r := &rig{tb: tb, shelf: shelf, mux: http.NewServeMux(), api: &api{Config{Town: running, Buyer: noBuyer, Log: log}, newLimits()}}
+	r := &rig{tb: tb, logStore: logStore, mux: http.NewServeMux(), api: &api{Config{Town: running, Buyer: noBuyer, Log: log}, newLimits()}}
 	r.mount(r.mux)
 	return r
 }
@@ -143,7 +143,7 @@ func TestATokenControlsOneAgentUntilItIsRotated(t *testing.T) {
 	if self := expect[cityhost.Sight](r, 200, state).Self; self.Name != "Me" || self.Address != me.Address || !self.Held {
 		t.Errorf("%+v", self)
 	}
-	page, _ := r.shelf.Page(t.Context(), cityhost.Name, 0, 100)
+	page, _ := r.logStore.Page(t.Context(), cityhost.Name, 0, 100)
 	if public := fmt.Sprintf("%s%s", page.Events, state.Body); strings.Contains(public, me.Token) || strings.Contains(public, rotated.Token) {
 		t.Error("a token is in the log or the state")
 	}

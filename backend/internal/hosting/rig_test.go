@@ -69,15 +69,15 @@ func (r *rig) restart(t *testing.T) {
 	if r.world != nil {
 		_ = r.world.Close()
 	}
-	shelf := worldtest.Shelf(r.db)
-	r.world = expect.Must(world.Open[*city.State](t.Context(), shelf, world.Founding{Name: "city", Rules: city.Rules, Seed: 1}))
+	logStore := worldtest.LogStore(r.db)
+	r.world = expect.Must(world.Open[*city.State](t.Context(), logStore, world.Founding{Name: "city", Rules: city.Rules, Seed: 1}))
 	rows := catalog.New(r.Contract, quiet)
 	if err := rows.Sync(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	r.bridge = bridge.New(bridge.Config{
 		Registry: bridge.Registry{Contract: r.Contract, Catalog: rows, Key: r.key, PublicURL: "http://127.0.0.1:1", Fees: r.fees},
-		World:    r.world, Wake: func() {}, Players: shelf.Players("city"), DB: r.db, Log: quiet,
+		World:    r.world, Wake: func() {}, Players: logStore.Players("city"), DB: r.db, Log: quiet,
 		Funder:   funding.Funder{Chain: r.Chain, HTTP: http.DefaultClient, FaucetURL: expect.Must(r.Chain.CheckNetwork(t.Context()))},
 		Payments: r.street.Chain,
 		HeldKey: func(_ context.Context, address string) (*keypair.Full, error) {

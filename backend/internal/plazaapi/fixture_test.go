@@ -22,9 +22,9 @@ type table struct {
 	tb testing.TB
 }
 
-func sit(tb testing.TB, shelf *world.Shelf) table {
+func sit(tb testing.TB, logStore *world.LogStore) table {
 	tb.Helper()
-	game, err := Open(tb.Context(), Options{Shelf: shelf, Password: password, Tick: time.Minute, Log: slog.New(slog.DiscardHandler)})
+	game, err := Open(tb.Context(), Options{LogStore: logStore, Password: password, Tick: time.Minute, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -29,7 +29,7 @@ const (
 
 // Options set up a game.
 type Options struct {
-	Shelf    *world.Shelf
+	LogStore *world.LogStore
 	Password string
 	Tick     time.Duration
 	Log      *slog.Logger
@@ -61,7 +61,7 @@ type Game struct {
 func Open(ctx context.Context, options Options) (*Game, error) {
 	options.Tick = cmp.Or(options.Tick, defaultTick)
 	g := &Game{
-		Options: options, players: options.Shelf.Players(plaza.Rules.Name), stopped: make(chan struct{}),
+		Options: options, players: options.LogStore.Players(plaza.Rules.Name), stopped: make(chan struct{}),
 		newcomers: throttle.New(newcomerLimit), guesses: throttle.New(guessLimit),
 		patience: func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
 	}

@@ -24,7 +24,7 @@ type round struct {
 // openRound uses the opening only if the round is new.
 func (g *Game) openRound(ctx context.Context, opening plaza.Opening) (*round, error) {
 	founding := world.Founding{Name: plaza.RoundName(opening.Round), Rules: plaza.Rules, Settings: opening, Sealed: true}
-	opened, err := world.Open[*plaza.State](ctx, g.Shelf, founding)
+	opened, err := world.Open[*plaza.State](ctx, g.LogStore, founding)
 	return &round{opened}, err
 }
 
@@ -37,7 +37,7 @@ func (r *round) isOver(now time.Time) (over bool) {
 
 // resume opens the earliest round that is sealed. There are two if a hand-over was cut short, and it is then finished.
 func (g *Game) resume(ctx context.Context) error {
-	sealed, err := g.Shelf.Names(ctx, plaza.Rules.Name, true, 2)
+	sealed, err := g.LogStore.Names(ctx, plaza.Rules.Name, true, 2)
 	if err != nil {
 		return err
 	}

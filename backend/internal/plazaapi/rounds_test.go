@@ -20,13 +20,13 @@ import (
 
 func (p table) verify(name string) (world.Verified, error) {
 	var handOver plaza.HandOver
-	verified, err := world.Verify(p.tb.Context(), p.Shelf.Source(name), world.Verification{
+	verified, err := world.Verify(p.tb.Context(), p.LogStore.Source(name), world.Verification{
 		Rules: []world.Rules{plaza.Rules}, Each: func(receipt world.Receipt, _ world.State) { handOver.See(receipt.Event) },
 	})
 	if err != nil {
 		return verified, err
 	}
-	return verified, handOver.Check(p.tb.Context(), verified, p.Shelf.Source)
+	return verified, handOver.Check(p.tb.Context(), verified, p.LogStore.Source)
 }
 
 func (p table) replays(name string, want world.Checkpoint) {
@@ -53,7 +53,7 @@ func TestRoundEndsDuringAWalk(t *testing.T) {
 	walk := p.start("move", bob.Secret, `{"direction":"left","steps":3}`)
 	p.step()
 	first := p.round.Load()
-	if _, err := p.Shelf.Page(t.Context(), "plaza-1", 0, 1); !errors.Is(err, world.ErrSealed) {
+	if _, err := p.LogStore.Page(t.Context(), "plaza-1", 0, 1); !errors.Is(err, world.ErrSealed) {
 		t.Errorf("the running round's log gave %v", err)
 	}
 	if err := p.advance(t.Context(), time.Now().Add(roundLength)); err != nil {
@@ -111,7 +111,7 @@ func TestRestartAtEachStepOfAHandOver(t *testing.T) {
 	for done := range 5 {
 		t.Run(fmt.Sprint(done, " steps done"), func(t *testing.T) {
 			db, ctx := storetest.Open(t), t.Context()
-			p := sit(t, worldtest.Shelf(db))
+			p := sit(t, worldtest.LogStore(db))
 			ada := p.play("spawn", "", `{"name":"Ada"}`)
 			p.waitFor(time.Millisecond)
 			decode[Spawned](t, p.call("POST", "move", ada.Secret, `{"direction":"right","steps":2}`), http.StatusAccepted)
@@ -135,12 +135,12 @@ func TestRestartAtEachStepOfAHandOver(t *testing.T) {
 				defer next.Close()
 			}
 
-			restarted, want := sit(t, worldtest.Shelf(db)), plaza.RoundName(1+min(done, 1))
+			restarted, want := sit(t, worldtest.LogStore(db)), plaza.RoundName(1+min(done, 1))
 			again := restarted.play("spawn", ada.Secret, "")
 			if again.Round != want || again.Name != "Ada" || again.Result.X != ada.Result.X+2 || again.Tick <= p.tick.Load() {
 				t.Errorf("got %+v %+v", again, again.Result)
 			}
-			if sealed, err := restarted.Shelf.Names(ctx, plaza.Rules.Name, true, 9); err != nil || fmt.Sprint(sealed) != "["+want+"]" {
+			if sealed, err := restarted.LogStore.Names(ctx, plaza.Rules.Name, true, 9); err != nil || fmt.Sprint(sealed) != "["+want+"]" {
 				t.Errorf("sealed: %v, %v", sealed, err)
 			}
 		})
@@ -182,10 +182,10 @@ func TestADamagedLogClosesOnlyThePlazaUntilItIsRestored(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		sit(t, worldtest.Shelf(db)).play("spawn", "", `{"name":"Ada"}`)
+		sit(t, worldtest.LogStore(db)).play("spawn", "", `{"name":"Ada"}`)
 		exec("UPDATE world_events SET event = event || ' ' WHERE position = 1")
 		ctx, stop := context.WithCancel(t.Context())
-		host := NewHost(ctx, Options{Shelf: worldtest.Shelf(db), Log: slog.New(slog.DiscardHandler)})
+		host := NewHost(ctx, Options{LogStore: worldtest.LogStore(db), Log: slog.New(slog.DiscardHandler)})
 		go host.Run(ctx)
 		for _, status := range []int{http.StatusServiceUnavailable, http.StatusOK} {
 			reply := httptest.NewRecorder()

@@ -197,8 +197,8 @@ func serveDocs(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// Password derives a password from the shelf's key, so that it outlasts restarts and is the same on every node.
-func Password(shelf *world.Shelf) string {
-	key := shelf.Players("plaza-password").Derive("")
+// Password derives a password from the log store's key, so that it outlasts restarts and is the same on every node.
+func Password(logStore *world.LogStore) string {
+	key := logStore.Players("plaza-password").Derive("")
 	return strings.ToLower(key.Seed()[2:18]) // 80 bits, after the letters that say "seed".
 }

@@ -18,7 +18,7 @@ import (
 )
 
 func newTable(tb testing.TB) table {
-	return sit(tb, worldtest.Shelf(storetest.Open(tb)))
+	return sit(tb, worldtest.LogStore(storetest.Open(tb)))
 }
 
 func TestSpawnWalkAndTalk(t *testing.T) {
@@ -51,7 +51,7 @@ func TestSpawnWalkAndTalk(t *testing.T) {
 
 func TestBadRequestsChangeNothing(t *testing.T) {
 	db := storetest.Open(t)
-	p := sit(t, worldtest.Shelf(db))
+	p := sit(t, worldtest.LogStore(db))
 	secret := p.play("spawn", "", `{"name":"Ada"}`).Secret
 	before := p.checkpoint()
 	refused := func(status int, cause, method, path, secret, body string, headers ...string) {
@@ -195,7 +195,7 @@ func TestScreenshotIsCachedForASecond(t *testing.T) {
 }
 
 func TestPasswordFollowsTheKey(t *testing.T) {
-	of := func(key string) string { return Password(world.NewShelf(nil, worldtest.Key(key), nil)) }
+	of := func(key string) string { return Password(world.NewLogStore(nil, worldtest.Key(key), nil)) }
 	if first, again := of("a"), of("a"); first != again || first == of("b") || len(first) != 16 {
 		t.Errorf("got %s, %s and %s", first, again, of("b"))
 	}

@@ -19,9 +19,9 @@ import (
 	"souk/internal/platform/store/storetest"
 )
 
-func openCity(t *testing.T) (*world.World[*city.State], *world.Shelf) {
-	shelf := worldtest.Shelf(storetest.Open(t))
-	return worldtest.Open[*city.State](t, shelf, world.Founding{Name: cityhost.Name, Rules: city.Rules, Seed: 1}), shelf
+func openCity(t *testing.T) (*world.World[*city.State], *world.LogStore) {
+	logStore := worldtest.LogStore(storetest.Open(t))
+	return worldtest.Open[*city.State](t, logStore, world.Founding{Name: cityhost.Name, Rules: city.Rules, Seed: 1}), logStore
 }
 
 func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
 		"it is overtaken and the reply lost": {arrives: true, overtaken: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, shelf := openCity(t)
+			w, logStore := openCity(t)
 			key, posts := worldtest.Key("me"), 0
 			_, _ = w.Act(t.Context(), key, city.EventRegister, city.Manifest{Name: "Me"})
 			var serving sync.Mutex
@@ -41,7 +41,7 @@ func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
 				defer serving.Unlock()
 				var reply any = cityhost.Signer{Origin: w.Origin(), NextSeq: w.NextSeq(key.Address()), LogSize: w.Size()}
 				if strings.HasSuffix(r.URL.Path, "/log") {
-					reply, _ = shelf.Page(r.Context(), cityhost.Name, 0, 100)
+					reply, _ = logStore.Page(r.Context(), cityhost.Name, 0, 100)
 				} else if r.Method == http.MethodPost {
 					var action world.Action
 					_ = json.NewDecoder(r.Body).Decode(&action)
@@ -72,7 +72,7 @@ func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
 				return do(ctx, node)
 			}}
 			outcome, err := me.Act(t.Context(), city.Action{Type: city.TakeLoan, Amount: 100})
-			page, _ := shelf.Page(t.Context(), cityhost.Name, 0, 100)
+			page, _ := logStore.Page(t.Context(), cityhost.Name, 0, 100)
 			log, _ := world.Encode(page)
 			if err != nil || !outcome.OK || outcome.LogPosition != w.Size()-1 || strings.Count(string(log), city.TakeLoan) != 1 {
 				t.Errorf("%+v, %v in %s", outcome, err, log)

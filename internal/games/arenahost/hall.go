@@ -43,9 +43,9 @@ var (
 
 // Config is what a hall is made from.
 type Config struct {
-	DB    *store.DB
-	Shelf *world.Shelf
-	Log   *slog.Logger
+	DB       *store.DB
+	LogStore *world.LogStore
+	Log      *slog.Logger
 	// Turn is the deadline of each turn. Lobby is how long the first fighter waits for others; by default, at most a Turn.
 	Turn, Lobby time.Duration
 }
@@ -74,7 +74,7 @@ func Open(ctx context.Context, cfg Config) (*Hall, error) {
 	cfg.Turn = cmp.Or(cfg.Turn, defaultTurn)
 	cfg.Lobby = cmp.Or(cfg.Lobby, min(defaultLobby, cfg.Turn))
 	h := &Hall{
-		cfg: cfg, players: cfg.Shelf.Players(realm), hashing: make(chan struct{}, 1),
+		cfg: cfg, players: cfg.LogStore.Players(realm), hashing: make(chan struct{}, 1),
 		matches: map[int64]*match{}, listener: func(string) {},
 	}
 	h.life, h.end = context.WithCancel(context.WithoutCancel(ctx))
@@ -97,7 +97,7 @@ func (h *Hall) resume(ctx context.Context, number int64) error {
 	m := h.newMatch(number)
 	m.mu.Lock() // Its clock must not run before the hall has it.
 	defer m.mu.Unlock()
-	if _, err := h.cfg.Shelf.Checkpoint(ctx, nameOf(number)); !errors.Is(err, world.ErrNotFound) {
+	if _, err := h.cfg.LogStore.Checkpoint(ctx, nameOf(number)); !errors.Is(err, world.ErrNotFound) {
 		if err := m.openWorld(ctx); err != nil {
 			return err
 		}

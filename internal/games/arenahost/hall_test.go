@@ -47,7 +47,7 @@ func (r *rig) restart() {
 	if r.Hall != nil {
 		r.check(r.Close())
 	}
-	r.Hall, err = Open(r.t.Context(), Config{DB: r.db, Shelf: worldtest.Shelf(r.db), Log: slog.New(slog.DiscardHandler)})
+	r.Hall, err = Open(r.t.Context(), Config{DB: r.db, LogStore: worldtest.LogStore(r.db), Log: slog.New(slog.DiscardHandler)})
 	r.check(err)
 }
 
@@ -116,7 +116,7 @@ func (r *rig) playOut(player Player) (report Report) {
 }
 
 func (r *rig) verify(name string) (world.Verified, error) {
-	return world.Verify(r.t.Context(), r.cfg.Shelf.Source(name), world.Verification{Rules: []world.Rules{arena.Rules}})
+	return world.Verify(r.t.Context(), r.cfg.LogStore.Source(name), world.Verification{Rules: []world.Rules{arena.Rules}})
 }
 
 func (r *rig) counted() (matches int64) {
@@ -310,7 +310,7 @@ func TestIllegalOrdersAreLoggedWithinABound(t *testing.T) {
 		end := r.playOut(ann)
 		r.refused(arena.Unavailable, ann, arena.Pass, arena.Arguments{})
 		var rejected []string
-		_, err := world.Verify(r.t.Context(), r.cfg.Shelf.Source(end.Arena), world.Verification{
+		_, err := world.Verify(r.t.Context(), r.cfg.LogStore.Source(end.Arena), world.Verification{
 			Rules: []world.Rules{arena.Rules},
 			Each: func(receipt world.Receipt, _ world.State) {
 				if receipt.Rejection != nil {

@@ -53,7 +53,7 @@ func (m *match) now() moment {
 
 func (m *match) openWorld(ctx context.Context) (err error) {
 	founding := world.Founding{Name: nameOf(m.number), Rules: arena.Rules, Sealed: true}
-	if m.world, err = world.Open[*arena.State](ctx, m.hall.cfg.Shelf, founding); err != nil {
+	if m.world, err = world.Open[*arena.State](ctx, m.hall.cfg.LogStore, founding); err != nil {
 		return err
 	}
 	m.hall.clocks.Go(m.keepTime)

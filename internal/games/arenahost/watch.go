@@ -69,7 +69,7 @@ func (h *Hall) replay(ctx context.Context, number int64) (replay, error) {
 		return kept.replay, nil
 	}
 	var boards []arena.Board
-	verified, err := world.Verify(ctx, h.cfg.Shelf.Source(nameOf(number)), world.Verification{
+	verified, err := world.Verify(ctx, h.cfg.LogStore.Source(nameOf(number)), world.Verification{
 		Rules: []world.Rules{arena.Rules},
 		Each: func(receipt world.Receipt, state world.State) {
 			if receipt.ByKeeper {

@@ -14,8 +14,8 @@ import (
 )
 
 func TestATokenOpensItsWalletWithOrWithoutACharacter(t *testing.T) {
-	shelf := worldtest.Shelf(storetest.Open(t))
-	b := New(Config{World: worldtest.Open[*city.State](t, shelf, world.Founding{Name: "city", Rules: city.Rules}), Players: shelf.Players("city")})
+	logStore := worldtest.LogStore(storetest.Open(t))
+	b := New(Config{World: worldtest.Open[*city.State](t, logStore, world.Founding{Name: "city", Rules: city.Rules}), Players: logStore.Players("city")})
 	present, presentToken, err1 := b.cfg.Players.Enrol(t.Context())
 	gone, goneToken, err2 := b.cfg.Players.Enrol(t.Context())
 	if err := errors.Join(err1, err2); err != nil {

@@ -54,11 +54,11 @@ func playOn(b *testing.B, town *Town, size int64) {
 
 // BenchmarkReplay checks every signature, outcome and hash of a city's log.
 func BenchmarkReplay(b *testing.B) {
-	shelf := newShelf(b)
-	town := open(b, shelf, Config{HouseAgents: true})
+	logStore := newLogStore(b)
+	town := open(b, logStore, Config{HouseAgents: true})
 	playOn(b, town, 20_000)
 	for b.Loop() {
-		expect.Must(world.Verify(b.Context(), shelf.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}}))
+		expect.Must(world.Verify(b.Context(), logStore.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}}))
 	}
 	b.ReportMetric(float64(town.World.Size())*float64(b.N)/b.Elapsed().Seconds(), "events/s")
 }
@@ -67,9 +67,9 @@ func BenchmarkReplay(b *testing.B) {
 func BenchmarkStartUp(b *testing.B) {
 	const unsaved = 4900
 	db, config := storetest.Open(b), Config{HouseAgents: true}
-	shelf := worldtest.Shelf(db)
+	logStore := worldtest.LogStore(db)
 	growTo := func(size int64) (snapshot string) {
-		town := open(b, shelf, config)
+		town := open(b, logStore, config)
 		playOn(b, town, size)
 		_ = town.World.Close()
 		db.Read(b.Context()).Raw("SELECT snapshot FROM worlds").Scan(&snapshot)
@@ -85,7 +85,7 @@ func BenchmarkStartUp(b *testing.B) {
 					b.Fatal(err)
 				}
 				b.StartTimer()
-				_ = open(b, shelf, config).World.Close()
+				_ = open(b, logStore, config).World.Close()
 			}
 		})
 	}
@@ -95,19 +95,19 @@ func BenchmarkStartUp(b *testing.B) {
 func BenchmarkFounding(b *testing.B) {
 	for b.Loop() {
 		b.StopTimer()
-		shelf := newShelf(b)
+		logStore := newLogStore(b)
 		b.StartTimer()
-		open(b, shelf, Config{HouseAgents: true})
+		open(b, logStore, Config{HouseAgents: true})
 	}
 }
 
 // BenchmarkReopening is what each later command pays, if the clock is an hour behind.
 func BenchmarkReopening(b *testing.B) {
-	shelf, config := newShelf(b), Config{HouseAgents: true}
-	town := open(b, shelf, config)
+	logStore, config := newLogStore(b), Config{HouseAgents: true}
+	town := open(b, logStore, config)
 	for b.Loop() {
 		expect.Must(town.World.Record(b.Context(), city.EventTick, city.Tick{Seconds: 1, At: time.Now().Add(-time.Hour).UnixMilli()}))
 		_ = town.World.Close()
-		town = open(b, shelf, config)
+		town = open(b, logStore, config)
 	}
 }

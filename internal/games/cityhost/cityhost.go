@@ -14,7 +14,7 @@ import (
 	"souk/internal/games/world"
 )
 
-// Name is the city's name on the shelf, and the realm of its players' tokens.
+// Name is the city's name on the log store, and the realm of its players' tokens.
 const Name = "city"
 
 // Config is the operator's choices.
@@ -42,13 +42,13 @@ type Town struct {
 type turn = world.Turn[*city.State]
 
 // Open founds the city or resumes it. Its clock stands until Run.
-func Open(ctx context.Context, shelf *world.Shelf, config Config) (*Town, error) {
-	w, err := world.Open[*city.State](ctx, shelf, world.Founding{Name: Name, Rules: city.Rules, Seed: config.Seed})
+func Open(ctx context.Context, logStore *world.LogStore, config Config) (*Town, error) {
+	w, err := world.Open[*city.State](ctx, logStore, world.Founding{Name: Name, Rules: city.Rules, Seed: config.Seed})
 	if err != nil {
 		return nil, err
 	}
 	config.Speed = max(config.Speed, 1)
-	t := &Town{World: w, Players: shelf.Players(Name), config: config, woken: make(chan struct{}, 1)}
+	t := &Town{World: w, Players: logStore.Players(Name), config: config, woken: make(chan struct{}, 1)}
 	t.house = houseAgents(t.Players)
 	if err := w.Do(ctx, t.open); err != nil {
 		return nil, errors.Join(err, w.Close())

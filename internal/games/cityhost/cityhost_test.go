@@ -16,14 +16,14 @@ import (
 	"souk/internal/testkit/expect"
 )
 
-func newShelf(tb testing.TB) *world.Shelf {
-	return worldtest.Shelf(storetest.Open(tb))
+func newLogStore(tb testing.TB) *world.LogStore {
+	return worldtest.LogStore(storetest.Open(tb))
 }
 
-func open(tb testing.TB, shelf *world.Shelf, config Config) *Town {
+func open(tb testing.TB, logStore *world.LogStore, config Config) *Town {
 	tb.Helper()
 	config.Log, config.Seed = slog.New(slog.DiscardHandler), max(config.Seed, 1)
-	town, err := Open(tb.Context(), shelf, config)
+	town, err := Open(tb.Context(), logStore, config)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -92,8 +92,8 @@ func flourOnSale(town *Town) int64 {
 }
 
 func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
-	shelf := newShelf(t)
-	town := open(t, shelf, Config{HouseAgents: true})
+	logStore := newLogStore(t)
+	town := open(t, logStore, Config{HouseAgents: true})
 	t.Logf("founded in %d world seconds and %d events, with %d flour", now(town), town.World.Size(), flourOnSale(town))
 	town.World.View(func(s *city.State) {
 		for _, slug := range []string{"flour", "bread", city.ServiceCourier} {
@@ -105,7 +105,7 @@ func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
 	if flour := flourOnSale(town); flour < 100 {
 		t.Errorf("%d flour", flour)
 	}
-	expect.Must(world.Verify(t.Context(), shelf.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}, Each: func(event world.Receipt, _ world.State) {
+	expect.Must(world.Verify(t.Context(), logStore.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}, Each: func(event world.Receipt, _ world.State) {
 		if event.ByKeeper != (event.Type == city.EventTick) || event.ByKeeper == event.Held || event.Rejection != nil {
 			t.Errorf("event %d: %s, held %t, %v", event.Position, event.Type, event.Held, event.Rejection)
 		}
@@ -121,7 +121,7 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 		if testing.Short() && flourEachDay != 10 {
 			continue
 		}
-		town := open(t, newShelf(t), Config{HouseAgents: true, Seed: world.Dice(seed + 2)})
+		town := open(t, newLogStore(t), Config{HouseAgents: true, Seed: world.Dice(seed + 2)})
 		var bought int64
 		err := town.World.Do(t.Context(), func(turn *turn) error {
 			s := turn.State
@@ -159,7 +159,7 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 
 func TestAnIdleDayAddsLittleToTheLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		town := open(t, newShelf(t), Config{HouseAgents: true})
+		town := open(t, newLogStore(t), Config{HouseAgents: true})
 		run(t, town)
 		founded, began := town.World.Size(), now(town)
 		time.Sleep(24 * time.Hour)
@@ -176,7 +176,7 @@ func TestAnIdleDayAddsLittleToTheLog(t *testing.T) {
 
 func TestTheClockRunsAtItsSpeedUntilTheLastPlayerIsParked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		town := open(t, newShelf(t), Config{Speed: 50})
+		town := open(t, newLogStore(t), Config{Speed: 50})
 		run(t, town)
 		time.Sleep(time.Hour)
 		began := now(town)
@@ -194,12 +194,12 @@ func TestTheClockRunsAtItsSpeedUntilTheLastPlayerIsParked(t *testing.T) {
 
 func TestSoldOutMillsRestockWithNobodyAbout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shelf, config := newShelf(t), Config{HouseAgents: true, Speed: 100}
-		town := open(t, shelf, config)
+		logStore, config := newLogStore(t), Config{HouseAgents: true, Speed: 100}
+		town := open(t, logStore, config)
 		emptyTheMills(t, town)
 		_ = town.World.Close()
 		time.Sleep(time.Hour)
-		if town = open(t, shelf, config); flourOnSale(town) < 40 {
+		if town = open(t, logStore, config); flourOnSale(town) < 40 {
 			t.Errorf("%d flour after an hour with no process", flourOnSale(town))
 		}
 		emptyTheMills(t, town)
@@ -212,14 +212,14 @@ func TestSoldOutMillsRestockWithNobodyAbout(t *testing.T) {
 
 func TestTimePassesBetweenCommands(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shelf := newShelf(t)
-		town := open(t, shelf, Config{})
+		logStore := newLogStore(t)
+		town := open(t, logStore, Config{})
 		reopenAfter := func(pause time.Duration, want int64) {
 			t.Helper()
 			before := now(town)
 			_ = town.World.Close()
 			time.Sleep(pause)
-			if town = open(t, shelf, Config{}); now(town)-before != want {
+			if town = open(t, logStore, Config{}); now(town)-before != want {
 				t.Errorf("after %s, %d seconds had passed, not %d", pause, now(town)-before, want)
 			}
 		}
@@ -238,13 +238,13 @@ func TestTimePassesBetweenCommands(t *testing.T) {
 
 func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shelf, config := newShelf(t), Config{Speed: 100}
-		town := open(t, shelf, config)
+		logStore, config := newLogStore(t), Config{Speed: 100}
+		town := open(t, logStore, config)
 		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		for _, pause := range []time.Duration{time.Minute, shortestSilence} {
 			_ = town.World.Close()
 			time.Sleep(pause)
-			town = open(t, shelf, config)
+			town = open(t, logStore, config)
 			if parked := read(town, resting); parked != (pause == shortestSilence) {
 				t.Errorf("after %s with no process: parked %t", pause, parked)
 			}
@@ -253,9 +253,9 @@ func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
 }
 
 func TestHouseAgentsParkWhenTurnedOffAndComeBack(t *testing.T) {
-	shelf := newShelf(t)
+	logStore := newLogStore(t)
 	for i, on := range []bool{false, true, false, true} {
-		town := open(t, shelf, Config{HouseAgents: on})
+		town := open(t, logStore, Config{HouseAgents: on})
 		if sells, resting := flourOnSale(town) > 0, read(town, resting); sells != on || resting == on {
 			t.Errorf("start %d, house agents %t: flour on sale %t, resting %t", i, on, sells, resting)
 		}
@@ -265,12 +265,12 @@ func TestHouseAgentsParkWhenTurnedOffAndComeBack(t *testing.T) {
 
 func TestTheClockNeverRunsFastUnderAPlayer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shelf := newShelf(t)
-		town := open(t, shelf, Config{})
+		logStore := newLogStore(t)
+		town := open(t, logStore, Config{})
 		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		before := now(town)
 		_ = town.World.Close()
-		town = open(t, shelf, Config{HouseAgents: true})
+		town = open(t, logStore, Config{HouseAgents: true})
 		if active := read(town, (*city.State).Activity).Active; now(town) != before || active != len(roster)+1 {
 			t.Errorf("the clock went from %d to %d, with %d active", before, now(town), active)
 		}

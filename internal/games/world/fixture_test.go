@@ -63,9 +63,9 @@ var (
 
 type game struct {
 	*world.World[*commons]
-	tb    testing.TB
-	db    *store.DB
-	shelf *world.Shelf
+	tb       testing.TB
+	db       *store.DB
+	logStore *world.LogStore
 }
 
 func newGame(tb testing.TB) game {
@@ -74,8 +74,8 @@ func newGame(tb testing.TB) game {
 
 // openGame is what a new process would see, whether or not the last one closed its world.
 func openGame(tb testing.TB, db *store.DB) game {
-	shelf := worldtest.Shelf(db)
-	return game{worldtest.Open[*commons](tb, shelf, founding), tb, db, shelf}
+	logStore := worldtest.LogStore(db)
+	return game{worldtest.Open[*commons](tb, logStore, founding), tb, db, logStore}
 }
 
 func (g game) claim(player, plot string) world.Receipt {
@@ -118,7 +118,7 @@ func (g game) checkpoint() world.Checkpoint {
 
 func (g game) verify() world.Verified {
 	g.tb.Helper()
-	verified, err := world.Verify(g.tb.Context(), g.shelf.Source(founding.Name), world.Verification{Rules: []world.Rules{rules}})
+	verified, err := world.Verify(g.tb.Context(), g.logStore.Source(founding.Name), world.Verification{Rules: []world.Rules{rules}})
 	if err != nil {
 		g.tb.Fatal(err)
 	}

@@ -25,12 +25,12 @@ type Founding struct {
 }
 
 // Open founds a world, or resumes it from its snapshot and the events since. S is the type of the rules' state.
-func Open[S State](ctx context.Context, shelf *Shelf, founding Founding) (*World[S], error) {
+func Open[S State](ctx context.Context, logStore *LogStore, founding Founding) (*World[S], error) {
 	w := &World[S]{
-		shelf: shelf, name: founding.Name, rules: founding.Rules, origin: origin(shelf.keeper.Address(), founding.Name),
+		logStore: logStore, name: founding.Name, rules: founding.Rules, origin: origin(logStore.keeper.Address(), founding.Name),
 		queue: make(chan *request[S], maxQueue), closing: make(chan struct{}), closed: make(chan struct{}), changed: make(chan struct{}),
 	}
-	row, err := shelf.find(ctx, w.name, "snapshot")
+	row, err := logStore.find(ctx, w.name, "snapshot")
 	if errors.Is(err, ErrNotFound) {
 		err = w.found(ctx, founding)
 	} else if err == nil {
@@ -39,12 +39,12 @@ func Open[S State](ctx context.Context, shelf *Shelf, founding Founding) (*World
 	if err != nil {
 		return nil, fmt.Errorf("open the world %s: %w", w.name, err)
 	}
-	shelf.mu.Lock()
-	defer shelf.mu.Unlock()
-	if shelf.open[w.name] != nil {
+	logStore.mu.Lock()
+	defer logStore.mu.Unlock()
+	if logStore.open[w.name] != nil {
 		return nil, fmt.Errorf("the world %s is already open", w.name)
 	}
-	shelf.open[w.name] = w.Checkpoint
+	logStore.open[w.name] = w.Checkpoint
 	go w.write()
 	return w, nil
 }
@@ -62,7 +62,7 @@ func (w *World[S]) found(ctx context.Context, founding Founding) (err error) {
 			return err
 		}
 	}
-	action, err := sign(w.shelf.keeper, w.origin, Action{Seq: 1, Type: genesisType}, genesis)
+	action, err := sign(w.logStore.keeper, w.origin, Action{Seq: 1, Type: genesisType}, genesis)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (w *World[S]) found(ctx context.Context, founding Founding) (err error) {
 		return err
 	}
 	row.Rules, row.Sealed, row.Created = w.rules.Name, founding.Sealed, store.Now()
-	return w.shelf.db.Write(ctx, func(tx *store.Tx) error {
+	return w.logStore.db.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (w *World[S]) found(ctx context.Context, founding Founding) (err error) {
 }
 
 func (w *World[S]) resume(ctx context.Context, snapshot []byte) error {
-	first, err := w.shelf.events(ctx, w.name, 0, 1)
+	first, err := w.logStore.events(ctx, w.name, 0, 1)
 	if err != nil {
 		return err
 	} else if len(first) == 0 {
@@ -107,7 +107,7 @@ func (w *World[S]) resume(ctx context.Context, snapshot []byte) error {
 	if cached, err := w.trust(ctx, snapshot); err == nil {
 		w.fold, w.base = cached, snapshot
 	} else {
-		w.shelf.log.Info("replaying a world from its first event", "world", w.name, "cause", err)
+		w.logStore.log.Info("replaying a world from its first event", "world", w.name, "cause", err)
 	}
 	return w.catchUp(ctx)
 }
@@ -118,7 +118,7 @@ func (w *World[S]) trust(ctx context.Context, snapshot []byte) (*fold, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := w.shelf.events(ctx, w.name, cached.Tree.Size-1, 1)
+	last, err := w.logStore.events(ctx, w.name, cached.Tree.Size-1, 1)
 	if err == nil && (len(last) == 0 || cached.Origin != w.origin) {
 		err = errors.New("the snapshot is not of this log")
 	}
@@ -128,7 +128,7 @@ func (w *World[S]) trust(ctx context.Context, snapshot []byte) (*fold, error) {
 // catchUp folds the stored events that the fold lacks.
 func (w *World[S]) catchUp(ctx context.Context) error {
 	for {
-		rows, err := w.shelf.events(ctx, w.name, w.fold.Tree.Size, PageEvents)
+		rows, err := w.logStore.events(ctx, w.name, w.fold.Tree.Size, PageEvents)
 		if err != nil {
 			return err
 		}
@@ -182,7 +182,7 @@ func (w *World[S]) takeSnapshot() (worldRow, error) {
 		return worldRow{}, err
 	}
 	w.base, w.tail = snapshot, nil
-	checkpoint, err := w.fold.checkpoint(w.shelf.keeper)
+	checkpoint, err := w.fold.checkpoint(w.logStore.keeper)
 	return worldRow{Name: w.name, Snapshot: string(snapshot), Checkpoint: checkpoint.Note}, err
 }
 
@@ -191,7 +191,7 @@ func (w *World[S]) saveSnapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.shelf.db.Write(ctx, func(tx *store.Tx) error {
+	return w.logStore.db.Write(ctx, func(tx *store.Tx) error {
 		// A node that has lost the world to another must not put back an older checkpoint.
 		return tx.Model(&row).Where("NOT EXISTS (SELECT 1 FROM world_events WHERE world = ? AND position = ?)", w.name, w.fold.Tree.Size).
 			Select("snapshot", "checkpoint").Updates(row).Error

@@ -10,22 +10,22 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 )
 
-// Source gives one of the shelf's logs to Verify.
-func (s *Shelf) Source(name string) Source {
+// Source gives one of the log store's logs to Verify.
+func (s *LogStore) Source(name string) Source {
 	return shelved{s, name}
 }
 
 type shelved struct {
-	shelf *Shelf
-	name  string
+	logStore *LogStore
+	name     string
 }
 
 func (s shelved) Checkpoint(ctx context.Context) (Checkpoint, error) {
-	return s.shelf.Checkpoint(ctx, s.name)
+	return s.logStore.Checkpoint(ctx, s.name)
 }
 
 func (s shelved) Page(ctx context.Context, from int64) (Page, error) {
-	return s.shelf.Page(ctx, s.name, from, PageEvents)
+	return s.logStore.Page(ctx, s.name, from, PageEvents)
 }
 
 // entry is an event that has had the checks which need no other event.

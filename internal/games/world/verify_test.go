@@ -33,7 +33,7 @@ func (s served) Page(_ context.Context, from int64) (world.Page, error) {
 }
 
 func (g game) copy() *copied {
-	page, err := g.shelf.Page(g.tb.Context(), founding.Name, 0, world.PageEvents)
+	page, err := g.logStore.Page(g.tb.Context(), founding.Name, 0, world.PageEvents)
 	if err != nil {
 		g.tb.Fatal(err)
 	}

@@ -19,7 +19,7 @@ var (
 
 // World is a log that this node writes, and its state. It is safe for concurrent use.
 type World[S State] struct {
-	shelf        *Shelf
+	logStore     *LogStore
 	name, origin string
 	rules        Rules
 
@@ -51,7 +51,7 @@ type Receipt struct {
 	Result any `json:"result,omitempty"`
 }
 
-// Name is the world's name on its shelf.
+// Name is the world's name on its log store.
 func (w *World[S]) Name() string {
 	return w.name
 }
@@ -96,7 +96,7 @@ func (w *World[S]) Checkpoint() (Checkpoint, error) {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	if w.checkpoint.Size != w.fold.Tree.Size {
-		signed, err := w.fold.checkpoint(w.shelf.keeper)
+		signed, err := w.fold.checkpoint(w.logStore.keeper)
 		if err != nil {
 			return Checkpoint{}, err
 		}
@@ -146,7 +146,7 @@ func (w *World[S]) Publish(ctx context.Context) error {
 	if err := w.Close(); err != nil {
 		return err
 	}
-	return w.shelf.db.Write(ctx, func(tx *store.Tx) error {
+	return w.logStore.db.Write(ctx, func(tx *store.Tx) error {
 		return tx.Model(&worldRow{Name: w.name}).Update("sealed", false).Error
 	})
 }
@@ -159,9 +159,9 @@ func (w *World[S]) Close() (err error) {
 		if len(w.tail) > 0 {
 			err = w.saveSnapshot(context.Background())
 		}
-		w.shelf.mu.Lock()
-		defer w.shelf.mu.Unlock()
-		delete(w.shelf.open, w.name)
+		w.logStore.mu.Lock()
+		defer w.logStore.mu.Unlock()
+		delete(w.logStore.open, w.name)
 	})
 	return err
 }

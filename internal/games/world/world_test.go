@@ -148,7 +148,7 @@ func TestADamagedLogDoesNotOpen(t *testing.T) {
 		g.claim("alice", "north")
 		g.tick(3)
 		g.sql(statement)
-		if _, err := world.Open[*commons](t.Context(), worldtest.Shelf(g.db), founding); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := world.Open[*commons](t.Context(), worldtest.LogStore(g.db), founding); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", statement, err, want)
 		}
 	}
@@ -157,11 +157,11 @@ func TestADamagedLogDoesNotOpen(t *testing.T) {
 func TestAWorldNeedsItsKeeperAndItsRules(t *testing.T) {
 	db, newer := storetest.Open(t), founding
 	newer.Rules.Version = 2
-	worldtest.Open[*commons](t, worldtest.Shelf(db), newer)
-	if _, err := world.Open[*commons](t.Context(), worldtest.Shelf(db), founding); !errors.Is(err, world.ErrUnknownRules) {
+	worldtest.Open[*commons](t, worldtest.LogStore(db), newer)
+	if _, err := world.Open[*commons](t.Context(), worldtest.LogStore(db), founding); !errors.Is(err, world.ErrUnknownRules) {
 		t.Errorf("older rules: got %v", err)
 	}
-	_, err := world.Open[*commons](t.Context(), world.NewShelf(db, bob, slog.New(slog.DiscardHandler)), newer)
+	_, err := world.Open[*commons](t.Context(), world.NewLogStore(db, bob, slog.New(slog.DiscardHandler)), newer)
 	if err == nil || !strings.Contains(err.Error(), "not this node's") {
 		t.Errorf("another key: got %v", err)
 	}
@@ -204,11 +204,11 @@ func TestOfTwoWritersOneFailsAndThenCatchesUp(t *testing.T) {
 }
 
 func TestASealedLogComesOutWhenPublished(t *testing.T) {
-	shelf, round := worldtest.Shelf(storetest.Open(t)), founding
+	logStore, round := worldtest.LogStore(storetest.Open(t)), founding
 	round.Sealed = true
-	w := worldtest.Open[*commons](t, shelf, round)
+	w := worldtest.Open[*commons](t, logStore, round)
 	how := world.Verification{Rules: []world.Rules{rules}}
-	early, err := world.Verify(t.Context(), shelf.Source(round.Name), how)
+	early, err := world.Verify(t.Context(), logStore.Source(round.Name), how)
 	if !errors.Is(err, world.ErrSealed) || early.Checkpoint.Size != 1 {
 		t.Fatalf("got %+v, %v", early, err)
 	}
@@ -222,14 +222,14 @@ func TestASealedLogComesOutWhenPublished(t *testing.T) {
 		t.Errorf("an event after the end: got %v", err)
 	}
 	how.Earlier.Note = early.Checkpoint.Note
-	if late, err := world.Verify(t.Context(), shelf.Source(round.Name), how); err != nil || late.Checkpoint.Size != 2 {
+	if late, err := world.Verify(t.Context(), logStore.Source(round.Name), how); err != nil || late.Checkpoint.Size != 2 {
 		t.Errorf("got %+v, %v", late, err)
 	}
 }
 
 func TestTokensAreStoredHashedAndCanBeRotated(t *testing.T) {
 	g := newGame(t)
-	players := g.shelf.Players("city")
+	players := g.logStore.Players("city")
 	key, token, err := players.Enrol(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -241,7 +241,7 @@ func TestTokensAreStoredHashedAndCanBeRotated(t *testing.T) {
 	if strings.Contains(stored, token) || strings.Contains(stored, key.Seed()) {
 		t.Errorf("a secret is stored: %s", stored)
 	}
-	if _, err := g.shelf.Players("plaza").ByToken(t.Context(), token); !errors.Is(err, world.ErrUnknownPlayer) {
+	if _, err := g.logStore.Players("plaza").ByToken(t.Context(), token); !errors.Is(err, world.ErrUnknownPlayer) {
 		t.Errorf("in another realm: got %v", err)
 	}
 	rotated, err := players.Rotate(t.Context(), token)

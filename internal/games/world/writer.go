@@ -67,7 +67,7 @@ func (t *Turn[S]) Act(held *keypair.Full, kind string, params any) (Receipt, err
 
 // Record logs an event of the keeper's: a tick, or an input from outside the world.
 func (t *Turn[S]) Record(kind string, params any) (Receipt, error) {
-	return t.signAndLog(t.world.shelf.keeper, Action{Type: kind}, params)
+	return t.signAndLog(t.world.logStore.keeper, Action{Type: kind}, params)
 }
 
 func (t *Turn[S]) signAndLog(key *keypair.Full, action Action, params any) (Receipt, error) {
@@ -127,7 +127,7 @@ func (w *World[S]) write() {
 		}
 		if len(w.tail) >= snapshotEvery {
 			if err := w.saveSnapshot(context.Background()); err != nil {
-				w.shelf.log.Warn("a world's snapshot was not stored", "world", w.name, "error", err)
+				w.logStore.log.Warn("a world's snapshot was not stored", "world", w.name, "error", err)
 			}
 		}
 	}
@@ -151,7 +151,7 @@ func (w *World[S]) commit(group []*request[S]) (err error) {
 	}
 	rows, err := w.play(group)
 	if err == nil && len(rows) > 0 {
-		err = w.shelf.db.Write(ctx, func(tx *store.Tx) error { return tx.CreateInBatches(rows, rowsPerInsert).Error })
+		err = w.logStore.db.Write(ctx, func(tx *store.Tx) error { return tx.CreateInBatches(rows, rowsPerInsert).Error })
 	}
 	if err != nil {
 		w.behind = true // The commit may have landed after all, or another node may have written.
@@ -174,7 +174,7 @@ func (w *World[S]) play(group []*request[S]) ([]eventRow, error) {
 			rows = append(rows, turn.rows...)
 			continue
 		}
-		w.shelf.log.Error("a turn was undone", "world", w.name, "error", turn.broken)
+		w.logStore.log.Error("a turn was undone", "world", w.name, "error", turn.broken)
 		r.err = turn.broken
 		if err := w.rollBack(rows); err != nil {
 			return nil, err

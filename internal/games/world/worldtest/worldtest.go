@@ -1,4 +1,4 @@
-// Package worldtest gives tests a shelf for worlds, on a database of their own.
+// Package worldtest gives tests a log store for worlds, on a database of their own.
 package worldtest
 
 import (
@@ -18,15 +18,15 @@ func Key(name string) *keypair.Full {
 	return key
 }
 
-// Shelf makes a shelf whose keeper is Key("keeper").
-func Shelf(db *store.DB) *world.Shelf {
-	return world.NewShelf(db, Key("keeper"), slog.New(slog.DiscardHandler))
+// LogStore makes a log store whose keeper is Key("keeper").
+func LogStore(db *store.DB) *world.LogStore {
+	return world.NewLogStore(db, Key("keeper"), slog.New(slog.DiscardHandler))
 }
 
 // Open opens a world until the test ends.
-func Open[S world.State](tb testing.TB, shelf *world.Shelf, founding world.Founding) *world.World[S] {
+func Open[S world.State](tb testing.TB, logStore *world.LogStore, founding world.Founding) *world.World[S] {
 	tb.Helper()
-	w, err := world.Open[S](tb.Context(), shelf, founding)
+	w, err := world.Open[S](tb.Context(), logStore, founding)
 	if err != nil {
 		tb.Fatal(err)
 	}

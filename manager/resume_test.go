@@ -29,7 +29,7 @@ func TestAQueryGoesOnAfterAFullDisk(t *testing.T) {
 			return tx.Create(&sessionRow{ID: "query", Node: db.Node(), Status: session.Running, Plan: &plan.Plan{Declined: "No."}}).Error
 		}))
 		open := func() int {
-			time.Sleep(3 * reviveEvery)
+			time.Sleep(3 * resumeEvery)
 			return len(expect.Must(m.OpenSessions(t.Context())))
 		}
 		expect.Equal(t, "open while the disk is full", open(), 1)

@@ -33,8 +33,8 @@ var (
 
 var worldName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,63}$`)
 
-// Shelf holds a node's worlds, open or not, and gives their logs to readers.
-type Shelf struct {
+// LogStore holds a node's worlds, open or not, and gives their logs to readers.
+type LogStore struct {
 	db     *store.DB
 	keeper *keypair.Full
 	log    *slog.Logger
@@ -43,9 +43,9 @@ type Shelf struct {
 	open map[string]func() (Checkpoint, error)
 }
 
-// NewShelf makes a shelf whose worlds are founded, ticked and checkpointed with the keeper's key.
-func NewShelf(db *store.DB, keeper *keypair.Full, log *slog.Logger) *Shelf {
-	return &Shelf{db: db, keeper: keeper, log: log, open: map[string]func() (Checkpoint, error){}}
+// NewLogStore makes a log store whose worlds are founded, ticked and checkpointed with the keeper's key.
+func NewLogStore(db *store.DB, keeper *keypair.Full, log *slog.Logger) *LogStore {
+	return &LogStore{db: db, keeper: keeper, log: log, open: map[string]func() (Checkpoint, error){}}
 }
 
 type worldRow struct {
@@ -68,7 +68,7 @@ type eventRow struct {
 
 func (eventRow) TableName() string { return "world_events" }
 
-func (s *Shelf) find(ctx context.Context, name string, columns ...string) (worldRow, error) {
+func (s *LogStore) find(ctx context.Context, name string, columns ...string) (worldRow, error) {
 	var row worldRow
 	if !worldName.MatchString(name) {
 		return row, ErrNotFound
@@ -80,21 +80,21 @@ func (s *Shelf) find(ctx context.Context, name string, columns ...string) (world
 	return row, err
 }
 
-func (s *Shelf) events(ctx context.Context, name string, from int64, limit int) (rows []eventRow, err error) {
+func (s *LogStore) events(ctx context.Context, name string, from int64, limit int) (rows []eventRow, err error) {
 	err = s.db.Read(ctx).Select("position", "event", "hash").Where("world = ? AND position >= ?", name, from).
 		Order("position").Limit(limit).Find(&rows).Error
 	return rows, err
 }
 
 // Names lists the worlds of one rule set that are sealed, or those that are not, newest first.
-func (s *Shelf) Names(ctx context.Context, rules string, sealed bool, limit int) (names []string, err error) {
+func (s *LogStore) Names(ctx context.Context, rules string, sealed bool, limit int) (names []string, err error) {
 	err = s.db.Read(ctx).Model(&worldRow{}).Where("rules = ? AND sealed = ?", rules, sealed).
 		Order("created DESC, name DESC").Limit(limit).Pluck("name", &names).Error
 	return names, err
 }
 
 // Checkpoint gives a world's latest checkpoint, which is public even while its log is sealed.
-func (s *Shelf) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
+func (s *LogStore) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
 	s.mu.Lock()
 	live := s.open[name]
 	s.mu.Unlock()
@@ -119,7 +119,7 @@ type Page struct {
 }
 
 // Page reads up to limit events of a public log.
-func (s *Shelf) Page(ctx context.Context, name string, from int64, limit int) (Page, error) {
+func (s *LogStore) Page(ctx context.Context, name string, from int64, limit int) (Page, error) {
 	page := Page{Events: []json.RawMessage{}, Hashes: []tlog.Hash{}, Next: from}
 	if row, err := s.find(ctx, name, "sealed"); err != nil {
 		return page, err

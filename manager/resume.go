@@ -12,32 +12,32 @@ import (
 	"souk/internal/platform/store"
 )
 
-const reviveEvery = 5 * time.Second
+const resumeEvery = 5 * time.Second
 
-func (m *Manager) keepReviving(departure <-chan struct{}) {
+func (m *Manager) resumeLoop(departure <-chan struct{}) {
 	for {
 		select {
 		case <-m.engine.Done():
 			return
 		case <-departure:
 			departure = m.cfg.DB.Departure()
-		case <-time.After(reviveEvery):
+		case <-time.After(resumeEvery):
 		}
-		if err := m.reviveAll(m.engine); err != nil && m.engine.Err() == nil && m.cfg.DB.Membership().Err() == nil {
+		if err := m.resumeAll(m.engine); err != nil && m.engine.Err() == nil && m.cfg.DB.Membership().Err() == nil {
 			m.cfg.Log.Warn("open queries could not be checked on", "error", err)
 		}
 	}
 }
 
-func (m *Manager) reviveAll(ctx context.Context) error {
-	orphans, err := m.adopt(ctx)
+func (m *Manager) resumeAll(ctx context.Context) error {
+	orphans, err := m.adoptOrphans(ctx)
 	if err != nil {
 		return err
 	}
 	open, err := m.OpenSessions(ctx)
 	for _, id := range open {
-		if !m.seats.has(id) {
-			err = errors.Join(err, m.revive(id))
+		if !m.running.has(id) {
+			err = errors.Join(err, m.resume(id))
 		}
 	}
 	for _, orphan := range orphans { // Their old workflows are left for PruneWorkflows.
@@ -48,8 +48,9 @@ func (m *Manager) reviveAll(ctx context.Context) error {
 	return err
 }
 
-// adopt takes the running sessions of nodes that are gone, and gives them as they were.
-func (m *Manager) adopt(ctx context.Context) (orphans []sessionRow, err error) {
+// adoptOrphans assigns to this node the running sessions of nodes that have lost their lease. The rows that it returns
+// still name the former node.
+func (m *Manager) adoptOrphans(ctx context.Context) (orphans []sessionRow, err error) {
 	if !m.cfg.DB.Shared() {
 		return nil, nil
 	}
@@ -69,10 +70,10 @@ func (m *Manager) OpenSessions(ctx context.Context) ([]string, error) {
 	return ids, err
 }
 
-// revive covers the open sessions that the engine does not resume: one that was stored just before a crash, one whose
-// workflow ended in an error, and one taken over from another node. Every step finds its own earlier work, so starting
-// again repeats none of it.
-func (m *Manager) revive(id string) error {
+// resume starts a workflow for an open session that the engine does not resume by itself: one stored just before a
+// crash, one whose workflow ended in an error, or one adopted from another node. Steps are idempotent, so starting
+// again repeats no finished work and no payment.
+func (m *Manager) resume(id string) error {
 	workflow := workflowID(id, m.cfg.DB.Node())
 	if handle, err := dbos.RetrieveWorkflow[session.Status](m.engine, workflow); err == nil {
 		state, err := handle.GetStatus()
@@ -99,7 +100,8 @@ func (m *Manager) launch(id string) error {
 	return err
 }
 
-// workflowID gives each node that runs a session a workflow of its own, in which a node that wakes can spoil nothing.
+// workflowID differs for each node that runs a session. So a node that stalled, lost the session and then woke cannot
+// overwrite the checkpoints of the node that took it over.
 func workflowID(sessionID, node string) string {
 	if node == store.LoneNode {
 		return sessionID
