@@ -71,7 +71,7 @@ func missing(t *testing.T, repository fs.FS, page string) (targets []string) {
 			name := path.Clean(strings.TrimSuffix(word, "..."))
 			// Only a top-level folder's name tells a path from a media type, a module or a file in the data folder.
 			top, _, _ := strings.Cut(name, "/")
-			if pathLike.MatchString(word) && exists(repository, top) && !exists(repository, name) {
+			if pathLike.MatchString(word) && isFolder(repository, top) && !exists(repository, name) {
 				targets = append(targets, word)
 			}
 		}
@@ -99,4 +99,9 @@ func read(t *testing.T, repository fs.FS, page string) (prose string, blocks []s
 func exists(repository fs.FS, name string) bool {
 	_, err := fs.Stat(repository, name)
 	return err == nil
+}
+
+func isFolder(repository fs.FS, name string) bool {
+	info, err := fs.Stat(repository, name)
+	return err == nil && info.IsDir()
 }
