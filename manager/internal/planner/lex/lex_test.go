@@ -36,6 +36,44 @@ func TestScan(t *testing.T) {
 	}
 }
 
+func TestNumbersAsPeopleWriteThem(t *testing.T) {
+	for line := range strings.Lines(`0,005 => 0.005
+		12,50 => 12.5
+		1 500 => 1500
+		1'500.25 => 1500.25
+		1 234 567,8 => 1234567.8
+		1.234.567 => 1234567
+		12,34,567 => 1234567
+		1,234,567 => 1234567
+		12 100 45 => 12|100|45
+		max(1,2) => max|(|1|,|2|)
+		10,20,30 => 10|,|20|,|30
+		2 cr, 7bln, 3 lakh crore => 20000000|,|7000000000|,|3000000000000
+		quarter billion => 250000000
+		three quarters of a million => 750000
+		one and a quarter million => 1250000
+		6 million and a half => 6500000
+		7 thousand 2 hundred => 7200
+		10 thousand 5 percent => 10000|5|percent
+		nought point nought six => 0.06
+		⅜, 2 ½, 1⅓ => 0.375|,|2.5|,|1|and|1|thirds
+		60 usd million => 60|usd|million
+		twenty-first => 21
+		10.03.2026 => 10|/|3|/|2026`) {
+		request, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		var got []string
+		for _, token := range Scan(request, Speller{}) {
+			got = append(got, token.Text)
+		}
+		if strings.Join(got, "|") != want {
+			t.Errorf("%s: got %q, want %s", request, got, want)
+		}
+	}
+	if got := Scan("1.500", Speller{})[0]; got.Text != "1.5" || got.Other != "1500" {
+		t.Errorf("1.500 has two readings, got %+v", got)
+	}
+}
+
 func TestRawKeepsTheTextAsTyped(t *testing.T) {
 	const text = "It's twenty-one,  isn’t it?\n\nThe U.S. paid $1,000.50 for 'a b c'."
 	if got := Scan(text, Speller{}).Raw(); got != text {

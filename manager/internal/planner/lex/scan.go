@@ -37,8 +37,6 @@ var symbolSpellings = map[rune]string{
 	'²': "squared", '³': "cubed", '√': "sqrt", '∛': "cbrt", '°': "degrees", '&': "and", '…': ".",
 }
 
-var vulgarFractions = map[rune]string{'½': "0.5", '¼': "0.25", '¾': "0.75", '⅛': "0.125"}
-
 func (s *scanner) next() {
 	r, size := utf8.DecodeRuneInString(s.rest)
 	after, _ := utf8.DecodeRuneInString(s.rest[size:])
@@ -56,12 +54,8 @@ func (s *scanner) next() {
 		s.skip(size)
 	case isDigit(r) || r == '.' && isDigit(after) && !touchesLast:
 		s.number()
-	case vulgarFractions[r] != "" && last.Kind == Number && s.gap == "" && !strings.Contains(last.Text, "."):
-		s.tokens = s.tokens[:len(s.tokens)-1]
-		s.tokens = append(s.tokens, Token{Kind: Number, Text: last.Text + vulgarFractions[r][1:], Raw: last.Raw + string(r), Gap: last.Gap})
-		s.rest = s.rest[size:]
-	case vulgarFractions[r] != "":
-		s.emit(Number, vulgarFractions[r], size)
+	case isVulgarFraction(r):
+		s.vulgarFraction(r, size)
 	case unicode.IsLetter(r):
 		if !s.url() {
 			s.word()

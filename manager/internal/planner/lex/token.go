@@ -31,6 +31,8 @@ type Token struct {
 	Text string
 	// Raw is the token as it was typed, and Gap is what lay between it and the token before.
 	Raw, Gap string
+	// Other is a number's second reading, where its one mark may be a decimal point or may group thousands: 1.500.
+	Other string
 	// spelled marks a word that was given letter by letter.
 	spelled bool
 }

@@ -83,7 +83,7 @@ func TestPrice(t *testing.T) {
 		kaspa price => price(KAS, USD)
 		btc 2 usd => price(BTC, USD)
 		0,05 btc in eur => price(BTC, EUR, 0.05)
-		€12,50 in yen => price(EUR, JPY, 12.50)
+		€12,50 in yen => price(EUR, JPY, 12.5)
 		how much is a quarter of a bitcoin => price(BTC, USD, 0.25)
 		ten dollars and five cents in euros => price(USD, EUR, 10.05)
 		convert fifty cents to euros => price(USD, EUR, 0.5)

@@ -1,0 +1,8 @@
+package rules
+
+import "souk/manager/internal/planner/lex"
+
+// readQuantities reads a stretch as premises and one question about a sum or a price.
+func readQuantities(d *draft, stretch lex.Tokens) bool {
+	return readPrice(d, stretch) || readMath(d, stretch)
+}
