@@ -35,7 +35,9 @@ type Request struct {
 // Earlier is the query that a follow-up refers to.
 type Earlier struct {
 	Query string
-	Plan  Plan
+	// Text is the document that was supplied with it.
+	Text string
+	Plan Plan
 	// Outputs holds, by step id, the output of each step that was done.
 	Outputs map[string]json.RawMessage
 }
@@ -50,6 +52,8 @@ type Role struct {
 	InputSchema json.RawMessage
 	// Examples are requests that the seller says it serves.
 	Examples []string
+	// Sellers names the firms that sell in one of the city's buckets.
+	Sellers []string
 }
 
 // Plan is what to buy. It is stored as JSON, and must mean the same when it is read back.
@@ -66,6 +70,8 @@ type Plan struct {
 	Notes []string `json:"notes,omitempty"`
 	// Partial says that no step serves some part of the request.
 	Partial bool `json:"partial,omitempty"`
+	// QuoteFor is set if the request asks what its steps would cost. It is the query that would buy them.
+	QuoteFor string `json:"quoteFor,omitempty"`
 	// BudgetCap is a limit that the query itself set. It can only lower the budget.
 	BudgetCap *money.Amount `json:"budgetCap,omitempty"`
 }
@@ -89,4 +95,6 @@ type Step struct {
 	Input json.RawMessage `json:"input"`
 	// Templates names the fields of Input that hold references, which Resolve fills in. Other fields are literal.
 	Templates []string `json:"templates,omitempty"`
+	// Seller is the city's firm that the request named. Only that firm may be hired.
+	Seller string `json:"seller,omitempty"`
 }

@@ -4,9 +4,8 @@ import (
 	"slices"
 
 	"souk/internal/model/capability"
-	"souk/manager/internal/planner/arith"
-	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 var (
@@ -21,22 +20,26 @@ var (
 	abbreviations = lex.Words("mr mrs ms dr st jr sr vs inc corp co mt prof")
 )
 
-// split cuts a query into clauses, each of which asks for one thing.
-func (d *draft) split(tokens lex.Tokens) []lex.Tokens {
-	var clauses []lex.Tokens
-	var sentence lex.Tokens
-	for len(tokens) > 0 && len(clauses) < maxClauses {
-		end := sentenceEnd(tokens)
-		sentence = tokens[:end].TrimLeft(joints)
-		tokens = tokens[min(end+1, len(tokens)):]
-		for len(sentence) > 0 && len(clauses) < maxClauses {
-			cut := d.clauseEnd(sentence)
-			clause, rest := sentence[:cut], sentence[cut:].TrimLeft(joints)
-			clauses, sentence = append(clauses, shareObject(clause, rest)), rest
+// clause is a stretch of a query that asks for one thing.
+type clause struct {
+	words lex.Tokens
+	// start and end are its place among the query's tokens.
+	start, end int
+}
+
+// split cuts a query into clauses. It gives more than maxClauses only to show that there are too many.
+func (d *draft) split(tokens lex.Tokens) []clause {
+	var clauses []clause
+	for at := 0; at < len(tokens) && len(clauses) <= maxClauses; {
+		end := at + sentenceEnd(tokens[at:])
+		sentence := tokens[at:end].TrimLeft(joints)
+		for len(sentence) > 0 && len(clauses) <= maxClauses {
+			start, cut := end-len(sentence), d.clauseEnd(sentence)
+			rest := sentence[cut:].TrimLeft(joints)
+			clauses = append(clauses, clause{words: shareObject(sentence[:cut], rest), start: start, end: start + cut})
+			sentence = rest
 		}
-	}
-	if len(tokens)+len(sentence) > 0 {
-		d.ask("Only the start of the query was read, since it has too many parts. Put text in quotes, or give it with --file.")
+		at = end + 1
 	}
 	return clauses
 }
@@ -94,15 +97,10 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	switch {
 	case inCity && len(rest.Without(frame)) == 0: // "In the city, what does bread cost?"
 		return false
-	case first == capability.Math && isOneSum(left, right):
-		return false
 	case jointed && opens:
 		return true
 	case first == "":
 		return false
-	case first == capability.Price && d.hint(right) == capability.Price:
-		// "250 XLM and 0.1 BTC in euros" is one request; "5 USD in EUR and 3 GBP in JPY" is two.
-		return isConversion(left) && (isConversion(right) || right.Has("price|worth")) || opens && left[0].In(openers) && left.Any(priceCues)
 	case !jointed && isTextRole(first) && left.Count(lex.Quote, lex.URL) == 0 && !left.Any(pronouns):
 		return false // The words that follow are the text.
 	}
@@ -112,12 +110,6 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 		return second != "" && right.Opens("the")
 	}
 	return second != ""
-}
-
-// isOneSum keeps "the sum of 1 + 2 and 3" and "add 5 and 3 then multiply by 2" to one paid step.
-func isOneSum(left, right lex.Tokens) bool {
-	_, whole := arith.Read(slices.Concat(left, lex.Tokens{and}, right))
-	return whole && right.Count(lex.Number) > 0
 }
 
 func isTextRole(name string) bool {
@@ -132,17 +124,11 @@ func (d *draft) hint(ts lex.Tokens) string {
 	if source, _ := d.citySource(ts); source != "" {
 		return source
 	}
-	mentions := sureMentions(currency.Find(ts))
-	if _, isMath := arith.Read(ts); isMath && len(mentions) < 2 {
-		return capability.Math
-	}
 	switch {
 	case ts.Has(newsCues...):
 		return capability.News
-	case ts.Has("price|prices"), len(mentions) > 1 && isConversion(ts):
-		return capability.Price
-	case len(mentions) > 0 && (ts.Any(priceCues) || mentions[0].Amount != ""):
-		return capability.Price
+	case quantity.Resembles(ts):
+		return capability.Math // Or a price: one grammar reads both, and joins what was cut too finely.
 	case ts.Has(researchOrders...), ts.Has("who is|was", "tell me about"):
 		return capability.Research
 	}
@@ -159,16 +145,4 @@ func shareObject(clause, rest lex.Tokens) lex.Tokens {
 		return clause
 	}
 	return slices.Concat(clause, rest[end-1:].Until(joints))
-}
-
-// isPremise says whether a clause only gives the figures for the one after it.
-func isPremise(clause, next lex.Tokens) bool {
-	if clause.Count(lex.Number) == 0 || isConversion(clause) {
-		return false
-	}
-	states := clause.TrimLeft(pleasantries).Opens("if|suppose|say|assuming|given|my|our", "i|we have|own|hold|got|bought|had|spent|paid|am|are")
-	if _, isMath := arith.Read(clause); states || isMath {
-		return states
-	}
-	return !clause.At(0).In(openers) && (next.Any(pronouns) || clause.Has("is|was|costs|came"))
 }

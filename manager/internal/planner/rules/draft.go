@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
-	"souk/manager/internal/planner/lex"
 )
 
 // draft is a plan in the making. Readers only append to its slices or replace them, so a plain copy serves as a trial.
@@ -20,10 +20,13 @@ type draft struct {
 	steps            []plan.Step
 	notes, questions []string
 	suggestions      []plan.Suggestion
-	unread           []lex.Tokens
-	usedSupplied     bool
-	// lone is a clause that only gave a text, until a job works on that text.
-	lone lex.Tokens
+	// parts are the clauses that have been read, and touched the steps that the present one has used.
+	parts        []part
+	touched      []plan.Step
+	quoteFor     string
+	usedSupplied bool
+	// hasIdleText says that a clause only gave a text, and no job has worked on it yet.
+	hasIdleText bool
 	// obstacle says why what the last reader added cannot be bought.
 	obstacle string
 
@@ -72,7 +75,11 @@ func (d *draft) add(name string, input any, templates ...string) plan.Reference 
 	role, listed := d.request.Role(name)
 	step := plan.NewStep(plan.StepID(len(d.steps)), role, plaintext.MustJSON(input), templates)
 	same := slices.IndexFunc(d.steps, func(s plan.Step) bool { return s.Capability == name && bytes.Equal(s.Input, step.Input) })
+	if same >= 0 && capability.IsCityTrade(name) { // Asked twice, an answer is the same; an order may be meant twice.
+		d.obstacle = "it repeats an order, so give the whole quantity once"
+	}
 	if same >= 0 {
+		d.touched = append(d.touched, d.steps[same])
 		return plan.Reference(d.steps[same].ID)
 	}
 	if !listed {
@@ -82,7 +89,7 @@ func (d *draft) add(name string, input any, templates ...string) plan.Reference 
 	} else if err := role.Check(step); err != nil {
 		d.obstacle = plaintext.Line(err.Error(), 200)
 	} else {
-		d.steps = append(d.steps, step)
+		d.steps, d.touched = append(d.steps, step), append(d.touched, step)
 	}
 	return plan.Reference(step.ID)
 }
@@ -107,9 +114,7 @@ func (d *draft) note(text string) {
 
 // ask records what a role would need to know. It returns true, since the clause was understood.
 func (d *draft) ask(question string) bool {
-	if !slices.Contains(d.questions, question) {
-		d.questions = append(d.questions, question)
-	}
+	d.questions = append(d.questions, question)
 	return true
 }
 

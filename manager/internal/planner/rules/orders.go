@@ -41,7 +41,7 @@ func readOrder(d *draft, clause lex.Tokens) bool {
 		}
 	}
 	if ordered && len(unknown) > 0 {
-		d.unread = append(d.unread, unknown)
+		d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", quoted(unknown), d.request.CityOffer()))
 	}
 	return ordered
 }

@@ -1,17 +1,17 @@
 // Package rules plans a query without a model.
 //
 // A query is scanned into tokens, its quoted and pasted text is set aside as data, and the rest is cut into clauses.
-// Each clause is offered to one reader per role. A reader takes a clause only if it can account for nearly every word
-// in it, which is what keeps "what is my card's interest rate" from buying an exchange rate.
+// Each clause is offered to one reader per role. The gate then holds the steps against the whole request, and if it
+// objects, nothing is bought and the user is offered the readings that could be.
 package rules
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"souk/internal/platform/plaintext"
+	"souk/internal/model/money"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -19,86 +19,133 @@ const (
 	// maxClauses and maxClauseTokens bound the work. Text that is data counts as one token.
 	maxClauses      = 24
 	maxClauseTokens = 400
-	maxNotedRunes   = 80
+	// maxRunClauses bounds how many clauses may be one question and its premises.
+	maxRunClauses = 10
 )
 
 // reader adds the steps that a clause asks for, or a question about it. If the clause is not for its role it changes
 // nothing and returns false.
 type reader func(d *draft, clause lex.Tokens) bool
 
-// readers are tried in order. Roles that take another's output come first, and listings last, so that no listing's
-// wording can take a request from a standard role.
-var readers = []reader{
-	readTextJobs, readLoneText, readCity, readNews, readPrice, readMath, readResearch,
-	readOrder, readNamedListing, askForMissing, readDescribedListing, askForProduct, askWhosePrice,
+// The readers are tried in order, with readQuantities between the two lists. Roles that take another's output come
+// first, and listings last, so that no listing's wording can take a request from a standard role.
+var (
+	earlyReaders = []reader{readTextJobs, readLoneText, readCity, readNews}
+	lateReaders  = []reader{
+		readResearch, readOrder, readNamedListing, askForMissing, readDescribedListing, askForProduct, askWhosePrice,
+	}
+)
+
+// part is a clause, or a run of them, and what became of it.
+type part struct {
+	gate.Part
+	start, end int
+	// understood says that a reader took it, though its steps may come with a later clause.
+	understood  bool
+	questions   []string
+	suggestions []plan.Suggestion
 }
 
-var echoes = lex.Words("pay owe price cost final sale each person everyone")
+// reading is a request that has been read to its end.
+type reading struct {
+	*draft
+	// tokens is the query without its budget, and with its corrections made.
+	tokens lex.Tokens
+	budget *money.Amount
+}
 
 // Plan reads a request. The same request always gives the same plan.
 func Plan(request plan.Request) plan.Plan {
+	r := read(request)
+	result, objections := r.conclude()
+	if len(result.Steps) == 0 {
+		r.explain(&result, objections)
+	}
+	return result
+}
+
+func read(request plan.Request) reading {
 	d, tokens := &draft{request: request}, lex.Scan(request.Query, speller)
 	// "Research this: TEXT" is "research this" with TEXT supplied, if any role has a use for it.
 	if instruction, passage := d.cutPassage(tokens); passage != "" {
 		trial := &draft{request: request, isPasted: true}
 		trial.request.Text = passage
-		if result := trial.plan(instruction); trial.usedSupplied {
-			return result
+		if r := trial.readAll(instruction); r.usedSupplied {
+			return r
 		}
 	}
-	return d.plan(d.setDataAside(tokens))
+	return d.readAll(d.setDataAside(tokens))
 }
 
-func (d *draft) plan(tokens lex.Tokens) plan.Plan {
-	tokens, budget := takeBudget(tokens)
-	clauses := d.split(tokens)
-	for len(clauses) > 0 {
-		clauses = clauses[d.readNext(clauses):]
+func (d *draft) readAll(tokens lex.Tokens) reading {
+	r := reading{draft: d}
+	r.tokens, r.budget = takeBudget(tokens)
+	clauses := d.split(r.tokens)
+	if len(clauses) > maxClauses {
+		tooMany := fmt.Sprintf("A query may have at most %d parts. Put a long text in quotes, or give it with --file.", maxClauses)
+		d.parts = []part{{Part: gate.Part{Words: r.tokens}, end: len(r.tokens), questions: []string{tooMany}}}
+		return r
 	}
-	result := d.finish()
-	result.BudgetCap = budget
-	return result
+	for len(clauses) > 0 {
+		clauses = clauses[d.readNext(r.tokens, clauses):]
+	}
+	return r
 }
 
 // readNext reads the first clause, and returns how many clauses it used.
-func (d *draft) readNext(clauses []lex.Tokens) int {
-	clause := clauses[0]
+func (d *draft) readNext(tokens lex.Tokens, clauses []clause) int {
+	first := clauses[0]
 	// "I have 20 euros. How much is that in yen?" is one request.
-	for n := 2; n <= min(len(clauses), 3) && isPremise(clauses[n-2], clauses[n-1]); n++ {
-		if trial := *d; trial.read(slices.Concat(clauses[:n]...), readPrice, readMath) && len(trial.steps) > len(d.steps) {
-			*d = trial
+	for n := min(len(clauses), maxRunClauses); n > 1; n-- {
+		run := clause{words: tokens[first.start:clauses[n-1].end], start: first.start, end: clauses[n-1].end}
+		if len(run.words) <= maxClauseTokens && d.parse(run) {
 			return n
 		}
 	}
-	// "What do I pay?" after a sum asks for nothing new.
-	isEcho := len(d.values) > 0 && len(clause.Without(frame, mathWords, echoes)) == 0
-	if !d.read(clause, readers...) && len(clause.Without(frame)) > 0 && !isEcho {
-		d.unread = append(d.unread, clause)
+	switch {
+	case len(first.words) > maxClauseTokens:
+		d.offer(first, askForLess)
+	case !isRefusal(first.words) && (d.offer(first, earlyReaders...) || d.parse(first) || d.offer(first, lateReaders...)):
+	case len(first.words.Without(frame)) > 0:
+		d.parts = append(d.parts, part{Part: gate.Part{Words: first.words}, start: first.start, end: first.end})
 	}
 	return 1
 }
 
-// read offers a clause to readers, and keeps what the first taker did if all of it can be bought.
-func (d *draft) read(clause lex.Tokens, readers ...reader) bool {
-	if len(clause) > maxClauseTokens {
-		return d.ask(fmt.Sprintf("A request may have at most %d words and signs. Put a long text in quotes, or give it with --file.", maxClauseTokens))
-	}
-	if isRefusal(clause) {
+// parse offers a clause to the grammar of quantities, which takes all of it or nothing.
+func (d *draft) parse(c clause) bool {
+	if !d.offer(c, readQuantities) {
 		return false
 	}
+	last := &d.parts[len(d.parts)-1]
+	last.Parsed = len(last.questions) == 0
+	return true
+}
+
+// offer gives a clause to the first reader that takes it, and keeps that reader's steps if all of them can be bought.
+func (d *draft) offer(c clause, readers ...reader) bool {
 	for _, read := range readers {
 		trial := *d
-		if !read(&trial, clause) {
+		trial.touched, trial.questions, trial.suggestions = nil, nil, nil
+		if !read(&trial, c.words) {
 			continue
 		}
-		if trial.obstacle == "" {
-			*d = trial
-		} else {
-			d.ask(fmt.Sprintf("Cannot do %s: %s.", quoted(clause), trial.obstacle))
+		p := part{Part: gate.Part{Words: c.words}, start: c.start, end: c.end, questions: trial.questions, suggestions: trial.suggestions}
+		if trial.obstacle != "" {
+			p.questions = append(p.questions, fmt.Sprintf("Cannot do %s: %s.", quoted(c.words), trial.obstacle))
 		}
+		if p.understood = len(p.questions)+len(p.suggestions) == 0; p.understood {
+			*d, p.Steps = trial, trial.touched
+		}
+		d.usedSupplied = trial.usedSupplied
+		d.parts = append(slices.Clip(d.parts), p)
 		return true
 	}
 	return false
+}
+
+func askForLess(d *draft, _ lex.Tokens) bool {
+	return d.ask(fmt.Sprintf("A request may have at most %d words and signs. Put a long text in quotes, or give it with --file.", maxClauseTokens))
 }
 
 // isRefusal spots "don't summarize it" and "no more news".
@@ -106,36 +153,6 @@ func isRefusal(clause lex.Tokens) bool {
 	return clause.TrimLeft(pleasantries).Opens("i do not want|need", "do not", "never", "no more|need")
 }
 
-func (d *draft) finish() plan.Plan {
-	for _, job := range d.waiting {
-		d.ask(job.question())
-	}
-	result := plan.Plan{Planner: plan.ByRules, Steps: append([]plan.Step{}, d.steps...)}
-	if d.lone != nil {
-		d.unread = append(d.unread, d.lone)
-	}
-	var leftOut []string
-	for _, clause := range d.unread {
-		leftOut = append(leftOut, quoted(clause))
-	}
-	switch {
-	case len(d.steps) == 0 && len(d.questions) > 0:
-		result.Declined = strings.Join(d.questions, "\n")
-	case len(d.steps) == 0:
-		result.Declined = "No role fits this request. " + d.request.Offer()
-	default:
-		result.Notes = slices.Concat(d.notes, d.questions)
-		result.Partial = len(leftOut)+len(d.questions) > 0
-		if len(leftOut) > 0 {
-			result.Notes = append(result.Notes, "Left out, since no role fits: "+strings.Join(leftOut, ", ")+".")
-		}
-		if d.request.Text != "" && !d.usedSupplied {
-			result.Notes = append(result.Notes, "No step needed the supplied text.")
-		}
-	}
-	return result
-}
-
-func quoted(clause lex.Tokens) string {
-	return `"` + plaintext.Line(clause.Trim(punctuation).Raw(), maxNotedRunes) + `"`
+func quoted(words lex.Tokens) string {
+	return gate.Quote(words)
 }

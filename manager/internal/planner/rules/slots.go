@@ -183,7 +183,7 @@ func (d *draft) takeUnmarked(f *form, role plan.Role, name string, clause lex.To
 	if text.text == "" || !isQuery && !textFields[name] && len(words.Without(frame)) == 0 && !text.template {
 		return false
 	}
-	d.lone = nil
+	d.hasIdleText = false
 	f.values[name], f.templates, f.rest = text.text, append(f.templates, text.fields(name)...), nil
 	return true
 }

@@ -50,7 +50,7 @@ func readLoneText(d *draft, clause lex.Tokens) bool {
 	if len(given) != 1 || given.Count(lex.Quote, lex.URL) == 0 {
 		return false
 	}
-	d.lone = clause
+	d.hasIdleText = true
 	d.setProse(sourcesOf(given)[0])
 	return true
 }
@@ -64,7 +64,7 @@ func (d *draft) setProse(text source) {
 
 func (d *draft) addTextJobs(jobs []textJob, text source) {
 	for _, job := range jobs {
-		d.lone = nil
+		d.hasIdleText = false
 		if job.capability == capability.Sentiment {
 			d.add(job.capability, capability.SentimentInput{Text: text.text}, text.fields("text")...)
 		} else {

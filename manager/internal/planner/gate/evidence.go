@@ -1,0 +1,232 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+
+	"souk/internal/model/capability"
+	"souk/internal/model/session"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/currency"
+	"souk/manager/internal/planner/lex"
+)
+
+// evidence is what some steps' inputs hold, sorted by what a worker does with it.
+type evidence struct {
+	// texts are read whole by their worker, so they carry any term.
+	texts []lex.Tokens
+	// topics are searched for. They carry names and numbers, but a search obeys no negation or condition.
+	topics   []lex.Tokens
+	excluded lex.Tokens
+	// numbers holds each as often as it occurs, less those that a term has taken.
+	numbers []*big.Rat
+	times   []time.Time
+	// values are short fields in lower case, such as a currency's code.
+	values lex.Set
+	// roles holds the steps' capabilities.
+	roles lex.Set
+}
+
+func evidenceOf(steps []plan.Step) *evidence {
+	e := &evidence{values: lex.Set{}, roles: lex.Set{}}
+	for _, step := range steps {
+		e.roles[step.Capability] = true
+		e.addWords(&e.topics, strings.ReplaceAll(step.Capability, "_", " ")+" "+step.Seller)
+		decoder := json.NewDecoder(bytes.NewReader(step.Input))
+		decoder.UseNumber()
+		var fields map[string]any // A listing's fields are its seller's choice.
+		_ = decoder.Decode(&fields)
+		for field, value := range fields {
+			e.add(step.Capability, field, value)
+		}
+	}
+	return e
+}
+
+func (e *evidence) add(role, field string, value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			e.add(role, field, item)
+		}
+	case map[string]any:
+		for field, item := range value {
+			e.add(role, field, item)
+		}
+	case json.Number:
+		e.addNumber(value.String())
+	case bool: // "without sugar" may have set {"sugar": false}.
+		if !value {
+			e.excluded = append(e.excluded, lex.Scan(strings.ReplaceAll(field, "_", " "), lex.Speller{})...)
+		}
+	case string:
+		e.addString(role, field, value)
+	}
+}
+
+func (e *evidence) addString(role, field, value string) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if when, err := time.Parse(layout, value); err == nil {
+			e.times = append(e.times, when)
+			return
+		}
+	}
+	// What a request's own words put in a field is at its start. The rest is a document.
+	value, _ = plan.Expand(value[:min(len(value), session.MaxQueryBytes)], func(plan.Reference) (string, error) { return " ", nil })
+	e.values[strings.ToLower(value)] = true
+	_, standard := capability.Lookup(role)
+	switch {
+	case standard && field == "exclude":
+		e.excluded = append(e.excluded, lex.Scan(value, lex.Speller{})...)
+		e.addWords(&e.topics, value)
+	case standard && field == "text" && role == capability.Research: // It is a document, and no part of the question.
+	case standard && field != "text":
+		e.addWords(&e.topics, value)
+	default:
+		e.addWords(&e.texts, value)
+	}
+}
+
+func (e *evidence) addWords(list *[]lex.Tokens, text string) {
+	words := lex.Scan(text, lex.Speller{})
+	*list = append(*list, words)
+	for _, t := range words.Of(lex.Number, lex.Ordinal) {
+		e.addNumber(t.Text)
+	}
+}
+
+// maxNumberBytes keeps a stranger's digits from costing time.
+const maxNumberBytes = 400
+
+func ratOf(decimal string) (*big.Rat, bool) {
+	if len(decimal) > maxNumberBytes || strings.ContainsAny(decimal, "eE") {
+		return nil, false
+	}
+	return new(big.Rat).SetString(strings.TrimPrefix(decimal, "-"))
+}
+
+func (e *evidence) addNumber(decimal string) {
+	if n, ok := ratOf(decimal); ok {
+		e.numbers = append(e.numbers, n)
+	}
+}
+
+// take says whether the inputs use a term. A number in them serves one term only.
+func (e *evidence) take(t term) bool {
+	words := t.words()
+	if t.kind == number {
+		return e.takeNumber(t) || carries(e.texts, words)
+	}
+	if carries(e.texts, words[:min(len(words), 2)]) || isTitle(t) && carries(e.topics, words[:min(len(words), 2)]) {
+		return true
+	}
+	switch t.kind {
+	case date:
+		return e.hasDate(t)
+	case negation:
+		return e.excludes(words)
+	case condition, comparison:
+		// A sum states its premises so: "if each has 3 more than Ana".
+		return e.roles[capability.Math] && t.in.Count(lex.Number) > 0 && !words.Opens("unless|only|until|otherwise")
+	case name:
+		return e.hasName(t)
+	}
+	return e.obeys(words)
+}
+
+func (e *evidence) takeNumber(t term) bool {
+	asked, ok := ratOf(t.in[t.start].Text)
+	if !ok {
+		return false
+	}
+	one, forms := big.NewRat(1, 1), []*big.Rat{asked}
+	if t.in.At(t.end).Is("%", "percent", "cents", "cent", "pence") {
+		share := new(big.Rat).Quo(asked, big.NewRat(100, 1))
+		forms = append(forms, share, new(big.Rat).Add(one, share), new(big.Rat).Sub(one, share))
+	}
+	for _, form := range forms {
+		if i := slices.IndexFunc(e.numbers, func(n *big.Rat) bool { return n.Cmp(form) == 0 }); i >= 0 {
+			e.numbers = slices.Delete(e.numbers, i, i+1)
+			return true
+		}
+	}
+	// A price is of one unit unless it says otherwise.
+	return asked.Cmp(one) == 0 && (e.roles[capability.Price] || e.roles[capability.CityPrice])
+}
+
+func (e *evidence) hasDate(t term) bool {
+	words := t.words()
+	starts := func(when time.Time) bool { return when.Sub(t.period.Start).Abs() < time.Minute }
+	if t.isPresent || !t.period.Ambiguous && slices.ContainsFunc(e.times, starts) {
+		return true
+	}
+	// A report can be on "the election of 1932". Among headlines only a year is a word to search for.
+	named := words.TrimLeft(functionWords)
+	isName := named.Count(lex.Number, lex.Ordinal) > 0 && !named.Has("last|past|next|ago|since") || slices.ContainsFunc(named, lex.Token.IsCapitalized)
+	return carries(e.topics, named) && (e.roles[capability.Research] && isName || len(named) == 1 && named[0].Kind == lex.Number)
+}
+
+// excludes wants every thing that a negation governs to be excluded.
+func (e *evidence) excludes(words lex.Tokens) bool {
+	things := words[1:].Without(functionWords, negators).Of(lex.Word, lex.Number, lex.Quote)
+	return len(e.excluded) > 0 && len(things) > 0 && (things[0].Kind == lex.Quote || slices.ContainsFunc(e.excluded, func(t lex.Token) bool { return sameWord(t, things[0]) }))
+}
+
+// negators may go on with a negation: "but do not include anything about".
+var negators = lex.Words(`not no nothing none without except excluding exclude than out leave leaving skip ignore omit avoid include including
+	show give want anything stories story news headlines articles ones items related relating regarding involving mentioning mention`)
+
+func (e *evidence) hasName(t term) bool {
+	word := t.words()
+	if e.roles[capability.Math] || carries(e.topics, word) || word[0].In(functionWords) {
+		return true // The names in a sum are its story's.
+	}
+	return slices.ContainsFunc(currency.Find(t.in), func(m currency.Mention) bool {
+		isUsed := func(code string) bool { return e.values[strings.ToLower(code)] }
+		return m.Start <= t.start && t.start < m.End && (isUsed(m.Code) || slices.ContainsFunc(m.Rivals, isUsed))
+	})
+}
+
+// obeys finds an instruction's last word as a field's value, as "french" or "fr" is for "in French".
+func (e *evidence) obeys(words lex.Tokens) bool {
+	last := words.Last().Text
+	if e.values[last] || e.roles[last] {
+		return true
+	}
+	for value := range e.values {
+		if _, err := language.ParseBase(value); err == nil && isLanguage(words, 0) && !e.roles[capability.Price] {
+			return true
+		}
+	}
+	return false
+}
+
+// isTitle spots a term that is part of a name: "No Country for Old Men", "Men Without Hats".
+func isTitle(t term) bool {
+	first := t.in[t.start]
+	return t.kind != date && t.start > 0 && first.IsCapitalized() && !first.IsCapitals()
+}
+
+// carries says whether the words stand together in one of the fields.
+func carries(fields []lex.Tokens, words lex.Tokens) bool {
+	for _, field := range fields {
+		for i := 0; i+len(words) <= len(field); i++ {
+			if slices.EqualFunc(field[i:i+len(words)], words, sameWord) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// sameWord allows for a mended slip, a plural and a possessive.
+func sameWord(a, b lex.Token) bool {
+	bare := func(text string) string { return strings.TrimSuffix(strings.TrimSuffix(text, "s"), "'") }
+	return bare(a.Text) == bare(b.Text) || a.Raw != "" && strings.EqualFold(a.Raw, b.Raw)
+}

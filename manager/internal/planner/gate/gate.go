@@ -1,0 +1,66 @@
+// Package gate stands between either planner and any payment. A plan passes only if it uses each number, date,
+// negation, condition, comparison, name and instruction of the request, and all that it leaves out is a request of its own.
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+const maxQuotedRunes = 80
+
+// Part is a stretch of a request, and what a planner made of it.
+type Part struct {
+	Words lex.Tokens
+	// Steps are those that serve the part. With none, it is left out.
+	Steps []plan.Step
+	// Parsed says that the grammar of quantities consumed every word, which is proof that the steps use them.
+	Parsed bool
+}
+
+// Objection is a reason to buy nothing. It reads as a sentence.
+type Objection struct {
+	// Part indexes the part that is objected to.
+	Part int
+	// Start and End bound the words of that part which no step uses. They are equal if the part was left out.
+	Start, End int
+	reason     string
+}
+
+func (o Objection) Error() string {
+	return o.reason
+}
+
+// Check lists what is wrong with buying the parts' steps as an answer to the whole request.
+func Check(parts []Part, now time.Time) []Objection {
+	var objections []Objection
+	for i, part := range parts {
+		switch {
+		case part.Parsed:
+		case len(part.Steps) > 0:
+			used := evidenceOf(part.Steps)
+			for _, t := range termsOf(part.Words, now) {
+				if !used.take(t) {
+					reason := fmt.Sprintf("souk has no way to use the %s %s.", t.kind, Quote(t.words()))
+					objections = append(objections, Objection{Part: i, Start: t.start, End: t.end, reason: reason})
+				}
+			}
+		case !IsSmallTalk(part.Words, now) && !standsAlone(part.Words, slices.Delete(slices.Clone(parts), i, i+1)):
+			reason := fmt.Sprintf("souk did not understand %s, which may change what the rest means.", Quote(part.Words))
+			objections = append(objections, Objection{Part: i, reason: reason})
+		}
+	}
+	return objections
+}
+
+// Quote gives the user's words as a note or a refusal repeats them.
+func Quote(words lex.Tokens) string {
+	return `"` + plaintext.Line(words.Trim(marks).Raw(), maxQuotedRunes) + `"`
+}
+
+var marks = lex.Set{".": true, ",": true, ";": true, ":": true, "?": true, "!": true, "—": true, "-": true, "\n": true}

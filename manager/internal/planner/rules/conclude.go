@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/gate"
+)
+
+// conclude gives the steps that were read, if the gate lets them through and nothing is in doubt.
+func (r reading) conclude() (plan.Plan, []gate.Objection) {
+	result := plan.Plan{Planner: plan.ByRules, Steps: []plan.Step{}, BudgetCap: r.budget}
+	if len(r.steps) == 0 {
+		return result, nil
+	}
+	objections := gate.Check(r.forGate(), r.request.Now)
+	if len(objections) > 0 || len(r.waiting) > 0 || r.hasIdleText {
+		return result, objections
+	}
+	result.Steps, result.Notes, result.QuoteFor = slices.Clone(r.steps), slices.Clone(r.notes), r.quoteFor
+	var leftOut []string
+	for _, p := range r.parts {
+		if p.understood || gate.IsSmallTalk(p.Words, r.request.Now) {
+			continue
+		}
+		result.Partial, result.Notes = true, append(result.Notes, p.questions...)
+		if len(p.questions) == 0 {
+			leftOut = append(leftOut, quoted(p.Words))
+		}
+	}
+	if len(leftOut) > 0 {
+		result.Notes = append(result.Notes, "Left out, since no role fits: "+strings.Join(leftOut, ", ")+".")
+	}
+	if r.request.Text != "" && !r.usedSupplied {
+		result.Notes = append(result.Notes, "No step needed the supplied text.")
+	}
+	return result, nil
+}
+
+// forGate gives the parts as the gate takes them. One that only named a job or a text is served by the others' steps.
+func (r reading) forGate() []gate.Part {
+	parts := make([]gate.Part, len(r.parts))
+	for i, p := range r.parts {
+		if parts[i] = p.Part; p.understood && len(p.Steps) == 0 {
+			parts[i].Steps = r.steps
+		}
+	}
+	return parts
+}
