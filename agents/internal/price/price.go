@@ -18,6 +18,9 @@ import (
 // shownDigits is the significant digits of a rate that does not end, such as an inverse.
 const shownDigits = 12
 
+// firstYear is earlier than any source's history. It also keeps the year 1, the zero time, from meaning the present.
+const firstYear = 1900
+
 // tolerance is the ratio beyond which two sources disagree.
 var tolerance = big.NewRat(105, 100)
 
@@ -41,26 +44,38 @@ func (f Feed) price(ctx context.Context, in capability.PriceInput, mostMarkets i
 	if err != nil {
 		return out, capability.Decline("%v", err)
 	}
-	markets := coinMarkets
-	if base.Fiat && currency.Fiat {
-		markets = fiatMarkets
+	q, asked, advice := quoter{sources: f.Sources}, base.Code+" in "+currency.Code, "; try again shortly"
+	if in.Date != "" {
+		if q.day, err = time.Parse(time.DateOnly, in.Date); err != nil || q.day.Year() < firstYear {
+			return out, capability.Decline("no source has prices for %s", in.Date)
+		}
+		asked, advice = asked+" on "+in.Date, ""
 	}
+	markets := q.markets(base, currency)
 	quotes, failures := source.AskAll(markets[:min(mostMarkets, len(markets))], func(at market) (quote, error) {
-		return f.quote(ctx, at, base, currency)
+		return q.quote(ctx, at, base, currency)
 	})
 	notes := source.Explain(failures)
 	if len(quotes) == 0 {
-		return out, capability.Decline("no price for %s in %s (%s)", base.Code, currency.Code, strings.Join(notes, "; "))
+		return out, capability.Decline("no price for %s (%s)", asked, strings.Join(notes, "; "))
 	}
 	agreed, outliers := splitOutliers(quotes)
 	if len(agreed) <= len(outliers) {
-		return out, capability.Decline("the sources disagree on %s in %s (%s); try again shortly", base.Code, currency.Code, describe(quotes))
+		return out, capability.Decline("the sources disagree on %s (%s)%s", asked, describe(quotes), advice)
 	}
 	if len(outliers) > 0 {
 		notes = append(notes, "left out as an outlier: "+describe(outliers))
 	}
-	out = present(median(agreed), in.Amount)
-	out.Symbol, out.Currency, out.Notes = base.Code, currency.Code, notes
+	middle := median(agreed)
+	out = present(middle, in.Amount)
+	out.Symbol, out.Currency, out.Date, out.Notes = base.Code, currency.Code, in.Date, notes
+	if middle.at.Before(q.day) {
+		carried := middle.at.Format(time.DateOnly)
+		out.Notes = append(out.Notes, fmt.Sprintf("central banks gave no rate on %s, so that of %s is used", in.Date, carried))
+		if base.Fiat && currency.Fiat {
+			out.Date = carried
+		}
+	}
 	if len(agreed) > 1 {
 		out.Source = "median of " + out.Source
 	}
@@ -141,6 +156,6 @@ func (f Feed) Probe(ctx context.Context, name string) error {
 	if name == source.Frankfurter {
 		base, _ = asset.Resolve("EUR")
 	}
-	_, err := f.quote(ctx, markets[slices.IndexFunc(markets, func(m market) bool { return m.name == name })], base, asset.USD)
+	_, err := quoter{sources: f.Sources}.quote(ctx, markets[slices.IndexFunc(markets, func(m market) bool { return m.name == name })], base, asset.USD)
 	return err
 }

@@ -43,45 +43,71 @@ func (q quote) times(other quote) quote {
 	return combine(new(big.Rat).Mul(q.rate, other.rate), q, other)
 }
 
-// market is a service and the way to read it.
+// market is a service and the ways to read it. One that keeps no history has no past.
 type market struct {
-	name string
-	read reader
+	name   string
+	latest reader
+	past   pastReader
 }
 
 var (
-	coinMarkets = []market{{source.Coinbase, coinbaseSpot}, {source.Kraken, kraken}, {source.CoinGecko, coinGecko}}
-	fiatMarkets = []market{{source.Frankfurter, frankfurter}, {source.Coinbase, coinbaseRates}}
+	coinMarkets = []market{
+		{source.Coinbase, coinbaseSpot, coinbaseOn}, {source.Kraken, kraken, krakenOn}, {source.CoinGecko, coinGecko, coinGeckoOn},
+	}
+	fiatMarkets = []market{{source.Frankfurter, frankfurter, frankfurterOn}, {source.Coinbase, coinbaseRates, nil}}
 )
+
+// quoter reads every rate for one day, so that a cross rate never mixes the past with the present.
+type quoter struct {
+	sources *source.Catalog
+	// day is its start in UTC, or zero for the present.
+	day time.Time
+}
+
+// markets lists those that can price a pair.
+func (q quoter) markets(base, in asset.Asset) []market {
+	markets := coinMarkets
+	if base.Fiat && in.Fiat {
+		markets = fiatMarkets
+	}
+	return slices.DeleteFunc(slices.Clone(markets), func(m market) bool { return m.past == nil && !q.day.IsZero() })
+}
+
+func (q quoter) read(ctx context.Context, at market, base asset.Asset, code string) (quote, error) {
+	if q.day.IsZero() {
+		return at.latest(ctx, q.sources.Get(at.name), base, code)
+	}
+	return at.past(ctx, q.sources.Get(at.name), base, code, q.day)
+}
 
 // quote prices any pair at one market. Services list coins in currencies, so other pairs are turned round, or go
 // through the dollar.
-func (f Feed) quote(ctx context.Context, at market, base, in asset.Asset) (quote, error) {
+func (q quoter) quote(ctx context.Context, at market, base, in asset.Asset) (quote, error) {
 	switch {
 	case base.Fiat && !in.Fiat:
-		turned, err := f.quote(ctx, at, in, base)
+		turned, err := q.quote(ctx, at, in, base)
 		if err != nil {
 			return quote{}, err
 		}
 		return turned.inverse(), nil
 	case !in.Fiat:
-		return f.throughDollar(ctx, at, base, at, in)
+		return q.throughDollar(ctx, at, base, at, in)
 	}
-	direct, err := at.read(ctx, f.Sources.Get(at.name), base, in.Code)
+	direct, err := q.read(ctx, at, base, in.Code)
 	if errors.Is(err, source.ErrNotFound) && !base.Fiat && in != asset.USD {
-		if crossed, err := f.throughDollar(ctx, at, base, fiatMarkets[0], in); err == nil {
+		if crossed, err := q.throughDollar(ctx, at, base, fiatMarkets[0], in); err == nil {
 			return crossed, nil
 		}
 	}
 	return direct, err
 }
 
-func (f Feed) throughDollar(ctx context.Context, first market, base asset.Asset, second market, in asset.Asset) (quote, error) {
-	inDollars, err := f.quote(ctx, first, base, asset.USD)
+func (q quoter) throughDollar(ctx context.Context, first market, base asset.Asset, second market, in asset.Asset) (quote, error) {
+	inDollars, err := q.quote(ctx, first, base, asset.USD)
 	if err != nil {
 		return quote{}, err
 	}
-	perDollar, err := f.quote(ctx, second, asset.USD, in)
+	perDollar, err := q.quote(ctx, second, asset.USD, in)
 	if err != nil {
 		return quote{}, err
 	}

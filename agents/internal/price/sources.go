@@ -43,7 +43,11 @@ func notListed(base asset.Asset, code string) error {
 var errOtherPair = fmt.Errorf("%w: the price of another pair", source.ErrOdd)
 
 func coinbaseSpot(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error) {
-	return source.Fetch(ctx, from, "/v2/prices/"+base.Code+"-"+code+"/spot", func(reply source.Reply) (quote, error) {
+	return askCoinbase(ctx, from, base, code, "")
+}
+
+func askCoinbase(ctx context.Context, from *source.Source, base asset.Asset, code, query string) (quote, error) {
+	return source.Fetch(ctx, from, "/v2/prices/"+base.Code+"-"+code+"/spot"+query, func(reply source.Reply) (quote, error) {
 		if reply.Status == http.StatusBadRequest || reply.Status == http.StatusNotFound {
 			return quote{}, notListed(base, code)
 		}
@@ -94,37 +98,54 @@ func coinbaseRates(ctx context.Context, from *source.Source, base asset.Asset, c
 
 var krakenNames = map[string]string{"BTC": "XBT", "DOGE": "XDG"}
 
+func krakenPair(base asset.Asset, code string) string {
+	return cmp.Or(krakenNames[base.Code], base.Code) + code
+}
+
+// krakenResult reads what a reply holds for its one pair. Kraken's errors come with HTTP 200.
+func krakenResult(reply source.Reply, base asset.Asset, code string, into any) error {
+	var body struct {
+		Error  []string
+		Result map[string]json.RawMessage
+	}
+	if err := reply.JSON(&body); err != nil {
+		return err
+	}
+	for _, problem := range body.Error {
+		switch {
+		case strings.Contains(problem, "Unknown asset pair"):
+			return notListed(base, code)
+		case strings.Contains(problem, "Rate limit"), strings.Contains(problem, "Too many requests"), strings.Contains(problem, "Throttled"):
+			return source.ErrThrottled
+		case !strings.HasPrefix(problem, "W"): // W only warns.
+			return fmt.Errorf("%w: %.60q", source.ErrOdd, problem)
+		}
+	}
+	// Beside the cursor "last", the only key is Kraken's own name for the pair.
+	delete(body.Result, "last")
+	results := slices.Collect(maps.Values(body.Result))
+	if len(results) != 1 || json.Unmarshal(results[0], into) != nil {
+		return errNoRate
+	}
+	return nil
+}
+
 func kraken(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error) {
-	pair := cmp.Or(krakenNames[base.Code], base.Code) + code
-	return source.Fetch(ctx, from, "/0/public/Ticker?pair="+pair, func(reply source.Reply) (quote, error) {
-		type ticker struct {
+	return source.Fetch(ctx, from, "/0/public/Ticker?pair="+krakenPair(base, code), func(reply source.Reply) (quote, error) {
+		var ticker struct {
 			Last []json.Number `json:"c"`
 		}
-		var body struct {
-			Error  []string
-			Result map[string]ticker
-		}
-		if err := reply.JSON(&body); err != nil {
+		if err := krakenResult(reply, base, code, &ticker); err != nil {
 			return quote{}, err
 		}
-		for _, problem := range body.Error {
-			switch {
-			case strings.Contains(problem, "Unknown asset pair"):
-				return quote{}, notListed(base, code)
-			case strings.Contains(problem, "Rate limit"):
-				return quote{}, source.ErrThrottled
-			case !strings.HasPrefix(problem, "W"): // W only warns.
-				return quote{}, fmt.Errorf("%w: %.60q", source.ErrOdd, problem)
-			}
-		}
-		// The result's key is Kraken's own name for the pair.
-		tickers := slices.Collect(maps.Values(body.Result))
-		if len(tickers) != 1 || len(tickers[0].Last) == 0 {
+		if len(ticker.Last) == 0 {
 			return quote{}, errNoRate
 		}
-		return newQuote(tickers[0].Last[0], reply.At, "Kraken")
+		return newQuote(ticker.Last[0], reply.At, "Kraken")
 	})
 }
+
+const geckoCredit = "CoinGecko (Data provided by CoinGecko, https://www.coingecko.com)"
 
 // coinGecko is asked only about coins whose id we know: by ticker, it would price any token that borrowed the letters.
 func coinGecko(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error) {
@@ -141,12 +162,16 @@ func coinGecko(ctx context.Context, from *source.Source, base asset.Asset, code 
 		if !listed {
 			return quote{}, notListed(base, code)
 		}
-		return newQuote(rate, reply.At, "CoinGecko (Data provided by CoinGecko, https://www.coingecko.com)")
+		return newQuote(rate, reply.At, geckoCredit)
 	})
 }
 
 func frankfurter(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error) {
-	return source.Fetch(ctx, from, "/v2/rate/"+base.Code+"/"+code, func(reply source.Reply) (quote, error) {
+	return askFrankfurter(ctx, from, base, code, "")
+}
+
+func askFrankfurter(ctx context.Context, from *source.Source, base asset.Asset, code, query string) (quote, error) {
+	return source.Fetch(ctx, from, "/v2/rate/"+base.Code+"/"+code+query, func(reply source.Reply) (quote, error) {
 		if reply.Status == http.StatusUnprocessableEntity || reply.Status == http.StatusNotFound {
 			return quote{}, notListed(base, code)
 		}

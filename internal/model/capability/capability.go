@@ -28,6 +28,8 @@ const (
 	MaxInputBytes = 3 * MaxTextBytes
 	// MaxOutputBytes bounds what we read from a worker, who is a stranger.
 	MaxOutputBytes = 1 << 20
+	// MaxOutputDepth bounds an output's nesting. Sessions and receipts wrap it further, and are printed with indents.
+	MaxOutputDepth = 64
 )
 
 // Spec describes a standard capability.
@@ -65,12 +67,34 @@ func CheckInput(name string, input []byte) error {
 	return decodeObject(input, &struct{}{})
 }
 
-// CheckOutput says what is wrong with a worker's output. Outputs may carry more fields than the standard ones.
+// CheckOutput says what is wrong with the form of a worker's output. Outputs may carry more fields than the standard
+// ones. Whether it answers its input is for package acceptance to say.
 func CheckOutput(name string, output []byte) error {
+	if depth(output) > MaxOutputDepth {
+		return fmt.Errorf("it nests more than %d deep", MaxOutputDepth)
+	}
 	if spec, ok := Lookup(name); ok {
 		return spec.checkOutput(output)
 	}
 	return decodeObject(output, &struct{}{})
+}
+
+// depth is how deep the objects and arrays of a JSON text nest, as far as the text is valid.
+func depth(data []byte) (deepest int) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber() // A number too large for a float must not end the count.
+	for level := 0; ; deepest = max(deepest, level) {
+		token, err := decoder.Token()
+		if err != nil {
+			return deepest
+		}
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			level++
+		case json.Delim('}'), json.Delim(']'):
+			level--
+		}
+	}
 }
 
 // Units is how many times the listed price a job costs: its "quantity", or else 1.

@@ -12,6 +12,10 @@ func wantError(t *testing.T, subject string, err error, want string) {
 	}
 }
 
+func nested(depth int) string {
+	return strings.Repeat("[", depth) + strings.Repeat("]", depth)
+}
+
 func TestCheckOutput(t *testing.T) {
 	for _, c := range []struct{ capability, output, want string }{
 		{Math, `{"result":"391","steps":3}`, ""},
@@ -28,9 +32,12 @@ func TestCheckOutput(t *testing.T) {
 		{Sentiment, `{"label":"neutral","score":0}`, ""},
 		{Summarize, `{"summary":7}`, `"summary" cannot be a JSON number`},
 		{"translate", `{"anything":1}`, ""},
+		{"translate", `{"a":` + nested(MaxOutputDepth-1) + `,"b":` + nested(MaxOutputDepth-1) + `,"c":"` + nested(500) + `"}`, ""},
+		{"translate", `{"a":1e999,"b":` + nested(MaxOutputDepth) + `}`, "nests more than 64"},
+		{Math, `{"result":"391","steps":` + nested(9997) + `}`, "nests more than 64"},
 		{"translate", `[1]`, "not a JSON object"},
 	} {
-		wantError(t, c.output, CheckOutput(c.capability, []byte(c.output)), c.want)
+		wantError(t, c.output[:min(len(c.output), 80)], CheckOutput(c.capability, []byte(c.output)), c.want)
 	}
 }
 

@@ -25,6 +25,9 @@ type PriceOutput struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// MaxCarriedDays is how long a day's rate stands for the days after it that have none.
+const MaxCarriedDays = 14
+
 // Check implements Checked.
 func (out PriceOutput) Check() error {
 	if !out.Price.isPositive() {
@@ -41,6 +44,8 @@ func (out PriceOutput) Check() error {
 // NewsOutput is a list of headlines.
 type NewsOutput struct {
 	Items []NewsItem `json:"items"`
+	// Tone answers an input that had one: it says that the items were chosen by it.
+	Tone string `json:"tone,omitempty"`
 	// Via credits the services through which the headlines were found.
 	Via string `json:"via,omitempty"`
 	// Notes name sources that were left out, and why.
@@ -53,6 +58,8 @@ type NewsItem struct {
 	URL         string `json:"url"`
 	Source      string `json:"source"`
 	PublishedAt string `json:"publishedAt"`
+	// Topic is set where the story names the topic and its title does not.
+	Topic string `json:"topic,omitempty"`
 }
 
 // Check implements Checked. A worker that finds nothing declines; it is not paid for an empty list.

@@ -31,11 +31,12 @@ func published(i int) time.Time {
 	return time.Now().UTC().Truncate(time.Hour).Add(-time.Duration(i+1) * time.Hour)
 }
 
-// search describes each story whose title or domain has all the words of a query.
-func search(query string, describe func(i int) object) []object {
+// search describes each story whose title or domain has all the words of a query, and that is within a period.
+// A zero time leaves its end of the period open.
+func search(query string, from, to time.Time, describe func(i int) object) []object {
 	found := []object{}
 	for i, s := range stories {
-		matches := true
+		matches := !published(i).Before(from) && (to.IsZero() || !published(i).After(to))
 		for word := range strings.FieldsSeq(strings.ToLower(query)) {
 			word = strings.TrimPrefix(strings.Trim(word, `"`), "domain:")
 			if isOperator := strings.Contains(word, ":") || word == "or"; !isOperator {
@@ -51,7 +52,16 @@ func search(query string, describe func(i int) object) []object {
 
 func hackerNews() http.Handler {
 	handle := func(r *http.Request) (int, any) {
-		hits := search(r.FormValue("query"), func(i int) object {
+		var from, to time.Time
+		for filter := range strings.SplitSeq(r.FormValue("numericFilters"), ",") {
+			var seconds int64
+			if _, err := fmt.Sscanf(filter, "created_at_i>%d", &seconds); err == nil {
+				from = time.Unix(seconds+1, 0)
+			} else if _, err := fmt.Sscanf(filter, "created_at_i<%d", &seconds); err == nil {
+				to = time.Unix(seconds-1, 0)
+			}
+		}
+		hits := search(r.FormValue("query"), from, to, func(i int) object {
 			return object{"objectID": fmt.Sprint(i + 1), "title": stories[i].title, "url": link(i), "points": 5, "created_at_i": published(i).Unix()}
 		})
 		return http.StatusOK, object{"hits": hits, "nbHits": len(hits)}
@@ -65,7 +75,9 @@ func gdelt() http.Handler {
 			if r.FormValue("query") == "" || r.FormValue("mode") != "artlist" || r.FormValue("format") != "json" {
 				return http.StatusOK, "The query is not valid."
 			}
-			articles := search(r.FormValue("query"), func(i int) object {
+			from, _ := time.Parse("20060102150405", r.FormValue("startdatetime"))
+			to, _ := time.Parse("20060102150405", r.FormValue("enddatetime"))
+			articles := search(r.FormValue("query"), from, to, func(i int) object {
 				return object{
 					"url": link(i), "title": stories[i].title, "seendate": published(i).Format("20060102T150405Z"),
 					"domain": stories[i].domain, "language": "English",
@@ -85,7 +97,9 @@ func newsAPI() http.Handler {
 			if r.Header.Get("X-Api-Key") != NewsAPIKey {
 				return http.StatusUnauthorized, object{"status": "error", "code": "apiKeyInvalid", "message": "The key is not valid."}
 			}
-			articles := search(r.FormValue("q"), func(i int) object {
+			from, _ := time.Parse(time.RFC3339, r.FormValue("from"))
+			to, _ := time.Parse(time.RFC3339, r.FormValue("to"))
+			articles := search(r.FormValue("q"), from, to, func(i int) object {
 				return object{"source": object{"name": stories[i].domain}, "title": stories[i].title, "url": link(i), "publishedAt": published(i)}
 			})
 			return http.StatusOK, object{"status": "ok", "totalResults": len(articles), "articles": articles}

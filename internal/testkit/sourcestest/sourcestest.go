@@ -4,7 +4,12 @@
 //
 //   - In dollars, BTC costs 90000, ETH 3000, SOL 150, XLM 0.25 and USDC 1, at every exchange.
 //   - A dollar buys 0.8 EUR, 0.75 GBP, 150 JPY, 1.25 CAD and 20 MXN. Kraken lists only USD and EUR.
+//   - N days ago, in UTC, a coin cost N/2000 of its dollar price less (BTC 45 less a day), and a currency N/20000 of it.
+//     USDC and the dollar never move. Day gives such a date.
+//   - Coinbase keeps 1,095 days, Kraken 720 daily candles, and CoinGecko 365 days. Frankfurter goes back to 1999, and
+//     answers for a Saturday or a Sunday with Friday's rate.
 //   - The feed and the searches have news on Stellar, Bitcoin and the weather; only the searches have it on volcanoes.
+//     The stories are one to six hours old. The searches keep to a period that they are given.
 //   - Wikipedia has Stellar, Bitcoin and Ada Lovelace.
 package sourcestest
 
