@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"souk/agents/internal/asset"
-	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
+	"souk/internal/platform/asset"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/prose"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
+	"souk/internal/platform/prose"
 )
 
 // outlet is a publisher.

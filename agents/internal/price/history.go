@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"souk/agents/internal/asset"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
+	"souk/internal/platform/asset"
 )
 
 // pastReader is a reader for one day, given by its start in UTC. The day is in the path, and so in the cache's key.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"souk/agents/internal/asset"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
+	"souk/internal/platform/asset"
 )
 
 // shownDigits is the significant digits of a rate that does not end, such as an inverse.

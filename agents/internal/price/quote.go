@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"souk/agents/internal/asset"
 	"souk/agents/internal/source"
+	"souk/internal/platform/asset"
 )
 
 // quote is a rate above zero. Quotes are shared through the cache, so nothing changes one.

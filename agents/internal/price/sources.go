@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"souk/agents/internal/asset"
 	"souk/agents/internal/source"
+	"souk/internal/platform/asset"
 )
 
 // reader asks one service what one unit of base costs in the currency with the given code.

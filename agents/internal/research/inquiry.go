@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"souk/agents/internal/asset"
-	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
 	"souk/agents/internal/wikipedia"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
+	"souk/internal/platform/asset"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/prose"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
+	"souk/internal/platform/prose"
 )
 
 // Desk writes reports.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
 	"souk/agents/internal/wikipedia"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/prose"
 )
 
 // Other agents wrote much of a report, so each piece has a bound.

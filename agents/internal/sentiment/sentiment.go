@@ -5,8 +5,8 @@ import (
 	"math"
 	"unicode"
 
-	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
+	"souk/internal/platform/prose"
 )
 
 func verdict(score, neutralBand float64) capability.SentimentOutput {

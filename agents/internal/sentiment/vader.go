@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
+	"souk/internal/platform/prose"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
+	"souk/internal/platform/prose"
 )
 
 const (

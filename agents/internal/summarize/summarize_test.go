@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"souk/agents/internal/prose"
 	"souk/internal/model/capability"
+	"souk/internal/platform/prose"
 )
 
 var methods = map[string]func(context.Context, capability.SummarizeInput) (capability.SummarizeOutput, error){

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"souk/agents/internal/asset"
-	"souk/agents/internal/prose"
 	"souk/agents/internal/source"
+	"souk/internal/platform/asset"
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/prose"
 )
 
 // Licence is the credit that goes with every use of an article.

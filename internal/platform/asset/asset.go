@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/currency"
 
-	"souk/agents/internal/prose"
+	"souk/internal/platform/prose"
 )
 
 // Asset is a coin or a currency.
