@@ -38,11 +38,7 @@ func (s standing) String() string {
 }
 
 func (a *auditor) readChanges(ctx context.Context, early bool) error {
-	for range maxChangePages {
-		page, err := a.Contract.Changes(ctx, a.changes)
-		if err != nil {
-			return fmt.Errorf("read the registry's events: %w", err)
-		}
+	err := a.Contract.CatchUp(ctx, &a.changes, maxChangePages, func(page registry.ChangePage) error {
 		for _, change := range page.Changes {
 			a.replay(change)
 			if change.Record != nil && change.Recorder == a.Recorder {
@@ -51,11 +47,12 @@ func (a *auditor) readChanges(ctx context.Context, early bool) error {
 				}
 			}
 		}
-		if a.changes = page.Next; page.CaughtUp {
-			return nil
-		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("read the registry's events: %w", err)
 	}
-	return fmt.Errorf("the registry has over %d pages of events", maxChangePages)
+	return nil
 }
 
 // replay checks that an event's row follows from the one before, whoever recorded it.

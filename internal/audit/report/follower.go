@@ -22,8 +22,10 @@ const (
 	pollEvery = time.Second
 	// gatherTime lets a busy market's payments share a transaction.
 	gatherTime = 250 * time.Millisecond
-	// chainPatience bounds one pass over the events, so that a server that is away does not hold up the payments.
-	chainPatience = 5 * time.Second
+	// chainTimeout bounds one pass over the events, so that a server that is away does not hold up the payments.
+	chainTimeout = 5 * time.Second
+	// maxChangePages bounds one pass too. The next pass resumes at the cursor.
+	maxChangePages = 100_000
 )
 
 // Follower keeps the record up to date. Set its fields before use. One goroutine calls Run or CatchUp; any may call
@@ -110,28 +112,18 @@ func (f *Follower) noticeOthers(ctx context.Context) error {
 }
 
 func (f *Follower) copyChanges(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, chainPatience)
+	ctx, cancel := context.WithTimeout(ctx, chainTimeout)
 	defer cancel()
 	if f.cursor == (registry.Cursor{}) {
 		if err := f.findStart(ctx); err != nil {
 			return err
 		}
 	}
-	for {
-		page, err := f.Contract.Changes(ctx, f.cursor)
-		if errors.Is(err, registry.ErrGap) {
-			f.cursor = registry.Cursor{}
-		}
-		if err == nil {
-			err = f.storeChanges(ctx, page.Changes)
-		}
-		if err != nil {
-			return err
-		}
-		if f.cursor = page.Next; page.CaughtUp {
-			return nil
-		}
+	err := f.Contract.CatchUp(ctx, &f.cursor, maxChangePages, func(page registry.ChangePage) error { return f.storeChanges(ctx, page.Changes) })
+	if errors.Is(err, registry.ErrGap) {
+		f.cursor = registry.Cursor{}
 	}
+	return err
 }
 
 // findStart goes back to the ledger of the last stored event, or as far as the server's history does.

@@ -19,6 +19,9 @@ const eventsPerPage = 400
 // from a Checkpoint.
 var ErrGap = errors.New("the RPC server's history does not reach back to the cursor")
 
+// ErrTooManyPages reports that CatchUp reached its limit of pages before the latest ledger.
+var ErrTooManyPages = errors.New("too many pages of events are waiting")
+
 // ChangeKind is the name of the event behind a Change.
 type ChangeKind string
 
@@ -75,6 +78,25 @@ func (c *Contract) Checkpoint(ctx context.Context) ([]Agent, Cursor, error) {
 	}
 	// Behind a load balancer, a page may come from a server that lags.
 	return agents, Cursor{Ledger: min(health.LatestLedger, oldest)}, nil
+}
+
+// CatchUp visits each page of changes from a cursor up to the latest ledger, oldest first. It advances the cursor past
+// each page that visit accepts, so after any error a later call resumes at the first page that was not handled.
+// maxPages bounds how much an RPC server can make one call read.
+func (c *Contract) CatchUp(ctx context.Context, cursor *Cursor, maxPages int, visit func(ChangePage) error) error {
+	for range maxPages {
+		page, err := c.Changes(ctx, *cursor)
+		if err != nil {
+			return err
+		}
+		if err := visit(page); err != nil {
+			return err
+		}
+		if *cursor = page.Next; page.CaughtUp {
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: over %d", ErrTooManyPages, maxPages)
 }
 
 // Changes reads one page of the changes from a cursor on, oldest first.

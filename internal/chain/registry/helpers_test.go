@@ -28,13 +28,9 @@ func ids(agents []registry.Agent) []string {
 // changesFrom follows the events to their end.
 func changesFrom(t *testing.T, contract *registry.Contract, cursor registry.Cursor) (changes []registry.Change) {
 	t.Helper()
-	for range 20 {
-		page := expect.Must(contract.Changes(t.Context(), cursor))
-		changes, cursor = append(changes, page.Changes...), page.Next
-		if page.CaughtUp {
-			return changes
-		}
-	}
-	t.Fatal("the events never end")
-	return nil
+	expect.NoError(t, contract.CatchUp(t.Context(), &cursor, 20, func(page registry.ChangePage) error {
+		changes = append(changes, page.Changes...)
+		return nil
+	}))
+	return changes
 }

@@ -15,8 +15,6 @@ import (
 // maxEventPages bounds one pass over the events. A week of empty ledgers takes 13 pages.
 const maxEventPages = 100
 
-var errFarBehind = fmt.Errorf("more than %d pages of events are waiting", maxEventPages)
-
 // Catalog follows one registry. It is safe for concurrent use.
 type Catalog struct {
 	contract *registry.Contract
@@ -25,16 +23,16 @@ type Catalog struct {
 
 	// begun counts the passes over the chain, which run one at a time.
 	begun atomic.Uint64
-	// turn is held during a pass, and guards the fields below.
-	turn    chan struct{}
-	cursor  registry.Cursor // Zero until the first list.
-	ended   uint64          // The latest pass that ran to its end,
-	outcome error           // and how that ended.
+	// passLock is a lock whose wait can be cancelled. It is held during a pass, and guards the fields below.
+	passLock chan struct{}
+	cursor   registry.Cursor // Zero until the first list.
+	ended    uint64          // The latest pass that ran to its end,
+	outcome  error           // and how that ended.
 }
 
 // New makes a catalog that is empty until its first Sync.
 func New(contract *registry.Contract, log *slog.Logger) *Catalog {
-	c := &Catalog{contract: contract, log: log, turn: make(chan struct{}, 1)}
+	c := &Catalog{contract: contract, log: log, passLock: make(chan struct{}, 1)}
 	c.snapshot.Store(emptySnapshot())
 	return c
 }
@@ -47,8 +45,8 @@ func (c *Catalog) Snapshot() *Snapshot { return c.snapshot.Load() }
 func (c *Catalog) Sync(ctx context.Context) error {
 	begunBefore := c.begun.Load()
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case c.passLock <- struct{}{}:
+		defer func() { <-c.passLock }()
 	case <-ctx.Done():
 		return fmt.Errorf("sync the catalog: %w", ctx.Err())
 	}
@@ -61,7 +59,7 @@ func (c *Catalog) Sync(ctx context.Context) error {
 	if err != nil {
 		err = fmt.Errorf("sync the catalog: %w", err)
 	}
-	if ctx.Err() == nil { // One caller's giving up says nothing to the others.
+	if ctx.Err() == nil { // A pass that its own caller cancelled is no result for the other callers.
 		c.ended, c.outcome = pass, err
 	}
 	return err
@@ -95,7 +93,7 @@ func (c *Catalog) Run(ctx context.Context, every time.Duration) {
 func (c *Catalog) advance(ctx context.Context) error {
 	if c.cursor != (registry.Cursor{}) {
 		err := c.catchUp(ctx, c.Snapshot().draft(), c.cursor)
-		if !errors.Is(err, registry.ErrGap) && !errors.Is(err, errFarBehind) {
+		if !errors.Is(err, registry.ErrGap) && !errors.Is(err, registry.ErrTooManyPages) {
 			return err
 		}
 		c.log.Info("listing the registry again", "reason", err)
@@ -114,22 +112,19 @@ func (c *Catalog) advance(ctx context.Context) error {
 
 // catchUp applies the changes from cursor on, and publishes the draft once it has them all.
 func (c *Catalog) catchUp(ctx context.Context, draft *Snapshot, cursor registry.Cursor) error {
-	for range maxEventPages {
-		asked := time.Now()
-		page, err := c.contract.Changes(ctx, cursor)
-		if err != nil {
-			return err
-		}
+	asked := time.Now()
+	err := c.contract.CatchUp(ctx, &cursor, maxEventPages, func(page registry.ChangePage) error {
 		for _, change := range page.Changes {
 			draft.put(change.Agent)
 		}
-		cursor = page.Next
-		if page.CaughtUp {
-			draft.Ledger, draft.SyncedAt = page.LatestLedger, asked
-			c.cursor = cursor
-			c.snapshot.Store(draft)
-			return nil
-		}
+		// A page is known to be current only as of the moment before it was requested.
+		draft.Ledger, draft.SyncedAt, asked = page.LatestLedger, asked, time.Now()
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return errFarBehind
+	c.cursor = cursor
+	c.snapshot.Store(draft)
+	return nil
 }

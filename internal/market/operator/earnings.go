@@ -136,19 +136,15 @@ func (b Books) readRegistry(ctx context.Context, first uint32, agent registry.Ag
 	for _, row := range append(rivals, agent) {
 		note(row)
 	}
-	cursor := registry.Cursor{Ledger: first}
-	for range maxEventPages {
-		page, err := b.Registry.Changes(ctx, cursor)
+	err := b.Registry.CatchUp(ctx, &registry.Cursor{Ledger: first}, maxEventPages, func(page registry.ChangePage) error {
 		for _, change := range page.Changes {
 			if note(change.Agent); change.Record != nil && change.Record.Tx != "" {
 				past.doneBy[change.Record.Tx] = change.Agent.ID
 			}
 		}
-		if cursor = page.Next; err != nil || page.CaughtUp {
-			return past, err
-		}
-	}
-	return past, fmt.Errorf("it has more than %d pages of events", maxEventPages)
+		return nil
+	})
+	return past, err
 }
 
 // isPayment tells an x402 payment, which is a contract call, from a wallet's ordinary one.
