@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxResends       = 5
-	firstResendPause = 100 * time.Millisecond
+	maxResends         = 5
+	firstResendPause   = 100 * time.Millisecond
+	longestResendPause = 2 * time.Second
 )
 
 // UnknownOutcomeError reports a payment that was sent and may have been cashed. Do not repeat the request as it was,
@@ -48,6 +49,7 @@ type delivery struct {
 
 // deliver sends the same payment until the seller gives a definite answer.
 func (t *Transport) deliver(d delivery) (*http.Response, error) {
+	pauses := ctxsync.Doubling(firstResendPause, longestResendPause)
 	for resends := 0; ; resends++ {
 		// net/http repeats a GET by itself if a connection that it has used before breaks.
 		var copies atomic.Int32
@@ -67,7 +69,7 @@ func (t *Transport) deliver(d delivery) (*http.Response, error) {
 			response.Body.Close()
 		}
 		d.mayBeCashed = true
-		if resends == maxResends || errors.Is(err, errDoubtfulRefusal) || ctxsync.Sleep(paid.Context(), firstResendPause<<resends) != nil {
+		if resends == maxResends || errors.Is(err, errDoubtfulRefusal) || ctxsync.Sleep(paid.Context(), pauses.NextBackOff()) != nil {
 			return nil, &UnknownOutcomeError{Payment: d.payment, Err: err}
 		}
 	}

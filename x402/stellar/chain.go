@@ -60,7 +60,7 @@ type Config struct {
 type Chain struct {
 	client   *stellarrpc.Client
 	network  stellarrpc.Network
-	spenders spenderCache
+	spenders *spenderCache
 }
 
 // NewChain makes a Chain without connecting.
@@ -75,7 +75,7 @@ func NewChain(cfg Config) (*Chain, error) {
 	if cfg.MaxInclusionFee != 0 && cfg.MaxInclusionFee < stellarrpc.MinInclusionFee {
 		return nil, fmt.Errorf("stellar: Config.MaxInclusionFee is %d, and no ledger takes less than %d", cfg.MaxInclusionFee, stellarrpc.MinInclusionFee)
 	}
-	return &Chain{network: network, client: stellarrpc.NewClient(stellarrpc.Config{
+	return &Chain{network: network, spenders: newSpenderCache(), client: stellarrpc.NewClient(stellarrpc.Config{
 		URL: cfg.RPCURL, Network: network, HTTP: cfg.HTTPClient, MaxInclusionFee: cfg.MaxInclusionFee, Fees: cfg.Fees,
 	})}, nil
 }

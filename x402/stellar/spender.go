@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/stellarrpc"
@@ -79,9 +79,12 @@ func (s spender) effectOn(payment signedTransfer) x402.Observation {
 // from the same hundreds of like transfers.
 type spenderCache struct {
 	reading ctxsync.KeyedMutex
+	known   *lru.Cache[string, spender]
+}
 
-	mu    sync.Mutex
-	known map[string]spender
+func newSpenderCache() *spenderCache {
+	known, _ := lru.New[string, spender](maxSpenders) // It fails only for a size below 1.
+	return &spenderCache{known: known}
 }
 
 // recallSpender is readSpender that asks once for each transaction, however many searches want it.
@@ -92,28 +95,12 @@ func (c *Chain) recallSpender(ctx context.Context, hash string, payer xdr.ScAddr
 		return spender{}, err
 	}
 	defer unlock()
-	if known, ok := c.spenders.get(key); ok {
+	if known, ok := c.spenders.known.Get(key); ok {
 		return known, nil
 	}
 	read, err := c.readSpender(ctx, hash, payer)
 	if len(read.nonces) > 0 { // A server in trouble may give a better answer next time.
-		c.spenders.put(key, read)
+		c.spenders.known.Add(key, read)
 	}
 	return read, err
-}
-
-func (c *spenderCache) get(key string) (spender, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	known, ok := c.known[key]
-	return known, ok
-}
-
-func (c *spenderCache) put(key string, read spender) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.known == nil || len(c.known) >= maxSpenders {
-		c.known = map[string]spender{}
-	}
-	c.known[key] = read
 }

@@ -82,18 +82,18 @@ func (o *Outbox) signal() {
 
 // Run flushes until ctx ends.
 func (o *Outbox) Run(ctx context.Context) {
-	for pause := firstRetryPause; ctx.Err() == nil; {
+	pauses := ctxsync.Doubling(firstRetryPause, longestRetryPause)
+	for ctx.Err() == nil {
 		departure := o.db.Departure()
 		err := o.flush(ctx, registry.MaxBatch)
 		if err != nil && ctx.Err() == nil {
 			o.log.Warn("results are waiting to be recorded on the chain", "error", err)
 		}
 		if err != nil || !o.Recording() {
-			_ = ctxsync.Sleep(ctx, pause)
-			pause = min(2*pause, longestRetryPause)
+			_ = ctxsync.Sleep(ctx, pauses.NextBackOff())
 			continue
 		}
-		pause = firstRetryPause
+		pauses.Reset()
 		select {
 		case <-o.wake:
 			_ = ctxsync.Sleep(ctx, gatherTime)

@@ -29,7 +29,8 @@ const (
 // insist sends the same payment until the answer is clear or patience runs out.
 func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error) {
 	var waitingSince time.Time
-	for pause := firstResendPause; ; pause = min(2*pause, longestResendPause) {
+	pauses := ctxsync.Doubling(firstResendPause, longestResendPause)
+	for {
 		got := d.post(ctx, d.Payment)
 		if !d.worthResending(got) {
 			return got, ctx.Err()
@@ -48,7 +49,7 @@ func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error
 		if time.Since(waitingSince) > patience {
 			return got, nil
 		}
-		if err := ctxsync.Sleep(ctx, pause); err != nil {
+		if err := ctxsync.Sleep(ctx, pauses.NextBackOff()); err != nil {
 			return got, err
 		}
 	}

@@ -16,6 +16,8 @@ import (
 
 const (
 	probeTries = 4
+	// The pause between two tries doubles from the first of these to the second.
+	firstProbePause, longestProbePause = 50 * time.Millisecond, 400 * time.Millisecond
 	// shortestLifeSeconds leaves a payment time to be verified and settled.
 	shortestLifeSeconds = 15
 )
@@ -61,10 +63,11 @@ func (d *deal) askTerms(ctx context.Context) (x402.Challenge, bool) {
 // probe soon gives up on a seller that is not there, since the next one is waiting. One that asks for time, as a node
 // does that is starting, gets some.
 func (d *deal) probe(ctx context.Context) reply {
+	pauses := ctxsync.Doubling(firstProbePause, longestProbePause)
 	for pacer, try := ctxsync.StartPacer(), 1; ; try++ {
 		got := d.post(ctx, nil)
 		asksForTime := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "" && pacer.Elapsed() < d.cfg.Patience
-		if !got.mayChange() || try >= probeTries && !asksForTime || ctxsync.Sleep(ctx, 25*time.Millisecond<<min(try, probeTries)) != nil {
+		if !got.mayChange() || try >= probeTries && !asksForTime || ctxsync.Sleep(ctx, pauses.NextBackOff()) != nil {
 			return got
 		}
 	}

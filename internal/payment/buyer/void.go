@@ -5,12 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/platform/ctxsync"
 	"souk/x402"
 	"souk/x402/stellar"
 )
 
-// firstVoidPause doubles after each try, which leaves room for about a dozen in a payment's longest life.
+// firstVoidPause doubles after each try, which leaves room for about a dozen tries in a payment's longest life.
 const firstVoidPause = 100 * time.Millisecond
 
 var errNoChannels = errors.New("there is no account to send a void from")
@@ -18,20 +19,21 @@ var errNoChannels = errors.New("there is no account to send a void from")
 // void makes sure that a payment which bought nothing can never be cashed. The seller may get there first.
 func (d *deal) void(ctx context.Context) error {
 	var nextTry time.Time
-	for pacer, pause := ctxsync.StartPacer(), firstVoidPause; ; {
-		var trouble error
+	pauses := ctxsync.Doubling(firstVoidPause, stellarrpc.LongestSignedLife)
+	for pacer, first := ctxsync.StartPacer(), true; ; first = false {
+		var voidErr error
 		if time.Now().After(nextTry) {
-			if trouble = d.sendVoid(ctx); trouble == nil {
+			if voidErr = d.sendVoid(ctx); voidErr == nil {
 				return nil
 			}
-			nextTry, pause = time.Now().Add(pause), 2*pause
+			nextTry = time.Now().Add(pauses.NextBackOff())
 		}
 		if err := d.observe(ctx); err != nil || d.seen.State != x402.Open {
 			return err
 		}
-		if trouble != nil && pause == 2*firstVoidPause {
+		if first {
 			d.cfg.Log.WarnContext(ctx, "an unused payment stays held until it is voided or expires",
-				"purchase", d.key(), "expires_in", d.seen.Remaining, "error", trouble)
+				"purchase", d.key(), "expires_in", d.seen.Remaining, "error", voidErr)
 			if err := d.save(ctx); err != nil { // So that a restart does not offer the payment again.
 				return err
 			}
