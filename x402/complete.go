@@ -6,14 +6,14 @@ import (
 	"fmt"
 )
 
-// complete does whichever of the work, the settlement and the release are still to do.
+// complete does the steps that a claim still lacks: run the handler, store the reply, settle, and release the reply.
 func (s *sale) complete(ctx context.Context, claim Claim) error {
 	// A reply is stored just before its payment is first submitted.
 	submittedBefore := claim.Reply != nil
 	if claim.needsWork() {
 		reply := s.work(ctx, claim)
 		if !reply.succeeded() {
-			return s.passOnFailure(ctx, claim, reply)
+			return s.forwardFailure(ctx, claim, reply)
 		}
 		claim.Reply = &reply
 		if err := s.cfg.Claims.Update(ctx, claim); err != nil {
@@ -39,13 +39,14 @@ func (s *sale) complete(ctx context.Context, claim Claim) error {
 	return s.release(claim, settlement)
 }
 
-// passOnFailure frees the payment, unless someone has cashed it.
-func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) error {
+// forwardFailure passes a handler's failure on to the buyer and deletes the claim, so that nothing is charged. If
+// someone else has cashed the payment meanwhile, the claim stays and the reply is still owed.
+func (s *sale) forwardFailure(ctx context.Context, claim Claim, reply Reply) error {
 	if err := s.refresh(ctx, &claim); err != nil { // This seller has not submitted it, so it is taken to be open.
 		s.cfg.Logger.Warn("x402: a payment was freed unchecked", "claim", claim.Key, "error", err)
 	}
 	if claim.State == Settled {
-		return s.stillOwe(claim, fmt.Sprintf("the work failed with status %d", reply.Status))
+		return s.deferReply(claim, fmt.Sprintf("the work failed with status %d", reply.Status))
 	}
 	if err := runHook(ctx, s.cfg.Abandoned, claim); err != nil {
 		return err
@@ -53,7 +54,8 @@ func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) erro
 	if err := s.cfg.Claims.Delete(ctx, claim.Key); err != nil {
 		return err
 	}
-	// Without this, a handler's 502 could be a gateway's, behind which the payment was cashed.
+	// The settlement header tells the buyer that the status is the handler's. A bare 502 could come from a proxy,
+	// behind which the payment was cashed.
 	if err := s.report(claim, Settlement{}); err != nil {
 		return err
 	}
@@ -61,15 +63,17 @@ func (s *sale) passOnFailure(ctx context.Context, claim Claim, reply Reply) erro
 	return nil
 }
 
-// stillOwe answers a buyer who has paid and cannot be given its reply yet, so that it comes back and does not pay again.
-func (s *sale) stillOwe(claim Claim, cause string) error {
+// deferReply answers settlement_pending to a buyer who has paid and cannot have its reply yet, so that it resends this
+// payment and does not sign another.
+func (s *sale) deferReply(claim Claim, cause string) error {
 	settlement := claim.pending()
 	settlement.Message = "the payment is settled and its reply is still owed: " + cause
 	return s.release(claim, settlement)
 }
 
-// settle asks the facilitator, and takes nothing but success from it on trust: its failure may be a time-out, or
-// someone else may have submitted the payment first. Nor does its refusal stop an earlier submission from landing.
+// settle asks the facilitator to submit the payment. A success is trusted, but a failure is checked on the chain: it
+// may be a timeout, or someone else may have submitted the payment first. While any submission may still land, the
+// result is pending.
 func (s *sale) settle(ctx context.Context, claim *Claim, submittedBefore bool) Settlement {
 	settlement, err := s.cfg.Facilitator.Settle(ctx, claim.Payment, claim.Payment.Accepted)
 	if err != nil {

@@ -35,8 +35,9 @@ func (e *UnknownOutcomeError) Unwrap() error {
 	return e.Err
 }
 
-// errDoubtfulRefusal is how a seller who stores no replies answers a payment that it has cashed, or has tired of waiting for.
-var errDoubtfulRefusal = errors.New("the seller does not take it now, and it may have been submitted before")
+// errAmbiguousRefusal is a refusal after an earlier copy may have been cashed. A seller who stores no replies refuses
+// both a payment that it has cashed and one that it stopped waiting for.
+var errAmbiguousRefusal = errors.New("the seller does not take it now, and it may have been submitted before")
 
 // delivery is a signed payment on its way to the seller.
 type delivery struct {
@@ -69,7 +70,7 @@ func (t *Transport) deliver(d delivery) (*http.Response, error) {
 			response.Body.Close()
 		}
 		d.mayBeCashed = true
-		if resends == maxResends || errors.Is(err, errDoubtfulRefusal) || ctxsync.Sleep(paid.Context(), pauses.NextBackOff()) != nil {
+		if resends == maxResends || errors.Is(err, errAmbiguousRefusal) || ctxsync.Sleep(paid.Context(), pauses.NextBackOff()) != nil {
 			return nil, &UnknownOutcomeError{Payment: d.payment, Err: err}
 		}
 	}
@@ -84,18 +85,18 @@ func (d delivery) undecided(response *http.Response) error {
 		return fmt.Errorf("the settlement is pending as transaction %.64q", settlement.Transaction)
 	case !settlement.Success && settlement.Reason != "" && settlement.Reason != ReasonInvalidState:
 		if d.mayBeCashed || settlement.Transaction != "" { // One submission's failure does not stop another from landing.
-			return errDoubtfulRefusal
+			return errAmbiguousRefusal
 		}
 	case reported, status < http.StatusMultipleChoices, status == http.StatusConflict:
 	case d.mayBeCashed && (status == http.StatusPaymentRequired || status < http.StatusBadRequest):
-		return errDoubtfulRefusal
+		return errAmbiguousRefusal
 	case d.mayBeCashed, status > http.StatusInternalServerError: // It may be a proxy's, behind which the payment was cashed.
 		return fmt.Errorf("HTTP status %d", status)
 	}
 	return nil
 }
 
-// readAhead takes a reply in while it can still be asked for again.
+// readAhead buffers the start of the reply, so that a broken connection shows while the payment can still be resent.
 func (t *Transport) readAhead(response *http.Response) error {
 	start, err := io.ReadAll(io.LimitReader(response.Body, int64(cmp.Or(t.MaxBodyBytes, defaultMaxBodyBytes))))
 	if err != nil {

@@ -38,8 +38,8 @@ func (e Extensions) identifier() (string, error) {
 	return entry.Info.ID, nil
 }
 
-// demandIdentifier says whether a seller's extensions make the id a must.
-func (e Extensions) demandIdentifier() bool {
+// requireIdentifier says whether a seller's extensions make the payment identifier mandatory.
+func (e Extensions) requireIdentifier() bool {
 	var entry struct {
 		Info struct {
 			Required bool `json:"required"`

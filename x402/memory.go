@@ -34,7 +34,7 @@ func newMemoryStore() *memoryStore {
 func (s *memoryStore) TryLock(ctx context.Context, key string) (unlock func(), err error) {
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
-	if unlock, err = s.Lock(ended, key); err != nil { // A free key is taken even so.
+	if unlock, err = s.Lock(ended, key); err != nil { // Lock takes a free key even with a cancelled context.
 		return nil, ErrClaimLocked
 	}
 	return unlock, nil

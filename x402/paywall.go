@@ -104,8 +104,8 @@ func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
 	})
 }
 
-// admit counts a job against its payer.
-func (p *Paywall) admit(payer string) (leave func(), err error) {
+// admit enforces MaxJobsPerPayer. Call release when the job ends.
+func (p *Paywall) admit(payer string) (release func(), err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.jobs[payer] >= p.cfg.MaxJobsPerPayer {

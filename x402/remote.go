@@ -54,7 +54,8 @@ func (f *RemoteFacilitator) post(ctx context.Context, route, proof string, payme
 	return f.call(ctx, http.MethodPost, route, proof, body, result)
 }
 
-// call takes any reply that has the field named by proof, since facilitators differ on the status of a refusal.
+// call accepts any reply that has the JSON field named by proof, whatever its status, since facilitators differ on the
+// status of a refusal.
 func (f *RemoteFacilitator) call(ctx context.Context, method, route, proof string, body []byte, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeout)
 	defer cancel()

@@ -13,11 +13,12 @@ import (
 )
 
 const (
-	// settleMargin is the life that a payment must have beyond the work, in which to settle.
+	// settleMargin is the time for settlement that a payment must have left beyond the route's Timeout.
 	settleMargin = 10 * time.Second
-	// travelMargin is the life that a payment loses before it arrives, since a careful buyer signs short of the limit.
-	travelMargin = 30 * time.Second
-	// settleTimeout bounds all of a sale but the work.
+	// transitMargin allows for the validity that a payment loses before it arrives, since buyers sign for less than the
+	// most.
+	transitMargin = 30 * time.Second
+	// settleTimeout bounds all steps of a sale other than the handler.
 	settleTimeout = 2 * time.Minute
 )
 
@@ -48,7 +49,7 @@ func (s *sale) serve() error {
 	}
 	claim, err := s.newClaim(payment)
 	if err != nil {
-		return s.turnAway(payment, err)
+		return s.rejectUnclaimable(payment, err)
 	}
 	unlock, err := s.cfg.Claims.Lock(s.r.Context(), claim.Key)
 	if err != nil {
@@ -82,8 +83,9 @@ func (s *sale) readBody() (err error) {
 	return nil
 }
 
-// turnAway answers a payment that cannot be claimed: with 400 only if it takes our terms and cannot be read.
-func (s *sale) turnAway(payment Payment, cause error) error {
+// rejectUnclaimable answers a payment from which no claim could be made. It gets a 402 if its terms are not ours or the
+// scheme names a reason, and a 400 if it is malformed.
+func (s *sale) rejectUnclaimable(payment Payment, cause error) error {
 	offer, err := s.offer()
 	if err != nil {
 		return err
@@ -106,7 +108,7 @@ func (s *sale) newClaim(payment Payment) (Claim, error) {
 	if err != nil {
 		return Claim{}, err
 	}
-	if identifier == "" && s.route.Extensions.demandIdentifier() {
+	if identifier == "" && s.route.Extensions.requireIdentifier() {
 		return Claim{}, fmt.Errorf("x402: this seller demands an id in the %s extension", IdentifierExtension)
 	}
 	fingerprint := sha256.New()
@@ -122,7 +124,7 @@ func (s *sale) newClaim(payment Payment) (Claim, error) {
 	}, nil
 }
 
-// begin sells for a payment not seen before.
+// begin verifies and claims a payment that has not been seen before, and completes its sale.
 func (s *sale) begin(ctx context.Context, claim Claim) error {
 	offer, err := s.offer()
 	if err != nil {
@@ -131,7 +133,8 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	if reason := offer.mismatch(claim.Payment.Accepted); reason != "" {
 		return s.challenge(reason)
 	}
-	// Only the payload is signed. The rest is ours to state, since a facilitator may publish it in a catalog.
+	// Only the payload is signed, so the other fields are replaced by our own: a facilitator may publish them in a
+	// catalog.
 	extensions, err := s.extensions().withIdentifier(claim.Identifier)
 	if err != nil {
 		return err
@@ -144,11 +147,11 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	} else if reason != "" {
 		return s.challenge(reason)
 	}
-	leave, err := s.admit(claim.Payer)
+	release, err := s.admit(claim.Payer)
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer release()
 	if err := s.cfg.Claims.Create(ctx, claim); errors.Is(err, ErrIdentifierTaken) {
 		return &Refusal{Status: http.StatusConflict, Message: err.Error()}
 	} else if err != nil {
@@ -157,7 +160,7 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	return s.complete(ctx, claim)
 }
 
-// resume goes on from wherever an earlier request with this payment, or a crash, left its claim.
+// resume continues the sale of a resent payment from its stored claim.
 func (s *sale) resume(ctx context.Context, claim Claim) error {
 	if err := s.refresh(ctx, &claim); err != nil && claim.Reply != nil {
 		s.cfg.Logger.Warn("x402: a claim could not be resumed", "claim", claim.Key, "error", err)
@@ -173,13 +176,13 @@ func (s *sale) resume(ctx context.Context, claim Claim) error {
 		}
 	}
 	if claim.needsWork() {
-		leave, err := s.admit(claim.Payer)
+		release, err := s.admit(claim.Payer)
 		if err != nil && claim.State == Settled {
-			return s.stillOwe(claim, err.Error())
+			return s.deferReply(claim, err.Error())
 		} else if err != nil {
 			return err
 		}
-		defer leave()
+		defer release()
 	}
 	return s.complete(ctx, claim)
 }

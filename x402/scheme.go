@@ -14,7 +14,8 @@ type Payer interface {
 	Sign(ctx context.Context, offer Offer) (json.RawMessage, error)
 }
 
-// Chain is a seller's or a buyer's own view of payments, which needs nobody's word. It must be safe for concurrent use.
+// Chain lets a seller or a buyer check a payment itself, without trusting the other side or a facilitator. It must be
+// safe for concurrent use.
 type Chain interface {
 	// Identify reads a payment without any I/O, and does not verify it. For a payload that decodes but is no payment,
 	// the error wraps a *Refusal with a Reason.

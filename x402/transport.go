@@ -19,7 +19,7 @@ const defaultMaxBodyBytes = 8 << 20
 var ErrNoAcceptableOffer = errors.New("x402: no acceptable offer")
 
 // Transport is an http.RoundTripper that answers a 402 by paying, at most once for each request. It does not pay at
-// the far end of a redirect. It is safe for concurrent use, and must not be copied after its first.
+// the far end of a redirect. It is safe for concurrent use, and must not be copied after first use.
 type Transport struct {
 	Payer Payer
 	// MaxAmount is the most to pay for one request, in the asset's smallest unit. With none, nothing is paid.
@@ -28,7 +28,7 @@ type Transport struct {
 	MaxTotal int64
 	// Approve, if set, can refuse an offer, for instance one whose payee is not the expected one.
 	Approve func(request *http.Request, offer Offer) error
-	// BeforeSend, if set, is given each payment before it leaves. Store it here to survive a crash; an error keeps it in.
+	// BeforeSend, if set, is given each payment before it leaves. Store it here to survive a crash; an error stops it.
 	BeforeSend func(request *http.Request, payment Payment) error
 	// MaxBodyBytes bounds a request's body, which is kept so that it can be sent again. So much of a paid reply is read
 	// ahead too, so that one which is cut short can be fetched again. The default is 8 MiB.

@@ -1,8 +1,10 @@
-// Package audit reconciles a node's books with the chain, in both directions. docs/reference/receipts.md lists the checks.
+// Package audit reconciles a node's books (the payments, sales and results in its database) with the chain, in both
+// directions. docs/reference/receipts.md lists the checks.
 //
-// The node may be trading meanwhile, so the order of reading matters: the chain's events, then the books at one moment,
-// then the chain's state, then the events since. Whatever the node sends is stored first, so the books must know every
-// early event. Whatever they call done had happened by then, so it must be among the early or the late ones.
+// The node may be trading meanwhile, so the order of reading matters: the chain's events so far (the early ones), a
+// snapshot of the database, the chain's state, and the events since (the late ones). The node stores whatever it sends
+// first, so the snapshot must account for every early event. Whatever the snapshot shows as done must be among the
+// early or the late events.
 package audit
 
 import (
@@ -37,16 +39,16 @@ type Config struct {
 type auditor struct {
 	Config
 	report Report
-	// sheet holds a copy of both sides.
-	sheet *sheet
+	// scratch holds a copy of both sides.
+	scratch *scratchDB
 
 	transfers *transfer.Feed
 	changes   registry.Cursor
 	// standings are the agents as their events so far leave them.
 	standings map[string]standing
-	// unexplained are the rows that the contract gave, and that no event has yet led to.
+	// unexplained are the contract's rows that the replayed events have not produced yet.
 	unexplained map[string]standing
-	// rows are all that the contract gave.
+	// rows are all of the contract's rows.
 	rows map[string]standing
 	// The recorder's last number on the chain, just before the books were read and just after.
 	lastBefore, lastAfter int64
@@ -56,17 +58,17 @@ type auditor struct {
 
 // Run audits. An error says that it could not; what it finds is in the report.
 func Run(ctx context.Context, cfg Config) (Report, error) {
-	scratch, err := openSheet(ctx)
+	scratch, err := openScratchDB(ctx)
 	if err != nil {
 		return Report{}, fmt.Errorf("audit: make a temporary file: %w", err)
 	}
 	defer scratch.discard()
-	a := &auditor{Config: cfg, sheet: scratch, standings: map[string]standing{}}
+	a := &auditor{Config: cfg, scratch: scratch, standings: map[string]standing{}}
 	a.report = Report{Wallets: []Wallet{}, OtherTransfers: []OtherTransfer{}, Differences: []Difference{}}
 	for _, stage := range []func(context.Context) error{
 		a.findWallets, a.findStart,
-		a.readEarlyEvents, a.readBooks, a.readState, a.readLateEvents,
-		a.checkPayments, a.checkTransfers, a.checkBalances, a.checkAllowances, a.checkRecords, a.checkReputations, a.checkOrders,
+		a.readEarlyEvents, a.readDatabase, a.readState, a.readLateEvents,
+		a.checkPayments, a.checkTransfers, a.checkBalances, a.checkLimits, a.checkRecords, a.checkReputations, a.checkOrders,
 	} {
 		if err := stage(ctx); err != nil {
 			return Report{}, fmt.Errorf("audit: %w", err)
@@ -122,7 +124,7 @@ func (a *auditor) readLateEvents(ctx context.Context) error {
 
 func (a *auditor) readEvents(ctx context.Context, early bool) error {
 	err := a.transfers.CatchUp(ctx, func(e transfer.Event) error {
-		return a.sheet.put("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount, early)
+		return a.scratch.put("INSERT OR IGNORE INTO transfers VALUES (?, ?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount, early)
 	})
 	if err != nil {
 		return err

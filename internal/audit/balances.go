@@ -20,15 +20,16 @@ func (a *auditor) readBalances(ctx context.Context) error {
 	return nil
 }
 
-// tab adds up one wallet's transfers.
-type tab struct {
+// walletTotals adds up one wallet's transfers.
+type walletTotals struct {
 	*Wallet
 	received, sent money.Amount
-	// balanced says that they came to the balance at some moment after the last early one, when it may have been read.
+	// balanced says that the totals equalled the balance at some point after the last early transfer. The balance was
+	// read at an unknown one of those points.
 	balanced bool
 }
 
-func (t *tab) add(received, sent money.Amount, early bool) {
+func (t *walletTotals) add(received, sent money.Amount, early bool) {
 	t.received, t.sent = t.received+received, t.sent+sent
 	matches := t.received-t.sent == t.Balance
 	if early || matches && !t.balanced {
@@ -37,27 +38,27 @@ func (t *tab) add(received, sent money.Amount, early bool) {
 }
 
 func (a *auditor) checkBalances(context.Context) error {
-	tabs := map[string]*tab{}
+	totals := map[string]*walletTotals{}
 	for i, wallet := range a.report.Wallets {
-		tabs[wallet.Address] = &tab{Wallet: &a.report.Wallets[i], balanced: wallet.Balance == 0}
+		totals[wallet.Address] = &walletTotals{Wallet: &a.report.Wallets[i], balanced: wallet.Balance == 0}
 	}
 	type transferRow struct {
 		Sender, Receiver string
 		Amount           money.Amount
 		Early            bool
 	}
-	err := each(a.sheet.Raw("SELECT sender, receiver, amount, early FROM transfers WHERE sender <> receiver ORDER BY id"), func(t transferRow) error {
-		if sender := tabs[t.Sender]; sender != nil {
+	err := each(a.scratch.Raw("SELECT sender, receiver, amount, early FROM transfers WHERE sender <> receiver ORDER BY id"), func(t transferRow) error {
+		if sender := totals[t.Sender]; sender != nil {
 			sender.add(0, t.Amount, t.Early)
 		}
-		if receiver := tabs[t.Receiver]; receiver != nil {
+		if receiver := totals[t.Receiver]; receiver != nil {
 			receiver.add(t.Amount, 0, t.Early)
 		}
 		return nil
 	})
 	for _, wallet := range a.report.Wallets {
 		switch {
-		case tabs[wallet.Address].balanced:
+		case totals[wallet.Address].balanced:
 			a.report.Balances.Checked++
 		case !a.report.WholeHistory: // What it held when the history starts is not known.
 			a.report.Balances.Unchecked++

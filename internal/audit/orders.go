@@ -35,12 +35,12 @@ func (o order) name() string {
 }
 
 // copyOrders reads the log and not the city's state, which forgets old orders. `souk world verify` checks the log itself.
-func (a *auditor) copyOrders(books *gorm.DB) error {
+func (a *auditor) copyOrders(db *gorm.DB) error {
 	type eventRow struct {
 		Position int64
 		Event    string
 	}
-	query := books.Raw(`SELECT position, event FROM world_events WHERE world = ? AND event LIKE '%"type":"order%' ORDER BY position`, a.City)
+	query := db.Raw(`SELECT position, event FROM world_events WHERE world = ? AND event LIKE '%"type":"order%' ORDER BY position`, a.City)
 	return each(query, func(row eventRow) error {
 		var event world.Event
 		var params struct {
@@ -60,9 +60,9 @@ func (a *auditor) copyOrders(books *gorm.DB) error {
 			return nil
 		}
 		if status != city.OrderReserved {
-			return a.sheet.put("UPDATE orders SET status = ?, tx = ? WHERE claim_key = ? AND status = ?", status, params.TxHash, params.Key, city.OrderReserved)
+			return a.scratch.put("UPDATE orders SET status = ?, tx = ? WHERE claim_key = ? AND status = ?", status, params.TxHash, params.Key, city.OrderReserved)
 		}
-		return a.sheet.put("INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')", params.Key, row.Position,
+		return a.scratch.put("INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')", params.Key, row.Position,
 			params.Payer, params.Payee, params.Amount, strconv.FormatInt(params.Nonce, 10), params.ExpiryLedger, status)
 	})
 }
@@ -71,26 +71,26 @@ var orderStatuses = map[string]string{
 	city.EventOrderReserve: city.OrderReserved, city.EventOrderSettle: city.OrderSettled, city.EventOrderRelease: city.OrderReleased,
 }
 
-func (a *auditor) copyCitySales(books *gorm.DB) error {
+func (a *auditor) copyCitySales(db *gorm.DB) error {
 	type claimRow struct {
 		ClaimKey, Path string
 		State          x402.State
 		Closed         int64
 	}
-	return each(books.Raw("SELECT claim_key, path, state, closed FROM claims WHERE path LIKE '/agents/s%'"), func(c claimRow) error {
+	return each(db.Raw("SELECT claim_key, path, state, closed FROM claims WHERE path LIKE '/agents/s%'"), func(c claimRow) error {
 		if !capability.IsCityTradePath(c.Path) {
 			return nil
 		}
-		return a.sheet.put("INSERT INTO city_sales VALUES (?, ?, ?)", c.ClaimKey, c.State, c.Closed != 0)
+		return a.scratch.put("INSERT INTO city_sales VALUES (?, ?, ?)", c.ClaimKey, c.State, c.Closed != 0)
 	})
 }
 
-// checkOrders holds the city's log against the chain, and the paywall's sales against the log.
+// checkOrders compares the city's log with the chain, and the paywall's sales with the log.
 func (a *auditor) checkOrders(ctx context.Context) error {
 	if err := a.readPaymentsOfReleased(ctx); err != nil {
 		return err
 	}
-	query := a.sheet.Raw(`SELECT o.*, COALESCE(s.state, '') AS sale_state, COALESCE(s.closed, FALSE) AS sale_closed
+	query := a.scratch.Raw(`SELECT o.*, COALESCE(s.state, '') AS sale_state, COALESCE(s.closed, FALSE) AS sale_closed
 		FROM orders o LEFT JOIN city_sales s USING (claim_key) ORDER BY position`)
 	err := each(query, func(o order) error {
 		switch o.Status {
@@ -109,7 +109,7 @@ func (a *auditor) checkOrders(ctx context.Context) error {
 		ClaimKey string
 		Orders   int
 	}
-	query = a.sheet.Raw(`SELECT s.claim_key, COUNT(o.claim_key) AS orders FROM city_sales s LEFT JOIN orders o USING (claim_key)
+	query = a.scratch.Raw(`SELECT s.claim_key, COUNT(o.claim_key) AS orders FROM city_sales s LEFT JOIN orders o USING (claim_key)
 		WHERE s.state = 'settled' AND s.closed GROUP BY s.claim_key HAVING orders <> 1`)
 	return each(query, func(s saleRow) error {
 		a.report.differs(InOrder, "sale %s was paid, and has %d orders in the city's log", s.ClaimKey, s.Orders)
@@ -117,7 +117,7 @@ func (a *auditor) checkOrders(ctx context.Context) error {
 	})
 }
 
-// checkReservedOrder finds those that nothing will ever end.
+// checkReservedOrder reports a reservation that nothing will ever settle or release.
 func (a *auditor) checkReservedOrder(o order) {
 	switch {
 	case o.SaleState == "":
@@ -159,7 +159,7 @@ func (a *auditor) checkSettledOrder(ctx context.Context, o order) error {
 // readPaymentsOfReleased copies what the payees of released orders have received. They need not be wallets of the node's.
 func (a *auditor) readPaymentsOfReleased(ctx context.Context) error {
 	var payees []string
-	err := a.sheet.Raw("SELECT DISTINCT payee FROM orders WHERE status = ? AND expiry >= ?", city.OrderReleased, a.report.FromLedger).Scan(&payees).Error
+	err := a.scratch.Raw("SELECT DISTINCT payee FROM orders WHERE status = ? AND expiry >= ?", city.OrderReleased, a.report.FromLedger).Scan(&payees).Error
 	if err != nil {
 		return err
 	}
@@ -168,14 +168,14 @@ func (a *auditor) readPaymentsOfReleased(ctx context.Context) error {
 		return err
 	}
 	return feed.CatchUp(ctx, func(e transfer.Event) error {
-		return a.sheet.put("INSERT OR IGNORE INTO firm_transfers VALUES (?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount)
+		return a.scratch.put("INSERT OR IGNORE INTO firm_transfers VALUES (?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount)
 	})
 }
 
 func (a *auditor) checkReleasedOrder(ctx context.Context, o order) error {
 	// Any other order's transaction is checked with that order, so few are left to look at.
 	var suspects []string
-	err := a.sheet.Raw(`SELECT tx FROM firm_transfers t WHERE sender = ? AND receiver = ? AND amount = ?
+	err := a.scratch.Raw(`SELECT tx FROM firm_transfers t WHERE sender = ? AND receiver = ? AND amount = ?
 		AND NOT EXISTS (SELECT 1 FROM orders o WHERE o.tx = t.tx)`, o.Payer, o.Payee, o.Amount).Scan(&suspects).Error
 	if err != nil {
 		return err

@@ -34,13 +34,13 @@ func (p payment) unspent() bool {
 const accountsFor = `t.tx = p.tx AND t.sender = p.payer AND (
 	p.state = 'settled' AND t.receiver = p.payee AND t.amount = p.amount OR p.state = 'voided' AND t.receiver = p.payer AND t.amount = 0)`
 
-// checkPayments goes from the books to the chain.
+// checkPayments checks that the chain confirms each payment in the database.
 func (a *auditor) checkPayments(ctx context.Context) error {
 	type paymentRow struct {
 		Payment            payment `gorm:"embedded"`
 		Transfers, Sharers int
 	}
-	query := a.sheet.Raw(`SELECT p.*, (SELECT COUNT(*) FROM transfers t WHERE ` + accountsFor + `) AS transfers,
+	query := a.scratch.Raw(`SELECT p.*, (SELECT COUNT(*) FROM transfers t WHERE ` + accountsFor + `) AS transfers,
 		CASE WHEN p.state = 'settled' AND p.tx <> '' THEN
 			(SELECT COUNT(*) FROM payments o WHERE o.tx = p.tx AND o.side = p.side AND o.state = p.state) END AS sharers FROM payments p`)
 	return each(query, func(row paymentRow) error {
@@ -98,11 +98,12 @@ func (a *auditor) lookUpPayment(ctx context.Context, p payment, tally *Tally) er
 	return nil
 }
 
-// transaction does not ask for an old one of which no event was seen, since old books have too many.
+// transaction fetches a payment's transaction. It skips an old one of which no event was seen, since there may be too
+// many.
 func (a *auditor) transaction(ctx context.Context, p payment) (result stellarrpc.Result, found bool, err error) {
 	worthAsking := p.InHistory
 	if !worthAsking {
-		err = a.sheet.Raw("SELECT EXISTS (SELECT 1 FROM transfers WHERE tx = ?)", p.Tx).Scan(&worthAsking).Error
+		err = a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM transfers WHERE tx = ?)", p.Tx).Scan(&worthAsking).Error
 	}
 	if err != nil || !worthAsking || !transfer.IsHash(p.Tx) {
 		return result, false, err

@@ -11,15 +11,15 @@ import (
 	"souk/internal/ops/backup"
 )
 
-func (a *auditor) copyRecords(books *gorm.DB) error {
-	return each(books.Raw("SELECT number, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
-		return a.sheet.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", r.Number, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
+func (a *auditor) copyRecords(db *gorm.DB) error {
+	return each(db.Raw("SELECT number, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
+		return a.scratch.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", r.Number, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
 	})
 }
 
 func (a *auditor) copyResult(change registry.Change, early bool) error {
 	r := change.Record
-	return a.sheet.put("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
+	return a.scratch.put("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
 		r.Number, r.Agent, hex.EncodeToString(r.Job[:]), r.Outcome, r.Tx, change.Tx, early)
 }
 
@@ -32,7 +32,7 @@ func (a *auditor) checkIsRecorded(p purchaseRow) error {
 	}
 	hash := p.purchase().Hash()
 	var recorded bool
-	err := a.sheet.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ? AND agent = ? AND tx IN (?, ''))",
+	err := a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ? AND agent = ? AND tx IN (?, ''))",
 		hex.EncodeToString(hash[:]), outcome, p.Agent, p.Tx).Scan(&recorded).Error
 	if err == nil && !recorded {
 		a.report.differs(InRecord, "purchase %s is a %s of %s, and the books have no such record", p.name(), outcome, p.Agent)
@@ -42,7 +42,7 @@ func (a *auditor) checkIsRecorded(p purchaseRow) error {
 
 func (a *auditor) checkRecords(context.Context) error {
 	var numbers struct{ LastInBooks, FirstInHistory int64 }
-	err := a.sheet.Raw(`SELECT (SELECT COALESCE(MAX(number), 0) FROM records) AS last_in_books,
+	err := a.scratch.Raw(`SELECT (SELECT COALESCE(MAX(number), 0) FROM records) AS last_in_books,
 		(SELECT COALESCE(MIN(number), ?) FROM results) AS first_in_history`, a.lastAfter+1).Scan(&numbers).Error
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (a *auditor) checkRecords(context.Context) error {
 	if err := a.findRecordsOnChain(numbers.FirstInHistory); err != nil {
 		return err
 	}
-	strays := a.sheet.Raw("SELECT * FROM results c WHERE early AND NOT EXISTS (SELECT 1 FROM records r WHERE r.number = c.number)")
+	strays := a.scratch.Raw("SELECT * FROM results c WHERE early AND NOT EXISTS (SELECT 1 FROM records r WHERE r.number = c.number)")
 	return each(strays, func(c hire.Record) error {
 		a.report.differs(InRecord, "the chain has record %d, a %s of %s, and the books do not", c.Number, c.Outcome, c.Agent)
 		return nil
@@ -69,7 +69,7 @@ func (a *auditor) findRecordsOnChain(firstInHistory int64) error {
 		// Events counts those with its number, and Alike those of them that say the same.
 		Events, Alike int
 	}
-	query := a.sheet.Raw(`SELECT r.*, (SELECT COUNT(*) FROM results c WHERE c.number = r.number) AS events,
+	query := a.scratch.Raw(`SELECT r.*, (SELECT COUNT(*) FROM results c WHERE c.number = r.number) AS events,
 		(SELECT COUNT(*) FROM results c WHERE c.number = r.number AND c.agent = r.agent AND c.job_hash = r.job_hash
 			AND c.outcome = r.outcome AND c.tx = r.tx AND r.chain_tx IN ('', c.chain_tx)) AS alike FROM records r`)
 	return each(query, func(r recordRow) error {

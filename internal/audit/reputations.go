@@ -103,7 +103,7 @@ func (a *auditor) checkReputations(context.Context) error {
 		Agent        string
 		Done, Failed int64
 	}
-	query := a.sheet.Raw(`SELECT agent, SUM(outcome = ?) AS done, SUM(outcome <> ?) AS failed FROM records WHERE recorded GROUP BY agent`,
+	query := a.scratch.Raw(`SELECT agent, SUM(outcome = ?) AS done, SUM(outcome <> ?) AS failed FROM records WHERE recorded GROUP BY agent`,
 		registry.Success, registry.Success)
 	return each(query, func(ours countRow) error {
 		if row := a.rows[ours.Agent]; ours.Done > row.done || ours.Failed > row.failed {

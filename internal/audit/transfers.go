@@ -18,9 +18,9 @@ type movement struct {
 	ClaimKey string
 }
 
-// checkTransfers goes from the chain to the books.
+// checkTransfers checks that the database accounts for each transfer on the chain.
 func (a *auditor) checkTransfers(ctx context.Context) error {
-	query := a.sheet.Raw(`SELECT t.*,
+	query := a.scratch.Raw(`SELECT t.*,
 		EXISTS (SELECT 1 FROM payments p WHERE p.side = 'purchase' AND ` + accountsFor + `) AS bought,
 		EXISTS (SELECT 1 FROM payments p WHERE p.side = 'sale' AND ` + accountsFor + `) AS sold,
 		(SELECT claim_key FROM payments p WHERE ` + accountsFor + `) AS claim_key
@@ -82,10 +82,11 @@ func (a *auditor) identify(ctx context.Context, m *movement) (plain bool, err er
 	return errors.Is(err, transfer.ErrPlain), nil
 }
 
-// compare holds a transfer against the payment whose nonce it spent, which may have been open when the books were read.
+// compare checks a transfer against the payment whose nonce it spent, which may have been open when the database was
+// read.
 func (a *auditor) compare(side Kind, m movement) (found bool, err error) {
 	var matches []payment
-	err = a.sheet.Raw("SELECT * FROM payments WHERE claim_key = ? AND claim_key <> '' AND side = ? LIMIT 1", m.ClaimKey, side).Scan(&matches).Error
+	err = a.scratch.Raw("SELECT * FROM payments WHERE claim_key = ? AND claim_key <> '' AND side = ? LIMIT 1", m.ClaimKey, side).Scan(&matches).Error
 	if err != nil || len(matches) == 0 {
 		return false, err
 	}

@@ -67,18 +67,18 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 }
 
 func (r registryAccess) earnings(ctx context.Context, row registry.Agent) (operator.Earnings, error) {
-	books := operator.Books{Chain: r.Chain, Registry: r.registry}
+	reader := operator.EarningsReader{Chain: r.Chain, Registry: r.registry}
 	if tester, err := r.dir.Key(testerKey); err == nil {
-		books.Tester = tester.Address()
+		reader.Tester = tester.Address()
 	}
 	rivals, err := r.registry.List(ctx)
 	if err == nil {
-		books.Own, err = paywallSales(ctx, filepath.Join(paywallFolder(r.dir, row.ID), claimsFile))
+		reader.Own, err = paywallSales(ctx, filepath.Join(paywallFolder(r.dir, row.ID), claimsFile))
 	}
 	if err != nil {
 		return operator.Earnings{}, err
 	}
-	return books.Earnings(ctx, row, rivals)
+	return reader.Earnings(ctx, row, rivals)
 }
 
 // paywallSales needs no lock: SQLite lets it read beside a paywall that is running.

@@ -28,8 +28,8 @@ sabotage() {
 	grep -m 1 "$3" "$work/log" | cut -c 1-200
 }
 
-sabotage "a payment sent before it is stored" internal/payment/buyer/terms.go "a hire was paid twice" \
-	's/if err := d.hold(ctx, limits); err != nil {/d.post(ctx, d.Payment); &/'
+sabotage "a payment sent before it is stored" internal/payment/buyer/sign.go "a hire was paid twice" \
+	's/if err := p.hold(ctx, limits); err != nil {/p.post(ctx, p.Payment); &/'
 
 sabotage "a seller that keeps no claims" internal/payment/seller/claims.go "a paid result was lost" \
 	's/^func (c \*Claims) Create(.*{$/& if true { return nil }/'

@@ -61,10 +61,10 @@ type submissionKey struct {
 type submission struct {
 	payment checked
 	done    chan struct{}
-	// outcome, err and lapse are set before done is closed. lapse forgets a success that no one comes back for.
-	outcome x402.Settlement
-	err     error
-	lapse   *time.Timer
+	// outcome, err and eviction are set before done is closed. eviction deletes a success that no caller collects.
+	outcome  x402.Settlement
+	err      error
+	eviction *time.Timer
 	// hash and awaited are guarded by the Facilitator's mutex.
 	hash    string
 	awaited bool
@@ -127,14 +127,14 @@ func (f *Facilitator) await(ctx context.Context, payment checked) (x402.Settleme
 		return x402.Settlement{}, err
 	}
 	if !first {
-		return f.pending(attempt), nil // Not a failure: a seller who has lost the first answer would report it as one.
+		return f.pending(attempt), nil // Not a refusal: the seller may have lost the first answer, and the payment may yet land.
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.cfg.SettleWait)
 	defer cancel()
 	select {
 	case <-attempt.done:
-		if attempt.lapse != nil {
-			attempt.lapse.Stop()
+		if attempt.eviction != nil {
+			attempt.eviction.Stop()
 		}
 		f.forget(key, attempt)
 		return attempt.outcome, attempt.err
@@ -152,7 +152,7 @@ func (f *Facilitator) pending(attempt *submission) x402.Settlement {
 	return x402.Settlement{Reason: x402.ReasonPending, Transaction: attempt.hash}
 }
 
-// join finds the nonce's submission, starting it if need be, and says whether the caller is the only one who waits.
+// join finds the submission for a nonce, or starts it. first says that no other caller is waiting for it.
 func (f *Facilitator) join(key submissionKey, payment checked) (_ *submission, first bool, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -171,7 +171,7 @@ func (f *Facilitator) join(key submissionKey, payment checked) (_ *submission, f
 	f.running.Go(func() {
 		attempt.outcome, attempt.err = f.submit(attempt)
 		if attempt.outcome.Success {
-			attempt.lapse = time.AfterFunc(submissionLife, func() { f.forget(key, attempt) })
+			attempt.eviction = time.AfterFunc(submissionLife, func() { f.forget(key, attempt) })
 		} else {
 			f.forget(key, attempt) // A repeat may try again, and refused payments must not fill the table.
 		}

@@ -57,7 +57,7 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 		return c.search(ctx, signed, earliest, min(latest, signed.expiry), x402.Unclear)
 	case latest <= signed.expiry:
 		return x402.Observation{State: x402.Open, Remaining: time.Duration(signed.expiry-latest) * stellarrpc.LedgerTime}, nil
-	case latest-earliest < nonceMemory(entries[1]):
+	case latest-earliest < nonceRetention(entries[1]):
 		return x402.Observation{State: x402.Expired}, nil
 	}
 	// The nonce's entry would have lapsed by now, so its absence proves nothing. Only history can tell.
@@ -69,9 +69,9 @@ var archivalKey = xdr.LedgerKey{
 	ConfigSetting: &xdr.LedgerKeyConfigSetting{ConfigSettingId: xdr.ConfigSettingIdConfigSettingStateArchival},
 }
 
-// nonceMemory is for how many ledgers the chain surely keeps a spent nonce. It is a setting, which differs between
-// networks and can be voted up, so half of it is held back for a nonce that was spent under an earlier value.
-func nonceMemory(archival *stellarrpc.Entry) uint32 {
+// nonceRetention is for how many ledgers the chain surely keeps a spent nonce. The network's setting may have been
+// raised since a nonce was spent, so only half of it is relied on.
+func nonceRetention(archival *stellarrpc.Entry) uint32 {
 	if archival == nil || archival.Data.ConfigSetting == nil || archival.Data.ConfigSetting.StateArchivalSettings == nil {
 		return 0
 	}
@@ -96,7 +96,7 @@ func (c *Chain) search(ctx context.Context, payment signedTransfer, first, last 
 	}
 	best := x402.Observation{State: ifNone}
 	for _, hash := range slices.Backward(hashes) {
-		candidate, err := c.recallSpender(ctx, hash, payment.from)
+		candidate, err := c.cachedSpender(ctx, hash, payment.from)
 		if err != nil {
 			return x402.Observation{}, err
 		}

@@ -18,12 +18,13 @@ import (
 )
 
 const (
-	// ledgersShort keeps an expiry acceptable to a facilitator whose RPC server is behind ours.
-	ledgersShort = 4
+	// expiryMargin is how many ledgers short of the longest life a payment is signed, so that a facilitator whose RPC
+	// server is behind ours still accepts it.
+	expiryMargin = 4
 	// envelopeLife is the time bound that the official client gives its envelope, which is never submitted.
 	envelopeLife = 5 * time.Minute
-	// sightingLife is short enough that the ledger has seldom moved on.
-	sightingLife = stellarrpc.LedgerTime / 20
+	// seenLedgerTTL is how long the latest ledger's number is cached. It is a small part of a ledger's time.
+	seenLedgerTTL = stellarrpc.LedgerTime / 20
 )
 
 // Why a payment could not be made.
@@ -36,11 +37,11 @@ var (
 type Payer struct {
 	chain  *Chain
 	signer Signer
-	latest atomic.Pointer[sighting]
+	latest atomic.Pointer[seenLedger]
 }
 
-// sighting is the latest ledger as of some moment. It is 0 after a simulation that failed.
-type sighting struct {
+// seenLedger is the latest ledger as of some moment. The number is 0 after a failed simulation.
+type seenLedger struct {
 	ledger uint32
 	at     time.Time
 }
@@ -66,7 +67,7 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
 	}
 	life := min(lifeOf(offer), stellarrpc.Ledgers(stellarrpc.LongestSignedLife))
-	simulation, err := p.simulateFromNow(ctx, payment, life-min(ledgersShort, life/3))
+	simulation, err := p.simulateFromNow(ctx, payment, life-min(expiryMargin, life/3))
 	if _, refused := errors.AsType[*stellarrpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)
 	} else if err != nil {
@@ -85,16 +86,16 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	return json.Marshal(payload{Transaction: encoded})
 }
 
-// simulateFromNow signs a transfer for so many ledgers from the latest. A busy payer does not ask which that is: it takes
-// the one that it has just seen, and signs again if the simulation shows another.
+// simulateFromNow signs a transfer that expires `life` ledgers after the latest. To save an RPC call it first tries the
+// cached ledger, and signs again if the simulation shows another.
 func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, life uint32) (stellarrpc.Simulation, error) {
-	nonce := newNonce() // One for both, since the RPC server sees each signature.
+	nonce := newNonce() // Both signatures share it, so that at most one can be spent: the RPC server sees each.
 	signFrom := func(ledger uint32) (stellarrpc.Simulation, error) {
 		simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: nonce, expiry: ledger + life})
-		p.latest.Store(&sighting{ledger: simulation.Ledger, at: time.Now()})
+		p.latest.Store(&seenLedger{ledger: simulation.Ledger, at: time.Now()})
 		return simulation, err
 	}
-	if seen := p.latest.Load(); seen != nil && seen.ledger != 0 && time.Since(seen.at) < sightingLife {
+	if seen := p.latest.Load(); seen != nil && seen.ledger != 0 && time.Since(seen.at) < seenLedgerTTL {
 		simulation, err := signFrom(seen.ledger)
 		if err == nil && simulation.Ledger == seen.ledger || errors.Is(err, stellarrpc.ErrUnreachable) {
 			return simulation, err
@@ -166,7 +167,7 @@ func (c *Chain) lacks(address string, account stellarrpc.Account) string {
 
 // VoidOptions are the optional parts of [Payer.Void].
 type VoidOptions struct {
-	// BeforeSend, if set, is given the transaction's hash before it is sent. An error from it keeps the transaction in.
+	// BeforeSend, if set, is given the transaction's hash before it is sent. After an error from it, nothing is sent.
 	BeforeSend func(hash string) error
 }
 

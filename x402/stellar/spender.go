@@ -23,7 +23,7 @@ type spender struct {
 	// unreadable is set for a success whose envelope does not decode, which may have spent any nonce.
 	unreadable bool
 	nonces     []int64
-	// bare is set if it did nothing but one transfer.
+	// bare is the transaction's transfer, if it did nothing else.
 	bare *transfer
 }
 
@@ -75,8 +75,8 @@ func (s spender) effectOn(payment signedTransfer) x402.Observation {
 	return seen
 }
 
-// spenderCache lets searches share their reading. After a crash, each of a payer's many open payments has to be told
-// from the same hundreds of like transfers.
+// spenderCache shares decoded transactions between searches. After a crash, each of a payer's many open payments is
+// searched for among the same hundreds of transfers.
 type spenderCache struct {
 	reading ctxsync.KeyedMutex
 	known   *lru.Cache[string, spender]
@@ -87,8 +87,8 @@ func newSpenderCache() *spenderCache {
 	return &spenderCache{known: known}
 }
 
-// recallSpender is readSpender that asks once for each transaction, however many searches want it.
-func (c *Chain) recallSpender(ctx context.Context, hash string, payer xdr.ScAddress) (spender, error) {
+// cachedSpender is readSpender that asks once for each transaction, however many searches want it.
+func (c *Chain) cachedSpender(ctx context.Context, hash string, payer xdr.ScAddress) (spender, error) {
 	key := hash + text(payer)
 	unlock, err := c.spenders.reading.Lock(ctx, key)
 	if err != nil {
@@ -99,7 +99,7 @@ func (c *Chain) recallSpender(ctx context.Context, hash string, payer xdr.ScAddr
 		return known, nil
 	}
 	read, err := c.readSpender(ctx, hash, payer)
-	if len(read.nonces) > 0 { // A server in trouble may give a better answer next time.
+	if len(read.nonces) > 0 { // An empty result is not cached, since it may be the RPC server's fault.
 		c.spenders.known.Add(key, read)
 	}
 	return read, err

@@ -110,7 +110,8 @@ func readSignedTransfer(envelope xdr.TransactionEnvelope) (signedTransfer, error
 	return signedTransfer{transfer: moved, nonce: int64(credentials.Nonce), expiry: uint32(credentials.SignatureExpirationLedger)}, nil
 }
 
-// payerCredentials demands a single entry. With a second, the nonce that names the payment need not be the one spent.
+// payerCredentials requires exactly one authorization entry. With two, the nonce that identifies the payment might not
+// be the one that is spent.
 func payerCredentials(auth []xdr.SorobanAuthorizationEntry, payer xdr.ScAddress) (*xdr.SorobanAddressCredentials, string) {
 	if len(auth) == 0 {
 		return nil, reasonNoAuth

@@ -25,7 +25,7 @@ func (h *Host) serveCity(w http.ResponseWriter, r *http.Request, wanted, id stri
 	case bridge == nil:
 		wire.WriteError(w, http.StatusServiceUnavailable, "the city is not running on this node")
 		return
-	case len(rows) == 0: // The buyer of the last unit may be back for its reply, which the paywall has.
+	case len(rows) == 0: // Sold out, but the last buyer may be resending its payment to collect the stored reply.
 		rows = []registry.Agent{{Listing: registry.Listing{Capability: wanted}}}
 	}
 	candidates := make([]Hosted, len(rows))

@@ -103,8 +103,8 @@ func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
 	gateway.Sell(h.Paywall, worker, w, r)
 }
 
-// best picks by the manager's formula. A payment goes to the worker that it names, since the lead may have changed
-// since its 402.
+// best picks by the manager's formula. A paid request goes to the worker whose payee it names, since the leader may
+// have changed since its 402.
 func (h *Host) best(r *http.Request, candidates []Hosted) Hosted {
 	if len(candidates) == 1 {
 		return candidates[0]
@@ -130,7 +130,7 @@ func (h *Host) offer(hosted Hosted, input []byte) (x402.Offer, error) {
 	_, row, ok := h.Find(hosted.ID)
 	switch {
 	case ok && row.Active:
-	case capability.IsCity(hosted.Capability): // Selling out is no fault.
+	case capability.IsCity(hosted.Capability): // Sold out: a 422 declines, and is not held against the firm.
 		return x402.Offer{}, &x402.Refusal{Status: http.StatusUnprocessableEntity, Message: "this is not on offer in the city now"}
 	default:
 		return x402.Offer{}, &x402.Refusal{

@@ -76,7 +76,7 @@ func (r Receipt) statusFits(finished int) bool {
 	if len(r.Steps) == 0 {
 		return r.Status == session.Declined
 	}
-	// Even with every step done, a query is not if the planner left part of it out, which a note then says.
+	// A query whose steps are all done is still not done if the planner left part of it out, which a note then says.
 	unfinished := finished < len(r.Steps) || len(r.Notes) > 0
 	switch r.Status {
 	case session.Done:

@@ -100,7 +100,7 @@ func (f *Follower) copySales(ctx context.Context) (int, error) {
 	})
 }
 
-// errOvertaken undoes a batch of which another node has just reported some.
+// errOvertaken rolls back a batch of which another node has just copied a part.
 var errOvertaken = errors.New("another node reported it first")
 
 func checkMarked(marked *gorm.DB, wanted int) error {

@@ -112,7 +112,7 @@ func (c *Contract) Changes(ctx context.Context, from Cursor) (ChangePage, error)
 	page := ChangePage{
 		Next:         Cursor{Ledger: next.Ledger, After: reply.Cursor},
 		LatestLedger: reply.LatestLedger,
-		// A cursor that stands still has caught up too: the local network keeps it out of an open ledger.
+		// A cursor that did not move has caught up too: the local network never puts it inside an open ledger.
 		CaughtUp: len(reply.Events) < eventsPerPage && (next.Ledger >= reply.LatestLedger || reply.Cursor == from.After),
 	}
 	for _, event := range reply.Events {

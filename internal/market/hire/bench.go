@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// An agent that takes a payment for nothing sits out for an hour, and twice as long each time after.
+	// An agent that takes a payment and gives no output is benched (not hired) for an hour, doubling each time.
 	firstLossBench = time.Hour
 	maxDoublings   = 10
 
@@ -21,7 +21,7 @@ const (
 	shortBench      = 10 * time.Minute
 )
 
-// standing is what this node has seen of an agent that let it down.
+// standing is this node's own record of an agent that has failed.
 type standing struct {
 	Agent        string `gorm:"primaryKey"`
 	Failures     int
@@ -30,7 +30,7 @@ type standing struct {
 	Reason       string
 }
 
-// updateStanding takes a closed purchase.
+// updateStanding counts a closed purchase for or against its agent, and benches the agent if need be.
 func updateStanding(tx *store.Tx, purchase buyer.Purchase, recording bool) error {
 	if purchase.Verdict == buyer.Delivered {
 		return tx.Model(&standing{}).Where("agent = ? AND failures > 0", purchase.Agent).Update("failures", 0).Error
@@ -48,10 +48,11 @@ func updateStanding(tx *store.Tx, purchase buyer.Purchase, recording bool) error
 	}
 	switch {
 	case !failed:
-		// It is not marked, but it may have staged what looked like our trouble, and must not do so on every job.
+		// The fault looked like ours, so the registry gets no failure. But the agent may have staged it, and must not
+		// be able to do so on every job.
 		current.bench(shortBench, "it was paid, and its output could not be collected")
 	case purchase.Spent() && current.Losses > 0 && current.BenchedUntil > store.Now():
-		// Jobs that were in flight together are one offence.
+		// It is already benched for a loss: concurrent jobs count as one offence.
 	case purchase.Spent():
 		current.bench(firstLossBench<<min(current.Losses, maxDoublings), "it took a payment and gave no valid output")
 		current.Losses++
@@ -67,7 +68,7 @@ func (s *standing) bench(length time.Duration, reason string) {
 	}
 }
 
-// benched maps each agent that sits out now to the reason.
+// benched maps each agent that is benched now to the reason.
 func benched(db *gorm.DB) (map[string]string, error) {
 	var rows []standing
 	if err := db.Where("benched_until > ?", store.Now()).Find(&rows).Error; err != nil {

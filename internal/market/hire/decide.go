@@ -20,8 +20,8 @@ import (
 	"souk/internal/platform/store"
 )
 
-// freshEnough is the age of snapshot from which a decision does not sync first.
-const freshEnough = time.Second
+// maxSnapshotAge is how old the catalog may be before a decision syncs it.
+const maxSnapshotAge = time.Second
 
 // Timeout is how long an agent has to answer.
 func Timeout(agent registry.Agent) time.Duration {
@@ -85,7 +85,7 @@ func (byPrice) Compare(a, b registry.Agent) int {
 	return cmp.Or(cmp.Compare(a.PriceMicro, b.PriceMicro), cmp.Compare(a.Number, b.Number))
 }
 
-// barred gives the reasons not to hire.
+// barred returns a function that gives the reason why an agent may not be hired for the job, or "".
 func (h *Hirer) barred(ctx context.Context, snapshot *catalog.Snapshot, need Need, vetter Vetter) (func(registry.Agent) string, error) {
 	bench, err := benched(h.cfg.DB.Read(ctx))
 	if err != nil {
@@ -118,7 +118,7 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 	if err != nil {
 		return order, err
 	}
-	snapshot := h.Snapshot(ctx, freshEnough)
+	snapshot := h.Snapshot(ctx, maxSnapshotAge)
 	ranking, err := h.Rank(ctx, snapshot, need)
 	if err != nil {
 		return order, err
@@ -159,7 +159,7 @@ func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (
 		Capability: job.Capability, Units: units, Funds: funds, FundsName: tightest.Name,
 		Barred: func(agent registry.Agent) string {
 			switch {
-			case hadItsChance(agent.ID, earlier):
+			case alreadyTried(agent.ID, earlier):
 				return "already tried for this job"
 			case slices.Contains(job.Hirers, agent.ID):
 				return "it is one of this job's hirers"
@@ -173,8 +173,9 @@ func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (
 	}, err
 }
 
-// hadItsChance allows a second try only after trouble of ours that cost nothing.
-func hadItsChance(agent string, earlier []buyer.Purchase) bool {
+// alreadyTried says whether an agent is used up for a job. It gets a second try only after a failure on our side that
+// cost nothing.
+func alreadyTried(agent string, earlier []buyer.Purchase) bool {
 	tries := 0
 	for _, purchase := range earlier {
 		if purchase.Agent != agent {
@@ -209,7 +210,7 @@ func whyNobody(name string, ranking Ranking, earlier []buyer.Purchase) string {
 	}
 	var reasons []string
 	for _, candidate := range ranking.Candidates {
-		if !hadItsChance(candidate.Agent, earlier) && len(reasons) < 3 {
+		if !alreadyTried(candidate.Agent, earlier) && len(reasons) < 3 {
 			reasons = append(reasons, fmt.Sprintf("%s was passed over: %s", candidate.Agent, candidate.Reason))
 		}
 	}

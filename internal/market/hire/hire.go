@@ -1,5 +1,8 @@
-// Package hire gets one job done by the market: it ranks the agents, pays the best, checks the output, fails over, and
-// records each result. It serves the manager and the workers that hire others alike.
+// Package hire gets one job done by the market, for the manager or for a worker that hires others.
+//
+// [Hirer.Hire] ranks the listed agents (decide.go, rank.go), has package buyer pay the best, and fails over to the next
+// until one delivers. Each purchase commits together with its session event and its result (market.go), and the
+// [Outbox] later sends the results to the registry.
 package hire
 
 import (
@@ -28,11 +31,12 @@ import (
 const (
 	// maxPayments bounds the payments signed for one job.
 	maxPayments = 6
-	// maxAttempts also counts the agents that were turned down unpaid, so that a few bad listings cannot block a bucket.
+	// maxAttempts bounds all attempts, including those in which nothing was signed. It is higher, so that a few bad
+	// listings cannot block a capability.
 	maxAttempts = 20
-	// maxRankings bounds how often one attempt is ranked anew because a parallel hire took the money.
+	// maxRankings bounds how often one attempt is ranked again because a parallel hire used up the budget.
 	maxRankings = 4
-	// outageWait is how long a job waits for an RPC server that is away.
+	// outageWait is how long a job is retried while the RPC server is unreachable.
 	outageWait = 30 * time.Second
 
 	// How long a worker has to answer, settlement included.
@@ -77,7 +81,7 @@ func New(cfg Config) *Hirer {
 
 // Job is one piece of work to buy.
 type Job struct {
-	// Key names the job. A second Hire with the same key goes on where the first stopped.
+	// Key is the idempotency key. A second Hire with the same key resumes where the first stopped.
 	Key string
 	// SessionID, StepID, ParentClaim and Hirers say where the job comes from, as in buyer.Order.
 	SessionID   string
@@ -94,7 +98,7 @@ type Job struct {
 	Barred func(registry.Agent) string
 }
 
-// Stop says that nothing more may be signed for a job.
+// Stop is the error that ends a job without a further payment, as when it is cancelled or no agent is left.
 type Stop struct {
 	Reason string
 }
@@ -111,7 +115,8 @@ type Result struct {
 	Purchases []buyer.Purchase
 }
 
-// Hire takes a job to its end. As in buyer.Buy, ctx is the process's life, and after an error the job can be resumed.
+// Hire tries one agent after another until one delivers or the job must stop. As in buyer.Buy, ctx should last as long
+// as the process, and after an error a second call resumes the job.
 func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 	unlock, err := h.cfg.DB.Lock(ctx, "job/"+job.Key)
 	if err != nil {
@@ -143,7 +148,7 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 // chooser fills in an order's agent and terms.
 type chooser func(ctx context.Context, job Job, order buyer.Order, earlier []buyer.Purchase) (buyer.Order, error)
 
-// attempt makes the job's next purchase, or finds it already made.
+// attempt makes the job's next purchase, or resumes it if an earlier run has stored it.
 func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, choose chooser) (buyer.Purchase, error) {
 	order := buyer.Order{
 		Job: job.Key, Attempt: len(earlier) + 1, SessionID: job.SessionID, StepID: job.StepID, ParentClaim: job.ParentClaim,
@@ -160,7 +165,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 		if order, err = choose(ctx, job, order, earlier); err != nil {
 			return buyer.Purchase{}, err
 		}
-		purchase, err := h.buyThroughOutage(ctx, order, h.limits(job))
+		purchase, err := h.buyRetryingOutage(ctx, order, h.limits(job))
 		unsent, ok := errors.AsType[*buyer.NotSentError](err)
 		if !ok || ctx.Err() != nil || h.cfg.DB.Membership().Err() != nil {
 			return purchase, err
@@ -171,7 +176,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 	}
 }
 
-func (h *Hirer) buyThroughOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
+func (h *Hirer) buyRetryingOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
 	for pacer := ctxsync.StartPacer(); ; {
 		purchase, err := h.buyWhenAdmitted(ctx, order, limits)
 		if !errors.Is(err, stellarrpc.ErrUnreachable) || pacer.Elapsed() > outageWait || pacer.Pause(ctx) != nil {
@@ -198,7 +203,7 @@ func (h *Hirer) limits(job Job) buyer.Limits {
 	}
 }
 
-// explain joins what each hire came to with the reason for making no more.
+// explain joins the outcome of each hire with the reason for making no more.
 func explain(purchases []buyer.Purchase, last string) string {
 	var parts []string
 	for _, purchase := range purchases {
@@ -221,12 +226,12 @@ func (h *Hirer) Pay(ctx context.Context, order buyer.Order, limits ...budget.Lim
 	})
 }
 
-// Resume follows to their end the payments that an earlier run, or another node, left open.
+// Resume finishes the purchases that an earlier run, or another node, left open.
 func (h *Hirer) Resume(ctx context.Context) error {
 	return h.buyer.Resume(ctx)
 }
 
-// Run does that from time to time until ctx ends, for payments whose hire ended in an error.
+// Run calls Resume periodically until ctx ends, for purchases whose hire ended in an error.
 func (h *Hirer) Run(ctx context.Context) {
 	h.buyer.Run(ctx)
 }

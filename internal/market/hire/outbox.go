@@ -19,15 +19,15 @@ import (
 )
 
 const (
-	// gatherTime lets the results of parallel steps and of a run of queries share a transaction, which costs the chain
-	// more work than a payment does.
-	gatherTime = 200 * time.Millisecond
+	// batchDelay lets the results of parallel steps and of consecutive queries share one transaction. Recording costs
+	// the chain more than a payment does.
+	batchDelay = 200 * time.Millisecond
 	// The pause after a flush that failed, or that found this node to be no recorder, doubles between these two.
 	firstRetryPause   = 100 * time.Millisecond
 	longestRetryPause = 30 * time.Second
 )
 
-// Record is a result that is stored until the registry has it, and after.
+// Record is a job's result for the registry. It stays stored after it has been sent.
 type Record struct {
 	JobHash string           `gorm:"primaryKey"`
 	Outcome registry.Outcome `gorm:"primaryKey"`
@@ -96,7 +96,7 @@ func (o *Outbox) Run(ctx context.Context) {
 		pauses.Reset()
 		select {
 		case <-o.wake:
-			_ = ctxsync.Sleep(ctx, gatherTime)
+			_ = ctxsync.Sleep(ctx, batchDelay)
 		case <-departure:
 		case <-ctx.Done():
 		}
@@ -108,7 +108,7 @@ func (o *Outbox) Flush(ctx context.Context) error {
 	return o.flush(ctx, 1)
 }
 
-// flush sends one batch, and then more for as long as at least so many records wait. It leaves the rest to Run's next round.
+// flush sends one batch, and then more while at least `least` records wait. It leaves the rest to Run's next round.
 func (o *Outbox) flush(ctx context.Context, least int) error {
 	unlock, err := o.db.Lock(ctx, "outbox")
 	if err != nil {
@@ -155,7 +155,7 @@ func (o *Outbox) sendBatch(ctx context.Context) error {
 		return err
 	}
 	done := Record{Recorded: true}
-	// With no events, the contract passed over the batch: an earlier copy, which we did not see land, recorded it.
+	// No events means that the contract skipped the batch, because an earlier copy had already landed.
 	if len(slices.Concat(result.Details.Events.ContractEventsXDR...)) > 0 {
 		done.ChainTx = result.Hash
 	}
@@ -165,7 +165,8 @@ func (o *Outbox) sendBatch(ctx context.Context) error {
 	})
 }
 
-// nextBatch gives the records that follow the chain's last one, numbering new ones if none is still on its way.
+// nextBatch gives the records that follow the chain's last one. It resends those already numbered before it numbers new
+// ones.
 func (o *Outbox) nextBatch(ctx context.Context, lastOnChain int64) (batch []Record, err error) {
 	err = o.db.Write(ctx, func(tx *store.Tx) error {
 		err := tx.Model(&Record{}).Where("NOT recorded AND number BETWEEN 1 AND ?", lastOnChain).Update("recorded", true).Error

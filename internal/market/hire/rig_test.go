@@ -84,7 +84,7 @@ func (r *rig) restart() {
 		DB: r.db, Catalog: catalog.New(contract, quiet), Journal: r.journal, Outbox: r.outbox, Formula: hire.Formula{PriceUnit: r.unit},
 		WalletLimits: func(string) []budget.Limit { return r.caps }, Log: quiet,
 		Buyer: buyer.Config{
-			DB: r.db, Chain: chain, Wallets: r.wallets, Channels: chain.Channels(r.sponsor), Patience: 20 * time.Millisecond,
+			DB: r.db, Chain: chain, Wallets: r.wallets, Channels: chain.Channels(r.sponsor), RetryWindow: 20 * time.Millisecond,
 			RPC: stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL}),
 		},
 		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: r.client} },

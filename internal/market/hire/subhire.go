@@ -18,10 +18,11 @@ import (
 const MaxDepth = 2
 
 // SubHirer lets a worker hire others for one paid job, from its own wallet and for less than its fee.
-// It implements worker.Hirer.
+// It implements capability.Hirer.
 type SubHirer struct {
 	Hirer *Hirer
-	// Background runs a hire for the life of the process, since a payment in flight must outlive the job.
+	// Background runs a hire with the process's context, since a payment in flight must be finished even if the job
+	// times out.
 	Background func(func(ctx context.Context))
 	Wallet     string
 	// Claim is the payment that the worker was given.
@@ -30,7 +31,7 @@ type SubHirer struct {
 	Hirers []string
 }
 
-// Hire implements worker.Hirer. Once ctx has ended, nothing more is signed.
+// Hire implements capability.Hirer. Once ctx has ended, nothing more is signed.
 func (s *SubHirer) Hire(ctx context.Context, name, wanted string, input any) (session.Step, error) {
 	job, err := s.job(ctx, name, wanted, input)
 	if err != nil {
@@ -73,7 +74,8 @@ func (s *SubHirer) job(ctx context.Context, name, wanted string, input any) (Job
 	if err != nil {
 		return Job{}, err
 	}
-	// The budget belongs to the payment, whatever request it comes with; a result belongs to the request too.
+	// The limit is keyed by the payment, so reusing a payment with another request cannot spend its fee twice. The job
+	// is keyed by payment and request, so only the same request gets the stored result.
 	limit := budget.Limit{Scope: "fee/" + s.Claim.Key, Max: money.Amount(fee).Minus(1), Name: "the hirer's fee"}
 	return Job{
 		Key: s.Claim.Fingerprint + "/" + name, ParentClaim: s.Claim.Key, Hirers: s.Hirers,

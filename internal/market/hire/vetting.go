@@ -18,17 +18,18 @@ import (
 // reachTimeout is ample for a paywall to state its terms.
 const reachTimeout = 3 * time.Second
 
-// Vetter is how trials take part in hiring.
+// Vetter lets trials exclude agents from hiring, and tells them of each job. Package trials implements it.
 type Vetter interface {
-	// Exclusions gives, for any of a bucket's agents, the reason why it may not be hired now, or "".
+	// Exclusions returns a function that gives the reason why an agent may not be hired now, or "".
 	Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error)
-	// NoCandidate runs for a job for which no one can be hired at all, in the transaction that stores that decision.
+	// NoCandidate runs when no agent at all can be hired for a job, in the transaction that stores that decision.
 	NoCandidate(tx *store.Tx, capability string) error
-	// Closed runs in the transaction that closes a purchase. It says whether the vetter will record the outcome itself.
+	// Closed runs in the transaction that closes a purchase. claimed says that the vetter will record the result in the
+	// registry itself, as it does for a trial.
 	Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error)
 }
 
-// noVetter leaves hiring to the formula.
+// noVetter excludes no one.
 type noVetter struct{}
 
 func (noVetter) Exclusions(*gorm.DB, *catalog.Snapshot, string) (func(registry.Agent) string, error) {
@@ -37,8 +38,8 @@ func (noVetter) Exclusions(*gorm.DB, *catalog.Snapshot, string) (func(registry.A
 func (noVetter) NoCandidate(*store.Tx, string) error            { return nil }
 func (noVetter) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, nil }
 
-// Try gives a job to one agent, with no ranking and no failover, whatever the vetter says of it. The agent sees what
-// it would of any other hire. If nothing can be bought, the error is a *Stop.
+// Try gives a job to one agent, with no ranking, no failover and no exclusions by the Vetter. The agent cannot tell it
+// from any other hire. If nothing can be bought, the error is a *Stop.
 func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchase, error) {
 	return h.attempt(ctx, job, nil, func(ctx context.Context, job Job, order buyer.Order, _ []buyer.Purchase) (buyer.Order, error) {
 		need, err := h.needOf(ctx, job, nil)
@@ -49,7 +50,7 @@ func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchas
 		if err != nil {
 			return order, err
 		}
-		agent, _ := h.Snapshot(ctx, freshEnough).Agent(agentID)
+		agent, _ := h.Snapshot(ctx, maxSnapshotAge).Agent(agentID)
 		if !agent.Active || agent.Capability != job.Capability {
 			return order, &Stop{Reason: "it is no longer listed"}
 		}

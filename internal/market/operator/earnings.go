@@ -41,8 +41,8 @@ type Earnings struct {
 	Unassigned money.Amount `json:"unassigned,omitempty"`
 }
 
-// Books reads earnings from the chain, which holds for any kind of worker and needs no market's word.
-type Books struct {
+// EarningsReader reads earnings from the chain, so it works for any kind of worker and trusts no market's records.
+type EarningsReader struct {
 	Chain    *stellarrpc.Client
 	Registry *registry.Contract
 	// Own are the sales that the agent's paywall has stored, if it has one.
@@ -67,9 +67,9 @@ func PaywallSales(db *gorm.DB) ([]Sale, error) {
 }
 
 // Earnings lists an agent's paid jobs. rivals are the other listings, which may name the same payee.
-func (b Books) Earnings(ctx context.Context, agent registry.Agent, rivals []registry.Agent) (Earnings, error) {
+func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, rivals []registry.Agent) (Earnings, error) {
 	earnings := Earnings{Agent: agent.ID, Jobs: []Sale{}}
-	health, err := b.Chain.Health(ctx)
+	health, err := r.Chain.Health(ctx)
 	if err != nil {
 		return earnings, err
 	}
@@ -78,16 +78,16 @@ func (b Books) Earnings(ctx context.Context, agent registry.Agent, rivals []regi
 		first = min(first+slidingLedgers, health.LatestLedger)
 	}
 	earnings.HistoryFrom = time.Unix(health.OldestLedgerCloseTime, 0).UTC()
-	past, err := b.readRegistry(ctx, first, agent, rivals)
+	past, err := r.readRegistry(ctx, first, agent, rivals)
 	if err != nil {
 		return earnings, fmt.Errorf("read the registry's history: %w", err)
 	}
 	sales := map[string]Sale{}
-	for _, sale := range b.Own {
+	for _, sale := range r.Own {
 		sales[sale.Tx], past.doneBy[sale.Tx] = sale, agent.ID
 	}
 	for _, payee := range slices.Sorted(maps.Keys(past.ownPayees)) {
-		received, err := transfersTo(ctx, b.Chain, payee, first)
+		received, err := transfersTo(ctx, r.Chain, payee, first)
 		if err != nil {
 			return earnings, fmt.Errorf("read the payments to %s: %w", payee, err)
 		}
@@ -95,9 +95,9 @@ func (b Books) Earnings(ctx context.Context, agent registry.Agent, rivals []regi
 			switch worker, known := past.doneBy[sale.Tx]; {
 			case worker == agent.ID:
 				sales[sale.Tx] = sale
-			case known || sale.Payer == b.Tester:
+			case known || sale.Payer == r.Tester:
 			default:
-				if sold, err := b.isPayment(ctx, sale.Tx); err != nil {
+				if sold, err := r.isPayment(ctx, sale.Tx); err != nil {
 					return earnings, err
 				} else if sold && past.othersPayees[payee] {
 					earnings.Unassigned += sale.Amount
@@ -108,7 +108,7 @@ func (b Books) Earnings(ctx context.Context, agent registry.Agent, rivals []regi
 		}
 	}
 	for _, sale := range sales {
-		if sale.Payer != b.Tester {
+		if sale.Payer != r.Tester {
 			earnings.Jobs, earnings.Count, earnings.Total = append(earnings.Jobs, sale), earnings.Count+1, earnings.Total+sale.Amount
 		}
 	}
@@ -123,7 +123,7 @@ type history struct {
 	doneBy map[string]string
 }
 
-func (b Books) readRegistry(ctx context.Context, first uint32, agent registry.Agent, rivals []registry.Agent) (history, error) {
+func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent registry.Agent, rivals []registry.Agent) (history, error) {
 	past := history{ownPayees: map[string]bool{}, othersPayees: map[string]bool{}, doneBy: map[string]string{}}
 	note := func(row registry.Agent) {
 		if row.ID == agent.ID {
@@ -136,7 +136,7 @@ func (b Books) readRegistry(ctx context.Context, first uint32, agent registry.Ag
 	for _, row := range append(rivals, agent) {
 		note(row)
 	}
-	err := b.Registry.CatchUp(ctx, &registry.Cursor{Ledger: first}, maxEventPages, func(page registry.ChangePage) error {
+	err := r.Registry.CatchUp(ctx, &registry.Cursor{Ledger: first}, maxEventPages, func(page registry.ChangePage) error {
 		for _, change := range page.Changes {
 			if note(change.Agent); change.Record != nil && change.Record.Tx != "" {
 				past.doneBy[change.Record.Tx] = change.Agent.ID
@@ -148,8 +148,8 @@ func (b Books) readRegistry(ctx context.Context, first uint32, agent registry.Ag
 }
 
 // isPayment tells an x402 payment, which is a contract call, from a wallet's ordinary one.
-func (b Books) isPayment(ctx context.Context, tx string) (bool, error) {
-	result, err := b.Chain.Transaction(ctx, tx)
+func (r EarningsReader) isPayment(ctx context.Context, tx string) (bool, error) {
+	result, err := r.Chain.Transaction(ctx, tx)
 	if errors.Is(err, stellarrpc.ErrNotFound) {
 		return false, nil // It has just left the server's history.
 	} else if err != nil {

@@ -15,7 +15,7 @@ import (
 const (
 	eventsPerPage = 1000
 	maxEventPages = 5000
-	// slidingLedgers keeps clear of the end of a server's history, which moves on while it is read.
+	// slidingLedgers is how many of the RPC server's oldest ledgers are skipped, since it drops them while we read.
 	slidingLedgers = 60
 )
 

@@ -64,7 +64,7 @@ func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.
 		if slices.ContainsFunc(attempts, func(a attempt) bool { return a.Chosen == agent.ID && a.Verdict == buyer.Delivered }) {
 			report.Won++
 		} else if len(report.Lost) < limit {
-			lost.Reason = cmp.Or(lost.Reason, letDown(decisive.Verdict))
+			lost.Reason = cmp.Or(lost.Reason, describeFailure(decisive.Verdict))
 			report.Lost = append(report.Lost, lost)
 		}
 	}
@@ -90,8 +90,8 @@ func endedJobs(db *gorm.DB, capability string) ([][]attempt, error) {
 	return jobs, err
 }
 
-// letDown leaves out the worker's own words, which may repeat a user's.
-func letDown(verdict buyer.Verdict) string {
+// describeFailure leaves out the worker's own words, which may repeat a user's.
+func describeFailure(verdict buyer.Verdict) string {
 	switch verdict {
 	case buyer.Declined:
 		return "it was hired, and declined the job"

@@ -19,7 +19,7 @@ import (
 const (
 	// sourcedPerDay caps a capability's trials where each makes a worker call outside sources.
 	sourcedPerDay = 60
-	// fewestPerBudget keeps one dear listing from taking the day's budget.
+	// fewestPerBudget is how many trials a day's budget should cover, so that one expensive listing cannot use it up.
 	fewestPerBudget = 20
 )
 
@@ -27,18 +27,18 @@ func (r *Runner) budget() budget.Limit {
 	return budget.Daily("trials", r.cfg.Budget, "the trials' budget for today (--trial-budget)")
 }
 
-// dearest is the most that one trial may cost.
-func (r *Runner) dearest() money.Amount {
+// maxTrialPrice is the most that one trial may cost.
+func (r *Runner) maxTrialPrice() money.Amount {
 	return max(session.DefaultBudget, r.cfg.Budget/fewestPerBudget)
 }
 
-func (r *Runner) tooDear(agent registry.Agent) bool {
+func (r *Runner) tooExpensive(agent registry.Agent) bool {
 	cost, err := hire.Cost(agent, 1)
-	return err != nil || cost > r.dearest()
+	return err != nil || cost > r.maxTrialPrice()
 }
 
-// quarters is how much of a day's budget and cap a cause may use. Anyone can list a newcomer or a challenger, and must
-// not be able to leave nothing for the spot checks.
+// quarters is how many quarters of a day's budget and cap a cause may use. Anyone can list a newcomer or a challenger,
+// and must not be able to leave nothing for the spot checks.
 func quarters(cause policy.Cause) int64 {
 	switch cause {
 	case policy.ForChallenger:
@@ -51,10 +51,10 @@ func quarters(cause policy.Cause) int64 {
 
 // admit gives a *hire.Stop if a panel does not fit in what is left of the day. The budget itself is held by each payment.
 func (r *Runner) admit(db *gorm.DB, p panel) error {
-	share := quarters(p.seats[0].Cause)
+	share := quarters(p.participants[0].Cause)
 	var cost money.Amount
-	for _, seat := range p.seats {
-		cost += seat.Price()
+	for _, participant := range p.participants {
+		cost += participant.Price()
 	}
 	limit := r.budget()
 	limit.Max -= limit.Max / 4 * money.Amount(4-share)
@@ -73,7 +73,7 @@ func (r *Runner) admit(db *gorm.DB, p panel) error {
 	if err := db.Model(&trial{}).Where("capability = ? AND created >= ?", p.capability, midnight).Count(&today).Error; err != nil {
 		return err
 	}
-	if today+int64(len(p.seats)) > sourcedPerDay*share/4 {
+	if today+int64(len(p.participants)) > sourcedPerDay*share/4 {
 		return &hire.Stop{Reason: fmt.Sprintf("they use outside sources, and are capped at %d a day", sourcedPerDay)}
 	}
 	return nil

@@ -8,8 +8,8 @@ import (
 	"souk/internal/market/trials/policy"
 )
 
-// Exclusions implements hire.Vetter. It does not go through the bucket, which may be large: the others matter to a
-// worker only in that one of them is in good standing, and such a one has a score.
+// Exclusions implements hire.Vetter. It avoids scanning the bucket, which may be large. The other workers matter only
+// in whether one is in good standing, and any such worker has a score.
 func (v *Vetter) Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error) {
 	if !hasExam(capability) {
 		return func(registry.Agent) string { return "" }, nil
@@ -31,6 +31,6 @@ func (v *Vetter) Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability 
 	}
 	return func(agent registry.Agent) string {
 		field := policy.Field{Bucket: bucket, Automatic: v.automatic, Entrants: append([]*policy.Entrant{entrant(agent)}, tried...)}
-		return field.SittingOut()[agent.ID]
+		return field.Exclusions()[agent.ID]
 	}, err
 }

@@ -11,44 +11,45 @@ import (
 // witnessCount is how many must agree to show a compared answer to be wrong.
 const witnessCount = 2
 
-// panels puts calls to their questions. Each worker gets one of its own, unless the answers are to be compared.
+// panels draws the questions for the trials that are due. Each worker gets its own, unless the answers are to be
+// compared.
 func (r *Runner) panels(capability string, field policy.Field, calls ...policy.Call) []panel {
 	e, _ := exam.For(capability)
-	dice := newDice()
+	random := newRandom()
 	if e.Compared && len(calls) > 0 {
-		return []panel{{capability: capability, question: e.Basic(dice), seats: r.withWitnesses(field, calls)}}
+		return []panel{{capability: capability, question: e.Basic(random), participants: r.withWitnesses(field, calls)}}
 	}
 	panels := make([]panel, len(calls))
 	for i, call := range calls {
 		draw := e.Basic
-		// To a stranger, a spot check must look like any job. Some of those may fairly be declined, so the one after a
-		// decline is plain. So is that of a worker of our own, which is not asked again.
+		// A stranger's spot check must look like any job, so it may be a question that can fairly be declined. A basic
+		// one is used after a decline, and for the node's own workers, which are not asked again.
 		if call.Cause == policy.ForSpotCheck && call.Dodges == 0 && !call.Own {
 			draw = e.Any
 		}
-		panels[i] = panel{capability: capability, question: draw(dice), seats: []seat{{Call: call}}}
+		panels[i] = panel{capability: capability, question: draw(random), participants: []participant{{Call: call}}}
 	}
 	return panels
 }
 
-// withWitnesses seats the calls, and others until each has two workers of other owners to be compared with.
-func (r *Runner) withWitnesses(field policy.Field, calls []policy.Call) []seat {
-	seats := make([]seat, len(calls))
+// withWitnesses adds workers to a panel until each one on trial has two of other owners to be compared with.
+func (r *Runner) withWitnesses(field policy.Field, calls []policy.Call) []participant {
+	participants := make([]participant, len(calls))
 	for i, call := range calls {
-		seats[i].Call = call
+		participants[i].Call = call
 	}
 	chosen := r.mostTrusted(field)
 	for _, call := range calls {
 		others := slices.DeleteFunc(slices.Clone(chosen), func(e *policy.Entrant) bool { return e.Owner == call.Owner })
 		for _, e := range others[:min(len(others), witnessCount)] {
-			at := slices.IndexFunc(seats, func(s seat) bool { return s.ID == e.ID })
+			at := slices.IndexFunc(participants, func(s participant) bool { return s.ID == e.ID })
 			if at < 0 {
-				at, seats = len(seats), append(seats, seat{Call: policy.Call{Entrant: e, Cause: policy.ForWitness}})
+				at, participants = len(participants), append(participants, participant{Call: policy.Call{Entrant: e, Cause: policy.ForWitness}})
 			}
-			seats[at].witness = field.Standing(e) != policy.Newcomer
+			participants[at].witness = field.Standing(e) != policy.Newcomer
 		}
 	}
-	return seats
+	return participants
 }
 
 // mostTrusted gives enough workers, of different owners, for any worker to find its witnesses among them: first the
@@ -67,7 +68,7 @@ func (r *Runner) mostTrusted(field policy.Field) []*policy.Entrant {
 	var chosen []*policy.Entrant
 	for _, e := range ranked {
 		sameOwner := func(other *policy.Entrant) bool { return other.Owner == e.Owner }
-		if len(chosen) <= witnessCount && !r.tooDear(e.Agent) && !slices.ContainsFunc(chosen, sameOwner) {
+		if len(chosen) <= witnessCount && !r.tooExpensive(e.Agent) && !slices.ContainsFunc(chosen, sameOwner) {
 			chosen = append(chosen, e)
 		}
 	}

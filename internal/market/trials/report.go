@@ -27,7 +27,7 @@ func (r *Runner) Stats(ctx context.Context, capability string) ([]wire.TrialStat
 		if err != nil {
 			return nil, err
 		}
-		reasons := field.SittingOut()
+		reasons := field.Exclusions()
 		for _, e := range field.Entrants {
 			stats = append(stats, wire.TrialStats{
 				Agent: e.ID, Capability: name, Passed: e.Passed, Failed: e.Wrong + e.Failed, Strikes: e.Strikes,

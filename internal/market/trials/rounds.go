@@ -50,12 +50,13 @@ func CheckCapability(name string) error {
 type rounds struct {
 	*Runner
 	Request
-	mu    sync.Mutex
-	sat   int
-	notes []string
+	mu        sync.Mutex
+	trialsRun int
+	notes     []string
 }
 
-// Rounds gives each agent a trial in each round. Once wanted ends, it starts no more.
+// Rounds gives each agent a trial in each round. Once the context `wanted` ends it starts no more; those begun run
+// under `life`.
 func (r *Runner) Rounds(life, wanted context.Context, request Request) (wire.Trials, error) {
 	unlock, err := r.cfg.DB.Lock(wanted, "trial-request/"+request.Key)
 	if err != nil {
@@ -68,7 +69,7 @@ func (r *Runner) Rounds(life, wanted context.Context, request Request) (wire.Tri
 	}
 	run := &rounds{Runner: r, Request: request}
 	if len(panels) == 0 {
-		err = run.play(life, wanted)
+		err = run.runRounds(life, wanted)
 	} else {
 		run.note("These are the trials of an earlier request with the same key.")
 	}
@@ -81,7 +82,7 @@ func (r *Runner) Rounds(life, wanted context.Context, request Request) (wire.Tri
 	return run.result(life)
 }
 
-func (r *rounds) play(life, wanted context.Context) error {
+func (r *rounds) runRounds(life, wanted context.Context) error {
 	defer r.cfg.Vetter.wake()
 	for round := range r.Request.Rounds {
 		panels, err := r.plan(life)
@@ -91,12 +92,12 @@ func (r *rounds) play(life, wanted context.Context) error {
 		var group errgroup.Group
 		group.SetLimit(requestedAtOnce)
 		for _, p := range panels {
-			group.Go(func() error { return r.sitIfWanted(life, wanted, p) })
+			group.Go(func() error { return r.runUnlessCancelled(life, wanted, p) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
-		if r.sat >= maxRequested && round+1 < r.Request.Rounds {
+		if r.trialsRun >= maxRequested && round+1 < r.Request.Rounds {
 			r.note("Stopped after %d rounds: a request starts no new round after %d trials.", round+1, maxRequested)
 			break
 		}
@@ -104,19 +105,19 @@ func (r *rounds) play(life, wanted context.Context) error {
 	return nil
 }
 
-func (r *rounds) sitIfWanted(life, wanted context.Context, p panel) error {
+func (r *rounds) runUnlessCancelled(life, wanted context.Context, p panel) error {
 	if err := wanted.Err(); err != nil {
 		return err
 	}
 	p.request, p.limits = r.Key, r.Limits
-	trials, err := r.sit(life, p)
+	trials, err := r.runPanel(life, p)
 	if stop, ok := errors.AsType[*hire.Stop](err); ok {
 		r.note("Some %s trials were not run: %s.", p.capability, stop.Reason)
 		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.sat += len(trials)
+	r.trialsRun += len(trials)
 	return err
 }
 
@@ -141,8 +142,8 @@ func (r *rounds) plan(ctx context.Context) ([]panel, error) {
 func (r *rounds) calls(capability string, field policy.Field) []policy.Call {
 	var calls []policy.Call
 	for _, e := range field.Entrants {
-		if r.tooDear(e.Agent) {
-			r.note("Some %s agents were left out: a trial may cost at most %s USDC (see --trial-budget).", capability, r.dearest())
+		if r.tooExpensive(e.Agent) {
+			r.note("Some %s agents were left out: a trial may cost at most %s USDC (see --trial-budget).", capability, r.maxTrialPrice())
 		} else {
 			calls = append(calls, policy.Call{Entrant: e, Cause: policy.ForRequest})
 		}

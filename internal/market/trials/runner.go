@@ -36,7 +36,8 @@ type Config struct {
 	Log    *slog.Logger
 }
 
-// Runner is safe for concurrent use. As in hire, a context that it is given should be the process's life.
+// Runner buys and judges trials. It is safe for concurrent use. As in package hire, its contexts should last as long as
+// the process.
 type Runner struct {
 	cfg    Config
 	policy policy.Policy
@@ -44,11 +45,11 @@ type Runner struct {
 
 // New makes a Runner.
 func New(cfg Config) *Runner {
-	return &Runner{cfg: cfg, policy: policy.Default(cfg.Formula, newDice().Uint64())}
+	return &Runner{cfg: cfg, policy: policy.Default(cfg.Formula, newRandom().Uint64())}
 }
 
-// newDice gives numbers that no worker can foresee.
-func newDice() *rand.Rand {
+// newRandom gives numbers that no worker can foresee.
+func newRandom() *rand.Rand {
 	var seed [32]byte
 	cryptorand.Read(seed[:])
 	return rand.New(rand.NewChaCha8(seed))
@@ -56,32 +57,32 @@ func newDice() *rand.Rand {
 
 // panel is one question, and the workers that are asked it.
 type panel struct {
-	capability string
-	question   exam.Question
-	seats      []seat
+	capability   string
+	question     exam.Question
+	participants []participant
 	// request and limits are set for a panel that someone asked for.
 	request string
 	limits  []budget.Limit
 }
 
-type seat struct {
+type participant struct {
 	policy.Call
 	witness bool
 }
 
-// sit stores a panel's trials, buys the answers and judges them. A *hire.Stop says that it could not begin.
-func (r *Runner) sit(ctx context.Context, p panel) ([]trial, error) {
+// runPanel stores a panel's trials, buys the answers and judges them. A *hire.Stop says that it could not begin.
+func (r *Runner) runPanel(ctx context.Context, p panel) ([]trial, error) {
 	id := strings.ToLower(cryptorand.Text())
 	unlock, err := r.cfg.DB.Lock(ctx, "trial/"+id)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	trials := make([]trial, len(p.seats))
-	for i, seat := range p.seats {
+	trials := make([]trial, len(p.participants))
+	for i, participant := range p.participants {
 		trials[i] = trial{
-			Job: JobPrefix + id + "/" + seat.ID, Request: p.request, Panel: id, Agent: seat.ID, Capability: p.capability,
-			Cause: seat.Cause, Witness: seat.witness, Question: p.question, Created: store.Now(),
+			Job: JobPrefix + id + "/" + participant.ID, Request: p.request, Panel: id, Agent: participant.ID, Capability: p.capability,
+			Cause: participant.Cause, Witness: participant.witness, Question: p.question, Created: store.Now(),
 		}
 	}
 	err = r.cfg.DB.Write(ctx, func(tx *store.Tx) error {

@@ -1,5 +1,5 @@
-// Package trials keeps the market honest with paid jobs whose answers can be checked. The Vetter holds what they have
-// shown and tells hiring who sits out; the Runner buys and judges them.
+// Package trials checks workers with paid jobs whose answers can be verified. The Runner buys and judges the trials,
+// and the Vetter tells hiring which workers they have excluded.
 package trials
 
 import (
@@ -27,22 +27,23 @@ type Vetter struct {
 	// changed tells the runner that a trial may have fallen due.
 	changed chan struct{}
 
-	mu      sync.Mutex
-	rhythms map[string]rhythm // By capability.
+	mu       sync.Mutex
+	arrivals map[string]arrival // By capability.
 }
 
-// rhythm is when a bucket had its latest job, and how long after the one before.
-type rhythm struct {
+// arrival is when a bucket had its latest job, and how long after the one before.
+type arrival struct {
 	latest time.Time
 	gap    time.Duration
 }
 
-// NewVetter makes a Vetter. own tells the workers that the node runs; automatic says that it runs trials by itself.
+// NewVetter makes a Vetter. own says whether this node runs a worker, and automatic whether it starts trials by itself.
 func NewVetter(own func(registry.Agent) bool, automatic bool) *Vetter {
-	return &Vetter{own: own, automatic: automatic, changed: make(chan struct{}, 1), rhythms: map[string]rhythm{}}
+	return &Vetter{own: own, automatic: automatic, changed: make(chan struct{}, 1), arrivals: map[string]arrival{}}
 }
 
-// NoCandidate implements hire.Vetter. Such a job counts too, so that every bench ends.
+// NoCandidate implements hire.Vetter. A bench lasts for a number of jobs, so a job that no one could take counts too:
+// otherwise a bucket in which all are benched would stay so.
 func (v *Vetter) NoCandidate(tx *store.Tx, capability string) error {
 	if !hasExam(capability) {
 		return nil
@@ -50,9 +51,10 @@ func (v *Vetter) NoCandidate(tx *store.Tx, capability string) error {
 	return v.countJob(tx, capability)
 }
 
-// countJob waits for a job's first hire to end. The count is public, and would tell a worker at work that it is no trial.
+// countJob adds a user's job to its bucket. It is called only after the job's first hire has ended, since the count is
+// public and would tell a worker that its current job is no trial.
 func (v *Vetter) countJob(tx *store.Tx, capability string) error {
-	tx.AfterCommit(func() { v.beat(capability) })
+	tx.AfterCommit(func() { v.noteArrival(capability) })
 	return changeBucket(tx, capability, func(bucket *policy.Bucket) { bucket.Jobs++ })
 }
 
@@ -96,20 +98,20 @@ func (v *Vetter) wake() {
 	}
 }
 
-func (v *Vetter) beat(capability string) {
+func (v *Vetter) noteArrival(capability string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	next := rhythm{latest: time.Now()}
-	if before, ok := v.rhythms[capability]; ok {
+	next := arrival{latest: time.Now()}
+	if before, ok := v.arrivals[capability]; ok {
 		next.gap = next.latest.Sub(before.latest)
 	}
-	v.rhythms[capability] = next
+	v.arrivals[capability] = next
 }
 
 func (v *Vetter) gap(capability string) time.Duration {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.rhythms[capability].gap
+	return v.arrivals[capability].gap
 }
 
 func hasExam(capability string) bool {

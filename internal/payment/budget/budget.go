@@ -1,5 +1,5 @@
-// Package budget keeps budgets and daily caps. Money is taken from them when it is put at risk, and given back only
-// once it is proven unspent.
+// Package budget enforces budgets and daily caps. An amount is held against them before it is put at risk, and released
+// only once it is proven unspent. A hold that was spent simply stays counted.
 package budget
 
 import (
@@ -12,11 +12,11 @@ import (
 	"souk/internal/platform/store"
 )
 
-// Limit is the most that may be taken under one scope.
+// Limit is the most that may be spent or held under one scope.
 type Limit struct {
 	Scope string
 	Max   money.Amount
-	// Name is what a person calls it.
+	// Name is how error messages refer to the limit.
 	Name string
 }
 
@@ -37,7 +37,7 @@ func OfCaller(id string, dailyCap money.Amount) []Limit {
 	return []Limit{Daily("caller/"+id, dailyCap, name)}
 }
 
-// ExceededError reports a limit that has no room. Nothing was taken.
+// ExceededError reports a limit that has no room. Nothing was held against it.
 type ExceededError struct {
 	Limit        Limit
 	Wanted, Left money.Amount
@@ -68,11 +68,11 @@ func Tightest(db *gorm.DB, limits []Limit) (tightest Limit, left money.Amount, e
 	return tightest, left, nil
 }
 
-// Take takes an amount from every limit, and returns their scopes. After an error, roll the transaction back.
-func Take(tx *store.Tx, amount money.Amount, limits ...Limit) ([]string, error) {
+// Hold counts an amount against every limit, and returns their scopes. After an error, roll the transaction back.
+func Hold(tx *store.Tx, amount money.Amount, limits ...Limit) ([]string, error) {
 	scopes := make([]string, len(limits))
 	for i, limit := range limits {
-		if err := take(tx, amount, limit); err != nil {
+		if err := hold(tx, amount, limit); err != nil {
 			return nil, err
 		}
 		scopes[i] = limit.Scope
@@ -80,8 +80,8 @@ func Take(tx *store.Tx, amount money.Amount, limits ...Limit) ([]string, error) 
 	return scopes, nil
 }
 
-// take checks and adds in one statement, so that two takers cannot both have the last of a limit.
-func take(tx *store.Tx, amount money.Amount, limit Limit) error {
+// hold checks and adds in one statement, so that concurrent holds cannot exceed the limit together.
+func hold(tx *store.Tx, amount money.Amount, limit Limit) error {
 	if amount <= limit.Max {
 		result := tx.Exec(`INSERT INTO allowances (scope, used) VALUES (?, ?)
 			ON CONFLICT (scope) DO UPDATE SET used = allowances.used + excluded.used WHERE allowances.used <= ?`,
@@ -97,7 +97,7 @@ func take(tx *store.Tx, amount money.Amount, limit Limit) error {
 	return &ExceededError{Limit: limit, Wanted: amount, Left: limit.Max.Minus(used)}
 }
 
-// GiveBack returns what was taken and not spent.
-func GiveBack(tx *store.Tx, amount money.Amount, scopes ...string) error {
+// Release ends a hold that was not spent.
+func Release(tx *store.Tx, amount money.Amount, scopes ...string) error {
 	return tx.Exec("UPDATE allowances SET used = used - ? WHERE scope IN ?", amount, scopes).Error
 }

@@ -23,7 +23,7 @@ func TestParallelTakersNeverPassALimit(t *testing.T) {
 	for range 5 {
 		group.Go(func() {
 			err := db.Write(t.Context(), func(tx *store.Tx) error {
-				_, err := Take(tx, 20, wide, narrow)
+				_, err := Hold(tx, 20, wide, narrow)
 				return err
 			})
 			if exceeded, ok := errors.AsType[*ExceededError](err); err == nil {

@@ -14,33 +14,34 @@ import (
 )
 
 const (
-	// advance is the fees of some dozens of payments, which then need no write of their own.
+	// advance is held ahead of need. It covers the fees of dozens of payments, which then need no database write.
 	advance = money.Unit / 10
-	// advanceLife is well short of an eviction, so a node that can no longer write can spend no fee either.
+	// advanceLife is how long an advance may be drawn on. It is far shorter than it takes to evict a node from a shared
+	// database, so an evicted node spends no fees.
 	advanceLife = time.Second
-	// nearCap is the last of a cap, from which only what is needed is taken.
+	// nearCap is the last part of the cap, in which no advance is taken.
 	nearCap = money.Unit
 )
 
-// FeeMeter holds all the network fees that a node pays to a daily cap. The stored count is never less than what is spent
-// or at risk. For a second it may be more, and a crash leaves it so.
+// FeeMeter keeps the network fees that a node pays within a daily cap. The stored count is never less than what is
+// spent or at risk. It may be more by an unused advance, for a second or, after a crash, for the day.
 type FeeMeter struct {
 	DB *store.DB
 	// Cap is in XLM.
 	Cap money.Amount
 	Log *slog.Logger
 
-	// advancing is held by the one caller who takes an advance. A crowd would otherwise take one each.
+	// advancing lets only one caller at a time take an advance.
 	advancing sync.Mutex
 
 	mu sync.Mutex
-	// spare is what each day's count holds beyond that.
+	// spare is the amount, by scope, that is held in the database and not in use.
 	spare    map[string]money.Amount
 	flusher  *time.Timer
 	advanced time.Time
 }
 
-// Limit is today's.
+// Limit is today's cap on fees.
 func (m *FeeMeter) Limit() Limit {
 	return Daily("fees", m.Cap, "today's cap on network fees (--daily-fee-cap, in XLM)")
 }
@@ -57,35 +58,36 @@ func (m *FeeMeter) Shortage(db *gorm.DB) (string, error) {
 	return (&ExceededError{Limit: limit, Wanted: paymentFees, Left: left}).Error(), nil
 }
 
-// Reserve takes the most that a transaction can cost. The function that it returns gives back what was not charged.
+// Reserve holds the most that a transaction can cost. The function that it returns releases what was not charged.
 func (m *FeeMeter) Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error) {
 	limit, most := m.Limit(), money.Amount(maxFee)
 	if !m.drawSpare(limit.Scope, most) {
-		err = m.takeAhead(ctx, limit, most)
+		err = m.holdWithAdvance(ctx, limit, most)
 	}
 	if _, exceeded := errors.AsType[*ExceededError](err); exceeded {
 		m.Flush()
-		err = m.take(ctx, limit, most)
+		err = m.hold(ctx, limit, most)
 	}
 	return func(fee int64) { m.keepSpare(limit.Scope, most.Minus(money.Amount(fee))) }, err
 }
 
-func (m *FeeMeter) take(ctx context.Context, limit Limit, amount money.Amount) error {
-	return m.DB.Write(ctx, func(tx *store.Tx) error { return take(tx, amount, limit) })
+func (m *FeeMeter) hold(ctx context.Context, limit Limit, amount money.Amount) error {
+	return m.DB.Write(ctx, func(tx *store.Tx) error { return hold(tx, amount, limit) })
 }
 
-// takeAhead takes an advance along with the amount, unless the cap is near or another caller is taking one.
-func (m *FeeMeter) takeAhead(ctx context.Context, limit Limit, amount money.Amount) error {
+// holdWithAdvance holds the amount plus an advance, or the amount alone if another caller is taking an advance. Near
+// the cap it gives an *ExceededError.
+func (m *FeeMeter) holdWithAdvance(ctx context.Context, limit Limit, amount money.Amount) error {
 	if !m.advancing.TryLock() {
-		return m.take(ctx, limit, amount)
+		return m.hold(ctx, limit, amount)
 	}
 	defer m.advancing.Unlock()
-	if m.drawSpare(limit.Scope, amount) { // One has just been taken.
+	if m.drawSpare(limit.Scope, amount) { // Another caller has just taken an advance.
 		return nil
 	}
 	began := time.Now()
 	limit.Max = limit.Max.Minus(nearCap)
-	if err := m.take(ctx, limit, amount+advance); err != nil {
+	if err := m.hold(ctx, limit, amount+advance); err != nil {
 		return err
 	}
 	m.keepSpare(limit.Scope, advance)
@@ -114,7 +116,7 @@ func (m *FeeMeter) keepSpare(scope string, amount money.Amount) {
 	m.spare[scope] += amount
 }
 
-// Flush gives the cap back what is spare. Call it before the database closes.
+// Flush releases what is spare. Call it before the database closes.
 func (m *FeeMeter) Flush() {
 	m.mu.Lock()
 	spare, flusher := m.spare, m.flusher
@@ -122,7 +124,7 @@ func (m *FeeMeter) Flush() {
 	m.mu.Unlock()
 	for scope, amount := range spare {
 		flusher.Stop()
-		err := m.DB.Write(context.Background(), func(tx *store.Tx) error { return GiveBack(tx, amount, scope) })
+		err := m.DB.Write(context.Background(), func(tx *store.Tx) error { return Release(tx, amount, scope) })
 		if err != nil && m.DB.Membership().Err() == nil {
 			m.Log.Warn("an unused network fee stays counted against today's cap", "error", err)
 		}

@@ -1,8 +1,15 @@
-// Package buyer pays for one request over x402 so that no crash, time-out or lie can make it pay twice.
+// Package buyer pays for one request over x402, so that no crash, timeout or dishonest seller can make it pay twice.
 //
-// A payment is stored together with its hold on the budget, and only then sent. While its outcome is unknown, the same
-// bytes are sent again and nothing new is signed. The hold ends only on the chain's word: the payment settled, expired,
-// or was voided.
+// [Buyer.Buy] takes these steps:
+//
+//  1. Fetch the seller's 402, check its terms against the order, and sign a payment (sign.go).
+//  2. In one transaction, store the payment and hold its price against the budget (hold.go).
+//  3. Send the payment. While the outcome is unknown, resend the same bytes and sign nothing new (resend.go).
+//  4. Ask the chain what became of the payment (deliver.go), and void it if it is still unspent (void.go).
+//  5. In one transaction, close the purchase and release an unspent hold (hold.go).
+//
+// Only the chain ends a hold, by showing the payment settled, voided or expired. No timeout does. After a restart,
+// [Buyer.Resume] continues each open purchase from step 3 or 4.
 package buyer
 
 import (
@@ -35,10 +42,10 @@ type Config struct {
 	Channels *stellar.Channels
 	// RPC is asked whether the chain is up, so that an outage is not blamed on a seller.
 	RPC *stellarrpc.Client
-	// Patience is how long a seller who gives no clear answer is tried, and the unit of the longer waits.
-	// The default is 5 s.
-	Patience time.Duration
-	Log      *slog.Logger
+	// RetryWindow is how long a payment is resent to a seller who gives no clear answer. The longer waits are multiples
+	// of it. The default is 5 s.
+	RetryWindow time.Duration
+	Log         *slog.Logger
 }
 
 // Market is what a Buyer needs from the code that places its orders. A purchase may be resumed by another process, so
@@ -58,15 +65,15 @@ type Market interface {
 type Route struct {
 	URL    string
 	Client *http.Client
-	// Own says that this node hosts the seller, whose payment troubles are then ours.
+	// Own says that this node hosts the seller, so a failure of its paywall is not the seller's fault.
 	Own bool
 }
 
-// Limits gives the allowances that must have room for a price, or an error if nothing may be signed. It is called in
-// the transaction that stores the payment.
+// Limits gives the budgets and caps that must have room for a price, or an error if nothing may be paid. It is called
+// in the transaction that stores the payment.
 type Limits func(*gorm.DB) ([]budget.Limit, error)
 
-// NotSentError reports our own trouble before any payment left: no funds, no room in a limit, no RPC.
+// NotSentError reports a failure on our side before any payment was sent: no funds, no room in a limit, no RPC server.
 type NotSentError struct {
 	Err error
 }
@@ -88,7 +95,7 @@ type Buyer struct {
 
 // New makes a Buyer.
 func New(cfg Config, market Market) *Buyer {
-	cfg.Patience = cmp.Or(cfg.Patience, 5*time.Second)
+	cfg.RetryWindow = cmp.Or(cfg.RetryWindow, 5*time.Second)
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	b := &Buyer{cfg: cfg, market: market, payers: map[string]*stellar.Payer{}}
 	for _, wallet := range cfg.Wallets {
@@ -97,11 +104,11 @@ func New(cfg Config, market Market) *Buyer {
 	return b
 }
 
-// Buy takes an order to its end, or picks up the stored purchase of the same name. Whatever the seller does, the result
+// Buy makes a purchase, or resumes the stored one with the same job and attempt. Whatever the seller does, the result
 // is a closed purchase.
 //
-// An error is our own. Unless it is a *NotSentError, the price may still be held, and a later Buy or Resume goes on from
-// there. So ctx should be the process's life, and limits the way to stop new spending.
+// An error is a failure on our side. Unless it is a *NotSentError, the price may still be held until a later Buy or
+// Resume finishes the purchase. So pass a ctx that lasts as long as the process, and use limits to stop new spending.
 func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, error) {
 	unlock, err := b.cfg.DB.Lock(ctx, order.lockName())
 	if err != nil {
@@ -112,19 +119,19 @@ func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, 
 	if !ok {
 		return Purchase{}, fmt.Errorf("this node has no key for the wallet %s", order.Wallet)
 	}
-	d := &deal{Buyer: b, payer: payer}
-	err = b.cfg.DB.Read(ctx).Take(&d.Purchase, "job = ? AND attempt = ?", order.Job, order.Attempt).Error
+	p := &activePurchase{Buyer: b, payer: payer}
+	err = b.cfg.DB.Read(ctx).Take(&p.Purchase, "job = ? AND attempt = ?", order.Job, order.Attempt).Error
 	switch {
 	case errors.Is(err, gorm.ErrRecordNotFound):
-		d.Purchase = newPurchase(order)
-		err = d.begin(logs.WithSession(ctx, d.SessionID), limits)
-	case err == nil && d.Closed == 0:
-		err = d.resume(logs.WithSession(ctx, d.SessionID))
+		p.Purchase = newPurchase(order)
+		err = p.begin(logs.WithSession(ctx, p.SessionID), limits)
+	case err == nil && p.Closed == 0:
+		err = p.resume(logs.WithSession(ctx, p.SessionID))
 	}
 	if err != nil {
 		return Purchase{}, err
 	}
-	return d.Purchase, nil
+	return p.Purchase, nil
 }
 
 // Has says whether an order's purchase is stored.
@@ -134,12 +141,12 @@ func (b *Buyer) Has(ctx context.Context, order Order) (bool, error) {
 	return count > 0, err
 }
 
-// Run calls Resume from time to time until ctx ends, so that a hold whose Buy ended in an error needs no restart.
+// Run calls Resume periodically until ctx ends, so that a purchase whose Buy failed is finished without a restart.
 func (b *Buyer) Run(ctx context.Context) {
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
-	for ctxsync.Sleep(ctx, resumePatience*b.cfg.Patience) == nil {
-		rounds.Go(func() { // A round may have to wait for a payment's expiry.
+	for ctxsync.Sleep(ctx, resumeWindows*b.cfg.RetryWindow) == nil {
+		rounds.Go(func() { // Rounds may overlap, since one can wait minutes for a payment to expire.
 			if err := b.Resume(ctx); err != nil && ctx.Err() == nil {
 				b.cfg.Log.ErrorContext(ctx, "open payments could not be followed", "error", err)
 			}
@@ -147,7 +154,7 @@ func (b *Buyer) Run(ctx context.Context) {
 	}
 }
 
-// Resume takes to its end every open purchase that no one is following. It signs no new payment.
+// Resume finishes every open purchase that no Buy is working on, here or on another node. It signs no new payment.
 func (b *Buyer) Resume(ctx context.Context) error {
 	var open []Purchase
 	if err := b.cfg.DB.Read(ctx).Select("job", "attempt", "wallet").Where("closed = 0").Find(&open).Error; err != nil {
@@ -157,7 +164,7 @@ func (b *Buyer) Resume(ctx context.Context) error {
 	var group sync.WaitGroup
 	for i, purchase := range open {
 		group.Go(func() {
-			if !b.isFollowed(ctx, purchase.Order) {
+			if !b.isLocked(ctx, purchase.Order) {
 				_, failures[i] = b.Buy(ctx, purchase.Order, nil)
 			}
 		})
@@ -166,7 +173,7 @@ func (b *Buyer) Resume(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func (b *Buyer) isFollowed(ctx context.Context, order Order) bool {
+func (b *Buyer) isLocked(ctx context.Context, order Order) bool {
 	unlock, err := b.cfg.DB.TryLock(ctx, order.lockName())
 	if err == nil {
 		unlock()

@@ -38,7 +38,7 @@ func TestAnOutageOfTheDatabaseLosesNoPaidReply(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Fatalf("the payment was not sent: %+v", finish())
 	}
-	time.Sleep(50 * r.cfg.Patience) // Longer than all of the buyer's waits.
+	time.Sleep(50 * r.cfg.RetryWindow) // Longer than all of the buyer's waits.
 	back.Store(true)
 	database.Start()
 	if r.expect(finish(), paid); runs.Load() != 1 {

@@ -22,7 +22,7 @@ const (
 
 // Order says what to buy, and on which terms.
 type Order struct {
-	// Job and Attempt name the purchase. The same pair is never paid twice.
+	// Job and Attempt are the idempotency key: the same pair is never paid twice.
 	Job     string `gorm:"primaryKey"`
 	Attempt int    `gorm:"primaryKey;autoIncrement:false"`
 	// SessionID and StepID tie it to a query; ParentClaim ties a sub-hire to the payment that its hirer was given.
@@ -54,7 +54,7 @@ const (
 	Failed    Verdict = "failed"
 	// Unusable is a seller that we may not reach, or that cannot receive the money.
 	Unusable Verdict = "unusable"
-	// Interrupted is our own trouble, after which the same seller may be tried again.
+	// Interrupted is a failure on our side, after which the same seller may be tried again.
 	Interrupted Verdict = "interrupted"
 )
 
@@ -64,12 +64,13 @@ type Purchase struct {
 	// BodyHash and BodyBytes stand for the body, which is dropped once the purchase has closed.
 	BodyHash  string
 	BodyBytes int
-	// Payment is nil if the seller was turned down before one was signed.
+	// Payment is nil if the purchase ended before one was signed.
 	Payment  *x402.Payment `gorm:"serializer:json"`
 	ClaimKey string
-	// Scopes are the allowances that hold the price.
+	// Scopes name the budgets and caps against which the price is held.
 	Scopes []string `gorm:"serializer:json"`
-	// State is the chain's word on the payment. It is kept apart from Verdict, since neither implies the other.
+	// State is the payment's state on the chain. It is independent of Verdict: a seller can be paid and not deliver, or
+	// deliver and not be paid.
 	State   x402.State
 	Verdict Verdict
 	Reason  string

@@ -36,35 +36,35 @@ type reply struct {
 }
 
 // post sends the order, with the payment if one is given.
-func (d *deal) post(ctx context.Context, payment *x402.Payment) reply {
-	ctx, cancel := context.WithTimeout(ctx, d.Timeout)
+func (p *activePurchase) post(ctx context.Context, payment *x402.Payment) reply {
+	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
-	got := d.exchange(ctx, payment)
+	got := p.exchange(ctx, payment)
 	if wrapped, ok := errors.AsType[*url.Error](got.err); ok {
 		got.err = wrapped.Err
 	}
 	if stellarrpc.IsHash(got.settlement.Transaction) {
-		d.receipt = got.settlement.Transaction
+		p.txHint = got.settlement.Transaction
 	}
 	what := "asked"
 	if payment != nil {
 		what = "sent"
 	}
-	d.trace(what, got.summary())
+	p.trace(what, got.summary())
 	return got
 }
 
-func (d *deal) exchange(ctx context.Context, payment *x402.Payment) reply {
-	route := d.market.Route(d.Order)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, route.URL, bytes.NewReader(d.Body))
+func (p *activePurchase) exchange(ctx context.Context, payment *x402.Payment) reply {
+	route := p.market.Route(p.Order)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, route.URL, bytes.NewReader(p.Body))
 	if err != nil {
 		return reply{err: err}
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", safehttp.UserAgent)
-	if len(d.Hirers) > 0 {
-		request.Header.Set(HeaderDepth, strconv.Itoa(len(d.Hirers)))
-		request.Header.Set(HeaderHirers, strings.Join(d.Hirers, ","))
+	if len(p.Hirers) > 0 {
+		request.Header.Set(HeaderDepth, strconv.Itoa(len(p.Hirers)))
+		request.Header.Set(HeaderHirers, strings.Join(p.Hirers, ","))
 	}
 	if payment != nil {
 		if err := payment.Attach(request.Header); err != nil {
@@ -87,8 +87,8 @@ func (r reply) succeeded() bool {
 	return r.err == nil && r.status >= 200 && r.status <= 299
 }
 
-// mayChange says that the same request may yet get another answer.
-func (r reply) mayChange() bool {
+// retryable says that the same request may get another answer if it is sent again.
+func (r reply) retryable() bool {
 	if r.err != nil {
 		return !r.forbidden() && !errors.Is(r.err, safehttp.ErrTooLarge) && !r.timedOut()
 	}
@@ -99,8 +99,8 @@ func (r reply) mayChange() bool {
 	return r.settlement.Pending()
 }
 
-// mayBeProxys says that the status is one that some proxy gives while the seller behind it is away.
-func (r reply) mayBeProxys() bool {
+// mayBeFromProxy says that a reverse proxy gives this status while the seller behind it is down.
+func (r reply) mayBeFromProxy() bool {
 	return r.status == http.StatusNotFound || r.status == http.StatusRequestTimeout || r.status > http.StatusInternalServerError
 }
 
@@ -108,7 +108,7 @@ func (r reply) timedOut() bool {
 	return errors.Is(r.err, context.DeadlineExceeded)
 }
 
-// forbidden says that our own guard stopped the request.
+// forbidden says that our address guard (offline mode, or the ban on private addresses) blocked the request.
 func (r reply) forbidden() bool {
 	return errors.Is(r.err, safehttp.ErrOffline) || errors.Is(r.err, safehttp.ErrPrivateAddress)
 }
@@ -119,7 +119,7 @@ func (r reply) noNetwork() bool {
 	return ok && !lookup.IsNotFound || errors.Is(r.err, syscall.ENETUNREACH) || errors.Is(r.err, syscall.EMFILE)
 }
 
-// summary has none of the seller's words, which could repeat a user's text.
+// summary describes the reply for the trace. It omits the body, which could repeat a user's text.
 func (r reply) summary() string {
 	if r.err != nil {
 		return r.err.Error()
@@ -127,7 +127,7 @@ func (r reply) summary() string {
 	return fmt.Sprintf("HTTP %d", r.status)
 }
 
-// explanation is the seller's own word on what went wrong.
+// explanation is the seller's own description of what went wrong.
 func (r reply) explanation() string {
 	if r.settlement.Reason != "" {
 		return strings.TrimSuffix(r.settlement.Reason+": "+r.settlement.Message, ": ")
@@ -142,44 +142,44 @@ func (r reply) explanation() string {
 	return cmp.Or(body.Error, body.Detail, body.Message, http.StatusText(r.status))
 }
 
-// judgeReply takes the answer to a paid request.
-func (d *deal) judgeReply(ctx context.Context, got reply) {
+// judgeReply sets the verdict from the answer to a paid request.
+func (p *activePurchase) judgeReply(ctx context.Context, got reply) {
 	if !got.succeeded() {
-		d.judgeTrouble(ctx, got)
+		p.assignFault(ctx, got)
 		return
 	}
-	if d.Agent != "" {
-		if err := capability.CheckOutput(d.Capability, got.body); err != nil {
-			d.judge(Failed, "its output is not valid: "+err.Error())
+	if p.Agent != "" {
+		if err := capability.CheckOutput(p.Capability, got.body); err != nil {
+			p.judge(Failed, "its output is not valid: "+err.Error())
 			return
 		}
 	}
-	d.judge(Delivered, "")
-	d.Output = got.body
+	p.judge(Delivered, "")
+	p.Output = got.body
 }
 
-// ownPaywallFailed says that a seller of ours was held up by what it shares with us: the facilitator, the database, or
-// a stop. A time-out is one such, since its paywall answers sooner, with a 500, for work that is too slow.
-func (d *deal) ownPaywallFailed(got reply) bool {
-	return (got.mayChange() || got.timedOut() || got.status == http.StatusPaymentRequired) && d.market.Route(d.Order).Own
+// ownPaywallFailed says that a worker hosted by this node failed because of the node: its facilitator, its database or
+// a shutdown. A timeout counts, since our paywall answers slow work with a 500 before the buyer times out.
+func (p *activePurchase) ownPaywallFailed(got reply) bool {
+	return (got.retryable() || got.timedOut() || got.status == http.StatusPaymentRequired) && p.market.Route(p.Order).Own
 }
 
-// judgeTrouble decides whose fault it is that a request brought no output.
-func (d *deal) judgeTrouble(ctx context.Context, got reply) {
+// assignFault sets the verdict for a request that brought no output, which decides whose fault that is.
+func (p *activePurchase) assignFault(ctx context.Context, got reply) {
 	reason := fmt.Sprintf("it answered %d: %s", got.status, got.explanation())
 	if got.timedOut() {
-		reason = fmt.Sprintf("it did not answer within %s", d.Timeout)
+		reason = fmt.Sprintf("it did not answer within %s", p.Timeout)
 	} else if got.err != nil {
 		reason = "its answer did not arrive: " + got.err.Error()
 	}
 	switch {
 	case got.forbidden():
-		d.judge(Unusable, "its endpoint is out of bounds: "+got.err.Error())
+		p.judge(Unusable, "its endpoint is out of bounds: "+got.err.Error())
 	case got.err == nil && (got.status == http.StatusUnprocessableEntity || got.status == http.StatusTooManyRequests):
-		d.judge(Declined, got.explanation())
-	case got.noNetwork(), d.ownPaywallFailed(got), !d.chainIsUp(ctx):
-		d.judge(Interrupted, reason)
+		p.judge(Declined, got.explanation())
+	case got.noNetwork(), p.ownPaywallFailed(got), !p.chainIsUp(ctx):
+		p.judge(Interrupted, reason)
 	default:
-		d.judge(Failed, reason)
+		p.judge(Failed, reason)
 	}
 }

@@ -9,44 +9,44 @@ import (
 	"souk/x402"
 )
 
-// The longer waits, in multiples of Config.Patience.
+// The longer waits, in multiples of Config.RetryWindow.
 const (
-	// pendingPatience outlasts the time bound of the facilitator's transaction.
-	pendingPatience = 16
-	// collectPatience gives a seller who has the money time to restart.
-	collectPatience = 8
-	// resumePatience is how long an open purchase may go with no one following it.
-	resumePatience = 6
+	// pendingWindows is how long to resend after settlement_pending. It outlasts the facilitator's transaction.
+	pendingWindows = 16
+	// collectWindows is how long to ask for an output that is paid for. It gives the seller time to restart.
+	collectWindows = 8
+	// resumeWindows is the interval at which Run looks for abandoned purchases.
+	resumeWindows = 6
 )
 
 const (
 	firstResendPause   = 50 * time.Millisecond
 	longestResendPause = 2 * time.Second
-	// maxOutages bounds how often a seller's time starts afresh because the chain or the database was away.
+	// maxOutages bounds how often an outage of the chain or the database restarts the retry window.
 	maxOutages = 5
 )
 
-// insist sends the same payment until the answer is clear or patience runs out.
-func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error) {
+// sendWithRetries sends the stored payment, and resends the same bytes until the answer is final or the window ends.
+func (p *activePurchase) sendWithRetries(ctx context.Context, window time.Duration) (reply, error) {
 	var waitingSince time.Time
 	pauses := ctxsync.Doubling(firstResendPause, longestResendPause)
 	for {
-		got := d.post(ctx, d.Payment)
-		if !d.worthResending(got) {
+		got := p.post(ctx, p.Payment)
+		if !p.shouldResend(got) {
 			return got, ctx.Err()
 		}
 		if got.settlement.Pending() {
-			patience = max(patience, pendingPatience*d.cfg.Patience)
-			d.notePending(ctx, got.settlement.Transaction)
+			window = max(window, pendingWindows*p.cfg.RetryWindow)
+			p.savePendingTx(ctx, got.settlement.Transaction)
 		}
-		wasAway, err := d.awaitOutage(ctx)
+		wasDown, err := p.awaitOutage(ctx)
 		if err != nil {
 			return got, err
 		}
-		if waitingSince.IsZero() || wasAway && d.outages <= maxOutages {
+		if waitingSince.IsZero() || wasDown && p.outages <= maxOutages {
 			waitingSince = time.Now()
 		}
-		if time.Since(waitingSince) > patience {
+		if time.Since(waitingSince) > window {
 			return got, nil
 		}
 		if err := ctxsync.Sleep(ctx, pauses.NextBackOff()); err != nil {
@@ -55,39 +55,40 @@ func (d *deal) insist(ctx context.Context, patience time.Duration) (reply, error
 	}
 }
 
-func (d *deal) worthResending(got reply) bool {
-	return got.mayChange() || got.timedOut() && d.ownPaywallFailed(got) || d.Spent() && got.mayBeProxys()
+func (p *activePurchase) shouldResend(got reply) bool {
+	return got.retryable() || got.timedOut() && p.ownPaywallFailed(got) || p.Spent() && got.mayBeFromProxy()
 }
 
-// awaitOutage returns once the seller has what it needs of us, and says whether that had been away. No seller can sell
-// without the chain, nor one of ours without our database, so that time is not held against it.
-func (d *deal) awaitOutage(ctx context.Context) (wasAway bool, err error) {
-	wasAway = d.market.Route(d.Order).Own && d.awaitDatabase(ctx)
-	for pacer := ctxsync.StartPacer(); !d.chainIsUp(ctx); wasAway = true {
+// awaitOutage waits until the chain is up, and for a seller that this node hosts, the database too. It says whether
+// either was down. The seller cannot sell without them, so that time must not count against it.
+func (p *activePurchase) awaitOutage(ctx context.Context) (wasDown bool, err error) {
+	wasDown = p.market.Route(p.Order).Own && p.awaitDatabase(ctx)
+	for pacer := ctxsync.StartPacer(); !p.chainIsUp(ctx); wasDown = true {
 		if err := pacer.Pause(ctx); err != nil {
 			return false, err
 		}
 	}
-	if wasAway {
-		d.outages++
+	if wasDown {
+		p.outages++
 	}
-	return wasAway, nil
+	return wasDown, nil
 }
 
-// awaitDatabase relies on a read waiting for a database that is away.
-func (d *deal) awaitDatabase(ctx context.Context) (wasAway bool) {
+// awaitDatabase waits by reading, since the store retries a read until the database is back. A slow read means that it
+// was down.
+func (p *activePurchase) awaitDatabase(ctx context.Context) (wasDown bool) {
 	started := time.Now()
-	err := d.cfg.DB.Read(ctx).Raw("SELECT 1").Scan(new(int)).Error
-	return err != nil || time.Since(started) > d.cfg.Patience/5
+	err := p.cfg.DB.Read(ctx).Raw("SELECT 1").Scan(new(int)).Error
+	return err != nil || time.Since(started) > p.cfg.RetryWindow/5
 }
 
-// notePending shows the transaction on the hire while it is awaited.
-func (d *deal) notePending(ctx context.Context, hash string) {
-	if d.Tx != "" || !stellarrpc.IsHash(hash) || d.State != x402.Open {
+// savePendingTx stores the hash of a settlement that is still pending, so that the session can show it.
+func (p *activePurchase) savePendingTx(ctx context.Context, hash string) {
+	if p.Tx != "" || !stellarrpc.IsHash(hash) || p.State != x402.Open {
 		return
 	}
-	d.Tx = hash
-	if err := d.save(ctx); err != nil {
-		d.cfg.Log.WarnContext(ctx, "a pending transaction was not noted", "purchase", d.key(), "error", err)
+	p.Tx = hash
+	if err := p.save(ctx); err != nil {
+		p.cfg.Log.WarnContext(ctx, "a pending transaction was not noted", "purchase", p.key(), "error", err)
 	}
 }

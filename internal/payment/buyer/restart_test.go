@@ -69,7 +69,7 @@ func TestARestartAtAnyStageOfASalePaysOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, street)
-			r.cfg.Patience = time.Second
+			r.cfg.RetryWindow = time.Second
 			proxy, runs := r.paywall()
 			ctx, die := context.WithCancel(t.Context())
 			cutOff(r, proxy, die)

@@ -66,8 +66,8 @@ func newRig(t *testing.T, street *sellertest.Street) *rig {
 	client, health := safehttp.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL})
 	r.cfg = buyer.Config{
 		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
-		RPC:      health,
-		Patience: 20 * time.Millisecond,
+		RPC:         health,
+		RetryWindow: 20 * time.Millisecond,
 	}
 	r.market.route = func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: client} }
 	r.order = buyer.Order{

@@ -108,7 +108,7 @@ func TestASellerThatIsStartingGetsTimeOnlyIfItAsks(t *testing.T) {
 	street := newStreet(t)
 	for retryAfter, want := range map[string]outcome{"1": paid, "": failedUnsigned} {
 		r := newRig(t, street)
-		r.cfg.Patience = time.Minute
+		r.cfg.RetryWindow = time.Minute
 		r.sell(sellertest.Honest)
 		proxy := faultproxy.Start(t, r.order.Endpoint+"/math")
 		starting := faultproxy.Fault{Answer: &faultproxy.Reply{Status: 503, Header: http.Header{"Retry-After": {retryAfter}}}}
@@ -139,7 +139,7 @@ func TestASellerMayBeatTheVoid(t *testing.T) {
 
 func TestAPendingSettlementStaysHeldAndShowsItsHash(t *testing.T) {
 	r := newRig(t, newStreet(t))
-	r.cfg.Patience = time.Minute
+	r.cfg.RetryWindow = time.Minute
 	hash := strings.Repeat("cd", 32)
 	var landed atomic.Bool
 	seller := r.sell(func(s sellertest.Sale) {

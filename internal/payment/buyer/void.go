@@ -16,25 +16,26 @@ const firstVoidPause = 100 * time.Millisecond
 
 var errNoChannels = errors.New("there is no account to send a void from")
 
-// void makes sure that a payment which bought nothing can never be cashed. The seller may get there first.
-func (d *deal) void(ctx context.Context) error {
+// void cancels an unspent payment by spending its nonce, since the seller could otherwise cash it later. It retries
+// until the chain shows the payment voided, expired, or cashed by a seller who was quicker.
+func (p *activePurchase) void(ctx context.Context) error {
 	var nextTry time.Time
 	pauses := ctxsync.Doubling(firstVoidPause, stellarrpc.LongestSignedLife)
 	for pacer, first := ctxsync.StartPacer(), true; ; first = false {
 		var voidErr error
 		if time.Now().After(nextTry) {
-			if voidErr = d.sendVoid(ctx); voidErr == nil {
+			if voidErr = p.sendVoid(ctx); voidErr == nil {
 				return nil
 			}
 			nextTry = time.Now().Add(pauses.NextBackOff())
 		}
-		if err := d.observe(ctx); err != nil || d.seen.State != x402.Open {
+		if err := p.observe(ctx); err != nil || p.observed.State != x402.Open {
 			return err
 		}
 		if first {
-			d.cfg.Log.WarnContext(ctx, "an unused payment stays held until it is voided or expires",
-				"purchase", d.key(), "expires_in", d.seen.Remaining, "error", voidErr)
-			if err := d.save(ctx); err != nil { // So that a restart does not offer the payment again.
+			p.cfg.Log.WarnContext(ctx, "an unused payment stays held until it is voided or expires",
+				"purchase", p.key(), "expires_in", p.observed.Remaining, "error", voidErr)
+			if err := p.save(ctx); err != nil { // With the verdict stored, a restart does not resend the payment.
 				return err
 			}
 		}
@@ -44,17 +45,17 @@ func (d *deal) void(ctx context.Context) error {
 	}
 }
 
-func (d *deal) sendVoid(ctx context.Context) error {
-	if d.cfg.Channels == nil {
+func (p *activePurchase) sendVoid(ctx context.Context) error {
+	if p.cfg.Channels == nil {
 		return errNoChannels
 	}
-	seen, err := d.payer.Void(ctx, *d.Payment, d.cfg.Channels, stellar.VoidOptions{BeforeSend: func(hash string) error {
-		d.VoidTx = hash
-		d.trace("voiding", hash)
-		return d.save(ctx)
+	seen, err := p.payer.Void(ctx, *p.Payment, p.cfg.Channels, stellar.VoidOptions{BeforeSend: func(hash string) error {
+		p.VoidTx = hash
+		p.trace("voiding", hash)
+		return p.save(ctx)
 	}})
 	if err == nil {
-		d.seen = seen
+		p.observed = seen
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
 			State: claim.State, Created: store.Now(),
 		}).Error
 	})
-	if errors.Is(err, gorm.ErrDuplicatedKey) { // The key itself is locked, and was just seen to be free.
+	if errors.Is(err, gorm.ErrDuplicatedKey) { // The claim key is locked and was just seen to be free, so the duplicate is the identifier.
 		return x402.ErrIdentifierTaken
 	}
 	return err

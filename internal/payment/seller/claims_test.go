@@ -23,8 +23,8 @@ import (
 
 const priceUnits = 100_000
 
-// shop is a paywall whose claims are in a database, and a buyer.
-type shop struct {
+// rig is a paywall whose claims are in a database, and a buyer.
+type rig struct {
 	*sellertest.Street
 	t     *testing.T
 	db    *store.DB
@@ -35,8 +35,8 @@ type shop struct {
 	status                   int
 }
 
-func newShop(t *testing.T, street *sellertest.Street) *shop {
-	return &shop{
+func newRig(t *testing.T, street *sellertest.Street) *rig {
+	return &rig{
 		Street: street, t: t, db: storetest.Open(t), offer: street.Offer(t, "0.01"),
 		payer: street.Chain.Payer(street.Net.Account(t)), status: http.StatusOK,
 	}
@@ -48,7 +48,7 @@ func newStreet(t *testing.T) *sellertest.Street {
 }
 
 // open starts a paywall with nothing in memory. Its nth write is its last, and is stored only if lands is set.
-func (s *shop) open(nth int32, lands bool) (*x402.Paywall, http.Handler) {
+func (s *rig) open(nth int32, lands bool) (*x402.Paywall, http.Handler) {
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
 		Facilitator: s.Facilitator, Chain: s.Chain, Claims: &mortal{Claims: seller.NewClaims(s.db), last: nth, lands: lands},
 		Settled:   func(context.Context, x402.Claim) error { s.settled.Add(1); return nil },
@@ -104,7 +104,7 @@ func send(handler http.Handler, payment *x402.Payment, body string) *httptest.Re
 	return reply
 }
 
-func (s *shop) sign(handler http.Handler) *x402.Payment {
+func (s *rig) sign(handler http.Handler) *x402.Payment {
 	challenge, err := x402.ReadChallenge(send(handler, nil, "").Header())
 	if err != nil {
 		s.t.Fatal(err)
@@ -116,7 +116,7 @@ func (s *shop) sign(handler http.Handler) *x402.Payment {
 	return &payment
 }
 
-func (s *shop) expectSold(reply *httptest.ResponseRecorder) {
+func (s *rig) expectSold(reply *httptest.ResponseRecorder) {
 	s.t.Helper()
 	settlement, _ := x402.ReadSettlement(reply.Header())
 	if reply.Code != http.StatusOK || reply.Body.String() != exactBytes || reply.Header().Get("Content-Type") != "application/octet-stream" ||
@@ -129,7 +129,7 @@ func (s *shop) expectSold(reply *httptest.ResponseRecorder) {
 }
 
 func TestOnePaymentSentTwentyTimesBuysOneRun(t *testing.T) {
-	s := newShop(t, newStreet(t))
+	s := newRig(t, newStreet(t))
 	_, handler := s.open(0, false)
 	payment := s.sign(handler)
 	var group sync.WaitGroup
@@ -167,7 +167,7 @@ func TestARestartAtEachWriteSellsOnce(t *testing.T) {
 		"closed":                    {3, true, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, street)
+			s := newRig(t, street)
 			_, handler := s.open(c.write, c.lands)
 			payment := s.sign(handler)
 			if reply := send(handler, payment, "job"); reply.Code == http.StatusOK {
@@ -185,7 +185,7 @@ func TestARestartAtEachWriteSellsOnce(t *testing.T) {
 }
 
 func TestAFailedJobIsFreeAndReleasesItsClaim(t *testing.T) {
-	s := newShop(t, newStreet(t))
+	s := newRig(t, newStreet(t))
 	_, handler := s.open(0, false)
 	payment := s.sign(handler)
 	s.status = http.StatusUnprocessableEntity
@@ -197,7 +197,7 @@ func TestAFailedJobIsFreeAndReleasesItsClaim(t *testing.T) {
 }
 
 func TestClaimsLeftOpenAreClosedWithNoBuyerAsking(t *testing.T) {
-	s := newShop(t, newStreet(t))
+	s := newRig(t, newStreet(t))
 	for _, write := range []int32{2, 3} {
 		_, handler := s.open(write, false)
 		send(handler, s.sign(handler), "job")

@@ -13,7 +13,7 @@ import (
 // keepReplies is how long a buyer who never got its reply has to come back. A payment itself lives for minutes.
 const keepReplies = 30 * 24 * time.Hour
 
-// gone takes a reply's place. With none at all, the paywall would think that the work is still owed, and do it again.
+// gone replaces a pruned reply. A claim with no reply would make the paywall run the job again.
 var gone = x402.Reply{
 	Status: http.StatusGone, Header: http.Header{"Content-Type": {"application/json"}},
 	Body: []byte(`{"error":"this payment's reply is no longer kept"}`),
@@ -22,7 +22,7 @@ var gone = x402.Reply{
 // OldReplies drops the stored replies of closed claims. The claims stay, so a payment still buys one request.
 func OldReplies(db *store.DB) store.Retention {
 	return store.Retention{What: "stored replies", Keep: keepReplies, Prune: func(ctx context.Context, before time.Time, limit int) (int, error) {
-		// A node that was off for that long may itself be the buyer who is still to collect.
+		// Keep the replies of this node's own open purchases: after a long downtime it may still have to collect them.
 		var keys []string
 		err := db.Read(ctx).Raw(`SELECT claim_key FROM claims WHERE closed > 0 AND NOT reply_dropped AND closed < ?
 			AND NOT EXISTS (SELECT 1 FROM purchases WHERE purchases.claim_key = claims.claim_key AND purchases.closed = 0)

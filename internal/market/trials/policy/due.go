@@ -52,17 +52,18 @@ func (p Policy) cause(bucket Bucket, e *Entrant) (cause Cause, due bool) {
 	case standing == Benched:
 		return "", false
 	case standing == Probation:
-		return ForComeback, !resting(bucket, e)
-	case standing == Newcomer && !resting(bucket, e):
+		return ForComeback, !backingOff(bucket, e)
+	case standing == Newcomer && !backingOff(bucket, e):
 		return ForNewcomer, true
 	}
 	again := e.Dodges > 0 && !e.Own // A declined check is made again at the next job.
 	return ForSpotCheck, e.Served > e.ServedWhenTried && (again || p.lastSpot(e) > e.ServedWhenTried)
 }
 
-// resting spares the budget a worker whose trials show nothing. Each further miss doubles the wait.
-func resting(bucket Bucket, e *Entrant) bool {
-	return e.Misses >= patientMisses && bucket.Jobs < e.LastTried+checkEvery<<min(e.Misses-patientMisses, maxDoublings)
+// backingOff says that a worker's next trial must wait, because its last ones brought no answer. Each further miss
+// doubles the wait.
+func backingOff(bucket Bucket, e *Entrant) bool {
+	return e.Misses >= missesBeforeBackoff && bucket.Jobs < e.LastTried+checkEvery<<min(e.Misses-missesBeforeBackoff, maxDoublings)
 }
 
 // lastSpot is the latest of a worker's jobs that was to be followed by a trial, or 0. Counting its own jobs, not the
@@ -89,7 +90,7 @@ func (p Policy) challenger(f Field) (*Entrant, bool) {
 	}
 	leader := slices.MinFunc(hireable, func(a, b *Entrant) int { return p.Formula.Compare(a.Agent, b.Agent) })
 	cheaper := slices.DeleteFunc(hireable, func(e *Entrant) bool {
-		return e.PriceMicro >= leader.PriceMicro || f.Standing(e) == Newcomer || resting(f.Bucket, e)
+		return e.PriceMicro >= leader.PriceMicro || f.Standing(e) == Newcomer || backingOff(f.Bucket, e)
 	})
 	if len(cheaper) == 0 {
 		return nil, false

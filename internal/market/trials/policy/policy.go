@@ -1,5 +1,5 @@
-// Package policy decides who gets a trial and who sits out. It is pure, with no clock or storage, so the node and the
-// simulation run the same code. Time is the count of a bucket's jobs.
+// Package policy decides who gets a trial and who is excluded from hiring. It is pure, with no clock or storage, so the
+// node and the simulation run the same code. Time is measured in a bucket's jobs.
 package policy
 
 import (
@@ -14,11 +14,11 @@ const (
 	// A wrong answer benches a worker for benchJobs × 2^strikes jobs, counting its earlier strikes.
 	benchJobs    = 10
 	maxDoublings = 12
-	// checkEvery is the run of a worker's jobs in which one trial is hidden. It also spaces challengers' trials, which
-	// so stay under 7% of jobs.
+	// checkEvery is the number of a worker's jobs for which it gets one spot check, at a random place. It is also the
+	// usual gap between challengers' trials, which keeps them under 7% of jobs.
 	checkEvery = 15
-	// patientMisses is how many trials in a row may bring no answer before the next must wait for more jobs.
-	patientMisses = 3
+	// missesBeforeBackoff is how many trials in a row may bring no answer before the next must wait for more jobs.
+	missesBeforeBackoff = 3
 	// maxDodges is how many trials in a row a stranger may decline while it is paid for jobs that nobody checks.
 	maxDodges = 3
 )
@@ -33,9 +33,10 @@ type Policy struct {
 	WatchEvery int64
 	// ForgiveAfter is how many passes in a row clear one strike.
 	ForgiveAfter int64
-	// Thrift slows a challenger's trials, to one part in so many of what hiring it would have saved.
+	// Thrift limits what a challenger's trials cost to 1/Thrift of what hiring it would have saved.
 	Thrift int64
-	// PaybackJobs hurries them, to all of that saving, if its lower price would repay them within so many jobs.
+	// PaybackJobs raises that limit to the whole saving, if the challenger's lower price would repay its trials within
+	// so many jobs.
 	PaybackJobs int64
 }
 
@@ -58,7 +59,7 @@ const (
 	Unchecked Verdict = "unchecked"
 )
 
-// Bucket is one capability's clock.
+// Bucket holds one capability's count of jobs, by which benches and waits are measured.
 type Bucket struct {
 	// Jobs counts users' jobs.
 	Jobs int64

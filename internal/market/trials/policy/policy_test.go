@@ -96,7 +96,7 @@ func TestANewcomerIsHeldOnlyBehindAProvenRival(t *testing.T) {
 		"the rival is benched":    {own(Score{Passed: 9, BenchedUntil: 5, Owed: 2}), true, false},
 		"the rival is a newcomer": {entrant("other", 1, 5000, 2), true, false},
 	} {
-		reason := Field{Entrants: []*Entrant{c.rival, entrant("new", 1, 5000, 2)}, Automatic: c.automatic}.SittingOut()["new"]
+		reason := Field{Entrants: []*Entrant{c.rival, entrant("new", 1, 5000, 2)}, Automatic: c.automatic}.Exclusions()["new"]
 		if held := strings.Contains(reason, "2 of its 3"); held != c.held {
 			t.Errorf("%s: %q", name, reason)
 		}
@@ -150,7 +150,7 @@ func TestDecliningTrialsIsNoWayRoundThem(t *testing.T) {
 				t.Fatalf("with %d passes, it still gets jobs: %+v", passed, dodger.Score)
 			}
 		}
-		if reason := f.SittingOut()["dodger"]; !strings.Contains(reason, "declining 3") {
+		if reason := f.Exclusions()["dodger"]; !strings.Contains(reason, "declining 3") {
 			t.Errorf("it sits out because: %q", reason)
 		}
 		if dodger.Score = rules.Judge(dodger.Score, f.Bucket, Passed); f.Standing(dodger) == Probation {

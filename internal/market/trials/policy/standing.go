@@ -37,7 +37,7 @@ const (
 	Probation Standing = "probation"
 )
 
-// Standing gives one worker's.
+// Standing derives a worker's standing from its score.
 func (b Bucket) Standing(e *Entrant) Standing {
 	switch {
 	case b.Jobs < e.BenchedUntil:
@@ -52,12 +52,12 @@ func (b Bucket) Standing(e *Entrant) Standing {
 	return Good
 }
 
-// holdsNewcomers says that users have a tried worker to turn to meanwhile.
+// holdsNewcomers says that newcomers get no jobs before their trials, because a worker in good standing can do them.
 func (f Field) holdsNewcomers() bool {
 	return f.Automatic && slices.ContainsFunc(f.Entrants, func(e *Entrant) bool { return f.Standing(e) == Good })
 }
 
-func (f Field) sitsOut(e *Entrant, holdsNewcomers bool) bool {
+func (f Field) excluded(e *Entrant, holdsNewcomers bool) bool {
 	standing := f.Standing(e)
 	return standing == Benched || standing == Probation || standing == Newcomer && holdsNewcomers
 }
@@ -65,14 +65,14 @@ func (f Field) sitsOut(e *Entrant, holdsNewcomers bool) bool {
 // Hireable lists the workers that may be given users' jobs.
 func (f Field) Hireable() []*Entrant {
 	holds := f.holdsNewcomers()
-	return slices.DeleteFunc(slices.Clone(f.Entrants), func(e *Entrant) bool { return f.sitsOut(e, holds) })
+	return slices.DeleteFunc(slices.Clone(f.Entrants), func(e *Entrant) bool { return f.excluded(e, holds) })
 }
 
-// SittingOut maps each of the others to the reason.
-func (f Field) SittingOut() map[string]string {
+// Exclusions maps each worker that may not be hired to the reason.
+func (f Field) Exclusions() map[string]string {
 	reasons, holds := map[string]string{}, f.holdsNewcomers()
 	for _, e := range f.Entrants {
-		if !f.sitsOut(e, holds) {
+		if !f.excluded(e, holds) {
 			continue
 		}
 		switch standing := f.Standing(e); {

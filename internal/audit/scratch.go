@@ -10,8 +10,8 @@ import (
 	"gorm.io/gorm/logger"
 )
 
-// sheetSchema has the chain's side first. "early" marks what was on the chain before the books were read.
-const sheetSchema = `
+// scratchSchema has the chain's side first. "early" marks what was on the chain before the books were read.
+const scratchSchema = `
 CREATE TABLE transfers (id TEXT PRIMARY KEY, tx TEXT, sender TEXT, receiver TEXT, amount INTEGER, early BOOLEAN) WITHOUT ROWID;
 CREATE INDEX transfers_by_tx ON transfers (tx);
 CREATE TABLE results (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, early BOOLEAN);
@@ -38,15 +38,15 @@ CREATE TABLE firm_transfers (id TEXT PRIMARY KEY, tx TEXT, sender TEXT, receiver
 CREATE INDEX firm_transfers_by_parties ON firm_transfers (sender, receiver, amount);
 `
 
-// sheet is the database in which the two sides are matched, so that memory does not grow with the books.
-type sheet struct {
+// scratchDB is the database in which the two sides are matched, so that memory does not grow with the books.
+type scratchDB struct {
 	*gorm.DB
 	pool *sql.DB
 	// prepared is kept here because gorm's own cache, inside a transaction, holds on to something for every call.
 	prepared map[string]*sql.Stmt
 }
 
-func openSheet(ctx context.Context) (*sheet, error) {
+func openScratchDB(ctx context.Context) (*scratchDB, error) {
 	// With no name, SQLite keeps a database in a private file that goes when its connection does, even at a crash.
 	pool, err := sql.Open(sqlite.DriverName, "")
 	if err != nil {
@@ -57,20 +57,20 @@ func openSheet(ctx context.Context) (*sheet, error) {
 		return nil, errors.Join(err, pool.Close())
 	}
 	// One transaction keeps to that one connection.
-	s := &sheet{DB: orm.WithContext(ctx).Begin(), pool: pool, prepared: map[string]*sql.Stmt{}}
-	if err := s.Exec(sheetSchema).Error; err != nil {
+	s := &scratchDB{DB: orm.WithContext(ctx).Begin(), pool: pool, prepared: map[string]*sql.Stmt{}}
+	if err := s.Exec(scratchSchema).Error; err != nil {
 		s.discard()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *sheet) discard() {
+func (s *scratchDB) discard() {
 	_, _ = s.Rollback(), s.pool.Close() // Nothing in it is wanted.
 }
 
 // put runs a statement that is used for many rows.
-func (s *sheet) put(query string, args ...any) (err error) {
+func (s *scratchDB) put(query string, args ...any) (err error) {
 	if s.prepared[query] == nil {
 		if s.prepared[query], err = s.Statement.ConnPool.PrepareContext(s.Statement.Context, query); err != nil {
 			return err

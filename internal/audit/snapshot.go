@@ -19,13 +19,13 @@ import (
 // longestLife is the most that any payment is signed for.
 const longestLife = time.Hour
 
-// readBooks copies the books as of one moment, and makes the checks that need nothing else.
-func (a *auditor) readBooks(ctx context.Context) error {
-	return a.DB.View(ctx, func(books *gorm.DB) error {
+// readDatabase copies the books as of one moment, and makes the checks that need nothing else.
+func (a *auditor) readDatabase(ctx context.Context) error {
+	return a.DB.View(ctx, func(db *gorm.DB) error {
 		for _, read := range []func(*gorm.DB) error{
-			a.copyRecords, a.copyAllowances, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs,
+			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs,
 		} {
-			if err := read(books); err != nil {
+			if err := read(db); err != nil {
 				return fmt.Errorf("read the books: %w", err)
 			}
 		}
@@ -55,8 +55,8 @@ func (p purchaseRow) purchase() buyer.Purchase {
 	}
 }
 
-func (a *auditor) copyPurchases(books *gorm.DB) error {
-	query := books.Raw(`SELECT job, attempt, session_id, parent_claim, wallet, agent, payee, price, claim_key, scopes, state, verdict,
+func (a *auditor) copyPurchases(db *gorm.DB) error {
+	query := db.Raw(`SELECT job, attempt, session_id, parent_claim, wallet, agent, payee, price, claim_key, scopes, state, verdict,
 		tx, void_tx, created, closed, CASE WHEN ? THEN '' ELSE payment END AS payment FROM purchases`, a.report.WholeHistory)
 	return each(query, func(p purchaseRow) error {
 		if p.Closed != 0 && p.Verdict == buyer.Delivered && p.Price > 0 && !p.purchase().Spent() {
@@ -80,11 +80,11 @@ func (a *auditor) copyPurchases(books *gorm.DB) error {
 		if err := a.copyPayment(copied, p.Payment); err != nil || copied.unspent() {
 			return err
 		}
-		return a.addToAllowances(p)
+		return a.addToLimits(p)
 	})
 }
 
-func (a *auditor) copySales(books *gorm.DB) error {
+func (a *auditor) copySales(db *gorm.DB) error {
 	type claimRow struct {
 		ClaimKey, Payer, Payee, Tx, Payment string
 
@@ -92,7 +92,7 @@ func (a *auditor) copySales(books *gorm.DB) error {
 		State   x402.State
 		Created store.Millis
 	}
-	query := books.Raw(`SELECT claim_key, payer, payee, amount, state, tx, created, CASE WHEN ? THEN '' ELSE payment END AS payment
+	query := db.Raw(`SELECT claim_key, payer, payee, amount, state, tx, created, CASE WHEN ? THEN '' ELSE payment END AS payment
 		FROM claims`, a.report.WholeHistory)
 	return each(query, func(c claimRow) error {
 		return a.copyPayment(payment{
@@ -110,7 +110,7 @@ func (a *auditor) copyPayment(p payment, signed string) error {
 		}
 		p.InHistory = earliest >= a.report.FromLedger
 	}
-	return a.sheet.put("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	return a.scratch.put("INSERT INTO payments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		p.Side, p.Name, p.ClaimKey, p.Payer, transfer.Unmuxed(p.Payee), p.Amount, p.State, p.Tx, p.InHistory, p.Created)
 }
 
@@ -126,13 +126,13 @@ func earliestLedger(stored string) (uint32, error) {
 	return call.Expiry - min(call.Expiry, stellarrpc.Ledgers(time.Duration(seconds)*time.Second)+slack), err
 }
 
-func (a *auditor) checkSessions(books *gorm.DB) error {
+func (a *auditor) checkSessions(db *gorm.DB) error {
 	type sessionRow struct {
 		ID                 string
 		Running            bool
 		Budget, Used, Held money.Amount
 	}
-	query := books.Raw(`SELECT s.id, s.status = 'running' AS running, s.budget,
+	query := db.Raw(`SELECT s.id, s.status = 'running' AS running, s.budget,
 			COALESCE(SUM(CASE WHEN p.closed = 0 OR p.state IN (?, ?) THEN p.price END), 0) AS used,
 			COALESCE(SUM(CASE WHEN p.closed = 0 THEN p.price END), 0) AS held
 		FROM sessions s LEFT JOIN purchases p ON p.session_id = s.id AND p.session_id <> '' GROUP BY s.id`, x402.Settled, x402.Unclear)
@@ -152,12 +152,12 @@ func (a *auditor) checkSessions(books *gorm.DB) error {
 }
 
 // checkJobs covers the jobs of queries and sub-hires, each of which needs one output.
-func (a *auditor) checkJobs(books *gorm.DB) error {
+func (a *auditor) checkJobs(db *gorm.DB) error {
 	type jobRow struct {
 		Job  string
 		Paid int
 	}
-	query := books.Raw(`SELECT job, COUNT(*) AS paid FROM purchases WHERE verdict = ? AND closed <> 0
+	query := db.Raw(`SELECT job, COUNT(*) AS paid FROM purchases WHERE verdict = ? AND closed <> 0
 		AND (session_id <> '' OR parent_claim <> '') GROUP BY job HAVING COUNT(*) > 1`, buyer.Delivered)
 	return each(query, func(j jobRow) error {
 		a.report.differs(InPurchase, "job %s was bought %d times", j.Job, j.Paid)

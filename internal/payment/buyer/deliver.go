@@ -1,0 +1,163 @@
+package buyer
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
+	"souk/internal/platform/ctxsync"
+	"souk/x402"
+)
+
+// resume continues a purchase that an earlier run left open.
+func (p *activePurchase) resume(ctx context.Context) error {
+	p.trace("resumed", "")
+	p.txHint, p.resumed = p.Tx, true
+	if err := p.observe(ctx); err != nil {
+		return err
+	}
+	return p.complete(ctx)
+}
+
+// complete takes a stored payment to a final state on the chain and closes the purchase: it sends the payment, voids it
+// if that left it unspent, and asks again for an output that was paid for and not received.
+func (p *activePurchase) complete(ctx context.Context) error {
+	if p.observed.State == x402.Open && p.Verdict == "" {
+		if err := p.deliver(ctx); err != nil {
+			return err
+		}
+	}
+	if p.observed.State == x402.Open {
+		if err := p.void(ctx); err != nil {
+			return err
+		}
+	}
+	p.State, p.Fee = p.observed.State, money.Amount(p.observed.Fee)
+	p.trace(string(p.State), p.observed.Transaction)
+	p.Tx, p.VoidTx = "", p.observed.Transaction
+	if p.Spent() {
+		p.Tx, p.VoidTx = p.observed.Transaction, ""
+	}
+	switch {
+	case p.Spent() && p.Verdict != Delivered:
+		if err := p.collect(ctx); err != nil {
+			return err
+		}
+	case !p.Spent() && p.Verdict == Delivered:
+		p.judge(Failed, "it answered as if it had been paid, and the chain shows no such payment")
+	case p.Verdict == "":
+		p.judge(Interrupted, "the payment ran out while souk was not running")
+	}
+	return p.close(ctx)
+}
+
+// deliver sends the payment, sets the verdict from the answer, and asks the chain whether the payment was spent.
+func (p *activePurchase) deliver(ctx context.Context) error {
+	got, err := p.sendWithRetries(ctx, p.cfg.RetryWindow)
+	if err != nil {
+		return err
+	}
+	p.judgeReply(ctx, got)
+	if p.Verdict == Delivered {
+		return p.confirm(ctx)
+	}
+	if err := p.observe(ctx); err != nil {
+		return err
+	}
+	if got.status == http.StatusPaymentRequired && p.Verdict == Failed && p.refusalIsOurFault(ctx) {
+		p.Verdict = Interrupted
+	}
+	return nil
+}
+
+// confirm waits briefly for the chain to show the payment of a seller who has delivered.
+func (p *activePurchase) confirm(ctx context.Context) error {
+	if p.observeOnce(ctx) == nil && p.observed.State != x402.Open {
+		return nil
+	}
+	// Store the output before waiting: not every seller would repeat it if we crashed.
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+	// Our RPC server may be a little behind the one that the seller settled through.
+	for pacer := ctxsync.StartPacer(); ; {
+		if err := p.observe(ctx); err != nil || p.observed.State != x402.Open || pacer.Elapsed() > p.cfg.RetryWindow {
+			return err
+		}
+		if err := pacer.Pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// refusalIsOurFault says whether we caused the seller to refuse the payment: it came close to expiry during our restart
+// or outage, or the wallet can no longer cover it.
+func (p *activePurchase) refusalIsOurFault(ctx context.Context) bool {
+	life := time.Duration(min(p.Payment.Accepted.MaxTimeoutSeconds, int(stellarrpc.LongestSignedLife.Seconds()))) * time.Second
+	if (p.resumed || p.outages > 0) && p.observed.Remaining < life/2 {
+		return true
+	}
+	// Parallel hires may have emptied the wallet. Signing simulates the transfer, which shows that. The signature is
+	// discarded.
+	_, err := p.payer.Sign(ctx, p.Payment.Accepted)
+	return err != nil
+}
+
+// collect asks again for an output that has been paid for.
+func (p *activePurchase) collect(ctx context.Context) error {
+	// If an earlier run crashed before storing a verdict, the seller may have delivered to it.
+	mayHaveDelivered := p.resumed && p.Verdict == "" && !p.promisesReplay()
+	got, err := p.sendWithRetries(ctx, collectWindows*p.cfg.RetryWindow)
+	if err != nil {
+		return err
+	}
+	p.judgeReply(ctx, got)
+	switch {
+	case p.Verdict == Delivered:
+	case p.State == x402.Unclear && p.Tx == "":
+		p.judge(Interrupted, "the chain no longer shows what became of the payment, so it counts as spent")
+	case mayHaveDelivered && got.status == http.StatusPaymentRequired:
+		p.judge(Interrupted, "souk stopped before it had stored the answer, and this seller does not repeat one")
+	case p.Verdict == Interrupted, p.Verdict == Unusable && p.resumed: // Unusable here means that our address guard was reconfigured at the restart.
+		p.judge(Interrupted, "it was paid, and its output could not be collected: "+p.Reason)
+	default:
+		p.judge(Failed, "it took the payment and gave no valid output: "+p.Reason)
+	}
+	return nil
+}
+
+// promisesReplay says whether the seller offered to give the same reply again for the same payment.
+func (p *activePurchase) promisesReplay() bool {
+	return p.Payment.Extensions[x402.IdentifierExtension] != nil
+}
+
+// observe retries until the chain answers. Only the chain can end a hold, so the wait has no timeout but ctx.
+func (p *activePurchase) observe(ctx context.Context) error {
+	for pacer, first := ctxsync.StartPacer(), true; ; first = false {
+		err := p.observeOnce(ctx)
+		if err == nil {
+			return nil
+		}
+		if first && ctx.Err() == nil {
+			p.outages++
+			p.cfg.Log.WarnContext(ctx, "a payment stays held until the chain can be asked", "purchase", p.key(), "error", err)
+		}
+		if err := pacer.Pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// observeOnce asks the chain for the payment's state, looking at the seller's transaction first and then at our void.
+func (p *activePurchase) observeOnce(ctx context.Context) error {
+	seen, err := p.cfg.Chain.Observe(ctx, *p.Payment, p.txHint)
+	if err == nil && seen.State == x402.Unclear && p.VoidTx != "" {
+		seen, err = p.cfg.Chain.Observe(ctx, *p.Payment, p.VoidTx)
+	}
+	if err == nil {
+		p.observed = seen
+	}
+	return err
+}

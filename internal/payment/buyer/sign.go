@@ -1,0 +1,147 @@
+package buyer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"souk/internal/model/money"
+	"souk/internal/platform/ctxsync"
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+const (
+	probeTries = 4
+	// The pause between two tries doubles from the first of these to the second.
+	firstProbePause, longestProbePause = 50 * time.Millisecond, 400 * time.Millisecond
+	// shortestLifeSeconds leaves a payment time to be verified and settled.
+	shortestLifeSeconds = 15
+)
+
+// begin makes a new purchase: it fetches the terms, signs, holds the price, and only then sends the payment.
+func (p *activePurchase) begin(ctx context.Context, limits Limits) error {
+	challenge, ok := p.fetchChallenge(ctx)
+	if ok {
+		if err := p.sign(ctx, challenge); err != nil {
+			return &NotSentError{err}
+		}
+	}
+	if p.Payment == nil {
+		return p.close(ctx)
+	}
+	if err := p.hold(ctx, limits); err != nil {
+		return &NotSentError{err}
+	}
+	p.observed.State = x402.Open
+	return p.complete(ctx)
+}
+
+// fetchChallenge sends the request unpaid to get the 402. If there is none, it sets the verdict and returns false.
+func (p *activePurchase) fetchChallenge(ctx context.Context) (x402.Challenge, bool) {
+	got := p.probe(ctx)
+	switch {
+	case got.succeeded() && p.Agent == "":
+		p.Verdict, p.Output, p.Price = Delivered, got.body, 0
+	case got.succeeded():
+		p.judge(Failed, "it asked for no payment, so it is not the listed service")
+	case got.status != http.StatusPaymentRequired:
+		p.assignFault(ctx, got)
+	default:
+		challenge, err := x402.ReadChallenge(got.header)
+		if err == nil {
+			return challenge, true
+		}
+		p.judge(Failed, err.Error())
+	}
+	return x402.Challenge{}, false
+}
+
+// probe sends the request unpaid. It retries only briefly, since another seller can take the job, except after a 503
+// with Retry-After, which a node gives while it starts.
+func (p *activePurchase) probe(ctx context.Context) reply {
+	pauses := ctxsync.Doubling(firstProbePause, longestProbePause)
+	for pacer, try := ctxsync.StartPacer(), 1; ; try++ {
+		got := p.post(ctx, nil)
+		retryAfter := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "" && pacer.Elapsed() < p.cfg.RetryWindow
+		if !got.retryable() || try >= probeTries && !retryAfter || ctxsync.Sleep(ctx, pauses.NextBackOff()) != nil {
+			return got
+		}
+	}
+}
+
+// sign sets Payment, or else a verdict if the seller's terms are unacceptable. An error is a failure on our side.
+func (p *activePurchase) sign(ctx context.Context, challenge x402.Challenge) error {
+	offer, err := p.choose(challenge.Accepts)
+	if err != nil {
+		p.judge(Failed, err.Error())
+		return nil
+	}
+	payer := &errorRecordingPayer{Payer: p.payer}
+	payment, err := challenge.Pay(ctx, payer, offer)
+	switch {
+	case errors.Is(err, stellar.ErrCannotReceive):
+		p.judge(Unusable, err.Error())
+		return nil
+	case payer.err != nil:
+		return payer.err
+	case err != nil:
+		p.judge(Failed, err.Error())
+		return nil
+	}
+	identity, err := p.cfg.Chain.Identify(payment)
+	if err != nil {
+		return err
+	}
+	p.Payment, p.ClaimKey, p.State = &payment, identity.Key(), x402.Open
+	p.trace("signed", "nonce "+identity.Nonce)
+	return nil
+}
+
+// errorRecordingPayer keeps the error of Sign, so that our failure to sign can be told from a fault in the challenge.
+type errorRecordingPayer struct {
+	x402.Payer
+	err error
+}
+
+func (p *errorRecordingPayer) Sign(ctx context.Context, offer x402.Offer) (payload json.RawMessage, err error) {
+	payload, p.err = p.Payer.Sign(ctx, offer)
+	return payload, p.err
+}
+
+// choose finds the offer that has the order's terms.
+func (p *activePurchase) choose(offers []x402.Offer) (x402.Offer, error) {
+	refusal := errors.New("it does not take USDC on this network, paid after the work")
+	for _, offer := range offers {
+		if !p.payer.Supports(offer) || !offer.PaysAfterWork() {
+			continue
+		}
+		var price money.Amount
+		if price, refusal = p.checkTerms(offer); refusal == nil {
+			p.Payee, p.Price = offer.PayTo, price
+			return offer, nil
+		}
+	}
+	return x402.Offer{}, refusal
+}
+
+func (p *activePurchase) checkTerms(offer x402.Offer) (money.Amount, error) {
+	units, err := offer.Units()
+	price := money.Amount(units)
+	switch listed := p.Agent != ""; {
+	case err != nil:
+		return 0, err
+	case listed && offer.PayTo != p.Payee:
+		return 0, fmt.Errorf("it asks to pay %.70s, and its listing names %s", offer.PayTo, p.Payee)
+	case listed && price != p.Price:
+		return 0, fmt.Errorf("it asks %s USDC, and its listing says %s", price, p.Price)
+	case price > p.Price:
+		return 0, fmt.Errorf("it asks %s USDC, and the most allowed is %s", price, p.Price)
+	case offer.MaxTimeoutSeconds < shortestLifeSeconds:
+		return 0, fmt.Errorf("it wants a payment that lasts %d s, which is too short to settle", offer.MaxTimeoutSeconds)
+	}
+	return price, nil
+}
