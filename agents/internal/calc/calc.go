@@ -1,7 +1,6 @@
 package calc
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math/big"
@@ -29,23 +28,20 @@ const (
 )
 
 // arithmetic is a way to compute with numbers of type N.
-type arithmetic[N any] struct {
-	literal func(text string) (N, error)
-	apply   func(op string, args []N) (N, error)
+type arithmetic[N any] interface {
+	literal(text string) (N, error)
+	apply(op string, args []N) (N, error)
 }
 
-func evaluate[N any](ctx context.Context, with arithmetic[N], tree *node) (value N, err error) {
+func evaluate[N any](with arithmetic[N], tree *node) (value N, err error) {
 	if tree.op == "" {
 		return with.literal(tree.number)
 	}
 	args := make([]N, len(tree.args))
 	for i, arg := range tree.args {
-		if args[i], err = evaluate(ctx, with, arg); err != nil {
+		if args[i], err = evaluate(with, arg); err != nil {
 			return value, err
 		}
-	}
-	if ctx.Err() != nil {
-		return value, errors.New("the calculation takes too long")
 	}
 	return with.apply(tree.op, args)
 }

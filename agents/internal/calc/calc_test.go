@@ -112,6 +112,80 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	}
 }
 
+// repeated fills most of the longest expression that a worker takes.
+func repeated(start, term string) string {
+	return start + strings.Repeat(term, (9900-len(start))/len(term))
+}
+
+// laborious are short of every limit but that on work.
+var laborious = []struct{ worker, expression string }{
+	{"scientific", "1e250+1e-240" + strings.Repeat("+2^pi", 180)},
+	{"scientific", repeated("1", "+2^pi")},
+	{"scientific", repeated("1e250+1e-240", "+ln 3")},
+	{"scientific", repeated("1e250+1e-240", "+e")},
+	{"scientific", repeated("1e250+1e-240", "+tan 1")},
+	{"scientific", repeated("1e250+1e-240", "+acos .3")},
+	{"scientific", repeated("1e250+1e-240", "+(-2)^(1/97)")},
+	{"scientific", repeated("1e250+1e-240", "+1.01^999")},
+	{"scientific", repeated("1e250+1e-240", "+sqrt 2")},
+	{"scientific", repeated("1e250+1e-240", "+round(1/3,19000)")},
+	{"exact", repeated("0", "+5900!*0")},
+	{"exact", repeated("0", "+1e19999*0")},
+	{"exact", repeated("0", "+(3/7)^23000*0")},
+	{"exact", repeated("(3/7)^23000", "*1")},
+	{"exact", repeated("0", "+root(3^41000,1000)")},
+	{"exact", repeated("0", "+sqrt(3^41000)")},
+	{"exact", repeated("0", "+round(1,19000)")},
+	{"exact", repeated("avg((3/7)^23000", ",1") + ")"},
+	{"exact", repeated("0", "+gcd(3^41000,7^23000)")},
+}
+
+func TestWorkIsBounded(t *testing.T) {
+	for _, c := range laborious {
+		if got := solve(both[c.worker], c.expression); !strings.Contains(got, "too much work") {
+			t.Errorf("%s: %.40s gave %.80s", c.worker, c.expression, got)
+		}
+	}
+}
+
+func BenchmarkLaborious(b *testing.B) {
+	for _, c := range laborious {
+		b.Run(fmt.Sprintf("%s:%.30s", c.worker, c.expression), func(b *testing.B) {
+			for b.Loop() {
+				solve(both[c.worker], c.expression)
+			}
+		})
+	}
+}
+
+func TestLongOrdinarySumsAreWithinTheBound(t *testing.T) {
+	series := func(format string, terms int) string {
+		var sum strings.Builder
+		for n := 1; n <= terms; n++ {
+			fmt.Fprintf(&sum, format, n)
+		}
+		return sum.String()
+	}
+	for _, c := range []struct{ worker, expression, want string }{
+		{"exact", strings.Repeat("+1", 4900), "4900"},
+		{"scientific", strings.Repeat("+1", 4900), "4900"},
+		{"exact", "avg(7" + strings.Repeat(",7", 4900) + ")", "7"},
+		{"exact", series("+1/%d", 1000), "~7.48547086055034"},
+		{"exact", series("+500/1.005^%d", 360), "~83395.807196"},
+		{"scientific", series("+500/1.005^%d", 360), "~83395.807196"},
+		{"exact", "1000*(1+0.05/365)^3650", "~1648.66481"},
+		{"exact", "5900!/5899!", "5900"},
+		{"scientific", series("+sqrt(%d)", 500), "~7464.534242"},
+		{"scientific", series("+ln(%d)", 100), "~363.739375555563"},
+		{"scientific", series("+sin(%d)", 100), "~-0.12717101366"},
+		{"scientific", "1e250+1e-240+2^pi-1e250", "~8.82497782707629"},
+	} {
+		if got := solve(both[c.worker], c.expression); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: %.40s gave %.80s, want %s", c.worker, c.expression, got, c.want)
+		}
+	}
+}
+
 func TestACancelledJobStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -26,7 +26,7 @@ func Exact(ctx context.Context, in capability.MathInput) (capability.MathOutput,
 	if err != nil {
 		return decline(err)
 	}
-	value, err := evaluate(ctx, fractions, tree)
+	value, err := evaluate(fractions{newMeter(ctx)}, tree)
 	if err != nil {
 		return decline(err)
 	}
@@ -37,31 +37,44 @@ func Exact(ctx context.Context, in capability.MathInput) (capability.MathOutput,
 	return out, nil
 }
 
-var fractions = arithmetic[*big.Rat]{
-	literal: parseFraction,
-	apply:   func(op string, args []*big.Rat) (*big.Rat, error) { return bounded(applyExactly(op, args)) },
+// fractions computes exactly.
+type fractions struct {
+	work *meter
 }
 
-func parseFraction(text string) (*big.Rat, error) {
+func (f fractions) literal(text string) (*big.Rat, error) {
 	value, ok := new(big.Rat).SetString(text)
 	if !ok {
 		return nil, fmt.Errorf("%.20q is not a number", text)
 	}
-	return bounded(value, nil)
+	return f.bounded(value)
+}
+
+func (f fractions) apply(op string, args []*big.Rat) (*big.Rat, error) {
+	// A function of more arguments counts its further steps itself.
+	if err := f.work.spend(fractionWork(args[:min(len(args), 2)]...)); err != nil {
+		return nil, err
+	}
+	value, err := f.compute(op, args)
+	if err != nil {
+		return nil, err
+	}
+	return f.bounded(value)
 }
 
 func bits(value *big.Rat) int {
 	return max(value.Num().BitLen(), value.Denom().BitLen())
 }
 
-func bounded(value *big.Rat, err error) (*big.Rat, error) {
-	if err == nil && bits(value) > maxBits {
+// bounded also counts the work of making a value, which for a power or a factorial is not seen in its arguments.
+func (f fractions) bounded(value *big.Rat) (*big.Rat, error) {
+	if bits(value) > maxBits {
 		return nil, errTooLarge
 	}
-	return value, err
+	return value, f.work.spend(fractionWork(value))
 }
 
-func applyExactly(op string, args []*big.Rat) (*big.Rat, error) {
+func (f fractions) compute(op string, args []*big.Rat) (*big.Rat, error) {
 	z := new(big.Rat)
 	switch op {
 	case "+":
@@ -79,12 +92,12 @@ func applyExactly(op string, args []*big.Rat) (*big.Rat, error) {
 		}
 		return z, nil
 	case "^":
-		return power(args[0], args[1])
+		return f.power(args[0], args[1])
 	case "root":
 		if args[1].Sign() == 0 {
 			return nil, errZerothRoot
 		}
-		return power(args[0], z.Inv(args[1]))
+		return f.power(args[0], z.Inv(args[1]))
 	case "!":
 		return factorial(args[0])
 	case "abs":
@@ -94,15 +107,15 @@ func applyExactly(op string, args []*big.Rat) (*big.Rat, error) {
 	case "ceil":
 		return z.Neg(floor(z.Neg(args[0]))), nil
 	case "round":
-		return round(args[0], args[1])
+		return f.round(args[0], args[1])
 	case "min":
 		return slices.MinFunc(args, (*big.Rat).Cmp), nil
 	case "max":
 		return slices.MaxFunc(args, (*big.Rat).Cmp), nil
 	case "avg":
-		return mean(args)
+		return f.mean(args)
 	case "gcd", "lcm":
-		return common(op, args)
+		return f.common(op, args)
 	}
 	return nil, errIrrational
 }
@@ -117,12 +130,15 @@ func smallInteger(x *big.Rat, limit int64) (n int64, ok bool) {
 }
 
 // round takes halves away from zero, as schools and shops do.
-func round(x, places *big.Rat) (*big.Rat, error) {
+func (f fractions) round(x, places *big.Rat) (*big.Rat, error) {
 	n, ok := smallInteger(places, maxDigits)
 	if !ok {
 		return nil, fmt.Errorf("round needs a whole number of places, at most %d", maxDigits)
 	}
 	scale := powerOfTen(int(n))
+	if err := f.work.spend(fractionWork(x, scale)); err != nil {
+		return nil, err
+	}
 	z := new(big.Rat).Abs(x)
 	z = floor(z.Add(z.Mul(z, scale), big.NewRat(1, 2)))
 	return z.Mul(z.Quo(z, scale), big.NewRat(int64(x.Sign()), 1)), nil
@@ -139,22 +155,25 @@ func factorial(x *big.Rat) (*big.Rat, error) {
 	return new(big.Rat).SetInt(new(big.Int).MulRange(1, n)), nil
 }
 
-func mean(args []*big.Rat) (*big.Rat, error) {
+func (f fractions) mean(args []*big.Rat) (*big.Rat, error) {
 	sum := new(big.Rat)
 	for _, arg := range args {
-		if bits(sum.Add(sum, arg)) > maxBits {
-			return nil, errTooLarge
+		if _, err := f.bounded(sum.Add(sum, arg)); err != nil {
+			return nil, err
 		}
 	}
 	return sum.Quo(sum, big.NewRat(int64(len(args)), 1)), nil
 }
 
 // common finds the greatest common divisor or the least common multiple.
-func common(op string, args []*big.Rat) (*big.Rat, error) {
+func (f fractions) common(op string, args []*big.Rat) (*big.Rat, error) {
 	result := new(big.Int).Abs(args[0].Num())
 	for _, arg := range args {
 		if !arg.IsInt() {
 			return nil, fmt.Errorf("%s needs whole numbers", op)
+		}
+		if err := f.work.spend(sizeWork(result.BitLen() + bits(arg))); err != nil {
+			return nil, err
 		}
 		divisor := new(big.Int).GCD(nil, nil, result, arg.Num())
 		if op == "gcd" || divisor.Sign() == 0 {
@@ -167,17 +186,20 @@ func common(op string, args []*big.Rat) (*big.Rat, error) {
 }
 
 // power raises to a fraction: the root by its denominator, then the power by its numerator.
-func power(base, exponent *big.Rat) (*big.Rat, error) {
+func (f fractions) power(base, exponent *big.Rat) (*big.Rat, error) {
 	switch {
 	case base.Sign() == 0 && exponent.Sign() < 0:
 		return nil, errDivideByZero
 	case base.Sign() < 0 && exponent.Denom().Bit(0) == 0:
 		return nil, errNotReal
 	}
-	top, topOK := integerRoot(new(big.Int).Abs(base.Num()), exponent.Denom())
-	bottom, bottomOK := integerRoot(base.Denom(), exponent.Denom())
-	if !topOK || !bottomOK {
-		return nil, errIrrational
+	top, err := f.integerRoot(new(big.Int).Abs(base.Num()), exponent.Denom())
+	if err != nil {
+		return nil, err
+	}
+	bottom, err := f.integerRoot(base.Denom(), exponent.Denom())
+	if err != nil {
+		return nil, err
 	}
 	times := new(big.Int).Abs(exponent.Num())
 	// Sized before it is computed, which is what stops 9^9^9.
@@ -196,22 +218,29 @@ func power(base, exponent *big.Rat) (*big.Rat, error) {
 }
 
 // integerRoot finds the whole root of x, if it has one, by Newton's method from above.
-func integerRoot(x, degree *big.Int) (*big.Int, bool) {
+func (f fractions) integerRoot(x, degree *big.Int) (*big.Int, error) {
 	if x.BitLen() <= 1 || degree.BitLen() == 1 {
-		return x, true
+		return x, nil
 	}
 	if degree.Cmp(big.NewInt(maxRootDegree)) > 0 {
-		return nil, false
+		return nil, errIrrational
 	}
 	n := degree.Int64()
 	lesser := big.NewInt(n - 1)
 	root := new(big.Int).Lsh(big.NewInt(1), uint(int64(x.BitLen())/n+1))
 	for {
+		if err := f.work.spend(newtonWork(x.BitLen() + int(n))); err != nil {
+			return nil, err
+		}
 		next := new(big.Int).Exp(root, lesser, nil)
 		next.Quo(x, next).Add(next, new(big.Int).Mul(root, lesser)).Quo(next, degree)
 		if next.Cmp(root) >= 0 {
-			return root, next.Exp(root, degree, nil).Cmp(x) == 0
+			break
 		}
 		root = next
 	}
+	if new(big.Int).Exp(root, degree, nil).Cmp(x) != 0 {
+		return nil, errIrrational
+	}
+	return root, nil
 }

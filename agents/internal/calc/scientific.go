@@ -31,11 +31,12 @@ func Scientific(ctx context.Context, in capability.MathInput) (capability.MathOu
 	if err != nil {
 		return decline(err)
 	}
+	work := newMeter(ctx)
 	for precision := int64(basePrecision); ; {
-		pass := &decimals{Context: apd.BaseContext.WithPrecision(uint32(precision))}
-		value, err := evaluate(ctx, arithmetic[*apd.Decimal]{pass.literal, pass.apply}, tree)
+		pass := &decimals{Context: apd.BaseContext.WithPrecision(uint32(precision)), work: work}
+		value, err := evaluate(pass, tree)
 		needed := min(basePrecision-guardDigits+3*(pass.largest-pass.smallest), maxPrecision)
-		if needed > precision && !errors.Is(err, errTooWide) {
+		if needed > precision && !errors.Is(err, errTooWide) && !errors.Is(err, errTooMuchWork) {
 			precision = min(max(needed, 2*precision), maxPrecision)
 			continue
 		}
@@ -43,6 +44,9 @@ func Scientific(ctx context.Context, in capability.MathInput) (capability.MathOu
 			return decline(err)
 		}
 		settled := pass.settle(value)
+		if pass.err != nil {
+			return decline(pass.err)
+		}
 		// A value that ends well short of the digits carried, as sin(deg(30)) does, is taken as exact.
 		return present(toFraction(settled), settled.NumDigits() <= precision-2*guardDigits), nil
 	}
@@ -51,6 +55,7 @@ func Scientific(ctx context.Context, in capability.MathInput) (capability.MathOu
 // decimals computes at one precision. Its operations keep their first error in err.
 type decimals struct {
 	*apd.Context
+	work *meter
 	// largest and smallest are the extreme powers of ten seen.
 	largest, smallest int64
 	knownPi           *apd.Decimal
@@ -129,8 +134,9 @@ func (d *decimals) compute(op string, args []*apd.Decimal) *apd.Decimal {
 }
 
 var (
-	one = apd.New(1, 0)
-	two = apd.New(2, 0)
+	one  = apd.New(1, 0)
+	two  = apd.New(2, 0)
+	half = apd.New(5, -1)
 )
 
 // fail notes an error, and gives a harmless value for the rest of the operation to use.
@@ -141,7 +147,11 @@ func (d *decimals) fail(err error) *apd.Decimal {
 	return one
 }
 
-func (d *decimals) unary(op func(z, x *apd.Decimal) (apd.Condition, error), x *apd.Decimal) *apd.Decimal {
+// unary is the one way into the decimal library, so that no work goes uncounted.
+func (d *decimals) unary(cost decimalWork, op func(z, x *apd.Decimal) (apd.Condition, error), x *apd.Decimal) *apd.Decimal {
+	if err := d.work.spend(cost.at(int(d.Precision))); err != nil {
+		return d.fail(err)
+	}
 	z := new(apd.Decimal)
 	if _, err := op(z, x); err != nil {
 		return d.fail(errTooWide)
@@ -149,13 +159,13 @@ func (d *decimals) unary(op func(z, x *apd.Decimal) (apd.Condition, error), x *a
 	return z
 }
 
-func (d *decimals) binary(op func(z, x, y *apd.Decimal) (apd.Condition, error), x, y *apd.Decimal) *apd.Decimal {
-	return d.unary(func(z, x *apd.Decimal) (apd.Condition, error) { return op(z, x, y) }, x)
+func (d *decimals) binary(cost decimalWork, op func(z, x, y *apd.Decimal) (apd.Condition, error), x, y *apd.Decimal) *apd.Decimal {
+	return d.unary(cost, func(z, x *apd.Decimal) (apd.Condition, error) { return op(z, x, y) }, x)
 }
 
 // add gives zero where two values cancel down to rounding noise, so that 1/sin(pi) is a division by zero.
 func (d *decimals) add(x, y *apd.Decimal) *apd.Decimal {
-	sum := d.binary(d.Add, x, y)
+	sum := d.binary(stepWork, d.Add, x, y)
 	if !x.IsZero() && magnitude(sum) < magnitude(x)-int64(d.Precision-guardDigits) {
 		return new(apd.Decimal)
 	}
@@ -167,21 +177,25 @@ func (d *decimals) sub(x, y *apd.Decimal) *apd.Decimal {
 }
 
 func (d *decimals) mul(x, y *apd.Decimal) *apd.Decimal {
-	return d.binary(d.Mul, x, y)
+	return d.binary(stepWork, d.Mul, x, y)
 }
 
 func (d *decimals) quo(x, y *apd.Decimal) *apd.Decimal {
 	if y.IsZero() {
 		return d.fail(errDivideByZero)
 	}
-	return d.binary(d.Quo, x, y)
+	return d.binary(stepWork, d.Quo, x, y)
+}
+
+func (d *decimals) sqrt(x *apd.Decimal) *apd.Decimal {
+	return d.unary(powerWork, d.Sqrt, x)
 }
 
 func (d *decimals) exp(x *apd.Decimal) *apd.Decimal {
 	if new(apd.Decimal).Abs(x).Cmp(apd.New(maxSpan*23, -1)) > 0 { // e^2.3 is about 10.
 		return d.fail(errTooWide)
 	}
-	return d.unary(d.Exp, x)
+	return d.unary(expWork, d.Exp, x)
 }
 
 func (d *decimals) ln(x *apd.Decimal) *apd.Decimal {
@@ -191,7 +205,7 @@ func (d *decimals) ln(x *apd.Decimal) *apd.Decimal {
 	if d.sub(x, one).IsZero() {
 		return new(apd.Decimal)
 	}
-	return d.unary(d.Ln, x)
+	return d.unary(lnWork, d.Ln, x)
 }
 
 func (d *decimals) pow(base, exponent *apd.Decimal) *apd.Decimal {
@@ -202,11 +216,13 @@ func (d *decimals) pow(base, exponent *apd.Decimal) *apd.Decimal {
 		return d.fail(errDivideByZero)
 	case base.IsZero():
 		return base
+	case !base.Negative && exponent.Cmp(half) == 0:
+		return d.sqrt(base)
+	}
+	if _, whole := smallInteger(toFraction(exponent), 2*maxSpan); whole {
+		return d.binary(powerWork, d.Pow, base, exponent) // By multiplying, which leaves no noise in a result that fits.
 	}
 	result := d.exp(d.mul(exponent, d.ln(new(apd.Decimal).Abs(base))))
-	if _, whole := smallInteger(toFraction(exponent), 2*maxSpan); whole && d.err == nil {
-		return d.binary(d.Pow, base, exponent) // By multiplying, which leaves no noise in a result that fits.
-	}
 	if !base.Negative {
 		return result
 	}
@@ -228,7 +244,7 @@ func (d *decimals) exactly(op string, args ...*apd.Decimal) *apd.Decimal {
 	for i, arg := range args {
 		exact[i] = toFraction(d.settle(arg))
 	}
-	value, err := fractions.apply(op, exact)
+	value, err := fractions{d.work}.apply(op, exact)
 	if err != nil {
 		return d.fail(err)
 	}
@@ -238,7 +254,7 @@ func (d *decimals) exactly(op string, args ...*apd.Decimal) *apd.Decimal {
 
 // settle drops the digits that may be noise.
 func (d *decimals) settle(x *apd.Decimal) *apd.Decimal {
-	settled, _ := new(apd.Decimal).Reduce(d.unary(d.WithPrecision(d.Precision-guardDigits/2).Round, x))
+	settled, _ := new(apd.Decimal).Reduce(d.unary(stepWork, d.WithPrecision(d.Precision-guardDigits/2).Round, x))
 	return settled
 }
 

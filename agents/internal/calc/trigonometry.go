@@ -27,7 +27,7 @@ func (d *decimals) trigonometry(op string, x *apd.Decimal) *apd.Decimal {
 	if cosSquared.Sign() < 0 {
 		return d.fail(fmt.Errorf("%s needs a number from -1 to 1", op))
 	}
-	asin := d.mul(two, d.atan(d.quo(x, d.add(one, d.unary(d.Sqrt, cosSquared)))))
+	asin := d.mul(two, d.atan(d.quo(x, d.add(one, d.sqrt(cosSquared)))))
 	if op == "acos" {
 		return d.sub(rightAngle, asin)
 	}
@@ -57,7 +57,7 @@ func (d *decimals) sin(x *apd.Decimal) *apd.Decimal {
 // atan halves the angle three times, so that Gregory's series converges quickly.
 func (d *decimals) atan(x *apd.Decimal) *apd.Decimal {
 	for range 3 {
-		x = d.quo(x, d.add(one, d.unary(d.Sqrt, d.add(one, d.mul(x, x)))))
+		x = d.quo(x, d.add(one, d.sqrt(d.add(one, d.mul(x, x)))))
 	}
 	return d.mul(apd.New(8, 0), d.oddSeries(x, func(n int64) (int64, int64) { return n - 2, n }))
 }
