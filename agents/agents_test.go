@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"souk/internal/model/capability"
+	"souk/internal/payment/acceptance"
 	"souk/internal/platform/safehttp"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/sourcestest"
@@ -48,7 +49,7 @@ func (m *market) try(ctx context.Context, id string, input any, hirer capability
 		return nil, refusal.Reason
 	}
 	output, _ = json.Marshal(out)
-	if err := errors.Join(err, capability.CheckOutput(w.Capability, output)); err != nil {
+	if err := errors.Join(err, acceptance.Check(w.Capability, encoded, output)); err != nil {
 		m.t.Errorf("%s failed on %.100s: %v", id, encoded, err)
 	}
 	return output, ""

@@ -62,7 +62,7 @@ func TestFeedItemsAreOnTopicDistinctAndSafe(t *testing.T) {
 		<item><title>Museum &amp;amp; caf&eacute;&#27; reopen</title><link>javascript:void(0)</link><description>&lt;p&gt;Modern arts&lt;/p&gt;</description></item>`))
 	want := []capability.NewsItem{
 		{Title: "Art fair opens", URL: "https://a.example/1?utm_source=x", Source: "Wire", PublishedAt: "2026-12-24T15:15:00Z"},
-		{Title: "Museum & café reopen", URL: "https://wire.example/", Source: "Wire"},
+		{Title: "Museum & café reopen", URL: "https://wire.example/", Source: "Wire", Topic: "art"},
 	}
 	if got := run[capability.NewsOutput](m, "new_rss", capability.NewsInput{Topic: "art"}).Items; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)

@@ -45,14 +45,3 @@ func TestDates(t *testing.T) {
 		t.Errorf("an unknown zone gave %s", got)
 	}
 }
-
-func TestOutletsByNameOrDomain(t *testing.T) {
-	for name, link := range map[string]string{
-		"the BBC": "https://www.bbc.co.uk/a", "bbc.com": "https://www.bbc.co.uk/a", "NYT": "https://nytimes.com/a",
-		"Reuters": "https://uk.reuters.com/a", "the Washington Post": "https://www.washingtonpost.com/a",
-	} {
-		if o := findOutlet(name); !o.published(story{link: link}) || o.published(story{link: "https://notbbc.com/a", outlet: "Other"}) {
-			t.Errorf("%s is %+v", name, o)
-		}
-	}
-}

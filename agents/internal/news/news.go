@@ -3,7 +3,6 @@ package news
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,13 +10,11 @@ import (
 
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
-	"souk/internal/platform/asset"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/prose"
 )
 
 const (
-	defaultLimit = 5
 	// sameStory is the share of terms at which two titles tell one story.
 	sameStory = 0.8
 )
@@ -36,62 +33,9 @@ type batch struct {
 	stories []story
 }
 
-type request struct {
-	// search is the words to search for; it is empty for the top stories.
-	search string
-	topic  prose.Topic
-	outlet *outlet
-	limit  int
-}
-
-// synonyms are other names under which headlines carry a topic.
-var synonyms = [][]string{
-	{"ai", "artificial intelligence"}, {"tech", "technology"}, {"crypto", "cryptocurrency", "bitcoin"},
-	{"uk", "britain", "united kingdom"}, {"usa", "united states"}, {"eu", "european union"}, {"fed", "federal reserve"},
-}
-
-func newRequest(in capability.NewsInput) (request, error) {
-	if len(prose.Words(in.Topic)) == 0 {
-		return request{}, capability.Decline("the topic has no words to search for")
-	}
-	r := request{limit: cmp.Or(in.Limit, defaultLimit), search: strings.Join(prose.Keywords(in.Topic), " ")}
-	names := []string{r.search}
-	if coin, ok := asset.Coin(in.Topic); ok {
-		r.search = strings.ToLower(coin.Name)
-		if names = append(names, coin.Name); asset.IsPlainTicker(coin.Code) {
-			names = append(names, coin.Code)
-		}
-	}
-	for _, group := range synonyms {
-		if slices.Contains(group, r.search) {
-			names = append(names, group...)
-		}
-	}
-	r.topic = prose.NewTopic(names...)
-	if strings.TrimSpace(in.Outlet) != "" {
-		r.outlet = new(findOutlet(in.Outlet))
-	}
-	return r, nil
-}
-
-func (r request) String() string {
-	text := "headlines"
-	if r.search != "" {
-		text += fmt.Sprintf(" on %q", r.search)
-	}
-	if r.outlet != nil {
-		text += fmt.Sprintf(" from %q", r.outlet.names[0])
-	}
-	return text
-}
-
-func (r request) wants(s story) bool {
-	return s.title != "" && source.IsWebLink(s.link) && (r.outlet == nil || r.outlet.published(s)) && r.topic.Covers(s.title+" "+s.blurb)
-}
-
 // digest takes the sources' best stories in turn, so that no one source fills the list, and orders them newest first.
 func digest(r request, batches []batch, failures []error) (capability.NewsOutput, error) {
-	out := capability.NewsOutput{Notes: source.Explain(failures)}
+	out := capability.NewsOutput{Tone: r.tone, Notes: source.Explain(failures)}
 	var chosen []story
 	var credits []string
 	queues := make([][]story, len(batches))
@@ -113,7 +57,11 @@ func digest(r request, batches []batch, failures []error) (capability.NewsOutput
 	}
 	slices.SortStableFunc(chosen, func(a, b story) int { return b.published.Compare(a.published) })
 	for _, s := range chosen {
-		out.Items = append(out.Items, s.item())
+		item := s.item()
+		if !r.topic.Covers(s.title) {
+			item.Topic = r.search
+		}
+		out.Items = append(out.Items, item)
 	}
 	out.Via = strings.Join(credits, ", ")
 	return out, nil
@@ -125,7 +73,9 @@ func declineEmpty(r request, searched bool, failures []string) error {
 	if len(failures) > 0 {
 		why = " (" + strings.Join(failures, "; ") + ")"
 	}
-	if searched {
+	if searched && r.period.IsSet() {
+		return capability.Decline("no %s were found%s", r, why)
+	} else if searched {
 		return capability.Decline("no recent %s were found%s", r, why)
 	}
 	return capability.Decline("no %s%s", r, why)
@@ -136,6 +86,7 @@ func (r request) rank(stories []story) []story {
 	var tiers [4][]story
 	for _, s := range stories {
 		s.title, s.link = plaintext.Line(s.title, maxTitleRunes), plaintext.Clean(s.link)
+		s.published = s.published.Truncate(time.Second) // As the buyer will see it.
 		if !r.wants(s) {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 
 	"souk/agents/internal/source"
 	"souk/internal/model/capability"
+	"souk/internal/platform/headline"
 )
 
 const (
@@ -24,6 +25,19 @@ type Search struct {
 	Sources *source.Catalog
 }
 
+// window is the period to search. It is widened to whole hours, so that the cache sees the same URL. One with no start
+// has the usual length, and one that reaches the present has a zero end.
+func (r request) window(usual time.Duration) (since, until time.Time) {
+	end := time.Now()
+	if last := r.period.Until.Truncate(time.Hour).Add(time.Hour); !r.period.Until.IsZero() && last.Before(end) {
+		until, end = last.UTC(), last
+	}
+	if r.period.Since.IsZero() {
+		return end.Add(-usual).Truncate(24 * time.Hour).UTC(), until
+	}
+	return r.period.Since.Truncate(time.Hour).UTC(), until
+}
+
 var searchers = map[string]func(context.Context, *source.Source, request) (batch, error){
 	source.GDELT: searchGDELT, source.NewsAPI: searchNewsAPI, source.HackerNews: searchHackerNews,
 }
@@ -35,7 +49,7 @@ func (s Search) Headlines(ctx context.Context, in capability.NewsInput) (capabil
 		return capability.NewsOutput{}, err
 	}
 	names := []string{source.GDELT, source.HackerNews}
-	if r.outlet != nil && r.outlet.names[0] == hackerNews {
+	if r.outlet != nil && r.outlet.Names[0] == headline.HackerNews {
 		names = []string{source.HackerNews}
 	} else if !s.Sources.Get(source.NewsAPI).IsOff() {
 		names = append(names, source.NewsAPI)
@@ -51,13 +65,16 @@ func (s Search) Probe(ctx context.Context, name string) error {
 }
 
 func searchHackerNews(ctx context.Context, from *source.Source, r request) (batch, error) {
-	// By the day, so that the cache sees the same URL.
-	since := time.Now().Add(-searchAge).Truncate(24 * time.Hour).Unix()
-	query := url.Values{"query": {r.search}, "tags": {"story"}, "hitsPerPage": {searchSize}, "numericFilters": {fmt.Sprint("created_at_i>", since)}}
-	ownStories := r.outlet != nil && r.outlet.names[0] == hackerNews
+	since, until := r.window(searchAge)
+	filters := fmt.Sprint("created_at_i>", since.Unix()-1)
+	if !until.IsZero() {
+		filters += fmt.Sprint(",created_at_i<", until.Unix())
+	}
+	query := url.Values{"query": {r.search}, "tags": {"story"}, "hitsPerPage": {searchSize}, "numericFilters": {filters}}
+	ownStories := r.outlet != nil && r.outlet.Names[0] == headline.HackerNews
 	if r.search == "" && r.outlet != nil && !ownStories {
-		query.Set("query", r.outlet.domains[0])
-	} else if r.search == "" {
+		query.Set("query", r.outlet.Domains[0])
+	} else if r.search == "" && !r.period.IsSet() {
 		query.Set("tags", "front_page")
 	}
 	return source.Fetch(ctx, from, "/api/v1/search?"+query.Encode(), func(reply source.Reply) (batch, error) {
@@ -76,7 +93,7 @@ func searchHackerNews(ctx context.Context, from *source.Source, r request) (batc
 		}
 		for _, hit := range body.Hits {
 			next := story{title: hit.Title, link: cmp.Or(hit.URL, "https://news.ycombinator.com/item?id="+url.QueryEscape(hit.ObjectID))}
-			if next.outlet = hackerNews; hit.URL != "" {
+			if next.outlet = headline.HackerNews; hit.URL != "" {
 				next.outlet += " (" + source.Host(hit.URL) + ")"
 			}
 			if hit.CreatedAt > 0 && hit.CreatedAt < 1<<33 {
@@ -97,15 +114,13 @@ func searchGDELT(ctx context.Context, from *source.Source, r request) (batch, er
 		search = `"` + search + `"` // GDELT refuses a short word outside a phrase.
 	}
 	if r.outlet != nil {
-		search += " domain:" + r.outlet.domains[0]
+		search += " domain:" + r.outlet.Domains[0]
 	}
 	query := url.Values{
 		"query": {cmp.Or(strings.TrimSpace(search), topOutlets) + " sourcelang:english"},
-		"mode":  {"artlist"}, "format": {"json"}, "timespan": {"7d"}, "maxrecords": {searchSize},
+		"mode":  {"artlist"}, "format": {"json"}, "maxrecords": {searchSize},
 	}
-	if r.search == "" {
-		query.Set("timespan", "1d")
-	}
+	setGDELTPeriod(query, r)
 	return source.Fetch(ctx, from, "/api/v2/doc/doc?"+query.Encode(), func(reply source.Reply) (batch, error) {
 		var body struct {
 			Articles []struct{ URL, Title, SeenDate, Domain string }
@@ -119,13 +134,38 @@ func searchGDELT(ctx context.Context, from *source.Source, r request) (batch, er
 	})
 }
 
+func setGDELTPeriod(query url.Values, r request) {
+	const day, layout, mostDays = 24 * time.Hour, "20060102150405", 90
+	since, until := r.window(7 * day)
+	switch age := time.Since(since); {
+	case !r.period.IsSet() && r.search == "":
+		query.Set("timespan", "1d")
+	case !r.period.IsSet():
+		query.Set("timespan", "7d")
+	case !until.IsZero():
+		query.Set("startdatetime", since.Format(layout))
+		query.Set("enddatetime", until.Format(layout))
+	case age < 2*day:
+		query.Set("timespan", fmt.Sprintf("%dh", age/time.Hour+1))
+	default:
+		query.Set("timespan", fmt.Sprintf("%dd", min(age/day+1, mostDays)))
+	}
+}
+
 func searchNewsAPI(ctx context.Context, from *source.Source, r request) (batch, error) {
-	query := url.Values{"sortBy": {"publishedAt"}, "pageSize": {searchSize}}
+	query := url.Values{"sortBy": {"publishedAt"}, "pageSize": {searchSize}, "language": {"en"}}
+	since, until := r.window(searchAge)
+	if !r.period.Since.IsZero() {
+		query.Set("from", since.Format(time.RFC3339))
+	}
+	if !until.IsZero() {
+		query.Set("to", until.Format(time.RFC3339))
+	}
 	if r.search != "" {
 		query.Set("q", r.search)
 	}
 	if r.outlet != nil {
-		query.Set("domains", strings.Join(r.outlet.domains, ","))
+		query.Set("domains", strings.Join(r.outlet.Domains, ","))
 	} else if r.search == "" {
 		query.Set("domains", "apnews.com,reuters.com,bbc.com")
 	}

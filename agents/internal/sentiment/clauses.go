@@ -33,10 +33,15 @@ func Clauses(_ context.Context, in capability.SentimentInput) (capability.Sentim
 	if err := checkEnglish(in.Text); err != nil {
 		return capability.SentimentOutput{}, err
 	}
+	return ByClauses(in.Text), nil
+}
+
+// ByClauses is the method of Clauses, for a text that is taken to be English.
+func ByClauses(text string) capability.SentimentOutput {
 	// The score is the balance of the moods over their mass. The constant keeps little evidence from a strong score,
 	// and each sentence adds some mass, so that one warm word does not colour a long report.
 	balance, mass := 0.0, 2.5
-	for _, sentence := range prose.Sentences(in.Text) {
+	for _, sentence := range prose.Sentences(text) {
 		mood := sentenceMood(tokenize(sentence.Text))
 		if strings.HasSuffix(sentence.Text, "?") {
 			mood /= 2
@@ -44,7 +49,7 @@ func Clauses(_ context.Context, in capability.SentimentInput) (capability.Sentim
 		balance += mood
 		mass += max(math.Abs(mood), 0.3)
 	}
-	return verdict(balance/mass, clauseBand), nil
+	return verdict(balance/mass, clauseBand)
 }
 
 // sentenceMood sums the clauses. What comes before "but", or after "although", counts for less.

@@ -41,12 +41,38 @@ func NewTopic(names ...string) Topic {
 	return topic
 }
 
+// NewLiteralTopic is NewTopic for names that are meant even if they are vague, as "updates" is in "not about updates".
+func NewLiteralTopic(names ...string) Topic {
+	var topic Topic
+	for _, name := range names {
+		words := Keywords(name)
+		if len(words) == 0 {
+			words = Words(name)
+		}
+		if len(words) > 0 {
+			topic.wordings = append(topic.wordings, stems(words))
+		}
+	}
+	return topic
+}
+
 // Covers says whether text has the words of one of the topic's names: all of a short name, two in three of a long one.
 // A topic with no telling words covers everything.
 func (t Topic) Covers(text string) bool {
-	if len(t.wordings) == 0 {
-		return true
-	}
+	return len(t.wordings) == 0 || t.has(text, func(found, words int) bool { return 3*found >= 2*words })
+}
+
+// Touches says whether text has any word of any of the topic's names. It is true of all that the topic covers.
+func (t Topic) Touches(text string) bool {
+	return len(t.wordings) == 0 || t.has(text, func(found, _ int) bool { return found > 0 })
+}
+
+// NamedIn says whether text has every word of one of the topic's names. A topic with no words is named nowhere.
+func (t Topic) NamedIn(text string) bool {
+	return t.has(text, func(found, words int) bool { return found == words })
+}
+
+func (t Topic) has(text string, enough func(found, words int) bool) bool {
 	present := stems(Words(text))
 	return slices.ContainsFunc(t.wordings, func(wording []string) bool {
 		found := 0
@@ -55,7 +81,7 @@ func (t Topic) Covers(text string) bool {
 				found++
 			}
 		}
-		return 3*found >= 2*len(wording)
+		return enough(found, len(wording))
 	})
 }
 
