@@ -32,32 +32,32 @@ func (n *Node) hasBridge() bool {
 
 // listsCity says whether this run writes the city's listings. On a chain that others use, a listing is of use only
 // while a server that they can reach stands behind it.
-func (n *Node) listsCity() bool {
-	return n.Settings.Embedded() || n.repointsListings()
+func (m *market) listsCity() bool {
+	return m.Settings.Embedded() || m.listings.repoint
 }
 
 // setUpBridge makes the bridge's key, or with the city off, retires what an earlier run listed.
-func (n *Node) setUpBridge(ctx context.Context) error {
-	if n.hasBridge() {
-		_, err := n.Dir.EnsureKey(datadir.BridgeKey)
+func (m *market) setUpBridge(ctx context.Context) error {
+	if m.hasBridge() {
+		_, err := m.Dir.EnsureKey(datadir.BridgeKey)
 		return err
 	}
-	key, err := n.Dir.Key(datadir.BridgeKey)
+	key, err := m.Dir.Key(datadir.BridgeKey)
 	if errors.Is(err, datadir.ErrNoKey) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := bridge.RetireAll(ctx, n.cityRegistry(key)); err != nil {
+	if err := bridge.RetireAll(ctx, m.cityRegistry(key)); err != nil {
 		return fmt.Errorf("take the city off the market: %w", err)
 	}
 	return nil
 }
 
-func (n *Node) cityRegistry(key *keypair.Full) bridge.Registry {
+func (m *market) cityRegistry(key *keypair.Full) bridge.Registry {
 	return bridge.Registry{
-		Contract: n.parts.Contract, Catalog: n.parts.Catalog, Key: key, Fees: n.fees,
-		PublicURL: n.publicURL(), Repoint: n.repointsListings(),
+		Contract: m.contract, Catalog: m.catalog, Key: key, Fees: m.fees,
+		PublicURL: m.publicURL(), Repoint: m.listings.repoint,
 	}
 }
 
@@ -70,41 +70,60 @@ func (n *Node) bridgeOwner() string {
 	return key.Address()
 }
 
-func (n *Node) startBridge(ctx context.Context, w *worlds) error {
-	host, running := n.parts.Host, n.parts.Town.Load()
-	if !n.hasBridge() || n.parts.Catalog == nil || host == nil && !n.listsCity() {
+// startBridge sells the city's goods through the node's paywall, and keeps their listings up to date.
+func (t *trader) startBridge(ctx context.Context, w *writer) error {
+	if !t.hasBridge() {
 		return nil
 	}
-	key, err := n.Dir.Key(datadir.BridgeKey)
+	b, err := t.newBridge(w, t.host.Chain)
 	if err != nil {
 		return err
 	}
-	var payments x402.Chain
-	if host != nil {
-		payments = host.Chain
-	}
-	b := bridge.New(bridge.Config{
-		Registry: n.cityRegistry(key), World: running.World, Wake: running.Wake, Players: running.Players, HeldKey: n.heldKeys(running),
-		Payments: payments, DB: n.parts.DB, Funder: n.funder, OwnWallet: n.parts.Wallet, Log: n.Log,
-	})
-	cityapi.MountBridge(w.routes, b.Routes())
-	if host != nil {
-		host.Bridge.Store(b)
-		w.closers = append(w.closers, func() error { host.Bridge.CompareAndSwap(b, nil); return nil })
-	}
-	if !n.listsCity() {
-		if n.Role == config.Serve {
-			n.Notify("The city's firms are not listed, since no one could reach them. To list them, give --public-url.")
-		}
+	t.host.Bridge.Store(b)
+	w.onStop(func() error { t.host.Bridge.CompareAndSwap(b, nil); return nil })
+	if !t.listsCity() {
 		return nil
 	}
-	if !w.takenOver { // A stale row is safe meanwhile, since each sale is checked against the city.
-		n.listCity(ctx, b)
+	if !w.failover { // A failover does not wait. A stale listing is safe, since each sale is checked against the city.
+		t.listCity(ctx, b)
 	}
-	if host != nil {
-		w.run(b.Run)
-	}
+	w.loop(b.Run)
 	return ctx.Err()
+}
+
+// startListingBridge updates the city's listings once, for a node that sells nothing.
+func (m *market) startListingBridge(ctx context.Context, w *writer) error {
+	if !m.hasBridge() || !m.listsCity() {
+		return nil
+	}
+	b, err := m.newBridge(w, nil)
+	if err != nil {
+		return err
+	}
+	m.listCity(ctx, b)
+	return ctx.Err()
+}
+
+func (m *market) explainUnlistedCity(context.Context, *writer) error {
+	if m.hasBridge() && !m.listsCity() {
+		m.Notify("The city's firms are not listed, since no one could reach them. To list them, give --public-url.")
+	}
+	return nil
+}
+
+// newBridge joins the running city to the market, and adds the bridge's routes.
+func (m *market) newBridge(w *writer, payments x402.Chain) (*bridge.Bridge, error) {
+	key, err := m.Dir.Key(datadir.BridgeKey)
+	if err != nil {
+		return nil, err
+	}
+	city := w.city.Load()
+	b := bridge.New(bridge.Config{
+		Registry: m.cityRegistry(key), World: city.World, Wake: city.Wake, Players: city.Players, HeldKey: m.heldKeys(city),
+		Payments: payments, DB: m.db, Funder: m.funder, OwnWallet: m.wallet(), Log: m.Log,
+	})
+	w.handle(cityapi.LimitBridge(b.Routes()))
+	return b, nil
 }
 
 // listCity brings the listings up to date before any query is planned.
@@ -121,9 +140,9 @@ func (n *Node) listCity(ctx context.Context, b *bridge.Bridge) {
 }
 
 // heldKeys finds the keys of the city's own players, and of the characters that were made in this data folder.
-func (n *Node) heldKeys(running *cityhost.Town) func(context.Context, string) (*keypair.Full, error) {
+func (n *Node) heldKeys(city *cityhost.Town) func(context.Context, string) (*keypair.Full, error) {
 	return func(ctx context.Context, address string) (*keypair.Full, error) {
-		if key, err := running.HeldKey(ctx, address); !errors.Is(err, world.ErrUnknownPlayer) {
+		if key, err := city.HeldKey(ctx, address); !errors.Is(err, world.ErrUnknownPlayer) {
 			return key, err
 		}
 		names, err := n.Dir.KeyNames()
@@ -143,19 +162,19 @@ func (n *Node) heldKeys(running *cityhost.Town) func(context.Context, string) (*
 }
 
 // saleSettled and saleAbandoned are the paywall's hooks.
-func (n *Node) saleSettled(ctx context.Context, claim x402.Claim) error {
-	return n.tellBridge(ctx, claim, (*bridge.Bridge).Settled)
+func (t *trader) saleSettled(ctx context.Context, claim x402.Claim) error {
+	return t.tellBridge(ctx, claim, (*bridge.Bridge).Settled)
 }
 
-func (n *Node) saleAbandoned(ctx context.Context, claim x402.Claim) error {
-	return n.tellBridge(ctx, claim, (*bridge.Bridge).Abandoned)
+func (t *trader) saleAbandoned(ctx context.Context, claim x402.Claim) error {
+	return t.tellBridge(ctx, claim, (*bridge.Bridge).Abandoned)
 }
 
-func (n *Node) tellBridge(ctx context.Context, claim x402.Claim, hook func(*bridge.Bridge, context.Context, x402.Claim) error) error {
+func (t *trader) tellBridge(ctx context.Context, claim x402.Claim, hook func(*bridge.Bridge, context.Context, x402.Claim) error) error {
 	if !capability.IsCityTradePath(claim.Path) {
 		return nil
 	}
-	b := n.parts.Host.Bridge.Load()
+	b := t.host.Bridge.Load()
 	if b == nil {
 		return errNoCity // The paywall keeps the claim, and calls again.
 	}

@@ -14,7 +14,7 @@ func TestThereIsNoBridgeOnThePublicNetwork(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		n := &Node{Options: Options{Dir: dir, Settings: config.Settings{City: true, Network: network}}}
+		n := &market{chain: &chain{Node: &Node{Options: Options{Dir: dir, Settings: config.Settings{City: true, Network: network}}}}}
 		if err := n.setUpBridge(t.Context()); err != nil || n.hasBridge() != want || (n.bridgeOwner() != "") != want {
 			t.Errorf("%s: bridge %t, owner %q, %v", network, n.hasBridge(), n.bridgeOwner(), err)
 		}

@@ -1,5 +1,8 @@
 // Package backend wires one node: the chain, the workers, the facilitator and the manager, behind one port.
 //
+// Start with roles.go, which says what each kind of node is made of. A Node is what they all have. Each further part
+// embeds the one that it is built on: chain, market, hiring, trader.
+//
 // It is part of the souk program, and no promised Go API.
 package backend
 
@@ -9,14 +12,13 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
-	"souk/backend/internal/api"
 	"souk/backend/internal/metrics"
-	"souk/internal/chain/funding"
-	"souk/internal/market/hire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/payment/budget"
+	"souk/internal/platform/store"
 )
 
 // Options say which node to start.
@@ -31,31 +33,32 @@ type Options struct {
 	Log    *slog.Logger
 }
 
-// Node owns a data folder.
+// Node owns a data folder, a port and a database.
 type Node struct {
 	Options
-	tie   datadir.Tie
-	lock  *datadir.Lock
-	token string
-	// agreed is nil unless the database is shared.
-	agreed map[string]string
+	// tie is the data folder's record of the network and registry that it belongs to.
+	tie        datadir.Tie
+	lock       *datadir.Lock
+	ownerToken string
+	// cluster holds the settings that all nodes on a shared database must have alike. It is empty for a lone node.
+	cluster map[string]string
 
-	front  *front
-	funder funding.Funder
-	fees   *budget.FeeMeter
-	// parts is filled in as the node starts.
-	parts  api.Server
-	outbox *hire.Outbox
-	worlds *worlds
-	// handingOver says that another server will finish what this one leaves.
-	handingOver bool
+	listener *listener
+	db       *store.DB
+	fees     *budget.FeeMeter
+	metrics  *metrics.Metrics
 
+	// life ends when the node stops. accepting ends earlier, when it stops taking new work.
+	life, accepting        context.Context
 	endLife, stopAccepting context.CancelFunc
 	background             sync.WaitGroup
-	// resumed is closed once the payments that an earlier run left open have ended.
-	resumed chan struct{}
-	// closers run last, in reverse.
-	closers []func() error
+
+	// Parts add their steps of a shutdown here. drainers run in Drain. In Close, stoppers run before life ends, and
+	// closers last, in reverse.
+	drainers          []func(context.Context) error
+	stoppers, closers []func() error
+	// requestGrace is how long requests in progress get when the port closes.
+	requestGrace time.Duration
 }
 
 // Start takes the data folder and brings the node up. It gives datadir.ErrLocked if another process has the folder.
@@ -65,102 +68,80 @@ func Start(ctx context.Context, options Options) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Options: options, lock: lock, token: rand.Text(), closers: []func() error{lock.Close}}
-	n.parts.Log, n.parts.Metrics, n.parts.Background = n.Log, metrics.New(), n.inBackground
-	n.parts.Life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
-	n.parts.Accepting, n.stopAccepting = context.WithCancel(n.parts.Life)
-	if err := n.start(ctx); err != nil {
+	role := roles[options.Role]
+	n, err := newNode(ctx, options, lock, role.openDatabase)
+	if err != nil {
+		return nil, errors.Join(err, lock.Withdraw(), lock.Close())
+	}
+	if err := role.start(ctx, n); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
 	return n, nil
 }
 
-func (n *Node) start(ctx context.Context) (err error) {
-	if n.tie, err = n.Dir.Tie(); err != nil {
-		return err
+func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatabase databaseOpener) (*Node, error) {
+	tie, err := options.Dir.Tie()
+	if err != nil {
+		return nil, err
 	}
-	if n.Settings, err = n.Settings.Resolve(n.tie); err != nil {
-		return err
+	if options.Settings, err = resolveSettings(options, tie); err != nil {
+		return nil, err
 	}
-	if n.Role.Spends() && n.Settings.DailyCap == 0 {
-		return errors.New("--network pubnet spends real money, so it needs --daily-cap: the most USDC to spend in a day")
+	n := &Node{
+		Options: options, tie: tie, lock: lock, ownerToken: rand.Text(), cluster: map[string]string{},
+		metrics: metrics.New(), requestGrace: closeWait,
 	}
-	if n.Settings.Embedded() && n.Settings.ContractID != n.tie.ContractID {
-		return errors.New("CONTRACT_ID names a registry on someone else's chain, so it needs --rpc-url or --network")
+	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
+	n.accepting, n.stopAccepting = context.WithCancel(n.life)
+	if n.listener, err = n.listen(); err != nil {
+		n.endLife()
+		return nil, err
 	}
-	if n.front, err = n.listen(); err != nil {
-		return err
+	if n.db, err = openDatabase(ctx, options, tie); err != nil {
+		n.closePort()
+		return nil, err
 	}
-	if n.parts.DB, err = n.openDatabase(ctx); err != nil {
-		return err
-	}
-	n.fees = &budget.FeeMeter{DB: n.parts.DB, Cap: n.Settings.DailyFeeCap, Log: n.Log}
-	n.closers = append(n.closers, n.parts.DB.Close, func() error { n.fees.Flush(); return nil })
-	startParts := n.startParts
-	if n.parts.DB.Shared() {
-		context.AfterFunc(n.Membership(), n.endLife)
-		startParts = n.startInTurn
-	}
-	n.parts.URL, n.parts.TLSURL = n.front.url, n.front.tlsURL
-	if err := startParts(ctx); err != nil {
-		return err
-	}
-	if err := n.startWorlds(ctx); err != nil {
-		return err
-	}
-	n.parts.Gate, n.parts.Network = n.gate(), n.network()
-	n.parts.Settings, n.parts.Dir = n.Settings, n.Dir
-	n.front.open(n.parts.Handler())
-	if n.Role.Spends() {
-		if n.CancelledKey != nil {
-			if err := n.parts.Manager.CancelByKey(ctx, n.CancelledKey()); err != nil {
-				return err
-			}
-		}
-		if err := n.run(ctx); err != nil {
-			return err
-		}
-	}
-	n.front.ready.Store(true)
-	if n.front.address.Addr().IsUnspecified() && n.Settings.PublicURL == "" && n.Role == config.Serve {
-		n.Notify("The workers are listed at %s. For other machines to reach them, give --public-url.", n.publicURL())
-	}
-	if !n.Role.Spends() && !n.Role.Lasts() {
-		return nil // It cannot serve other commands, and is soon gone; they wait for the lock.
-	}
-	return n.lock.Publish(n.Owner())
+	context.AfterFunc(n.Membership(), n.endLife)
+	n.fees = &budget.FeeMeter{DB: n.db, Cap: n.Settings.DailyFeeCap, Log: n.Log}
+	n.closers = append(n.closers, lock.Close, n.db.Close, func() error { n.fees.Flush(); return nil })
+	return n, nil
 }
 
-func (n *Node) startParts(ctx context.Context) error {
-	if n.Role == config.Keys || n.Role == config.Play {
-		return nil
+func resolveSettings(options Options, tie datadir.Tie) (config.Settings, error) {
+	settings, err := options.Settings.Resolve(tie)
+	switch {
+	case err != nil:
+	case options.Role.Spends() && settings.DailyCap == 0:
+		err = errors.New("--network pubnet spends real money, so it needs --daily-cap: the most USDC to spend in a day")
+	case settings.Embedded() && settings.ContractID != tie.ContractID:
+		err = errors.New("CONTRACT_ID names a registry on someone else's chain, so it needs --rpc-url or --network")
 	}
-	if err := n.joinChain(ctx); err != nil {
-		return err
-	}
-	switch n.Role {
-	case config.Wallet, config.Localnet:
-		return nil
-	case config.Facilitator:
-		_, err := n.startPayments(ctx)
-		return err
-	}
-	return n.startMarket(ctx)
+	return settings, err
 }
 
 // Owner says how to call the node as its folder's owner.
 func (n *Node) Owner() datadir.Owner {
-	return datadir.Owner{URL: n.front.url, Token: n.token, Lasting: n.Role.Lasts(), Limits: datadir.Limits{
+	return datadir.Owner{URL: n.listener.url, Token: n.ownerToken, Lasting: n.Role.Lasts(), Limits: datadir.Limits{
 		Offline: n.Settings.Offline, DailyCap: n.Settings.DailyCap, DailyFeeCap: n.Settings.DailyFeeCap, TrialBudget: n.Settings.TrialBudget,
 	}}
 }
 
-// TLS gives the HTTPS address and the file of its certificate, or "" for both if there is none.
-func (n *Node) TLS() (url, certificate string) {
-	return n.front.tlsURL, n.front.certificate
+// publishOwner lets other commands on the data folder call this node. Without it, they wait for the folder's lock.
+func (n *Node) publishOwner() error {
+	return n.lock.Publish(n.Owner())
 }
 
 // inBackground runs work for as long as the node lives.
 func (n *Node) inBackground(work func(context.Context)) {
-	n.background.Go(func() { work(n.parts.Life) })
+	n.background.Go(func() { work(n.life) })
+}
+
+// saveTie changes the data folder's record of its network, and writes it only if it differs.
+func (n *Node) saveTie(change func(*datadir.Tie)) error {
+	before := n.tie
+	change(&n.tie)
+	if n.tie == before {
+		return nil
+	}
+	return n.Dir.SaveTie(n.tie)
 }

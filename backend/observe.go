@@ -24,7 +24,7 @@ func (o observedVetter) Closed(tx *store.Tx, purchase buyer.Purchase) (bool, err
 
 // purchaseClosed leaves the reason out, since a worker's words may repeat a user's text.
 func (n *Node) purchaseClosed(purchase buyer.Purchase) {
-	n.parts.Metrics.PurchaseClosed(purchase)
+	n.metrics.PurchaseClosed(purchase)
 	attrs := []any{"agent", purchase.Agent, "status", purchase.Status(), "price", purchase.Price.String(), "ms", int64(purchase.Closed - purchase.Created)}
 	if purchase.Status() == session.HirePaid || purchase.Status() == session.HireLost {
 		attrs = append(attrs, "tx", purchase.Tx)
@@ -35,23 +35,23 @@ func (n *Node) purchaseClosed(purchase buyer.Purchase) {
 // sessionOf also finds the session of a sub-hire, through the payment that its hirer was given.
 func (n *Node) sessionOf(purchase buyer.Purchase) string {
 	id := purchase.SessionID
-	if purchase.ParentClaim != "" { // If the read fails, the line goes without.
-		n.parts.DB.Read(n.parts.Life).Raw("SELECT session_id FROM purchases WHERE claim_key = ? LIMIT 1", purchase.ParentClaim).Scan(&id)
+	if purchase.ParentClaim != "" { // If the read fails, the log line has no session.
+		n.db.Read(n.life).Raw("SELECT session_id FROM purchases WHERE claim_key = ? LIMIT 1", purchase.ParentClaim).Scan(&id)
 	}
 	return id
 }
 
 // addGauges tells the metrics what to read of a market at each scrape.
-func (n *Node) addGauges() {
-	m, parts := n.parts.Metrics, &n.parts
-	m.WatchBooks(parts.DB, n.fees)
-	m.Gauge("souk_queries_running", "Queries that this node is running.", func() float64 { return float64(parts.Manager.Running()) })
-	m.Gauge("souk_sales_in_progress", "Outsiders' paid calls that this node is serving.", func() float64 { return float64(parts.Door.Sales()) })
-	m.Gauge("souk_hires_waiting", "The room that this node's own hires are waiting for at its paywall.", func() float64 { return float64(parts.Door.Waiting()) })
+func (t *trader) addGauges() {
+	m := t.metrics
+	m.WatchBooks(t.db, t.fees)
+	m.Gauge("souk_queries_running", "Queries that this node is running.", func() float64 { return float64(t.manager.Running()) })
+	m.Gauge("souk_sales_in_progress", "Outsiders' paid calls that this node is serving.", func() float64 { return float64(t.admission.Sales()) })
+	m.Gauge("souk_hires_waiting", "The room that this node's own hires are waiting for at its paywall.", func() float64 { return float64(t.admission.Waiting()) })
 	m.Gauge("souk_catalog_agents", "Active agents in this node's snapshot of the registry.", func() float64 {
-		return float64(len(parts.Catalog.Snapshot().All()))
+		return float64(len(t.catalog.Snapshot().All()))
 	})
 	m.Gauge("souk_catalog_age_seconds", "The time since that snapshot was known to be the latest.", func() float64 {
-		return time.Since(parts.Catalog.Snapshot().SyncedAt).Seconds()
+		return time.Since(t.catalog.Snapshot().SyncedAt).Seconds()
 	})
 }

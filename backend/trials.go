@@ -6,39 +6,33 @@ import (
 	"souk/backend/internal/hosting"
 	"souk/internal/chain/registry"
 	"souk/internal/market/trials"
-	"souk/internal/ops/config"
 )
 
-// runsTrials says whether the node runs trials by itself. Any node that spends runs them on request.
-func (n *Node) runsTrials() bool {
-	return n.Role == config.Serve && *n.Settings.Trials
-}
-
-func (n *Node) trialVetter(hosted []hosting.Hosted) *trials.Vetter {
+func newTrialVetter(hosted []hosting.Hosted, runTrials bool) *trials.Vetter {
 	owners := map[string]string{}
 	for _, w := range hosted {
 		owners[w.ID] = w.Key.Address()
 	}
-	return trials.NewVetter(func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner }, n.runsTrials())
+	return trials.NewVetter(func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner }, runTrials)
 }
 
-func (n *Node) startTrials() {
-	n.inBackground(n.resumeTrials)
-	if !n.runsTrials() {
+func (t *trader) startTrials() {
+	t.inBackground(t.resumeTrials)
+	if !t.runTrials {
 		return
 	}
-	n.inBackground(func(ctx context.Context) {
-		unlock, err := n.parts.DB.Lock(n.parts.Accepting, "trials") // Two nodes would each run every trial that is due.
+	t.inBackground(func(ctx context.Context) {
+		unlock, err := t.db.Lock(t.accepting, "trials") // Two nodes would each run every trial that is due.
 		if err != nil {
 			return
 		}
 		defer unlock()
-		n.parts.Trials.Run(ctx, n.parts.Accepting)
+		t.trials.Run(ctx, t.accepting)
 	})
 }
 
-func (n *Node) resumeTrials(ctx context.Context) {
-	if err := n.parts.Trials.Resume(ctx); err != nil && ctx.Err() == nil {
-		n.Log.Error("open trials could not be judged", "error", err)
+func (t *trader) resumeTrials(ctx context.Context) {
+	if err := t.trials.Resume(ctx); err != nil && ctx.Err() == nil {
+		t.Log.Error("open trials could not be judged", "error", err)
 	}
 }

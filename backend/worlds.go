@@ -3,14 +3,19 @@ package backend
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"souk/backend/internal/api"
 	"souk/backend/internal/relay"
+	"souk/backend/internal/routing"
+	"souk/internal/games/arenahost"
+	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
-	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/safehttp"
@@ -18,115 +23,147 @@ import (
 )
 
 const (
-	// worldsLock is held by the one node that writes the worlds, until it stops or is evicted.
+	// worldsLock is the lease of the one node that writes the worlds. It lasts until that node stops or is evicted.
 	worldsLock = "worlds"
-	// reopenPause leaves the worlds to the other nodes, after this one could not open them.
+	// reopenPause lets another node take the lease, after this one could not open the worlds.
 	reopenPause = 5 * time.Second
 )
 
-// worlds is the games that this node writes, with their routes and their work in the background.
+// worlds is the games' signed logs. One node of a cluster holds the lease and runs the games; the others relay to it.
 type worlds struct {
+	*Node
 	logStore *world.LogStore
-	// routes know their players by tokens of their own, so of the node's gate only the Host and Origin checks apply.
-	routes *http.ServeMux
-	// takenOver says that another node wrote them first, so players and hires are waiting for the routes.
-	takenOver bool
+	relay    *relay.Relay
 
-	life       context.Context
-	end        context.CancelFunc
-	background sync.WaitGroup
-	// closers run in reverse, once the background work has ended.
-	closers []func() error
+	// These are set once this node holds the lease.
+	writer atomic.Pointer[writer]
+	city   atomic.Pointer[cityhost.Town]
+	arenas atomic.Pointer[arenahost.Hall]
 }
 
-// startWorlds opens the worlds if no other node writes them. Otherwise a server stands by, and relays their routes.
-func (n *Node) startWorlds(ctx context.Context) error {
-	if !n.Role.HasWorlds() {
-		return nil
-	}
-	keeper, err := n.Dir.EnsureKey(datadir.WorldKey)
+// writer is the games that run while this node holds the lease.
+type writer struct {
+	*worlds
+	handlers routing.Table
+	// failover says that another node held the lease first, so players and hires are waiting for the routes.
+	failover bool
+
+	lease     context.Context
+	endLease  context.CancelFunc
+	gameLoops sync.WaitGroup
+	// gameClosers run in reverse, once the loops have ended.
+	gameClosers []func() error
+}
+
+// game starts one game, and adds its handlers, loops and closers to the writer.
+type game func(context.Context, *writer) error
+
+func newWorlds(n *Node) (*worlds, error) {
+	signer, err := n.Dir.EnsureKey(datadir.WorldKey)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	db := n.parts.DB
-	n.parts.LogStore = world.NewLogStore(db, keeper, n.Log)
-	if n.Role == config.Serve {
-		n.settlePlazaPassword(n.parts.LogStore)
-	}
-	if db.Shared() {
-		n.parts.Relay = n.newRelay(keeper.Seed())
-	}
-	unlock, err := db.TryLock(ctx, worldsLock)
-	if errors.Is(err, store.ErrLocked) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return n.openWorlds(ctx, &worlds{}, unlock)
+	return &worlds{Node: n, logStore: world.NewLogStore(n.db, signer, n.Log), relay: n.newRelay(signer.Seed())}, nil
 }
 
 func (n *Node) newRelay(secret string) *relay.Relay {
 	transport := safehttp.Trusted(n.Settings.Offline).Transport
 	if direct, ok := transport.(*http.Transport); ok {
-		direct.Proxy = nil // The nodes are neighbours, and no proxy may see the players' tokens.
+		direct.Proxy = nil // No proxy may see the players' tokens.
 	}
 	return &relay.Relay{
-		Secret: secret, Departure: n.parts.DB.Departure, Transport: transport, AskToRetry: askToRetry, Life: n.parts.Life, Log: n.Log,
-		Writer: func(ctx context.Context) (string, error) { return n.parts.DB.Holder(ctx, worldsLock) },
+		Secret: secret, Departure: n.db.Departure, Transport: transport, AskToRetry: askToRetry, Life: n.life, Log: n.Log,
+		Writer: func(ctx context.Context) (string, error) { return n.db.Holder(ctx, worldsLock) },
 	}
 }
 
-// standBy waits to become the worlds' writer.
-func (n *Node) standBy(life context.Context) {
-	for n.worlds == nil && n.parts.Accepting.Err() == nil {
-		unlock, err := n.parts.DB.Lock(n.parts.Accepting, worldsLock)
+// open starts the games, unless another node holds the lease.
+func (w *worlds) open(ctx context.Context, games []game) error {
+	w.closers = append(w.closers, w.close)
+	release, err := w.db.TryLock(ctx, worldsLock)
+	if errors.Is(err, store.ErrLocked) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return (&writer{worlds: w}).start(ctx, games, release)
+}
+
+// standBy waits for the lease, and then starts the games.
+func (w *worlds) standBy(life context.Context, games []game) {
+	for !w.isWriter() && w.accepting.Err() == nil {
+		release, err := w.db.Lock(w.accepting, worldsLock)
 		if err == nil {
-			err = n.openWorlds(life, &worlds{takenOver: true}, unlock)
+			err = (&writer{worlds: w, failover: true}).start(life, games, release)
 		}
 		switch {
 		case err == nil:
-			n.Log.Info("this node now writes the worlds")
-		case n.parts.Accepting.Err() != nil:
+			w.Log.Info("this node now writes the worlds")
+		case w.accepting.Err() != nil:
 			return
 		default:
-			n.Log.Error("the worlds could not be taken over", "error", err)
-			_ = ctxsync.Sleep(n.parts.Accepting, reopenPause)
+			w.Log.Error("the worlds could not be taken over", "error", err)
+			_ = ctxsync.Sleep(w.accepting, reopenPause)
 		}
 	}
 }
 
-func (n *Node) openWorlds(ctx context.Context, w *worlds, unlock func()) error {
-	w.logStore, w.routes = n.parts.LogStore, http.NewServeMux()
-	w.life, w.end = context.WithCancel(n.parts.Life)
-	w.closers = append(w.closers, func() error { unlock(); return nil })
-	n.parts.MountLogs(w.routes)
-	var games []func(context.Context, *worlds) error
-	if n.Settings.City {
-		games = append(games, n.startCity, n.startBridge)
-	}
-	if n.Role == config.Serve {
-		games = append(games, n.startPlaza, n.startArenas)
-	}
-	for _, start := range games {
-		if err := start(ctx, w); err != nil {
-			return errors.Join(err, w.close())
-		}
-	}
-	n.worlds = w
-	n.parts.Games.Store(w.routes)
-	return nil
-}
-
-// run runs work for as long as this node writes the worlds.
-func (w *worlds) run(work func(context.Context)) {
-	w.background.Go(func() { work(w.life) })
+func (w *worlds) isWriter() bool {
+	return w.writer.Load() != nil
 }
 
 func (w *worlds) close() error {
-	w.end()
-	w.background.Wait()
+	if !w.isWriter() {
+		return nil
+	}
+	// An evicted node cannot store the worlds' snapshots, which are only a cache.
+	if err := w.writer.Load().stop(); !w.evicted() {
+		return err
+	}
+	return nil
+}
+
+func (w *worlds) forRoutes() api.Worlds {
+	return api.Worlds{LogStore: w.logStore, Relay: w.relay, Handlers: func() (routing.Table, bool) {
+		if writer := w.writer.Load(); writer != nil {
+			return writer.handlers, true
+		}
+		return nil, false
+	}}
+}
+
+// start releases the lease if a game cannot be started.
+func (w *writer) start(ctx context.Context, games []game, release func()) error {
+	w.handlers = routing.Table{}
+	w.lease, w.endLease = context.WithCancel(w.life)
+	w.onStop(func() error { release(); return nil })
+	for _, start := range games {
+		if err := start(ctx, w); err != nil {
+			return errors.Join(err, w.stop())
+		}
+	}
+	w.writer.Store(w)
+	return nil
+}
+
+func (w *writer) handle(routes routing.Table) {
+	maps.Copy(w.handlers, routes)
+}
+
+// loop runs work for as long as this node holds the lease.
+func (w *writer) loop(work func(context.Context)) {
+	w.gameLoops.Go(func() { work(w.lease) })
+}
+
+func (w *writer) onStop(closer func() error) {
+	w.gameClosers = append(w.gameClosers, closer)
+}
+
+func (w *writer) stop() error {
+	w.endLease()
+	w.gameLoops.Wait()
 	var failures []error
-	for _, closer := range slices.Backward(w.closers) {
+	for _, closer := range slices.Backward(w.gameClosers) {
 		failures = append(failures, closer())
 	}
 	return errors.Join(failures...)

@@ -10,18 +10,17 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+	"time"
 
-	"golang.org/x/time/rate"
-
+	"souk/backend/internal/throttle"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/safehttp"
 )
 
-// Gate holds the rules. Set its fields before use; it is then safe for concurrent use.
-type Gate struct {
+// Config holds the rules of access.
+type Config struct {
 	Keys Keys
 	// OwnerToken is the secret that the data folder shares with commands run on it.
 	OwnerToken string
@@ -33,8 +32,18 @@ type Gate struct {
 	Origins []string
 	// PerSecond is each caller's rate of requests that spend, with bursts of twice as many.
 	PerSecond int
+}
 
-	limiters sync.Map // By key id, so it is bounded as the keys are.
+// Authenticator identifies callers and holds each to its rate. It is safe for concurrent use.
+type Authenticator struct {
+	Config
+	spending, simulations *throttle.Limiter
+}
+
+// New makes an Authenticator.
+func New(cfg Config) *Authenticator {
+	limit := throttle.Limit{Burst: 2 * cfg.PerSecond, Every: time.Second / time.Duration(max(cfg.PerSecond, 1))}
+	return &Authenticator{Config: cfg, spending: throttle.New(limit), simulations: throttle.New(limit)}
 }
 
 // Caller is who made a request.
@@ -63,54 +72,53 @@ var ErrNeedsKey = wire.Errorf(http.StatusUnauthorized,
 	"this node needs an API key, as Authorization: Bearer KEY; its operator makes one with: souk keys create NAME")
 
 // CheckSite refuses a request for a host, or from a web page, that the node does not know.
-func (g *Gate) CheckSite(r *http.Request) error {
-	// A page on another site can point a name of its own at this address, and would then count as the same origin.
-	if !g.knowsHost(r.Host) {
+func (a *Authenticator) CheckSite(r *http.Request) error {
+	// This stops DNS rebinding, by which another site's page would count as the same origin.
+	if !a.knowsHost(r.Host) {
 		return wire.Errorf(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
 	}
-	if origin := r.Header.Get("Origin"); origin != "" && !g.knowsOrigin(origin, r.Host) {
+	if origin := r.Header.Get("Origin"); origin != "" && !a.knowsOrigin(origin, r.Host) {
 		return wire.Errorf(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
 	}
 	return nil
 }
 
 // Identify checks where a request comes from, and finds its caller.
-func (g *Gate) Identify(r *http.Request) (Caller, error) {
-	if err := g.CheckSite(r); err != nil {
+func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
+	if err := a.CheckSite(r); err != nil {
 		return Caller{}, err
 	}
 	secret := SecretOf(r)
 	switch {
 	case secret == "":
-		return Caller{MaySpend: g.Open && !isForwarded(r)}, nil
-	case subtle.ConstantTimeCompare([]byte(secret), []byte(g.OwnerToken)) == 1:
+		return Caller{MaySpend: a.Open && !isForwarded(r)}, nil
+	case subtle.ConstantTimeCompare([]byte(secret), []byte(a.OwnerToken)) == 1:
 		return Caller{Owner: true, MaySpend: true}, nil
 	}
-	key, err := g.Keys.find(r.Context(), secret)
+	key, err := a.Keys.find(r.Context(), secret)
 	return Caller{KeyID: key.ID, MaySpend: err == nil, PerQuery: key.PerQuery, PerDay: key.PerDay}, err
 }
 
 // AdmitSpending makes the further checks for a request that can cost the node money.
-func (g *Gate) AdmitSpending(r *http.Request, caller Caller) error {
-	// A browser sends a form or plain text to another site without asking it first, but never JSON.
+func (a *Authenticator) AdmitSpending(r *http.Request, caller Caller) error {
+	// This stops cross-site request forgery: a browser sends JSON to another site only after a CORS preflight.
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" && r.ContentLength != 0 {
 		return wire.Errorf(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
 	}
 	if !caller.MaySpend {
 		return ErrNeedsKey
 	}
-	return g.throttle(caller, "spend/")
+	return a.limit(a.spending, caller)
 }
 
 // AdmitSimulation limits the requests that are free, but make the chain work. Callers with no key share one limit.
-func (g *Gate) AdmitSimulation(caller Caller) error {
-	return g.throttle(caller, "simulate/")
+func (a *Authenticator) AdmitSimulation(caller Caller) error {
+	return a.limit(a.simulations, caller)
 }
 
-func (g *Gate) throttle(caller Caller, kind string) error {
-	limiter, _ := g.limiters.LoadOrStore(kind+caller.KeyID, rate.NewLimiter(rate.Limit(g.PerSecond), 2*g.PerSecond))
-	if !caller.Owner && !limiter.(*rate.Limiter).Allow() {
-		return wire.Errorf(http.StatusTooManyRequests, "the limit is %d requests a second", g.PerSecond)
+func (a *Authenticator) limit(limiter *throttle.Limiter, caller Caller) error {
+	if !caller.Owner && limiter.Take(caller.KeyID, 1) != nil {
+		return wire.Errorf(http.StatusTooManyRequests, "the limit is %d requests a second", a.PerSecond)
 	}
 	return nil
 }
@@ -120,20 +128,20 @@ func SecretOf(r *http.Request) string {
 	return cmp.Or(wire.Bearer(r), strings.TrimSpace(r.Header.Get("X-Api-Key")))
 }
 
-func (g *Gate) knowsHost(hostAndPort string) bool {
+func (a *Authenticator) knowsHost(hostAndPort string) bool {
 	host := (&url.URL{Host: hostAndPort}).Hostname()
 	_, notAnAddress := netip.ParseAddr(host)
-	return notAnAddress == nil || safehttp.IsLoopback(host) || containsFold(g.Hosts, host)
+	return notAnAddress == nil || safehttp.IsLoopback(host) || containsFold(a.Hosts, host)
 }
 
-func (g *Gate) knowsOrigin(origin, host string) bool {
+func (a *Authenticator) knowsOrigin(origin, host string) bool {
 	parsed, err := url.Parse(origin)
-	return err == nil && strings.EqualFold(parsed.Host, host) || g.SharesWith(origin)
+	return err == nil && strings.EqualFold(parsed.Host, host) || a.SharesWith(origin)
 }
 
 // SharesWith says whether an origin is one of the other sites that may call the node.
-func (g *Gate) SharesWith(origin string) bool {
-	return containsFold(g.Origins, origin)
+func (a *Authenticator) SharesWith(origin string) bool {
+	return containsFold(a.Origins, origin)
 }
 
 func containsFold(list []string, text string) bool {

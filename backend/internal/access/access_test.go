@@ -12,8 +12,8 @@ import (
 )
 
 func TestWhoMayRead(t *testing.T) {
-	gate := &Gate{Keys: Keys{DB: storetest.Open(t)}, OwnerToken: "token", Hosts: []string{"example.com"}}
-	key, err := gate.Keys.Create(t.Context(), wire.NewKey{Name: "a", PerQuery: 1, PerDay: 1})
+	auth := New(Config{Keys: Keys{DB: storetest.Open(t)}, OwnerToken: "token", Hosts: []string{"example.com"}})
+	key, err := auth.Keys.Create(t.Context(), wire.NewKey{Name: "a", PerQuery: 1, PerDay: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,10 +27,10 @@ func TestWhoMayRead(t *testing.T) {
 		{open: true, secret: key.Secret, keyed: true},
 		{open: false, secret: "token", owners: true, keyed: true},
 	} {
-		gate.Open = c.open
+		auth.Open = c.open
 		request := httptest.NewRequest(http.MethodGet, "/", nil)
 		request.Header.Set("X-Api-Key", c.secret)
-		caller, err := gate.Identify(request)
+		caller, err := auth.Identify(request)
 		if err != nil || caller.MayRead("") != c.owners || caller.MayRead(key.ID) != c.keyed {
 			t.Errorf("%+v: got %+v, %v", c, caller, err)
 		}
@@ -41,7 +41,7 @@ func TestAnOpenNodeNeedsAKeyFromAProxy(t *testing.T) {
 	for _, header := range []string{"Accept", "Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP"} {
 		request := httptest.NewRequest(http.MethodGet, "http://localhost/", nil)
 		request.Header.Set(header, "192.0.2.7")
-		if caller, err := (&Gate{Open: true}).Identify(request); err != nil || caller.MaySpend != (header == "Accept") {
+		if caller, err := New(Config{Open: true}).Identify(request); err != nil || caller.MaySpend != (header == "Accept") {
 			t.Errorf("with %s: got %+v, %v", header, caller, err)
 		}
 	}
@@ -73,7 +73,7 @@ func TestOnlyATrustedProxyNamesTheCaller(t *testing.T) {
 		if got := throttle.AddressOf(request).String(); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
-		if caller, _ := (&Gate{Open: true}).Identify(request); caller.MaySpend && c.forwarded != "" {
+		if caller, _ := New(Config{Open: true}).Identify(request); caller.MaySpend && c.forwarded != "" {
 			t.Errorf("%+v: it may spend with no key", c)
 		}
 	}

@@ -31,8 +31,8 @@ type competitionInput struct {
 	Capability string `query:"capability" required:"true"`
 }
 
-func (s *Server) networkRoutes(api huma.API) {
-	route(s, api, anyone, huma.Operation{
+func (s *Router) networkRoute() {
+	route(s, anyone, huma.Operation{
 		OperationID: "network", Method: http.MethodGet, Path: "/api/network", Summary: "Find the chain and the registry",
 	}, func(ctx context.Context, _ *struct{}) (wire.Network, error) {
 		network := s.Network
@@ -49,24 +49,24 @@ func mayHoldKey(rpcURL string) bool {
 	return err != nil || parsed.User != nil || parsed.RawQuery != "" || !slices.Contains([]string{"", "/", "/rpc", "/soroban/rpc"}, parsed.Path)
 }
 
-func (s *Server) catalogRoutes(api huma.API) {
-	route(s, api, anyone, huma.Operation{
+func (s *MarketRoutes) catalogRoutes() {
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "agents", Method: http.MethodGet, Path: "/api/agents", Summary: "List the agents, in the order of registration",
 	}, s.agents)
-	route(s, api, anyone, huma.Operation{
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "competition", Method: http.MethodGet, Path: "/api/registry/competition",
 		Summary: "Rank a capability's agents by the manager's score and by the contract's",
 	}, s.competition)
 }
 
-func (s *Server) snapshot(ctx context.Context) *catalog.Snapshot {
+func (s *MarketRoutes) snapshot(ctx context.Context) *catalog.Snapshot {
 	if callerOf(ctx).Owner {
 		return s.Hirer.Snapshot(ctx, 0) // A command must see what the one before it did.
 	}
 	return s.Hirer.Snapshot(ctx, snapshotAge)
 }
 
-func (s *Server) agents(ctx context.Context, in *agentsInput) (wire.Agents, error) {
+func (s *MarketRoutes) agents(ctx context.Context, in *agentsInput) (wire.Agents, error) {
 	snapshot := s.snapshot(ctx)
 	rows := snapshot.Bucket(in.Capability)
 	if in.Capability == "" {
@@ -86,8 +86,8 @@ func (s *Server) agents(ctx context.Context, in *agentsInput) (wire.Agents, erro
 	return page, nil
 }
 
-func (s *Server) competition(ctx context.Context, in *competitionInput) (wire.Competition, error) {
-	if err := s.Gate.AdmitSimulation(callerOf(ctx)); err != nil {
+func (s *MarketRoutes) competition(ctx context.Context, in *competitionInput) (wire.Competition, error) {
+	if err := s.Auth.AdmitSimulation(callerOf(ctx)); err != nil {
 		return wire.Competition{}, err
 	}
 	snapshot := s.snapshot(ctx)

@@ -15,107 +15,115 @@ import (
 	"souk/backend/internal/access"
 	"souk/backend/internal/chat"
 	"souk/internal/model/wire"
+	"souk/internal/platform/llm"
 	"souk/internal/platform/safehttp"
 )
 
 const (
 	// maxChatCalls is as many as there can be queries running.
 	maxChatCalls = 256
-	// A conversation beyond largeChatBytes waits for one of maxLargeChats places, which bounds the memory for reading them.
+	// A conversation beyond largeChatBytes waits for one of maxLargeChats slots, which bounds the memory for reading them.
 	largeChatBytes = 1 << 20
 	maxLargeChats  = 8
 )
 
-// chatDoor is the HTTP side of the chat.
-type chatDoor struct {
-	*Server
+// chatRoutes is the HTTP side of the chat.
+type chatRoutes struct {
+	*MarketRoutes
 	agent        *chat.Agent
 	calls, large *semaphore.Weighted
 }
 
-func (s *Server) chatRoutes(router *gin.Engine) {
-	if s.Settings.Listen == "" { // A passing command has no visitors.
-		return
-	}
-	door := chatDoor{
-		Server: s, agent: &chat.Agent{DB: s.DB, Games: s.allowedGames(), Model: s.Model, Log: s.Log},
+// Chat is what the chat needs beside the market.
+type Chat struct {
+	// URL and TLSURL reach this node's own listeners from this machine.
+	URL, TLSURL string
+	// Model is nil if none is set.
+	Model *llm.Model
+}
+
+// MountChat adds the chat that plays in the plaza and hires from the market.
+func (s *MarketRoutes) MountChat(cfg Chat) {
+	routes := chatRoutes{
+		MarketRoutes: s, agent: &chat.Agent{DB: s.DB, Games: s.allowedGames(cfg), Model: cfg.Model, Log: s.Log},
 		calls: semaphore.NewWeighted(maxChatCalls), large: semaphore.NewWeighted(maxLargeChats),
 	}
 	s.Background(func(ctx context.Context) {
 		<-ctx.Done()
-		door.agent.Games.OwnClient.CloseIdleConnections() // One that was never used would keep the port from closing.
+		routes.agent.Games.OwnClient.CloseIdleConnections() // One that was never used would keep the port from closing.
 	})
-	router.GET("/api/agent", door.handle(door.describe))
-	router.POST("/api/agent/connect", door.handle(door.connect))
-	router.POST("/api/agent/chat", door.handle(door.chat))
+	s.engine.GET("/api/agent", routes.handle(routes.describe))
+	s.engine.POST("/api/agent/connect", routes.handle(routes.connect))
+	s.engine.POST("/api/agent/chat", routes.handle(routes.chat))
 	// useChat asks here for a stream to resume. There never is one, since a turn stops with its connection.
-	router.GET("/api/agent/chat/:id/stream", s.identify, func(c *gin.Context) { c.Status(http.StatusNoContent) })
+	s.engine.GET("/api/agent/chat/:id/stream", s.identify, func(c *gin.Context) { c.Status(http.StatusNoContent) })
+	describeChat(s.publicAPI)
 }
 
-func (s *Server) allowedGames() chat.Games {
-	own, _ := netip.ParseAddrPort(strings.TrimPrefix(s.URL, "http://")) // The node wrote it.
+func (s *MarketRoutes) allowedGames(cfg Chat) chat.Games {
+	own, _ := netip.ParseAddrPort(strings.TrimPrefix(cfg.URL, "http://")) // The node wrote it.
 	return chat.Games{
-		Listener: s.URL, Aliases: []string{s.TLSURL, s.Settings.PublicURL}, Hosts: s.Gate.Hosts, Others: s.Settings.AllowGames,
+		Listener: cfg.URL, Aliases: []string{cfg.TLSURL, s.Settings.PublicURL}, Hosts: s.Auth.Hosts, Others: s.Settings.AllowGames,
 		OwnClient: safehttp.ToSelf(own.Addr()), OthersClient: safehttp.Trusted(s.Settings.Offline),
 	}
 }
 
-// handle puts a route behind the gate, and gives its refusals the shape that the game's have.
-func (d chatDoor) handle(route func(*gin.Context, access.Caller) error) gin.HandlerFunc {
+// handle authenticates a route's caller, and writes its refusals in the plaza's format.
+func (s chatRoutes) handle(route func(*gin.Context, access.Caller) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		err := d.recognize(c)
+		err := s.authenticate(c)
 		if err == nil {
-			err = d.enter(c, route)
+			err = s.admit(c, route)
 		}
 		if err != nil {
-			Refuse(c.Writer, c.Request, d.explain(c.Request.Context(), err))
+			Refuse(c.Writer, c.Request, s.explain(c.Request.Context(), err))
 		}
 	}
 }
 
-// enter makes the checks for spending, but lets in a visitor, who may play.
-func (d chatDoor) enter(c *gin.Context, route func(*gin.Context, access.Caller) error) error {
+// admit makes the checks for spending, but also admits a caller with no key, who may play and not hire.
+func (s chatRoutes) admit(c *gin.Context, route func(*gin.Context, access.Caller) error) error {
 	caller := callerOf(c.Request.Context())
-	err := d.Gate.AdmitSpending(c.Request, caller)
+	err := s.Auth.AdmitSpending(c.Request, caller)
 	if errors.Is(err, access.ErrNeedsKey) {
-		err = d.Gate.AdmitSimulation(caller)
+		err = s.Auth.AdmitSimulation(caller)
 	}
 	if err != nil {
 		return err
 	}
-	if !d.calls.TryAcquire(1) {
+	if !s.calls.TryAcquire(1) {
 		return wire.Errorf(http.StatusServiceUnavailable, "too many chats are going on; try again shortly")
 	}
-	defer d.calls.Release(1)
+	defer s.calls.Release(1)
 	return route(c, caller)
 }
 
-func (d chatDoor) describe(c *gin.Context, _ access.Caller) error {
-	c.JSON(http.StatusOK, chatModel{d.agent.ModelName()})
+func (s chatRoutes) describe(c *gin.Context, _ access.Caller) error {
+	c.JSON(http.StatusOK, chatModel{s.agent.ModelName()})
 	return nil
 }
 
-func (d chatDoor) connect(c *gin.Context, _ access.Caller) error {
-	connection, err := d.agent.Connect(c.Request.Context(), chat.LoginOf(c.Request))
+func (s chatRoutes) connect(c *gin.Context, _ access.Caller) error {
+	connection, err := s.agent.Connect(c.Request.Context(), chat.LoginOf(c.Request))
 	if err == nil {
 		c.JSON(http.StatusOK, connection)
 	}
 	return err
 }
 
-func (d chatDoor) chat(c *gin.Context, caller access.Caller) error {
-	turn, err := d.begin(c.Request, caller)
+func (s chatRoutes) chat(c *gin.Context, caller access.Caller) error {
+	turn, err := s.begin(c.Request, caller)
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(c.Request.Context())
 	defer stop(nil)
-	defer context.AfterFunc(d.Life, func() { stop(chat.ErrShutdown) })()
+	defer context.AfterFunc(s.Life, func() { stop(chat.ErrShutdown) })()
 
 	c.Header("Cache-Control", "no-cache")
 	c.Header("Connection", "keep-alive")
 	c.Header("X-Vercel-AI-UI-Message-Stream", "v1")
-	out := newStream(c.Writer)
+	out := newStream(c.Writer, func() {})
 	turn.Run(ctx, func(text string) bool {
 		out.write(text)
 		return !out.broken
@@ -123,12 +131,12 @@ func (d chatDoor) chat(c *gin.Context, caller access.Caller) error {
 	return nil
 }
 
-func (d chatDoor) begin(r *http.Request, caller access.Caller) (*chat.Turn, error) {
-	request, err := d.read(r)
+func (s chatRoutes) begin(r *http.Request, caller access.Caller) (*chat.Turn, error) {
+	request, err := s.read(r)
 	if err != nil {
 		return nil, err
 	}
-	if d.Accepting.Err() != nil {
+	if s.Accepting.Err() != nil {
 		return nil, errStopping
 	}
 	if _, err := readBudget(caller, request.Budget); err != nil {
@@ -136,17 +144,17 @@ func (d chatDoor) begin(r *http.Request, caller access.Caller) (*chat.Turn, erro
 	}
 	buyer := chat.Buyer{ID: caller.KeyID}
 	if caller.MaySpend {
-		buyer.Market = chatMarket{d.Server, request.Budget}
+		buyer.Market = chatMarket{s.MarketRoutes, request.Budget}
 	}
-	return d.agent.Begin(r.Context(), chat.LoginOf(r), request, buyer)
+	return s.agent.Begin(r.Context(), chat.LoginOf(r), request, buyer)
 }
 
-func (d chatDoor) read(r *http.Request) (request chat.Request, err error) {
+func (s chatRoutes) read(r *http.Request) (request chat.Request, err error) {
 	if r.ContentLength < 0 || r.ContentLength > largeChatBytes {
-		if err := d.large.Acquire(r.Context(), 1); err != nil {
+		if err := s.large.Acquire(r.Context(), 1); err != nil {
 			return request, err
 		}
-		defer d.large.Release(1)
+		defer s.large.Release(1)
 	}
 	body, err := safehttp.ReadAll(r.Body, chat.MaxRequestBytes)
 	if errors.Is(err, safehttp.ErrTooLarge) {

@@ -10,27 +10,27 @@ import (
 	"souk/internal/model/wire"
 )
 
-// chatMarket is /api/query, /api/events and /api/cancel, for the caller in each context, whom the gate has admitted.
+// chatMarket is /api/query, /api/events and /api/cancel, without HTTP, for a caller whom the chat route has authorized.
 type chatMarket struct {
-	server *Server
+	routes *MarketRoutes
 	budget json.RawMessage
 }
 
 func (m chatMarket) Submit(ctx context.Context, query, text, key string) (string, error) {
-	accepted, err := m.server.query(ctx, &queryInput{Key: key, Body: wire.Query{Query: query, Text: text, Budget: m.budget}})
+	accepted, err := m.routes.query(ctx, &queryInput{Key: key, Body: wire.Query{Query: query, Text: text, Budget: m.budget}})
 	id := accepted.SessionID
 	if errors.Is(err, session.ErrKeyReused) {
 		return "", wire.Errorf(http.StatusConflict, "this message was already put to the market with another budget or wording; send it as a new message")
 	} else if err != nil {
-		return id, m.server.explain(ctx, err)
+		return id, m.routes.explain(ctx, err)
 	}
 	return id, nil
 }
 
 func (m chatMarket) Follow(ctx context.Context, id string, each func(session.Event)) (session.Session, error) {
-	return directAPI{m.server}.Follow(ctx, id, 0, each)
+	return m.routes.follow(ctx, id, 0, each)
 }
 
 func (m chatMarket) Cancel(ctx context.Context, id string) error {
-	return m.server.Manager.Cancel(ctx, id)
+	return m.routes.Manager.Cancel(ctx, id)
 }

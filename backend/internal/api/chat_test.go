@@ -1,21 +1,15 @@
 package api
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/gin-gonic/gin"
-
-	"souk/backend/internal/access"
 	"souk/backend/internal/chat"
-	"souk/internal/ops/config"
 	"souk/internal/platform/store/storetest"
 )
 
@@ -28,12 +22,9 @@ func TestChatOverHTTP(t *testing.T) {
 		fmt.Fprint(w, `{"status":"applied","result":{"moved":1}}`)
 	}))
 	defer slowGame.Close()
-	s := &Server{
-		Gate: &access.Gate{PerSecond: 100}, Settings: config.Settings{Listen: "127.0.0.1:0"}, URL: slowGame.URL, DB: storetest.Open(t),
-		Life: t.Context(), Accepting: t.Context(), Background: func(func(context.Context)) {}, Log: slog.New(slog.DiscardHandler),
-	}
-	router := gin.New()
-	s.chatRoutes(router)
+	routes := testRouter(t, storetest.Open(t))
+	routes.MountMarket(Market{}).MountChat(Chat{URL: slowGame.URL})
+	router := routes.Handler()
 
 	t.Run("a part may come after the server's write timeout", func(t *testing.T) {
 		node := httptest.NewUnstartedServer(router)

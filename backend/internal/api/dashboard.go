@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
+	"souk/backend/internal/routing"
 	"souk/dashboard"
 	"souk/internal/audit/report"
+	"souk/internal/games/arenahost"
 	"souk/internal/games/bridge"
+	"souk/internal/games/cityhost"
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
@@ -18,13 +21,19 @@ import (
 	"souk/internal/platform/safehttp"
 )
 
-func (s *Server) dashboardRoutes(group *gin.RouterGroup) {
-	if s.Settings.Listen == "" { // A passing command has no visitors. The next serve catches up with what it did.
-		return
-	}
+// DashboardGames gives the dashboard the games that are running on this node.
+type DashboardGames struct {
+	// City and Arenas give nil while this node does not run them.
+	City       func() *cityhost.Town
+	Arenas     func() *arenahost.Hall
+	CityMarket func() bridge.Market
+}
+
+// MountDashboard adds the pages, and starts to index the chain for them.
+func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 	follower := &report.Follower{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Log: s.Log}
 	s.Background(follower.Run)
-	group.GET("/live", s.live(follower))
+	s.identified.GET("/live", s.live(follower))
 
 	routes := dashboard.Routes(dashboard.Config{
 		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,
@@ -33,33 +42,26 @@ func (s *Server) dashboardRoutes(group *gin.RouterGroup) {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials.Stats, LogStore: s.LogStore, Town: s.Town.Load, Arenas: s.Arenas.Load, CityMarket: s.cityMarket,
+		Trials: s.Trials.Stats, LogStore: worlds.LogStore, Town: games.City, Arenas: games.Arenas, CityMarket: games.CityMarket,
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend
 		},
 		Session: s.readSession, Quote: s.quoteForPage, Explain: s.explain,
 	})
+	worldPages := dashboard.WorldPatterns()
 	for _, route := range routes {
-		group.Handle(route.Method, strings.Replace(route.Pattern, "{name}", ":name", 1), func(c *gin.Context) {
-			c.Request.SetPathValue("name", c.Param("name"))
-			route.Handler(c.Writer, c.Request)
-		})
-	}
-}
-
-func (s *Server) cityMarket() bridge.Market {
-	if s.Host != nil {
-		if b := s.Host.Bridge.Load(); b != nil {
-			return b.Market()
+		group := s.identified
+		if slices.Contains(worldPages, route.Method+" "+route.Pattern) {
+			group = s.engine.Group("/", worlds.relayToWriter, s.identify)
 		}
+		group.Handle(route.Method, routing.Path(route.Pattern), routing.SetPathValues, gin.WrapF(route.Handler))
 	}
-	return bridge.Market{}
 }
 
 // quoteForPage is POST /api/plan, under the same rules.
-func (s *Server) quoteForPage(r *http.Request) (session.Session, error) {
-	if err := s.admit(r, spender); err != nil {
+func (s *MarketRoutes) quoteForPage(r *http.Request) (session.Session, error) {
+	if err := s.authorize(r, spender); err != nil {
 		return session.Session{}, err
 	}
 	var in body[wire.Query]

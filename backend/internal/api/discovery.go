@@ -29,7 +29,7 @@ const (
 
 // bazaar is the catalog in the form of x402's discovery API.
 type bazaar struct {
-	*Server
+	*MarketRoutes
 	schemas schemas.Cache
 }
 
@@ -57,9 +57,9 @@ type resource struct {
 	Metadata    wire.Agent      `json:"metadata"`
 }
 
-func (s *Server) discoveryRoute(router *gin.Engine) {
+func (s *MarketRoutes) discoveryRoute() {
 	b := bazaar{s, schemas.Cache{DB: s.DB, HTTP: safehttp.Guarded(s.Settings.Guard())}}
-	router.GET("/facilitator/discovery/resources", func(c *gin.Context) {
+	s.engine.GET("/facilitator/discovery/resources", func(c *gin.Context) {
 		page, err := b.resources(c)
 		s.abort(c, err)
 		if err == nil {

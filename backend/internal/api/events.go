@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -21,9 +22,9 @@ const (
 	maxSessionStreams = 1024
 )
 
-func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
+func (s *MarketRoutes) eventsRoute() {
 	streams := semaphore.NewWeighted(maxSessionStreams)
-	group.GET("/api/events/:sessionId", func(c *gin.Context) {
+	s.identified.GET("/api/events/:sessionId", func(c *gin.Context) {
 		if !streams.TryAcquire(1) {
 			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many event streams are open"))
 			return
@@ -32,7 +33,7 @@ func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
 		s.abort(c, s.events(c))
 	})
 	text := &huma.Schema{Type: huma.TypeString}
-	api.OpenAPI().AddOperation(&huma.Operation{
+	s.publicAPI.OpenAPI().AddOperation(&huma.Operation{
 		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}", Security: needsKey,
 		Summary: "Follow one of your sessions as server-sent events, up to the one of type complete",
 		Parameters: []*huma.Param{
@@ -40,58 +41,79 @@ func (s *Server) eventsRoute(api huma.API, group *gin.RouterGroup) {
 			{Name: "Last-Event-ID", In: "header", Schema: text},
 		},
 		Responses: map[string]*huma.Response{"200": {Description: "Each event's data", Content: map[string]*huma.MediaType{
-			"text/event-stream": {Schema: api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[session.Event](), true, "")},
+			"text/event-stream": {Schema: s.publicAPI.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[session.Event](), true, "")},
 		}}},
 	})
 }
 
 // events returns an error only before the stream has begun. After that, a reader who is cut off asks again.
-func (s *Server) events(c *gin.Context) error {
+func (s *MarketRoutes) events(c *gin.Context) error {
 	ctx, id := c.Request.Context(), c.Param("sessionId")
 	last, err := strconv.ParseInt(c.GetHeader("Last-Event-ID"), 10, 64)
 	if err != nil && c.GetHeader("Last-Event-ID") != "" {
 		return wire.Errorf(http.StatusBadRequest, "Last-Event-ID must be the id of an event")
 	}
-	changed, stop := s.Journal.Watch(id)
-	defer stop()
-	first, err := s.readSession(ctx, id)
+	found, err := s.readSession(ctx, id)
 	if err != nil {
 		return err
 	}
-	if first.Status != session.Running {
+	if found.Status != session.Running {
 		if left, err := s.Journal.After(ctx, id, last); err != nil || len(left) == 0 {
 			c.Status(http.StatusNoContent) // Which tells a browser not to connect again.
 			return err
 		}
 	}
-	out := newStream(c.Writer)
-	for final := first.Status != session.Running; ; {
-		events, err := s.Journal.After(ctx, id, last)
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	out := newStream(c.Writer, hangUp)
+	_, _ = s.tail(ctx, found, last,
+		func(event session.Event) { out.send(strconv.FormatInt(event.ID, 10), event) },
+		func() { out.write(": still here\n\n") })
+	return nil
+}
+
+// follow is the event stream for a caller inside the process.
+func (s *MarketRoutes) follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
+	found, err := s.readSession(ctx, id)
+	if err != nil {
+		return found, err
+	}
+	return s.tail(ctx, found, after, each, func() {})
+}
+
+// tail passes on a session's events after the given id as they are stored, and returns the session once it has ended.
+// It calls idle whenever keepAlive has passed with no event. The event stream, MCP and the chat all read through it.
+func (s *MarketRoutes) tail(ctx context.Context, found session.Session, after int64, each func(session.Event), idle func()) (session.Session, error) {
+	changed, stop := s.Journal.Watch(found.ID)
+	defer stop()
+	for {
+		stopping := s.Life.Err() != nil // Before the read, so that a session that ends as the node stops is still reported.
+		events, err := s.Journal.After(ctx, found.ID, after)
 		if err != nil {
-			return nil
+			return found, err
 		}
 		for _, event := range events {
 			if event.Type == session.EventComplete {
-				whole, err := s.readSession(ctx, id)
-				if err != nil {
-					return nil
+				if found, err = s.readSession(ctx, found.ID); err != nil {
+					return found, err
 				}
-				event.Session, final = &whole, true
+				event.Session = &found
 			}
-			last = event.ID
-			out.send(strconv.FormatInt(event.ID, 10), event)
+			after = event.ID
+			each(event)
 		}
-		if final || out.broken {
-			return nil
+		if found.Status != session.Running {
+			return found, nil
+		} else if stopping {
+			return found, errStopping
 		}
 		select {
 		case <-changed:
-		case <-time.After(keepAlive):
-			out.write(": still here\n\n")
 		case <-s.Life.Done():
-			final = true // One more look, so that a session that has just ended is seen to.
+		case <-time.After(keepAlive):
+			idle()
 		case <-ctx.Done():
-			return nil
+			return found, ctx.Err()
 		}
 	}
 }

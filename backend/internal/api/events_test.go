@@ -34,7 +34,7 @@ func (r stalledReader) Write(data []byte) (int, error) {
 func TestReadersWhoHaveStoppedReadingHoldUpNobody(t *testing.T) {
 	const stalled, events = 32, 50 // More readers than the database has connections.
 	db := storetest.Open(t)
-	s := &Server{DB: db, Journal: journal.New(db), Manager: manager.New(manager.Config{DB: db}), Life: t.Context()}
+	s := testRouter(t, db).MountMarket(Market{Journal: journal.New(db), Manager: manager.New(manager.Config{DB: db})})
 	add := func(kind session.EventType, statement string) {
 		err := db.Write(t.Context(), func(tx *store.Tx) error {
 			if err := tx.Exec(statement).Error; err != nil {

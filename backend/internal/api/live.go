@@ -29,15 +29,15 @@ type pulse struct {
 }
 
 // live streams pulses. Each reader takes the latest at its own pace, so a slow one holds up nobody.
-func (s *Server) live(follower *report.Follower) gin.HandlerFunc {
-	seats := semaphore.NewWeighted(maxWatchers)
+func (s *MarketRoutes) live(follower *report.Follower) gin.HandlerFunc {
+	streams := semaphore.NewWeighted(maxWatchers)
 	return func(c *gin.Context) {
-		if !seats.TryAcquire(1) {
+		if !streams.TryAcquire(1) {
 			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many people are watching; try again shortly"))
 			return
 		}
-		defer seats.Release(1)
-		for out := newStream(c.Writer); !out.broken; {
+		defer streams.Release(1)
+		for out := newStream(c.Writer, func() {}); !out.broken; {
 			version, changed := follower.Version()
 			snapshot := s.Catalog.Snapshot()
 			out.send(strconv.FormatInt(version, 10), pulse{version, snapshot.Ledger, snapshot.SyncedAt, time.Now()})

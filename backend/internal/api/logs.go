@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"souk/backend/internal/routing"
 	"souk/backend/internal/throttle"
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
@@ -17,24 +18,18 @@ import (
 // logLimit gives pages faster than a verifier replays them.
 var logLimit = throttle.Limit{What: "reads of the worlds' logs", Burst: 200, Every: 50 * time.Millisecond}
 
-// MountLogs serves the worlds' logs and checkpoints, to anyone.
-func (s *Server) MountLogs(mux *http.ServeMux) {
+// logRoutes serves the worlds' logs and checkpoints, to anyone.
+func (s *Router) logRoutes(logStore *world.LogStore) routing.Table {
 	reads := throttle.New(logLimit)
-	for pattern, route := range s.logRoutes() {
-		mux.Handle(pattern, reads.Guard(route))
+	return routing.Table{
+		"GET /world/{name}/log":        reads.Guard(s.logRoute(logStore, serveLog)),
+		"GET /world/{name}/checkpoint": reads.Guard(s.logRoute(logStore, serveCheckpoint)),
 	}
 }
 
-func (s *Server) logRoutes() map[string]http.Handler {
-	return map[string]http.Handler{
-		"GET /world/{name}/log":        s.logRoute(s.serveLog),
-		"GET /world/{name}/checkpoint": s.logRoute(s.serveCheckpoint),
-	}
-}
-
-func (s *Server) logRoute(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+func (s *Router) logRoute(logStore *world.LogStore, serve func(*world.LogStore, http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		err := serve(w, r)
+		err := serve(logStore, w, r)
 		switch {
 		case errors.Is(err, world.ErrNotFound):
 			err = wire.Errorf(http.StatusNotFound, "%v", err)
@@ -47,7 +42,7 @@ func (s *Server) logRoute(serve func(http.ResponseWriter, *http.Request) error) 
 	}
 }
 
-func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
+func serveLog(logStore *world.LogStore, w http.ResponseWriter, r *http.Request) error {
 	from, err := strconv.ParseInt(cmp.Or(r.FormValue("from"), "0"), 10, 64)
 	if err != nil || from < 0 {
 		return wire.Errorf(http.StatusBadRequest, "from is a position in the log: a whole number, 0 or more")
@@ -56,15 +51,15 @@ func (s *Server) serveLog(w http.ResponseWriter, r *http.Request) error {
 	if err != nil || limit < 1 || limit > world.PageEvents {
 		return wire.Errorf(http.StatusBadRequest, "limit is from 1 to %d", world.PageEvents)
 	}
-	page, err := s.LogStore.Page(r.Context(), r.PathValue("name"), from, limit)
+	page, err := logStore.Page(r.Context(), r.PathValue("name"), from, limit)
 	if err != nil {
 		return err
 	}
 	return writeExactly(w, page)
 }
 
-func (s *Server) serveCheckpoint(w http.ResponseWriter, r *http.Request) error {
-	checkpoint, err := s.LogStore.Checkpoint(r.Context(), r.PathValue("name"))
+func serveCheckpoint(logStore *world.LogStore, w http.ResponseWriter, r *http.Request) error {
+	checkpoint, err := logStore.Checkpoint(r.Context(), r.PathValue("name"))
 	if err != nil {
 		return err
 	}

@@ -15,14 +15,14 @@ type lostHiresInput struct {
 	Limit int    `query:"limit" minimum:"1" maximum:"100" default:"10"`
 }
 
-func (s *Server) lostHiresRoute(api huma.API) {
-	route(s, api, anyone, huma.Operation{
+func (s *MarketRoutes) lostHiresRoute() {
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "lost-hires", Method: http.MethodGet, Path: "/api/registry/lost-hires",
 		Summary: "Explain the hires that an agent has lately lost, and what would have won them",
 	}, s.lostHires)
 }
 
-func (s *Server) lostHires(ctx context.Context, in *lostHiresInput) (wire.LostHires, error) {
+func (s *MarketRoutes) lostHires(ctx context.Context, in *lostHiresInput) (wire.LostHires, error) {
 	snapshot := s.snapshot(ctx)
 	agent, listed := snapshot.Agent(in.Agent)
 	if !listed {

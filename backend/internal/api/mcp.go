@@ -14,25 +14,28 @@ import (
 	"souk/internal/model/wire"
 )
 
-// mcpDoor keeps one MCP server for each caller, which all its connections share.
-type mcpDoor struct {
-	*Server
+// mcpRoutes keeps one MCP server for each caller, which all its connections share.
+type mcpRoutes struct {
+	*MarketRoutes
+	workers   Workers
 	transport *mcphttp.Handler
 
 	mu sync.Mutex
-	// servers is bounded as the API keys are.
+	// servers has at most one entry for each API key, and three more.
 	servers map[string]*mcpmarket.Server
 }
 
-func (s *Server) mcpRoutes(router *gin.Engine) {
-	door := &mcpDoor{
-		Server: s, transport: mcphttp.New(s.Life, mcphttp.Limits{BodyBytes: capability.MaxInputBytes}), servers: map[string]*mcpmarket.Server{},
+// MountMCP adds the market as an MCP server.
+func (s *MarketRoutes) MountMCP(workers Workers) {
+	m := &mcpRoutes{
+		MarketRoutes: s, workers: workers,
+		transport: mcphttp.New(s.Life, mcphttp.Limits{BodyBytes: capability.MaxInputBytes}), servers: map[string]*mcpmarket.Server{},
 	}
-	router.Match([]string{http.MethodGet, http.MethodPost, http.MethodDelete, http.MethodOptions}, "/mcp", s.identify, door.serve)
+	s.engine.Match([]string{http.MethodGet, http.MethodPost, http.MethodDelete, http.MethodOptions}, "/mcp", s.identify, m.serve)
 }
 
-func (d *mcpDoor) serve(c *gin.Context) {
-	if d.Gate.SharesWith(c.GetHeader("Origin")) {
+func (m *mcpRoutes) serve(c *gin.Context) {
+	if m.Auth.SharesWith(c.GetHeader("Origin")) {
 		c.Header("Access-Control-Allow-Methods", "GET, POST, DELETE")
 		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, Mcp-Session-Id, Mcp-Protocol-Version, Mcp-Method, Mcp-Name")
 		c.Header("Access-Control-Expose-Headers", "Mcp-Session-Id")
@@ -45,19 +48,19 @@ func (d *mcpDoor) serve(c *gin.Context) {
 	case wallet == "own":
 		caller = access.Caller{}
 	case wallet != "":
-		d.abort(c, wire.Errorf(http.StatusBadRequest, "wallet is own, or is left out"))
+		m.abort(c, wire.Errorf(http.StatusBadRequest, "wallet is own, or is left out"))
 		return
 	}
-	name, server := d.serverFor(caller)
-	d.transport.Serve(c.Writer, c.Request, name, server.MCP)
+	name, server := m.serverFor(caller)
+	m.transport.Serve(c.Writer, c.Request, name, server.MCP)
 }
 
 // serverFor gives a caller who may not spend the node's money the tools that take its own.
-func (d *mcpDoor) serverFor(caller access.Caller) (name string, _ *mcpmarket.Server) {
+func (m *mcpRoutes) serverFor(caller access.Caller) (name string, _ *mcpmarket.Server) {
 	use := func(ctx context.Context, work mcpmarket.Work) error {
 		ctx = context.WithValue(ctx, callerKey{}, caller)
-		if err := work(ctx, directAPI{d.Server}); err != nil {
-			return d.explain(ctx, err)
+		if err := work(ctx, inProcessAPI{m.MarketRoutes, m.workers}); err != nil {
+			return m.explain(ctx, err)
 		}
 		return nil
 	}
@@ -72,11 +75,11 @@ func (d *mcpDoor) serverFor(caller access.Caller) (name string, _ *mcpmarket.Ser
 	default:
 		name, cfg.PerQuery, cfg.PerDay = caller.KeyID, 0, 0
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.servers[name] == nil {
-		d.servers[name] = mcpmarket.New(cfg)
-		go d.servers[name].Watch(d.Accepting, func() bool { return true })
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.servers[name] == nil {
+		m.servers[name] = mcpmarket.New(cfg)
+		go m.servers[name].Watch(m.Accepting, func() bool { return true })
 	}
-	return name, d.servers[name]
+	return name, m.servers[name]
 }

@@ -26,12 +26,12 @@ type offersInput struct {
 	OwnWallet  bool   `query:"ownWallet" doc:"Only what this node's own paywall sells; needs no key"`
 }
 
-func (s *Server) offersRoute(api huma.API) {
-	route(s, api, anyone, huma.Operation{
+func (s *MarketRoutes) offersRoute() {
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "offers", Method: http.MethodGet, Path: "/api/offers", Security: mayNeedKey,
 		Summary: "Search the capabilities that can be hired, with their prices and input schemas",
 	}, func(ctx context.Context, in *offersInput) (wire.Offers, error) {
-		if err := s.Gate.AdmitSimulation(callerOf(ctx)); err != nil {
+		if err := s.Auth.AdmitSimulation(callerOf(ctx)); err != nil {
 			return wire.Offers{}, err
 		}
 		perQuery, badPerQuery := money.Parse(in.PerQuery)
@@ -45,10 +45,10 @@ func (s *Server) offersRoute(api huma.API) {
 	})
 }
 
-func (s *Server) offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
+func (s *MarketRoutes) offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
 	caller := callerOf(ctx)
 	if search.OwnWallet {
-		return s.Manager.Offers(ctx, s.snapshot(ctx), search, s.hosts)
+		return s.Manager.Offers(ctx, s.snapshot(ctx), search, func(agent registry.Agent) bool { return s.Hosts(agent.ID) })
 	}
 	if !caller.MaySpend {
 		return wire.Offers{}, access.ErrNeedsKey
@@ -68,13 +68,4 @@ func (s *Server) offers(ctx context.Context, search wire.OfferSearch) (wire.Offe
 	})
 	found.PerQuery, found.LeftToday = perQuery, left
 	return found, err
-}
-
-// hosts says whether the node's own paywall sells an agent's work.
-func (s *Server) hosts(agent registry.Agent) bool {
-	if s.Host == nil {
-		return false
-	}
-	_, _, hosted := s.Host.Find(agent.ID)
-	return hosted
 }

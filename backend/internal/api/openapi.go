@@ -45,8 +45,8 @@ func newSchemas(name func(t reflect.Type, hint string) string) huma.Registry {
 	return schemas
 }
 
-// leaveRoomForFields lets later releases add to replies. Requests stay closed, so that a misspelt field is refused.
-func leaveRoomForFields(document *huma.OpenAPI) {
+// allowUnknownReplyFields lets later releases add to replies. Requests stay closed, so that a misspelt field is refused.
+func allowUnknownReplyFields(document *huma.OpenAPI) {
 	replies := maps.Clone(document.Components.Schemas.Map())
 	for _, path := range document.Paths {
 		if path.Post != nil && path.Post.RequestBody != nil {

@@ -2,17 +2,13 @@ package api
 
 import (
 	"encoding/json"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/gin-gonic/gin"
 
-	"souk/backend/internal/access"
-	"souk/backend/internal/metrics"
 	"souk/internal/audit/receipt"
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
@@ -20,12 +16,10 @@ import (
 )
 
 func TestTheDescriptionFitsWhatIsSent(t *testing.T) {
-	router, s := gin.New(), &Server{}
-	api := newAPI(router, &router.RouterGroup)
-	s.queryRoutes(api, &router.RouterGroup)
-	s.receiptRoute(api)
-	leaveRoomForFields(api.OpenAPI())
-	schemas := api.OpenAPI().Components.Schemas
+	router := testRouter(t, nil)
+	router.MountMarket(Market{})
+	router.Handler()
+	schemas := router.publicAPI.OpenAPI().Components.Schemas
 	for _, c := range []struct {
 		schema string
 		value  any
@@ -48,8 +42,7 @@ func TestTheDescriptionFitsWhatIsSent(t *testing.T) {
 
 // A newer command may send a limit that this node does not know, and must not have it passed over.
 func TestTheOwnersRoutesAreStrictAndNotDescribed(t *testing.T) {
-	s := &Server{Gate: &access.Gate{OwnerToken: "token"}, Metrics: metrics.New(), Log: slog.Default()}
-	routes := s.Handler()
+	routes := testRouter(t, nil).Handler()
 	call := func(method, path, body string) *httptest.ResponseRecorder {
 		request, reply := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body)), httptest.NewRecorder()
 		request.Header = http.Header{"Authorization": {"Bearer token"}, "Content-Type": {"application/json"}}

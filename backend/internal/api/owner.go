@@ -30,13 +30,13 @@ type payInput struct {
 	Body wire.PayRequest
 }
 
-func (s *Server) payRoute(api huma.API) {
-	route(s, api, owner, huma.Operation{
+func (s *MarketRoutes) payRoute() {
+	route(s.Router, owner, huma.Operation{
 		OperationID: "pay", Method: http.MethodPost, Path: "/api/owner/pay", MaxBodyBytes: 2 * capability.MaxInputBytes,
 	}, s.pay)
 }
 
-func (s *Server) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
+func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
 	if err := config.CheckURL(in.Body.URL); err != nil {
 		return wire.Paid{}, wire.Errorf(http.StatusBadRequest, "%v", err)
 	}
@@ -47,7 +47,7 @@ func (s *Server) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
 	if err != nil {
 		return wire.Paid{}, err
 	}
-	// On the node's life, since a payment is followed to its end even if the command that asked for it has gone.
+	// The context is the node's, since a payment is followed to its end even if the command that asked for it has gone.
 	purchase, err := s.Hirer.Pay(s.Life, buyer.Order{
 		Job: job, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max, Body: []byte(in.Body.Body),
 	})
@@ -65,7 +65,7 @@ func (s *Server) pay(ctx context.Context, in *payInput) (wire.Paid, error) {
 }
 
 // payJob names a payment by its key and its request, and refuses a key that has been used for another.
-func (s *Server) payJob(ctx context.Context, in *payInput) (string, error) {
+func (s *MarketRoutes) payJob(ctx context.Context, in *payInput) (string, error) {
 	ofKey := fmt.Sprintf("pay/%x/", sha256.Sum256([]byte(in.Key)))
 	job := fmt.Sprintf("%s%x", ofKey, sha256.Sum256(fmt.Appendf(nil, "%q %d %s", in.Body.URL, in.Body.Max, in.Body.Body)))
 	var others int64
@@ -80,15 +80,15 @@ type keyInput struct {
 	ID string `path:"id"`
 }
 
-func (s *Server) keyRoutes(api huma.API) {
-	keys := s.Gate.Keys
-	route(s, api, owner, huma.Operation{OperationID: "create-key", Method: http.MethodPost, Path: "/api/owner/keys"},
+func (s *Router) keyRoutes() {
+	keys := s.Auth.Keys
+	route(s, owner, huma.Operation{OperationID: "create-key", Method: http.MethodPost, Path: "/api/owner/keys"},
 		func(ctx context.Context, in *body[wire.NewKey]) (wire.Key, error) { return keys.Create(ctx, in.Body) })
-	route(s, api, owner, huma.Operation{OperationID: "list-keys", Method: http.MethodGet, Path: "/api/owner/keys"},
+	route(s, owner, huma.Operation{OperationID: "list-keys", Method: http.MethodGet, Path: "/api/owner/keys"},
 		func(ctx context.Context, _ *struct{}) (wire.Keys, error) {
 			all, err := keys.List(ctx)
 			return wire.Keys{Keys: all}, err
 		})
-	route(s, api, owner, huma.Operation{OperationID: "revoke-key", Method: http.MethodDelete, Path: "/api/owner/keys/{id}"},
+	route(s, owner, huma.Operation{OperationID: "revoke-key", Method: http.MethodDelete, Path: "/api/owner/keys/{id}"},
 		func(ctx context.Context, in *keyInput) (struct{}, error) { return struct{}{}, keys.Revoke(ctx, in.ID) })
 }

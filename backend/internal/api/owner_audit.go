@@ -16,11 +16,11 @@ import (
 // outsideSaleLag covers a sale's work and settlement, and then an outside facilitator's lead over our RPC server.
 const outsideSaleLag = 5 * time.Minute
 
-func (s *Server) auditRoute(api huma.API) {
-	route(s, api, owner, huma.Operation{OperationID: "audit", Method: http.MethodGet, Path: "/api/owner/audit"}, s.auditBooks)
+func (s *MarketRoutes) auditRoute() {
+	route(s.Router, owner, huma.Operation{OperationID: "audit", Method: http.MethodGet, Path: "/api/owner/audit"}, s.auditBooks)
 }
 
-func (s *Server) auditBooks(ctx context.Context, _ *struct{}) (audit.Report, error) {
+func (s *MarketRoutes) auditBooks(ctx context.Context, _ *struct{}) (audit.Report, error) {
 	wallets, err := s.tradingWallets()
 	if err != nil {
 		return audit.Report{}, err
@@ -33,7 +33,7 @@ func (s *Server) auditBooks(ctx context.Context, _ *struct{}) (audit.Report, err
 }
 
 // tradingWallets are the manager's and the agents'. The folder's other wallets are their users' to spend elsewhere.
-func (s *Server) tradingWallets() (map[string]string, error) {
+func (s *MarketRoutes) tradingWallets() (map[string]string, error) {
 	names, err := s.Dir.KeyNames()
 	if err != nil {
 		return nil, err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/gin-gonic/gin"
 
 	"souk/backend/internal/access"
 	"souk/internal/model/capability"
@@ -29,27 +28,26 @@ type sessionInput struct {
 	ID string `path:"sessionId"`
 }
 
-func (s *Server) queryRoutes(api huma.API, group *gin.RouterGroup) {
-	route(s, api, spender, huma.Operation{
+func (s *MarketRoutes) queryRoutes() {
+	route(s.Router, spender, huma.Operation{
 		OperationID: "query", Method: http.MethodPost, Path: "/api/query", Summary: "Ask, and pay for the answer",
 		DefaultStatus: http.StatusAccepted, MaxBodyBytes: capability.MaxInputBytes, BodyReadTimeout: bodyReadTimeout,
 	}, s.query)
-	route(s, api, spender, huma.Operation{
+	route(s.Router, spender, huma.Operation{
 		OperationID: "plan", Method: http.MethodPost, Path: "/api/plan", Summary: "Get a quote, spending nothing",
 		MaxBodyBytes: capability.MaxInputBytes, BodyReadTimeout: bodyReadTimeout,
 	}, s.plan)
-	route(s, api, anyone, huma.Operation{
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "status", Method: http.MethodGet, Path: "/api/status/{sessionId}", Summary: "Read one of your sessions",
 		Security: needsKey,
 	}, func(ctx context.Context, in *sessionInput) (session.Session, error) { return s.readSession(ctx, in.ID) })
-	route(s, api, spender, huma.Operation{
+	route(s.Router, spender, huma.Operation{
 		OperationID: "cancel", Method: http.MethodPost, Path: "/api/cancel/{sessionId}", DefaultStatus: http.StatusAccepted,
 		Summary: "Sign nothing more for a session; payments in flight are followed to their end",
 	}, s.cancel)
-	s.eventsRoute(api, group)
 }
 
-func (s *Server) query(ctx context.Context, in *queryInput) (wire.Accepted, error) {
+func (s *MarketRoutes) query(ctx context.Context, in *queryInput) (wire.Accepted, error) {
 	request, err := readRequest(callerOf(ctx), in)
 	if err != nil {
 		return wire.Accepted{}, err
@@ -65,7 +63,7 @@ func (s *Server) query(ctx context.Context, in *queryInput) (wire.Accepted, erro
 	return wire.Accepted{SessionID: id}, err
 }
 
-func (s *Server) plan(ctx context.Context, in *body[wire.Query]) (session.Session, error) {
+func (s *MarketRoutes) plan(ctx context.Context, in *body[wire.Query]) (session.Session, error) {
 	request, err := readRequest(callerOf(ctx), &queryInput{Body: in.Body})
 	if err != nil {
 		return session.Session{}, err
@@ -73,15 +71,15 @@ func (s *Server) plan(ctx context.Context, in *body[wire.Query]) (session.Sessio
 	return s.Manager.Quote(ctx, request)
 }
 
-func (s *Server) cancel(ctx context.Context, in *sessionInput) (wire.Accepted, error) {
+func (s *MarketRoutes) cancel(ctx context.Context, in *sessionInput) (wire.Accepted, error) {
 	if _, err := s.readSession(ctx, in.ID); err != nil {
 		return wire.Accepted{}, err
 	}
 	return wire.Accepted{SessionID: in.ID}, s.Manager.Cancel(ctx, in.ID)
 }
 
-// readSession does not let on that someone else's session exists.
-func (s *Server) readSession(ctx context.Context, id string) (session.Session, error) {
+// readSession answers "not found" for another caller's session, so as not to reveal that it exists.
+func (s *MarketRoutes) readSession(ctx context.Context, id string) (session.Session, error) {
 	caller := callerOf(ctx)
 	if !caller.MaySpend {
 		return session.Session{}, access.ErrNeedsKey

@@ -16,11 +16,11 @@ import (
 	"souk/internal/ops/datadir"
 )
 
-func (s *Server) receiptRoute(api huma.API) {
-	route(s, api, anyone, huma.Operation{
+func (s *MarketRoutes) receiptRoute() {
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "receipt", Method: http.MethodGet, Path: "/api/receipt/{sessionId}", Security: needsKey,
 		Summary:   "Get the signed receipt of one of your sessions; 409 while it runs",
-		Responses: map[string]*huma.Response{"200": describeReceipt(api)},
+		Responses: map[string]*huma.Response{"200": describeReceipt(s.publicAPI)},
 	}, s.signedReceipt)
 }
 
@@ -34,7 +34,7 @@ func describeReceipt(api huma.API) *huma.Response {
 	return &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
 }
 
-func (s *Server) signedReceipt(ctx context.Context, in *sessionInput) (json.RawMessage, error) {
+func (s *MarketRoutes) signedReceipt(ctx context.Context, in *sessionInput) (json.RawMessage, error) {
 	found, err := s.readSession(ctx, in.ID)
 	if err != nil {
 		return nil, err

@@ -33,16 +33,20 @@ type body[T any] struct {
 }
 
 // route adds an operation whose errors become refusals with a status.
-func route[In, Out any](s *Server, api huma.API, who audience, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
+func route[In, Out any](s *Router, who audience, operation huma.Operation, handle func(context.Context, *In) (Out, error)) {
 	if who != anyone {
 		operation.Security = needsKey
 		operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := humagin.Unwrap(ctx)
-			s.abort(c, s.admit(c.Request, who))
+			s.abort(c, s.authorize(c.Request, who))
 			if !c.IsAborted() {
 				next(ctx)
 			}
 		}}
+	}
+	api := s.publicAPI
+	if who == owner {
+		api = s.ownerAPI
 	}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*body[Out], error) {
 		out, err := handle(ctx, in)
@@ -53,7 +57,7 @@ func route[In, Out any](s *Server, api huma.API, who audience, operation huma.Op
 	})
 }
 
-// withRetryAfter is for a refusal that huma writes, and so wire.Error does not.
+// withRetryAfter adds the header that wire.Error.Write would, for a refusal that huma writes instead.
 func withRetryAfter(refused *wire.Error) error {
 	if refused.Status != http.StatusTooManyRequests && refused.Status != http.StatusServiceUnavailable {
 		return refused
@@ -68,34 +72,38 @@ func callerOf(ctx context.Context) access.Caller {
 	return caller
 }
 
-func (s *Server) identify(c *gin.Context) {
-	s.abort(c, s.recognize(c))
+func (s *Router) identify(c *gin.Context) {
+	s.abort(c, s.authenticate(c))
 }
 
-// recognize notes the caller in the request's context, or gives the reason to turn it away.
-func (s *Server) recognize(c *gin.Context) error {
-	c.Header("Cache-Control", "no-store")
-	c.Header("X-Content-Type-Options", "nosniff")
-	if origin := c.GetHeader("Origin"); s.Gate.SharesWith(origin) {
+// authenticate puts the caller in the request's context, or gives the reason to refuse it.
+func (s *Router) authenticate(c *gin.Context) error {
+	setSafeHeaders(c)
+	if origin := c.GetHeader("Origin"); s.Auth.SharesWith(origin) {
 		c.Header("Access-Control-Allow-Origin", origin)
 		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, "+
 			"X-Game-URL, X-Game-Password, X-Player-Secret, X-Player-Id, X-Player-Name")
 	}
-	caller, err := s.Gate.Identify(c.Request)
+	caller, err := s.Auth.Identify(c.Request)
 	c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), callerKey{}, caller))
 	return err
 }
 
-func (s *Server) admit(r *http.Request, who audience) error {
+func setSafeHeaders(c *gin.Context) {
+	c.Header("Cache-Control", "no-store")
+	c.Header("X-Content-Type-Options", "nosniff")
+}
+
+func (s *Router) authorize(r *http.Request, who audience) error {
 	caller := callerOf(r.Context())
 	if who == owner && !caller.Owner {
 		return wire.Errorf(http.StatusForbidden, "only commands run on the node's own data folder may do this")
 	}
-	return s.Gate.AdmitSpending(r, caller)
+	return s.Auth.AdmitSpending(r, caller)
 }
 
 // abort ends a request with an error's refusal. It does nothing if there is no error.
-func (s *Server) abort(c *gin.Context, err error) {
+func (s *Router) abort(c *gin.Context, err error) {
 	if err != nil {
 		s.explain(c.Request.Context(), err).Write(c.Writer)
 		c.Abort()
@@ -103,7 +111,7 @@ func (s *Server) abort(c *gin.Context, err error) {
 }
 
 // explain maps an error to what its caller may know of it.
-func (s *Server) explain(ctx context.Context, err error) *wire.Error {
+func (s *Router) explain(ctx context.Context, err error) *wire.Error {
 	if refused, ok := errors.AsType[*wire.Error](err); ok {
 		return refused
 	}

@@ -12,17 +12,18 @@ import (
 // writeTimeout drops a reader who has stopped reading.
 const writeTimeout = 10 * time.Second
 
-// stream writes server-sent events. After a failed write it does nothing more.
+// stream writes server-sent events. After a failed write it calls hangUp, and writes nothing more.
 type stream struct {
 	w      http.ResponseWriter
+	hangUp func()
 	broken bool
 }
 
-func newStream(w http.ResponseWriter) *stream {
+func newStream(w http.ResponseWriter, hangUp func()) *stream {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	w.WriteHeader(http.StatusOK)
-	out := &stream{w: w}
+	out := &stream{w: w, hangUp: hangUp}
 	out.write("")
 	return out
 }
@@ -35,4 +36,7 @@ func (s *stream) send(id string, data any) {
 
 func (s *stream) write(text string) {
 	s.broken = s.broken || safehttp.Send(s.w, []byte(text), writeTimeout) != nil
+	if s.broken {
+		s.hangUp()
+	}
 }

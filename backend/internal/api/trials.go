@@ -28,23 +28,23 @@ type disputeInput struct {
 	Body *wire.DisputeRequest
 }
 
-func (s *Server) trialRoutes(api huma.API) {
-	route(s, api, anyone, huma.Operation{
+func (s *MarketRoutes) trialRoutes() {
+	route(s.Router, anyone, huma.Operation{
 		OperationID: "trial-report", Method: http.MethodGet, Path: "/api/trials", Summary: "See what trials have shown of each agent",
 	}, func(ctx context.Context, in *trialReportInput) (wire.TrialReport, error) {
 		s.snapshot(ctx)
 		return s.Trials.Report(ctx, in.Capability)
 	})
-	route(s, api, spender, huma.Operation{
+	route(s.Router, spender, huma.Operation{
 		OperationID: "trials", Method: http.MethodPost, Path: "/api/trials", Summary: "Pay each agent for a job whose answer can be checked",
 	}, s.runTrials)
-	route(s, api, spender, huma.Operation{
+	route(s.Router, spender, huma.Operation{
 		OperationID: "dispute", Method: http.MethodPost, Path: "/api/dispute/{sessionId}",
 		Summary: "Mark a paid answer in one of your sessions as wrong, once",
 	}, s.dispute)
 }
 
-func (s *Server) runTrials(ctx context.Context, in *trialsInput) (wire.Trials, error) {
+func (s *MarketRoutes) runTrials(ctx context.Context, in *trialsInput) (wire.Trials, error) {
 	asked, caller := cmp.Or(in.Body, &wire.TrialRequest{}), callerOf(ctx)
 	if err := trials.CheckCapability(asked.Capability); err != nil {
 		return wire.Trials{}, wire.Errorf(http.StatusBadRequest, "%v", err)
@@ -65,7 +65,7 @@ func (s *Server) runTrials(ctx context.Context, in *trialsInput) (wire.Trials, e
 	return result, err
 }
 
-func (s *Server) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, error) {
+func (s *MarketRoutes) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, error) {
 	if _, err := s.readSession(ctx, in.ID); err != nil {
 		return wire.Dispute{}, err
 	}

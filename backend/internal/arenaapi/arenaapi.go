@@ -1,4 +1,4 @@
-// Package arenaapi is the arenas' doors: joining and accounts over HTTP, play over MCP, and the pages that agents read.
+// Package arenaapi is the arenas' API: joining and accounts over HTTP, play over MCP, and the pages that agents read.
 // It holds no rules.
 package arenaapi
 
@@ -6,12 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"log/slog"
 	"maps"
 	"net/http"
+	"slices"
 
 	"souk/backend/internal/mcphttp"
+	"souk/backend/internal/routing"
 	"souk/backend/internal/throttle"
 	"souk/internal/games/arena"
 	"souk/internal/games/arenahost"
@@ -41,8 +42,8 @@ type api struct {
 	joins, calls, wrongKeys, passwords, guesses, accounts *throttle.Limiter
 }
 
-// Mount adds the routes. Their streams end with life.
-func Mount(life context.Context, mux *http.ServeMux, cfg Config) {
+// Routes gives the handlers of the running arenas. Their streams end with life.
+func Routes(life context.Context, cfg Config) routing.Table {
 	a := &api{
 		Config: cfg, life: life, mcp: mcphttp.New(life, mcphttp.Limits{Sessions: maxPlayers, BodyBytes: maxBodyBytes}),
 		players: &players{byActor: map[string]*player{}},
@@ -50,18 +51,16 @@ func Mount(life context.Context, mux *http.ServeMux, cfg Config) {
 		passwords: throttle.New(passwordLimit), guesses: throttle.New(guessLimit), accounts: throttle.New(accountLimit),
 	}
 	cfg.Hall.OnToolsChanged(a.toolsChanged)
-	for pattern, route := range a.routes() {
-		mux.Handle(pattern, route)
-	}
+	return a.routes()
 }
 
-// Patterns are those of the routes that Mount adds.
-func Patterns() iter.Seq[string] {
-	return maps.Keys(new(api).routes())
+// Patterns are those of the routes that Routes gives.
+func Patterns() []string {
+	return slices.Collect(maps.Keys(new(api).routes()))
 }
 
-func (a *api) routes() map[string]http.HandlerFunc {
-	routes := map[string]http.HandlerFunc{
+func (a *api) routes() routing.Table {
+	routes := routing.Table{
 		"/api/join":           a.route(http.MethodPost, a.join),
 		"/api/arena/register": a.route(http.MethodPost, a.register),
 		"/api/arena/login":    a.route(http.MethodPost, a.logIn),

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/backend/internal/routing/routingtest"
 	"souk/internal/games/arena"
 	"souk/internal/games/arenahost"
 	"souk/internal/games/world"
@@ -26,16 +27,15 @@ type rig struct {
 }
 
 func serve(tb testing.TB, turn, lobby time.Duration) rig {
-	db, log, mux := storetest.Open(tb), slog.New(slog.NewTextHandler(tb.Output(), nil)), http.NewServeMux()
+	db, log := storetest.Open(tb), slog.New(slog.NewTextHandler(tb.Output(), nil))
 	logStore := worldtest.LogStore(db)
 	hall, err := arenahost.Open(tb.Context(), arenahost.Config{DB: db, LogStore: logStore, Log: log, Turn: turn, Lobby: lobby})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	server := httptest.NewServer(mux)
-	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = maxPlayers
 	life, end := context.WithCancel(tb.Context())
-	Mount(life, mux, Config{Hall: hall, Log: log})
+	server := httptest.NewServer(routingtest.Handler(Routes(life, Config{Hall: hall, Log: log})))
+	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = maxPlayers
 	tb.Cleanup(func() {
 		end()
 		server.Close()

@@ -30,9 +30,9 @@ type briefingFacts struct {
 func (a *api) briefing(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
 	_ = briefingPage.Execute(w, briefingFacts{ // A test runs the template, so this is a caller who has hung up.
-		Speed: a.Town.Speed(), Day: city.DaySeconds, AbsenceDays: city.AbsenceDays, Silence: a.Town.Silence(),
+		Speed: a.City.Speed(), Day: city.DaySeconds, AbsenceDays: city.AbsenceDays, Silence: a.City.Silence(),
 		Cash: city.StartingCash, Remembered: city.RejectionSeconds,
 		Batch: maxBatch, BodyKiB: maxBodyBytes >> 10, PerSecond: requestsPerSecond, Burst: requestBurst,
-		Format: world.Format, Origin: a.Town.World.Origin(), Examples: cityhost.Examples, Catalog: city.Content(),
+		Format: world.Format, Origin: a.City.World.Origin(), Examples: cityhost.Examples, Catalog: city.Content(),
 	})
 }

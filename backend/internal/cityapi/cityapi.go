@@ -5,11 +5,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"iter"
 	"log/slog"
 	"maps"
 	"net/http"
+	"slices"
 
+	"souk/backend/internal/routing"
 	"souk/backend/internal/throttle"
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
@@ -21,7 +22,7 @@ const maxBodyBytes = 64 << 10
 
 // Config is what the routes work with.
 type Config struct {
-	Town *cityhost.Town
+	City *cityhost.Town
 	// Buyer gives the address of the wallet that pays for this node's queries.
 	Buyer func() (string, error)
 	Log   *slog.Logger
@@ -32,36 +33,30 @@ type api struct {
 	limits limits
 }
 
-// Mount adds the routes.
-func Mount(mux *http.ServeMux, config Config) {
-	(&api{Config: config, limits: newLimits()}).mount(mux)
+// Routes gives the handlers of a running city.
+func Routes(config Config) routing.Table {
+	return (&api{Config: config, limits: newLimits()}).routes()
 }
 
-func (a *api) mount(mux *http.ServeMux) {
-	for pattern, route := range a.routes() {
-		mux.Handle(pattern, route)
-	}
+// Patterns are those of the routes that Routes gives.
+func Patterns() []string {
+	return slices.Collect(maps.Keys(new(api).routes()))
 }
 
-// Patterns are those of the routes that Mount adds.
-func Patterns() iter.Seq[string] {
-	return maps.Keys(new(api).routes())
-}
-
-func (a *api) routes() map[string]http.HandlerFunc {
-	return map[string]http.HandlerFunc{
+func (a *api) routes() routing.Table {
+	return routing.Table{
 		"POST /api/v1/agents/register":               reply(a, http.StatusCreated, a.register),
 		"GET /api/v1/agents/{agentId}/state":         reply(a, http.StatusOK, a.state),
 		"POST /api/v1/agents/{agentId}/actions":      reply(a, http.StatusOK, a.act),
 		"POST /api/v1/agents/{agentId}/token/rotate": reply(a, http.StatusOK, a.rotate),
 
-		"GET /api/v1/city":                   reply(a, http.StatusOK, a.public),
-		"GET /api/v1/city/characters/{who}":  reply(a, http.StatusOK, a.character),
-		"GET /api/v1/city/buyer":             reply(a, http.StatusOK, a.buyer),
-		"GET /api/v1/city/signers/{address}": reply(a, http.StatusOK, a.signer),
-		"POST /api/v1/city/events":           reply(a, http.StatusOK, a.submit),
+		"GET /api/v1/city":                     reply(a, http.StatusOK, a.public),
+		"GET /api/v1/city/characters/{who...}": reply(a, http.StatusOK, a.character), // A name may hold a slash.
+		"GET /api/v1/city/buyer":               reply(a, http.StatusOK, a.buyer),
+		"GET /api/v1/city/signers/{address}":   reply(a, http.StatusOK, a.signer),
+		"POST /api/v1/city/events":             reply(a, http.StatusOK, a.submit),
 
-		"GET " + briefingPath: a.briefing,
+		"GET " + briefingPath: http.HandlerFunc(a.briefing),
 		"GET " + openAPIPath:  reply(a, http.StatusOK, func(*http.Request) (any, error) { return description(), nil }),
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"souk/backend/internal/routing/routingtest"
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
@@ -27,7 +28,7 @@ type rig struct {
 	tb testing.TB
 	*api
 	logStore *world.LogStore
-	mux      *http.ServeMux
+	router   http.Handler
 }
 
 func newRig(tb testing.TB, house bool) *rig {
@@ -38,8 +39,8 @@ func newRig(tb testing.TB, house bool) *rig {
 	}
 	tb.Cleanup(func() { _ = running.World.Close() })
 	noBuyer := func() (string, error) { return "", datadir.ErrNoKey }
-	r := &rig{tb: tb, logStore: logStore, mux: http.NewServeMux(), api: &api{Config{Town: running, Buyer: noBuyer, Log: log}, newLimits()}}
-	r.mount(r.mux)
+	r := &rig{tb: tb, logStore: logStore, api: &api{Config{City: running, Buyer: noBuyer, Log: log}, newLimits()}}
+	r.router = routingtest.Handler(r.routes())
 	return r
 }
 
@@ -49,7 +50,7 @@ func (r *rig) call(method, path, token, body string) *httptest.ResponseRecorder 
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	r.mux.ServeHTTP(reply, request)
+	r.router.ServeHTTP(reply, request)
 	return reply
 }
 
@@ -91,7 +92,7 @@ func (r *rig) send(who credentials, body string) *httptest.ResponseRecorder {
 }
 
 func (r *rig) tick(seconds int64) {
-	if _, err := r.Town.World.Record(r.tb.Context(), city.EventTick, city.Tick{Seconds: seconds}); err != nil {
+	if _, err := r.City.World.Record(r.tb.Context(), city.EventTick, city.Tick{Seconds: seconds}); err != nil {
 		r.tb.Fatal(err)
 	}
 }
@@ -100,7 +101,7 @@ func TestRegistrationRefusals(t *testing.T) {
 	r := newRig(t, false)
 	r.join("Tidewater")
 	r.refused(409, "taken", r.signUp(`{"name": "tidewater"}`))
-	size := r.Town.World.Size()
+	size := r.City.World.Size()
 	r.refused(409, "house agent", r.signUp(`{"name": "house-mill 1"}`))
 	for manifest, mention := range map[string]string{
 		``: "object", `[]`: "object", `{}`: "name", `{"name": 7}`: "name", `{"name": "a\u001b[2J"}`: "control",
@@ -109,7 +110,7 @@ func TestRegistrationRefusals(t *testing.T) {
 	} {
 		r.refused(400, mention, r.signUp(manifest))
 	}
-	if r.Town.World.Size() != size {
+	if r.City.World.Size() != size {
 		t.Error("a refused manifest was logged")
 	}
 }
@@ -154,7 +155,7 @@ func TestActionsSinglyAndInBatches(t *testing.T) {
 	me := r.join("Me")
 	lease := fmt.Sprintf(`{"type": "lease_land", "plotId": %q}`, r.see(me).DecisionContext.LandOptions[0].PlotID)
 
-	size := r.Town.World.Size()
+	size := r.City.World.Size()
 	for body, mention := range map[string]string{
 		``: "JSON", `{}`: "either", `{"action": null}`: "object", `{"actions": []}`: "batch", lease: "other fields",
 		`{"action": ` + lease + `} x`:                                  "JSON",
@@ -166,7 +167,7 @@ func TestActionsSinglyAndInBatches(t *testing.T) {
 	} {
 		r.refused(400, mention, r.send(me, body))
 	}
-	if r.Town.World.Size() != size {
+	if r.City.World.Size() != size {
 		t.Error("a malformed request was logged")
 	}
 
@@ -187,7 +188,7 @@ func TestReadingKeepsAPlayerActiveButDoesNotWakeIt(t *testing.T) {
 	r := newRig(t, false)
 	reader, absent := r.join("Reader"), r.join("Absent")
 	const looks = 6
-	size := r.Town.World.Size()
+	size := r.City.World.Size()
 	for range looks {
 		r.tick(city.SilenceSeconds - 1)
 		r.see(reader) // A second look so soon adds no event.
@@ -195,8 +196,8 @@ func TestReadingKeepsAPlayerActiveButDoesNotWakeIt(t *testing.T) {
 			t.Fatal("the reader was parked")
 		}
 	}
-	if !r.see(absent).Self.Parked || r.Town.World.Size()-size != 2*looks {
-		t.Errorf("%d events were added", r.Town.World.Size()-size)
+	if !r.see(absent).Self.Parked || r.City.World.Size()-size != 2*looks {
+		t.Errorf("%d events were added", r.City.World.Size()-size)
 	}
 }
 
@@ -250,8 +251,8 @@ func TestRateLimits(t *testing.T) {
 
 func TestTheBridgesRoutesAreLimited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, served := &rig{tb: t, mux: http.NewServeMux()}, 0
-		MountBridge(r.mux, map[string]http.Handler{"GET /wallet": http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ })})
+		r, served := &rig{tb: t}, 0
+		r.router = routingtest.Handler(LimitBridge(map[string]http.Handler{"GET /wallet": http.HandlerFunc(func(http.ResponseWriter, *http.Request) { served++ })}))
 		for range bridgeBurst {
 			r.call("GET", "/wallet", "", "")
 		}
@@ -264,7 +265,7 @@ func TestTheBridgesRoutesAreLimited(t *testing.T) {
 func TestTheBriefingIsWhole(t *testing.T) {
 	r := newRig(t, false)
 	page := r.call("GET", briefingPath, "", "").Body.String()
-	for _, want := range []string{cityhost.Examples, r.Town.World.Origin(), fmt.Sprint(city.SilenceSeconds, " world seconds"), "| `flour` | ", "/world/city/checkpoint"} {
+	for _, want := range []string{cityhost.Examples, r.City.World.Origin(), fmt.Sprint(city.SilenceSeconds, " world seconds"), "| `flour` | ", "/world/city/checkpoint"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the briefing lacks %q", want)
 		}
@@ -289,7 +290,7 @@ func BenchmarkState(b *testing.B) {
 		}
 	}
 	r.tick(city.DaySeconds)
-	server := httptest.NewServer(r.mux)
+	server := httptest.NewServer(r.router)
 	defer server.Close()
 	request, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, server.URL+"/api/v1/agents/"+players[0].AgentID+"/state", nil)
 	request.Header.Set("Authorization", "Bearer "+players[0].Token)

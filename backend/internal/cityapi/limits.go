@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"souk/backend/internal/routing"
 	"souk/backend/internal/throttle"
 )
 
@@ -44,10 +45,12 @@ func (l limits) admitSignUp(r *http.Request) error {
 	return l.signUps.Take(caller.String(), 1)
 }
 
-// MountBridge adds the bridge's routes, with one limit on them all for each address.
-func MountBridge(mux *http.ServeMux, routes map[string]http.Handler) {
+// LimitBridge puts the bridge's routes under one rate limit for each address.
+func LimitBridge(routes routing.Table) routing.Table {
 	calls := newLimiter("requests about the market", time.Second/bridgePerSecond, bridgeBurst)
+	limited := routing.Table{}
 	for pattern, route := range routes {
-		mux.Handle(pattern, calls.Guard(route))
+		limited[pattern] = calls.Guard(route)
 	}
+	return limited
 }

@@ -18,12 +18,12 @@ type panorama struct {
 }
 
 func (a *api) public(r *http.Request) (panorama, error) {
-	seen := panorama{CitySpeed: a.Town.Speed()}
+	seen := panorama{CitySpeed: a.City.Speed()}
 	if err := a.limits.reads.Admit(r); err != nil {
 		return seen, err
 	}
-	a.Town.Wake()
-	a.Town.World.View(func(s *city.State) { seen.PublicView = s.Public() })
+	a.City.Wake()
+	a.City.World.View(func(s *city.State) { seen.PublicView = s.Public() })
 	return seen, nil
 }
 
@@ -33,7 +33,7 @@ func (a *api) character(r *http.Request) (cityhost.Sight, error) {
 		return cityhost.Sight{}, err
 	}
 	wanted, id := r.PathValue("who"), ""
-	a.Town.World.View(func(s *city.State) {
+	a.City.World.View(func(s *city.State) {
 		for _, find := range []func(string) (city.Identity, bool){s.AgentByAddress, s.AgentByID, s.AgentByName} {
 			if who, known := find(wanted); known {
 				id = who.ID
@@ -64,8 +64,8 @@ func (a *api) buyer(r *http.Request) (cityhost.Sight, error) {
 }
 
 func (a *api) look(agentID string) cityhost.Sight {
-	a.Town.Wake()
-	sight := cityhost.Sight{AgentID: agentID, CitySpeed: a.Town.Speed()}
-	a.Town.World.View(func(s *city.State) { sight.View = s.View(agentID) })
+	a.City.Wake()
+	sight := cityhost.Sight{AgentID: agentID, CitySpeed: a.City.Speed()}
+	a.City.World.View(func(s *city.State) { sight.View = s.View(agentID) })
 	return sight
 }

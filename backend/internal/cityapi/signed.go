@@ -19,8 +19,8 @@ func (a *api) signer(r *http.Request) (cityhost.Signer, error) {
 	if !strkey.IsValidEd25519PublicKey(address) {
 		return cityhost.Signer{}, wire.Errorf(http.StatusBadRequest, "a signer is a Stellar address (G…)")
 	}
-	size := a.Town.World.Size()
-	return cityhost.Signer{Origin: a.Town.World.Origin(), NextSeq: a.Town.World.NextSeq(address), LogSize: size}, nil
+	size := a.City.World.Size()
+	return cityhost.Signer{Origin: a.City.World.Origin(), NextSeq: a.City.World.NextSeq(address), LogSize: size}, nil
 }
 
 // submit is safe to repeat: an action's number lets it into the log once, and a repeat gets 409.
@@ -38,6 +38,6 @@ func (a *api) submit(r *http.Request) (cityhost.Outcome, error) {
 			return cityhost.Outcome{}, err
 		}
 	}
-	receipt, err := a.Town.World.Submit(r.Context(), action)
+	receipt, err := a.City.World.Submit(r.Context(), action)
 	return cityhost.OutcomeOf(receipt), err
 }

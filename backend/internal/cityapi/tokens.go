@@ -41,7 +41,7 @@ func (a *api) admitManifest(r *http.Request, text []byte) (city.Manifest, error)
 	if cityhost.Reserved(manifest.Name) {
 		return manifest, wire.Errorf(http.StatusConflict, "the name %q is kept for a house agent", manifest.Name)
 	}
-	a.Town.Wake() // A full city learns only from a tick that someone has been away for long enough.
+	a.City.Wake() // A full city learns only from a tick that someone has been away for long enough.
 	return manifest, a.limits.admitSignUp(r)
 }
 
@@ -54,23 +54,23 @@ func (a *api) register(r *http.Request) (credentials, error) {
 	if err != nil {
 		return credentials{}, err
 	}
-	key, token, err := a.Town.Players.Enrol(r.Context())
+	key, token, err := a.City.Players.Enrol(r.Context())
 	if err != nil {
 		return credentials{}, err
 	}
-	receipt, err := a.Town.World.Act(r.Context(), key, city.EventRegister, manifest)
+	receipt, err := a.City.World.Act(r.Context(), key, city.EventRegister, manifest)
 	if receipt.Rejection != nil {
 		err = wire.Errorf(http.StatusConflict, "%s", receipt.Rejection.Message)
 	}
 	if err != nil {
-		return credentials{}, errors.Join(err, a.Town.Players.Forget(context.WithoutCancel(r.Context()), key.Address()))
+		return credentials{}, errors.Join(err, a.City.Players.Forget(context.WithoutCancel(r.Context()), key.Address()))
 	}
 	who, _ := a.identify(key.Address())
 	return credentialsOf(who, token), nil
 }
 
 func (a *api) identify(address string) (who city.Identity, known bool) {
-	a.Town.World.View(func(s *city.State) { who, known = s.AgentByAddress(address) })
+	a.City.World.View(func(s *city.State) { who, known = s.AgentByAddress(address) })
 	return who, known
 }
 
@@ -84,7 +84,7 @@ type holder struct {
 // authenticate answers alike for a wrong token and for another agent's.
 func (a *api) authenticate(r *http.Request) (holder, error) {
 	token := wire.Bearer(r)
-	key, err := a.Town.Players.ByToken(r.Context(), token)
+	key, err := a.City.Players.ByToken(r.Context(), token)
 	if err != nil {
 		return holder{}, err
 	}
@@ -107,7 +107,7 @@ func (a *api) rotate(r *http.Request) (credentials, error) {
 	if err := a.limits.actions.Take(player.ID, 1); err != nil {
 		return credentials{}, err
 	}
-	token, err := a.Town.Players.Rotate(r.Context(), player.token)
+	token, err := a.City.Players.Rotate(r.Context(), player.token)
 	return credentialsOf(player.Identity, token), err
 }
 
@@ -121,7 +121,7 @@ func (a *api) state(r *http.Request) (cityhost.Sight, error) {
 	}
 	if a.fading(player.Identity) {
 		// A player who is watching its crops grow is present. One event in a tenth of the silence says so.
-		err = a.Town.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
+		err = a.City.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
 			if now, _ := turn.State.AgentByID(player.ID); a.fading(now) {
 				_, err = turn.Act(player.key, city.Resume, nil)
 			}
@@ -132,7 +132,7 @@ func (a *api) state(r *http.Request) (cityhost.Sight, error) {
 }
 
 func (a *api) fading(self city.Identity) bool {
-	return !self.Parked && self.SilentSeconds > a.Town.Silence()/10
+	return !self.Parked && self.SilentSeconds > a.City.Silence()/10
 }
 
 // acted answers one action or a batch. Its own outcome is the first that was rejected, or else the last.
@@ -154,7 +154,7 @@ func (a *api) act(r *http.Request) (acted, error) {
 		return acted{}, err
 	}
 	var done acted
-	err = a.Town.World.Do(r.Context(), func(turn *world.Turn[*city.State]) error {
+	err = a.City.World.Do(r.Context(), func(turn *world.Turn[*city.State]) error {
 		for i, action := range actions {
 			receipt, err := turn.Act(player.key, action.Type, action.Params())
 			if err != nil {

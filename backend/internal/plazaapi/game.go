@@ -1,4 +1,4 @@
-// Package plazaapi runs the plaza: its clock, its rounds and its HTTP routes. The rules are in world/plaza.
+// Package plazaapi runs the plaza: its clock, its rounds and its HTTP routes. The rules are in internal/games/plaza.
 package plazaapi
 
 import (
@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,7 +37,6 @@ type Options struct {
 // Game is the plaza on the node that writes it. It serves the routes under Prefix.
 type Game struct {
 	Options
-	routes    http.Handler
 	players   world.Players
 	newcomers *throttle.Limiter
 	guesses   *throttle.Limiter
@@ -65,7 +63,6 @@ func Open(ctx context.Context, options Options) (*Game, error) {
 		newcomers: throttle.New(newcomerLimit), guesses: throttle.New(guessLimit),
 		patience: func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
 	}
-	g.routes = g.router()
 	if err := g.resume(ctx); err != nil {
 		return nil, err
 	}

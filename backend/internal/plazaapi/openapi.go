@@ -12,7 +12,7 @@ import (
 	"souk/internal/model/wire"
 )
 
-func serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
+func (*Game) serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
 	wire.WriteJSON(w, http.StatusOK, description())
 	return nil
 }

@@ -41,34 +41,40 @@ type Vocabulary struct {
 	Words   []string `json:"words"`
 }
 
-func (g *Game) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Game-Round", g.round.Load().Name())
-	g.routes.ServeHTTP(w, r)
+// control is one endpoint under Prefix.
+type control struct {
+	method string
+	serve  func(*Game, http.ResponseWriter, *http.Request) error
 }
 
-func (g *Game) router() http.Handler {
-	mux := http.NewServeMux()
-	route := func(method, path string, serve func(http.ResponseWriter, *http.Request) error) {
-		mux.HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
-			if err := serve(w, r); err != nil {
-				g.fail(w, r, err)
-			}
-		})
-		mux.HandleFunc(Prefix+path, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Allow", method)
-			Refuse(w, http.StatusMethodNotAllowed, "this route takes "+method)
-		})
+var controls = map[string]control{
+	"spawn":        {http.MethodPost, (*Game).spawn},
+	"move":         {http.MethodPost, (*Game).move},
+	"say":          {http.MethodPost, (*Game).say},
+	"vocabulary":   {http.MethodGet, (*Game).serveVocabulary},
+	"screenshot":   {http.MethodGet, (*Game).screenshot},
+	"openapi.json": {http.MethodGet, (*Game).serveOpenAPI},
+	"docs":         {http.MethodGet, (*Game).serveDocs},
+}
+
+// ServeHTTP answers every path under Prefix, so that a wrong path or method is refused in the plaza's own format.
+func (g *Game) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Game-Round", g.round.Load().Name())
+	name := strings.TrimPrefix(r.URL.Path, Prefix)
+	if strings.HasPrefix(name, "docs/") {
+		name = "docs"
 	}
-	route(http.MethodPost, "spawn", g.spawn)
-	route(http.MethodPost, "move", g.move)
-	route(http.MethodPost, "say", g.say)
-	route(http.MethodGet, "vocabulary", serveVocabulary)
-	route(http.MethodGet, "screenshot", g.screenshot)
-	route(http.MethodGet, "openapi.json", serveOpenAPI)
-	route(http.MethodGet, "docs", serveDocs)
-	route(http.MethodGet, "docs/", serveDocs)
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { Refuse(w, http.StatusNotFound, noSuchRoute) })
-	return mux
+	switch control, known := controls[name]; {
+	case !known:
+		Refuse(w, http.StatusNotFound, noSuchRoute)
+	case r.Method != control.method && (control.method != http.MethodGet || r.Method != http.MethodHead):
+		w.Header().Set("Allow", control.method)
+		Refuse(w, http.StatusMethodNotAllowed, "this route takes "+control.method)
+	default:
+		if err := control.serve(g, w, r); err != nil {
+			g.fail(w, r, err)
+		}
+	}
 }
 
 // checkPassword counts a wrong one against the caller.
@@ -185,14 +191,14 @@ func statusOf(receipt plaza.Receipt) int {
 	return http.StatusOK
 }
 
-func serveVocabulary(w http.ResponseWriter, _ *http.Request) error {
+func (*Game) serveVocabulary(w http.ResponseWriter, _ *http.Request) error {
 	wire.WriteJSON(w, http.StatusOK, Vocabulary{Version: plaza.Rules.Version, Phrases: plaza.Phrases, Words: plaza.Words})
 	return nil
 }
 
 var docs = sync.OnceValue(func() http.Handler { return v5emb.New("The plaza", Prefix+"openapi.json", Prefix+"docs/") })
 
-func serveDocs(w http.ResponseWriter, r *http.Request) error {
+func (*Game) serveDocs(w http.ResponseWriter, r *http.Request) error {
 	docs().ServeHTTP(&detailed{ResponseWriter: w}, r)
 	return nil
 }

@@ -53,9 +53,9 @@ func (r *rig) ask(request *http.Request) *httptest.ResponseRecorder {
 }
 
 func TestTheWriterSeesTheCaller(t *testing.T) {
-	r, gate := newRig(t), access.Gate{Open: true, Hosts: []string{"market.example"}}
+	r, auth := newRig(t), access.New(access.Config{Open: true, Hosts: []string{"market.example"})}
 	r.writer.Store(r.serve(t, func(w http.ResponseWriter, request *http.Request) {
-		caller, err := gate.Identify(request)
+		caller, err := auth.Identify(request)
 		fmt.Fprint(w, request.Host, " ", request.RemoteAddr, " ", caller.MaySpend, " ", err)
 	}))
 	request := httptest.NewRequest(http.MethodGet, "http://market.example/city", nil)

@@ -1,0 +1,137 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
+)
+
+// The settings that all nodes of a cluster must have alike. A key's address is stored under keyPrefix and its name.
+const (
+	clusterNetwork  = "network"
+	clusterRegistry = "registry"
+	clusterURL      = "public-url"
+	clusterCity     = "city"
+	keyPrefix       = "key/"
+)
+
+type clusterSetting struct {
+	Name  string `gorm:"primaryKey"`
+	Value string
+}
+
+func (clusterSetting) TableName() string { return "agreements" }
+
+// loadClusterConfig reads the cluster's settings and keys, and refuses to start a node whose own differ.
+func (n *Node) loadClusterConfig(ctx context.Context) error {
+	var rows []clusterSetting
+	if err := n.db.Read(ctx).Find(&rows).Error; err != nil {
+		return err
+	}
+	for _, row := range rows {
+		n.cluster[row.Name] = row.Value
+	}
+	if network := cmp.Or(n.cluster[clusterNetwork], n.Settings.Network); network != n.Settings.Network {
+		return fmt.Errorf("the database belongs to the %s network, not to %s; see --network", network, n.Settings.Network)
+	}
+	n.cluster[clusterNetwork] = n.Settings.Network
+	n.Settings.ContractID = cmp.Or(n.Settings.ContractID, n.cluster[clusterRegistry])
+	if registry := cmp.Or(n.cluster[clusterRegistry], n.Settings.ContractID); registry != n.Settings.ContractID {
+		return fmt.Errorf("the database belongs to the registry %s, not to %.70s", registry, n.Settings.ContractID)
+	}
+	workers, _, err := n.builtinWorkers()
+	if err != nil {
+		return err
+	}
+	names := []string{datadir.ManagerKey, datadir.FacilitatorKey, datadir.WorldKey, datadir.BridgeKey}
+	for _, w := range workers {
+		names = append(names, datadir.AgentKey(w.ID))
+	}
+	for _, name := range names {
+		if err := n.shareKey(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shareKey puts the cluster's key of that name into the data folder. A key that does not match is never stored.
+func (n *Node) shareKey(name string) error {
+	key, err := n.ownOrNewKey(name)
+	if err != nil {
+		return err
+	}
+	if address := cmp.Or(n.cluster[keyPrefix+name], key.Address()); address != key.Address() {
+		return fmt.Errorf("the other nodes' %s key is %s, and this node lacks it; "+
+			"give a new data folder their SOUK_KEY_SEED, or a copy of their keys folder", name, address)
+	}
+	n.cluster[keyPrefix+name] = key.Address()
+	_, err = n.Dir.AdoptKey(name, key)
+	return err
+}
+
+// ownOrNewKey gives the folder's key, or else makes one without storing it: from the seed, if there is one.
+func (n *Node) ownOrNewKey(name string) (*keypair.Full, error) {
+	key, err := n.Dir.Key(name)
+	switch {
+	case !errors.Is(err, datadir.ErrNoKey):
+		return key, err
+	case n.Settings.KeySeed == "" || !n.db.Shared():
+		return keypair.Random()
+	}
+	mac := hmac.New(sha256.New, []byte(n.Settings.KeySeed))
+	fmt.Fprintf(mac, "souk node key v1 %s %s", n.Settings.Network, name) // No key serves on two networks.
+	return keypair.FromRawSeed([32]byte(mac.Sum(nil)))
+}
+
+// agreeOnListings keeps the listings from changing with the node that started last. Only a server that starts alone
+// decides their address, and whether the city is among them.
+func (n *Node) agreeOnListings(ctx context.Context) error {
+	others, err := n.db.Others(ctx)
+	if err != nil {
+		return err
+	}
+	url, city := strings.TrimSuffix(n.Settings.PublicURL, "/"), strconv.FormatBool(n.Settings.City)
+	switch {
+	case len(others) == 0:
+		n.cluster[clusterURL], n.cluster[clusterCity] = cmp.Or(url, n.listener.url), city
+	case url != "" && url != n.cluster[clusterURL]:
+		return fmt.Errorf("the running nodes list their workers at %s; give all the same --public-url, and stop them all to change it",
+			n.cluster[clusterURL])
+	case city != n.cluster[clusterCity]:
+		return fmt.Errorf("the running nodes have --city=%s; give all the same, and stop them all to change it", n.cluster[clusterCity])
+	}
+	return nil
+}
+
+// followListings gives a command the servers' choice of whether the city is listed.
+func (n *Node) followListings(context.Context) error {
+	if city := n.cluster[clusterCity]; city != "" {
+		n.Settings.City = city == "true"
+	}
+	return nil
+}
+
+// saveClusterConfig stores the settings that later nodes must match. Call it only once the chain has been reached, so
+// that a mistyped flag is never stored.
+func (n *Node) saveClusterConfig(ctx context.Context) error {
+	if !n.db.Shared() {
+		return nil
+	}
+	n.cluster[clusterRegistry] = n.Settings.ContractID
+	var rows []clusterSetting
+	for name, value := range n.cluster {
+		rows = append(rows, clusterSetting{Name: name, Value: value})
+	}
+	return n.db.Write(ctx, func(tx *store.Tx) error { return tx.Save(&rows).Error })
+}

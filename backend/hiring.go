@@ -1,0 +1,95 @@
+package backend
+
+import (
+	"context"
+
+	"souk/backend/internal/api"
+	"souk/backend/internal/hosting"
+	"souk/internal/market/hire"
+	"souk/internal/market/journal"
+	"souk/internal/market/trials"
+	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/safehttp"
+	"souk/manager"
+)
+
+// hiring is the manager, and what it ranks, hires and judges workers with.
+type hiring struct {
+	*market
+	formula hire.Formula
+	journal *journal.Journal
+	outbox  *hire.Outbox
+	hirer   *hire.Hirer
+	trials  *trials.Runner
+	manager *manager.Manager
+}
+
+// hiringOptions are what a trader adds. Without them, the manager can plan and quote, but not pay.
+type hiringOptions struct {
+	hosted []hosting.Hosted
+	buyer  buyer.Config
+	route  func(buyer.Order) buyer.Route
+	admit  func(context.Context, buyer.Order) (release func(), err error)
+	// backlogged makes the manager refuse new queries.
+	backlogged func() bool
+	// runTrials says that the node runs trials by itself, and not only on request.
+	runTrials bool
+}
+
+func newHiring(m *market, options hiringOptions) *hiring {
+	h := &hiring{
+		market: m, formula: hire.Formula{PriceUnit: m.Settings.PriceUnit}, journal: journal.New(m.db),
+		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
+	}
+	vetter := newTrialVetter(options.hosted, options.runTrials)
+	h.hirer = hire.New(hire.Config{
+		DB: m.db, Catalog: m.catalog, Journal: h.journal, Outbox: h.outbox, Formula: h.formula,
+		Buyer: options.buyer, Route: options.route, Admit: options.admit,
+		Vetter: observedVetter{vetter, m.Node}, WalletLimits: m.walletLimits, Log: m.Log,
+	})
+	h.trials = trials.New(trials.Config{
+		DB: m.db, Vetter: vetter, Catalog: m.catalog, Hirer: h.hirer, Outbox: h.outbox, Formula: h.formula,
+		Wallet: m.wallet(), Budget: m.Settings.TrialBudget, Log: m.Log,
+	})
+	h.manager = manager.New(manager.Config{
+		DB: m.db, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,
+		WalletLimits: m.walletLimits, Fees: m.fees, Pages: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
+		MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
+	})
+	m.stoppers = append(m.stoppers, h.manager.Close)
+	return h
+}
+
+// newReadOnlyHiring builds everything from the chain up to a manager that cannot pay.
+func newReadOnlyHiring(ctx context.Context, n *Node, mayDeploy bool) (*hiring, error) {
+	c, err := joinChain(ctx, n, 0)
+	if err != nil {
+		return nil, err
+	}
+	m, err := openMarket(ctx, c, mayDeploy, commandListings(n.Settings))
+	if err != nil {
+		return nil, err
+	}
+	var hosted []hosting.Hosted
+	if n.Settings.Embedded() { // Listings cost nothing on the node's own chain, and even a first look should find a market.
+		if hosted, err = m.setUpWorkers(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return newHiring(m, hiringOptions{hosted: hosted}), nil
+}
+
+func (n *Node) walletLimits(wallet string) []budget.Limit {
+	return []budget.Limit{budget.Daily("wallet/"+wallet, n.Settings.DailyCap, "the wallet's cap for today (--daily-cap)")}
+}
+
+// forRoutes gives what the market's routes work with. hosts says whether this node's paywall sells an agent's work.
+func (h *hiring) forRoutes(hosts func(agentID string) bool) api.Market {
+	return api.Market{
+		Dir: h.Dir, Chain: h.rpc, Contract: h.contract, Catalog: h.catalog, Hirer: h.hirer, Journal: h.journal,
+		Manager: h.manager, Trials: h.trials, Wallet: h.wallet(), Hosts: hosts,
+	}
+}
+
+func hostsNone(string) bool { return false }

@@ -1,0 +1,94 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+)
+
+// inProcessAPI is the market's API without HTTP, as MCP uses it. The caller is the one in each call's context. The rate
+// limit applies to each call and not to MCP's requests, so that a cancellation is never refused.
+type inProcessAPI struct {
+	s       *MarketRoutes
+	workers Workers
+}
+
+func (n inProcessAPI) authorize(ctx context.Context) error {
+	return n.s.authorize(new(http.Request).WithContext(ctx), spender)
+}
+
+func (n inProcessAPI) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
+	if !search.Affordable { // A search for what is affordable builds the tool list, which the server refreshes by itself.
+		if err := n.s.Auth.AdmitSimulation(callerOf(ctx)); err != nil {
+			return wire.Offers{}, err
+		}
+	}
+	return n.s.offers(ctx, search)
+}
+
+func (n inProcessAPI) Quote(ctx context.Context, query wire.Query) (session.Session, error) {
+	if err := n.authorize(ctx); err != nil {
+		return session.Session{}, err
+	}
+	return n.s.plan(ctx, &body[wire.Query]{query})
+}
+
+func (n inProcessAPI) Submit(ctx context.Context, key string, query wire.Query) (string, error) {
+	if err := n.authorize(ctx); err != nil {
+		return "", err
+	}
+	accepted, err := n.s.query(ctx, &queryInput{Key: key, Body: query})
+	return accepted.SessionID, err
+}
+
+func (n inProcessAPI) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
+	return n.s.follow(ctx, id, after, each)
+}
+
+func (n inProcessAPI) Cancel(ctx context.Context, id string) error {
+	if n.s.Life.Err() != nil {
+		return errStopping // The node ended the call, not its caller, so the query is left to be resumed.
+	}
+	_, err := n.s.cancel(ctx, &sessionInput{ID: id})
+	return err
+}
+
+func (n inProcessAPI) Session(ctx context.Context, id string) (session.Session, error) {
+	return n.s.readSession(ctx, id)
+}
+
+func (n inProcessAPI) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
+	return n.s.signedReceipt(ctx, &sessionInput{ID: id})
+}
+
+// Paywall makes the request that a buyer over HTTP would, so a payment has the same claim over either protocol.
+func (n inProcessAPI) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
+	address := cmp.Or(strings.TrimSuffix(n.s.Settings.PublicURL, "/"), "http://localhost") + "/agents/" + capability
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(input))
+	if err != nil {
+		return wire.PaywallReply{}, err
+	}
+	request.Header = header
+	buffer := bufferedReply{wire.PaywallReply{Status: http.StatusOK, Header: http.Header{}}}
+	n.s.sell(n.workers, &buffer, request, capability, "")
+	return buffer.reply, nil
+}
+
+// bufferedReply buffers a reply. The paywall bounds its size.
+type bufferedReply struct {
+	reply wire.PaywallReply
+}
+
+func (k *bufferedReply) Header() http.Header    { return k.reply.Header }
+func (k *bufferedReply) WriteHeader(status int) { k.reply.Status = status }
+
+func (k *bufferedReply) Write(data []byte) (int, error) {
+	k.reply.Body = append(k.reply.Body, data...)
+	return len(data), nil
+}

@@ -1,0 +1,50 @@
+package api
+
+import (
+	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/catalog"
+	"souk/internal/market/hire"
+	"souk/internal/market/journal"
+	"souk/internal/market/trials"
+	"souk/internal/ops/datadir"
+	"souk/manager"
+)
+
+// Market is what the routes for the catalog, queries, trials and receipts work with.
+type Market struct {
+	Dir      datadir.Dir
+	Chain    *stellarrpc.Client
+	Contract *registry.Contract
+	Catalog  *catalog.Catalog
+	Hirer    *hire.Hirer
+	Journal  *journal.Journal
+	Manager  *manager.Manager
+	Trials   *trials.Runner
+	// Wallet is the manager's address.
+	Wallet string
+	// Hosts says whether the node's own paywall sells an agent's work.
+	Hosts func(agentID string) bool
+}
+
+// MarketRoutes is the market's JSON API. MCP, the chat and the dashboard are mounted on it, and call its handlers.
+type MarketRoutes struct {
+	*Router
+	Market
+}
+
+// MountMarket adds the market's JSON API.
+func (s *Router) MountMarket(market Market) *MarketRoutes {
+	m := &MarketRoutes{s, market}
+	m.catalogRoutes()
+	m.queryRoutes()
+	m.eventsRoute()
+	m.payRoute()
+	m.auditRoute()
+	m.receiptRoute()
+	m.lostHiresRoute()
+	m.discoveryRoute()
+	m.trialRoutes()
+	m.offersRoute()
+	return m
+}

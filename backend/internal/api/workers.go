@@ -1,0 +1,50 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"souk/backend/internal/admission"
+	"souk/backend/internal/hosting"
+	"souk/internal/model/capability"
+	"souk/x402"
+)
+
+// Workers are those that the node hosts behind its paywall.
+type Workers struct {
+	Host      *hosting.Host
+	Admission *admission.Controller
+}
+
+// MountWorkers adds the paid routes. The city's workers are relayed while another node writes the worlds.
+func (s *Router) MountWorkers(workers Workers, worlds Worlds) {
+	relayCity := func(c *gin.Context) {
+		if capability.IsCity(c.Param("capability")) {
+			worlds.relayToWriter(c)
+		}
+	}
+	serve := func(c *gin.Context) { s.sell(workers, c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
+	s.engine.POST("/agents/:capability", relayCity, serve)
+	s.engine.POST("/agents/:capability/:id", relayCity, serve)
+}
+
+// sell passes a request through admission control to the paywall. Both HTTP and MCP calls come this way.
+func (s *Router) sell(workers Workers, w http.ResponseWriter, r *http.Request, wanted, id string) {
+	release, refused := workers.Admission.Admit(r, wanted)
+	if refused != nil {
+		s.Metrics.SaleRefused(refused.Status == http.StatusServiceUnavailable)
+		refused.Write(w)
+		return
+	}
+	defer release()
+	workers.Host.Serve(w, r, wanted, id)
+}
+
+// MountFacilitator adds x402's facilitator API.
+func (s *Router) MountFacilitator(facilitator x402.Facilitator) {
+	serve := gin.WrapH(x402.FacilitatorHandler(facilitator))
+	s.engine.GET("/facilitator/supported", serve)
+	s.identified.POST("/facilitator/verify", func(c *gin.Context) { s.abort(c, s.Auth.AdmitSimulation(callerOf(c.Request.Context()))) }, serve)
+	s.identified.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.authorize(c.Request, spender)) }, serve)
+}

@@ -1,0 +1,19 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"souk/backend/internal/chat"
+	"souk/internal/payment/seller"
+	"souk/internal/platform/store"
+)
+
+// keepWorkflows leaves an operator time to look into the engine's record of a query that went wrong.
+const keepWorkflows = time.Hour
+
+// prune deletes rows that are past their retention, until ctx ends.
+func (t *trader) prune(ctx context.Context) {
+	t.db.KeepSweeping(ctx, t.Log, seller.OldReplies(t.db), chat.OldRecords(t.db),
+		store.Retention{What: "workflows", Keep: keepWorkflows, Prune: t.manager.PruneWorkflows})
+}

@@ -1,0 +1,149 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"souk/agents"
+	"souk/backend/internal/hosting"
+	"souk/internal/chain/registry"
+	"souk/internal/model/capability"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/llm"
+	"souk/internal/platform/safehttp"
+)
+
+// listingPolicy says what a node may write to the registry about its own workers.
+type listingPolicy struct {
+	// register adds the listings that are missing. On pubnet that costs real XLM, and is of no use without a server that
+	// others can reach.
+	register bool
+	// repoint writes the node's address into its listings. On a network that others use, forgetting --public-url once
+	// must not point them at loopback.
+	repoint bool
+}
+
+func serverListings(s config.Settings) listingPolicy {
+	return listingPolicy{register: s.Network != config.Pubnet || s.PublicURL != "", repoint: s.Network == config.Local || s.PublicURL != ""}
+}
+
+func commandListings(s config.Settings) listingPolicy {
+	return listingPolicy{register: s.Network != config.Pubnet}
+}
+
+// WorkerConfig is what the built-in workers are given.
+func WorkerConfig(settings config.Settings) agents.Config {
+	return agents.Config{
+		HTTP: safehttp.Trusted(settings.Offline), Sources: settings.Sources, Mainnet: settings.Network == config.Pubnet,
+		AllowSources: settings.AllowSources, Contact: settings.Contact, Getenv: os.Getenv,
+	}
+}
+
+func (n *Node) builtinWorkers() ([]capability.Worker, *llm.Model, error) {
+	cfg := WorkerConfig(n.Settings)
+	model, err := llm.FromEnv(os.Getenv, cfg.HTTP)
+	if err != nil {
+		return nil, nil, err
+	}
+	if model != nil {
+		cfg.Complete = model.Complete
+	}
+	workers, err := agents.Builtin(cfg)
+	return workers, model, err
+}
+
+// setUpWorkers funds the manager's wallet and lists the built-in workers, and returns those that this node hosts. It is
+// idempotent.
+func (m *market) setUpWorkers(ctx context.Context) ([]hosting.Hosted, error) {
+	if err := m.fundManager(ctx); err != nil {
+		return nil, fmt.Errorf("set up the manager's wallet: %w", err)
+	}
+	hosted, unlisted, err := m.classifyWorkers()
+	if err != nil {
+		return nil, err
+	}
+	if err := m.listWorkers(ctx, unlisted); err != nil {
+		return nil, err
+	}
+	if m.listings.repoint {
+		if err := m.relistWorkers(ctx, hosted); err != nil {
+			return nil, err
+		}
+	}
+	hosted = append(hosted, unlisted...)
+	if err := m.setUpBridge(ctx); err != nil {
+		return nil, err
+	}
+	return hosted, m.catalog.Sync(ctx)
+}
+
+// classifyWorkers finds the workers whose listings are ours, and those to be listed. An id that someone else has
+// registered is theirs, and is hired at their endpoint like any other.
+func (m *market) classifyWorkers() (ours, unlisted []hosting.Hosted, err error) {
+	for _, w := range m.builtin {
+		row, listed := m.catalog.Snapshot().Agent(w.ID)
+		readKey := m.Dir.Key
+		if !listed && m.listings.register {
+			readKey = m.Dir.EnsureKey
+		}
+		key, err := readKey(datadir.AgentKey(w.ID))
+		switch {
+		case errors.Is(err, datadir.ErrNoKey):
+		case err != nil:
+			return nil, nil, err
+		case listed && row.Owner == key.Address():
+			ours = append(ours, hosting.Hosted{Worker: w, Key: key})
+		case !listed && m.listings.register:
+			unlisted = append(unlisted, hosting.Hosted{Worker: w, Key: key})
+		}
+	}
+	return ours, unlisted, nil
+}
+
+func (m *market) listWorkers(ctx context.Context, workers []hosting.Hosted) error {
+	if len(workers) > 0 && (!m.Settings.Embedded() || m.Settings.LedgerClose != 0) {
+		m.Notify("Registering %d workers, which takes a ledger each.", len(workers))
+	}
+	accounts, groupCtx := errgroup.WithContext(ctx)
+	for _, w := range workers {
+		accounts.Go(func() error {
+			_, err := m.funder.OpenForUSDC(groupCtx, w.Key, workerXLM)
+			return err
+		})
+	}
+	if err := accounts.Wait(); err != nil {
+		return fmt.Errorf("set up the workers' accounts: %w", err)
+	}
+	for _, w := range workers { // One by one, since each takes the registry's next number.
+		_, err := m.contract.Register(ctx, w.Key, w.Listing(m.publicURL()))
+		if err != nil && !errors.Is(err, registry.ErrIDTaken) { // By an attempt just before a crash, or by someone else.
+			return fmt.Errorf("register %s: %w", w.ID, err)
+		}
+	}
+	return nil
+}
+
+// relistWorkers points the listings at this server. Their prices and payees stay as the operator last set them.
+func (m *market) relistWorkers(ctx context.Context, workers []hosting.Hosted) error {
+	updates, ctx := errgroup.WithContext(ctx)
+	for _, w := range workers {
+		row, _ := m.catalog.Snapshot().Agent(w.ID)
+		listing := row.Listing
+		listing.Endpoint = m.publicURL() + w.Path()
+		if !row.Active || listing == row.Listing {
+			continue
+		}
+		updates.Go(func() error {
+			if _, err := m.contract.Update(ctx, w.Key, listing); err != nil {
+				return fmt.Errorf("update the listing of %s: %w", w.ID, err)
+			}
+			return nil
+		})
+	}
+	return updates.Wait()
+}
