@@ -53,7 +53,7 @@ func (r *rig) ask(request *http.Request) *httptest.ResponseRecorder {
 }
 
 func TestTheWriterSeesTheCaller(t *testing.T) {
-	r, auth := newRig(t), access.New(access.Config{Open: true, Hosts: []string{"market.example"})}
+	r, auth := newRig(t), access.New(access.Config{Open: true, Hosts: []string{"market.example"}})
 	r.writer.Store(r.serve(t, func(w http.ResponseWriter, request *http.Request) {
 		caller, err := auth.Identify(request)
 		fmt.Fprint(w, request.Host, " ", request.RemoteAddr, " ", caller.MaySpend, " ", err)
