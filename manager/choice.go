@@ -8,19 +8,20 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/model/session"
+	"souk/manager/internal/plan"
 )
 
-// barredBy applies a user's pins and exclusions to one capability. A pin leaves the other capabilities free.
-func barredBy(choice session.Choice, capability string, snapshot *catalog.Snapshot) func(registry.Agent) string {
+// barredBy applies a user's pins and exclusions to one step. A pin leaves the other capabilities free.
+func barredBy(choice session.Choice, step plan.Step, snapshot *catalog.Snapshot) func(registry.Agent) string {
 	pinned := slices.ContainsFunc(choice.Pin, func(id string) bool {
 		agent, _ := snapshot.Agent(id)
-		return agent.Capability == capability
+		return agent.Capability == step.Capability
 	})
 	return func(agent registry.Agent) string {
 		switch {
 		case slices.Contains(choice.Exclude, agent.ID):
 			return session.Excluded
-		case pinned && !slices.Contains(choice.Pin, agent.ID):
+		case pinned && !slices.Contains(choice.Pin, agent.ID), step.Seller != nil && step.Seller.Agent != agent.ID:
 			return session.NotPinned
 		}
 		return ""

@@ -42,7 +42,7 @@ func (m *Manager) draft(ctx context.Context, request session.Request) (draft, er
 		}
 		need := hire.Need{
 			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
-			Barred: barredBy(request.Choice, step.Capability, d.snapshot),
+			Barred: barredBy(request.Choice, step, d.snapshot),
 		}
 		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
 		if err != nil {
@@ -53,6 +53,10 @@ func (m *Manager) draft(ctx context.Context, request session.Request) (draft, er
 			return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
 		}
 		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
+	}
+	if d.plan.QuoteFor != "" {
+		d.plan.Suggestions = []plan.Suggestion{{Text: fmt.Sprintf("%s, for %s USDC", d.plan.QuoteFor, least), Query: d.plan.QuoteFor}}
+		return d.declined(fmt.Sprintf("To %s would cost %s USDC at the lowest price now. Nothing has been bought.", d.plan.QuoteFor, least)), nil
 	}
 	if least > d.budget {
 		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC.", d.budget, least)), nil

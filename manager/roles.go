@@ -30,7 +30,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			continue
 		}
 		if capability.IsCityTrade(name) {
-			all = append(all, cityTrade(name))
+			all = append(all, cityTrade(name, snapshot.Bucket(name)))
 			continue
 		}
 		if role, ok := m.roleCache.get(snapshot, name, now); ok {
@@ -67,12 +67,18 @@ func allAnswered(speakers []registry.Agent, published map[string]json.RawMessage
 	})
 }
 
-// cityTrade keeps the names that players give their firms from the planners, which know the input already.
-func cityTrade(name string) plan.Role {
+// cityTrade describes a bucket in our own words, since a model reads the description and players name their firms.
+func cityTrade(name string, bucket []registry.Agent) plan.Role {
+	role := plan.Role{Capability: name, Name: capability.SupplierRole, Description: "goods of the simulated city, by the unit"}
 	if strings.HasPrefix(name, capability.ServicePrefix) {
-		return plan.Role{Capability: name, Name: capability.ServiceRole, Description: "a service of the simulated city, by the job"}
+		role.Name, role.Description = capability.ServiceRole, "a service of the simulated city, by the job"
 	}
-	return plan.Role{Capability: name, Name: capability.SupplierRole, Description: "goods of the simulated city, by the unit"}
+	for _, agent := range bucket {
+		if _, firm, named := strings.Cut(agent.Description, `, by "`); named {
+			role.Sellers = append(role.Sellers, plan.Seller{Agent: agent.ID, Name: strings.TrimSuffix(firm, `"`)})
+		}
+	}
+	return role
 }
 
 // byStanding puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.

@@ -52,8 +52,14 @@ type Role struct {
 	InputSchema json.RawMessage
 	// Examples are requests that the seller says it serves.
 	Examples []string
-	// Sellers names the firms that sell in one of the city's buckets.
-	Sellers []string
+	// Sellers are the firms that sell in one of the city's buckets.
+	Sellers []Seller
+}
+
+// Seller is a firm of the city, under the name that its owner gave it.
+type Seller struct {
+	Agent string `json:"agent"`
+	Name  string `json:"name"`
 }
 
 // Plan is what to buy. It is stored as JSON, and must mean the same when it is read back.
@@ -96,5 +102,5 @@ type Step struct {
 	// Templates names the fields of Input that hold references, which Resolve fills in. Other fields are literal.
 	Templates []string `json:"templates,omitempty"`
 	// Seller is the city's firm that the request named. Only that firm may be hired.
-	Seller string `json:"seller,omitempty"`
+	Seller *Seller `json:"seller,omitempty"`
 }

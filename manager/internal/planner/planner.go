@@ -2,8 +2,11 @@
 package planner
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"souk/internal/platform/llm"
@@ -14,11 +17,15 @@ import (
 
 // Plan never fails. The model may be nil; if it gives no valid plan, the rules plan and the notes say so.
 func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan {
-	byRules := rules.Plan(request)
 	if model == nil {
+		return rules.Plan(request)
+	}
+	reading := rules.Read(request)
+	byRules := reading.Plan
+	if knowsMore(reading, request) {
 		return byRules
 	}
-	proposed, err := proposal.Plan(ctx, model, request)
+	proposed, err := proposal.Plan(ctx, model, request, reading.Clauses)
 	if err == nil {
 		err = checkNoCapture(proposed, byRules, request)
 	}
@@ -30,11 +37,36 @@ func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan
 		}
 		return byRules
 	}
+	if reading.Exact && len(proposed.Steps) > 0 {
+		// The gate cannot tell a wrong operator from a right one. The grammar can, and knows the answer's unit.
+		if slices.EqualFunc(proposed.Steps, byRules.Steps, isSameJob) {
+			byRules.Planner = plan.ByModel
+		}
+		return byRules
+	}
 	if len(proposed.Steps) == 0 && len(byRules.Steps) == 0 {
-		proposed.Declined = byRules.Declined // It may know what to ask for.
+		proposed.Declined, proposed.Suggestions = byRules.Declined, byRules.Suggestions // They may know what to ask for.
 	}
 	proposed.BudgetCap = byRules.BudgetCap
 	return proposed
+}
+
+// knowsMore says whether the rules found what a proposal has no place for: a doubt, a quote, a seller or an earlier query.
+func knowsMore(reading rules.Reading, request plan.Request) bool {
+	p := reading.Plan
+	if len(p.Steps) == 0 {
+		return reading.Exact
+	}
+	return request.Earlier != nil || p.QuoteFor != "" || slices.ContainsFunc(p.Steps, func(step plan.Step) bool { return step.Seller != nil })
+}
+
+func isSameJob(a, b plan.Step) bool {
+	fields := func(step plan.Step) (fields map[string]string) {
+		_ = json.Unmarshal(bytes.ReplaceAll(step.Input, []byte(" "), nil), &fields) // A sum's and a price's are all strings.
+		maps.DeleteFunc(fields, func(name, value string) bool { return name == "currency" && value == "USD" })
+		return fields
+	}
+	return a.Capability == b.Capability && maps.Equal(fields(a), fields(b))
 }
 
 // checkNoCapture refuses a plan that gives an operator's listing a request that the standard roles serve in full.

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/llm"
@@ -149,5 +150,47 @@ func TestPromptFitsTheWindowAndCutsAreReported(t *testing.T) {
 	}
 	if sent := prompts[0]; len(sent) > 3*4096 || strings.Contains(sent, "private") || !strings.Contains(sent, "- math:") || !strings.Contains(sent, "- widget299:") {
 		t.Errorf("sent %d bytes: %s", len(sent), sent)
+	}
+}
+
+func TestAModelCannotDropPartOfARequest(t *testing.T) {
+	price := func(input string) string {
+		return steps(`{"capability": "price", "input": {"symbol": "BTC"` + input + `}}`)
+	}
+	news := func(input string) string { return steps(`{"capability": "news", "input": {` + input + `}}`) }
+	math := func(expression string) string {
+		return `{"capability": "math", "input": {"expression": "` + expression + `"}}`
+	}
+	for _, c := range []struct {
+		query, reply string
+		passes       bool
+	}{
+		{"I snagged 2 BTC, gimme the damage", price(`, "amount": 2`), true},
+		{"I snagged 2 BTC at 1800, gimme the damage", price(`, "amount": 2`), false},
+		{"gimme the damage for BTC on Kraken", price(""), false},
+		{"gimme the damage for btc on kraken", price(""), false},
+		{"gimme the damage for BTC on 1 January 2024", price(""), false},
+		{"gimme the damage for BTC on 1 January 2024", price(`, "date": "2024-01-01"`), true},
+		{"gimme the damage for 1.500 BTC", price(`, "amount": 1.500`), false},
+		{"chatter on Mars but not about rovers", news(`"topic": "Mars"`), false},
+		{"chatter on Mars but not about rovers", news(`"topic": "Mars but not about rovers"`), false},
+		{"chatter on Mars but not about rovers", news(`"topic": "Mars", "exclude": ["rovers"]`), true},
+		{"chatter on Mars in French", news(`"topic": "Mars"`), false},
+		{"chatter on Mars, and email it to Bob", news(`"topic": "Mars"`), false},
+		{"Ana hoards pens. If Ana hands 3 pens to each of her 7 pals, how many pens did she hoard?", steps(math("3 * 7")), true},
+		{"Ana hoards 4 pens. If Ana hands 3 pens to each of her 7 pals, how many pens did she hoard?", steps(math("3 * 7")), false},
+		{"the tag reads 120 with 20% VAT baked in, so what was it before VAT?", `{"steps": [` + math("120 * 1.2") + `], "leftOut": ["what was it before VAT"]}`, false},
+	} {
+		p, _ := planWith(t, plan.Request{Query: c.query, Now: time.Now()}, c.reply)
+		if passed := p.Planner == plan.ByModel; passed != c.passes || !passed && len(p.Steps) > 0 {
+			t.Errorf("%s\n%s\ngot %s", c.query, c.reply, plaintext.MustJSON(p))
+		}
+	}
+}
+
+func TestTheGrammarOverrulesAModelsSum(t *testing.T) {
+	p, _ := planWith(t, plan.Request{Query: "what is 17 * 23?"}, strings.Replace(steps(sum), "*", "+", 1))
+	if p.Planner != plan.ByRules || string(p.Steps[0].Input) != `{"expression":"17 * 23"}` {
+		t.Errorf("got %s", plaintext.MustJSON(p))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 // evidence is what some steps' inputs hold, sorted by what a worker does with it.
@@ -37,7 +38,10 @@ func evidenceOf(steps []plan.Step) *evidence {
 	e := &evidence{values: lex.Set{}, roles: lex.Set{}}
 	for _, step := range steps {
 		e.roles[step.Capability] = true
-		e.addWords(&e.topics, strings.ReplaceAll(step.Capability, "_", " ")+" "+step.Seller)
+		e.addWords(&e.topics, strings.ReplaceAll(step.Capability, "_", " "))
+		if step.Seller != nil {
+			e.addWords(&e.texts, step.Seller.Name)
+		}
 		decoder := json.NewDecoder(bytes.NewReader(step.Input))
 		decoder.UseNumber()
 		var fields map[string]any // A listing's fields are its seller's choice.
@@ -117,11 +121,24 @@ func (e *evidence) addNumber(decimal string) {
 	}
 }
 
+// Mentions says whether the steps' inputs have any of the things that words name.
+func Mentions(steps []plan.Step, words lex.Tokens) bool {
+	e := evidenceOf(steps)
+	things := words.Without(functionWords, errands).Of(lex.Word, lex.Number)
+	for i := range things {
+		if carries(e.topics, things[i:i+1]) || carries(e.texts, things[i:i+1]) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(currency.Find(words), func(m currency.Mention) bool { return e.values[strings.ToLower(m.Code)] })
+}
+
 // take says whether the inputs use a term. A number in them serves one term only.
 func (e *evidence) take(t term) bool {
 	words := t.words()
 	if t.kind == number {
-		return e.takeNumber(t) || carries(e.texts, words)
+		// Only its worker can settle a number that has two readings.
+		return words[0].Other == "" && e.takeNumber(t) || words[0].Other != "" && carries(e.texts, words)
 	}
 	if carries(e.texts, words[:min(len(words), 2)]) || isTitle(t) && carries(e.topics, words[:min(len(words), 2)]) {
 		return true
@@ -166,10 +183,10 @@ func (e *evidence) hasDate(t term) bool {
 	if t.isPresent || !t.period.Ambiguous && slices.ContainsFunc(e.times, starts) {
 		return true
 	}
-	// A report can be on "the election of 1932". Among headlines only a year is a word to search for.
+	// A report can be on "the election of 1932", and headlines on "Black Friday".
 	named := words.TrimLeft(functionWords)
 	isName := named.Count(lex.Number, lex.Ordinal) > 0 && !named.Has("last|past|next|ago|since") || slices.ContainsFunc(named, lex.Token.IsCapitalized)
-	return carries(e.topics, named) && (e.roles[capability.Research] && isName || len(named) == 1 && named[0].Kind == lex.Number)
+	return carries(e.topics, named) && (isName && (e.roles[capability.Research] || len(named) == len(words) || words[0].Is("the")) || len(named) == 1 && named[0].Kind == lex.Number)
 }
 
 // excludes wants every thing that a negation governs to be excluded.
@@ -184,8 +201,14 @@ var negators = lex.Words(`not no nothing none without except excluding exclude t
 
 func (e *evidence) hasName(t term) bool {
 	word := t.words()
-	if e.roles[capability.Math] || carries(e.topics, word) || word[0].In(functionWords) {
-		return true // The names in a sum are its story's.
+	priced := e.roles[capability.Price]
+	switch {
+	case carries(e.topics, word), carries(e.texts, word), word[0].In(functionWords):
+		return true
+	case e.roles[capability.Math] && !priced: // The names in a sum are its story's.
+		return true
+	case !word[0].IsCapitalized() && (!priced || quantity.IsKeyword(word[0].Text)): // It may be no name at all.
+		return true
 	}
 	return slices.ContainsFunc(currency.Find(t.in), func(m currency.Mention) bool {
 		isUsed := func(code string) bool { return e.values[strings.ToLower(code)] }

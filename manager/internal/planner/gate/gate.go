@@ -5,6 +5,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"souk/internal/platform/plaintext"
@@ -50,12 +51,26 @@ func Check(parts []Part, now time.Time) []Objection {
 					objections = append(objections, Objection{Part: i, Start: t.start, End: t.end, reason: reason})
 				}
 			}
-		case !IsSmallTalk(part.Words, now) && !standsAlone(part.Words, slices.Delete(slices.Clone(parts), i, i+1)):
+		case !isSmallTalk(part.Words, now) && !standsAlone(part.Words, slices.Delete(slices.Clone(parts), i, i+1)):
 			reason := fmt.Sprintf("souk did not understand %s, which may change what the rest means.", Quote(part.Words))
 			objections = append(objections, Objection{Part: i, reason: reason})
 		}
 	}
 	return objections
+}
+
+// LeftOut is the note that names the parts which no step serves. It is empty if they asked for nothing.
+func LeftOut(parts []Part, now time.Time) string {
+	var quotes []string
+	for _, part := range parts {
+		if len(part.Steps) == 0 && !isSmallTalk(part.Words, now) {
+			quotes = append(quotes, Quote(part.Words))
+		}
+	}
+	if len(quotes) == 0 {
+		return ""
+	}
+	return "Left out, since no role fits: " + strings.Join(quotes, ", ") + "."
 }
 
 // Quote gives the user's words as a note or a refusal repeats them.

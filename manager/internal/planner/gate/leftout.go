@@ -45,6 +45,12 @@ func standsAlone(words lex.Tokens, others []Part) bool {
 	return words[0].In(questions) && !words.Opens("how much|many|long|far|about", "what about") && (hasSubject || !followsFigures && len(words) > 2)
 }
 
+// IsErrand says whether words open by asking for an action.
+func IsErrand(words lex.Tokens) bool {
+	words = words.TrimLeft(politeness)
+	return words.At(0).In(errands) && !words.Opens("find|get|tell me|us? the|how|what")
+}
+
 // sharesWord says whether words name something that another part names too.
 func sharesWord(words lex.Tokens, others []Part) bool {
 	for _, t := range words.Without(functionWords, errands, cues).Of(lex.Word) {
@@ -60,9 +66,9 @@ func sharesWord(words lex.Tokens, others []Part) bool {
 // cues ask for a role, and name no thing.
 var cues = lex.Words("price news sentiment like")
 
-// IsSmallTalk says whether words only tell what the user is doing, as in "I'm doing my homework". They ask for nothing
+// isSmallTalk says whether words only tell what the user is doing, as in "I'm doing my homework". They ask for nothing
 // and give nothing that an answer could depend on.
-func IsSmallTalk(words lex.Tokens, now time.Time) bool {
+func isSmallTalk(words lex.Tokens, now time.Time) bool {
 	words = words.Trim(politeness, marks)
 	return words.Opens("i|we am|are", "i|we have a question|problem", "good morning|afternoon|evening", "how are you") &&
 		!words.Any(anaphors) && !words.Has("in|from|at|interested|looking|after|paying|buying|selling|using|asking") &&

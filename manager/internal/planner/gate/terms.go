@@ -56,14 +56,14 @@ var governors = []struct {
 	}},
 	{comparison, []string{
 		"more|less|fewer|greater|older|newer|longer|shorter|cheaper|higher|lower|bigger|smaller|better|worse than",
-		"at least", "over|under|above|below|exceeding $? #", "compared to|with", "cheapest|dearest|oldest|earliest",
+		"at least", "over|under|above|below|exceeding $? #", "compared to|with", "cheapest|dearest|oldest|earliest", "twice",
 	}},
 	{instruction, []string{
 		"as|in|into a|an? markdown? table|list|json|csv|markdown|html|pdf|chart|graph|poem|haiku|tweet|spreadsheet",
 		"as|in|into|with|using bullet|bullets|emoji|emojis|capitals|caps|uppercase|lowercase",
 		"sorted|ordered|grouped|ranked|sort|group|rank by", "in|into alphabetical|chronological|reverse",
 		"focus|focusing|focused|concentrate|concentrating on", "especially|particularly|specifically|emphasizing|emphasising",
-		"like i am", "in the style|voice of", "every day|hour|morning|evening|week|month|#", "twice",
+		"like i am", "in the style|voice of", "every day|hour|morning|evening|week|month|#",
 	}},
 }
 
@@ -72,7 +72,7 @@ var (
 	harmless = []string{
 		"or not", "if you can|could|would|please|will", "if you do not mind", "if possible", "if any", "if there is|are any|anything",
 		"tell|let|show me|us know? if", "know|check|see|wonder|wondering|determine|judge|decide|out|say if", "why not",
-		"this|that|which|the one", "one more time", "first of all", "at once", "once more|again", "as is",
+		"this|that|which|the|each|every one", "one by one", "one more time", "first of all", "at once", "once more|again", "as is",
 	}
 	// bounds leave only their number to be used: "at most 5 headlines".
 	bounds = []string{"at most", "no|not more than", "up to", "only|just"}
@@ -122,7 +122,8 @@ func termAt(words lex.Tokens, i int) (term, bool) {
 			return term{kind: governor.kind, in: words, start: i, end: end + len(words[end:].Until(marks))}, true
 		}
 	}
-	return term{}, false
+	// Dictation has no capitals: "the price on kraken".
+	return term{kind: name, in: words, start: i, end: i + 1}, t.Kind == lex.Word && before.Is("on", "at", "via", "using", "from")
 }
 
 // isLanguage tells "in French" from "in French Guiana" and "to Japanese yen".

@@ -13,6 +13,8 @@ import (
 	"souk/internal/platform/llm"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/gate"
+	"souk/manager/internal/planner/rules"
 )
 
 type proposal struct {
@@ -30,7 +32,7 @@ type step struct {
 }
 
 // Plan asks the model for a plan, and once more if the first is faulty. The error says why there is none.
-func Plan(ctx context.Context, model *llm.Model, request plan.Request) (plan.Plan, error) {
+func Plan(ctx context.Context, model *llm.Model, request plan.Request, clauses []rules.Clause) (plan.Plan, error) {
 	p := newPrompt(request, model.MaxPromptBytes())
 	var fault error
 	question := p.user
@@ -41,7 +43,7 @@ func Plan(ctx context.Context, model *llm.Model, request plan.Request) (plan.Pla
 		}
 		if fault = err; fault == nil {
 			var result plan.Plan
-			if result, fault = read(reply, request); fault == nil {
+			if result, fault = read(reply, request, clauses); fault == nil {
 				result.Notes = append(result.Notes, p.notes...)
 				return result, nil
 			}
@@ -56,7 +58,7 @@ func clip(text string, maxBytes int) string {
 	return plaintext.Line(strings.ToValidUTF8(text[:min(len(text), maxBytes)], ""), maxBytes)
 }
 
-func read(reply string, request plan.Request) (plan.Plan, error) {
+func read(reply string, request plan.Request, clauses []rules.Clause) (plan.Plan, error) {
 	object, ok := llm.FindJSON(reply, "steps")
 	if !ok {
 		return plan.Plan{}, errors.New(`no JSON object with "steps"`)
@@ -77,12 +79,12 @@ func read(reply string, request plan.Request) (plan.Plan, error) {
 		result.Declined = "No role fits this request. " + request.Offer()
 		return result, nil
 	}
-	for _, part := range proposed.LeftOut[:min(len(proposed.LeftOut), plan.MaxSteps)] {
-		// Only the user's own words are repeated, so that a model cannot speak in souk's voice.
-		if part != "" && containsFold(request.Query, part) {
-			result.Partial = true
-			result.Notes = append(result.Notes, `Left out, since no role fits: "`+plaintext.Line(part, 80)+`".`)
-		}
+	parts := partsOf(clauses, steps, proposed.LeftOut, request.Query)
+	if objections := gate.Check(parts, request.Now); len(objections) > 0 {
+		return plan.Plan{}, fmt.Errorf("it does not serve the whole request: %w", objections[0])
+	}
+	if note := gate.LeftOut(parts, request.Now); note != "" {
+		result.Partial, result.Notes = true, []string{note}
 	}
 	return result, nil
 }

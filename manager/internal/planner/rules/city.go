@@ -99,9 +99,6 @@ func (d *draft) addCityPrices(rest lex.Tokens) bool {
 		item := rest.Until(joints)
 		rest = rest[len(item):].TrimLeft(joints)
 		product := item.Drop("hire|buy|order|book").Trim(cityFillers, cityPriceWords)
-		if product.At(0).Kind == lex.Number {
-			product = product[1:].Trim(cityFillers, cityPriceWords)
-		}
 		if len(product) > mostLeadingWords {
 			return false
 		} else if len(product) > 0 {

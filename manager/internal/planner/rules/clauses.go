@@ -65,8 +65,11 @@ func endsSentence(before, mark, after lex.Token) bool {
 		isInitial := before.Kind == lex.Word && len(before.Raw) == 1
 		return (after.Gap != "" || after.Kind != lex.Word) && !before.In(abbreviations) && !isInitial
 	}
-	return mark.Is("\n")
+	continuesList := (after.Kind == lex.Quote || after.Kind == lex.URL) && (before.Kind == after.Kind || before.Is(":", ","))
+	return mark.Is("\n") && !continuesList
 }
+
+const priceNouns = "price|prices|worth|cost|costs|value|rate|rates|convert|much|many"
 
 // maxCutTokens bounds how far into a sentence a cut is looked for.
 const maxCutTokens = 80
@@ -96,6 +99,8 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	rest, inCity := withoutCity(left)
 	switch {
 	case inCity && len(rest.Without(frame)) == 0: // "In the city, what does bread cost?"
+		return false
+	case right.Opens(exclusions...):
 		return false
 	case jointed && opens:
 		return true
@@ -127,7 +132,7 @@ func (d *draft) hint(ts lex.Tokens) string {
 	switch {
 	case ts.Has(newsCues...):
 		return capability.News
-	case quantity.Resembles(ts):
+	case ts.Has("price|prices"), quantity.Resembles(ts) && (ts.Count(lex.Number) > 0 || ts.Has(priceNouns)): // A bare coin may be a topic.
 		return capability.Math // Or a price: one grammar reads both, and joins what was cut too finely.
 	case ts.Has(researchOrders...), ts.Has("who is|was", "tell me about"):
 		return capability.Research

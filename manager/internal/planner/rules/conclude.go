@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/gate"
@@ -14,23 +13,17 @@ func (r reading) conclude() (plan.Plan, []gate.Objection) {
 	if len(r.steps) == 0 {
 		return result, nil
 	}
-	objections := gate.Check(r.forGate(), r.request.Now)
-	if len(objections) > 0 || len(r.waiting) > 0 || r.hasIdleText {
+	parts := r.forGate()
+	objections := gate.Check(parts, r.request.Now)
+	if len(objections) > 0 || len(r.waiting) > 0 || r.hasIdleText || r.quoteFor != "" && len(r.parts) > 1 {
 		return result, objections
 	}
 	result.Steps, result.Notes, result.QuoteFor = slices.Clone(r.steps), slices.Clone(r.notes), r.quoteFor
-	var leftOut []string
 	for _, p := range r.parts {
-		if p.understood || gate.IsSmallTalk(p.Words, r.request.Now) {
-			continue
-		}
-		result.Partial, result.Notes = true, append(result.Notes, p.questions...)
-		if len(p.questions) == 0 {
-			leftOut = append(leftOut, quoted(p.Words))
-		}
+		result.Notes = append(result.Notes, p.questions...)
 	}
-	if len(leftOut) > 0 {
-		result.Notes = append(result.Notes, "Left out, since no role fits: "+strings.Join(leftOut, ", ")+".")
+	if note := gate.LeftOut(parts, r.request.Now); note != "" {
+		result.Partial, result.Notes = true, append(result.Notes, note)
 	}
 	if r.request.Text != "" && !r.usedSupplied {
 		result.Notes = append(result.Notes, "No step needed the supplied text.")

@@ -2,8 +2,10 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/planner/lex"
@@ -28,27 +30,39 @@ type newsClause struct {
 }
 
 func readNews(d *draft, clause lex.Tokens) bool {
-	c, ok := newNewsClause(asNewsRequest(clause))
-	refersBack := d.subject != "" && c.refersBack()
+	clause = asNewsRequest(clause)
+	bare, filter := takeFilters(clause, d.request.Now)
+	c, ok := newNewsClause(bare)
+	c.Tokens = slices.DeleteFunc(slices.Clone(clause), func(t lex.Token) bool { return filter.Tone != "" && tones[t.Text] != "" })
+	refersBack := d.subject != "" && c.refersBack(len(d.steps) > 0)
 	if !ok || !c.asksForNews() || !c.named && !c.isIdiomForNews(refersBack) {
 		return false
 	}
-	input := capability.NewsInput{Topic: nameOf(c.topic()), Outlet: c.outlet, Limit: c.limit}
+	topics := topicsOf(c.topic())
 	switch {
-	case input.Topic != "":
+	case filter.question != "":
+		return d.ask(filter.question)
+	case c.limit > capability.MaxNewsItems:
+		return d.ask(fmt.Sprintf("The news role gives at most %d headlines.", capability.MaxNewsItems))
+	case len(c.topic()) > 0:
 	case refersBack:
-		input.Topic = d.subject
+		topics = []string{d.subject}
 	case c.Has(localWords...):
 		d.note("souk does not know where you are, so these are the top stories. Name a place for its news.")
 	}
-	d.addNews(input)
+	filter.Outlet, filter.Limit = c.outlet, c.limit
+	d.addNews(filter.NewsInput, topics...)
 	return true
 }
 
-func (d *draft) addNews(input capability.NewsInput) source {
-	d.subject = input.Topic
-	input.Topic = cmp.Or(input.Topic, capability.TopStories)
-	d.setProse(referTo(d.add(capability.News, input)))
+// addNews adds a step for each topic. The text that it gives has their references, one to a line.
+func (d *draft) addNews(input capability.NewsInput, topics ...string) source {
+	var references []string
+	for _, topic := range topics {
+		d.subject, input.Topic = topic, cmp.Or(topic, capability.TopStories)
+		references = append(references, d.add(capability.News, input).Template())
+	}
+	d.setProse(source{text: strings.Join(references, "\n"), template: true})
 	return d.prose
 }
 
@@ -74,7 +88,10 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	if before.Last().Is("new") { // "any new articles"
 		before = before[:len(before)-1]
 	}
-	before, c.limit = takeLimit(before)
+	before, c.limit = takeLimit(before.Drop(limitLeads...))
+	if c.limit == 0 {
+		after, c.limit = takeClosingLimit(after)
+	}
 	before, after = before.Drop(newsAsks...), after.Drop("did|have i miss|missed")
 	c.lead, c.tail = clause[:start+1], clause[max(end-1, start):]
 	c.before, c.after = topicIn(before), topicIn(after)
@@ -104,7 +121,23 @@ func (c newsClause) opensWithAsking() bool {
 func takeLimit(words lex.Tokens) (lex.Tokens, int) {
 	for i, t := range words {
 		if limit, err := strconv.Atoi(t.Text); err == nil && t.Kind == lex.Number && !isYear(t) && (i == 0 || words[i-1].In(newsWords)) {
-			return words.Replace(i, i+1), min(limit, capability.MaxNewsItems)
+			return words.Replace(i, i+1), limit
+		}
+	}
+	return words, 0
+}
+
+var limitLeads = []string{"at most", "up to", "no more than", "only|just|max"}
+
+// takeClosingLimit removes the end of "news on Mars, top 3".
+func takeClosingLimit(words lex.Tokens) (lex.Tokens, int) {
+	for i, t := range slices.Backward(words) {
+		if t.Is(",", "(") {
+			rest, limit := takeLimit(words[i+1:].Drop(limitLeads...).Drop(")"))
+			if limit > 0 && len(rest.Without(newsWords)) == 0 {
+				return words[:i], limit
+			}
+			break
 		}
 	}
 	return words, 0
@@ -129,7 +162,7 @@ func (c newsClause) asksForNews() bool {
 	case c.lead.Has("i have|got") && !c.lead.Has("can|could|may i have"):
 		return false
 	case c.lead.Has("good|bad|great|sad|terrible|wonderful|old news"):
-		return c.Has("any|some good|bad news about|on")
+		return false
 	case c.named && c.isRemark():
 		return false
 	case isCommand(c.Tokens):
@@ -164,7 +197,7 @@ func (c newsClause) isIdiomForNews(refersBack bool) bool {
 }
 
 // refersBack spots "the news about it", and the bare "news" of "bitcoin price and news".
-func (c newsClause) refersBack() bool {
-	bare := len(c.Without(pleasantries)) <= 2 && !c.Opens("the")
+func (c newsClause) refersBack(sameQuery bool) bool {
+	bare := (sameQuery || c.Opens("and")) && len(c.Without(pleasantries)) <= 2 && !c.Opens("the")
 	return c.outlet == "" && (bare || c.Has("it|its|them|their"))
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jinzhu/inflection"
+
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
@@ -23,30 +25,88 @@ const mostProductWords = 10
 // readOrder buys the city's goods and services: "buy 10 flour and 2 eggs".
 func readOrder(d *draft, clause lex.Tokens) bool {
 	start, end, ok := clause.Find(orderVerbs...)
-	if !ok || len(strangers(clause[:start])) > 0 || clause[:start].Has("how|what|should|did") {
+	lead := clause[:start]
+	if !ok || len(strangers(lead)) > 0 || lead.Has("how|what|should|did|do|does|is|are|was|shall|might|wonder|wondering|if") {
 		return false
 	}
+	return d.orderItems(clause[end:])
+}
+
+// readOrderQuote takes "how much would it cost to buy 10 flour", which buys nothing.
+func readOrderQuote(d *draft, clause lex.Tokens) bool {
+	words := clause.Trim(pleasantries, punctuation)
+	start, ok := words.Match(0, "how much|what would|will|does it cost me|us? to", "how much to", "what would|will|does it cost me|us? to",
+		"how much would|will|do i|we pay|need for|to", "what is the cost|price of|to buying|ordering|hiring?", "give|get? me? a? quote me? for|on?",
+		"how much would|will|do|does|is|are|for", "what would|will|do|does")
+	items := words[start:].Drop("buy|order|purchase|hire|book|buying|ordering|hiring", "cost me|us?")
+	// "How much is flour in the city" asks the city's records. An order has a quantity or a verb.
+	isOrder := items.Count(lex.Number) > 0 || words.Has("buy|order|purchase|buying|ordering|quote")
+	if !ok || !isOrder || len(d.steps) > 0 || len(items) == len(words[start:]) && words.Opens("what") && !words.Has("cost|price") || !d.orderItems(items) {
+		return false
+	}
+	d.quoteFor = "buy " + items.Raw()
+	return true
+}
+
+// orderItems orders each item of a list. It returns false if none is a product of the city's.
+func (d *draft) orderItems(items lex.Tokens) bool {
+	items, firm := d.takeFirm(items)
 	var unknown lex.Tokens
 	ordered := false
-	for items := clause[end:]; len(items) > 0; {
+	for len(items) > 0 {
 		item := items.Until(joints)
 		if _, from, to := d.spelledProduct(items); from < len(item) && to > len(item) { // "salt and pepper"
 			item = items[:to+len(items[to:].Until(joints))]
 		}
 		items = items[len(item):].TrimLeft(joints)
-		if d.orderItem(item) {
+		if d.orderItem(item, firm) {
 			ordered = true
 		} else if len(strangers(item)) > 0 {
 			unknown = append(unknown, item...)
 		}
 	}
 	if ordered && len(unknown) > 0 {
-		d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", quoted(unknown), d.request.CityOffer()))
+		d.ask(fmt.Sprintf("souk did not understand %s as something that the city's firms sell. %s", quoted(unknown), d.request.CityOffer()))
 	}
 	return ordered
 }
 
-func (d *draft) orderItem(item lex.Tokens) bool {
+// takeFirm removes the closing "from House Mill 1" of an order, and gives the firm's name.
+func (d *draft) takeFirm(items lex.Tokens) (rest, firm lex.Tokens) {
+	from := items.Index(lex.Set{"from": true})
+	if _, _, to := d.spelledProduct(items); from < to {
+		return items, nil
+	}
+	firm = items[from+1:].Drop("in the city").Trim(punctuation, pleasantries)
+	if len(strangers(firm, orderWords)) == 0 { // "from the city"
+		return items, nil
+	}
+	return items[:from], firm
+}
+
+// sellerNamed finds a firm among those that sell a product, or asks. Players name their firms, so two may share a name.
+func (d *draft) sellerNamed(role plan.Role, firm lex.Tokens) *plan.Seller {
+	var named []plan.Seller
+	var names []string
+	for _, seller := range role.Sellers {
+		if id := productID(seller.Name); id == productID(firm.Name()) || id == productID(firm.TrimLeft(determiners).Name()) {
+			named = append(named, seller)
+		}
+		names = append(names, strconv.Quote(seller.Name))
+	}
+	product := capability.ProductOf(role.Capability)
+	switch len(named) {
+	case 0:
+		d.ask(fmt.Sprintf("No firm called %s sells %s now. These do: %s.", quoted(firm), product, strings.Join(names[:min(len(names), maxSuggestions)], ", ")))
+	case 1:
+		return &named[0]
+	default:
+		d.ask(fmt.Sprintf("Several firms called %s sell %s. Pin one by its id, such as %s.", quoted(firm), product, named[0].Agent))
+	}
+	return nil
+}
+
+func (d *draft) orderItem(item, firm lex.Tokens) bool {
 	role, from, to := d.spelledProduct(item)
 	rest := item.Replace(from, to)
 	if len(strangers(rest, measures, orderWords)) > 0 || from == to {
@@ -66,6 +126,10 @@ func (d *draft) orderItem(item lex.Tokens) bool {
 		d.note("No quantity was given for " + capability.ProductOf(role.Capability) + ", so it is 1.")
 	}
 	d.add(role.Capability, capability.OrderInput{Quantity: quantity})
+	if len(firm) > 0 && d.obstacle == "" {
+		seller := d.sellerNamed(role, firm)
+		d.steps[len(d.steps)-1].Seller, d.touched[len(d.touched)-1].Seller = seller, seller
+	}
 	return true
 }
 
@@ -85,7 +149,7 @@ func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
 				continue
 			}
 			said := strings.ToLower(item[start:end].Raw())
-			for _, name := range []string{said, strings.TrimSuffix(said, "s"), strings.TrimSuffix(said, "ies") + "y", said + "s"} {
+			for _, name := range []string{said, singular(said), strings.TrimSuffix(said, "s"), inflection.Plural(said)} {
 				if found, ok := products[productID(name)]; ok {
 					role, from, to = found, start, end
 					break
@@ -121,4 +185,8 @@ func askForProduct(d *draft, clause lex.Tokens) bool {
 		return false
 	}
 	return d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", quoted(product), d.request.CityOffer()))
+}
+
+func singular(noun string) string {
+	return inflection.Singular(noun)
 }

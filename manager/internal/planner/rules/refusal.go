@@ -34,6 +34,9 @@ func (r reading) explain(result *plan.Plan, objections []gate.Objection) {
 	if r.hasIdleText && len(r.steps) > 0 {
 		reasons = append(reasons, "The request gives a text or a link, and does not say what to do with it.")
 	}
+	if r.quoteFor != "" && len(r.parts) > 1 {
+		reasons = append(reasons, "Ask for a quote by itself.")
+	}
 	for _, o := range objections {
 		if p := r.parts[o.Part]; len(p.questions) == 0 && (o.Start < o.End || r.unknownIn(p) == "") {
 			reasons = append(reasons, o.Error())

@@ -71,6 +71,26 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 	return true
 }
 
+// readComparison takes "compare Ethereum and Solana in a report" for a report on each.
+func readComparison(d *draft, clause lex.Tokens) bool {
+	bare := clause.Drop("in|as a short|brief|detailed? research? report", "a? short|brief|detailed? research? report that? on|of?", "research and?")
+	start, end, compares := bare.Find("compare|compares|comparing|contrast", "comparison of|between")
+	if !compares || len(bare) == len(clause) || len(strangers(bare[:start], researchWords)) > 0 {
+		return false
+	}
+	topics := splitAt(bare[end:].Trim(punctuation, pleasantries), lex.Words(", and with to vs versus against"))
+	if len(topics) < 2 || slices.ContainsFunc(topics, func(topic lex.Tokens) bool { return isPersonal(topic) || topic.TrimLeft(determiners).Any(frame) }) {
+		return false
+	}
+	var reports []string
+	for _, topic := range topics {
+		reports = append(reports, d.addResearch(nameOf(researchTopic(topic))).text)
+	}
+	d.note("The research role reports on one topic at a time, so these reports stand side by side.")
+	d.prose = source{text: strings.Join(reports, "\n"), template: true}
+	return true
+}
+
 // asResearchRequest restates the questions that have their topic in the middle.
 func asResearchRequest(clause lex.Tokens) lex.Tokens {
 	bare := clause.Trim(pleasantries, punctuation)
@@ -100,7 +120,7 @@ var (
 
 // researchTopic gets "vaccines" from "how vaccines work, in detail please".
 func researchTopic(words lex.Tokens) lex.Tokens {
-	words = words.Drop("for|to me|us", "in detail|depth", "right now", "thank you",
+	words = words.Drop("for|to me|us", "in detail|depth", "right now", "thank you", "if you can|could|would", "if possible",
 		"using|from|with this|these|the|my attached|supplied|following? file|document|text|notes", "the? this|following topic|subject? :")
 	if start, _, ok := words.Find("how to"); ok {
 		return words[start:].Trim(pleasantries, punctuation)

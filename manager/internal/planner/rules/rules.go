@@ -30,7 +30,7 @@ type reader func(d *draft, clause lex.Tokens) bool
 // The readers are tried in order, with readQuantities between the two lists. Roles that take another's output come
 // first, and listings last, so that no listing's wording can take a request from a standard role.
 var (
-	earlyReaders = []reader{readTextJobs, readLoneText, readCity, readNews}
+	earlyReaders = []reader{readNewSubject, readOrderQuote, readTextJobs, readLoneText, readCity, readNews, readComparison}
 	lateReaders  = []reader{
 		readResearch, readOrder, readNamedListing, askForMissing, readDescribedListing, askForProduct, askWhosePrice,
 	}
@@ -41,7 +41,9 @@ type part struct {
 	gate.Part
 	start, end int
 	// understood says that a reader took it, though its steps may come with a later clause.
-	understood  bool
+	understood bool
+	// isQuantity says that the grammar of quantities took it, if only to ask about it.
+	isQuantity  bool
 	questions   []string
 	suggestions []plan.Suggestion
 }
@@ -56,7 +58,10 @@ type reading struct {
 
 // Plan reads a request. The same request always gives the same plan.
 func Plan(request plan.Request) plan.Plan {
-	r := read(request)
+	return read(request).plan()
+}
+
+func (r reading) plan() plan.Plan {
 	result, objections := r.conclude()
 	if len(result.Steps) == 0 {
 		r.explain(&result, objections)
@@ -74,12 +79,13 @@ func read(request plan.Request) reading {
 			return r
 		}
 	}
+	d.recall()
 	return d.readAll(d.setDataAside(tokens))
 }
 
 func (d *draft) readAll(tokens lex.Tokens) reading {
 	r := reading{draft: d}
-	r.tokens, r.budget = takeBudget(tokens)
+	r.tokens, r.budget = takeBudget(correct(tokens))
 	clauses := d.split(r.tokens)
 	if len(clauses) > maxClauses {
 		tooMany := fmt.Sprintf("A query may have at most %d parts. Put a long text in quotes, or give it with --file.", maxClauses)
@@ -118,7 +124,7 @@ func (d *draft) parse(c clause) bool {
 		return false
 	}
 	last := &d.parts[len(d.parts)-1]
-	last.Parsed = len(last.questions) == 0
+	last.isQuantity, last.Parsed = true, last.understood
 	return true
 }
 

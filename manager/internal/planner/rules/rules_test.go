@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -8,11 +9,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 )
+
+// noon is a Monday.
+var noon = time.Date(2026, time.June, 15, 12, 0, 0, 0, time.UTC)
 
 func market(listed ...plan.Role) []plan.Role {
 	for _, spec := range capability.Standard() {
@@ -26,16 +31,15 @@ func outline(p plan.Plan) string {
 	var steps []string
 	for _, step := range p.Steps {
 		decoder := json.NewDecoder(strings.NewReader(string(step.Input)))
-		decoder.UseNumber()
+		_, _ = decoder.Token()
 		var values []string
-		for i := 0; ; i++ {
-			token, err := decoder.Token()
-			if err != nil {
-				break
-			}
-			if i > 0 && i%2 == 0 {
-				values = append(values, fmt.Sprint(token))
-			}
+		for decoder.More() {
+			var raw json.RawMessage
+			_, _ = decoder.Token()
+			_ = decoder.Decode(&raw)
+			value := string(raw)
+			_ = json.Unmarshal(raw, &value)
+			values = append(values, value)
 		}
 		steps = append(steps, step.Capability+"("+strings.Join(values, ", ")+")")
 	}
@@ -47,6 +51,7 @@ func checkTable(t *testing.T, base plan.Request, table string) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(table)) {
 		query, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		base.Now = cmp.Or(base.Now, noon)
 		base.Query = strings.ReplaceAll(query, `\n`, "\n")
 		p := Plan(base)
 		if got := strings.ReplaceAll(outline(p), "\n", `\n`); got != want || p.Partial {
@@ -126,14 +131,21 @@ func TestDeclinesWhatNoRoleServes(t *testing.T) {
 		who is the band on the radio|what's going on at the stadium tonight|find a picture called front page|
 		tell me about fun things to do in boston|what is the news on my order|play my news playlist`, "|") {
 		p := Plan(plan.Request{Roles: market(), Query: query})
-		if len(p.Steps) > 0 || !strings.Contains(p.Declined, "souk can do") || !strings.Contains(p.Declined, "- research:") {
+		if len(p.Steps) > 0 || p.Declined == "" {
 			t.Errorf("%s: got %s %.80q", strings.TrimSpace(query), outline(p), p.Declined)
 		}
 	}
 }
 
 func TestAsksForWhatIsMissing(t *testing.T) {
+	var sums []string
+	for i := range plan.MaxSteps + 1 {
+		sums = append(sums, fmt.Sprintf("what is %d + 1", i))
+	}
 	for query, want := range map[string]string{
+		strings.Join(sums, "? "):          "at most 12 steps",
+		"what is 2+2? then summarize":     "Which text",
+		"compose a lullaby":               "souk can do these:\n- ",
 		"help me with some arithmetic":    "What should the math role",
 		"what is 5 +":                     "What should the math role",
 		"integrate x squared plus 3":      "cannot do algebra",
@@ -157,18 +169,12 @@ func TestAsksForWhatIsMissing(t *testing.T) {
 }
 
 func TestNotes(t *testing.T) {
-	var sums []string
-	for i := range plan.MaxSteps + 1 {
-		sums = append(sums, fmt.Sprintf("what is %d + 1", i))
-	}
 	for query, want := range map[string]string{
 		"what is 2+2 and set an alarm for 6": `Left out, since no role fits: "set an alarm for 6".`,
-		"what is 2+2? then summarize":        "Which text",
 		"100 dollars in pesos":               `"pesos" is taken as MXN`,
 		"exchange rate of the euro":          "the price is in USD",
 		"how much should i tip on $60":       "18% is assumed",
 		"local news":                         "does not know where you are",
-		strings.Join(sums, ", "):             `Cannot do "what is 12 + 1": a query may have at most 12 steps.`,
 	} {
 		if p := Plan(plan.Request{Roles: market(), Query: query}); len(p.Steps) == 0 || !strings.Contains(strings.Join(p.Notes, "\n"), want) {
 			t.Errorf("%.60s: got %s %q, want %q", query, outline(p), p.Notes, want)

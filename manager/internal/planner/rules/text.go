@@ -1,13 +1,16 @@
 package rules
 
 import (
+	"fmt"
+	"strings"
+
 	"souk/internal/model/capability"
 	"souk/manager/internal/planner/lex"
 )
 
 // isReference says whether the words around a cue only point at a text: "it", "this file", or nothing at all.
 func isReference(object lex.Tokens) bool {
-	return len(strangers(object.Drop("summary|result|results|headlines|my|they"), textWords, documents)) == 0
+	return len(strangers(object.Drop(distributives...).Drop("summary|result|results|headlines|my|they"), textWords, documents, collectives, pronouns)) == 0
 }
 
 func readTextJobs(d *draft, clause lex.Tokens) bool {
@@ -26,7 +29,7 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 		}
 	}
 	texts, ok := d.textsFor(jobs[0], before, after)
-	if ok && len(texts) == 0 {
+	if ok && len(texts) == 0 && len(d.questions) == 0 {
 		d.waiting = append(d.waiting, jobs...)
 	}
 	for _, text := range texts {
@@ -66,7 +69,13 @@ func (d *draft) addTextJobs(jobs []textJob, text source) {
 	for _, job := range jobs {
 		d.hasIdleText = false
 		if job.capability == capability.Sentiment {
-			d.add(job.capability, capability.SentimentInput{Text: text.text}, text.fields("text")...)
+			each := []string{text.text}
+			if text.template { // The headlines of several topics have a mood each.
+				each = strings.Split(text.text, "\n")
+			}
+			for _, one := range each {
+				d.add(job.capability, capability.SentimentInput{Text: one}, text.fields("text")...)
+			}
 		} else {
 			d.summary = referTo(d.add(job.capability, capability.SummarizeInput{Text: text.text, Sentences: job.sentences}, text.fields("text")...))
 		}
@@ -75,4 +84,15 @@ func (d *draft) addTextJobs(jobs []textJob, text source) {
 
 func (job textJob) question() string {
 	return "Which text should the " + job.capability + " role work on? Put it in quotes, give its URL, or supply it with --file."
+}
+
+func (job textJob) verb() string {
+	if job.capability == capability.Sentiment {
+		return "sentiment of"
+	}
+	return "summarize"
+}
+
+func (job textJob) refusal(unknown lex.Tokens) string {
+	return fmt.Sprintf("The %s role works on a whole text as it stands, and has no way to use %s.", job.capability, quoted(unknown))
 }

@@ -35,6 +35,7 @@ var textCues = []struct {
 	{textJob{capability: capability.Sentiment}, []string{
 		"mood|tone|vibe|vibes|emotion|emotions", "how " + polarity, "happy|good|angry or sad|bad|unhappy|angry|happy",
 		"how do|does|are|is the? people|market|markets|investors|public|press|media|everyone|author|writer|customer|reviewer feel|feeling",
+		"is|are the? market|markets|people|investors|traders " + polarity + " or " + polarity,
 		"is|are the? market|markets|people|investors|traders " + polarity, "what do|are people think|saying", "how does this|it|that sound",
 	}},
 }
@@ -42,8 +43,14 @@ var textCues = []struct {
 var (
 	documents = lex.Words(`text texts file document doc article page passage paragraph sentence statement review reviews comment comments
 		tweet post message email letter note notes report essay story transcript feedback phrase quote line content contents
-		link url website piece paper thing`)
-	textWords = lex.Words(`analyze analyse analysis judge rate score classify detect determine assess evaluate gauge measure run read write make
+		link url website piece paper thing minutes memo documents files articles paragraphs sentences statements lines tweets posts messages
+		emails phrases quotes item items entry entries response responses one ones headline`)
+	// wholeTexts name a document, and partsOfTexts choose from one.
+	wholeTexts = lex.Words(`text file document doc article report notes minutes memo letter email essay story transcript paper post review
+		message tweet comment feedback`)
+	partsOfTexts = lex.Words(`section sections part parts chapter chapters half last final opening closing next previous longest shortest
+		latest newest oldest best worst positive negative introduction conclusion appendix column row`)
+	textWords = lex.Words(`compare analyze analyse analysis judge rate score classify detect determine assess evaluate gauge measure run read write make
 		create generate produce overall general short brief briefly concise emotional whether sound sounds seem seems its their
 		following above below attached supplied given provided behind expressed mostly more into down using within only around`)
 )
@@ -77,10 +84,10 @@ func lengthAt(clause lex.Tokens, i int) (sentences, end int, ok bool) {
 	if end, ok = clause.Match(i, "in|to|into a single? sentence|line"); ok {
 		return 1, end, true
 	}
-	if end, ok = clause.Match(i, "in|to|into? a? # sentence|sentences|line|lines|bullet|bullets|points points?"); ok {
+	if end, ok = clause.Match(i, "in|to|into? at? most? a? # sentence|sentences|line|lines|bullet|bullets|points points?"); ok {
 		sentences, _ = strconv.Atoi(clause[i:end].Of(lex.Number)[0].Text) // What is not a whole number sets no length.
 	}
-	return min(sentences, capability.MaxSentences), end, ok
+	return sentences, end, ok
 }
 
 func textCueAt(clause lex.Tokens, i int) (textJob, int, bool) {

@@ -14,26 +14,72 @@ func (d *draft) textsFor(job textJob, before, after lex.Tokens) ([]source, bool)
 	given := object.Of(lex.Quote, lex.URL)
 	isBare := len(strangers(object.Drop(newsNouns...), textWords)) == 0
 	switch {
-	case isBare && d.prose.template && object.Has("the|these|those|that news|headlines|stories"):
+	case isBare && d.prose.text != "" && object.Has("the|these|those|that news|headlines|stories"):
 		return []source{d.prose}, true
 	case object.Has(newsNouns...) && readCity(d, object):
 		return []source{d.prose}, true
 	case d.meansTheNews(object) && readNews(d, object.Without(textWords).Drop("people")):
 		return []source{d.prose}, true
 	case len(given) > 0:
-		return sourcesOf(given), job.sure || len(strangers(object, textWords, documents)) <= len(given)+3
+		return d.givenTexts(job, object)
 	case isReference(object):
-		return d.earlierText(object), job.sure || !object.Has("you|your|i|am")
+		texts := d.earlierText(object)
+		if len(texts) == 1 {
+			texts = d.eachOf(job, texts[0], object)
+		}
+		return texts, job.sure || !object.Has("you|your|i|am")
 	case !job.sure && len(strangers(before, textWords, documents)) > 2:
 		return nil, false
 	}
 	if text, ok := d.supplied(); ok {
-		return []source{text}, true
+		if unknown := unknownAround(object); len(unknown) > 0 {
+			return nil, d.askForWholeText(job, unknown)
+		}
+		return d.eachOf(job, text, object), true
 	}
 	if job.capability == capability.Summarize {
 		return d.textToSummarize(job, before, after)
 	}
 	return d.textToJudge(job, before, after)
+}
+
+// givenTexts takes the quotes and links of a clause, if its other words only point at them.
+func (d *draft) givenTexts(job textJob, object lex.Tokens) ([]source, bool) {
+	given := object.Of(lex.Quote, lex.URL)
+	around := object.Of(lex.Word, lex.Symbol, lex.Number, lex.Ordinal)
+	switch unknown := unknownAround(around); {
+	case len(unknown) > 0 && !job.sure:
+		return nil, false
+	case len(unknown) > 0:
+		d.suggest(plan.Suggestion{Query: job.verb() + " " + given.Raw()})
+		return nil, d.ask(job.refusal(unknown))
+	case len(given) == 1:
+		return d.eachOf(job, sourcesOf(given)[0], around), true
+	}
+	return sourcesOf(given), true
+}
+
+func (d *draft) askForWholeText(job textJob, unknown lex.Tokens) bool {
+	d.suggest(plan.Suggestion{Query: job.verb() + " this"})
+	return d.ask(job.refusal(unknown))
+}
+
+// unknownAround lists the words that do more than point at a text. Words before "report" or "notes" only say which
+// text it is, where those before "section" or "reviews" choose a part of it.
+func unknownAround(object lex.Tokens) lex.Tokens {
+	object = object.Drop(distributives...).Drop("summary|result|results|headlines|my|our|they|their")
+	if i := object.Index(wholeTexts); i >= 0 {
+		start := i
+		for start > 0 && i-start < mostDefinedWords && object[start-1].Kind == lex.Word && !object[start-1].In(frame, partsOfTexts) {
+			start--
+		}
+		object = object.Replace(start, i)
+	}
+	unknown := strangers(object, textWords, documents, collectives, pronouns)
+	if len(unknown) == 1 && object.Has("this|attached "+unknown[0].Text) && !unknown[0].In(partsOfTexts) { // "this contract"
+		return nil
+	}
+	return unknown
 }
 
 // meansTheNews tells "the news on Mars" from a news item that was quoted or supplied.
@@ -63,7 +109,7 @@ func (d *draft) earlierText(object lex.Tokens) []source {
 		}
 	}
 	if d.prose.text == "" && d.subject != "" {
-		d.addNews(capability.NewsInput{Topic: d.subject})
+		d.addNews(capability.NewsInput{}, d.subject)
 	}
 	if d.prose.text == "" {
 		return nil
@@ -92,7 +138,7 @@ func (d *draft) textToSummarize(job textJob, before, after lex.Tokens) ([]source
 		return []source{{text: words.Raw()}}, true
 	}
 	topic, ok := unquotedTopic(before, after)
-	if !ok || hasErrand(topic) || topic.Last().In(documents) {
+	if !ok || hasErrand(topic) || topic.Last().In(documents) || topic.Any(partsOfTexts) || before.Has("this|attached") || after.Opens("this|these|attached") {
 		return nil, job.sure
 	}
 	return []source{d.addResearch(nameOf(topic))}, true
@@ -100,22 +146,33 @@ func (d *draft) textToSummarize(job textJob, before, after lex.Tokens) ([]source
 
 // textToJudge takes "the mood on Tesla" and "bitcoin sentiment" for a topic's headlines, and other words for the text.
 func (d *draft) textToJudge(job textJob, before, after lex.Tokens) ([]source, bool) {
-	topic, ok := unquotedTopic(before, after)
+	var filter newsFilter
+	topic, ok := unquotedTopic(before, filter.takePeriod(after, d.request.Now))
 	pointedAt := after.Opens("on|about|around|toward|towards|regarding|surrounding")
 	leads := job.sure && len(topic) <= 2 && len(after.Without(frame)) == 0 && !before.Opens("is")
-	if ok && (isPublicName(topic) || pointedAt || leads) && (job.sure || !hasErrand(topic)) {
+	if ok && filter.question == "" && (isPublicName(topic) || pointedAt || leads) && (job.sure || !hasErrand(topic)) {
 		if named := topic.Drop("market|markets|public on|about|around|for"); len(named) > 0 {
 			topic = named
 		}
 		d.note("The mood on " + nameOf(topic) + " is judged from recent headlines.")
-		return []source{d.addNews(capability.NewsInput{Topic: nameOf(topic)})}, true
+		return []source{d.addNews(filter.NewsInput, topicsOf(topic)...)}, true
 	}
 	words := unquotedText(before, after)
+	if namesAText(words) {
+		return nil, job.sure
+	}
 	isSentence := after.Opens("of") && len(words) >= 3 && !words.Opens("my|your")
 	return []source{{text: words.Raw()}}, len(words) > 0 && (job.sure || isSentence)
 }
 
+// namesAText tells "the reviews of my book" from "the food was cold": the first only says where a text is to be found.
+func namesAText(words lex.Tokens) bool {
+	hasVerb := words.Has("is|are|was|were|has|have|had|am|not|will") || slices.ContainsFunc(words, isParticiple)
+	return words.Opens("the|these|those|my|our|your|each|every|his|her|their") && !hasVerb || words.Any(documents) && !hasVerb && !words.Any(personal)
+}
+
 func isPublicName(topic lex.Tokens) bool {
+	topic = topic.Without(topicJoints)
 	capitalized := !slices.ContainsFunc(topic, func(t lex.Token) bool { return !t.IsCapitalized() })
 	return len(topic) <= 3 && (capitalized || namesCoin(topic) || topic.Has("market|markets|crypto|economy|stocks"))
 }

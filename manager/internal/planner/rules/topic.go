@@ -24,7 +24,7 @@ var (
 
 // topicIn trims a stretch to the words that name a topic.
 func topicIn(words lex.Tokens) lex.Tokens {
-	words = words.Drop(localWords...).Drop("last|past # hours|days", "right now", "these days", "its|their", "what is new", "ok|hey google")
+	words = words.Drop(localWords...).Drop("right now", "these days", "its|their", "what is new", "ok|hey google")
 	isFiller := func(i int) bool { return words[i].In(newsWords, worldWords) && !isPartOfName(words, i) }
 	start, end := 0, len(words)
 	for start < end && isFiller(start) {

@@ -1,0 +1,123 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
+)
+
+var (
+	// exclusions lead into what the headlines must not be about.
+	exclusions = []string{
+		"but|and? not|no|nothing|none", "but|and? without|except|excepting|excluding|exclude|minus|besides for?",
+		"but|and? leave|leaving|filter|filtering out", "but|and? skip|skipping|ignore|ignoring|omit|omitting|avoid|avoiding",
+		"but|and? do not include|show|give|mention me?", "but|and? i do not want", "other than", "apart|aside from",
+	}
+	excludedLeads = lex.Words("the any anything a an about on regarding involving mentioning related relating to stories story news headlines articles ones")
+	topicJoints   = lex.Words(", and or nor also")
+	tones         = map[string]string{
+		"good": capability.Positive, "positive": capability.Positive, "bullish": capability.Positive,
+		"bad": capability.Negative, "negative": capability.Negative, "bearish": capability.Negative,
+	}
+)
+
+// newsFilter is what narrows a request for news, beside its topics.
+type newsFilter struct {
+	capability.NewsInput
+	// question is set if the filter cannot be used as it stands.
+	question string
+}
+
+// takeFilters removes a period, a tone and exclusions from a clause. What it cannot use stays, for the gate to find.
+func takeFilters(clause lex.Tokens, now time.Time) (lex.Tokens, newsFilter) {
+	var f newsFilter
+	return f.takeExclusions(f.takeTone(f.takePeriod(clause, now))), f
+}
+
+func (f *newsFilter) takePeriod(clause lex.Tokens, now time.Time) lex.Tokens {
+	periods := slices.DeleteFunc(quantity.Dates(clause, now), func(p quantity.Period) bool { return isTopic(clause, p) })
+	if len(periods) != 1 {
+		return clause
+	}
+	p := periods[0]
+	switch words := quoted(clause[p.From:p.To]); {
+	case p.Future:
+		f.question = fmt.Sprintf("There is no news yet for %s.", words)
+	case p.Ambiguous:
+		f.question = fmt.Sprintf("Does %s mean %s or %s? Write the month's name.", words, p.Start.Format("2 January"), p.Other.Format("2 January"))
+	case p.Day && p.End.After(now): // The user's day may have begun before UTC's.
+		p.Start = now.Add(-24 * time.Hour)
+	}
+	f.Since = p.Start.UTC().Format(time.RFC3339)
+	if p.End.Before(now) {
+		f.Until = p.End.UTC().Format(time.RFC3339)
+	}
+	return clause.Replace(p.From, p.To)
+}
+
+// isTopic spots a date that is a name: "about Christmas", "Black Friday", "USA Today", "the Sunday Times".
+func isTopic(clause lex.Tokens, p quantity.Period) bool {
+	first, before, after := clause[p.From], clause.At(p.From-1), clause.At(p.To)
+	isName := first.IsCapitalized() && p.From > 1 && before.IsCapitalized() || clause[p.To-1].IsCapitalized() && after.IsCapitalized() && !after.In(newsWords)
+	return isName || before.Is("about", "regarding", "usa", "black") || after.In(mastheads)
+}
+
+// takeTone reads "any bad news about Solana", but not "that's good news".
+func (f *newsFilter) takeTone(clause lex.Tokens) lex.Tokens {
+	for i, t := range clause {
+		asked := clause.At(i-1).Is("any", "some", "me", "only") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from")
+		if tones[t.Text] != "" && t.Kind == lex.Word && asked && clause[i+1:].Until(frame).Has("news|headlines|stories") && !clause[:i].Has("that|this is") {
+			f.Tone = tones[t.Text]
+			return clause.Replace(i, i+1)
+		}
+	}
+	return clause
+}
+
+func (f *newsFilter) takeExclusions(clause lex.Tokens) lex.Tokens {
+	start, end, ok := clause.Find(exclusions...)
+	if !ok || !clause[:start].Has(newsCues...) || clause[end-1].IsCapitalized() && !clause[end-1].IsCapitals() || clause.At(end).Gap == "-" {
+		return clause
+	}
+	var excluded []string
+	for _, thing := range splitAt(clause[end:].Drop("not|no"), topicJoints) {
+		thing = thing.TrimLeft(excludedLeads).Trim(punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff"))
+		if _, _, isOutlet := findOutlet(thing); len(thing) == 0 || len(thing) > mostLeadingWords || thing.Any(frame) || isOutlet {
+			return clause
+		}
+		excluded = append(excluded, thing.Name())
+	}
+	if f.Exclude = excluded; len(excluded) == 0 {
+		return clause
+	}
+	return clause[:start].Trim(lex.Words(", ( -"))
+}
+
+// splitAt cuts words at any of the joints, and gives the pieces that are not empty.
+func splitAt(words lex.Tokens, joints lex.Set) []lex.Tokens {
+	var pieces []lex.Tokens
+	for words = words.TrimLeft(joints); len(words) > 0; {
+		piece := words.Until(joints)
+		pieces, words = append(pieces, piece), words[len(piece):].TrimLeft(joints)
+	}
+	return pieces
+}
+
+// topicsOf parts "Tesla and Nvidia" into a topic each, so that the busier one cannot crowd out the other.
+func topicsOf(topic lex.Tokens) []string {
+	isOne := topic.Has("between") || slices.ContainsFunc(topic, func(t lex.Token) bool { return t.Raw == "&" })
+	if isOne || !topic.Any(topicJoints) {
+		return []string{nameOf(topic)}
+	}
+	var names []string
+	for _, piece := range splitAt(topic, topicJoints) {
+		if name := nameOf(topicIn(piece)); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
