@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
@@ -148,14 +150,10 @@ func (s *server) awaitReports(ctx context.Context) error {
 	defer func() { _ = db.Close() }()
 	const behind = `SELECT (SELECT count(*) FROM payments) < @queries OR (SELECT count(*) FROM agent_changes WHERE job_hash <> '') < @queries
 		OR EXISTS (SELECT 1 FROM claims WHERE NOT reported)`
-	for pacer := ctxsync.StartPacer(); pacer.Elapsed() < time.Minute; {
-		var waiting bool
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (waiting bool, err error) {
 		if err := db.Read(ctx).Raw(behind, sql.Named("queries", realQueries)).Scan(&waiting).Error; err != nil || !waiting {
-			return err
+			return false, err
 		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
-	return errors.New("the node's reports did not catch up")
+		return true, errors.New("the node's reports did not catch up")
+	}, backoff.WithMaxElapsedTime(time.Minute))
 }

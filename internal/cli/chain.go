@@ -26,7 +26,7 @@ type chainAccess struct {
 
 // useChain works with the data folder's chain. Unlike other work, it is not repeated once it has begun.
 func (a *app) useChain(ctx context.Context, role config.Role, do func(context.Context, chainAccess) error) error {
-	if chain, direct, err := a.reachTiedChain(ctx, role); err != nil {
+	if chain, direct, err := a.reachBoundChain(ctx, role); err != nil {
 		return err
 	} else if direct {
 		return do(ctx, chain)
@@ -42,8 +42,8 @@ func (a *app) useChain(ctx context.Context, role config.Role, do func(context.Co
 	return cmp.Or(err, result)
 }
 
-// reachTiedChain needs no node, and so no lock: a wallet can be looked at and funded while a node waits for its money.
-func (a *app) reachTiedChain(ctx context.Context, role config.Role) (chain chainAccess, direct bool, err error) {
+// reachBoundChain needs no node, and so no lock: a wallet can be looked at and funded while a node waits for its money.
+func (a *app) reachBoundChain(ctx context.Context, role config.Role) (chain chainAccess, direct bool, err error) {
 	var tie datadir.Tie
 	chain.dir, tie, err = a.tiedDataDir()
 	if err != nil || role != config.Wallet || tie.RPCURL == "" || a.server != "" {

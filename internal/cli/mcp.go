@@ -32,11 +32,11 @@ func (a *app) mcpCommand() *cobra.Command {
 
 func (a *app) serveMarketTools(ctx context.Context, cfg mcpmarket.Config) error {
 	life, end := context.WithCancel(ctx)
-	nodes := &borrower{app: a, life: life, reader: config.Inspect}
+	nodes := &mcpNodes{app: a, life: life, reader: config.Inspect}
 	if cfg.OwnWallet {
 		nodes.reader = config.Spend // Only a node that runs its workers has anything to sell.
 	}
-	defer nodes.leases.Wait()
+	defer nodes.running.Wait()
 	defer end()
 	cfg.Read, cfg.Trade = nodes.read, nodes.trade
 	server := mcpmarket.New(cfg)
@@ -48,6 +48,6 @@ func (a *app) serveMarketTools(ctx context.Context, cfg mcpmarket.Config) error 
 			return next(ctx, method, request)
 		}
 	})
-	nodes.leases.Go(func() { server.Watch(life, nodes.worthChecking) })
+	nodes.running.Go(func() { server.Watch(life, nodes.worthChecking) })
 	return mcpstdio.Serve(life, server.MCP, a.stdin, a.stdout, server.StopBuying)
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"time"
 )
@@ -66,7 +65,7 @@ func (s *Source) share(ctx context.Context, path string, parse func(Reply) (any,
 		return cached{err: s.off}
 	}
 	done := s.calls.DoChan(path, func() (any, error) {
-		if result, ok := s.recall(path); ok {
+		if result, ok := s.cache.Get(path); ok && time.Now().Before(result.expires) {
 			return result, nil
 		}
 		// Other jobs may be waiting on this call, so it outlives the one that began it.
@@ -78,7 +77,7 @@ func (s *Source) share(ctx context.Context, path string, parse func(Reply) (any,
 		}
 		result := cached{expires: reply.At.Add(s.keep)}
 		if result.value, result.err = parse(reply); result.err == nil || errors.Is(result.err, ErrNotFound) {
-			s.remember(path, result)
+			s.cache.Add(path, result)
 		}
 		return result, nil
 	})
@@ -88,25 +87,4 @@ func (s *Source) share(ctx context.Context, path string, parse func(Reply) (any,
 	case <-ctx.Done():
 		return cached{err: fmt.Errorf("%w in time", ErrUnreachable)}
 	}
-}
-
-func (s *Source) recall(path string) (cached, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	result := s.cache[path]
-	return result, time.Now().Before(result.expires)
-}
-
-func (s *Source) remember(path string, result cached) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	now := time.Now()
-	maps.DeleteFunc(s.cache, func(_ string, old cached) bool { return now.After(old.expires) })
-	for victim := range s.cache {
-		if len(s.cache) < maxCached {
-			break
-		}
-		delete(s.cache, victim)
-	}
-	s.cache[path] = result
 }

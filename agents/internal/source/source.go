@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
@@ -39,17 +40,18 @@ type Source struct {
 	pace   *rate.Limiter
 	slots  chan struct{}
 	calls  singleflight.Group
+	cache  *lru.Cache[string, cached]
 
 	mu          sync.Mutex
-	cache       map[string]cached
 	pausedUntil time.Time
 }
 
 func newSource(cfg Config, name string, service terms) *Source {
+	cache, _ := lru.New[string, cached](maxCached) // It fails only for a size below 1.
 	s := &Source{
 		terms: service, client: cfg.HTTP, header: http.Header{"User-Agent": {safehttp.UserAgent}},
 		pace:  rate.NewLimiter(rate.Every(service.interval), service.burst),
-		slots: make(chan struct{}, maxAtOnce), cache: map[string]cached{},
+		slots: make(chan struct{}, maxAtOnce), cache: cache,
 	}
 	if safehttp.IsLoopback(Host(service.base)) { // The operator's own mirror sets its own pace, with 429.
 		s.pace.SetLimit(rate.Inf)

@@ -75,8 +75,8 @@ func TestTheCacheIsBounded(t *testing.T) {
 		for i := range int64(2 * maxCached) {
 			expect(t, from, s, fmt.Sprint("/", i), nil, i+1)
 		}
-		if len(from.cache) != maxCached {
-			t.Errorf("%d replies are kept", len(from.cache))
+		if from.cache.Len() != maxCached {
+			t.Errorf("%d replies are kept", from.cache.Len())
 		}
 	})
 }

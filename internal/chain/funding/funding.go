@@ -114,14 +114,15 @@ func (f Funder) GiveUSDC(ctx context.Context, address string, has money.Amount) 
 // AskFaucet calls the faucet until the chain shows that it has worked. The faucet's own answer is not relied on: a
 // lost reply hides a success, and "already funded" is one.
 func (f Funder) AskFaucet(ctx context.Context, address string, worked func(stellarrpc.Account) bool) (stellarrpc.Account, error) {
-	return backoff.Retry(ctx, func() (stellarrpc.Account, error) {
+	var account stellarrpc.Account
+	err := ctxsync.Retry(ctx, ctxsync.Doubling(200*time.Millisecond, 2*time.Second), func() (again bool, err error) {
 		outcome := f.callFaucet(ctx, address)
-		account, err := f.Chain.Account(ctx, address)
-		if err != nil || worked(account) {
-			return account, backoff.Permanent(err)
+		if account, err = f.Chain.Account(ctx, address); err != nil || worked(account) {
+			return false, err
 		}
-		return account, fmt.Errorf("the faucet did not fund %s: %s", address, outcome)
-	}, backoff.WithBackOff(ctxsync.Doubling(200*time.Millisecond, 2*time.Second)), backoff.WithMaxTries(faucetTries))
+		return true, fmt.Errorf("the faucet did not fund %s: %s", address, outcome)
+	}, backoff.WithMaxTries(faucetTries))
+	return account, err
 }
 
 func (f Funder) callFaucet(ctx context.Context, address string) (outcome string) {

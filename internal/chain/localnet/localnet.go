@@ -19,12 +19,12 @@ import (
 	"souk/internal/chain/localnet/chain"
 	"souk/internal/chain/localnet/faucet"
 	"souk/internal/chain/localnet/host"
+	"souk/internal/chain/localnet/ledgerdb"
 	"souk/internal/chain/localnet/rpc"
-	"souk/internal/chain/localnet/store"
 )
 
 const (
-	// A faster pace would use up ledger numbers, and a slower one outlasts every client's patience.
+	// Faster ledgers would use up the ledger numbers, and slower ones would make clients time out.
 	minLedgerClose = 10 * time.Millisecond
 	maxLedgerClose = time.Minute
 	// maxSimulations bounds memory: each runs on an instance of the host.
@@ -32,7 +32,7 @@ const (
 )
 
 // retention is Stellar RPC's default of seven days, with a bound that keeps a busy network's file near a gigabyte.
-var retention = store.Retention{Ledgers: 120_960, Transactions: 200_000}
+var retention = ledgerdb.Retention{Ledgers: 120_960, Transactions: 200_000}
 
 // Version is how a client tells this network from testnet, whose passphrase it shares.
 const Version = rpc.Version
@@ -67,7 +67,7 @@ func Open(ctx context.Context, cfg Config) (*Network, error) {
 	}
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 
-	db, err := store.Open(ctx, cfg.Path, retention)
+	db, err := ledgerdb.Open(ctx, cfg.Path, retention)
 	if err != nil {
 		return nil, fmt.Errorf("open the local network's file %s: %w", cfg.Path, err)
 	}
@@ -78,7 +78,7 @@ func Open(ctx context.Context, cfg Config) (*Network, error) {
 	return n, nil
 }
 
-func start(ctx context.Context, cfg Config, db *store.Store) (*Network, error) {
+func start(ctx context.Context, cfg Config, db *ledgerdb.Store) (*Network, error) {
 	root, err := db.Root(ctx)
 	if err != nil {
 		return nil, err

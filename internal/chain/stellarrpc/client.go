@@ -12,7 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
+
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/safehttp"
@@ -44,7 +46,7 @@ type Config struct {
 
 // Client is safe for concurrent use.
 //
-// It takes the SDK's wire types but not its client, in which one failed call aborts every other call in flight.
+// It uses the SDK's wire types but not the SDK's client, in which one failed call aborts every other call in flight.
 type Client struct {
 	cfg        Config
 	sources    ctxsync.KeyedMutex
@@ -111,23 +113,22 @@ func (e *RPCError) Error() string {
 	return fmt.Sprintf("%s (RPC error %d)", plaintext.Line(e.Message, 300), e.Code)
 }
 
-// neverRan says whether JSON-RPC turned the request itself away: as invalid, of no such method, or with bad parameters.
+// neverRan says whether the server rejected the JSON-RPC request unprocessed: invalid request, unknown method or bad
+// parameters.
 func neverRan(err error) bool {
 	refusal, ok := errors.AsType[*RPCError](err)
 	return ok && refusal.Code >= -32602 && refusal.Code <= -32600
 }
 
-// call makes a request that changes nothing, so it may be tried again.
+// call makes a read-only request, and retries it with back-off while the server is unreachable.
 func call[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {
-	for try := 1; ; try++ {
-		err := callOnce(ctx, c, method, params, result)
-		if !errors.Is(err, ErrUnreachable) || errors.Is(err, safehttp.ErrOffline) || try == callTries {
-			return err
-		}
-		if ctxsync.Sleep(ctx, 25*time.Millisecond<<try) != nil {
-			return err
-		}
-	}
+	var err error
+	// If ctx ends between tries, the last try's error says more than ctx.Err() would.
+	_ = ctxsync.Retry(ctx, ctxsync.Doubling(50*time.Millisecond, time.Second), func() (bool, error) {
+		err = callOnce(ctx, c, method, params, result)
+		return errors.Is(err, ErrUnreachable) && !errors.Is(err, safehttp.ErrOffline), err
+	}, backoff.WithMaxTries(callTries))
+	return err
 }
 
 func callOnce[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {

@@ -25,7 +25,7 @@ func (c *Client) EachEvent(ctx context.Context, request *rpc.GetEventsRequest, m
 		if err != nil {
 			return fmt.Errorf("the RPC server gave the cursor %.40q, which is not one", page.Cursor)
 		}
-		// The local network keeps a cursor out of its open ledger, so one that stands still has caught up too.
+		// The local network never moves a cursor into its open ledger, so a cursor that has not moved also means the end.
 		stoodStill := request.Pagination.Cursor != nil && *request.Pagination.Cursor == next
 		request.StartLedger, request.Pagination.Cursor = 0, &next
 		if uint(len(page.Events)) < request.Pagination.Limit && (next.Ledger >= page.LatestLedger || stoodStill) {

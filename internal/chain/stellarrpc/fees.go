@@ -18,19 +18,19 @@ var ErrFeeTooHigh = errors.New("the network fee is above the ceiling")
 
 // FeeMeter keeps a cap on network fees.
 type FeeMeter interface {
-	// Reserve sets aside the most that a transaction can cost, or refuses it. The function that it returns is told
-	// what was really charged. It is not called while that is unknown.
+	// Reserve holds the most that a transaction can cost, or refuses it. Call charged with the real fee to release the
+	// rest. If the outcome stays unknown, charged is not called and the hold remains.
 	Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error)
 }
 
-// bidCache keeps the fee statistics for a ledger's time, since they change no faster.
+// bidCache holds the network's fee statistics for one ledger interval, since they change no faster.
 type bidCache struct {
 	mu    sync.Mutex
 	stats rpc.GetFeeStatsResponse
 	read  time.Time
 }
 
-// bid is what nine in ten recent transactions of the same kind got in with, held to the ceiling.
+// bid is the 90th percentile of recent inclusion fees for this kind of transaction, capped at MaxInclusionFee.
 func (c *Client) bid(ctx context.Context, soroban bool) (int64, error) {
 	stats, err := c.feeStats(ctx)
 	if err != nil {

@@ -23,32 +23,36 @@ const (
 type delivery struct {
 	client *Client
 	signed Signed
-	// mayBeQueued is set once any copy may have been accepted. From then on a refusal proves nothing.
+	// mayBeQueued is set once any copy may have been accepted. After that, a rejection of a later copy does not prove that
+	// the transaction will not be included.
 	mayBeQueued bool
 	nextSend    time.Time
-	// trouble is the latest thing that went wrong without deciding the outcome.
-	trouble error
+	// lastErr is the latest error that left the outcome open. It is reported if we give up.
+	lastErr error
 }
 
-// follow sends the same bytes until the chain has decided them.
+// follow resends the same signed bytes, and polls, until the transaction is in a ledger or can no longer get into one.
 func (c *Client) follow(ctx context.Context, signed Signed) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestFollow)
 	defer cancel()
 	d := &delivery{client: c, signed: signed}
-	for pacer := ctxsync.StartPacer(); ; {
-		if result, err := d.advance(ctx); !errors.Is(err, errUndecided) {
-			return result, err
-		}
-		if err := pacer.Pause(ctx); err != nil {
-			return Result{Hash: signed.Hash}, fmt.Errorf("%w: %s: %w", ErrUnknown, signed.Hash, errors.Join(err, d.trouble))
-		}
+	var result Result
+	undecided := false
+	err := ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+		result, err = d.advance(ctx)
+		undecided = errors.Is(err, errUndecided)
+		return undecided, err
+	})
+	if undecided {
+		return Result{Hash: signed.Hash}, fmt.Errorf("%w: %s: %w", ErrUnknown, signed.Hash, errors.Join(err, d.lastErr))
 	}
+	return result, err
 }
 
 var errUndecided = errors.New("undecided")
 
 func (d *delivery) advance(ctx context.Context) (Result, error) {
-	var sequenceTakenBy uint32
+	var sequenceUsedBy uint32
 	if !time.Now().Before(d.nextSend) {
 		refusal, err := d.send(ctx)
 		switch {
@@ -56,19 +60,20 @@ func (d *delivery) advance(ctx context.Context) (Result, error) {
 			return Result{}, fmt.Errorf("%w: %w", ErrRejected, err)
 		case refusal == nil:
 		case innerCode(*refusal) == xdr.TransactionResultCodeTxBadSeq:
-			sequenceTakenBy = d.sequenceTakenBy(ctx)
+			sequenceUsedBy = d.sequenceUsedBy(ctx)
 		case d.mayBeQueued:
-			d.trouble = errors.New(describe(*refusal))
+			d.lastErr = errors.New(describe(*refusal))
 		case innerCode(*refusal) == xdr.TransactionResultCodeTxInsufficientFee:
 			return Result{}, errOutbid
 		default:
 			return Result{}, fmt.Errorf("%w: %s", ErrRejected, describe(*refusal))
 		}
 	}
-	return d.look(ctx, sequenceTakenBy)
+	return d.look(ctx, sequenceUsedBy)
 }
 
-// send returns the network's refusal, if it gave one, or an error if no copy has got as far as the network.
+// send returns the network's rejection, if there is one. It returns an error only if it is certain that no copy has
+// reached the network.
 func (d *delivery) send(ctx context.Context) (*xdr.TransactionResult, error) {
 	var reply rpc.SendTransactionResponse
 	err := callOnce(ctx, d.client, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
@@ -78,22 +83,22 @@ func (d *delivery) send(ctx context.Context) (*xdr.TransactionResult, error) {
 	case neverRan(err) && !d.mayBeQueued:
 		return nil, err
 	case err != nil:
-		d.mayBeQueued, d.trouble = true, err
+		d.mayBeQueued, d.lastErr = true, err
 	case reply.Status == "PENDING" || reply.Status == "DUPLICATE":
 		d.mayBeQueued, d.nextSend = true, time.Now().Add(resendEvery)
 	case reply.Status == "TRY_AGAIN_LATER":
-		d.trouble = errors.New("the network's queue is busy")
+		d.lastErr = errors.New("the network's queue is busy")
 	case reply.Status == "ERROR" && DecodeXDR(reply.ErrorResultXDR, &refusal) == nil:
 		return &refusal, nil
 	default:
-		d.mayBeQueued, d.trouble = true, fmt.Errorf("unreadable reply to sendTransaction, with status %.40q", reply.Status)
+		d.mayBeQueued, d.lastErr = true, fmt.Errorf("unreadable reply to sendTransaction, with status %.40q", reply.Status)
 	}
 	return nil, nil
 }
 
-// sequenceTakenBy gives a ledger by which the sequence number was used, perhaps by an earlier copy of these same
+// sequenceUsedBy gives a ledger by which the sequence number was used, perhaps by an earlier copy of these same
 // bytes. It gives 0 while the number looks free, as it does when the server lags behind the network.
-func (d *delivery) sequenceTakenBy(ctx context.Context) uint32 {
+func (d *delivery) sequenceUsedBy(ctx context.Context) uint32 {
 	account, err := d.client.Account(ctx, d.signed.Source)
 	if err != nil || account.Sequence < d.signed.Sequence {
 		return 0
@@ -101,19 +106,19 @@ func (d *delivery) sequenceTakenBy(ctx context.Context) uint32 {
 	return account.Ledger
 }
 
-func (d *delivery) look(ctx context.Context, sequenceTakenBy uint32) (Result, error) {
-	result, err := d.lookFor(ctx, d.signed.Hash, sequenceTakenBy)
+func (d *delivery) look(ctx context.Context, sequenceUsedBy uint32) (Result, error) {
+	result, err := d.lookFor(ctx, d.signed.Hash, sequenceUsedBy)
 	if errors.Is(err, ErrRejected) && d.signed.innerHash != "" {
 		// Anyone can put our transaction into a fee bump of their own, and building it again would then run it twice.
-		return d.lookFor(ctx, d.signed.innerHash, sequenceTakenBy)
+		return d.lookFor(ctx, d.signed.innerHash, sequenceUsedBy)
 	}
 	return result, err
 }
 
-func (d *delivery) lookFor(ctx context.Context, hash string, sequenceTakenBy uint32) (Result, error) {
+func (d *delivery) lookFor(ctx context.Context, hash string, sequenceUsedBy uint32) (Result, error) {
 	reply, err := d.client.lookUp(ctx, hash)
 	if err != nil {
-		d.trouble = err
+		d.lastErr = err
 		return Result{}, errUndecided
 	}
 	if reply.Status != rpc.TransactionStatusNotFound {
@@ -123,13 +128,13 @@ func (d *delivery) lookFor(ctx context.Context, hash string, sequenceTakenBy uin
 		}
 		return result, nil
 	}
-	// Absence is proof only from a server whose history spans the transaction's whole chance of landing.
+	// "Not found" is final only if the server's history covers every ledger that could have included the transaction.
 	switch {
 	case reply.OldestLedger > d.signed.Built:
 		return Result{}, errUndecided
 	case reply.LatestLedgerCloseTime > d.signed.MaxTime:
-		return Result{}, errors.Join(fmt.Errorf("%w: its time ran out", ErrRejected), d.trouble)
-	case sequenceTakenBy != 0 && reply.LatestLedger >= sequenceTakenBy:
+		return Result{}, errors.Join(fmt.Errorf("%w: its time ran out", ErrRejected), d.lastErr)
+	case sequenceUsedBy != 0 && reply.LatestLedger >= sequenceUsedBy:
 		return Result{}, errSequenceTaken
 	}
 	return Result{}, errUndecided

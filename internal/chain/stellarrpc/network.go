@@ -27,7 +27,7 @@ type Network struct {
 	USDC string
 }
 
-// The networks that x402 knows. The local network goes by Testnet's name.
+// The networks that x402 knows. The local network uses Testnet's id and passphrase.
 var (
 	Testnet = Network{
 		ID:         "stellar:testnet",

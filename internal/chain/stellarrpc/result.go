@@ -13,7 +13,7 @@ import (
 // ErrNotFound reports a transaction that is pending, was dropped, or is older than the server's history.
 var ErrNotFound = errors.New("the transaction is not in the RPC server's history")
 
-// Result is a transaction that a ledger took.
+// Result is a transaction that was included in a ledger.
 type Result struct {
 	Hash    string
 	Ledger  uint32
@@ -22,7 +22,7 @@ type Result struct {
 	Fee int64
 	// Code is the protocol's name for how it ended.
 	Code string
-	// Details holds the rest, still encoded, so that a part we cannot read does not undo a success.
+	// Details is left encoded, so that a field that we cannot decode does not turn a success into an error.
 	Details rpc.TransactionDetails
 }
 

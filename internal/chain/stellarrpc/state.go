@@ -59,7 +59,7 @@ type Account struct {
 	XLM        money.Amount
 	TrustsUSDC bool
 	USDC       money.Amount
-	// Ledger is when all this was true.
+	// Ledger is the ledger at which the account was read.
 	Ledger uint32
 }
 

@@ -16,9 +16,9 @@ const (
 
 // The ways in which a submission ends other than in success.
 var (
-	// ErrRejected reports a transaction that no ledger took, and none will.
+	// ErrRejected reports a transaction that is in no ledger, and never will be.
 	ErrRejected = errors.New("the transaction was rejected")
-	// ErrFailed reports a transaction that a ledger took and undid. Its fee is spent.
+	// ErrFailed reports a transaction that was included in a ledger and failed. Its fee is spent.
 	ErrFailed = errors.New("the transaction failed")
 	// ErrUnknown reports that we stopped waiting. The transaction may have landed, or may yet.
 	ErrUnknown = errors.New("the transaction's outcome is unknown")
@@ -27,8 +27,8 @@ var (
 	errOutbid        = fmt.Errorf("%w: its fee bid is too low", ErrRejected)
 )
 
-// Submit signs a draft as source, sends it, and waits until the chain has decided it. An account holds one pending
-// transaction, so submissions from one source take turns. Only ErrUnknown leaves the outcome open.
+// Submit signs a draft as source, sends it, and waits for its final outcome. The network allows one pending transaction
+// for each account, so submissions from one source are serialized. Only ErrUnknown leaves the outcome open.
 func (c *Client) Submit(ctx context.Context, source Signer, draft Draft) (Result, error) {
 	unlock, err := c.sources.Lock(ctx, source.Address())
 	if err != nil {

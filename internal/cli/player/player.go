@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/cli/client"
@@ -91,15 +92,11 @@ func (p Player) send(ctx context.Context, e *errand) (outcome cityhost.Outcome, 
 	return outcome, err
 }
 
-func retry(ctx context.Context, try func() error, passing func(error) bool) error {
-	for pacer, tries := ctxsync.StartPacer(), 1; ; tries++ {
-		if err := try(); tries == maxTries || !passing(err) {
-			return err
-		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
+func retry(ctx context.Context, try func() error, retryable func(error) bool) error {
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (bool, error) {
+		err := try()
+		return retryable(err), err
+	}, backoff.WithMaxTries(maxTries))
 }
 
 func refusedWith(err error, status int) bool {

@@ -65,7 +65,7 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && datadir.IsPassing(name):
+		case entry.IsDir() && datadir.IsTransient(name):
 			return fs.SkipDir
 		case entry.IsDir():
 			if name != "." && !hasLockFile(folder, name) {
@@ -77,7 +77,7 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 			}
 			locks = append(locks, lock)
 			return nil
-		case datadir.IsPassing(name):
+		case datadir.IsTransient(name):
 			return nil
 		}
 		size, err := add(archive, folder, name)
@@ -93,11 +93,12 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 	return summary, errors.Join(archive.Close(), compressed.Close())
 }
 
-// hasLockFile says whether a folder is a part's own, which another process may be using.
+// hasLockFile says whether a subfolder is a data folder of its own, such as a paywall's, which another process may be
+// using.
 func hasLockFile(folder fs.FS, name string) bool {
 	lockFile := path.Join(name, datadir.LockFile)
 	_, err := fs.Stat(folder, lockFile)
-	return err == nil && datadir.IsPassing(lockFile)
+	return err == nil && datadir.IsTransient(lockFile)
 }
 
 // add follows a link to a file, since a key may be kept elsewhere.

@@ -25,7 +25,7 @@ const (
 func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, error) {
 	if present, err := os.ReadDir(dir.Path); err != nil {
 		return Summary{}, err
-	} else if slices.ContainsFunc(present, func(entry os.DirEntry) bool { return !datadir.IsPassing(entry.Name()) }) {
+	} else if slices.ContainsFunc(present, func(entry os.DirEntry) bool { return !datadir.IsTransient(entry.Name()) }) {
 		return Summary{}, fmt.Errorf("%s is not empty; restore into a new --data folder", dir.Path)
 	}
 	lock, err := dir.Lock()
@@ -44,7 +44,7 @@ func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, e
 	if err != nil {
 		return Summary{}, err
 	}
-	if summary.Cancelled, err = disarm(ctx, datadir.Dir{Path: staging}); err != nil {
+	if summary.Cancelled, err = cancelRestoredQueries(ctx, datadir.Dir{Path: staging}); err != nil {
 		return Summary{}, err
 	}
 	unpacked, err := os.ReadDir(staging)

@@ -1,4 +1,4 @@
-// Package datadir is the data folder: its lock, its keys, and the note that ties it to one network.
+// Package datadir is the data folder: its lock, its keys, and the file that binds it to one network.
 package datadir
 
 import (

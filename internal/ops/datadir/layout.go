@@ -15,9 +15,9 @@ const (
 	PaywallsFolder = "paywalls"
 )
 
-// IsPassing says whether a path in a data folder, written with slashes, holds no data: it is a cache, is the file
-// system's own, or means something only to a running process.
-func IsPassing(path string) bool {
+// IsTransient says whether a backup can leave out a slash-separated path in a data folder: a cache, a file of the file
+// system's own, or one that means something only to a running process.
+func IsTransient(path string) bool {
 	names := strings.Split(path, "/")
 	base, chosenByUser := names[len(names)-1], false
 	for _, folder := range names[:len(names)-1] {

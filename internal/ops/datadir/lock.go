@@ -26,7 +26,7 @@ type Owner struct {
 	Limits Limits `json:"limits"`
 }
 
-// Limits are the settings that a user counts on being kept.
+// Limits are the settings that a command must not silently lose when it runs through the folder's owner.
 type Limits struct {
 	Offline     bool         `json:"offline"`
 	DailyCap    money.Amount `json:"dailyCap"`
@@ -50,7 +50,7 @@ func (d Dir) Lock() (*Lock, error) {
 	if !taken {
 		return nil, ErrLocked
 	}
-	// A note left by a process that was killed names a port that may now be someone else's.
+	// The owner file of a killed process names a port that another program may have by now.
 	if err := lock.Withdraw(); err != nil {
 		return nil, errors.Join(err, lock.file.Unlock())
 	}

@@ -12,7 +12,7 @@ type marketNote struct {
 	URL     string `json:"url"`
 }
 
-// Market gives the URL of the server at which the folder's agents were last looked after, or "".
+// Market gives the --server URL with which `souk agent` was last run on this folder, or "".
 func (d Dir) Market() (string, error) {
 	var note marketNote
 	if err := d.readJSON(marketFile, &note); !errors.Is(err, fs.ErrNotExist) {

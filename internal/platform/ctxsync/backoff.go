@@ -3,6 +3,7 @@ package ctxsync
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -17,6 +18,25 @@ func Polling() *backoff.ExponentialBackOff {
 // Doubling is the schedule for retrying a call that failed.
 func Doubling(first, longest time.Duration) *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: first, Multiplier: 2, MaxInterval: longest}
+}
+
+var errAgain = errors.New("try again")
+
+// Retry calls try at least once, and again on the schedule for as long as it asks for that. It returns try's last error,
+// or ctx.Err() if ctx ends first. Only ctx and the limits given, such as backoff.WithMaxTries, bound it.
+func Retry(ctx context.Context, schedule backoff.BackOff, try func() (again bool, err error), limits ...backoff.RetryOption) error {
+	var last error
+	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
+		var again bool
+		if again, last = try(); again {
+			err = errAgain
+		}
+		return struct{}{}, err
+	}, append([]backoff.RetryOption{backoff.WithBackOff(schedule), backoff.WithMaxElapsedTime(0)}, limits...)...)
+	if err != nil && !errors.Is(err, errAgain) {
+		return ctx.Err()
+	}
+	return last
 }
 
 // Sleep waits for d, or until ctx ends.

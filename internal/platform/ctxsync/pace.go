@@ -10,7 +10,7 @@ const (
 	longestPause  = 2 * time.Second
 )
 
-// Pacer is being replaced by backoff.Retry with Polling. It pauses for an eighth of the time waited so far. So a loop notices a change at most an eighth late, whether
+// Pacer is being replaced by Retry with Polling. It pauses for an eighth of the time waited so far. So a loop notices a change at most an eighth late, whether
 // ledgers take 200 ms or 5 s, and asks a slow peer ever less often.
 type Pacer struct {
 	started time.Time

@@ -1,13 +1,13 @@
 package plaintext
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	utf16 "golang.org/x/text/encoding/unicode"
@@ -17,8 +17,9 @@ import (
 // Decode reads a text file as people save it: UTF-8, UTF-16 or Windows-1252, with or without a byte order mark, and
 // with any line ends. For a file that is not text, the error says what it is.
 func Decode(data []byte) (string, error) {
-	if kind := recognize(data); kind != "" {
-		return "", notText(kind)
+	// Only the first bytes count here, since a text may quote a signature such as "%PDF-".
+	if documents[mimetype.Detect(data[:min(len(data), 8)]).Extension()] != "" {
+		return "", notText(data)
 	}
 	text := string(data)
 	if from := detectEncoding(data); from != nil {
@@ -32,11 +33,9 @@ func Decode(data []byte) (string, error) {
 	}
 	// DOS ends a file with Ctrl-Z, and some tools pad one with zeros.
 	trimmed := strings.TrimRight(text, "\x00\x1a")
-	if strings.Contains(trimmed, "\x00") || trimmed == "" && text != "" {
-		return "", notText("binary data (it has zero bytes)")
-	}
-	if text = colours.ReplaceAllString(trimmed, ""); looksBinary(text) {
-		return "", notText("binary data")
+	padding := trimmed == "" && text != ""
+	if text = colours.ReplaceAllString(trimmed, ""); padding || strings.Contains(text, "\x00") || looksBinary(text) {
+		return "", notText(data)
 	}
 	return tidy.Replace(text), nil
 }
@@ -47,62 +46,29 @@ var colours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 // tidy drops byte order marks anywhere, since files that were joined have several.
 var tidy = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "")
 
-func notText(kind string) error {
+func notText(data []byte) error {
+	extension := mimetype.Detect(data).Extension()
+	kind := documents[extension]
+	switch {
+	case kind != "":
+	case extension == "" || extension == ".txt":
+		kind = "binary data"
+	default:
+		kind = "binary data (a " + extension + " file)"
+	}
 	return fmt.Errorf("this is %s, not plain text; save or export its text as a .txt file", kind)
 }
 
-var signatures = []struct {
-	offset      int
-	magic, kind string
-}{
-	{0, "%PDF-", "a PDF"},
-	{0, `{\rtf`, "a rich text (RTF) document"},
-	{0, "\xd0\xcf\x11\xe0", "an Office document"},
-	{0, "\x89PNG", "a PNG image"},
-	{0, "\xff\xd8\xff", "a JPEG image"},
-	{0, "GIF87a", "a GIF image"},
-	{0, "GIF89a", "a GIF image"},
-	{0, "II*\x00", "a TIFF image"},
-	{0, "MM\x00*", "a TIFF image"},
-	{8, "WEBPVP8", "a WebP image"},
-	{4, "ftyphei", "a HEIC image"},
-	{3, "\x18ftyp", "an audio or video file"},
-	{0, "\x00\x00\x00 ftyp", "an audio or video file"},
-	{8, "WAVEfmt", "an audio file"},
-	{0, "\x1f\x8b", "a gzip archive"},
-	{0, "7z\xbc\xaf", "a 7-Zip archive"},
-	{0, "\x7fELF", "a program"},
-	{0, "MZ\x90\x00", "a program"},
-	{0, "SQLite format 3\x00", "an SQLite database"},
-}
-
-// zipped tells documents from plain archives by the names of their parts.
-var zipped = []struct{ part, kind string }{
-	{"word/document", "a Word document"},
-	{"xl/workbook", "an Excel workbook"},
-	{"ppt/presentation", "a PowerPoint presentation"},
-	{"application/vnd.oasis.opendocument", "an OpenDocument file"},
-	{"application/epub", "an EPUB book"},
-	{"", "a ZIP archive"},
-}
-
-func recognize(data []byte) string {
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
-		for _, z := range zipped {
-			if bytes.Contains(data, []byte(z.part)) {
-				return z.kind
-			}
-		}
-	}
-	for _, s := range signatures {
-		if bytes.HasPrefix(data[min(s.offset, len(data)):], []byte(s.magic)) {
-			return s.kind
-		}
-	}
-	return ""
+// documents are refused by their signature, since some, such as PDF and RTF, can be all printable characters. Other types
+// are refused only if their content is binary, since a text may also begin with "MZ" or "ID3".
+var documents = map[string]string{
+	".pdf": "a PDF", ".rtf": "a rich text (RTF) document", ".docx": "a Word document", ".xlsx": "an Excel workbook",
+	".pptx": "a PowerPoint presentation", ".zip": "a ZIP archive", ".png": "a PNG image", ".jpg": "a JPEG image",
+	".doc": "a Word document", ".xls": "an Excel workbook", ".ppt": "a PowerPoint presentation",
 }
 
 // detectEncoding finds UTF-32 by its mark, and UTF-16 by its mark or its high bytes. It gives nil for any other text.
+// It is not a statistical detector, since those misread short UTF-8 and Windows-1252 texts without a sign.
 func detectEncoding(data []byte) encoding.Encoding {
 	little, big := utf16.UTF16(utf16.LittleEndian, utf16.IgnoreBOM), utf16.UTF16(utf16.BigEndian, utf16.IgnoreBOM)
 	switch head := string(data[:min(len(data), 4)]); {

@@ -57,17 +57,17 @@ func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err err
 	if err := db.migratePostgres(ctx, config.ConnConfig); err != nil {
 		return err
 	}
-	if db.member, err = join(ctx, id, config, connections); err != nil {
+	if db.lease, err = acquireLease(ctx, id, config, connections); err != nil {
 		return err
 	}
 	if db.writer, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: db.writePool}}}, ormConfig()); err != nil {
 		return err
 	}
-	patient := patientPool{DB: db.writePool, member: db.member}
-	if db.reader, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: patient}}}, ormConfig()); err != nil {
+	retrying := retryingPool{DB: db.writePool, lease: db.lease}
+	if db.reader, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: retrying}}}, ormConfig()); err != nil {
 		return err
 	}
-	return db.outwaitAbsent(ctx)
+	return db.awaitAbsentNodes(ctx)
 }
 
 // migratePostgres lets nodes that start together take turns. The lock ends with its connection.

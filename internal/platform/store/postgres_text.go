@@ -31,7 +31,8 @@ func withByteOrder(files fs.FS) (fs.FS, error) {
 	return changed, nil
 }
 
-// dialect puts U+FFFD for the bytes that PostgreSQL refuses in text, so that no stranger's words can make a write fail.
+// dialect replaces the bytes that PostgreSQL refuses in text with U+FFFD, so that untrusted text cannot make a write
+// fail.
 type dialect struct {
 	*postgres.Dialector
 }

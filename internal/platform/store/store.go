@@ -26,15 +26,16 @@ import (
 
 const readers = 4
 
-// DB is a database in which writes take turns, so that each can check and then act. Reads do not wait for them.
+// DB is a database whose writes are serialized, so that a transaction can safely check and then act. Reads do not wait
+// for writes.
 type DB struct {
 	writePool, readPool *sql.DB
 	writer, reader      *gorm.DB
 	locks               ctxsync.KeyedMutex
 	groups              groups
-	// postgres and member are nil for SQLite.
+	// postgres and lease are nil for SQLite.
 	postgres *pgxpool.Pool
-	member   *member
+	lease    *lease
 }
 
 // Open creates or upgrades the SQLite database at path.
@@ -117,7 +118,7 @@ func (db *DB) Pool() *sql.DB {
 	return db.writePool
 }
 
-// Postgres is the same for a shared database. It is nil for SQLite.
+// Postgres is the pool of a shared database, for the workflow engine to share. It is nil for SQLite.
 func (db *DB) Postgres() *pgxpool.Pool {
 	return db.postgres
 }
@@ -127,7 +128,7 @@ func (db *DB) Read(ctx context.Context) *gorm.DB {
 	return db.reader.WithContext(ctx)
 }
 
-// View runs queries that must all see the same moment. Inside it, use only the handle that it gives.
+// View runs several reads on one consistent snapshot. Inside it, use only the handle that it gives.
 func (db *DB) View(ctx context.Context, read func(*gorm.DB) error) error {
 	return db.reader.WithContext(ctx).Transaction(read)
 }
@@ -151,7 +152,7 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 		return err
 	}
 	var tx *Tx
-	if db.member != nil {
+	if db.lease != nil {
 		tx, err = db.writeShared(ctx, write)
 	} else {
 		tx, err = db.writeGrouped(ctx, write)

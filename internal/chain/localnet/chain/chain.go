@@ -1,7 +1,7 @@
 // Package chain puts transactions in order, closes ledgers and serves consistent snapshots.
 //
-// One goroutine writes. It takes all the requests that are waiting, applies them, commits them with one sync to disk,
-// and only then answers and shows the new state. Ledgers close through the same goroutine, when somebody finds one due.
+// One goroutine writes. It applies all the requests that are waiting, commits them with one sync to disk, and only then
+// answers them and publishes the new state. It also closes ledgers, lazily: when a request finds that one is due.
 package chain
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/localnet/apply"
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/ledgerdb"
 )
 
 // mainnetPace is the time between ledgers on the public networks.
@@ -26,7 +26,7 @@ var ErrClosed = errors.New("the local network has stopped")
 
 // Config is what a chain needs. It uses the store and the engine, and closes neither.
 type Config struct {
-	Store       *store.Store
+	Store       *ledgerdb.Store
 	Engine      apply.Engine
 	Root        xdr.AccountId
 	LedgerClose time.Duration // 0 makes transactions final at once, inside the latest ledger.
@@ -40,7 +40,7 @@ type Chain struct {
 	pace     time.Duration
 	latest   atomic.Pointer[Snapshot]
 	fees     feeWindow
-	queue    queue // The writer's alone.
+	queue    queue // Only the writer goroutine uses it.
 	requests chan *request
 	stop     context.CancelFunc
 	stopped  chan struct{}
@@ -61,7 +61,7 @@ const (
 type Receipt struct {
 	Status    Status
 	Rejection *apply.Rejection // Only with Rejected.
-	Head      store.Head
+	Head      ledgerdb.Head
 }
 
 // Start resumes the stored chain, or begins one.
@@ -80,7 +80,7 @@ func Start(ctx context.Context, cfg Config) (*Chain, error) {
 			return nil, err
 		}
 	} else {
-		// A fast pace is for tests, and should not age the state while nothing runs.
+		// Count downtime at mainnet's rate at most. At a test's fast rate, entries would expire while the node was off.
 		d.catchUp(now, max(c.pace, mainnetPace))
 	}
 	if err := c.commit(ctx, d); err != nil {
@@ -133,7 +133,7 @@ func (c *Chain) Submit(ctx context.Context, tx *apply.Tx) (Receipt, error) {
 }
 
 // Await waits for a pending transaction, and returns nil if the queue has dropped it.
-func (c *Chain) Await(ctx context.Context, hash xdr.Hash, receipt Receipt) (*store.Transaction, error) {
+func (c *Chain) Await(ctx context.Context, hash xdr.Hash, receipt Receipt) (*ledgerdb.Transaction, error) {
 	for {
 		snapshot := c.latest.Load()
 		applied, err := c.cfg.Store.Transaction(ctx, snapshot.Head, hash)
@@ -142,7 +142,7 @@ func (c *Chain) Await(ctx context.Context, hash xdr.Hash, receipt Receipt) (*sto
 		}
 		select {
 		case <-snapshot.superseded:
-		case <-time.After(c.pace): // With its queue empty, the chain moves only when asked.
+		case <-time.After(c.pace): // An idle chain closes ledgers only when it is asked, so ask again.
 			if _, err := c.Latest(ctx); err != nil {
 				return nil, err
 			}

@@ -9,19 +9,19 @@ import (
 
 	"souk/internal/chain/localnet/apply"
 	"souk/internal/chain/localnet/ledger"
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/ledgerdb"
 )
 
-// draft is the next commit in the making.
+// draft collects the changes of the next commit.
 type draft struct {
-	store.Batch
+	ledgerdb.Batch
 	base *Snapshot
 	fees []paidFee
 }
 
 func (c *Chain) newDraft() *draft {
 	base := c.latest.Load()
-	return &draft{base: base, Batch: store.Batch{From: base.Head, To: base.Head, Entries: ledger.NewOverlay(base)}}
+	return &draft{base: base, Batch: ledgerdb.Batch{From: base.Head, To: base.Head, Entries: ledger.NewOverlay(base)}}
 }
 
 // beginLedger moves on to a later ledger. Its close time never goes back, whatever the clock does.
@@ -31,7 +31,7 @@ func (d *draft) beginLedger(sequence uint32, tick time.Time) {
 	d.Ledgers = append(d.Ledgers, d.To)
 }
 
-// catchUp passes over the empty ledgers that have come due.
+// catchUp skips the empty ledgers that should have closed by now.
 func (d *draft) catchUp(now time.Time, pace time.Duration) {
 	switch due := now.Sub(d.To.Tick) / pace; {
 	case due > 0:
@@ -51,7 +51,7 @@ func (d *draft) include(ctx context.Context, engine apply.Engine, tx *apply.Tx, 
 	d.To.TotalTransactions++
 	d.fees = append(d.fees, paidFee{ledger: d.To.Sequence, soroban: tx.IsSoroban(), stroops: baseFee})
 
-	record := store.Transaction{
+	record := ledgerdb.Transaction{
 		At:        protocol.Cursor{Ledger: d.To.Sequence, Tx: d.To.Transactions},
 		Hash:      tx.Hash[:],
 		CloseTime: d.To.CloseTime,
@@ -65,7 +65,7 @@ func (d *draft) include(ctx context.Context, engine apply.Engine, tx *apply.Tx, 
 	d.Transactions = append(d.Transactions, record)
 	for op, meta := range outcome.Meta.Operations {
 		for number, event := range meta.Events {
-			stored := store.Event{At: record.At, Hash: record.Hash, CloseTime: record.CloseTime, XDR: ledger.Encode(event)}
+			stored := ledgerdb.Event{At: record.At, Hash: record.Hash, CloseTime: record.CloseTime, XDR: ledger.Encode(event)}
 			stored.At.Op, stored.At.Event = uint32(op), uint32(number)
 			if event.ContractId != nil {
 				stored.Contract = event.ContractId[:]

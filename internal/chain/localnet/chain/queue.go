@@ -72,7 +72,7 @@ func (c *Chain) enqueue(ctx context.Context, d *draft, tx *apply.Tx) (Receipt, e
 	return Receipt{Status: Pending}, nil
 }
 
-// contest decides between an account's queued transaction and another of its own.
+// contest decides whether a new transaction replaces the one that its source account already has in the queue.
 func contest(queued, arrival *apply.Tx) (refusal Receipt, replaces bool) {
 	switch {
 	case arrival.Hash == queued.Hash || arrival.Hash == queued.InnerHash:
@@ -103,7 +103,7 @@ func (c *Chain) closeLedger(ctx context.Context, d *draft) {
 		}
 	}
 	for _, w := range chosen {
-		// Time has passed and others have gone first, so it may be valid no longer.
+		// Check it again: since it was queued, it may have expired or been invalidated by an earlier transaction.
 		rejection, err := c.cfg.Engine.Check(ctx, d.Entries, d.To.Info, w.Tx, 0)
 		if err == nil && rejection == nil {
 			err = d.include(ctx, c.cfg.Engine, w.Tx, baseFees[w.IsSoroban()])
@@ -124,8 +124,8 @@ func (q *queue) ban(hash xdr.Hash, sequence uint32) {
 	q.banned[hash] = sequence + banLedgers
 }
 
-// auction gives a ledger's room to the highest bids. Classic and Soroban transactions have separate room and separate
-// fees, keyed by which of the two they are: the minimum, or if any was left out, the lowest bid that got in.
+// auction is surge pricing: the highest bids fill the ledger. Classic and Soroban transactions have separate limits and
+// base fees (baseFees[true] is Soroban's). A base fee is the minimum or, if any was left out, the lowest bid included.
 func auction(waiting []waiter) (chosen, left []waiter, baseFees map[bool]int64) {
 	slices.SortStableFunc(waiting, func(a, b waiter) int { return cmp.Compare(b.Bid(), a.Bid()) })
 	var used load

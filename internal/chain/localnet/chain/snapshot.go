@@ -6,13 +6,14 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/localnet/ledger"
+	"souk/internal/chain/localnet/ledgerdb"
 	"souk/internal/chain/localnet/settings"
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/sizedlru"
 )
 
 const (
 	maxCacheBytes      = 8 << 20
-	cacheOverheadBytes = 100 // Roughly what the map spends on an entry.
+	cacheOverheadBytes = 200 // Roughly what the cache spends on an entry.
 )
 
 // Snapshot is the chain as of one commit. It never changes, and holding it delays nobody.
@@ -21,7 +22,7 @@ const (
 // that it follows, so a reader finds the value of its own time by walking forward. Hold a snapshot only briefly: it
 // keeps every later one in memory.
 type Snapshot struct {
-	store.Head
+	ledgerdb.Head
 	entries    *entryCache
 	superseded chan struct{} // Closed once a later snapshot is the latest.
 
@@ -34,12 +35,11 @@ type Snapshot struct {
 type entryCache struct {
 	sync.Mutex
 	store   ledger.Reader
-	entries map[ledger.Key]ledger.Entry
-	bytes   int
+	entries *sizedlru.Cache[ledger.Key, ledger.Entry]
 }
 
-func firstSnapshot(head store.Head, stored ledger.Reader) *Snapshot {
-	cache := &entryCache{store: stored, entries: map[ledger.Key]ledger.Entry{}}
+func firstSnapshot(head ledgerdb.Head, stored ledger.Reader) *Snapshot {
+	cache := &entryCache{store: stored, entries: sizedlru.New[ledger.Key, ledger.Entry](maxCacheBytes)}
 	return &Snapshot{Head: head, entries: cache, superseded: make(chan struct{})}
 }
 
@@ -52,7 +52,7 @@ func (s *Snapshot) Entry(key ledger.Key) (ledger.Entry, error) {
 	cache.Lock()
 	entry, found := s.oldValue(key)
 	if !found {
-		entry, found = cache.entries[key]
+		entry, found = cache.entries.Get(key)
 	}
 	cache.Unlock()
 	if found {
@@ -65,7 +65,7 @@ func (s *Snapshot) Entry(key ledger.Key) (ledger.Entry, error) {
 	}
 	cache.Lock()
 	defer cache.Unlock()
-	if old, found := s.oldValue(key); found { // A commit got there while we read.
+	if old, found := s.oldValue(key); found { // A commit overwrote it during our read.
 		return old, nil
 	}
 	cache.put(key, entry)
@@ -81,7 +81,7 @@ func (s *Snapshot) oldValue(key ledger.Key) (ledger.Entry, bool) {
 	return ledger.Entry{}, false
 }
 
-// preserve keeps the values that a commit is about to overwrite. Only the latest snapshot is asked to.
+// preserve saves the values that a commit is about to overwrite. Call it only on the latest snapshot.
 func (s *Snapshot) preserve(writes *ledger.Overlay) error {
 	overwritten := map[ledger.Key]ledger.Entry{}
 	for key := range writes.Writes() {
@@ -97,7 +97,7 @@ func (s *Snapshot) preserve(writes *ledger.Overlay) error {
 }
 
 // follow returns the snapshot after a commit of the writes.
-func (s *Snapshot) follow(head store.Head, writes *ledger.Overlay) *Snapshot {
+func (s *Snapshot) follow(head ledgerdb.Head, writes *ledger.Overlay) *Snapshot {
 	s.entries.Lock()
 	defer s.entries.Unlock()
 	for key, entry := range writes.Writes() {
@@ -107,18 +107,6 @@ func (s *Snapshot) follow(head store.Head, writes *ledger.Overlay) *Snapshot {
 	return s.next
 }
 
-// put starts afresh when the cache is full, which is cheaper than tracking use: a miss costs one indexed read.
 func (c *entryCache) put(key ledger.Key, entry ledger.Entry) {
-	if old, ok := c.entries[key]; ok {
-		c.bytes -= cachedSize(key, old)
-	}
-	if c.bytes > maxCacheBytes {
-		c.entries, c.bytes = map[ledger.Key]ledger.Entry{}, 0
-	}
-	c.entries[key] = entry
-	c.bytes += cachedSize(key, entry)
-}
-
-func cachedSize(key ledger.Key, entry ledger.Entry) int {
-	return len(key) + len(entry.XDR) + cacheOverheadBytes
+	c.entries.Add(key, entry, len(key)+len(entry.XDR)+cacheOverheadBytes)
 }

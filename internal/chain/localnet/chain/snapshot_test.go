@@ -7,7 +7,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/localnet/ledger"
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/ledgerdb"
 )
 
 // disk is a store that can have something happen just before or after a read.
@@ -36,7 +36,7 @@ func (d *disk) commit(t *testing.T, s *Snapshot, key ledger.Key, value string) *
 		t.Fatal(err)
 	}
 	d.entries[key] = ledger.Entry{XDR: []byte(value)}
-	return s.follow(store.Head{}, writes)
+	return s.follow(ledgerdb.Head{}, writes)
 }
 
 func newKey() ledger.Key { return ledger.AccountKey(xdr.MustAddress(keypair.MustRandom().Address())) }
@@ -50,17 +50,18 @@ func sees(t *testing.T, s *Snapshot, key ledger.Key, want string) {
 
 func TestSnapshotsKeepTheirValues(t *testing.T) {
 	d, key := &disk{entries: map[ledger.Key]ledger.Entry{}}, newKey()
-	absent := firstSnapshot(store.Head{}, d)
+	absent := firstSnapshot(ledgerdb.Head{}, d)
 	created := d.commit(t, absent, key, "one")
-	overflowed := d.commit(t, created, newKey(), string(make([]byte, maxCacheBytes)))
+	huge := newKey()
+	overflowed := d.commit(t, created, huge, string(make([]byte, maxCacheBytes)))
 	emptied := d.commit(t, overflowed, newKey(), "other")
 	changed := d.commit(t, emptied, key, "two")
 	deleted := d.commit(t, changed, key, "")
 	for s, want := range map[*Snapshot]string{absent: "", created: "one", emptied: "one", changed: "two", deleted: ""} {
 		sees(t, s, key, want)
 	}
-	if bytes := deleted.entries.bytes; bytes > 1000 {
-		t.Errorf("the cache still holds %d bytes", bytes)
+	if _, cached := deleted.entries.entries.Get(huge); cached {
+		t.Error("the cache holds an entry beyond its bound")
 	}
 }
 
@@ -69,7 +70,7 @@ func TestCommitDuringARead(t *testing.T) {
 		key := newKey()
 		d := &disk{entries: map[ledger.Key]ledger.Entry{key: {XDR: []byte("old")}}}
 		var later *Snapshot
-		earlier := firstSnapshot(store.Head{}, d)
+		earlier := firstSnapshot(ledgerdb.Head{}, d)
 		if commit := func() { later = d.commit(t, earlier, key, "new") }; commitsFirst {
 			d.before = commit
 		} else {

@@ -9,8 +9,8 @@ import (
 
 	"souk/internal/chain/localnet/apply"
 	"souk/internal/chain/localnet/ledger"
+	"souk/internal/chain/localnet/ledgerdb"
 	"souk/internal/chain/localnet/settings"
-	"souk/internal/chain/localnet/store"
 )
 
 // maxBatch bounds how many others a caller waits for before the shared commit.
@@ -76,7 +76,7 @@ func (c *Chain) serve(ctx context.Context, batch []*request) {
 	err := c.commit(ctx, d)
 	if err != nil {
 		c.cfg.Logger.Error("the local network dropped transactions that it could not store", "error", err)
-		c.queue = queue{} // They were checked against the state that was lost.
+		c.queue = queue{} // The queued transactions were checked against state that was not committed.
 	}
 	for _, r := range batch {
 		r.receipt.Head, r.err = c.latest.Load().Head, cmp.Or(r.err, err)
@@ -96,7 +96,7 @@ func (c *Chain) applyAtOnce(ctx context.Context, d *draft, tx *apply.Tx) (Receip
 }
 
 // Next returns the ledger in which a transaction would run if it were submitted at the given head.
-func (c *Chain) Next(head store.Head) ledger.Info {
+func (c *Chain) Next(head ledgerdb.Head) ledger.Info {
 	if !c.queues() {
 		return head.Info
 	}

@@ -14,8 +14,8 @@ import (
 	"souk/internal/chain/localnet/apply"
 	"souk/internal/chain/localnet/chain"
 	"souk/internal/chain/localnet/ledger"
+	"souk/internal/chain/localnet/ledgerdb"
 	"souk/internal/chain/localnet/settings"
-	"souk/internal/chain/localnet/store"
 )
 
 const (
@@ -50,7 +50,7 @@ type wish struct {
 }
 
 type answer struct {
-	gift *store.Transaction
+	gift *ledgerdb.Transaction
 	err  error
 }
 
@@ -69,7 +69,7 @@ func (f *Faucet) Close() {
 }
 
 // fund returns the transaction that gave the account its XLM or USDC.
-func (f *Faucet) fund(ctx context.Context, account xdr.AccountId) (*store.Transaction, error) {
+func (f *Faucet) fund(ctx context.Context, account xdr.AccountId) (*ledgerdb.Transaction, error) {
 	w := &wish{account: account, answer: make(chan answer, 1)}
 	for send := f.wishes; ; {
 		select {
@@ -178,7 +178,7 @@ func giftFor(state ledger.Reader, id xdr.AccountId) (xdr.Operation, error) {
 	}, nil
 }
 
-func (f *Faucet) send(ctx context.Context, state ledger.Reader, operations []xdr.Operation) (*store.Transaction, error) {
+func (f *Faucet) send(ctx context.Context, state ledger.Reader, operations []xdr.Operation) (*ledgerdb.Transaction, error) {
 	tx, err := f.sign(state, operations)
 	if err != nil {
 		return nil, fmt.Errorf("build the faucet's transaction: %w", err)

@@ -20,7 +20,7 @@ const (
 	maxMemoryPages = 4096
 	// maxCompileWorkers keeps the first start under 250 MB: each worker adds about 18.
 	maxCompileWorkers = 2
-	// compileGCPercent has the compiler's garbage collected sooner, to the same end.
+	// compileGCPercent makes the garbage collector run sooner while compiling, which also lowers that peak.
 	compileGCPercent = 50
 )
 

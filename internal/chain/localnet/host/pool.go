@@ -22,13 +22,13 @@ var (
 // Pool runs a bounded number of calls at once, each on an instance of its own. Instances are made when first needed.
 type Pool struct {
 	module *Module
-	idle   chan *instance // A nil one stands for the right to make one.
-	recall recall
+	idle   chan *instance // A nil element is a free slot whose instance has not been made yet.
+	cache  *simulationCache
 }
 
 // NewPool returns a pool for up to size calls at once.
 func (m *Module) NewPool(size int) *Pool {
-	p := &Pool{module: m, idle: make(chan *instance, size)}
+	p := &Pool{cache: newSimulationCache(), module: m, idle: make(chan *instance, size)}
 	for range size {
 		p.idle <- nil
 	}

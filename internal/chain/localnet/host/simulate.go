@@ -30,8 +30,8 @@ type Simulation struct {
 	InstructionLeeway uint32
 }
 
-// Forecast is a simulation's answer. Its values are XDR, and empty where they do not apply.
-type Forecast struct {
+// SimulationResult is a simulation's answer. Its values are XDR, and empty where they do not apply.
+type SimulationResult struct {
 	Failure         string
 	TransactionData []byte
 	ReturnValue     []byte
@@ -43,8 +43,8 @@ type Forecast struct {
 // Diff is a LedgerEntry before and after an operation.
 type Diff struct{ Before, After []byte }
 
-// Simulate runs an operation against state, and changes nothing. The forecast may be shared, so it is only to be read.
-func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation) (Forecast, error) {
+// Simulate runs an operation against state, and changes nothing. The result may be shared, so it is only to be read.
+func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation) (SimulationResult, error) {
 	var request writer
 	request.ledger(sim.Ledger)
 	request.xdr(sim.Operation)
@@ -53,21 +53,21 @@ func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation
 	request.uint32(uint32(sim.AuthMode))
 	request.bool(sim.UpgradedAuth)
 	request.uint32(sim.InstructionLeeway)
-	question := string(request.encoded)
-	if forecast, ok := p.recall.find(question, state); ok {
-		return forecast, nil
+	cacheKey := string(request.encoded)
+	if result, ok := p.cache.get(cacheKey, state); ok {
+		return result, nil
 	}
 
 	var seed [32]byte // The nonces of recorded auth entries come from it.
 	_, _ = rand.Read(seed[:])
 	request.hash(seed)
-	noting := notingReader{state: state, read: map[ledger.Key]ledger.Entry{}}
-	reply, err := p.call(ctx, "simulate", &request, noting)
+	recording := recordingReader{state: state, read: map[ledger.Key]ledger.Entry{}}
+	reply, err := p.call(ctx, "simulate", &request, recording)
 	if err != nil {
-		return Forecast{}, err
+		return SimulationResult{}, err
 	}
 	replyBytes := len(reply.rest)
-	forecast := Forecast{
+	result := SimulationResult{
 		Failure:         string(reply.bytes()),
 		TransactionData: reply.bytes(),
 		ReturnValue:     reply.bytes(),
@@ -76,10 +76,10 @@ func (p *Pool) Simulate(ctx context.Context, state ledger.Reader, sim Simulation
 		Diffs:           list(reply, func() Diff { return Diff{Before: reply.bytes(), After: reply.bytes()} }),
 	}
 	if err := reply.finish(); err != nil {
-		return Forecast{}, err
+		return SimulationResult{}, err
 	}
 	if sim.AuthMode == Enforce { // A recording must give new nonces each time.
-		p.recall.keep(question, recalled{forecast, noting.read}, replyBytes)
+		p.cache.put(cacheKey, cachedSimulation{result, recording.read}, replyBytes)
 	}
-	return forecast, nil
+	return result, nil
 }

@@ -1,4 +1,4 @@
-// Package ledger holds the few types in which the parts of the local network speak of ledger state.
+// Package ledger holds the types for ledger state that the parts of the local network share.
 package ledger
 
 import (

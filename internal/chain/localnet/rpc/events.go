@@ -11,7 +11,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/strkey"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/ledgerdb"
 )
 
 const (
@@ -39,7 +39,7 @@ func (s *Server) getEvents(ctx context.Context, c call, params protocol.GetEvent
 		OldestLedgerCloseTime: c.Oldest.CloseTime,
 	}
 	limit, size := cmp.Or(paging.Limit, defaultEventLimit), 0
-	err = s.cfg.Store.ScanEvents(ctx, scan, func(stored store.Event) (bool, error) {
+	err = s.cfg.Store.ScanEvents(ctx, scan, func(stored ledgerdb.Event) (bool, error) {
 		var event xdr.ContractEvent
 		if err := event.UnmarshalBinary(stored.XDR); err != nil {
 			return false, fmt.Errorf("decode event %s: %w", stored.At, err)
@@ -58,12 +58,12 @@ func (s *Server) getEvents(ctx context.Context, c call, params protocol.GetEvent
 	return &reply, err
 }
 
-func (s *Server) eventRange(head store.Head, params protocol.GetEventsRequest, cursor *protocol.Cursor) (store.EventRange, error) {
+func (s *Server) eventRange(head ledgerdb.Head, params protocol.GetEventsRequest, cursor *protocol.Cursor) (ledgerdb.EventRange, error) {
 	after := *cmp.Or(cursor, &protocol.Cursor{Ledger: params.StartLedger}) // No event is in transaction 0.
 	if after.Ledger < head.Oldest.Sequence || after.Ledger > head.Sequence {
 		// Clients read the range out of this message, so it has Stellar RPC's form.
 		message := fmt.Sprintf("startLedger must be within the ledger range: %d - %d", head.Oldest.Sequence, head.Sequence)
-		return store.EventRange{}, &fault{codeInvalidRequest, message}
+		return ledgerdb.EventRange{}, &fault{codeInvalidRequest, message}
 	}
 	through := protocol.MaxCursor
 	through.Ledger = min(after.Ledger+maxScannedLedgers-1, head.Sequence)
@@ -74,7 +74,7 @@ func (s *Server) eventRange(head store.Head, params protocol.GetEventsRequest, c
 	if through.Ledger == head.Sequence && !s.cfg.Chain.Final() {
 		through = head.End()
 	}
-	return store.EventRange{After: after, Through: through, Contracts: filteredContracts(params.Filters)}, nil
+	return ledgerdb.EventRange{After: after, Through: through, Contracts: filteredContracts(params.Filters)}, nil
 }
 
 // filteredContracts returns the only contracts that valid filters can match, or nil if they can match any.
@@ -91,7 +91,7 @@ func filteredContracts(filters []protocol.EventFilter) [][]byte {
 	return contracts
 }
 
-func eventInfo(stored store.Event, event xdr.ContractEvent) protocol.EventInfo {
+func eventInfo(stored ledgerdb.Event, event xdr.ContractEvent) protocol.EventInfo {
 	info := protocol.EventInfo{
 		EventType:                protocol.GetEventTypeFromEventTypeXDR()[event.Type],
 		Ledger:                   int32(stored.At.Ledger),

@@ -17,7 +17,7 @@ import (
 
 	"souk/internal/chain/localnet/chain"
 	"souk/internal/chain/localnet/host"
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/ledgerdb"
 )
 
 // Stellar RPC's own default bounds.
@@ -39,7 +39,7 @@ const (
 // Config is what the server reads from.
 type Config struct {
 	Chain            *chain.Chain
-	Store            *store.Store
+	Store            *ledgerdb.Store
 	Simulator        *host.Pool
 	RetentionLedgers uint32
 	Logger           *slog.Logger

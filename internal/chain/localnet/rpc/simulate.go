@@ -59,7 +59,7 @@ func (s *Server) simulateTransaction(ctx context.Context, c call, params protoco
 
 // explain gives a failure's first line, such as "HostError: Error(Contract, #10)", and then the latest events, which
 // say why. Stellar RPC's build of the host adds those itself.
-func explain(forecast host.Forecast) string {
+func explain(forecast host.SimulationResult) string {
 	const maxLines, maxLineLength = 25, 500
 	summary, _, _ := strings.Cut(forecast.Failure, "\n")
 	lines := []string{summary}

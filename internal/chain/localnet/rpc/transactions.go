@@ -10,7 +10,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/localnet/apply"
-	"souk/internal/chain/localnet/store"
+	"souk/internal/chain/localnet/ledgerdb"
 	"souk/internal/chain/stellarrpc"
 )
 
@@ -72,7 +72,7 @@ func (s *Server) getTransaction(ctx context.Context, c call, params protocol.Get
 	return &reply, nil
 }
 
-func describe(applied *store.Transaction) (protocol.TransactionDetails, error) {
+func describe(applied *ledgerdb.Transaction) (protocol.TransactionDetails, error) {
 	var result xdr.TransactionResult
 	var meta xdr.TransactionMeta
 	if err := errors.Join(result.UnmarshalBinary(applied.Result), meta.UnmarshalBinary(applied.Meta)); err != nil {

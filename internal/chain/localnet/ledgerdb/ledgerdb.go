@@ -1,5 +1,5 @@
-// Package store keeps the local network's state and history in one SQLite file.
-package store
+// Package ledgerdb keeps the local network's state and history in one SQLite file.
+package ledgerdb
 
 import (
 	"context"

@@ -11,17 +11,20 @@ import (
 	"souk/internal/platform/store"
 )
 
-// Withheld is the number of a record that is never sent, because the chain may have it already under another.
+// Withheld is the sequence number given to a job result that must never be sent to the registry, because the registry
+// may already have it under another number.
 const Withheld = -1
 
-// Gap is the records that the chain has from this node and that its books lack. It shows that they are an older copy.
+// Gap is the range of job results that the registry has from this node, but the node's database lacks. It shows that
+// the database was restored from an older copy.
 type Gap struct {
 	First, Last int64
 }
 
-// FindGap gives nil if the books know all that the chain has from a recorder, or have been told of the rest.
+// FindGap gives nil if the database knows every result that the registry has from a recorder, or has noted the gap.
 func FindGap(ctx context.Context, db *store.DB, contract *registry.Contract, recorder string) (*Gap, error) {
-	// The chain first: a number is stored before it is sent, so another node's work in between cannot look like a gap.
+	// Read the chain first. A number is stored before it is sent, so another node's work between the two reads cannot look
+	// like a gap.
 	onChain, err := contract.LastRecord(ctx, recorder)
 	if err != nil {
 		return nil, err
@@ -56,9 +59,9 @@ func CancelQueries(ctx context.Context, db *store.DB) (cancelled int64, err erro
 	return cancelled, err
 }
 
-// disarm cancels the open queries of a folder whose chain is elsewhere, and so was not put back with it. FindGap alone
-// would miss payments whose results never reached the registry.
-func disarm(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
+// cancelRestoredQueries cancels the open queries of a restored folder that uses an outside chain, which was not rolled
+// back with it. FindGap alone would miss payments whose results never reached the registry.
+func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
 	tie, err := dir.Tie()
 	if err != nil || tie.RPCURL == "" {
 		return 0, err

@@ -1,4 +1,4 @@
-package store
+package ledgerdb
 
 import (
 	"context"

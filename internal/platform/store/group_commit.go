@@ -16,18 +16,18 @@ const maxGroup = 32
 
 var errPanicked = errors.New("a write in the same transaction panicked")
 
-// groups lets the writes that are waiting for SQLite share a transaction, and so one sync to disk. They still run one
-// after another, each whole or not at all, and none returns before the commit.
+// groups is group commit for SQLite: waiting writes share one transaction, and so one sync to disk. They still run one
+// after another, each in a savepoint, and none returns before the commit.
 type groups struct {
 	waiting atomic.Int64
-	turn    sync.Mutex
-	open    *group // Guarded by turn.
+	mu      sync.Mutex
+	open    *group // Guarded by mu.
 }
 
 type group struct {
 	tx     *gorm.DB
 	writes int
-	// err is why none of its writes is stored. It is final once ended is closed.
+	// err, if set, means that none of the group's writes is stored. It is final once ended is closed.
 	err   error
 	ended chan struct{}
 }
@@ -36,25 +36,25 @@ type group struct {
 func (db *DB) writeGrouped(ctx context.Context, write func(*Tx) error) (*Tx, error) {
 	tx := &Tx{}
 	joined, err := db.groups.join(db.writer.WithContext(context.WithoutCancel(ctx)), tx, write)
-	// Even a refusal waits, since it may rest on what an earlier write of the group did.
+	// A write that returned an error waits too, since the error may depend on an earlier write that is not yet committed.
 	if <-joined.ended; joined.err != nil {
 		return nil, joined.err
 	}
 	return tx, err
 }
 
-// join runs a write in the open group. The last in line ends the group.
+// join runs a write in the open group, and commits the group if no other write is waiting.
 func (gs *groups) join(writer *gorm.DB, tx *Tx, write func(*Tx) error) (*group, error) {
 	gs.waiting.Add(1)
-	gs.turn.Lock()
-	defer gs.turn.Unlock()
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
 	gs.waiting.Add(-1)
 	if gs.open == nil {
 		gs.open = &group{tx: writer.Begin(), ended: make(chan struct{})}
 	}
 	g := gs.open
 	defer func() {
-		runtime.Gosched() // On a busy machine, writes that are ready have not reached the line yet.
+		runtime.Gosched() // Let writers that are runnable queue up first, so that they share this commit.
 		if g.err != nil || g.writes == maxGroup || gs.waiting.Load() == 0 {
 			gs.open = nil
 			g.end()
@@ -74,7 +74,7 @@ func (g *group) run(tx *Tx, write func(*Tx) error) error {
 	if refusal == nil {
 		g.err = g.tx.Exec("RELEASE one_write").Error
 	} else if g.err = g.tx.Exec("ROLLBACK TO one_write; RELEASE one_write").Error; g.err != nil {
-		g.err = fmt.Errorf("the transaction was lost: %v", refusal) //nolint:errorlint // It is not the other writes' refusal.
+		g.err = fmt.Errorf("the transaction was lost: %v", refusal) //nolint:errorlint // Not wrapped: the group's other writes must not match it.
 	}
 	return refusal
 }

@@ -1,4 +1,4 @@
-package store
+package ledgerdb
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"souk/internal/chain/localnet/ledger"
 )
 
-// Head is where the chain stands.
+// Head describes the latest state of the chain.
 type Head struct {
 	ledger.Info                 // The latest ledger.
 	Tick              time.Time // The clock's reading from which the next ledger is timed.
@@ -61,7 +61,7 @@ func (s *Store) Commit(ctx context.Context, batch *Batch) (Head, error) {
 			if h.Oldest, err = s.retention.oldest(ctx, tx, h); err != nil {
 				return err
 			}
-			// Going by the older head spares what its readers may be about to read.
+			// Prune by the previous head, whose readers may still need the rows that the new head drops.
 			if err := prune(ctx, tx, batch.From); err != nil {
 				return err
 			}

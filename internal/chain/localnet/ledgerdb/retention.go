@@ -1,4 +1,4 @@
-package store
+package ledgerdb
 
 import (
 	"context"
@@ -32,7 +32,7 @@ func (r Retention) oldest(ctx context.Context, tx *sql.Tx, head Head) (ledger.In
 		return head.Oldest, nil
 	}
 
-	// A ledger with no row closed at an even pace between its neighbours.
+	// Skipped empty ledgers have no row, so interpolate the close time between the nearest rows.
 	var before, after ledger.Info
 	err = tx.QueryRowContext(ctx, `SELECT * FROM
 		(SELECT sequence, close_time FROM ledgers WHERE sequence <= ?1 ORDER BY sequence DESC LIMIT 1),
@@ -45,7 +45,7 @@ func (r Retention) oldest(ctx context.Context, tx *sql.Tx, head Head) (ledger.In
 	return ledger.Info{Sequence: sequence, CloseTime: before.CloseTime + elapsed}, nil
 }
 
-// prune deletes some of what nobody can see any more from the given head on.
+// prune deletes up to maxPrunedRows of the history that is older than head.Oldest.
 func prune(ctx context.Context, tx *sql.Tx, head Head) error {
 	start := position(protocol.Cursor{Ledger: head.Oldest.Sequence})
 	for _, deletion := range []struct {

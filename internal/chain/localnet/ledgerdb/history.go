@@ -1,4 +1,4 @@
-package store
+package ledgerdb
 
 import (
 	"context"
@@ -50,7 +50,7 @@ func cursor(position int64) protocol.Cursor {
 func (s *Store) Transaction(ctx context.Context, head Head, hash xdr.Hash) (*Transaction, error) {
 	var t Transaction
 	var at int64
-	// One indexed row is read sooner than a cancellation could be set up.
+	// Reading one indexed row costs less than setting up its cancellation.
 	err := s.selectTransaction.QueryRowContext(context.WithoutCancel(ctx), hash[:]).
 		Scan(&at, &t.Hash, &t.InnerHash, &t.CloseTime, &t.Envelope, &t.Result, &t.Meta)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
