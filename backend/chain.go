@@ -8,7 +8,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"souk/internal/chain/funding"
 	"souk/internal/chain/localnet"
@@ -85,18 +88,15 @@ func connect(ctx context.Context, n *Node, wait time.Duration) (connection, erro
 
 // awaitChain retries until the RPC server answers, and gives the faucet's URL.
 func (n *Node) awaitChain(ctx context.Context, rpc *stellarrpc.Client, wait time.Duration) (faucetURL string, err error) {
-	for pacer, told := ctxsync.StartPacer(), false; ; told = true {
-		faucetURL, err = rpc.CheckNetwork(ctx)
-		if !errors.Is(err, stellarrpc.ErrUnreachable) || pacer.Elapsed() >= wait {
-			return faucetURL, err
+	tell := sync.OnceFunc(func() { n.Notify("Waiting up to %s for the RPC server, which does not answer (see --rpc-url).", wait) })
+	return backoff.Retry(ctx, func() (string, error) {
+		faucetURL, err := rpc.CheckNetwork(ctx)
+		if wait == 0 || !errors.Is(err, stellarrpc.ErrUnreachable) {
+			return faucetURL, backoff.Permanent(err)
 		}
-		if !told {
-			n.Notify("Waiting up to %s for the RPC server, which does not answer (see --rpc-url).", wait)
-		}
-		if err := pacer.Pause(ctx); err != nil {
-			return "", err
-		}
-	}
+		tell()
+		return "", err
+	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(wait))
 }
 
 // checkNewChain keeps a mistyped flag from changing which chain a folder belongs to.

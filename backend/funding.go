@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/backend/internal/hosting"
 	"souk/internal/model/money"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -48,15 +49,13 @@ func (c *chain) fundManager(ctx context.Context) error {
 }
 
 func (c *chain) awaitUSDC(ctx context.Context, address string) error {
-	for pacer := ctxsync.StartPacer(); pacer.Elapsed() < usdcWait; {
-		if account, err := c.rpc.Account(ctx, address); err == nil && account.USDC > 0 {
-			return nil
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		if account, err := c.rpc.Account(ctx, address); err != nil || account.USDC <= 0 {
+			return struct{}{}, fmt.Errorf("no USDC reached %s within %s", address, usdcWait)
 		}
-		if err := ctxsync.Sleep(ctx, 500*time.Millisecond); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("no USDC reached %s within %s", address, usdcWait)
+		return struct{}{}, nil
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(500*time.Millisecond)), backoff.WithMaxElapsedTime(usdcWait))
+	return err
 }
 
 // fundHirers gives the workers that hire others a float, since they pay before they are paid.

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/safehttp"
@@ -74,25 +77,29 @@ func (t *trader) handOverOrDrain(ctx context.Context) error {
 	return nil
 }
 
-// awaitOpenWork returns once no query, sale or resumed payment is in progress.
+var errOpenWork = errors.New("queries or payments are still open")
+
+// awaitOpenWork returns once no query, sale or resumed payment is in progress, or ctx has ended.
 func (t *trader) awaitOpenWork(ctx context.Context) error {
-	for pacer, told := ctxsync.StartPacer(), false; ; {
+	began := time.Now()
+	tell := sync.OnceFunc(func() {
+		t.Notify("Waiting for open queries and payments to end. If you stop now, they go on at the next ask or serve.")
+	})
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		open, err := t.manager.OpenSessions(ctx)
 		select {
 		case <-t.paymentsResumed:
 			if err != nil || len(open) == 0 && t.admission.Sales() == 0 {
-				return err
+				return struct{}{}, backoff.Permanent(err)
 			}
 		default:
 		}
-		if !told && !t.handingOver && pacer.Elapsed() > time.Second {
-			told = true
-			t.Notify("Waiting for open queries and payments to end. If you stop now, they go on at the next ask or serve.")
+		if !t.handingOver && time.Since(began) > time.Second {
+			tell()
 		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
+		return struct{}{}, errOpenWork
+	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
 // flushResults records the last jobs' results in the registry. A failure is only logged, since the outbox keeps them.

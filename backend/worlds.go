@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/backend/internal/api"
 	"souk/backend/internal/relay"
 	"souk/backend/internal/routing"
@@ -17,7 +19,6 @@ import (
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 )
@@ -89,22 +90,21 @@ func (w *worlds) open(ctx context.Context, games []game) error {
 	return (&writer{worlds: w}).start(ctx, games, release)
 }
 
-// standBy waits for the lease, and then starts the games.
+// standBy waits for the lease, and then starts the games. It gives up only when the node begins to stop.
 func (w *worlds) standBy(life context.Context, games []game) {
-	for !w.isWriter() && w.accepting.Err() == nil {
+	if w.isWriter() || w.accepting.Err() != nil {
+		return
+	}
+	_, err := backoff.Retry(w.accepting, func() (struct{}, error) {
 		release, err := w.db.Lock(w.accepting, worldsLock)
 		if err == nil {
 			err = (&writer{worlds: w, failover: true}).start(life, games, release)
 		}
-		switch {
-		case err == nil:
-			w.Log.Info("this node now writes the worlds")
-		case w.accepting.Err() != nil:
-			return
-		default:
-			w.Log.Error("the worlds could not be taken over", "error", err)
-			_ = ctxsync.Sleep(w.accepting, reopenPause)
-		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(reopenPause)), backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) { w.Log.Error("the worlds could not be taken over", "error", err) }))
+	if err == nil {
+		w.Log.Info("this node now writes the worlds")
 	}
 }
 

@@ -57,7 +57,7 @@ func (a *app) askCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			run := &asking{spending: a.newSpending(flags.key), query: query, progress: newProgress(a.stderr)}
+			run := a.newAsking(flags.key, query)
 			a.cancelledKey = run.cancelledKey
 			var shown error
 			err = a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"souk/internal/cli/client"
+	"souk/internal/market/follow"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 )
@@ -15,30 +16,31 @@ const (
 	acceptTimeout = time.Minute
 	// quietNotice is how long a query may go without news before the user is told what it waits for.
 	quietNotice = 20 * time.Second
-	// followTimeout covers the time in which a query signs, the life of its last payment, and collecting the output.
-	followTimeout = 20 * time.Minute
 )
 
-// asking is one query, from being put to its end.
+// asking is one run of souk ask.
 type asking struct {
 	*spending
-	query    wire.Query
+	follower follow.Follower
 	progress progress
 
-	sessionID string
-	lastEvent int64
-	network   wire.Network
-	ended     session.Session
+	network wire.Network
+	ended   session.Session
 }
 
-// ask is work: it goes on from where an earlier call lost its node.
+func (a *app) newAsking(key string, query wire.Query) *asking {
+	spending := a.newSpending(key)
+	return &asking{spending: spending, follower: follow.Follower{Key: spending.key, Query: query}, progress: newProgress(a.stderr)}
+}
+
+// ask submits the query and follows it. If the node goes away, calling it again resumes.
 func (r *asking) ask(ctx context.Context, node *client.Client) error {
-	if err := r.put(ctx, node); err != nil {
+	if err := r.submit(ctx, node); err != nil {
 		return err
 	}
-	ctx, stop := context.WithTimeout(ctx, followTimeout)
+	ctx, stop := context.WithTimeout(ctx, follow.Timeout)
 	defer stop()
-	id := r.sessionID
+	id := r.follower.SessionID()
 	r.whenInterrupted(ctx, func() { r.cancel(ctx, node, id) })
 	quiet := time.AfterFunc(quietNotice, func() {
 		r.progress.say("Still waiting for a worker or for the chain. A signed payment stays held until the chain decides it.")
@@ -46,21 +48,20 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 	defer quiet.Stop()
 	defer r.progress.clear()
 	var err error
-	r.ended, err = node.Follow(ctx, id, r.lastEvent, func(event session.Event) {
+	r.ended, err = r.follower.Follow(ctx, node, func(event session.Event) {
 		quiet.Reset(quietNotice)
-		r.lastEvent = event.ID
 		r.progress.show(event)
 	})
 	if ctx.Err() == context.DeadlineExceeded {
-		return fmt.Errorf("the session %s has not ended after %s", id, followTimeout)
+		return fmt.Errorf("the session %s has not ended after %s", id, follow.Timeout)
 	} else if err != nil {
 		return fmt.Errorf("follow the session %s: %w", id, err)
 	}
 	return nil
 }
 
-func (r *asking) put(ctx context.Context, node *client.Client) (err error) {
-	if r.sessionID != "" {
+func (r *asking) submit(ctx context.Context, node *client.Client) (err error) {
+	if r.follower.SessionID() != "" {
 		return nil
 	}
 	ctx, stop := context.WithTimeout(ctx, acceptTimeout)
@@ -69,8 +70,7 @@ func (r *asking) put(ctx context.Context, node *client.Client) (err error) {
 		return err
 	}
 	r.aboutToSend()
-	r.sessionID, err = node.Submit(ctx, r.key, r.query)
-	return err
+	return r.follower.Submit(ctx, node)
 }
 
 func (r *asking) cancel(ctx context.Context, node *client.Client, id string) {

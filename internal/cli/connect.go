@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"souk/backend"
 	"souk/internal/cli/client"
@@ -25,7 +28,8 @@ const (
 	// maxReconnects bounds how often a command starts over because the process that it was talking to has gone.
 	maxReconnects = 20
 	// serverWait is how long a --server that has gone is waited for.
-	serverWait = 30 * time.Second
+	serverWait  = 30 * time.Second
+	serverRetry = 200 * time.Millisecond
 )
 
 // work is a command's use of a node. It is run again if that node goes away, so it must be safe to repeat.
@@ -35,27 +39,29 @@ type work func(ctx context.Context, node *client.Client) error
 func (a *app) useMarket(ctx context.Context, role config.Role, do work) error {
 	if a.server == "" {
 		return a.useFolder(ctx, role, func(ctx context.Context, node *client.Client) error {
-			node.Key = cmp.Or(a.apiKey, node.Key) // A key's caps hold, even for one who could do without it.
+			node.Key = cmp.Or(a.apiKey, node.Key) // With --api-key, the key's caps apply to the folder's owner too.
 			return do(ctx, node)
 		})
 	}
-	server := a.serverClient()
-	for pacer, outages := ctxsync.StartPacer(), 0; ; {
+	return useServer(ctx, a.serverClient(), do)
+}
+
+// useServer retries briefly at a server that has never answered, since its address is most likely wrong. One that has
+// answered may be restarting, and gets serverWait for each outage.
+func useServer(ctx context.Context, server *client.Client, do work) error {
+	for outages, wait := 0, time.Second; ; outages, wait = outages+1, serverWait {
 		answers := server.Answers()
-		err := do(ctx, server)
-		if server.Answers() > answers {
-			pacer = ctxsync.StartPacer()
-			outages++
-		}
-		// A server that has never answered is most likely a wrong address. One that has may be restarting.
-		patience := serverWait
-		if outages == 0 {
-			patience = time.Second
-		}
-		if !errors.Is(err, client.ErrGone) || pacer.Elapsed() > patience || outages > maxReconnects {
+		_, err := backoff.Retry(ctx, func() (struct{}, error) {
+			err := do(ctx, server)
+			if errors.Is(err, client.ErrGone) && server.Answers() == answers {
+				return struct{}{}, err
+			}
+			return struct{}{}, backoff.Permanent(err)
+		}, backoff.WithBackOff(backoff.NewConstantBackOff(serverRetry)), backoff.WithMaxElapsedTime(wait))
+		if !errors.Is(err, client.ErrGone) || server.Answers() == answers || outages == maxReconnects {
 			return err
 		}
-		if err := ctxsync.Sleep(ctx, 200*time.Millisecond); err != nil {
+		if err := ctxsync.Sleep(ctx, serverRetry); err != nil {
 			return err
 		}
 	}
@@ -71,38 +77,48 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 	if err != nil {
 		return err
 	}
-	for pacer, reconnects, told := ctxsync.StartPacer(), 0, false; ; {
+	_, err = backoff.Retry(ctx, func() (done struct{}, _ error) {
+		holder, err := a.awaitFolder(ctx, options)
+		if err != nil {
+			return done, backoff.Permanent(err)
+		}
+		if holder.own != nil {
+			return done, backoff.Permanent(a.useOwnNode(ctx, holder.own, do))
+		}
+		if err := a.checkOwnerLimits(role, holder.other.Limits); err != nil {
+			return done, backoff.Permanent(err)
+		}
+		if err = do(ctx, ownerClient(holder.other)); !ownerWentAway(err) {
+			return done, backoff.Permanent(err)
+		}
+		return done, err
+	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxTries(maxReconnects+1), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// folderHolder is the node that has a data folder: this process's own, or else another's.
+type folderHolder struct {
+	own   *backend.Node
+	other datadir.Owner
+}
+
+// awaitFolder waits until it can start a node on the data folder, or the process that has the folder takes calls.
+func (a *app) awaitFolder(ctx context.Context, options backend.Options) (folderHolder, error) {
+	began := time.Now()
+	tell := sync.OnceFunc(func() { a.notify("Waiting for another souk process that has the data folder %s.", options.Dir.Path) })
+	return backoff.Retry(ctx, func() (folderHolder, error) {
 		node, err := backend.Start(ctx, options)
-		if err == nil {
-			return a.useOwnNode(ctx, node, do)
-		}
 		if !errors.Is(err, datadir.ErrLocked) {
-			return err
+			return folderHolder{own: node}, backoff.Permanent(err)
 		}
-		if owner, published, readErr := options.Dir.Owner(); readErr != nil {
-			return readErr
-		} else if published {
-			if err := a.checkOwnerLimits(role, owner.Limits); err != nil {
-				return err
-			}
-			err = do(ctx, ownerClient(owner))
-			reconnects++
-			if !ownerWentAway(err) || reconnects > maxReconnects {
-				return err
-			}
-			pacer = ctxsync.StartPacer()
+		if owner, published, err := options.Dir.Owner(); err != nil || published {
+			return folderHolder{other: owner}, backoff.Permanent(err)
 		}
-		if pacer.Elapsed() > lockWait {
-			return fmt.Errorf("%s: %w", options.Dir.Path, err)
+		if time.Since(began) > 5*time.Second {
+			tell()
 		}
-		if !told && pacer.Elapsed() > 5*time.Second {
-			told = true
-			a.notify("Waiting for another souk process that has the data folder %s.", options.Dir.Path)
-		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
+		return folderHolder{}, fmt.Errorf("%s: %w", options.Dir.Path, err)
+	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(lockWait))
 }
 
 // checkOwnerLimits refuses to spend through a node that would not keep a limit which this command sets.
@@ -142,7 +158,7 @@ func (a *app) useOwnNode(ctx context.Context, node *backend.Node, do work) error
 	return err
 }
 
-// stopNode only logs its trouble: what is unfinished is stored, and the command's result stands.
+// stopNode logs errors and returns none: what is unfinished is stored, and the command's result stands.
 func (a *app) stopNode(ctx context.Context, node *backend.Node, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"souk/internal/cli/client"
+	"souk/internal/market/follow"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
@@ -45,7 +46,7 @@ func (a *app) payCommand() *cobra.Command {
 }
 
 func (a *app) pay(ctx context.Context, request wire.PayRequest, run *spending) error {
-	ctx, stop := context.WithTimeout(ctx, followTimeout)
+	ctx, stop := context.WithTimeout(ctx, follow.Timeout)
 	defer stop()
 	run.whenInterrupted(ctx, func() { a.notify("Following the payment to its end; press Ctrl-C again to leave it.") })
 	var paid wire.Paid

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -24,7 +25,7 @@ import (
 const (
 	// stopWait is how long a server that is told to stop waits for its running queries and sales.
 	stopWait = 10 * time.Second
-	// logsInfo marks a command whose log is its account of itself.
+	// logsInfo marks a command that logs at the info level by default, since its log is its only output.
 	logsInfo = "logs-info"
 )
 
@@ -165,7 +166,7 @@ func (a *app) serve(ctx context.Context, s server, onlyLogs bool) error {
 	}
 }
 
-// await returns when the command is stopped, or the node has lost its place among the others.
+// await returns when the command is stopped, or the node is evicted from its cluster.
 func (s server) await(ctx context.Context, node *backend.Node) error {
 	if s.attend != nil {
 		return s.attend(ctx, node)
@@ -203,16 +204,14 @@ func (a *app) announce(ctx context.Context, s server, node *backend.Node) (err e
 
 // startWhenFree waits for a command that has the folder to end, but not for another server.
 func startWhenFree(ctx context.Context, options backend.Options) (*backend.Node, error) {
-	for pacer := ctxsync.StartPacer(); ; {
+	return backoff.Retry(ctx, func() (*backend.Node, error) {
 		node, err := backend.Start(ctx, options)
 		if !errors.Is(err, datadir.ErrLocked) {
-			return node, err
+			return node, backoff.Permanent(err)
 		}
 		if owner, _, _ := options.Dir.Owner(); owner.Lasting {
-			return nil, fmt.Errorf("%s: %w, which is serving at %s", options.Dir.Path, err, owner.URL)
+			return nil, backoff.Permanent(fmt.Errorf("%s: %w, which is serving at %s", options.Dir.Path, err, owner.URL))
 		}
-		if pacer.Elapsed() > lockWait || pacer.Pause(ctx) != nil {
-			return nil, fmt.Errorf("%s: %w", options.Dir.Path, err)
-		}
-	}
+		return nil, fmt.Errorf("%s: %w", options.Dir.Path, err)
+	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(lockWait))
 }

@@ -21,7 +21,7 @@ func (p Proxies) With(own netip.Addr) Proxies {
 }
 
 // Caller gives what to take for a request's RemoteAddr: the nearest address, going back through X-Forwarded-For, that is
-// not a proxy's. Whatever comes before that is the caller's own word. It never takes loopback from the header, so no
+// not a proxy's. Earlier entries could be forged by the caller. It never takes loopback from the header, so no
 // outsider passes for this machine.
 func (p Proxies) Caller(r *http.Request) string {
 	if len(p) == 0 {

@@ -16,8 +16,9 @@ type chatMarket struct {
 	budget json.RawMessage
 }
 
-func (m chatMarket) Submit(ctx context.Context, query, text, key string) (string, error) {
-	accepted, err := m.routes.query(ctx, &queryInput{Key: key, Body: wire.Query{Query: query, Text: text, Budget: m.budget}})
+func (m chatMarket) Submit(ctx context.Context, key string, query wire.Query) (string, error) {
+	query.Budget = m.budget
+	accepted, err := m.routes.query(ctx, &queryInput{Key: key, Body: query})
 	id := accepted.SessionID
 	if errors.Is(err, session.ErrKeyReused) {
 		return "", wire.Errorf(http.StatusConflict, "this message was already put to the market with another budget or wording; send it as a new message")
@@ -27,8 +28,8 @@ func (m chatMarket) Submit(ctx context.Context, query, text, key string) (string
 	return id, nil
 }
 
-func (m chatMarket) Follow(ctx context.Context, id string, each func(session.Event)) (session.Session, error) {
-	return m.routes.follow(ctx, id, 0, each)
+func (m chatMarket) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
+	return m.routes.follow(ctx, id, after, each)
 }
 
 func (m chatMarket) Cancel(ctx context.Context, id string) error {

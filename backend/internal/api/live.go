@@ -15,20 +15,20 @@ import (
 const (
 	// maxWatchers bounds the open streams. A page that is turned away says that it is not live, and tries again.
 	maxWatchers = 256
-	// pulseEvery keeps the snapshot's age on a page true.
-	pulseEvery = 2 * time.Second
+	// heartbeatEvery keeps the catalog's age that a page shows up to date.
+	heartbeatEvery = 2 * time.Second
 )
 
-// pulse tells a page whether to fetch itself again. It says nothing of queries, not even that one is running, since a
+// heartbeat tells a page whether to fetch itself again. It says nothing of queries, not even that one is running, since a
 // worker could tell trials from users' jobs by that.
-type pulse struct {
+type heartbeat struct {
 	Version  int64     `json:"version"`
 	Ledger   uint32    `json:"ledger"`
 	SyncedAt time.Time `json:"syncedAt"`
 	Now      time.Time `json:"now"`
 }
 
-// live streams pulses. Each reader takes the latest at its own pace, so a slow one holds up nobody.
+// live streams heartbeats. Each reader takes the latest at its own pace, so a slow one holds up nobody.
 func (s *MarketRoutes) live(follower *report.Follower) gin.HandlerFunc {
 	streams := semaphore.NewWeighted(maxWatchers)
 	return func(c *gin.Context) {
@@ -40,10 +40,10 @@ func (s *MarketRoutes) live(follower *report.Follower) gin.HandlerFunc {
 		for out := newStream(c.Writer, func() {}); !out.broken; {
 			version, changed := follower.Version()
 			snapshot := s.Catalog.Snapshot()
-			out.send(strconv.FormatInt(version, 10), pulse{version, snapshot.Ledger, snapshot.SyncedAt, time.Now()})
+			out.send(strconv.FormatInt(version, 10), heartbeat{version, snapshot.Ledger, snapshot.SyncedAt, time.Now()})
 			select {
 			case <-changed:
-			case <-time.After(pulseEvery):
+			case <-time.After(heartbeatEvery):
 			case <-s.Life.Done():
 				return
 			case <-c.Request.Context().Done():

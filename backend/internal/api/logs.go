@@ -15,7 +15,7 @@ import (
 	"souk/internal/model/wire"
 )
 
-// logLimit gives pages faster than a verifier replays them.
+// logLimit allows more pages a second than a verifier can replay.
 var logLimit = throttle.Limit{What: "reads of the worlds' logs", Burst: 200, Every: 50 * time.Millisecond}
 
 // logRoutes serves the worlds' logs and checkpoints, to anyone.
@@ -67,7 +67,7 @@ func serveCheckpoint(logStore *world.LogStore, w http.ResponseWriter, r *http.Re
 		return writeExactly(w, checkpoint)
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, checkpoint.Note) // The reader has left.
+	_, _ = io.WriteString(w, checkpoint.Note) // It fails only if the caller has gone.
 	return nil
 }
 
@@ -78,6 +78,6 @@ func writeExactly(w http.ResponseWriter, value any) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(encoded) // The reader has left.
+	_, _ = w.Write(encoded) // It fails only if the caller has gone.
 	return nil
 }

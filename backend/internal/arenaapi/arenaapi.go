@@ -37,7 +37,7 @@ type api struct {
 	Config
 	life    context.Context
 	mcp     *mcphttp.Handler
-	players *players
+	players players
 
 	joins, calls, wrongKeys, passwords, guesses, accounts *throttle.Limiter
 }
@@ -46,7 +46,7 @@ type api struct {
 func Routes(life context.Context, cfg Config) routing.Table {
 	a := &api{
 		Config: cfg, life: life, mcp: mcphttp.New(life, mcphttp.Limits{Sessions: maxPlayers, BodyBytes: maxBodyBytes}),
-		players: &players{byActor: map[string]*player{}},
+		players: newPlayers(),
 		joins:   throttle.New(joinLimit), calls: throttle.New(callLimit), wrongKeys: throttle.New(wrongKeyLimit),
 		passwords: throttle.New(passwordLimit), guesses: throttle.New(guessLimit), accounts: throttle.New(accountLimit),
 	}

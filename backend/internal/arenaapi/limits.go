@@ -12,7 +12,7 @@ var (
 	callLimit     = throttle.Limit{What: "MCP requests with one key", Burst: 200, Every: 100 * time.Millisecond}
 	wrongKeyLimit = throttle.Limit{What: "wrong keys from one address", Burst: 30, Every: time.Second}
 	passwordLimit = throttle.Limit{What: "registrations and logins from one address", Burst: 20, Every: 3 * time.Second}
-	// One address runs out long before the account does, so it cannot lock the owner out.
+	// An address reaches its limit long before the account does, so one address cannot lock the owner out.
 	guessLimit   = throttle.Limit{What: "logins to one account from one address", Burst: 8, Every: 15 * time.Second}
 	accountLimit = throttle.Limit{What: "logins to one account", Burst: 40, Every: 5 * time.Second}
 )

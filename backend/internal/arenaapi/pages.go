@@ -60,7 +60,7 @@ func (a *api) page(name string) func(http.ResponseWriter, *http.Request) error {
 		if err == nil {
 			w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
 			w.Header().Set("Content-Security-Policy", "default-src 'none'")
-			_, _ = text.WriteTo(w) // The reader has left.
+			_, _ = text.WriteTo(w) // It fails only if the caller has gone.
 		}
 		return err
 	}

@@ -2,8 +2,8 @@ package arenaapi
 
 import (
 	"sync"
-	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/games/arena"
@@ -17,50 +17,39 @@ const maxPlayers = 2 * arenahost.MaxArenas * arena.Seats
 type player struct {
 	arenahost.Player
 	server *mcp.Server
-	// lastUsed is under the lock of the players.
-	lastUsed time.Time
 
 	// mu is held from reading the tools until the server has them, so an older list cannot replace a newer.
 	mu     sync.Mutex
 	listed []string
 }
 
-// players is only a cache: a seat that is dropped from it gets a new server with its next request.
+// players is a cache by actor: a seat that is evicted from it gets a new server with its next request.
 type players struct {
-	mu      sync.Mutex
-	byActor map[string]*player
+	byActor *lru.Cache[string, *player]
 }
 
-func (ps *players) find(actor string) *player {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	return ps.byActor[actor]
-}
-
-func (ps *players) use(seat arenahost.Player, create func(arenahost.Player) *player) *player {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	p := ps.byActor[seat.Actor()]
-	if p == nil {
-		if len(ps.byActor) >= maxPlayers {
-			ps.dropIdlest()
+func newPlayers() players {
+	byActor, _ := lru.NewWithEvict(maxPlayers, func(_ string, evicted *player) { // It fails only for a size below 1.
+		for session := range evicted.server.Sessions() { // They would hear of no more changes.
+			go func() { _ = session.Close() }()
 		}
-		p = create(seat)
-		ps.byActor[seat.Actor()] = p
-	}
-	p.lastUsed = time.Now()
+	})
+	return players{byActor}
+}
+
+// find does not count as a use. It gives nil for a seat that is not cached.
+func (ps players) find(actor string) *player {
+	p, _ := ps.byActor.Peek(actor)
 	return p
 }
 
-func (ps *players) dropIdlest() {
-	var idlest *player
-	for _, p := range ps.byActor {
-		if idlest == nil || p.lastUsed.Before(idlest.lastUsed) {
-			idlest = p
-		}
+func (ps players) use(seat arenahost.Player, create func(arenahost.Player) *player) *player {
+	if p, cached := ps.byActor.Get(seat.Actor()); cached {
+		return p
 	}
-	delete(ps.byActor, idlest.Actor())
-	for session := range idlest.server.Sessions() { // They would hear of no more changes.
-		go func() { _ = session.Close() }()
+	created := create(seat)
+	if first, raced, _ := ps.byActor.PeekOrAdd(seat.Actor(), created); raced {
+		return first
 	}
+	return created
 }

@@ -23,7 +23,7 @@ var (
 	runOn = regexp.MustCompile(`(?i)\b(up|down|left|right|north|south|east|west|tiles?|steps?|\d) +((?:say|shout|greet)\b)`)
 )
 
-// tidy writes a message as the rules read best. It could spoil a text for the market, so it is only for trying.
+// tidy normalizes a message for the game's rules. That could alter a text to work on, so the market never gets the result.
 func tidy(text string) string {
 	if match := wrapped.FindStringSubmatch(text); match != nil {
 		text = match[1] + match[2]

@@ -12,8 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/internal/model/wire"
-	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/safehttp"
 )
@@ -23,9 +24,9 @@ const (
 	// gameTimeout is far longer than a game waits before it answers that an action is pending.
 	gameTimeout       = time.Minute
 	maxGameReplyBytes = 256 << 10
-	// maxBusyTries outlasts another walk of the same character.
+	// maxBusyTries is enough to wait out another walk of the same character.
 	maxBusyTries = 10
-	// longestRetryAfter is what a busy character gets. A longer wait is a limit on the caller, and is passed on.
+	// longestRetryAfter is the Retry-After for a busy character. A longer one is a rate limit, and is not retried.
 	longestRetryAfter = time.Second
 	maxLabelRunes     = 60
 	maxDetailRunes    = 200
@@ -118,7 +119,7 @@ func (g *game) look(ctx context.Context) (sighting, error) {
 	return sighting{Name: g.label(self.Name), place: self.place}, err
 }
 
-// receipt is the game's word on a move or a say.
+// receipt is the game's reply to a move or a say.
 type receipt struct {
 	Status string `json:"status"`
 	Tick   int64  `json:"tick,omitempty"`
@@ -148,29 +149,27 @@ func (g *game) label(text string) string {
 	return plaintext.Line(g.login.hide(text), maxLabelRunes)
 }
 
-// call waits its turn while the character is busy. A request that has been sent is heard out even if ctx ends, so that
-// what it did can be recorded.
+// call retries while the character is busy. Once a request is sent, its reply is awaited even if ctx ends, so that what
+// it did can be recorded.
 func (g *game) call(ctx context.Context, route string, body, reply any) error {
-	for try := 1; ; try++ {
+	pause := backoff.NewConstantBackOff(0) // Each 429 sets it.
+	data, err := backoff.Retry(ctx, func() ([]byte, error) {
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, backoff.Permanent(err)
 		}
 		status, header, data, err := g.send(context.WithoutCancel(ctx), route, body)
-		switch {
-		case err != nil:
-			return err
-		case status == http.StatusOK || status == http.StatusAccepted:
-			if json.Unmarshal(data, reply) != nil {
-				return errUnanswered
-			}
-			return nil
-		case status != http.StatusTooManyRequests || try == maxBusyTries || retryAfter(header) > longestRetryAfter:
-			return g.refusal(status, data)
+		if err != nil || status == http.StatusOK || status == http.StatusAccepted {
+			return data, backoff.Permanent(err)
 		}
-		if err := ctxsync.Sleep(ctx, retryAfter(header)); err != nil {
-			return err
+		if pause.Interval = retryAfter(header); status == http.StatusTooManyRequests && pause.Interval <= longestRetryAfter {
+			return nil, g.refusal(status, data)
 		}
+		return nil, backoff.Permanent(g.refusal(status, data))
+	}, backoff.WithBackOff(pause), backoff.WithMaxTries(maxBusyTries))
+	if err == nil && json.Unmarshal(data, reply) != nil {
+		return errUnanswered
 	}
+	return err
 }
 
 func retryAfter(header http.Header) time.Duration {
@@ -223,7 +222,7 @@ func (g *game) send(ctx context.Context, route string, body any) (status int, _ 
 // refusal passes on the game's own errors, and makes a 502 of whatever else came back.
 func (g *game) refusal(status int, data []byte) error {
 	var body struct{ Detail string }
-	_ = json.Unmarshal(data, &body) // Without a detail, the status speaks.
+	_ = json.Unmarshal(data, &body) // A body with no detail is reported by its status.
 	detail := cmp.Or(plaintext.Line(g.login.hide(body.Detail), maxDetailRunes), http.StatusText(status))
 	switch {
 	case status == http.StatusUnauthorized && strings.Contains(body.Detail, passwordHeader): // Our caller has sent no such header.

@@ -31,7 +31,7 @@ func LoginOf(r *http.Request) Login {
 	}
 }
 
-// shortestHidden spares the ordinary words that a very short password is part of.
+// shortestHidden is the shortest secret to redact. A shorter one would match inside ordinary words.
 const shortestHidden = 6
 
 // hide takes the password and the secret out of a text that a user or a game wrote.

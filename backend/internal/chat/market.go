@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"souk/internal/market/follow"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -15,10 +16,7 @@ import (
 
 // Market runs queries for one caller, under the node's rules for spending. Its refusals are of the type *wire.Error.
 type Market interface {
-	// Submit gives the first session again for a key that it has seen.
-	Submit(ctx context.Context, query, text, key string) (sessionID string, err error)
-	// Follow reports all of a session's events, and gives the session once it has ended.
-	Follow(ctx context.Context, sessionID string, each func(session.Event)) (session.Session, error)
+	follow.Node
 	Cancel(ctx context.Context, sessionID string) error
 }
 
@@ -41,7 +39,7 @@ type answer struct {
 
 const needsKey = "hiring needs an API key, as Authorization: Bearer KEY; the node's operator makes one with: souk keys create NAME"
 
-// ask puts the message's one query to the market.
+// ask records the message's one query, and then runs it.
 func (t *Turn) ask(ctx context.Context, a action) (action, error) {
 	a.Buyer = t.buyer.ID
 	if t.buyer.Market != nil {
@@ -52,7 +50,7 @@ func (t *Turn) ask(ctx context.Context, a action) (action, error) {
 	return t.buy(ctx, a)
 }
 
-// buy can be repeated freely: the query's idempotency key comes from the message.
+// buy is idempotent: the query's idempotency key comes from the message.
 func (t *Turn) buy(ctx context.Context, a action) (action, error) {
 	switch {
 	case t.buyer.Market == nil:
@@ -75,14 +73,10 @@ func (t *Turn) buy(ctx context.Context, a action) (action, error) {
 
 func (t *Turn) query(ctx context.Context, query, key string) (session.Session, error) {
 	market := t.buyer.Market
-	id, err := market.Submit(ctx, query, t.talk.document, key)
-	var ended session.Session
-	if err == nil {
-		shown := hireParts{out: t.out}
-		ended, err = market.Follow(ctx, id, shown.show)
-		shown.leavePending()
-	}
-	if id != "" && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrShutdown) {
+	follower, shown := follow.Follower{Key: key, Query: wire.Query{Query: query, Text: t.talk.document}}, hireParts{out: t.out}
+	ended, err := follower.Follow(ctx, market, shown.show)
+	shown.leavePending()
+	if id := follower.SessionID(); id != "" && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrShutdown) {
 		if err := market.Cancel(context.WithoutCancel(ctx), id); err != nil {
 			t.agent.Log.Error("the query of a stopped chat turn could not be cancelled", "error", err)
 		}

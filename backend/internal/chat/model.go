@@ -28,7 +28,7 @@ Answer with exactly one JSON object, one of:
 {"reply":"..."}  your last word to the user: short, and true to "done". The market's answer is shown to them beside it.
 Without "character" you cannot move, say or look. If "mustReply" is true, use no tool.`
 
-// modelFailure is a reason to go by the rules.
+// modelFailure is an error after which the turn falls back to the rules.
 type modelFailure string
 
 func (f modelFailure) Error() string { return string(f) }
@@ -90,7 +90,7 @@ func (t *Turn) followModel(ctx context.Context) error {
 	}
 }
 
-// withFacts adds what must not hang on a model's retelling: what was paid for, and the lists that it saw only in part.
+// withFacts appends what the user must see exactly, whatever the model says: what was paid for, and the lists that it saw only in part.
 func (t *Turn) withFacts(reply string) string {
 	for _, a := range t.done {
 		if a.Tool == toolAsk || a.Tool == toolVocabulary {

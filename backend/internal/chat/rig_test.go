@@ -15,6 +15,7 @@ import (
 	"souk/backend/internal/plazaapi"
 	"souk/internal/games/world/worldtest"
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
 	"souk/internal/platform/store/storetest"
 )
 
@@ -200,17 +201,17 @@ type stall struct {
 	broken    error
 }
 
-func (s *stall) Submit(_ context.Context, query, _, key string) (string, error) {
+func (s *stall) Submit(_ context.Context, key string, query wire.Query) (string, error) {
 	if s.sessions == nil {
 		s.sessions = map[string]*session.Session{}
 	}
 	if s.sessions[key] == nil && s.broken == nil {
-		s.sessions[key] = &session.Session{ID: key, Query: query, Status: session.Running, CreatedAt: time.Now()}
+		s.sessions[key] = &session.Session{ID: key, Query: query.Query, Status: session.Running, CreatedAt: time.Now()}
 	}
 	return key, s.broken
 }
 
-func (s *stall) Follow(ctx context.Context, id string, each func(session.Event)) (session.Session, error) {
+func (s *stall) Follow(ctx context.Context, id string, _ int64, each func(session.Event)) (session.Session, error) {
 	found := s.sessions[id]
 	if found.Status == session.Cancelled {
 		return *found, nil

@@ -50,7 +50,7 @@ func progressOf(done []action) progress {
 	return p
 }
 
-// take says whether to skip a call. Once a tool was used otherwise than the rules would use it, all its calls are
+// take says whether to skip a call. Once a tool's earlier use differs from the rules' plan, all its calls are
 // skipped, since any of them might do the same thing a second time.
 func (p progress) take(c call) (outcome action, skip bool) {
 	earlier := p[c.Tool]

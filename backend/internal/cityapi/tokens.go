@@ -120,7 +120,7 @@ func (a *api) state(r *http.Request) (cityhost.Sight, error) {
 		return cityhost.Sight{}, err
 	}
 	if a.fading(player.Identity) {
-		// A player who is watching its crops grow is present. One event in a tenth of the silence says so.
+		// Reading its state keeps a player from timing out. That is logged at most once in a tenth of the timeout.
 		err = a.City.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
 			if now, _ := turn.State.AgentByID(player.ID); a.fading(now) {
 				_, err = turn.Act(player.key, city.Resume, nil)

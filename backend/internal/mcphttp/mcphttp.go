@@ -48,7 +48,7 @@ type Handler struct {
 	sdk      map[dialect]http.Handler
 }
 
-// dialect is what the SDK fixes for a whole handler, and our clients choose for themselves.
+// dialect is the options that the SDK sets for a whole handler. Clients differ in them, so there is a handler for each.
 type dialect struct {
 	sessionless, plainJSON bool
 }
@@ -160,7 +160,8 @@ func (h *Handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *wir
 	return wire.ReadBody(w, r, h.limits.BodyBytes)
 }
 
-// methodOf reads a message just as the SDK will, or a subscription could pass for a call and take no session's place.
+// methodOf parses a message with the SDK's own decoder. Otherwise a subscription could pass for a call, and escape the
+// limit on sessions.
 func methodOf(body []byte) string {
 	message, _ := jsonrpc.DecodeMessage(body) // The SDK says what is wrong with it.
 	if request, ok := message.(*jsonrpc.Request); ok {

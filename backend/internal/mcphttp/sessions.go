@@ -11,7 +11,7 @@ import (
 )
 
 // session is what we keep beside one of the SDK's, whose own timeout would close a client that only listens.
-// A subscription, which is how a client with no session listens, takes a session's place too.
+// A subscription, which is how a client with no session listens, counts as a session too.
 type session struct {
 	caller    string
 	server    *mcp.Server
@@ -50,7 +50,7 @@ func (s *sessions) reserve(opened *session, listening bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.byID) >= s.limits.Sessions {
-		victim := s.leastMissed()
+		victim := s.pickEviction()
 		if victim == nil {
 			return false
 		}
@@ -62,9 +62,9 @@ func (s *sessions) reserve(opened *session, listening bool) bool {
 	return true
 }
 
-// leastMissed picks among the sessions with no call in progress. It takes from the caller who has the most, so that one
-// caller's flood costs no one else: first a session that is not listening, and then the one least lately used.
-func (s *sessions) leastMissed() *session {
+// pickEviction chooses among the sessions with no call in progress, from the caller who has the most, so that one
+// caller's flood evicts no one else. It prefers one that is not listening, and then the least recently used.
+func (s *sessions) pickEviction() *session {
 	held := map[string]int{}
 	var idle []*session
 	for _, one := range s.byID {

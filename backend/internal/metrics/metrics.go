@@ -47,7 +47,7 @@ func New() *Metrics {
 	m.requestTimes = histogram("souk_http_request_duration_seconds", "Requests, to the end of their reply or stream.", "route")
 	m.requests = counter("souk_http_requests_total", "Requests that were answered.", "route", "code")
 	m.hires = counter("souk_hires_total", "Hires that this node ended: for queries, sub-hires and trials.", "status")
-	m.refusals = counter("souk_refusals_total", "Work that was turned away, by any door, for want of room or because the node is stopping.", "work", "reason")
+	m.refusals = counter("souk_refusals_total", "Work that was refused, over any protocol, because the node was at capacity or stopping.", "work", "reason")
 	m.spent = counter("souk_spent_usdc_total", "What those hires cost.").WithLabelValues()
 	for _, status := range []session.Status{session.Done, session.Partial, session.Failed, session.Declined, session.Cancelled} {
 		m.queries.WithLabelValues(string(status))
@@ -82,12 +82,12 @@ func (m *Metrics) QueryEnded(status session.Status, took time.Duration) {
 	m.queries.WithLabelValues(string(status)).Observe(took.Seconds())
 }
 
-// QueryRefused counts a query that was turned away.
+// QueryRefused counts a query that was refused.
 func (m *Metrics) QueryRefused(stopping bool) {
 	m.refusal("query", stopping).Inc()
 }
 
-// SaleRefused counts a call to a hosted worker that was turned away.
+// SaleRefused counts a call to a hosted worker that was refused.
 func (m *Metrics) SaleRefused(stopping bool) {
 	m.refusal("sale", stopping).Inc()
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// header holds the caller's address, and a code that only the nodes can make.
+	// header holds the caller's address, and an HMAC of it under the cluster's secret.
 	header = "Souk-Relayed"
 	// writeTimeout drops a caller who has stopped reading.
 	writeTimeout = 10 * time.Second
@@ -43,7 +43,7 @@ func (r *Relay) code(caller string) string {
 	return fmt.Sprintf("%x", mac.Sum(nil))
 }
 
-// Receive gives a request that another node relayed its caller's address back.
+// Receive restores the original caller's address in a request that another node relayed.
 func (r *Relay) Receive(request *http.Request) {
 	caller, code, found := strings.Cut(request.Header.Get(header), " ")
 	if found && hmac.Equal([]byte(code), []byte(r.code(caller))) {
@@ -86,10 +86,10 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 			r.AskToRetry(w, request, "the node that writes the worlds did not answer, and may or may not have acted; look, and try again shortly")
 		},
 	}
-	proxy.ServeHTTP(impatientWriter{w}, request.WithContext(ctx))
+	proxy.ServeHTTP(deadlineWriter{w}, request.WithContext(ctx))
 }
 
-// awaitChange returns once the writer has lost the worlds. A frozen one would keep its connections open for ever.
+// awaitChange returns once the writer has lost its lease. A frozen writer would keep its connections open for ever.
 func (r *Relay) awaitChange(ctx context.Context, writer string, departure <-chan struct{}) {
 	for {
 		select {
@@ -104,11 +104,11 @@ func (r *Relay) awaitChange(ctx context.Context, writer string, departure <-chan
 	}
 }
 
-type impatientWriter struct {
+type deadlineWriter struct {
 	http.ResponseWriter
 }
 
-func (w impatientWriter) Write(data []byte) (int, error) {
+func (w deadlineWriter) Write(data []byte) (int, error) {
 	control := http.NewResponseController(w.ResponseWriter)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer with no deadlines cannot stall.
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
@@ -119,6 +119,6 @@ func (w impatientWriter) Write(data []byte) (int, error) {
 	return written, err
 }
 
-func (w impatientWriter) Unwrap() http.ResponseWriter {
+func (w deadlineWriter) Unwrap() http.ResponseWriter {
 	return w.ResponseWriter
 }

@@ -1,4 +1,4 @@
-// Package throttle limits how fast each caller of the games may go, and says who the caller is.
+// Package throttle is the node's keyed rate limiter: a token bucket for each API key, player or address.
 package throttle
 
 import (
@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// maxBuckets bounds a limiter's memory. Callers beyond it share one bucket, so that a crowd cannot reset a limit.
+	// maxBuckets bounds a limiter's memory. Callers beyond it share one bucket, since evicting a bucket would reset its limit.
 	maxBuckets = 10_000
 	sweepEvery = time.Second
 )
 
 // Limit is a token bucket: a burst, and then one more every so often.
 type Limit struct {
-	// What follows "too many".
+	// What names the limited thing in the error, after "too many".
 	What  string
 	Burst int
 	Every time.Duration

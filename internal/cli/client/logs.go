@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
-	"souk/internal/platform/ctxsync"
 )
 
 // maxThrottled bounds the seconds that one read of a log waits for the node's rate limit.
@@ -28,7 +29,7 @@ type remoteLog struct {
 }
 
 func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
-	told, err := doPatiently[world.Checkpoint](ctx, l.node, Request{
+	told, err := retryThrottled[world.Checkpoint](ctx, l.node, Request{
 		Method: http.MethodGet, Path: l.path + "/checkpoint", Header: http.Header{"Accept": {"application/json"}},
 	})
 	if err != nil {
@@ -42,22 +43,20 @@ func (l remoteLog) Checkpoint(ctx context.Context) (world.Checkpoint, error) {
 }
 
 func (l remoteLog) Page(ctx context.Context, from int64) (world.Page, error) {
-	page, err := doPatiently[world.Page](ctx, l.node, Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/log?from=%d", l.path, from)})
+	page, err := retryThrottled[world.Page](ctx, l.node, Request{Method: http.MethodGet, Path: fmt.Sprintf("%s/log?from=%d", l.path, from)})
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Message == world.ErrSealed.Error() {
 		err = world.ErrSealed
 	}
 	return page, err
 }
 
-// doPatiently waits when it is told 429, so that a long replay is slowed and not lost.
-func doPatiently[T any](ctx context.Context, node *Client, request Request) (T, error) {
-	for waited := 0; ; waited++ {
+// retryThrottled retries after a 429, so that the rate limit slows a long replay and does not fail it.
+func retryThrottled[T any](ctx context.Context, node *Client, request Request) (T, error) {
+	return backoff.Retry(ctx, func() (T, error) {
 		result, err := Do[T](ctx, node, request)
-		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Status != http.StatusTooManyRequests || waited == maxThrottled {
+		if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status == http.StatusTooManyRequests {
 			return result, err
 		}
-		if err := ctxsync.Sleep(ctx, time.Second); err != nil {
-			return result, err
-		}
-	}
+		return result, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxTries(maxThrottled+1))
 }

@@ -10,19 +10,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"souk/internal/market/follow"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
 )
 
-const (
-	// followTimeout covers the time in which a query signs, the life of its last payment, and collecting the output.
-	followTimeout = 20 * time.Minute
-	cancelRetry   = 200 * time.Millisecond
-)
+const cancelRetry = 200 * time.Millisecond
 
 func (s *Server) capped(ctx context.Context, query wire.Query, given terms) (wire.Query, error) {
 	budget, err := s.budget(ctx, given.MaxCost)
@@ -30,7 +27,7 @@ func (s *Server) capped(ctx context.Context, query wire.Query, given terms) (wir
 	return query, err
 }
 
-// run puts a query, and gives its outcome.
+// run submits a query, and gives its outcome.
 func (s *Server) run(ctx context.Context, call *mcp.CallToolRequest, given terms, query wire.Query) (*mcp.CallToolResult, error) {
 	if err := session.CheckKey(given.Key); err != nil {
 		return nil, err
@@ -45,8 +42,8 @@ func (s *Server) run(ctx context.Context, call *mcp.CallToolRequest, given terms
 	defer progress.stop()
 	callersKey := cmp.Or(given.Key, rand.Text())
 	ended, err := session.RunAfresh(callersKey, func(key string) (session.Session, error) {
-		r := &running{key: key, query: query, call: ctx, progress: progress}
-		if err := r.follow(s.cfg.Trade); err != nil {
+		r := &running{follower: follow.Follower{Key: key, Query: query}, call: ctx, progress: progress}
+		if err := r.await(s.cfg.Trade); err != nil {
 			return session.Session{}, r.explain(err, callersKey)
 		}
 		return r.ended, nil
@@ -54,7 +51,7 @@ func (s *Server) run(ctx context.Context, call *mcp.CallToolRequest, given terms
 	return outcomeOf(ended), err
 }
 
-// untilClosing gives the context of a call that spends the node's money.
+// untilClosing derives a context that also ends when the server closes.
 func (s *Server) untilClosing(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	stop := context.AfterFunc(s.closing, cancel)
@@ -69,21 +66,18 @@ func (s *Server) untilClosing(ctx context.Context) (context.Context, func()) {
 
 // running is one session of a paid call.
 type running struct {
-	key      string
-	query    wire.Query
+	follower follow.Follower
 	call     context.Context
 	progress *progress
 
 	// sent says that a node may have the query.
-	sent      atomic.Bool
-	sessionID string
-	lastEvent int64
-	ended     session.Session
+	sent  atomic.Bool
+	ended session.Session
 }
 
-// follow outlives a call that is cancelled, to pass that on to the node.
-func (r *running) follow(trade func(context.Context, Work) error) error {
-	following, giveUp := context.WithTimeout(context.WithoutCancel(r.call), followTimeout)
+// await runs on after the MCP call is cancelled, so that the cancellation reaches the node.
+func (r *running) await(trade func(context.Context, Work) error) error {
+	following, giveUp := context.WithTimeout(context.WithoutCancel(r.call), follow.Timeout)
 	defer giveUp()
 	defer context.AfterFunc(r.call, func() {
 		if !r.sent.Load() {
@@ -93,30 +87,27 @@ func (r *running) follow(trade func(context.Context, Work) error) error {
 	return trade(following, r.work)
 }
 
-// work goes on from where an earlier run lost its node.
+// work submits the query and follows it. If the node goes away, calling it again resumes.
 func (r *running) work(ctx context.Context, market Market) (err error) {
 	if sentBefore := r.sent.Swap(true); !sentBefore && r.call.Err() != nil {
 		r.sent.Store(false)
 		return r.call.Err()
 	}
-	if r.sessionID == "" {
-		if r.sessionID, err = market.Submit(ctx, r.key, r.query); err != nil {
-			return err
-		}
+	if err := r.follower.Submit(ctx, market); err != nil {
+		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	id := r.sessionID
-	defer context.AfterFunc(r.call, func() {
-		for market.Cancel(ctx, id) != nil && ctxsync.Sleep(ctx, cancelRetry) == nil {
-			continue
-		}
-	})()
-	r.ended, err = market.Follow(ctx, id, r.lastEvent, func(event session.Event) {
-		r.lastEvent = event.ID
-		r.progress.show(id, event)
-	})
+	id := r.follower.SessionID()
+	defer context.AfterFunc(r.call, func() { cancelSession(ctx, market, id) })()
+	r.ended, err = r.follower.Follow(ctx, market, func(event session.Event) { r.progress.show(id, event) })
 	return err
+}
+
+// cancelSession retries until the node has taken the cancellation, or ctx ends.
+func cancelSession(ctx context.Context, market Market, id string) {
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, market.Cancel(ctx, id) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(cancelRetry)), backoff.WithMaxElapsedTime(follow.Timeout))
 }
 
 // explain tells a caller who has lost sight of a query how to get its result without paying twice.
@@ -125,7 +116,7 @@ func (r *running) explain(err error, key string) error {
 		return errors.New("the call was cancelled, or the client closed its end, before anything was spent")
 	}
 	refusal, refused := errors.AsType[*wire.Error](err)
-	if !r.sent.Load() || r.sessionID == "" && refused && refusal.Status < http.StatusInternalServerError {
+	if !r.sent.Load() || r.follower.SessionID() == "" && refused && refusal.Status < http.StatusInternalServerError {
 		return err
 	}
 	return fmt.Errorf("%w. The call may still go on and be paid for. To get its result without paying again, repeat it with %s %q", err, keyField, key)

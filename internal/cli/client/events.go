@@ -1,18 +1,16 @@
 package client
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/tmaxmax/go-sse"
 
 	"souk/internal/model/session"
 )
@@ -22,8 +20,8 @@ const longestSilence = 45 * time.Second
 
 var errSilent = errors.New("its event stream fell silent")
 
-// Follow passes on a session's events after the given id, and returns the session when it has ended.
-// After ErrGone, call it again with the last id seen.
+// Follow reads a session's event stream after the given id, and returns the session once it has ended. It does not
+// reconnect: after ErrGone, a follow.Follower resumes it.
 func (c *Client) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
 	stream, hangUp := context.WithCancel(ctx)
 	defer hangUp()
@@ -39,17 +37,15 @@ func (c *Client) Follow(ctx context.Context, id string, after int64, each func(s
 		return session.Session{}, err
 	}
 	defer body.Close()
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, maxReplyBytes)
-	for lines.Scan() {
-		silence.Reset(longestSilence)
-		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		if !ok {
-			continue
-		}
+	cause := io.ErrUnexpectedEOF
+	for message, err := range sse.Read(watchdogReader{body, silence}, &sse.ReadConfig{MaxEventSize: maxReplyBytes}) {
 		var event session.Event
-		if err := json.Unmarshal(data, &event); err != nil {
-			return session.Session{}, c.gone(ctx, fmt.Errorf("an event was cut short: %w", err))
+		if err == nil {
+			err = json.Unmarshal([]byte(message.Data), &event)
+		}
+		if err != nil {
+			cause = err
+			break
 		}
 		each(event)
 		if event.Type == session.EventComplete && event.Session != nil {
@@ -57,7 +53,18 @@ func (c *Client) Follow(ctx context.Context, id string, after int64, each func(s
 		}
 	}
 	if stream.Err() != nil {
-		return session.Session{}, c.gone(ctx, errSilent)
+		cause = errSilent
 	}
-	return session.Session{}, c.gone(ctx, cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
+	return session.Session{}, c.gone(ctx, cause)
+}
+
+// watchdogReader restarts a timer whenever bytes arrive. Keep-alives are comments, which the parser does not report.
+type watchdogReader struct {
+	io.Reader
+	silence *time.Timer
+}
+
+func (w watchdogReader) Read(into []byte) (int, error) {
+	defer w.silence.Reset(longestSilence)
+	return w.Reader.Read(into)
 }
