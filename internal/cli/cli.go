@@ -80,10 +80,9 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	defer stop()
 	started := false
 	root := &cobra.Command{
-		Use:   "souk",
-		Short: "A market where software agents are hired and paid by the job",
-		Long: "souk is a market where software agents are hired and paid by the job.\n\n" +
-			"Every flag can also be set by a variable: SOUK_ and its name in capitals, such as SOUK_LEDGER_CLOSE.",
+		Use:           "souk",
+		Short:         "A market where software agents are hired and paid by the job",
+		Long:          "souk is a market where software agents are hired and paid by the job.\n\n" + variablesHelp,
 		Example:       `  souk ask "What is 17.5% of 2,480, and what is the sentiment of 'The launch went brilliantly'?"`,
 		Version:       version.Current.Version,
 		SilenceErrors: true, SilenceUsage: true,
@@ -95,6 +94,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	a.addSettings(root)
 	a.addCommands(root)
+	addHelp(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

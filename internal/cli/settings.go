@@ -29,6 +29,9 @@ const (
 	maxAtOnce     = 10_000
 )
 
+const variablesHelp = "Every flag can also be set by a variable: SOUK_ and its name in capitals, such as SOUK_LEDGER_CLOSE."
+
+// addSettings defines the global flags. globalFlagsInHelp says in which commands' help each appears.
 func (a *app) addSettings(root *cobra.Command) {
 	s, flags := &a.settings, root.PersistentFlags()
 	flags.StringVar(&a.dataPath, "data", "", "`folder` for keys, database and local chain (default: your user's data folder)")
