@@ -5,6 +5,7 @@ import (
 
 	"souk/backend/internal/api"
 	"souk/backend/internal/hosting"
+	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
 	"souk/internal/market/trials"
@@ -17,7 +18,6 @@ import (
 // hiring is the manager, and what it ranks, hires and judges workers with.
 type hiring struct {
 	*market
-	formula hire.Formula
 	journal *journal.Journal
 	outbox  *hire.Outbox
 	hirer   *hire.Hirer
@@ -37,19 +37,19 @@ type hiringOptions struct {
 	runTrials bool
 }
 
-func newHiring(m *market, options hiringOptions) *hiring {
+func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, error) {
 	h := &hiring{
-		market: m, formula: hire.Formula{PriceUnit: m.Settings.PriceUnit}, journal: journal.New(m.db),
+		market: m, journal: journal.New(m.db),
 		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
 	}
 	vetter := newTrialVetter(options.hosted, options.runTrials)
 	h.hirer = hire.New(hire.Config{
-		DB: m.db, Catalog: m.catalog, Journal: h.journal, Outbox: h.outbox, Formula: h.formula,
+		DB: m.db, Catalog: m.catalog, Journal: h.journal, Outbox: h.outbox, PriceUnit: m.Settings.PriceUnit,
 		Buyer: options.buyer, Route: options.route, Admit: options.admit,
 		Vetter: observedVetter{vetter, m.Node}, WalletLimits: m.walletLimits, Log: m.Log,
 	})
 	h.trials = trials.New(trials.Config{
-		DB: m.db, Vetter: vetter, Catalog: m.catalog, Hirer: h.hirer, Outbox: h.outbox, Formula: h.formula,
+		DB: m.db, Vetter: vetter, Catalog: m.catalog, Hirer: h.hirer, Outbox: h.outbox,
 		Wallet: m.wallet(), Budget: m.Settings.TrialBudget, Log: m.Log,
 	})
 	h.manager = manager.New(manager.Config{
@@ -58,7 +58,16 @@ func newHiring(m *market, options hiringOptions) *hiring {
 		MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
 	})
 	m.stoppers = append(m.stoppers, h.manager.Close)
-	return h
+	return h, h.hirer.SetPriceUnits(ctx, m.activeListings(options.hosted))
+}
+
+func (m *market) activeListings(hosted []hosting.Hosted) (rows []registry.Agent) {
+	for _, w := range hosted {
+		if row, _ := m.catalog.Snapshot().Agent(w.ID); row.Active && row.Owner == w.Key.Address() {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // newReadOnlyHiring builds everything from the chain up to a manager that cannot pay.
@@ -77,7 +86,7 @@ func newReadOnlyHiring(ctx context.Context, n *Node, mayDeploy bool) (*hiring, e
 			return nil, err
 		}
 	}
-	return newHiring(m, hiringOptions{hosted: hosted}), nil
+	return newHiring(ctx, m, hiringOptions{hosted: hosted})
 }
 
 func (n *Node) walletLimits(wallet string) []budget.Limit {

@@ -80,13 +80,16 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 		return nil, err
 	}
 	t.admission = c.newAdmission(paying.chain, paywall.Claims)
-	t.hiring = newHiring(m, hiringOptions{
+	t.hiring, err = newHiring(ctx, m, hiringOptions{
 		hosted: hosted, buyer: c.buyerConfig(paying, hosted), route: t.orderRouter(n), admit: t.awaitCapacity,
 		backlogged: t.admission.Backlogged, runTrials: options.runTrials,
 	})
+	if err != nil {
+		return nil, err
+	}
 	t.host = &hosting.Host{
 		Workers: hosted, Catalog: m.catalog, Chain: paying.chain, Paywall: paywall.Paywall, Hirer: t.hirer,
-		Formula: t.formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Log: n.Log,
+		Formula: t.hirer.Formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Log: n.Log,
 	}
 	n.closers = append(n.closers, t.flushResults)
 	return t, nil

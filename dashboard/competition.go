@@ -82,7 +82,7 @@ func (s *site) competition(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	spec, _ := capability.Lookup(name)
-	view := competitionView{contest: c, Description: spec.Description, PriceUnit: s.Formula.PriceUnit}
+	view := competitionView{contest: c, Description: spec.Description, PriceUnit: c.ranking.Formula.PriceUnit}
 	_, view.MaySpend = s.Caller(ctx)
 	if view.Tabs, err = s.tabs(ctx, snapshot, name); err != nil {
 		return page{}, err

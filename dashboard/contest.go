@@ -56,7 +56,7 @@ type rival struct {
 func (s *site) rival(ctx context.Context, snapshot *catalog.Snapshot, c contest, agent registry.Agent) (rival, error) {
 	sitsOut, err := s.sitsOut(ctx, snapshot, c.ranking, agent)
 	return rival{
-		Agent: agent, Score: s.Formula.Score(agent), SitsOut: sitsOut, Won: int64(c.shares[agent.ID]), Jobs: c.Jobs,
+		Agent: agent, Score: c.ranking.Formula.Score(agent), SitsOut: sitsOut, Won: int64(c.shares[agent.ID]), Jobs: c.Jobs,
 		ManagerPick: c.ManagerPick != nil && c.ManagerPick.ID == agent.ID, ChainPick: c.ChainPick != nil && c.ChainPick.ID == agent.ID,
 	}, err
 }
@@ -96,10 +96,10 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 	const leaders = 3
 	c = contest{Capability: capability, Agents: snapshot.Bucket(capability)}
 	c.ChainPick = s.chain.pick(ctx, snapshot.Bucket(capability))
-	slices.SortFunc(c.Agents, s.Formula.Compare)
 	if c.ranking, err = s.Hirer.Rank(ctx, snapshot, anyJob(capability)); err != nil {
 		return c, err
 	}
+	slices.SortFunc(c.Agents, c.ranking.Formula.Compare)
 	c.ManagerPick = c.ranking.Winner
 	shares, jobs, err := s.Reports.Shares(ctx, capability, shareWindow)
 	if err != nil {
@@ -118,7 +118,7 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 	if c.ChainPick != nil {
 		sitsOut, err = s.sitsOut(ctx, snapshot, c.ranking, *c.ChainPick)
 	}
-	c.Verdict = verdict(s.Formula, c, sitsOut)
+	c.Verdict = verdict(c.ranking.Formula, c, sitsOut)
 	return c, err
 }
 
@@ -165,7 +165,7 @@ func verdict(formula hire.Formula, c contest, sitsOut string) string {
 			theirs.ID, ours.ID)
 	}
 	points, gap := theirs.Reputation-ours.Reputation, theirs.Price()-ours.Price()
-	if points < 0 { // With a large --price-unit, it is the manager that minds price less.
+	if points < 0 { // With a large unit of price, it is the manager that minds price less.
 		return fmt.Sprintf("The manager picks %s for its %s more of reputation; the contract picks %s, which is %s USDC cheaper.",
 			ours.ID, count(-points, "point"), theirs.ID, usdc(-gap))
 	}

@@ -34,7 +34,6 @@ type Config struct {
 	Contract *registry.Contract
 	Catalog  *catalog.Catalog
 	Hirer    *hire.Hirer
-	Formula  hire.Formula
 	Journal  *journal.Journal
 	Reports  report.Reader
 	// Version is different after each change of the reports.

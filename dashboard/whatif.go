@@ -49,8 +49,8 @@ func (s *site) whatIf(r *http.Request, snapshot *catalog.Snapshot, c contest) (w
 	if err != nil {
 		return form, err
 	}
-	form.Wins = others.Winner == nil || s.Formula.Compare(repriced, *others.Winner) < 0
-	form.Answer = []string{managerAtPrice(s.Formula, repriced, others.Winner), contractAtPrice(repriced, c.Agents)}
+	form.Wins = others.Winner == nil || others.Formula.Compare(repriced, *others.Winner) < 0
+	form.Answer = []string{managerAtPrice(others.Formula, repriced, others.Winner), contractAtPrice(repriced, c.Agents)}
 	sitsOut, err := s.sitsOut(r.Context(), snapshot, c.ranking, c.Agents[at])
 	if sitsOut != "" {
 		form.Wins, form.Answer = false, append(form.Answer, "But no price would get it hired now: "+sitsOut+".")

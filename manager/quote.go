@@ -128,6 +128,7 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 		}
 		step := &quote.Steps[i]
 		step.Candidates, step.Ledger, roles = ranking.Candidates, d.snapshot.Ledger, append(roles, step.Role)
+		step.PriceUnit = ranking.Formula.PriceUnit
 		if ranking.Winner == nil {
 			step.Error = "no agent can be hired for it now"
 			continue

@@ -57,7 +57,7 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 			steps[at].fill(step)
 		}
 		if at := slices.IndexFunc(decisions, func(d hire.Decision) bool { return d.Job == jobKey(id, step.ID) }); at >= 0 {
-			step.Candidates, step.Ledger = decisions[at].Candidates, decisions[at].Ledger
+			step.Candidates, step.Ledger, step.PriceUnit = decisions[at].Candidates, decisions[at].Ledger, decisions[at].PriceUnit
 		}
 		for _, purchase := range purchases {
 			if purchase.StepID == step.ID {

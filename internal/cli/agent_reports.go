@@ -172,9 +172,10 @@ func writeLostHires(w io.Writer, report wire.LostHires) {
 		return
 	}
 	fmt.Fprintln(w)
-	table := newTable(w, "TIME (UTC)", "SCORE", "WINNER", "ITS SCORE", "WHY", "WOULD HAVE WON WITH")
+	table := newTable(w, "TIME (UTC)", "PRICE UNIT", "SCORE", "WINNER", "ITS SCORE", "WHY", "WOULD HAVE WON WITH")
 	for _, lost := range report.Lost {
-		table.row(lost.At.Format(time.DateTime), lost.Score, cmp.Or(lost.Winner, "-"), cmp.Or(lost.WinnerScore, "-"), lost.Reason, cmp.Or(whatWins(lost), "-"))
+		table.row(lost.At.Format(time.DateTime), lost.PriceUnit, lost.Score, cmp.Or(lost.Winner, "-"), cmp.Or(lost.WinnerScore, "-"),
+			lost.Reason, cmp.Or(whatWins(lost), "-"))
 	}
 	table.end()
 }

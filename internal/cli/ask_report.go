@@ -38,12 +38,23 @@ func writeSession(w io.Writer, s session.Session, network wire.Network) {
 	for _, step := range s.Steps {
 		writeStep(w, step, quote)
 	}
-	fmt.Fprintln(w, "\nScore = reputation × 0.7 − price × 0.3.")
+	fmt.Fprintf(w, "\nScore = reputation × 0.7 − price × 0.3.%s\n", priceUnits(s.Steps))
 	if quote {
 		fmt.Fprintf(w, "Total %s of a budget of %s USDC%s.\n", s.Total, s.Budget, moneyKind(network))
 		return
 	}
 	fmt.Fprintf(w, "Spent %s of a budget of %s USDC%s. Session %s: %s.\n", s.Spent, s.Budget, moneyKind(network), s.ID, s.Status)
+}
+
+// priceUnits names each unit of price in the steps' scores that is not the usual millionth.
+func priceUnits(steps []session.Step) (text string) {
+	for _, step := range steps {
+		line := fmt.Sprintf(" In %s, price is in units of %s USDC.", step.Capability, step.PriceUnit)
+		if step.PriceUnit != 0 && step.PriceUnit != money.Micro && !strings.Contains(text, line) {
+			text += line
+		}
+	}
+	return text
 }
 
 func moneyKind(network wire.Network) string {

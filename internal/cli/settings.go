@@ -54,7 +54,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.IntVar(&s.Channels, "channels", config.DefaultChannels, "how many payments can land in one ledger")
 	flags.Int64Var(&s.MaxInclusionFee, "max-inclusion-fee", stellarrpc.DefaultMaxInclusionFee, "the most to bid for a place in a ledger, in `stroops`")
 
-	flags.Var(positiveAmount(&s.PriceUnit), "price-unit", "the unit of price in the manager's score (default 0.000001)")
+	flags.Var(positiveAmount(&s.PriceUnit), "price-unit", "the unit of price in the manager's score (default: each bucket's own)")
 	flags.Var(positiveAmount(&s.DailyCap), "daily-cap", "the most USDC that a wallet spends in a UTC day (default 100; required on pubnet)")
 	flags.Var(positiveAmount(&s.DailyFeeCap), "daily-fee-cap", "the most XLM to spend on network fees in a UTC day (default 1000; on pubnet 50)")
 	flags.Var(urlValue{&s.PublicURL}, "public-url", "`URL` at which others reach this node (default: the listening address)")

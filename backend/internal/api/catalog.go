@@ -92,7 +92,9 @@ func (s *MarketRoutes) competition(ctx context.Context, in *competitionInput) (w
 	}
 	snapshot := s.snapshot(ctx)
 	ranking, err := s.Hirer.Rank(ctx, snapshot, hire.Need{Capability: in.Capability, Units: 1, Funds: math.MaxInt64})
-	competition := wire.Competition{Capability: in.Capability, Candidates: ranking.Candidates, Ledger: snapshot.Ledger}
+	competition := wire.Competition{
+		Capability: in.Capability, Candidates: ranking.Candidates, PriceUnit: ranking.Formula.PriceUnit, Ledger: snapshot.Ledger,
+	}
 	if err != nil || len(ranking.Candidates) == 0 {
 		return competition, err
 	}

@@ -14,7 +14,6 @@ import (
 	"souk/internal/games/arenahost"
 	"souk/internal/games/bridge"
 	"souk/internal/games/cityhost"
-	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -37,7 +36,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 
 	routes := dashboard.Routes(dashboard.Config{
 		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,
-		Formula: hire.Formula{PriceUnit: s.Settings.PriceUnit}, Journal: s.Journal, Reports: report.Reader{DB: s.DB},
+		Journal: s.Journal, Reports: report.Reader{DB: s.DB},
 		Version: func() int64 {
 			version, _ := follower.Version()
 			return version

@@ -28,5 +28,5 @@ func (s *MarketRoutes) lostHires(ctx context.Context, in *lostHiresInput) (wire.
 	if !listed {
 		return wire.LostHires{}, wire.Errorf(http.StatusNotFound, "no such agent in the registry")
 	}
-	return operator.Market{DB: s.DB, Hirer: s.Hirer, Snapshot: snapshot, PriceUnit: s.Settings.PriceUnit}.Why(ctx, agent, in.Limit)
+	return operator.Market{DB: s.DB, Hirer: s.Hirer, Snapshot: snapshot}.Why(ctx, agent, in.Limit)
 }

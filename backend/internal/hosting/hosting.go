@@ -57,7 +57,7 @@ type Host struct {
 	Chain   *stellar.Chain
 	Paywall *x402.Paywall
 	Hirer   *hire.Hirer
-	Formula hire.Formula
+	Formula func(ctx context.Context, capability string) (hire.Formula, error)
 	// Background runs work that must outlive a request.
 	Background func(func(context.Context))
 	Log        *slog.Logger
@@ -117,9 +117,13 @@ func (h *Host) best(r *http.Request, candidates []Hosted) Hosted {
 	if len(named) > 0 { // One owner may have several firms.
 		candidates = named
 	}
+	formula, err := h.Formula(r.Context(), candidates[0].Capability)
+	if err != nil {
+		return candidates[0] // Any of them can do the job, and its 402 states its own price.
+	}
 	best, bestRow := candidates[0], registry.Agent{}
 	for _, candidate := range candidates {
-		if _, row, ok := h.Find(candidate.ID); ok && row.Active && (!bestRow.Active || h.Formula.Compare(row, bestRow) < 0) {
+		if _, row, ok := h.Find(candidate.ID); ok && row.Active && (!bestRow.Active || formula.Compare(row, bestRow) < 0) {
 			best, bestRow = candidate, row
 		}
 	}

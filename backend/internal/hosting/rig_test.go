@@ -89,7 +89,8 @@ func (r *rig) restart(t *testing.T) {
 	})
 	r.fuse = &fuse{ClaimStore: seller.NewClaims(r.db), Facilitator: r.street.Facilitator}
 	r.host = &Host{
-		BridgeOwner: r.key.Address(), Catalog: rows, Chain: r.street.Chain, Formula: hire.Formula{PriceUnit: money.Micro}, Log: quiet,
+		BridgeOwner: r.key.Address(), Catalog: rows, Chain: r.street.Chain, Log: quiet,
+		Formula: func(context.Context, string) (hire.Formula, error) { return hire.Formula{PriceUnit: money.Micro}, nil },
 		Paywall: expect.Must(x402.NewPaywall(x402.PaywallConfig{
 			Facilitator: r.fuse, Chain: r.street.Chain, Claims: r.fuse, Logger: quiet,
 			Settled: r.fuse.hook(r.bridge.Settled), Abandoned: r.fuse.hook(r.bridge.Abandoned),

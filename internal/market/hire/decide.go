@@ -62,7 +62,11 @@ func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need)
 	if err != nil {
 		return Ranking{}, err
 	}
-	return h.cfg.Formula.rankSorted(snapshot.Sorted(need.Capability, h.cfg.Formula), barred), nil
+	formula, err := h.Formula(ctx, need.Capability)
+	if err != nil {
+		return Ranking{}, err
+	}
+	return formula.rankSorted(snapshot.Sorted(need.Capability, formula), barred), nil
 }
 
 // Cheapest is the least for which a job could be done, or 0 if no one can do it.
@@ -125,7 +129,7 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 	}
 	decision := Decision{
 		Job: job.Key, Attempt: order.Attempt, SessionID: job.SessionID, Capability: job.Capability, Ledger: snapshot.Ledger,
-		PriceUnit: h.cfg.Formula.PriceUnit, Candidates: ranking.Candidates, Created: store.Now(),
+		PriceUnit: ranking.Formula.PriceUnit, Candidates: ranking.Candidates, Created: store.Now(),
 	}
 	if ranking.Winner != nil {
 		decision.Chosen = ranking.Winner.ID

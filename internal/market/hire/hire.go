@@ -21,6 +21,7 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/market/journal"
 	"souk/internal/model/capability"
+	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
@@ -50,7 +51,8 @@ type Config struct {
 	Catalog *catalog.Catalog
 	Journal *journal.Journal
 	Outbox  *Outbox
-	Formula Formula
+	// PriceUnit, if set, overrides every bucket's own.
+	PriceUnit money.Amount
 	// Vetter is optional.
 	Vetter Vetter
 	// Buyer, Route and Admit may be left out of a Hirer that only ranks.
@@ -69,6 +71,7 @@ type Config struct {
 type Hirer struct {
 	cfg   Config
 	buyer *buyer.Buyer
+	units *priceUnits
 }
 
 // New makes a Hirer.
@@ -76,7 +79,8 @@ func New(cfg Config) *Hirer {
 	if cfg.Vetter == nil {
 		cfg.Vetter = noVetter{}
 	}
-	return &Hirer{cfg: cfg, buyer: buyer.New(cfg.Buyer, market{cfg})}
+	units := &priceUnits{}
+	return &Hirer{cfg: cfg, buyer: buyer.New(cfg.Buyer, market{cfg, units}), units: units}
 }
 
 // Job is one piece of work to buy.

@@ -12,7 +12,8 @@ import (
 
 // market implements buyer.Market.
 type market struct {
-	cfg Config
+	cfg   Config
+	units *priceUnits
 }
 
 func (m market) Route(order buyer.Order) buyer.Route {
@@ -43,6 +44,9 @@ func (m market) Record(tx *store.Tx, purchase buyer.Purchase) error {
 		return nil
 	}
 	if err := updateStanding(tx, purchase, m.cfg.Outbox.Recording()); err != nil {
+		return err
+	}
+	if err := m.units.keep(tx, purchase); err != nil {
 		return err
 	}
 	claimed, err := m.cfg.Vetter.Closed(tx, purchase)

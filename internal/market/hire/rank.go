@@ -57,6 +57,7 @@ func (f Formula) WinningPrice(agent, rival registry.Agent) int64 {
 
 // Ranking is the outcome of one decision.
 type Ranking struct {
+	Formula Formula
 	// Winner is nil if no one can be hired.
 	Winner *registry.Agent
 	// Candidates has the winner first, then the others who could be hired, then those who could not.
@@ -70,7 +71,7 @@ func (f Formula) Rank(bucket []registry.Agent, barred func(registry.Agent) strin
 
 // rankSorted takes agents, best first, only until it has the most that a decision keeps.
 func (f Formula) rankSorted(sorted iter.Seq[registry.Agent], barred func(registry.Agent) string) Ranking {
-	ranking := Ranking{Candidates: []session.Candidate{}}
+	ranking := Ranking{Formula: f, Candidates: []session.Candidate{}}
 	var out []session.Candidate
 	for agent := range sorted {
 		if len(ranking.Candidates) == MaxCandidates {

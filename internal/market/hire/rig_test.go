@@ -59,7 +59,7 @@ func newRig(t *testing.T) *rig {
 	market := registrytest.Start(t)
 	r := &rig{
 		Street: sellertest.NewStreet(t, market.Net), t: t, market: market, rpc: faultproxy.Start(t, market.Net.RPCURL),
-		db: storetest.Open(t), recorder: market.Admin, sponsor: market.Net.AccountWithoutTrustline(t), unit: money.Micro,
+		db: storetest.Open(t), recorder: market.Admin, sponsor: market.Net.AccountWithoutTrustline(t),
 		client: safehttp.Trusted(true),
 	}
 	r.wallet = r.addWallet()
@@ -81,7 +81,7 @@ func (r *rig) restart() {
 	contract := r.market.Through(r.t, stellarrpc.Config{URL: r.rpc.URL})
 	r.outbox, r.journal = hire.NewOutbox(r.db, contract, r.recorder, quiet), journal.New(r.db)
 	r.hirer = hire.New(hire.Config{
-		DB: r.db, Catalog: catalog.New(contract, quiet), Journal: r.journal, Outbox: r.outbox, Formula: hire.Formula{PriceUnit: r.unit},
+		DB: r.db, Catalog: catalog.New(contract, quiet), Journal: r.journal, Outbox: r.outbox, PriceUnit: r.unit,
 		WalletLimits: func(string) []budget.Limit { return r.caps }, Log: quiet,
 		Buyer: buyer.Config{
 			DB: r.db, Chain: chain, Wallets: r.wallets, Channels: chain.Channels(r.sponsor), RetryWindow: 20 * time.Millisecond,

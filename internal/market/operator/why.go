@@ -13,7 +13,6 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
-	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
@@ -31,10 +30,9 @@ const (
 
 // Market is the node whose decisions are explained.
 type Market struct {
-	DB        *store.DB
-	Hirer     *hire.Hirer
-	Snapshot  *catalog.Snapshot
-	PriceUnit money.Amount
+	DB       *store.DB
+	Hirer    *hire.Hirer
+	Snapshot *catalog.Snapshot
 }
 
 // attempt is a decision, and what came of it.
@@ -108,8 +106,8 @@ func (m Market) now(ctx context.Context, agent registry.Agent) (*wire.LostHire, 
 	if err != nil || ranking.Winner != nil && ranking.Winner.ID == agent.ID {
 		return nil, err
 	}
-	formula := hire.Formula{PriceUnit: m.PriceUnit}
-	decision := hire.Decision{Ledger: m.Snapshot.Ledger, PriceUnit: m.PriceUnit, Created: store.Now()}
+	formula := ranking.Formula
+	decision := hire.Decision{Ledger: m.Snapshot.Ledger, PriceUnit: formula.PriceUnit, Created: store.Now()}
 	// The agent is added last, in case it is not among the candidates that a ranking keeps.
 	own := session.Candidate{
 		Agent: agent.ID, Reputation: agent.Reputation, PriceMicro: agent.PriceMicro, Score: formula.Score(agent),
@@ -135,7 +133,7 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 	own, first := decision.Candidates[at], decision.Candidates[0]
 	lost = wire.LostHire{
 		At: decision.Created.Time().UTC(), Ledger: decision.Ledger, Reason: own.Reason,
-		Reputation: own.Reputation, PriceMicro: own.PriceMicro, Score: own.Score,
+		Reputation: own.Reputation, PriceMicro: own.PriceMicro, Score: own.Score, PriceUnit: decision.PriceUnit,
 	}
 	tooDear := strings.HasPrefix(own.Reason, overBudget)
 	if tooDear {

@@ -28,7 +28,6 @@ type Config struct {
 	Catalog *catalog.Catalog
 	Hirer   *hire.Hirer
 	Outbox  *hire.Outbox
-	Formula hire.Formula
 	// Wallet is the one that pays for users' jobs, so that a worker cannot tell a trial by its payer.
 	Wallet string
 	// Budget is the most that trials spend in a UTC day.
@@ -45,7 +44,7 @@ type Runner struct {
 
 // New makes a Runner.
 func New(cfg Config) *Runner {
-	return &Runner{cfg: cfg, policy: policy.Default(cfg.Formula, newRandom().Uint64())}
+	return &Runner{cfg: cfg, policy: policy.Default(newRandom().Uint64())}
 }
 
 // newRandom gives numbers that no worker can foresee.

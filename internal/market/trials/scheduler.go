@@ -82,6 +82,9 @@ func (s *scheduler) startDue(life, accepting context.Context, capability string)
 	if err != nil || !slices.ContainsFunc(field.Entrants, func(e *policy.Entrant) bool { return !e.Own || e.Strikes > 0 }) {
 		return err
 	}
+	if field.Formula, err = s.cfg.Hirer.Formula(life, capability); err != nil {
+		return err
+	}
 	calls := slices.DeleteFunc(s.policy.Due(field), func(call policy.Call) bool { return s.tooExpensive(call.Agent) || !s.ready(call) })
 	// The longest wait first, and then the latest listing, so that dead endpoints keep no one else waiting.
 	slices.SortFunc(calls, func(a, b policy.Call) int {

@@ -67,7 +67,9 @@ type Step struct {
 	// Candidates is the ranking behind the step's first hire, best first, from the registry as of Ledger.
 	Candidates []Candidate `json:"candidates"`
 	Ledger     uint32      `json:"ledger,omitempty"`
-	Hires      []Hire      `json:"hires"`
+	// PriceUnit is the amount that counts as a price of 1 in the candidates' scores.
+	PriceUnit money.Amount `json:"priceUnit,omitempty"`
+	Hires     []Hire       `json:"hires"`
 }
 
 // Candidate is one agent's standing in a hiring decision.

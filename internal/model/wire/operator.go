@@ -3,6 +3,8 @@ package wire
 import (
 	"encoding/json"
 	"time"
+
+	"souk/internal/model/money"
 )
 
 // Listed is a row after its owner has registered, changed or retired it.
@@ -26,12 +28,13 @@ type LostHires struct {
 
 // LostHire is one job that went to another agent, or to no one. It holds nothing of the query.
 type LostHire struct {
-	At         time.Time   `json:"at"`
-	Ledger     uint32      `json:"ledger"`
-	Reason     string      `json:"reason"`
-	Reputation int64       `json:"reputation"`
-	PriceMicro int64       `json:"priceMicro"`
-	Score      json.Number `json:"score"`
+	At         time.Time    `json:"at"`
+	Ledger     uint32       `json:"ledger"`
+	Reason     string       `json:"reason"`
+	Reputation int64        `json:"reputation"`
+	PriceMicro int64        `json:"priceMicro"`
+	Score      json.Number  `json:"score"`
+	PriceUnit  money.Amount `json:"priceUnit" doc:"The amount that counted as a price of 1 in the scores"`
 
 	Winner      string      `json:"winner,omitempty"`
 	WinnerScore json.Number `json:"winnerScore,omitempty"`

@@ -67,6 +67,7 @@ type Agents struct {
 type Competition struct {
 	Capability  string              `json:"capability"`
 	Candidates  []session.Candidate `json:"candidates"`
+	PriceUnit   money.Amount        `json:"priceUnit" doc:"The amount that counts as a price of 1 in the manager's scores"`
 	ManagerPick string              `json:"managerPick"`
 	ChainPick   string              `json:"chainPick" doc:"From a call of the contract's get_best_agent"`
 	Ledger      uint32              `json:"ledger"`

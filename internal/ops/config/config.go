@@ -97,6 +97,7 @@ type Settings struct {
 	// MaxInclusionFee is in stroops.
 	MaxInclusionFee int64
 
+	// PriceUnit, if set, overrides each bucket's own.
 	PriceUnit money.Amount
 	// DailyCap bounds what each of the node's wallets spends, in USDC; DailyFeeCap all its network fees, in XLM.
 	DailyCap    money.Amount
@@ -148,7 +149,6 @@ func (s Settings) Resolve(tie datadir.Tie) (Settings, error) {
 	s.Network = cmp.Or(s.Network, tie.Network, Local)
 	s.RPCURL = cmp.Or(s.RPCURL, tie.RPCURL)
 	s.ContractID = cmp.Or(s.ContractID, tie.ContractID)
-	s.PriceUnit = cmp.Or(s.PriceUnit, money.Micro)
 	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
 	s.Channels = cmp.Or(s.Channels, DefaultChannels)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
 )
 
 // longestWait keeps a product of jobs and price far from overflow.
@@ -88,7 +89,7 @@ func (p Policy) challenger(f Field) (*Entrant, bool) {
 	if len(hireable) < 2 || f.Jobs == f.Challenged {
 		return nil, false
 	}
-	leader := slices.MinFunc(hireable, func(a, b *Entrant) int { return p.Formula.Compare(a.Agent, b.Agent) })
+	leader := slices.MinFunc(hireable, func(a, b *Entrant) int { return f.Formula.Compare(a.Agent, b.Agent) })
 	cheaper := slices.DeleteFunc(hireable, func(e *Entrant) bool {
 		return e.PriceMicro >= leader.PriceMicro || f.Standing(e) == Newcomer || backingOff(f.Bucket, e)
 	})
@@ -96,24 +97,24 @@ func (p Policy) challenger(f Field) (*Entrant, bool) {
 		return nil, false
 	}
 	best := slices.MinFunc(cheaper, func(a, b *Entrant) int {
-		return cmp.Or(cmp.Compare(a.Strikes, b.Strikes), p.Formula.Compare(a.Agent, b.Agent))
+		return cmp.Or(cmp.Compare(a.Strikes, b.Strikes), f.Formula.Compare(a.Agent, b.Agent))
 	})
 	waited, saving := min(f.Jobs-f.Challenged, longestWait), leader.PriceMicro-best.PriceMicro
 	forgone := waited * saving // What hiring it would have saved since the last such trial.
 	if waited >= checkEvery && forgone >= p.Thrift*best.PriceMicro {
 		return best, true
 	}
-	return best, best.Strikes == 0 && forgone >= best.PriceMicro && p.paysBack(best.Agent, leader.Agent)
+	return best, best.Strikes == 0 && forgone >= best.PriceMicro && p.paysBack(f.Formula, best.Agent, leader.Agent)
 }
 
 // paysBack says whether the trials that would put a challenger ahead cost less than it would then save in PaybackJobs.
-func (p Policy) paysBack(challenger, leader registry.Agent) bool {
+func (p Policy) paysBack(formula hire.Formula, challenger, leader registry.Agent) bool {
 	saving := leader.PriceMicro - challenger.PriceMicro
 	for spent := challenger.PriceMicro; spent <= saving*p.PaybackJobs; spent += challenger.PriceMicro {
 		before := challenger.Reputation
 		challenger.Reputation = registry.NextReputation(before, registry.Success)
 		leader.Reputation = registry.NextReputation(leader.Reputation, registry.Success)
-		if ahead := p.Formula.Compare(challenger, leader) < 0; ahead || challenger.Reputation == before {
+		if ahead := formula.Compare(challenger, leader) < 0; ahead || challenger.Reputation == before {
 			return ahead
 		}
 	}

@@ -2,10 +2,6 @@
 // node and the simulation run the same code. Time is measured in a bucket's jobs.
 package policy
 
-import (
-	"souk/internal/market/hire"
-)
-
 const (
 	// newcomerTrials is how many trials a newcomer must pass.
 	newcomerTrials = 3
@@ -23,9 +19,8 @@ const (
 	maxDodges = 3
 )
 
-// Policy is a set of rules. With only Formula and Secret set, it is the plain rule that Default improves on.
+// Policy is a set of rules. With only Secret set, it is the plain rule that Default improves on.
 type Policy struct {
-	Formula hire.Formula
 	// Secret places the spot checks. Workers must not know it.
 	Secret uint64
 
@@ -41,8 +36,8 @@ type Policy struct {
 }
 
 // Default is the policy that nodes use.
-func Default(formula hire.Formula, secret uint64) Policy {
-	return Policy{Formula: formula, Secret: secret, WatchEvery: 2, ForgiveAfter: 2, Thrift: 10, PaybackJobs: 500}
+func Default(secret uint64) Policy {
+	return Policy{Secret: secret, WatchEvery: 2, ForgiveAfter: 2, Thrift: 10, PaybackJobs: 500}
 }
 
 // Verdict is what a trial showed.

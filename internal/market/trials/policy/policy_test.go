@@ -12,7 +12,7 @@ import (
 	"souk/internal/model/money"
 )
 
-var rules = Default(hire.Formula{PriceUnit: money.Micro}, 7)
+var rules = Default(7)
 
 func entrant(id string, priceMicro, reputation, passed int64) *Entrant {
 	e := &Entrant{Score: Score{Passed: passed}}
@@ -23,6 +23,7 @@ func entrant(id string, priceMicro, reputation, passed int64) *Entrant {
 // settle runs the trials that are due, with one verdict for all, and lists their causes.
 func settle(t *testing.T, f *Field, verdict Verdict) (causes []Cause) {
 	t.Helper()
+	f.Formula = hire.Formula{PriceUnit: money.Micro}
 	for calls := rules.Due(*f); len(calls) > 0; calls = rules.Due(*f) {
 		for _, call := range calls {
 			call.Score, causes = rules.Judge(call.Score, f.Bucket, verdict), append(causes, call.Cause)
@@ -134,8 +135,8 @@ func TestAChallengerIsPaidNoMoreThanItWouldHaveSaved(t *testing.T) {
 func TestTheLargestPricesDoNotOverflow(t *testing.T) {
 	leader := entrant("leader", registry.MaxPriceMicro, 9000, 3)
 	f := Field{Bucket: Bucket{Jobs: math.MaxInt32}, Entrants: []*Entrant{leader, entrant("challenger", 1, 0, 3)}}
-	byReputation := Default(hire.Formula{PriceUnit: hire.MaxPriceUnit}, 7)
-	if calls := byReputation.Due(f); len(calls) != 1 || calls[0].ID != "challenger" {
+	f.Formula = hire.Formula{PriceUnit: hire.MaxPriceUnit}
+	if calls := rules.Due(f); len(calls) != 1 || calls[0].ID != "challenger" {
 		t.Errorf("due: %v", calls)
 	}
 }

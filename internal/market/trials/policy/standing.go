@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
 	"souk/internal/platform/plaintext"
 )
 
@@ -20,6 +21,8 @@ type Entrant struct {
 type Field struct {
 	Bucket
 	Entrants []*Entrant
+	// Formula ranks them. Only Due needs it.
+	Formula hire.Formula
 	// Automatic says that trials run by themselves here, so that a newcomer can get its own.
 	Automatic bool
 }

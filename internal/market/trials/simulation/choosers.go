@@ -28,11 +28,9 @@ var (
 		return cmp.Or(cmp.Compare(b.right, a.right), cmp.Compare(a.PriceMicro, b.PriceMicro))
 	})}
 	// Souk is what a node does.
-	Souk = Chooser{Name: "**souk**", order: byFormula, trials: func(secret uint64) policy.Policy {
-		return policy.Default(formula, secret)
-	}}
+	Souk      = Chooser{Name: "**souk**", order: byFormula, trials: policy.Default}
 	PlainRule = Chooser{Name: "formula, plain trials", order: byFormula, trials: func(secret uint64) policy.Policy {
-		return policy.Policy{Formula: formula, Secret: secret}
+		return policy.Policy{Secret: secret}
 	}}
 	NoTrials = Chooser{Name: "formula, no trials", order: byFormula}
 	Cheapest = Chooser{Name: "cheapest first", order: sortBy(func(a, b *worker) int { return cmp.Compare(a.PriceMicro, b.PriceMicro) })}

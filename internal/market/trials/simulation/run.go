@@ -72,7 +72,7 @@ func (r *run) find(id string) *worker {
 }
 
 func (r *run) field() policy.Field {
-	return policy.Field{Bucket: r.bucket, Entrants: r.entrants, Automatic: r.chooser.trials != nil}
+	return policy.Field{Bucket: r.bucket, Entrants: r.entrants, Formula: formula, Automatic: r.chooser.trials != nil}
 }
 
 func (r *run) runTrials() {
