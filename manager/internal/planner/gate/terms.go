@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"souk/manager/internal/planner/lex"
@@ -72,7 +73,7 @@ var (
 	harmless = []string{
 		"or not", "if you can|could|would|please|will", "if you do not mind", "if possible", "if any", "if there is|are any|anything",
 		"tell|let|show me|us know? if", "know|check|see|wonder|wondering|determine|judge|decide|out|say if", "why not",
-		"this|that|which|the|each|every one", "one by one", "one more time", "first of all", "at once", "once more|again", "as is",
+		"first of all", "at once", "once more|again", "as is",
 	}
 	// bounds leave only their number to be used: "at most 5 headlines".
 	bounds = []string{"at most", "no|not more than", "up to", "only|just"}
@@ -106,6 +107,8 @@ func termsOf(words lex.Tokens, now time.Time) []term {
 func termAt(words lex.Tokens, i int) (term, bool) {
 	t, before := words[i], words.At(i-1)
 	switch {
+	case strings.EqualFold(t.Raw, "one") && (before.Is("this", "that", "which", "each", "every", "by") || words.At(i+1).Is("by")): // A pronoun.
+		return term{}, false
 	case t.Kind == lex.Number, t.Kind == lex.Ordinal && i > 0: // "First, get the news" counts nothing.
 		return term{kind: number, in: words, start: i, end: i + 1}, true
 	case t.Gap == "-" || words.At(i+1).Gap == "-": // "no-fly zone" is one word.

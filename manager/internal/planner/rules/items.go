@@ -13,7 +13,7 @@ import (
 
 var (
 	// distributives ask for a result for each item of a text, and collectives for one over all.
-	distributives = []string{"each of?", "every", "per", "one by one", "individually|separately", "line by line"}
+	distributives = []string{"each of?", "every", "per", "# by #", "individually|separately", "line by line"}
 	collectives   = lex.Words("overall general together combined")
 
 	blankLine  = regexp.MustCompile(`\n\s*\n`)
