@@ -5,6 +5,7 @@ package agents
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"souk/agents/internal/source"
 	"souk/agents/internal/summarize"
 	"souk/internal/model/capability"
+	"souk/internal/payment/acceptance"
 )
 
 // Config is what the workers need from the node that hosts them.
@@ -82,25 +84,37 @@ func (cfg Config) sources() (*source.Catalog, error) {
 func define[In capability.Checked, Out any](id, name string, priceMicro int64, do func(context.Context, In) (Out, error), description string) capability.Worker {
 	return capability.Worker{
 		ID: id, Capability: name, Description: description, PriceMicro: priceMicro, Timeout: jobTimeout,
-		Run: typed(func(ctx context.Context, in In, _ capability.Hirer) (Out, error) { return do(ctx, in) }),
+		Run: typed(name, func(ctx context.Context, in In, _ capability.Hirer) (Out, error) { return do(ctx, in) }),
 	}
 }
 
 func defineResearch(id string, priceMicro int64, do method[capability.ResearchInput, capability.ResearchOutput], description string) capability.Worker {
 	return capability.Worker{
 		ID: id, Capability: capability.Research, Description: description, PriceMicro: priceMicro, Timeout: research.Timeout,
-		HiresOthers: true, Run: typed(do),
+		HiresOthers: true, Run: typed(capability.Research, do),
 	}
 }
 
 type method[In capability.Checked, Out any] func(context.Context, In, capability.Hirer) (Out, error)
 
-func typed[In capability.Checked, Out any](do method[In, Out]) func(context.Context, capability.Job) (any, error) {
+func typed[In capability.Checked, Out any](name string, do method[In, Out]) func(context.Context, capability.Job) (any, error) {
 	return func(ctx context.Context, job capability.Job) (any, error) {
 		in, err := capability.Decode[In](job.Input)
 		if err != nil {
 			return nil, capability.Decline("%v", err)
 		}
-		return do(ctx, in, job.Hirer)
+		out, err := do(ctx, in, job.Hirer)
+		if err != nil {
+			return nil, err
+		}
+		output, err := json.Marshal(out)
+		if err != nil {
+			return nil, err
+		}
+		// An output that a buyer refuses counts as a failure, so an odd input could otherwise cost the worker its reputation.
+		if err := acceptance.Check(name, job.Input, output); err != nil {
+			return nil, capability.Decline("it found no valid answer to this input: %v", err)
+		}
+		return out, nil
 	}
 }

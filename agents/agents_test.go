@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"souk/internal/model/capability"
 	"souk/internal/payment/acceptance"
 	"souk/internal/platform/safehttp"
@@ -173,4 +175,19 @@ func TestEvaluateNamesAMissingFile(t *testing.T) {
 	if _, err := Evaluate(t.Context(), t.TempDir()); err == nil || !strings.Contains(err.Error(), "arithmetic.jsonl") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestSummariesOfAnyTextAreAccepted(t *testing.T) {
+	m := newMarket(t)
+	pieces := rapid.SampledFrom(append(strings.Fields(`Sales rose fell. grew! Why? The plant opened. in U.S. Dr. Lee Inc. etc. 2.5 1. - "Go." (yes.) and e.g. … 終わり。`), "\n", "\n\n"))
+	rapid.Check(t, func(t *rapid.T) {
+		in := capability.SummarizeInput{
+			Text: "Costs " + strings.Join(rapid.SliceOfN(pieces, 5, 60).Draw(t, "words"), " "), Sentences: rapid.IntRange(1, 4).Draw(t, "sentences"),
+		}
+		for _, id := range []string{"sum_lead", "sum_graph"} {
+			if _, declined := m.try(t.Context(), id, in, nil); declined != "" {
+				t.Fatalf("%s on %q: %s", id, in.Text, declined)
+			}
+		}
+	})
 }

@@ -13,6 +13,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/ops/config"
+	"souk/internal/payment/acceptance"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
@@ -129,8 +130,8 @@ func (in *inspection) judge(status int, body []byte, charged bool) check {
 	case !succeeded:
 		return faulty(name, fmt.Sprintf("it answered %d: %s", status, said), "see the logs of the paywall and the service")
 	}
-	if err := capability.CheckOutput(in.row.Capability, body); err != nil {
-		return faulty(name, fmt.Sprintf("the output does not fit the schema of %s: %v", in.row.Capability, err), "buyers count that as a failure; see docs/reference/workers.md")
+	if err := acceptance.Check(in.row.Capability, in.input, body); err != nil {
+		return faulty(name, fmt.Sprintf("the output does not fit the schema of %s, or the input: %v", in.row.Capability, err), "buyers count that as a failure; see docs/reference/workers.md")
 	}
 	if !charged {
 		return faulty(name, "it did the job, but the chain does not show the payment", "see that it settles before it answers")

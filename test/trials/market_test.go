@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -88,8 +89,9 @@ func (m *market) calculate(input []byte) string {
 
 func nonsense([]byte) string { return `{"result":"-123456789"}` }
 
-func wildPrice([]byte) string {
-	return `{"symbol":"BTC","currency":"USD","price":"7","source":"thin air","asOf":"now"}`
+// wildPrice repeats the pair that was asked for, so that only its price is wrong.
+func wildPrice(input []byte) string {
+	return strings.TrimSuffix(string(input), "}") + `,"price":"7","source":"thin air","asOf":"now"}`
 }
 
 func post[T any](m *market, path, body string, headers ...string) T {

@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,7 +36,7 @@ func source[In capability.Checked, Out any](b *Bridge, name string, priceMicro i
 		ID: b.agentID(name, ""), Capability: name, Description: description, PriceMicro: priceMicro, Timeout: jobTimeout,
 		Run: func(_ context.Context, job capability.Job) (any, error) {
 			in, err := capability.Decode[In](job.Input)
-			if err != nil {
+			if err = cmp.Or(err, checkUnfiltered(job.Input)); err != nil {
 				return nil, capability.Decline("%v", err)
 			}
 			b.cfg.Wake()
@@ -44,6 +45,20 @@ func source[In capability.Checked, Out any](b *Bridge, name string, priceMicro i
 			return answer(s, in)
 		},
 	}
+}
+
+// checkUnfiltered refuses the fields that narrow a price or the news outside the city, which would else be ignored.
+func checkUnfiltered(input []byte) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(input, &fields); err != nil {
+		return err
+	}
+	for _, name := range []string{"date", "since", "until", "exclude", "tone", "outlet"} {
+		if !slices.Contains([]string{"", "null", `""`, "[]"}, string(fields[name])) {
+			return fmt.Errorf("the city's records give only the present prices and the latest events, and take no %q", name)
+		}
+	}
+	return nil
 }
 
 // survey is the city at one moment.

@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
+	"souk/internal/payment/acceptance"
 	"souk/x402"
 )
 
@@ -32,7 +33,7 @@ type Worker struct {
 }
 
 // Sell answers one request for a job: with the terms if it is unpaid, and else with the output. Only an output that
-// fits the capability's schema is charged for.
+// answers its input is charged for.
 func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.Request) {
 	route := x402.Route{
 		Price:       func(_ *http.Request, input []byte) (x402.Offer, error) { return worker.Price(input) },
@@ -67,7 +68,7 @@ func (worker Worker) serveJob(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(output) // The paywall's buffer reports its own errors.
 }
 
-// runChecked checks the input and the output against the capability's schemas.
+// runChecked checks the input against the capability's schema, and the output against both.
 func (worker Worker) runChecked(r *http.Request) ([]byte, error) {
 	input, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -83,8 +84,8 @@ func (worker Worker) runChecked(r *http.Request) ([]byte, error) {
 	if len(output) > capability.MaxOutputBytes {
 		return nil, capability.Decline("the output would be over %d bytes", capability.MaxOutputBytes)
 	}
-	if err := capability.CheckOutput(worker.Capability, output); err != nil {
-		return nil, fmt.Errorf("the service's output does not fit the schema of %s: %w", worker.Capability, err)
+	if err := acceptance.Check(worker.Capability, input, output); err != nil {
+		return nil, fmt.Errorf("the service's output does not fit the schema of %s, or the input: %w", worker.Capability, err)
 	}
 	return output, nil
 }

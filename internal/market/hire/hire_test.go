@@ -211,10 +211,10 @@ func TestAQuantityMultipliesThePrice(t *testing.T) {
 	r := newRig(t)
 	offer := r.Offer(t, "0.03")
 	listing := r.listing("mill", offer, r.Seller(sellertest.Honest, offer))
-	listing.Capability, listing.PriceMicro = "supply_flour", 10_000
+	listing.Capability, listing.PriceMicro = "flour", 10_000
 	r.register(listing)
 	job := r.job("too many", "budget", 5*cent)
-	job.Capability, job.Input = "supply_flour", []byte(`{"quantity":6}`)
+	job.Capability, job.Input = "flour", []byte(`{"quantity":6}`)
 	expectText(t, r.run(job).Failure, "it costs 0.06")
 	job.Key, job.Input = "three", []byte(`{"quantity":3}`)
 	expectText(t, story(r.run(job)), "mill paid")

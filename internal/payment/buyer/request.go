@@ -16,6 +16,7 @@ import (
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/capability"
+	"souk/internal/payment/acceptance"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
@@ -149,7 +150,7 @@ func (p *activePurchase) judgeReply(ctx context.Context, got reply) {
 		return
 	}
 	if p.Agent != "" {
-		if err := capability.CheckOutput(p.Capability, got.body); err != nil {
+		if err := acceptance.Check(p.Capability, p.Body, got.body); err != nil {
 			p.judge(Failed, "its output is not valid: "+err.Error())
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"souk/internal/platform/asset"
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/prose"
 )
 
@@ -23,7 +24,7 @@ var parts = map[string][]string{"crypto": {"bitcoin"}}
 
 // aliases lists a name with the others under which headlines carry it.
 func aliases(name string) []string {
-	names := []string{name}
+	names := []string{name, plaintext.Clean(name)}
 	if coin, ok := asset.Coin(name); ok {
 		if names = append(names, coin.Name); asset.IsPlainTicker(coin.Code) {
 			names = append(names, coin.Code)
