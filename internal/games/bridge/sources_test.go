@@ -15,7 +15,7 @@ import (
 )
 
 func TestTheCitysSourcesDeclineWhatTheyCannotObey(t *testing.T) {
-	b := New(Config{Key: keypair.MustRandom(), World: worldtest.Open[*city.State](t, worldtest.LogStore(storetest.Open(t)), world.Founding{Name: "city", Rules: city.Rules})})
+	b := New(Config{Registry: Registry{Key: keypair.MustRandom()}, World: worldtest.Open[*city.State](t, worldtest.LogStore(storetest.Open(t)), world.Founding{Name: "city", Rules: city.Rules})})
 	for _, field := range []string{`"date":"2024-01-01"`, `"since":"2024-01-01T00:00:00Z"`, `"exclude":["bread"]`, `"tone":"negative"`} {
 		for _, worker := range b.sources() {
 			_, err := worker.Run(t.Context(), capability.Job{Input: []byte(`{"product":"flour",` + field + `}`)})
