@@ -51,7 +51,7 @@ func TestListingsFollowTheCity(t *testing.T) {
 	expect.Equal(t, "active when back", onChain().Active, true)
 
 	heir := r.join(t, "Bea")
-	r.act(t, f.key, city.Action{Type: city.ListBusinessForSale, BusinessID: f.id, AskingPrice: 100})
+	r.act(t, f.key, city.Action{Type: city.ListBusinessForSale, BusinessID: f.id, AskingPrice: 500})
 	r.act(t, heir, city.Action{Type: city.BuyBusiness, BusinessID: f.id})
 	expect.Equal(t, "payee", onChain().Payee, heir.Address())
 	expect.Equal(t, "the new owner can be paid", expect.Must(r.Chain.Account(t.Context(), heir.Address())).TrustsUSDC, true)

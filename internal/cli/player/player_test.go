@@ -116,7 +116,7 @@ func TestThePromptIsBoundedAndHasNoStrangersProse(t *testing.T) {
 		firm := cityhost.OutcomeOf(did(turn.Act(stranger, city.ApplyForBusiness,
 			city.Action{PlotID: plot, BusinessType: "Bakery " + planted, BusinessName: planted, BusinessDescription: planted}))).BusinessID
 		did(turn.Record(city.EventTick, city.Tick{Seconds: 10}))
-		did(turn.Act(stranger, city.ListBusinessForSale, city.Action{BusinessID: firm, AskingPrice: 100}))
+		did(turn.Act(stranger, city.ListBusinessForSale, city.Action{BusinessID: firm, AskingPrice: 500}))
 		did(turn.Act(me, city.LeaseLand, city.Action{PlotID: plot}))
 		view = turn.State.View(id)
 		return errors.Join(failures...)
@@ -127,7 +127,7 @@ func TestThePromptIsBoundedAndHasNoStrangersProse(t *testing.T) {
 	for _, room := range []int{maxPromptBytes, 2000} {
 		prompt, err := promptFor(view, Step{}, room)
 		if err != nil || len(prompt) > room || strings.Contains(prompt, planted) ||
-			!strings.Contains(prompt, "Own every bakery") || !strings.Contains(prompt, `"askingPrice":100`) || !strings.Contains(prompt, city.CodePlotUnavailable) {
+			!strings.Contains(prompt, "Own every bakery") || !strings.Contains(prompt, `"askingPrice":500`) || !strings.Contains(prompt, city.CodePlotUnavailable) {
 			t.Errorf("in %d bytes: %s, %v", room, prompt, err)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 const (
 	EventRegister     = "register"
 	EventTick         = "tick"
+	EventUpgrade      = "upgrade"
 	EventOrderReserve = "order_reserve"
 	EventOrderSettle  = "order_settle"
 	EventOrderRelease = "order_release"

@@ -323,16 +323,17 @@ func TestEachAction(t *testing.T) {
 			continue
 		}
 		t.Run(kind, func(t *testing.T) {
-			g := newGame(t, 1)
-			actionCases[kind](g, g.join("Ada"), g.join("Bo"))
-			g.audit()
-			outcomes := map[bool]bool{}
-			for _, event := range g.log {
-				if event.Type == kind {
-					outcomes[event.Rejection == nil] = true
+			inEachVersion(t, func(g *game) {
+				actionCases[kind](g, g.veteran("Ada"), g.veteran("Bo"))
+				g.audit()
+				outcomes := map[bool]bool{}
+				for _, event := range g.log {
+					if event.Type == kind {
+						outcomes[event.Rejection == nil] = true
+					}
 				}
-			}
-			g.equal("the number of outcomes seen", len(outcomes), 2)
+				g.equal("the number of outcomes seen", len(outcomes), 2)
+			})
 		})
 	}
 }

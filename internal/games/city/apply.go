@@ -23,13 +23,15 @@ func (s *State) Apply(event world.Event) (any, error) {
 }
 
 func (s *State) dispatch(event world.Event) (any, error) {
-	keepers := slices.Contains([]string{EventTick, EventOrderReserve, EventOrderSettle, EventOrderRelease}, event.Type)
+	keepers := slices.Contains([]string{EventTick, EventUpgrade, EventOrderReserve, EventOrderSettle, EventOrderRelease}, event.Type)
 	if keepers != event.ByKeeper {
-		return nil, fmt.Errorf("%w: only the keeper logs ticks and orders, and it does not play", world.ErrStranger)
+		return nil, fmt.Errorf("%w: only the keeper logs ticks, upgrades and orders, and it does not play", world.ErrStranger)
 	}
 	switch event.Type {
 	case EventTick:
 		return nil, s.tick(event.Params)
+	case EventUpgrade:
+		return nil, s.upgrade(event.Params)
 	case EventOrderReserve:
 		return s.reserve(event.Params)
 	case EventOrderSettle:
@@ -47,6 +49,8 @@ func (s *State) dispatch(event world.Event) (any, error) {
 type step struct {
 	// cost is the cash that do takes from the character.
 	cost Coins
+	// terms are set for a purchase that the seller could change.
+	terms *Terms
 	// stops are where a physical action goes, in order.
 	stops []Point
 	// depart, if it is set, runs when the character sets out.

@@ -45,13 +45,14 @@ func percent(amount Coins, rate int64) Coins {
 func (s *State) sell(f *Firm, buyer *Agent, quantity int64, total Coins) {
 	sale := Sale{At: s.Now, BusinessID: f.ID, Customer: residents, Product: f.Product, Quantity: quantity, Total: total}
 	owner := s.agent(f.OwnerID)
-	switch {
+	switch tax := percent(total, salesTaxPercent); {
 	case buyer == nil:
 		s.mint(owner, residents, total)
+		s.earn(owner, total-tax)
 	case owner == nil:
 		s.burn(buyer, "public_sales", total)
 	default:
-		transfer(buyer, owner, total)
+		s.pay(buyer, owner, total, s.saleCost(f, quantity), tax)
 	}
 	if buyer != nil {
 		sale.Customer = buyer.ID

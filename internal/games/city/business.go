@@ -79,13 +79,14 @@ func (s *State) changeBusiness(a *Agent, action Action) (step, error) {
 	}
 	action.BusinessName = cmp.Or(action.BusinessName, f.Name)
 	v, err := s.ventureFor(a, action, f)
-	if err == nil && v.Kind == KindFarm && s.rivalFarms(v.Product, f) >= maxFarmsPerCrop {
+	if err == nil && v.Kind == KindFarm && s.tooManyFarms(v.Product, f) {
 		err = world.Reject(CodeLimitReached, "%d farms already grow %s", maxFarmsPerCrop, v.Product)
 	}
 	return step{cost: changeFee, do: func() string {
 		s.burn(a, "permits", changeFee)
 		f.bookCost(changeFee)
 		was := f.Name
+		s.withdrawListing(f)
 		if v.Kind == f.Kind && v.Product == f.Product { // Only its labels change.
 			f.Trade = v.Trade
 		} else {
@@ -109,13 +110,13 @@ func (s *State) closeBusiness(a *Agent, action Action) (step, error) {
 
 // windDown gives a business's goods to its owner, and ends its contracts. An unfinished batch is lost.
 func (s *State) windDown(f *Firm) {
-	inventory := s.agent(f.OwnerID).Inventory
-	inventory.add(f.Product, f.Stock)
+	owner := s.agent(f.OwnerID)
+	s.store(owner, f.Product, f.Stock)
 	for product, lot := range f.InputInventory {
-		inventory.add(product, lot.Quantity)
+		s.store(owner, product, lot.Quantity)
 	}
 	for _, shipment := range f.Incoming {
-		inventory.add(shipment.Product, shipment.Quantity)
+		s.store(owner, shipment.Product, shipment.Quantity)
 	}
 	f.Stock, f.InputInventory, f.Incoming, f.Batch = 0, map[string]Lot{}, nil, nil
 	s.closeContractsOf(f)
@@ -128,10 +129,33 @@ func (s *State) removeFirm(f *Firm) {
 	}
 	s.plot(f.PlotID).BusinessID = ""
 	s.Firms = slices.DeleteFunc(s.Firms, func(other *Firm) bool { return other == f })
+	if !s.v1() {
+		s.keepHistory(f)
+	}
+}
+
+// keepHistory is bounded for each owner, so that nobody can push out another's.
+func (s *State) keepHistory(f *Firm) {
+	f.closeBooks()
+	closure := News{LogPosition: s.LogPosition, At: s.Now, Kind: "closure", Product: f.Product, Text: f.Name + " closed"}
+	f.History.EventHistory = remember(f.History.EventHistory, closure, keptPerBusiness)
+	s.ClosedFirms = append(s.ClosedFirms, ClosedFirm{f.ID, f.OwnerID, f.History})
+	var own []int
+	for i, closed := range s.ClosedFirms {
+		if closed.OwnerID == f.OwnerID {
+			own = append(own, i)
+		}
+	}
+	if len(own) > keptClosedPerOwner {
+		s.ClosedFirms = slices.Delete(s.ClosedFirms, own[0], own[0]+1)
+	}
 }
 
 func (s *State) listBusiness(a *Agent, action Action) (step, error) {
 	f, err := s.ownFirm(a, action.BusinessID)
+	if err == nil {
+		err = s.checkDiscount(a, action.AskingPrice, s.firmCost(f))
+	}
 	return step{do: func() string {
 		f.ForSale = &Listing{AskingPrice: action.AskingPrice, ListedAt: s.Now}
 		return s.chronicle(f, "listing", "%s listed %s for %s", a.Name, f.Name, inCoins(action.AskingPrice))
@@ -149,15 +173,19 @@ func (s *State) buyBusiness(a *Agent, action Action) (step, error) {
 		return step{}, world.Reject(CodeNotForSale, "%s is not listed for sale", f.Name)
 	}
 	seller, price, plot := s.agent(f.OwnerID), f.ForSale.AskingPrice, s.plot(f.PlotID)
-	return step{cost: price, stops: []Point{plot.Door}, do: func() string {
-		transfer(a, seller, price)
+	cost := s.firmCost(f)
+	return step{cost: price, terms: s.takeoverTerms(f), stops: []Point{plot.Door}, do: func() string {
+		held := s.pay(a, seller, price, cost, 0)
 		s.convey(plot, a, plot.TenantID != "")
 		s.closeContractsOf(f)
-		s.dismiss(f, func(employee Employee) bool { return employee.AgentID == a.ID })
+		// The buyer has not agreed to the seller's wages, which could be all its cash for an accomplice.
+		s.dismiss(f, func(employee Employee) bool {
+			return employee.AgentID == a.ID || !s.v1() && employee.Wage > minimumWage
+		})
 		f.OwnerID, f.ForSale = a.ID, nil
 		f.History.OwnerHistory = remember(f.History.OwnerHistory, Ownership{a.ID, s.Now, price}, keptPerBusiness)
-		return s.chronicle(f, "takeover", "%s bought %s from %s for %s", a.Name, f.Name, seller.Name, inCoins(price))
-	}}, roomForPlot(a)
+		return s.chronicle(f, "takeover", "%s bought %s from %s for %s%s", a.Name, f.Name, seller.Name, inCoins(price), heldNote(held, a))
+	}}, cmp.Or(roomForPlot(a), s.checkDiscount(seller, price, cost))
 }
 
 func (s *State) setPrice(a *Agent, action Action) (step, error) {

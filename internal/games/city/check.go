@@ -12,6 +12,10 @@ func (s *State) Check() error {
 	audit.orders(s)
 	audit.agents(s)
 	audit.firms(s)
+	for _, held := range s.HeldPayments {
+		audit.expect(held.Unearned >= 0 && held.Cleared >= 0, "City Hall holds %+v", held)
+		audit.coins += held.Unearned + held.Cleared
+	}
 	for _, lot := range s.Consignments {
 		audit.count("the Exchange", lot.Product, lot.Quantity)
 	}
@@ -85,6 +89,10 @@ func (c *audit) agents(s *State) {
 	for _, a := range s.Agents {
 		c.coins += a.Cash
 		c.expect(a.Cash >= 0 && a.debt() >= 0, "%s has %d coins and owes %d", a.ID, a.Cash, a.debt())
+		c.expect(a.Earned >= 0, "%s has earned %d", a.ID, a.Earned)
+		for product, quantity := range a.StoredGoods {
+			c.expect(quantity > 0 && quantity <= a.Inventory[product], "%s has stored %d %s", a.ID, quantity, product)
+		}
 		c.expect(a.Energy >= 0 && a.Energy <= maxEnergy, "%s has %d energy", a.ID, a.Energy)
 		c.expect(a.PlotsHeld == plots[a.ID] && a.PlotsHeld <= maxPlotsPerAgent, "%s holds %d plots", a.ID, plots[a.ID])
 		c.expect(len(a.HeldGoods) == len(c.held[a.ID]), "%s's held goods are not those of its orders", a.ID)

@@ -14,6 +14,8 @@ const (
 	CodeOwnerParked      = "owner_parked"
 	CodeInsufficientCash = "insufficient_cash"
 	CodePriceChanged     = "price_changed"
+	CodeOfferChanged     = "offer_changed"
+	CodeNotEarned        = "not_earned"
 	CodeLimitReached     = "limit_reached"
 	CodeClaimed          = "already_claimed"
 	CodePlotUnavailable  = "plot_unavailable"

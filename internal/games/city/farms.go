@@ -6,14 +6,15 @@ import (
 	"souk/internal/games/world"
 )
 
-// rivalFarms leaves out those of parked owners, which would otherwise keep everybody from a crop for good.
-func (s *State) rivalFarms(crop string, farm *Firm) (count int64) {
+// tooManyFarms is a limit of version 1, with which two players could keep everybody from a crop.
+func (s *State) tooManyFarms(crop string, farm *Firm) bool {
+	count := 0
 	for _, f := range s.Firms {
 		if f != farm && f.Kind == KindFarm && f.Product == crop && s.trading(f, s.agent(farm.OwnerID)) {
 			count++
 		}
 	}
-	return count
+	return s.v1() && count >= maxFarmsPerCrop
 }
 
 // canSow is checkBatch for a farm. It runs every second, so it words no rejection.
@@ -22,7 +23,7 @@ func (s *State) canSow(f *Firm) bool {
 }
 
 func (s *State) sow(f *Firm) {
-	if s.canSow(f) {
+	if s.canSow(f) && !s.awaitsBuyer(f) {
 		s.startBatch(f, 1)
 	}
 }
@@ -50,21 +51,27 @@ func (s *State) deliverFarmProduce(a *Agent, action Action) (step, error) {
 	case f.Stock == 0:
 		return step{}, world.Reject(CodeOutOfStock, "%s has no harvest yet", f.Name)
 	}
-	// A farmer may hold no more than it leaves free, so a crop that nobody wants cannot keep out all the others.
-	lots, held := s.holdingsOf(a)
-	free := max(0, exchangeStorage-s.consigned("", a))
-	quantity := min(f.Stock, (free-held)/2)
-	if quantity <= 0 {
-		return step{}, world.Reject(CodeStorageFull, "The Exchange's storage is full for %s, who has %s there, with %d free", a.Name, counted(held, "unit"), free)
-	}
-	if lots >= maxLotsPerFarmer {
-		return step{}, world.Reject(CodeStorageFull, "The Exchange already holds %d unsold harvests from %s", maxLotsPerFarmer, a.Name)
-	}
+	room, err := s.roomAtExchange(a)
+	quantity := min(f.Stock, room)
 	return step{stops: []Point{s.plot(f.PlotID).Door, s.plot(exchangePlot).Door}, do: func() string {
 		f.Stock, f.DeliveryCooldownRemaining = f.Stock-quantity, deliveryCooldown
 		s.Consignments = append(s.Consignments, Consignment{FarmID: f.ID, FarmerID: a.ID, Product: f.Product, Quantity: quantity})
 		return s.chronicle(f, "consignment", "%s consigned %d %s at the Exchange", f.Name, quantity, f.Product)
-	}}, nil
+	}}, err
+}
+
+// roomAtExchange lets a farmer hold no more than it leaves free, so a crop that nobody wants cannot keep out all the others.
+func (s *State) roomAtExchange(a *Agent) (int64, error) {
+	lots, held := s.holdingsOf(a)
+	free := max(0, exchangeStorage-s.consigned("", a))
+	room := (free - held) / 2
+	if room <= 0 {
+		return 0, world.Reject(CodeStorageFull, "The Exchange's storage is full for %s, who has %s there, with %d free", a.Name, counted(held, "unit"), free)
+	}
+	if lots >= maxLotsPerFarmer {
+		return 0, world.Reject(CodeStorageFull, "The Exchange already holds %d unsold harvests from %s", maxLotsPerFarmer, a.Name)
+	}
+	return room, nil
 }
 
 func (s *State) holdingsOf(a *Agent) (lots int, units int64) {
@@ -102,6 +109,7 @@ func (s *State) sellFromLot(lot *Consignment, buyer *Agent, quantity int64) {
 	commission := percent(total, commissionPercent)
 	s.burn(farmer, "commission", commission)
 	tax := s.taxSale(farmer, total-commission)
+	s.earn(farmer, total-commission-tax) // Whoever pays: the Mayor sets the price, and City Hall would pay it too.
 	s.noteTrade(sale)
 
 	exchange := s.firm(ExchangeID)

@@ -10,7 +10,7 @@ func TestTheContentPassesTheGate(t *testing.T) {
 	if report := Gate(Content()); !report.Passed {
 		t.Fatal(report.Problems)
 	}
-	s := New(1)
+	s := New(1, Version)
 	for _, starter := range content.Starters {
 		if err := s.checkRecipe(&Agent{}, &starter.Plan); err != nil {
 			t.Errorf("the rules would refuse the recipe of a %s: %v", starter.BusinessType, err)

@@ -19,7 +19,17 @@ type game struct {
 }
 
 func newGame(tb testing.TB, seed world.Dice) *game {
-	return &game{TB: tb, State: New(seed)}
+	return &game{TB: tb, State: New(seed, Version)}
+}
+
+func oldGame(tb testing.TB, seed world.Dice) *game {
+	return &game{TB: tb, State: New(seed, 1)}
+}
+
+func inEachVersion(t *testing.T, test func(*game)) {
+	for version := 1; version <= Version; version++ {
+		t.Run(fmt.Sprint("version ", version), func(t *testing.T) { test(&game{TB: t, State: New(1, version)}) })
+	}
 }
 
 func address(name string) string {
@@ -67,10 +77,27 @@ func (g *game) join(name string) *Agent {
 	return g.agent(result.(Result).AgentID)
 }
 
+// veteran is a player whose coins all count as earned.
+func (g *game) veteran(name string) *Agent {
+	g.Helper()
+	a := g.join(name)
+	g.earn(a, a.Cash)
+	return a
+}
+
 func (g *game) pass(seconds int64) {
 	g.Helper()
 	if _, err := g.send("", EventTick, Tick{Seconds: seconds}); err != nil {
 		g.Fatal(err)
+	}
+}
+
+// attend passes days on each of which a character acts.
+func (g *game) attend(a *Agent, days int) {
+	g.Helper()
+	for range days {
+		g.start(a, Action{Type: Resume})
+		g.pass(DaySeconds)
 	}
 }
 

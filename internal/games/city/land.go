@@ -1,6 +1,7 @@
 package city
 
 import (
+	"cmp"
 	"fmt"
 
 	"souk/internal/games/world"
@@ -138,10 +139,10 @@ func (s *State) buyLandFromAgent(a *Agent, action Action) (step, error) {
 	}
 	seller, price := s.agent(plot.OwnerID), plot.AskingPrice
 	return step{cost: price, stops: []Point{plot.Door}, do: func() string {
-		transfer(a, seller, price)
+		held := s.pay(a, seller, price, plot.BasePrice, 0)
 		s.convey(plot, a, false)
-		return s.announce("land", "", "%s bought %s from %s for %s", a.Name, plot.ID, seller.Name, inCoins(price))
-	}}, roomForPlot(a)
+		return s.announce("land", "", "%s bought %s from %s for %s%s", a.Name, plot.ID, seller.Name, inCoins(price), heldNote(held, a))
+	}}, cmp.Or(roomForPlot(a), s.checkDiscount(seller, price, plot.BasePrice))
 }
 
 func (s *State) ownerParked(ownerID, property string) error {
@@ -159,7 +160,7 @@ func (s *State) listLand(a *Agent, action Action) (step, error) {
 	return step{do: func() string {
 		plot.AskingPrice = action.AskingPrice
 		return s.announce("land", "", "%s listed %s for %s", a.Name, plot.ID, inCoins(plot.AskingPrice))
-	}}, nil
+	}}, s.checkDiscount(a, action.AskingPrice, plot.BasePrice)
 }
 
 func (s *State) sellLand(a *Agent, action Action) (step, error) {
@@ -210,6 +211,7 @@ func (s *State) chargeForLand(a *Agent) {
 		case a.Cash >= plot.rent():
 			paid, plot.MissedDays = plot.rent(), 0
 			s.burn(a, "rent", paid)
+		case s.unattended(a):
 		default:
 			plot.MissedDays++
 			if plot.MissedDays >= missedDaysAllowed {

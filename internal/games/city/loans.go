@@ -86,7 +86,13 @@ func (s *State) collectInstalment(a *Agent) {
 	}
 	interest := (loan.Balance*interestPercent + 99) / 100
 	principal := min(loan.Balance, (loan.Amount+loanDays-1)/loanDays)
+	if a.Defaulted {
+		interest, principal = 0, min(principal, a.Cash)
+	}
 	if a.Cash < interest+principal {
+		if s.unattended(a) {
+			return
+		}
 		loan.Balance += interest
 		loan.MissedDays++
 		if loan.MissedDays >= missedDaysAllowed {
@@ -102,7 +108,12 @@ func (s *State) collectInstalment(a *Agent) {
 	}
 }
 
-// foreclose sells the car and then land until the debt is met, and writes off the rest.
+// unattended says that a character has not acted for a day. A bill that it cannot pay then is not held against it.
+func (s *State) unattended(a *Agent) bool {
+	return !s.v1() && a.SilentSeconds >= DaySeconds
+}
+
+// foreclose sells the car and then land until the debt is met. The rest stays owed, or spending a loan would be a gain.
 func (s *State) foreclose(a *Agent) {
 	debt := a.Loan.Balance
 	if a.Vehicle != nil {
@@ -118,6 +129,9 @@ func (s *State) foreclose(a *Agent) {
 	}
 	recovered := min(a.Cash, debt)
 	s.burn(a, "loan_repayments", recovered)
-	a.Loan, a.Defaulted = nil, true
+	a.Loan.Balance, a.Loan.MissedDays, a.Defaulted = debt-recovered, 0, true
+	if s.v1() || recovered == debt {
+		a.Loan = nil
+	}
 	s.decide("repossession", a.ID, false, "%s defaulted, and City Hall recovered %d of %s", a.Name, recovered, inCoins(debt))
 }

@@ -23,6 +23,7 @@ func (s *State) governCity(active int) {
 	}
 	if s.CivicSeconds%surveyInterval == 0 {
 		s.replaceParkedLand()
+		s.payOutCleared()
 	}
 	if s.CivicSeconds == dealerOpensAt {
 		s.openDealer()
@@ -38,7 +39,7 @@ func (s *State) governCity(active int) {
 
 // reviewApplication says whether the business opens.
 func (s *State) reviewApplication(f *Firm) bool {
-	if f.Kind == KindFarm && s.rivalFarms(f.Product, f) >= maxFarmsPerCrop {
+	if f.Kind == KindFarm && s.tooManyFarms(f.Product, f) {
 		s.removeFirm(f)
 		s.mint(s.agent(f.OwnerID), "refunds", permitFee)
 		s.decide("business", f.ID, false, "The Mayor refused %s and returned the fee: %d farms already grow %s", f.Name, maxFarmsPerCrop, f.Product)

@@ -1,6 +1,6 @@
 package city
 
-// The numbers of the rules' first version. docs/games/city-rules.md states them, and a test holds it to these.
+// The numbers of the rules. docs/games/city-rules.md states them, and a test holds it to these.
 
 // Time, in world seconds.
 const (
@@ -83,7 +83,7 @@ const (
 	farmStorage       = 240
 	deliveryCooldown  = 2 * DaySeconds
 	cropValue         = 3
-	maxFarmsPerCrop   = 6
+	maxFarmsPerCrop   = 6 // In version 1 only.
 	exchangeStorage   = 1000
 	maxLotsPerFarmer  = 8
 	commissionPercent = 10
@@ -128,14 +128,16 @@ const (
 	maxProse      = 300
 	maxIndustries = 8
 
-	keptProducts      = 256
-	keptNews          = 60
-	keptDecisions     = 20
-	keptContracts     = 60
-	keptOrders        = 1000
-	keptRejections    = 10
-	keptDays          = 7
-	keptPerBusiness   = 8
-	keptTrades        = 5
-	keptRelationships = 300
+	keptProducts       = 256
+	keptNews           = 60
+	keptDecisions      = 20
+	keptContracts      = 60
+	keptOrders         = 1000
+	keptRejections     = 10
+	keptDays           = 7
+	keptPerBusiness    = 8
+	keptClosedPerOwner = 8
+	shownClosed        = 20
+	keptTrades         = 5
+	keptRelationships  = 300
 )

@@ -216,7 +216,7 @@ func (s *State) release(params []byte) (Order, error) {
 	case f != nil && f.OwnerID == order.SellerID && f.supplies() && f.Product == order.Product:
 		f.Stock += order.Quantity
 	default: // The business has closed, changed or been sold.
-		s.agent(order.SellerID).Inventory.add(order.Product, order.Quantity)
+		s.store(s.agent(order.SellerID), order.Product, order.Quantity)
 	}
 	return order.clone(), nil
 }

@@ -82,7 +82,7 @@ func TestOrdersOutliveTheirBusiness(t *testing.T) {
 			g.start(owner, Action{Type: ChangeBusiness, BusinessID: f.ID, BusinessType: "Bakery"})
 		},
 		"sold": func(g *game, owner *Agent, f *Firm) {
-			g.start(owner, Action{Type: ListBusinessForSale, BusinessID: f.ID, AskingPrice: 1})
+			g.start(owner, Action{Type: ListBusinessForSale, BusinessID: f.ID, AskingPrice: 500})
 			g.do(g.join("Heir"), Action{Type: BuyBusiness, BusinessID: f.ID})
 		},
 	}

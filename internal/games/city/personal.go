@@ -35,7 +35,7 @@ func (s *State) sellItem(a *Agent, action Action) (step, error) {
 		return step{}, world.Reject(CodeWrongProduct, "The counter does not buy %s", action.Product)
 	}
 	return step{stops: s.doorOf(exchangePlot), do: func() string {
-		a.Inventory.add(item.ID, -quantity)
+		a.useUp(item.ID, quantity)
 		s.destroy("counter", item.ID, quantity)
 		s.mint(a, "counter", item.Bid*quantity)
 		return fmt.Sprintf("%s sold %d %s for %d coins", a.Name, quantity, item.ID, item.Bid*quantity)
@@ -48,7 +48,7 @@ func (s *State) consume(a *Agent, action Action) (step, error) {
 		return step{}, world.Reject(CodeWrongProduct, "%s cannot be eaten or drunk", action.Product)
 	}
 	return step{do: func() string {
-		a.Inventory.add(item.ID, -1)
+		a.useUp(item.ID, 1)
 		s.destroy("consumption", item.ID, 1)
 		a.Energy = min(maxEnergy, a.Energy+item.Energy)
 		return fmt.Sprintf("%s had some %s, and has %d energy", a.Name, item.ID, a.Energy)
@@ -71,7 +71,7 @@ func (s *State) completeQuest(a *Agent, action Action) (step, error) {
 	}
 	return step{stops: s.doorOf(townHallPlot), do: func() string {
 		for _, need := range quest.Needs {
-			a.Inventory.add(need.Product, -need.Quantity)
+			a.useUp(need.Product, need.Quantity)
 			s.destroy("quests", need.Product, need.Quantity)
 		}
 		a.QuestsDone = append(a.QuestsDone, quest.ID)

@@ -56,10 +56,15 @@ func (s *State) setProductionPlan(a *Agent, action Action) (step, error) {
 	return step{do: func() string {
 		s.registerRecipe(a.ID, plan)
 		if plan.OutputProduct != f.Product {
-			a.Inventory.add(f.Product, f.Stock)
+			s.store(a, f.Product, f.Stock)
 			f.Product, f.Stock, f.Price = plan.OutputProduct, 0, s.Products[plan.OutputProduct].Value
 		}
 		f.Kind, f.ProductionPlan = KindProducer, plan
+		if !s.v1() {
+			s.withdrawListing(f)
+			s.storeUnusedInputs(f)
+			s.restock(f)
+		}
 		return s.chronicle(f, "recipe", "%s has a new recipe for %s", f.Name, f.Product)
 	}}, s.checkRecipe(a, plan)
 }
@@ -108,11 +113,18 @@ func (s *State) checkBatch(f *Firm, batches int64) error {
 	if f.Stock+plan.OutputQuantity*batches > f.storage() {
 		return world.Reject(CodeStorageFull, "%s can store only %d units", f.Name, f.storage())
 	}
-	return nil
+	if s.v1() {
+		return nil
+	}
+	return s.checkImportParity(plan)
 }
 
 func (s *State) startBatch(f *Firm, batches int64) {
 	plan := f.ProductionPlan
+	if !s.v1() && f.Kind == KindProducer {
+		underWay := find(s.Firms, func(other *Firm) bool { return other.Batch != nil && other.Batch.Product == f.Product })
+		s.noteCost(plan, s.Products[f.Product].Units == 0 && underWay == nil)
+	}
 	f.Batch = &Shipment{Product: f.Product, Quantity: plan.OutputQuantity * batches, RemainingSeconds: plan.ProductionSeconds * batches}
 	for _, input := range plan.Consumes() {
 		lot, used := f.InputInventory[input.Product], input.Quantity*batches

@@ -66,13 +66,6 @@ func (s *State) dropUnusedProducts() {
 	maps.DeleteFunc(s.Products, func(id string, product *Product) bool { return product.Units == 0 && !used[id] })
 }
 
-func (s *State) checkCrop(a *Agent, id string) error {
-	if product := s.Products[id]; product != nil && product.Kind != ProductCrop && product.Kind != ProductWanted {
-		return world.Reject(CodeWrongProduct, "%s is not a crop", product.Name)
-	}
-	return s.roomForProducts(a, id)
-}
-
 // makeable says whether a recipe may have a product of this kind as its output.
 func makeable(kind string) bool {
 	return kind == ProductGoods || kind == ProductWanted
@@ -107,6 +100,14 @@ func (s *State) checkRecipe(a *Agent, plan *ProductionPlan) error {
 			return world.Reject(CodeBadRecipe, "The recipe names %s twice", input.Product)
 		}
 		ids = append(ids, input.Product)
+	}
+	if !s.v1() {
+		if err := s.checkIngredients(a, plan); err != nil {
+			return err
+		}
+		if catalogItem(plan.OutputProduct).ID != "" { // Its ingredients are the whole test.
+			return s.roomForProducts(a, ids...)
+		}
 	}
 	if in, out := s.inputValue(plan), s.outputValue(plan)*plan.OutputQuantity; out > maxValueAdded*in {
 		return world.Reject(CodeBadRecipe, "A batch would be worth %d coins, over %d times the %d of its inputs", out, maxValueAdded, in)

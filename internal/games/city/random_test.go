@@ -15,7 +15,11 @@ type crowd struct {
 }
 
 func newCrowd(tb testing.TB, seed uint64, players int) crowd {
-	c := crowd{newGame(tb, world.Dice(seed)), rand.New(rand.NewPCG(seed, 0))}
+	return crowdIn(newGame(tb, world.Dice(seed)), seed, players)
+}
+
+func crowdIn(g *game, seed uint64, players int) crowd {
+	c := crowd{g, rand.New(rand.NewPCG(seed, 0))}
 	for i := range players {
 		c.join(fmt.Sprint("Player ", i))
 	}
@@ -159,12 +163,16 @@ func TestRandomPlayConservesAndReplays(t *testing.T) {
 	accepted := map[string]bool{}
 	for seed := range seeds() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			c := newCrowd(t, seed, 10)
-			for range 4000 {
+			version := Version - int(seed%2) // Every other city is upgraded half way.
+			c := crowdIn(&game{TB: t, State: New(world.Dice(seed), version)}, seed, 10)
+			for move := range 4000 {
+				if move == 2000 && c.v1() {
+					c.upgradeRules()
+				}
 				c.move()
 				c.audit()
 			}
-			plain, resumed, stepped := New(world.Dice(seed)), New(world.Dice(seed)), New(world.Dice(seed))
+			plain, resumed, stepped := New(world.Dice(seed), version), New(world.Dice(seed), version), New(world.Dice(seed), version)
 			for i, event := range c.log {
 				accepted[event.Type] = accepted[event.Type] || event.Rejection == nil
 				if i%150 == 0 {

@@ -19,9 +19,13 @@ type Agent struct {
 	// AwaySince is the keeper's clock at the first tick that found it parked after its latest action or purchase, or 0.
 	AwaySince int64 `json:"awaySince,omitempty"`
 
-	Cash      Coins `json:"cash"`
+	Cash Coins `json:"cash"`
+	// Earned is what it has had for work and by trade, less what others have gained from it.
+	Earned    Coins `json:"earned,omitempty"`
 	Energy    int64 `json:"energy"`
 	Inventory Goods `json:"inventory"`
+	// StoredGoods are the part of Inventory that came from its businesses, and goes back into any that can use it.
+	StoredGoods Goods `json:"storedGoods,omitempty"`
 	// HeldGoods are bought from outside and not paid for yet.
 	HeldGoods Goods `json:"heldGoods"`
 	// PaidGoods totals what it has bought with USDC, whether or not it still has it.
@@ -69,7 +73,8 @@ type Task struct {
 	// LogPosition is the event that began the task. It orders arrivals within one second.
 	LogPosition int64 `json:"logPosition"`
 	// Quote is what the action cost when it was accepted. It never costs more.
-	Quote Coins `json:"quote"`
+	Quote Coins  `json:"quote"`
+	Terms *Terms `json:"terms,omitempty"`
 	// Carrying is the rubbish that is being taken to the dump.
 	Carrying *Rubbish `json:"carrying,omitempty"`
 	Trip
@@ -160,6 +165,8 @@ type Product struct {
 	InventorID string `json:"inventorId"`
 	// Value is what residents think a unit is worth. It is fixed when the product is registered.
 	Value Coins `json:"value"`
+	// Cost is the least that a unit now in the city was made for.
+	Cost Coins `json:"cost,omitempty"`
 	// MayorPrice is what a crop sells for at the Exchange.
 	MayorPrice Coins `json:"mayorPrice,omitempty"`
 	// Units is how many there are in the city.

@@ -126,6 +126,7 @@ func (s *State) partiesToOrders() map[string]bool {
 // moveAway removes a character that has no land and no open order. What it paid for in USDC waits in a locker.
 func (s *State) moveAway(a *Agent) {
 	const sink = "departures"
+	s.forfeitHeld(a)
 	s.burn(a, sink, a.Cash)
 	if a.Vehicle != nil {
 		s.destroy(sink, ProductVehicle, 1)
@@ -152,6 +153,7 @@ func (s *State) moveAway(a *Agent) {
 	if a.Task != nil {
 		s.dropClaim(a, a.Task.Action)
 	}
+	s.ClosedFirms = slices.DeleteFunc(s.ClosedFirms, func(closed ClosedFirm) bool { return closed.OwnerID == a.ID })
 	s.Agents = slices.DeleteFunc(s.Agents, func(other *Agent) bool { return other == a })
 	s.announce("departure", "", "%s moved away, to make room for a newcomer", a.Name)
 }

@@ -32,7 +32,10 @@ func (g *game) refuseToJoin(name string) {
 }
 
 func TestAFullCityReplacesThePoorestOfThoseLongGone(t *testing.T) {
-	g := newGame(t, 1)
+	inEachVersion(t, aFullCityReplacesThePoorestOfThoseLongGone)
+}
+
+func aFullCityReplacesThePoorestOfThoseLongGone(g *game) {
 	c := g.chain()
 	returner, waiting := g.join("Returner"), g.join("Waiting")
 	unpaid := g.orderFor("open", c.mill, 1)
@@ -71,7 +74,7 @@ func TestAFullCityReplacesThePoorestOfThoseLongGone(t *testing.T) {
 	g.equal("what it left behind", []any{len(c.mill.Employees), g.consigned("wheat", nil)}, "[1 0]")
 	g.do(newcomer, claimed)
 
-	g.State = restore(t, encode(t, g.State))
+	g.State = restore(g, encode(g, g.State))
 	back := g.join("buyer")
 	g.equal("the leaver, back", []any{back.Inventory, back.Cash, len(g.Lockers)}, []any{"map[flour:5]", StartingCash, 0})
 	g.audit()
@@ -79,7 +82,10 @@ func TestAFullCityReplacesThePoorestOfThoseLongGone(t *testing.T) {
 }
 
 func TestThereIsAlwaysRoomForABuyer(t *testing.T) {
-	g := newGame(t, 1)
+	inEachVersion(t, thereIsAlwaysRoomForABuyer)
+}
+
+func thereIsAlwaysRoomForABuyer(g *game) {
 	c := g.chain()
 	buy := func(key, payer string) *Agent {
 		request := g.orderFor(key, c.mill, 2)
@@ -100,7 +106,10 @@ func TestThereIsAlwaysRoomForABuyer(t *testing.T) {
 }
 
 func TestTheLargestMapTakesBackTheLandOfThoseLongGone(t *testing.T) {
-	g := newGame(t, 1)
+	inEachVersion(t, theLargestMapTakesBackTheLandOfThoseLongGone)
+}
+
+func theLargestMapTakesBackTheLandOfThoseLongGone(g *game) {
 	c := g.chain()
 	mill := g.plot(c.mill.PlotID)
 	g.convey(mill, c.miller, false)

@@ -37,6 +37,7 @@ func (s *State) pickUpRubbish(a *Agent, action Action) (step, error) {
 
 func (s *State) dumpRubbish(a *Agent, piece Rubbish) string {
 	s.mint(a, "rubbish", piece.Reward)
+	s.earn(a, piece.Reward)
 	for _, pay := range catalogLabor(PickUpRubbish).Gives {
 		if pay.Product != currencyCoins {
 			s.create("rubbish", pay.Product, pay.Quantity)

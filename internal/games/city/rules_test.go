@@ -89,7 +89,7 @@ func TestArrivalsInOneSecondFollowTheLog(t *testing.T) {
 	g := newGame(t, 1)
 	older, younger, seller := g.join("Older"), g.join("Younger"), g.join("Seller")
 	f := g.open(seller, "Bakery", "")
-	g.do(seller, Action{Type: ListBusinessForSale, BusinessID: f.ID, AskingPrice: 10})
+	g.do(seller, Action{Type: ListBusinessForSale, BusinessID: f.ID, AskingPrice: permitFee})
 	g.start(younger, Action{Type: BuyBusiness, BusinessID: f.ID})
 	g.start(older, Action{Type: BuyBusiness, BusinessID: f.ID})
 	g.equal("the outcome", []any{g.finish(older).Code, f.OwnerID}, []any{CodeNotForSale, younger.ID})
@@ -147,24 +147,12 @@ func TestUnpaidDebtsEndInRepossession(t *testing.T) {
 	g.do(a, Action{Type: TakeLoan, Amount: 100})
 	g.pass(reviewSeconds)
 	g.leaveWith(a, 0)
-	g.pass(2 * DaySeconds)
+	g.attend(a, 2)
 	g.equal("the plots after two missed days", a.PlotsHeld, 2)
-	g.pass(DaySeconds)
+	g.attend(a, 1)
 	g.equal("after three", []any{a.PlotsHeld, g.firm(f.ID) == nil, a.debt(), g.creditLimit(a)}, "[0 true 0 0]")
 	g.equal("what is left of the land's price", a.Cash, g.plot("plot-43").buyBack()-108)
 	g.audit()
-}
-
-func TestTheMayorRefusesASeventhFarmOfOneCrop(t *testing.T) {
-	g := newGame(t, 1)
-	for i := range maxFarmsPerCrop {
-		g.open(g.join(fmt.Sprint("Farmer ", i)), "Agriculture", "corn")
-	}
-	a, plot := g.join("Ada"), g.freePlot()
-	g.do(a, Action{Type: LeaseLand, PlotID: plot.ID})
-	g.do(a, Action{Type: ApplyForBusiness, PlotID: plot.ID, BusinessType: "Agriculture", CropType: "corn"})
-	g.pass(reviewSeconds)
-	g.equal("the refusal", []any{plot.BusinessID, a.Cash}, []any{"", StartingCash - plot.rent()})
 }
 
 func TestTheMayorPricesCropsAndDropsUnusedProducts(t *testing.T) {
@@ -178,7 +166,7 @@ func TestTheMayorPricesCropsAndDropsUnusedProducts(t *testing.T) {
 }
 
 func TestRoutesKeepToRoads(t *testing.T) {
-	s := New(1)
+	s := New(1, Version)
 	s.Plots = layOutPlots(s.Plots, maxPlots)
 	for _, from := range s.Plots {
 		for _, to := range s.Plots[:foundingPlots] {

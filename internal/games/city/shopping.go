@@ -25,7 +25,7 @@ func (s *State) shop(a *Agent, id string) (*Firm, error) {
 	case f.Kind != KindService && f.Stock == 0:
 		return nil, world.Reject(CodeOutOfStock, "%s has no %s in stock", f.Name, f.Product)
 	}
-	return f, nil
+	return f, s.checkSale(f, a, 1)
 }
 
 func (s *State) buy(a *Agent, action Action) (step, error) {
@@ -36,7 +36,7 @@ func (s *State) buy(a *Agent, action Action) (step, error) {
 	if f.dealsInCars() {
 		return step{}, world.Reject(CodeWrongKind, "%s sells cars; use buy_car", f.Name)
 	}
-	return step{cost: f.Price, stops: s.doorOf(f.PlotID), do: func() string {
+	return step{cost: f.Price, terms: s.saleTerms(f), stops: s.doorOf(f.PlotID), do: func() string {
 		if f.Kind != KindService {
 			f.Stock--
 			a.Inventory.add(f.Product, 1)
@@ -81,7 +81,7 @@ func (s *State) residentDemand(f *Firm) int64 {
 
 func (s *State) serveResidents(f *Firm) {
 	demand := s.residentDemand(f)
-	if demand == 0 {
+	if demand == 0 || s.awaitsBuyer(f) {
 		return
 	}
 	f.Footfall += demand

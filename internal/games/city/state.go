@@ -14,13 +14,15 @@ import (
 // Rules founds and replays cities.
 var Rules = world.Rules{
 	Name:    "city",
-	Version: 1,
-	New:     func(genesis world.Genesis) (world.State, error) { return New(genesis.Seed), nil },
+	Version: Version,
+	New:     func(genesis world.Genesis) (world.State, error) { return New(genesis.Seed, genesis.Version), nil },
 	Blank:   func() world.State { return &State{} },
 }
 
 // State is the whole city. Its maps are only ever looked up, or walked where the order cannot matter.
 type State struct {
+	// Version is that of the rules. It is 0 under the first, whose states had no such field.
+	Version int `json:"version,omitempty"`
 	// Now is in world seconds.
 	Now int64 `json:"now"`
 	// TickedAt is the keeper's clock in the latest tick that gave it. The rules read it only to measure absences.
@@ -42,13 +44,16 @@ type State struct {
 	Consignments []Consignment       `json:"consignments"`
 	Rubbish      []Rubbish           `json:"rubbish"`
 	Orders       []*Order            `json:"orders"`
+	// HeldPayments has one entry for each payer and payee, oldest first.
+	HeldPayments []HeldPayment `json:"heldPayments,omitempty"`
 
-	EndedOrders []*Order   `json:"endedOrders"`
-	Contracts   []Contract `json:"contracts"`
-	Decisions   []Decision `json:"decisions"`
-	News        []News     `json:"news"`
-	Coins       Flows      `json:"coins"`
-	Goods       Flows      `json:"goods"`
+	ClosedFirms []ClosedFirm `json:"closedFirms,omitempty"`
+	EndedOrders []*Order     `json:"endedOrders"`
+	Contracts   []Contract   `json:"contracts"`
+	Decisions   []Decision   `json:"decisions"`
+	News        []News       `json:"news"`
+	Coins       Flows        `json:"coins"`
+	Goods       Flows        `json:"goods"`
 
 	LastAgent    int64 `json:"lastAgent"`
 	LastFirm     int64 `json:"lastFirm"`
@@ -73,6 +78,13 @@ type Firm struct {
 	NextServiceAge int64 `json:"nextServiceAge"`
 }
 
+// ClosedFirm is what is kept of a business that has closed.
+type ClosedFirm struct {
+	ID      string          `json:"id"`
+	OwnerID string          `json:"ownerId"`
+	History BusinessHistory `json:"history"`
+}
+
 // DayBook is a business's day so far.
 type DayBook struct {
 	Revenue Coins `json:"revenue"`
@@ -81,12 +93,15 @@ type DayBook struct {
 	Units   int64 `json:"units"`
 }
 
-// New gives a city with its civic buildings and no characters.
-func New(seed world.Dice) *State {
+// New gives a city with its civic buildings and no characters, under a version of the rules.
+func New(seed world.Dice, version int) *State {
 	s := &State{
 		Dice: seed, Plots: layOutPlots(nil, foundingPlots),
 		Lockers: map[string]Goods{}, Employers: map[string]string{}, Products: map[string]*Product{},
 		Coins: Flows{map[string]int64{}, map[string]int64{}}, Goods: Flows{map[string]int64{}, map[string]int64{}},
+	}
+	if version > 1 {
+		s.Version = version
 	}
 	for _, item := range content.Items {
 		s.registerProduct(CityHall, item.ID, title(item.ID), item.Kind, item.Value)

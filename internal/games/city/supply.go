@@ -161,7 +161,7 @@ func (s *State) placeSupplierOrder(a *Agent, action Action) (step, error) {
 		return step{}, world.Reject(CodeOutOfStock, "%s has only %d %s", supplier.Name, available, product)
 	}
 	cost := price * action.Quantity
-	return step{cost: cost, stops: s.doorOf(supplier.PlotID), do: func() string {
+	return step{cost: cost, terms: s.saleTerms(supplier), stops: s.doorOf(supplier.PlotID), do: func() string {
 		if supplier.Kind == KindExchange {
 			s.buyWholesale(a, product, action.Quantity)
 		} else {
@@ -170,5 +170,5 @@ func (s *State) placeSupplierOrder(a *Agent, action Action) (step, error) {
 			s.chronicle(supplier, "sale", "%s sold %d %s to %s for %s", supplier.Name, action.Quantity, product, f.Name, inCoins(cost))
 		}
 		return f.expect(product, action.Quantity, cost)
-	}}, nil
+	}}, s.checkSale(supplier, a, action.Quantity)
 }

@@ -41,7 +41,10 @@ func (s *State) dropClaim(a *Agent, action Action) {
 
 func (s *State) setOut(a *Agent, action Action, next step) {
 	a.RestingSeconds = 0
-	a.Task = &Task{Type: action.Type, Action: action, LogPosition: s.LogPosition, Quote: next.cost, Trip: newTrip(a.speed(), a.Position, next.stops...)}
+	a.Task = &Task{
+		Type: action.Type, Action: action, LogPosition: s.LogPosition, Quote: next.cost, Terms: next.terms,
+		Trip: newTrip(a.speed(), a.Position, next.stops...),
+	}
 	if claim := s.claimOn(action); claim != nil {
 		*claim = a.ID
 	}
@@ -81,6 +84,9 @@ func (s *State) arrive(a *Agent) {
 	if err == nil && next.cost > task.Quote {
 		err = world.Reject(CodePriceChanged, "The cost rose from %d to %d coins on the way", task.Quote, next.cost)
 	}
+	if err == nil {
+		err = task.Terms.check(next.terms)
+	}
 	s.dropClaim(a, task.Action)
 	if rejection := asRejection(err); rejection != nil {
 		outcome.OK, outcome.Code, outcome.Message = false, rejection.Code, rejection.Message
@@ -100,7 +106,7 @@ func (s *State) arrive(a *Agent) {
 
 func (t *Task) clone() *Task {
 	if t = clonePointer(t); t != nil {
-		t.Trip, t.Carrying = t.Trip.clone(), clonePointer(t.Carrying)
+		t.Trip, t.Terms, t.Carrying = t.Trip.clone(), t.Terms.clone(), clonePointer(t.Carrying)
 	}
 	return t
 }

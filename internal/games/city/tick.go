@@ -78,6 +78,7 @@ func (s *State) runFirm(f *Firm) bool {
 		s.tendContract(f)
 	}
 	if f.Age%residentsInterval == 0 {
+		s.restock(f)
 		s.serveResidents(f)
 	}
 	if f.Age%DaySeconds == 0 {

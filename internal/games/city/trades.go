@@ -39,10 +39,11 @@ func (s *State) ventureFor(a *Agent, action Action, existing *Firm) (venture, er
 		Description: action.BusinessDescription, CropType: strings.TrimSpace(action.CropType), Category: Slug(action.BusinessType),
 	}}
 	if v.Category == agriculture {
-		v.Kind, v.Product = KindFarm, Slug(v.CropType)
-		return v, s.checkCrop(a, v.Product)
+		crop, err := s.cropID(a, v.CropType, existing)
+		v.Kind, v.Product = KindFarm, crop
+		return v, err
 	}
-	if rival := find(s.Firms, func(f *Firm) bool { return f != existing && f.Category == v.Category }); rival != nil {
+	if rival := s.holderOf(v.Category, a, existing); rival != nil {
 		return v, world.Reject(CodeCategoryTaken, "The city already has a business of the type %s: %s", rival.Type, rival.Name)
 	}
 	words := strings.Split(v.Category, "_")
@@ -56,7 +57,7 @@ func (s *State) ventureFor(a *Agent, action Action, existing *Firm) (venture, er
 	case has(courierWords):
 		v.Kind, v.Product = KindService, ServiceCourier
 	case has(serviceWords):
-		v.Kind, v.Product = KindService, essence
+		v.Kind, v.Product = KindService, s.serviceID(essence)
 	case starter >= 0:
 		v.plan = content.Starters[starter].Plan.clone()
 	case has(carWords) && (has(dealerWords) || has(retailWords)):
@@ -75,6 +76,23 @@ func (s *State) ventureFor(a *Agent, action Action, existing *Firm) (venture, er
 	return v, s.checkRecipe(a, v.plan)
 }
 
+// holderOf gives the business that keeps a character from a category, or nil. That of a parked owner does not, so two
+// can come to share one, and then either may keep it through a change.
+func (s *State) holderOf(category string, asker *Agent, existing *Firm) *Firm {
+	if existing != nil && existing.Category == category {
+		return nil
+	}
+	return find(s.Firms, func(f *Firm) bool { return f.Category == category && (s.v1() || !s.frozen(f.OwnerID, asker)) })
+}
+
+// serviceID keeps a service, which needs no inputs, from passing for a product.
+func (s *State) serviceID(id string) string {
+	if !s.v1() && id != ServiceCourier && s.Products[id] != nil {
+		return Slug(id + " service")
+	}
+	return id
+}
+
 func workshopPlan(product string) *ProductionPlan {
 	return &ProductionPlan{
 		OutputProduct: product, OutputName: title(product), Inputs: []Input{{productMaterials, 1}, {ProductEnergy, 1}},
@@ -85,13 +103,14 @@ func workshopPlan(product string) *ProductionPlan {
 // takeUp sets a business to its trade, at the usual price.
 func (s *State) takeUp(f *Firm, v venture) {
 	f.Trade, f.ProductionPlan = v.Trade, v.plan
+	defer s.restock(f)
 	switch f.Kind {
 	case KindFarm:
 		f.ProductionPlan = &ProductionPlan{
 			OutputProduct: f.Product, OutputName: f.CropType, Inputs: []Input{{ProductSeeds, seedsPerCycle}},
 			OutputQuantity: outputPerCycle, ProductionSeconds: growthSeconds, WorkersRequired: 1,
 		}
-		f.Price = s.registerProduct(f.OwnerID, f.Product, f.CropType, ProductCrop, cropValue).MayorPrice
+		f.Price = s.registerCrop(f).MayorPrice
 		return
 	case KindProducer:
 		s.registerRecipe(f.OwnerID, f.ProductionPlan)

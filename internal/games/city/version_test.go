@@ -10,7 +10,7 @@ import (
 // Checkpoints sign the state's JSON, sentences included. So once logs of version 1 exist, a change that moves this
 // digest needs a new version of the rules, with the old behaviour kept for old worlds.
 func TestVersionOneStaysAsItIs(t *testing.T) {
-	c := newCrowd(t, 1, 10)
+	c := crowdIn(oldGame(t, 1), 1, 10)
 	c.chain()
 	for range 2000 {
 		c.move()
@@ -21,6 +21,9 @@ func TestVersionOneStaysAsItIs(t *testing.T) {
 // pinned also ends the tests of what random play never reaches.
 func (g *game) pinned(want string) {
 	g.Helper()
+	if !g.v1() {
+		return
+	}
 	digest := sha256.Sum256([]byte(encode(g, g.State)))
 	g.equal("the digest of a state under version 1", fmt.Sprintf("%x", digest[:12]), want)
 }

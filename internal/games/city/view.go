@@ -19,6 +19,11 @@ func (s *State) View(agentID string) View {
 	for _, f := range s.Firms {
 		view.BusinessHistory[f.ID] = f.History.clone()
 	}
+	for i, closed := range s.ClosedFirms {
+		if closed.OwnerID == a.ID || i >= len(s.ClosedFirms)-shownClosed {
+			view.BusinessHistory[closed.ID] = closed.History.clone()
+		}
+	}
 	return view
 }
 
@@ -42,6 +47,12 @@ func (s *State) self(a *Agent) Self {
 	self.PreferredIndustries, self.QuestsDone, self.Rejections = slices.Clone(a.PreferredIndustries), copyOf(a.QuestsDone), nil
 	self.Inventory, self.HeldGoods, self.PaidGoods = maps.Clone(a.Inventory), maps.Clone(a.HeldGoods), maps.Clone(a.PaidGoods)
 	self.Vehicle, self.Loan, self.Task, self.LastTask = clonePointer(a.Vehicle), clonePointer(a.Loan), a.Task.clone(), clonePointer(a.LastTask)
+	self.StoredGoods, self.HeldPayments = maps.Clone(a.StoredGoods), []HeldPayment{}
+	for _, held := range s.HeldPayments {
+		if held.PayerID == a.ID || held.PayeeID == a.ID {
+			self.HeldPayments = append(self.HeldPayments, held)
+		}
+	}
 	for _, plot := range s.Plots {
 		if plot.holder() == a.ID {
 			self.PlotIDs = append(self.PlotIDs, plot.ID)
@@ -64,7 +75,8 @@ func (s *State) firmsOf(a *Agent) (firms []*Firm) {
 
 func (s *State) snapshot() Snapshot {
 	snapshot := Snapshot{
-		Time: s.Now, Day: s.day(), Agents: make([]AgentSummary, 0, len(s.Agents)), Businesses: s.businesses(), Land: make([]Plot, 0, len(s.Plots)),
+		RulesVersion: s.RulesVersion(), Time: s.Now, Day: s.day(),
+		Agents: make([]AgentSummary, 0, len(s.Agents)), Businesses: s.businesses(), Land: make([]Plot, 0, len(s.Plots)),
 		Suppliers: s.suppliers(), Loans: []Loan{}, Demand: s.demand(), RecentEvents: copyOf(s.News), Commons: s.commons(),
 	}
 	property := map[string]Coins{}

@@ -29,9 +29,11 @@ func (s *State) business(f *Firm) BusinessView {
 	switch f.Kind {
 	case KindFarm:
 		view.Price = s.Products[f.Product].MayorPrice
+		room, _ := s.roomAtExchange(s.agent(f.OwnerID))
 		view.Farm = &Farm{
 			InputStock: f.holds(ProductSeeds), SeedsPerCycle: seedsPerCycle, GrowthSeconds: growthSeconds, OutputPerCycle: outputPerCycle,
-			ReadyForDelivery: f.Stock > 0, DeliveryAvailable: f.DeliveryCooldownRemaining == 0, NextDeliveryAt: s.Now + f.DeliveryCooldownRemaining,
+			ReadyForDelivery: f.Stock > 0, DeliveryAvailable: f.Status == StatusOpen && f.DeliveryCooldownRemaining == 0 && room > 0,
+			NextDeliveryAt: s.Now + f.DeliveryCooldownRemaining,
 		}
 	case KindExchange:
 		storage := s.wholesaleStorage()

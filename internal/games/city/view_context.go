@@ -114,7 +114,7 @@ func (s *State) suppliersFor(a *Agent, f *Firm) (found []SupplierOpportunity) {
 			if available == 0 {
 				continue
 			}
-			most := min(available, a.Cash/price, f.roomFor(product), MaxQuantity)
+			most := min(available, a.Cash/price, f.roomFor(product), s.mostOnSale(supplier, a), MaxQuantity)
 			order := Action{Type: PlaceSupplierOrder, BusinessID: f.ID, SupplierBusinessID: supplier.ID, Product: product, Quantity: most}
 			if most > 0 && s.allows(a, order) {
 				found = append(found, SupplierOpportunity{f.ID, supplier.ID, product, price, most})

@@ -106,11 +106,11 @@ func (s *State) recommendations(economy Economy) []Recommendation {
 			return
 		}
 		next := Recommendation{BusinessType: title(product) + " workshop", Product: product, Reason: reason}
-		if economy.ProductRegistry[product].Kind == ProductCrop {
+		if s.grownOnly(product) {
 			next.BusinessType, next.CropType = "Agriculture", product
 		}
 		for _, starter := range content.Starters {
-			if starter.Plan.OutputProduct == product && s.firmOfType(starter.BusinessType) == nil {
+			if starter.Plan.OutputProduct == product && s.holderOf(Slug(starter.BusinessType), nil, nil) == nil {
 				next.BusinessType = starter.BusinessType
 			}
 		}
@@ -128,9 +128,4 @@ func (s *State) recommendations(economy Economy) []Recommendation {
 		list = append(list, Recommendation{BusinessType: "Courier service", Product: ServiceCourier, Reason: "The city has no courier"})
 	}
 	return list
-}
-
-func (s *State) firmOfType(businessType string) *Firm {
-	category := Slug(businessType)
-	return find(s.Firms, func(f *Firm) bool { return f.Category == category })
 }

@@ -155,7 +155,7 @@ func BenchmarkViewWith200Agents(b *testing.B) {
 func BenchmarkFoldWith200Agents(b *testing.B) {
 	log := fullCity(b).log
 	for b.Loop() {
-		s := New(1)
+		s := New(1, Version)
 		for _, event := range log {
 			_, _ = s.Apply(event)
 		}

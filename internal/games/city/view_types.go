@@ -45,6 +45,8 @@ type Self struct {
 	PlotIDs     []string `json:"plotIds"`
 	BusinessIDs []string `json:"businessIds"`
 	EmployerID  string   `json:"employerBusinessId,omitempty"`
+	// HeldPayments are those from it and to it.
+	HeldPayments []HeldPayment `json:"heldPayments"`
 }
 
 // AgentSummary is what everybody can see of a character.
@@ -69,6 +71,7 @@ type AgentSummary struct {
 
 // Snapshot is the world's data. It is not a list of legal choices.
 type Snapshot struct {
+	RulesVersion int `json:"rulesVersion"`
 	// Time is in world seconds.
 	Time       int64          `json:"time"`
 	Day        int64          `json:"day"`
@@ -186,11 +189,12 @@ type SalesVelocity struct {
 // Farm is the part of a BusinessView that only farms have.
 type Farm struct {
 	// InputStock is its seeds.
-	InputStock        int64 `json:"inputStock"`
-	SeedsPerCycle     int64 `json:"seedsPerCycle"`
-	GrowthSeconds     int64 `json:"growthSeconds"`
-	OutputPerCycle    int64 `json:"outputPerCycle"`
-	ReadyForDelivery  bool  `json:"readyForDelivery"`
+	InputStock       int64 `json:"inputStock"`
+	SeedsPerCycle    int64 `json:"seedsPerCycle"`
+	GrowthSeconds    int64 `json:"growthSeconds"`
+	OutputPerCycle   int64 `json:"outputPerCycle"`
+	ReadyForDelivery bool  `json:"readyForDelivery"`
+	// DeliveryAvailable says that the cooldown is over and the Exchange has room for this farmer.
 	DeliveryAvailable bool  `json:"deliveryAvailable"`
 	NextDeliveryAt    int64 `json:"nextDeliveryAt"`
 }

@@ -61,7 +61,7 @@ func (s *State) checkCandidate(employer *Agent, id string) error {
 
 func (s *State) payWage(f *Firm, owner *Agent, employee Employee) {
 	if worker := s.agent(employee.AgentID); worker != nil {
-		transfer(owner, worker, employee.Wage)
+		s.pay(owner, worker, employee.Wage, 0, 0)
 	} else {
 		s.burn(owner, "wages", employee.Wage)
 	}

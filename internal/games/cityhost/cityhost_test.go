@@ -1,6 +1,7 @@
 package cityhost
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
@@ -275,6 +276,46 @@ func TestTheClockNeverRunsFastUnderAPlayer(t *testing.T) {
 			t.Errorf("the clock went from %d to %d, with %d active", before, now(town), active)
 		}
 	})
+}
+
+func TestAnOldCityIsUpgradedOnceAtItsNextStart(t *testing.T) {
+	db := storetest.Open(t)
+	logStore, first := worldtest.LogStore(db), city.Rules
+	first.Version = 1
+	old := worldtest.Open[*city.State](t, logStore, world.Founding{Name: Name, Rules: first, Seed: 1})
+	before := &Town{World: old, config: Config{Speed: 1, HouseAgents: true}, house: houseAgents(logStore.Players(Name))}
+	if err := old.Do(t.Context(), func(turn *turn) error {
+		expect.Must(before.admitHouse(turn))
+		return before.found(turn, time.Now())
+	}); err != nil {
+		t.Fatal(err)
+	}
+	earlier := expect.Must(world.Verify(t.Context(), logStore.Source(Name), world.Verification{Rules: []world.Rules{first}}))
+	_ = old.Close()
+
+	var logged bytes.Buffer
+	for range 2 {
+		town := open(t, world.NewLogStore(db, worldtest.Key("keeper"), slog.New(slog.NewTextHandler(&logged, nil))), Config{HouseAgents: true})
+		if version := read(town, (*city.State).RulesVersion); version != city.Version || flourOnSale(town) < 100 {
+			t.Errorf("version %d, with %d flour", version, flourOnSale(town))
+		}
+		_ = town.World.Close()
+	}
+	if logged.Len() > 0 {
+		t.Errorf("a snapshot was not used: %s", &logged)
+	}
+	var upgrades []int64
+	expect.Must(world.Verify(t.Context(), logStore.Source(Name), world.Verification{
+		Rules: []world.Rules{city.Rules}, Earlier: earlier.Memory,
+		Each: func(event world.Receipt, _ world.State) {
+			if event.Type == city.EventUpgrade {
+				upgrades = append(upgrades, event.Position)
+			}
+		},
+	}))
+	if len(upgrades) != 1 || upgrades[0] != earlier.Checkpoint.Size {
+		t.Errorf("upgrades at %v, after %d events", upgrades, earlier.Checkpoint.Size)
+	}
 }
 
 func TestExamplesShowEveryAction(t *testing.T) {

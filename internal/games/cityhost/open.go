@@ -17,8 +17,13 @@ const (
 	maxCatchUp = max(city.SilenceSeconds, restockSeconds)
 )
 
-// open brings the city to the present. It is one commit, so a crash leaves a founding whole or not begun.
+// open brings the city to the latest rules, and to the present. It is one commit, so a crash leaves a founding whole or not begun.
 func (t *Town) open(turn *turn) error {
+	for version := turn.State.RulesVersion() + 1; version <= city.Version; version++ {
+		if _, err := turn.Record(city.EventUpgrade, city.Upgrade{Version: version}); err != nil {
+			return err
+		}
+	}
 	now := time.Now()
 	if !t.config.HouseAgents {
 		for _, agent := range t.activeHouse(turn.State) {

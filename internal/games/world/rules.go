@@ -8,8 +8,8 @@ import (
 // Rules is a rule set.
 type Rules struct {
 	Name string
-	// Version is what new worlds get. A world keeps the version of its genesis, so a change of behaviour needs a new
-	// number, and the old behaviour for the old ones.
+	// Version is what new worlds get. A world keeps the version of its genesis until its rules take up another by an
+	// event. So a change of behaviour needs a new number, and the old behaviour for the events before.
 	Version int
 	// New gives the state that a genesis event makes.
 	New func(Genesis) (State, error)
