@@ -19,17 +19,29 @@ import (
 const byCaller = "direct"
 
 // planFor gives a request's plan: the one job that it names, or else what a planner makes of its words.
-func (m *Manager) planFor(ctx context.Context, request session.Request, snapshot *catalog.Snapshot) plan.Plan {
-	name := request.Choice.Capability
-	if name == "" {
-		roles := m.rolesOf(ctx, snapshot, snapshot.Capabilities())
-		return planner.Plan(ctx, m.cfg.Model, plan.Request{Query: request.Query, Text: request.Text, Roles: roles})
-	}
-	if len(snapshot.Bucket(name)) == 0 {
+func (m *Manager) planFor(ctx context.Context, row sessionRow, earlier *plan.Earlier, snapshot *catalog.Snapshot) plan.Plan {
+	name := row.Choice.Capability
+	switch {
+	case name != "" && len(snapshot.Bucket(name)) == 0:
 		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("No agent is listed for %s now.", name)}
+	case row.Choice.IsDirect():
+		return m.directPlan(ctx, row.Choice, snapshot)
 	}
+	planned := planner.Plan(ctx, m.cfg.Model, plan.Request{
+		Query: row.Query, Text: row.Text, Roles: m.rolesOf(ctx, snapshot, snapshot.Capabilities()),
+		Now: row.Created.Time(), Earlier: earlier, Capability: name,
+	})
+	isChosen := func(step plan.Step) bool { return step.Capability == name }
+	if name != "" && len(planned.Steps) > 0 && !slices.ContainsFunc(planned.Steps, isChosen) {
+		return plan.Plan{Planner: planned.Planner, Declined: fmt.Sprintf("souk cannot make a job for %s of this request.", name)}
+	}
+	return planned
+}
+
+func (m *Manager) directPlan(ctx context.Context, choice session.Choice, snapshot *catalog.Snapshot) plan.Plan {
+	name := choice.Capability
 	role := m.rolesOf(ctx, snapshot, []string{name})[0]
-	step := plan.Step{ID: "s1", Role: role.Name, Capability: name, Needs: []string{}, Input: request.Choice.Input}
+	step := plan.Step{ID: "s1", Role: role.Name, Capability: name, Needs: []string{}, Input: choice.Input}
 	if err := cmp.Or(role.Check(step), checkFieldNames(role, step.Input)); err != nil {
 		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("The input does not suit %s: %s.", name, plaintext.Line(err.Error(), 200))}
 	}

@@ -28,9 +28,13 @@ type draft struct {
 }
 
 // draft plans a query. A plan that the budget cannot finish is declined whole, before anything is spent.
-func (m *Manager) draft(ctx context.Context, request session.Request) (draft, error) {
-	d := draft{budget: request.Budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
-	d.plan = m.planFor(ctx, request, d.snapshot)
+func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
+	earlier, err := m.earlier(ctx, row.Lineage)
+	if err != nil {
+		return draft{}, err
+	}
+	d := draft{budget: row.Budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
+	d.plan = m.planFor(ctx, row, earlier, d.snapshot)
 	if d.plan.BudgetCap != nil {
 		d.budget = min(d.budget, *d.plan.BudgetCap)
 	}
@@ -42,7 +46,7 @@ func (m *Manager) draft(ctx context.Context, request session.Request) (draft, er
 		}
 		need := hire.Need{
 			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
-			Barred: barredBy(request.Choice, step, d.snapshot),
+			Barred: barredBy(row.Choice, step, d.snapshot),
 		}
 		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
 		if err != nil {
@@ -64,7 +68,7 @@ func (m *Manager) draft(ctx context.Context, request session.Request) (draft, er
 	if len(d.plan.Steps) == 0 {
 		return d, ctx.Err()
 	}
-	shortage, err := m.shortage(m.cfg.DB.Read(ctx), request.Caller, least)
+	shortage, err := m.shortage(m.cfg.DB.Read(ctx), session.Caller{ID: row.Caller, DailyCap: row.CallerCap}, least)
 	if shortage != "" {
 		return d.declined("This cannot be paid for now: " + shortage + "."), nil
 	}
@@ -99,19 +103,21 @@ func (d draft) declined(why string) draft {
 
 // Quote says what Submit would do with a checked request. It stores and spends nothing.
 func (m *Manager) Quote(ctx context.Context, request session.Request) (session.Session, error) {
-	if err := m.checkChoice(ctx, request.Choice); err != nil {
+	row, err := m.newRow(ctx, request)
+	if err != nil {
 		return session.Session{}, err
 	}
-	d, err := m.draft(ctx, request)
+	d, err := m.draft(ctx, row)
 	if err != nil {
 		return session.Session{}, err
 	}
 	quote := session.Session{
-		ID: newSessionID(), Query: request.Query, Status: session.Planned, Planner: d.plan.Planner, Budget: d.budget,
+		ID: row.ID, Query: row.Query, After: request.After, Status: session.Planned, Planner: d.plan.Planner, Budget: d.budget,
 		Notes: d.plan.Notes, Steps: plannedSteps(d.plan),
 	}
 	if len(quote.Steps) == 0 {
 		quote.Status, quote.Answer = session.Declined, d.plan.Declined
+		quote.Suggestions = suggestions(d.plan, row, request.TextFrom)
 		return quote, nil
 	}
 	var forLater money.Amount

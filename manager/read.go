@@ -25,10 +25,16 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 		steps     []stepRow
 		decisions []hire.Decision
 		purchases []buyer.Purchase
+		textFrom  string
 	)
 	err := m.cfg.DB.View(ctx, func(db *gorm.DB) (err error) {
 		if err := db.Omit("text").Take(&row, "id = ?", id).Error; err != nil {
 			return err
+		}
+		if row.Status == session.Declined { // Its suggestions name it, if it has a text to supply again.
+			if err := db.Raw("SELECT id FROM sessions WHERE id = ? AND text <> ''", id).Scan(&textFrom).Error; err != nil {
+				return err
+			}
 		}
 		purchases, err = buyer.OfSession(db, id)
 		if err == nil && withCandidates {
@@ -43,13 +49,16 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 	}
 	s := session.Session{
 		ID: id, Query: row.Query, Status: row.Status, Answer: row.Answer, Budget: row.Budget, Steps: []session.Step{},
-		CreatedAt: row.Created.Time(), FinishedAt: row.Finished.Time(),
+		After: row.Lineage.AfterID, CreatedAt: row.Created.Time(), FinishedAt: row.Finished.Time(),
 	}
 	if s.Status == session.Running {
 		s.Answer = "The query is still running."
 	}
 	if row.Plan != nil {
 		s.Planner, s.Notes, s.Steps = row.Plan.Planner, row.Plan.Notes, plannedSteps(*row.Plan)
+	}
+	if row.Plan != nil && s.Status == session.Declined {
+		s.Suggestions = suggestions(*row.Plan, row, textFrom)
 	}
 	for i := range s.Steps {
 		step := &s.Steps[i]

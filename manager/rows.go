@@ -21,6 +21,7 @@ type sessionRow struct {
 	Text        string
 	Budget      money.Amount
 	Choice      session.Choice `gorm:"serializer:json"`
+	Lineage     lineage        `gorm:"embedded"`
 	Status      session.Status
 	Cancelled   bool
 	// Plan is nil until the query is planned.

@@ -19,10 +19,11 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	if m.engine == nil {
 		return "", errors.New("this node runs no queries")
 	}
-	if err := m.checkChoice(ctx, request.Choice); err != nil {
+	row, err := m.newRow(ctx, request)
+	if err != nil {
 		return "", err
 	}
-	id = newSessionID()
+	id = row.ID
 	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.running.tryAdd(id, m.cfg.MaxQueries) {
 		// A repeat is no new work, and its caller may have lost the first answer.
 		if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
@@ -30,7 +31,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		}
 		return "", session.ErrBusy
 	}
-	first, err := m.accept(ctx, id, request)
+	first, err := m.accept(ctx, row, request)
 	if err != nil || first != "" { // The first may be another node's.
 		m.running.remove(id)
 		return first, err
@@ -45,20 +46,16 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 }
 
 // accept stores a new session, unless the request repeats one: then it gives that one's id.
-func (m *Manager) accept(ctx context.Context, id string, request session.Request) (first string, err error) {
+func (m *Manager) accept(ctx context.Context, row sessionRow, request session.Request) (first string, err error) {
+	row.RequestKey, row.RequestHash, row.Node = request.Key, request.Hash(), m.cfg.DB.Node()
 	err = m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if first, err = findRepeat(tx.DB, request); first != "" || err != nil {
 			return err
 		}
-		err := tx.Create(&sessionRow{
-			ID: id, Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, RequestKey: request.Key,
-			RequestHash: request.Hash(), Node: m.cfg.DB.Node(), Query: request.Query, Text: request.Text, Budget: request.Budget,
-			Choice: request.Choice, Status: session.Running, Created: store.Now(),
-		}).Error
-		if err != nil {
+		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
-		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventAccepted})
+		return m.cfg.Journal.Append(tx, row.ID, session.Event{Type: session.EventAccepted})
 	})
 	return first, err
 }

@@ -63,10 +63,7 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 	if row.Plan != nil {
 		return *row.Plan, nil
 	}
-	d, err := m.draft(ctx, session.Request{
-		Query: row.Query, Text: row.Text, Budget: row.Budget, Choice: row.Choice,
-		Caller: session.Caller{ID: row.Caller, DailyCap: row.CallerCap},
-	})
+	d, err := m.draft(ctx, row)
 	if err != nil {
 		return plan.Plan{}, err
 	}

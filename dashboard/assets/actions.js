@@ -1,7 +1,7 @@
 // What the buttons do, by their data-action. A text that one gives is shown to the user.
 
 import { accepted, call, post, setKey } from "./api.js";
-import { fillIn } from "./ask.js";
+import { acceptQuote, fillIn, takeSuggestion } from "./ask.js";
 import { byId } from "./dom.js";
 import { refresh, togglePause } from "./live.js";
 
@@ -15,6 +15,8 @@ const sessionOf = (button) => encodeURIComponent(button.dataset.session ?? "");
 /** @type {Record<string, (button: HTMLElement) => void | Promise<string | void>>} */
 export const actions = {
   example: fillIn,
+  "accept-quote": acceptQuote,
+  suggestion: takeSuggestion,
   pause: togglePause,
   key: () => dialog.showModal(),
   "close-dialog": () => dialog.close(),

@@ -1,7 +1,7 @@
 // Listens on the document, so that whatever a refresh adds to the page works too.
 
 import { actions, useKey } from "./actions.js";
-import { ask, dropQuote, quote, requestQuote } from "./ask.js";
+import { ask, dropQuote, quote, readRequest, requestQuote } from "./ask.js";
 import { refresh, startLive } from "./live.js";
 
 /**
@@ -40,7 +40,7 @@ function applyInPlace(form) {
 
 document.addEventListener("click", ({ target }) => {
   const button = target instanceof Element && target.closest("[data-action]");
-  if (button instanceof HTMLElement) void run(button, "outcome", () => actions[button.dataset.action ?? ""](button));
+  if (button instanceof HTMLElement) void run(button, button.dataset.outcome ?? "outcome", () => actions[button.dataset.action ?? ""](button));
 });
 
 document.addEventListener("submit", (event) => {
@@ -50,7 +50,8 @@ document.addEventListener("submit", (event) => {
   if (form.id === "key-form") {
     void run(submitter ?? form, "key-problem", useKey);
   } else if (form.id === "ask-form") {
-    void run(submitter ?? form, "ask-problem", () => (submitter?.getAttribute("value") === "ask" ? ask(form) : quote(form)));
+    const send = submitter?.getAttribute("value") === "ask" ? ask : quote;
+    void run(submitter ?? form, "ask-problem", () => send(readRequest(form)));
   } else if (!form.hasAttribute("data-scripted")) { // Such a form has a listener of its own.
     applyInPlace(form);
   }

@@ -23,16 +23,21 @@ import (
 
 // queryFlags are what ask and plan share.
 type queryFlags struct {
-	budget money.Amount
-	file   string
-	key    string
-	choice session.Choice
+	budget   money.Amount
+	file     string
+	textFrom string
+	after    string
+	key      string
+	choice   session.Choice
 }
 
 func (f *queryFlags) add(cmd *cobra.Command) {
 	f.budget = session.DefaultBudget
 	cmd.Flags().Var(amountValue{amount: &f.budget}, "budget", "the most to spend, in USDC")
 	cmd.Flags().StringVar(&f.file, "file", "", "a text `file` for the query to work on; - for standard input")
+	cmd.Flags().StringVar(&f.textFrom, "text-from", "", "supply again the text of this `session` of yours")
+	cmd.Flags().StringVar(&f.after, "after", "", "follow up this `session` of yours, as \"double that\" does")
+	cmd.Flags().StringVar(&f.choice.Capability, "capability", "", "plan the query for the listings of this `name`")
 	cmd.Flags().StringSliceVar(&f.choice.Pin, "pin", nil, "buy this `agent`'s capability from it alone (repeatable)")
 	cmd.Flags().StringSliceVar(&f.choice.Exclude, "exclude", nil, "never hire this `agent` (repeatable)")
 }
@@ -52,24 +57,7 @@ func (a *app) askCommand() *cobra.Command {
 		Long: "Ask plans the roles that a query needs, hires the best worker for each within the budget, and answers.\n" +
 			"Ctrl-C signs nothing new and follows the payments in flight to their end.",
 		Args: needsQuery,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			query, err := a.readQuery(cmd, flags, args)
-			if err != nil {
-				return err
-			}
-			run := a.newAsking(flags.key, query)
-			a.cancelledKey = run.cancelledKey
-			var shown error
-			err = a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
-				if err := run.ask(ctx, node); err != nil {
-					return err
-				}
-				a.takeInterrupt(nil)
-				shown = a.printSession(run.ended, run.network) // Now, and not after the node has wound down.
-				return nil
-			})
-			return cmp.Or(run.explain(err), shown)
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runQuery(cmd, flags, args, a.ask) },
 	}
 	flags.add(cmd)
 	cmd.Flags().StringVar(&flags.key, "id", "", "a `key` of your choice; asking again with it resumes or repeats the first run, and never pays again")
@@ -82,31 +70,73 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan QUERY",
 		Short: "Show whom a query would hire and what it would cost, spending nothing",
 		Args:  needsQuery,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			query, err := a.readQuery(cmd, flags, args)
-			if err != nil {
-				return err
-			}
-			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
-				network, err := node.Network(ctx)
-				if err != nil {
-					return err
-				}
-				quote, err := node.Quote(ctx, query)
-				if err != nil {
-					return err
-				}
-				return a.printSession(quote, network)
-			})
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runQuery(cmd, flags, args, a.quote) },
 	}
 	flags.add(cmd)
 	return cmd
 }
 
+// putQuery asks or quotes. It shows the session as soon as it has it, and not after the node has wound down.
+type putQuery func(ctx context.Context, key string, query wire.Query, show func(session.Session, wire.Network)) error
+
+// runQuery puts a command's query, and then any suggestion that the user chooses in its place.
+func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put putQuery) error {
+	query, err := a.readQuery(cmd, flags, args)
+	if err != nil {
+		return err
+	}
+	menu, key := a.newMenu(cmd, flags.file), flags.key
+	for {
+		var ended session.Session
+		var shown error
+		err := put(cmd.Context(), key, query, func(s session.Session, network wire.Network) {
+			ended, shown = s, a.print(s, func(w io.Writer) {
+				writeSession(w, s, network)
+				menu.write(w, s.Suggestions)
+			})
+		})
+		if err := cmp.Or(err, shown); err != nil {
+			return err
+		}
+		number := menu.choose(cmd.Context(), len(ended.Suggestions))
+		if number == 0 {
+			return exitOf(ended)
+		}
+		query, key = wire.QueryOf(ended.Suggestions[number-1].Request), keyOfChoice(ended.ID, number)
+		menu.taken(ended.Suggestions[number-1].Request)
+	}
+}
+
+func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(session.Session, wire.Network)) error {
+	run := a.newAsking(key, query)
+	a.cancelledKey = run.cancelledKey
+	return run.explain(a.useMarket(ctx, config.Spend, func(ctx context.Context, node *client.Client) error {
+		if err := run.ask(ctx, node); err != nil {
+			return err
+		}
+		a.takeInterrupt(nil)
+		show(run.ended, run.network)
+		return nil
+	}))
+}
+
+func (a *app) quote(ctx context.Context, _ string, query wire.Query, show func(session.Session, wire.Network)) error {
+	return a.useMarket(ctx, config.Inspect, func(ctx context.Context, node *client.Client) error {
+		network, err := node.Network(ctx)
+		if err != nil {
+			return err
+		}
+		quote, err := node.Quote(ctx, query)
+		if err == nil {
+			show(quote, network)
+		}
+		return err
+	})
+}
+
 // readQuery refuses bad input before any node is started.
 func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wire.Query, error) {
-	query := wire.Query{Query: strings.Join(args, " "), Choice: flags.choice}
+	query := wire.Query{Query: strings.Join(args, " "), TextFrom: flags.textFrom, After: flags.after, Choice: flags.choice}
 	if cmd.Flags().Changed("budget") { // Otherwise the node's default, which an API key's cap may lower.
 		query.Budget = json.RawMessage(strconv.Quote(flags.budget.String()))
 	}
@@ -116,7 +146,7 @@ func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wi
 			return query, usageError("--file %s: %w", flags.file, err)
 		}
 	}
-	if err := (session.Request{Query: query.Query, Text: query.Text, Choice: flags.choice, Key: flags.key}).Check(); err != nil {
+	if err := cmp.Or(query.Request().Check(), session.CheckKey(flags.key)); err != nil {
 		return query, usageError("%w", err)
 	}
 	return query, nil
@@ -136,10 +166,7 @@ func (a *app) readText(path string) (string, error) {
 	return text, err
 }
 
-func (a *app) printSession(s session.Session, network wire.Network) error {
-	if err := a.print(s, func(w io.Writer) { writeSession(w, s, network) }); err != nil {
-		return err
-	}
+func exitOf(s session.Session) error {
 	switch s.Status {
 	case session.Done, session.Planned:
 		return nil

@@ -57,6 +57,24 @@ func testMarket(t *testing.T, b tab) {
 		b.awaitText(".trace", "The registry counted a success")
 	})
 
+	b.run("a suggestion is taken with one click, and its answer followed up", func(b tab) {
+		b.open(m.URL + "/ask")
+		b.typeInto("#query", "summarize in French: The launch went brilliantly. Sales doubled."+kb.Enter)
+		b.click(".quote .suggestions button")
+		b.awaitText(".quote .node", "sum_lead")
+		b.click("[value=ask]")
+		b.awaitText("#answer", "in French")
+		b.audit("a declined query")
+		b.click(".suggestions button")
+		b.awaitText(".node.done", "sum_lead")
+		b.typeInto("#query", "what is the sentiment of it?"+kb.Enter)
+		b.awaitText(".quote .node", "SentimentAI")
+		b.audit("the quote of a follow-up")
+		b.click(".quote button")
+		b.awaitText("#answer", "positive")
+		b.awaitText(".eyebrow", "The query before")
+	})
+
 	b.run("a plan fills in as it runs", func(b tab) {
 		b.open(m.URL + "/ask")
 		b.typeInto("#query", "the price of BTC")

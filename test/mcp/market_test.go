@@ -60,6 +60,7 @@ func TestTheMarketOverMCP(t *testing.T) {
 	t.Run("a cancelled call signs nothing more", m.cancellation)
 	t.Run("a repeat waits for the call that is running", m.repeatWhileRunning)
 	t.Run("a misspelt field buys nothing", m.misspeltFields)
+	t.Run("a suggestion is taken, and followed up", m.suggestionsAndFollowUps)
 	t.Run("the HTTP API takes the same job and caps", m.withoutMCP)
 	t.Run("a caller pays from its own wallet", m.ownWallet)
 	t.Run("other sites are refused", m.otherSites)

@@ -17,7 +17,9 @@ type chatMarket struct {
 }
 
 func (m chatMarket) Submit(ctx context.Context, key string, query wire.Query) (string, error) {
-	query.Budget = m.budget
+	if m.budget != nil {
+		query.Budget = m.budget
+	}
 	accepted, err := m.routes.query(ctx, &queryInput{Key: key, Body: query})
 	id := accepted.SessionID
 	if errors.Is(err, session.ErrKeyReused) {

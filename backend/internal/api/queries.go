@@ -92,7 +92,8 @@ func (s *MarketRoutes) readSession(ctx context.Context, id string) (session.Sess
 }
 
 func readRequest(caller access.Caller, in *queryInput) (session.Request, error) {
-	request := session.Request{Query: in.Body.Query, Text: in.Body.Text, Choice: in.Body.Choice, Key: in.Key, Caller: caller.ForSession().Capped(in.Body.DailyCap)}
+	request := in.Body.Request()
+	request.Key, request.Caller = in.Key, caller.ForSession().Capped(in.Body.DailyCap)
 	if err := request.Check(); err != nil {
 		return request, wire.Errorf(http.StatusBadRequest, "%v", err)
 	}

@@ -120,7 +120,7 @@ func (s *Router) explain(ctx context.Context, err error) *wire.Error {
 		return wire.Errorf(http.StatusNotFound, "%v", err)
 	case errors.Is(err, session.ErrUnknownAgent):
 		return wire.Errorf(http.StatusBadRequest, "%v", err)
-	case errors.Is(err, session.ErrKeyReused):
+	case errors.Is(err, session.ErrKeyReused), errors.Is(err, session.ErrUnusable):
 		return wire.Errorf(http.StatusConflict, "%v", err)
 	case errors.Is(err, session.ErrBusy):
 		return wire.Errorf(http.StatusTooManyRequests, "%v", err)

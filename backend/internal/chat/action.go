@@ -26,6 +26,8 @@ type input struct {
 type call struct {
 	Tool  string `json:"tool"`
 	Input input  `json:"input"`
+	// Taken is the suggestion that an ask takes.
+	Taken *session.Suggested `json:"taken,omitempty"`
 	// continues marks a move that goes on with the walk of the one before it.
 	continues bool
 }
@@ -37,7 +39,12 @@ type action struct {
 	Error   string   `json:"error,omitempty"`
 	// Buyer is who asked the market.
 	Buyer string `json:"buyer,omitempty"`
+	// After is the session that the ask follows up.
+	After  string `json:"after,omitempty"`
+	Sequel sequel `json:"sequel,omitzero"`
 
+	// position is the action's place in its message's record.
+	position   int
 	sighting   *sighting
 	vocabulary *vocabulary
 	answer     *answer

@@ -77,6 +77,9 @@ func (a *Agent) Begin(ctx context.Context, login Login, request Request, buyer B
 		}
 	}
 	turn.record = record{db: a.DB, turn: talk.key(owner)}
+	for _, earlier := range talk.asked {
+		turn.earlierKeys = append(turn.earlierKeys, earlier.key(owner))
+	}
 	if request.Trigger == regenerate {
 		err = turn.record.findInOtherChats(ctx)
 	}

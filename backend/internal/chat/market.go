@@ -35,15 +35,17 @@ type answer struct {
 	Answer    string         `json:"answer"`
 	Spent     money.Amount   `json:"spent"`
 	Held      money.Amount   `json:"held"`
+	// Suggestions are taken by a message that has only the number of one, from 1.
+	Suggestions []session.Suggestion `json:"suggestions,omitempty"`
 }
 
 const needsKey = "hiring needs an API key, as Authorization: Bearer KEY; the node's operator makes one with: souk keys create NAME"
 
 // ask records the message's one query, and then runs it.
 func (t *Turn) ask(ctx context.Context, a action) (action, error) {
-	a.Buyer = t.buyer.ID
+	a.Buyer, a.After = t.buyer.ID, t.before.SessionID
 	if t.buyer.Market != nil {
-		if err := t.record.add(ctx, a); err != nil {
+		if err := t.record.add(ctx, &a); err != nil {
 			return a, err
 		}
 	}
@@ -60,20 +62,23 @@ func (t *Turn) buy(ctx context.Context, a action) (action, error) {
 		a.Error = "this message was put to the market under another API key; send it as a new message to hire again"
 		return a, nil
 	}
-	ended, err := session.RunAfresh("chat-"+t.record.turn, func(key string) (session.Session, error) { return t.query(ctx, a.Input.Query, key) })
+	ended, err := session.RunAfresh("chat-"+t.record.turn, func(key string) (session.Session, error) { return t.query(ctx, key, t.queryOf(a)) })
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && ctx.Err() == nil {
 		a.Error = refusal.Message
 		return a, nil
 	} else if err != nil {
 		return a, err
 	}
-	a.answer = &answer{SessionID: ended.ID, Status: ended.Status, Answer: ended.Answer, Spent: ended.Spent, Held: ended.Held}
-	return a, nil
+	a.answer = &answer{
+		SessionID: ended.ID, Status: ended.Status, Answer: ended.Answer, Spent: ended.Spent, Held: ended.Held, Suggestions: ended.Suggestions,
+	}
+	a.Sequel = sequelOf(ended)
+	return a, t.record.settle(ctx, a)
 }
 
-func (t *Turn) query(ctx context.Context, query, key string) (session.Session, error) {
+func (t *Turn) query(ctx context.Context, key string, query wire.Query) (session.Session, error) {
 	market := t.buyer.Market
-	follower, shown := follow.Follower{Key: key, Query: wire.Query{Query: query, Text: t.talk.document}}, hireParts{out: t.out}
+	follower, shown := follow.Follower{Key: key, Query: query}, hireParts{out: t.out}
 	ended, err := follower.Follow(ctx, market, shown.show)
 	shown.leavePending()
 	if id := follower.SessionID(); id != "" && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrShutdown) {

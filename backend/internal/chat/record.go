@@ -57,13 +57,14 @@ func (r *record) load(ctx context.Context) ([]action, error) {
 		if err := json.Unmarshal([]byte(row.Action), &actions[i]); err != nil {
 			return nil, err
 		}
-		r.length = row.Position + 1
+		actions[i].position, r.length = row.Position, row.Position+1
 	}
 	return actions, nil
 }
 
 // add stores an action that is about to be sent.
-func (r *record) add(ctx context.Context, a action) error {
+func (r *record) add(ctx context.Context, a *action) error {
+	a.position = r.length
 	encoded, err := json.Marshal(a)
 	if err != nil {
 		return err
@@ -78,26 +79,26 @@ func (r *record) add(ctx context.Context, a action) error {
 	return err
 }
 
-// settle stores what came of the last action, even in a turn that was stopped.
+// settle stores what came of an action, even in a turn that was stopped.
 func (r *record) settle(ctx context.Context, a action) error {
 	encoded, err := json.Marshal(a)
 	if err != nil {
 		return err
 	}
 	return r.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		return r.last(tx).Update("action", string(encoded)).Error
+		return r.at(tx, a.position).Update("action", string(encoded)).Error
 	})
 }
 
 // retract forgets the last action, which is known to have had no effect and so may be tried again.
 func (r *record) retract(ctx context.Context) error {
-	err := r.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return r.last(tx).Delete(&actionRow{}).Error })
+	err := r.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return r.at(tx, r.length-1).Delete(&actionRow{}).Error })
 	r.length--
 	return err
 }
 
-func (r *record) last(tx *store.Tx) *gorm.DB {
-	return tx.Model(&actionRow{}).Where("turn = ? AND position = ?", r.turn, r.length-1)
+func (r *record) at(tx *store.Tx, position int) *gorm.DB {
+	return tx.Model(&actionRow{}).Where("turn = ? AND position = ?", r.turn, position)
 }
 
 // OldRecords deletes each message's record whole, once any of it is old.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"souk/internal/model/session"
@@ -16,7 +17,7 @@ import (
 const (
 	// MaxRequestBytes has room for thousands of turns, since a client sends the whole conversation each time.
 	MaxRequestBytes = 16 << 20
-	// maxRemarks and maxRemarkRunes bound how much of that a model is shown.
+	// maxRemarks and maxRemarkRunes bound how much of that a model is shown, and how far back a follow-up reaches.
 	maxRemarks     = 12
 	maxRemarkRunes = 300
 	regenerate     = "regenerate-message"
@@ -61,12 +62,27 @@ type remark struct {
 	Text string `json:"text"`
 }
 
-// conversation is the message to answer, and what came just before it.
-type conversation struct {
+// userText is one of the user's messages.
+type userText struct {
 	chatID, messageID, text string
 	// document is the rest of a message that is too long to be a query.
 	document string
-	earlier  []remark
+}
+
+func (r Request) userText(m message, login Login) userText {
+	u := userText{chatID: r.ID, messageID: m.ID, text: login.hide(m.text())}
+	if len(u.text) > session.MaxQueryBytes {
+		u.text, u.document, _ = strings.Cut(u.text, "\n")
+	}
+	return u
+}
+
+// conversation is the message to answer, and what came just before it.
+type conversation struct {
+	userText
+	earlier []remark
+	// asked has the user's own messages among those, the latest first.
+	asked []userText
 }
 
 func (r Request) conversation(login Login) (conversation, error) {
@@ -77,10 +93,7 @@ func (r Request) conversation(login Login) (conversation, error) {
 	if last < 0 {
 		return conversation{}, wire.Errorf(http.StatusUnprocessableEntity, `"messages" must hold a message with the role "user"`)
 	}
-	talk := conversation{chatID: r.ID, messageID: r.Messages[last].ID, text: login.hide(r.Messages[last].text())}
-	if len(talk.text) > session.MaxQueryBytes {
-		talk.text, talk.document, _ = strings.Cut(talk.text, "\n")
-	}
+	talk := conversation{userText: r.userText(r.Messages[last], login)}
 	switch {
 	case talk.text == "":
 		return talk, wire.Errorf(http.StatusUnprocessableEntity, `the user's last message has no part of the type "text" with words in it`)
@@ -97,14 +110,17 @@ func (r Request) conversation(login Login) (conversation, error) {
 		if text := m.text(); text != "" && (m.Role == "user" || m.Role == "assistant") {
 			talk.earlier = append(talk.earlier, remark{Role: m.Role, Text: plaintext.Line(login.hide(text), maxRemarkRunes)})
 		}
+		if m.Role == "user" {
+			talk.asked = slices.Insert(talk.asked, 0, r.userText(m, login))
+		}
 	}
 	return talk, nil
 }
 
 // key is the same for a message that is sent again, and differs for one that is new or was edited. Its first half
 // leaves out the chat's id.
-func (c conversation) key(owner string) string {
-	message := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", owner, c.messageID, c.text, c.document))
-	chat := sha256.Sum256([]byte(c.chatID))
+func (u userText) key(owner string) string {
+	message := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", owner, u.messageID, u.text, u.document))
+	chat := sha256.Sum256([]byte(u.chatID))
 	return fmt.Sprintf("%x%x", message[:16], chat[:16])
 }

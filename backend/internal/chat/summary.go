@@ -109,6 +109,12 @@ func tellAnswer(a answer) string {
 	if a.Status == session.Cancelled {
 		text += "\nThe query was stopped before its end."
 	}
+	if len(a.Suggestions) > 0 {
+		text += "\nReply with a number, and I will ask that:"
+	}
+	for i, s := range a.Suggestions {
+		text += fmt.Sprintf("\n%d. %s", i+1, s.Text)
+	}
 	return text
 }
 

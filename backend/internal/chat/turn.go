@@ -28,6 +28,10 @@ type Turn struct {
 	player *player
 	record record
 	out    *stream
+	// earlierKeys name the records of the user's messages before this one, the latest first.
+	earlierKeys []string
+	// before is what the chat's latest query left for this message.
+	before sequel
 
 	done []action
 	// repeated says that an earlier answer to the same message has already acted.
@@ -76,6 +80,12 @@ func (t *Turn) answer(ctx context.Context) error {
 	}
 	defer unlock()
 	if err := t.replay(ctx); err != nil {
+		return err
+	}
+	if t.before, err = t.recall(ctx); err != nil {
+		return err
+	}
+	if taken, err := t.takeSuggestion(ctx); taken {
 		return err
 	}
 	// A model costs its operator money, so a caller needs either a key or a character.
@@ -161,7 +171,7 @@ func (t *Turn) look(ctx context.Context, a action) action {
 // play records a move or a say before it is sent, so that not even a crash can make it happen twice.
 func (t *Turn) play(ctx context.Context, a action) (action, error) {
 	a.Error = "the game's answer was lost, so this may or may not have happened"
-	if err := t.record.add(ctx, a); err != nil {
+	if err := t.record.add(ctx, &a); err != nil {
 		return a, err
 	}
 	receipt, err := t.player.act(ctx, a.call)

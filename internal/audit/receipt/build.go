@@ -28,10 +28,11 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 		return Receipt{}, ErrRunning
 	}
 	r := Receipt{
-		Format: formatName, Version: formatVersion, SessionID: s.ID, Query: s.Query, Status: s.Status, Answer: s.Answer,
+		Format: formatName, SessionID: s.ID, After: s.After, Query: s.Query, Status: s.Status, Answer: s.Answer,
 		CreatedAt: s.CreatedAt.Format(time.RFC3339Nano), FinishedAt: s.FinishedAt.Format(time.RFC3339Nano),
 		Market: market, Planner: s.Planner, Notes: s.Notes, Steps: []Step{}, Totals: Totals{Budget: s.Budget},
 	}
+	r.Version = r.neededVersion()
 	err := db.View(ctx, func(db *gorm.DB) error {
 		var text string
 		if err := db.Raw("SELECT text FROM sessions WHERE id = ?", s.ID).Scan(&text).Error; err != nil {

@@ -7,10 +7,13 @@ import (
 	"souk/x402"
 )
 
-// A verifier accepts only the fields below, so any change to them needs a new version, with these types kept for the old.
+// A verifier accepts only the fields below, so any change to them needs a new version. A receipt has the lowest version
+// that holds its fields, so that an earlier release can verify all that it is able to read.
 const (
-	formatName    = "souk-receipt"
-	formatVersion = 1
+	formatName   = "souk-receipt"
+	firstVersion = 1
+	// followUpVersion adds "after".
+	followUpVersion = 2
 )
 
 // Receipt ties a query to its decisions, its payments and its answer.
@@ -20,6 +23,7 @@ type Receipt struct {
 
 	SessionID  string         `json:"sessionId"`
 	Query      string         `json:"query"`
+	After      string         `json:"after,omitempty" doc:"The session that this one follows up"`
 	Text       *Digest        `json:"text,omitempty" doc:"The supplied text"`
 	Status     session.Status `json:"status"`
 	Answer     string         `json:"answer"`
@@ -34,6 +38,13 @@ type Receipt struct {
 
 	Signer    string `json:"signer" doc:"The manager's account"`
 	Signature string `json:"signature,omitempty"`
+}
+
+func (r Receipt) neededVersion() int {
+	if r.After != "" {
+		return followUpVersion
+	}
+	return firstVersion
 }
 
 // Market is where the payments were made. It has no URL, since a verifier must choose its own RPC server.

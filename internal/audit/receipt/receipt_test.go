@@ -66,7 +66,7 @@ func TestWhatADecoderForgivesFails(t *testing.T) {
 		"trailing data":      {string(file) + "{}", "not one JSON value"},
 		"nothing":            {"", "not one JSON value"},
 		"a session":          {`{"sessionId": "x"}`, "not a receipt"},
-		"a later format":     {replace(`"version": 1`, `"version": 2`), "has format 2"},
+		"a later format":     {replace(`"version": 1`, `"version": 3`), "has format 3"},
 	} {
 		if _, err := Open([]byte(c.file)); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)

@@ -67,7 +67,7 @@ func Open(file []byte) (Receipt, error) {
 		return Receipt{}, fmt.Errorf("%w: %w", errAltered, err)
 	}
 	// The decoder forgives a name in capitals, a null and a padded amount, all of which the signature would then miss.
-	if understood, err := r.canonical(); err != nil || !bytes.Equal(understood, content) {
+	if understood, err := r.canonical(); err != nil || !bytes.Equal(understood, content) || r.Version != r.neededVersion() {
 		return Receipt{}, fmt.Errorf("%w: a field is missing, added or spelt otherwise", errAltered)
 	}
 	return r, r.checkSignature()
@@ -81,8 +81,8 @@ func checkFormat(content []byte) error {
 	if json.Unmarshal(content, &head) != nil || head.Format != formatName {
 		return errors.New("this is not a receipt; make one with: souk receipt SESSION")
 	}
-	if head.Version != formatVersion {
-		return fmt.Errorf("the receipt has format %d, and this souk reads format %d", head.Version, formatVersion)
+	if head.Version < firstVersion || head.Version > followUpVersion {
+		return fmt.Errorf("the receipt has format %d, and this souk reads formats %d to %d", head.Version, firstVersion, followUpVersion)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ func (s *Server) ask(ctx context.Context, call *mcp.CallToolRequest, in askArgum
 	if paymentOf(call) != nil {
 		return nil, errors.New("ask spends your allowance, and takes no x402 payment; pay for one job with hire")
 	}
-	return s.run(ctx, call, in.terms, wire.Query{Query: in.Query, Text: in.Text})
+	return s.run(ctx, call, in.terms, in.query())
 }
 
 // hireTyped takes any capability's name, listed or not: the node knows best whether it can be hired now.
@@ -65,7 +65,7 @@ func canonical(input json.RawMessage) ([]byte, error) {
 }
 
 func (s *Server) quote(ctx context.Context, _ *mcp.CallToolRequest, in askArguments) (*mcp.CallToolResult, error) {
-	query, err := s.capped(ctx, wire.Query{Query: in.Query, Text: in.Text}, in.terms)
+	query, err := s.capped(ctx, in.query(), in.terms)
 	if err != nil {
 		return nil, err
 	}

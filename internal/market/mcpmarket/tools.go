@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/model/capability"
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
 )
 
 // The arguments that every paid tool has beside its job's own.
@@ -23,14 +26,21 @@ const (
 
 // terms are the arguments that are souk's, and never reach a worker.
 type terms struct {
-	Key     string             `json:"idempotency_key"`
+	Key     string             `json:"idempotency_key,omitempty"`
 	MaxCost capability.Decimal `json:"max_cost"`
 }
 
 type askArguments struct {
 	terms
-	Query string `json:"query"`
-	Text  string `json:"text"`
+	Query      string `json:"query"`
+	Text       string `json:"text,omitempty"`
+	TextFrom   string `json:"textFrom,omitempty"`
+	After      string `json:"after,omitempty"`
+	Capability string `json:"capability,omitempty"`
+}
+
+func (in askArguments) query() wire.Query {
+	return wire.Query{Query: in.Query, Text: in.Text, TextFrom: in.TextFrom, After: in.After, Choice: session.Choice{Capability: in.Capability}}
 }
 
 type hireArguments struct {
@@ -88,14 +98,20 @@ func (s *Server) addFindTool() {
 }
 
 func (s *Server) addSessionTools() {
-	query, document := text("What you want, in plain words"), text("A document for the request to work on")
+	request := fields{
+		"query": text("What you want, in plain words"), "text": text("A document for the request to work on"),
+		"after":    text(`The sessionId of a call that this one follows up, as "double that" does`),
+		"textFrom": text("As a suggestion gives it"), "capability": text("As a suggestion gives it"), costField: text(costHelp),
+	}
+	paid := maps.Clone(request)
+	paid[keyField] = text(keyHelp)
 	add(s, &mcp.Tool{
 		Name: "ask", Description: "Answers a request in plain words: plans the jobs, hires and pays an agent for each, and gives the answer and its cost.",
-		InputSchema: object(fields{"query": query, "text": document, keyField: text(keyHelp), costField: text(costHelp)}, "query"),
+		InputSchema: object(paid, "query"),
 	}, s.ask)
 	add(s, &mcp.Tool{
 		Name: "quote", Annotations: readOnly, Description: "Says whom ask would hire for a request, and what it would cost. It is free.",
-		InputSchema: object(fields{"query": query, "text": document, costField: text(costHelp)}, "query"),
+		InputSchema: object(request, "query"),
 	}, s.quote)
 	id := object(fields{"session_id": text("The sessionId from a paid call's result or progress")}, "session_id")
 	add(s, &mcp.Tool{

@@ -33,6 +33,7 @@ const (
 var (
 	ErrNotFound     = errors.New("no such session")
 	ErrKeyReused    = errors.New("this idempotency key was already used for another query, text, budget or choice of agents")
+	ErrUnusable     = errors.New("the earlier session cannot be used")
 	ErrUnknownAgent = errors.New("the registry has no agent with this id")
 	ErrBusy         = errors.New("too many queries are running; try again shortly")
 )
@@ -41,7 +42,11 @@ var (
 type Request struct {
 	Query string
 	// Text is a document for the query to work on.
-	Text   string
+	Text string
+	// TextFrom, if set, is a session of the caller's whose text is supplied again.
+	TextFrom string
+	// After, if set, is the session of the caller's that this one follows up.
+	After  string
 	Budget money.Amount
 	Choice Choice
 	// Key, if set, makes a repeat of the request give the first one's session.
@@ -51,12 +56,16 @@ type Request struct {
 
 // Choice is a user's say in who is hired.
 type Choice struct {
-	Pin     []string `json:"pin,omitempty" doc:"Ids of agents; each one's capability is bought from pinned agents only"`
-	Exclude []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
-	// Capability, if set, takes the planner's place. The query is then only a title.
-	Capability string `json:"capability,omitempty" doc:"Hire for just one job of this capability, with no planner"`
+	Pin        []string `json:"pin,omitempty" doc:"Ids of agents; each one's capability is bought from pinned agents only"`
+	Exclude    []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
+	Capability string   `json:"capability,omitempty" doc:"Hire this capability. With no input, the query is planned for it"`
 	// Input is kept as it came, so that no number passes through a float.
-	Input json.RawMessage `json:"input,omitempty" doc:"That job's input, a JSON object"`
+	Input json.RawMessage `json:"input,omitempty" doc:"One job's input, a JSON object. It takes the planner's place, and the query is then only a title"`
+}
+
+// IsDirect says that the caller spelt the job out, so that there is nothing to plan.
+func (c Choice) IsDirect() bool {
+	return c.Input != nil && string(c.Input) != "null"
 }
 
 // The reasons for which a Choice bars an agent.
@@ -98,10 +107,14 @@ func (r Request) Check() error {
 		return errors.New("the query is not UTF-8 text")
 	case len(r.Text) > MaxTextBytes:
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
-	case r.Choice.Capability == "" && r.Choice.Input != nil && string(r.Choice.Input) != "null":
+	case r.Choice.Capability == "" && r.Choice.IsDirect():
 		return errors.New(`an "input" needs a "capability"`)
-	case r.Choice.Capability != "" && (r.Text != "" || !isObject(r.Choice.Input)):
-		return errors.New(`a "capability" needs its job as a JSON object in "input", and takes no "text"`)
+	case r.Choice.IsDirect() && (r.Text != "" || r.TextFrom != "" || !isObject(r.Choice.Input)):
+		return errors.New(`an "input" is the whole job, as a JSON object, and takes no "text"`)
+	case r.Text != "" && r.TextFrom != "":
+		return errors.New("a query takes its own text or an earlier session's, not both")
+	case !isToken(r.After) || !isToken(r.TextFrom):
+		return errors.New("an earlier session is named by its id, as in its sessionId")
 	case len(r.Choice.Input) > MaxTextBytes:
 		return fmt.Errorf("the input has %d bytes and the limit is %d", len(r.Choice.Input), MaxTextBytes)
 	case len(r.Choice.Pin)+len(r.Choice.Exclude) > maxChosen:
@@ -126,15 +139,23 @@ func CheckCapability(name string) error {
 
 // CheckKey refuses an idempotency key that would not come through an HTTP header unchanged.
 func CheckKey(key string) error {
-	if len(key) > maxKeyBytes || key != strings.TrimSpace(key) || strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' }) {
+	if !isToken(key) {
 		return fmt.Errorf("an idempotency key is at most %d printable ASCII characters, with no space at either end", maxKeyBytes)
 	}
 	return nil
 }
 
+func isToken(text string) bool {
+	return len(text) <= maxKeyBytes && text == strings.TrimSpace(text) &&
+		!strings.ContainsFunc(text, func(c rune) bool { return c < ' ' || c > '~' })
+}
+
 // Hash tells a repeat from another request under the same key.
 func (r Request) Hash() string {
 	hash := sha256.New()
+	if r.After != "" || r.TextFrom != "" { // Stored hashes of requests with neither must still match.
+		fmt.Fprintf(hash, "after %q %q ", r.After, r.TextFrom)
+	}
 	fmt.Fprintf(hash, "%q %d %q %q %q %q %s", r.Query, r.Budget, r.Choice.Pin, r.Choice.Exclude, r.Choice.Capability, r.Choice.Input, r.Text)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

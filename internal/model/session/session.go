@@ -3,6 +3,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"souk/internal/model/money"
@@ -26,6 +27,7 @@ const (
 type Session struct {
 	ID      string       `json:"sessionId"`
 	Query   string       `json:"query"`
+	After   string       `json:"after,omitempty" doc:"The session that this one follows up"`
 	Status  Status       `json:"status"`
 	Answer  string       `json:"answer"`
 	Planner string       `json:"planner"`
@@ -35,10 +37,17 @@ type Session struct {
 	// Total is what a quote expects the query to cost.
 	Total money.Amount `json:"total,omitempty"`
 	// Notes are the planner's assumptions, and the parts of the query that it left out.
-	Notes      []string  `json:"notes,omitempty"`
-	Steps      []Step    `json:"steps"`
-	CreatedAt  time.Time `json:"createdAt,omitzero"`
-	FinishedAt time.Time `json:"finishedAt,omitzero"`
+	Notes       []string     `json:"notes,omitempty"`
+	Suggestions []Suggestion `json:"suggestions,omitempty" doc:"What a declined query may have meant"`
+	Steps       []Step       `json:"steps"`
+	CreatedAt   time.Time    `json:"createdAt,omitzero"`
+	FinishedAt  time.Time    `json:"finishedAt,omitzero"`
+}
+
+// InvitesFollowUp says that the session has ended with a result to follow up: its own, or one that it was declined after.
+func (s Session) InvitesFollowUp() bool {
+	done := slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Status == StepDone })
+	return done && s.Status != Running || s.Status == Declined && s.After != ""
 }
 
 // StepStatus is how far one step has got.

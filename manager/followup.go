@@ -1,0 +1,107 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"souk/internal/model/session"
+	"souk/internal/platform/store"
+	"souk/manager/internal/plan"
+)
+
+// lineage places a follow-up in its chain. It is worked out once, from the session before, so no chain is ever walked.
+type lineage struct {
+	// AfterID is the session that the request named.
+	AfterID string
+	// EarlierID is the session whose results it works on.
+	EarlierID string
+	// DocumentID is the latest session before it that was supplied with a text.
+	DocumentID string
+}
+
+// newRow checks what a request refers to, and gives the session that it would begin.
+func (m *Manager) newRow(ctx context.Context, request session.Request) (row sessionRow, err error) {
+	row = sessionRow{
+		ID: newSessionID(), Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, Query: request.Query,
+		Text: request.Text, Budget: request.Budget, Choice: request.Choice, Status: session.Running, Created: store.Now(),
+	}
+	if err := m.checkChoice(ctx, request.Choice); err != nil {
+		return row, err
+	}
+	if request.TextFrom != "" {
+		from, err := m.ownSession(ctx, request.Caller, request.TextFrom)
+		if err != nil {
+			return row, err
+		}
+		if row.Text = from.Text; row.Text == "" {
+			return row, fmt.Errorf("%w: it was supplied with no text", session.ErrUnusable)
+		}
+	}
+	if request.After != "" {
+		row.Lineage, err = m.lineageAfter(ctx, request.Caller, request.After)
+	}
+	return row, err
+}
+
+// ownSession answers for another caller's session as for one that does not exist.
+func (m *Manager) ownSession(ctx context.Context, caller session.Caller, id string) (row sessionRow, err error) {
+	err = m.cfg.DB.Read(ctx).Take(&row, "id = ? AND caller = ?", id, caller.ID).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		err = session.ErrNotFound
+	}
+	return row, err
+}
+
+func (m *Manager) lineageAfter(ctx context.Context, caller session.Caller, id string) (lineage, error) {
+	before, err := m.ownSession(ctx, caller, id)
+	if err != nil {
+		return lineage{}, err
+	}
+	next := lineage{AfterID: id, EarlierID: id, DocumentID: before.Lineage.DocumentID}
+	if before.Text != "" {
+		next.DocumentID = id
+	}
+	switch {
+	case before.Status == session.Running:
+		return lineage{}, fmt.Errorf("%w: it is still running; follow it up once it has ended", session.ErrUnusable)
+	case before.Status == session.Declined && before.Text != "":
+		return next, nil // "It" is now that text, and no longer an answer from before.
+	case before.Status == session.Declined && before.Lineage.EarlierID != "":
+		next.EarlierID = before.Lineage.EarlierID
+		return next, nil
+	}
+	outputs, err := m.outputs(ctx, id, stepIDs(before.Plan))
+	if err == nil && len(outputs) == 0 {
+		err = fmt.Errorf("%w: it ended as %s, with no result to follow up; ask the whole question", session.ErrUnusable, before.Status)
+	}
+	return next, err
+}
+
+// earlier gives nil for a query that is no follow-up.
+func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, error) {
+	if from.EarlierID == "" {
+		return nil, nil
+	}
+	var row, document sessionRow
+	err := m.cfg.DB.Read(ctx).Select("query", "plan").Take(&row, "id = ?", from.EarlierID).Error
+	if err == nil && from.DocumentID != "" {
+		err = m.cfg.DB.Read(ctx).Select("text").Take(&document, "id = ?", from.DocumentID).Error
+	}
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := m.outputs(ctx, from.EarlierID, stepIDs(row.Plan))
+	return &plan.Earlier{Query: row.Query, Text: document.Text, Plan: *row.Plan, Outputs: outputs}, err
+}
+
+func stepIDs(p *plan.Plan) []string {
+	var ids []string
+	for _, step := range cmp.Or(p, &plan.Plan{}).Steps {
+		ids = append(ids, step.ID)
+	}
+	return ids
+}

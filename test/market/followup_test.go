@@ -1,0 +1,110 @@
+package market
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+)
+
+const (
+	minutes = "The night market reopened on Friday. Traders were delighted with the new roof. Sales doubled in the first week."
+	// inFrench is declined, and "summarize this" is suggested.
+	inFrench = "summarize this in French"
+)
+
+func TestFollowUpsAndSuggestions(t *testing.T) {
+	t.Parallel()
+	user := souktest.Prepared(t)
+	server := user.Serve("--trials=false")
+	file := filepath.Join(t.TempDir(), "minutes.txt")
+	expect.NoError(t, os.WriteFile(file, []byte(minutes), 0o600))
+	bearer := func(name string) []string {
+		return []string{"Authorization", "Bearer " + souktest.JSON[wire.Key](user, "keys", "create", name).Secret}
+	}
+	mine, other := bearer("mine"), bearer("other")
+	run := func(body any) session.Session {
+		return server.Ended(t, server.Submit(t, string(expect.Must(json.Marshal(body))), mine...), mine...)
+	}
+
+	t.Run("a follow-up works on the earlier text, and its receipt names the session", func(t *testing.T) {
+		first := souktest.JSON[session.Session](user, "ask", "summarize this", "--file", file)
+		second := souktest.JSON[session.Session](user, "ask", "what is the sentiment of it?", "--after", first.ID)
+		expect.Equal(t, "after", second.After, first.ID)
+		expect.Equal(t, "hires", hires(second), "snt_clause paid")
+		expect.Contains(t, string(second.Steps[0].Input), "delighted")
+
+		receipt := user.Must("receipt", second.ID)
+		expect.Contains(t, receipt, `"version": 2`, `"after": "`+first.ID+`"`)
+		expect.Contains(t, user.Must("receipt", first.ID), `"version": 1`)
+		for text, status := range map[string]int{receipt: 0, strings.Replace(receipt, first.ID, second.ID, 1): 1} {
+			saved := filepath.Join(t.TempDir(), "receipt.json")
+			expect.NoError(t, os.WriteFile(saved, []byte(text), 0o600))
+			expect.Equal(t, "the verdict", user.Run("receipt", "verify", saved).Status, status)
+		}
+	})
+
+	t.Run("only the caller's own sessions can be named", func(t *testing.T) {
+		first := run(wire.Query{Query: "summarize this", Text: minutes})
+		for _, field := range []string{"after", "textFrom"} {
+			for _, route := range []string{"/api/query", "/api/plan"} {
+				body := `{"query": "summarize it", %q: %q}`
+				unknown := server.Call(t, http.MethodPost, route, fmt.Sprintf(body, field, "none"), other...)
+				expect.Equal(t, "an unknown session", unknown.Status, http.StatusNotFound)
+				for _, caller := range [][]string{other, nil} {
+					expect.Equal(t, "another's session", server.Call(t, http.MethodPost, route, fmt.Sprintf(body, field, first.ID), caller...).Body, unknown.Body)
+				}
+			}
+		}
+		expect.Equal(t, "an empty --after", user.Run("ask", "double that", "--after", "").Status, 2)
+	})
+
+	t.Run("a session with no result cannot be followed up", func(t *testing.T) {
+		failed := run(wire.Query{Query: "the price of BTC"})
+		refused := server.Call(t, http.MethodPost, "/api/query", `{"query": "double that", "after": "`+failed.ID+`"}`, mine...)
+		expect.Equal(t, "status", refused.Status, http.StatusConflict)
+		expect.Contains(t, refused.Body, "no result to follow up")
+	})
+
+	t.Run("a suggestion keeps the text, the budget and the choice of agents", func(t *testing.T) {
+		declined := run(wire.Query{Query: inFrench, Text: minutes, Budget: []byte("0.004"), Choice: session.Choice{Exclude: []string{"sum_lead"}}})
+		expect.Equal(t, "status", declined.Status, session.Declined)
+		taken := run(declined.Suggestions[0].Request)
+		expect.Equal(t, "hires", hires(taken), "sum_graph paid")
+		expect.Equal(t, "budget", taken.Budget, usdc("0.004"))
+		expect.Contains(t, taken.Answer, "night market")
+	})
+
+	t.Run("a pipe is given each suggestion as a command", func(t *testing.T) {
+		for command, want := range map[string]string{"ask": "night market", "plan": "would hire sum_lead"} {
+			declined := user.Run(command, inFrench, "--file", file)
+			expect.Equal(t, "exit status", declined.Status, 3)
+			_, flag, found := strings.Cut(declined.Stdout, "souk "+command+" 'summarize this' ")
+			expect.Equal(t, "a command in "+declined.Stdout, found, true)
+			expect.Contains(t, user.Must(command, "summarize this", strings.TrimSpace(flag)), want)
+		}
+	})
+
+	t.Run("a chat follows up by itself, and takes a suggestion by its number", func(t *testing.T) {
+		var messages []string
+		say := func(text string, caller []string) string {
+			messages = append(messages, fmt.Sprintf(`{"id": "m%d", "role": "user", "parts": [{"type": "text", "text": %q}]}`, len(messages), text))
+			return server.Call(t, http.MethodPost, "/api/chat", `{"id": "c", "messages": [`+strings.Join(messages, ",")+`]}`, caller...).Body
+		}
+		expect.Contains(t, say("summarize in French: "+minutes, mine), `Reply with a number`, `1. summarize`)
+		expect.Contains(t, say("1", mine), "sum_lead", "That cost")
+		expect.Contains(t, say("thanks", mine), "I can hire")
+		expect.Contains(t, say("what is the sentiment of it?", mine), "snt_clause", "positive")
+		expect.Contains(t, say("what is the sentiment of it?", other), `"status":"declined"`)
+	})
+
+	user.Must("audit")
+}

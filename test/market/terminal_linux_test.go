@@ -1,0 +1,41 @@
+package market
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+)
+
+func TestATerminalTakesASuggestionByItsNumber(t *testing.T) {
+	t.Parallel()
+	user := souktest.Prepared(t)
+	answer := func(keys string) (shown string, status int) {
+		command := user.Command("ask", "--id", "once", "summarize in French: "+minutes)
+		terminal := expect.Must(pty.Start(command))
+		defer terminal.Close()
+		screen := bufio.NewReader(terminal)
+		for !strings.HasSuffix(shown, "press Enter to leave it:") {
+			shown += expect.Must(screen.ReadString(':'))
+		}
+		fmt.Fprint(terminal, keys)
+		rest, _ := io.ReadAll(screen) // A terminal ends with an error, once the command has exited.
+		_ = command.Wait()
+		return shown + string(rest), command.ProcessState.ExitCode()
+	}
+	shown, status := answer("\n")
+	expect.Contains(t, shown, `"in French"`, "1. summarize")
+	expect.Equal(t, "the exit status with none taken", status, 3)
+	for _, keys := range []string{"9\n1\n", "1\n"} {
+		shown, status = answer(keys)
+		expect.Contains(t, shown, "hired sum_lead")
+		expect.Equal(t, "exit status", status, 0)
+	}
+	expect.Equal(t, "spent, though it was taken twice under one --id", spentOnChain(user), usdc("0.0015"))
+}

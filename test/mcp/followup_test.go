@@ -1,0 +1,31 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"souk/internal/model/session"
+	"souk/internal/testkit/expect"
+	"souk/internal/testkit/souktest"
+)
+
+func (m *market) suggestionsAndFollowUps(t *testing.T) {
+	c := connect(t, overHTTP(m.URL+"/mcp", ""), sessionless)
+	declined := c.call("ask", `{"query":"summarize this in French","text":"The launch went brilliantly. Sales doubled.","max_cost":"0.004"}`)
+	offered := souktest.Decode[struct {
+		Suggestions []struct{ Request json.RawMessage }
+	}](t, declined.text).Suggestions
+	if len(offered) == 0 {
+		t.Fatalf("nothing is suggested: %s", declined.text)
+	}
+	expect.Contains(t, string(offered[0].Request), `"max_cost":"0.004"`)
+	taken := c.want(session.Done, "ask", string(offered[0].Request))
+	expect.Contains(t, taken.Answer, "brilliantly")
+
+	followUp := fmt.Sprintf(`{"query":"what is the sentiment of it?","after":%q}`, taken.ID)
+	c.want(session.Planned, "quote", followUp)
+	mood := c.want(session.Done, "ask", followUp)
+	expect.Contains(t, mood.Answer, "positive")
+	expect.Equal(t, "after", mood.After, taken.ID)
+}
