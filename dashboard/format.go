@@ -13,6 +13,7 @@ import (
 	"souk/internal/audit/report"
 	"souk/internal/games/city"
 	"souk/internal/model/money"
+	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
 )
 
@@ -30,6 +31,7 @@ var templateFuncs = template.FuncMap{
 	"sentence": sentence,
 	"spans":    spans,
 	"json":     indentJSON,
+	"request":  func(r session.Suggested) string { return string(plaintext.MustJSON(r)) },
 	"words":    words,
 	"day":      func(worldSeconds int64) string { return number(worldSeconds/city.DaySeconds + 1) },
 }

@@ -70,7 +70,7 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan QUERY",
 		Short: "Show whom a query would hire and what it would cost, spending nothing",
 		Args:  needsQuery,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.runQuery(cmd, flags, args, a.quote) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return a.runQuery(cmd, flags, args, a.quote) },
 	}
 	flags.add(cmd)
 	return cmd

@@ -214,7 +214,7 @@ func (m *market) withoutMCP(t *testing.T) {
 	const job = `"query":"a sum","capability":"math","input":{"expression":"2 + 2"}`
 	for body, want := range map[string]string{
 		`{` + job + `}`: `"status":"planned"`, `{` + job + `,"perDay":"0.0000001"}`: "the allowance for today",
-		`{` + job + `,"text":"x"}`: `takes no \"text\"`, `{"query":"q","capability":"math"}`: "JSON object",
+		`{` + job + `,"text":"x"}`: `takes no \"text\"`, `{"query":"q","capability":"math"}`: `"status":"declined"`,
 		`{"query":"2 + 2","input":null}`:               `"status":"planned"`,
 		`{"query":"q","capability":"math","input":[]}`: "JSON object", `{"query":"2 + 2","input":{}}`: `needs a \"capability\"`,
 	} {

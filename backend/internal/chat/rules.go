@@ -77,10 +77,10 @@ const (
 
 var (
 	courtesy = regexp.MustCompile(`^(?:(?:please|pls|kindly|hey|hi|so|now|ok|okay|and|then|next|first|finally|also|just|after that|afterwards|` +
-		`(?:can|could|would|will) you|let s|lets|i want (?:you )?to|i d like (?:you )?to)(?: |$))*`)
-	closingCourtesy = regexp.MustCompile(`(?: (?:please|thanks|thank you|now|for me|first|too|as well|afterwards))+$`)
+		`all right|alright|right (?:now|away|after that)|(?:can|could|would|will) you|let s|lets|i want (?:you )?to|i d like (?:you )?to)(?: |$))*`)
+	closingCourtesy = regexp.MustCompile(`(?: (?:please|thanks|thank you|now|for me|first|too|as well|afterwards|at once|immediately))+$`)
 
-	asksPlace = regexp.MustCompile(`^(?:(?:tell|show) me )?(?:where (?:am i|are you|are we|i am|you are|we are)(?: standing| right)?|` +
+	asksPlace = regexp.MustCompile(`^(?:(?:tell|show) me )?(?:where (?:am i|are you|are we|i am|you are|we are)(?: standing)?|` +
 		`(?:what is |what s |whats )?(?:my|your|our) (?:current )?(?:position|location|coordinates|xp|score)|` +
 		`how (?:much|many) xp(?: .*)?|look(?: around)?|who am i|(?:what is|what s) (?:my|your) name|what (?:do|can) (?:you|i) see|position|status)$`)
 	asksVocabulary = regexp.MustCompile(`^(?:(?:tell|show) me |show |list )?(?:(?:what|which)(?: phrases| words| else)? ` +
@@ -141,8 +141,11 @@ func (p *plan) readClause(clauses []clause, words vocabulary, inQuery bool) int 
 		p.calls = append(p.calls, call{Tool: toolSay, Input: said})
 		return used
 	}
-	order := closingCourtesy.ReplaceAllString(courtesy.ReplaceAllString(plain(clauses[0].text), ""), "")
 	walking := len(p.calls) > 0 && p.calls[len(p.calls)-1].Tool == toolMove
+	if !inQuery && isInterjection(clauses, walking) {
+		return 1
+	}
+	order := closingCourtesy.ReplaceAllString(withoutEmphasis(courtesy.ReplaceAllString(plain(clauses[0].text), "")), "")
 	switch walk, isWalk := readWalk(order, signed.MatchString(clauses[0].text)); {
 	case isWalk && (!inQuery || len(walk.calls) > 0 && (walking || walkVerb.MatchString(order))):
 		p.calls, p.notes = append(p.calls, walk.calls...), append(p.notes, walk.notes...)

@@ -63,7 +63,7 @@ func (v vocabulary) exactly(said string) (input, bool) {
 }
 
 var (
-	audience = regexp.MustCompile(`(?: (?:to |in )?(?:everyone|everybody|all|them|the (?:others|crowd|plaza|chat|room)|there|please|out loud|again))+$`)
+	audience = regexp.MustCompile(`(?: (?:to |in )?(?:everyone|everybody|all|them|the (?:others|crowd|plaza|chat|room)|there|please|out loud|again|(?:right )?now|right away))+$`)
 	// addressee cannot be said, since the vocabulary has no names.
 	addressee = regexp.MustCompile(` to (?:the |my |your )?\pL+$`)
 	synonyms  = [][]string{

@@ -27,6 +27,11 @@ var (
 	asFarAsItGoes = regexp.MustCompile(`\b(?:all the way|as far as (?:you can|possible)(?: go)?|` +
 		`(?:until|till) (?:you (?:hit|reach) )?(?:a |an |the )?(?:wall|edge|obstacle|something))\b`)
 
+	// emphasis is a "right" that is no direction, except in "go right now".
+	emphasis = regexp.MustCompile(` (?:right (?:now|away|here|there|after that|this (?:minute|second|instant))|all right|alright)\b`)
+	// twoReadings begins a walk with what may be a direction or an idiom: "go right down", "walk up to 3 tiles left".
+	twoReadings = regexp.MustCompile(`^ (?:right (?:back )?(?:up|down|left|north|south|east|west)|up to \S+ .*(?:left|right|east|west|down|south))\b`)
+
 	directions = map[string]string{
 		"up": "up", "north": "up", "upward": "up", "upwards": "up", "down": "down", "south": "down", "downward": "down",
 		"downwards": "down", "left": "left", "west": "left", "leftward": "left", "leftwards": "left",
@@ -50,6 +55,36 @@ func countWords() map[string]int {
 	return words
 }
 
+// withoutEmphasis keeps the "right" of "right now" only where a walk would otherwise lack its direction.
+func withoutEmphasis(order string) string {
+	at := emphasis.FindStringIndex(order)
+	if at == nil {
+		return order
+	}
+	before, after := order[:at[0]], closingCourtesy.ReplaceAllString(order[at[1]:], "")
+	legs, isWalk := readLegs(strings.Fields(asFarAsItGoes.ReplaceAllString(walkVerb.ReplaceAllString(before, ""), "hundred")))
+	if order[at[0]:at[1]] == " right now" && after == "" && isWalk && (len(legs) == 0 || legs[len(legs)-1].direction == "") {
+		return before + " right"
+	}
+	return before + withoutEmphasis(after)
+}
+
+// isInterjection finds the "right" of "Right, go down" and of "go down, right?".
+func isInterjection(clauses []clause, afterWalk bool) bool {
+	if plain(clauses[0].text) != "right" {
+		return false
+	}
+	if afterWalk {
+		return strings.HasPrefix(clauses[0].joiner, "?")
+	}
+	if len(clauses) == 1 || plain(clauses[0].joiner) != "" {
+		return false
+	}
+	next := courtesy.ReplaceAllString(plain(clauses[1].text), "")
+	_, isListed := readLegs(strings.Fields(next)) // As in "right, down, left".
+	return !isListed
+}
+
 // leg is a stretch of a walk. Its steps are -1 until a count is read.
 type leg struct {
 	direction string
@@ -60,10 +95,11 @@ type leg struct {
 func readWalk(order string, oddCount bool) (plan, bool) {
 	verb := walkVerb.FindString(order)
 	legs, ok := readLegs(strings.Fields(asFarAsItGoes.ReplaceAllString(order[len(verb):], "hundred")))
-	lost := len(legs) == 0 || slices.ContainsFunc(legs, func(l leg) bool { return l.direction == "" })
+	ambiguous := ok && twoReadings.MatchString(order[len(verb):])
+	lost := ambiguous || len(legs) == 0 || slices.ContainsFunc(legs, func(l leg) bool { return l.direction == "" })
 	badCount := plan{notes: []string{fmt.Sprintf("A walk is a whole number of tiles from 1 to %d, so I left that one out.", maxWalkSteps)}}
 	switch {
-	case (!ok || lost) && !aboutWalking.MatchString(order):
+	case (!ok || lost) && !aboutWalking.MatchString(order) && !ambiguous:
 		return plan{}, false
 	case ok && oddCount:
 		return badCount, true
