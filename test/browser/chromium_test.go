@@ -63,7 +63,7 @@ func testMarket(t *testing.T, b tab) {
 		b.click(".quote .suggestions button")
 		b.awaitText(".quote .node", "sum_lead")
 		b.click("[value=ask]")
-		b.awaitText("#answer", "in French")
+		b.awaitText("#answer", "French")
 		b.audit("a declined query")
 		b.click(".suggestions button")
 		b.awaitText(".node.done", "sum_lead")

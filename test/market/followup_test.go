@@ -97,7 +97,7 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		var messages []string
 		say := func(text string, caller []string) string {
 			messages = append(messages, fmt.Sprintf(`{"id": "m%d", "role": "user", "parts": [{"type": "text", "text": %q}]}`, len(messages), text))
-			return server.Call(t, http.MethodPost, "/api/chat", `{"id": "c", "messages": [`+strings.Join(messages, ",")+`]}`, caller...).Body
+			return server.Call(t, http.MethodPost, "/api/agent/chat", `{"id": "c", "messages": [`+strings.Join(messages, ",")+`]}`, caller...).Body
 		}
 		expect.Contains(t, say("summarize in French: "+minutes, mine), `Reply with a number`, `1. summarize`)
 		expect.Contains(t, say("1", mine), "sum_lead", "That cost")

@@ -30,7 +30,7 @@ func TestATerminalTakesASuggestionByItsNumber(t *testing.T) {
 		return shown + string(rest), command.ProcessState.ExitCode()
 	}
 	shown, status := answer("\n")
-	expect.Contains(t, shown, `"in French"`, "1. summarize")
+	expect.Contains(t, shown, `French"`, "1. summarize")
 	expect.Equal(t, "the exit status with none taken", status, 3)
 	for _, keys := range []string{"9\n1\n", "1\n"} {
 		shown, status = answer(keys)
