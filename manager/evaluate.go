@@ -59,9 +59,6 @@ func EvaluatePlanner(ctx context.Context, dataDir string, model *llm.Model) (Pla
 
 // String implements fmt.Stringer.
 func (scores PlannerScores) String() string {
-	share := func(part, whole int) string {
-		return fmt.Sprintf("%d of %d (%.1f%%)", part, whole, 100*float64(part)/float64(max(whole, 1)))
-	}
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "planner\trows\tright role, usable input\tpaid for the rest\tfell back to rules")
@@ -70,6 +67,10 @@ func (scores PlannerScores) String() string {
 	}
 	_ = table.Flush() // A strings.Builder never fails.
 	return out.String()
+}
+
+func share(part, whole int) string {
+	return fmt.Sprintf("%d of %d (%.1f%%)", part, whole, 100*float64(part)/float64(max(whole, 1)))
 }
 
 type routingRow struct {
@@ -135,10 +136,7 @@ func sampleRouting(rows []routingRow) []routingRow {
 }
 
 func scorePlanner(ctx context.Context, model *llm.Model, part string, rows []routingRow) PlannerScore {
-	var roles []plan.Role
-	for _, spec := range capability.Standard() {
-		roles = append(roles, plan.Role{Capability: spec.Name, Name: spec.Role, Description: spec.Description})
-	}
+	roles := marketOf(nil, false)
 	score := PlannerScore{Planner: plan.ByRules, Part: part}
 	if model != nil {
 		score.Planner = model.Name()

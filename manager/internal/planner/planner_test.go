@@ -138,6 +138,19 @@ func TestListingCannotTalkTheModelIntoIt(t *testing.T) {
 	}
 }
 
+func TestTheModelChoosesWithinTheShortlist(t *testing.T) {
+	request := plan.Request{Query: "are the huts warm"}
+	for _, name := range strings.Fields("huts boats cars bikes skis tents") {
+		request.Roles = append(request.Roles, plan.Role{Capability: name})
+	}
+	for name, want := range map[string]string{"huts": plan.ByModel, "tents": plan.ByRules} {
+		p, prompts := planWith(t, request, steps(`{"capability": "`+name+`", "input": {"query": "are the huts warm"}}`))
+		if p.Planner != want || strings.Contains(prompts[0], "tents") {
+			t.Errorf("%s: got %s after %q", name, plaintext.MustJSON(p), prompts[0])
+		}
+	}
+}
+
 func TestPromptFitsTheWindowAndCutsAreReported(t *testing.T) {
 	request := plan.Request{Query: "widget299 " + strings.Repeat("blah ", 6000), Text: "a private document"}
 	for i := range 300 {
@@ -145,10 +158,11 @@ func TestPromptFitsTheWindowAndCutsAreReported(t *testing.T) {
 	}
 	p, prompts := planWith(t, request, steps())
 	notes := strings.Join(p.Notes, "\n")
-	if p.Planner != plan.ByModel || !strings.Contains(notes, "saw only the first") || !strings.Contains(notes, "of the market's 306 roles") {
+	if p.Planner != plan.ByModel || !strings.Contains(notes, "saw only the first") {
 		t.Errorf("got %s", plaintext.MustJSON(p))
 	}
-	if sent := prompts[0]; len(sent) > 3*4096 || strings.Contains(sent, "private") || !strings.Contains(sent, "- math:") || !strings.Contains(sent, "- widget299:") {
+	if sent := prompts[0]; len(sent) > 3*4096 || strings.Contains(sent, "private") || !strings.Contains(sent, "- math:") || !strings.Contains(sent, "- widget299:") ||
+		strings.Count(sent, "- widget") != 5 {
 		t.Errorf("sent %d bytes: %s", len(sent), sent)
 	}
 }

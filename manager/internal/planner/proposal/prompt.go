@@ -9,6 +9,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/listing"
 )
 
 const instructions = `You plan paid jobs for a user's request. Reply with one JSON object and nothing else:
@@ -65,7 +66,7 @@ func newPrompt(request plan.Request, maxBytes int) prompt {
 	for i, role := range roles {
 		line := describe(role)
 		if catalog.Len()+len(line) > room {
-			p.notes = append(p.notes, fmt.Sprintf("The model was shown %d of the market's %d roles.", i, len(roles)))
+			p.notes = append(p.notes, fmt.Sprintf("The model was shown %d of the %d roles that might serve.", i, len(roles)))
 			break
 		}
 		catalog.WriteString(line)
@@ -74,7 +75,8 @@ func newPrompt(request plan.Request, maxBytes int) prompt {
 	return p
 }
 
-// byRelevance puts the standard roles first and then those that the query names, so that a cut spares them.
+// byRelevance puts the standard roles first, then the shortlist and the city's goods that the query names, so that a cut
+// spares them.
 func byRelevance(request plan.Request) []plan.Role {
 	query := strings.ToLower(request.Query)
 	rank := func(role plan.Role) int {
@@ -82,7 +84,7 @@ func byRelevance(request plan.Request) []plan.Role {
 		switch {
 		case role.IsStandard():
 			return 0
-		case strings.Contains(query, name):
+		case listing.Is(role), strings.Contains(query, name):
 			return 1
 		}
 		return 2

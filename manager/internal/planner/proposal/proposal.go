@@ -14,6 +14,7 @@ import (
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/gate"
+	"souk/manager/internal/planner/listing"
 	"souk/manager/internal/planner/rules"
 )
 
@@ -33,6 +34,7 @@ type step struct {
 
 // Plan asks the model for a plan, and once more if the first is faulty. The error says why there is none.
 func Plan(ctx context.Context, model *llm.Model, request plan.Request, clauses []rules.Clause) (plan.Plan, error) {
+	request.Roles = listing.Shortlisted(request) // The prompt shows no others, and the checks accept none.
 	p := newPrompt(request, model.MaxPromptBytes())
 	var fault error
 	question := p.user

@@ -1,116 +1,137 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
-	"souk/internal/model/capability"
+	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 )
 
-// mostDescriptionWords keeps a listing from winning requests by stuffing its description.
-const mostDescriptionWords = 12
-
-// vague words say nothing about what a listing does.
-var vague = union(frame, personal, lex.Words(`or into between using use given return returns text input output service agent worker api
-	tool data other another one every all anything everything best fast free`))
+// leastShare is how many of a clause's terms a listing must have, to be hired for that clause alone. A sentence out of a
+// longer request says less of what is wanted than the whole does.
+const leastShare = 0.5
 
 func readNamedListing(d *draft, clause lex.Tokens) bool {
 	role, ok := d.namedListing(clause)
-	return ok && d.addListed(role, clause.Trim(pleasantries, punctuation))
+	return ok && d.addListedClause(role, clause)
 }
 
 func readDescribedListing(d *draft, clause lex.Tokens) bool {
-	role, ok := d.describedListing(clause)
-	return ok && d.addListed(role, clause.Trim(pleasantries, punctuation))
+	index, words := listing.For(d.request.Roles), withoutPricing(clause)
+	role, share, ok := index.Leader(words)
+	if !ok || share < leastShare {
+		role, ok = index.Described(words)
+		ok = ok && !clause.Has("my|your") // One word of the user's own affairs is no call for a stranger.
+	}
+	return ok && d.addListedClause(role, clause)
 }
 
-// namedListing finds the role with the longest name that a clause spells out, as "translate" or "word count".
-func (d *draft) namedListing(clause lex.Tokens) (best plan.Role, ok bool) {
-	longest := 0
-	var said []string
-	for _, role := range d.request.Roles {
-		if role.IsStandard() || capability.IsCityTrade(role.Capability) {
+func (d *draft) namedListing(clause lex.Tokens) (plan.Role, bool) {
+	index := listing.For(d.request.Roles)
+	if _, ok := index.Named(clause); !ok {
+		return plan.Role{}, false
+	}
+	return index.Named(withoutPricing(clause))
+}
+
+// withoutPricing drops the words that ask for a currency's price. A listing that has them must not win each such request
+// that the grammar could not read.
+func withoutPricing(words lex.Tokens) lex.Tokens {
+	mentions := slices.DeleteFunc(currency.Find(words), func(m currency.Mention) bool { return m.Weak || m.Place })
+	if len(mentions) == 0 {
+		return words
+	}
+	for _, m := range slices.Backward(mentions) {
+		words = words.Replace(m.Start, m.End)
+	}
+	return words.Drop("price|prices|worth|value|convert|exchange rate?")
+}
+
+// addListedClause hires no listing for a remark, and none twice for two sentences of one request.
+func (d *draft) addListedClause(role plan.Role, clause lex.Tokens) bool {
+	isHired := slices.ContainsFunc(d.steps, func(s plan.Step) bool { return s.Capability == role.Capability })
+	isRemark := clause.TrimLeft(pleasantries).Opens("i|we am|are|was|were|have|had")
+	if (isRemark || isHired && clause.Count(lex.Quote, lex.URL) == 0) && listing.TakesRequests(role) {
+		return false
+	}
+	return d.addListed(role, clause.Trim(pleasantries, punctuation))
+}
+
+// readWholeListing gives a whole request to the listing that has a clear lead.
+func readWholeListing(d *draft, request lex.Tokens) bool {
+	role, _, ok := listing.For(d.request.Roles).Leader(withoutPricing(request))
+	return ok && d.addListed(role, request)
+}
+
+// readChosenListing gives a whole request to the listing that the user chose.
+func readChosenListing(d *draft, request lex.Tokens) bool {
+	role, ok := d.request.Role(d.request.Capability)
+	if d.request.Capability != "" && !ok {
+		return d.ask(fmt.Sprintf("No worker is listed for %.48q right now.", d.request.Capability))
+	}
+	return ok && listing.Is(role) && d.addListed(role, request)
+}
+
+// isOpenToListings says whether some part was not understood, and none was a standard role's or raised a question.
+func (d *draft) isOpenToListings() bool {
+	isStandard := func(step plan.Step) bool {
+		role, _ := d.request.Role(step.Capability)
+		return !listing.Is(role)
+	}
+	return slices.ContainsFunc(d.parts, func(p part) bool { return !p.understood }) && !slices.ContainsFunc(d.steps, isStandard) &&
+		!slices.ContainsFunc(d.parts, func(p part) bool { return len(p.questions)+len(p.suggestions) > 0 })
+}
+
+// listingSuggestions offers the listings that fit a request best, if they can take it as it stands.
+func (r reading) listingSuggestions() []plan.Suggestion {
+	if r.request.Capability != "" {
+		return nil
+	}
+	var suggestions []plan.Suggestion
+	for _, role := range listing.For(r.request.Roles).Shortlist(r.tokens) {
+		trial := draft{request: r.request, isPasted: r.isPasted}
+		trial.request.Capability = role.Capability
+		if trial.addListed(role, r.tokens); len(trial.steps) == 0 || trial.obstacle != "" {
 			continue
 		}
-		if said == nil {
-			said = stems(clause)
-		}
-		if name := stemsOf(role.Capability); len(name) > longest && containsAll(said, name) {
-			best, longest = role, len(name)
-		}
+		text := strings.TrimSuffix("Ask "+role.Capability+": "+plaintext.Line(role.Description, 100), ": ")
+		suggestions = append(suggestions, plan.Suggestion{Text: text, Query: r.request.Query, Capability: role.Capability})
 	}
-	return best, longest > 0
+	return suggestions
 }
 
-// describedListing finds the role whose words cover most of a clause. It takes two words in common, or the clause's verb
-// or its only noun as the first word of the description.
-func (d *draft) describedListing(clause lex.Tokens) (best plan.Role, ok bool) {
-	said, most := stems(clause), 0
-	for _, role := range d.request.Roles {
-		if role.IsStandard() || capability.IsCityTrade(role.Capability) || len(said) == 0 {
-			continue
-		}
-		described := stemsOf(role.Description)
-		described = described[:min(len(described), mostDescriptionWords)]
-		words := slices.Concat(described, stemsOf(role.Capability), stemsOf(role.Name))
-		shared := 0
-		for _, word := range said {
-			if slices.Contains(words, word) {
-				shared++
-			}
-		}
-		if len(described) > 0 && described[0] == said[0] {
-			shared++
-		}
-		if shared >= 2 && 3*shared >= len(said) && shared > most {
-			best, most = role, shared
-		}
+// addListed adds a listing's steps, or asks what its input lacks.
+func (d *draft) addListed(role plan.Role, words lex.Tokens) bool {
+	filled := listing.Fill(role, words, listing.Context{Now: d.request.Now, Earlier: d.latestText, Chosen: d.request.Capability != ""})
+	if filled.Question != "" {
+		return d.ask(filled.Question)
 	}
-	return best, most > 0
+	for _, note := range filled.Notes {
+		d.note(note)
+	}
+	var outputs []string
+	for _, input := range filled.Inputs {
+		outputs = append(outputs, d.add(role.Capability, input, filled.Templates...).Template())
+	}
+	d.setProse(source{text: strings.Join(outputs, "\n\n"), template: true})
+	return true
 }
 
-// stems lists the stems of the words in a clause that carry meaning, once each.
-func stems(clause lex.Tokens) []string {
-	var found []string
-	for _, t := range clause {
-		if t.Kind == lex.Word && !t.In(vague) && !slices.Contains(found, stem(t.Text)) {
-			found = append(found, stem(t.Text))
+// latestText is what "it" means to a role that carries on from the step before: a summary, if one was just made.
+func (d *draft) latestText(words lex.Tokens) listing.Text {
+	d.hasIdleText = false
+	if len(d.steps) > 0 && !words.Has("file|document") {
+		if last := referTo(plan.Reference(d.steps[len(d.steps)-1].ID)); last == d.summary || d.prose.text == "" {
+			return listing.Text{Text: last.text, Template: true}
 		}
 	}
-	return found
-}
-
-// stemsOf does the same for a description or a name such as word_count or WeatherOracle.
-func stemsOf(text string) []string {
-	var words lex.Tokens
-	var word []rune
-	for _, r := range text[:min(len(text), 400)] + " " {
-		if len(word) > 0 && (!unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(word[len(word)-1])) {
-			words, word = append(words, lex.Token{Kind: lex.Word, Text: strings.ToLower(string(word))}), word[:0]
-		}
-		if unicode.IsLetter(r) {
-			word = append(word, r)
-		}
+	if texts := d.earlierText(words); len(texts) > 0 {
+		return listing.Text{Text: texts[0].text, Template: texts[0].template}
 	}
-	return stems(words)
-}
-
-// stem strips endings, so that "translates", "translation" and "translator" meet.
-func stem(word string) string {
-	for _, endings := range [][]string{{"ies", "s"}, {"ition", "ing", "ion", "ed", "er", "or"}, {"e", "y"}} {
-		for _, ending := range endings {
-			if root, ok := strings.CutSuffix(word, ending); ok && len(root) >= 3 {
-				word = root
-				break
-			}
-		}
-	}
-	return word
-}
-
-func containsAll(words, wanted []string) bool {
-	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(words, word) })
+	return listing.Text{}
 }

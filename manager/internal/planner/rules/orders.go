@@ -11,6 +11,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 )
 
 var (
@@ -163,15 +164,25 @@ func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
 // stemmedProduct allows for other endings and another order of words. It gives what is left of the item.
 func (d *draft) stemmedProduct(item lex.Tokens) (best plan.Role, rest lex.Tokens) {
 	var matched []string
+	said := stems(item)
 	for _, role := range d.request.Roles {
 		if !capability.IsCityTrade(role.Capability) {
 			continue
 		}
-		if name := stemsOf(capability.ProductOf(role.Capability)); len(name) > len(matched) && containsAll(stems(item), name) {
+		name := stems(listing.NameWords(capability.ProductOf(role.Capability)))
+		if len(name) > len(matched) && !slices.ContainsFunc(name, func(word string) bool { return !slices.Contains(said, word) }) {
 			best, matched = role, name
 		}
 	}
-	return best, slices.DeleteFunc(slices.Clone(item), func(t lex.Token) bool { return t.Kind == lex.Word && slices.Contains(matched, stem(t.Text)) })
+	return best, slices.DeleteFunc(slices.Clone(item), func(t lex.Token) bool { return t.Kind == lex.Word && slices.Contains(matched, listing.Stem(t.Text)) })
+}
+
+func stems(words lex.Tokens) []string {
+	var found []string
+	for _, t := range words.Without(frame).Of(lex.Word) {
+		found = append(found, listing.Stem(t.Text))
+	}
+	return found
 }
 
 // askForProduct answers an order that no firm can fill, as when all have sold out.

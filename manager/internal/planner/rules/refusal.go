@@ -87,16 +87,11 @@ func distinctLines(lines []string) []string {
 // suggestionsFor gives the readers' own suggestions, and then the request without what stood in its way. Each has been
 // planned, and so is ready to run.
 func (r reading) suggestionsFor(objections []gate.Objection) []plan.Suggestion {
-	var candidates, kept []plan.Suggestion
+	var candidates []plan.Suggestion
 	for _, p := range r.parts {
 		for _, s := range p.suggestions {
-			if s.Capability != "" { // A listing's reader has tried it already.
-				s.Query = r.rewritten(s.Query)
-				kept = append(kept, s)
-			} else {
-				s.Query = r.rewritten(r.tokens[:p.start].Raw(), s.Query, r.tokens[p.end:].Raw())
-				candidates = append(candidates, s)
-			}
+			s.Query = r.rewritten(r.tokens[:p.start].Raw(), s.Query, r.tokens[p.end:].Raw())
+			candidates = append(candidates, s)
 		}
 	}
 	for _, words := range r.reductions(objections) {
@@ -110,11 +105,11 @@ func (r reading) suggestionsFor(objections []gate.Objection) []plan.Suggestion {
 		}
 		isNew := !slices.ContainsFunc(ready, func(other plan.Suggestion) bool { return other.Query == s.Query })
 		if trial, _ := read(request).conclude(); isNew && len(trial.Steps) > 0 && !trial.Partial {
-			s.Text = cmp.Or(s.Text, plaintext.Line(s.Query, maxSuggestedRunes))
+			s.Text, s.Capability = cmp.Or(s.Text, plaintext.Line(s.Query, maxSuggestedRunes)), request.Capability
 			ready = append(ready, s)
 		}
 	}
-	ready = append(ready, kept...)
+	ready = append(ready, r.listingSuggestions()...)
 	return ready[:min(len(ready), maxSuggestions)]
 }
 

@@ -13,6 +13,7 @@ import (
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 )
 
 const (
@@ -70,6 +71,9 @@ func (r reading) plan() plan.Plan {
 }
 
 func read(request plan.Request) reading {
+	if request.Capability != "" {
+		request.Roles = listing.Shortlisted(request)
+	}
 	d, tokens := &draft{request: request}, lex.Scan(request.Query, speller)
 	// "Research this: TEXT" is "research this" with TEXT supplied, if any role has a use for it.
 	if instruction, passage := d.cutPassage(tokens); passage != "" {
@@ -86,6 +90,10 @@ func read(request plan.Request) reading {
 func (d *draft) readAll(tokens lex.Tokens) reading {
 	r := reading{draft: d}
 	r.tokens, r.budget = takeBudget(correct(tokens))
+	whole, unread := clause{words: r.tokens, end: len(r.tokens)}, *d
+	if d.offer(whole, readChosenListing) {
+		return r
+	}
 	clauses := d.split(r.tokens)
 	if len(clauses) > maxClauses {
 		tooMany := fmt.Sprintf("A query may have at most %d parts. Put a long text in quotes, or give it with --file.", maxClauses)
@@ -94,6 +102,9 @@ func (d *draft) readAll(tokens lex.Tokens) reading {
 	}
 	for len(clauses) > 0 {
 		clauses = clauses[d.readNext(r.tokens, clauses):]
+	}
+	if d.isOpenToListings() && unread.offer(whole, readWholeListing) {
+		*d = unread
 	}
 	return r
 }

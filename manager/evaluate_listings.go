@@ -1,0 +1,124 @@
+package manager
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner"
+)
+
+// ListingScores is the result of EvaluateListings. It prints as a table.
+type ListingScores []ListingScore
+
+// ListingScore is how the rule planner did in a market of the standard roles and many listings.
+type ListingScore struct {
+	Listings int `json:"listings"`
+	// WithExamples says whether the listings gave their example requests.
+	WithExamples bool `json:"withExamples"`
+	Requests     int  `json:"requests"`
+	// Right counts the requests that hired their own listing and no other role, and Wrong all others that hired.
+	Right int `json:"right"`
+	Wrong int `json:"wrong"`
+	// Suggested counts the declined requests whose listing was among the suggestions.
+	Suggested int `json:"suggested"`
+}
+
+type listingRow struct {
+	Capability  string   `json:"capability"`
+	Description string   `json:"description"`
+	Examples    []string `json:"examples"`
+	Requests    []string `json:"requests"`
+}
+
+// EvaluateListings scores the rule planner on listings.jsonl in dataDir, if that is there. It hires nobody.
+func EvaluateListings(ctx context.Context, dataDir string) (ListingScores, error) {
+	rows, err := readListings(filepath.Join(dataDir, "listings.jsonl"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return ListingScores{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return ListingScores{scoreListings(ctx, rows, false), scoreListings(ctx, rows, true)}, ctx.Err()
+}
+
+// String implements fmt.Stringer.
+func (scores ListingScores) String() string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "listings\twrong among hires\thired rightly\thired rightly or suggested")
+	for _, s := range scores {
+		examples := "no"
+		if s.WithExamples {
+			examples = "with"
+		}
+		fmt.Fprintf(table, "%d, %s examples\t%s\t%s\t%s\n", s.Listings, examples,
+			share(s.Wrong, s.Right+s.Wrong), share(s.Right, s.Requests), share(s.Right+s.Suggested, s.Requests))
+	}
+	_ = table.Flush() // A strings.Builder never fails.
+	return out.String()
+}
+
+func readListings(path string) ([]listingRow, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the listings: %w", err)
+	}
+	var rows []listingRow
+	for i, line := range bytes.Split(data, []byte("\n")) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		var row listingRow
+		if err := json.Unmarshal(line, &row); err != nil || row.Capability == "" || len(row.Requests) == 0 {
+			return nil, fmt.Errorf(`%s, line %d: not a JSON object with "capability" and "requests"`, path, i+1)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// marketOf lists the standard roles and the rows.
+func marketOf(rows []listingRow, withExamples bool) []plan.Role {
+	var roles []plan.Role
+	for _, spec := range capability.Standard() {
+		roles = append(roles, plan.Role{Capability: spec.Name, Name: spec.Role, Description: spec.Description})
+	}
+	for _, row := range rows {
+		role := plan.Role{Capability: row.Capability, Description: row.Description}
+		if withExamples {
+			role.Examples = row.Examples
+		}
+		roles = append(roles, role)
+	}
+	return roles
+}
+
+func scoreListings(ctx context.Context, rows []listingRow, withExamples bool) ListingScore {
+	score, roles := ListingScore{Listings: len(rows), WithExamples: withExamples}, marketOf(rows, withExamples)
+	for _, row := range rows {
+		for _, query := range row.Requests {
+			score.Requests++
+			planned := planner.Plan(ctx, nil, plan.Request{Query: query, Roles: roles})
+			switch {
+			case slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return s.Capability != row.Capability }):
+				score.Wrong++
+			case len(planned.Steps) > 0:
+				score.Right++
+			case slices.ContainsFunc(planned.Suggestions, func(s plan.Suggestion) bool { return s.Capability == row.Capability }):
+				score.Suggested++
+			}
+		}
+	}
+	return score
+}

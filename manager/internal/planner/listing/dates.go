@@ -1,0 +1,46 @@
+package listing
+
+import (
+	"slices"
+	"time"
+
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
+)
+
+// takeDates fills the fields for days, and holds every other date back from the fields for numbers and names.
+func (f *form) takeDates() {
+	fields := f.open((*field).isDate)
+	for _, p := range quantity.Dates(f.clause, f.Now) {
+		words := f.clause[p.From:p.To]
+		if slices.Contains(f.taken[p.From:p.To], true) {
+			continue
+		}
+		isPresent := words.Last().Is("today", "now") && words.TrimLeft(prepositions).Opens("right? today|now")
+		for i := p.From; i < p.To; i++ {
+			f.held[i] = !isPresent
+		}
+		if len(fields) > 0 {
+			f.takePeriod(fields, p)
+		}
+	}
+}
+
+func (f *form) takePeriod(fields []*field, p quantity.Period) {
+	words := f.clause[p.From:p.To]
+	named := func(names lex.Set) int {
+		return slices.IndexFunc(fields, func(o *field) bool { return o.isOpen() && o.words.Any(names) })
+	}
+	first, last := named(sourceNames), named(targetNames)
+	switch {
+	case p.Ambiguous:
+		f.ask("needs to know which is the day and which the month in %s. Write it as YYYY-MM-DD.", quoted(words))
+	case p.Assumed: // A forecast would mean the next such day, and a record the last.
+		f.ask("needs the whole date of %s, with its year.", quoted(words))
+	case p.Day:
+		f.give(fields, p.Start.Format(time.DateOnly), p.From, p.To)
+	case first >= 0 && last >= 0:
+		f.take(fields[first], p.Start.Format(time.DateOnly), p.From, p.To)
+		f.take(fields[last], p.End.Add(-time.Nanosecond).Format(time.DateOnly), p.From, p.To)
+	}
+}

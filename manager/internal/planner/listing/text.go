@@ -1,0 +1,95 @@
+package listing
+
+import (
+	"slices"
+
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+var (
+	references = []string{
+		"it|this|that|them|these|those", "the above|summary|result|answer|translation|file|document|text|headlines|news|report",
+	}
+	referenceWords = lex.Words(`it this that them these those the above attached following all of summary result answer translation
+		file document text passage headlines news report`)
+)
+
+// takeRequest gives a field the whole clause, and after it the text that the clause points to.
+func (f *form) takeRequest(to *field) {
+	request := Text{Text: f.clause.Raw()}
+	if f.clause.Count(lex.Quote) == 0 && f.clause.Has(references...) {
+		if earlier := f.Earlier(f.clause); earlier.Template {
+			request = Text{Text: plan.Literal(request.Text) + "\n\n" + earlier.Text, Template: true}
+		} else if earlier.Text != "" {
+			request.Text += "\n\n" + earlier.Text
+		}
+	}
+	to.values, to.template = []any{request.Text}, request.Template
+}
+
+// takeText fills the one field that takes a text: with a quote, an earlier text, or the words after those that call for
+// the listing.
+func (f *form) takeText() {
+	fields := f.open((*field).isText)
+	if needed := slices.DeleteFunc(slices.Clone(fields), func(o *field) bool { return !o.required }); len(needed) > 0 {
+		fields = needed
+	}
+	if len(fields) != 1 {
+		return
+	}
+	to := fields[0]
+	for i := range f.clause {
+		if f.at(i).Kind == lex.Quote {
+			f.takeList(to, i, i)
+			return
+		}
+	}
+	start, end := f.object()
+	words := f.clause[start:end]
+	if len(words.Without(referenceWords)) > 0 {
+		if !f.isUnsure(to, words) {
+			f.take(to, words.Raw(), start, end)
+		}
+	} else if earlier := f.Earlier(words); earlier.Text != "" && !to.isList {
+		f.take(to, earlier.Text, start, end)
+		to.template = earlier.Template
+	}
+}
+
+// isUnsure spots words that are more likely to say how than to be the text: "translate it formally", or those of another
+// field that is still missing.
+func (f *form) isUnsure(to *field, words lex.Tokens) bool {
+	if words.Opens("it|them", "the summary|result|translation|headlines") || words.Opens("this|that") && words.Any(negations, qualifiers) {
+		if f.Earlier(words).Text != "" {
+			f.ask("has no field for all of %s. If that is the text, put it in quotes.", quoted(words))
+			return true
+		}
+	}
+	return !to.required && len(f.fields) > 1
+}
+
+// object finds the first free stretch after the words that call for the listing.
+func (f *form) object() (start, end int) {
+	for i, t := range f.clause {
+		isCalling := f.isOwn(t) && !isFiller(t) && !t.In(referenceWords) && !t.In(negations, qualifiers)
+		// After "translate", the next word of the listing's must follow at once, or after an article.
+		if f.taken[i] || !isCalling && (!isFiller(t) && !t.In(punctuation) || start > 0 && !t.Is("a", "an", "the")) {
+			break
+		}
+		if isCalling {
+			start = i + 1
+		}
+	}
+	for start < len(f.clause) && f.taken[start] {
+		start++
+	}
+	start, _ = f.clause.Match(start, "of|for|in|on|about|from :?", "out of", ":")
+	for end = start; f.at(end).Kind != 0; {
+		end++
+	}
+	for end > start && (f.clause[end-1].In(punctuation) || f.clause[end-1].Is("please")) {
+		end--
+	}
+	return start, end
+}
