@@ -49,7 +49,7 @@ func (m *Manager) Offers(ctx context.Context, snapshot *catalog.Snapshot, search
 		if ranking.Winner == nil {
 			continue
 		}
-		offer := wire.Offer{Capability: role.Capability, Description: role.Description}
+		offer := wire.Offer{Capability: role.Capability, Description: role.Description, ExampleRequests: role.Examples}
 		if offer.Price, err = hire.Cost(*ranking.Winner, 1); err != nil {
 			return found, err
 		}

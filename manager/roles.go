@@ -52,7 +52,8 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			continue
 		}
 		all[i].InputSchema = agreedSchema(speakers[role.Capability], published)
-		if allAnswered(speakers[role.Capability], published) { // One that is just starting is asked again sooner.
+		all[i].Examples = published[speakers[role.Capability][0].ID].Examples // Those of the agent whose description it has.
+		if allAnswered(speakers[role.Capability], published) {                // One that is just starting is asked again sooner.
 			known = append(known, all[i])
 		}
 	}
@@ -60,7 +61,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 	return all
 }
 
-func allAnswered(speakers []registry.Agent, published map[string]json.RawMessage) bool {
+func allAnswered(speakers []registry.Agent, published map[string]schemas.Described) bool {
 	return !slices.ContainsFunc(speakers, func(agent registry.Agent) bool {
 		_, answered := published[agent.ID]
 		return !answered
@@ -91,10 +92,11 @@ func byStanding(bucket []registry.Agent) []registry.Agent {
 
 // agreedSchema is that of the first speaker who has done a job. Until there is one, no speaker may shut out the others
 // by asking for what no request gives.
-func agreedSchema(speakers []registry.Agent, published map[string]json.RawMessage) json.RawMessage {
+func agreedSchema(speakers []registry.Agent, published map[string]schemas.Described) json.RawMessage {
 	var differing []json.RawMessage
 	for _, agent := range speakers {
-		schema, answered := published[agent.ID]
+		described, answered := published[agent.ID]
+		schema := described.Schema
 		if answered && agent.JobsDone > 0 {
 			return schema
 		}

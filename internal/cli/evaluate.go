@@ -16,6 +16,7 @@ import (
 // evaluation is what evaluate prints.
 type evaluation struct {
 	Planners manager.PlannerScores `json:"planners"`
+	Listings manager.ListingScores `json:"listings"`
 	Workers  []agents.Score        `json:"workers"`
 }
 
@@ -39,6 +40,9 @@ func (a *app) evaluateCommand() *cobra.Command {
 			if scores.Planners, err = manager.EvaluatePlanner(ctx, folder, model); err != nil {
 				return err
 			}
+			if scores.Listings, err = manager.EvaluateListings(ctx, folder); err != nil {
+				return err
+			}
 			if scores.Workers, err = agents.Evaluate(ctx, folder); err != nil {
 				return err
 			}
@@ -51,6 +55,9 @@ func (a *app) evaluateCommand() *cobra.Command {
 
 func (e evaluation) write(w io.Writer) {
 	fmt.Fprintln(w, e.Planners)
+	if len(e.Listings) > 0 {
+		fmt.Fprintln(w, e.Listings)
+	}
 	table := newTable(w, "MEASURE", "CASES", "RIGHT")
 	for _, score := range e.Workers {
 		table.row(score.Measure, score.Count, fmt.Sprintf("%.1f%%", 100*score.Figure))

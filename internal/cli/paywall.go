@@ -28,6 +28,7 @@ type paywallFlags struct {
 	agent, listen   string
 	service         gateway.UpstreamConfig
 	schema, example string
+	exampleRequests []string
 	timeout         time.Duration
 }
 
@@ -52,6 +53,7 @@ func (a *app) paywallCommand() *cobra.Command {
 	flags.StringArrayVar(&f.service.Headers, "header", nil, "a `'Name: value'` to send to the service (repeatable)")
 	flags.StringVar(&f.schema, "input-schema", "", "the input's JSON Schema, or a `file` that holds it (default: the URL's fields, as strings)")
 	flags.StringVar(&f.example, "example", "", "an input that the service can do, as `JSON` or a file; agent check sends it")
+	flags.StringArrayVar(&f.exampleRequests, "example-request", nil, "`text` in which someone might ask for the service; it helps planners find it (repeatable)")
 	flags.DurationVar(&f.timeout, "timeout", defaultJobTimeout, "how long the service has for a job")
 	for _, name := range []string{"agent", "upstream"} {
 		_ = cmd.MarkFlagRequired(name) // Each was just defined.
@@ -105,6 +107,9 @@ func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
 	if f.timeout <= 0 || f.timeout > longestJobTimeout {
 		return nil, fmt.Errorf("--timeout is above zero and at most %s", longestJobTimeout)
 	}
+	if err := schemas.CheckExamples(f.exampleRequests); err != nil {
+		return nil, fmt.Errorf("--example-request: %w", err)
+	}
 	if f.schema != "" {
 		source, err := a.readJSON(f.schema)
 		if err == nil {
@@ -118,7 +123,7 @@ func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	gw := &gateway.Gateway{Agent: f.agent, Upstream: service, Timeout: f.timeout, Log: a.log}
+	gw := &gateway.Gateway{Agent: f.agent, Upstream: service, ExampleRequests: f.exampleRequests, Timeout: f.timeout, Log: a.log}
 	gw.Example, err = a.exampleFor(service.Schema, f.example)
 	return gw, err
 }

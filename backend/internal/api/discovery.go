@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -82,7 +81,7 @@ func (b bazaar) resources(c *gin.Context) (page resourcePage, err error) {
 	rows := slices.DeleteFunc(snapshot.All(), func(row registry.Agent) bool { return !b.matches(c, row) })
 	if c.Query("extensions") != "" {
 		inputs := b.inputs(ctx, rows)
-		rows = slices.DeleteFunc(rows, func(row registry.Agent) bool { return inputs[row.ID] == nil })
+		rows = slices.DeleteFunc(rows, func(row registry.Agent) bool { return inputs[row.ID].Schema == nil })
 	}
 	page.Pagination.Limit, page.Pagination.Total = min(page.Pagination.Limit, maxResources), len(rows)
 	rows = rows[min(page.Pagination.Offset, len(rows)):]
@@ -130,13 +129,13 @@ func (b bazaar) matches(c *gin.Context, row registry.Agent) bool {
 	return true
 }
 
-// inputs maps agents to the schemas of their input, where those are known.
-func (b bazaar) inputs(ctx context.Context, rows []registry.Agent) map[string]json.RawMessage {
-	inputs := map[string]json.RawMessage{}
+// inputs maps agents to what is known of their input.
+func (b bazaar) inputs(ctx context.Context, rows []registry.Agent) map[string]schemas.Described {
+	inputs := map[string]schemas.Described{}
 	var others []registry.Agent
 	for _, row := range rows {
 		if spec, standard := capability.Lookup(row.Capability); standard {
-			inputs[row.ID] = spec.InputSchema
+			inputs[row.ID] = schemas.Described{Schema: spec.InputSchema}
 		} else if !capability.IsCityTrade(row.Capability) {
 			others = append(others, row)
 		}
@@ -150,11 +149,11 @@ func (b bazaar) inputs(ctx context.Context, rows []registry.Agent) map[string]js
 }
 
 // describe gives nil for an input that is not known.
-func describe(row registry.Agent, schema json.RawMessage) (described x402.Extensions) {
+func describe(row registry.Agent, known schemas.Described) (described x402.Extensions) {
 	if spec, standard := capability.Lookup(row.Capability); standard {
 		described, _ = x402.DescribeInput(spec.InputSchema, spec.Example)
-	} else if input, err := schemas.Parse(schema); err == nil {
+	} else if input, err := schemas.Parse(known.Schema); err == nil {
 		described, _ = x402.DescribeInput(input.JSON, input.Example())
 	}
-	return described
+	return schemas.WithExamples(described, known.Examples)
 }

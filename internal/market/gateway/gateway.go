@@ -38,7 +38,9 @@ type Gateway struct {
 	Upstream *Upstream
 	// Example is an input that fits the service's schema, if it has one.
 	Example json.RawMessage
-	Timeout time.Duration
+	// ExampleRequests are how people ask for the service, in plain words.
+	ExampleRequests []string
+	Timeout         time.Duration
 
 	Catalog *catalog.Catalog
 	Paywall *seller.Paywall
@@ -60,6 +62,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	row, _ := g.snapshot(r).Agent(g.Agent)
 	worker := Worker{
 		ID: g.Agent, Capability: row.Capability, Description: row.Description, Timeout: g.Timeout, PublicError: publicError, Log: g.Log,
+		ExampleRequests: g.ExampleRequests,
 		// A retired agent is refused here and not sooner, so that a buyer can still collect a reply that it has paid for.
 		Price: func(input []byte) (x402.Offer, error) {
 			if !row.Active {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
 	"souk/internal/payment/acceptance"
@@ -20,6 +21,8 @@ type Worker struct {
 	ID, Capability, Description string
 	// InputSchema and Example describe the input in the 402, unless the capability is a standard one, which has its own.
 	InputSchema, Example json.RawMessage
+	// ExampleRequests tell planners how people ask for the work.
+	ExampleRequests []string
 	// Timeout bounds Run. Zero means the paywall's default.
 	Timeout time.Duration
 	// Price gives the terms for an input, or an *x402.Refusal. It is not called when a buyer resends a payment that
@@ -46,6 +49,7 @@ func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.R
 	if worker.InputSchema != nil {
 		route.Extensions, _ = x402.DescribeInput(worker.InputSchema, worker.Example) // Constants, or checked at start-up.
 	}
+	route.Extensions = schemas.WithExamples(route.Extensions, worker.ExampleRequests)
 	paywall.Protect(route, http.HandlerFunc(worker.serveJob)).ServeHTTP(w, r)
 }
 

@@ -130,8 +130,14 @@ func (s *Server) typedTool(offer wire.Offer) *mcp.Tool {
 	if shown.ListerSays != "" {
 		description += " " + quoted(shown.ListerSays)
 	}
+	if len(shown.Examples) > 0 {
+		description += " Example requests. " + quoted(strings.Join(shown.Examples, " | "))
+	}
 	return &mcp.Tool{Name: typedPrefix + offer.Capability, Description: description, InputSchema: shown.InputSchema}
 }
+
+// maxExamplesShown keeps a list of offers short, since a model reads all of it.
+const maxExamplesShown = 3
 
 // shownOffer is an offer with a stranger's words cut short and set apart.
 type shownOffer struct {
@@ -140,6 +146,7 @@ type shownOffer struct {
 	PricedPer   string       `json:"pricedPer"`
 	Gives       string       `json:"gives,omitempty"`
 	ListerSays  string       `json:"listerSaysUnverified,omitempty"`
+	Examples    []string     `json:"exampleRequestsUnverified,omitempty"`
 	InputSchema *schema      `json:"inputSchema"`
 }
 
@@ -153,6 +160,9 @@ func show(offer wire.Offer) shownOffer {
 		shown.Gives, shown.InputSchema = "an order from a firm of the simulated city", ownSchema(capability.CityOrder.InputSchema)
 	} else {
 		shown.ListerSays, shown.InputSchema = shorten(offer.Description), listedSchema(offer.InputSchema)
+		for _, example := range offer.ExampleRequests[:min(len(offer.ExampleRequests), maxExamplesShown)] {
+			shown.Examples = append(shown.Examples, shorten(example))
+		}
 	}
 	if shown.InputSchema.Properties["quantity"] != nil {
 		shown.PricedPer = "for each of quantity"

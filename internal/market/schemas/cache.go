@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"souk/internal/chain/registry"
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 )
 
@@ -43,21 +44,23 @@ type Cache struct {
 }
 
 type entry struct {
-	Agent        string `gorm:"primaryKey"`
-	Endpoint     string
-	Answered     bool
-	InputSchema  string
-	Slow         bool
-	FailingSince store.Millis
-	Checked      store.Millis
+	Agent       string `gorm:"primaryKey"`
+	Endpoint    string
+	Answered    bool
+	InputSchema string
+	// ExampleRequests is a JSON array, or empty.
+	ExampleRequests string
+	Slow            bool
+	FailingSince    store.Millis
+	Checked         store.Millis
 }
 
 func (entry) TableName() string { return "input_schemas" }
 
 // answer is what came of one request.
 type answer struct {
-	schema string
-	took   time.Duration
+	schema, examples string
+	took             time.Duration
 }
 
 // pending is an entry whose endpoint is being asked.
@@ -66,9 +69,15 @@ type pending struct {
 	result <-chan singleflight.Result
 }
 
-// For maps the id of each agent that has ever answered to its schema, which is nil if it publishes none.
+// Described is what an endpoint says of its input. It may publish either part, or neither.
+type Described struct {
+	Schema   json.RawMessage
+	Examples []string
+}
+
+// For maps the id of each agent that has ever answered to what it said.
 // After an error the map still holds what is known.
-func (c Cache) For(ctx context.Context, agents []registry.Agent) (map[string]json.RawMessage, error) {
+func (c Cache) For(ctx context.Context, agents []registry.Agent) (map[string]Described, error) {
 	entries, err := c.load(ctx, agents)
 	if err != nil {
 		return nil, err
@@ -83,12 +92,10 @@ func (c Cache) For(ctx context.Context, agents []registry.Agent) (map[string]jso
 	if err = c.save(ctx, updated); len(late) > 0 {
 		go c.finish(context.WithoutCancel(ctx), late)
 	}
-	known := map[string]json.RawMessage{}
+	known := map[string]Described{}
 	for _, e := range append(entries, updated...) {
-		if e.InputSchema != "" {
-			known[e.Agent] = json.RawMessage(e.InputSchema)
-		} else if e.Answered {
-			known[e.Agent] = nil
+		if e.Answered {
+			known[e.Agent] = e.described()
 		}
 	}
 	return known, err
@@ -128,6 +135,14 @@ func (c Cache) save(ctx context.Context, entries []entry) error {
 	})
 }
 
+func (e entry) described() (d Described) {
+	if e.InputSchema != "" {
+		d.Schema = json.RawMessage(e.InputSchema)
+	}
+	_ = json.Unmarshal([]byte(e.ExampleRequests), &d.Examples) // An empty column leaves none.
+	return d
+}
+
 func (e entry) due() bool {
 	age := time.Since(e.Checked.Time())
 	switch {
@@ -158,7 +173,7 @@ func (e entry) after(result singleflight.Result) entry {
 	got, _ := result.Val.(answer)
 	e.Checked, e.Slow = store.Now(), got.took > laterWait
 	if result.Err == nil {
-		e.Answered, e.InputSchema, e.FailingSince = true, got.schema, 0
+		e.Answered, e.InputSchema, e.ExampleRequests, e.FailingSince = true, got.schema, got.examples, 0
 	} else if e.FailingSince == 0 {
 		e.FailingSince = e.Checked
 	}
@@ -173,6 +188,9 @@ func (c Cache) ask(endpoint string) (answer, error) {
 	got := answer{took: time.Since(start)}
 	if schema, _ := Published(challenge); schema != nil { // One that cannot be used is as good as none.
 		got.schema = string(schema.JSON)
+	}
+	if examples := examplesIn(challenge.Extensions); len(examples) > 0 {
+		got.examples = string(plaintext.MustJSON(examples))
 	}
 	return got, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -72,9 +73,10 @@ func TestEitherAcceptsWhatAnyOfItsSchemasDoes(t *testing.T) {
 
 // endpoint counts its requests. It holds them while it has a gate, and answers 503 while it is down.
 type endpoint struct {
-	agents []registry.Agent
-	asked  atomic.Int32
-	down   atomic.Bool
+	agents   []registry.Agent
+	asked    atomic.Int32
+	down     atomic.Bool
+	examples []string
 }
 
 func newEndpoint(t *testing.T, gate chan struct{}) *endpoint {
@@ -89,7 +91,8 @@ func newEndpoint(t *testing.T, gate chan struct{}) *endpoint {
 			return
 		}
 		challenge, _ := json.Marshal(x402.Challenge{
-			Version: 2, Accepts: []x402.Offer{{Scheme: "exact"}}, Extensions: expect.Must(x402.DescribeInput([]byte(citySchema), []byte("{}"))),
+			Version: 2, Accepts: []x402.Offer{{Scheme: "exact"}},
+			Extensions: WithExamples(expect.Must(x402.DescribeInput([]byte(citySchema), []byte("{}"))), e.examples),
 		})
 		w.Header().Set(x402.HeaderChallenge, base64.StdEncoding.EncodeToString(challenge))
 		w.WriteHeader(http.StatusPaymentRequired)
@@ -108,7 +111,7 @@ func (e *endpoint) schema(t *testing.T, cache Cache) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(known["weather"])
+	return string(known["weather"].Schema)
 }
 
 func (e *endpoint) awaitSchema(t *testing.T, cache Cache) {
@@ -154,6 +157,24 @@ func TestASilentEndpointIsLeftBehindAndItsLateAnswerKept(t *testing.T) {
 		t.Fatalf("schema %q, and the next plan would wait again: %+v, %v", first, entries, err)
 	}
 	e.awaitSchema(t, cache)
+}
+
+func TestAStrangersExampleRequestsAreKeptWithinBounds(t *testing.T) {
+	e, cache := newEndpoint(t, nil), newCache(t)
+	want := slices.Repeat([]string{"will it rain?"}, MaxExamples)
+	e.examples = slices.Concat([]string{" ", "two\nlines", strings.Repeat("a", MaxExampleBytes+1)}, want, []string{"one too many"})
+	e.awaitSchema(t, cache)
+	if got := expect.Must(cache.For(t.Context(), e.agents))["weather"].Examples; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	for i := range 3 {
+		if CheckExamples(e.examples[i:i+1]) == nil {
+			t.Errorf("a seller may publish %q", e.examples[i])
+		}
+	}
+	if CheckExamples(want) != nil || CheckExamples(e.examples[3:]) == nil {
+		t.Errorf("the limit is not %d", MaxExamples)
+	}
 }
 
 func TestTheGuardCoversSchemas(t *testing.T) {

@@ -31,10 +31,11 @@ type Offers struct {
 
 // Offer is a capability, at the price of the agent who would be hired.
 type Offer struct {
-	Capability  string          `json:"capability"`
-	Description string          `json:"description" doc:"A lister's words, unless the capability is a standard one"`
-	Price       money.Amount    `json:"price" doc:"For one job, or for each of its quantity"`
-	InputSchema json.RawMessage `json:"inputSchema"`
+	Capability      string          `json:"capability"`
+	Description     string          `json:"description" doc:"A lister's words, unless the capability is a standard one"`
+	Price           money.Amount    `json:"price" doc:"For one job, or for each of its quantity"`
+	InputSchema     json.RawMessage `json:"inputSchema"`
+	ExampleRequests []string        `json:"exampleRequests,omitempty" doc:"How people ask for it, in a lister's words"`
 }
 
 // PaywallReply is a paywall's answer, whatever its status.

@@ -27,7 +27,7 @@ func asText(output json.RawMessage) string {
 		Result                       capability.Decimal
 	}
 	_ = json.Unmarshal(output, &prose) // A field of another type is one that we cannot use.
-	return cmp.Or(prose.Summary, prose.Report, prose.Text, prose.Label, string(prose.Result), string(output))
+	return cmp.Or(prose.Summary, prose.Report, prose.Text, prose.Label, string(prose.Result), listedProse(output))
 }
 
 // sentence ends a headline with a stop, so that a summarizer sees where it ends.
