@@ -30,6 +30,8 @@ type ListingScore struct {
 	// Right counts the requests that hired their own listing and no other role, and Wrong all others that hired.
 	Right int `json:"right"`
 	Wrong int `json:"wrong"`
+	// Standard counts the wrong ones that hired standard roles alone, as a request meant for a currency converter does.
+	Standard int `json:"standard"`
 	// Suggested counts the declined requests whose listing was among the suggestions.
 	Suggested int `json:"suggested"`
 }
@@ -56,14 +58,14 @@ func EvaluateListings(ctx context.Context, dataDir string) (ListingScores, error
 func (scores ListingScores) String() string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "listings\twrong among hires\thired rightly\thired rightly or suggested")
+	fmt.Fprintln(table, "listings\twrong among hires\tof those, standard roles\thired rightly\thired rightly or suggested")
 	for _, s := range scores {
 		examples := "no"
 		if s.WithExamples {
 			examples = "with"
 		}
-		fmt.Fprintf(table, "%d, %s examples\t%s\t%s\t%s\n", s.Listings, examples,
-			share(s.Wrong, s.Right+s.Wrong), share(s.Right, s.Requests), share(s.Right+s.Suggested, s.Requests))
+		fmt.Fprintf(table, "%d, %s examples\t%s\t%d\t%s\t%s\n", s.Listings, examples,
+			share(s.Wrong, s.Right+s.Wrong), s.Standard, share(s.Right, s.Requests), share(s.Right+s.Suggested, s.Requests))
 	}
 	_ = table.Flush() // A strings.Builder never fails.
 	return out.String()
@@ -104,6 +106,11 @@ func marketOf(rows []listingRow, withExamples bool) []plan.Role {
 	return roles
 }
 
+func isListed(step plan.Step) bool {
+	_, standard := capability.Lookup(step.Capability)
+	return !standard
+}
+
 func scoreListings(ctx context.Context, rows []listingRow, withExamples bool) ListingScore {
 	score, roles := ListingScore{Listings: len(rows), WithExamples: withExamples}, marketOf(rows, withExamples)
 	for _, row := range rows {
@@ -112,7 +119,9 @@ func scoreListings(ctx context.Context, rows []listingRow, withExamples bool) Li
 			planned := planner.Plan(ctx, nil, plan.Request{Query: query, Roles: roles})
 			switch {
 			case slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return s.Capability != row.Capability }):
-				score.Wrong++
+				if score.Wrong++; !slices.ContainsFunc(planned.Steps, isListed) {
+					score.Standard++
+				}
 			case len(planned.Steps) > 0:
 				score.Right++
 			case slices.ContainsFunc(planned.Suggestions, func(s plan.Suggestion) bool { return s.Capability == row.Capability }):

@@ -19,8 +19,8 @@ func TestListingsMeetTheirTargets(t *testing.T) {
 	}
 	t.Logf("\n%s", scores)
 	for _, s := range scores {
-		if 10*s.Wrong > s.Right+s.Wrong || 5*s.Right < s.Requests || 5*(s.Right+s.Suggested) < 3*s.Requests {
-			t.Errorf("want at most 10%% of hires wrong, 20%% hired rightly and 60%% hired or suggested, got %+v", s)
+		if 10*(s.Wrong-s.Standard) > s.Right+s.Wrong || 5*s.Right < s.Requests || 5*(s.Right+s.Suggested) < 3*s.Requests {
+			t.Errorf("want at most 10%% of hires for a wrong listing, 20%% hired rightly and 60%% hired or suggested, got %+v", s)
 		}
 	}
 }
@@ -56,7 +56,7 @@ func TestEvaluateListingsCountsEachOutcome(t *testing.T) {
 		t.Fatal(err)
 	}
 	scores, err := EvaluateListings(t.Context(), filepath.Dir(path))
-	if want := (ListingScore{Listings: 1, Requests: 4, Right: 1, Wrong: 1, Suggested: 1}); err != nil || scores[0] != want {
+	if want := (ListingScore{Listings: 1, Requests: 4, Right: 1, Wrong: 1, Standard: 1, Suggested: 1}); err != nil || scores[0] != want {
 		t.Errorf("got %+v, %v", scores, err)
 	}
 	if err := os.WriteFile(path, []byte(rows+"\n{}"), 0o600); err != nil {

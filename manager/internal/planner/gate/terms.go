@@ -77,6 +77,8 @@ var (
 	}
 	// bounds leave only their number to be used: "at most 5 headlines".
 	bounds = []string{"at most", "no|not more than", "up to", "only|just"}
+	// span is a length of time, and compares nothing unless it is an age.
+	span = "over # year|years|month|months|week|weeks|day|days"
 
 	prepositions = lex.Words("on at from via using in by for about with to of and")
 	// ownNames are parts of souk, which a request may name.
@@ -94,6 +96,8 @@ func termsOf(words lex.Tokens, now time.Time) []term {
 			i = end
 		} else if end, ok := words.Match(i, bounds...); ok && words.At(end).Kind == lex.Number {
 			i = end
+		} else if end, ok := words.Match(i, span); ok && !words.At(end).Is("old", "ago") {
+			i++
 		} else {
 			if t, ok := termAt(words, i); ok {
 				terms = append(terms, t)

@@ -111,6 +111,20 @@ func (x *Index) Leader(request lex.Tokens) (role plan.Role, share float64, ok bo
 	return matches[0].role, float64(matches[0].shared) / length, matches[0].score >= clearLead*rival
 }
 
+// Contests says whether a listing may be what a question about a topic is for: "the tides at Brest". A bare name, such as
+// "the Roman empire", is for an encyclopedia whatever is listed.
+func (x *Index) Contests(topic lex.Tokens) bool {
+	if len(x.documents) == 0 {
+		return false
+	}
+	terms := termsOf(topic)
+	if len(terms) <= 2 && !topic.Has("in|at|near|for|from|to") {
+		return false
+	}
+	stems := stemsOf(terms)
+	return slices.ContainsFunc(x.rank(terms), func(m match) bool { return m.shared >= 2 || m.isNamedIn(stems) })
+}
+
 // Named finds the listing whose name is what a request asks for: "translate this into French", "Paris weather".
 func (x *Index) Named(request lex.Tokens) (plan.Role, bool) {
 	if len(x.documents) == 0 {

@@ -7,8 +7,10 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 )
 
 var (
@@ -66,6 +68,10 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 		return false
 	case clause[start].Is("who") && (topic[0].In(states) || isParticiple(topic[0]) && topic.At(1).In(frame)): // "who is invited to …"
 		return false
+	}
+	if asked && d.request.Capability == "" && listing.For(d.request.Roles).Contests(topic) {
+		d.suggest(plan.Suggestion{Text: "Buy a general report on " + quoted(topic), Query: "research " + topic.Raw()})
+		return d.ask(fmt.Sprintf("A listed worker may know more of %s than the research role does.", quoted(topic)))
 	}
 	d.addResearch(nameOf(topic))
 	return true
