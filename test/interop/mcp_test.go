@@ -48,17 +48,12 @@ func TestTheOfficialMCPClientBuysFromTheMarket(t *testing.T) {
 	}
 	oneJob, had := souktest.JSON[session.Session](user, "plan", "what is 17 * 23?").Total, net.USDC(t, buyer.Address())
 	key := souktest.JSON[wire.Key](user, "keys", "create", "agent", "--per-query", oneJob.String(), "--per-day", oneJob.String())
-	souk, env := user.Command("mcp", "--per-day", oneJob.String()), map[string]string{}
-	for _, variable := range souk.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		env[name] = value
-	}
 
 	command, _ := peer(t, node, "official/mcp-market.js")
 	command.Env = append(command.Env, "NODE_EXTRA_CA_CERTS="+secure.Certificate)
 	command.Stdin = bytes.NewReader(expect.Must(json.Marshal(map[string]any{
 		"url": server.URL, "apiKey": key.Secret, "rpcURL": secure.TLSURL + "/rpc", "buyerSecret": buyer.Seed(),
-		"stdio": map[string]any{"command": souk.Path, "args": souk.Args[1:], "env": env},
+		"stdio": stdioOf(user, "mcp", "--per-day", oneJob.String()),
 		"operatorURL": serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			if _, err := contract.Register(r.Context(), operator, listing); err != nil {
 				t.Error(err)

@@ -88,7 +88,7 @@ func TestAListersWordsAreShortAndLabelled(t *testing.T) {
 	}
 	for _, want := range []string{
 		`Price: 0.001`, `"units":{"type":"string","enum":["C","F"]}`, `"mode":{"type":"string"}`, `"days":{"type":"integer","minimum":1}`,
-		`"tags":{"type":"array","items":{}}`, `"any":{}`, `"odd":{}`, `"required":["city"]`, `"max_cost":{"type":"string"`,
+		`"tags":{"type":"array","items":{"type":"string"}}`, `"any":{"type":"string"}`, `"odd":{"type":"string"}`, `"required":["city"]`, `"max_cost":{"type":"string"`,
 	} {
 		if !strings.Contains(shown, want) {
 			t.Errorf("%s is missing from %s", want, shown)

@@ -2,10 +2,12 @@ package mcpmarket
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -19,14 +21,14 @@ const (
 	maxDepth       = 3
 	maxFields      = 24
 	maxChoices     = 20
+	maxVisits      = 1000
 )
 
 var (
 	// fieldName is what model APIs take.
 	fieldName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
 	// choice is too short to hold a sentence.
-	choice    = regexp.MustCompile(`^[\pL\pN _.,:/+-]{0,24}$`)
-	jsonTypes = []string{"string", "number", "integer", "boolean", "array", "object"}
+	choice = regexp.MustCompile(`^[\pL\pN _.,:/+-]{0,24}$`)
 )
 
 // schema is the part of JSON Schema that every model API takes.
@@ -77,36 +79,43 @@ func rebuild(source json.RawMessage, depth int, describe func(string) string) *s
 	}
 	delete(from.Properties, keyField)
 	delete(from.Properties, costField)
-	return copySchema(&jsonschema.Schema{Type: "object", Properties: from.Properties, Required: from.Required}, depth, describe)
+	c := copier{root: &from, describe: describe}
+	return c.copy(&jsonschema.Schema{Type: "object", Properties: from.Properties, Required: from.Required}, depth)
 }
 
-func copySchema(from *jsonschema.Schema, depth int, describe func(string) string) *schema {
-	if from == nil || depth < 0 {
-		return &schema{}
-	}
-	to := &schema{}
-	if from.Description != "" && describe != nil {
-		to.Description = describe(from.Description)
-	}
-	from = withoutNull(from)
-	if slices.Contains(jsonTypes, from.Type) {
-		to.Type = from.Type
+type copier struct {
+	root     *jsonschema.Schema
+	describe func(string) string
+	// visits counts the schemas read, since references can repeat a part many times.
+	visits int
+}
+
+func (c *copier) copy(from *jsonschema.Schema, depth int) *schema {
+	from = c.simplify(from, maxDepth)
+	to := &schema{Type: from.Type}
+	if from.Description != "" && c.describe != nil {
+		to.Description = c.describe(from.Description)
 	}
 	switch to.Type {
 	case "string":
 		to.Enum = choices(from.Enum)
 	case "number", "integer":
 		to.Minimum, to.Maximum = from.Minimum, from.Maximum
+		to.Description = strings.TrimSpace(to.Description + numberChoices(from.Enum))
 	case "array":
-		to.Items = copySchema(from.Items, depth-1, describe)
+		to.Description = strings.TrimSpace(to.Description + c.order(from.PrefixItems))
+		if to.Items = (&schema{Type: "string"}); depth >= 0 {
+			to.Items = c.copy(from.Items, depth-1)
+		}
 	case "object":
 		to.Properties = map[string]*schema{}
 		for _, name := range slices.Concat(from.Required, slices.Sorted(maps.Keys(from.Properties))) {
 			field, described := from.Properties[name]
-			if !described || depth == 0 || to.Properties[name] != nil || len(to.Properties) == maxFields || !fieldName.MatchString(name) {
+			if !described || depth <= 0 || c.visits > maxVisits || to.Properties[name] != nil || len(to.Properties) == maxFields ||
+				!fieldName.MatchString(name) {
 				continue
 			}
-			to.Properties[name] = copySchema(field, depth-1, describe)
+			to.Properties[name] = c.copy(field, depth-1)
 			if slices.Contains(from.Required, name) {
 				to.Required = append(to.Required, name)
 			}
@@ -115,18 +124,32 @@ func copySchema(from *jsonschema.Schema, depth int, describe func(string) string
 	return to
 }
 
-// withoutNull reads "a string or null", the usual way to write an optional field, as a string.
-func withoutNull(from *jsonschema.Schema) *jsonschema.Schema {
-	types := slices.DeleteFunc(slices.Clone(from.Types), func(name string) bool { return name == "null" })
-	branches := slices.DeleteFunc(slices.Clone(from.AnyOf), func(one *jsonschema.Schema) bool { return one == nil || one.Type == "null" })
-	plain := *from
-	switch {
-	case len(types) == 1:
-		plain.Type = types[0]
-	case len(branches) == 1 && from.Type == "":
-		plain = *branches[0]
+// order tells the types of a tuple, for which model APIs have no keyword.
+func (c *copier) order(items []*jsonschema.Schema) string {
+	if len(items) == 0 || len(items) > maxChoices {
+		return ""
 	}
-	return &plain
+	var types []string
+	for _, item := range items {
+		types = append(types, c.simplify(item, maxDepth).Type)
+	}
+	return " In order: " + strings.Join(types, ", ") + "."
+}
+
+// numberChoices tells an enum of numbers, since some model APIs take only one of strings.
+func numberChoices(values []any) string {
+	var numbers []string
+	for _, value := range values {
+		number, ok := value.(float64)
+		if !ok || len(numbers) == maxChoices {
+			return ""
+		}
+		numbers = append(numbers, fmt.Sprint(number))
+	}
+	if len(numbers) == 0 {
+		return ""
+	}
+	return " One of: " + strings.Join(numbers, ", ") + "."
 }
 
 // choices keeps all of an enum or none, since a part would forbid what the worker takes.
