@@ -140,7 +140,7 @@ func (n *Node) listCity(ctx context.Context, b *bridge.Bridge) {
 }
 
 // heldKeys finds the keys of the city's own players, and of the characters that were made in this data folder.
-func (n *Node) heldKeys(city *cityhost.Town) func(context.Context, string) (*keypair.Full, error) {
+func (n *Node) heldKeys(city *cityhost.Host) func(context.Context, string) (*keypair.Full, error) {
 	return func(ctx context.Context, address string) (*keypair.Full, error) {
 		if key, err := city.HeldKey(ctx, address); !errors.Is(err, world.ErrUnknownPlayer) {
 			return key, err

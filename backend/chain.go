@@ -82,7 +82,7 @@ func connect(ctx context.Context, n *Node, wait time.Duration) (connection, erro
 	if err := n.checkNewChain(ctx, rpc); err != nil {
 		return connection{}, err
 	}
-	err = n.saveTie(func(tie *datadir.Tie) { tie.Network, tie.RPCURL = n.Settings.Network, n.Settings.RPCURL })
+	err = n.saveMetadata(func(meta *datadir.Metadata) { meta.Network, meta.RPCURL = n.Settings.Network, n.Settings.RPCURL })
 	return connection{rpc: rpc, http: client, faucetURL: faucetURL}, err
 }
 
@@ -101,7 +101,7 @@ func (n *Node) awaitChain(ctx context.Context, rpc *stellarrpc.Client, wait time
 
 // checkNewChain keeps a mistyped flag from changing which chain a folder belongs to.
 func (n *Node) checkNewChain(ctx context.Context, rpc *stellarrpc.Client) error {
-	if n.Settings.ContractID != "" && (n.Settings.RPCURL != n.tie.RPCURL || n.Settings.ContractID != n.tie.ContractID) {
+	if n.Settings.ContractID != "" && (n.Settings.RPCURL != n.meta.RPCURL || n.Settings.ContractID != n.meta.ContractID) {
 		contract, err := registry.At(rpc, n.Settings.ContractID)
 		if err == nil {
 			_, err = contract.Admin(ctx)
@@ -110,14 +110,14 @@ func (n *Node) checkNewChain(ctx context.Context, rpc *stellarrpc.Client) error 
 			return fmt.Errorf("find the registry %.70s (see CONTRACT_ID and --rpc-url): %w", n.Settings.ContractID, err)
 		}
 	}
-	if n.Settings.Embedded() || n.Settings.RPCURL == n.tie.RPCURL {
+	if n.Settings.Embedded() || n.Settings.RPCURL == n.meta.RPCURL {
 		return nil
 	}
 	// The local network has testnet's passphrase, and a node on it is far more trusting.
 	if version, err := rpc.Version(ctx); err == nil && n.Settings.Network == config.Local && version != localnet.Version {
 		return errors.New("the RPC server is not a souk local network; if it is testnet, say so with --network testnet")
 	}
-	if n.tie.Network == "" {
+	if n.meta.Network == "" {
 		n.Notify("The data folder %s now belongs to this %s network. Use another --data folder for any other.", n.Dir.Path, n.Settings.Network)
 	}
 	return nil

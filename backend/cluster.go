@@ -59,7 +59,7 @@ func setUpInCluster[T any](ctx context.Context, n *Node, as member, build func()
 
 // recordSharedDatabase keeps a folder that has joined a cluster from later starting a database of its own.
 func (n *Node) recordSharedDatabase() error {
-	return n.saveTie(func(tie *datadir.Tie) { tie.Shared = tie.Shared || n.db.Shared() })
+	return n.saveMetadata(func(meta *datadir.Metadata) { meta.Shared = meta.Shared || n.db.Shared() })
 }
 
 // announceURL tells the other nodes where this server is. If it listens on all addresses, it names the one from which it

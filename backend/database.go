@@ -9,13 +9,13 @@ import (
 	"souk/internal/platform/store"
 )
 
-type databaseOpener func(context.Context, Options, datadir.Tie) (*store.DB, error)
+type databaseOpener func(context.Context, Options, datadir.Metadata) (*store.DB, error)
 
 var errNeedsDatabaseURL = errors.New("this data folder keeps its books in PostgreSQL, so it needs --database-url")
 
 // openOwnDatabase opens the data folder's SQLite file, for a node that never joins a cluster.
-func openOwnDatabase(ctx context.Context, o Options, tie datadir.Tie) (*store.DB, error) {
-	if o.Settings.DatabaseURL == "" && tie.Shared {
+func openOwnDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*store.DB, error) {
+	if o.Settings.DatabaseURL == "" && meta.Shared {
 		return nil, errNeedsDatabaseURL
 	}
 	return store.Open(ctx, o.Dir.File(datadir.BooksFile))
@@ -23,12 +23,12 @@ func openOwnDatabase(ctx context.Context, o Options, tie datadir.Tie) (*store.DB
 
 // openDatabase opens the data folder's SQLite file, or joins the cluster on --database-url. A folder never goes from
 // one to the other, since two databases for the same keys would each miss what the other had spent.
-func openDatabase(ctx context.Context, o Options, tie datadir.Tie) (*store.DB, error) {
+func openDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*store.DB, error) {
 	switch {
-	case o.Settings.DatabaseURL == "" && o.Settings.KeySeed != "" && !tie.Shared:
+	case o.Settings.DatabaseURL == "" && o.Settings.KeySeed != "" && !meta.Shared:
 		return nil, errors.New("--key-seed is for nodes that share a database, so it needs --database-url")
 	case o.Settings.DatabaseURL == "":
-		return openOwnDatabase(ctx, o, tie)
+		return openOwnDatabase(ctx, o, meta)
 	case hasOwnDatabase(o.Dir):
 		return nil, errors.New("this data folder has a database of its own, so it cannot use --database-url; use another --data folder")
 	}
@@ -36,11 +36,11 @@ func openDatabase(ctx context.Context, o Options, tie datadir.Tie) (*store.DB, e
 }
 
 // openChainDatabase is openDatabase for a node that uses a chain, which a cluster must then share too.
-func openChainDatabase(ctx context.Context, o Options, tie datadir.Tie) (*store.DB, error) {
+func openChainDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*store.DB, error) {
 	if o.Settings.DatabaseURL != "" && o.Settings.Embedded() && !hasOwnDatabase(o.Dir) {
 		return nil, errors.New("nodes that share a database must share a chain too: run souk localnet and give its --rpc-url, or give --network")
 	}
-	return openDatabase(ctx, o, tie)
+	return openDatabase(ctx, o, meta)
 }
 
 func hasOwnDatabase(dir datadir.Dir) bool {

@@ -25,7 +25,7 @@ const (
 )
 
 func (c *chain) fundManager(ctx context.Context) error {
-	if c.tie.Funded {
+	if c.meta.Funded {
 		return nil
 	}
 	address := c.funder.Treasury.Address()
@@ -45,7 +45,7 @@ func (c *chain) fundManager(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.saveTie(func(tie *datadir.Tie) { tie.Funded = true })
+	return c.saveMetadata(func(meta *datadir.Metadata) { meta.Funded = true })
 }
 
 func (c *chain) awaitUSDC(ctx context.Context, address string) error {

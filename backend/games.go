@@ -65,18 +65,18 @@ func (w *worlds) ensurePlazaPassword() {
 }
 
 func startArenas(ctx context.Context, w *writer) error {
-	hall, err := arenahost.Open(ctx, arenahost.Config{
+	arenas, err := arenahost.Open(ctx, arenahost.Config{
 		DB: w.db, LogStore: w.logStore, Log: w.Log, Turn: w.Settings.ArenaTurn, Lobby: w.Settings.ArenaLobby,
 	})
 	if err != nil {
 		return err
 	}
-	w.arenas.Store(hall)
+	w.arenas.Store(arenas)
 	w.onStop(func() error {
 		w.arenas.Store(nil)
-		return hall.Close()
+		return arenas.Close()
 	})
-	w.handle(arenaapi.Routes(w.lease, arenaapi.Config{Hall: hall, PublicURL: strings.TrimSuffix(w.Settings.PublicURL, "/"), Log: w.Log}))
+	w.handle(arenaapi.Routes(w.lease, arenaapi.Config{Host: arenas, PublicURL: strings.TrimSuffix(w.Settings.PublicURL, "/"), Log: w.Log}))
 	return nil
 }
 

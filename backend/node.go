@@ -36,8 +36,8 @@ type Options struct {
 // Node owns a data folder, a port and a database.
 type Node struct {
 	Options
-	// tie is the data folder's record of the network and registry that it belongs to.
-	tie        datadir.Tie
+	// meta is the data folder's record of the network and registry that it belongs to.
+	meta       datadir.Metadata
 	lock       *datadir.Lock
 	ownerToken string
 	// cluster holds the settings that all nodes on a shared database must have alike. It is empty for a lone node.
@@ -80,15 +80,15 @@ func Start(ctx context.Context, options Options) (*Node, error) {
 }
 
 func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatabase databaseOpener) (*Node, error) {
-	tie, err := options.Dir.Tie()
+	meta, err := options.Dir.Metadata()
 	if err != nil {
 		return nil, err
 	}
-	if options.Settings, err = resolveSettings(options, tie); err != nil {
+	if options.Settings, err = resolveSettings(options, meta); err != nil {
 		return nil, err
 	}
 	n := &Node{
-		Options: options, tie: tie, lock: lock, ownerToken: rand.Text(), cluster: map[string]string{},
+		Options: options, meta: meta, lock: lock, ownerToken: rand.Text(), cluster: map[string]string{},
 		metrics: metrics.New(), requestGrace: closeWait,
 	}
 	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
@@ -97,7 +97,7 @@ func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatab
 		n.endLife()
 		return nil, err
 	}
-	if n.db, err = openDatabase(ctx, options, tie); err != nil {
+	if n.db, err = openDatabase(ctx, options, meta); err != nil {
 		n.closePort()
 		return nil, err
 	}
@@ -107,13 +107,13 @@ func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatab
 	return n, nil
 }
 
-func resolveSettings(options Options, tie datadir.Tie) (config.Settings, error) {
-	settings, err := options.Settings.Resolve(tie)
+func resolveSettings(options Options, meta datadir.Metadata) (config.Settings, error) {
+	settings, err := options.Settings.Resolve(meta)
 	switch {
 	case err != nil:
 	case options.Role.Spends() && settings.DailyCap == 0:
 		err = errors.New("--network pubnet spends real money, so it needs --daily-cap: the most USDC to spend in a day")
-	case settings.Embedded() && settings.ContractID != tie.ContractID:
+	case settings.Embedded() && settings.ContractID != meta.ContractID:
 		err = errors.New("CONTRACT_ID names a registry on someone else's chain, so it needs --rpc-url or --network")
 	}
 	return settings, err
@@ -136,12 +136,12 @@ func (n *Node) inBackground(work func(context.Context)) {
 	n.background.Go(func() { work(n.life) })
 }
 
-// saveTie changes the data folder's record of its network, and writes it only if it differs.
-func (n *Node) saveTie(change func(*datadir.Tie)) error {
-	before := n.tie
-	change(&n.tie)
-	if n.tie == before {
+// saveMetadata changes the data folder's record of its network, and writes it only if it differs.
+func (n *Node) saveMetadata(change func(*datadir.Metadata)) error {
+	before := n.meta
+	change(&n.meta)
+	if n.meta == before {
 		return nil
 	}
-	return n.Dir.SaveTie(n.tie)
+	return n.Dir.SaveMetadata(n.meta)
 }

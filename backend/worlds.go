@@ -38,8 +38,8 @@ type worlds struct {
 
 	// These are set once this node holds the lease.
 	writer atomic.Pointer[writer]
-	city   atomic.Pointer[cityhost.Town]
-	arenas atomic.Pointer[arenahost.Hall]
+	city   atomic.Pointer[cityhost.Host]
+	arenas atomic.Pointer[arenahost.Host]
 }
 
 // writer is the games that run while this node holds the lease.

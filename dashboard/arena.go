@@ -22,13 +22,13 @@ const (
 	replayPace = 1500 * time.Millisecond
 )
 
-type arenaPage func(*http.Request, *arenahost.Hall) (page, error)
+type arenaPage func(*http.Request, *arenahost.Host) (page, error)
 
 func (s *site) arenaRoutes() []Route {
 	serve := func(build arenaPage) http.HandlerFunc {
 		return s.serve("arena", func(r *http.Request) (page, error) {
-			if hall := s.Arenas(); hall != nil {
-				return build(r, hall)
+			if host := s.Arenas(); host != nil {
+				return build(r, host)
 			}
 			return page{"arena-elsewhere", "Arenas", nil}, nil
 		})
@@ -48,12 +48,12 @@ type arenasView struct {
 	Finished []arenahost.Match
 }
 
-func liveArenas(r *http.Request, hall *arenahost.Hall) (_ page, err error) {
+func liveArenas(r *http.Request, host *arenahost.Host) (_ page, err error) {
 	var view arenasView
-	for _, live := range hall.Live() {
+	for _, live := range host.Live() {
 		view.Live = append(view.Live, drawCourt(live.Name, live.Board))
 	}
-	view.Finished, err = hall.Finished(r.Context(), 0, latestMatches)
+	view.Finished, err = host.Finished(r.Context(), 0, latestMatches)
 	return page{"arenas", "Arenas", view}, err
 }
 
@@ -77,20 +77,20 @@ func readArenaList[T any](r *http.Request, read func(ctx context.Context, skip, 
 	return list, err
 }
 
-func arenaReplays(r *http.Request, hall *arenahost.Hall) (page, error) {
-	list, err := readArenaList(r, hall.Finished)
+func arenaReplays(r *http.Request, host *arenahost.Host) (page, error) {
+	list, err := readArenaList(r, host.Finished)
 	return page{"arena-replays", "Replays", list}, err
 }
 
-func arenaStandings(r *http.Request, hall *arenahost.Hall) (page, error) {
-	list, err := readArenaList(r, hall.Standings)
+func arenaStandings(r *http.Request, host *arenahost.Host) (page, error) {
+	list, err := readArenaList(r, host.Standings)
 	return page{"arena-standings", "Standings", list}, err
 }
 
 func arenaWords(kind, title string) arenaPage {
-	return func(r *http.Request, hall *arenahost.Hall) (page, error) {
+	return func(r *http.Request, host *arenahost.Host) (page, error) {
 		list, err := readArenaList(r, func(ctx context.Context, skip, limit int) ([]arenahost.Words, error) {
-			return hall.LatestWords(ctx, kind, skip, limit)
+			return host.LatestWords(ctx, kind, skip, limit)
 		})
 		list.Kind = kind
 		return page{"arena-words", title, list}, err
@@ -112,13 +112,13 @@ type matchView struct {
 }
 
 // arenaMatch is live until the match ends, and then its replay.
-func arenaMatch(r *http.Request, hall *arenahost.Hall) (page, error) {
+func arenaMatch(r *http.Request, host *arenahost.Host) (page, error) {
 	name := r.PathValue("name")
-	if live, ok := hall.Watch(name); ok {
+	if live, ok := host.Watch(name); ok {
 		view := matchView{Court: drawCourt(name, live.Board), Moving: true, Shown: live.Board.Turn - 1, Seconds: int(math.Ceil(live.SecondsRemaining))}
 		return page{"arena-match", name, view}, nil
 	}
-	boards, err := hall.Replay(r.Context(), name)
+	boards, err := host.Replay(r.Context(), name)
 	if errors.Is(err, arenahost.ErrNotFound) {
 		return page{}, wire.Errorf(http.StatusNotFound, "no match is named %.40q", name)
 	} else if err != nil {
@@ -139,7 +139,7 @@ func arenaMatch(r *http.Request, hall *arenahost.Hall) (page, error) {
 	for turn := range boards {
 		view.Turns = append(view.Turns, turn)
 	}
-	view.Words, err = hall.WordsOf(r.Context(), name)
+	view.Words, err = host.WordsOf(r.Context(), name)
 	return page{"arena-match", name, view}, err
 }
 

@@ -16,8 +16,8 @@ import (
 const (
 	// chainCallsPerSecond keeps visitors from using up the RPC server that payments need.
 	chainCallsPerSecond = 10
-	// chainPatience is how long a page waits for the chain before it goes out with that part missing.
-	chainPatience = 3 * time.Second
+	// chainTimeout is how long a page waits for the chain before it goes out with that part missing.
+	chainTimeout = 3 * time.Second
 )
 
 // chainReader calls the RPC server on visitors' behalf.
@@ -43,7 +43,7 @@ func newChainReader(client *stellarrpc.Client, contract *registry.Contract) *cha
 }
 
 func (c *chainReader) transaction(ctx context.Context, hash string) (stellarrpc.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, chainPatience)
+	ctx, cancel := context.WithTimeout(ctx, chainTimeout)
 	defer cancel()
 	if err := c.calls.Wait(ctx); err != nil {
 		return stellarrpc.Result{}, err
@@ -62,7 +62,7 @@ func (c *chainReader) pick(ctx context.Context, bucket []registry.Agent) *regist
 	}
 	// All who watch a bucket ask at the same moment, and share one call.
 	pick, err, _ := c.picking.Do(capability, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chainPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chainTimeout)
 		defer cancel()
 		if err := c.calls.Wait(ctx); err != nil {
 			return nil, err

@@ -16,12 +16,12 @@ const (
 	shownRichest    = 8
 )
 
-type cityPage func(*http.Request, *cityhost.Town) (page, error)
+type cityPage func(*http.Request, *cityhost.Host) (page, error)
 
 func (s *site) cityRoutes() []Route {
 	serve := func(build cityPage) http.HandlerFunc {
 		return s.serve("city", func(r *http.Request) (page, error) {
-			running := s.Town()
+			running := s.City()
 			if running == nil {
 				return page{"city-off", "City", nil}, nil
 			}
@@ -78,7 +78,7 @@ func (s *site) cityFirms(businesses []city.BusinessView, offers []city.Offer) []
 	return firms
 }
 
-func (s *site) lookAtCity(running *cityhost.Town) (public city.PublicView, firms []cityFirm) {
+func (s *site) lookAtCity(running *cityhost.Host) (public city.PublicView, firms []cityFirm) {
 	var offers []city.Offer
 	running.World.View(func(state *city.State) { public, offers = state.Public(), state.Offers() })
 	return public, s.cityFirms(public.Businesses, offers)
@@ -93,7 +93,7 @@ type cityView struct {
 	Richest                           []fortune
 }
 
-func (s *site) cityOverview(_ *http.Request, running *cityhost.Town) (page, error) {
+func (s *site) cityOverview(_ *http.Request, running *cityhost.Host) (page, error) {
 	public, firms := s.lookAtCity(running)
 	richest := fortunes(public.Snapshot)
 	view := cityView{
@@ -159,7 +159,7 @@ type worthView struct {
 	Pager pager
 }
 
-func cityWorth(r *http.Request, running *cityhost.Town) (page, error) {
+func cityWorth(r *http.Request, running *cityhost.Host) (page, error) {
 	var public city.PublicView
 	running.World.View(func(state *city.State) { public = state.Public() })
 	var view worthView

@@ -34,7 +34,7 @@ type businessDay struct {
 	Profit city.Coins
 }
 
-func (s *site) cityBusiness(r *http.Request, running *cityhost.Town) (page, error) {
+func (s *site) cityBusiness(r *http.Request, running *cityhost.Host) (page, error) {
 	id := r.PathValue("name")
 	view := businessView{names: map[string]string{city.CityHall: "City Hall", "residents": "Residents"}}
 	var public city.PublicView

@@ -44,7 +44,7 @@ type cityLogView struct {
 }
 
 // cityLog starts at the event that ?at= names, or else at the newest.
-func (s *site) cityLog(r *http.Request, running *cityhost.Town) (_ page, err error) {
+func (s *site) cityLog(r *http.Request, running *cityhost.Host) (_ page, err error) {
 	view := cityLogView{URL: "http://" + r.Host}
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		view.URL = "https://" + r.Host

@@ -149,7 +149,7 @@ type supplyView struct {
 	MicroPerCoin    int64
 }
 
-func (s *site) citySupply(r *http.Request, running *cityhost.Town) (page, error) {
+func (s *site) citySupply(r *http.Request, running *cityhost.Host) (page, error) {
 	public, firms := s.lookAtCity(running)
 	services := slices.DeleteFunc(slices.Clone(firms), func(firm cityFirm) bool { return firm.Kind != city.KindService })
 	view := supplyView{

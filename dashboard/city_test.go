@@ -69,7 +69,7 @@ func TestFortunesShareRanks(t *testing.T) {
 }
 
 // bigCity has 200 characters, of whom 90 have a business and the rest are on the road.
-func bigCity(b *testing.B, logStore *world.LogStore) *cityhost.Town {
+func bigCity(b *testing.B, logStore *world.LogStore) *cityhost.Host {
 	w := worldtest.Open[*city.State](b, logStore, world.Founding{Name: cityhost.Name, Rules: city.Rules})
 	must := func(_ world.Receipt, err error) {
 		if err != nil {
@@ -94,7 +94,7 @@ func bigCity(b *testing.B, logStore *world.LogStore) *cityhost.Town {
 		return city.ApplyForBusiness, city.Action{PlotID: plot, BusinessType: fmt.Sprint([]string{"Mill ", "Bakery ", "Courier "}[i%3], i)}.Params()
 	})
 	must(w.Record(b.Context(), city.EventTick, city.Tick{Seconds: 6}))
-	return &cityhost.Town{World: w}
+	return &cityhost.Host{World: w}
 }
 
 func BenchmarkCityPages(b *testing.B) {

@@ -42,9 +42,9 @@ type Config struct {
 	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
 
 	LogStore *world.LogStore
-	// Town and Arenas give nil if this node does not run them.
-	Town   func() *cityhost.Town
-	Arenas func() *arenahost.Hall
+	// City and Arenas give nil if this node does not run them.
+	City   func() *cityhost.Host
+	Arenas func() *arenahost.Host
 	// CityMarket has no firms while the city has no bridge to the registry.
 	CityMarket func() bridge.Market
 

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/internal/platform/ctxsync"
 )
 
@@ -50,30 +52,32 @@ type delivery struct {
 
 // deliver sends the same payment until the seller gives a definite answer.
 func (t *Transport) deliver(d delivery) (*http.Response, error) {
-	pauses := ctxsync.Doubling(firstResendPause, longestResendPause)
-	for resends := 0; ; resends++ {
+	var response *http.Response
+	var undecided error
+	err := ctxsync.Retry(d.request.Context(), ctxsync.Doubling(firstResendPause, longestResendPause), func() (again bool, _ error) {
 		// net/http repeats a GET by itself if a connection that it has used before breaks.
 		var copies atomic.Int32
 		paid := d.request.Clone(httptrace.WithClientTrace(d.request.Context(), &httptrace.ClientTrace{WroteHeaders: func() { copies.Add(1) }}))
 		if err := d.payment.Attach(paid.Header); err != nil {
-			return nil, err
+			return false, err
 		}
-		response, err := t.send(paid, d.body)
-		if err == nil {
+		if response, undecided = t.send(paid, d.body); undecided == nil {
 			d.mayBeCashed = d.mayBeCashed || copies.Load() > 1
-			if err = d.undecided(response); err == nil {
-				err = t.readAhead(response)
+			if undecided = d.undecided(response); undecided == nil {
+				undecided = t.readAhead(response)
 			}
-			if err == nil {
-				return response, nil
+			if undecided == nil {
+				return false, nil
 			}
 			response.Body.Close()
 		}
 		d.mayBeCashed = true
-		if resends == maxResends || errors.Is(err, errAmbiguousRefusal) || ctxsync.Sleep(paid.Context(), pauses.NextBackOff()) != nil {
-			return nil, &UnknownOutcomeError{Payment: d.payment, Err: err}
-		}
+		return !errors.Is(undecided, errAmbiguousRefusal), nil
+	}, backoff.WithMaxTries(maxResends+1))
+	if undecided != nil {
+		return nil, &UnknownOutcomeError{Payment: d.payment, Err: undecided}
 	}
+	return response, err
 }
 
 // undecided gives an error for a response that does not say what became of the payment.

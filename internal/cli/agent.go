@@ -48,12 +48,12 @@ func (a *app) dropOwnServer(ctx context.Context) error {
 	if a.server == "" {
 		return nil
 	}
-	_, tie, err := a.tiedDataDir()
-	if err != nil || tie.ContractID == "" || tie.RPCURL != "" {
+	_, meta, err := a.dataDirWithMetadata()
+	if err != nil || meta.ContractID == "" || meta.RPCURL != "" {
 		return err
 	}
 	network, err := a.serverClient().Network(ctx)
-	if err == nil && network.ContractID == tie.ContractID {
+	if err == nil && network.ContractID == meta.ContractID {
 		a.server = ""
 	}
 	return err

@@ -141,14 +141,14 @@ func (a *app) recallMarket() error {
 	if a.server != "" {
 		return nil
 	}
-	dir, tie, err := a.tiedDataDir()
+	dir, meta, err := a.dataDirWithMetadata()
 	if err != nil {
 		return err
 	}
 	if a.server, err = dir.Market(); err != nil {
 		return fmt.Errorf("%w; give --server", err)
 	}
-	if a.server == "" && cmp.Or(a.settings.RPCURL, tie.RPCURL) != "" {
+	if a.server == "" && cmp.Or(a.settings.RPCURL, meta.RPCURL) != "" {
 		a.notify("These are the hires of this data folder's own manager. For another market's, give --server.")
 	}
 	return nil

@@ -29,8 +29,8 @@ func (in *inspection) checkOutput(ctx context.Context) check {
 	if in.chain.network.Network != config.Local && !in.pay {
 		return check{Name: name, State: checkOff, Detail: "no job was bought, since that costs the price", Fix: "to buy one, add --pay"}
 	}
-	tie, err := in.chain.dir.Tie()
-	if _, served, _ := in.chain.dir.Owner(); err == nil && tie.RPCURL == "" && !served {
+	meta, err := in.chain.dir.Metadata()
+	if _, served, _ := in.chain.dir.Owner(); err == nil && meta.RPCURL == "" && !served {
 		return check{Name: name, State: checkOff, Detail: "no job was bought, since the data folder's chain is not being served", Fix: "start: " + in.chain.dir.Command("serve")}
 	}
 	price, err := in.price()

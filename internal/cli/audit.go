@@ -21,11 +21,11 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Check this data folder's books, balances and recorded reputation against the chain",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, tie, err := a.tiedDataDir()
+			dir, meta, err := a.dataDirWithMetadata()
 			if err != nil {
 				return err
 			}
-			if tie.Network == "" { // Starting a node would make empty books, which agree with any chain.
+			if meta.Network == "" { // Starting a node would make empty books, which agree with any chain.
 				return usageError("%s has no books to audit; give the node's own folder with --data (the demo's is demo/ inside it)", dir.Path)
 			}
 			if _, err := os.Stat(dir.File(datadir.PaywallsFolder)); err == nil {

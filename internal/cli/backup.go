@@ -16,7 +16,7 @@ func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Pack the data folder, secret keys included, into a new file", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, tie, err := a.tiedDataDir()
+			dir, meta, err := a.dataDirWithMetadata()
 			if err != nil {
 				return err
 			}
@@ -26,7 +26,7 @@ func (a *app) backupCommand() *cobra.Command {
 			} else if err != nil {
 				return fmt.Errorf("back up: %w", err)
 			}
-			if tie.Shared {
+			if meta.Shared {
 				a.notify("This folder's books are in PostgreSQL, and are not in the backup. Save them with pg_dump.")
 			}
 			return a.print(summary, func(w io.Writer) {
@@ -53,7 +53,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("restore %s: %w", args[0], err)
 			}
-			if tie, err := dir.Tie(); err == nil && tie.RPCURL != "" && !tie.Shared {
+			if meta, err := dir.Metadata(); err == nil && meta.RPCURL != "" && !meta.Shared {
 				a.notify("This folder's chain is elsewhere and has gone on. Its books lack whatever was paid since the backup, and souk audit "+
 					"will list that. Open queries are cancelled (%d), so that none pays twice. Never run the old folder again.", summary.Cancelled)
 			}

@@ -44,17 +44,17 @@ func (a *app) useChain(ctx context.Context, role config.Role, do func(context.Co
 
 // reachBoundChain needs no node, and so no lock: a wallet can be looked at and funded while a node waits for its money.
 func (a *app) reachBoundChain(ctx context.Context, role config.Role) (chain chainAccess, direct bool, err error) {
-	var tie datadir.Tie
-	chain.dir, tie, err = a.tiedDataDir()
-	if err != nil || role != config.Wallet || tie.RPCURL == "" || a.server != "" {
+	var meta datadir.Metadata
+	chain.dir, meta, err = a.dataDirWithMetadata()
+	if err != nil || role != config.Wallet || meta.RPCURL == "" || a.server != "" {
 		return chain, false, err
 	}
-	s, err := a.settings.Resolve(tie)
-	if err != nil || s.RPCURL != tie.RPCURL || s.ContractID != tie.ContractID {
+	s, err := a.settings.Resolve(meta)
+	if err != nil || s.RPCURL != meta.RPCURL || s.ContractID != meta.ContractID {
 		return chain, false, nil // Starting a node checks the new settings.
 	}
 	chain.network = wire.Network{
-		Network: tie.Network, RPCURL: tie.RPCURL, ContractID: tie.ContractID, Asset: s.Stellar().USDC, X402Network: s.Stellar().ID,
+		Network: meta.Network, RPCURL: meta.RPCURL, ContractID: meta.ContractID, Asset: s.Stellar().USDC, X402Network: s.Stellar().ID,
 	}
 	chain, err = a.connect(ctx, chain)
 	return chain, true, err
@@ -73,12 +73,12 @@ func (a *app) reachChain(ctx context.Context, node *client.Client) (chainAccess,
 }
 
 func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, error) {
-	tie, err := chain.dir.Tie()
+	meta, err := chain.dir.Metadata()
 	if err != nil {
 		return chain, err
 	}
 	cfg := stellarrpc.Config{
-		URL: tie.RPCURL, Network: config.Settings{Network: tie.Network}.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline),
+		URL: meta.RPCURL, Network: config.Settings{Network: meta.Network}.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline),
 		MaxInclusionFee: a.settings.MaxInclusionFee,
 	}
 	if cfg.URL == "" {

@@ -44,13 +44,13 @@ func (a *app) doctorCommand() *cobra.Command {
 	}
 }
 
-// examineChain tries the settings on a scratch folder if the data folder is new, so that a mere look does not tie it.
+// examineChain tries the settings on a scratch folder if the data folder is new, so that the check does not bind it to a network.
 func (a *app) examineChain(ctx context.Context, look func(ctx context.Context, chain chainAccess, scratch bool) error) error {
-	dir, tie, err := a.tiedDataDir()
+	dir, meta, err := a.dataDirWithMetadata()
 	if err != nil {
 		return err
 	}
-	examiner, scratch := a, tie.Network == ""
+	examiner, scratch := a, meta.Network == ""
 	if scratch {
 		path, err := os.MkdirTemp(dir.Path, "doctor-")
 		if err != nil {

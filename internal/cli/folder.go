@@ -22,14 +22,14 @@ func (a *app) dataDir() (datadir.Dir, error) {
 	return datadir.Open(dir.Path)
 }
 
-// tiedDataDir is dataDir, with what the folder is tied to.
-func (a *app) tiedDataDir() (datadir.Dir, datadir.Tie, error) {
+// dataDirWithMetadata is dataDir, with its record of the network and registry that it belongs to.
+func (a *app) dataDirWithMetadata() (datadir.Dir, datadir.Metadata, error) {
 	dir, err := a.dataDir()
 	if err != nil {
-		return dir, datadir.Tie{}, err
+		return dir, datadir.Metadata{}, err
 	}
-	tie, err := dir.Tie()
-	return dir, tie, err
+	meta, err := dir.Metadata()
+	return dir, meta, err
 }
 
 // namedDataDir does not make the folder.
@@ -58,12 +58,12 @@ func (a *app) nodeOptions(ctx context.Context, role config.Role, part string) (b
 			return options, err
 		}
 	}
-	tie, err := options.Dir.Tie()
+	meta, err := options.Dir.Metadata()
 	if err != nil {
 		return options, err
 	}
 	// Checked here too, since a command that finds an owner starts no node.
-	if _, err := options.Settings.Resolve(tie); err != nil {
+	if _, err := options.Settings.Resolve(meta); err != nil {
 		return options, usageError("%w", err)
 	}
 	return options, nil

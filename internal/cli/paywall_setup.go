@@ -71,11 +71,11 @@ func (s *paywallSetup) close() {
 
 // joinChain makes RPC clients that still work once the command has unlocked the data folder, and reads the registry.
 func (a *app) joinChain(ctx context.Context, s *paywallSetup, chain registryAccess, gw *gateway.Gateway) error {
-	tie, err := chain.dir.Tie()
+	meta, err := chain.dir.Metadata()
 	if err != nil {
 		return err
 	}
-	s.network, s.rpcURL, s.http, s.embedded = chain.network, tie.RPCURL, safehttp.Trusted(a.settings.Offline), tie.RPCURL == ""
+	s.network, s.rpcURL, s.http, s.embedded = chain.network, meta.RPCURL, safehttp.Trusted(a.settings.Offline), meta.RPCURL == ""
 	if s.embedded {
 		owner := &folderOwner{dir: chain.dir, base: chain.node.HTTP.Transport}
 		owner.pinned.Store(&datadir.Owner{URL: chain.node.URL, Token: chain.node.Key})

@@ -132,12 +132,12 @@ func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check
 	if err != nil {
 		return check, err
 	}
-	switch tie, err := dir.Tie(); {
+	switch meta, err := dir.Metadata(); {
 	case err != nil:
 		return check, err
-	case tie.Network == r.Market.Network && tie.RPCURL != "":
-		return at(tie.RPCURL)
-	case tie.Network != r.Market.Network || tie.ContractID != r.Market.Registry:
+	case meta.Network == r.Market.Network && meta.RPCURL != "":
+		return at(meta.RPCURL)
+	case meta.Network != r.Market.Network || meta.ContractID != r.Market.Registry:
 		return check, errors.New("the data folder is not on the receipt's chain; name that with --rpc-url or --server")
 	}
 	err = a.useChain(ctx, config.Wallet, func(ctx context.Context, folder chainAccess) (err error) {

@@ -153,7 +153,7 @@ type acted struct {
 }
 
 func (a *app) worldActCommand() *cobra.Command {
-	var patience time.Duration
+	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:     "act NAME ACTION_JSON",
 		Short:   "Sign and send one action, and wait for its journey if it has one",
@@ -165,13 +165,13 @@ func (a *app) worldActCommand() *cobra.Command {
 			if err != nil {
 				return usageError("%w", err)
 			}
-			if patience < 0 {
+			if timeout < 0 {
 				return usageError("--wait cannot be negative")
 			}
-			return a.act(cmd.Context(), args[0], action, patience)
+			return a.act(cmd.Context(), args[0], action, timeout)
 		},
 	}
-	cmd.Flags().DurationVar(&patience, "wait", taskWait, "the longest to wait for the journey; 0 returns at once")
+	cmd.Flags().DurationVar(&timeout, "wait", taskWait, "the longest to wait for the journey; 0 returns at once")
 	return cmd
 }
 
@@ -186,7 +186,7 @@ func (a *app) worldDisconnectCommand() *cobra.Command {
 	}
 }
 
-func (a *app) act(ctx context.Context, name string, action city.Action, patience time.Duration) error {
+func (a *app) act(ctx context.Context, name string, action city.Action, timeout time.Duration) error {
 	me, err := a.playerNamed(name, datadir.Dir.Key)
 	if err != nil {
 		return err
@@ -196,10 +196,10 @@ func (a *app) act(ctx context.Context, name string, action city.Action, patience
 		return err
 	}
 	travelling := result.Result != nil && result.Task != nil
-	if travelling && patience > 0 {
+	if travelling && timeout > 0 {
 		a.notify("On the way, for %s.", plaintext.Count(result.Task.RemainingSeconds, "world second"))
 	}
-	if result.Arrival, err = me.Await(ctx, result.Outcome, patience); err != nil {
+	if result.Arrival, err = me.Await(ctx, result.Outcome, timeout); err != nil {
 		a.notify("The action is logged, but its end was not seen: %v.", err)
 	}
 	if arrival := result.Arrival; arrival != nil && arrival.OK {

@@ -128,24 +128,25 @@ func (l *liars) replaceThieves(ctx context.Context) {
 		id := fmt.Sprint(thiefPrefix, number)
 		thief := l.street.Seller(l.steal, l.thief)
 		l.routes.Handle("/"+id, thief)
-		insist(ctx, func() error { return l.list(ctx, id, l.thief.PayTo, thiefMicro) })
-		insist(ctx, func() error {
+		retry(ctx, func() error { return l.list(ctx, id, l.thief.PayTo, thiefMicro) })
+		retry(ctx, func() error {
 			if len(thief.Sales()) == 0 {
 				return errors.New("not hired yet")
 			}
 			return nil
 		})
 		_ = ctxsync.Sleep(ctx, thiefInterval)
-		insist(ctx, func() error {
+		retry(ctx, func() error {
 			_, err := l.contract.Retire(ctx, l.owner, id)
 			return err
 		})
 	}
 }
 
-// insist outlasts a chain that has been killed.
-func insist(ctx context.Context, try func() error) {
-	for err := try(); err != nil && !errors.Is(err, registry.ErrIDTaken) && ctxsync.Sleep(ctx, 100*time.Millisecond) == nil; {
+// retry outlasts a chain that has been killed.
+func retry(ctx context.Context, try func() error) {
+	_ = ctxsync.Retry(ctx, ctxsync.Doubling(100*time.Millisecond, 100*time.Millisecond), func() (again bool, err error) {
 		err = try()
-	}
+		return err != nil && !errors.Is(err, registry.ErrIDTaken), err
+	})
 }

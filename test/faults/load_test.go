@@ -102,7 +102,7 @@ func lostAPaidResult(s session.Session) bool {
 	})
 }
 
-// ask only reads once the query is accepted, so nothing but the manager can have revived it after a crash.
+// ask only reads once the query is accepted, so nothing but the manager can have resumed it after a crash.
 func (l *load) ask(q *query, key string) error {
 	ctx, cancel := context.WithTimeout(l.life, stallLimit)
 	defer cancel()

@@ -88,7 +88,7 @@ func (c *Controller) Admit(r *http.Request, wanted string) (release func(), refu
 }
 
 // admitUnpaid withholds the 402 offer from a caller whose payment would be refused, so that it signs nothing. Otherwise
-// one free slot would start a thundering herd of simulations, and release the node no time to sell.
+// one free slot would start a thundering herd of simulations, and leave the node no time to sell.
 func (c *Controller) admitUnpaid(wanted string) *wire.Error {
 	release, refused := c.tryAcquire(c.weight(wanted))
 	if refused != nil {

@@ -23,8 +23,8 @@ import (
 // DashboardGames gives the dashboard the games that are running on this node.
 type DashboardGames struct {
 	// City and Arenas give nil while this node does not run them.
-	City       func() *cityhost.Town
-	Arenas     func() *arenahost.Hall
+	City       func() *cityhost.Host
+	Arenas     func() *arenahost.Host
 	CityMarket func() bridge.Market
 }
 
@@ -41,7 +41,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials.Stats, LogStore: worlds.LogStore, Town: games.City, Arenas: games.Arenas, CityMarket: games.CityMarket,
+		Trials: s.Trials.Stats, LogStore: worlds.LogStore, City: games.City, Arenas: games.Arenas, CityMarket: games.CityMarket,
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend

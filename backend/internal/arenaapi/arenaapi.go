@@ -27,7 +27,7 @@ const maxBodyBytes = 8 << 10
 
 // Config is what the routes are made from.
 type Config struct {
-	Hall *arenahost.Hall
+	Host *arenahost.Host
 	// PublicURL has no slash at its end. If it is "", a caller is given the address that it used.
 	PublicURL string
 	Log       *slog.Logger
@@ -50,7 +50,7 @@ func Routes(life context.Context, cfg Config) routing.Table {
 		joins:   throttle.New(joinLimit), calls: throttle.New(callLimit), wrongKeys: throttle.New(wrongKeyLimit),
 		passwords: throttle.New(passwordLimit), guesses: throttle.New(guessLimit), accounts: throttle.New(accountLimit),
 	}
-	cfg.Hall.OnToolsChanged(a.toolsChanged)
+	cfg.Host.OnToolsChanged(a.toolsChanged)
 	return a.routes()
 }
 

@@ -32,7 +32,7 @@ func (a *api) join(w http.ResponseWriter, r *http.Request) error {
 	if err := a.joins.Admit(r); err != nil {
 		return err
 	}
-	ticket, err := a.Hall.Join(r.Context())
+	ticket, err := a.Host.Join(r.Context())
 	if err == nil {
 		a.seat(w, r, ticket)
 	}
@@ -46,7 +46,7 @@ func (a *api) seat(w http.ResponseWriter, r *http.Request, ticket arenahost.Tick
 func (a *api) register(w http.ResponseWriter, r *http.Request) error {
 	given, err := a.readCredentials(w, r)
 	if err == nil {
-		err = a.Hall.Register(r.Context(), given.Name, given.Password)
+		err = a.Host.Register(r.Context(), given.Name, given.Password)
 	}
 	if err == nil {
 		wire.WriteJSON(w, http.StatusCreated, registered{given.Name})
@@ -69,7 +69,7 @@ func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
 	if err := errors.Join(a.accounts.Take(account, 1), a.joins.Take(address, 1)); err != nil {
 		return err
 	}
-	ticket, err := a.Hall.LogIn(r.Context(), given.Name, given.Password)
+	ticket, err := a.Host.LogIn(r.Context(), given.Name, given.Password)
 	if err == nil {
 		a.seat(w, r, ticket)
 	}

@@ -24,7 +24,7 @@ const instructions = "You are one of six fighters in an arena, and the last one 
 	"In a reply's map: " + arenahost.MapLegend + ". The rules are at "
 
 func (a *api) play(w http.ResponseWriter, r *http.Request) error {
-	seat, err := a.Hall.Identify(r.Context(), wire.Bearer(r))
+	seat, err := a.Host.Identify(r.Context(), wire.Bearer(r))
 	if errors.Is(err, world.ErrUnknownPlayer) {
 		return cmp.Or(a.wrongKeys.Admit(r), err)
 	} else if err != nil {
@@ -51,7 +51,7 @@ func (a *api) newPlayer(seat arenahost.Player, nodeURL string) *player {
 			result, err := next(ctx, method, request)
 			refused, _ := errors.AsType[*jsonrpc.Error](err)
 			if call, ok := request.(*mcp.CallToolRequest); ok && refused != nil && refused.Code == jsonrpc.CodeInvalidParams {
-				return a.handler(p)(ctx, call) // The SDK says only that the tool is unknown. The hall says why.
+				return a.handler(p)(ctx, call) // The SDK says only that the tool is unknown. The host says why.
 			}
 			if list, ok := result.(*mcp.ListToolsResult); ok && list != nil {
 				list.CacheScope = "private"
@@ -64,7 +64,7 @@ func (a *api) newPlayer(seat arenahost.Player, nodeURL string) *player {
 
 func (a *api) handler(p *player) mcp.ToolHandler {
 	return func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		report, err := a.Hall.Call(ctx, p.Player, call.Params.Name, call.Params.Arguments)
+		report, err := a.Host.Call(ctx, p.Player, call.Params.Name, call.Params.Arguments)
 		if refusal, refused := errors.AsType[*arena.Refusal](err); refused {
 			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal.Message}}, StructuredContent: refusal}, nil
 		} else if err != nil {
@@ -90,11 +90,11 @@ func (p *player) lists(tools []string) bool {
 	return slices.Equal(p.listed, tools)
 }
 
-// syncTools gives a player's server the hall's list. The server notifies its clients of any difference.
+// syncTools gives a player's server the host's list. The server notifies its clients of any difference.
 func (a *api) syncTools(ctx context.Context, p *player) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	tools, err := a.Hall.Tools(ctx, p.Player)
+	tools, err := a.Host.Tools(ctx, p.Player)
 	if err != nil {
 		return err
 	}

@@ -51,11 +51,11 @@ func (a *api) page(name string) func(http.ResponseWriter, *http.Request) error {
 		var text bytes.Buffer
 		err := pages().ExecuteTemplate(&text, name, facts{
 			URL: a.urlFor(r), MCPURL: a.urlFor(r) + mcpPath, MapLegend: arenahost.MapLegend,
-			TurnSeconds: a.Hall.Turn().Seconds(), LobbySeconds: a.Hall.Lobby().Seconds(), HoldSeconds: a.Hall.Hold().Seconds(), Numbers: numbers,
+			TurnSeconds: a.Host.Turn().Seconds(), LobbySeconds: a.Host.Lobby().Seconds(), HoldSeconds: a.Host.Hold().Seconds(), Numbers: numbers,
 			Tools: arena.Catalogue, Slots: arena.Slots, Directions: arena.Directions, HouseNames: arena.HouseNames, Makes: arena.Makes, Breeds: arena.Breeds,
 			Vocabulary: arena.Vocabulary, Titles: arena.Titles,
 			Limits: []throttle.Limit{joinLimit, callLimit, wrongKeyLimit, passwordLimit, guessLimit, accountLimit},
-			Tally:  func() (arenahost.Tally, error) { return a.Hall.Tally(r.Context()) }, Live: a.Hall.Live,
+			Tally:  func() (arenahost.Tally, error) { return a.Host.Tally(r.Context()) }, Live: a.Host.Live,
 		})
 		if err == nil {
 			w.Header().Set("Content-Type", "text/markdown; charset=utf-8")

@@ -29,17 +29,17 @@ type rig struct {
 func serve(tb testing.TB, turn, lobby time.Duration) rig {
 	db, log := storetest.Open(tb), slog.New(slog.NewTextHandler(tb.Output(), nil))
 	logStore := worldtest.LogStore(db)
-	hall, err := arenahost.Open(tb.Context(), arenahost.Config{DB: db, LogStore: logStore, Log: log, Turn: turn, Lobby: lobby})
+	host, err := arenahost.Open(tb.Context(), arenahost.Config{DB: db, LogStore: logStore, Log: log, Turn: turn, Lobby: lobby})
 	if err != nil {
 		tb.Fatal(err)
 	}
 	life, end := context.WithCancel(tb.Context())
-	server := httptest.NewServer(routingtest.Handler(Routes(life, Config{Hall: hall, Log: log})))
+	server := httptest.NewServer(routingtest.Handler(Routes(life, Config{Host: host, Log: log})))
 	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = maxPlayers
 	tb.Cleanup(func() {
 		end()
 		server.Close()
-		if err := hall.Close(); err != nil {
+		if err := host.Close(); err != nil {
 			tb.Error(err)
 		}
 	})

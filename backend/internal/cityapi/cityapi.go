@@ -22,7 +22,7 @@ const maxBodyBytes = 64 << 10
 
 // Config is what the routes work with.
 type Config struct {
-	City *cityhost.Town
+	City *cityhost.Host
 	// Buyer gives the address of the wallet that pays for this node's queries.
 	Buyer func() (string, error)
 	Log   *slog.Logger

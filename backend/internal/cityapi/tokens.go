@@ -119,10 +119,10 @@ func (a *api) state(r *http.Request) (cityhost.Sight, error) {
 	if err := a.limits.reads.Take(player.ID, 1); err != nil {
 		return cityhost.Sight{}, err
 	}
-	if a.fading(player.Identity) {
+	if a.nearTimeout(player.Identity) {
 		// Reading its state keeps a player from timing out. That is logged at most once in a tenth of the timeout.
 		err = a.City.World.Do(r.Context(), func(turn *world.Turn[*city.State]) (err error) {
-			if now, _ := turn.State.AgentByID(player.ID); a.fading(now) {
+			if now, _ := turn.State.AgentByID(player.ID); a.nearTimeout(now) {
 				_, err = turn.Act(player.key, city.Resume, nil)
 			}
 			return err
@@ -131,7 +131,7 @@ func (a *api) state(r *http.Request) (cityhost.Sight, error) {
 	return a.look(player.ID), err
 }
 
-func (a *api) fading(self city.Identity) bool {
+func (a *api) nearTimeout(self city.Identity) bool {
 	return !self.Parked && self.SilentSeconds > a.City.Silence()/10
 }
 

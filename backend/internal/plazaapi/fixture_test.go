@@ -35,7 +35,7 @@ func sit(tb testing.TB, logStore *world.LogStore) table {
 }
 
 func (p table) waitFor(longest time.Duration) {
-	p.patience = func(int) time.Duration { return longest }
+	p.receiptTimeout = func(int) time.Duration { return longest }
 }
 
 func (p table) run() {

@@ -42,8 +42,8 @@ type Game struct {
 	guesses   *throttle.Limiter
 	waiters   waiters
 	camera    camera
-	// patience is how long to wait for an action that takes so many ticks.
-	patience func(ticks int) time.Duration
+	// receiptTimeout is how long to wait for an action that takes so many ticks.
+	receiptTimeout func(ticks int) time.Duration
 
 	// tick is the last tick that is over, logged or not.
 	tick atomic.Int64
@@ -61,7 +61,7 @@ func Open(ctx context.Context, options Options) (*Game, error) {
 	g := &Game{
 		Options: options, players: options.LogStore.Players(plaza.Rules.Name), stopped: make(chan struct{}),
 		newcomers: throttle.New(newcomerLimit), guesses: throttle.New(guessLimit),
-		patience: func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
+		receiptTimeout: func(ticks int) time.Duration { return min(time.Duration(ticks)*options.Tick+grace, maxWait) },
 	}
 	if err := g.resume(ctx); err != nil {
 		return nil, err
@@ -143,7 +143,7 @@ func (g *Game) act(ctx context.Context, player *keypair.Full, kind string, param
 	select {
 	case receipt := <-ended:
 		return receipt, nil
-	case <-time.After(g.patience(ticks)):
+	case <-time.After(g.receiptTimeout(ticks)):
 	case <-ctx.Done():
 	case <-g.stopped:
 	}

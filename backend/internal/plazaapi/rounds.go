@@ -110,7 +110,7 @@ func (r *round) end(ctx context.Context) (opening plaza.Opening, carries []plaza
 			return opening, nil, err
 		}
 	}
-	r.View(func(s *plaza.State) { opening, carries = s.Bequest() })
+	r.View(func(s *plaza.State) { opening, carries = s.Carryover() })
 	last, err := r.Checkpoint()
 	opening.Previous = last.Note
 	return opening, carries, err

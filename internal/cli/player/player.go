@@ -69,15 +69,15 @@ func (p Player) Look(ctx context.Context) (cityhost.Sight, error) {
 
 // Register makes the player's character.
 func (p Player) Register(ctx context.Context, manifest city.Manifest) (cityhost.Outcome, error) {
-	return p.send(ctx, &errand{key: p.Key, kind: city.EventRegister, params: manifest})
+	return p.send(ctx, &submission{key: p.Key, kind: city.EventRegister, params: manifest})
 }
 
 // Act logs an action once, even if a reply is lost on the way.
 func (p Player) Act(ctx context.Context, action city.Action) (cityhost.Outcome, error) {
-	return p.send(ctx, &errand{key: p.Key, kind: action.Type, params: action.Params()})
+	return p.send(ctx, &submission{key: p.Key, kind: action.Type, params: action.Params()})
 }
 
-func (p Player) send(ctx context.Context, e *errand) (outcome cityhost.Outcome, err error) {
+func (p Player) send(ctx context.Context, e *submission) (outcome cityhost.Outcome, err error) {
 	err = p.Link(ctx, func(ctx context.Context, node *client.Client) error {
 		return retry(ctx, func() (err error) {
 			outcome, err = e.try(ctx, node)
@@ -106,8 +106,8 @@ func refusedWith(err error, status int) bool {
 
 var errOvertaken = errors.New("another command keeps acting with this character's key")
 
-// errand is one action on its way into the log.
-type errand struct {
+// submission is one action on its way into the log.
+type submission struct {
 	key    *keypair.Full
 	kind   string
 	params any
@@ -118,7 +118,7 @@ type errand struct {
 	unanswered bool
 }
 
-func (e *errand) try(ctx context.Context, node *client.Client) (outcome cityhost.Outcome, err error) {
+func (e *submission) try(ctx context.Context, node *client.Client) (outcome cityhost.Outcome, err error) {
 	signerPath := "/api/v1/city/signers/" + e.key.Address()
 	if !e.unanswered {
 		if e.signer, err = client.Get[cityhost.Signer](ctx, node, signerPath); err != nil {
@@ -143,7 +143,7 @@ func (e *errand) try(ctx context.Context, node *client.Client) (outcome cityhost
 }
 
 // find reads from the log what became of the action's number.
-func (e *errand) find(ctx context.Context, node *client.Client) (cityhost.Outcome, error) {
+func (e *submission) find(ctx context.Context, node *client.Client) (cityhost.Outcome, error) {
 	from := e.signer.LogSize
 	for range maxPages {
 		page, err := node.Log(cityhost.Name).Page(ctx, from)

@@ -12,13 +12,13 @@ import (
 
 const shortestPause, longestPause = 50 * time.Millisecond, 10 * time.Second
 
-// Await waits for the task that an action began. It gives nil if there was none, or if patience ends first.
+// Await waits for the task that an action began. It gives nil if there was none, or if the timeout ends first.
 // It lets go of the link between looks, so a data folder is free for other commands meanwhile.
-func (p Player) Await(ctx context.Context, begun cityhost.Outcome, patience time.Duration) (*city.TaskOutcome, error) {
+func (p Player) Await(ctx context.Context, begun cityhost.Outcome, timeout time.Duration) (*city.TaskOutcome, error) {
 	if begun.Result == nil || begun.Task == nil {
 		return nil, nil
 	}
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); {
 		sight, err := p.Look(ctx)
 		if err != nil {
 			return nil, err

@@ -48,13 +48,13 @@ type accountRow struct {
 func (accountRow) TableName() string { return "arena_accounts" }
 
 // account gives the zero row for a name that is not registered. The name must have passed arena.CheckName.
-func (h *Hall) account(ctx context.Context, name string) (row accountRow, err error) {
+func (h *Host) account(ctx context.Context, name string) (row accountRow, err error) {
 	err = h.cfg.DB.Read(ctx).Limit(1).Find(&row, "folded = ?", strings.ToLower(name)).Error
 	return row, err
 }
 
 // Register reserves a name for whoever knows the password.
-func (h *Hall) Register(ctx context.Context, name, password string) error {
+func (h *Host) Register(ctx context.Context, name, password string) error {
 	if err := arena.CheckName(name); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (h *Hall) Register(ctx context.Context, name, password string) error {
 }
 
 // LogIn keeps a seat whose agent may choose the account's name. The caller limits the rate of guesses.
-func (h *Hall) LogIn(ctx context.Context, name, password string) (Ticket, error) {
+func (h *Host) LogIn(ctx context.Context, name, password string) (Ticket, error) {
 	if arena.CheckName(name) != nil {
 		return Ticket{}, ErrLogin
 	}
@@ -102,7 +102,7 @@ func (h *Hall) LogIn(ctx context.Context, name, password string) (Ticket, error)
 	return h.join(ctx, account.Name)
 }
 
-func (h *Hall) stretch(ctx context.Context, password, salt string, rounds int) ([]byte, error) {
+func (h *Host) stretch(ctx context.Context, password, salt string, rounds int) ([]byte, error) {
 	select {
 	case h.hashing <- struct{}{}:
 		defer func() { <-h.hashing }()

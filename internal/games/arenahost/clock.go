@@ -13,9 +13,9 @@ const retryPause = time.Second
 // due keeps a lobby open for an agent who is still choosing a name, but not for one after another.
 func (m *match) due() time.Time {
 	if m.state.Phase != arena.Lobby {
-		return m.since.Add(m.hall.Turn())
+		return m.since.Add(m.host.Turn())
 	}
-	closes, latest := m.since.Add(m.hall.Lobby()), m.since.Add(m.hall.Hold())
+	closes, latest := m.since.Add(m.host.Lobby()), m.since.Add(m.host.Hold())
 	for _, until := range m.holds {
 		if until.After(latest) {
 			return latest
@@ -28,11 +28,11 @@ func (m *match) due() time.Time {
 
 // keepTime closes the lobby, enforces the deadlines, and sees that the match is settled.
 func (m *match) keepTime() {
-	life := m.hall.life
+	life := m.host.life
 	for now := m.now(); now.changed != nil; now = m.now() {
 		var alarm <-chan time.Time
 		if err := m.actOnTime(life); err != nil && life.Err() == nil {
-			m.hall.cfg.Log.Warn("an arena is held up", "arena", nameOf(m.number), "error", err)
+			m.host.cfg.Log.Warn("an arena is held up", "arena", nameOf(m.number), "error", err)
 			alarm = time.After(retryPause)
 		} else if len(now.Fighters) > 0 {
 			alarm = time.After(time.Until(now.due))
@@ -69,16 +69,16 @@ func (m *match) actOnTime(ctx context.Context) error {
 // settle publishes a match that is over and counts it, unless that is done. The lock must be held. After a crash at
 // any point, the match is still open in the database, and Open comes here again.
 func (m *match) settle(ctx context.Context) error {
-	if m.state.Phase != arena.Over || m.hall.find(m.number) == nil {
+	if m.state.Phase != arena.Over || m.host.find(m.number) == nil {
 		return nil
 	}
 	if err := m.world.Publish(ctx); err != nil {
 		return err
 	}
-	if err := m.hall.count(ctx, m.number, m.state); err != nil {
+	if err := m.host.count(ctx, m.number, m.state); err != nil {
 		return err
 	}
-	m.hall.remove(m)
+	m.host.remove(m)
 	close(m.changed)
 	m.changed = nil
 	return nil

@@ -19,7 +19,7 @@ type turn = world.Turn[*arena.State]
 
 // match is an arena that has not ended. Until a fighter is named it has no world, and nothing runs for it.
 type match struct {
-	hall   *Hall
+	host   *Host
 	number int64
 	// started lets the search for a lobby pass by without waiting for a turn to be written.
 	started atomic.Bool
@@ -53,10 +53,10 @@ func (m *match) now() moment {
 
 func (m *match) openWorld(ctx context.Context) (err error) {
 	founding := world.Founding{Name: nameOf(m.number), Rules: arena.Rules, Sealed: true}
-	if m.world, err = world.Open[*arena.State](ctx, m.hall.cfg.LogStore, founding); err != nil {
+	if m.world, err = world.Open[*arena.State](ctx, m.host.cfg.LogStore, founding); err != nil {
 		return err
 	}
-	m.hall.clocks.Go(m.keepTime)
+	m.host.clocks.Go(m.keepTime)
 	return m.refresh()
 }
 
@@ -117,7 +117,7 @@ func (m *match) fillSeats(t *turn) error {
 }
 
 func (m *match) botKey(name string) *keypair.Full {
-	return m.hall.players.Derive("house/" + name)
+	return m.host.players.Derive("house/" + name)
 }
 
 // refresh copies the world's state, starts the clock of a new turn, and wakes whoever waits.
@@ -137,7 +137,7 @@ func (m *match) refresh() (err error) {
 	m.changed = make(chan struct{})
 	for _, f := range after.Fighters {
 		if f.Kind != arena.House && !slices.Equal(before.Tools(f.Actor), after.Tools(f.Actor)) {
-			m.hall.toolsChanged(f.Actor)
+			m.host.toolsChanged(f.Actor)
 		}
 	}
 	return nil

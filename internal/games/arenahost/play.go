@@ -12,7 +12,7 @@ import (
 )
 
 // Tools lists what a player may call now.
-func (h *Hall) Tools(ctx context.Context, player Player) ([]string, error) {
+func (h *Host) Tools(ctx context.Context, player Player) ([]string, error) {
 	_, now, err := h.locate(ctx, player)
 	if err != nil {
 		return nil, err
@@ -20,7 +20,7 @@ func (h *Hall) Tools(ctx context.Context, player Player) ([]string, error) {
 	return h.tools(ctx, player, now.State)
 }
 
-func (h *Hall) tools(ctx context.Context, player Player, state *arena.State) ([]string, error) {
+func (h *Host) tools(ctx context.Context, player Player, state *arena.State) ([]string, error) {
 	tools := state.Tools(player.Actor())
 	if !slices.Contains(tools, arena.Idea) {
 		return tools, nil
@@ -30,7 +30,7 @@ func (h *Hall) tools(ctx context.Context, player Player, state *arena.State) ([]
 }
 
 // Call uses one of a player's tools. An *arena.Refusal has cost the player nothing.
-func (h *Hall) Call(ctx context.Context, player Player, tool string, arguments json.RawMessage) (Report, error) {
+func (h *Host) Call(ctx context.Context, player Player, tool string, arguments json.RawMessage) (Report, error) {
 	seat, now, err := h.locate(ctx, player)
 	if err != nil {
 		return Report{}, err
@@ -65,7 +65,7 @@ func (h *Hall) Call(ctx context.Context, player Player, tool string, arguments j
 	return h.report(ctx, player, tool, seat, now)
 }
 
-func (h *Hall) act(ctx context.Context, player Player, seat seatRow, tool string, args arena.Arguments) error {
+func (h *Host) act(ctx context.Context, player Player, seat seatRow, tool string, args arena.Arguments) error {
 	m := h.find(seat.Arena)
 	if m == nil {
 		return arena.Refuse(arena.Unavailable, "the match is over")
@@ -85,7 +85,7 @@ func (h *Hall) act(ctx context.Context, player Player, seat seatRow, tool string
 }
 
 // wait returns when there is something for a player to do: an order to give, a fall to hear of, or the end.
-func (h *Hall) wait(ctx context.Context, seat seatRow, longest time.Duration) error {
+func (h *Host) wait(ctx context.Context, seat seatRow, longest time.Duration) error {
 	m := h.find(seat.Arena)
 	if m == nil {
 		return nil

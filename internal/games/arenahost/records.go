@@ -56,7 +56,7 @@ ON CONFLICT (folded, kind) DO UPDATE SET
 
 // count ends a match and adds it to the records, in one transaction and only once. The fighters are in order of name,
 // so two matches that end together take their rows' locks in the same order.
-func (h *Hall) count(ctx context.Context, number int64, state *arena.State) error {
+func (h *Host) count(ctx context.Context, number int64, state *arena.State) error {
 	outcome := Match{Ended: store.Now(), Turns: state.Turn}
 	for _, f := range state.Fighters {
 		if f.Kind != arena.House {
@@ -85,23 +85,23 @@ func (h *Hall) count(ctx context.Context, number int64, state *arena.State) erro
 	})
 }
 
-func (h *Hall) record(ctx context.Context, f *arena.Fighter) (*Record, error) {
+func (h *Host) record(ctx context.Context, f *arena.Fighter) (*Record, error) {
 	record := &Record{Folded: strings.ToLower(f.Name), Kind: f.Kind, Name: f.Name, Title: f.Deeds.Title()}
 	return record, h.cfg.DB.Read(ctx).Limit(1).Find(record).Error // By its key. A newcomer's stays empty.
 }
 
 // Standings gives records, the most wins first.
-func (h *Hall) Standings(ctx context.Context, skip, limit int) (records []Record, err error) {
+func (h *Host) Standings(ctx context.Context, skip, limit int) (records []Record, err error) {
 	err = h.cfg.DB.Read(ctx).Order("wins DESC, kills DESC, matches, folded, kind").Offset(skip).Limit(limit).Find(&records).Error
 	return records, err
 }
 
-func (h *Hall) finished(ctx context.Context) *gorm.DB {
+func (h *Host) finished(ctx context.Context) *gorm.DB {
 	return h.cfg.DB.Read(ctx).Model(&Match{}).Where("ended > 0")
 }
 
 // Finished gives the matches that have ended, latest first.
-func (h *Hall) Finished(ctx context.Context, skip, limit int) (matches []Match, err error) {
+func (h *Host) Finished(ctx context.Context, skip, limit int) (matches []Match, err error) {
 	err = h.finished(ctx).Order("ended DESC, number DESC").Offset(skip).Limit(limit).Find(&matches).Error
 	return matches, err
 }
@@ -115,7 +115,7 @@ type Tally struct {
 }
 
 // Tally counts them now.
-func (h *Hall) Tally(ctx context.Context) (tally Tally, err error) {
+func (h *Host) Tally(ctx context.Context) (tally Tally, err error) {
 	err = h.finished(ctx).Select(`COUNT(*) AS finished, COUNT(CASE WHEN agents > 1 THEN 1 END) AS contested,
 		COUNT(CASE WHEN winner_kind NOT IN ('', ?) THEN 1 END) AS agent_wins, COUNT(CASE WHEN winner_kind = ? THEN 1 END) AS house_wins`,
 		arena.House, arena.House).Scan(&tally).Error

@@ -34,7 +34,7 @@ type Report struct {
 // MapLegend explains a Report's Map.
 const MapLegend = "@ you, F a fighter, M a monster, * loot, O a well, ~ storm, . open ground"
 
-func (h *Hall) report(ctx context.Context, player Player, tool string, seat seatRow, now moment) (report Report, err error) {
+func (h *Host) report(ctx context.Context, player Player, tool string, seat seatRow, now moment) (report Report, err error) {
 	f := now.Fighter(seat.Actor)
 	report = Report{
 		Arena: nameOf(seat.Arena), Phase: now.Phase, Turn: now.Turn, YourTurn: now.Phase == arena.Playing && f.Undecided(),

@@ -48,11 +48,11 @@ type seatRow struct {
 func (seatRow) TableName() string { return "arena_seats" }
 
 // Join keeps a seat in a lobby for a guest.
-func (h *Hall) Join(ctx context.Context) (Ticket, error) {
+func (h *Host) Join(ctx context.Context) (Ticket, error) {
 	return h.join(ctx, "")
 }
 
-func (h *Hall) join(ctx context.Context, account string) (ticket Ticket, err error) {
+func (h *Host) join(ctx context.Context, account string) (ticket Ticket, err error) {
 	if err := h.forgetOldSeats(ctx); err != nil {
 		return ticket, err
 	}
@@ -76,7 +76,7 @@ func (h *Hall) join(ctx context.Context, account string) (ticket Ticket, err err
 
 // inLobby runs sit with the lock of a lobby that has room: the seat's own if it can, else the oldest, else a new one.
 // The seating lock must be held.
-func (h *Hall) inLobby(ctx context.Context, seat seatRow, sit func(*match) error) error {
+func (h *Host) inLobby(ctx context.Context, seat seatRow, sit func(*match) error) error {
 	if h.life.Err() != nil {
 		return world.ErrClosed
 	}
@@ -117,7 +117,7 @@ func (m *match) admit(actor string, sit func(*match) error) (bool, error) {
 }
 
 // chooseName puts a player into a match. One who comes after the arena on its ticket has started gets another.
-func (h *Hall) chooseName(ctx context.Context, player Player, name string) error {
+func (h *Host) chooseName(ctx context.Context, player Player, name string) error {
 	if err := arena.CheckName(name); err != nil {
 		return err
 	}
@@ -159,13 +159,13 @@ func (h *Hall) chooseName(ctx context.Context, player Player, name string) error
 }
 
 // Identify finds the holder of a key. The error for a wrong one is world.ErrUnknownPlayer.
-func (h *Hall) Identify(ctx context.Context, key string) (Player, error) {
+func (h *Host) Identify(ctx context.Context, key string) (Player, error) {
 	held, err := h.players.ByToken(ctx, key)
 	return Player{held}, err
 }
 
 // locate gives a player's seat, and its match as it is now.
-func (h *Hall) locate(ctx context.Context, player Player) (seat seatRow, now moment, err error) {
+func (h *Host) locate(ctx context.Context, player Player) (seat seatRow, now moment, err error) {
 	err = h.cfg.DB.Read(ctx).Take(&seat, "actor = ?", player.Actor()).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = world.ErrUnknownPlayer
@@ -183,7 +183,7 @@ func (h *Hall) locate(ctx context.Context, player Player) (seat seatRow, now mom
 	return seat, moment{State: replay.final}, err
 }
 
-func (h *Hall) forgetOldSeats(ctx context.Context) error {
+func (h *Host) forgetOldSeats(ctx context.Context) error {
 	var old []seatRow
 	if err := h.cfg.DB.Read(ctx).Where("taken < ?", store.Now().Add(-KeyLife)).Order("taken").Limit(forgottenPerJoin).Find(&old).Error; err != nil {
 		return err

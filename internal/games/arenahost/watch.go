@@ -23,7 +23,7 @@ func (m *match) live() Live {
 }
 
 // Live gives the matches in play and the lobbies that have a fighter, oldest first.
-func (h *Hall) Live() (all []Live) {
+func (h *Host) Live() (all []Live) {
 	for _, m := range h.open() {
 		if live := m.live(); len(live.Board.Fighters) > 0 {
 			all = append(all, live)
@@ -33,7 +33,7 @@ func (h *Hall) Live() (all []Live) {
 }
 
 // Watch gives one lobby or match in play, if there is one by that name.
-func (h *Hall) Watch(name string) (Live, bool) {
+func (h *Host) Watch(name string) (Live, bool) {
 	if m := h.find(numberOf(name)); m != nil {
 		return m.live(), true
 	}
@@ -41,7 +41,7 @@ func (h *Hall) Watch(name string) (Live, bool) {
 }
 
 // Replay verifies the log of a match that has ended. It gives the board at the start and after each turn, to be read only.
-func (h *Hall) Replay(ctx context.Context, name string) ([]arena.Board, error) {
+func (h *Host) Replay(ctx context.Context, name string) ([]arena.Board, error) {
 	replay, err := h.replay(ctx, numberOf(name))
 	return replay.boards, err
 }
@@ -58,7 +58,7 @@ type keptReplay struct {
 	replay
 }
 
-func (h *Hall) replay(ctx context.Context, number int64) (replay, error) {
+func (h *Host) replay(ctx context.Context, number int64) (replay, error) {
 	if number <= 0 {
 		return replay{}, ErrNotFound
 	}

@@ -31,7 +31,7 @@ func (w Words) Match() string {
 	return nameOf(w.Arena)
 }
 
-func (h *Hall) keepWords(ctx context.Context, seat seatRow, f *arena.Fighter, kind, text string) error {
+func (h *Host) keepWords(ctx context.Context, seat seatRow, f *arena.Fighter, kind, text string) error {
 	words := Words{
 		Actor: seat.Actor, Kind: kind, Arena: seat.Arena, Name: f.Name + " " + f.Deeds.Title(),
 		Text: plaintext.Line(text, arena.MaxTextLength), Said: store.Now(),
@@ -46,24 +46,24 @@ func (h *Hall) keepWords(ctx context.Context, seat seatRow, f *arena.Fighter, ki
 	return err
 }
 
-func (h *Hall) kindsSaid(ctx context.Context, player Player) (kinds []string, err error) {
+func (h *Host) kindsSaid(ctx context.Context, player Player) (kinds []string, err error) {
 	err = h.cfg.DB.Read(ctx).Model(&Words{}).Where("actor = ?", player.Actor()).Pluck("kind", &kinds).Error
 	return kinds, err
 }
 
 // publicWords leaves out matches in play, since an agent who is still fighting might read the pages.
-func (h *Hall) publicWords(ctx context.Context) *gorm.DB {
+func (h *Host) publicWords(ctx context.Context) *gorm.DB {
 	return h.cfg.DB.Read(ctx).Where("arena NOT IN (SELECT number FROM arena_matches WHERE ended = 0)")
 }
 
 // LatestWords gives farewells or ideas, newest first.
-func (h *Hall) LatestWords(ctx context.Context, kind string, skip, limit int) (words []Words, err error) {
+func (h *Host) LatestWords(ctx context.Context, kind string, skip, limit int) (words []Words, err error) {
 	err = h.publicWords(ctx).Where("kind = ?", kind).Order("said DESC, actor").Offset(skip).Limit(limit).Find(&words).Error
 	return words, err
 }
 
 // WordsOf gives the farewells and ideas of one match.
-func (h *Hall) WordsOf(ctx context.Context, name string) (words []Words, err error) {
+func (h *Host) WordsOf(ctx context.Context, name string) (words []Words, err error) {
 	err = h.publicWords(ctx).Where("arena = ?", numberOf(name)).Order("said, actor").Find(&words).Error
 	return words, err
 }

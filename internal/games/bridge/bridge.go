@@ -67,24 +67,24 @@ type Bridge struct {
 // New makes a Bridge. It lists nothing until Sync or Run.
 func New(cfg Config) *Bridge {
 	b := &Bridge{cfg: cfg}
-	b.lister = &lister{Registry: cfg.Registry, prepare: b.prepare, log: cfg.Log, paces: map[string]*firmPace{}, setbacks: map[string]setback{}}
+	b.lister = &lister{Registry: cfg.Registry, prepare: b.prepare, log: cfg.Log, paces: map[string]*firmPace{}, failures: map[string]writeFailure{}}
 	return b
 }
 
 // Sync brings the registry in step with the city, as far as one pass can.
 func (b *Bridge) Sync(ctx context.Context) error {
-	var stalls []stall
+	var desired []desiredRow
 	for _, source := range b.sources() {
 		spec, _ := capability.Lookup(source.Capability)
-		stalls = append(stalls, stall{firm: source.ID, Listing: registry.Listing{
+		desired = append(desired, desiredRow{firm: source.ID, Listing: registry.Listing{
 			ID: source.ID, Capability: source.Capability, Role: spec.Role, Description: source.Description,
 			Payee: b.cfg.Key.Address(), PriceMicro: source.PriceMicro,
 		}})
 	}
 	for _, offer := range b.offers() {
-		stalls = append(stalls, stall{firm: offer.BusinessID, Listing: b.listingOf(offer)})
+		desired = append(desired, desiredRow{firm: offer.BusinessID, Listing: b.listingOf(offer)})
 	}
-	return b.lister.pass(ctx, stalls)
+	return b.lister.pass(ctx, desired)
 }
 
 // Run keeps the registry in step until ctx ends.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"golang.org/x/time/rate"
 
@@ -18,6 +19,7 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/model/capability"
 	"souk/internal/payment/budget"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -47,8 +49,8 @@ type Registry struct {
 	Fees      *budget.FeeMeter
 }
 
-// stall is something that should be on the market: a firm's offer, or one of the city's sources.
-type stall struct {
+// desiredRow is something that should be on the market: a firm's offer, or one of the city's sources.
+type desiredRow struct {
 	// Listing has no endpoint.
 	registry.Listing
 	firm string
@@ -65,7 +67,7 @@ type lister struct {
 	paces map[string]*firmPace
 
 	mu       sync.Mutex
-	setbacks map[string]setback // By agent id.
+	failures map[string]writeFailure // By agent id.
 }
 
 type firmPace struct {
@@ -73,15 +75,15 @@ type firmPace struct {
 	tried                  time.Time
 }
 
-type setback struct {
-	cause error
-	wait  time.Duration
-	retry time.Time
+type writeFailure struct {
+	cause  error
+	pauses *backoff.ExponentialBackOff
+	retry  time.Time
 }
 
-// change is one write. With no stall, it retires the row.
+// change is one write. With no desired row, it retires the row.
 type change struct {
-	stall
+	desiredRow
 	row    registry.Agent
 	listed bool
 }
@@ -91,15 +93,15 @@ func (c change) id() string {
 }
 
 // pass makes the writes that are due. One that fails is tried again later, and holds up no other.
-func (l *lister) pass(ctx context.Context, stalls []stall) error {
+func (l *lister) pass(ctx context.Context, desired []desiredRow) error {
 	maps.DeleteFunc(l.paces, func(_ string, p *firmPace) bool { return p.rested() })
-	if len(l.due(stalls)) == 0 {
+	if len(l.due(desired)) == 0 {
 		return nil
 	}
 	if err := l.Catalog.Sync(ctx); err != nil { // An earlier write may have landed unseen.
 		return err
 	}
-	changes := l.due(stalls)
+	changes := l.due(desired)
 	changes = changes[:min(len(changes), maxWrites)]
 	unpayable := l.prepare(ctx, l.payeesOf(changes))
 	for _, c := range changes {
@@ -121,11 +123,11 @@ func (l *lister) pass(ctx context.Context, stalls []stall) error {
 }
 
 // due lists the differences that may be written now: retirements first, then the firms that have waited longest.
-func (l *lister) due(stalls []stall) []change {
+func (l *lister) due(desired []desiredRow) []change {
 	snapshot := l.Catalog.Snapshot()
 	wanted := map[string]bool{}
 	var changes []change
-	for _, s := range stalls {
+	for _, s := range desired {
 		wanted[s.ID] = true
 		row, listed := snapshot.Agent(s.ID)
 		s.Endpoint = l.PublicURL + capability.WorkerPath(s.Capability, s.ID)
@@ -138,7 +140,7 @@ func (l *lister) due(stalls []stall) []change {
 		case row.Active && row.Listing == s.Listing:
 			l.note(s.ID, nil)
 		case l.paceOf(s.firm).limiter(listed).Tokens() >= 1:
-			changes = append(changes, change{stall: s, row: row, listed: listed})
+			changes = append(changes, change{desiredRow: s, row: row, listed: listed})
 		}
 	}
 	for _, row := range snapshot.All() {
@@ -149,8 +151,8 @@ func (l *lister) due(stalls []stall) []change {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	maps.DeleteFunc(l.setbacks, func(id string, _ setback) bool { return !wanted[id] })
-	changes = slices.DeleteFunc(changes, func(c change) bool { return time.Now().Before(l.setbacks[c.id()].retry) })
+	maps.DeleteFunc(l.failures, func(id string, _ writeFailure) bool { return !wanted[id] })
+	changes = slices.DeleteFunc(changes, func(c change) bool { return time.Now().Before(l.failures[c.id()].retry) })
 	slices.SortStableFunc(changes, func(a, b change) int {
 		return cmp.Or(cmp.Compare(min(len(a.ID), 1), min(len(b.ID), 1)), l.paceOf(a.firm).tried.Compare(l.paceOf(b.firm).tried))
 	})
@@ -208,7 +210,7 @@ func (l *lister) paceOf(firm string) *firmPace {
 	return l.paces[firm]
 }
 
-// rested says that a new pace would allow no more than this one does.
+// rested says that both token buckets are full, so the firm's entry can be dropped.
 func (p *firmPace) rested() bool {
 	return p.changes.Tokens() >= changeBurst && p.registrations.Tokens() >= registerBurst
 }
@@ -224,25 +226,26 @@ func (p *firmPace) limiter(listed bool) *rate.Limiter {
 func (l *lister) note(id string, cause error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before, again := l.setbacks[id]
+	before, again := l.failures[id]
 	if cause == nil {
-		delete(l.setbacks, id)
+		delete(l.failures, id)
 		return
 	}
-	wait := min(max(2*before.wait, firstRetry), longestRetry)
+	pauses := cmp.Or(before.pauses, ctxsync.Doubling(firstRetry, longestRetry))
+	pauses.MaxInterval = longestRetry
 	if _, theirs := errors.AsType[*noTrustline](cause); theirs {
-		wait = min(wait, changeEvery) // Looking costs nothing, and its owner is waiting.
+		pauses.MaxInterval = changeEvery // Looking costs nothing, and its owner is waiting.
 	} else if !again {
 		l.log.Warn("a listing of the city's could not be written", "agent", id, "error", cause)
 	}
-	l.setbacks[id] = setback{cause: cause, wait: wait, retry: time.Now().Add(wait)}
+	l.failures[id] = writeFailure{cause: cause, pauses: pauses, retry: time.Now().Add(min(pauses.NextBackOff(), pauses.MaxInterval))}
 }
 
-// whyNot says why a stall is not on the market as it should be.
+// whyNot says why a desired row is not on the market as it should be.
 func (l *lister) whyNot(id string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	cause := l.setbacks[id].cause
+	cause := l.failures[id].cause
 	if theirs, ok := errors.AsType[*noTrustline](cause); ok {
 		return theirs.Error()
 	}

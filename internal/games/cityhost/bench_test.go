@@ -18,12 +18,12 @@ import (
 var logEvents = flag.Int64("events", 1_000_000, "the length of the log that BenchmarkStartUp opens")
 
 // playOn grows the log with a busy city's mix: each second a tick, and ten actions by some of 200 players, legal or not.
-func playOn(b *testing.B, town *Town, size int64) {
+func playOn(b *testing.B, host *Host, size int64) {
 	dice := rand.New(rand.NewPCG(1, uint64(size)))
 	second := func(turn *turn) error {
 		for range 10 {
 			name := fmt.Sprint("Player ", dice.IntN(200))
-			key := town.Players.Derive(name)
+			key := host.Players.Derive(name)
 			if _, known := turn.State.AgentByName(name); !known {
 				expect.Must(turn.Act(key, city.EventRegister, city.Manifest{Name: name}))
 				continue
@@ -37,10 +37,10 @@ func playOn(b *testing.B, town *Town, size int64) {
 			action := choices[dice.IntN(len(choices))]
 			expect.Must(turn.Act(key, action.Type, action.Params()))
 		}
-		return town.advance(turn, town.tick(1, time.Now()))
+		return host.advance(turn, host.tick(1, time.Now()))
 	}
-	for town.World.Size() < size {
-		err := town.World.Do(b.Context(), func(turn *turn) (err error) {
+	for host.World.Size() < size {
+		err := host.World.Do(b.Context(), func(turn *turn) (err error) {
 			for i := 0; i < 200 && err == nil && turn.State.LogPosition < size; i++ {
 				err = second(turn)
 			}
@@ -55,12 +55,12 @@ func playOn(b *testing.B, town *Town, size int64) {
 // BenchmarkReplay checks every signature, outcome and hash of a city's log.
 func BenchmarkReplay(b *testing.B) {
 	logStore := newLogStore(b)
-	town := open(b, logStore, Config{HouseAgents: true})
-	playOn(b, town, 20_000)
+	host := open(b, logStore, Config{HouseAgents: true})
+	playOn(b, host, 20_000)
 	for b.Loop() {
 		expect.Must(world.Verify(b.Context(), logStore.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}}))
 	}
-	b.ReportMetric(float64(town.World.Size())*float64(b.N)/b.Elapsed().Seconds(), "events/s")
+	b.ReportMetric(float64(host.World.Size())*float64(b.N)/b.Elapsed().Seconds(), "events/s")
 }
 
 // BenchmarkStartUp opens a long log after a clean stop, and after a crash just before a snapshot was due.
@@ -69,9 +69,9 @@ func BenchmarkStartUp(b *testing.B) {
 	db, config := storetest.Open(b), Config{HouseAgents: true}
 	logStore := worldtest.LogStore(db)
 	growTo := func(size int64) (snapshot string) {
-		town := open(b, logStore, config)
-		playOn(b, town, size)
-		_ = town.World.Close()
+		host := open(b, logStore, config)
+		playOn(b, host, size)
+		_ = host.World.Close()
 		db.Read(b.Context()).Raw("SELECT snapshot FROM worlds").Scan(&snapshot)
 		return snapshot
 	}
@@ -104,10 +104,10 @@ func BenchmarkFounding(b *testing.B) {
 // BenchmarkReopening is what each later command pays, if the clock is an hour behind.
 func BenchmarkReopening(b *testing.B) {
 	logStore, config := newLogStore(b), Config{HouseAgents: true}
-	town := open(b, logStore, config)
+	host := open(b, logStore, config)
 	for b.Loop() {
-		expect.Must(town.World.Record(b.Context(), city.EventTick, city.Tick{Seconds: 1, At: time.Now().Add(-time.Hour).UnixMilli()}))
-		_ = town.World.Close()
-		town = open(b, logStore, config)
+		expect.Must(host.World.Record(b.Context(), city.EventTick, city.Tick{Seconds: 1, At: time.Now().Add(-time.Hour).UnixMilli()}))
+		_ = host.World.Close()
+		host = open(b, logStore, config)
 	}
 }

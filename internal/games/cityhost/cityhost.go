@@ -27,8 +27,8 @@ type Config struct {
 	Log  *slog.Logger
 }
 
-// Town is the running city. It is safe for concurrent use.
-type Town struct {
+// Host runs the city: its clock and its house agents. It is safe for concurrent use.
+type Host struct {
 	World   *world.World[*city.State]
 	Players world.Players
 
@@ -42,42 +42,42 @@ type Town struct {
 type turn = world.Turn[*city.State]
 
 // Open founds the city or resumes it. Its clock stands until Run.
-func Open(ctx context.Context, logStore *world.LogStore, config Config) (*Town, error) {
+func Open(ctx context.Context, logStore *world.LogStore, config Config) (*Host, error) {
 	w, err := world.Open[*city.State](ctx, logStore, world.Founding{Name: Name, Rules: city.Rules, Seed: config.Seed})
 	if err != nil {
 		return nil, err
 	}
 	config.Speed = max(config.Speed, 1)
-	t := &Town{World: w, Players: logStore.Players(Name), config: config, woken: make(chan struct{}, 1)}
-	t.house = houseAgents(t.Players)
-	if err := w.Do(ctx, t.open); err != nil {
+	h := &Host{World: w, Players: logStore.Players(Name), config: config, woken: make(chan struct{}, 1)}
+	h.house = houseAgents(h.Players)
+	if err := w.Do(ctx, h.open); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
-	return t, nil
+	return h, nil
 }
 
 // Speed is how many world seconds pass in one second.
-func (t *Town) Speed() int {
-	return t.config.Speed
+func (h *Host) Speed() int {
+	return h.config.Speed
 }
 
 // Wake says that someone is watching or ordering, so the clock and the house agents must run for a while. It is cheap.
-func (t *Town) Wake() {
-	t.wokenAt.Store(new(time.Now()))
+func (h *Host) Wake() {
+	h.wokenAt.Store(new(time.Now()))
 	select {
-	case t.woken <- struct{}{}:
+	case h.woken <- struct{}{}:
 	default:
 	}
 }
 
 // HeldKey gives the key of a house agent or a token's holder. For any other actor it gives world.ErrUnknownPlayer.
-func (t *Town) HeldKey(ctx context.Context, actor string) (*keypair.Full, error) {
-	for _, agent := range t.house {
+func (h *Host) HeldKey(ctx context.Context, actor string) (*keypair.Full, error) {
+	for _, agent := range h.house {
 		if agent.key.Address() == actor {
 			return agent.key, nil
 		}
 	}
-	return t.Players.ByActor(ctx, actor)
+	return h.Players.ByActor(ctx, actor)
 }
 
 // KeyName is the name in a data folder of the key of a character that was made there.

@@ -21,32 +21,32 @@ func newLogStore(tb testing.TB) *world.LogStore {
 	return worldtest.LogStore(storetest.Open(tb))
 }
 
-func open(tb testing.TB, logStore *world.LogStore, config Config) *Town {
+func open(tb testing.TB, logStore *world.LogStore, config Config) *Host {
 	tb.Helper()
 	config.Log, config.Seed = slog.New(slog.DiscardHandler), max(config.Seed, 1)
-	town, err := Open(tb.Context(), logStore, config)
+	host, err := Open(tb.Context(), logStore, config)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Cleanup(func() { _ = town.World.Close() })
-	return town
+	tb.Cleanup(func() { _ = host.World.Close() })
+	return host
 }
 
 // run keeps the clock until the test ends.
-func run(t *testing.T, town *Town) {
+func run(t *testing.T, host *Host) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan struct{})
-	go func() { town.Run(ctx); close(ended) }()
+	go func() { host.Run(ctx); close(ended) }()
 	t.Cleanup(func() { stop(); <-ended })
 }
 
-func read[T any](town *Town, look func(*city.State) T) (value T) {
-	town.World.View(func(s *city.State) { value = look(s) })
+func read[T any](host *Host, look func(*city.State) T) (value T) {
+	host.World.View(func(s *city.State) { value = look(s) })
 	return value
 }
 
-func now(town *Town) int64 {
-	return read(town, func(s *city.State) int64 { return s.Now })
+func now(host *Host) int64 {
+	return read(host, func(s *city.State) int64 { return s.Now })
 }
 
 func offers(s *city.State, slug string) (found []city.Offer) {
@@ -81,29 +81,29 @@ func buyFlour(turn *turn, units int64) (bought int64, err error) {
 	return bought, nil
 }
 
-func emptyTheMills(t *testing.T, town *Town) {
+func emptyTheMills(t *testing.T, host *Host) {
 	t.Helper()
-	if err := town.World.Do(t.Context(), func(turn *turn) error { _, err := buyFlour(turn, city.MaxQuantity); return err }); err != nil {
+	if err := host.World.Do(t.Context(), func(turn *turn) error { _, err := buyFlour(turn, city.MaxQuantity); return err }); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func flourOnSale(town *Town) int64 {
-	return read(town, func(s *city.State) int64 { return available(s, "flour") })
+func flourOnSale(host *Host) int64 {
+	return read(host, func(s *city.State) int64 { return available(s, "flour") })
 }
 
 func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
 	logStore := newLogStore(t)
-	town := open(t, logStore, Config{HouseAgents: true})
-	t.Logf("founded in %d world seconds and %d events, with %d flour", now(town), town.World.Size(), flourOnSale(town))
-	town.World.View(func(s *city.State) {
+	host := open(t, logStore, Config{HouseAgents: true})
+	t.Logf("founded in %d world seconds and %d events, with %d flour", now(host), host.World.Size(), flourOnSale(host))
+	host.World.View(func(s *city.State) {
 		for _, slug := range []string{"flour", "bread", city.ServiceCourier} {
 			if rivals := offers(s, slug); len(rivals) != 2 || rivals[0].OwnerID == rivals[1].OwnerID || rivals[0].UnitPrice == rivals[1].UnitPrice {
 				t.Errorf("%s: %+v", slug, rivals)
 			}
 		}
 	})
-	if flour := flourOnSale(town); flour < 100 {
+	if flour := flourOnSale(host); flour < 100 {
 		t.Errorf("%d flour", flour)
 	}
 	expect.Must(world.Verify(t.Context(), logStore.Source(Name), world.Verification{Rules: []world.Rules{city.Rules}, Each: func(event world.Receipt, _ world.State) {
@@ -111,7 +111,7 @@ func TestFirstUseBuildsAnEconomyOfRivalsBySignedActions(t *testing.T) {
 			t.Errorf("event %d: %s, held %t, %v", event.Position, event.Type, event.Held, event.Rejection)
 		}
 		if event.Held {
-			expect.Must(town.HeldKey(t.Context(), event.Actor))
+			expect.Must(host.HeldKey(t.Context(), event.Actor))
 		}
 	}}))
 }
@@ -122,16 +122,16 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 		if testing.Short() && flourEachDay != 10 {
 			continue
 		}
-		town := open(t, newLogStore(t), Config{HouseAgents: true, Seed: world.Dice(seed + 2)})
+		host := open(t, newLogStore(t), Config{HouseAgents: true, Seed: world.Dice(seed + 2)})
 		var bought int64
-		err := town.World.Do(t.Context(), func(turn *turn) error {
+		err := host.World.Do(t.Context(), func(turn *turn) error {
 			s := turn.State
 			for day := range days + 6 {
 				if day < days && flourEachDay > 0 {
 					bought += expect.Must(buyFlour(turn, flourEachDay))
 				}
 				for range city.DaySeconds / catchUpStep {
-					if err := town.advance(turn, town.tick(catchUpStep, time.Now())); err != nil {
+					if err := host.advance(turn, host.tick(catchUpStep, time.Now())); err != nil {
 						return err
 					}
 				}
@@ -160,16 +160,16 @@ func TestHouseAgentsKeepTradingUnderOutsideOrders(t *testing.T) {
 
 func TestAnIdleDayAddsLittleToTheLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		town := open(t, newLogStore(t), Config{HouseAgents: true})
-		run(t, town)
-		founded, began := town.World.Size(), now(town)
+		host := open(t, newLogStore(t), Config{HouseAgents: true})
+		run(t, host)
+		founded, began := host.World.Size(), now(host)
 		time.Sleep(24 * time.Hour)
-		if added := town.World.Size() - founded; added != 0 {
+		if added := host.World.Size() - founded; added != 0 {
 			t.Errorf("a day with nobody about added %d events", added)
 		}
-		town.Wake()
+		host.Wake()
 		time.Sleep(24 * time.Hour)
-		if passed, added := now(town)-began, town.World.Size()-founded; passed != int64(attention/time.Second) || added > 250 {
+		if passed, added := now(host)-began, host.World.Size()-founded; passed != int64(attention/time.Second) || added > 250 {
 			t.Errorf("after one look, %d seconds passed in %d events", passed, added)
 		}
 	})
@@ -177,17 +177,17 @@ func TestAnIdleDayAddsLittleToTheLog(t *testing.T) {
 
 func TestTheClockRunsAtItsSpeedUntilTheLastPlayerIsParked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		town := open(t, newLogStore(t), Config{Speed: 50})
-		run(t, town)
+		host := open(t, newLogStore(t), Config{Speed: 50})
+		run(t, host)
 		time.Sleep(time.Hour)
-		began := now(town)
-		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		began := now(host)
+		expect.Must(host.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		time.Sleep(2*time.Second + time.Millisecond)
-		if passed := now(town) - began; passed != 100 {
+		if passed := now(host) - began; passed != 100 {
 			t.Errorf("%d world seconds passed in two", passed)
 		}
 		time.Sleep(time.Hour)
-		if passed := now(town) - began; passed != 3*60*50 {
+		if passed := now(host) - began; passed != 3*60*50 {
 			t.Errorf("the player was parked after %d world seconds, and not three real minutes", passed)
 		}
 	})
@@ -196,17 +196,17 @@ func TestTheClockRunsAtItsSpeedUntilTheLastPlayerIsParked(t *testing.T) {
 func TestSoldOutMillsRestockWithNobodyAbout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		logStore, config := newLogStore(t), Config{HouseAgents: true, Speed: 100}
-		town := open(t, logStore, config)
-		emptyTheMills(t, town)
-		_ = town.World.Close()
+		host := open(t, logStore, config)
+		emptyTheMills(t, host)
+		_ = host.World.Close()
 		time.Sleep(time.Hour)
-		if town = open(t, logStore, config); flourOnSale(town) < 40 {
-			t.Errorf("%d flour after an hour with no process", flourOnSale(town))
+		if host = open(t, logStore, config); flourOnSale(host) < 40 {
+			t.Errorf("%d flour after an hour with no process", flourOnSale(host))
 		}
-		emptyTheMills(t, town)
-		run(t, town)
-		if time.Sleep(time.Hour); flourOnSale(town) < 20 {
-			t.Errorf("%d flour after an hour of serving", flourOnSale(town))
+		emptyTheMills(t, host)
+		run(t, host)
+		if time.Sleep(time.Hour); flourOnSale(host) < 20 {
+			t.Errorf("%d flour after an hour of serving", flourOnSale(host))
 		}
 	})
 }
@@ -214,14 +214,14 @@ func TestSoldOutMillsRestockWithNobodyAbout(t *testing.T) {
 func TestTimePassesBetweenCommands(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		logStore := newLogStore(t)
-		town := open(t, logStore, Config{})
+		host := open(t, logStore, Config{})
 		reopenAfter := func(pause time.Duration, want int64) {
 			t.Helper()
-			before := now(town)
-			_ = town.World.Close()
+			before := now(host)
+			_ = host.World.Close()
 			time.Sleep(pause)
-			if town = open(t, logStore, Config{}); now(town)-before != want {
-				t.Errorf("after %s, %d seconds had passed, not %d", pause, now(town)-before, want)
+			if host = open(t, logStore, Config{}); now(host)-before != want {
+				t.Errorf("after %s, %d seconds had passed, not %d", pause, now(host)-before, want)
 			}
 		}
 		reopenAfter(600*time.Millisecond, 0)
@@ -229,9 +229,9 @@ func TestTimePassesBetweenCommands(t *testing.T) {
 		reopenAfter(99800*time.Millisecond, 100)
 		reopenAfter(24*time.Hour, city.DaySeconds)
 		reopenAfter(0, 0)
-		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		expect.Must(host.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		reopenAfter(24*time.Hour, city.SilenceSeconds)
-		if !read(town, resting) {
+		if !read(host, resting) {
 			t.Error("a day's silence did not park the player")
 		}
 	})
@@ -240,13 +240,13 @@ func TestTimePassesBetweenCommands(t *testing.T) {
 func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		logStore, config := newLogStore(t), Config{Speed: 100}
-		town := open(t, logStore, config)
-		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		host := open(t, logStore, config)
+		expect.Must(host.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
 		for _, pause := range []time.Duration{time.Minute, shortestSilence} {
-			_ = town.World.Close()
+			_ = host.World.Close()
 			time.Sleep(pause)
-			town = open(t, logStore, config)
-			if parked := read(town, resting); parked != (pause == shortestSilence) {
+			host = open(t, logStore, config)
+			if parked := read(host, resting); parked != (pause == shortestSilence) {
 				t.Errorf("after %s with no process: parked %t", pause, parked)
 			}
 		}
@@ -256,24 +256,24 @@ func TestAFastClockParksNobodyBetweenTwoDecisions(t *testing.T) {
 func TestHouseAgentsParkWhenTurnedOffAndComeBack(t *testing.T) {
 	logStore := newLogStore(t)
 	for i, on := range []bool{false, true, false, true} {
-		town := open(t, logStore, Config{HouseAgents: on})
-		if sells, resting := flourOnSale(town) > 0, read(town, resting); sells != on || resting == on {
+		host := open(t, logStore, Config{HouseAgents: on})
+		if sells, resting := flourOnSale(host) > 0, read(host, resting); sells != on || resting == on {
 			t.Errorf("start %d, house agents %t: flour on sale %t, resting %t", i, on, sells, resting)
 		}
-		_ = town.World.Close()
+		_ = host.World.Close()
 	}
 }
 
 func TestTheClockNeverRunsFastUnderAPlayer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		logStore := newLogStore(t)
-		town := open(t, logStore, Config{})
-		expect.Must(town.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
-		before := now(town)
-		_ = town.World.Close()
-		town = open(t, logStore, Config{HouseAgents: true})
-		if active := read(town, (*city.State).Activity).Active; now(town) != before || active != len(roster)+1 {
-			t.Errorf("the clock went from %d to %d, with %d active", before, now(town), active)
+		host := open(t, logStore, Config{})
+		expect.Must(host.World.Act(t.Context(), worldtest.Key("player"), city.EventRegister, city.Manifest{Name: "Player"}))
+		before := now(host)
+		_ = host.World.Close()
+		host = open(t, logStore, Config{HouseAgents: true})
+		if active := read(host, (*city.State).Activity).Active; now(host) != before || active != len(roster)+1 {
+			t.Errorf("the clock went from %d to %d, with %d active", before, now(host), active)
 		}
 	})
 }
@@ -283,7 +283,7 @@ func TestAnOldCityIsUpgradedOnceAtItsNextStart(t *testing.T) {
 	logStore, first := worldtest.LogStore(db), city.Rules
 	first.Version = 1
 	old := worldtest.Open[*city.State](t, logStore, world.Founding{Name: Name, Rules: first, Seed: 1})
-	before := &Town{World: old, config: Config{Speed: 1, HouseAgents: true}, house: houseAgents(logStore.Players(Name))}
+	before := &Host{World: old, config: Config{Speed: 1, HouseAgents: true}, house: houseAgents(logStore.Players(Name))}
 	if err := old.Do(t.Context(), func(turn *turn) error {
 		expect.Must(before.admitHouse(turn))
 		return before.found(turn, time.Now())
@@ -295,11 +295,11 @@ func TestAnOldCityIsUpgradedOnceAtItsNextStart(t *testing.T) {
 
 	var logged bytes.Buffer
 	for range 2 {
-		town := open(t, world.NewLogStore(db, worldtest.Key("keeper"), slog.New(slog.NewTextHandler(&logged, nil))), Config{HouseAgents: true})
-		if version := read(town, (*city.State).RulesVersion); version != city.Version || flourOnSale(town) < 100 {
-			t.Errorf("version %d, with %d flour", version, flourOnSale(town))
+		host := open(t, world.NewLogStore(db, worldtest.Key("keeper"), slog.New(slog.NewTextHandler(&logged, nil))), Config{HouseAgents: true})
+		if version := read(host, (*city.State).RulesVersion); version != city.Version || flourOnSale(host) < 100 {
+			t.Errorf("version %d, with %d flour", version, flourOnSale(host))
 		}
-		_ = town.World.Close()
+		_ = host.World.Close()
 	}
 	if logged.Len() > 0 {
 		t.Errorf("a snapshot was not used: %s", &logged)

@@ -49,8 +49,8 @@ func houseAgents(players world.Players) (agents []houseAgent) {
 	return agents
 }
 
-func (t *Town) activeHouse(s *city.State) (active []houseAgent) {
-	for _, agent := range t.house {
+func (h *Host) activeHouse(s *city.State) (active []houseAgent) {
+	for _, agent := range h.house {
 		if who, known := s.AgentByAddress(agent.key.Address()); known && !who.Parked {
 			active = append(active, agent)
 		}
@@ -59,8 +59,8 @@ func (t *Town) activeHouse(s *city.State) (active []houseAgent) {
 }
 
 // playHouse gives each house agent its turn. One acts on its own view alone, and as any player would.
-func (t *Town) playHouse(turn *turn) error {
-	for _, agent := range t.house {
+func (h *Host) playHouse(turn *turn) error {
+	for _, agent := range h.house {
 		for range actionsPerRound {
 			who, known := turn.State.AgentByAddress(agent.key.Address())
 			if !known || who.Busy && !who.Parked { // It looks again when it has arrived.
@@ -82,16 +82,16 @@ func (t *Town) playHouse(turn *turn) error {
 	return nil
 }
 
-// stocked says whether every house agent that sells to the market is open, with this much of a full shelf.
-func (t *Town) stocked(s *city.State, percent int64) bool {
-	if !t.config.HouseAgents {
+// stocked says whether every house agent that sells to the market is open, with this share of its target stock.
+func (h *Host) stocked(s *city.State, percent int64) bool {
+	if !h.config.HouseAgents {
 		return true
 	}
 	offers := s.Offers()
-	for _, agent := range t.house {
+	for _, agent := range h.house {
 		sells := slices.ContainsFunc(offers, func(offer city.Offer) bool {
 			return offer.OwnerAddress == agent.key.Address() &&
-				(offer.Kind == city.OfferService || 100*offer.Available >= percent*strategy.Shelf(offer.Slug))
+				(offer.Kind == city.OfferService || 100*offer.Available >= percent*strategy.TargetStock(offer.Slug))
 		})
 		if !sells && agent.Role != strategy.Farmer {
 			return false

@@ -44,7 +44,7 @@ func (h *HandOver) Check(ctx context.Context, round world.Verified, logs func(na
 		return fmt.Errorf("the round before, %s: %w", name, err)
 	}
 	left := before.State.(*State)
-	due, carries := left.Bequest()
+	due, carries := left.Carryover()
 	due.Previous = before.Checkpoint.Note
 	if !left.Ended || opening != due || before.Checkpoint.Keeper != round.Checkpoint.Keeper {
 		return wrongHandOver("its genesis does not follow from the end of %s", name)

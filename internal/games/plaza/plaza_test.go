@@ -207,7 +207,7 @@ func TestFullPlazaIsCarriedWhole(t *testing.T) {
 	if _, err := old.try("late", KindSpawn, Spawn{Name: "Late"}); !errors.Is(err, ErrFull) {
 		t.Errorf("one too many gave %v", err)
 	}
-	opening, carries := old.Bequest()
+	opening, carries := old.Carryover()
 	next := open(t, opening)
 	for _, carry := range carries {
 		if _, err := next.try("early", KindSpawn, Spawn{Name: "Early"}); !errors.Is(err, ErrBetweenRounds) {
@@ -243,7 +243,7 @@ func TestAFullPlazaMakesRoomAtTheRoundsEnd(t *testing.T) {
 		}
 	}
 	crowd(MaxCharacters)
-	opening, carries := old.Bequest()
+	opening, carries := old.Carryover()
 	next := open(t, opening)
 	for _, carry := range carries {
 		next.must(keeper, KindCarry, carry)

@@ -52,9 +52,9 @@ func (s *State) Lapsed() []string {
 	return actors[:min(max(len(s.Characters)-KeptCharacters, 0), len(actors))]
 }
 
-// Bequest is what the next round starts from: the characters who have not lapsed, with their places and XP, and the
+// Carryover is what the next round starts from: the characters who have not lapsed, with their places and XP, and the
 // actions under way. Visits stay behind, since the zones move.
-func (s *State) Bequest() (Opening, []Carry) {
+func (s *State) Carryover() (Opening, []Carry) {
 	kept := maps.Clone(s.Characters)
 	for _, actor := range s.Lapsed() {
 		delete(kept, actor)

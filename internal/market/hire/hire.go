@@ -180,13 +180,13 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 	}
 }
 
-func (h *Hirer) buyRetryingOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
-	for pacer := ctxsync.StartPacer(); ; {
-		purchase, err := h.buyWhenAdmitted(ctx, order, limits)
-		if !errors.Is(err, stellarrpc.ErrUnreachable) || pacer.Elapsed() > outageWait || pacer.Pause(ctx) != nil {
-			return purchase, err
-		}
-	}
+func (h *Hirer) buyRetryingOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (purchase buyer.Purchase, err error) {
+	began := time.Now()
+	_ = ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, _ error) {
+		purchase, err = h.buyWhenAdmitted(ctx, order, limits)
+		return errors.Is(err, stellarrpc.ErrUnreachable) && time.Since(began) <= outageWait, nil
+	}) // If ctx ends, the last try's error stands.
+	return purchase, err
 }
 
 func (h *Hirer) buyWhenAdmitted(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {

@@ -82,18 +82,15 @@ func (o *Outbox) signal() {
 
 // Run flushes until ctx ends.
 func (o *Outbox) Run(ctx context.Context) {
-	pauses := ctxsync.Doubling(firstRetryPause, longestRetryPause)
 	for ctx.Err() == nil {
-		departure := o.db.Departure()
-		err := o.flush(ctx, registry.MaxBatch)
-		if err != nil && ctx.Err() == nil {
-			o.log.Warn("results are waiting to be recorded on the chain", "error", err)
-		}
-		if err != nil || !o.Recording() {
-			_ = ctxsync.Sleep(ctx, pauses.NextBackOff())
-			continue
-		}
-		pauses.Reset()
+		var departure <-chan struct{}
+		_ = ctxsync.Retry(ctx, ctxsync.Doubling(firstRetryPause, longestRetryPause), func() (again bool, err error) {
+			departure = o.db.Departure()
+			if err = o.flush(ctx, registry.MaxBatch); err != nil && ctx.Err() == nil {
+				o.log.Warn("results are waiting to be recorded on the chain", "error", err)
+			}
+			return err != nil || !o.Recording(), err
+		}) // It fails only when ctx ends.
 		select {
 		case <-o.wake:
 			_ = ctxsync.Sleep(ctx, batchDelay)

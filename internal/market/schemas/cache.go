@@ -158,7 +158,7 @@ func (e entry) retryAfter() time.Duration {
 	return min(max(time.Since(e.FailingSince.Time())/10, shortestRetry), longestRetry)
 }
 
-func (e entry) patience() time.Duration {
+func (e entry) maxWait() time.Duration {
 	switch {
 	case e.Checked == 0:
 		return firstWait
@@ -195,11 +195,11 @@ func (c Cache) ask(endpoint string) (answer, error) {
 	return got, err
 }
 
-// await gives each request its entry's patience, counted from one moment. One that is still open counts as slow.
+// await gives each request its entry's maxWait, counted from one moment. One that is still open counts as slow.
 func await(ctx context.Context, asked []pending) (updated []entry, late []pending) {
 	start := time.Now()
 	for _, p := range asked {
-		waiting, cancel := context.WithDeadline(ctx, start.Add(p.patience()))
+		waiting, cancel := context.WithDeadline(ctx, start.Add(p.maxWait()))
 		result, arrived := p.receive(waiting)
 		cancel()
 		if !arrived {

@@ -62,8 +62,8 @@ func CancelQueries(ctx context.Context, db *store.DB) (cancelled int64, err erro
 // cancelRestoredQueries cancels the open queries of a restored folder that uses an outside chain, which was not rolled
 // back with it. FindGap alone would miss payments whose results never reached the registry.
 func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
-	tie, err := dir.Tie()
-	if err != nil || tie.RPCURL == "" {
+	meta, err := dir.Metadata()
+	if err != nil || meta.RPCURL == "" {
 		return 0, err
 	}
 	if _, err := os.Stat(dir.File(datadir.BooksFile)); errors.Is(err, fs.ErrNotExist) {

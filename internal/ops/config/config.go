@@ -142,13 +142,13 @@ type Settings struct {
 }
 
 // Resolve fills in what the folder remembers and the defaults, and refuses settings that contradict the folder.
-func (s Settings) Resolve(tie datadir.Tie) (Settings, error) {
-	if err := s.checkTie(tie); err != nil {
+func (s Settings) Resolve(meta datadir.Metadata) (Settings, error) {
+	if err := s.checkMetadata(meta); err != nil {
 		return s, err
 	}
-	s.Network = cmp.Or(s.Network, tie.Network, Local)
-	s.RPCURL = cmp.Or(s.RPCURL, tie.RPCURL)
-	s.ContractID = cmp.Or(s.ContractID, tie.ContractID)
+	s.Network = cmp.Or(s.Network, meta.Network, Local)
+	s.RPCURL = cmp.Or(s.RPCURL, meta.RPCURL)
+	s.ContractID = cmp.Or(s.ContractID, meta.ContractID)
 	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
 	s.Channels = cmp.Or(s.Channels, DefaultChannels)
@@ -183,17 +183,17 @@ func (s Settings) usualMaxSales() int {
 	return 3 * s.Channels
 }
 
-func (s Settings) checkTie(tie datadir.Tie) error {
+func (s Settings) checkMetadata(meta datadir.Metadata) error {
 	const advice = "; use another --data folder"
 	switch {
-	case tie.Network == "":
+	case meta.Network == "":
 		return nil
-	case s.Network != "" && s.Network != tie.Network:
-		return fmt.Errorf("this data folder belongs to the %s network, not to %s%s", tie.Network, s.Network, advice)
-	case s.RPCURL != "" && tie.RPCURL == "":
+	case s.Network != "" && s.Network != meta.Network:
+		return fmt.Errorf("this data folder belongs to the %s network, not to %s%s", meta.Network, s.Network, advice)
+	case s.RPCURL != "" && meta.RPCURL == "":
 		return errors.New("this data folder holds a chain of its own, so it cannot join someone else's" + advice)
-	case s.ContractID != "" && tie.ContractID != "" && s.ContractID != tie.ContractID:
-		return fmt.Errorf("this data folder belongs to the registry %s, not to %.70s%s", tie.ContractID, s.ContractID, advice)
+	case s.ContractID != "" && meta.ContractID != "" && s.ContractID != meta.ContractID:
+		return fmt.Errorf("this data folder belongs to the registry %s, not to %.70s%s", meta.ContractID, s.ContractID, advice)
 	}
 	return nil
 }

@@ -56,8 +56,9 @@ func (d Dir) File(name string) string {
 	return filepath.Join(d.Path, name)
 }
 
-// Tie is what a folder was first used with. Keys made for one network are never used on another.
-type Tie struct {
+// Metadata is folder.json: the network and registry that a folder was first used with. Keys made for one network are
+// never used on another.
+type Metadata struct {
 	Version int    `json:"version"`
 	Network string `json:"network"`
 	// RPCURL is the latest that was used. It is "" if the folder holds its own chain.
@@ -69,25 +70,25 @@ type Tie struct {
 	Shared bool `json:"shared,omitempty"`
 }
 
-const tieFile = "folder.json"
+const metadataFile = "folder.json"
 
-// Tie reads the folder's tie, which is the zero value for a new folder.
-func (d Dir) Tie() (Tie, error) {
-	var tie Tie
-	if err := d.readJSON(tieFile, &tie); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Tie{}, err
+// Metadata reads folder.json. It gives the zero value for a new folder.
+func (d Dir) Metadata() (Metadata, error) {
+	var meta Metadata
+	if err := d.readJSON(metadataFile, &meta); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Metadata{}, err
 	}
-	if tie.Version > formatVersion {
-		return Tie{}, fmt.Errorf("the data folder %s has format %d and this souk reads up to %d; use a newer souk",
-			d.Path, tie.Version, formatVersion)
+	if meta.Version > formatVersion {
+		return Metadata{}, fmt.Errorf("the data folder %s has format %d and this souk reads up to %d; use a newer souk",
+			d.Path, meta.Version, formatVersion)
 	}
-	return tie, nil
+	return meta, nil
 }
 
-// SaveTie is for the holder of the lock.
-func (d Dir) SaveTie(tie Tie) error {
-	tie.Version = formatVersion
-	return d.writeJSON(tieFile, tie)
+// SaveMetadata writes folder.json. The caller must hold the folder's lock.
+func (d Dir) SaveMetadata(meta Metadata) error {
+	meta.Version = formatVersion
+	return d.writeJSON(metadataFile, meta)
 }
 
 func (d Dir) readJSON(name string, into any) error {

@@ -91,10 +91,10 @@ func TestAUsedKeyIsNeverReplaced(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	dir := Dir{Path: t.TempDir()}
-	if err := os.WriteFile(dir.File(tieFile), []byte(`{"version":2}`), 0o600); err != nil {
+	if err := os.WriteFile(dir.File(metadataFile), []byte(`{"version":2}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := dir.Tie(); err == nil || !strings.Contains(err.Error(), "newer souk") {
+	if _, err := dir.Metadata(); err == nil || !strings.Contains(err.Error(), "newer souk") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -82,14 +82,11 @@ func (p *activePurchase) confirm(ctx context.Context) error {
 		return err
 	}
 	// Our RPC server may be a little behind the one that the seller settled through.
-	for pacer := ctxsync.StartPacer(); ; {
-		if err := p.observe(ctx); err != nil || p.observed.State != x402.Open || pacer.Elapsed() > p.cfg.RetryWindow {
-			return err
-		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
+	began := time.Now()
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+		err = p.observe(ctx)
+		return err == nil && p.observed.State == x402.Open && time.Since(began) <= p.cfg.RetryWindow, err
+	})
 }
 
 // refusalIsOurFault says whether we caused the seller to refuse the payment: it came close to expiry during our restart
@@ -135,19 +132,16 @@ func (p *activePurchase) promisesReplay() bool {
 
 // observe retries until the chain answers. Only the chain can end a hold, so the wait has no timeout but ctx.
 func (p *activePurchase) observe(ctx context.Context) error {
-	for pacer, first := ctxsync.StartPacer(), true; ; first = false {
-		err := p.observeOnce(ctx)
-		if err == nil {
-			return nil
-		}
-		if first && ctx.Err() == nil {
+	first := true
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+		err = p.observeOnce(ctx)
+		if err != nil && first && ctx.Err() == nil {
 			p.outages++
 			p.cfg.Log.WarnContext(ctx, "a payment stays held until the chain can be asked", "purchase", p.key(), "error", err)
 		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
+		first = false
+		return err != nil, err
+	})
 }
 
 // observeOnce asks the chain for the payment's state, looking at the seller's transaction first and then at our void.

@@ -27,13 +27,11 @@ const (
 )
 
 // sendWithRetries sends the stored payment, and resends the same bytes until the answer is final or the window ends.
-func (p *activePurchase) sendWithRetries(ctx context.Context, window time.Duration) (reply, error) {
+func (p *activePurchase) sendWithRetries(ctx context.Context, window time.Duration) (got reply, err error) {
 	var waitingSince time.Time
-	pauses := ctxsync.Doubling(firstResendPause, longestResendPause)
-	for {
-		got := p.post(ctx, p.Payment)
-		if !p.shouldResend(got) {
-			return got, ctx.Err()
+	err = ctxsync.Retry(ctx, ctxsync.Doubling(firstResendPause, longestResendPause), func() (again bool, _ error) {
+		if got = p.post(ctx, p.Payment); !p.shouldResend(got) {
+			return false, ctx.Err()
 		}
 		if got.settlement.Pending() {
 			window = max(window, pendingWindows*p.cfg.RetryWindow)
@@ -41,18 +39,14 @@ func (p *activePurchase) sendWithRetries(ctx context.Context, window time.Durati
 		}
 		wasDown, err := p.awaitOutage(ctx)
 		if err != nil {
-			return got, err
+			return false, err
 		}
 		if waitingSince.IsZero() || wasDown && p.outages <= maxOutages {
 			waitingSince = time.Now()
 		}
-		if time.Since(waitingSince) > window {
-			return got, nil
-		}
-		if err := ctxsync.Sleep(ctx, pauses.NextBackOff()); err != nil {
-			return got, err
-		}
-	}
+		return time.Since(waitingSince) <= window, nil
+	})
+	return got, err
 }
 
 func (p *activePurchase) shouldResend(got reply) bool {
@@ -63,10 +57,13 @@ func (p *activePurchase) shouldResend(got reply) bool {
 // either was down. The seller cannot sell without them, so that time must not count against it.
 func (p *activePurchase) awaitOutage(ctx context.Context) (wasDown bool, err error) {
 	wasDown = p.market.Route(p.Order).Own && p.awaitDatabase(ctx)
-	for pacer := ctxsync.StartPacer(); !p.chainIsUp(ctx); wasDown = true {
-		if err := pacer.Pause(ctx); err != nil {
-			return false, err
-		}
+	err = ctxsync.Retry(ctx, ctxsync.Polling(), func() (down bool, _ error) {
+		down = !p.chainIsUp(ctx)
+		wasDown = wasDown || down
+		return down, nil
+	})
+	if err != nil {
+		return false, err
 	}
 	if wasDown {
 		p.outages++

@@ -62,15 +62,15 @@ func (p *activePurchase) fetchChallenge(ctx context.Context) (x402.Challenge, bo
 
 // probe sends the request unpaid. It retries only briefly, since another seller can take the job, except after a 503
 // with Retry-After, which a node gives while it starts.
-func (p *activePurchase) probe(ctx context.Context) reply {
-	pauses := ctxsync.Doubling(firstProbePause, longestProbePause)
-	for pacer, try := ctxsync.StartPacer(), 1; ; try++ {
-		got := p.post(ctx, nil)
-		retryAfter := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != "" && pacer.Elapsed() < p.cfg.RetryWindow
-		if !got.retryable() || try >= probeTries && !retryAfter || ctxsync.Sleep(ctx, pauses.NextBackOff()) != nil {
-			return got
-		}
-	}
+func (p *activePurchase) probe(ctx context.Context) (got reply) {
+	began, tries := time.Now(), 0
+	_ = ctxsync.Retry(ctx, ctxsync.Doubling(firstProbePause, longestProbePause), func() (again bool, _ error) {
+		got = p.post(ctx, nil)
+		tries++
+		starting := got.status == http.StatusServiceUnavailable && got.header.Get("Retry-After") != ""
+		return got.retryable() && (tries < probeTries || starting && time.Since(began) < p.cfg.RetryWindow), nil
+	}) // If ctx ends, the last reply stands.
+	return got
 }
 
 // sign sets Payment, or else a verdict if the seller's terms are unacceptable. An error is a failure on our side.

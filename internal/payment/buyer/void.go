@@ -19,30 +19,29 @@ var errNoChannels = errors.New("there is no account to send a void from")
 // void cancels an unspent payment by spending its nonce, since the seller could otherwise cash it later. It retries
 // until the chain shows the payment voided, expired, or cashed by a seller who was quicker.
 func (p *activePurchase) void(ctx context.Context) error {
-	var nextTry time.Time
-	pauses := ctxsync.Doubling(firstVoidPause, stellarrpc.LongestSignedLife)
-	for pacer, first := ctxsync.StartPacer(), true; ; first = false {
+	// The chain is polled more often than the void is sent again, since each void can cost a fee.
+	var nextVoid time.Time
+	voidPauses, first := ctxsync.Doubling(firstVoidPause, stellarrpc.LongestSignedLife), true
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, _ error) {
 		var voidErr error
-		if time.Now().After(nextTry) {
+		if time.Now().After(nextVoid) {
 			if voidErr = p.sendVoid(ctx); voidErr == nil {
-				return nil
+				return false, nil
 			}
-			nextTry = time.Now().Add(pauses.NextBackOff())
+			nextVoid = time.Now().Add(voidPauses.NextBackOff())
 		}
 		if err := p.observe(ctx); err != nil || p.observed.State != x402.Open {
-			return err
+			return false, err
 		}
-		if first {
-			p.cfg.Log.WarnContext(ctx, "an unused payment stays held until it is voided or expires",
-				"purchase", p.key(), "expires_in", p.observed.Remaining, "error", voidErr)
-			if err := p.save(ctx); err != nil { // With the verdict stored, a restart does not resend the payment.
-				return err
-			}
+		if !first {
+			return true, nil
 		}
-		if err := pacer.Pause(ctx); err != nil {
-			return err
-		}
-	}
+		first = false
+		p.cfg.Log.WarnContext(ctx, "an unused payment stays held until it is voided or expires",
+			"purchase", p.key(), "expires_in", p.observed.Remaining, "error", voidErr)
+		err := p.save(ctx) // With the verdict stored, a restart does not resend the payment.
+		return err == nil, err
+	})
 }
 
 func (p *activePurchase) sendVoid(ctx context.Context) error {

@@ -101,7 +101,7 @@ func (m *Model) generate(ctx context.Context, call *exchange, system, prompt str
 			err = errors.New("the reply is malformed")
 		}
 	}()
-	// The clients insist on a key, which local servers ignore.
+	// The clients require a key, which local servers ignore.
 	key := cmp.Or(m.key, "none")
 	var client llms.Model
 	if m.provider == anthropic {

@@ -9,8 +9,8 @@ import (
 
 const (
 	// A mill sells to bakeries and to the market in tens. Other producers sell in ones.
-	flourShelf, otherShelf = 80, 20
-	// runBatches at a time, so that goods reach the shelf while more are being made.
+	flourTarget, otherTarget = 80, 20
+	// runBatches at a time, so that goods go on sale while more are being made.
 	runBatches = 20
 
 	seedCycles    = 8
@@ -70,17 +70,17 @@ func (p player) deliver(b city.BusinessView) *city.Action {
 	return &action
 }
 
-// Shelf is the stock of a product that the strategy aims to hold.
-func Shelf(product string) int64 {
+// TargetStock is the stock of a product that the strategy aims to hold.
+func TargetStock(product string) int64 {
 	if product == flour {
-		return flourShelf
+		return flourTarget
 	}
-	return otherShelf
+	return otherTarget
 }
 
-// batchesShort is how many batches would fill the shelf.
+// batchesShort is how many batches would reach the target stock.
 func batchesShort(b city.BusinessView) int64 {
-	short := Shelf(b.Product) - b.Stock
+	short := TargetStock(b.Product) - b.Stock
 	if b.Batch != nil {
 		short -= b.Batch.Quantity
 	}
@@ -107,11 +107,11 @@ func (p player) produce(b city.BusinessView) *city.Action {
 	return &city.Action{Type: city.ProduceGoods, BusinessID: b.ID, Quantity: batches}
 }
 
-// buyInput orders when a quarter of the shelf is neither made nor provided for, so that orders are few.
+// buyInput orders when a quarter of the target stock is neither made nor provided for, so that orders are few.
 func (p player) buyInput(b city.BusinessView, input city.Input) *city.Action {
 	provided := (b.InputInventory[input.Product].Quantity + incoming(b, input.Product)) / input.Quantity
 	batches := batchesShort(b) - provided
-	if batches*b.ProductionPlan.OutputQuantity < Shelf(b.Product)/4 {
+	if batches*b.ProductionPlan.OutputQuantity < TargetStock(b.Product)/4 {
 		return nil
 	}
 	return cmp.Or(p.importInput(b, input.Product, batches*input.Quantity), p.orderInput(b, input, batches))
@@ -134,13 +134,13 @@ func (p player) orderInput(b city.BusinessView, input city.Input, batches int64)
 		return nil
 	}
 	units := min(batches*input.Quantity, offer.MaxQuantity, p.spare()/offer.UnitPrice)
-	if units < min(batches, otherShelf/4)*input.Quantity { // Not worth the walk.
+	if units < min(batches, otherTarget/4)*input.Quantity { // Not worth the walk.
 		return nil
 	}
 	return &city.Action{Type: city.PlaceSupplierOrder, BusinessID: b.ID, SupplierBusinessID: offer.ProviderBusinessID, Product: input.Product, Quantity: units}
 }
 
-// goodsPrice rises when the shelf is nearly bare, and falls again only once it is half full, so it seldom changes.
+// goodsPrice rises when stock is below a fifth of the target, and falls only once it is back at half, so it seldom changes.
 func (p player) goodsPrice(b city.BusinessView) city.Coins {
 	var cost city.Coins
 	for _, input := range b.ProductionPlan.Consumes() {
@@ -148,7 +148,7 @@ func (p player) goodsPrice(b city.BusinessView) city.Coins {
 	}
 	usual := max(p.ProductRegistry[b.Product].Value, cost*markupPercent/100/b.ProductionPlan.OutputQuantity)
 	dear := usual * scarcityPercent / 100
-	if b.UnitsSold > 0 && (b.Stock < Shelf(b.Product)/5 || b.Stock < Shelf(b.Product)/2 && b.Price > usual) {
+	if b.UnitsSold > 0 && (b.Stock < TargetStock(b.Product)/5 || b.Stock < TargetStock(b.Product)/2 && b.Price > usual) {
 		return dear
 	}
 	return usual

@@ -41,7 +41,7 @@ var (
 	ErrNotFound = errors.New("no such match")
 )
 
-// Config is what a hall is made from.
+// Config is what a host is made from.
 type Config struct {
 	DB       *store.DB
 	LogStore *world.LogStore
@@ -50,8 +50,8 @@ type Config struct {
 	Turn, Lobby time.Duration
 }
 
-// Hall holds a node's arenas. It is safe for concurrent use.
-type Hall struct {
+// Host holds a node's arenas. It is safe for concurrent use.
+type Host struct {
 	cfg     Config
 	players world.Players
 	life    context.Context
@@ -70,10 +70,10 @@ type Hall struct {
 }
 
 // Open resumes the matches that have not ended, each with a whole turn on its clock. One whose log is damaged stops no other.
-func Open(ctx context.Context, cfg Config) (*Hall, error) {
+func Open(ctx context.Context, cfg Config) (*Host, error) {
 	cfg.Turn = cmp.Or(cfg.Turn, defaultTurn)
 	cfg.Lobby = cmp.Or(cfg.Lobby, min(defaultLobby, cfg.Turn))
-	h := &Hall{
+	h := &Host{
 		cfg: cfg, players: cfg.LogStore.Players(realm), hashing: make(chan struct{}, 1),
 		matches: map[int64]*match{}, listener: func(string) {},
 	}
@@ -93,9 +93,9 @@ func Open(ctx context.Context, cfg Config) (*Hall, error) {
 	return h, nil
 }
 
-func (h *Hall) resume(ctx context.Context, number int64) error {
+func (h *Host) resume(ctx context.Context, number int64) error {
 	m := h.newMatch(number)
-	m.mu.Lock() // Its clock must not run before the hall has it.
+	m.mu.Lock() // Its clock must not run before the host has it.
 	defer m.mu.Unlock()
 	if _, err := h.cfg.LogStore.Checkpoint(ctx, nameOf(number)); !errors.Is(err, world.ErrNotFound) {
 		if err := m.openWorld(ctx); err != nil {
@@ -107,7 +107,7 @@ func (h *Hall) resume(ctx context.Context, number int64) error {
 }
 
 // keepResuming is for a log that is restored, or a database that had only stumbled.
-func (h *Hall) keepResuming(number int64) {
+func (h *Host) keepResuming(number int64) {
 	for ctxsync.Sleep(h.life, resumeEvery) == nil {
 		if h.resume(h.life, number) == nil {
 			return
@@ -116,7 +116,7 @@ func (h *Hall) keepResuming(number int64) {
 }
 
 // Close stops the clocks, and leaves the matches to be resumed.
-func (h *Hall) Close() error {
+func (h *Host) Close() error {
 	h.seating.Lock()
 	h.end()
 	h.seating.Unlock()
@@ -131,60 +131,60 @@ func (h *Hall) Close() error {
 }
 
 // Turn is the deadline of each turn.
-func (h *Hall) Turn() time.Duration {
+func (h *Host) Turn() time.Duration {
 	return h.cfg.Turn
 }
 
 // Lobby is how long the first fighter waits for others.
-func (h *Hall) Lobby() time.Duration {
+func (h *Host) Lobby() time.Duration {
 	return h.cfg.Lobby
 }
 
 // Hold is how long a seat is kept for an agent with no name yet, and the longest that a lobby stays open.
-func (h *Hall) Hold() time.Duration {
+func (h *Host) Hold() time.Duration {
 	return max(min(h.cfg.Turn, longestHold), h.cfg.Lobby)
 }
 
 // OnToolsChanged sets who is told when a turn has changed a fighter's tools. The listener must not wait.
-func (h *Hall) OnToolsChanged(listener func(actor string)) {
+func (h *Host) OnToolsChanged(listener func(actor string)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.listener = listener
 }
 
-func (h *Hall) toolsChanged(actor string) {
+func (h *Host) toolsChanged(actor string) {
 	h.mu.Lock()
 	listener := h.listener
 	h.mu.Unlock()
 	listener(actor)
 }
 
-func (h *Hall) newMatch(number int64) *match {
-	return &match{hall: h, number: number, holds: map[string]time.Time{}, state: &arena.State{Phase: arena.Lobby}, changed: make(chan struct{})}
+func (h *Host) newMatch(number int64) *match {
+	return &match{host: h, number: number, holds: map[string]time.Time{}, state: &arena.State{Phase: arena.Lobby}, changed: make(chan struct{})}
 }
 
-func (h *Hall) add(m *match) *match {
+func (h *Host) add(m *match) *match {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.matches[m.number] = m
 	return m
 }
 
-func (h *Hall) remove(m *match) {
+func (h *Host) remove(m *match) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.matches, m.number)
 }
 
 // find gives nil for a match that has ended, or is set aside.
-func (h *Hall) find(number int64) *match {
+func (h *Host) find(number int64) *match {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.matches[number]
 }
 
 // open gives the lobbies and the matches in play, oldest first.
-func (h *Hall) open() []*match {
+func (h *Host) open() []*match {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.SortedFunc(maps.Values(h.matches), func(a, b *match) int { return cmp.Compare(a.number, b.number) })

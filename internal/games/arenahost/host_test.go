@@ -17,16 +17,16 @@ import (
 	"souk/internal/platform/store/storetest"
 )
 
-// rig is a hall on a clock that jumps whenever all are waiting.
+// rig is a host on a clock that jumps whenever all are waiting.
 type rig struct {
-	*Hall
+	*Host
 	t  *testing.T
 	db *store.DB
 	// heard has every reply that a tool gave.
 	heard strings.Builder
 }
 
-func withHall(t *testing.T, test func(*rig)) {
+func withHost(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, db: storetest.Open(t)}
 		r.restart()
@@ -44,10 +44,10 @@ func (r *rig) check(err error) {
 
 func (r *rig) restart() {
 	var err error
-	if r.Hall != nil {
+	if r.Host != nil {
 		r.check(r.Close())
 	}
-	r.Hall, err = Open(r.t.Context(), Config{DB: r.db, LogStore: worldtest.LogStore(r.db), Log: slog.New(slog.DiscardHandler)})
+	r.Host, err = Open(r.t.Context(), Config{DB: r.db, LogStore: worldtest.LogStore(r.db), Log: slog.New(slog.DiscardHandler)})
 	r.check(err)
 }
 
@@ -129,7 +129,7 @@ func (r *rig) counted() (matches int64) {
 }
 
 func TestOneAgentPlaysAWholeMatch(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		player := r.guest()
 		r.refused(arena.Unavailable, player, arena.Look, arena.Arguments{})
 		time.Sleep(2 * r.Hold())
@@ -164,7 +164,7 @@ func TestOneAgentPlaysAWholeMatch(t *testing.T) {
 }
 
 func TestDeadlines(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		ann, bob := r.fighter("Ann"), r.fighter("Bob")
 		r.must(ann, arena.Wait)
 		time.Sleep(10 * time.Second)
@@ -188,7 +188,7 @@ func TestDeadlines(t *testing.T) {
 }
 
 func TestTheLobbyWaitsForANameButNotForEver(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		slow, slower := r.guest(), r.guest()
 		ann := r.fighter("Ann")
 		time.Sleep(20 * time.Second)
@@ -204,7 +204,7 @@ func TestTheLobbyWaitsForANameButNotForEver(t *testing.T) {
 }
 
 func TestSeatsAreBounded(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		ticket, err := r.Join(r.t.Context())
 		r.check(err)
 		for range arena.Seats - 1 {
@@ -227,7 +227,7 @@ func TestSeatsAreBounded(t *testing.T) {
 }
 
 func TestAMatchResumesWithItsSealedOrders(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		ann, bob := r.fighter("Ann"), r.guest()
 		r.restart()
 		r.must(bob, arena.ChooseName, arena.Arguments{Name: "Bob"})
@@ -246,7 +246,7 @@ func TestAMatchResumesWithItsSealedOrders(t *testing.T) {
 }
 
 func TestACrashAtTheEndLosesAndDoublesNothing(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		r.exec("ALTER TABLE arena_records RENAME TO broken")
 		ann := r.fighter("Ann")
 		end := r.playOut(ann)
@@ -270,7 +270,7 @@ func TestACrashAtTheEndLosesAndDoublesNothing(t *testing.T) {
 }
 
 func TestADamagedLogStopsOnlyItsOwnMatch(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		ann := r.fighter("Ann")
 		r.must(ann, arena.Wait)
 		bob := r.fighter("Bob")
@@ -293,7 +293,7 @@ func TestADamagedLogStopsOnlyItsOwnMatch(t *testing.T) {
 }
 
 func TestIllegalOrdersAreLoggedWithinABound(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		r.refused(arena.Unavailable, r.guest(), arena.Pass, arena.Arguments{})
 		ann := r.fighter("Ann")
 		for !r.must(ann, arena.Wait).YourTurn { // The lobby holds the guest's seat for longer than one wait.
@@ -325,7 +325,7 @@ func TestIllegalOrdersAreLoggedWithinABound(t *testing.T) {
 }
 
 func TestWordsReachPeopleAndNoTool(t *testing.T) {
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		const secret = "zanzibar"
 		words := arena.Arguments{Text: "to \x1b" + secret + "\n!"}
 		ann, bob := r.fighter("Ann"), r.fighter("Bob")
@@ -369,7 +369,7 @@ func TestAccounts(t *testing.T) {
 	if testing.Short() {
 		t.Skip("hashing passwords is slow under the race detector")
 	}
-	withHall(t, func(r *rig) {
+	withHost(t, func(r *rig) {
 		ctx := r.t.Context()
 		r.playOut(r.fighter("Ann"))
 		r.check(r.Register(ctx, "Ann", "correct horse"))
