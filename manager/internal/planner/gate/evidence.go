@@ -30,12 +30,14 @@ type evidence struct {
 	times   []time.Time
 	// values are short fields in lower case, such as a currency's code.
 	values lex.Set
+	// counts holds the numbers by their fields' names, in lower case.
+	counts map[string]string
 	// roles holds the steps' capabilities.
 	roles lex.Set
 }
 
 func evidenceOf(steps []plan.Step) *evidence {
-	e := &evidence{values: lex.Set{}, roles: lex.Set{}}
+	e := &evidence{values: lex.Set{}, roles: lex.Set{}, counts: map[string]string{}}
 	for _, step := range steps {
 		e.roles[step.Capability] = true
 		e.addWords(&e.topics, strings.ReplaceAll(step.Capability, "_", " "))
@@ -64,12 +66,14 @@ func (e *evidence) add(role, field string, value any) {
 			e.add(role, field, item)
 		}
 	case json.Number:
+		e.counts[strings.ToLower(field)] = value.String()
 		e.addNumber(value.String())
 	case bool: // "without sugar" may have set {"sugar": false}.
 		if !value {
 			e.excluded = append(e.excluded, lex.Scan(strings.ReplaceAll(field, "_", " "), lex.Speller{})...)
 		}
 	case string:
+		e.counts[strings.ToLower(field)] = value // A URL's fields are all strings.
 		e.addString(role, field, value)
 	}
 }
@@ -145,7 +149,7 @@ func (e *evidence) take(t term) bool {
 	}
 	switch t.kind {
 	case date:
-		return e.hasDate(t)
+		return e.hasDate(t) || e.hasSpan(words)
 	case negation:
 		return e.excludes(words)
 	case condition, comparison:
@@ -187,6 +191,17 @@ func (e *evidence) hasDate(t term) bool {
 	named := words.TrimLeft(functionWords)
 	isName := named.Count(lex.Number, lex.Ordinal) > 0 && !named.Has("last|past|next|ago|since") || slices.ContainsFunc(named, lex.Token.IsCapitalized)
 	return carries(e.topics, named) && (isName && (e.roles[capability.Research] || len(named) == len(words) || words[0].Is("the")) || len(named) == 1 && named[0].Kind == lex.Number)
+}
+
+// hasSpan finds "the next 3 days" as {"days": 3}.
+func (e *evidence) hasSpan(words lex.Tokens) bool {
+	start, end, ok := words.Find("next # hours|days|weeks|months|years")
+	for field, count := range e.counts {
+		if ok && count == words[start+1].Text && strings.Contains(field, words[end-1].Text) {
+			return true
+		}
+	}
+	return false
 }
 
 // excludes wants every thing that a negation governs to be excluded.

@@ -37,7 +37,8 @@ func (t term) words() lex.Tokens {
 	return t.in[t.start:t.end]
 }
 
-const languages = "english|french|german|spanish|italian|portuguese|dutch|russian|ukrainian|polish|czech|swedish|norwegian|danish|" +
+// Languages is a phrase that matches the English name of a common language.
+const Languages = "english|french|german|spanish|italian|portuguese|dutch|russian|ukrainian|polish|czech|swedish|norwegian|danish|" +
 	"finnish|greek|turkish|arabic|hebrew|persian|farsi|hindi|bengali|urdu|tamil|chinese|mandarin|cantonese|japanese|korean|" +
 	"vietnamese|thai|indonesian|malay|swahili|latin|hungarian|romanian|tagalog|welsh"
 
@@ -135,7 +136,7 @@ func termAt(words lex.Tokens, i int) (term, bool) {
 
 // isLanguage tells "in French" from "in French Guiana" and "to Japanese yen".
 func isLanguage(words lex.Tokens, i int) bool {
-	end, ok := words.Match(i, "in|into|to "+languages)
+	end, ok := words.Match(i, "in|into|to "+Languages)
 	return ok && (words.At(end).Kind != lex.Word || words[end].In(functionWords))
 }
 

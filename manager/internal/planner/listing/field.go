@@ -13,6 +13,7 @@ import (
 var (
 	requestNames = lex.Words("query prompt question request")
 	textNames    = lex.Words("text content body message input document markdown topic subject keywords search")
+	topicNames   = lex.Words("topic subject keywords search")
 	dateNames    = lex.Words("date day when since until checkin checkout birthday deadline")
 	placeNames   = lex.Words("city location place town country region address where")
 	sourceNames  = lex.Words("from source src origin start min minimum since departure checkin")
@@ -104,7 +105,16 @@ func (f *field) isName() bool {
 
 // isCalled says whether a token is a word of the field's name.
 func (f *field) isCalled(t lex.Token) bool {
-	return t.Kind == lex.Word && slices.ContainsFunc(f.words, func(word lex.Token) bool { return Stem(word.Text) == Stem(t.Text) })
+	if t.Kind != lex.Word {
+		return false
+	}
+	stem := Stem(t.Text)
+	return slices.ContainsFunc(f.words, func(word lex.Token) bool { return word.Text == dimensions[t.Text] || Stem(word.Text) == stem })
+}
+
+// dimensions gives the nouns that no stemmer finds from their adjectives.
+var dimensions = map[string]string{
+	"wide": "width", "high": "height", "tall": "height", "long": "length", "deep": "depth", "thick": "thickness", "old": "age",
 }
 
 // follows says whether a preposition introduces this field's value.

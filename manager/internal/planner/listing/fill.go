@@ -22,6 +22,8 @@ type Context struct {
 	Now time.Time
 	// Earlier gives what "it" means in these words, or no text.
 	Earlier func(words lex.Tokens) Text
+	// NamesText says whether words tell where a text is to be had, as "the news on Mars" does, and are not the text.
+	NamesText func(words lex.Tokens) bool
 	// Chosen says that the user chose the listing, so that other words than the seller's may say what is wanted.
 	Chosen bool
 }
@@ -34,6 +36,8 @@ type Filled struct {
 	Templates []string
 	Notes     []string
 	Question  string
+	// Instead is a request that might be run in place of one that raised a question.
+	Instead string
 }
 
 // form is a listing's input, being filled from a clause.
@@ -47,7 +51,8 @@ type form struct {
 	// own holds the terms of the listing's name and description, and shown those of its examples.
 	own, shown []string
 	notes      []string
-	question   string
+	// question and instead are Filled's.
+	question, instead string
 }
 
 var punctuation = lex.Set{".": true, ",": true, ";": true, ":": true, "?": true, "!": true, "—": true, "-": true, "=": true, "\n": true}
@@ -55,6 +60,12 @@ var punctuation = lex.Set{".": true, ",": true, ";": true, ":": true, "?": true,
 // TakesRequests says whether a listing is given the user's words as they are.
 func TakesRequests(role plan.Role) bool {
 	return slices.ContainsFunc(fieldsOf(role.Schema()), (*field).isRequest)
+}
+
+// TakesOnlyRequests says whether those words are all of a listing's input.
+func TakesOnlyRequests(role plan.Role) bool {
+	fields := fieldsOf(role.Schema())
+	return len(fields) == 1 && fields[0].isRequest()
 }
 
 // Fill gives each value in a clause to the field that its label, unit or type points to, and never goes by their order.
@@ -70,7 +81,7 @@ func Fill(role plan.Role, clause lex.Tokens, context Context) Filled {
 		f.takeValues(len(request) > 0)
 	}
 	if f.question != "" {
-		return Filled{Question: f.question}
+		return Filled{Question: f.question, Instead: f.instead}
 	}
 	return f.result()
 }
@@ -96,11 +107,14 @@ func (f *form) takeValues(hasRequest bool) {
 	if missing := f.open(func(o *field) bool { return o.required }); len(missing) > 0 {
 		f.askFor(missing)
 	}
-	left := f.leftOver()
+	left, rest := f.leftOver()
 	if hasRequest && (len(f.fields) == 1 || !f.clause.Any(negations)) {
 		return
 	}
-	if len(left) > 0 {
+	if len(left) > 0 && f.question == "" {
+		if !f.clause.Any(negations) { // Without its exclusion, a request may ask for the very thing.
+			f.instead = rest.Raw()
+		}
 		f.ask("has no field for %s. Its fields are %s.", strings.Join(left, ", "), namesOf(f.fields))
 	}
 }
@@ -152,6 +166,8 @@ func (f *form) isOwn(t lex.Token) bool {
 func (f *form) isSpare(i int) bool {
 	t := f.clause[i]
 	switch {
+	case i == 0 && f.clause.Opens("when is|are|does|do"): // A question, and no condition.
+		return true
 	case f.held[i], t.In(negations, qualifiers):
 		return false
 	case t.In(punctuation), isFiller(t), f.isOwn(t), t.Is("check", "calculate", "compute"):
@@ -166,11 +182,11 @@ func (f *form) isSpare(i int) bool {
 	return isOpening && slices.Contains(f.shown, Stem(t.Text)) || isOpening && f.Chosen && slices.Contains(f.taken, true)
 }
 
-// leftOver quotes the stretches that say something, and that no field has taken.
-func (f *form) leftOver() []string {
-	var left []string
+// leftOver quotes the stretches that say something, and that no field has taken. It also gives the clause without them.
+func (f *form) leftOver() (left []string, rest lex.Tokens) {
 	for start := 0; start < len(f.clause); start++ {
 		if f.taken[start] || f.isSpare(start) {
+			rest = append(rest, f.clause[start])
 			continue
 		}
 		end := start + 1
@@ -178,9 +194,12 @@ func (f *form) leftOver() []string {
 			end++
 		}
 		left = append(left, quoted(f.clause[start:end].Trim(punctuation)))
-		start = end
+		for n := start - 1; f.at(n).Kind != 0 && len(rest) > 0 && (isFiller(f.at(n)) || f.at(n).In(punctuation)); n-- {
+			rest = rest[:len(rest)-1] // It only led into the stretch.
+		}
+		start = end - 1
 	}
-	return left
+	return left, rest
 }
 
 func (f *form) result() Filled {

@@ -39,8 +39,9 @@ var (
 
 func fill(role plan.Role, query, earlier string) string {
 	filled := Fill(role, lex.Scan(query, lex.Speller{}), Context{
-		Now:     time.Date(2026, 6, 17, 15, 0, 0, 0, time.UTC),
-		Earlier: func(lex.Tokens) Text { return Text{Text: earlier, Template: earlier != ""} },
+		Now:       time.Date(2026, 6, 17, 15, 0, 0, 0, time.UTC),
+		Earlier:   func(lex.Tokens) Text { return Text{Text: earlier, Template: earlier != ""} },
+		NamesText: func(words lex.Tokens) bool { return words.Has("news") },
 	})
 	if filled.Question != "" {
 		return "? " + filled.Question

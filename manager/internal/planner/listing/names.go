@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -206,7 +207,7 @@ func (f *form) takeAfterPrepositions() {
 		if f.at(i-1).Is("and") || f.at(i-2).Is("and") && f.clause[:i-2].Has(f.at(i-1).Text) { // The list starts earlier.
 			continue
 		}
-		fields := f.open(func(o *field) bool { return o.isName() && o.follows(f.at(i-1)) })
+		fields := f.open(func(o *field) bool { return o.isName() && o.follows(f.at(i-1)) && f.suits(o, i) })
 		if needed := slices.DeleteFunc(slices.Clone(fields), func(o *field) bool { return !o.required }); len(needed) > 0 {
 			fields = needed
 		}
@@ -216,6 +217,16 @@ func (f *form) takeAfterPrepositions() {
 			f.takeList(fields[0], i-1, i)
 		}
 	}
+}
+
+// suits keeps "in French" from a field for a place, and "to Paris" from one for a language.
+func (f *form) suits(to *field, i int) bool {
+	_, isLanguage := f.clause.Match(i, gate.Languages)
+	if to.words.Any(tongueNames) || to.words.Any(sourceNames, targetNames) && slices.Contains(f.own, Stem("translate")) {
+		isCode := len(f.clause[i].Raw) == 2 && !isFiller(f.clause[i])
+		return isLanguage || isCode || f.clause[i-1].Is("into")
+	}
+	return !isLanguage || !to.words.Any(placeNames) || f.nameEnd(to, i) > i+1 // "French Guiana"
 }
 
 // takeLoneName fills the only field that is still missing with the only value that is left: "Paris weather".
@@ -243,7 +254,7 @@ func (f *form) takeList(to *field, start, i int) {
 	for isLast := false; ; {
 		i = f.afterArticle(i)
 		end := f.nameEnd(to, i)
-		if end == i || len(spans) > 0 && (f.clause[i].Kind == lex.Quote) != (f.clause[spans[0][0]].Kind == lex.Quote) {
+		if end == i || len(spans) > 0 && !f.continues(spans[0][0], i) {
 			break
 		}
 		if spans = append(spans, [2]int{i, end}); isLast {
@@ -274,6 +285,12 @@ func (f *form) takeList(to *field, start, i int) {
 		}
 		f.take(to, value, start, span[1])
 	}
+}
+
+// continues says whether the value at position i is written as the first of its list is. That of "Oslo and humidity" is not.
+func (f *form) continues(first, i int) bool {
+	a, b := f.clause[first], f.clause[i]
+	return (a.Kind == lex.Quote) == (b.Kind == lex.Quote) && (first == 0 || !a.IsCapitalized() || b.IsCapitalized())
 }
 
 func (f *form) afterArticle(i int) int {

@@ -2,6 +2,7 @@ package listing
 
 import (
 	"slices"
+	"strings"
 
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
@@ -48,7 +49,15 @@ func (f *form) takeText() {
 	start, end := f.object()
 	words := f.clause[start:end]
 	if len(words.Without(referenceWords)) > 0 {
-		if !f.isUnsure(to, words) {
+		isPassage := !to.words.Last().In(topicNames)
+		switch {
+		case isPassage && len(words) == 1 && words[0].Kind == lex.URL && !to.isList:
+			f.take(to, plan.Reference(words[0].Text).Template(), start, end)
+			to.template = true
+		case isPassage && f.NamesText(words):
+			f.ask("takes a text, and %s may only name one. Get that first, give it with --file, or put it in quotes.", quoted(words))
+			f.instead = words.Raw() + "; " + strings.TrimSpace(f.clause[:start].Raw()+" it "+f.clause[end:].Raw())
+		case !f.isUnsure(to, words):
 			f.take(to, words.Raw(), start, end)
 		}
 	} else if earlier := f.Earlier(words); earlier.Text != "" && !to.isList {

@@ -64,7 +64,8 @@ func (d *draft) setDataAside(tokens lex.Tokens) lex.Tokens {
 // isStatement says whether a text opens with something other than a request.
 func (d *draft) isStatement(text lex.Tokens) bool {
 	first := text[:min(sentenceEnd(text), maxCutTokens)]
-	return len(text) > 2*maxCutTokens || d.hint(first) == "" && first.Count(lex.Quote, lex.URL) == 0
+	asks := first.Opens("i|we need|want to", "i|we would like", "can|could you")
+	return len(text) > 2*maxCutTokens || !asks && d.hint(first) == "" && first.Count(lex.Quote, lex.URL) == 0
 }
 
 // dataStart finds where the text begins that some sentence introduces.

@@ -8,6 +8,7 @@ import (
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
+	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/listing"
 )
@@ -94,20 +95,50 @@ func (r reading) listingSuggestions() []plan.Suggestion {
 	}
 	var suggestions []plan.Suggestion
 	for _, role := range listing.For(r.request.Roles).Shortlist(r.tokens) {
-		trial := draft{request: r.request, isPasted: r.isPasted}
-		trial.request.Capability = role.Capability
+		trial := &draft{request: r.request, isPasted: r.isPasted}
+		trial.request.Capability, trial.request.Roles = role.Capability, []plan.Role{role}
+		trial.recall()
 		if trial.addListed(role, r.tokens); len(trial.steps) == 0 || trial.obstacle != "" {
 			continue
 		}
-		text := strings.TrimSuffix("Ask "+role.Capability+": "+plaintext.Line(role.Description, 100), ": ")
+		text := "Ask " + role.Capability
+		if !listing.TakesOnlyRequests(role) { // Else its input is the request, whole.
+			if len(gate.Check([]gate.Part{{Words: r.tokens, Steps: trial.steps}}, r.request.Now)) > 0 {
+				continue
+			}
+			text += " (" + plaintext.Line(inputsOf(trial.steps), maxSuggestedRunes) + ")"
+		}
+		text = strings.TrimSuffix(text+": "+plaintext.Line(role.Description, 100), ": ")
 		suggestions = append(suggestions, plan.Suggestion{Text: text, Query: r.request.Query, Capability: role.Capability})
 	}
 	return suggestions
 }
 
+// inputsOf shows how a request was read, so that the user can see a misreading before choosing it.
+func inputsOf(steps []plan.Step) string {
+	const mostFields = 8
+	var inputs []string
+	for _, step := range steps {
+		input := strings.Join(plan.Fields(step.Input, mostFields), ", ")
+		input, _ = plan.Expand(input, func(plan.Reference) (string, error) { return "…", nil }) // The callback never fails.
+		inputs = append(inputs, input)
+	}
+	return strings.Join(inputs, "; ")
+}
+
+// namesText spots "the news on Mars" and "my letter", which are not texts themselves.
+func (d *draft) namesText(words lex.Tokens) bool {
+	return words.Opens("the|a|an|my|our|this|that|today|today's|latest") && (words.Last().In(wholeTexts) || d.hint(words) != "")
+}
+
 // addListed adds a listing's steps, or asks what its input lacks.
 func (d *draft) addListed(role plan.Role, words lex.Tokens) bool {
-	filled := listing.Fill(role, words, listing.Context{Now: d.request.Now, Earlier: d.latestText, Chosen: d.request.Capability != ""})
+	filled := listing.Fill(role, words, listing.Context{
+		Now: d.request.Now, Earlier: d.latestText, NamesText: d.namesText, Chosen: d.request.Capability != "",
+	})
+	if filled.Instead != "" {
+		d.suggest(plan.Suggestion{Query: filled.Instead})
+	}
 	if filled.Question != "" {
 		return d.ask(filled.Question)
 	}

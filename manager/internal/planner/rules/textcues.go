@@ -91,7 +91,7 @@ func lengthAt(clause lex.Tokens, i int) (sentences, end int, ok bool) {
 }
 
 func textCueAt(clause lex.Tokens, i int) (textJob, int, bool) {
-	if clause[i:].Opens("sum up #") {
+	if clause[i:].Opens("sum up #") || clause[max(i-2, 0):].Opens("in the mood for|to") {
 		return textJob{}, i, false
 	}
 	for _, cue := range textCues {
