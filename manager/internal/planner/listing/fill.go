@@ -51,6 +51,8 @@ type form struct {
 	// own holds the terms of the listing's name and description, and shown those of its examples.
 	own, shown []string
 	notes      []string
+	// dropsUnit says that a number's unit is not known to be its field's.
+	dropsUnit bool
 	// question and instead are Filled's.
 	question, instead string
 }
@@ -112,7 +114,7 @@ func (f *form) takeValues(hasRequest bool) {
 		return
 	}
 	if len(left) > 0 && f.question == "" {
-		if !f.clause.Any(negations) { // Without its exclusion, a request may ask for the very thing.
+		if !f.clause.Any(negations) && !f.dropsUnit { // Without an exclusion or a unit, it would ask for something else.
 			f.instead = rest.Raw()
 		}
 		f.ask("has no field for %s. Its fields are %s.", strings.Join(left, ", "), namesOf(f.fields))

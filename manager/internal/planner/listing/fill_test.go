@@ -105,7 +105,9 @@ func TestNamesAndChoices(t *testing.T) {
 		weather in Oslo and in Paris => city:Oslo | city:Paris
 		weather in oslo, paris and the UK => city:oslo | city:paris | city:UK
 		weather in Oslo or Paris => ? or Paris
-		weather in Oslo in French => ? Oslo
+		weather in Oslo in French => ? "French"
+		weather in French Guiana => city:French Guiana
+		weather in Oslo and humidity => ? "humidity"
 		weather in Oslo, not in fahrenheit => ? not
 		weather in Oslo at 5 => ? 5
 		weather in Oslo in 3 days => ? 3 days
@@ -146,6 +148,9 @@ func TestTexts(t *testing.T) {
 		translate 'hi' and 'bye' into French => target:French,text:hi | target:French,text:bye
 		translate 'hi' into French without accents => ? without accents
 		translate hello into french formally => ? formally
+		translate welcome to Paris => ? needs "target"
+		translate the news on Mars into French => ? may only name one
+		translate https://example.com/a into French => target:French,text:{{https://example.com/a}}
 		translate it into French => ? needs "text"`)
 	check(t, translate, "{{s1}}", `
 		translate it into French => target:French,text:{{s1}}

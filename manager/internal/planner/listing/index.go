@@ -64,7 +64,9 @@ func For(roles []plan.Role) *Index {
 		}
 		index.documents = append(index.documents, doc)
 	}
-	latest.Store(index)
+	if len(index.documents) > 1 || last == nil { // A chosen listing is planned alone, and must not displace the catalog.
+		latest.Store(index)
+	}
 	return index
 }
 

@@ -202,8 +202,12 @@ func (f *form) takeLabelled() {
 
 // takeAfterPrepositions fills the fields for places and languages.
 func (f *form) takeAfterPrepositions() {
+	order := slices.All(f.clause)
 	// An unquoted text may have the same prepositions, so the last one counts: "translate welcome to Paris into French".
-	for i := range slices.Backward(f.clause) {
+	if len(f.open((*field).isText)) > 0 {
+		order = slices.Backward(f.clause)
+	}
+	for i := range order {
 		if f.at(i-1).Is("and") || f.at(i-2).Is("and") && f.clause[:i-2].Has(f.at(i-1).Text) { // The list starts earlier.
 			continue
 		}

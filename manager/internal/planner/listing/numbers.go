@@ -187,8 +187,8 @@ func (f *form) takeNumber(n number, c claim) {
 		c.start--
 	}
 	f.take(to, value, c.start, c.end)
-	if n.hasMeasure() && c.end == n.end {
-		f.held[c.end] = true // The field does not say that it is in this unit.
+	if n.hasMeasure() && c.end == n.end { // The field does not say that it is in this unit.
+		f.held[c.end], f.dropsUnit = true, true
 	}
 	if codes := f.open(func(o *field) bool { return o.words.Last().Is("currency") }); n.isMoney && len(codes) == 1 {
 		f.take(codes[0], n.unit, n.start, n.end)

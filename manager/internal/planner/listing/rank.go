@@ -141,6 +141,10 @@ func (x *Index) Named(request lex.Tokens) (plan.Role, bool) {
 		return plan.Role{}, false
 	}
 	best := slices.MaxFunc(named, func(a, b match) int { return cmp.Compare(len(a.name), len(b.name)) })
+	// What follows the name is input, and other listings have such words by chance. Filling the fields will test it.
+	if best.hasRival(matches, subject) && best.isNamedIn(subject[:min(len(subject), len(best.name))]) && !TakesRequests(best.role) {
+		best.shared++
+	}
 	return best.role, !best.hasRival(matches, subject)
 }
 

@@ -32,6 +32,11 @@ func readDescribedListing(d *draft, clause lex.Tokens) bool {
 	return ok && d.addListedClause(role, clause)
 }
 
+// readShareListing comes before the price role says that it quotes no shares.
+func readShareListing(d *draft, clause lex.Tokens) bool {
+	return isAboutShares(clause) && readDescribedListing(d, clause)
+}
+
 func (d *draft) namedListing(clause lex.Tokens) (plan.Role, bool) {
 	index := listing.For(d.request.Roles)
 	if _, ok := index.Named(clause); !ok {
@@ -76,6 +81,16 @@ func readChosenListing(d *draft, request lex.Tokens) bool {
 		return d.ask(fmt.Sprintf("No worker is listed for %.48q right now.", d.request.Capability))
 	}
 	return ok && listing.Is(role) && d.addListed(role, request)
+}
+
+// askWhoseTopic lets the user choose, if a standard role was asked for only loosely and a listing knows the topic. It
+// never hires the listing, so that no seller gains a job by copying a request.
+func (d *draft) askWhoseTopic(standard string, clause, topic lex.Tokens) bool {
+	if d.request.Capability != "" || !listing.For(d.request.Roles).Contests(topic) {
+		return false
+	}
+	d.suggest(plan.Suggestion{Text: "Ask " + standard + " about " + quoted(topic), Query: clause.Raw(), Capability: standard})
+	return d.ask(fmt.Sprintf("A listed worker may know more of %s than the %s role does.", quoted(topic), standard))
 }
 
 // isOpenToListings says whether some part was not understood, and none was a standard role's or raised a question.

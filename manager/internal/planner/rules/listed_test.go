@@ -25,7 +25,7 @@ func TestFieldsAreFilledHoweverAServiceNamesThem(t *testing.T) {
 }
 
 var shops = []plan.Role{
-	{Capability: "weather", Description: "The forecast for a city", InputSchema: json.RawMessage(`{"required": ["city"], "properties": {"city": {}}}`)},
+	{Capability: "weather", Description: "The forecast for a city", InputSchema: json.RawMessage(`{"required": ["city"], "properties": {"city": {}, "days": {"type": "integer"}}}`)},
 	{Capability: "translate", InputSchema: json.RawMessage(`{"required": ["text", "target"], "properties": {"text": {}, "target": {}}}`)},
 	{Capability: "pdf_maker", Description: "Turns a text into a PDF", InputSchema: json.RawMessage(`{"required": ["text"], "properties": {"text": {}}}`)},
 	{Capability: "loan_payment", InputSchema: json.RawMessage(`{"required": ["principal", "rate", "years"], "properties": {
@@ -37,6 +37,7 @@ var shops = []plan.Role{
 func TestListingsAreHiredAndChained(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market(shops...)}, `
 		the weather in Oslo => weather(Oslo)
+		weather in Oslo for the next 3 days => weather(Oslo, 3)
 		forecast for oslo => weather(oslo)
 		weather in Oslo and Paris => weather(Oslo) weather(Paris)
 		loan payment at 5% on a principal of 200000 over 30 years => loan_payment(200000, 5, 30)
@@ -67,6 +68,44 @@ func TestWithNoClearLeadTheUserChooses(t *testing.T) {
 		chosen := Plan(plan.Request{Roles: request.Roles, Query: s.Query, Capability: s.Capability})
 		if want := s.Capability + "(" + request.Query + ")"; outline(chosen) != want {
 			t.Errorf("got %s %q, want %s", outline(chosen), chosen.Declined, want)
+		}
+	}
+}
+
+func TestADeclineSuggestsOnlyWhatCanRun(t *testing.T) {
+	for query, want := range map[string]string{
+		"weather in Oslo on 1 January 2024":               "weather(Oslo)",
+		"weather in Oslo as a table":                      "weather(Oslo)",
+		"weather in Oslo, but not the wind":               "",
+		"the cheapest forecast for Oslo":                  "",
+		"translate my letter into French":                 "",
+		"translate the news on Mars into French":          "news(Mars) translate(French, {{s1}})",
+		"tell me about hiking trails in Norway":           "research(hiking trails in Norway); trail_finder(tell me about hiking trails in Norway)",
+		"any updates on the mountain huts above Chamonix": "news(mountain huts above Chamonix); trail_finder(any updates on the mountain huts above Chamonix); bed_finder(any updates on the mountain huts above Chamonix)",
+	} {
+		p := Plan(plan.Request{Roles: market(shops...), Query: query})
+		var got []string
+		for _, s := range p.Suggestions {
+			got = append(got, outline(Plan(plan.Request{Roles: market(shops...), Query: s.Query, Capability: s.Capability})))
+		}
+		if len(p.Steps) > 0 || strings.Join(got, "; ") != want {
+			t.Errorf("%s: got %s, and the suggestions %q", query, outline(p), got)
+		}
+	}
+}
+
+func TestStandardRolesLeaveWhatIsNotTheirs(t *testing.T) {
+	shares := plan.Role{Capability: "stock_quote", Description: "The share price of a company"}
+	checkTable(t, plan.Request{Roles: market(append(shops, shares)...)}, `
+		what is the share price of TSLA => stock_quote(what is the share price of TSLA)
+		tell me about mountain huts => research(mountain huts)
+		news about the weather in Oslo => news(weather in Oslo)`)
+	for _, query := range []string{
+		"I'm in the mood for a long slow film with a good cast that will keep me guessing until the very end of the last scene",
+		"I need to check the disks of the server. Can you give me a summary?",
+	} {
+		if p := Plan(plan.Request{Roles: market(), Query: query}); len(p.Steps) > 0 {
+			t.Errorf("%s: got %s", query, outline(p))
 		}
 	}
 }

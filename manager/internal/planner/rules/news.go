@@ -44,6 +44,8 @@ func readNews(d *draft, clause lex.Tokens) bool {
 		return d.ask(filter.question)
 	case c.limit > capability.MaxNewsItems:
 		return d.ask(fmt.Sprintf("The news role gives at most %d headlines.", capability.MaxNewsItems))
+	case (!c.Has("news|headlines") || len(c.topic()) > mostLeadingWords) && d.askWhoseTopic(capability.News, clause, c.topic()):
+		return true
 	case len(c.topic()) > 0:
 	case refersBack:
 		topics = []string{d.subject}

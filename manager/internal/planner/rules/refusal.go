@@ -100,6 +100,7 @@ func (r reading) suggestionsFor(objections []gate.Objection) []plan.Suggestion {
 	var ready []plan.Suggestion
 	for _, s := range candidates[:min(len(candidates), maxTrials)] {
 		request := r.request
+		request.Capability = cmp.Or(s.Capability, request.Capability)
 		if request.Query = s.Query; r.isPasted {
 			request.Text = ""
 		}

@@ -7,10 +7,8 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
-	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/lex"
-	"souk/manager/internal/planner/listing"
 )
 
 var (
@@ -69,9 +67,8 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 	case clause[start].Is("who") && (topic[0].In(states) || isParticiple(topic[0]) && topic.At(1).In(frame)): // "who is invited to …"
 		return false
 	}
-	if asked && d.request.Capability == "" && listing.For(d.request.Roles).Contests(topic) {
-		d.suggest(plan.Suggestion{Text: "Buy a general report on " + quoted(topic), Query: "research " + topic.Raw()})
-		return d.ask(fmt.Sprintf("A listed worker may know more of %s than the research role does.", quoted(topic)))
+	if asked && d.askWhoseTopic(capability.Research, clause, topic) {
+		return true
 	}
 	d.addResearch(nameOf(topic))
 	return true

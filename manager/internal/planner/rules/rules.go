@@ -33,7 +33,7 @@ type reader func(d *draft, clause lex.Tokens) bool
 var (
 	earlyReaders = []reader{readNewSubject, readOrderQuote, readTextJobs, readLoneText, readCity, readNews, readComparison}
 	lateReaders  = []reader{
-		readResearch, readOrder, readNamedListing, readDescribedListing, askForMissing, askForProduct, askWhosePrice,
+		readResearch, readOrder, readNamedListing, readShareListing, askForMissing, readDescribedListing, askForProduct, askWhosePrice,
 	}
 )
 
