@@ -84,8 +84,9 @@ func (n *chatNode) says(t *testing.T, body string, headers []string, status int,
 }
 
 type chatTurn struct {
-	Text    string            `json:"text,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
+	Text      string            `json:"text,omitempty"`
+	Continues bool              `json:"continues,omitempty"`
+	Headers   map[string]string `json:"headers,omitempty"`
 	// The answer must have these tools, with a "!" after one that did not succeed, and these words.
 	tools, says string
 }
@@ -148,6 +149,7 @@ func TestChat(t *testing.T) {
 				chatTurn{Text: "walk two tiles right and say hello", tools: "move say", says: "Hello!"},
 				chatTurn{Text: both, tools: "move ask_market hire", says: "391"},
 				chatTurn{tools: "move ask_market hire", says: "391"},
+				chatTurn{Continues: true, tools: "move ask_market hire", says: "391"},
 				chatTurn{Text: "say something of my own", tools: "say!", says: "not in the vocabulary"},
 				chatTurn{Text: both, Headers: map[string]string{"X-Game-Password": "wrong"}, says: `{"detail":`},
 				chatTurn{tools: "move ask_market hire", says: "391"},

@@ -83,6 +83,8 @@ type conversation struct {
 	earlier []remark
 	// asked has the user's own messages among those, the latest first.
 	asked []userText
+	// continued is the answer that the client already holds, if it asks for more of it. What is sent is added to it.
+	continued message
 }
 
 func (r Request) conversation(login Login) (conversation, error) {
@@ -105,6 +107,9 @@ func (r Request) conversation(login Login) (conversation, error) {
 		return talk, wire.Errorf(http.StatusUnprocessableEntity, `a message with no "id" cannot be regenerated, since it might be paid for twice`)
 	case talk.messageID == "":
 		talk.messageID = rand.Text()
+	}
+	if final := r.Messages[len(r.Messages)-1]; final.Role == "assistant" && r.Trigger != regenerate {
+		talk.continued = final
 	}
 	for _, m := range r.Messages[max(last-maxRemarks, 0):last] {
 		if text := m.text(); text != "" && (m.Role == "user" || m.Role == "assistant") {

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"slices"
@@ -39,8 +40,10 @@ type stream struct {
 	openTools []string
 }
 
-func startStream(wire Wire, lost func()) *stream {
-	s := &stream{wire: wire, lost: lost, messageID: "m_" + rand.Text()[:16]}
+// startStream begins a message, under a new id if it is given none. Parts' ids follow from the message's, so a client
+// that continues a message replaces the tool parts that it has.
+func startStream(wire Wire, lost func(), messageID string) *stream {
+	s := &stream{wire: wire, lost: lost, messageID: cmp.Or(messageID, "m_"+rand.Text()[:16])}
 	s.send(part{Type: "start", MessageID: s.messageID})
 	return s
 }

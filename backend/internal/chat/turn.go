@@ -43,7 +43,7 @@ type Turn struct {
 // Run does the turn and writes its stream. The end of ctx, or of the reader, stops it.
 func (t *Turn) Run(ctx context.Context, to Wire) {
 	ctx, stop := context.WithCancel(ctx)
-	t.out = startStream(to, stop)
+	t.out = startStream(to, stop, t.talk.continued.ID)
 	var keepingAlive sync.WaitGroup
 	keepingAlive.Go(func() {
 		for ctxsync.Sleep(ctx, keepAliveEvery) == nil {
@@ -74,6 +74,9 @@ func (t *Turn) explain(ctx context.Context, err error) string {
 }
 
 func (t *Turn) answer(ctx context.Context) error {
+	if t.talk.continued.text() != "" { // The client has the answer, and would show it twice.
+		return nil
+	}
 	unlock, err := t.agent.answering.Lock(ctx, t.record.turn)
 	if err != nil {
 		return err

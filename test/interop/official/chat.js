@@ -12,6 +12,7 @@
 /**
  * @typedef {object} Turn
  * @property {string} [text] With none, the last answer is regenerated.
+ * @property {boolean} [continues] Sends the conversation as it is, which continues the last answer.
  * @property {Record<string, string>} [headers]
  */
 
@@ -58,9 +59,10 @@ class Chat extends ai.AbstractChat {}
 const chat = new Chat({ state, transport: new ai.DefaultChatTransport({ api: `${settings.url}/api/agent/chat`, fetch: strictFetch }) });
 
 const answers = [];
-for (const { text, headers } of settings.turns) {
+for (const { text, continues, headers } of settings.turns) {
   const options = { headers: { ...settings.headers, ...headers } };
-  await (text ? chat.sendMessage({ text }, options) : chat.regenerate(options));
+  if (continues) await chat.sendMessage(undefined, options);
+  else await (text ? chat.sendMessage({ text }, options) : chat.regenerate(options));
   const parts = chat.lastMessage?.role === "assistant" ? chat.lastMessage.parts : [];
   answers.push({
     status: chat.status,
