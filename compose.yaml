@@ -35,7 +35,7 @@ services:
   chain:
     build: .
     restart: unless-stopped
-    command: [localnet, --listen, "0.0.0.0:8000"]
+    command: [localnet, --listen, "0.0.0.0:8000", --allow-host, chain]
     volumes: ["chain:/data"]
   one:
     <<: *node

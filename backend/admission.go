@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"souk/backend/internal/admission"
+	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
 	"souk/x402"
 )
@@ -18,7 +19,8 @@ func (c *chain) newAdmission(payments x402.Chain, claims x402.ClaimStore) *admis
 	secret := hmac.New(sha256.New, []byte(c.funder.Treasury.Seed()))
 	secret.Write([]byte("souk pass v1"))
 	return admission.New(admission.Config{
-		Capacity: c.Settings.MaxSales, Secret: hex.EncodeToString(secret.Sum(nil)), Accepting: c.accepting, ChainCalls: c.listener.chainCalls.Load,
+		Capacity: c.Settings.MaxSales, Secret: hex.EncodeToString(secret.Sum(nil)), Accepting: c.accepting, ChainCalls: c.listener.chainCalls.Used,
+		FeesReserved: c.feesReserved,
 		Claimed: func(r *http.Request) bool {
 			payment, err := x402.ReadPayment(r.Header)
 			if err != nil {
@@ -33,6 +35,12 @@ func (c *chain) newAdmission(payments x402.Chain, claims x402.ClaimStore) *admis
 			return !errors.Is(err, x402.ErrNoClaim)
 		},
 	})
+}
+
+// feesReserved is false if the database cannot be read, since the sale then fails with the real cause.
+func (n *Node) feesReserved(ctx context.Context, sales int) bool {
+	// An outside facilitator pays the fees of sales itself.
+	return n.Settings.FacilitatorURL == "" && errors.Is(n.fees.CheckOutsiders(ctx, sales), budget.ErrFeesReserved)
 }
 
 // awaitCapacity applies backpressure to the orders that the node's own paywall would have to settle.

@@ -38,6 +38,11 @@ func (n *Node) loadClusterConfig(ctx context.Context) error {
 	if err := n.db.Read(ctx).Find(&rows).Error; err != nil {
 		return err
 	}
+	if len(rows) == 0 && n.meta.ContractID != "" { // The registry is stored in the database before it is in the folder.
+		if err := n.checkNewBooks("the database at --database-url is empty"); err != nil {
+			return err
+		}
+	}
 	for _, row := range rows {
 		n.cluster[row.Name] = row.Value
 	}

@@ -3,6 +3,8 @@ package backend
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 
 	"souk/internal/ops/datadir"
@@ -18,7 +20,23 @@ func openOwnDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*st
 	if o.Settings.DatabaseURL == "" && meta.Shared {
 		return nil, errNeedsDatabaseURL
 	}
-	return store.Open(ctx, o.Dir.File(datadir.BooksFile))
+	path := o.Dir.File(datadir.BooksFile)
+	// A folder has its database before it is bound to a network. Look first, since opening would make a new one.
+	if info, err := os.Stat(path); meta.Network != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0) {
+		if err := o.checkNewBooks(path + " is missing or empty"); err != nil {
+			return nil, err
+		}
+	}
+	return store.Open(ctx, path)
+}
+
+// checkNewBooks refuses to go on with empty books in place of lost ones, unless the user asks for that.
+func (o Options) checkNewBooks(finding string) error {
+	if o.Settings.NewBooks {
+		return nil
+	}
+	return fmt.Errorf("%s, but this data folder has been used. Without its books, daily caps start again from zero and "+
+		"a repeated --id pays again. Put them back or restore a backup; to accept the loss, run once with --new-books", finding)
 }
 
 // openDatabase opens the data folder's SQLite file, or joins the cluster on --database-url. A folder never goes from

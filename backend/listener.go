@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,11 +13,14 @@ import (
 	"sync/atomic"
 
 	"souk/backend/internal/access"
+	"souk/backend/internal/admission"
 	"souk/backend/internal/api"
 	"souk/backend/internal/metrics"
+	"souk/backend/internal/throttle"
 	"souk/internal/chain/localnet"
 	"souk/internal/model/wire"
 	"souk/internal/ops/selfsigned"
+	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 )
 
@@ -36,15 +38,29 @@ type listener struct {
 	accepting context.Context
 	proxies   access.Proxies
 
+	guards atomic.Pointer[guards]
 	chain  atomic.Pointer[localnet.Network]
 	routes atomic.Pointer[http.Handler]
 	ready  atomic.Bool
-	// chainCalls counts outside calls to the embedded chain that are in progress.
-	chainCalls atomic.Int64
+	// admission is set on a node that hosts workers.
+	admission atomic.Pointer[admission.Controller]
+
+	uploads *quota.Uploads
+	// chainCalls are the outside calls to the embedded chain that are in progress.
+	chainCalls *quota.Quota
+}
+
+// guards are the listener's checks that need the database. They are set before there is anything to serve.
+type guards struct {
+	auth    *access.Authenticator
+	storage *storageCheck
 }
 
 func (n *Node) listen() (*listener, error) {
-	l := &listener{loopback: true, accepting: n.accepting}
+	l := &listener{
+		loopback: true, accepting: n.accepting, uploads: quota.NewUploads(),
+		chainCalls: quota.New("calls to the local network in progress", maxChainCalls, maxChainCalls*3/4),
+	}
 	l.server = safehttp.NewServer(n.metrics.Count(l), n.Log)
 	socket, address, err := l.bind(cmp.Or(n.Settings.Listen, "127.0.0.1:0"))
 	if err != nil {
@@ -96,30 +112,52 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		metrics.NameRoute(r, path)
 	}
 	switch {
-	case chain != nil && r.URL.Path == "/rpc":
-		l.serveRPC(chain, w, r)
-	case chain != nil && r.URL.Path == "/friendbot":
-		chain.Friendbot().ServeHTTP(w, r)
+	case chain != nil && (r.URL.Path == "/rpc" || r.URL.Path == "/friendbot"):
+		l.serveBuffered(w, r, func(w http.ResponseWriter, r *http.Request) { l.serveChain(chain, w, r) })
 	case !serving:
 		askToRetry(w, r, "the node is starting")
-	case r.URL.Path == "/healthz" && l.accepting.Err() != nil:
-		askToRetry(w, r, "the node is stopping")
 	case r.URL.Path == "/healthz":
-		fmt.Fprintln(w, "ok")
+		l.serveHealth(w, r)
 	default:
-		(*routes).ServeHTTP(w, r)
+		l.serveBuffered(w, r, (*routes).ServeHTTP)
 	}
+}
+
+// serveBuffered holds every route to the quotas on uploads. The owner's commands and the node's own hires are exempt.
+func (l *listener) serveBuffered(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+	auth, sales := l.guards.Load().auth, l.admission.Load()
+	if !auth.IsOwner(r) && (sales == nil || !sales.IsOwn(r)) {
+		release, refused := l.uploads.Buffer(w, r, quota.Sender{Address: throttle.AddressOf(r).String(), Key: func() string {
+			caller, _ := auth.Identify(r) // The route reports a bad key.
+			return caller.KeyID
+		}})
+		if refused != nil {
+			api.Refuse(w, r, refused)
+			return
+		}
+		defer release()
+	}
+	serve(w, r)
 }
 
 // maxChainCalls is half of what the embedded chain takes at once. The rest is left for the node's own payments.
 const maxChainCalls = 500
 
-func (l *listener) serveRPC(chain *localnet.Network, w http.ResponseWriter, r *http.Request) {
-	defer l.chainCalls.Add(-1)
-	if l.chainCalls.Add(1) > maxChainCalls {
-		askToRetry(w, r, "the local network has too many calls in progress")
+func (l *listener) serveChain(chain *localnet.Network, w http.ResponseWriter, r *http.Request) {
+	if refused, ok := errors.AsType[*wire.Error](l.guards.Load().auth.CheckSiteStrictly(r)); ok {
+		refused.Write(w)
 		return
 	}
+	if r.URL.Path == "/friendbot" {
+		chain.Friendbot().ServeHTTP(w, r)
+		return
+	}
+	release, refused := l.chainCalls.Acquire(throttle.AddressOf(r).String(), 1)
+	if refused != nil {
+		askToRetry(w, r, refused.Message)
+		return
+	}
+	defer release()
 	chain.RPC().ServeHTTP(w, r)
 }
 

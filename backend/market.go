@@ -46,10 +46,10 @@ func openMarket(ctx context.Context, c *chain, mayDeploy bool, listings listingP
 	if err := m.catalog.Sync(ctx); err != nil {
 		return nil, fmt.Errorf("read the registry %s: %w", m.Settings.ContractID, err)
 	}
-	if err := m.saveMetadata(func(meta *datadir.Metadata) { meta.ContractID = m.Settings.ContractID }); err != nil {
+	if err := m.saveClusterConfig(ctx); err != nil {
 		return nil, err
 	}
-	return m, m.saveClusterConfig(ctx)
+	return m, m.saveMetadata(func(meta *datadir.Metadata) { meta.ContractID = m.Settings.ContractID })
 }
 
 func (c *chain) findRegistry(ctx context.Context, mayDeploy bool) (*registry.Contract, error) {

@@ -97,10 +97,15 @@ func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatab
 		n.endLife()
 		return nil, err
 	}
+	if n.Settings.Open && !n.mayBeOpen() {
+		n.closePort()
+		return nil, errors.New("--open lets callers spend with no key, so it needs a loopback --listen and the local network")
+	}
 	if n.db, err = openDatabase(ctx, options, meta); err != nil {
 		n.closePort()
 		return nil, err
 	}
+	n.listener.guards.Store(&guards{auth: n.authenticator(), storage: &storageCheck{dir: n.Dir, db: n.db, log: n.Log}})
 	context.AfterFunc(n.Membership(), n.endLife)
 	n.fees = &budget.FeeMeter{DB: n.db, Cap: n.Settings.DailyFeeCap, Log: n.Log}
 	n.closers = append(n.closers, lock.Close, n.db.Close, func() error { n.fees.Flush(); return nil })

@@ -8,12 +8,8 @@ import (
 )
 
 // recoverFromRestore detects a database that is older than the chain, as after a restore from a backup, and ends the
-// work that it would repeat. It runs before any query is resumed or result recorded. An embedded chain is restored with
-// its database, so it cannot be ahead.
+// work that it would repeat. It runs before any query is resumed or result recorded.
 func (t *trader) recoverFromRestore(ctx context.Context) error {
-	if t.Settings.Embedded() {
-		return nil
-	}
 	unlock, err := t.db.Lock(ctx, "older-books")
 	if err != nil {
 		return err

@@ -154,7 +154,7 @@ func startFacilitator(ctx context.Context, n *Node) error {
 		return err
 	}
 	router := n.newRouter()
-	router.MountFacilitator(facilitator)
+	router.MountFacilitator(facilitator, func(context.Context, int) bool { return false }) // It has no queries to keep fees for.
 	n.serve(router)
 	return n.publishOwner()
 }

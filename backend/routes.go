@@ -9,6 +9,7 @@ import (
 	"souk/backend/internal/api"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
+	"souk/internal/platform/safehttp"
 )
 
 // newRouter has the routes of every node. A role mounts those of its own parts.
@@ -28,13 +29,21 @@ func (n *Node) serve(router *api.Router) {
 func (n *Node) authenticator() *access.Authenticator {
 	cfg := access.Config{
 		Keys: access.Keys{DB: n.db}, OwnerToken: n.ownerToken, Hosts: n.Settings.AllowHosts, Origins: n.Settings.AllowOrigins,
-		Open: n.listener.loopback && n.Settings.Network == config.Local, PerSecond: n.Settings.RateLimit,
+		PerSecond: n.Settings.RateLimit, StayOpen: n.Settings.Open,
 	}
+	proxied := n.Settings.PublicURL != "" || len(n.Settings.TrustedProxies) > 0
 	if public, err := url.Parse(cmp.Or(n.cluster[clusterURL], n.Settings.PublicURL)); err == nil && public.Host != "" {
 		cfg.Hosts = append(cfg.Hosts, public.Hostname())
 		cfg.Origins = append(cfg.Origins, public.Scheme+"://"+public.Host)
+		proxied = proxied || !safehttp.IsLoopback(public.Hostname()) // Another node of the cluster was given it.
 	}
+	cfg.Open = n.Role.Lasts() && n.mayBeOpen() && (!proxied || cfg.StayOpen)
 	return access.New(cfg)
+}
+
+// mayBeOpen says that the node has only test money, and that no other machine can connect to it directly.
+func (n *Node) mayBeOpen() bool {
+	return n.listener.loopback && n.Settings.Network == config.Local
 }
 
 // publicURL is where others reach this node. A command's port is temporary, so it names the address that serve would have.

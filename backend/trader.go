@@ -80,6 +80,7 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 		return nil, err
 	}
 	t.admission = c.newAdmission(paying.chain, paywall.Claims)
+	n.listener.admission.Store(t.admission)
 	t.hiring, err = newHiring(ctx, m, hiringOptions{
 		hosted: hosted, buyer: c.buyerConfig(paying, hosted), route: t.orderRouter(n), admit: t.awaitCapacity,
 		backlogged: t.admission.Backlogged, runTrials: options.runTrials,
@@ -137,7 +138,7 @@ func (t *trader) routes() (*api.Router, *api.MarketRoutes) {
 	router.MountWorkers(workers, t.worlds.forRoutes())
 	router.MountWorlds(t.worlds.forRoutes())
 	if t.Settings.FacilitatorURL == "" {
-		router.MountFacilitator(t.facilitator)
+		router.MountFacilitator(t.facilitator, t.feesReserved)
 	}
 	return router, market
 }

@@ -127,9 +127,10 @@ func (a *app) serverCommand(s server) *cobra.Command {
 		flags.Var(addressesValue(&a.settings.TrustedProxies), "trusted-proxy", "the `address` or range of a reverse proxy whose X-Forwarded-For names the caller (repeatable)")
 		a.addGameFlags(flags)
 	}
+	flags.StringSliceVar(&a.settings.AllowHosts, "allow-host", nil, "another `name` by which the node may be called (repeatable)")
+	flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "another web `origin` whose pages may call the node (repeatable)")
 	if s.role != config.Localnet {
-		flags.StringSliceVar(&a.settings.AllowHosts, "allow-host", nil, "another `name` by which the node may be called (repeatable)")
-		flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "another web `origin` whose pages may call the node (repeatable)")
+		flags.BoolVar(&a.settings.Open, "open", false, "let callers on this machine spend test money with no key, even once there are keys or a --public-url")
 		flags.IntVar(&a.settings.RateLimit, "rate-limit", config.DefaultRateLimit, "how many requests that spend one caller may make in a second")
 	}
 	return cmd

@@ -43,6 +43,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.Var(urlValue{&a.server}, "server", "use the market that is running at this `URL`")
 	flags.StringVar(&a.apiKey, "api-key", "", "the API `key` with which to spend, under its caps")
 	flags.StringVar(&s.DatabaseURL, "database-url", "", "`URL` of a PostgreSQL database that several nodes share, in place of the folder's own")
+	flags.BoolVar(&s.NewBooks, "new-books", false, "go on with empty books in a data folder whose database is lost")
 	flags.StringVar(&s.KeySeed, "key-seed", "", "a random `secret` from which the nodes on --database-url derive the same keys")
 
 	flags.StringVar(&s.Network, "network", "", "the `network`: local, testnet or pubnet (default: the data folder's, or local)")

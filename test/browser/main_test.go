@@ -27,7 +27,7 @@ type market struct {
 
 func serve(t testing.TB, flags ...string) market {
 	operator := souktest.Prepared(t)
-	return market{operator.Serve(flags...), operator}
+	return market{operator.Serve(append(flags, "--open")...), operator}
 }
 
 // listStranger lists an agent that no one hires, with the longest id and markup for a description.

@@ -124,7 +124,7 @@ func TestPages(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer response.Body.Close()
-			if response.StatusCode == http.StatusServiceUnavailable {
+			if response.StatusCode == http.StatusTooManyRequests {
 				break
 			}
 		}

@@ -134,7 +134,7 @@ func TestChat(t *testing.T) {
 	friend := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"player_id":"7","name":"Guest","secret":"of another game"}`)
 	}))
-	flags := []string{"--trials=false", "--plaza-password", chatPassword, "--plaza-tick", "10ms", "--allow-host", "souk.example", "--allow-game", friend}
+	flags := []string{"--trials=false", "--open", "--plaza-password", chatPassword, "--plaza-tick", "10ms", "--allow-host", "souk.example", "--allow-game", friend}
 	operator := souktest.New(t, souktest.Sources(sources.URLs))
 	n := &chatNode{Server: operator.Serve(flags...)}
 	n.wallet = souktest.JSON[wire.Wallet](operator, "wallet").Address

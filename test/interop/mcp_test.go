@@ -35,7 +35,7 @@ func TestTheOfficialMCPClientBuysFromTheMarket(t *testing.T) {
 	installed(t, "node", "node_modules/@modelcontextprotocol/sdk")
 	t.Parallel()
 	user := souktest.New(t)
-	server := user.Serve("--trials=false", "--tls-listen", "127.0.0.1:0")
+	server := user.Serve("--trials=false", "--open", "--tls-listen", "127.0.0.1:0")
 	var secure struct{ TLSURL, Certificate string }
 	if err := json.NewDecoder(strings.NewReader(server.Output())).Decode(&secure); err != nil {
 		t.Fatal(err)

@@ -153,7 +153,8 @@ func TestServe(t *testing.T) {
 
 func TestRateLimit(t *testing.T) {
 	t.Parallel()
-	server := souktest.New(t).Serve("--rate-limit", "1", "--public-url", "https://market.example")
+	user := souktest.New(t)
+	server := user.Serve("--rate-limit", "1", "--public-url", "https://market.example").As(souktest.JSON[wire.Key](user, "keys", "create", "one").Secret)
 	statuses := map[int]int{}
 	for range 30 {
 		statuses[server.Call(t, http.MethodPost, "/api/plan", `{"query":"2+2"}`, "Host", "market.example", "Origin", "https://market.example").Status]++

@@ -24,7 +24,7 @@ const (
 func TestFollowUpsAndSuggestions(t *testing.T) {
 	t.Parallel()
 	user := souktest.Prepared(t)
-	server := user.Serve("--trials=false")
+	server := user.Serve("--trials=false", "--open")
 	file := filepath.Join(t.TempDir(), "minutes.txt")
 	expect.NoError(t, os.WriteFile(file, []byte(minutes), 0o600))
 	bearer := func(name string) []string {

@@ -44,7 +44,7 @@ type market struct {
 
 func startMarket(t testing.TB) *market {
 	m := &market{user: souktest.New(t)}
-	m.Server = m.user.Serve("--trials=false", "--public-url", "https://souk.example")
+	m.Server = m.user.Serve("--trials=false", "--open", "--public-url", "https://souk.example")
 	m.net = localnettest.Dial(t, m.URL)
 	chain := stellarrpc.NewClient(stellarrpc.Config{URL: m.net.RPCURL, Network: stellarrpc.Testnet})
 	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), expect.Must(registry.At(chain, m.ContractID))

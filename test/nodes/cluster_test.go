@@ -48,7 +48,7 @@ func startCluster(t *testing.T) *cluster {
 		n := &node{rpc: faultproxy.Start(t, c.net.RPCURL)}
 		n.user = souktest.New(t, "SOUK_DATABASE_URL="+c.database.URL, keySeed, "SOUK_RPC_URL="+n.rpc.URL,
 			souktest.WithCity, souktest.Sources(c.sources.URLs))
-		launched, c.nodes = append(launched, n.user.Launch("serve", "--verbose", "--channels", "4")), append(c.nodes, n)
+		launched, c.nodes = append(launched, n.user.Launch("serve", "--open", "--verbose", "--channels", "4")), append(c.nodes, n)
 	}
 	for i, n := range c.nodes {
 		n.Server = launched[i].Listening()

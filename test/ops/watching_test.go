@@ -34,12 +34,13 @@ func TestWatchingANode(t *testing.T) {
 		expect.Equal(t, "the user's text is logged", strings.Contains(server.Output(), "secretword"), false)
 		for _, route := range []string{"/api/status/", "/api/events/", "/api/receipt/"} {
 			expect.Equal(t, route+" with another key", server.Call(t, http.MethodGet, route+id, "", other...).Status, http.StatusNotFound)
-			expect.Equal(t, route+" with none", server.Call(t, http.MethodGet, route+id, "").Status, http.StatusNotFound)
+			expect.Equal(t, route+" with none", server.Call(t, http.MethodGet, route+id, "").Status, http.StatusUnauthorized)
 		}
 		expect.Equal(t, "cancelling with another key", server.Call(t, http.MethodPost, "/api/cancel/"+id, "", other...).Status, http.StatusNotFound)
 	})
 
 	t.Run("the metrics count it, in no stranger's words", func(t *testing.T) {
+		server := server.As(user.OwnerToken())
 		server.Call(t, http.MethodGet, "/secretword", "")
 		server.Call(t, http.MethodPost, "/agents/secretword/secretword", "{}")
 		awaitMetric(t, server, "souk_outbox_records", 0)

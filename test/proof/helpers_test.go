@@ -36,7 +36,7 @@ type market struct {
 
 func newMarket(t testing.TB) *market {
 	m := &market{User: souktest.New(t)}
-	m.server = m.Serve("--trials=false")
+	m.server = m.Serve("--trials=false", "--open")
 	m.manager = souktest.JSON[wire.Wallet](m.User, "wallet").Address
 	street := sellertest.NewStreet(t, localnettest.Dial(t, m.server.URL))
 	for _, agent := range []struct {

@@ -37,7 +37,7 @@ type market struct {
 }
 
 func serve(t *testing.T, user *souktest.User, flags ...string) *market {
-	return &market{User: user, server: user.Serve(flags...), t: t}
+	return &market{User: user, server: user.Serve(append(flags, "--open")...), t: t}
 }
 
 // stranger is an outside worker behind a real paywall.

@@ -24,8 +24,9 @@ type Config struct {
 	Keys Keys
 	// OwnerToken is the secret that the data folder shares with commands run on it.
 	OwnerToken string
-	// Open lets callers spend with no key. It is for test money on a loopback address.
-	Open bool
+	// Open lets callers on this machine spend with no key, until the first key is made. It is for test money on a
+	// loopback address. StayOpen keeps that up although the node has keys, or is called by another name.
+	Open, StayOpen bool
 	// Hosts are the names, beside loopback and IP addresses, by which the node may be called.
 	Hosts []string
 	// Origins are the other web origins whose pages may call it.
@@ -55,11 +56,21 @@ type Caller struct {
 	MaySpend bool
 	// PerQuery and PerDay are a key's caps.
 	PerQuery, PerDay money.Amount
+	// address is set for a caller with no key.
+	address string
 }
 
 // ForSession is the caller as a session remembers it.
 func (c Caller) ForSession() session.Caller {
 	return session.Caller{ID: c.KeyID, DailyCap: c.PerDay}
+}
+
+// Name tells callers apart for their rate limits and their shares of a quota.
+func (c Caller) Name() string {
+	if c.Owner {
+		return "owner"
+	}
+	return cmp.Or(c.KeyID, c.address)
 }
 
 // MayRead says whether the caller may see the text of a session that was run for the given caller.
@@ -74,13 +85,22 @@ var ErrNeedsKey = wire.Errorf(http.StatusUnauthorized,
 // CheckSite refuses a request for a host, or from a web page, that the node does not know.
 func (a *Authenticator) CheckSite(r *http.Request) error {
 	// This stops DNS rebinding, by which another site's page would count as the same origin.
-	if !a.knowsHost(r.Host) {
+	if !a.knowsHost(hostOf(r)) {
 		return wire.Errorf(http.StatusForbidden, "this node does not go by the host %.80q; see --public-url and --allow-host", r.Host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && !a.knowsOrigin(origin, r.Host) {
 		return wire.Errorf(http.StatusForbidden, "pages from %.80q may not call this node; see --allow-origin", origin)
 	}
 	return nil
+}
+
+// CheckSiteStrictly is CheckSite for routes on which a GET changes something. It also refuses another site's link or
+// image, for which a browser sends no Origin.
+func (a *Authenticator) CheckSiteStrictly(r *http.Request) error {
+	if site := r.Header.Get("Sec-Fetch-Site"); r.Header.Get("Origin") == "" && (site == "cross-site" || site == "same-site") {
+		return wire.Errorf(http.StatusForbidden, "another site's pages may not call this route")
+	}
+	return a.CheckSite(r)
 }
 
 // Identify checks where a request comes from, and finds its caller.
@@ -91,12 +111,32 @@ func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
 	secret := SecretOf(r)
 	switch {
 	case secret == "":
-		return Caller{MaySpend: a.Open && !isForwarded(r)}, nil
-	case subtle.ConstantTimeCompare([]byte(secret), []byte(a.OwnerToken)) == 1:
+		open, err := a.isOpenTo(r)
+		return Caller{MaySpend: open, address: throttle.AddressOf(r).String()}, err
+	case a.IsOwner(r):
 		return Caller{Owner: true, MaySpend: true}, nil
 	}
 	key, err := a.Keys.find(r.Context(), secret)
 	return Caller{KeyID: key.ID, MaySpend: err == nil, PerQuery: key.PerQuery, PerDay: key.PerDay}, err
+}
+
+// IsOwner says whether a request is from a command on the node's data folder.
+func (a *Authenticator) IsOwner(r *http.Request) bool {
+	return subtle.ConstantTimeCompare([]byte(SecretOf(r)), []byte(a.OwnerToken)) == 1
+}
+
+// isOpenTo looks for any sign that the node has callers beyond this machine, since a proxy need not add a header.
+func (a *Authenticator) isOpenTo(r *http.Request) (bool, error) {
+	switch {
+	case !a.Open || isForwarded(r):
+		return false, nil
+	case a.StayOpen:
+		return true, nil
+	case !safehttp.IsLoopback(hostOf(r)):
+		return false, nil
+	}
+	hasKeys, err := a.Keys.everMade(r.Context())
+	return !hasKeys && err == nil, err
 }
 
 // AdmitSpending makes the further checks for a request that can cost the node money.
@@ -111,13 +151,13 @@ func (a *Authenticator) AdmitSpending(r *http.Request, caller Caller) error {
 	return a.limit(a.spending, caller)
 }
 
-// AdmitSimulation limits the requests that are free, but make the chain work. Callers with no key share one limit.
+// AdmitSimulation limits the requests that are free, but make the chain work.
 func (a *Authenticator) AdmitSimulation(caller Caller) error {
 	return a.limit(a.simulations, caller)
 }
 
 func (a *Authenticator) limit(limiter *throttle.Limiter, caller Caller) error {
-	if !caller.Owner && limiter.Take(caller.KeyID, 1) != nil {
+	if !caller.Owner && limiter.Take(caller.Name(), 1) != nil {
 		return wire.Errorf(http.StatusTooManyRequests, "the limit is %d requests a second", a.PerSecond)
 	}
 	return nil
@@ -128,8 +168,11 @@ func SecretOf(r *http.Request) string {
 	return cmp.Or(wire.Bearer(r), strings.TrimSpace(r.Header.Get("X-Api-Key")))
 }
 
-func (a *Authenticator) knowsHost(hostAndPort string) bool {
-	host := (&url.URL{Host: hostAndPort}).Hostname()
+func hostOf(r *http.Request) string {
+	return (&url.URL{Host: r.Host}).Hostname()
+}
+
+func (a *Authenticator) knowsHost(host string) bool {
 	_, notAnAddress := netip.ParseAddr(host)
 	return notAnAddress == nil || safehttp.IsLoopback(host) || containsFold(a.Hosts, host)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestWhoMayRead(t *testing.T) {
-	auth := New(Config{Keys: Keys{DB: storetest.Open(t)}, OwnerToken: "token", Hosts: []string{"example.com"}})
+	auth := New(Config{Keys: Keys{DB: storetest.Open(t)}, OwnerToken: "token", StayOpen: true, Hosts: []string{"example.com"}})
 	key, err := auth.Keys.Create(t.Context(), wire.NewKey{Name: "a", PerQuery: 1, PerDay: 1})
 	if err != nil {
 		t.Fatal(err)
@@ -41,7 +41,7 @@ func TestAnOpenNodeNeedsAKeyFromAProxy(t *testing.T) {
 	for _, header := range []string{"Accept", "Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP"} {
 		request := httptest.NewRequest(http.MethodGet, "http://localhost/", nil)
 		request.Header.Set(header, "192.0.2.7")
-		if caller, err := New(Config{Open: true}).Identify(request); err != nil || caller.MaySpend != (header == "Accept") {
+		if caller, err := New(Config{Open: true, StayOpen: true}).Identify(request); err != nil || caller.MaySpend != (header == "Accept") {
 			t.Errorf("with %s: got %+v, %v", header, caller, err)
 		}
 	}
@@ -73,7 +73,7 @@ func TestOnlyATrustedProxyNamesTheCaller(t *testing.T) {
 		if got := throttle.AddressOf(request).String(); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
-		if caller, _ := New(Config{Open: true}).Identify(request); caller.MaySpend && c.forwarded != "" {
+		if caller, _ := New(Config{Open: true, StayOpen: true}).Identify(request); caller.MaySpend && c.forwarded != "" {
 			t.Errorf("%+v: it may spend with no key", c)
 		}
 	}

@@ -100,6 +100,12 @@ func (k Keys) Revoke(ctx context.Context, id string) error {
 	})
 }
 
+// everMade counts revoked keys too, or revoking the last one would open the node to everyone.
+func (k Keys) everMade(ctx context.Context) (made bool, err error) {
+	err = k.DB.Read(ctx).Raw("SELECT EXISTS (SELECT 1 FROM api_keys)").Scan(&made).Error
+	return made, err
+}
+
 func (k Keys) find(ctx context.Context, secret string) (apiKey, error) {
 	var key apiKey
 	err := k.DB.Read(ctx).Take(&key, "hash = ? AND NOT revoked", hash(secret)).Error

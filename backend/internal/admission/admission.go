@@ -4,10 +4,8 @@
 package admission
 
 import (
-	"bytes"
 	"context"
 	"crypto/subtle"
-	"io"
 	"net/http"
 	"sync/atomic"
 
@@ -34,6 +32,12 @@ const (
 // errFull is a 429, which a buyer takes as a decline, so that it does not hurt the worker's reputation.
 var errFull = &wire.Error{Status: http.StatusTooManyRequests, Message: "the node has too many sales in progress; nothing was charged"}
 
+// ErrFeesReserved is a 429 for the same reason.
+var ErrFeesReserved = &wire.Error{
+	Status:  http.StatusTooManyRequests,
+	Message: "the node has spent the network fees that it allows outside buyers for this UTC day; nothing was charged",
+}
+
 var errStopping = &wire.Error{Status: http.StatusServiceUnavailable, Message: "the node is stopping; nothing was charged"}
 
 // Config is what a Controller works with.
@@ -46,6 +50,8 @@ type Config struct {
 	Accepting context.Context
 	// ChainCalls counts outside calls in progress to the embedded chain. Buyers make them to simulate their payments.
 	ChainCalls func() int64
+	// FeesReserved says whether so many sales would spend the network fees that are kept for the node's own queries.
+	FeesReserved func(ctx context.Context, sales int) bool
 	// Claimed says whether a request's payment is already claimed, which makes the request a retry.
 	Claimed func(*http.Request) bool
 }
@@ -72,14 +78,13 @@ func (c *Controller) weight(wanted string) int64 {
 
 // Admit lets a request for a capability through to the paywall, or gives its refusal. Call release once it is answered.
 func (c *Controller) Admit(r *http.Request, wanted string) (release func(), refused *wire.Error) {
-	if subtle.ConstantTimeCompare([]byte(r.Header.Get(secretHeader)), []byte(c.cfg.Secret)) == 1 {
+	if c.IsOwn(r) {
 		return func() {}, nil
 	}
 	if r.Header.Get(x402.HeaderPayment) == "" {
-		return func() {}, c.admitUnpaid(wanted)
+		return func() {}, c.admitUnpaid(r.Context(), wanted)
 	}
-	readAhead(r)
-	release, refused = c.tryAcquire(c.weight(wanted))
+	release, refused = c.tryAcquire(r.Context(), c.weight(wanted))
 	if refused != nil && c.cfg.Claimed(r) { // A buyer who has paid must be able to fetch its reply.
 		return func() {}, nil
 	}
@@ -87,10 +92,15 @@ func (c *Controller) Admit(r *http.Request, wanted string) (release func(), refu
 	return release, refused
 }
 
+// IsOwn says whether a request is from the node's own buyer.
+func (c *Controller) IsOwn(r *http.Request) bool {
+	return subtle.ConstantTimeCompare([]byte(r.Header.Get(secretHeader)), []byte(c.cfg.Secret)) == 1
+}
+
 // admitUnpaid withholds the 402 offer from a caller whose payment would be refused, so that it signs nothing. Otherwise
 // one free slot would start a thundering herd of simulations, and leave the node no time to sell.
-func (c *Controller) admitUnpaid(wanted string) *wire.Error {
-	release, refused := c.tryAcquire(c.weight(wanted))
+func (c *Controller) admitUnpaid(ctx context.Context, wanted string) *wire.Error {
+	release, refused := c.tryAcquire(ctx, c.weight(wanted))
 	if refused != nil {
 		return refused
 	}
@@ -101,33 +111,21 @@ func (c *Controller) admitUnpaid(wanted string) *wire.Error {
 	return nil
 }
 
-func (c *Controller) tryAcquire(weight int64) (release func(), refused *wire.Error) {
+func (c *Controller) tryAcquire(ctx context.Context, weight int64) (release func(), refused *wire.Error) {
 	c.sales.Add(1) // First, so that a node that is stopping either sees this sale or refuses it.
 	switch {
 	case c.cfg.Accepting.Err() != nil:
 		refused = errStopping
 	case !c.outsiders.TryAcquire(weight):
 		refused = errFull
+	case c.cfg.FeesReserved(ctx, c.Sales()):
+		c.outsiders.Release(weight)
+		refused = ErrFeesReserved
 	default:
 		return func() { c.outsiders.Release(weight); c.sales.Add(-1) }, nil
 	}
 	c.sales.Add(-1)
 	return nil, refused
-}
-
-// readAhead buffers the body, so that a slow sender holds no slot. The paywall meets any error again, and reports it.
-func readAhead(r *http.Request) {
-	start, err := io.ReadAll(io.LimitReader(r.Body, capability.MaxInputBytes+1))
-	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), failing{err}))
-}
-
-type failing struct{ err error }
-
-func (f failing) Read([]byte) (int, error) {
-	if f.err == nil {
-		return 0, io.EOF
-	}
-	return 0, f.err
 }
 
 // Acquire waits for slots for one of the node's own orders to a worker that it hosts.

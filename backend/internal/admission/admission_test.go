@@ -2,13 +2,9 @@ package admission
 
 import (
 	"context"
-	"errors"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
-	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -22,31 +18,14 @@ func newController(t *testing.T, capacity int) *Controller {
 	return New(Config{
 		Capacity: capacity, Secret: "pass", Accepting: t.Context(),
 		ChainCalls: func() int64 { return 0 }, Claimed: func(*http.Request) bool { return false },
+		FeesReserved: func(context.Context, int) bool { return false },
 	})
 }
 
-func paid(body io.Reader) *http.Request {
-	r := httptest.NewRequest(http.MethodPost, "/", body)
+func paid() *http.Request {
+	r := httptest.NewRequest(http.MethodPost, "/", nil)
 	r.Header.Set(x402.HeaderPayment, "payment")
 	return r
-}
-
-func TestACallerWhoSendsSlowlyHoldsNoSlot(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		control := newController(t, 1)
-		body, sender := io.Pipe()
-		defer sender.Close()
-		go func() { _, _ = control.Admit(paid(body), capability.Math) }()
-		synctest.Wait()
-		broken := errors.New("broken")
-		r := paid(io.MultiReader(strings.NewReader("half"), iotest.ErrReader(broken)))
-		if _, refused := control.Admit(r, capability.Math); refused != nil {
-			t.Fatal(refused)
-		}
-		if got, err := io.ReadAll(r.Body); string(got) != "half" || !errors.Is(err, broken) {
-			t.Errorf("the paywall reads %q and %v", got, err)
-		}
-	})
 }
 
 func TestTheTermsAreWithheldWhileACrowdIsSigning(t *testing.T) {
@@ -57,7 +36,7 @@ func TestTheTermsAreWithheldWhileACrowdIsSigning(t *testing.T) {
 			t.Errorf("with %d signing, the refusal is %v", signing, refused)
 		}
 	}
-	if _, refused := control.Admit(paid(nil), capability.Math); refused != nil {
+	if _, refused := control.Admit(paid(), capability.Math); refused != nil {
 		t.Errorf("one who has signed got %v", refused)
 	}
 }
@@ -74,7 +53,7 @@ func TestInCongestionOneOfferIsSentForEachFreeSlot(t *testing.T) {
 			return count
 		}
 		pay := func() (release func()) {
-			release, _ = control.Admit(paid(nil), capability.Math)
+			release, _ = control.Admit(paid(), capability.Math)
 			return release
 		}
 		expect.Equal(t, "quoted before any payment is turned away", quoted(), 10)
@@ -103,7 +82,7 @@ func TestCallersWhoOnlyAskReserveNoSlotsWhileOthersPay(t *testing.T) {
 				if !isQuoted() {
 					t.Fatalf("after %d s, an idle node refuses its one buyer", second)
 				}
-				release, _ := control.Admit(paid(nil), capability.Math)
+				release, _ := control.Admit(paid(), capability.Math)
 				time.Sleep(10 * time.Millisecond)
 				release()
 			}

@@ -10,28 +10,23 @@ import (
 	"strings"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/sync/semaphore"
 
 	"souk/backend/internal/access"
 	"souk/backend/internal/chat"
 	"souk/internal/model/wire"
 	"souk/internal/platform/llm"
+	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 )
 
-const (
-	// maxChatCalls is as many as there can be queries running.
-	maxChatCalls = 256
-	// A conversation beyond largeChatBytes waits for one of maxLargeChats slots, which bounds the memory for reading them.
-	largeChatBytes = 1 << 20
-	maxLargeChats  = 8
-)
+// maxChatCalls is as many as there can be queries running.
+const maxChatCalls = 256
 
 // chatRoutes is the HTTP side of the chat.
 type chatRoutes struct {
 	*MarketRoutes
-	agent        *chat.Agent
-	calls, large *semaphore.Weighted
+	agent *chat.Agent
+	calls *quota.Quota
 }
 
 // Chat is what the chat needs beside the market.
@@ -46,7 +41,7 @@ type Chat struct {
 func (s *MarketRoutes) MountChat(cfg Chat) {
 	routes := chatRoutes{
 		MarketRoutes: s, agent: &chat.Agent{DB: s.DB, Games: s.allowedGames(cfg), Model: cfg.Model, Log: s.Log},
-		calls: semaphore.NewWeighted(maxChatCalls), large: semaphore.NewWeighted(maxLargeChats),
+		calls: quota.New("chats going on", maxChatCalls, maxChatCalls/4),
 	}
 	s.Background(func(ctx context.Context) {
 		<-ctx.Done()
@@ -91,10 +86,11 @@ func (s chatRoutes) admit(c *gin.Context, route func(*gin.Context, access.Caller
 	if err != nil {
 		return err
 	}
-	if !s.calls.TryAcquire(1) {
-		return wire.Errorf(http.StatusServiceUnavailable, "too many chats are going on; try again shortly")
+	release, refused := s.calls.Acquire(caller.Name(), 1)
+	if refused != nil {
+		return refused
 	}
-	defer s.calls.Release(1)
+	defer release()
 	return route(c, caller)
 }
 
@@ -150,12 +146,6 @@ func (s chatRoutes) begin(r *http.Request, caller access.Caller) (*chat.Turn, er
 }
 
 func (s chatRoutes) read(r *http.Request) (request chat.Request, err error) {
-	if r.ContentLength < 0 || r.ContentLength > largeChatBytes {
-		if err := s.large.Acquire(r.Context(), 1); err != nil {
-			return request, err
-		}
-		defer s.large.Release(1)
-	}
 	body, err := safehttp.ReadAll(r.Body, chat.MaxRequestBytes)
 	if errors.Is(err, safehttp.ErrTooLarge) {
 		return request, wire.Errorf(http.StatusRequestEntityTooLarge,

@@ -17,6 +17,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 )
 
@@ -32,7 +33,7 @@ type DashboardGames struct {
 func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 	follower := &report.Follower{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Log: s.Log}
 	s.Background(follower.Run)
-	s.identified.GET("/live", s.live(follower))
+	s.identified.GET("/live", s.within(quota.New("live pages open", maxWatchers, maxWatchers/4)), s.live(follower))
 
 	routes := dashboard.Routes(dashboard.Config{
 		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,

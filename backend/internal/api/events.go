@@ -9,10 +9,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
-	"golang.org/x/sync/semaphore"
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/quota"
 )
 
 const (
@@ -23,15 +23,8 @@ const (
 )
 
 func (s *MarketRoutes) eventsRoute() {
-	streams := semaphore.NewWeighted(maxSessionStreams)
-	s.identified.GET("/api/events/:sessionId", func(c *gin.Context) {
-		if !streams.TryAcquire(1) {
-			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many event streams are open"))
-			return
-		}
-		defer streams.Release(1)
-		s.abort(c, s.events(c))
-	})
+	streams := s.within(quota.New("event streams open", maxSessionStreams, maxSessionStreams/4))
+	s.identified.GET("/api/events/:sessionId", streams, func(c *gin.Context) { s.abort(c, s.events(c)) })
 	text := &huma.Schema{Type: huma.TypeString}
 	s.publicAPI.OpenAPI().AddOperation(&huma.Operation{
 		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}", Security: needsKey,

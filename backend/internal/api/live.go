@@ -1,20 +1,17 @@
 package api
 
 import (
-	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/sync/semaphore"
 
 	"souk/internal/audit/report"
-	"souk/internal/model/wire"
 )
 
 const (
 	// maxWatchers bounds the open streams. A page that is turned away says that it is not live, and tries again.
-	maxWatchers = 256
+	maxWatchers = 1024
 	// heartbeatEvery keeps the catalog's age that a page shows up to date.
 	heartbeatEvery = 2 * time.Second
 )
@@ -30,13 +27,7 @@ type heartbeat struct {
 
 // live streams heartbeats. Each reader takes the latest at its own pace, so a slow one holds up nobody.
 func (s *MarketRoutes) live(follower *report.Follower) gin.HandlerFunc {
-	streams := semaphore.NewWeighted(maxWatchers)
 	return func(c *gin.Context) {
-		if !streams.TryAcquire(1) {
-			s.abort(c, wire.Errorf(http.StatusServiceUnavailable, "too many people are watching; try again shortly"))
-			return
-		}
-		defer streams.Release(1)
 		for out := newStream(c.Writer, func() {}); !out.broken; {
 			version, changed := follower.Version()
 			snapshot := s.Catalog.Snapshot()

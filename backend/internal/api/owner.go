@@ -43,7 +43,14 @@ func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error)
 	if s.Accepting.Err() != nil {
 		return wire.Paid{}, errStopping
 	}
-	job, err := s.payJob(ctx, in)
+	ofKey := fmt.Sprintf("pay/%x/", sha256.Sum256([]byte(in.Key)))
+	// Held to the end, so that a second call with this key finds the first one's purchase.
+	unlock, err := s.DB.Lock(ctx, ofKey)
+	if err != nil {
+		return wire.Paid{}, err
+	}
+	defer unlock()
+	job, err := s.payJob(ctx, ofKey, in)
 	if err != nil {
 		return wire.Paid{}, err
 	}
@@ -65,8 +72,7 @@ func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error)
 }
 
 // payJob names a payment by its key and its request, and refuses a key that has been used for another.
-func (s *MarketRoutes) payJob(ctx context.Context, in *payInput) (string, error) {
-	ofKey := fmt.Sprintf("pay/%x/", sha256.Sum256([]byte(in.Key)))
+func (s *MarketRoutes) payJob(ctx context.Context, ofKey string, in *payInput) (string, error) {
 	job := fmt.Sprintf("%s%x", ofKey, sha256.Sum256(fmt.Appendf(nil, "%q %d %s", in.Body.URL, in.Body.Max, in.Body.Body)))
 	var others int64
 	err := s.DB.Read(ctx).Model(&buyer.Purchase{}).Where("job BETWEEN ? AND ? AND job <> ?", ofKey, ofKey+"g", job).Count(&others).Error

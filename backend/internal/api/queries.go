@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -15,9 +14,6 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 )
-
-// bodyReadTimeout replaces huma's 5 s, which is too short for a long text on a slow line.
-const bodyReadTimeout = 30 * time.Second
 
 type queryInput struct {
 	Key  string `header:"Idempotency-Key" doc:"A repeat with the same key gives the first session and pays nothing more"`
@@ -31,11 +27,11 @@ type sessionInput struct {
 func (s *MarketRoutes) queryRoutes() {
 	route(s.Router, spender, huma.Operation{
 		OperationID: "query", Method: http.MethodPost, Path: "/api/query", Summary: "Ask, and pay for the answer",
-		DefaultStatus: http.StatusAccepted, MaxBodyBytes: capability.MaxInputBytes, BodyReadTimeout: bodyReadTimeout,
+		DefaultStatus: http.StatusAccepted, MaxBodyBytes: capability.MaxInputBytes,
 	}, s.query)
 	route(s.Router, spender, huma.Operation{
 		OperationID: "plan", Method: http.MethodPost, Path: "/api/plan", Summary: "Get a quote, spending nothing",
-		MaxBodyBytes: capability.MaxInputBytes, BodyReadTimeout: bodyReadTimeout,
+		MaxBodyBytes: capability.MaxInputBytes,
 	}, s.plan)
 	route(s.Router, anyone, huma.Operation{
 		OperationID: "status", Method: http.MethodGet, Path: "/api/status/{sessionId}", Summary: "Read one of your sessions",

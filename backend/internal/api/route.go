@@ -13,6 +13,7 @@ import (
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/quota"
 	"souk/internal/platform/store"
 )
 
@@ -44,6 +45,7 @@ func route[In, Out any](s *Router, who audience, operation huma.Operation, handl
 			}
 		}}
 	}
+	operation.BodyReadTimeout = -1 // The listener has read the body.
 	api := s.publicAPI
 	if who == owner {
 		api = s.ownerAPI
@@ -63,6 +65,20 @@ func withRetryAfter(refused *wire.Error) error {
 		return refused
 	}
 	return huma.ErrorWithHeaders(refused, http.Header{"Retry-After": {"1"}})
+}
+
+// within is middleware that holds a place in a quota for as long as its request lasts.
+func (s *Router) within(places *quota.Quota) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		release, refused := places.Acquire(callerOf(c.Request.Context()).Name(), 1)
+		if refused != nil {
+			Refuse(c.Writer, c.Request, refused)
+			c.Abort()
+			return
+		}
+		defer release()
+		c.Next()
+	}
 }
 
 type callerKey struct{}

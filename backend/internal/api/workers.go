@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -41,10 +42,16 @@ func (s *Router) sell(workers Workers, w http.ResponseWriter, r *http.Request, w
 	workers.Host.Serve(w, r, wanted, id)
 }
 
-// MountFacilitator adds x402's facilitator API.
-func (s *Router) MountFacilitator(facilitator x402.Facilitator) {
+// MountFacilitator adds x402's facilitator API. feesReserved says that the node pays no more of others' fees today.
+func (s *Router) MountFacilitator(facilitator x402.Facilitator, feesReserved func(ctx context.Context, sales int) bool) {
 	serve := gin.WrapH(x402.FacilitatorHandler(facilitator))
+	checkFees := func(c *gin.Context) {
+		if feesReserved(c.Request.Context(), 1) {
+			s.abort(c, admission.ErrFeesReserved)
+		}
+	}
+	limitSimulations := func(c *gin.Context) { s.abort(c, s.Auth.AdmitSimulation(callerOf(c.Request.Context()))) }
 	s.engine.GET("/facilitator/supported", serve)
-	s.identified.POST("/facilitator/verify", func(c *gin.Context) { s.abort(c, s.Auth.AdmitSimulation(callerOf(c.Request.Context()))) }, serve)
-	s.identified.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.authorize(c.Request, spender)) }, serve)
+	s.identified.POST("/facilitator/verify", limitSimulations, checkFees, serve)
+	s.identified.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.authorize(c.Request, spender)) }, checkFees, serve)
 }

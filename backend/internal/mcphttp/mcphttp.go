@@ -14,9 +14,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/sync/semaphore"
 
+	"souk/backend/internal/throttle"
 	"souk/internal/model/wire"
+	"souk/internal/platform/quota"
 )
 
 const (
@@ -43,7 +44,7 @@ type Limits struct {
 type Handler struct {
 	life     context.Context
 	limits   Limits
-	requests *semaphore.Weighted
+	requests *quota.Quota
 	sessions *sessions
 	sdk      map[dialect]http.Handler
 }
@@ -63,8 +64,9 @@ func New(life context.Context, limits Limits) *Handler {
 		Sessions: cmp.Or(limits.Sessions, 500), Idle: cmp.Or(limits.Idle, 30*time.Minute), BodyBytes: cmp.Or(limits.BodyBytes, 64<<10),
 		Write: cmp.Or(limits.Write, 10*time.Second), KeepAlive: cmp.Or(limits.KeepAlive, 15*time.Second),
 	}
+	requests := int64(requestsPerSession * limits.Sessions)
 	h := &Handler{
-		life: life, limits: limits, requests: semaphore.NewWeighted(int64(requestsPerSession * limits.Sessions)),
+		life: life, limits: limits, requests: quota.New("MCP requests open", requests, requests/2),
 		sessions: &sessions{limits: limits, byID: map[string]*session{}}, sdk: map[dialect]http.Handler{},
 	}
 	serverOf := func(r *http.Request) *mcp.Server { return r.Context().Value(serverKey{}).(*mcp.Server) }
@@ -83,11 +85,12 @@ func New(life context.Context, limits Limits) *Handler {
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, server *mcp.Server) {
 	out := newWriter(w, h.limits.Write)
 	defer out.finish()
-	if !h.requests.TryAcquire(1) {
-		wire.WriteError(w, http.StatusServiceUnavailable, "too many MCP requests are open")
+	release, refused := h.requests.Acquire(caller+" "+throttle.AddressOf(r).String(), 1) // All visitors are one caller.
+	if refused != nil {
+		refused.Write(w)
 		return
 	}
-	defer h.requests.Release(1)
+	defer release()
 	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), serverKey{}, server))
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()

@@ -13,6 +13,8 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
+	"souk/internal/platform/ctxsync"
 )
 
 // longestSilence is three of the node's keep-alives.
@@ -20,9 +22,25 @@ const longestSilence = 45 * time.Second
 
 var errSilent = errors.New("its event stream fell silent")
 
-// Follow reads a session's event stream after the given id, and returns the session once it has ended. It does not
-// reconnect: after ErrGone, a follow.Follower resumes it.
-func (c *Client) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
+// Follow passes on a session's events after the given id, and returns the session once it has ended. While the node has
+// no stream to spare, it polls the session instead. It does not reconnect: after ErrGone, a follow.Follower resumes it.
+func (c *Client) Follow(ctx context.Context, id string, after int64, each func(session.Event)) (ended session.Session, err error) {
+	err = ctxsync.Retry(ctx, ctxsync.Polling(), func() (bool, error) {
+		if ended, err = c.stream(ctx, id, after, each); !isBusy(err) {
+			return false, err
+		}
+		ended, err = c.Session(ctx, id)
+		return err == nil && ended.Status == session.Running, err
+	})
+	return ended, err
+}
+
+func isBusy(err error) bool {
+	refusal, refused := errors.AsType[*wire.Error](err)
+	return refused && (refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable)
+}
+
+func (c *Client) stream(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {
 	stream, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	silence := time.AfterFunc(longestSilence, hangUp)

@@ -55,10 +55,10 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 	compressed := gzip.NewWriter(out)
 	compressed.Comment = marker
 	archive, folder := tar.NewWriter(compressed), os.DirFS(dir.Path)
-	var locks []*datadir.Lock
+	var unlocks []func() error
 	defer func() {
-		for _, lock := range locks {
-			err = errors.Join(err, lock.Close())
+		for _, unlock := range unlocks {
+			err = errors.Join(err, unlock())
 		}
 	}()
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -71,11 +71,11 @@ func pack(dir datadir.Dir, out io.Writer) (summary Summary, err error) {
 			if name != "." && !hasLockFile(folder, name) {
 				return nil
 			}
-			lock, err := datadir.Dir{Path: dir.File(name)}.Lock()
+			unlock, err := datadir.Dir{Path: dir.File(name)}.LockForReading()
 			if err != nil {
 				return fmt.Errorf("%s: %w", dir.File(name), err)
 			}
-			locks = append(locks, lock)
+			unlocks = append(unlocks, unlock)
 			return nil
 		case datadir.IsTransient(name):
 			return nil

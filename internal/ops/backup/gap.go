@@ -66,7 +66,7 @@ func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int6
 	if err != nil || meta.RPCURL == "" {
 		return 0, err
 	}
-	if _, err := os.Stat(dir.File(datadir.BooksFile)); errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(dir.File(datadir.BooksFile)); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return 0, nil
 	}
 	db, err := store.Open(ctx, dir.File(datadir.BooksFile))

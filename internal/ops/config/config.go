@@ -78,6 +78,11 @@ func (r Role) HasWorlds() bool {
 
 // Settings are the flags that shape a node. Zero values mean the defaults, which Resolve fills in.
 type Settings struct {
+	// NewBooks accepts that the database of a folder in use is lost.
+	NewBooks bool
+	// Open lets callers on this machine spend with no key, although the node has keys or a public URL.
+	Open bool
+
 	Offline bool
 
 	// DatabaseURL names a PostgreSQL database that several nodes share. KeySeed gives them all the same keys.

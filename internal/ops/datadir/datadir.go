@@ -56,6 +56,16 @@ func (d Dir) File(name string) string {
 	return filepath.Join(d.Path, name)
 }
 
+// TryWrite says why a file of that size cannot be written to the folder now. It leaves no file behind.
+func (d Dir) TryWrite(size int) error {
+	file, err := os.CreateTemp(d.Path, probePrefix)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, size))
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
 // Metadata is folder.json: the network and registry that a folder was first used with. Keys made for one network are
 // never used on another.
 type Metadata struct {

@@ -13,6 +13,8 @@ const (
 	CacheFolder = "cache"
 	// PaywallsFolder has a data folder for each agent's paywall, under the agent's id.
 	PaywallsFolder = "paywalls"
+
+	probePrefix = ".probe-"
 )
 
 // IsTransient says whether a backup can leave out a slash-separated path in a data folder: a cache, a file of the file
@@ -23,6 +25,7 @@ func IsTransient(path string) bool {
 	for _, folder := range names[:len(names)-1] {
 		chosenByUser = !chosenByUser && (folder == addressesFolder || folder == PaywallsFolder)
 	}
-	passing := slices.Contains([]string{CacheFolder, LockFile, ownerFile, "lost+found"}, base) || strings.HasSuffix(base, "-shm")
+	passing := slices.Contains([]string{CacheFolder, LockFile, ownerFile, "lost+found"}, base) ||
+		strings.HasSuffix(base, "-shm") || strings.HasPrefix(base, probePrefix)
 	return passing && !chosenByUser
 }

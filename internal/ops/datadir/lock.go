@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -40,21 +41,46 @@ type Lock struct {
 	file *flock.Flock
 }
 
-// Lock takes the folder, or gives ErrLocked at once.
+// Lock takes the folder in order to write to it, or gives ErrLocked at once.
 func (d Dir) Lock() (*Lock, error) {
 	lock := &Lock{dir: d, file: flock.New(d.File(LockFile))}
 	taken, err := lock.file.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("cannot use the data folder %s: %w", d.Path, err)
-	}
-	if !taken {
+	if err == nil && !taken {
 		return nil, ErrLocked
 	}
-	// The owner file of a killed process names a port that another program may have by now.
-	if err := lock.Withdraw(); err != nil {
+	if err == nil {
+		err = d.TryWrite(0)
+	}
+	if err == nil {
+		err = lock.Withdraw() // The owner file of a killed process names a port that another program may have by now.
+	}
+	if isReadOnly(err) {
+		err = fmt.Errorf("the data folder %s is read-only for this user, and this command must write to it; "+
+			"souk backup can read it, and souk restore then makes a copy to work on", d.Path)
+	} else if err != nil {
+		err = fmt.Errorf("cannot use the data folder %s: %w", d.Path, err)
+	}
+	if err != nil {
 		return nil, errors.Join(err, lock.file.Unlock())
 	}
 	return lock, nil
+}
+
+// LockForReading keeps writers out of a folder, which may be read-only. It gives ErrLocked at once if there is one.
+func (d Dir) LockForReading() (unlock func() error, err error) {
+	file := flock.New(d.File(LockFile))
+	taken, err := file.TryRLock()
+	if err == nil && !taken {
+		return nil, ErrLocked
+	}
+	if _, statErr := os.Stat(file.Path()); isReadOnly(err) && errors.Is(statErr, fs.ErrNotExist) {
+		err = nil // A writer would have made the file.
+	}
+	return file.Unlock, err
+}
+
+func isReadOnly(err error) bool {
+	return errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
 }
 
 // Publish lets other commands on this folder become the owner's clients.

@@ -58,6 +58,19 @@ func (m *FeeMeter) Shortage(db *gorm.DB) (string, error) {
 	return (&ExceededError{Limit: limit, Wanted: paymentFees, Left: left}).Error(), nil
 }
 
+// ErrFeesReserved refuses work for outsiders.
+var ErrFeesReserved = errors.New("the rest of today's cap on network fees (--daily-fee-cap) is kept for the node's own queries")
+
+// CheckOutsiders gives ErrFeesReserved if so many payments for outsiders would reach into the last quarter of the cap,
+// which is kept for the node's own queries.
+func (m *FeeMeter) CheckOutsiders(ctx context.Context, payments int) error {
+	used, err := Used(m.DB.Read(ctx), m.Limit().Scope)
+	if err == nil && m.Cap.Minus(used) < m.Cap/4+money.Amount(payments)*paymentFees {
+		return ErrFeesReserved
+	}
+	return err
+}
+
 // Reserve holds the most that a transaction can cost. The function that it returns releases what was not charged.
 func (m *FeeMeter) Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error) {
 	limit, most := m.Limit(), money.Amount(maxFee)

@@ -37,7 +37,7 @@ func (db *DB) writeGrouped(ctx context.Context, write func(*Tx) error) (*Tx, err
 	tx := &Tx{}
 	joined, err := db.groups.join(db.writer.WithContext(context.WithoutCancel(ctx)), tx, write)
 	// A write that returned an error waits too, since the error may depend on an earlier write that is not yet committed.
-	if <-joined.ended; joined.err != nil {
+	if <-joined.ended; joined.err != nil && !isDiskFailure(err) {
 		return nil, joined.err
 	}
 	return tx, err

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -33,6 +34,8 @@ type DB struct {
 	writer, reader      *gorm.DB
 	locks               ctxsync.KeyedMutex
 	groups              groups
+	// diskFailed is when a write last failed for a full or faulty disk.
+	diskFailed atomic.Int64
 	// postgres and lease are nil for SQLite.
 	postgres *pgxpool.Pool
 	lease    *lease
@@ -156,6 +159,9 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 		tx, err = db.writeShared(ctx, write)
 	} else {
 		tx, err = db.writeGrouped(ctx, write)
+	}
+	if isDiskFailure(err) {
+		db.diskFailed.Store(int64(Now()))
 	}
 	if err != nil {
 		return err

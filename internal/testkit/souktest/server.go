@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"souk/internal/ops/datadir"
 )
 
 // Server is a command that listens.
@@ -14,6 +16,24 @@ type Server struct {
 	URL string
 	// ContractID is set for a command that knows the registry.
 	ContractID string
+	key        string
+}
+
+// As gives the server as a caller sees it who sends a key with each call that names no other.
+func (s *Server) As(key string) *Server {
+	keyed := *s
+	keyed.key = key
+	return &keyed
+}
+
+// OwnerToken is the key with which commands call the node that is running on the folder.
+func (u *User) OwnerToken() string {
+	u.tb.Helper()
+	owner, published, err := datadir.Dir{Path: u.Dir}.Owner()
+	if !published {
+		u.tb.Fatalf("no node is running on the folder: %v", err)
+	}
+	return owner.Token
 }
 
 // Serve starts souk serve.
@@ -60,6 +80,9 @@ func (s *Server) Call(tb testing.TB, method, path, body string, headers ...strin
 	}
 	if body != "" {
 		request.Header.Set("Content-Type", "application/json")
+	}
+	if s.key != "" {
+		request.Header.Set("X-Api-Key", s.key)
 	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
