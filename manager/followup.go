@@ -52,6 +52,8 @@ func (m *Manager) ownSession(ctx context.Context, caller session.Caller, id stri
 	err = m.cfg.DB.Read(ctx).Take(&row, "id = ? AND caller = ?", id, caller.ID).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = session.ErrNotFound
+	} else if row.DroppedBytes > 0 {
+		err = errTextDropped
 	}
 	return row, err
 }
@@ -81,7 +83,7 @@ func (m *Manager) lineageAfter(ctx context.Context, caller session.Caller, id st
 	return next, err
 }
 
-// earlier gives nil for a query that is no follow-up.
+// earlier gives nil for a query that is no follow-up, or that follows a declined session of which too little is kept.
 func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, error) {
 	if from.EarlierID == "" {
 		return nil, nil
@@ -91,7 +93,9 @@ func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, err
 	if err == nil && from.DocumentID != "" {
 		err = m.cfg.DB.Read(ctx).Select("text").Take(&document, "id = ?", from.DocumentID).Error
 	}
-	if err != nil {
+	if errors.Is(err, gorm.ErrRecordNotFound) || err == nil && from.DocumentID != "" && document.Text == "" {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	outputs, err := m.outputs(ctx, from.EarlierID, stepIDs(row.Plan))

@@ -24,6 +24,9 @@ type sessionRow struct {
 	Lineage     lineage        `gorm:"embedded"`
 	Status      session.Status
 	Cancelled   bool
+	// DroppedSHA256 and DroppedBytes describe a declined session's text once it is no longer kept.
+	DroppedSHA256 string `gorm:"column:dropped_sha256"`
+	DroppedBytes  int
 	// Plan is nil until the query is planned.
 	Plan     *plan.Plan `gorm:"serializer:json"`
 	Answer   string

@@ -129,6 +129,14 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 		if err := tx.Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {
 			return err
 		}
+		if s.Status == session.Declined {
+			err = m.trimDeclined(tx, row)
+		} else if row.Lineage.EarlierID != "" { // Its own follow-ups will need what it followed.
+			err = keepForGood(tx, row.Lineage.EarlierID, row.Lineage.DocumentID)
+		}
+		if err != nil {
+			return err
+		}
 		tx.AfterCommit(func() { m.ended(ctx, s) })
 		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventComplete})
 	})

@@ -107,3 +107,28 @@ func TestOutsidersLeaveTheOwnerAQuarterOfTheFeeCap(t *testing.T) {
 	refusedWith(t, "another seller's settlement", server.Call(t, http.MethodPost, "/facilitator/settle", "{}"), http.StatusTooManyRequests)
 	expect.Contains(t, user.Must("ask", "6 * 7"), "42")
 }
+
+func TestADeclinedQuerysTextGoesAndItsReceiptStays(t *testing.T) {
+	t.Parallel()
+	user := souktest.Prepared(t)
+	server := user.Serve("--trials=false").As(souktest.JSON[wire.Key](user, "keys", "create", "poor", "--per-query", "0.0000001").Secret)
+	body := `{"query": "summarize this", "text": "` + strings.Repeat("Prices fell. ", 150_000) + `"}`
+	decline := func() string {
+		ended := server.Ended(t, server.Submit(t, body))
+		expect.Equal(t, "status", ended.Status, session.Declined)
+		return ended.ID
+	}
+	first := decline()
+	receipt := server.Call(t, http.MethodGet, "/api/receipt/"+first, "").Body
+	expect.Contains(t, receipt, "1950000")
+	decline()
+	last := decline()
+	expect.Equal(t, "the receipt", server.Call(t, http.MethodGet, "/api/receipt/"+first, "").Body, receipt)
+	for _, field := range []string{"after", "textFrom"} {
+		quote := func(id string) souktest.Reply {
+			return server.Call(t, http.MethodPost, "/api/plan", `{"query": "summarize it", "`+field+`": "`+id+`"}`)
+		}
+		expect.Contains(t, quote(first).Body, "no longer kept")
+		expect.Equal(t, field+" of the latest", quote(last).Status, http.StatusOK)
+	}
+}

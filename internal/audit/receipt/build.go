@@ -34,11 +34,17 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 	}
 	r.Version = r.neededVersion()
 	err := db.View(ctx, func(db *gorm.DB) error {
-		var text string
-		if err := db.Raw("SELECT text FROM sessions WHERE id = ?", s.ID).Scan(&text).Error; err != nil {
+		var supplied struct {
+			Text, Hash string
+			Bytes      int
+		}
+		err := db.Raw("SELECT text, dropped_sha256 AS hash, dropped_bytes AS bytes FROM sessions WHERE id = ?", s.ID).Scan(&supplied).Error
+		if err != nil {
 			return err
 		}
-		r.Text = digest([]byte(text))
+		if r.Text = digest([]byte(supplied.Text)); supplied.Bytes > 0 {
+			r.Text = &Digest{SHA256: supplied.Hash, Bytes: supplied.Bytes}
+		}
 		for _, planned := range s.Steps {
 			step, err := readStep(db, s.ID, planned)
 			if err != nil {

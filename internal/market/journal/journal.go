@@ -49,6 +49,11 @@ func (j *Journal) Append(tx *store.Tx, sessionID string, event session.Event) er
 		sessionID, string(data), sessionID).Error
 }
 
+// Delete removes a session's events.
+func (j *Journal) Delete(tx *store.Tx, sessionID string) error {
+	return tx.Exec("DELETE FROM events WHERE session_id = ?", sessionID).Error
+}
+
 // After reads a session's events with an id above the given one.
 func (j *Journal) After(ctx context.Context, sessionID string, id int64) ([]session.Event, error) {
 	var rows []eventRow
