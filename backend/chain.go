@@ -73,7 +73,8 @@ func connect(ctx context.Context, n *Node, wait time.Duration) (connection, erro
 		client = &http.Client{Transport: inProcess{network}}
 	}
 	rpc := stellarrpc.NewClient(stellarrpc.Config{
-		URL: n.rpcURL(), Network: n.Settings.Stellar(), HTTP: client, MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.fees,
+		URL: n.rpcURL(), Fallbacks: n.Settings.FallbackRPCURLs, Network: n.Settings.Stellar(), HTTP: client,
+		MaxInclusionFee: n.Settings.MaxInclusionFee, Fees: n.fees,
 	})
 	faucetURL, err := n.awaitChain(ctx, rpc, wait)
 	if err != nil {
@@ -82,7 +83,9 @@ func connect(ctx context.Context, n *Node, wait time.Duration) (connection, erro
 	if err := n.checkNewChain(ctx, rpc); err != nil {
 		return connection{}, err
 	}
-	err = n.saveMetadata(func(meta *datadir.Metadata) { meta.Network, meta.RPCURL = n.Settings.Network, n.Settings.RPCURL })
+	err = n.saveMetadata(func(meta *datadir.Metadata) {
+		meta.Network, meta.RPCURL, meta.FallbackRPCURLs = n.Settings.Network, n.Settings.RPCURL, n.Settings.FallbackRPCURLs
+	})
 	return connection{rpc: rpc, http: client, faucetURL: faucetURL}, err
 }
 

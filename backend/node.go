@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"reflect"
 	"sync"
 	"time"
 
@@ -145,7 +146,7 @@ func (n *Node) inBackground(work func(context.Context)) {
 func (n *Node) saveMetadata(change func(*datadir.Metadata)) error {
 	before := n.meta
 	change(&n.meta)
-	if n.meta == before {
+	if reflect.DeepEqual(n.meta, before) {
 		return nil
 	}
 	return n.Dir.SaveMetadata(n.meta)

@@ -24,13 +24,7 @@ type payments struct {
 // openPayments opens the channel accounts. A node that sells through someone else's facilitator still needs them, to
 // void its own payments.
 func (c *chain) openPayments(ctx context.Context) (payments, error) {
-	scheme, err := stellar.NewChain(stellar.Config{
-		Network: c.Settings.Stellar().ID, RPCURL: c.rpcURL(), HTTPClient: c.funder.HTTP,
-		MaxInclusionFee: c.Settings.MaxInclusionFee, Fees: c.fees,
-	})
-	if err != nil {
-		return payments{}, err
-	}
+	scheme := stellar.ChainOf(c.rpc)
 	sponsor, err := c.Dir.EnsureKey(datadir.FacilitatorKey)
 	if err != nil {
 		return payments{}, err

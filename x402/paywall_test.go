@@ -294,7 +294,7 @@ func TestPaymentMustOutliveTheWork(t *testing.T) {
 	payment := s.sign(t)
 	s.post(t, "figs", s.sign(t)).wantGoods(t, "figs")
 
-	m.Net.Advance(30 * time.Second)
+	m.Net.Advance(50 * time.Second)
 	s.post(t, "figs", payment).wantReason(t, x402.ReasonExpiresTooSoon)
 	s.want(t, 1, 1)
 }

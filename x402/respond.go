@@ -22,7 +22,7 @@ func (s *sale) offer() (Offer, error) {
 		}
 	}
 	// A payment that could not outlive the work would always be refused.
-	shortest := s.route.Timeout + settleMargin + transitMargin
+	shortest := (s.route.Timeout + settleMargin + transitMargin) * paceMargin / 100
 	offer.MaxTimeoutSeconds = max(offer.MaxTimeoutSeconds, int(math.Ceil(shortest.Seconds())))
 	_, err := offer.Units()
 	return offer, err

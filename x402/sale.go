@@ -18,6 +18,8 @@ const (
 	// transitMargin allows for the validity that a payment loses before it arrives, since buyers sign for less than the
 	// most.
 	transitMargin = 30 * time.Second
+	// paceMargin, in percent, allows for a buyer who counts on 7 s between ledgers while they take 4.
+	paceMargin = 175
 	// settleTimeout bounds all steps of a sale other than the handler.
 	settleTimeout = 2 * time.Minute
 )

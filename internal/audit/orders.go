@@ -201,7 +201,7 @@ func (a *auditor) checkReleasedOrder(ctx context.Context, o order) error {
 
 // covers says whether the history that was read has all of the life of an order's payment.
 func (a *auditor) covers(o order) bool {
-	return a.report.WholeHistory || o.Expiry >= a.report.FromLedger+stellarrpc.Ledgers(longestLife)
+	return a.report.WholeHistory || o.Expiry >= a.report.FromLedger+stellarrpc.Ledgers(longestLife, stellarrpc.FastestLedgerTime)
 }
 
 func (a *auditor) callOf(o order) transfer.Call {

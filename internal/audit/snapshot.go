@@ -123,7 +123,7 @@ func earliestLedger(stored string) (uint32, error) {
 	}
 	call, err := transfer.InPayment(signed)
 	seconds := min(max(signed.Accepted.MaxTimeoutSeconds, 0), int(longestLife.Seconds()))
-	return call.Expiry - min(call.Expiry, stellarrpc.Ledgers(time.Duration(seconds)*time.Second)+slack), err
+	return call.Expiry - min(call.Expiry, stellarrpc.Ledgers(time.Duration(seconds)*time.Second, stellarrpc.FastestLedgerTime)+slack), err
 }
 
 func (a *auditor) checkSessions(db *gorm.DB) error {

@@ -41,10 +41,7 @@ func (in *inspection) checkOutput(ctx context.Context) check {
 	if err != nil {
 		return faulty("wallet", err, "run: "+in.chain.dir.Command("wallet fund", testerKey))
 	}
-	chain, err := stellar.NewChain(stellar.Config{Network: in.chain.network.X402Network, RPCURL: in.chain.rpcURL, HTTPClient: in.chain.HTTP})
-	if err != nil {
-		return faulty(name, err, "check --rpc-url")
-	}
+	chain := stellar.ChainOf(in.chain.Chain)
 	var payment *x402.Payment
 	status, body, err := in.buy(ctx, &x402.Transport{
 		Payer: chain.Payer(tester), MaxAmount: int64(price), Base: in.http.Transport,

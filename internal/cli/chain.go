@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"souk/internal/chain/funding"
 	"souk/internal/chain/stellarrpc"
@@ -18,8 +19,6 @@ type chainAccess struct {
 	funding.Funder
 	dir     datadir.Dir
 	network wire.Network
-	// rpcURL is where this command reaches the chain, which for an embedded one is the node's own port.
-	rpcURL string
 	// node may be nil for the role config.Wallet.
 	node *client.Client
 }
@@ -50,7 +49,7 @@ func (a *app) reachBoundChain(ctx context.Context, role config.Role) (chain chai
 		return chain, false, err
 	}
 	s, err := a.settings.Resolve(meta)
-	if err != nil || s.RPCURL != meta.RPCURL || s.ContractID != meta.ContractID {
+	if err != nil || s.RPCURL != meta.RPCURL || !slices.Equal(s.FallbackRPCURLs, meta.FallbackRPCURLs) || s.ContractID != meta.ContractID {
 		return chain, false, nil // Starting a node checks the new settings.
 	}
 	chain.network = wire.Network{
@@ -79,12 +78,12 @@ func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, erro
 	}
 	cfg := stellarrpc.Config{
 		URL: meta.RPCURL, Network: config.Settings{Network: meta.Network}.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline),
-		MaxInclusionFee: a.settings.MaxInclusionFee,
+		Fallbacks: meta.FallbackRPCURLs, MaxInclusionFee: a.settings.MaxInclusionFee,
 	}
 	if cfg.URL == "" {
 		cfg.URL, cfg.HTTP = chain.node.URL+"/rpc", chain.node.HTTP
 	}
-	chain.Chain, chain.rpcURL, chain.HTTP = stellarrpc.NewClient(cfg), cfg.URL, cfg.HTTP
+	chain.Chain, chain.HTTP = stellarrpc.NewClient(cfg), cfg.HTTP
 	if chain.FaucetURL, err = chain.Chain.CheckNetwork(ctx); err != nil {
 		return chain, err
 	}

@@ -40,6 +40,7 @@ type paywallSetup struct {
 	// home is the data folder, and dir the paywall's own inside it.
 	home, dir datadir.Dir
 	rpcURL    string
+	fallbacks []string
 	http      *http.Client
 	// embedded says that the chain is the data folder's own.
 	embedded bool
@@ -86,11 +87,10 @@ func (a *app) joinChain(ctx context.Context, s *paywallSetup, chain registryAcce
 	if s.dir, err = datadir.Open(paywallFolder(s.home, gw.Agent)); err != nil {
 		return err
 	}
-	network := chain.Chain.Network()
-	if s.chain, err = stellar.NewChain(stellar.Config{Network: network.ID, RPCURL: s.rpcURL, HTTPClient: s.http}); err != nil {
-		return err
-	}
-	contract, err := registry.At(stellarrpc.NewClient(stellarrpc.Config{URL: s.rpcURL, Network: network, HTTP: s.http}), chain.registry.ID())
+	s.fallbacks = meta.FallbackRPCURLs
+	rpc := stellarrpc.NewClient(stellarrpc.Config{URL: s.rpcURL, Fallbacks: s.fallbacks, Network: chain.Chain.Network(), HTTP: s.http})
+	s.chain = stellar.ChainOf(rpc)
+	contract, err := registry.At(rpc, chain.registry.ID())
 	if err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func settles(ctx context.Context, facilitator *x402.RemoteFacilitator, network s
 // ownFacilitator starts a facilitator on a loopback port, in the paywall's folder.
 func (a *app) ownFacilitator(ctx context.Context, s *paywallSetup) (x402.Facilitator, error) {
 	options := backend.Options{Role: config.Facilitator, Settings: a.settings, Notify: a.notify, Log: a.log}
-	options.Settings.Network, options.Settings.RPCURL = s.network.Network, s.rpcURL
+	options.Settings.Network, options.Settings.RPCURL, options.Settings.FallbackRPCURLs = s.network.Network, s.rpcURL, s.fallbacks
 	var err error
 	if options.Dir, err = datadir.Open(s.dir.File("facilitator")); err != nil {
 		return nil, err

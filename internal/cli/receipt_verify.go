@@ -111,12 +111,12 @@ func (a *app) isOwnManager(address string) bool {
 
 // checkReceiptOnChain uses only a chain that the user chose. An error says why there is none.
 func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check receipt.ChainCheck, err error) {
-	at := func(rpcURL string) (receipt.ChainCheck, error) {
-		chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Network: r.Market.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline)})
+	at := func(rpcURL string, fallbacks ...string) (receipt.ChainCheck, error) {
+		chain := stellarrpc.NewClient(stellarrpc.Config{URL: rpcURL, Fallbacks: fallbacks, Network: r.Market.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline)})
 		return r.CheckChain(ctx, chain)
 	}
 	if a.settings.RPCURL != "" {
-		return at(a.settings.RPCURL)
+		return at(a.settings.RPCURL, a.settings.FallbackRPCURLs...)
 	}
 	if a.server != "" {
 		network, err := a.serverNetwork(ctx)
@@ -136,7 +136,7 @@ func (a *app) checkReceiptOnChain(ctx context.Context, r receipt.Receipt) (check
 	case err != nil:
 		return check, err
 	case meta.Network == r.Market.Network && meta.RPCURL != "":
-		return at(meta.RPCURL)
+		return at(meta.RPCURL, meta.FallbackRPCURLs...)
 	case meta.Network != r.Market.Network || meta.ContractID != r.Market.Registry:
 		return check, errors.New("the data folder is not on the receipt's chain; name that with --rpc-url or --server")
 	}

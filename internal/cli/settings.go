@@ -47,7 +47,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.StringVar(&s.KeySeed, "key-seed", "", "a random `secret` from which the nodes on --database-url derive the same keys")
 
 	flags.StringVar(&s.Network, "network", "", "the `network`: local, testnet or pubnet (default: the data folder's, or local)")
-	flags.Var(urlValue{&s.RPCURL}, "rpc-url", "`URL` of a Stellar RPC server, in place of the embedded network")
+	flags.Var(urlsValue{&s.RPCURL, &s.FallbackRPCURLs}, "rpc-url", "`URL` of a Stellar RPC server, in place of the embedded network (repeat it for fallbacks)")
 	flags.StringVar(&s.ContractID, "contract-id", "", "`address` of the registry; also read from CONTRACT_ID")
 	flags.DurationVar(&s.LedgerClose, "ledger-close", 0, "time between the local network's ledgers (default: final at once)")
 	flags.Var(urlValue{&s.FacilitatorURL}, "facilitator-url", "`URL` of an outside facilitator, in place of the embedded one")
@@ -121,6 +121,9 @@ func (a *app) startLog(cmd *cobra.Command) error {
 }
 
 func checkFlag(flag *pflag.Flag) error {
+	if urls, ok := flag.Value.(urlsValue); ok {
+		return urls.check()
+	}
 	text := flag.Value.String()
 	switch _, isURL := flag.Value.(urlValue); {
 	case isURL:

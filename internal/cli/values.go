@@ -3,8 +3,11 @@ package cli
 import (
 	"errors"
 	"net/netip"
+	"regexp"
+	"strings"
 
 	"souk/internal/model/money"
+	"souk/internal/ops/config"
 )
 
 // amountValue is a flag that takes money.
@@ -40,6 +43,38 @@ func (v urlValue) String() string { return *v.url }
 
 func (v urlValue) Set(text string) error {
 	*v.url = text
+	return nil
+}
+
+// urlsValue is a urlValue that may be repeated, or hold a list with commas.
+type urlsValue struct {
+	first *string
+	rest  *[]string
+}
+
+// listSeparator is a comma before a URL. Any other may be part of one.
+var listSeparator = regexp.MustCompile(`\s*,\s*(https?://)`)
+
+func (v urlsValue) Type() string   { return "url" }
+func (v urlsValue) String() string { return *v.first }
+
+func (v urlsValue) Set(text string) error {
+	for url := range strings.SplitSeq(listSeparator.ReplaceAllString(text, "\n$1"), "\n") {
+		if *v.first == "" {
+			*v.first = url
+		} else {
+			*v.rest = append(*v.rest, url)
+		}
+	}
+	return nil
+}
+
+func (v urlsValue) check() error {
+	for _, url := range append([]string{*v.first}, *v.rest...) {
+		if err := config.CheckURL(url); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -29,6 +29,10 @@ const (
 	defaultTimeoutSeconds = 300
 )
 
+// ErrUnreachable is in the error of any call for which no RPC server gave a usable answer. Neither the payer nor the
+// payee is at fault, and the call may be made again.
+var ErrUnreachable = stellarrpc.ErrUnreachable
+
 var feesAreSponsored = json.RawMessage(`{"areFeesSponsored":true}`)
 
 // Signer holds the ed25519 key of an account (G…). The Stellar SDK's *keypair.Full is one.
@@ -48,6 +52,8 @@ type FeeMeter interface {
 type Config struct {
 	Network string
 	RPCURL  string
+	// FallbackRPCURLs are other servers of the same network, for when one fails, throttles us or is behind.
+	FallbackRPCURLs []string
 	// HTTPClient, if set, makes the RPC calls.
 	HTTPClient *http.Client
 	// MaxInclusionFee is the most to bid for a place in a ledger, in stroops. The default is 100,000.
@@ -69,15 +75,22 @@ func NewChain(cfg Config) (*Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	if server, err := url.Parse(cfg.RPCURL); err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
-		return nil, errors.New("stellar: Config.RPCURL must be an http or https URL")
+	for _, address := range append([]string{cfg.RPCURL}, cfg.FallbackRPCURLs...) {
+		if server, err := url.Parse(address); err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
+			return nil, errors.New("stellar: Config.RPCURL and each fallback must be an http or https URL")
+		}
 	}
 	if cfg.MaxInclusionFee != 0 && cfg.MaxInclusionFee < stellarrpc.MinInclusionFee {
 		return nil, fmt.Errorf("stellar: Config.MaxInclusionFee is %d, and no ledger takes less than %d", cfg.MaxInclusionFee, stellarrpc.MinInclusionFee)
 	}
-	return &Chain{network: network, spenders: newSpenderCache(), client: stellarrpc.NewClient(stellarrpc.Config{
-		URL: cfg.RPCURL, Network: network, HTTP: cfg.HTTPClient, MaxInclusionFee: cfg.MaxInclusionFee, Fees: cfg.Fees,
-	})}, nil
+	return ChainOf(stellarrpc.NewClient(stellarrpc.Config{
+		URL: cfg.RPCURL, Fallbacks: cfg.FallbackRPCURLs, Network: network, HTTP: cfg.HTTPClient, MaxInclusionFee: cfg.MaxInclusionFee, Fees: cfg.Fees,
+	})), nil
+}
+
+// ChainOf lets the souk program share its own RPC client with a Chain. Other programs use [NewChain].
+func ChainOf(client *stellarrpc.Client) *Chain {
+	return &Chain{client: client, network: client.Network(), spenders: newSpenderCache()}
 }
 
 // Offer prices a route in USDC, given as a decimal such as "0.001". The payee is an account with a USDC trustline,

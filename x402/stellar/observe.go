@@ -24,10 +24,13 @@ const (
 	maxEventPages = 50
 )
 
-// lifeOf is the most ledgers for which a payment of the offer may be signed.
+// lifeOf is the most ledgers for which a payment of the offer may be signed: by a payer who takes ledgers to be quick.
 func lifeOf(offer x402.Offer) uint32 {
-	seconds := min(max(offer.MaxTimeoutSeconds, 1), int(longestAcceptedLife.Seconds()))
-	return stellarrpc.Ledgers(time.Duration(seconds) * time.Second)
+	return stellarrpc.Ledgers(timeoutOf(offer), stellarrpc.FastestLedgerTime)
+}
+
+func timeoutOf(offer x402.Offer) time.Duration {
+	return time.Duration(min(max(offer.MaxTimeoutSeconds, 1), int(longestAcceptedLife.Seconds()))) * time.Second
 }
 
 // Observe implements [x402.Chain]. It decides by which transaction spent the payment's nonce.
@@ -56,7 +59,7 @@ func (c *Chain) Observe(ctx context.Context, payment x402.Payment, hint string) 
 	case spent != nil:
 		return c.search(ctx, signed, earliest, min(latest, signed.expiry), x402.Unclear)
 	case latest <= signed.expiry:
-		return x402.Observation{State: x402.Open, Remaining: time.Duration(signed.expiry-latest) * stellarrpc.LedgerTime}, nil
+		return x402.Observation{State: x402.Open, Remaining: time.Duration(signed.expiry-latest) * c.client.Pace()}, nil
 	case latest-earliest < nonceRetention(entries[1]):
 		return x402.Observation{State: x402.Expired}, nil
 	}

@@ -1,6 +1,7 @@
 package stellar_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -32,7 +33,7 @@ func TestObserveOverTime(t *testing.T) {
 	m := x402test.Start(t)
 	m.Net.Advance(time.Hour) // So that history reaches back before the payments.
 	settled, voided, unused := m.Sign(t), m.Sign(t), m.Sign(t)
-	if left := wantState(t, m, unused, "", x402.Open, "").Remaining; left < 4*time.Minute || left > 5*time.Minute {
+	if left := wantState(t, m, unused, "", x402.Open, "").Remaining; left < 3*time.Minute || left > 5*time.Minute {
 		t.Errorf("a new payment has %s left", left)
 	}
 	settledBy, voidedBy, another := m.Settle(t, settled), m.Void(t, voided), m.Settle(t, m.Sign(t))
@@ -67,6 +68,7 @@ func TestSearchesReadEachTransactionOnce(t *testing.T) {
 		payment := m.Sign(t)
 		hashes[&payment] = m.Settle(t, payment)
 	}
+	m.Restart(t)
 	before := m.RPC.Count("getTransaction")
 	var searches sync.WaitGroup
 	for payment, hash := range hashes {
@@ -117,6 +119,7 @@ func TestServerInTroubleDecidesNothing(t *testing.T) {
 	payment := m.Sign(t)
 	hash := m.Settle(t, payment)
 	m.Net.Advance(48 * time.Hour)
+	m.Restart(t)
 	for name, rule := range map[string]faultproxy.Rule{
 		"null entries":        faultproxy.Every("getLedgerEntries", faultproxy.Result("null")),
 		"empty entries":       faultproxy.Every("getLedgerEntries", faultproxy.Result("{}")),
@@ -124,9 +127,11 @@ func TestServerInTroubleDecidesNothing(t *testing.T) {
 		"transactions behind": faultproxy.Every("getTransaction", faultproxy.Result(`{"status":"NOT_FOUND"}`)),
 	} {
 		m.RPC.Set(rule)
-		if seen, err := m.Chain.Observe(t.Context(), payment, ""); err == nil {
+		ctx, giveUp := context.WithTimeout(t.Context(), 500*time.Millisecond) // It would wait for a server that is behind.
+		if seen, err := m.Chain.Observe(ctx, payment, ""); err == nil {
 			t.Errorf("%s: it sees %+v", name, seen)
 		}
+		giveUp()
 	}
 	edit := func(edit func(*protocol.GetTransactionResponse)) {
 		m.RPC.Set(faultproxy.Every("getTransaction", faultproxy.EditResult(edit)))

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -23,8 +22,6 @@ const (
 	expiryMargin = 4
 	// envelopeLife is the time bound that the official client gives its envelope, which is never submitted.
 	envelopeLife = 5 * time.Minute
-	// seenLedgerTTL is how long the latest ledger's number is cached. It is a small part of a ledger's time.
-	seenLedgerTTL = stellarrpc.LedgerTime / 20
 )
 
 // Why a payment could not be made.
@@ -37,13 +34,6 @@ var (
 type Payer struct {
 	chain  *Chain
 	signer Signer
-	latest atomic.Pointer[seenLedger]
-}
-
-// seenLedger is the latest ledger as of some moment. The number is 0 after a failed simulation.
-type seenLedger struct {
-	ledger uint32
-	at     time.Time
 }
 
 // Payer pays from the signer's account, which needs USDC and no XLM beyond its reserve.
@@ -66,14 +56,13 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCannotReceive, err)
 	}
-	life := min(lifeOf(offer), stellarrpc.Ledgers(stellarrpc.LongestSignedLife))
-	simulation, err := p.simulateFromNow(ctx, payment, life-min(expiryMargin, life/3))
+	simulation, err := p.simulateFromNow(ctx, payment, offer)
 	if _, refused := errors.AsType[*stellarrpc.SimulationError](err); refused {
 		return nil, p.explain(ctx, payment, err)
 	} else if err != nil {
 		return nil, err
 	}
-	// The facilitator wants the fee to cover its own, later simulation, in which rent may have risen.
+	// Older facilitators want the fee to cover their own, later simulation, in which rent may have risen.
 	headroom := stellarrpc.MinInclusionFee + simulation.Draft.ResourceFee()/20
 	envelope, err := simulation.Draft.Unsigned(stellarrpc.Nobody, 1, headroom, time.Now().Add(envelopeLife).Unix())
 	if err != nil {
@@ -86,22 +75,30 @@ func (p *Payer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, er
 	return json.Marshal(payload{Transaction: encoded})
 }
 
-// simulateFromNow signs a transfer that expires `life` ledgers after the latest. To save an RPC call it first tries the
-// cached ledger, and signs again if the simulation shows another.
-func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, life uint32) (stellarrpc.Simulation, error) {
+// signedLife is for how many ledgers a payment is signed. The official facilitator allows the offer's timeout divided by
+// its own reading of the pace: the mean of the last 19 ledgers, rounded up to a second. That can be well above the
+// longer mean that we know, so we count on slow ledgers whatever we have measured.
+func signedLife(offer x402.Offer, pace time.Duration) uint32 {
+	slow := max(stellarrpc.SlowestLedgerTime, (pace+pace/10).Truncate(time.Second)+time.Second)
+	life := min(stellarrpc.Ledgers(timeoutOf(offer), slow), stellarrpc.Ledgers(stellarrpc.LongestSignedLife, pace))
+	return life - min(expiryMargin, life/4)
+}
+
+// simulateFromNow signs a transfer whose life starts at the latest ledger. To save an RPC call it first tries one that
+// was seen a moment ago, and signs again if the simulation shows that to be out of date.
+func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, offer x402.Offer) (stellarrpc.Simulation, error) {
+	client := p.chain.client
 	nonce := newNonce() // Both signatures share it, so that at most one can be spent: the RPC server sees each.
 	signFrom := func(ledger uint32) (stellarrpc.Simulation, error) {
-		simulation, err := p.simulate(ctx, signedTransfer{transfer: payment, nonce: nonce, expiry: ledger + life})
-		p.latest.Store(&seenLedger{ledger: simulation.Ledger, at: time.Now()})
-		return simulation, err
+		return p.simulate(ctx, signedTransfer{transfer: payment, nonce: nonce, expiry: ledger + signedLife(offer, client.Pace())})
 	}
-	if seen := p.latest.Load(); seen != nil && seen.ledger != 0 && time.Since(seen.at) < seenLedgerTTL {
-		simulation, err := signFrom(seen.ledger)
-		if err == nil && simulation.Ledger == seen.ledger || errors.Is(err, stellarrpc.ErrUnreachable) {
+	if seen := client.RecentLedger(); seen != 0 {
+		simulation, err := signFrom(seen)
+		if err == nil && simulation.Ledger <= seen+signedLife(offer, client.Pace())/20 || errors.Is(err, ErrUnreachable) {
 			return simulation, err
 		}
 	}
-	health, err := p.chain.client.Health(ctx)
+	health, err := client.Health(ctx)
 	if err != nil {
 		return stellarrpc.Simulation{}, err
 	}
@@ -149,7 +146,9 @@ func (p *Payer) explain(ctx context.Context, payment transfer, refusal error) er
 	}
 	// What is left, such as a full or frozen trustline, can be on either side. A transfer to oneself tells which.
 	payment.to = payment.from
-	if _, err := p.chain.client.Simulate(ctx, stellarrpc.Nobody, payment.call()); err != nil {
+	if _, err := p.chain.client.Simulate(ctx, stellarrpc.Nobody, payment.call()); errors.Is(err, ErrUnreachable) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("%w: %w", ErrCannotPay, err)
 	}
 	return fmt.Errorf("%w: %w", ErrCannotReceive, refusal)

@@ -2,6 +2,7 @@ package stellar_test
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -95,8 +96,45 @@ func TestABusyPayerSignsFromTheLatestLedger(t *testing.T) {
 	for _, passed := range []time.Duration{0, 0, 100 * time.Second, time.Hour} {
 		m.Net.Advance(passed)
 		seen, err := m.Chain.Observe(t.Context(), m.Sign(t), "")
-		if err != nil || seen.Remaining < 250*time.Second {
+		if err != nil || seen.Remaining < 180*time.Second {
 			t.Errorf("after %s, a new payment has %s left (%v)", passed, seen.Remaining, err)
+		}
+	}
+}
+
+func TestLifeSuitsTheOfficialFacilitatorAtAnyPace(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	for _, pace := range []float64{4, 5, 5.05, 6, 6.5, 7} {
+		m.RPC.Set(faultproxy.Every("getHealth", faultproxy.EditResult(func(health *protocol.GetHealthResponse) {
+			health.OldestLedgerCloseTime = health.LatestLedgerCloseTime - int64(pace*float64(health.LatestLedger-health.OldestLedger))
+		})))
+		m.Net.Advance(time.Hour)
+		m.Restart(t)
+		m.Payer = m.Chain.Payer(m.Buyer)
+		for _, m.Offer.MaxTimeoutSeconds = range []int{15, 60, 300, 3600} {
+			payment := m.Sign(t)
+			expiry := x402test.Credentials(&x402test.Envelope(t, payment).V1.Tx).SignatureExpirationLedger
+			life := float64(expiry) - float64(expect.Must(m.Net.Client.GetHealth(t.Context())).LatestLedger)
+			// The facilitator's own sample may be a little slower than the pace, and it rounds that up.
+			timeout := float64(m.Offer.MaxTimeoutSeconds)
+			if allowed := math.Ceil(timeout / max(math.Ceil(pace+0.3), 7)); life > allowed || life*pace < min(timeout, 600)/4 {
+				t.Errorf("at %g s a ledger, an offer of %g s is signed for %g ledgers, where %g are allowed", pace, timeout, life, allowed)
+			}
+		}
+	}
+}
+
+func TestTheServersTroubleIsNotThePayers(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	payment := m.Sign(t)
+	m.RPC.Set(faultproxy.Every("simulateTransaction", faultproxy.Result(`{"error":"preflight queue full"}`)))
+	_, signErr := m.Payer.Sign(t.Context(), m.Offer)
+	_, verifyErr := m.Facilitator.Verify(t.Context(), payment, m.Offer)
+	for _, err := range []error{signErr, verifyErr} {
+		if !errors.Is(err, stellar.ErrUnreachable) || errors.Is(err, stellar.ErrCannotPay) {
+			t.Errorf("got %v", err)
 		}
 	}
 }
@@ -115,9 +153,8 @@ func TestSigningAgainUsesTheSameNonce(t *testing.T) {
 		defer mu.Unlock()
 		identity, _ := m.Chain.Identify(x402.Payment{Accepted: m.Offer, Payload: request.Params})
 		nonces = append(nonces, identity.Nonce)
-		// It seems that a ledger has closed since the one before.
-		ahead := len(nonces)
-		return faultproxy.EditResult(func(reply *protocol.SimulateTransactionResponse) { reply.LatestLedger += uint32(ahead) })
+		m.Net.Advance(time.Minute) // So the ledger that was signed from is out of date.
+		return faultproxy.Fault{}
 	})
 	const payments = 5
 	for range payments {
@@ -125,7 +162,7 @@ func TestSigningAgainUsesTheSameNonce(t *testing.T) {
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	if len(slices.Compact(slices.Clone(nonces))) != payments {
+	if len(nonces) == payments || len(slices.Compact(slices.Clone(nonces))) != payments {
 		t.Errorf("%d payments were signed with the nonces %q", payments, nonces)
 	}
 }

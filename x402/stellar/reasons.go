@@ -15,7 +15,6 @@ const (
 	reasonWrongRecipient         = invalid + "wrong_recipient"
 	reasonWrongAmount            = invalid + "wrong_amount"
 	reasonSimulationFailed       = invalid + "simulation_failed"
-	reasonFeeBelowMinimum        = invalid + "fee_below_minimum"
 	reasonFeeAboveMaximum        = invalid + "fee_exceeds_maximum"
 	reasonEventNotTransfer       = invalid + "event_not_transfer"
 	reasonEventNoContract        = invalid + "event_missing_contract_id"

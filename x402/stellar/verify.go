@@ -32,7 +32,6 @@ func refuse(reason string) error {
 type checked struct {
 	signedTransfer
 	invoke *xdr.InvokeHostFunctionOp
-	fee    int64
 	life   uint32
 }
 
@@ -88,7 +87,7 @@ func (f *Facilitator) check(payment x402.Payment, offer x402.Offer) (checked, er
 	}
 	return checked{
 		signedTransfer: signedTransfer{moved, int64(credentials.Nonce), uint32(credentials.SignatureExpirationLedger)},
-		invoke:         invoke, fee: int64(envelope.Fee()), life: lifeOf(offer),
+		invoke:         invoke, life: lifeOf(offer),
 	}, nil
 }
 
@@ -169,11 +168,9 @@ func (f *Facilitator) simulate(ctx context.Context, payment checked) (stellarrpc
 	switch {
 	case simulation.Restore != nil:
 		return stellarrpc.Draft{}, &refusal{reasonSimulationFailed, "the transfer needs archived entries to be restored first"}
-	case max(needed, payment.fee) > f.cfg.MaxFee:
+	case needed > f.cfg.MaxFee: // The fee in the payer's envelope is never submitted, and so is not judged.
 		return stellarrpc.Draft{}, &refusal{reasonFeeAboveMaximum,
-			fmt.Sprintf("the fee is %d stroops, and the facilitator pays at most %d", max(needed, payment.fee), f.cfg.MaxFee)}
-	case payment.fee < needed:
-		return stellarrpc.Draft{}, &refusal{reasonFeeBelowMinimum, fmt.Sprintf("the fee is %d stroops, and %d are needed", payment.fee, needed)}
+			fmt.Sprintf("the fee is %d stroops, and the facilitator pays at most %d", needed, f.cfg.MaxFee)}
 	case payment.expiry > simulation.Ledger+payment.life+f.cfg.LedgerTolerance:
 		return stellarrpc.Draft{}, refuse(reasonExpiryTooFar)
 	case payment.expiry <= simulation.Ledger: // It would be submitted to the next ledger, and fail at our cost.

@@ -126,8 +126,6 @@ func TestTransactionIsChecked(t *testing.T) {
 		"payee is no address":        {func(tx *tx) { call(tx).Args[1] = stellarrpc.SymbolValue("you") }, "wrong_recipient"},
 		"amount beyond 64 bits":      {func(tx *tx) { call(tx).Args[2].I128.Hi = 1 }, "wrong_amount"},
 		"bad signature":              {func(tx *tx) { credentials(tx).SignatureExpirationLedger-- }, "simulation_failed"},
-		"low fee":                    {func(tx *tx) { tx.Fee = 100 }, "fee_below_minimum"},
-		"high fee":                   {func(tx *tx) { tx.Fee = 50_001 }, "fee_exceeds_maximum"},
 		"no authorization":           {func(tx *tx) { invocation(tx).Auth = nil }, "no_auth_entries"},
 		"source credentials":         {func(tx *tx) { invocation(tx).Auth[0].Credentials = xdr.SorobanCredentials{} }, "unsupported_credential_type"},
 		"delegated credentials": {func(tx *tx) {
@@ -240,18 +238,20 @@ func TestStateOfTheChainIsChecked(t *testing.T) {
 	m.WantTransfers(t, 1)
 }
 
-func TestPayerWhoseServerIsAhead(t *testing.T) {
+func TestLongestLifeThatIsAccepted(t *testing.T) {
 	t.Parallel()
 	m := x402test.Start(t)
-	signAhead := func(ledgers uint32) x402.Payment {
-		m.RPC.Set(faultproxy.Next("getHealth", faultproxy.EditResult(func(health *protocol.GetHealthResponse) { health.LatestLedger += ledgers })))
-		m.Payer = m.Chain.Payer(m.Buyer) // One that has just signed would not ask.
-		return m.Sign(t)
+	signFor := func(ledgers uint32) x402.Payment {
+		latest := expect.Must(m.Net.Client.GetHealth(t.Context())).LatestLedger
+		return resign(t, m, func(tx *xdr.Transaction) {
+			x402test.Credentials(tx).SignatureExpirationLedger = xdr.Uint32(latest + ledgers)
+		})
 	}
-	m.Settle(t, signAhead(10))
+	const official = 300 / 4 // What the official client signs at the fastest pace.
+	m.Settle(t, signFor(official+6))
 	m.Facilitator = m.NewFacilitator(t, stellar.FacilitatorConfig{LedgerTolerance: 1})
-	m.Settle(t, signAhead(4))
-	wantRefusal(t, m.Facilitator, signAhead(10), m.Offer, "invalid_exact_stellar_signature_expiration_too_far")
+	m.Settle(t, signFor(official+1))
+	wantRefusal(t, m.Facilitator, signFor(official+6), m.Offer, "invalid_exact_stellar_signature_expiration_too_far")
 }
 
 func TestDialectsThatSettle(t *testing.T) {
@@ -266,6 +266,9 @@ func TestDialectsThatSettle(t *testing.T) {
 	payments := []x402.Payment{
 		m.Sign(t),
 		resign(t, m, toV2),
+		// The envelope's fee is never submitted.
+		x402test.Edit(t, m.Sign(t), func(tx *xdr.Transaction) { tx.Fee = 100 }),
+		x402test.Edit(t, m.Sign(t), func(tx *xdr.Transaction) { tx.Fee = 50_001 }),
 		// The payer's footprint would make the transaction fail at the sponsor's cost, were it used.
 		x402test.Edit(t, m.Sign(t), func(tx *xdr.Transaction) { tx.Ext.SorobanData = &xdr.SorobanTransactionData{} }),
 	}
@@ -275,5 +278,5 @@ func TestDialectsThatSettle(t *testing.T) {
 	m.Offer.PayTo = new(expect.Must(xdr.MuxedAccountFromAccountId(m.Seller.Address(), 7))).Address()
 	muxed := m.Sign(t)
 	wantState(t, m, muxed, "", x402.Settled, m.Settle(t, muxed))
-	m.WantTransfers(t, 4)
+	m.WantTransfers(t, 6)
 }

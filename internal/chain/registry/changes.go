@@ -68,16 +68,11 @@ type ChangePage struct {
 // Checkpoint reads every row, and gives a cursor from before the first was read. Rows can change
 // while their pages are read, so they show one moment only once the changes since are applied.
 func (c *Contract) Checkpoint(ctx context.Context) ([]Agent, Cursor, error) {
-	health, err := c.chain.Health(ctx)
-	if err != nil {
-		return nil, Cursor{}, err
-	}
 	agents, oldest, err := c.allPages(ctx, "list_agents")
 	if err != nil {
 		return nil, Cursor{}, err
 	}
-	// Behind a load balancer, a page may come from a server that lags.
-	return agents, Cursor{Ledger: min(health.LatestLedger, oldest)}, nil
+	return agents, Cursor{Ledger: oldest}, nil
 }
 
 // CatchUp visits each page of changes from a cursor up to the latest ledger, oldest first. It advances the cursor past
@@ -143,8 +138,7 @@ func (c *Contract) events(ctx context.Context, from Cursor) (rpc.GetEventsRespon
 
 	reply, err := c.chain.Events(ctx, request)
 	oldest := reply.OldestLedger
-	if _, refused := errors.AsType[*stellarrpc.RPCError](err); refused {
-		// One error code covers a cursor that is too old and a server that lags. Only the first is a gap.
+	if _, refused := errors.AsType[*stellarrpc.RPCError](err); refused && !errors.Is(err, stellarrpc.ErrUnreachable) {
 		if health, err := c.chain.Health(ctx); err == nil {
 			oldest = health.OldestLedger
 		}

@@ -1,41 +1,34 @@
 package stellarrpc
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"sync/atomic"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	lru "github.com/hashicorp/golang-lru/v2"
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
 
 	"souk/internal/platform/ctxsync"
-	"souk/internal/platform/plaintext"
 	"souk/internal/platform/safehttp"
 )
 
 const (
-	callTimeout   = 15 * time.Second
-	callTries     = 4
-	maxReplyBytes = 32 << 20 // A full page of events with room to spare.
-
 	// DefaultMaxInclusionFee is the most that a client bids, in stroops, for a place in a ledger.
 	DefaultMaxInclusionFee = 100_000
+	// reachableTries is fewer than a read's, so that a short outage is still seen as one.
+	reachableTries = 4
+	// keptResults is about a ledger's worth of a busy node's own transactions.
+	keptResults = 256
 )
-
-// ErrUnreachable reports that the RPC server gave no usable answer.
-var ErrUnreachable = errors.New("the Stellar RPC is unreachable")
 
 // Config says which network a Client talks to.
 type Config struct {
-	URL     string
-	Network Network
+	URL string
+	// Fallbacks are other servers of the same network, for when one fails, throttles us or is behind.
+	Fallbacks []string
+	Network   Network
 	// HTTP defaults to a client that may reach any address.
 	HTTP *http.Client
 	// MaxInclusionFee defaults to DefaultMaxInclusionFee.
@@ -44,14 +37,19 @@ type Config struct {
 	Fees FeeMeter
 }
 
-// Client is safe for concurrent use.
+// Client is safe for concurrent use. A process should have one, since what it learns of heights and limits is its own.
 //
 // It uses the SDK's wire types but not the SDK's client, in which one failed call aborts every other call in flight.
 type Client struct {
-	cfg        Config
-	sources    ctxsync.KeyedMutex
-	bids       bidCache
-	lastHealth atomic.Pointer[rpc.GetHealthResponse]
+	cfg     Config
+	sources ctxsync.KeyedMutex
+	bids    bidCache
+	servers servers
+	ledgers ledgers
+	// queues is set while transactions are seen to wait for a ledger. On the local network they may be final at once.
+	queues atomic.Bool
+	// results holds the latest of our own transactions, which a buyer asks about just after its node has settled them.
+	results *lru.Cache[string, Result]
 }
 
 // NewClient makes a client without connecting.
@@ -60,7 +58,12 @@ func NewClient(cfg Config) *Client {
 		cfg.HTTP = safehttp.Trusted(false)
 	}
 	cfg.MaxInclusionFee = cmp.Or(cfg.MaxInclusionFee, DefaultMaxInclusionFee)
-	return &Client{cfg: cfg}
+	c := &Client{cfg: cfg}
+	c.results, _ = lru.New[string, Result](keptResults) // It fails only for a size below 1.
+	for _, url := range append([]string{cfg.URL}, cfg.Fallbacks...) {
+		c.servers.all = append(c.servers.all, newServer(url))
+	}
+	return c
 }
 
 // Network is the network that the client signs for.
@@ -74,10 +77,27 @@ func (c *Client) CheckNetwork(ctx context.Context) (friendbotURL string, err err
 	if err := call(ctx, c, rpc.GetNetworkMethodName, nil, &reply); err != nil {
 		return "", err
 	}
-	if reply.Passphrase != c.cfg.Network.Passphrase {
-		return "", fmt.Errorf("the RPC server is on the network %.80q, not on %q", reply.Passphrase, c.cfg.Network.Passphrase)
+	if err := c.checkPassphrase(reply.Passphrase); err != nil {
+		return "", err
 	}
 	return reply.FriendbotURL, nil
+}
+
+func (c *Client) checkPassphrase(passphrase string) error {
+	if passphrase != c.cfg.Network.Passphrase {
+		return fmt.Errorf("the RPC server is on the network %.80q, not on %q", passphrase, c.cfg.Network.Passphrase)
+	}
+	return nil
+}
+
+// Reachable says whether a server answers now.
+func (c *Client) Reachable(ctx context.Context) bool {
+	return callUpTo(ctx, c, reachableTries*len(c.servers.all), rpc.GetHealthMethodName, nil, new(rpc.GetHealthResponse)) == nil
+}
+
+// Queues says whether the network has been seen to keep transactions waiting for a ledger.
+func (c *Client) Queues() bool {
+	return c.queues.Load()
 }
 
 // Version is the server's name for its own software.
@@ -101,90 +121,4 @@ func (c *Client) Events(ctx context.Context, request rpc.GetEventsRequest) (rpc.
 	var reply rpc.GetEventsResponse
 	err := call(ctx, c, rpc.GetEventsMethodName, request, &reply)
 	return reply, err
-}
-
-// RPCError is a refusal by the server, as opposed to trouble in reaching it.
-type RPCError struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
-}
-
-func (e *RPCError) Error() string {
-	return fmt.Sprintf("%s (RPC error %d)", plaintext.Line(e.Message, 300), e.Code)
-}
-
-// neverRan says whether the server rejected the JSON-RPC request unprocessed: invalid request, unknown method or bad
-// parameters.
-func neverRan(err error) bool {
-	refusal, ok := errors.AsType[*RPCError](err)
-	return ok && refusal.Code >= -32602 && refusal.Code <= -32600
-}
-
-// call makes a read-only request, and retries it with back-off while the server is unreachable.
-func call[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {
-	var err error
-	// If ctx ends between tries, the last try's error says more than ctx.Err() would.
-	_ = ctxsync.Retry(ctx, ctxsync.Doubling(50*time.Millisecond, time.Second), func() (bool, error) {
-		err = callOnce(ctx, c, method, params, result)
-		return errors.Is(err, ErrUnreachable) && !errors.Is(err, safehttp.ErrOffline), err
-	}, backoff.WithMaxTries(callTries))
-	return err
-}
-
-func callOnce[Result any](ctx context.Context, c *Client, method string, params any, result *Result) error {
-	request, err := json.Marshal(struct {
-		Version string `json:"jsonrpc"`
-		ID      int    `json:"id"`
-		Method  string `json:"method"`
-		Params  any    `json:"params,omitempty"`
-	}{"2.0", 1, method, params})
-	if err != nil {
-		return fmt.Errorf("%s: %w", method, err)
-	}
-	var reply struct {
-		Result *Result   `json:"result"`
-		Error  *RPCError `json:"error"`
-	}
-	body, err := c.post(ctx, request)
-	if err == nil {
-		err = json.Unmarshal(body, &reply)
-	}
-	if err == nil && reply.Error != nil {
-		return fmt.Errorf("%s: %w", method, reply.Error)
-	}
-	if err == nil && reply.Result == nil {
-		err = errors.New("the reply has no result") // It would decode as "nothing exists".
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %s: %w", ErrUnreachable, method, err)
-	}
-	*result = *reply.Result
-	return nil
-}
-
-func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.cfg.URL, bytes.NewReader(body))
-	if err != nil {
-		return nil, withoutURL(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := c.cfg.HTTP.Do(request)
-	if err != nil {
-		return nil, withoutURL(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("HTTP status %d", response.StatusCode)
-	}
-	return safehttp.ReadAll(response.Body, maxReplyBytes)
-}
-
-// withoutURL keeps the server's URL out of an error, since providers put their keys in it.
-func withoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
 }

@@ -16,23 +16,6 @@ import (
 	"souk/internal/testkit/faultproxy"
 )
 
-func TestReadsAreTriedAgainAndThenGiveUp(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, localnettest.Start(t))
-	const read = "getLedgerEntries"
-	r.proxy.Set(faultproxy.Next(read, faultproxy.Fault{DropReply: true}, faultproxy.Status(429, ""), faultproxy.Result("null")))
-	if account, err := r.client.Account(t.Context(), r.from.Address()); err != nil || !account.TrustsUSDC || account.USDC != 100e7 {
-		t.Errorf("got %+v (%v)", account, err)
-	}
-
-	client := stellarrpc.NewClient(stellarrpc.Config{URL: r.proxy.URL + "/secret-key", Network: stellarrpc.Testnet})
-	r.proxy.Set(faultproxy.Every(read, faultproxy.Fault{DropRequest: true}))
-	_, err := client.Account(t.Context(), r.from.Address())
-	if !errors.Is(err, stellarrpc.ErrUnreachable) || strings.Contains(err.Error(), "secret-key") || r.proxy.Count(read) != 8 {
-		t.Errorf("after %d calls it gives %v", r.proxy.Count(read), err)
-	}
-}
-
 func TestCheckNetwork(t *testing.T) {
 	t.Parallel()
 	net := localnettest.Start(t)

@@ -14,6 +14,8 @@ type Draft struct {
 	Operations []xdr.Operation
 	// Soroban is a simulation's data, kept whole: it also lists the archived entries to restore.
 	Soroban *xdr.SorobanTransactionData
+	// Cosigners are the accounts, other than the source, that operations act for.
+	Cosigners []Signer
 	// Sponsor, if set, pays the fee through a fee bump.
 	Sponsor Signer
 	// BeforeSend, if set, sees each signed envelope first. Its error stops the submission.
@@ -73,8 +75,10 @@ func (n Network) sign(d Draft, source Signer, sequence, inclusionFee, maxTime in
 		return Signed{}, err
 	}
 	signed := Signed{Source: source.Address(), Sequence: sequence, MaxFee: int64(envelope.Fee()), MaxTime: maxTime}
-	if signed.Hash, err = n.addSignature(envelope, source, &envelope.V1.Signatures); err != nil {
-		return Signed{}, err
+	for _, signer := range append([]Signer{source}, d.Cosigners...) {
+		if signed.Hash, err = n.addSignature(envelope, signer, &envelope.V1.Signatures); err != nil {
+			return Signed{}, err
+		}
 	}
 	if d.Sponsor != nil {
 		sponsor, err := xdr.AddressToMuxedAccount(d.Sponsor.Address())

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
+
+	"souk/internal/platform/ctxsync"
 )
 
 // MinInclusionFee is the least that the network takes for one operation, in stroops.
@@ -23,9 +24,12 @@ type FeeMeter interface {
 	Reserve(ctx context.Context, maxFee int64) (charged func(fee int64), err error)
 }
 
-// bidCache holds the network's fee statistics for one ledger interval, since they change no faster.
+// statsLife is how long fee statistics are kept. They sum up the last 10 to 50 ledgers, so they change slowly.
+const statsLife = 3 * LedgerTime
+
+// bidCache holds the network's fee statistics.
 type bidCache struct {
-	mu    sync.Mutex
+	mu    ctxsync.KeyedMutex
 	stats rpc.GetFeeStatsResponse
 	read  time.Time
 }
@@ -52,18 +56,19 @@ func (c *Client) feeTooHigh(asked uint64) error {
 }
 
 func (c *Client) feeStats(ctx context.Context) (rpc.GetFeeStatsResponse, error) {
-	c.bids.mu.Lock()
-	stats, fresh := c.bids.stats, time.Since(c.bids.read) < LedgerTime
-	c.bids.mu.Unlock()
-	if fresh {
-		return stats, nil
+	var stats rpc.GetFeeStatsResponse
+	unlock, err := c.bids.mu.Lock(ctx, "") // Those who submit together ask once.
+	if err != nil {
+		return stats, err
+	}
+	defer unlock()
+	if time.Since(c.bids.read) < statsLife {
+		return c.bids.stats, nil
 	}
 	// With a server that has no statistics, bids start at the minimum and rise when they are refused.
 	if err := call(ctx, c, rpc.GetFeeStatsMethodName, nil, &stats); err != nil && !neverRan(err) {
 		return stats, err
 	}
-	c.bids.mu.Lock()
-	defer c.bids.mu.Unlock()
 	c.bids.stats, c.bids.read = stats, time.Now()
 	return stats, nil
 }

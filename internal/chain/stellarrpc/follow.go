@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// resendEvery is how long a queued transaction may be missing before it is sent again, as queues drop some.
-	resendEvery = 2 * time.Second
+	// A queued transaction that is missing for so long, and for so many ledgers, is sent again, as queues drop some.
+	resendAfter, resendAfterLedgers = 2 * time.Second, 2
 	// longestFollow bounds the wait when the server cannot say that the time bound has passed.
 	longestFollow = 2 * transactionLife
 )
@@ -27,6 +27,11 @@ type delivery struct {
 	// the transaction will not be included.
 	mayBeQueued bool
 	nextSend    time.Time
+	// queuedAt is the latest ledger when a server last took a copy, or found its queue busy. It is 0 after any other answer.
+	queuedAt uint32
+	busy     bool
+	// lookedAt is the latest ledger in which the transaction is known not to be.
+	lookedAt uint32
 	// lastErr is the latest error that left the outcome open. It is reported if we give up.
 	lastErr error
 }
@@ -36,28 +41,50 @@ func (c *Client) follow(ctx context.Context, signed Signed) (Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestFollow)
 	defer cancel()
 	d := &delivery{client: c, signed: signed}
-	var result Result
-	undecided := false
-	err := ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
-		result, err = d.advance(ctx)
-		undecided = errors.Is(err, errUndecided)
-		return undecided, err
-	})
-	if undecided {
-		return Result{Hash: signed.Hash}, fmt.Errorf("%w: %s: %w", ErrUnknown, signed.Hash, errors.Join(err, d.lastErr))
+	for pauses := ctxsync.Polling(); ; {
+		result, err := d.advance(ctx)
+		if !errors.Is(err, errUndecided) {
+			return result, err
+		}
+		if d.awaitsLedger() {
+			err = c.ledgers.awaitTurn(ctx, d.lookedAt)
+		} else {
+			err = ctxsync.Sleep(ctx, pauses.NextBackOff())
+		}
+		if err != nil {
+			return Result{Hash: signed.Hash}, fmt.Errorf("%w: %s: %w", ErrUnknown, signed.Hash, errors.Join(err, d.lastErr))
+		}
 	}
-	return result, err
+}
+
+// awaitsLedger says that nothing can change before another ledger closes.
+func (d *delivery) awaitsLedger() bool {
+	return d.client.Queues() && d.lookedAt != 0
+}
+
+func (d *delivery) sendIsDue() bool {
+	switch {
+	case d.queuedAt == 0 || !d.client.Queues():
+		return !time.Now().Before(d.nextSend)
+	case d.busy:
+		return d.lookedAt > d.queuedAt
+	}
+	return d.lookedAt >= d.queuedAt+resendAfterLedgers
 }
 
 var errUndecided = errors.New("undecided")
 
 func (d *delivery) advance(ctx context.Context) (Result, error) {
 	var sequenceUsedBy uint32
-	if !time.Now().Before(d.nextSend) {
+	if d.sendIsDue() {
+		firstCopy := !d.mayBeQueued
 		refusal, err := d.send(ctx)
 		switch {
 		case err != nil:
 			return Result{}, fmt.Errorf("%w: %w", ErrRejected, err)
+		case firstCopy && d.queuedAt != 0 && !d.busy && d.client.Queues(): // It cannot be in a ledger yet.
+			d.lookedAt = d.queuedAt
+			return Result{}, errUndecided
 		case refusal == nil:
 		case innerCode(*refusal) == xdr.TransactionResultCodeTxBadSeq:
 			sequenceUsedBy = d.sequenceUsedBy(ctx)
@@ -76,18 +103,18 @@ func (d *delivery) advance(ctx context.Context) (Result, error) {
 // reached the network.
 func (d *delivery) send(ctx context.Context) (*xdr.TransactionResult, error) {
 	var reply rpc.SendTransactionResponse
-	err := callOnce(ctx, d.client, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
-	d.nextSend = time.Now().Add(100 * time.Millisecond)
+	err := callUpTo(ctx, d.client, 1, rpc.SendTransactionMethodName, rpc.SendTransactionRequest{Transaction: d.signed.Envelope}, &reply)
+	d.nextSend, d.queuedAt, d.busy = time.Now().Add(100*time.Millisecond), 0, false
 	var refusal xdr.TransactionResult
 	switch {
-	case neverRan(err) && !d.mayBeQueued:
+	case neverRan(err) && !errors.Is(err, ErrUnreachable) && !d.mayBeQueued:
 		return nil, err
 	case err != nil:
 		d.mayBeQueued, d.lastErr = true, err
 	case reply.Status == "PENDING" || reply.Status == "DUPLICATE":
-		d.mayBeQueued, d.nextSend = true, time.Now().Add(resendEvery)
+		d.mayBeQueued, d.queuedAt, d.nextSend = true, reply.LatestLedger, time.Now().Add(resendAfter)
 	case reply.Status == "TRY_AGAIN_LATER":
-		d.lastErr = errors.New("the network's queue is busy")
+		d.queuedAt, d.busy, d.lastErr = reply.LatestLedger, true, errors.New("the network's queue is busy")
 	case reply.Status == "ERROR" && DecodeXDR(reply.ErrorResultXDR, &refusal) == nil:
 		return &refusal, nil
 	default:
@@ -117,12 +144,17 @@ func (d *delivery) look(ctx context.Context, sequenceUsedBy uint32) (Result, err
 
 func (d *delivery) lookFor(ctx context.Context, hash string, sequenceUsedBy uint32) (Result, error) {
 	reply, err := d.client.lookUp(ctx, hash)
-	if err != nil {
+	if d.lookedAt = reply.LatestLedger; err != nil {
 		d.lastErr = err
 		return Result{}, errUndecided
 	}
-	if reply.Status != rpc.TransactionStatusNotFound {
+	found := reply.Status != rpc.TransactionStatusNotFound
+	if d.queuedAt != 0 {
+		d.client.queues.Store(!found || reply.Ledger > d.signed.Built && d.client.Queues())
+	}
+	if found {
 		result := readResult(hash, reply)
+		d.client.results.Add(hash, result)
 		if !result.Success {
 			return result, fmt.Errorf("%w: %s: %s", ErrFailed, result.Hash, result.Code)
 		}

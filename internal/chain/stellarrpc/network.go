@@ -11,8 +11,12 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 )
 
-// LedgerTime is the nominal time between ledgers, by which x402 turns seconds into ledgers.
-const LedgerTime = 5 * time.Second
+// The nominal time between ledgers, and the range within which the public networks' pace is taken to move.
+const (
+	LedgerTime        = 5 * time.Second
+	FastestLedgerTime = 4 * time.Second
+	SlowestLedgerTime = 7 * time.Second
+)
 
 // LongestSignedLife is the most that a payment is signed for, whatever its offer asks.
 const LongestSignedLife = 10 * time.Minute
@@ -59,9 +63,9 @@ func (n Network) USDCAsset() xdr.Asset {
 	return xdr.MustNewCreditAsset("USDC", n.USDCIssuer)
 }
 
-// Ledgers is how many ledgers cover a duration.
-func Ledgers(d time.Duration) uint32 {
-	return uint32((d + LedgerTime - 1) / LedgerTime)
+// Ledgers is how many ledgers cover a duration at a pace.
+func Ledgers(d, pace time.Duration) uint32 {
+	return uint32((d + pace - 1) / pace)
 }
 
 var hashForm = regexp.MustCompile(`^[0-9a-f]{64}$`)

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/model/money"
 )
+
+// maxKeys is the most entries that one call reads.
+const maxKeys = 200
 
 // ErrNoAccount reports an account that has not been created.
 var ErrNoAccount = errors.New("the account does not exist")
@@ -34,9 +38,6 @@ func (c *Client) Entries(ctx context.Context, keys ...xdr.LedgerKey) (entries []
 	var reply rpc.GetLedgerEntriesResponse
 	if err := call(ctx, c, rpc.GetLedgerEntriesMethodName, request, &reply); err != nil {
 		return nil, 0, err
-	}
-	if reply.LatestLedger == 0 {
-		return nil, 0, fmt.Errorf("%w: its entries are of no ledger", ErrUnreachable)
 	}
 	found := make(map[string]*Entry, len(reply.Entries))
 	for _, result := range reply.Entries {
@@ -65,28 +66,50 @@ type Account struct {
 
 // Account reads an account (G…) and its USDC trustline.
 func (c *Client) Account(ctx context.Context, address string) (Account, error) {
-	id, err := xdr.AddressToAccountId(address)
-	if err != nil {
-		return Account{}, fmt.Errorf("%.70q is not a Stellar account", address)
-	}
-	entries, ledger, err := c.Entries(ctx,
-		xdr.LedgerKey{Type: xdr.LedgerEntryTypeAccount, Account: &xdr.LedgerKeyAccount{AccountId: id}},
-		xdr.LedgerKey{Type: xdr.LedgerEntryTypeTrustline, TrustLine: &xdr.LedgerKeyTrustLine{
-			AccountId: id, Asset: c.cfg.Network.USDCAsset().ToTrustLineAsset(),
-		}},
-	)
+	accounts, err := c.Accounts(ctx, address)
 	if err != nil {
 		return Account{}, err
 	}
+	return accounts[0], nil
+}
+
+// Accounts reads several accounts, in one call for each hundred.
+func (c *Client) Accounts(ctx context.Context, addresses ...string) (accounts []Account, err error) {
+	for batch := range slices.Chunk(addresses, maxKeys/2) {
+		var keys []xdr.LedgerKey
+		for _, address := range batch {
+			id, err := xdr.AddressToAccountId(address)
+			if err != nil {
+				return nil, fmt.Errorf("%.70q is not a Stellar account", address)
+			}
+			keys = append(keys,
+				xdr.LedgerKey{Type: xdr.LedgerEntryTypeAccount, Account: &xdr.LedgerKeyAccount{AccountId: id}},
+				xdr.LedgerKey{Type: xdr.LedgerEntryTypeTrustline, TrustLine: &xdr.LedgerKeyTrustLine{
+					AccountId: id, Asset: c.cfg.Network.USDCAsset().ToTrustLineAsset(),
+				}},
+			)
+		}
+		entries, ledger, err := c.Entries(ctx, keys...)
+		if err != nil {
+			return nil, err
+		}
+		for pair := range slices.Chunk(entries, 2) {
+			accounts = append(accounts, readAccount(pair[0], pair[1], ledger))
+		}
+	}
+	return accounts, nil
+}
+
+func readAccount(entry, trustline *Entry, ledger uint32) Account {
 	account := Account{Ledger: ledger}
-	if entry := entries[0]; entry != nil && entry.Data.Account != nil {
+	if entry != nil && entry.Data.Account != nil {
 		account.Exists = true
 		account.Sequence = int64(entry.Data.Account.SeqNum)
 		account.XLM = money.Amount(entry.Data.Account.Balance)
 	}
-	if entry := entries[1]; entry != nil && entry.Data.TrustLine != nil {
+	if trustline != nil && trustline.Data.TrustLine != nil {
 		account.TrustsUSDC = true
-		account.USDC = money.Amount(entry.Data.TrustLine.Balance)
+		account.USDC = money.Amount(trustline.Data.TrustLine.Balance)
 	}
-	return account, nil
+	return account
 }

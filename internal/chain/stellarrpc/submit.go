@@ -99,19 +99,13 @@ func (c *Client) build(ctx context.Context, source Signer, draft Draft, bid int6
 }
 
 // chainTime is the clock against which a time bound is read: the latest ledger's close time, where the server tells it.
-// It asks once for each ledger.
 func (c *Client) chainTime(ctx context.Context, latest uint32) (time.Time, error) {
-	health := c.lastHealth.Load()
-	if health == nil || health.LatestLedger != latest {
-		fresh, err := c.Health(ctx)
-		if err != nil {
-			return time.Time{}, err
-		}
-		health = &fresh
-		c.lastHealth.Store(health)
+	if closed, known := c.ledgers.closeTime(latest); known {
+		return closed, nil
 	}
-	if health.LatestLedgerCloseTime == 0 {
-		return time.Now(), nil
+	health, err := c.Health(ctx)
+	if err != nil || health.LatestLedgerCloseTime == 0 {
+		return time.Now(), err
 	}
 	return time.Unix(health.LatestLedgerCloseTime, 0), nil
 }

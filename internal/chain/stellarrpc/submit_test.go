@@ -103,10 +103,6 @@ func refusal(code xdr.TransactionResultCode) faultproxy.Fault {
 	return faultproxy.Result(`{"status":"ERROR","errorResultXdr":"` + encoded + `"}`)
 }
 
-func rpcError(code int) faultproxy.Fault {
-	return faultproxy.Status(200, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"error":{"code":%d,"message":"no"}}`, code))
-}
-
 func sentEnvelope(request faultproxy.Request) (encoded string, envelope xdr.TransactionEnvelope) {
 	var params rpc.SendTransactionRequest
 	if err := errors.Join(json.Unmarshal(request.Params, &params), xdr.SafeUnmarshalBase64(params.Transaction, &envelope)); err != nil {
@@ -131,7 +127,8 @@ func TestOneEnvelopeLandsOnceThroughFaults(t *testing.T) {
 		"try again later":             {sends: []fault{status("TRY_AGAIN_LATER"), status("TRY_AGAIN_LATER")}},
 		"duplicate":                   {sends: []fault{faultproxy.EditResult(func(reply *rpc.SendTransactionResponse) { reply.Status = "DUPLICATE" })}},
 		"unknown status":              {sends: []fault{status("MAYBE"), status("ERROR")}},
-		"server's trouble":            {sends: []fault{rpcError(-32603), faultproxy.Status(502, "")}},
+		"server's trouble":            {sends: []fault{faultproxy.Error(-32603, "no"), faultproxy.Status(502, "")}},
+		"throttled":                   {sends: []fault{faultproxy.Status(429, "")}},
 		"request lost":                {sends: []fault{{DropRequest: true}}},
 		"reply lost":                  {sends: []fault{{DropReply: true}}},
 		"sent twice":                  {sends: []fault{{Repeat: 1}}},
@@ -165,7 +162,7 @@ func TestRefusalsAndFailures(t *testing.T) {
 	r := newRig(t, localnettest.Start(t))
 	for says, fault := range map[string]faultproxy.Fault{
 		"TxInsufficientBalance": refusal(xdr.TransactionResultCodeTxInsufficientBalance),
-		"RPC error -32602":      rpcError(-32602),
+		"RPC error -32602":      faultproxy.Error(-32602, "no"),
 	} {
 		r.proxy.Set(faultproxy.Next(send, fault))
 		if _, err := r.pay(t, stellarrpc.ErrRejected); !strings.Contains(err, says) {
@@ -283,7 +280,7 @@ func TestBids(t *testing.T) {
 		"a quiet network":          {stats: stats(0, 0), bids: []int64{100}},
 		"the going rate":           {stats: stats(100, 200), least: 200, bids: []int64{200}},
 		"held to the ceiling":      {stats: stats(100, 90_000), bids: []int64{5000}},
-		"no statistics":            {stats: rpcError(-32601), least: 200, bids: []int64{100, 1000}},
+		"no statistics":            {stats: faultproxy.Error(-32601, "no"), least: 200, bids: []int64{100, 1000}},
 		"all above the ceiling":    {stats: stats(60_000, 90_000), says: "60000 stroops or more to get into a ledger, and the ceiling is 5000"},
 		"outbid up to the ceiling": {stats: stats(100, 100), least: 60_000, bids: []int64{100, 1000, 5000}, says: "the ceiling is 5000"},
 	} {

@@ -92,9 +92,11 @@ type Settings struct {
 
 	Network string
 	// RPCURL is "" for the embedded chain.
-	RPCURL      string
-	ContractID  string
-	LedgerClose time.Duration
+	RPCURL string
+	// FallbackRPCURLs are the further values of --rpc-url.
+	FallbackRPCURLs []string
+	ContractID      string
+	LedgerClose     time.Duration
 
 	FacilitatorURL string
 	FacilitatorKey string
@@ -152,7 +154,9 @@ func (s Settings) Resolve(meta datadir.Metadata) (Settings, error) {
 		return s, err
 	}
 	s.Network = cmp.Or(s.Network, meta.Network, Local)
-	s.RPCURL = cmp.Or(s.RPCURL, meta.RPCURL)
+	if s.RPCURL == "" {
+		s.RPCURL, s.FallbackRPCURLs = meta.RPCURL, meta.FallbackRPCURLs
+	}
 	s.ContractID = cmp.Or(s.ContractID, meta.ContractID)
 	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)

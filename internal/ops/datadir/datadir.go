@@ -72,8 +72,9 @@ type Metadata struct {
 	Version int    `json:"version"`
 	Network string `json:"network"`
 	// RPCURL is the latest that was used. It is "" if the folder holds its own chain.
-	RPCURL     string `json:"rpcUrl,omitempty"`
-	ContractID string `json:"contractId,omitempty"`
+	RPCURL          string   `json:"rpcUrl,omitempty"`
+	FallbackRPCURLs []string `json:"fallbackRpcUrls,omitempty"`
+	ContractID      string   `json:"contractId,omitempty"`
 	// Funded says that the manager's wallet has had its first money.
 	Funded bool `json:"funded,omitempty"`
 	// Shared says that its books are in PostgreSQL. The URL is not kept, since it holds a password.

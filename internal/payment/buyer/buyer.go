@@ -182,8 +182,7 @@ func (b *Buyer) isLocked(ctx context.Context, order Order) bool {
 }
 
 func (b *Buyer) chainIsUp(ctx context.Context) bool {
-	_, err := b.cfg.RPC.Health(ctx)
-	return err == nil
+	return b.cfg.RPC.Reachable(ctx)
 }
 
 func (o Order) lockName() string {

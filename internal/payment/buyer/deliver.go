@@ -3,6 +3,7 @@ package buyer
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"souk/internal/chain/stellarrpc"
@@ -66,7 +67,7 @@ func (p *activePurchase) deliver(ctx context.Context) error {
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
-	if got.status == http.StatusPaymentRequired && p.Verdict == Failed && p.refusalIsOurFault(ctx) {
+	if got.status == http.StatusPaymentRequired && p.Verdict == Failed && p.refusalIsOurFault(ctx, got) {
 		p.Verdict = Interrupted
 	}
 	return nil
@@ -89,9 +90,12 @@ func (p *activePurchase) confirm(ctx context.Context) error {
 	})
 }
 
-// refusalIsOurFault says whether we caused the seller to refuse the payment: it came close to expiry during our restart
-// or outage, or the wallet can no longer cover it.
-func (p *activePurchase) refusalIsOurFault(ctx context.Context) bool {
+// refusalIsOurFault says whether we caused the seller to refuse the payment: we signed it for too long, it came
+// close to expiry during our restart or outage, or the wallet can no longer cover it.
+func (p *activePurchase) refusalIsOurFault(ctx context.Context, got reply) bool {
+	if strings.Contains(got.explanation(), "expiration_too_far") { // Or its RPC server is far behind ours.
+		return true
+	}
 	life := time.Duration(min(p.Payment.Accepted.MaxTimeoutSeconds, int(stellarrpc.LongestSignedLife.Seconds()))) * time.Second
 	if (p.resumed || p.outages > 0) && p.observed.Remaining < life/2 {
 		return true

@@ -201,7 +201,7 @@ func TestWithNoXLMTheHoldLastsUntilExpiry(t *testing.T) {
 			seller := r.sell(sellertest.Declines)
 			finish := r.buyLater()
 			r.await(func(p buyer.Purchase) bool { return p.Verdict == buyer.Declined })
-			r.Net.Advance(4 * time.Minute)
+			r.Net.Advance(3 * time.Minute)
 			looks := r.rpc.Count("getLedgerEntries")
 			held := r.await(func(buyer.Purchase) bool { return r.rpc.Count("getLedgerEntries") > looks+3 })
 			if held.Status() != session.HirePending || r.used() != price {
@@ -223,7 +223,7 @@ func TestAfterALongSleep(t *testing.T) {
 		arrives bool
 		want    outcome
 	}{
-		"too little life is left": {270 * time.Second, false, excusedVoided},
+		"too little life is left": {180 * time.Second, false, excusedVoided},
 		"expired":                 {time.Hour, false, outcome{session.HireFailed, buyer.Interrupted, x402.Expired}},
 		"lapsed nonce, unspent":   {week / 3, false, outcome{session.HireFailed, buyer.Interrupted, x402.Expired}},
 		"lapsed nonce, spent":     {week / 3, true, paid},

@@ -92,9 +92,17 @@ func Result(result string) Fault {
 	return Status(http.StatusOK, `{"jsonrpc":"2.0","id":1,"result":`+result+`}`)
 }
 
+// Error answers a JSON-RPC call whose id is 1 with an error.
+func Error(code int, message string) Fault {
+	return Status(http.StatusOK, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"error":{"code":%d,"message":%q}}`, code, message))
+}
+
 // EditResult lets the target answer a JSON-RPC call, and changes its result. An error passes as it is.
 func EditResult[T any](edit func(result *T)) Fault {
 	return Fault{Rewrite: func(reply *Reply) {
+		if reply.Status != http.StatusOK {
+			return
+		}
 		var body struct {
 			Version string          `json:"jsonrpc"`
 			ID      json.RawMessage `json:"id"`

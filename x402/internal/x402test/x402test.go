@@ -47,16 +47,22 @@ func On(tb testing.TB, net *localnettest.Net) *Market {
 	}
 	net.Trust(tb, m.Seller)
 	m.opening = net.USDC(tb, m.Buyer.Address())
+	m.Restart(tb)
 	var err error
-	if m.Chain, err = stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: m.RPC.URL}); err != nil {
-		tb.Fatal(err)
-	}
 	if m.Offer, err = m.Chain.Offer(m.Seller.Address(), "0.001"); err != nil {
 		tb.Fatal(err)
 	}
 	m.Channels, m.Payer = m.Chain.Channels(m.Sponsor), m.Chain.Payer(m.Buyer)
 	m.Facilitator = m.NewFacilitator(tb, stellar.FacilitatorConfig{})
 	return m
+}
+
+// Restart replaces Chain by one that has seen nothing yet.
+func (m *Market) Restart(tb testing.TB) {
+	var err error
+	if m.Chain, err = stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: m.RPC.URL}); err != nil {
+		tb.Fatal(err)
+	}
 }
 
 // NewFacilitator makes another facilitator on the market's channels.

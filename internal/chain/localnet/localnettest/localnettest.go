@@ -2,6 +2,7 @@
 package localnettest
 
 import (
+	"context"
 	"encoding/base64"
 	"io"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,6 +24,7 @@ import (
 	"souk/internal/chain/localnet"
 	"souk/internal/chain/localnet/ledger"
 	"souk/internal/chain/localnet/settings"
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -33,6 +36,9 @@ const (
 // Options changes the network from its defaults.
 type Options struct {
 	LedgerClose time.Duration // The time between ledgers; 0 makes transactions final at once.
+	// Speed is how many times as fast as the real clock the network's runs. A fast one starts a day behind, so that time
+	// bounds which a peer takes from the real clock hold.
+	Speed int
 }
 
 // Net is a network on loopback. Its methods may be called from several goroutines.
@@ -44,12 +50,14 @@ type Net struct {
 
 	http  *http.Client
 	ahead atomic.Int64
+	began time.Time
+	speed time.Duration
 }
 
 // Start runs a new network until the test ends.
 func Start(tb testing.TB, opts ...Options) *Net {
 	tb.Helper()
-	n := &Net{}
+	n := &Net{began: time.Now()}
 	cfg := localnet.Config{
 		Path:     filepath.Join(tb.TempDir(), "chain.db"),
 		CacheDir: CacheDir(),
@@ -57,7 +65,7 @@ func Start(tb testing.TB, opts ...Options) *Net {
 		Logger:   slog.New(slog.NewTextHandler(tb.Output(), nil)),
 	}
 	for _, o := range opts {
-		cfg.LedgerClose = o.LedgerClose
+		cfg.LedgerClose, n.speed = o.LedgerClose, time.Duration(o.Speed)
 	}
 	var err error
 	if n.Network, err = localnet.Open(tb.Context(), cfg); err != nil {
@@ -72,7 +80,19 @@ func Start(tb testing.TB, opts ...Options) *Net {
 		}
 	})
 	n.connect(tb, server.URL)
+	if n.speed > 1 {
+		go n.keepClosing(tb.Context(), cfg.LedgerClose/n.speed/8)
+	}
 	return n
+}
+
+// keepClosing asks for due ledgers to be closed, since the network's own timers run by the real clock.
+func (n *Net) keepClosing(ctx context.Context, every time.Duration) {
+	for ctxsync.Sleep(ctx, every) == nil {
+		request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"getHealth"}`))
+		request.Header.Set("Content-Type", "application/json")
+		n.Network.RPC().ServeHTTP(httptest.NewRecorder(), request)
+	}
 }
 
 // Dial uses a network that another process serves at baseURL. It has no Network, and its clock cannot be moved.
@@ -110,7 +130,13 @@ func CacheDir() string {
 }
 
 // Now reads the network's clock.
-func (n *Net) Now() time.Time { return time.Now().Add(time.Duration(n.ahead.Load())) }
+func (n *Net) Now() time.Time {
+	now := time.Now()
+	if n.speed > 1 {
+		now = n.began.Add(now.Sub(n.began)*n.speed - 24*time.Hour)
+	}
+	return now.Add(time.Duration(n.ahead.Load()))
+}
 
 // Advance moves the network's clock on, so that ledgers pass, and entries expire and are archived.
 func (n *Net) Advance(d time.Duration) { n.ahead.Add(int64(d)) }
