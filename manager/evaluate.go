@@ -16,8 +16,8 @@ import (
 	"souk/internal/platform/llm"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner"
-	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 // modelSample is how many rows of each label a model is tried on, since each costs seconds or money.
@@ -167,7 +167,7 @@ func isRightPlan(row routingRow, steps []plan.Step) bool {
 	var inputs strings.Builder
 	for _, step := range steps {
 		var in capability.MathInput
-		isSum := json.Unmarshal(step.Input, &in) == nil && arith.IsNotation(lex.Scan(in.Expression, lex.Speller{}))
+		isSum := json.Unmarshal(step.Input, &in) == nil && quantity.IsNotation(lex.Scan(in.Expression, lex.Speller{}))
 		if step.Capability != row.Expect || capability.CheckInput(step.Capability, step.Input) != nil || step.Capability == capability.Math && !isSum {
 			return false
 		}

@@ -123,7 +123,7 @@ func (m *Manager) finish(ctx context.Context, id string) (session.Status, error)
 	s.Status = finalStatus(s.Steps, row.Plan.Partial, row.Cancelled)
 	s.Answer = row.Plan.Declined
 	if s.Status != session.Declined {
-		s.Answer = answer.Compose(ctx, m.cfg.Model, s)
+		s.Answer = answer.Compose(ctx, m.cfg.Model, s, row.Plan.Figures...)
 	}
 	return s.Status, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {

@@ -21,18 +21,23 @@ func multiply(amount, price capability.Decimal) (value string, exact, ok bool) {
 	if !okAmount || !okPrice {
 		return "", false, false
 	}
-	product := a.Mul(a, p)
-	whole, fraction, _ := strings.Cut(product.FloatString(2*maxDecimalBytes), ".")
+	value, exact = readable(a.Mul(a, p))
+	return value, exact, true
+}
+
+// readable rounds a number for reading, and says whether that left it as it was.
+func readable(value *big.Rat) (text string, exact bool) {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(value.FloatString(2*maxDecimalBytes), "-"), ".")
 	places := max(2, shownDigits-len(whole))
 	if whole == "0" {
 		places = len(fraction) - len(strings.TrimLeft(fraction, "0")) + shownDigits
 	}
 	needed := len(strings.TrimRight(fraction, "0"))
-	return product.FloatString(min(needed, places)), needed <= places, true
+	return value.FloatString(min(needed, places)), needed <= places
 }
 
 func parseDecimal(d capability.Decimal) (*big.Rat, bool) {
-	if len(d) > maxDecimalBytes || strings.Trim(string(d), "0123456789.") != "" {
+	if len(d) > maxDecimalBytes || strings.Trim(string(d), "-0123456789.") != "" {
 		return nil, false
 	}
 	return new(big.Rat).SetString(string(d))

@@ -10,11 +10,14 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/platform/llm"
 	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
 )
 
-// Compose writes the answer to a finished session. A model, which may be nil, words the results; a yes or no, what
-// failed and what was assumed are always told in our own words.
-func Compose(ctx context.Context, model *llm.Model, s session.Session) string {
+// Compose writes the answer to a finished session. A model, which may be nil, words the results; the figures that were
+// asked for, what failed and what was assumed are always told in our own words.
+func Compose(ctx context.Context, model *llm.Model, s session.Session, figures ...plan.Figure) string {
+	var lead string
+	lead, s.Steps = headlines(s.Steps, figures)
 	var results []string
 	for _, step := range s.Steps {
 		if step.Status == session.StepDone {
@@ -34,7 +37,7 @@ func Compose(ctx context.Context, model *llm.Model, s session.Session) string {
 	for i, note := range notes {
 		notes[i] = "Note: " + line(note)
 	}
-	sections := []string{verdict(s), body, strings.Join(failures(s.Steps), "\n"), strings.Join(notes, "\n")}
+	sections := []string{lead, body, strings.Join(failures(s.Steps), "\n"), strings.Join(notes, "\n")}
 	if len(s.Steps) == 0 {
 		sections[1] = "Nothing was done."
 	}

@@ -11,6 +11,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/platform/llm"
+	"souk/manager/internal/plan"
 )
 
 func done(name, input, output string, needs ...string) session.Step {
@@ -36,7 +37,7 @@ func TestCompose(t *testing.T) {
 	for want, s := range map[string]session.Session{
 		"17 * 23 = 391":                           sessionOf(sum),
 		"1 / 3 ≈ 0.333 (rounded; exactly 1/3)":    sessionOf(done("math", `{"expression": "1 / 3"}`, `{"result": "0.333", "rounded": true, "fraction": "1/3"}`)),
-		priced + "\n250 * 0.4 * 2 = 200 EUR":      sessionOf(price, done("math", `{"expression": "250 * 0.4 * 2"}`, `{"result": "200"}`, "s1")),
+		priced + "\n250 * 0.4 * 2 = 200":          sessionOf(price, done("math", `{"expression": "250 * 0.4 * 2"}`, `{"result": "200"}`, "s1")),
 		"Bonjour":                                 sessionOf(done("translate", `{}`, `{"text": "Bon\u0007jour", "n": 1}`)),
 		"weather:\n  days 1 c: 21.50\n  ok: true": sessionOf(done("weather", `{}`, `{"ok": true, "days": [{"c": 21.50}]}`)),
 		"It met.": sessionOf(done("summarize", `{"text": "It met. It left."}`, `{"summary": "It met."}`)),
@@ -83,29 +84,32 @@ func TestFailuresReadAsSentences(t *testing.T) {
 	}
 }
 
-func TestVerdict(t *testing.T) {
-	s := sessionOf(done("price", `{"symbol": "BTC"}`, `{"symbol": "BTC", "currency": "USD", "price": "90000", "source": "Kraken", "asOf": "2026-03-01T13:05:00Z"}`))
-	for query, want := range map[string]string{
-		"is BTC above $89,999.99?":                        "Yes: 1 BTC is above 89999.99 USD.",
-		"is BTC above $90000":                             "No: 1 BTC is exactly 90000 USD.",
-		"olly is bitcoin still under 100k right now":      "Yes: 1 BTC is below 100000 USD.",
-		"is btc worth less than fifty thousand dollars":   "No: 1 BTC is above 50000 USD.",
-		"is BTC above 80000 euros":                        "",
-		"isn't BTC above $5":                              "",
-		"is BTC above 5 or below 3":                       "",
-		"is BTC up more than 5%":                          "",
-		"what is BTC worth, spend less than 2 cents":      "",
-		"is bitcoin expensive today, keep it under $0.01": "",
-	} {
-		s.Query = query
-		if got := verdict(s); got != want {
-			t.Errorf("%s: got %q, want %q", query, got, want)
-		}
+func TestTheFigureComesFirst(t *testing.T) {
+	math := func(result string, rounded bool) session.Session {
+		return sessionOf(done("math", `{"expression": "x"}`, fmt.Sprintf(`{"result": %q, "rounded": %v}`, result, rounded)))
 	}
-	s = sessionOf(price)
-	s.Query = "is 250 XLM more than €99"
-	if got := Compose(t.Context(), nil, s); !strings.HasPrefix(got, "Yes: 250 XLM is above 99 EUR.\n\n250 XLM = 100 EUR") {
-		t.Errorf("got %q", got)
+	for _, c := range []struct {
+		s      session.Session
+		figure plan.Figure
+		want   string
+	}{
+		{math("391", false), plan.Figure{}, "x = 391"},
+		{math("2400", false), plan.Figure{Label: "Profit", Unit: "USD", Form: plan.FormCash}, "2400 USD (Profit)\n\nx = 2400"},
+		{math("-25.5", false), plan.Figure{Unit: "USD", Form: plan.FormCash}, "-25.50 USD\n\nx = -25.50"},
+		{math("16288.946267774", false), plan.Figure{Unit: "USD", Form: plan.FormCash}, "≈ 16288.95 USD\n\nx ≈ 16288.95 (rounded)"},
+		{math("0.5999999999999", false), plan.Figure{Unit: "BTC"}, "≈ 0.6 BTC\n\nx ≈ 0.6 (rounded)"},
+		{math("83.3333333333333", true), plan.Figure{Unit: "%"}, "≈ 83.33%\n"},
+		{math("8.04672", false), plan.Figure{Unit: "km"}, "8.04672 km\n"},
+		{math("250", false), plan.Figure{Unit: "minutes", Form: plan.FormDuration}, "250 minutes (4 h 10 min)\n"},
+		{math("20513", false), plan.Figure{Form: plan.FormDate}, "Sunday 1 March 2026\n"},
+		{math("6", false), plan.Figure{Form: plan.FormRemainder}, "No: the remainder is 6.\n"},
+		{sessionOf(price), plan.Figure{Label: "250 XLM", Unit: "EUR", Form: plan.FormAbove, Limit: "99"}, "Yes: 250 XLM is above 99 EUR.\n\n250 XLM = 100 EUR"},
+		{sessionOf(price), plan.Figure{Label: "250 XLM", Unit: "EUR", Form: plan.FormBelow, Limit: "100"}, "No: 250 XLM is exactly 100 EUR.\n"},
+	} {
+		c.figure.Step = "s1"
+		if got := Compose(t.Context(), nil, c.s, c.figure); !strings.HasPrefix(got, c.want) {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
 	}
 }
 

@@ -36,7 +36,7 @@ func result(step session.Step, all []session.Step) string {
 	needs := slices.DeleteFunc(slices.Clone(all), func(s session.Step) bool { return !slices.Contains(step.Needs, s.ID) })
 	switch step.Capability {
 	case capability.Math:
-		return word(step, func(out capability.MathOutput) string { return mathResult(in, out, needs) })
+		return word(step, func(out capability.MathOutput) string { return mathResult(in, out) })
 	case capability.Price:
 		return word(step, func(out capability.PriceOutput) string { return priceResult(in, out) })
 	case capability.News:
@@ -68,8 +68,8 @@ func word[Out capability.Checked](step session.Step, words func(Out) string) str
 	return words(out)
 }
 
-func mathResult(in input, out capability.MathOutput, needs []session.Step) string {
-	expression, value := line(in.Expression), string(out.Result)+unitOf(needs)
+func mathResult(in input, out capability.MathOutput) string {
+	expression, value := line(in.Expression), string(out.Result)
 	switch {
 	case out.Rounded && out.Fraction != "":
 		return fmt.Sprintf("%s ≈ %s (rounded; exactly %s)", expression, value, line(out.Fraction))
@@ -77,19 +77,6 @@ func mathResult(in input, out capability.MathOutput, needs []session.Step) strin
 		return fmt.Sprintf("%s ≈ %s (rounded)", expression, value)
 	}
 	return expression + " = " + value
-}
-
-// unitOf is the currency of a sum over prices, if they share one.
-func unitOf(needs []session.Step) string {
-	var unit string
-	for _, need := range needs {
-		price, err := capability.Decode[capability.PriceOutput](need.Output)
-		if err != nil || unit != "" && unit != " "+line(price.Currency) {
-			return ""
-		}
-		unit = " " + line(price.Currency)
-	}
-	return unit
 }
 
 func priceResult(in input, out capability.PriceOutput) string {

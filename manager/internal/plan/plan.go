@@ -68,6 +68,8 @@ type Plan struct {
 	Planner string `json:"planner"`
 	// Steps need only steps before them. With none, the query is declined.
 	Steps []Step `json:"steps"`
+	// Figures are the numbers that the request asks for, which lead its answer.
+	Figures []Figure `json:"figures,omitempty"`
 	// Declined tells the user why there are no steps, and what to ask instead.
 	Declined string `json:"declined,omitempty"`
 	// Suggestions are readings of a declined request that could be run.

@@ -38,6 +38,30 @@ func Find(tokens lex.Tokens) []Mention {
 	return mentions
 }
 
+// At reads the name or the sign of a currency at a position, without any amount.
+func At(tokens lex.Tokens, i int) (Mention, bool) {
+	t, next := tokens.At(i), tokens.At(i+1)
+	switch {
+	case t.Kind == lex.Word && next.Is("$") && next.Gap == "" && signPrefixes[t.Text] != "":
+		return Mention{Code: signPrefixes[t.Text], End: i + 2}, true
+	case t.Is("$") && next.Kind == lex.Word && next.Gap == "" && tokens.At(i-1).Kind != lex.Number:
+		return signed(tokens, i)
+	case t.Kind == lex.Symbol && signs[t.Text] != "":
+		return Mention{Code: signs[t.Text], End: i + 1, Coin: IsCoin(signs[t.Text])}, true
+	}
+	m, ok := named(tokens, i)
+	if sign := tokens.At(m.End); ok && sign.Is("$") && sign.Gap == "" { // "aud$"
+		m.End, m.Weak, m.Place = m.End+1, false, false
+	}
+	return m, ok && m.Name != "sats"
+}
+
+// IsCoin says whether a code is not that of a state's currency.
+func IsCoin(code string) bool {
+	isCoin, listed := names().coins[code]
+	return isCoin || !listed
+}
+
 // withCents adds the rest of "ten dollars and fifty cents".
 func withCents(tokens lex.Tokens, m Mention) Mention {
 	end, ok := tokens.Match(m.End, "and? # cents|cent|pence|paise")
@@ -59,8 +83,8 @@ func withAmount(tokens lex.Tokens, start int) (Mention, bool) {
 		return Mention{Code: "USD", Amount: lex.Shift(tokens[start].Text, -2), Start: start, End: end - 1}, true
 	}
 	amount, at := "", start
-	if tokens[start].Kind == lex.Number || tokens[start].Kind == lex.Result {
-		amount, at = figureAt(tokens, start)
+	if tokens[start].Kind == lex.Number {
+		amount, at = tokens[start].Text, start+1
 	} else if end, ok := tokens.Match(start, "half of? a|an"); ok {
 		amount, at = "0.5", end
 	} else if end, ok := tokens.Match(start, "a? quarter of? a|an"); ok {
@@ -86,16 +110,6 @@ func withAmount(tokens lex.Tokens, start int) (Mention, bool) {
 	return m, true
 }
 
-// figureAt reads a number, which beside a currency may have a decimal comma: "0,5 BTC", "€12,50".
-func figureAt(tokens lex.Tokens, i int) (string, int) {
-	if end, ok := tokens.Match(i, "# , #"); ok && tokens[i+1].Gap+tokens[i+2].Gap == "" {
-		if whole, fraction := tokens[i].Text, tokens[i+2].Raw; strings.Trim(whole+fraction, "0123456789") == "" {
-			return whole + "." + fraction, end
-		}
-	}
-	return tokens[i].Text, i + 1
-}
-
 func signed(tokens lex.Tokens, start int) (Mention, bool) {
 	at, code := start, ""
 	if prefixed, ok := signPrefixes[tokens[start].Text]; ok && tokens.At(start+1).Is("$") && tokens[start+1].Gap == "" {
@@ -112,7 +126,7 @@ func signed(tokens lex.Tokens, start int) (Mention, bool) {
 		return Mention{Code: code, Start: start, End: at + 2, Coin: true, Weak: !names().coins[code]}, true
 	}
 	m := Mention{Code: code, Start: start, Coin: names().coins[code]}
-	m.Amount, m.End = figureAt(tokens, at+1)
+	m.Amount, m.End = next.Text, at+2
 	// A name after the amount says which dollar it is, as in "$5 CAD".
 	if name, ok := named(tokens, m.End); ok && !name.Coin && (name.Code == code || slices.Contains(names().units["dollar"], name.Code) && code == "USD") {
 		m.End = name.End

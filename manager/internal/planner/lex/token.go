@@ -21,8 +21,6 @@ const (
 	// Quote has the user's own text. It is data: no phrase matches inside it.
 	Quote
 	URL
-	// Result stands for a number that an earlier step will give. Its Text is a piece of an expression.
-	Result
 )
 
 // Token is one unit of a request.

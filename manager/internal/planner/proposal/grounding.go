@@ -11,9 +11,9 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
-	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 // checkGrounded refuses an input that is well formed but has nothing to do with the request. Small models copy the
@@ -56,7 +56,7 @@ func checkGrounded(step plan.Step, request plan.Request) error {
 
 func checkExpression(expression string, query lex.Tokens, usesSteps bool) error {
 	tokens := lex.Scan(withoutReferences(expression, "(1)"), lex.Speller{})
-	if !arith.IsNotation(tokens) {
+	if !quantity.IsNotation(tokens) {
 		return fmt.Errorf("%.60q is not an arithmetic expression", expression)
 	}
 	// Constants such as the 100 of a percentage are the model's to add, but some figure must be the user's.

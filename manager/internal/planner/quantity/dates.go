@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -24,8 +25,9 @@ type Period struct {
 	Future bool
 	// Assumed says that no year was given, or no week, so that the latest past one was taken.
 	Assumed bool
-	// yearly says that it was the year that was assumed.
-	yearly bool
+	// yearly says that it was the year that was assumed. Arithmetic then prefers thisYear.
+	yearly   bool
+	thisYear int
 }
 
 const day = 24 * time.Hour
@@ -185,6 +187,12 @@ var (
 	}
 )
 
+func isCalendarWord(word string) bool {
+	return slices.Contains(months, word) || slices.Contains(weekdays, word) || calendarWords[word]
+}
+
+var calendarWords = lex.Words("yesterday tomorrow tonight last next past previous ago christmas xmas halloween weekend ytd")
+
 // month is the number of the month that the token at i names, in full or in short, and where that ends.
 func (c calendar) month(i int) (month, end int) {
 	t := c.ts.At(i)
@@ -248,7 +256,7 @@ func (c calendar) monthOrYear(i int) (Period, bool) {
 	led := c.ts.At(i-1).Is("in", "since", "during", "from", "between", "until", "by")
 	if year, ok := c.year(i); ok {
 		start, _ := dateOf(year, 1, 1)
-		return Period{Start: start, End: start.AddDate(1, 0, 0), To: i + 1}, led && !namesUnit(c.ts, i+1)
+		return Period{Start: start, End: start.AddDate(1, 0, 0), To: i + 1}, led && !currency.IsName(c.ts.At(i+1).Text)
 	}
 	at, _ := c.ts.Match(i, "last")
 	month, end := c.month(at)

@@ -1,31 +1,137 @@
 // Package quantity reads sums and prices with one grammar of typed quantities: numbers, percentages, money, measures,
 // dates and durations.
+//
+// A request is cut into phrases (phrases.go), whose operands are typed expressions (expressions.go, forms.go). The
+// phrases give statements, and a solver turns them into one value (story.go). Every token must belong to a phrase, and
+// every statement be used by the solver, or the request is not read. The value compiles to price steps and a math step
+// (compile.go).
 package quantity
 
 import (
 	"slices"
+	"strings"
+	"time"
 
-	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
 
-func namesUnit(ts lex.Tokens, i int) bool {
-	return currency.IsName(ts.At(i).Text)
+// Context is what a request may refer to.
+type Context struct {
+	Now time.Time
+	// Results are the figures before it, in this query or the one that it follows.
+	Results []Result
+	// Subject is what was last spoken of. If it is a coin, "its price" is that coin's.
+	Subject string
+}
+
+// Reading is what a request asks for. It has a doubt, or else figures to buy.
+type Reading struct {
+	Doubt *Doubt
+	// Notes are its assumptions.
+	Notes   []string
+	figures []value
+	request string
+}
+
+// Doubt is a reason to buy nothing, with the requests that may have been meant.
+type Doubt struct {
+	Question string
+	Readings []string
+}
+
+// Read reads every token of a request, or returns false.
+func Read(tokens lex.Tokens, context Context) (Reading, bool) {
+	if again, ok := repeated(tokens, context); ok {
+		tokens = again
+	}
+	r := newReader(tokens, context)
+	if !r.hasQuantity() || r.asksWhatItIs() {
+		return Reading{}, false
+	}
+	c := newChart(r)
+	tellings := c.tellings(0)
+	var best Reading
+	fewest := -1
+	for _, t := range tellings {
+		if c.effort > maxEffort || fewest >= 0 && t.statements > fewest {
+			break
+		}
+		reading, ok := r.answer(t)
+		switch {
+		case !ok:
+		case fewest < 0, best.Doubt != nil && reading.Doubt == nil && slices.EqualFunc(best.figures, reading.figures, isSame):
+			best, fewest = reading, t.statements
+		case reading.Doubt == nil && best.Doubt == nil && !slices.EqualFunc(best.figures, reading.figures, isSame):
+			best.Doubt = &Doubt{Question: "This can be read in more than one way. Use brackets, or ask one step at a time."}
+		}
+	}
+	if c.effort > maxEffort { // A reading that was not reached may have been another.
+		return Reading{}, false
+	}
+	if doubt := r.doubtInWriting(); doubt != nil {
+		best.Doubt = doubt
+	}
+	if fewest < 0 && r.isForecast() {
+		return Reading{Doubt: &Doubt{Question: noForecasts}}, true
+	}
+	best.request = tokens.Raw()
+	return best, fewest >= 0
+}
+
+func (r *reader) answer(t *telling) (Reading, bool) {
+	var reading Reading
+	r.notes = nil
+	for _, facts := range variants(t.all()) {
+		v, doubt := r.solve(facts)
+		if !v.ok() {
+			return Reading{}, false
+		}
+		if doubt != nil {
+			reading.Doubt = doubt
+		}
+		if !slices.ContainsFunc(reading.figures, func(other value) bool { return isSame(v, other) }) {
+			reading.figures = append(reading.figures, v)
+			r.notes = append(r.notes, strings.Split(v.t.notes(), "\n")...)
+		}
+	}
+	reading.Notes = r.notes
+	return reading, len(reading.figures) > 0
+}
+
+func isSame(a, b value) bool {
+	x, y := a.t.exact(), b.t.exact()
+	return a.kind == b.kind && (x != nil && y != nil && x.Cmp(y) == 0 || a.t.String() == b.t.String())
 }
 
 // IsKeyword says whether the grammar uses a word.
 func IsKeyword(word string) bool {
-	return arith.IsKeyword(word)
+	return theGrammar().words[word] > 0 || word == "the" || units()[word] != nil || subunits[word] != nil || rates[word][0] != "" || isCalendarWord(word)
 }
 
 // Unknown lists the words of a stretch that the grammar has no place for.
 func Unknown(tokens lex.Tokens) lex.Tokens {
-	return slices.DeleteFunc(tokens.Of(lex.Word), func(t lex.Token) bool { return IsKeyword(t.Text) || currency.IsName(t.Text) })
+	return slices.DeleteFunc(tokens.Drop(asides...).Of(lex.Word), func(t lex.Token) bool { return IsKeyword(t.Text) || currency.IsName(t.Text) })
 }
 
 // Resembles is a cheap guess that a stretch is about a sum or a price.
 func Resembles(tokens lex.Tokens) bool {
-	_, isSum := arith.Read(tokens)
-	return isSum || slices.ContainsFunc(currency.Find(tokens), func(m currency.Mention) bool { return !m.Weak })
+	return tokens.Has("# +|*|/|^|x|%|plus|minus|times|divided|multiplied|percent|squared|cubed|factorial", "# - #", "sqrt", "root|average|median|sum of #") ||
+		slices.ContainsFunc(currency.Find(tokens), func(m currency.Mention) bool { return !m.Weak })
+}
+
+var notation = lex.Words(`+ - * / ^ % ! ( ) , mod pi e sqrt cbrt root abs round floor ceil min max avg gcd lcm ln log exp
+	sin cos tan asin acos atan deg`)
+
+// IsNotation says whether tokens are a sum as math workers take it, with no words and something to work out.
+func IsNotation(tokens lex.Tokens) bool {
+	for _, t := range tokens {
+		if t.Kind == lex.Number && strings.Trim(t.Raw, "0123456789.") != "" || t.Kind != lex.Number && (!t.In(notation) || strings.ToLower(t.Raw) != t.Text) {
+			return false
+		}
+	}
+	c := newChart(newReader(tokens, Context{}))
+	return slices.ContainsFunc(c.parse(theGrammar().symbols["Sum"], 0), func(m match) bool {
+		return m.end == len(tokens) && (m.facts[0].worked || m.facts[0].kind == percent || tokens.Has("/"))
+	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 var (
@@ -110,7 +111,7 @@ func (d *draft) addCityPrices(rest lex.Tokens) bool {
 	}
 	for _, product := range products {
 		price := d.add(capability.CityPrice, capability.CityPriceInput{Product: product.Name()})
-		d.values = append(d.values, value{expression: price.Template()})
+		d.results = append(d.results, quantity.Result{Number: price.Template()})
 	}
 	return true
 }

@@ -19,6 +19,7 @@ func (r reading) conclude() (plan.Plan, []gate.Objection) {
 		return result, objections
 	}
 	result.Steps, result.Notes, result.QuoteFor = slices.Clone(r.steps), slices.Clone(r.notes), r.quoteFor
+	result.Figures = r.figures()
 	for _, p := range r.parts {
 		result.Notes = append(result.Notes, p.questions...)
 	}

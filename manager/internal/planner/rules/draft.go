@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/quantity"
 )
 
 // draft is a plan in the making. Readers only append to its slices or replace them, so a plain copy serves as a trial.
@@ -31,20 +31,12 @@ type draft struct {
 	obstacle string
 
 	// The rest is what a later "it" may mean.
-	values  []value
+	results []quantity.Result
 	prose   source
 	summary source
 	subject string
 	// waiting holds jobs whose text has not been named yet, as in "summarize and judge the mood of …".
 	waiting []textJob
-}
-
-// value is a number that a step will give.
-type value struct {
-	// expression is a piece of a template, such as "250 * {{s1}}".
-	expression string
-	// symbol and amount are what was priced, if the step is a price.
-	symbol, amount string
 }
 
 // source is a text: the user's own words, or a template that will be filled in.
@@ -55,11 +47,6 @@ type source struct {
 
 func referTo(r plan.Reference) source {
 	return source{text: r.Template(), template: true}
-}
-
-// numeric is an amount or an expression. We wrote it, so any braces in it are references.
-func numeric(text string) source {
-	return source{text: text, template: strings.Contains(text, "{{")}
 }
 
 // fields names the input's field as a template, if the source is one.

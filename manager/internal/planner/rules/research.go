@@ -7,8 +7,8 @@ import (
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
-	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 var (
@@ -161,7 +161,7 @@ var titleNouns = lex.Words(`war revolution empire dynasty treaty battle theory t
 
 // isCoinage spots a word with digits in it, such as web3, which scans as two tokens.
 func isCoinage(topic lex.Tokens) bool {
-	return len(topic) == 2 && topic[0].Kind == lex.Word && topic[1].Kind == lex.Number && topic[1].Gap == "" && (len(topic[0].Text) == 1 || !arith.IsKeyword(topic[0].Text))
+	return len(topic) == 2 && topic[0].Kind == lex.Word && topic[1].Kind == lex.Number && topic[1].Gap == "" && (len(topic[0].Text) == 1 || !quantity.IsKeyword(topic[0].Text))
 }
 
 // isPersonal spares the I of "Elizabeth I" and "World War I".

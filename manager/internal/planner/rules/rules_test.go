@@ -65,7 +65,7 @@ func TestMainExample(t *testing.T) {
 	want := plan.Plan{Planner: "rules", Steps: []plan.Step{
 		{ID: "s1", Role: "MathSolver", Capability: "math", Needs: []string{}, Input: json.RawMessage(`{"expression":"17.5% * 2480"}`)},
 		{ID: "s2", Role: "SentimentAI", Capability: "sentiment", Needs: []string{}, Input: json.RawMessage(`{"text":"The launch went brilliantly"}`)},
-	}}
+	}, Figures: []plan.Figure{{Step: "s1", Request: "What is 17.5% of 2,480"}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %s", plaintext.MustJSON(got))
 	}
@@ -77,12 +77,12 @@ func TestSeveralRequests(t *testing.T) {
 		2+2 and 3*3 => math(2 + 2) math(3 * 3)
 		2+2, 3*3, then add them => math(2 + 2) math(3 * 3) math({{s1}} + {{s2}})
 		what is 2+2? What is 2+2? => math(2 + 2)
-		what is 17*23, then double it => math(17 * 23) math({{s1}} * 2)
-		what is 9 squared? now take the square root of that => math(9^2) math(sqrt({{s1}}))
+		what is 17*23, then double it => math(17 * 23 * 2)
+		what is 9 squared? now take the square root of that => math(sqrt(9^2))
 		add 5 and 3 then multiply by 2 => math((5 + 3) * 2)
 		price of solana then multiply it by 3 => price(SOL, USD) math({{s1}} * 3)
 		what is 15% of the price of bitcoin => price(BTC, USD) math(15% * {{s1}})
-		what is 15% of 200 dollars in euros => math(15% * 200) price(USD, EUR, {{s1}})
+		what is 15% of 200 dollars in euros => price(USD, EUR) math(15% * 200 * {{s1}})
 		what is the price of bitcoin? and in euros? => price(BTC, USD) price(BTC, EUR)
 		what would 250 XLM and 0.1 BTC cost together in euros => price(XLM, EUR, 250) price(BTC, EUR, 0.1) math(250 * {{s1}} + 0.1 * {{s2}})
 		5 USD in EUR and 3 GBP in JPY => price(USD, EUR, 5) price(GBP, JPY, 3)
@@ -113,7 +113,7 @@ func TestNeedsFollowReferences(t *testing.T) {
 func TestDeclinesWhatNoRoleServes(t *testing.T) {
 	for query := range strings.SplitSeq(`compose a lullaby|what is my card's interest rate|hello|???|call 555-1234|what's on 3/4|
 		set a timer for 5 plus 5 minutes|add 2 eggs and 3 apples to my list|play 2 times faster|increase the volume by 10|
-		what is the score 3-2|i need 3 x 4 plywood|remind me in half an hour|double my order|10 pounds in kg|i weigh 180 pounds|
+		what is the score 3-2|i need 3 x 4 plywood|remind me in half an hour|double my order|i weigh 180 pounds|
 		buy bitcoin|send 5 xlm to bob|how much bitcoin do i have|transfer 100 dollars to my euro account|price of tesla stock|
 		convert this from english to spanish|how much does a flight from canada to mexico cost|is 20 dollars enough|
 		is there a fee to convert dollars to euros on my card|what's happening|what's new with you|that's good news|
@@ -151,7 +151,7 @@ func TestAsksForWhatIsMissing(t *testing.T) {
 		"integrate x squared plus 3":      "cannot do algebra",
 		"show me exchange rates":          "Which coins or currencies",
 		"convert 20 euros to doubloons":   "Which coins or currencies",
-		"what was bitcoin worth in 2017":  "only current prices",
+		"what was bitcoin worth in 2017":  "Which day",
 		"bitcoin's trading volume":        "not its market cap",
 		"how much is tesla stock":         "not shares",
 		"what is twenty by four":          "What should the math role",
@@ -162,7 +162,7 @@ func TestAsksForWhatIsMissing(t *testing.T) {
 		"do some research":                "What should the research role",
 		strings.Repeat("1 + ", 300) + "1": "at most 400 words",
 	} {
-		if p := Plan(plan.Request{Roles: market(), Query: query}); len(p.Steps) > 0 || !strings.Contains(p.Declined, want) {
+		if p := Plan(plan.Request{Roles: market(), Query: query, Now: noon}); len(p.Steps) > 0 || !strings.Contains(p.Declined, want) {
 			t.Errorf("%.60s: got %s %.100q, want %q", query, outline(p), p.Declined, want)
 		}
 	}
@@ -267,6 +267,7 @@ func BenchmarkPlan(b *testing.B) {
 	for name, query := range map[string]string{
 		"sum":      "what is 17 * 23?",
 		"two":      "What is 17.5% of 2,480, and what is the sentiment of 'The launch went brilliantly'?",
+		"story":    "I bought 2 ETH at $1,800, what's my profit in euros?",
 		"declined": "can you let my bank know that i will be abroad from january to august",
 		"hostile":  strings.Repeat("5 usd and ", 3000),
 	} {

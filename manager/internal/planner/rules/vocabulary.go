@@ -3,9 +3,9 @@ package rules
 import (
 	"strings"
 
-	"souk/manager/internal/planner/arith"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 // The vocabularies that several readers share. A reader keeps its own words beside it.
@@ -50,7 +50,7 @@ var speller = lex.Speller{
 		currency convert conversion dollars dollar euros pounds rupees pesos bitcoin ethereum stellar solana dogecoin
 		litecoin cardano canadian australian japanese mexican british translate please`),
 	Known: func(word string) bool {
-		return nearKeywords[word] || frame[word] || errands[word] || commands[word] || arith.IsKeyword(word) || currency.IsName(word)
+		return nearKeywords[word] || frame[word] || errands[word] || commands[word] || quantity.IsKeyword(word) || currency.IsName(word)
 	},
 }
 

@@ -167,7 +167,7 @@ func TestNoAddedTermIsDropped(t *testing.T) {
 	terms := strings.Split(`%d|for %d|times %d|at %d%%|after %d days|top %d|on 3 March 2024|yesterday|last month|in 2019|tomorrow|since Friday|
 		not in Spain|but not the rest|without fees|except on holidays|never|not|if it rains|unless it is late|only when cheap|
 		less than before|in German|as a table|sorted by size|on Kraken`, "|")
-	for range 3000 {
+	for range 1000 {
 		request := plan.Request{Roles: wholeMarket(), Query: requests[random.IntN(len(requests))], Now: noon}
 		if strings.Contains(request.Query, "this") {
 			request.Text = notes

@@ -1,0 +1,171 @@
+package quantity
+
+import (
+	"encoding/json"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/currency"
+	"souk/manager/internal/planner/lex"
+)
+
+// Result is a figure that a later request may speak of.
+type Result struct {
+	plan.Figure
+	// Number is a decimal, or a piece of a template such as "250 * {{s1}}".
+	Number string
+	// Price is set if the figure is a plain conversion.
+	Price capability.PriceInput
+}
+
+// Recall gives the figures of an earlier query, as it answered them.
+func Recall(earlier plan.Earlier) []Result {
+	var results []Result
+	for _, figure := range earlier.Plan.Figures {
+		result := Result{Figure: figure}
+		at := slices.IndexFunc(earlier.Plan.Steps, func(step plan.Step) bool { return step.ID == figure.Step })
+		if sum, err := capability.Decode[capability.MathOutput](earlier.Outputs[figure.Step]); err == nil {
+			result.Number = string(sum.Result)
+		} else if price, err := capability.Decode[capability.PriceOutput](earlier.Outputs[figure.Step]); err == nil && at >= 0 {
+			_ = json.Unmarshal(earlier.Plan.Steps[at].Input, &result.Price) // We wrote it.
+			if result.Number = string(price.Price); result.Price.Amount != "" {
+				result.Number = string(result.Price.Amount) + " * " + result.Number
+			}
+		}
+		results = append(results, result)
+	}
+	return results
+}
+
+func (r Result) value() value {
+	if r.Number == "" || r.Form == plan.FormRemainder {
+		return value{}
+	}
+	v := number(r.Number)
+	if count, price, ok := strings.Cut(r.Number, " * "); ok {
+		v.t = apply("*", literal(count), literal(price))
+	} else if size, ok := strings.CutPrefix(r.Number, "-"); ok {
+		v.t = apply(opNegate, literal(size))
+	}
+	name, per, isRate := strings.Cut(r.Unit, " per ")
+	switch {
+	case r.Unit == "%":
+		return percentOf(v)
+	case r.Form == plan.FormDate:
+		v.kind = date
+	case isRate:
+		v.unit, v.per = unitNamed(name), unitNamed(per)
+	case subunits[name] != nil:
+		v.t, v.unit = timesRatio(v.t, subunits[name].size, big.NewRat(1, 1)), moneyUnit(subunits[name].Code)
+	case name != "":
+		v.unit = unitNamed(name)
+	}
+	if r.Price.Symbol != "" {
+		source := unitValue(moneyUnit(r.Price.Symbol))
+		if r.Price.Amount != "" {
+			source.t, source.bare = literal(string(r.Price.Amount)), false
+		}
+		v.source = &source
+		v.sourceDay, _ = time.Parse(time.DateOnly, r.Price.Date)
+	}
+	return v
+}
+
+func unitNamed(name string) *unit {
+	if u := units()[strings.ToLower(name)]; u != nil && (u.name == name || u.name == name+"s") {
+		return u
+	}
+	for power, prefix := range map[int]string{2: "square ", 3: "cubic "} {
+		if side, ok := strings.CutPrefix(name, prefix); ok && units()[side] != nil {
+			return units()[side].raised(power)
+		}
+	}
+	if name == strings.ToUpper(name) {
+		return moneyUnit(name)
+	}
+	return &unit{dim: dimCount, name: name}
+}
+
+// repeated takes "what about ETH?" or "and at 6%?" for the last request again, with its one piece of that kind replaced.
+func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
+	if len(context.Results) == 0 {
+		return nil, false
+	}
+	words := tokens.Trim(lex.Words("and now ok okay so then please instead ? . ! ,"))
+	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what if it is|was|were", "make it|that")
+	at, _ = words.Match(at, "for|at|with|over a?")
+	fresh := piecesOf(words[at:], context.Now)
+	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" {
+		return nil, false
+	}
+	last := context.Results[len(context.Results)-1]
+	before := lex.Scan(last.Request, lex.Speller{})
+	pieces := piecesOf(before, context.Now)
+	switch kind := fresh[0].kind; {
+	case kind == "cash" && last.Price.Symbol != "":
+		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.code != last.Price.Currency })
+	case kind == "coin" && last.Price.Symbol != "":
+		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return !currency.IsCoin(p.code) })
+	default:
+		pieces = slices.DeleteFunc(pieces, func(p piece) bool {
+			return p.kind != kind && !(kind == "coin" && p.kind == "coins") && !(kind == "number" && last.Price.Symbol != "" && p.name > p.start)
+		})
+	}
+	if len(pieces) != 1 || len(context.Results) > 1 && context.Results[0].Request != last.Request && last.Price.Symbol == "" {
+		return nil, false
+	}
+	old := pieces[0]
+	switch fresh[0].kind {
+	case "coin", "cash": // The amount stays.
+		old.start = old.name
+	case "number":
+		old.end = max(old.name, old.start+1)
+	}
+	replacement := slices.Clone(words[at:])
+	replacement[0].Gap = " "
+	return before.Replace(old.start, old.end, replacement...), true
+}
+
+// piece is a quantity in a request. If it is money, its name starts at name.
+type piece struct {
+	kind, code       string
+	start, name, end int
+}
+
+func piecesOf(tokens lex.Tokens, now time.Time) []piece {
+	var pieces []piece
+	mentions, dates := currency.Find(tokens), Dates(tokens, now)
+	for i := 0; i < len(tokens); i++ {
+		p := piece{start: i, name: i, end: i + 1}
+		m := slices.IndexFunc(mentions, func(m currency.Mention) bool { return m.Start == i && !m.Place })
+		d := slices.IndexFunc(dates, func(d Period) bool { return d.From == i })
+		switch next := tokens.At(i + 1); {
+		case d >= 0:
+			p.kind, p.end = "date", dates[d].To
+		case m >= 0:
+			p.code, p.end = mentions[m].Code, mentions[m].End
+			p.kind = map[[2]bool]string{{true, true}: "coin", {true, false}: "coins", {false, true}: "cash", {false, false}: "money"}[[2]bool{mentions[m].Coin, mentions[m].Amount == ""}]
+			if tokens[i].Kind == lex.Number {
+				p.name++
+			} else if mentions[m].Amount != "" && mentions[m].Coin {
+				p.kind = "part of a coin"
+			}
+		case tokens[i].Kind != lex.Number:
+			continue
+		case next.Is("%", "percent"):
+			p.kind, p.end = "percent", i+2
+		case next.Kind == lex.Word && units()[next.Text] != nil && !next.Is("in"):
+			p.kind, p.end = units()[next.Text].dim, i+2
+		case next.Is("people", "ways", "friends"):
+			p.kind, p.end = "heads", i+2
+		default:
+			p.kind = "number"
+		}
+		pieces, i = append(pieces, p), p.end-1
+	}
+	return pieces
+}

@@ -1,0 +1,211 @@
+package quantity
+
+import (
+	"slices"
+
+	"souk/manager/internal/plan"
+)
+
+// forms are the operations that lead with their names.
+var forms = map[string][]rule{
+	"List": sayings(`
+		numbers|values|figures? :? Item Comma? Item {Comma? Item}
+		these|those|my|following numbers|values|figures|scores|grades|marks|prices :|,? Item Comma? Item {Comma? Item}
+		(them|both|those | both|those|these? results|prices|answers | both of them) Them`),
+	"Comma": sayings(",|; and? | and"),
+	"Item":  {{"Portion", func(a []value) value { return a[0].when(!a[0].unsure && !a[0].open) }}},
+	"Call": {
+		{"sqrt lparen Sum rparen", function("sqrt")},
+		{"cbrt lparen Sum rparen", function("cbrt")},
+		{"root lparen Sum , Sum rparen", function("root")},
+		{"abs lparen Sum rparen", typed("abs")},
+		{"floor lparen Sum rparen", typed("floor")},
+		{"ceil lparen Sum rparen", typed("ceil")},
+		{"round lparen Sum [, Sum] rparen", function("round")},
+		{"log lparen Sum [, Sum] rparen", function("log")},
+		{"log Touches Number lparen Sum rparen", swapped(logarithm)},
+		{"ln lparen Sum rparen", function("ln")},
+		{"exp lparen Sum rparen", function("exp")},
+		{"deg lparen Sum rparen", function("deg")},
+		{"Angular lparen Sum rparen", angular},
+		{"Aggregate lparen Sum {, Sum} rparen", aggregate},
+	},
+	"Function": {
+		{"(square|squared|sq root|route|roots | sqrt|root) of|for? Signed", function("sqrt")},
+		{"(cube|cubed|cubic root | cbrt) of? Signed", function("cbrt")},
+		{"Ordinal root of? Signed", swapped(func(x, n value) value { return call("root", x, n) })},
+		{"Ordinal power of Signed", swapped(raise)},
+		{"square of? Signed", with(raise, "2")},
+		{"cube of? Signed", with(raise, "3")},
+		{"factorial of? Signed", function("!")},
+		{"(abs | absolute value) of? Signed", typed("abs")},
+		{"reciprocal|inverse of Signed", func(a []value) value { return over(number("1"), a[0]) }},
+		{"(ln | natural log|logarithm) of? Signed", function("ln")},
+		{"log|logarithm to? base Postfix of Signed", swapped(logarithm)},
+		{"log|logarithm Touches Number of? Signed", swapped(logarithm)},
+		{"log|logarithm of? Signed to|in|with? base Postfix", function("log")},
+		{"log|logarithm of? Signed", function("log")},
+		{"antilog|antilogarithm of? Signed", func(a []value) value { return raise(number("10"), a[0]) }},
+		{"exp of? Signed", function("exp")},
+		{"floor of Signed", typed("floor")},
+		{"ceil|ceiling of Signed", typed("ceil")},
+		{"Angular of? Signed", angular},
+	},
+	"Angular": sayings(`sin|sine @sin | cos|cosine @cos | tan|tangent @tan
+		asin|arcsin|arcsine @asin | acos|arccos|arccosine @acos | atan|arctan|arctangent @atan`),
+	"Aggregate": sayings(`(average|mean|avg | arithmetic mean) value|score|price? @avg | median value|score|price? @median
+		max|maximum|largest|biggest|greatest|highest @max | min|minimum|smallest|lowest @min | range @range
+		(gcd|gcf|hcf | greatest|highest common divisor|factor|denominator) @gcd | (lcm | least|lowest common multiple) @lcm
+		sum|total @+ | product @* | sum total @+`),
+	"Form": {
+		{"Aggregate of|for|between|:? List", aggregate},
+		{"(add|adding|addition|tally | sum|total up | add up|together) of|:? List together|up?", func(a []value) value { return total(a...) }},
+		{"sum|total of Two numbers :|,? Item and Item", func(a []value) value { return total(a[1:]...) }},
+		{"sum|total of Sum", func(a []value) value { return a[0].when(a[0].worked && a[0].t.op == "+") }},
+		{"add|adding Product to|onto|with Item", swapped(plus)},
+		{"subtract|take|deduct|remove|minus|subtracting|knock away? Product away? from|off of? Item", swapped(minus)},
+		{"subtract Item by Item", infix(minus)},
+		{"difference between|of Sum and Item", difference},
+		{"difference between|of Them", difference},
+		{"increase|raise Sum by Item", infix(plus)},
+		{"decrease|reduce|discount|lower|cut Sum by Item", infix(minus)},
+		{"multiply|multiplying|times Sum by|with|to Item", infix(times)},
+		{"multiply|multiplication together? of? List together?", func(a []value) value { return aggregate(slices.Insert(a, 0, value{name: "*"})) }},
+		{"remainder of|when|if|from|for|after? you|i|we? divide|dividing? Portion is? (divided? by | /) Item", function("mod")},
+		{"divide|dividing Sum by Item", infix(over)},
+		{"quotient|ratio|division of Sum and|to|by Item", infix(over)},
+		{"raise Sum to (power of? Signed | Ordinal power?)", infix(raise)},
+		{"area|footage of|for? Rectangle", first},
+		{"square footage of|for? Rectangle", func(a []value) value { return asArea(a[0], unitValue(units()["sqft"])) }},
+		{"area of a? circle with|of a? radius of? Item", func(a []value) value { return times(number("pi"), times(a[0], a[0])).called("Area") }},
+		{"circumference of a? circle with|of a? radius of? Item", func(a []value) value {
+			return times(times(number("2"), number("pi")), a[0]).called("Circumference")
+		}},
+	},
+	"Rectangle": {
+		{"a|an|my? [Shape that|which? is|of|measuring?] (Measure | Figure) by|x|* (Measure | Figure) Shape?", rectangle},
+		{"a|an|my? Shape that|which? is? (Measure | Figure) long|wide and|by (Measure | Figure) long|wide", rectangle},
+	},
+	"Shape": sayings("room|rectangle|floor|wall|garden|plot|field|rug|lot|area"),
+	// Equation is a whole question, whose unknown may stand anywhere.
+	"Equation": {
+		{"What PercentWord of Sum is|are|equals|makes Sum", swapped(share)},
+		{"What PercentWord is|are|does? Sum make|represent? (out? of | from) Sum", infix(share)},
+		{"Sum is|are|equals|makes What PercentWord out? of Sum", infix(share)},
+		{"Sum as a? PercentWord of Sum", infix(share)},
+		{"PercentWord of|for? Sum out of Sum", infix(share)},
+		{"PercentWord of Sum that is Sum", swapped(share)},
+		{"Part of Unknown is|equals|gives|=|makes Sum", swapped(over)},
+		{"Sum is|equals Part of Unknown", infix(over)},
+		{"if? Part of (a|some? number|amount|value|price|total | something|x) is|equals|= Sum Stop? what is (it | that? number|amount|value|price|total|whole|x)", swapped(over)},
+		{"Sum is What PercentWord more|higher|greater|bigger|larger than Sum", swapped(increase)},
+		{"Sum is What PercentWord less|lower|smaller|cheaper than Sum", swapped(decrease)},
+		{"by? (What PercentWord | how much) more|higher|greater|bigger|larger is Sum than Sum in|as a? PercentWord", swapped(increase)},
+		{"by? What PercentWord (more|higher|greater|bigger|larger is Sum | is Sum more|higher|greater|bigger|larger) than Sum", swapped(increase)},
+		{"by? What PercentWord (less|lower|smaller|cheaper is Sum | is Sum less|lower|smaller|cheaper) than Sum", swapped(decrease)},
+		{"how much more|higher|greater|bigger|larger is Sum than Sum", infix(minus)},
+		{"how much less|lower|smaller|cheaper is Sum than Sum", swapped(minus)},
+		{"Unknown (times|*|x | multiplied by) Item is|equals|=|gives|makes Sum", swapped(over)},
+		{"Item (times|*|x | multiplied by) Unknown is|equals|=|gives|makes Sum", swapped(over)},
+		{"Unknown plus|+ Item is|equals|=|gives|makes Sum", swapped(undo("+"))},
+		{"Unknown minus|- Item is|equals|=|gives|makes Sum", swapped(undo("-"))},
+		{"Item plus|+ Unknown is|equals|=|gives|makes Sum", swapped(minus)},
+		{"how many times does|can|will|would|do? Sum go|goes|fit|fits into|in Sum", swapped(over)},
+		{"how many Number s? are? there? in Sum", func(a []value) value { return over(a[1], a[0]).when(a[1].isNumber()) }},
+		{"is Sum evenly? divisible by Sum", func(a []value) value {
+			v := call("mod", a...)
+			v.figure = &plan.Figure{Form: plan.FormRemainder}
+			return v
+		}},
+		{"what (is|are Number and Number | do|does Number and Number make|equal)", infix(plus)},
+		{"how (many|much PlainUnit is|are|in | big|large is) Rectangle", func(a []value) value { return asArea(a[len(a)-1], a[0]) }},
+	},
+	"What":    sayings("what|which | how many|much"),
+	"Unknown": sayings("what number|amount|value|price? | which number"),
+	"Part":    {{"Percent", first}, {"Fraction", first}},
+}
+
+func typed(name string) func([]value) value {
+	return func(args []value) value { return keeping(name, args...) }
+}
+
+func logarithm(x, base value) value {
+	return call("log", x, base)
+}
+
+// angular applies a function of an angle, which is in radians unless degrees are named.
+func angular(args []value) value {
+	if args[1].degrees {
+		return call(args[0].name, call("deg", args[1]))
+	}
+	return call(args[0].name, args[1])
+}
+
+// aggregate applies the function that its first argument names to the rest.
+func aggregate(args []value) value {
+	switch name, items := args[0].name, args[1:]; name {
+	case "+":
+		return total(items...)
+	case "*":
+		product := items[0]
+		for _, item := range items[1:] {
+			product = times(product, item)
+		}
+		return product
+	case "gcd", "lcm":
+		return call(name, items...)
+	case "range":
+		return minus(keeping("max", items...), keeping("min", items...))
+	case "median":
+		return median(items)
+	default:
+		return keeping(name, items...)
+	}
+}
+
+// median is written with min and max, which any math worker knows.
+func median(items []value) value {
+	if items = alike(items...); len(items) < 2 || slices.ContainsFunc(items, func(v value) bool { return v.t.exact() == nil }) {
+		return value{}
+	}
+	slices.SortStableFunc(items, func(a, b value) int { return a.t.exact().Cmp(b.t.exact()) })
+	half := (len(items) + 1) / 2
+	lower := keeping("max", items[:half]...)
+	if len(items)%2 == 1 {
+		return keeping("min", append([]value{lower}, items[half:]...)...).called("Median")
+	}
+	return keeping("avg", lower, keeping("min", items[half:]...)).called("Median")
+}
+
+func difference(args []value) value {
+	if args[0].kind == date {
+		return daysBetween(args[0], args[1])
+	}
+	return keeping("abs", minus(args[0], args[1])).when(len(args) == 2 && args[0].kind == args[1].kind && !args[0].bare)
+}
+
+// undo gives what must have stood before a figure was added, or taken away.
+func undo(op string) func(result, by value) value {
+	return func(result, by value) value {
+		if by.kind == percent {
+			return over(result, growth(op, by))
+		}
+		return add(result, map[string]string{"+": "-", "-": "+"}[op], by)
+	}
+}
+
+func rectangle(sides []value) value {
+	if sides[0].isNumber() {
+		sides[0].unit = sides[1].unit
+	}
+	return times(sides[0], sides[1]).called("Area").when(sides[0].isNumber() || sides[0].is(dimLength) && sides[1].is(dimLength))
+}
+
+// asArea gives an area in a unit, in which its sides are taken to be if they had none.
+func asArea(area, in value) value {
+	if area.isNumber() {
+		area.unit = in.unit
+		return area.when(in.isNumber() || in.is(dimArea))
+	}
+	return area.in(in.unit)
+}

@@ -1,0 +1,236 @@
+package quantity
+
+import "slices"
+
+// The kinds of charge, as an answer names them.
+const (
+	salesTax  = "sales tax"
+	incomeTax = "income tax"
+	tax       = "tax"
+	tip       = "tip"
+	discount  = "discount"
+	markup    = "markup"
+	shipping  = "shipping"
+	fee       = "fee"
+)
+
+// solveLedger starts from an amount, and applies each charge, step, split and conversion in turn.
+func solveLedger(s *story, ask *statement) value {
+	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss")
+	start, paid := s.subject(ask, wanted)
+	if !start.ok() || !s.suppose(start) {
+		return value{}
+	}
+	charges := s.charges(ask, wanted, start)
+	switch {
+	case wanted == "charge":
+		return s.chargeAlone(start, charges, ask, paid)
+	case wanted == "original", wanted != "total" && len(charges) == 1 && charges[0].isUndone(s):
+		return s.original(start, charges)
+	}
+	v := s.run(start, charges, wanted)
+	switch wanted {
+	case "worth":
+		if v.isCoin() && !s.says("In") {
+			v = worth(v)
+		}
+	case "percent":
+		return asPercent(v).when(v.isNumber() && v.worked)
+	case "profit", "loss":
+		return s.gainOnHolding(start, v, wanted)
+	case "left":
+		return v.called("Left").when(s.says("Step", "Charge", "Move"))
+	case "each":
+		return v.when(s.says("Split"))
+	}
+	return v
+}
+
+// subject is what a story starts from: its one value, the sum of its items, or else what was spoken of before.
+func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
+	values := s.takeAll("Value")
+	var items []value
+	for _, st := range values {
+		isItem, isBought := st.has("item"), st.has("bought")
+		paid = st.has("paid") || paid
+		if st.has("before") && wanted == "original" || len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber()) || isBought && !st.isCash() && !s.says("Step") && wanted != "worth" && wanted != "total" {
+			return value{}, false
+		}
+		items = append(items, st.value)
+	}
+	coin := ask.get("coin")
+	switch {
+	case coin.ok() && (len(items) != 1 || !items[0].unit.measures(coin.unit)):
+		return value{}, false
+	case len(items) > 1:
+		// "I have $50 and the bill is $20" is no sum.
+		isMixed := s.ts.Has("have|had|got") && s.cues["paying"] && s.cues["told"] && !s.ts.Has("worth")
+		return total(items...).called("Total").when(!isMixed && wanted != "left"), paid
+	case len(items) == 1:
+		if amount := s.value("Times"); amount.ok() {
+			return moneyOf([]value{amount, items[0]}), paid
+		}
+		return items[0], paid
+	}
+	for _, st := range s.statements {
+		for _, detail := range st.details {
+			if detail.role == "coin" && detail.isCoin() && (st.role == "Price" || st.role == "Move") {
+				if s.it.source != nil && s.it.source.unit.measures(detail.unit) {
+					return *s.it.source, false
+				}
+				return detail.value, false
+			}
+		}
+	}
+	if s.it.source != nil && s.says("Price", "On") {
+		return *s.it.source, false
+	}
+	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Move") {
+		return s.it, false
+	}
+	return s.topic.when(wanted == "worth"), false
+}
+
+// run applies the statements in the order of the request, except that a bill is split after its charges.
+func (s *story) run(v value, charges []charge, wanted string) value {
+	var heads value
+	split := func() {
+		if heads.ok() {
+			n, whole := heads.t.whole()
+			v, heads = over(v, heads).called("Each").when(whole && n > 0), value{}
+		}
+	}
+	s.checkOrder(v, charges)
+	hasBegun := !s.says("Value")
+	for i, st := range s.statements {
+		switch st.role {
+		case "Value":
+			hasBegun = true
+		case "Charge":
+			if len(charges) == 0 {
+				return value{}
+			}
+			c := charges[0]
+			if charges = charges[1:]; c.way == "including" && !c.isAskedFor {
+				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", c.undoneFrom(v), c.appliedTo(v))
+			}
+			s.checkSign(v, c)
+			v = c.appliedTo(v).called("After the " + c.name)
+		case "Split":
+			st.taken = !heads.ok()
+			heads = st.value
+		case "Step":
+			// "the sum of 3 and 4 divided by 2" has two readings, and Sum has refused it.
+			if st.has("joined") && i > 0 && slices.Contains([]string{"Value", "Step"}, s.statements[i-1].role) || !hasBegun {
+				return value{}
+			}
+			split()
+			v, st.taken = step(v, st), true
+		case "Move":
+			if !st.taken {
+				v, st.taken = moved(v, st).called("After the change"), true
+			}
+		case "In":
+			if hasBegun && slices.ContainsFunc(s.statements[i:], func(later *statement) bool { return later.role == "Step" }) && !s.ts.Has("how many") {
+				v = v.in(st.unit).when(st.unit.size == nil || !st.isMoney())
+			}
+		}
+		if !v.ok() {
+			return value{}
+		}
+	}
+	// "the total, split 4 ways" and "the total and each share" cannot be told apart, so the share is named as such.
+	if split(); s.cues["charged"] && !s.says("Charge") || wanted == "total" && !v.worked && !v.isCoin() && !s.says("In") {
+		return value{}
+	}
+	return v
+}
+
+func step(v value, st *statement) value {
+	isSpent := st.has("spent")
+	if coin := st.get("coin"); coin.ok() && !coin.unit.measures(v.unit) {
+		return value{}
+	}
+	for role, op := range map[string]func(a, b value) value{"plus": plus, "minus": minus, "times": times, "over": over} {
+		by := st.get(role)
+		switch {
+		case !by.ok():
+			continue
+		case isSpent && by.fraction && by.isNumber(): // "sold half"
+			by = times(v, by)
+		case isSpent && by.isNumber():
+			by.unit = v.unit
+		}
+		// Buying a coin with what one has is an exchange, and no gain.
+		return op(v, by).when(!isSpent || by.kind == percent || role == "minus" && (by.isCash() || v.isCoin()) || by.unit.measures(v.unit))
+	}
+	switch st.oneOf("double", "triple", "halve", "square", "root") {
+	case "double":
+		return times(v, number("2"))
+	case "triple":
+		return times(v, number("3"))
+	case "halve":
+		return over(v, number("2"))
+	case "square":
+		return raise(v, number("2"))
+	case "root":
+		return call("sqrt", v)
+	}
+	return value{}
+}
+
+// moved is a value after "rises 5%", "drops by $20" or "doubles".
+func moved(v value, move *statement) value {
+	if size := move.get("size"); size.ok() {
+		if move.has("down") {
+			return minus(v, size)
+		}
+		return plus(v, size)
+	}
+	return step(v, move)
+}
+
+// gainOnHolding is what a supposed change would add to a holding, or take from it.
+func (s *story) gainOnHolding(start, end value, wanted string) value {
+	if len(s.prices) > 0 && !s.says("Step", "Charge", "Split") {
+		if start.isCoin() {
+			start = worth(start)
+		}
+		end = start
+		start.t = start.t.rewrite(func(t *term) *term {
+			if t.exchange != nil {
+				t.exchange = &exchange{from: t.exchange.from, to: t.exchange.to, actual: true}
+			}
+			return t
+		})
+	} else if !s.says("Move") {
+		return value{}
+	}
+	if wanted == "loss" {
+		return minus(start, end).called("Loss")
+	}
+	return minus(end, start).called("Gain")
+}
+
+// solvePortfolio gives one holding's share of all.
+func solvePortfolio(s *story, ask *statement) value {
+	coin := ask.get("coin")
+	var all, own []value
+	for _, st := range s.takeAll("Value") {
+		if !st.has("item") || !st.isMoney() {
+			return value{}
+		}
+		// "$3000 of BTC" is held as BTC, and is worth what it says.
+		v := worth(st.value)
+		if e := st.t.exchange; e != nil && st.isCoin() {
+			v = worth(value{kind: amount, t: st.t.args[0], unit: moneyUnit(e.from)})
+		}
+		if all = append(all, v); st.unit.measures(coin.unit) {
+			own = append(own, v)
+		}
+	}
+	if !ask.has("portion") || len(own) == 0 || len(all) < 2 || !s.suppose(value{}) {
+		return value{}
+	}
+	return share(total(own...), total(all...)).called("Share of " + coin.unit.Code)
+}

@@ -1,0 +1,410 @@
+package quantity
+
+// phrases are the things that a request can state or ask. A role with a capital opens a statement, and the other roles
+// after it are its details, or else cues (see story.go).
+var phrases = map[string][]rule{
+	"Phrase": sayings(`
+		Subject
+		Question
+		Conversion
+		Adjustment
+		Trade
+		Supposition
+		Change
+		Interest`),
+
+	"Subject": sayings(`
+		Sum:Value
+		Equation:Value @asked
+		Holdings
+		Me Has (Sum:Value @item | Holdings) Kept? @told
+		(my|our Purse is|has|holds|contains|: | my|our? Purse of|with | with|holding|own|hold|have) (Asset:Value @item | Holdings) Kept? @told
+		(take|start|starting|begin with? | Me start|started with) Sum:Value
+		Owner? Adjective? Priced Copula (Sum:Value @item) Before? @told @paying
+		Owner? Adjective? Thing (costs|cost|costing | is|was? priced|listed at | sells|retails for) Sum:Value @item Before? @told @paying
+		Owner? Adjective? (Thing | Sumword) Copula Sum:Value Before? @told
+		(it|they costs|cost | it comes|came to) Sum:Value Before? @told @paying
+		it is|was Cash:Value Before? @told
+		Owner? Adjective? Income Copula Sum:Value Before? @told @receiving
+		(Owner? Adjective? Income of Sum:Value | Owner? Sum:Value Income) @receiving
+		Me (earn|make|earned|made|win|won|inherit|inherited|received|receive | get|am|are paid) Sum:Value Before? @told @receiving
+		Me paid|pay Sum:Value @item @paid [for Owner? Thing] @told @paying
+		Me spent|spend Sum:Value @item [on|for Owner? Thing] @told @paying
+		Me (bought|buy|ordered|order|got | am|are buying) (Sum:Value @item @bought | Holdings) @told @paying
+		Me bought|buy|got Owner? Thing for|at Cash:Value @item @paid @told @paying
+		Me? sell|selling|sold|withdraw|send|sending|transfer Asset:Value @told @receiving @priced
+		Me got|scored|get|score|answered Score:Value [right|correct|correctly] [on|in Owner? Thing] @told
+		Me weigh|am|ran|run|walked|walk|drove|drive Measure:Value tall? @told
+		Me work|worked Sum:Value @told @receiving
+		it is Measure:Value outside? @told
+		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
+		(Owner? Cash:Value Priced | Owner? Priced of Cash:Value) @paying
+		Owner Thing (at|worth|for) Cash:Value @paying`),
+	"Holdings": sayings("Asset:Value @item Comma Asset:Value @item {Comma Asset:Value @item}"),
+	"Me":       sayings("i|we|you also|only|now|still?"),
+	"Has":      sayings("have|had|hold|own|got | have got | am|are holding"),
+	"Kept":     sayings("in my|our|a Purse | saved"),
+	"Purse":    sayings("crypto? portfolio|wallet|holdings|bag|stack|account|savings"),
+	"Owner":    sayings("a|an|my|our|this|that | The"),
+	"Copula":   sayings("is|was|are|were|:|= | comes|came to | totals"),
+	"Priced": sayings(`
+		Thing? (price|bill|check|cost|invoice|subtotal|total|tab) [of|for Owner? Thing]
+		dinner|lunch|meal|rent|order|item`),
+	"Income":    sayings("salary|income|pay|wage|wages|paycheck|bonus|earnings|prize|winnings"),
+	"Sumword":   sayings("bill|check|tab|price|invoice|budget|amount|balance|purchase|order|item|meal|dinner|lunch|rent|payment|revenue|sales|pot|subtotal|prize"),
+	"Adjective": sayings("new|gross|listed|list|regular|sticker|whole|entire|current"),
+	"Thing":     sayings("Noun Noun? | item|product|stock|share|room|something | pair of Noun"),
+	"Before":    sayings("(before|pre|excluding|ex|without) ChargeWord @before"),
+	"Stop":      sayings(",|.|;|qmark then?"),
+
+	"Conversion": sayings(`
+		First (in|to|into|as|against|vs | in terms of | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a? Targets
+		(how many|much | what? number|amount|quantity of) Target:In Gets? @asked
+		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch) me|us? @asked @receiving
+		= qmark Target:In @asked
+		Exchange between|of|for|from|on? Side:Value (and|to|into|vs|for|against|in|/|with) Side:In @exchange
+		Exchange (to go from | for exchanging|converting|changing) Side:Value to|into|for Side:In @exchange
+		Side:Value (and|to|vs|/) Side:In Exchange @exchange
+		Exchange in|for|of Place:Value @exchange
+		Exchange [of|for|on] @exchange
+		Exchange in|to Currency:In for Money:Value @exchange
+		convert|change|exchange|swap|trade|turn Money:Value for Targets
+		Currency:Value to|into Currency:In for Figure:Times
+		Currency:Value Currency:In @pair
+		Currency:In price|value of Coin:Value @priced
+		Coin:Value Comma Coin:Value {Comma Coin:Value} @apart
+		Fiat:Value Comma Fiat:Value {Comma Fiat:Value} in|to|against Targets @apart
+		(on|for|at | as of|at | back on)? Date:On
+		in|during Date:On
+		is|are Sum:Value still|now? worth|trading|priced? (above|over | more|higher|greater than) Amount:Limit @above yet|still? @priced
+		is|are Sum:Value still|now? worth|trading|priced? (below|under | less|lower|cheaper than) Amount:Limit yet|still? @priced
+		(how many | number of | count)? Unit:In Passed? Span:Value @asked
+		how long Passed? Span:Value @asked
+		how many Unit:In (ago was Since:Value | away is Until:Value | old am i if i was born on? Since:Value) @asked
+		how long ago was Since:Value @asked
+		(what|which day|date [of week] | date) (is|was|will|would it? be?)? @dated @asked
+		(what|which day|date (is it | will it be) | what will date be | date) in Later:Value @asked
+		(as|in|to|into a? PercentWord terms? | PercentWord wise) @Percentage
+		as|in|to|into a? decimal|decimals|number form? @Decimal
+		(round|rounded|rounding Pronoun? off? | correct)? to Figure:Places (decimal places|place|points? | decimals|places|dp)
+		round|rounded Pronoun? off? to nearest Nearest
+		to nearest Nearest
+		round Sum:Value off? to (Figure:Places (decimal places|place? | decimals|places|dp) | nearest Nearest)
+		round Sum:Value @Places @whole`),
+	"Nearest": sayings(`
+		@Places @whole (whole number? | integer|dollar|euro|pound)
+		@Places @cents cent|penny|hundredth
+		@Places Figure:step`),
+	"Target":   sayings("Currency | Place | Subunit | Unit"),
+	"Targets":  sayings("Target:In {(Comma | or) in? Target:In}"),
+	"Side":     sayings("Currency | Place"),
+	"Exchange": sayings("Current? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates [of exchange])"),
+	"Would":    sayings("would|will|do|does|did|can|could|should|shall"),
+	"Gets": sayings(`
+		is|are there? in|to?
+		in|to|for|per|make|makes|equal|equals up|to?
+		Would Me (expect to)? get|buy|receive|exchange|have|afford|obtain (for|with|from | out of | for trading|exchanging|selling)? @receiving
+		Me can? get|receive|exchange|buy for|with|from? @receiving
+		Would (Me need | it take|cost) (for | to buy|get|make) @paying`),
+	"Passed": sayings("is|are there|it? left|remaining? | left|remain|remaining | have|has passed|elapsed | has it been | do i|we have left?"),
+
+	"Question": sayings(`
+		@Ask @worth Current? (price|prices|value|worth|valued|quote) [of|for|on] @priced
+		@Ask @worth (cost|costs me|us? [of|for | to buy] | to buy) @priced @paying
+		@Ask @worth (trading|going|selling|sitting|standing|priced at|for? | doing | at End) @priced
+		@Ask @worth where is Coin:Value at @priced
+		@Ask @worth (what | how much) Would Me get|receive back? [for|from] @priced @receiving @asked
+		@Ask @worth (how much | what) is|are|would|will my|our (Purse | Coin:coin Purse? | position|investment|coins|shares) be? worth @priced @asked
+		@Ask @worth my|our Purse? total? (value|worth) @priced
+		@Ask @worth total? value of my|our Purse @priced
+		@Ask @total (my|our? grand|final|new|overall? total cost|price|amount|bill|value|due? [of|for] | in total|all | altogether|together|combined | all together)
+		@Ask @total my|our? (final|new|sale|discounted|gross|end|reduced) (price|cost|amount|bill|value|balance|rent | Again) [of|for] @paying
+		@Ask @total my|our? new (Income | Sumword)
+		@Ask @total (what | how much) (Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
+		@Ask @total (what | how much) Would Me (have | end up with) @asked
+		@Ask @total (what | how much) Would Me (keep|net | take home) @receiving @asked
+		@Ask @total my|our? (take home pay|amount? | net pay|salary|income) [of|on|for|from] @receiving
+		@Ask @total (with|including|after|plus) ChargeWord [and ChargeWord] included? @charged
+		@Ask @left (what | how much|many) money? (is|are | Would Me have | Would be) left|remaining over? @receiving @asked
+		@Ask @left (what | how much|many) remains|remain @receiving @asked
+		how much|many Target:In (is|are | Would Me have) left|remaining @Ask @left @receiving @asked
+		@Ask @left (rest|remainder | my? remaining balance|amount) @receiving
+		@Ask @each (what | how much|many) Would (each person|friend? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
+		@Ask @each (each | apiece | per|each person|head | for each person? | each person? share | my share)
+		@Ask @original (original|initial|starting|old|full|regular|net|base) (price|cost|amount|value|bill|number | Income | Again) [of|for]
+		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
+		@Ask @original (originally | before End)
+		@Ask @charge ChargeName:name amount|portion|part? (included|due|owed)? [on|for|in|of]
+		@Ask @charge how much ChargeName:name (is included|due|there? | Would Me pay|owe|leave|add|give) [on|for|in] @asked
+		@Ask @charge @tip (what | how much) (Would Me | to) tip [on|for] @asked
+		@Ask @charge @discount ((what | how much) money? (Would Me save | am i saving | is saved) [on] | my? savings|saving) @asked
+		@Ask @portion Share @asked`),
+	"Share": sayings(`
+		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total) (is in? | does) Currency:coin (make up | represent)?
+		what|which (PercentWord | share) is in? Currency:coin [of my|our? (Purse | total)]
+		my? Currency:coin (share|allocation|weight | PercentWord) [of|in my|our? (Purse | total)]
+		(share|weight | PercentWord) of Currency:coin in my|our? Purse`),
+
+	"Adjustment": sayings(`
+		@Charge Given Way? Levy
+		(what | how much) is|would @Ask @charge @Charge Levy @asked
+		lparen @Charge Way? Levy rparen
+		@Charge @add (add|adding|apply|put|leave|tip) Levy (to|on|onto | on top of) Sum:Value
+		@Charge @add add|adding ChargeName:name to Sum:Value at Percent:size
+		@Charge @remove (remove|strip|deduct|subtract|take | back|take out) Levy (from|off | out of) Sum:Value
+		@Ask @charge @Charge Levy on|for|of Sum:Value
+		@Ask @charge @Charge ChargeName:name on|for Sum:Value (at | at a? rate of | if it is) Percent:size
+		@Ask @charge @Charge @tip tip Percent:size on|for Sum:Value
+		@Charge Way? a? Percent:size (plus|+|and) Cash:flat ChargeName:name
+		@Charge (my|our? ChargeName:name rate? is|was|: | there is a? ChargeName:name of | at a? ChargeName:name rate of) Size
+		@Charge (there is | Me have|get|got|pay | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
+		@Charge @tip (Me (want | would like)? to? tip|leave | tipping) Size
+		@Charge @discount Way? (is|are|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size off
+		@Charge @discount (take|taking|knock | Me get|got) an? extra|additional|further|another? Size off Pronoun?
+		@Charge @discount (is|was)? (discounted|reduced | marked down) by? Size
+		@Charge @markup is|was? marked up by? Size
+		@Charge @markup mark up Sum:Value by Size
+		@Charge @tax taxed at Percent:size @after @receiving
+		at Percent:Rate
+		Splitting Pronoun? Evenly? (between|among|amongst|across|by|for|over|into|in) Heads Evenly?
+		Splitting Pronoun? Evenly? Figure:Split ways
+		Splitting Sum:Value Evenly? (between|among|amongst|across|into|for|over) Heads Evenly?
+		Splitting Sum:Value Evenly? Figure:Split ways
+		split|splitting Sum:Value by|in Heads
+		Splitting Sum:Value
+		(between|among|amongst) Heads
+		(for | there are|were | we are) Figure:Split People
+		Figure:Split People share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
+		Figure:Split ways
+		@Step Joined Step`),
+	"Way": sayings(`
+		(plus|+|add|adding|apply | Me add) @add
+		(minus|-|less|subtract|deduct|deducting | after deducting | net of) @subtract
+		after paying|adding|applying? @after
+		with|at|using @with
+		(including|incl|inc|includes|include | which|that|it includes | inclusive of) .? @including
+		(before|excluding|excl|ex|without) .? @before`),
+	"Levy": sayings(`
+		a|an? extra|additional|further|another|flat? Size in|for? ChargeName:name rate? (included @including | on top @add | added @add)?
+		a|an? ChargeName:name rate? of|at? Size`),
+	"Size":       sayings("(Percent:size | Cash:size | Figure:size)"),
+	"ChargeWord": sayings("tax|taxes|vat|gst|tip|discount|fee|fees|markup|increase|raise|coupon | sales tax"),
+	"Splitting":  sayings("Me? (split|splitting|divide|divided|share|shared|sharing) bill|check|cost|total? | how do|would|should Me split|divide|share"),
+	"Evenly":     sayings("evenly|equally"),
+	"People":     sayings("people|persons|friends|roommates|guests|diners|partners|kids|children|ways | of us"),
+	"Heads":      sayings("Figure:Split (People | Noun | equal? parts|shares)?"),
+	"Step": sayings(`
+		(plus|+|add|adding) another? Product:plus [to Pronoun]
+		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
+		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave|give away?) another? Product:minus (of it|them|that)? [on Owner? Thing] @spent
+		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Figure:plus more Coin:coin) @spent
+		(times|*|x | multiply|multiplied Pronoun? by) Portion:times
+		(/ | divide|divided Pronoun? by) Portion:over
+		increase|raise Pronoun by Portion:plus
+		decrease|reduce|lower Pronoun by Portion:minus
+		(double|twice Pronoun | doubled) @double
+		(triple Pronoun | tripled) @triple
+		(halve Pronoun | half of? Pronoun | halved) @halve
+		(square Pronoun | squared) @square
+		(square root | take square root) of Pronoun @root
+		Part:times of Pronoun`),
+
+	"Trade": sayings(`
+		@Purchase [Me had|have?] bought|purchased|buy|got|acquired Lot? Terms {Comma another? @Purchase Lot Terms}
+		@Purchase Me had|have? (invested|put|invest|spent) Cash:cost in|into|on Coin:what Terms?
+		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
+		@Purchase Cash:cost (invested in | of | in | worth of) Coin:what bought? Terms
+		@Purchase Me? paid Cash:cost for Lot
+		@Purchase Me? paid Cash:price Each for Lot
+		@Purchase (Me Has | my)? Lot (that|which? Me? bought|purchased) Terms
+		@Purchase Me Has Lot (at|with an|a? average? cost|price|entry basis|price? of Price | at Price)
+		@Purchase (cost price? is|of|:? | it costs|cost me? | Owner? Thing costs|cost me?) Tag:cost [to make]
+		@Sale (Me? | it) (sold|sell|selling|sells | cashed out) (Lot | it|them | it|them? all | everything)? Terms
+		@Sale (selling|sale|sell price is|of|:?) Tag:cost
+		@Sale Now Tag:now Each? now|today?
+		@Sale Now worth|valued at? Tag:worth now|today?
+		@Sale Now worth|valued at? Tag:price Each now|today?
+		@Sale it|that (grew to | turned into | became) Tag:worth
+		@Ask Gain [on|from it|that|this|them? trade|investment|position?]
+		@Ask Gain on|from|for Asset:Value @item
+		@Ask @average my|our? (average|avg|mean) (cost|price|entry | buy|purchase|entry price | cost basis) [per (Coin:coin | coin|share|unit)]
+		@Ask @average my|our? break even price?
+		@Ask @margin my|our? gross|profit? margin PercentWord?
+		@Ask @return markup PercentWord?`),
+	"Lot": sayings(`
+		Cash:cost worth? of Coin:what
+		Figure:what more? shares|units of Thing
+		Figure:what more? (Noun? shares|units|coins|tokens|stocks | Noun)?
+		Asset:what
+		Coin:what
+		Owner Thing`),
+	"Terms": sayings("Term Term?"),
+	"Term": sayings(`
+		at|@ (a? price of)? Price
+		for Tag:price Each
+		for (a total of)? Tag:cost (in? total)?
+		when (it | price | Coin:coin) was at|worth? Price
+		on|in|at? Date:day`),
+	"Price": sayings("Tag:price (Each | per|a|/ Coin:coin)?"),
+	"Now": sayings(`
+		(it|they|price | its price | stock|shares|investment) (is|are now? at? | is|are now? trading at | trades at)
+		now at?
+		current price is|of|:?`),
+	"Gain": sayings(`
+		my|our? total|net|unrealized|unrealised|current? (profit|gain|gains|pnl|p&l | p / l | profit|gain or|and|/ loss) @profit
+		my|our? total|net? loss|losses @loss
+		(what | how much) (profit|money)? (Would Me | have Me) (make|made|gain|gained|earn|earned|profit) (or lose|lost)? @profit @asked
+		(what | how much) money? (Would Me | have Me) lose|lost @loss @asked
+		(how much am i up [or down] | am i up or down [and by? how much] | am i in profit | how much profit) @profit @asked
+		how much am i down @loss @asked
+		my|our? total? (roi | return [on investment] | rate of return | PercentWord return|gain|profit | return|gain|profit PercentWord) @return
+		what PercentWord (did|have Me gain|gained|make|made | am i up) @return @asked
+		my|our? (PercentWord loss | loss PercentWord) @loss @return
+		what PercentWord (did|have Me lose|lost | am i down) @loss @return @asked`),
+
+	"Supposition": sayings(`
+		@Price Mover (is|was|were|= | is|was|were at|worth | costs|hits|hit|reaches|reached|at | trades|trading at | is trading at | Goes to | were to hit|reach) now? at? Price
+		@Price (at|@|with) (a? price of)? Price
+		@Price at|with a? Coin:coin price of Price
+		@Price at Cash:price Coin:coin
+		@Price (at | at a? rate of | rate is | using) Cash:price (per|/ | to|for a|an?) Fiat:coin
+		@Price (AnyOne | a|an)? Fiat:coin (is|=|equals|buys | is worth) Cash:price
+		@Price at|with|using a|an? exchange? rate of Figure:rate
+		@Price exchange? rate is Figure:rate
+		@Move Mover? Movement
+		@Move (after|with) a|an? Percent:size (drop|fall|crash|dip|decline @down | rise|gain|rally|pump|jump) [in Coin:coin]`),
+	"Mover": sayings(`
+		AnyOne? Coin:coin PriceWord?
+		price|value of Coin:coin
+		it|they|price|value | its price|value | my|our? (Again | Sumword | Income)`),
+	"Goes": sayings("goes|went|go|gets|got|moves|rises|rose|climbs|jumps|pumps|drops|dropped|falls|fell|crashes|dips up|down|back?"),
+	"Movement": sayings(`
+		(were to)? (Up | Down @down) by? another|further? (Percent:size | Cash:size)
+		(doubles|doubled|double) (in price|value)? @double
+		(triples|tripled|triple) (in price|value)? @triple
+		(halves|halved | drops|falls by half | loses half) (in price|value | of? its value)? @halve
+		does|goes a? Figure:times x`),
+	"Up":   sayings("rises|rose|rise|gains|gained|increases|increased|climbs|climbed|jumps|jumped|grows|grew|pumps|rallies|appreciates | goes|went|go|is|going up"),
+	"Down": sayings("drops|dropped|drop|falls|fell|fall|loses|lost|decreases|decreased|declines|declined|crashes|crashed|dips|sinks|tanks|dumps|shrinks|depreciates | goes|went|go|is|going down"),
+
+	"Change": sayings(`
+		Changer? (Up | Down | went|goes|go|changed|changes|moved|moves|going | has|have gone|risen|grown|fallen up|down? | was|is raised|cut|reduced)? from Sum:From When? up|down? to Sum:To When?
+		Sum:From (to | - > | →) Sum:To
+		between Sum:From and Sum:To
+		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
+		@Ask Difference [of|in|for]
+		@Ask @change (by? how much | how | what) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
+		@Ask @change (by? how much | how | what) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
+		@Ask @change is|has|did Sum:Value gone|go? (up|down | up or down) @asked
+		@Ask @change (price? change|move|movement|performance) [of|in|for]
+		(since | compared to|with | vs|from) Date:Since
+		(over|in|during|for)? Date:During
+		(over|in|for)? Lately:During
+		between|from Date:Since and|to|until Date:On`),
+	"Changer": sayings("Owner? Noun? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
+	"When":    sayings("last|this year|month|week|quarter | now|today|yesterday|before"),
+	"Difference": sayings(`
+		(PercentWord (change|increase|rise|growth|gain|jump|raise) | growth rate? | increase|change|growth PercentWord | rate of growth|change|increase) @change
+		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
+		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise) is|was that|this|it) @change @asked
+		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
+		(by? what PercentWord | how many PercentWord | my? PercentWord score|grade?) @percent
+		(cagr | compound? annual|annualized|yearly growth|return rate?) @annual`),
+
+	"Interest": sayings(`
+		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value Kept? | Cash:Value invested|deposited|investment|deposit | Owner? investment|deposit|principal of|is? Tag:Value) @grows
+		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
+		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yield Yearly?
+		(at|@|with|earning|paying) Percent:Rate Yearly
+		(at|with)? a|an? Yearly? interest? rate of|is Percent:Rate Yearly?
+		it? (growing|grows|grow|increasing|increases|rising|rises|appreciates) at|by? Percent:Rate Yearly @grows
+		it? (depreciates|depreciating|loses|losing|shrinks|declines|falls) at|by? Percent:Rate @down Yearly @grows
+		@Method (compounded|compounding|compound|compounds) Often?
+		@Method with? Often compounding
+		@Method (with|at|using)? @simple simple interest?
+		@Method with|using compound interest
+		(for|over|after|in) Measure:Term
+		@Ask @interest (how much)? total? (@simple simple | @compound compound)? interest (earned|paid|due | Would Me earn|pay|get|make|owe | Would it earn | is earned|paid)? [on|for|of] @asked
+		@Ask @total (future|final|ending|maturity value|balance|amount [of] | my? balance | grow|grows to | become|becomes | amount to)
+		@Ask @payment (my|our? monthly loan|mortgage? payment|payments|repayment|repayments|instalment|installment | emi) [on|for|of]
+		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
+		Owner Measure:Term loan|mortgage of|for Tag:Value @loan`),
+	"Yield":  sayings("interest rate? | rate|apr | return|returns|growth|apy|yield|inflation @grows"),
+	"Method": sayings("simple @simple | compound @compound"),
+	"Yearly": sayings("annual|annually|yearly|pa | per|a|each|every|/ year|annum | (monthly | per|a|each|every|/ month) @monthly"),
+	"Often": sayings(`
+		annually|yearly|annual | once a year | every|each year
+		(semiannually | semi annually|annual | twice a year | half yearly) @twice
+		quarterly @quarterly | monthly @monthly | weekly @weekly | daily @daily | continuously|continuous @continuously`),
+
+	// Glue may stand between phrases. It must never change what is asked.
+	"Glue": sayings(`
+		,|.|qmark|!|;|:|newline|—|=|and|so|if|when|but|also|now|today|be|again|there
+		Dash
+		then @then
+		hey|hi|hello|ok|okay|well|um|uh|oh|yo|thanks|thx|ty|cheers|alexa|siri|olly|souk|bro|dude|mate|lol|rn|atm|quick|quickly|roughly|approximately|approx
+		thank you | thanks a lot | thanks in advance | hi|hey|hello there | good morning|afternoon|evening | quick|math|maths question | sorry | excuse me
+		suppose|assume|assuming|imagine|say|supposing|given that? | let us say | what if
+		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
+		(what | how much) money? (Verb Referent? | @asked) @asked
+		how many is|are Referent? @asked | how is|does @asked | how many @asked
+		what (is|are|would|will) Pronoun be? @asked
+		(what | how much) Would Me get if|when Me? @asked
+		if|when Me
+		lparen rparen
+		these|this|following :
+		is|are (Pronoun | Trailing)
+		what do Me get @asked
+		what about | how about
+		(can|could|would|will you|u | can|could|may i | i (want|need|have|got | would like|love) to | i must|gotta | help me) Request? @asked
+		i need|want @needed
+		i (wonder | am|was wondering|curious) | do you know | any idea | would you mind telling me
+		Request @asked
+		(equal|equals|equivalent to|of? | makes|make | come|comes to | works|work out to|at?) Pronoun? @asked
+		answer|result|solution to|of|for? @asked
+		convert|converts|converting|exchange|exchanges|swap|change|turn (Pronoun | from | at)? Leading @converted @asked
+		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
+		Pronoun is
+		its @its`),
+	"Verb":     sayings("is|are|does|do|would | will @future | was|were|did @past"),
+	"Referent": sayings("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),
+	"Request": sayings(`
+		tell|give|show|get me|us | let me|us know | know|see|check|get|find|fetch|provide|do|have | find|work|figure out | look up
+		calculate|calc|compute|evaluate|solve|determine|simplify|estimate | help me calculate|with|solve?`),
+}
+
+// parts are the typed pieces that only phrases use.
+var parts = map[string][]rule{
+	"Asset": {{"Product", func(a []value) value { return a[0].when(a[0].isMoney() && !a[0].bare && !a[0].open) }}},
+	"Cash":  {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
+	"Fiat":  {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
+	// A Tag is a price, whose currency may go without saying.
+	"Tag":   {{"Cash", first}, {"Figure", first}},
+	"Score": {{"Figure Noun? (out of | of | /) Figure Noun?", infix(over)}},
+	"Day":   {{"Date", func(a []value) value { return a[0].when(a[0].period.Day) }}, {"now Today", first}},
+	"Since": {{"Day Today", forwards}},
+	"Until": {{"Today Day", forwards}},
+	"Later": {{"Today Measure time?", infix(plus)}},
+	"Span": {
+		{"between Day and Day", eitherWay},
+		{"from? Day to|until|till Day", eitherWay},
+		{"until|till|til|to|before Until", first},
+		{"since Since", first},
+		{"in Date", func(a []value) value { return daysIn(a[0]) }},
+	},
+	"Lately": {{"Today Measure", lately}, {"Today Periodic", lately}},
+	"ChargeName": {
+		{"(vat|gst|hst | sales tax | value added tax)", named(salesTax)},
+		{"(income|withholding tax|taxes | capital gains tax)", named(incomeTax)},
+		{"tax|taxes", named(tax)},
+		{"(tip|gratuity | service charge?)", named(tip)},
+		{"(discount|coupon|voucher|rebate|markdown|reduction|cut|decrease | pay|price cut)", named(discount)},
+		{"(markup|raise|increase|surcharge|hike | mark up | pay|price raise|rise|increase|hike)", named(markup)},
+		{"shipping|delivery|postage fee|charge|cost?", named(shipping)},
+		{"(transaction|processing|exchange|conversion|trading|network|service|card|bank|platform|transfer|gas|withdrawal|fx | Noun)? fee|fees|commission|charge|spread", named(fee)},
+	},
+}
+
+func named(name string) func([]value) value {
+	return func([]value) value { return value{kind: word, name: name} }
+}

@@ -1,0 +1,176 @@
+package quantity
+
+import (
+	"slices"
+	"strings"
+
+	"souk/manager/internal/planner/currency"
+	"souk/manager/internal/planner/lex"
+)
+
+// reader holds a request's tokens, and what is known of it as a whole.
+type reader struct {
+	// calendar has the tokens that the grammar reads: those that were typed, without asides and "the".
+	calendar
+	typed   lex.Tokens
+	results []Result
+	// words has the text of each word and symbol, and is empty for other tokens.
+	words []string
+	// definite marks the tokens that had "the" before them, and inDate the numbers that are part of a date.
+	definite, inDate []bool
+	mentions         []currency.Mention
+	// cash is the first currency named that is no coin, and coin the only coin.
+	cash string
+	coin *unit
+	// it is what "it" stands for, and topic the coin that was last spoken of.
+	it, topic   value
+	poundsWeigh bool
+	notes       []string
+	effort      int
+}
+
+// asides may stand anywhere, and change nothing.
+var asides = []string{"please|kindly|just|currently|really|exactly", "right now", "at the moment", "for me"}
+
+func newReader(tokens lex.Tokens, context Context) *reader {
+	r := &reader{typed: tokens, results: context.Results}
+	r.now = context.Now.UTC()
+	hasThe := false
+	for _, t := range splitPairs(tokens.Drop(asides...)) {
+		if t.Is("the") {
+			hasThe = true
+			continue
+		}
+		word := ""
+		if t.Kind == lex.Word || t.Kind == lex.Symbol {
+			word = t.Text
+		}
+		r.ts, r.words, r.definite, hasThe = append(r.ts, t), append(r.words, word), append(r.definite, hasThe), false
+		if u := units()[word]; u.is("mass") && !strings.HasPrefix(word, "pound") || strings.HasPrefix(word, "weigh") {
+			r.poundsWeigh = true
+		}
+	}
+	r.definite, r.inDate = append(r.definite, false), make([]bool, len(r.ts)+1)
+	r.markDates()
+	r.mentions = currency.Find(r.ts)
+	coins := lex.Set{}
+	for _, m := range r.mentions {
+		if m.Coin && (!m.Weak || len(coins) == 0) {
+			coins[m.Code], r.coin = true, moneyUnit(m.Code)
+		} else if r.cash == "" && !m.Weak {
+			r.cash = m.Code
+		}
+	}
+	if len(coins) != 1 {
+		r.coin = nil
+	}
+	if len(r.results) > 0 {
+		r.it = r.results[len(r.results)-1].value()
+	}
+	subject := lex.Scan(context.Subject, lex.Speller{})
+	if m, ok := currency.At(subject, 0); ok && m.Coin && m.End == len(subject) {
+		r.topic = unitValue(moneyUnit(m.Code))
+	}
+	return r
+}
+
+// markDates keeps the numbers of 2026-01-15 from being read as a sum, even if there is no such day.
+func (r *reader) markDates() {
+	for i, t := range r.ts {
+		p, ok := r.inDigits(i)
+		if end, shaped := r.ts.Match(i, "# - # - #", "# / # / #"); !ok && shaped && !strings.Contains(r.ts[i:end].Raw(), " ") {
+			_, leads := r.year(i)
+			_, ends := r.year(i + 4)
+			p.To, ok = end, len(r.ts[i+2].Raw) == 2 && (leads && len(r.ts[i+4].Raw) == 2 || ends && len(t.Raw) <= 2) && r.ts[i+2].Raw < "32"
+		}
+		for at := i; ok && at < p.To; at++ {
+			r.inDate[at] = true
+		}
+	}
+}
+
+// splitPairs parts two codes that are written as one word, such as EURUSD, and reads the 2 of "btc 2 usd" as "to".
+func splitPairs(tokens lex.Tokens) lex.Tokens {
+	isCode := func(word string) bool {
+		m, ok := currency.At(lex.Tokens{{Kind: lex.Word, Text: word}}, 0)
+		return ok && !m.Weak && strings.EqualFold(m.Code, word)
+	}
+	if len(tokens) == 3 && tokens[1].Raw == "2" && isCode(tokens[0].Text) && isCode(tokens[2].Text) {
+		return tokens.Replace(1, 2, lex.Token{Kind: lex.Word, Text: "to"})
+	}
+	for i, t := range tokens {
+		for cut := 3; cut <= 4 && t.Kind == lex.Word && len(t.Text) >= cut+3 && len(t.Text) <= 8; cut++ {
+			if base, counter := t.Text[:cut], t.Text[cut:]; currency.IsName(base) && isCode(base) && isCode(counter) {
+				return tokens.Replace(i, i+1, lex.Token{Kind: lex.Word, Text: base, Raw: base, Gap: t.Gap},
+					lex.Token{Kind: lex.Symbol, Text: "/", Raw: "/"}, lex.Token{Kind: lex.Word, Text: counter, Raw: counter})
+			}
+		}
+	}
+	return tokens
+}
+
+// hasQuantity spares the parser the requests that have nothing for it.
+func (r *reader) hasQuantity() bool {
+	return r.ts.Count(lex.Quote, lex.URL) == 0 && (r.ts.Count(lex.Number, lex.Ordinal) > 0 || len(r.mentions) > 0 || r.it.ok() || r.topic.ok() ||
+		r.ts.Has("how many|long", "pi|days|weeks|half|quarter|week|month|year"))
+}
+
+// asksWhatItIs leaves "what is bitcoin" to research. "What is BTC" asks for the price.
+func (r *reader) asksWhatItIs() bool {
+	if len(r.mentions) != 1 {
+		return false
+	}
+	m := r.mentions[0]
+	start, _, ok := r.typed.Find("what is|are")
+	return ok && m.Amount == "" && m.Name != "" && !strings.EqualFold(m.Name, m.Code) && r.ts.At(m.Start-2).Is("what") &&
+		len(r.typed[start:].Of(lex.Word, lex.Number).Drop("please|the")) == 2+m.End-m.Start
+}
+
+// meansMoney rules out a request whose only currencies are everyday words, such as "link" and "won".
+func (s *story) meansMoney() bool {
+	isSure := func(m currency.Mention) bool { return !m.Weak }
+	return len(s.mentions) == 0 || slices.ContainsFunc(s.mentions, isSure) || s.cues["exchange"] ||
+		s.coin != nil && (s.cues["priced"] || s.says("Move", "Price", "Since", "During") || s.ts.Has("how much is")) || s.says("In") && !s.mentions[0].Place
+}
+
+func (r *reader) isForecast() bool {
+	if r.coin == nil || r.ts.Has("news|headlines|research|sentiment|summarize|report|about") {
+		return false
+	}
+	isPriced := r.ts.Has("price|worth|cost|value|reach|hit|up|down|rise|fall", "how much|high|low")
+	return r.ts.Has("predict|prediction|predictions|forecast") || isPriced && !r.ts.Has("if") &&
+		(r.ts.Opens("will") || slices.ContainsFunc(Dates(r.ts, r.now), func(p Period) bool { return p.Future }))
+}
+
+// doubtInWriting finds a number or a date that has two readings.
+func (r *reader) doubtInWriting() *Doubt {
+	reworded := func(start, end int, text string) string {
+		return r.typed.Replace(start, end, lex.Token{Raw: text, Gap: r.typed[start].Gap}).Raw()
+	}
+	for i, t := range r.typed {
+		if t.Other != "" && r.mayGroup(i) {
+			// A fourth decimal is never a group of thousands.
+			decimal := lex.Shift(t.Text, 0)
+			if _, fraction, _ := strings.Cut(decimal, "."); len(fraction) == 3 {
+				decimal += "0"
+			}
+			return &Doubt{"Is " + t.Raw + " meant as " + t.Other + ", or as " + lex.Shift(t.Text, 0) + "?", []string{reworded(i, i+1, t.Other), reworded(i, i+1, decimal)}}
+		}
+		if p, ok := (calendar{r.typed, r.now}).inDigits(i); ok && p.Ambiguous {
+			one, other := p.Start.Format(longDayLayout), p.Other.Format(longDayLayout)
+			return &Doubt{"Is " + r.typed[i:p.To].Raw() + " meant as " + one + ", or as " + other + "?", []string{reworded(i, p.To, one), reworded(i, p.To, other)}}
+		}
+	}
+	return nil
+}
+
+// mayGroup says whether the point of a number such as 1.500 may well mark thousands. Money seldom has three decimals,
+// and nothing else is often written with idle zeros.
+func (r *reader) mayGroup(i int) bool {
+	isCash := func(at int) bool {
+		m, ok := currency.At(r.typed, at)
+		return ok && !m.Coin && !m.Weak
+	}
+	isRate := r.typed.At(i+1).Is("per", "/", "a") || r.typed.At(i+2).Is("per", "/")
+	return strings.HasSuffix(r.typed[i].Raw, "00") || (isCash(i-1) || isCash(i+1)) && !isRate
+}

@@ -1,0 +1,157 @@
+package quantity
+
+// lot is a purchase or a sale.
+type lot struct {
+	// count is how many, which is 1 if the request does not say. coin is what of, if it is a coin.
+	count, cost value
+	coin        *unit
+	isCounted   bool
+	byPrice     bool
+}
+
+// inCash gives a bare price the currency of the request, if a coin is priced or some currency named.
+func (s *story) inCash(v value) value {
+	if v.isNumber() && (s.coin != nil || s.cash != "") {
+		v.unit = quote
+	}
+	return v
+}
+
+// readLot reads what was traded and on what terms. A sale takes what it leaves unsaid from the lot that is held.
+func (s *story) readLot(st *statement, held lot) (lot, bool) {
+	what, price, cost := st.get("what"), s.inCash(st.get("price")), s.inCash(st.get("cost"))
+	l := lot{count: held.count, coin: held.coin, isCounted: held.isCounted, byPrice: price.ok()}
+	for _, named := range []value{what, st.get("coin")} {
+		if named.unit != nil && (!named.isCoin() || l.coin != nil && !l.coin.measures(named.unit)) {
+			return l, false
+		} else if named.unit != nil {
+			l.coin = named.unit
+		}
+	}
+	if what.ok() && !what.bare {
+		l.count, l.isCounted = number("1").with(what.t), true
+		if what.isNumber() && what.fraction && held.count.ok() { // "sold half"
+			l.count = times(held.count, what)
+		}
+	}
+	if day := st.get("day"); day.ok() && !price.ok() && !(cost.ok() && (l.isCounted || l.coin == nil)) {
+		if l.coin == nil {
+			return l, false
+		}
+		price = s.priceOn(unitValue(l.coin), day)
+	}
+	switch {
+	case price.ok() && cost.ok():
+		l.count, l.cost, l.isCounted = over(cost, price), cost, true
+		return l, l.count.ok() && (!what.ok() || what.bare)
+	case !l.count.ok():
+		l.count = number("1")
+	}
+	if l.cost = cost; price.ok() {
+		l.cost = counting(l.count, price)
+	}
+	// "I put $1000 in bitcoin" does not say how much that bought.
+	return l, l.cost.ok() && (price.ok() || l.isCounted || l.coin == nil || s.says("Sale"))
+}
+
+func counting(count, price value) value {
+	if count.t.isOne() {
+		return price
+	}
+	return times(count, price)
+}
+
+// solveTrade compares what was paid with what it fetched, or is worth.
+func solveTrade(s *story, ask *statement) value {
+	var held lot
+	purchases := s.takeAll("Purchase")
+	for i, st := range purchases {
+		l, ok := s.readLot(st, lot{coin: held.coin})
+		if !ok || len(purchases) > 1 && (!l.isCounted || l.coin == nil && s.namesSeveralThings()) {
+			return value{}
+		}
+		if i > 0 {
+			l.count, l.cost = plus(held.count, l.count), plus(held.cost, l.cost)
+		}
+		held = l
+	}
+	if coin := ask.get("coin"); !held.cost.ok() || coin.ok() && !coin.unit.measures(held.coin) {
+		return value{}
+	}
+	if ask.has("average") {
+		return over(held.cost, held.count).called("Average cost").when(held.isCounted)
+	}
+	cost, proceeds := s.outcome(held)
+	isLoss := ask.has("loss")
+	gain, label := minus(proceeds, cost), "Profit"
+	if isLoss {
+		gain, label = minus(cost, proceeds), "Loss"
+	}
+	switch wanted := ask.oneOf("return", "change", "percent", "margin", "profit", "worth", "total"); {
+	case wanted == "return", wanted == "change", wanted == "percent", (wanted == "profit" || isLoss) && s.take("Percentage") != nil:
+		return share(gain, cost).called(label + " on cost")
+	case wanted == "margin":
+		s.take("Percentage")
+		return share(gain, proceeds).called("Margin")
+	case wanted == "profit", isLoss:
+		if !held.isCounted && held.byPrice && held.coin != nil {
+			label += " on each " + held.coin.Code
+		}
+		return gain.called(label)
+	case wanted == "worth" && !s.cues["paying"], wanted == "total" && s.ts.Has("have"):
+		return proceeds.called("Worth").when(held.isCounted && !s.ts.Has("sold"))
+	}
+	return value{}
+}
+
+// outcome is what the part that was sold had cost, and what it fetched. With no sale, it is all at today's price.
+func (s *story) outcome(held lot) (cost, proceeds value) {
+	sale := s.take("Sale")
+	if sale == nil {
+		if held.coin == nil || !held.isCounted && !held.byPrice {
+			return value{}, value{}
+		}
+		coins := value{kind: amount, t: held.count.t, unit: held.coin}
+		// A move with nothing to start from could be since the purchase, or from today.
+		return held.cost, worth(coins).when(!s.says("Move") && s.suppose(coins))
+	}
+	// "It is now 3000" is a price if the purchase gave one, and "it is worth 3000" a total if the purchase gave that.
+	isSingle := held.count.t.isOne()
+	if now := sale.get("now"); now.ok() {
+		return held.cost, counting(held.count, s.inCash(now)).when(held.byPrice || isSingle)
+	}
+	if all := sale.get("worth"); all.ok() {
+		return held.cost, s.inCash(all).when(!held.byPrice || isSingle)
+	}
+	sold, ok := s.readLot(sale, held)
+	switch {
+	case !ok, !held.isCounted && (sold.isCounted || held.coin != nil && sold.byPrice && !held.byPrice), held.byPrice && !sold.byPrice && !isSingle && s.isNear(sold.cost, over(held.cost, held.count)):
+		return value{}, value{}
+	case sold.count.t != held.count.t:
+		left := minus(held.count, sold.count).t.exact()
+		return times(over(held.cost, held.count), sold.count).when(left != nil && left.Sign() >= 0), sold.cost
+	}
+	return held.cost, sold.cost
+}
+
+// isNear spots "bought 10 at $50 and sold for $60", where the total is so near the price that it may be one too.
+func (s *story) isNear(total, price value) bool {
+	ratio := over(total, price).t.exact()
+	if ratio == nil {
+		return true
+	}
+	size, _ := ratio.Float64()
+	return size < 2
+}
+
+func (r *reader) namesSeveralThings() bool {
+	thing := ""
+	for at, word := range r.words {
+		if r.isNoun(at) && thing != "" && singular(word) != thing {
+			return true
+		} else if r.isNoun(at) {
+			thing = singular(word)
+		}
+	}
+	return false
+}
