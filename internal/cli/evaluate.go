@@ -4,30 +4,32 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"souk/agents"
 	"souk/internal/platform/llm"
 	"souk/internal/platform/safehttp"
-	"souk/manager"
+	"souk/manager/evaluation"
 )
 
-// evaluation is what evaluate prints.
-type evaluation struct {
-	Planners manager.PlannerScores `json:"planners"`
-	Listings manager.ListingScores `json:"listings"`
-	Workers  []agents.Score        `json:"workers"`
+// scoreSheet is what evaluate prints.
+type scoreSheet struct {
+	Answers  evaluation.AnswerScores  `json:"answers"`
+	Planners evaluation.PlannerScores `json:"planners"`
+	Listings evaluation.ListingScores `json:"listings"`
+	Workers  []agents.Score           `json:"workers"`
 }
 
 func (a *app) evaluateCommand() *cobra.Command {
 	var withModel bool
 	cmd := &cobra.Command{
-		Use:   "evaluate FOLDER",
-		Short: "Score the planner and the workers on a folder of public data, spending nothing",
-		Args:  cobra.ExactArgs(1),
+		Use:   "evaluate [FOLDER]",
+		Short: "Check the answers to labelled requests, and score the planner and the workers on a folder of public data, spending nothing",
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			ctx, folder := cmd.Context(), args[0]
+			ctx, folder := cmd.Context(), strings.Join(args, "")
 			var model *llm.Model
 			if withModel {
 				if model, err = llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline)); err != nil {
@@ -36,11 +38,20 @@ func (a *app) evaluateCommand() *cobra.Command {
 					return usageError("--with-model needs a model: set LLM_BASE_URL or LLM_API_KEY")
 				}
 			}
-			var scores evaluation
-			if scores.Planners, err = manager.EvaluatePlanner(ctx, folder, model); err != nil {
+			var scores scoreSheet
+			workers, err := agents.Builtin(agents.Config{})
+			if err != nil {
 				return err
 			}
-			if scores.Listings, err = manager.EvaluateListings(ctx, folder); err != nil {
+			if scores.Answers, err = evaluation.Answers(ctx, folder, workers); err != nil {
+				return err
+			} else if folder == "" {
+				return a.print(scores, func(w io.Writer) { fmt.Fprint(w, scores.Answers) })
+			}
+			if scores.Planners, err = evaluation.Routing(ctx, folder, model); err != nil {
+				return err
+			}
+			if scores.Listings, err = evaluation.Listings(ctx, folder); err != nil {
 				return err
 			}
 			if scores.Workers, err = agents.Evaluate(ctx, folder); err != nil {
@@ -53,7 +64,8 @@ func (a *app) evaluateCommand() *cobra.Command {
 	return cmd
 }
 
-func (e evaluation) write(w io.Writer) {
+func (e scoreSheet) write(w io.Writer) {
+	fmt.Fprintln(w, e.Answers)
 	fmt.Fprintln(w, e.Planners)
 	if len(e.Listings) > 0 {
 		fmt.Fprintln(w, e.Listings)

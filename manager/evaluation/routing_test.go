@@ -1,4 +1,4 @@
-package manager
+package evaluation
 
 import (
 	"os"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestRulePlannerMeetsItsTargets(t *testing.T) {
-	scores, err := EvaluatePlanner(t.Context(), expect.Data(t), nil)
+	scores, err := Routing(t.Context(), expect.Data(t), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func TestEvaluatePlannerCountsMistakes(t *testing.T) {
 {"query": "assist with some math", "expect": "math"}
 {"query": "news on Mars", "expect": "none"}
 `)
-	scores, err := EvaluatePlanner(t.Context(), dir, nil)
+	scores, err := Routing(t.Context(), dir, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +45,7 @@ func TestEvaluatePlannerCountsMistakes(t *testing.T) {
 		t.Errorf("answerable, right, others, paid = %v", got)
 	}
 	write("{}\n")
-	if _, err := EvaluatePlanner(t.Context(), dir, nil); err == nil || !strings.Contains(err.Error(), "line 1") {
+	if _, err := Routing(t.Context(), dir, nil); err == nil || !strings.Contains(err.Error(), "line 1") {
 		t.Errorf("a row with no query: %v", err)
 	}
 }
@@ -63,7 +63,7 @@ func TestRealModel(t *testing.T) {
 	if _, err := model.Complete(t.Context(), "Reply with one word.", "Say hello."); err != nil {
 		t.Fatal(err)
 	}
-	scores, err := EvaluatePlanner(t.Context(), expect.Data(t), model)
+	scores, err := Routing(t.Context(), expect.Data(t), model)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,14 +1,11 @@
-package manager
+package evaluation
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -18,7 +15,7 @@ import (
 	"souk/manager/internal/planner"
 )
 
-// ListingScores is the result of EvaluateListings. It prints as a table.
+// ListingScores is the result of Listings. It prints as a table.
 type ListingScores []ListingScore
 
 // ListingScore is how the rule planner did in a market of the standard roles and many listings.
@@ -43,9 +40,16 @@ type listingRow struct {
 	Requests    []string `json:"requests"`
 }
 
-// EvaluateListings scores the rule planner on listings.jsonl in dataDir, if that is there. It hires nobody.
-func EvaluateListings(ctx context.Context, dataDir string) (ListingScores, error) {
-	rows, err := readListings(filepath.Join(dataDir, "listings.jsonl"))
+func (row listingRow) missing() string {
+	if row.Capability == "" || len(row.Requests) == 0 {
+		return `"capability" and "requests"`
+	}
+	return ""
+}
+
+// Listings scores the rule planner on listings.jsonl in dataDir, if that is there. It hires nobody.
+func Listings(ctx context.Context, dataDir string) (ListingScores, error) {
+	rows, err := readRows[listingRow](os.DirFS(dataDir), "listings.jsonl")
 	if errors.Is(err, fs.ErrNotExist) {
 		return ListingScores{}, nil
 	} else if err != nil {
@@ -69,25 +73,6 @@ func (scores ListingScores) String() string {
 	}
 	_ = table.Flush() // A strings.Builder never fails.
 	return out.String()
-}
-
-func readListings(path string) ([]listingRow, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the listings: %w", err)
-	}
-	var rows []listingRow
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		var row listingRow
-		if err := json.Unmarshal(line, &row); err != nil || row.Capability == "" || len(row.Requests) == 0 {
-			return nil, fmt.Errorf(`%s, line %d: not a JSON object with "capability" and "requests"`, path, i+1)
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
 }
 
 // marketOf lists the standard roles and the rows.

@@ -1,4 +1,4 @@
-package manager
+package evaluation
 
 import (
 	"os"
@@ -13,7 +13,7 @@ import (
 )
 
 func TestListingsMeetTheirTargets(t *testing.T) {
-	scores, err := EvaluateListings(t.Context(), expect.Data(t))
+	scores, err := Listings(t.Context(), expect.Data(t))
 	if err != nil || len(scores) == 0 {
 		t.Fatal(scores, err)
 	}
@@ -26,11 +26,11 @@ func TestListingsMeetTheirTargets(t *testing.T) {
 }
 
 func TestASmallMarketHiresForFewStrayRequests(t *testing.T) {
-	rows, err := readListings(filepath.Join(expect.Data(t), "listings.jsonl"))
+	rows, err := readRows[listingRow](os.DirFS(expect.Data(t)), "listings.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
-	stray, err := readRouting(filepath.Join(expect.Data(t), "routing.jsonl"))
+	stray, err := readRows[routingRow](os.DirFS(expect.Data(t)), "routing.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,14 +55,14 @@ func TestEvaluateListingsCountsEachOutcome(t *testing.T) {
 	if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	scores, err := EvaluateListings(t.Context(), filepath.Dir(path))
+	scores, err := Listings(t.Context(), filepath.Dir(path))
 	if want := (ListingScore{Listings: 1, Requests: 4, Right: 1, Wrong: 1, Standard: 1, Suggested: 1}); err != nil || scores[0] != want {
 		t.Errorf("got %+v, %v", scores, err)
 	}
 	if err := os.WriteFile(path, []byte(rows+"\n{}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := EvaluateListings(t.Context(), filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), "line 2") {
+	if _, err := Listings(t.Context(), filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), "line 2") {
 		t.Errorf("got %v", err)
 	}
 }

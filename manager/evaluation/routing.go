@@ -1,4 +1,4 @@
-package manager
+package evaluation
 
 import (
 	"bytes"
@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -23,7 +22,7 @@ import (
 // modelSample is how many rows of each label a model is tried on, since each costs seconds or money.
 const modelSample = 15
 
-// PlannerScores is the result of EvaluatePlanner. It prints as a table.
+// PlannerScores is the result of Routing. It prints as a table.
 type PlannerScores []PlannerScore
 
 // PlannerScore is how one planner did on one part of the data.
@@ -40,10 +39,10 @@ type PlannerScore struct {
 	FellBack int `json:"fellBack"`
 }
 
-// EvaluatePlanner scores the rule planner on routing.jsonl in dataDir. Given a model, it also scores both planners on
+// Routing scores the rule planner on routing.jsonl in dataDir. Given a model, it also scores both planners on
 // a fixed sample of the held-back half. It hires nobody.
-func EvaluatePlanner(ctx context.Context, dataDir string, model *llm.Model) (PlannerScores, error) {
-	rows, err := readRouting(filepath.Join(dataDir, "routing.jsonl"))
+func Routing(ctx context.Context, dataDir string, model *llm.Model) (PlannerScores, error) {
+	rows, err := readRows[routingRow](os.DirFS(dataDir), "routing.jsonl")
 	if err != nil {
 		return nil, err
 	}
@@ -69,36 +68,17 @@ func (scores PlannerScores) String() string {
 	return out.String()
 }
 
-func share(part, whole int) string {
-	return fmt.Sprintf("%d of %d (%.1f%%)", part, whole, 100*float64(part)/float64(max(whole, 1)))
-}
-
 type routingRow struct {
 	Query string `json:"query"`
 	// Expect is a capability, or "none".
 	Expect string `json:"expect"`
 }
 
-func readRouting(path string) ([]routingRow, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the routing data: %w", err)
+func (row routingRow) missing() string {
+	if row.Query == "" || row.Expect == "" {
+		return `"query" and "expect"`
 	}
-	var rows []routingRow
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		var row routingRow
-		if err := json.Unmarshal(line, &row); err != nil || row.Query == "" || row.Expect == "" {
-			return nil, fmt.Errorf(`%s, line %d: not a JSON object with "query" and "expect"`, path, i+1)
-		}
-		rows = append(rows, row)
-	}
-	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s has no rows", path)
-	}
-	return rows, nil
+	return ""
 }
 
 func (row routingRow) digest() []byte {
