@@ -59,8 +59,7 @@ func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
 		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
 	}
 	if d.plan.QuoteFor != "" {
-		d.plan.Suggestions = []plan.Suggestion{{Text: fmt.Sprintf("%s, for %s USDC", d.plan.QuoteFor, least), Query: d.plan.QuoteFor}}
-		return d.declined(fmt.Sprintf("To %s would cost %s USDC at the lowest price now. Nothing has been bought.", d.plan.QuoteFor, least)), nil
+		return m.answerWithCost(ctx, d)
 	}
 	if least > d.budget {
 		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC.", d.budget, least)), nil

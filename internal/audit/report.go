@@ -80,6 +80,7 @@ const (
 	InRecord     Kind = "record"
 	InReputation Kind = "reputation"
 	InOrder      Kind = "order"
+	InFollowUp   Kind = "follow-up"
 )
 
 // Difference is one thing that does not add up.

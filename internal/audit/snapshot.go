@@ -24,6 +24,7 @@ func (a *auditor) readDatabase(ctx context.Context) error {
 	return a.DB.View(ctx, func(db *gorm.DB) error {
 		for _, read := range []func(*gorm.DB) error{
 			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs,
+			a.checkFollowUps,
 		} {
 			if err := read(db); err != nil {
 				return fmt.Errorf("read the books: %w", err)
@@ -147,6 +148,20 @@ func (a *auditor) checkSessions(db *gorm.DB) error {
 		if a.report.Sessions.Checked++; s.Held > 0 {
 			a.report.differs(InHold, "session %s has ended, and still holds %s USDC", s.ID, s.Held)
 		}
+		return nil
+	})
+}
+
+// checkFollowUps finds a session that drew on the results or the text of one that is not its caller's.
+func (a *auditor) checkFollowUps(db *gorm.DB) error {
+	type followUp struct{ ID string }
+	query := db.Raw(`SELECT s.id FROM sessions s
+		LEFT JOIN sessions named ON named.id = s.after_id AND named.caller = s.caller
+		LEFT JOIN sessions earlier ON earlier.id = s.earlier_id AND earlier.caller = s.caller
+		LEFT JOIN sessions supplied ON supplied.id = s.document_id AND supplied.caller = s.caller
+		WHERE s.after_id <> '' AND (named.id IS NULL OR earlier.id IS NULL OR s.document_id <> '' AND supplied.id IS NULL)`)
+	return each(query, func(s followUp) error {
+		a.report.differs(InFollowUp, "session %s follows up one that is missing, or is another caller's", s.ID)
 		return nil
 	})
 }

@@ -27,6 +27,7 @@ type receiptVerdict struct {
 	Signer    string          `json:"signer,omitempty"`
 	OwnSigner bool            `json:"signedByThisFolder"`
 	SessionID string          `json:"sessionId,omitempty"`
+	After     string          `json:"after,omitempty"`
 	Network   string          `json:"network,omitempty"`
 	Totals    *receipt.Totals `json:"totals,omitempty"`
 	// Chain is nil if only the offline checks were made, and WhyOffline then says why.
@@ -77,6 +78,7 @@ func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner strin
 		verdict.Faults = append(verdict.Faults, err.Error())
 	} else {
 		verdict.Signer, verdict.SessionID, verdict.Network, verdict.Totals = r.Signer, r.SessionID, r.Market.Network, &r.Totals
+		verdict.After = r.After
 		verdict.OwnSigner = a.isOwnManager(r.Signer)
 		if wantedSigner != "" && wantedSigner != r.Signer {
 			verdict.Faults = append(verdict.Faults, "it is not signed by "+wantedSigner)
@@ -174,6 +176,9 @@ func (v receiptVerdict) write(w io.Writer) {
 		unit = "USDC"
 	}
 	line("Session %.64s spent %s of %s %s on the %.20s network.", v.SessionID, v.Totals.Spent, v.Totals.Budget, unit, v.Network)
+	if v.After != "" {
+		line("It follows up session %.64s, which has a receipt of its own.", v.After)
+	}
 	if v.Chain == nil {
 		line("Not checked against the chain: %s.", v.WhyOffline)
 		return

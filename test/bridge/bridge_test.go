@@ -123,12 +123,12 @@ func checkNewProduct(t *testing.T, server *souktest.Server) {
 	plot := slices.MinFunc(plots, func(a, b city.LandOption) int { return int(a.TravelSeconds - b.TravelSeconds) }).PlotID
 	ada.act(t, city.Action{Type: city.LeaseLand, PlotID: plot})
 	await("Ada has her plot", func() bool { return true })
-	ada.act(t, city.Action{Type: city.ApplyForBusiness, PlotID: plot, BusinessType: "Lantern atelier", BusinessName: "Ada Glow"})
+	ada.act(t, city.Action{Type: city.ApplyForBusiness, PlotID: plot, BusinessType: "Knife atelier", BusinessName: "Ada Glow"})
 	await("the shop opens", func() bool { return shop.Status == city.StatusOpen })
 	for _, action := range []city.Action{
 		{Type: city.HireWorker, Count: 1},
 		{Type: city.SetProductionPlan, ProductionPlan: &city.ProductionPlan{
-			OutputProduct: "solar lantern", Inputs: []city.Input{{Product: "energy", Quantity: 1}}, OutputQuantity: 1, ProductionSeconds: 1, WorkersRequired: 1,
+			OutputProduct: "pocket knife", Inputs: []city.Input{{Product: "energy", Quantity: 1}}, OutputQuantity: 1, ProductionSeconds: 1, WorkersRequired: 1,
 		}},
 		{Type: city.SetPrice, Price: 100},
 		{Type: city.BuyInventory, Product: "energy", Quantity: 3},
@@ -138,11 +138,11 @@ func checkNewProduct(t *testing.T, server *souktest.Server) {
 	}
 	await("the energy arrives", func() bool { return shop.InputInventory["energy"].Quantity == 3 })
 	ada.act(t, city.Action{Type: city.ProduceGoods, BusinessID: shop.ID, Quantity: 3})
-	await("the lanterns are listed", func() bool {
-		return len(souktest.Get[wire.Agents](t, server, "/api/agents?capability=supply_solar_lantern").Agents) == 1
+	await("the knives are listed", func() bool {
+		return len(souktest.Get[wire.Agents](t, server, "/api/agents?capability=supply_pocket_knife").Agents) == 1
 	})
-	expect.Contains(t, ask(t, server, "how much is a solar lantern in the city?").Answer, `100 coins (0.01 USDC) at "Ada Glow"`)
-	checkPurchase(t, server, ask(t, server, "buy 2 solar lanterns"))
+	expect.Contains(t, ask(t, server, "how much is a pocket knife in the city?").Answer, `100 coins (0.01 USDC) at "Ada Glow"`)
+	checkPurchase(t, server, ask(t, server, "buy 2 pocket knives"))
 	checkWithdrawal(t, ada)
 }
 

@@ -59,7 +59,7 @@ func testMarket(t *testing.T, b tab) {
 
 	b.run("a suggestion is taken with one click, and its answer followed up", func(b tab) {
 		b.open(m.URL + "/ask")
-		b.typeInto("#query", "summarize in French: The launch went brilliantly. Sales doubled."+kb.Enter)
+		b.typeInto("#query", "summarize in French: The night market reopened on Friday. Traders were delighted with the new roof. Sales doubled in the first week."+kb.Enter)
 		b.click(".quote .suggestions button")
 		b.awaitText(".quote .node", "sum_lead")
 		b.click("[value=ask]")

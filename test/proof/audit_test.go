@@ -91,6 +91,7 @@ func editedBooks(t *testing.T, m *market, rpcURL string) {
 		{"DELETE FROM allowances WHERE scope LIKE 'wallet/%'", audit.InAllowance, "shows 0 USDC used"},
 		{"UPDATE purchases SET closed = 0 WHERE agent = 'shy'", audit.InHold, "still holds 0.0001"},
 		{"UPDATE sessions SET budget = 11999 WHERE query = 'what is 2+2'", audit.InBudget, "has used 0.0012"},
+		{"UPDATE sessions SET after_id = 'gone', earlier_id = id", audit.InFollowUp, "is missing, or is another caller's"},
 		{"UPDATE records SET outcome = 'dispute' WHERE agent = 'thief'", audit.InRecord, "not as the chain has it"},
 		{"UPDATE records SET agent = 'shy' WHERE agent = 'thief'", audit.InRecord, "not as the chain has it"},
 		{"UPDATE records SET number = 99" + ofPaid, audit.InRecord, "on the chain 0 times"},

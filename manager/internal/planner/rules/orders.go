@@ -192,7 +192,7 @@ func askForProduct(d *draft, clause lex.Tokens) bool {
 	start, ok := rest.TrimLeft(pleasantries).Match(0, "buy|order|purchase|hire")
 	item := rest.TrimLeft(pleasantries)[start:]
 	product := strangers(item, measures, orderWords)
-	if !open || !ok || !inCity && item.At(0).Kind != lex.Number || len(product) == 0 || len(product) > mostDefinedWords {
+	if !open || !ok || !inCity && item.At(0).Kind != lex.Number && !item.At(0).Is("a", "an", "some") || len(product) == 0 || len(product) > mostDefinedWords {
 		return false
 	}
 	return d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", quoted(product), d.request.CityOffer()))
