@@ -59,7 +59,8 @@ func testMarket(t *testing.T, b tab) {
 
 	b.run("a suggestion is taken with one click, and its answer followed up", func(b tab) {
 		b.open(m.URL + "/ask")
-		b.typeInto("#query", "summarize in French: The night market reopened on Friday. Traders were delighted with the new roof. Sales doubled in the first week."+kb.Enter)
+		b.typeInto("#query", "summarize in French: The night market reopened on Friday. Traders were delighted with the new roof. Sales doubled in the first week.")
+		b.click("[value=quote]")
 		b.click(".quote .suggestions button")
 		b.awaitText(".quote .node", "sum_lead")
 		b.click("[value=ask]")
@@ -67,7 +68,8 @@ func testMarket(t *testing.T, b tab) {
 		b.audit("a declined query")
 		b.click(".suggestions button")
 		b.awaitText(".node.done", "sum_lead")
-		b.typeInto("#query", "what is the sentiment of it?"+kb.Enter)
+		b.typeInto("#query", "what is the sentiment of it?")
+		b.click("[value=quote]")
 		b.awaitText(".quote .node", "SentimentAI")
 		b.audit("the quote of a follow-up")
 		b.click(".quote button")
