@@ -23,13 +23,19 @@ type listingPolicy struct {
 	// register adds the listings that are missing. On pubnet that costs real XLM, and is of no use without a server that
 	// others can reach.
 	register bool
+	// besideOthers also lists the workers whose usual ids another party has. A command does not: it would leave rows that
+	// nothing serves in a registry that is not its own.
+	besideOthers bool
 	// repoint writes the node's address into its listings. On a network that others use, forgetting --public-url once
 	// must not point them at loopback.
 	repoint bool
 }
 
 func serverListings(s config.Settings) listingPolicy {
-	return listingPolicy{register: s.Network != config.Pubnet || s.PublicURL != "", repoint: s.Network == config.Local || s.PublicURL != ""}
+	return listingPolicy{
+		register: s.ListWorkers && (s.Network != config.Pubnet || s.PublicURL != ""), besideOthers: true,
+		repoint: s.Network == config.Local || s.PublicURL != "",
+	}
 }
 
 func commandListings(s config.Settings) listingPolicy {
@@ -63,11 +69,8 @@ func (m *market) setUpWorkers(ctx context.Context) ([]hosting.Hosted, error) {
 	if err := m.fundManager(ctx); err != nil {
 		return nil, fmt.Errorf("set up the manager's wallet: %w", err)
 	}
-	hosted, unlisted, err := m.classifyWorkers()
+	hosted, err := m.listOwnWorkers(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := m.listWorkers(ctx, unlisted); err != nil {
 		return nil, err
 	}
 	if m.listings.repoint {
@@ -75,34 +78,60 @@ func (m *market) setUpWorkers(ctx context.Context) ([]hosting.Hosted, error) {
 			return nil, err
 		}
 	}
-	hosted = append(hosted, unlisted...)
 	if err := m.setUpBridge(ctx); err != nil {
 		return nil, err
 	}
 	return hosted, m.catalog.Sync(ctx)
 }
 
-// classifyWorkers finds the workers whose listings are ours, and those to be listed. An id that someone else has
-// registered is theirs, and is hired at their endpoint like any other.
+// classifyWorkers finds the workers whose listings are ours, and those to be listed. Each has its usual id, or else,
+// where another party has that, a tagged one.
 func (m *market) classifyWorkers() (ours, unlisted []hosting.Hosted, err error) {
+	snapshot := m.catalog.Snapshot()
 	for _, w := range m.builtin {
-		row, listed := m.catalog.Snapshot().Agent(w.ID)
+		usual, taken := snapshot.Agent(w.ID)
+		mayList := m.listings.register && (!taken || m.listings.besideOthers)
 		readKey := m.Dir.Key
-		if !listed && m.listings.register {
+		if mayList {
 			readKey = m.Dir.EnsureKey
 		}
 		key, err := readKey(datadir.AgentKey(w.ID))
-		switch {
-		case errors.Is(err, datadir.ErrNoKey):
-		case err != nil:
+		if errors.Is(err, datadir.ErrNoKey) {
+			continue
+		} else if err != nil {
 			return nil, nil, err
+		}
+		if taken && usual.Owner != key.Address() {
+			w.ID = datadir.TaggedID(w.ID, key)
+		}
+		switch row, listed := snapshot.Agent(w.ID); {
 		case listed && row.Owner == key.Address():
 			ours = append(ours, hosting.Hosted{Worker: w, Key: key})
-		case !listed && m.listings.register:
+		case !listed && mayList:
 			unlisted = append(unlisted, hosting.Hosted{Worker: w, Key: key})
 		}
 	}
 	return ours, unlisted, nil
+}
+
+// listOwnWorkers gives the workers that the node hosts, once it has listed the missing ones.
+func (m *market) listOwnWorkers(ctx context.Context) ([]hosting.Hosted, error) {
+	// A party that starts at the same moment may take a usual id first. The second round lists that worker's tagged one.
+	for round := 0; ; round++ {
+		ours, unlisted, err := m.classifyWorkers()
+		if err != nil || len(unlisted) == 0 {
+			return ours, err
+		}
+		if round == 2 { // The RPC server is behind, and does not show them yet.
+			return append(ours, unlisted...), nil
+		}
+		if err := m.listWorkers(ctx, unlisted); err != nil {
+			return nil, err
+		}
+		if err := m.catalog.Sync(ctx); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (m *market) listWorkers(ctx context.Context, workers []hosting.Hosted) error {

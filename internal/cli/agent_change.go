@@ -80,7 +80,7 @@ func (a *app) changeRow(ctx context.Context, id string, write rowWrite) error {
 
 // ownerKey finds the key that may change a row.
 func (r registryAccess) ownerKey(row registry.Agent) (*keypair.Full, error) {
-	key, err := r.dir.Key(datadir.AgentKey(row.ID))
+	key, err := r.dir.KeyOfAgent(row.ID)
 	if errors.Is(err, datadir.ErrNoKey) || err == nil && key.Address() != row.Owner {
 		return nil, fmt.Errorf("%s belongs to %s, whose key is not in the data folder %s", row.ID, row.Owner, r.dir.Path)
 	}

@@ -53,7 +53,7 @@ func (a *app) walletCommand() *cobra.Command {
 func (c chainAccess) key(name string) (*keypair.Full, error) {
 	key, err := c.dir.Key(cmp.Or(name, datadir.ManagerKey))
 	if errors.Is(err, datadir.ErrNoKey) {
-		if key, agentErr := c.dir.Key(datadir.AgentKey(name)); agentErr == nil {
+		if key, agentErr := c.dir.KeyOfAgent(name); agentErr == nil {
 			return key, nil
 		}
 	}

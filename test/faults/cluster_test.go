@@ -103,7 +103,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	}
 	c.worker.awaitHealth()
 
-	c.manager.args = append(node, "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
+	c.manager.args = append(node, "--list-workers=false", "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
 	c.manager.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + managerKey.Seed()}
 	c.managers, c.statusURL = []*process{c.manager}, c.manager.url()
 	if databaseURL != "" {

@@ -114,6 +114,9 @@ type Settings struct {
 	Trials      *bool
 	TrialBudget money.Amount
 
+	// ListWorkers lets serve add the built-in workers to a registry in which they are missing.
+	ListWorkers bool
+
 	// City runs the city and sells its goods. HouseAgents play in it.
 	City, HouseAgents bool
 	// CitySpeed is how many world seconds pass in one second.

@@ -1,6 +1,8 @@
 package datadir
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,6 +42,25 @@ var keyName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,63}$`)
 // AgentKey names the key that owns an agent's listing.
 func AgentKey(agentID string) string {
 	return "agent-" + agentID
+}
+
+// TaggedID is the id of a built-in worker on a registry where another party has its usual one. Only the holder of its
+// key can work the tag out, so no one can register the id first.
+func TaggedID(usualID string, key *keypair.Full) string {
+	tag := hmac.New(sha256.New, []byte(key.Seed()))
+	fmt.Fprintf(tag, "souk worker id\n%s", usualID)
+	return fmt.Sprintf("%s_%x", usualID, tag.Sum(nil)[:4])
+}
+
+// KeyOfAgent reads the key that the folder has for an agent's id. A built-in worker's is named by its usual id.
+func (d Dir) KeyOfAgent(id string) (*keypair.Full, error) {
+	key, err := d.Key(AgentKey(id))
+	if at := strings.LastIndex(id, "_"); at > 0 && errors.Is(err, ErrNoKey) {
+		if key, err := d.Key(AgentKey(id[:at])); err == nil && TaggedID(id[:at], key) == id {
+			return key, nil
+		}
+	}
+	return key, err
 }
 
 // Key reads a secret key: from the variable SOUK_SECRET_<NAME> if that is set, and else from its file. Once a key has
