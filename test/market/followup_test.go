@@ -13,6 +13,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
+	"souk/internal/testkit/sourcestest"
 )
 
 const (
@@ -23,7 +24,8 @@ const (
 
 func TestFollowUpsAndSuggestions(t *testing.T) {
 	t.Parallel()
-	user := souktest.Prepared(t)
+	sources := sourcestest.New(t)
+	user := souktest.Prepared(t, souktest.Sources(sources.URLs))
 	server := user.Serve("--trials=false", "--open")
 	file := filepath.Join(t.TempDir(), "minutes.txt")
 	expect.NoError(t, os.WriteFile(file, []byte(minutes), 0o600))
@@ -52,6 +54,21 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		}
 	})
 
+	t.Run("a figure goes on through a chain, and past a refusal", func(t *testing.T) {
+		sum := run(wire.Query{Query: "what is 17 * 23?"})
+		doubled := run(wire.Query{Query: "double that", After: sum.ID})
+		expect.Contains(t, doubled.Answer, "782")
+		declined := run(wire.Query{Query: "frobnicate that", After: doubled.ID})
+		expect.Equal(t, "status", declined.Status, session.Declined)
+		expect.Contains(t, run(wire.Query{Query: "add 18 to that", After: declined.ID}).Answer, "800")
+		expect.Equal(t, "with nothing before", run(wire.Query{Query: "double that"}).Status, session.Declined)
+
+		price := run(wire.Query{Query: "what are 2 BTC worth?"})
+		inEuros := run(wire.Query{Query: "and in euros?", After: price.ID})
+		expect.Equal(t, "status", inEuros.Status, session.Done)
+		expect.Contains(t, string(inEuros.Steps[0].Input), `"BTC"`, `"EUR"`, `"2"`)
+	})
+
 	t.Run("only the caller's own sessions can be named", func(t *testing.T) {
 		first := run(wire.Query{Query: "summarize this", Text: minutes})
 		for _, field := range []string{"after", "textFrom"} {
@@ -68,7 +85,7 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 	})
 
 	t.Run("a session with no result cannot be followed up", func(t *testing.T) {
-		failed := run(wire.Query{Query: "the price of BTC"})
+		failed := run(wire.Query{Query: "summarize " + server.URL + "/no/such/page"})
 		refused := server.Call(t, http.MethodPost, "/api/query", `{"query": "double that", "after": "`+failed.ID+`"}`, mine...)
 		expect.Equal(t, "status", refused.Status, http.StatusConflict)
 		expect.Contains(t, refused.Body, "no result to follow up")
