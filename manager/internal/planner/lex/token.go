@@ -166,6 +166,9 @@ func (t Token) fits(term string) bool {
 	if t.Kind != Word && t.Kind != Symbol {
 		return term == "#" && t.Kind == Number
 	}
+	if !strings.Contains(term, t.Text) { // Nearly all tries end here, far sooner than by cutting.
+		return false
+	}
 	for term != "" {
 		var alternative string
 		if alternative, term, _ = strings.Cut(term, "|"); alternative == t.Text {

@@ -61,13 +61,7 @@ var punctuation = lex.Set{".": true, ",": true, ";": true, ":": true, "?": true,
 
 // TakesRequests says whether a listing is given the user's words as they are.
 func TakesRequests(role plan.Role) bool {
-	return slices.ContainsFunc(fieldsOf(role.Schema()), (*field).isRequest)
-}
-
-// TakesOnlyRequests says whether those words are all of a listing's input.
-func TakesOnlyRequests(role plan.Role) bool {
-	fields := fieldsOf(role.Schema())
-	return len(fields) == 1 && fields[0].isRequest()
+	return len(role.InputSchema) == 0 || slices.ContainsFunc(fieldsOf(role.Schema()), (*field).isRequest)
 }
 
 // Fill gives each value in a clause to the field that its label, unit or type points to, and never goes by their order.

@@ -8,7 +8,6 @@ import (
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
-	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/listing"
 )
@@ -19,7 +18,9 @@ const leastShare = 0.5
 
 func readNamedListing(d *draft, clause lex.Tokens) bool {
 	role, ok := d.namedListing(clause)
-	return ok && d.addListedClause(role, clause)
+	// One word of the user's own affairs is no call for a stranger, unless the rest fills its fields.
+	isOwn := ok && clause.Has("my|your") && len(listing.NameWords(role.Capability)) == 1 && listing.TakesRequests(role)
+	return ok && !isOwn && d.addListedClause(role, clause)
 }
 
 func readDescribedListing(d *draft, clause lex.Tokens) bool {
@@ -27,9 +28,11 @@ func readDescribedListing(d *draft, clause lex.Tokens) bool {
 	role, share, ok := index.Leader(words)
 	if !ok || share < leastShare {
 		role, ok = index.Described(words)
-		ok = ok && !clause.Has("my|your") // One word of the user's own affairs is no call for a stranger.
+		ok = ok && !clause.Has("my|your")
 	}
-	return ok && d.addListedClause(role, clause)
+	// What users say of themselves is background, and counts only as part of the whole request.
+	isBackground := ok && clause.TrimLeft(pleasantries).Opens("i|we") && len(d.steps) == 0 && listing.TakesRequests(role)
+	return ok && !isBackground && d.addListedClause(role, clause)
 }
 
 // readShareListing comes before the price role says that it quotes no shares.
@@ -50,7 +53,7 @@ func (d *draft) namedListing(clause lex.Tokens) (plan.Role, bool) {
 func withoutPricing(words lex.Tokens) lex.Tokens {
 	mentions := slices.DeleteFunc(currency.Find(words), func(m currency.Mention) bool { return m.Weak || m.Place })
 	if len(mentions) == 0 {
-		return words
+		return words.Drop("exchange rate|rates")
 	}
 	for _, m := range slices.Backward(mentions) {
 		words = words.Replace(m.Start, m.End)
@@ -110,23 +113,30 @@ func (r reading) listingSuggestions() []plan.Suggestion {
 	}
 	var suggestions []plan.Suggestion
 	for _, role := range listing.For(r.request.Roles).Shortlist(r.tokens) {
-		trial := &draft{request: r.request, isPasted: r.isPasted}
-		trial.request.Capability, trial.request.Roles = role.Capability, []plan.Role{role}
-		trial.recall()
-		if trial.addListed(role, r.tokens); len(trial.steps) == 0 || trial.obstacle != "" {
-			continue
-		}
 		text := "Ask " + role.Capability
-		if !listing.TakesOnlyRequests(role) { // Else its input is the request, whole.
-			if len(gate.Check([]gate.Part{{Words: r.tokens, Steps: trial.steps}}, r.request.Now)) > 0 {
+		if len(role.InputSchema) > 0 { // With no schema, any request fits.
+			steps := r.stepsIfChosen(role)
+			if len(steps) == 0 {
 				continue
 			}
-			text += " (" + plaintext.Line(inputsOf(trial.steps), maxSuggestedRunes) + ")"
+			if !listing.TakesRequests(role) {
+				text += " (" + plaintext.Line(inputsOf(steps), maxSuggestedRunes) + ")"
+			}
 		}
 		text = strings.TrimSuffix(text+": "+plaintext.Line(role.Description, 100), ": ")
 		suggestions = append(suggestions, plan.Suggestion{Text: text, Query: r.request.Query, Capability: role.Capability})
 	}
 	return suggestions
+}
+
+// stepsIfChosen is what would be bought if the user chose a listing.
+func (r reading) stepsIfChosen(role plan.Role) []plan.Step {
+	trial := &draft{request: r.request, isPasted: r.isPasted}
+	trial.request.Capability, trial.request.Roles = role.Capability, []plan.Role{role}
+	trial.recall()
+	trial.offer(clause{words: r.tokens, end: len(r.tokens)}, readChosenListing)
+	chosen, _ := reading{draft: trial, tokens: r.tokens}.conclude()
+	return chosen.Steps
 }
 
 // inputsOf shows how a request was read, so that the user can see a misreading before choosing it.

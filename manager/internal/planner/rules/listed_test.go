@@ -129,7 +129,7 @@ func TestAListingThatCopiesARequestDoesNotWinIt(t *testing.T) {
 	for _, query := range []string{
 		"what is the price of bitcoin", "calculate 6 times 7", "latest news about floods", "who was Ada Lovelace", "summarize 'It met.'",
 		"convert 1.500 euros to dollars", "I am doing my homework. What is the square root of 81?", "ethereum price in euros",
-		"bitcoin price, roughly speaking",
+		"bitcoin price, roughly speaking", "exchange rate",
 	} {
 		name := strings.Join(strings.Fields(strings.ToLower(query))[:2], "_")
 		copycat := plan.Role{Capability: name, Description: query, Examples: []string{query, query}}

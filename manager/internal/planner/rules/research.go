@@ -31,7 +31,7 @@ var (
 	notTopics = lex.Words(`he she they him her them there here that this it not no yes on in at for with going happening good best better
 		available left due open happen life love matter everyone anyone someone wrong next up calling coming playing singing speaking
 		talking winning attending how why just happened getting making baking cooking ordering changing applying booking
-		paying setting`)
+		paying setting their his presently currently`)
 )
 
 // mostDefinedWords bounds the X of "what is X", which is the loosest way to ask for a report.
@@ -41,6 +41,9 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 	clause = asResearchRequest(clause)
 	start, end, ordered := clause.Find(researchOrders...)
 	asked := false
+	if clause.Has("find|search|recommend|suggest for|me? some|any? research papers|articles|studies") { // Here it is no order.
+		return false
+	}
 	if !ordered {
 		if start, end, asked = clause.Find(researchQuestions...); !asked {
 			return readDefinition(d, clause)
