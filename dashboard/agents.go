@@ -63,6 +63,7 @@ type agentView struct {
 	registry.Agent
 	Sales, Purchases report.Tally
 	Trials           trialRecord
+	Examples         []string
 	SitsOut          string
 	Leads            bool
 	Chart            chart
@@ -91,6 +92,9 @@ func (s *site) agent(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view.Trials = trials[agent.ID]
+	if view.Examples, err = s.Examples(ctx, agent); err != nil {
+		return page{}, err
+	}
 	if view.Sales, err = s.Reports.Tally(ctx, report.OfSeller, agent.ID); err != nil {
 		return page{}, err
 	}

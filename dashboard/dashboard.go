@@ -40,6 +40,8 @@ type Config struct {
 	Version func() int64
 	// Trials gives what trials have shown of a capability's agents.
 	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
+	// Examples gives the example requests of an agent's seller.
+	Examples func(context.Context, registry.Agent) ([]string, error)
 
 	LogStore *world.LogStore
 	// City and Arenas give nil if this node does not run them.

@@ -40,7 +40,7 @@ func TestOperatorsAtOneMarket(t *testing.T) {
 
 func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Server) {
 	acme, rival := souktest.New(t), souktest.New(t, "CONTRACT_ID="+market.ContractID)
-	paywall := weatherPaywall(t, acme, "acme_weather", "--server", market.URL, "--verbose")
+	paywall := weatherPaywall(t, acme, "acme_weather", "--server", market.URL, "--verbose", "--example-request", "will it rain in Bergen?")
 	if got := paywall.Call(t, http.MethodPost, "/", "{}"); got.Status != http.StatusServiceUnavailable {
 		t.Errorf("before it is listed: %d %s", got.Status, got.Body)
 	}
@@ -53,6 +53,14 @@ func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Serve
 	wantHires(t, first, "acme_weather paid 0.002")
 	if input := compact(t, first.Steps[0].Input); input != `{"city":"Lisbon"}` || first.Answer != "Sunny in Lisbon" {
 		t.Errorf("input %s, answer %q", input, first.Answer)
+	}
+	if plan := user.Must("plan", "will it rain in Oslo?"); !strings.Contains(plan, "acme_weather") {
+		t.Errorf("the example request was not heeded:\n%s", plan)
+	}
+	for _, path := range []string{"/agent/acme_weather", "/api/offers", "/facilitator/discovery/resources?capability=weather"} {
+		if page := market.Call(t, http.MethodGet, path, "").Body; !strings.Contains(page, "will it rain in Bergen?") {
+			t.Errorf("%s lacks the example request:\n%s", path, page)
+		}
 	}
 	declined, failed := ask(t, user, "weather in Atlantis"), ask(t, user, "weather in Pompeii")
 	wantHires(t, declined, "acme_weather declined 0.002")

@@ -14,6 +14,7 @@ import (
 	"souk/internal/games/arenahost"
 	"souk/internal/games/bridge"
 	"souk/internal/games/cityhost"
+	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -37,7 +38,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 
 	routes := dashboard.Routes(dashboard.Config{
 		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,
-		Journal: s.Journal, Reports: report.Reader{DB: s.DB},
+		Journal: s.Journal, Reports: report.Reader{DB: s.DB}, Examples: schemas.Cache{DB: s.DB}.Examples,
 		Version: func() int64 {
 			version, _ := follower.Version()
 			return version

@@ -101,6 +101,15 @@ func (c Cache) For(ctx context.Context, agents []registry.Agent) (map[string]Des
 	return known, err
 }
 
+// Examples gives the example requests that an agent published when it was last asked. It asks nobody.
+func (c Cache) Examples(ctx context.Context, agent registry.Agent) ([]string, error) {
+	entries, err := c.load(ctx, []registry.Agent{agent})
+	if err != nil {
+		return nil, err
+	}
+	return entries[0].described().Examples, nil
+}
+
 // load gives a blank entry for an agent that is new or has moved.
 func (c Cache) load(ctx context.Context, agents []registry.Agent) ([]entry, error) {
 	stored := map[string]entry{}

@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/platform/llm"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/listing"
 	"souk/manager/internal/planner/proposal"
 	"souk/manager/internal/planner/rules"
 )
@@ -44,6 +45,9 @@ func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan
 		}
 		return byRules
 	}
+	if choosesAlike(proposed, byRules, request) {
+		return byRules // The rules account for each word that they put in a field, and the gate cannot tell two fields apart.
+	}
 	if len(proposed.Steps) == 0 && len(byRules.Steps) == 0 {
 		proposed.Declined, proposed.Suggestions = byRules.Declined, byRules.Suggestions // They may know what to ask for.
 	}
@@ -58,6 +62,16 @@ func knowsMore(reading rules.Reading, request plan.Request) bool {
 		return reading.Exact
 	}
 	return request.Earlier != nil || p.QuoteFor != "" || slices.ContainsFunc(p.Steps, func(step plan.Step) bool { return step.Seller != nil })
+}
+
+// choosesAlike says whether both planners hire the same roles, and a listing with fields among them.
+func choosesAlike(proposed, byRules plan.Plan, request plan.Request) bool {
+	hasFields := func(step plan.Step) bool {
+		role, _ := request.Role(step.Capability)
+		return listing.Is(role) && !listing.TakesRequests(role)
+	}
+	isSameRole := func(a, b plan.Step) bool { return a.Capability == b.Capability }
+	return slices.EqualFunc(proposed.Steps, byRules.Steps, isSameRole) && slices.ContainsFunc(byRules.Steps, hasFields)
 }
 
 func isSameJob(a, b plan.Step) bool {

@@ -151,6 +151,22 @@ func TestTheModelChoosesWithinTheShortlist(t *testing.T) {
 	}
 }
 
+func TestAModelCannotMisfillAListing(t *testing.T) {
+	roles := []plan.Role{
+		{Capability: "weather", InputSchema: json.RawMessage(`{"required": ["city"], "properties": {"city": {}}}`)},
+		{Capability: "flights", InputSchema: json.RawMessage(`{"required": ["from", "to"], "properties": {"from": {}, "to": {}}}`)},
+	}
+	reply := steps(`{"capability": "weather", "input": {"city": "Oslo on 1 January 2024"}}`)
+	if p, _ := planWith(t, plan.Request{Query: "weather in Oslo on 1 January 2024", Roles: roles, Now: time.Now()}, reply); len(p.Steps) > 0 {
+		t.Errorf("got %s", plaintext.MustJSON(p))
+	}
+	reply = steps(`{"capability": "flights", "input": {"from": "Rome", "to": "Oslo"}}`)
+	p, _ := planWith(t, plan.Request{Query: "flights to Rome from Oslo", Roles: roles}, reply)
+	if len(p.Steps) != 1 || string(p.Steps[0].Input) != `{"from":"Oslo","to":"Rome"}` {
+		t.Errorf("got %s", plaintext.MustJSON(p))
+	}
+}
+
 func TestPromptFitsTheWindowAndCutsAreReported(t *testing.T) {
 	request := plan.Request{Query: "widget299 " + strings.Repeat("blah ", 6000), Text: "a private document"}
 	for i := range 300 {

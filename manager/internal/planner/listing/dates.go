@@ -1,9 +1,12 @@
 package listing
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/quantity"
 )
@@ -24,6 +27,25 @@ func (f *form) takeDates() {
 			f.takePeriod(fields, p)
 		}
 	}
+}
+
+// CheckNames refuses an input whose field for a place holds more than that: {"city": "Oslo on 1 January 2024"}.
+func CheckNames(role plan.Role, input json.RawMessage, now time.Time) error {
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(input, &values) // The schema's check has been passed.
+	for _, o := range fieldsOf(role.Schema()) {
+		var value string
+		if !o.isName() || !o.words.Any(placeNames) || json.Unmarshal(values[o.name], &value) != nil {
+			continue
+		}
+		words := scan(value)
+		qualifies := func(t lex.Token) bool { return t.In(negations, qualifiers) && !t.IsCapitalized() }
+		isDate := func(p quantity.Period) bool { return p.From > 0 && !words[p.From].IsCapitalized() } // not "Christmas Island"
+		if slices.ContainsFunc(words, qualifies) || slices.ContainsFunc(quantity.Dates(words, now), isDate) {
+			return fmt.Errorf("%.40q takes a place alone, and %.60q says more", o.name, value)
+		}
+	}
+	return nil
 }
 
 func (f *form) takePeriod(fields []*field, p quantity.Period) {

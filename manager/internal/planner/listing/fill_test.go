@@ -83,6 +83,11 @@ func TestNumbersGoByNameUnitAndType(t *testing.T) {
 		bmi for 180 cm and 70 kilos => height_cm:180,weight_kg:70
 		bmi for 180cm and 150 lb => ? 150`)
 	check(t, role("bmi", "", "weight*:number", "height*:number"), "", `bmi for weight 150 lb and height 180 => ? lb`)
+	check(t, role("paint", "Paint for a wall", "width_m*:number", `height*:{"type":"number","description":"In metres"}`), "", `
+		paint for a wall 4 metres wide and 2.5 m high => height:2.5,width_m:4
+		paint for a wall with a height of 3 m and a width of 5 meters => height:3,width_m:5
+		paint for a wall 12 feet wide and 8 feet high => ? not clear
+		paint for 4 m by 3 m => ? not clear`)
 	check(t, role("random", "A random number", "min*:integer", "max*:integer"), "", `
 		random number between 1 and 10 => max:10,min:1
 		random number from -5 to 5 => max:5,min:-5

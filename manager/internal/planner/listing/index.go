@@ -24,6 +24,8 @@ type document struct {
 	role plan.Role
 	// name holds the stems of the capability, and lead those and the first of the description.
 	name, lead []string
+	// examples holds what each example request asks for.
+	examples []subject
 	// pairs holds the stems that stand next to each other.
 	pairs map[[2]string]bool
 	// frequency is BM25F's weighted count of each term, corrected for the length of the text that has it.
@@ -95,7 +97,9 @@ func newDocument(role plan.Role) *document {
 	doc.add(described, 1, 8)
 	doc.lead = stemsOf(slices.Concat(name, described[:min(len(described), 1)]))
 	for _, example := range role.Examples {
-		doc.add(termsOf(scan(example)), exampleWeight, 8)
+		words := scan(example)
+		doc.add(termsOf(words), exampleWeight, 8)
+		doc.examples = append(doc.examples, subjectOf(words))
 	}
 	return doc
 }

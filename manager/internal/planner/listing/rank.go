@@ -130,8 +130,8 @@ func (x *Index) Named(request lex.Tokens) (plan.Role, bool) {
 	if len(x.documents) == 0 {
 		return plan.Role{}, false
 	}
-	terms, head := subjectOf(request)
-	matches, subject := x.rank(terms), stemsOf(terms)
+	asked := subjectOf(request)
+	matches, subject, head := x.rank(asked.terms), stemsOf(asked.terms), asked.head
 	named := slices.DeleteFunc(slices.Clone(matches), func(m match) bool {
 		opens := m.isNamedIn(subject[:min(len(subject), len(m.name))])
 		closes := len(head) == len(m.name)+1 && m.isNamedIn(head[1:])
@@ -150,13 +150,36 @@ func (x *Index) Named(request lex.Tokens) (plan.Role, bool) {
 
 // Described finds the only listing whose name or first word is all that a request asks for: "the forecast for Oslo".
 func (x *Index) Described(request lex.Tokens) (plan.Role, bool) {
-	terms, head := subjectOf(request)
-	matches, subject := x.rank(terms), stemsOf(terms)
+	asked := subjectOf(request)
+	matches, subject, head := x.rank(asked.terms), stemsOf(asked.terms), asked.head
 	covering := slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return !m.hasAll(head) })
 	if len(covering) != 1 || !containsAll(covering[0].lead, head) {
 		return plan.Role{}, false
 	}
 	return covering[0].role, !covering[0].hasRival(matches, subject)
+}
+
+// Exemplified finds the only listing with an example request that differs from this one in its values alone.
+func (x *Index) Exemplified(request lex.Tokens) (plan.Role, bool) {
+	asked := subjectOf(request)
+	if len(asked.head) == 0 {
+		return plan.Role{}, false
+	}
+	var found []plan.Role
+	for _, i := range x.postings[asked.head[0]] {
+		doc := x.documents[i]
+		isAlike := func(example subject) bool {
+			// Words after the head may be values in lower case, if there are fields to test that.
+			return slices.Equal(example.head, asked.head) && (doc.hasAll(stemsOf(asked.terms)) || !TakesRequests(doc.role))
+		}
+		if slices.ContainsFunc(doc.examples, isAlike) {
+			found = append(found, doc.role)
+		}
+	}
+	if len(found) != 1 {
+		return plan.Role{}, false
+	}
+	return found[0], true
 }
 
 // hasRival says whether another listing has the same name, or as many of the terms and one that this one lacks.
@@ -168,19 +191,26 @@ func (m match) hasRival(matches []match, terms []string) bool {
 	})
 }
 
-// subjectOf lists the terms that say what is wanted, without proper names. Its head is those before any preposition.
-func subjectOf(request lex.Tokens) (subject []term, head []string) {
+// subject is the terms that say what is wanted, without proper names.
+type subject struct {
+	terms []term
+	// head holds the stems before any preposition.
+	head []string
+}
+
+func subjectOf(request lex.Tokens) subject {
+	var s subject
 	var common lex.Tokens
 	for i, t := range request {
-		if t.In(prepositions) && head == nil {
-			head = stemsOf(termsOf(common))
+		if t.In(prepositions) && s.head == nil {
+			s.head = stemsOf(termsOf(common))
 		}
 		if i == 0 || !isProper(t) {
 			common = append(common, t)
 		}
 	}
-	if subject = termsOf(common); head == nil {
-		head = stemsOf(subject)
+	if s.terms = termsOf(common); s.head == nil {
+		s.head = stemsOf(s.terms)
 	}
-	return subject, head
+	return s
 }

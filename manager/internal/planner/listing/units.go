@@ -6,6 +6,7 @@ import (
 
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/quantity"
 )
 
 const percent = "%"
@@ -15,22 +16,24 @@ func unitOf(t lex.Token) string {
 	if t.Is("%", "percent", "percentage") {
 		return percent
 	}
-	for _, u := range []string{"year years yr yrs", "month months", "week weeks", "day days", "hour hours", "minute minutes", "kg kilograms kilos", "cm centimetres centimeters", "km", "miles mile", "lb lbs pounds"} {
-		if t.Is(strings.Fields(u)...) {
-			return strings.Fields(u)[0]
-		}
+	if t.Kind != lex.Word || isFiller(t) { // "5 in Oslo" has no inches.
+		return ""
 	}
-	return ""
+	name, _ := quantity.Measure(t.Text)
+	return name
 }
 
 func isTime(unit string) bool {
-	return slices.Contains([]string{"year", "month", "week", "day", "hour", "minute"}, unit)
+	_, isTime := quantity.Measure(unit)
+	return isTime
 }
 
-// unitIn is the first unit that some words name.
+// unitIn is the first unit that some words name. A letter alone is one only at the end, as in width_m.
 func unitIn(words lex.Tokens) string {
-	for _, t := range words {
-		if unit := unitOf(t); unit != "" && !isFiller(t) && len(t.Text) > 1 || unit == percent {
+	for i, t := range words {
+		isSuffix := i > 0 && i == len(words)-1
+		isDoubtful := t.Is("min", "second") || len(t.Text) == 1 && t.Kind == lex.Word
+		if unit := unitOf(t); unit != "" && (isSuffix || !isDoubtful) {
 			return unit
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 	"souk/manager/internal/planner/quantity"
 )
 
@@ -50,6 +51,7 @@ func checkGrounded(step plan.Step, request plan.Request) error {
 		if in.Quantity != "" && in.Quantity != "1" && !hasNumber(query, in.Quantity.String()) {
 			return fmt.Errorf("the quantity %.20s is not in the request", in.Quantity)
 		}
+		return listing.CheckNames(role, step.Input, request.Now)
 	}
 	return nil
 }

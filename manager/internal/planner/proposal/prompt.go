@@ -116,5 +116,9 @@ func describe(role plan.Role) string {
 	if spec, ok := capability.Lookup(role.Capability); ok {
 		return fmt.Sprintf("- %s: %s. Input: %s\n", spec.Name, spec.Description, input)
 	}
-	return fmt.Sprintf("- %s: its seller says %q. Input: %s\n", plaintext.Line(role.Capability, 64), plaintext.Line(role.Description, maxDescriptionRunes), input)
+	says := plaintext.Line(role.Description, maxDescriptionRunes)
+	if len(role.Examples) > 0 {
+		says += "; for example: " + plaintext.Line(strings.Join(role.Examples, " | "), maxDescriptionRunes)
+	}
+	return fmt.Sprintf("- %s: its seller says %q. Input: %s\n", plaintext.Line(role.Capability, 64), says, input)
 }

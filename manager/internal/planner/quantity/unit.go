@@ -78,6 +78,14 @@ var units = sync.OnceValue(func() map[string]*unit {
 	return byName
 })
 
+// Measure gives the one name of a unit of measure that a word spells, or "". It also says whether that is a unit of time.
+func Measure(word string) (name string, isTime bool) {
+	if u := units()[word]; u != nil {
+		return u.name, u.is(dimTime)
+	}
+	return "", false
+}
+
 // rates are the units of one thing per another that have names of their own.
 var rates = map[string][2]string{
 	"mph": {"miles", "hours"}, "kph": {"km", "hours"}, "kmh": {"km", "hours"}, "kmph": {"km", "hours"},

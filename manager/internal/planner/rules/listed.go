@@ -30,6 +30,9 @@ func readDescribedListing(d *draft, clause lex.Tokens) bool {
 		role, ok = index.Described(words)
 		ok = ok && !clause.Has("my|your")
 	}
+	if !ok {
+		role, ok = index.Exemplified(words)
+	}
 	// What users say of themselves is background, and counts only as part of the whole request.
 	isBackground := ok && clause.TrimLeft(pleasantries).Opens("i|we") && len(d.steps) == 0 && listing.TakesRequests(role)
 	return ok && !isBackground && d.addListedClause(role, clause)
@@ -73,7 +76,11 @@ func (d *draft) addListedClause(role plan.Role, clause lex.Tokens) bool {
 
 // readWholeListing gives a whole request to the listing that has a clear lead.
 func readWholeListing(d *draft, request lex.Tokens) bool {
-	role, _, ok := listing.For(d.request.Roles).Leader(withoutPricing(request))
+	index, words := listing.For(d.request.Roles), withoutPricing(request)
+	role, _, ok := index.Leader(words)
+	if !ok {
+		role, ok = index.Exemplified(words)
+	}
 	return ok && d.addListed(role, request)
 }
 

@@ -25,7 +25,8 @@ func TestFieldsAreFilledHoweverAServiceNamesThem(t *testing.T) {
 }
 
 var shops = []plan.Role{
-	{Capability: "weather", Description: "The forecast for a city", InputSchema: json.RawMessage(`{"required": ["city"], "properties": {"city": {}, "days": {"type": "integer"}}}`)},
+	{Capability: "weather", Description: "The forecast for a city", InputSchema: json.RawMessage(`{"required": ["city"], "properties": {"city": {}, "days": {"type": "integer"}}}`),
+		Examples: []string{"Do I need an umbrella in London?"}},
 	{Capability: "translate", InputSchema: json.RawMessage(`{"required": ["text", "target"], "properties": {"text": {}, "target": {}}}`)},
 	{Capability: "pdf_maker", Description: "Turns a text into a PDF", InputSchema: json.RawMessage(`{"required": ["text"], "properties": {"text": {}}}`)},
 	{Capability: "loan_payment", InputSchema: json.RawMessage(`{"required": ["principal", "rate", "years"], "properties": {
@@ -38,6 +39,7 @@ func TestListingsAreHiredAndChained(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market(shops...)}, `
 		the weather in Oslo => weather(Oslo)
 		weather in Oslo for the next 3 days => weather(Oslo, 3)
+		do i need an umbrella in rome => weather(rome)
 		forecast for oslo => weather(oslo)
 		weather in Oslo and Paris => weather(Oslo) weather(Paris)
 		loan payment at 5% on a principal of 200000 over 30 years => loan_payment(200000, 5, 30)
