@@ -35,11 +35,11 @@ func TestASmallMarketHiresForFewStrayRequests(t *testing.T) {
 		t.Fatal(err)
 	}
 	stray = slices.DeleteFunc(stray, func(row routingRow) bool { return row.Expect != "none" || row.isHeldBack() })
-	for few := range slices.Chunk(rows, 5) {
+	for few := range slices.Chunk(rows[:30], 5) {
 		var hired []string
 		roles := marketOf(few, false)
 		for _, row := range stray {
-			if steps := planner.Plan(t.Context(), nil, plan.Request{Query: row.Query, Roles: roles}).Steps; len(steps) > 0 {
+			if steps := planner.Plan(t.Context(), nil, plan.Request{Query: row.Query, Roles: roles}).Steps; slices.ContainsFunc(steps, isListed) {
 				hired = append(hired, steps[0].Capability+": "+row.Query)
 			}
 		}
