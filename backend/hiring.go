@@ -42,10 +42,11 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		market: m, journal: journal.New(m.db),
 		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
 	}
-	vetter := newTrialVetter(options.hosted, options.runTrials)
+	own := hosting.Owns(options.hosted, m.bridgeOwner())
+	vetter := trials.NewVetter(own, options.runTrials)
 	h.hirer = hire.New(hire.Config{
 		DB: m.db, Catalog: m.catalog, Journal: h.journal, Outbox: h.outbox, PriceUnit: m.Settings.PriceUnit,
-		Buyer: options.buyer, Route: options.route, Admit: options.admit,
+		Buyer: options.buyer, Route: options.route, Admit: options.admit, Own: own, LossCap: m.Settings.LossCap,
 		Vetter: observedVetter{vetter, m.Node}, WalletLimits: m.walletLimits, Log: m.Log,
 	})
 	h.trials = trials.New(trials.Config{
@@ -82,9 +83,13 @@ func newReadOnlyHiring(ctx context.Context, n *Node, mayDeploy bool) (*hiring, e
 	}
 	var hosted []hosting.Hosted
 	if n.Settings.Embedded() { // Listings cost nothing on the node's own chain, and even a first look should find a market.
-		if hosted, err = m.setUpWorkers(ctx); err != nil {
-			return nil, err
-		}
+		hosted, err = m.setUpWorkers(ctx)
+	} else { // A quote must still know the node's own workers.
+		m.listings.register = false
+		hosted, _, err = m.classifyWorkers()
+	}
+	if err != nil {
+		return nil, err
 	}
 	return newHiring(ctx, m, hiringOptions{hosted: hosted})
 }

@@ -129,6 +129,7 @@ func resolveSettings(options Options, meta datadir.Metadata) (config.Settings, e
 func (n *Node) Owner() datadir.Owner {
 	return datadir.Owner{URL: n.listener.url, Token: n.ownerToken, Lasting: n.Role.Lasts(), Limits: datadir.Limits{
 		Offline: n.Settings.Offline, DailyCap: n.Settings.DailyCap, DailyFeeCap: n.Settings.DailyFeeCap, TrialBudget: n.Settings.TrialBudget,
+		LossCap: n.Settings.LossCap,
 	}}
 }
 

@@ -1,20 +1,6 @@
 package backend
 
-import (
-	"context"
-
-	"souk/backend/internal/hosting"
-	"souk/internal/chain/registry"
-	"souk/internal/market/trials"
-)
-
-func newTrialVetter(hosted []hosting.Hosted, runTrials bool) *trials.Vetter {
-	owners := map[string]string{}
-	for _, w := range hosted {
-		owners[w.ID] = w.Key.Address()
-	}
-	return trials.NewVetter(func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner }, runTrials)
-}
+import "context"
 
 func (t *trader) startTrials() {
 	t.inBackground(t.resumeTrials)

@@ -8,6 +8,7 @@ import (
 
 	"souk/internal/audit/report"
 	"souk/internal/chain/registry"
+	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/plaintext"
 )
@@ -65,6 +66,7 @@ type agentView struct {
 	Trials           trialRecord
 	Examples         []string
 	SitsOut          string
+	Proof            session.Proof
 	Leads            bool
 	Chart            chart
 	Payments         []report.Payment
@@ -82,7 +84,7 @@ func (s *site) agent(r *http.Request) (page, error) {
 	ranking, err := s.Hirer.Rank(ctx, snapshot, anyJob(agent.Capability))
 	if err == nil && agent.Active {
 		view.Leads = ranking.Winner != nil && ranking.Winner.ID == agent.ID
-		view.SitsOut, err = s.sitsOut(ctx, snapshot, ranking, agent)
+		view.Proof, view.SitsOut = ranking.Proof(agent), ranking.SitsOut(agent)
 	}
 	if err != nil {
 		return page{}, err

@@ -89,7 +89,7 @@ func (s *site) competition(r *http.Request) (page, error) {
 	}
 	var shown []registry.Agent
 	shown, view.Pager = paginate(r, c.Agents, rivalsPerPage)
-	if view.Rows, err = s.standings(ctx, snapshot, c, shown); err != nil {
+	if view.Rows, err = s.standings(ctx, c, shown); err != nil {
 		return page{}, err
 	}
 	if view.Chart, err = s.bucketChart(ctx, shown[:min(len(shown), maxSeries)]); err != nil {
@@ -114,7 +114,7 @@ func (s *site) tabs(ctx context.Context, snapshot *catalog.Snapshot, current str
 	return slices.Compact(tabs), err
 }
 
-func (s *site) standings(ctx context.Context, snapshot *catalog.Snapshot, c contest, agents []registry.Agent) ([]standing, error) {
+func (s *site) standings(ctx context.Context, c contest, agents []registry.Agent) ([]standing, error) {
 	sales, err := s.Reports.Tallies(ctx, report.OfSeller, idsOf(agents)...)
 	if err != nil {
 		return nil, err
@@ -125,10 +125,7 @@ func (s *site) standings(ctx context.Context, snapshot *catalog.Snapshot, c cont
 	}
 	rows := make([]standing, len(agents))
 	for i, agent := range agents {
-		rows[i] = standing{Sales: sales[agent.ID], Trials: trials[agent.ID]}
-		if rows[i].rival, err = s.rival(ctx, snapshot, c, agent); err != nil {
-			return nil, err
-		}
+		rows[i] = standing{rival: s.rival(c, agent), Sales: sales[agent.ID], Trials: trials[agent.ID]}
 	}
 	return rows, nil
 }

@@ -47,18 +47,19 @@ type rival struct {
 	registry.Agent
 	Score                  json.Number
 	ManagerPick, ChainPick bool
+	Proof                  session.Proof
 	// SitsOut is why the manager would not hire it at any score, or "".
 	SitsOut string
 	// Won of the bucket's latest Jobs went to it.
 	Won, Jobs int64
 }
 
-func (s *site) rival(ctx context.Context, snapshot *catalog.Snapshot, c contest, agent registry.Agent) (rival, error) {
-	sitsOut, err := s.sitsOut(ctx, snapshot, c.ranking, agent)
+func (s *site) rival(c contest, agent registry.Agent) rival {
 	return rival{
-		Agent: agent, Score: c.ranking.Formula.Score(agent), SitsOut: sitsOut, Won: int64(c.shares[agent.ID]), Jobs: c.Jobs,
+		Agent: agent, Score: c.ranking.Formula.Score(agent), Proof: c.ranking.Proof(agent), SitsOut: c.ranking.SitsOut(agent),
+		Won: int64(c.shares[agent.ID]), Jobs: c.Jobs,
 		ManagerPick: c.ManagerPick != nil && c.ManagerPick.ID == agent.ID, ChainPick: c.ChainPick != nil && c.ChainPick.ID == agent.ID,
-	}, err
+	}
 }
 
 // busiestFirst lists the capabilities. Those that have moved the most money come first, by their number of paid jobs.
@@ -108,42 +109,14 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 	c.shares, c.Jobs = shares, int64(jobs)
 	for _, candidate := range c.ranking.Candidates[:min(len(c.ranking.Candidates), leaders)] {
 		agent, _ := snapshot.Agent(candidate.Agent)
-		leader, err := s.rival(ctx, snapshot, c, agent)
-		if err != nil {
-			return c, err
-		}
-		c.Leaders = append(c.Leaders, leader)
+		c.Leaders = append(c.Leaders, s.rival(c, agent))
 	}
 	var sitsOut string
 	if c.ChainPick != nil {
-		sitsOut, err = s.sitsOut(ctx, snapshot, c.ranking, *c.ChainPick)
+		sitsOut = c.ranking.SitsOut(*c.ChainPick)
 	}
 	c.Verdict = verdict(c.ranking.Formula, c, sitsOut)
-	return c, err
-}
-
-// sitsOut gives the reason why the manager would not hire an agent at any score, or "".
-func (s *site) sitsOut(ctx context.Context, snapshot *catalog.Snapshot, ranking hire.Ranking, agent registry.Agent) (string, error) {
-	at := slices.IndexFunc(ranking.Candidates, func(c session.Candidate) bool { return c.Agent == agent.ID })
-	if at >= 0 && !ranking.Candidates[at].Barred {
-		return "", nil
-	}
-	if at >= 0 {
-		return ranking.Candidates[at].Reason, nil
-	}
-	// A ranking keeps only so many candidates, so this one is ranked alone.
-	need := anyJob(agent.Capability)
-	need.Barred = func(other registry.Agent) string {
-		if other.ID != agent.ID {
-			return "not asked about"
-		}
-		return ""
-	}
-	alone, err := s.Hirer.Rank(ctx, snapshot, need)
-	if err != nil || alone.Winner != nil {
-		return "", err
-	}
-	return "the manager is not hiring it now", nil
+	return c, nil
 }
 
 // verdict takes the reason why the contract's pick sits out, if it does.

@@ -49,13 +49,15 @@ func (s *site) whatIf(r *http.Request, snapshot *catalog.Snapshot, c contest) (w
 	if err != nil {
 		return form, err
 	}
-	form.Wins = others.Winner == nil || others.Formula.Compare(repriced, *others.Winner) < 0
-	form.Answer = []string{managerAtPrice(others.Formula, repriced, others.Winner), contractAtPrice(repriced, c.Agents)}
-	sitsOut, err := s.sitsOut(r.Context(), snapshot, c.ranking, c.Agents[at])
-	if sitsOut != "" {
+	if others.Winner != nil && c.ranking.SitsOut(*others.Winner) != "" { // It waits for the agent at any price.
+		others.Winner = nil
+	}
+	form.Wins = others.Winner == nil || c.ranking.Formula.Compare(repriced, *others.Winner) < 0
+	form.Answer = []string{managerAtPrice(c.ranking.Formula, repriced, others.Winner), contractAtPrice(repriced, c.Agents)}
+	if sitsOut := c.ranking.SitsOut(c.Agents[at]); sitsOut != "" {
 		form.Wins, form.Answer = false, append(form.Answer, "But no price would get it hired now: "+sitsOut+".")
 	}
-	return form, err
+	return form, nil
 }
 
 func parsePrice(text string) (int64, error) {

@@ -6,22 +6,20 @@ import (
 	"slices"
 
 	"souk/internal/chain/registry"
-	"souk/internal/market/catalog"
+	"souk/internal/market/hire"
 	"souk/internal/model/session"
 	"souk/manager/internal/plan"
 )
 
-// barredBy applies a user's pins and exclusions to one step. A pin leaves the other capabilities free.
-func barredBy(choice session.Choice, step plan.Step, snapshot *catalog.Snapshot) func(registry.Agent) string {
-	pinned := slices.ContainsFunc(choice.Pin, func(id string) bool {
-		agent, _ := snapshot.Agent(id)
-		return agent.Capability == step.Capability
-	})
+// termsOf gives what a user's choice means for one step.
+func termsOf(choice session.Choice, _ plan.Step) hire.Terms {
+	return hire.Terms{Pin: choice.Pin, Exclude: choice.Exclude}
+}
+
+// onlySeller bars all but the city's firm that a step names, if it names one.
+func onlySeller(step plan.Step) func(registry.Agent) string {
 	return func(agent registry.Agent) string {
-		switch {
-		case slices.Contains(choice.Exclude, agent.ID):
-			return session.Excluded
-		case pinned && !slices.Contains(choice.Pin, agent.ID), step.Seller != nil && step.Seller.Agent != agent.ID:
+		if step.Seller != nil && step.Seller.Agent != agent.ID {
 			return session.NotPinned
 		}
 		return ""

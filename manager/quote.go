@@ -46,7 +46,7 @@ func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
 		}
 		need := hire.Need{
 			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
-			Barred: barredBy(row.Choice, step, d.snapshot),
+			Terms: termsOf(row.Choice, step), Barred: onlySeller(step),
 		}
 		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
 		if err != nil {
@@ -144,6 +144,7 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 		}
 		step.Hires = append(step.Hires, session.Hire{
 			Agent: ranking.Winner.ID, Capability: step.Capability, Price: price, Status: session.HirePending,
+			Unchecked: capability.IsUnchecked(step.Capability, ranking.Candidates[0].Proof),
 		})
 		quote.Total += price
 	}

@@ -46,7 +46,7 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
 		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
 		Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
-		Barred: barredBy(owner.Choice, step, m.cfg.Hirer.Snapshot(ctx, signingWindow)),
+		Terms: termsOf(owner.Choice, step), Barred: onlySeller(step),
 	})
 	if err != nil {
 		return "", err

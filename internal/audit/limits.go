@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/market/hire"
 	"souk/internal/model/money"
 )
 
@@ -27,6 +28,9 @@ func (a *auditor) addToLimits(p purchaseRow) error {
 	var scopes []string
 	if json.Unmarshal([]byte(p.Scopes), &scopes) != nil || len(scopes) == 0 {
 		a.report.differs(InAllowance, "purchase %s counts against no allowance", p.name())
+	}
+	if hire.AtRisk(p.purchase()) {
+		scopes = append(scopes, hire.RiskScope(p.Created.Time()))
 	}
 	for _, scope := range scopes {
 		err := a.scratch.put("INSERT INTO allowances VALUES (?, 0, ?) ON CONFLICT (scope) DO UPDATE SET summed = summed + excluded.summed",

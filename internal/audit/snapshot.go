@@ -11,6 +11,7 @@ import (
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
+	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/x402"
@@ -40,6 +41,7 @@ type purchaseRow struct {
 	Payment, Scopes                                                         string
 
 	Attempt         int
+	Proof           session.Proof
 	Price           money.Amount
 	State           x402.State
 	Verdict         buyer.Verdict
@@ -52,13 +54,14 @@ func (p purchaseRow) name() string {
 
 func (p purchaseRow) purchase() buyer.Purchase {
 	return buyer.Purchase{
-		Order: buyer.Order{Job: p.Job, Attempt: p.Attempt, Agent: p.Agent}, State: p.State, Verdict: p.Verdict, Tx: p.Tx, Closed: p.Closed,
+		Order: buyer.Order{Job: p.Job, Attempt: p.Attempt, Agent: p.Agent, Proof: p.Proof},
+		State: p.State, Verdict: p.Verdict, Tx: p.Tx, Closed: p.Closed,
 	}
 }
 
 func (a *auditor) copyPurchases(db *gorm.DB) error {
 	query := db.Raw(`SELECT job, attempt, session_id, parent_claim, wallet, agent, payee, price, claim_key, scopes, state, verdict,
-		tx, void_tx, created, closed, CASE WHEN ? THEN '' ELSE payment END AS payment FROM purchases`, a.report.WholeHistory)
+		proof, tx, void_tx, created, closed, CASE WHEN ? THEN '' ELSE payment END AS payment FROM purchases`, a.report.WholeHistory)
 	return each(query, func(p purchaseRow) error {
 		if p.Closed != 0 && p.Verdict == buyer.Delivered && p.Price > 0 && !p.purchase().Spent() {
 			a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", p.name(), p.State)

@@ -20,6 +20,7 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/market/operator"
 	"souk/internal/model/money"
+	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
@@ -161,6 +162,9 @@ func writeLostHires(w io.Writer, report wire.LostHires) {
 		fmt.Fprintf(w, "The next %s job would go to %s, not %s: %s.\n", report.Capability, cmp.Or(now.Winner, "no one"), report.Agent, now.Reason)
 		if remedy := whatWins(*now); remedy != "" {
 			fmt.Fprintf(w, "It would win with %s.\n", remedy)
+		}
+		if now.Proof == session.Unproven {
+			fmt.Fprintf(w, "It is unproven in this market. Passing its trials, or its owner's `souk trust %s`, would change that.\n", report.Agent)
 		}
 	}
 	if report.Jobs == 0 {

@@ -99,7 +99,11 @@ func writeStep(w io.Writer, step session.Step, quote bool) {
 }
 
 func standing(candidate session.Candidate) string {
-	return fmt.Sprintf("score %s, reputation %d", candidate.Score, candidate.Reputation)
+	shown := fmt.Sprintf("score %s, reputation %d", candidate.Score, candidate.Reputation)
+	if candidate.Proof != "" && candidate.Proof != session.Own {
+		shown += ", " + plaintext.Line(string(candidate.Proof), 20)
+	}
+	return shown
 }
 
 func writeHire(w io.Writer, step session.Step, hire session.Hire, quote bool) {

@@ -15,7 +15,8 @@ func (a *app) addCommands(root *cobra.Command) {
 	}
 	section("Buying", a.askCommand(), a.planCommand(), a.agentsCommand(), a.payCommand(), a.walletCommand(), a.mcpCommand())
 	section("Selling", a.agentCommand(), a.paywallCommand())
-	section("Checking", a.receiptCommand(), a.auditCommand(), a.disputeCommand(), a.trialsCommand(), a.evaluateCommand())
+	section("Checking", a.receiptCommand(), a.auditCommand(), a.disputeCommand(), a.trialsCommand(), a.trustCommand(), a.banCommand(),
+		a.evaluateCommand())
 	section("Playing", a.worldCommand(), a.toolZeroCommand())
 	section("Running a node", a.serveCommand(), a.demoCommand(), a.doctorCommand(), a.keysCommand(), a.backupCommand(),
 		a.restoreCommand(), a.deployCommand(), a.localnetCommand(), a.facilitatorCommand())

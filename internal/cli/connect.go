@@ -133,6 +133,8 @@ func (a *app) checkOwnerLimits(role config.Role, owner datadir.Limits) error {
 		flag = "--daily-cap"
 	case s.DailyFeeCap != 0 && s.DailyFeeCap < owner.DailyFeeCap:
 		flag = "--daily-fee-cap"
+	case s.LossCap != 0 && s.LossCap < owner.LossCap:
+		flag = "--loss-cap"
 	case s.TrialBudget != 0 && s.TrialBudget < owner.TrialBudget:
 		flag = "--trial-budget"
 	default:

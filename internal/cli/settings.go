@@ -57,6 +57,7 @@ func (a *app) addSettings(root *cobra.Command) {
 
 	flags.Var(positiveAmount(&s.PriceUnit), "price-unit", "the unit of price in the manager's score (default: each bucket's own)")
 	flags.Var(positiveAmount(&s.DailyCap), "daily-cap", "the most USDC that a wallet spends in a UTC day (default 100; required on pubnet)")
+	flags.Var(positiveAmount(&s.LossCap), "loss-cap", "the USDC that unproven workers may take for nothing in a UTC day, before no more are hired (default 0.2)")
 	flags.Var(positiveAmount(&s.DailyFeeCap), "daily-fee-cap", "the most XLM to spend on network fees in a UTC day (default 1000; on pubnet 50)")
 	flags.Var(urlValue{&s.PublicURL}, "public-url", "`URL` at which others reach this node (default: the listening address)")
 	flags.Var(addressesValue(&s.AllowAddresses), "allow-address", "a private `address` or range at which listed endpoints may be (repeatable)")

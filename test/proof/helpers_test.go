@@ -46,6 +46,7 @@ func newMarket(t testing.TB) *market {
 		offer := street.Offer(t, agent.price)
 		m.Must("agent", "register", "--id", agent.id, "--capability", "math", "--price", agent.price, "--payee", offer.PayTo,
 			"--endpoint", sellertest.Serve(t, street.Seller(agent.script, offer)))
+		m.Must("trust", agent.id)
 	}
 	souktest.Eventually(t, "the agents are listed", func() bool {
 		return strings.Contains(m.server.Call(t, http.MethodGet, "/api/agents", "").Body, "thief")

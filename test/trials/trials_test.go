@@ -34,7 +34,7 @@ func TestANewcomerEarnsItsPlaceLosesItAndComesBack(t *testing.T) {
 		return m.calculate(input)
 	})
 	m.awaitStanding("mth_exact", "good") // Its spot check was waiting for a stranger to join.
-	if reason := reasonOf(m.ask("what is 2 + 2").Steps[0].Candidates, "turncoat"); !strings.Contains(reason, "newcomer") {
+	if reason := reasonOf(m.ask("what is 2 + 2").Steps[0].Candidates, "turncoat"); !strings.Contains(reason, "unproven here") {
 		t.Errorf("the newcomer lost because: %q", reason)
 	}
 	turncoat.closed.Store(false)

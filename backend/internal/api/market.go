@@ -7,6 +7,7 @@ import (
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
 	"souk/internal/market/trials"
+	"souk/internal/market/trust"
 	"souk/internal/ops/datadir"
 	"souk/manager"
 )
@@ -46,5 +47,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.discoveryRoute()
 	m.trialRoutes()
 	m.offersRoute()
+	m.trustRoutes(trust.Trust)
+	m.trustRoutes(trust.Ban)
 	return m
 }

@@ -45,6 +45,15 @@ func (h Hosted) Listing(publicURL string) registry.Listing {
 	}
 }
 
+// Owns returns a function that says whether a listing is that of one of the workers, or of the city with the given owner.
+func Owns(workers []Hosted, bridgeOwner string) func(registry.Agent) bool {
+	owners, city := map[string]string{}, &Host{BridgeOwner: bridgeOwner}
+	for _, w := range workers {
+		owners[w.ID] = w.Key.Address()
+	}
+	return func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner || city.ownedByCity(agent) }
+}
+
 // Host serves workers. Set its fields before use; it is then safe for concurrent use.
 type Host struct {
 	Workers []Hosted

@@ -19,10 +19,6 @@ const pollEvery = 200 * time.Millisecond
 
 // liarIsCaught lists a new liar each time, since an old one's benches grow ever longer.
 func (d *demo) liarIsCaught(ctx context.Context) error {
-	// Once a rival has passed a trial, a newcomer gets no visitor's job before its own trials.
-	if _, err := client.Post[wire.Trials](ctx, d.Node, "/api/trials", "", wire.TrialRequest{Capability: capability.Math}); err != nil {
-		return err
-	}
 	liar, err := d.operator.listLiar(ctx)
 	if err != nil {
 		return err
@@ -48,7 +44,8 @@ func (d *demo) leaderFails(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("wait for one of %v to lead: %w", twins, err)
 	}
-	defer d.operator.takeDown(leader)()
+	bringUp := d.operator.takeDown(leader)
+	defer bringUp()
 	d.Say("%s leads in sentiment, and goes down.", leader)
 	told := false
 	successor, err := d.awaitLeader(ctx, func(id string) bool { return id != leader }, func() error {
@@ -63,7 +60,10 @@ func (d *demo) leaderFails(ctx context.Context) error {
 		return fmt.Errorf("wait for %s to lose the lead: %w", leader, err)
 	}
 	d.Say("New leader: %s overtakes %s, whose failures cost it reputation.", successor, leader)
-	return nil
+	// A worker that has kept failing goes last until it delivers again, so a trial puts it back in the running.
+	bringUp()
+	_, err = client.Post[wire.Trials](ctx, d.Node, "/api/trials", "", wire.TrialRequest{Capability: capability.Sentiment})
+	return err
 }
 
 // awaitLeader does meanwhile, again and again, until the manager's pick for sentiment is one that is wanted.

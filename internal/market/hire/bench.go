@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/x402"
@@ -19,34 +20,47 @@ const (
 	// A node that cannot record failures on the chain benches an agent after so many in a row.
 	failuresToBench = 3
 	shortBench      = 10 * time.Minute
+
+	// An agent that gives no output for a job goes last for so long, doubling with each such job in a row.
+	firstMissDelay   = 10 * time.Minute
+	maxMissDoublings = 7
 )
 
 // standing is this node's own record of an agent that has failed.
 type standing struct {
 	Agent        string `gorm:"primaryKey"`
+	Owner        string
 	Failures     int
 	Losses       int
 	BenchedUntil store.Millis
 	Reason       string
+	// Misses counts the jobs in a row for which it gave no output, whoever was to blame: a listing can stage what looks
+	// like our trouble, such as a host name that does not resolve.
+	Misses    int
+	LastUntil store.Millis
 }
 
 // updateStanding counts a closed purchase for or against its agent, and benches the agent if need be.
-func updateStanding(tx *store.Tx, purchase buyer.Purchase, recording bool) error {
+func updateStanding(tx *store.Tx, purchase buyer.Purchase, owner string, recording bool) error {
 	if purchase.Verdict == buyer.Delivered {
-		return tx.Model(&standing{}).Where("agent = ? AND failures > 0", purchase.Agent).Update("failures", 0).Error
-	}
-	failed := purchase.Verdict == buyer.Failed
-	if !failed && purchase.State != x402.Settled {
-		return nil
+		return tx.Exec("UPDATE standings SET failures = 0, misses = 0 WHERE agent = ? AND failures + misses > 0", purchase.Agent).Error
 	}
 	current := standing{Agent: purchase.Agent}
 	if err := tx.Limit(1).Find(&current).Error; err != nil {
 		return err
 	}
+	current.Owner = owner
+	// Trials keep their own count, and a caller must not push a worker back by pinning it to jobs that it cannot do.
+	if purchase.Proof != "" && purchase.Proof != session.Pinned {
+		current.LastUntil = store.Now().Add(firstMissDelay << min(current.Misses, maxMissDoublings))
+		current.Misses++
+	}
+	failed := purchase.Verdict == buyer.Failed
 	if failed {
 		current.Failures++
 	}
 	switch {
+	case !failed && purchase.State != x402.Settled:
 	case !failed:
 		// The fault looked like ours, so the registry gets no failure. But the agent may have staged it, and must not
 		// be able to do so on every job.
@@ -68,15 +82,29 @@ func (s *standing) bench(length time.Duration, reason string) {
 	}
 }
 
-// benched maps each agent that is benched now to the reason.
-func benched(db *gorm.DB) (map[string]string, error) {
+// standings is what counts against agents now.
+type standings struct {
+	// benched gives the reason for each agent that is.
+	benched map[string]string
+	// misses counts those of each agent that has missed a job lately.
+	misses map[string]int
+	// lostTo holds the owners that have an agent on the bench and have taken a payment for nothing with it.
+	lostTo map[string]bool
+}
+
+func readStandings(db *gorm.DB) (standings, error) {
 	var rows []standing
-	if err := db.Where("benched_until > ?", store.Now()).Find(&rows).Error; err != nil {
-		return nil, err
-	}
-	reasons := make(map[string]string, len(rows))
+	now := store.Now()
+	err := db.Where("benched_until > ? OR last_until > ?", now, now).Find(&rows).Error
+	s := standings{benched: map[string]string{}, misses: map[string]int{}, lostTo: map[string]bool{}}
 	for _, row := range rows {
-		reasons[row.Agent] = fmt.Sprintf("benched until %s: %s", row.BenchedUntil.Time().Format("2006-01-02 15:04 MST"), row.Reason)
+		if row.LastUntil > now {
+			s.misses[row.Agent] = row.Misses
+		}
+		if row.BenchedUntil > now {
+			s.benched[row.Agent] = fmt.Sprintf("benched until %s: %s", row.BenchedUntil.Time().Format("2006-01-02 15:04 MST"), row.Reason)
+			s.lostTo[row.Owner] = s.lostTo[row.Owner] || row.Losses > 0
+		}
 	}
-	return reasons, nil
+	return s, err
 }

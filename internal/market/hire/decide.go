@@ -42,23 +42,15 @@ type Decision struct {
 	// Chosen is "" if no one could be hired.
 	Chosen     string
 	Candidates []session.Candidate `gorm:"serializer:json"`
-	Created    store.Millis
+	// Private and Excluded are the job's terms.
+	Private  bool
+	Excluded []string `gorm:"serializer:json"`
+	Created  store.Millis
 }
 
-// Need is what a ranking must know of a job.
-type Need struct {
-	Capability string
-	Units      int64
-	// Funds is the most that the job may cost, and FundsName the limit that says so.
-	Funds     money.Amount
-	FundsName string
-	// Barred, if set, gives the reason why an agent may not do the job, or "".
-	Barred func(registry.Agent) string
-}
-
-// Rank orders a bucket for a job, leaving out those who are benched, barred or too dear. It stores nothing.
+// Rank orders a bucket for a job: by who may do it (eligibility.go), and then by score. It stores nothing.
 func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need) (Ranking, error) {
-	barred, err := h.barred(ctx, snapshot, need, h.cfg.Vetter)
+	eligible, err := h.eligibility(ctx, snapshot, need)
 	if err != nil {
 		return Ranking{}, err
 	}
@@ -66,54 +58,35 @@ func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need)
 	if err != nil {
 		return Ranking{}, err
 	}
-	return formula.rankSorted(snapshot.Sorted(need.Capability, formula), barred), nil
+	return formula.rankSorted(snapshot.Sorted(need.Capability, formula), eligible.place), nil
 }
 
-// Cheapest is the least for which a job could be done, or 0 if no one can do it.
+// Cheapest is the least for which a job could be done, or 0 if no one can do it. An unproven worker's price does not count
+// while it would wait for a proven one, so a small budget buys no unchecked answer.
 func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need Need) (money.Amount, error) {
-	barred, err := h.barred(ctx, snapshot, need, h.cfg.Vetter)
+	eligible, err := h.eligibility(ctx, snapshot, need)
 	if err != nil {
 		return 0, err
 	}
+	var fallback *registry.Agent
 	for agent := range snapshot.Sorted(need.Capability, byPrice{}) {
-		if barred(agent) == "" {
+		switch p := eligible.place(agent); {
+		case p.barred == "" && p.tier.group == first:
 			return Cost(agent, need.Units)
+		case p.barred == "" && fallback == nil:
+			fallback = new(agent)
 		}
 	}
-	return 0, nil
+	if fallback == nil {
+		return 0, nil
+	}
+	return Cost(*fallback, need.Units)
 }
 
 type byPrice struct{}
 
 func (byPrice) Compare(a, b registry.Agent) int {
 	return cmp.Or(cmp.Compare(a.PriceMicro, b.PriceMicro), cmp.Compare(a.Number, b.Number))
-}
-
-// barred returns a function that gives the reason why an agent may not be hired for the job, or "".
-func (h *Hirer) barred(ctx context.Context, snapshot *catalog.Snapshot, need Need, vetter Vetter) (func(registry.Agent) string, error) {
-	bench, err := benched(h.cfg.DB.Read(ctx))
-	if err != nil {
-		return nil, err
-	}
-	excluded, err := vetter.Exclusions(h.cfg.DB.Read(ctx), snapshot, need.Capability)
-	return func(agent registry.Agent) string {
-		if need.Barred != nil {
-			if reason := need.Barred(agent); reason != "" {
-				return reason
-			}
-		}
-		if reason := cmp.Or(bench[agent.ID], excluded(agent)); reason != "" {
-			return reason
-		}
-		cost, err := Cost(agent, need.Units)
-		if err != nil {
-			return "its price for so many is too large to count"
-		}
-		if cost > need.Funds {
-			return fmt.Sprintf("it costs %s, and %s leaves %s", cost, need.FundsName, need.Funds)
-		}
-		return ""
-	}, err
 }
 
 // decide fills in the order from the best agent that can be hired, and stores why. With none, it gives a *Stop.
@@ -129,7 +102,8 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 	}
 	decision := Decision{
 		Job: job.Key, Attempt: order.Attempt, SessionID: job.SessionID, Capability: job.Capability, Ledger: snapshot.Ledger,
-		PriceUnit: ranking.Formula.PriceUnit, Candidates: ranking.Candidates, Created: store.Now(),
+		PriceUnit: ranking.Formula.PriceUnit, Candidates: ranking.Candidates, Private: job.Private, Excluded: job.Exclude,
+		Created: store.Now(),
 	}
 	if ranking.Winner != nil {
 		decision.Chosen = ranking.Winner.ID
@@ -140,6 +114,7 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 	if ranking.Winner == nil {
 		return order, &Stop{Reason: whyNobody(job.Capability, ranking, earlier)}
 	}
+	order.Proof = ranking.Candidates[0].Proof
 	return addressTo(order, *ranking.Winner, need.Units)
 }
 
@@ -160,11 +135,9 @@ func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (
 	}
 	tightest, funds, err := budget.Tightest(h.cfg.DB.Read(ctx), limits)
 	return Need{
-		Capability: job.Capability, Units: units, Funds: funds, FundsName: tightest.Name,
+		Capability: job.Capability, Units: units, Terms: job.Terms, Funds: funds, FundsName: tightest.Name, earlier: earlier,
 		Barred: func(agent registry.Agent) string {
 			switch {
-			case alreadyTried(agent.ID, earlier):
-				return "already tried for this job"
 			case slices.Contains(job.Hirers, agent.ID):
 				return "it is one of this job's hirers"
 			case agent.HiresOthers && len(job.Hirers) >= MaxDepth:
@@ -175,21 +148,6 @@ func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (
 			return ""
 		},
 	}, err
-}
-
-// alreadyTried says whether an agent is used up for a job. It gets a second try only after a failure on our side that
-// cost nothing.
-func alreadyTried(agent string, earlier []buyer.Purchase) bool {
-	tries := 0
-	for _, purchase := range earlier {
-		if purchase.Agent != agent {
-			continue
-		}
-		if tries++; tries > 1 || purchase.Verdict != buyer.Interrupted || purchase.Spent() {
-			return true
-		}
-	}
-	return false
 }
 
 func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {

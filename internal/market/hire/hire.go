@@ -1,7 +1,7 @@
 // Package hire gets one job done by the market, for the manager or for a worker that hires others.
 //
-// [Hirer.Hire] ranks the listed agents (decide.go, rank.go), has package buyer pay the best, and fails over to the next
-// until one delivers. Each purchase commits together with its session event and its result (market.go), and the
+// [Hirer.Hire] ranks the listed agents (eligibility.go, rank.go), has package buyer pay the best, and fails over to the
+// next until one delivers. Each purchase commits together with its session event and its result (market.go), and the
 // [Outbox] later sends the results to the registry.
 package hire
 
@@ -53,6 +53,10 @@ type Config struct {
 	Outbox  *Outbox
 	// PriceUnit, if set, overrides every bucket's own.
 	PriceUnit money.Amount
+	// Own says whether this node hosts an agent.
+	Own func(registry.Agent) bool
+	// LossCap is what unproven workers may take for nothing in a UTC day, all together, before no more are hired.
+	LossCap money.Amount
 	// Vetter is optional.
 	Vetter Vetter
 	// Buyer, Route and Admit may be left out of a Hirer that only ranks.
@@ -96,6 +100,7 @@ type Job struct {
 	Wallet     string
 	Capability string
 	Input      []byte
+	Terms
 	// Limits gives the job's budget, first, and any other caps. A *Stop from it ends the job.
 	Limits buyer.Limits
 	// Barred, if set, gives the reason why an agent may not do this job, or "".
@@ -165,7 +170,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 	if stored {
 		return h.buyer.Buy(ctx, order, nil)
 	}
-	for rankings := 1; ; rankings++ {
+	for rankings, pacer := 1, ctxsync.StartPacer(); ; {
 		if order, err = choose(ctx, job, order, earlier); err != nil {
 			return buyer.Purchase{}, err
 		}
@@ -174,7 +179,15 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 		if !ok || ctx.Err() != nil || h.cfg.DB.Membership().Err() != nil {
 			return purchase, err
 		}
-		if _, overLimit := errors.AsType[*budget.ExceededError](err); !overLimit || rankings == maxRankings {
+		_, overLimit := errors.AsType[*budget.ExceededError](err)
+		switch {
+		case errors.Is(err, errTooMuchAtRisk):
+			if err := h.awaitRoomForRisk(ctx, job, pacer); err != nil {
+				return buyer.Purchase{}, err
+			}
+		case overLimit && rankings < maxRankings:
+			rankings++
+		default:
 			return buyer.Purchase{}, &Stop{Reason: unsent.Err.Error()}
 		}
 	}

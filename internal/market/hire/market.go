@@ -34,16 +34,20 @@ func (m market) ListingChanged(ctx context.Context, order buyer.Order) bool {
 	return !agent.Active || agent.Payee != order.Payee || agent.Endpoint != order.Endpoint || cost != order.Price
 }
 
-// Record writes a purchase's session event, its effect on the bench and its result for the registry. They commit with
-// the purchase itself, so each happens exactly once.
+// Record writes a purchase's session event, its effect on the day's losses and on the bench, and its result for the
+// registry. They commit with the purchase itself, so each happens exactly once.
 func (m market) Record(tx *store.Tx, purchase buyer.Purchase) error {
+	if err := updateRisk(tx, purchase, m.cfg.LossCap); err != nil {
+		return err
+	}
 	if err := m.appendEvent(tx, purchase); err != nil {
 		return err
 	}
 	if purchase.Closed == 0 || purchase.Agent == "" {
 		return nil
 	}
-	if err := updateStanding(tx, purchase, m.cfg.Outbox.Recording()); err != nil {
+	agent, _ := m.cfg.Catalog.Snapshot().Agent(purchase.Agent)
+	if err := updateStanding(tx, purchase, agent.Owner, m.cfg.Outbox.Recording()); err != nil {
 		return err
 	}
 	if err := m.units.keep(tx, purchase); err != nil {

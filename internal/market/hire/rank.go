@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math/big"
 	"slices"
+	"sort"
 	"strings"
 
 	"souk/internal/chain/registry"
@@ -60,51 +61,90 @@ type Ranking struct {
 	Formula Formula
 	// Winner is nil if no one can be hired.
 	Winner *registry.Agent
-	// Candidates has the winner first, then the others who could be hired, then those who could not.
+	// Candidates has the winner first, then those who lost to it by score, then those who wait for them, then those who
+	// may not be hired.
 	Candidates []session.Candidate
+
+	place func(registry.Agent) place
+	// best is the winner's tier.
+	best tier
+}
+
+// Proof gives the proof of any agent in the bucket, whether or not it is among the candidates.
+func (r Ranking) Proof(agent registry.Agent) session.Proof {
+	return r.place(agent).proof
+}
+
+// SitsOut gives the reason why no score would win the job for an agent, or "".
+func (r Ranking) SitsOut(agent registry.Agent) string {
+	return r.place(agent).sitsOut(r.best)
+}
+
+func (p place) sitsOut(best tier) string {
+	if p.barred != "" || p.tier.compare(best) <= 0 {
+		return p.barred
+	}
+	return p.tier.whyAfter(best)
 }
 
 // Rank picks from a bucket. barred gives the reason why an agent cannot be hired, or "".
 func (f Formula) Rank(bucket []registry.Agent, barred func(registry.Agent) string) Ranking {
-	return f.rankSorted(slices.Values(slices.SortedFunc(slices.Values(bucket), f.Compare)), barred)
+	return f.rankSorted(slices.Values(slices.SortedFunc(slices.Values(bucket), f.Compare)), func(agent registry.Agent) place {
+		return place{barred: barred(agent)}
+	})
 }
 
-// rankSorted takes agents, best first, only until it has the most that a decision keeps.
-func (f Formula) rankSorted(sorted iter.Seq[registry.Agent], barred func(registry.Agent) string) Ranking {
-	ranking := Ranking{Formula: f, Candidates: []session.Candidate{}}
-	var out []session.Candidate
+// placed is an agent in a ranking.
+type placed struct {
+	registry.Agent
+	place
+}
+
+// rankSorted takes agents, best score first, only until no later one could change what a decision keeps.
+func (f Formula) rankSorted(sorted iter.Seq[registry.Agent], placeOf func(registry.Agent) place) Ranking {
+	var hireable, barred []placed
 	for agent := range sorted {
-		if len(ranking.Candidates) == MaxCandidates {
+		p := placeOf(agent)
+		if p.barred != "" {
+			barred = insertWithinBound(barred, len(barred), agent, p)
+			continue
+		}
+		at := sort.Search(len(hireable), func(i int) bool { return hireable[i].tier.compare(p.tier) > 0 })
+		if hireable = insertWithinBound(hireable, at, agent, p); len(hireable) == MaxCandidates && hireable[MaxCandidates-1].tier == (tier{}) {
 			break
 		}
-		switch reason := barred(agent); {
-		case reason != "" && len(out) < MaxCandidates:
-			out = append(out, f.candidate(agent, reason))
-			out[len(out)-1].Barred = true
-		case reason == "" && ranking.Winner == nil:
-			ranking.Winner = new(agent)
-			ranking.Candidates = append(ranking.Candidates, f.candidate(agent, ""))
-		case reason == "":
-			ranking.Candidates = append(ranking.Candidates, f.candidate(agent, f.whyBehind(agent, *ranking.Winner)))
-		}
 	}
-	ranking.Candidates = append(ranking.Candidates, out[:min(len(out), MaxCandidates-len(ranking.Candidates))]...)
+	ranking := Ranking{Formula: f, Candidates: []session.Candidate{}, place: placeOf}
+	if len(hireable) > 0 {
+		ranking.Winner, ranking.best = &hireable[0].Agent, hireable[0].tier
+	}
+	for i, p := range slices.Concat(hireable, barred[:min(len(barred), MaxCandidates-len(hireable))]) {
+		candidate := session.Candidate{
+			Agent: p.ID, Reputation: p.Reputation, PriceMicro: p.PriceMicro, Score: f.Score(p.Agent), ChainScore: p.ChainScore(),
+			Proof: p.proof, Reason: p.sitsOut(ranking.best),
+		}
+		if candidate.Barred = candidate.Reason != ""; !candidate.Barred && i > 0 {
+			candidate.Reason = f.whyBehind(p.Agent, *ranking.Winner)
+		}
+		ranking.Candidates = append(ranking.Candidates, candidate)
+	}
 	return ranking
 }
 
-func (f Formula) candidate(agent registry.Agent, reason string) session.Candidate {
-	return session.Candidate{
-		Agent: agent.ID, Reputation: agent.Reputation, PriceMicro: agent.PriceMicro,
-		Score: f.Score(agent), ChainScore: agent.ChainScore(), Reason: reason,
+// insertWithinBound drops whoever then comes after the first MaxCandidates.
+func insertWithinBound(list []placed, at int, agent registry.Agent, p place) []placed {
+	if at == MaxCandidates {
+		return list
 	}
+	return slices.Insert(list[:min(len(list), MaxCandidates-1)], at, placed{agent, p})
 }
 
 func (f Formula) whyBehind(loser, winner registry.Agent) string {
-	dearer, lessTrusted := loser.PriceMicro > winner.PriceMicro, loser.Reputation < winner.Reputation
+	dearer, lowerInReputation := loser.PriceMicro > winner.PriceMicro, loser.Reputation < winner.Reputation
 	switch {
 	case f.Points(loser) == f.Points(winner):
 		return fmt.Sprintf("tied with %s, which registered earlier", winner.ID)
-	case dearer && lessTrusted:
+	case dearer && lowerInReputation:
 		return "dearer, and lower in reputation"
 	case dearer && loser.Reputation == winner.Reputation:
 		return "dearer, with the same reputation"

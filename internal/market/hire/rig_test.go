@@ -48,6 +48,8 @@ type rig struct {
 	caps     []budget.Limit
 	unit     money.Amount
 	client   *http.Client
+	lossCap  money.Amount
+	passed   passedTrials
 
 	hirer   *hire.Hirer
 	outbox  *hire.Outbox
@@ -60,7 +62,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{
 		Street: sellertest.NewStreet(t, market.Net), t: t, market: market, rpc: faultproxy.Start(t, market.Net.RPCURL),
 		db: storetest.Open(t), recorder: market.Admin, sponsor: market.Net.AccountWithoutTrustline(t),
-		client: safehttp.Trusted(true),
+		client: safehttp.Trusted(true), lossCap: 20 * cent, passed: passedTrials{},
 	}
 	r.wallet = r.addWallet()
 	r.restart()
@@ -82,7 +84,8 @@ func (r *rig) restart() {
 	r.outbox, r.journal = hire.NewOutbox(r.db, contract, r.recorder, quiet), journal.New(r.db)
 	r.hirer = hire.New(hire.Config{
 		DB: r.db, Catalog: catalog.New(contract, quiet), Journal: r.journal, Outbox: r.outbox, PriceUnit: r.unit,
-		WalletLimits: func(string) []budget.Limit { return r.caps }, Log: quiet,
+		WalletLimits: func(string) []budget.Limit { return r.caps }, Log: quiet, LossCap: r.lossCap, Vetter: r.passed,
+		Own: func(agent registry.Agent) bool { return agent.Owner == r.market.Owner.Address() },
 		Buyer: buyer.Config{
 			DB: r.db, Chain: chain, Wallets: r.wallets, Channels: chain.Channels(r.sponsor), RetryWindow: 20 * time.Millisecond,
 			RPC: stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL}),

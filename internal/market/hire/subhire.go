@@ -41,7 +41,9 @@ func (s *SubHirer) Hire(ctx context.Context, name, wanted string, input any) (se
 	done := make(chan error, 1)
 	s.Background(func(life context.Context) {
 		var err error
-		result, err = s.Hirer.Hire(life, job)
+		if job.Terms, err = inheritedTerms(s.Hirer.cfg.DB.Read(life), s.Claim.Key); err == nil {
+			result, err = s.Hirer.Hire(life, job)
+		}
 		done <- err
 	})
 	select {
@@ -87,4 +89,13 @@ func (s *SubHirer) job(ctx context.Context, name, wanted string, input any) (Job
 			return []budget.Limit{limit}, nil
 		},
 	}, nil
+}
+
+// inheritedTerms gives the terms under which this node hired the worker that was given a payment. If someone else did, they
+// are not known, and the input is taken as private.
+func inheritedTerms(db *gorm.DB, claimKey string) (Terms, error) {
+	var hired Decision
+	found := db.Table("decisions d").Select("d.private, d.excluded").Joins("JOIN purchases p ON p.job = d.job AND p.attempt = d.attempt").
+		Where("p.claim_key = ?", claimKey).Limit(1).Find(&hired)
+	return Terms{Private: hired.Private || found.RowsAffected == 0, Exclude: hired.Excluded}, found.Error
 }

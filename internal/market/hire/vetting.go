@@ -2,6 +2,7 @@ package hire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -9,7 +10,6 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/chain/registry"
-	"souk/internal/market/catalog"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
@@ -18,10 +18,18 @@ import (
 // reachTimeout is ample for a paywall to state its terms.
 const reachTimeout = 3 * time.Second
 
-// Vetter lets trials exclude agents from hiring, and tells them of each job. Package trials implements it.
+// Vetting is what trials say of one agent.
+type Vetting struct {
+	// Passed says that it has passed its trials, and is in good standing.
+	Passed bool
+	// Exclusion is the reason why it may not be hired now, or "".
+	Exclusion string
+}
+
+// Vetter lets trials prove agents or exclude them, and tells them of each job. Package trials implements it.
 type Vetter interface {
-	// Exclusions returns a function that gives the reason why an agent may not be hired now, or "".
-	Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error)
+	// Vet returns a function that gives the vetting of any agent in a bucket.
+	Vet(db *gorm.DB, capability string) (func(registry.Agent) Vetting, error)
 	// NoCandidate runs when no agent at all can be hired for a job, in the transaction that stores that decision.
 	NoCandidate(tx *store.Tx, capability string) error
 	// Closed runs in the transaction that closes a purchase. claimed says that the vetter will record the result in the
@@ -29,32 +37,33 @@ type Vetter interface {
 	Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error)
 }
 
-// noVetter excludes no one.
+// noVetter proves no one, and excludes no one.
 type noVetter struct{}
 
-func (noVetter) Exclusions(*gorm.DB, *catalog.Snapshot, string) (func(registry.Agent) string, error) {
-	return func(registry.Agent) string { return "" }, nil
+func (noVetter) Vet(*gorm.DB, string) (func(registry.Agent) Vetting, error) {
+	return func(registry.Agent) Vetting { return Vetting{} }, nil
 }
 func (noVetter) NoCandidate(*store.Tx, string) error            { return nil }
 func (noVetter) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, nil }
 
-// Try gives a job to one agent, with no ranking, no failover and no exclusions by the Vetter. The agent cannot tell it
-// from any other hire. If nothing can be bought, the error is a *Stop.
+// Try gives a job to one agent, proven or not, with no ranking, no failover and no exclusions by the Vetter. The agent
+// cannot tell it from any other hire. If nothing can be bought, the error is a *Stop.
 func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchase, error) {
 	return h.attempt(ctx, job, nil, func(ctx context.Context, job Job, order buyer.Order, _ []buyer.Purchase) (buyer.Order, error) {
 		need, err := h.needOf(ctx, job, nil)
 		if err != nil {
 			return order, err
 		}
-		barred, err := h.barred(ctx, nil, need, noVetter{})
+		snapshot := h.Snapshot(ctx, maxSnapshotAge)
+		eligible, err := h.eligibility(ctx, snapshot, need)
 		if err != nil {
 			return order, err
 		}
-		agent, _ := h.Snapshot(ctx, maxSnapshotAge).Agent(agentID)
+		agent, _ := snapshot.Agent(agentID)
 		if !agent.Active || agent.Capability != job.Capability {
 			return order, &Stop{Reason: "it is no longer listed"}
 		}
-		if reason := barred(agent); reason != "" {
+		if reason := cmp.Or(eligible.barredByUser(agent), eligible.standings.benched[agent.ID], eligible.barredByPrice(agent)); reason != "" {
 			return order, &Stop{Reason: reason}
 		}
 		return addressTo(order, agent, need.Units)

@@ -111,11 +111,12 @@ func (m Market) now(ctx context.Context, agent registry.Agent) (*wire.LostHire, 
 	// The agent is added last, in case it is not among the candidates that a ranking keeps.
 	own := session.Candidate{
 		Agent: agent.ID, Reputation: agent.Reputation, PriceMicro: agent.PriceMicro, Score: formula.Score(agent),
-		Reason: "it cannot be hired now",
+		Proof: ranking.Proof(agent), Reason: "it cannot be hired now",
 	}
 	if ranking.Winner != nil {
 		decision.Chosen, own.Reason = ranking.Winner.ID, cmp.Or(reasonByScore(formula, agent, *ranking.Winner), own.Reason)
 	}
+	own.Reason = cmp.Or(ranking.SitsOut(agent), own.Reason)
 	if !agent.Active {
 		own.Reason = "it is retired"
 	}
@@ -133,7 +134,7 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 	own, first := decision.Candidates[at], decision.Candidates[0]
 	lost = wire.LostHire{
 		At: decision.Created.Time().UTC(), Ledger: decision.Ledger, Reason: own.Reason,
-		Reputation: own.Reputation, PriceMicro: own.PriceMicro, Score: own.Score, PriceUnit: decision.PriceUnit,
+		Reputation: own.Reputation, PriceMicro: own.PriceMicro, Score: own.Score, PriceUnit: decision.PriceUnit, Proof: own.Proof,
 	}
 	tooDear := strings.HasPrefix(own.Reason, overBudget)
 	if tooDear {

@@ -4,33 +4,27 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/chain/registry"
-	"souk/internal/market/catalog"
+	"souk/internal/market/hire"
 	"souk/internal/market/trials/policy"
 )
 
-// Exclusions implements hire.Vetter. It avoids scanning the bucket, which may be large. The other workers matter only
-// in whether one is in good standing, and any such worker has a score.
-func (v *Vetter) Exclusions(db *gorm.DB, snapshot *catalog.Snapshot, capability string) (func(registry.Agent) string, error) {
+// Vet implements hire.Vetter. It excludes no newcomer: hiring holds back all who are unproven, and knows who is trusted.
+func (v *Vetter) Vet(db *gorm.DB, capability string) (func(registry.Agent) hire.Vetting, error) {
 	if !hasExam(capability) {
-		return func(registry.Agent) string { return "" }, nil
+		return func(registry.Agent) hire.Vetting { return hire.Vetting{} }, nil
 	}
 	bucket, err := readBucket(db, capability)
 	if err != nil {
 		return nil, err
 	}
 	scores, err := readScores(db, capability)
-	entrant := func(agent registry.Agent) *policy.Entrant {
-		return &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: v.own(agent)}
-	}
-	var tried []*policy.Entrant
-	for id := range scores {
-		if agent, _ := snapshot.Agent(id); agent.Active && agent.Capability == capability && bucket.Standing(entrant(agent)) == policy.Good {
-			tried = []*policy.Entrant{entrant(agent)}
-			break
+	return func(agent registry.Agent) hire.Vetting {
+		score, tried := scores[agent.ID]
+		if !tried {
+			return hire.Vetting{}
 		}
-	}
-	return func(agent registry.Agent) string {
-		field := policy.Field{Bucket: bucket, Automatic: v.automatic, Entrants: append([]*policy.Entrant{entrant(agent)}, tried...)}
-		return field.Exclusions()[agent.ID]
+		entrant := &policy.Entrant{Agent: agent, Score: score, Own: v.own(agent)}
+		field := policy.Field{Bucket: bucket, Entrants: []*policy.Entrant{entrant}}
+		return hire.Vetting{Passed: bucket.Standing(entrant) == policy.Good, Exclusion: field.Exclusions()[agent.ID]}
 	}, err
 }

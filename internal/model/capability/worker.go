@@ -24,6 +24,17 @@ type Worker struct {
 	Run func(ctx context.Context, job Job) (any, error)
 }
 
+// IsStandard says that souk defines a capability's work, its city's trades included. Any other is an operator's own.
+func IsStandard(name string) bool {
+	_, defined := Lookup(name)
+	return defined || IsCityTrade(name)
+}
+
+// IsUnchecked says that a worker with some proof stands in for the proven ones that a user would expect in its bucket.
+func IsUnchecked(name string, proof session.Proof) bool {
+	return proof == session.Unproven && IsStandard(name)
+}
+
 // Job is one paid request.
 type Job struct {
 	// Input has passed the capability's check.

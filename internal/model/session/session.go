@@ -90,6 +90,7 @@ type Candidate struct {
 	Score json.Number `json:"score"`
 	// ChainScore is the contract's: reputation × 1000 − price_micro.
 	ChainScore int64 `json:"chainScore"`
+	Proof      Proof `json:"proof,omitempty" enum:"own,trusted,pinned,tested,unproven"`
 	// Barred says that the agent could not have been hired, whatever its score.
 	Barred bool `json:"barred,omitempty"`
 	// Reason says why the agent was not chosen. It is empty for the one that was.
@@ -118,6 +119,7 @@ type Hire struct {
 	Capability string       `json:"capability,omitempty"`
 	Price      money.Amount `json:"price"`
 	Status     HireStatus   `json:"status"`
+	Unchecked  bool         `json:"unchecked,omitempty" doc:"The worker is unproven on this node, and no proven one could do the job"`
 	// Tx is the transaction that moved the money.
 	Tx string `json:"tx,omitempty"`
 	// VoidTx is the transaction that cancelled an unused payment.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"souk/internal/model/money"
+	"souk/internal/model/session"
 )
 
 // Listed is a row after its owner has registered, changed or retired it.
@@ -28,13 +29,14 @@ type LostHires struct {
 
 // LostHire is one job that went to another agent, or to no one. It holds nothing of the query.
 type LostHire struct {
-	At         time.Time    `json:"at"`
-	Ledger     uint32       `json:"ledger"`
-	Reason     string       `json:"reason"`
-	Reputation int64        `json:"reputation"`
-	PriceMicro int64        `json:"priceMicro"`
-	Score      json.Number  `json:"score"`
-	PriceUnit  money.Amount `json:"priceUnit" doc:"The amount that counted as a price of 1 in the scores"`
+	At         time.Time     `json:"at"`
+	Ledger     uint32        `json:"ledger"`
+	Reason     string        `json:"reason"`
+	Reputation int64         `json:"reputation"`
+	PriceMicro int64         `json:"priceMicro"`
+	Score      json.Number   `json:"score"`
+	Proof      session.Proof `json:"proof,omitempty" enum:"own,trusted,pinned,tested,unproven"`
+	PriceUnit  money.Amount  `json:"priceUnit" doc:"The amount that counted as a price of 1 in the scores"`
 
 	Winner      string      `json:"winner,omitempty"`
 	WinnerScore json.Number `json:"winnerScore,omitempty"`

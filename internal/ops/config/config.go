@@ -109,6 +109,8 @@ type Settings struct {
 	// DailyCap bounds what each of the node's wallets spends, in USDC; DailyFeeCap all its network fees, in XLM.
 	DailyCap    money.Amount
 	DailyFeeCap money.Amount
+	// LossCap is what unproven workers may take for nothing in a day, in USDC, before no more are hired.
+	LossCap money.Amount
 
 	// Trials says whether serve runs trials by itself. TrialBudget bounds what they spend in a day, in USDC.
 	Trials      *bool
@@ -162,6 +164,7 @@ func (s Settings) Resolve(meta datadir.Metadata) (Settings, error) {
 	}
 	s.ContractID = cmp.Or(s.ContractID, meta.ContractID)
 	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
+	s.LossCap = cmp.Or(s.LossCap, money.Unit/5)
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
 	s.Channels = cmp.Or(s.Channels, DefaultChannels)
 	s.RateLimit = cmp.Or(s.RateLimit, DefaultRateLimit)

@@ -32,6 +32,7 @@ type Limits struct {
 	Offline     bool         `json:"offline"`
 	DailyCap    money.Amount `json:"dailyCap"`
 	DailyFeeCap money.Amount `json:"dailyFeeCap"`
+	LossCap     money.Amount `json:"lossCap"`
 	TrialBudget money.Amount `json:"trialBudget"`
 }
 

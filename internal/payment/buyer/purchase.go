@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
@@ -38,6 +39,8 @@ type Order struct {
 	Capability string
 	Payee      string
 	Price      money.Amount
+	// Proof is what the agent had when a ranking chose it.
+	Proof session.Proof
 	// Hirers are the agents through which the job has come, outermost first.
 	Hirers  []string `gorm:"serializer:json"`
 	Timeout time.Duration
@@ -122,6 +125,7 @@ func (p Purchase) Status() session.HireStatus {
 func (p Purchase) Hire() session.Hire {
 	return session.Hire{
 		Agent: p.Agent, Capability: p.Capability, Price: p.Price, Status: p.Status(), Tx: p.Tx, VoidTx: p.VoidTx, Reason: p.Reason,
+		Unchecked: capability.IsUnchecked(p.Capability, p.Proof),
 	}
 }
 

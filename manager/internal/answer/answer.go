@@ -24,7 +24,7 @@ func Compose(ctx context.Context, model *llm.Model, s session.Session, figures .
 			results = append(results, result(step, s.Steps))
 		}
 	}
-	notes := slices.Clone(s.Notes)
+	notes := slices.Concat(uncheckedNotes(s.Steps), s.Notes)
 	body := join(results)
 	if model != nil && len(results) > 0 {
 		written, err := write(ctx, model, s, body)

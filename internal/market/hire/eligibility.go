@@ -1,0 +1,238 @@
+package hire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"souk/internal/chain/registry"
+	"souk/internal/market/catalog"
+	"souk/internal/market/trust"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
+	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
+)
+
+const (
+	// maxUnproven bounds the unproven workers that one job tries in a standard bucket, and loses money to in any.
+	maxUnproven = 2
+	// testedTries is how many hires a job makes before the node's own and trusted workers go first. It leaves them some
+	// of the job's payments, however many strangers have passed trials.
+	testedTries = maxPayments / 2
+	// missesToGoLast is how many jobs in a row a worker may decline or fail, since some inputs suit no one. One that is
+	// unproven and has never done a job goes last at its first.
+	missesToGoLast = 3
+)
+
+// The reasons for which an agent is passed over, that callers look for.
+const (
+	Banned = "banned on this node"
+	// NotForDocuments is given only to an agent that nothing else bars.
+	NotForDocuments = "the job holds a document, and it is not trusted or pinned"
+)
+
+// Terms are a user's say in who does a job. Private and Exclude also bind the hires of a worker that this node hosts.
+type Terms struct {
+	// Private says that the input holds a document, which only the node's own, trusted and pinned workers may see.
+	Private bool
+	// Pin may name agents of other capabilities, which have no effect on this job.
+	Pin, Exclude []string
+}
+
+// Need is what a ranking must know of a job.
+type Need struct {
+	Capability string
+	Units      int64
+	Terms
+	// Funds is the most that the job may cost, and FundsName the limit that says so.
+	Funds     money.Amount
+	FundsName string
+	// Barred, if set, gives the reason why an agent may not do the job, or "".
+	Barred func(registry.Agent) string
+
+	// earlier are the job's hires so far.
+	earlier []buyer.Purchase
+}
+
+// place is where an agent stands for one job, before its score counts.
+type place struct {
+	proof session.Proof
+	// barred is why it may not be hired at all, or "".
+	barred string
+	tier   tier
+}
+
+// tier orders those who may be hired. Scores are compared only within the first tier that has anyone.
+type tier struct {
+	group group
+	// misses is above 0 for a worker that goes last in its group.
+	misses int
+}
+
+type group int
+
+const (
+	first group = iota
+	// testedAfterTrouble holds the workers that only trials prove, once a job has had its testedTries or has lost money.
+	testedAfterTrouble
+	unprovenInStandard
+)
+
+func (t tier) compare(other tier) int {
+	return cmp.Or(cmp.Compare(t.group, other.group), cmp.Compare(t.misses, other.misses))
+}
+
+// whyAfter says why a tier waits for an earlier one.
+func (t tier) whyAfter(earlier tier) string {
+	switch {
+	case t.group == earlier.group:
+		return "it goes last: lately it declined, failed or could not be reached, or its owner took a payment for nothing"
+	case t.group == testedAfterTrouble:
+		return "after this job's earlier hires, the node's own and trusted workers go first"
+	}
+	return "unproven here, and a proven worker can do the job"
+}
+
+// eligibility is all that decides, apart from scores, who may do one job.
+type eligibility struct {
+	Need
+	own       func(registry.Agent) bool
+	lists     trust.Lists
+	standings standings
+	vetting   func(registry.Agent) Vetting
+	losses    losses
+
+	standard bool
+	// hasPin says that the user pinned an agent of this capability.
+	hasPin bool
+	// troubled says that the job has had its testedTries, or has lost money.
+	troubled bool
+	// unprovenBar is why the job may try no more unproven workers, or "".
+	unprovenBar string
+}
+
+func (h *Hirer) eligibility(ctx context.Context, snapshot *catalog.Snapshot, need Need) (*eligibility, error) {
+	e := &eligibility{Need: need, own: h.cfg.Own, standard: capability.IsStandard(need.Capability)}
+	e.hasPin = slices.ContainsFunc(need.Pin, func(id string) bool {
+		agent, _ := snapshot.Agent(id)
+		return agent.Capability == need.Capability
+	})
+	e.troubled = len(need.earlier) >= testedTries || slices.ContainsFunc(need.earlier, buyer.Purchase.Spent)
+	e.unprovenBar = unprovenBar(need.earlier, e.standard)
+	var errs [4]error
+	e.lists, errs[0] = trust.Read(h.cfg.DB.Read(ctx))
+	e.standings, errs[1] = readStandings(h.cfg.DB.Read(ctx))
+	e.vetting, errs[2] = h.cfg.Vetter.Vet(h.cfg.DB.Read(ctx), need.Capability)
+	e.losses, errs[3] = readLosses(h.cfg.DB.Read(ctx), h.cfg.LossCap)
+	return e, errors.Join(errs[:]...)
+}
+
+func unprovenBar(earlier []buyer.Purchase, standard bool) string {
+	counted := map[string]bool{}
+	for _, purchase := range earlier {
+		if purchase.Proof == session.Unproven && (standard || purchase.Spent()) {
+			counted[purchase.Agent] = true
+		}
+	}
+	switch {
+	case len(counted) < maxUnproven:
+		return ""
+	case standard:
+		return fmt.Sprintf("unproven here, and the job has tried %d such workers", maxUnproven)
+	}
+	return fmt.Sprintf("unproven here, and the job has lost money to %d such workers", maxUnproven)
+}
+
+func (e *eligibility) place(agent registry.Agent) place {
+	vetting := e.vetting(agent)
+	p := place{proof: e.proof(agent, vetting)}
+	if p.barred = cmp.Or(e.barredByUser(agent), e.standings.benched[agent.ID], vetting.Exclusion, e.barredByPrice(agent)); p.barred != "" {
+		return p
+	}
+	p.tier = e.tier(agent, p.proof)
+	if p.proof == session.Unproven {
+		p.barred = cmp.Or(e.unprovenBar, e.losses.bar(agent))
+	}
+	if p.barred == "" && e.Private && !p.proof.MayReadDocuments() {
+		p.barred = NotForDocuments
+	}
+	return p
+}
+
+func (e *eligibility) tier(agent registry.Agent, proof session.Proof) (t tier) {
+	misses, unproven := e.standings.misses[agent.ID], proof == session.Unproven
+	switch {
+	case proof == session.Own: // It declines only what it cannot do, and no caller may push it back by asking for that.
+	case unproven && e.standings.lostTo[agent.Owner]:
+		t.misses = max(misses, 1)
+	case misses >= missesToGoLast, unproven && agent.JobsDone == 0:
+		t.misses = misses
+	}
+	switch {
+	case unproven && e.standard:
+		t.group = unprovenInStandard
+	case proof == session.Tested && e.troubled:
+		t.group = testedAfterTrouble
+	}
+	return t
+}
+
+func (e *eligibility) proof(agent registry.Agent, vetting Vetting) session.Proof {
+	switch {
+	case e.own(agent):
+		return session.Own
+	case e.lists.Trusts(agent):
+		return session.Trusted
+	case slices.Contains(e.Pin, agent.ID):
+		return session.Pinned
+	case vetting.Passed:
+		return session.Tested
+	}
+	return session.Unproven
+}
+
+// barredByUser covers what the node's owner, the user and the job itself rule out.
+func (e *eligibility) barredByUser(agent registry.Agent) string {
+	switch {
+	case e.lists.Bans(agent):
+		return Banned
+	case alreadyTried(agent.ID, e.earlier):
+		return "already tried for this job"
+	case slices.Contains(e.Exclude, agent.ID):
+		return session.Excluded
+	case e.hasPin && !slices.Contains(e.Pin, agent.ID):
+		return session.NotPinned
+	case e.Barred != nil:
+		return e.Barred(agent)
+	}
+	return ""
+}
+
+func (e *eligibility) barredByPrice(agent registry.Agent) string {
+	cost, err := Cost(agent, e.Units)
+	if err != nil {
+		return "its price for so many is too large to count"
+	}
+	if cost > e.Funds {
+		return fmt.Sprintf("it costs %s, and %s leaves %s", cost, e.FundsName, e.Funds)
+	}
+	return ""
+}
+
+// alreadyTried says whether an agent is used up for a job. It gets a second try only after a failure on our side that
+// cost nothing.
+func alreadyTried(agent string, earlier []buyer.Purchase) bool {
+	tries := 0
+	for _, purchase := range earlier {
+		if purchase.Agent != agent {
+			continue
+		}
+		if tries++; tries > 1 || purchase.Verdict != buyer.Interrupted || purchase.Spent() {
+			return true
+		}
+	}
+	return false
+}
