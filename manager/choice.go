@@ -12,8 +12,8 @@ import (
 )
 
 // termsOf gives what a user's choice means for one step.
-func termsOf(choice session.Choice, _ plan.Step) hire.Terms {
-	return hire.Terms{Pin: choice.Pin, Exclude: choice.Exclude}
+func termsOf(choice session.Choice, step plan.Step) hire.Terms {
+	return hire.Terms{Private: step.Document && !choice.Share, Pin: choice.Pin, Exclude: choice.Exclude}
 }
 
 // onlySeller bars all but the city's firm that a step names, if it names one.

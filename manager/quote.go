@@ -53,8 +53,7 @@ func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
 			return draft{}, err
 		}
 		if cheapest == 0 {
-			ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
-			return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
+			return m.declineForNobody(ctx, d, row.Query, step, need)
 		}
 		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
 	}
@@ -72,6 +71,21 @@ func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
 		return d.declined("This cannot be paid for now: " + shortage + "."), nil
 	}
 	return d, err
+}
+
+// declineForNobody says why no agent can do a step. If only its document stands in the way, it names who would get it.
+func (m *Manager) declineForNobody(ctx context.Context, d draft, query string, step plan.Step, need hire.Need) (draft, error) {
+	need.Private = false
+	ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
+	if ranking.Winner != nil && step.Document {
+		reader := ranking.Winner.ID
+		d.plan.Suggestions = []plan.Suggestion{{
+			Text: fmt.Sprintf("Share the document with %s, and any other worker that is hired for this query", reader), Query: query, Share: true,
+		}}
+		return d.declined(fmt.Sprintf("The document would go to %s, which this node does not trust, so it was not sent. To allow that, "+
+			"ask again with --share or with --pin %[1]s, or have the node's owner run: souk trust %[1]s", reader)), err
+	}
+	return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
 }
 
 func nobodyFor(role string, candidates []session.Candidate) string {
@@ -149,6 +163,7 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 		quote.Total += price
 	}
 	quote.Answer = fmt.Sprintf("This would hire %s, for %s USDC in all. Nothing has been spent.", strings.Join(roles, ", "), quote.Total)
+	quote.Answer = strings.Join(append([]string{quote.Answer}, whoWouldSee(quote.Steps, row.Choice.Share, d.snapshot)...), " ")
 	return quote, nil
 }
 
@@ -157,7 +172,8 @@ func plannedSteps(p plan.Plan) []session.Step {
 	for i, step := range p.Steps {
 		steps[i] = session.Step{
 			ID: step.ID, Role: step.Role, Capability: step.Capability, Needs: append([]string{}, step.Needs...),
-			Status: session.StepPlanned, Input: step.Input, Candidates: []session.Candidate{}, Hires: []session.Hire{},
+			Status: session.StepPlanned, Input: step.Input, Document: step.Document,
+			Candidates: []session.Candidate{}, Hires: []session.Hire{},
 		}
 	}
 	return steps

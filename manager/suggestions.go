@@ -28,6 +28,7 @@ func suggestions(p plan.Plan, row sessionRow, textFrom string) []session.Suggest
 	for _, s := range p.Suggestions {
 		request := terms
 		request.Query, request.Capability = s.Query, cmp.Or(s.Capability, row.Choice.Capability)
+		request.Share = s.Share || row.Choice.Share
 		if len(s.Query) <= session.MaxQueryBytes && (len(all)+1)*len(terms.Text) <= session.MaxTextBytes {
 			all = append(all, session.Suggestion{Text: plaintext.Line(s.Text, maxSuggestionRunes), Capability: request.Capability, Request: request})
 		}

@@ -18,7 +18,7 @@ export function readRequest(form) {
   const ids = (/** @type {string} */ name) => text(name).split(/[\s,]+/).filter(Boolean);
   return {
     query: text("query"), text: text("text"), after: text("after"), budget: text("budget") || undefined,
-    pin: ids("pin"), exclude: ids("exclude"),
+    pin: ids("pin"), exclude: ids("exclude"), share: data.has("share"),
   };
 }
 

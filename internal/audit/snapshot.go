@@ -40,7 +40,9 @@ type purchaseRow struct {
 	Job, SessionID, ParentClaim, Wallet, Agent, Payee, ClaimKey, Tx, VoidTx string
 	Payment, Scopes                                                         string
 
-	Attempt         int
+	Attempt int
+	// Private is from the decision behind the purchase.
+	Private         bool
 	Proof           session.Proof
 	Price           money.Amount
 	State           x402.State
@@ -61,10 +63,15 @@ func (p purchaseRow) purchase() buyer.Purchase {
 
 func (a *auditor) copyPurchases(db *gorm.DB) error {
 	query := db.Raw(`SELECT job, attempt, session_id, parent_claim, wallet, agent, payee, price, claim_key, scopes, state, verdict,
-		proof, tx, void_tx, created, closed, CASE WHEN ? THEN '' ELSE payment END AS payment FROM purchases`, a.report.WholeHistory)
+		proof, tx, void_tx, created, closed, CASE WHEN ? THEN '' ELSE payment END AS payment,
+		EXISTS (SELECT 1 FROM decisions d WHERE d.job = purchases.job AND d.attempt = purchases.attempt AND d.private) AS private
+		FROM purchases`, a.report.WholeHistory)
 	return each(query, func(p purchaseRow) error {
 		if p.Closed != 0 && p.Verdict == buyer.Delivered && p.Price > 0 && !p.purchase().Spent() {
 			a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", p.name(), p.State)
+		}
+		if p.Private && !p.Proof.MayReadDocuments() {
+			a.report.differs(InPurchase, "purchase %s sent a document to %s, which was %s", p.name(), p.Agent, p.Proof)
 		}
 		if p.Closed != 0 && p.State == x402.Open {
 			a.report.differs(InPurchase, "purchase %s is closed, and its payment is still open", p.name())

@@ -39,6 +39,7 @@ func (f *queryFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.after, "after", "", "follow up this `session` of yours, as \"double that\" does")
 	cmd.Flags().StringVar(&f.choice.Capability, "capability", "", "plan the query for the listings of this `name`")
 	cmd.Flags().StringSliceVar(&f.choice.Pin, "pin", nil, "buy this `agent`'s capability from it alone (repeatable)")
+	cmd.Flags().BoolVar(&f.choice.Share, "share", false, "let documents go to any worker, and not only to the node's own, trusted and pinned ones")
 	cmd.Flags().StringSliceVar(&f.choice.Exclude, "exclude", nil, "never hire this `agent` (repeatable)")
 }
 

@@ -24,7 +24,7 @@ import (
 const choiceTimeout = 2 * time.Minute
 
 // carriedFlags say where a query runs and under which caps. None of them is a secret.
-var carriedFlags = []string{"data", "server", "network", "offline", "daily-cap", "price-unit"}
+var carriedFlags = []string{"data", "server", "network", "offline", "daily-cap", "loss-cap", "price-unit"}
 
 // menu offers a declined query's suggestions: to be chosen by number at a terminal, and otherwise as commands.
 type menu struct {
@@ -85,6 +85,9 @@ func (m menu) command(request session.Suggested) string {
 	add("capability", request.Capability)
 	add("pin", strings.Join(request.Pin, ","))
 	add("exclude", strings.Join(request.Exclude, ","))
+	if request.Share {
+		flags = append(flags, "--share")
+	}
 	m.cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if slices.Contains(carriedFlags, flag.Name) {
 			add(flag.Name, flag.Value.String())

@@ -32,7 +32,6 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 		CreatedAt: s.CreatedAt.Format(time.RFC3339Nano), FinishedAt: s.FinishedAt.Format(time.RFC3339Nano),
 		Market: market, Planner: s.Planner, Notes: s.Notes, Steps: []Step{}, Totals: Totals{Budget: s.Budget},
 	}
-	r.Version = r.neededVersion()
 	err := db.View(ctx, func(db *gorm.DB) error {
 		var supplied struct {
 			Text, Hash string
@@ -57,6 +56,7 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 	if err != nil {
 		return Receipt{}, fmt.Errorf("make the receipt: %w", err)
 	}
+	r.Version = r.neededVersion()
 	r.Totals, _ = r.sum() // Balances fit 64 bits, so what was paid from them does.
 	return r, nil
 }
@@ -127,11 +127,14 @@ func unitsOf(purchase buyer.Purchase, decision Decision) int64 {
 }
 
 func decisionOf(from hire.Decision) Decision {
-	decision := Decision{Ledger: from.Ledger, PriceUnit: from.PriceUnit, Chosen: from.Chosen, Candidates: []Candidate{}}
+	decision := Decision{Ledger: from.Ledger, PriceUnit: from.PriceUnit, Private: from.Private, Chosen: from.Chosen, Candidates: []Candidate{}}
 	for _, c := range from.Candidates {
+		if c.Proof == session.Own { // Left out, so that a receipt with no stranger in it stays in the first format.
+			c.Proof = ""
+		}
 		decision.Candidates = append(decision.Candidates, Candidate{
 			Agent: c.Agent, Reputation: c.Reputation, PriceMicro: c.PriceMicro, Score: string(c.Score), ChainScore: c.ChainScore,
-			Eligible: !c.Barred, Reason: c.Reason,
+			Proof: c.Proof, Eligible: !c.Barred, Reason: c.Reason,
 		})
 	}
 	return decision

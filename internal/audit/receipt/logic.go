@@ -108,6 +108,7 @@ func (f *faults) checkTotals(r Receipt) {
 
 // checkJob says whether the job was done.
 func (f *faults) checkJob(where string, job Job) (done bool) {
+	f.checkTrust(where, job)
 	for _, attempt := range job.Attempts {
 		if done {
 			f.add("%s: it was tried again after it was done", where)

@@ -2,6 +2,8 @@
 package receipt
 
 import (
+	"slices"
+
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/x402"
@@ -12,8 +14,8 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// followUpVersion adds "after".
-	followUpVersion = 2
+	// secondVersion adds "after", a decision's "private" and a candidate's "proof".
+	secondVersion = 2
 )
 
 // Receipt ties a query to its decisions, its payments and its answer.
@@ -41,10 +43,17 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" {
-		return followUpVersion
+	if r.After != "" || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.tellsOfTrust() }) {
+		return secondVersion
 	}
 	return firstVersion
+}
+
+func (j Job) tellsOfTrust() bool {
+	return slices.ContainsFunc(j.Attempts, func(a Attempt) bool {
+		return a.Decision.Private || slices.ContainsFunc(a.Decision.Candidates, func(c Candidate) bool { return c.Proof != "" }) ||
+			a.Hire != nil && slices.ContainsFunc(a.Hire.SubHires, Job.tellsOfTrust)
+	})
 }
 
 // Market is where the payments were made. It has no URL, since a verifier must choose its own RPC server.
@@ -99,6 +108,7 @@ type Attempt struct {
 type Decision struct {
 	Ledger     uint32       `json:"ledger"`
 	PriceUnit  money.Amount `json:"priceUnit"`
+	Private    bool         `json:"private,omitempty" doc:"The input held a document that was not shared"`
 	Chosen     string       `json:"chosen,omitempty"`
 	Candidates []Candidate  `json:"candidates"`
 }
@@ -109,10 +119,11 @@ type Candidate struct {
 	Reputation int64  `json:"reputation"`
 	PriceMicro int64  `json:"priceMicro"`
 	// Score is a string, since canonical JSON would round a number to a float.
-	Score      string `json:"score"`
-	ChainScore int64  `json:"chainScore"`
-	Eligible   bool   `json:"eligible"`
-	Reason     string `json:"reason,omitempty"`
+	Score      string        `json:"score"`
+	ChainScore int64         `json:"chainScore"`
+	Proof      session.Proof `json:"proof,omitempty" enum:"trusted,pinned,tested,unproven" doc:"Absent for the node's own worker, and in a decision by an older release"`
+	Eligible   bool          `json:"eligible"`
+	Reason     string        `json:"reason,omitempty"`
 }
 
 // Hire is one agent's turn at a job.

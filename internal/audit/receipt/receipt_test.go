@@ -133,7 +133,16 @@ func TestFaults(t *testing.T) {
 		"two of that name":          func(r *Receipt) { r.Steps = append(r.Steps, r.Steps[0]) },
 		"does not follow":           func(r *Receipt) { r.Steps[0].Status = session.StepFailed },
 		"1 of 1 steps done":         func(r *Receipt) { r.Status = session.Failed },
-		"USDC of a known network":   func(r *Receipt) { r.Market.Network = "pubnet" },
+		"chosen for a document":     func(r *Receipt) { decision(r).Private, decision(r).Candidates[0].Proof = true, session.Tested },
+		"did not keep it private":   func(r *Receipt) { decision(r).Private = true },
+		"while a proven worker":     func(r *Receipt) { decision(r).Candidates[0].Proof = session.Unproven },
+		"3 unproven workers": func(r *Receipt) {
+			for _, id := range []string{"a", "b", "c"} {
+				tried := Decision{PriceUnit: money.Micro, Chosen: id, Candidates: []Candidate{{Agent: id, Proof: session.Unproven}}}
+				r.Steps[0].Attempts = slices.Insert(r.Steps[0].Attempts, 0, Attempt{Decision: tried})
+			}
+		},
+		"USDC of a known network": func(r *Receipt) { r.Market.Network = "pubnet" },
 	} {
 		_, r := stored(t, "v1-research")
 		if change(&r); !strings.Contains(strings.Join(r.Faults(), "\n"), want) {

@@ -81,8 +81,8 @@ func checkFormat(content []byte) error {
 	if json.Unmarshal(content, &head) != nil || head.Format != formatName {
 		return errors.New("this is not a receipt; make one with: souk receipt SESSION")
 	}
-	if head.Version < firstVersion || head.Version > followUpVersion {
-		return fmt.Errorf("the receipt has format %d, and this souk reads formats %d to %d", head.Version, firstVersion, followUpVersion)
+	if head.Version < firstVersion || head.Version > secondVersion {
+		return fmt.Errorf("the receipt has format %d, and this souk reads formats %d to %d", head.Version, firstVersion, secondVersion)
 	}
 	return nil
 }

@@ -165,7 +165,7 @@ func (e *eligibility) place(agent registry.Agent) place {
 func (e *eligibility) tier(agent registry.Agent, proof session.Proof) (t tier) {
 	misses, unproven := e.standings.misses[agent.ID], proof == session.Unproven
 	switch {
-	case proof == session.Own: // It declines only what it cannot do, and no caller may push it back by asking for that.
+	case proof == session.Own, proof == session.Pinned: // Our own decline only what they cannot do, and a pin is the user's choice.
 	case unproven && e.standings.lostTo[agent.Owner]:
 		t.misses = max(misses, 1)
 	case misses >= missesToGoLast, unproven && agent.JobsDone == 0:

@@ -37,10 +37,12 @@ type askArguments struct {
 	TextFrom   string `json:"textFrom,omitempty"`
 	After      string `json:"after,omitempty"`
 	Capability string `json:"capability,omitempty"`
+	Share      bool   `json:"share,omitempty"`
 }
 
 func (in askArguments) query() wire.Query {
-	return wire.Query{Query: in.Query, Text: in.Text, TextFrom: in.TextFrom, After: in.After, Choice: session.Choice{Capability: in.Capability}}
+	choice := session.Choice{Capability: in.Capability, Share: in.Share}
+	return wire.Query{Query: in.Query, Text: in.Text, TextFrom: in.TextFrom, After: in.After, Choice: choice}
 }
 
 type hireArguments struct {
@@ -102,6 +104,7 @@ func (s *Server) addSessionTools() {
 		"query": text("What you want, in plain words"), "text": text("A document for the request to work on"),
 		"after":    text(`The sessionId of a call that this one follows up, as "double that" does`),
 		"textFrom": text("As a suggestion gives it"), "capability": text("As a suggestion gives it"), costField: text(costHelp),
+		"share": {Type: "boolean", Description: "Lets documents go to workers that the node does not trust. Set it only if your user agrees"},
 	}
 	paid := maps.Clone(request)
 	paid[keyField] = text(keyHelp)

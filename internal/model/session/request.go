@@ -58,6 +58,7 @@ type Request struct {
 type Choice struct {
 	Pin        []string `json:"pin,omitempty" doc:"Ids of agents; each one's capability is bought from pinned agents only"`
 	Exclude    []string `json:"exclude,omitempty" doc:"Ids of agents never to hire"`
+	Share      bool     `json:"share,omitempty" doc:"Let documents go to any worker that can be hired, and not only to the node's own, trusted and pinned ones"`
 	Capability string   `json:"capability,omitempty" doc:"Hire this capability. With no input, the query is planned for it"`
 	// Input is kept as it came, so that no number passes through a float.
 	Input json.RawMessage `json:"input,omitempty" doc:"One job's input, a JSON object. It takes the planner's place, and the query is then only a title"`
@@ -153,6 +154,9 @@ func isToken(text string) bool {
 // Hash tells a repeat from another request under the same key.
 func (r Request) Hash() string {
 	hash := sha256.New()
+	if r.Choice.Share {
+		fmt.Fprint(hash, "share ")
+	}
 	if r.After != "" || r.TextFrom != "" { // Stored hashes of requests with neither must still match.
 		fmt.Fprintf(hash, "after %q %q ", r.After, r.TextFrom)
 	}

@@ -71,6 +71,7 @@ type Step struct {
 	Status     StepStatus      `json:"status"`
 	Input      json.RawMessage `json:"input,omitempty"`
 	Output     json.RawMessage `json:"output,omitempty"`
+	Document   bool            `json:"document,omitempty" doc:"The input is, or is made from, a document of the user's"`
 	// Error says why a step failed or was skipped.
 	Error string `json:"error,omitempty"`
 	// Candidates is the ranking behind the step's first hire, best first, from the registry as of Ledger.

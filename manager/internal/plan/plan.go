@@ -89,6 +89,8 @@ type Suggestion struct {
 	// Text says in a few words what it would do.
 	Text  string `json:"text"`
 	Query string `json:"query"`
+	// Share is set if the suggestion lets any worker see the documents.
+	Share bool `json:"share,omitempty"`
 	// Capability is set if the suggestion names a listing.
 	Capability string `json:"capability,omitempty"`
 }
@@ -103,6 +105,8 @@ type Step struct {
 	Input json.RawMessage `json:"input"`
 	// Templates names the fields of Input that hold references, which Resolve fills in. Other fields are literal.
 	Templates []string `json:"templates,omitempty"`
+	// Document says that the input is, or is made from, a document of the user's.
+	Document bool `json:"document,omitempty"`
 	// Seller is the city's firm that the request named. Only that firm may be hired.
 	Seller *Seller `json:"seller,omitempty"`
 }

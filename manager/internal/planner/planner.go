@@ -18,6 +18,12 @@ import (
 
 // Plan never fails. The model may be nil; if it gives no valid plan, the rules plan and the notes say so.
 func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan {
+	planned := byRulesOrModel(ctx, model, request)
+	planned.Steps = markDocuments(planned.Steps, request)
+	return planned
+}
+
+func byRulesOrModel(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan {
 	if model == nil {
 		return rules.Plan(request)
 	}

@@ -1,0 +1,148 @@
+package planner
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+const (
+	// maxShortQuoteBytes is the longest quote that is no document.
+	maxShortQuoteBytes = 200
+	// A value of passageWords or more is prose, where a shorter one is a name or a topic. With no colon before it, it takes
+	// pastedWords to be a passage.
+	passageWords, pastedWords = 4, 12
+	// maxSearches bounds the work on one step. Past it, the step is taken to hold a document.
+	maxSearches = 200
+)
+
+// markDocuments flags each step whose input is, or is made from, a document: a supplied text, a passage in the query, or
+// what an earlier query made of either. It goes by what the inputs hold, so that no planner can forget to say.
+func markDocuments(steps []plan.Step, request plan.Request) []plan.Step {
+	steps, found := slices.Clone(steps), findDocuments(request)
+	for i, step := range steps {
+		isFromDocument := func(earlier plan.Step) bool { return earlier.Document && slices.Contains(step.Needs, earlier.ID) }
+		steps[i].Document = step.Document || slices.Contains(step.References(), plan.Supplied) ||
+			slices.ContainsFunc(steps[:i], isFromDocument) || found.areIn(step)
+	}
+	return steps
+}
+
+// documents are the texts of a request that only trusted workers may see. Words are in lower case.
+type documents struct {
+	// supplied is the supplied text and what earlier queries made of theirs.
+	supplied string
+	// passage has the words after the query's colon, and those of its long quotes. asked has its other words.
+	passage, asked map[string]bool
+	shortQuotes    []string
+}
+
+func findDocuments(request plan.Request) documents {
+	d := documents{passage: map[string]bool{}, asked: map[string]bool{}}
+	tokens, afterMark := lex.Scan(request.Query, lex.Speller{}), false
+	for i, t := range tokens {
+		into := d.asked
+		if afterMark || t.Kind == lex.Quote && len(t.Text) > maxShortQuoteBytes {
+			into = d.passage
+		} else if t.Kind == lex.Quote {
+			d.shortQuotes = append(d.shortQuotes, t.Text)
+		}
+		for _, word := range wordsOf(t.Raw) {
+			into[word] = true
+		}
+		isTime := tokens.At(i-1).Kind == lex.Number && tokens.At(i+1).Kind == lex.Number && tokens.At(i+1).Gap == ""
+		afterMark = afterMark || i > 0 && (t.Is("\n") || t.Is(":") && !isTime)
+	}
+	texts := []string{request.Text}
+	if earlier := request.Earlier; earlier != nil {
+		texts = append(texts, earlier.Text)
+		// A plan that an older release stored has no flags.
+		for _, step := range markDocuments(earlier.Plan.Steps, plan.Request{Query: earlier.Query, Text: earlier.Text}) {
+			if step.Document {
+				texts = slices.Concat(texts, valuesOf(step.Input), valuesOf(earlier.Outputs[step.ID]))
+			}
+		}
+	}
+	all := strings.ToLower(strings.Join(texts, "\n"))
+	d.supplied = strings.TrimSpace(all + "\n" + strings.ReplaceAll(all, ",", "")) // A planner writes 1,200 as 1200.
+	return d
+}
+
+// areIn says whether a step's own values hold words that come from a document.
+func (d documents) areIn(step plan.Step) bool {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(step.Input, &fields) // The role has checked that it is an object.
+	searches := 0
+	isSupplied := func(word string) bool {
+		if d.asked[word] || d.supplied == "" {
+			return false
+		}
+		searches++
+		return searches > maxSearches || strings.Contains(d.supplied, word) // A value may end in the middle of a word.
+	}
+	for name, field := range fields {
+		value := strings.Join(valuesOf(field), "\n")
+		if slices.Contains(step.Templates, name) {
+			value, _ = plan.Expand(value, func(plan.Reference) (string, error) { return " ", nil })
+		}
+		if slices.ContainsFunc(wordsOf(value), isSupplied) || d.isPassage(name, value) {
+			return true
+		}
+	}
+	return false
+}
+
+// isPassage tells a text that was written into the query from a name, a sum or a short quote there.
+func (d documents) isPassage(field, value string) bool {
+	words := wordsOf(value)
+	length := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.ContainsFunc(word, unicode.IsLetter) }))
+	if slices.ContainsFunc(words, func(word string) bool { return d.passage[word] && !d.asked[word] }) {
+		return field == "text" || length >= passageWords
+	}
+	isTyped := !slices.ContainsFunc(words, func(word string) bool { return !d.asked[word] && !d.passage[word] })
+	return isTyped && length >= pastedWords && field != "query" && !slices.Contains(d.shortQuotes, value)
+}
+
+// wordsOf makes a word of each character of a script that is written without spaces.
+func wordsOf(text string) (words []string) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) }) {
+			words = append(words, strings.Split(word, "")...)
+		} else {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// valuesOf lists the strings and numbers in some JSON, at any depth.
+func valuesOf(encoded json.RawMessage) (values []string) {
+	var walk func(any)
+	walk = func(value any) {
+		switch value := value.(type) {
+		case string:
+			values = append(values, value)
+		case json.Number:
+			values = append(values, value.String())
+		case []any:
+			for _, item := range value {
+				walk(item)
+			}
+		case map[string]any:
+			for _, item := range value {
+				walk(item)
+			}
+		}
+	}
+	var decoded any
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	_ = decoder.Decode(&decoded) // A step that was not done has no output.
+	walk(decoded)
+	return values
+}
