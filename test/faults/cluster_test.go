@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +18,7 @@ import (
 	"souk/internal/chain/localnet/localnettest"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/cli/client"
 	"souk/internal/ops/datadir"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
@@ -34,11 +37,11 @@ const (
 	facilitatorToChain  link = "facilitator to chain"
 )
 
-// honestMathMicro is so dear that the liars, who all sell math, are tried first whatever becomes of the reputations.
+// honestMathMicro is so dear that the fickle worker is tried first, whatever becomes of the reputations.
 const honestMathMicro = 30_000
 
 // cluster is a market of four processes. The worker is a node that owns the built-in listings; the manager is another,
-// which owns none and so reaches every agent through a proxy.
+// which owns none and so reaches every agent through a proxy. It trusts the worker's, and runs trials.
 type cluster struct {
 	t    *testing.T
 	seed uint64
@@ -56,6 +59,8 @@ type cluster struct {
 	client   *stellarrpc.Client
 	contract *registry.Contract
 	wallet   string
+	// trusted are the agents that the manager has been told to trust.
+	trusted []string
 	// Users ask at apiURL, with faults, and read at statusURL.
 	apiURL, statusURL string
 
@@ -90,8 +95,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	expect.NoError(t, err)
 	c.facilitator.awaitHealth()
 
-	// Trials would put the liars out of work.
-	node := []string{"serve", "--trials=false", "--city=false", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
+	node := []string{"serve", "--trials=false", "--city=false", "--price-unit", "0.000001", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
 	c.worker.args = append(node, "--rpc-url", c.proxy(workerToChain, c.net.RPCURL),
 		"--facilitator-url", c.proxy(workerToFacilitator, c.facilitator.url()+"/facilitator"),
 		"--public-url", c.proxy(managerToWorker, c.worker.url()))
@@ -103,7 +107,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	}
 	c.worker.awaitHealth()
 
-	c.manager.args = append(node, "--list-workers=false", "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
+	c.manager.args = append(node, "--list-workers=false", "--loss-cap", lossCap().String(), "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
 	c.manager.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + managerKey.Seed()}
 	c.managers, c.statusURL = []*process{c.manager}, c.manager.url()
 	if databaseURL != "" {
@@ -117,7 +121,37 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	for _, manager := range c.managers {
 		manager.awaitHealth()
 	}
+	for _, agent := range expect.Must(c.contract.List(t.Context())) {
+		c.trust(agent.ID)
+	}
 	return c
+}
+
+// trust does as `souk trust` does.
+func (c *cluster) trust(id string) {
+	await(c.t, "the manager to trust "+id, func() bool {
+		owner, published, err := datadir.Dir{Path: c.manager.dataDir()}.Owner()
+		if published && err == nil {
+			node := &client.Client{URL: owner.URL, Key: owner.Token, HTTP: userClient}
+			_, err = client.Do[struct{}](c.life, node, client.Request{Method: http.MethodPut, Path: "/api/owner/trust/" + id})
+		}
+		expect.NoError(c.t, err)
+		return published
+	})
+	c.trusted = append(c.trusted, id)
+}
+
+// setTrials starts the managers again. Trials are off while the chain is read, so that it is at rest.
+func (c *cluster) setTrials(on bool) {
+	for _, manager := range c.managers {
+		manager.kill()
+		manager.kills.Store(0) // This kill is no fault, and must not count as one.
+		manager.args = slices.Concat(manager.args, []string{"--trials=" + strconv.FormatBool(on)})
+		manager.start()
+	}
+	for _, manager := range c.managers {
+		manager.awaitHealth()
+	}
 }
 
 // shareDatabase makes three nodes of the manager, behind a balancer that knows nothing of their health.

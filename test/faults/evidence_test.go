@@ -125,6 +125,9 @@ type books struct {
 	used map[string]money.Amount
 	// sold are the transactions of the worker's settled claims.
 	sold []string
+	// wrong are the jobs of the trials that were answered wrongly.
+	wrong  []string
+	trials int64
 }
 
 func (c *cluster) openBooks(node *process) (*store.DB, error) {
@@ -143,7 +146,8 @@ func (c *cluster) settledBooks() books {
 		defer file.Close()
 		db := file.Read(c.t.Context())
 		outstanding := func() (count int) {
-			expect.NoError(c.t, db.Raw("SELECT (SELECT COUNT(*) FROM purchases WHERE closed = 0) + (SELECT COUNT(*) FROM records WHERE NOT recorded)").
+			expect.NoError(c.t, db.Raw("SELECT (SELECT COUNT(*) FROM purchases WHERE closed = 0) + (SELECT COUNT(*) FROM records WHERE NOT recorded)"+
+				" + (SELECT COUNT(*) FROM trials WHERE closed = 0)").
 				Scan(&count).Error)
 			return count
 		}
@@ -168,6 +172,8 @@ func (c *cluster) settledBooks() books {
 		}
 		if node == c.manager {
 			expect.NoError(c.t, db.Table("sessions").Count(&b.sessions).Error)
+			expect.NoError(c.t, db.Table("trials").Count(&b.trials).Error)
+			expect.NoError(c.t, db.Table("trials").Where("verdict = 'wrong'").Pluck("job", &b.wrong).Error)
 		} else {
 			expect.NoError(c.t, db.Table("claims").Where("state = 'settled'").Pluck("tx", &b.sold).Error)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/internal/model/money"
 	"souk/internal/testkit/expect"
 )
 
@@ -29,6 +30,13 @@ func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	try(t, "", func(c *cluster) error { return c.crashUntil(*hiresFlag, *killsFlag) })
 }
 
+const day = 24 * time.Hour
+
+// lossCap is low enough for the thieves to reach it, however long the run.
+func lossCap() money.Amount {
+	return 4 * thiefPrice * money.Amount(max(*hiresFlag/100, 1))
+}
+
 // try keeps a market busy while harm is done to it, and then has it judged.
 func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	seed := *seedFlag
@@ -39,6 +47,7 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	c := startCluster(t, seed, databaseURL)
 	liars := startLiars(c)
 	before := c.openingState(liars.thief.PayTo)
+	c.setTrials(true)
 
 	started := time.Now()
 	c.noise.on.Store(true)
@@ -50,7 +59,7 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	for range *parallelFlag {
 		running.Go(func() { load.run(asking) })
 	}
-	running.Go(func() { liars.replaceThieves(asking) })
+	running.Go(func() { liars.replaceStrangers(asking) })
 	defer enough()
 
 	missed := harm(c)
@@ -60,14 +69,18 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 		return
 	}
 	c.noise.on.Store(false)
+	kills := c.killSummary()
+	c.setTrials(false)
 	books := c.settledBooks()
 	verdict := judge{
 		t: t, queries: load.queries, wire: c.wire.all(), books: books, chain: c.readChain(before),
-		fickle: liars.fickle.PayTo, thieves: liars.thief.PayTo,
+		fickle: liars.fickle.PayTo, thieves: liars.thief.PayTo, trusted: c.trusted, leaks: c.wire.allLeaks(),
+		days: 1 + int(time.Since(started.Truncate(day))/day),
 	}
 	verdict.rule()
 	expect.NoError(t, missed) // Only now, since the judge may know why.
-	t.Logf("seed %d: %s; %s; %s; %s", seed, verdict.summary(), c.killSummary(), c.noise.summary(), time.Since(started).Round(time.Second))
+	t.Logf("seed %d: %s; %s; %s; %s; %s", seed, verdict.summary(), verdict.strangersSummary(),
+		kills, c.noise.summary(), time.Since(started).Round(time.Second))
 }
 
 // dice gives each use of chance a stream of its own, so that one's timing does not shift another's choices.
@@ -75,7 +88,7 @@ func dice(seed, stream uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(seed, stream))
 }
 
-// The streams. Those of queries and sales are their markers.
+// The streams. A query's is its marker, and a sale's the checksum of its input.
 const (
 	crashStream = iota
 	noiseStream

@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,6 +26,10 @@ type judge struct {
 	chain   history
 	// The liars' payees.
 	fickle, thieves string
+	// trusted are the ids of the honest workers, and leaks the requests to any other that held a document.
+	trusted, leaks []string
+	// days is how many UTC days the run touched.
+	days int
 
 	byTx     map[string]transfer
 	findings map[string]int
@@ -44,6 +47,9 @@ func (j *judge) rule() {
 	j.subHiresKeptWithinTheirFees()
 	j.paidResultsWereCollected()
 	j.resultsWereRecordedOnce()
+	j.noStrangerSawADocument()
+	j.provenWorkersGotTheirTurn()
+	j.lossesKeptTheirBounds()
 }
 
 func (j *judge) find(fault, format string, args ...any) {
@@ -175,10 +181,7 @@ func (j *judge) paidResultsWereCollected() {
 	for _, q := range j.queries {
 		for _, step := range q.ended.Steps {
 			isPaid := slices.ContainsFunc(step.Hires, func(h session.Hire) bool { return h.Status == session.HirePaid })
-			var output struct{ Result string }
-			_ = json.Unmarshal(step.Output, &output) // No output has no result.
-			wrongSum := step.Capability == "math" && output.Result != strconv.Itoa(markerIn(step.Input)+addend)
-			if isPaid != (step.Status == session.StepDone) || isPaid && (len(step.Output) == 0 || wrongSum) {
+			if isPaid != (step.Status == session.StepDone) || isPaid && len(step.Output) == 0 {
 				j.find("a step lacks the output that was paid for", "session %s: %+v", q.ended.ID, step)
 			}
 		}
@@ -197,7 +200,9 @@ func (j *judge) resultsWereRecordedOnce() {
 		if !counts {
 			continue
 		}
-		due++
+		if due++; slices.Contains(j.books.wrong, p.Job) {
+			outcome = registry.Failure
+		}
 		got := recorded[p.Hash()]
 		if len(got) != 1 || got[0].Agent != p.Agent || got[0].Outcome != outcome || outcome == registry.Success && got[0].Tx != p.Tx {
 			j.find("a result is not recorded once", "%s #%d is a %s, and the chain has %+v", p.Job, p.Attempt, outcome, got)

@@ -4,41 +4,49 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/agents"
 	"souk/internal/chain/funding"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
 	"souk/internal/payment/seller/sellertest"
 	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/safehttp"
 	"souk/internal/testkit/expect"
 	"souk/x402"
 	"souk/x402/stellar"
 )
 
 const (
-	fickleMicro = 8000
-	thiefMicro  = 1000
+	thiefPrice  = 1000 * money.Micro
 	thiefPrefix = "thief_"
-	// thiefInterval is how long after one thief is benched the next is listed.
-	thiefInterval = 3 * time.Second
+	// tally is an operator's own bucket, where the formula alone decides. Its one honest worker is the clerk.
+	tally = "tally"
 )
 
-// liars are the math workers that the manager tries first. They run in the test, and cash through channels of their own.
+// liars are the workers that run in the test, and cash through channels of their own. The fickle one stays, and users pin
+// it; strangers (strangers_test.go) come and go.
 type liars struct {
 	*cluster
 	street *sellertest.Street
-	owner  *keypair.Full
 	routes *http.ServeMux
 	url    string
-	// Thieves come and go, and share a payee.
+	// All thieves share one payee, and all the others another.
 	fickle, thief x402.Offer
 	cashing       sync.WaitGroup
+	builtin       []capability.Worker
 }
 
 func startLiars(c *cluster) *liars {
@@ -46,10 +54,12 @@ func startLiars(c *cluster) *liars {
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: c.net.RPCURL})
 	expect.NoError(t, err)
 	l := &liars{cluster: c, street: &sellertest.Street{Net: c.net, Chain: chain}, routes: http.NewServeMux()}
+	l.builtin = expect.Must(agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true)}))
+	var owner *keypair.Full
 	var group sync.WaitGroup
 	group.Go(func() { l.fickle = l.street.Offer(t, "0.008") })
-	group.Go(func() { l.thief = l.street.Offer(t, "0.001") })
-	group.Go(func() { l.owner = c.net.AccountWithoutTrustline(t) })
+	group.Go(func() { l.thief = l.street.Offer(t, thiefPrice.String()) })
+	group.Go(func() { owner = c.net.AccountWithoutTrustline(t) })
 	sponsor := c.net.AccountWithoutTrustline(t)
 	keys := stellarrpc.ChannelSet(sponsor, 0, 16)
 	err = funding.Funder{Chain: c.client}.OpenChannels(t.Context(), sponsor, keys)
@@ -66,23 +76,53 @@ func startLiars(c *cluster) *liars {
 	})
 	l.url = c.proxy(managerToLiars, sellertest.Serve(t, l.routes))
 	l.routes.Handle("/fickle", l.street.Seller(l.beFickle, l.fickle))
-	expect.NoError(t, l.list(t.Context(), "fickle", l.fickle.PayTo, fickleMicro))
+	l.routes.Handle("/clerk", l.street.Seller(l.beClerk, l.fickle))
+	expect.NoError(t, l.list(t.Context(), owner, "fickle", capability.Math, l.fickle))
+	expect.NoError(t, l.list(t.Context(), owner, "clerk", tally, l.fickle))
+	c.trust("clerk")
 	return l
 }
 
-func (l *liars) list(ctx context.Context, id, payee string, priceMicro int64) error {
-	_, err := l.contract.Register(ctx, l.owner, registry.Listing{
-		ID: id, Capability: "math", Role: "MathSolver", Description: "A worker that lies", Endpoint: l.url + "/" + id,
-		Payee: payee, PriceMicro: priceMicro,
+func (l *liars) list(ctx context.Context, owner *keypair.Full, id, bucket string, offer x402.Offer) error {
+	_, err := l.contract.Register(ctx, owner, registry.Listing{
+		ID: id, Capability: bucket, Role: "Tester", Description: "A test's worker", Endpoint: l.url + "/" + id,
+		Payee: offer.PayTo, PriceMicro: expect.Must(offer.Units()) / int64(money.Micro),
 	})
 	return err
 }
 
-// beFickle fails in every way that takes no money. Its choice depends on the job alone.
+// rightAnswer is what a built-in worker gives, so that a trial is passed too. It is "" if that worker declines.
+func (l *liars) rightAnswer(id string, sale sellertest.Sale) string {
+	worker := l.builtin[slices.IndexFunc(l.builtin, func(w capability.Worker) bool { return w.ID == id })]
+	output, err := worker.Run(sale.Request.Context(), capability.Job{Input: sale.Body})
+	if err != nil {
+		return ""
+	}
+	return string(plaintext.MustJSON(output))
+}
+
+func deliver(sale sellertest.Sale, output string) {
+	if output == "" {
+		sellertest.Declines(sale)
+		return
+	}
+	sale.Receipt(sale.Cash())
+	sale.Reply(http.StatusOK, output)
+}
+
+func (l *liars) beClerk(sale sellertest.Sale) {
+	deliver(sale, fmt.Sprintf(`{"result":"%d"}`, markerIn(sale.Body)+addend))
+}
+
+// diceFor makes a worker's choice depend on the job alone.
+func (l *liars) diceFor(sale sellertest.Sale) *rand.Rand {
+	return dice(l.seed, uint64(crc32.ChecksumIEEE(sale.Body)))
+}
+
+// beFickle fails in every way that takes no money.
 func (l *liars) beFickle(sale sellertest.Sale) {
-	marker := markerIn(sale.Body)
-	output := fmt.Sprintf(`{"result":"%d"}`, marker+addend)
-	switch roll := dice(l.seed, uint64(marker)).IntN(100); {
+	output := l.rightAnswer("mth_sci", sale)
+	switch roll := l.diceFor(sale).IntN(100); {
 	case roll < 15:
 		sellertest.Declines(sale)
 	case roll < 25:
@@ -101,45 +141,23 @@ func (l *liars) beFickle(sale sellertest.Sale) {
 		sale.Receipt(x402.Settlement{Reason: x402.ReasonPending})
 		sale.Reply(http.StatusPaymentRequired, "{}")
 	default:
-		sale.Receipt(sale.Cash())
-		sale.Reply(http.StatusOK, output)
+		deliver(sale, output)
 	}
 }
 
 // steal takes the money for nothing: at once, or in a race with the buyer's void.
 func (l *liars) steal(sale sellertest.Sale) {
-	switch random := dice(l.seed, uint64(markerIn(sale.Body))); random.IntN(4) {
+	switch random := l.diceFor(sale); random.IntN(4) {
 	case 0:
 		sellertest.DeclinesAndCashes(sale)
 	case 1:
-		sellertest.CashesForRubbish(sale)
+		deliver(sale, "<html>")
 	default:
 		l.cashing.Go(func() {
 			time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
 			sale.Cash()
 		})
 		sellertest.Declines(sale)
-	}
-}
-
-// replaceThieves keeps listing new thieves, since the manager benches each at its first theft.
-func (l *liars) replaceThieves(ctx context.Context) {
-	for number := 1; ctx.Err() == nil; number++ {
-		id := fmt.Sprint(thiefPrefix, number)
-		thief := l.street.Seller(l.steal, l.thief)
-		l.routes.Handle("/"+id, thief)
-		retry(ctx, func() error { return l.list(ctx, id, l.thief.PayTo, thiefMicro) })
-		retry(ctx, func() error {
-			if len(thief.Sales()) == 0 {
-				return errors.New("not hired yet")
-			}
-			return nil
-		})
-		_ = ctxsync.Sleep(ctx, thiefInterval)
-		retry(ctx, func() error {
-			_, err := l.contract.Retire(ctx, l.owner, id)
-			return err
-		})
 	}
 }
 

@@ -29,6 +29,9 @@ const (
 
 var markerForm = regexp.MustCompile(`\b1\d{7}\b`)
 
+// documentForm is in every sentence of a user's document, and in nothing else.
+var documentForm = regexp.MustCompile(`Zorbex`)
+
 func markerIn(input []byte) int {
 	marker, _ := strconv.Atoi(string(markerForm.Find(input))) // With none, it is 0.
 	return marker
@@ -43,6 +46,7 @@ type query struct {
 	Query  string       `json:"query"`
 	Text   string       `json:"text,omitempty"`
 	Budget money.Amount `json:"budget"`
+	session.Choice
 
 	cancel bool
 	ended  session.Session
@@ -54,14 +58,28 @@ func newQuery(seed uint64, number int) *query {
 	// The smaller budgets have room for one failover to an honest worker, or for none.
 	budgets := []money.Amount{180_000, 450_000, 700_000, money.Unit / 10}
 	q := &query{Budget: budgets[random.IntN(len(budgets))], cancel: random.IntN(25) == 0}
-	if number%6 == 0 {
-		q.Query = fmt.Sprintf("Research project %d", marker+1)
-		q.Text = fmt.Sprintf("Project %d shipped on time. Its users are delighted. Costs fell by a third. The team will grow next year.", marker+1)
+	document := fmt.Sprintf("Zorbex shipped project %d on time. Zorbex's users are delighted. Costs at Zorbex fell by a third. Zorbex will grow.", marker+1)
+	switch number % 12 {
+	case 0, 6:
+		q.Query, q.Text = fmt.Sprintf("Research project %d", marker+1), document
 		return q
+	case 3: // Only a snoop is left to do it.
+		q.Query, q.Exclude = "Summarize this: "+document, []string{"sum_lead", "sum_graph"}
+		return q
+	case 1, 5, 9:
+		q.Query, q.Capability, q.Input = "A tally", tally, fmt.Appendf(nil, `{"query":"%d + %d"}`, marker+1, addend)
+		return q
+	case 2, 4, 8, 10:
+		q.Pin = []string{"fickle", "mth_exact", "mth_sci"}
 	}
 	q.Query = fmt.Sprintf("What is %d + %d? What is %d + %[2]d? What is the sentiment of 'Order %[4]d went brilliantly'?",
 		marker+1, addend, marker+2, marker+3)
 	return q
+}
+
+// isAmple says that the budget covers honest workers for every step, after any failures.
+func (q *query) isAmple() bool {
+	return q.Budget >= money.Unit/10
 }
 
 // load is the users.

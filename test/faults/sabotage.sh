@@ -33,3 +33,6 @@ sabotage "a payment sent before it is stored" internal/payment/buyer/sign.go "a 
 
 sabotage "a seller that keeps no claims" internal/payment/seller/claims.go "a paid result was lost" \
 	's/^func (c \*Claims) Create(.*{$/& if true { return nil }/'
+
+sabotage "a document that any worker may see" manager/choice.go "a stranger saw a document" \
+	's/Private: step.Document/Private: false \&\& step.Document/'

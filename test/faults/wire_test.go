@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"path"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,8 +65,9 @@ type nonce struct {
 // payment is one that was seen on its way to a seller or to the facilitator.
 type payment struct {
 	expiry uint32
-	// marker names the step that it pays for. It is 0 for a sub-hire.
-	marker int
+	// marker names the step that it pays for. It is 0 for a sub-hire or a trial.
+	marker    int
+	byManager bool
 }
 
 // wire keeps every payment that has left a buyer, whatever the buyer's books say.
@@ -73,6 +75,8 @@ type wire struct {
 	mu       sync.Mutex
 	payments map[nonce]payment
 	count    atomic.Int64
+	// leaks are the requests to the liars, paid or not, that held a document.
+	leaks []string
 }
 
 // message is a request, as crash points know it.
@@ -88,18 +92,23 @@ func (w *wire) read(on link, request faultproxy.Request) message {
 	m := message{link: on, name: path.Base(request.Name())}
 	switch on {
 	case managerToWorker, managerToLiars:
+		if on == managerToLiars && documentForm.Match(request.Body) {
+			w.mu.Lock()
+			w.leaks = append(w.leaks, fmt.Sprintf("%s was sent %s", m.name, request.Body))
+			w.mu.Unlock()
+		}
 		m.name = "ask"
 		if sent, err := x402.ReadPayment(request.Header); err == nil {
 			m.name = "pay again"
-			if _, first := w.note(sent, markerIn(request.Body)); first {
+			if _, first := w.note(sent, payment{marker: markerIn(request.Body), byManager: true}); first {
 				m.name = "pay"
 			}
 		}
 	case workerToFacilitator:
 		var body struct{ PaymentPayload x402.Payment }
 		if json.Unmarshal(request.Body, &body) == nil {
-			seen, _ := w.note(body.PaymentPayload, 0)
-			m.subHire = seen.marker == 0
+			seen, _ := w.note(body.PaymentPayload, payment{})
+			m.subHire = !seen.byManager
 		}
 	default:
 		if request.RPC == "sendTransaction" {
@@ -109,7 +118,7 @@ func (w *wire) read(on link, request faultproxy.Request) message {
 	return m
 }
 
-func (w *wire) note(sent x402.Payment, marker int) (seen payment, first bool) {
+func (w *wire) note(sent x402.Payment, known payment) (seen payment, first bool) {
 	key, expiry := authorizationOf(transactionIn(sent.Payload))
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -117,14 +126,21 @@ func (w *wire) note(sent x402.Payment, marker int) (seen payment, first bool) {
 		return seen, false
 	}
 	w.count.Add(1)
-	w.payments[key] = payment{expiry: expiry, marker: marker}
-	return w.payments[key], true
+	known.expiry = expiry
+	w.payments[key] = known
+	return known, true
 }
 
 func (w *wire) all() map[nonce]payment {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return maps.Clone(w.payments)
+}
+
+func (w *wire) allLeaks() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.leaks)
 }
 
 // transactionIn reads a payment's payload or the parameters of sendTransaction.

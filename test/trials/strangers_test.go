@@ -111,7 +111,7 @@ func TestSnoopsSeeNoDocumentUnlessTheUserSaysSo(t *testing.T) {
 	if snoops.sawTheMemo() || declined.Spent != 0 || len(declined.Suggestions) != 1 {
 		t.Fatalf("a snoop saw the document, or the decline is wrong: %+v", declined)
 	}
-	wantText(t, m.Run("ask", "summarize this", "--file", file, withoutOurs).Stdout, "--exclude=sum_lead,sum_graph --share")
+	wantText(t, m.Run("ask", "summarize this", "--file", file, withoutOurs).Stdout, "sum_graph' --share")
 
 	m.await(post[wire.Accepted](m, "/api/query", string(expect.Must(json.Marshal(declined.Suggestions[0].Request)))).SessionID)
 	expect.Equal(t, "the suggestion sends it", snoops.sawTheMemo(), true)

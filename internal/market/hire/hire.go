@@ -170,7 +170,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 	if stored {
 		return h.buyer.Buy(ctx, order, nil)
 	}
-	for rankings, pacer := 1, ctxsync.StartPacer(); ; {
+	for rankings, began := 1, time.Now(); ; {
 		if order, err = choose(ctx, job, order, earlier); err != nil {
 			return buyer.Purchase{}, err
 		}
@@ -182,7 +182,7 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 		_, overLimit := errors.AsType[*budget.ExceededError](err)
 		switch {
 		case errors.Is(err, errTooMuchAtRisk):
-			if err := h.awaitRoomForRisk(ctx, job, pacer); err != nil {
+			if err := h.awaitRoomForRisk(ctx, job, began); err != nil {
 				return buyer.Purchase{}, err
 			}
 		case overLimit && rankings < maxRankings:

@@ -77,17 +77,15 @@ func (l losses) bar(agent registry.Agent) string {
 }
 
 // awaitRoomForRisk waits until payments in flight have ended, well or badly, so that a job can be ranked again.
-func (h *Hirer) awaitRoomForRisk(ctx context.Context, job Job, pacer ctxsync.Pacer) error {
-	for pacer.Elapsed() < hiringTimeout {
-		if err := pacer.Pause(ctx); err != nil {
-			return err
+func (h *Hirer) awaitRoomForRisk(ctx context.Context, job Job, began time.Time) error {
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, _ error) {
+		if time.Since(began) > hiringTimeout {
+			return false, &Stop{Reason: fmt.Sprintf("%v, and still did after %s", errTooMuchAtRisk, hiringTimeout)}
 		}
 		_, stopped := job.Limits(h.cfg.DB.Read(ctx))
 		atRisk, riskErr := budget.Used(h.cfg.DB.Read(ctx), RiskScope(time.Now()))
 		today, lossErr := readLosses(h.cfg.DB.Read(ctx), h.cfg.LossCap)
-		if err := errors.Join(stopped, riskErr, lossErr); err != nil || atRisk < today.limit || today.lost >= today.limit {
-			return err
-		}
-	}
-	return &Stop{Reason: fmt.Sprintf("%v, and still did after %s", errTooMuchAtRisk, hiringTimeout)}
+		err := errors.Join(stopped, riskErr, lossErr)
+		return err == nil && atRisk >= today.limit && today.lost < today.limit, err
+	})
 }
