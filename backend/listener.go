@@ -16,7 +16,6 @@ import (
 	"souk/backend/internal/admission"
 	"souk/backend/internal/api"
 	"souk/backend/internal/metrics"
-	"souk/backend/internal/throttle"
 	"souk/internal/chain/localnet"
 	"souk/internal/model/wire"
 	"souk/internal/ops/selfsigned"
@@ -127,10 +126,10 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (l *listener) serveBuffered(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 	auth, sales := l.guards.Load().auth, l.admission.Load()
 	if !auth.IsOwner(r) && (sales == nil || !sales.IsOwn(r)) {
-		release, refused := l.uploads.Buffer(w, r, quota.Sender{Address: throttle.AddressOf(r).String(), Key: func() string {
+		release, refused := l.uploads.Buffer(w, r, func(r *http.Request) string {
 			caller, _ := auth.Identify(r) // The route reports a bad key.
 			return caller.KeyID
-		}})
+		})
 		if refused != nil {
 			api.Refuse(w, r, refused)
 			return
@@ -152,7 +151,7 @@ func (l *listener) serveChain(chain *localnet.Network, w http.ResponseWriter, r 
 		chain.Friendbot().ServeHTTP(w, r)
 		return
 	}
-	release, refused := l.chainCalls.Acquire(throttle.AddressOf(r).String(), 1)
+	release, refused := l.chainCalls.Acquire(safehttp.CallerAddress(r).String(), 1)
 	if refused != nil {
 		askToRetry(w, r, refused.Message)
 		return

@@ -112,7 +112,7 @@ func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
 	switch {
 	case secret == "":
 		open, err := a.isOpenTo(r)
-		return Caller{MaySpend: open, address: throttle.AddressOf(r).String()}, err
+		return Caller{MaySpend: open, address: safehttp.CallerAddress(r).String()}, err
 	case a.IsOwner(r):
 		return Caller{Owner: true, MaySpend: true}, nil
 	}

@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"testing"
 
-	"souk/backend/internal/throttle"
 	"souk/internal/model/wire"
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store/storetest"
 )
 
@@ -70,7 +70,7 @@ func TestOnlyATrustedProxyNamesTheCaller(t *testing.T) {
 		request.RemoteAddr = c.peer
 		request.Header.Set("X-Forwarded-For", c.forwarded)
 		request.RemoteAddr = c.proxies.Caller(request)
-		if got := throttle.AddressOf(request).String(); got != c.want {
+		if got := safehttp.CallerAddress(request).String(); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 		if caller, _ := New(Config{Open: true, StayOpen: true}).Identify(request); caller.MaySpend && c.forwarded != "" {

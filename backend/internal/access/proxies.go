@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"souk/backend/internal/throttle"
+	"souk/internal/platform/safehttp"
 )
 
 // Proxies are the addresses of the reverse proxies whose X-Forwarded-For is believed.
@@ -27,12 +27,12 @@ func (p Proxies) Caller(r *http.Request) string {
 	if len(p) == 0 {
 		return r.RemoteAddr
 	}
-	caller, hop := r.RemoteAddr, throttle.ParseAddress(r.RemoteAddr)
+	caller, hop := r.RemoteAddr, safehttp.ParseAddress(r.RemoteAddr)
 	for _, entry := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
 		if !hop.IsLoopback() && !slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(hop) }) {
 			break
 		}
-		if hop = throttle.ParseAddress(strings.TrimSpace(entry)); !hop.IsValid() || hop.IsLoopback() {
+		if hop = safehttp.ParseAddress(strings.TrimSpace(entry)); !hop.IsValid() || hop.IsLoopback() {
 			break
 		}
 		caller = netip.AddrPortFrom(hop, 0).String()

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"strings"
 
-	"souk/backend/internal/throttle"
 	"souk/internal/games/arena"
 	"souk/internal/games/arenahost"
 	"souk/internal/model/wire"
+	"souk/internal/platform/safehttp"
 )
 
 type joined struct {
@@ -62,7 +62,7 @@ func (a *api) logIn(w http.ResponseWriter, r *http.Request) error {
 	if arena.CheckName(given.Name) != nil {
 		return arenahost.ErrLogin
 	}
-	account, address := strings.ToLower(given.Name), throttle.AddressOf(r).String()
+	account, address := strings.ToLower(given.Name), safehttp.CallerAddress(r).String()
 	if err := a.guesses.Take(account+" "+address, 1); err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"souk/backend/internal/throttle"
 	"souk/internal/model/wire"
 	"souk/internal/platform/safehttp"
 )
@@ -27,7 +26,7 @@ func LoginOf(r *http.Request) Login {
 	return Login{
 		GameURL: r.Header.Get("X-Game-URL"), Password: r.Header.Get("X-Game-Password"),
 		Secret: r.Header.Get("X-Player-Secret"), Name: r.Header.Get("X-Player-Name"), calledAt: wire.CalledAt(r),
-		from: throttle.AddressOf(r),
+		from: safehttp.CallerAddress(r),
 	}
 }
 

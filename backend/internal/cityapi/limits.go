@@ -6,6 +6,7 @@ import (
 
 	"souk/backend/internal/routing"
 	"souk/backend/internal/throttle"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -38,7 +39,7 @@ func newLimiter(what string, every time.Duration, burst int) *throttle.Limiter {
 }
 
 func (l limits) admitSignUp(r *http.Request) error {
-	caller := throttle.AddressOf(r)
+	caller := safehttp.CallerAddress(r)
 	if caller.IsLoopback() {
 		return l.localSignUps.Take("", 1)
 	}

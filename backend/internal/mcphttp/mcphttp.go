@@ -15,9 +15,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"souk/backend/internal/throttle"
 	"souk/internal/model/wire"
 	"souk/internal/platform/quota"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -85,7 +85,7 @@ func New(life context.Context, limits Limits) *Handler {
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, server *mcp.Server) {
 	out := newWriter(w, h.limits.Write)
 	defer out.finish()
-	release, refused := h.requests.Acquire(caller+" "+throttle.AddressOf(r).String(), 1) // All visitors are one caller.
+	release, refused := h.requests.Acquire(caller+" "+safehttp.CallerAddress(r).String(), 1) // All visitors are one caller.
 	if refused != nil {
 		refused.Write(w)
 		return

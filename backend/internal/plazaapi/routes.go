@@ -13,10 +13,10 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/swaggest/swgui/v5emb"
 
-	"souk/backend/internal/throttle"
 	"souk/internal/games/plaza"
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
+	"souk/internal/platform/safehttp"
 )
 
 // Prefix starts the path of every route.
@@ -94,7 +94,7 @@ func (g *Game) checkPassword(r *http.Request, caller string) error {
 // admit checks the password and the secret, and then reads the body. A wrong password is reported first.
 func (g *Game) admit(r *http.Request, body any) (*keypair.Full, error) {
 	player, err := g.identify(r)
-	caller := throttle.AddressOf(r).String()
+	caller := safehttp.CallerAddress(r).String()
 	if err == nil { // So that someone who guesses from the same address cannot stop a player.
 		caller = player.Address()
 	}
@@ -140,7 +140,7 @@ func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
 
 // enrol makes a secret for a request that has none, once it is known to be a good one.
 func (g *Game) enrol(r *http.Request, params *plaza.Spawn) (player *keypair.Full, secret string, err error) {
-	address := throttle.AddressOf(r).String()
+	address := safehttp.CallerAddress(r).String()
 	if err := g.checkPassword(r, address); err != nil {
 		return nil, "", err
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"souk/internal/model/wire"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -82,7 +83,7 @@ func (l *Limiter) Take(caller string, cost int) error {
 
 // Admit spends one token of the address that a request came from.
 func (l *Limiter) Admit(r *http.Request) error {
-	return l.Take(AddressOf(r).String(), 1)
+	return l.Take(safehttp.CallerAddress(r).String(), 1)
 }
 
 // Guard lets through to a route only the requests that Admit does.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"souk/backend/internal/relay"
+	"souk/internal/platform/safehttp"
 )
 
 func retryAfter(err error) string {
@@ -72,7 +73,7 @@ func TestTheAddressIsTheSameThroughARelay(t *testing.T) {
 	nodes := &relay.Relay{Secret: "shared", Departure: func() <-chan struct{} { return nil }, Life: t.Context(), Log: slog.New(slog.DiscardHandler)}
 	writer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		nodes.Receive(r)
-		fmt.Fprint(w, AddressOf(r))
+		fmt.Fprint(w, safehttp.CallerAddress(r))
 	}))
 	defer writer.Close()
 	nodes.Transport, nodes.Writer = writer.Client().Transport, func(context.Context) (string, error) { return writer.URL, nil }
@@ -91,7 +92,7 @@ func TestTheAddressIsTheSameThroughARelay(t *testing.T) {
 		request.RemoteAddr = c.peer
 		request.Header.Set("X-Forwarded-For", c.forwarded)
 		nodes.ServeHTTP(relayed, request)
-		if direct := AddressOf(request).String(); direct != c.want || relayed.Body.String() != c.want {
+		if direct := safehttp.CallerAddress(request).String(); direct != c.want || relayed.Body.String() != c.want {
 			t.Errorf("%+v: %s, and %s through a relay", c, direct, relayed.Body)
 		}
 	}

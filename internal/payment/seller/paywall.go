@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 	"souk/x402"
@@ -61,7 +62,7 @@ func NewPaywall(cfg Config) (*Paywall, error) {
 // Serve runs a paywall that has a port of its own: it serves the handler, reconciles open claims and prunes old
 // replies. When ctx ends, the sales in progress have the grace period to finish.
 func (p *Paywall) Serve(ctx context.Context, listener net.Listener, handler http.Handler, grace time.Duration) error {
-	server := safehttp.NewServer(handler, p.log)
+	server := safehttp.NewServer(boundUploads(handler), p.log)
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { p.Run(ctx) })
@@ -79,4 +80,17 @@ func (p *Paywall) Serve(ctx context.Context, listener net.Listener, handler http
 		return nil
 	}
 	return err
+}
+
+func boundUploads(next http.Handler) http.Handler {
+	uploads := quota.NewUploads()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		release, refused := uploads.Buffer(w, r, nil)
+		if refused != nil {
+			refused.Write(w)
+			return
+		}
+		defer release()
+		next.ServeHTTP(w, r)
+	})
 }

@@ -1,7 +1,9 @@
 package seller_test
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -43,4 +45,20 @@ func TestAnOldReplyIsPruned(t *testing.T) {
 	}()
 	expect.NoError(t, paywall.Serve(ctx, expect.Must(net.Listen("tcp", "127.0.0.1:0")), http.NotFoundHandler(), time.Second))
 	expect.Equal(t, "the reply's status", expect.Must(claims.Load(t.Context(), "old")).Reply.Status, http.StatusGone)
+}
+
+func TestAPaywallOnItsOwnPortBoundsUploads(t *testing.T) {
+	paywall := expect.Must(seller.NewPaywall(seller.Config{
+		Chain: &stellar.Chain{}, Facilitator: struct{ x402.Facilitator }{}, Log: slog.New(slog.DiscardHandler),
+	}))
+	listener := expect.Must(net.Listen("tcp", "127.0.0.1:0"))
+	go func() { _ = paywall.Serve(t.Context(), listener, http.NotFoundHandler(), 0) }()
+	for _, want := range []int{http.StatusContinue, http.StatusContinue, http.StatusTooManyRequests} {
+		conn := expect.Must(net.Dial("tcp", listener.Addr().String()))
+		defer conn.Close()
+		fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n", 10<<20)
+		reply := expect.Must(http.ReadResponse(bufio.NewReader(conn), nil))
+		defer reply.Body.Close()
+		expect.Equal(t, "the answer to an upload that stalls", reply.StatusCode, want)
+	}
 }

@@ -61,10 +61,16 @@ func TestGreedyCallersLeaveRoomForANewOne(t *testing.T) {
 	}
 }
 
-func upload(u *Uploads, from Sender, body io.Reader, declared int) (r *http.Request, release func(), status int) {
+// sender is the last byte of an address, and the id of a key or "".
+type sender struct {
+	host int
+	key  string
+}
+
+func upload(u *Uploads, from sender, body io.Reader, declared int) (r *http.Request, release func(), status int) {
 	r = httptest.NewRequest(http.MethodPost, "/", body)
-	r.ContentLength = int64(declared)
-	release, refused := u.Buffer(httptest.NewRecorder(), r, from)
+	r.ContentLength, r.RemoteAddr = int64(declared), fmt.Sprint("192.0.2.", from.host)
+	release, refused := u.Buffer(httptest.NewRecorder(), r, func(*http.Request) string { return from.key })
 	if refused != nil {
 		return nil, nil, refused.Status
 	}
@@ -76,7 +82,7 @@ func TestABodyArrivesWholeWithOrWithoutALength(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	for _, size := range []int{1, smallBodyBytes, smallBodyBytes + 1, 4*smallBodyBytes + 1, MaxBodyBytes, MaxBodyBytes + 1} {
 		for _, declared := range []int{size, -1} {
-			r, release, status := upload(u, Sender{}, bytes.NewReader(data[:size]), declared)
+			r, release, status := upload(u, sender{}, bytes.NewReader(data[:size]), declared)
 			if size > MaxBodyBytes {
 				expect.Equal(t, "the status", status, http.StatusRequestEntityTooLarge)
 				continue
@@ -87,24 +93,25 @@ func TestABodyArrivesWholeWithOrWithoutALength(t *testing.T) {
 			release()
 		}
 	}
-	_, _, status := upload(u, Sender{}, iotest.ErrReader(io.ErrUnexpectedEOF), 1<<20)
+	_, _, status := upload(u, sender{}, iotest.ErrReader(io.ErrUnexpectedEOF), 1<<20)
 	expect.Equal(t, "a broken upload's status", status, http.StatusBadRequest)
 	expect.Equal(t, "what is still held", u.byAddress.small.Used()+u.byAddress.large.Used(), 0)
 }
 
 func TestStrangersLeaveRoomForSmallBodiesAndForKeys(t *testing.T) {
 	u, large := NewUploads(), strings.Repeat(" ", 6<<20)
-	send := func(from Sender, body string) int {
+	send := func(from sender, body string) int {
 		_, _, status := upload(u, from, strings.NewReader(body), len(body))
 		return status
 	}
 	for address := range 10 {
-		for send(Sender{Address: fmt.Sprint(address)}, large) == http.StatusOK {
+		for send(sender{host: address}, large) == http.StatusOK {
 		}
 	}
 	expect.Equal(t, "bytes held", u.byAddress.large.Used(), largeBytes)
-	expect.Equal(t, "one of them, with no length", func() int { _, _, s := upload(u, Sender{Address: "0"}, strings.NewReader(large), -1); return s }(), 429)
-	expect.Equal(t, "one more stranger", send(Sender{Address: "new", Key: func() string { return "" }}, large), http.StatusServiceUnavailable)
-	expect.Equal(t, "a small body", send(Sender{Address: "0"}, "{}"), http.StatusOK)
-	expect.Equal(t, "a key's large body", send(Sender{Address: "0", Key: func() string { return "k" }}, large), http.StatusOK)
+	_, _, status := upload(u, sender{}, strings.NewReader(large), -1)
+	expect.Equal(t, "one of them, with no length", status, http.StatusTooManyRequests)
+	expect.Equal(t, "one more stranger", send(sender{host: 99}, large), http.StatusServiceUnavailable)
+	expect.Equal(t, "a small body", send(sender{}, "{}"), http.StatusOK)
+	expect.Equal(t, "a key's large body", send(sender{key: "k"}, large), http.StatusOK)
 }

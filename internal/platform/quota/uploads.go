@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"souk/internal/model/wire"
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -30,13 +31,9 @@ type Uploads struct {
 	byAddress, byKey bodyQuotas
 }
 
-// Sender says whose share an upload counts against.
-type Sender struct {
-	Address string
-	// Key, if set, gives the id of the sender's API key, or "". It is called only once the address has no room. Those with
-	// a key then have as much again, which strangers cannot use up.
-	Key func() string
-}
+// KeyOf gives the id of a request's API key, or "". It is asked only once the caller's address has no room. Callers with
+// a key then have as much again, which strangers cannot use up.
+type KeyOf func(*http.Request) string
 
 type bodyQuotas struct {
 	small, large *Quota
@@ -51,11 +48,12 @@ func NewUploads() *Uploads {
 }
 
 // Buffer replaces a request's body with a copy in memory, or gives its refusal. Call release once it is answered.
-func (u *Uploads) Buffer(w http.ResponseWriter, r *http.Request, from Sender) (release func(), refused *wire.Error) {
+// keyOf may be nil.
+func (u *Uploads) Buffer(w http.ResponseWriter, r *http.Request, keyOf KeyOf) (release func(), refused *wire.Error) {
 	if r.ContentLength == 0 {
 		return func() {}, nil
 	}
-	body, release, refused := u.read(r, from)
+	body, release, refused := u.read(r, keyOf)
 	if refused != nil {
 		w.Header().Set("Connection", "close")
 		if http.NewResponseController(w).SetReadDeadline(time.Now().Add(lingerTime)) == nil && r.Header.Get("Expect") == "" {
@@ -72,13 +70,13 @@ func (u *Uploads) Buffer(w http.ResponseWriter, r *http.Request, from Sender) (r
 }
 
 // read takes room for the declared length at once. A body with none gets four times the room whenever it outgrows it.
-func (u *Uploads) read(r *http.Request, from Sender) (body []byte, release func(), refused *wire.Error) {
+func (u *Uploads) read(r *http.Request, keyOf KeyOf) (body []byte, release func(), refused *wire.Error) {
 	size := r.ContentLength
 	if size < 0 {
 		size = smallBodyBytes
 	}
 	for ; size <= MaxBodyBytes; size *= 4 {
-		if release, refused = u.acquire(from, size); refused != nil {
+		if release, refused = u.acquire(r, keyOf, size); refused != nil {
 			return nil, nil, refused
 		}
 		// With MinRead to spare, ReadFrom does not grow the buffer.
@@ -97,10 +95,10 @@ func (u *Uploads) read(r *http.Request, from Sender) (body []byte, release func(
 	return nil, nil, errTooLarge
 }
 
-func (u *Uploads) acquire(from Sender, size int64) (release func(), refused *wire.Error) {
-	release, refused = u.byAddress.acquire(from.Address, size)
-	if refused != nil && from.Key != nil {
-		if key := from.Key(); key != "" {
+func (u *Uploads) acquire(r *http.Request, keyOf KeyOf, size int64) (release func(), refused *wire.Error) {
+	release, refused = u.byAddress.acquire(safehttp.CallerAddress(r).String(), size)
+	if refused != nil && keyOf != nil {
+		if key := keyOf(r); key != "" {
 			return u.byKey.acquire(key, size)
 		}
 	}

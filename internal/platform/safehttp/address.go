@@ -1,4 +1,4 @@
-package throttle
+package safehttp
 
 import (
 	"net/http"
@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// AddressOf gives the address by which a request's caller is limited. It believes X-Forwarded-For only from a proxy on
+// CallerAddress gives the address by which a request's caller is limited. It believes X-Forwarded-For only from a proxy on
 // this machine, and only the entry that the proxy added. A relay passes on both the peer and the header, so the answer is
 // the same on the node that writes the worlds. Callers with no readable address share the zero one.
-func AddressOf(r *http.Request) netip.Addr {
+func CallerAddress(r *http.Request) netip.Addr {
 	caller := ParseAddress(r.RemoteAddr)
 	if forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ","); forwarded != "" && caller.IsLoopback() {
 		caller = ParseAddress(strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:]))
