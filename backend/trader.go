@@ -89,7 +89,7 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 		return nil, err
 	}
 	t.host = &hosting.Host{
-		Workers: hosted, Catalog: m.catalog, Chain: paying.chain, Paywall: paywall.Paywall, Hirer: t.hirer,
+		Workers: hosted, OwnWallet: c.wallet(), Catalog: m.catalog, Chain: paying.chain, Paywall: paywall.Paywall, Hirer: t.hirer,
 		Formula: t.hirer.Formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Log: n.Log,
 	}
 	n.closers = append(n.closers, t.flushResults)

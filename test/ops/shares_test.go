@@ -8,11 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
+	"souk/x402"
+	"souk/x402/stellar"
 )
 
 // stall begins an upload and never ends it. Its status is 100 if the server has made room for it, and else the refusal's.
@@ -131,4 +134,34 @@ func TestADeclinedQuerysTextGoesAndItsReceiptStays(t *testing.T) {
 		expect.Contains(t, quote(first).Body, "no longer kept")
 		expect.Equal(t, field+" of the latest", quote(last).Status, http.StatusOK)
 	}
+}
+
+func TestBuyersWhoVoidCannotDrainAWorkerThatHiresOthers(t *testing.T) {
+	t.Parallel()
+	const path, fee = "/agents/research/res_brief", 12 * mathPrice
+	const job = `{"topic": "this document", "text": "The launch went well. Sales doubled. Users loved it."}`
+	net := newChain(t)
+	user := souktest.New(t, net.env)
+	server := user.Serve("--trials=false", "--channels=2")
+	scheme, key := expect.Must(stellar.NewChain(stellar.Config{Network: stellarrpc.Testnet.ID, RPCURL: net.RPCURL})), net.Account(t)
+	terms := expect.Must(x402.ReadChallenge(server.Call(t, http.MethodPost, path, job).Header))
+	had := net.USDC(t, terms.Accepts[0].PayTo)
+	var reply souktest.Reply
+	for try := 0; try < 40 && reply.Status != http.StatusUnprocessableEntity; try++ {
+		payment, header := expect.Must(terms.Pay(t.Context(), scheme.Payer(key), terms.Accepts[0])), http.Header{}
+		expect.NoError(t, payment.Attach(header))
+		clear, replied := net.jam(), make(chan souktest.Reply, 1)
+		go func() {
+			replied <- server.Call(t, http.MethodPost, path, job, x402.HeaderPayment, header.Get(x402.HeaderPayment))
+		}()
+		souktest.Eventually(t, "the worker pays others, or declines", func() bool { return len(replied) > 0 || metric(t, server, "souk_held_usdc") > 0 })
+		expect.Must(scheme.Payer(key).Void(t.Context(), payment, scheme.Channels(key), stellar.VoidOptions{}))
+		clear()
+		reply = <-replied
+	}
+	expect.Contains(t, reply.Body, "not paid for")
+	if lost := money.Amount(had - net.USDC(t, terms.Accepts[0].PayTo)); lost < 3*fee || lost >= 4*fee {
+		t.Errorf("the worker lost %s", lost)
+	}
+	user.Must("ask", "research this: The launch went well. Sales doubled.", "--pin", "res_brief")
 }

@@ -57,6 +57,8 @@ func Owns(workers []Hosted, bridgeOwner string) func(registry.Agent) bool {
 // Host serves workers. Set its fields before use; it is then safe for concurrent use.
 type Host struct {
 	Workers []Hosted
+	// OwnWallet pays for the node's own queries.
+	OwnWallet string
 	// BridgeOwner is the address that owns the listings of this node's city, if it has one.
 	BridgeOwner string
 	// Bridge is set while this node runs the city.

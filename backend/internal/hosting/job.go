@@ -28,7 +28,8 @@ func (h *Host) run(r *http.Request, hosted Hosted, input []byte) (output []byte,
 	return json.Marshal(result)
 }
 
-// subHirer lets a worker hire others for this job, unless the chain of hirers would be too long or form a cycle.
+// subHirer lets a worker hire others for this job, unless the chain of hirers would be too long or form a cycle, or
+// outside buyers have left it too much to pay for.
 func (h *Host) subHirer(r *http.Request, hosted Hosted) (capability.Hirer, error) {
 	hirers := strings.FieldsFunc(r.Header.Get(buyer.HeaderHirers), func(c rune) bool { return c == ',' || c == ' ' })
 	depth, _ := strconv.Atoi(r.Header.Get(buyer.HeaderDepth))
@@ -39,7 +40,11 @@ func (h *Host) subHirer(r *http.Request, hosted Hosted) (capability.Hirer, error
 		return nil, capability.Decline("%s is already one of this job's hirers", hosted.ID)
 	}
 	claim, _ := x402.ClaimOf(r.Context())
-	return &hire.SubHirer{
+	hirer := &hire.SubHirer{
 		Hirer: h.Hirer, Background: h.Background, Wallet: hosted.Key.Address(), Claim: claim, Hirers: append(hirers, hosted.ID),
-	}, nil
+	}
+	if claim.Payer == h.OwnWallet {
+		return hirer, nil
+	}
+	return hirer, hirer.CheckCredit(r.Context())
 }

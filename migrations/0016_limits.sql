@@ -13,3 +13,6 @@ CREATE INDEX declined_with_long_text ON declined_sessions (finished) WHERE long_
 -- What a receipt needs of a supplied text that is no longer stored.
 ALTER TABLE sessions ADD COLUMN dropped_sha256 TEXT NOT NULL DEFAULT '';
 ALTER TABLE sessions ADD COLUMN dropped_bytes BIGINT NOT NULL DEFAULT 0;
+
+-- For what a worker that hires others has lately lost on jobs that were not paid for.
+CREATE INDEX sub_hires_by_wallet ON purchases (wallet, created) WHERE parent_claim <> '';
