@@ -153,12 +153,15 @@ func (e *evidence) take(t term) bool {
 	case negation:
 		return e.excludes(words)
 	case condition, comparison:
+		if words[0].Is("only") && (e.values[capability.Positive] || e.values[capability.Negative]) { // "only the good news"
+			return true
+		}
 		// A sum states its premises so: "if each has 3 more than Ana".
 		return e.roles[capability.Math] && t.in.Count(lex.Number) > 0 && !words.Opens("unless|only|until|otherwise")
 	case name:
 		return e.hasName(t)
 	}
-	return e.obeys(words)
+	return e.obeys(t)
 }
 
 func (e *evidence) takeNumber(t term) bool {
@@ -183,7 +186,11 @@ func (e *evidence) takeNumber(t term) bool {
 
 func (e *evidence) hasDate(t term) bool {
 	words := t.words()
-	starts := func(when time.Time) bool { return when.Sub(t.period.Start).Abs() < time.Minute }
+	bound := t.period.Start
+	if t.in.At(t.start - 1).Is("after") {
+		bound = t.period.End
+	}
+	starts := func(when time.Time) bool { return when.Sub(bound).Abs() < time.Minute }
 	if t.isPresent || !t.period.Ambiguous && slices.ContainsFunc(e.times, starts) {
 		return true
 	}
@@ -212,7 +219,7 @@ func (e *evidence) excludes(words lex.Tokens) bool {
 
 // negators may go on with a negation: "but do not include anything about".
 var negators = lex.Words(`not no nothing none without except excluding exclude than out leave leaving skip ignore omit avoid include including
-	show give want anything stories story news headlines articles ones items related relating regarding involving mentioning mention`)
+	show give want anything stories story news headlines articles ones items related relating regarding involving mentioning mention mentions care interested`)
 
 func (e *evidence) hasName(t term) bool {
 	word := t.words()
@@ -231,14 +238,13 @@ func (e *evidence) hasName(t term) bool {
 	})
 }
 
-// obeys finds an instruction's last word as a field's value, as "french" or "fr" is for "in French".
-func (e *evidence) obeys(words lex.Tokens) bool {
-	last := words.Last().Text
-	if e.values[last] || e.roles[last] {
+// obeys finds an instruction's object as a field's value, as "french" or "fr" is for "in French".
+func (e *evidence) obeys(t term) bool {
+	if object := t.in.At(t.object).Text; e.values[object] || e.roles[object] {
 		return true
 	}
 	for value := range e.values {
-		if _, err := language.ParseBase(value); err == nil && isLanguage(words, 0) && !e.roles[capability.Price] {
+		if _, err := language.ParseBase(value); err == nil && isLanguage(t.words(), 0) && !e.roles[capability.Price] {
 			return true
 		}
 	}

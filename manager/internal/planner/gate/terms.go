@@ -28,7 +28,9 @@ type term struct {
 	in   lex.Tokens
 	// start and end bound the term, with what it governs: all of "not about ETFs".
 	start, end int
-	period     quantity.Period
+	// object is where the word stands that says what an instruction wants: the "table" of "as a table".
+	object int
+	period quantity.Period
 	// isPresent marks "today", which every worker takes for granted.
 	isPresent bool
 }
@@ -48,7 +50,8 @@ var governors = []struct {
 	phrases []string
 }{
 	{negation, []string{
-		"not|no|never|without|except|excepting|excluding|exclude|excludes|neither|nor|sans|barring|besides|non",
+		"not|no|never|nothing|none|without|except|excepting|excluding|exclude|excludes|neither|nor|sans|barring|besides|non",
+		"unrelated|irrelevant to", "free|clear of|from", "aside|excluded|omitted",
 		"other|rather than", "apart|aside from", "instead", "leave|leaving|filter|filtering|cut out",
 		"ignore|ignoring|skip|skipping|omit|omitting|avoid|avoiding", "but",
 	}},
@@ -65,7 +68,8 @@ var governors = []struct {
 		"as|in|into|with|using bullet|bullets|emoji|emojis|capitals|caps|uppercase|lowercase",
 		"sorted|ordered|grouped|ranked|sort|group|rank by", "in|into alphabetical|chronological|reverse",
 		"focus|focusing|focused|concentrate|concentrating on", "especially|particularly|specifically|emphasizing|emphasising",
-		"like i am", "in the style|voice of", "every day|hour|morning|evening|week|month|#",
+		"like i am", "in simple|plain|layman|technical terms|words|language", "for a|an # -? year -? old", "for kids|children|beginners|dummies",
+		"in the style|voice of", "every day|hour|morning|evening|week|month|#",
 	}},
 }
 
@@ -116,18 +120,24 @@ func termAt(words lex.Tokens, i int) (term, bool) {
 		return term{}, false
 	case t.Kind == lex.Number, t.Kind == lex.Ordinal && i > 0: // "First, get the news" counts nothing.
 		return term{kind: number, in: words, start: i, end: i + 1}, true
+	case t.Is("non") && words.At(i+1).Gap == "-" && words[i+1].IsCapitalized(): // "non-ETF", and not "non-profit".
+		return term{kind: negation, in: words, start: i, end: i + 2}, true
 	case t.Gap == "-" || words.At(i+1).Gap == "-": // "no-fly zone" is one word.
 		return term{}, false
 	case t.IsCapitalized() && before.In(prepositions) && !before.IsCapitalized() && !t.In(ownNames) && !isLanguage(words, i-1):
 		return term{kind: name, in: words, start: i, end: i + 1}, true
 	case isLanguage(words, i):
-		return term{kind: instruction, in: words, start: i, end: i + 2}, true
+		return term{kind: instruction, in: words, start: i, end: i + 2, object: i + 1}, true
 	case t.Is("when") && words[i:].Opens("when is|was|are|were|did|do|does|will"): // A question, and no condition.
 		return term{}, false
 	}
 	for _, governor := range governors {
 		if end, ok := words.Match(i, governor.phrases...); ok {
-			return term{kind: governor.kind, in: words, start: i, end: end + len(words[end:].Until(marks))}, true
+			object := end - 1
+			if words[object].In(prepositions) {
+				object = end
+			}
+			return term{kind: governor.kind, in: words, start: i, end: end + len(words[end:].Until(marks)), object: object}, true
 		}
 	}
 	// Dictation has no capitals: "the price on kraken".

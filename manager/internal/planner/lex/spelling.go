@@ -5,6 +5,7 @@ import "strings"
 var shorthand = map[string]string{
 	"whats": "what is", "wats": "what is", "whts": "what is", "wat": "what", "wht": "what", "wut": "what",
 	"whos": "who is", "hows": "how is", "thats": "that is", "im": "i am", "ive": "i have", "hw": "how", "mch": "much",
+	"todays": "today", "yesterdays": "yesterday",
 	"dont": "do not", "cant": "can not", "can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us",
 	"wanna": "want to", "gimme": "give me", "lemme": "let me", "pls": "please", "plz": "please",
 	"ur": "your", "abt": "about", "π": "pi", "pct": "percent", "versus": "vs",

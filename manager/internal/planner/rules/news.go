@@ -44,6 +44,8 @@ func readNews(d *draft, clause lex.Tokens) bool {
 		return d.ask(filter.question)
 	case c.limit > capability.MaxNewsItems:
 		return d.ask(fmt.Sprintf("The news role gives at most %d headlines.", capability.MaxNewsItems))
+	case len(c.stray()) > 0:
+		return d.ask(fmt.Sprintf("The news role has no way to use %s. It takes topics, a period, exclusions, a tone and an outlet.", quoted(c.stray())))
 	case (!c.Has("news|headlines") || len(c.topic()) > mostLeadingWords) && d.askWhoseTopic(capability.News, clause, c.topic()):
 		return true
 	case len(c.topic()) > 0:
@@ -93,6 +95,9 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	before, c.limit = takeLimit(before.Drop(limitLeads...))
 	if c.limit == 0 {
 		after, c.limit = takeClosingLimit(after)
+	}
+	if c.limit > 0 {
+		after = after.TrimLeft(lex.Words("each apiece"))
 	}
 	before, after = before.Drop(newsAsks...), after.Drop("did|have i miss|missed")
 	c.lead, c.tail = clause[:start+1], clause[max(end-1, start):]
@@ -151,6 +156,23 @@ func (c newsClause) topic() lex.Tokens {
 		topic[len(c.before)].Gap = " "
 	}
 	return topic
+}
+
+// notInTopics say when or which, and a search for them finds nothing that was asked for.
+var notInTopics = lex.Words("each every both before after since until during ago hours days weeks months sources outlets that which who whose where")
+
+// stray gives the words that would be searched for though they are no topic: an aside after "bitcoin news", or a clause.
+func (c newsClause) stray() lex.Tokens {
+	isLinked := c.fromCue.Has("on|about|regarding|concerning|in|for|around") || c.fromCue.Has("from") && c.after.At(0).IsCapitalized()
+	if len(c.before) > 0 && len(c.after) > 0 && !isLinked {
+		return c.after
+	}
+	topic := c.topic()
+	at := slices.IndexFunc(topic, func(t lex.Token) bool { return t.In(notInTopics) && !t.IsCapitalized() })
+	if at < 0 {
+		return nil
+	}
+	return topic[at:]
 }
 
 // asksForNews rules out "turn off the news", "alert me to news" and "that's good news".

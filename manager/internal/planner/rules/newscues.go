@@ -12,6 +12,7 @@ var (
 		"news|headlines|headline|newspaper|newspapers|newsflash",
 		"top|latest|breaking|recent|trending|main|lead|biggest|big stories|story|articles|article|developments|happenings",
 		"current|world events|affairs",
+		"good|bad|positive|negative press",
 		"front page", "flash briefing", "papers|press|media saying|say|reporting",
 	}
 	// newsIdioms ask for it only when they have a topic: "what's happening" alone is a greeting.
@@ -52,7 +53,11 @@ func asNewsRequest(clause lex.Tokens) lex.Tokens {
 	var topic lex.Tokens
 	bare := clause.Trim(pleasantries, punctuation)
 	start, asksWhy := bare.Match(0, "why is|are|did|has|have", "what is causing|driving|behind")
+	named := slices.IndexFunc(clause, func(t lex.Token) bool { return t.Is("stories", "coverage", "articles", "press") })
 	switch {
+	case clause.Has("good|bad|positive|negative press"),
+		named > 0 && !clause[named].Is("press") && !clause.Has(newsCues...) && clause[named-1].IsCapitalized() && !clause[named].IsCapitalized() && !isCommand(clause):
+		return clause.Replace(named, named+1, lex.Scan(" headlines", lex.Speller{})...) // "Google stories"
 	case clause.Has(newsCues...) || isCommand(clause):
 	case asksWhy && bare.Has(priceMoves): // "why is solana down"
 		subject := bare[start:].TrimLeft(determiners)
@@ -62,6 +67,11 @@ func asNewsRequest(clause lex.Tokens) lex.Tokens {
 		}
 	case bare.Opens("who won", "who is winning|leading", "how is|are|did") && bare.Has("election|elections|referendum"):
 		topic = topicIn(bare.Drop("won|winning|leading|who"))
+	case bare.Has("anything|something good|bad|positive|negative|bullish|bearish reported|said|written|published? on|about"):
+		start, end, _ := bare.Find("anything|something good|bad|positive|negative|bullish|bearish reported|said|written|published? on|about")
+		if subject := topicIn(bare[end:]); len(strangers(bare[:start])) == 0 && len(subject) > 0 && (subject[0].IsCapitalized() || namesCoin(subject[:1])) {
+			return slices.Concat(lex.Scan("any "+bare[start+1].Text+" news about", lex.Speller{}), bare[end:])
+		}
 	case len(bare) > 1 && bare.Last().Is("updates", "developments", "latest") && !bare.Has("how|when|do|for|at|by"): // "covid updates"
 		if subject := topicIn(bare); !isAboutErrand(subject) && !bare.Has(ownFeeds...) && !subject.Any(frame) {
 			topic = subject

@@ -16,8 +16,9 @@ var (
 		"but|and? not|no|nothing|none", "but|and? without|except|excepting|excluding|exclude|minus|besides for?",
 		"but|and? leave|leaving|filter|filtering out", "but|and? skip|skipping|ignore|ignoring|omit|omitting|avoid|avoiding",
 		"but|and? do not include|show|give|mention me?", "but|and? i do not want", "other than", "apart|aside from",
+		"that|which do|does|is|are not", "unrelated to", "free of", "but|and? i do|am not care|interested",
 	}
-	excludedLeads = lex.Words("the any anything a an about on regarding involving mentioning related relating to stories story news headlines articles ones")
+	excludedLeads = lex.Words("the any anything a an about on regarding involving mention mentions mentioning with in it them related relating to stories story news headlines articles ones")
 	topicJoints   = lex.Words(", and or nor also")
 	tones         = map[string]string{
 		"good": capability.Positive, "positive": capability.Positive, "bullish": capability.Positive,
@@ -52,7 +53,14 @@ func (f *newsFilter) takePeriod(clause lex.Tokens, now time.Time) lex.Tokens {
 	case p.Day && p.End.After(now): // The user's day may have begun before UTC's.
 		p.Start = now.Add(-24 * time.Hour)
 	}
-	f.Since = p.Start.UTC().Format(time.RFC3339)
+	if lead := clause.At(p.From - 1); lead.Is("before") {
+		p.From, p.Start, p.End = p.From-1, time.Time{}, p.Start
+	} else if lead.Is("after") {
+		p.From, p.Start, p.End = p.From-1, p.End, now
+	}
+	if !p.Start.IsZero() {
+		f.Since = p.Start.UTC().Format(time.RFC3339)
+	}
 	if p.End.Before(now) {
 		f.Until = p.End.UTC().Format(time.RFC3339)
 	}
@@ -69,10 +77,10 @@ func isTopic(clause lex.Tokens, p quantity.Period) bool {
 // takeTone reads "any bad news about Solana", but not "that's good news".
 func (f *newsFilter) takeTone(clause lex.Tokens) lex.Tokens {
 	for i, t := range clause {
-		asked := clause.At(i-1).Is("any", "some", "me", "only") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from")
+		asked := clause.At(i-1).Is("any", "some", "me", "only", "just") || clause[:i].Has("only|just the") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from")
 		if tones[t.Text] != "" && t.Kind == lex.Word && asked && clause[i+1:].Until(frame).Has("news|headlines|stories") && !clause[:i].Has("that|this is") {
 			f.Tone = tones[t.Text]
-			return clause.Replace(i, i+1)
+			return clause.Replace(i, i+1).Drop("only")
 		}
 	}
 	return clause
@@ -85,7 +93,7 @@ func (f *newsFilter) takeExclusions(clause lex.Tokens) lex.Tokens {
 	}
 	var excluded []string
 	for _, thing := range splitAt(clause[end:].Drop("not|no"), topicJoints) {
-		thing = thing.TrimLeft(excludedLeads).Trim(punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff"))
+		thing = thing.TrimLeft(excludedLeads).Trim(punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff talk"))
 		if _, _, isOutlet := findOutlet(thing); len(thing) == 0 || len(thing) > mostLeadingWords || thing.Any(frame) || isOutlet {
 			return clause
 		}
