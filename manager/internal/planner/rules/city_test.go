@@ -42,7 +42,7 @@ func TestCityOrders(t *testing.T) {
 		"buy - 3 flour":               "whole number",
 		"what is the price of flour?": `ask "price of flour in the city"`,
 		"how much are batteries":      `ask "price of battery in the city"`,
-		"buy a house":                 "- the simulated city",
+		"buy a house":                 `has "house" on offer`,
 	} {
 		if p := Plan(plan.Request{Roles: cityMarket(), Query: query}); len(p.Steps) > 0 || !strings.Contains(p.Declined, want) {
 			t.Errorf("%s: got %s %q, want %q", query, outline(p), p.Declined, want)

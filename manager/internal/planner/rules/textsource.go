@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
@@ -76,7 +77,8 @@ func unknownAround(object lex.Tokens) lex.Tokens {
 		object = object.Replace(start, i)
 	}
 	unknown := strangers(object, textWords, documents, collectives, pronouns)
-	if len(unknown) == 1 && object.Has("this|attached "+unknown[0].Text) && !unknown[0].In(partsOfTexts) { // "this contract"
+	// "This contract" names the text, and "this formally" gives an instruction.
+	if len(unknown) == 1 && object.Has("this|attached "+unknown[0].Text) && !unknown[0].In(partsOfTexts) && !strings.HasSuffix(unknown[0].Text, "ly") {
 		return nil
 	}
 	return unknown

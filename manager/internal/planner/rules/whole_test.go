@@ -108,6 +108,7 @@ func TestNothingIsBoughtForPartOfARequest(t *testing.T) {
 		summarize in French => French => summarize({{text}})
 		summarize this in French => French => summarize({{text}})
 		summarize the decisions section => decisions section => summarize({{text}})
+		summarize this formally => formally => summarize({{text}})
 		summarize the last paragraph => last => summarize({{text}})
 		summarize this in 50 words => words => summarize({{text}})
 		summarize this as a table => table => summarize({{text}})
