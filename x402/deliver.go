@@ -61,18 +61,20 @@ func (t *Transport) deliver(d delivery) (*http.Response, error) {
 		if err := d.payment.Attach(paid.Header); err != nil {
 			return false, err
 		}
-		if response, undecided = t.send(paid, d.body); undecided == nil {
+		got, err := t.send(paid, d.body)
+		if err == nil {
 			d.mayBeCashed = d.mayBeCashed || copies.Load() > 1
-			if undecided = d.undecided(response); undecided == nil {
-				undecided = t.readAhead(response)
+			if err = d.undecided(got); err == nil {
+				err = t.readAhead(got)
 			}
-			if undecided == nil {
+			if err == nil {
+				response, undecided = got, nil
 				return false, nil
 			}
-			response.Body.Close()
+			got.Body.Close()
 		}
-		d.mayBeCashed = true
-		return !errors.Is(undecided, errAmbiguousRefusal), nil
+		d.mayBeCashed, undecided = true, err
+		return !errors.Is(err, errAmbiguousRefusal), nil
 	}, backoff.WithMaxTries(maxResends+1))
 	if undecided != nil {
 		return nil, &UnknownOutcomeError{Payment: d.payment, Err: undecided}
