@@ -72,11 +72,13 @@ const maxNameWords = 3
 // longest finds the longest name in a table that starts at position i.
 func longest[V any](table map[string]V, tokens lex.Tokens, i int) (value V, name string, end int) {
 	end = i
-	for n, phrase := 0, ""; n < maxNameWords && tokens.At(i+n).Kind == lex.Word; n++ {
-		phrase = strings.TrimPrefix(phrase+" "+tokens[i+n].Text, " ")
-		if v, ok := table[phrase]; ok {
-			value, name, end = v, phrase, i+n+1
+	phrase := make([]byte, 0, 64) // Bytes, since a lookup by them allocates nothing.
+	for n := 0; n < maxNameWords && tokens.At(i+n).Kind == lex.Word; n++ {
+		phrase = append(phrase, tokens[i+n].Text...)
+		if v, ok := table[string(phrase)]; ok {
+			value, name, end = v, string(phrase), i+n+1
 		}
+		phrase = append(phrase, ' ')
 	}
 	return value, name, end
 }

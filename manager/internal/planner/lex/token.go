@@ -150,10 +150,8 @@ func (ts Tokens) Match(i int, phrases ...string) (end int, ok bool) {
 
 func (ts Tokens) match(i int, phrase string) (int, bool) {
 	for phrase != "" {
-		var term string
-		term, phrase, _ = strings.Cut(phrase, " ")
-		term, optional := strings.CutSuffix(term, "?")
-		if ts.At(i).fits(term) {
+		term, optional, rest := cutTerm(phrase)
+		if phrase = rest; i >= 0 && i < len(ts) && ts[i].fits(term) {
 			i++
 		} else if !optional {
 			return 0, false
@@ -162,7 +160,18 @@ func (ts Tokens) match(i int, phrase string) (int, bool) {
 	return i, true
 }
 
-func (t Token) fits(term string) bool {
+func cutTerm(phrase string) (term string, optional bool, rest string) {
+	term = phrase
+	if i := strings.IndexByte(phrase, ' '); i >= 0 {
+		term, rest = phrase[:i], phrase[i+1:]
+	}
+	if optional = term != "" && term[len(term)-1] == '?'; optional {
+		term = term[:len(term)-1]
+	}
+	return term, optional, rest
+}
+
+func (t *Token) fits(term string) bool {
 	if t.Kind != Word && t.Kind != Symbol {
 		return term == "#" && t.Kind == Number
 	}
@@ -180,12 +189,19 @@ func (t Token) fits(term string) bool {
 
 // Find returns the span of the first place where one of the phrases fits.
 func (ts Tokens) Find(phrases ...string) (start, end int, ok bool) {
-	for start := range ts {
-		if end, ok := ts.Match(start, phrases...); ok && end > start {
-			return start, end, true
+	before := len(ts)
+	for _, phrase := range phrases {
+		first, optional, _ := cutTerm(phrase)
+		for i := 0; i < before; i++ {
+			if !optional && !ts[i].fits(first) {
+				continue
+			}
+			if after, fits := ts.match(i, phrase); fits && after > i {
+				start, end, ok, before = i, after, true, i
+			}
 		}
 	}
-	return 0, 0, false
+	return start, end, ok
 }
 
 // Has says whether one of the phrases fits anywhere.

@@ -108,8 +108,9 @@ func (f *field) isCalled(t lex.Token) bool {
 	if t.Kind != lex.Word {
 		return false
 	}
-	stem := Stem(t.Text)
-	return slices.ContainsFunc(f.words, func(word lex.Token) bool { return word.Text == dimensions[t.Text] || Stem(word.Text) == stem })
+	return slices.ContainsFunc(f.words, func(word lex.Token) bool {
+		return word.Text == t.Text || word.Text == dimensions[t.Text] || word.Text[0] == t.Text[0] && Stem(word.Text) == Stem(t.Text)
+	})
 }
 
 // dimensions gives the nouns that no stemmer finds from their adjectives.

@@ -37,30 +37,28 @@ type match struct {
 
 // rank lists the listings that have any of the terms, the best first.
 func (x *Index) rank(terms []term) []match {
-	var matches []match
-	place, counted := map[int]int{}, map[[2]string]bool{}
+	matches, counted := make([]match, len(x.documents)), map[[2]string]bool{}
 	for _, t := range terms {
 		word, pair := [2]string{"", t.stem}, [2]string{t.after, t.stem}
-		having := x.postings[t.stem]
+		having, isNewWord, isNewPair := x.postings[t.stem], !counted[word], !counted[pair]
 		weight := x.idf(len(having)) / x.idf(1)
 		if t.isCapital {
 			weight *= capitalWeight
 		}
 		for _, i := range having {
-			if _, seen := place[i]; !seen {
-				place[i], matches = len(matches), append(matches, match{document: x.documents[i]})
-			}
-			m := &matches[place[i]]
-			if !counted[word] {
-				m.score += weight * m.frequency[t.stem] * (k1 + 1) / (m.frequency[t.stem] + k1)
+			m := &matches[i]
+			if m.document = x.documents[i]; isNewWord {
+				frequency := m.frequency[t.stem]
+				m.score += weight * frequency * (k1 + 1) / (frequency + k1)
 				m.shared++
 			}
-			if !counted[pair] && m.pairs[pair] {
+			if isNewPair && m.pairs[pair] {
 				m.score += pairScore
 			}
 		}
 		counted[word], counted[pair] = true, true
 	}
+	matches = slices.DeleteFunc(matches, func(m match) bool { return m.document == nil })
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
 	return matches
 }
@@ -131,7 +129,11 @@ func (x *Index) Named(request lex.Tokens) (plan.Role, bool) {
 		return plan.Role{}, false
 	}
 	asked := subjectOf(request)
-	matches, subject, head := x.rank(asked.terms), stemsOf(asked.terms), asked.head
+	subject, head := stemsOf(asked.terms), asked.head
+	if !slices.ContainsFunc(x.documents, func(d *document) bool { return d.isNamedIn(subject) }) {
+		return plan.Role{}, false
+	}
+	matches := x.rank(asked.terms)
 	named := slices.DeleteFunc(slices.Clone(matches), func(m match) bool {
 		opens := m.isNamedIn(subject[:min(len(subject), len(m.name))])
 		closes := len(head) == len(m.name)+1 && m.isNamedIn(head[1:])
