@@ -30,7 +30,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			continue
 		}
 		if capability.IsCityTrade(name) {
-			all = append(all, cityTrade(name, snapshot.Bucket(name)))
+			all = append(all, m.cityTrade(name, snapshot.Bucket(name)))
 			continue
 		}
 		if role, ok := m.roleCache.get(snapshot, name, now); ok {
@@ -69,10 +69,13 @@ func allAnswered(speakers []registry.Agent, published map[string]schemas.Describ
 }
 
 // cityTrade describes a bucket in our own words, since a model reads the description and players name their firms.
-func cityTrade(name string, bucket []registry.Agent) plan.Role {
+func (m *Manager) cityTrade(name string, bucket []registry.Agent) plan.Role {
 	role := plan.Role{Capability: name, Name: capability.SupplierRole, Description: "goods of the simulated city, by the unit"}
 	if strings.HasPrefix(name, capability.ServicePrefix) {
 		role.Name, role.Description = capability.ServiceRole, "a service of the simulated city, by the job"
+	}
+	if slices.ContainsFunc(bucket, m.cfg.Hirer.Hosts) { // Another node's city has firms of the same names.
+		bucket = slices.DeleteFunc(bucket, func(agent registry.Agent) bool { return !m.cfg.Hirer.Hosts(agent) })
 	}
 	for _, agent := range bucket {
 		if _, firm, named := strings.Cut(agent.Description, `, by "`); named {

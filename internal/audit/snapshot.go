@@ -162,14 +162,13 @@ func (a *auditor) checkSessions(db *gorm.DB) error {
 	})
 }
 
-// checkFollowUps finds a session that drew on the results or the text of one that is not its caller's.
+// checkFollowUps finds a session that drew on the results or the text of one that is not its caller's. Old
+// declined sessions are deleted, but never one that an answer was made from.
 func (a *auditor) checkFollowUps(db *gorm.DB) error {
 	type followUp struct{ ID string }
-	query := db.Raw(`SELECT s.id FROM sessions s
-		LEFT JOIN sessions named ON named.id = s.after_id AND named.caller = s.caller
-		LEFT JOIN sessions earlier ON earlier.id = s.earlier_id AND earlier.caller = s.caller
-		LEFT JOIN sessions supplied ON supplied.id = s.document_id AND supplied.caller = s.caller
-		WHERE s.after_id <> '' AND (named.id IS NULL OR earlier.id IS NULL OR s.document_id <> '' AND supplied.id IS NULL)`)
+	query := db.Raw(`SELECT s.id FROM sessions s WHERE s.after_id <> '' AND (
+		EXISTS (SELECT 1 FROM sessions used WHERE used.id IN (s.after_id, s.earlier_id, s.document_id) AND used.caller <> s.caller)
+		OR s.status = ? AND NOT EXISTS (SELECT 1 FROM sessions used WHERE used.id = s.earlier_id))`, session.Done)
 	return each(query, func(s followUp) error {
 		a.report.differs(InFollowUp, "session %s follows up one that is missing, or is another caller's", s.ID)
 		return nil

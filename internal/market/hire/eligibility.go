@@ -149,7 +149,7 @@ func unprovenBar(earlier []buyer.Purchase, standard bool) string {
 func (e *eligibility) place(agent registry.Agent) place {
 	vetting := e.vetting(agent)
 	p := place{proof: e.proof(agent, vetting)}
-	if p.barred = cmp.Or(e.barredByUser(agent), e.standings.benched[agent.ID], vetting.Exclusion, e.barredByPrice(agent)); p.barred != "" {
+	if p.barred = cmp.Or(e.barredByUser(agent), barredByCity(agent, p.proof), e.standings.benched[agent.ID], vetting.Exclusion, e.barredByPrice(agent)); p.barred != "" {
 		return p
 	}
 	p.tier = e.tier(agent, p.proof)
@@ -207,6 +207,15 @@ func (e *eligibility) barredByUser(agent registry.Agent) string {
 		return session.NotPinned
 	case e.Barred != nil:
 		return e.Barred(agent)
+	}
+	return ""
+}
+
+// barredByCity keeps a user from buying in another node's city unawares: its firms have the same names as ours, and its
+// goods and records are not this city's.
+func barredByCity(agent registry.Agent, proof session.Proof) string {
+	if capability.IsCity(agent.Capability) && !slices.Contains([]session.Proof{session.Own, session.Trusted, session.Pinned}, proof) {
+		return "it is in another node's city; pin it to buy there"
 	}
 	return ""
 }

@@ -243,6 +243,11 @@ func (h *Hirer) Pay(ctx context.Context, order buyer.Order, limits ...budget.Lim
 	})
 }
 
+// Hosts says whether an agent is one of this node's own workers, or in its own city.
+func (h *Hirer) Hosts(agent registry.Agent) bool {
+	return h.cfg.Own(agent)
+}
+
 // Resume finishes the purchases that an earlier run, or another node, left open.
 func (h *Hirer) Resume(ctx context.Context) error {
 	return h.buyer.Resume(ctx)
