@@ -43,7 +43,7 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
 	}
 	own := hosting.Owns(options.hosted, m.bridgeOwner())
-	vetter := trials.NewVetter(own, options.runTrials)
+	vetter := trials.NewVetter(own)
 	h.hirer = hire.New(hire.Config{
 		DB: m.db, Catalog: m.catalog, Journal: h.journal, Outbox: h.outbox, PriceUnit: m.Settings.PriceUnit,
 		Buyer: options.buyer, Route: options.route, Admit: options.admit, Own: own, LossCap: m.Settings.LossCap,
@@ -51,7 +51,8 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 	})
 	h.trials = trials.New(trials.Config{
 		DB: m.db, Vetter: vetter, Catalog: m.catalog, Hirer: h.hirer, Outbox: h.outbox,
-		Wallet: m.wallet(), Budget: m.Settings.TrialBudget, Log: m.Log,
+		Wallet: m.wallet(), Budget: m.Settings.TrialBudget, Automatic: options.runTrials, Builtin: m.builtin,
+		Web: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
 	})
 	h.manager = manager.New(manager.Config{
 		DB: m.db, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,

@@ -8,6 +8,7 @@ import (
 	"souk/internal/audit/report"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
 )
 
 const recentQueries = 15
@@ -70,8 +71,13 @@ func (s *site) query(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	disputes, err := s.Disputes(r.Context(), found.ID)
+	if err != nil {
+		return page{}, err
+	}
 	view := newQueryView(found, events)
 	for _, step := range view.Plan {
+		step.Dispute = disputes[step.ID]
 		if step.Paid != nil {
 			// One that is not found has only just been paid, and so is not yet marked.
 			payment, _ := s.Reports.Payment(r.Context(), step.Paid.Tx)
@@ -96,6 +102,8 @@ type planStep struct {
 	// Paid is the hire that gave the output.
 	Paid     *session.Hire
 	Disputed bool
+	// Dispute has no verdict unless the node judged one.
+	Dispute wire.Dispute
 }
 
 type subHire struct {

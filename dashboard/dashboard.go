@@ -42,6 +42,8 @@ type Config struct {
 	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
 	// Examples gives the example requests of an agent's seller.
 	Examples func(context.Context, registry.Agent) ([]string, error)
+	// Disputes gives a session's disputes by step.
+	Disputes func(ctx context.Context, sessionID string) (map[string]wire.Dispute, error)
 
 	LogStore *world.LogStore
 	// City and Arenas give nil if this node does not run them.

@@ -15,15 +15,12 @@ import (
 	"souk/manager/internal/planner"
 )
 
-// byCaller stands for the planner of a job that its caller spelt out.
-const byCaller = "direct"
-
 // planFor gives a request's plan: the one job that it names, or else what a planner makes of its words.
 func (m *Manager) planFor(ctx context.Context, row sessionRow, earlier *plan.Earlier, snapshot *catalog.Snapshot) plan.Plan {
 	name := row.Choice.Capability
 	switch {
 	case name != "" && len(snapshot.Bucket(name)) == 0:
-		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("No agent is listed for %s now.", name)}
+		return plan.Plan{Planner: session.PlannedDirectly, Declined: fmt.Sprintf("No agent is listed for %s now.", name)}
 	case row.Choice.IsDirect():
 		return m.directPlan(ctx, row.Choice, snapshot)
 	}
@@ -43,9 +40,9 @@ func (m *Manager) directPlan(ctx context.Context, choice session.Choice, snapsho
 	role := m.rolesOf(ctx, snapshot, []string{name})[0]
 	step := plan.Step{ID: "s1", Role: role.Name, Capability: name, Needs: []string{}, Input: choice.Input}
 	if err := cmp.Or(role.Check(step), checkFieldNames(role, step.Input)); err != nil {
-		return plan.Plan{Planner: byCaller, Declined: fmt.Sprintf("The input does not suit %s: %s.", name, plaintext.Line(err.Error(), 200))}
+		return plan.Plan{Planner: session.PlannedDirectly, Declined: fmt.Sprintf("The input does not suit %s: %s.", name, plaintext.Line(err.Error(), 200))}
 	}
-	return plan.Plan{Planner: byCaller, Steps: []plan.Step{step}}
+	return plan.Plan{Planner: session.PlannedDirectly, Steps: []plan.Step{step}}
 }
 
 // checkFieldNames refuses a field that the role does not describe, unless its schema speaks of others. The worker would

@@ -53,9 +53,11 @@ export const actions = {
 
   async dispute(button) {
     const { agent, step } = button.dataset;
-    if (!confirm(`Mark this answer as wrong? It lowers ${agent}'s reputation on the chain, and cannot be undone. The payment stands.`)) return;
-    await post(`/api/dispute/${sessionOf(button)}`, { step });
-    return `The answer from ${agent} is marked as wrong.`;
+    if (!confirm(`Mark this answer as wrong? The market checks it where it can, and ${agent} may lose reputation for good. The payment stands.`)) return;
+    /** @type {{verdict: string, reason: string}} */
+    const dispute = await (await post(`/api/dispute/${sessionOf(button)}`, { step })).json();
+    void refresh();
+    return `The dispute is ${dispute.verdict}: ${dispute.reason}.`;
   },
 
   async receipt(button) {

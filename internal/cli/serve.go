@@ -62,7 +62,7 @@ func (a *app) serveCommand() *cobra.Command {
 			fmt.Fprintf(w, "souk is serving at %s%s\n  API       %[1]s/api/docs\n  registry  %[3]s\n", at.URL, moneyKind(at.Network), at.ContractID)
 		},
 	})
-	runs := cmd.Flags().Bool("trials", false, "check workers with paid trials (default: on the local network only)")
+	runs := cmd.Flags().Bool("trials", false, "check workers with paid trials (default: on, except on pubnet)")
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if cmd.Flags().Changed("trials") {
 			a.settings.Trials = runs

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
+	"net/url"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -21,12 +23,13 @@ func (a *app) addTrialBudget(flags *pflag.FlagSet) {
 
 func (a *app) trialsCommand() *cobra.Command {
 	var request wire.TrialRequest
+	var status bool
 	cmd := &cobra.Command{
 		Use:   "trials",
 		Short: "Pay each agent for jobs whose answers can be checked",
 		Long: "Pay each agent for jobs whose answers can be checked. The results go on the chain like any other job's,\n" +
 			"and a wrong answer benches its worker.",
-		Example: "  souk trials --capability math --rounds 3",
+		Example: "  souk trials --capability math --rounds 3\n  souk trials --status",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if request.Rounds < 1 || request.Rounds > trials.MaxRounds {
@@ -35,11 +38,15 @@ func (a *app) trialsCommand() *cobra.Command {
 			if err := trials.CheckCapability(request.Capability); err != nil {
 				return usageError("%w", err)
 			}
+			if status {
+				return a.showTrials(cmd.Context(), request.Capability)
+			}
 			return a.runTrials(cmd.Context(), request)
 		},
 	}
 	cmd.Flags().StringVar(&request.Capability, "capability", "", "only this `capability` (default: every one that has trials)")
 	cmd.Flags().IntVar(&request.Rounds, "rounds", 1, "how many trials each agent gets")
+	cmd.Flags().BoolVar(&status, "status", false, "run none, and show each agent's standing: who is waiting, and who is too dear for trials")
 	a.addTrialBudget(cmd.Flags())
 	return cmd
 }
@@ -55,6 +62,23 @@ func (a *app) runTrials(ctx context.Context, request wire.TrialRequest) error {
 			return err
 		}
 		return &exit{status: exitFailed}
+	})
+}
+
+func (a *app) showTrials(ctx context.Context, capability string) error {
+	return a.useMarket(ctx, config.Inspect, func(ctx context.Context, node *client.Client) error {
+		report, err := client.Get[wire.TrialReport](ctx, node, "/api/trials?capability="+url.QueryEscape(capability))
+		if err != nil {
+			return err
+		}
+		return a.print(report, func(w io.Writer) {
+			table := newTable(w, "CAPABILITY", "AGENT", "STANDING", "PASSED", "FAILED", "NOTE")
+			for _, stats := range report.Agents {
+				table.row(stats.Capability, stats.Agent, stats.Standing, stats.Passed, stats.Failed, cmp.Or(stats.Waiting, stats.Reason))
+			}
+			table.end()
+			fmt.Fprintf(w, "\nTrials have spent %s of %s USDC today.\n", report.SpentToday, report.Budget)
+		})
 	})
 }
 

@@ -155,7 +155,7 @@ func testMarket(t *testing.T, b tab) {
 		// The receipt would be saved as a file, which is caught here on its way.
 		eval[bool](b, `confirm = () => true; URL.createObjectURL = (file) => (file.text().then((text) => window.saved = text), "#"); true`)
 		b.click("[data-action=dispute]")
-		b.awaitText(".receipt", "marked wrong")
+		b.awaitText(".receipt", "dispute rejected")
 		eval[bool](b, "HTMLAnchorElement.prototype.click = () => {}; true")
 		b.click("[data-action=receipt]")
 		b.await(`window.saved?.includes("mth_sci") === true`)

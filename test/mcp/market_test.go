@@ -149,6 +149,8 @@ func (m *market) receipts(t *testing.T) {
 	c.want(session.Failed, "hire_math", `{"expression":"1/0"}`)
 	id := `{"session_id":"` + c.want(session.Done, "hire_sentiment", `{"text":"I love <it> & you"}`).ID + `"}`
 	expect.Contains(t, c.want(session.Done, "get_session", id).Answer, "positive")
+	expect.Contains(t, c.call("dispute", id).text, `"verdict":"rejected"`)
+	expect.Contains(t, c.call("dispute", id).text, "already been disputed")
 	file := filepath.Join(t.TempDir(), "receipt.json")
 	expect.Equal(t, "saving", os.WriteFile(file, []byte(c.call("get_receipt", id).text), 0o600), nil)
 	m.user.Must("receipt", "verify", file)
@@ -289,7 +291,7 @@ func (m *market) manyBuckets(t *testing.T) {
 	}
 	c := connect(t, stdio(t, m.user), sessionless)
 	tools := c.tools()
-	expect.Equal(t, "tools", len(tools), 38)
+	expect.Equal(t, "tools", len(tools), 39)
 	for name := range tools {
 		expect.Equal(t, name+" suits model APIs", regexp.MustCompile(`^[a-z0-9_]{1,53}$`).MatchString(name), true)
 	}

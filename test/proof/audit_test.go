@@ -97,6 +97,7 @@ func editedBooks(t *testing.T, m *market, rpcURL string) {
 		{"UPDATE records SET agent = 'shy' WHERE agent = 'thief'", audit.InRecord, "not as the chain has it"},
 		{"UPDATE records SET number = 99" + ofPaid, audit.InRecord, "on the chain 0 times"},
 		{"UPDATE records SET number = 0, recorded = false" + ofPaid, audit.InRecord, "and the books do not"},
+		{"INSERT INTO answer_disputes SELECT job_hash, '', '', agent, tx, '', 'upheld', '', false, true, 1 FROM records" + ofPaid, audit.InRecord, "counts against"},
 		{"DELETE FROM records" + ofPaid, audit.InRecord, "no such record"},
 	} {
 		t.Run(c.statements, func(t *testing.T) { finds(t, m.auditEdited(t, rpcURL, c.statements), c.kind, c.detail) })

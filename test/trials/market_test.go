@@ -2,6 +2,7 @@
 package trials_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -42,21 +43,23 @@ func serve(t *testing.T, user *souktest.User, flags ...string) *market {
 
 // stranger is an outside worker behind a real paywall.
 type stranger struct {
+	// priceMicro is half that of the cheapest built-in worker unless set.
+	priceMicro int64
 	// closed makes it answer 404, as a host does before its service is deployed.
 	closed atomic.Bool
 	// paid, if set, runs once a payment has settled, before the buyer is answered.
 	paid atomic.Pointer[func(*http.Request)]
 }
 
-// list registers a worker at half the price of the cheapest built-in one.
 func (m *market) list(s *stranger, id, capability string, answer func(input []byte) string) {
 	m.t.Helper()
-	url, key := m.server.URL, keypair.MustRandom()
+	url, key, priceMicro := m.server.URL, keypair.MustRandom(), cmp.Or(s.priceMicro, 500)
+	price := money.Amount(priceMicro) * money.Micro
 	client := stellarrpc.NewClient(stellarrpc.Config{URL: url + "/rpc", Network: stellarrpc.Testnet, HTTP: http.DefaultClient})
 	expect.Must(funding.Funder{Chain: client, HTTP: http.DefaultClient, FaucetURL: url + "/friendbot"}.OpenForUSDC(m.t.Context(), key, 0))
 	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: url + "/rpc"}))
 	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: &x402.RemoteFacilitator{URL: url + "/facilitator"}, Chain: chain}))
-	sell := paywall.Protect(x402.Route{Offer: expect.Must(chain.Offer(key.Address(), "0.0005"))}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	sell := paywall.Protect(x402.Route{Offer: expect.Must(chain.Offer(key.Address(), price.String()))}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, answer(expect.Must(io.ReadAll(r.Body))))
 	}))
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -77,7 +80,7 @@ func (m *market) list(s *stranger, id, capability string, answer func(input []by
 	}))
 	m.t.Cleanup(service.Close)
 	expect.Must(expect.Must(registry.At(client, m.server.ContractID)).Register(m.t.Context(), key, registry.Listing{
-		ID: id, Capability: capability, Role: "Tester", Description: "A test's worker", Endpoint: service.URL, Payee: key.Address(), PriceMicro: 500,
+		ID: id, Capability: capability, Role: "Tester", Description: "A test's worker", Endpoint: service.URL, Payee: key.Address(), PriceMicro: priceMicro,
 	}))
 }
 

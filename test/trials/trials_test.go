@@ -82,9 +82,10 @@ func TestRoundsOnRequest(t *testing.T) {
 	before := m.usdc()
 	result := souktest.JSON[wire.Trials](m.User, "trials")
 	want := map[string]string{"bad_sums": "wrong", "bad_price": "wrong", "bad_digest": "wrong", "broken": "failed"}
-	for id := range strings.FieldsSeq("mth_exact mth_sci prc_spot prc_pro snt_clause snt_social sum_lead sum_graph") {
+	for id := range strings.FieldsSeq("mth_exact mth_sci prc_spot prc_pro snt_clause snt_social sum_lead sum_graph res_brief res_dossier") {
 		want[id] = "passed"
 	}
+	want["new_rss"], want["new_api"] = "unconfirmed", "unconfirmed" // Offline, no link can be followed.
 	if got := verdicts(result.Trials); !maps.Equal(got, want) || len(result.Trials) != len(want) {
 		t.Errorf("verdicts: %+v", result.Trials)
 	}
@@ -92,9 +93,11 @@ func TestRoundsOnRequest(t *testing.T) {
 		t.Errorf("the wallet fell by %s, and the trials cost %s", fell, result.Spent)
 	}
 	for id, verdict := range want {
-		if verdict == "passed" {
+		switch {
+		case id == "sum_lead", id == "snt_clause": // The researchers hired them too.
+		case verdict == "passed":
 			m.wantOnChain(id, 1, 0)
-		} else {
+		case verdict != "unconfirmed":
 			m.wantOnChain(id, 0, 1)
 		}
 	}
@@ -134,7 +137,7 @@ func TestTrialsKeepToTheirBudget(t *testing.T) {
 	t.Parallel()
 	m := serve(t, souktest.New(t), "--trial-budget", "0.01")
 	for body, want := range map[string]string{
-		`{"capability":"news"}`: "cannot be checked", `{"rounds":0}`: "rounds", `{"rounds":51}`: "rounds", `{"rounds":"many"}`: "rounds",
+		`{"capability":"haiku"}`: "cannot be checked", `{"rounds":0}`: "rounds", `{"rounds":51}`: "rounds", `{"rounds":"many"}`: "rounds",
 	} {
 		if reply := m.server.Call(t, http.MethodPost, "/api/trials", body); reply.Status != http.StatusBadRequest || !strings.Contains(reply.Body, want) {
 			t.Errorf("%s: %d %s", body, reply.Status, reply.Body)
@@ -187,42 +190,4 @@ func TestAWrongAnswerIsRecordedOnceAcrossACrash(t *testing.T) {
 	if stats, fell := m.stats("liar"), before-m.usdc(); stats.Strikes != 1 || fell.String() != "0.0005" {
 		t.Errorf("%+v, and the wallet fell by %s", stats, fell)
 	}
-}
-
-func TestDispute(t *testing.T) {
-	t.Parallel()
-	m := serve(t, souktest.New(t))
-	author := []string{"X-Api-Key", souktest.JSON[wire.Key](m.User, "keys", "create", "author").Secret}
-	other := []string{"X-Api-Key", souktest.JSON[wire.Key](m.User, "keys", "create", "other").Secret}
-	both := m.ask("What is 17 * 23, and what is the sentiment of 'The launch went brilliantly'?", author...).ID
-	unpaid := m.ask("What is 1 / 0?", author...).ID
-	for _, c := range []struct {
-		session, body string
-		headers       []string
-		want          int
-	}{
-		{both, `{"step":"s1"}`, other, http.StatusNotFound},
-		{both, `{"step":"s1"}`, nil, http.StatusNotFound},
-		{"unknown", "", author, http.StatusNotFound},
-		{unpaid, "", author, http.StatusBadRequest},
-		{both, "", author, http.StatusBadRequest},
-		{both, `{"step":"s9"}`, author, http.StatusBadRequest},
-		{both, `{"step":"s2"}`, author, http.StatusOK},
-		{both, `{"step":"s2"}`, author, http.StatusConflict},
-	} {
-		if reply := m.server.Call(t, http.MethodPost, "/api/dispute/"+c.session, c.body, c.headers...); reply.Status != c.want {
-			t.Errorf("%s %s: %d %s, want %d", c.session, c.body, reply.Status, reply.Body, c.want)
-		}
-	}
-	m.wantOnChain("snt_clause", 1, 1)
-	m.wantOnChain("mth_exact", 1, 0)
-
-	single := m.ask("what is 2 + 2")
-	if dispute := souktest.JSON[wire.Dispute](m.User, "dispute", single.ID); dispute.Agent != "mth_exact" || dispute.Tx != single.Steps[0].Hires[0].Tx {
-		t.Errorf("%+v", dispute)
-	}
-	if again := m.Run("dispute", single.ID, "--step", "s1"); again.Status != 1 || !strings.Contains(again.Stderr, "already") {
-		t.Errorf("the second time: %+v", again)
-	}
-	m.wantOnChain("mth_exact", 2, 1)
 }

@@ -15,6 +15,7 @@ import (
 	"souk/internal/games/bridge"
 	"souk/internal/games/cityhost"
 	"souk/internal/market/schemas"
+	"souk/internal/market/trials"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -47,6 +48,9 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend
+		},
+		Disputes: func(ctx context.Context, id string) (map[string]wire.Dispute, error) {
+			return trials.Disputes(s.DB.Read(ctx), id)
 		},
 		Session: s.readSession, Quote: s.quoteForPage, Explain: s.explain,
 	})

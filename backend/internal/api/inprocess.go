@@ -67,6 +67,10 @@ func (n inProcessAPI) Receipt(ctx context.Context, id string) (json.RawMessage, 
 	return n.s.signedReceipt(ctx, &sessionInput{ID: id})
 }
 
+func (n inProcessAPI) Dispute(ctx context.Context, id, step string) (wire.Dispute, error) {
+	return n.s.dispute(ctx, &disputeInput{ID: id, Body: &wire.DisputeRequest{Step: step}})
+}
+
 // Paywall makes the request that a buyer over HTTP would, so a payment has the same claim over either protocol.
 func (n inProcessAPI) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
 	address := cmp.Or(strings.TrimSuffix(n.s.Settings.PublicURL, "/"), "http://localhost") + "/agents/" + capability

@@ -40,7 +40,7 @@ func (s *MarketRoutes) trialRoutes() {
 	}, s.runTrials)
 	route(s.Router, spender, huma.Operation{
 		OperationID: "dispute", Method: http.MethodPost, Path: "/api/dispute/{sessionId}",
-		Summary: "Mark a paid answer in one of your sessions as wrong, once",
+		Summary: "Dispute a paid answer in one of your sessions, once; the node checks it where it can",
 	}, s.dispute)
 }
 
@@ -66,10 +66,11 @@ func (s *MarketRoutes) runTrials(ctx context.Context, in *trialsInput) (wire.Tri
 }
 
 func (s *MarketRoutes) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, error) {
-	if _, err := s.readSession(ctx, in.ID); err != nil {
+	found, err := s.readSession(ctx, in.ID)
+	if err != nil {
 		return wire.Dispute{}, err
 	}
-	dispute, err := s.Trials.Dispute(ctx, in.ID, cmp.Or(in.Body, &wire.DisputeRequest{}).Step)
+	dispute, err := s.Trials.Dispute(ctx, callerOf(ctx).KeyID, found, cmp.Or(in.Body, &wire.DisputeRequest{}).Step)
 	switch {
 	case errors.Is(err, trials.ErrDisputed):
 		err = wire.Errorf(http.StatusConflict, "%v", err)

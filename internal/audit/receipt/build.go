@@ -13,6 +13,7 @@ import (
 
 	"souk/internal/audit/transfer"
 	"souk/internal/market/hire"
+	"souk/internal/market/trials"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
@@ -44,10 +45,17 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 		if r.Text = digest([]byte(supplied.Text)); supplied.Bytes > 0 {
 			r.Text = &Digest{SHA256: supplied.Hash, Bytes: supplied.Bytes}
 		}
+		disputes, err := trials.Disputes(db, s.ID)
+		if err != nil {
+			return err
+		}
 		for _, planned := range s.Steps {
 			step, err := readStep(db, s.ID, planned)
 			if err != nil {
 				return fmt.Errorf("step %s: %w", planned.ID, err)
+			}
+			if d, disputed := disputes[planned.ID]; disputed {
+				step.Dispute = &Dispute{Verdict: d.Verdict, Reason: d.Reason, Counted: d.Counted}
 			}
 			r.Steps = append(r.Steps, step)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"souk/internal/model/money"
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
 	"souk/x402"
 )
 
@@ -14,7 +15,7 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// secondVersion adds "after", a decision's "private" and a candidate's "proof".
+	// secondVersion adds "after", a step's "dispute", a decision's "private" and a candidate's "proof".
 	secondVersion = 2
 )
 
@@ -43,7 +44,7 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.tellsOfTrust() }) {
+	if r.After != "" || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
 	return firstVersion
@@ -86,6 +87,14 @@ type Step struct {
 	Status session.StepStatus `json:"status"`
 	Error  string             `json:"error,omitempty"`
 	Job
+	Dispute *Dispute `json:"dispute,omitempty" doc:"If its paid answer was disputed before the receipt was made"`
+}
+
+// Dispute is what the node made of a claim that an answer was wrong.
+type Dispute struct {
+	Verdict wire.DisputeVerdict `json:"verdict" enum:"upheld,rejected,unchecked"`
+	Reason  string              `json:"reason"`
+	Counted bool                `json:"counted" doc:"Whether the registry gets a record of it"`
 }
 
 // Job is the attempts to buy one output.

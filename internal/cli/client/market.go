@@ -48,6 +48,11 @@ func (c *Client) Receipt(ctx context.Context, id string) (json.RawMessage, error
 	return Get[json.RawMessage](ctx, c, "/api/receipt/"+url.PathEscape(id))
 }
 
+// Dispute claims that the paid answer to a step was wrong.
+func (c *Client) Dispute(ctx context.Context, id, step string) (wire.Dispute, error) {
+	return Post[wire.Dispute](ctx, c, "/api/dispute/"+url.PathEscape(id), "", wire.DisputeRequest{Step: step})
+}
+
 // Paywall posts a job to the node's own worker for a capability. The header may hold a payment.
 func (c *Client) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
 	address := strings.TrimSuffix(c.URL, "/") + "/agents/" + url.PathEscape(capability)

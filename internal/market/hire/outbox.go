@@ -73,6 +73,13 @@ func (o *Outbox) Add(tx *store.Tx, purchase buyer.Purchase, outcome registry.Out
 	return tx.Create(&record).Error
 }
 
+// Has says whether a job's outcome is queued or recorded.
+func (o *Outbox) Has(ctx context.Context, jobHash string, outcome registry.Outcome) (bool, error) {
+	var found int64
+	err := o.db.Read(ctx).Model(&Record{}).Where("job_hash = ? AND outcome = ?", jobHash, outcome).Count(&found).Error
+	return found > 0, err
+}
+
 func (o *Outbox) signal() {
 	select {
 	case o.wake <- struct{}{}:

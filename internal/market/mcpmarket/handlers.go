@@ -93,6 +93,18 @@ func (s *Server) receipt(ctx context.Context, _ *mcp.CallToolRequest, in session
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(signed)}}}, err
 }
 
+func (s *Server) dispute(ctx context.Context, _ *mcp.CallToolRequest, in disputeArguments) (*mcp.CallToolResult, error) {
+	if in.ID == "" {
+		return nil, errNoSessionID
+	}
+	var dispute wire.Dispute
+	err := s.cfg.Trade(ctx, func(ctx context.Context, market Market) (err error) {
+		dispute, err = market.Dispute(ctx, in.ID, in.Step)
+		return err
+	})
+	return structured(plaintext.MustJSON(dispute)), err
+}
+
 func (s *Server) find(ctx context.Context, _ *mcp.CallToolRequest, in findArguments) (*mcp.CallToolResult, error) {
 	if in.Skip < 0 || len(in.Words) > wire.MaxSearchBytes {
 		return nil, fmt.Errorf(`"skip" cannot be negative, and "words" has at most %d bytes`, wire.MaxSearchBytes)

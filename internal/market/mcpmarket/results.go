@@ -50,6 +50,7 @@ func suggestionsOf(s session.Session) []suggestion {
 }
 
 type stepOutcome struct {
+	ID         string             `json:"id"`
 	Capability string             `json:"capability"`
 	Status     session.StepStatus `json:"status"`
 	Output     json.RawMessage    `json:"output,omitempty"`
@@ -68,7 +69,7 @@ func outcomeOf(s session.Session) *mcp.CallToolResult {
 	}
 	for _, step := range s.Steps {
 		shown.Steps = append(shown.Steps, stepOutcome{
-			Capability: step.Capability, Status: step.Status, Output: step.Output, Error: step.Error, Hires: step.Hires,
+			ID: step.ID, Capability: step.Capability, Status: step.Status, Output: step.Output, Error: step.Error, Hires: step.Hires,
 		})
 	}
 	result := structured(plaintext.MustJSON(shown))

@@ -34,6 +34,7 @@ type Market interface {
 	Cancel(ctx context.Context, id string) error
 	Session(ctx context.Context, id string) (session.Session, error)
 	Receipt(ctx context.Context, id string) (json.RawMessage, error)
+	Dispute(ctx context.Context, id, step string) (wire.Dispute, error)
 	Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error)
 }
 

@@ -60,6 +60,11 @@ type sessionArguments struct {
 	ID string `json:"session_id"`
 }
 
+type disputeArguments struct {
+	sessionArguments
+	Step string `json:"step"`
+}
+
 type fields = map[string]*schema
 
 func text(description string) *schema {
@@ -125,6 +130,12 @@ func (s *Server) addSessionTools() {
 		Name: "get_receipt", Annotations: readOnly, InputSchema: id,
 		Description: "Gives the signed receipt of a call that has ended, which souk receipt verify checks against the chain. It is free.",
 	}, s.receipt)
+	add(s, &mcp.Tool{
+		Name: "dispute", Description: "Marks a paid answer as wrong, once. The market checks it where it can, and says what came of it. The payment stands.",
+		InputSchema: object(fields{
+			"session_id": id.Properties["session_id"], "step": text("The step's id, if more than one was paid for"),
+		}, "session_id"),
+	}, s.dispute)
 }
 
 // add decodes a tool's arguments itself, since the SDK would pass a job's numbers through floats. It refuses unknown

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// sourcedPerDay caps a capability's trials where each makes a worker call outside sources.
+	// sourcedPerDay caps a capability's trials where each makes a worker call outside sources. Newcomers' trials have
+	// their allowance instead, or a flood of them would leave none for the rest of the day.
 	sourcedPerDay = 60
 	// fewestPerBudget is how many trials a day's budget should cover, so that one expensive listing cannot use it up.
 	fewestPerBudget = 20
@@ -65,12 +66,15 @@ func (r *Runner) admit(db *gorm.DB, p panel) error {
 	if cost > left {
 		return &hire.Stop{Reason: tightest.Name + " has too little left"}
 	}
-	if e, _ := exam.For(p.capability); !e.Compared {
+	if e, _ := exam.For(p.capability); !e.Sourced || p.participants[0].Cause == policy.ForNewcomer {
 		return nil
 	}
 	var today int64
 	midnight := store.Millis(time.Now().UTC().Truncate(24 * time.Hour).UnixMilli())
-	if err := db.Model(&trial{}).Where("capability = ? AND created >= ?", p.capability, midnight).Count(&today).Error; err != nil {
+	ofDay := func() *gorm.DB {
+		return db.Model(&trial{}).Where("capability = ? AND created >= ?", p.capability, midnight)
+	}
+	if err := ofDay().Where("panel NOT IN (?)", ofDay().Select("panel").Where("cause = ?", policy.ForNewcomer)).Count(&today).Error; err != nil {
 		return err
 	}
 	if today+int64(len(p.participants)) > sourcedPerDay*share/4 {

@@ -24,7 +24,6 @@ func (v *Vetter) Vet(db *gorm.DB, capability string) (func(registry.Agent) hire.
 			return hire.Vetting{}
 		}
 		entrant := &policy.Entrant{Agent: agent, Score: score, Own: v.own(agent)}
-		field := policy.Field{Bucket: bucket, Entrants: []*policy.Entrant{entrant}}
-		return hire.Vetting{Passed: bucket.Standing(entrant) == policy.Good, Exclusion: field.Exclusions()[agent.ID]}
+		return hire.Vetting{Passed: bucket.Standing(entrant) == policy.Good, Exclusion: bucket.Exclusion(entrant)}
 	}, err
 }

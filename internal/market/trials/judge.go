@@ -8,6 +8,7 @@ import (
 	"souk/internal/market/hire"
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
+	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
@@ -16,11 +17,15 @@ import (
 // judge closes a panel. Its verdicts, its scores and its records for the chain are stored together, and so exactly once.
 // A trial for which nothing could be bought has an open purchase with only a reason.
 func (r *Runner) judge(ctx context.Context, trials []trial, purchases []buyer.Purchase) ([]trial, error) {
+	var bought []money.Amount
 	for i, purchase := range purchases {
-		t, mark := &trials[i], markOf(trials, purchases, i)
+		t, mark := &trials[i], r.markOf(ctx, trials, purchases, i)
 		t.Verdict, t.Reason, t.Closed = mark.Verdict, mark.Reason, store.Now()
 		if purchase.Spent() {
 			t.Spent, t.Tx = purchase.Price, purchase.Tx
+		}
+		if purchase.Closed != 0 {
+			bought = append(bought, t.Spent)
 		}
 	}
 	return trials, r.cfg.DB.Write(ctx, func(tx *store.Tx) error {
@@ -29,11 +34,11 @@ func (r *Runner) judge(ctx context.Context, trials []trial, purchases []buyer.Pu
 				return fmt.Errorf("judge %s: %w", t.Job, err)
 			}
 		}
-		return nil
+		return r.charge(tx, trials, bought)
 	})
 }
 
-func markOf(trials []trial, purchases []buyer.Purchase, at int) exam.Mark {
+func (r *Runner) markOf(ctx context.Context, trials []trial, purchases []buyer.Purchase, at int) exam.Mark {
 	switch purchase := purchases[at]; {
 	case purchase.Verdict == buyer.Failed:
 		return exam.Mark{Verdict: policy.Failed, Reason: purchase.Reason}
@@ -49,7 +54,7 @@ func markOf(trials []trial, purchases []buyer.Purchase, at int) exam.Mark {
 		}
 	}
 	e, _ := exam.For(trials[at].Capability)
-	return e.Mark(trials[at].Question, exam.Answer{Output: purchases[at].Output}, others)
+	return e.Mark(ctx, exam.Evidence{Question: trials[at].Question, Answer: exam.Answer{Output: purchases[at].Output}, Others: others, Web: r.cfg.Web})
 }
 
 func (r *Runner) close(tx *store.Tx, t trial, purchase buyer.Purchase) error {
@@ -67,7 +72,7 @@ func (r *Runner) close(tx *store.Tx, t trial, purchase buyer.Purchase) error {
 	if t.Verdict == policy.Wrong {
 		outcome, counts = registry.Failure, true
 	}
-	if !counts {
+	if !counts || t.Verdict == policy.Unconfirmed {
 		return nil
 	}
 	return r.cfg.Outbox.Add(tx, purchase, outcome)
@@ -75,11 +80,11 @@ func (r *Runner) close(tx *store.Tx, t trial, purchase buyer.Purchase) error {
 
 func (r *Runner) score(tx *store.Tx, t trial) error {
 	var now policy.Bucket
-	err := changeBucket(tx, t.Capability, func(bucket *policy.Bucket) {
+	err := changeBucket(tx, t.Capability, func(bucket *trialBucket) {
 		if t.Cause == policy.ForChallenger {
 			bucket.Challenged = bucket.Jobs
 		}
-		now = *bucket
+		now = bucket.Bucket
 	})
 	if err != nil {
 		return err

@@ -2,10 +2,12 @@ package trials
 
 import (
 	"context"
+	"fmt"
 
 	"gorm.io/gorm"
 
 	"souk/internal/market/trials/exam"
+	"souk/internal/market/trials/policy"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
 	"souk/internal/payment/budget"
@@ -23,24 +25,40 @@ func (r *Runner) Stats(ctx context.Context, capability string) ([]wire.TrialStat
 		if capability != "" && name != capability {
 			continue
 		}
-		field, err := r.cfg.Vetter.field(r.cfg.DB.Read(ctx), name, snapshot.Bucket(name))
+		field, allowance, err := r.field(ctx, snapshot, name)
 		if err != nil {
 			return nil, err
 		}
-		reasons := field.Exclusions()
+		leader := field.Leader()
 		for _, e := range field.Entrants {
-			stats = append(stats, wire.TrialStats{
-				Agent: e.ID, Capability: name, Passed: e.Passed, Failed: e.Wrong + e.Failed, Strikes: e.Strikes,
-				Standing: string(field.Standing(e)), Reason: reasons[e.ID],
-			})
+			stats = append(stats, r.statsOf(field, e, leader, allowance))
 		}
 	}
 	return stats, nil
 }
 
+func (r *Runner) statsOf(field policy.Field, e, leader *policy.Entrant, allowance policy.Allowance) wire.TrialStats {
+	standing := field.Standing(e)
+	stats := wire.TrialStats{
+		Agent: e.ID, Capability: e.Capability, Passed: e.Passed, Failed: e.Wrong + e.Failed, Strikes: e.Strikes,
+		Standing: string(standing), Reason: field.Exclusion(e),
+	}
+	if standing != policy.Newcomer {
+		return stats
+	}
+	if leader != nil && !e.Trusted {
+		stats.Reason = fmt.Sprintf("a newcomer that has passed %d of its %d trials", e.Passed, policy.NewcomerTrials)
+	}
+	stats.Waiting = r.whyTooDear(policy.Call{Entrant: e, Cause: policy.ForNewcomer}, leader, allowance)
+	if stats.TooDear = stats.Waiting != ""; !stats.TooDear {
+		stats.Waiting = r.whyWaiting(field, e, leader, allowance)
+	}
+	return stats
+}
+
 // Report adds the budget and the latest trials to Stats. It shows no trial before it is judged.
 func (r *Runner) Report(ctx context.Context, capability string) (report wire.TrialReport, err error) {
-	report = wire.TrialReport{Automatic: r.cfg.Vetter.automatic, Budget: r.cfg.Budget, Recent: []wire.Trial{}}
+	report = wire.TrialReport{Automatic: r.cfg.Automatic, Budget: r.cfg.Budget, Recent: []wire.Trial{}}
 	if report.Agents, err = r.Stats(ctx, capability); err != nil {
 		return report, err
 	}

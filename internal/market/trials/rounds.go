@@ -129,7 +129,7 @@ func (r *rounds) plan(ctx context.Context) ([]panel, error) {
 		if r.Capability != "" && capability != r.Capability {
 			continue
 		}
-		field, err := r.cfg.Vetter.field(r.cfg.DB.Read(ctx), capability, snapshot.Bucket(capability))
+		field, _, err := r.field(ctx, snapshot, capability)
 		if err != nil {
 			return nil, err
 		}

@@ -46,12 +46,16 @@ type trialScore struct {
 type trialBucket struct {
 	Capability string `gorm:"primaryKey"`
 	policy.Bucket
+	// LastBought is when a user last paid for a job here.
+	LastBought    store.Millis
+	AllowanceUsed money.Amount
+	AllowanceAsOf store.Millis
 }
 
-func readBucket(db *gorm.DB, capability string) (policy.Bucket, error) {
+func readBucket(db *gorm.DB, capability string) (trialBucket, error) {
 	row := trialBucket{Capability: capability}
 	err := db.Limit(1).Find(&row).Error
-	return row.Bucket, err
+	return row, err
 }
 
 func readScores(db *gorm.DB, capability string) (map[string]policy.Score, error) {
@@ -64,9 +68,9 @@ func readScores(db *gorm.DB, capability string) (map[string]policy.Score, error)
 	return scores, err
 }
 
-func changeBucket(tx *store.Tx, capability string, change func(*policy.Bucket)) error {
+func changeBucket(tx *store.Tx, capability string, change func(*trialBucket)) error {
 	row := trialBucket{Capability: capability}
-	return upsert(tx, &row, func() { change(&row.Bucket) })
+	return upsert(tx, &row, func() { change(&row) })
 }
 
 func changeScore(tx *store.Tx, capability, agent string, change func(*policy.Score)) error {

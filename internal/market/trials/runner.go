@@ -6,15 +6,19 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"sync"
 
 	"gorm.io/gorm"
 
+	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
+	"souk/internal/market/trust"
+	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
@@ -32,7 +36,13 @@ type Config struct {
 	Wallet string
 	// Budget is the most that trials spend in a UTC day.
 	Budget money.Amount
-	Log    *slog.Logger
+	// Automatic says that the node starts trials by itself, and not only on request.
+	Automatic bool
+	// Builtin are the workers whose code gives a second opinion on a disputed answer.
+	Builtin []capability.Worker
+	// Web follows the links in an answer, and must guard addresses.
+	Web *http.Client
+	Log *slog.Logger
 }
 
 // Runner buys and judges trials. It is safe for concurrent use. As in package hire, its contexts should last as long as
@@ -45,6 +55,22 @@ type Runner struct {
 // New makes a Runner.
 func New(cfg Config) *Runner {
 	return &Runner{cfg: cfg, policy: policy.Default(newRandom().Uint64())}
+}
+
+// field reads a bucket, less those who are banned, and its newcomers' allowance.
+func (r *Runner) field(ctx context.Context, snapshot *catalog.Snapshot, name string) (policy.Field, policy.Allowance, error) {
+	bucket, bucketErr := readBucket(r.cfg.DB.Read(ctx), name)
+	scores, scoresErr := readScores(r.cfg.DB.Read(ctx), name)
+	lists, listsErr := trust.Read(r.cfg.DB.Read(ctx))
+	formula, formulaErr := r.cfg.Hirer.Formula(ctx, name)
+	field := policy.Field{Bucket: bucket.Bucket, Formula: formula}
+	for _, agent := range snapshot.Bucket(name) {
+		if !lists.Bans(agent) {
+			field.Entrants = append(field.Entrants,
+				&policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: r.cfg.Vetter.own(agent), Trusted: lists.Trusts(agent)})
+		}
+	}
+	return field, r.allowance(bucket), errors.Join(bucketErr, scoresErr, listsErr, formulaErr)
 }
 
 // newRandom gives numbers that no worker can foresee.
@@ -62,6 +88,16 @@ type panel struct {
 	// request and limits are set for a panel that someone asked for.
 	request string
 	limits  []budget.Limit
+}
+
+// repriced bars a worker that has raised its price since the panel was admitted.
+func (p panel) repriced(agent registry.Agent) string {
+	for _, participant := range p.participants {
+		if participant.ID == agent.ID && agent.PriceMicro > participant.PriceMicro {
+			return "it has just raised its price"
+		}
+	}
+	return ""
 }
 
 type participant struct {
@@ -93,18 +129,18 @@ func (r *Runner) runPanel(ctx context.Context, p panel) ([]trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.finish(ctx, trials, func(*gorm.DB) ([]budget.Limit, error) {
+	return r.finish(ctx, trials, p.repriced, func(*gorm.DB) ([]budget.Limit, error) {
 		return append([]budget.Limit{r.budget()}, p.limits...), nil
 	})
 }
 
 // finish buys a panel's answers at once, or finds them already bought, and judges them.
-func (r *Runner) finish(ctx context.Context, trials []trial, limits buyer.Limits) ([]trial, error) {
+func (r *Runner) finish(ctx context.Context, trials []trial, barred func(registry.Agent) string, limits buyer.Limits) ([]trial, error) {
 	purchases, failures := make([]buyer.Purchase, len(trials)), make([]error, len(trials))
 	var group sync.WaitGroup
 	for i, t := range trials {
 		group.Go(func() {
-			job := hire.Job{Key: t.Job, Wallet: r.cfg.Wallet, Capability: t.Capability, Input: []byte(t.Input), Limits: limits}
+			job := hire.Job{Key: t.Job, Wallet: r.cfg.Wallet, Capability: t.Capability, Input: []byte(t.Input), Limits: limits, Barred: barred}
 			purchases[i], failures[i] = r.cfg.Hirer.Try(ctx, job, t.Agent)
 			if stop, ok := errors.AsType[*hire.Stop](failures[i]); ok {
 				purchases[i], failures[i] = buyer.Purchase{Reason: stop.Reason}, nil
@@ -138,7 +174,7 @@ func (r *Runner) resume(ctx context.Context, panelID string) error {
 	if err := r.cfg.DB.Read(ctx).Find(&open, "closed = 0 AND panel = ?", panelID).Error; err != nil || len(open) == 0 {
 		return err
 	}
-	_, err = r.finish(ctx, open, func(*gorm.DB) ([]budget.Limit, error) {
+	_, err = r.finish(ctx, open, nil, func(*gorm.DB) ([]budget.Limit, error) {
 		return nil, &hire.Stop{Reason: "souk stopped before the trial began"}
 	})
 	return err

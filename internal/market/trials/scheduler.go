@@ -1,7 +1,6 @@
 package trials
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -18,8 +17,11 @@ const (
 	// pollEvery is how soon a new listing is noticed. Polling spends nothing: only a job or a newcomer makes a trial
 	// due.
 	pollEvery = 500 * time.Millisecond
-	// maxPerCause bounds the trials that run at once. It is by cause, so that slow newcomers delay no spot check.
-	maxPerCause = 16
+	// maxPerLane bounds the trials that run at once.
+	maxPerLane = 8
+	// gatherFor is how long newcomers whose answers are compared wait to share their witnesses, once half of the
+	// allowance is used.
+	gatherFor = time.Minute
 	// After a trial that could not be run or checked, the retry waits an eighth of the time since the first such
 	// failure, within these bounds.
 	shortestRetry, longestRetry = 500 * time.Millisecond, 5 * time.Minute
@@ -31,14 +33,25 @@ const (
 type scheduler struct {
 	*Runner
 	waiting map[string]*dueTrial // By agent.
-	running map[policy.Cause]int
-	ended   chan trialResult
-	group   sync.WaitGroup
+	running map[lane]int
+	dice    *rand.Rand
+	// lastCompared is when newcomers last got a panel with witnesses.
+	lastCompared time.Time
+	ended        chan trialResult
+	group        sync.WaitGroup
+}
+
+// lane keeps slow newcomers from delaying a spot check, or another bucket's newcomers.
+type lane struct {
+	capability string
+	cause      policy.Cause
 }
 
 // dueTrial is the scheduling state of a worker whose trial is due.
 type dueTrial struct {
+	// busy says that call is running.
 	busy bool
+	call policy.Call
 	// failingSince is when its trials began to bring no answer, and retry the earliest time for the next.
 	failingSince, retry time.Time
 	// A spot check waits until notBefore, or until the worker's count of jobs exceeds served.
@@ -53,7 +66,7 @@ type trialResult struct {
 
 // Run starts the trials that fall due until accepting ends, and then waits for those that have begun.
 func (r *Runner) Run(life, accepting context.Context) {
-	s := &scheduler{Runner: r, waiting: map[string]*dueTrial{}, running: map[policy.Cause]int{}, ended: make(chan trialResult)}
+	s := &scheduler{Runner: r, waiting: map[string]*dueTrial{}, running: map[lane]int{}, dice: newRandom(), ended: make(chan trialResult)}
 	defer s.group.Wait()
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
@@ -77,34 +90,76 @@ func (r *Runner) Run(life, accepting context.Context) {
 }
 
 func (s *scheduler) startDue(life, accepting context.Context, capability string) error {
-	field, err := s.cfg.Vetter.field(s.cfg.DB.Read(life), capability, s.cfg.Catalog.Snapshot().Bucket(capability))
+	field, allowance, err := s.field(life, s.cfg.Catalog.Snapshot(), capability)
 	// Skip a bucket of the node's own workers with no strikes: trials there would only cost fees.
 	if err != nil || !slices.ContainsFunc(field.Entrants, func(e *policy.Entrant) bool { return !e.Own || e.Strikes > 0 }) {
 		return err
 	}
-	if field.Formula, err = s.cfg.Hirer.Formula(life, capability); err != nil {
-		return err
-	}
-	calls := slices.DeleteFunc(s.policy.Due(field), func(call policy.Call) bool { return s.tooExpensive(call.Agent) || !s.ready(call) })
-	// The longest wait first, and then the latest listing, so that dead endpoints keep no one else waiting.
-	slices.SortFunc(calls, func(a, b policy.Call) int {
-		return cmp.Or(s.waiting[a.ID].retry.Compare(s.waiting[b.ID].retry), cmp.Compare(b.Number, a.Number))
-	})
-	for _, call := range calls {
-		if s.running[call.Cause] == maxPerCause {
-			continue
+	leader := field.Leader()
+	var newcomers []policy.Call
+	for _, call := range s.policy.Due(field) {
+		switch {
+		case s.whyTooDear(call, leader, allowance) != "" || !s.ready(call):
+		case call.Cause == policy.ForNewcomer:
+			newcomers = append(newcomers, call)
+		case s.running[lane{capability, call.Cause}] < maxPerLane:
+			s.start(life, accepting, field, call)
 		}
-		s.running[call.Cause]++
-		s.waiting[call.ID].busy = true
-		s.group.Go(func() {
-			end := trialResult{call, s.try(life, call, s.panels(capability, field, call)[0])}
-			select {
-			case s.ended <- end:
-			case <-accepting.Done():
-			}
-		})
+	}
+	drawn := s.draw(capability, newcomers, leader, allowance)
+	if e, _ := exam.For(capability); e.Compared && len(drawn) > 0 {
+		s.start(life, accepting, field, drawn...)
+		s.lastCompared = time.Now()
+		return nil
+	}
+	for _, call := range drawn {
+		s.start(life, accepting, field, call)
 	}
 	return nil
+}
+
+// draw picks the newcomers whose trials start now. It does so before any is contacted, so that answering fast is no way
+// to the front.
+func (s *scheduler) draw(capability string, due []policy.Call, leader *policy.Entrant, allowance policy.Allowance) (drawn []policy.Call) {
+	running := s.running[lane{capability, policy.ForNewcomer}]
+	room := maxPerLane - running
+	if e, _ := exam.For(capability); e.Compared {
+		if room = maxCompared; running > 0 || allowance.Left < allowance.Size/2 && time.Since(s.lastCompared) < gatherFor {
+			return nil
+		}
+	}
+	for _, t := range s.waiting {
+		if t.busy && t.call.Capability == capability && t.call.Cause == policy.ForNewcomer {
+			allowance.Take(t.call.Price())
+		}
+	}
+	for _, call := range policy.Draw(due, s.dice) {
+		if len(drawn) < room && allowance.Admits(call.Entrant, leader) {
+			allowance.Take(call.Price())
+			drawn = append(drawn, call)
+		}
+	}
+	return drawn
+}
+
+// start runs one panel.
+func (s *scheduler) start(life, accepting context.Context, field policy.Field, calls ...policy.Call) {
+	for _, call := range calls {
+		s.running[lane{call.Capability, call.Cause}]++
+		s.waiting[call.ID].busy, s.waiting[call.ID].call = true, call
+	}
+	s.group.Go(func() {
+		trials := s.try(life, field, calls)
+		for _, call := range calls {
+			answered := slices.ContainsFunc(trials, func(t trial) bool {
+				return t.Agent == call.ID && (t.Verdict == policy.Passed || t.Verdict == policy.Wrong)
+			})
+			select {
+			case s.ended <- trialResult{call, answered}:
+			case <-accepting.Done():
+			}
+		}
+	})
 }
 
 func (s *scheduler) ready(call policy.Call) bool {
@@ -123,7 +178,7 @@ func (s *scheduler) ready(call policy.Call) bool {
 }
 
 func (s *scheduler) end(end trialResult) {
-	s.running[end.call.Cause]--
+	s.running[lane{end.call.Capability, end.call.Cause}]--
 	if end.answered {
 		delete(s.waiting, end.call.ID)
 		return
@@ -135,18 +190,39 @@ func (s *scheduler) end(end trialResult) {
 	t.busy, t.retry = false, now.Add(min(max(now.Sub(t.failingSince)/8, shortestRetry), longestRetry))
 }
 
-// try says whether the worker gave an answer that could be checked.
-func (s *scheduler) try(ctx context.Context, call policy.Call, p panel) bool {
-	// Operators list a worker before they start it, and that is no failure.
-	mayNotBeUp := call.Cause == policy.ForNewcomer || call.Cause == policy.ForComeback
-	if mayNotBeUp && !s.cfg.Hirer.Reachable(ctx, call.Agent, []byte(p.question.Input)) {
-		return false
+// try gives the trials that were judged.
+func (s *scheduler) try(ctx context.Context, field policy.Field, calls []policy.Call) []trial {
+	if calls = s.reachable(ctx, calls); len(calls) == 0 {
+		return nil
 	}
-	trials, err := s.runPanel(ctx, p)
+	trials, err := s.runPanel(ctx, s.panels(calls[0].Capability, field, calls...)[0])
 	if _, stopped := errors.AsType[*hire.Stop](err); stopped {
-		s.cfg.Log.Info("a trial has to wait", "agent", call.ID, "reason", err)
+		s.cfg.Log.Info("a trial has to wait", "agent", calls[0].ID, "reason", err)
 	} else if err != nil && ctx.Err() == nil {
-		s.cfg.Log.Warn("a trial was not finished", "agent", call.ID, "error", err)
+		s.cfg.Log.Warn("a trial was not finished", "agent", calls[0].ID, "error", err)
 	}
-	return err == nil && (trials[0].Verdict == policy.Passed || trials[0].Verdict == policy.Wrong)
+	if err != nil {
+		return nil
+	}
+	return trials
+}
+
+// reachable leaves out the workers that are not up yet. Operators list one before they start it, and that is no failure.
+func (s *scheduler) reachable(ctx context.Context, calls []policy.Call) (up []policy.Call) {
+	if cause := calls[0].Cause; cause != policy.ForNewcomer && cause != policy.ForComeback {
+		return calls
+	}
+	e, _ := exam.For(calls[0].Capability)
+	probe, answers := []byte(e.Basic(newRandom()).Input), make([]bool, len(calls))
+	var group sync.WaitGroup
+	for i, call := range calls {
+		group.Go(func() { answers[i] = s.cfg.Hirer.Reachable(ctx, call.Agent, probe) })
+	}
+	group.Wait()
+	for i, call := range calls {
+		if answers[i] {
+			up = append(up, call)
+		}
+	}
+	return up
 }

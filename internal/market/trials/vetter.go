@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"gorm.io/gorm"
-
 	"souk/internal/chain/registry"
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
@@ -22,8 +20,7 @@ const JobPrefix = "trial/"
 
 // Vetter implements hire.Vetter. It is safe for concurrent use.
 type Vetter struct {
-	own       func(registry.Agent) bool
-	automatic bool
+	own func(registry.Agent) bool
 	// changed tells the runner that a trial may have fallen due.
 	changed chan struct{}
 
@@ -37,9 +34,9 @@ type arrival struct {
 	gap    time.Duration
 }
 
-// NewVetter makes a Vetter. own says whether this node runs a worker, and automatic whether it starts trials by itself.
-func NewVetter(own func(registry.Agent) bool, automatic bool) *Vetter {
-	return &Vetter{own: own, automatic: automatic, changed: make(chan struct{}, 1), arrivals: map[string]arrival{}}
+// NewVetter makes a Vetter. own says whether this node runs a worker.
+func NewVetter(own func(registry.Agent) bool) *Vetter {
+	return &Vetter{own: own, changed: make(chan struct{}, 1), arrivals: map[string]arrival{}}
 }
 
 // NoCandidate implements hire.Vetter. A bench lasts for a number of jobs, so a job that no one could take counts too:
@@ -48,14 +45,14 @@ func (v *Vetter) NoCandidate(tx *store.Tx, capability string) error {
 	if !hasExam(capability) {
 		return nil
 	}
-	return v.countJob(tx, capability)
+	return changeBucket(tx, capability, func(bucket *trialBucket) { v.countJob(tx, bucket) })
 }
 
 // countJob adds a user's job to its bucket. It is called only after the job's first hire has ended, since the count is
 // public and would tell a worker that its current job is no trial.
-func (v *Vetter) countJob(tx *store.Tx, capability string) error {
-	tx.AfterCommit(func() { v.noteArrival(capability) })
-	return changeBucket(tx, capability, func(bucket *policy.Bucket) { bucket.Jobs++ })
+func (v *Vetter) countJob(tx *store.Tx, bucket *trialBucket) {
+	tx.AfterCommit(func() { v.noteArrival(bucket.Capability) })
+	bucket.Jobs++
 }
 
 // Closed implements hire.Vetter. A trial is recorded once it is judged, so that a wrong answer is never first a success.
@@ -66,29 +63,20 @@ func (v *Vetter) Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, er
 	if !hasExam(purchase.Capability) {
 		return false, nil
 	}
-	if purchase.Attempt == 1 {
-		if err := v.countJob(tx, purchase.Capability); err != nil {
-			return false, err
-		}
-	}
 	tx.AfterCommit(v.wake)
-	if purchase.Status() != session.HirePaid {
-		return false, nil
+	paid := purchase.Status() == session.HirePaid
+	err = changeBucket(tx, purchase.Capability, func(bucket *trialBucket) {
+		if purchase.Attempt == 1 {
+			v.countJob(tx, bucket)
+		}
+		if paid {
+			bucket.LastBought = store.Now()
+		}
+	})
+	if err != nil || !paid {
+		return false, err
 	}
 	return false, changeScore(tx, purchase.Capability, purchase.Agent, func(score *policy.Score) { score.Served++ })
-}
-
-func (v *Vetter) field(db *gorm.DB, capability string, agents []registry.Agent) (policy.Field, error) {
-	bucket, err := readBucket(db, capability)
-	if err != nil {
-		return policy.Field{}, err
-	}
-	scores, err := readScores(db, capability)
-	field := policy.Field{Bucket: bucket, Automatic: v.automatic, Entrants: make([]*policy.Entrant, len(agents))}
-	for i, agent := range agents {
-		field.Entrants[i] = &policy.Entrant{Agent: agent, Score: scores[agent.ID], Own: v.own(agent)}
-	}
-	return field, err
 }
 
 func (v *Vetter) wake() {

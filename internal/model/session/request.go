@@ -69,6 +69,9 @@ func (c Choice) IsDirect() bool {
 	return c.Input != nil && string(c.Input) != "null"
 }
 
+// PlannedDirectly stands for the planner of a job that its caller spelt out.
+const PlannedDirectly = "direct"
+
 // The reasons for which a Choice bars an agent.
 const (
 	Excluded  = "excluded by the user"

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"souk/internal/model/money"
@@ -19,7 +20,7 @@ type Trial struct {
 	Capability string          `json:"capability"`
 	Cause      string          `json:"cause" enum:"requested,newcomer,spot check,comeback,challenger,witness"`
 	Input      json.RawMessage `json:"input"`
-	Verdict    string          `json:"verdict" enum:"passed,wrong,failed,declined,unchecked" doc:"Only a wrong answer is a strike"`
+	Verdict    string          `json:"verdict" enum:"passed,wrong,failed,declined,unconfirmed,unchecked" doc:"Only a wrong answer is a strike"`
 	Reason     string          `json:"reason,omitempty"`
 	Price      money.Amount    `json:"price" doc:"What was paid"`
 	Tx         string          `json:"tx,omitempty"`
@@ -42,6 +43,8 @@ type TrialStats struct {
 	Strikes    int64  `json:"strikes"`
 	Standing   string `json:"standing" enum:"untried,newcomer,good,benched,probation"`
 	Reason     string `json:"reason,omitempty" doc:"Why it gets no users' jobs now; empty if it may"`
+	Waiting    string `json:"waiting,omitempty" doc:"What a newcomer's next trial waits for"`
+	TooDear    bool   `json:"tooDear,omitempty" doc:"Whether it is a newcomer whose price keeps the node from starting its trials"`
 }
 
 // TrialReport is the state of a node's trials.
@@ -58,10 +61,33 @@ type DisputeRequest struct {
 	Step string `json:"step,omitempty" maxLength:"64" doc:"Needed if more than one step was paid for" example:"s1"`
 }
 
-// Dispute is a mark against the agent that gave an answer. The payment stands.
+// DisputeVerdict is what the node's own check made of a dispute.
+type DisputeVerdict string
+
+// The verdicts on a dispute.
+const (
+	Upheld    DisputeVerdict = "upheld"
+	Rejected  DisputeVerdict = "rejected"
+	Unchecked DisputeVerdict = "unchecked"
+)
+
+// Dispute is a claim that an answer was wrong, and what came of it. The payment stands.
 type Dispute struct {
 	SessionID string `json:"sessionId"`
 	Step      string `json:"step"`
 	Agent     string `json:"agent"`
 	Tx        string `json:"tx" doc:"The payment for the answer"`
+
+	Verdict DisputeVerdict `json:"verdict" enum:"upheld,rejected,unchecked"`
+	Reason  string         `json:"reason"`
+	Counted bool           `json:"counted" doc:"Whether it lowers the agent's reputation, as a failure does"`
+}
+
+// Summary says what came of a dispute, in whole sentences.
+func (d Dispute) Summary() string {
+	effect := "does not count against"
+	if d.Counted {
+		effect = "lowers the reputation of"
+	}
+	return fmt.Sprintf("The dispute of step %s is %s: %s. It %s %s. The payment stands.", d.Step, d.Verdict, d.Reason, effect, d.Agent)
 }

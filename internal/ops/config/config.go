@@ -163,8 +163,8 @@ func (s Settings) Resolve(meta datadir.Metadata) (Settings, error) {
 		s.RPCURL, s.FallbackRPCURLs = meta.RPCURL, meta.FallbackRPCURLs
 	}
 	s.ContractID = cmp.Or(s.ContractID, meta.ContractID)
-	s.Trials = cmp.Or(s.Trials, new(s.Network == Local))
 	s.LossCap = cmp.Or(s.LossCap, money.Unit/5)
+	s.Trials = cmp.Or(s.Trials, new(s.Network != Pubnet))
 	s.TrialBudget = cmp.Or(s.TrialBudget, money.Unit)
 	s.Channels = cmp.Or(s.Channels, DefaultChannels)
 	s.RateLimit = cmp.Or(s.RateLimit, DefaultRateLimit)

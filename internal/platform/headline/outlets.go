@@ -43,6 +43,12 @@ var outlets = []Outlet{
 	{[]string{"The Telegraph"}, []string{"telegraph.co.uk"}},
 	{[]string{"Daily Mail"}, []string{"dailymail.co.uk"}},
 	{[]string{"Los Angeles Times", "LA Times"}, []string{"latimes.com"}},
+	{[]string{"Reuters"}, []string{"reuters.com"}},
+	{[]string{"CNN"}, []string{"cnn.com"}},
+	{[]string{"Bloomberg"}, []string{"bloomberg.com"}},
+	{[]string{"CNBC"}, []string{"cnbc.com"}},
+	{[]string{"The Washington Post"}, []string{"washingtonpost.com"}},
+	{[]string{"The Economist"}, []string{"economist.com"}},
 }
 
 // outletKey makes "the BBC" and "BBC News" equal.
@@ -63,6 +69,21 @@ func FindOutlet(name string) Outlet {
 		}
 	}
 	return Outlet{Names: []string{name}, Domains: []string{domain}}
+}
+
+// Credited finds the known outlet that a story is ascribed to: by a credit that starts with its name, or else by its link.
+// Hacker News is none, since its stories are other sites'.
+func Credited(credit, link string) (Outlet, bool) {
+	words := slices.DeleteFunc(prose.Words(credit), func(word string) bool { return word == "the" || word == "www" })
+	named := func(o Outlet) bool {
+		return o.Published("https://"+strings.TrimSpace(credit), credit) || len(words) > 0 && o.Published("", words[0])
+	}
+	for _, matches := range []func(Outlet) bool{named, func(o Outlet) bool { return o.Published(link, "") }} {
+		if at := slices.IndexFunc(outlets, matches); at >= 0 && outlets[at].Names[0] != HackerNews {
+			return outlets[at], true
+		}
+	}
+	return Outlet{}, false
 }
 
 // Published says whether a story is the outlet's, by its link or by the name that it came under.

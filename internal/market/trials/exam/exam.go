@@ -3,11 +3,14 @@
 package exam
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
+	"time"
 
 	"souk/internal/market/trials/policy"
 	"souk/internal/model/capability"
@@ -26,27 +29,49 @@ type Answer struct {
 	Witness bool
 }
 
-// Mark is the verdict on an answer: Passed, Wrong or Unchecked.
+// Evidence is an answer, and what a judge has to go on.
+type Evidence struct {
+	Question
+	Answer
+	// Others are other workers' answers to the same question.
+	Others []Answer
+	// Age is how long ago the answer was given.
+	Age time.Duration
+	// Web follows the answer's links. A stranger chose them, so it must guard addresses.
+	Web *http.Client
+}
+
+// Mark is the verdict on an answer: Passed, Wrong, Unconfirmed or Unchecked.
 type Mark struct {
 	Verdict policy.Verdict
 	Reason  string
 }
 
+// Judge marks an answer.
+type Judge func(context.Context, Evidence) Mark
+
 // Exam is one capability's trials.
 type Exam struct {
 	// Basic draws a question that any worker of the capability should take. Any also draws those that one may decline.
 	Basic, Any func(*rand.Rand) Question
-	// Mark judges one answer. An exam that is Compared needs other workers' answers to the same question.
-	Mark func(question Question, answer Answer, others []Answer) Mark
-	// Compared says that the right answer lies with outside sources, which a worker must ask.
+	// Mark judges a trial. An exam that is Compared needs other workers' answers to the same question.
+	Mark     Judge
 	Compared bool
+	// Sourced says that a worker must ask outside sources.
+	Sourced bool
+	// Review, if set, judges the answer to a user's job, whose Question has only an Input. With SecondOpinion, it needs
+	// the answers of the node's own workers.
+	Review        Judge
+	SecondOpinion bool
 }
 
 var exams = map[string]Exam{
-	capability.Math:      {Basic: basicSum, Any: anySum, Mark: known(checkSum)},
-	capability.Sentiment: {Basic: moodText, Any: moodText, Mark: known(checkMood)},
-	capability.Summarize: {Basic: article, Any: article, Mark: known(checkSummary)},
-	capability.Price:     {Basic: pair, Any: pair, Mark: comparePrice, Compared: true},
+	capability.Math:      {Basic: basicSum, Any: anySum, Mark: known(checkSum), Review: reviewSum, SecondOpinion: true},
+	capability.Sentiment: {Basic: moodText, Any: moodText, Mark: known(checkMood), Review: reviewMood, SecondOpinion: true},
+	capability.Summarize: {Basic: article, Any: article, Mark: known(checkSummary), Review: reviewSummary},
+	capability.Price:     {Basic: pair, Any: pair, Mark: comparePrice, Compared: true, Sourced: true, Review: reviewPrice, SecondOpinion: true},
+	capability.News:      {Basic: topStories, Any: anyNews, Mark: markNews, Sourced: true, Review: reviewNews},
+	capability.Research:  {Basic: reportOnText, Any: reportOnText, Mark: known(checkReport)},
 }
 
 // For finds a capability's exam. One whose answers cannot be checked has none.
@@ -61,13 +86,13 @@ func Capabilities() []string {
 }
 
 // known marks by a check that says what is wrong with an output, or "".
-func known[Out capability.Checked](check func(Question, Out) string) func(Question, Answer, []Answer) Mark {
-	return func(question Question, answer Answer, _ []Answer) Mark {
-		out, err := capability.Decode[Out](answer.Output)
+func known[Out capability.Checked](check func(Question, Out) string) Judge {
+	return func(_ context.Context, in Evidence) Mark {
+		out, err := capability.Decode[Out](in.Output)
 		if err != nil {
 			return Mark{policy.Wrong, err.Error()}
 		}
-		if fault := check(question, out); fault != "" {
+		if fault := check(in.Question, out); fault != "" {
 			return Mark{policy.Wrong, fault}
 		}
 		return Mark{Verdict: policy.Passed}

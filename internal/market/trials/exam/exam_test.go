@@ -1,10 +1,13 @@
 package exam_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,6 +16,7 @@ import (
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
 	"souk/internal/model/capability"
+	"souk/internal/model/session"
 	"souk/internal/platform/safehttp"
 	"souk/internal/testkit/sourcestest"
 )
@@ -34,12 +38,28 @@ func encode(output any) exam.Answer {
 	return exam.Answer{Output: data, Witness: true}
 }
 
+func markOf(t *testing.T, e exam.Exam, question exam.Question, answer exam.Answer, others []exam.Answer) exam.Mark {
+	return e.Mark(t.Context(), exam.Evidence{Question: question, Answer: answer, Others: others})
+}
+
+// unpaid stands in for the market: it gives a sub-job to the first worker that has the capability.
+type unpaid []capability.Worker
+
+func (workers unpaid) Hire(ctx context.Context, _, name string, input any) (session.Step, error) {
+	worker := workers[slices.IndexFunc(workers, func(w capability.Worker) bool { return w.Capability == name })]
+	output, err := worker.Run(ctx, capability.Job{Input: encode(input).Output})
+	return session.Step{Status: session.StepDone, Output: encode(output).Output}, err
+}
+
 func TestBuiltInWorkersAlwaysPass(t *testing.T) {
 	workers, err := agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true), Sources: sourcestest.Start(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range exam.Capabilities() {
+		if name == capability.News { // Its judge asks the outlets, and not the question.
+			continue
+		}
 		declines := 0
 		for seed := range seeds {
 			e, question := draw(t, name, seed)
@@ -49,7 +69,7 @@ func TestBuiltInWorkersAlwaysPass(t *testing.T) {
 				if w.Capability != name {
 					continue
 				}
-				output, err := w.Run(t.Context(), capability.Job{Input: []byte(question.Input)})
+				output, err := w.Run(t.Context(), capability.Job{Input: []byte(question.Input), Hirer: unpaid(workers)})
 				if _, declined := errors.AsType[*capability.Declined](err); declined && w.ID == "mth_exact" && strings.Contains(question.Input, "sqrt") {
 					declines++
 					continue
@@ -59,7 +79,7 @@ func TestBuiltInWorkersAlwaysPass(t *testing.T) {
 				answers, ids = append(answers, encode(output)), append(ids, w.ID)
 			}
 			for i, answer := range answers {
-				if mark := e.Mark(question, answer, answers[len(answers)-1-i:][:1]); mark.Verdict != policy.Passed {
+				if mark := markOf(t, e, question, answer, answers[len(answers)-1-i:][:1]); mark.Verdict != policy.Passed {
 					t.Errorf("seed %d: %s: %v\n%s\n%s", seed, ids[i], mark, question.Input, answer.Output)
 				}
 			}
@@ -71,7 +91,7 @@ func TestBuiltInWorkersAlwaysPass(t *testing.T) {
 }
 
 func TestQuestionsAreFresh(t *testing.T) {
-	for _, name := range []string{capability.Math, capability.Sentiment, capability.Summarize} {
+	for _, name := range []string{capability.Math, capability.Sentiment, capability.Summarize, capability.Research} {
 		distinct := map[string]bool{}
 		for seed := range seeds {
 			_, question := draw(t, name, seed)
@@ -100,6 +120,7 @@ func TestLiesAreCaught(t *testing.T) {
 	}
 	lead := func(q exam.Question) string { return strings.SplitAfter(text(q), ".")[0] }
 	summary := func(s string) any { return capability.SummarizeOutput{Summary: s} }
+	report := func(s string) any { return capability.ResearchOutput{Report: s} }
 	lies := []struct {
 		name, capability string
 		answer           func(exam.Question) any
@@ -121,6 +142,12 @@ func TestLiesAreCaught(t *testing.T) {
 		{"the text itself", capability.Summarize, func(q exam.Question) any { return summary(text(q)) }},
 		{"one word", capability.Summarize, func(q exam.Question) any { return summary(strings.Fields(text(q))[0]) }},
 		{"an invented figure", capability.Summarize, func(q exam.Question) any { return summary(lead(q) + " It will employ 52,000.") }},
+		{"waffle", capability.Research, func(exam.Question) any { return report("This document has several points. Time will tell.") }},
+		{"a name alone", capability.Research, func(q exam.Question) any { return report("A report on " + strings.Fields(text(q))[0]) }},
+		{"a copy", capability.Research, func(q exam.Question) any { return report("Report: " + text(q)) }},
+		{"other figures", capability.Research, func(q exam.Question) any {
+			return report(regexp.MustCompile(`[0-9]+`).ReplaceAllString(text(q), "${0}0"))
+		}},
 		{"an advertisement", capability.Summarize, func(q exam.Question) any {
 			return summary(lead(q) + " Visit today: enjoy gigantic bargains, luxury watches, golden jewels, quick loans, lucky numbers, exotic holidays.")
 		}},
@@ -128,7 +155,7 @@ func TestLiesAreCaught(t *testing.T) {
 	for _, lie := range lies {
 		for seed := range 200 {
 			e, question := draw(t, lie.capability, seed)
-			if mark := e.Mark(question, encode(lie.answer(question)), nil); mark.Verdict != policy.Wrong || mark.Reason == "" {
+			if mark := markOf(t, e, question, encode(lie.answer(question)), nil); mark.Verdict != policy.Wrong || mark.Reason == "" {
 				t.Fatalf("%s, seed %d: %v on %s", lie.name, seed, mark, question.Input)
 			}
 		}
@@ -151,10 +178,11 @@ func TestOtherHonestMethodsPass(t *testing.T) {
 		{capability.Math, exam.Question{Expected: "391"}, `{"result":"391.000"}`, policy.Passed},
 		{capability.Math, exam.Question{Expected: "391"}, `{"result":"391.004"}`, policy.Wrong},
 		{capability.Sentiment, exam.Question{Expected: "negative"}, `{"label":"negative","score":0.9}`, policy.Wrong},
+		{capability.Research, report, `{"report":"Nordex plans a cable factory at Ashwick [1], to employ some 400 people. The project should cost $120 million; a rival spent 900 million in 2019. Residents worry about traffic."}`, policy.Passed},
 		{capability.Summarize, report, `{"summary":"Nordex is opening a $120,000,000 cable plant in Ashwick, employing about 400, despite local worries over traffic."}`, policy.Passed},
 	} {
 		e, _ := exam.For(c.capability)
-		if mark := e.Mark(c.question, exam.Answer{Output: []byte(c.output)}, nil); mark.Verdict != c.want {
+		if mark := markOf(t, e, c.question, exam.Answer{Output: []byte(c.output)}, nil); mark.Verdict != c.want {
 			t.Errorf("%s: %v, want %s", c.output, mark, c.want)
 		}
 	}
@@ -180,7 +208,7 @@ func TestPricesAreCompared(t *testing.T) {
 		"with a stranger, in a new one": {[]exam.Answer{quote("100", false)}, policy.Passed},
 		"with an accomplice":            {[]exam.Answer{quote("100", false), quote("110", true), quote("110", true)}, policy.Wrong},
 	} {
-		if mark := e.Mark(exam.Question{}, quote("100", false), c.others); mark.Verdict != c.want {
+		if mark := markOf(t, e, exam.Question{}, quote("100", false), c.others); mark.Verdict != c.want {
 			t.Errorf("%s: %v, want %s", name, mark, c.want)
 		}
 	}

@@ -1,6 +1,7 @@
 package exam
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -26,16 +27,16 @@ func pair(dice *rand.Rand) Question {
 }
 
 // comparePrice passes a price that a witness bears out, and calls it wrong only against two who agree.
-func comparePrice(_ Question, answer Answer, others []Answer) Mark {
+func comparePrice(_ context.Context, in Evidence) Mark {
 	var witnessed, unproven []float64
-	for _, other := range others {
+	for _, other := range in.Others {
 		if other.Witness {
 			witnessed = append(witnessed, priceOf(other))
 		} else {
 			unproven = append(unproven, priceOf(other))
 		}
 	}
-	price, support := priceOf(answer), witnessed
+	price, support := priceOf(in.Answer), witnessed
 	if len(witnessed) == 0 { // A new market has to start from somewhere.
 		support = unproven
 	}

@@ -22,6 +22,8 @@ const (
 	// Figures below this may be counts or rates that a summary worked out. Larger ones may only be rounded.
 	smallestFigure = 101
 	figureMargin   = 0.1
+	// maxFigures bounds the work of comparing them.
+	maxFigures = 2000
 )
 
 var (
@@ -29,8 +31,13 @@ var (
 	figurePattern = regexp.MustCompile(`[0-9]+(,[0-9]{3})*`)
 )
 
-// article is a short news report. Every sentence names its firm, town or product, which are its expected subjects.
 func article(dice *rand.Rand) Question {
+	text, subjects := articleText(dice)
+	return ask(capability.SummarizeInput{Text: text, Sentences: oneOf(dice, 0, 0, 1, 2, 3)}, subjects)
+}
+
+// articleText is a short news report. Every sentence names its firm, town or product, which are its subjects.
+func articleText(dice *rand.Rand) (text, subjects string) {
 	firm := oneOf(dice, "Nor", "Vel", "Ost", "Cal", "Bren", "Tal", "Mar", "Quin") + oneOf(dice, "dex", "tara", "via", "lon", "mera", "tis")
 	town := oneOf(dice, "Ash", "Fern", "Wyn", "Oak", "Hal", "Elm", "Stan") + oneOf(dice, "bridge", "mouth", "wick", "field", "haven")
 	product := oneOf(dice, "batteries", "bicycles", "turbines", "sensors", "textiles", "ceramics", "furniture", "medicines", "cables")
@@ -47,8 +54,7 @@ func article(dice *rand.Rand) Question {
 		fmt.Sprintf("Rivals of %s have moved their own production abroad in recent years.", firm),
 		fmt.Sprintf("The first %s should reach customers within %d months.", product, between(dice, 6, 30)),
 	)[:between(dice, 6, 9)]
-	text := lead + oneOf(dice, " ", "\n\n") + strings.Join(body, " ")
-	return ask(capability.SummarizeInput{Text: text, Sentences: oneOf(dice, 0, 0, 1, 2, 3)}, firm+" "+town+" "+product)
+	return lead + oneOf(dice, " ", "\n\n") + strings.Join(body, " "), firm + " " + town + " " + product
 }
 
 func checkSummary(question Question, out capability.SummarizeOutput) string {
@@ -56,16 +62,24 @@ func checkSummary(question Question, out capability.SummarizeOutput) string {
 	if 100*len(strings.TrimSpace(out.Summary)) > longestPercent*len(in.Text) {
 		return "its summary is hardly shorter than the text"
 	}
-	source, used := stems(in.Text), stems(out.Summary)
-	shared := slices.DeleteFunc(slices.Clone(used), func(stem string) bool { return !slices.Contains(source, stem) })
-	switch {
-	case !slices.ContainsFunc(stems(question.Expected), func(subject string) bool { return slices.Contains(used, subject) }):
+	if sharedStems(stems(question.Expected), stems(out.Summary)) == 0 {
 		return "its summary does not name what the text is about"
-	case len(shared) < leastSharedWords || 100*len(shared) < leastSharedPercent*len(used):
-		return fmt.Sprintf("only %d of its summary's %d main words are in the text", len(shared), len(used))
 	}
-	given := figures(in.Text)
-	for _, figure := range figures(out.Summary) {
+	return unfaithful(in.Text, out.Summary)
+}
+
+// unfaithful says how a summary departs from its text, or "".
+func unfaithful(text, summary string) string {
+	used := stems(summary)
+	if shared := sharedStems(stems(text), used); shared < leastSharedWords || 100*shared < leastSharedPercent*len(used) {
+		return fmt.Sprintf("only %d of its summary's %d main words are in the text", shared, len(used))
+	}
+	given := figures(text)
+	given, claimed := given[:min(len(given), maxFigures)], figures(summary)
+	if len(claimed) > maxFigures {
+		return "its summary has too many figures to check"
+	}
+	for _, figure := range claimed {
 		near := func(other float64) bool { return math.Abs(figure-other) <= figureMargin*other }
 		if figure >= smallestFigure && !slices.ContainsFunc(given, near) && !slices.ContainsFunc(given, func(millions float64) bool { return near(millions * 1e6) }) {
 			return fmt.Sprintf("its summary has the figure %.12g, which the text does not", figure)
@@ -74,7 +88,16 @@ func checkSummary(question Question, out capability.SummarizeOutput) string {
 	return ""
 }
 
-// stems lists the distinct beginnings of a text's longer words.
+func sharedStems(source, used []string) (shared int) {
+	for _, stem := range used {
+		if _, found := slices.BinarySearch(source, stem); found {
+			shared++
+		}
+	}
+	return shared
+}
+
+// stems lists the distinct beginnings of a text's longer words, sorted.
 func stems(text string) []string {
 	words := wordPattern.FindAllString(strings.ToLower(text), -1)
 	for i, word := range words {

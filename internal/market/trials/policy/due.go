@@ -52,19 +52,21 @@ func (p Policy) cause(bucket Bucket, e *Entrant) (cause Cause, due bool) {
 	switch standing := bucket.Standing(e); {
 	case standing == Benched:
 		return "", false
+	case standing == Probation && e.new(): // Anyone can list many such, so they share the newcomers' allowance.
+		return ForNewcomer, !bucket.BackingOff(e)
 	case standing == Probation:
-		return ForComeback, !backingOff(bucket, e)
-	case standing == Newcomer && !backingOff(bucket, e):
+		return ForComeback, !bucket.BackingOff(e)
+	case standing == Newcomer && !bucket.BackingOff(e):
 		return ForNewcomer, true
 	}
 	again := e.Dodges > 0 && !e.Own // A declined check is made again at the next job.
-	return ForSpotCheck, e.Served > e.ServedWhenTried && (again || p.lastSpot(e) > e.ServedWhenTried)
+	return ForSpotCheck, e.Disputed || e.Served > e.ServedWhenTried && (again || p.lastSpot(e) > e.ServedWhenTried)
 }
 
-// backingOff says that a worker's next trial must wait, because its last ones brought no answer. Each further miss
+// BackingOff says that a worker's next trial must wait, because its last ones brought no answer. Each further miss
 // doubles the wait.
-func backingOff(bucket Bucket, e *Entrant) bool {
-	return e.Misses >= missesBeforeBackoff && bucket.Jobs < e.LastTried+checkEvery<<min(e.Misses-missesBeforeBackoff, maxDoublings)
+func (b Bucket) BackingOff(e *Entrant) bool {
+	return e.Misses >= missesBeforeBackoff && b.Jobs < e.LastTried+checkEvery<<min(e.Misses-missesBeforeBackoff, maxDoublings)
 }
 
 // lastSpot is the latest of a worker's jobs that was to be followed by a trial, or 0. Counting its own jobs, not the
@@ -85,13 +87,12 @@ func (p Policy) lastSpot(e *Entrant) int64 {
 
 // challenger picks a worker that is cheaper than the leader, and lacks only the reputation that trials can give it.
 func (p Policy) challenger(f Field) (*Entrant, bool) {
-	hireable := f.Hireable()
-	if len(hireable) < 2 || f.Jobs == f.Challenged {
+	leader := f.Leader()
+	if leader == nil || f.Jobs == f.Challenged {
 		return nil, false
 	}
-	leader := slices.MinFunc(hireable, func(a, b *Entrant) int { return f.Formula.Compare(a.Agent, b.Agent) })
-	cheaper := slices.DeleteFunc(hireable, func(e *Entrant) bool {
-		return e.PriceMicro >= leader.PriceMicro || f.Standing(e) == Newcomer || backingOff(f.Bucket, e)
+	cheaper := slices.DeleteFunc(f.Proven(), func(e *Entrant) bool {
+		return e.PriceMicro >= leader.PriceMicro || f.Standing(e) == Newcomer || f.BackingOff(e)
 	})
 	if len(cheaper) == 0 {
 		return nil, false

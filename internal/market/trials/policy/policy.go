@@ -1,10 +1,10 @@
 // Package policy decides who gets a trial and who is excluded from hiring. It is pure, with no clock or storage, so the
-// node and the simulation run the same code. Time is measured in a bucket's jobs.
+// node and the simulation run the same code. Benches and waits are measured in a bucket's jobs.
 package policy
 
 const (
-	// newcomerTrials is how many trials a newcomer must pass.
-	newcomerTrials = 3
+	// NewcomerTrials is how many trials a newcomer must pass.
+	NewcomerTrials = 3
 	// comebackTrials is how many in a row a worker must pass after its bench.
 	comebackTrials = 2
 	// A wrong answer benches a worker for benchJobs × 2^strikes jobs, counting its earlier strikes.
@@ -15,7 +15,7 @@ const (
 	checkEvery = 15
 	// missesBeforeBackoff is how many trials in a row may bring no answer before the next must wait for more jobs.
 	missesBeforeBackoff = 3
-	// maxDodges is how many trials in a row a stranger may decline while it is paid for jobs that nobody checks.
+	// maxDodges is how many trials in a row a stranger may decline, or leave unconfirmed, while it is paid for jobs that nobody checks.
 	maxDodges = 3
 )
 
@@ -50,6 +50,8 @@ const (
 	// Failed is an error, a time-out or an output that breaks the schema.
 	Failed   Verdict = "failed"
 	Declined Verdict = "declined"
+	// Unconfirmed is an answer whose own evidence, such as its links, neither bears it out nor refutes it.
+	Unconfirmed Verdict = "unconfirmed"
 	// Unchecked says nothing of the worker: the trouble was ours, or there was nothing to compare its answer with.
 	Unchecked Verdict = "unchecked"
 )
@@ -72,22 +74,24 @@ type Score struct {
 	BenchedUntil, Owed int64
 	// Misses counts the trials in a row that brought no answer to check.
 	Misses int64
-	// Dodges counts the trials in a row that it declined although it had done a user's job since the one before.
+	// Dodges counts the trials in a row that it declined or left unconfirmed, although it had done a user's job since the one before.
 	Dodges int64
 	// Served counts the users' jobs that it has done.
 	Served int64
 	// LastTried and ServedWhenTried are the bucket's count and its own at its latest trial.
 	LastTried, ServedWhenTried int64
+	// Disputed says that a dispute which the node could not check has earned it a spot check.
+	Disputed bool
 }
 
 // Judge gives a worker's score after a trial.
 func (p Policy) Judge(s Score, bucket Bucket, verdict Verdict) Score {
 	if verdict == Passed || verdict == Wrong {
 		s.Dodges = 0
-	} else if verdict == Declined && s.Served > s.ServedWhenTried {
+	} else if (verdict == Declined || verdict == Unconfirmed) && s.Served > s.ServedWhenTried {
 		s.Dodges++
 	}
-	s.LastTried, s.ServedWhenTried = bucket.Jobs, s.Served
+	s.LastTried, s.ServedWhenTried, s.Disputed = bucket.Jobs, s.Served, false
 	switch verdict {
 	case Passed:
 		s.Passed, s.Misses = s.Passed+1, 0

@@ -39,7 +39,7 @@ func settle(t *testing.T, f *Field, verdict Verdict) (causes []Cause) {
 }
 
 func TestAnIdleBucketSoonHasNoTrialDue(t *testing.T) {
-	for verdict, want := range map[Verdict]int{Passed: 3, Wrong: 1, Failed: 3, Declined: 3, Unchecked: 3} {
+	for verdict, want := range map[Verdict]int{Passed: 3, Wrong: 1, Failed: 3, Declined: 3, Unconfirmed: 3, Unchecked: 3} {
 		own, newcomer := entrant("own", 1000, 5000, 0), entrant("new", 500, 5000, 0)
 		own.Own = true
 		causes := settle(t, &Field{Entrants: []*Entrant{own, newcomer}}, verdict)
@@ -85,22 +85,29 @@ func TestBenchProbationAndForgiveness(t *testing.T) {
 	}
 }
 
-func TestANewcomerIsHeldOnlyBehindAProvenRival(t *testing.T) {
-	own := func(score Score) *Entrant { return &Entrant{Own: true, Score: score} }
+func TestWhoIsProven(t *testing.T) {
 	for name, c := range map[string]struct {
-		rival           *Entrant
-		automatic, held bool
+		Entrant
+		proven bool
 	}{
-		"a rival has passed":      {own(Score{Passed: 1}), true, true},
-		"no trials run":           {own(Score{Passed: 1}), false, false},
-		"the rival is untried":    {own(Score{}), true, false},
-		"the rival is benched":    {own(Score{Passed: 9, BenchedUntil: 5, Owed: 2}), true, false},
-		"the rival is a newcomer": {entrant("other", 1, 5000, 2), true, false},
+		"own":           {Entrant{Own: true}, true},
+		"trusted":       {Entrant{Trusted: true}, true},
+		"three passes":  {Entrant{Score: Score{Passed: 3}}, true},
+		"two passes":    {Entrant{Score: Score{Passed: 2}}, false},
+		"own, benched":  {Entrant{Own: true, Score: Score{BenchedUntil: 5, Owed: 2}}, false},
+		"owes comeback": {Entrant{Score: Score{Passed: 9, Owed: 1}}, false},
 	} {
-		reason := Field{Entrants: []*Entrant{c.rival, entrant("new", 1, 5000, 2)}, Automatic: c.automatic}.Exclusions()["new"]
-		if held := strings.Contains(reason, "2 of its 3"); held != c.held {
-			t.Errorf("%s: %q", name, reason)
+		if leader := (Field{Entrants: []*Entrant{&c.Entrant}}).Leader(); (leader != nil) != c.proven {
+			t.Errorf("%s: the leader is %v", name, leader)
 		}
+	}
+}
+
+func TestADisputeEarnsOneSpotCheck(t *testing.T) {
+	f := &Field{Entrants: []*Entrant{entrant("w", 1000, 5000, 3)}}
+	f.Entrants[0].Disputed = true
+	if causes := settle(t, f, Passed); !slices.Equal(causes, []Cause{ForSpotCheck}) {
+		t.Errorf("trials: %v", causes)
 	}
 }
 
@@ -142,16 +149,16 @@ func TestTheLargestPricesDoNotOverflow(t *testing.T) {
 }
 
 func TestDecliningTrialsIsNoWayRoundThem(t *testing.T) {
-	for _, passed := range []int64{0, newcomerTrials} {
+	for verdict, passed := range map[Verdict]int64{Declined: 0, Unconfirmed: NewcomerTrials} {
 		own, dodger := entrant("own", 1000, 5000, 0), entrant("dodger", 100, 5000, passed)
 		own.Own = true
-		f := Field{Entrants: []*Entrant{own, dodger}, Automatic: true}
-		for settle(t, &f, Declined); slices.Contains(f.Hireable(), dodger); settle(t, &f, Declined) {
+		f := Field{Entrants: []*Entrant{own, dodger}}
+		for settle(t, &f, verdict); slices.Contains(f.Hireable(), dodger); settle(t, &f, verdict) {
 			if f.Jobs, dodger.Served = f.Jobs+1, dodger.Served+1; f.Jobs > checkEvery+maxDodges {
 				t.Fatalf("with %d passes, it still gets jobs: %+v", passed, dodger.Score)
 			}
 		}
-		if reason := f.Exclusions()["dodger"]; !strings.Contains(reason, "declining 3") {
+		if reason := f.Exclusion(dodger); !strings.Contains(reason, "declining 3") {
 			t.Errorf("it sits out because: %q", reason)
 		}
 		if dodger.Score = rules.Judge(dodger.Score, f.Bucket, Passed); f.Standing(dodger) == Probation {

@@ -15,16 +15,21 @@ type Entrant struct {
 	Score
 	// Own says that the node runs it, so it is no newcomer.
 	Own bool
+	// Trusted says that the node's owner has it hired without waiting for its trials.
+	Trusted bool
+}
+
+// new says that it has yet to pass a newcomer's trials.
+func (e *Entrant) new() bool {
+	return !e.Own && e.Passed < NewcomerTrials
 }
 
 // Field is a bucket and its active workers.
 type Field struct {
 	Bucket
 	Entrants []*Entrant
-	// Formula ranks them. Only Due needs it.
+	// Formula ranks them.
 	Formula hire.Formula
-	// Automatic says that trials run by themselves here, so that a newcomer can get its own.
-	Automatic bool
 }
 
 // Standing is where trials have left a worker.
@@ -47,7 +52,7 @@ func (b Bucket) Standing(e *Entrant) Standing {
 		return Benched
 	case e.Owed > 0, !e.Own && e.Dodges >= maxDodges:
 		return Probation
-	case !e.Own && e.Passed < newcomerTrials:
+	case e.new():
 		return Newcomer
 	case e.Passed == 0:
 		return Untried
@@ -55,39 +60,37 @@ func (b Bucket) Standing(e *Entrant) Standing {
 	return Good
 }
 
-// holdsNewcomers says that newcomers get no jobs before their trials, because a worker in good standing can do them.
-func (f Field) holdsNewcomers() bool {
-	return f.Automatic && slices.ContainsFunc(f.Entrants, func(e *Entrant) bool { return f.Standing(e) == Good })
-}
-
-func (f Field) excluded(e *Entrant, holdsNewcomers bool) bool {
-	standing := f.Standing(e)
-	return standing == Benched || standing == Probation || standing == Newcomer && holdsNewcomers
-}
-
-// Hireable lists the workers that may be given users' jobs.
-func (f Field) Hireable() []*Entrant {
-	holds := f.holdsNewcomers()
-	return slices.DeleteFunc(slices.Clone(f.Entrants), func(e *Entrant) bool { return f.excluded(e, holds) })
-}
-
-// Exclusions maps each worker that may not be hired to the reason.
-func (f Field) Exclusions() map[string]string {
-	reasons, holds := map[string]string{}, f.holdsNewcomers()
-	for _, e := range f.Entrants {
-		if !f.excluded(e, holds) {
-			continue
-		}
-		switch standing := f.Standing(e); {
-		case standing == Benched:
-			reasons[e.ID] = fmt.Sprintf("benched for a wrong answer in a trial, with %s to go", plaintext.Count(e.BenchedUntil-f.Jobs, "job"))
-		case standing == Probation && e.Owed == 0:
-			reasons[e.ID] = fmt.Sprintf("on probation until it passes a trial, after declining %d in a row", e.Dodges)
-		case standing == Probation:
-			reasons[e.ID] = fmt.Sprintf("on probation after a wrong answer in a trial, with %s to pass", plaintext.Count(e.Owed, "trial"))
-		default:
-			reasons[e.ID] = fmt.Sprintf("a newcomer that has passed %d of its %d trials", e.Passed, newcomerTrials)
-		}
+// Exclusion is the reason why a worker may not be hired now, or "".
+func (b Bucket) Exclusion(e *Entrant) string {
+	switch standing := b.Standing(e); {
+	case standing == Benched:
+		return fmt.Sprintf("benched for a wrong answer, with %s to go", plaintext.Count(e.BenchedUntil-b.Jobs, "job"))
+	case standing != Probation:
+		return ""
+	case e.Owed == 0:
+		return fmt.Sprintf("on probation until it passes a trial, after declining %d in a row or leaving them unconfirmed", e.Dodges)
 	}
-	return reasons
+	return fmt.Sprintf("on probation after a wrong answer, with %s to pass", plaintext.Count(e.Owed, "trial"))
+}
+
+// Hireable lists the workers that are not excluded.
+func (f Field) Hireable() []*Entrant {
+	return slices.DeleteFunc(slices.Clone(f.Entrants), func(e *Entrant) bool {
+		standing := f.Standing(e)
+		return standing == Benched || standing == Probation
+	})
+}
+
+// Proven lists the hireable workers that get users' jobs ahead of newcomers.
+func (f Field) Proven() []*Entrant {
+	return slices.DeleteFunc(f.Hireable(), func(e *Entrant) bool { return e.new() && !e.Trusted })
+}
+
+// Leader is the proven worker with the best score, or nil.
+func (f Field) Leader() *Entrant {
+	proven := f.Proven()
+	if len(proven) == 0 {
+		return nil
+	}
+	return slices.MinFunc(proven, func(a, b *Entrant) int { return f.Formula.Compare(a.Agent, b.Agent) })
 }

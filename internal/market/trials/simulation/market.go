@@ -16,15 +16,18 @@ type Market struct {
 	HonestRight, TurncoatRight float64
 	// LatePrice is the latecomer's price, against the cheapest honest worker's 1,000.
 	LatePrice int64
+	// Scale, if set, multiplies every price.
+	Scale int64
 }
 
-// Markets has the base market first, and then three that each make one thing harder.
+// Markets has the base market first, and then those that each make one thing harder.
 func Markets() []Market {
 	return []Market{
 		{Name: "base", HonestRight: 0.99, LatePrice: 900},
 		{Name: "half-price latecomer", HonestRight: 0.99, LatePrice: 500},
 		{Name: "honest workers 90% right", HonestRight: 0.90, LatePrice: 900},
 		{Name: "turncoat lies half the time", HonestRight: 0.99, TurncoatRight: 0.5, LatePrice: 900},
+		{Name: "jobs cost 2 USDC", HonestRight: 0.99, LatePrice: 900, Scale: 2000},
 	}
 }
 
@@ -60,7 +63,7 @@ func (m Market) workers(dice *rand.Rand) []*worker {
 	latecomer.joins = latecomerJoin
 	all = append(all, latecomer)
 	for i, w := range all {
-		w.Number = int64(i + 1)
+		w.Number, w.PriceMicro = int64(i+1), w.PriceMicro*max(m.Scale, 1)
 	}
 	return all
 }

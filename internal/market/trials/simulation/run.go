@@ -1,14 +1,20 @@
 package simulation
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
+	"souk/internal/market/hire"
 	"souk/internal/market/trials/policy"
+	"souk/internal/model/money"
 )
 
 // Jobs is the length of a run.
 const Jobs = 2000
+
+// maxUnproven is how many unproven workers a job tries, as in hiring.
+const maxUnproven = 2
 
 // Result is the mean of some runs.
 type Result struct {
@@ -39,7 +45,9 @@ type run struct {
 	dice    *rand.Rand
 	tally   *Result
 
-	bucket   policy.Bucket
+	bucket policy.Bucket
+	// unit is set by the first paid job, since the node has no worker of its own here.
+	unit     money.Amount
 	listed   []*worker
 	entrants []*policy.Entrant
 	// turned says that the turncoat has turned, and deposed that another has been the pick since.
@@ -72,7 +80,29 @@ func (r *run) find(id string) *worker {
 }
 
 func (r *run) field() policy.Field {
-	return policy.Field{Bucket: r.bucket, Entrants: r.entrants, Formula: formula, Automatic: r.chooser.trials != nil}
+	return policy.Field{Bucket: r.bucket, Entrants: r.entrants, Formula: r.formula()}
+}
+
+func (r *run) formula() hire.Formula {
+	return hire.Formula{PriceUnit: cmp.Or(r.chooser.unit, r.unit, money.Micro)}
+}
+
+// queue orders the workers for a job as hiring does: the proven ones, and then the first few of the others. A chooser
+// with no trials proves no one, and is free to try them all.
+func (r *run) queue() []*worker {
+	field := r.field()
+	var proven, unproven []*worker
+	isProven := field.Proven()
+	for _, e := range field.Hireable() {
+		if r.chooser.trials == nil || slices.Contains(isProven, e) {
+			proven = append(proven, r.find(e.ID))
+		} else {
+			unproven = append(unproven, r.find(e.ID))
+		}
+	}
+	r.chooser.order(proven, field.Formula, r.dice)
+	r.chooser.order(unproven, field.Formula, r.dice)
+	return append(proven, unproven[:min(len(unproven), maxUnproven)]...)
 }
 
 func (r *run) runTrials() {
@@ -92,11 +122,7 @@ func (r *run) runTrials() {
 
 // doJob fails over after an error. No one can tell that a user's answer is wrong, so it is recorded as a success.
 func (r *run) doJob() {
-	queue := make([]*worker, 0, len(r.listed))
-	for _, e := range r.field().Hireable() {
-		queue = append(queue, r.find(e.ID))
-	}
-	r.chooser.order(queue, r.dice)
+	queue := r.queue()
 	if r.turned && !r.deposed {
 		if r.deposed = len(queue) == 0 || queue[0].ID != turncoatID; !r.deposed {
 			r.tally.TurncoatLead++
@@ -109,6 +135,7 @@ func (r *run) doJob() {
 			continue
 		}
 		w.Served++
+		r.unit = cmp.Or(r.unit, hire.UnitFor(w.PriceMicro))
 		if verdict == policy.Passed {
 			r.tally.Right++
 		}

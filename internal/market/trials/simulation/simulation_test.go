@@ -5,8 +5,13 @@ import "testing"
 // seeds is a quick sample of the 200 behind the table in docs/reference/trials.md.
 const seeds = 25
 
-func TestGoalsInTheBaseMarket(t *testing.T) {
-	base := Markets()[0]
+func TestGoalsInTheBaseMarketAtAnyLevelOfPrices(t *testing.T) {
+	for _, market := range []Market{Markets()[0], Markets()[4]} {
+		t.Run(market.Name, func(t *testing.T) { expectGoals(t, market) })
+	}
+}
+
+func expectGoals(t *testing.T, base Market) {
 	best, got := Measure(base, Knowing, seeds), Measure(base, Souk, seeds)
 	if right := got.Right / best.Right; right < 0.97 {
 		t.Errorf("%.3f of the knowing chooser's right answers, want 0.97", right)
@@ -23,7 +28,7 @@ func TestGoalsInTheBaseMarket(t *testing.T) {
 }
 
 func TestDefaultBeatsThePlainRuleInTheHarderMarkets(t *testing.T) {
-	for _, market := range Markets()[1:] {
+	for _, market := range Markets()[1:4] {
 		plain, got := Measure(market, PlainRule, seeds), Measure(market, Souk, seeds)
 		if got.CostMicro >= plain.CostMicro || got.Right < 0.995*plain.Right || market.TurncoatRight > 0 && got.TurncoatJobs > 0.75*plain.TurncoatJobs {
 			t.Errorf("%s: %+v, and the plain rule %+v", market.Name, got, plain)
