@@ -37,6 +37,7 @@ func (n *Node) authenticator() *access.Authenticator {
 		cfg.Origins = append(cfg.Origins, public.Scheme+"://"+public.Host)
 		proxied = proxied || !safehttp.IsLoopback(public.Hostname()) // Another node of the cluster was given it.
 	}
+	// A command is its own port's only caller, so the machine's other users get nothing there.
 	cfg.Open = n.Role.Lasts() && n.mayBeOpen() && (!proxied || cfg.StayOpen)
 	return access.New(cfg)
 }

@@ -120,7 +120,7 @@ func (a *app) serverCommand(s server) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", s.listen, "the `address` to listen on")
 	flags.StringVar(&a.settings.TLSListen, "tls-listen", "", "also listen for HTTPS at this `address`, with a self-signed certificate")
-	flags.StringVar(&a.settings.MetricsKey, "metrics-key", "", "the bearer `key` for /metrics (default: none, and they are open only on loopback with test money)")
+	flags.StringVar(&a.settings.MetricsKey, "metrics-key", "", "the bearer `key` for /metrics (default: none, and they are shown only while callers need no API key)")
 	if s.role == config.Serve {
 		flags.BoolVar(&a.settings.ListWorkers, "list-workers", true, "list the built-in workers that this node has not listed yet; false for a node that only buys")
 		flags.IntVar(&a.settings.MaxQueries, "max-queries", config.DefaultMaxQueries, "how many queries may run at once")
