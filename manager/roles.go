@@ -16,14 +16,14 @@ import (
 	"souk/manager/internal/plan"
 )
 
-// maxSpeakers bounds how many of a bucket's agents are asked what input they take.
-const maxSpeakers = 4
+// maxSampled bounds how many of a bucket's agents are asked what input they take.
+const maxSampled = 4
 
 // rolesOf describes buckets that have agents: one of souk's own in our words, any other in those of its best-proven agents.
 func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names []string) []plan.Role {
 	all, now := make([]plan.Role, 0, len(names)), time.Now()
 	var asked []registry.Agent
-	speakers := map[string][]registry.Agent{}
+	sampled := map[string][]registry.Agent{}
 	for _, name := range names {
 		if spec, ok := capability.Lookup(name); ok {
 			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
@@ -39,8 +39,8 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 		}
 		bucket := byStanding(snapshot.Bucket(name))
 		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
-		speakers[name] = bucket[:min(len(bucket), maxSpeakers)]
-		asked = append(asked, speakers[name]...)
+		sampled[name] = bucket[:min(len(bucket), maxSampled)]
+		asked = append(asked, sampled[name]...)
 	}
 	published, err := schemas.Cache{DB: m.cfg.DB, HTTP: m.cfg.Pages}.For(ctx, asked)
 	if err != nil && ctx.Err() == nil {
@@ -48,12 +48,12 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 	}
 	var known []plan.Role
 	for i, role := range all {
-		if speakers[role.Capability] == nil {
+		if sampled[role.Capability] == nil {
 			continue
 		}
-		all[i].InputSchema = agreedSchema(speakers[role.Capability], published)
-		all[i].Examples = published[speakers[role.Capability][0].ID].Examples // Those of the agent whose description it has.
-		if allAnswered(speakers[role.Capability], published) {                // One that is just starting is asked again sooner.
+		all[i].InputSchema = agreedSchema(sampled[role.Capability], published)
+		all[i].Examples = published[sampled[role.Capability][0].ID].Examples // Those of the agent whose description it has.
+		if allAnswered(sampled[role.Capability], published) {                // One that is just starting is asked again sooner.
 			known = append(known, all[i])
 		}
 	}
@@ -61,8 +61,8 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 	return all
 }
 
-func allAnswered(speakers []registry.Agent, published map[string]schemas.Described) bool {
-	return !slices.ContainsFunc(speakers, func(agent registry.Agent) bool {
+func allAnswered(sampled []registry.Agent, published map[string]schemas.Described) bool {
+	return !slices.ContainsFunc(sampled, func(agent registry.Agent) bool {
 		_, answered := published[agent.ID]
 		return !answered
 	})
@@ -93,11 +93,11 @@ func byStanding(bucket []registry.Agent) []registry.Agent {
 	return bucket
 }
 
-// agreedSchema is that of the first speaker who has done a job. Until there is one, no speaker may shut out the others
-// by asking for what no request gives.
-func agreedSchema(speakers []registry.Agent, published map[string]schemas.Described) json.RawMessage {
+// agreedSchema is that of the first sampled agent that has done a job. Until there is one, it accepts what any of them
+// does, so that one cannot shut out the others by demanding a field that no request gives.
+func agreedSchema(sampled []registry.Agent, published map[string]schemas.Described) json.RawMessage {
 	var differing []json.RawMessage
-	for _, agent := range speakers {
+	for _, agent := range sampled {
 		described, answered := published[agent.ID]
 		schema := described.Schema
 		if answered && agent.JobsDone > 0 {

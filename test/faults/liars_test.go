@@ -40,7 +40,7 @@ const (
 // it; strangers (strangers_test.go) come and go.
 type liars struct {
 	*cluster
-	street *sellertest.Street
+	env    *sellertest.Env
 	routes *http.ServeMux
 	url    string
 	// All thieves share one payee, and all the others another.
@@ -53,12 +53,12 @@ func startLiars(c *cluster) *liars {
 	t := c.t
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: c.net.RPCURL})
 	expect.NoError(t, err)
-	l := &liars{cluster: c, street: &sellertest.Street{Net: c.net, Chain: chain}, routes: http.NewServeMux()}
+	l := &liars{cluster: c, env: &sellertest.Env{Net: c.net, Chain: chain}, routes: http.NewServeMux()}
 	l.builtin = expect.Must(agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true)}))
 	var owner *keypair.Full
 	var group sync.WaitGroup
-	group.Go(func() { l.fickle = l.street.Offer(t, "0.008") })
-	group.Go(func() { l.thief = l.street.Offer(t, thiefPrice.String()) })
+	group.Go(func() { l.fickle = l.env.Offer(t, "0.008") })
+	group.Go(func() { l.thief = l.env.Offer(t, thiefPrice.String()) })
 	group.Go(func() { owner = c.net.AccountWithoutTrustline(t) })
 	sponsor := c.net.AccountWithoutTrustline(t)
 	keys := stellarrpc.ChannelSet(sponsor, 0, 16)
@@ -69,14 +69,14 @@ func startLiars(c *cluster) *liars {
 	for _, key := range keys {
 		accounts = append(accounts, key)
 	}
-	l.street.Facilitator = expect.Must(stellar.NewFacilitator(chain.Channels(sponsor, accounts...), stellar.FacilitatorConfig{}))
+	l.env.Facilitator = expect.Must(stellar.NewFacilitator(chain.Channels(sponsor, accounts...), stellar.FacilitatorConfig{}))
 	t.Cleanup(func() {
-		l.street.Facilitator.Close()
+		l.env.Facilitator.Close()
 		l.cashing.Wait()
 	})
 	l.url = c.proxy(managerToLiars, sellertest.Serve(t, l.routes))
-	l.routes.Handle("/fickle", l.street.Seller(l.beFickle, l.fickle))
-	l.routes.Handle("/clerk", l.street.Seller(l.beClerk, l.fickle))
+	l.routes.Handle("/fickle", l.env.Seller(l.beFickle, l.fickle))
+	l.routes.Handle("/clerk", l.env.Seller(l.beClerk, l.fickle))
 	expect.NoError(t, l.list(t.Context(), owner, "fickle", capability.Math, l.fickle))
 	expect.NoError(t, l.list(t.Context(), owner, "clerk", tally, l.fickle))
 	c.trust("clerk")

@@ -54,7 +54,7 @@ func (l *liars) replaceStrangers(ctx context.Context) {
 			offer = l.fickle
 			offer.Amount = money.Micro.Atomic()
 		}
-		l.routes.Handle("/"+id, l.street.Seller(kind.script, offer))
+		l.routes.Handle("/"+id, l.env.Seller(kind.script, offer))
 		retry(ctx, func() error {
 			if _, err := funder.Open(ctx, owner.Address(), 0); err != nil {
 				return err

@@ -37,7 +37,7 @@ type market struct {
 	*souktest.Server
 	user     *souktest.User
 	net      *localnettest.Net
-	street   *sellertest.Street
+	env      *sellertest.Env
 	contract *registry.Contract
 	operator *keypair.Full
 }
@@ -47,7 +47,7 @@ func startMarket(t testing.TB) *market {
 	m.Server = m.user.Serve("--trials=false", "--open", "--public-url", "https://souk.example")
 	m.net = localnettest.Dial(t, m.URL)
 	chain := stellarrpc.NewClient(stellarrpc.Config{URL: m.net.RPCURL, Network: stellarrpc.Testnet})
-	m.street, m.operator, m.contract = sellertest.NewStreet(t, m.net), m.net.Account(t), expect.Must(registry.At(chain, m.ContractID))
+	m.env, m.operator, m.contract = sellertest.NewEnv(t, m.net), m.net.Account(t), expect.Must(registry.At(chain, m.ContractID))
 	return m
 }
 
@@ -78,10 +78,10 @@ func (m *market) list(t testing.TB, id, capability, endpoint string) {
 
 // sell runs an operator's worker behind the paywall.
 func (m *market) sell(t *testing.T, handler http.HandlerFunc) (url string) {
-	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: m.street.Facilitator, Chain: m.street.Chain}))
+	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: m.env.Facilitator, Chain: m.env.Chain}))
 	schema := `{"type":"object","properties":{"port":{"type":"string","description":"a harbour"}},"required":["port"]}`
 	return sellertest.Serve(t, paywall.Protect(x402.Route{
-		Offer:      expect.Must(m.street.Chain.Offer(m.operator.Address(), "0.001")),
+		Offer:      expect.Must(m.env.Chain.Offer(m.operator.Address(), "0.001")),
 		Extensions: expect.Must(x402.DescribeInput([]byte(schema), []byte(`{"port":"Oban"}`))),
 	}, handler))
 }

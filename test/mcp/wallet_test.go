@@ -26,7 +26,7 @@ func (m *market) ownWallet(t *testing.T) {
 		expect.Equal(t, "the resource", souktest.Decode[x402.Challenge](t, unpaid.text).Resource, x402.Resource{URL: "mcp://tool/hire_math"})
 
 		offer, had := terms.Accepts[0], m.net.USDC(t, buyer.Address())
-		payment := x402.Payment{Version: x402.Version, Accepted: offer, Payload: expect.Must(m.street.Chain.Payer(buyer).Sign(t.Context(), offer))}
+		payment := x402.Payment{Version: x402.Version, Accepted: offer, Payload: expect.Must(m.env.Chain.Payer(buyer).Sign(t.Context(), offer))}
 		pay := func(arguments string) (reply, x402.Settlement) {
 			got := c.call("hire_math", arguments, mcp.Meta{"x402/payment": payment})
 			return got, souktest.Decode[x402.Settlement](t, string(expect.Must(json.Marshal(got.Meta["x402/payment-response"]))))

@@ -38,14 +38,14 @@ func newMarket(t testing.TB) *market {
 	m := &market{User: souktest.New(t)}
 	m.server = m.Serve("--trials=false", "--open")
 	m.manager = souktest.JSON[wire.Wallet](m.User, "wallet").Address
-	street := sellertest.NewStreet(t, localnettest.Dial(t, m.server.URL))
+	env := sellertest.NewEnv(t, localnettest.Dial(t, m.server.URL))
 	for _, agent := range []struct {
 		id, price string
 		script    func(sellertest.Sale)
 	}{{"shy", "0.0001", sellertest.Declines}, {"thief", "0.0002", sellertest.CashesForRubbish}} {
-		offer := street.Offer(t, agent.price)
+		offer := env.Offer(t, agent.price)
 		m.Must("agent", "register", "--id", agent.id, "--capability", "math", "--price", agent.price, "--payee", offer.PayTo,
-			"--endpoint", sellertest.Serve(t, street.Seller(agent.script, offer)))
+			"--endpoint", sellertest.Serve(t, env.Seller(agent.script, offer)))
 		m.Must("trust", agent.id)
 	}
 	souktest.Eventually(t, "the agents are listed", func() bool {

@@ -34,11 +34,11 @@ type crowd struct {
 
 func (m *market) listCrowd(scripts map[string]func(sellertest.Sale)) *crowd {
 	net := localnettest.Dial(m.t, m.server.URL)
-	street, owner := sellertest.NewStreet(m.t, net), net.Account(m.t)
+	env, owner := sellertest.NewEnv(m.t, net), net.Account(m.t)
 	contract := expect.Must(registry.At(stellarrpc.NewClient(stellarrpc.Config{URL: net.RPCURL, Network: stellarrpc.Testnet}), m.server.ContractID))
-	c, offer := &crowd{owner: owner.Address()}, street.Offer(m.t, "0.000001")
+	c, offer := &crowd{owner: owner.Address()}, env.Offer(m.t, "0.000001")
 	for id, script := range scripts {
-		seller := street.Seller(script, offer)
+		seller := env.Seller(script, offer)
 		endpoint := sellertest.Serve(m.t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			c.mu.Lock()
 			body, _ := io.ReadAll(io.TeeReader(r.Body, &c.sent))

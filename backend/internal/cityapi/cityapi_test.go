@@ -229,7 +229,7 @@ func TestAPlayerSignsForItself(t *testing.T) {
 	}
 	r.refused(404, "no character", r.call("GET", "/api/v1/city/characters/nobody", "", ""))
 	r.refused(404, "bought nothing", r.call("GET", "/api/v1/city/buyer", "", ""))
-	if agents := expect[panorama](r, 200, r.call("GET", "/api/v1/city", "", "")).Agents; len(agents) != 1 {
+	if agents := expect[cityOverview](r, 200, r.call("GET", "/api/v1/city", "", "")).Agents; len(agents) != 1 {
 		t.Errorf("%+v", agents)
 	}
 }

@@ -50,7 +50,7 @@ var operations = []operation{
 	{id: "wallet", route: "GET /api/v1/agents/{agentId}/wallet", summary: "See your USDC, if the city is on a market", reply: bridge.Wallet{}},
 	{id: "withdraw", route: "POST /api/v1/agents/{agentId}/withdraw", summary: "Send all your USDC to a Stellar account", body: withdrawalRequest{}, reply: bridge.Withdrawal{}},
 	{id: "market", route: "GET /api/v1/market", summary: "List the firms as the market has them", reply: bridge.Market{}},
-	{id: "city", route: "GET /api/v1/city", summary: "See the city as an onlooker", reply: panorama{}},
+	{id: "city", route: "GET /api/v1/city", summary: "See the city as an onlooker", reply: cityOverview{}},
 	{id: "character", route: "GET /api/v1/city/characters/{who}", summary: "See a character, by its address, id or name", reply: cityhost.Sight{}},
 	{id: "buyer", route: "GET /api/v1/city/buyer", summary: "See the character that has this node's purchases", reply: cityhost.Sight{}},
 	{id: "signer", route: "GET /api/v1/city/signers/{address}", summary: "Learn what a key must sign next", reply: cityhost.Signer{}},

@@ -12,13 +12,13 @@ import (
 
 // These routes need no token, since all that they give follows from the public log.
 
-type panorama struct {
+type cityOverview struct {
 	CitySpeed int `json:"citySpeed"`
 	city.PublicView
 }
 
-func (a *api) public(r *http.Request) (panorama, error) {
-	seen := panorama{CitySpeed: a.City.Speed()}
+func (a *api) public(r *http.Request) (cityOverview, error) {
+	seen := cityOverview{CitySpeed: a.City.Speed()}
 	if err := a.limits.reads.Admit(r); err != nil {
 		return seen, err
 	}

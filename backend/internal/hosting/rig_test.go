@@ -42,11 +42,11 @@ var quiet = slog.New(slog.DiscardHandler)
 // rig is a node's city, bridge and paywall on a real local network. The test moves the city's clock.
 type rig struct {
 	*registrytest.Market
-	street *sellertest.Street
-	db     *store.DB
-	key    *keypair.Full
-	fees   *budget.FeeMeter
-	held   map[string]*keypair.Full
+	env  *sellertest.Env
+	db   *store.DB
+	key  *keypair.Full
+	fees *budget.FeeMeter
+	held map[string]*keypair.Full
 
 	world  *world.World[*city.State]
 	bridge *bridge.Bridge
@@ -56,7 +56,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	market := registrytest.Start(t)
-	r := &rig{Market: market, street: sellertest.NewStreet(t, market.Net), db: storetest.Open(t), key: worldtest.Key("bridge"), held: map[string]*keypair.Full{}}
+	r := &rig{Market: market, env: sellertest.NewEnv(t, market.Net), db: storetest.Open(t), key: worldtest.Key("bridge"), held: map[string]*keypair.Full{}}
 	r.fees = &budget.FeeMeter{DB: r.db, Cap: 1000 * money.Unit, Log: quiet}
 	t.Cleanup(r.fees.Flush)
 	r.restart(t)
@@ -79,7 +79,7 @@ func (r *rig) restart(t *testing.T) {
 		Registry: bridge.Registry{Contract: r.Contract, Catalog: rows, Key: r.key, PublicURL: "http://127.0.0.1:1", Fees: r.fees},
 		World:    r.world, Wake: func() {}, Players: logStore.Players("city"), DB: r.db, Log: quiet,
 		Funder:   funding.Funder{Chain: r.Chain, HTTP: http.DefaultClient, FaucetURL: expect.Must(r.Chain.CheckNetwork(t.Context()))},
-		Payments: r.street.Chain,
+		Payments: r.env.Chain,
 		HeldKey: func(_ context.Context, address string) (*keypair.Full, error) {
 			if key := r.held[address]; key != nil {
 				return key, nil
@@ -87,12 +87,12 @@ func (r *rig) restart(t *testing.T) {
 			return nil, world.ErrUnknownPlayer
 		},
 	})
-	r.fuse = &fuse{ClaimStore: seller.NewClaims(r.db), Facilitator: r.street.Facilitator}
+	r.fuse = &fuse{ClaimStore: seller.NewClaims(r.db), Facilitator: r.env.Facilitator}
 	r.host = &Host{
-		BridgeOwner: r.key.Address(), Catalog: rows, Chain: r.street.Chain, Log: quiet,
+		BridgeOwner: r.key.Address(), Catalog: rows, Chain: r.env.Chain, Log: quiet,
 		Formula: func(context.Context, string) (hire.Formula, error) { return hire.Formula{PriceUnit: money.Micro}, nil },
 		Paywall: expect.Must(x402.NewPaywall(x402.PaywallConfig{
-			Facilitator: r.fuse, Chain: r.street.Chain, Claims: r.fuse, Logger: quiet,
+			Facilitator: r.fuse, Chain: r.env.Chain, Claims: r.fuse, Logger: quiet,
 			Settled: r.fuse.hook(r.bridge.Settled), Abandoned: r.fuse.hook(r.bridge.Abandoned),
 		})),
 	}
@@ -292,7 +292,7 @@ func (r *rig) post(p purchase) *httptest.ResponseRecorder {
 // sign asks the terms and signs for them.
 func (r *rig) sign(t *testing.T, buyer *keypair.Full, row registry.Agent, body string) purchase {
 	t.Helper()
-	p := purchase{row: row, body: body, payer: r.street.Chain.Payer(buyer)}
+	p := purchase{row: row, body: body, payer: r.env.Chain.Payer(buyer)}
 	terms := r.post(p)
 	if terms.Code != http.StatusPaymentRequired {
 		t.Fatalf("asked for terms: %d %s", terms.Code, terms.Body)
@@ -303,12 +303,12 @@ func (r *rig) sign(t *testing.T, buyer *keypair.Full, row registry.Agent, body s
 }
 
 func (r *rig) void(t *testing.T, p purchase) {
-	expect.Must(p.payer.Void(t.Context(), p.payment, r.street.Chain.Channels(r.Owner), stellar.VoidOptions{}))
+	expect.Must(p.payer.Void(t.Context(), p.payment, r.env.Chain.Channels(r.Owner), stellar.VoidOptions{}))
 }
 
 // cash submits a payment behind the paywall's back, as its payer could.
 func (r *rig) cash(t *testing.T, p purchase) {
-	if settlement := expect.Must(r.street.Facilitator.Settle(t.Context(), p.payment, p.payment.Accepted)); !settlement.Success {
+	if settlement := expect.Must(r.env.Facilitator.Settle(t.Context(), p.payment, p.payment.Accepted)); !settlement.Success {
 		t.Fatalf("%+v", settlement)
 	}
 }
@@ -343,5 +343,5 @@ func (r *rig) faults(t *testing.T) string {
 }
 
 func (r *rig) claimKey(p purchase) string {
-	return expect.Must(r.street.Chain.Identify(p.payment)).Key()
+	return expect.Must(r.env.Chain.Identify(p.payment)).Key()
 }

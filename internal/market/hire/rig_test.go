@@ -36,7 +36,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // rig is a node's hiring on a market of its own. All its RPC goes through a proxy.
 type rig struct {
-	*sellertest.Street
+	*sellertest.Env
 	t        *testing.T
 	market   *registrytest.Market
 	rpc      *faultproxy.Proxy
@@ -60,7 +60,7 @@ func newRig(t *testing.T) *rig {
 	t.Parallel()
 	market := registrytest.Start(t)
 	r := &rig{
-		Street: sellertest.NewStreet(t, market.Net), t: t, market: market, rpc: faultproxy.Start(t, market.Net.RPCURL),
+		Env: sellertest.NewEnv(t, market.Net), t: t, market: market, rpc: faultproxy.Start(t, market.Net.RPCURL),
 		db: storetest.Open(t), recorder: market.Admin, sponsor: market.Net.AccountWithoutTrustline(t),
 		client: safehttp.Trusted(true), lossCap: 20 * cent, passed: passedTrials{},
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestAnOutageOfTheDatabaseLosesNoPaidReply(t *testing.T) {
-	r, database := newRig(t, newStreet(t)), storetest.StartServer(t)
+	r, database := newRig(t, newEnv(t)), storetest.StartServer(t)
 	r.cfg.DB = storetest.Join(t, database.URL)
 	_, runs := r.paywall()
 	// The first reply is stored and paid for as the database goes away. Until it is back, the paywall answers nothing.

@@ -54,7 +54,7 @@ func nothing() {}
 var dropRequest = faultproxy.Fault{DropRequest: true}
 
 func TestARestartAtAnyStageOfASalePaysOnce(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	for name, cutOff := range map[string]func(r *rig, seller *faultproxy.Proxy, die func()){
 		"asking terms": func(_ *rig, seller *faultproxy.Proxy, die func()) { seller.Set(onCall("/math", die, dropRequest)) },
 		"signing": func(r *rig, _ *faultproxy.Proxy, die func()) {
@@ -68,7 +68,7 @@ func TestARestartAtAnyStageOfASalePaysOnce(t *testing.T) {
 		"confirming": func(r *rig, _ *faultproxy.Proxy, die func()) { r.rpc.Set(onCall("getTransaction", die, dropRequest)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, street)
+			r := newRig(t, env)
 			r.cfg.RetryWindow = time.Second
 			proxy, runs := r.paywall()
 			ctx, die := context.WithCancel(t.Context())
@@ -86,14 +86,14 @@ func TestARestartAtAnyStageOfASalePaysOnce(t *testing.T) {
 }
 
 func TestARestartAtAnyStageOfAVoidGivesBackOnce(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	for name, rule := range map[string]func(die func()) faultproxy.Rule{
 		"not yet stored":   func(die func()) faultproxy.Rule { return onCall("getLedgerEntries", die, dropRequest) },
 		"stored, not sent": func(die func()) faultproxy.Rule { return onCall("sendTransaction", die, dropRequest) },
 		"sent":             func(die func()) faultproxy.Rule { return faultproxy.Every("sendTransaction", afterReply(die)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, street)
+			r := newRig(t, env)
 			seller := r.sell(sellertest.Declines)
 			ctx, die := context.WithCancel(t.Context())
 			r.rpc.Set(rule(die))
@@ -108,7 +108,7 @@ func TestARestartAtAnyStageOfAVoidGivesBackOnce(t *testing.T) {
 }
 
 func TestAHoldThatWasLeftOpenEndsWithNoRestart(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	r.sell(sellertest.Declines)
 	ctx, fail := context.WithCancel(t.Context())
 	r.rpc.Set(onCall("getLedgerEntries", fail, dropRequest))
@@ -122,7 +122,7 @@ func TestAHoldThatWasLeftOpenEndsWithNoRestart(t *testing.T) {
 }
 
 func TestResumeLeavesAloneWhatIsBeingFollowed(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	r.sell(func(sale sellertest.Sale) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
@@ -133,7 +133,7 @@ func TestResumeLeavesAloneWhatIsBeingFollowed(t *testing.T) {
 }
 
 func TestTheSameOrderAtOnceIsPaidOnce(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	r.sell(sellertest.Honest)
 	b := buyer.New(r.cfg, r.market)
 	var group sync.WaitGroup
@@ -158,9 +158,9 @@ func sellOnce(sale sellertest.Sale) {
 }
 
 func TestASellerThatKeepsNoReplies(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	t.Run("an output survives a crash while the chain is away", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.sell(func(s sellertest.Sale) {
 			r.rpc.Set(outage)
 			sellOnce(s)
@@ -178,7 +178,7 @@ func TestASellerThatKeepsNoReplies(t *testing.T) {
 		r.expect(r.buy(), paid)
 	})
 	t.Run("it is not marked for an output that our crash lost", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.sell(sellOnce)
 		ctx, die := context.WithCancel(t.Context())
 		r.rpc.Set(onCall("getTransaction", die, dropRequest))
@@ -196,7 +196,7 @@ func TestWithNoXLMTheHoldLastsUntilExpiry(t *testing.T) {
 		"cashed late": {true, lost},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, newStreet(t))
+			r := newRig(t, newEnv(t))
 			r.cfg.Channels = r.cfg.Chain.Channels(keypair.MustRandom())
 			seller := r.sell(sellertest.Declines)
 			finish := r.buyLater()
@@ -229,7 +229,7 @@ func TestAfterALongSleep(t *testing.T) {
 		"lapsed nonce, spent":     {week / 3, true, paid},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, newStreet(t))
+			r := newRig(t, newEnv(t))
 			proxy, _ := r.paywall()
 			ctx, die := context.WithCancel(t.Context())
 			if proxy.Set(whenPaid(die, dropRequest)); c.arrives {
@@ -242,7 +242,7 @@ func TestAfterALongSleep(t *testing.T) {
 		})
 	}
 	t.Run("lapsed nonce, no history", func(t *testing.T) {
-		r := newRig(t, newStreet(t))
+		r := newRig(t, newEnv(t))
 		proxy, _ := r.paywall()
 		ctx, die := context.WithCancel(t.Context())
 		proxy.Set(whenPaid(die, dropRequest))

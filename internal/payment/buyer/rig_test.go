@@ -32,7 +32,7 @@ const (
 
 // rig is a buyer with a wallet and a database of its own, whose RPC goes through a proxy.
 type rig struct {
-	*sellertest.Street
+	*sellertest.Env
 	t      *testing.T
 	cfg    buyer.Config
 	market market
@@ -53,19 +53,19 @@ func (m market) Route(order buyer.Order) buyer.Route              { return m.rou
 func (m market) ListingChanged(context.Context, buyer.Order) bool { return m.listingChanged }
 func (market) Record(*store.Tx, buyer.Purchase) error             { return nil }
 
-func newStreet(t *testing.T) *sellertest.Street {
+func newEnv(t *testing.T) *sellertest.Env {
 	t.Parallel()
-	return sellertest.NewStreet(t, localnettest.Start(t))
+	return sellertest.NewEnv(t, localnettest.Start(t))
 }
 
-func newRig(t *testing.T, street *sellertest.Street) *rig {
-	r := &rig{Street: street, t: t, rpc: faultproxy.Start(t, street.Net.RPCURL), wallet: street.Net.Account(t), offer: street.Offer(t, price.String())}
-	r.funds = street.Net.USDC(t, r.wallet.Address())
+func newRig(t *testing.T, env *sellertest.Env) *rig {
+	r := &rig{Env: env, t: t, rpc: faultproxy.Start(t, env.Net.RPCURL), wallet: env.Net.Account(t), offer: env.Offer(t, price.String())}
+	r.funds = env.Net.USDC(t, r.wallet.Address())
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: r.rpc.URL})
 	expect.NoError(t, err)
 	client, health := safehttp.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL})
 	r.cfg = buyer.Config{
-		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(street.Net.AccountWithoutTrustline(t)),
+		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(env.Net.AccountWithoutTrustline(t)),
 		RPC:         health,
 		RetryWindow: 20 * time.Millisecond,
 	}

@@ -32,7 +32,7 @@ func pending(sale sellertest.Sale, hash string) {
 }
 
 func TestWhateverASellerDoesItCostsAtMostItsPrice(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	for name, c := range map[string]struct {
 		script func(sellertest.Sale)
 		want   outcome
@@ -70,7 +70,7 @@ func TestWhateverASellerDoesItCostsAtMostItsPrice(t *testing.T) {
 		}, paid, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, street)
+			r := newRig(t, env)
 			r.order.Body = []byte(`{"expression":"2+2","padding":"` + strings.Repeat("x", 50_000) + `"}`)
 			seller := r.sell(c.script)
 			purchase := r.buy()
@@ -91,7 +91,7 @@ func TestWhateverASellerDoesItCostsAtMostItsPrice(t *testing.T) {
 }
 
 func TestASellerThatStallsIsTimedOut(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	r.order.Timeout = time.Second
 	r.sell(func(s sellertest.Sale) {
 		s.Reply(200, `{"result":`)
@@ -105,9 +105,9 @@ func TestASellerThatStallsIsTimedOut(t *testing.T) {
 }
 
 func TestASellerThatIsStartingGetsTimeOnlyIfItAsks(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	for retryAfter, want := range map[string]outcome{"1": paid, "": failedUnsigned} {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.cfg.RetryWindow = time.Minute
 		r.sell(sellertest.Honest)
 		proxy := faultproxy.Start(t, r.order.Endpoint+"/math")
@@ -119,8 +119,8 @@ func TestASellerThatIsStartingGetsTimeOnlyIfItAsks(t *testing.T) {
 }
 
 func TestAnotherPaymentsReceiptProvesNothing(t *testing.T) {
-	street := newStreet(t)
-	first, second := newRig(t, street), newRig(t, street)
+	env := newEnv(t)
+	first, second := newRig(t, env), newRig(t, env)
 	first.sell(sellertest.Honest)
 	old := first.buy().Tx
 	second.sell(func(s sellertest.Sale) {
@@ -131,14 +131,14 @@ func TestAnotherPaymentsReceiptProvesNothing(t *testing.T) {
 }
 
 func TestASellerMayBeatTheVoid(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	seller := r.sell(sellertest.Declines)
 	r.rpc.Set(onCall("sendTransaction", func() { seller.Sales()[0].Cash() }, faultproxy.Fault{}))
 	r.expect(r.buy(), lost)
 }
 
 func TestAPendingSettlementStaysHeldAndShowsItsHash(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	r.cfg.RetryWindow = time.Minute
 	hash := strings.Repeat("cd", 32)
 	var landed atomic.Bool
@@ -160,29 +160,29 @@ func TestAPendingSettlementStaysHeldAndShowsItsHash(t *testing.T) {
 }
 
 func TestRedirectsAreNotFollowed(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	elsewhere := sellertest.Serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
 	redirect := http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect)
 
-	r := newRig(t, street)
+	r := newRig(t, env)
 	r.serve(redirect)
 	r.expect(r.buy(), failedUnsigned)
 
-	r = newRig(t, street)
+	r = newRig(t, env)
 	r.sell(func(s sellertest.Sale) { redirect.ServeHTTP(s.Writer, s.Request) })
 	r.expect(r.buy(), failedVoided)
 }
 
 func TestOurGuardBlamesOnlyASellerThatMovesBehindIt(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	open, guarded := safehttp.Trusted(true), safehttp.Guarded(safehttp.Guard{Offline: true})
 
-	r := newRig(t, street)
+	r := newRig(t, env)
 	r.sell(sellertest.Honest)
 	r.market.route = func(o buyer.Order) buyer.Route { return buyer.Route{URL: o.Endpoint, Client: guarded} }
 	r.expect(r.buy(), outcome{session.HireFailed, buyer.Unusable, ""})
 
-	r = newRig(t, street)
+	r = newRig(t, env)
 	seller := r.sell(sellertest.DeclinesAndCashes)
 	r.market.route = func(o buyer.Order) buyer.Route {
 		if len(seller.Sales()) > 0 { // As when its name has come to mean a private address.
@@ -194,9 +194,9 @@ func TestOurGuardBlamesOnlyASellerThatMovesBehindIt(t *testing.T) {
 }
 
 func TestAPaidReplyIsCollectedThroughAProxyWhoseSellerRestarts(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	for _, status := range []int{http.StatusNotFound, http.StatusRequestTimeout, 521} {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		var asked atomic.Int32
 		r.sell(func(s sellertest.Sale) {
 			switch asked.Add(1) {
@@ -230,7 +230,7 @@ func ownRouteBy(send paidSender) func(buyer.Order) buyer.Route {
 }
 
 func TestOurOwnWorkerFailsIfItIsTooSlow(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	r.market.route = ownRouteBy(http.DefaultTransport.RoundTrip)
 	paywall := expect.Must(x402.NewPaywall(x402.PaywallConfig{Facilitator: r.Facilitator, Chain: r.Chain, Logger: slog.New(slog.DiscardHandler)}))
 	slow := func(_ http.ResponseWriter, request *http.Request) { <-request.Context().Done() }
@@ -239,15 +239,15 @@ func TestOurOwnWorkerFailsIfItIsTooSlow(t *testing.T) {
 }
 
 func TestTroubleOfOursMarksNobody(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	t.Run("our own seller cannot settle", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.sell(func(s sellertest.Sale) { s.Reply(503, "") })
 		r.market.route = ownRouteBy(http.DefaultTransport.RoundTrip)
 		r.expect(r.buy(), excusedVoided)
 	})
 	t.Run("our own paywall is held up after the sale", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		seller := r.sell(func(s sellertest.Sale) { s.Cash(); s.Reply(200, sellertest.Output) })
 		r.market.route = ownRouteBy(func(paid *http.Request) (*http.Response, error) {
 			response, err := http.DefaultTransport.RoundTrip(paid)
@@ -260,26 +260,26 @@ func TestTroubleOfOursMarksNobody(t *testing.T) {
 		r.expect(r.buy(), paid)
 	})
 	t.Run("our own paywall never answers", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.sell(sellertest.Honest)
 		r.market.route = ownRouteBy(func(*http.Request) (*http.Response, error) { return nil, context.DeadlineExceeded })
 		r.expect(r.buy(), excusedVoided)
 	})
 	t.Run("our listing is out of date", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.sell(sellertest.Honest)
 		r.order.Price--
 		r.market.listingChanged = true
 		r.expect(r.buy(), outcome{session.HireFailed, buyer.Interrupted, ""})
 	})
 	t.Run("a changed listing does not excuse a theft", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.sell(sellertest.DeclinesAndCashes)
 		r.market.listingChanged = true
 		r.expect(r.buy(), lost)
 	})
 	t.Run("the chain is away for longer than our patience", func(t *testing.T) {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		var away atomic.Bool
 		seller := r.sell(func(s sellertest.Sale) {
 			if s.Try == 1 {

@@ -21,8 +21,8 @@ import (
 )
 
 func TestTermsMustBeTheListings(t *testing.T) {
-	street := newStreet(t)
-	stranger := street.Offer(t, "1").PayTo
+	env := newEnv(t)
+	stranger := env.Offer(t, "1").PayTo
 	for name, c := range map[string]struct {
 		change func(*x402.Offer)
 		reason string
@@ -39,7 +39,7 @@ func TestTermsMustBeTheListings(t *testing.T) {
 		"short-lived":   {func(o *x402.Offer) { o.MaxTimeoutSeconds = 1 }, "too short"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, street)
+			r := newRig(t, env)
 			bait, offer := r.offer, r.offer
 			bait.Network = "eip155:8453"
 			c.change(&offer)
@@ -52,13 +52,13 @@ func TestTermsMustBeTheListings(t *testing.T) {
 		})
 	}
 	t.Run("the right offer among wrong ones", func(t *testing.T) {
-		r := newRig(t, street)
-		r.serve(r.Seller(sellertest.Honest, street.Offer(t, "5"), r.offer, street.Offer(t, "0.01")))
+		r := newRig(t, env)
+		r.serve(r.Seller(sellertest.Honest, env.Offer(t, "5"), r.offer, env.Offer(t, "0.01")))
 		r.expect(r.buy(), paid)
 	})
 	for _, status := range []int{http.StatusOK, http.StatusPaymentRequired, http.StatusNotFound} {
 		t.Run("no terms in a "+http.StatusText(status), func(t *testing.T) {
-			r := newRig(t, street)
+			r := newRig(t, env)
 			r.serve(answering(status))
 			r.expect(r.buy(), failedUnsigned)
 		})
@@ -72,9 +72,9 @@ func answering(status int) http.HandlerFunc {
 }
 
 func TestAnUnlistedSellerIsPaidUpToACeiling(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	unlisted := func(ceiling money.Amount) *rig {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.order.Agent, r.order.Capability, r.order.Payee, r.order.Price = "", "", "", ceiling
 		r.sell(sellertest.Honest)
 		return r
@@ -95,15 +95,15 @@ func TestAnUnlistedSellerIsPaidUpToACeiling(t *testing.T) {
 }
 
 func TestAPayeeThatCannotReceiveIsSkipped(t *testing.T) {
-	street := newStreet(t)
-	wrongIssuer := street.Net.AccountWithoutTrustline(t)
-	submit(t, street, wrongIssuer, stellarrpc.Trust(xdr.MustNewCreditAsset("USDC", street.Net.AccountWithoutTrustline(t).Address())))
+	env := newEnv(t)
+	wrongIssuer := env.Net.AccountWithoutTrustline(t)
+	submit(t, env, wrongIssuer, stellarrpc.Trust(xdr.MustNewCreditAsset("USDC", env.Net.AccountWithoutTrustline(t).Address())))
 	for payee, lack := range map[string]string{
-		street.Net.AccountWithoutTrustline(t).Address(): " has no trustline for USDC",
-		wrongIssuer.Address():                           " has no trustline for USDC",
-		keypair.MustRandom().Address():                  " does not exist",
+		env.Net.AccountWithoutTrustline(t).Address(): " has no trustline for USDC",
+		wrongIssuer.Address():                        " has no trustline for USDC",
+		keypair.MustRandom().Address():               " does not exist",
 	} {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		r.offer.PayTo, r.order.Payee = payee, payee
 		r.sell(sellertest.Honest)
 		purchase := r.buy()
@@ -113,23 +113,23 @@ func TestAPayeeThatCannotReceiveIsSkipped(t *testing.T) {
 	}
 }
 
-func submit(t *testing.T, street *sellertest.Street, source *keypair.Full, operation xdr.Operation) {
-	client := stellarrpc.NewClient(stellarrpc.Config{URL: street.Net.RPCURL, Network: stellarrpc.Testnet})
+func submit(t *testing.T, env *sellertest.Env, source *keypair.Full, operation xdr.Operation) {
+	client := stellarrpc.NewClient(stellarrpc.Config{URL: env.Net.RPCURL, Network: stellarrpc.Testnet})
 	if _, err := client.Submit(t.Context(), source, stellarrpc.Draft{Operations: []xdr.Operation{operation}}); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestOurOwnLackSendsAndStoresNothing(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	payFrom := func(r *rig, wallet *keypair.Full) {
 		r.cfg.Wallets, r.order.Wallet = []stellar.Signer{wallet}, wallet.Address()
 	}
 	for reason, prepare := range map[string]func(*rig){
-		"has no trustline for USDC": func(r *rig) { payFrom(r, street.Net.AccountWithoutTrustline(t)) },
+		"has no trustline for USDC": func(r *rig) { payFrom(r, env.Net.AccountWithoutTrustline(t)) },
 		"has 0 USDC": func(r *rig) {
-			wallet := street.Net.AccountWithoutTrustline(t)
-			street.Net.Trust(t, wallet)
+			wallet := env.Net.AccountWithoutTrustline(t)
+			env.Net.Trust(t, wallet)
 			payFrom(r, wallet)
 		},
 		"RPC is unreachable": func(r *rig) { r.rpc.Set(outage) },
@@ -137,7 +137,7 @@ func TestOurOwnLackSendsAndStoresNothing(t *testing.T) {
 			r.order.Price, r.offer.Amount = queryBudget+1, (queryBudget + 1).Atomic()
 		},
 	} {
-		r := newRig(t, street)
+		r := newRig(t, env)
 		prepare(r)
 		seller := r.sell(sellertest.Honest)
 		_, err := r.try(t.Context())
@@ -151,12 +151,12 @@ func TestOurOwnLackSendsAndStoresNothing(t *testing.T) {
 }
 
 func TestAWalletEmptiedMeanwhileMarksNobody(t *testing.T) {
-	r := newRig(t, newStreet(t))
+	r := newRig(t, newEnv(t))
 	sink := xdr.MustMuxedAddress(r.Offer(t, "1").PayTo)
 	everything := money.Amount(r.funds)
 	r.funds = 0
 	r.sell(func(s sellertest.Sale) {
-		submit(t, r.Street, r.wallet, stellarrpc.Pay(sink, xdr.MustNewCreditAsset("USDC", stellarrpc.Testnet.USDCIssuer), everything))
+		submit(t, r.Env, r.wallet, stellarrpc.Pay(sink, xdr.MustNewCreditAsset("USDC", stellarrpc.Testnet.USDCIssuer), everything))
 		s.Receipt(s.Cash())
 		s.Reply(http.StatusPaymentRequired, "{}")
 	})

@@ -25,7 +25,7 @@ const priceUnits = 100_000
 
 // rig is a paywall whose claims are in a database, and a buyer.
 type rig struct {
-	*sellertest.Street
+	*sellertest.Env
 	t     *testing.T
 	db    *store.DB
 	offer x402.Offer
@@ -35,16 +35,16 @@ type rig struct {
 	status                   int
 }
 
-func newRig(t *testing.T, street *sellertest.Street) *rig {
+func newRig(t *testing.T, env *sellertest.Env) *rig {
 	return &rig{
-		Street: street, t: t, db: storetest.Open(t), offer: street.Offer(t, "0.01"),
-		payer: street.Chain.Payer(street.Net.Account(t)), status: http.StatusOK,
+		Env: env, t: t, db: storetest.Open(t), offer: env.Offer(t, "0.01"),
+		payer: env.Chain.Payer(env.Net.Account(t)), status: http.StatusOK,
 	}
 }
 
-func newStreet(t *testing.T) *sellertest.Street {
+func newEnv(t *testing.T) *sellertest.Env {
 	t.Parallel()
-	return sellertest.NewStreet(t, localnettest.Start(t))
+	return sellertest.NewEnv(t, localnettest.Start(t))
 }
 
 // open starts a paywall with nothing in memory. Its nth write is its last, and is stored only if lands is set.
@@ -129,7 +129,7 @@ func (s *rig) expectSold(reply *httptest.ResponseRecorder) {
 }
 
 func TestOnePaymentSentTwentyTimesBuysOneRun(t *testing.T) {
-	s := newRig(t, newStreet(t))
+	s := newRig(t, newEnv(t))
 	_, handler := s.open(0, false)
 	payment := s.sign(handler)
 	var group sync.WaitGroup
@@ -153,7 +153,7 @@ func TestOnePaymentSentTwentyTimesBuysOneRun(t *testing.T) {
 }
 
 func TestARestartAtEachWriteSellsOnce(t *testing.T) {
-	street := newStreet(t)
+	env := newEnv(t)
 	for name, c := range map[string]struct {
 		write int32
 		lands bool
@@ -167,7 +167,7 @@ func TestARestartAtEachWriteSellsOnce(t *testing.T) {
 		"closed":                    {3, true, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newRig(t, street)
+			s := newRig(t, env)
 			_, handler := s.open(c.write, c.lands)
 			payment := s.sign(handler)
 			if reply := send(handler, payment, "job"); reply.Code == http.StatusOK {
@@ -185,7 +185,7 @@ func TestARestartAtEachWriteSellsOnce(t *testing.T) {
 }
 
 func TestAFailedJobIsFreeAndReleasesItsClaim(t *testing.T) {
-	s := newRig(t, newStreet(t))
+	s := newRig(t, newEnv(t))
 	_, handler := s.open(0, false)
 	payment := s.sign(handler)
 	s.status = http.StatusUnprocessableEntity
@@ -197,7 +197,7 @@ func TestAFailedJobIsFreeAndReleasesItsClaim(t *testing.T) {
 }
 
 func TestClaimsLeftOpenAreClosedWithNoBuyerAsking(t *testing.T) {
-	s := newRig(t, newStreet(t))
+	s := newRig(t, newEnv(t))
 	for _, write := range []int32{2, 3} {
 		_, handler := s.open(write, false)
 		send(handler, s.sign(handler), "job")

@@ -19,15 +19,15 @@ import (
 // Output is a valid output for the capability math.
 const Output = `{"result":"4"}`
 
-// Street is the network and the facilitator that a test's sellers share.
-type Street struct {
+// Env is the network and the facilitator that a test's sellers share.
+type Env struct {
 	Net         *localnettest.Net
 	Chain       *stellar.Chain
 	Facilitator *stellar.Facilitator
 }
 
-// NewStreet runs a facilitator until the test ends.
-func NewStreet(tb testing.TB, net *localnettest.Net) *Street {
+// NewEnv runs a facilitator until the test ends.
+func NewEnv(tb testing.TB, net *localnettest.Net) *Env {
 	tb.Helper()
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: net.RPCURL})
 	if err != nil {
@@ -38,11 +38,11 @@ func NewStreet(tb testing.TB, net *localnettest.Net) *Street {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(facilitator.Close)
-	return &Street{Net: net, Chain: chain, Facilitator: facilitator}
+	return &Env{Net: net, Chain: chain, Facilitator: facilitator}
 }
 
 // Offer makes a payee with an empty trustline, and prices a sale in USDC.
-func (s *Street) Offer(tb testing.TB, price string) x402.Offer {
+func (s *Env) Offer(tb testing.TB, price string) x402.Offer {
 	tb.Helper()
 	payee := s.Net.AccountWithoutTrustline(tb)
 	s.Net.Trust(tb, payee)
@@ -65,7 +65,7 @@ func Serve(tb testing.TB, handler http.Handler) string {
 
 // Seller is a handler that has no paywall: it asks for payment, and then does as its script says.
 type Seller struct {
-	street    *Street
+	env       *Env
 	challenge x402.Challenge
 	script    func(Sale)
 
@@ -75,8 +75,8 @@ type Seller struct {
 }
 
 // Seller makes a Seller with the given offers.
-func (s *Street) Seller(script func(Sale), offers ...x402.Offer) *Seller {
-	return &Seller{street: s, script: script, tries: map[string]int{}, challenge: x402.Challenge{Version: x402.Version, Accepts: offers}}
+func (s *Env) Seller(script func(Sale), offers ...x402.Offer) *Seller {
+	return &Seller{env: s, script: script, tries: map[string]int{}, challenge: x402.Challenge{Version: x402.Version, Accepts: offers}}
 }
 
 // Sales lists the paid requests so far.
@@ -87,7 +87,7 @@ func (s *Seller) Sales() []Sale {
 }
 
 func (s *Seller) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	sale := Sale{Writer: w, Request: r, street: s.street}
+	sale := Sale{Writer: w, Request: r, env: s.env}
 	var err error
 	if sale.Body, err = io.ReadAll(r.Body); err != nil {
 		return
@@ -114,12 +114,12 @@ type Sale struct {
 	// Try counts the requests with this payment, from 1.
 	Try int
 
-	street *Street
+	env *Env
 }
 
 // Cash submits the payment. It may be called after the request has ended.
 func (s Sale) Cash() x402.Settlement {
-	settlement, _ := s.street.Facilitator.Settle(context.Background(), s.Payment, s.Payment.Accepted) // An error is no success.
+	settlement, _ := s.env.Facilitator.Settle(context.Background(), s.Payment, s.Payment.Accepted) // An error is no success.
 	return settlement
 }
 
