@@ -17,7 +17,7 @@ import (
 	"souk/manager/internal/plan"
 )
 
-// draft is a plan that has been held against the market and the budget.
+// draft is a plan that has been priced and checked against the budget, for a quote or a run. It holds no money.
 type draft struct {
 	plan     plan.Plan
 	budget   money.Amount

@@ -39,14 +39,14 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 	if row.Status != session.StepRunning {
 		return row.Status, nil
 	}
-	owner := sessionRow{ID: id}
-	if err := m.cfg.DB.Read(ctx).Select("choice").Take(&owner).Error; err != nil {
+	query := sessionRow{ID: id}
+	if err := m.cfg.DB.Read(ctx).Select("choice").Take(&query).Error; err != nil {
 		return "", err
 	}
 	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
 		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
 		Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
-		Terms: termsOf(owner.Choice, step), Barred: onlySeller(step),
+		Terms: termsOf(query.Choice, step), Barred: onlySeller(step),
 	})
 	if err != nil {
 		return "", err
@@ -60,11 +60,11 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 
 // prepare works out a step's input and sets it running, or else says why it cannot run.
 func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) error {
-	owner := sessionRow{ID: row.SessionID}
-	if err := m.cfg.DB.Read(ctx).Select("text", "cancelled").Take(&owner).Error; err != nil {
+	query := sessionRow{ID: row.SessionID}
+	if err := m.cfg.DB.Read(ctx).Select("text", "cancelled").Take(&query).Error; err != nil {
 		return err
 	}
-	if owner.Cancelled {
+	if query.Cancelled {
 		row.Status, row.Error = session.StepSkipped, cancelledReason
 		return nil
 	}
@@ -77,7 +77,7 @@ func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) err
 		return nil
 	}
 	row.Status = session.StepRunning
-	row.Input, err = step.Resolve(ctx, plan.Materials{Text: owner.Text, Outputs: outputs, Fetch: plan.PageFetcher(m.cfg.Pages)})
+	row.Input, err = step.Resolve(ctx, plan.Materials{Text: query.Text, Outputs: outputs, Fetch: plan.PageFetcher(m.cfg.Pages)})
 	if err != nil {
 		row.Status, row.Error = session.StepFailed, err.Error()
 	}

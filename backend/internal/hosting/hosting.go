@@ -87,7 +87,7 @@ func (h *Host) Find(id string) (Hosted, registry.Agent, bool) {
 	return h.Workers[at], row, true
 }
 
-// Serve answers a request for one worker, or with no id for the capability's best.
+// Serve sells a job of the wanted capability: by the worker with the id, or if id is "", by this node's best.
 func (h *Host) Serve(w http.ResponseWriter, r *http.Request, wanted, id string) {
 	if capability.IsCity(wanted) {
 		h.serveCity(w, r, wanted, id)

@@ -29,7 +29,7 @@ func (h *Host) run(r *http.Request, hosted Hosted, input []byte) (output []byte,
 }
 
 // subHirer lets a worker hire others for this job, unless the chain of hirers would be too long or form a cycle, or
-// outside buyers have left it too much to pay for.
+// it has lost too much on jobs whose buyers never paid.
 func (h *Host) subHirer(r *http.Request, hosted Hosted) (capability.Hirer, error) {
 	hirers := strings.FieldsFunc(r.Header.Get(buyer.HeaderHirers), func(c rune) bool { return c == ',' || c == ' ' })
 	depth, _ := strconv.Atoi(r.Header.Get(buyer.HeaderDepth))

@@ -21,7 +21,7 @@ const (
 	failuresToBench = 3
 	shortBench      = 10 * time.Minute
 
-	// An agent that gives no output for a job goes last for so long, doubling with each such job in a row.
+	// An agent that gives no output for a job may be ranked last for so long, doubling with each such job in a row.
 	firstMissDelay   = 10 * time.Minute
 	maxMissDoublings = 7
 )
@@ -37,7 +37,7 @@ type standing struct {
 	// Misses counts the jobs in a row for which it gave no output, whoever was to blame: a listing can stage what looks
 	// like our trouble, such as a host name that does not resolve.
 	Misses    int
-	LastUntil store.Millis
+	LastUntil store.Millis // Until when its misses may rank it last.
 }
 
 // updateStanding counts a closed purchase for or against its agent, and benches the agent if need be.
@@ -86,7 +86,7 @@ func (s *standing) bench(length time.Duration, reason string) {
 type standings struct {
 	// benched gives the reason for each agent that is.
 	benched map[string]string
-	// misses counts those of each agent that has missed a job lately.
+	// misses gives standing.Misses for each agent whose LastUntil has not passed.
 	misses map[string]int
 	// lostTo holds the owners that have an agent on the bench and have taken a payment for nothing with it.
 	lostTo map[string]bool

@@ -10,8 +10,8 @@ import (
 	"souk/x402"
 )
 
-// A hirer pays before it is paid, and its buyer can void the payment meanwhile. So it may lose creditFees of its own
-// fees that way in creditWindow, to all buyers together, since keys are free.
+// A worker that hires others pays them before its own payment settles, and its buyer can void that meanwhile. It may lose
+// creditFees times its price that way in creditWindow. The limit covers all buyers, since anyone can make a new account.
 const (
 	creditFees   = 3
 	creditWindow = 24 * time.Hour

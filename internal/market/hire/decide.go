@@ -62,7 +62,7 @@ func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need)
 }
 
 // Cheapest is the least for which a job could be done, or 0 if no one can do it. An unproven worker's price does not count
-// while it would wait for a proven one, so a small budget buys no unchecked answer.
+// if a proven one would be hired before it, so a small budget buys no unchecked answer.
 func (h *Hirer) Cheapest(ctx context.Context, snapshot *catalog.Snapshot, need Need) (money.Amount, error) {
 	eligible, err := h.eligibility(ctx, snapshot, need)
 	if err != nil {
@@ -115,10 +115,10 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 		return order, &Stop{Reason: whyNobody(job.Capability, ranking, earlier)}
 	}
 	order.Proof = ranking.Candidates[0].Proof
-	return addressTo(order, *ranking.Winner, need.Units)
+	return withListing(order, *ranking.Winner, need.Units)
 }
 
-func addressTo(order buyer.Order, agent registry.Agent, units int64) (_ buyer.Order, err error) {
+func withListing(order buyer.Order, agent registry.Agent, units int64) (_ buyer.Order, err error) {
 	order.Agent, order.Endpoint, order.Payee, order.Timeout = agent.ID, agent.Endpoint, agent.Payee, Timeout(agent)
 	order.Price, err = Cost(agent, units)
 	return order, err

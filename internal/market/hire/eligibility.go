@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxUnproven bounds the unproven workers that one job tries in a standard bucket, and loses money to in any.
+	// maxUnproven bounds how many unproven workers one job may try (standard capabilities) or lose money to (others).
 	maxUnproven = 2
 	// testedTries is how many hires a job makes before the node's own and trusted workers go first. It leaves them some
 	// of the job's payments, however many strangers have passed trials.
@@ -34,7 +34,7 @@ const (
 	NotForDocuments = "the job holds a document, and it is not trusted or pinned"
 )
 
-// Terms are a user's say in who does a job. Private and Exclude also bind the hires of a worker that this node hosts.
+// Terms are a user's limits on who does a job. Private and Exclude also bind the hires of a worker that this node hosts.
 type Terms struct {
 	// Private says that the input holds a document, which only the node's own, trusted and pinned workers may see.
 	Private bool
@@ -76,8 +76,8 @@ type group int
 
 const (
 	first group = iota
-	// testedAfterTrouble holds the workers that only trials prove, once a job has had its testedTries or has lost money.
-	testedAfterTrouble
+	// testedAfterTrusted holds the workers that only trials prove, once a job has had its testedTries or has lost money.
+	testedAfterTrusted
 	unprovenInStandard
 )
 
@@ -90,7 +90,7 @@ func (t tier) whyAfter(earlier tier) string {
 	switch {
 	case t.group == earlier.group:
 		return "it goes last: lately it declined, failed or could not be reached, or its owner took a payment for nothing"
-	case t.group == testedAfterTrouble:
+	case t.group == testedAfterTrusted:
 		return "after this job's earlier hires, the node's own and trusted workers go first"
 	}
 	return "unproven here, and a proven worker can do the job"
@@ -108,8 +108,8 @@ type eligibility struct {
 	standard bool
 	// hasPin says that the user pinned an agent of this capability.
 	hasPin bool
-	// troubled says that the job has had its testedTries, or has lost money.
-	troubled bool
+	// trustedFirst says that the job has had its testedTries, or has lost money.
+	trustedFirst bool
 	// unprovenBar is why the job may try no more unproven workers, or "".
 	unprovenBar string
 }
@@ -120,7 +120,7 @@ func (h *Hirer) eligibility(ctx context.Context, snapshot *catalog.Snapshot, nee
 		agent, _ := snapshot.Agent(id)
 		return agent.Capability == need.Capability
 	})
-	e.troubled = len(need.earlier) >= testedTries || slices.ContainsFunc(need.earlier, buyer.Purchase.Spent)
+	e.trustedFirst = len(need.earlier) >= testedTries || slices.ContainsFunc(need.earlier, buyer.Purchase.Spent)
 	e.unprovenBar = unprovenBar(need.earlier, e.standard)
 	var errs [4]error
 	e.lists, errs[0] = trust.Read(h.cfg.DB.Read(ctx))
@@ -174,8 +174,8 @@ func (e *eligibility) tier(agent registry.Agent, proof session.Proof) (t tier) {
 	switch {
 	case unproven && e.standard:
 		t.group = unprovenInStandard
-	case proof == session.Tested && e.troubled:
-		t.group = testedAfterTrouble
+	case proof == session.Tested && e.trustedFirst:
+		t.group = testedAfterTrusted
 	}
 	return t
 }

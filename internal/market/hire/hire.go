@@ -1,8 +1,8 @@
 // Package hire gets one job done by the market, for the manager or for a worker that hires others.
 //
-// [Hirer.Hire] ranks the listed agents (eligibility.go, rank.go), has package buyer pay the best, and fails over to the
-// next until one delivers. Each purchase commits together with its session event and its result (market.go), and the
-// [Outbox] later sends the results to the registry.
+// [Hirer.Hire] sorts the listed agents into tiers, proven ones first (eligibility.go), and each tier by score (rank.go). It
+// has package buyer pay the best, and fails over until one delivers. Each purchase commits together with its session event,
+// its hold on the daily loss cap and its result (market.go). The [Outbox] later sends the results to the registry.
 package hire
 
 import (
@@ -51,11 +51,11 @@ type Config struct {
 	Catalog *catalog.Catalog
 	Journal *journal.Journal
 	Outbox  *Outbox
-	// PriceUnit, if set, overrides every bucket's own.
+	// PriceUnit, if set, overrides that of every bucket. A bucket is the agents listed for one capability.
 	PriceUnit money.Amount
 	// Own says whether this node hosts an agent.
 	Own func(registry.Agent) bool
-	// LossCap is what unproven workers may take for nothing in a UTC day, all together, before no more are hired.
+	// LossCap is what all unproven workers may be paid in a UTC day for no valid output, before no more are hired.
 	LossCap money.Amount
 	// Vetter is optional.
 	Vetter Vetter

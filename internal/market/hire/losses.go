@@ -20,8 +20,8 @@ import (
 // errTooMuchAtRisk says that the payments in flight to unproven workers could use up the day's cap on losses.
 var errTooMuchAtRisk = errors.New("the payments in flight to unproven workers fill today's cap on losses (--loss-cap)")
 
-// RiskScope names the allowance that holds what a UTC day's hires of unproven workers have lost, or may still lose. Keys
-// are free, so it is one for all of them.
+// RiskScope is the budget scope for what a UTC day's hires of unproven workers have lost, or may still lose. They all
+// share it, since anyone can list again under a new key.
 func RiskScope(day time.Time) string {
 	return "unproven/" + day.UTC().Format(time.DateOnly)
 }

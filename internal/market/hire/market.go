@@ -53,9 +53,9 @@ func (m market) Record(tx *store.Tx, purchase buyer.Purchase) error {
 	if err := m.units.keep(tx, purchase); err != nil {
 		return err
 	}
-	claimed, err := m.cfg.Vetter.Closed(tx, purchase)
+	handled, err := m.cfg.Vetter.Closed(tx, purchase)
 	outcome, counts := OutcomeOf(purchase)
-	if err != nil || claimed || !counts {
+	if err != nil || handled || !counts {
 		return err
 	}
 	return m.cfg.Outbox.Add(tx, purchase, outcome)

@@ -32,9 +32,9 @@ type Vetter interface {
 	Vet(db *gorm.DB, capability string) (func(registry.Agent) Vetting, error)
 	// NoCandidate runs when no agent at all can be hired for a job, in the transaction that stores that decision.
 	NoCandidate(tx *store.Tx, capability string) error
-	// Closed runs in the transaction that closes a purchase. claimed says that the vetter will record the result in the
+	// Closed runs in the transaction that closes a purchase. handled says that the vetter will record the result in the
 	// registry itself, as it does for a trial.
-	Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, err error)
+	Closed(tx *store.Tx, purchase buyer.Purchase) (handled bool, err error)
 }
 
 // noVetter proves no one, and excludes no one.
@@ -66,7 +66,7 @@ func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchas
 		if reason := cmp.Or(eligible.barredByUser(agent), eligible.standings.benched[agent.ID], eligible.barredByPrice(agent)); reason != "" {
 			return order, &Stop{Reason: reason}
 		}
-		return addressTo(order, agent, need.Units)
+		return withListing(order, agent, need.Units)
 	})
 }
 

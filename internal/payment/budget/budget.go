@@ -12,7 +12,7 @@ import (
 	"souk/internal/platform/store"
 )
 
-// Limit is the most that may be spent or held under one scope.
+// Limit is the most that may be spent or held under one scope, which is the key of a running total in the table allowances.
 type Limit struct {
 	Scope string
 	Max   money.Amount

@@ -39,7 +39,7 @@ type Order struct {
 	Capability string
 	Payee      string
 	Price      money.Amount
-	// Proof is what the agent had when a ranking chose it.
+	// Proof is how far this node trusted the agent when a ranking chose it. It is not a proof of payment.
 	Proof session.Proof
 	// Hirers are the agents through which the job has come, outermost first.
 	Hirers  []string `gorm:"serializer:json"`

@@ -29,7 +29,7 @@ func byRulesOrModel(ctx context.Context, model *llm.Model, request plan.Request)
 	}
 	reading := rules.Read(request)
 	byRules := reading.Plan
-	if knowsMore(reading, request) {
+	if needsRules(reading, request) {
 		return byRules
 	}
 	proposed, err := proposal.Plan(ctx, model, request, reading.Clauses)
@@ -45,7 +45,7 @@ func byRulesOrModel(ctx context.Context, model *llm.Model, request plan.Request)
 		return byRules
 	}
 	if reading.Exact && len(proposed.Steps) > 0 {
-		// The gate cannot tell a wrong operator from a right one. The grammar can, and knows the answer's unit.
+		// Package gate cannot tell a wrong arithmetic operator from a right one. The grammar can, and knows the answer's unit.
 		if slices.EqualFunc(proposed.Steps, byRules.Steps, isSameJob) {
 			byRules.Planner = plan.ByModel
 		}
@@ -61,8 +61,9 @@ func byRulesOrModel(ctx context.Context, model *llm.Model, request plan.Request)
 	return proposed
 }
 
-// knowsMore says whether the rules found what a proposal has no place for: a doubt, a quote, a seller or an earlier query.
-func knowsMore(reading rules.Reading, request plan.Request) bool {
+// needsRules says whether the rules found what a model's proposal cannot express: an ambiguity, a request for a quote, a
+// named seller or a follow-up.
+func needsRules(reading rules.Reading, request plan.Request) bool {
 	p := reading.Plan
 	if len(p.Steps) == 0 {
 		return reading.Exact
