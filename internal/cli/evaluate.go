@@ -26,7 +26,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 	var withModel bool
 	cmd := &cobra.Command{
 		Use:   "evaluate [FOLDER]",
-		Short: "Check the answers to labelled requests, and score the planner and the workers on a folder of public data, spending nothing",
+		Short: "Score the planner and the workers on labelled data, spending nothing",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx, folder := cmd.Context(), strings.Join(args, "")
