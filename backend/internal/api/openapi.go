@@ -28,7 +28,8 @@ var (
 // newAPI serves the OpenAPI description and its page. The operations that are added to it go in the group.
 func newAPI(router *gin.Engine, group *gin.RouterGroup) huma.API {
 	config := huma.DefaultConfig("souk", version.Current.Version)
-	config.Info.Description = "Amounts are decimal strings of USDC. A node on loopback with test money needs no key until it has made one or has a public URL. " +
+	config.Info.Description = "Amounts are decimal strings of USDC. A node on loopback with test money needs no key " +
+		"until it has made one or has a public URL. " +
 		"The routes under /agents and /facilitator follow the x402 specification, and are not described here."
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/api/openapi", "", "", nil
 	config.Components.Schemas = newSchemas(huma.DefaultSchemaNamer)
