@@ -78,6 +78,11 @@ func newReadOnlyHiring(ctx context.Context, n *Node, mayDeploy bool) (*hiring, e
 	if err != nil {
 		return nil, err
 	}
+	if n.Settings.Embedded() {
+		if err := c.openFirstAccounts(ctx, mayDeploy, commandListings(n.Settings)); err != nil {
+			return nil, err
+		}
+	}
 	m, err := openMarket(ctx, c, mayDeploy, commandListings(n.Settings))
 	if err != nil {
 		return nil, err

@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stellar/go-stellar-sdk/keypair"
+
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
+	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/llm"
 )
 
 const (
-	// syncEvery is how often a server reads the registry's new events.
+	// syncEvery is how often a server reads the registry's new events from a local network.
 	syncEvery = time.Second
 	// adminXLM covers the rent of the registry's code on a network with no faucet.
 	adminXLM = 40 * money.Unit
@@ -74,11 +77,25 @@ func (c *chain) findRegistry(ctx context.Context, mayDeploy bool) (*registry.Con
 	return contract, nil
 }
 
-func (c *chain) deployRegistry(ctx context.Context) (*registry.Contract, error) {
-	admin, err := c.ownOrNewKey(datadir.AdminKey)
-	if err == nil {
-		admin, err = c.Dir.AdoptKey(datadir.AdminKey, admin)
+// syncPause is how long a server rests between two reads of the registry's events: a ledger, unless the chain may be a
+// local one whose transactions are final at once.
+func (c *chain) syncPause() time.Duration {
+	if c.Settings.Embedded() || c.Settings.Network == config.Local && !c.rpc.Queues() {
+		return syncEvery
 	}
+	return c.rpc.LedgerInterval()
+}
+
+func (c *chain) adminKey() (*keypair.Full, error) {
+	admin, err := c.ownOrNewKey(datadir.AdminKey)
+	if err != nil {
+		return nil, err
+	}
+	return c.Dir.AdoptKey(datadir.AdminKey, admin)
+}
+
+func (c *chain) deployRegistry(ctx context.Context) (*registry.Contract, error) {
+	admin, err := c.adminKey()
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/chain/funding"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/ops/datadir"
@@ -34,10 +37,7 @@ func (c *chain) openPayments(ctx context.Context) (payments, error) {
 		return payments{}, err
 	}
 	keys := stellarrpc.ChannelSet(sponsor, set, c.Settings.Channels)
-	if _, err = c.funder.Open(ctx, sponsor.Address(), sponsorXLM+money.Amount(len(keys))*money.Unit); err == nil {
-		err = c.funder.OpenChannels(ctx, sponsor, keys)
-	}
-	if err != nil {
+	if err := c.openChannels(ctx, sponsor, keys); err != nil {
 		return payments{}, fmt.Errorf("set up the facilitator's accounts: %w", err)
 	}
 	accounts := make([]stellar.Signer, len(keys))
@@ -45,6 +45,18 @@ func (c *chain) openPayments(ctx context.Context) (payments, error) {
 		accounts[i] = key
 	}
 	return payments{chain: scheme, channels: scheme.Channels(sponsor, accounts...)}, nil
+}
+
+// openChannels makes the channel accounts that are missing with the sponsor's XLM, and first the sponsor if need be.
+func (c *chain) openChannels(ctx context.Context, sponsor *keypair.Full, keys []stellarrpc.Signer) error {
+	// A set's accounts are made in order, so if the last is there, all are.
+	if last, err := c.rpc.Account(ctx, keys[len(keys)-1].Address()); err != nil || last.Exists {
+		return err
+	}
+	if _, err := c.funder.Open(ctx, sponsor.Address(), sponsorXLM+money.Amount(len(keys))*money.Unit); err != nil {
+		return err
+	}
+	return funding.Funder{Chain: c.rpc, Treasury: sponsor}.OpenAll(ctx, funding.Channels(keys)...)
 }
 
 // chosenFacilitator is the one at --facilitator-url, or else the embedded one.

@@ -46,7 +46,7 @@ func startServer(ctx context.Context, n *Node) error {
 		return err
 	}
 	n.drainers = append(n.drainers, t.handOverOrDrain)
-	n.inBackground(func(ctx context.Context) { t.catalog.Run(ctx, syncEvery) })
+	n.inBackground(func(ctx context.Context) { t.catalog.Run(ctx, t.syncPause) })
 	n.inBackground(func(ctx context.Context) { t.worlds.standBy(ctx, games) })
 	n.inBackground(t.prune)
 	if n.listener.address.Addr().IsUnspecified() && n.Settings.PublicURL == "" {

@@ -48,15 +48,16 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 	if err != nil {
 		return nil, err
 	}
-	m, err := openMarket(ctx, c, n.Settings.Network != config.Pubnet, options.listings)
+	mayDeploy := n.Settings.Network != config.Pubnet
+	if err := c.openFirstAccounts(ctx, mayDeploy, options.listings); err != nil {
+		return nil, err
+	}
+	m, err := openMarket(ctx, c, mayDeploy, options.listings)
 	if err != nil {
 		return nil, err
 	}
 	hosted, err := m.setUpWorkers(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := m.fundHirers(ctx, hosted); err != nil {
 		return nil, err
 	}
 	paying, err := c.openPayments(ctx)

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"souk/agents"
 	"souk/backend/internal/hosting"
+	"souk/internal/chain/funding"
 	"souk/internal/chain/registry"
 	"souk/internal/model/capability"
 	"souk/internal/ops/config"
@@ -66,10 +68,7 @@ func (n *Node) builtinWorkers() ([]capability.Worker, *llm.Model, error) {
 // setUpWorkers funds the manager's wallet and lists the built-in workers, and returns those that this node hosts. It is
 // idempotent.
 func (m *market) setUpWorkers(ctx context.Context) ([]hosting.Hosted, error) {
-	if err := m.fundManager(ctx); err != nil {
-		return nil, fmt.Errorf("set up the manager's wallet: %w", err)
-	}
-	hosted, err := m.listOwnWorkers(ctx)
+	hosted, err := m.listAndFund(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +80,40 @@ func (m *market) setUpWorkers(ctx context.Context) ([]hosting.Hosted, error) {
 	if err := m.setUpBridge(ctx); err != nil {
 		return nil, err
 	}
+	if retiresCity := !m.hasBridge() && m.bridgeOwner() != ""; !retiresCity && !m.listings.repoint {
+		return hosted, nil // Nothing has been written since the last sync.
+	}
 	return hosted, m.catalog.Sync(ctx)
+}
+
+// listAndFund lists the workers and, meanwhile, gets USDC to the wallets that pay.
+func (m *market) listAndFund(ctx context.Context) (hosted []hosting.Hosted, err error) {
+	ours, unlisted, err := m.classifyWorkers()
+	if err != nil {
+		return nil, err
+	}
+	if len(unlisted) > 0 {
+		wants := make([]funding.Want, len(unlisted))
+		for i, w := range unlisted {
+			wants[i] = workerAccount(w.Key)
+		}
+		if err := m.funder.OpenAll(ctx, wants...); err != nil {
+			return nil, fmt.Errorf("set up the workers' accounts: %w", err)
+		}
+	}
+	steps, ctx := errgroup.WithContext(ctx)
+	steps.Go(func() (err error) {
+		hosted, err = m.listOwnWorkers(ctx)
+		return err
+	})
+	steps.Go(func() error {
+		if err := m.fundManager(ctx); err != nil {
+			return err
+		}
+		return m.fundHirers(ctx, slices.Concat(ours, unlisted))
+	})
+	err = steps.Wait()
+	return hosted, err
 }
 
 // classifyWorkers finds the workers whose listings are ours, and those to be listed. Each has its usual id, or else,
@@ -134,27 +166,28 @@ func (m *market) listOwnWorkers(ctx context.Context) ([]hosting.Hosted, error) {
 	}
 }
 
+// listWorkers registers the workers in one ledger, each from its own account. Where transactions are final at once, it
+// goes one by one, so that they always get the same numbers.
 func (m *market) listWorkers(ctx context.Context, workers []hosting.Hosted) error {
-	if len(workers) > 0 && (!m.Settings.Embedded() || m.Settings.LedgerClose != 0) {
-		m.Notify("Registering %d workers, which takes a ledger each.", len(workers))
+	if !m.Settings.Embedded() || m.Settings.LedgerClose != 0 {
+		m.Notify("Registering %d workers.", len(workers))
 	}
-	accounts, groupCtx := errgroup.WithContext(ctx)
+	writes, ctx := errgroup.WithContext(ctx)
 	for _, w := range workers {
-		accounts.Go(func() error {
-			_, err := m.funder.OpenForUSDC(groupCtx, w.Key, workerXLM)
-			return err
-		})
-	}
-	if err := accounts.Wait(); err != nil {
-		return fmt.Errorf("set up the workers' accounts: %w", err)
-	}
-	for _, w := range workers { // One by one, since each takes the registry's next number.
-		_, err := m.contract.Register(ctx, w.Key, w.Listing(m.publicURL()))
-		if err != nil && !errors.Is(err, registry.ErrIDTaken) { // By an attempt just before a crash, or by someone else.
-			return fmt.Errorf("register %s: %w", w.ID, err)
+		register := func() error {
+			_, err := m.contract.Register(ctx, w.Key, w.Listing(m.publicURL()))
+			if err != nil && !errors.Is(err, registry.ErrIDTaken) { // By an attempt just before a crash, or by someone else.
+				return fmt.Errorf("register %s: %w", w.ID, err)
+			}
+			return nil
+		}
+		if m.rpc.Queues() {
+			writes.Go(register)
+		} else if err := register(); err != nil {
+			return errors.Join(err, writes.Wait())
 		}
 	}
-	return nil
+	return writes.Wait()
 }
 
 // relistWorkers points the listings at this server. Their prices and payees stay as the operator last set them.

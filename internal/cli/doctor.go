@@ -23,13 +23,17 @@ import (
 const lowXLM = 2 * money.Unit
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var pay bool
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try the chain, the wallet, the model and each live source, and say what to fix",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, settings := cmd.Context(), a.settings
-			var checks []check
+			var checks, roundTrip []check
+			if pay { // First, since it sets up what the other checks look at.
+				roundTrip = a.checkRoundTrip(ctx)
+			}
 			err := a.examineChain(ctx, func(ctx context.Context, chain chainAccess, scratch bool) error {
 				settings.Network = chain.network.Network
 				checks = a.checkChain(ctx, chain, scratch)
@@ -38,10 +42,12 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err != nil {
 				checks = append(checks, faulty("chain", err, "check --data, --network and --rpc-url, and that this machine can reach that server"))
 			}
-			checks = slices.Concat(checks, a.checkFacilitator(ctx, settings), []check{a.checkModel(ctx)}, checkSources(ctx, settings))
+			checks = slices.Concat(checks, a.checkFacilitator(ctx, settings), []check{a.checkModel(ctx)}, checkSources(ctx, settings), roundTrip)
 			return a.printChecks(checks)
 		},
 	}
+	cmd.Flags().BoolVar(&pay, "pay", false, "also set the node up and buy one sum, for at most 0.01 USDC, and name the step that fails")
+	return cmd
 }
 
 // examineChain tries the settings on a scratch folder if the data folder is new, so that the check does not bind it to a network.

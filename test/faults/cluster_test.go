@@ -22,6 +22,7 @@ import (
 	"souk/internal/ops/datadir"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
+	"souk/internal/testkit/publicnet"
 )
 
 // The links between the parties. Each is a proxy.
@@ -211,13 +212,19 @@ func (c *cluster) repriceHonestMath() {
 // proxy gives the URL by which a link reaches its target.
 func (c *cluster) proxy(name link, target string) string {
 	proxy := faultproxy.Start(c.t, target)
-	proxy.Set(func(request faultproxy.Request) faultproxy.Fault {
+	rules := []faultproxy.Rule{func(request faultproxy.Request) faultproxy.Fault {
 		m := c.wire.read(name, request)
 		if fault, caught := c.trap.Load().catch(m); caught {
 			return fault
 		}
 		return c.noise.next()
-	})
+	}}
+	if target == c.net.RPCURL { // Its 200 ms between ledgers stand for 6 s.
+		ways := publicnet.Rough(30)
+		ways.Seed = c.seed
+		rules = append(rules, publicnet.New(ways).Rule)
+	}
+	proxy.Set(rules...)
 	return strings.TrimSuffix(proxy.URL, "/")
 }
 

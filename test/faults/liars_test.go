@@ -62,7 +62,7 @@ func startLiars(c *cluster) *liars {
 	group.Go(func() { owner = c.net.AccountWithoutTrustline(t) })
 	sponsor := c.net.AccountWithoutTrustline(t)
 	keys := stellarrpc.ChannelSet(sponsor, 0, 16)
-	err = funding.Funder{Chain: c.client}.OpenChannels(t.Context(), sponsor, keys)
+	err = funding.Funder{Chain: c.client, Treasury: sponsor}.OpenAll(t.Context(), funding.Channels(keys)...)
 	group.Wait()
 	expect.NoError(t, err)
 	var accounts []stellar.Signer

@@ -45,21 +45,25 @@ func serveTLS(t *testing.T, net *localnettest.Net) (rpcURL, certPath string) {
 	return server.URL + "/rpc", certPath
 }
 
-// peer prepares a program that stays on loopback. The official Stellar scheme asks the public Horizon for the pace of
-// ledgers and cannot be told not to, so all else goes to a proxy of the test's own that refuses it.
+// peer prepares a program that stays on loopback: all else goes to a proxy of the test's own, which refuses it.
 func peer(t *testing.T, program string, args ...string) (_ *exec.Cmd, refused *atomic.Int64) {
 	refused = new(atomic.Int64)
-	deadEnd := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	return proxiedPeer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		refused.Add(1)
 		w.WriteHeader(http.StatusForbidden)
-	}))
+	}), program, args...), refused
+}
+
+// proxiedPeer prepares a program whose requests for any other host than loopback are answered by a handler.
+func proxiedPeer(t *testing.T, outside http.Handler, program string, args ...string) *exec.Cmd {
+	proxy := serve(t, outside)
 	ctx, cancel := context.WithTimeout(t.Context(), longestPeerLife)
 	t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"),
-		"http_proxy=" + deadEnd, "https_proxy=" + deadEnd, "no_proxy=127.0.0.1",
+		"http_proxy=" + proxy, "https_proxy=" + proxy, "no_proxy=127.0.0.1",
 	}
 	command.Stderr = t.Output()
-	return command, refused
+	return command
 }

@@ -9,12 +9,17 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/localnet/localnettest"
 	"souk/internal/testkit/expect"
+	"souk/internal/testkit/publicnet"
 	"souk/x402"
 	"souk/x402/stellar"
 )
@@ -37,17 +42,15 @@ type officialSettings struct {
 	SoukFacilitatorURL string `json:"soukFacilitatorURL"`
 }
 
-func startOfficial(t *testing.T, node, certPath string, settings officialSettings) (baseURL string) {
-	command, refused := peer(t, node, "official/main.js")
+// startOfficial runs the official packages. They ask the public Horizon for the pace of ledgers, and horizon answers.
+func startOfficial(t *testing.T, node, certPath string, horizon http.Handler, settings officialSettings) (baseURL string) {
+	command := proxiedPeer(t, asHorizon(t, horizon, certPath), node, "official/main.js")
 	command.Env = append(command.Env, "NODE_EXTRA_CA_CERTS="+certPath)
 	input, output := expect.Must(command.StdinPipe()), expect.Must(command.StdoutPipe())
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		_ = command.Wait() // The test's context has ended it.
-		t.Logf("%d requests for Horizon were kept on loopback", refused.Load())
-	})
+	t.Cleanup(func() { _ = command.Wait() }) // The test's context has ended it.
 	if err := json.NewEncoder(input).Encode(settings); err != nil {
 		t.Fatal(err)
 	}
@@ -82,16 +85,28 @@ func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
 	node := expect.Program(t, "node")
 	installed(t, "node", "node_modules/@x402/stellar")
 	t.Parallel()
-	net := localnettest.Start(t)
-	buyer, seller := net.Account(t), net.Account(t)
-	soukSponsor, officialSponsor := net.AccountWithoutTrustline(t), net.AccountWithoutTrustline(t)
+	const speed = 10
+	net := publicnet.Start(t, 6*time.Second, speed)
+	var buyer, seller, soukSponsor, channel, officialSponsor *keypair.Full
+	var opening sync.WaitGroup
+	opening.Go(func() { buyer = net.Account(t) })
+	opening.Go(func() { seller = net.Account(t) })
+	opening.Go(func() {
+		soukSponsor, channel, officialSponsor = net.AccountWithoutTrustline(t), net.AccountWithoutTrustline(t), net.AccountWithoutTrustline(t)
+	})
+	opening.Wait()
+	var pace, asked atomic.Int64
+	pace.Store(int64(6 * time.Second))
+	horizon := publicnet.Horizon(func() time.Duration { asked.Add(1); return time.Duration(pace.Load()) })
 
-	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: net.RPCURL}))
-	facilitator := expect.Must(stellar.NewFacilitator(chain.Channels(soukSponsor, net.AccountWithoutTrustline(t)), stellar.FacilitatorConfig{}))
+	// Only souk's roles get the rough provider, since the official ones give up at the first passing error.
+	provider := publicnet.Serve(t, net.RPCURL, publicnet.Rough(speed))
+	chain := expect.Must(stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: provider.URL}))
+	facilitator := expect.Must(stellar.NewFacilitator(chain.Channels(soukSponsor, channel), stellar.FacilitatorConfig{}))
 	t.Cleanup(facilitator.Close)
 	facilitatorURL := serve(t, x402.FacilitatorHandler(facilitator))
 	rpcURL, certPath := serveTLS(t, net)
-	official := startOfficial(t, node, certPath, officialSettings{
+	official := startOfficial(t, node, certPath, horizon, officialSettings{
 		RPCURL: rpcURL, BuyerSecret: buyer.Seed(), SponsorSecret: officialSponsor.Seed(), PayTo: seller.Address(),
 		SoukFacilitatorURL: facilitatorURL,
 	})
@@ -148,6 +163,24 @@ func TestEveryMixOfOfficialAndSoukRoles(t *testing.T) {
 			}
 		}
 	}
+
+	// The official packages round the pace up, so 19 ledgers in 96 s count as 6 s each.
+	for _, told := range []time.Duration{4 * time.Second, 96 * time.Second / 19, 7 * time.Second} {
+		pace.Store(int64(told))
+		for client, facilitator := range map[string]string{"souk": "official", "official": "souk"} {
+			asked.Store(0)
+			if got := clients[client](t, paywalls["souk"](facilitator), "figs"); !got.Settlement.Success || asked.Load() == 0 {
+				t.Errorf("at %s a ledger, the %s client got %+v, and Horizon was asked %d times", told, client, got, asked.Load())
+			}
+		}
+	}
+
+	// That the facilitator does go by Horizon shows at a pace for which our payments last too long.
+	pace.Store(int64(20 * time.Second))
+	offer := expect.Must(chain.Offer(seller.Address(), "0.001"))
+	payment := expect.Must(x402.Challenge{Version: x402.Version}.Pay(t.Context(), chain.Payer(buyer), offer))
+	verdict := expect.Must((&x402.RemoteFacilitator{URL: facilitators["official"].url}).Verify(t.Context(), payment, offer))
+	expect.Contains(t, verdict.Reason, "expiration_too_far")
 }
 
 func feePayer(t *testing.T, net *localnettest.Net, hash string) string {

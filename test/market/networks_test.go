@@ -1,13 +1,10 @@
 package market
 
 import (
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,49 +15,6 @@ import (
 	"souk/internal/testkit/faultproxy"
 	"souk/internal/testkit/souktest"
 )
-
-// unreliable loses, fails or repeats one request in ten, but never two of a kind in a row.
-func unreliable(seed uint64) faultproxy.Rule {
-	var mu sync.Mutex
-	random, lastFailed := rand.New(rand.NewPCG(seed, 0)), map[string]bool{}
-	faults := []faultproxy.Fault{
-		{DropRequest: true}, {DropReply: true}, {Repeat: 1}, {Delay: 50 * time.Millisecond}, faultproxy.Status(http.StatusBadGateway, "busy"),
-	}
-	return func(request faultproxy.Request) faultproxy.Fault {
-		mu.Lock()
-		defer mu.Unlock()
-		key := request.Name() + string(request.Params)
-		if lastFailed[key] = !lastFailed[key] && random.IntN(10) == 0; !lastFailed[key] {
-			return faultproxy.Fault{}
-		}
-		return faults[random.IntN(len(faults))]
-	}
-}
-
-func TestTestnetFromNothing(t *testing.T) {
-	t.Parallel()
-	chain := souktest.New(t).Listen("localnet", "--ledger-close", "200ms")
-	proxy := faultproxy.Start(t, chain.URL)
-	proxy.Set(unreliable(1))
-	user := souktest.New(t)
-
-	ask := user.Start("ask", "--json", mainQuery, "--network", "testnet", "--rpc-url", proxy.URL+"/rpc?key=secret")
-	ask.Await("when it arrives")
-	expect.Contains(t, ask.Output(), "https://faucet.circle.com")
-	address := regexp.MustCompile(`G[A-Z2-7]{55}`).FindString(ask.Output())
-	expect.Equal(t, "the wallet, seen meanwhile", souktest.JSON[wire.Wallet](user, "wallet").Address, address)
-	localnettest.Dial(t, chain.URL).Fund(t, address)
-	result := ask.Wait()
-	if result.Status != 0 {
-		t.Fatalf("%+v", result)
-	}
-	expect.Equal(t, "hires", hires(souktest.Decode[session.Session](t, result.Stdout)), "mth_exact paid; snt_clause paid")
-	row := agent(t, user, "mth_exact") // The folder remembers its network.
-	expect.Equal(t, "reputation", row.Reputation, 5050)
-	expect.Equal(t, "the payee's gain", chain.Balance(t, row.Payee), usdc("0.001"))
-
-	t.Run("API keys", func(t *testing.T) { testKeys(t, user) })
-}
 
 // testKeys needs a node that is not on the local network.
 func testKeys(t *testing.T, owner *souktest.User) {

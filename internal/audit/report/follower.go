@@ -38,8 +38,9 @@ type Follower struct {
 	Journal  *journal.Journal
 	Log      *slog.Logger
 
-	cursor  registry.Cursor // Zero until it is known where to start.
-	lastSeq int64
+	cursor      registry.Cursor // Zero until it is known where to start.
+	lastSeq     int64
+	seenChanges uint64
 
 	mu      sync.Mutex
 	version int64
@@ -71,7 +72,11 @@ func (f *Follower) Run(ctx context.Context) {
 	woken, stop := f.Journal.Watch("")
 	defer stop()
 	for failing := false; ctx.Err() == nil; {
-		err := f.CatchUp(ctx)
+		err := f.copyBooks(ctx)
+		// The catalog follows the same events, so the chain is asked only once that has met some.
+		if changes := f.Catalog.Changes(); failing || changes != f.seenChanges || f.cursor == (registry.Cursor{}) {
+			f.seenChanges, err = changes, errors.Join(err, f.copyChanges(ctx))
+		}
 		if err != nil && !failing && ctx.Err() == nil {
 			f.Log.Warn("the dashboard is falling behind", "error", err)
 		}
@@ -87,7 +92,11 @@ func (f *Follower) Run(ctx context.Context) {
 
 // CatchUp adds all that has happened since the last call, or since the last run of the node.
 func (f *Follower) CatchUp(ctx context.Context) error {
-	return errors.Join(drain(ctx, f.copyPurchases), drain(ctx, f.copySales), f.noticeOthers(ctx), f.copyChanges(ctx))
+	return errors.Join(f.copyBooks(ctx), f.copyChanges(ctx))
+}
+
+func (f *Follower) copyBooks(ctx context.Context) error {
+	return errors.Join(drain(ctx, f.copyPurchases), drain(ctx, f.copySales), f.noticeOthers(ctx))
 }
 
 func drain(ctx context.Context, batch func(context.Context) (int, error)) error {

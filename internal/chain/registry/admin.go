@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
@@ -120,12 +121,15 @@ func (c *Contract) create(ctx context.Context, admin *keypair.Full, preimage xdr
 // upload stores code on the chain, unless it is there already.
 func (c *Contract) upload(ctx context.Context, payer *keypair.Full, wasm []byte) (xdr.Hash, error) {
 	hash := xdr.Hash(sha256.Sum256(wasm))
-	uploaded, err := c.stored(ctx, xdr.LedgerKey{
-		Type:         xdr.LedgerEntryTypeContractCode,
-		ContractCode: &xdr.LedgerKeyContractCode{Hash: hash},
-	})
+	key := xdr.LedgerKey{Type: xdr.LedgerEntryTypeContractCode, ContractCode: &xdr.LedgerKeyContractCode{Hash: hash}}
+	uploaded, err := c.stored(ctx, key)
 	if err == nil && !uploaded {
 		_, err = c.chain.Invoke(ctx, payer, xdr.HostFunction{Type: xdr.HostFunctionTypeHostFunctionTypeUploadContractWasm, Wasm: &wasm})
+	}
+	if errors.Is(err, stellarrpc.ErrFailed) { // An upload fails if another of the same code lands first.
+		if uploaded, _ := c.stored(ctx, key); uploaded {
+			return hash, nil
+		}
 	}
 	if err != nil {
 		return hash, fmt.Errorf("upload the code: %w", err)

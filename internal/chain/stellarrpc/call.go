@@ -80,17 +80,20 @@ func callUpTo[Result any](ctx context.Context, c *Client, tries int, method stri
 		}
 		if err = c.checkServer(ctx, server, method); err == nil {
 			if err = attempt(ctx, c, server, method, params, result); err == nil {
+				server.noteFailure(time.Time{})
 				return nil
 			} else if neverRan(err) {
 				return fmt.Errorf("%s: %w", method, err)
 			}
 		}
-		if ctx.Err() == nil {
-			c.servers.leave(index)
+		if ctx.Err() != nil {
+			return fmt.Errorf("%w: %s: %w", ErrUnreachable, method, err)
 		}
+		c.servers.leave(index)
 		pauses := afterLag
 		if !errors.Is(err, errThrottled) && !errors.Is(err, errBehind) {
 			pauses, tries = afterFailure, tries-1
+			server.noteFailure(time.Now())
 		}
 		var pause time.Duration
 		if round%len(c.servers.all) == 0 { // Each server has had its turn.
@@ -98,7 +101,7 @@ func callUpTo[Result any](ctx context.Context, c *Client, tries int, method stri
 		}
 		hopeless := errors.Is(err, safehttp.ErrOffline) && round >= len(c.servers.all)
 		late := time.Now().After(deadline) && round >= len(c.servers.all)
-		if tries == 0 || hopeless || late || ctx.Err() != nil || ctxsync.Sleep(ctx, pause) != nil {
+		if tries == 0 || hopeless || late || ctxsync.Sleep(ctx, pause) != nil {
 			return fmt.Errorf("%w: %s: %w", ErrUnreachable, method, err)
 		}
 	}

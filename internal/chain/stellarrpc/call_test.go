@@ -139,6 +139,17 @@ func TestServersFailOver(t *testing.T) {
 	}
 }
 
+func TestADeadFallbackIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, localnettest.Start(t))
+	dead := faultproxy.Start(t, r.net.RPCURL)
+	dead.Set(faultproxy.Every("getNetwork", faultproxy.Fault{DropRequest: true}))
+	r.client = stellarrpc.NewClient(stellarrpc.Config{URL: dead.URL, Fallbacks: []string{r.proxy.URL}, Network: stellarrpc.Testnet})
+	r.proxy.Set(faultproxy.Next(read, publicnet.Throttle("1")))
+	r.pay(t, nil)
+	expect.Equal(t, "calls to the dead server", dead.Count("getNetwork"), 1)
+}
+
 func TestPaceIsMeasured(t *testing.T) {
 	t.Parallel()
 	for closeEvery, want := range map[time.Duration]time.Duration{4 * time.Second: 4 * time.Second, 7 * time.Second: 7 * time.Second, time.Second: stellarrpc.LedgerTime} {

@@ -17,6 +17,8 @@ const (
 	usualPause = time.Second
 	// longestPause bounds a Retry-After, so that one wrong header cannot stop a node for a day.
 	longestPause = 5 * time.Minute
+	// A server that has failed is passed over for so long, unless every other would keep us waiting longer than failurePenalty.
+	shunFor, failurePenalty = time.Minute, 3 * time.Second
 	// leastRate is the lowest limit that we put on ourselves, in calls a second.
 	leastRate = 2
 	// rateGrowth is by how many calls a second the limit rises in each second that is used in full.
@@ -33,6 +35,7 @@ type server struct {
 
 	mu          sync.Mutex
 	pausedUntil time.Time
+	failedAt    time.Time
 	// answered holds the times of the last second's answers.
 	answered []time.Time
 }
@@ -45,6 +48,24 @@ func (s *server) pauseLeft() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return max(time.Until(s.pausedUntil), 0)
+}
+
+// cost is how long a call is likely to be held up by choosing the server.
+func (s *server) cost() time.Duration {
+	cost := s.pauseLeft()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.failedAt) < shunFor {
+		cost += failurePenalty
+	}
+	return cost
+}
+
+// noteFailure takes the time of a failure, or the zero time after a success.
+func (s *server) noteFailure(at time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failedAt = at
 }
 
 // await returns when the server may be called, or at once with an error if that is after the deadline.
@@ -105,12 +126,12 @@ type servers struct {
 	current atomic.Int64
 }
 
-// pick gives the current server, or if that one is paused, the one that is free soonest.
+// pick gives the current server, unless another would hold a call up less.
 func (s *servers) pick() (index int) {
 	first := int(s.current.Load())
 	index = first
 	for i := range s.all {
-		if next := (first + i) % len(s.all); s.all[next].pauseLeft() < s.all[index].pauseLeft()-time.Millisecond {
+		if next := (first + i) % len(s.all); s.all[next].cost() < s.all[index].cost()-time.Millisecond {
 			index = next
 		}
 	}

@@ -21,6 +21,8 @@ type Catalog struct {
 	log      *slog.Logger
 	snapshot atomic.Pointer[Snapshot]
 
+	// changes counts the rows that passes have read.
+	changes atomic.Uint64
 	// begun counts the passes over the chain, which run one at a time.
 	begun atomic.Uint64
 	// passLock is a lock whose wait can be cancelled. It is held during a pass, and guards the fields below.
@@ -39,6 +41,9 @@ func New(contract *registry.Contract, log *slog.Logger) *Catalog {
 
 // Snapshot is the latest complete snapshot. It is never nil.
 func (c *Catalog) Snapshot() *Snapshot { return c.snapshot.Load() }
+
+// Changes is a number that is different after any Sync that may have found a row changed.
+func (c *Catalog) Changes() uint64 { return c.changes.Load() }
 
 // Sync brings the snapshot up to date: on success, it has every write that was final before the
 // call. On an error it stays as it was. Callers that wait at the same time share one pass.
@@ -65,11 +70,9 @@ func (c *Catalog) Sync(ctx context.Context) error {
 	return err
 }
 
-// Run syncs at once and then at an interval, until ctx ends. It logs when syncing starts to fail
+// Run syncs at once and then after each pause, until ctx ends. It logs when syncing starts to fail
 // and when it recovers.
-func (c *Catalog) Run(ctx context.Context, every time.Duration) {
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
+func (c *Catalog) Run(ctx context.Context, pause func() time.Duration) {
 	for failing := false; ; {
 		err := c.Sync(ctx)
 		switch {
@@ -83,7 +86,7 @@ func (c *Catalog) Run(ctx context.Context, every time.Duration) {
 		failing = err != nil
 
 		select {
-		case <-ticker.C:
+		case <-time.After(pause()):
 		case <-ctx.Done():
 			return
 		}
@@ -104,6 +107,7 @@ func (c *Catalog) advance(ctx context.Context) error {
 		return err
 	}
 	draft := emptySnapshot()
+	c.changes.Add(uint64(len(agents)))
 	for _, agent := range agents {
 		draft.put(agent)
 	}
@@ -117,6 +121,7 @@ func (c *Catalog) catchUp(ctx context.Context, draft *Snapshot, cursor registry.
 		for _, change := range page.Changes {
 			draft.put(change.Agent)
 		}
+		c.changes.Add(uint64(len(page.Changes)))
 		// A page is known to be current only as of the moment before it was requested.
 		draft.Ledger, draft.SyncedAt, asked = page.LatestLedger, asked, time.Now()
 		return nil

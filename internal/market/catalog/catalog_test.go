@@ -265,7 +265,7 @@ func TestRunReportsAnOutageOnceAndRecovers(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
 	go func() {
-		c.Run(ctx, time.Millisecond)
+		c.Run(ctx, func() time.Duration { return time.Millisecond })
 		close(logged)
 	}()
 	for _, want := range []string{"falling behind", "caught up"} {
