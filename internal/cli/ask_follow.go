@@ -24,13 +24,20 @@ type asking struct {
 	follower follow.Follower
 	progress progress
 
+	// began is set if the node shares this command's clock, so that an older session is known to be a repeat.
+	began time.Time
+
 	network wire.Network
 	ended   session.Session
 }
 
 func (a *app) newAsking(key string, query wire.Query) *asking {
 	spending := a.newSpending(key)
-	return &asking{spending: spending, follower: follow.Follower{Key: spending.key, Query: query}, progress: newProgress(a.stderr)}
+	run := &asking{spending: spending, follower: follow.Follower{Key: spending.key, Query: query}, progress: newProgress(a.stderr)}
+	if a.server == "" {
+		run.began = time.Now().Truncate(time.Millisecond)
+	}
+	return run
 }
 
 // ask submits the query and follows it. If the node goes away, calling it again resumes.
@@ -56,6 +63,9 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 		return fmt.Errorf("the session %s has not ended after %s", id, follow.Timeout)
 	} else if err != nil {
 		return fmt.Errorf("follow the session %s: %w", id, err)
+	}
+	if r.ended.CreatedAt.Before(r.began) {
+		r.progress.say("This is the session that was first asked under this id. No job was paid for again.")
 	}
 	return nil
 }

@@ -35,7 +35,8 @@ func newProgress(w io.Writer) progress {
 func describe(event session.Event) string {
 	switch {
 	case event.Type == session.EventDecision && len(event.Candidates) > 0 && event.Candidates[0].Reason == "":
-		return fmt.Sprintf("hiring %s, the best of %d", event.Candidates[0].Agent, len(event.Candidates))
+		eligible := slices.DeleteFunc(slices.Clone(event.Candidates), func(c session.Candidate) bool { return c.Reason != "" })
+		return fmt.Sprintf("hiring %s, the best of %d", eligible[0].Agent, len(eligible))
 	case event.Type == session.EventHire && event.Hire != nil:
 		return event.Hire.Agent + ": " + outcome(*event.Hire)
 	case event.Type == session.EventSubHire && event.Hire != nil:

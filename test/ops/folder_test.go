@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"souk/internal/model/wire"
@@ -31,7 +32,11 @@ func refusesLostBooks(t *testing.T, user *souktest.User, args ...string) {
 func TestLostBooksAreRefusedUntilTheLossIsAccepted(t *testing.T) {
 	t.Parallel()
 	user := souktest.Prepared(t)
-	user.Must("ask", "2+2", "--id", "once")
+	for _, isRepeat := range []bool{false, true} {
+		if run := user.Run("ask", "2+2", "--id", "once"); run.Status != 0 || strings.Contains(run.Stderr, "paid for again") != isRepeat {
+			t.Fatalf("repeated: %t, got %+v", isRepeat, run)
+		}
+	}
 	books := filepath.Join(user.Dir, datadir.BooksFile)
 	for _, lose := range []func() error{func() error { return os.Truncate(books, 0) }, func() error { return os.Remove(books) }} {
 		expect.NoError(t, lose())
