@@ -72,6 +72,8 @@ func (m *Manager) lineageAfter(ctx context.Context, caller session.Caller, id st
 		return lineage{}, fmt.Errorf("%w: it is still running; follow it up once it has ended", session.ErrUnusable)
 	case before.Status == session.Declined && before.Text != "":
 		return next, nil // "It" is now that text, and no longer an answer from before.
+	case before.Status == session.Declined && before.Plan.QuoteFor != "":
+		return next, nil // "That" is now the cost that it gave, and no longer a figure from before.
 	case before.Status == session.Declined && before.Lineage.EarlierID != "":
 		next.EarlierID = before.Lineage.EarlierID
 		return next, nil

@@ -32,6 +32,11 @@ func TestOrdersInPlainWords(t *testing.T) {
 	declined("buy 10 flour from Nobody", "House Mill 1", "House Mill 2")
 	declined("buy 2 knives", `No firm in the city has "knives"`, "flour")
 	declined("buy a knife", `No firm in the city has "knife"`)
+	after := func(earlier session.Session, query string) session.Session {
+		return server.Ended(t, server.Submit(t, fmt.Sprintf(`{"query": %q, "after": %q}`, query, earlier.ID)))
+	}
+	cost := after(ask(t, server, "2 + 2"), "how much would it cost to buy 10 flour")
+	expect.Equal(t, "a figure from before the quote, doubled", after(cost, "double that").Status, session.Declined)
 	orders, _ := orderEvents(t, server, 0)
 	expect.Equal(t, "orders so far", len(orders), 0)
 

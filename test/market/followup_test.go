@@ -69,6 +69,11 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		expect.Contains(t, string(inEuros.Steps[0].Input), `"BTC"`, `"EUR"`, `"2"`)
 	})
 
+	t.Run("a text is not used for another subject", func(t *testing.T) {
+		report := run(wire.Query{Query: "research the night market: " + minutes})
+		expect.Equal(t, "status", run(wire.Query{Query: "what about Nvidia?", After: report.ID}).Status, session.Declined)
+	})
+
 	t.Run("only the caller's own sessions can be named", func(t *testing.T) {
 		first := run(wire.Query{Query: "summarize this", Text: minutes})
 		for _, field := range []string{"after", "textFrom"} {

@@ -75,6 +75,9 @@ func soleSubject(steps []plan.Step) (string, bool) {
 		for name, field := range fields {
 			var value string
 			_ = json.Unmarshal(field, &value) // Only a string can be a subject.
+			if standard && name == "text" && value != "" && !slices.Contains(step.Templates, name) {
+				return "", false // The text is about the old subject.
+			}
 			isName := !standard && value != "" && name != "query" && lex.Scan(value[:min(len(value), 40)], lex.Speller{}).At(0).IsCapitalized()
 			if (standard && (name == "topic" || name == "product") || isName) && !slices.Contains(subjects, value) {
 				subjects = append(subjects, value)
