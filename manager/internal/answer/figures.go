@@ -3,6 +3,7 @@ package answer
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -65,6 +66,10 @@ func headline(figure plan.Figure, value *big.Rat, out capability.MathOutput) str
 		return "No: the remainder is " + text + "."
 	case figure.Form == plan.FormDate && isSmallWhole:
 		return time.Unix(0, 0).UTC().AddDate(0, 0, int(value.Num().Int64())).Format("Monday 2 January 2006") + "\n(Days are counted from 1 January 1970 below.)"
+	case figure.Form == plan.FormHeight && value.Sign() > 0:
+		inches, _ := value.Float64()
+		tenths := int64(math.Round(inches * 10))
+		text = fmt.Sprintf("%d ft %g in (%s)", tenths/120, float64(tenths%120)/10, text)
 	case figure.Form == plan.FormDuration && isSmallWhole && value.Num().Int64() > 60:
 		if larger := map[string]string{"seconds": "min %d s", "minutes": "h %d min"}[figure.Unit]; larger != "" {
 			text += fmt.Sprintf(" (%d "+larger+")", value.Num().Int64()/60, value.Num().Int64()%60)

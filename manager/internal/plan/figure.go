@@ -22,6 +22,8 @@ const (
 	FormCash Form = "cash"
 	// FormDuration is told in hours, minutes and seconds too.
 	FormDuration Form = "duration"
+	// FormHeight is in inches, and told in feet too.
+	FormHeight Form = "height"
 	// FormDate counts days from 1 January 1970.
 	FormDate Form = "date"
 	// FormRemainder, FormAbove and FormBelow are a yes or a no.

@@ -23,7 +23,7 @@ type charge struct {
 func (s *story) charges(ask *statement, wanted string, start value) []charge {
 	var all []charge
 	for _, st := range s.takeAll("Charge") {
-		c := charge{name: cmp.Or(st.get("name").name, st.oneOf(tip, discount, markup, tax)), size: st.get("size"), flat: st.get("flat")}
+		c := charge{name: cmp.Or(st.get("name").name, st.oneOf(tip, discount, markup, tax, fee)), size: st.get("size"), flat: st.get("flat")}
 		c.way = st.oneOf("add", "subtract", "remove", "including", "before", "after", "with")
 		if c.way == "including" {
 			st.has("with") // "with 20% VAT included"
@@ -151,7 +151,7 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 	}
 	part, within := times(c.size, v), times(c.size, c.undoneFrom(v))
 	switch {
-	case c.way == "including", c.way == "after", s.ts.Has("included|includes", "vat|tax|gst in"):
+	case ask.has("within"), c.way == "including", c.way == "after":
 		part = within.when(!c.flat.ok())
 	case c.way == "with" && (c.name == salesTax || paid):
 		s.askWhich("Is the "+c.name+" already in that amount?", within, part)

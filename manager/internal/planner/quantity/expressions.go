@@ -44,7 +44,9 @@ var expressions = map[string][]rule{
 		}},
 		{"Figure Scale? Currency", moneyOf},
 		{"Figure Currency Scale", moneyOf},
-		{"(a|an single|whole|full? | One single|whole|full) Currency", func(a []value) value { return moneyOf([]value{number("1"), a[len(a)-1]}) }},
+		{"(a|an single|whole|full? | One single|whole|full) Currency", func(a []value) value {
+			return moneyOf([]value{number("1"), a[len(a)-1]}).when(a[len(a)-1].unit.Name != "")
+		}},
 		{"Fraction (of a|an? | a|an) Currency", moneyOf},
 		{"Fraction of One Currency", func(a []value) value { return moneyOf([]value{a[0], a[2]}) }},
 		{"(Figure | a) Subunit", inSubunits},
@@ -62,6 +64,9 @@ var expressions = map[string][]rule{
 	"Measure": {
 		{"(Figure | Fraction of? a|an) Unit", counted},
 		{"a|an single? Unit", func(a []value) value { return counted([]value{number("1"), a[0]}) }},
+		{"Number Prime Number", func(a []value) value { // 5'11"
+			return compound([]value{counted([]value{a[0], unitValue(units()["foot"])}), a[1], unitValue(units()["inch"])})
+		}},
 		{"Measure and a half", func(a []value) value { return andAHalf(a[0]) }},
 		{"Measure and|,? Figure PlainUnit", compound},
 		{"Measure Number", func(a []value) value { // "5 foot 10"
@@ -109,7 +114,7 @@ var expressions = map[string][]rule{
 		{"(a|an|my|our|this|that? Sumword of|for? | my|our) Money", first},
 		{"a|an|my|our? Sumword of Number", first},
 		{"a|an Thing (that|which costs|cost|is | costing|worth | priced at) (Money | Number)", first},
-		{"my|our? Money worth? of Coin", func(a []value) value { return a[0].in(a[1].unit).when(a[0].isCash()) }},
+		{"my|our? Money worth? of Coin", heldAs},
 		{"number Number", first},
 		{"Current? PriceWord of|for (Money | Currency)", priceOf},
 		{"Current? Coin Current? PriceWord", priceOf},
@@ -347,6 +352,16 @@ func withCents(sum, cents value) value {
 	_, whole := sum.t.whole()
 	n, wholeCents := cents.t.whole()
 	return sum.with(apply("+", sum.t, apply("%", literal(strconv.Itoa(n))))).given().when(whole && wholeCents && n < 100)
+}
+
+// heldAs is "$500 worth of BTC", at the market's price whatever is supposed later.
+func heldAs(args []value) value {
+	if !args[0].isCash() {
+		return value{}
+	}
+	v := args[0].in(args[1].unit)
+	v.t.exchange.actual = true
+	return v
 }
 
 func priceOf(args []value) value {

@@ -1,6 +1,7 @@
 package quantity
 
 import (
+	"cmp"
 	"encoding/json"
 	"math/big"
 	"slices"
@@ -97,12 +98,15 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	}
 	words := tokens.Trim(lex.Words("and now ok okay so then please instead ? . ! ,"))
 	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what if it is|was|were", "make it|that")
-	at, _ = words.Match(at, "for|at|with|over a?")
+	at, _ = words.Match(at, "for|at|with|over|of|on a?")
 	fresh := piecesOf(words[at:], context.Now)
+	last := context.Results[len(context.Results)-1]
+	if p := last.Price; p.Symbol != "" && p.Date == "" && len(words.Drop("what|how about", "the|in", "other way round|around?", "vice versa", "reverse|inverse|opposite")) == 0 && words.Has("other|vice|reverse|inverse|opposite") {
+		return lex.Scan(string(cmp.Or(p.Amount, "1"))+" "+p.Currency+" in "+p.Symbol, lex.Speller{}), true
+	}
 	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" {
 		return nil, false
 	}
-	last := context.Results[len(context.Results)-1]
 	before := lex.Scan(last.Request, lex.Speller{})
 	pieces := piecesOf(before, context.Now)
 	switch kind := fresh[0].kind; {
@@ -110,6 +114,7 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.code != last.Price.Currency })
 	case kind == "coin" && last.Price.Symbol != "":
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return !currency.IsCoin(p.code) })
+	case kind == "number" && len(pieces) == 1 && pieces[0].code == "" && pieces[0].kind != "date":
 	default:
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool {
 			return p.kind != kind && !(kind == "coin" && p.kind == "coins") && !(kind == "number" && last.Price.Symbol != "" && p.name > p.start)

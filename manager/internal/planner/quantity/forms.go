@@ -9,9 +9,13 @@ import (
 // forms are the operations that lead with their names.
 var forms = map[string][]rule{
 	"List": sayings(`
-		numbers|values|figures? :? Item Comma? Item {Comma? Item}
-		these|those|my|following numbers|values|figures|scores|grades|marks|prices :|,? Item Comma? Item {Comma? Item}
+		numbers|values|figures? :? Items
+		these|those|my|following|this? test|exam? (numbers|values|figures|scores|grades|marks|prices|list|set | Noun) :|,|of? Items
+		these|following : Items
+		lparen Items rparen
 		(them|both|those | both|those|these? results|prices|answers | both of them) Them`),
+	"Items": sayings("Item Comma Item {Comma Item} | Plain Plain {Comma? Plain}"),
+	"Plain": {{"Number", func(a []value) value { return a[0].when(!a[0].unsure) }}},
 	"Comma": sayings(",|; and? | and"),
 	"Item":  {{"Portion", func(a []value) value { return a[0].when(!a[0].unsure && !a[0].open) }}},
 	"Call": {
@@ -93,6 +97,7 @@ var forms = map[string][]rule{
 		{"What PercentWord is|are|does? Sum make|represent? (out? of | from) Sum", infix(share)},
 		{"Sum is|are|equals|makes What PercentWord out? of Sum", infix(share)},
 		{"Sum as a? PercentWord of Sum", infix(share)},
+		{"What PercentWord of Sum (does|do Sum make up? | does|do Sum represent)", swapped(share)},
 		{"PercentWord of|for? Sum out of Sum", infix(share)},
 		{"PercentWord of Sum that is Sum", swapped(share)},
 		{"Part of Unknown is|equals|gives|=|makes Sum", swapped(over)},
@@ -105,6 +110,12 @@ var forms = map[string][]rule{
 		{"by? What PercentWord (less|lower|smaller|cheaper is Sum | is Sum less|lower|smaller|cheaper) than Sum", swapped(decrease)},
 		{"how much more|higher|greater|bigger|larger is Sum than Sum", infix(minus)},
 		{"how much less|lower|smaller|cheaper is Sum than Sum", swapped(minus)},
+		{"if? Sum is Part of (a|some? number|amount|value|price|total | something|x) Stop? (what is | find) (it | that? number|amount|value|price|total|whole|x)", infix(over)},
+		{"which|what number? is bigger|larger|greater|higher|largest|biggest ,|:? Item {, Item} ,? or Item", typed("max")},
+		{"which|what number? is smaller|lower|less|smallest|lowest ,|:? Item {, Item} ,? or Item", typed("min")},
+		{"by? (how much|far | What PercentWord) does|would|must Coin (need|have to)? (rise|gain|climb|grow|increase | go up) to (reach|hit | get to)? Tag", towards(increase)},
+		{"by? (how much|far | What PercentWord) does|would|must Coin (need|have to)? (fall|drop | go down) to (reach|hit | get to)? Tag", towards(decrease)},
+		{"how far is Coin away? from Tag", towards(func(price, goal value) value { return minus(goal, price) })},
 		{"Unknown (times|*|x | multiplied by) Item is|equals|=|gives|makes Sum", swapped(over)},
 		{"Item (times|*|x | multiplied by) Unknown is|equals|=|gives|makes Sum", swapped(over)},
 		{"Unknown plus|+ Item is|equals|=|gives|makes Sum", swapped(undo("+"))},
@@ -123,6 +134,11 @@ var forms = map[string][]rule{
 	"What":    sayings("what|which | how many|much"),
 	"Unknown": sayings("what number|amount|value|price? | which number"),
 	"Part":    {{"Percent", first}, {"Fraction", first}},
+}
+
+// towards measures the way from a coin's price to a goal.
+func towards(measure func(price, goal value) value) func([]value) value {
+	return func(args []value) value { return measure(worth(args[0]), args[1]).called("Still to go") }
 }
 
 func typed(name string) func([]value) value {

@@ -1,6 +1,10 @@
 package quantity
 
-import "slices"
+import (
+	"slices"
+
+	"souk/manager/internal/planner/lex"
+)
 
 // The kinds of charge, as an answer names them.
 const (
@@ -82,10 +86,17 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 			}
 		}
 	}
+	if s.says("Times") && s.it.source != nil && s.it.source.bare { // "and 5 of them?"
+		return moneyOf([]value{s.value("Times"), *s.it.source}).in(s.it.unit), false
+	}
+	if weekday := s.value("Weekday"); weekday.ok() {
+		day := inYear(weekday, s.now.Year())
+		return day.with(day.t.noting(assumption(day))).when(weekday.period != nil && (weekday.period.yearly || s.ts.Count(lex.Number) > 0) && !s.ts.Has("ago|from")), false
+	}
 	if s.it.source != nil && s.says("Price", "On") {
 		return *s.it.source, false
 	}
-	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Move") {
+	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Move", "Per", "Height") {
 		return s.it, false
 	}
 	return s.topic.when(wanted == "worth"), false
@@ -148,7 +159,7 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 
 func step(v value, st *statement) value {
 	isSpent := st.has("spent")
-	if coin := st.get("coin"); coin.ok() && !coin.unit.measures(v.unit) {
+	if coin := st.get("coin"); st.has("hours") && v.per == nil || coin.ok() && !coin.unit.measures(v.unit) {
 		return value{}
 	}
 	for role, op := range map[string]func(a, b value) value{"plus": plus, "minus": minus, "times": times, "over": over} {

@@ -17,11 +17,11 @@ var phrases = map[string][]rule{
 		Sum:Value
 		Equation:Value @asked
 		Holdings
-		Me Has (Sum:Value @item | Holdings) Kept? @told
+		Me Has (Sum:Value @item | Stake:Value @item | Holdings) Kept? @told
 		(my|our Purse is|has|holds|contains|: | my|our? Purse of|with | with|holding|own|hold|have) (Asset:Value @item | Holdings) Kept? @told
 		(take|start|starting|begin with? | Me start|started with) Sum:Value
 		Owner? Adjective? Priced Copula (Sum:Value @item) Before? @told @paying
-		Owner? Adjective? Thing (costs|cost|costing | is|was? priced|listed at | sells|retails for) Sum:Value @item Before? @told @paying
+		Owner? Adjective? (Thing | Priced) (costs|cost|costing | is|was? priced|listed at | sells|retails for) Sum:Value @item Before? @told @paying
 		Owner? Adjective? (Thing | Sumword) Copula Sum:Value Before? @told
 		(it|they costs|cost | it comes|came to) Sum:Value Before? @told @paying
 		it is|was Cash:Value Before? @told
@@ -40,7 +40,8 @@ var phrases = map[string][]rule{
 		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
 		(Owner? Cash:Value Priced | Owner? Priced of Cash:Value) @paying
 		Owner Thing (at|worth|for) Cash:Value @paying`),
-	"Holdings": sayings("Asset:Value @item Comma Asset:Value @item {Comma Asset:Value @item}"),
+	"Holdings": sayings("Holding Comma Holding {Comma Holding}"),
+	"Holding":  sayings("(Asset:Value | Stake:Value) @item (in? cash)?"),
 	"Me":       sayings("i|we|you also|only|now|still?"),
 	"Has":      sayings("have|had|hold|own|got | have got | am|are holding"),
 	"Kept":     sayings("in my|our|a Purse | saved"),
@@ -59,7 +60,7 @@ var phrases = map[string][]rule{
 
 	"Conversion": sayings(`
 		First (in|to|into|as|against|vs | in terms of | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a? Targets
-		(how many|much | what? number|amount|quantity of) Target:In Gets? @asked
+		(how many|much | what? number|amount|quantity of | maximum|most) Target:In Gets? @asked
 		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch) me|us? @asked @receiving
 		= qmark Target:In @asked
 		Exchange between|of|for|from|on? Side:Value (and|to|into|vs|for|against|in|/|with) Side:In @exchange
@@ -70,7 +71,11 @@ var phrases = map[string][]rule{
 		Exchange in|to Currency:In for Money:Value @exchange
 		convert|change|exchange|swap|trade|turn Money:Value for Targets
 		Currency:Value to|into Currency:In for Figure:Times
+		Figure:Times of them|those|these
+		(per|a|an|each PlainUnit:Per | Periodic:Per)
+		(in|to|into) feet and inches @Height
 		Currency:Value Currency:In @pair
+		is|are Currency:Value strong|weak|high|low against|vs Currency:In @priced
 		Currency:In price|value of Coin:Value @priced
 		Coin:Value Comma Coin:Value {Comma Coin:Value} @apart
 		Fiat:Value Comma Fiat:Value {Comma Fiat:Value} in|to|against Targets @apart
@@ -82,7 +87,8 @@ var phrases = map[string][]rule{
 		how long Passed? Span:Value @asked
 		how many Unit:In (ago was Since:Value | away is Until:Value | old am i if i was born on? Since:Value) @asked
 		how long ago was Since:Value @asked
-		(what|which day|date [of week] | date) (is|was|will|would it? be?)? @dated @asked
+		(what|which day|date | date) (is|was|will|would it? be?)? @dated @asked
+		what|which (day of week | weekday | day) is|was|will Day:Weekday be|on? @asked
 		(what|which day|date (is it | will it be) | what will date be | date) in Later:Value @asked
 		(as|in|to|into a? PercentWord terms? | PercentWord wise) @Percentage
 		as|in|to|into a? decimal|decimals|number form? @Decimal
@@ -98,12 +104,12 @@ var phrases = map[string][]rule{
 	"Target":   sayings("Currency | Place | Subunit | Unit"),
 	"Targets":  sayings("Target:In {(Comma | or) in? Target:In}"),
 	"Side":     sayings("Currency | Place"),
-	"Exchange": sayings("Current? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates [of exchange])"),
+	"Exchange": sayings("Current? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
 	"Would":    sayings("would|will|do|does|did|can|could|should|shall"),
 	"Gets": sayings(`
 		is|are there? in|to?
 		in|to|for|per|make|makes|equal|equals up|to?
-		Would Me (expect to)? get|buy|receive|exchange|have|afford|obtain (for|with|from | out of | for trading|exchanging|selling)? @receiving
+		Would Me (expect to)? get|buy|receive|exchange|have|afford|obtain|purchase (for|with|from | out of | for trading|exchanging|selling)? @receiving
 		Me can? get|receive|exchange|buy for|with|from? @receiving
 		Would (Me need | it take|cost) (for | to buy|get|make) @paying`),
 	"Passed": sayings("is|are there|it? left|remaining? | left|remain|remaining | have|has passed|elapsed | has it been | do i|we have left?"),
@@ -113,7 +119,7 @@ var phrases = map[string][]rule{
 		@Ask @worth (cost|costs me|us? [of|for | to buy] | to buy) @priced @paying
 		@Ask @worth (trading|going|selling|sitting|standing|priced at|for? | doing | at End) @priced
 		@Ask @worth where is Coin:Value at @priced
-		@Ask @worth (what | how much) Would Me get|receive back? [for|from] @priced @receiving @asked
+		@Ask @worth (what | how much) Would Me (expect to)? get|receive back? [for|from] @priced @receiving @asked
 		@Ask @worth (how much | what) is|are|would|will my|our (Purse | Coin:coin Purse? | position|investment|coins|shares) be? worth @priced @asked
 		@Ask @worth my|our Purse? total? (value|worth) @priced
 		@Ask @worth total? value of my|our Purse @priced
@@ -122,6 +128,8 @@ var phrases = map[string][]rule{
 		@Ask @total my|our? new (Income | Sumword)
 		@Ask @total (what | how much) (Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
 		@Ask @total (what | how much) Would Me (have | end up with) @asked
+		@Ask @worth (rest|remainder | what is left | what remains) is? worth @priced
+		@Ask @total (what | how much) Would Me (earn|make | get paid) @receiving @asked
 		@Ask @total (what | how much) Would Me (keep|net | take home) @receiving @asked
 		@Ask @total my|our? (take home pay|amount? | net pay|salary|income) [of|on|for|from] @receiving
 		@Ask @total (with|including|after|plus) ChargeWord [and ChargeWord] included? @charged
@@ -133,9 +141,11 @@ var phrases = map[string][]rule{
 		@Ask @each (each | apiece | per|each person|head | for each person? | each person? share | my share)
 		@Ask @original (original|initial|starting|old|full|regular|net|base) (price|cost|amount|value|bill|number | Income | Again) [of|for]
 		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
-		@Ask @original (originally | before End)
-		@Ask @charge ChargeName:name amount|portion|part? (included|due|owed)? [on|for|in|of]
-		@Ask @charge how much ChargeName:name (is included|due|there? | Would Me pay|owe|leave|add|give) [on|for|in] @asked
+		@Ask @original (originally | before End | net End)
+		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
+		@Ask @charge @within (how much)? ChargeName:name amount|portion|part? is|was? (included in? | there? in) @asked
+		@Ask @charge @within how much of (Pronoun | Sum:Value) is|was ChargeWord @asked
+		@Ask @charge how much ChargeName:name (is due|there? | Would Me pay|owe|leave|add|give) [on|for] @asked
 		@Ask @charge @tip (what | how much) (Would Me | to) tip [on|for] @asked
 		@Ask @charge @discount ((what | how much) money? (Would Me save | am i saving | is saved) [on] | my? savings|saving) @asked
 		@Ask @portion Share @asked`),
@@ -149,6 +159,8 @@ var phrases = map[string][]rule{
 		@Charge Given Way? Levy
 		(what | how much) is|would @Ask @charge @Charge Levy @asked
 		lparen @Charge Way? Levy rparen
+		@Charge with|including|plus @add Levy on Sum:Value
+		@Charge @fee (Owner? (Thing | bank|exchange|platform|card|network) | they|it) charge|charges|take|takes|keeps Size
 		@Charge @add (add|adding|apply|put|leave|tip) Levy (to|on|onto | on top of) Sum:Value
 		@Charge @add add|adding ChargeName:name to Sum:Value at Percent:size
 		@Charge @remove (remove|strip|deduct|subtract|take | back|take out) Levy (from|off | out of) Sum:Value
@@ -202,6 +214,7 @@ var phrases = map[string][]rule{
 		(/ | divide|divided Pronoun? by) Portion:over
 		increase|raise Pronoun by Portion:plus
 		decrease|reduce|lower Pronoun by Portion:minus
+		Me? work|worked Measure:times @hours
 		(double|twice Pronoun | doubled) @double
 		(triple Pronoun | tripled) @triple
 		(halve Pronoun | half of? Pronoun | halved) @halve
@@ -210,7 +223,7 @@ var phrases = map[string][]rule{
 		Part:times of Pronoun`),
 
 	"Trade": sayings(`
-		@Purchase [Me had|have?] bought|purchased|buy|got|acquired Lot? Terms {Comma another? @Purchase Lot Terms}
+		@Purchase [Me had|have?] (bought|purchased|buy|got|acquired|entered | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
 		@Purchase Me had|have? (invested|put|invest|spent) Cash:cost in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
 		@Purchase Cash:cost (invested in | of | in | worth of) Coin:what bought? Terms
@@ -290,6 +303,7 @@ var phrases = map[string][]rule{
 	"Change": sayings(`
 		Changer? (Up | Down | went|goes|go|changed|changes|moved|moves|going | has|have gone|risen|grown|fallen up|down? | was|is raised|cut|reduced)? from Sum:From When? up|down? to Sum:To When?
 		Sum:From (to | - > | →) Sum:To
+		(original|old|regular|initial|starting|previous price|value|cost Copula? Sum:From) Stop? and? new|sale|final|current|discounted|ending price|value|cost Copula? Sum:To
 		between Sum:From and Sum:To
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
 		@Ask Difference [of|in|for]
@@ -347,7 +361,7 @@ var phrases = map[string][]rule{
 		suppose|assume|assuming|imagine|say|supposing|given that? | let us say | what if
 		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
 		(what | how much) money? (Verb Referent? | @asked) @asked
-		how many is|are Referent? @asked | how is|does @asked | how many @asked
+		how many|long|far|tall|heavy|hot|cold is|are Referent? @asked | how is|does @asked | how many @asked
 		what (is|are|would|will) Pronoun be? @asked
 		(what | how much) Would Me get if|when Me? @asked
 		if|when Me
@@ -376,6 +390,7 @@ var phrases = map[string][]rule{
 // parts are the typed pieces that only phrases use.
 var parts = map[string][]rule{
 	"Asset": {{"Product", func(a []value) value { return a[0].when(a[0].isMoney() && !a[0].bare && !a[0].open) }}},
+	"Stake": {{"Cash invested? in Coin", heldAs}},
 	"Cash":  {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	"Fiat":  {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	// A Tag is a price, whose currency may go without saying.

@@ -129,7 +129,15 @@ func (s *story) finish(v value) value {
 	if limit := s.take("Limit"); limit != nil {
 		return s.compare(v, limit)
 	}
+	if per := s.value("Per"); per.ok() {
+		v = v.each(per.unit)
+		v.worked = true
+	}
+	if s.take("Height") != nil && !target.ok() {
+		target, figure = unitValue(units()["inch"]), &plan.Figure{Form: plan.FormHeight}
+	}
 	switch {
+	case !v.ok():
 	case target.ok():
 		v = s.convert(v, target)
 	case v.isMoney() && !v.worked && v.t.op != opExchange:

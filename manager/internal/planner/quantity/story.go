@@ -167,7 +167,7 @@ func (r *reader) solve(facts []*fact) (value, *Doubt) {
 	for _, solver := range solvers {
 		s := r.newStory(facts)
 		r.effort += 10 * len(facts)
-		isAsked := s.cues["asked"] || s.says("Ask", "In", "Split", "Percentage")
+		isAsked := s.cues["asked"] || s.says("Ask", "In", "Split", "Percentage", "Per")
 		if s.cues["told"] && !isAsked || s.cues["needed"] && !s.says("Ask", "In") && !s.cues["exchange"] {
 			break
 		}

@@ -42,6 +42,10 @@ var conditions = map[string]func(c *chart, at int) []match{
 	"Leading": holds(func(c *chart, at int) bool {
 		return at < len(c.ts) && !c.ts[at].Is("?", ".", "from", "since", "between", "over")
 	}),
+	"Prime": holds(func(c *chart, at int) bool {
+		gap := strings.TrimSpace(c.ts.At(at).Gap)
+		return gap == "'" || gap == "’"
+	}),
 	"Joined": readJoined,
 }
 
@@ -190,6 +194,8 @@ func readUnit(c *chart, at int) []match {
 		return nil
 	case u.dim == "data" && len(t.Raw) == 2 && t.IsCapitalized() && t.Raw[1] == 'b': // Mb may be megabits.
 		return nil
+	case name == "m" && c.ts.Has("# h|hr|hrs|hour|hours") && !c.ts.Has("km|miles|meters|metres|feet|per|mph"):
+		u = units()["min"]
 	case u.name == "oz" && c.ts.Has("cup|cups|gallon|gallons|pint|pints|quart|quarts|ml|liter|liters|litre|litres|milliliters|millilitres|tablespoons"):
 		u = units()["floz"]
 	}
