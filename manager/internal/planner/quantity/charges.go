@@ -100,9 +100,9 @@ func (s *story) checkSign(v value, c charge) {
 	switch {
 	case !c.isGuess:
 	case c.way == "subtract" || c.way == "remove":
-		s.askWhich("Is the "+c.name+" already in that amount, or a share of it to take off?", added.undoneFrom(v), taken.appliedTo(v))
+		s.askWhich("Is the "+c.name+" already in that amount, or a share of it to take off?", 1, added.undoneFrom(v).called("Already in it"), taken.appliedTo(v).called("Taken off"))
 	default:
-		s.askWhich("Is the "+c.name+" added to that amount, or taken from it?", added.appliedTo(v), taken.appliedTo(v))
+		s.askWhich("Is the "+c.name+" added to that amount, or taken from it?", 1, added.appliedTo(v).called("Added"), taken.appliedTo(v).called("Taken off"))
 	}
 }
 
@@ -111,7 +111,8 @@ func (s *story) checkOrder(v value, charges []charge) {
 	for i := 1; i < len(charges) && !s.cues["then"]; i++ {
 		a, b := charges[i-1], charges[i]
 		if b.size.kind == percent && a.name != discount && a.name != markup && (b.name != discount || a.size.kind != percent) {
-			s.askWhich("Is the "+b.name+" worked out before the "+a.name+", or after it?", add(a.appliedTo(v), b.op, times(b.size, v)), b.appliedTo(a.appliedTo(v)))
+			s.askWhich("Is the "+b.name+" worked out before the "+a.name+", or after it?", 2,
+				add(a.appliedTo(v), b.op, times(b.size, v)).called("Before it"), b.appliedTo(a.appliedTo(v)).called("After it"))
 		}
 	}
 }
@@ -154,7 +155,7 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 	case ask.has("within"), c.way == "including", c.way == "after":
 		part = within.when(!c.flat.ok())
 	case c.way == "with" && (c.name == salesTax || paid):
-		s.askWhich("Is the "+c.name+" already in that amount?", within, part)
+		s.askWhich("Is the "+c.name+" already in that amount?", 1, within.called("Already in it"), part.called("On top of it"))
 	case c.flat.ok():
 		part = plus(part, c.flat)
 	}

@@ -18,7 +18,7 @@ func (r Reading) Compile(add AddStep) []Result {
 	var results []Result
 	for _, v := range r.figures {
 		result := Result{Figure: figureOf(v)}
-		result.Request = r.request
+		result.Request, result.isOneOfSeveral = r.request, len(r.figures) > 1
 		if t := v.t; t.op == opExchange && isPlain(t.args[0]) {
 			result.Price = priceInput(*t.exchange, t.args[0])
 			result.Step = string(add(capability.Price, result.Price))

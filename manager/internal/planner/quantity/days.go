@@ -53,6 +53,8 @@ func addToDate(a value, op string, b value) value {
 		return daysBetween(b, a).when(op == "-")
 	case b.kind == date:
 		return addToDate(b, op, a).when(op == "+")
+	case a.period != nil && a.period.Assumed && !a.period.yearly && a.period.To == a.period.From+1: // Which Friday?
+		return value{}
 	case a.period != nil:
 		a = inYear(a, a.period.thisYear)
 	}

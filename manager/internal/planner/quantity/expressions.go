@@ -40,7 +40,7 @@ var expressions = map[string][]rule{
 	"Money": {
 		{"Currency Figure Scale? Currency?", func(a []value) value { // "bitcoin 2024" is no amount.
 			u := a[0].unit
-			return moneyOf(a).when(u.Name == "" || !u.Coin && strings.EqualFold(u.Name, u.Code))
+			return moneyOf(a).when(u.Name == "" || !u.Coin && strings.EqualFold(u.Name, u.Code) || u.Name == "rs")
 		}},
 		{"Figure Scale? Currency", moneyOf},
 		{"Figure Currency Scale", moneyOf},
@@ -115,6 +115,7 @@ var expressions = map[string][]rule{
 		{"a|an|my|our? Sumword of Number", first},
 		{"a|an Thing (that|which costs|cost|is | costing|worth | priced at) (Money | Number)", first},
 		{"my|our? Money worth? of Coin", heldAs},
+		{"my|our|a? Coins Purse", first},
 		{"number Number", first},
 		{"Current? PriceWord of|for (Money | Currency)", priceOf},
 		{"Current? Coin Current? PriceWord", priceOf},
@@ -131,8 +132,8 @@ var expressions = map[string][]rule{
 		{"Postfix factorial", function("!")},
 		{"Postfix squared", with(raise, "2")},
 		{"Postfix cubed", with(raise, "3")},
-		{"Postfix doubled", with(times, "2")},
-		{"Postfix tripled", with(times, "3")},
+		{"Postfix doubled", with(multiple, "2")},
+		{"Postfix tripled", with(multiple, "3")},
 		{"Postfix halved", with(over, "2")},
 		{"Postfix degrees|degree|deg", func(a []value) value { a[0].degrees = true; return a[0].when(a[0].isNumber()) }},
 		{"Postfix radians|radian|rad", func(a []value) value { return a[0].when(a[0].isNumber()) }},
@@ -153,9 +154,9 @@ var expressions = map[string][]rule{
 		{"half Portion", with(over, "2")},
 		{"Percent off of|on|from? Portion", swapped(minus)},
 		{"Money off of|on|from? Portion", swapped(minus)},
-		{"twice|double Portion", with(times, "2")},
-		{"triple|thrice|treble Portion", with(times, "3")},
-		{"quadruple Portion", with(times, "4")},
+		{"twice|double Portion", with(multiple, "2")},
+		{"triple|thrice|treble Portion", with(multiple, "3")},
+		{"quadruple Portion", with(multiple, "4")},
 		{"halve Portion", with(over, "2")},
 	},
 	"Product": {
@@ -168,6 +169,7 @@ var expressions = map[string][]rule{
 		{"Product Touches Factor", infix(func(a, b value) value { return times(a, b).when(a.isNumber() && b.isNumber()) })},
 		{"Product [of Noun] (at|@ | priced at | at a? price of) Portion Each?", infix(atPrice)},
 		{"Product (for|costing | that cost) Portion Each", infix(atPrice)},
+		{"Product each|apiece for Count", infix(func(a, b value) value { return times(a, b).when(a.isCash()) })},
 		{"Product for|over (Measure | Count)", infix(func(a, b value) value { return times(a, b).when(a.per != nil && a.per.measures(b.unit)) })},
 	},
 	"Factor": {
@@ -213,6 +215,14 @@ func with(op func(a, b value) value, operand string) func([]value) value {
 
 func function(name string) func([]value) value {
 	return func(args []value) value { return call(name, args...) }
+}
+
+// multiple keeps the type of what it multiplies: twice 25% is 50%.
+func multiple(v, by value) value {
+	if v.kind == percent {
+		return asPercent(times(v, by))
+	}
+	return times(v, by)
 }
 
 func raise(a, b value) value {

@@ -21,13 +21,15 @@ type Result struct {
 	Number string
 	// Price is set if the figure is a plain conversion.
 	Price capability.PriceInput
+	// isOneOfSeveral says that it was given with others, so that "it" cannot mean it alone.
+	isOneOfSeveral bool
 }
 
 // Recall gives the figures of an earlier query, as it answered them.
 func Recall(earlier plan.Earlier) []Result {
 	var results []Result
 	for _, figure := range earlier.Plan.Figures {
-		result := Result{Figure: figure}
+		result := Result{Figure: figure, isOneOfSeveral: len(earlier.Plan.Figures) > 1}
 		at := slices.IndexFunc(earlier.Plan.Steps, func(step plan.Step) bool { return step.ID == figure.Step })
 		if sum, err := capability.Decode[capability.MathOutput](earlier.Outputs[figure.Step]); err == nil {
 			result.Number = string(sum.Result)
@@ -101,6 +103,9 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	at, _ = words.Match(at, "for|at|with|over|of|on a?")
 	fresh := piecesOf(words[at:], context.Now)
 	last := context.Results[len(context.Results)-1]
+	if last.isOneOfSeveral {
+		return eachAgain(words, context.Results)
+	}
 	if p := last.Price; p.Symbol != "" && p.Date == "" && len(words.Drop("what|how about", "the|in", "other way round|around?", "vice versa", "reverse|inverse|opposite")) == 0 && words.Has("other|vice|reverse|inverse|opposite") {
 		return lex.Scan(string(cmp.Or(p.Amount, "1"))+" "+p.Currency+" in "+p.Symbol, lex.Speller{}), true
 	}
@@ -120,7 +125,7 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 			return p.kind != kind && !(kind == "coin" && p.kind == "coins") && !(kind == "number" && last.Price.Symbol != "" && p.name > p.start)
 		})
 	}
-	if len(pieces) != 1 || len(context.Results) > 1 && context.Results[0].Request != last.Request && last.Price.Symbol == "" {
+	if len(pieces) != 1 || fresh[0].kind == "coin" && before.Has("at|for|to|is|hits|reaches $|€|£? #") { // One coin's price is not another's.
 		return nil, false
 	}
 	old := pieces[0]
@@ -133,6 +138,36 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	replacement := slices.Clone(words[at:])
 	replacement[0].Gap = " "
 	return before.Replace(old.start, old.end, replacement...), true
+}
+
+// eachAgain takes "and in euros?" after several prices for all of them.
+func eachAgain(words lex.Tokens, results []Result) (lex.Tokens, bool) {
+	var symbols []string
+	for _, result := range results {
+		if p := result.Price; p.Symbol == "" || p.Amount != "" || p.Date != "" {
+			return nil, false
+		} else if !slices.Contains(symbols, p.Symbol) {
+			symbols = append(symbols, p.Symbol)
+		}
+	}
+	return slices.Concat(lex.Scan(strings.Join(symbols, ", "), lex.Speller{}), words), words.Opens("in")
+}
+
+const maxContinuedTokens = 12
+
+// continued reads "and the total?" as the end of the request before, and gives the figures that it adds.
+func continued(tokens lex.Tokens, context Context) (Reading, bool) {
+	if len(context.Results) == 0 || len(tokens) > maxContinuedTokens {
+		return Reading{}, false
+	}
+	before := lex.Scan(context.Results[len(context.Results)-1].Request, lex.Speller{})
+	context.Results = nil
+	old, wasRead := read(before, context)
+	reading, ok := read(slices.Concat(before, lex.Scan(" ,", lex.Speller{}), tokens), context)
+	reading.figures = slices.DeleteFunc(reading.figures, func(v value) bool {
+		return slices.ContainsFunc(old.figures, func(other value) bool { return isSame(v, other) })
+	})
+	return reading, wasRead && ok && reading.Doubt == nil && len(reading.figures) > 0
 }
 
 // piece is a quantity in a request. If it is money, its name starts at name.

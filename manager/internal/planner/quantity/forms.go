@@ -116,6 +116,21 @@ var forms = map[string][]rule{
 		{"by? (how much|far | What PercentWord) does|would|must Coin (need|have to)? (rise|gain|climb|grow|increase | go up) to (reach|hit | get to)? Tag", towards(increase)},
 		{"by? (how much|far | What PercentWord) does|would|must Coin (need|have to)? (fall|drop | go down) to (reach|hit | get to)? Tag", towards(decrease)},
 		{"how far is Coin away? from Tag", towards(func(price, goal value) value { return minus(goal, price) })},
+		{"if? a number (increased|raised by | plus) Percent is|equals|gives|becomes Sum Stop? (what is | find) (it | original|that? number)", swapped(undo("+"))},
+		{"if? a number (decreased|reduced by | minus) Percent is|equals|gives|becomes Sum Stop? (what is | find) (it | original|that? number)", swapped(undo("-"))},
+		{"if? Offer Stop? (how much | what) (is|does|do|are|for)? (price|cost)? (each|apiece | (each|per | AnyOne) (Again | AnyOne | item|unit)?) cost?", first},
+		{"if? Offer Stop? (how much | what) (is|do|are|for|would|will) Number Again? cost|be?", infix(times)},
+		{"Sum is Percent more|higher|greater than Unknown", infix(undo("+"))},
+		{"Sum is Percent less|lower|smaller than Unknown", infix(undo("-"))},
+		{"if? Data :? Items Stop? (what is | find|calculate|give me?) my|their? Aggregate grade|mark? [of them|these|those]", func(a []value) value {
+			return aggregate(slices.Concat(a[len(a)-1:], a[:len(a)-1]))
+		}},
+		{"if? Me earn|make|have Sum [a|per month] Stop? and? Me? spend|spent|pay|save|saved Sum [on|for|in (Thing | Sumword)] Stop? What PercentWord [of my (Income | money)] is that|this", func(a []value) value {
+			if a[1].per == nil {
+				a[1].per = a[0].per
+			}
+			return share(a[1], a[0])
+		}},
 		{"Unknown (times|*|x | multiplied by) Item is|equals|=|gives|makes Sum", swapped(over)},
 		{"Item (times|*|x | multiplied by) Unknown is|equals|=|gives|makes Sum", swapped(over)},
 		{"Unknown plus|+ Item is|equals|=|gives|makes Sum", swapped(undo("+"))},
@@ -130,6 +145,12 @@ var forms = map[string][]rule{
 		}},
 		{"what (is|are Number and Number | do|does Number and Number make|equal)", infix(plus)},
 		{"how (many|much PlainUnit is|are|in | big|large is) Rectangle", func(a []value) value { return asArea(a[len(a)-1], a[0]) }},
+	},
+	"Data": sayings("Me scored|got|have | my|these? test|exam? (numbers|values|scores|grades|marks|prices | Noun) are|were? | given|for | Start"),
+	// An Offer is the price of one of several.
+	"Offer": {
+		{"(it costs|is | Me paid|pay)? Cash for Number Noun?", infix(over)},
+		{"Number Noun? (for|cost|costs) Cash", swapped(over)},
 	},
 	"What":    sayings("what|which | how many|much"),
 	"Unknown": sayings("what number|amount|value|price? | which number"),

@@ -14,9 +14,12 @@ func solveChange(s *story, ask *statement) value {
 	if size := from.t.exact(); size == nil || size.Sign() <= 0 && from.kind == amount || from.kind == date || from.kind != to.kind || from.bare || to.bare {
 		return value{}
 	}
-	wanted := ask.oneOf("change", "percent", "return", "fall", "annual")
+	wanted := ask.oneOf("change", "percent", "return", "fall", "annual", "difference")
 	if s.take("Percentage") == nil && wanted == "" || from.is(dimTemperature) {
 		return value{}
+	}
+	if wanted == "difference" {
+		s.ask("A percentage of which figure?", "percent change from "+from.t.String()+" to "+to.t.String(), "percent change from "+to.t.String()+" to "+from.t.String())
 	}
 	if from.kind == percent { // Their difference in points is another figure, so the label says which this is.
 		from.kind, to.kind = amount, amount

@@ -32,6 +32,9 @@ func solveLedger(s *story, ask *statement) value {
 	case wanted == "original", wanted != "total" && len(charges) == 1 && charges[0].isUndone(s):
 		return s.original(start, charges)
 	}
+	if wanted != "left" && slices.ContainsFunc(s.statements, func(st *statement) bool { return st.mentions("cost") }) {
+		return value{} // "I bought a pen for $2 and a book for $9" takes nothing off.
+	}
 	v := s.run(start, charges, wanted)
 	switch wanted {
 	case "worth":
@@ -39,7 +42,7 @@ func solveLedger(s *story, ask *statement) value {
 			v = worth(v)
 		}
 	case "percent":
-		return asPercent(v).when(v.isNumber() && v.worked)
+		return ratioAsPercent(v).when(v.worked)
 	case "profit", "loss":
 		return s.gainOnHolding(start, v, wanted)
 	case "left":
@@ -57,7 +60,14 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 	for _, st := range values {
 		isItem, isBought := st.has("item"), st.has("bought")
 		paid = st.has("paid") || paid
-		if st.has("before") && wanted == "original" || len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber()) || isBought && !st.isCash() && !s.says("Step") && wanted != "worth" && wanted != "total" {
+		switch {
+		case st.has("before") && wanted == "original", len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber()):
+			return value{}, false
+		case len(values) > 1 && st.t.has("%"): // "20% of $50 and $30"
+			return value{}, false
+		case isBought && st.isCash() && s.ts.Has("worth|value"): // What it cost is not what it is worth.
+			return value{}, false
+		case isBought && !st.isCash() && !s.says("Step") && wanted != "worth" && wanted != "total":
 			return value{}, false
 		}
 		items = append(items, st.value)
@@ -93,10 +103,10 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 		day := inYear(weekday, s.now.Year())
 		return day.with(day.t.noting(assumption(day))).when(weekday.period != nil && (weekday.period.yearly || s.ts.Count(lex.Number) > 0) && !s.ts.Has("ago|from")), false
 	}
-	if s.it.source != nil && s.says("Price", "On") {
+	if s.it.source != nil && s.says("Price", "On", "Move") {
 		return *s.it.source, false
 	}
-	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Move", "Per", "Height") {
+	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Per", "Height", "Clock") {
 		return s.it, false
 	}
 	return s.topic.when(wanted == "worth"), false
@@ -123,14 +133,19 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 			}
 			c := charges[0]
 			if charges = charges[1:]; c.way == "including" && !c.isAskedFor {
-				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", c.undoneFrom(v), c.appliedTo(v))
+				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", 1, c.undoneFrom(v).called("Already in it"), c.appliedTo(v).called("Added"))
 			}
 			s.checkSign(v, c)
 			v = c.appliedTo(v).called("After the " + c.name)
 		case "Split":
-			st.taken = !heads.ok()
+			// "$100 for 4 people" does not say that it is shared.
+			st.taken = !heads.ok() && !v.per.is(dimCount) && (!st.has("unsaid") || wanted == "each" || s.ts.Has("split|splitting|share|sharing"))
 			heads = st.value
 		case "Step":
+			// "I spent $20 and spent $30" adds up, so spending comes off only what one has.
+			if st.mentions("spent") && s.cues["paying"] && wanted != "left" {
+				return value{}
+			}
 			// "the sum of 3 and 4 divided by 2" has two readings, and Sum has refused it.
 			if st.has("joined") && i > 0 && slices.Contains([]string{"Value", "Step"}, s.statements[i-1].role) || !hasBegun {
 				return value{}
@@ -162,6 +177,9 @@ func step(v value, st *statement) value {
 	if coin := st.get("coin"); st.has("hours") && v.per == nil || coin.ok() && !coin.unit.measures(v.unit) {
 		return value{}
 	}
+	if cost := st.get("cost"); cost.ok() {
+		return minus(v, cost).when(v.isCash() && cost.isCash())
+	}
 	for role, op := range map[string]func(a, b value) value{"plus": plus, "minus": minus, "times": times, "over": over} {
 		by := st.get(role)
 		switch {
@@ -177,9 +195,9 @@ func step(v value, st *statement) value {
 	}
 	switch st.oneOf("double", "triple", "halve", "square", "root") {
 	case "double":
-		return times(v, number("2"))
+		return multiple(v, number("2"))
 	case "triple":
-		return times(v, number("3"))
+		return multiple(v, number("3"))
 	case "halve":
 		return over(v, number("2"))
 	case "square":

@@ -35,6 +35,10 @@ var phrases = map[string][]rule{
 		Me? sell|selling|sold|withdraw|send|sending|transfer Asset:Value @told @receiving @priced
 		Me got|scored|get|score|answered Score:Value [right|correct|correctly] [on|in Owner? Thing] @told
 		Me weigh|am|ran|run|walked|walk|drove|drive Measure:Value tall? @told
+		(Me need|have|want to pay|send | Me owe Owner? Thing? | Owner Thing owes|sent|paid me|us) Asset:Value @told
+		Owner? Thing is|was|are on sale for|at Cash:Value @told @paying
+		Owner? gross (price|amount|total)? Copula Sum:Value @told
+		Me? save Sum:Value @told
 		Me work|worked Sum:Value @told @receiving
 		it is Measure:Value outside? @told
 		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
@@ -54,7 +58,7 @@ var phrases = map[string][]rule{
 	"Income":    sayings("salary|income|pay|wage|wages|paycheck|bonus|earnings|prize|winnings"),
 	"Sumword":   sayings("bill|check|tab|price|invoice|budget|amount|balance|purchase|order|item|meal|dinner|lunch|rent|payment|revenue|sales|pot|subtotal|prize"),
 	"Adjective": sayings("new|gross|listed|list|regular|sticker|whole|entire|current"),
-	"Thing":     sayings("Noun Noun? | item|product|stock|share|room|something | pair of Noun"),
+	"Thing":     sayings("Noun Noun? | item|product|stock|share|room|something|test|exam|friend|card|gas|delivery|service|rent|dinner|lunch|meal|order | pair of Noun"),
 	"Before":    sayings("(before|pre|excluding|ex|without) ChargeWord @before"),
 	"Stop":      sayings(",|.|;|qmark then?"),
 
@@ -73,12 +77,16 @@ var phrases = map[string][]rule{
 		Currency:Value to|into Currency:In for Figure:Times
 		Figure:Times of them|those|these
 		(per|a|an|each PlainUnit:Per | Periodic:Per)
+		(in|to|into) hours and minutes @Clock
+		difference in Unit:In Span:Value
 		(in|to|into) feet and inches @Height
 		Currency:Value Currency:In @pair
 		is|are Currency:Value strong|weak|high|low against|vs Currency:In @priced
-		Currency:In price|value of Coin:Value @priced
-		Coin:Value Comma Coin:Value {Comma Coin:Value} @apart
-		Fiat:Value Comma Fiat:Value {Comma Fiat:Value} in|to|against Targets @apart
+		Currency:In price|value|equivalent of (Coin:Value | Asset:Value) @priced
+		in Currency:In terms
+		Figure:Times from Currency:Value to|into Targets
+		Coin:Value @apart Comma Coin:Value @apart {Comma Coin:Value @apart}
+		Fiat:Value @apart Comma Fiat:Value @apart {Comma Fiat:Value @apart} in|to|against Targets
 		(on|for|at | as of|at | back on)? Date:On
 		in|during Date:On
 		is|are Sum:Value still|now? worth|trading|priced? (above|over | more|higher|greater than) Amount:Limit @above yet|still? @priced
@@ -138,10 +146,10 @@ var phrases = map[string][]rule{
 		how much|many Target:In (is|are | Would Me have) left|remaining @Ask @left @receiving @asked
 		@Ask @left (rest|remainder | my? remaining balance|amount) @receiving
 		@Ask @each (what | how much|many) Would (each person|friend? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
-		@Ask @each (each | apiece | per|each person|head | for each person? | each person? share | my share)
+		@Ask @each Unpriced (each | apiece | per|each person|head | for each person? | each person? share | my share)
 		@Ask @original (original|initial|starting|old|full|regular|net|base) (price|cost|amount|value|bill|number | Income | Again) [of|for]
 		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
-		@Ask @original (originally | before End | net End)
+		@Ask @original (originally | price|cost|amount|value? before End | net End)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
 		@Ask @charge @within (how much)? ChargeName:name amount|portion|part? is|was? (included in? | there? in) @asked
 		@Ask @charge @within how much of (Pronoun | Sum:Value) is|was ChargeWord @asked
@@ -178,15 +186,16 @@ var phrases = map[string][]rule{
 		@Charge @markup mark up Sum:Value by Size
 		@Charge @tax taxed at Percent:size @after @receiving
 		at Percent:Rate
-		Splitting Pronoun? Evenly? (between|among|amongst|across|by|for|over|into|in) Heads Evenly?
+		Splitting Pronoun? Evenly? (between|among|amongst|across|by|for|over) Heads Evenly?
 		Splitting Pronoun? Evenly? Figure:Split ways
-		Splitting Sum:Value Evenly? (between|among|amongst|across|into|for|over) Heads Evenly?
+		Splitting Sum:Value Evenly? (between|among|amongst|across|for|over) Heads Evenly?
+		Splitting (Sum:Value | Pronoun)? Evenly? in|into Figure:Split (People | equal? parts|shares|payments)
 		Splitting Sum:Value Evenly? Figure:Split ways
-		split|splitting Sum:Value by|in Heads
+		split|splitting Sum:Value by|in|into Heads
 		Splitting Sum:Value
 		(between|among|amongst) Heads
-		(for | there are|were | we are) Figure:Split People
-		Figure:Split People share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
+		(for | there are|were | we are) Figure:Split People @unsaid
+		Figure:Split People are? share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
 		Figure:Split ways
 		@Step Joined Step`),
 	"Way": sayings(`
@@ -204,17 +213,18 @@ var phrases = map[string][]rule{
 	"Splitting":  sayings("Me? (split|splitting|divide|divided|share|shared|sharing) bill|check|cost|total? | how do|would|should Me split|divide|share"),
 	"Evenly":     sayings("evenly|equally"),
 	"People":     sayings("people|persons|friends|roommates|guests|diners|partners|kids|children|ways | of us"),
-	"Heads":      sayings("Figure:Split (People | Noun | equal? parts|shares)?"),
+	"Heads":      sayings("(Figure:Split | Party:Split) (People | Noun | equal? parts|shares)? | Figure:Split of my People"),
 	"Step": sayings(`
 		(plus|+|add|adding) another? Product:plus [to Pronoun]
 		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
 		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave|give away?) another? Product:minus (of it|them|that)? [on Owner? Thing] @spent
-		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Figure:plus more Coin:coin) @spent
+		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Coins:plus | Figure:plus more Coin:coin) @spent
 		(times|*|x | multiply|multiplied Pronoun? by) Portion:times
 		(/ | divide|divided Pronoun? by) Portion:over
 		increase|raise Pronoun by Portion:plus
 		decrease|reduce|lower Pronoun by Portion:minus
 		Me? work|worked Measure:times @hours
+		Me? (bought|buy|paid|pay) (Owner? Thing for|at)? Product:cost [for|on Owner? Thing]
 		(double|twice Pronoun | doubled) @double
 		(triple Pronoun | tripled) @triple
 		(halve Pronoun | half of? Pronoun | halved) @halve
@@ -223,7 +233,7 @@ var phrases = map[string][]rule{
 		Part:times of Pronoun`),
 
 	"Trade": sayings(`
-		@Purchase [Me had|have?] (bought|purchased|buy|got|acquired|entered | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
+		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
 		@Purchase Me had|have? (invested|put|invest|spent) Cash:cost in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
 		@Purchase Cash:cost (invested in | of | in | worth of) Coin:what bought? Terms
@@ -268,7 +278,7 @@ var phrases = map[string][]rule{
 		my|our? total|net? loss|losses @loss
 		(what | how much) (profit|money)? (Would Me | have Me) (make|made|gain|gained|earn|earned|profit) (or lose|lost)? @profit @asked
 		(what | how much) money? (Would Me | have Me) lose|lost @loss @asked
-		(how much am i up [or down] | am i up or down [and by? how much] | am i in profit | how much profit) @profit @asked
+		(how much am i up [or down] | am i up or down [and by? how much] | am i in profit | how much profit (am i (sitting on | making) | is that)?) @profit @asked
 		how much am i down @loss @asked
 		my|our? total? (roi | return [on investment] | rate of return | PercentWord return|gain|profit | return|gain|profit PercentWord) @return
 		what PercentWord (did|have Me gain|gained|make|made | am i up) @return @asked
@@ -289,6 +299,7 @@ var phrases = map[string][]rule{
 	"Mover": sayings(`
 		AnyOne? Coin:coin PriceWord?
 		price|value of Coin:coin
+		both|everything|market | my|our Purse | they all|both
 		it|they|price|value | its price|value | my|our? (Again | Sumword | Income)`),
 	"Goes": sayings("goes|went|go|gets|got|moves|rises|rose|climbs|jumps|pumps|drops|dropped|falls|fell|crashes|dips up|down|back?"),
 	"Movement": sayings(`
@@ -307,8 +318,8 @@ var phrases = map[string][]rule{
 		between Sum:From and Sum:To
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
 		@Ask Difference [of|in|for]
-		@Ask @change (by? how much | how | what) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
-		@Ask @change (by? how much | how | what) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
+		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
+		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
 		@Ask @change is|has|did Sum:Value gone|go? (up|down | up or down) @asked
 		@Ask @change (price? change|move|movement|performance) [of|in|for]
 		(since | compared to|with | vs|from) Date:Since
@@ -323,10 +334,14 @@ var phrases = map[string][]rule{
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise) is|was that|this|it) @change @asked
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
 		(by? what PercentWord | how many PercentWord | my? PercentWord score|grade?) @percent
+		PercentWord difference @difference
 		(cagr | compound? annual|annualized|yearly growth|return rate?) @annual`),
 
 	"Interest": sayings(`
-		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value Kept? | Cash:Value invested|deposited|investment|deposit | Owner? investment|deposit|principal of|is? Tag:Value) @grows
+		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value (Kept | in|into a|an|my (savings account | fund|cd|bond | index fund))? | Cash:Value invested|deposited|investment|deposit | Owner? investment|deposit of|is? Tag:Value) @grows
+		principal amount? (of|is|=|:)? Tag:Value
+		interest? rate (of|=|:)? Percent:Rate Yearly?
+		time|term|period (of|is|=|:)? Measure:Term
 		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
 		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yield Yearly?
 		(at|@|with|earning|paying) Percent:Rate Yearly
@@ -353,11 +368,14 @@ var phrases = map[string][]rule{
 
 	// Glue may stand between phrases. It must never change what is asked.
 	"Glue": sayings(`
-		,|.|qmark|!|;|:|newline|—|=|and|so|if|when|but|also|now|today|be|again|there
+		,|.|qmark|!|;|:|newline|—|=|and|so|if|when|but|also|now|be|again|there
+		Unpaired today
+		current|latest|live @priced
+		compare price|prices of @priced @asked
 		Dash
 		then @then
 		hey|hi|hello|ok|okay|well|um|uh|oh|yo|thanks|thx|ty|cheers|alexa|siri|olly|souk|bro|dude|mate|lol|rn|atm|quick|quickly|roughly|approximately|approx
-		thank you | thanks a lot | thanks in advance | hi|hey|hello there | good morning|afternoon|evening | quick|math|maths question | sorry | excuse me
+		thank you | thanks a lot | thanks in advance | hi|hey|hello there | good morning|afternoon|evening | quick|math|maths question | quick AnyOne | sorry | excuse me
 		suppose|assume|assuming|imagine|say|supposing|given that? | let us say | what if
 		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
 		(what | how much) money? (Verb Referent? | @asked) @asked
@@ -376,7 +394,9 @@ var phrases = map[string][]rule{
 		Request @asked
 		(equal|equals|equivalent to|of? | makes|make | come|comes to | works|work out to|at?) Pronoun? @asked
 		answer|result|solution to|of|for? @asked
-		convert|converts|converting|exchange|exchanges|swap|change|turn (Pronoun | from | at)? Leading @converted @asked
+		convert|converts|converting|exchange|exchanges|swap|express|write (Pronoun | from | at)? @converted @asked
+		change|turn Leading @converted @asked
+		would|will get|give|fetch me|us @receiving
 		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
 		Pronoun is
 		its @its`),
@@ -391,6 +411,8 @@ var phrases = map[string][]rule{
 var parts = map[string][]rule{
 	"Asset": {{"Product", func(a []value) value { return a[0].when(a[0].isMoney() && !a[0].bare && !a[0].open) }}},
 	"Stake": {{"Cash invested? in Coin", heldAs}},
+	"Party": {{"me|myself and my? Number other?", func(a []value) value { return plus(a[0], number("1")) }}},
+	"Coins": {{"Money", func(a []value) value { return a[0].when(a[0].isCoin()) }}},
 	"Cash":  {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	"Fiat":  {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	// A Tag is a price, whose currency may go without saying.

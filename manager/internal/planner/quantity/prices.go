@@ -50,6 +50,10 @@ func (s *story) suppose(held value) bool {
 			}
 			continue
 		}
+		// "Bitcoin fell 20%" may be news, and then today's price has it already.
+		if known == nil && !s.ts.Has("if|suppose|supposing|assume|assuming|imagine|say|after|with|when") {
+			return false
+		}
 		if known == nil {
 			known = &supposed{price: worth(unitValue(coin))}
 			known.price.t.exchange.actual = true
@@ -133,6 +137,10 @@ func (s *story) finish(v value) value {
 		v = v.each(per.unit)
 		v.worked = true
 	}
+	if clock := s.take("Clock"); clock != nil && !target.ok() {
+		target, figure = unitValue(units()["minute"]), &plan.Figure{Form: plan.FormDuration}
+		v.worked = true
+	}
 	if s.take("Height") != nil && !target.ok() {
 		target, figure = unitValue(units()["inch"]), &plan.Figure{Form: plan.FormHeight}
 	}
@@ -155,7 +163,7 @@ func (s *story) finish(v value) value {
 		s.ask(noForecasts)
 	}
 	if s.take("Percentage") != nil && v.kind != percent {
-		v = asPercent(v).when(v.isNumber())
+		v = ratioAsPercent(v)
 	}
 	if s.take("Decimal") != nil {
 		v = number("1").with(v.t).when(v.isScalar())
@@ -228,6 +236,12 @@ func (s *story) convert(v, target value) value {
 	}
 	v.worked, v.converted, v.t = v.worked || v.t != before, true, v.t.noting(to.note)
 	return v
+}
+
+// ratioAsPercent refuses "the difference of 40 and 50 in percent", which is not 1000%.
+func ratioAsPercent(v value) value {
+	size := v.t.exact()
+	return asPercent(v).when(v.isNumber() && (v.t.op == "/" || v.t.op == "" || size != nil && size.Num().CmpAbs(size.Denom()) <= 0))
 }
 
 func rounded(v value, places *statement) value {

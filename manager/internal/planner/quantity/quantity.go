@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
@@ -37,14 +38,29 @@ type Reading struct {
 // Doubt is a reason to buy nothing, with the requests that may have been meant.
 type Doubt struct {
 	Question string
-	Readings []string
+	Readings []plan.Suggestion
+}
+
+func queries(texts ...string) []plan.Suggestion {
+	readings := make([]plan.Suggestion, len(texts))
+	for i, text := range texts {
+		readings[i].Query = strings.TrimSpace(text)
+	}
+	return readings
 }
 
 // Read reads every token of a request, or returns false.
 func Read(tokens lex.Tokens, context Context) (Reading, bool) {
 	if again, ok := repeated(tokens, context); ok {
-		tokens = again
+		return read(again, context)
 	}
+	if reading, ok := read(tokens, context); ok {
+		return reading, true
+	}
+	return continued(tokens, context)
+}
+
+func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	r := newReader(tokens, context)
 	if !r.hasQuantity() || r.asksWhatItIs() {
 		return Reading{}, false

@@ -55,7 +55,7 @@ func say(random *rand.Rand, s *symbol, depth int) (words []string) {
 
 // TestWhateverIsReadCompiles wants each reading of random phrases to give sums in the workers' notation.
 func TestWhateverIsReadCompiles(t *testing.T) {
-	random, read := rand.New(rand.NewPCG(5, 6)), 0
+	random, count := rand.New(rand.NewPCG(5, 6)), 0
 	earlier := []Result{{Figure: plan.Figure{Unit: "USD", Request: "2 BTC in USD"}, Number: "2 * 9", Price: capability.PriceInput{Symbol: "BTC", Currency: "USD", Amount: "2"}}}
 	for range 1000 {
 		var words []string
@@ -74,7 +74,7 @@ func TestWhateverIsReadCompiles(t *testing.T) {
 			if !ok || reading.Doubt != nil {
 				return
 			}
-			read++
+			count++
 			reading.Compile(func(_ string, input any, _ ...string) plan.Reference {
 				if sum, ok := input.(capability.MathInput); ok && !IsNotation(lex.Scan("1 * "+strings.ReplaceAll(sum.Expression, "{{s1}}", "2"), lex.Speller{})) {
 					t.Errorf("%q gives %s", request, sum.Expression)
@@ -86,8 +86,8 @@ func TestWhateverIsReadCompiles(t *testing.T) {
 			})
 		}()
 	}
-	if read < 10 {
-		t.Errorf("only %d requests were read", read)
+	if count < 10 {
+		t.Errorf("only %d requests were read", count)
 	}
 }
 

@@ -16,7 +16,7 @@ type reader struct {
 	results []Result
 	// words has the text of each word and symbol, and is empty for other tokens.
 	words []string
-	// definite marks the tokens that had "the" before them, and inDate the numbers that are part of a date.
+	// definite marks the tokens that had "the" before them, and inDate the numbers that are part of a date or a range.
 	definite, inDate []bool
 	mentions         []currency.Mention
 	// cash is the first currency named that is no coin, and coin the only coin.
@@ -36,7 +36,7 @@ func newReader(tokens lex.Tokens, context Context) *reader {
 	r := &reader{typed: tokens, results: context.Results}
 	r.now = context.Now.UTC()
 	hasThe := false
-	for _, t := range splitPairs(tokens.Drop(asides...)) {
+	for _, t := range splitMetres(splitScales(splitPairs(tokens.Drop(asides...)))) {
 		if t.Is("the") {
 			hasThe = true
 			continue
@@ -52,6 +52,7 @@ func newReader(tokens lex.Tokens, context Context) *reader {
 	}
 	r.definite, r.inDate = append(r.definite, false), make([]bool, len(r.ts)+1)
 	r.markDates()
+	r.markRanges()
 	r.mentions = currency.Find(r.ts)
 	coins := lex.Set{}
 	for _, m := range r.mentions {
@@ -64,7 +65,7 @@ func newReader(tokens lex.Tokens, context Context) *reader {
 	if len(coins) != 1 {
 		r.coin = nil
 	}
-	if len(r.results) > 0 {
+	if len(r.results) > 0 && !r.results[len(r.results)-1].isOneOfSeveral {
 		r.it = r.results[len(r.results)-1].value()
 	}
 	subject := lex.Scan(context.Subject, lex.Speller{})
@@ -87,6 +88,48 @@ func (r *reader) markDates() {
 			r.inDate[at] = true
 		}
 	}
+}
+
+// markRanges keeps "10-20 dollars" and "5-10%" from being read as a subtraction.
+func (r *reader) markRanges() {
+	hasUnit := func(at int) bool {
+		_, isMoney := currency.At(r.ts, at)
+		return isMoney || r.ts.At(at).Is("%", "percent") || r.ts.At(at).Kind == lex.Word && units()[r.ts[at].Text] != nil
+	}
+	for i := range r.ts {
+		end, ok := r.ts.Match(i, "# - $|€|£? #")
+		if !ok || r.ts[i+1].Gap+r.ts[i+2].Gap != "" || !hasUnit(end) && !hasUnit(i-1) {
+			continue
+		}
+		if low, high := literal(r.ts[i].Text).exact(), literal(r.ts[end-1].Text).exact(); low != nil && high != nil && low.Cmp(high) < 0 {
+			r.inDate[i] = true
+		}
+	}
+}
+
+// splitScales gives the scale of "1/2 million" to the whole fraction, and not to its denominator.
+func splitScales(tokens lex.Tokens) lex.Tokens {
+	for i := len(tokens) - 3; i >= 0; i-- {
+		if _, ok := tokens.Match(i, "# / #"); ok && len(tokens[i].Raw) == 1 && tokens[i+1].Gap+tokens[i+2].Gap == "" {
+			if parts, scale, _ := strings.Cut(tokens[i+2].Raw, " "); len(parts) == 1 && scale > "9" && !strings.Contains(scale, " ") {
+				tokens = tokens.Replace(i+2, i+3, lex.Token{Kind: lex.Number, Text: parts, Raw: parts}, lex.Token{Kind: lex.Word, Text: strings.ToLower(scale), Raw: scale, Gap: " "})
+			}
+		}
+	}
+	return tokens
+}
+
+// splitMetres reads the m of "5m" as metres or minutes, and not as million, beside other lengths or hours.
+func splitMetres(tokens lex.Tokens) lex.Tokens {
+	if !tokens.Has("feet|ft|km|cm|mm|miles|yards|inches|h|hr|hrs|hours|minutes|seconds") || len(currency.Find(tokens)) > 0 {
+		return tokens
+	}
+	for i, t := range slices.Backward(tokens) {
+		if digits, ok := strings.CutSuffix(t.Raw, "m"); ok && t.Kind == lex.Number && strings.Trim(digits, "0123456789.") == "" {
+			tokens = tokens.Replace(i, i+1, lex.Token{Kind: lex.Number, Text: lex.Shift(t.Text, -6), Raw: digits, Gap: t.Gap}, lex.Token{Kind: lex.Word, Text: "m", Raw: "m"})
+		}
+	}
+	return tokens
 }
 
 // splitPairs parts two codes that are written as one word, such as EURUSD, and reads the 2 of "btc 2 usd" as "to".
@@ -154,11 +197,11 @@ func (r *reader) doubtInWriting() *Doubt {
 			if _, fraction, _ := strings.Cut(decimal, "."); len(fraction) == 3 {
 				decimal += "0"
 			}
-			return &Doubt{"Is " + t.Raw + " meant as " + t.Other + ", or as " + lex.Shift(t.Text, 0) + "?", []string{reworded(i, i+1, t.Other), reworded(i, i+1, decimal)}}
+			return &Doubt{"Is " + t.Raw + " meant as " + t.Other + ", or as " + lex.Shift(t.Text, 0) + "?", queries(reworded(i, i+1, t.Other), reworded(i, i+1, decimal))}
 		}
 		if p, ok := (calendar{r.typed, r.now}).inDigits(i); ok && p.Ambiguous {
 			one, other := p.Start.Format(longDayLayout), p.Other.Format(longDayLayout)
-			return &Doubt{"Is " + r.typed[i:p.To].Raw() + " meant as " + one + ", or as " + other + "?", []string{reworded(i, p.To, one), reworded(i, p.To, other)}}
+			return &Doubt{"Is " + r.typed[i:p.To].Raw() + " meant as " + one + ", or as " + other + "?", queries(reworded(i, p.To, one), reworded(i, p.To, other))}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -36,6 +37,11 @@ func (s *statement) has(role string) bool {
 	before := len(s.details)
 	s.get(role)
 	return len(s.details) < before
+}
+
+// mentions says whether there is a detail, without taking it.
+func (s *statement) mentions(role string) bool {
+	return slices.ContainsFunc(s.details, func(f fact) bool { return f.role == role })
 }
 
 // oneOf takes the first of some roles that the statement has.
@@ -117,8 +123,15 @@ func (s *story) isSpent() bool {
 // rubles", "the tip and the total".
 func variants(facts []*fact) [][]*fact {
 	all := [][]*fact{facts}
-	roles := []string{"Ask", "In"}
-	if slices.ContainsFunc(facts, func(f *fact) bool { return f.role == "apart" }) {
+	roles := []string{"Ask", "In", "On"}
+	count := map[string]int{}
+	for _, f := range facts {
+		count[f.role]++
+	}
+	switch {
+	case count["apart"] > 0 && count["apart"] != count["Value"], count["original"] > 0 && count["worth"]+count["total"] > 0:
+		return nil
+	case count["apart"] > 0:
 		roles = append(roles, "Value")
 	}
 	for _, role := range roles {
@@ -185,17 +198,21 @@ func (r *reader) solve(facts []*fact) (value, *Doubt) {
 // ask records a doubt. The solver goes on with either reading, since a doubt counts only if all else fits.
 func (s *story) ask(question string, readings ...string) {
 	if s.doubt == nil {
-		s.doubt = &Doubt{Question: question, Readings: readings}
+		s.doubt = &Doubt{Question: question, Readings: queries(readings...)}
 	}
 }
 
-// askWhich offers the sums of several readings.
-func (s *story) askWhich(question string, readings ...value) {
-	var sums []string
+// askWhich offers the sums of several readings, each under its label. They cover so many charges.
+func (s *story) askWhich(question string, covered int, readings ...value) {
+	if s.doubt != nil {
+		return
+	}
+	s.doubt = &Doubt{Question: question}
+	charges := len(slices.DeleteFunc(slices.Clone(s.statements), func(st *statement) bool { return st.role != "Charge" }))
 	for _, v := range readings {
-		if v.ok() && !v.t.has(opExchange) {
-			sums = append(sums, v.t.String())
+		// A sum for the charge alone would leave out the rest of a longer request.
+		if v.ok() && !v.t.has(opExchange) && !s.says("Split", "Step", "In", "Move") && charges == covered {
+			s.doubt.Readings = append(s.doubt.Readings, plan.Suggestion{Text: v.figure.Label + ": " + v.t.String(), Query: v.t.String()})
 		}
 	}
-	s.ask(question, sums...)
 }

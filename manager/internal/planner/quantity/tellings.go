@@ -66,7 +66,7 @@ func (t *telling) after(facts []*fact) telling {
 		rest uint64
 	}
 	for _, f := range slices.Backward(facts) {
-		if cue := slices.Index(cues, f.role); cue >= 0 {
+		if cue := slices.Index(cues, f.role); cue >= 0 && f.role != "apart" { // That one is counted.
 			longer.cues |= 1 << cue
 			continue
 		}

@@ -40,11 +40,19 @@ var conditions = map[string]func(c *chart, at int) []match{
 		return !c.ts.At(at-1).Is("and", "also") || c.ts[:at].Count(lex.Number) == 0 && (len(c.mentions) == 0 || c.mentions[0].Start > at)
 	}),
 	"Leading": holds(func(c *chart, at int) bool {
-		return at < len(c.ts) && !c.ts[at].Is("?", ".", "from", "since", "between", "over")
+
+		return slices.ContainsFunc(c.mentions, func(m currency.Mention) bool { return m.Start == at || m.Start == at+1 && c.ts[at].Is("my") }) || c.ts.At(at).Kind == lex.Number && !c.ts.At(at+1).Is("h", "hour", "hours", "d", "day", "days")
+
 	}),
 	"Prime": holds(func(c *chart, at int) bool {
 		gap := strings.TrimSpace(c.ts.At(at).Gap)
 		return gap == "'" || gap == "’"
+	}),
+	"Unpaired": holds(func(c *chart, at int) bool { return !c.ts.At(at-1).Is("and", "or", "vs") }),
+	"Start":    holds(func(_ *chart, at int) bool { return at == 0 }),
+	// Unpriced rules out the "each" of "$30 each".
+	"Unpriced": holds(func(c *chart, at int) bool {
+		return c.ts.At(at-1).Kind != lex.Number && !slices.ContainsFunc(c.mentions, func(m currency.Mention) bool { return m.End == at && m.Amount != "" })
 	}),
 	"Joined": readJoined,
 }
@@ -102,7 +110,13 @@ func readScale(c *chart, at int) []match {
 	if c.ts.At(at).Is("m") {
 		scale, ok = "1000000", true
 	}
-	return one(number(scale).when(ok), at+1)
+	if c.ts.At(at).Is("b") {
+		scale, ok = "1000000000", true
+	}
+	if !ok {
+		return nil
+	}
+	return one(number(scale), at+1)
 }
 
 func unitValue(u *unit) value {
@@ -241,7 +255,7 @@ func readNoun(c *chart, at int) []match {
 func readPlural(c *chart, at int) []match {
 	t := c.ts.At(at)
 	counted := c.isNoun(at) && (strings.HasSuffix(t.Text, "s") || c.ts.At(at-1).Text == "1" || c.ts.At(at-1).Is("per")) ||
-		t.Is("people", "person", "children", "friends", "shares", "share", "items", "item", "units", "unit", "points", "nights", "night")
+		t.Is("friend", "people", "person", "children", "friends", "shares", "share", "items", "item", "units", "unit", "points", "nights", "night")
 	return one(unitValue(&unit{dim: dimCount, name: t.Text}).when(counted), at+1)
 }
 

@@ -1,5 +1,11 @@
 package quantity
 
+import (
+	"slices"
+
+	"souk/manager/internal/planner/currency"
+)
+
 // lot is a purchase or a sale.
 type lot struct {
 	// count is how many, which is 1 if the request does not say. coin is what of, if it is a coin.
@@ -21,6 +27,9 @@ func (s *story) inCash(v value) value {
 func (s *story) readLot(st *statement, held lot) (lot, bool) {
 	what, price, cost := st.get("what"), s.inCash(st.get("price")), s.inCash(st.get("cost"))
 	l := lot{count: held.count, coin: held.coin, isCounted: held.isCounted, byPrice: price.ok()}
+	if what.t.has(opExchange) { // "$100 of ETH" is a cost.
+		return l, false
+	}
 	for _, named := range []value{what, st.get("coin")} {
 		if named.unit != nil && (!named.isCoin() || l.coin != nil && !l.coin.measures(named.unit)) {
 			return l, false
@@ -65,6 +74,14 @@ func counting(count, price value) value {
 func solveTrade(s *story, ask *statement) value {
 	var held lot
 	purchases := s.takeAll("Purchase")
+	if s.coin == nil && len(purchases) > 1 && !s.says("Sale") && slices.ContainsFunc(s.mentions, func(m currency.Mention) bool { return m.Coin }) {
+		cost, proceeds := s.severalCoins(purchases)
+		return s.gain(ask, lot{isCounted: true}, cost, proceeds)
+	}
+	// "I sold 2 ETH at $4000 that I bought at $1800"
+	if at := slices.IndexFunc(s.statements, func(st *statement) bool { return st.role == "Sale" }); at >= 0 && len(purchases) == 1 && !purchases[0].mentions("what") && s.statements[at].mentions("what") {
+		purchases[0].details = append(purchases[0].details, fact{"what", s.statements[at].get("what")})
+	}
 	for i, st := range purchases {
 		l, ok := s.readLot(st, lot{coin: held.coin})
 		if !ok || len(purchases) > 1 && (!l.isCounted || l.coin == nil && s.namesSeveralThings()) {
@@ -82,6 +99,24 @@ func solveTrade(s *story, ask *statement) value {
 		return over(held.cost, held.count).called("Average cost").when(held.isCounted)
 	}
 	cost, proceeds := s.outcome(held)
+	return s.gain(ask, held, cost, proceeds)
+}
+
+// severalCoins is what lots of different coins cost in all, and what they are worth.
+func (s *story) severalCoins(purchases []*statement) (cost, proceeds value) {
+	var costs, worths []value
+	for _, st := range purchases {
+		l, ok := s.readLot(st, lot{})
+		if !ok || !l.isCounted || l.coin == nil {
+			return value{}, value{}
+		}
+		costs, worths = append(costs, l.cost), append(worths, worth(value{kind: amount, t: l.count.t, unit: l.coin}))
+	}
+	return total(costs...), total(worths...).when(!s.says("Move") && s.suppose(value{}))
+}
+
+// gain is the comparison of a cost and its proceeds that was asked for.
+func (s *story) gain(ask *statement, held lot, cost, proceeds value) value {
 	isLoss := ask.has("loss")
 	gain, label := minus(proceeds, cost), "Profit"
 	if isLoss {

@@ -53,6 +53,9 @@ func (u *unit) measures(other *unit) bool {
 }
 
 func singular(noun string) string {
+	if noun == "people" {
+		return "person"
+	}
 	return strings.TrimSuffix(strings.TrimSuffix(noun, "s"), "e")
 }
 

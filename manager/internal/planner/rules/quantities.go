@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
@@ -26,8 +25,8 @@ func readQuantities(d *draft, stretch lex.Tokens) bool {
 		return false
 	}
 	if reading.Doubt != nil {
-		for _, query := range reading.Doubt.Readings {
-			d.suggest(plan.Suggestion{Query: strings.TrimSpace(query)})
+		for _, suggestion := range reading.Doubt.Readings {
+			d.suggest(suggestion)
 		}
 		return d.ask(reading.Doubt.Question)
 	}
