@@ -100,6 +100,11 @@ func joinNumbers(tokens Tokens) Tokens {
 	joined := make(Tokens, 0, len(tokens))
 	for i := 0; i < len(tokens); {
 		t := tokens[i]
+		// Most tokens start no number in words, and trying is dear.
+		if t.Kind == Word && !isNumberWord(t.Text) && !t.Is("a", "half", "quarter", "point") || t.Kind != Word && (t.Kind != Number || tokens.At(i+1).Kind != Word) {
+			joined, i = append(joined, t), i+1
+			continue
+		}
 		if n, ok := smallValue(t); ok && n >= 20 { // "twenty-first"
 			if unit := slices.Index(ordinals[:10], tokens.At(i+1).Text); unit > 0 {
 				joined, i = append(joined, tokens[i:i+2].Merge(Ordinal, strconv.Itoa(int(n)+unit))), i+2

@@ -144,7 +144,7 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 		return value{}
 	}
 	c := charges[0]
-	if name := cmp.Or(ask.get("name").name, ask.oneOf(tip, discount), c.name); name != c.name && !(strings.HasSuffix(name, tax) && strings.HasSuffix(c.name, tax)) {
+	if name := cmp.Or(ask.get("name").name, ask.oneOf(tip, discount), c.name); name != c.name && (!strings.HasSuffix(name, tax) || !strings.HasSuffix(c.name, tax)) {
 		return value{}
 	}
 	if c.isGuess {

@@ -122,11 +122,15 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	case kind == "number" && len(pieces) == 1 && pieces[0].code == "" && pieces[0].kind != "date":
 	default:
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool {
-			return p.kind != kind && !(kind == "coin" && p.kind == "coins") && !(kind == "number" && last.Price.Symbol != "" && p.name > p.start)
+			fits := p.kind == kind || kind == "coin" && p.kind == "coins" || kind == "number" && last.Price.Symbol != "" && p.name > p.start
+			return !fits
 		})
 	}
-	if len(pieces) != 1 || fresh[0].kind == "coin" && before.Has("at|for|to|is|hits|reaches $|€|£? #") { // One coin's price is not another's.
+	if len(pieces) != 1 {
 		return nil, false
+	}
+	if fresh[0].kind == "coin" && before.Has("at|for|to|is|hits|reaches $|€|£? #") { // One coin's price is not another's.
+		return nil, true
 	}
 	old := pieces[0]
 	switch fresh[0].kind {

@@ -3,6 +3,7 @@ package quantity
 import (
 	"slices"
 
+	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -65,7 +66,7 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 			return value{}, false
 		case len(values) > 1 && st.t.has("%"): // "20% of $50 and $30"
 			return value{}, false
-		case isBought && st.isCash() && s.ts.Has("worth|value"): // What it cost is not what it is worth.
+		case isBought && st.isCash() && (s.ts.Has("worth|value") || wanted == "profit" || wanted == "loss"): // What it cost is not what it is worth.
 			return value{}, false
 		case isBought && !st.isCash() && !s.says("Step") && wanted != "worth" && wanted != "total":
 			return value{}, false
@@ -153,6 +154,10 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 			split()
 			v, st.taken = step(v, st), true
 		case "Move":
+			// After a profit on a coin, "if it drops" means the coin.
+			if v.t == s.it.t && v.source == nil && len(currency.Find(lex.Scan(s.results[len(s.results)-1].Request, lex.Speller{}))) > 1 {
+				return value{}
+			}
 			if !st.taken {
 				v, st.taken = moved(v, st).called("After the change"), true
 			}

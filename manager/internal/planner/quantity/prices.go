@@ -100,7 +100,7 @@ func (s *story) pastDay(v value) time.Time {
 		s.ask(noForecasts)
 	case !p.Day:
 		s.ask("Which day's price is wanted? The price role has one for each day.", reworded(p.Start.Truncate(day), p.End.Add(-day).Truncate(day))...)
-	case p.Start.Equal(s.today()) && !(p.Assumed && s.cues["past"]):
+	case p.Start.Equal(s.today()) && (!p.Assumed || !s.cues["past"]):
 		return time.Time{}
 	case p.Assumed && (p.Start.Equal(s.today()) || !s.ts.Has("was|were|did|since|last|bought|invested|put|had|has|between|from")):
 		s.ask("Which date is meant? souk has past prices, and makes no forecasts.", reworded(p.Start)...)

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +36,28 @@ func TestFigures(t *testing.T) {
 		}
 		if got := figuresOf(last); got != want {
 			t.Errorf("%s\n got %s, want %s: %s %.70q", queries, got, want, outline(last.Plan), last.Plan.Declined)
+		}
+	}
+}
+
+// TestEveryNumberCounts changes one number of a request that is answered. The plan must change, or nothing be bought.
+func TestEveryNumberCounts(t *testing.T) {
+	table, err := os.ReadFile("testdata/figures.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(7, 8))
+	for line := range strings.Lines(string(table)) {
+		query, _, _ := strings.Cut(line, " => ")
+		places := regexp.MustCompile(`[1-8]\b`).FindAllStringIndex(query, -1)
+		if line[0] == '#' || strings.Contains(query, ">>") || len(places) == 0 {
+			continue
+		}
+		changed := []byte(query)
+		changed[places[random.IntN(len(places))][0]]++
+		before := outline(Plan(plan.Request{Roles: market(), Query: query, Now: noon}))
+		if before != "" && before == outline(Plan(plan.Request{Roles: market(), Query: string(changed), Now: noon})) {
+			t.Errorf("%q and %q both give %s", query, changed, before)
 		}
 	}
 }
