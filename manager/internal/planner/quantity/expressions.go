@@ -337,6 +337,9 @@ func moneyOf(args []value) value {
 			return value{}
 		}
 	}
+	if !in.is(dimMoney) {
+		return value{}
+	}
 	return value{kind: amount, t: sum.noting(in.note), unit: in}.given()
 }
 

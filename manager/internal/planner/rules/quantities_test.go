@@ -50,7 +50,8 @@ func TestEveryNumberCounts(t *testing.T) {
 	for line := range strings.Lines(string(table)) {
 		query, _, _ := strings.Cut(line, " => ")
 		places := regexp.MustCompile(`[1-8]\b`).FindAllStringIndex(query, -1)
-		if line[0] == '#' || strings.Contains(query, ">>") || len(places) == 0 {
+		// What a coin is worth now does not depend on what was paid for it.
+		if line[0] == '#' || strings.Contains(query, ">>") || strings.HasSuffix(query, "it worth now?") || len(places) == 0 {
 			continue
 		}
 		changed := []byte(query)
