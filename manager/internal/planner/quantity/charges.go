@@ -140,7 +140,7 @@ func (s *story) original(v value, charges []charge) value {
 
 // chargeAlone is the amount of the one charge.
 func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool) value {
-	if len(charges) != 1 || charges[0].size.kind != percent {
+	if len(charges) != 1 || charges[0].size.kind != percent || charges[0].name == "" {
 		return value{}
 	}
 	c := charges[0]

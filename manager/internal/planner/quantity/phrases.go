@@ -152,7 +152,7 @@ var phrases = map[string][]rule{
 		@Ask @original (originally | price|cost|amount|value? before End | net End)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
 		@Ask @charge @within (how much)? ChargeName:name amount|portion|part? is|was? (included in? | there? in) @asked
-		@Ask @charge @within how much of (Pronoun | Sum:Value) is|was ChargeWord @asked
+		@Ask @charge @within how much of (Pronoun | Sum:Value) is|was ChargeName:name @asked
 		@Ask @charge how much ChargeName:name (is due|there? | Would Me pay|owe|leave|add|give) [on|for] @asked
 		@Ask @charge @tip (what | how much) (Would Me | to) tip [on|for] @asked
 		@Ask @charge @discount ((what | how much) money? (Would Me save | am i saving | is saved) [on] | my? savings|saving) @asked
