@@ -15,7 +15,6 @@ var (
 	openers = union(commands, lex.Words(`what how who why when where which is are does can could would please tell give show get
 		find check look fetch calculate compute convert summarize summarise research explain analyze analyse judge add
 		subtract multiply divide double triple halve round do`))
-	and = lex.Token{Kind: lex.Word, Text: "and"}
 
 	abbreviations = lex.Words("mr mrs ms dr st jr sr vs inc corp co mt prof")
 )
@@ -100,7 +99,7 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	switch {
 	case inCity && len(rest.Without(frame)) == 0: // "In the city, what does bread cost?"
 		return false
-	case right.Opens(exclusions...):
+	case right.Opens(exclusions...), left.Last().Is("news", "headlines") && right.Opens("updates|headlines|news|articles|stories|developments"):
 		return false
 	case jointed && opens:
 		return true

@@ -118,6 +118,9 @@ func splitAt(words lex.Tokens, joints lex.Set) []lex.Tokens {
 // topicsOf parts "Tesla and Nvidia" into a topic each, so that the busier one cannot crowd out the other.
 func topicsOf(topic lex.Tokens) []string {
 	isOne := topic.Has("between") || slices.ContainsFunc(topic, func(t lex.Token) bool { return t.Raw == "&" })
+	if at := topic.Index(lex.Words(",")); at > 0 && topic[:at].Has("in") && !topic.Has("and|or") { // "flu in Austin, Texas"
+		isOne = true
+	}
 	if isOne || !topic.Any(topicJoints) {
 		return []string{nameOf(topic)}
 	}

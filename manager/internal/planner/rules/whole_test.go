@@ -42,6 +42,8 @@ func TestNewsObeysItsFilters(t *testing.T) {
 		only the good news on cardano => news(cardano, positive)
 		any bad press for Uber? => news(Uber, negative)
 		anything bearish on ETH? => news(ETH, negative)
+		up-to-date news on Peru => news(Peru)
+		news and updates on Tesla => news(Tesla)
 		news about the no-fly zone => news(no-fly zone)
 		news on ethereum in the last 24 hours => news(ethereum, 2026-06-14T12:00:00Z)
 		yesterday's news about Mars => news(Mars, 2026-06-14T00:00:00Z, 2026-06-15T00:00:00Z)
