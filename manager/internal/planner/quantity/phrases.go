@@ -17,8 +17,8 @@ var phrases = map[string][]rule{
 		Sum:Value
 		Equation:Value @asked
 		Holdings
-		Me Has (Sum:Value @item | Stake:Value @item | Holdings) Kept? @told
-		(my|our Purse is|has|holds|contains|: | my|our? Purse of|with | with|holding|own|hold|have) (Asset:Value @item | Holdings) Kept? @told
+		Me? Has (Sum:Value @item | Stake:Value @item | Holdings) Kept? @told
+		(my|our Noun? Purse is|has|holds|contains|: | my|our? Purse of|with | with|holding|own|hold|have) (Asset:Value @item | Holdings) Kept? @told
 		(take|start|starting|begin with? | Me start|started with) Sum:Value
 		Owner? Adjective? Priced Copula (Sum:Value @item) Before? @told @paying
 		Owner? Adjective? (Thing | Priced) (costs|cost|costing | is|was? priced|listed at | sells|retails for) Sum:Value @item Before? @told @paying
@@ -33,7 +33,7 @@ var phrases = map[string][]rule{
 		Me (bought|buy|ordered|order|got | am|are buying) (Sum:Value @item @bought | Holdings) @told @paying
 		Me bought|buy|got Owner? Thing for|at Cash:Value @item @paid @told @paying
 		Me? sell|selling|sold|withdraw|send|sending|transfer Asset:Value @told @receiving @priced
-		Me got|scored|get|score|answered Score:Value [right|correct|correctly] [on|in Owner? Thing] @told
+		Me? got|scored|get|score|answered Score:Value [right|correct|correctly] [on|in Owner? Noun? Thing] @told
 		Me weigh|am|ran|run|walked|walk|drove|drive Measure:Value tall? @told
 		(Me need|have|want to pay|send | Me owe Owner? Thing? | Owner Thing owes|sent|paid me|us) Asset:Value @told
 		Owner? Thing is|was|are on sale for|at Cash:Value @told @paying
@@ -41,6 +41,7 @@ var phrases = map[string][]rule{
 		Me? save Sum:Value @told
 		Me work|worked Sum:Value @told @receiving
 		it is Measure:Value outside? @told
+		Owner? Thing (weighs|weighed|measures|says|reads) (Measure:Value | Cash:Value) @told
 		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
 		(Owner? Cash:Value Priced | Owner? Priced of Cash:Value) @paying
 		Owner Thing (at|worth|for) Cash:Value @paying`),
@@ -65,7 +66,7 @@ var phrases = map[string][]rule{
 	"Conversion": sayings(`
 		First (in|to|into|as|against|vs | in terms of | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a? Targets
 		(how many|much | what? number|amount|quantity of | maximum|most) Target:In Gets? @asked
-		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch) me|us? @asked @receiving
+		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch | have bought|got|gotten|fetched) me|us? @asked @receiving
 		= qmark Target:In @asked
 		Exchange between|of|for|from|on? Side:Value (and|to|into|vs|for|against|in|/|with) Side:In @exchange
 		Exchange (to go from | for exchanging|converting|changing) Side:Value to|into|for Side:In @exchange
@@ -119,7 +120,7 @@ var phrases = map[string][]rule{
 		in|to|for|per|make|makes|equal|equals up|to?
 		Would Me (expect to)? get|buy|receive|exchange|have|afford|obtain|purchase (for|with|from | out of | for trading|exchanging|selling)? @receiving
 		Me can? get|receive|exchange|buy for|with|from? @receiving
-		Would (Me need | it take|cost) (for | to buy|get|make) @paying`),
+		Would (Me need | it take|cost) (for | to buy|get|make | to end up with) @paying`),
 	"Passed": sayings("is|are there|it? left|remaining? | left|remain|remaining | have|has passed|elapsed | has it been | do i|we have left?"),
 
 	"Question": sayings(`
@@ -218,6 +219,7 @@ var phrases = map[string][]rule{
 		(plus|+|add|adding) another? Product:plus [to Pronoun]
 		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
 		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave|give away?) another? Product:minus (of it|them|that)? [on Owner? Thing] @spent
+		Me? sold|spent|lost Fraction:minus of it|them|that @spent
 		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Coins:plus | Figure:plus more Coin:coin) @spent
 		(times|*|x | multiply|multiplied Pronoun? by) Portion:times
 		(/ | divide|divided Pronoun? by) Portion:over
@@ -237,7 +239,7 @@ var phrases = map[string][]rule{
 		@Purchase Me had|have? (invested|put|invest|spent) Cash:cost in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
 		@Purchase Cash:cost (invested in | of | in | worth of) Coin:what bought? Terms
-		@Purchase Me? paid Cash:cost for Lot
+		@Purchase Me? paid Cash:cost (in? total)? for Lot
 		@Purchase Me? paid Cash:price Each for Lot
 		@Purchase (Me Has | my)? Lot (that|which? Me? bought|purchased) Terms
 		@Purchase Me Has Lot (at|with an|a? average? cost|price|entry basis|price? of Price | at Price)
@@ -250,6 +252,8 @@ var phrases = map[string][]rule{
 		@Sale it|that (grew to | turned into | became) Tag:worth
 		@Ask Gain [on|from it|that|this|them? trade|investment|position?]
 		@Ask Gain on|from|for Asset:Value @item
+		how many Currency:In @Ask Would Me (gain|make|earn @profit | lose @loss) [on|from] @asked
+		how many Currency:In @Ask @profit profit (is that | have Me made) @asked
 		@Ask @average my|our? (average|avg|mean) (cost|price|entry | buy|purchase|entry price | cost basis) [per (Coin:coin | coin|share|unit)]
 		@Ask @average my|our? break even price?
 		@Ask @margin my|our? gross|profit? margin PercentWord?
@@ -274,7 +278,7 @@ var phrases = map[string][]rule{
 		now at?
 		current price is|of|:?`),
 	"Gain": sayings(`
-		my|our? total|net|unrealized|unrealised|current? (profit|gain|gains|pnl|p&l | p / l | profit|gain or|and|/ loss) @profit
+		my|our? total|net|overall|unrealized|unrealised|current? (profit|gain|gains|pnl|p&l | p / l | profit|gain or|and|/ loss) @profit
 		my|our? total|net? loss|losses @loss
 		(what | how much) (profit|money)? (Would Me | have Me) (make|made|gain|gained|earn|earned|profit) (or lose|lost)? @profit @asked
 		(what | how much) money? (Would Me | have Me) lose|lost @loss @asked
@@ -315,6 +319,7 @@ var phrases = map[string][]rule{
 		Changer? (Up | Down | went|goes|go|changed|changes|moved|moves|going | has|have gone|risen|grown|fallen up|down? | was|is raised|cut|reduced)? from Sum:From When? up|down? to Sum:To When?
 		Sum:From (to | - > | →) Sum:To
 		(original|old|regular|initial|starting|previous price|value|cost Copula? Sum:From) Stop? and? new|sale|final|current|discounted|ending price|value|cost Copula? Sum:To
+		Changer is|are Sum:To When? ,? up|down from Sum:From When?
 		between Sum:From and Sum:To
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
 		@Ask Difference [of|in|for]
@@ -329,7 +334,7 @@ var phrases = map[string][]rule{
 	"Changer": sayings("Owner? Noun? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
 	"When":    sayings("last|this year|month|week|quarter | now|today|yesterday|before"),
 	"Difference": sayings(`
-		(PercentWord (change|increase|rise|growth|gain|jump|raise) | growth rate? | increase|change|growth PercentWord | rate of growth|change|increase) @change
+		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | growth rate? | increase|change|growth PercentWord | rate of growth|change|increase) @change
 		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise) is|was that|this|it) @change @asked
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
@@ -342,9 +347,10 @@ var phrases = map[string][]rule{
 		principal amount? (of|is|=|:)? Tag:Value
 		interest? rate (of|=|:)? Percent:Rate Yearly?
 		time|term|period (of|is|=|:)? Measure:Term
-		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
+		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value Noun? loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
 		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yield Yearly?
 		(at|@|with|earning|paying) Percent:Rate Yearly
+		Percent:Rate apr
 		(at|with)? a|an? Yearly? interest? rate of|is Percent:Rate Yearly?
 		it? (growing|grows|grow|increasing|increases|rising|rises|appreciates) at|by? Percent:Rate Yearly @grows
 		it? (depreciates|depreciating|loses|losing|shrinks|declines|falls) at|by? Percent:Rate @down Yearly @grows
@@ -352,9 +358,9 @@ var phrases = map[string][]rule{
 		@Method with? Often compounding
 		@Method (with|at|using)? @simple simple interest?
 		@Method with|using compound interest
-		(for|over|after|in) Measure:Term
+		(for|over|after|in|, | left|invested for) Measure:Term
 		@Ask @interest (how much)? total? (@simple simple | @compound compound)? interest (earned|paid|due | Would Me earn|pay|get|make|owe | Would it earn | is earned|paid)? [on|for|of] @asked
-		@Ask @total (future|final|ending|maturity value|balance|amount [of] | my? balance | grow|grows to | become|becomes | amount to)
+		@Ask @total (future|final|ending|maturity value|balance|amount [of|on] | my? balance | grow|grows to | become|becomes | amount to)
 		@Ask @payment (my|our? monthly loan|mortgage? payment|payments|repayment|repayments|instalment|installment | emi) [on|for|of]
 		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
 		Owner Measure:Term loan|mortgage of|for Tag:Value @loan`),
@@ -377,6 +383,7 @@ var phrases = map[string][]rule{
 		hey|hi|hello|ok|okay|well|um|uh|oh|yo|thanks|thx|ty|cheers|alexa|siri|olly|souk|bro|dude|mate|lol|rn|atm|quick|quickly|roughly|approximately|approx
 		thank you | thanks a lot | thanks in advance | hi|hey|hello there | good morning|afternoon|evening | quick|math|maths question | quick AnyOne | sorry | excuse me
 		suppose|assume|assuming|imagine|say|supposing|given that? | let us say | what if
+		from here | instead End
 		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
 		(what | how much) money? (Verb Referent? | @asked) @asked
 		how many|long|far|tall|heavy|hot|cold is|are Referent? @asked | how is|does @asked | how many @asked

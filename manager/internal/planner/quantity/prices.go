@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/currency"
+	"souk/manager/internal/planner/lex"
 )
 
 // supposed is what a request takes one unit of a currency to cost.
@@ -133,6 +135,9 @@ func (s *story) finish(v value) value {
 	if limit := s.take("Limit"); limit != nil {
 		return s.compare(v, limit)
 	}
+	if target.isCash() && target.unit.Code != "USD" && s.hasBarePrice() {
+		s.ask("Which currency is that price in? Name it beside the number.")
+	}
 	if per := s.value("Per"); per.ok() {
 		v = v.each(per.unit)
 		v.worked = true
@@ -177,6 +182,21 @@ func (s *story) finish(v value) value {
 	v = s.settle(v)
 	v.figure = figure
 	return v.when(v.ok() && (v.t.has(opExchange) && s.meansMoney() || !v.t.has(opExchange) && (v.worked || len(s.prices) > 0)))
+}
+
+// hasBarePrice spots the 120k of "0.5 BTC at 120k, in euros", which may well be dollars.
+func (s *story) hasBarePrice() bool {
+	if s.coin == nil || slices.ContainsFunc(s.mentions, func(m currency.Mention) bool { return !m.Coin && m.Amount != "" }) {
+		return false
+	}
+	for i, t := range s.ts {
+		isAmount := slices.ContainsFunc(s.mentions, func(m currency.Mention) bool { return m.Start == i })
+		isPrice := s.ts.At(i-1).Is("at", "@") || s.says("Price") && s.ts.At(i-1).Is("is", "was", "were", "to", "hits", "reaches")
+		if t.Kind == lex.Number && isPrice && !isAmount && !s.ts.At(i+1).Is("%", "percent") {
+			return true
+		}
+	}
+	return false
 }
 
 // priceAlone prices money for which no second currency is named.
