@@ -67,7 +67,7 @@ func TestWhoMayDisputeWhat(t *testing.T) {
 	if again := m.Run("dispute", single.ID, "--step", "s1"); again.Status != 1 || !strings.Contains(again.Stderr, "already") {
 		t.Errorf("the second time: %+v", again)
 	}
-	expect.Contains(t, m.server.Call(t, http.MethodGet, "/query/"+single.ID, "").Body, "dispute rejected")
+	expect.Contains(t, m.server.Call(t, http.MethodGet, "/query/"+single.ID, "").Body, "dispute rejected", "units of 0.000001 USDC")
 }
 
 func TestACheckedDisputeCountsOnlyIfTheAnswerWasWrong(t *testing.T) {
