@@ -58,7 +58,7 @@ func (s *story) direction(c charge, start value) (op string, isGuess bool) {
 		return "+", false
 	case c.way == "subtract":
 		return "-", c.name == salesTax
-	case c.name == incomeTax:
+	case c.name == incomeTax, c.way == "remove" && c.name == fee:
 		return "-", false
 	case c.way == "remove":
 		return "+", c.name != salesTax

@@ -37,6 +37,9 @@ func solveLedger(s *story, ask *statement) value {
 		return value{} // "I bought a pen for $2 and a book for $9" takes nothing off.
 	}
 	v := s.run(start, charges, wanted)
+	if v.kind == date && s.it.source != nil && !s.cues["dated"] && s.ts.Has("ago") { // After a price, it is that day's.
+		return value{}
+	}
 	switch wanted {
 	case "worth":
 		if v.isCoin() && !s.says("In") {
