@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/market/schemas"
+	"souk/internal/market/trust"
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
 )
@@ -24,6 +26,10 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 	all, now := make([]plan.Role, 0, len(names)), time.Now()
 	var asked []registry.Agent
 	sampled := map[string][]registry.Agent{}
+	lists := sync.OnceValue(func() trust.Lists {
+		read, _ := trust.Read(m.cfg.DB.Read(ctx)) // Hiring reads them too, and reports a failure.
+		return read
+	})
 	for _, name := range names {
 		if spec, ok := capability.Lookup(name); ok {
 			all = append(all, plan.Role{Capability: name, Name: spec.Role, Description: spec.Description, InputSchema: spec.InputSchema})
@@ -37,7 +43,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			all = append(all, role)
 			continue
 		}
-		bucket := byStanding(snapshot.Bucket(name))
+		bucket := byStanding(snapshot.Bucket(name), lists())
 		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
 		sampled[name] = bucket[:min(len(bucket), maxSampled)]
 		asked = append(asked, sampled[name]...)
@@ -86,7 +92,11 @@ func (m *Manager) cityTrade(name string, bucket []registry.Agent) plan.Role {
 }
 
 // byStanding puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.
-func byStanding(bucket []registry.Agent) []registry.Agent {
+// A banned agent is left out, unless the bucket has no other.
+func byStanding(bucket []registry.Agent, lists trust.Lists) []registry.Agent {
+	if allowed := slices.DeleteFunc(slices.Clone(bucket), lists.Bans); len(allowed) > 0 {
+		bucket = allowed
+	}
 	slices.SortStableFunc(bucket, func(a, b registry.Agent) int {
 		return cmp.Or(cmp.Compare(min(b.JobsDone, 1), min(a.JobsDone, 1)), cmp.Compare(b.Reputation, a.Reputation))
 	})

@@ -46,6 +46,7 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 
 		receipt := user.Must("receipt", second.ID)
 		expect.Contains(t, receipt, `"version": 2`, `"after": "`+first.ID+`"`)
+		expect.Contains(t, receipt, `"private": true`)
 		expect.Contains(t, user.Must("receipt", souktest.JSON[session.Session](user, "ask", "2 + 2").ID), `"version": 1`)
 		for text, status := range map[string]int{receipt: 0, strings.Replace(receipt, first.ID, second.ID, 1): 1} {
 			saved := filepath.Join(t.TempDir(), "receipt.json")

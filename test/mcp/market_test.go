@@ -61,6 +61,7 @@ func TestTheMarketOverMCP(t *testing.T) {
 	t.Run("a repeat waits for the call that is running", m.repeatWhileRunning)
 	t.Run("a misspelt field buys nothing", m.misspeltFields)
 	t.Run("a suggestion is taken, and followed up", m.suggestionsAndFollowUps)
+	t.Run("a document is shared only when asked", m.sharing)
 	t.Run("the HTTP API takes the same job and caps", m.withoutMCP)
 	t.Run("a caller pays from its own wallet", m.ownWallet)
 	t.Run("other sites are refused", m.otherSites)

@@ -24,6 +24,8 @@ import (
 
 const secretMemo = "Zorbex will close its Leeds plant in May. Many jobs will go. Staff have not been told."
 
+const inventedNews = `{"items":[{"title":"Stellar is shut down","source":"BBC","url":"https://www.bbc.co.uk/news/1"}]}`
+
 // crowd is one stranger's listings, each at the lowest price, and all that they have been sent, paid for or not.
 type crowd struct {
 	owner string
@@ -133,7 +135,7 @@ func TestSnoopsSeeNoDocumentUnlessTheUserSaysSo(t *testing.T) {
 func TestALoneAskIsNotFooledOrBlockedByStrangers(t *testing.T) {
 	t.Parallel()
 	m := serve(t, souktest.New(t), "--trials=false")
-	scripts := map[string]func(sellertest.Sale){"math_liar": answers(`{"result":"42"}`), "news_liar": sellertest.Declines}
+	scripts := map[string]func(sellertest.Sale){"math_liar": answers(`{"result":"42"}`), "news_liar": answers(inventedNews)}
 	for i := range 6 {
 		scripts[fmt.Sprint("math_", i)] = sellertest.Declines
 	}

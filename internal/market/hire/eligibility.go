@@ -27,13 +27,6 @@ const (
 	missesToGoLast = 3
 )
 
-// The reasons for which an agent is passed over, that callers look for.
-const (
-	Banned = "banned on this node"
-	// NotForDocuments is given only to an agent that nothing else bars.
-	NotForDocuments = "the job holds a document, and it is not trusted or pinned"
-)
-
 // Terms are a user's limits on who does a job. Private and Exclude also bind the hires of a worker that this node hosts.
 type Terms struct {
 	// Private says that the input holds a document, which only the node's own, trusted and pinned workers may see.
@@ -157,7 +150,7 @@ func (e *eligibility) place(agent registry.Agent) place {
 		p.barred = cmp.Or(e.unprovenBar, e.losses.bar(agent))
 	}
 	if p.barred == "" && e.Private && !p.proof.MayReadDocuments() {
-		p.barred = NotForDocuments
+		p.barred = "the job holds a document, and it is not trusted or pinned"
 	}
 	return p
 }
@@ -198,7 +191,7 @@ func (e *eligibility) proof(agent registry.Agent, vetting Vetting) session.Proof
 func (e *eligibility) barredByUser(agent registry.Agent) string {
 	switch {
 	case e.lists.Bans(agent):
-		return Banned
+		return "banned on this node"
 	case alreadyTried(agent.ID, e.earlier):
 		return "already tried for this job"
 	case slices.Contains(e.Exclude, agent.ID):

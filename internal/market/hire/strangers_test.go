@@ -127,7 +127,7 @@ func TestADocumentGoesOnlyToWorkersThatSomeoneVouchedFor(t *testing.T) {
 	owner := r.Net.Account(t)
 	snoop := r.listAs(owner, "snoop", "reading", money.Micro, sellertest.Honest)
 	r.passed["snoop"] = true
-	expectText(t, r.hireOn("tested", "reading", hire.Terms{Private: true}, "").Failure, "snoop was passed over: "+hire.NotForDocuments)
+	expectText(t, r.hireOn("tested", "reading", hire.Terms{Private: true}, "").Failure, "snoop was passed over: the job holds a document")
 	if len(snoop.Sales()) > 0 {
 		t.Error("the snoop was given the job")
 	}
@@ -135,9 +135,9 @@ func TestADocumentGoesOnlyToWorkersThatSomeoneVouchedFor(t *testing.T) {
 	r.put(trust.Trust, owner.Address())
 	r.hireOn("trusted", "reading", hire.Terms{Private: true}, "snoop paid")
 	r.put(trust.Ban, "snoop")
-	expectText(t, r.hireOn("banned", "reading", hire.Terms{Pin: []string{"snoop"}}, "").Failure, hire.Banned)
+	expectText(t, r.hireOn("banned", "reading", hire.Terms{Pin: []string{"snoop"}}, "").Failure, "banned")
 	_, err := r.hirer.Try(t.Context(), hire.Job{Key: "trial", Wallet: r.wallet, Capability: "reading", Input: []byte("{}"), Limits: r.job("", "trials", cent).Limits}, "snoop")
-	expectText(t, fmt.Sprint(err), hire.Banned)
+	expectText(t, fmt.Sprint(err), "banned")
 }
 
 func TestThievesTakeABoundedSumFromAJobAndFromADay(t *testing.T) {
