@@ -58,7 +58,7 @@ func (h *Hirer) Rank(ctx context.Context, snapshot *catalog.Snapshot, need Need)
 	if err != nil {
 		return Ranking{}, err
 	}
-	return formula.rankSorted(snapshot.Sorted(need.Capability, formula), eligible.place), nil
+	return formula.rankSorted(eligible.withoutSurplus(snapshot.Sorted(need.Capability, formula)), eligible.place), nil
 }
 
 // Cheapest is the least for which a job could be done, or 0 if no one can do it. An unproven worker's price does not count

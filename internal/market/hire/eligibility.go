@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"souk/internal/chain/registry"
@@ -80,13 +81,14 @@ func (t tier) compare(other tier) int {
 
 // whyAfter says why a tier waits for an earlier one.
 func (t tier) whyAfter(earlier tier) string {
-	switch {
-	case t.group == earlier.group:
+	switch t.group {
+	case earlier.group:
 		return "it goes last: lately it declined, failed or could not be reached, or its owner took a payment for nothing"
-	case t.group == testedAfterTrusted:
+	case testedAfterTrusted:
 		return "after this job's earlier hires, the node's own and trusted workers go first"
+	default:
+		return "unproven here, and a proven worker can do the job"
 	}
-	return "unproven here, and a proven worker can do the job"
 }
 
 // eligibility is all that decides, apart from scores, who may do one job.
@@ -137,6 +139,25 @@ func unprovenBar(earlier []buyer.Purchase, standard bool) string {
 		return fmt.Sprintf("unproven here, and the job has tried %d such workers", maxUnproven)
 	}
 	return fmt.Sprintf("unproven here, and the job has lost money to %d such workers", maxUnproven)
+}
+
+// withoutSurplus drops unproven agents once a decision has as many as it can keep. A proven one may come after any number
+// of them, and this makes a flood of listings quick to pass.
+func (e *eligibility) withoutSurplus(sorted iter.Seq[registry.Agent]) iter.Seq[registry.Agent] {
+	return func(yield func(registry.Agent) bool) {
+		kept := 0
+		for agent := range sorted {
+			if kept == MaxCandidates && e.proof(agent, e.vetting(agent)) == session.Unproven {
+				continue
+			}
+			if p := e.place(agent); p.proof == session.Unproven && (e.Private || p.barred == "" && p.tier.misses == 0) {
+				kept++
+			}
+			if !yield(agent) {
+				return
+			}
+		}
+	}
 }
 
 func (e *eligibility) place(agent registry.Agent) place {
