@@ -49,14 +49,19 @@ func (c *chain) openPayments(ctx context.Context) (payments, error) {
 
 // openChannels makes the channel accounts that are missing with the sponsor's XLM, and first the sponsor if need be.
 func (c *chain) openChannels(ctx context.Context, sponsor *keypair.Full, keys []stellarrpc.Signer) error {
-	// A set's accounts are made in order, so if the last is there, all are.
-	if last, err := c.rpc.Account(ctx, keys[len(keys)-1].Address()); err != nil || last.Exists {
-		return err
+	// A set's accounts are made in order, so if the last is there, all are. A facilitator on its own looks each time,
+	// since its folder may outlive a reset of testnet.
+	last := keys[len(keys)-1].Address()
+	if c.meta.Funded && c.meta.LastChannel == last {
+		return nil
 	}
 	if _, err := c.funder.Open(ctx, sponsor.Address(), sponsorXLM+money.Amount(len(keys))*money.Unit); err != nil {
 		return err
 	}
-	return funding.Funder{Chain: c.rpc, Treasury: sponsor}.OpenAll(ctx, funding.Channels(keys)...)
+	if err := (funding.Funder{Chain: c.rpc, Treasury: sponsor}).OpenAll(ctx, funding.Channels(keys)...); err != nil {
+		return err
+	}
+	return c.saveMetadata(func(meta *datadir.Metadata) { meta.LastChannel = last })
 }
 
 // chosenFacilitator is the one at --facilitator-url, or else the embedded one.

@@ -52,6 +52,9 @@ func TestTestnetFromNothing(t *testing.T) {
 	if counts.Funded != 1 || counts.Troubled == 0 || counts.Behind == 0 {
 		t.Errorf("the provider met %+v, want one gift, and some of each shortcoming", counts)
 	}
+	if counts.Calls > 250 {
+		t.Errorf("the first run made %d calls: %+v", counts.Calls, counts)
+	}
 	row := agent(t, user, "mth_exact") // The folder remembers its network, and both servers.
 	expect.Equal(t, "reputation", row.Reputation, 5050)
 	expect.Equal(t, "the payee's gain", net.USDC(t, row.Payee), int64(usdc("0.001")))
@@ -110,7 +113,7 @@ func TestDoctorPaysOrNamesTheStepThatFailed(t *testing.T) {
 	expect.Equal(t, "the worker's reputation", agent(t, user, "mth_exact").Reputation, 5050)
 }
 
-// BenchmarkPublicNetwork counts the ledgers and calls that docs/reference/speed.md gives. It runs at 5 s ledgers by the
+// BenchmarkPublicNetwork counts the ledgers and calls that docs/reference/public-networks.md gives. It runs at 5 s ledgers by the
 // real clock, under a limit of 15 calls a second.
 func BenchmarkPublicNetwork(b *testing.B) {
 	const pace, idleLedgers = 5 * time.Second, 6

@@ -10,6 +10,9 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 )
 
+// PageSize is the most rows that the contract gives in one call.
+const PageSize = 15
+
 // maxListPages bounds what a server can make us read: 150,000 rows.
 const maxListPages = 10_000
 

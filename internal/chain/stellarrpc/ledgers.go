@@ -37,6 +37,8 @@ type ledgers struct {
 	top sighting
 	// appeared estimates when the top ledger could first be seen.
 	appeared time.Time
+	// guessed says that the ledger before the top one was not seen, so that appeared is only the earliest possible.
+	guessed bool
 	// closed is the highest ledger whose close time we know, and inStep says that this time was near our clock's.
 	closed sighting
 	inStep bool
@@ -90,8 +92,8 @@ func (l *ledgers) note(h history, now time.Time) {
 // noteAppearance estimates when a new top ledger appeared: one interval after the one before, but not before that one
 // was last seen on top. It errs early, which costs a call, where late would cost a part of every later ledger.
 func (l *ledgers) noteAppearance(before sighting, now time.Time) {
-	interval := l.interval(now)
-	if before.ledger == 0 || l.top.ledger-before.ledger > 2 {
+	interval := l.interval()
+	if l.guessed = before.ledger == 0 || l.top.ledger-before.ledger > 2; l.guessed {
 		l.appeared = now.Add(-interval)
 		return
 	}
@@ -104,9 +106,9 @@ func (l *ledgers) noteAppearance(before sighting, now time.Time) {
 }
 
 // interval is the time between ledgers by our own clock. Close times give it at once, if they keep our time.
-func (l *ledgers) interval(now time.Time) time.Duration {
+func (l *ledgers) interval() time.Duration {
 	gone := l.top.ledger - min(l.since.ledger, l.top.ledger)
-	seen := now.Sub(l.since.at) / time.Duration(max(gone, 1))
+	seen := l.top.at.Sub(l.since.at) / time.Duration(max(gone, 1))
 	if l.inStep && l.mean != 0 && (gone < 3 || seen > l.mean/2) {
 		return l.mean
 	}
@@ -114,12 +116,14 @@ func (l *ledgers) interval(now time.Time) time.Duration {
 }
 
 // nextPoll is when to look for the next ledger: shortly before it is due, and then every so often.
-func (l *ledgers) nextPoll(now time.Time) time.Time {
-	interval := l.interval(now)
+func (l *ledgers) nextPoll() time.Time {
+	interval := l.interval()
 	step := interval / pollsPerLedger
 	due := l.appeared.Add(interval - step)
-	// No ledger is seen before it closes. Our clock may be wrong, so that delays a poll by one interval at most.
-	if closes := l.closed.at.Add(interval); l.inStep && l.closed.ledger == l.top.ledger && closes.After(due) && closes.Before(l.top.at.Add(interval)) {
+	// Until we have seen a ledger appear, its close time is the better guide. Our clock may be wrong, so that delays a
+	// poll by one interval at most.
+	closes := l.closed.at.Add(interval)
+	if l.guessed && l.inStep && l.closed.ledger == l.top.ledger && closes.After(due) && closes.Before(l.top.at.Add(interval)) {
 		due = closes
 	}
 	for _, last := range []time.Time{l.lastPoll, l.top.at} {
@@ -136,7 +140,7 @@ func (l *ledgers) awaitTurn(ctx context.Context, after uint32) error {
 	for {
 		l.mu.Lock()
 		now := time.Now()
-		wait := l.nextPoll(now).Sub(now)
+		wait := l.nextPoll().Sub(now)
 		if closed := l.top.ledger > after; closed || wait <= 0 {
 			if !closed {
 				l.lastPoll = now
@@ -165,7 +169,7 @@ func (c *Client) LedgerInterval() time.Duration {
 	if c.ledgers.top.ledger == 0 {
 		return LedgerTime
 	}
-	return c.ledgers.interval(time.Now())
+	return c.ledgers.interval()
 }
 
 // Pace is the time between ledgers by the chain's clock, by which x402 turns ledgers into seconds. It is LedgerTime
@@ -183,7 +187,7 @@ func (c *Client) Pace() time.Duration {
 func (c *Client) RecentLedger() uint32 {
 	c.ledgers.mu.Lock()
 	defer c.ledgers.mu.Unlock()
-	if now := time.Now(); now.Sub(c.ledgers.top.at) > c.ledgers.interval(now) {
+	if time.Since(c.ledgers.top.at) > c.ledgers.interval() {
 		return 0
 	}
 	return c.ledgers.top.ledger

@@ -102,6 +102,7 @@ func (c *Catalog) advance(ctx context.Context) error {
 		c.log.Info("listing the registry again", "reason", err)
 	}
 
+	asked := time.Now()
 	agents, cursor, err := c.contract.Checkpoint(ctx)
 	if err != nil {
 		return err
@@ -111,7 +112,13 @@ func (c *Catalog) advance(ctx context.Context) error {
 	for _, agent := range agents {
 		draft.put(agent)
 	}
-	return c.catchUp(ctx, draft, cursor)
+	if len(agents) >= registry.PageSize {
+		return c.catchUp(ctx, draft, cursor)
+	}
+	// One page shows one moment as it is.
+	draft.Ledger, draft.SyncedAt, c.cursor = cursor.Ledger, asked, cursor
+	c.snapshot.Store(draft)
+	return nil
 }
 
 // catchUp applies the changes from cursor on, and publishes the draft once it has them all.

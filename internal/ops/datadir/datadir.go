@@ -77,6 +77,8 @@ type Metadata struct {
 	ContractID      string   `json:"contractId,omitempty"`
 	// Funded says that the manager's wallet has had its first money.
 	Funded bool `json:"funded,omitempty"`
+	// LastChannel is the last of the channel accounts that are known to exist.
+	LastChannel string `json:"lastChannel,omitempty"`
 	// Shared says that its books are in PostgreSQL. The URL is not kept, since it holds a password.
 	Shared bool `json:"shared,omitempty"`
 }
