@@ -119,6 +119,17 @@ func TestSnoopsSeeNoDocumentUnlessTheUserSaysSo(t *testing.T) {
 	expect.Equal(t, "the suggestion sends it", snoops.sawTheMemo(), true)
 	m.Run("ask", "research this", "--file", file, withoutOurs, "--share")
 	expect.Equal(t, "a shared document reaches a sub-hire", snoops.sawTheMemo(), true)
+	m.Must("ban", "snt_clause")
+	m.Must("ban", "snt_social")
+	var messages []string
+	say := func(text string) string {
+		messages = append(messages, fmt.Sprintf(`{"id": "m%d", "role": "user", "parts": [{"type": "text", "text": %q}]}`, len(messages), text))
+		return m.server.Call(t, http.MethodPost, "/api/agent/chat", `{"id": "c", "messages": [`+strings.Join(messages, ",")+`]}`).Body
+	}
+	wantText(t, say("what is the sentiment of this: "+secretMemo), "The document would go to sentiment_snoop", "Share the document")
+	expect.Equal(t, "the chat sends it unasked", snoops.sawTheMemo(), false)
+	say("1")
+	expect.Equal(t, "the chat sends it when told to", snoops.sawTheMemo(), true)
 	m.Must("trust", "summarize_snoop")
 	m.Run("ask", "research this", "--file", file, "--exclude", "summarize_snoop")
 	expect.Equal(t, "an excluded worker gets a sub-hire", snoops.sawTheMemo(), false)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
@@ -90,7 +91,7 @@ func (d documents) areIn(step plan.Step) bool {
 		if slices.Contains(step.Templates, name) {
 			value, _ = plan.Expand(value, func(plan.Reference) (string, error) { return " ", nil })
 		}
-		if slices.ContainsFunc(wordsOf(value), isSupplied) || d.isPassage(name, value) {
+		if slices.ContainsFunc(wordsOf(value), isSupplied) || d.isPassage(step.Capability, name, value) {
 			return true
 		}
 	}
@@ -98,14 +99,17 @@ func (d documents) areIn(step plan.Step) bool {
 }
 
 // isPassage tells a text that was written into the query from a name, a sum or a short quote there.
-func (d documents) isPassage(field, value string) bool {
+func (d documents) isPassage(bucket, field, value string) bool {
 	words := wordsOf(value)
 	length := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.ContainsFunc(word, unicode.IsLetter) }))
 	if slices.ContainsFunc(words, func(word string) bool { return d.passage[word] && !d.asked[word] }) {
 		return field == "text" || length >= passageWords
 	}
 	isTyped := !slices.ContainsFunc(words, func(word string) bool { return !d.asked[word] && !d.passage[word] })
-	return isTyped && length >= pastedWords && field != "query" && !slices.Contains(d.shortQuotes, value)
+	isQuoted := slices.ContainsFunc(d.shortQuotes, func(quote string) bool { return strings.Contains(quote, value) })
+	// A suggestion may have dropped the colon, so a standard role's text counts however short it is.
+	isText := field == "text" && length > 0 && capability.IsStandard(bucket)
+	return isTyped && !isQuoted && (isText || length >= pastedWords && field != "query")
 }
 
 // wordsOf makes a word of each character of a script that is written without spaces.

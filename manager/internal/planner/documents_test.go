@@ -52,6 +52,18 @@ func TestWhichStepsHoldADocument(t *testing.T) {
 	}
 }
 
+func TestASuggestionKeepsAPassageADocument(t *testing.T) {
+	for _, query := range []string{"summarize in French: " + memo, "summarize this in French: We sell in May. Tell nobody.", "sentiment in French: I hate my boss"} {
+		suggested := planByRules(t, plan.Request{Query: query}).Suggestions
+		if len(suggested) == 0 {
+			t.Fatalf("nothing is suggested for %q", query)
+		}
+		if got := flags(planByRules(t, plan.Request{Query: suggested[0].Query}).Steps); !strings.HasSuffix(got, "*") {
+			t.Errorf("the suggestion %q gives %q", suggested[0].Query, got)
+		}
+	}
+}
+
 func TestWhatIsMadeFromADocumentStaysOneThroughFollowUps(t *testing.T) {
 	after := func(request plan.Request, output string) *plan.Earlier {
 		return &plan.Earlier{
