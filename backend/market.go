@@ -12,13 +12,12 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
-	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/llm"
 )
 
 const (
-	// syncEvery is how often a server reads the registry's new events from a local network.
+	// syncEvery is how often a server reads the registry's new events, unless ledgers are slower.
 	syncEvery = time.Second
 	// adminXLM covers the rent of the registry's code on a network with no faucet.
 	adminXLM = 40 * money.Unit
@@ -77,13 +76,12 @@ func (c *chain) findRegistry(ctx context.Context, mayDeploy bool) (*registry.Con
 	return contract, nil
 }
 
-// syncPause is how long a server rests between two reads of the registry's events: a ledger, unless the chain may be a
-// local one whose transactions are final at once.
+// syncPause is how long a server rests between two reads of the registry's events.
 func (c *chain) syncPause() time.Duration {
-	if c.Settings.Embedded() || c.Settings.Network == config.Local && !c.rpc.Queues() {
+	if !c.rpc.Queues() {
 		return syncEvery
 	}
-	return c.rpc.LedgerInterval()
+	return max(c.rpc.LedgerInterval(), syncEvery)
 }
 
 func (c *chain) adminKey() (*keypair.Full, error) {

@@ -174,6 +174,9 @@ func (c *Client) vet(s *server, result any, seenBefore uint32) error {
 		at = history{reply.LatestLedger, reply.OldestLedger, reply.LatestLedgerCloseTime, reply.OldestLedgerCloseTime}
 	case *rpc.GetEventsResponse:
 		at = history{reply.LatestLedger, reply.OldestLedger, reply.LatestLedgerCloseTime, reply.OldestLedgerCloseTime}
+		if cursor, err := rpc.ParseCursor(reply.Cursor); err == nil && cursor.Ledger == at.latest && cursor.Tx == rpc.MaxCursor.Tx {
+			c.queues.Store(true) // Nothing more can enter its latest ledger.
+		}
 	case *rpc.GetTransactionResponse:
 		at = history{reply.LatestLedger, reply.OldestLedger, reply.LatestLedgerCloseTime, reply.OldestLedgerCloseTime}
 		if lasting = reply.Status == rpc.TransactionStatusSuccess || reply.Status == rpc.TransactionStatusFailed; !lasting && reply.Status != rpc.TransactionStatusNotFound {

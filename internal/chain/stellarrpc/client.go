@@ -95,7 +95,7 @@ func (c *Client) Reachable(ctx context.Context) bool {
 	return callUpTo(ctx, c, reachableTries*len(c.servers.all), rpc.GetHealthMethodName, nil, new(rpc.GetHealthResponse)) == nil
 }
 
-// Queues says whether the network has been seen to keep transactions waiting for a ledger.
+// Queues says whether the network is known to keep transactions waiting for a ledger.
 func (c *Client) Queues() bool {
 	return c.queues.Load()
 }

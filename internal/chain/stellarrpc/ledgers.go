@@ -4,6 +4,10 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"souk/internal/platform/ctxsync"
 )
 
 const (
@@ -122,8 +126,8 @@ func (l *ledgers) nextPoll() time.Time {
 	due := l.appeared.Add(interval - step)
 	// Until we have seen a ledger appear, its close time is the better guide. Our clock may be wrong, so that delays a
 	// poll by one interval at most.
-	closes := l.closed.at.Add(interval)
-	if l.guessed && l.inStep && l.closed.ledger == l.top.ledger && closes.After(due) && closes.Before(l.top.at.Add(interval)) {
+	closes := l.closed.at.Add(interval + step) // Close times are rounded down.
+	if l.guessed && l.inStep && l.closed.ledger == l.top.ledger && closes.After(due) && closes.Before(l.top.at.Add(interval+step)) {
 		due = closes
 	}
 	for _, last := range []time.Time{l.lastPoll, l.top.at} {
@@ -170,6 +174,14 @@ func (c *Client) LedgerInterval() time.Duration {
 		return LedgerTime
 	}
 	return c.ledgers.interval()
+}
+
+// Polling is the schedule for waiting until the chain's state changes.
+func (c *Client) Polling() backoff.BackOff {
+	if c.Queues() {
+		return backoff.NewConstantBackOff(c.LedgerInterval() / 3)
+	}
+	return ctxsync.Polling()
 }
 
 // Pace is the time between ledgers by the chain's clock, by which x402 turns ledgers into seconds. It is LedgerTime

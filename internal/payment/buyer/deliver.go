@@ -84,7 +84,7 @@ func (p *activePurchase) confirm(ctx context.Context) error {
 	}
 	// Our RPC server may be a little behind the one that the seller settled through.
 	began := time.Now()
-	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+	return ctxsync.Retry(ctx, p.cfg.RPC.Polling(), func() (again bool, err error) {
 		err = p.observe(ctx)
 		return err == nil && p.observed.State == x402.Open && time.Since(began) <= p.cfg.RetryWindow, err
 	})

@@ -22,7 +22,7 @@ func (p *activePurchase) void(ctx context.Context) error {
 	// The chain is polled more often than the void is sent again, since each void can cost a fee.
 	var nextVoid time.Time
 	voidPauses, first := ctxsync.Doubling(firstVoidPause, stellarrpc.LongestSignedLife), true
-	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, _ error) {
+	return ctxsync.Retry(ctx, p.cfg.RPC.Polling(), func() (again bool, _ error) {
 		var voidErr error
 		if time.Now().After(nextVoid) {
 			if voidErr = p.sendVoid(ctx); voidErr == nil {
