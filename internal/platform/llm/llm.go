@@ -19,13 +19,16 @@ import (
 
 const (
 	// bytesPerToken is low for English, so that a prompt sized by it fits.
-	bytesPerToken  = 3
-	maxReplyTokens = 4096
-	maxErrorRunes  = 300
+	bytesPerToken     = 3
+	maxReplyTokens    = 4096
+	maxThinkingTokens = 16384
+	maxErrorRunes     = 300
 )
 
 // ErrNoAnswer reports a reply that is empty, or all reasoning.
 var ErrNoAnswer = errors.New("the reply holds no answer")
+
+var errCutOff = errors.New("the reply was cut off")
 
 // Model is a model on an OpenAI-compatible or Anthropic server. It is safe for concurrent use.
 type Model struct {
@@ -36,6 +39,7 @@ type Model struct {
 	contextTokens int
 	limitField    string
 	jsonMode      bool
+	noThinking    bool
 	// temperature is left to the server when nil, since some models refuse any but their own.
 	temperature *float64
 }
@@ -74,8 +78,21 @@ func (m *Model) complete(ctx context.Context, system, prompt string, options ...
 	ctx, cancel := context.WithTimeoutCause(ctx, m.timeout, fmt.Errorf("no reply within %s (LLM_TIMEOUT)", m.timeout))
 	defer cancel()
 
+	limit := m.replyTokens()
+	text, err := m.answer(ctx, system, prompt, limit, options)
+	// Thinking counts against the limit, so a model that ran out gets one more try, with the room that the window has left.
+	if room := min(m.contextTokens-(len(system)+len(prompt))/bytesPerToken, maxThinkingTokens); errors.Is(err, errCutOff) && room > limit {
+		first := err
+		if text, err = m.answer(ctx, system, prompt, room, options); err != nil && !errors.Is(err, errCutOff) {
+			return "", fmt.Errorf("%w, and then: %w", first, err)
+		}
+	}
+	return text, err
+}
+
+func (m *Model) answer(ctx context.Context, system, prompt string, limit int, options []llms.CallOption) (string, error) {
 	call := &exchange{model: m}
-	response, err := m.generate(ctx, call, system, prompt, options)
+	response, err := m.generate(ctx, call, system, prompt, append(options, llms.WithMaxTokens(limit)))
 	if err != nil {
 		return "", m.redact(cmp.Or(context.Cause(ctx), call.failure, err))
 	}
@@ -83,7 +100,7 @@ func (m *Model) complete(ctx context.Context, system, prompt string, options ...
 	var reply strings.Builder
 	for _, choice := range response.Choices {
 		if choice.StopReason == "length" || choice.StopReason == "max_tokens" {
-			return "", fmt.Errorf("the reply was cut off at %d tokens", m.replyTokens())
+			return "", fmt.Errorf("%w at %d tokens", errCutOff, limit)
 		}
 		reply.WriteString(choice.Content)
 	}
@@ -121,7 +138,7 @@ func (m *Model) generate(ctx context.Context, call *exchange, system, prompt str
 		llms.TextParts(llms.ChatMessageTypeSystem, system),
 		llms.TextParts(llms.ChatMessageTypeHuman, prompt),
 	}
-	return client.GenerateContent(ctx, messages, append(options, llms.WithMaxTokens(m.replyTokens()))...)
+	return client.GenerateContent(ctx, messages, options...)
 }
 
 // redact makes an error fit to show. Servers quote the key that they refuse.

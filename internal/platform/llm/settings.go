@@ -67,6 +67,8 @@ func FromEnv(getenv func(string) string, client *http.Client) (*Model, error) {
 	if model.baseURL == providerDefaults[openAI].baseURL {
 		model.limitField = currentLimitField
 	}
+	// DeepSeek's models think by default, often past the timeout. Other servers refuse the field that stops it.
+	model.noThinking = base.Hostname() == "api.deepseek.com" && !strings.Contains(model.name, "reasoner")
 	if err := model.tune(get); err != nil {
 		return nil, err
 	}

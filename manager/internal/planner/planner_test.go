@@ -24,7 +24,7 @@ func planWith(t *testing.T, request plan.Request, replies ...string) (plan.Plan,
 		body, _ := io.ReadAll(r.Body)
 		prompts = append(prompts, string(body))
 		if len(replies) == 0 {
-			http.Error(w, `{"error": {"message": "quota used up"}}`, http.StatusTooManyRequests)
+			http.Error(w, `{"error": {"message": "quota used up", "code": "insufficient_quota"}}`, http.StatusTooManyRequests)
 			return
 		}
 		fmt.Fprintf(w, `{"choices": [{"message": {"content": %s}}]}`, plaintext.MustJSON(replies[min(len(prompts), len(replies))-1]))
