@@ -126,6 +126,7 @@ func (u *Upstream) readHeaders(lines []string, getenv func(string) string) error
 	}
 	u.header = http.Header{"User-Agent": {safehttp.UserAgent}, "Accept": {"application/json, text/plain;q=0.9, */*;q=0.1"}}
 	maps.Copy(u.header, given)
+	u.header.Del("Accept-Encoding") // One copied from a browser asks for codings that the client cannot undo.
 	return nil
 }
 

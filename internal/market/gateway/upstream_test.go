@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +82,14 @@ func TestAnInputStaysInItsPlace(t *testing.T) {
 	}
 }
 
+func compressed[W io.WriteCloser](open func(io.Writer) W, text string) string {
+	var packed strings.Builder
+	w := open(&packed)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return packed.String()
+}
+
 func TestEachReplyIsAnOutputADeclineOrAFailure(t *testing.T) {
 	for _, c := range []struct {
 		status             int
@@ -93,9 +103,27 @@ func TestEachReplyIsAnOutputADeclineOrAFailure(t *testing.T) {
 		{200, "", `{"echo":"s3cret\/key+1","url":"?k=s3cret%2Fkey%2B1","b":"written-out-token"}`, `{"echo":"[secret]","url":"?k=[secret]","b":"[secret]"}`},
 		{200, "Content-Type: application/json", `{"cut":`, "failed: the service's reply says that it is JSON, and is not"},
 		{200, "", "<!DOCTYPE html><p>Log in", "failed: the service's reply is a web page"},
-		{200, "", "\x89PNG\x00", "failed: the service's reply is not text"},
-		{200, "", "null", "failed: the service's reply is empty"},
-		{204, "", "", "failed: the service's reply is empty"},
+		{200, "", "\x89PNG\r\n\x1a\n\x00", "failed: the service's reply is not text"},
+		{200, "", "", "failed: the service's reply is empty"},
+		{200, "", "null", "declined: " + noResult},
+		{200, "", "[ ]\n", "declined: " + noResult},
+		{204, "", "", "declined: " + noResult},
+		{200, "Content-Type: application/json; charset=ISO-8859-1", `{"a":"São"}`, `{"a":"São"}`},
+		{200, "Content-Type: text/plain", "S\xe3o", `{"text":"São"}`},
+		{200, "Content-Type: text/plain; charset=Shift_JIS", "\x93\x8c\x8b\x9e", `{"text":"東京"}`},
+		{200, "Content-Type: text/xml", "<?xml encoding='windows-1251'?>\xcc\xe8\xf0", `{"text":"\u003c?xml encoding='windows-1251'?\u003eМир"}`},
+		{200, "Content-Type: application/json", "\xff\xfe{\x00}\x00", `{}`},
+		{200, "Content-Type: application/json; charset=utf-16", "\xfe\xff\x00{\x00}", `{}`},
+		{200, "Content-Type: text/html", `{"a":1}`, `{"a":1}`},
+		{200, "Content-Type: application/x-ndjson", "{}\r\n{}\r\n", `{"text":"{}\n{}"}`},
+		{200, "", "<?xml version='1.0'?>\n<!-- proxy -->\n<HTML lang=en>Log in", "failed: the service's reply is a web page"},
+		{200, "Content-Encoding: gzip", compressed(gzip.NewWriter, `{"a":1}`), `{"a":1}`},
+		{200, "Content-Encoding: deflate", compressed(zlib.NewWriter, `{"a":1}`), `{"a":1}`},
+		{200, "Content-Encoding: x-gzip", compressed(gzip.NewWriter, strings.Repeat("x", 2<<20)), "failed: the service's reply could not be read: the body is too large: over 1048576 bytes"},
+		{200, "Content-Encoding: br", "\x0b\x01", "failed: the service's reply could not be read: it is compressed with br, which was not asked for"},
+		{404, "Content-Type: text/plain; charset=iso-8859-1", "no S\xe3o", "declined: no São"},
+		{400, "", "\uFEFF" + `{"error":{"code":1006,"message":"no such place"}}`, "declined: no such place"},
+		{400, "Content-Encoding: deflate", compressed(zlib.NewWriter, "bad key "+key), "declined: the service answered 400 for this input"},
 		{200, "", strings.Repeat("x", 2<<20), "failed: the service's reply could not be read: the body is too large: over 1048576 bytes"},
 		{404, "", `{"message":"no such\u001b city"}`, "declined: no such city"},
 		{400, "", "bad key " + key, "declined: the service answered 400 for this input"},
@@ -106,12 +134,12 @@ func TestEachReplyIsAnOutputADeclineOrAFailure(t *testing.T) {
 		{401, "", key, "failed: the service answered 401: it refuses the paywall's credentials"},
 		{302, "Location: /elsewhere", "", "failed: the service answered 302, and redirects are not followed"},
 	} {
-		cfg := UpstreamConfig{Headers: []string{"X-Key: ${KEY}", "Authorization: Bearer written-out-token"}}
+		cfg := UpstreamConfig{Headers: []string{"X-Key: ${KEY}", "Authorization: Bearer written-out-token", "Accept-Encoding: br, zstd"}}
 		s := service(t, cfg, func(w http.ResponseWriter, r *http.Request) {
 			if name, value, ok := strings.Cut(c.header, ": "); ok {
 				w.Header().Set(name, value)
 			}
-			if r.Header.Get("X-Key") != key {
+			if r.Header.Get("X-Key") != key || r.Header.Get("Accept-Encoding") != "gzip" {
 				t.Errorf("it was sent %v", r.Header)
 			}
 			w.WriteHeader(c.status)
