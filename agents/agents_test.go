@@ -131,7 +131,7 @@ func TestMainnetKeepsToSourcesThatAllowResale(t *testing.T) {
 	}
 
 	m = newMarket(t, offline, func(cfg *Config) { cfg.Mainnet = true })
-	m.wantDecline("new_rss", capability.NewsInput{Topic: "Stellar"}, "(Global Voices, The Conversation: souk is offline)")
+	m.wantDecline("new_rss", capability.NewsInput{Topic: "Stellar"}, "(Global Voices: souk is offline)")
 	m.wantDecline("new_rss", capability.NewsInput{Topic: "Stellar", Outlet: "the BBC"}, "forbid resale")
 }
 

@@ -62,6 +62,8 @@ func diagnose(name string, err error) SourceCheck {
 		check.Off, check.Fix = true, "it is optional; docs/reference/workers.md says how to turn it on"
 	case errors.Is(err, source.ErrThrottled):
 		check.Fix = "wait a minute and try again"
+	case errors.Is(err, source.ErrSpent):
+		check.Fix = "wait until the key's allowance is renewed, or use another plan"
 	case errors.Is(err, source.ErrRefused):
 		check.Fix = "check its API key if it has one, and give a contact for the User-Agent"
 	case errors.Is(err, source.ErrUnreachable):

@@ -101,3 +101,13 @@ func TestThePriceWorkersShareOneCache(t *testing.T) {
 		t.Errorf("Coinbase was asked %d times", n)
 	}
 }
+
+func TestARenamedCoinIsPricedUnderEitherTicker(t *testing.T) {
+	m := newMarket(t)
+	for symbol, note := range map[string]string{"GRAM": "", "TON": "TON was renamed GRAM", "Toncoin": "TON was renamed GRAM"} {
+		out := run[capability.PriceOutput](m, "prc_pro", capability.PriceInput{Symbol: symbol})
+		if out.Symbol != "GRAM" || out.Price != "2" || !strings.Contains(out.Source, "Coinbase, Kraken, CoinGecko") || strings.Join(out.Notes, ";") != note {
+			t.Errorf("%s: got %+v", symbol, out)
+		}
+	}
+}

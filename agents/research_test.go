@@ -175,3 +175,13 @@ func TestResearchThatFindsNothingSpendsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestResearchFollowsAliasesAndReadsNoDisambiguation(t *testing.T) {
+	for topic, want := range map[string]string{"WW2": "a global conflict", "Mercury": "nearest to the Sun"} {
+		m := newMarket(t)
+		out := (&hirer{market: m}).research("res_brief", capability.ResearchInput{Topic: topic})
+		if calls := len(m.Requests("wikipedia")); !strings.Contains(out.Report, want) || calls != 2 {
+			t.Errorf("%s took %d calls: %s", topic, calls, out.Report)
+		}
+	}
+}

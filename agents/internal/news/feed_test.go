@@ -36,12 +36,18 @@ func TestDates(t *testing.T) {
 	want := time.Date(2026, time.December, 4, 15, 15, 0, 0, time.UTC)
 	for _, text := range []string{
 		"Fri, 04 Dec 2026 15:15:00 GMT", "Fri, 4 Dec 2026 07:15 PST", "ven, 04 Dec 26 16:15:00 +0100", " 2026-12-04T16:15:00.000+01:00\n", "20261204T151500Z",
+		"Fri, 04 Dec 2026 15:15:00 +0000 (UTC)", "Fri 4 Dec 2026 15:15:00 Z", "Friday, December 4, 2026 - 15:15", "Dec. 4th, 2026 at 10:15am EST",
+		"Fri Dec 04 2026 16:15:00 GMT+0100 (Central European Time)", "Fri Dec  4 15:15:00 UTC 2026", "Fri Dec  4 15:15:00 2026",
+		"Sat, 05 Dec 2026 02:15:00 AEDT", "fri,04 dec 2026 20:45:00 gmt+5:30", "Friday, 04-Dec-26 15:15:00 GMT", "4 December 2026 17:15 GMT+2",
+		"2026-12-04 10:15:00-05", "2026-12-04T15:15Z", "2026-12-04T16:15:00+0100", "2026/12/04 15:15:00 UTC", "mar, 04 Dec 2026 15:15:00 GMT",
 	} {
 		if got := parseDate(text); !got.Equal(want) {
 			t.Errorf("%q is %s", text, got)
 		}
 	}
-	if got := parseDate("Fri, 04 Dec 2026 15:15:00 XYZ"); !got.IsZero() {
-		t.Errorf("an unknown zone gave %s", got)
+	for _, doubtful := range []string{"Fri, 04 Dec 2026 15:15:00 XYZ", "04 Dec 2026 15:15 IST", "04/12/2026 15:15", "yesterday", ""} {
+		if got := parseDate(doubtful); !got.IsZero() {
+			t.Errorf("%q is %s", doubtful, got)
+		}
 	}
 }

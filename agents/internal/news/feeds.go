@@ -29,7 +29,7 @@ type feed struct {
 
 var defaultFeeds = []feed{
 	{outlet: "Global Voices", address: "https://globalvoices.org/feed/", open: true, general: true},
-	{outlet: "The Conversation", address: "https://theconversation.com/us/articles.atom", open: true, general: true},
+	{outlet: "The Conversation", address: "https://theconversation.com/us/articles.atom", general: true},
 	{outlet: "BBC News", address: "https://feeds.bbci.co.uk/news/rss.xml", general: true},
 	{outlet: "The Guardian", address: "https://www.theguardian.com/international/rss", general: true},
 	{outlet: "NPR", address: "https://feeds.npr.org/1001/rss.xml", general: true},
@@ -67,7 +67,9 @@ func (f *Feeds) Headlines(ctx context.Context, in capability.NewsInput) (capabil
 	if len(feeds) == 0 {
 		return capability.NewsOutput{}, capability.Decline("this worker reads no feed from %q", in.Outlet)
 	}
-	batches, failures := source.AskAll(feeds, func(each feed) (batch, error) { return each.read(ctx, cmp.Or(r.search, capability.TopStories)) })
+	batches, failures := source.AskAll(ctx, feeds, func(ctx context.Context, each feed) (batch, error) {
+		return each.read(ctx, cmp.Or(r.search, capability.TopStories))
+	}, r.isServedBy)
 	return digest(r, batches, failures)
 }
 
@@ -97,7 +99,9 @@ func (f feed) read(ctx context.Context, topic string) (batch, error) {
 // Probe reads each general feed that is turned on.
 func (f *Feeds) Probe(ctx context.Context) error {
 	feeds := slices.DeleteFunc(slices.Clone(f.feeds), func(candidate feed) bool { return !candidate.serves(request{}) })
-	_, failures := source.AskAll(feeds, func(each feed) (batch, error) { return each.read(ctx, capability.TopStories) })
+	_, failures := source.AskAll(ctx, feeds, func(ctx context.Context, each feed) (batch, error) {
+		return each.read(ctx, capability.TopStories)
+	}, func([]batch) bool { return false })
 	if len(failures) == 0 {
 		return nil
 	}

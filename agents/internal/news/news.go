@@ -67,6 +67,10 @@ func digest(r request, batches []batch, failures []error) (capability.NewsOutput
 	return out, nil
 }
 
+func (r request) isServedBy(batches []batch) bool {
+	return slices.ContainsFunc(batches, func(b batch) bool { return len(r.rank(b.stories)) > 0 })
+}
+
 // declineEmpty tells a search that found nothing from one that no source answered.
 func declineEmpty(r request, searched bool, failures []string) error {
 	var why string

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +53,9 @@ func (s Search) Headlines(ctx context.Context, in capability.NewsInput) (capabil
 	} else if !s.Sources.Get(source.NewsAPI).IsOff() {
 		names = append(names, source.NewsAPI)
 	}
-	batches, failures := source.AskAll(names, func(name string) (batch, error) { return searchers[name](ctx, s.Sources.Get(name), r) })
+	batches, failures := source.AskAll(ctx, names, func(ctx context.Context, name string) (batch, error) {
+		return searchers[name](ctx, s.Sources.Get(name), r)
+	}, r.isServedBy)
 	return digest(r, batches, failures)
 }
 
@@ -103,53 +104,6 @@ func searchHackerNews(ctx context.Context, from *source.Source, r request) (batc
 		}
 		return found, nil
 	})
-}
-
-// topOutlets stand for the news at large, since GDELT needs something to search for.
-const topOutlets = "(domainis:apnews.com OR domainis:reuters.com OR domainis:bbc.com)"
-
-func searchGDELT(ctx context.Context, from *source.Source, r request) (batch, error) {
-	search := r.search
-	if slices.ContainsFunc(strings.Fields(search), func(word string) bool { return len(word) < 3 }) {
-		search = `"` + search + `"` // GDELT refuses a short word outside a phrase.
-	}
-	if r.outlet != nil {
-		search += " domain:" + r.outlet.Domains[0]
-	}
-	query := url.Values{
-		"query": {cmp.Or(strings.TrimSpace(search), topOutlets) + " sourcelang:english"},
-		"mode":  {"artlist"}, "format": {"json"}, "maxrecords": {searchSize},
-	}
-	setGDELTPeriod(query, r)
-	return source.Fetch(ctx, from, "/api/v2/doc/doc?"+query.Encode(), func(reply source.Reply) (batch, error) {
-		var body struct {
-			Articles []struct{ URL, Title, SeenDate, Domain string }
-		}
-		found := batch{via: "the GDELT Project (https://www.gdeltproject.org)"}
-		err := reply.JSON(&body)
-		for _, article := range body.Articles {
-			found.stories = append(found.stories, story{title: article.Title, link: article.URL, outlet: article.Domain, published: parseDate(article.SeenDate)})
-		}
-		return found, err
-	})
-}
-
-func setGDELTPeriod(query url.Values, r request) {
-	const day, layout, mostDays = 24 * time.Hour, "20060102150405", 90
-	since, until := r.window(7 * day)
-	switch age := time.Since(since); {
-	case !r.period.IsSet() && r.search == "":
-		query.Set("timespan", "1d")
-	case !r.period.IsSet():
-		query.Set("timespan", "7d")
-	case !until.IsZero():
-		query.Set("startdatetime", since.Format(layout))
-		query.Set("enddatetime", until.Format(layout))
-	case age < 2*day:
-		query.Set("timespan", fmt.Sprintf("%dh", age/time.Hour+1))
-	default:
-		query.Set("timespan", fmt.Sprintf("%dd", min(age/day+1, mostDays)))
-	}
 }
 
 func searchNewsAPI(ctx context.Context, from *source.Source, r request) (batch, error) {

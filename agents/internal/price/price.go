@@ -52,8 +52,12 @@ func (f Feed) price(ctx context.Context, in capability.PriceInput, mostMarkets i
 		asked, advice = asked+" on "+in.Date, ""
 	}
 	markets := q.markets(base, currency)
-	quotes, failures := source.AskAll(markets[:min(mostMarkets, len(markets))], func(at market) (quote, error) {
+	markets = markets[:min(mostMarkets, len(markets))]
+	quotes, failures := source.AskAll(ctx, markets, func(ctx context.Context, at market) (quote, error) {
 		return q.quote(ctx, at, base, currency)
+	}, func(quotes []quote) bool {
+		agreed, _ := splitOutliers(quotes)
+		return 2*len(agreed) >= len(markets)
 	})
 	notes := source.Explain(failures)
 	if len(quotes) == 0 {
@@ -66,6 +70,7 @@ func (f Feed) price(ctx context.Context, in capability.PriceInput, mostMarkets i
 	if len(outliers) > 0 {
 		notes = append(notes, "left out as an outlier: "+describe(outliers))
 	}
+	notes = slices.Concat(notes, renaming(in.Symbol, base), renaming(in.Currency, currency))
 	middle := median(agreed)
 	out = present(middle, in.Amount)
 	out.Symbol, out.Currency, out.Date, out.Notes = base.Code, currency.Code, in.Date, notes
@@ -90,6 +95,14 @@ func readPair(in capability.PriceInput) (base, currency asset.Asset, err error) 
 		err = fmt.Errorf("one %s is always one %[1]s; name another currency to price it in", base.Code)
 	}
 	return base, currency, err
+}
+
+// renaming explains an answer under another ticker than the one asked for.
+func renaming(asked string, coin asset.Asset) []string {
+	if coin.Former == "" || strings.EqualFold(strings.Trim(asked, " $"), coin.Code) {
+		return nil
+	}
+	return []string{coin.Former + " was renamed " + coin.Code}
 }
 
 func byRate(quotes []quote) []quote {

@@ -73,11 +73,19 @@ func (q quoter) markets(base, in asset.Asset) []market {
 	return slices.DeleteFunc(slices.Clone(markets), func(m market) bool { return m.past == nil && !q.day.IsZero() })
 }
 
-func (q quoter) read(ctx context.Context, at market, base asset.Asset, code string) (quote, error) {
-	if q.day.IsZero() {
-		return at.latest(ctx, q.sources.Get(at.name), base, code)
+// read tries a renamed coin's former ticker too, since each exchange renames it, and its history, in its own time.
+func (q quoter) read(ctx context.Context, at market, base asset.Asset, code string) (found quote, err error) {
+	for _, ticker := range base.Tickers() {
+		if base.Code = ticker; q.day.IsZero() {
+			found, err = at.latest(ctx, q.sources.Get(at.name), base, code)
+		} else {
+			found, err = at.past(ctx, q.sources.Get(at.name), base, code, q.day)
+		}
+		if !errors.Is(err, source.ErrNotFound) {
+			break
+		}
 	}
-	return at.past(ctx, q.sources.Get(at.name), base, code, q.day)
+	return found, err
 }
 
 // quote prices any pair at one market. Services list coins in currencies, so other pairs are turned round, or go

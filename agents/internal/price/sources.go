@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -115,8 +116,13 @@ func krakenResult(reply source.Reply, base asset.Asset, code string, into any) e
 		switch {
 		case strings.Contains(problem, "Unknown asset pair"):
 			return notListed(base, code)
-		case strings.Contains(problem, "Rate limit"), strings.Contains(problem, "Too many requests"), strings.Contains(problem, "Throttled"):
+		case strings.Contains(problem, "Rate limit"), strings.Contains(problem, "Too many requests"):
 			return source.ErrThrottled
+		case strings.Contains(problem, "Throttled"): // It may end in the Unix time at which to call again.
+			until, _ := strconv.ParseInt(strings.TrimSpace(problem[strings.LastIndex(problem, ":")+1:]), 10, 64)
+			return source.Throttled{Wait: time.Until(time.Unix(until, 0))}
+		case strings.HasPrefix(problem, "EService"):
+			return fmt.Errorf("%w: it is busy or down", source.ErrUnreachable)
 		case !strings.HasPrefix(problem, "W"): // W only warns.
 			return fmt.Errorf("%w: %.60q", source.ErrOdd, problem)
 		}

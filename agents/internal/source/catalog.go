@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -33,9 +34,15 @@ type terms struct {
 	// One call may be made each interval, or burst calls after a rest. A reply is reused for keep.
 	interval, keep time.Duration
 	burst          int
+	quota          quota
+	// timeout is set for a service that needs more than callTimeout.
+	timeout time.Duration
 
 	keyVariable, keyHeader string
 	needsKey               bool
+	// keyQuota takes the place of quota when a key is sent. spentCode marks the 429 for a key that has no calls left.
+	keyQuota  quota
+	spentCode string
 }
 
 const (
@@ -48,20 +55,24 @@ var services = map[string]terms{
 	Kraken:   {title: "Kraken", base: "https://api.kraken.com", noResale: true, interval: time.Second, burst: 1, keep: keepPrices},
 	CoinGecko: {
 		title: "CoinGecko", base: "https://api.coingecko.com", noResale: true, interval: 10 * time.Second, burst: 4, keep: time.Minute,
-		keyVariable: "COINGECKO_API_KEY", keyHeader: "x-cg-demo-api-key",
+		keyVariable: "COINGECKO_API_KEY", keyHeader: "x-cg-demo-api-key", spentCode: "10006",
+		keyQuota: quota{calls: 320, span: 24 * time.Hour}, // A demo key has 10,000 calls a month.
 	},
 	Frankfurter: {title: "Frankfurter", base: "https://api.frankfurter.dev", interval: 200 * time.Millisecond, burst: 10, keep: 30 * time.Minute},
 	HackerNews:  {title: "Hacker News", base: "https://hn.algolia.com", interval: 400 * time.Millisecond, burst: 10, keep: keepNews},
-	GDELT:       {title: "GDELT", base: "https://api.gdeltproject.org", interval: 5 * time.Second, burst: 1, keep: keepNews},
+	GDELT:       {title: "GDELT", base: "https://api.gdeltproject.org", interval: 5 * time.Second, burst: 1, keep: keepNews, timeout: 30 * time.Second},
 	NewsAPI: {
 		title: "NewsAPI", base: "https://newsapi.org", noResale: true, interval: time.Second, burst: 5, keep: 3 * keepNews,
-		keyVariable: "NEWSAPI_KEY", keyHeader: "X-Api-Key", needsKey: true,
+		keyVariable: "NEWSAPI_KEY", keyHeader: "X-Api-Key", needsKey: true, spentCode: "apiKeyExhausted",
 	},
 	Wikipedia: {title: "Wikipedia", base: "https://en.wikipedia.org", interval: 400 * time.Millisecond, burst: 10, keep: time.Hour},
 }
 
-// anonymousWikipedia is the pace that Wikipedia allows a caller who gives no contact.
-const anonymousWikipedia = 6 * time.Second
+// Wikipedia allows anonymousWikipedia to a caller whose User-Agent has neither a URL nor an e-mail address.
+var (
+	anonymousWikipedia = quota{calls: 10, span: time.Minute}
+	urlOrEmail         = regexp.MustCompile(`(https?://|\w@)[\w-]+\.\w`)
+)
 
 // Config has the fields of agents.Config that concern sources.
 type Config struct {
@@ -92,8 +103,8 @@ func NewCatalog(cfg Config) (*Catalog, error) {
 		if base, ok := cfg.URLs[name]; ok {
 			service.base = strings.TrimRight(strings.TrimSpace(base), "/")
 		}
-		if name == Wikipedia && cfg.Contact == "" {
-			service.interval = anonymousWikipedia
+		if name == Wikipedia && !urlOrEmail.MatchString(cfg.Contact) {
+			service.quota = anonymousWikipedia
 		}
 		catalog.services[name] = newSource(cfg, name, service)
 	}

@@ -3,7 +3,7 @@ package source
 import (
 	"errors"
 	"strings"
-	"sync"
+	"time"
 )
 
 // The ways in which a source fails, beside outbound.ErrOffline. Each reads on from the source's name.
@@ -11,10 +11,25 @@ var (
 	ErrOff         = errors.New("turned off")
 	ErrUnreachable = errors.New("cannot be reached")
 	ErrThrottled   = errors.New("rate limit reached; try again shortly")
+	ErrSpent       = errors.New("its key has no calls left for now")
+	ErrSlow        = errors.New("too slow to wait for")
 	ErrRefused     = errors.New("refused the request")
 	ErrOdd         = errors.New("unexpected reply")
 	ErrNotFound    = errors.New("not found")
 )
+
+// Throttled is ErrThrottled from a service that says when to call again.
+type Throttled struct {
+	Wait time.Duration
+}
+
+func (Throttled) Error() string {
+	return ErrThrottled.Error()
+}
+
+func (Throttled) Unwrap() error {
+	return ErrThrottled
+}
 
 // Error is a source's failure, in words fit for a buyer.
 type Error struct {
@@ -49,22 +64,4 @@ func Explain(errs []error) []string {
 		causes[i] = strings.Join(names[cause], ", ") + ": " + cause
 	}
 	return causes
-}
-
-// AskAll asks every source at once, and gives the answers and the failures, each in the sources' order.
-func AskAll[S, T any](sources []S, ask func(S) (T, error)) (answers []T, failures []error) {
-	values, errs := make([]T, len(sources)), make([]error, len(sources))
-	var group sync.WaitGroup
-	for i, s := range sources {
-		group.Go(func() { values[i], errs[i] = ask(s) })
-	}
-	group.Wait()
-	for i, err := range errs {
-		if err != nil {
-			failures = append(failures, err)
-		} else {
-			answers = append(answers, values[i])
-		}
-	}
-	return answers, failures
 }

@@ -69,7 +69,7 @@ func (s *Source) share(ctx context.Context, path string, parse func(Reply) (any,
 			return result, nil
 		}
 		// Other jobs may be waiting on this call, so it outlives the one that began it.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.timeout)
 		defer cancel()
 		reply, err := s.call(ctx, path)
 		if err != nil {
@@ -79,12 +79,13 @@ func (s *Source) share(ctx context.Context, path string, parse func(Reply) (any,
 		if result.value, result.err = parse(reply); result.err == nil || errors.Is(result.err, ErrNotFound) {
 			s.cache.Add(path, result)
 		}
+		s.pauseFor(result.err) // Some services throttle inside HTTP 200.
 		return result, nil
 	})
 	select {
 	case outcome := <-done:
 		return outcome.Val.(cached)
 	case <-ctx.Done():
-		return cached{err: fmt.Errorf("%w in time", ErrUnreachable)}
+		return cached{err: ErrSlow}
 	}
 }

@@ -1,13 +1,14 @@
 package source
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -21,13 +22,6 @@ import (
 const (
 	callTimeout  = 6 * time.Second
 	maxBodyBytes = 4 << 20
-	// maxWait is how long a job queues for a rate limit; past it, another worker serves the buyer sooner.
-	maxWait = 2 * time.Second
-	// maxAtOnce is Wikipedia's limit, and polite everywhere.
-	maxAtOnce = 3
-
-	defaultPause = 30 * time.Second
-	longestPause = 15 * time.Minute
 )
 
 // Source is one outside service.
@@ -44,6 +38,9 @@ type Source struct {
 
 	mu          sync.Mutex
 	pausedUntil time.Time
+	pausedBy    error
+	// counted holds the times of the calls within the quota's span.
+	counted []time.Time
 }
 
 func newSource(cfg Config, name string, service terms) *Source {
@@ -53,17 +50,20 @@ func newSource(cfg Config, name string, service terms) *Source {
 		pace:  rate.NewLimiter(rate.Every(service.interval), service.burst),
 		slots: make(chan struct{}, maxAtOnce), cache: cache,
 	}
-	if safehttp.IsLoopback(Host(service.base)) { // The operator's own mirror sets its own pace, with 429.
-		s.pace.SetLimit(rate.Inf)
-	}
+	s.timeout = cmp.Or(s.timeout, callTimeout)
 	if cfg.Contact != "" {
 		s.header.Set("User-Agent", fmt.Sprintf("%s (%s)", safehttp.UserAgent, cfg.Contact))
 	}
 	if service.keyVariable != "" && cfg.Getenv != nil && cfg.Getenv(service.keyVariable) != "" {
 		s.header.Set(service.keyHeader, cfg.Getenv(service.keyVariable))
+		s.quota = service.keyQuota
 		s.client = safehttp.WithoutRedirects(cfg.HTTP) // One would carry the key to whatever host it named.
 	} else if service.needsKey {
 		s.off = fmt.Errorf("%w: it needs %s", ErrOff, service.keyVariable)
+	}
+	if safehttp.IsLoopback(Host(service.base)) { // The operator's own mirror sets its own pace, with 429.
+		s.pace.SetLimit(rate.Inf)
+		s.quota = quota{}
 	}
 	if service.noResale && cfg.Mainnet && !slices.Contains(cfg.Allow, name) {
 		s.off = fmt.Errorf("%w: its terms forbid resale, so on mainnet the operator must allow the source %q", ErrOff, name)
@@ -96,46 +96,27 @@ func (s *Source) call(ctx context.Context, path string) (Reply, error) {
 		return Reply{}, s.unreachable(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusTooManyRequests {
-		s.pause(response.Header.Get("Retry-After"))
-		return Reply{}, ErrThrottled
-	}
 	body, err := safehttp.ReadAll(response.Body, maxBodyBytes)
+	if refused := s.refusal(response, body); refused != nil {
+		s.pauseFor(refused)
+		return Reply{}, refused
+	}
 	if err != nil {
 		return Reply{}, s.unreachable(err)
 	}
 	return Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type"), Body: body, At: time.Now()}, nil
 }
 
-// awaitTurn takes one of the slots, which the caller gives back.
-func (s *Source) awaitTurn(ctx context.Context) error {
-	s.mu.Lock()
-	paused := time.Now().Before(s.pausedUntil)
-	pace := s.pace
-	s.mu.Unlock()
-	queue, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	if paused || pace.Wait(queue) != nil {
-		return ErrThrottled
+// refusal is nil unless the service says that it has had enough calls.
+func (s *Source) refusal(response *http.Response, body []byte) error {
+	wait := safehttp.RetryAfter(response.Header)
+	switch tooMany := response.StatusCode == http.StatusTooManyRequests; {
+	case tooMany && s.spentCode != "" && bytes.Contains(body, []byte(s.spentCode)):
+		return ErrSpent
+	case tooMany, response.StatusCode == http.StatusServiceUnavailable && wait > 0:
+		return Throttled{Wait: wait}
 	}
-	select {
-	case s.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ErrThrottled
-	}
-}
-
-func (s *Source) pause(retryAfter string) {
-	wait := defaultPause
-	if seconds, err := strconv.ParseInt(retryAfter, 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if until, err := http.ParseTime(retryAfter); err == nil {
-		wait = time.Until(until)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pausedUntil = time.Now().Add(min(wait, longestPause))
+	return nil
 }
 
 // unreachable words a failed call for the buyer, who must not see the URL: an operator's may hold a secret.
@@ -145,17 +126,14 @@ func (s *Source) unreachable(err error) error {
 	}
 	failed, ok := errors.AsType[*net.OpError](err)
 	if offline := errors.Is(err, safehttp.ErrOffline); offline || ok && failed.Op != "read" && failed.Op != "write" {
-		// The service never saw the call, so it does not count, and the next job too is told the real cause at once.
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.pace = rate.NewLimiter(s.pace.Limit(), s.burst)
+		s.uncount()
 		if offline {
 			return safehttp.ErrOffline
 		}
 		return fmt.Errorf("%w: it is down, or there is no network", ErrUnreachable)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%w: no answer within %s", ErrUnreachable, callTimeout)
+		return fmt.Errorf("%w: no answer within %s", ErrUnreachable, s.timeout)
 	}
 	return ErrUnreachable
 }

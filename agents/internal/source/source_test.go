@@ -136,3 +136,68 @@ func TestAKeyFollowsNoRedirect(t *testing.T) {
 	from, s := open(t, NewsAPI, reply(http.StatusFound, http.Header{"Location": {"https://elsewhere.example/"}}))
 	expect(t, from, s, "/a", ErrOdd, 1)
 }
+
+func TestWikipediaGetsTenCallsAMinuteWithoutAURLOrAnAddress(t *testing.T) {
+	for contact, anonymous := range map[string]bool{"": true, "Ann": true, "@ann": true, "https://ops.example": false, "ann@ops.example": false} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &service{answer: reply(http.StatusOK, nil)}
+			catalog, err := NewCatalog(Config{HTTP: &http.Client{Transport: s}, Contact: contact})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i := range 120 {
+				_ = get(t.Context(), catalog.Get(Wikipedia), fmt.Sprint("/", i))
+				time.Sleep(time.Second)
+				if calls := s.calls.Load(); anonymous && i == 59 && calls != 10 {
+					t.Errorf("%q: %d calls in the first minute", contact, calls)
+				}
+			}
+			if calls := s.calls.Load(); anonymous && calls != 20 || !anonymous && calls != 120 {
+				t.Errorf("%q: %d calls in two minutes", contact, calls)
+			}
+		})
+	}
+}
+
+func TestCoinGeckosKeyLastsTheMonth(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		from, s := open(t, CoinGecko, reply(http.StatusOK, nil))
+		for end := time.Now().AddDate(0, 0, 31); time.Now().Before(end); time.Sleep(3 * time.Minute) {
+			if err := get(t.Context(), from, "/a"); err != nil && !errors.Is(err, ErrSpent) {
+				t.Fatal(err)
+			}
+		}
+		if calls := s.calls.Load(); calls > 10_000 || calls < 9000 {
+			t.Errorf("%d calls", calls)
+		}
+	})
+}
+
+func TestASlowSourceIsAwaitedOnlyWhenNeeded(t *testing.T) {
+	for _, c := range []struct {
+		takes, wait time.Duration
+		othersServe bool
+		answers     int
+	}{
+		{11 * time.Second, grace, true, 1}, {11 * time.Second, 11 * time.Second, false, 2}, {25 * time.Second, longestAsk, false, 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			quick, _ := open(t, HackerNews, reply(http.StatusOK, nil))
+			slow, s := open(t, GDELT, func(r *http.Request) (*http.Response, error) {
+				if time.Sleep(c.takes); r.Context().Err() != nil {
+					return nil, r.Context().Err()
+				}
+				return reply(http.StatusOK, nil)(r)
+			})
+			start := time.Now()
+			answers, _ := AskAll(t.Context(), []*Source{slow, quick}, func(ctx context.Context, from *Source) (bool, error) {
+				return true, get(ctx, from, "/a")
+			}, func([]bool) bool { return c.othersServe })
+			if waited := time.Since(start); waited != c.wait || len(answers) != c.answers {
+				t.Errorf("%+v: %d answers after %s", c, len(answers), waited)
+			}
+			time.Sleep(time.Minute)
+			expect(t, slow, s, "/a", nil, 1) // The late reply serves the next job.
+		})
+	}
+}

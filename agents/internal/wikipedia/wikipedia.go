@@ -31,6 +31,13 @@ type Article struct {
 
 type page struct {
 	Key, Title, Excerpt, Description string
+	// Alias is the redirect that the search matched, as "WW2" for World War II.
+	Alias string `json:"matched_title"`
+}
+
+func (p page) isDisambiguation() bool {
+	return strings.HasSuffix(p.Title, "(disambiguation)") || strings.Contains(strings.ToLower(p.Description), "disambiguation page") ||
+		strings.Contains(p.Description, "referred to by the same term")
 }
 
 var (
@@ -50,14 +57,13 @@ func Find(ctx context.Context, from *source.Source, topic string, limit int) ([]
 	pages, err := source.Fetch(ctx, from, "/w/rest.php/v1/search/page?limit=8&q="+url.QueryEscape(query), func(reply source.Reply) ([]page, error) {
 		var body struct{ Pages []page }
 		err := reply.JSON(&body)
-		return body.Pages, err
+		return slices.DeleteFunc(body.Pages, page.isDisambiguation), err
 	})
 	if err != nil {
 		return nil, err
 	}
 	about := prose.NewTopic(query) // A search matches words anywhere in an article, however far from its subject.
-	pages = preferring(pages, func(p page) bool { return !strings.Contains(p.Title+p.Description, "disambiguation") })
-	if isCoin { // A coin shares its name with much else.
+	if isCoin {                    // A coin shares its name with much else.
 		pages = preferring(pages, func(p page) bool { return coinSense.Covers(p.Title + " " + p.Description + " " + p.Excerpt) })
 	}
 	var articles []Article
@@ -70,7 +76,7 @@ func Find(ctx context.Context, from *source.Source, topic string, limit int) ([]
 			failure = err
 			break
 		}
-		if about.Covers(article.Title+" "+article.Intro) && !slices.Contains(articles, article) {
+		if about.Covers(p.Alias+" "+article.Title+" "+article.Intro) && !slices.Contains(articles, article) {
 			if articles = append(articles, article); len(articles) == limit {
 				break
 			}

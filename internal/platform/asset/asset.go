@@ -18,6 +18,13 @@ type Asset struct {
 	Fiat bool
 	// Name and GeckoID are empty for a coin known only by the ticker that a buyer gave.
 	Name, GeckoID string
+	// Former is the ticker that a renamed coin had.
+	Former string
+}
+
+// Tickers lists its code, and then any former one.
+func (a Asset) Tickers() []string {
+	return strings.Fields(a.Code + " " + a.Former)
 }
 
 // USD is the currency in which prices are given unless another is asked for.
@@ -45,7 +52,7 @@ func Resolve(text string) (Asset, error) {
 }
 
 func coinByCode(code string) (Asset, bool) {
-	i := slices.IndexFunc(coins, func(coin Asset) bool { return coin.Code == code })
+	i := slices.IndexFunc(coins, func(coin Asset) bool { return coin.Code == code || coin.Former == code && code != "" })
 	if i < 0 {
 		return Asset{}, false
 	}
@@ -112,7 +119,7 @@ func Coin(topic string) (Asset, bool) {
 }
 
 // wordTickers are tickers that are also words or names, once their case is lost.
-var wordTickers = prose.Set("SOL ADA DOGE DOT LINK TON ETC ATOM UNI ALGO FIL NEAR APT ARB OP POL SUI DAI DASH")
+var wordTickers = prose.Set("SOL ADA DOGE DOT LINK GRAM ETC ATOM UNI ALGO FIL NEAR APT ARB OP POL SUI DAI DASH")
 
 // IsPlainTicker says whether a known coin's ticker means the coin wherever it is written.
 func IsPlainTicker(code string) bool {

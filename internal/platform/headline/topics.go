@@ -22,8 +22,8 @@ var synonyms = [][]string{
 // parts are names that belong to a topic, and do not stand for it: news without bitcoin may still be about crypto.
 var parts = map[string][]string{"crypto": {"bitcoin"}}
 
-// aliases lists a name with the others under which headlines carry it.
-func aliases(name string) []string {
+// Aliases lists a name with the others under which headlines carry it.
+func Aliases(name string) []string {
 	names := []string{name, plaintext.Clean(name)}
 	if coin, ok := asset.Coin(name); ok {
 		if names = append(names, coin.Name); asset.IsPlainTicker(coin.Code) {
@@ -41,7 +41,7 @@ func aliases(name string) []string {
 
 // Topic is a topic under all its names.
 func Topic(name string) prose.Topic {
-	return prose.NewTopic(aliases(name)...)
+	return prose.NewTopic(Aliases(name)...)
 }
 
 // Exclusion is something that a reader does not want to hear about.
@@ -53,9 +53,9 @@ type Exclusion struct {
 
 // Exclude makes an exclusion of a name and its aliases.
 func Exclude(name string) Exclusion {
-	e := Exclusion{names: prose.NewLiteralTopic(aliases(name)...)}
+	e := Exclusion{names: prose.NewLiteralTopic(Aliases(name)...)}
 	if coin, ok := asset.Coin(name); ok {
-		e.ticker = regexp.MustCompile(`\b` + coin.Code + `\b`)
+		e.ticker = regexp.MustCompile(`\b(` + strings.Join(coin.Tickers(), "|") + `)\b`)
 	}
 	return e
 }

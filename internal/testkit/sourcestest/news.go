@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -69,11 +70,20 @@ func hackerNews() http.Handler {
 	return routes(map[string]func(*http.Request) (int, any){"/api/v1/search": handle, "/api/v1/search_by_date": handle})
 }
 
+var gdeltTerm = regexp.MustCompile(`"[^"]*"|\S+`)
+
 func gdelt() http.Handler {
 	return routes(map[string]func(*http.Request) (int, any){
 		"/api/v2/doc/doc": func(r *http.Request) (int, any) {
 			if r.FormValue("query") == "" || r.FormValue("mode") != "artlist" || r.FormValue("format") != "json" {
 				return http.StatusOK, "The query is not valid."
+			}
+			for _, term := range gdeltTerm.FindAllString(r.FormValue("query"), -1) {
+				if term[0] == '"' && len(term) < len(`"short"`) {
+					return http.StatusOK, "The specified phrase is too short."
+				} else if len(term) < 3 && term != "OR" {
+					return http.StatusOK, "Your search contained a keyword that was too short."
+				}
 			}
 			from, _ := time.Parse("20060102150405", r.FormValue("startdatetime"))
 			to, _ := time.Parse("20060102150405", r.FormValue("enddatetime"))
@@ -102,6 +112,9 @@ func newsAPI() http.Handler {
 			articles := search(r.FormValue("q"), from, to, func(i int) object {
 				return object{"source": object{"name": stories[i].domain}, "title": stories[i].title, "url": link(i), "publishedAt": published(i)}
 			})
+			if r.FormValue("language") == "" { // The default is every language.
+				articles = append(articles, object{"title": "Neues über " + r.FormValue("q"), "url": "https://blatt.example/1", "publishedAt": published(0)})
+			}
 			return http.StatusOK, object{"status": "ok", "totalResults": len(articles), "articles": articles}
 		},
 	})

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	coinsInDollars = map[string]string{"BTC": "90000", "ETH": "3000", "SOL": "150", "XLM": "1/4", "USDC": "1"}
+	coinsInDollars = map[string]string{"BTC": "90000", "ETH": "3000", "SOL": "150", "XLM": "1/4", "USDC": "1", "GRAM": "2"}
 	fiatInDollars  = map[string]string{"USD": "1", "EUR": "5/4", "GBP": "4/3", "JPY": "1/150", "CAD": "4/5", "MXN": "1/20"}
 )
 
@@ -66,7 +66,7 @@ func coinbase() http.Handler {
 }
 
 func kraken() http.Handler {
-	coins := map[string]string{"XBT": "BTC", "ETH": "ETH", "XLM": "XLM", "SOL": "SOL", "USDC": "USDC"}
+	coins := map[string]string{"XBT": "BTC", "ETH": "ETH", "XLM": "XLM", "SOL": "SOL", "USDC": "USDC", "TON": "GRAM"}
 	// forPair answers under Kraken's own name for the pair, which is longer for the older ones.
 	forPair := func(result func(r *http.Request, key, coin, currency string) object) func(*http.Request) (int, any) {
 		return func(r *http.Request) (int, any) {
@@ -75,7 +75,7 @@ func kraken() http.Handler {
 			if coins[name] == "" || currency != "USD" && currency != "EUR" {
 				return http.StatusOK, object{"error": []string{"EQuery:Unknown asset pair"}}
 			}
-			if name != "SOL" && name != "USDC" {
+			if name == "XBT" || name == "ETH" || name == "XLM" {
 				pair = "X" + name + "Z" + currency
 			}
 			return http.StatusOK, object{"error": []string{}, "result": result(r, pair, coins[name], currency)}
@@ -93,7 +93,7 @@ func kraken() http.Handler {
 }
 
 func coinGecko() http.Handler {
-	coins := map[string]string{"bitcoin": "BTC", "ethereum": "ETH", "solana": "SOL", "stellar": "XLM", "usd-coin": "USDC"}
+	coins := map[string]string{"bitcoin": "BTC", "ethereum": "ETH", "solana": "SOL", "stellar": "XLM", "usd-coin": "USDC", "the-open-network": "GRAM"}
 	return routes(map[string]func(*http.Request) (int, any){
 		"/api/v3/simple/price": func(r *http.Request) (int, any) {
 			id, currency := r.FormValue("ids"), r.FormValue("vs_currencies")

@@ -2,7 +2,8 @@
 //
 // The stand-ins follow each service's documented replies and errors. Their data is invented:
 //
-//   - In dollars, BTC costs 90000, ETH 3000, SOL 150, XLM 0.25 and USDC 1, at every exchange.
+//   - In dollars, BTC costs 90000, ETH 3000, SOL 150, XLM 0.25 and USDC 1, at every exchange. GRAM costs 2, and Kraken
+//     still calls it TON.
 //   - A dollar buys 0.8 EUR, 0.75 GBP, 150 JPY, 1.25 CAD and 20 MXN. Kraken lists only USD and EUR.
 //   - N days ago, in UTC, a coin cost N/2000 of its dollar price less (BTC 45 less a day), and a currency N/20000 of it.
 //     USDC and the dollar never move. Day gives such a date.
@@ -10,7 +11,7 @@
 //     answers for a Saturday or a Sunday with Friday's rate.
 //   - The feed and the searches have news on Stellar, Bitcoin and the weather; only the searches have it on volcanoes.
 //     The stories are one to six hours old. The searches keep to a period that they are given.
-//   - Wikipedia has Stellar, Bitcoin and Ada Lovelace.
+//   - Wikipedia has Stellar, Bitcoin, Ada Lovelace, Mercury and World War II.
 package sourcestest
 
 import (

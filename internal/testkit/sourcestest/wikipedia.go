@@ -12,10 +12,19 @@ var articles = []struct{ title, kind, extract string }{
 	{"Stellar (payment network)", "standard", "Stellar is an open payment network that moves money across borders. " +
 		"Its own currency is the lumen. The network began in 2014. Validators agree on each ledger in about five seconds. " +
 		"Contracts on Stellar run on a platform called Soroban."},
+	{"Mercury", "disambiguation", "Mercury most commonly refers to:"},
+	{"Mercury (planet)", "standard", "Mercury is the planet nearest to the Sun. It has no moons."},
+	{"World War II", "standard", "World War II was a global conflict. It lasted from 1939 to 1945."},
 	{"Bitcoin", "standard", "Bitcoin is a cryptocurrency with no central issuer. Miners add its transactions to a public ledger."},
 	{"Ada Lovelace", "standard", "Ada Lovelace was an English mathematician. She wrote notes on the Analytical Engine in 1843. " +
 		"The notes hold an early computer program."},
 }
+
+var (
+	redirects = map[string]string{"WW2": "World War II"}
+	// descriptions are null for the other pages.
+	descriptions = map[string]any{"Mercury": "Topics referred to by the same term"}
+)
 
 func key(title string) string {
 	return strings.ReplaceAll(title, " ", "_")
@@ -30,8 +39,15 @@ func wikipedia() http.Handler {
 				for word := range strings.FieldsSeq(strings.ToLower(r.FormValue("q"))) {
 					matches = matches && strings.Contains(strings.ToLower(article.extract), word)
 				}
+				var alias any
+				if name := strings.ToUpper(r.FormValue("q")); redirects[name] == article.title {
+					alias, matches = name, true
+				}
 				if matches {
-					pages = append(pages, object{"id": i + 1, "key": key(article.title), "title": article.title, "excerpt": article.extract, "description": nil})
+					pages = append(pages, object{
+						"id": i + 1, "key": key(article.title), "title": article.title, "excerpt": article.extract,
+						"matched_title": alias, "description": descriptions[article.title],
+					})
 				}
 			}
 			return http.StatusOK, object{"pages": pages}
