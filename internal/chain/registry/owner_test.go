@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -217,4 +218,27 @@ func TestRegistrationsRaceInClosingLedgers(t *testing.T) {
 	if listed := ids(expect.Must(m.Contract.List(t.Context()))); len(slices.Compact(slices.Sorted(slices.Values(listed)))) != owners {
 		t.Errorf("listed %v; want %d different agents", listed, owners)
 	}
+}
+
+func TestRegistrationsThatShareALedgerAreSentOnce(t *testing.T) {
+	t.Parallel()
+	m := registrytest.Start(t)
+	// Each is simulated on the empty registry, and then waits for those before it to land.
+	const owners = 12
+	var simulated, group sync.WaitGroup
+	var sent atomic.Int64
+	simulated.Add(owners)
+	for i := range owners {
+		key, ready := m.Net.AccountWithoutTrustline(t), sync.OnceFunc(simulated.Done)
+		contract := m.Through(t, stellarrpc.Config{Fees: beforeSend(func() {
+			sent.Add(1)
+			ready()
+			simulated.Wait()
+		})})
+		group.Go(func() {
+			expect.Must(contract.Register(t.Context(), key, m.Listing(fmt.Sprint("agent_", i), fmt.Sprint("bucket_", i/2), 1000)))
+		})
+	}
+	group.Wait()
+	expect.Equal(t, "transactions", sent.Load(), owners)
 }

@@ -59,6 +59,10 @@ func ContractCode(err error) (int, bool) {
 
 // Simulate runs an invocation without effect. It enforces the authorizations given; with none, it records those needed.
 func (c *Client) Simulate(ctx context.Context, source string, function xdr.HostFunction, auth ...xdr.SorobanAuthorizationEntry) (Simulation, error) {
+	return c.simulate(ctx, nil, source, function, auth...)
+}
+
+func (c *Client) simulate(ctx context.Context, room *rpc.ResourceConfig, source string, function xdr.HostFunction, auth ...xdr.SorobanAuthorizationEntry) (Simulation, error) {
 	invoke := &xdr.InvokeHostFunctionOp{HostFunction: function, Auth: auth}
 	draft := Draft{Operations: []xdr.Operation{{
 		Body: xdr.OperationBody{Type: xdr.OperationTypeInvokeHostFunction, InvokeHostFunctionOp: invoke},
@@ -72,7 +76,7 @@ func (c *Client) Simulate(ctx context.Context, source string, function xdr.HostF
 		return Simulation{}, fmt.Errorf("encode the invocation: %w", err)
 	}
 	var reply rpc.SimulateTransactionResponse
-	if err := call(ctx, c, rpc.SimulateTransactionMethodName, rpc.SimulateTransactionRequest{Transaction: encoded}, &reply); err != nil {
+	if err := call(ctx, c, rpc.SimulateTransactionMethodName, rpc.SimulateTransactionRequest{Transaction: encoded, ResourceConfig: room}, &reply); err != nil {
 		return Simulation{}, err
 	}
 	if reply.Error != "" {
@@ -121,14 +125,19 @@ func readSimulation(reply rpc.SimulateTransactionResponse, draft Draft, invoke *
 	return simulation, errors.Join(failures...)
 }
 
+// instructionLeeway covers the entries that other transactions write between a simulation and its ledger, which the
+// invocation must then read. It costs a few hundred stroops, where a failure costs a ledger and the whole fee.
+const instructionLeeway = 500_000
+
 // Invoke simulates and submits an invocation that needs no authority but its source account's.
 func (c *Client) Invoke(ctx context.Context, source *keypair.Full, function xdr.HostFunction) (Result, error) {
-	simulation, err := c.Simulate(ctx, source.Address(), function)
+	room := &rpc.ResourceConfig{InstructionLeeway: instructionLeeway}
+	simulation, err := c.simulate(ctx, room, source.Address(), function)
 	if err == nil && simulation.Restore != nil {
 		if _, err := c.Submit(ctx, source, *simulation.Restore); err != nil {
 			return Result{}, fmt.Errorf("restore archived entries: %w", err)
 		}
-		simulation, err = c.Simulate(ctx, source.Address(), function)
+		simulation, err = c.simulate(ctx, room, source.Address(), function)
 	}
 	if err != nil {
 		return Result{}, err
