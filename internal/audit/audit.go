@@ -33,6 +33,16 @@ type Config struct {
 	City string
 	// SaleLag is how long a sale may be missing from the chain, as when an outside facilitator's RPC server is ahead of ours.
 	SaleLag time.Duration
+	// Progress, if set, is told how far the chain's history has been read.
+	Progress func(Progress)
+}
+
+// Progress is how much of the history of one kind of event has been read.
+type Progress struct {
+	// Of is "" before any has.
+	Of      string `json:"of"`
+	Read    uint32 `json:"read"`
+	Ledgers uint32 `json:"ledgers"`
 }
 
 // auditor is one run.
@@ -106,8 +116,18 @@ func (a *auditor) findStart(ctx context.Context) error {
 		start += (health.LatestLedger - min(start, health.LatestLedger)) / 200
 	}
 	a.report.FromLedger, a.changes = start, registry.Cursor{Ledger: start}
-	a.transfers, err = transfer.NewFeed(a.Chain, slices.Sorted(maps.Keys(a.Wallets)), start)
-	return err
+	if a.transfers, err = transfer.NewFeed(a.Chain, slices.Sorted(maps.Keys(a.Wallets)), start); err != nil {
+		return err
+	}
+	a.transfers.Progress = func(read uint32) { a.tellProgress("USDC transfers", read) }
+	return nil
+}
+
+// tellProgress is silent about the ledgers that have closed since the audit began.
+func (a *auditor) tellProgress(of string, read uint32) {
+	if a.Progress != nil && a.report.FromLedger+read < a.latestLedger {
+		a.Progress(Progress{Of: of, Read: read, Ledgers: a.latestLedger - a.report.FromLedger})
+	}
 }
 
 func (a *auditor) readEarlyEvents(ctx context.Context) (err error) {

@@ -167,6 +167,7 @@ func (a *auditor) readPaymentsOfReleased(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	feed.Progress = func(read uint32) { a.tellProgress("the city's sales", read) }
 	return feed.CatchUp(ctx, func(e transfer.Event) error {
 		return a.scratch.put("INSERT OR IGNORE INTO firm_transfers VALUES (?, ?, ?, ?, ?)", e.ID, e.Tx, e.Sender, e.Receiver, e.Amount)
 	})

@@ -39,6 +39,7 @@ func (s standing) String() string {
 
 func (a *auditor) readChanges(ctx context.Context, early bool) error {
 	err := a.Contract.CatchUp(ctx, &a.changes, maxChangePages, func(page registry.ChangePage) error {
+		a.tellProgress("registry changes", page.Next.Ledger-a.report.FromLedger)
 		for _, change := range page.Changes {
 			a.replay(change)
 			if change.Record != nil && change.Recorder == a.Recorder {

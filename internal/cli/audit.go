@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +14,11 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/plaintext"
 )
+
+const auditProgressEvery = 2 * time.Second
 
 func (a *app) auditCommand() *cobra.Command {
 	return &cobra.Command{
@@ -32,7 +37,7 @@ func (a *app) auditCommand() *cobra.Command {
 				a.notify("Sales through souk paywall are not audited, and show as deposits; souk agent earnings lists them from the chain.")
 			}
 			return a.useFolder(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
-				report, err := client.Get[audit.Report](ctx, node, "/api/owner/audit")
+				report, err := a.runAudit(ctx, node)
 				if err != nil {
 					return err
 				}
@@ -43,6 +48,24 @@ func (a *app) auditCommand() *cobra.Command {
 			})
 		},
 	}
+}
+
+// runAudit tells its progress while the node reads a long history.
+func (a *app) runAudit(ctx context.Context, node *client.Client) (audit.Report, error) {
+	ctx, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop()
+	watcher.Go(func() {
+		var told audit.Progress
+		for ctxsync.Sleep(ctx, auditProgressEvery) == nil {
+			if now, err := client.Get[audit.Progress](ctx, node, "/api/owner/audit/progress"); err == nil && now.Of != "" && now != told {
+				told = now
+				a.notify("Reading %s: %d of %d ledgers.", now.Of, now.Read, now.Ledgers)
+			}
+		}
+	})
+	return client.Get[audit.Report](ctx, node, "/api/owner/audit")
 }
 
 func writeAudit(w io.Writer, report audit.Report) {

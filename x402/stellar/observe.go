@@ -154,12 +154,14 @@ func (c *Chain) likelySpenders(ctx context.Context, payment signedTransfer, firs
 				hashes = append(hashes, event.TransactionHash)
 			}
 		}
-		if len(page.Events) < eventsPerPage { // The range is well within what one call scans.
-			return hashes, nil
-		}
 		cursor, err := protocol.ParseCursor(page.Cursor)
 		if err != nil {
 			return nil, fmt.Errorf("stellar: read the events' cursor: %w", err)
+		}
+		// A short page is the end only if its range was not narrowed. The local network keeps a cursor out of its open ledger.
+		stoodStill := request.Pagination.Cursor != nil && *request.Pagination.Cursor == cursor
+		if len(page.Events) < eventsPerPage && (cursor.Ledger > last || cursor.Ledger >= page.LatestLedger || stoodStill) {
+			return hashes, nil
 		}
 		request.StartLedger, request.Pagination.Cursor = 0, &cursor
 	}

@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -17,15 +19,24 @@ import (
 const outsideSaleLag = 5 * time.Minute
 
 func (s *MarketRoutes) auditRoute() {
-	route(s.Router, owner, huma.Operation{OperationID: "audit", Method: http.MethodGet, Path: "/api/owner/audit"}, s.auditBooks)
+	var latest atomic.Pointer[audit.Progress] // Of whichever running audit told its progress last.
+	route(s.Router, owner, huma.Operation{OperationID: "audit", Method: http.MethodGet, Path: "/api/owner/audit"},
+		func(ctx context.Context, _ *struct{}) (audit.Report, error) {
+			defer latest.Store(nil)
+			return s.auditBooks(ctx, func(progress audit.Progress) { latest.Store(&progress) })
+		})
+	route(s.Router, owner, huma.Operation{OperationID: "audit-progress", Method: http.MethodGet, Path: "/api/owner/audit/progress"},
+		func(context.Context, *struct{}) (audit.Progress, error) {
+			return *cmp.Or(latest.Load(), &audit.Progress{}), nil
+		})
 }
 
-func (s *MarketRoutes) auditBooks(ctx context.Context, _ *struct{}) (audit.Report, error) {
+func (s *MarketRoutes) auditBooks(ctx context.Context, progress func(audit.Progress)) (audit.Report, error) {
 	wallets, err := s.tradingWallets()
 	if err != nil {
 		return audit.Report{}, err
 	}
-	cfg := audit.Config{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Wallets: wallets, Recorder: s.Wallet, City: cityhost.Name}
+	cfg := audit.Config{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Wallets: wallets, Recorder: s.Wallet, City: cityhost.Name, Progress: progress}
 	if s.Settings.FacilitatorURL != "" {
 		cfg.SaleLag = outsideSaleLag
 	}

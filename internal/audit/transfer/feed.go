@@ -34,14 +34,18 @@ type Event struct {
 
 // Feed reads the events that touch some accounts.
 type Feed struct {
+	// Progress, if set, is told how many ledgers have been read, on average for all the accounts.
+	Progress func(ledgers uint32)
+
 	chain *stellarrpc.Client
+	start uint32
 	// requests each cover some of the accounts, and move on as they are read.
 	requests []rpc.GetEventsRequest
 }
 
 // NewFeed starts at a ledger.
 func NewFeed(chain *stellarrpc.Client, accounts []string, start uint32) (*Feed, error) {
-	feed := &Feed{chain: chain}
+	feed := &Feed{chain: chain, start: start}
 	one, rest := rpc.SegmentFilter{Wildcard: new(rpc.WildCardExactOne)}, rpc.SegmentFilter{Wildcard: new(rpc.WildCardZeroOrMore)}
 	for some := range slices.Chunk(accounts, accountsPerRequest) {
 		var patterns []rpc.TopicFilter
@@ -72,11 +76,24 @@ func (f *Feed) CatchUp(ctx context.Context, visit func(Event) error) error {
 		return visit(event)
 	}
 	for i := range f.requests {
-		if err := f.chain.EachEvent(ctx, &f.requests[i], maxPages, decode); err != nil {
+		if err := f.chain.EachEvent(ctx, &f.requests[i], maxPages, decode, f.tellProgress); err != nil {
 			return fmt.Errorf("read the transfers of USDC: %w", err)
 		}
 	}
 	return nil
+}
+
+func (f *Feed) tellProgress() {
+	if f.Progress == nil {
+		return
+	}
+	var read uint32
+	for _, request := range f.requests {
+		if cursor := request.Pagination.Cursor; cursor != nil {
+			read += cursor.Ledger - min(f.start, cursor.Ledger)
+		}
+	}
+	f.Progress(read / uint32(len(f.requests)))
 }
 
 // decodeEvent reports false for an event that moves nothing, such as an approval.

@@ -212,11 +212,8 @@ func startsAhead(params any, refusal *RPCError) bool {
 	if !ok || refusal.Code != codeInvalidRequest || match == nil {
 		return false
 	}
-	if request.Pagination != nil && request.Pagination.Cursor != nil {
-		request.StartLedger = request.Pagination.Cursor.Ledger
-	}
 	latest, _ := strconv.ParseUint(match[1], 10, 64)
-	return uint64(request.StartLedger) > latest
+	return uint64(firstLedger(request)) > latest
 }
 
 func (c *Client) post(ctx context.Context, s *server, body []byte) ([]byte, error) {

@@ -46,6 +46,8 @@ type Client struct {
 	bids    bidCache
 	servers servers
 	ledgers ledgers
+	// eventSpan is how many ledgers the servers are taken to scan in time, or 0 before any has been asked.
+	eventSpan atomic.Uint32
 	// queues is set while transactions are seen to wait for a ledger. On the local network they may be final at once.
 	queues atomic.Bool
 	// results holds the latest of our own transactions, which a buyer asks about just after its node has settled them.
@@ -113,12 +115,5 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 func (c *Client) Health(ctx context.Context) (rpc.GetHealthResponse, error) {
 	var reply rpc.GetHealthResponse
 	err := call(ctx, c, rpc.GetHealthMethodName, nil, &reply)
-	return reply, err
-}
-
-// Events gives one page of events. A short page is not the end: follow its cursor.
-func (c *Client) Events(ctx context.Context, request rpc.GetEventsRequest) (rpc.GetEventsResponse, error) {
-	var reply rpc.GetEventsResponse
-	err := call(ctx, c, rpc.GetEventsMethodName, request, &reply)
 	return reply, err
 }

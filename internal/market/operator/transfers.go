@@ -38,7 +38,7 @@ func transfersTo(ctx context.Context, chain *stellarrpc.Client, payee string, fi
 			received = append(received, sale)
 		}
 		return err
-	})
+	}, nil)
 	return received, err
 }
 
