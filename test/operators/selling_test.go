@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
@@ -132,6 +133,7 @@ type discovered struct {
 	X402Version int
 	Items       []struct {
 		Resource, Type string
+		LastUpdated    time.Time
 		Accepts        []x402.Offer
 		Extensions     x402.Extensions
 	}
@@ -146,6 +148,9 @@ func wantDiscovery(t *testing.T, market *souktest.Server, payee string) {
 		t.Fatalf("%+v", page)
 	}
 	item := page.Items[0]
+	if age := time.Since(item.LastUpdated); age < 0 || age > time.Hour {
+		t.Errorf("lastUpdated is %s", item.LastUpdated)
+	}
 	terms, err := x402.ReadChallenge((&souktest.Server{URL: item.Resource}).Call(t, http.MethodPost, "", "{}").Header)
 	if err != nil || compact(t, terms.Accepts) != compact(t, item.Accepts) || string(terms.Extensions.InputSchema()) != string(item.Extensions.InputSchema()) {
 		t.Errorf("%v: discovery has %s, and the 402 %s", err, compact(t, item), compact(t, terms))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -49,8 +50,8 @@ type resource struct {
 	Type    string       `json:"type"`
 	Version int          `json:"x402Version"`
 	Accepts []x402.Offer `json:"accepts"`
-	// LastUpdated is when the listing was last read from the registry, in Unix seconds.
-	LastUpdated int64           `json:"lastUpdated"`
+	// LastUpdated is when the listing was last read from the registry.
+	LastUpdated time.Time       `json:"lastUpdated"`
 	Description string          `json:"description,omitempty"`
 	Extensions  x402.Extensions `json:"extensions,omitempty"`
 	Metadata    wire.Agent      `json:"metadata"`
@@ -94,7 +95,7 @@ func (b bazaar) resources(c *gin.Context) (page resourcePage, err error) {
 	inputs := b.inputs(ctx, rows)
 	for _, row := range rows {
 		item := resource{
-			URL: row.Endpoint, Type: "http", Version: x402.Version, Accepts: []x402.Offer{}, LastUpdated: snapshot.SyncedAt.Unix(),
+			URL: row.Endpoint, Type: "http", Version: x402.Version, Accepts: []x402.Offer{}, LastUpdated: snapshot.SyncedAt.UTC().Truncate(time.Second),
 			Description: row.Description, Extensions: describe(row, inputs[row.ID]), Metadata: row.Wire(),
 		}
 		price, _ := hire.Cost(row, 1) // The contract bounds a price.
