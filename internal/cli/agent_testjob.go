@@ -9,6 +9,7 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
+	"souk/internal/chain/funding"
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
@@ -103,7 +104,7 @@ func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status i
 func (in *inspection) giveBack(ctx context.Context, tester *keypair.Full, price money.Amount) {
 	key, err := in.chain.ownerKey(in.row)
 	if err == nil && key.Address() == in.row.Payee {
-		if _, err = in.chain.Send(ctx, key, tester.Address(), in.chain.Chain.Network().USDCAsset(), price); err == nil {
+		if _, err = in.chain.Send(ctx, key, funding.Payment{To: tester.Address(), Amount: price}); err == nil {
 			return
 		}
 	}

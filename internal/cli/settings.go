@@ -135,7 +135,7 @@ func checkFlag(flag *pflag.Flag) error {
 		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 32", minSeedLength)
 	case flag.Name == "metrics-key" && len(text) < minKeyLength:
 		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 16", minKeyLength)
-	case text == "" && (flag.Name == "id" || flag.Name == "data" || flag.Name == "after"): // As an unset shell variable gives.
+	case text == "" && (flag.Name == "id" || flag.Name == "data" || flag.Name == "after" || flag.Name == "memo"): // As an unset shell variable gives.
 		return errors.New("it is empty")
 	case flag.Name == "listen" || flag.Name == "tls-listen":
 		if _, _, err := net.SplitHostPort(text); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
-	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
@@ -160,61 +159,4 @@ func (c chainAccess) wallets(ctx context.Context) ([]wire.Wallet, error) {
 		wallets = append(wallets, wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM})
 	}
 	return wallets, err
-}
-
-// sent is the result of wallet send.
-type sent struct {
-	From   string       `json:"from"`
-	To     string       `json:"to"`
-	Amount money.Amount `json:"amount"`
-	Asset  string       `json:"asset"`
-	Tx     string       `json:"tx"`
-}
-
-func (a *app) walletSendCommand() *cobra.Command {
-	var from, asset string
-	cmd := &cobra.Command{
-		Use:   "send ADDRESS AMOUNT",
-		Short: "Send USDC or XLM to a Stellar account",
-		Args:  cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			result := sent{To: args[0], Asset: strings.ToUpper(asset)}
-			if _, err := xdr.AddressToMuxedAccount(result.To); err != nil {
-				return usageError("the first argument is not a Stellar account (G… or M…)")
-			}
-			if err := positiveAmount(&result.Amount).Set(args[1]); err != nil {
-				return usageError("the amount: %w", err)
-			}
-			if result.Asset != "USDC" && result.Asset != "XLM" {
-				return usageError("--asset is USDC or XLM")
-			}
-			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
-				return a.send(ctx, chain, from, result)
-			})
-		},
-	}
-	cmd.Flags().StringVar(&from, "from", datadir.ManagerKey, "the `wallet` that pays, by its name or its agent's id")
-	cmd.Flags().StringVar(&asset, "asset", "USDC", "USDC or XLM")
-	return cmd
-}
-
-func (a *app) send(ctx context.Context, chain chainAccess, from string, payment sent) error {
-	key, err := chain.key(from)
-	if err != nil {
-		return err
-	}
-	asset := chain.Chain.Network().USDCAsset()
-	if payment.Asset == "XLM" {
-		asset = xdr.MustNewNativeAsset()
-	}
-	result, err := chain.Send(ctx, key, payment.To, asset, payment.Amount)
-	if errors.Is(err, stellarrpc.ErrUnknown) {
-		return fmt.Errorf("the transaction %s was sent and may land within a minute; check the balance before you send again", result.Hash)
-	} else if err != nil {
-		return err
-	}
-	payment.From, payment.Tx = key.Address(), result.Hash
-	return a.print(payment, func(w io.Writer) {
-		fmt.Fprintf(w, "Sent %s %s to %s in transaction %s.\n", payment.Amount, payment.Asset, payment.To, payment.Tx)
-	})
 }

@@ -39,3 +39,22 @@ func TestATerminalTakesASuggestionByItsNumber(t *testing.T) {
 	}
 	expect.Equal(t, "spent, though it was taken twice under one --id", spentOnChain(user), usdc("0.0015"))
 }
+
+func TestATerminalIsAskedBeforeASendOnPubnet(t *testing.T) {
+	t.Parallel()
+	user, proxy, send := pubnetWallet(t)
+	for _, c := range []struct {
+		keys string
+		sent int
+	}{{"\n", 0}, {"\x03", 0}, {"y\n", 1}} {
+		command := user.Command(send...)
+		terminal := expect.Must(pty.Start(command))
+		screen := bufio.NewReader(terminal)
+		expect.Contains(t, expect.Must(screen.ReadString(']')), "2 XLM to "+send[2], "[y/N]")
+		fmt.Fprint(terminal, c.keys)
+		_, _ = io.ReadAll(screen)
+		_ = command.Wait()
+		terminal.Close()
+		expect.Equal(t, fmt.Sprintf("transactions after %q", c.keys), proxy.Count("sendTransaction"), c.sent)
+	}
+}

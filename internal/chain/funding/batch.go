@@ -62,8 +62,11 @@ func (f Funder) OpenAll(ctx context.Context, wants ...Want) error {
 			}
 			continue
 		}
+		if treasury := accounts[0]; cost > treasury.XLM-treasury.Reserve {
+			return fmt.Errorf("open accounts with %s XLM from %s, which has %s and must keep a reserve of %s", cost, f.Treasury.Address(), treasury.XLM, treasury.Reserve)
+		}
 		switch _, err := f.Chain.Submit(ctx, f.Treasury, draft); {
-		case errors.Is(err, stellarrpc.ErrFailed) && failures < maxFailures && cost < accounts[0].XLM:
+		case errors.Is(err, stellarrpc.ErrFailed) && failures < maxFailures:
 			failures++
 		case err != nil:
 			return fmt.Errorf("open accounts with %s XLM from %s, which has %s: %w", cost, f.Treasury.Address(), accounts[0].XLM, err)

@@ -3,7 +3,6 @@ package funding
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -52,41 +51,4 @@ func (f Funder) OpenForUSDC(ctx context.Context, key *keypair.Full, xlm money.Am
 		return account, fmt.Errorf("add a USDC trustline to %s: %w", key.Address(), err)
 	}
 	return f.Chain.Account(ctx, key.Address())
-}
-
-// Send moves USDC or XLM.
-func (f Funder) Send(ctx context.Context, from *keypair.Full, to string, asset xdr.Asset, amount money.Amount) (stellarrpc.Result, error) {
-	destination, err := xdr.AddressToMuxedAccount(to)
-	if err != nil {
-		return stellarrpc.Result{}, errors.New("the recipient is not a Stellar account (G… or M…)")
-	}
-	if err := f.checkSend(ctx, from.Address(), destination.ToAccountId().Address(), asset, amount); err != nil {
-		return stellarrpc.Result{}, err
-	}
-	return f.Chain.Submit(ctx, from, stellarrpc.Draft{Operations: []xdr.Operation{stellarrpc.Pay(destination, asset, amount)}})
-}
-
-// checkSend finds the usual faults before a fee is spent on them.
-func (f Funder) checkSend(ctx context.Context, from, to string, asset xdr.Asset, amount money.Amount) error {
-	sender, err := f.Chain.Account(ctx, from)
-	if err != nil {
-		return err
-	}
-	recipient, err := f.Chain.Account(ctx, to)
-	if err != nil {
-		return err
-	}
-	has, code := sender.USDC, "USDC"
-	if asset.IsNative() {
-		has, code = sender.XLM, "XLM"
-	}
-	switch {
-	case has < amount:
-		return fmt.Errorf("%s has %s %s, which is less than %s", from, has, code, amount)
-	case !recipient.Exists:
-		return fmt.Errorf("%s: %w", to, stellarrpc.ErrNoAccount)
-	case !asset.IsNative() && !recipient.TrustsUSDC:
-		return fmt.Errorf("%s has no trustline for USDC", to)
-	}
-	return nil
 }

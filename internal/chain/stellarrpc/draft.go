@@ -12,6 +12,7 @@ import (
 // Draft is a transaction that has no source, sequence number or inclusion fee yet.
 type Draft struct {
 	Operations []xdr.Operation
+	Memo       xdr.Memo
 	// Soroban is a simulation's data, kept whole: it also lists the archived entries to restore.
 	Soroban *xdr.SorobanTransactionData
 	// Cosigners are the accounts, other than the source, that operations act for.
@@ -61,6 +62,7 @@ func (d Draft) Unsigned(source string, sequence, inclusionFee, maxTime int64) (x
 		Fee:           xdr.Uint32(fee),
 		SeqNum:        xdr.SequenceNumber(sequence),
 		Cond:          xdr.NewPreconditionsWithTimeBounds(&xdr.TimeBounds{MaxTime: xdr.TimePoint(maxTime)}),
+		Memo:          d.Memo,
 		Operations:    d.Operations,
 	}
 	if d.Soroban != nil {

@@ -34,6 +34,12 @@ type bidCache struct {
 	read  time.Time
 }
 
+// Fee is what Submit would now offer for a draft, in stroops. It offers more only if the network refuses that.
+func (c *Client) Fee(ctx context.Context, draft Draft) (int64, error) {
+	bid, err := c.bid(ctx, draft.Soroban != nil)
+	return bid*int64(len(draft.Operations)) + draft.ResourceFee(), err
+}
+
 // bid is the 90th percentile of recent inclusion fees for this kind of transaction, capped at MaxInclusionFee.
 func (c *Client) bid(ctx context.Context, soroban bool) (int64, error) {
 	stats, err := c.feeStats(ctx)

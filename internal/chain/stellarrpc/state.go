@@ -15,6 +15,10 @@ import (
 // maxKeys is the most entries that one call reads.
 const maxKeys = 200
 
+// baseReserve is the XLM that an account must keep for each of its ledger entries, and twice for itself. No RPC method
+// tells it, and it has not changed since 2018.
+const baseReserve = money.Unit / 2
+
 // ErrNoAccount reports an account that has not been created.
 var ErrNoAccount = errors.New("the account does not exist")
 
@@ -55,9 +59,11 @@ func (c *Client) Entries(ctx context.Context, keys ...xdr.LedgerKey) (entries []
 
 // Account is what the chain knows of an address.
 type Account struct {
-	Exists     bool
-	Sequence   int64
-	XLM        money.Amount
+	Exists   bool
+	Sequence int64
+	XLM      money.Amount
+	// Reserve is the XLM that it cannot spend: its minimum balance, and what its open offers are selling.
+	Reserve    money.Amount
 	TrustsUSDC bool
 	USDC       money.Amount
 	// Ledger is the ledger at which the account was read.
@@ -106,10 +112,27 @@ func readAccount(entry, trustline *Entry, ledger uint32) Account {
 		account.Exists = true
 		account.Sequence = int64(entry.Data.Account.SeqNum)
 		account.XLM = money.Amount(entry.Data.Account.Balance)
+		account.Reserve = reserveOf(entry.Data.Account)
 	}
 	if trustline != nil && trustline.Data.TrustLine != nil {
 		account.TrustsUSDC = true
 		account.USDC = money.Amount(trustline.Data.TrustLine.Balance)
 	}
 	return account
+}
+
+func reserveOf(account *xdr.AccountEntry) money.Amount {
+	entries := 2 + int64(account.NumSubEntries) + int64(account.NumSponsoring()) - int64(account.NumSponsored())
+	return money.Amount(entries)*baseReserve + money.Amount(account.Liabilities().Selling)
+}
+
+// MemoRequired says whether an account refuses payments that have no memo, by SEP-29. An exchange's does, since the
+// memo names the customer.
+func (c *Client) MemoRequired(ctx context.Context, account xdr.AccountId) (bool, error) {
+	key := xdr.LedgerKey{Type: xdr.LedgerEntryTypeData, Data: &xdr.LedgerKeyData{AccountId: account, DataName: "config.memo_required"}}
+	entries, _, err := c.Entries(ctx, key)
+	if err != nil || entries[0] == nil || entries[0].Data.Data == nil {
+		return false, err
+	}
+	return string(entries[0].Data.Data.DataValue) == "1", nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/chain/funding"
 	"souk/internal/games/city"
 	"souk/internal/games/world"
 	"souk/internal/model/money"
@@ -163,7 +164,10 @@ func (b *Bridge) withdraw(r *http.Request) (Withdrawal, error) {
 	case !receiving.TrustsUSDC:
 		return Withdrawal{}, wire.Errorf(http.StatusConflict, "%s cannot receive USDC: it needs an account with a trustline", recipient)
 	}
-	result, err := b.cfg.Funder.Send(ctx, key, to, chain.Network().USDCAsset(), from.USDC)
+	result, err := b.cfg.Funder.Send(ctx, key, funding.Payment{To: to, Amount: from.USDC})
+	if errors.Is(err, funding.ErrMemoRequired) {
+		return Withdrawal{}, wire.Errorf(http.StatusConflict, "%v; a withdrawal has none, so give a muxed address (M…) or your own account", err)
+	}
 	return Withdrawal{To: to, Amount: from.USDC, Tx: result.Hash}, err
 }
 

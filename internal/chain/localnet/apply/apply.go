@@ -109,6 +109,8 @@ func (r *run) runOperation(ctx context.Context, s *state, op xdr.Operation) (xdr
 		return paymentResult(r.pay(s, source.AccountId, *body.PaymentOp))
 	case body.ChangeTrustOp != nil:
 		return changeTrust(s, source, *body.ChangeTrustOp)
+	case body.ManageDataOp != nil:
+		return manageData(s, source, *body.ManageDataOp)
 	case body.InvokeHostFunctionOp != nil:
 		return invokeResult(r.invoke(ctx, s, source.AccountId, *body.InvokeHostFunctionOp))
 	case body.ExtendFootprintTtlOp != nil:

@@ -219,6 +219,8 @@ func checkOperation(tx *Tx, op xdr.Operation) (xdr.OperationResult, bool) {
 		return paymentResult(checkPayment(*body.PaymentOp))
 	case body.ChangeTrustOp != nil && body.ChangeTrustOp.Line.LiquidityPool == nil:
 		return changeTrustResult(checkChangeTrust(source, *body.ChangeTrustOp))
+	case body.ManageDataOp != nil:
+		return manageDataResult(checkManageData(*body.ManageDataOp))
 	case body.InvokeHostFunctionOp != nil:
 		return invokeResult(xdr.InvokeHostFunctionResultCodeInvokeHostFunctionSuccess, xdr.Hash{})
 	case body.ExtendFootprintTtlOp != nil:

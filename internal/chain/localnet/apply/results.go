@@ -39,6 +39,11 @@ func changeTrustResult(code xdr.ChangeTrustResultCode) (xdr.OperationResult, boo
 	return xdr.OperationResult{Tr: &tr}, code == 0
 }
 
+func manageDataResult(code xdr.ManageDataResultCode) (xdr.OperationResult, bool) {
+	tr := xdr.OperationResultTr{Type: xdr.OperationTypeManageData, ManageDataResult: &xdr.ManageDataResult{Code: code}}
+	return xdr.OperationResult{Tr: &tr}, code == 0
+}
+
 func invokeResult(code xdr.InvokeHostFunctionResultCode, success xdr.Hash) (xdr.OperationResult, bool) {
 	outcome := xdr.InvokeHostFunctionResult{Code: code, Success: &success}
 	tr := xdr.OperationResultTr{Type: xdr.OperationTypeInvokeHostFunction, InvokeHostFunctionResult: &outcome}
