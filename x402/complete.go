@@ -59,7 +59,7 @@ func (s *sale) forwardFailure(ctx context.Context, claim Claim, reply Reply) err
 	if err := s.report(claim, Settlement{}); err != nil {
 		return err
 	}
-	reply.writeTo(s.w)
+	s.writeReply(reply)
 	return nil
 }
 

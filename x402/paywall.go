@@ -14,7 +14,8 @@ import (
 type PaywallConfig struct {
 	Facilitator Facilitator
 	Chain       Chain
-	// Claims defaults to a store in memory, with which a crash can lose a reply that was paid for.
+	// Claims defaults to a store in memory, with which a crash can lose a reply that was paid for. Package
+	// souk/x402/sqlclaims has a durable one.
 	Claims ClaimStore
 	// Settled, if set, is called once a payment has moved and before its reply is released. Abandoned, if set, is
 	// called for a claim that will not be paid. Either is called again until it returns nil, also after a crash.
@@ -22,6 +23,12 @@ type PaywallConfig struct {
 	// MaxJobsPerPayer bounds one payer's requests in progress, since verifying a payment reserves no funds.
 	// The default is 128.
 	MaxJobsPerPayer int
+	// PublicURL is what buyers put before a route's path, such as "https://example.com/api". Without it, a 402 names
+	// the request's own scheme and host, or those that a proxy on this machine gives in X-Forwarded-Proto and -Host.
+	PublicURL string
+	// AllowOrigins are the sites, such as "https://example.com" or "*" for all, whose pages may buy (CORS). Their
+	// preflights are answered free of charge, so route OPTIONS to the paywall too.
+	AllowOrigins []string
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }
@@ -42,6 +49,9 @@ func NewPaywall(cfg PaywallConfig) (*Paywall, error) {
 	}
 	if cfg.MaxJobsPerPayer < 0 {
 		return nil, errors.New("x402: PaywallConfig.MaxJobsPerPayer is negative")
+	}
+	if err := errors.Join(checkPublicURL(cfg.PublicURL), checkOrigins(cfg.AllowOrigins)); err != nil {
+		return nil, err
 	}
 	if cfg.Claims == nil {
 		cfg.Claims = newMemoryStore()
@@ -91,6 +101,9 @@ func (p *Paywall) Protect(route Route, handler http.Handler) http.Handler {
 	route.MaxReplyBytes = cmp.Or(route.MaxReplyBytes, defaultMaxBodyBytes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s := &sale{Paywall: p, route: route, handler: handler, w: w, r: r}
+		if s.allowOrigin() && s.answerPreflight() {
+			return
+		}
 		err := s.serve()
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
 			if refusal.Status == http.StatusTooManyRequests {

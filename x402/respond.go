@@ -34,14 +34,6 @@ func (s *sale) extensions() Extensions {
 	return extensions
 }
 
-func (s *sale) resource() Resource {
-	scheme := "http://"
-	if s.r.TLS != nil {
-		scheme = "https://"
-	}
-	return Resource{URL: scheme + s.r.Host + s.r.URL.EscapedPath(), Description: s.route.Description}
-}
-
 // challenge answers 402 with the route's terms.
 func (s *sale) challenge(reason string) error {
 	offer, err := s.offer()
@@ -62,7 +54,7 @@ func (s *sale) release(claim Claim, settlement Settlement) error {
 		return err
 	}
 	if settlement.Success {
-		claim.Reply.writeTo(s.w)
+		s.writeReply(*claim.Reply)
 	} else {
 		writeError(s.w, http.StatusPaymentRequired, settlement.Reason)
 	}
@@ -75,12 +67,14 @@ func (s *sale) report(claim Claim, settlement Settlement) error {
 	return writeHeader(s.w.Header(), HeaderSettlement, settlement)
 }
 
-func (r Reply) writeTo(w http.ResponseWriter) {
+func (s *sale) writeReply(r Reply) {
+	w := s.w
 	for name, values := range r.Header.Clone() {
 		if name != HeaderSettlement && name != HeaderChallenge {
 			w.Header()[name] = values
 		}
 	}
+	s.allowOrigin() // The handler's own CORS headers would hide the receipt, or the reply that was paid for.
 	w.Header().Set("Cache-Control", "private, no-store")
 	w.WriteHeader(r.Status)
 	_, _ = w.Write(r.Body) // A buyer who has hung up gets the stored reply by asking again.

@@ -12,6 +12,9 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/chain/funding"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/x402"
@@ -128,4 +131,18 @@ func (c *Chain) Channels(sponsor Signer, accounts ...Signer) *Channels {
 		sources[i] = account
 	}
 	return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, sponsor, sources...)}
+}
+
+// OpenChannels pools count accounts whose keys are derived from the sponsor's, so that there is one secret to keep. It
+// creates those that do not exist yet, with 1 XLM each from the sponsor, so call it at every start. Processes that share
+// a sponsor each take a set of their own, numbered from 0.
+func (c *Chain) OpenChannels(ctx context.Context, sponsor *keypair.Full, set, count int) (*Channels, error) {
+	if sponsor == nil || set < 0 || count < 1 || count > stellarrpc.MaxChannels {
+		return nil, fmt.Errorf("stellar: OpenChannels needs a sponsor, a set from 0, and a count from 1 to %d", stellarrpc.MaxChannels)
+	}
+	accounts := stellarrpc.ChannelSet(sponsor, set, count)
+	if err := (funding.Funder{Chain: c.client, Treasury: sponsor}).OpenAll(ctx, funding.Channels(accounts)...); err != nil {
+		return nil, fmt.Errorf("stellar: %w", err)
+	}
+	return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, sponsor, accounts...)}, nil
 }
