@@ -5,10 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
 	"golang.org/x/term"
 
 	"souk/internal/cli/client"
@@ -16,22 +20,29 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
+	"souk/x402"
 )
 
 func (a *app) payCommand() *cobra.Command {
 	request := wire.PayRequest{Max: session.DefaultBudget}
 	var key string
+	var headers []string
 	cmd := &cobra.Command{
 		Use:   "pay URL",
-		Short: "Make one paid POST to any x402 route, and print the reply's body",
+		Short: "Make one paid request to any x402 route, and print the reply's body",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.URL = args[0]
 			if err := config.CheckURL(request.URL); err != nil {
 				return usageError("%.200q is %w", request.URL, err)
 			}
-			if err := json.Unmarshal([]byte(request.Body), new(json.RawMessage)); err != nil {
-				return usageError("--body is not valid JSON: %w", err)
+			var err error
+			if request.Header, err = readPayHeaders(headers); err != nil {
+				return usageError("--header: %w", err)
+			}
+			request.Method = strings.ToUpper(request.Method)
+			if request.Body, err = payBody(request, cmd.Flags().Changed("body")); err != nil {
+				return err
 			}
 			if err := session.CheckKey(key); err != nil {
 				return usageError("--id: %w", err)
@@ -40,9 +51,51 @@ func (a *app) payCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&key, "id", "", "a `key` of your choice; paying again with it gives the first reply, and never pays again")
-	cmd.Flags().StringVar(&request.Body, "body", "{}", "the request's body, as `JSON`")
+	cmd.Flags().StringVar(&request.Body, "body", "{}", "the request's body, as `JSON` unless a Content-Type header is given")
+	cmd.Flags().StringVar(&request.Method, "method", http.MethodPost, "the request's `method`: GET, POST, PUT, PATCH or DELETE (variable: SOUK_PAY_METHOD)")
+	cmd.Flags().StringArrayVar(&headers, "header", nil, "a `'Name: value'` to send (repeatable; variable: SOUK_PAY_HEADER)")
+	// SOUK_HEADER and SOUK_METHOD are the paywall's, and may hold its service's key, which no seller must get.
+	cmd.Flag("method").Annotations = map[string][]string{ownVariable: {"SOUK_PAY_METHOD"}}
+	cmd.Flag("header").Annotations = map[string][]string{ownVariable: {"SOUK_PAY_HEADER"}}
 	cmd.Flags().Var(amountValue{amount: &request.Max}, "max", "the most to pay, in USDC")
 	return cmd
+}
+
+func readPayHeaders(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for i, line := range lines {
+		name, value, ok := strings.Cut(line, ":")
+		if value = strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("number %d does not have the form 'Name: value', on one line", i+1)
+		}
+		header.Add(name, value)
+	}
+	for _, name := range []string{x402.HeaderPayment, "X-Payment", "Host", "Content-Length", "Transfer-Encoding", "Accept-Encoding"} {
+		if header.Values(name) != nil {
+			return nil, fmt.Errorf("%s is souk's to set", name)
+		}
+	}
+	return header, nil
+}
+
+// payBody checks the method and the body together, and gives the body to send.
+func payBody(request wire.PayRequest, given bool) (string, error) {
+	switch method := request.Method; {
+	case !slices.Contains([]string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}, method):
+		return "", usageError("--method is GET, POST, PUT, PATCH or DELETE, not %.20q", method)
+	case method == http.MethodGet && given:
+		return "", usageError("a GET has no --body; put its parameters in the URL")
+	case !given && (method == http.MethodGet || method == http.MethodDelete):
+		return "", nil
+	case !utf8.ValidString(request.Body):
+		return "", usageError("--body is not UTF-8 text")
+	}
+	if kind := request.Header.Get("Content-Type"); kind == "" || strings.HasPrefix(kind, "application/json") {
+		if err := json.Unmarshal([]byte(request.Body), new(json.RawMessage)); err != nil {
+			return "", usageError("--body is not valid JSON: %w", err)
+		}
+	}
+	return request.Body, nil
 }
 
 func (a *app) pay(ctx context.Context, request wire.PayRequest, run *spending) error {

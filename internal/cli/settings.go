@@ -29,6 +29,9 @@ const (
 	maxAtOnce     = 10_000
 )
 
+// ownVariable annotates a flag with its variable, where the usual one is another command's.
+const ownVariable = "variable"
+
 const variablesHelp = "Every flag can also be set by a variable: SOUK_ and its name in capitals, such as SOUK_LEDGER_CLOSE."
 
 // addSettings defines the global flags. globalFlagsInHelp says in which commands' help each appears.
@@ -76,6 +79,9 @@ func (a *app) readSettings(cmd *cobra.Command) error {
 	var failures []error
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		variable := "SOUK_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if own := flag.Annotations[ownVariable]; own != nil {
+			variable = own[0]
+		}
 		value := os.Getenv(variable)
 		if flag.Changed || value == "" || flag.Name == "help" {
 			return

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -56,7 +57,8 @@ func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error)
 	}
 	// The context is the node's, since a payment is followed to its end even if the command that asked for it has gone.
 	purchase, err := s.Hirer.Pay(s.Life, buyer.Order{
-		Job: job, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max, Body: []byte(in.Body.Body),
+		Job: job, Wallet: s.Wallet, Endpoint: in.Body.URL, Price: in.Body.Max,
+		Method: in.Body.Method, Header: in.Body.Header, Body: []byte(in.Body.Body),
 	})
 	if _, unsent := errors.AsType[*buyer.NotSentError](err); unsent && s.Life.Err() == nil {
 		return wire.Paid{}, wire.Errorf(http.StatusConflict, "%v", err)
@@ -73,11 +75,15 @@ func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error)
 
 // payJob names a payment by its key and its request, and refuses a key that has been used for another.
 func (s *MarketRoutes) payJob(ctx context.Context, ofKey string, in *payInput) (string, error) {
-	job := fmt.Sprintf("%s%x", ofKey, sha256.Sum256(fmt.Appendf(nil, "%q %d %s", in.Body.URL, in.Body.Max, in.Body.Body)))
+	request := fmt.Appendf(nil, "%q %d %s", in.Body.URL, in.Body.Max, in.Body.Body)
+	if method := cmp.Or(in.Body.Method, http.MethodPost); method != http.MethodPost || len(in.Body.Header) > 0 {
+		request = fmt.Appendf(nil, "%s %q %s", method, in.Body.Header, request) // A plain POST keeps the name that it is stored under.
+	}
+	job := fmt.Sprintf("%s%x", ofKey, sha256.Sum256(request))
 	var others int64
 	err := s.DB.Read(ctx).Model(&buyer.Purchase{}).Where("job BETWEEN ? AND ? AND job <> ?", ofKey, ofKey+"g", job).Count(&others).Error
 	if others > 0 {
-		return "", wire.Errorf(http.StatusConflict, "this --id was already used for another URL, body or --max")
+		return "", wire.Errorf(http.StatusConflict, "this --id was already used for another URL, method, header, body or --max")
 	}
 	return job, err
 }

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"encoding/json"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -97,11 +98,14 @@ type Wallet struct {
 	XLM     money.Amount `json:"xlm"`
 }
 
-// PayRequest asks for one paid POST.
+// PayRequest asks for one paid request.
 type PayRequest struct {
 	URL  string       `json:"url"`
 	Body string       `json:"body"`
 	Max  money.Amount `json:"max"`
+	// Method is POST if it is "".
+	Method string      `json:"method,omitempty"`
+	Header http.Header `json:"header,omitempty"`
 }
 
 // Paid is what came of a PayRequest.

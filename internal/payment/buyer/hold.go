@@ -47,7 +47,7 @@ func (p *activePurchase) save(ctx context.Context) error {
 }
 
 func (p *activePurchase) update(tx *store.Tx) error {
-	result := tx.Select("body", "state", "verdict", "reason", "output", "tx", "void_tx", "fee", "trace", "closed").
+	result := tx.Select("header", "body", "state", "verdict", "reason", "output", "tx", "void_tx", "fee", "trace", "closed").
 		Where("job = ? AND attempt = ? AND closed = 0", p.Job, p.Attempt).Updates(&p.Purchase)
 	if result.Error == nil && result.RowsAffected != 1 {
 		return fmt.Errorf("purchase %s was closed by someone else", p.key())
@@ -60,7 +60,7 @@ func (p *activePurchase) close(ctx context.Context) error {
 	if p.Verdict == Failed && !p.Spent() && p.market.ListingChanged(ctx, p.Order) {
 		p.judge(Interrupted, "its listing may have changed while it was being hired: "+p.Reason)
 	}
-	p.Closed, p.Body = store.Now(), nil
+	p.Closed, p.Header, p.Body = store.Now(), nil, nil
 	if p.Verdict != Delivered {
 		p.Output = nil
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/http"
 	"time"
 
 	"gorm.io/gorm"
@@ -44,7 +45,10 @@ type Order struct {
 	// Hirers are the agents through which the job has come, outermost first.
 	Hirers  []string `gorm:"serializer:json"`
 	Timeout time.Duration
-	Body    []byte
+	// Method is POST if it is "". Header may hold credentials, and is dropped with Body once the purchase has closed.
+	Method string
+	Header http.Header `gorm:"serializer:json"`
+	Body   []byte
 }
 
 // Verdict is what a seller did with an order.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -57,12 +58,15 @@ func (p *activePurchase) post(ctx context.Context, payment *x402.Payment) reply 
 
 func (p *activePurchase) exchange(ctx context.Context, payment *x402.Payment) reply {
 	route := p.market.Route(p.Order)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, route.URL, bytes.NewReader(p.Body))
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(p.Method, http.MethodPost), route.URL, bytes.NewReader(p.Body))
 	if err != nil {
 		return reply{err: err}
 	}
-	request.Header.Set("Content-Type", "application/json")
+	if len(p.Body) > 0 {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	request.Header.Set("User-Agent", safehttp.UserAgent)
+	maps.Copy(request.Header, p.Header)
 	if len(p.Hirers) > 0 {
 		request.Header.Set(HeaderDepth, strconv.Itoa(len(p.Hirers)))
 		request.Header.Set(HeaderHirers, strings.Join(p.Hirers, ","))
