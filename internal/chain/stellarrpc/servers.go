@@ -70,16 +70,23 @@ func (s *server) noteFailure(at time.Time) {
 
 // await returns when the server may be called, or at once with an error if that is after the deadline.
 func (s *server) await(ctx context.Context, deadline time.Time) error {
+	if s.limiter.Limit() == rate.Inf && s.pauseLeft() == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
 	for {
-		if pause := s.pauseLeft(); time.Until(deadline) < pause {
+		if pause := s.pauseLeft(); pause > 0 && time.Until(deadline) < pause {
 			return fmt.Errorf("it asks not to be called for %s", pause.Round(time.Second))
 		} else if pause > 0 {
 			if err := ctxsync.Sleep(ctx, pause); err != nil {
 				return err
 			}
 		}
-		if err := s.limiter.Wait(ctx); err != nil || s.pauseLeft() == 0 {
-			return err
+		if s.limiter.Wait(ctx) != nil {
+			return fmt.Errorf("%w, and our turn did not come in time", errThrottled)
+		} else if s.pauseLeft() == 0 {
+			return nil
 		}
 	}
 }

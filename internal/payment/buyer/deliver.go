@@ -97,7 +97,8 @@ func (p *activePurchase) refusalIsOurFault(ctx context.Context, got reply) bool 
 		return true
 	}
 	life := time.Duration(min(p.Payment.Accepted.MaxTimeoutSeconds, int(stellarrpc.LongestSignedLife.Seconds()))) * time.Second
-	if (p.resumed || p.outages > 0) && p.observed.Remaining < life/2 {
+	aged := p.resumed || p.outages > 0 || got.explanation() == x402.ReasonExpiresTooSoon // As behind a slow RPC server.
+	if aged && p.observed.Remaining < life/2 {
 		return true
 	}
 	// Parallel hires may have emptied the wallet. Signing simulates the transfer, which shows that. The signature is
