@@ -45,6 +45,10 @@ type inquiry struct {
 // selfReferences are topics that only point at the supplied text.
 var selfReferences = prose.Set("this it my the attached supplied document doc file text article report notes")
 
+func namesTopic(topic string) bool {
+	return slices.ContainsFunc(prose.Words(topic), func(word string) bool { return !selfReferences[word] })
+}
+
 // gather reads Wikipedia while it hires news. If neither gives anything, and there is no document, it declines, and
 // nothing has been spent.
 func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInput, hirer capability.Hirer, articles, headlines int) (*inquiry, error) {
@@ -55,7 +59,7 @@ func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInpu
 	if hirer == nil {
 		return nil, capability.Decline("this worker has no wallet to hire others with")
 	}
-	if !slices.ContainsFunc(prose.Words(q.topic), func(word string) bool { return !selfReferences[word] }) {
+	if !namesTopic(q.topic) {
 		if q.document == "" {
 			return nil, capability.Decline("name a topic, or supply a text to report on")
 		}

@@ -65,7 +65,9 @@ func (d Desk) Dossier(ctx context.Context, in capability.ResearchInput, hirer ca
 	var price *capability.PriceOutput
 	var group sync.WaitGroup
 	if q.document != "" {
-		own.passages = documentPassages(onTopic(q.document, q.topic))
+		if own.passages = documentPassages(q.document); namesTopic(q.topic) {
+			own.passages = documentPassages(onTopic(q.document, q.topic))
+		}
 		group.Go(func() { findings = q.summarize(ctx, "summary of the text", textOf(own.passages), 0) })
 		group.Go(func() { own.judge(ctx, q) })
 	}

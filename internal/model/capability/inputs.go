@@ -174,6 +174,9 @@ func (in MathInput) Check() error {
 	return needText("expression", in.Expression, maxExpressionBytes)
 }
 
+// ThisDocument is the topic that keeps a report to its supplied text. Any other is looked up in outside sources.
+const ThisDocument = "this document"
+
 // ResearchInput asks for a report.
 type ResearchInput struct {
 	Topic string `json:"topic" jsonschema:"what to report on"`

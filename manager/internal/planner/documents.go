@@ -3,6 +3,8 @@ package planner
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,9 +24,9 @@ const (
 	maxSearches = 200
 )
 
-// markDocuments flags each step whose input is, or is made from, a document: a supplied text, a passage in the query, or
+// MarkDocuments flags each step whose input is, or is made from, a document: a supplied text, a passage in the query, or
 // what an earlier query made of either. It goes by what the inputs hold, so that no planner can forget to say.
-func markDocuments(steps []plan.Step, request plan.Request) []plan.Step {
+func MarkDocuments(steps []plan.Step, request plan.Request) []plan.Step {
 	steps, found := slices.Clone(steps), findDocuments(request)
 	for i, step := range steps {
 		isFromDocument := func(earlier plan.Step) bool { return earlier.Document && slices.Contains(step.Needs, earlier.ID) }
@@ -63,7 +65,7 @@ func findDocuments(request plan.Request) documents {
 	if earlier := request.Earlier; earlier != nil {
 		texts = append(texts, earlier.Text)
 		// A plan that an older release stored has no flags.
-		for _, step := range markDocuments(earlier.Plan.Steps, plan.Request{Query: earlier.Query, Text: earlier.Text}) {
+		for _, step := range MarkDocuments(earlier.Plan.Steps, plan.Request{Query: earlier.Query, Text: earlier.Text}) {
 			if step.Document {
 				texts = slices.Concat(texts, valuesOf(step.Input), valuesOf(earlier.Outputs[step.ID]))
 			}
@@ -109,7 +111,50 @@ func (d documents) isPassage(bucket, field, value string) bool {
 	isQuoted := slices.ContainsFunc(d.shortQuotes, func(quote string) bool { return strings.Contains(quote, value) })
 	// A suggestion may have dropped the colon, so a standard role's text counts however short it is.
 	isText := field == "text" && length > 0 && capability.IsStandard(bucket)
-	return isTyped && !isQuoted && (isText || length >= pastedWords && field != "query")
+	// A listing's query is the whole request, which holds a pasted text only if it is longer than a short quote.
+	isPasted := length >= pastedWords && (field != "query" || len(value) > maxShortQuoteBytes)
+	return isTyped && !isQuoted && (isText || isPasted)
+}
+
+// checkNoSearchForDocument refuses a model's plan that takes a topic from a document, since even the node's own workers
+// send a topic to outside sources. The rules tell a passage from the words around it.
+func checkNoSearchForDocument(proposed, byRules plan.Plan, request plan.Request) error {
+	type input struct{ Topic, Text string }
+	typed := map[string]int{}
+	for _, word := range wordsOf(request.Query) {
+		typed[word]++
+	}
+	asked, texts := maps.Clone(typed), map[string]bool{}
+	for _, step := range MarkDocuments(byRules.Steps, request) {
+		var in input
+		_ = json.Unmarshal(step.Input, &in) // A listing's fields may have other types.
+		if step.Document && !texts[in.Text] {
+			texts[in.Text] = true
+			for _, word := range wordsOf(in.Text) {
+				asked[word]--
+			}
+		}
+	}
+	steps := MarkDocuments(proposed.Steps, request)
+	isDocument := func(r plan.Reference) bool {
+		return r == plan.Supplied || slices.ContainsFunc(steps, func(s plan.Step) bool { return s.Document && s.ID == string(r) })
+	}
+	for _, step := range steps {
+		var in input
+		if step.Capability != capability.News && step.Capability != capability.Research || json.Unmarshal(step.Input, &in) != nil {
+			continue
+		}
+		refers := false
+		topic, _ := plan.Expand(in.Topic, func(r plan.Reference) (string, error) { // The callback never fails.
+			refers = refers || isDocument(r)
+			return " ", nil
+		})
+		isCopied := slices.ContainsFunc(wordsOf(topic), func(word string) bool { return typed[word] > 0 && asked[word] <= 0 })
+		if refers || isCopied && topic != capability.ThisDocument {
+			return errors.New("it would look up words of a document in outside sources")
+		}
+	}
+	return nil
 }
 
 // wordsOf makes a word of each character of a script that is written without spaces.

@@ -97,12 +97,52 @@ func TestAnyFieldOfAListingMayHoldADocument(t *testing.T) {
 		{"count the jobs", memo, `{"rows": [{"jobs": 1200}]}`, "listing*"},
 		{"look it up", memo, `{"name": "Zorb…"}`, "listing*"},
 		{"translate: we sell in May", "", `{"query": "translate: we sell in May"}`, "listing*"},
+		{"translate " + memo + memo + memo, "", `{"query": "translate ` + memo + memo + memo + `"}`, "listing*"},
 		{"weather: Lisbon", "", `{"city": "Lisbon"}`, "listing"},
 		{"book a table at 10:30 for all of us", "", `{"query": "book a table at 10:30 for all of us"}`, "listing"},
 	} {
-		marked := markDocuments([]plan.Step{{Capability: "listing", Input: json.RawMessage(c.input)}}, plan.Request{Query: c.query, Text: c.text})
+		marked := MarkDocuments([]plan.Step{{Capability: "listing", Input: json.RawMessage(c.input)}}, plan.Request{Query: c.query, Text: c.text})
 		if flags(marked) != c.want {
 			t.Errorf("%q with %s: got %q, want %q", c.query, c.input, flags(marked), c.want)
 		}
+	}
+}
+
+func TestNoWordOfADocumentBecomesATopic(t *testing.T) {
+	wantNoLeak := func(name string, p plan.Plan) {
+		t.Helper()
+		for _, step := range p.Steps {
+			var in struct{ Topic string }
+			if _ = json.Unmarshal(step.Input, &in); strings.Contains(in.Topic, "Zorbex") || strings.Contains(in.Topic, "{{") {
+				t.Errorf("%s: %s is given the topic %q", name, step.Capability, in.Topic)
+			}
+		}
+	}
+	supplied, pasted := plan.Request{Query: "research this", Text: memo}, plan.Request{Query: "research this: " + memo}
+	for _, request := range []plan.Request{supplied, pasted} {
+		first := planByRules(t, request)
+		if wantNoLeak(request.Query, first); len(first.Steps) != 1 || !strings.Contains(string(first.Steps[0].Input), capability.ThisDocument) {
+			t.Fatalf("%q gives %+v", request.Query, first)
+		}
+		earlier := &plan.Earlier{Query: request.Query, Text: request.Text, Plan: first}
+		for _, query := range []string{"any news about it?", "research it"} {
+			wantNoLeak(query, planByRules(t, plan.Request{Query: query, Earlier: earlier}))
+		}
+	}
+	for name, c := range map[string]struct {
+		request plan.Request
+		reply   string
+	}{
+		"copied words": {pasted, `{"capability": "research", "input": {"topic": "Zorbex Leeds plant", "text": "` + memo + `"}}`},
+		"the text":     {supplied, `{"capability": "research", "input": {"topic": "{{text}}"}}`},
+		"its summary": {supplied, `{"capability": "summarize", "input": {"text": "{{text}}"}},
+			{"capability": "research", "input": {"topic": "{{s1}}"}}`},
+	} {
+		p, _ := planWith(t, c.request, steps(c.reply))
+		wantNoLeak(name, p)
+	}
+	named, _ := planWith(t, plan.Request{Query: "research Leeds: " + memo}, steps(`{"capability": "research", "input": {"topic": "Leeds", "text": "`+memo+`"}}`))
+	if named.Planner != plan.ByModel {
+		t.Errorf("a topic that the user named is refused: %q", named.Notes)
 	}
 }

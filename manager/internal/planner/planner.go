@@ -3,6 +3,7 @@ package planner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 // Plan never fails. The model may be nil; if it gives no valid plan, the rules plan and the notes say so.
 func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan {
 	planned := byRulesOrModel(ctx, model, request)
-	planned.Steps = markDocuments(planned.Steps, request)
+	planned.Steps = MarkDocuments(planned.Steps, request)
 	return planned
 }
 
@@ -34,7 +35,7 @@ func byRulesOrModel(ctx context.Context, model *llm.Model, request plan.Request)
 	}
 	proposed, err := proposal.Plan(ctx, model, request, reading.Clauses)
 	if err == nil {
-		err = checkNoCapture(proposed, byRules, request)
+		err = cmp.Or(checkNoCapture(proposed, byRules, request), checkNoSearchForDocument(proposed, byRules, request))
 	}
 	if err != nil {
 		note := fmt.Sprintf("The rule planner read this request, because the model %s failed: %v.", model.Name(), err)

@@ -21,7 +21,7 @@ func (d *draft) recall() {
 	for _, step := range earlier.Plan.Steps {
 		var in struct{ Topic, Symbol string }
 		_ = json.Unmarshal(step.Input, &in) // A listing's fields may have other types, and are then no subject.
-		if subject := in.Topic + in.Symbol; subject != "" && subject != capability.TopStories {
+		if subject := in.Topic + in.Symbol; subject != "" && subject != capability.TopStories && subject != capability.ThisDocument {
 			d.subject = subject
 		}
 		switch prose := earlier.Prose(step); {

@@ -1,12 +1,10 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"souk/internal/model/capability"
-	"souk/internal/platform/plaintext"
 	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/quantity"
 )
@@ -191,11 +189,9 @@ func (d *draft) researchEarlier(ordered bool) bool {
 	case d.subject != "":
 		d.addResearch(d.subject)
 	case strings.TrimSpace(d.request.Text) != "":
-		title, _, _ := strings.Cut(strings.TrimSpace(d.request.Text), "\n")
-		title, _, _ = strings.Cut(title[:min(len(title), 1000)], ". ")
-		title = plaintext.Line(strings.Trim(title, "#. \r"), 70)
-		d.note(fmt.Sprintf("No topic was named, so the document's opening, %q, stands for it.", title))
-		d.addResearch(title)
+		d.note("No topic was named, so the report is made from the document alone.")
+		d.addResearch(capability.ThisDocument)
+		d.subject = "" // A subject is sent to outside sources.
 	case ordered:
 		d.ask(`What should the research role report on? Try "research the Stellar network".`)
 	default:
