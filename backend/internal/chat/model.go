@@ -71,6 +71,9 @@ func (t *Turn) followModel(ctx context.Context) error {
 			t.out.text(t.summary())
 			return nil
 		}
+		if d.Tool == toolAsk && t.talk.isReworded(d.Query) {
+			d.Query = t.ownQuery()
+		}
 		calls, err := d.calls()
 		if err != nil {
 			return err

@@ -95,6 +95,21 @@ func TestWithAModel(t *testing.T) {
 		r.say(fmt.Sprint("bad", i), "where am I").has("look", "The model failed")
 	}
 
+	const memo = "Zorbex will close its Leeds plant. Staff have not been told."
+	for i, c := range []struct{ earlier, message, written, want string }{
+		{"hello", "summarize: " + memo, `summarize "` + memo + `"`, "summarize: " + memo},
+		{"hello", "the mood of I hate my boss", "sentiment of 'boss is hated'", "the mood of I hate my boss"},
+		{"hello", "go left 1, then research this: " + memo, "research Zorbex", "research this: " + memo},
+		{"summarize: " + memo, "any news on it?", "news on Zorbex", "any news on it?"},
+		{"summarize: " + memo, "what's bitcoin at", "price of BTC", "price of BTC"},
+		{"hello", "vibe of 'fine day' pls", `sentiment of "fine day"`, `sentiment of "fine day"`},
+	} {
+		model.will(fmt.Sprintf(`{"tool":"ask_market","query":%q}`, c.written), `{"reply":"Done."}`)
+		request := requestOf(t, userMessage(fmt.Sprint("before", i), c.earlier), userMessage(fmt.Sprint("passage", i), c.message))
+		r.run(t.Context(), request, func(string) bool { return true })
+		expect.Equal(t, "the query", r.market.paid[len(r.market.paid)-1], c.want)
+	}
+
 	model.will()
 	r.login, r.buyer = Login{}, Buyer{}
 	r.say("5", "2 + 2").has("ask_market!")

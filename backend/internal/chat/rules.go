@@ -11,12 +11,16 @@ import (
 // maxCalls bounds what one message can set off.
 const maxCalls = 40
 
-func (t *Turn) followRules(ctx context.Context) error {
+func (t *Turn) read() plan {
 	var words vocabulary
 	if t.player != nil {
 		words = t.player.vocabulary
 	}
-	p := readMessage(t.talk.text, words)
+	return readMessage(t.talk.text, words)
+}
+
+func (t *Turn) followRules(ctx context.Context) error {
+	p := t.read()
 	earlier := progressOf(t.done)
 	stopped := false
 	for _, c := range p.calls {
