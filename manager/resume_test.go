@@ -37,3 +37,20 @@ func TestAQueryGoesOnAfterAFullDisk(t *testing.T) {
 		expect.Equal(t, "open once there is room", open(), 0)
 	})
 }
+
+func TestAPlanFromAnOlderReleaseKeepsItsDocumentsPrivate(t *testing.T) {
+	db := expect.Must(store.Open(t.Context(), filepath.Join(t.TempDir(), "souk.db")))
+	defer db.Close()
+	stored := &plan.Plan{Steps: []plan.Step{
+		{ID: "s1", Capability: "summarize", Input: []byte(`{"text":"{{text}}"}`), Templates: []string{"text"}},
+		{ID: "s2", Capability: "sentiment", Input: []byte(`{"text":"{{s1}}"}`), Templates: []string{"text"}, Needs: []string{"s1"}},
+		{ID: "s3", Capability: "math", Input: []byte(`{"expression":"2 + 2"}`)},
+	}}
+	expect.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error {
+		return tx.Create(&sessionRow{ID: "query", Query: "summarize this, its mood, and 2 + 2", Text: "We sell in May.", Status: session.Running, Plan: stored}).Error
+	}))
+	resumed := expect.Must(New(Config{DB: db}).plan(t.Context(), "query"))
+	for i, want := range []bool{true, true, false} {
+		expect.Equal(t, "private: "+resumed.Steps[i].Capability, termsOf(session.Choice{}, resumed.Steps[i]).Private, want)
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"souk/internal/platform/store"
 	"souk/manager/internal/answer"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner"
 )
 
 const (
@@ -61,6 +62,9 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 		return plan.Plan{}, err
 	}
 	if row.Plan != nil {
+		if !row.Choice.IsDirect() { // A plan that an older release stored has no flags.
+			row.Plan.Steps = planner.MarkDocuments(row.Plan.Steps, plan.Request{Query: row.Query, Text: row.Text})
+		}
 		return *row.Plan, nil
 	}
 	d, err := m.draft(ctx, row)

@@ -264,4 +264,10 @@ func TestAWorkersOwnHiresKeepTheTermsOfItsJob(t *testing.T) {
 	if err != nil || step.Hires[0].Agent != "own" {
 		t.Errorf("for an outsider, it hired %+v (%v)", step.Hires, err)
 	}
+	older := r.hireOn("older", "math", hire.Terms{Pin: []string{"own"}}, "own paid").Purchases[0]
+	expect.Must(r.db.Pool().ExecContext(t.Context(), "UPDATE purchases SET proof = ''"))
+	step, err = r.subHirer(r.wallet, claimOf(older.ClaimKey, "", 5*cent), "broker").Hire(t.Context(), "one", "math", sum)
+	if err != nil || step.Hires[0].Agent != "own" {
+		t.Errorf("for an older release's hire, it hired %+v (%v)", step.Hires, err)
+	}
 }

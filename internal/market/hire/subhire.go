@@ -91,11 +91,11 @@ func (s *SubHirer) job(ctx context.Context, name, wanted string, input any) (Job
 	}, nil
 }
 
-// inheritedTerms gives the terms under which this node hired the worker that was given a payment. If someone else did, they
-// are not known, and the input is taken as private.
+// inheritedTerms gives the terms under which this node hired the worker that was given a payment. If someone else did, or an
+// older release, which stored no proof, they are not known, and the input is taken as private.
 func inheritedTerms(db *gorm.DB, claimKey string) (Terms, error) {
 	var hired Decision
 	found := db.Table("decisions d").Select("d.private, d.excluded").Joins("JOIN purchases p ON p.job = d.job AND p.attempt = d.attempt").
-		Where("p.claim_key = ?", claimKey).Limit(1).Find(&hired)
+		Where("p.claim_key = ? AND p.proof <> ''", claimKey).Limit(1).Find(&hired)
 	return Terms{Private: hired.Private || found.RowsAffected == 0, Exclude: hired.Excluded}, found.Error
 }
