@@ -41,9 +41,17 @@ func (m *Manager) newRow(ctx context.Context, request session.Request) (row sess
 			return row, fmt.Errorf("%w: it was supplied with no text", session.ErrUnusable)
 		}
 	}
-	if request.After != "" {
-		row.Lineage, err = m.lineageAfter(ctx, request.Caller, request.After)
+	if request.After == "" {
+		return row, nil
 	}
+	before, err := m.ownSession(ctx, request.Caller, request.After)
+	if err != nil {
+		return row, err
+	}
+	if row.Choice, err = row.Choice.Following(before.Choice); err != nil {
+		return row, err
+	}
+	row.Lineage, err = m.lineageAfter(ctx, before)
 	return row, err
 }
 
@@ -58,11 +66,8 @@ func (m *Manager) ownSession(ctx context.Context, caller session.Caller, id stri
 	return row, err
 }
 
-func (m *Manager) lineageAfter(ctx context.Context, caller session.Caller, id string) (lineage, error) {
-	before, err := m.ownSession(ctx, caller, id)
-	if err != nil {
-		return lineage{}, err
-	}
+func (m *Manager) lineageAfter(ctx context.Context, before sessionRow) (lineage, error) {
+	id := before.ID
 	next := lineage{AfterID: id, EarlierID: id, DocumentID: before.Lineage.DocumentID}
 	if before.Text != "" {
 		next.DocumentID = id

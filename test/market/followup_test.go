@@ -70,6 +70,16 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		expect.Contains(t, string(inEuros.Steps[0].Input), `"BTC"`, `"EUR"`, `"2"`)
 	})
 
+	t.Run("an exclusion lasts through a chain, until the agent is pinned", func(t *testing.T) {
+		last := run(wire.Query{Query: "what is 17 * 23?", Choice: session.Choice{Exclude: []string{"mth_exact"}}})
+		for range 2 {
+			last = run(wire.Query{Query: "double that", After: last.ID})
+			expect.Equal(t, "hires", hires(last), "mth_sci paid")
+		}
+		pinned := run(wire.Query{Query: "double that", After: last.ID, Choice: session.Choice{Pin: []string{"mth_exact"}}})
+		expect.Equal(t, "hires", hires(pinned), "mth_exact paid")
+	})
+
 	t.Run("a text is not used for another subject", func(t *testing.T) {
 		report := run(wire.Query{Query: "research the night market: " + minutes})
 		expect.Equal(t, "status", run(wire.Query{Query: "what about Nvidia?", After: report.ID}).Status, session.Declined)

@@ -47,7 +47,7 @@ func (m *market) sharing(t *testing.T) {
 	offered := souktest.Decode[struct {
 		Suggestions []struct{ Request json.RawMessage }
 	}](t, declined.text).Suggestions
-	if expect.Contains(t, declined.text, "The document would go to digester"); len(offered) != 1 || sent.Load() {
+	if expect.Contains(t, declined.text, "The document would go to digester", "ask your user first"); len(offered) != 1 || sent.Load() {
 		t.Fatalf("it was sent, or there is not one suggestion: %s", declined.text)
 	}
 	expect.Contains(t, c.want(session.Planned, "quote", string(offered[0].Request)).Answer, "Your document is shared: it would go to digester")

@@ -67,6 +67,9 @@ func outcomeOf(s session.Session) *mcp.CallToolResult {
 	if len(shown.Suggestions) > 0 {
 		shown.Notice += " If a suggestion is what was meant, call ask with its request and a new " + keyField + "."
 	}
+	if slices.ContainsFunc(shown.Suggestions, func(offered suggestion) bool { return offered.Request.Share }) {
+		shown.Notice += " A request with share sends the document to workers that are not trusted: ask your user first."
+	}
 	for _, step := range s.Steps {
 		shown.Steps = append(shown.Steps, stepOutcome{
 			ID: step.ID, Capability: step.Capability, Status: step.Status, Output: step.Output, Error: step.Error, Hires: step.Hires,

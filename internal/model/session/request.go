@@ -69,6 +69,21 @@ func (c Choice) IsDirect() bool {
 	return c.Input != nil && string(c.Input) != "null"
 }
 
+// Following gives a follow-up's choice. Exclusions carry over, unless the agent is now pinned. Pins and sharing let a
+// worker see documents, so each query must give its own.
+func (c Choice) Following(earlier Choice) (Choice, error) {
+	c.Exclude = slices.Clone(c.Exclude)
+	for _, id := range earlier.Exclude {
+		if !slices.Contains(c.Exclude, id) && !slices.Contains(c.Pin, id) {
+			c.Exclude = append(c.Exclude, id)
+		}
+	}
+	if len(c.Pin)+len(c.Exclude) > maxChosen {
+		return c, fmt.Errorf("%w: with its exclusions, the query would pin and exclude over %d agents", ErrUnusable, maxChosen)
+	}
+	return c, nil
+}
+
 // PlannedDirectly stands for the planner of a job that its caller spelt out.
 const PlannedDirectly = "direct"
 
