@@ -2,6 +2,7 @@ package stellar_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"sync"
@@ -180,4 +181,27 @@ func TestVoid(t *testing.T) {
 		t.Errorf("a cashed payment was voided: %+v", seen)
 	}
 	m.WantTransfers(t, 1)
+}
+
+func TestASearchGoesOnPastANarrowedRange(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	m.Net.Advance(time.Hour)
+	payment := m.Sign(t)
+	m.Net.Advance(150 * time.Second)
+	hash := m.Settle(t, payment)
+	m.Net.Advance(48 * time.Hour) // The nonce's entry lapses, so only events can tell.
+	m.Restart(t)
+	m.RPC.Set(func(request faultproxy.Request) faultproxy.Fault {
+		var asked protocol.GetEventsRequest
+		if request.RPC == "getEvents" && json.Unmarshal(request.Params, &asked) == nil && (asked.EndLedger == 0 || asked.EndLedger > asked.StartLedger+50) {
+			return faultproxy.Error(-32001, "request exceeded processing limit threshold")
+		}
+		return faultproxy.Fault{}
+	})
+	seen := expect.Must(m.Chain.Observe(t.Context(), payment, ""))
+	expect.Equal(t, "the payment", string(seen.State)+" in "+seen.Transaction, "settled in "+hash)
+	if pages := m.RPC.Count("getEvents"); pages < 6 {
+		t.Errorf("%d calls are too few to have narrowed the range and read on", pages)
+	}
 }

@@ -22,7 +22,7 @@ const (
 func (c *Client) Events(ctx context.Context, request rpc.GetEventsRequest) (rpc.GetEventsResponse, error) {
 	span := cmp.Or(c.eventSpan.Load(), widestSpan)
 	long := firstLedger(request)+4*narrowestSpan <= c.ledgers.latest()
-	for ; long && span/4 >= narrowestSpan; span /= 4 {
+	for ; long && span > narrowestSpan; span = max(span/4, narrowestSpan) {
 		reply, err := c.eventsWithin(ctx, request, span, len(c.servers.all))
 		if errors.Is(err, ErrUnreachable) && !ranOutOfTime(err) {
 			reply, err = c.eventsWithin(ctx, request, span, (callTries-1)*len(c.servers.all))
