@@ -79,8 +79,11 @@ func (r result) is(want, unit string) bool {
 	value := r.value
 	if unit == "min" {
 		value *= minutesIn[r.Unit]
-	} else if unit != "" && r.Unit != "" && unit != r.Unit {
+	} else if own, _, _ := strings.Cut(r.Unit, " per "); unit != "" && own != "" && unit != own {
 		return false
+	}
+	if strings.HasPrefix(want, "-") && (strings.HasPrefix(r.Label, "Loss") || r.Label == "Decrease") {
+		value = -value
 	}
 	wanted, err := strconv.ParseFloat(want, 64)
 	return err == nil && math.Abs(value-wanted) <= tolerance*math.Abs(wanted)
@@ -97,6 +100,9 @@ func isSearch(step session.Step, want capability.NewsInput) bool {
 			return strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "the "), "s")
 		}
 		return bare(a) == bare(b)
+	}
+	if want.Since == assumedNow.Format(time.DateOnly) { // Today's news is that of the last 24 hours, wherever the user is.
+		want.Since = assumedNow.AddDate(0, 0, -1).Format(time.RFC3339)
 	}
 	isSamePeriod := strings.HasPrefix(got.Since, want.Since) && (got.Since == "") == (want.Since == "")
 	return err == nil && step.Capability == capability.News && same(got.Topic, want.Topic) && got.Tone == want.Tone && isSamePeriod &&

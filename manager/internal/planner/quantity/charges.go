@@ -124,6 +124,9 @@ func (s *story) original(v value, charges []charge) value {
 		if c.way == "add" || c.way == "subtract" || c.way == "before" && !c.isUndone(s) {
 			return value{}
 		}
+		if s.take("Net") != nil && c.name != salesTax {
+			c.op, c.isGuess = "-", false
+		}
 		if c.isGuess && c.name == fee {
 			s.ask("Was the fee added to the original amount, or taken from it? Say what was paid, or what was received.")
 		} else if c.isGuess {

@@ -68,6 +68,9 @@ var expressions = map[string][]rule{
 			return compound([]value{counted([]value{a[0], unitValue(units()["foot"])}), a[1], unitValue(units()["inch"])})
 		}},
 		{"Measure and a half", func(a []value) value { return andAHalf(a[0]) }},
+		{"Measure and a quarter", func(a []value) value {
+			return a[0].with(apply("+", a[0].t, literal("0.25"))).given().when(a[0].t.isOne())
+		}},
 		{"Measure and|,? Figure PlainUnit", compound},
 		{"Measure Number", func(a []value) value { // "5 foot 10"
 			return compound([]value{a[0], a[1], unitValue(units()["inch"])}).when(a[0].unit.name == "feet")
@@ -169,6 +172,7 @@ var expressions = map[string][]rule{
 		{"Product Touches Factor", infix(func(a, b value) value { return times(a, b).when(a.isNumber() && b.isNumber()) })},
 		{"Product [of Noun] (at|@ | priced at | at a? price of) Portion Each?", infix(atPrice)},
 		{"Product (for|costing | that cost) Portion Each", infix(atPrice)},
+		{"Count (of|at|with|lasting) (Measure | Money) (Each | in each)", infix(times)},
 		{"Product each|apiece for Count", infix(func(a, b value) value { return times(a, b).when(a.isCash()) })},
 		{"Product for|over (Measure | Count)", infix(func(a, b value) value { return times(a, b).when(a.per != nil && a.per.measures(b.unit)) })},
 	},

@@ -98,9 +98,15 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	if len(context.Results) == 0 {
 		return nil, false
 	}
-	words := tokens.Trim(lex.Words("and now ok okay so then please instead ? . ! ,"))
-	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what if it is|was|were", "make it|that")
+	words := tokens.Trim(lex.Words("and now ok okay so then please instead sorry oh oops wait actually no ? . ! ,"))
+	if words.Opens("do? the? same thing? in") {
+		return words[words.Index(lex.Words("in")):], true
+	}
+	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what? if it is|was|were", "make it|that", "i mean|meant", "it is|was actually?", "change it|that to")
 	at, _ = words.Match(at, "for|at|with|over|of|on a?")
+	if words.Last().Is("off") && strings.Contains(context.Results[len(context.Results)-1].Request, "off") {
+		words = words[:len(words)-1]
+	}
 	fresh := piecesOf(words[at:], context.Now)
 	last := context.Results[len(context.Results)-1]
 	if last.isOneOfSeveral {
@@ -109,12 +115,17 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	if p := last.Price; p.Symbol != "" && p.Date == "" && len(words.Drop("what|how about", "the|in", "other way round|around?", "vice versa", "reverse|inverse|opposite")) == 0 && words.Has("other|vice|reverse|inverse|opposite") {
 		return lex.Scan(string(cmp.Or(p.Amount, "1"))+" "+p.Currency+" in "+p.Symbol, lex.Speller{}), true
 	}
+	if p := last.Price; p.Symbol != "" && len(fresh) == 1 && fresh[0].kind == "date" && fresh[0].start == 0 && at+fresh[0].end == len(words) {
+		return slices.Concat(lex.Scan("what was "+string(cmp.Or(p.Amount, "1"))+" "+p.Symbol+" in "+p.Currency, lex.Speller{}), words[at:]), true
+	}
 	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" {
 		return nil, false
 	}
 	before := lex.Scan(last.Request, lex.Speller{})
 	pieces := piecesOf(before, context.Now)
 	switch kind := fresh[0].kind; {
+	case kind == "cash" && words.Has("mean|meant") && !currency.IsCoin(last.Price.Symbol): // "I meant Australian dollars"
+		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return before[p.end-1].Text != words.Last().Text })
 	case kind == "cash" && last.Price.Symbol != "":
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.code != last.Price.Currency })
 	case kind == "coin" && last.Price.Symbol != "":
@@ -135,7 +146,9 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	old := pieces[0]
 	switch fresh[0].kind {
 	case "coin", "cash": // The amount stays.
-		old.start = old.name
+		if old.start = old.name; before[old.start].Kind == lex.Symbol {
+			return nil, true
+		}
 	case "number":
 		old.end = max(old.name, old.start+1)
 	}

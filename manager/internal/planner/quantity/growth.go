@@ -15,6 +15,9 @@ func solveChange(s *story, ask *statement) value {
 		return value{}
 	}
 	wanted := ask.oneOf("change", "percent", "return", "fall", "annual", "difference")
+	if !s.isInOrder() {
+		return value{}
+	}
 	if s.take("Percentage") == nil && wanted == "" || from.is(dimTemperature) {
 		return value{}
 	}
@@ -36,6 +39,19 @@ func solveChange(s *story, ask *statement) value {
 	return increase(from, to).called("Change")
 }
 
+// isInOrder uses the periods of "2.4m in 2024 and 3.3m in 2025", by checking that the first is the earlier.
+func (s *story) isInOrder() bool {
+	var starts []time.Time
+	for _, role := range []string{"From", "To"} {
+		for _, st := range s.statements {
+			if st.role == role && st.mentions("period") {
+				starts = append(starts, st.get("period").period.Start)
+			}
+		}
+	}
+	return len(starts) == 0 || len(starts) == 2 && starts[0].Before(starts[1])
+}
+
 // lately is the period of "24h" or "weekly", which runs up to the present.
 func lately(args []value) value {
 	length := args[1]
@@ -52,6 +68,7 @@ func solveMarketChange(s *story, ask *statement) value {
 	if !s.says("Value") && s.it.source != nil {
 		v = *s.it.source
 	}
+	isAmount := ask.has("amount")
 	if target := s.value("In"); target.ok() {
 		v = v.in(target.unit)
 	} else if v.ok() && v.t.op != opExchange {
@@ -86,7 +103,7 @@ func solveMarketChange(s *story, ask *statement) value {
 		label = "Change of " + v.t.exchange.from + " from " + start.Format(dayLayout) + " to " + end.Format(dayLayout)
 	}
 	before, after := onDay(v, start), onDay(v, end)
-	if !v.t.args[0].isOne() && !s.ts.Has("%|percent|percentage") {
+	if isAmount || !v.t.args[0].isOne() && !s.ts.Has("%|percent|percentage") {
 		return minus(after, before).called(label)
 	}
 	return asPercent(minus(over(after, before), number("1"))).called(label)
@@ -108,7 +125,7 @@ func solveInterest(s *story, ask *statement) value {
 	for _, st := range s.statements {
 		st.has("item")
 	}
-	wanted := ask.oneOf("interest", "payment", "total", "worth", "profit")
+	wanted := ask.oneOf("interest", "payment", "total", "worth", "profit", "principal")
 	term, period := s.value("Term"), units()["year"]
 	if rate.has("monthly") {
 		period = units()["month"]
@@ -131,6 +148,10 @@ func solveInterest(s *story, ask *statement) value {
 		return over(times(principal, r), minus(number("1"), raise(growth("+", r), negate([]value{months})))).called("Monthly payment").when(!isSimple)
 	}
 	op := map[bool]string{true: "-", false: "+"}[rate.has("down")]
+	goal := principal
+	if wanted == "principal" {
+		principal = number("1")
+	}
 	simple := times(principal, growth(op, times(r, periods)))
 	end := times(principal, raise(growth(op, r), periods))
 	switch often := method.oneOf("twice", "quarterly", "monthly", "weekly", "daily", "continuously"); {
@@ -152,6 +173,8 @@ func solveInterest(s *story, ask *statement) value {
 	switch {
 	case s.ts.Has("inflation"): // It may ask what things will cost, or what the money will buy.
 		return value{}
+	case wanted == "principal":
+		return over(goal, end).called("Needed now")
 	case wanted == "interest" && isSimple:
 		return times(times(principal, r), periods).called("Interest")
 	case wanted == "interest", wanted == "profit":

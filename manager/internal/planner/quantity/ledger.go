@@ -21,15 +21,19 @@ const (
 
 // solveLedger starts from an amount, and applies each charge, step, split and conversion in turn.
 func solveLedger(s *story, ask *statement) value {
-	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss")
+	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss", "length", "until", "owed")
 	start, paid := s.subject(ask, wanted)
-	if !start.ok() || !s.suppose(start) {
+	// "The rest" needs something that was taken, and a name beside a coin's price may be an exchange's.
+	if !start.ok() || !s.suppose(start) || ask.has("rest") && !s.says("Step", "Part") || start.bare && (s.cues[naming] || s.cues[vague]) {
 		return value{}
 	}
+	paid = paid || s.ts.Has("i|we paid")
 	charges := s.charges(ask, wanted, start)
 	switch {
 	case wanted == "charge":
 		return s.chargeAlone(start, charges, ask, paid)
+	case wanted == "worth" && (paid || s.cues["past"]) && start.isCash() && len(charges) > 0: // Before the charge, or after it?
+		return value{}
 	case wanted == "original", wanted != "total" && len(charges) == 1 && charges[0].isUndone(s):
 		return s.original(start, charges)
 	}
@@ -49,8 +53,14 @@ func solveLedger(s *story, ask *statement) value {
 		return ratioAsPercent(v).when(v.worked)
 	case "profit", "loss":
 		return s.gainOnHolding(start, v, wanted)
+	case "length":
+		return v.when(v.is(dimTime) || v.is(dimLength) && s.says("In"))
+	case "until":
+		return forwards([]value{dateValue(oneDay(s.today(), 0)), v}).when(v.kind == date)
+	case "owed":
+		return minus(s.value("Tendered"), v).called("Change").when(v.isCash())
 	case "left":
-		return v.called("Left").when(s.says("Step", "Charge", "Move"))
+		return v.called("Left").when(s.says("Step", "Part", "Charge", "Move", "Budget"))
 	case "each":
 		return v.when(s.says("Split"))
 	}
@@ -62,10 +72,13 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 	values := s.takeAll("Value")
 	var items []value
 	for _, st := range values {
-		isItem, isBought := st.has("item"), st.has("bought")
+		isItem, isBought := st.has("item") || s.addsUp(st.value, wanted), st.has("bought")
+		if s.says("Times") {
+			st.has("unit")
+		}
 		paid = st.has("paid") || paid
 		switch {
-		case st.has("before") && wanted == "original", len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber()):
+		case st.has("before") && wanted == "original", len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber() && !st.is(dimTime)):
 			return value{}, false
 		case len(values) > 1 && st.t.has("%"): // "20% of $50 and $30"
 			return value{}, false
@@ -77,15 +90,23 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 		items = append(items, st.value)
 	}
 	coin := ask.get("coin")
-	switch {
+	switch budget := s.value("Budget"); {
+	case budget.ok() && len(items) == 0:
+		return budget, false
+	case budget.ok():
+		spent := total(items...)
+		return minus(budget, spent).when(wanted == "left" && spent.isCash() && !s.cues[vague] && !s.cues["receiving"]), false
 	case coin.ok() && (len(items) != 1 || !items[0].unit.measures(coin.unit)):
 		return value{}, false
 	case len(items) > 1:
 		// "I have $50 and the bill is $20" is no sum.
-		isMixed := s.ts.Has("have|had|got") && s.cues["paying"] && s.cues["told"] && !s.ts.Has("worth")
+		isMixed := s.ts.Has("have|had|got") && s.cues["paying"] && (s.cues["told"] || s.cues[narrated]) && !s.ts.Has("worth") && items[0].isCash()
 		return total(items...).called("Total").when(!isMixed && wanted != "left"), paid
 	case len(items) == 1:
 		if amount := s.value("Times"); amount.ok() {
+			if !items[0].bare {
+				return times(amount, items[0]), paid
+			}
 			return moneyOf([]value{amount, items[0]}), paid
 		}
 		return items[0], paid
@@ -114,6 +135,13 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 		return s.it, false
 	}
 	return s.topic.when(wanted == "worth"), false
+}
+
+// addsUp says whether one of several amounts is an item of their total, though nothing but the question says so.
+func (s *story) addsUp(v value, wanted string) bool {
+	isWanted := wanted == "total" || wanted == "owed" || wanted == "each" || wanted == "worth" && v.isCoin() || s.says("Budget")
+	return isWanted && (v.isMoney() && !s.says("Charge") || v.is(dimTime)) && !v.bare && !s.cues[vague] && !(s.cues["paying"] && s.cues["receiving"]) &&
+		!s.ts.Has("from|now|was|were $|€|£? # now|then|before", "from $|€|£? #")
 }
 
 // run applies the statements in the order of the request, except that a bill is split after its charges.
@@ -145,7 +173,12 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 			// "$100 for 4 people" does not say that it is shared.
 			st.taken = !heads.ok() && !v.per.is(dimCount) && (!st.has("unsaid") || wanted == "each" || s.ts.Has("split|splitting|share|sharing"))
 			heads = st.value
+		case "Part": // "I sold a third of my 6 ETH"
+			v, st.taken = minus(v, times(v, st.value)), wanted == "left" || s.ts.Has("rest|remainder|left|remains")
 		case "Step":
+			if st.has("debt") && !s.ts.Has("net|left") {
+				return value{}
+			}
 			// "I spent $20 and spent $30" adds up, so spending comes off only what one has.
 			if st.mentions("spent") && s.cues["paying"] && wanted != "left" {
 				return value{}
@@ -252,9 +285,10 @@ func (s *story) gainOnHolding(start, end value, wanted string) value {
 // solvePortfolio gives one holding's share of all.
 func solvePortfolio(s *story, ask *statement) value {
 	coin := ask.get("coin")
+	isCash, isRest := ask.has("cash"), ask.has("not")
 	var all, own []value
 	for _, st := range s.takeAll("Value") {
-		if !st.has("item") || !st.isMoney() {
+		if !st.has("item") && s.cues[vague] || !st.isMoney() || st.bare || st.t.op == "+" {
 			return value{}
 		}
 		// "$3000 of BTC" is held as BTC, and is worth what it says.
@@ -262,12 +296,19 @@ func solvePortfolio(s *story, ask *statement) value {
 		if e := st.t.exchange; e != nil && st.isCoin() {
 			v = worth(value{kind: amount, t: st.t.args[0], unit: moneyUnit(e.from)})
 		}
-		if all = append(all, v); st.unit.measures(coin.unit) {
+		if all = append(all, v); isRest != (isCash && st.isCash() || st.unit.measures(coin.unit)) {
 			own = append(own, v)
 		}
 	}
 	if !ask.has("portion") || len(own) == 0 || len(all) < 2 || !s.suppose(value{}) {
 		return value{}
 	}
-	return share(total(own...), total(all...)).called("Share of " + coin.unit.Code)
+	name := "cash"
+	if !isCash {
+		name = coin.unit.Code
+	}
+	if isRest {
+		name = "all but " + name
+	}
+	return share(total(own...), total(all...)).called("Share of " + name)
 }

@@ -15,6 +15,16 @@ var phrases = map[string][]rule{
 
 	"Subject": sayings(`
 		Sum:Value
+		Cash:Value Each @unit
+		@List Listed
+		(my|these|those)? Figure:Size Noun? (Plural | scores|grades|marks|numbers|values|prices)
+		Owner? Thing? budget (Copula | of)? Cash:Budget @told
+		Cash:Budget budget
+		Me? paid|pay|paying (with | using) a? Cash:Tendered bill|note?
+		Me? (handed|gave (over | them|him|her | Thing)? a? Cash:Tendered bill|note?)
+		there is|are another Asset:Value @item
+		Hours:Value
+		(is|was dated | dated) Day:Value
 		Equation:Value @asked
 		Holdings
 		Me? Has (Sum:Value @item | Stake:Value @item | Holdings) Kept? @told
@@ -30,9 +40,9 @@ var phrases = map[string][]rule{
 		Me (earn|make|earned|made|win|won|inherit|inherited|received|receive | get|am|are paid) Sum:Value Before? @told @receiving
 		Me paid|pay Sum:Value @item @paid [for Owner? Thing] @told @paying
 		Me spent|spend Sum:Value @item [on|for Owner? Thing] @told @paying
-		Me (bought|buy|ordered|order|got | am|are buying) (Sum:Value @item @bought | Holdings) @told @paying
-		Me bought|buy|got Owner? Thing for|at Cash:Value @item @paid @told @paying
-		Me? sell|selling|sold|withdraw|send|sending|transfer Asset:Value @told @receiving @priced
+		Me? (bought|buy|ordered|order|got|grabbed|buying | picked up | am|are buying) (Sum:Value @item @bought | Holdings) @told @paying
+		Me? bought|buy|got|buying Owner? Thing for|at Cash:Value @item @paid @told @paying
+		Me? am|are? sell|selling|sold|withdraw|withdrawing|send|sending|transfer|transferring|wiring Asset:Value @told @receiving @priced
 		Me? got|scored|get|score|answered Score:Value [right|correct|correctly] [on|in Owner? Noun? Thing] @told
 		Me weigh|am|ran|run|walked|walk|drove|drive Measure:Value tall? @told
 		(Me need|have|want to pay|send | Me owe Owner? Thing? | Owner Thing owes|sent|paid me|us) Asset:Value @told
@@ -45,13 +55,14 @@ var phrases = map[string][]rule{
 		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
 		(Owner? Cash:Value Priced | Owner? Priced of Cash:Value) @paying
 		Owner Thing (at|worth|for) Cash:Value @paying`),
-	"Holdings": sayings("Holding Comma Holding {Comma Holding}"),
-	"Holding":  sayings("(Asset:Value | Stake:Value) @item (in? cash)?"),
+	"Listed":   sayings("Item:item Comma Item:item {Comma Item:item} | Plain:item Plain:item Plain:item {Comma? Plain:item}"),
+	"Holdings": sayings("Holding (Comma | +|plus) Holding {(Comma | +|plus) Holding}"),
+	"Holding":  sayings("(Asset:Value | Stake:Value | Entry:Value) @item (in|of? cash)?"),
 	"Me":       sayings("i|we|you also|only|now|still?"),
 	"Has":      sayings("have|had|hold|own|got | have got | am|are holding"),
 	"Kept":     sayings("in my|our|a Purse | saved"),
 	"Purse":    sayings("crypto? portfolio|wallet|holdings|bag|stack|account|savings"),
-	"Owner":    sayings("a|an|my|our|this|that | The"),
+	"Owner":    sayings("a|an|my|our|this|that|these|those|his|her|their | The"),
 	"Copula":   sayings("is|was|are|were|:|= | comes|came to | totals"),
 	"Priced": sayings(`
 		Thing? (price|bill|check|cost|invoice|subtotal|total|tab) [of|for Owner? Thing]
@@ -66,6 +77,12 @@ var phrases = map[string][]rule{
 	"Conversion": sayings(`
 		First (in|to|into|as|against|vs | in terms of | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a? Targets
 		(how many|much | what? number|amount|quantity of | maximum|most) Target:In Gets? @asked
+		how many|much Target:In will? (arrive|arrives|land|lands | Would (they|he|she | Owner Thing) get|receive) @receiving @asked
+		what temperature|weight|distance|length|height|speed|size (is | would) Pronoun be? @asked
+		Currency:In value|equivalent @priced
+		(how many Unit:In (to go | are? left | away is Pronoun | until then | from now is Pronoun) | how long (to go | until then)) @Ask @until @asked
+		how long (is|was Pronoun | Would Me work) @Ask @length @asked
+		(when is it due | what is? (due|end|expiry|delivery|return date | deadline) | due date | when does it end|expire) @dated @asked
 		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch | have bought|got|gotten|fetched) me|us? @asked @receiving
 		= qmark Target:In @asked
 		Exchange between|of|for|from|on? Side:Value (and|to|into|vs|for|against|in|/|with) Side:In @exchange
@@ -77,6 +94,7 @@ var phrases = map[string][]rule{
 		convert|change|exchange|swap|trade|turn Money:Value for Targets
 		Currency:Value to|into Currency:In for Figure:Times
 		Figure:Times of them|those|these
+		(how much | what) is|would? it? be|cost? for Figure:Times @Ask @total @asked
 		(per|a|an|each PlainUnit:Per | Periodic:Per)
 		(in|to|into) hours and minutes @Clock
 		difference in Unit:In Span:Value
@@ -137,7 +155,7 @@ var phrases = map[string][]rule{
 		@Ask @total my|our? new (Income | Sumword)
 		@Ask @total (what | how much) (Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
 		@Ask @total (what | how much) Would Me (have | end up with) @asked
-		@Ask @worth (rest|remainder | what is left | what remains) is? worth @priced
+		@Ask @worth @rest (rest|remainder | what is left | what remains | what Me have left) is? worth @priced
 		@Ask @total (what | how much) Would Me (earn|make | get paid) @receiving @asked
 		@Ask @total (what | how much) Would Me (keep|net | take home) @receiving @asked
 		@Ask @total my|our? (take home pay|amount? | net pay|salary|income) [of|on|for|from] @receiving
@@ -145,10 +163,23 @@ var phrases = map[string][]rule{
 		@Ask @left (what | how much|many) money? (is|are | Would Me have | Would be) left|remaining over? @receiving @asked
 		@Ask @left (what | how much|many) remains|remain @receiving @asked
 		how much|many Target:In (is|are | Would Me have) left|remaining @Ask @left @receiving @asked
+		@Ask @owed (what is my? | my | how much)? change [Would Me get back?] End @asked
+		@Ask @worth my|our net worth @priced
+		@Ask @total (what | how much) Would Sum:Value Thing? cost me|us? @paying @asked
+		how many Unit:In Would Me (get paid for | work) @Ask @length @asked
+		@Ask @total (where | what) Would (it | price) (end up | land | be End) @asked
+		@Ask @total (what | how much) (arrives|lands | Would they get|receive) @receiving @asked
+		@Ask @total total? Thing? time @asked
+		@Ask (average|mean|avg) @avg [of|for]
+		@Ask (median @median | highest|maximum @max | lowest|minimum @min | range @range) [of|for]
+		@Ask @original @Net (what | how much) (Would Me (need|have to)? | to) (invoice|charge|bill|send | ask for) [to|so Me? (keep|get|receive|net|clear | end up with)] @asked
+		@Ask @original gross (amount|pay|salary|income) End
+		@Ask @original what (was|were it|they | did it|they (use|used to)? cost) (before|originally) End @asked
+		@Ask @original what did it|they use|used to cost|be @asked
 		@Ask @left (rest|remainder | my? remaining balance|amount) @receiving
 		@Ask @each (what | how much|many) Would (each person|friend? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
-		@Ask @each Unpriced (each | apiece | per|each person|head | for each person? | each person? share | my share)
-		@Ask @original (original|initial|starting|old|full|regular|net|base) (price|cost|amount|value|bill|number | Income | Again) [of|for]
+		@Ask @each Unpriced (each | apiece | per|each person|head | for each person? | each person? share | my share|part)
+		@Ask @original (original|initial|starting|old|full|regular|net|base|taxable | pre -? ChargeWord) (price|cost|amount|value|bill|number | Income | Again) [of|for]
 		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
 		@Ask @original (originally | price|cost|amount|value? before End | net End)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
@@ -157,12 +188,14 @@ var phrases = map[string][]rule{
 		@Ask @charge how much ChargeName:name (is due|there? | Would Me pay|owe|leave|add|give) [on|for] @asked
 		@Ask @charge @tip (what | how much) (Would Me | to) tip [on|for] @asked
 		@Ask @charge @discount ((what | how much) money? (Would Me save | am i saving | is saved) [on] | my? savings|saving) @asked
+		@Ask @charge (how much is)? ChargeName:name (itself|alone | part|portion|component) [on|of] @asked
 		@Ask @portion Share @asked`),
 	"Share": sayings(`
-		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total) (is in? | does) Currency:coin (make up | represent)?
-		what|which (PercentWord | share) is in? Currency:coin [of my|our? (Purse | total)]
-		my? Currency:coin (share|allocation|weight | PercentWord) [of|in my|our? (Purse | total)]
-		(share|weight | PercentWord) of Currency:coin in my|our? Purse`),
+		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total) (is|are in? | does|do) Held (make up | represent)?
+		what|which (PercentWord | share) (is in? | does) Held (make up)? [of my|our? (Purse | total)]
+		my? Held (share|allocation|weight|weighting | PercentWord) [of|in my|our|a? (Purse | total) of|with?]
+		(share|weight | PercentWord) of|in Held [in my|our|a? Purse of|with?]`),
+	"Held": sayings("(not @not in?)? my? (Currency:coin | cash @cash)"),
 
 	"Adjustment": sayings(`
 		@Charge Given Way? Levy
@@ -177,15 +210,20 @@ var phrases = map[string][]rule{
 		@Ask @charge @Charge ChargeName:name on|for Sum:Value (at | at a? rate of | if it is) Percent:size
 		@Ask @charge @Charge @tip tip Percent:size on|for Sum:Value
 		@Charge Way? a? Percent:size (plus|+|and) Cash:flat ChargeName:name
+		@Ask @charge @Charge a? Percent:size (plus|+|and) Cash:flat ChargeName:name on|for Sum:Value
+		@Charge @fee (Owner? Changer | they|it) (charge|charges @with | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] out|off? first?
+		@Charge (adds|add|adding @add | takes|take|keeps|deducts @subtract | charges|charge|charging) Levy
+		@Charge @subtract Levy (comes|come off|out | is? (taken out|off | deducted|withheld)) first?
+		@Charge ChargeName:name here|there? is|was Size
 		@Charge (my|our? ChargeName:name rate? is|was|: | there is a? ChargeName:name of | at a? ChargeName:name rate of) Size
 		@Charge (there is | Me have|get|got|pay | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
 		@Charge @tip (Me (want | would like)? to? tip|leave | tipping) Size
-		@Charge @discount Way? (is|are|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size off
+		@Charge @discount Way? (is|are|r|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size off [sale|reduced|discounted price | that]
 		@Charge @discount (take|taking|knock | Me get|got) an? extra|additional|further|another? Size off Pronoun?
 		@Charge @discount (is|was)? (discounted|reduced | marked down) by? Size
 		@Charge @markup is|was? marked up by? Size
 		@Charge @markup mark up Sum:Value by Size
-		@Charge @tax taxed at Percent:size @after @receiving
+		@Charge @tax (it is)? taxed at Percent:size @after @receiving
 		at Percent:Rate
 		Splitting Pronoun? Evenly? (between|among|amongst|across|by|for|over) Heads Evenly?
 		Splitting Pronoun? Evenly? Figure:Split ways
@@ -195,10 +233,13 @@ var phrases = map[string][]rule{
 		split|splitting Sum:Value by|in|into Heads
 		Splitting Sum:Value
 		(between|among|amongst) Heads
-		(for | there are|were | we are) Figure:Split People @unsaid
+		(for | there are|were | we are|were)? Figure:Split People @unsaid
+		Party:Split (People | Noun) are? (split|splitting|share|sharing | will|would split|share) [Sum:Value | it|bill|cost|rent | Owner? Thing] Evenly?
+		Splitting Sum:Value in|by|into|at? a? ratio? of? Ratio
 		Figure:Split People are? share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
 		Figure:Split ways
-		@Step Joined Step`),
+		@Step Joined Step
+		Me? sold|spent|lost Fraction:Part of my|our Coins:Value`),
 	"Way": sayings(`
 		(plus|+|add|adding|apply | Me add) @add
 		(minus|-|less|subtract|deduct|deducting | after deducting | net of) @subtract
@@ -218,8 +259,13 @@ var phrases = map[string][]rule{
 	"Step": sayings(`
 		(plus|+|add|adding) another? Product:plus [to Pronoun]
 		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
-		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave|give away?) another? Product:minus (of it|them|that)? [on Owner? Thing] @spent
+		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave|give away?) another? Product:minus (of it|them|that)? [on|to Owner? Thing] @spent
+		(with|minus|less) a? Measure:minus unpaid? lunch? break
+		(due|expires|ends)? in? Measure:plus (later | after that|then)
+		(due|expires) in Measure:plus
+		terms? net Days:plus
 		Me? sold|spent|lost Fraction:minus of it|them|that @spent
+		Me? owe (Owner Thing)? Asset:minus @debt
 		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Coins:plus | Figure:plus more Coin:coin) @spent
 		(times|*|x | multiply|multiplied Pronoun? by) Portion:times
 		(/ | divide|divided Pronoun? by) Portion:over
@@ -235,8 +281,11 @@ var phrases = map[string][]rule{
 		Part:times of Pronoun`),
 
 	"Trade": sayings(`
-		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
-		@Purchase Me had|have? (invested|put|invest|spent) Cash:cost in|into|on Coin:what Terms?
+		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered|grabbed | picked up | went? long | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
+		@Short @Purchase Me? went|am? short|shorted Lot Terms
+		@Purchase my? average? (entry | cost basis | buy|purchase|entry price) (is|was|of|at|:)? Price [on|for Lot]
+		@Purchase Lot with|at an|a? average? (entry | cost basis | cost | buy|purchase|entry price) of? Price
+		@Purchase [Me had|have?] (invested|put|invest|spent|putting|investing|threw) Cash:cost in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
 		@Purchase Cash:cost (invested in | of | in | worth of) Coin:what bought? Terms
 		@Purchase Me? paid Cash:cost (in? total)? for Lot
@@ -267,10 +316,10 @@ var phrases = map[string][]rule{
 		Owner Thing`),
 	"Terms": sayings("Term Term?"),
 	"Term": sayings(`
-		at|@ (a? price of)? Price
+		(at|@|from) (a? price of)? Price
 		for Tag:price Each
 		for (a total of)? Tag:cost (in? total)?
-		when (it | price | Coin:coin) was at|worth? Price
+		back? when (it | price | Coin:coin) was at|worth? Price
 		on|in|at? Date:day`),
 	"Price": sayings("Tag:price (Each | per|a|/ Coin:coin)?"),
 	"Now": sayings(`
@@ -294,11 +343,13 @@ var phrases = map[string][]rule{
 		@Price (at|@|with) (a? price of)? Price
 		@Price at|with a? Coin:coin price of Price
 		@Price at Cash:price Coin:coin
-		@Price (at | at a? rate of | rate is | using) Cash:price (per|/ | to|for a|an?) Fiat:coin
+		@Price (at | at a? rate of | rate is | using | gives|offers|offering|offered|quoted me|us?) Cash:price (per|/ | to|for a|an?) Fiat:coin
 		@Price (AnyOne | a|an)? Fiat:coin (is|=|equals|buys | is worth) Cash:price
 		@Price at|with|using a|an? exchange? rate of Figure:rate
 		@Price exchange? rate is Figure:rate
 		@Move Mover? Movement
+		@Move after (rising|growing|increasing|gaining|jumping | going up | (falling|dropping|losing|declining|shrinking | going down) @down) by? Percent:size
+		@Move (up | down @down) (another|further)? Percent:size
 		@Move (after|with) a|an? Percent:size (drop|fall|crash|dip|decline @down | rise|gain|rally|pump|jump) [in Coin:coin]`),
 	"Mover": sayings(`
 		AnyOne? Coin:coin PriceWord?
@@ -321,10 +372,17 @@ var phrases = map[string][]rule{
 		(original|old|regular|initial|starting|previous price|value|cost Copula? Sum:From) Stop? and? new|sale|final|current|discounted|ending price|value|cost Copula? Sum:To
 		Changer is|are Sum:To When? ,? up|down from Sum:From When?
 		between Sum:From and Sum:To
+		(up|down | Up | Down)? to Sum:To from Sum:From
+		Sum:To (this year|month|week|quarter | now|today) ,? (vs|versus|against | compared to|with | up|down from | and|but? was|were?) Sum:From (last year|month|week|quarter | before)
+		Sum:From (last year|month|week|quarter | before) Stop? and|but? (Sum:To (this year|month|week|quarter | now|today|after) | now Sum:To)
+		Sum:From in Date:period (Stop? and? | to|vs|versus) Sum:To in Date:period
+		Sum:To in Date:period ,? (vs|versus | up|down from | compared to|with) Sum:From in Date:period
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
 		@Ask Difference [of|in|for]
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
+		by? how many Currency:In @Ask @change @amount has|have|did Sum:Value (changed|change|moved|move|gained|gain|risen|rise|lost|fallen|dropped | gone|go up|down) @asked
+		@Ask @change @amount how much more|less is|are Sum:Value worth now|today? than Date:Since @asked
 		@Ask @change is|has|did Sum:Value gone|go? (up|down | up or down) @asked
 		@Ask @change (price? change|move|movement|performance) [of|in|for]
 		(since | compared to|with | vs|from) Date:Since
@@ -334,9 +392,9 @@ var phrases = map[string][]rule{
 	"Changer": sayings("Owner? Noun? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
 	"When":    sayings("last|this year|month|week|quarter | now|today|yesterday|before"),
 	"Difference": sayings(`
-		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | growth rate? | increase|change|growth PercentWord | rate of growth|change|increase) @change
+		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | yoy|qoq? growth rate? | increase|change|growth PercentWord | rate of growth|change|increase) @change
 		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
-		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise) is|was that|this|it) @change @asked
+		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise|jump|hike|gain) is|was that|this|it) @change @asked
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
 		(by? what PercentWord | how many PercentWord | my? PercentWord score|grade?) @percent
 		PercentWord difference @difference
@@ -349,7 +407,9 @@ var phrases = map[string][]rule{
 		time|term|period (of|is|=|:)? Measure:Term
 		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value Noun? loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
 		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yield Yearly?
-		(at|@|with|earning|paying) Percent:Rate Yearly
+		(at|@|with|earning|paying|pays|earns)? Percent:Rate Yearly
+		paying|pays|earning|earns Percent:Rate
+		Owner Tenor:Term (cd|bond|fd | fixed|term deposit)
 		Percent:Rate apr
 		(at|with)? a|an? Yearly? interest? rate of|is Percent:Rate Yearly?
 		it? (growing|grows|grow|increasing|increases|rising|rises|appreciates) at|by? Percent:Rate Yearly @grows
@@ -361,12 +421,17 @@ var phrases = map[string][]rule{
 		(for|over|after|in|, | left|invested for) Measure:Term
 		@Ask @interest (how much)? total? (@simple simple | @compound compound)? interest (earned|paid|due | Would Me earn|pay|get|make|owe | Would it earn | is earned|paid)? [on|for|of] @asked
 		@Ask @total (future|final|ending|maturity value|balance|amount [of|on] | my? balance | grow|grows to | become|becomes | amount to)
+		@Ask @principal (how much | what) (Would Me | must Me | Would Me need|have to) (deposit|invest|save | put in|away|aside?) now|today? to (have|get|reach | end up with) @asked
+		@Ask @principal present value of
+		@Ask @interest how much of (Pronoun | final? balance|amount|total) (is | will be) interest @asked
+		@Ask @interest interest alone|only
+		@Ask @interest how much interest alone|only? Would Sum:Value earn|make|generate|accrue @asked
 		@Ask @payment (my|our? monthly loan|mortgage? payment|payments|repayment|repayments|instalment|installment | emi) [on|for|of]
 		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
 		Owner Measure:Term loan|mortgage of|for Tag:Value @loan`),
 	"Yield":  sayings("interest rate? | rate|apr | return|returns|growth|apy|yield|inflation @grows"),
 	"Method": sayings("simple @simple | compound @compound"),
-	"Yearly": sayings("annual|annually|yearly|pa | per|a|each|every|/ year|annum | (monthly | per|a|each|every|/ month) @monthly"),
+	"Yearly": sayings("annual|annually|yearly|pa | p . a .? | per|a|each|every|/ year|annum | (monthly | per|a|each|every|/ month) @monthly"),
 	"Often": sayings(`
 		annually|yearly|annual | once a year | every|each year
 		(semiannually | semi annually|annual | twice a year | half yearly) @twice
@@ -383,7 +448,7 @@ var phrases = map[string][]rule{
 		hey|hi|hello|ok|okay|well|um|uh|oh|yo|thanks|thx|ty|cheers|alexa|siri|olly|souk|bro|dude|mate|lol|rn|atm|quick|quickly|roughly|approximately|approx
 		thank you | thanks a lot | thanks in advance | hi|hey|hello there | good morning|afternoon|evening | quick|math|maths question | quick AnyOne | sorry | excuse me
 		suppose|assume|assuming|imagine|say|supposing|given that? | let us say | what if
-		from here | instead End
+		from here | at that|this rate|price
 		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
 		(what | how much) money? (Verb Referent? | @asked) @asked
 		how many|long|far|tall|heavy|hot|cold is|are Referent? @asked | how is|does @asked | how many @asked
@@ -418,7 +483,11 @@ var phrases = map[string][]rule{
 var parts = map[string][]rule{
 	"Asset": {{"Product", func(a []value) value { return a[0].when(a[0].isMoney() && !a[0].bare && !a[0].open) }}},
 	"Stake": {{"Cash invested? in Coin", heldAs}},
-	"Party": {{"me|myself and my? Number other?", func(a []value) value { return plus(a[0], number("1")) }}},
+	"Entry": {{"Coin :? Figure Scale?", moneyOf}},
+	"Hours": {{"from|between? Clock (to|until|till|and|-) Clock", elapsed}, {"starts|start|started at? Clock and|,? ends|end|ended|finish|finishes|finished at? Clock", elapsed}},
+	"Days":  {{"Number days?", func(a []value) value { return counted([]value{a[0], unitValue(units()["day"])}) }}},
+	"Tenor": {{"Figure -? Unit", counted}},
+	"Party": {{"me|myself|i and my? Number other?", func(a []value) value { return plus(a[0], number("1")) }}},
 	"Coins": {{"Money", func(a []value) value { return a[0].when(a[0].isCoin()) }}},
 	"Cash":  {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	"Fiat":  {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
@@ -445,7 +514,7 @@ var parts = map[string][]rule{
 		{"(discount|coupon|voucher|rebate|markdown|reduction|cut|decrease | pay|price cut)", named(discount)},
 		{"(markup|raise|increase|surcharge|hike | mark up | pay|price raise|rise|increase|hike)", named(markup)},
 		{"shipping|delivery|postage fee|charge|cost?", named(shipping)},
-		{"(transaction|processing|exchange|conversion|trading|network|service|card|bank|platform|transfer|gas|withdrawal|fx | Noun)? fee|fees|commission|charge|spread", named(fee)},
+		{"(transaction|processing|exchange|conversion|trading|network|service|card|bank|platform|transfer|gas|withdrawal|fx|handling | Noun? transaction|exchange | Noun)? fee|fees|commission|charge|spread", named(fee)},
 	},
 }
 

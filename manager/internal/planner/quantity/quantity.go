@@ -2,8 +2,8 @@
 // dates and durations.
 //
 // A request is cut into phrases (phrases.go), whose operands are typed expressions (expressions.go, forms.go). The
-// phrases give statements, and a solver turns them into one value (story.go). Every token must belong to a phrase, and
-// every statement be used by the solver, or the request is not read. The value compiles to price steps and a math step
+// phrases give statements, and a solver turns them into one value (story.go). Every token must belong to a phrase or
+// to a premise's narration (narration.go), and every statement be used by the solver, or the request is not read. The value compiles to price steps and a math step
 // (compile.go).
 package quantity
 
@@ -66,21 +66,10 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 		return Reading{}, false
 	}
 	c := newChart(r)
-	tellings := c.tellings(0)
-	var best Reading
-	fewest := -1
-	for _, t := range tellings {
-		if c.effort > maxEffort || fewest >= 0 && t.statements > fewest {
-			break
-		}
-		reading, ok := r.answer(t)
-		switch {
-		case !ok:
-		case fewest < 0, best.Doubt != nil && reading.Doubt == nil && slices.EqualFunc(best.figures, reading.figures, isSame):
-			best, fewest = reading, t.statements
-		case reading.Doubt == nil && best.Doubt == nil && !slices.EqualFunc(best.figures, reading.figures, isSame):
-			best.Doubt = &Doubt{Question: "This can be read in more than one way. Use brackets, or ask one step at a time."}
-		}
+	best, found := c.likeliest()
+	if !found && r.ts.Count(lex.Number) > 0 {
+		c.passable, c.told = r.narration(), map[int][]*telling{}
+		best, found = c.likeliest()
 	}
 	if c.effort > maxEffort { // A reading that was not reached may have been another.
 		return Reading{}, false
@@ -88,11 +77,30 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	if doubt := r.doubtInWriting(); doubt != nil {
 		best.Doubt = doubt
 	}
-	if fewest < 0 && r.isForecast() {
+	if !found && r.isForecast() {
 		return Reading{Doubt: &Doubt{Question: noForecasts}}, true
 	}
 	best.request = tokens.Raw()
-	return best, fewest >= 0
+	return best, found
+}
+
+// likeliest is the reading of the cheapest telling that can be solved. If others as cheap disagree, it is in doubt.
+func (c *chart) likeliest() (best Reading, found bool) {
+	cost := 0
+	for _, t := range c.tellings(0) {
+		if c.effort > maxEffort || found && t.cost > cost {
+			break
+		}
+		reading, ok := c.answer(t)
+		switch {
+		case !ok:
+		case !found, best.Doubt != nil && reading.Doubt == nil && slices.EqualFunc(best.figures, reading.figures, isSame):
+			best, cost, found = reading, t.cost, true
+		case reading.Doubt == nil && best.Doubt == nil && !slices.EqualFunc(best.figures, reading.figures, isSame):
+			best.Doubt = &Doubt{Question: "This can be read in more than one way. Use brackets, or ask one step at a time."}
+		}
+	}
+	return best, found
 }
 
 func (r *reader) answer(t *telling) (Reading, bool) {

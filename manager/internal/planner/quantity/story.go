@@ -10,7 +10,7 @@ import (
 
 // cues are the roles that only colour a request: whether it asks or tells, whether money is paid or received. Every
 // other fact must be taken by a solver.
-var cues = strings.Fields("asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair its charged")
+var cues = strings.Fields("asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair its charged narrated vague naming")
 
 // statement is a fact with its details. Reading a detail removes it, so that what no solver read is left over.
 type statement struct {
@@ -126,10 +126,14 @@ func variants(facts []*fact) [][]*fact {
 	roles := []string{"Ask", "In", "On"}
 	count := map[string]int{}
 	for _, f := range facts {
-		count[f.role]++
+		if count[f.role]++; f.role == "In" && f.unit != nil && f.unit.Place {
+			count["place"]++
+		}
 	}
 	switch {
 	case count["apart"] > 0 && count["apart"] != count["Value"], count["original"] > 0 && count["worth"]+count["total"] > 0:
+		return nil
+	case count["In"] > count["place"] && count["place"] > 0: // "I paid 30 euros in Japan. What is that in dollars?"
 		return nil
 	case count["apart"] > 0:
 		roles = append(roles, "Value")
@@ -173,7 +177,7 @@ func eachAlone(facts []*fact, role string) [][]*fact {
 }
 
 // solvers each work out one kind of question. The first that uses all of a story answers it.
-var solvers = []func(s *story, ask *statement) value{solveLedger, solveTrade, solveChange, solveMarketChange, solveInterest, solvePortfolio}
+var solvers = []func(s *story, ask *statement) value{solveLedger, solveTrade, solveChange, solveMarketChange, solveInterest, solvePortfolio, solveStatistic, solveRatio}
 
 // solve gives the figure that a telling asks for, or a doubt about it.
 func (r *reader) solve(facts []*fact) (value, *Doubt) {
@@ -182,6 +186,10 @@ func (r *reader) solve(facts []*fact) (value, *Doubt) {
 		r.effort += 10 * len(facts)
 		isAsked := s.cues["asked"] || s.says("Ask", "In", "Split", "Percentage", "Per")
 		if s.cues["told"] && !isAsked || s.cues["needed"] && !s.says("Ask", "In") && !s.cues["exchange"] {
+			break
+		}
+		// Narration may only surround a question that says what it wants.
+		if s.cues[narrated] && !s.says("Ask", "In", "Split", "Percentage", "Per", "Clock", "Height") && (!s.cues["asked"] || !s.says("Charge") && !s.cues["dated"]) {
 			break
 		}
 		v := solver(s, s.take("Ask"))

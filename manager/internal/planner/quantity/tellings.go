@@ -10,8 +10,8 @@ import (
 type telling struct {
 	first []*fact
 	rest  *telling
-	// statements counts the facts that open one. The telling with the fewest is the likeliest.
-	statements int
+	// cost counts the statements, and far more each word that was passed over. The cheapest telling is the likeliest.
+	cost int
 	gist
 }
 
@@ -23,6 +23,8 @@ type gist struct {
 
 // maxTellings bounds the tellings that are kept for each position.
 const maxTellings = 200
+
+const passingCost = 100
 
 var seed = maphash.MakeSeed()
 
@@ -39,27 +41,37 @@ func (c *chart) tellings(at int) []*telling {
 		return found
 	}
 	var found []*telling
-	seen := map[gist]bool{}
+	add := func(facts []*fact, end, cost int) {
+		for _, rest := range c.tellings(end) {
+			c.effort += 1 + len(facts)
+			t := rest.after(facts)
+			t.cost += cost
+			found = append(found, &t)
+		}
+	}
 	for _, name := range []string{"Phrase", "Glue"} {
 		for _, m := range c.parse(theGrammar().symbols[name], at) {
-			if m.end == at || c.effort > maxEffort {
-				continue
-			}
-			for _, rest := range c.tellings(m.end) {
-				c.effort += 1 + len(m.facts)
-				if t := rest.after(m.facts); !seen[t.gist] {
-					seen[t.gist], found = true, append(found, new(t))
-				}
+			if m.end > at && c.effort <= maxEffort {
+				add(m.facts, m.end, 0)
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *telling) int { return a.statements - b.statements })
+	if c.passable != nil && c.passable[at] != nil && c.effort <= maxEffort {
+		add(c.passable[at], at+1, passingCost)
+	}
+	slices.SortStableFunc(found, func(a, b *telling) int { return a.cost - b.cost })
+	seen := map[gist]bool{}
+	found = slices.DeleteFunc(found, func(t *telling) bool {
+		isRepeat := seen[t.gist]
+		seen[t.gist] = true
+		return isRepeat
+	})
 	c.told[at] = found[:min(len(found), maxTellings)]
 	return c.told[at]
 }
 
 func (t *telling) after(facts []*fact) telling {
-	longer := telling{first: facts, rest: t, statements: t.statements, gist: t.gist}
+	longer := telling{first: facts, rest: t, cost: t.cost, gist: t.gist}
 	type link struct {
 		role string
 		t    *term
@@ -71,7 +83,7 @@ func (t *telling) after(facts []*fact) telling {
 			continue
 		}
 		if longer.facts = maphash.Comparable(seed, link{f.role, f.t, longer.facts}); opens(f.role) {
-			longer.statements++
+			longer.cost++
 		}
 	}
 	return longer

@@ -14,7 +14,7 @@ import (
 var terminals = map[string]func(c *chart, at int) []match{
 	"Number": readNumber, "Slashed": readSlashed, "Ordinal": readOrdinal, "Denominator": readDenominator, "Scale": readScale,
 	"Currency": readCurrency, "Place": readPlace, "Subunit": readSubunit, "UnitName": readUnit,
-	"Date": readDate,
+	"Date": readDate, "Clock": readClock, "Ratio": readRatio,
 	"Noun": readNoun, "Plural": readPlural, "AnyOne": readAnyOne, "Dash": readDash, "Again": readAgain,
 }
 

@@ -99,6 +99,9 @@ func solveTrade(s *story, ask *statement) value {
 		return over(held.cost, held.count).called("Average cost").when(held.isCounted)
 	}
 	cost, proceeds := s.outcome(held)
+	if s.take("Short") != nil { // It was sold first, and is bought back.
+		return s.gain(ask, held, proceeds, cost).when(len(purchases) == 1 && !s.ts.Has("%|percent|percentage|return|roi|worth|value|margin"))
+	}
 	return s.gain(ask, held, cost, proceeds)
 }
 

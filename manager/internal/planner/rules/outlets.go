@@ -20,8 +20,10 @@ var (
 func findOutlet(clause lex.Tokens) (start, end int, ok bool) {
 	for start = range clause {
 		for _, outlet := range outlets {
-			// A paper may be the topic too: "news about the BBC".
-			if end, ok = clause.Match(start, strings.TrimSpace(outlet)); ok && !clause[max(start-2, 0):start].Has("about|regarding") {
+			// A paper or its owner may be the topic too: "news about the BBC", "Google news".
+			before := clause[max(start-2, 0):start]
+			isTopic := before.Has("about|regarding") || clause[start].Is("google", "yahoo") && !before.Has("from|on|in|to|does|via")
+			if end, ok = clause.Match(start, strings.TrimSpace(outlet)); ok && !isTopic {
 				return start, end, true
 			}
 		}
