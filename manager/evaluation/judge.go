@@ -97,7 +97,7 @@ func isSearch(step session.Step, want capability.NewsInput) bool {
 			return one[0].Code == other[0].Code && len(strings.Fields(a)) == len(strings.Fields(b))
 		}
 		bare := func(text string) string {
-			return strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "the "), "s")
+			return strings.TrimRight(strings.TrimPrefix(strings.ToLower(text), "the "), "'s")
 		}
 		return bare(a) == bare(b)
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"souk/manager/internal/planner/currency"
@@ -70,7 +71,8 @@ var cues = lex.Words("price news sentiment like")
 // and give nothing that an answer could depend on.
 func isSmallTalk(words lex.Tokens, now time.Time) bool {
 	words = words.Trim(politeness, marks)
-	return words.Opens("i|we am|are", "i|we have a question|problem", "good morning|afternoon|evening", "how are you") &&
+	isGerund := strings.HasSuffix(words.At(0).Text, "ing") && words.At(1).Is("a", "an", "the", "my", "our", "together", "for") && !words.Opens("using|following|including")
+	return (isGerund || words.Opens("i|we am|are", "i|we have a|an", "good morning|afternoon|evening", "how are you")) &&
 		!words.Any(anaphors) && !words.Has("in|from|at|interested|looking|after|paying|buying|selling|using|asking") &&
 		len(termsOf(words, now)) == 0 && len(currency.Find(words)) == 0
 }

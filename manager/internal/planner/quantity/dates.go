@@ -373,6 +373,9 @@ func (c calendar) length(i int) (n int, unit string, end int) {
 	if c.ts.At(i).Is("a", "an") {
 		n, err = 1, nil
 	}
+	if end, ok := c.ts.Match(i, "a? fortnight"); ok {
+		return 2, "week", end
+	}
 	if end, ok := c.ts.Match(i, "a? couple of?"); ok && timeUnits[c.ts.At(end).Text] != "" {
 		return 2, timeUnits[c.ts[end].Text], end + 1
 	}

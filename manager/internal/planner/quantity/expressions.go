@@ -73,7 +73,11 @@ var expressions = map[string][]rule{
 		}},
 		{"Measure and|,? Figure PlainUnit", compound},
 		{"Measure Number", func(a []value) value { // "5 foot 10"
-			return compound([]value{a[0], a[1], unitValue(units()["inch"])}).when(a[0].unit.name == "feet")
+			smaller := units()[map[string]string{"feet": "inch", "stone": "lb", "hours": "minute"}[a[0].unit.name]]
+			if smaller == nil || a[0].per != nil {
+				return value{}
+			}
+			return compound([]value{a[0], a[1], unitValue(smaller)})
 		}},
 	},
 	"Count": {{"Figure Plural", counted}},
@@ -112,7 +116,7 @@ var expressions = map[string][]rule{
 		{"lparen Sum rparen", bracketed},
 		{"pi", func([]value) value { return number("1").with(literal("pi")) }},
 		{"e", func([]value) value { return number("e") }},
-		{"(a|an|my|our|this|that | The) Adjective? (Money | Number) (Thing | Sumword)?", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
+		{"(a|an|my|our|this|that | The) Adjective? (Money | Number) (Thing | Noun? (Sumword | Income | gain|profit|sale|trade|transfer|withdrawal))?", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
 		{"(Money | Number) Sumword", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
 		{"(a|an|my|our|this|that? Sumword of|for? | my|our) Money", first},
 		{"a|an|my|our? Sumword of Number", first},
@@ -120,6 +124,7 @@ var expressions = map[string][]rule{
 		{"my|our? Money worth? of Coin", heldAs},
 		{"my|our|a? Coins Purse", first},
 		{"number Number", first},
+		{"Figure Tenor Noun", infix(times)},
 		{"Current? PriceWord of|for (Money | Currency)", priceOf},
 		{"Current? Coin Current? PriceWord", priceOf},
 		{"about|around|roughly|approximately|exactly|~ (Amount | Percent)", first},
@@ -156,6 +161,7 @@ var expressions = map[string][]rule{
 		{"Denominator of Portion", func(a []value) value { return times(spokenFraction([]value{number("1"), a[0]}), a[1]) }},
 		{"half Portion", with(over, "2")},
 		{"Percent off of|on|from? Portion", swapped(minus)},
+		{"Fraction off Portion", func(a []value) value { return minus(a[1], times(a[1], a[0])) }},
 		{"Money off of|on|from? Portion", swapped(minus)},
 		{"twice|double Portion", with(multiple, "2")},
 		{"triple|thrice|treble Portion", with(multiple, "3")},

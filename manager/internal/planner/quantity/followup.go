@@ -98,27 +98,34 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	if len(context.Results) == 0 {
 		return nil, false
 	}
-	words := tokens.Trim(lex.Words("and now ok okay so then please instead sorry oh oops wait actually no ? . ! ,"))
+	words := tokens.Trim(lex.Words("and now ok okay so then please instead cheers thanks sorry oh oops wait actually no ? . ! ,"))
 	if words.Opens("do? the? same thing? in") {
 		return words[words.Index(lex.Words("in")):], true
 	}
-	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what? if it is|was|were", "make it|that", "i mean|meant", "it is|was actually?", "change it|that to")
+	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what? if it is|was|were left|invested?", "make it|that", "i mean|meant", "it is|was actually?", "change it|that to", "do|try")
 	at, _ = words.Match(at, "for|at|with|over|of|on a?")
 	if words.Last().Is("off") && strings.Contains(context.Results[len(context.Results)-1].Request, "off") {
 		words = words[:len(words)-1]
+	}
+	if pieces := piecesOf(words, context.Now); tokens.Has("sorry|actually|oops|wait") && len(pieces) == 1 && pieces[0].end == len(words) && pieces[0].start > 0 {
+		// "Sorry, my entry was actually $2,530" corrects the one figure of its kind.
+		lead := words[:pieces[0].start].Drop("actually")
+		if !lead.Any(operators, functionWords, relating) && lead.Last().Is("is", "was", "says", "said", "were", "are") && !lead.Has("tax|vat|tip|fee|discount|price|worth") {
+			at, isLed = pieces[0].start, true
+		}
 	}
 	fresh := piecesOf(words[at:], context.Now)
 	last := context.Results[len(context.Results)-1]
 	if last.isOneOfSeveral {
 		return eachAgain(words, context.Results)
 	}
-	if p := last.Price; p.Symbol != "" && p.Date == "" && len(words.Drop("what|how about", "the|in", "other way round|around?", "vice versa", "reverse|inverse|opposite")) == 0 && words.Has("other|vice|reverse|inverse|opposite") {
+	if p := last.Price; p.Symbol != "" && p.Date == "" && len(words.Drop("what|how about", "i mean|meant", "the|in", "other way round|around?", "vice versa", "reverse|inverse|opposite")) == 0 && words.Has("other|vice|reverse|inverse|opposite") {
 		return lex.Scan(string(cmp.Or(p.Amount, "1"))+" "+p.Currency+" in "+p.Symbol, lex.Speller{}), true
 	}
 	if p := last.Price; p.Symbol != "" && len(fresh) == 1 && fresh[0].kind == "date" && fresh[0].start == 0 && at+fresh[0].end == len(words) {
 		return slices.Concat(lex.Scan("what was "+string(cmp.Or(p.Amount, "1"))+" "+p.Symbol+" in "+p.Currency, lex.Speller{}), words[at:]), true
 	}
-	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" {
+	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" && !tokens.Opens("now") {
 		return nil, false
 	}
 	before := lex.Scan(last.Request, lex.Speller{})

@@ -11,6 +11,9 @@ func decrease(from, to value) value { return share(minus(from, to), from) }
 // solveChange gives the change between two figures as a percentage of the first.
 func solveChange(s *story, ask *statement) value {
 	from, to := s.value("From"), s.value("To")
+	if from.per == nil { // "from £1,150 to £1,265 a month"
+		from.per = to.per
+	}
 	if size := from.t.exact(); size == nil || size.Sign() <= 0 && from.kind == amount || from.kind == date || from.kind != to.kind || from.bare || to.bare {
 		return value{}
 	}

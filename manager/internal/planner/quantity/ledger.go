@@ -21,7 +21,7 @@ const (
 
 // solveLedger starts from an amount, and applies each charge, step, split and conversion in turn.
 func solveLedger(s *story, ask *statement) value {
-	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss", "length", "until", "owed")
+	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss", "length", "until", "since", "owed")
 	start, paid := s.subject(ask, wanted)
 	// "The rest" needs something that was taken, and a name beside a coin's price may be an exchange's.
 	if !start.ok() || !s.suppose(start) || ask.has("rest") && !s.says("Step", "Part") || start.bare && (s.cues[naming] || s.cues[vague]) {
@@ -34,6 +34,8 @@ func solveLedger(s *story, ask *statement) value {
 		return s.chargeAlone(start, charges, ask, paid)
 	case wanted == "worth" && (paid || s.cues["past"]) && start.isCash() && len(charges) > 0: // Before the charge, or after it?
 		return value{}
+	case ask.has("net") && !slices.ContainsFunc(charges, func(c charge) bool { return c.name == salesTax || c.way == "including" }):
+		return s.run(start, charges, "total").when(!slices.ContainsFunc(charges, func(c charge) bool { return c.op != "-" })) // What is left after them.
 	case wanted == "original", wanted != "total" && len(charges) == 1 && charges[0].isUndone(s):
 		return s.original(start, charges)
 	}
@@ -57,12 +59,17 @@ func solveLedger(s *story, ask *statement) value {
 		return v.when(v.is(dimTime) || v.is(dimLength) && s.says("In"))
 	case "until":
 		return forwards([]value{dateValue(oneDay(s.today(), 0)), v}).when(v.kind == date)
+	case "since":
+		return forwards([]value{v, dateValue(oneDay(s.today(), 0))}).when(v.kind == date)
 	case "owed":
 		return minus(s.value("Tendered"), v).called("Change").when(v.isCash())
 	case "left":
 		return v.called("Left").when(s.says("Step", "Part", "Charge", "Move", "Budget"))
 	case "each":
 		return v.when(s.says("Split"))
+	}
+	if s.cues["shared"] && !s.says("Split") {
+		return value{}
 	}
 	return v
 }
@@ -164,7 +171,7 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 				return value{}
 			}
 			c := charges[0]
-			if charges = charges[1:]; c.way == "including" && !c.isAskedFor {
+			if charges = charges[1:]; c.way == "including" && !c.isAskedFor && (wanted != "total" && wanted != "worth" || !v.isCoin()) {
 				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", 1, c.undoneFrom(v).called("Already in it"), c.appliedTo(v).called("Added"))
 			}
 			s.checkSign(v, c)
@@ -221,6 +228,9 @@ func step(v value, st *statement) value {
 	if cost := st.get("cost"); cost.ok() {
 		return minus(v, cost).when(v.isCash() && cost.isCash())
 	}
+	for minuses := slices.DeleteFunc(slices.Clone(st.details), func(f fact) bool { return f.role != "minus" }); len(minuses) > 1; minuses = minuses[1:] {
+		v = minus(v, st.get("minus")) // "I spent $20 on stamps and $9 on milk"
+	}
 	for role, op := range map[string]func(a, b value) value{"plus": plus, "minus": minus, "times": times, "over": over} {
 		by := st.get(role)
 		switch {
@@ -252,6 +262,9 @@ func step(v value, st *statement) value {
 // moved is a value after "rises 5%", "drops by $20" or "doubles".
 func moved(v value, move *statement) value {
 	if size := move.get("size"); size.ok() {
+		if size.fraction && size.isNumber() {
+			size = asPercent(size)
+		}
 		if move.has("down") {
 			return minus(v, size)
 		}

@@ -31,26 +31,33 @@ var (
 		"paying":    "pay pays paid paying cost costs costing price priced prices bill invoice check tab subtotal rent dinner lunch meal order purchase owe",
 		"receiving": "get gets getting receive receives received earn earns salary income wage wages paycheck bonus prize winnings",
 		narrated: `got says said reads shows weighs weighed measures comes came come need needs want wants like going go goes went do doing work
-			new old current regular listed list whole home back money cash amount figure number item items product room test exam friend friends
-			card gas service bank platform wallet portfolio holdings bag stack account savings balance payment revenue sales sale score scores
+			having sale keep keeps holds original new old current regular listed list whole home back money cash amount figure number item items product room test exam friend friends
+			card gas service bank platform wallet portfolio holdings bag stack account savings balance payment revenue sales score scores
 			grades marks weight value time trade transfer send sending sent find see know look tell help make making today now still already
 			also hold holding own flat long set check lot area floor garden wall date due kids children partners guests roommates
 			cold hot big good drive drove run ran walk walked bond fund capital crypto delivery network piece place pot route rug size speed spot
-			sticker stock transaction well worked works born height length distance temperature outside question index market position field
+			sticker stock transaction well worked works born height length distance temperature outside shares coins units tokens question index market position field
 			foreign right thanks deposit loan mortgage quote numbers values figures payments people person answer result term`,
 		vague: "give gives gave put putting made makes hit use using start started starting done turn love left",
 	})
 
-	// bearing are words that the grammar has no use for, and that would change a figure or ask for another role.
-	bearing = lex.Words(`more less fewer extra additional further out up down off over under above below between beyond per last next first ago
-		later earlier early late free waived exempt deductible included excluded only all entire partial partly portion remaining
+	// operators change a figure, or ask for another role, wherever they stand.
+	operators = lex.Words(`plus minus times add adds added adding subtract subtracted divide divided multiply multiplied half halve halves halved
+		halving double doubles doubled doubling twice triple triples tripled quadruple square squared cube cubed root power percent percentage
+		average mean median difference ratio round rounded each per apiece more less fewer extra another additional further off rest remainder
+		remaining split splitting share sharing shared between among rise rises rose risen rising fall falls fell fallen falling drop drops
+		dropped crash crashed crashes jump jumped grow grows grew grown increase increased decrease decreased gained lost lose loses reduced
+		including includes included excluding excluded inclusive exclusive without after since last next ago later earlier
+		hourly daily weekly monthly yearly annually interest compounded inflation leverage leveraged
+		wrong mistake incorrect fake forecast predict noon midnight peak highest lowest official parallel imperial troy nautical
+		working business weekdays workdays couple couples pair dozen dozens twins
+		news headlines research summary summarize summarise sentiment mood weather translate email remind`)
+
+	// relating words may say how one amount bears on another. Where there is only one, they cannot.
+	relating = lex.Words(`out up down over under above below beyond first early late free waived exempt deductible only all entire partial
 		refund refunded rebate cashback credit debt debts owes owed owing borrowed lent loaned repaid stolen stole returned deducted
-		short shorted shorting leverage leveraged staked staking locked vested doubled doubling halved halving tripled
-		wrong mistake incorrect fake forecast predict expect expected estimate projected target goal minimum maximum least most cap capped
-		noon midnight morning evening open opening close closing peak high low highest lowest bid ask official black street parallel
-		imperial metric troy nautical business working weekdays workdays overtime holidays weekends inclusive exclusive
-		couple couples pair dozen dozens twins spouse wife husband partner together jointly
-		news headlines research report summary summarize summarise sentiment mood weather translate email remind`)
+		shorting staked locked vested expect expected estimate projected target goal cap capped open opening close closing high low bid
+		overtime holidays weekends spouse wife husband partner jointly`)
 )
 
 func wordsByCue(lists map[string]string) map[string]string {
@@ -63,21 +70,47 @@ func wordsByCue(lists map[string]string) map[string]string {
 	return cues
 }
 
-// narration gives, for each token that may be passed over, the cues that doing so leaves.
-func (r *reader) narration() [][]*fact {
-	passable := make([][]*fact, len(r.ts))
-	for _, c := range r.clauses() {
+// narration says of each token whether it may be passed over.
+type narration struct {
+	// cues are what passing over a token leaves. They are nil if it must be read.
+	cues [][]*fact
+	// tells marks the premises of a request that has a question, in which "the original price" asks for nothing.
+	tells []bool
+}
+
+func (r *reader) narration() *narration {
+	n := &narration{cues: make([][]*fact, len(r.ts)), tells: make([]bool, len(r.ts))}
+	dates, clauses, amounts := Dates(r.ts, r.now), r.clauses(), 0
+	isDate := func(at int) bool {
+		return slices.ContainsFunc(dates, func(p Period) bool {
+			return p.From <= at && at < p.To && !isFunctionWord(r.ts[at]) && !r.ts[at].Is("today")
+		})
+	}
+	for at, t := range r.ts {
+		if t.Kind == lex.Number && !isDate(at) && (r.ts.At(at-2).Kind != lex.Number || units()[r.words[at-1]] == nil) { // "7 lb 6 oz" is one.
+			amounts++
+		}
+	}
+	hasQuestion := slices.ContainsFunc(clauses, func(c clause) bool { return !c.isPremise })
+	if !hasQuestion && !r.ts.Has("want|wants|need|needs") { // It may be the premise of a question that has not been understood.
+		return n
+	}
+	for _, c := range clauses {
 		for at := c.start; at < c.end; at++ {
-			cues := r.inQuestion(at)
-			if c.isPremise {
-				cues = r.inPremise(at)
+			var cues []string
+			switch n.tells[at] = c.isPremise && hasQuestion; {
+			case isDate(at), r.ts[at].In(operators), r.qualifiesAmount(at) && !isDate(at-1) && !isFunctionWord(r.ts[at]):
+			case c.isPremise:
+				cues = r.inPremise(at, amounts <= 1, r.ts[c.start:c.end].Count(lex.Number) == 0)
+			default:
+				cues = r.inQuestion(at)
 			}
 			for _, cue := range cues {
-				passable[at] = append(passable[at], &fact{role: cue})
+				n.cues[at] = append(n.cues[at], &fact{role: cue})
 			}
 		}
 	}
-	return passable
+	return n
 }
 
 type clause struct {
@@ -104,7 +137,8 @@ func (r *reader) clauses() []clause {
 			isAsking = false
 		}
 		words := r.ts[start:end].TrimLeft(clauseEnds, lex.Words("and so then"))
-		isAsking = isAsking || words.Opens("what|how|which|can|could|tell|give|show|convert|calculate|find|does|do|is|are")
+		isAsking = isAsking || words.Opens("what|how|which|can|could|tell|give|show|convert|calculate|find|does|do|is|are|put|work") ||
+			words.Opens("i|we need|want|would") && words.Count(lex.Number) == 0
 		isLast := len(r.ts[end:].Trim(sentenceEnds)) == 0
 		hasAsked = hasAsked || isAsking
 		switch {
@@ -120,8 +154,8 @@ func (r *reader) clauses() []clause {
 
 // isSetting says whether a clause with no number only tells who is asking, or heads a list.
 func isSetting(words lex.Tokens, next lex.Token) bool {
-	isHeading := next.Is(":") && len(words) <= 3 && !words.Any(prepositions)
-	return isHeading || words.Any(firstPerson) && !words.Has("i|we need|want|would", "need|want|like a|an|some") && !words.At(1).Is("me", "us", "it") ||
+	isHeading := next.Is(":", ",") && words.Opens("for") || next.Is(":") && len(words) <= 3 && !words.Any(prepositions)
+	return isHeading || words.Any(firstPerson) && !words.Has("need|want|like a|an|some") && !words.At(1).Is("me", "us", "it") ||
 		strings.HasSuffix(words.At(0).Text, "ing") && words[0].Kind == lex.Word && !IsKeyword(words[0].Text) && !words.Opens("according|using")
 }
 
@@ -129,29 +163,47 @@ func isFunctionWord(t lex.Token) bool {
 	return t.In(pronouns, determiners, prepositions, auxiliaries)
 }
 
-func (r *reader) inPremise(at int) []string {
+// inPremise is told whether the request has at most one amount, and whether the clause has none.
+func (r *reader) inPremise(at int, isAlone, isSetting bool) []string {
 	t := r.ts[at]
+	_, isMoney := currency.At(r.ts, at)
 	switch {
-	case isFunctionWord(t), t.Is("only") && r.ts.At(at+1).In(auxiliaries), t.Is("-") && t.Gap == "" && r.ts.At(at-1).Kind == lex.Word && r.ts.At(at+1).Kind == lex.Word:
+	case isFunctionWord(t), r.repeatsUnit(at), t.Is("-") && t.Gap == "" && r.ts.At(at-1).Kind == lex.Word && r.ts.At(at+1).Kind == lex.Word:
 		return []string{narrated}
-	case t.Kind != lex.Word || t.In(bearing) || r.qualifiesAmount(at), t.Is("left") && !r.ts.At(at+1).In(pronouns):
+	case t.Kind != lex.Word || t.In(functionWords) || t.In(relating) && !isAlone && !isSetting:
 		return nil
 	case neutral[t.Text] != "":
 		return []string{narrated, neutral[t.Text]}
 	case !r.isNoun(at):
+		isPlain := !isMoney && units()[t.Text] == nil && subunits[t.Text] == nil && !isCalendarWord(t.Text) && !r.isNumeral(at)
+		if isPlain && (isAlone || !IsKeyword(t.Text)) {
+			return []string{narrated, vague}
+		}
 		return nil
 	case t.IsCapitalized() && at > 0 && !r.ts[at-1].In(sentenceEnds):
 		return []string{narrated, naming}
-	case r.inNounPhrase(at):
+	case isSetting || r.inNounPhrase(at):
 		return []string{narrated}
 	}
 	return []string{narrated, vague}
 }
 
+// repeatsUnit spots a unit or a currency with no amount that the request names again: "my scale shows pounds".
+func (r *reader) repeatsUnit(at int) bool {
+	for _, m := range r.mentions {
+		isSame := func(other currency.Mention) bool { return other.Code == m.Code && other.Start != m.Start }
+		if m.Start <= at && at < m.End && m.Amount == "" && !r.ts.At(m.Start-1).Is("per", "a", "an") && !r.definite[m.Start] && slices.ContainsFunc(r.mentions, isSame) {
+			return true
+		}
+	}
+	u := units()[r.words[at]]
+	return u != nil && r.ts.At(at-1).Kind != lex.Number && !r.ts.At(at-1).Is("a", "an") && slices.ContainsFunc(r.words[at+1:], func(word string) bool { return units()[word] == u })
+}
+
 // inQuestion passes over what points back at the premises, and a purpose such as "for my books".
 func (r *reader) inQuestion(at int) []string {
 	t := r.ts[at]
-	isThing := !t.In(bearing) && !r.qualifiesAmount(at) && (r.isNoun(at) && !t.IsCapitalized() || neutral[t.Text] != "")
+	isThing := !t.In(relating) && (r.isNoun(at) && !t.IsCapitalized() || neutral[t.Text] != "")
 	isRepeated := slices.ContainsFunc(r.words[:at], func(word string) bool { return singular(word) == singular(t.Text) })
 	isOwn := r.ts[max(at-3, 0):at].Has("for|on|in|to my|our") || r.followsCash(at) && r.ts[:at].Has("a|an|my|our|this")
 	if isFunctionWord(t) || isThing && (isRepeated || isOwn) {
@@ -170,12 +222,8 @@ func (r *reader) qualifiesAmount(at int) bool {
 	if r.followsCash(at) {
 		return t.IsCapitalized() || len(t.Text) < 3 || !strings.ContainsAny(t.Text, "aeiouy")
 	}
-	return r.ts.At(at-1).Kind == lex.Number && !r.isDatePart(at-1) ||
+	return r.ts.At(at-1).Kind == lex.Number ||
 		slices.ContainsFunc(r.mentions, func(m currency.Mention) bool { return m.End == at && m.Coin && neutral[t.Text] == "" })
-}
-
-func (r *reader) isDatePart(at int) bool {
-	return slices.ContainsFunc(Dates(r.ts, r.now), func(p Period) bool { return p.From <= at && at < p.To })
 }
 
 // inNounPhrase says whether an unknown word stands where a verb cannot.

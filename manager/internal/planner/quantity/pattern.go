@@ -189,8 +189,8 @@ type chart struct {
 	// known is indexed by position and symbol.
 	known []*[]match
 	told  map[int][]*telling
-	// passable holds the cues of each token that may be passed over as narration. At first none may.
-	passable [][]*fact
+	// narration is nil until the request has failed to be read without it.
+	narration *narration
 	// at lists, for each position, the numbers of the word and the terminals that stand there.
 	at [][]int
 }

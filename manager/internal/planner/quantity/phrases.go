@@ -22,7 +22,12 @@ var phrases = map[string][]rule{
 		Cash:Budget budget
 		Me? paid|pay|paying (with | using) a? Cash:Tendered bill|note?
 		Me? (handed|gave (over | them|him|her | Thing)? a? Cash:Tendered bill|note?)
-		there is|are another Asset:Value @item
+		another Asset:Value @item
+		Measure:Value (per|a|each) Noun
+		Cash:Value gross
+		on Day:Value
+		Owner? (pre -? ChargeWord | gross|original|list|full) (Income | Priced | amount) Copula Sum:Value @before @told
+		Me? (cash|cashing|cashed out) Asset:Value @told @receiving @priced
 		Hours:Value
 		(is|was dated | dated) Day:Value
 		Equation:Value @asked
@@ -58,10 +63,10 @@ var phrases = map[string][]rule{
 	"Listed":   sayings("Item:item Comma Item:item {Comma Item:item} | Plain:item Plain:item Plain:item {Comma? Plain:item}"),
 	"Holdings": sayings("Holding (Comma | +|plus) Holding {(Comma | +|plus) Holding}"),
 	"Holding":  sayings("(Asset:Value | Stake:Value | Entry:Value) @item (in|of? cash)?"),
-	"Me":       sayings("i|we|you also|only|now|still?"),
+	"Me":       sayings("i|we|you have|had? also|only|now|still?"),
 	"Has":      sayings("have|had|hold|own|got | have got | am|are holding"),
 	"Kept":     sayings("in my|our|a Purse | saved"),
-	"Purse":    sayings("crypto? portfolio|wallet|holdings|bag|stack|account|savings"),
+	"Purse":    sayings("crypto? portfolio|wallet|holdings|bag|stack|account|savings|position|stake"),
 	"Owner":    sayings("a|an|my|our|this|that|these|those|his|her|their | The"),
 	"Copula":   sayings("is|was|are|were|:|= | comes|came to | totals"),
 	"Priced": sayings(`
@@ -81,8 +86,8 @@ var phrases = map[string][]rule{
 		what temperature|weight|distance|length|height|speed|size (is | would) Pronoun be? @asked
 		Currency:In value|equivalent @priced
 		(how many Unit:In (to go | are? left | away is Pronoun | until then | from now is Pronoun) | how long (to go | until then)) @Ask @until @asked
-		how long (is|was Pronoun | Would Me work) @Ask @length @asked
-		(when is it due | what is? (due|end|expiry|delivery|return date | deadline) | due date | when does it end|expire) @dated @asked
+		how long (is|was Pronoun | Would Me work)? @Ask @length @asked
+		(when is it due | what date is it due | what is? (due|end|expiry|delivery|return date | deadline) | due date | when does it end|expire) @dated @asked
 		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch | have bought|got|gotten|fetched) me|us? @asked @receiving
 		= qmark Target:In @asked
 		Exchange between|of|for|from|on? Side:Value (and|to|into|vs|for|against|in|/|with) Side:In @exchange
@@ -108,6 +113,11 @@ var phrases = map[string][]rule{
 		Fiat:Value @apart Comma Fiat:Value @apart {Comma Fiat:Value @apart} in|to|against Targets
 		(on|for|at | as of|at | back on)? Date:On
 		in|during Date:On
+		at Date:On exchange? rate|rates|price|prices
+		at that|this rate|price @Rated
+		(on? that day|date | back then | at that? time) @Then
+		how many Unit:In (ago (was|is) Pronoun | has it been [since then] | have passed [since then] | since then) @Ask @since @asked
+		(what | how much) is|was|would (limit|amount|figure|equivalent|weight|distance|temperature|height|speed|size|length) be? Trailing @asked
 		is|are Sum:Value still|now? worth|trading|priced? (above|over | more|higher|greater than) Amount:Limit @above yet|still? @priced
 		is|are Sum:Value still|now? worth|trading|priced? (below|under | less|lower|cheaper than) Amount:Limit yet|still? @priced
 		(how many | number of | count)? Unit:In Passed? Span:Value @asked
@@ -146,7 +156,7 @@ var phrases = map[string][]rule{
 		@Ask @worth (cost|costs me|us? [of|for | to buy] | to buy) @priced @paying
 		@Ask @worth (trading|going|selling|sitting|standing|priced at|for? | doing | at End) @priced
 		@Ask @worth where is Coin:Value at @priced
-		@Ask @worth (what | how much) Would Me (expect to)? get|receive back? [for|from] @priced @receiving @asked
+		@Ask @worth (what | how much) Would Me (expect to | actually)? get|receive back? [for|from|on] @priced @receiving @asked
 		@Ask @worth (how much | what) is|are|would|will my|our (Purse | Coin:coin Purse? | position|investment|coins|shares) be? worth @priced @asked
 		@Ask @worth my|our Purse? total? (value|worth) @priced
 		@Ask @worth total? value of my|our Purse @priced
@@ -165,21 +175,26 @@ var phrases = map[string][]rule{
 		how much|many Target:In (is|are | Would Me have) left|remaining @Ask @left @receiving @asked
 		@Ask @owed (what is my? | my | how much)? change [Would Me get back?] End @asked
 		@Ask @worth my|our net worth @priced
-		@Ask @total (what | how much) Would Sum:Value Thing? cost me|us? @paying @asked
+		@Ask @worth (what | how much) Would Sum:Value Thing? cost me|us? @paying @priced @asked
 		how many Unit:In Would Me (get paid for | work) @Ask @length @asked
+		@Ask @original what was it (full price | originally | before (sale | ChargeWord)) @asked
 		@Ask @total (where | what) Would (it | price) (end up | land | be End) @asked
 		@Ask @total (what | how much) (arrives|lands | Would they get|receive) @receiving @asked
 		@Ask @total total? Thing? time @asked
-		@Ask (average|mean|avg) @avg [of|for]
-		@Ask (median @median | highest|maximum @max | lowest|minimum @min | range @range) [of|for]
+		@Ask (average|mean|avg | arithmetic mean|average) @avg [of|for] [Thing :]
+		@Ask (median @median | highest|maximum @max | lowest|minimum @min | range @range) [of|for] [Thing :]
 		@Ask @original @Net (what | how much) (Would Me (need|have to)? | to) (invoice|charge|bill|send | ask for) [to|so Me? (keep|get|receive|net|clear | end up with)] @asked
 		@Ask @original gross (amount|pay|salary|income) End
 		@Ask @original what (was|were it|they | did it|they (use|used to)? cost) (before|originally) End @asked
 		@Ask @original what did it|they use|used to cost|be @asked
 		@Ask @left (rest|remainder | my? remaining balance|amount) @receiving
 		@Ask @each (what | how much|many) Would (each person|friend? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
-		@Ask @each Unpriced (each | apiece | per|each person|head | for each person? | each person? share | my share|part)
-		@Ask @original (original|initial|starting|old|full|regular|net|base|taxable | pre -? ChargeWord) (price|cost|amount|value|bill|number | Income | Again) [of|for]
+		@Ask @each Unpriced (each | apiece | per|each person|head | for each person? | each person? share | my share|part|cut)
+		@Ask @original (original|initial|starting|old|full|regular|list|sticker|base|taxable | pre -? ChargeWord) (price|cost|amount|value|bill|number|total|figure | Income | Again) [of|for]
+		@Ask @original net price|cost|amount|value|figure [of|for] @net
+		@Ask @worth net? proceeds [of|from|on] @receiving @priced
+		EachHeld (PercentWord? share|weight|weights|allocation|split | PercentWord) (of|for|in each AnyOne? | is each) [by value] @asked
+		Currency:In? per (Again | person|head) @Ask @each
 		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
 		@Ask @original (originally | price|cost|amount|value? before End | net End)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
@@ -191,10 +206,10 @@ var phrases = map[string][]rule{
 		@Ask @charge (how much is)? ChargeName:name (itself|alone | part|portion|component) [on|of] @asked
 		@Ask @portion Share @asked`),
 	"Share": sayings(`
-		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total) (is|are in? | does|do) Held (make up | represent)?
+		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total | value) (is|are in? | does|do) Held (make up | represent)?
 		what|which (PercentWord | share) (is in? | does) Held (make up)? [of my|our? (Purse | total)]
 		my? Held (share|allocation|weight|weighting | PercentWord) [of|in my|our|a? (Purse | total) of|with?]
-		(share|weight | PercentWord) of|in Held [in my|our|a? Purse of|with?]`),
+		(PercentWord? share|weight | PercentWord) of|in Held [in my|our|a? Purse of|with?]`),
 	"Held": sayings("(not @not in?)? my? (Currency:coin | cash @cash)"),
 
 	"Adjustment": sayings(`
@@ -205,20 +220,20 @@ var phrases = map[string][]rule{
 		@Charge @fee (Owner? (Thing | bank|exchange|platform|card|network) | they|it) charge|charges|take|takes|keeps Size
 		@Charge @add (add|adding|apply|put|leave|tip) Levy (to|on|onto | on top of) Sum:Value
 		@Charge @add add|adding ChargeName:name to Sum:Value at Percent:size
-		@Charge @remove (remove|strip|deduct|subtract|take | back|take out) Levy (from|off | out of) Sum:Value
-		@Ask @charge @Charge Levy on|for|of Sum:Value
-		@Ask @charge @Charge ChargeName:name on|for Sum:Value (at | at a? rate of | if it is) Percent:size
+		@Charge @remove (remove|strip|deduct|subtract|take | back|take out) Levy (from|off | back? out of) Sum:Value gross?
+		@Ask @charge @Charge Levy on|for|of Sum:Value net?
+		@Ask @charge @Charge ChargeName:name on|for Sum:Value net? (at | at a? rate of | if it is) Percent:size
 		@Ask @charge @Charge @tip tip Percent:size on|for Sum:Value
 		@Charge Way? a? Percent:size (plus|+|and) Cash:flat ChargeName:name
 		@Ask @charge @Charge a? Percent:size (plus|+|and) Cash:flat ChargeName:name on|for Sum:Value
-		@Charge @fee (Owner? Changer | they|it) (charge|charges @with | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] out|off? first?
+		@Charge @fee (Owner? Noun? Changer | they|it) (charge|charges @with | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] (out|off (of it)? | of|on each|every (Thing | sale|payment|transaction))? first?
 		@Charge (adds|add|adding @add | takes|take|keeps|deducts @subtract | charges|charge|charging) Levy
 		@Charge @subtract Levy (comes|come off|out | is? (taken out|off | deducted|withheld)) first?
 		@Charge ChargeName:name here|there? is|was Size
 		@Charge (my|our? ChargeName:name rate? is|was|: | there is a? ChargeName:name of | at a? ChargeName:name rate of) Size
 		@Charge (there is | Me have|get|got|pay | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
 		@Charge @tip (Me (want | would like)? to? tip|leave | tipping) Size
-		@Charge @discount Way? (is|are|r|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size off [sale|reduced|discounted price | that]
+		@Charge @discount Way? (is|are|r|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size knocked|taken? off [sale|reduced|discounted price | that]
 		@Charge @discount (take|taking|knock | Me get|got) an? extra|additional|further|another? Size off Pronoun?
 		@Charge @discount (is|was)? (discounted|reduced | marked down) by? Size
 		@Charge @markup is|was? marked up by? Size
@@ -238,17 +253,25 @@ var phrases = map[string][]rule{
 		Splitting Sum:Value in|by|into|at? a? ratio? of? Ratio
 		Figure:Split People are? share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
 		Figure:Split ways
+		Party:Split (People | Noun) @unsaid
+		(we are?)? (split|splitting|share|sharing) Pronoun? Evenly? @shared
+		@Step (with|minus|less) a? (Measure:minus | Tenor:minus) unpaid? lunch? break
+		@Step due|payable|expires|ends? in? Measure:plus (later | after that|then)
+		@Step due|payable|expires in|within Measure:plus
+		@Step terms? net Days:plus
+		@Step payment? terms are|of|:? Measure:plus
+		@Step plus Figure:plus more @spent
 		@Step Joined Step
 		Me? sold|spent|lost Fraction:Part of my|our Coins:Value`),
 	"Way": sayings(`
 		(plus|+|add|adding|apply | Me add) @add
 		(minus|-|less|subtract|deduct|deducting | after deducting | net of) @subtract
-		after paying|adding|applying? @after
+		after (paying|adding|applying|using|getting|taking | Noun)? @after
 		with|at|using @with
 		(including|incl|inc|includes|include | which|that|it includes | inclusive of) .? @including
 		(before|excluding|excl|ex|without) .? @before`),
 	"Levy": sayings(`
-		a|an? extra|additional|further|another|flat? Size in|for? ChargeName:name rate? (included @including | on top @add | added @add)?
+		a|an? extra|additional|further|another|flat? Size (in|for | Noun)? ChargeName:name rate? (included @including | on top @add | added @add)?
 		a|an? ChargeName:name rate? of|at? Size`),
 	"Size":       sayings("(Percent:size | Cash:size | Figure:size)"),
 	"ChargeWord": sayings("tax|taxes|vat|gst|tip|discount|fee|fees|markup|increase|raise|coupon | sales tax"),
@@ -259,11 +282,7 @@ var phrases = map[string][]rule{
 	"Step": sayings(`
 		(plus|+|add|adding) another? Product:plus [to Pronoun]
 		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
-		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave|give away?) another? Product:minus (of it|them|that)? [on|to Owner? Thing] @spent
-		(with|minus|less) a? Measure:minus unpaid? lunch? break
-		(due|expires|ends)? in? Measure:plus (later | after that|then)
-		(due|expires) in Measure:plus
-		terms? net Days:plus
+		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave away? | give away) another? Product:minus (of it|them|that)? [on|to Owner? Thing] {Comma Cash:minus on Owner? Thing} @spent
 		Me? sold|spent|lost Fraction:minus of it|them|that @spent
 		Me? owe (Owner Thing)? Asset:minus @debt
 		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Coins:plus | Figure:plus more Coin:coin) @spent
@@ -282,10 +301,11 @@ var phrases = map[string][]rule{
 
 	"Trade": sayings(`
 		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered|grabbed | picked up | went? long | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
+		@Purchase Coins:what (at|@) Price @implied
 		@Short @Purchase Me? went|am? short|shorted Lot Terms
-		@Purchase my? average? (entry | cost basis | buy|purchase|entry price) (is|was|of|at|:)? Price [on|for Lot]
+		@Purchase my? average|avg? (entry | entry price | cost basis | buy|purchase|entry price) (is|was|of|at|:)? Price [on|for Lot]
 		@Purchase Lot with|at an|a? average? (entry | cost basis | cost | buy|purchase|entry price) of? Price
-		@Purchase [Me had|have?] (invested|put|invest|spent|putting|investing|threw) Cash:cost in|into|on Coin:what Terms?
+		@Purchase [Me had|have?] (invested|put|invest|spent|putting|investing|threw) Cash:cost [of my Noun? Noun? money|savings] in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
 		@Purchase Cash:cost (invested in | of | in | worth of) Coin:what bought? Terms
 		@Purchase Me? paid Cash:cost (in? total)? for Lot
@@ -302,6 +322,7 @@ var phrases = map[string][]rule{
 		@Ask Gain [on|from it|that|this|them? trade|investment|position?]
 		@Ask Gain on|from|for Asset:Value @item
 		how many Currency:In @Ask Would Me (gain|make|earn @profit | lose @loss) [on|from] @asked
+		how many Currency:In @Ask (have Me made|gained @profit | am i up @profit | have Me lost @loss | am i down @loss) @asked
 		how many Currency:In @Ask @profit profit (is that | have Me made) @asked
 		@Ask @average my|our? (average|avg|mean) (cost|price|entry | buy|purchase|entry price | cost basis) [per (Coin:coin | coin|share|unit)]
 		@Ask @average my|our? break even price?
@@ -339,17 +360,17 @@ var phrases = map[string][]rule{
 		what PercentWord (did|have Me lose|lost | am i down) @loss @return @asked`),
 
 	"Supposition": sayings(`
-		@Price Mover (is|was|were|= | is|was|were at|worth | costs|hits|hit|reaches|reached|at | trades|trading at | is trading at | Goes to | were to hit|reach) now? at? Price
+		@Price Mover (is|was|were|= | is|was|were at|worth | costs|hits|hit|reaches|reached|touches|at | trades|trading at | is trading at | Goes to | were to hit|reach) now? at? Price
 		@Price (at|@|with) (a? price of)? Price
 		@Price at|with a? Coin:coin price of Price
 		@Price at Cash:price Coin:coin
-		@Price (at | at a? rate of | rate is | using | gives|offers|offering|offered|quoted me|us?) Cash:price (per|/ | to|for a|an?) Fiat:coin
+		@Price (at | at a? rate of | rate is | using | gives|giving|offers|offering|offered|quoted me|us?) Cash:price (per|/ | to|for a|an?) Fiat:coin
 		@Price (AnyOne | a|an)? Fiat:coin (is|=|equals|buys | is worth) Cash:price
 		@Price at|with|using a|an? exchange? rate of Figure:rate
 		@Price exchange? rate is Figure:rate
 		@Move Mover? Movement
 		@Move after (rising|growing|increasing|gaining|jumping | going up | (falling|dropping|losing|declining|shrinking | going down) @down) by? Percent:size
-		@Move (up | down @down) (another|further)? Percent:size
+		@Move Coin:coin? (up | down @down) (another|further)? Percent:size
 		@Move (after|with) a|an? Percent:size (drop|fall|crash|dip|decline @down | rise|gain|rally|pump|jump) [in Coin:coin]`),
 	"Mover": sayings(`
 		AnyOne? Coin:coin PriceWord?
@@ -358,7 +379,7 @@ var phrases = map[string][]rule{
 		it|they|price|value | its price|value | my|our? (Again | Sumword | Income)`),
 	"Goes": sayings("goes|went|go|gets|got|moves|rises|rose|climbs|jumps|pumps|drops|dropped|falls|fell|crashes|dips up|down|back?"),
 	"Movement": sayings(`
-		(were to)? (Up | Down @down) by? another|further? (Percent:size | Cash:size)
+		(were to)? (Up | Down @down) by? another|further? (Percent:size | Cash:size | Fraction:size)
 		(doubles|doubled|double) (in price|value)? @double
 		(triples|tripled|triple) (in price|value)? @triple
 		(halves|halved | drops|falls by half | loses half) (in price|value | of? its value)? @halve
@@ -367,22 +388,28 @@ var phrases = map[string][]rule{
 	"Down": sayings("drops|dropped|drop|falls|fell|fall|loses|lost|decreases|decreased|declines|declined|crashes|crashed|dips|sinks|tanks|dumps|shrinks|depreciates | goes|went|go|is|going down"),
 
 	"Change": sayings(`
-		Changer? (Up | Down | went|goes|go|changed|changes|moved|moves|going | has|have gone|risen|grown|fallen up|down? | was|is raised|cut|reduced)? from Sum:From When? up|down? to Sum:To When?
+		Changer? (Up | Down | went|goes|go|changed|changes|moved|moves|going | has|have gone|risen|grown|fallen up|down? | was|is? (raised|cut|reduced|discounted | marked up|down))? from Sum:From When? up|down? to Sum:To When?
+		up|down from Sum:From to Sum:To
 		Sum:From (to | - > | →) Sum:To
 		(original|old|regular|initial|starting|previous price|value|cost Copula? Sum:From) Stop? and? new|sale|final|current|discounted|ending price|value|cost Copula? Sum:To
 		Changer is|are Sum:To When? ,? up|down from Sum:From When?
 		between Sum:From and Sum:To
+		(was|were | used to be|cost) Sum:From When?
+		(now is|are|costs|at? | is|are|costs now) Sum:To
 		(up|down | Up | Down)? to Sum:To from Sum:From
 		Sum:To (this year|month|week|quarter | now|today) ,? (vs|versus|against | compared to|with | up|down from | and|but? was|were?) Sum:From (last year|month|week|quarter | before)
 		Sum:From (last year|month|week|quarter | before) Stop? and|but? (Sum:To (this year|month|week|quarter | now|today|after) | now Sum:To)
 		Sum:From in Date:period (Stop? and? | to|vs|versus) Sum:To in Date:period
 		Sum:To in Date:period ,? (vs|versus | up|down from | compared to|with) Sum:From in Date:period
+		Sum:To this year|month|week|quarter Stop? last year|month|week|quarter it was Sum:From
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
 		@Ask Difference [of|in|for]
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
 		by? how many Currency:In @Ask @change @amount has|have|did Sum:Value (changed|change|moved|move|gained|gain|risen|rise|lost|fallen|dropped | gone|go up|down) @asked
 		@Ask @change @amount how much more|less is|are Sum:Value worth now|today? than Date:Since @asked
+		@Ask @change is? Coin:Value up or down @asked
+		and? by how much End @asked
 		@Ask @change is|has|did Sum:Value gone|go? (up|down | up or down) @asked
 		@Ask @change (price? change|move|movement|performance) [of|in|for]
 		(since | compared to|with | vs|from) Date:Since
@@ -392,7 +419,7 @@ var phrases = map[string][]rule{
 	"Changer": sayings("Owner? Noun? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
 	"When":    sayings("last|this year|month|week|quarter | now|today|yesterday|before"),
 	"Difference": sayings(`
-		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | yoy|qoq? growth rate? | increase|change|growth PercentWord | rate of growth|change|increase) @change
+		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | yoy|qoq? growth rate? | increase|change|growth|hike|rise PercentWord | as a PercentWord increase|rise|change | rate of growth|change|increase) @change
 		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise|jump|hike|gain) is|was that|this|it) @change @asked
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
@@ -401,7 +428,7 @@ var phrases = map[string][]rule{
 		(cagr | compound? annual|annualized|yearly growth|return rate?) @annual`),
 
 	"Interest": sayings(`
-		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value (Kept | in|into a|an|my (savings account | fund|cd|bond | index fund))? | Cash:Value invested|deposited|investment|deposit | Owner? investment|deposit of|is? Tag:Value) @grows
+		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value (Kept | in|into a|an|my (savings account | fund|cd|bond | index fund))? | Cash:Value invested|deposited|investment|deposit | Owner? (investment|deposit|fd | fixed deposit) of|is? Tag:Value) @grows
 		principal amount? (of|is|=|:)? Tag:Value
 		interest? rate (of|=|:)? Percent:Rate Yearly?
 		time|term|period (of|is|=|:)? Measure:Term
@@ -418,13 +445,15 @@ var phrases = map[string][]rule{
 		@Method with? Often compounding
 		@Method (with|at|using)? @simple simple interest?
 		@Method with|using compound interest
+		Me (pay nothing | make no payments | leave it alone|untouched?) for Measure:Term
+		@Ask @total what Would my? balance be @asked
 		(for|over|after|in|, | left|invested for) Measure:Term
-		@Ask @interest (how much)? total? (@simple simple | @compound compound)? interest (earned|paid|due | Would Me earn|pay|get|make|owe | Would it earn | is earned|paid)? [on|for|of] @asked
+		@Ask @interest (how much)? total? (@simple simple | @compound compound)? interest (earned|paid|due | Would Me earn|pay|get|make|owe | Would it earn | Would Me earned|made | is earned|paid)? [on|for|of] @asked
 		@Ask @total (future|final|ending|maturity value|balance|amount [of|on] | my? balance | grow|grows to | become|becomes | amount to)
 		@Ask @principal (how much | what) (Would Me | must Me | Would Me need|have to) (deposit|invest|save | put in|away|aside?) now|today? to (have|get|reach | end up with) @asked
 		@Ask @principal present value of
 		@Ask @interest how much of (Pronoun | final? balance|amount|total) (is | will be) interest @asked
-		@Ask @interest interest alone|only
+		@Ask @interest (interest earned? alone|only | only interest)
 		@Ask @interest how much interest alone|only? Would Sum:Value earn|make|generate|accrue @asked
 		@Ask @payment (my|our? monthly loan|mortgage? payment|payments|repayment|repayments|instalment|installment | emi) [on|for|of]
 		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
@@ -445,10 +474,10 @@ var phrases = map[string][]rule{
 		compare price|prices of @priced @asked
 		Dash
 		then @then
-		hey|hi|hello|ok|okay|well|um|uh|oh|yo|thanks|thx|ty|cheers|alexa|siri|olly|souk|bro|dude|mate|lol|rn|atm|quick|quickly|roughly|approximately|approx
+		hey|hi|hello|ok|okay|well|um|uh|oh|yo|thanks|thx|ty|ta|cheers|alexa|siri|olly|souk|bro|dude|mate|lol|rn|atm|quick|quickly|roughly|approximately|approx
 		thank you | thanks a lot | thanks in advance | hi|hey|hello there | good morning|afternoon|evening | quick|math|maths question | quick AnyOne | sorry | excuse me
 		suppose|assume|assuming|imagine|say|supposing|given that? | let us say | what if
-		from here | at that|this rate|price
+		from here
 		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
 		(what | how much) money? (Verb Referent? | @asked) @asked
 		how many|long|far|tall|heavy|hot|cold is|are Referent? @asked | how is|does @asked | how many @asked
@@ -466,7 +495,7 @@ var phrases = map[string][]rule{
 		Request @asked
 		(equal|equals|equivalent to|of? | makes|make | come|comes to | works|work out to|at?) Pronoun? @asked
 		answer|result|solution to|of|for? @asked
-		convert|converts|converting|exchange|exchanges|swap|express|write (Pronoun | from | at)? @converted @asked
+		convert|converts|converting|exchange|exchanges|swap|express|write|put (Pronoun | from | at)? @converted @asked
 		change|turn Leading @converted @asked
 		would|will get|give|fetch me|us @receiving
 		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
@@ -475,7 +504,7 @@ var phrases = map[string][]rule{
 	"Verb":     sayings("is|are|does|do|would | will @future | was|were|did @past"),
 	"Referent": sayings("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),
 	"Request": sayings(`
-		tell|give|show|get me|us | let me|us know | know|see|check|get|find|fetch|provide|do|have | find|work|figure out | look up
+		tell|give|show|get me|us | tell|give|show | let me|us know | know|see|check|get|find|fetch|provide|do|have | find|work|figure out | look up
 		calculate|calc|compute|evaluate|solve|determine|simplify|estimate | help me calculate|with|solve?`),
 }
 

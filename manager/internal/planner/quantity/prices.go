@@ -53,7 +53,7 @@ func (s *story) suppose(held value) bool {
 			continue
 		}
 		// "Bitcoin fell 20%" may be news, and then today's price has it already.
-		if known == nil && !s.ts.Has("if|suppose|supposing|assume|assuming|imagine|say|after|with|when") {
+		if known == nil && !s.ts.Has("if|suppose|supposing|assume|assuming|imagine|say|after|with|when", "from here") {
 			return false
 		}
 		if known == nil {
@@ -160,6 +160,7 @@ func (s *story) finish(v value) value {
 		return value{}
 	}
 	if date := s.value("On"); date.ok() {
+		s.take("Then")
 		v = onDay(v, s.pastDay(date)).when(v.t.has(opExchange))
 	} else if s.cues["past"] && v.t.op == opExchange && !s.says("Purchase") {
 		s.ask("Which day's price is wanted?")

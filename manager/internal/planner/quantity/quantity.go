@@ -68,7 +68,7 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	c := newChart(r)
 	best, found := c.likeliest()
 	if !found && r.ts.Count(lex.Number) > 0 {
-		c.passable, c.told = r.narration(), map[int][]*telling{}
+		c.narration, c.told = r.narration(), map[int][]*telling{}
 		best, found = c.likeliest()
 	}
 	if c.effort > maxEffort { // A reading that was not reached may have been another.

@@ -37,6 +37,9 @@ func newReader(tokens lex.Tokens, context Context) *reader {
 	r.now = context.Now.UTC()
 	hasThe := false
 	for _, t := range splitMetres(splitScales(splitPairs(tokens.Drop(asides...)))) {
+		if t.Is(".") && r.ts.Last().Is("rs") {
+			continue
+		}
 		if t.Is("the") {
 			hasThe = true
 			continue
@@ -181,7 +184,7 @@ func (r *reader) isForecast() bool {
 		return false
 	}
 	isPriced := r.ts.Has("price|worth|cost|value|reach|hit|up|down|rise|fall", "how much|high|low")
-	return r.ts.Has("predict|prediction|predictions|forecast") || isPriced && !r.ts.Has("if") &&
+	return r.ts.Has("predict|prediction|predictions|forecast") || isPriced && !r.ts.Has("if|suppose|supposing|assume|assuming|say") &&
 		(r.ts.Opens("will") || slices.ContainsFunc(Dates(r.ts, r.now), func(p Period) bool { return p.Future }))
 }
 

@@ -10,7 +10,7 @@ import (
 
 // cues are the roles that only colour a request: whether it asks or tells, whether money is paid or received. Every
 // other fact must be taken by a solver.
-var cues = strings.Fields("asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair its charged narrated vague naming")
+var cues = strings.Fields("asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair its charged shared narrated vague naming")
 
 // statement is a fact with its details. Reading a detail removes it, so that what no solver read is left over.
 type statement struct {
@@ -111,6 +111,9 @@ func (s *story) says(roles ...string) bool {
 
 // isSpent says whether all that the request states has been used.
 func (s *story) isSpent() bool {
+	if len(s.prices) > 0 {
+		s.take("Rated")
+	}
 	for _, price := range s.prices {
 		if !price.used {
 			return false

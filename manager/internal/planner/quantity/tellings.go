@@ -51,13 +51,14 @@ func (c *chart) tellings(at int) []*telling {
 	}
 	for _, name := range []string{"Phrase", "Glue"} {
 		for _, m := range c.parse(theGrammar().symbols[name], at) {
-			if m.end > at && c.effort <= maxEffort {
+			isMisplaced := c.narration != nil && c.narration.tells[at] && !c.ts[at:m.end].Has("what|how") && slices.ContainsFunc(m.facts, func(f *fact) bool { return f.role == "Ask" })
+			if m.end > at && !isMisplaced && c.effort <= maxEffort {
 				add(m.facts, m.end, 0)
 			}
 		}
 	}
-	if c.passable != nil && c.passable[at] != nil && c.effort <= maxEffort {
-		add(c.passable[at], at+1, passingCost)
+	if c.narration != nil && c.narration.cues[at] != nil && c.effort <= maxEffort {
+		add(c.narration.cues[at], at+1, passingCost)
 	}
 	slices.SortStableFunc(found, func(a, b *telling) int { return a.cost - b.cost })
 	seen := map[gist]bool{}

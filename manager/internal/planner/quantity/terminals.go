@@ -20,7 +20,7 @@ var terminals = map[string]func(c *chart, at int) []match{
 
 // conditions are the symbols that take no token.
 var conditions = map[string]func(c *chart, at int) []match{
-	"It": readIt, "Them": readThem, "Today": readToday,
+	"It": readIt, "EachHeld": readEachHeld, "Them": readThem, "Today": readToday,
 	"The":      holds(func(c *chart, at int) bool { return c.definite[at] }),
 	"Touches":  holds(func(c *chart, at int) bool { return c.ts.At(at).Gap == "" }),
 	"Modulo":   holds((*chart).isModulo),
@@ -125,7 +125,7 @@ func unitValue(u *unit) value {
 
 func readCurrency(c *chart, at int) []match {
 	m, ok := currency.At(c.ts, at)
-	if !ok || m.Place || m.End == at+1 && readUnit(c, at) != nil {
+	if !ok || m.Place || m.End == at+1 && readUnit(c, at) != nil && !c.ts[at].IsCapitals() {
 		return nil
 	}
 	// A country elsewhere settles a name that several currencies share: "pesos in Chile".
@@ -234,7 +234,8 @@ func readToday(c *chart, at int) []match {
 var functionWords = lex.Words(`not no never none neither nor nobody nothing cannot unless except excepting despite although though
 	whether while whereas because until till instead rather else otherwise either other others another some any every few
 	several most least both such these those whose whom why where who his hers its theirs yours ours various certain
-	might may must shall ought maybe perhaps almost twice thrice double dozens hundreds pairs halves non un anti ex`)
+	might may must shall ought maybe perhaps almost twice thrice double dozens hundreds pairs halves non un anti ex
+		deviation variance error mode percentile`)
 
 func (r *reader) isNoun(at int) bool {
 	t := r.ts.At(at)
@@ -242,13 +243,20 @@ func (r *reader) isNoun(at int) bool {
 		return false
 	}
 	m, isMoney := currency.At(r.ts, at)
-	_, isPart := lex.Denominator(t)
-	_, isScale := lex.Scale(t)
-	return (!isMoney || m.Place) && !isPart && !isScale
+	return (!isMoney || m.Place) && !r.isNumeral(at) && !t.In(operators)
 }
 
+func (r *reader) isNumeral(at int) bool {
+	_, isPart := lex.Denominator(r.ts[at])
+	_, isScale := lex.Scale(r.ts[at])
+	return isPart || isScale
+}
+
+// things are nouns, though the grammar has other uses for them too.
+var things = lex.Words("wallet account card bank exam test room bag stock crypto delivery service order rent dinner lunch meal")
+
 func readNoun(c *chart, at int) []match {
-	return holds(func(c *chart, end int) bool { return c.isNoun(end - 1) })(c, at+1)
+	return holds(func(c *chart, end int) bool { return c.isNoun(end-1) || c.ts.At(end-1).In(things) })(c, at+1)
 }
 
 // readPlural reads what is counted, as a unit.
@@ -281,7 +289,7 @@ func readJoined(c *chart, at int) []match {
 
 // readAgain reads a noun that the request has used before.
 func readAgain(c *chart, at int) []match {
-	if c.isNoun(at) && slices.ContainsFunc(c.words[:at], func(w string) bool { return singular(w) == singular(c.words[at]) }) {
+	if (c.isNoun(at) || c.ts.At(at).In(things)) && slices.ContainsFunc(c.words[:at], func(w string) bool { return singular(w) == singular(c.words[at]) }) {
 		return []match{{end: at + 1}}
 	}
 	return nil
@@ -300,6 +308,17 @@ func readThem(c *chart, at int) []match {
 	}
 	if len(all.facts) < 2 {
 		return nil
+	}
+	return []match{all}
+}
+
+// readEachHeld takes no token: it asks for the share of each holding.
+func readEachHeld(c *chart, at int) []match {
+	all := match{end: at}
+	for _, m := range c.mentions {
+		if m.Amount != "" {
+			all.facts = append(all.facts, &fact{role: "Ask"}, &fact{role: "portion"}, &fact{"coin", unitValue(moneyUnit(m.Code))})
+		}
 	}
 	return []match{all}
 }

@@ -74,6 +74,11 @@ func counting(count, price value) value {
 func solveTrade(s *story, ask *statement) value {
 	var held lot
 	purchases := s.takeAll("Purchase")
+	for _, st := range purchases { // Only a question about a gain makes "2 ETH at $1800" a purchase.
+		if ask != nil && (ask.mentions("profit") || ask.mentions("loss") || ask.mentions("return") || ask.mentions("average")) {
+			st.has("implied")
+		}
+	}
 	if s.coin == nil && len(purchases) > 1 && !s.says("Sale") && slices.ContainsFunc(s.mentions, func(m currency.Mention) bool { return m.Coin }) {
 		cost, proceeds := s.severalCoins(purchases)
 		return s.gain(ask, lot{isCounted: true}, cost, proceeds)
@@ -81,6 +86,14 @@ func solveTrade(s *story, ask *statement) value {
 	// "I sold 2 ETH at $4000 that I bought at $1800"
 	if at := slices.IndexFunc(s.statements, func(st *statement) bool { return st.role == "Sale" }); at >= 0 && len(purchases) == 1 && !purchases[0].mentions("what") && s.statements[at].mentions("what") {
 		purchases[0].details = append(purchases[0].details, fact{"what", s.statements[at].get("what")})
+	}
+	if len(purchases) == 1 && !purchases[0].mentions("what") && s.says("Value") { // "my 25 SOL, with an entry of $172"
+		st := s.take("Value")
+		st.has("item")
+		purchases[0].details = append(purchases[0].details, fact{"what", st.value})
+		if !st.isCoin() {
+			return value{}
+		}
 	}
 	for i, st := range purchases {
 		l, ok := s.readLot(st, lot{coin: held.coin})

@@ -16,7 +16,7 @@ var (
 		find check look fetch calculate compute convert summarize summarise research explain analyze analyse judge add
 		subtract multiply divide double triple halve round do`))
 
-	abbreviations = lex.Words("mr mrs ms dr st jr sr vs inc corp co mt prof")
+	abbreviations = lex.Words("rs incl excl approx mr mrs ms dr st jr sr vs inc corp co mt prof")
 )
 
 // clause is a stretch of a query that asks for one thing.

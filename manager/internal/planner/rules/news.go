@@ -92,7 +92,7 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	if before.Last().Is("new") { // "any new articles"
 		before = before[:len(before)-1]
 	}
-	before, c.limit = takeLimit(before.Drop("up -? to -? date").Drop(limitLeads...))
+	before, c.limit = takeLimit(before.Drop("up -? to -? date", "please|kindly|you share").Drop(limitLeads...))
 	if c.limit == 0 {
 		after, c.limit = takeClosingLimit(after)
 	}
