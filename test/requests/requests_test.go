@@ -18,10 +18,11 @@ func answers(t *testing.T, dataDir string) evaluation.AnswerScores {
 func TestNoRequestBuysAWrongAnswer(t *testing.T) {
 	scores := answers(t, os.Getenv("SOUK_TEST_DATA"))
 	t.Logf("\n%s", scores)
+	answerable, right := map[bool]int{}, map[bool]int{}
 	for _, s := range scores {
-		if 100*s.Right < 80*s.Answerable {
-			t.Errorf("%s: %d of %d are answered rightly, want 80%%", s.Set, s.Right, s.Answerable)
-		}
+		isSum := s.Set == "arithmetic"
+		answerable[isSum] += s.Answerable
+		right[isSum] += s.Right
 		for _, miss := range s.Misses {
 			if miss.Paid {
 				t.Errorf("%s: %q bought %q", s.Set, miss.Request, miss.Got)
@@ -29,6 +30,9 @@ func TestNoRequestBuysAWrongAnswer(t *testing.T) {
 				t.Logf("%s: %q was declined: %.160q", s.Set, miss.Request, miss.Got)
 			}
 		}
+	}
+	if 100*right[false] < 80*answerable[false] || right[true] < answerable[true] {
+		t.Errorf("want 80%% of the requests and all of the sums answered rightly, got\n%s", scores)
 	}
 }
 

@@ -16,7 +16,7 @@ var (
 )
 
 // everyday names are also common words, and so need capitals or other evidence to count as money.
-var everyday = lex.Words(`try mad cop cup pen gel ron php dop npr ars sar bsd crc kes dot link ton near op vet etc uni atom apt
+var everyday = lex.Words(`gram grams try mad cop cup pen gel ron php dop npr ars sar bsd crc kes dot link ton near op vet etc uni atom apt
 	arb pol fil dash algo won real reals crown crowns frank franks sol soles colon lei dong rand avalanche polygon
 	cosmos optimism tron shiba ada dai tia tao mana hype cro ena wif bonk`)
 

@@ -25,8 +25,8 @@ func (s *story) charges(ask *statement, wanted string, start value) []charge {
 	for _, st := range s.takeAll("Charge") {
 		c := charge{name: cmp.Or(st.get("name").name, st.oneOf(tip, discount, markup, tax, fee)), size: st.get("size"), flat: st.get("flat")}
 		c.way = st.oneOf("add", "subtract", "remove", "including", "before", "after", "with")
-		if c.way == "including" {
-			st.has("with") // "with 20% VAT included"
+		if c.way == "including" || c.way == "add" {
+			st.has("with") // "with 20% VAT included", "with 6% tax on top"
 		}
 		at := slices.Index(s.statements, st)
 		c.isAskedFor = at > 0 && s.statements[at-1] == ask

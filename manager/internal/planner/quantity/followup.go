@@ -98,8 +98,8 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	if len(context.Results) == 0 {
 		return nil, false
 	}
-	words := tokens.Trim(lex.Words("and now ok okay so then please instead cheers thanks sorry oh oops wait actually no ? . ! ,"))
-	if words.Opens("do? the? same thing? in") {
+	words := tokens.Trim(lex.Words("and now ok okay so then please instead too next cheers thanks sorry oh oops wait actually no ? . ! ,"))
+	if words.Opens("do? the? same thing|amount? in") {
 		return words[words.Index(lex.Words("in")):], true
 	}
 	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what? if it is|was|were left|invested?", "make it|that", "i mean|meant", "it is|was actually?", "change it|that to", "do|try")
@@ -125,7 +125,7 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	if p := last.Price; p.Symbol != "" && len(fresh) == 1 && fresh[0].kind == "date" && fresh[0].start == 0 && at+fresh[0].end == len(words) {
 		return slices.Concat(lex.Scan("what was "+string(cmp.Or(p.Amount, "1"))+" "+p.Symbol+" in "+p.Currency, lex.Speller{}), words[at:]), true
 	}
-	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" && !tokens.Opens("now") {
+	if len(fresh) != 1 || fresh[0].start > 0 || at+fresh[0].end != len(words) || !isLed && at == 0 && fresh[0].kind != "coin" && fresh[0].kind != "cash" && !tokens.Opens("now|and") && !tokens.Has("instead") {
 		return nil, false
 	}
 	before := lex.Scan(last.Request, lex.Speller{})
@@ -224,6 +224,8 @@ func piecesOf(tokens lex.Tokens, now time.Time) []piece {
 			p.kind, p.end = "percent", i+2
 		case next.Kind == lex.Word && units()[next.Text] != nil && !next.Is("in"):
 			p.kind, p.end = units()[next.Text].dim, i+2
+		case tokens[i+1:].Opens("of us"):
+			p.kind, p.end = "heads", i+3
 		case next.Is("people", "ways", "friends"):
 			p.kind, p.end = "heads", i+2
 		default:

@@ -134,6 +134,9 @@ func solveInterest(s *story, ask *statement) value {
 		period = units()["month"]
 	}
 	if !s.says("Term") && wanted == "interest" && method == nil { // "5% interest on 2000"
+		if !s.ts.Has("%|percent interest") {
+			s.ask("For how long?", s.typed.Raw()+" for 1 year")
+		}
 		return times(rate.value, principal).called("Interest for one period")
 	}
 	periods := term.in(period)

@@ -34,6 +34,8 @@ func solveLedger(s *story, ask *statement) value {
 		return s.chargeAlone(start, charges, ask, paid)
 	case wanted == "worth" && (paid || s.cues["past"]) && start.isCash() && len(charges) > 0: // Before the charge, or after it?
 		return value{}
+	case ask.has("gross") && slices.ContainsFunc(charges, func(c charge) bool { return c.op == "-" }): // What there was before them.
+		return s.original(start, charges).when(!slices.ContainsFunc(charges, func(c charge) bool { return c.way != "after" }))
 	case ask.has("net") && !slices.ContainsFunc(charges, func(c charge) bool { return c.name == salesTax || c.way == "including" }):
 		return s.run(start, charges, "total").when(!slices.ContainsFunc(charges, func(c charge) bool { return c.op != "-" })) // What is left after them.
 	case wanted == "original", wanted != "total" && len(charges) == 1 && charges[0].isUndone(s):
@@ -47,8 +49,8 @@ func solveLedger(s *story, ask *statement) value {
 		return value{}
 	}
 	switch wanted {
-	case "worth":
-		if v.isCoin() && !s.says("In") {
+	case "worth", "total":
+		if v.isCoin() && !s.says("In") && (wanted == "worth" || s.ts.Has("cost|price|value|pay")) {
 			v = worth(v)
 		}
 	case "percent":
@@ -313,6 +315,7 @@ func solvePortfolio(s *story, ask *statement) value {
 			own = append(own, v)
 		}
 	}
+	s.take("Percentage")
 	if !ask.has("portion") || len(own) == 0 || len(all) < 2 || !s.suppose(value{}) {
 		return value{}
 	}

@@ -28,17 +28,17 @@ var (
 
 	// neutral are the grammar's own words that relate no amounts, each with the cue that it gives.
 	neutral = wordsByCue(map[string]string{
-		"paying":    "pay pays paid paying cost costs costing price priced prices bill invoice check tab subtotal rent dinner lunch meal order purchase owe",
+		"paying":    "pay pays paid paying cost costs costing price priced prices bill invoice check tab subtotal rent dinner lunch meal order purchase owe buying",
 		"receiving": "get gets getting receive receives received earn earns salary income wage wages paycheck bonus prize winnings",
 		narrated: `got says said reads shows weighs weighed measures comes came come need needs want wants like going go goes went do doing work
-			having sale keep keeps holds original new old current regular listed list whole home back money cash amount figure number item items product room test exam friend friends
+			having sitting sale keep keeps holds original new old current regular listed list whole home back money cash amount figure number item items product room test exam friend friends
 			card gas service bank platform wallet portfolio holdings bag stack account savings balance payment revenue sales score scores
 			grades marks weight value time trade transfer send sending sent find see know look tell help make making today now still already
 			also hold holding own flat long set check lot area floor garden wall date due kids children partners guests roommates
 			cold hot big good drive drove run ran walk walked bond fund capital crypto delivery network piece place pot route rug size speed spot
 			sticker stock transaction well worked works born height length distance temperature outside shares coins units tokens question index market position field
 			foreign right thanks deposit loan mortgage quote numbers values figures payments people person answer result term`,
-		vague: "give gives gave put putting made makes hit use using start started starting done turn love left",
+		vague: "quoted offered offers offering giving give gives gave put putting made makes hit use using start started starting done turn love left",
 	})
 
 	// operators change a figure, or ask for another role, wherever they stand.
@@ -76,10 +76,18 @@ type narration struct {
 	cues [][]*fact
 	// tells marks the premises of a request that has a question, in which "the original price" asks for nothing.
 	tells []bool
+	// isSetting marks those of them that have no number, in which "into cardano" asks for no conversion.
+	isSetting []bool
+}
+
+// forbids says whether a phrase would ask for something in a premise.
+func (n *narration) forbids(at int, words lex.Tokens, facts []*fact) bool {
+	return n != nil && n.tells[at] && !words.Has("what|how") &&
+		slices.ContainsFunc(facts, func(f *fact) bool { return f.role == "Ask" || f.role == "In" && n.isSetting[at] })
 }
 
 func (r *reader) narration() *narration {
-	n := &narration{cues: make([][]*fact, len(r.ts)), tells: make([]bool, len(r.ts))}
+	n := &narration{cues: make([][]*fact, len(r.ts)), tells: make([]bool, len(r.ts)), isSetting: make([]bool, len(r.ts))}
 	dates, clauses, amounts := Dates(r.ts, r.now), r.clauses(), 0
 	isDate := func(at int) bool {
 		return slices.ContainsFunc(dates, func(p Period) bool {
@@ -98,10 +106,11 @@ func (r *reader) narration() *narration {
 	for _, c := range clauses {
 		for at := c.start; at < c.end; at++ {
 			var cues []string
-			switch n.tells[at] = c.isPremise && hasQuestion; {
+			n.tells[at], n.isSetting[at] = c.isPremise && hasQuestion, r.ts[c.start:c.end].Count(lex.Number) == 0
+			switch {
 			case isDate(at), r.ts[at].In(operators), r.qualifiesAmount(at) && !isDate(at-1) && !isFunctionWord(r.ts[at]):
 			case c.isPremise:
-				cues = r.inPremise(at, amounts <= 1, r.ts[c.start:c.end].Count(lex.Number) == 0)
+				cues = r.inPremise(at, amounts <= 1, n.isSetting[at])
 			default:
 				cues = r.inQuestion(at)
 			}
@@ -144,7 +153,8 @@ func (r *reader) clauses() []clause {
 		switch {
 		case isAsking, isLast && !hasAsked && !words.At(0).In(firstPerson):
 			clauses = append(clauses, clause{start: start, end: end})
-		case words.Count(lex.Number) > 0, isSetting(words, r.ts.At(end)):
+		case words.Opens("transfer|send|buy|pay|sell|withdraw|wire|book|order|move|deposit") && r.ts.Has("my|our|me"): // An errand is no premise.
+		case words.Count(lex.Number) > 0, !r.ts[start].Is("if", "when") && isSetting(words, r.ts.At(end)):
 			clauses = append(clauses, clause{start, end, true})
 		}
 		start = end
@@ -168,7 +178,7 @@ func (r *reader) inPremise(at int, isAlone, isSetting bool) []string {
 	t := r.ts[at]
 	_, isMoney := currency.At(r.ts, at)
 	switch {
-	case isFunctionWord(t), r.repeatsUnit(at), t.Is("-") && t.Gap == "" && r.ts.At(at-1).Kind == lex.Word && r.ts.At(at+1).Kind == lex.Word:
+	case isFunctionWord(t), r.repeatsUnit(at), t.Is("bit") && r.ts.At(at-1).Is("a"), t.Is("-") && t.Gap == "" && r.ts.At(at-1).Kind == lex.Word && r.ts.At(at+1).Kind == lex.Word:
 		return []string{narrated}
 	case t.Kind != lex.Word || t.In(functionWords) || t.In(relating) && !isAlone && !isSetting:
 		return nil

@@ -16,7 +16,7 @@ var phrases = map[string][]rule{
 	"Subject": sayings(`
 		Sum:Value
 		Cash:Value Each @unit
-		@List Listed
+		@List (sold|went for)? Listed
 		(my|these|those)? Figure:Size Noun? (Plural | scores|grades|marks|numbers|values|prices)
 		Owner? Thing? budget (Copula | of)? Cash:Budget @told
 		Cash:Budget budget
@@ -24,7 +24,7 @@ var phrases = map[string][]rule{
 		Me? (handed|gave (over | them|him|her | Thing)? a? Cash:Tendered bill|note?)
 		another Asset:Value @item
 		Measure:Value (per|a|each) Noun
-		Cash:Value gross
+		Cash:Value (gross | net @before | Noun)
 		on Day:Value
 		Owner? (pre -? ChargeWord | gross|original|list|full) (Income | Priced | amount) Copula Sum:Value @before @told
 		Me? (cash|cashing|cashed out) Asset:Value @told @receiving @priced
@@ -85,7 +85,7 @@ var phrases = map[string][]rule{
 		how many|much Target:In will? (arrive|arrives|land|lands | Would (they|he|she | Owner Thing) get|receive) @receiving @asked
 		what temperature|weight|distance|length|height|speed|size (is | would) Pronoun be? @asked
 		Currency:In value|equivalent @priced
-		(how many Unit:In (to go | are? left | away is Pronoun | until then | from now is Pronoun) | how long (to go | until then)) @Ask @until @asked
+		(how many Unit:In (to go | are? left | away is Pronoun | until then | from now|today is Pronoun) | how long (to go | until then)) @Ask @until @asked
 		how long (is|was Pronoun | Would Me work)? @Ask @length @asked
 		(when is it due | what date is it due | what is? (due|end|expiry|delivery|return date | deadline) | due date | when does it end|expire) @dated @asked
 		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch | have bought|got|gotten|fetched) me|us? @asked @receiving
@@ -105,6 +105,9 @@ var phrases = map[string][]rule{
 		difference in Unit:In Span:Value
 		(in|to|into) feet and inches @Height
 		Currency:Value Currency:In @pair
+		Start Measure:Value Unit:In End
+		Start Unit:In in Measure:Value
+		Start Currency:In for Money:Value End
 		is|are Currency:Value strong|weak|high|low against|vs Currency:In @priced
 		Currency:In price|value|equivalent of (Coin:Value | Asset:Value) @priced
 		in Currency:In terms
@@ -155,20 +158,21 @@ var phrases = map[string][]rule{
 		@Ask @worth Current? (price|prices|value|worth|valued|quote) [of|for|on] @priced
 		@Ask @worth (cost|costs me|us? [of|for | to buy] | to buy) @priced @paying
 		@Ask @worth (trading|going|selling|sitting|standing|priced at|for? | doing | at End) @priced
-		@Ask @worth where is Coin:Value at @priced
+		@Ask @worth where (is | was @past) Coin:Value (at | trading at?) @priced
 		@Ask @worth (what | how much) Would Me (expect to | actually)? get|receive back? [for|from|on] @priced @receiving @asked
 		@Ask @worth (how much | what) is|are|would|will my|our (Purse | Coin:coin Purse? | position|investment|coins|shares) be? worth @priced @asked
 		@Ask @worth my|our Purse? total? (value|worth) @priced
 		@Ask @worth total? value of my|our Purse @priced
 		@Ask @total (my|our? grand|final|new|overall? total cost|price|amount|bill|value|due? [of|for] | in total|all | altogether|together|combined | all together)
 		@Ask @total my|our? (final|new|sale|discounted|gross|end|reduced) (price|cost|amount|bill|value|balance|rent | Again) [of|for] @paying
+		@Ask @total my|our? gross (pay|amount|total)? End @gross
 		@Ask @total my|our? new (Income | Sumword)
-		@Ask @total (what | how much) (Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
+		@Ask @total (what | how much) (Would Me be charged | Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
 		@Ask @total (what | how much) Would Me (have | end up with) @asked
 		@Ask @worth @rest (rest|remainder | what is left | what remains | what Me have left) is? worth @priced
 		@Ask @total (what | how much) Would Me (earn|make | get paid) @receiving @asked
 		@Ask @total (what | how much) Would Me (keep|net | take home) @receiving @asked
-		@Ask @total my|our? (take home pay|amount? | net pay|salary|income) [of|on|for|from] @receiving
+		@Ask @total my|our? (take -? home pay|amount? | payout | net pay|salary|income) [of|on|for|from] @receiving
 		@Ask @total (with|including|after|plus) ChargeWord [and ChargeWord] included? @charged
 		@Ask @left (what | how much|many) money? (is|are | Would Me have | Would be) left|remaining over? @receiving @asked
 		@Ask @left (what | how much|many) remains|remain @receiving @asked
@@ -180,21 +184,21 @@ var phrases = map[string][]rule{
 		@Ask @original what was it (full price | originally | before (sale | ChargeWord)) @asked
 		@Ask @total (where | what) Would (it | price) (end up | land | be End) @asked
 		@Ask @total (what | how much) (arrives|lands | Would they get|receive) @receiving @asked
-		@Ask @total total? Thing? time @asked
+		@Ask @total (total Thing? time | how long is (whole|entire Thing | it in total)) @asked
 		@Ask (average|mean|avg | arithmetic mean|average) @avg [of|for] [Thing :]
 		@Ask (median @median | highest|maximum @max | lowest|minimum @min | range @range) [of|for] [Thing :]
 		@Ask @original @Net (what | how much) (Would Me (need|have to)? | to) (invoice|charge|bill|send | ask for) [to|so Me? (keep|get|receive|net|clear | end up with)] @asked
-		@Ask @original gross (amount|pay|salary|income) End
 		@Ask @original what (was|were it|they | did it|they (use|used to)? cost) (before|originally) End @asked
 		@Ask @original what did it|they use|used to cost|be @asked
 		@Ask @left (rest|remainder | my? remaining balance|amount) @receiving
-		@Ask @each (what | how much|many) Would (each person|friend? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
-		@Ask @each Unpriced (each | apiece | per|each person|head | for each person? | each person? share | my share|part|cut)
+		@Ask @each (what | how much|many) Would (each (person|friend)? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
+		@Ask @each Unpriced (each | apiece | per|each person|head | a head | for each person? | each person? share | my share|part|cut)
 		@Ask @original (original|initial|starting|old|full|regular|list|sticker|base|taxable | pre -? ChargeWord) (price|cost|amount|value|bill|number|total|figure | Income | Again) [of|for]
 		@Ask @original net price|cost|amount|value|figure [of|for] @net
 		@Ask @worth net? proceeds [of|from|on] @receiving @priced
-		EachHeld (PercentWord? share|weight|weights|allocation|split | PercentWord) (of|for|in each AnyOne? | is each) [by value] @asked
-		Currency:In? per (Again | person|head) @Ask @each
+		EachHeld (PercentWord? share|weight|weights|allocation|split | PercentWord) (of|for|in each AnyOne? | is each | by value of) [by value] @asked
+		(Currency:In? per (Again | person|head) | Currency:In each End) @Ask @each
+		net Currency:In End @Ask @worth @receiving @priced
 		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
 		@Ask @original (originally | price|cost|amount|value? before End | net End)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
@@ -209,6 +213,7 @@ var phrases = map[string][]rule{
 		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total | value) (is|are in? | does|do) Held (make up | represent)?
 		what|which (PercentWord | share) (is in? | does) Held (make up)? [of my|our? (Purse | total)]
 		my? Held (share|allocation|weight|weighting | PercentWord) [of|in my|our|a? (Purse | total) of|with?]
+		Held share|weight of
 		(PercentWord? share|weight | PercentWord) of|in Held [in my|our|a? Purse of|with?]`),
 	"Held": sayings("(not @not in?)? my? (Currency:coin | cash @cash)"),
 
@@ -231,7 +236,7 @@ var phrases = map[string][]rule{
 		@Charge @subtract Levy (comes|come off|out | is? (taken out|off | deducted|withheld)) first?
 		@Charge ChargeName:name here|there? is|was Size
 		@Charge (my|our? ChargeName:name rate? is|was|: | there is a? ChargeName:name of | at a? ChargeName:name rate of) Size
-		@Charge (there is | Me have|get|got|pay | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
+		@Charge (there is | Me have|get|got|pay | Me (want|like to)? leave|add | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
 		@Charge @tip (Me (want | would like)? to? tip|leave | tipping) Size
 		@Charge @discount Way? (is|are|r|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size knocked|taken? off [sale|reduced|discounted price | that]
 		@Charge @discount (take|taking|knock | Me get|got) an? extra|additional|further|another? Size off Pronoun?
@@ -275,7 +280,7 @@ var phrases = map[string][]rule{
 		a|an? ChargeName:name rate? of|at? Size`),
 	"Size":       sayings("(Percent:size | Cash:size | Figure:size)"),
 	"ChargeWord": sayings("tax|taxes|vat|gst|tip|discount|fee|fees|markup|increase|raise|coupon | sales tax"),
-	"Splitting":  sayings("Me? (split|splitting|divide|divided|share|shared|sharing) bill|check|cost|total? | how do|would|should Me split|divide|share"),
+	"Splitting":  sayings("Me? (split|splitting|divide|divided|share|shared|sharing | divvy|divvied up) bill|check|cost|total? | how do|would|should Me split|divide|share"),
 	"Evenly":     sayings("evenly|equally"),
 	"People":     sayings("people|persons|friends|roommates|guests|diners|partners|kids|children|ways | of us"),
 	"Heads":      sayings("(Figure:Split | Party:Split) (People | Noun | equal? parts|shares)? | Figure:Split of my People"),
@@ -304,6 +309,7 @@ var phrases = map[string][]rule{
 		@Purchase Coins:what (at|@) Price @implied
 		@Short @Purchase Me? went|am? short|shorted Lot Terms
 		@Purchase my? average|avg? (entry | entry price | cost basis | buy|purchase|entry price) (is|was|of|at|:)? Price [on|for Lot]
+		@Purchase my? average|avg cost is|was|of|at|:? Price
 		@Purchase Lot with|at an|a? average? (entry | cost basis | cost | buy|purchase|entry price) of? Price
 		@Purchase [Me had|have?] (invested|put|invest|spent|putting|investing|threw) Cash:cost [of my Noun? Noun? money|savings] in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
@@ -319,7 +325,7 @@ var phrases = map[string][]rule{
 		@Sale Now worth|valued at? Tag:worth now|today?
 		@Sale Now worth|valued at? Tag:price Each now|today?
 		@Sale it|that (grew to | turned into | became) Tag:worth
-		@Ask Gain [on|from it|that|this|them? trade|investment|position?]
+		@Ask Gain [on|from it|that|this|them? trade|investment|position?] [if Me sell|sold it|them? now|today]
 		@Ask Gain on|from|for Asset:Value @item
 		how many Currency:In @Ask Would Me (gain|make|earn @profit | lose @loss) [on|from] @asked
 		how many Currency:In @Ask (have Me made|gained @profit | am i up @profit | have Me lost @loss | am i down @loss) @asked
@@ -352,7 +358,7 @@ var phrases = map[string][]rule{
 		my|our? total|net? loss|losses @loss
 		(what | how much) (profit|money)? (Would Me | have Me) (make|made|gain|gained|earn|earned|profit) (or lose|lost)? @profit @asked
 		(what | how much) money? (Would Me | have Me) lose|lost @loss @asked
-		(how much am i up [or down] | am i up or down [and by? how much] | am i in profit | how much profit (am i (sitting on | making) | is that)?) @profit @asked
+		(how much am i up [or down] | am i up or down [and by? how much] | am i in profit | (what | how much) profit (am i (sitting on | making) | is that)?) @profit @asked
 		how much am i down @loss @asked
 		my|our? total? (roi | return [on investment] | rate of return | PercentWord return|gain|profit | return|gain|profit PercentWord) @return
 		what PercentWord (did|have Me gain|gained|make|made | am i up) @return @asked
@@ -406,9 +412,10 @@ var phrases = map[string][]rule{
 		@Ask Difference [of|in|for]
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
+		how many Currency:In @Ask @change @amount more|less is|are (Sum:Value | it|they) worth now|today? than Date:Since @asked
 		by? how many Currency:In @Ask @change @amount has|have|did Sum:Value (changed|change|moved|move|gained|gain|risen|rise|lost|fallen|dropped | gone|go up|down) @asked
 		@Ask @change @amount how much more|less is|are Sum:Value worth now|today? than Date:Since @asked
-		@Ask @change is? Coin:Value up or down @asked
+		@Ask @change is? Coin:Value up or down [on Date:Since] @asked
 		and? by how much End @asked
 		@Ask @change is|has|did Sum:Value gone|go? (up|down | up or down) @asked
 		@Ask @change (price? change|move|movement|performance) [of|in|for]
@@ -416,13 +423,14 @@ var phrases = map[string][]rule{
 		(over|in|during|for)? Date:During
 		(over|in|for)? Lately:During
 		between|from Date:Since and|to|until Date:On`),
-	"Changer": sayings("Owner? Noun? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
+	"Changer": sayings("Owner? (Noun | hourly|weekly|monthly|annual|daily)? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
 	"When":    sayings("last|this year|month|week|quarter | now|today|yesterday|before"),
 	"Difference": sayings(`
-		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | yoy|qoq? growth rate? | increase|change|growth|hike|rise PercentWord | as a PercentWord increase|rise|change | rate of growth|change|increase) @change
+		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | (yoy|qoq | year -? on|over -? year)? growth rate? | increase|change|growth|hike|rise PercentWord | as a PercentWord increase|rise|change | rate of growth|change|increase) @change
 		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise|jump|hike|gain) is|was that|this|it) @change @asked
 		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
+		what PercentWord (raise|increase|rise|growth|gain|change @change | drop|decrease|discount|off @fall) End
 		(by? what PercentWord | how many PercentWord | my? PercentWord score|grade?) @percent
 		PercentWord difference @difference
 		(cagr | compound? annual|annualized|yearly growth|return rate?) @annual`),
@@ -433,7 +441,7 @@ var phrases = map[string][]rule{
 		interest? rate (of|=|:)? Percent:Rate Yearly?
 		time|term|period (of|is|=|:)? Measure:Term
 		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value Noun? loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
-		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yield Yearly?
+		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yearly? Yield Yearly?
 		(at|@|with|earning|paying|pays|earns)? Percent:Rate Yearly
 		paying|pays|earning|earns Percent:Rate
 		Owner Tenor:Term (cd|bond|fd | fixed|term deposit)
@@ -456,6 +464,8 @@ var phrases = map[string][]rule{
 		@Ask @interest (interest earned? alone|only | only interest)
 		@Ask @interest how much interest alone|only? Would Sum:Value earn|make|generate|accrue @asked
 		@Ask @payment (my|our? monthly loan|mortgage? payment|payments|repayment|repayments|instalment|installment | emi) [on|for|of]
+		@Ask @total total to repay
+		Measure:Term of? @Ask @interest (@simple simple | @compound compound)? interest on
 		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
 		Owner Measure:Term loan|mortgage of|for Tag:Value @loan`),
 	"Yield":  sayings("interest rate? | rate|apr | return|returns|growth|apy|yield|inflation @grows"),
@@ -480,7 +490,7 @@ var phrases = map[string][]rule{
 		from here
 		at present | these days | as of now | so far | at today|current price|prices|rate|rates | at today|current exchange rate|rates
 		(what | how much) money? (Verb Referent? | @asked) @asked
-		how many|long|far|tall|heavy|hot|cold is|are Referent? @asked | how is|does @asked | how many @asked
+		how many|long|far|tall|heavy|hot|cold is|are Referent? @asked | how is|does @asked | how many NoUnit @asked
 		what (is|are|would|will) Pronoun be? @asked
 		(what | how much) Would Me get if|when Me? @asked
 		if|when Me
@@ -500,6 +510,7 @@ var phrases = map[string][]rule{
 		would|will get|give|fetch me|us @receiving
 		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
 		Pronoun is
+		would|will be
 		its @its`),
 	"Verb":     sayings("is|are|does|do|would | will @future | was|were|did @past"),
 	"Referent": sayings("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),

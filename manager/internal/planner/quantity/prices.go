@@ -53,7 +53,7 @@ func (s *story) suppose(held value) bool {
 			continue
 		}
 		// "Bitcoin fell 20%" may be news, and then today's price has it already.
-		if known == nil && !s.ts.Has("if|suppose|supposing|assume|assuming|imagine|say|after|with|when", "from here") {
+		if known == nil && !s.ts.Has("if|suppose|supposing|assume|assuming|imagine|say|after|with|when", "from here", "new price", "end up") {
 			return false
 		}
 		if known == nil {
@@ -255,7 +255,7 @@ func (s *story) convert(v, target value) value {
 	if to.is(dimMoney) && to.size != nil {
 		v.t = timesRatio(v.t, big.NewRat(1, 1), to.size)
 	}
-	v.worked, v.converted, v.t = v.worked || v.t != before, true, v.t.noting(to.note)
+	v.worked, v.converted, v.t = v.worked || v.t != before || v.t.op == "+", true, v.t.noting(to.note)
 	return v
 }
 

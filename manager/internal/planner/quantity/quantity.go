@@ -144,6 +144,17 @@ func Resembles(tokens lex.Tokens) bool {
 		slices.ContainsFunc(currency.Find(tokens), func(m currency.Mention) bool { return !m.Weak })
 }
 
+// HasFigures is a looser guess than Resembles, fit only to word a refusal.
+func HasFigures(tokens lex.Tokens) bool {
+	for i, t := range tokens {
+		if t.Kind == lex.Number && units()[tokens.At(i+1).Text] != nil && tokens.Has("what|how|convert|in|to") {
+			return true
+		}
+	}
+	return Resembles(tokens) || tokens.Has("how many days|weeks|hours|minutes") ||
+		tokens.Count(lex.Number) > 0 && tokens.Has("%|percent|percentage|average|mean|median|total|growth|interest|profit|date")
+}
+
 var notation = lex.Words(`+ - * / ^ % ! ( ) , mod pi e sqrt cbrt root abs round floor ceil min max avg gcd lcm ln log exp
 	sin cos tan asin acos atan deg`)
 

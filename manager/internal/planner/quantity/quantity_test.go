@@ -15,6 +15,7 @@ var samples = map[string]string{
 	"Number": "0|1|2|3|7.5|12|250|2024", "Slashed": "3/4", "Ordinal": "5th", "Denominator": "half|thirds", "Scale": "million", "AnyOne": "one",
 	"Currency": "btc|eth|euros|usd|pounds|$", "Place": "japan", "Subunit": "sats|cents", "UnitName": "km|kg|hours|days|years|months|f|mph",
 	"Date": "yesterday|3 March|2024-01-01|tomorrow|last month|Friday", "Noun": "shirt", "Again": "shirt", "Plural": "apples", "Dash": "-",
+	"Clock": "9:30 am|17:05", "Ratio": "2:3|60/40",
 }
 
 // say makes a random stretch that a symbol's patterns allow, whether or not its types fit.

@@ -41,16 +41,18 @@ func solveRatio(s *story, ask *statement) value {
 	return over(times(whole, own), bracketed([]value{total(all...)})).called("Part " + own.t.String())
 }
 
-// readRatio reads 2:3:5 as its parts, and a question for each.
+// readRatio reads 2:3:5 or 60/40 as its parts, and a question for each.
 func readRatio(c *chart, at int) []match {
-	parts, asks := []*fact{{role: "Ratio"}}, []*fact(nil)
+	parts, asks, mark, sum := []*fact{{role: "Ratio"}}, []*fact(nil), c.ts.At(at+1).Text, 0
 	for ; c.ts.At(at).Kind == lex.Number; at += 2 {
 		part := &fact{"part", number(c.ts[at].Text)}
-		if parts, asks = append(parts, part), append(asks, &fact{role: "Ask"}, part); !c.ts.At(at + 1).Is(":") {
+		n, _ := part.t.whole()
+		sum += n
+		if parts, asks = append(parts, part), append(asks, &fact{role: "Ask"}, part); !c.ts.At(at+1).Is(mark) || !c.ts.At(at+1).Is(":", "/") {
 			break
 		}
 	}
-	if len(parts) < 3 || c.ts.At(at).Kind != lex.Number {
+	if len(parts) < 3 || c.ts.At(at).Kind != lex.Number || mark == "/" && sum != 100 {
 		return nil
 	}
 	return []match{{at + 1, append(parts, asks...)}}

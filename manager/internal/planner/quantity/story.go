@@ -129,7 +129,9 @@ func variants(facts []*fact) [][]*fact {
 	roles := []string{"Ask", "In", "On"}
 	count := map[string]int{}
 	for _, f := range facts {
-		if count[f.role]++; f.role == "In" && f.unit != nil && f.unit.Place {
+		if count[f.role]++; f.role == "In" && f.unit != nil && f.unit.Place && !slices.ContainsFunc(facts, func(other *fact) bool {
+			return other != f && other.role == "In" && other.unit != nil && other.unit.Code == f.unit.Code
+		}) {
 			count["place"]++
 		}
 	}

@@ -51,8 +51,7 @@ func (c *chart) tellings(at int) []*telling {
 	}
 	for _, name := range []string{"Phrase", "Glue"} {
 		for _, m := range c.parse(theGrammar().symbols[name], at) {
-			isMisplaced := c.narration != nil && c.narration.tells[at] && !c.ts[at:m.end].Has("what|how") && slices.ContainsFunc(m.facts, func(f *fact) bool { return f.role == "Ask" })
-			if m.end > at && !isMisplaced && c.effort <= maxEffort {
+			if m.end > at && !c.narration.forbids(at, c.ts[at:m.end], m.facts) && c.effort <= maxEffort {
 				add(m.facts, m.end, 0)
 			}
 		}

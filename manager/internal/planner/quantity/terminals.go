@@ -48,6 +48,7 @@ var conditions = map[string]func(c *chart, at int) []match{
 		gap := strings.TrimSpace(c.ts.At(at).Gap)
 		return gap == "'" || gap == "’"
 	}),
+	"NoUnit":   holds(func(c *chart, at int) bool { return readCurrency(c, at) == nil && readUnit(c, at) == nil }),
 	"Unpaired": holds(func(c *chart, at int) bool { return !c.ts.At(at-1).Is("and", "or", "vs") }),
 	"Start":    holds(func(_ *chart, at int) bool { return at == 0 }),
 	// Unpriced rules out the "each" of "$30 each".
@@ -125,7 +126,7 @@ func unitValue(u *unit) value {
 
 func readCurrency(c *chart, at int) []match {
 	m, ok := currency.At(c.ts, at)
-	if !ok || m.Place || m.End == at+1 && readUnit(c, at) != nil && !c.ts[at].IsCapitals() {
+	if !ok || m.Place || m.End == at+1 && readUnit(c, at) != nil {
 		return nil
 	}
 	// A country elsewhere settles a name that several currencies share: "pesos in Chile".
@@ -202,7 +203,7 @@ func readUnit(c *chart, at int) []match {
 	}
 	u := units()[name]
 	switch {
-	case u == nil, strings.HasPrefix(name, "pound") && !c.poundsWeigh, t.Raw == "TON", t.Raw == "CUP":
+	case u == nil, strings.HasPrefix(name, "pound") && !c.poundsWeigh, t.Raw == "TON", t.Raw == "GRAM", t.Raw == "CUP":
 		return nil
 	case name == "in" && next.Kind != 0 && !next.Is("to", "in", "into", "?", "by", "x", "*", "+", "plus"): // It is more often a preposition.
 		return nil
@@ -243,7 +244,7 @@ func (r *reader) isNoun(at int) bool {
 		return false
 	}
 	m, isMoney := currency.At(r.ts, at)
-	return (!isMoney || m.Place) && !r.isNumeral(at) && !t.In(operators)
+	return (!isMoney || m.Place) && !r.isNumeral(at) && !t.In(operators, relating)
 }
 
 func (r *reader) isNumeral(at int) bool {
@@ -256,7 +257,9 @@ func (r *reader) isNumeral(at int) bool {
 var things = lex.Words("wallet account card bank exam test room bag stock crypto delivery service order rent dinner lunch meal")
 
 func readNoun(c *chart, at int) []match {
-	return holds(func(c *chart, end int) bool { return c.isNoun(end-1) || c.ts.At(end-1).In(things) })(c, at+1)
+	return holds(func(c *chart, end int) bool {
+		return c.isNoun(end-1) && !(c.followsCash(end-1) && c.qualifiesAmount(end-1)) || c.ts.At(end-1).In(things)
+	})(c, at+1)
 }
 
 // readPlural reads what is counted, as a unit.
@@ -275,7 +278,7 @@ func readAnyOne(c *chart, at int) []match {
 // readDash reads a dash that is no minus.
 func readDash(c *chart, at int) []match {
 	return holds(func(c *chart, end int) bool {
-		return c.ts.At(end-1).Is("-") && c.ts.At(end).Is("what", "how", "can", "i", "thanks", "is", "if")
+		return c.ts.At(end-1).Is("-") && c.ts.At(end).Is("what", "how", "can", "i", "thanks", "is", "if", "total", "profit", "final")
 	})(c, at+1)
 }
 

@@ -99,7 +99,7 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	switch {
 	case inCity && len(rest.Without(frame)) == 0: // "In the city, what does bread cost?"
 		return false
-	case right.Opens(exclusions...), left.Last().Is("news", "headlines") && right.Opens("updates|headlines|news|articles|stories|developments"):
+	case right.Opens(exclusions...), left.Last().Is("news", "headlines") && right.Opens("updates|articles|stories|developments"):
 		return false
 	case jointed && opens:
 		return true

@@ -167,6 +167,9 @@ func (c newsClause) stray() lex.Tokens {
 	if len(c.before) > 0 && len(c.after) > 0 && !isLinked {
 		return c.after
 	}
+	if c.toCue.Has(",") && (len(c.after) > 0 || c.outlet != "") || c.before.Has(",") && c.before.Any(frame) && !c.before.Has("and|or") { // A remark leads.
+		return c.before
+	}
 	topic := c.topic()
 	at := slices.IndexFunc(topic, func(t lex.Token) bool { return t.In(notInTopics) && !t.IsCapitalized() })
 	if at < 0 {

@@ -55,8 +55,8 @@ func asNewsRequest(clause lex.Tokens) lex.Tokens {
 	start, asksWhy := bare.Match(0, "why is|are|did|has|have", "what is causing|driving|behind")
 	named := slices.IndexFunc(clause, func(t lex.Token) bool { return t.Is("stories", "coverage", "articles", "press") })
 	switch {
-	case clause.Has("good|bad|positive|negative press"),
-		named > 0 && !clause[named].Is("press") && !clause.Has(newsCues...) && clause[named-1].IsCapitalized() && !clause[named].IsCapitalized() && !isCommand(clause):
+	case clause.Has("good|bad|positive|negative press|coverage"),
+		named > 0 && !clause[named].Is("press") && !clause.Has(newsNouns...) && (clause[named-1].IsCapitalized() && !clause[named-1].In(newsWords) || namesCoin(clause[named-1:named])) && !clause[named].IsCapitalized() && !isCommand(clause):
 		return clause.Replace(named, named+1, lex.Scan(" headlines", lex.Speller{})...) // "Google stories"
 	case clause.Has(newsCues...) || isCommand(clause):
 	case asksWhy && bare.Has(priceMoves): // "why is solana down"

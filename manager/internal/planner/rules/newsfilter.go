@@ -77,7 +77,7 @@ func isTopic(clause lex.Tokens, p quantity.Period) bool {
 // takeTone reads "any bad news about Solana", but not "that's good news".
 func (f *newsFilter) takeTone(clause lex.Tokens) lex.Tokens {
 	for i, t := range clause {
-		asked := i == 0 && clause.At(1).IsCapitalized() && !clause[1].In(newsWords) || clause.At(i-1).Is("any", "some", "me", "only", "just") || clause[:i].Has("only|just the") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from")
+		asked := i > 0 && (clause[i-1].IsCapitalized() && !clause[i-1].In(frame) || namesCoin(clause[i-1:i])) || i == 0 && clause.At(1).IsCapitalized() && !clause[1].In(newsWords) || clause.At(i-1).Is("any", "some", "me", "only", "just") || clause[:i].Has("only|just the") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from|of")
 		if tones[t.Text] != "" && t.Kind == lex.Word && asked && clause[i+1:].Until(frame).Has("news|headlines|stories") && !clause[:i].Has("that|this is") {
 			f.Tone = tones[t.Text]
 			return clause.Replace(i, i+1).Drop("only")
@@ -117,6 +117,12 @@ func splitAt(words lex.Tokens, joints lex.Set) []lex.Tokens {
 
 // topicsOf parts "Tesla and Nvidia" into a topic each, so that the busier one cannot crowd out the other.
 func topicsOf(topic lex.Tokens) []string {
+	topic = slices.Clone(topic)
+	for i, t := range topic {
+		if t.Is("+") && t.Gap != "" {
+			topic[i].Text = ","
+		}
+	}
 	isOne := topic.Has("between") || slices.ContainsFunc(topic, func(t lex.Token) bool { return t.Raw == "&" })
 	if at := topic.Index(lex.Words(",")); at > 0 && topic[:at].Has("in") && !topic.Has("and|or") { // "flu in Austin, Texas"
 		isOne = true

@@ -22,7 +22,7 @@ func findOutlet(clause lex.Tokens) (start, end int, ok bool) {
 		for _, outlet := range outlets {
 			// A paper or its owner may be the topic too: "news about the BBC", "Google news".
 			before := clause[max(start-2, 0):start]
-			isTopic := before.Has("about|regarding") || clause[start].Is("google", "yahoo") && !before.Has("from|on|in|to|does|via")
+			isTopic := before.Has("about|regarding") || clause[start].Is("google", "yahoo") && !before.Has("from|in|to|does|via")
 			if end, ok = clause.Match(start, strings.TrimSpace(outlet)); ok && !isTopic {
 				return start, end, true
 			}

@@ -60,7 +60,7 @@ func (r reading) explain(result *plan.Plan, objections []gate.Objection) {
 
 // unknownIn names the words that kept a part from being read as a sum or a price, if it looks like one.
 func (r reading) unknownIn(p part) string {
-	if p.understood || len(p.questions) > 0 || isCommand(p.Words) || !quantity.Resembles(p.Words) {
+	if p.understood || len(p.questions) > 0 || isCommand(p.Words) || !quantity.HasFigures(p.Words) {
 		return ""
 	}
 	unknown := quantity.Unknown(p.Words)

@@ -120,6 +120,7 @@ func TestNothingIsBoughtForPartOfARequest(t *testing.T) {
 		news on Mars sorted by date => sorted by date => news(Mars)
 		news on Mars but not from CNN => not from CNN =>
 		news on Mars only if it is good => only if =>
+		Back from holiday, catch me up on CNN news => Back from holiday =>
 		news on Mars next week => no news yet =>
 		news on Mars on 03/04/2026 => 3 April or 4 March =>
 		top 100 headlines on Mars => at most 50 =>
