@@ -31,12 +31,13 @@ func TestOperatorsAtOneMarket(t *testing.T) {
 		"a keyed GET service earns":     keyedServiceEarns,
 		"the price is per unit":         priceIsPerUnit,
 		"a paid reply survives a crash": paidReplySurvivesACrash,
-		"a facilitator may need a key":  facilitatorNeedsAKey,
 		"check names each fault":        checkNamesEachFault,
 		"bad listings are refused":      badListingsAreRefused,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, user, market) })
 	}
+	// This goes last, since a market that has made a key asks every caller for one.
+	t.Run("a facilitator may need a key", func(t *testing.T) { facilitatorNeedsAKey(t, user, market) })
 }
 
 func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Server) {
