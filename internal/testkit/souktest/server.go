@@ -59,7 +59,9 @@ func (p *Process) Listening() *Server {
 	p.tb.Helper()
 	server := &Server{Process: p}
 	var at struct{ URL, ContractID string }
-	server.awaitOutput("its URL", func() bool { return json.Unmarshal([]byte(server.stdout.String()), &at) == nil })
+	server.awaitOutput("its URL", func() bool {
+		return json.Unmarshal([]byte(server.stdout.String()), &at) == nil && at.URL != "" // A failure is JSON too.
+	})
 	server.URL, server.ContractID = at.URL, at.ContractID
 	return server
 }
