@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"souk/internal/audit/transfer"
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
+	"souk/internal/platform/ctxsync"
 )
 
 // The job that doctor --pay buys, and the most that it pays.
@@ -40,7 +45,11 @@ func (a *app) checkRoundTrip(ctx context.Context) []check {
 	checks = append(checks, passed("payment", "settled in %s", hire.Tx),
 		passed("answer", "%s is %s, after %s in all", trialQuery, trialAnswer, time.Since(began).Round(100*time.Millisecond)))
 	err = a.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error {
-		result, err := chain.Chain.Transaction(ctx, hire.Tx)
+		var result stellarrpc.Result
+		err := ctxsync.Retry(ctx, ctxsync.Doubling(100*time.Millisecond, 2*time.Second), func() (again bool, err error) {
+			result, err = chain.Chain.Transaction(ctx, hire.Tx)
+			return errors.Is(err, stellarrpc.ErrNotFound), err // This RPC node may be behind the one that settled it.
+		}, backoff.WithMaxElapsedTime(30*time.Second))
 		if err != nil {
 			return err
 		}

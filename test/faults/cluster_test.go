@@ -136,6 +136,9 @@ func (c *cluster) trust(id string) {
 			node := &client.Client{URL: owner.URL, Key: owner.Token, HTTP: userClient}
 			_, err = client.Do[struct{}](c.life, node, client.Request{Method: http.MethodPut, Path: "/api/owner/trust/" + id})
 		}
+		if err != nil && strings.Contains(err.Error(), "neither the id of an agent") {
+			return false // Its RPC node is a ledger behind the listing.
+		}
 		expect.NoError(c.t, err)
 		return published
 	})
