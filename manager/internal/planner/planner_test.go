@@ -209,7 +209,7 @@ func TestAModelCannotDropPartOfARequest(t *testing.T) {
 		{"chatter on Mars, and email it to Bob", news(`"topic": "Mars"`), false},
 		{"Ana hoards pens. If Ana hands 3 pens to each of her 7 pals, how many pens did she hoard?", steps(math("3 * 7")), true},
 		{"Ana hoards 4 pens. If Ana hands 3 pens to each of her 7 pals, how many pens did she hoard?", steps(math("3 * 7")), false},
-		{"the tag reads 120 smackers with 20% VAT baked in, so what was it before VAT?", `{"steps": [` + math("120 * 1.2") + `], "leftOut": ["what was it before VAT"]}`, false},
+		{"the tag reads 120 with 20% VAT not on top, so what was it before VAT?", `{"steps": [` + math("120 * 1.2") + `], "leftOut": ["what was it before VAT"]}`, false},
 	} {
 		p, _ := planWith(t, plan.Request{Query: c.query, Now: time.Now()}, c.reply)
 		if passed := p.Planner == plan.ByModel; passed != c.passes || !passed && len(p.Steps) > 0 {

@@ -41,6 +41,9 @@ func standsAlone(words lex.Tokens, others []Part) bool {
 	}
 	// After figures, "how many are there" and "what is the margin" are the question that those figures were for.
 	followsFigures := slices.ContainsFunc(others, func(p Part) bool { return p.Words.Count(lex.Number) > 0 })
+	if followsFigures && words.Has("%|percent|percentage|share|fraction|portion|total|average|profit|loss|worth|value|price|cost|rate|amount") {
+		return false
+	}
 	hasSubject := words.Has("of|in|on|about|for", "who|where|weather|time") && words.Count(lex.Number) == 0 && len(currency.Find(words)) == 0 ||
 		slices.ContainsFunc(words[1:], func(t lex.Token) bool { return t.IsCapitalized() && !t.IsCapitals() })
 	return words[0].In(questions) && !words.Opens("how much|many|long|far|about", "what about") && (hasSubject || !followsFigures && len(words) > 2)

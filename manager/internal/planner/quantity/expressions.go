@@ -171,7 +171,7 @@ var expressions = map[string][]rule{
 	"Product": {
 		{"Portion", first},
 		{"Product (*|x|times by? | multiplied|multiply|timesed by|with|times? | lots|groups|sets of) Portion", infix(times)},
-		{"Product (/ | divided|divide by) Portion", infix(over)},
+		{"Product (/ | divided|divide by|buy) Portion", infix(over)},
 		{"Product over Portion", infix(func(a, b value) value { return over(a, b).when(a.isScalar()) })},
 		{"Product out of Portion", infix(func(a, b value) value { return over(a, b).when(alike(a, b) != nil) })},
 		{"Product (mod|modulo|modulus | Modulo %) Portion", infix(func(a, b value) value { return call("mod", a, b) })},

@@ -68,7 +68,8 @@ var forms = map[string][]rule{
 		{"sum|total of Sum", func(a []value) value { return a[0].when(a[0].worked && a[0].t.op == "+") }},
 		{"add|adding Product to|onto|with Item", swapped(plus)},
 		{"subtract|take|deduct|remove|minus|subtracting|knock away? Product away? from|off of? Item", swapped(minus)},
-		{"subtract Item by Item", infix(minus)},
+		{"(subtract Item by | subtraction of Item and) Item", infix(minus)},
+		{"subtraction of Item from Item", swapped(minus)},
 		{"difference between|of Sum and Item", difference},
 		{"difference between|of Them", difference},
 		{"increase|raise Sum by Item", infix(plus)},
@@ -145,6 +146,7 @@ var forms = map[string][]rule{
 			v.figure = &plan.Figure{Form: plan.FormRemainder}
 			return v
 		}},
+		{"Items (added together|up? | summed)", func(a []value) value { return total(a...) }},
 		{"what (is|are Number and Number | do|does Number and Number make|equal)", infix(plus)},
 		{"how (many|much PlainUnit is|are|in | big|large is) Rectangle", func(a []value) value { return asArea(a[len(a)-1], a[0]) }},
 	},

@@ -143,6 +143,10 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Per", "Height", "Clock") {
 		return s.it, false
 	}
+	if place := slices.IndexFunc(s.statements, func(st *statement) bool { return st.role == "In" && st.unit.Place }); place >= 0 && s.cues["exchange"] {
+		s.statements[place].taken = true // "I am going to France. What is the exchange rate?"
+		return s.statements[place].value, false
+	}
 	return s.topic.when(wanted == "worth"), false
 }
 

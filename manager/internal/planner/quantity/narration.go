@@ -16,6 +16,8 @@ const (
 	narrated = "narrated"
 	// vague marks an unknown word that may be a verb. It could relate two amounts, so they are not added up.
 	vague = "vague"
+	// framed marks a word of the question that only asks.
+	framed = "framed"
 	// naming marks a proper name, which may be that of an exchange.
 	naming = "naming"
 )
@@ -25,6 +27,10 @@ var (
 	determiners  = lex.Words("a an my our his her their its your this that these those")
 	prepositions = lex.Words("to of in on at for from with by into about as")
 	auxiliaries  = lex.Words("is are was were am be been has have had do does did will would can could and but so then because while")
+
+	// framing words are those of any request: "could you possibly give me an idea of".
+	framing = lex.Words(`should shall may might want need like love wish hope hoping wondering curious trying able possibly maybe go going ahead
+		let tell give get know see find idea correct exact expect actually happen mind`)
 
 	// neutral are the grammar's own words that relate no amounts, each with the cue that it gives.
 	neutral = wordsByCue(map[string]string{
@@ -147,7 +153,7 @@ func (r *reader) clauses() []clause {
 		}
 		words := r.ts[start:end].TrimLeft(clauseEnds, lex.Words("and so then"))
 		isAsking = isAsking || words.Opens("what|how|which|can|could|tell|give|show|convert|calculate|find|does|do|is|are|put|work") ||
-			words.Opens("i|we need|want|would") && words.Count(lex.Number) == 0
+			words.Opens("i|we need|want|would") && (words.Count(lex.Number) == 0 || words.Has("need|want|like you? to add|subtract|multiply|divide|calculate|know"))
 		isLast := len(r.ts[end:].Trim(sentenceEnds)) == 0
 		hasAsked = hasAsked || isAsking
 		switch {
@@ -216,7 +222,12 @@ func (r *reader) inQuestion(at int) []string {
 	isThing := !t.In(relating) && (r.isNoun(at) && !t.IsCapitalized() || neutral[t.Text] != "")
 	isRepeated := slices.ContainsFunc(r.words[:at], func(word string) bool { return singular(word) == singular(t.Text) })
 	isOwn := r.ts[max(at-3, 0):at].Has("for|on|in|to my|our") || r.followsCash(at) && r.ts[:at].Has("a|an|my|our|this")
-	if isFunctionWord(t) || isThing && (isRepeated || isOwn) {
+	switch {
+	case t.Is("about") && r.ts.Count(lex.Number) == 0 && !r.ts[at:].Opens("about current? exchange|conversion rate"): // "Tell me about the euro" asks for a report.
+	case t.In(auxiliaries) && at == 0 && !r.ts.At(1).In(pronouns): // "Is 6 times 7 42" asks for a yes or a no.
+	case isFunctionWord(t), t.In(framing):
+		return []string{framed}
+	case isThing && (isRepeated || isOwn):
 		return []string{narrated}
 	}
 	return nil

@@ -15,6 +15,7 @@ var phrases = map[string][]rule{
 
 	"Subject": sayings(`
 		Sum:Value
+		(my|our|a Fiat:Value | Fiat:Value currency|money)
 		Cash:Value Each @unit
 		@List (sold|went for)? Listed
 		(my|these|those)? Figure:Size Noun? (Plural | scores|grades|marks|numbers|values|prices)
@@ -80,7 +81,7 @@ var phrases = map[string][]rule{
 	"Stop":      sayings(",|.|;|qmark then?"),
 
 	"Conversion": sayings(`
-		First (in|to|into|as|against|vs | in terms of | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a? Targets
+		First (over to|into | in|to|into|as|against|vs|versus | in terms of | (compared|relative | in comparison|relation | with respect) to|with | translate|translates|translated to|into in? | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a|an? Targets
 		(how many|much | what? number|amount|quantity of | maximum|most) Target:In Gets? @asked
 		how many|much Target:In will? (arrive|arrives|land|lands | Would (they|he|she | Owner Thing) get|receive) @receiving @asked
 		what temperature|weight|distance|length|height|speed|size (is | would) Pronoun be? @asked
@@ -93,10 +94,17 @@ var phrases = map[string][]rule{
 		Exchange between|of|for|from|on? Side:Value (and|to|into|vs|for|against|in|/|with) Side:In @exchange
 		Exchange (to go from | for exchanging|converting|changing) Side:Value to|into|for Side:In @exchange
 		Side:Value (and|to|vs|/) Side:In Exchange @exchange
+		(compare|comparing | comparison of|between | difference (in value|price)? between) Fiat:Value and|to|with|against|vs Fiat:In @exchange
+		how does|do|is|are Side:Value (compare | stack|hold up | stand|fare|perform|performing|faring) to|with|against|vs Side:In @exchange
+		(how strong|weak|good|much is|are | is|are) Fiat:Value (worth|valued|priced? (more|less|stronger|weaker|higher|lower) than | against|vs) Fiat:In @exchange
+		Me? (go|going|travel|travelling|traveling|fly|flying | am|are (going|travelling|traveling|flying|heading) | want to go) to Place:In
+		(between Side:Value and | with) Side:In @paired
+		(what|which)? rate Would Me get @exchange
+		how far Would Sum:Value go @asked
 		Exchange in|for|of Place:Value @exchange
 		Exchange [of|for|on] @exchange
 		Exchange in|to Currency:In for Money:Value @exchange
-		convert|change|exchange|swap|trade|turn Money:Value for Targets
+		Me? (convert|change|exchange|swap|trade|turn|converted|changed|exchanged|swapped|traded|converting|changing|exchanging|trading) in? my? (Money:Value | Fiat:Value) for Targets @converted
 		Currency:Value to|into Currency:In for Figure:Times
 		Figure:Times of them|those|these
 		(how much | what) is|would? it? be|cost? for Figure:Times @Ask @total @asked
@@ -141,17 +149,18 @@ var phrases = map[string][]rule{
 		@Places @whole (whole number? | integer|dollar|euro|pound)
 		@Places @cents cent|penny|hundredth
 		@Places Figure:step`),
-	"Target":   sayings("Currency | Place | Subunit | Unit"),
+	"Target":   sayings("Currency currency|money? | Place | Subunit | Unit"),
 	"Targets":  sayings("Target:In {(Comma | or) in? Target:In}"),
-	"Side":     sayings("Currency | Place"),
-	"Exchange": sayings("Current? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
+	"Side":     sayings("my|a? Currency currency|money? | Place"),
+	"Exchange": sayings("(Current | best)? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
 	"Would":    sayings("would|will|do|does|did|can|could|should|shall"),
 	"Gets": sayings(`
 		is|are there? in|to?
 		in|to|for|per|make|makes|equal|equals up|to?
+		Would Me expect for @receiving
 		Would Me (expect to)? get|buy|receive|exchange|have|afford|obtain|purchase (for|with|from | out of | for trading|exchanging|selling)? @receiving
 		Me can? get|receive|exchange|buy for|with|from? @receiving
-		Would (Me need | it take|cost) (for | to buy|get|make | to end up with) @paying`),
+		(Would (Me need | it take|cost) | is|are needed|required) (for | to buy|get|make | to end up with) @paying`),
 	"Passed": sayings("is|are there|it? left|remaining? | left|remain|remaining | have|has passed|elapsed | has it been | do i|we have left?"),
 
 	"Question": sayings(`
@@ -504,8 +513,13 @@ var phrases = map[string][]rule{
 		i (wonder | am|was wondering|curious) | do you know | any idea | would you mind telling me
 		Request @asked
 		(equal|equals|equivalent to|of? | makes|make | come|comes to | works|work out to|at?) Pronoun? @asked
-		answer|result|solution to|of|for? @asked
-		convert|converts|converting|exchange|exchanges|swap|express|write|put (Pronoun | from | at)? @converted @asked
+		answer|result|solution|outcome to|of|for? @asked @sum
+		(this|a|my|following|some)? simple|quick? (math|maths|arithmetic|calculation|equation|expression|problem | this sum | math|maths? problem|question|calculation|equation|operation) (of|for|on)? @asked @sum
+		(help|assistance (me|us)? out? (with|on)? | assist me with | perform | run) @asked @sum
+		how (do|would|can|should i|you|we | to) @asked @sum
+		what number (is|equals | Would Me get from|for|with|if|when?) @asked @sum
+		what is left when|if|after Me @asked @sum
+		convert|converts|converting|exchange|exchanges|swap|switch|express|write|put (Pronoun | from | at)? @converted @asked
 		change|turn Leading @converted @asked
 		would|will get|give|fetch me|us @receiving
 		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
@@ -515,7 +529,7 @@ var phrases = map[string][]rule{
 	"Verb":     sayings("is|are|does|do|would | will @future | was|were|did @past"),
 	"Referent": sayings("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),
 	"Request": sayings(`
-		tell|give|show|get me|us | tell|give|show | let me|us know | know|see|check|get|find|fetch|provide|do|have | find|work|figure out | look up
+		tell|give|show|get me|us | tell|give|show | let me|us know | know|see|check|get|find|fetch|provide|do|have | find|work|figure Pronoun? out | look up
 		calculate|calc|compute|evaluate|solve|determine|simplify|estimate | help me calculate|with|solve?`),
 }
 

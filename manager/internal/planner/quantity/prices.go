@@ -207,7 +207,7 @@ func (s *story) priceAlone(v value) value {
 		return worth(v)
 	case v.unit.Name == "pounds" && !v.bare && !s.cues["priced"] && !s.cues["exchange"] && s.cues["asked"]:
 		s.ask("Pounds of money, or of weight?", v.t.String()+" GBP in USD", v.t.String()+" lb in kg")
-	case !s.cues["priced"] && !s.cues["exchange"] && !s.ts.Has("how much is|are"), s.cues["told"], v.unit.Code == "USD" && (!v.t.isOne() || !s.cues["priced"] && !s.cues["exchange"]):
+	case !s.cues["priced"] && !s.cues["exchange"] && !s.ts.Has("how much is|are"), s.cues["told"], v.unit.Code == "USD" && (!v.t.isOne() || !v.bare && !s.cues["priced"] && !s.cues["exchange"]):
 		return value{}
 	}
 	to := moneyUnit(map[bool]string{true: "EUR", false: "USD"}[v.unit.Code == "USD"])

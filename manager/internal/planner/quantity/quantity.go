@@ -67,7 +67,7 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	}
 	c := newChart(r)
 	best, found := c.likeliest()
-	if !found && r.ts.Count(lex.Number) > 0 {
+	if !found && (r.ts.Count(lex.Number) > 0 || len(r.mentions) > 1) {
 		c.narration, c.told = r.narration(), map[int][]*telling{}
 		best, found = c.likeliest()
 	}

@@ -101,6 +101,9 @@ func (r *reader) markRanges() {
 	}
 	for i := range r.ts {
 		end, ok := r.ts.Match(i, "# - $|€|£? #")
+		if ok && strings.HasSuffix(r.ts[i].Raw, "ty") && r.ts[end-1].Raw > "9" { // "fifty - two" may be 52.
+			r.inDate[i] = true
+		}
 		if !ok || r.ts[i+1].Gap+r.ts[i+2].Gap != "" || !hasUnit(end) && !hasUnit(i-1) {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 
 // cues are the roles that only colour a request: whether it asks or tells, whether money is paid or received. Every
 // other fact must be taken by a solver.
-var cues = strings.Fields("asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair its charged shared narrated vague naming")
+var cues = strings.Fields("asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair its charged sum shared paired narrated framed vague naming")
 
 // statement is a fact with its details. Reading a detail removes it, so that what no solver read is left over.
 type statement struct {
@@ -190,16 +190,19 @@ func (r *reader) solve(facts []*fact) (value, *Doubt) {
 		s := r.newStory(facts)
 		r.effort += 10 * len(facts)
 		isAsked := s.cues["asked"] || s.says("Ask", "In", "Split", "Percentage", "Per")
-		if s.cues["told"] && !isAsked || s.cues["needed"] && !s.says("Ask", "In") && !s.cues["exchange"] {
+		if s.cues["told"] && !isAsked || s.cues["needed"] && !s.cues[framed] && !s.says("Ask", "In") && !s.cues["exchange"] && !s.cues["sum"] && !s.ts.Has("sum|product|average|median|root|difference of|between") {
 			break
 		}
 		// Narration may only surround a question that says what it wants.
 		if s.cues[narrated] && !s.says("Ask", "In", "Split", "Percentage", "Per", "Clock", "Height") && (!s.cues["asked"] || !s.says("Charge") && !s.cues["dated"]) {
 			break
 		}
+		if s.cues["paired"] && !s.cues["exchange"] {
+			break
+		}
 		v := solver(s, s.take("Ask"))
 		if v.ok() {
-			v = s.finish(v)
+			v = s.finish(v.when(!s.cues["sum"] && !s.cues[framed] || v.worked && (!s.cues[framed] || !v.fraction && !s.cues["told"]) || s.cues["exchange"] || s.says("Ask") || s.says("In", "Percentage", "Decimal", "Places")))
 		}
 		if v.ok() && s.isSpent() {
 			return v, s.doubt

@@ -51,6 +51,8 @@ func readNews(d *draft, clause lex.Tokens) bool {
 	case len(c.topic()) > 0:
 	case refersBack:
 		topics = []string{d.subject}
+	case c.Has("about|on|regarding it|them") && c.outlet == "":
+		return d.ask("News about what? Name the topic.")
 	case c.Has(localWords...):
 		d.note("souk does not know where you are, so these are the top stories. Name a place for its news.")
 	}
@@ -163,7 +165,8 @@ var notInTopics = lex.Words("each every both before after since until during ago
 
 // stray gives the words that would be searched for though they are no topic: an aside after "bitcoin news", or a clause.
 func (c newsClause) stray() lex.Tokens {
-	isLinked := c.fromCue.Has("on|about|regarding|concerning|in|for|around") || c.fromCue.Has("from") && c.after.At(0).IsCapitalized()
+	isLinked := c.fromCue.Has("on|about|regarding|concerning|in|for|around") || c.fromCue.Has("from") && c.after.At(0).IsCapitalized() ||
+		len(c.fromCue) == 0 && len(c.after) == 1
 	if len(c.before) > 0 && len(c.after) > 0 && !isLinked {
 		return c.after
 	}

@@ -48,7 +48,7 @@ var speller = lex.Speller{
 		positive negative research about calculate percent times plus minus divided divide multiplied multiply subtract
 		square root squared factorial average hundred thousand million billion twelve twenty thirty fifteen exchange
 		currency convert conversion dollars dollar euros pounds rupees pesos bitcoin ethereum stellar solana dogecoin
-		litecoin cardano canadian australian japanese mexican british translate please`),
+		litecoin cardano canadian australian japanese mexican british translate please between`),
 	Known: func(word string) bool {
 		return nearKeywords[word] || frame[word] || errands[word] || commands[word] || quantity.IsKeyword(word) || currency.IsName(word)
 	},
