@@ -14,7 +14,7 @@ const (
 	basicFlags       = "data json offline verbose "
 	clientFlags      = "server api-key "
 	networkFlags     = "network rpc-url contract-id "
-	capFlags         = "daily-cap daily-fee-cap "
+	capFlags         = "daily-cap loss-cap daily-fee-cap "
 	facilitatorFlags = "facilitator-url facilitator-key "
 	settlementFlags  = "channels max-inclusion-fee "
 	logFlags         = "log-level log-format "
@@ -54,7 +54,7 @@ var globalFlagsInHelp = map[string]string{
 	"souk version":     "json",
 	"souk completion":  "",
 	"souk serve": basicFlags + networkFlags + capFlags + facilitatorFlags + settlementFlags + logFlags + databaseFlags +
-		cityFlags + sourceFlags + "server ledger-close price-unit public-url allow-address",
+		cityFlags + sourceFlags + "server ledger-close price-unit public-url allow-address new-books",
 }
 
 // addHelp leaves out of each command's help the global flags that seldom matter to it, and adds `souk help flags`.
