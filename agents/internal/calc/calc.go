@@ -27,15 +27,16 @@ const (
 	longestFraction = 80
 )
 
-// arithmetic is a way to compute with numbers of type N.
+// arithmetic is a way to compute with numbers of type N. Its methods are exported because the check for unused code
+// does not follow calls through a generic interface.
 type arithmetic[N any] interface {
-	literal(text string) (N, error)
-	apply(op string, args []N) (N, error)
+	Literal(text string) (N, error)
+	Apply(op string, args []N) (N, error)
 }
 
 func evaluate[N any](with arithmetic[N], tree *node) (value N, err error) {
 	if tree.op == "" {
-		return with.literal(tree.number)
+		return with.Literal(tree.number)
 	}
 	args := make([]N, len(tree.args))
 	for i, arg := range tree.args {
@@ -43,7 +44,7 @@ func evaluate[N any](with arithmetic[N], tree *node) (value N, err error) {
 			return value, err
 		}
 	}
-	return with.apply(tree.op, args)
+	return with.Apply(tree.op, args)
 }
 
 func decline(err error) (capability.MathOutput, error) {

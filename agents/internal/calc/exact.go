@@ -42,7 +42,7 @@ type fractions struct {
 	work *meter
 }
 
-func (f fractions) literal(text string) (*big.Rat, error) {
+func (f fractions) Literal(text string) (*big.Rat, error) {
 	value, ok := new(big.Rat).SetString(text)
 	if !ok {
 		return nil, fmt.Errorf("%.20q is not a number", text)
@@ -50,7 +50,7 @@ func (f fractions) literal(text string) (*big.Rat, error) {
 	return f.bounded(value)
 }
 
-func (f fractions) apply(op string, args []*big.Rat) (*big.Rat, error) {
+func (f fractions) Apply(op string, args []*big.Rat) (*big.Rat, error) {
 	// A function of more arguments counts its further steps itself.
 	if err := f.work.spend(fractionWork(args[:min(len(args), 2)]...)); err != nil {
 		return nil, err

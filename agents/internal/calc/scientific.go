@@ -62,7 +62,7 @@ type decimals struct {
 	err               error
 }
 
-func (d *decimals) literal(text string) (*apd.Decimal, error) {
+func (d *decimals) Literal(text string) (*apd.Decimal, error) {
 	value, _, err := apd.NewFromString(text)
 	if err != nil {
 		return nil, errTooWide
@@ -73,7 +73,7 @@ func (d *decimals) literal(text string) (*apd.Decimal, error) {
 	return d.measure(value)
 }
 
-func (d *decimals) apply(op string, args []*apd.Decimal) (*apd.Decimal, error) {
+func (d *decimals) Apply(op string, args []*apd.Decimal) (*apd.Decimal, error) {
 	value := d.compute(op, args)
 	if d.err != nil {
 		return nil, d.err
@@ -244,7 +244,7 @@ func (d *decimals) exactly(op string, args ...*apd.Decimal) *apd.Decimal {
 	for i, arg := range args {
 		exact[i] = toFraction(d.settle(arg))
 	}
-	value, err := fractions{d.work}.apply(op, exact)
+	value, err := fractions{d.work}.Apply(op, exact)
 	if err != nil {
 		return d.fail(err)
 	}
