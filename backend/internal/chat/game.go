@@ -8,7 +8,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -28,8 +27,10 @@ const (
 	maxBusyTries = 10
 	// longestRetryAfter is the Retry-After for a busy character. A longer one is a rate limit, and is not retried.
 	longestRetryAfter = time.Second
-	maxLabelRunes     = 60
-	maxDetailRunes    = 200
+	// shortestPause is for a 429 that names no wait.
+	shortestPause  = 100 * time.Millisecond
+	maxLabelRunes  = 60
+	maxDetailRunes = 200
 )
 
 // errUnanswered is the one failure after which an action may have been applied all the same.
@@ -161,7 +162,8 @@ func (g *game) call(ctx context.Context, route string, body, reply any) error {
 		if err != nil || status == http.StatusOK || status == http.StatusAccepted {
 			return data, backoff.Permanent(err)
 		}
-		if pause.Interval = retryAfter(header); status == http.StatusTooManyRequests && pause.Interval <= longestRetryAfter {
+		pause.Interval = max(safehttp.RetryAfter(header), shortestPause)
+		if status == http.StatusTooManyRequests && pause.Interval <= longestRetryAfter {
 			return nil, g.refusal(status, data)
 		}
 		return nil, backoff.Permanent(g.refusal(status, data))
@@ -170,14 +172,6 @@ func (g *game) call(ctx context.Context, route string, body, reply any) error {
 		return errUnanswered
 	}
 	return err
-}
-
-func retryAfter(header http.Header) time.Duration {
-	seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 16)
-	if err != nil {
-		return time.Second
-	}
-	return time.Duration(seconds) * time.Second
 }
 
 // send makes a GET if there is no body.
