@@ -37,6 +37,8 @@ var ErrUnreachable = errors.New("the Stellar RPC is unreachable")
 var (
 	errThrottled = errors.New("it limits our rate")
 	errBehind    = errors.New("it is behind")
+	// errFarBehind may also mean that the height we have seen is false.
+	errFarBehind = fmt.Errorf("%w by far", errBehind)
 )
 
 // RPCError is a JSON-RPC error. Unless it is wrapped in ErrUnreachable, the request itself is at fault.
@@ -156,6 +158,10 @@ func attempt[Result any](ctx context.Context, c *Client, s *server, method strin
 		return errors.New("the reply has no result") // It would decode as "nothing exists".
 	}
 	if err := c.vet(s, reply.Result, seenBefore); err != nil {
+		if errors.Is(err, errFarBehind) && method != rpc.GetHealthMethodName {
+			// Few replies have a close time, which shows who is wrong. This one has, and vet takes note of it.
+			_ = attempt(ctx, c, s, rpc.GetHealthMethodName, nil, new(rpc.GetHealthResponse))
+		}
 		return err
 	}
 	*result = *reply.Result
@@ -195,7 +201,14 @@ func (c *Client) vet(s *server, result any, seenBefore uint32) error {
 		}
 		at.latest = reply.LatestLedger
 	}
-	if at.latest != 0 && at.latest < seenBefore && !lasting {
+	switch far := seenBefore-at.latest > mostLag; {
+	case at.latest == 0 || at.latest >= seenBefore:
+	case far && at.isCurrent(time.Now()): // What we had seen was false, or the network has been reset.
+		c.ledgers.forget(seenBefore)
+	case lasting:
+	case far:
+		return fmt.Errorf("%w: at ledger %d, and we have seen %d", errFarBehind, at.latest, seenBefore)
+	default:
 		return fmt.Errorf("%w: at ledger %d, and we have seen %d", errBehind, at.latest, seenBefore)
 	}
 	c.ledgers.note(at, time.Now())

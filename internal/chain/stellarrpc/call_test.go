@@ -1,6 +1,7 @@
 package stellarrpc_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -113,6 +114,28 @@ func TestANodeThatIsBehindIsNotBelieved(t *testing.T) {
 	expect.Equal(t, "the account exists", must(r.client.Account(t.Context(), r.from.Address())).Exists, true)
 	expect.NoError(t, r.balanceCall(t))
 	must(r.client.Events(t.Context(), rpc.GetEventsRequest{StartLedger: latest}))
+}
+
+func TestAFalseHeightIsDroppedOnlyForALedgerThatHasJustClosed(t *testing.T) {
+	t.Parallel()
+	for name, age := range map[string]time.Duration{"current": 0, "stuck": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, localnettest.Start(t))
+			r.proxy.Set(faultproxy.Next(read, faultproxy.Result(`{"entries":[],"latestLedger":4000000000}`)))
+			must(r.client.Account(t.Context(), r.from.Address()))
+
+			r.proxy.Set(faultproxy.Every("getHealth", faultproxy.EditResult(func(reply *rpc.GetHealthResponse) {
+				reply.LatestLedgerCloseTime = time.Now().Add(-age).Unix()
+			})))
+			ctx, cancel := context.WithTimeout(t.Context(), map[string]time.Duration{"current": 20 * time.Second, "stuck": time.Second}[name])
+			defer cancel()
+			account, err := r.client.Account(ctx, r.from.Address())
+			if believed := err == nil && account.Exists; believed != (age == 0) {
+				t.Errorf("the next read gives %+v, %v", account, err)
+			}
+		})
+	}
 }
 
 func TestServersFailOver(t *testing.T) {

@@ -13,11 +13,13 @@ import (
 const (
 	// pollsPerLedger bounds how late a new ledger is noticed: by this part of the time between two.
 	pollsPerLedger = 6
-	// forgetAfter ends the trust in a height that no reply has reached since, so that one wrong reply, or a reset of
-	// testnet, does not stop a node for good.
+	// forgetAfter ends the trust in a height that no reply has reached since, for when no close time can show
+	// that it is false, as with a wrong clock.
 	forgetAfter = 10 * time.Minute
 	// clockTolerance is how far a ledger's close time may be from our clock for the two to count as the same time.
 	clockTolerance = 30 * time.Second
+	// mostLag is more ledgers than a public network closes within clockTolerance.
+	mostLag = 12
 	// paceWindow is how many ledgers the pace by our own clock is measured over, at most.
 	paceWindow = 64
 )
@@ -26,6 +28,11 @@ const (
 type history struct {
 	latest, oldest           uint32
 	latestClose, oldestClose int64
+}
+
+// isCurrent says that the latest ledger has only just closed, by our own clock.
+func (h history) isCurrent(now time.Time) bool {
+	return now.Sub(time.Unix(h.latestClose, 0)).Abs() < clockTolerance
 }
 
 // sighting is a ledger, and a time that goes with it.
@@ -64,6 +71,15 @@ func (l *ledgers) latest() uint32 {
 	return l.top.ledger
 }
 
+// forget drops a false height, unless another reply has done so already.
+func (l *ledgers) forget(ledger uint32) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.top.ledger >= ledger {
+		l.top, l.closed = sighting{}, sighting{}
+	}
+}
+
 func (l *ledgers) note(h history, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -72,7 +88,7 @@ func (l *ledgers) note(h history, now time.Time) {
 	}
 	if h.latestClose != 0 {
 		l.closed = sighting{h.latest, time.Unix(h.latestClose, 0)}
-		l.inStep = now.Sub(l.closed.at).Abs() < clockTolerance
+		l.inStep = h.isCurrent(now)
 	}
 	if h.oldestClose != 0 && h.latest > h.oldest && h.latestClose > h.oldestClose {
 		l.mean = time.Duration(h.latestClose-h.oldestClose) * time.Second / time.Duration(h.latest-h.oldest)
