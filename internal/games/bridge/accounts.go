@@ -4,20 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/stellar/go-stellar-sdk/keypair"
+	"github.com/stellar/go-stellar-sdk/strkey"
 
+	"souk/internal/chain/funding"
 	"souk/internal/games/world"
 	"souk/internal/model/money"
 )
 
-const (
-	// accountXLM is what an account starts with on a network with no faucet: its reserves, and fees.
-	accountXLM = 5 * money.Unit
-	// maxOpenings bounds the accounts that are looked at or opened at once.
-	maxOpenings = 8
-)
+// accountXLM is what a new account starts with: its reserves, and fees.
+const accountXLM = 5 * money.Unit
 
 // noTrustline is why a player who keeps their own key cannot be paid.
 type noTrustline struct {
@@ -29,41 +27,51 @@ func (e *noTrustline) Error() string {
 		"as `souk wallet fund player-NAME --server URL` does; the firm is listed a few seconds later", e.address, e.asset)
 }
 
-// prepare opens the accounts whose keys the node holds, and checks the others. Each takes ledgers, so they go together.
+// prepare opens the accounts whose keys the node holds, and checks the others.
 func (b *Bridge) prepare(ctx context.Context, payees []string) map[string]error {
-	var mu sync.Mutex
-	unpayable := map[string]error{}
-	var group errgroup.Group
-	group.SetLimit(maxOpenings)
-	for _, payee := range payees {
-		group.Go(func() error {
-			err := b.makePayable(ctx, payee)
-			mu.Lock()
-			defer mu.Unlock()
-			unpayable[payee] = err
-			return nil
-		})
+	ctx, cancel := context.WithTimeout(ctx, 2*writeTimeout) // The faucet's gift, and then the accounts.
+	defer cancel()
+	unpayable, funder := map[string]error{}, b.cfg.Funder
+	if funder.FaucetURL != "" { // It is rate limited, so it funds the bridge alone, which opens the rest.
+		funder.Treasury = b.cfg.Key
 	}
-	_ = group.Wait() // Each has reported for itself.
+	payees = slices.DeleteFunc(slices.Clone(payees), func(payee string) bool {
+		if !strkey.IsValidEd25519PublicKey(payee) {
+			unpayable[payee] = fmt.Errorf("%.70q is not a Stellar account", payee)
+		}
+		return unpayable[payee] != nil
+	})
+	accounts, err := funder.Chain.Accounts(ctx, payees...)
+	var missing []funding.Want
+	for i, payee := range payees {
+		if unpayable[payee] = err; err != nil || accounts[i].TrustsUSDC {
+			continue
+		}
+		switch key, err := b.keyOf(ctx, payee); {
+		case err != nil:
+			unpayable[payee] = err
+		case accounts[i].Exists: // It may lack the reserve for a trustline, which must not fail the others' transaction.
+			_, unpayable[payee] = funder.OpenForUSDC(ctx, key, accountXLM)
+		default:
+			missing = append(missing, funding.Want{Address: payee, XLM: accountXLM, TrustUSDC: key})
+		}
+	}
+	if len(missing) > 0 {
+		err := funder.OpenAll(ctx, missing...)
+		for _, want := range missing {
+			unpayable[want.Address] = err
+		}
+	}
 	return unpayable
 }
 
-func (b *Bridge) makePayable(ctx context.Context, address string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	account, err := b.cfg.Funder.Chain.Account(ctx, address)
-	if err != nil || account.TrustsUSDC {
-		return err
+func (b *Bridge) keyOf(ctx context.Context, address string) (*keypair.Full, error) {
+	if address == b.cfg.Key.Address() {
+		return b.cfg.Key, nil
 	}
-	key := b.cfg.Key
-	if address != key.Address() {
-		key, err = b.cfg.HeldKey(ctx, address)
-	}
+	key, err := b.cfg.HeldKey(ctx, address)
 	if errors.Is(err, world.ErrUnknownPlayer) {
-		return &noTrustline{address: address, asset: b.cfg.Funder.Chain.Network().USDCAsset().StringCanonical()}
-	} else if err != nil {
-		return err
+		return nil, &noTrustline{address: address, asset: b.cfg.Funder.Chain.Network().USDCAsset().StringCanonical()}
 	}
-	_, err = b.cfg.Funder.OpenForUSDC(ctx, key, accountXLM)
-	return err
+	return key, err
 }
