@@ -3,6 +3,7 @@ package logs
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 )
@@ -17,17 +18,18 @@ const (
 func New(w io.Writer, format string, level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	if format == JSON {
-		return slog.New(handler{slog.NewJSONHandler(w, options), level})
+		return slog.New(handler{slog.NewJSONHandler(w, options), level, false})
 	}
-	return slog.New(handler{slog.NewTextHandler(w, options), level})
+	return slog.New(handler{slog.NewTextHandler(w, options), level, false})
 }
 
-// WarningsOnly is for a library whose lesser lines would crowd out ours. At the debug level it lets them through.
+// WarningsOnly is for a library whose lesser lines would crowd out ours, and which reports its own shutdown as an error.
+// At the debug level it lets everything through.
 func WarningsOnly(log *slog.Logger) *slog.Logger {
 	if log.Enabled(context.Background(), slog.LevelDebug) {
 		return log
 	}
-	return slog.New(handler{log.Handler(), slog.LevelWarn})
+	return slog.New(handler{log.Handler(), slog.LevelWarn, true})
 }
 
 type sessionKey struct{}
@@ -41,8 +43,9 @@ func WithSession(ctx context.Context, id string) context.Context {
 }
 
 type handler struct {
-	next  slog.Handler
-	least slog.Level
+	next         slog.Handler
+	least        slog.Level
+	dropCanceled bool
 }
 
 func (h handler) Enabled(ctx context.Context, level slog.Level) bool {
@@ -50,6 +53,9 @@ func (h handler) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 func (h handler) Handle(ctx context.Context, record slog.Record) error {
+	if h.dropCanceled && isCanceled(record) {
+		return nil
+	}
 	if id, ok := ctx.Value(sessionKey{}).(string); ok {
 		record = record.Clone()
 		record.AddAttrs(slog.String("session", id))
@@ -58,10 +64,19 @@ func (h handler) Handle(ctx context.Context, record slog.Record) error {
 	return h.next.Handle(ctx, record)
 }
 
+func isCanceled(record slog.Record) bool {
+	for attr := range record.Attrs {
+		if err, ok := attr.Value.Any().(error); ok && errors.Is(err, context.Canceled) {
+			return true
+		}
+	}
+	return false
+}
+
 func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return handler{h.next.WithAttrs(attrs), h.least}
+	return handler{h.next.WithAttrs(attrs), h.least, h.dropCanceled}
 }
 
 func (h handler) WithGroup(name string) slog.Handler {
-	return handler{h.next.WithGroup(name), h.least}
+	return handler{h.next.WithGroup(name), h.least, h.dropCanceled}
 }

@@ -1,6 +1,9 @@
 package logs
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"testing"
@@ -17,5 +20,15 @@ func TestALineNamesItsSessionOnceAndStaysOneLine(t *testing.T) {
 		if got := out.String(); strings.Count(got, want) != 1 || strings.Count(got, "\n") != 2 || strings.Contains(got, "\x1b") {
 			t.Errorf("as %s:\n%s", format, got)
 		}
+	}
+}
+
+func TestALibrarysShutdownIsNoError(t *testing.T) {
+	var out strings.Builder
+	log := WarningsOnly(New(&out, Text, slog.LevelInfo)).With("service", "queue")
+	log.Error("stopped", "error", fmt.Errorf("begin: %w", context.Canceled))
+	log.Error("broken", "error", io.ErrUnexpectedEOF)
+	if got := out.String(); strings.Contains(got, "stopped") || !strings.Contains(got, "broken") {
+		t.Errorf("the log is %q", got)
 	}
 }
