@@ -72,7 +72,7 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 		return nil, err
 	}
 	paywall, err := seller.NewPaywall(seller.Config{
-		Facilitator: t.facilitator, Chain: paying.chain, DB: n.db, Log: n.Log, PublicURL: n.Settings.PublicURL,
+		Facilitator: t.facilitator, Chain: paying.chain, DB: n.db, Log: n.Log, PublicURL: n.Settings.PublicURL, AllowOrigins: n.Settings.AllowOrigins,
 		Elsewhere: func(path string) bool { return capability.IsCityTradePath(path) && !t.worlds.isWriter() },
 		Settled:   t.saleSettled, Abandoned: t.saleAbandoned,
 		MaxJobsPerPayer: math.MaxInt, // Admission control bounds them, and all the node's queries have one payer.

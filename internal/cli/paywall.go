@@ -54,6 +54,7 @@ func (a *app) paywallCommand() *cobra.Command {
 	flags.StringVar(&f.schema, "input-schema", "", "the input's JSON Schema, or a `file` that holds it (default: the URL's fields, as strings)")
 	flags.StringVar(&f.example, "example", "", "an input that the service can do, as `JSON` or a file; agent check sends it")
 	flags.StringArrayVar(&f.exampleRequests, "example-request", nil, "`text` in which someone might ask for the service; it helps planners find it (repeatable)")
+	flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "a web `origin` whose pages may buy (repeatable)")
 	flags.DurationVar(&f.timeout, "timeout", defaultJobTimeout, "how long the service has for a job")
 	for _, name := range []string{"agent", "upstream"} {
 		_ = cmd.MarkFlagRequired(name) // Each was just defined.

@@ -115,7 +115,7 @@ func (a *app) openPaywall(ctx context.Context, s *paywallSetup, gw *gateway.Gate
 	if err != nil {
 		return err
 	}
-	gw.Paywall, err = seller.NewPaywall(seller.Config{Chain: s.chain, Facilitator: facilitator, DB: db, Log: a.log})
+	gw.Paywall, err = seller.NewPaywall(seller.Config{Chain: s.chain, Facilitator: facilitator, DB: db, AllowOrigins: a.settings.AllowOrigins, Log: a.log})
 	return err
 }
 

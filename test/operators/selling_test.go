@@ -26,11 +26,12 @@ import (
 func TestOperatorsAtOneMarket(t *testing.T) {
 	t.Parallel()
 	user := souktest.New(t)
-	market := user.Serve()
+	market := user.Serve("--allow-origin", shopSite)
 	for name, test := range map[string]func(*testing.T, *souktest.User, *souktest.Server){
 		"a keyed GET service earns":     keyedServiceEarns,
 		"the price is per unit":         priceIsPerUnit,
 		"a paid reply survives a crash": paidReplySurvivesACrash,
+		"allowed pages may buy":         allowedPagesMayBuy,
 		"check names each fault":        checkNamesEachFault,
 		"bad listings are refused":      badListingsAreRefused,
 	} {
@@ -38,6 +39,25 @@ func TestOperatorsAtOneMarket(t *testing.T) {
 	}
 	// This goes last, since a market that has made a key asks every caller for one.
 	t.Run("a facilitator may need a key", func(t *testing.T) { facilitatorNeedsAKey(t, user, market) })
+}
+
+const shopSite = "https://shop.example"
+
+func allowedPagesMayBuy(t *testing.T, _ *souktest.User, market *souktest.Server) {
+	paywall := weatherPaywall(t, souktest.New(t), "page_weather", "--server", market.URL, "--allow-origin", shopSite)
+	for path, seller := range map[string]*souktest.Server{"/agents/math": market, "/agents/math/mth_exact": market, "/": paywall} {
+		for site, want := range map[string]string{shopSite: shopSite, "https://elsewhere.example": ""} {
+			preflight := seller.Call(t, http.MethodOptions, path, "", "Origin", site, "Access-Control-Request-Method", http.MethodPost)
+			terms := seller.Call(t, http.MethodPost, path, `{"expression":"2+2"}`, "Origin", site)
+			const allowed = "Access-Control-Allow-Origin"
+			if (preflight.Status == http.StatusNoContent) != (want != "") || preflight.Header.Get(allowed) != want || terms.Header.Get(allowed) != want {
+				t.Errorf("%s, asked from %s, gives %+v and %+v", path, site, preflight, terms)
+			}
+		}
+		if got := seller.Call(t, http.MethodOptions, path, "{}"); got.Status != http.StatusMethodNotAllowed {
+			t.Errorf("OPTIONS %s, which is no preflight, gives %d", path, got.Status)
+		}
+	}
 }
 
 func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Server) {

@@ -8,7 +8,9 @@ import (
 
 	"souk/backend/internal/admission"
 	"souk/backend/internal/hosting"
+	"souk/internal/market/gateway"
 	"souk/internal/model/capability"
+	"souk/internal/model/wire"
 	"souk/x402"
 )
 
@@ -26,8 +28,15 @@ func (s *Router) MountWorkers(workers Workers, worlds Worlds) {
 		}
 	}
 	serve := func(c *gin.Context) { s.sell(workers, c.Writer, c.Request, c.Param("capability"), c.Param("id")) }
-	s.engine.POST("/agents/:capability", relayCity, serve)
-	s.engine.POST("/agents/:capability/:id", relayCity, serve)
+	onlyPreflights := func(c *gin.Context) {
+		if !gateway.IsPreflight(c.Request) {
+			s.abort(c, wire.Errorf(http.StatusMethodNotAllowed, "POST the job's input, as a JSON object"))
+		}
+	}
+	for _, path := range []string{"/agents/:capability", "/agents/:capability/:id"} {
+		s.engine.POST(path, relayCity, serve)
+		s.engine.OPTIONS(path, onlyPreflights, relayCity, serve)
+	}
 }
 
 // sell passes a request through admission control to the paywall. Both HTTP and MCP calls come this way.

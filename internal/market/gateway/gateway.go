@@ -54,7 +54,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 
 // ServeHTTP sells at every path. Neither the path nor the query reaches the service.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost {
+	if r.Method != http.MethodPost && !IsPreflight(r) {
 		w.Header().Set("Allow", http.MethodPost)
 		wire.WriteError(w, http.StatusMethodNotAllowed, "POST the job's input, as a JSON object")
 		return

@@ -35,6 +35,11 @@ type Worker struct {
 	Log         *slog.Logger
 }
 
+// IsPreflight says whether a browser is asking if it may send a request. The paywall answers that, and sells nothing for it.
+func IsPreflight(r *http.Request) bool {
+	return r.Method == http.MethodOptions && r.Header.Get("Access-Control-Request-Method") != "" && r.Header.Get(x402.HeaderPayment) == ""
+}
+
 // Sell answers one request for a job: with the terms if it is unpaid, and else with the output. Only an output that
 // answers its input is charged for.
 func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.Request) {

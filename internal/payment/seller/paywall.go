@@ -26,10 +26,11 @@ type Config struct {
 	DB *store.DB
 	// Elsewhere, if set, says that another node on the database reconciles the claims for a path.
 	Elsewhere func(path string) bool
-	// Settled, Abandoned, MaxJobsPerPayer and PublicURL are optional, and mean what they do in x402.PaywallConfig.
+	// Settled, Abandoned, MaxJobsPerPayer, PublicURL and AllowOrigins are optional, and mean what they do in x402.PaywallConfig.
 	Settled, Abandoned func(context.Context, x402.Claim) error
 	MaxJobsPerPayer    int
 	PublicURL          string
+	AllowOrigins       []string
 	Log                *slog.Logger
 }
 
@@ -53,6 +54,7 @@ func NewPaywall(cfg Config) (*Paywall, error) {
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
 		Facilitator: cfg.Facilitator, Chain: cfg.Chain, Claims: claims, Logger: cfg.Log,
 		Settled: cfg.Settled, Abandoned: cfg.Abandoned, MaxJobsPerPayer: cfg.MaxJobsPerPayer, PublicURL: cfg.PublicURL,
+		AllowOrigins: cfg.AllowOrigins,
 	})
 	if err != nil {
 		return nil, err
