@@ -68,6 +68,7 @@ var governors = []struct {
 		"as|in|into|with|using bullet|bullets|emoji|emojis|capitals|caps|uppercase|lowercase",
 		"sorted|ordered|grouped|ranked|sort|group|rank by", "in|into alphabetical|chronological|reverse",
 		"focus|focusing|focused|concentrate|concentrating on", "especially|particularly|specifically|emphasizing|emphasising",
+		"through|via|with|using|as|in a|an visual? diagram|chart|graph|picture|image|video|analogy",
 		"like i am", "in simple|plain|layman|technical terms|words|language", "for a|an # -? year -? old", "for kids|children|beginners|dummies",
 		"in the style|voice of", "every day|hour|morning|evening|week|month|#",
 	}},

@@ -49,8 +49,8 @@ func (s *story) charges(ask *statement, wanted string, start value) []charge {
 
 // direction says whether a charge adds to an amount. A tax or a fee adds to what one pays, and comes off what one gets.
 func (s *story) direction(c charge, start value) (op string, isGuess bool) {
-	pays := s.cues["paying"] || c.name == tax && s.cues["priced"] && !start.isCoin() || c.name == tax && start.t.op == "*"
-	receives := s.cues["receiving"] || c.name == fee && (s.says("In") || s.cues["converted"]) && !s.cues["paying"]
+	pays := s.cues["paying"] || s.ts.Has("cost|costs") && !s.cues["receiving"] || c.name == tax && s.cues["priced"] && !start.isCoin() || c.name == tax && start.t.op == "*"
+	receives := s.cues["receiving"] || c.name == fee && (s.says("In") || s.cues["converted"]) && !pays
 	switch {
 	case c.name == discount:
 		return "-", false
@@ -69,7 +69,7 @@ func (s *story) direction(c charge, start value) (op string, isGuess bool) {
 	case c.name == tax && c.way != "after", c.way == "including":
 		return "+", receives
 	}
-	return "-", c.name == tax || c.way != "after" || pays
+	return "-", c.name == tax || c.way != "after" || pays || s.ts.Has("price")
 }
 
 func (c charge) appliedTo(v value) value {

@@ -44,6 +44,7 @@ var expressions = map[string][]rule{
 		}},
 		{"Figure Scale? Currency", moneyOf},
 		{"Figure Currency Scale", moneyOf},
+		{"Figure Place Converting", moneyOf},
 		{"(a|an single|whole|full? | One single|whole|full) Currency", func(a []value) value {
 			return moneyOf([]value{number("1"), a[len(a)-1]}).when(a[len(a)-1].unit.Name != "")
 		}},
@@ -116,7 +117,7 @@ var expressions = map[string][]rule{
 		{"lparen Sum rparen", bracketed},
 		{"pi", func([]value) value { return number("1").with(literal("pi")) }},
 		{"e", func([]value) value { return number("e") }},
-		{"(a|an|my|our|this|that | The) Adjective? (Money | Number) (Thing | Noun? (Sumword | Income | gain|profit|sale|trade|transfer|withdrawal))?", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
+		{"(a|an|my|our|this|that | The) Adjective? (Money | Number) (Thing | Noun? (Sumword | Income | Purse | gain|profit|sale|trade|transfer|withdrawal))?", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
 		{"(Money | Number) Sumword", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
 		{"(a|an|my|our|this|that? Adjective? Sumword of|for? | my|our) Money", first},
 		{"a|an|my|our? Sumword of Number", first},

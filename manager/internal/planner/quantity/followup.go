@@ -102,7 +102,7 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	if words.Opens("do? the? same thing|amount? in") {
 		return words[words.Index(lex.Words("in")):], true
 	}
-	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what? if it is|was|were left|invested?", "make it|that", "i mean|meant", "it is|was actually?", "change it|that to", "do|try")
+	at, isLed := words.Match(0, "what|how about", "do? the? same for|with", "what? if it is|was|were left|invested?", "make it|that", "i mean|meant", "it is|was actually?", "change it|that to", "do|try", "what? if i had|would? paid")
 	at, _ = words.Match(at, "for|at|with|over|of|on a?")
 	if words.Last().Is("off") && strings.Contains(context.Results[len(context.Results)-1].Request, "off") {
 		words = words[:len(words)-1]
@@ -136,7 +136,7 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	case kind == "cash" && last.Price.Symbol != "":
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.code != last.Price.Currency })
 	case kind == "coin" && last.Price.Symbol != "":
-		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return !currency.IsCoin(p.code) })
+		pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.code == "" || !currency.IsCoin(p.code) })
 	case kind == "number" && len(pieces) == 1 && pieces[0].code == "" && pieces[0].kind != "date":
 	default:
 		pieces = slices.DeleteFunc(pieces, func(p piece) bool {

@@ -82,6 +82,7 @@ func solveMarketChange(s *story, ask *statement) value {
 		return value{}
 	}
 	s.take("Percentage")
+	s.take("Then")
 	var start, end time.Time
 	switch {
 	case since.ok():
@@ -141,7 +142,7 @@ func solveInterest(s *story, ask *statement) value {
 	}
 	periods := term.in(period)
 	periods.unit = nil
-	isSimple := slices.Contains([]bool{method.has("simple"), rate.has("simple"), ask.has("simple")}, true)
+	isSimple := slices.Contains([]bool{method.has("simple"), rate.has("simple"), ask.has("simple"), s.ts.Has("simple interest")}, true)
 	isCompound := slices.Contains([]bool{method != nil && !isSimple, rate.has("compound"), ask.has("compound")}, true)
 	r := number("1").with(rate.t)
 	if wanted == "payment" {
@@ -161,7 +162,8 @@ func solveInterest(s *story, ask *statement) value {
 	simple := times(principal, growth(op, times(r, periods)))
 	end := times(principal, raise(growth(op, r), periods))
 	switch often := method.oneOf("twice", "quarterly", "monthly", "weekly", "daily", "continuously"); {
-	case isSimple && isCompound, often != "" && period.name == "months" && often != "monthly", !periods.ok():
+	case isSimple && isCompound, often != "" && period.name == "months" && often != "monthly", !periods.ok(),
+		period.name == "months" && s.ts.Has("compounded|compounding annually|yearly"):
 		return value{}
 	case isSimple:
 		end = simple
@@ -174,7 +176,7 @@ func solveInterest(s *story, ask *statement) value {
 	case s.cues["grows"] && (wanted != "interest" || s.ts.Has("apy")) && end.ok():
 		end.t = end.t.noting("The rate is taken to compound once a " + singular(period.name) + ".")
 	default:
-		s.ask("Is the interest simple, or compound?", s.typed.Raw()+" compounded annually", s.typed.Raw()+" with simple interest")
+		s.ask("Is the interest simple, or compound?", s.typed.Raw()+" compounded "+map[string]string{"years": "annually", "months": "monthly"}[period.name], s.typed.Raw()+" with simple interest")
 	}
 	switch {
 	case s.ts.Has("inflation"): // It may ask what things will cost, or what the money will buy.

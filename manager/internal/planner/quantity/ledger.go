@@ -76,87 +76,6 @@ func solveLedger(s *story, ask *statement) value {
 	return v
 }
 
-// subject is what a story starts from: its one value, the sum of its items, or else what was spoken of before.
-func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
-	values := s.takeAll("Value")
-	var items []value
-	for _, st := range values {
-		isItem, isBought := st.has("item") || s.addsUp(st.value, wanted), st.has("bought")
-		if s.says("Times") {
-			st.has("unit")
-		}
-		paid = st.has("paid") || paid
-		switch {
-		case st.has("before") && wanted == "original", len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber() && !st.is(dimTime)):
-			return value{}, false
-		case len(values) > 1 && st.t.has("%"): // "20% of $50 and $30"
-			return value{}, false
-		case isBought && st.isCash() && (s.ts.Has("worth|value") || wanted == "profit" || wanted == "loss"): // What it cost is not what it is worth.
-			return value{}, false
-		case isBought && !st.isCash() && !s.says("Step") && wanted != "worth" && wanted != "total":
-			return value{}, false
-		}
-		items = append(items, st.value)
-	}
-	coin := ask.get("coin")
-	switch budget := s.value("Budget"); {
-	case budget.ok() && len(items) == 0:
-		return budget, false
-	case budget.ok():
-		spent := total(items...)
-		return minus(budget, spent).when(wanted == "left" && spent.isCash() && !s.cues[vague] && !s.cues["receiving"]), false
-	case coin.ok() && (len(items) != 1 || !items[0].unit.measures(coin.unit)):
-		return value{}, false
-	case len(items) > 1:
-		// "I have $50 and the bill is $20" is no sum.
-		isMixed := s.ts.Has("have|had|got") && s.cues["paying"] && (s.cues["told"] || s.cues[narrated]) && !s.ts.Has("worth") && items[0].isCash()
-		return total(items...).called("Total").when(!isMixed && wanted != "left"), paid
-	case len(items) == 1:
-		if amount := s.value("Times"); amount.ok() {
-			if !items[0].bare {
-				return times(amount, items[0]), paid
-			}
-			return moneyOf([]value{amount, items[0]}), paid
-		}
-		return items[0], paid
-	}
-	for _, st := range s.statements {
-		for _, detail := range st.details {
-			if detail.role == "coin" && detail.isCoin() && (st.role == "Price" || st.role == "Move") {
-				if s.it.source != nil && s.it.source.unit.measures(detail.unit) {
-					return *s.it.source, false
-				}
-				return detail.value, false
-			}
-		}
-	}
-	if s.says("Times") && s.it.source != nil && s.it.source.bare { // "and 5 of them?"
-		return moneyOf([]value{s.value("Times"), *s.it.source}).in(s.it.unit), false
-	}
-	if weekday := s.value("Weekday"); weekday.ok() {
-		day := inYear(weekday, s.now.Year())
-		return day.with(day.t.noting(assumption(day))).when(weekday.period != nil && (weekday.period.yearly || s.ts.Count(lex.Number) > 0) && !s.ts.Has("ago|from")), false
-	}
-	if s.it.source != nil && s.says("Price", "On", "Move") {
-		return *s.it.source, false
-	}
-	if s.it.ok() && s.says("Step", "Charge", "Split", "In", "Places", "Percentage", "Per", "Height", "Clock") {
-		return s.it, false
-	}
-	if place := slices.IndexFunc(s.statements, func(st *statement) bool { return st.role == "In" && st.unit.Place }); place >= 0 && s.cues["exchange"] {
-		s.statements[place].taken = true // "I am going to France. What is the exchange rate?"
-		return s.statements[place].value, false
-	}
-	return s.topic.when(wanted == "worth"), false
-}
-
-// addsUp says whether one of several amounts is an item of their total, though nothing but the question says so.
-func (s *story) addsUp(v value, wanted string) bool {
-	isWanted := wanted == "total" || wanted == "owed" || wanted == "each" || wanted == "worth" && v.isCoin() || s.says("Budget")
-	return isWanted && (v.isMoney() && !s.says("Charge") || v.is(dimTime)) && !v.bare && !s.cues[vague] && !(s.cues["paying"] && s.cues["receiving"]) &&
-		!s.ts.Has("from|now|was|were $|€|£? # now|then|before", "from $|€|£? #")
-}
-
 // run applies the statements in the order of the request, except that a bill is split after its charges.
 func (s *story) run(v value, charges []charge, wanted string) value {
 	var heads value
@@ -185,10 +104,15 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 		case "Split":
 			// "$100 for 4 people" does not say that it is shared.
 			st.taken = !heads.ok() && !v.per.is(dimCount) && (!st.has("unsaid") || wanted == "each" || s.ts.Has("split|splitting|share|sharing"))
-			heads = st.value
+			if heads = st.value; heads.t.op != "+" && s.ts.Has("me|i|myself|us|we and|with my|our? #", "with my|our? # friends|others|people|other", "and me|myself", "friends|others and i") {
+				return value{} // Whether the speaker is among them is not known.
+			}
 		case "Part": // "I sold a third of my 6 ETH"
 			v, st.taken = minus(v, times(v, st.value)), wanted == "left" || s.ts.Has("rest|remainder|left|remains")
 		case "Step":
+			if i > 0 && s.statements[i-1].role == "Charge" && s.ts.Has("%|percent plus|+|and") && s.ts.Has("fee|fees|commission") { // It may be part of the fee.
+				return value{}
+			}
 			if st.has("debt") && !s.ts.Has("net|left") {
 				return value{}
 			}
@@ -282,6 +206,9 @@ func moved(v value, move *statement) value {
 // gainOnHolding is what a supposed change would add to a holding, or take from it.
 func (s *story) gainOnHolding(start, end value, wanted string) value {
 	if len(s.prices) > 0 && !s.says("Step", "Charge", "Split") {
+		if s.ts.Has("sold|bought|paid") { // The price of a past trade is no supposition.
+			return value{}
+		}
 		if start.isCoin() {
 			start = worth(start)
 		}
@@ -299,36 +226,4 @@ func (s *story) gainOnHolding(start, end value, wanted string) value {
 		return minus(start, end).called("Loss")
 	}
 	return minus(end, start).called("Gain")
-}
-
-// solvePortfolio gives one holding's share of all.
-func solvePortfolio(s *story, ask *statement) value {
-	coin := ask.get("coin")
-	isCash, isRest := ask.has("cash"), ask.has("not")
-	var all, own []value
-	for _, st := range s.takeAll("Value") {
-		if !st.has("item") && s.cues[vague] || !st.isMoney() || st.bare || st.t.op == "+" {
-			return value{}
-		}
-		// "$3000 of BTC" is held as BTC, and is worth what it says.
-		v := worth(st.value)
-		if e := st.t.exchange; e != nil && st.isCoin() {
-			v = worth(value{kind: amount, t: st.t.args[0], unit: moneyUnit(e.from)})
-		}
-		if all = append(all, v); isRest != (isCash && st.isCash() || st.unit.measures(coin.unit)) {
-			own = append(own, v)
-		}
-	}
-	s.take("Percentage")
-	if !ask.has("portion") || len(own) == 0 || len(all) < 2 || !s.suppose(value{}) {
-		return value{}
-	}
-	name := "cash"
-	if !isCash {
-		name = coin.unit.Code
-	}
-	if isRest {
-		name = "all but " + name
-	}
-	return share(total(own...), total(all...)).called("Share of " + name)
 }

@@ -224,6 +224,7 @@ func (r *reader) inQuestion(at int) []string {
 	isOwn := r.ts[max(at-3, 0):at].Has("for|on|in|to my|our") || r.followsCash(at) && r.ts[:at].Has("a|an|my|our|this")
 	switch {
 	case t.Is("about") && r.ts.Count(lex.Number) == 0 && !r.ts[at:].Opens("about current? exchange|conversion rate"): // "Tell me about the euro" asks for a report.
+	case t.Is("of") && r.ts.At(at-1).Is("much", "many"): // It asks for a part.
 	case t.In(auxiliaries) && at == 0 && !r.ts.At(1).In(pronouns): // "Is 6 times 7 42" asks for a yes or a no.
 	case isFunctionWord(t), t.In(framing):
 		return []string{framed}

@@ -18,7 +18,7 @@ var phrases = map[string][]rule{
 		(my|our|a Fiat:Value | Fiat:Value currency|money)
 		Cash:Value Each @unit
 		@List (sold|went for)? Listed
-		(my|these|those)? Figure:Size Noun? (Plural | scores|grades|marks|numbers|values|prices)
+		(my|our|these|those)? last? Figure:Size Noun? (Noun | scores|grades|marks|numbers|values|prices|payments)
 		Owner? Thing? budget (Copula | of)? Cash:Budget @told
 		Cash:Budget budget
 		Me? paid|pay|paying (with | using) a? Cash:Tendered bill|note?
@@ -26,6 +26,7 @@ var phrases = map[string][]rule{
 		another Asset:Value @item
 		Measure:Value (per|a|each) Noun
 		Cash:Value (gross | net @before | Noun)
+		Me made Cash:Value (in? profit|gains) @told @receiving
 		on Day:Value
 		Owner? (pre -? ChargeWord | gross|original|list|full) (Income | Priced | amount) Copula Sum:Value @before @told
 		Me? (cash|cashing|cashed out) Asset:Value @told @receiving @priced
@@ -126,7 +127,8 @@ var phrases = map[string][]rule{
 		in|during Date:On
 		at Date:On exchange? rate|rates|price|prices
 		at that|this rate|price @Rated
-		(on? that day|date | back then | at that? time) @Then
+		(how big|much is)? @Pick (smaller @smaller | bigger|larger) share|part|portion|amount
+		(on? that day|date | back|since then | at that? time) @Then
 		how many Unit:In (ago (was|is) Pronoun | has it been [since then] | have passed [since then] | since then) @Ask @since @asked
 		(what | how much) is|was|would (limit|amount|figure|equivalent|weight|distance|temperature|height|speed|size|length) be? Trailing @asked
 		is|are Sum:Value still|now? worth|trading|priced? (above|over | more|higher|greater than) Amount:Limit @above yet|still? @priced
@@ -194,10 +196,11 @@ var phrases = map[string][]rule{
 		@Ask @total (where | what) Would (it | price) (end up | land | be End) @asked
 		@Ask @total (what | how much) (arrives|lands | Would they get|receive) @receiving @asked
 		@Ask @total (total Thing? time | how long is (whole|entire Thing | it in total)) @asked
-		@Ask (average|mean|avg | arithmetic mean|average) @avg [of|for] [Thing :]
-		@Ask (median @median | highest|maximum @max | lowest|minimum @min | range @range) [of|for] [Thing :]
+		@Ask (average|mean|avg | arithmetic mean|average) @avg price|value|score|grade|bill|cost|amount? [of|for] [Thing :]
+		@Ask (median @median | highest|maximum @max | lowest|minimum @min | range @range) price|value|score|grade|bill|cost|amount? [of|for] [Thing :]
 		@Ask @original @Net (what | how much) (Would Me (need|have to)? | to) (invoice|charge|bill|send | ask for) [to|so Me? (keep|get|receive|net|clear | end up with)] @asked
 		@Ask @original what (was|were it|they | did it|they (use|used to)? cost) (before|originally) End @asked
+		@Ask @original how much (was sent|charged|billed | did they send) @asked
 		@Ask @original what did it|they use|used to cost|be @asked
 		@Ask @left (rest|remainder | my? remaining balance|amount) @receiving
 		@Ask @each (what | how much|many) Would (each (person|friend)? | each Again | each AnyOne | each of us|them | everyone|everybody | we|they each) (pay|owe|get|receive|put|chip) in? @asked
@@ -212,19 +215,21 @@ var phrases = map[string][]rule{
 		@Ask @original (originally | price|cost|amount|value? before End | net End)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
 		@Ask @charge @within (how much)? ChargeName:name amount|portion|part? is|was? (included in? | there? in) @asked
-		@Ask @charge @within how much of (Pronoun | Sum:Value) is|was ChargeName:name @asked
+		how much of (Pronoun | Sum:Value (gross price|amount?)?) is|was @Ask @charge @within ChargeName:name @asked
 		@Ask @charge how much ChargeName:name (is due|there? | Would Me pay|owe|leave|add|give) [on|for] @asked
 		@Ask @charge @tip (what | how much) (Would Me | to) tip [on|for] @asked
 		@Ask @charge @discount ((what | how much) money? (Would Me save | am i saving | is saved) [on] | my? savings|saving) @asked
 		@Ask @charge (how much is)? ChargeName:name (itself|alone | part|portion|component) [on|of] @asked
+		@Ask @charge their cut @asked
 		@Ask @portion Share @asked`),
 	"Share": sayings(`
 		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total | value) (is|are in? | does|do) Held (make up | represent)?
 		what|which (PercentWord | share) (is in? | does) Held (make up)? [of my|our? (Purse | total)]
 		my? Held (share|allocation|weight|weighting | PercentWord) [of|in my|our|a? (Purse | total) of|with?]
 		Held share|weight of
+		Held is what PercentWord [of my|our? (Purse | total)]
 		(PercentWord? share|weight | PercentWord) of|in Held [in my|our|a? Purse of|with?]`),
-	"Held": sayings("(not @not in?)? my? (Currency:coin | cash @cash)"),
+	"Held": sayings("(not @not in?)? my? (Currency:coin | cash @cash | stablecoins|stables @stable)"),
 
 	"Adjustment": sayings(`
 		@Charge Given Way? Levy
@@ -240,9 +245,10 @@ var phrases = map[string][]rule{
 		@Ask @charge @Charge @tip tip Percent:size on|for Sum:Value
 		@Charge Way? a? Percent:size (plus|+|and) Cash:flat ChargeName:name
 		@Ask @charge @Charge a? Percent:size (plus|+|and) Cash:flat ChargeName:name on|for Sum:Value
-		@Charge @fee (Owner? Noun? Changer | they|it) (charge|charges @with | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] (out|off (of it)? | of|on each|every (Thing | sale|payment|transaction))? first?
+		@Charge @fee (Owner? Noun? Changer | they|it) (charge|charges @with | adds @add | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] (out|off (of it)? | of|on each|every (Thing | sale|payment|transaction))? first?
 		@Charge (adds|add|adding @add | takes|take|keeps|deducts @subtract | charges|charge|charging) Levy
 		@Charge @subtract Levy (comes|come off|out | is? (taken out|off | deducted|withheld)) first?
+		@Charge @subtract Size goes to|in|on ChargeName:name
 		@Charge ChargeName:name here|there? is|was Size
 		@Charge (my|our? ChargeName:name rate? is|was|: | there is a? ChargeName:name of | at a? ChargeName:name rate of) Size
 		@Charge (there is | Me have|get|got|pay | Me (want|like to)? leave|add | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
@@ -267,14 +273,15 @@ var phrases = map[string][]rule{
 		Splitting Sum:Value in|by|into|at? a? ratio? of? Ratio
 		Figure:Split People are? share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
 		Figure:Split ways
-		Party:Split (People | Noun) @unsaid
+		for? Party:Split (People | Noun) @unsaid
 		(we are?)? (split|splitting|share|sharing) Pronoun? Evenly? @shared
-		@Step (with|minus|less) a? (Measure:minus | Tenor:minus) unpaid? lunch? break
+		@Step (with|minus|less) a? (Measure:minus | Tenor:minus) unpaid? (lunch? break | lunch | for lunch)
 		@Step due|payable|expires|ends? in? Measure:plus (later | after that|then)
 		@Step due|payable|expires in|within Measure:plus
 		@Step terms? net Days:plus
 		@Step payment? terms are|of|:? Measure:plus
 		@Step plus Figure:plus more @spent
+		(how much (is it | Would Me earn|make|get)? | what Would Me earn|make) for|in @Step Measure:times @hours @asked
 		@Step Joined Step
 		Me? sold|spent|lost Fraction:Part of my|our Coins:Value`),
 	"Way": sayings(`
@@ -286,7 +293,7 @@ var phrases = map[string][]rule{
 		(before|excluding|excl|ex|without) .? @before`),
 	"Levy": sayings(`
 		a|an? extra|additional|further|another|flat? Size (in|for | Noun)? ChargeName:name rate? (included @including | on top @add | added @add)?
-		a|an? ChargeName:name rate? of|at? Size`),
+		a|an? ChargeName:name rate? of|at? Size [(plus|+|and) Cash:flat]`),
 	"Size":       sayings("(Percent:size | Cash:size | Figure:size)"),
 	"ChargeWord": sayings("tax|taxes|vat|gst|tip|discount|fee|fees|markup|increase|raise|coupon | sales tax"),
 	"Splitting":  sayings("Me? (split|splitting|divide|divided|share|shared|sharing | divvy|divvied up) bill|check|cost|total? | how do|would|should Me split|divide|share"),
@@ -308,13 +315,13 @@ var phrases = map[string][]rule{
 		Me? (bought|buy|paid|pay) (Owner? Thing for|at)? Product:cost [for|on Owner? Thing]
 		(double|twice Pronoun | doubled) @double
 		(triple Pronoun | tripled) @triple
-		(halve Pronoun | half of? Pronoun | halved) @halve
+		(halve Pronoun | AfterNumber half of? Pronoun | halved) @halve
 		(square Pronoun | squared) @square
 		(square root | take square root) of Pronoun @root
-		Part:times of Pronoun`),
+		AfterNumber Part:times of Pronoun`),
 
 	"Trade": sayings(`
-		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered|grabbed | picked up | went? long | got|bought in|into) Lot? Terms {Comma another? @Purchase Lot Terms}
+		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered|grabbed | picked up | went? long | got|bought in|into) Lot? Terms {Comma then|later? another? @Purchase Lot Terms}
 		@Purchase Coins:what (at|@) Price @implied
 		@Short @Purchase Me? went|am? short|shorted Lot Terms
 		@Purchase my? average|avg? (entry | entry price | cost basis | buy|purchase|entry price) (is|was|of|at|:)? Price [on|for Lot]
@@ -407,7 +414,7 @@ var phrases = map[string][]rule{
 		up|down from Sum:From to Sum:To
 		Sum:From (to | - > | →) Sum:To
 		(original|old|regular|initial|starting|previous price|value|cost Copula? Sum:From) Stop? and? new|sale|final|current|discounted|ending price|value|cost Copula? Sum:To
-		Changer is|are Sum:To When? ,? up|down from Sum:From When?
+		Changer is|are|was|were Sum:To When? ,? up|down from Sum:From When?
 		between Sum:From and Sum:To
 		(was|were | used to be|cost) Sum:From When?
 		(now is|are|costs|at? | is|are|costs now) Sum:To
@@ -419,7 +426,7 @@ var phrases = map[string][]rule{
 		Sum:To this year|month|week|quarter Stop? last year|month|week|quarter it was Sum:From
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
 		@Ask Difference [of|in|for]
-		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
+		@Ask @change (by? how much|far | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
 		how many Currency:In @Ask @change @amount more|less is|are (Sum:Value | it|they) worth now|today? than Date:Since @asked
 		by? how many Currency:In @Ask @change @amount has|have|did Sum:Value (changed|change|moved|move|gained|gain|risen|rise|lost|fallen|dropped | gone|go up|down) @asked
@@ -524,6 +531,8 @@ var phrases = map[string][]rule{
 		would|will get|give|fetch me|us @receiving
 		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
 		Pronoun is
+		convert|converts rest @converted
+		Me? have not (checked|touched | looked at) (it|them | my? (Thing | Purse))? (lately | since Trailing)? @narrated
 		would|will be
 		its @its`),
 	"Verb":     sayings("is|are|does|do|would | will @future | was|were|did @past"),

@@ -54,6 +54,11 @@ func Read(tokens lex.Tokens, context Context) (Reading, bool) {
 	if again, ok := repeated(tokens, context); ok {
 		return read(again, context)
 	}
+	// "What about ETH?" that cannot take the earlier coin's place is no question of its own.
+	if len(context.Results) > 0 && tokens.Opens("what|how about", "and") && len(tokens) <= 4 && tokens.Count(lex.Number) == 0 && len(currency.Find(tokens)) > 0 &&
+		!tokens.Has("in|to|if") {
+		return Reading{}, false
+	}
 	if reading, ok := read(tokens, context); ok {
 		return reading, true
 	}

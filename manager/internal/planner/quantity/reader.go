@@ -30,12 +30,15 @@ type reader struct {
 }
 
 // asides may stand anywhere, and change nothing.
-var asides = []string{"please|kindly|just|currently|really|exactly", "right now", "at the moment", "for me"}
+var asides = []string{"please|kindly|just|currently|really|exactly", "right now", "at the moment"}
 
 func newReader(tokens lex.Tokens, context Context) *reader {
 	r := &reader{typed: tokens, results: context.Results}
 	r.now = context.Now.UTC()
-	hasThe := false
+	hasThe, asides := false, asides
+	if !tokens.Has("for me and") {
+		asides = append(slices.Clip(asides), "for me")
+	}
 	for _, t := range splitMetres(splitScales(splitPairs(tokens.Drop(asides...)))) {
 		if t.Is(".") && r.ts.Last().Is("rs") {
 			continue
@@ -47,6 +50,8 @@ func newReader(tokens lex.Tokens, context Context) *reader {
 		word := ""
 		if t.Kind == lex.Word || t.Kind == lex.Symbol {
 			word = t.Text
+		} else if strings.EqualFold(t.Raw, "first") {
+			word = "first"
 		}
 		r.ts, r.words, r.definite, hasThe = append(r.ts, t), append(r.words, word), append(r.definite, hasThe), false
 		if u := units()[word]; u.is("mass") && !strings.HasPrefix(word, "pound") || strings.HasPrefix(word, "weigh") {

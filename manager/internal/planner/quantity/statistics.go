@@ -38,6 +38,14 @@ func solveRatio(s *story, ask *statement) value {
 	for part := parts.get("part"); part.ok(); part = parts.get("part") {
 		all = append(all, part)
 	}
+	if pick := s.take("Pick"); pick != nil && len(all) == 2 {
+		bySize := func(a, b value) int { return a.t.exact().Cmp(b.t.exact()) }
+		if own = slices.MaxFunc(all, bySize); pick.has("smaller") {
+			own = slices.MinFunc(all, bySize)
+		}
+	} else if pick != nil {
+		return value{}
+	}
 	return over(times(whole, own), bracketed([]value{total(all...)})).called("Part " + own.t.String())
 }
 
@@ -46,6 +54,9 @@ func readRatio(c *chart, at int) []match {
 	parts, asks, mark, sum := []*fact{{role: "Ratio"}}, []*fact(nil), c.ts.At(at+1).Text, 0
 	for ; c.ts.At(at).Kind == lex.Number; at += 2 {
 		part := &fact{"part", number(c.ts[at].Text)}
+		if part.t.exact() == nil {
+			return nil
+		}
 		n, _ := part.t.whole()
 		sum += n
 		if parts, asks = append(parts, part), append(asks, &fact{role: "Ask"}, part); !c.ts.At(at+1).Is(mark) || !c.ts.At(at+1).Is(":", "/") {

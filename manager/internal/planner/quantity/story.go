@@ -188,27 +188,45 @@ var solvers = []func(s *story, ask *statement) value{solveLedger, solveTrade, so
 func (r *reader) solve(facts []*fact) (value, *Doubt) {
 	for _, solver := range solvers {
 		s := r.newStory(facts)
-		r.effort += 10 * len(facts)
-		isAsked := s.cues["asked"] || s.says("Ask", "In", "Split", "Percentage", "Per")
-		if s.cues["told"] && !isAsked || s.cues["needed"] && !s.cues[framed] && !s.says("Ask", "In") && !s.cues["exchange"] && !s.cues["sum"] && !s.ts.Has("sum|product|average|median|root|difference of|between") {
-			break
-		}
-		// Narration may only surround a question that says what it wants.
-		if s.cues[narrated] && !s.says("Ask", "In", "Split", "Percentage", "Per", "Clock", "Height") && (!s.cues["asked"] || !s.says("Charge") && !s.cues["dated"]) {
-			break
-		}
-		if s.cues["paired"] && !s.cues["exchange"] {
+		if r.effort += 10 * len(facts); !s.isQuestion() {
 			break
 		}
 		v := solver(s, s.take("Ask"))
-		if v.ok() {
-			v = s.finish(v.when(!s.cues["sum"] && !s.cues[framed] || v.worked && (!s.cues[framed] || !v.fraction && !s.cues["told"]) || s.cues["exchange"] || s.says("Ask") || s.says("In", "Percentage", "Decimal", "Places")))
-		}
-		if v.ok() && s.isSpent() {
-			return v, s.doubt
+		if v.ok() && s.isMeant(v) {
+			if v = s.finish(v); v.ok() && s.isSpent() {
+				return v, s.doubt
+			}
 		}
 	}
 	return value{}, nil
+}
+
+// isQuestion says whether a story asks for a figure, and does not only tell some.
+func (s *story) isQuestion() bool {
+	isExplicit := s.says("Ask", "In", "Split", "Percentage", "Per")
+	isAsked := isExplicit || s.cues["asked"]
+	switch {
+	case s.cues["told"] && !isAsked, s.cues["paired"] && !s.cues["exchange"]:
+		return false
+	case s.cues["needed"] && !s.says("Ask", "In") && !s.cues["exchange"] && !s.cues["sum"] && !s.cues[framed]: // "I need 20 dollars"
+		return s.ts.Has("sum|product|average|median|root|difference of|between") && !s.cues[narrated]
+	case !isAsked && s.says("Price", "Move") && !s.it.ok() && (!s.says("Value") || s.ts.Opens("if|when|suppose|assume|assuming|imagine|say")):
+		return false // "If ETH is $2000" is the premise of some other question.
+	case s.cues[narrated]:
+		return isExplicit || s.says("Clock", "Height") || isAsked && (s.says("Charge") || s.cues["dated"])
+	}
+	return true
+}
+
+// isMeant rules out a value for which a loose frame, such as "help me with", is too little of a question.
+func (s *story) isMeant(v value) bool {
+	switch {
+	case s.cues["exchange"], s.says("Ask", "In", "Percentage", "Decimal", "Places"):
+		return true
+	case s.cues[framed]:
+		return v.worked && !v.fraction && !s.cues["told"] && !s.says("Charge", "Move", "Price")
+	}
+	return v.worked || !s.cues["sum"]
 }
 
 // ask records a doubt. The solver goes on with either reading, since a doubt counts only if all else fits.

@@ -48,7 +48,13 @@ var conditions = map[string]func(c *chart, at int) []match{
 		gap := strings.TrimSpace(c.ts.At(at).Gap)
 		return gap == "'" || gap == "’"
 	}),
-	"NoUnit":   holds(func(c *chart, at int) bool { return readCurrency(c, at) == nil && readUnit(c, at) == nil }),
+	"NoUnit": holds(func(c *chart, at int) bool { return readCurrency(c, at) == nil && readUnit(c, at) == nil }),
+	"AfterNumber": holds(func(c *chart, at int) bool {
+		return c.ts[:at].Count(lex.Number) > 0 || len(c.mentions) > 0 && c.mentions[0].Start < at
+	}),
+	"Converting": holds(func(c *chart, at int) bool {
+		return c.ts.At(at).Is("to", "in", "into") && strings.HasSuffix(c.words[at-1], "an")
+	}),
 	"Unpaired": holds(func(c *chart, at int) bool { return !c.ts.At(at-1).Is("and", "or", "vs") }),
 	"Start":    holds(func(_ *chart, at int) bool { return at == 0 }),
 	// Unpriced rules out the "each" of "$30 each".

@@ -19,8 +19,10 @@ var (
 		"that|which do|does|is|are not", "unrelated to", "free of", "but|and? i do|am not care|interested",
 	}
 	excludedLeads = lex.Words("the any anything a an about on regarding involving mention mentions mentioning with in it them related relating to stories story news headlines articles ones")
-	topicJoints   = lex.Words(", and or nor also")
-	tones         = map[string]string{
+	// qualities are not words to look for in a headline.
+	qualities   = lex.Words("old older new recent stale fake boring long short links duplicates repeats ads paywalls paywalled clickbait")
+	topicJoints = lex.Words(", and or nor also")
+	tones       = map[string]string{
 		"good": capability.Positive, "positive": capability.Positive, "bullish": capability.Positive,
 		"bad": capability.Negative, "negative": capability.Negative, "bearish": capability.Negative,
 	}
@@ -94,7 +96,8 @@ func (f *newsFilter) takeExclusions(clause lex.Tokens) lex.Tokens {
 	var excluded []string
 	for _, thing := range splitAt(clause[end:].Drop("not|no"), topicJoints) {
 		thing = thing.TrimLeft(excludedLeads).Trim(punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff talk"))
-		if _, _, isOutlet := findOutlet(thing); len(thing) == 0 || len(thing) > mostLeadingWords || thing.Any(frame) || isOutlet {
+		if _, _, isOutlet := findOutlet(thing); len(thing) == 0 || len(thing) > mostLeadingWords || thing.Any(frame) || isOutlet ||
+			len(thing) == 1 && (tones[thing[0].Text] != "" || thing[0].In(qualities)) {
 			return clause
 		}
 		excluded = append(excluded, thing.Name())
@@ -135,6 +138,9 @@ func topicsOf(topic lex.Tokens) []string {
 		if name := nameOf(topicIn(piece)); name != "" {
 			names = append(names, name)
 		}
+	}
+	if len(names) == 2 && names[0] == names[1] { // "Johnson and Johnson"
+		return []string{nameOf(topic)}
 	}
 	return names
 }

@@ -42,10 +42,10 @@ func (r reading) explain(result *plan.Plan, objections []gate.Objection) {
 			reasons = append(reasons, o.Error())
 		}
 	}
-	for _, p := range r.parts {
-		if unknown := r.unknownIn(p); unknown != "" {
-			reasons = append(reasons, unknown)
-		}
+	// The clauses of one sum are explained together, since the fault may be in none of them alone.
+	unread := slices.DeleteFunc(slices.Clone(r.parts), func(p part) bool { return r.unknownIn(p) == "" })
+	if len(unread) > 0 {
+		reasons = append(reasons, notUnderstood(r.tokens[unread[0].start:unread[len(unread)-1].end]))
 	}
 	result.Suggestions = r.suggestionsFor(objections)
 	switch {
@@ -63,15 +63,19 @@ func (r reading) unknownIn(p part) string {
 	if p.understood || len(p.questions) > 0 || isCommand(p.Words) || !quantity.HasFigures(p.Words) {
 		return ""
 	}
-	unknown := quantity.Unknown(p.Words)
+	return notUnderstood(p.Words)
+}
+
+func notUnderstood(words lex.Tokens) string {
+	unknown := quantity.Unknown(words)
 	if len(unknown) == 0 {
-		return fmt.Sprintf("souk knows the words of %s, and not how they fit together. Try one step at a time, or write the sum out.", quoted(p.Words))
+		return fmt.Sprintf("souk knows the words of %s, and not how they fit together. Try one step at a time, or write the sum out.", quoted(words))
 	}
 	var names []string
 	for i := range unknown[:min(len(unknown), maxNamedWords)] {
 		names = append(names, quoted(unknown[i:i+1]))
 	}
-	return fmt.Sprintf("souk did not understand %s in %s.", strings.Join(names, ", "), quoted(p.Words))
+	return fmt.Sprintf("souk did not understand %s in %s.", strings.Join(names, ", "), quoted(words))
 }
 
 func distinctLines(lines []string) []string {
@@ -130,6 +134,10 @@ func (r reading) rewritten(pieces ...string) string {
 // reductions are smaller requests: the parts that were understood, without their unused terms, and a sum or a price
 // without its unknown words.
 func (r reading) reductions(objections []gate.Objection) []string {
+	// A sum without one of its premises is another question.
+	if len(r.parts) > 1 && slices.ContainsFunc(r.parts, func(p part) bool { return !p.understood && r.unknownIn(p) != "" }) {
+		return nil
+	}
 	var served, others []string
 	for i, p := range r.parts {
 		var unused lex.Tokens
@@ -147,7 +155,7 @@ func (r reading) reductions(objections []gate.Objection) []string {
 		}
 		if p.understood {
 			served = append(served, without(p.Words, keep))
-		} else if len(unused) > 0 && len(unused) <= maxNamedWords {
+		} else if len(unused) > 0 && len(unused) <= maxNamedWords && len(r.parts) == 1 && p.Words.Count(lex.Number) < 2 {
 			others = append(others, without(p.Words, keep))
 		}
 	}

@@ -268,6 +268,7 @@ func BenchmarkPlan(b *testing.B) {
 		"sum":      "what is 17 * 23?",
 		"two":      "What is 17.5% of 2,480, and what is the sentiment of 'The launch went brilliantly'?",
 		"story":    "I bought 2 ETH at $1,800, what's my profit in euros?",
+		"narrated": "Got these boots for £63 in the sale and the tag said 30% off. What were they before?",
 		"declined": "can you let my bank know that i will be abroad from january to august",
 		"hostile":  strings.Repeat("5 usd and ", 3000),
 	} {

@@ -121,9 +121,12 @@ func TestNothingIsBoughtForPartOfARequest(t *testing.T) {
 		news on Mars but not from CNN => not from CNN =>
 		news on Mars only if it is good => only if =>
 		Back from holiday, catch me up on CNN news => Back from holiday =>
+		bitcoin news that isn't negative => negative =>
+		bitcoin news but not old => old =>
 		news on Mars next week => no news yet =>
 		news on Mars on 03/04/2026 => 3 April or 4 March =>
 		top 100 headlines on Mars => at most 50 =>
+		explain inflation through a diagram => diagram => research(inflation, {{text}})
 		research bitcoin but not mining => not mining => research(bitcoin, {{text}})
 		research bitcoin, focusing on fees => focusing on fees => research(bitcoin, {{text}})
 		buy 10 flour if it is cheap => flour =>
