@@ -49,7 +49,7 @@ func (s *story) charges(ask *statement, wanted string, start value) []charge {
 
 // direction says whether a charge adds to an amount. A tax or a fee adds to what one pays, and comes off what one gets.
 func (s *story) direction(c charge, start value) (op string, isGuess bool) {
-	pays := s.cues["paying"] || s.ts.Has("cost|costs") && !s.cues["receiving"] || c.name == tax && s.cues["priced"] && !start.isCoin() || c.name == tax && start.t.op == "*"
+	pays := s.cues["paying"] || s.ts.Has("cost|costs|owe", "i|we need|want $|€|£? #") && !s.cues["receiving"] || c.name == tax && s.cues["priced"] && !start.isCoin() || c.name == tax && start.t.op == "*"
 	receives := s.cues["receiving"] || c.name == fee && (s.says("In") || s.cues["converted"]) && !pays
 	switch {
 	case c.name == discount:
@@ -91,7 +91,23 @@ func (c charge) undoneFrom(v value) value {
 
 // isUndone spots "remove 20% VAT from 120" and "what is 120 without 20% VAT".
 func (c charge) isUndone(s *story) bool {
-	return c.way == "remove" && c.name == salesTax || c.way == "before" && (c.isAskedFor || !s.cues["told"] && !s.says("Ask"))
+	isAsked := c.isAskedFor || !s.cues["told"] && !s.says("Ask") && (s.ts.Opens("what|how") || s.ts.Has("without"))
+	return c.way == "remove" && c.name == salesTax || c.way == "before" && isAsked && (c.name == salesTax || !s.says("In"))
+}
+
+// isStillToApply rules out a charge that the amount has had, as in "I paid $80 after 20% off, what did I pay?", and one
+// that is not asked for.
+func (s *story) isStillToApply(c charge, wanted string) bool {
+	after, _, hasAfter := s.ts.Find("after")
+	question, _, hasQuestion := s.ts.Find("what|how")
+	switch {
+	case c.way == "after" && hasAfter && hasQuestion && 0 < after && after < question && !s.ts[after-1].In(clauseEnds):
+		return false
+	case c.way == "before":
+		return wanted != "" || s.cues["told"]
+	}
+	// "$1000 plus a 2% fee" buys no more than $1000 does.
+	return c.name != fee || c.op != "+" || !s.says("In") || !s.ts.Has("can|could i|we buy|get")
 }
 
 func (s *story) checkSign(v value, c charge) {
@@ -155,7 +171,7 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 	}
 	part, within := times(c.size, v), times(c.size, c.undoneFrom(v))
 	switch {
-	case ask.has("within"), c.way == "including", c.way == "after":
+	case ask.has("within"), c.way == "including", c.way == "after", c.name == discount && (paid || s.ts.Has("paid", "sale|discounted|reduced|final price")):
 		part = within.when(!c.flat.ok())
 	case c.way == "with" && (c.name == salesTax || paid):
 		s.askWhich("Is the "+c.name+" already in that amount?", 1, within.called("Already in it"), part.called("On top of it"))
@@ -164,7 +180,7 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 	}
 	// "a 20% tip on $80, split 4 ways" is asked by someone who has to pay it all.
 	if heads := s.value("Split"); heads.ok() {
-		return over(c.appliedTo(v), heads).called("Each, with the " + c.name).when(c.way != "including" && c.way != "after")
+		return over(c.appliedTo(v), heads).called("Each, with the " + c.name).when(c.way == "" && s.statements[len(s.statements)-1].role == "Split")
 	}
 	// "a 20% discount on $80" may ask for the price, so the label says which it is.
 	return part.called(strings.ToUpper(c.name[:1]) + c.name[1:])

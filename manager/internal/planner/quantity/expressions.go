@@ -286,7 +286,7 @@ func portion(a, b value) value {
 // atPrice is "3 coffees at $4", "2 ETH at 1800", "40 hours at $20 an hour" or "300 km at 60 km/h".
 func atPrice(a, b value) value {
 	switch {
-	case a.bare || b.bare:
+	case a.bare || b.bare, a.t.has(opExchange): // "$1000 of BTC at $50000" is a cost and a price.
 		return value{}
 	case b.per != nil && a.unit.measures(b.per):
 		return times(a, b)

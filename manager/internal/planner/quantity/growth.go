@@ -73,6 +73,7 @@ func solveMarketChange(s *story, ask *statement) value {
 	}
 	isAmount := ask.has("amount")
 	if target := s.value("In"); target.ok() {
+		isAmount = isAmount || !s.ts.Has("%|percent|percentage") && (target.unit.Code == "USD" || s.ts.Has("how much"))
 		v = v.in(target.unit)
 	} else if v.ok() && v.t.op != opExchange {
 		v = worth(v).when(v.isCoin() || v.isCash() && v.unit.Code != "USD")

@@ -48,6 +48,9 @@ func solveLedger(s *story, ask *statement) value {
 	if v.kind == date && s.it.source != nil && !s.cues["dated"] && s.ts.Has("ago") { // After a price, it is that day's.
 		return value{}
 	}
+	if v.isCoin() && !s.says("In") && s.says("Charge") && s.ts.Has("sell|sold|selling") {
+		v = worth(v)
+	}
 	switch wanted {
 	case "worth", "total":
 		if v.isCoin() && !s.says("In") && (wanted == "worth" || s.ts.Has("cost|price|value|pay")) {
@@ -99,11 +102,17 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 			if charges = charges[1:]; c.way == "including" && !c.isAskedFor && (wanted != "total" && wanted != "worth" || !v.isCoin()) {
 				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", 1, c.undoneFrom(v).called("Already in it"), c.appliedTo(v).called("Added"))
 			}
+			if !s.isStillToApply(c, wanted) {
+				return value{}
+			}
 			s.checkSign(v, c)
 			v = c.appliedTo(v).called("After the " + c.name)
 		case "Split":
 			// "$100 for 4 people" does not say that it is shared.
 			st.taken = !heads.ok() && !v.per.is(dimCount) && (!st.has("unsaid") || wanted == "each" || s.ts.Has("split|splitting|share|sharing"))
+			if wanted == "total" && s.ts.Has("total|altogether") && !s.ts.Has("each|per|apiece") || s.ts.Has("tip|fee|charge|tax each|per|apiece") {
+				return value{} // Either the share is not what is asked for, or the charge is not shared.
+			}
 			if heads = st.value; heads.t.op != "+" && s.ts.Has("me|i|myself|us|we and|with my|our? #", "with my|our? # friends|others|people|other", "and me|myself", "friends|others and i") {
 				return value{} // Whether the speaker is among them is not known.
 			}
@@ -114,6 +123,9 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 				return value{}
 			}
 			if st.has("debt") && !s.ts.Has("net|left") {
+				return value{}
+			}
+			if st.mentions("spent") && st.mentions("minus") && !s.asksForRest(wanted) {
 				return value{}
 			}
 			// "I spent $20 and spent $30" adds up, so spending comes off only what one has.
@@ -150,6 +162,13 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 	return v
 }
 
+// asksForRest says whether the question is about what remains of a holding, and not about the part that went.
+func (s *story) asksForRest(wanted string) bool {
+	question, _, _ := s.ts.Find("what|how")
+	isAlreadyLess := s.ts[:question].Has("left|still|remaining")
+	return !isAlreadyLess && (wanted == "left" || !s.ts[question:].Has("get|got|receive|received|make|made|proceeds|fetch|that") || s.ts.Has("rest|remainder"))
+}
+
 func step(v value, st *statement) value {
 	isSpent := st.has("spent")
 	if coin := st.get("coin"); st.has("hours") && v.per == nil || coin.ok() && !coin.unit.measures(v.unit) {
@@ -172,7 +191,7 @@ func step(v value, st *statement) value {
 			by.unit = v.unit
 		}
 		// Buying a coin with what one has is an exchange, and no gain.
-		return op(v, by).when(!isSpent || by.kind == percent || role == "minus" && (by.isCash() || v.isCoin()) || by.unit.measures(v.unit))
+		return op(v, by).when(!isSpent || by.kind == percent || role == "minus" && by.isCash() && v.isCash() || by.unit.measures(v.unit))
 	}
 	switch st.oneOf("double", "triple", "halve", "square", "root") {
 	case "double":

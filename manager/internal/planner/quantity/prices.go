@@ -226,6 +226,10 @@ func (s *story) convert(v, target value) value {
 		}
 	}
 	switch {
+	case v.is(dimTemperature) && v.worked: // A difference of temperatures has no offset, and a sum has no meaning.
+		return value{}
+	case to.Coin && v.isCash() && s.ts.Has("have|hold|own|got|put|invested $|€|£? # dollars|euros|pounds? in"): // It is held in that coin.
+		return value{}
 	case v.degrees && to.is(dimTemperature) && to.name != "K": // "70 degrees in celsius" is on the other scale.
 		v.unit = units()[map[string]string{"°C": "f", "°F": "c"}[to.name]]
 	case v.name == "dates" && to.name != "days" && to.name != "weeks":

@@ -81,7 +81,7 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 // addsUp says whether one of several amounts is an item of their total, though nothing but the question says so.
 func (s *story) addsUp(v value, wanted string) bool {
 	isWanted := wanted == "total" || wanted == "owed" || wanted == "each" || wanted == "worth" && v.isCoin() || s.says("Budget")
-	return isWanted && (v.isMoney() && !s.says("Charge") || v.is(dimTime)) && !v.bare && !s.cues[vague] && !(s.cues["paying"] && s.cues["receiving"]) &&
+	return isWanted && (v.isMoney() && !s.says("Charge") || v.is(dimTime)) && !v.bare && !s.cues[vague] && (!s.cues["paying"] || !s.cues["receiving"]) &&
 		!s.ts.Has("from|now|was|were $|€|£? # now|then|before", "from $|€|£? #")
 }
 

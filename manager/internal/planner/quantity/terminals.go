@@ -33,7 +33,8 @@ var conditions = map[string]func(c *chart, at int) []match{
 	}),
 	// Given rules out the charge of "what is a 15% tip", which is asked for, and the second half of "2.9% + $0.30 fee".
 	"Given": holds(func(c *chart, at int) bool {
-		return !(c.ts.At(at-2).Is("what", "much") && c.ts.At(at-1).Is("is", "would")) && !(c.ts.At(at-1).Is("%") && c.ts.At(at).Is("+"))
+		isAskedFor, isSecondHalf := c.ts.At(at-2).Is("what", "much") && c.ts.At(at-1).Is("is", "would"), c.ts.At(at-1).Is("%") && c.ts.At(at).Is("+")
+		return !isAskedFor && !isSecondHalf
 	}),
 	// First rules out "… and in euros?", which asks again.
 	"First": holds(func(c *chart, at int) bool {
@@ -264,7 +265,7 @@ var things = lex.Words("wallet account card bank exam test room bag stock crypto
 
 func readNoun(c *chart, at int) []match {
 	return holds(func(c *chart, end int) bool {
-		return c.isNoun(end-1) && !(c.followsCash(end-1) && c.qualifiesAmount(end-1)) || c.ts.At(end-1).In(things)
+		return c.isNoun(end-1) && (!c.followsCash(end-1) || !c.qualifiesAmount(end-1)) || c.ts.At(end-1).In(things)
 	})(c, at+1)
 }
 

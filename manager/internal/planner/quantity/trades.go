@@ -150,7 +150,7 @@ func (s *story) gain(ask *statement, held lot, cost, proceeds value) value {
 		}
 		return gain.called(label)
 	case wanted == "worth" && !s.cues["paying"], wanted == "total" && s.ts.Has("have"):
-		return proceeds.called("Worth").when(held.isCounted && !s.ts.Has("sold"))
+		return proceeds.called("Worth").when(held.isCounted && !s.ts.Has("sold") && !s.cues["past"])
 	}
 	return value{}
 }
