@@ -56,6 +56,8 @@ type Config struct {
 	Caller  func(context.Context) (id string, maySpend bool)
 	Session func(ctx context.Context, id string) (session.Session, error)
 	Quote   func(*http.Request) (session.Session, error)
+	// Sessions lists that caller's own.
+	Sessions func(context.Context, wire.SessionSearch) (wire.Sessions, error)
 	// Explain gives what that caller may know of an error.
 	Explain func(context.Context, error) *wire.Error
 }
@@ -82,6 +84,7 @@ func Routes(cfg Config) []Route {
 		{http.MethodGet, "/ask", s.serve("ask", s.ask)},
 		{http.MethodPost, "/ask/quote", s.quote},
 		{http.MethodGet, "/query/{name}", s.serve("ask", s.query)},
+		{http.MethodGet, "/sessions", s.serve("ask", s.sessions)},
 		{http.MethodGet, "/competition", s.serve("competition", s.buckets)},
 		{http.MethodGet, "/competition/{name}", s.serve("competition", s.competition)},
 		{http.MethodGet, "/agents", s.serve("agents", s.agents)},

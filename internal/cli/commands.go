@@ -13,7 +13,8 @@ func (a *app) addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	section("Buying", a.askCommand(), a.planCommand(), a.agentsCommand(), a.payCommand(), a.walletCommand(), a.mcpCommand())
+	section("Buying", a.askCommand(), a.planCommand(), a.sessionsCommand(), a.agentsCommand(), a.payCommand(), a.walletCommand(),
+		a.mcpCommand())
 	section("Selling", a.agentCommand(), a.paywallCommand())
 	section("Checking", a.receiptCommand(), a.auditCommand(), a.disputeCommand(), a.trialsCommand(), a.trustCommand(), a.banCommand(),
 		a.evaluateCommand())

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"souk/backend"
 	"souk/internal/cli/demo"
 	"souk/internal/model/money"
+	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 )
 
@@ -24,7 +26,9 @@ func (a *app) demoCommand() *cobra.Command {
 			fmt.Fprintf(w, "Watch the demo at %s%s\n", at.URL, moneyKind(at.Network))
 		},
 		attend: func(ctx context.Context, node *backend.Node) error {
-			return demo.Run(ctx, demo.Config{Node: ownerClient(node.Owner()), Dir: node.Dir, Say: a.notify, Log: a.log})
+			asDemo := ownerClient(node.Owner())
+			asDemo.Header = http.Header{wire.DemoHeader: {"1"}}
+			return demo.Run(ctx, demo.Config{Node: asDemo, Dir: node.Dir, Say: a.notify, Log: a.log})
 		},
 	})
 	cmd.PreRun = func(*cobra.Command, []string) {

@@ -29,6 +29,7 @@ var globalFlagsInHelp = map[string]string{
 	"souk":             basicFlags,
 	"souk ask":         basicFlags + clientFlags + "network daily-cap",
 	"souk plan":        basicFlags + clientFlags + "network price-unit",
+	"souk sessions":    basicFlags + clientFlags,
 	"souk agents":      basicFlags + "server network price-unit",
 	"souk pay":         basicFlags + "network daily-cap",
 	"souk wallet":      basicFlags + "server network rpc-url",

@@ -176,7 +176,7 @@ func testMarket(t *testing.T, b tab) {
 		tx := hostile.Steps[0].Hires[0].Tx
 		for _, path := range []string{
 			"/", "/ask", "/query/" + hostile.ID, "/competition", "/competition/math?agent=mth_sci&price=0.0005", "/agents",
-			"/agent/mth_sci", "/agent/" + stranger, "/payments", "/payment/" + tx, "/agent/nobody",
+			"/agent/mth_sci", "/agent/" + stranger, "/payments", "/payment/" + tx, "/agent/nobody", "/sessions",
 		} {
 			b.do(chromedp.EmulateViewport(1280, 900))
 			b.open(m.URL + path)

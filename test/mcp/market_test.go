@@ -61,6 +61,7 @@ func TestTheMarketOverMCP(t *testing.T) {
 	t.Run("a repeat waits for the call that is running", m.repeatWhileRunning)
 	t.Run("a misspelt field buys nothing", m.misspeltFields)
 	t.Run("a suggestion is taken, and followed up", m.suggestionsAndFollowUps)
+	t.Run("each caller lists its own sessions", m.history)
 	t.Run("a document is shared only when asked", m.sharing)
 	t.Run("the HTTP API takes the same job and caps", m.withoutMCP)
 	t.Run("a caller pays from its own wallet", m.ownWallet)
@@ -292,7 +293,7 @@ func (m *market) manyBuckets(t *testing.T) {
 	}
 	c := connect(t, stdio(t, m.user), sessionless)
 	tools := c.tools()
-	expect.Equal(t, "tools", len(tools), 39)
+	expect.Equal(t, "tools", len(tools), 40)
 	for name := range tools {
 		expect.Equal(t, name+" suits model APIs", regexp.MustCompile(`^[a-z0-9_]{1,53}$`).MatchString(name), true)
 	}

@@ -31,6 +31,9 @@ func TestDemo(t *testing.T) {
 	if answer := m.ask("what is 17 * 23"); answer.Status != session.Done || !strings.Contains(answer.Answer, "391") {
 		t.Errorf("a visitor's answer: %+v", answer)
 	}
+	if own := souktest.Get[wire.Sessions](t, m.server, "/api/sessions").Sessions; len(own) != 1 || own[0].Query != "what is 17 * 23" {
+		t.Errorf("a visitor's history: %+v", own)
+	}
 	m.server.Interrupt()
 	if ended := m.server.Wait(); ended.Status != 0 || strings.Contains(ended.Stderr, "demo failed") || strings.Contains(ended.Stderr, "cut short") {
 		t.Errorf("%+v", ended)

@@ -47,6 +47,9 @@ func New(cfg Config) *Authenticator {
 	return &Authenticator{Config: cfg, spending: throttle.New(limit), simulations: throttle.New(limit)}
 }
 
+// demoID stands for a key's id in the demo's own sessions. Real ones begin with k_.
+const demoID = "demo"
+
 // Caller is who made a request.
 type Caller struct {
 	// KeyID is "" for the owner and for anyone without a key.
@@ -113,6 +116,8 @@ func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
 	case secret == "":
 		open, err := a.isOpenTo(r)
 		return Caller{MaySpend: open, address: safehttp.CallerAddress(r).String()}, err
+	case a.IsOwner(r) && r.Header.Get(wire.DemoHeader) != "":
+		return Caller{KeyID: demoID, Owner: true, MaySpend: true}, nil
 	case a.IsOwner(r):
 		return Caller{Owner: true, MaySpend: true}, nil
 	}

@@ -52,7 +52,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 		Disputes: func(ctx context.Context, id string) (map[string]wire.Dispute, error) {
 			return trials.Disputes(s.DB.Read(ctx), id)
 		},
-		Session: s.readSession, Quote: s.quoteForPage, Explain: s.explain,
+		Session: s.readSession, Sessions: s.listSessions, Quote: s.quoteForPage, Explain: s.explain,
 	})
 	worldPages := dashboard.WorldPatterns()
 	for _, route := range routes {

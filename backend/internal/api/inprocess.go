@@ -63,6 +63,10 @@ func (n inProcessAPI) Session(ctx context.Context, id string) (session.Session, 
 	return n.s.readSession(ctx, id)
 }
 
+func (n inProcessAPI) Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error) {
+	return n.s.listSessions(ctx, search)
+}
+
 func (n inProcessAPI) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
 	return n.s.signedReceipt(ctx, &sessionInput{ID: id})
 }

@@ -39,6 +39,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m := &MarketRoutes{s, market}
 	m.catalogRoutes()
 	m.queryRoutes()
+	m.sessionsRoute()
 	m.eventsRoute()
 	m.payRoute()
 	m.auditRoute()

@@ -18,6 +18,7 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
@@ -245,6 +246,8 @@ func TestNoReadScansATable(t *testing.T) {
 	_, _ = r.AgentHistory(ctx, "adder", "9", 10)
 	_, _ = r.BucketHistory(ctx, "math", 10)
 	_, _ = r.Queries(ctx, "", 10)
+	_, _ = r.Sessions(ctx, "", wire.SessionSearch{Words: "tea", Before: "9.s", Limit: 10})
+	_, _ = spentOn(r.DB.Read(ctx), []Query{{ID: "a"}, {ID: "b"}})
 	if len(statements) < 18 {
 		t.Fatalf("only %d statements were seen", len(statements))
 	}

@@ -34,6 +34,8 @@ type Client struct {
 	URL  string
 	Key  string
 	HTTP *http.Client
+	// Header is added to each call of the API.
+	Header http.Header
 
 	answers atomic.Int64
 }
@@ -95,6 +97,7 @@ func (c *Client) open(ctx context.Context, call Request) (io.ReadCloser, error) 
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(request.Header, c.Header)
 	maps.Copy(request.Header, call.Header)
 	request.Header.Set("Content-Type", "application/json")
 	if c.Key != "" {

@@ -43,6 +43,12 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 	return err
 }
 
+// Sessions gives a page of the caller's own sessions.
+func (c *Client) Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error) {
+	query := url.Values{"words": {search.Words}, "before": {search.Before}, "limit": {strconv.Itoa(search.Limit)}}
+	return Get[wire.Sessions](ctx, c, "/api/sessions?"+query.Encode())
+}
+
 // Receipt gets an ended session's signed receipt.
 func (c *Client) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
 	return Get[json.RawMessage](ctx, c, "/api/receipt/"+url.PathEscape(id))

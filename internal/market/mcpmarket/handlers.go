@@ -82,6 +82,18 @@ func (s *Server) session(ctx context.Context, _ *mcp.CallToolRequest, in session
 	return outcomeOf(found), err
 }
 
+// listedQueryRunes keeps a page short, since a model reads all of it.
+const listedQueryRunes = 500
+
+func (s *Server) listSessions(ctx context.Context, _ *mcp.CallToolRequest, in listArguments) (*mcp.CallToolResult, error) {
+	search := wire.SessionSearch{Words: in.Words, Before: in.Before, Limit: wire.DefaultSessions}
+	page, err := read(ctx, s, func(ctx context.Context, market Market) (wire.Sessions, error) { return market.Sessions(ctx, search) })
+	for i, listed := range page.Sessions {
+		page.Sessions[i].Query = plaintext.Line(listed.Query, listedQueryRunes)
+	}
+	return structured(plaintext.MustJSON(page)), err
+}
+
 var errNoSessionID = errors.New(`"session_id" is missing`)
 
 // receipt gives text alone, which no client parses and writes out again before its signature is checked.

@@ -33,6 +33,7 @@ type Market interface {
 	Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error)
 	Cancel(ctx context.Context, id string) error
 	Session(ctx context.Context, id string) (session.Session, error)
+	Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error)
 	Receipt(ctx context.Context, id string) (json.RawMessage, error)
 	Dispute(ctx context.Context, id, step string) (wire.Dispute, error)
 	Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error)

@@ -60,6 +60,11 @@ type sessionArguments struct {
 	ID string `json:"session_id"`
 }
 
+type listArguments struct {
+	Words  string `json:"words"`
+	Before string `json:"before"`
+}
+
 type disputeArguments struct {
 	sessionArguments
 	Step string `json:"step"`
@@ -126,6 +131,13 @@ func (s *Server) addSessionTools() {
 		Name: "get_session", Annotations: readOnly, InputSchema: id,
 		Description: "Gives the state, result and payments of an earlier call, running or ended. It is free.",
 	}, s.session)
+	add(s, &mcp.Tool{
+		Name: "list_sessions", Annotations: readOnly,
+		Description: "Lists your earlier requests, newest first, each with its sessionId, status and cost. It is free.",
+		InputSchema: object(fields{
+			"words": text("Words that the request must all have. None for every request"), "before": text("The next of the page before"),
+		}),
+	}, s.listSessions)
 	add(s, &mcp.Tool{
 		Name: "get_receipt", Annotations: readOnly, InputSchema: id,
 		Description: "Gives the signed receipt of a call that has ended, which souk receipt verify checks against the chain. It is free.",

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"souk/internal/model/wire"
+	"souk/internal/platform/store"
+	"souk/internal/platform/store/storetest"
+	"souk/internal/testkit/expect"
+)
+
+const insertSessions = `INSERT INTO sessions (id, caller, query, created, plan, caller_cap, request_key, request_hash, node, text,
+	budget, status, cancelled, answer, finished) `
+
+const restOfSession = `0, '', '', '', '', 500000, 'done', FALSE, '', 0`
+
+func addSession(tb testing.TB, r Reader, id, caller, query string, created int) {
+	tb.Helper()
+	expect.NoError(tb, r.DB.Write(tb.Context(), func(tx *store.Tx) error {
+		return tx.Exec(insertSessions+"VALUES (?, ?, ?, ?, NULL, "+restOfSession+")", id, caller, query, created).Error
+	}))
+}
+
+func idsOf(page wire.Sessions) (ids []string) {
+	for _, s := range page.Sessions {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
+func TestSessionsAreSearchedLiterallyInAnyCase(t *testing.T) {
+	r := Reader{DB: storetest.Open(t)}
+	for i, query := range []string{"15% of 80", "150 of 80", "ask mth_sci", `ask mthXsci! c:\tmp?`, "ÜBER Москва", "ΟΔΟΣ İzmir 東京", "it's @me"} {
+		addSession(t, r, fmt.Sprint(i), "mine", query, i+1)
+		addSession(t, r, fmt.Sprint("other", i), "", query, i+1)
+	}
+	for words, want := range map[string]string{
+		"": "6543210", " ": "6543210", "%": "0", "15%": "0", "80 OF": "10", "80 ask": "", "_": "2", "h_s": "2", "!": "3", `\`: "3", "?": "3",
+		"über": "4", "мОСКВА": "4", "οδος": "5", "İzmir": "5", "東京": "5", "'": "6", "@me": "6", "' OR 1=1 --": "",
+		strings.Repeat("я ", 66): "",
+	} {
+		page := expect.Must(r.Sessions(t.Context(), "mine", wire.SessionSearch{Words: words, Limit: 10}))
+		expect.Equal(t, words, strings.Join(idsOf(page), ""), want)
+	}
+}
+
+func TestPagesOfSessionsMissAndRepeatNothing(t *testing.T) {
+	r := Reader{DB: storetest.Open(t)}
+	var want []string
+	for i := range 12 {
+		want = slices.Insert(want, 0, fmt.Sprintf("s%02d", i))
+		addSession(t, r, want[0], "mine", "tea", 1+i/5) // Five share each millisecond.
+	}
+	for size := 1; size <= len(want); size++ {
+		var got []string
+		for search := (wire.SessionSearch{Words: "tea", Limit: size}); len(got) <= len(want); {
+			page := expect.Must(r.Sessions(t.Context(), "mine", search))
+			if len(page.Sessions) == 0 {
+				t.Fatalf("an empty page of %d after %v", size, got)
+			}
+			if got, search.Before = append(got, idsOf(page)...), page.Next; page.Next == "" {
+				break
+			}
+		}
+		expect.Equal(t, fmt.Sprint("pages of ", size), fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func TestABadSearchOfSessionsIsRefused(t *testing.T) {
+	r := Reader{DB: storetest.Open(t)}
+	for _, search := range []wire.SessionSearch{
+		{}, {Limit: 101}, {Limit: 1, Before: "x.s"}, {Limit: 1, Before: "12"},
+		{Limit: 1, Words: "a\x00"}, {Limit: 1, Words: "\xff"}, {Limit: 1, Words: strings.Repeat("a", 201)},
+	} {
+		_, err := r.Sessions(t.Context(), "", search)
+		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Status != http.StatusBadRequest {
+			t.Errorf("%+v: %v", search, err)
+		}
+	}
+}
+
+// BenchmarkSessions reads from one caller's 100,000 sessions, each with a plan of 500 bytes.
+func BenchmarkSessions(b *testing.B) {
+	r := Reader{DB: storetest.Open(b)}
+	expect.NoError(b, r.DB.Write(b.Context(), func(tx *store.Tx) error {
+		return tx.Exec("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000) "+insertSessions+
+			"SELECT 's' || i, '', 'What is the price of ' || i || ' bitcoin in euros', i, ?, "+restOfSession+" FROM n", strings.Repeat(" ", 500)).Error
+	}))
+	for name, search := range map[string]wire.SessionSearch{
+		"newest": {}, "oldest": {Before: "30.s30"}, "common word": {Words: "bitcoin"}, "absent word": {Words: "zanzibar"},
+		"absent Cyrillic word": {Words: "москва"},
+	} {
+		search.Limit = wire.DefaultSessions
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				expect.Must(r.Sessions(b.Context(), "", search))
+			}
+		})
+	}
+}

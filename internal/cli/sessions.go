@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/cli/client"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+)
+
+func (a *app) sessionsCommand() *cobra.Command {
+	var search wire.SessionSearch
+	cmd := &cobra.Command{
+		Use:     "sessions [WORDS]",
+		Short:   "List and search your past queries, newest first",
+		Example: "  souk sessions\n  souk sessions bitcoin euros\n  souk sessions show SESSION",
+		Args:    cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if search.Limit < 1 || search.Limit > wire.MaxSessions {
+				return usageError("--limit is from 1 to %d", wire.MaxSessions)
+			}
+			search.Words = strings.Join(args, " ")
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				page, err := node.Sessions(ctx, search)
+				if err != nil {
+					return err
+				}
+				return a.print(page, func(w io.Writer) { writeSessions(w, search, page) })
+			})
+		},
+	}
+	cmd.Flags().IntVar(&search.Limit, "limit", wire.DefaultSessions, "how many to list")
+	cmd.Flags().StringVar(&search.Before, "before", "", "go on from this `place`, which the page before gives")
+	cmd.AddCommand(a.showSessionCommand())
+	return cmd
+}
+
+func writeSessions(w io.Writer, search wire.SessionSearch, page wire.Sessions) {
+	switch {
+	case len(page.Sessions) > 0:
+		table := newTable(w, "SESSION", "ASKED (UTC)", "STATUS", "USDC", "QUERY")
+		for _, s := range page.Sessions {
+			table.row(s.ID, s.CreatedAt.Format(time.DateTime), s.Status, s.Spent, s.Query)
+		}
+		table.end()
+	case search.Words != "" || search.Before != "":
+		fmt.Fprintln(w, "No query of yours matches.")
+	default:
+		fmt.Fprintln(w, "You have not asked anything yet.")
+	}
+	if page.Next != "" {
+		fmt.Fprintf(w, "\nFor older ones, repeat this with --before %s\n", page.Next)
+	}
+}
+
+func (a *app) showSessionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "show SESSION",
+		Short: "Show a past query with its answer, hires and payments",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "" {
+				return usageError("the session's id is empty")
+			}
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				found, err := node.Session(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				network, err := node.Network(ctx)
+				if err != nil {
+					return err
+				}
+				return a.print(found, func(w io.Writer) {
+					fmt.Fprintf(w, "Asked %s UTC: %s\n\n", found.CreatedAt.Format(time.DateTime), found.Query)
+					writeSession(w, found, network)
+				})
+			})
+		},
+	}
+}
