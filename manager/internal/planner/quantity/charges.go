@@ -103,6 +103,8 @@ func (s *story) isStillToApply(c charge, wanted string) bool {
 	switch {
 	case c.way == "after" && hasAfter && hasQuestion && 0 < after && after < question && !s.ts[after-1].In(clauseEnds):
 		return false
+	case c.name == salesTax && s.ts.Has("# gross", "gross price|amount of|is"):
+		return false
 	case c.way == "before":
 		return wanted != "" || s.cues["told"]
 	}
@@ -171,7 +173,7 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 	}
 	part, within := times(c.size, v), times(c.size, c.undoneFrom(v))
 	switch {
-	case ask.has("within"), c.way == "including", c.way == "after", c.name == discount && (paid || s.ts.Has("paid", "sale|discounted|reduced|final price")):
+	case ask.has("within"), c.name == salesTax && s.ts.Has("gross"), c.way == "including", c.way == "after", c.name == discount && (paid || s.ts.Has("paid", "sale|discounted|reduced|final price")):
 		part = within.when(!c.flat.ok())
 	case c.way == "with" && (c.name == salesTax || paid):
 		s.askWhich("Is the "+c.name+" already in that amount?", 1, within.called("Already in it"), part.called("On top of it"))

@@ -27,7 +27,7 @@ func solveLedger(s *story, ask *statement) value {
 	if !start.ok() || !s.suppose(start) || ask.has("rest") && !s.says("Step", "Part") || start.bare && (s.cues[naming] || s.cues[vague]) {
 		return value{}
 	}
-	paid = paid || s.ts.Has("i|we paid")
+	paid = paid || s.ts.Has("i|we paid") || wanted == "charge" && s.ts.Has("came to", "got it|them for") && s.ts.Has("was|did")
 	charges := s.charges(ask, wanted, start)
 	switch {
 	case wanted == "charge":
@@ -53,7 +53,7 @@ func solveLedger(s *story, ask *statement) value {
 	}
 	switch wanted {
 	case "worth", "total":
-		if v.isCoin() && !s.says("In") && (wanted == "worth" || s.ts.Has("cost|price|value|pay")) {
+		if v.isCoin() && !s.says("In") && (wanted == "worth" || s.ts.Has("cost|price|value|pay|buy")) {
 			v = worth(v)
 		}
 	case "percent":
@@ -166,7 +166,8 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 func (s *story) asksForRest(wanted string) bool {
 	question, _, _ := s.ts.Find("what|how")
 	isAlreadyLess := s.ts[:question].Has("left|still|remaining")
-	return !isAlreadyLess && (wanted == "left" || !s.ts[question:].Has("get|got|receive|received|make|made|proceeds|fetch|that") || s.ts.Has("rest|remainder"))
+	isAnothers := s.ts[question:].Has("does|he|she|they") || s.ts[:question].Has("has") && s.ts[question:].Has("i|we") && !s.ts[:question].Has("i|we|my|our")
+	return !isAlreadyLess && !isAnothers && (wanted == "left" || !s.ts[question:].Has("get|got|receive|received|make|made|proceeds|fetch|that") || s.ts.Has("rest|remainder"))
 }
 
 func step(v value, st *statement) value {

@@ -152,7 +152,7 @@ var phrases = map[string][]rule{
 		@Places @cents cent|penny|hundredth
 		@Places Figure:step`),
 	"Target":   sayings("Currency currency|money? | Place | Subunit | Unit"),
-	"Targets":  sayings("Target:In {(Comma | or) in? Target:In}"),
+	"Targets":  sayings("Target:In {(Comma | or) in? Target:In NoSubject}"),
 	"Side":     sayings("my|a? Currency currency|money? | Place"),
 	"Exchange": sayings("(Current | best)? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
 	"Would":    sayings("would|will|do|does|did|can|could|should|shall"),
@@ -176,7 +176,7 @@ var phrases = map[string][]rule{
 		@Ask @worth total? value of my|our Purse @priced
 		@Ask @total (my|our? grand|final|new|overall? total cost|price|amount|bill|value|due? [of|for] | in total|all | altogether|together|combined | all together)
 		@Ask @total my|our? (final|new|sale|discounted|gross|end|reduced) (price|cost|amount|bill|value|balance|rent | Again) [of|for] @paying
-		@Ask @total my|our? gross (pay|amount|total)? End @gross
+		@Ask @total Unpriced my|our? gross (pay|amount|total)? End @gross
 		@Ask @total my|our? new (Income | Sumword)
 		@Ask @total (what | how much) (Would Me be charged | Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
 		@Ask @total (what | how much) Would Me (have | end up with) @asked
@@ -212,7 +212,7 @@ var phrases = map[string][]rule{
 		(Currency:In? per (Again | person|head) | Currency:In each End) @Ask @each
 		net Currency:In End @Ask @worth @receiving @priced
 		@Ask @original (price|cost|amount|value|total|bill | Income)? (before|without|excluding|ex|excl|pre | net of) (ChargeWord | sale) (was added|applied)? price|amount|cost?
-		@Ask @original (originally | price|cost|amount|value? before End | net End)
+		@Ask @original (originally | price|cost|amount|value? before End | net End @net)
 		@Ask @charge ChargeName:name amount|portion|part? due|owed? [on|for|of]
 		@Ask @charge @within (how much)? ChargeName:name amount|portion|part? is|was? (included in? | there? in) @asked
 		how much of (Pronoun | Sum:Value (gross price|amount?)?) is|was @Ask @charge @within ChargeName:name @asked
@@ -240,6 +240,7 @@ var phrases = map[string][]rule{
 		@Charge @add (add|adding|apply|put|leave|tip) Levy (to|on|onto | on top of) Sum:Value
 		@Charge @add add|adding ChargeName:name to Sum:Value at Percent:size
 		@Charge @remove (remove|strip|deduct|subtract|take | back|take out) Levy (from|off | back? out of) Sum:Value gross?
+		@Ask @charge @within @Charge Levy in Sum:Value
 		@Ask @charge @Charge Levy on|for|of Sum:Value net?
 		@Ask @charge @Charge ChargeName:name on|for Sum:Value net? (at | at a? rate of | if it is) Percent:size
 		@Ask @charge @Charge @tip tip Percent:size on|for Sum:Value

@@ -161,8 +161,8 @@ func (s *story) finish(v value) value {
 	}
 	if date := s.value("On"); date.ok() {
 		s.take("Then")
-		v = onDay(v, s.pastDay(date)).when(v.t.has(opExchange))
-	} else if s.cues["past"] && v.t.op == opExchange && !s.says("Purchase") {
+		v = onDay(v, s.pastDay(date)).when(v.t.has(opExchange) && !s.ts.Has("ago yesterday|tomorrow"))
+	} else if s.cues["past"] && v.t.op == opExchange && !s.says("Purchase") || s.isPastTrade(v) {
 		s.ask("Which day's price is wanted?")
 	}
 	if s.cues["future"] && v.ok() && v.t.op == opExchange && len(s.prices) == 0 && s.ts.Has("be") && s.coin != nil && !s.says("Purchase") {
@@ -183,6 +183,16 @@ func (s *story) finish(v value) value {
 	v = s.settle(v)
 	v.figure = figure
 	return v.when(v.ok() && (v.t.has(opExchange) && s.meansMoney() || !v.t.has(opExchange) && (v.worked || len(s.prices) > 0)))
+}
+
+// isPastTrade spots "I bought 2 ETH, what did I pay?", which today's price does not answer.
+func (s *story) isPastTrade(v value) bool {
+	isUndated := false
+	v.t.rewrite(func(t *term) *term {
+		isUndated = isUndated || t.exchange != nil && t.exchange.day.IsZero() && currency.IsCoin(t.exchange.from)
+		return t
+	})
+	return isUndated && s.coin != nil && len(s.prices) == 0 && s.ts.Has("bought|sold") && s.ts.Has("what was|were price|cost", "did i|we|it pay|get|receive|spend|cost")
 }
 
 // hasBarePrice spots the 120k of "0.5 BTC at 120k, in euros", which may well be dollars.
@@ -226,7 +236,7 @@ func (s *story) convert(v, target value) value {
 		}
 	}
 	switch {
-	case v.is(dimTemperature) && v.worked: // A difference of temperatures has no offset, and a sum has no meaning.
+	case v.is(dimTemperature) && (v.worked || s.ts.Has("up|down|by|rise|rose|drop|dropped|fell|warmer|colder|hotter|cooler|change|difference")): // A difference of temperatures has no offset, and a sum has no meaning.
 		return value{}
 	case to.Coin && v.isCash() && s.ts.Has("have|hold|own|got|put|invested $|€|£? # dollars|euros|pounds? in"): // It is held in that coin.
 		return value{}

@@ -56,6 +56,11 @@ var conditions = map[string]func(c *chart, at int) []match{
 	"Converting": holds(func(c *chart, at int) bool {
 		return c.ts.At(at).Is("to", "in", "into") && strings.HasSuffix(c.words[at-1], "an")
 	}),
+	// NoSubject rules out the ETH of "BTC in euros and ETH in dollars" as a target.
+	"NoSubject": holds(func(c *chart, at int) bool {
+		_, isMoney := currency.At(c.ts, at+1)
+		return !isMoney || !c.ts[at].Is("in", "to", "into")
+	}),
 	"Unpaired": holds(func(c *chart, at int) bool { return !c.ts.At(at-1).Is("and", "or", "vs") }),
 	"Start":    holds(func(_ *chart, at int) bool { return at == 0 }),
 	// Unpriced rules out the "each" of "$30 each".

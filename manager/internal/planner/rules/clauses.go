@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/quantity"
 )
@@ -131,7 +132,7 @@ func (d *draft) hint(ts lex.Tokens) string {
 	switch {
 	case ts.Has(newsCues...):
 		return capability.News
-	case ts.Has("price|prices"), quantity.Resembles(ts) && (ts.Count(lex.Number) > 0 || ts.Has(priceNouns)): // A bare coin may be a topic.
+	case ts.Has("price|prices"), quantity.Resembles(ts) && (ts.Count(lex.Number) > 0 || ts.Has(priceNouns) || isPair(ts)): // A bare coin may be a topic.
 		return capability.Math // Or a price: one grammar reads both, and joins what was cut too finely.
 	case ts.Has(researchOrders...), ts.Has("who is|was", "tell me about"):
 		return capability.Research
@@ -140,6 +141,12 @@ func (d *draft) hint(ts lex.Tokens) string {
 		return role.Capability
 	}
 	return ""
+}
+
+// isPair spots "BTC in euros".
+func isPair(ts lex.Tokens) bool {
+	mentions := currency.Find(ts)
+	return len(mentions) == 2 && mentions[1].Start == mentions[0].End+1 && ts[mentions[0].End].Is("in", "to")
 }
 
 // shareObject gives "the price and news of Stellar" its topic on both sides.

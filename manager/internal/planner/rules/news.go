@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -172,6 +173,9 @@ func (c newsClause) stray() lex.Tokens {
 	}
 	if c.toCue.Has(",") && (len(c.after) > 0 || c.outlet != "") || c.before.Has(",") && c.before.Any(frame) && !c.before.Has("and|or") { // A remark leads.
 		return c.before
+	}
+	if m, ok := currency.At(c.after, 0); ok && len(c.before) > 0 && !m.Place && m.End == len(c.after) && c.fromCue.Has("in") { // "bitcoin news in euros"
+		return c.after
 	}
 	topic := c.topic()
 	at := slices.IndexFunc(topic, func(t lex.Token) bool { return t.In(notInTopics) && !t.IsCapitalized() })

@@ -93,6 +93,9 @@ func (f *newsFilter) takeExclusions(clause lex.Tokens) lex.Tokens {
 	if !ok || !clause[:start].Has(newsCues...) || clause[end-1].IsCapitalized() && !clause[end-1].IsCapitals() || clause.At(end).Gap == "-" {
 		return clause
 	}
+	if clause[end:].Has(", and") && clause[end:].Count(lex.Symbol) == 1 { // "news on Tesla, not Musk, and Nvidia"
+		return clause
+	}
 	var excluded []string
 	for _, thing := range splitAt(clause[end:].Drop("not|no"), topicJoints) {
 		thing = thing.TrimLeft(excludedLeads).Trim(punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff talk"))
