@@ -56,7 +56,11 @@ func connect(t *testing.T, market *scripted, options *mcp.ClientOptions) (*Serve
 	if _, err := server.MCP.Connect(t.Context(), far, nil); err != nil {
 		t.Fatal(err)
 	}
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "t"}, options).Connect(t.Context(), near, nil)
+	var era mcp.ClientSessionOptions
+	if options != nil && options.ToolListChangedHandler != nil {
+		era.ProtocolVersion = "2025-11-25" // A later client subscribes in the background, and may miss a change made at once.
+	}
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "t"}, options).Connect(t.Context(), near, &era)
 	if err != nil {
 		t.Fatal(err)
 	}
