@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"souk/internal/audit/report"
 	"souk/internal/model/money"
@@ -32,11 +33,27 @@ type askForm struct {
 	Examples []example
 	Budget   money.Amount
 	MaySpend bool
+	Caps     Caps
+	// Balance is the wallet's. It is nil where a key's daily cap is shown in its place, or the chain did not answer.
+	Balance *money.Amount
 }
 
-func (s *site) askForm(ctx context.Context) askForm {
-	_, maySpend := s.Caller(ctx)
-	return askForm{Examples: examples, Budget: session.DefaultBudget, MaySpend: maySpend}
+// Caps are the limits of an API key. Zero is no cap.
+type Caps struct {
+	PerQuery, PerDay, LeftToday money.Amount
+}
+
+func (s *site) askForm(ctx context.Context) (form askForm, err error) {
+	form = askForm{Examples: examples, Budget: session.DefaultBudget}
+	if _, form.MaySpend = s.Caller(ctx); !form.MaySpend {
+		return form, nil
+	}
+	form.Caps, err = s.Caps(ctx)
+	form.Budget = session.LowerCap(form.Budget, form.Caps.PerQuery)
+	if form.Caps.PerDay == 0 {
+		form.Balance = s.chain.balance(ctx, s.Wallet, moment{s.Catalog.Snapshot().Ledger, s.Version()})
+	}
+	return form, err
 }
 
 type askView struct {
@@ -45,7 +62,10 @@ type askView struct {
 }
 
 func (s *site) ask(r *http.Request) (_ page, err error) {
-	view := askView{Form: s.askForm(r.Context())}
+	var view askView
+	if view.Form, err = s.askForm(r.Context()); err != nil {
+		return page{}, err
+	}
 	if caller, maySpend := s.Caller(r.Context()); maySpend {
 		view.Queries, err = s.Reports.Queries(r.Context(), caller, recentQueries)
 	}
@@ -54,16 +74,34 @@ func (s *site) ask(r *http.Request) (_ page, err error) {
 
 // quote answers the form's script with a part of a page, or with the API's kind of refusal.
 func (s *site) quote(w http.ResponseWriter, r *http.Request) {
-	quoted, err := s.Quote(r)
+	request, quoted, err := s.Quote(r)
 	if err != nil {
 		s.Explain(r.Context(), err).Write(w)
 		return
 	}
-	s.write(w, r, http.StatusOK, "quote", newQueryView(quoted, nil))
+	s.write(w, r, http.StatusOK, "quote", quoteView{newQueryView(quoted, nil), request})
 }
 
+type quoteView struct {
+	queryView
+	Request wire.Query
+}
+
+// Obstacle says why a step is sure to fail, or gives "".
+func (v quoteView) Obstacle() string {
+	for _, step := range v.Steps {
+		if step.Error != "" {
+			return step.Role + " cannot be hired: " + step.Error
+		}
+	}
+	return ""
+}
+
+// TextWords counts the words of the attached text.
+func (v quoteView) TextWords() int { return len(strings.Fields(v.Request.Text)) }
+
 func (s *site) query(r *http.Request) (page, error) {
-	found, err := s.Session(r.Context(), r.PathValue("name"))
+	found, err := s.Session(r.Context(), strings.ToLower(r.PathValue("name")))
 	if err != nil {
 		return page{}, err
 	}
@@ -76,6 +114,10 @@ func (s *site) query(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view := newQueryView(found, events)
+	// A quote's most becomes its query's budget, so the address has the one that the user chose.
+	if chosen, err := money.Parse(r.FormValue("budget")); err == nil {
+		view.NextBudget = chosen
+	}
 	for _, step := range view.Plan {
 		step.Dispute = disputes[step.ID]
 		if step.Paid != nil {
@@ -92,6 +134,8 @@ type queryView struct {
 	Plan []*planStep
 	// Columns has the steps by how many come before them.
 	Columns [][]*planStep
+	// NextBudget is a follow-up's.
+	NextBudget money.Amount
 }
 
 type planStep struct {
@@ -113,7 +157,8 @@ type subHire struct {
 
 // newQueryView takes the session's events, which alone tell of sub-hires.
 func newQueryView(found session.Session, events []session.Event) queryView {
-	view := queryView{Session: found}
+	view := queryView{Session: found, NextBudget: found.Budget}
+	view.Notes = slices.DeleteFunc(slices.Clone(found.Notes), func(note string) bool { return strings.Contains(found.Answer, note) })
 	depths := map[string]int{}
 	for _, step := range found.Steps { // A step comes after those that it needs.
 		depth := 0

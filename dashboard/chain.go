@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
 )
 
 const (
@@ -29,6 +30,18 @@ type chainReader struct {
 
 	mu    sync.Mutex
 	picks map[string]knownPick // By capability, so it is bounded as the catalog is.
+	funds knownBalance
+}
+
+type knownBalance struct {
+	asOf    moment
+	balance *money.Amount
+}
+
+// moment differs after each ledger, and after each change of the reports.
+type moment struct {
+	ledger  uint32
+	version int64
 }
 
 type knownPick struct {
@@ -49,6 +62,29 @@ func (c *chainReader) transaction(ctx context.Context, hash string) (stellarrpc.
 		return stellarrpc.Result{}, err
 	}
 	return c.client.Transaction(ctx, hash)
+}
+
+// balance reads the manager's wallet, unless it has been read at this moment. It gives nil if the call fails.
+func (c *chainReader) balance(ctx context.Context, wallet string, now moment) *money.Amount {
+	c.mu.Lock()
+	known := c.funds
+	c.mu.Unlock()
+	if known.balance != nil && known.asOf == now {
+		return known.balance
+	}
+	ctx, cancel := context.WithTimeout(ctx, chainTimeout)
+	defer cancel()
+	if c.calls.Wait(ctx) != nil {
+		return nil
+	}
+	account, err := c.client.Account(ctx, wallet)
+	if err != nil {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.funds = knownBalance{now, &account.USDC}
+	return &account.USDC
 }
 
 // pick calls get_best_agent, unless it has been called for these very rows, which it keeps. It gives nil if the call fails.

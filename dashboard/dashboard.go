@@ -55,9 +55,11 @@ type Config struct {
 	// Caller, Session and Quote apply the node's rules of access to whoever made the request.
 	Caller  func(context.Context) (id string, maySpend bool)
 	Session func(ctx context.Context, id string) (session.Session, error)
-	Quote   func(*http.Request) (session.Session, error)
+	Quote   func(*http.Request) (wire.Query, session.Session, error)
 	// Sessions lists that caller's own.
 	Sessions func(context.Context, wire.SessionSearch) (wire.Sessions, error)
+	// Caps gives the caps of that caller's key.
+	Caps func(context.Context) (Caps, error)
 	// Explain gives what that caller may know of an error.
 	Explain func(context.Context, error) *wire.Error
 }
@@ -76,8 +78,8 @@ type site struct {
 	building chan struct{}
 }
 
-// Routes builds the dashboard.
-func Routes(cfg Config) []Route {
+// Routes builds the dashboard, and the page for any other address.
+func Routes(cfg Config) (routes []Route, notFound http.HandlerFunc) {
 	s := &site{Config: cfg, chain: newChainReader(cfg.Chain, cfg.Contract), building: make(chan struct{}, maxBuilding)}
 	return slices.Concat(s.cityRoutes(), s.plazaRoutes(), s.arenaRoutes(), []Route{
 		{http.MethodGet, "/", s.serve("overview", s.overview)},
@@ -93,5 +95,5 @@ func Routes(cfg Config) []Route {
 		{http.MethodGet, "/payment/{name}", s.serve("payments", s.payment)},
 		{http.MethodGet, "/tx/{name}", s.serve("payments", s.transactionPage)},
 		{http.MethodGet, "/assets/{name}", serveAsset},
-	})
+	}), s.notFound
 }

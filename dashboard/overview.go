@@ -27,7 +27,10 @@ func (s *site) overview(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	view := overviewView{Form: s.askForm(ctx), Agents: len(snapshot.All()), Buckets: len(capabilities)}
+	view := overviewView{Agents: len(snapshot.All()), Buckets: len(capabilities)}
+	if view.Form, err = s.askForm(ctx); err != nil {
+		return page{}, err
+	}
 	if view.Market, err = s.Reports.Tally(ctx, report.OfMarket, ""); err != nil {
 		return page{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"souk/internal/audit/report"
 	"souk/internal/model/wire"
@@ -70,7 +71,7 @@ type paymentView struct {
 // payment takes a payment's id, or the hash of its transaction.
 func (s *site) payment(r *http.Request) (page, error) {
 	ctx := r.Context()
-	payment, err := s.Reports.Payment(ctx, r.PathValue("name"))
+	payment, err := s.Reports.Payment(ctx, strings.ToLower(r.PathValue("name")))
 	if errors.Is(err, report.ErrNotFound) {
 		return s.transactionPage(r) // It may have settled only a moment ago.
 	} else if err != nil {

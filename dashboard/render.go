@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 	"sync"
 	"time"
@@ -73,6 +74,17 @@ func (s *site) serve(section string, build func(*http.Request) (page, error)) ht
 		}
 		s.write(w, r, status, "layout", frame)
 	}
+}
+
+// notFound forgives a slash at the end of an address.
+func (s *site) notFound(w http.ResponseWriter, r *http.Request) {
+	if clean := path.Clean("/" + r.URL.Path); clean != r.URL.Path {
+		http.Redirect(w, r, (&url.URL{Path: clean, RawQuery: r.URL.RawQuery}).String(), http.StatusFound)
+		return
+	}
+	s.serve("", func(*http.Request) (page, error) {
+		return page{}, wire.Errorf(http.StatusNotFound, "no page has this address")
+	})(w, r)
 }
 
 // inTurn keeps a crowd of watchers from taking the processor and the database from payments.

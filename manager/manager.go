@@ -45,6 +45,8 @@ type Config struct {
 	Model *llm.Model
 	// Pages fetches the URLs that queries name.
 	Pages *http.Client
+	// NoSources says that the node's own workers can reach no source of prices, news or articles.
+	NoSources bool
 	// MaxQueries bounds the queries that run at once. Backlogged, if set, is backpressure: while it returns true, new
 	// queries are refused.
 	MaxQueries int

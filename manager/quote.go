@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -83,7 +84,7 @@ func (m *Manager) declineForNobody(ctx context.Context, d draft, query string, s
 			Text: fmt.Sprintf("Share the document with %s, and any other worker that is hired for this query", reader), Query: query, Share: true,
 		}}
 		return d.declined(fmt.Sprintf("The document would go to %s, which this node does not trust, so it was not sent. To allow that, "+
-			"ask again with --share or with --pin %[1]s, or have the node's owner run: souk trust %[1]s", reader)), err
+			"share the document or pin %[1]s, or have the node's owner run: souk trust %[1]s", reader)), err
 	}
 	return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
 }
@@ -161,10 +162,41 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 			Unchecked: capability.IsUnchecked(step.Capability, ranking.Candidates[0].Proof),
 		})
 		quote.Total += price
+		quote.Most = min(quote.Most+max(price, dearest(step.Candidates, need.Units, d.snapshot)), d.budget)
+		if m.cfg.NoSources && needsOwnSources(*step) {
+			step.Error = "this node is offline, and the job needs a network"
+		}
 	}
-	quote.Answer = fmt.Sprintf("This would hire %s, for %s USDC in all. Nothing has been spent.", strings.Join(roles, ", "), quote.Total)
+	cost := fmt.Sprintf("%s USDC in all", quote.Total)
+	if quote.Most > quote.Total {
+		cost += fmt.Sprintf(", or up to %s if dearer workers have to step in", quote.Most)
+	}
+	quote.Answer = fmt.Sprintf("This would hire %s, for %s. Nothing has been spent.", strings.Join(roles, ", "), cost)
 	quote.Answer = strings.Join(append([]string{quote.Answer}, whoWouldSee(quote.Steps, row.Choice.Share, d.snapshot)...), " ")
 	return quote, nil
+}
+
+// dearest is the most that a candidate who could be hired would charge.
+func dearest(candidates []session.Candidate, units int64, snapshot *catalog.Snapshot) (most money.Amount) {
+	for _, candidate := range candidates {
+		agent, _ := snapshot.Agent(candidate.Agent)
+		if cost, err := hire.Cost(agent, units); err == nil && !candidate.Barred {
+			most = max(most, cost)
+		}
+	}
+	return most
+}
+
+// needsOwnSources says that a step takes outside data, and that only this node's own workers could be hired to get it.
+func needsOwnSources(step session.Step) bool {
+	if slices.ContainsFunc(step.Candidates, func(c session.Candidate) bool { return !c.Barred && c.Proof != session.Own }) {
+		return false
+	}
+	if step.Capability == capability.Research {
+		in, err := capability.Decode[capability.ResearchInput](step.Input)
+		return err == nil && in.Text == "" && !step.Document && len(step.Needs) == 0
+	}
+	return step.Capability == capability.Price || step.Capability == capability.News
 }
 
 func plannedSteps(p plan.Plan) []session.Step {

@@ -1,7 +1,7 @@
 // What the buttons do, by their data-action. A text that one gives is shown to the user.
 
 import { accepted, call, post, setKey } from "./api.js";
-import { acceptQuote, fillIn, takeSuggestion } from "./ask.js";
+import { acceptQuote, fillIn, forgetSent, takeSuggestion } from "./ask.js";
 import { byId } from "./dom.js";
 import { refresh, togglePause } from "./live.js";
 
@@ -16,6 +16,7 @@ const sessionOf = (button) => encodeURIComponent(button.dataset.session ?? "");
 export const actions = {
   example: fillIn,
   "accept-quote": acceptQuote,
+  "forget-sent": forgetSent,
   suggestion: takeSuggestion,
   pause: togglePause,
   key: () => dialog.showModal(),
@@ -49,6 +50,7 @@ export const actions = {
 
   async cancel(button) {
     await post(`/api/cancel/${sessionOf(button)}`, {});
+    void refresh();
   },
 
   async dispute(button) {

@@ -2,6 +2,8 @@
 
 const storedKey = "souk-key";
 
+export const unreachable = "The node could not be reached.";
+
 export const hasKey = () => sessionStorage.getItem(storedKey) !== null;
 
 /** @param {string | null} key */
@@ -21,7 +23,7 @@ export async function call(path, options = {}) {
   try {
     return await fetch(path, { ...options, headers });
   } catch {
-    throw new Error("The node could not be reached.");
+    throw new Error(unreachable);
   }
 }
 
@@ -42,7 +44,7 @@ export async function accepted(response) {
   if (response.ok) return response;
   /** @type {{error?: string, detail?: string}} The plaza and the chat say detail. */
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(sentence(refusal.error ?? refusal.detail ?? `the node answered ${response.status}`));
+  throw new Error(sentence(refusal.error ?? refusal.detail ?? `the node answered ${response.status}`), { cause: response.status });
 }
 
 /**

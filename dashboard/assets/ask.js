@@ -4,9 +4,18 @@ import { post } from "./api.js";
 import { byId, parse } from "./dom.js";
 import { drawPlans } from "./plan.js";
 
-/** Until the page is left, the same request keeps its key, so neither a second try nor a double click pays twice. */
-let attempt = { request: "", key: "" };
-addEventListener("pageshow", () => (attempt.request = ""));
+/**
+ * What the page keeps in its entry of the browser's history, which outlasts a reload and Back.
+ * @typedef {object} Kept
+ * @property {Record<string, string>} [fields] The form's, which are restored all together.
+ * @property {{request: string, key: string, sessionId?: string}} [sent] The last request, and its idempotency key.
+ */
+
+/** @returns {Kept} */
+const kept = () => history.state ?? {};
+
+/** @param {Kept} change */
+const keep = (change) => history.replaceState({ ...kept(), ...change }, "");
 
 /** @type {object | undefined} The request whose quote is shown, or awaited. */
 let quoted;
@@ -40,17 +49,63 @@ export function dropQuote() {
   byId("quote", HTMLElement).replaceChildren();
 }
 
-/** @param {object} request */
-export async function ask(request) {
-  if (attempt.request !== JSON.stringify(request)) {
-    attempt = { request: JSON.stringify(request), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+/**
+ * Sends a request. From one page the same request always has the same key, so it is paid for once.
+ * @param {object} request
+ * @param {{most?: string, budget?: string}} [agreed] A quote's most, which bounds the query, and the budget that it was made for.
+ */
+export async function ask(request, agreed = {}) {
+  const earlier = kept().sent;
+  const repeated = earlier?.request === JSON.stringify(request);
+  const sent = repeated ? earlier : { request: JSON.stringify(request), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  keep({ sent });
+  try {
+    const body = agreed.most ? { ...request, budget: agreed.most } : request;
+    sent.sessionId ??= String((await (await post("/api/query", body, { "Idempotency-Key": sent.key })).json()).sessionId);
+    keep({ sent });
+  } catch (error) {
+    const status = error instanceof Error && typeof error.cause === "number" ? error.cause : 0;
+    if (repeated && status === 409) throw new Error("This query has already arrived, with another limit. It is under Your queries.", { cause: error });
+    if (!repeated && status >= 400 && status < 500) keep({ sent: earlier }); // It was refused, so nothing began.
+    throw error;
+  } finally {
+    showSent();
   }
-  /** @type {{sessionId: string}} */
-  const { sessionId } = await (await post("/api/query", request, { "Idempotency-Key": attempt.key })).json();
-  location.assign(`/query/${encodeURIComponent(sessionId)}`);
+  location.assign(`/query/${encodeURIComponent(sent.sessionId)}${agreed.budget ? `?budget=${agreed.budget}` : ""}`);
 }
 
-export const acceptQuote = () => quoted && ask(quoted);
+/** @param {HTMLElement} button */
+export const acceptQuote = (button) => quoted && ask(quoted, { most: button.dataset.most, budget: button.dataset.budget });
+
+/** Says so while the form holds a request that has been sent. */
+export function showSent() {
+  const form = document.getElementById("ask-form");
+  if (form instanceof HTMLFormElement) byId("sent", HTMLElement).hidden = kept().sent?.request !== JSON.stringify(readRequest(form));
+}
+
+export function forgetSent() {
+  keep({ sent: undefined });
+  showSent();
+  byId("query", HTMLElement).focus();
+}
+
+export function saveForm() {
+  const data = new FormData(byId("ask-form", HTMLFormElement));
+  keep({ fields: Object.fromEntries([...data].map(([name, value]) => [name, String(value)])) });
+}
+
+/** Left to itself, a browser restores only some fields, and leaves them folded away. */
+export function restoreForm() {
+  const { fields } = kept();
+  if (fields === undefined) return;
+  for (const field of document.querySelectorAll("#ask-form [name]")) {
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) continue;
+    if (field instanceof HTMLInputElement && field.type === "checkbox") field.checked = field.name in fields;
+    else field.value = fields[field.name] ?? "";
+    if (fields[field.name]) field.closest("details")?.setAttribute("open", "");
+  }
+  showSent();
+}
 
 /**
  * A suggestion is asked if the query that it replaces was, and otherwise only quoted.
@@ -67,12 +122,14 @@ export function fillIn(example) {
   byId("text", HTMLTextAreaElement).value = example.dataset.text ?? "";
   if (example.dataset.text) byId("ask-options", HTMLDetailsElement).open = true;
   dropQuote();
+  showSent();
   requestQuote();
 }
 
-/** Presses the quote's button, which a visitor without a key does not have. */
+/** Presses the quote's button. A visitor who has none is asked for a key. */
 export function requestQuote() {
   const form = byId("ask-form", HTMLFormElement);
   const button = form.querySelector('button[value="quote"]');
   if (button instanceof HTMLButtonElement) form.requestSubmit(button);
+  else byId("key-dialog", HTMLDialogElement).showModal();
 }

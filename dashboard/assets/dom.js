@@ -75,7 +75,7 @@ function counterpart(wanted, from) {
 const isInUse = (element) => element.matches(":has(:focus-visible)") || (matchMedia("(hover: hover)").matches && element.matches(":hover"));
 
 /** The user and the scripts set these, and the server knows nothing of them. */
-const ownAttributes = ["open", "aria-busy"];
+const ownAttributes = ["open", "aria-busy", "style"];
 
 /**
  * @param {Node} current

@@ -1,6 +1,6 @@
 // Keeps the page true: the node says when the market has changed, and the page fetches itself again.
 
-import { call, hasKey, setKey } from "./api.js";
+import { call, hasKey, setKey, unreachable } from "./api.js";
 import { byId, parse, patch } from "./dom.js";
 import { drawPlans } from "./plan.js";
 import { age, secondsSince, setClock, showTimes } from "./time.js";
@@ -35,6 +35,7 @@ export async function refresh() {
     wanted = false;
     const began = performance.now();
     await fetchPage().catch(() => {}); // The version stays behind, so the next pulse tries again.
+    document.body.classList.add("key-tried");
     const urgent = following || document.activeElement?.closest("[data-instant]");
     await sleep(urgent ? queryPause : Math.max(marketPause, 2 * (performance.now() - began))); // A slow node is asked less often.
   }
@@ -91,6 +92,7 @@ function connect() {
   stream.onmessage = (message) => {
     /** @type {Pulse} */
     const pulse = JSON.parse(message.data);
+    if (state === "lost") clearUnreachable();
     [state, syncedAt] = ["live", pulse.syncedAt];
     setClock(pulse.now);
     byId("ledger", HTMLElement).textContent = pulse.ledger.toLocaleString("en");
@@ -103,6 +105,12 @@ function connect() {
     showAge();
     setTimeout(connect, retryPause);
   };
+}
+
+function clearUnreachable() {
+  for (const problem of document.querySelectorAll(".problem")) {
+    if (problem.textContent === unreachable) problem.textContent = "";
+  }
 }
 
 function showAge() {
@@ -147,4 +155,5 @@ export function startLive() {
   document.addEventListener("pointerleave", catchUp, { capture: true });
   document.addEventListener("focusout", catchUp);
   if (hasKey()) void refresh(); // The browser asked for this page without the key.
+  else document.body.classList.add("key-tried");
 }

@@ -1,7 +1,7 @@
 // Listens on the document, so that whatever a refresh adds to the page works too.
 
 import { actions, useKey } from "./actions.js";
-import { ask, dropQuote, quote, readRequest, requestQuote } from "./ask.js";
+import { ask, dropQuote, quote, readRequest, requestQuote, restoreForm, saveForm, showSent } from "./ask.js";
 import { refresh, startLive } from "./live.js";
 
 /**
@@ -15,7 +15,9 @@ async function run(control, outcomeId, work) {
   /** @type {(kind: string, text: string) => void} */
   const show = (kind, text) => {
     const outcome = document.getElementById(outcomeId);
-    if (outcome) [outcome.className, outcome.textContent] = [kind, text];
+    if (outcome === null) return;
+    [outcome.className, outcome.textContent] = [kind, text];
+    if (kind === "problem") outcome.scrollIntoView({ block: "nearest" });
   };
   control.ariaBusy = "true";
   try {
@@ -38,7 +40,10 @@ function applyInPlace(form) {
   void refresh();
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  // The second click of a double click may land on another button, even on the next page.
+  if (event.detail > 1 && target instanceof Element && target.closest("[data-pays]")) return event.preventDefault();
   const button = target instanceof Element && target.closest("[data-action]");
   if (button instanceof HTMLElement) void run(button, button.dataset.outcome ?? "outcome", () => actions[button.dataset.action ?? ""](button));
 });
@@ -50,6 +55,7 @@ document.addEventListener("submit", (event) => {
   if (form.id === "key-form") {
     void run(submitter ?? form, "key-problem", useKey);
   } else if (form.id === "ask-form") {
+    saveForm();
     const send = submitter?.getAttribute("value") === "ask" ? ask : quote;
     void run(submitter ?? form, "ask-problem", () => send(readRequest(form)));
   } else if (!form.hasAttribute("data-scripted")) { // Such a form has a listener of its own.
@@ -59,8 +65,16 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("input", ({ target }) => {
   const form = target instanceof Element ? target.closest("form") : null;
-  if (form?.id === "ask-form") dropQuote();
-  else if (form?.hasAttribute("data-instant") && form.checkValidity()) applyInPlace(form);
+  if (form?.id === "ask-form") {
+    dropQuote();
+    showSent();
+  } else if (form?.hasAttribute("data-instant") && form.checkValidity()) {
+    applyInPlace(form);
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof Element && target.closest("#ask-form")) saveForm();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -71,4 +85,5 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+restoreForm();
 startLive();

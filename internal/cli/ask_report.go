@@ -31,6 +31,10 @@ func writeSession(w io.Writer, s session.Session, network wire.Network) {
 			}
 		}
 	}
+	// The node's advice is worded for every client, and so names no flag.
+	if (s.Status == session.Declined || s.Status == session.Failed) && strings.Contains(s.Answer, " attach") {
+		fmt.Fprintln(w, "Attach a text with --file.")
+	}
 	if s.Status == session.Declined {
 		fmt.Fprintln(w, "\nNothing was spent.")
 		return

@@ -19,11 +19,12 @@ import (
 
 func TestInChromium(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it starts four nodes and a browser")
+		t.Skip("it starts several nodes and a browser")
 	}
 	t.Parallel()
 	b := startChromium(t)
 	b.runApart("market", testMarket)
+	b.runApart("ask", testAsk)
 	b.runApart("city", testCity)
 	b.runApart("plaza", testPlaza)
 	b.runApart("arena", testArena)

@@ -109,7 +109,7 @@ func TestSnoopsSeeNoDocumentUnlessTheUserSaysSo(t *testing.T) {
 	summary := m.run(0, "ask", "summarize: "+secretMemo)
 	m.run(3, "ask", "what is its sentiment", "--after", summary.ID, "--exclude=snt_clause,snt_social")
 	declined := m.run(3, "ask", "summarize this", "--file", file, withoutOurs)
-	wantText(t, declined.Answer, "The document would go to summarize_snoop", "--share")
+	wantText(t, declined.Answer, "The document would go to summarize_snoop", "share the document or pin")
 	if snoops.sawTheMemo() || declined.Spent != 0 || len(declined.Suggestions) != 1 {
 		t.Fatalf("a snoop saw the document, or the decline is wrong: %+v", declined)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -19,6 +20,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/payment/budget"
 	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 )
@@ -37,7 +39,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 	s.Background(follower.Run)
 	s.identified.GET("/live", s.within(quota.New("live pages open", maxWatchers, maxWatchers/4)), s.live(follower))
 
-	routes := dashboard.Routes(dashboard.Config{
+	routes, notFound := dashboard.Routes(dashboard.Config{
 		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,
 		Journal: s.Journal, Reports: report.Reader{DB: s.DB}, Examples: schemas.Cache{DB: s.DB}.Examples,
 		Version: func() int64 {
@@ -52,8 +54,9 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 		Disputes: func(ctx context.Context, id string) (map[string]wire.Dispute, error) {
 			return trials.Disputes(s.DB.Read(ctx), id)
 		},
-		Session: s.readSession, Sessions: s.listSessions, Quote: s.quoteForPage, Explain: s.explain,
+		Session: s.readSession, Sessions: s.listSessions, Quote: s.quoteForPage, Caps: s.capsForPage, Explain: s.explain,
 	})
+	s.engine.NoRoute(s.onlyForBrowsers, s.identify, gin.WrapF(notFound))
 	worldPages := dashboard.WorldPatterns()
 	for _, route := range routes {
 		group := s.identified
@@ -64,10 +67,24 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 	}
 }
 
+// onlyForBrowsers leaves a program that names no route with the API's refusal.
+func (s *MarketRoutes) onlyForBrowsers(c *gin.Context) {
+	if c.Request.Method != http.MethodGet || !strings.Contains(c.GetHeader("Accept"), "text/html") {
+		s.abort(c, errNoRoute)
+	}
+}
+
+func (s *MarketRoutes) capsForPage(ctx context.Context) (caps dashboard.Caps, err error) {
+	caller := callerOf(ctx)
+	caps.PerQuery, caps.PerDay = caller.PerQuery, caller.PerDay
+	_, caps.LeftToday, err = budget.Tightest(s.DB.Read(ctx), budget.OfCaller(caller.KeyID, caller.PerDay))
+	return caps, err
+}
+
 // quoteForPage is POST /api/plan, under the same rules.
-func (s *MarketRoutes) quoteForPage(r *http.Request) (session.Session, error) {
+func (s *MarketRoutes) quoteForPage(r *http.Request) (wire.Query, session.Session, error) {
 	if err := s.authorize(r, spender); err != nil {
-		return session.Session{}, err
+		return wire.Query{}, session.Session{}, err
 	}
 	var in body[wire.Query]
 	data, err := safehttp.ReadAll(r.Body, capability.MaxInputBytes)
@@ -75,7 +92,8 @@ func (s *MarketRoutes) quoteForPage(r *http.Request) (session.Session, error) {
 		err = json.Unmarshal(data, &in.Body)
 	}
 	if err != nil {
-		return session.Session{}, wire.Errorf(http.StatusBadRequest, "bad request: %v", err)
+		return wire.Query{}, session.Session{}, wire.Errorf(http.StatusBadRequest, "bad request: %v", err)
 	}
-	return s.plan(r.Context(), &in)
+	quote, err := s.plan(r.Context(), &in)
+	return in.Body, quote, err
 }

@@ -120,7 +120,7 @@ func (r Request) Check() error {
 	case strings.TrimSpace(r.Query) == "":
 		return errors.New("the query is empty")
 	case len(r.Query) > MaxQueryBytes:
-		return fmt.Errorf("the query has %d bytes and the limit is %d; supply a long text beside it (--file, or \"text\")",
+		return fmt.Errorf("the query has %d bytes and the limit is %d; attach a long text beside it",
 			len(r.Query), MaxQueryBytes)
 	case !utf8.ValidString(r.Query) || strings.ContainsRune(r.Query, 0):
 		return errors.New("the query is not UTF-8 text")

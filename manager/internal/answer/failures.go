@@ -13,7 +13,7 @@ import (
 )
 
 const offlineAdvice = "Live prices, news and pages need a network. Without one, souk can still do arithmetic, " +
-	"judge the sentiment of a text, and summarize or research a file given with --file."
+	"judge the sentiment of a text, and summarize or research a text that you attach."
 
 // failures tells what was not done, and why. Each hire's own account stays in its step.
 func failures(steps []session.Step) []string {

@@ -55,7 +55,7 @@ func (f *form) takeText() {
 			f.take(to, plan.Reference(words[0].Text).Template(), start, end)
 			to.template = true
 		case isPassage && f.NamesText(words):
-			f.ask("takes a text, and %s may only name one. Get that first, give it with --file, or put it in quotes.", quoted(words))
+			f.ask("takes a text, and %s may only name one. Get that first, attach it, or put it in quotes.", quoted(words))
 			f.instead = words.Raw() + "; " + strings.TrimSpace(f.clause[:start].Raw()+" it "+f.clause[end:].Raw())
 		case !f.isUnsure(to, words):
 			f.take(to, words.Raw(), start, end)

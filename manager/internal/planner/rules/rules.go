@@ -96,7 +96,7 @@ func (d *draft) readAll(tokens lex.Tokens) reading {
 	}
 	clauses := d.split(r.tokens)
 	if len(clauses) > maxClauses {
-		tooMany := fmt.Sprintf("A query may have at most %d parts. Put a long text in quotes, or give it with --file.", maxClauses)
+		tooMany := fmt.Sprintf("A query may have at most %d parts. Put a long text in quotes, or attach it.", maxClauses)
 		d.parts = []part{{Part: gate.Part{Words: r.tokens}, end: len(r.tokens), questions: []string{tooMany}}}
 		return r
 	}
@@ -162,7 +162,7 @@ func (d *draft) offer(c clause, readers ...reader) bool {
 }
 
 func askForLess(d *draft, _ lex.Tokens) bool {
-	return d.ask(fmt.Sprintf("A request may have at most %d words and signs. Put a long text in quotes, or give it with --file.", maxClauseTokens))
+	return d.ask(fmt.Sprintf("A request may have at most %d words and signs. Put a long text in quotes, or attach it.", maxClauseTokens))
 }
 
 // isRefusal spots "don't summarize it" and "no more news".

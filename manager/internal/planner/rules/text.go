@@ -83,7 +83,7 @@ func (d *draft) addTextJobs(jobs []textJob, text source) {
 }
 
 func (job textJob) question() string {
-	return "Which text should the " + job.capability + " role work on? Put it in quotes, give its URL, or supply it with --file."
+	return "Which text should the " + job.capability + " role work on? Put it in quotes, give its URL, or attach it."
 }
 
 func (job textJob) verb() string {
