@@ -68,7 +68,9 @@ type grammar struct {
 var theGrammar func() *grammar
 
 func init() {
-	theGrammar = sync.OnceValue(func() *grammar { return newGrammar(expressions, forms, parts, phrases) })
+	theGrammar = sync.OnceValue(func() *grammar {
+		return newGrammar(expressions, forms, parts, phrases, questionPhrases, adjustmentPhrases, tradePhrases, growthPhrases, gluePhrases)
+	})
 }
 
 func newGrammar(tables ...map[string][]rule) *grammar {

@@ -1,7 +1,7 @@
 // Package quantity reads sums and prices with one grammar of typed quantities: numbers, percentages, money, measures,
 // dates and durations.
 //
-// A request is cut into phrases (phrases.go), whose operands are typed expressions (expressions.go, forms.go). The
+// A request is cut into phrases (phrases*.go), whose operands are typed expressions (expressions.go, forms.go). The
 // phrases give statements, and a solver turns them into one value (story.go). Every token must belong to a phrase or
 // to a premise's narration (narration.go), and every statement be used by the solver, or the request is not read. The value compiles to price steps and a math step
 // (compile.go).

@@ -43,7 +43,7 @@ func (s *story) readLot(st *statement, held lot) (lot, bool) {
 			l.count = times(held.count, what)
 		}
 	}
-	if day := st.get("day"); day.ok() && !price.ok() && !(cost.ok() && (l.isCounted || l.coin == nil)) {
+	if day := st.get("day"); day.ok() && !price.ok() && (!cost.ok() || !l.isCounted && l.coin != nil) {
 		if l.coin == nil {
 			return l, false
 		}
