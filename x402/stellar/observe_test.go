@@ -84,9 +84,9 @@ func TestPaymentIsOpenThroughItsExpiryLedger(t *testing.T) {
 	m := x402test.Start(t)
 	payment := m.Sign(t)
 	expiry := uint32(x402test.Credentials(&x402test.Envelope(t, payment).V1.Tx).SignatureExpirationLedger)
-	for latest, state := range map[uint32]x402.State{expiry: x402.Open, expiry + 1: x402.Expired} {
+	for later, state := range []x402.State{x402.Open, x402.Expired} { // In order, since a client refuses a lower height.
 		m.RPC.Set(faultproxy.Every("getLedgerEntries", faultproxy.EditResult(func(reply *protocol.GetLedgerEntriesResponse) {
-			reply.LatestLedger = latest
+			reply.LatestLedger = expiry + uint32(later)
 		})))
 		wantState(t, m, payment, "", state, "")
 	}
