@@ -108,7 +108,7 @@ var forms = map[string][]rule{
 		{"Sum ,? which? is|was Part of Owner? Whole Stop? (what | how much) is|was Owner? full|total|whole? (Again | Sumword | total|value|cost|goal|target) price|value|cost|amount?", infix(over)},
 		{"Sum is What PercentWord more|higher|greater|bigger|larger than Sum", swapped(increase)},
 		{"Sum is What PercentWord less|lower|smaller|cheaper than Sum", swapped(decrease)},
-		{"by? (What PercentWord | how much) more|higher|greater|bigger|larger is Sum than Sum in|as a? PercentWord", swapped(increase)},
+		{"by? (What PercentWord | how much) more|higher|greater|bigger|larger is Sum than Sum ,? in|as a? PercentWord", swapped(increase)},
 		{"by? What PercentWord (more|higher|greater|bigger|larger is Sum | is Sum more|higher|greater|bigger|larger) than Sum", swapped(increase)},
 		{"by? What PercentWord (less|lower|smaller|cheaper is Sum | is Sum less|lower|smaller|cheaper) than Sum", swapped(decrease)},
 		{"how much more|higher|greater|bigger|larger is Sum than Sum", infix(minus)},

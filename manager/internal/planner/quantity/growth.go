@@ -36,7 +36,7 @@ func solveChange(s *story, ask *statement) value {
 		years := s.value("Term").in(units()["year"])
 		years.unit = nil
 		return asPercent(minus(raise(over(to, from), over(number("1"), years)), number("1"))).called("Growth a year")
-	case wanted == "fall", ask.has("loss"):
+	case wanted == "fall", ask.has("loss"), s.ts.Has("%|percent|percentage drop|decrease|decline|fall"):
 		return decrease(from, to).called("Decrease")
 	}
 	return increase(from, to).called("Change")

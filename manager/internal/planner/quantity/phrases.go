@@ -84,16 +84,17 @@ var phrases = map[string][]rule{
 
 // parts are the typed pieces that only phrases use.
 var parts = map[string][]rule{
-	"Asset": {{"Product", func(a []value) value { return a[0].when(a[0].isMoney() && !a[0].bare && !a[0].open) }}},
-	"Stake": {{"Cash invested? in Coin", heldAs}},
-	"Entry": {{"Coin :? Figure Scale?", moneyOf}},
-	"Hours": {{"from|between? Clock (to|until|till|and|-) Clock", elapsed}, {"starts|start|started at? Clock and|,? ends|end|ended|finish|finishes|finished at? Clock", elapsed}},
-	"Days":  {{"Number days?", func(a []value) value { return counted([]value{a[0], unitValue(units()["day"])}) }}},
-	"Tenor": {{"Figure -? Unit", counted}},
-	"Party": {{"me|myself|i and my? Number other?", func(a []value) value { return plus(a[0], number("1")) }}},
-	"Coins": {{"Money", func(a []value) value { return a[0].when(a[0].isCoin()) }}},
-	"Cash":  {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
-	"Fiat":  {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
+	"Asset":  {{"Product", func(a []value) value { return a[0].when(a[0].isMoney() && !a[0].bare && !a[0].open) }}},
+	"Stake":  {{"Cash invested? in Coin", heldAs}},
+	"Quoted": {{"Fiat (is|was|=|at | is at) Figure", moneyOf}},
+	"Entry":  {{"Coin :? Figure Scale?", moneyOf}},
+	"Hours":  {{"from|between? Clock (to|until|till|and|-) Clock", elapsed}, {"starts|start|started at? Clock and|,? ends|end|ended|finish|finishes|finished at? Clock", elapsed}},
+	"Days":   {{"Number days?", func(a []value) value { return counted([]value{a[0], unitValue(units()["day"])}) }}},
+	"Tenor":  {{"Figure -? Unit", counted}},
+	"Party":  {{"me|myself|i and my? Number other?", func(a []value) value { return plus(a[0], number("1")) }}},
+	"Coins":  {{"Money", func(a []value) value { return a[0].when(a[0].isCoin()) }}},
+	"Cash":   {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
+	"Fiat":   {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	// A Tag is a price, whose currency may go without saying.
 	"Tag":   {{"Cash", first}, {"Figure", first}},
 	"Score": {{"Figure Noun? (out of | of | /) Figure Noun?", infix(over)}},

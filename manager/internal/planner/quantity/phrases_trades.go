@@ -22,6 +22,7 @@ var tradePhrases = map[string][]rule{
 		@Sale Now Tag:now Each? now|today?
 		@Sale Now worth|valued at? Tag:worth now|today?
 		@Sale Now worth|valued at? Tag:price Each now|today?
+		@Ask Gain on @Purchase Cash:cost that|which @Sale (grew to | turned into | became | is now worth) Tag:worth
 		@Sale it|that (grew to | turned into | became) Tag:worth
 		@Ask Gain [on|from it|that|this|them? trade|investment|position?] [if Me sell|sold it|them? now|today]
 		@Ask Gain on|from|for Asset:Value @item
@@ -68,6 +69,7 @@ var tradePhrases = map[string][]rule{
 		@Price (at|@|with) (a? price of)? Price
 		@Price at|with a? Coin:coin price of Price
 		@Price at Cash:price Coin:coin
+		@Price Fiat:coin / Quoted:price
 		@Price (at | at a? rate of | rate is | using | gives|giving|offers|offering|offered|quoted me|us?) Cash:price (per|/ | to|for a|an?) Fiat:coin
 		@Price (AnyOne | a|an)? Fiat:coin (is|=|equals|buys | is worth) Cash:price
 		@Price at|with|using a|an? exchange? rate of Figure:rate

@@ -2,6 +2,7 @@ package quantity
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"souk/manager/internal/planner/currency"
@@ -210,12 +211,32 @@ func (r *reader) doubtInWriting() *Doubt {
 			}
 			return &Doubt{"Is " + t.Raw + " meant as " + t.Other + ", or as " + lex.Shift(t.Text, 0) + "?", queries(reworded(i, i+1, t.Other), reworded(i, i+1, decimal))}
 		}
+		if scale := r.sharedScale(i); scale != "" {
+			return &Doubt{"Is " + t.Raw + " meant as " + t.Raw + " " + scale + "?", queries(reworded(i, i+1, t.Raw+" "+scale))}
+		}
 		if p, ok := (calendar{r.typed, r.now}).inDigits(i); ok && p.Ambiguous {
 			one, other := p.Start.Format(longDayLayout), p.Other.Format(longDayLayout)
 			return &Doubt{"Is " + r.typed[i:p.To].Raw() + " meant as " + one + ", or as " + other + "?", queries(reworded(i, p.To, one), reworded(i, p.To, other))}
 		}
 	}
 	return nil
+}
+
+// sharedScale gives the scale that a small number may share with a later one, as in "from 80 to 100 million".
+func (r *reader) sharedScale(i int) string {
+	t := r.typed[i]
+	end, ok := r.typed.Match(i, "# to|and|or|, and? $|€|£? #")
+	if !ok || strings.Trim(t.Raw, "0123456789.") != "" || len(strings.Split(t.Raw, ".")[0]) > 3 {
+		return ""
+	}
+	later := r.typed[end-1].Raw
+	scale := strings.TrimLeft(later, "0123456789., ")
+	own, _ := strconv.ParseFloat(t.Raw, 64)
+	other, _ := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(later, scale)), 64)
+	if isAlike := own < 20*other; isAlike && len(r.typed[end-1].Text) > 3 && !strings.ContainsAny(scale, "0123456789") {
+		return scale
+	}
+	return ""
 }
 
 // mayGroup says whether the point of a number such as 1.500 may well mark thousands. Money seldom has three decimals,

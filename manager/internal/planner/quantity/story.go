@@ -72,6 +72,9 @@ func (r *reader) newStory(facts []*fact) *story {
 			s.statements = append(s.statements, &statement{fact: *f})
 		default:
 			last := s.statements[len(s.statements)-1]
+			if n := len(s.statements); f.role == "size" && last.role == "Value" && n > 1 { // "mark up $80 by 25%"
+				last = s.statements[n-2]
+			}
 			last.details = append(last.details, *f)
 		}
 	}

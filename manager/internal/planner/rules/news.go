@@ -162,7 +162,7 @@ func (c newsClause) topic() lex.Tokens {
 }
 
 // notInTopics say when or which, and a search for them finds nothing that was asked for.
-var notInTopics = lex.Words("each every both before after since until during ago hours days weeks months sources outlets that which who whose where")
+var notInTopics = lex.Words("each every both before after since until during ago hours days weeks months sources outlets that which who whose where been")
 
 // stray gives the words that would be searched for though they are no topic: an aside after "bitcoin news", or a clause.
 func (c newsClause) stray() lex.Tokens {
@@ -179,6 +179,9 @@ func (c newsClause) stray() lex.Tokens {
 	}
 	topic := c.topic()
 	at := slices.IndexFunc(topic, func(t lex.Token) bool { return t.In(notInTopics) && !t.IsCapitalized() })
+	if last := topic.Last(); at < 0 && len(topic) > 1 && tones[last.Text] != "" && !last.IsCapitalized() && !topic.Has("if") { // "Is the news on Tesla bullish?"
+		at = len(topic) - 1
+	}
 	if at < 0 {
 		return nil
 	}

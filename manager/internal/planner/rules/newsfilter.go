@@ -79,7 +79,7 @@ func isTopic(clause lex.Tokens, p quantity.Period) bool {
 // takeTone reads "any bad news about Solana", but not "that's good news".
 func (f *newsFilter) takeTone(clause lex.Tokens) lex.Tokens {
 	for i, t := range clause {
-		asked := i > 0 && (clause[i-1].IsCapitalized() && !clause[i-1].In(frame) || namesCoin(clause[i-1:i])) || i == 0 && clause.At(1).IsCapitalized() && !clause[1].In(newsWords) || clause.At(i-1).Is("any", "some", "me", "only", "just") || clause[:i].Has("only|just the") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from|of")
+		asked := i > 0 && (clause[i-1].IsCapitalized() && !clause[i-1].In(frame) || namesCoin(clause[i-1:i])) || i == 0 && !t.Is("good", "bad") && clause.At(1).IsCapitalized() && !clause[1].In(newsWords) || clause.At(i-1).Is("any", "some", "me", "only", "just") || clause[:i].Has("only|just the") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from|of")
 		if tones[t.Text] != "" && t.Kind == lex.Word && asked && clause[i+1:].Until(frame).Has("news|headlines|stories") && !clause[:i].Has("that|this is") {
 			f.Tone = tones[t.Text]
 			return clause.Replace(i, i+1).Drop("only")

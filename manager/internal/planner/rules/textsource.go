@@ -149,6 +149,9 @@ func (d *draft) textToSummarize(job textJob, before, after lex.Tokens) ([]source
 // textToJudge takes "the mood on Tesla" and "bitcoin sentiment" for a topic's headlines, and other words for the text.
 func (d *draft) textToJudge(job textJob, before, after lex.Tokens) ([]source, bool) {
 	var filter newsFilter
+	if at, _, ok := after.Find(polarity); ok && at > 1 && after.Opens("on|about|around") && len(after[at:].Drop(polarity, "or").Trim(punctuation)) == 0 {
+		after = after[:at] // "Is the sentiment on Solana positive or negative?"
+	}
 	topic, ok := unquotedTopic(before, filter.takePeriod(after, d.request.Now))
 	pointedAt := after.Opens("on|about|around|toward|towards|regarding|surrounding")
 	leads := job.sure && len(topic) <= 2 && len(after.Without(frame)) == 0 && !before.Opens("is")

@@ -17,7 +17,7 @@ var (
 		regarding concerning around related relating involving covering surrounding over into update updates happening
 		happened going anything something everything all whole interesting general report reports reported reporting
 		briefing brief highlights bulletin flash coverage developments items piece saying says said according publish published posted
-		section page front channel website site app feed please more other few couple available made making specifically matter`))
+		section page front channel website site app feed please more other few couple available made making specifically matter yet`))
 	worldWords = lex.Words("world worlds global globe globally international internationally worldwide planet")
 	localWords = []string{"local|locally|nearby", "near|around me|here", "my|our|this area|city|town|state|country|region|neighborhood|neighbourhood|location"}
 )

@@ -44,6 +44,9 @@ func TestNewsObeysItsFilters(t *testing.T) {
 		anything bearish on ETH? => news(ETH, negative)
 		up-to-date news on Peru => news(Peru)
 		news and updates on Tesla => news(Tesla)
+		is sentiment on Solana positive or negative? => news(Solana) sentiment({{s1}})
+		is there any news on Solana yet => news(Solana)
+		Bad Bunny news => news(Bad Bunny)
 		news about the no-fly zone => news(no-fly zone)
 		news on ethereum in the last 24 hours => news(ethereum, 2026-06-14T12:00:00Z)
 		yesterday's news about Mars => news(Mars, 2026-06-14T00:00:00Z, 2026-06-15T00:00:00Z)
@@ -123,6 +126,7 @@ func TestNothingIsBoughtForPartOfARequest(t *testing.T) {
 		Back from holiday, catch me up on CNN news => Back from holiday =>
 		bitcoin news that isn't negative => negative =>
 		bitcoin news but not old => old =>
+		is the news on Tesla bullish? => bullish =>
 		news on Mars next week => no news yet =>
 		news on Mars on 03/04/2026 => 3 April or 4 March =>
 		top 100 headlines on Mars => at most 50 =>
