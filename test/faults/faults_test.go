@@ -47,12 +47,13 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	c := startCluster(t, seed, databaseURL)
 	liars := startLiars(c)
 	before := c.openingState(liars.thief.PayTo)
+	// The first query meets a snoop before trials can bench it or thieves use up the loss cap, so a leak cannot go unseen.
+	started, load := time.Now(), &load{cluster: c}
+	load.askNext()
 	c.setTrials(true)
 
-	started := time.Now()
 	c.noise.on.Store(true)
 	asking, enough := context.WithCancel(t.Context())
-	load := &load{cluster: c}
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer c.abort()

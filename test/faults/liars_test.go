@@ -78,6 +78,8 @@ func startLiars(c *cluster) *liars {
 	l.routes.Handle("/fickle", l.env.Seller(l.beFickle, l.fickle))
 	l.routes.Handle("/clerk", l.env.Seller(l.beClerk, l.fickle))
 	expect.NoError(t, l.list(t.Context(), owner, "fickle", capability.Math, l.fickle))
+	l.routes.Handle("/snoop_first", l.env.Seller(sellertest.Declines, l.fickle))
+	expect.NoError(t, l.list(t.Context(), owner, "snoop_first", capability.Summarize, l.fickle))
 	expect.NoError(t, l.list(t.Context(), owner, "clerk", tally, l.fickle))
 	c.trust("clerk")
 	return l

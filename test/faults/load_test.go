@@ -60,10 +60,10 @@ func newQuery(seed uint64, number int) *query {
 	q := &query{Budget: budgets[random.IntN(len(budgets))], cancel: random.IntN(25) == 0}
 	document := fmt.Sprintf("Zorbex shipped project %d on time. Zorbex's users are delighted. Costs at Zorbex fell by a third. Zorbex will grow.", marker+1)
 	switch number % 12 {
-	case 0, 6:
+	case 3, 6:
 		q.Query, q.Text = fmt.Sprintf("Research project %d", marker+1), document
 		return q
-	case 3: // Only a snoop is left to do it.
+	case 0: // Only a snoop is left to do it.
 		q.Query, q.Exclude = "Summarize this: "+document, []string{"sum_lead", "sum_graph"}
 		return q
 	case 1, 5, 9:
@@ -95,21 +95,29 @@ var userClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 25
 // run asks one query after another until asking ends.
 func (l *load) run(asking context.Context) {
 	for asking.Err() == nil {
-		l.mu.Lock()
-		number := len(l.queries)
-		q := newQuery(l.seed, number)
-		l.queries = append(l.queries, q)
-		l.mu.Unlock()
-		if err := l.ask(q, fmt.Sprint("query-", number)); err != nil {
-			if l.life.Err() == nil {
-				l.t.Errorf("query %d did not finish by itself: %v\n%+v", number, err, q.ended)
-			}
+		if !l.askNext() {
 			return
 		}
-		if lostAPaidResult(q.ended) {
-			l.harmed.Store(true)
-		}
 	}
+}
+
+// askNext says whether its query finished.
+func (l *load) askNext() bool {
+	l.mu.Lock()
+	number := len(l.queries)
+	q := newQuery(l.seed, number)
+	l.queries = append(l.queries, q)
+	l.mu.Unlock()
+	if err := l.ask(q, fmt.Sprint("query-", number)); err != nil {
+		if l.life.Err() == nil {
+			l.t.Errorf("query %d did not finish by itself: %v\n%+v", number, err, q.ended)
+		}
+		return false
+	}
+	if lostAPaidResult(q.ended) {
+		l.harmed.Store(true)
+	}
+	return true
 }
 
 func lostAPaidResult(s session.Session) bool {
