@@ -43,6 +43,50 @@ func (a *app) useRegistry(ctx context.Context, do func(context.Context, registry
 	})
 }
 
+// readRegistry is useRegistry, except that it ties no new folder to --server's chain.
+func (a *app) readRegistry(ctx context.Context, do func(context.Context, registryAccess) error) error {
+	_, err := a.visitRegistry(ctx, do)
+	return err
+}
+
+// writeRegistry is useRegistry, except that it ties a new folder to --server's chain only once the write is done.
+func (a *app) writeRegistry(ctx context.Context, do func(context.Context, registryAccess) error) error {
+	if visited, err := a.visitRegistry(ctx, do); err != nil || !visited {
+		return err
+	}
+	return a.useRegistry(ctx, func(context.Context, registryAccess) error { return nil })
+}
+
+// visitRegistry reaches --server's chain with no node if the folder belongs to no network yet, and says whether it did.
+func (a *app) visitRegistry(ctx context.Context, do func(context.Context, registryAccess) error) (visited bool, err error) {
+	dir, meta, err := a.dataDirWithMetadata()
+	if err != nil {
+		return false, err
+	}
+	if a.server == "" || meta.Network != "" {
+		return false, a.useRegistry(ctx, do)
+	}
+	settings, err := a.joinServer(ctx)
+	if err != nil {
+		return true, err
+	}
+	if settings.ContractID == "" {
+		return true, usageError("%s has no registry; set CONTRACT_ID", a.server)
+	}
+	chain, err := a.reachDirectly(ctx, dir, settings)
+	if err != nil {
+		return true, err
+	}
+	contract, err := chain.contract()
+	if err == nil {
+		err = do(ctx, registryAccess{chain, contract})
+	}
+	if err != nil {
+		return true, err
+	}
+	return true, dir.SaveMarket(a.server)
+}
+
 // dropOwnServer forgets a --server that serves the chain in this very folder, which could not join itself.
 func (a *app) dropOwnServer(ctx context.Context) error {
 	if a.server == "" {

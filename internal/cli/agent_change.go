@@ -61,7 +61,7 @@ type rowWrite func(context.Context, registryAccess, registry.Agent, *keypair.Ful
 
 // changeRow makes one write as a row's owner, and prints the row.
 func (a *app) changeRow(ctx context.Context, id string, write rowWrite) error {
-	return a.useRegistry(ctx, func(ctx context.Context, chain registryAccess) error {
+	return a.writeRegistry(ctx, func(ctx context.Context, chain registryAccess) error {
 		row, err := chain.row(ctx, id)
 		if err != nil {
 			return err

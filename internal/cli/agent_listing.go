@@ -91,7 +91,8 @@ func (a *app) printListing(ctx context.Context, chain registryAccess, id, tx str
 	if err != nil {
 		return err
 	}
-	if payee := chain.checkPayee(ctx, row); payee.State == checkFault && row.Active {
+	inspection := a.inspect(chain, row)
+	if payee := inspection.CheckPayee(ctx); payee.State == wire.CheckFault && row.Active {
 		a.notify("No one can pay %s yet: %s. To fix it, %s.", id, payee.Detail, payee.Fix)
 	}
 	listed := wire.Listed{Active: row.Active, Tx: tx, Agent: row.Wire()}

@@ -41,7 +41,7 @@ func (a *app) agentRegisterCommand() *cobra.Command {
 			return err
 		}
 		listing.Payee = flags.given.Payee
-		return a.useRegistry(cmd.Context(), func(ctx context.Context, chain registryAccess) error {
+		return a.writeRegistry(cmd.Context(), func(ctx context.Context, chain registryAccess) error {
 			row, err := chain.registry.Agent(ctx, listing.ID)
 			if errors.Is(err, registry.ErrNotFound) {
 				return a.register(ctx, chain, listing)
@@ -83,13 +83,15 @@ func (r registryAccess) vetID(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := r.node.Agents(ctx, "")
+	rows, err := r.registry.List(ctx)
 	if err != nil {
 		return err
 	}
 	var listed []string
-	for _, agent := range catalog.Agents {
-		listed = append(listed, agent.ID)
+	for _, agent := range rows {
+		if agent.Active {
+			listed = append(listed, agent.ID)
+		}
 	}
 	if err := operator.VetID(id, builtin, listed); err != nil {
 		return usageError("%w", err)

@@ -19,8 +19,6 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/cli/client"
 	"souk/internal/market/operator"
-	"souk/internal/model/money"
-	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
@@ -40,7 +38,7 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 			if asCSV && a.json {
 				return usageError("give --csv or --json, not both")
 			}
-			return a.useRegistry(cmd.Context(), func(ctx context.Context, chain registryAccess) error {
+			return a.readRegistry(cmd.Context(), func(ctx context.Context, chain registryAccess) error {
 				row, err := chain.row(ctx, args[0])
 				if err != nil {
 					return err
@@ -156,22 +154,7 @@ func (a *app) recallMarket() error {
 }
 
 func writeLostHires(w io.Writer, report wire.LostHires) {
-	if now := report.Now; now == nil {
-		fmt.Fprintf(w, "%s would get the next %s job.\n", report.Agent, report.Capability)
-	} else {
-		fmt.Fprintf(w, "The next %s job would go to %s, not %s: %s.\n", report.Capability, cmp.Or(now.Winner, "no one"), report.Agent, now.Reason)
-		if remedy := whatWins(*now); remedy != "" {
-			fmt.Fprintf(w, "It would win with %s.\n", remedy)
-		}
-		if now.Proof == session.Unproven {
-			fmt.Fprintf(w, "It is unproven in this market. Passing its trials, or its owner's `souk trust %s`, would change that.\n", report.Agent)
-		}
-	}
-	if report.Jobs == 0 {
-		fmt.Fprintf(w, "This market has had no %s job lately for which it was a candidate.\n", report.Capability)
-		return
-	}
-	fmt.Fprintf(w, "It did %d of the last %s.\n", report.Won, plaintext.Count(report.Jobs, "job"))
+	fmt.Fprintln(w, strings.Join(report.Summary(), "\n"))
 	if len(report.Lost) == 0 {
 		return
 	}
@@ -179,18 +162,7 @@ func writeLostHires(w io.Writer, report wire.LostHires) {
 	table := newTable(w, "TIME (UTC)", "PRICE UNIT", "SCORE", "WINNER", "ITS SCORE", "WHY", "WOULD HAVE WON WITH")
 	for _, lost := range report.Lost {
 		table.row(lost.At.Format(time.DateTime), lost.PriceUnit, lost.Score, cmp.Or(lost.Winner, "-"), cmp.Or(lost.WinnerScore, "-"),
-			lost.Reason, cmp.Or(whatWins(lost), "-"))
+			lost.Reason, cmp.Or(lost.Remedy(), "-"))
 	}
 	table.end()
-}
-
-func whatWins(lost wire.LostHire) string {
-	var ways []string
-	if lost.WinningPriceMicro > 0 {
-		ways = append(ways, fmt.Sprintf("a price of %s USDC", money.Amount(lost.WinningPriceMicro)*money.Micro))
-	}
-	if lost.JobsToReach > 0 {
-		ways = append(ways, fmt.Sprintf("a reputation of %d (%s away)", lost.WinningReputation, plaintext.Count(lost.JobsToReach, "job")))
-	}
-	return strings.Join(ways, ", or ")
 }

@@ -13,6 +13,7 @@ import (
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
+	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/payment/acceptance"
 	"souk/internal/platform/plaintext"
@@ -25,29 +26,29 @@ import (
 const testerKey = "tester"
 
 // checkOutput buys one job.
-func (in *inspection) checkOutput(ctx context.Context) check {
+func (in *inspection) checkOutput(ctx context.Context) wire.Check {
 	const name = "output"
 	if in.chain.network.Network != config.Local && !in.pay {
-		return check{Name: name, State: checkOff, Detail: "no job was bought, since that costs the price", Fix: "to buy one, add --pay"}
+		return wire.Check{Name: name, State: wire.CheckOff, Detail: "no job was bought, since that costs the price", Fix: "to buy one, add --pay"}
 	}
 	meta, err := in.chain.dir.Metadata()
-	if _, served, _ := in.chain.dir.Owner(); err == nil && meta.RPCURL == "" && !served {
-		return check{Name: name, State: checkOff, Detail: "no job was bought, since the data folder's chain is not being served", Fix: "start: " + in.chain.dir.Command("serve")}
+	if _, served, _ := in.chain.dir.Owner(); err == nil && meta.RPCURL == "" && in.server == "" && !served {
+		return wire.Check{Name: name, State: wire.CheckOff, Detail: "no job was bought, since the data folder's chain is not being served", Fix: "start: " + in.chain.dir.Command("serve")}
 	}
-	price, err := in.price()
+	price, err := in.Price()
 	if err != nil {
-		return faulty(name, "the example cannot be priced: "+err.Error(), "give a job with --input")
+		return wire.Faulty(name, "the example cannot be priced: "+err.Error(), "give a job with --input")
 	}
 	tester, err := in.fundTester(ctx, price)
 	if err != nil {
-		return faulty("wallet", err, "run: "+in.chain.dir.Command("wallet fund", testerKey))
+		return wire.Faulty("wallet", err, "run: "+in.chain.dir.Command("wallet fund", testerKey))
 	}
 	chain := stellar.ChainOf(in.chain.Chain)
 	var payment *x402.Payment
 	status, body, err := in.buy(ctx, &x402.Transport{
-		Payer: chain.Payer(tester), MaxAmount: int64(price), Base: in.http.Transport,
+		Payer: chain.Payer(tester), MaxAmount: int64(price), Base: in.HTTP.Transport,
 		Approve: func(_ *http.Request, offer x402.Offer) error {
-			if len(in.differences(offer, price)) > 0 {
+			if len(in.Differences(offer, price)) > 0 {
 				return errors.New("its terms are not the listing's")
 			}
 			return nil
@@ -63,7 +64,7 @@ func (in *inspection) checkOutput(ctx context.Context) check {
 		in.giveBack(ctx, tester, price)
 	}
 	if err != nil {
-		return faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
+		return wire.Faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
 	}
 	return in.judge(status, body, charged)
 }
@@ -84,8 +85,8 @@ func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keyp
 }
 
 func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, body []byte, err error) {
-	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: hire.Timeout(in.row)})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.row.Endpoint, bytes.NewReader(in.input))
+	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: hire.Timeout(in.Agent)})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.Agent.Endpoint, bytes.NewReader(in.Input))
 	if err != nil {
 		return 0, nil, err
 	}
@@ -102,37 +103,37 @@ func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status i
 
 // giveBack returns the price from the agent's own account, so that checks leave its balance equal to its earnings.
 func (in *inspection) giveBack(ctx context.Context, tester *keypair.Full, price money.Amount) {
-	key, err := in.chain.ownerKey(in.row)
-	if err == nil && key.Address() == in.row.Payee {
+	key, err := in.chain.ownerKey(in.Agent)
+	if err == nil && key.Address() == in.Agent.Payee {
 		if _, err = in.chain.Send(ctx, key, funding.Payment{To: tester.Address(), Amount: price}); err == nil {
 			return
 		}
 	}
-	in.notify("The test job's %s USDC stays with the payee %s.", price, in.row.Payee)
+	in.notify("The test job's %s USDC stays with the payee %s.", price, in.Agent.Payee)
 }
 
-func (in *inspection) judge(status int, body []byte, charged bool) check {
+func (in *inspection) judge(status int, body []byte, charged bool) wire.Check {
 	const name = "output"
-	job, said := plaintext.Line(string(in.input), 80), plaintext.Line(string(body), 160)
+	job, said := plaintext.Line(string(in.Input), 80), plaintext.Line(string(body), 160)
 	succeeded := status >= 200 && status <= 299
-	_, standard := capability.Lookup(in.row.Capability)
+	_, standard := capability.Lookup(in.Agent.Capability)
 	switch {
 	case !succeeded && charged:
-		return faulty(name, fmt.Sprintf("it took the payment and answered %d: %s", status, said), "settle only after the work has succeeded")
-	case status == http.StatusUnprocessableEntity && !in.chosen && !standard:
-		return check{Name: name, State: checkOff, Detail: fmt.Sprintf("it declined the example %s: %s", job, said), Fix: "give a job that it can do with --input"}
+		return wire.Faulty(name, fmt.Sprintf("it took the payment and answered %d: %s", status, said), "settle only after the work has succeeded")
+	case status == http.StatusUnprocessableEntity && !in.Chosen && !standard:
+		return wire.Check{Name: name, State: wire.CheckOff, Detail: fmt.Sprintf("it declined the example %s: %s", job, said), Fix: "give a job that it can do with --input"}
 	case status == http.StatusUnprocessableEntity:
-		return faulty(name, fmt.Sprintf("it declined %s: %s", job, said), "see the service's log, or give another job with --input")
+		return wire.Faulty(name, fmt.Sprintf("it declined %s: %s", job, said), "see the service's log, or give another job with --input")
 	case status == http.StatusPaymentRequired || status == http.StatusServiceUnavailable:
-		return faulty(name, fmt.Sprintf("it did not take a good payment, and answered %d: %s", status, said), "see that its facilitator is up, and takes its key")
+		return wire.Faulty(name, fmt.Sprintf("it did not take a good payment, and answered %d: %s", status, said), "see that its facilitator is up, and takes its key")
 	case !succeeded:
-		return faulty(name, fmt.Sprintf("it answered %d: %s", status, said), "see the logs of the paywall and the service")
+		return wire.Faulty(name, fmt.Sprintf("it answered %d: %s", status, said), "see the logs of the paywall and the service")
 	}
-	if err := acceptance.Check(in.row.Capability, in.input, body); err != nil {
-		return faulty(name, fmt.Sprintf("the output does not fit the schema of %s, or the input: %v", in.row.Capability, err), "buyers count that as a failure; see docs/reference/workers.md")
+	if err := acceptance.Check(in.Agent.Capability, in.Input, body); err != nil {
+		return wire.Faulty(name, fmt.Sprintf("the output does not fit the schema of %s, or the input: %v", in.Agent.Capability, err), "buyers count that as a failure; see docs/reference/workers.md")
 	}
 	if !charged {
-		return faulty(name, "it did the job, but the chain does not show the payment", "see that it settles before it answers")
+		return wire.Faulty(name, "it did the job, but the chain does not show the payment", "see that it settles before it answers")
 	}
-	return passed(name, "%s was paid for, and gave %s", job, said)
+	return wire.Passed(name, "%s was paid for, and gave %s", job, said)
 }

@@ -19,7 +19,7 @@ type chainAccess struct {
 	funding.Funder
 	dir     datadir.Dir
 	network wire.Network
-	// node may be nil for the role config.Wallet.
+	// node is nil if the chain was reached directly.
 	node *client.Client
 }
 
@@ -52,11 +52,14 @@ func (a *app) reachBoundChain(ctx context.Context, role config.Role) (chain chai
 	if err != nil || s.RPCURL != meta.RPCURL || !slices.Equal(s.FallbackRPCURLs, meta.FallbackRPCURLs) || s.ContractID != meta.ContractID {
 		return chain, false, nil // Starting a node checks the new settings.
 	}
-	chain.network = wire.Network{
-		Network: meta.Network, RPCURL: meta.RPCURL, ContractID: meta.ContractID, Asset: s.Stellar().USDC, X402Network: s.Stellar().ID,
-	}
-	chain, err = a.connect(ctx, chain)
+	chain, err = a.reachDirectly(ctx, chain.dir, s)
 	return chain, true, err
+}
+
+// reachDirectly takes settings that name an RPC server.
+func (a *app) reachDirectly(ctx context.Context, dir datadir.Dir, s config.Settings) (chainAccess, error) {
+	network := wire.Network{Network: s.Network, RPCURL: s.RPCURL, ContractID: s.ContractID, Asset: s.Stellar().USDC, X402Network: s.Stellar().ID}
+	return a.connect(ctx, chainAccess{dir: dir, network: network}, datadir.Metadata{Network: s.Network, RPCURL: s.RPCURL, FallbackRPCURLs: s.FallbackRPCURLs})
 }
 
 func (a *app) reachChain(ctx context.Context, node *client.Client) (chainAccess, error) {
@@ -65,17 +68,14 @@ func (a *app) reachChain(ctx context.Context, node *client.Client) (chainAccess,
 	if chain.network, err = node.Network(ctx); err != nil {
 		return chain, err
 	}
-	if chain.dir, err = a.dataDir(); err != nil {
+	var meta datadir.Metadata
+	if chain.dir, meta, err = a.dataDirWithMetadata(); err != nil {
 		return chain, err
 	}
-	return a.connect(ctx, chain)
+	return a.connect(ctx, chain, meta)
 }
 
-func (a *app) connect(ctx context.Context, chain chainAccess) (chainAccess, error) {
-	meta, err := chain.dir.Metadata()
-	if err != nil {
-		return chain, err
-	}
+func (a *app) connect(ctx context.Context, chain chainAccess, meta datadir.Metadata) (_ chainAccess, err error) {
 	cfg := stellarrpc.Config{
 		URL: meta.RPCURL, Network: config.Settings{Network: meta.Network}.Stellar(), HTTP: safehttp.Trusted(a.settings.Offline),
 		Fallbacks: meta.FallbackRPCURLs, MaxInclusionFee: a.settings.MaxInclusionFee,

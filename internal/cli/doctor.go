@@ -12,6 +12,7 @@ import (
 	"souk/agents"
 	"souk/backend"
 	"souk/internal/model/money"
+	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/llm"
@@ -30,7 +31,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, settings := cmd.Context(), a.settings
-			var checks, roundTrip []check
+			var checks, roundTrip []wire.Check
 			if pay { // First, since it sets up what the other checks look at.
 				roundTrip = a.checkRoundTrip(ctx)
 			}
@@ -40,9 +41,9 @@ func (a *app) doctorCommand() *cobra.Command {
 				return nil
 			})
 			if err != nil {
-				checks = append(checks, faulty("chain", err, "check --data, --network and --rpc-url, and that this machine can reach that server"))
+				checks = append(checks, wire.Faulty("chain", err, "check --data, --network and --rpc-url, and that this machine can reach that server"))
 			}
-			checks = slices.Concat(checks, a.checkFacilitator(ctx, settings), []check{a.checkModel(ctx)}, checkSources(ctx, settings), roundTrip)
+			checks = slices.Concat(checks, a.checkFacilitator(ctx, settings), []wire.Check{a.checkModel(ctx)}, checkSources(ctx, settings), roundTrip)
 			return a.printChecks(checks)
 		},
 	}
@@ -68,35 +69,35 @@ func (a *app) examineChain(ctx context.Context, look func(ctx context.Context, c
 	return examiner.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error { return look(ctx, chain, scratch) })
 }
 
-func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) []check {
+func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) []wire.Check {
 	health, err := chain.Chain.Health(ctx)
 	if err != nil {
-		return []check{faulty("chain", err, "check --rpc-url, or try another RPC server")}
+		return []wire.Check{wire.Faulty("chain", err, "check --rpc-url, or try another RPC server")}
 	}
-	checks := []check{
-		passed("chain", "the %s network is at ledger %d", chain.network.Network, health.LatestLedger),
+	checks := []wire.Check{
+		wire.Passed("chain", "the %s network is at ledger %d", chain.network.Network, health.LatestLedger),
 		a.checkRegistry(ctx, chain),
 	}
 	if scratch {
-		return append(checks, check{Name: "wallet", State: checkOff, Detail: "none yet; souk wallet, or the first ask, makes one"})
+		return append(checks, wire.Check{Name: "wallet", State: wire.CheckOff, Detail: "none yet; souk wallet, or the first ask, makes one"})
 	}
 	checks = append(checks, checkWallet(ctx, chain))
 	if sponsor, err := chain.dir.Key(datadir.FacilitatorKey); err == nil {
 		if account, err := chain.Chain.Account(ctx, sponsor.Address()); err == nil && account.XLM < lowXLM {
-			checks = append(checks, faulty("fees", fmt.Sprintf("the account that pays network fees has %s XLM", account.XLM),
+			checks = append(checks, wire.Faulty("fees", fmt.Sprintf("the account that pays network fees has %s XLM", account.XLM),
 				"send XLM to "+sponsor.Address()))
 		}
 	}
 	return checks
 }
 
-func (a *app) checkRegistry(ctx context.Context, chain chainAccess) check {
+func (a *app) checkRegistry(ctx context.Context, chain chainAccess) wire.Check {
 	const name = "registry"
 	if chain.network.ContractID == "" && chain.network.Network == config.Pubnet {
 		dir, _ := a.dataDir() // It has been opened, and the chain's may be a scratch one.
-		return faulty(name, "this data folder has none", "set CONTRACT_ID, or run: "+dir.Command("deploy"))
+		return wire.Faulty(name, "this data folder has none", "set CONTRACT_ID, or run: "+dir.Command("deploy"))
 	} else if chain.network.ContractID == "" {
-		return check{Name: name, State: checkOff, Detail: "none yet; the first ask deploys one, unless CONTRACT_ID is set"}
+		return wire.Check{Name: name, State: wire.CheckOff, Detail: "none yet; the first ask deploys one, unless CONTRACT_ID is set"}
 	}
 	contract, err := chain.contract()
 	var records bool
@@ -105,32 +106,32 @@ func (a *app) checkRegistry(ctx context.Context, chain chainAccess) check {
 	}
 	switch {
 	case err != nil:
-		return faulty(name, err, "check CONTRACT_ID; after a reset of testnet, start with a new --data folder")
+		return wire.Faulty(name, err, "check CONTRACT_ID; after a reset of testnet, start with a new --data folder")
 	case !records:
-		return passed(name, "%s; this node is not one of its recorders, so its results stay local", contract.ID())
+		return wire.Passed(name, "%s; this node is not one of its recorders, so its results stay local", contract.ID())
 	}
-	return passed(name, "%s", contract.ID())
+	return wire.Passed(name, "%s", contract.ID())
 }
 
-func checkWallet(ctx context.Context, chain chainAccess) check {
+func checkWallet(ctx context.Context, chain chainAccess) wire.Check {
 	const name = "wallet"
 	address := chain.Treasury.Address()
 	account, err := chain.Chain.Account(ctx, address)
 	has := fmt.Sprintf("%s has %s USDC and %s XLM", address, account.USDC, account.XLM)
 	switch {
 	case err != nil:
-		return faulty(name, err, "check --rpc-url")
+		return wire.Faulty(name, err, "check --rpc-url")
 	case !account.Exists && chain.network.Network == config.Local:
-		return passed(name, "%s gets its test money at the first ask", address)
+		return wire.Passed(name, "%s gets its test money at the first ask", address)
 	case account.USDC == 0:
-		return faulty(name, has, chain.advise(datadir.ManagerKey, account))
+		return wire.Faulty(name, has, chain.advise(datadir.ManagerKey, account))
 	case account.XLM < lowXLM:
-		return faulty(name, has, "send it XLM, with which it records results")
+		return wire.Faulty(name, has, "send it XLM, with which it records results")
 	}
-	return passed(name, "%s", has)
+	return wire.Passed(name, "%s", has)
 }
 
-func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []check {
+func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []wire.Check {
 	const name = "facilitator"
 	if settings.FacilitatorURL == "" {
 		return nil
@@ -138,35 +139,35 @@ func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []
 	remote := x402.RemoteFacilitator{URL: settings.FacilitatorURL, APIKey: settings.FacilitatorKey, Client: safehttp.Trusted(settings.Offline)}
 	network := settings.Stellar().ID
 	if err := settles(ctx, &remote, network); err != nil {
-		return []check{faulty(name, err, "check --facilitator-url and --facilitator-key, or leave them out")}
+		return []wire.Check{wire.Faulty(name, err, "check --facilitator-url and --facilitator-key, or leave them out")}
 	}
-	return []check{passed(name, "it settles exact payments on %s", network)}
+	return []wire.Check{wire.Passed(name, "it settles exact payments on %s", network)}
 }
 
-func (a *app) checkModel(ctx context.Context) check {
+func (a *app) checkModel(ctx context.Context) wire.Check {
 	const name, fix = "model", "check LLM_BASE_URL, LLM_MODEL, LLM_API_KEY and LLM_PROVIDER"
 	model, err := llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline))
 	if err != nil {
-		return faulty(name, err, fix)
+		return wire.Faulty(name, err, fix)
 	}
 	if model == nil {
-		return check{Name: name, State: checkOff, Detail: "none is set, so queries are planned by rules"}
+		return wire.Check{Name: name, State: wire.CheckOff, Detail: "none is set, so queries are planned by rules"}
 	}
 	if _, err := model.Complete(ctx, "Reply with one word.", "Are you there?"); err != nil {
-		return faulty(name, err, fix)
+		return wire.Faulty(name, err, fix)
 	}
-	return passed(name, "%s answers", model.Name())
+	return wire.Passed(name, "%s answers", model.Name())
 }
 
-func checkSources(ctx context.Context, settings config.Settings) []check {
-	var checks []check
+func checkSources(ctx context.Context, settings config.Settings) []wire.Check {
+	var checks []wire.Check
 	for _, source := range agents.CheckSources(ctx, backend.WorkerConfig(settings)) {
-		result := passed(source.Name, "it answers")
+		result := wire.Passed(source.Name, "it answers")
 		if source.Err != nil {
-			result = faulty(source.Name, source.Err, source.Fix)
+			result = wire.Faulty(source.Name, source.Err, source.Fix)
 		}
 		if source.Off {
-			result.State = checkOff
+			result.State = wire.CheckOff
 		}
 		checks = append(checks, result)
 	}

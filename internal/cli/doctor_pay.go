@@ -23,27 +23,27 @@ import (
 const trialQuery, trialAnswer, trialBudget = "17 * 23", "391", `"0.01"`
 
 // checkRoundTrip asks as souk ask does, and then has the chain confirm the payment. It stops at the step that fails.
-func (a *app) checkRoundTrip(ctx context.Context) []check {
+func (a *app) checkRoundTrip(ctx context.Context) []wire.Check {
 	began := time.Now()
 	var ended session.Session
 	err := a.ask(ctx, "", wire.Query{Query: trialQuery, Budget: json.RawMessage(trialBudget)}, func(s session.Session, _ wire.Network) { ended = s })
 	if ended.ID == "" {
-		return []check{faulty("set-up", err, "mend that and run this again; it goes on where it stopped")}
+		return []wire.Check{wire.Faulty("set-up", err, "mend that and run this again; it goes on where it stopped")}
 	}
-	checks := []check{passed("set-up", "the accounts, the registry and the workers are ready")}
+	checks := []wire.Check{wire.Passed("set-up", "the accounts, the registry and the workers are ready")}
 	if len(ended.Steps) == 0 || len(ended.Steps[0].Hires) == 0 {
-		return append(checks, faulty("hire", ended.Answer, "see that the wallet has USDC, and that souk agents lists one for math"))
+		return append(checks, wire.Faulty("hire", ended.Answer, "see that the wallet has USDC, and that souk agents lists one for math"))
 	}
 	hire := ended.Steps[0].Hires[len(ended.Steps[0].Hires)-1]
-	checks = append(checks, passed("hire", "%s, for %s USDC", hire.Agent, hire.Price))
+	checks = append(checks, wire.Passed("hire", "%s, for %s USDC", hire.Agent, hire.Price))
 	switch {
 	case hire.Tx == "":
-		return append(checks, faulty("payment", cmp.Or(hire.Reason, ended.Answer), "check --facilitator-url and --rpc-url; --verbose logs each step"))
+		return append(checks, wire.Faulty("payment", cmp.Or(hire.Reason, ended.Answer), "check --facilitator-url and --rpc-url; --verbose logs each step"))
 	case !strings.Contains(ended.Answer, trialAnswer):
-		return append(checks, faulty("answer", ended.Answer, "the worker is at fault, and not the network"))
+		return append(checks, wire.Faulty("answer", ended.Answer, "the worker is at fault, and not the network"))
 	}
-	checks = append(checks, passed("payment", "settled in %s", hire.Tx),
-		passed("answer", "%s is %s, after %s in all", trialQuery, trialAnswer, time.Since(began).Round(100*time.Millisecond)))
+	checks = append(checks, wire.Passed("payment", "settled in %s", hire.Tx),
+		wire.Passed("answer", "%s is %s, after %s in all", trialQuery, trialAnswer, time.Since(began).Round(100*time.Millisecond)))
 	err = a.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error {
 		var result stellarrpc.Result
 		err := ctxsync.Retry(ctx, ctxsync.Doubling(100*time.Millisecond, 2*time.Second), func() (again bool, err error) {
@@ -57,11 +57,11 @@ func (a *app) checkRoundTrip(ctx context.Context) []check {
 		if err != nil || !result.Success || moved.Amount != hire.Price {
 			return cmp.Or(err, fmt.Errorf("%s is no transfer of %s USDC", hire.Tx, hire.Price))
 		}
-		checks = append(checks, passed("transfer", "ledger %d shows it, for a fee of %d stroops", result.Ledger, result.Fee))
+		checks = append(checks, wire.Passed("transfer", "ledger %d shows it, for a fee of %d stroops", result.Ledger, result.Fee))
 		return nil
 	})
 	if err != nil {
-		return append(checks, faulty("transfer", err, "try another --rpc-url, and run: souk audit"))
+		return append(checks, wire.Faulty("transfer", err, "try another --rpc-url, and run: souk audit"))
 	}
 	return checks
 }

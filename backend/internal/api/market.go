@@ -44,7 +44,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.payRoute()
 	m.auditRoute()
 	m.receiptRoute()
-	m.lostHiresRoute()
+	m.operatorRoutes()
 	m.discoveryRoute()
 	m.trialRoutes()
 	m.offersRoute()

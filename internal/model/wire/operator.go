@@ -1,7 +1,10 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	"souk/internal/model/money"
@@ -44,4 +47,50 @@ type LostHire struct {
 	WinningPriceMicro int64 `json:"winningPriceMicro,omitempty" doc:"The highest price that would have won; absent if none would"`
 	WinningReputation int64 `json:"winningReputation,omitempty" doc:"The lowest reputation that would have won at the same price; absent if none would"`
 	JobsToReach       int   `json:"jobsToReach,omitempty" doc:"The successes in a row that lead to that reputation; absent if none do"`
+}
+
+// Summary says who would get the next job, and how the agent has fared, in whole sentences.
+func (r LostHires) Summary() (sentences []string) {
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	if now := r.Now; now == nil {
+		say("%s would get the next %s job.", r.Agent, r.Capability)
+	} else {
+		say("The next %s job would go to %s, not %s: %s.", r.Capability, cmp.Or(now.Winner, "no one"), r.Agent, now.Reason)
+		if remedy := now.Remedy(); remedy != "" {
+			say("It would win with %s.", remedy)
+		}
+		if now.Proof == session.Unproven {
+			say("It is unproven in this market. Passing its trials, or its owner's `souk trust %s`, would change that.", r.Agent)
+		}
+	}
+	if r.Jobs == 0 {
+		say("This market has had no %s job lately for which it was a candidate.", r.Capability)
+	} else {
+		say("It did %d of the last %s.", r.Won, jobs(r.Jobs))
+	}
+	return sentences
+}
+
+// Remedy says what would have won the job, or is "" if nothing would.
+func (l LostHire) Remedy() string {
+	var ways []string
+	if l.WinningPriceMicro > 0 {
+		ways = append(ways, fmt.Sprintf("a price of %s USDC", money.Amount(l.WinningPriceMicro)*money.Micro))
+	}
+	if l.JobsToReach > 0 {
+		ways = append(ways, fmt.Sprintf("a reputation of %d (%s away)", l.WinningReputation, jobs(l.JobsToReach)))
+	}
+	return strings.Join(ways, ", or ")
+}
+
+func jobs(n int) string {
+	if n == 1 {
+		return "1 job"
+	}
+	return fmt.Sprintf("%d jobs", n)
+}
+
+// CheckRequest names the agent to check.
+type CheckRequest struct {
+	Agent string `json:"agent" maxLength:"48"`
 }
