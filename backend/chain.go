@@ -126,7 +126,7 @@ func (n *Node) checkNewChain(ctx context.Context, rpc *stellarrpc.Client) error 
 	return nil
 }
 
-// cacheDir keeps the compiled Soroban host for all of a user's data folders.
+// cacheDir keeps the compiled Soroban host and PDF engine for all of a user's data folders.
 func (n *Node) cacheDir() string {
 	if base, err := os.UserCacheDir(); err == nil {
 		if dir := filepath.Join(base, "souk", "host"); os.MkdirAll(dir, 0o700) == nil {

@@ -11,6 +11,7 @@ import (
 	"souk/internal/market/trials"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
+	"souk/internal/platform/document"
 	"souk/internal/platform/safehttp"
 	"souk/manager"
 )
@@ -58,7 +59,7 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		DB: m.db, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,
 		WalletLimits: m.walletLimits, Fees: m.fees, Pages: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
 		MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
-		NoSources: m.Settings.Offline && len(m.Settings.Sources) == 0,
+		NoSources: m.Settings.Offline && len(m.Settings.Sources) == 0, Documents: document.NewReader(m.cacheDir()),
 	})
 	m.stoppers = append(m.stoppers, h.manager.Close)
 	return h, h.hirer.SetPriceUnits(ctx, m.activeListings(options.hosted))

@@ -12,7 +12,7 @@ import (
 const (
 	maxDeclinedEach = 5000
 	// The bounds on texts count only those that are longer than a query may be.
-	maxDeclinedTextEach = 2 * session.MaxTextBytes
+	maxDeclinedTextEach = session.MaxFileBytes
 	maxDeclinedText     = 16 * session.MaxTextBytes
 )
 

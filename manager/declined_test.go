@@ -43,7 +43,7 @@ func TestDeclinedTextsAreBoundedForEachCallerAndInAll(t *testing.T) {
 	const stored = "SELECT SUM(octet_length(text)) FROM sessions"
 	d, text := newDeclines(t), strings.Repeat("é", session.MaxTextBytes/2)
 	d.add(sessionRow{Caller: "modest", Text: text})
-	for range 4 {
+	for range 6 {
 		d.add(sessionRow{Caller: "greedy", Text: text})
 	}
 	expect.Equal(t, "bytes of two callers", d.number(stored), len(text)+maxDeclinedTextEach)

@@ -27,9 +27,12 @@ type lineage struct {
 func (m *Manager) newRow(ctx context.Context, request session.Request) (row sessionRow, err error) {
 	row = sessionRow{
 		ID: newSessionID(), Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, Query: request.Query,
-		Text: request.Text, Budget: request.Budget, Choice: request.Choice, Status: session.Running, Created: store.Now(),
+		Budget: request.Budget, Choice: request.Choice, Status: session.Running, Created: store.Now(),
 	}
 	if err := m.checkChoice(ctx, request.Choice); err != nil {
+		return row, err
+	}
+	if row.Text, row.Documents, err = m.readFiles(ctx, request); err != nil {
 		return row, err
 	}
 	if request.TextFrom != "" {
@@ -37,7 +40,7 @@ func (m *Manager) newRow(ctx context.Context, request session.Request) (row sess
 		if err != nil {
 			return row, err
 		}
-		if row.Text = from.Text; row.Text == "" {
+		if row.Text, row.Documents = from.Text, from.Documents; row.Text == "" {
 			return row, fmt.Errorf("%w: it was supplied with no text", session.ErrUnusable)
 		}
 	}
@@ -98,7 +101,7 @@ func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, err
 	var row, document sessionRow
 	err := m.cfg.DB.Read(ctx).Select("query", "plan").Take(&row, "id = ?", from.EarlierID).Error
 	if err == nil && from.DocumentID != "" {
-		err = m.cfg.DB.Read(ctx).Select("text").Take(&document, "id = ?", from.DocumentID).Error
+		err = m.cfg.DB.Read(ctx).Select("text", "documents").Take(&document, "id = ?", from.DocumentID).Error
 	}
 	if errors.Is(err, gorm.ErrRecordNotFound) || err == nil && from.DocumentID != "" && document.Text == "" {
 		return nil, nil
@@ -106,7 +109,7 @@ func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, err
 		return nil, err
 	}
 	outputs, err := m.outputs(ctx, from.EarlierID, stepIDs(row.Plan))
-	return &plan.Earlier{Query: row.Query, Text: document.Text, Plan: *row.Plan, Outputs: outputs}, err
+	return &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputs}, err
 }
 
 func stepIDs(p *plan.Plan) []string {

@@ -19,6 +19,7 @@ import (
 	"souk/internal/market/journal"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
+	"souk/internal/platform/document"
 	"souk/internal/platform/llm"
 	"souk/internal/platform/logs"
 	"souk/internal/platform/store"
@@ -43,8 +44,9 @@ type Config struct {
 	Fees         *budget.FeeMeter
 	// Model is nil if none is set.
 	Model *llm.Model
-	// Pages fetches the URLs that queries name.
-	Pages *http.Client
+	// Pages fetches the URLs that queries name, and Documents reads those and their files.
+	Pages     *http.Client
+	Documents *document.Reader
 	// NoSources says that the node's own workers can reach no source of prices, news or articles.
 	NoSources bool
 	// MaxQueries bounds the queries that run at once. Backlogged, if set, is backpressure: while it returns true, new

@@ -127,11 +127,11 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 	}
 	quote := session.Session{
 		ID: row.ID, Query: row.Query, After: request.After, Status: session.Planned, Planner: d.plan.Planner, Budget: d.budget,
-		Notes: d.plan.Notes, Steps: plannedSteps(d.plan),
+		Notes: d.plan.Notes, Steps: plannedSteps(d.plan), Documents: row.documents(),
 	}
 	if len(quote.Steps) == 0 {
 		quote.Status, quote.Answer = session.Declined, d.plan.Declined
-		quote.Suggestions = suggestions(d.plan, row, request.TextFrom)
+		quote.Suggestions = suggestions(d.plan, row, request)
 		return quote, nil
 	}
 	var forLater money.Amount

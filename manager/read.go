@@ -50,6 +50,7 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 	s := session.Session{
 		ID: id, Query: row.Query, Status: row.Status, Answer: row.Answer, Budget: row.Budget, Steps: []session.Step{},
 		After: row.Lineage.AfterID, CreatedAt: row.Created.Time(), FinishedAt: row.Finished.Time(), Stopped: row.Cancelled,
+		Documents: row.documents(),
 	}
 	if s.Status == session.Running {
 		s.Answer = "The query is still running."
@@ -58,7 +59,7 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 		s.Planner, s.Notes, s.Steps = row.Plan.Planner, row.Plan.Notes, plannedSteps(*row.Plan)
 	}
 	if row.Plan != nil && s.Status == session.Declined {
-		s.Suggestions = suggestions(*row.Plan, row, textFrom)
+		s.Suggestions = suggestions(*row.Plan, row, session.Request{TextFrom: textFrom})
 	}
 	for i := range s.Steps {
 		step := &s.Steps[i]

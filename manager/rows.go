@@ -19,6 +19,7 @@ type sessionRow struct {
 	Node        string
 	Query       string
 	Text        string
+	Documents   []storedDocument `gorm:"serializer:json"`
 	Budget      money.Amount
 	Choice      session.Choice `gorm:"serializer:json"`
 	Lineage     lineage        `gorm:"embedded"`

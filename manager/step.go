@@ -77,7 +77,7 @@ func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) err
 		return nil
 	}
 	row.Status = session.StepRunning
-	row.Input, err = step.Resolve(ctx, plan.Materials{Text: query.Text, Outputs: outputs, Fetch: plan.PageFetcher(m.cfg.Pages)})
+	row.Input, err = step.Resolve(ctx, plan.Materials{Text: query.Text, Outputs: outputs, Fetch: m.fetchPage})
 	if err != nil {
 		row.Status, row.Error = session.StepFailed, err.Error()
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -17,14 +16,12 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
-	"souk/internal/platform/plaintext"
-	"souk/internal/platform/safehttp"
 )
 
 // queryFlags are what ask and plan share.
 type queryFlags struct {
 	budget   money.Amount
-	file     string
+	files    []string
 	textFrom string
 	after    string
 	key      string
@@ -34,7 +31,7 @@ type queryFlags struct {
 func (f *queryFlags) add(cmd *cobra.Command) {
 	f.budget = session.DefaultBudget
 	cmd.Flags().Var(amountValue{amount: &f.budget}, "budget", "the most to spend, in USDC")
-	cmd.Flags().StringVar(&f.file, "file", "", "a text `file` for the query to work on; - for standard input")
+	cmd.Flags().StringArrayVar(&f.files, "file", nil, "a document or table `file` for the query to work on; - for standard input (repeatable)")
 	cmd.Flags().StringVar(&f.textFrom, "text-from", "", "supply again the text of this `session` of yours")
 	cmd.Flags().StringVar(&f.after, "after", "", "follow up this `session` of yours, as \"double that\" does")
 	cmd.Flags().StringVar(&f.choice.Capability, "capability", "", "plan the query for the listings of this `name`")
@@ -86,7 +83,7 @@ func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put 
 	if err != nil {
 		return err
 	}
-	menu, key := a.newMenu(cmd, flags.file), flags.key
+	menu, key := a.newMenu(cmd, flags.files), flags.key
 	for {
 		var ended session.Session
 		var shown error
@@ -141,30 +138,14 @@ func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wi
 	if cmd.Flags().Changed("budget") { // Otherwise the node's default, which an API key's cap may lower.
 		query.Budget = json.RawMessage(strconv.Quote(flags.budget.String()))
 	}
-	if flags.file != "" {
-		var err error
-		if query.Text, err = a.readText(flags.file); err != nil {
-			return query, usageError("--file %s: %w", flags.file, err)
-		}
+	var err error
+	if query.Files, err = a.readFiles(flags.files); err != nil {
+		return query, err
 	}
 	if err := cmp.Or(query.Request().Check(), session.CheckKey(flags.key)); err != nil {
 		return query, usageError("%w", err)
 	}
 	return query, nil
-}
-
-func (a *app) readText(path string) (string, error) {
-	data, err := a.readFile(path, 2*session.MaxTextBytes+2) // The longest text, as UTF-16.
-	if errors.Is(err, safehttp.ErrTooLarge) {
-		return "", fmt.Errorf("it is too large; the limit is %d bytes of text", session.MaxTextBytes)
-	} else if err != nil {
-		return "", err
-	}
-	text, err := plaintext.Decode(data)
-	if err == nil && strings.TrimSpace(text) == "" {
-		return "", errors.New("it is empty")
-	}
-	return text, err
 }
 
 func exitOf(s session.Session) error {

@@ -29,16 +29,16 @@ var carriedFlags = []string{"data", "server", "network", "offline", "daily-cap",
 // menu offers a declined query's suggestions: to be chosen by number at a terminal, and otherwise as commands.
 type menu struct {
 	cmd *cobra.Command
-	// file is where the supplied text came from.
-	file string
+	// files are the paths that were supplied.
+	files []string
 	// keyboard is nil if no one is there to choose.
 	keyboard *bufio.Reader
 	prompts  io.Writer
 }
 
-func (a *app) newMenu(cmd *cobra.Command, file string) menu {
-	m := menu{cmd: cmd, file: file, prompts: a.stdout}
-	if !a.json && file != "-" && isTerminal(a.stdin) && isTerminal(a.stdout) {
+func (a *app) newMenu(cmd *cobra.Command, files []string) menu {
+	m := menu{cmd: cmd, files: files, prompts: a.stdout}
+	if !a.json && !slices.Contains(files, "-") && isTerminal(a.stdin) && isTerminal(a.stdout) {
 		m.keyboard = bufio.NewReader(a.stdin)
 	}
 	return m
@@ -77,8 +77,8 @@ func (m menu) command(request session.Suggested) string {
 	if request.Budget != session.DefaultBudget {
 		add("budget", request.Budget.String())
 	}
-	if request.Text != "" {
-		add("file", m.file)
+	for _, file := range m.files[:min(len(request.Files), len(m.files))] {
+		add("file", file)
 	}
 	add("text-from", request.TextFrom)
 	add("after", request.After)

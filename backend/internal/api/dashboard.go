@@ -17,7 +17,6 @@ import (
 	"souk/internal/games/cityhost"
 	"souk/internal/market/schemas"
 	"souk/internal/market/trials"
-	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/payment/budget"
@@ -87,7 +86,7 @@ func (s *MarketRoutes) quoteForPage(r *http.Request) (wire.Query, session.Sessio
 		return wire.Query{}, session.Session{}, err
 	}
 	var in body[wire.Query]
-	data, err := safehttp.ReadAll(r.Body, capability.MaxInputBytes)
+	data, err := safehttp.ReadAll(r.Body, quota.MaxBodyBytes)
 	if err == nil {
 		err = json.Unmarshal(data, &in.Body)
 	}

@@ -10,8 +10,8 @@ import (
 	"souk/backend/internal/access"
 	"souk/backend/internal/mcphttp"
 	"souk/internal/market/mcpmarket"
-	"souk/internal/model/capability"
 	"souk/internal/model/wire"
+	"souk/internal/platform/quota"
 )
 
 // mcpRoutes keeps one MCP server for each caller, which all its connections share.
@@ -29,7 +29,7 @@ type mcpRoutes struct {
 func (s *MarketRoutes) MountMCP(workers Workers) {
 	m := &mcpRoutes{
 		MarketRoutes: s, workers: workers,
-		transport: mcphttp.New(s.Life, mcphttp.Limits{BodyBytes: capability.MaxInputBytes}), servers: map[string]*mcpmarket.Server{},
+		transport: mcphttp.New(s.Life, mcphttp.Limits{BodyBytes: quota.MaxBodyBytes}), servers: map[string]*mcpmarket.Server{},
 	}
 	s.engine.Match([]string{http.MethodGet, http.MethodPost, http.MethodDelete, http.MethodOptions}, "/mcp", s.identify, m.serve)
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"souk/backend/internal/access"
-	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/quota"
 )
 
 type queryInput struct {
@@ -27,11 +27,11 @@ type sessionInput struct {
 func (s *MarketRoutes) queryRoutes() {
 	route(s.Router, spender, huma.Operation{
 		OperationID: "query", Method: http.MethodPost, Path: "/api/query", Summary: "Ask, and pay for the answer",
-		DefaultStatus: http.StatusAccepted, MaxBodyBytes: capability.MaxInputBytes,
+		DefaultStatus: http.StatusAccepted, MaxBodyBytes: quota.MaxBodyBytes,
 	}, s.query)
 	route(s.Router, spender, huma.Operation{
 		OperationID: "plan", Method: http.MethodPost, Path: "/api/plan", Summary: "Get a quote, spending nothing",
-		MaxBodyBytes: capability.MaxInputBytes,
+		MaxBodyBytes: quota.MaxBodyBytes,
 	}, s.plan)
 	route(s.Router, anyone, huma.Operation{
 		OperationID: "status", Method: http.MethodGet, Path: "/api/status/{sessionId}", Summary: "Read one of your sessions",

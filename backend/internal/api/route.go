@@ -134,7 +134,7 @@ func (s *Router) explain(ctx context.Context, err error) *wire.Error {
 	switch {
 	case errors.Is(err, session.ErrNotFound):
 		return wire.Errorf(http.StatusNotFound, "%v", err)
-	case errors.Is(err, session.ErrUnknownAgent):
+	case errors.Is(err, session.ErrUnknownAgent), errors.Is(err, session.ErrUnreadable):
 		return wire.Errorf(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, session.ErrKeyReused), errors.Is(err, session.ErrUnusable):
 		return wire.Errorf(http.StatusConflict, "%v", err)

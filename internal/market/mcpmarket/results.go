@@ -44,7 +44,7 @@ func suggestionsOf(s session.Session) []suggestion {
 		}
 		all = append(all, suggestion{Text: offered.Text, Capability: offered.Capability, Request: askArguments{
 			terms: terms{MaxCost: capability.Decimal(r.Budget.String())},
-			Query: r.Query, Text: r.Text, TextFrom: r.TextFrom, After: r.After, Capability: r.Capability, Share: r.Share,
+			Query: r.Query, Text: r.Text, Files: r.Files, TextFrom: r.TextFrom, After: r.After, Capability: r.Capability, Share: r.Share,
 		}})
 	}
 	return all

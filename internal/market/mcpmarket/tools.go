@@ -32,17 +32,18 @@ type terms struct {
 
 type askArguments struct {
 	terms
-	Query      string `json:"query"`
-	Text       string `json:"text,omitempty"`
-	TextFrom   string `json:"textFrom,omitempty"`
-	After      string `json:"after,omitempty"`
-	Capability string `json:"capability,omitempty"`
-	Share      bool   `json:"share,omitempty"`
+	Query      string           `json:"query"`
+	Text       string           `json:"text,omitempty"`
+	Files      []session.Upload `json:"files,omitempty"`
+	TextFrom   string           `json:"textFrom,omitempty"`
+	After      string           `json:"after,omitempty"`
+	Capability string           `json:"capability,omitempty"`
+	Share      bool             `json:"share,omitempty"`
 }
 
 func (in askArguments) query() wire.Query {
 	choice := session.Choice{Capability: in.Capability, Share: in.Share}
-	return wire.Query{Query: in.Query, Text: in.Text, TextFrom: in.TextFrom, After: in.After, Choice: choice}
+	return wire.Query{Query: in.Query, Text: in.Text, Files: in.Files, TextFrom: in.TextFrom, After: in.After, Choice: choice}
 }
 
 type hireArguments struct {
@@ -112,6 +113,9 @@ func (s *Server) addFindTool() {
 func (s *Server) addSessionTools() {
 	request := fields{
 		"query": text("What you want, in plain words"), "text": text("A document for the request to work on"),
+		"files": {Type: "array", Description: "Documents and tables for it to work on: text, Markdown, HTML, PDF, docx, CSV and the like", Items: object(fields{
+			"name": text("Such as report.pdf"), "data": text("The file's bytes, in base64"), "text": text("In place of data, a text file's content"),
+		})},
 		"after":    text(`The sessionId of a call that this one follows up, as "double that" does`),
 		"textFrom": text("As a suggestion gives it"), "capability": text("As a suggestion gives it"), costField: text(costHelp),
 		"share": {Type: "boolean", Description: "Lets documents go to workers that the node does not trust. Set it only if your user agrees"},

@@ -143,6 +143,9 @@ func readTime(field, text string) (time.Time, error) {
 	return at, nil
 }
 
+// FileHeading, at the start of a line and before a name, opens each file of a text that was made of several.
+const FileHeading = "# File: "
+
 // SummarizeInput asks for a summary.
 type SummarizeInput struct {
 	Text      string `json:"text" jsonschema:"the text to summarize"`

@@ -43,6 +43,8 @@ type Request struct {
 	Query string
 	// Text is a document for the query to work on.
 	Text string
+	// Files are documents and tables for it to work on.
+	Files []Upload
 	// TextFrom, if set, is a session of the caller's whose text is supplied again.
 	TextFrom string
 	// After, if set, is the session of the caller's that this one follows up.
@@ -128,9 +130,9 @@ func (r Request) Check() error {
 		return fmt.Errorf("the text has %d bytes and the limit is %d", len(r.Text), MaxTextBytes)
 	case r.Choice.Capability == "" && r.Choice.IsDirect():
 		return errors.New(`an "input" needs a "capability"`)
-	case r.Choice.IsDirect() && (r.Text != "" || r.TextFrom != "" || !isObject(r.Choice.Input)):
-		return errors.New(`an "input" is the whole job, as a JSON object, and takes no "text"`)
-	case r.Text != "" && r.TextFrom != "":
+	case r.Choice.IsDirect() && (r.Text != "" || len(r.Files) > 0 || r.TextFrom != "" || !isObject(r.Choice.Input)):
+		return errors.New(`an "input" is the whole job, as a JSON object, and takes no "text" or "files"`)
+	case (r.Text != "" || len(r.Files) > 0) && r.TextFrom != "":
 		return errors.New("a query takes its own text or an earlier session's, not both")
 	case !isToken(r.After) || !isToken(r.TextFrom):
 		return errors.New("an earlier session is named by its id, as in its sessionId")
@@ -141,7 +143,7 @@ func (r Request) Check() error {
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
 	}
-	return cmp.Or(CheckCapability(r.Choice.Capability), CheckKey(r.Key))
+	return cmp.Or(checkFiles(r.Files), CheckCapability(r.Choice.Capability), CheckKey(r.Key))
 }
 
 func isObject(input json.RawMessage) bool {
@@ -172,6 +174,7 @@ func isToken(text string) bool {
 // Hash tells a repeat from another request under the same key.
 func (r Request) Hash() string {
 	hash := sha256.New()
+	hashFiles(hash, r.Files)
 	if r.Choice.Share {
 		fmt.Fprint(hash, "share ")
 	}

@@ -35,9 +35,10 @@ type Session struct {
 	Spent   money.Amount `json:"spent"`
 	Held    money.Amount `json:"held"`
 	// Total is what a quote expects the query to cost.
-	Total   money.Amount `json:"total,omitempty"`
-	Most    money.Amount `json:"most,omitempty" doc:"A quote's cost if each step falls to its dearest worker. Give it as the budget to pay no more"`
-	Stopped bool         `json:"stopped,omitempty" doc:"It was told to stop. Work that was under way may still have been finished and paid for"`
+	Total     money.Amount `json:"total,omitempty"`
+	Most      money.Amount `json:"most,omitempty" doc:"A quote's cost if each step falls to its dearest worker. Give it as the budget to pay no more"`
+	Stopped   bool         `json:"stopped,omitempty" doc:"It was told to stop. Work that was under way may still have been finished and paid for"`
+	Documents []Document   `json:"documents,omitempty" doc:"The files that the query came with"`
 	// Notes are the planner's assumptions, and the parts of the query that it left out.
 	Notes       []string     `json:"notes,omitempty"`
 	Suggestions []Suggestion `json:"suggestions,omitempty" doc:"What a declined query may have meant"`

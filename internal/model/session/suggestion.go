@@ -15,6 +15,7 @@ type Suggested struct {
 	Budget   money.Amount `json:"budget"`
 	DailyCap money.Amount `json:"perDay,omitempty"`
 	Text     string       `json:"text,omitempty" doc:"Only in a quote, which has no session for textFrom to name"`
+	Files    []Upload     `json:"files,omitempty" doc:"Likewise"`
 	TextFrom string       `json:"textFrom,omitempty"`
 	After    string       `json:"after,omitempty"`
 	Choice

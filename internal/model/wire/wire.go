@@ -16,10 +16,11 @@ import (
 type Query struct {
 	Query string `json:"query" doc:"What you want, in plain words; with an input, only a title" example:"what is 17 * 23?"`
 	// Budget is kept as it came, so that a JSON number is read by its digits and never as a float.
-	Budget   json.RawMessage `json:"budget,omitempty" doc:"The most to spend in USDC, as a decimal string; 0.05 unless given"`
-	Text     string          `json:"text,omitempty" doc:"A document for the query to work on"`
-	TextFrom string          `json:"textFrom,omitempty" doc:"In place of text: the id of a session of yours, whose text is supplied again"`
-	After    string          `json:"after,omitempty" doc:"The id of a session of yours that this query follows up, as \"double that\" does"`
+	Budget   json.RawMessage  `json:"budget,omitempty" doc:"The most to spend in USDC, as a decimal string; 0.05 unless given"`
+	Text     string           `json:"text,omitempty" doc:"A document for the query to work on"`
+	Files    []session.Upload `json:"files,omitempty" doc:"Documents and tables for it to work on: text, Markdown, HTML, PDF, docx, CSV and the like; 10 MiB in all"`
+	TextFrom string           `json:"textFrom,omitempty" doc:"In place of text: the id of a session of yours, whose text is supplied again"`
+	After    string           `json:"after,omitempty" doc:"The id of a session of yours that this query follows up, as \"double that\" does"`
 	// DailyCap lets a program that spends for someone else, as souk mcp does, hold itself to a limit.
 	DailyCap money.Amount `json:"perDay,omitempty" doc:"A cap of your own on a UTC day, in USDC. It counts all of a key's queries; with no key, those that gave one"`
 	session.Choice
@@ -28,14 +29,14 @@ type Query struct {
 // QueryOf gives the query that takes a suggestion.
 func QueryOf(s session.Suggested) Query {
 	return Query{
-		Query: s.Query, Budget: json.RawMessage(strconv.Quote(s.Budget.String())), Text: s.Text, TextFrom: s.TextFrom,
-		After: s.After, DailyCap: s.DailyCap, Choice: s.Choice,
+		Query: s.Query, Budget: json.RawMessage(strconv.Quote(s.Budget.String())), Text: s.Text, Files: s.Files,
+		TextFrom: s.TextFrom, After: s.After, DailyCap: s.DailyCap, Choice: s.Choice,
 	}
 }
 
 // Request gives the query without its budget, key and caller, which are for the node to read.
 func (q Query) Request() session.Request {
-	return session.Request{Query: q.Query, Text: q.Text, TextFrom: q.TextFrom, After: q.After, Choice: q.Choice}
+	return session.Request{Query: q.Query, Text: q.Text, Files: q.Files, TextFrom: q.TextFrom, After: q.After, Choice: q.Choice}
 }
 
 // Accepted names the session of a query that has begun.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"souk/internal/model/money"
+	"souk/internal/platform/document"
 )
 
 // MaxSteps bounds a plan.
@@ -22,6 +23,8 @@ type Request struct {
 	Query string
 	// Text is a supplied document. It is data, never a request.
 	Text string
+	// Files are the parts of Text that came as files.
+	Files []File
 	// Roles is what the live catalog offers.
 	Roles []Role
 	// Now is the time from which "yesterday" and "the last 24 hours" count.
@@ -32,12 +35,20 @@ type Request struct {
 	Capability string
 }
 
+// File is the text of a supplied file.
+type File struct {
+	Name string
+	Kind document.Kind
+	Text string
+}
+
 // Earlier is the query that a follow-up refers to.
 type Earlier struct {
 	Query string
 	// Text is the document that was supplied with it.
-	Text string
-	Plan Plan
+	Text  string
+	Files []File
+	Plan  Plan
 	// Outputs holds, by step id, the output of each step that was done.
 	Outputs map[string]json.RawMessage
 }

@@ -3,14 +3,10 @@ package plan
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"souk/internal/platform/plaintext"
-	"souk/internal/platform/safehttp"
 )
 
 func TestResolve(t *testing.T) {
@@ -57,40 +53,5 @@ func TestOddSchemasHarmOnlyTheirListing(t *testing.T) {
 		if err := (Role{Capability: "odd", InputSchema: json.RawMessage(schema)}).Check(step); err != nil {
 			t.Errorf("%s: %v", schema, err)
 		}
-	}
-}
-
-func TestPageFetcher(t *testing.T) {
-	pages := map[string]struct{ contentType, body, want string }{
-		"/article": {"text/html", `<title>T</title><nav>Home</nav><p>Ad</p><article><h1>Big  news</h1><script>x()</script>
-			<p>It <b>rose</b> &amp; fell.<sup>[1]</sup><p hidden>Psst</article><footer>Legal</footer>`, "Big news\n\nIt rose & fell."},
-		"/latin":  {"text/html; charset=iso-8859-1", "<p>caf\xe9", "café"},
-		"/meta":   {"text/html", `<meta charset="windows-1251"><p>` + "\xe4\xe0", "да"},
-		"/late":   {"text/html", strings.Repeat(" ", 2000) + "<p>café", "café"},
-		"/utf16":  {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
-		"/escape": {"text/plain", "a\x1b[2Jb", "a[2Jb"},
-		"/pdf":    {"text/html", "%PDF-1.7", "error: application/pdf"},
-		"/app":    {"text/html", "<script>render()</script>", "error: no readable text"},
-		"/huge":   {"text/plain", strings.Repeat("a", maxPageBytes+1), "error: too large"},
-		"/gone":   {want: "error: 404"},
-	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		page := pages[r.URL.Path]
-		w.Header().Set("Content-Type", page.contentType)
-		if page.body == "" {
-			w.WriteHeader(http.StatusNotFound)
-		}
-		_, _ = w.Write([]byte(page.body))
-	}))
-	defer server.Close()
-	for path, page := range pages {
-		text, err := PageFetcher(server.Client())(t.Context(), server.URL+path)
-		fault, fails := strings.CutPrefix(page.want, "error: ")
-		if fails && (err == nil || !strings.Contains(err.Error(), fault)) || !fails && text != page.want {
-			t.Errorf("%s: got %.60q, %v; want %q", path, text, err, page.want)
-		}
-	}
-	if _, err := PageFetcher(safehttp.Guarded(safehttp.Guard{}))(t.Context(), server.URL+"/latin"); !errors.Is(err, safehttp.ErrPrivateAddress) {
-		t.Errorf("a guarded client reached the test's own loopback server: %v", err)
 	}
 }
