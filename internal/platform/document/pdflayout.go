@@ -59,7 +59,7 @@ func withoutMargins(pages [][]line) [][]line {
 	kept := make([][]line, len(pages))
 	for p, lines := range pages {
 		for i, l := range lines {
-			isRunning := p > 0 && len(lines) > 1 && repeats[key(l)] > max(2, len(pages)/2)
+			isRunning := len(lines) > 1 && repeats[key(l)] > max(2, len(pages)/2)
 			isNumber := (i == 0 || i == len(lines)-1) && pageNumber.MatchString(l.text)
 			if !isAtEdge(i, lines) || !isRunning && !isNumber {
 				kept[p] = append(kept[p], l)
