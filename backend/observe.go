@@ -34,11 +34,11 @@ func (n *Node) purchaseClosed(purchase buyer.Purchase) {
 
 // sessionOf also finds the session of a sub-hire, through the payment that its hirer was given.
 func (n *Node) sessionOf(purchase buyer.Purchase) string {
-	id := purchase.SessionID
-	if purchase.ParentClaim != "" { // If the read fails, the log line has no session.
-		n.db.Read(n.life).Raw("SELECT session_id FROM purchases WHERE claim_key = ? LIMIT 1", purchase.ParentClaim).Scan(&id)
+	if purchase.ParentClaim == "" {
+		return purchase.SessionID
 	}
-	return id
+	parents, _ := buyer.BriefsOfClaims(n.db.Read(n.life), purchase.ParentClaim) // If the read fails, the log line has no session.
+	return parents[purchase.ParentClaim].SessionID
 }
 
 // addGauges tells the metrics what to read of a market at each scrape.

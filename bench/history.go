@@ -90,6 +90,7 @@ var grown = map[string]map[string]string{
 	"allowances":        {"scope": "'session/' || tag || scope"},
 	"decisions":         {"job": tagged("job"), "session_id": tagged("session_id")},
 	"purchases":         {"job": tagged("job"), "session_id": tagged("session_id"), "claim_key": "claim_key || tag"},
+	"postings":          {"job": tagged("job")},
 	"claims":            {"claim_key": "claim_key || tag", "identifier": "identifier || tag"},
 	"records":           {"job_hash": tagged("job_hash"), "number": "0"},
 	"payments":          {"seq": "seq + copy * 1000", "id": tagged("id"), "job": tagged("job"), "tx": tagged("tx")},

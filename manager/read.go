@@ -18,7 +18,7 @@ func (m *Manager) Session(ctx context.Context, id string) (s session.Session, ca
 	return s, row.Caller, err
 }
 
-// read derives a session from its stored facts. What was spent is the sum of its purchases, and is stored nowhere else.
+// read derives a session from its stored facts. What was spent is the sum of its purchases' postings, and is stored nowhere else.
 func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (session.Session, sessionRow, error) {
 	var (
 		row       sessionRow
@@ -87,13 +87,10 @@ func (r stepRow) fill(step *session.Step) {
 
 func addPurchase(s *session.Session, step *session.Step, purchase buyer.Purchase) {
 	step.Hires = append(step.Hires, purchase.Hire())
-	switch purchase.Status() {
-	case session.HirePending:
-		s.Held += purchase.Price
-	case session.HirePaid:
-		s.Spent += purchase.Price
+	s.Held += purchase.Balance.Held
+	s.Spent += purchase.Balance.Spent
+	s.Refunded += purchase.Balance.Refunded
+	if purchase.Status() == session.HirePaid {
 		step.Output = purchase.Output
-	case session.HireLost:
-		s.Spent += purchase.Price
 	}
 }

@@ -130,12 +130,28 @@ func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 		} else if shortage != "" {
 			return nil, &hire.Stop{Reason: shortage}
 		}
-		var forOthers money.Amount
-		err := db.Raw(`SELECT COALESCE(SUM(cheapest), 0) FROM steps
-			WHERE session_id = ? AND id <> ? AND status IN ('planned', 'running') AND NOT EXISTS (
-				SELECT 1 FROM purchases WHERE job = steps.session_id || '/' || steps.id AND (closed = 0 OR verdict = ?))`,
-			id, stepID, buyer.Delivered).Scan(&forOthers).Error
+		forOthers, err := keptForOthers(db, id, stepID)
 		all := []budget.Limit{{Scope: "session/" + id, Max: row.Budget.Minus(forOthers), Name: "the budget"}}
 		return append(all, budget.OfCaller(row.Caller, row.CallerCap)...), err
 	}
+}
+
+// keptForOthers is the sum of the cheapest prices of a session's other steps that are still unpaid.
+func keptForOthers(db *gorm.DB, id, stepID string) (kept money.Amount, err error) {
+	var others []stepRow
+	err = db.Select("id", "cheapest").Find(&others, "session_id = ? AND id <> ? AND status IN ('planned', 'running')", id, stepID).Error
+	if err != nil {
+		return 0, err
+	}
+	jobs := make([]string, len(others))
+	for i, other := range others {
+		jobs[i] = jobKey(id, other.ID)
+	}
+	purchases, err := buyer.BriefsOf(db, jobs)
+	for i, other := range others {
+		if !slices.ContainsFunc(purchases[jobs[i]], buyer.Purchase.Covers) {
+			kept += other.Cheapest
+		}
+	}
+	return kept, err
 }

@@ -17,6 +17,7 @@ import (
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
 
@@ -89,8 +90,8 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 }
 
 func (a *auditor) findWallets(ctx context.Context) error {
-	var payers []string
-	if err := a.DB.Read(ctx).Raw("SELECT DISTINCT wallet FROM purchases").Scan(&payers).Error; err != nil {
+	payers, err := buyer.Wallets(a.DB.Read(ctx))
+	if err != nil {
 		return err
 	}
 	known := a.Wallets

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"souk/internal/model/money"
+	"souk/internal/platform/store"
 )
 
 func (a *auditor) readBalances(ctx context.Context) error {
@@ -47,7 +48,7 @@ func (a *auditor) checkBalances(context.Context) error {
 		Amount           money.Amount
 		Early            bool
 	}
-	err := each(a.scratch.Raw("SELECT sender, receiver, amount, early FROM transfers WHERE sender <> receiver ORDER BY id"), func(t transferRow) error {
+	err := store.Each(a.scratch.Raw("SELECT sender, receiver, amount, early FROM transfers WHERE sender <> receiver ORDER BY id"), func(t transferRow) error {
 		if sender := totals[t.Sender]; sender != nil {
 			sender.add(0, t.Amount, t.Early)
 		}

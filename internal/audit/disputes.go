@@ -5,11 +5,12 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/market/trials"
+	"souk/internal/platform/store"
 )
 
 // checkDisputes wants a record of each dispute that counts, and of no other. It runs after copyRecords.
 func (a *auditor) checkDisputes(db *gorm.DB) error {
-	return each(trials.AllDisputes(db), func(d trials.AnswerDispute) error {
+	return store.Each(trials.AllDisputes(db), func(d trials.AnswerDispute) error {
 		var recorded bool
 		err := a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ?)", d.JobHash, registry.Dispute).
 			Scan(&recorded).Error

@@ -15,6 +15,8 @@ import (
 	"souk/internal/games/world"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
+	"souk/internal/payment/seller"
+	"souk/internal/platform/store"
 	"souk/x402"
 )
 
@@ -41,7 +43,7 @@ func (a *auditor) copyOrders(db *gorm.DB) error {
 		Event    string
 	}
 	query := db.Raw(`SELECT position, event FROM world_events WHERE world = ? AND event LIKE '%"type":"order%' ORDER BY position`, a.City)
-	return each(query, func(row eventRow) error {
+	return store.Each(query, func(row eventRow) error {
 		var event world.Event
 		var params struct {
 			city.OrderReserve
@@ -72,12 +74,7 @@ var orderStatuses = map[string]string{
 }
 
 func (a *auditor) copyCitySales(db *gorm.DB) error {
-	type claimRow struct {
-		ClaimKey, Path string
-		State          x402.State
-		Closed         int64
-	}
-	return each(db.Raw("SELECT claim_key, path, state, closed FROM claims WHERE path LIKE '/agents/s%'"), func(c claimRow) error {
+	return seller.EachSale(db, false, func(c seller.Sale) error {
 		if !capability.IsCityTradePath(c.Path) {
 			return nil
 		}
@@ -92,7 +89,7 @@ func (a *auditor) checkOrders(ctx context.Context) error {
 	}
 	query := a.scratch.Raw(`SELECT o.*, COALESCE(s.state, '') AS sale_state, COALESCE(s.closed, FALSE) AS sale_closed
 		FROM orders o LEFT JOIN city_sales s USING (claim_key) ORDER BY position`)
-	err := each(query, func(o order) error {
+	err := store.Each(query, func(o order) error {
 		switch o.Status {
 		case city.OrderSettled:
 			return a.checkSettledOrder(ctx, o)
@@ -111,7 +108,7 @@ func (a *auditor) checkOrders(ctx context.Context) error {
 	}
 	query = a.scratch.Raw(`SELECT s.claim_key, COUNT(o.claim_key) AS orders FROM city_sales s LEFT JOIN orders o USING (claim_key)
 		WHERE s.state = 'settled' AND s.closed GROUP BY s.claim_key HAVING orders <> 1`)
-	return each(query, func(s saleRow) error {
+	return store.Each(query, func(s saleRow) error {
 		a.report.differs(InOrder, "sale %s was paid, and has %d orders in the city's log", s.ClaimKey, s.Orders)
 		return nil
 	})

@@ -43,7 +43,7 @@ func (a *auditor) checkPayments(ctx context.Context) error {
 	query := a.scratch.Raw(`SELECT p.*, (SELECT COUNT(*) FROM transfers t WHERE ` + accountsFor + `) AS transfers,
 		CASE WHEN p.state = 'settled' AND p.tx <> '' THEN
 			(SELECT COUNT(*) FROM payments o WHERE o.tx = p.tx AND o.side = p.side AND o.state = p.state) END AS sharers FROM payments p`)
-	return each(query, func(row paymentRow) error {
+	return store.Each(query, func(row paymentRow) error {
 		p, tally := row.Payment, &a.report.Purchases
 		if p.Side == InSale {
 			tally = &a.report.Sales

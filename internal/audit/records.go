@@ -9,10 +9,12 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/ops/backup"
+	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 )
 
 func (a *auditor) copyRecords(db *gorm.DB) error {
-	return each(db.Raw("SELECT number, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
+	return store.Each(db.Raw("SELECT number, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
 		return a.scratch.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", r.Number, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
 	})
 }
@@ -25,17 +27,17 @@ func (a *auditor) copyResult(change registry.Change, early bool) error {
 
 // checkIsRecorded covers the hires of queries and sub-hires, whose record is stored as they close. Other hires, such as
 // trials, are judged afterwards, and for those the records are the truth.
-func (a *auditor) checkIsRecorded(p purchaseRow) error {
-	outcome, counts := hire.OutcomeOf(p.purchase())
+func (a *auditor) checkIsRecorded(p buyer.Stored) error {
+	outcome, counts := hire.OutcomeOf(p.Brief())
 	if !counts || p.SessionID == "" && p.ParentClaim == "" {
 		return nil
 	}
-	hash := p.purchase().Hash()
+	hash := p.Brief().Hash()
 	var recorded bool
 	err := a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ? AND agent = ? AND tx IN (?, ''))",
 		hex.EncodeToString(hash[:]), outcome, p.Agent, p.Tx).Scan(&recorded).Error
 	if err == nil && !recorded {
-		a.report.differs(InRecord, "purchase %s is a %s of %s, and the books have no such record", p.name(), outcome, p.Agent)
+		a.report.differs(InRecord, "purchase %s is a %s of %s, and the books have no such record", nameOf(p), outcome, p.Agent)
 	}
 	return err
 }
@@ -57,7 +59,7 @@ func (a *auditor) checkRecords(context.Context) error {
 		return err
 	}
 	strays := a.scratch.Raw("SELECT * FROM results c WHERE early AND NOT EXISTS (SELECT 1 FROM records r WHERE r.number = c.number)")
-	return each(strays, func(c hire.Record) error {
+	return store.Each(strays, func(c hire.Record) error {
 		a.report.differs(InRecord, "the chain has record %d, a %s of %s, and the books do not", c.Number, c.Outcome, c.Agent)
 		return nil
 	})
@@ -72,7 +74,7 @@ func (a *auditor) findRecordsOnChain(firstInHistory int64) error {
 	query := a.scratch.Raw(`SELECT r.*, (SELECT COUNT(*) FROM results c WHERE c.number = r.number) AS events,
 		(SELECT COUNT(*) FROM results c WHERE c.number = r.number AND c.agent = r.agent AND c.job_hash = r.job_hash
 			AND c.outcome = r.outcome AND c.tx = r.tx AND r.chain_tx IN ('', c.chain_tx)) AS alike FROM records r`)
-	return each(query, func(r recordRow) error {
+	return store.Each(query, func(r recordRow) error {
 		switch {
 		case r.Events == 0 && !r.Recorded:
 			a.report.Records.Open++

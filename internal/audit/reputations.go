@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"souk/internal/chain/registry"
+	"souk/internal/platform/store"
 )
 
 // maxChangePages bounds what a server can make us read in one go.
@@ -106,7 +107,7 @@ func (a *auditor) checkReputations(context.Context) error {
 	}
 	query := a.scratch.Raw(`SELECT agent, SUM(outcome = ?) AS done, SUM(outcome <> ?) AS failed FROM records WHERE recorded GROUP BY agent`,
 		registry.Success, registry.Success)
-	return each(query, func(ours countRow) error {
+	return store.Each(query, func(ours countRow) error {
 		if row := a.rows[ours.Agent]; ours.Done > row.done || ours.Failed > row.failed {
 			a.report.differs(InReputation, "the registry has %s at %s, and this node alone has recorded %d done and %d failed",
 				ours.Agent, row, ours.Done, ours.Failed)

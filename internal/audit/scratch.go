@@ -23,7 +23,13 @@ CREATE TABLE payments (
 );
 CREATE INDEX payments_by_tx ON payments (tx, side);
 CREATE INDEX payments_by_key ON payments (claim_key, side);
-CREATE TABLE allowances (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER) WITHOUT ROWID;
+CREATE TABLE hires (
+    job TEXT, attempt INTEGER, session_id TEXT, agent TEXT, proof TEXT, stranger BOOLEAN, sole BOOLEAN, used INTEGER, held INTEGER
+);
+CREATE INDEX hires_by_session ON hires (session_id);
+CREATE TABLE private_inputs (job TEXT, attempt INTEGER, PRIMARY KEY (job, attempt)) WITHOUT ROWID;
+CREATE TABLE budgets (id TEXT, running BOOLEAN, budget INTEGER);
+CREATE TABLE limits (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER) WITHOUT ROWID;
 CREATE TABLE records (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);
 CREATE INDEX records_by_number ON records (number);
 CREATE INDEX records_by_job ON records (job_hash, outcome);
@@ -78,23 +84,4 @@ func (s *scratchDB) put(query string, args ...any) (err error) {
 	}
 	_, err = s.prepared[query].Exec(args...)
 	return err
-}
-
-// each visits a query's rows one at a time.
-func each[Row any](query *gorm.DB, visit func(Row) error) error {
-	rows, err := query.Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var row Row
-		if err := query.ScanRows(rows, &row); err != nil {
-			return err
-		}
-		if err := visit(row); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
 }

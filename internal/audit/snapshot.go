@@ -10,9 +10,11 @@ import (
 
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/hire"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/payment/seller"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -24,7 +26,7 @@ const longestLife = time.Hour
 func (a *auditor) readDatabase(ctx context.Context) error {
 	return a.DB.View(ctx, func(db *gorm.DB) error {
 		for _, read := range []func(*gorm.DB) error{
-			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs,
+			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs, a.checkDocuments,
 			a.checkFollowUps, a.checkDisputes,
 		} {
 			if err := read(db); err != nil {
@@ -35,52 +37,44 @@ func (a *auditor) readDatabase(ctx context.Context) error {
 	})
 }
 
-// purchaseRow leaves the JSON columns as text, so that a damaged one is a difference and not the audit's end.
-type purchaseRow struct {
-	Job, SessionID, ParentClaim, Wallet, Agent, Payee, ClaimKey, Tx, VoidTx string
-	Payment, Scopes                                                         string
-
-	Attempt int
-	// Private is from the decision behind the purchase.
-	Private         bool
-	Proof           session.Proof
-	Price           money.Amount
-	State           x402.State
-	Verdict         buyer.Verdict
-	Created, Closed store.Millis
-}
-
-func (p purchaseRow) name() string {
+func nameOf(p buyer.Stored) string {
 	return fmt.Sprintf("%s#%d", p.Job, p.Attempt)
 }
 
-func (p purchaseRow) purchase() buyer.Purchase {
-	return buyer.Purchase{
-		Order: buyer.Order{Job: p.Job, Attempt: p.Attempt, Agent: p.Agent, Proof: p.Proof},
-		State: p.State, Verdict: p.Verdict, Tx: p.Tx, Closed: p.Closed,
+// checkPostings wants a purchase's postings to follow from its payment's state.
+func (a *auditor) checkPostings(p buyer.Stored) (want buyer.Balance) {
+	switch {
+	case p.Closed == 0:
+		want.Held = p.Price
+	case p.Brief().Spent():
+		want.Spent = p.Price
 	}
+	if got := p.Balance; got != want {
+		a.report.differs(InPurchase, "purchase %s of %s USDC is %q, and its postings show %s held, %s spent and %s refunded",
+			nameOf(p), p.Price, p.State, got.Held, got.Spent, got.Refunded)
+	}
+	return want
 }
 
 func (a *auditor) copyPurchases(db *gorm.DB) error {
-	query := db.Raw(`SELECT job, attempt, session_id, parent_claim, wallet, agent, payee, price, claim_key, scopes, state, verdict,
-		proof, tx, void_tx, created, closed, CASE WHEN ? THEN '' ELSE payment END AS payment,
-		EXISTS (SELECT 1 FROM decisions d WHERE d.job = purchases.job AND d.attempt = purchases.attempt AND d.private) AS private
-		FROM purchases`, a.report.WholeHistory)
-	return each(query, func(p purchaseRow) error {
-		if p.Closed != 0 && p.Verdict == buyer.Delivered && p.Price > 0 && !p.purchase().Spent() {
-			a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", p.name(), p.State)
+	return buyer.EachStored(db, !a.report.WholeHistory, func(p buyer.Stored) error {
+		balance, delivered := a.checkPostings(p), p.Closed != 0 && p.Verdict == buyer.Delivered
+		if delivered && p.Price > 0 && !p.Brief().Spent() {
+			a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", nameOf(p), p.State)
 		}
-		if p.Private && !p.Proof.MayReadDocuments() {
-			a.report.differs(InPurchase, "purchase %s sent a document to %s, which was %s", p.name(), p.Agent, p.Proof)
+		err := a.scratch.put("INSERT INTO hires VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", p.Job, p.Attempt, p.SessionID, p.Agent, p.Proof,
+			!p.Proof.MayReadDocuments(), delivered && (p.SessionID != "" || p.ParentClaim != ""), balance.Used(), balance.Held)
+		if err != nil {
+			return err
 		}
 		if p.Closed != 0 && p.State == x402.Open {
-			a.report.differs(InPurchase, "purchase %s is closed, and its payment is still open", p.name())
+			a.report.differs(InPurchase, "purchase %s is closed, and its payment is still open", nameOf(p))
 		}
 		if err := a.checkIsRecorded(p); err != nil || p.State == "" {
 			return err
 		}
 		copied := payment{
-			Side: InPurchase, Name: p.name(), ClaimKey: p.ClaimKey, Payer: p.Wallet, Payee: p.Payee, Amount: p.Price,
+			Side: InPurchase, Name: nameOf(p), ClaimKey: p.ClaimKey, Payer: p.Wallet, Payee: p.Payee, Amount: p.Price,
 			State: p.State, Tx: p.Tx, Created: p.Created,
 		}
 		if p.Closed == 0 {
@@ -96,16 +90,7 @@ func (a *auditor) copyPurchases(db *gorm.DB) error {
 }
 
 func (a *auditor) copySales(db *gorm.DB) error {
-	type claimRow struct {
-		ClaimKey, Payer, Payee, Tx, Payment string
-
-		Amount  money.Amount
-		State   x402.State
-		Created store.Millis
-	}
-	query := db.Raw(`SELECT claim_key, payer, payee, amount, state, tx, created, CASE WHEN ? THEN '' ELSE payment END AS payment
-		FROM claims`, a.report.WholeHistory)
-	return each(query, func(c claimRow) error {
+	return seller.EachSale(db, !a.report.WholeHistory, func(c seller.Sale) error {
 		return a.copyPayment(payment{
 			Side: InSale, Name: c.ClaimKey, ClaimKey: c.ClaimKey, Payer: c.Payer, Payee: c.Payee, Amount: c.Amount,
 			State: c.State, Tx: c.Tx, Created: c.Created,
@@ -143,11 +128,15 @@ func (a *auditor) checkSessions(db *gorm.DB) error {
 		Running            bool
 		Budget, Used, Held money.Amount
 	}
-	query := db.Raw(`SELECT s.id, s.status = 'running' AS running, s.budget,
-			COALESCE(SUM(CASE WHEN p.closed = 0 OR p.state IN (?, ?) THEN p.price END), 0) AS used,
-			COALESCE(SUM(CASE WHEN p.closed = 0 THEN p.price END), 0) AS held
-		FROM sessions s LEFT JOIN purchases p ON p.session_id = s.id AND p.session_id <> '' GROUP BY s.id`, x402.Settled, x402.Unclear)
-	return each(query, func(s sessionRow) error {
+	err := store.Each(db.Raw("SELECT id, status = 'running' AS running, budget FROM sessions"), func(s sessionRow) error {
+		return a.scratch.put("INSERT INTO budgets VALUES (?, ?, ?)", s.ID, s.Running, s.Budget)
+	})
+	if err != nil {
+		return err
+	}
+	query := a.scratch.Raw(`SELECT s.*, COALESCE(SUM(used), 0) AS used, COALESCE(SUM(held), 0) AS held
+		FROM budgets s LEFT JOIN hires p ON p.session_id = s.id GROUP BY s.rowid`)
+	return store.Each(query, func(s sessionRow) error {
 		if s.Used > s.Budget {
 			a.report.differs(InBudget, "session %s has used %s USDC of a budget of %s", s.ID, s.Used, s.Budget)
 		}
@@ -169,22 +158,36 @@ func (a *auditor) checkFollowUps(db *gorm.DB) error {
 	query := db.Raw(`SELECT s.id FROM sessions s WHERE s.after_id <> '' AND (
 		EXISTS (SELECT 1 FROM sessions used WHERE used.id IN (s.after_id, s.earlier_id, s.document_id) AND used.caller <> s.caller)
 		OR s.status = ? AND NOT EXISTS (SELECT 1 FROM sessions used WHERE used.id = s.earlier_id))`, session.Done)
-	return each(query, func(s followUp) error {
+	return store.Each(query, func(s followUp) error {
 		a.report.differs(InFollowUp, "session %s follows up one that is missing, or is another caller's", s.ID)
 		return nil
 	})
 }
 
 // checkJobs covers the jobs of queries and sub-hires, each of which needs one output.
-func (a *auditor) checkJobs(db *gorm.DB) error {
+func (a *auditor) checkJobs(*gorm.DB) error {
 	type jobRow struct {
 		Job  string
 		Paid int
 	}
-	query := db.Raw(`SELECT job, COUNT(*) AS paid FROM purchases WHERE verdict = ? AND closed <> 0
-		AND (session_id <> '' OR parent_claim <> '') GROUP BY job HAVING COUNT(*) > 1`, buyer.Delivered)
-	return each(query, func(j jobRow) error {
+	query := a.scratch.Raw("SELECT job, COUNT(*) AS paid FROM hires WHERE sole GROUP BY job HAVING COUNT(*) > 1")
+	return store.Each(query, func(j jobRow) error {
 		a.report.differs(InPurchase, "job %s was bought %d times", j.Job, j.Paid)
+		return nil
+	})
+}
+
+// checkDocuments finds a document that went to a worker who may not read one.
+func (a *auditor) checkDocuments(db *gorm.DB) error {
+	err := hire.EachPrivate(db, func(d hire.Decision) error {
+		return a.scratch.put("INSERT INTO private_inputs VALUES (?, ?)", d.Job, d.Attempt)
+	})
+	if err != nil {
+		return err
+	}
+	query := a.scratch.Raw("SELECT job, attempt, agent, proof FROM hires JOIN private_inputs USING (job, attempt) WHERE stranger")
+	return store.Each(query, func(p buyer.Stored) error {
+		a.report.differs(InPurchase, "purchase %s sent a document to %s, which was %s", nameOf(p), p.Agent, p.Proof)
 		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/platform/store"
 	"souk/x402"
 )
 
@@ -25,7 +26,7 @@ func (a *auditor) checkTransfers(ctx context.Context) error {
 		EXISTS (SELECT 1 FROM payments p WHERE p.side = 'sale' AND ` + accountsFor + `) AS sold,
 		(SELECT claim_key FROM payments p WHERE ` + accountsFor + `) AS claim_key
 		FROM transfers t WHERE early ORDER BY id`)
-	return each(query, func(m movement) error { return a.checkTransfer(ctx, m) })
+	return store.Each(query, func(m movement) error { return a.checkTransfer(ctx, m) })
 }
 
 func (a *auditor) checkTransfer(ctx context.Context, m movement) error {

@@ -84,6 +84,8 @@ func editedBooks(t *testing.T, m *market, rpcURL string) {
 		{"UPDATE purchases SET verdict = 'delivered' WHERE agent = 'thief'", audit.InPurchase, "bought 2 times"},
 		{"DELETE FROM purchases" + ofPaid, audit.InTransfer, "belongs to no purchase"},
 		{"DELETE FROM purchases WHERE agent = 'shy'", audit.InTransfer, "belongs to no purchase"},
+		{"DELETE FROM postings WHERE kind = 'release'", audit.InPurchase, "its postings show 0.0001 held"},
+		{"INSERT INTO postings SELECT job, attempt, 'refund', 1, 0 FROM purchases" + ofPaid, audit.InPurchase, "0.0000001 refunded"},
 		{"UPDATE claims SET amount = amount * 2" + ofItsSale, audit.InSale, "it moves 0.001 USDC"},
 		{"UPDATE claims SET tx = " + madeUp + ofItsSale, audit.InSale, "the chain has no transaction"},
 		{"UPDATE claims SET state = 'expired'" + ofItsSale, audit.InSale, "spent its nonce"},
@@ -107,7 +109,8 @@ func editedBooks(t *testing.T, m *market, rpcURL string) {
 	for _, statements := range []string{
 		"UPDATE records SET recorded = false, chain_tx = ''",
 		"INSERT INTO records SELECT job_hash, 'dispute', agent, '', 0, false, '', created FROM records" + ofPaid,
-		"UPDATE sessions SET status = 'running'; UPDATE purchases SET closed = 0, state = 'open', tx = '' WHERE state = 'settled'",
+		"UPDATE sessions SET status = 'running'; UPDATE purchases SET closed = 0, state = 'open', tx = '' WHERE state = 'settled';" +
+			"DELETE FROM postings WHERE kind = 'spend'",
 		"UPDATE claims SET state = 'open', tx = '', closed = 0",
 		"UPDATE purchases SET session_id = '', verdict = 'delivered' WHERE agent = 'thief'",
 	} {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
@@ -65,10 +66,7 @@ func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error)
 	}
 	paid := wire.Paid{
 		Status: purchase.Status(), Delivered: purchase.Verdict == buyer.Delivered, Body: purchase.Output,
-		Payee: purchase.Payee, Tx: purchase.Tx, Reason: purchase.Reason,
-	}
-	if purchase.Spent() {
-		paid.Spent = purchase.Price
+		Spent: purchase.Balance.Spent, Payee: purchase.Payee, Tx: purchase.Tx, Reason: purchase.Reason,
 	}
 	return paid, err
 }
@@ -80,9 +78,8 @@ func (s *MarketRoutes) payJob(ctx context.Context, ofKey string, in *payInput) (
 		request = fmt.Appendf(nil, "%s %q %s", method, in.Body.Header, request) // A plain POST keeps the name that it is stored under.
 	}
 	job := fmt.Sprintf("%s%x", ofKey, sha256.Sum256(request))
-	var others int64
-	err := s.DB.Read(ctx).Model(&buyer.Purchase{}).Where("job BETWEEN ? AND ? AND job <> ?", ofKey, ofKey+"g", job).Count(&others).Error
-	if others > 0 {
+	jobs, err := buyer.JobsBetween(s.DB.Read(ctx), ofKey, ofKey+"g")
+	if slices.ContainsFunc(jobs, func(other string) bool { return other != job }) {
 		return "", wire.Errorf(http.StatusConflict, "this --id was already used for another URL, method, header, body or --max")
 	}
 	return job, err

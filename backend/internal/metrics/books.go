@@ -10,6 +10,7 @@ import (
 	"souk/internal/games/cityhost"
 	"souk/internal/model/money"
 	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
 
@@ -58,9 +59,10 @@ func (b books) Collect(out chan<- prometheus.Metric) {
 		}
 	)
 	err := b.db.View(ctx, func(db *gorm.DB) (err error) {
-		err = db.Raw(`SELECT (SELECT COALESCE(SUM(price), 0) FROM purchases WHERE closed = 0) AS held,
-			(SELECT COUNT(*) FROM records WHERE NOT recorded) AS backlog`).Scan(&open).Error
-		if err != nil {
+		if open.Held, err = buyer.Held(db, ""); err != nil {
+			return err
+		}
+		if err := db.Raw("SELECT COUNT(*) FROM records WHERE NOT recorded").Scan(&open.Backlog).Error; err != nil {
 			return err
 		}
 		if fees, err = budget.Used(db, b.fees.Limit().Scope); err != nil {

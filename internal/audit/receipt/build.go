@@ -91,13 +91,11 @@ func readStep(db *gorm.DB, sessionID string, from session.Step) (Step, error) {
 }
 
 func readJob(db *gorm.DB, key string, depth int) (Job, error) {
-	var (
-		decisions []hire.Decision
-		purchases []buyer.Purchase
-	)
-	err := errors.Join(
-		db.Order("attempt").Find(&decisions, "job = ?", key).Error,
-		db.Order("attempt").Find(&purchases, "job = ?", key).Error)
+	decisions, err := hire.DecisionsOf(db, key)
+	if err != nil {
+		return Job{}, err
+	}
+	purchases, err := buyer.OfJob(db, key)
 	if err != nil {
 		return Job{}, err
 	}
@@ -172,9 +170,7 @@ func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
 }
 
 func readSubHires(db *gorm.DB, claimKey string, depth int) ([]Job, error) {
-	var keys []string
-	err := db.Raw("SELECT job FROM purchases WHERE parent_claim = ? AND parent_claim <> '' GROUP BY job ORDER BY MIN(created), job", claimKey).
-		Scan(&keys).Error
+	keys, err := buyer.SubHireJobs(db, claimKey)
 	if err != nil {
 		return nil, err
 	}

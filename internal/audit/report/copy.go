@@ -6,15 +6,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"slices"
 	"strings"
 
 	"gorm.io/gorm"
 
 	"souk/internal/market/trials"
-	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/payment/seller"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -22,28 +21,17 @@ import (
 // batchSize keeps a backlog from holding the database's one writer for long.
 const batchSize = 200
 
-// sale is a claim on this node's paywall.
-type sale struct {
-	ClaimKey, Payer, Payee, Path, Tx string
-	Amount                           money.Amount
-	State                            x402.State
-	Created, Closed                  store.Millis
-}
-
-func sales(db *gorm.DB) *gorm.DB {
-	return db.Table("claims").Select("claim_key", "payer", "payee", "path", "tx", "amount", "state", "created", "closed")
-}
-
-func unreported(db *gorm.DB) *gorm.DB {
-	return db.Where("closed > 0 AND NOT reported").Order("closed").Limit(batchSize)
-}
-
 // copyPurchases reports one batch of this node's purchases, and says how many there were.
 func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 	var purchases []buyer.Purchase
-	// A trial stays secret until it is judged, as other workers may still be answering the same question.
-	err := unreported(f.DB.Read(ctx)).Where("NOT EXISTS (SELECT 1 FROM trials WHERE trials.job = purchases.job AND trials.closed = 0)").
-		Omit("body", "payment", "output", "reason", "scopes").Find(&purchases).Error
+	err := f.DB.View(ctx, func(db *gorm.DB) error {
+		// A trial stays secret until it is judged, as other workers may still be answering the same question.
+		secret, err := trials.Unjudged(db)
+		if err == nil {
+			purchases, err = buyer.Unreported(db, batchSize, secret)
+		}
+		return err
+	})
 	if err != nil || len(purchases) == 0 {
 		return 0, err
 	}
@@ -51,22 +39,17 @@ func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 	for i, purchase := range purchases {
 		keys[i] = purchase.ClaimKey
 	}
-	var hosted []sale
-	if err := sales(f.DB.Read(ctx)).Where("claim_key IN ?", keys).Find(&hosted).Error; err != nil {
+	hosted, err := seller.Sales(f.DB.Read(ctx), keys)
+	if err != nil {
 		return 0, err
 	}
 	return len(purchases), f.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := checkMarked(buyer.MarkReported(tx, purchases)); err != nil {
+			return err
+		}
 		payments := make([]Payment, len(purchases))
 		for i, purchase := range purchases {
-			var sold sale
-			if at := slices.IndexFunc(hosted, func(s sale) bool { return s.ClaimKey == purchase.ClaimKey }); at >= 0 {
-				sold = hosted[at]
-			}
-			payments[i] = f.paymentOfPurchase(purchase, sold)
-			marked := tx.Exec("UPDATE purchases SET reported = TRUE WHERE job = ? AND attempt = ? AND NOT reported", purchase.Job, purchase.Attempt)
-			if err := checkMarked(marked, 1); err != nil {
-				return err
-			}
+			payments[i] = f.paymentOfPurchase(purchase, hosted[purchase.ClaimKey])
 		}
 		return f.add(tx, payments)
 	})
@@ -74,26 +57,26 @@ func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 
 // copySales reports one batch of sales. Those to this node's own hirers are reported as purchases.
 func (f *Follower) copySales(ctx context.Context) (int, error) {
-	var batch []sale
-	if err := unreported(sales(f.DB.Read(ctx))).Find(&batch).Error; err != nil || len(batch) == 0 {
+	batch, err := seller.Unreported(f.DB.Read(ctx), batchSize)
+	if err != nil || len(batch) == 0 {
 		return 0, err
 	}
 	keys := make([]string, len(batch))
 	for i, sold := range batch {
 		keys[i] = sold.ClaimKey
 	}
-	var ours []string
-	if err := f.DB.Read(ctx).Table("purchases").Where("claim_key IN ?", keys).Pluck("claim_key", &ours).Error; err != nil {
+	ours, err := buyer.BriefsOfClaims(f.DB.Read(ctx), keys...)
+	if err != nil {
 		return 0, err
 	}
 	var payments []Payment
 	for _, sold := range batch {
-		if sold.State == x402.Settled && !slices.Contains(ours, sold.ClaimKey) {
+		if _, bought := ours[sold.ClaimKey]; sold.State == x402.Settled && !bought {
 			payments = append(payments, f.paymentOfSale(sold))
 		}
 	}
 	return len(batch), f.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := checkMarked(tx.Exec("UPDATE claims SET reported = TRUE WHERE claim_key IN ? AND NOT reported", keys), len(keys)); err != nil {
+		if err := checkMarked(seller.MarkReported(tx, keys)); err != nil {
 			return err
 		}
 		return f.add(tx, payments)
@@ -103,11 +86,11 @@ func (f *Follower) copySales(ctx context.Context) (int, error) {
 // errOvertaken rolls back a batch of which another node has just copied a part.
 var errOvertaken = errors.New("another node reported it first")
 
-func checkMarked(marked *gorm.DB, wanted int) error {
-	if marked.Error == nil && marked.RowsAffected != int64(wanted) {
+func checkMarked(all bool, err error) error {
+	if err == nil && !all {
 		return errOvertaken
 	}
-	return marked.Error
+	return err
 }
 
 func (f *Follower) add(tx *store.Tx, payments []Payment) error {
@@ -129,7 +112,7 @@ func (f *Follower) add(tx *store.Tx, payments []Payment) error {
 }
 
 // paymentOfPurchase takes the seller's side too, which is zero unless this node hosts the seller.
-func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold sale) Payment {
+func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold seller.Sale) Payment {
 	hash := purchase.Hash()
 	payment := Payment{
 		ID: hex.EncodeToString(hash[:]), Job: purchase.Job, Attempt: purchase.Attempt,
@@ -149,7 +132,7 @@ func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold sale) Payment
 	return payment
 }
 
-func (f *Follower) paymentOfSale(sold sale) Payment {
+func (f *Follower) paymentOfSale(sold seller.Sale) Payment {
 	hash := sha256.Sum256([]byte(sold.ClaimKey))
 	payment := Payment{
 		ID: hex.EncodeToString(hash[:]), Payer: Outsiders, Wallet: sold.Payer, Payee: sold.Payee, Price: sold.Amount,
@@ -161,7 +144,7 @@ func (f *Follower) paymentOfSale(sold sale) Payment {
 }
 
 // sellerOf reads a path of the form /agents/CAPABILITY/ID. Without the id, the payee tells which agent it was.
-func (f *Follower) sellerOf(sold sale) (seller Party, capability string) {
+func (f *Follower) sellerOf(sold seller.Sale) (_ Party, capability string) {
 	capability, id, _ := strings.Cut(strings.TrimPrefix(sold.Path, "/agents/"), "/")
 	snapshot := f.Catalog.Snapshot()
 	if agent, ok := snapshot.Agent(id); ok {

@@ -125,13 +125,10 @@ func spentOn(db *gorm.DB, queries []Query) (map[string]money.Amount, error) {
 	for i, query := range queries {
 		ids[i] = query.ID
 	}
-	var purchases []buyer.Purchase
-	err := db.Select("session_id", "price", "state", "verdict", "closed").Find(&purchases, "session_id IN ? AND session_id <> ''", ids).Error
+	balances, err := buyer.BalancesOf(db, ids...)
 	spent := map[string]money.Amount{}
-	for _, purchase := range purchases {
-		if status := purchase.Status(); status == session.HirePaid || status == session.HireLost {
-			spent[purchase.SessionID] += purchase.Price
-		}
+	for id, balance := range balances {
+		spent[id] = balance.Spent
 	}
 	return spent, err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"souk/internal/model/capability"
+	sales "souk/internal/payment/seller"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -24,12 +25,7 @@ func (b *Bridge) admit(ctx context.Context, claim x402.Claim) error {
 	if claim.Payer == b.cfg.OwnWallet {
 		return nil
 	}
-	var unpaid []struct {
-		Path  string
-		State x402.State
-	}
-	err := b.cfg.DB.Read(ctx).Raw("SELECT path, state FROM claims WHERE payer = ? AND state <> 'settled' AND created > ?",
-		claim.Payer, store.Now().Add(-lapseMemory)).Scan(&unpaid).Error
+	unpaid, err := sales.Unpaid(b.cfg.DB.Read(ctx), claim.Payer, store.Now().Add(-lapseMemory))
 	if err != nil {
 		return err
 	}

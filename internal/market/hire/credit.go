@@ -2,10 +2,14 @@ package hire
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
+	"souk/internal/payment/buyer"
+	"souk/internal/payment/seller"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -23,11 +27,18 @@ func (s *SubHirer) CheckCredit(ctx context.Context) error {
 	if err != nil || s.Claim.State == x402.Settled {
 		return err
 	}
+	db := s.Hirer.cfg.DB.Read(ctx)
+	spent, err := buyer.SpentOnSubHires(db, s.Wallet, store.Now().Add(-creditWindow))
+	if err != nil {
+		return err
+	}
+	sales, err := seller.Sales(db, slices.Collect(maps.Keys(spent)))
 	var lost money.Amount
-	// The claim of a job that failed is deleted.
-	err = s.Hirer.cfg.DB.Read(ctx).Raw(`SELECT COALESCE(SUM(p.price), 0) FROM purchases p LEFT JOIN claims c ON c.claim_key = p.parent_claim
-		WHERE p.parent_claim <> '' AND p.wallet = ? AND p.created > ? AND p.state IN (?, ?) AND COALESCE(c.state, '') NOT IN (?, ?)`,
-		s.Wallet, store.Now().Add(-creditWindow), x402.Settled, x402.Unclear, x402.Settled, x402.Open).Scan(&lost).Error
+	for claimKey, amount := range spent {
+		if state := sales[claimKey].State; state != x402.Settled && state != x402.Open {
+			lost += amount
+		}
+	}
 	if err == nil && lost >= creditFees*money.Amount(fee) {
 		return capability.Decline("this worker has paid others for too many jobs that were not paid for; try again tomorrow")
 	}

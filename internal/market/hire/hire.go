@@ -127,14 +127,14 @@ type Result struct {
 // Hire tries one agent after another until one delivers or the job must stop. As in buyer.Buy, ctx should last as long
 // as the process, and after an error a second call resumes the job.
 func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
-	unlock, err := h.cfg.DB.Lock(ctx, "job/"+job.Key)
+	locked, err := h.buyer.Lock(ctx, job.Key)
 	if err != nil {
 		return Result{}, err
 	}
-	defer unlock()
+	defer locked.Unlock()
 	var result Result
 	for payments := 0; payments < maxPayments && len(result.Purchases) < maxAttempts; {
-		purchase, err := h.attempt(ctx, job, result.Purchases, h.decide)
+		purchase, err := h.attempt(ctx, locked, job, result.Purchases, h.decide)
 		if stop, ok := errors.AsType[*Stop](err); ok {
 			result.Failure = explain(result.Purchases, stop.Reason)
 			return result, nil
@@ -158,23 +158,20 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 type chooser func(ctx context.Context, job Job, order buyer.Order, earlier []buyer.Purchase) (buyer.Order, error)
 
 // attempt makes the job's next purchase, or resumes it if an earlier run has stored it.
-func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, choose chooser) (buyer.Purchase, error) {
+func (h *Hirer) attempt(ctx context.Context, locked *buyer.Job, job Job, earlier []buyer.Purchase, choose chooser) (buyer.Purchase, error) {
 	order := buyer.Order{
 		Job: job.Key, Attempt: len(earlier) + 1, SessionID: job.SessionID, StepID: job.StepID, ParentClaim: job.ParentClaim,
 		Wallet: job.Wallet, Capability: job.Capability, Hirers: job.Hirers, Body: job.Input,
 	}
-	stored, err := h.buyer.Has(ctx, order)
-	if err != nil {
-		return buyer.Purchase{}, err
-	}
-	if stored {
-		return h.buyer.Buy(ctx, order, nil)
+	if locked.Has(order.Attempt) {
+		return locked.Buy(ctx, order, nil)
 	}
 	for rankings, began := 1, time.Now(); ; {
-		if order, err = choose(ctx, job, order, earlier); err != nil {
+		order, err := choose(ctx, job, order, earlier)
+		if err != nil {
 			return buyer.Purchase{}, err
 		}
-		purchase, err := h.buyRetryingOutage(ctx, order, h.limits(job))
+		purchase, err := h.buyRetryingOutage(ctx, locked, order, h.limits(job))
 		unsent, ok := errors.AsType[*buyer.NotSentError](err)
 		if !ok || ctx.Err() != nil || h.cfg.DB.Membership().Err() != nil {
 			return purchase, err
@@ -193,16 +190,16 @@ func (h *Hirer) attempt(ctx context.Context, job Job, earlier []buyer.Purchase, 
 	}
 }
 
-func (h *Hirer) buyRetryingOutage(ctx context.Context, order buyer.Order, limits buyer.Limits) (purchase buyer.Purchase, err error) {
+func (h *Hirer) buyRetryingOutage(ctx context.Context, locked *buyer.Job, order buyer.Order, limits buyer.Limits) (purchase buyer.Purchase, err error) {
 	began := time.Now()
 	_ = ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, _ error) {
-		purchase, err = h.buyWhenAdmitted(ctx, order, limits)
+		purchase, err = h.buyWhenAdmitted(ctx, locked, order, limits)
 		return errors.Is(err, stellarrpc.ErrUnreachable) && time.Since(began) <= outageWait, nil
 	}) // If ctx ends, the last try's error stands.
 	return purchase, err
 }
 
-func (h *Hirer) buyWhenAdmitted(ctx context.Context, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
+func (h *Hirer) buyWhenAdmitted(ctx context.Context, locked *buyer.Job, order buyer.Order, limits buyer.Limits) (buyer.Purchase, error) {
 	if h.cfg.Admit != nil {
 		release, err := h.cfg.Admit(ctx, order)
 		if err != nil {
@@ -210,7 +207,7 @@ func (h *Hirer) buyWhenAdmitted(ctx context.Context, order buyer.Order, limits b
 		}
 		defer release()
 	}
-	return h.buyer.Buy(ctx, order, limits)
+	return locked.Buy(ctx, order, limits)
 }
 
 func (h *Hirer) limits(job Job) buyer.Limits {

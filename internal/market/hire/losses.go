@@ -40,7 +40,7 @@ func updateRisk(tx *store.Tx, purchase buyer.Purchase, lossCap money.Amount) err
 		return nil
 	case purchase.Closed == 0:
 		// Any price fits while there is room at all, or no job that costs more than the cap could be bought.
-		_, err := budget.Hold(tx, purchase.Price, budget.Limit{Scope: scope, Max: lossCap - 1 + purchase.Price})
+		err := budget.Hold(tx, purchase.Price, budget.Limit{Scope: scope, Max: lossCap - 1 + purchase.Price})
 		if _, full := errors.AsType[*budget.ExceededError](err); full {
 			return errTooMuchAtRisk
 		}
@@ -57,11 +57,8 @@ type losses struct {
 }
 
 func readLosses(db *gorm.DB, lossCap money.Amount) (losses, error) {
-	l, midnight := losses{limit: lossCap}, time.Now().Truncate(24*time.Hour).UnixMilli()
-	// The conditions are spelt out so that the database can use its partial index.
-	err := db.Raw(`SELECT COALESCE(SUM(price), 0) FROM purchases WHERE proof = 'unproven' AND verdict <> 'delivered'
-		AND state IN ('settled', 'unclear') AND created >= ?`, midnight).Scan(&l.lost).Error
-	return l, err
+	lost, err := buyer.LostToUnproven(db, store.Millis(time.Now().Truncate(24*time.Hour).UnixMilli()))
+	return losses{lost: lost, limit: lossCap}, err
 }
 
 // bar gives the reason why an unproven agent may not be hired for the rest of the day, or "". New listings get only half

@@ -37,10 +37,10 @@ func (m market) ListingChanged(ctx context.Context, order buyer.Order) bool {
 // Record writes a purchase's session event, its effect on the day's losses and on the bench, and its result for the
 // registry. They commit with the purchase itself, so each happens exactly once.
 func (m market) Record(tx *store.Tx, purchase buyer.Purchase) error {
-	if err := updateRisk(tx, purchase, m.cfg.LossCap); err != nil {
+	if err := m.appendEvent(tx, purchase); err != nil {
 		return err
 	}
-	if err := m.appendEvent(tx, purchase); err != nil {
+	if err := updateRisk(tx, purchase, m.cfg.LossCap); err != nil {
 		return err
 	}
 	if purchase.Closed == 0 || purchase.Agent == "" {
@@ -77,10 +77,9 @@ func (m market) appendEvent(tx *store.Tx, purchase buyer.Purchase) error {
 	event := session.Event{Type: session.EventHire, StepID: purchase.StepID, Hire: new(purchase.Hire())}
 	sessionID := purchase.SessionID
 	if purchase.ParentClaim != "" {
-		var parent buyer.Purchase
-		err := tx.Select("session_id", "step_id", "agent").Where("claim_key = ? AND closed = 0", purchase.ParentClaim).
-			Limit(1).Find(&parent).Error
-		if err != nil {
+		parents, err := buyer.BriefsOfClaims(tx.DB, purchase.ParentClaim)
+		parent := parents[purchase.ParentClaim]
+		if err != nil || parent.Closed != 0 {
 			return err
 		}
 		sessionID, event.Type, event.StepID, event.Hirer = parent.SessionID, session.EventSubHire, parent.StepID, parent.Agent

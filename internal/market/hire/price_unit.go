@@ -76,13 +76,26 @@ func (u *priceUnits) of(db *gorm.DB, capability string) (unit money.Amount, stor
 		return row.Unit, true, nil
 	}
 	// A trial has no decision, so a stranger cannot set the unit by being the first to list.
-	var first Decision
-	err = db.Table("decisions d").Select("d.chosen, d.candidates").Joins("JOIN purchases p ON p.job = d.job AND p.attempt = d.attempt").
-		Where("d.capability = ? AND p.verdict = ? AND p.tx <> ''", capability, buyer.Delivered).Order("d.created").Limit(1).Find(&first).Error
+	first, err := firstPaid(db, capability)
 	if at := slices.IndexFunc(first.Candidates, func(c session.Candidate) bool { return c.Agent == first.Chosen }); at >= 0 {
 		unit = UnitFor(first.Candidates[at].PriceMicro)
 	}
 	return unit, false, err
+}
+
+// firstPaid gives the decision behind a bucket's first paid hire, or a zero one.
+func firstPaid(db *gorm.DB, capability string) (Decision, error) {
+	const page = 200
+	for offset := 0; ; offset += page {
+		attempts, err := findAttempts(db, db.Where("capability = ? AND chosen <> ''", capability).Order("created").Offset(offset).Limit(page))
+		at := slices.IndexFunc(attempts, func(a Attempt) bool { return a.Purchase.Verdict == buyer.Delivered && a.Purchase.Tx != "" })
+		if at >= 0 {
+			return attempts[at].Decision, err
+		}
+		if err != nil || len(attempts) < page {
+			return Decision{}, err
+		}
+	}
 }
 
 // keep stores the unit of a bucket's first paid hire, so that one that began earlier and ends later does not move it.

@@ -11,6 +11,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
+	"souk/internal/payment/buyer"
 	"souk/x402"
 )
 
@@ -94,8 +95,12 @@ func (s *SubHirer) job(ctx context.Context, name, wanted string, input any) (Job
 // inheritedTerms gives the terms under which this node hired the worker that was given a payment. If someone else did, or an
 // older release, which stored no proof, they are not known, and the input is taken as private.
 func inheritedTerms(db *gorm.DB, claimKey string) (Terms, error) {
+	purchases, err := buyer.BriefsOfClaims(db, claimKey)
+	purchase := purchases[claimKey]
+	if err != nil || purchase.Proof == "" {
+		return Terms{Private: true}, err
+	}
 	var hired Decision
-	found := db.Table("decisions d").Select("d.private, d.excluded").Joins("JOIN purchases p ON p.job = d.job AND p.attempt = d.attempt").
-		Where("p.claim_key = ? AND p.proof <> ''", claimKey).Limit(1).Find(&hired)
+	found := db.Select("private", "excluded").Limit(1).Find(&hired, "job = ? AND attempt = ?", purchase.Job, purchase.Attempt)
 	return Terms{Private: hired.Private || found.RowsAffected == 0, Exclude: hired.Excluded}, found.Error
 }

@@ -49,7 +49,12 @@ func (noVetter) Closed(*store.Tx, buyer.Purchase) (bool, error) { return false, 
 // Try gives a job to one agent, proven or not, with no ranking, no failover and no exclusions by the Vetter. The agent
 // cannot tell it from any other hire. If nothing can be bought, the error is a *Stop.
 func (h *Hirer) Try(ctx context.Context, job Job, agentID string) (buyer.Purchase, error) {
-	return h.attempt(ctx, job, nil, func(ctx context.Context, job Job, order buyer.Order, _ []buyer.Purchase) (buyer.Order, error) {
+	locked, err := h.buyer.Lock(ctx, job.Key)
+	if err != nil {
+		return buyer.Purchase{}, err
+	}
+	defer locked.Unlock()
+	return h.attempt(ctx, locked, job, nil, func(ctx context.Context, job Job, order buyer.Order, _ []buyer.Purchase) (buyer.Order, error) {
 		need, err := h.needOf(ctx, job, nil)
 		if err != nil {
 			return order, err

@@ -15,8 +15,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
-	"souk/internal/platform/store"
-	"souk/x402"
+	"souk/internal/payment/seller"
 )
 
 // Sale is one paid job.
@@ -53,12 +52,7 @@ type EarningsReader struct {
 
 // PaywallSales reads the sales that a paywall has settled.
 func PaywallSales(db *gorm.DB) ([]Sale, error) {
-	var claims []struct {
-		Created          store.Millis
-		Amount           money.Amount
-		Payer, Payee, Tx string
-	}
-	err := db.Table("claims").Select("created, amount, payer, payee, tx").Where("state = ?", x402.Settled).Find(&claims).Error
+	claims, err := seller.Settled(db)
 	sales := make([]Sale, len(claims))
 	for i, claim := range claims {
 		sales[i] = Sale{At: claim.Created.Time().UTC().Truncate(time.Second), Amount: claim.Amount, Payer: claim.Payer, Payee: claim.Payee, Tx: claim.Tx}

@@ -35,12 +35,6 @@ type Market struct {
 	Snapshot *catalog.Snapshot
 }
 
-// attempt is a decision, and what came of it.
-type attempt struct {
-	hire.Decision
-	Verdict buyer.Verdict
-}
-
 // Why explains up to limit of the hires that an agent has lost.
 func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.LostHires, error) {
 	report := wire.LostHires{Agent: agent.ID, Capability: agent.Capability, Lost: []wire.LostHire{}}
@@ -51,7 +45,7 @@ func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.
 	jobs, err := endedJobs(m.DB.Read(ctx), agent.Capability)
 	for _, attempts := range jobs {
 		decisive := attempts[0]
-		if at := slices.IndexFunc(attempts, func(a attempt) bool { return a.Chosen == agent.ID }); at >= 0 {
+		if at := slices.IndexFunc(attempts, func(a hire.Attempt) bool { return a.Chosen == agent.ID }); at >= 0 {
 			decisive = attempts[at]
 		}
 		lost, wasCandidate := m.explain(decisive.Decision, agent)
@@ -59,10 +53,10 @@ func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.
 			continue
 		}
 		report.Jobs++
-		if slices.ContainsFunc(attempts, func(a attempt) bool { return a.Chosen == agent.ID && a.Verdict == buyer.Delivered }) {
+		if slices.ContainsFunc(attempts, func(a hire.Attempt) bool { return a.Chosen == agent.ID && a.Purchase.Verdict == buyer.Delivered }) {
 			report.Won++
 		} else if len(report.Lost) < limit {
-			lost.Reason = cmp.Or(lost.Reason, describeFailure(decisive.Verdict))
+			lost.Reason = cmp.Or(lost.Reason, describeFailure(decisive.Purchase.Verdict))
 			report.Lost = append(report.Lost, lost)
 		}
 	}
@@ -71,13 +65,12 @@ func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.
 
 // endedJobs gives the attempts of users' latest jobs, the newest job first. It has no trials, and no attempt that is
 // still open, by whose presence a worker could tell a real job from a trial.
-func endedJobs(db *gorm.DB, capability string) ([][]attempt, error) {
-	var attempts []attempt
-	err := db.Table("decisions d").Select("d.*, COALESCE(p.verdict, '') AS verdict").
-		Joins("LEFT JOIN purchases p ON p.job = d.job AND p.attempt = d.attempt").
-		Where("d.capability = ? AND (d.chosen = '' OR p.closed <> 0) AND (d.session_id <> '' OR p.parent_claim <> '')", capability).
-		Order("d.created DESC, d.attempt DESC").Limit(maxDecisions).Find(&attempts).Error
-	var jobs [][]attempt
+func endedJobs(db *gorm.DB, capability string) ([][]hire.Attempt, error) {
+	attempts, err := hire.LatestAttempts(db, capability, maxDecisions)
+	attempts = slices.DeleteFunc(attempts, func(a hire.Attempt) bool {
+		return a.Purchase.Closed == 0 && (a.Chosen != "" || a.SessionID == "")
+	})
+	var jobs [][]hire.Attempt
 	place := map[string]int{}
 	for _, a := range attempts {
 		if _, seen := place[a.Job]; !seen {

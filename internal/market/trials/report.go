@@ -80,10 +80,15 @@ func (r *Runner) spentToday(ctx context.Context) (spent money.Amount, err error)
 		if err != nil {
 			return err
 		}
-		var held money.Amount
-		err = db.Model(&buyer.Purchase{}).Select("COALESCE(SUM(price), 0)").Where("closed = 0 AND job LIKE ?", JobPrefix+"%").Scan(&held).Error
+		held, err := buyer.Held(db, JobPrefix)
 		spent = used.Minus(held)
 		return err
 	})
 	return spent, err
+}
+
+// Unjudged gives the jobs of the trials that are still open.
+func Unjudged(db *gorm.DB) (jobs []string, err error) {
+	err = db.Raw("SELECT job FROM trials WHERE closed = 0").Scan(&jobs).Error
+	return jobs, err
 }

@@ -25,15 +25,16 @@ const (
 
 // Session is one query, with its plan, its payments and its answer.
 type Session struct {
-	ID      string       `json:"sessionId"`
-	Query   string       `json:"query"`
-	After   string       `json:"after,omitempty" doc:"The session that this one follows up"`
-	Status  Status       `json:"status"`
-	Answer  string       `json:"answer"`
-	Planner string       `json:"planner"`
-	Budget  money.Amount `json:"budget"`
-	Spent   money.Amount `json:"spent"`
-	Held    money.Amount `json:"held"`
+	ID       string       `json:"sessionId"`
+	Query    string       `json:"query"`
+	After    string       `json:"after,omitempty" doc:"The session that this one follows up"`
+	Status   Status       `json:"status"`
+	Answer   string       `json:"answer"`
+	Planner  string       `json:"planner"`
+	Budget   money.Amount `json:"budget"`
+	Spent    money.Amount `json:"spent"`
+	Held     money.Amount `json:"held"`
+	Refunded money.Amount `json:"refunded" doc:"What was paid into escrow and came back. It is no part of spent"`
 	// Total is what a quote expects the query to cost.
 	Total     money.Amount `json:"total,omitempty"`
 	Most      money.Amount `json:"most,omitempty" doc:"A quote's cost if each step falls to its dearest worker. Give it as the budget to pay no more"`

@@ -4,6 +4,8 @@ package budget
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -56,48 +58,86 @@ func Used(db *gorm.DB, scope string) (money.Amount, error) {
 
 // Tightest gives the limit with the least room, and that room. It needs at least one limit.
 func Tightest(db *gorm.DB, limits []Limit) (tightest Limit, left money.Amount, err error) {
+	var totals []Total
+	if err := db.Raw("SELECT scope, used FROM allowances WHERE scope IN ?", Scopes(limits)).Scan(&totals).Error; err != nil {
+		return Limit{}, 0, err
+	}
 	for i, limit := range limits {
-		used, err := Used(db, limit.Scope)
-		if err != nil {
-			return Limit{}, 0, err
+		room := limit.Max
+		if at := slices.IndexFunc(totals, func(t Total) bool { return t.Scope == limit.Scope }); at >= 0 {
+			room = room.Minus(totals[at].Used)
 		}
-		if room := limit.Max.Minus(used); i == 0 || room < left {
+		if i == 0 || room < left {
 			tightest, left = limit, room
 		}
 	}
 	return tightest, left, nil
 }
 
-// Hold counts an amount against every limit, and returns their scopes. After an error, roll the transaction back.
-func Hold(tx *store.Tx, amount money.Amount, limits ...Limit) ([]string, error) {
-	scopes := make([]string, len(limits))
-	for i, limit := range limits {
-		if err := hold(tx, amount, limit); err != nil {
-			return nil, err
-		}
-		scopes[i] = limit.Scope
-	}
-	return scopes, nil
+// Total is how much of one scope is spent or held.
+type Total struct {
+	Scope string
+	Used  money.Amount
 }
 
-// hold checks and adds in one statement, so that concurrent holds cannot exceed the limit together.
-func hold(tx *store.Tx, amount money.Amount, limit Limit) error {
-	if amount <= limit.Max {
-		result := tx.Exec(`INSERT INTO allowances (scope, used) VALUES (?, ?)
-			ON CONFLICT (scope) DO UPDATE SET used = allowances.used + excluded.used WHERE allowances.used <= ?`,
-			limit.Scope, amount, limit.Max-amount)
-		if result.Error != nil || result.RowsAffected == 1 {
-			return result.Error
+// EachTotal visits the total of every scope but those of network fees.
+func EachTotal(db *gorm.DB, visit func(Total) error) error {
+	return store.Each(db.Raw("SELECT scope, used FROM allowances WHERE scope NOT LIKE 'fees/%'"), visit)
+}
+
+// Scopes gives the limits' scopes.
+func Scopes(limits []Limit) []string {
+	scopes := make([]string, len(limits))
+	for i, limit := range limits {
+		scopes[i] = limit.Scope
+	}
+	return scopes
+}
+
+// Hold counts an amount against every limit. After an error, roll the transaction back.
+//
+// One statement checks and adds, so concurrent holds cannot exceed a limit together.
+func Hold(tx *store.Tx, amount money.Amount, limits ...Limit) error {
+	if len(limits) == 0 {
+		return nil
+	}
+	refused := slices.IndexFunc(limits, func(limit Limit) bool { return amount > limit.Max })
+	if refused < 0 {
+		statement, values := upsert(Scopes(limits), amount)
+		statement += "allowances.used + excluded.used WHERE allowances.used <= CASE excluded.scope"
+		for _, limit := range limits {
+			statement, values = statement+" WHEN ? THEN CAST(? AS BIGINT)", append(values, limit.Scope, limit.Max-amount)
+		}
+		var held []string
+		if err := tx.Raw(statement+" END RETURNING scope", values...).Scan(&held).Error; err != nil {
+			return err
+		}
+		if refused = slices.IndexFunc(limits, func(limit Limit) bool { return !slices.Contains(held, limit.Scope) }); refused < 0 {
+			return nil
 		}
 	}
-	used, err := Used(tx.DB, limit.Scope)
+	limit, left, err := Tightest(tx.DB, limits[refused:refused+1])
 	if err != nil {
 		return err
 	}
-	return &ExceededError{Limit: limit, Wanted: amount, Left: limit.Max.Minus(used)}
+	return &ExceededError{Limit: limit, Wanted: amount, Left: left}
 }
 
-// Release ends a hold that was not spent.
+// Release gives back an amount that was held and not spent, or was refunded.
 func Release(tx *store.Tx, amount money.Amount, scopes ...string) error {
-	return tx.Exec("UPDATE allowances SET used = used - ? WHERE scope IN ?", amount, scopes).Error
+	if amount == 0 || len(scopes) == 0 {
+		return nil
+	}
+	statement, values := upsert(scopes, 0)
+	return tx.Exec(statement+"allowances.used - ?", append(values, amount)...).Error
+}
+
+// upsert starts a statement that ends in the new total of each scope. It locks the rows in the order of their scopes, as
+// an UPDATE would not, so that no two transactions wait for each other.
+func upsert(scopes []string, ifNew money.Amount) (statement string, values []any) {
+	for _, scope := range slices.Sorted(slices.Values(scopes)) {
+		values = append(values, scope, ifNew)
+	}
+	rows := strings.Repeat(", (?, ?)", len(scopes))[len(", "):]
+	return "INSERT INTO allowances (scope, used) VALUES " + rows + " ON CONFLICT (scope) DO UPDATE SET used = ", values
 }

@@ -3,6 +3,7 @@ package budget
 import (
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -22,10 +23,7 @@ func TestParallelTakersNeverPassALimit(t *testing.T) {
 	var group sync.WaitGroup
 	for range 5 {
 		group.Go(func() {
-			err := db.Write(t.Context(), func(tx *store.Tx) error {
-				_, err := Hold(tx, 20, wide, narrow)
-				return err
-			})
+			err := db.Write(t.Context(), func(tx *store.Tx) error { return Hold(tx, 20, wide, narrow) })
 			if exceeded, ok := errors.AsType[*ExceededError](err); err == nil {
 				taken.Add(1)
 			} else if !ok || exceeded.Left != 10 {
@@ -39,6 +37,22 @@ func TestParallelTakersNeverPassALimit(t *testing.T) {
 	}
 	if limit, left, _ := Tightest(db.Read(t.Context()), []Limit{wide, narrow}); limit != narrow || left != 10 {
 		t.Errorf("tightest is %v with %d", limit, left)
+	}
+}
+
+func TestLimitsInAnyOrderAreTakenAndGivenBackTogether(t *testing.T) {
+	db := storetest.Open(t)
+	a, b := Limit{Scope: "a", Max: 1000}, Limit{Scope: "b", Max: 1000}
+	var group sync.WaitGroup
+	for _, limits := range slices.Repeat([][]Limit{{a, b}, {b, a}}, 8) {
+		group.Go(func() {
+			expect.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error { return Hold(tx, 5, limits...) }))
+			expect.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error { return Release(tx, 3, Scopes(limits)...) }))
+		})
+	}
+	group.Wait()
+	for _, scope := range []string{"a", "b"} {
+		expect.Equal(t, scope, expect.Must(Used(db.Read(t.Context()), scope)), 32)
 	}
 }
 

@@ -85,7 +85,7 @@ func (m *FeeMeter) Reserve(ctx context.Context, maxFee int64) (charged func(fee 
 }
 
 func (m *FeeMeter) hold(ctx context.Context, limit Limit, amount money.Amount) error {
-	return m.DB.Write(ctx, func(tx *store.Tx) error { return hold(tx, amount, limit) })
+	return m.DB.Write(ctx, func(tx *store.Tx) error { return Hold(tx, amount, limit) })
 }
 
 // holdWithAdvance holds the amount plus an advance, or the amount alone if another caller is taking an advance. Near

@@ -4,19 +4,21 @@
 //
 //  1. Fetch the seller's 402, check its terms against the order, and sign a payment (sign.go).
 //  2. In one transaction, store the payment and hold its price against the budget (hold.go).
-//  3. Send the payment. While the outcome is unknown, resend the same bytes and sign nothing new (resend.go).
-//  4. Ask the chain what became of the payment (deliver.go), and void it if it is still unspent (void.go).
-//  5. In one transaction, close the purchase and release an unspent hold (hold.go).
+//  3. Leave the payment to its scheme (scheme.go). For exact, send it, and while the outcome is unknown resend the same
+//     bytes and sign nothing new (resend.go). Then ask the chain what became of it (deliver.go), and void it if it is
+//     still unspent (void.go).
+//  4. In one transaction, close the purchase, and spend or release the hold (hold.go, postings.go).
 //
 // Only the chain ends a hold, by showing the payment settled, voided or expired. No timeout does. After a restart,
-// [Buyer.Resume] continues each open purchase from step 3 or 4.
+// [Buyer.Resume] continues each open purchase from step 3.
+//
+// The package owns the tables purchases and postings. Others read them through read.go and postings.go.
 package buyer
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -27,7 +29,6 @@ import (
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/payment/budget"
 	"souk/internal/platform/ctxsync"
-	"souk/internal/platform/logs"
 	"souk/internal/platform/store"
 	"souk/x402/stellar"
 )
@@ -90,18 +91,15 @@ func (e *NotSentError) Unwrap() error {
 type Buyer struct {
 	cfg    Config
 	market Market
-	payers map[string]*stellar.Payer
+	// schemes are by their names in x402.
+	schemes map[string]scheme
 }
 
 // New makes a Buyer.
 func New(cfg Config, market Market) *Buyer {
 	cfg.RetryWindow = cmp.Or(cfg.RetryWindow, 5*time.Second)
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
-	b := &Buyer{cfg: cfg, market: market, payers: map[string]*stellar.Payer{}}
-	for _, wallet := range cfg.Wallets {
-		b.payers[wallet.Address()] = cfg.Chain.Payer(wallet)
-	}
-	return b
+	return &Buyer{cfg: cfg, market: market, schemes: map[string]scheme{Exact: newExact(cfg)}}
 }
 
 // Buy makes a purchase, or resumes the stored one with the same job and attempt. Whatever the seller does, the result
@@ -110,35 +108,12 @@ func New(cfg Config, market Market) *Buyer {
 // An error is a failure on our side. Unless it is a *NotSentError, the price may still be held until a later Buy or
 // Resume finishes the purchase. So pass a ctx that lasts as long as the process, and use limits to stop new spending.
 func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, error) {
-	unlock, err := b.cfg.DB.Lock(ctx, order.lockName())
+	job, err := b.Lock(ctx, order.Job)
 	if err != nil {
 		return Purchase{}, err
 	}
-	defer unlock()
-	payer, ok := b.payers[order.Wallet]
-	if !ok {
-		return Purchase{}, fmt.Errorf("this node has no key for the wallet %s", order.Wallet)
-	}
-	p := &activePurchase{Buyer: b, payer: payer}
-	err = b.cfg.DB.Read(ctx).Take(&p.Purchase, "job = ? AND attempt = ?", order.Job, order.Attempt).Error
-	switch {
-	case errors.Is(err, gorm.ErrRecordNotFound):
-		p.Purchase = newPurchase(order)
-		err = p.begin(logs.WithSession(ctx, p.SessionID), limits)
-	case err == nil && p.Closed == 0:
-		err = p.resume(logs.WithSession(ctx, p.SessionID))
-	}
-	if err != nil {
-		return Purchase{}, err
-	}
-	return p.Purchase, nil
-}
-
-// Has says whether an order's purchase is stored.
-func (b *Buyer) Has(ctx context.Context, order Order) (bool, error) {
-	var count int64
-	err := b.cfg.DB.Read(ctx).Model(&Purchase{}).Where("job = ? AND attempt = ?", order.Job, order.Attempt).Count(&count).Error
-	return count > 0, err
+	defer job.Unlock()
+	return job.Buy(ctx, order, limits)
 }
 
 // Run calls Resume periodically until ctx ends, so that a purchase whose Buy failed is finished without a restart.
@@ -163,28 +138,12 @@ func (b *Buyer) Resume(ctx context.Context) error {
 	failures := make([]error, len(open))
 	var group sync.WaitGroup
 	for i, purchase := range open {
-		group.Go(func() {
-			if !b.isLocked(ctx, purchase.Order) {
-				_, failures[i] = b.Buy(ctx, purchase.Order, nil)
-			}
-		})
+		group.Go(func() { failures[i] = b.finish(ctx, purchase.Order) })
 	}
 	group.Wait()
 	return errors.Join(failures...)
 }
 
-func (b *Buyer) isLocked(ctx context.Context, order Order) bool {
-	unlock, err := b.cfg.DB.TryLock(ctx, order.lockName())
-	if err == nil {
-		unlock()
-	}
-	return errors.Is(err, store.ErrLocked)
-}
-
 func (b *Buyer) chainIsUp(ctx context.Context) bool {
 	return b.cfg.RPC.Reachable(ctx)
-}
-
-func (o Order) lockName() string {
-	return "purchase/" + o.key()
 }

@@ -2,6 +2,7 @@ package buyer
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -14,6 +15,9 @@ import (
 
 // resume continues a purchase that an earlier run left open.
 func (p *activePurchase) resume(ctx context.Context) error {
+	if p.via = p.schemes[p.Scheme]; p.via == nil {
+		return fmt.Errorf("purchase %s is paid by the scheme %q, which this node cannot follow", p.key(), p.Scheme)
+	}
 	p.trace("resumed", "")
 	p.txHint, p.resumed = p.Tx, true
 	if err := p.observe(ctx); err != nil {
@@ -22,14 +26,16 @@ func (p *activePurchase) resume(ctx context.Context) error {
 	return p.complete(ctx)
 }
 
-// complete takes a stored payment to a final state on the chain and closes the purchase: it sends the payment, voids it
-// if that left it unspent, and asks again for an output that was paid for and not received.
+// complete has the scheme take a stored payment to its end, and closes the purchase.
 func (p *activePurchase) complete(ctx context.Context) error {
-	if p.observed.State == x402.Open && p.Verdict == "" {
-		if err := p.deliver(ctx); err != nil {
-			return err
-		}
+	if err := p.via.complete(ctx, p); err != nil {
+		return err
 	}
+	return p.close(ctx)
+}
+
+// endPayment voids the payment if it is still open, and notes its final state.
+func (p *activePurchase) endPayment(ctx context.Context) error {
 	if p.observed.State == x402.Open {
 		if err := p.void(ctx); err != nil {
 			return err
@@ -41,17 +47,7 @@ func (p *activePurchase) complete(ctx context.Context) error {
 	if p.Spent() {
 		p.Tx, p.VoidTx = p.observed.Transaction, ""
 	}
-	switch {
-	case p.Spent() && p.Verdict != Delivered:
-		if err := p.collect(ctx); err != nil {
-			return err
-		}
-	case !p.Spent() && p.Verdict == Delivered:
-		p.judge(Failed, "it answered as if it had been paid, and the chain shows no such payment")
-	case p.Verdict == "":
-		p.judge(Interrupted, "the payment ran out while souk was not running")
-	}
-	return p.close(ctx)
+	return nil
 }
 
 // deliver sends the payment, sets the verdict from the answer, and asks the chain whether the payment was spent.
@@ -103,7 +99,7 @@ func (p *activePurchase) refusalIsOurFault(ctx context.Context, got reply) bool 
 	}
 	// Parallel hires may have emptied the wallet. Signing simulates the transfer, which shows that. The signature is
 	// discarded.
-	_, err := p.payer.Sign(ctx, p.Payment.Accepted)
+	_, err := p.via.payer(p.Wallet).Sign(ctx, p.Payment.Accepted)
 	return err != nil
 }
 
@@ -151,9 +147,9 @@ func (p *activePurchase) observe(ctx context.Context) error {
 
 // observeOnce asks the chain for the payment's state, looking at the seller's transaction first and then at our void.
 func (p *activePurchase) observeOnce(ctx context.Context) error {
-	seen, err := p.cfg.Chain.Observe(ctx, *p.Payment, p.txHint)
+	seen, err := p.via.Observe(ctx, *p.Payment, p.txHint)
 	if err == nil && seen.State == x402.Unclear && p.VoidTx != "" {
-		seen, err = p.cfg.Chain.Observe(ctx, *p.Payment, p.VoidTx)
+		seen, err = p.via.Observe(ctx, *p.Payment, p.VoidTx)
 	}
 	if err == nil {
 		p.observed = seen

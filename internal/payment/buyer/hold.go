@@ -7,14 +7,14 @@ import (
 	"souk/internal/payment/budget"
 	"souk/internal/platform/store"
 	"souk/x402"
-	"souk/x402/stellar"
 )
 
 // activePurchase is a Purchase that this process has locked and is working on, with the state that is not stored.
 type activePurchase struct {
 	*Buyer
 	Purchase
-	payer *stellar.Payer
+	// via is the scheme of the payment.
+	via scheme
 	// observed is the payment's state when the chain was last asked.
 	observed x402.Observation
 	// txHint is the transaction that the seller last named. It is not trusted, and only tells the chain where to look
@@ -28,17 +28,39 @@ type activePurchase struct {
 
 // hold stores the signed payment and holds its price against every limit, in one transaction. It must commit before the
 // payment is sent, so that a restart finds the payment and does not sign a second one.
+//
+// Budgets and caps are shared by many purchases, so this and close take their rows last, and hold them the shortest time.
 func (p *activePurchase) hold(ctx context.Context, limits Limits) error {
-	return p.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+	return p.commit(ctx, func(tx *store.Tx, next *Purchase) error {
 		current, err := limits(tx.DB)
 		if err != nil {
 			return err
 		}
-		if p.Scopes, err = budget.Hold(tx, p.Price, current...); err != nil {
+		next.Scopes = budget.Scopes(current)
+		if err := tx.Create(next).Error; err != nil {
 			return err
 		}
-		return p.create(tx)
+		if err := next.post(tx, postHold, next.Price); err != nil {
+			return err
+		}
+		if err := p.market.Record(tx, *next); err != nil {
+			return err
+		}
+		return budget.Hold(tx, next.Price, current...)
 	})
+}
+
+// commit runs a transaction on a copy of the purchase, and adopts the copy once it is stored.
+func (p *activePurchase) commit(ctx context.Context, write func(tx *store.Tx, next *Purchase) error) error {
+	var next Purchase
+	err := p.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		next = p.Purchase
+		return write(tx, &next)
+	})
+	if err == nil {
+		p.Purchase = next
+	}
+	return err
 }
 
 // save stores the progress of an open purchase.
@@ -64,26 +86,26 @@ func (p *activePurchase) close(ctx context.Context) error {
 	if p.Verdict != Delivered {
 		p.Output = nil
 	}
-	return p.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if p.Payment == nil {
-			return p.create(tx)
-		}
-		if p.State == x402.Voided || p.State == x402.Expired {
-			if err := budget.Release(tx, p.Price, p.Scopes...); err != nil {
+	return p.commit(ctx, func(tx *store.Tx, next *Purchase) error {
+		if next.Payment == nil {
+			if err := tx.Create(next).Error; err != nil {
 				return err
 			}
+			return p.market.Record(tx, *next)
 		}
 		if err := p.update(tx); err != nil {
 			return err
 		}
-		return p.market.Record(tx, p.Purchase)
+		kind := postRelease
+		if next.Spent() {
+			kind = postSpend
+		}
+		if err := next.post(tx, kind, next.Price); err != nil {
+			return err
+		}
+		if err := p.market.Record(tx, *next); err != nil {
+			return err
+		}
+		return budget.Release(tx, next.Price-next.Balance.Used(), next.Scopes...)
 	})
-}
-
-// create stores a new purchase, and has the market record it.
-func (p *activePurchase) create(tx *store.Tx) error {
-	if err := tx.Create(&p.Purchase).Error; err != nil {
-		return err
-	}
-	return p.market.Record(tx, p.Purchase)
 }

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"gorm.io/gorm"
-
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
@@ -73,6 +71,7 @@ type Purchase struct {
 	BodyBytes int
 	// Payment is nil if the purchase ended before one was signed.
 	Payment  *x402.Payment `gorm:"serializer:json"`
+	Scheme   string
 	ClaimKey string
 	// Scopes name the budgets and caps against which the price is held.
 	Scopes []string `gorm:"serializer:json"`
@@ -91,6 +90,8 @@ type Purchase struct {
 	Created store.Millis
 	// Closed is 0 while the price is held.
 	Closed store.Millis
+	// Balance is derived from its postings.
+	Balance Balance `gorm:"-"`
 }
 
 func newPurchase(order Order) Purchase {
@@ -149,11 +150,4 @@ func (p *Purchase) judge(verdict Verdict, reason string) {
 func (p *Purchase) trace(what, detail string) {
 	step := TraceStep{At: store.Now(), What: what, Detail: plaintext.Line(detail, maxReasonRunes)}
 	p.Trace = append(p.Trace[:min(len(p.Trace), maxTraceSteps-1)], step)
-}
-
-// OfSession reads a session's purchases, in the order of each step's attempts, without their bodies.
-func OfSession(db *gorm.DB, sessionID string) ([]Purchase, error) {
-	var purchases []Purchase
-	err := db.Omit("body").Where("session_id = ? AND session_id <> ''", sessionID).Order("job, attempt").Find(&purchases).Error
-	return purchases, err
 }

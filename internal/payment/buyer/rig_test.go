@@ -185,6 +185,9 @@ func (r *rig) expect(purchase buyer.Purchase, want outcome) {
 	if want.state == x402.Settled {
 		cost = price
 	}
+	if stored := expect.Must(buyer.OfJob(r.cfg.DB.Read(r.t.Context()), purchase.Job)); stored[0].Balance != (buyer.Balance{Spent: cost}) {
+		r.t.Errorf("its postings come to %+v; want %d spent", stored[0].Balance, cost)
+	}
 	gone, earned := r.funds-r.Net.USDC(r.t, r.wallet.Address()), r.Net.USDC(r.t, r.offer.PayTo)
 	if gone != int64(cost) || earned != int64(cost) || r.used() != cost {
 		r.t.Errorf("the wallet lost %d, the payee has %d and the budget lost %d; want %d", gone, earned, r.used(), cost)

@@ -18,9 +18,9 @@ const (
 	probeTries = 4
 	// The pause between two tries doubles from the first of these to the second.
 	firstProbePause, longestProbePause = 50 * time.Millisecond, 400 * time.Millisecond
-	// shortestLifeSeconds leaves a payment time to be verified and settled.
-	shortestLifeSeconds = 15
 )
+
+var errNoOffer = errors.New("it does not take USDC on this network, paid after the work")
 
 // begin makes a new purchase: it fetches the terms, signs, holds the price, and only then sends the payment.
 func (p *activePurchase) begin(ctx context.Context, limits Limits) error {
@@ -75,12 +75,12 @@ func (p *activePurchase) probe(ctx context.Context) (got reply) {
 
 // sign sets Payment, or else a verdict if the seller's terms are unacceptable. An error is a failure on our side.
 func (p *activePurchase) sign(ctx context.Context, challenge x402.Challenge) error {
-	offer, err := p.choose(challenge.Accepts)
+	offer, err := p.choose(ctx, challenge.Accepts)
 	if err != nil {
 		p.judge(Failed, err.Error())
 		return nil
 	}
-	payer := &errorRecordingPayer{Payer: p.payer}
+	payer := &errorRecordingPayer{Payer: p.via.payer(p.Wallet)}
 	payment, err := challenge.Pay(ctx, payer, offer)
 	switch {
 	case errors.Is(err, stellar.ErrCannotReceive):
@@ -92,11 +92,11 @@ func (p *activePurchase) sign(ctx context.Context, challenge x402.Challenge) err
 		p.judge(Failed, err.Error())
 		return nil
 	}
-	identity, err := p.cfg.Chain.Identify(payment)
+	identity, err := p.via.Identify(payment)
 	if err != nil {
 		return err
 	}
-	p.Payment, p.ClaimKey, p.State = &payment, identity.Key(), x402.Open
+	p.Payment, p.Scheme, p.ClaimKey, p.State = &payment, offer.Scheme, identity.Key(), x402.Open
 	p.trace("signed", "nonce "+identity.Nonce)
 	return nil
 }
@@ -112,16 +112,20 @@ func (p *errorRecordingPayer) Sign(ctx context.Context, offer x402.Offer) (paylo
 	return payload, p.err
 }
 
-// choose finds the offer that has the order's terms.
-func (p *activePurchase) choose(offers []x402.Offer) (x402.Offer, error) {
-	refusal := errors.New("it does not take USDC on this network, paid after the work")
+// choose finds the first offer that has the order's terms, in a scheme that we can pay by.
+func (p *activePurchase) choose(ctx context.Context, offers []x402.Offer) (x402.Offer, error) {
+	refusal := errNoOffer
 	for _, offer := range offers {
-		if !p.payer.Supports(offer) || !offer.PaysAfterWork() {
+		via, known := p.schemes[offer.Scheme]
+		if !known || !via.payer(p.Wallet).Supports(offer) {
 			continue
 		}
 		var price money.Amount
-		if price, refusal = p.checkTerms(offer); refusal == nil {
-			p.Payee, p.Price = offer.PayTo, price
+		if price, refusal = p.checkTerms(offer); refusal != nil {
+			continue
+		}
+		if refusal = via.check(ctx, p, offer); refusal == nil {
+			p.via, p.Payee, p.Price = via, offer.PayTo, price
 			return offer, nil
 		}
 	}
@@ -140,8 +144,6 @@ func (p *activePurchase) checkTerms(offer x402.Offer) (money.Amount, error) {
 		return 0, fmt.Errorf("it asks %s USDC, and its listing says %s", price, p.Price)
 	case price > p.Price:
 		return 0, fmt.Errorf("it asks %s USDC, and the most allowed is %s", price, p.Price)
-	case offer.MaxTimeoutSeconds < shortestLifeSeconds:
-		return 0, fmt.Errorf("it wants a payment that lasts %d s, which is too short to settle", offer.MaxTimeoutSeconds)
 	}
 	return price, nil
 }

@@ -2,19 +2,15 @@ package buyer
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/platform/ctxsync"
 	"souk/x402"
-	"souk/x402/stellar"
 )
 
 // firstVoidPause doubles after each try, which leaves room for about a dozen tries in a payment's longest life.
 const firstVoidPause = 100 * time.Millisecond
-
-var errNoChannels = errors.New("there is no account to send a void from")
 
 // void cancels an unspent payment by spending its nonce, since the seller could otherwise cash it later. It retries
 // until the chain shows the payment voided, expired, or cashed by a seller who was quicker.
@@ -45,14 +41,11 @@ func (p *activePurchase) void(ctx context.Context) error {
 }
 
 func (p *activePurchase) sendVoid(ctx context.Context) error {
-	if p.cfg.Channels == nil {
-		return errNoChannels
-	}
-	seen, err := p.payer.Void(ctx, *p.Payment, p.cfg.Channels, stellar.VoidOptions{BeforeSend: func(hash string) error {
+	seen, err := p.via.void(ctx, p, func(hash string) error {
 		p.VoidTx = hash
 		p.trace("voiding", hash)
 		return p.save(ctx)
-	}})
+	})
 	if err == nil {
 		p.observed = seen
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -23,10 +24,13 @@ var gone = x402.Reply{
 func OldReplies(db *store.DB) store.Retention {
 	return store.Retention{What: "stored replies", Keep: keepReplies, Prune: func(ctx context.Context, before time.Time, limit int) (int, error) {
 		// Keep the replies of this node's own open purchases: after a long downtime it may still have to collect them.
+		awaited, err := buyer.OpenClaims(db.Read(ctx))
+		if err != nil {
+			return 0, err
+		}
 		var keys []string
-		err := db.Read(ctx).Raw(`SELECT claim_key FROM claims WHERE closed > 0 AND NOT reply_dropped AND closed < ?
-			AND NOT EXISTS (SELECT 1 FROM purchases WHERE purchases.claim_key = claims.claim_key AND purchases.closed = 0)
-			ORDER BY closed LIMIT ?`, before.UnixMilli(), limit).Scan(&keys).Error
+		err = db.Read(ctx).Raw(`SELECT claim_key FROM claims WHERE closed > 0 AND NOT reply_dropped AND closed < ? AND claim_key NOT IN ?
+			ORDER BY closed LIMIT ?`, before.UnixMilli(), append(awaited, ""), limit).Scan(&keys).Error // An empty list would be NULL.
 		if err != nil || len(keys) == 0 {
 			return 0, err
 		}

@@ -1,0 +1,73 @@
+package buyer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"souk/x402"
+	"souk/x402/stellar"
+)
+
+// shortestLifeSeconds leaves a payment time to be verified and settled.
+const shortestLifeSeconds = 15
+
+var errNoChannels = errors.New("there is no account to send a void from")
+
+// exact is a signed transfer, which the seller cashes after the work.
+type exact struct {
+	*stellar.Chain
+	payers   map[string]*stellar.Payer
+	channels *stellar.Channels
+}
+
+func newExact(cfg Config) exact {
+	e := exact{Chain: cfg.Chain, payers: map[string]*stellar.Payer{}, channels: cfg.Channels}
+	for _, wallet := range cfg.Wallets {
+		e.payers[wallet.Address()] = cfg.Chain.Payer(wallet)
+	}
+	return e
+}
+
+func (e exact) payer(wallet string) x402.Payer {
+	return e.payers[wallet]
+}
+
+func (exact) check(_ context.Context, _ *activePurchase, offer x402.Offer) error {
+	switch {
+	case !offer.PaysAfterWork():
+		return errNoOffer
+	case offer.MaxTimeoutSeconds < shortestLifeSeconds:
+		return fmt.Errorf("it wants a payment that lasts %d s, which is too short to settle", offer.MaxTimeoutSeconds)
+	}
+	return nil
+}
+
+// complete sends the payment, voids it if that left it unspent, and asks again for an output that was paid for and not
+// received.
+func (exact) complete(ctx context.Context, p *activePurchase) error {
+	if p.observed.State == x402.Open && p.Verdict == "" {
+		if err := p.deliver(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.endPayment(ctx); err != nil {
+		return err
+	}
+	switch {
+	case p.Spent() && p.Verdict != Delivered:
+		return p.collect(ctx)
+	case !p.Spent() && p.Verdict == Delivered:
+		p.judge(Failed, "it answered as if it had been paid, and the chain shows no such payment")
+	case p.Verdict == "":
+		p.judge(Interrupted, "the payment ran out while souk was not running")
+	}
+	return nil
+}
+
+func (e exact) void(ctx context.Context, p *activePurchase, beforeSend func(hash string) error) (x402.Observation, error) {
+	if e.channels == nil {
+		return x402.Observation{}, errNoChannels
+	}
+	return e.payers[p.Wallet].Void(ctx, *p.Payment, e.channels, stellar.VoidOptions{BeforeSend: beforeSend})
+}
