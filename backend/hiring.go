@@ -12,6 +12,7 @@ import (
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/document"
+	"souk/internal/platform/engine"
 	"souk/internal/platform/safehttp"
 	"souk/manager"
 )
@@ -19,6 +20,7 @@ import (
 // hiring is the manager, and what it ranks, hires and judges workers with.
 type hiring struct {
 	*market
+	engine  *engine.Engine
 	journal *journal.Journal
 	outbox  *hire.Outbox
 	hirer   *hire.Hirer
@@ -40,7 +42,7 @@ type hiringOptions struct {
 
 func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, error) {
 	h := &hiring{
-		market: m, journal: journal.New(m.db),
+		market: m, engine: engine.New(m.db, m.Log), journal: journal.New(m.db),
 		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
 	}
 	own := hosting.Owns(options.hosted, m.bridgeOwner())
@@ -56,12 +58,12 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		Web: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
 	})
 	h.manager = manager.New(manager.Config{
-		DB: m.db, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,
+		DB: m.db, Engine: h.engine, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,
 		WalletLimits: m.walletLimits, Fees: m.fees, Pages: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
 		MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
 		NoSources: m.Settings.Offline && len(m.Settings.Sources) == 0, Documents: document.NewReader(m.cacheDir()),
 	})
-	m.stoppers = append(m.stoppers, h.manager.Close)
+	m.stoppers = append(m.stoppers, h.engine.Close)
 	return h, h.hirer.SetPriceUnits(ctx, m.activeListings(options.hosted))
 }
 

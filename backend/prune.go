@@ -15,5 +15,5 @@ const keepWorkflows = time.Hour
 // prune deletes rows that are past their retention, until ctx ends.
 func (t *trader) prune(ctx context.Context) {
 	t.db.KeepSweeping(ctx, t.Log, seller.OldReplies(t.db), chat.OldRecords(t.db),
-		store.Retention{What: "workflows", Keep: keepWorkflows, Prune: t.manager.PruneWorkflows})
+		store.Retention{What: "workflows", Keep: keepWorkflows, Prune: t.engine.Prune})
 }

@@ -155,6 +155,9 @@ func (t *trader) run(ctx context.Context, router *api.Router) error {
 	if err := t.recoverFromRestore(ctx); err != nil {
 		return err
 	}
+	if err := t.engine.Start(ctx); err != nil {
+		return err
+	}
 	if err := t.manager.Start(ctx); err != nil {
 		return err
 	}

@@ -12,29 +12,20 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dbos-inc/dbos-transact-golang/dbos"
-	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite" // Lets DBOS use the node's database.
-
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
 	"souk/internal/platform/document"
+	"souk/internal/platform/engine"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/logs"
 	"souk/internal/platform/store"
-)
-
-const (
-	// workflowVersion is pinned, so that a new binary picks up the queries that an old one left open.
-	workflowVersion = "1"
-
-	shutdownWait = 10 * time.Second
 )
 
 // Config is what a Manager works with.
 type Config struct {
 	DB      *store.DB
+	Engine  *engine.Engine
 	Journal *journal.Journal
 	Hirer   *hire.Hirer
 	// Wallet is the account that pays.
@@ -61,65 +52,40 @@ type Config struct {
 // Manager is safe for concurrent use.
 type Manager struct {
 	cfg       Config
-	engine    dbos.Context
-	resuming  sync.WaitGroup
+	queries   *engine.Workflow
 	roleCache roleCache
 	running   runningSet
-	// stalled holds the ids of the queries that an error has stopped. The engine may still show them as pending, since the
-	// same fault, such as a full disk, can keep it from recording the failure.
-	stalled sync.Map
+	// storing maps the id of each query that Submit is storing to a channel that is closed when it is done.
+	storing sync.Map
 }
 
-// New makes a Manager that can quote and read sessions. It runs none until Start.
+// New makes a Manager that can quote and read sessions. It runs none until its engine has started.
 func New(cfg Config) *Manager {
-	return &Manager{cfg: cfg}
+	m := &Manager{cfg: cfg}
+	if cfg.Engine != nil {
+		m.queries = cfg.Engine.Register("query", m.run)
+	}
+	return m
 }
 
-// Start resumes the open queries and lets new ones run. Call it before any concurrent use.
+// Start gives a workflow to each open session that has none, as after an upgrade or a move to another database. Call it
+// once the engine has started.
 func (m *Manager) Start(ctx context.Context) error {
-	departure := m.cfg.DB.Departure()
-	engine, err := m.newEngine(ctx)
-	if err != nil {
-		return fmt.Errorf("start the workflow engine: %w", err)
+	var ids []string
+	if err := m.cfg.DB.Read(ctx).Model(&sessionRow{}).Where(isRunning).Pluck("id", &ids).Error; err != nil {
+		return err
 	}
-	// A query may have money in flight, so it is resumed however often the process dies.
-	dbos.RegisterWorkflow(engine, m.run, dbos.WithWorkflowName("query"), dbos.WithMaxRecoveryAttempts(1<<30))
-	if err := dbos.Launch(engine); err != nil {
-		return fmt.Errorf("start the workflow engine: %w", err)
+	for _, id := range ids {
+		if err := m.queries.Restart(id); err != nil {
+			return fmt.Errorf("resume the query %s: %w", id, err)
+		}
 	}
-	m.engine = engine
-	m.resuming.Go(func() { m.resumeLoop(departure) })
-	return m.resumeAll(ctx)
+	return nil
 }
 
-func (m *Manager) newEngine(ctx context.Context) (dbos.Context, error) {
-	db := m.cfg.DB
-	config := dbos.Config{AppName: "souk", ApplicationVersion: workflowVersion, ExecutorID: db.Node(), Logger: logs.WarningsOnly(m.cfg.Log)}
-	if db.Shared() {
-		config.SystemDBPool = db.Postgres()
-	} else {
-		config.SQLiteSystemDB = db.Pool()
-	}
-	unlock, err := db.Lock(ctx, "engine") // It migrates its own tables, with no lock of its own.
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	engine, err := dbos.NewContext(context.WithoutCancel(ctx), config)
-	if err == nil && !db.Shared() {
-		// The engine looks for queued workflows every second. SQLite cannot use the engine's own index for that, and
-		// would read every workflow while it holds the one writing connection.
-		_, err = db.Pool().ExecContext(ctx,
-			"CREATE INDEX IF NOT EXISTS workflows_queued ON workflow_status (queue_name, status) WHERE queue_name IS NOT NULL")
-	}
-	return engine, err
-}
-
-// Close interrupts the running queries, which the next Start, or another node, resumes.
-func (m *Manager) Close() error {
-	if m.engine == nil {
-		return nil
-	}
-	defer m.resuming.Wait()
-	return dbos.Shutdown(m.engine, shutdownWait)
+// OpenSessions lists the sessions that this node is running.
+func (m *Manager) OpenSessions(ctx context.Context) ([]string, error) {
+	var ids []string
+	err := m.cfg.DB.Read(ctx).Model(&sessionRow{}).Where(isRunning).Where("node = ?", m.cfg.DB.Node()).Pluck("id", &ids).Error
+	return ids, err
 }

@@ -34,12 +34,6 @@ func (s *runningSet) addLocked(id string) {
 	s.ids[id] = true
 }
 
-func (s *runningSet) has(id string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.ids[id]
-}
-
 func (s *runningSet) remove(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -16,48 +16,48 @@ import (
 // Submit stores a checked request and starts it. A repeat of a request with a key gives the first one's id. With no room
 // it gives session.ErrBusy, and waits for no write.
 func (m *Manager) Submit(ctx context.Context, request session.Request) (id string, err error) {
-	if m.engine == nil {
-		return "", errors.New("this node runs no queries")
-	}
 	row, err := m.newRow(ctx, request)
 	if err != nil {
 		return "", err
 	}
-	id = row.ID
-	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.running.tryAdd(id, m.cfg.MaxQueries) {
-		// A repeat is no new work, and its caller may have lost the first answer.
-		if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
-			return first, err
-		}
-		return "", session.ErrBusy
-	}
-	first, err := m.accept(ctx, row, request)
-	if err != nil || first != "" { // The first may be another node's.
-		m.running.remove(id)
+	// A repeat is no new work, so it needs no room. Its caller may have lost the first answer.
+	if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
 		return first, err
 	}
-	ctx = logs.WithSession(ctx, id)
-	m.cfg.Log.InfoContext(ctx, "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
-	if err := m.launch(id); err != nil { // It is stored, so it will run and spend: its caller must have the id.
-		m.running.remove(id)
-		m.cfg.Log.WarnContext(ctx, "a query could not start, and will be tried again", "error", err)
+	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.running.tryAdd(row.ID, m.cfg.MaxQueries) {
+		return "", session.ErrBusy
 	}
-	return id, nil
+	if err := m.accept(ctx, row, request); err != nil {
+		m.running.remove(row.ID)
+		if errors.Is(err, gorm.ErrDuplicatedKey) { // A repeat that was sent at the same time came first.
+			if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
+				return first, err
+			}
+		}
+		return "", err
+	}
+	return row.ID, nil
 }
 
-// accept stores a new session, unless the request repeats one: then it gives that one's id.
-func (m *Manager) accept(ctx context.Context, row sessionRow, request session.Request) (first string, err error) {
+// accept stores a new session. Its workflow is stored first and waits, so no crash can leave a session without one.
+func (m *Manager) accept(ctx context.Context, row sessionRow, request session.Request) error {
+	stored := make(chan struct{})
+	m.storing.Store(row.ID, stored)
+	defer m.storing.Delete(row.ID)
+	defer close(stored)
+	if err := m.queries.Start(row.ID); err != nil {
+		return err
+	}
 	row.RequestKey, row.RequestHash, row.Node = request.Key, request.Hash(), m.cfg.DB.Node()
-	err = m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if first, err = findRepeat(tx.DB, request); first != "" || err != nil {
-			return err
-		}
+	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
+		tx.AfterCommit(func() {
+			m.cfg.Log.InfoContext(logs.WithSession(ctx, row.ID), "a query was accepted", "caller", request.Caller.ID, "budget", request.Budget.String())
+		})
 		return m.cfg.Journal.Append(tx, row.ID, session.Event{Type: session.EventAccepted})
 	})
-	return first, err
 }
 
 func findRepeat(db *gorm.DB, request session.Request) (id string, err error) {

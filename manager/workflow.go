@@ -1,8 +1,8 @@
 package manager
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -17,50 +17,60 @@ import (
 	"souk/manager/internal/planner"
 )
 
-const (
-	// signingWindow is how long after it starts, or resumes, a query may sign new payments.
-	signingWindow = 5 * time.Minute
-	maxOutages    = 5
-)
+// signingWindow is how long after it starts, or resumes, a query may sign new payments.
+const signingWindow = 5 * time.Minute
 
-// run is a query's workflow: plan, run the steps, answer. The engine may run any part again after a crash, so each
-// first looks for its own stored result. Planning and answering are one commit each, so they need no engine checkpoint.
-func (m *Manager) run(ctx dbos.Context, id string) (session.Status, error) {
-	m.running.add(id)
+// run is a query's workflow. Its first try is no step of the engine's, since a checkpoint would cost a commit and add
+// nothing: each part of a query stores its own result, and looks for it first.
+func (m *Manager) run(ctx dbos.Context, id string) error {
+	if stored, waiting := m.storing.Load(id); waiting {
+		<-stored.(chan struct{})
+	}
 	defer m.running.remove(id)
-	deadline := time.Now().Add(signingWindow)
-	planned, err := retryOnOutage(ctx, m.cfg.DB, func() (plan.Plan, error) { return m.plan(ctx, id) })
-	if err == nil {
-		err = m.runSteps(ctx, id, planned.Steps, deadline)
+	err := m.advance(ctx, id)
+	if err == nil || ctx.Err() != nil || m.cfg.DB.Membership().Err() != nil {
+		return err
 	}
-	var status session.Status
-	if err == nil {
-		status, err = retryOnOutage(ctx, m.cfg.DB, func() (session.Status, error) { return m.finish(ctx, id) })
-	}
-	if err != nil && ctx.Err() == nil && m.cfg.DB.Membership().Err() == nil {
-		m.stalled.Store(id, true)
-		m.cfg.Log.Error("a query has stalled, and will be tried again", "session", id, "error", err)
-	}
-	return status, err
+	return m.retry(ctx, id, err)
 }
 
-// retryOnOutage runs a step again if PostgreSQL failed in the middle of a read. It needs no back-off: the store's next
-// call waits until the database is back.
-func retryOnOutage[T any](ctx context.Context, db *store.DB, step func() (T, error)) (T, error) {
-	for try := 1; ; try++ {
-		result, err := step()
-		if !db.Shared() || !store.IsOutage(err) || try == maxOutages || ctx.Err() != nil {
-			return result, err
+// advance takes a query from wherever it stands to its end: plan, run the steps, answer.
+func (m *Manager) advance(ctx context.Context, id string) error {
+	ctx, deadline := logs.WithSession(ctx, id), time.Now().Add(signingWindow)
+	var row sessionRow
+	// There is no row if Submit was interrupted, or found the request to be a repeat.
+	if err := m.cfg.DB.Read(ctx).Limit(1).Find(&row, "id = ?", id).Error; err != nil || row.Status != session.Running {
+		return err
+	}
+	m.running.add(id)
+	if err := m.adopt(ctx, row); err != nil {
+		return err
+	}
+	return m.recovering(func() error {
+		planned, err := m.plan(ctx, row)
+		if err != nil {
+			return err
 		}
-	}
+		if err := m.runSteps(ctx, id, planned.Steps, deadline); err != nil {
+			return err
+		}
+		return m.finish(ctx, id)
+	})
 }
 
-func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
-	ctx = logs.WithSession(ctx, id)
-	row := sessionRow{ID: id}
-	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
-		return plan.Plan{}, err
+// adopt makes this node the only one that may sign for a session whose workflow it has taken over.
+func (m *Manager) adopt(ctx context.Context, row sessionRow) error {
+	if row.Node == m.cfg.DB.Node() {
+		return nil
 	}
+	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		tx.AfterCommit(func() { m.cfg.Log.InfoContext(ctx, "took over a query", "from", row.Node) })
+		return tx.Model(&sessionRow{ID: row.ID}).Update("node", m.cfg.DB.Node()).Error
+	})
+}
+
+func (m *Manager) plan(ctx context.Context, row sessionRow) (plan.Plan, error) {
+	id := row.ID
 	if row.Plan != nil {
 		if !row.Choice.IsDirect() { // A plan that an older release stored has no flags.
 			row.Plan.Steps = planner.MarkDocuments(row.Plan.Steps, plan.Request{Query: row.Query, Text: row.Text})
@@ -84,9 +94,8 @@ func (m *Manager) plan(ctx context.Context, id string) (plan.Plan, error) {
 	})
 }
 
-// runSteps starts all steps at once, and each waits for the steps that it depends on. The order of the calls must not
-// change, since the engine numbers its checkpoints by it.
-func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadline time.Time) error {
+// runSteps starts all steps at once, and each waits for the steps that it depends on.
+func (m *Manager) runSteps(ctx context.Context, id string, steps []plan.Step, deadline time.Time) error {
 	ended, place := make(map[string]chan struct{}, len(steps)), make(map[string]int, len(steps))
 	for i, step := range steps {
 		ended[step.ID], place[step.ID] = make(chan struct{}), i
@@ -94,42 +103,35 @@ func (m *Manager) runSteps(ctx dbos.Context, id string, steps []plan.Step, deadl
 	failures := make([]error, len(steps))
 	var group sync.WaitGroup
 	for i, step := range steps {
-		outcome, err := dbos.Go(ctx, func(ctx context.Context) (session.StepStatus, error) {
-			for _, need := range step.Needs {
-				select {
-				case <-ended[need]:
-					if err := failures[place[need]]; err != nil {
-						return "", err // The dependency will be retried, so do not mark this step as skipped.
-					}
-				case <-ctx.Done():
-					return "", ctx.Err()
-				}
-			}
-			return retryOnOutage(ctx, m.cfg.DB, func() (session.StepStatus, error) { return m.runStep(ctx, id, step, deadline) })
-		}, dbos.WithStepName(step.ID))
 		group.Go(func() {
 			defer close(ended[step.ID])
-			if failures[i] = err; err == nil {
-				failures[i] = (<-outcome).Err
+			for _, need := range step.Needs {
+				<-ended[need]
+				if failures[i] = failures[place[need]]; failures[i] != nil {
+					return // The dependency will be tried again, so this step is not skipped.
+				}
 			}
+			failures[i] = m.recovering(func() error {
+				_, err := m.runStep(ctx, id, step, deadline)
+				return err
+			})
 		})
 	}
 	group.Wait()
-	return errors.Join(failures...)
+	return cmp.Or(failures...)
 }
 
-func (m *Manager) finish(ctx context.Context, id string) (session.Status, error) {
-	ctx = logs.WithSession(ctx, id)
+func (m *Manager) finish(ctx context.Context, id string) error {
 	s, row, err := m.read(ctx, id, false)
 	if err != nil || s.Status != session.Running {
-		return s.Status, err
+		return err
 	}
 	s.Status = finalStatus(s.Steps, row.Plan.Partial, row.Cancelled)
 	s.Answer = row.Plan.Declined
 	if s.Status != session.Declined {
 		s.Answer = answer.Compose(ctx, m.cfg.Model, s, row.Plan.Figures...)
 	}
-	return s.Status, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {
 			return err
 		}

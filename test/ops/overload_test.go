@@ -34,7 +34,8 @@ func TestAFullNodeRefusesTheExcessAndFinishesTheRestBeforeItStops(t *testing.T) 
 
 		// With a server at hand, pruning is tried on it too.
 		books := storetest.Join(t, database)
-		expect.Must(books.Postgres().Exec(t.Context(), strings.Replace(makeOld, "workflow_status", "dbos.workflow_status", 1)))
+		schema := books.Postgres().Config().ConnConfig.RuntimeParams["search_path"]
+		expect.Must(books.Postgres().Exec(t.Context(), strings.Replace(makeOld, "workflow_status", schema+"_dbos.workflow_status", 1)))
 		server := user.Serve("--trials=false", "--channels=2")
 		server.Await(`what="stored replies" count=6`)
 		server.Await("what=workflows count=3")

@@ -16,6 +16,13 @@ func (db *DB) LastDiskFailure() time.Time {
 	return Millis(db.diskFailed.Load()).Time()
 }
 
+// NoteFailure tells LastDiskFailure how a write has ended. Write calls it, and so must whoever writes to the pool itself.
+func (db *DB) NoteFailure(err error) {
+	if isDiskFailure(err) {
+		db.diskFailed.Store(int64(Now()))
+	}
+}
+
 func isDiskFailure(err error) bool {
 	if failure, ok := errors.AsType[*sqlitedriver.Error](err); ok {
 		primary := failure.Code() & 0xff

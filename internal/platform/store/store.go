@@ -160,9 +160,7 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	} else {
 		tx, err = db.writeGrouped(ctx, write)
 	}
-	if isDiskFailure(err) {
-		db.diskFailed.Store(int64(Now()))
-	}
+	db.NoteFailure(err)
 	if err != nil {
 		return err
 	}
