@@ -20,7 +20,7 @@ import (
 
 const (
 	// What an account needs to start with: its reserves, and fees. The manager's pays for all the others.
-	managerXLM = 150 * money.Unit
+	managerXLM = 200 * money.Unit
 	workerXLM  = 5 * money.Unit
 	// What they get of the faucet's 10,000, on a network that has one.
 	freeSponsorXLM, freeAdminXLM, freeWorkerXLM = 4000 * money.Unit, 1000 * money.Unit, 100 * money.Unit

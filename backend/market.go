@@ -12,6 +12,7 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
+	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/llm"
 )
@@ -19,8 +20,8 @@ import (
 const (
 	// syncEvery is how often a server reads the registry's new events, unless ledgers are slower.
 	syncEvery = time.Second
-	// adminXLM covers the rent of the registry's code on a network with no faucet.
-	adminXLM = 40 * money.Unit
+	// adminXLM covers the rent of the three contracts' code on a network with no faucet.
+	adminXLM = 80 * money.Unit
 )
 
 // market is the registry, and this node's copy of its listings.
@@ -48,6 +49,9 @@ func openMarket(ctx context.Context, c *chain, mayDeploy bool, listings listingP
 	if err := m.catalog.Sync(ctx); err != nil {
 		return nil, fmt.Errorf("read the registry %s: %w", m.Settings.ContractID, err)
 	}
+	if c.Settings.Embedded() && c.Settings.LedgerClose == 0 {
+		m.completeRegistry(ctx)
+	}
 	if err := m.saveClusterConfig(ctx); err != nil {
 		return nil, err
 	}
@@ -74,6 +78,24 @@ func (c *chain) findRegistry(ctx context.Context, mayDeploy bool) (*registry.Con
 	}
 	c.Settings.ContractID = contract.ID()
 	return contract, nil
+}
+
+// completeRegistry gives this folder's own registry its payment contracts, and on the node's own chain also upgrades
+// one of an earlier release. That takes three ledgers or four, so where ledgers are waited for, only a server does it.
+// The market works without them, so a failure is only logged.
+func (m *market) completeRegistry(ctx context.Context) {
+	_, err := m.contract.PaymentContracts(ctx)
+	outdated := errors.Is(err, registry.ErrOutdated)
+	if !errors.Is(err, registry.ErrNoPaymentContracts) || m.Settings.Network == config.Pubnet || outdated && !m.Settings.Embedded() {
+		return
+	}
+	admin, err := m.Dir.Key(datadir.AdminKey)
+	if err != nil { // The registry is another party's, or its key is kept elsewhere.
+		return
+	}
+	if _, err := m.contract.BringUpToDate(ctx, admin); err != nil && !errors.Is(err, registry.ErrNotAdmin) {
+		m.Log.Warn("the escrow and channel contracts could not be deployed", "error", err)
+	}
 }
 
 // syncPause is how long a server rests between two reads of the registry's events.

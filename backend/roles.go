@@ -29,7 +29,9 @@ var roles = map[config.Role]role{
 // startServer runs the whole market, the dashboard and every game, until it is stopped.
 func startServer(ctx context.Context, n *Node) error {
 	t, err := setUpInCluster(ctx, n, asServer, func() (*trader, error) {
-		return newTrader(ctx, n, traderOptions{chainWait: serverChainWait, listings: serverListings(n.Settings), runTrials: *n.Settings.Trials})
+		return newTrader(ctx, n, traderOptions{
+			chainWait: serverChainWait, listings: serverListings(n.Settings), runTrials: *n.Settings.Trials, completeRegistry: true,
+		})
 	})
 	if err != nil {
 		return err

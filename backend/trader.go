@@ -40,6 +40,8 @@ type traderOptions struct {
 	chainWait time.Duration
 	listings  listingPolicy
 	runTrials bool
+	// completeRegistry allows the ledgers that the payment contracts take to deploy.
+	completeRegistry bool
 }
 
 // newTrader builds everything from the chain up. Nothing is resumed or served until run.
@@ -55,6 +57,9 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 	m, err := openMarket(ctx, c, mayDeploy, options.listings)
 	if err != nil {
 		return nil, err
+	}
+	if options.completeRegistry {
+		m.completeRegistry(ctx)
 	}
 	hosted, err := m.setUpWorkers(ctx)
 	if err != nil {

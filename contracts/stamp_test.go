@@ -15,17 +15,21 @@ import (
 )
 
 func TestBuildsMatchTheirSources(t *testing.T) {
-	for crate, built := range map[string]string{"registry": "registry.wasm", "host": "host.wasm.gz"} {
-		t.Run(crate, func(t *testing.T) {
-			changed, err := changedSinceStamp(os.DirFS(".."), "contracts/"+crate, "contracts/wasm/"+built)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if len(changed) > 0 {
-				t.Errorf("%s is stale: %s changed since it was built; run contracts/build %s",
-					built, strings.Join(changed, ", "), crate)
-			}
-		})
+	for build, paths := range map[string]string{
+		"contracts": "Cargo.toml Cargo.lock registry escrow channel custody wasm/registry.wasm wasm/escrow.wasm wasm/channel.wasm",
+		"host":      "host wasm/host.wasm.gz",
+	} {
+		var roots []string
+		for name := range strings.FieldsSeq(paths) {
+			roots = append(roots, "contracts/"+name)
+		}
+		changed, err := changedSinceStamp(os.DirFS(".."), "contracts/wasm/"+build+".sha256", roots...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(changed) > 0 {
+			t.Errorf("%s changed since the last build; run contracts/build %s", strings.Join(changed, ", "), build)
+		}
 	}
 }
 
@@ -44,7 +48,7 @@ func TestStampNoticesEveryKindOfChange(t *testing.T) {
 	}
 	delete(tree, "c/src/old.rs")
 
-	got, err := changedSinceStamp(tree, "c", "wasm/c.wasm")
+	got, err := changedSinceStamp(tree, "wasm/c.sha256", "c", "wasm/c.wasm")
 	want := []string{"c/Cargo.lock", "c/src/deep/new.rs", "c/src/lib.rs", "c/src/old.rs", "wasm/c.wasm"}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("changed = %v, %v; want %v", got, err, want)
@@ -52,9 +56,9 @@ func TestStampNoticesEveryKindOfChange(t *testing.T) {
 }
 
 // changedSinceStamp names the files that were edited, added or removed since the build script
-// stamped a crate.
-func changedSinceStamp(root fs.FS, crate, built string) ([]string, error) {
-	stamp, err := fs.ReadFile(root, path.Join(path.Dir(built), path.Base(crate)+".sha256"))
+// stamped them.
+func changedSinceStamp(root fs.FS, stampFile string, paths ...string) ([]string, error) {
+	stamp, err := fs.ReadFile(root, stampFile)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +68,10 @@ func changedSinceStamp(root fs.FS, crate, built string) ([]string, error) {
 		stamped[name] = hash
 	}
 
-	names, err := rustSources(root, crate)
+	names, err := stampedFiles(root, paths)
 	if err != nil {
 		return nil, err
 	}
-	names = append(names, crate+"/Cargo.toml", crate+"/Cargo.lock", built)
 	names = slices.Sorted(slices.Values(slices.AppendSeq(names, maps.Keys(stamped))))
 
 	var changed []string
@@ -84,19 +87,21 @@ func changedSinceStamp(root fs.FS, crate, built string) ([]string, error) {
 	return changed, nil
 }
 
-// rustSources lists a crate's source files. Its tests are left out: they are no part of the wasm.
-func rustSources(root fs.FS, crate string) ([]string, error) {
-	var names []string
-	err := fs.WalkDir(root, crate+"/src", func(name string, entry fs.DirEntry, err error) error {
+// stampedFiles lists the manifests, sources and built files under some paths. Tests are no part of the wasm.
+func stampedFiles(root fs.FS, paths []string) (names []string, err error) {
+	visit := func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == "test":
+		case entry.Name() == "test" || entry.Name() == "target":
 			return fs.SkipDir
-		case path.Ext(name) == ".rs":
+		case path.Ext(name) == ".rs" || strings.HasPrefix(entry.Name(), "Cargo.") || strings.Contains(entry.Name(), ".wasm"):
 			names = append(names, name)
 		}
 		return nil
-	})
+	}
+	for _, start := range paths {
+		err = errors.Join(err, fs.WalkDir(root, start, visit))
+	}
 	return names, err
 }

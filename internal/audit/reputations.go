@@ -23,6 +23,10 @@ func standingOf(agent registry.Agent) standing {
 }
 
 func (s standing) after(change registry.Change) standing {
+	if change.Summary != nil {
+		done, failed := change.Summary.Counts()
+		return standing{change.Summary.Reputation(s.reputation), s.done + done, s.failed + failed}
+	}
 	if change.Record == nil {
 		return s
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -15,11 +16,12 @@ import (
 
 func (a *app) deployCommand() *cobra.Command {
 	var add, remove []string
+	var upgrade bool
 	cmd := &cobra.Command{
 		Use:   "deploy",
 		Short: "Deploy the registry, or find the one that this data folder has deployed",
-		Long: "Deploy puts the registry contract on the network, with this data folder's admin key as its admin and its\n" +
-			"manager as a recorder. Run again, it changes only the recorders that its flags name.",
+		Long: "Deploy puts the registry, escrow and channel contracts on the network, with this data folder's admin key\n" +
+			"as the registry's admin and its manager as a recorder. Run again, it changes only what its flags name.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			recorders := map[string]bool{}
@@ -38,10 +40,18 @@ func (a *app) deployCommand() *cobra.Command {
 				if err := chain.setRecorders(ctx, recorders); err != nil {
 					return err
 				}
+				payments, err := chain.paymentContracts(ctx, upgrade)
+				if errors.Is(err, registry.ErrNoPaymentContracts) {
+					fmt.Fprintf(cmd.ErrOrStderr(), "Note: %v.\n", err)
+				} else if err != nil {
+					return err
+				}
 				return a.print(struct {
 					Network    string `json:"network"`
 					ContractID string `json:"contractId"`
-				}{chain.network.Network, chain.network.ContractID}, func(w io.Writer) {
+					Escrow     string `json:"escrowContractId,omitempty"`
+					Channel    string `json:"channelContractId,omitempty"`
+				}{chain.network.Network, chain.network.ContractID, payments.Escrow, payments.Channel}, func(w io.Writer) {
 					fmt.Fprintf(w, "CONTRACT_ID=%s\n", chain.network.ContractID)
 				})
 			})
@@ -49,11 +59,35 @@ func (a *app) deployCommand() *cobra.Command {
 	}
 	cmd.Flags().StringSliceVar(&add, "add-recorder", nil, "let this `account` record jobs' results (repeatable)")
 	cmd.Flags().StringSliceVar(&remove, "remove-recorder", nil, "stop this `account` from recording (repeatable)")
+	cmd.Flags().BoolVar(&upgrade, "upgrade", false, "bring a deployed registry up to this release, with all its rows")
 	return cmd
 }
 
 func (c chainAccess) contract() (*registry.Contract, error) {
 	return registry.At(c.Chain, c.network.ContractID)
+}
+
+// paymentContracts finds the registry's escrow and channel contracts. If it has none and this folder is its admin, they
+// are deployed. The registry's own code is replaced only on request.
+func (c chainAccess) paymentContracts(ctx context.Context, upgrade bool) (registry.PaymentContracts, error) {
+	contract, err := c.contract()
+	if err != nil {
+		return registry.PaymentContracts{}, err
+	}
+	payments, missing := contract.PaymentContracts(ctx)
+	if !upgrade && (!errors.Is(missing, registry.ErrNoPaymentContracts) || errors.Is(missing, registry.ErrOutdated)) {
+		return payments, missing
+	}
+	admin, err := c.dir.Key(datadir.AdminKey)
+	if err != nil {
+		err = fmt.Errorf("%w: %w", registry.ErrNotAdmin, err)
+	} else {
+		payments, err = contract.BringUpToDate(ctx, admin)
+	}
+	if !upgrade && errors.Is(err, registry.ErrNotAdmin) {
+		return payments, missing
+	}
+	return payments, err
 }
 
 func (c chainAccess) setRecorders(ctx context.Context, recorders map[string]bool) error {

@@ -2,8 +2,6 @@ package stellar
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -88,7 +86,7 @@ func signedLife(offer x402.Offer, pace time.Duration) uint32 {
 // was seen a moment ago, and signs again if the simulation shows that to be out of date.
 func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, offer x402.Offer) (stellarrpc.Simulation, error) {
 	client := p.chain.client
-	nonce := newNonce() // Both signatures share it, so that at most one can be spent: the RPC server sees each.
+	nonce := stellarrpc.NewNonce() // Both signatures share it, so that at most one can be spent: the RPC server sees each.
 	signFrom := func(ledger uint32) (stellarrpc.Simulation, error) {
 		return p.simulate(ctx, signedTransfer{transfer: payment, nonce: nonce, expiry: ledger + signedLife(offer, client.Pace())})
 	}
@@ -103,12 +101,6 @@ func (p *Payer) simulateFromNow(ctx context.Context, payment transfer, offer x40
 		return stellarrpc.Simulation{}, err
 	}
 	return signFrom(health.LatestLedger)
-}
-
-func newNonce() int64 {
-	var random [8]byte
-	_, _ = rand.Read(random[:]) // It never fails.
-	return int64(binary.BigEndian.Uint64(random[:]) >> 1)
 }
 
 func (p *Payer) simulate(ctx context.Context, signed signedTransfer) (stellarrpc.Simulation, error) {

@@ -1,20 +1,26 @@
 //! The contract's functions. Each write authorises, checks, stores, extends and emits.
 
+use soroban_sdk::xdr::ToXdr;
 use soroban_sdk::{
     contract, contractimpl, vec, Address, BytesN, ContractExecutable, Env, String, Vec,
 };
 
 use crate::bucket::Bucket;
-use crate::events::{Recorded, RecorderSet, Registered, Repriced, Retired, Updated, Upgraded};
+use crate::events::{
+    PaymentContractsSet, Recorded, RecorderSet, Registered, Repriced, Retired, Summarized, Updated,
+    Upgraded,
+};
 use crate::roster::Roster;
 use crate::storage::{self, Entry, Key};
 use crate::validate::{self, require};
-use crate::{Agent, Error, Listing, Outcome, Page, Record};
+use crate::{Agent, Error, Listing, Outcome, Page, PaymentContracts, Record, Summary};
 
 /// A call's events and result share 16,384 bytes. This many of the longest rows fit.
 pub const PAGE_SIZE: u32 = 15;
 /// This many events fit, each with a record and the longest row.
 pub const MAX_BATCH: u32 = 10;
+/// So many runs in all fit beside the events of a full batch.
+pub const MAX_RUNS: u32 = 200;
 /// The recorders live in the instance, which every call loads.
 pub const MAX_RECORDERS: u32 = 64;
 
@@ -150,12 +156,7 @@ impl Registry {
         recorder: Address,
         records: Vec<Record>,
     ) -> Result<u64, Error> {
-        recorder.require_auth();
-        require(Self::is_recorder(env, recorder.clone()), Error::NotRecorder)?;
-        require(
-            (1..=MAX_BATCH).contains(&records.len()),
-            Error::InvalidBatch,
-        )?;
+        require_batch(env, &recorder, records.len())?;
 
         let mut last = storage::last_record(env, &recorder);
         for record in records {
@@ -166,6 +167,35 @@ impl Registry {
             if record.number > last {
                 last = record.number;
                 count_job(env, &recorder, record)?;
+            }
+        }
+        storage::set(env, &Key::LastRecord(recorder), &last);
+        storage::extend_instance(env);
+        Ok(last)
+    }
+
+    /// Counts the jobs of 1 to 10 summaries, all or none, exactly as if each job had a record of
+    /// its own, and returns the recorder's last number. A recorder signs. A summary whose numbers
+    /// were all seen is passed over; one that overlaps them or leaves a gap is an error.
+    pub fn record_summaries(
+        env: &Env,
+        recorder: Address,
+        summaries: Vec<Summary>,
+    ) -> Result<u64, Error> {
+        require_batch(env, &recorder, summaries.len())?;
+        let runs: u32 = summaries.iter().map(|summary| summary.runs.len()).sum();
+        require(runs <= MAX_RUNS, Error::InvalidBatch)?;
+
+        let mut last = storage::last_record(env, &recorder);
+        for summary in summaries {
+            let jobs: u64 = summary.runs.iter().map(u64::from).sum();
+            require(jobs > 0, Error::InvalidBatch)?;
+            if summary.first == last + 1 {
+                last += jobs;
+                count_summary(env, &recorder, summary)?;
+            } else {
+                let seen = summary.first > 0 && summary.first.saturating_add(jobs - 1) <= last;
+                require(seen, Error::RecordOutOfOrder)?;
             }
         }
         storage::set(env, &Key::LastRecord(recorder), &last);
@@ -220,6 +250,32 @@ impl Registry {
         Ok(())
     }
 
+    /// Creates the escrow and channel contracts for a token from code that was already uploaded,
+    /// and records them. The admin signs. Earlier ones go on holding and paying what they have.
+    pub fn deploy_payment_contracts(
+        env: &Env,
+        admin: Address,
+        token: Address,
+        escrow_hash: BytesN<32>,
+        channel_hash: BytesN<32>,
+    ) -> Result<PaymentContracts, Error> {
+        require_admin(env, &admin)?;
+
+        let contracts = PaymentContracts {
+            escrow: instance_of(env, escrow_hash, &token),
+            channel: instance_of(env, channel_hash, &token),
+        };
+        storage::set_setting(env, &Key::PaymentContracts, &contracts);
+        storage::extend_instance(env);
+        let event = PaymentContractsSet { contracts };
+        event.publish(env);
+        Ok(event.contracts)
+    }
+
+    pub fn get_payment_contracts(env: &Env) -> Option<PaymentContracts> {
+        env.storage().instance().get(&Key::PaymentContracts)
+    }
+
     pub fn get_admin(env: &Env) -> Address {
         storage::setting(env, &Key::Admin)
     }
@@ -233,6 +289,26 @@ impl Registry {
 fn require_admin(env: &Env, admin: &Address) -> Result<(), Error> {
     admin.require_auth();
     require(*admin == Registry::get_admin(env), Error::NotAdmin)
+}
+
+fn require_batch(env: &Env, recorder: &Address, len: u32) -> Result<(), Error> {
+    recorder.require_auth();
+    require(
+        Registry::is_recorder(env, recorder.clone()),
+        Error::NotRecorder,
+    )?;
+    require((1..=MAX_BATCH).contains(&len), Error::InvalidBatch)
+}
+
+/// This registry's one contract with that code and token, which is created if there is none.
+fn instance_of(env: &Env, wasm_hash: BytesN<32>, token: &Address) -> Address {
+    let salt = env.crypto().sha256(&(&wasm_hash, token).to_xdr(env));
+    let deployer = env.deployer().with_current_contract(salt);
+    let address = deployer.deployed_address();
+    if !address.exists() {
+        deployer.deploy_contract(ContractExecutable::Wasm(wasm_hash), (token,));
+    }
+    address
 }
 
 fn owned_entry(env: &Env, owner: &Address, id: &String) -> Result<Entry, Error> {
@@ -260,6 +336,22 @@ fn count_job(env: &Env, recorder: &Address, record: Record) -> Result<(), Error>
         agent,
         recorder: recorder.clone(),
         record,
+    }
+    .publish(env);
+    Ok(())
+}
+
+fn count_summary(env: &Env, recorder: &Address, summary: Summary) -> Result<(), Error> {
+    let mut entry = storage::entry(env, &summary.agent)?;
+    for (index, jobs) in summary.runs.iter().enumerate() {
+        entry.agent.count_run(index % 2 == 0, jobs);
+    }
+    let (id, agent) = save(env, entry);
+    Summarized {
+        id,
+        agent,
+        recorder: recorder.clone(),
+        summary,
     }
     .publish(env);
     Ok(())

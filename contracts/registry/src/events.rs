@@ -2,7 +2,7 @@
 
 use soroban_sdk::{contractevent, Address, BytesN, String};
 
-use crate::{Agent, Record};
+use crate::{Agent, PaymentContracts, Record, Summary};
 
 #[contractevent]
 pub struct Registered {
@@ -39,6 +39,20 @@ pub struct Recorded {
     pub agent: Agent,
     pub recorder: Address,
     pub record: Record,
+}
+
+#[contractevent]
+pub struct Summarized {
+    #[topic]
+    pub id: String,
+    pub agent: Agent,
+    pub recorder: Address,
+    pub summary: Summary,
+}
+
+#[contractevent]
+pub struct PaymentContractsSet {
+    pub contracts: PaymentContracts,
 }
 
 #[contractevent]

@@ -19,4 +19,4 @@ mod test;
 
 pub use contract::{Registry, RegistryClient};
 pub use error::Error;
-pub use model::{Agent, Listing, Outcome, Page, Record};
+pub use model::{Agent, Listing, Outcome, Page, PaymentContracts, Record, Summary};

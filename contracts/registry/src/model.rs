@@ -61,6 +61,26 @@ pub struct Record {
     pub outcome: Outcome,
 }
 
+/// A recorder's report of one agent's jobs, which take the numbers from `first` on.
+#[contracttype]
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Summary {
+    pub first: u64,
+    pub agent: String,
+    /// So many successes, then so many failures or disputes, then successes, and so on.
+    pub runs: Vec<u32>,
+    /// The Merkle root of the jobs' records.
+    pub root: BytesN<32>,
+}
+
+/// The contracts that this market's buyers may put money into.
+#[contracttype]
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct PaymentContracts {
+    pub escrow: Address,
+    pub channel: Address,
+}
+
 /// Part of a list. The list goes on at `next`, even after a short or empty page.
 #[contracttype]
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -104,15 +124,27 @@ impl Agent {
     }
 
     pub(crate) fn count(&mut self, outcome: &Outcome) {
-        match outcome {
-            Outcome::Success(_) => {
-                self.reputation += (MAX_REPUTATION - self.reputation) / 100;
-                self.jobs_done += 1;
+        self.count_run(matches!(outcome, Outcome::Success(_)), 1);
+    }
+
+    /// Counts jobs that all ended alike. A step rounds down, so the reputation stops moving within
+    /// some hundreds of steps, and a longer run costs no more.
+    pub(crate) fn count_run(&mut self, succeeded: bool, jobs: u32) {
+        for _ in 0..jobs {
+            let before = self.reputation;
+            if succeeded {
+                self.reputation += (MAX_REPUTATION - before) / 100;
+            } else {
+                self.reputation -= before / 50;
             }
-            Outcome::Failure | Outcome::Dispute => {
-                self.reputation -= self.reputation / 50;
-                self.jobs_failed += 1;
+            if self.reputation == before {
+                break;
             }
+        }
+        if succeeded {
+            self.jobs_done += u64::from(jobs);
+        } else {
+            self.jobs_failed += u64::from(jobs);
         }
     }
 }

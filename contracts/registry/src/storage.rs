@@ -20,6 +20,8 @@ pub enum Key {
     FormatVersion,
     Admin,
     Recorders,
+    /// Absent until the admin deploys them.
+    PaymentContracts,
 
     // Persistent entries of their own.
     /// An `Entry`, by id.

@@ -52,7 +52,7 @@ func (c *Contract) Deployed(ctx context.Context) (bool, error) {
 
 // Admin is the address that names the recorders and can upgrade the code.
 func (c *Contract) Admin(ctx context.Context) (string, error) {
-	admin, _, err := read(ctx, c, (*decoder).address, "get_admin")
+	admin, _, err := read(ctx, c, (*decoder).Address, "get_admin")
 	return admin, err
 }
 
@@ -67,18 +67,23 @@ func (c *Contract) SetRecorder(ctx context.Context, admin *keypair.Full, recorde
 
 // Upgrade uploads wasm and makes it the contract's code.
 func (c *Contract) Upgrade(ctx context.Context, admin *keypair.Full, wasm []byte) (stellarrpc.Result, error) {
-	// The contract checks this too, but only after the upload has been paid for.
-	switch current, err := c.Admin(ctx); {
-	case err != nil:
+	if err := c.checkAdmin(ctx, admin); err != nil {
 		return stellarrpc.Result{}, err
-	case current != admin.Address():
-		return stellarrpc.Result{}, ErrNotAdmin
 	}
 	hash, err := c.upload(ctx, admin, wasm)
 	if err != nil {
 		return stellarrpc.Result{}, err
 	}
 	return c.write(ctx, admin, "upgrade", stellarrpc.BytesValue(hash[:]))
+}
+
+// checkAdmin makes the contract's own check, before an upload has been paid for.
+func (c *Contract) checkAdmin(ctx context.Context, admin *keypair.Full) error {
+	current, err := c.Admin(ctx)
+	if err == nil && current != admin.Address() {
+		return ErrNotAdmin
+	}
+	return err
 }
 
 func atPreimage(chain *stellarrpc.Client, preimage xdr.ContractIdPreimage) (*Contract, error) {

@@ -89,3 +89,22 @@ func TestAnUpgradeChangesTheCodeAndKeepsTheRows(t *testing.T) {
 		t.Errorf("the row is %+v; want %+v", after, before)
 	}
 }
+
+func TestBringingUpToDateDoesOnlyWhatIsMissing(t *testing.T) {
+	t.Parallel()
+	m, ctx := registrytest.Start(t), t.Context()
+	wantError(t, errOf(m.Contract.PaymentContracts(ctx)), registry.ErrNoPaymentContracts)
+	wantError(t, errOf(m.Contract.BringUpToDate(ctx, m.Owner)), registry.ErrNotAdmin)
+	before := m.Net.XLM(t, m.Admin.Address())
+	payments := m.Payments(t)
+	balance := m.Net.XLM(t, m.Admin.Address())
+	t.Logf("the registry cost %d stroops, and the payment contracts %d", 10_000e7-before, before-balance)
+	if again := m.Payments(t); again != payments || payments.Escrow == payments.Channel || m.Net.XLM(t, m.Admin.Address()) != balance {
+		t.Errorf("a repeat gave %+v after %+v, or was not free", again, payments)
+	}
+
+	expect.Must(m.Contract.Upgrade(ctx, m.Admin, nextVersion()))
+	if after := m.Payments(t); after != payments {
+		t.Errorf("an upgrade of the registry changed %+v to %+v", payments, after)
+	}
+}

@@ -32,14 +32,16 @@ const (
 	Repriced   ChangeKind = "repriced"
 	Retired    ChangeKind = "retired"
 	Recorded   ChangeKind = "recorded"
+	Summarized ChangeKind = "summarized"
 )
 
 // Change is one write to a row.
 type Change struct {
 	Kind  ChangeKind
 	Agent Agent // The whole row, after the write.
-	// Record and Recorder are set if Kind is Recorded.
+	// Record is set if Kind is Recorded, Summary if it is Summarized, and Recorder for both.
 	Record   *Record
+	Summary  *Summary
 	Recorder string
 
 	EventID string // Unique, and sorts in the order of events.
@@ -161,7 +163,7 @@ func decodeChange(event rpc.EventInfo) (Change, bool, error) {
 	name, _ := topic.GetSym()
 	change := Change{Kind: ChangeKind(name), EventID: event.ID, Ledger: uint32(event.Ledger), Tx: event.TransactionHash}
 	switch change.Kind {
-	case Registered, Updated, Repriced, Retired, Recorded:
+	case Registered, Updated, Repriced, Retired, Recorded, Summarized:
 	default:
 		return Change{}, false, nil
 	}
@@ -170,12 +172,15 @@ func decodeChange(event rpc.EventInfo) (Change, bool, error) {
 		return Change{}, false, err
 	}
 	var d decoder
-	get := d.fields(data)
+	get := d.Fields(data)
 	change.Agent = d.agent(get("agent"))
-	if change.Kind == Recorded {
-		change.Record, change.Recorder = new(d.record(get("record"))), d.address(get("recorder"))
+	switch change.Kind {
+	case Recorded:
+		change.Record, change.Recorder = new(d.record(get("record"))), d.Address(get("recorder"))
+	case Summarized:
+		change.Summary, change.Recorder = new(d.summary(get("summary"))), d.Address(get("recorder"))
 	}
 	at, err := time.Parse(time.RFC3339, event.LedgerClosedAt)
 	change.At = at
-	return change, true, errors.Join(d.err, err)
+	return change, true, errors.Join(d.Err, err)
 }

@@ -43,8 +43,8 @@ func read[T any](ctx context.Context, c *Contract, decode func(*decoder, xdr.ScV
 	}
 	var d decoder
 	decoded := decode(&d, simulation.Return)
-	if d.err != nil {
-		return result, 0, fmt.Errorf("decode the result of %s: %w", function, d.err)
+	if d.Err != nil {
+		return result, 0, fmt.Errorf("decode the result of %s: %w", function, d.Err)
 	}
 	return decoded, simulation.Ledger, nil
 }

@@ -19,14 +19,14 @@ func listingValue(l Listing) (xdr.ScVal, error) {
 		return xdr.ScVal{}, err
 	}
 	return stellarrpc.MapValue(
-		field("capability", stringValue(l.Capability)),
-		field("description", stringValue(l.Description)),
-		field("endpoint", stringValue(l.Endpoint)),
-		field("hires_others", boolValue(l.HiresOthers)),
-		field("id", stringValue(l.ID)),
-		field("payee", payee),
-		field("price_micro", i64Value(l.PriceMicro)),
-		field("role", stringValue(l.Role)),
+		stellarrpc.Field("capability", stringValue(l.Capability)),
+		stellarrpc.Field("description", stringValue(l.Description)),
+		stellarrpc.Field("endpoint", stringValue(l.Endpoint)),
+		stellarrpc.Field("hires_others", boolValue(l.HiresOthers)),
+		stellarrpc.Field("id", stringValue(l.ID)),
+		stellarrpc.Field("payee", payee),
+		stellarrpc.Field("price_micro", i64Value(l.PriceMicro)),
+		stellarrpc.Field("role", stringValue(l.Role)),
 	), nil
 }
 
@@ -40,11 +40,24 @@ func recordValue(r Record) (xdr.ScVal, error) {
 		outcome = append(outcome, stellarrpc.BytesValue(tx))
 	}
 	return stellarrpc.MapValue(
-		field("agent", stringValue(r.Agent)),
-		field("job", stellarrpc.BytesValue(r.Job[:])),
-		field("number", xdr.ScVal{Type: xdr.ScValTypeScvU64, U64: new(xdr.Uint64(r.Number))}),
-		field("outcome", stellarrpc.VecValue(outcome...)),
+		stellarrpc.Field("agent", stringValue(r.Agent)),
+		stellarrpc.Field("job", stellarrpc.BytesValue(r.Job[:])),
+		stellarrpc.Field("number", u64Value(r.Number)),
+		stellarrpc.Field("outcome", stellarrpc.VecValue(outcome...)),
 	), nil
+}
+
+func summaryValue(s Summary) xdr.ScVal {
+	runs := make([]xdr.ScVal, len(s.Runs))
+	for i, jobs := range s.Runs {
+		runs[i] = stellarrpc.U32Value(jobs)
+	}
+	return stellarrpc.MapValue(
+		stellarrpc.Field("agent", stringValue(s.Agent)),
+		stellarrpc.Field("first", u64Value(s.First)),
+		stellarrpc.Field("root", stellarrpc.BytesValue(s.Root[:])),
+		stellarrpc.Field("runs", stellarrpc.VecValue(runs...)),
+	)
 }
 
 func addressValue(whose, text string) (xdr.ScVal, error) {
@@ -53,10 +66,6 @@ func addressValue(whose, text string) (xdr.ScVal, error) {
 	}
 	address, err := stellarrpc.ParseAddress(text)
 	return stellarrpc.AddressValue(address), err
-}
-
-func field(name string, value xdr.ScVal) xdr.ScMapEntry {
-	return xdr.ScMapEntry{Key: stellarrpc.SymbolValue(name), Val: value}
 }
 
 func stringValue(s string) xdr.ScVal {
@@ -71,6 +80,6 @@ func i64Value(n int64) xdr.ScVal {
 	return xdr.ScVal{Type: xdr.ScValTypeScvI64, I64: new(xdr.Int64(n))}
 }
 
-func u32Value(n uint32) xdr.ScVal {
-	return xdr.ScVal{Type: xdr.ScValTypeScvU32, U32: new(xdr.Uint32(n))}
+func u64Value(n int64) xdr.ScVal {
+	return xdr.ScVal{Type: xdr.ScValTypeScvU64, U64: new(xdr.Uint64(n))}
 }

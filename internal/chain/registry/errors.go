@@ -35,6 +35,10 @@ var (
 	ErrInvalidAddress = errors.New("invalid address")
 	ErrInvalidRecord  = errors.New("invalid record")
 	ErrNoRegistry     = errors.New("this network has no registry contract at that address")
+
+	ErrNoPaymentContracts = errors.New("the registry records no escrow or channel contract; its admin adds them with souk deploy --upgrade")
+	// ErrOutdated reports a registry of an earlier release, which takes no summaries either.
+	ErrOutdated = fmt.Errorf("%w, since its code is out of date", ErrNoPaymentContracts)
 )
 
 // byNumber mirrors contracts/registry/src/error.rs.

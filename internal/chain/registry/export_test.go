@@ -31,8 +31,8 @@ func (c *Contract) InstanceKey() xdr.LedgerKey { return c.instanceKey() }
 // LargestReads are the read calls that cost most when a bucket is large.
 func (c *Contract) LargestReads(capability string) []xdr.HostFunction {
 	return []xdr.HostFunction{
-		stellarrpc.Call(c.address, "list_agents", u32Value(500)),
-		stellarrpc.Call(c.address, "get_agents_by_capability", stringValue(capability), u32Value(500)),
+		stellarrpc.Call(c.address, "list_agents", stellarrpc.U32Value(500)),
+		stellarrpc.Call(c.address, "get_agents_by_capability", stringValue(capability), stellarrpc.U32Value(500)),
 		stellarrpc.Call(c.address, "get_best_agent", stringValue(capability)),
 	}
 }

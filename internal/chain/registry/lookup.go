@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/chain/stellarrpc"
 )
 
 // PageSize is the most rows that the contract gives in one call.
@@ -69,7 +71,7 @@ func (c *Contract) allPages(ctx context.Context, function string, args ...xdr.Sc
 	var start uint32
 	oldest := uint32(math.MaxUint32)
 	for number := 1; number <= maxListPages; number++ {
-		got, ledger, err := read(ctx, c, (*decoder).page, function, append(slices.Clip(args), u32Value(start))...)
+		got, ledger, err := read(ctx, c, (*decoder).page, function, append(slices.Clip(args), stellarrpc.U32Value(start))...)
 		if err != nil {
 			return nil, 0, fmt.Errorf("%s, page %d: %w", function, number, err)
 		}

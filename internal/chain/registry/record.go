@@ -76,7 +76,7 @@ func (c *Contract) LastRecord(ctx context.Context, recorder string) (int64, erro
 	if err != nil {
 		return 0, err
 	}
-	last, _, err := read(ctx, c, (*decoder).integer, "get_last_record", address)
+	last, _, err := read(ctx, c, (*decoder).Integer, "get_last_record", address)
 	return last, err
 }
 
@@ -86,6 +86,6 @@ func (c *Contract) IsRecorder(ctx context.Context, recorder string) (bool, error
 	if err != nil {
 		return false, err
 	}
-	allowed, _, err := read(ctx, c, (*decoder).boolean, "is_recorder", address)
+	allowed, _, err := read(ctx, c, (*decoder).Boolean, "is_recorder", address)
 	return allowed, err
 }

@@ -1,7 +1,9 @@
 package stellarrpc
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -28,8 +30,8 @@ func AddressCredentials(entry xdr.SorobanAuthorizationEntry) (*xdr.SorobanAddres
 }
 
 // Authorize lets anyone make one call in the signer's name, once, up to and including the expiry ledger.
-// It uses the first form of address credentials, which every peer can read.
-func (n Network) Authorize(signer Signer, call xdr.InvokeContractArgs, nonce int64, expiry uint32) (xdr.SorobanAuthorizationEntry, error) {
+// It may make the nested calls in that name too. It uses the first form of address credentials, which every peer can read.
+func (n Network) Authorize(signer Signer, call xdr.InvokeContractArgs, nonce int64, expiry uint32, nested ...xdr.InvokeContractArgs) (xdr.SorobanAuthorizationEntry, error) {
 	address, err := ParseAddress(signer.Address())
 	if err != nil {
 		return xdr.SorobanAuthorizationEntry{}, err
@@ -41,11 +43,27 @@ func (n Network) Authorize(signer Signer, call xdr.InvokeContractArgs, nonce int
 				Address: address, Nonce: xdr.Int64(nonce), SignatureExpirationLedger: xdr.Uint32(expiry),
 			},
 		},
-		RootInvocation: xdr.SorobanAuthorizedInvocation{Function: xdr.SorobanAuthorizedFunction{
-			Type: xdr.SorobanAuthorizedFunctionTypeSorobanAuthorizedFunctionTypeContractFn, ContractFn: &call,
-		}},
+		RootInvocation: Invocation(call, nested...),
 	}
 	return entry, n.SignAuthorization(signer, entry)
+}
+
+// Invocation is what an authorization covers: one call, and the calls that it makes in the same name.
+func Invocation(call xdr.InvokeContractArgs, nested ...xdr.InvokeContractArgs) xdr.SorobanAuthorizedInvocation {
+	invocation := xdr.SorobanAuthorizedInvocation{Function: xdr.SorobanAuthorizedFunction{
+		Type: xdr.SorobanAuthorizedFunctionTypeSorobanAuthorizedFunctionTypeContractFn, ContractFn: &call,
+	}}
+	for _, inner := range nested {
+		invocation.SubInvocations = append(invocation.SubInvocations, Invocation(inner))
+	}
+	return invocation
+}
+
+// NewNonce draws the nonce of an authorization.
+func NewNonce() int64 {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // It never fails.
+	return int64(binary.BigEndian.Uint64(random[:]) >> 1)
 }
 
 // SignAuthorization puts the signer's signature into an entry's address credentials.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
+	"github.com/stellar/go-stellar-sdk/xdr"
 )
 
 // Channels submits transactions in parallel, each from an account of its own, since an account holds only one
@@ -44,6 +45,37 @@ func (p *Channels) Submit(ctx context.Context, draft Draft) (Result, error) {
 	}
 	defer channel.Release()
 	return channel.Submit(ctx, draft)
+}
+
+// authorizationLife is for how many ledgers Invoke signs a call: enough to wait for an account and for a ledger.
+const authorizationLife = 120
+
+// Invoke makes a contract call at the pool's cost. The signer, unless it is nil, authorizes this call and the nested
+// ones, and nothing that a server's simulation might add.
+func (p *Channels) Invoke(ctx context.Context, signer Signer, call xdr.HostFunction, nested ...xdr.InvokeContractArgs) (Result, error) {
+	channel, err := p.Lease(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer channel.Release()
+	var auth []xdr.SorobanAuthorizationEntry
+	if signer != nil {
+		health, err := p.client.Health(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		entry, err := p.client.Network().Authorize(signer, *call.InvokeContract, NewNonce(), health.LatestLedger+authorizationLife, nested...)
+		if err != nil {
+			return Result{}, err
+		}
+		auth = append(auth, entry)
+	}
+	simulation, err := p.client.simulateRestoring(ctx, channel.Submit, Nobody, call, auth...)
+	if err != nil {
+		return Result{}, err
+	}
+	simulation.Draft.Operations[0].Body.InvokeHostFunctionOp.Auth = auth
+	return channel.Submit(ctx, simulation.Draft)
 }
 
 // Channel is one of a pool's accounts, which no one else has until it is released.

@@ -131,14 +131,8 @@ const instructionLeeway = 500_000
 
 // Invoke simulates and submits an invocation that needs no authority but its source account's.
 func (c *Client) Invoke(ctx context.Context, source *keypair.Full, function xdr.HostFunction) (Result, error) {
-	room := &rpc.ResourceConfig{InstructionLeeway: instructionLeeway}
-	simulation, err := c.simulate(ctx, room, source.Address(), function)
-	if err == nil && simulation.Restore != nil {
-		if _, err := c.Submit(ctx, source, *simulation.Restore); err != nil {
-			return Result{}, fmt.Errorf("restore archived entries: %w", err)
-		}
-		simulation, err = c.simulate(ctx, room, source.Address(), function)
-	}
+	submit := func(ctx context.Context, draft Draft) (Result, error) { return c.Submit(ctx, source, draft) }
+	simulation, err := c.simulateRestoring(ctx, submit, source.Address(), function)
 	if err != nil {
 		return Result{}, err
 	}
@@ -149,6 +143,22 @@ func (c *Client) Invoke(ctx context.Context, source *keypair.Full, function xdr.
 		}
 	}
 	return c.Submit(ctx, source, simulation.Draft)
+}
+
+// simulateRestoring simulates an invocation that is about to be submitted, and first restores what it needs.
+func (c *Client) simulateRestoring(
+	ctx context.Context, submit func(context.Context, Draft) (Result, error),
+	source string, function xdr.HostFunction, auth ...xdr.SorobanAuthorizationEntry,
+) (Simulation, error) {
+	room := &rpc.ResourceConfig{InstructionLeeway: instructionLeeway}
+	simulation, err := c.simulate(ctx, room, source, function, auth...)
+	if err != nil || simulation.Restore == nil {
+		return simulation, err
+	}
+	if _, err := submit(ctx, *simulation.Restore); err != nil {
+		return Simulation{}, fmt.Errorf("restore archived entries: %w", err)
+	}
+	return c.simulate(ctx, room, source, function, auth...)
 }
 
 // ErrWrongSigner reports an invocation that someone else must authorize.

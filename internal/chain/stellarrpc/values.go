@@ -54,6 +54,16 @@ func MapValue(entries ...xdr.ScMapEntry) xdr.ScVal {
 	return xdr.ScVal{Type: xdr.ScValTypeScvMap, Map: new(new(xdr.ScMap(entries)))}
 }
 
+// Field is one field of a contract's struct, for [MapValue].
+func Field(name string, value xdr.ScVal) xdr.ScMapEntry {
+	return xdr.ScMapEntry{Key: SymbolValue(name), Val: value}
+}
+
+// U32Value wraps a number as a u32.
+func U32Value(n uint32) xdr.ScVal {
+	return xdr.ScVal{Type: xdr.ScValTypeScvU32, U32: new(xdr.Uint32(n))}
+}
+
 // AmountValue wraps an amount, which is never negative, as an i128.
 func AmountValue(amount int64) xdr.ScVal {
 	return xdr.ScVal{Type: xdr.ScValTypeScvI128, I128: &xdr.Int128Parts{Lo: xdr.Uint64(amount)}}

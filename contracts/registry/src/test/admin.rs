@@ -74,3 +74,16 @@ fn an_upgrade_changes_the_code_and_keeps_the_rows() {
     assert_eq!(code, Some(Executable::Wasm(wasm_hash)));
     assert_eq!(m.registry.get_best_agent(&m.text("math")), before);
 }
+
+/// The deployment itself needs uploaded code, and is tried by the Go binding's tests.
+#[test]
+fn only_the_admin_deploys_payment_contracts() {
+    let m = Market::new();
+    let hash = BytesN::from_array(&m.env, &[1; 32]);
+    let deploy = |caller| {
+        m.registry
+            .try_deploy_payment_contracts(caller, &m.owner, &hash, &hash)
+    };
+    assert_eq!(refusal(deploy(&m.owner)), Error::NotAdmin);
+    assert_eq!(m.registry.get_payment_contracts(), None);
+}

@@ -6,7 +6,7 @@ use soroban_sdk::xdr::ToXdr;
 
 use super::*;
 use crate::bucket::MAX_SLOTS;
-use crate::contract::{MAX_BATCH, PAGE_SIZE};
+use crate::contract::{MAX_BATCH, MAX_RUNS, PAGE_SIZE};
 use crate::storage::{self, Key, TableName, DAY_IN_LEDGERS, TTL};
 use crate::table::Table;
 use crate::validate::{MAX_DESCRIPTION, MAX_ENDPOINT, MAX_NAME, MAX_ROLE};
@@ -41,6 +41,18 @@ fn a_page_and_a_batch_of_the_longest_rows_fit() {
     let last = m
         .registry
         .record_job_results(&m.admin, &Vec::from_iter(&m.env, records));
+    let events = m.env.cost_estimate().resources().contract_events_size_bytes;
+    assert!(events + last.to_xdr(&m.env).len() + MAX_BATCH * 3 * accounts <= MAX_OUTPUT_BYTES);
+
+    let mut next = last + 1;
+    let summaries = (1..=MAX_BATCH).map(|n| {
+        let runs = if n == 1 { MAX_RUNS - MAX_BATCH + 1 } else { 1 };
+        let first = next;
+        next += u64::from(runs);
+        m.summary(first, &longest_id(n), &std::vec![1; runs as usize])
+    });
+    m.registry
+        .record_summaries(&m.admin, &Vec::from_iter(&m.env, summaries));
     let events = m.env.cost_estimate().resources().contract_events_size_bytes;
     assert!(events + last.to_xdr(&m.env).len() + MAX_BATCH * 3 * accounts <= MAX_OUTPUT_BYTES);
 }

@@ -3,6 +3,7 @@ mod best;
 mod limits;
 mod listings;
 mod records;
+mod summaries;
 
 extern crate std;
 
@@ -11,7 +12,7 @@ use soroban_sdk::testutils::{
 };
 use soroban_sdk::{Address, BytesN, Env, Event, IntoVal, String, Symbol, Val, Vec};
 
-use crate::{Agent, Error, Listing, Outcome, Page, Record, Registry, RegistryClient};
+use crate::{Agent, Error, Listing, Outcome, Page, Record, Registry, RegistryClient, Summary};
 
 /// A fresh registry. Its environment enforces mainnet's limits, and grants every signature.
 struct Market {
@@ -72,6 +73,15 @@ impl Market {
             agent: self.text(id),
             job: BytesN::from_array(&self.env, &[number as u8; 32]),
             outcome,
+        }
+    }
+
+    fn summary(&self, first: u64, id: &str, runs: &[u32]) -> Summary {
+        Summary {
+            first,
+            agent: self.text(id),
+            runs: Vec::from_slice(&self.env, runs),
+            root: BytesN::from_array(&self.env, &[0x5e; 32]),
         }
     }
 

@@ -40,6 +40,16 @@ func Start(tb testing.TB, opts ...localnettest.Options) *Market {
 	return m
 }
 
+// Payments deploys the escrow and channel contracts.
+func (m *Market) Payments(tb testing.TB) registry.PaymentContracts {
+	tb.Helper()
+	payments, err := m.Contract.BringUpToDate(tb.Context(), m.Admin)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return payments
+}
+
 // Through is the same contract by way of another client, such as one that goes through a proxy.
 // The URL defaults to the network's own.
 func (m *Market) Through(tb testing.TB, cfg stellarrpc.Config) *registry.Contract {
