@@ -86,6 +86,7 @@ func tagged(column string) string {
 var grown = map[string]map[string]string{
 	"sessions":          {"id": tagged("id")},
 	"steps":             {"session_id": tagged("session_id")},
+	"session_words":     {"session_id": tagged("session_id")},
 	"events":            {"session_id": tagged("session_id")},
 	"allowances":        {"scope": "'session/' || tag || scope"},
 	"decisions":         {"job": tagged("job"), "session_id": tagged("session_id")},

@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/market/wordindex"
 	"souk/internal/model/session"
 	"souk/internal/platform/logs"
 	"souk/internal/platform/store"
@@ -51,6 +52,9 @@ func (m *Manager) accept(ctx context.Context, row sessionRow, request session.Re
 	row.RequestKey, row.RequestHash, row.Node = request.Key, request.Hash(), m.cfg.DB.Node()
 	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Create(&row).Error; err != nil {
+			return err
+		}
+		if err := wordindex.Add(tx, row.ID, row.Caller, row.Query); err != nil {
 			return err
 		}
 		tx.AfterCommit(func() {

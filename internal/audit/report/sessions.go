@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"gorm.io/gorm"
 
+	"souk/internal/market/wordindex"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -32,8 +32,7 @@ func (r Reader) Queries(ctx context.Context, caller string, limit int) ([]Query,
 	return findQueries(r.DB.Read(ctx), caller, wire.SessionSearch{Limit: limit})
 }
 
-// Sessions gives a page of a caller's sessions, with what each has spent. A search reads the caller's queries from the
-// newest until the page is full, so one that finds little reads them all.
+// Sessions gives a page of a caller's sessions, with what each has spent.
 func (r Reader) Sessions(ctx context.Context, caller string, search wire.SessionSearch) (wire.Sessions, error) {
 	page := wire.Sessions{Sessions: []wire.SessionSummary{}}
 	if err := checkSearch(search); err != nil {
@@ -74,7 +73,9 @@ func checkSearch(search wire.SessionSearch) error {
 }
 
 func findQueries(db *gorm.DB, caller string, search wire.SessionSearch) (queries []Query, err error) {
-	db = db.Table("sessions").Select("id", "query", "status", "budget", "created").Where("caller = ?", caller)
+	if db, err = wordindex.Matching(db, caller, search.Words); err != nil {
+		return nil, err
+	}
 	if search.Before != "" {
 		millis, id, _ := strings.Cut(search.Before, ".")
 		created, err := strconv.ParseInt(millis, 10, 64)
@@ -83,38 +84,8 @@ func findQueries(db *gorm.DB, caller string, search wire.SessionSearch) (queries
 		}
 		db = db.Where("(created, id) < (?, ?)", created, id)
 	}
-	for word := range strings.FieldsSeq(search.Words) {
-		condition, values := queryContains(db, word)
-		db = db.Where(condition, values...)
-	}
-	err = db.Order("created DESC, id DESC").Limit(search.Limit).Find(&queries).Error
+	err = db.Select("id", "query", "status", "budget", "created").Order("created DESC, id DESC").Limit(search.Limit).Find(&queries).Error
 	return queries, err
-}
-
-var escapeLike = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
-
-// queryContains is the condition that a query has the word, in any case. Both databases ignore only ASCII's case here,
-// so the word's other letters are lowered one by one.
-func queryContains(db *gorm.DB, word string) (condition string, values []any) {
-	like := " LIKE "
-	if db.Name() == "postgres" {
-		like = " ILIKE "
-	}
-	lowered, replaced := "query", map[rune]bool{}
-	for _, letter := range word {
-		for form := letter; letter >= utf8.RuneSelf && !replaced[form]; form = unicode.SimpleFold(form) {
-			replaced[form] = true
-			if form != fold(form) {
-				lowered, values = "replace("+lowered+", ?, ?)", append(values, string(form), string(fold(form)))
-			}
-		}
-	}
-	return lowered + like + "? ESCAPE '!'", append(values, "%"+escapeLike.Replace(strings.Map(fold, word))+"%")
-}
-
-// fold goes by way of the capital, which two small letters can share, as σ and ς do.
-func fold(letter rune) rune {
-	return unicode.ToLower(unicode.ToUpper(letter))
 }
 
 func spentOn(db *gorm.DB, queries []Query) (map[string]money.Amount, error) {

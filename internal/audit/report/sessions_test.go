@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"souk/internal/market/wordindex"
 	"souk/internal/model/wire"
 	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
@@ -22,7 +24,8 @@ const restOfSession = `0, '', '', '', '', 500000, 'done', FALSE, '', 0`
 func addSession(tb testing.TB, r Reader, id, caller, query string, created int) {
 	tb.Helper()
 	expect.NoError(tb, r.DB.Write(tb.Context(), func(tx *store.Tx) error {
-		return tx.Exec(insertSessions+"VALUES (?, ?, ?, ?, NULL, "+restOfSession+")", id, caller, query, created).Error
+		err := tx.Exec(insertSessions+"VALUES (?, ?, ?, ?, NULL, "+restOfSession+")", id, caller, query, created).Error
+		return errors.Join(err, wordindex.Add(tx, id, caller, query))
 	}))
 }
 
@@ -40,13 +43,56 @@ func TestSessionsAreSearchedLiterallyInAnyCase(t *testing.T) {
 		addSession(t, r, fmt.Sprint("other", i), "", query, i+1)
 	}
 	for words, want := range map[string]string{
-		"": "6543210", " ": "6543210", "%": "0", "15%": "0", "80 OF": "10", "80 ask": "", "_": "2", "h_s": "2", "!": "3", `\`: "3", "?": "3",
+		"": "6543210", " ": "6543210", "%": "0", "15%": "0", "80 OF": "10", "80 ask": "", "_": "2", "mth_s": "2", "sci": "2", "京": "5", "моск": "4", "ber": "", "!": "3", `\`: "3", "?": "3",
 		"über": "4", "мОСКВА": "4", "οδος": "5", "İzmir": "5", "東京": "5", "'": "6", "@me": "6", "' OR 1=1 --": "",
 		strings.Repeat("я ", 66): "",
 	} {
 		page := expect.Must(r.Sessions(t.Context(), "mine", wire.SessionSearch{Words: words, Limit: 10}))
 		expect.Equal(t, words, strings.Join(idsOf(page), ""), want)
 	}
+}
+
+func TestSessionsAreFoundInScriptsWithNoSpacesAndInLongQueries(t *testing.T) {
+	r := Reader{DB: storetest.Open(t)}
+	var long strings.Builder
+	for i := range 200 {
+		fmt.Fprint(&long, i+1000, " ")
+	}
+	for i, query := range []string{"東京都の緑茶の値段は", "ราคาบิตคอยน์วันนี้", "سعر البيتكوين", "बिटकॉइन की कीमत", long.String() + "zanzibar", "10btc Donaudampfschifffahrt"} {
+		addSession(t, r, fmt.Sprint(i), "", query, i+1)
+	}
+	for words, want := range map[string]string{
+		"緑茶": "0", "緑茶の値段": "0", "茶緑": "", "บิตคอยน์": "1", "بيتكوين": "2", "कीमत": "3", "zanzibar 1199": "4", "btc": "5",
+		"donaudampfschifffahrt": "5", "donaudampfschifffahrts": "",
+	} {
+		page := expect.Must(r.Sessions(t.Context(), "", wire.SessionSearch{Words: words, Limit: 10}))
+		expect.Equal(t, words, strings.Join(idsOf(page), ""), want)
+	}
+}
+
+// addOldSessions adds sessions as the index's migration finds them.
+func addOldSessions(tb testing.TB, r Reader, count int) {
+	expect.NoError(tb, r.DB.Write(tb.Context(), func(tx *store.Tx) error {
+		err := tx.Exec("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "+insertSessions+
+			"SELECT 's' || i, '', 'What is the price of ' || i || ' bitcoin in euros', i, ?, "+restOfSession+" FROM n", count, strings.Repeat(" ", 500)).Error
+		return errors.Join(err, tx.Exec("INSERT INTO session_words SELECT id, '', caller FROM sessions").Error)
+	}))
+}
+
+func TestOldSessionsAreFoundBeforeAndAfterIndexingAndLeaveNoWords(t *testing.T) {
+	r := Reader{DB: storetest.Open(t)}
+	addOldSessions(t, r, 1010)
+	for _, waiting := range []int{1010, 0} {
+		for words, want := range map[string]string{"Bitcoin": "[s1010 s1009]", "euros 777": "[s777]", "zanzibar": "[]"} {
+			page := expect.Must(r.Sessions(t.Context(), "", wire.SessionSearch{Words: words, Limit: 2}))
+			expect.Equal(t, words, fmt.Sprint(idsOf(page)), want)
+		}
+		expect.Equal(t, "indexed", expect.Must(wordindex.Backlog(r.DB).Prune(t.Context(), time.Now(), 2000)), waiting)
+	}
+	expect.NoError(t, r.DB.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id <> 's1'").Error }))
+	var words int64
+	expect.NoError(t, r.DB.Read(t.Context()).Table("session_words").Count(&words).Error)
+	expect.Equal(t, "the words of one query", words, 9)
 }
 
 func TestPagesOfSessionsMissAndRepeatNothing(t *testing.T) {
@@ -87,13 +133,11 @@ func TestABadSearchOfSessionsIsRefused(t *testing.T) {
 // BenchmarkSessions reads from one caller's 100,000 sessions, each with a plan of 500 bytes.
 func BenchmarkSessions(b *testing.B) {
 	r := Reader{DB: storetest.Open(b)}
-	expect.NoError(b, r.DB.Write(b.Context(), func(tx *store.Tx) error {
-		return tx.Exec("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000) "+insertSessions+
-			"SELECT 's' || i, '', 'What is the price of ' || i || ' bitcoin in euros', i, ?, "+restOfSession+" FROM n", strings.Repeat(" ", 500)).Error
-	}))
+	addOldSessions(b, r, 100_000)
+	expect.Must(wordindex.Backlog(r.DB).Prune(b.Context(), time.Now(), 100_000))
 	for name, search := range map[string]wire.SessionSearch{
 		"newest": {}, "oldest": {Before: "30.s30"}, "common word": {Words: "bitcoin"}, "absent word": {Words: "zanzibar"},
-		"absent Cyrillic word": {Words: "москва"},
+		"absent Cyrillic word": {Words: "москва"}, "rare word": {Words: "bitcoin 777"},
 	} {
 		search.Limit = wire.DefaultSessions
 		b.Run(name, func(b *testing.B) {

@@ -19,7 +19,7 @@ const DemoHeader = "Souk-Demo"
 
 // SessionSearch asks for a page of the caller's own sessions.
 type SessionSearch struct {
-	// Words must all be in a session's query, in any case and order.
+	// Words must each start a word of a session's query, in any case and order.
 	Words string
 	// Before is the Next of the page before, or "" for the newest.
 	Before string

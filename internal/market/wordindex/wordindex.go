@@ -1,0 +1,134 @@
+// Package wordindex finds a caller's sessions by the words of their queries. It owns the table session_words, whose rows
+// are deleted with their session.
+package wordindex
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"souk/internal/platform/store"
+)
+
+const (
+	// maxWords bounds a session's rows. One with more has the single word tooMany, and every search reads its query.
+	maxWords = 128
+	tooMany  = " "
+	// isUnindexed holds for that row, and for the empty word of a session that is older than the index.
+	isUnindexed = "word <= ' '"
+	// maxLookups bounds the words of a search that are looked up. The rest only filter.
+	maxLookups = 6
+	// commonWord is the number of sessions from which a page is filled sooner by reading from the newest.
+	commonWord = 1000
+)
+
+type wordRow struct{ SessionID, Word, Caller string }
+
+func (wordRow) TableName() string { return "session_words" }
+
+// Add indexes a session's query, in one statement.
+func Add(tx *store.Tx, sessionID, caller, query string) error {
+	words := wordsOf(query)
+	if len(words) == 0 {
+		return nil
+	} else if len(words) > maxWords {
+		words = []string{tooMany}
+	}
+	rows := make([]wordRow, len(words))
+	for i, word := range words {
+		rows[i] = wordRow{sessionID, word, caller}
+	}
+	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&rows).Error
+}
+
+// Backlog indexes the sessions that are older than the index, at the pace of pruning.
+func Backlog(db *store.DB) store.Retention {
+	return store.Retention{What: "unindexed queries", Prune: func(ctx context.Context, _ time.Time, limit int) (int, error) {
+		var waiting []struct{ ID, Caller, Query string }
+		err := db.Read(ctx).Raw("SELECT id, caller, query FROM sessions WHERE id IN (SELECT session_id FROM session_words WHERE word = '' LIMIT ?)",
+			limit).Scan(&waiting).Error
+		if err != nil || len(waiting) == 0 {
+			return 0, err
+		}
+		return len(waiting), db.Write(ctx, func(tx *store.Tx) error {
+			for _, s := range waiting {
+				marker := tx.Exec("DELETE FROM session_words WHERE session_id = ? AND word = ''", s.ID)
+				err := marker.Error
+				if marker.RowsAffected > 0 { // Else the session has just been deleted.
+					err = Add(tx, s.ID, s.Caller, s.Query)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}}
+}
+
+// Matching starts a query of the caller's sessions that have each word of a search, in any case, at the start of a word.
+func Matching(db *gorm.DB, caller, search string) (*gorm.DB, error) {
+	words := wordsOf(search)
+	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	words = words[:min(len(words), maxLookups)]
+	sessions, err := candidates(db, caller, words)
+	if err != nil {
+		return nil, err
+	}
+	for word := range strings.FieldsSeq(search) {
+		condition, values := queryContains(db, word)
+		sessions = sessions.Where(condition, values...)
+	}
+	for _, word := range words {
+		// A count, since PostgreSQL would turn EXISTS into a join and read all the rows of a common word.
+		sessions = sessions.Where("(SELECT COUNT(*) FROM session_words WHERE session_id = sessions.id AND ("+isUnindexed+" OR word BETWEEN ? AND ?)) > 0",
+			word, lastStartingWith(word))
+	}
+	return sessions, nil
+}
+
+// candidates narrows the caller's sessions to those of the first word that is rare, if any is.
+func candidates(db *gorm.DB, caller string, words []string) (*gorm.DB, error) {
+	const lookup = "SELECT session_id FROM session_words WHERE caller = ? AND "
+	for _, word := range words {
+		var ids []string
+		err := db.Raw(lookup+"word BETWEEN ? AND ? UNION ALL "+lookup+isUnindexed+" LIMIT ?",
+			caller, word, lastStartingWith(word), caller, commonWord).Scan(&ids).Error
+		if err != nil || len(ids) < commonWord {
+			return db.Table("sessions").Where("id IN ?", ids), err
+		}
+	}
+	return db.Table("sessions").Where("caller = ?", caller), nil
+}
+
+func lastStartingWith(prefix string) string {
+	return prefix + string(unicode.MaxRune)
+}
+
+var escapeLike = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
+
+// queryContains is the condition that a query has the word, in any case. Both databases ignore only ASCII's case here,
+// so the word's other letters are lowered one by one.
+func queryContains(db *gorm.DB, word string) (condition string, values []any) {
+	like := " LIKE "
+	if db.Name() == "postgres" {
+		like = " ILIKE "
+	}
+	lowered, replaced := "query", map[rune]bool{}
+	for _, letter := range word {
+		for form := letter; letter >= utf8.RuneSelf && !replaced[form]; form = unicode.SimpleFold(form) {
+			replaced[form] = true
+			if form != fold(form) {
+				lowered, values = "replace("+lowered+", ?, ?)", append(values, string(form), string(fold(form)))
+			}
+		}
+	}
+	return lowered + like + "? ESCAPE '!'", append(values, "%"+escapeLike.Replace(strings.Map(fold, word))+"%")
+}
