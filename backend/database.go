@@ -39,8 +39,8 @@ func (o Options) checkNewBooks(finding string) error {
 		"a repeated --id pays again. Put them back or restore a backup; to accept the loss, run once with --new-books", finding)
 }
 
-// openDatabase opens the data folder's SQLite file, or joins the cluster on --database-url. A folder never goes from
-// one to the other, since two databases for the same keys would each miss what the other had spent.
+// openDatabase opens the data folder's SQLite file, or joins the cluster on --database-url. A folder never has
+// both, since two databases for the same keys would each miss what the other had spent.
 func openDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*store.DB, error) {
 	switch {
 	case o.Settings.DatabaseURL == "" && o.Settings.KeySeed != "" && !meta.Shared:
@@ -48,14 +48,15 @@ func openDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*store
 	case o.Settings.DatabaseURL == "":
 		return openOwnDatabase(ctx, o, meta)
 	case hasOwnDatabase(o.Dir):
-		return nil, errors.New("this data folder has a database of its own, so it cannot use --database-url; use another --data folder")
+		return nil, errors.New("this data folder has a database of its own, so it cannot use --database-url; move it there with souk migrate, or use another --data folder")
 	}
 	return store.OpenPostgres(ctx, o.Settings.DatabaseURL, o.Settings.Offline)
 }
 
-// openChainDatabase is openDatabase for a node that uses a chain, which a cluster must then share too.
+// openChainDatabase is openDatabase for a node that uses a chain, which a cluster must then share too. A folder that
+// brought its own chain to PostgreSQL keeps it, and other nodes reach it there.
 func openChainDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*store.DB, error) {
-	if o.Settings.DatabaseURL != "" && o.Settings.Embedded() && !hasOwnDatabase(o.Dir) {
+	if o.Settings.DatabaseURL != "" && o.Settings.Embedded() && !hasOwnDatabase(o.Dir) && (meta.Migration == "" || meta.Network == "") {
 		return nil, errors.New("nodes that share a database must share a chain too: run souk localnet and give its --rpc-url, or give --network")
 	}
 	return openDatabase(ctx, o, meta)

@@ -85,6 +85,9 @@ func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatab
 	if err != nil {
 		return nil, err
 	}
+	if meta.Migration != "" && !meta.Shared {
+		return nil, errUnfinishedMove
+	}
 	if options.Settings, err = resolveSettings(options, meta); err != nil {
 		return nil, err
 	}

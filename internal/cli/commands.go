@@ -20,7 +20,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.evaluateCommand())
 	section("Playing", a.worldCommand(), a.toolZeroCommand())
 	section("Running a node", a.serveCommand(), a.demoCommand(), a.doctorCommand(), a.keysCommand(), a.backupCommand(),
-		a.restoreCommand(), a.deployCommand(), a.localnetCommand(), a.facilitatorCommand())
+		a.restoreCommand(), a.migrateCommand(), a.deployCommand(), a.localnetCommand(), a.facilitatorCommand())
 	root.AddCommand(a.versionCommand())
 }
 

@@ -47,6 +47,7 @@ var globalFlagsInHelp = map[string]string{
 	"souk demo":        "data json verbose ledger-close " + logFlags + cityFlags,
 	"souk doctor":      basicFlags + networkFlags + facilitatorFlags + sourceFlags + databaseFlags + "server",
 	"souk keys":        "data json " + databaseFlags,
+	"souk migrate":     "data json offline database-url",
 	"souk backup":      "data json",
 	"souk restore":     "data json",
 	"souk deploy":      basicFlags + networkFlags + "max-inclusion-fee",

@@ -81,6 +81,8 @@ type Metadata struct {
 	LastChannel string `json:"lastChannel,omitempty"`
 	// Shared says that its books are in PostgreSQL. The URL is not kept, since it holds a password.
 	Shared bool `json:"shared,omitempty"`
+	// Migration is the token of the move that copied its books there. Until Shared is set too, the move is unfinished.
+	Migration string `json:"migration,omitempty"`
 }
 
 const metadataFile = "folder.json"

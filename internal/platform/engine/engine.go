@@ -70,8 +70,7 @@ func (e *Engine) start(ctx context.Context) error {
 func (e *Engine) connect(ctx context.Context) error {
 	config := dbos.Config{AppName: "souk", ApplicationVersion: version, ExecutorID: e.db.Node(), Logger: logs.WarningsOnly(e.log)}
 	if e.db.Shared() {
-		// Markets that share a database, each in a schema, must not run each other's workflows.
-		err := e.db.Read(ctx).Raw("SELECT CASE current_schema() WHEN 'public' THEN 'dbos' ELSE current_schema() || '_dbos' END").Scan(&e.schema).Error
+		err := e.db.Read(ctx).Raw("SELECT " + SchemaSQL).Scan(&e.schema).Error
 		if err != nil {
 			return err
 		}
