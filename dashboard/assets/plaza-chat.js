@@ -2,7 +2,7 @@
 
 import { sentence } from "./api.js";
 import { byId, patch } from "./dom.js";
-import { remember } from "./plaza-store.js";
+import { keepExchange, latest } from "./plaza-store.js";
 import { streamTurn } from "./plaza-stream.js";
 import { drawMessage } from "./plaza-view.js";
 
@@ -11,6 +11,9 @@ import { drawMessage } from "./plaza-view.js";
 
 /** The node reads no further back. */
 const messagesSent = 13;
+
+/** The pause before each look at an unsettled reply. Another tab may only just have sent its message. */
+const reviewPause = 2000;
 
 const log = byId("messages", HTMLElement);
 const form = byId("chat-form", HTMLFormElement);
@@ -23,14 +26,22 @@ const [send, stop, regenerate] = ["send", "stop", "regenerate"].map((id) => byId
 let playing;
 /** @type {AbortController | undefined} */
 let running;
+/** @type {Message | undefined} The reply that this tab is reading. */
+let growing;
+let reviewing = false;
 
 /** randomUUID is missing on a page that came over plain HTTP. */
 const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** @param {Character} character */
-function showAll({ messages, name }) {
-  log.replaceChildren(...messages.map((message) => drawMessage(message, name)));
-  log.scrollTop = log.scrollHeight;
+/** Shows the chat, and follows its end unless the user has scrolled away. */
+function showAll() {
+  if (!playing) return;
+  const { messages, name } = playing.character;
+  const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  const wanted = document.createElement("div");
+  wanted.append(...messages.map((message) => (message.id === growing?.id ? drawMessage(growing, name, true) : drawMessage(message, name))));
+  patch(log, wanted);
+  if (following) log.scrollTop = log.scrollHeight;
 }
 
 function showControls() {
@@ -49,9 +60,11 @@ export function openChat(character, password) {
   playing = { character, password };
   byId("character", HTMLElement).textContent = character.name;
   problem.textContent = "";
-  showAll(character);
+  log.replaceChildren();
+  showAll();
   showControls();
   field.focus({ preventScroll: true });
+  void reviewUnsettled();
 }
 
 export function closeChat() {
@@ -59,65 +72,104 @@ export function closeChat() {
   playing = undefined;
 }
 
-/** @param {Character} character */
-function save(character) {
+/**
+ * @param {Character} character
+ * @param {Message} question
+ * @param {Message} reply
+ */
+function save(character, question, reply) {
   try {
-    remember(character);
+    keepExchange(character, question, reply);
   } catch (error) {
     problem.textContent = sentence(error);
   }
+  showAll();
 }
 
 /**
- * Shows a reply as it grows, and follows it unless the user has scrolled away.
- * @param {Element} drawn
- * @param {Element} wanted
+ * Sends a question with what came before it, and fills in the reply.
+ * @param {{character: Character, password: string}} player
+ * @param {"submit-message" | "regenerate-message" | "review-message"} trigger
+ * @param {Message} question
+ * @param {Parameters<typeof streamTurn>[2]} reading
  */
-function redraw(drawn, wanted) {
-  const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-  drawn.className = wanted.className;
-  patch(drawn, wanted);
-  if (following) log.scrollTop = log.scrollHeight;
+async function exchange({ character: { id, secret, messages }, password }, trigger, question, reading) {
+  const before = messages.slice(0, Math.max(messages.findIndex((message) => message.id === question.id), 0));
+  await streamTurn({ password, secret, id }, { id, trigger, messages: [...before, question].slice(-messagesSent) }, reading);
+  reading.reply.unsettled = reading.reply.parts.some((part) => part.type === "dynamic-tool" && part.toolName === "hire" && part.output?.status === "pending");
 }
 
 /**
- * Answers the last message, which is the user's.
  * @param {{character: Character, password: string}} player
  * @param {"submit-message" | "regenerate-message"} trigger
+ * @param {Message} question
  */
-async function answer({ character, password }, trigger) {
-  const { id, name, secret, messages } = character;
+async function answer(player, trigger, question) {
   /** @type {Message} */
-  const reply = { id: newId(), role: "assistant", parts: [] };
+  const reply = (growing = { id: newId(), role: "assistant", parts: [], unsettled: true });
   const { signal } = (running = new AbortController());
   [problem.textContent, spoken.textContent] = ["", "Working."];
-  save(character); // So that after a reload the message can be regenerated, and need not be sent anew.
-  showAll(character);
-  const drawn = log.appendChild(drawMessage(reply, name, true));
+  save(player.character, question, reply); // So that after a reload its outcome is looked up.
   showControls();
   log.scrollTop = log.scrollHeight;
   try {
-    const changed = () => redraw(drawn, drawMessage(reply, name, true));
-    await streamTurn({ password, secret, id }, { id, trigger, messages: messages.slice(-messagesSent) }, { reply, changed, signal });
+    await exchange(player, trigger, question, { reply, changed: showAll, signal });
   } catch (error) {
     reply.note = signal.aborted ? "Stopped. A payment that was already sent still ends." : "This answer was not finished.";
     if (!signal.aborted) problem.textContent = sentence(error);
   }
-  running = undefined;
-  messages.push(reply);
-  save(character);
-  redraw(drawn, drawMessage(reply, name));
+  running = growing = undefined;
+  save(player.character, question, reply);
   spoken.textContent = reply.note ?? reply.parts.map((part) => (part.type === "text" ? part.text : "")).join(" ");
   showControls();
+  void reviewUnsettled();
+}
+
+/** Asks the node what came of the replies that were cut short, until none is left. That does and pays for nothing. */
+async function reviewUnsettled() {
+  if (reviewing) return;
+  reviewing = true;
+  const isDue = (/** @type {Message} */ message) => message.unsettled && message.id !== growing?.id;
+  for (let pause = reviewPause; playing?.character.messages.some(isDue); pause = Math.min(2 * pause, 30 * reviewPause)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    for (const reply of playing?.character.messages.filter(isDue) ?? []) {
+      if (playing) await review(playing, reply).catch(() => {}); // It stays unsettled.
+    }
+  }
+  reviewing = false;
+}
+
+/**
+ * @param {{character: Character, password: string}} player
+ * @param {Message} cut
+ */
+async function review(player, cut) {
+  const { character } = player;
+  const question = character.messages[character.messages.findIndex(({ id }) => id === cut.id) - 1];
+  if (!question) return;
+  /** @type {Message} */
+  const reply = { id: cut.id, role: "assistant", parts: [], note: cut.note ?? "This answer was interrupted. Regenerate finishes anything that is left." };
+  await exchange(player, "review-message", question, { reply, changed: () => {}, signal: AbortSignal.timeout(60_000) });
+  if (reply.parts.length === 0) reply.parts = cut.parts;
+  if (cut.parts.at(-1)?.type === "text") reply.note = cut.note; // It was whole, but for a payment.
+  // The tab that was reading it may have finished it meanwhile, or it may have been regenerated.
+  if (latest(character).messages.some(({ id, unsettled }) => id === cut.id && unsettled)) save(character, question, reply);
 }
 
 /** @param {string} text */
 function say(text) {
   if (!playing || running || !text) return;
-  playing.character.messages.push({ id: newId(), role: "user", parts: [{ type: "text", text }] });
   field.value = "";
-  void answer(playing, "submit-message");
+  void answer(playing, "submit-message", { id: newId(), role: "user", parts: [{ type: "text", text }] });
 }
+
+addEventListener("storage", () => {
+  if (!playing) return;
+  playing.character.messages = latest(playing.character).messages;
+  showAll();
+  showControls();
+  void reviewUnsettled();
+});
 
 form.addEventListener("submit", () => say(field.value.trim()));
 
@@ -131,10 +183,8 @@ form.addEventListener("keydown", ({ key }) => key === "Escape" && running?.abort
 stop.addEventListener("click", () => running?.abort());
 
 regenerate.addEventListener("click", () => {
-  if (!playing || running) return;
-  const { messages } = playing.character;
-  if (messages.at(-1)?.role === "assistant") messages.pop();
-  void answer(playing, "regenerate-message");
+  const question = playing?.character.messages.findLast(({ role }) => role === "user");
+  if (playing && question && !running) void answer(playing, "regenerate-message", question);
 });
 
 byId("suggestions", HTMLElement).addEventListener("click", ({ target }) => {

@@ -1,5 +1,5 @@
-// The characters that this browser has played, each with its chat. Each has a key of its own, so that two tabs with two
-// characters do not write over each other.
+// The characters that this browser has played, each with its chat. Every change starts from what is stored now, so that
+// tabs do not write over each other.
 
 /** @import {Message} from "./plaza-stream.js" */
 /** @typedef {{version: 1, id: string, name: string, secret: string, playedAt: number, messages: Message[]}} Character */
@@ -47,6 +47,26 @@ export function remember(character) {
   } catch {
     throw new Error("This browser has no room to remember the character and its chat.");
   }
+}
+
+/**
+ * @param {Character} character
+ * @returns {Character} It as it is stored, with what other tabs have added.
+ */
+export const latest = (character) => read(localStorage, prefix + character.id) ?? character;
+
+/**
+ * Puts a question and its reply into a character's chat: in place of their earlier forms, or else at the end.
+ * @param {Character} character
+ * @param {Message} question
+ * @param {Message} reply
+ */
+export function keepExchange(character, question, reply) {
+  const messages = (character.messages = latest(character).messages);
+  const at = messages.findIndex(({ id }) => id === question.id);
+  if (at < 0) messages.push(question, reply);
+  else messages.splice(at + 1, messages[at + 1]?.role === "assistant" ? 1 : 0, reply);
+  remember(character);
 }
 
 /** @param {Character} character */

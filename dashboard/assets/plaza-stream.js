@@ -10,7 +10,8 @@ import { accepted, call } from "./api.js";
  * @typedef {{type: "dynamic-tool", toolCallId: string, toolName: string, input: Input, output?: Output, errorText?: string,
  *   state: "input-available" | "output-available" | "output-error"}} ToolPart
  * @typedef {{type: "text", text: string}} TextPart
- * @typedef {{id: string, role: "user" | "assistant", parts: (TextPart | ToolPart)[], note?: string}} Message
+ * @typedef {{id: string, role: "user" | "assistant", parts: (TextPart | ToolPart)[], note?: string,
+ *   unsettled?: boolean}} Message A reply is unsettled until the outcome of all that it began is known.
  * @typedef {{type: string, delta: string, toolCallId: string, toolName: string, input: Input, output?: Output,
  *   errorText?: string}} Chunk
  * @typedef {{password: string, secret?: string, id?: string, name?: string}} Credentials

@@ -37,7 +37,7 @@ const titles = {
 };
 
 /** @type {Record<string, string | undefined>} The styles of tags, for the statuses that have none of their own. */
-const tagStyles = { applied: "done", rejected: "failed" };
+const tagStyles = { applied: "done", rejected: "failed", checking: "pending" };
 
 /** @type {Record<string, string | undefined>} */
 const stops = { obstacle: "stopped by an obstacle", out_of_bounds: "stopped at the edge" };
@@ -61,10 +61,9 @@ function details(output) {
 
 /**
  * @param {ToolPart} part
- * @param {boolean} working
+ * @param {string} unfinished The status of a part that has no outcome.
  */
-function drawTool({ toolName, input, output, errorText, state }, working) {
-  const unfinished = working ? "running" : "interrupted";
+function drawTool({ toolName, input, output, errorText, state }, unfinished) {
   const status = { "input-available": unfinished, "output-error": "failed", "output-available": output?.status ?? "done" }[state];
   const detail = element("small", "", errorText);
   if (output) detail.append(...details(output));
@@ -78,11 +77,11 @@ function drawTool({ toolName, input, output, errorText, state }, working) {
  * @param {string} name The character's.
  * @param {boolean} [working]
  */
-export function drawMessage({ role, parts, note }, name, working = false) {
-  const drawn = element("div", `message ${role}${working ? " working" : ""}`);
+export function drawMessage({ role, parts, note, unsettled }, name, working = false) {
+  const drawn = element("div", `message ${role}${working || (unsettled && !parts.length) ? " working" : ""}`);
   drawn.append(
     element("span", "unseen", role === "user" ? "You: " : `${name}: `),
-    ...parts.map((part) => (part.type === "text" ? element("p", "", part.text) : drawTool(part, working))),
+    ...parts.map((part) => (part.type === "text" ? element("p", "", part.text) : drawTool(part, working ? "running" : unsettled ? "checking" : "interrupted"))),
   );
   if (note) drawn.append(element("small", "", note));
   return drawn;

@@ -4,7 +4,7 @@ import { sentence } from "./api.js";
 import { byId } from "./dom.js";
 import { closeChat, openChat } from "./plaza-chat.js";
 import { watchMap } from "./plaza-map.js";
-import { characters, forget, keepLogin, lastLogin, maxCharacters, remember } from "./plaza-store.js";
+import { characters, forget, keepLogin, lastLogin, latest, maxCharacters, remember } from "./plaza-store.js";
 import { connect } from "./plaza-stream.js";
 import { element } from "./plaza-view.js";
 
@@ -68,7 +68,7 @@ async function create() {
  */
 async function claim(listed) {
   await connect({ password: password.value, secret: listed.secret, id: listed.id });
-  return characters().find(({ id }) => id === listed.id) ?? listed; // Another tab may have added to its chat.
+  return latest(listed);
 }
 
 /** @param {Character} [known] */

@@ -1,12 +1,14 @@
 package browser
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"souk/internal/model/wire"
+	"souk/internal/testkit/souktest"
 )
 
 // stallNextHire cuts the chat's next stream short once a hire is running, and leaves it open until the page aborts it. A
@@ -77,6 +79,36 @@ func testPlaza(t *testing.T, b tab) {
 		b.click("#stop")
 		b.awaitText(".message small", "Stopped")
 		b.await(`document.activeElement.id === "message"`)
+		b.awaitText(".message:last-child .tool.hire", "declined") // The node is offline.
+	})
+
+	b.run("a hire that a reload cuts short shows how it ended", func(b tab) {
+		eval[bool](b, stallNextHire)
+		eval[string](b, `document.getElementById("message").value = "what is 6 * 7?"`)
+		b.click("#send")
+		b.awaitText(".message:last-child .tool.hire", "running")
+		b.open(m.URL + "/plaza")
+		b.awaitText(".message:last-child .tool.hire", "paid")
+		b.awaitText(".message:last-child p", "42")
+		if asked := souktest.Get[wire.Sessions](b.t, m.Server, "/api/sessions?words=6").Sessions; len(asked) != 1 {
+			b.t.Errorf("it was asked %d times", len(asked))
+		}
+	})
+
+	b.run("two tabs keep one history", func(b tab) {
+		ctx, closeTab := chromedp.NewContext(b.ctx)
+		defer closeTab()
+		other := tab{b.t, ctx, b.axe}
+		other.open(m.URL + "/plaza")
+		eval[string](other, `document.getElementById("password").value = "sésame ouvre-toi"`)
+		eval[bool](other, `document.querySelector('[aria-label="Play Ada"]').click(); true`)
+		other.awaitText("#character", "Ada")
+		for i, in := range []tab{other, b} {
+			eval[bool](in, `document.getElementById("message").value = "where am I?"; document.getElementById("send").click(); true`)
+			for _, each := range []tab{b, other} {
+				each.await(fmt.Sprintf(`document.querySelectorAll(".message:not(.working)").length === %d`, 10+2*i))
+			}
+		}
 	})
 
 	b.run("each character keeps its own history", func(b tab) {
@@ -91,7 +123,7 @@ func testPlaza(t *testing.T, b tab) {
 		b.click(`[data-action="theme"]`)
 		b.audit("the list of characters, narrow and in the other theme")
 		b.click(`[aria-label="Play Ada"]`)
-		b.await(`document.querySelectorAll(".message").length === 6`)
+		b.await(`document.querySelectorAll(".message").length === 12`)
 		b.audit("a chat, narrow and in the other theme")
 	})
 

@@ -39,6 +39,8 @@ type action struct {
 	Error   string   `json:"error,omitempty"`
 	// Buyer is who asked the market.
 	Buyer string `json:"buyer,omitempty"`
+	// Session is the ask's own, once the market has accepted it.
+	Session string `json:"session,omitempty"`
 	// After is the session that the ask follows up.
 	After  string `json:"after,omitempty"`
 	Sequel sequel `json:"sequel,omitzero"`

@@ -62,7 +62,7 @@ func (a *Agent) Begin(ctx context.Context, login Login, request Request, buyer B
 	if err != nil {
 		return nil, err
 	}
-	turn := &Turn{agent: a, buyer: buyer, talk: talk}
+	turn := &Turn{agent: a, buyer: buyer, talk: talk, reviewing: request.Trigger == review}
 	owner := "caller " + buyer.ID
 	if login.GameURL != "" || login.Secret != "" {
 		game, err := a.Games.open(login)
@@ -80,7 +80,7 @@ func (a *Agent) Begin(ctx context.Context, login Login, request Request, buyer B
 	for _, earlier := range talk.asked {
 		turn.earlierKeys = append(turn.earlierKeys, earlier.key(owner))
 	}
-	if request.Trigger == regenerate {
+	if request.Trigger == regenerate || turn.reviewing {
 		err = turn.record.findInOtherChats(ctx)
 	}
 	return turn, err

@@ -62,25 +62,35 @@ func (t *Turn) buy(ctx context.Context, a action) (action, error) {
 		a.Error = "this message was put to the market under another API key; send it as a new message to hire again"
 		return a, nil
 	}
-	ended, err := session.RunAfresh("chat-"+t.record.turn, func(key string) (session.Session, error) { return t.query(ctx, key, t.queryOf(a)) })
+	ended, err := session.RunAfresh("chat-"+t.record.turn, func(key string) (session.Session, error) { return t.query(ctx, key, &a) })
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && ctx.Err() == nil {
 		a.Error = refusal.Message
 		return a, nil
 	} else if err != nil {
 		return a, err
 	}
-	a.answer = &answer{
-		SessionID: ended.ID, Status: ended.Status, Answer: ended.Answer, Spent: ended.Spent, Held: ended.Held, Suggestions: ended.Suggestions,
-	}
-	a.Sequel = sequelOf(ended)
+	a.answer, a.Sequel = answerOf(ended), sequelOf(ended)
 	return a, t.record.settle(ctx, a)
 }
 
-func (t *Turn) query(ctx context.Context, key string, query wire.Query) (session.Session, error) {
+func answerOf(ended session.Session) *answer {
+	return &answer{
+		SessionID: ended.ID, Status: ended.Status, Answer: ended.Answer, Spent: ended.Spent, Held: ended.Held, Suggestions: ended.Suggestions,
+	}
+}
+
+// query records its session at once, so that a review finds it however the turn ends.
+func (t *Turn) query(ctx context.Context, key string, a *action) (ended session.Session, err error) {
 	market := t.buyer.Market
-	follower, shown := follow.Follower{Key: key, Query: query}, hireParts{out: t.out}
-	ended, err := follower.Follow(ctx, market, shown.show)
-	shown.leavePending()
+	follower, shown := follow.Follower{Key: key, Query: t.queryOf(*a)}, hireParts{out: t.out}
+	if err = follower.Submit(ctx, market); err == nil && a.Session != follower.SessionID() {
+		a.Session = follower.SessionID()
+		err = t.record.settle(ctx, *a)
+	}
+	if err == nil {
+		ended, err = follower.Follow(ctx, market, shown.show)
+	}
+	shown.close(ended)
 	if id := follower.SessionID(); id != "" && ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrShutdown) {
 		if err := market.Cancel(context.WithoutCancel(ctx), id); err != nil {
 			t.agent.Log.Error("the query of a stopped chat turn could not be cancelled", "error", err)
@@ -96,6 +106,10 @@ type hireInput struct {
 	Price      money.Amount `json:"price"`
 	// Hirer is the worker that pays for a sub-hire, out of its own fee.
 	Hirer string `json:"hirer,omitempty"`
+}
+
+func inputOf(step, hirer string, hire *session.Hire) hireInput {
+	return hireInput{Step: step, Agent: hire.Agent, Capability: hire.Capability, Price: hire.Price, Hirer: hirer}
 }
 
 type hireOutput struct {
@@ -119,7 +133,7 @@ func (h *hireParts) show(event session.Event) {
 	if hire == nil {
 		return
 	}
-	in := hireInput{Step: event.StepID, Agent: hire.Agent, Capability: hire.Capability, Price: hire.Price, Hirer: event.Hirer}
+	in := inputOf(event.StepID, event.Hirer, hire)
 	at := slices.IndexFunc(h.open, func(open openHire) bool { return open.input == in })
 	if at < 0 {
 		at, h.open = len(h.open), append(h.open, openHire{h.out.toolInput(toolHire, in), in})
@@ -135,8 +149,16 @@ func (h *hireParts) show(event session.Event) {
 	h.open = slices.Delete(h.open, at, at+1)
 }
 
-// leavePending closes the parts of payments that the node will go on following by itself.
-func (h *hireParts) leavePending() {
+// close ends the parts that are still open. A payment may have ended after its session's last event; if not, the node will
+// go on following it by itself.
+func (h *hireParts) close(ended session.Session) {
+	for _, step := range ended.Steps {
+		for _, hire := range slices.Backward(step.Hires) {
+			if slices.ContainsFunc(h.open, func(open openHire) bool { return open.input == inputOf(step.ID, "", &hire) }) {
+				h.show(session.Event{StepID: step.ID, Hire: &hire})
+			}
+		}
+	}
 	for _, open := range h.open {
 		h.out.toolOutput(open.id, hireOutput{Status: session.HirePending})
 	}

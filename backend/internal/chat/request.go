@@ -21,13 +21,14 @@ const (
 	maxRemarks     = 12
 	maxRemarkRunes = 300
 	regenerate     = "regenerate-message"
+	review         = "review-message"
 )
 
 // Request is what useChat posts.
 type Request struct {
 	_        struct{}        `additionalProperties:"true"`
 	ID       string          `json:"id,omitempty" doc:"The chat's id"`
-	Trigger  string          `json:"trigger,omitempty" doc:"submit-message or regenerate-message"`
+	Trigger  string          `json:"trigger,omitempty" doc:"submit-message, regenerate-message, or review-message, which only tells what was done"`
 	Messages []message       `json:"messages"`
 	Budget   json.RawMessage `json:"budget,omitempty" doc:"The most that this message may spend, as in a query"`
 }
@@ -108,7 +109,7 @@ func (r Request) conversation(login Login) (conversation, error) {
 	case talk.messageID == "":
 		talk.messageID = rand.Text()
 	}
-	if final := r.Messages[len(r.Messages)-1]; final.Role == "assistant" && r.Trigger != regenerate {
+	if final := r.Messages[len(r.Messages)-1]; final.Role == "assistant" && r.Trigger != regenerate && r.Trigger != review {
 		talk.continued = final
 	}
 	for _, m := range r.Messages[max(last-maxRemarks, 0):last] {

@@ -33,6 +33,9 @@ type Turn struct {
 	// before is what the chat's latest query left for this message.
 	before sequel
 
+	// reviewing says that the turn only tells what was done before.
+	reviewing bool
+
 	done []action
 	// repeated says that an earlier answer to the same message has already acted.
 	repeated bool
@@ -82,6 +85,9 @@ func (t *Turn) answer(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	if t.reviewing {
+		return t.review(ctx)
+	}
 	if err := t.replay(ctx); err != nil {
 		return err
 	}
