@@ -17,11 +17,18 @@ func Clean(text string) string {
 	}, text)
 }
 
-// Line cleans text, joins it into one line, and cuts it to at most maxRunes characters.
+// Line cleans text, joins it into one line, and cuts it to at most maxRunes characters, between words if it can.
 func Line(text string, maxRunes int) string {
 	line := []rune(strings.Join(strings.Fields(Clean(text)), " "))
 	if len(line) <= maxRunes {
 		return string(line)
 	}
-	return string(line[:maxRunes-1]) + "…"
+	end := maxRunes - 1
+	for start := end; start > maxRunes/2; start-- { // Whole words, unless that loses half of it.
+		if line[start] == ' ' {
+			end = start
+			break
+		}
+	}
+	return string(line[:end]) + "…"
 }

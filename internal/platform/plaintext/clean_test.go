@@ -9,7 +9,12 @@ func TestClean(t *testing.T) {
 }
 
 func TestLine(t *testing.T) {
-	if got := Line(" één\n twee\tdrie", 10); got != "één twee …" {
-		t.Errorf("got %q", got)
+	for text, want := range map[string]string{
+		" één\n twee\tdrie": "één twee…", "Report on x": "Report on…", "Report about": "Report…", "a verylongword": "a verylon…",
+		"東京都の緑茶の値段はいくら": "東京都の緑茶の値段…", "ten runes.": "ten runes.",
+	} {
+		if got := Line(text, 10); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
