@@ -56,8 +56,9 @@ func testArena(t *testing.T, b tab) {
 			}
 		}
 	}
-	f.use(t, arena.Idea, arena.Arguments{Text: markup})
 	b.awaitText(".eyebrow", "Replay")
+	f.use(t, arena.Idea, arena.Arguments{Text: markup})
+	b.awaitText("main", markup) // Said after the match, and shown with no reload.
 
 	b.open(m.URL + "/arenas/" + f.Arena + "?turn=0")
 	b.click(`[aria-label="Replay"] a`)
