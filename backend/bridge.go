@@ -128,7 +128,7 @@ func (m *market) newBridge(w *writer, payments x402.Chain) (*bridge.Bridge, erro
 
 // listCity brings the listings up to date before any query is planned.
 func (n *Node) listCity(ctx context.Context, b *bridge.Bridge) {
-	behind := slices.ContainsFunc(b.Market().Firms, func(firm bridge.Firm) bool { return !firm.Listed })
+	behind := slices.ContainsFunc(b.Market().Firms, func(firm bridge.Firm) bool { return !firm.Listed && firm.Agent != "" })
 	if behind && (!n.Settings.Embedded() || n.Settings.LedgerClose != 0) {
 		n.Notify("Listing the city's firms, which takes a ledger each.")
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"souk/internal/audit/report"
+	"souk/internal/games/bridge"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -124,6 +125,9 @@ func (s *site) query(r *http.Request) (page, error) {
 			// One that is not found has only just been paid, and so is not yet marked.
 			payment, _ := s.Reports.Payment(r.Context(), step.Paid.Tx)
 			step.Disputed = payment.Faulted
+			if step.CityOrder, err = s.cityOrderOf(r.Context(), step.Capability, step.Paid.Tx); err != nil {
+				return page{}, err
+			}
 		}
 	}
 	return page{"query", "Query", view}, nil
@@ -147,7 +151,8 @@ type planStep struct {
 	Paid     *session.Hire
 	Disputed bool
 	// Dispute has no verdict unless the node judged one.
-	Dispute wire.Dispute
+	Dispute   wire.Dispute
+	CityOrder *bridge.Order
 }
 
 type subHire struct {

@@ -8,6 +8,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
+	"souk/internal/platform/plaintext"
 )
 
 const (
@@ -44,6 +45,7 @@ type cityFirm struct {
 	// Offered says that it has something for buyers outside the city, and Row is set once the registry says the same.
 	Offered bool
 	Row     *registry.Agent
+	names   city.Names
 }
 
 // Look names its icon and its colour.
@@ -59,11 +61,16 @@ func (f cityFirm) Sells() string {
 	if f.Kind == city.KindExchange {
 		return "crops"
 	}
-	return words(f.Product)
+	return f.ProductName(f.Product)
+}
+
+// ProductName gives the name of any product.
+func (f cityFirm) ProductName(id string) string {
+	return plaintext.Clean(f.names.Of(id))
 }
 
 // cityFirms joins the businesses to the registry.
-func (s *site) cityFirms(businesses []city.BusinessView, offers []city.Offer) []cityFirm {
+func (s *site) cityFirms(businesses []city.BusinessView, offers []city.Offer, names city.Names) []cityFirm {
 	snapshot, rows := s.Catalog.Snapshot(), map[string]*registry.Agent{}
 	for _, firm := range s.CityMarket().Firms {
 		if row, found := snapshot.Agent(firm.Agent); found && firm.Listed {
@@ -73,15 +80,15 @@ func (s *site) cityFirms(businesses []city.BusinessView, offers []city.Offer) []
 	firms := make([]cityFirm, len(businesses))
 	for i, business := range businesses {
 		offered := slices.ContainsFunc(offers, func(offer city.Offer) bool { return offer.BusinessID == business.ID })
-		firms[i] = cityFirm{BusinessView: business, Offered: offered, Row: rows[business.ID]}
+		firms[i] = cityFirm{BusinessView: business, Offered: offered, Row: rows[business.ID], names: names}
 	}
 	return firms
 }
 
-func (s *site) lookAtCity(running *cityhost.Host) (public city.PublicView, firms []cityFirm) {
+func (s *site) lookAtCity(running *cityhost.Host) (public city.PublicView, firms []cityFirm, names city.Names) {
 	var offers []city.Offer
-	running.World.View(func(state *city.State) { public, offers = state.Public(), state.Offers() })
-	return public, s.cityFirms(public.Businesses, offers)
+	running.World.View(func(state *city.State) { public, offers, names = state.Public(), state.Offers(), state.Names() })
+	return public, s.cityFirms(public.Businesses, offers, names), names
 }
 
 type cityView struct {
@@ -94,11 +101,11 @@ type cityView struct {
 }
 
 func (s *site) cityOverview(_ *http.Request, running *cityhost.Host) (page, error) {
-	public, firms := s.lookAtCity(running)
+	public, firms, names := s.lookAtCity(running)
 	richest := fortunes(public.Snapshot)
 	view := cityView{
 		Day: public.Day, Events: running.World.Size(), Speed: running.Speed(), Characters: len(public.Agents), Firms: len(firms),
-		Map: drawCity(public, firms), News: newestFirst(public.RecentEvents, shownNews), Richest: richest[:min(len(richest), shownRichest)],
+		Map: drawCity(public, firms), News: latestNews(public.RecentEvents, shownNews, names), Richest: richest[:min(len(richest), shownRichest)],
 	}
 	for _, agent := range public.Agents {
 		if !agent.Parked {
@@ -117,6 +124,14 @@ func (s *site) cityOverview(_ *http.Request, running *cityhost.Host) (page, erro
 func newestFirst[T any](history []T, most int) []T {
 	latest := slices.Clone(history[max(len(history)-most, 0):])
 	slices.Reverse(latest)
+	return latest
+}
+
+func latestNews(history []city.News, most int, names city.Names) []city.News {
+	latest := newestFirst(history, most)
+	for i, news := range latest {
+		latest[i] = names.Spell(news)
+	}
 	return latest
 }
 

@@ -8,11 +8,12 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
+	"souk/internal/games/bridge"
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
-	"souk/internal/model/money"
 	"souk/internal/model/wire"
 )
 
@@ -30,7 +31,8 @@ type logRow struct {
 	// Name is the actor's, if it has a character.
 	Name   string
 	Fields []logField
-	Tx     string
+	// Order is set for each event of an order that the city took.
+	Order *bridge.Order
 }
 
 type logField struct{ Name, Value string }
@@ -65,9 +67,18 @@ func (s *site) cityLog(r *http.Request, running *cityhost.Host) (_ page, err err
 	if n := len(view.Rows); n > 0 && view.Rows[n-1].Position > 0 {
 		view.Older = withParameter(r, "at", strconv.FormatInt(view.Rows[n-1].Position-1, 10))
 	}
+	var keys []string
+	for _, row := range view.Rows {
+		keys = append(keys, row.orderKey())
+	}
+	orders, err := s.cityOrders().WithKeys(r.Context(), keys)
+	if err != nil {
+		return page{}, err
+	}
 	running.World.View(func(state *city.State) {
+		names := state.Names()
 		for i := range view.Rows {
-			view.Rows[i].explain(state)
+			view.Rows[i].explain(state, names, orders)
 		}
 	})
 	return page{"city-log", "The city's log", view}, nil
@@ -103,7 +114,16 @@ func (s *site) readCityLog(ctx context.Context, newest int64) (rows []logRow, _ 
 	return rows, nil
 }
 
-func (row *logRow) explain(state *city.State) {
+// orderKey is "" unless the event is an order's.
+func (row *logRow) orderKey() string {
+	var params struct{ Key string }
+	if row.Rejection != nil || !strings.HasPrefix(row.Type, "order_") || json.Unmarshal(row.Params, &params) != nil {
+		return ""
+	}
+	return params.Key
+}
+
+func (row *logRow) explain(state *city.State, names city.Names, orders []bridge.Order) {
 	if row.Ticks > 0 {
 		return
 	}
@@ -111,17 +131,17 @@ func (row *logRow) explain(state *city.State) {
 		row.Name = who.Name
 	}
 	row.Fields = fieldsOf(row.Params)
-	var reserved city.OrderReserve
-	var settled city.OrderSettle
-	switch {
-	case row.Type == city.EventOrderReserve && json.Unmarshal(row.Params, &reserved) == nil:
-		row.Fields = []logField{
-			{"businessId", reserved.BusinessID}, {"quantity", number(reserved.Quantity)}, {"product", reserved.Slug},
-			{"USDC", usdc(money.Amount(reserved.Amount))}, {"payer", short(reserved.Payer)}, {"key", short(reserved.Key)},
-		}
-	case row.Type == city.EventOrderSettle && json.Unmarshal(row.Params, &settled) == nil:
-		row.Fields, row.Tx = []logField{{"key", short(settled.Key)}}, settled.TxHash
+	key := row.orderKey()
+	at := slices.IndexFunc(orders, func(order bridge.Order) bool { return order.OrderKey == key })
+	if at < 0 {
+		return
 	}
+	order := &orders[at]
+	reason := slices.DeleteFunc(row.Fields, func(field logField) bool { return field.Name != "reason" })
+	row.Order, row.Fields = order, append([]logField{
+		{"buyer", state.PayerName(order.Payer)}, {"quantity", number(order.Quantity)}, {"product", names.Of(order.Product)},
+		{"USDC", usdc(order.Amount)}, {"key", short(key)},
+	}, reason...)
 }
 
 // fieldsOf lists an object's fields in the order in which they were signed.

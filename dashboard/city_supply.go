@@ -144,17 +144,20 @@ type supplyView struct {
 	Graph           supplyGraph
 	Services, Firms []cityFirm
 	MoreServices    int
-	Wanted          []city.ProductionOpportunity
+	Wanted          []string
 	Pager           pager
 	MicroPerCoin    int64
 }
 
 func (s *site) citySupply(r *http.Request, running *cityhost.Host) (page, error) {
-	public, firms := s.lookAtCity(running)
+	public, firms, names := s.lookAtCity(running)
 	services := slices.DeleteFunc(slices.Clone(firms), func(firm cityFirm) bool { return firm.Kind != city.KindService })
 	view := supplyView{
 		Graph: layOutSupply(firms, public.ProductRegistry), Services: busiest(services, shownServices), MicroPerCoin: bridge.MicroPerCoin,
-		Wanted: public.ProductionOpportunities[:min(len(public.ProductionOpportunities), shownWanted)], MoreServices: max(len(services)-shownServices, 0),
+		MoreServices: max(len(services)-shownServices, 0),
+	}
+	for _, gap := range public.ProductionOpportunities[:min(len(public.ProductionOpportunities), shownWanted)] {
+		view.Wanted = append(view.Wanted, names.Of(gap.Product))
 	}
 	view.Firms, view.Pager = paginate(r, firms, cityRowsPerPage)
 	return page{"city-supply", "Supply in the city", view}, nil

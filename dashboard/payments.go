@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"souk/internal/audit/report"
+	"souk/internal/games/bridge"
 	"souk/internal/model/wire"
 )
 
@@ -66,6 +67,7 @@ type paymentView struct {
 	Stages      []stage
 	Decision    report.Decision
 	Transaction transaction
+	CityOrder   *bridge.Order
 }
 
 // payment takes a payment's id, or the hash of its transaction.
@@ -88,6 +90,7 @@ func (s *site) payment(r *http.Request) (page, error) {
 	view.Decision.Candidates = view.Decision.Candidates[:min(len(view.Decision.Candidates), shownCandidates)]
 	if payment.Tx != "" {
 		view.Transaction = s.transaction(ctx, payment.Tx)
+		view.CityOrder, err = s.cityOrderOf(ctx, payment.Capability, payment.Tx)
 	}
-	return page{"payment", "Payment " + short(payment.ID), view}, nil
+	return page{"payment", "Payment " + short(payment.ID), view}, err
 }

@@ -84,8 +84,9 @@ func (m *Manager) cityTrade(name string, bucket []registry.Agent) plan.Role {
 		bucket = slices.DeleteFunc(bucket, func(agent registry.Agent) bool { return !m.cfg.Hirer.Hosts(agent) })
 	}
 	for _, agent := range bucket {
-		if _, firm, named := strings.Cut(agent.Description, `, by "`); named {
-			role.Sellers = append(role.Sellers, plan.Seller{Agent: agent.ID, Name: strings.TrimSuffix(firm, `"`)})
+		if listing, named := capability.ParseCityListing(agent.Description); named {
+			role.Sellers = append(role.Sellers, plan.Seller{Agent: agent.ID, Name: listing.Firm})
+			role.Product = cmp.Or(role.Product, listing.Product)
 		}
 	}
 	return role

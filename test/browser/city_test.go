@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/games/city"
 	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 )
 
@@ -86,6 +87,15 @@ func testCity(t *testing.T, b tab) {
 		b.open(m.URL + "/city/supply")
 		b.await(`[...document.querySelectorAll(".city-graph text")].map((e) => e.textContent).join() === "wheat,wholesale,flour,bread"`)
 		b.await(fmt.Sprintf(`document.querySelector('#node-%s [href="/agent/%s"]') !== null`, mill, hire.Agent))
+	})
+
+	expect.Contains(t, m.listingOf(t, strings.TrimPrefix(theirs, "/city/business/")).Reason, "parked")
+	b.run("a purchase leads to its firm and its event, under the product's own name", func(b tab) { testCityOrders(b, m) })
+
+	b.run("the map has names on a phone", func(b tab) {
+		b.do(chromedp.EmulateViewport(360, 740))
+		b.open(m.URL + "/city")
+		b.await(`document.querySelector(".city-map .sign text").getBoundingClientRect().height >= 9`)
 	})
 
 	b.run("every page is accessible, and has the whole masthead in view", func(b tab) {

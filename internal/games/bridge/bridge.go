@@ -32,8 +32,8 @@ const (
 	// lookEvery paces the comparison of the city with the registry, which costs no call while they agree.
 	lookEvery  = 500 * time.Millisecond
 	jobTimeout = 20 * time.Second
-	// maxNameRunes keeps a description within the registry's bound, in any script.
-	maxNameRunes = 32
+	// maxNameRunes bounds a player's name for something, wherever the bridge repeats it.
+	maxNameRunes = 40
 )
 
 // Config is what a Bridge joins.
@@ -118,14 +118,27 @@ func (b *Bridge) offers() (offers []city.Offer) {
 func (b *Bridge) listingOf(offer city.Offer) registry.Listing {
 	listing := registry.Listing{
 		ID: b.idOf(offer), Capability: capability.SupplyPrefix + offer.Slug, Role: capability.SupplierRole,
-		Description: "Sold by the unit in the simulated city, by " + quoted(offer.Name),
-		Payee:       offer.OwnerAddress, PriceMicro: offer.UnitPrice * MicroPerCoin,
+		Description: describe("Sold by the unit", offer), Payee: offer.OwnerAddress, PriceMicro: offer.UnitPrice * MicroPerCoin,
 	}
 	if offer.Kind == city.OfferService {
 		listing.Capability, listing.Role = capability.ServicePrefix+offer.Slug, capability.ServiceRole
-		listing.Description = "Done by the job in the simulated city, by " + quoted(offer.Name)
+		listing.Description = describe("Done by the job", offer)
 	}
 	return listing
+}
+
+// describe names the product only if its bucket does not. It shortens the longer name until both fit the registry.
+func describe(how string, offer city.Offer) string {
+	product, firm := offer.ProductName, offer.Name
+	if plain := inWords(offer.Slug); product == plain || product == strings.ToUpper(plain[:1])+plain[1:] {
+		product = ""
+	}
+	for most := maxNameRunes; ; most-- {
+		text := capability.CityListing{Product: plaintext.Line(product, most), Firm: plaintext.Line(firm, most)}.Describe(how)
+		if len(text) <= registry.MaxDescriptionLen {
+			return text
+		}
+	}
 }
 
 // idOf gives a firm one row for each thing that it ever sells, so a reputation is for one product, and is there again

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"souk/internal/games/city"
 	"souk/internal/model/capability"
@@ -57,9 +59,9 @@ func (s survey) productReport(id string) []string {
 			makers = append(makers, quoted(b.Name)+" grows it")
 		case plan == nil:
 		case plan.OutputProduct == id:
-			makers = append(makers, fmt.Sprintf("%s makes %d from %s", quoted(b.Name), plan.OutputQuantity, ingredients(plan)))
+			makers = append(makers, fmt.Sprintf("%s makes %d from %s", quoted(b.Name), plan.OutputQuantity, s.ingredients(plan)))
 		case slices.ContainsFunc(plan.Consumes(), func(input city.Input) bool { return input.Product == id }):
-			users = append(users, fmt.Sprintf("%s, for %s", quoted(b.Name), inWords(plan.OutputProduct)))
+			users = append(users, fmt.Sprintf("%s, for %s", quoted(b.Name), s.names.Of(plan.OutputProduct)))
 		}
 	}
 	if sold > 0 {
@@ -71,17 +73,18 @@ func (s survey) productReport(id string) []string {
 	if len(sellers) == 0 {
 		trade = append(trade, "No one sells it now.")
 	}
-	name := inWords(id)
+	name := s.names.Of(id)
+	first, size := utf8.DecodeRuneInString(name)
 	return []string{
-		fmt.Sprintf("%s in the city, on its day %d [1]", strings.ToUpper(name[:1])+name[1:], s.Day), strings.Join(trade, " "),
+		fmt.Sprintf("%s in the city, on its day %d [1]", string(unicode.ToUpper(first))+name[size:], s.Day), strings.Join(trade, " "),
 		section("Sellers", sellers), section("Made by", makers), section("Needed by", users), s.lately(name),
 	}
 }
 
-func ingredients(plan *city.ProductionPlan) string {
+func (s survey) ingredients(plan *city.ProductionPlan) string {
 	var parts []string
 	for _, input := range plan.Consumes() {
-		parts = append(parts, fmt.Sprintf("%d %s", input.Quantity, inWords(input.Product)))
+		parts = append(parts, fmt.Sprintf("%d %s", input.Quantity, s.names.Of(input.Product)))
 	}
 	return strings.Join(parts, " and ")
 }
@@ -95,11 +98,11 @@ func (s survey) economyReport() []string {
 	for _, id := range slices.Sorted(maps.Keys(traded)) {
 		if sellers := s.sellers(id); traded[id] && len(sellers) > 0 {
 			best := sellers[0]
-			prices = append(prices, fmt.Sprintf("%s: %s at %s, %s", inWords(id), plaintext.Count(best.price, "coin"), best.name, best.stock))
+			prices = append(prices, fmt.Sprintf("%s: %s at %s, %s", s.names.Of(id), plaintext.Count(best.price, "coin"), best.name, best.stock))
 		}
 	}
 	for _, gap := range s.ProductionOpportunities {
-		wanted = append(wanted, inWords(gap.Product))
+		wanted = append(wanted, s.names.Of(gap.Product))
 	}
 	return []string{
 		fmt.Sprintf("The city's economy, on its day %d [1]", s.Day),

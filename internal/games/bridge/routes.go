@@ -29,11 +29,11 @@ type Market struct {
 	Firms       []Firm       `json:"firms"`
 }
 
-// Firm is one business that has something on offer.
+// Firm is one business.
 type Firm struct {
 	BusinessID string `json:"businessId"`
 	OwnerID    string `json:"ownerId"`
-	// Agent and Capability name its row in the registry.
+	// Agent and Capability name its row in the registry. They are "" while it has nothing on offer.
 	Agent      string       `json:"agent"`
 	Capability string       `json:"capability"`
 	Price      money.Amount `json:"price"`
@@ -89,7 +89,17 @@ func respond[Reply any](b *Bridge, handle func(*http.Request) (Reply, error)) ht
 func (b *Bridge) Market() Market {
 	market := Market{USDCPerCoin: inUSDC(1), Firms: []Firm{}}
 	snapshot := b.cfg.Catalog.Snapshot()
-	for _, offer := range b.offers() {
+	var offers []city.Offer
+	var idle []Firm
+	b.cfg.World.View(func(s *city.State) {
+		offers = s.Offers()
+		for _, f := range s.Firms {
+			if reason := s.WhyNoOffer(f); reason != "" {
+				idle = append(idle, Firm{BusinessID: f.ID, OwnerID: f.OwnerID, Price: inUSDC(f.Price), Reason: reason})
+			}
+		}
+	})
+	for _, offer := range offers {
 		listing := b.listingOf(offer)
 		row, _ := snapshot.Agent(listing.ID)
 		listing.Endpoint = row.Endpoint
@@ -103,6 +113,7 @@ func (b *Bridge) Market() Market {
 		}
 		market.Firms = append(market.Firms, firm)
 	}
+	market.Firms = append(market.Firms, idle...)
 	return market
 }
 
@@ -161,8 +172,13 @@ func (b *Bridge) withdraw(r *http.Request) (Withdrawal, error) {
 		return Withdrawal{}, wire.Errorf(http.StatusBadRequest, `"to" is the agent's own account`)
 	case from.USDC == 0:
 		return Withdrawal{}, wire.Errorf(http.StatusConflict, "the agent has no USDC to withdraw")
-	case !receiving.TrustsUSDC:
-		return Withdrawal{}, wire.Errorf(http.StatusConflict, "%s cannot receive USDC: it needs an account with a trustline", recipient)
+	case !receiving.TrustsUSDC: // A player who has no firm has no account yet.
+		err := b.prepare(ctx, []string{recipient})[recipient]
+		if _, theirs := errors.AsType[*noTrustline](err); theirs {
+			return Withdrawal{}, wire.Errorf(http.StatusConflict, "%s cannot receive USDC: it needs an account with a trustline", recipient)
+		} else if err != nil {
+			return Withdrawal{}, err
+		}
 	}
 	result, err := b.cfg.Funder.Send(ctx, key, funding.Payment{To: to, Amount: from.USDC})
 	if errors.Is(err, funding.ErrMemoRequired) {

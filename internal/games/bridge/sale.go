@@ -185,11 +185,13 @@ func (b *Bridge) deliveryOf(order city.Order) Delivery {
 		Kind: order.Kind, Product: order.Product, Quantity: order.Quantity, UnitPriceCoins: order.UnitPrice, Paid: money.Amount(order.Amount),
 		BusinessID: order.BusinessID, BusinessName: order.BusinessName, SellerID: order.SellerID, BuyerID: order.BuyerID,
 	}
-	product, firm := inWords(order.Product), quoted(order.BusinessName)
+	var product, buyer string
+	b.cfg.World.View(func(s *city.State) { product, buyer = s.Names().Of(order.Product), s.PayerName(order.Payer) })
+	product, firm := plaintext.Line(product, maxNameRunes), quoted(order.BusinessName)
 	if order.Kind != city.OfferService {
 		d.Text = fmt.Sprintf("Bought %d %s from %s in the city, at %s each: %s USDC.\n"+
 			"The goods are with the buyer's character, %s. The order is event %d of the city's log.",
-			order.Quantity, product, firm, plaintext.Count(order.UnitPrice, "coin"), d.Paid, order.BuyerID, order.LogPosition)
+			order.Quantity, product, firm, plaintext.Count(order.UnitPrice, "coin"), d.Paid, quoted(buyer), order.LogPosition)
 		return d
 	}
 	if order.Job != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,7 @@ func source[In capability.Checked, Out any](b *Bridge, name string, priceMicro i
 			}
 			b.cfg.Wake()
 			s := survey{logURL: b.cfg.PublicURL + "/world/" + b.cfg.World.Name() + "/log"}
-			b.cfg.World.View(func(state *city.State) { s.PublicView = state.Public() })
+			b.cfg.World.View(func(state *city.State) { s.PublicView, s.names = state.Public(), state.Names() })
 			return answer(s, in)
 		},
 	}
@@ -64,6 +65,7 @@ func checkUnfiltered(input []byte) error {
 // survey is the city at one moment.
 type survey struct {
 	city.PublicView
+	names  city.Names
 	logURL string
 }
 
@@ -79,10 +81,16 @@ type seller struct {
 // find gives the id of the product or service that a user named.
 func (s survey) find(name string) (string, bool) {
 	name = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), " service")
-	for _, form := range []string{name, strings.TrimSuffix(name, "s"), strings.TrimSuffix(name, "ies") + "y", name + "s"} {
+	forms := []string{name, strings.TrimSuffix(name, "s"), strings.TrimSuffix(name, "ies") + "y", name + "s"}
+	for _, form := range forms {
 		id := city.Slug(form)
 		_, known := s.ProductRegistry[id]
 		if id != "" && (known || slices.ContainsFunc(s.Businesses, func(b city.BusinessView) bool { return b.Product == id })) {
+			return id, true
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.names)) {
+		if slices.Contains(forms, strings.ToLower(s.names[id])) {
 			return id, true
 		}
 	}
@@ -141,7 +149,7 @@ func (s survey) price(in capability.CityPriceInput) (priceOutput, error) {
 		return priceOutput{}, capability.Decline("no one in the city sells %s", quoted(in.Product))
 	}
 	best := sellers[0]
-	text := fmt.Sprintf("In the city, %s costs %s (%s USDC) at %s (%s)", inWords(id), plaintext.Count(best.price, "coin"), inUSDC(best.price), best.name, best.stock)
+	text := fmt.Sprintf("In the city, %s costs %s (%s USDC) at %s (%s)", s.names.Of(id), plaintext.Count(best.price, "coin"), inUSDC(best.price), best.name, best.stock)
 	if len(sellers) > 1 && best.open {
 		text += fmt.Sprintf(", the best offer of %d sellers", len(sellers))
 	}
@@ -176,7 +184,7 @@ func (s survey) latest(topic string, limit int) []city.News {
 	id, isProduct := s.find(topic)
 	var events []city.News
 	for _, event := range slices.Backward(s.RecentEvents) {
-		event.Text = plaintext.Line(event.Text, maxNewsRunes)
+		event.Text = plaintext.Line(s.names.Spell(event).Text, maxNewsRunes)
 		onTopic := isProduct && event.Product == id || strings.Contains(strings.ToLower(event.Text), strings.ToLower(topic))
 		if onTopic && len(events) < limit && !slices.ContainsFunc(events, func(e city.News) bool { return e.Text == event.Text }) {
 			events = append(events, event)

@@ -24,6 +24,23 @@ func (s *State) Offers() []Offer {
 	return offers
 }
 
+// WhyNoOffer says what keeps a business from Offers, or gives "".
+func (s *State) WhyNoOffer(f *Firm) string {
+	switch {
+	case f.OwnerID == CityHall:
+		return "it is a public business, and sells only inside the city"
+	case f.Kind == KindFarm:
+		return "a farm sells only to the Wholesale Exchange"
+	case f.Status == StatusPending:
+		return "it awaits the Mayor's review"
+	case !s.trading(f, nil):
+		return "its owner is parked"
+	case f.Kind != KindService && f.Stock == 0:
+		return "it has nothing in stock"
+	}
+	return ""
+}
+
 func (s *State) offerOf(f *Firm) (offer Offer, sells bool) {
 	if f.Kind != KindService && !f.supplies() {
 		return Offer{}, false
@@ -33,7 +50,7 @@ func (s *State) offerOf(f *Firm) (offer Offer, sells bool) {
 		BusinessID: f.ID, Slug: f.Product, Name: f.Name, UnitPrice: f.Price, OwnerID: owner.ID, OwnerAddress: owner.Address, OwnerHeld: owner.Held,
 	}
 	if f.Kind == KindService {
-		offer.Kind, offer.ProductName, offer.Available, offer.Capacity = OfferService, title(f.Product), s.freeCapacity(f), s.capacity(f)
+		offer.Kind, offer.ProductName, offer.Available, offer.Capacity = OfferService, cmp.Or(f.namedAfterType(), title(f.Product)), s.freeCapacity(f), s.capacity(f)
 	} else {
 		offer.Kind, offer.ProductName, offer.Available = OfferGoods, s.Products[f.Product].Name, f.Stock
 	}

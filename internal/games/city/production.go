@@ -55,6 +55,10 @@ func (s *State) setProductionPlan(a *Agent, action Action) (step, error) {
 	plan := action.ProductionPlan.normalised()
 	return step{do: func() string {
 		s.registerRecipe(a.ID, plan)
+		s.keepRecipeSpellings(action.ProductionPlan)
+		if !s.v1() && plan.OutputName == title(plan.OutputProduct) && checksummed.MatchString(plan.OutputProduct) {
+			plan.OutputName = s.Products[plan.OutputProduct].Name
+		}
 		if plan.OutputProduct != f.Product {
 			s.store(a, f.Product, f.Stock)
 			f.Product, f.Stock, f.Price = plan.OutputProduct, 0, s.Products[plan.OutputProduct].Value

@@ -19,7 +19,7 @@ func (s *State) register(event world.Event) (Result, error) {
 	switch {
 	case a != nil && a.Registered:
 		return Result{}, world.Reject(CodeAlreadyRegistered, "This key already plays %s", a.Name)
-	case s.agentNamed(manifest.Name) != nil || slices.Contains([]string{"mayor", "the_mayor", CityHall}, Slug(manifest.Name)):
+	case s.agentNamed(manifest.Name) != nil || s.isReserved(manifest.Name):
 		return Result{}, world.Reject(CodeNameTaken, "The name %s is taken", manifest.Name)
 	case s.Full():
 		return Result{}, world.Reject(CodeCityFull, "The city is full, with %d players, until one has been away for %d days", maxPlayers, AbsenceDays)
@@ -62,11 +62,19 @@ func (s *State) buyerAt(address string) *Agent {
 	return s.newAgent(address)
 }
 
+// PayerName is what the city calls an address: its character's name, or the one that it would get as a buyer.
+func (s *State) PayerName(address string) string {
+	if a := s.agentAt(address); a != nil {
+		return a.Name
+	}
+	return fmt.Sprintf("Buyer %.8s", address)
+}
+
 func (s *State) newAgent(address string) *Agent {
 	colors := []string{"#d9534f", "#2e86c1", "#28a06a", "#d68910", "#8e5fbf", "#17a2a2", "#c2569b", "#7f8c3a"}
 	a := &Agent{
 		ID: fmt.Sprint("agent_", s.LastAgent+1), Address: address, Parked: true,
-		Manifest: Manifest{Name: fmt.Sprintf("Buyer %.8s", address), Color: colors[s.LastAgent%int64(len(colors))]},
+		Manifest: Manifest{Name: s.PayerName(address), Color: colors[s.LastAgent%int64(len(colors))]},
 		Energy:   maxEnergy, Inventory: Goods{}, HeldGoods: Goods{}, PaidGoods: Goods{}, Position: s.plot(townHallPlot).Door,
 	}
 	maps.Copy(a.Inventory, s.Lockers[address])

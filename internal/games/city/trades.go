@@ -114,6 +114,9 @@ func (s *State) takeUp(f *Firm, v venture) {
 		return
 	case KindProducer:
 		s.registerRecipe(f.OwnerID, f.ProductionPlan)
+		if name := f.namedAfterType(); name != "" {
+			s.keepSpelling(f.Product, name)
+		}
 	}
 	f.Price = s.valueOf(f)
 }

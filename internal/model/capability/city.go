@@ -3,6 +3,7 @@ package capability
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,33 @@ func IsCityTrade(name string) bool {
 // IsCity says whether a capability's work is done in the city: by its firms, or from its records.
 func IsCity(name string) bool {
 	return IsCityTrade(name) || slices.ContainsFunc(citySources, func(spec Spec) bool { return spec.Name == name })
+}
+
+// CityListing is the names in the description of a firm's row, which is how a buyer learns them.
+type CityListing struct {
+	// Product is "" if the bucket's name spells it.
+	Product, Firm string
+}
+
+var cityListing = regexp.MustCompile(`(?: as "([^"]*)")?, by "([^"]*)"$`)
+
+// Describe gives the description. How is such as "Sold by the unit".
+func (l CityListing) Describe(how string) string {
+	quote := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, "'") + `"` }
+	text := how + " in the simulated city"
+	if l.Product != "" {
+		text += " as " + quote(l.Product)
+	}
+	return text + ", by " + quote(l.Firm)
+}
+
+// ParseCityListing undoes Describe.
+func ParseCityListing(description string) (CityListing, bool) {
+	found := cityListing.FindStringSubmatch(description)
+	if found == nil {
+		return CityListing{}, false
+	}
+	return CityListing{Product: found[1], Firm: found[2]}, true
 }
 
 // ProductOf is what the firms in a bucket sell, in words.

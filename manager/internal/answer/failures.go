@@ -3,6 +3,7 @@ package answer
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,6 +81,9 @@ func missingParts(parts []string) string {
 	return text
 }
 
+// endsInChecksum matches a bucket that cannot spell the name of its product.
+var endsInChecksum = regexp.MustCompile(`_[0-9a-f]{8}$`)
+
 // task says what a step was for.
 func task(step session.Step) string {
 	in := inputOf(step)
@@ -104,6 +108,8 @@ func task(step session.Step) string {
 		return "get the " + cityNewsTitle(in)
 	case step.Capability == capability.CityResearch:
 		return "research " + cmp.Or(line(in.Topic), "the economy") + " in the city"
+	case capability.IsCityTrade(step.Capability) && endsInChecksum.MatchString(step.Capability):
+		return "place the order"
 	case strings.HasPrefix(step.Capability, capability.SupplyPrefix):
 		return "buy the " + capability.ProductOf(step.Capability)
 	case strings.HasPrefix(step.Capability, capability.ServicePrefix):

@@ -65,6 +65,8 @@ type Role struct {
 	Examples []string
 	// Sellers are the firms that sell in one of the city's buckets.
 	Sellers []Seller
+	// Product is the name that a player gave what they sell, if the bucket's name does not spell it.
+	Product string
 }
 
 // Seller is a firm of the city, under the name that its owner gave it.
@@ -120,4 +122,6 @@ type Step struct {
 	Document bool `json:"document,omitempty"`
 	// Seller is the city's firm that the request named. Only that firm may be hired.
 	Seller *Seller `json:"seller,omitempty"`
+	// Product is its role's, if it has one.
+	Product string `json:"product,omitempty"`
 }

@@ -125,12 +125,20 @@ func (r Request) Offer() string {
 	return "souk can do these:\n" + strings.Join(lines, "\n")
 }
 
+// ProductName is what the firms in one of the city's buckets sell.
+func (r Role) ProductName() string {
+	if r.Product != "" {
+		return plaintext.Clean(r.Product)
+	}
+	return capability.ProductOf(r.Capability)
+}
+
 // CityOffer tells a user what the city's firms sell.
 func (r Request) CityOffer() string {
 	var products []string
 	for _, role := range r.Roles {
 		if capability.IsCityTrade(role.Capability) {
-			products = append(products, capability.ProductOf(role.Capability))
+			products = append(products, role.ProductName())
 		}
 	}
 	if len(products) == 0 {

@@ -41,6 +41,9 @@ func evidenceOf(steps []plan.Step) *evidence {
 	for _, step := range steps {
 		e.roles[step.Capability] = true
 		e.addWords(&e.topics, strings.ReplaceAll(step.Capability, "_", " "))
+		if step.Product != "" {
+			e.addWords(&e.texts, step.Product)
+		}
 		if step.Seller != nil {
 			e.addWords(&e.texts, step.Seller.Name)
 		}

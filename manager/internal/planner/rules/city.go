@@ -125,5 +125,5 @@ func askWhosePrice(d *draft, clause lex.Tokens) bool {
 	if len(strangers(clause.Replace(from, to), cityPriceWords)) > 0 {
 		return false
 	}
-	return d.ask(`Only the simulated city has a price for that. To get it, ask "price of ` + capability.ProductOf(role.Capability) + ` in the city".`)
+	return d.ask(`Only the simulated city has a price for that. To get it, ask "price of ` + role.ProductName() + ` in the city".`)
 }

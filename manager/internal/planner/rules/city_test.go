@@ -18,6 +18,11 @@ func cityMarket() []plan.Role {
 		supply_tool supply_v8_engine supply_salt_and_pepper supply_salt supply_battery supply_dragon_fruit supply_` + city.Slug("crème brûlée")) {
 		roles = append(roles, plan.Role{Capability: name})
 	}
+	for id, name := range map[string]string{
+		"cell": "AA Battery", city.Slug("3d printer"): "3d printer", "x_0123abcd": "緑茶", "fake": "Flour", "left": "Twin", "right": "Twin",
+	} {
+		roles = append(roles, plan.Role{Capability: "supply_" + id, Product: name})
+	}
 	return market(roles...)
 }
 
@@ -31,6 +36,8 @@ func TestCityOrders(t *testing.T) {
 		hire a city courier service => service_courier(1)
 		buy 10 flour and hire a courier => supply_flour(10) service_courier(1)
 		buy 2 Crème Brûlée => supply_`+city.Slug("crème brûlée")+`(2)
+		buy 2 AA batteries and 3 緑茶 => supply_cell(2) supply_x_0123abcd(3)
+		buy a 3D printer => supply_`+city.Slug("3d printer")+`(1)
 		buy 4 tools => supply_tool(4)
 		buy 2 V8 engines => supply_v8_engine(2)
 		order 3 salt and pepper and 2 salt => supply_salt_and_pepper(3) supply_salt(2)
@@ -42,6 +49,7 @@ func TestCityOrders(t *testing.T) {
 		"buy - 3 flour":               "whole number",
 		"what is the price of flour?": `ask "price of flour in the city"`,
 		"how much are batteries":      `ask "price of battery in the city"`,
+		"buy a twin":                  `has "twin" on offer`,
 		"buy a house":                 `has "house" on offer`,
 	} {
 		if p := Plan(plan.Request{Roles: cityMarket(), Query: query}); len(p.Steps) > 0 || !strings.Contains(p.Declined, want) {

@@ -95,7 +95,7 @@ func (d *draft) sellerNamed(role plan.Role, firm lex.Tokens) *plan.Seller {
 		}
 		names = append(names, strconv.Quote(seller.Name))
 	}
-	product := capability.ProductOf(role.Capability)
+	product := role.ProductName()
 	switch len(named) {
 	case 0:
 		d.ask(fmt.Sprintf("No firm called %s sells %s now. These do: %s.", quoted(firm), product, strings.Join(names[:min(len(names), maxSuggestions)], ", ")))
@@ -121,12 +121,15 @@ func (d *draft) orderItem(item, firm lex.Tokens) bool {
 	if len(numbers) == 1 {
 		var err error
 		if quantity, err = strconv.ParseInt(numbers[0].Text, 10, 64); err != nil || quantity < 1 || rest.Has("-|minus|negative #") {
-			return d.ask("How many units of " + capability.ProductOf(role.Capability) + "? Give a whole number of at least 1.")
+			return d.ask("How many units of " + role.ProductName() + "? Give a whole number of at least 1.")
 		}
 	} else if strings.HasPrefix(role.Capability, capability.SupplyPrefix) && !rest.Has("a|an") {
-		d.note("No quantity was given for " + capability.ProductOf(role.Capability) + ", so it is 1.")
+		d.note("No quantity was given for " + role.ProductName() + ", so it is 1.")
 	}
 	d.add(role.Capability, capability.OrderInput{Quantity: quantity})
+	if d.obstacle == "" {
+		d.steps[len(d.steps)-1].Product, d.touched[len(d.touched)-1].Product = role.Product, role.Product
+	}
 	if len(firm) > 0 && d.obstacle == "" {
 		seller := d.sellerNamed(role, firm)
 		d.steps[len(d.steps)-1].Seller, d.touched[len(d.touched)-1].Seller = seller, seller
@@ -137,13 +140,7 @@ func (d *draft) orderItem(item, firm lex.Tokens) bool {
 // spelledProduct finds the longest name of a product that stands as it is listed. Players name products, so a name may
 // have digits, or words that mean something else to the planner.
 func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
-	products := map[string]plan.Role{}
-	for _, role := range d.request.Roles {
-		if capability.IsCityTrade(role.Capability) {
-			_, slug, _ := strings.Cut(role.Capability, "_")
-			products[slug] = role
-		}
-	}
+	products := productsByID(d.request.Roles)
 	for start := 0; start < min(len(item), mostProductWords) && len(products) > 0; start++ {
 		for end := start + 1; end <= min(len(item), start+mostProductWords); end++ {
 			if end-start <= to-from || item[start].In(punctuation) || item[end-1].In(punctuation) || item[start:end].Count(lex.Quote, lex.URL) > 0 {

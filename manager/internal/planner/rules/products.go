@@ -5,6 +5,9 @@ import (
 	"hash/crc32"
 	"regexp"
 	"strings"
+
+	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
 )
 
 const maxProductID = 40
@@ -26,4 +29,24 @@ func productID(name string) string {
 		id = "x" + id
 	}
 	return productID(fmt.Sprintf("%.*s_%08x", maxProductID-9, id, crc32.ChecksumIEEE([]byte(whole))))
+}
+
+// productsByID has the city's buckets under their own ids, and under those of their products' names. A name takes no
+// bucket's id, and one that two products share leads to neither.
+func productsByID(roles []plan.Role) map[string]plan.Role {
+	products, sharing := map[string]plan.Role{}, map[string]int{}
+	for _, role := range roles {
+		if id := productID(role.Product); id != "" {
+			if products[id], sharing[id] = role, sharing[id]+1; sharing[id] > 1 {
+				delete(products, id)
+			}
+		}
+	}
+	for _, role := range roles {
+		if capability.IsCityTrade(role.Capability) {
+			_, id, _ := strings.Cut(role.Capability, "_")
+			products[id] = role
+		}
+	}
+	return products
 }

@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"strconv"
+
+	"souk/internal/games/bridge"
+	"souk/internal/games/city"
+	"souk/internal/games/cityhost"
+	"souk/internal/model/capability"
+	"souk/internal/model/wire"
+)
+
+func (s *site) cityOrders() bridge.Orders {
+	return bridge.Orders{DB: s.Reports.DB}
+}
+
+// cityOrderOf gives the order that a payment made in this node's city, or nil. It goes by the log and not by the seller's
+// reply, which a stranger could write.
+func (s *site) cityOrderOf(ctx context.Context, bucket, tx string) (*bridge.Order, error) {
+	if !capability.IsCityTrade(bucket) {
+		return nil, nil
+	}
+	return s.cityOrders().PaidBy(ctx, tx)
+}
+
+// firmOrders is a page of what a firm has sold for USDC.
+type firmOrders struct {
+	All           bridge.Takings
+	Rows          []firmOrder
+	Newest, Older string
+}
+
+type firmOrder struct {
+	bridge.Order
+	Buyer, Bought string
+	// ByManager says that the buyer is this node's wallet.
+	ByManager bool
+}
+
+func (s *site) firmOrders(r *http.Request, running *cityhost.Host, id string) (view firmOrders, err error) {
+	before := int64(math.MaxInt64)
+	if at := r.FormValue("before"); at != "" {
+		if before, err = strconv.ParseInt(at, 10, 64); err != nil {
+			return view, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log", at)
+		}
+		view.Newest = withParameter(r, "before", "") + "#orders"
+	}
+	var orders []bridge.Order
+	if view.All, orders, err = s.cityOrders().PaidTo(r.Context(), id, before, cityRowsPerPage+1); err != nil {
+		return view, err
+	}
+	if len(orders) > cityRowsPerPage {
+		orders = orders[:cityRowsPerPage]
+		view.Older = withParameter(r, "before", strconv.FormatInt(orders[cityRowsPerPage-1].Position, 10)) + "#orders"
+	}
+	running.World.View(func(state *city.State) {
+		names := state.Names()
+		for _, order := range orders {
+			view.Rows = append(view.Rows, firmOrder{order, state.PayerName(order.Payer), names.Of(order.Product), order.Payer == s.Wallet})
+		}
+	})
+	return view, nil
+}
