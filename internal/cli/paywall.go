@@ -6,30 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"souk/internal/market/gateway"
+	"souk/internal/market/gateway/upstream"
 	"souk/internal/market/operator"
 	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/platform/safehttp"
 )
 
-const (
-	// defaultJobTimeout leaves a buyer, who waits 45 s, time for the settlement.
-	defaultJobTimeout = 25 * time.Second
-	longestJobTimeout = 2 * time.Minute
-)
-
 type paywallFlags struct {
-	agent, listen   string
-	service         gateway.UpstreamConfig
-	schema, example string
-	exampleRequests []string
-	timeout         time.Duration
+	sellingFlags
+	agent                 string
+	route                 upstream.RouteConfig
+	schema, example, body string
 }
 
 func (a *app) paywallCommand() *cobra.Command {
@@ -47,23 +39,24 @@ func (a *app) paywallCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.agent, "agent", "", "the `id` under which the service is listed")
-	flags.StringVar(&f.service.URL, "upstream", "", "the service's `URL`, which may hold {field}s")
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:9402", "the `address` to listen on")
-	flags.StringVar(&f.service.Method, "method", "", "the service's `method` (default: GET if the URL has fields, else POST)")
-	flags.StringArrayVar(&f.service.Headers, "header", nil, "a `'Name: value'` to send to the service (repeatable)")
+	flags.StringVar(&f.route.URL, "upstream", "", "the service's `URL`, which may hold {field}s")
+	flags.StringVar(&f.route.Method, "method", "", "the service's `method` (default: GET if the URL has fields, else POST)")
 	flags.StringVar(&f.schema, "input-schema", "", "the input's JSON Schema, or a `file` that holds it (default: the URL's fields, as strings)")
 	flags.StringVar(&f.example, "example", "", "an input that the service can do, as `JSON` or a file; agent check sends it")
-	flags.StringArrayVar(&f.exampleRequests, "example-request", nil, "`text` in which someone might ask for the service; it helps planners find it (repeatable)")
-	flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "a web `origin` whose pages may buy (repeatable)")
-	flags.DurationVar(&f.timeout, "timeout", defaultJobTimeout, "how long the service has for a job")
+	flags.StringVar(&f.body, "body", "", "the `JSON` to send in place of the input, or a file that holds it; its strings may hold {field}s")
+	flags.StringVar(&f.route.Poll, "poll", "", "the `URL` at which to ask about a job if its 202 has no link, such as http://host/jobs/{id}")
+	a.addSellingFlags(cmd, &f.sellingFlags)
 	for _, name := range []string{"agent", "upstream"} {
 		_ = cmd.MarkFlagRequired(name) // Each was just defined.
 	}
 	return cmd
 }
 
-func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
-	gw, err := a.describeService(f)
+func (a *app) runPaywall(ctx context.Context, f paywallFlags) (err error) {
+	if f.route.Access, err = a.serviceAccess(ctx, f.sellingFlags); err != nil {
+		return err
+	}
+	listing, err := a.describeService(&f)
 	if err != nil {
 		return usageError("%w", err)
 	}
@@ -72,7 +65,8 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 		return err
 	}
 	defer listener.Close()
-	setup, err := a.setUpPaywall(ctx, gw)
+	gw := a.newGateway(f.sellingFlags)
+	setup, err := a.setUpPaywall(ctx, f.agent, gw, nil)
 	if err != nil {
 		return err
 	}
@@ -81,15 +75,15 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 	row, listed := gw.Catalog.Snapshot().Agent(f.agent)
 	if _, standard := capability.Lookup(row.Capability); standard {
 		// The URL's fields now have to be those of the capability's own schema.
-		if err := a.describeStandard(f, gw, row.Capability); err != nil {
+		if err := a.describeStandard(f, &listing, row.Capability); err != nil {
 			return usageError("%w", err)
 		}
 	}
 	if !listed || !row.Active {
 		a.notify("%s is not on the market, so the paywall answers 503 until it is; see: souk agent register --help", f.agent)
 	}
-	at := listening{URL: "http://" + safehttp.Dialable(address).String(), Network: setup.network}
-	at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
+	gw.Listings[gateway.EveryPath] = listing
+	at := setup.listening(address)
 	err = a.print(at, func(w io.Writer) {
 		fmt.Fprintf(w, "The paywall of %s is at %s%s\n", f.agent, at.URL, moneyKind(at.Network))
 		fmt.Fprintln(w, "  To try it:", setup.home.Command("agent check", f.agent))
@@ -101,47 +95,44 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) error {
 }
 
 // describeService checks all that the flags say of the service, before anything is started.
-func (a *app) describeService(f paywallFlags) (*gateway.Gateway, error) {
+func (a *app) describeService(f *paywallFlags) (listing gateway.Listing, err error) {
 	if err := operator.CheckID(f.agent); err != nil {
-		return nil, err
-	}
-	if f.timeout <= 0 || f.timeout > longestJobTimeout {
-		return nil, fmt.Errorf("--timeout is above zero and at most %s", longestJobTimeout)
+		return listing, err
 	}
 	if err := schemas.CheckExamples(f.exampleRequests); err != nil {
-		return nil, fmt.Errorf("--example-request: %w", err)
+		return listing, fmt.Errorf("--example-request: %w", err)
 	}
 	if f.schema != "" {
 		source, err := a.readJSON(f.schema)
 		if err == nil {
-			f.service.Schema, err = schemas.Parse(source)
+			f.route.Schema, err = schemas.Parse(source)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--input-schema: %w", err)
+			return listing, fmt.Errorf("--input-schema: %w", err)
 		}
 	}
-	service, err := a.newUpstream(f.service)
-	if err != nil {
-		return nil, err
+	if f.body != "" {
+		if f.route.Body, err = a.readJSON(f.body); err != nil {
+			return listing, fmt.Errorf("--body: %w", err)
+		}
 	}
-	gw := &gateway.Gateway{Agent: f.agent, Upstream: service, ExampleRequests: f.exampleRequests, Timeout: f.timeout, Log: a.log}
-	gw.Example, err = a.exampleFor(service.Schema, f.example)
-	return gw, err
+	route, err := upstream.NewRoute(f.route)
+	if err != nil {
+		return listing, err
+	}
+	listing = gateway.Listing{Agent: f.agent, Service: route, Schema: route.Schema, ExampleRequests: f.exampleRequests}
+	listing.Example, err = a.exampleFor(route.Schema, f.example)
+	return listing, err
 }
 
-func (a *app) newUpstream(cfg gateway.UpstreamConfig) (*gateway.Upstream, error) {
-	cfg.Getenv, cfg.HTTP = os.Getenv, safehttp.Trusted(a.settings.Offline)
-	return gateway.NewUpstream(cfg)
-}
-
-func (a *app) describeStandard(f paywallFlags, gw *gateway.Gateway, name string) (err error) {
+func (a *app) describeStandard(f paywallFlags, listing *gateway.Listing, name string) (err error) {
 	if f.schema != "" {
 		a.notify("Buyers are shown the standard input of %s; --input-schema only narrows what is accepted.", name)
 		return nil
 	}
 	spec, _ := capability.Lookup(name)
-	if f.service.Schema, err = schemas.Parse(spec.InputSchema); err == nil {
-		gw.Upstream, err = a.newUpstream(f.service)
+	if f.route.Schema, err = schemas.Parse(spec.InputSchema); err == nil {
+		listing.Service, err = upstream.NewRoute(f.route)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func paywallFolder(dir datadir.Dir, agent string) string {
 	return filepath.Join(dir.Path, datadir.PaywallsFolder, agent)
 }
 
-// paywallSetup is what `souk paywall` connects to and opens in order to take payments.
+// paywallSetup is what `souk paywall` and `souk sell` connect to and open in order to take payments.
 type paywallSetup struct {
 	chain   *stellar.Chain
 	network wire.Network
@@ -48,10 +49,20 @@ type paywallSetup struct {
 	log      *slog.Logger
 }
 
-// setUpPaywall gives the gateway its catalog and its paywall. The caller closes the result.
-func (a *app) setUpPaywall(ctx context.Context, gw *gateway.Gateway) (*paywallSetup, error) {
+// setUpPaywall gives the gateway its catalog and its paywall, whose folder has the given name. If list is set, it may
+// first change the registry. The caller closes the result.
+func (a *app) setUpPaywall(ctx context.Context, name string, gw *gateway.Gateway, list func(context.Context, registryAccess) error) (*paywallSetup, error) {
 	s := &paywallSetup{log: a.log}
-	err := a.useRegistry(ctx, func(ctx context.Context, chain registryAccess) error { return a.joinChain(ctx, s, chain, gw) })
+	err := a.useRegistry(ctx, func(ctx context.Context, chain registryAccess) error {
+		err := s.lockFolder(chain.dir, name)
+		if err == nil && list != nil {
+			err = list(ctx, chain)
+		}
+		if err != nil {
+			return err
+		}
+		return a.joinChain(ctx, s, chain, gw)
+	})
 	if err == nil {
 		err = a.openPaywall(ctx, s, gw)
 	}
@@ -83,10 +94,6 @@ func (a *app) joinChain(ctx context.Context, s *paywallSetup, chain registryAcce
 		defer owner.pinned.Store(nil)
 		s.rpcURL, s.http = folderOwnerURL+"/rpc", &http.Client{Transport: owner}
 	}
-	s.home = chain.dir
-	if s.dir, err = datadir.Open(paywallFolder(s.home, gw.Agent)); err != nil {
-		return err
-	}
 	s.fallbacks = meta.FallbackRPCURLs
 	rpc := stellarrpc.NewClient(stellarrpc.Config{URL: s.rpcURL, Fallbacks: s.fallbacks, Network: chain.Chain.Network(), HTTP: s.http})
 	s.chain = stellar.ChainOf(rpc)
@@ -98,14 +105,28 @@ func (a *app) joinChain(ctx context.Context, s *paywallSetup, chain registryAcce
 	return gw.Catalog.Sync(ctx)
 }
 
-func (a *app) openPaywall(ctx context.Context, s *paywallSetup, gw *gateway.Gateway) error {
+func (s *paywallSetup) lockFolder(home datadir.Dir, name string) (err error) {
+	s.home = home
+	if s.dir, err = datadir.Open(paywallFolder(home, name)); err != nil {
+		return err
+	}
 	lock, err := s.dir.Lock()
 	if errors.Is(err, datadir.ErrLocked) {
-		return fmt.Errorf("a paywall for %s is already running on this data folder", gw.Agent)
+		return fmt.Errorf("a paywall for %s is already running on this data folder", name)
 	} else if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, lock.Close)
+	return nil
+}
+
+func (s *paywallSetup) listening(address netip.AddrPort) listening {
+	at := listening{URL: "http://" + safehttp.Dialable(address).String(), Network: s.network}
+	at.RPCURL = "" // It may hold a provider's key, and this goes to logs.
+	return at
+}
+
+func (a *app) openPaywall(ctx context.Context, s *paywallSetup, gw *gateway.Gateway) error {
 	db, err := store.Open(ctx, s.dir.File(claimsFile))
 	if err != nil {
 		return err

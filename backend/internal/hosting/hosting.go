@@ -109,7 +109,7 @@ func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
 		// Only the city's capabilities are not standard ones.
 		InputSchema: capability.CityOrder.InputSchema, Example: capability.CityOrder.Example,
 		Price: func(input []byte) (x402.Offer, error) { return h.offer(hosted, input) },
-		Run:   func(r *http.Request, input []byte) ([]byte, error) { return h.run(r, hosted, input) },
+		Run:   gateway.JSON(func(r *http.Request, input []byte) ([]byte, error) { return h.run(r, hosted, input) }),
 	}
 	gateway.Sell(h.Paywall, worker, w, r)
 }

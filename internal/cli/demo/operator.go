@@ -120,7 +120,7 @@ func (o *operator) setUpWorkers(ctx context.Context, paywall *seller.Paywall, ur
 		}
 		spec, _ := capability.Lookup(w.capability)
 		sold := gateway.Worker{
-			ID: w.name, Capability: w.capability, Description: w.description, Run: w.runJob, PublicError: error.Error,
+			ID: w.name, Capability: w.capability, Description: w.description, Run: gateway.JSON(w.runJob), PublicError: error.Error,
 			Price: func([]byte) (x402.Offer, error) { return offer, nil },
 			Log:   slog.New(slog.DiscardHandler), // The failures are staged, and the scenes report them.
 		}

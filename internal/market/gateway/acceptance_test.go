@@ -11,8 +11,8 @@ import (
 )
 
 func TestOnlyAnAnswerToTheInputIsSold(t *testing.T) {
-	worker := Worker{Capability: capability.Price, Log: slog.New(slog.DiscardHandler), Run: func(*http.Request, []byte) ([]byte, error) {
-		return []byte(`{"symbol":"EUR","currency":"JPY","price":"187.5","source":"s","asOf":"2026-01-05T00:00:00Z"}`), nil
+	worker := Worker{Capability: capability.Price, Log: slog.New(slog.DiscardHandler), Run: func(*http.Request, []byte) (capability.Reply, error) {
+		return capability.JSONReply([]byte(`{"symbol":"EUR","currency":"JPY","price":"187.5","source":"s","asOf":"2026-01-05T00:00:00Z"}`)), nil
 	}}
 	for input, want := range map[string]int{
 		`{"symbol":"euros","currency":"yen"}`:                   http.StatusOK,

@@ -1,5 +1,5 @@
-// Package gateway sells jobs behind a paywall. Sell does so for any worker. Gateway, which `souk paywall` runs, does so
-// for an operator's own HTTP service (an Upstream), at the price that the registry lists.
+// Package gateway sells jobs behind a paywall. Sell does so for any worker. Gateway, which `souk paywall` and
+// `souk sell` run, does so for an operator's own services, at the prices that the registry lists.
 package gateway
 
 import (
@@ -9,10 +9,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path"
 	"time"
 
+	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
+	"souk/internal/market/gateway/upstream"
 	"souk/internal/market/hire"
+	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
@@ -32,15 +36,26 @@ const (
 	settleWait = 10 * time.Second
 )
 
-// Gateway is an http.Handler. Set its fields before use; it is then safe for concurrent use.
-type Gateway struct {
-	Agent    string
-	Upstream *Upstream
-	// Example is an input that fits the service's schema, if it has one.
+// EveryPath is the key of a listing that is sold at any path that no other has.
+const EveryPath = ""
+
+// Listing is an agent of the registry, and the service that does its jobs.
+type Listing struct {
+	Agent   string
+	Service upstream.Service
+	// Schema may be nil. Example is an input that fits it.
+	Schema  *schemas.Input
 	Example json.RawMessage
 	// ExampleRequests are how people ask for the service, in plain words.
 	ExampleRequests []string
-	Timeout         time.Duration
+}
+
+// Gateway is an http.Handler. Set its fields before use; it is then safe for concurrent use.
+type Gateway struct {
+	// Listings are by the last part of their path.
+	Listings map[string]Listing
+	// Timeout is how long a service has for a job.
+	Timeout time.Duration
 
 	Catalog *catalog.Catalog
 	Paywall *seller.Paywall
@@ -52,38 +67,50 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	return g.Paywall.Serve(ctx, listener, g, g.Timeout+settleWait)
 }
 
-// ServeHTTP sells at every path. Neither the path nor the query reaches the service.
+// ServeHTTP sells the listing at the request's path. Neither the path nor the query reaches the service.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost && !IsPreflight(r) {
 		w.Header().Set("Allow", http.MethodPost)
 		wire.WriteError(w, http.StatusMethodNotAllowed, "POST the job's input, as a JSON object")
 		return
 	}
-	row, _ := g.snapshot(r).Agent(g.Agent)
+	// A proxy may leave its own prefix on the path.
+	listing, ok := g.Listings[path.Base(r.URL.Path)]
+	if !ok {
+		listing = g.Listings[EveryPath]
+	}
+	row, _ := g.snapshot(r).Agent(listing.Agent)
+	Sell(g.Paywall.Paywall, g.worker(listing, row), w, r)
+}
+
+func (g *Gateway) worker(listing Listing, row registry.Agent) Worker {
 	worker := Worker{
-		ID: g.Agent, Capability: row.Capability, Description: row.Description, Timeout: g.Timeout, PublicError: publicError, Log: g.Log,
-		ExampleRequests: g.ExampleRequests,
-		// A retired agent is refused here and not sooner, so that a buyer can still collect a reply that it has paid for.
+		ID: listing.Agent, Capability: row.Capability, Description: row.Description, Timeout: g.Timeout, PublicError: publicError, Log: g.Log,
+		ExampleRequests: listing.ExampleRequests,
+		// What is not for sale is refused here and not sooner, so that a buyer can still collect a reply that it has paid for.
 		Price: func(input []byte) (x402.Offer, error) {
-			if !row.Active {
+			if listing.Service == nil {
+				return x402.Offer{}, &x402.Refusal{Status: http.StatusNotFound, Message: "nothing is sold at this path"}
+			} else if !row.Active {
 				return x402.Offer{}, &x402.Refusal{
-					Status: http.StatusServiceUnavailable, Message: g.Agent + " is retired or not listed in the registry, and so has no price",
+					Status: http.StatusServiceUnavailable, Message: listing.Agent + " is retired or not listed in the registry, and so has no price",
 				}
 			}
-			return hire.Offer(g.Paywall.Chain, row, input)
+			offer, err := hire.Offer(g.Paywall.Chain, row, input)
+			return buyer.WithJobTime(offer, g.Timeout), err
 		},
-		Run: func(r *http.Request, input []byte) ([]byte, error) {
-			output, err := g.callUpstream(r, row.Capability, input)
+		Run: func(r *http.Request, input []byte) (capability.Reply, error) {
+			reply, err := g.runJob(r, listing, row.Capability, input)
 			if declined, ok := errors.AsType[*capability.Declined](err); ok {
-				g.Log.Info("a job was declined", "reason", declined.Reason)
+				g.Log.Info("a job was declined", "agent", listing.Agent, "reason", declined.Reason)
 			}
-			return output, err
+			return reply, err
 		},
 	}
-	if g.Upstream.Schema != nil {
-		worker.InputSchema, worker.Example = g.Upstream.Schema.JSON, g.Example
+	if listing.Schema != nil {
+		worker.InputSchema, worker.Example = listing.Schema.JSON, listing.Example
 	}
-	Sell(g.Paywall.Paywall, worker, w, r)
+	return worker
 }
 
 // snapshot reads the registry anew for each 402, since terms that lag behind the listing count as the worker's failure.
@@ -103,10 +130,13 @@ func (g *Gateway) snapshot(r *http.Request) *catalog.Snapshot {
 	return g.Catalog.Snapshot()
 }
 
-// callUpstream does one job, and tells the service through which hirers the job has come.
-func (g *Gateway) callUpstream(r *http.Request, capabilityName string, input []byte) ([]byte, error) {
+// runJob runs one job to its end, and tells the service through which hirers the job has come.
+func (g *Gateway) runJob(r *http.Request, listing Listing, capabilityName string, input []byte) (capability.Reply, error) {
+	if listing.Service == nil {
+		return capability.Reply{}, capability.Decline("this is no longer sold")
+	}
 	if _, err := capability.Units(capabilityName, input); err != nil {
-		return nil, capability.Decline("bad input: %v", err)
+		return capability.Reply{}, capability.Decline("bad input: %v", err)
 	}
 	forwarded := http.Header{}
 	for _, header := range []string{buyer.HeaderDepth, buyer.HeaderHirers} {
@@ -114,12 +144,13 @@ func (g *Gateway) callUpstream(r *http.Request, capabilityName string, input []b
 			forwarded.Set(header, value)
 		}
 	}
-	return g.Upstream.Call(r.Context(), input, forwarded)
+	progress := func(line string) { g.Log.Debug("a job is in progress", "agent", listing.Agent, "progress", line) }
+	return listing.Service.Do(r.Context(), upstream.Job{Input: input, Header: forwarded, Progress: progress})
 }
 
 // publicError leaves out the cause of a connection error, which may name the service's private address.
 func publicError(err error) string {
-	if connection, ok := errors.AsType[*ConnectionError](err); ok {
+	if connection, ok := errors.AsType[*upstream.ConnectionError](err); ok {
 		return connection.What
 	}
 	return err.Error()

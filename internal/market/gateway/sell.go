@@ -29,10 +29,18 @@ type Worker struct {
 	// already has a claim, so a worker that has left the market still hands over the replies that it was paid for.
 	Price func(input []byte) (x402.Offer, error)
 	// Run does a job whose payment is verified and not yet settled. A *capability.Declined declines the job.
-	Run func(r *http.Request, input []byte) (output []byte, err error)
+	Run func(r *http.Request, input []byte) (capability.Reply, error)
 	// PublicError, if set, gives what a buyer may be told of a failure. By default the cause is only logged.
 	PublicError func(error) string
 	Log         *slog.Logger
+}
+
+// JSON makes a Worker's Run of work that gives no files.
+func JSON(run func(r *http.Request, input []byte) ([]byte, error)) func(*http.Request, []byte) (capability.Reply, error) {
+	return func(r *http.Request, input []byte) (capability.Reply, error) {
+		output, err := run(r, input)
+		return capability.JSONReply(output), err
+	}
 }
 
 // IsPreflight says whether a browser is asking if it may send a request. The paywall answers that, and sells nothing for it.
@@ -46,7 +54,7 @@ func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.R
 	route := x402.Route{
 		Price:       func(_ *http.Request, input []byte) (x402.Offer, error) { return worker.Price(input) },
 		Description: worker.Description, Timeout: worker.Timeout,
-		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxOutputBytes,
+		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxReplyBytes(worker.Capability),
 	}
 	if spec, standard := capability.Lookup(worker.Capability); standard {
 		worker.InputSchema, worker.Example = spec.InputSchema, spec.Example
@@ -60,7 +68,7 @@ func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.R
 
 // serveJob is the handler behind the paywall, which settles the payment only after a 200.
 func (worker Worker) serveJob(w http.ResponseWriter, r *http.Request) {
-	output, err := worker.runChecked(r)
+	reply, err := worker.runChecked(r)
 	if declined, ok := errors.AsType[*capability.Declined](err); ok {
 		wire.WriteError(w, http.StatusUnprocessableEntity, declined.Reason)
 		return
@@ -73,28 +81,26 @@ func (worker Worker) serveJob(w http.ResponseWriter, r *http.Request) {
 		wire.WriteError(w, http.StatusInternalServerError, cause+"; nothing was charged")
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(output) // The paywall's buffer reports its own errors.
+	reply.Write(w)
 }
 
 // runChecked checks the input against the capability's schema, and the output against both.
-func (worker Worker) runChecked(r *http.Request) ([]byte, error) {
+func (worker Worker) runChecked(r *http.Request) (reply capability.Reply, err error) {
 	input, err := io.ReadAll(r.Body)
 	if err != nil {
-		return nil, err
+		return reply, err
 	}
 	if err := capability.CheckInput(worker.Capability, input); err != nil {
-		return nil, capability.Decline("bad input: %v", err)
+		return reply, capability.Decline("bad input: %v", err)
 	}
-	output, err := worker.Run(r, input)
-	if err != nil {
-		return nil, err
+	if reply, err = worker.Run(r, input); err != nil {
+		return reply, err
 	}
-	if len(output) > capability.MaxOutputBytes {
-		return nil, capability.Decline("the output would be over %d bytes", capability.MaxOutputBytes)
+	if limit := capability.MaxReplyBytes(worker.Capability); len(reply.Body) > limit {
+		return reply, capability.Decline("the output would be over %d bytes", limit)
 	}
-	if err := acceptance.Check(worker.Capability, input, output); err != nil {
-		return nil, fmt.Errorf("the service's output does not fit the schema of %s, or the input: %w", worker.Capability, err)
+	if _, err := acceptance.Open(worker.Capability, input, reply); err != nil {
+		return reply, fmt.Errorf("the service's output does not fit the schema of %s, or the input: %w", worker.Capability, err)
 	}
-	return output, nil
+	return reply, nil
 }

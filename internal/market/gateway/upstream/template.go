@@ -1,4 +1,4 @@
-package gateway
+package upstream
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/internal/platform/plaintext"
 )
 
 // maxURLBytes is about the most that servers take.
@@ -47,10 +48,18 @@ func parseTemplate(text string) (template, error) {
 	return t, nil
 }
 
-// fields lists the template's fields, once each.
+func (t template) String() string {
+	return strings.TrimSuffix(t.origin+t.path+"?"+strings.Join(t.pairs, "&"), "?")
+}
+
 func (t template) fields() []string {
+	return fieldsIn(t.String())
+}
+
+// fieldsIn lists a text's {field}s, once each.
+func fieldsIn(text string) []string {
 	var names []string
-	for _, match := range placeholder.FindAllStringSubmatch(t.path+strings.Join(t.pairs, "&"), -1) {
+	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
 		if !slices.Contains(names, match[1]) {
 			names = append(names, match[1])
 		}
@@ -145,4 +154,39 @@ func escapeSegment(value string) (string, error) {
 		return "", errors.New("goes in a path, so it cannot be empty, be only dots, or hold a slash")
 	}
 	return percentEncode(value), nil
+}
+
+// fillBody fills in the strings of a JSON value. One that is a {field} alone becomes that field's value, of any type.
+func fillBody(value any, input map[string]any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		filled := map[string]any{}
+		for name, field := range value {
+			if one := fillBody(field, input); one != nil || field == nil {
+				filled[name] = one
+			}
+		}
+		return filled
+	case []any:
+		filled := make([]any, len(value))
+		for i, item := range value {
+			filled[i] = fillBody(item, input)
+		}
+		return filled
+	case string:
+		if value != "" && placeholder.FindString(value) == value {
+			return input[value[1:len(value)-1]]
+		}
+		return placeholder.ReplaceAllStringFunc(value, func(field string) string { return asField(input[field[1:len(field)-1]]) })
+	}
+	return value
+}
+
+// asField writes a value where only text can stand.
+func asField(value any) string {
+	text, err := scalar(value)
+	if err != nil && value != nil {
+		return string(plaintext.MustJSON(value))
+	}
+	return text
 }

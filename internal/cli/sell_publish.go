@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+
+	"souk/internal/chain/registry"
+	"souk/internal/market/operator"
+	"souk/internal/model/money"
+	"souk/internal/ops/datadir"
+)
+
+// publish brings the registry in line with a menu that is served at base, and gives the ids that it retired. It sets each
+// item's id and endpoint. One key owns all of them, so there is one account to fund, to trust and to draw from.
+func (a *app) publish(ctx context.Context, chain registryAccess, menu operator.Menu, base string) (retired []string, err error) {
+	if err := a.vetChange(chain.network.Network, registry.Listing{}, registry.Listing{Endpoint: base}); err != nil {
+		return nil, fmt.Errorf("%w; --public-url says where buyers reach this paywall", err)
+	}
+	rows, err := chain.registry.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key, err := chain.dir.EnsureKey(datadir.AgentKey(menu.Name))
+	if err != nil {
+		return nil, err
+	}
+	builtin, err := builtinIDs()
+	if err != nil {
+		return nil, err
+	}
+	if err := menu.Place(base, key.Address(), builtin, rows); err != nil {
+		return nil, usageError("%w", err)
+	}
+	funder := chain.Funder
+	funder.Treasury = nil // With no faucet, the operator says where the XLM comes from.
+	if _, err := funder.OpenForUSDC(ctx, key, agentXLM+money.Amount(len(menu.Listings))*money.Unit); err != nil {
+		return nil, fmt.Errorf("set up the account of %s: %w", menu.Name, err)
+	}
+	for _, item := range menu.Listings {
+		listing := item.Listing(cmp.Or(menu.Payee, key.Address()))
+		if err := chain.list(ctx, key, listing, rows); err != nil {
+			return nil, fmt.Errorf("list %s: %w", item.ID, err)
+		}
+	}
+	for _, row := range rows {
+		// One that has this address and another name is from before the service was renamed.
+		isOurs := row.Owner == key.Address() && strings.HasPrefix(row.ID, menu.Name+"_") || row.Endpoint == base+"/"+row.Capability
+		isSold := slices.ContainsFunc(menu.Listings, func(item *operator.Item) bool { return item.ID == row.ID })
+		if !row.Active || !isOurs || isSold {
+			continue
+		}
+		if owner, err := chain.ownerKey(row); err == nil {
+			if _, err := chain.registry.Retire(ctx, owner, row.ID); err != nil {
+				return nil, fmt.Errorf("retire %s: %w", row.ID, err)
+			}
+			retired = append(retired, row.ID)
+		}
+	}
+	return retired, nil
+}
+
+// list writes a listing, unless the rows have it already.
+func (r registryAccess) list(ctx context.Context, key *keypair.Full, listing registry.Listing, rows []registry.Agent) error {
+	// The `souk agent` commands look for a key under the listing's id.
+	if own, err := r.dir.AdoptKey(datadir.AgentKey(listing.ID), key); err != nil {
+		return err
+	} else if own.Address() != key.Address() {
+		return errors.New("the data folder has another key for this id; choose another --name")
+	}
+	var err error
+	if at := slices.IndexFunc(rows, func(row registry.Agent) bool { return row.ID == listing.ID }); at < 0 {
+		_, err = r.registry.Register(ctx, key, listing)
+	} else if rows[at].Listing != listing || !rows[at].Active {
+		_, err = r.registry.Update(ctx, key, listing)
+	}
+	return err
+}

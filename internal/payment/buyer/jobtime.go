@@ -1,0 +1,40 @@
+package buyer
+
+import (
+	"encoding/json"
+	"math"
+	"time"
+
+	"souk/internal/platform/plaintext"
+	"souk/x402"
+)
+
+const (
+	// LongestExactJob is the most time that a job paid by the exact scheme may take. Its signed payment has to outlive it,
+	// and a buyer must have time left to hire someone else.
+	LongestExactJob = 2 * time.Minute
+	// settleTime is what a seller has beyond its time limit, to verify and settle.
+	settleTime = 20 * time.Second
+	// jobSeconds is the field of an offer's "extra" that has the seller's time limit. The offer's maxTimeoutSeconds cannot
+	// tell it: that is how long the payment lives.
+	jobSeconds = "jobSeconds"
+)
+
+// WithJobTime states in an offer how long its job may take.
+func WithJobTime(offer x402.Offer, limit time.Duration) x402.Offer {
+	extra := map[string]json.RawMessage{}
+	_ = json.Unmarshal(offer.Extra, &extra) // It may have none.
+	extra[jobSeconds] = plaintext.MustJSON(math.Ceil(limit.Seconds()))
+	offer.Extra = plaintext.MustJSON(extra)
+	return offer
+}
+
+// waitFor is how long to wait for a paid reply: the order's own timeout, or longer if the offer asks.
+func (o Order) waitFor(offer x402.Offer) time.Duration {
+	var extra map[string]json.RawMessage
+	var seconds uint32
+	if json.Unmarshal(offer.Extra, &extra) != nil || json.Unmarshal(extra[jobSeconds], &seconds) != nil {
+		return o.Timeout
+	}
+	return max(o.Timeout, min(time.Duration(seconds)*time.Second, LongestExactJob)+settleTime)
+}
