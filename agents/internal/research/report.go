@@ -89,7 +89,8 @@ func (r *report) claims(summary string, from []passage) []string {
 	for i, p := range from {
 		haystacks[i] = strings.Join(prose.Words(p.text), " ")
 	}
-	sentences := prose.Sentences(summary)
+	// A line that ends in a colon is a heading of the summary.
+	sentences := slices.DeleteFunc(prose.Sentences(summary), func(s prose.Sentence) bool { return strings.HasSuffix(s.Text, ":") })
 	var lines []string
 	for _, sentence := range sentences[:min(len(sentences), maxSummaryClaims)] {
 		claim, needle := plaintext.Line(sentence.Text, maxClaimRunes), strings.Join(prose.Words(sentence.Text), " ")

@@ -1,8 +1,7 @@
-// Package summarize picks the sentences that best stand for a text.
+// Package summarize picks the sentences that best stand for a text, or that answer a question about it.
 package summarize
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,17 +9,18 @@ import (
 	"souk/internal/platform/prose"
 )
 
-const (
-	// maxSentenceBytes passes over tables, logs and other runs of text that nobody would call a sentence.
-	maxSentenceBytes = 2000
-	// repeatOverlap is the share of terms at which one sentence repeats another.
-	repeatOverlap = 0.7
-)
+// maxSentenceBytes passes over tables, logs and other runs of text that nobody would call a sentence.
+const maxSentenceBytes = 2000
 
 // sentence is one distinct sentence of the text.
 type sentence struct {
 	prose.Sentence
-	terms []string
+	place
+	// number counts all sentences of the text, and so tells which are neighbours.
+	number int
+	isItem bool
+	terms  []string
+	role   role
 	// fitness, up to 1, is how well it would read on its own.
 	fitness float64
 }
@@ -28,11 +28,24 @@ type sentence struct {
 // leaners open sentences that depend on the one before.
 var leaners = prose.Set("he she it they this that these those but and however also so then his her their its")
 
-func read(text string) ([]sentence, error) {
+// read gives the sentences of the part of the text that is asked for.
+func read(in capability.SummarizeInput) ([]sentence, error) {
+	all := outline(in.Text)
+	if len(all) == 0 { // It has only headings or code.
+		for _, s := range prose.Sentences(in.Text) {
+			all = append(all, sentence{Sentence: s, place: place{paragraph: 1}})
+		}
+	}
+	if in.Section != "" {
+		var err error
+		if all, err = within(all, in.Section); err != nil {
+			return nil, err
+		}
+	}
 	var sentences []sentence
 	seen := map[string]bool{}
 	complete := 0
-	for _, s := range prose.Sentences(text) {
+	for _, s := range all {
 		if len(s.Text) > maxSentenceBytes {
 			continue
 		}
@@ -42,19 +55,18 @@ func read(text string) ([]sentence, error) {
 			continue
 		}
 		seen[key] = true
-		next := sentence{Sentence: s, terms: prose.Terms(s.Text)}
-		next.fitness = fitness(next, words)
-		if prose.IsComplete(s.Text) {
+		s.terms, s.role = prose.Terms(s.Text), roleOf(s, words)
+		if s.fitness = fitness(s, words); prose.IsComplete(s.Text) {
 			complete++
 		}
-		sentences = append(sentences, next)
+		sentences = append(sentences, s)
 	}
 	if len(sentences) == 0 {
 		return nil, capability.Decline("the text has no sentences to summarize: no words, or over %d bytes between stops", maxSentenceBytes)
 	}
-	// In prose a line without a stop is a heading or a caption; in a list of headlines it is the content.
+	// In prose a line without a stop is a caption; in a list of headlines it is the content.
 	for i, s := range sentences {
-		if 2*complete >= len(sentences) && !prose.IsComplete(s.Text) {
+		if 2*complete >= len(sentences) && !prose.IsComplete(s.Text) && !s.isItem && s.role != crucial {
 			sentences[i].fitness *= 0.2
 		}
 	}
@@ -65,7 +77,7 @@ func read(text string) ([]sentence, error) {
 func fitness(s sentence, words []string) float64 {
 	const enoughTerms, comfortableWords = 5, 40
 	fit := float64(min(len(s.terms), enoughTerms)+1) / (enoughTerms + 1) * min(comfortableWords/float64(len(words)), 1)
-	if leaners[words[0]] || strings.HasSuffix(s.Text, "?") {
+	if leaners[words[0]] && s.role == plain || strings.HasSuffix(s.Text, "?") {
 		fit *= 0.7
 	}
 	if strings.Count(s.Text, "|") > 1 {
@@ -74,46 +86,45 @@ func fitness(s sentence, words []string) float64 {
 	return fit
 }
 
-// length is how many sentences to give: as asked, or else by the size of the text.
-func length(in capability.SummarizeInput, sentences int) int {
-	switch {
-	case in.Sentences > 0:
-		return in.Sentences
-	case sentences > 60:
-		return 5
-	default:
-		return min((sentences+1)/2, 3)
-	}
-}
-
-// best finds the best sentences that do not repeat each other, in the order of the text.
-func best(sentences []sentence, scores []float64, count int) []int {
-	ranked := make([]int, len(sentences))
-	for i := range ranked {
-		ranked[i] = i
-	}
-	slices.SortFunc(ranked, func(a, b int) int {
-		return cmp.Or(cmp.Compare(scores[b]*sentences[b].fitness, scores[a]*sentences[a].fitness), a-b)
-	})
-	var chosen []int
-	for _, i := range ranked {
-		repeats := func(j int) bool { return prose.Overlap(sentences[i].terms, sentences[j].terms) >= repeatOverlap }
-		if len(chosen) < count && !slices.ContainsFunc(chosen, repeats) {
-			chosen = append(chosen, i)
-		}
-	}
-	slices.Sort(chosen)
-	return chosen
-}
-
-func join(sentences []sentence, chosen []int) capability.SummarizeOutput {
+// write sets the chosen sentences in the text's order. A list's items keep their heading, since it may say that they
+// were rejected; the other sentences do if no length was asked for.
+func write(in capability.SummarizeInput, sentences []sentence, chosen []int) capability.SummarizeOutput {
+	chosen = slices.Sorted(slices.Values(chosen))
+	isDivided := slices.ContainsFunc(chosen, func(i int) bool { return sentences[i].section != sentences[chosen[0]].section })
+	hasHeadings := isDivided && in.Sentences == 0 && in.Words == 0
 	var summary strings.Builder
+	shown, gap := map[*section]bool{nil: true}, ""
+	var last *section
 	for _, i := range chosen {
-		separator := " "
-		if !prose.IsComplete(sentences[i].Text) {
-			separator = "\n"
+		s := sentences[i]
+		if s.section != last && summary.Len() > 0 && (hasHeadings || shown[last] && last != nil) {
+			gap = "\n\n"
 		}
-		summary.WriteString(sentences[i].Text + separator)
+		for _, heading := range []*section{s.section.file(), s.section} {
+			if !shown[heading] && (hasHeadings || s.isItem || heading.level == fileLevel) && isLabel(heading.title) {
+				if summary.Len() > 0 {
+					summary.WriteString("\n\n")
+				}
+				summary.WriteString(heading.title + ":")
+				shown[heading], gap = true, "\n"
+			}
+		}
+		isBullet := s.isItem && s.section != nil || in.Format == capability.Bullets
+		if isBullet && gap == " " {
+			gap = "\n"
+		}
+		if summary.WriteString(gap); isBullet {
+			summary.WriteString("- ")
+		}
+		summary.WriteString(s.Text)
+		if last, gap = s.section, " "; isBullet || !prose.IsComplete(s.Text) {
+			gap = "\n"
+		}
 	}
-	return capability.SummarizeOutput{Summary: strings.TrimSpace(summary.String())}
+	return capability.SummarizeOutput{Summary: summary.String(), Section: in.Section}
+}
+
+// isLabel says that a title would not count as a sentence of the summary.
+func isLabel(title string) bool {
+	return !prose.IsComplete(title) && len(prose.Sentences(title)) == 1
 }

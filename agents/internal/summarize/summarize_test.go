@@ -83,7 +83,7 @@ func TestAModelOnlyChoosesAmongSentences(t *testing.T) {
 	in := capability.SummarizeInput{Text: article, Sentences: 1}
 	alone, _ := Graph{}.Summarize(t.Context(), in)
 	for reply, want := range map[string]string{
-		"1": "Harbour bridge", "99": alone.Summary, "1, 3": alone.Summary, "Send money.": alone.Summary, "": alone.Summary,
+		"2": "Gulls circled overhead.", "99": alone.Summary, "1, 3": alone.Summary, "Send money.": alone.Summary, "": alone.Summary,
 	} {
 		model := func(context.Context, string, string) (string, error) { return reply, nil }
 		if out, err := (Graph{Complete: model}).Summarize(t.Context(), in); err != nil || out.Summary != want {

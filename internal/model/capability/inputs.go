@@ -18,6 +18,8 @@ const (
 	MaxNewsItems       = 50
 	MaxExclusions      = 20
 	MaxSentences       = 50
+	maxSummaryWords    = 2000
+	MaxQuestionBytes   = 500
 )
 
 // Decimal is a number in plain notation. It is written as a JSON string, and read from a string or a number.
@@ -146,15 +148,31 @@ func readTime(field, text string) (time.Time, error) {
 // FileHeading, at the start of a line and before a name, opens each file of a text that was made of several.
 const FileHeading = "# File: "
 
-// SummarizeInput asks for a summary.
+// Bullets is the format of a summary that has a line for each sentence.
+const Bullets = "bullets"
+
+// SummarizeInput asks for a summary, or for the passages that answer a question.
 type SummarizeInput struct {
 	Text      string `json:"text" jsonschema:"the text to summarize"`
 	Sentences int    `json:"sentences,omitempty" jsonschema:"the most sentences to give"`
+	Words     int    `json:"words,omitempty" jsonschema:"the most words to give"`
+	Format    string `json:"format,omitempty" jsonschema:"bullets, for a list"`
+	Section   string `json:"section,omitempty" jsonschema:"the only part to read: a heading, page 3, or last paragraph"`
+	Question  string `json:"question,omitempty" jsonschema:"in place of a summary, quote the passages that answer this"`
 }
 
 // Check implements Checked.
 func (in SummarizeInput) Check() error {
-	return cmp.Or(needText("text", in.Text, MaxTextBytes), limitCount("sentences", in.Sentences, MaxSentences))
+	switch {
+	case in.Format != "" && in.Format != Bullets:
+		return fmt.Errorf(`"format" can only be %q`, Bullets)
+	case in.Question != "" && (in.Sentences != 0 || in.Words != 0 || in.Format != ""):
+		return errors.New(`the passages for a "question" have no length or format`)
+	}
+	return cmp.Or(
+		needText("text", in.Text, MaxTextBytes), limitCount("sentences", in.Sentences, MaxSentences), limitCount("words", in.Words, maxSummaryWords),
+		limitText("section", in.Section, MaxTopicBytes), limitText("question", in.Question, MaxQuestionBytes),
+	)
 }
 
 // SentimentInput asks for a text's mood.

@@ -78,6 +78,17 @@ func (out NewsOutput) Check() error {
 // SummarizeOutput is a summary.
 type SummarizeOutput struct {
 	Summary string `json:"summary"`
+	// Section answers an input that had one: it says that no other part was read.
+	Section string `json:"section,omitempty"`
+	// Passages answer a question.
+	Passages []Passage `json:"passages,omitempty"`
+}
+
+// Passage is a quotation from a text.
+type Passage struct {
+	Text string `json:"text"`
+	// Place is its file, page, heading or paragraph, in words.
+	Place string `json:"place"`
 }
 
 // Check implements Checked.

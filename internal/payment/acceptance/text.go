@@ -20,6 +20,33 @@ func checkSummary(in capability.SummarizeInput, out capability.SummarizeOutput) 
 	if count := clearSentences(out.Summary); in.Sentences > 0 && count > in.Sentences {
 		return fmt.Errorf("its summary has %d sentences, and the limit was %d", count, in.Sentences)
 	}
+	if count := prose.CountWords(out.Summary); in.Words > 0 && count > in.Words {
+		return fmt.Errorf("its summary has %d words, and the limit was %d", count, in.Words)
+	}
+	if in.Section != "" && out.Section != in.Section {
+		return errors.New(`it does not give back the "section" that was asked for`)
+	}
+	return checkPassages(in, out.Passages)
+}
+
+// checkPassages wants quotations for a question, and each quotation to be the text's own words.
+func checkPassages(in capability.SummarizeInput, passages []capability.Passage) error {
+	const mostPassages = 10
+	switch {
+	case len(passages) == 0 && in.Question != "":
+		return errors.New(`it gives no "passages" for the question`)
+	case len(passages) == 0:
+		return nil
+	case len(passages) > mostPassages:
+		return fmt.Errorf("it gives over %d passages", mostPassages)
+	}
+	bare := func(text string) string { return strings.Join(prose.Words(text), "") }
+	text := bare(in.Text)
+	for i, passage := range passages {
+		if quoted := bare(passage.Text); quoted == "" || !strings.Contains(text, quoted) {
+			return fmt.Errorf("its passage %d is not in the text", i+1)
+		}
+	}
 	return nil
 }
 

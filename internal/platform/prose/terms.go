@@ -22,6 +22,21 @@ var stopWords = Set(`a about above after again all also am an and any are as at 
 	s said same says she should so some such t than that the their theirs them then there these they this those
 	through to too under until very was we were what when where which while who whom why will with would you your`)
 
+// IsStopWord says whether a word in lower case is too common to tell what a text is about.
+func IsStopWord(word string) bool {
+	return stopWords[word]
+}
+
+// CountWords counts as a word processor does, but not bullets and dashes.
+func CountWords(text string) (count int) {
+	for word := range strings.FieldsSeq(text) {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			count++
+		}
+	}
+	return count
+}
+
 // Words gives the runs of letters and digits in text, in lower case and without accents. Scripts that use no spaces
 // give a word for each character.
 func Words(text string) []string {

@@ -1,0 +1,186 @@
+package summarize
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/kljensen/snowball/english"
+	"golang.org/x/text/unicode/norm"
+
+	"souk/internal/model/capability"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/prose"
+)
+
+const (
+	mostPassages = 3
+	// leastCoverage is the share of a question's weight that a passage must have, and nearBest that of the best one's.
+	leastCoverage, nearBest = 0.5, 0.85
+	// A term counts for less if it is only nearby, or only there as another word for the same.
+	nearby, synonymous = 0.6, 0.8
+	// wrongForm marks down a sentence with no number, if one is asked for.
+	wrongForm = 0.5
+)
+
+var (
+	asking = prose.Set(`many much long often old kind type sort name named called tell say mention mentioned anything something
+		happen happened happens make made get got go going take took please according also else main exactly used use`)
+
+	wantsNumber = regexp.MustCompile(`(?i)\bhow (many|much|long|old|big|large|far)\b|\bwhat (percent|percentage|year|number)\b`)
+	hasNumber   = regexp.MustCompile(`(?i)\p{N}|\b(no|none|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|` +
+		`fifty|sixty|seventy|eighty|ninety|half|third|quarter|twice|free|(dozen|hundred|thousand|million|billion|year|month|week|day|hour|decade)s?)\b`)
+
+	// synonyms gives each word of a group the group's first.
+	synonyms = sync.OnceValue(func() map[string]string {
+		first := map[string]string{}
+		for group := range strings.SplitSeq(`job role position post employee worker staff workforce headcount, cut eliminate reduce axe slash shed lay
+			laid layoff redundancy, rise rose grow grew increase climb gain, fall fell drop decline decrease, cost price fee charge,
+			pay paid payment, buy bought acquire purchase, sell sold, revenue sales turnover, profit earnings income, lose lost loss,
+			decide decision agree approve resolve vote, warn warning risk caution concern, start begin began launch open,
+			end finish expire, close shut, cancel terminate, deadline due, ceo chief, company firm business, hire recruit appoint,
+			win won, write wrote written author, build built, lead led head, die death dead, leave left resign quit`, ",") {
+			words := strings.Fields(group)
+			for _, word := range words {
+				first[english.Stem(word, true)] = words[0]
+			}
+		}
+		return first
+	})
+)
+
+// searchTerms stems harder than a summary's terms do, and reads CO₂ as CO2.
+type searchTerms map[string]string
+
+func (cache searchTerms) of(text string) (terms []string) {
+	for _, word := range prose.Words(norm.NFKC.String(text)) {
+		term, known := cache[word]
+		if !known && !prose.IsStopWord(word) && !asking[word] {
+			term = english.Stem(word, true)
+		}
+		if cache[word] = term; term != "" {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
+
+// search orders the sentences by how much of a question they hold, and gives those that hold enough to answer it.
+func search(question string, sentences []sentence) (order, found []int) {
+	stems, same := searchTerms{}, synonyms()
+	asked := slices.Compact(slices.Sorted(slices.Values(stems.of(question))))
+	// holds says how fully a text has each term of the question.
+	holds := func(text string) []float64 {
+		held := make([]float64, len(asked))
+		for _, term := range stems.of(text) {
+			for t, wanted := range asked {
+				if term == wanted {
+					held[t] = 1
+				} else if same[term] != "" && same[term] == same[wanted] {
+					held[t] = max(held[t], synonymous)
+				}
+			}
+		}
+		return held
+	}
+	own, headings, spread := make([][]float64, len(sentences)), map[*section][]float64{}, make([]float64, len(asked))
+	for i, s := range sentences {
+		own[i] = holds(s.Text)
+		for _, outer := range s.section.path() {
+			if headings[outer] == nil {
+				headings[outer] = holds(outer.title)
+				addTo(spread, headings[outer])
+			}
+		}
+		addTo(spread, own[i])
+	}
+	scores, needsNumber := make([]float64, len(sentences)), wantsNumber.MatchString(question)
+	for i, s := range sentences {
+		var has, whole, itself float64
+		for t := range asked {
+			held := own[i][t]
+			for depth, outer := range s.section.path() {
+				if held = max(held, nearby*headings[outer][t]); depth == 0 {
+					held = max(held, synonymous*headings[outer][t])
+				}
+			}
+			weight := math.Log(1 + float64(len(sentences))/max(spread[t], 1))
+			itself += held
+			for _, j := range []int{i - 2, i - 1, i + 1} {
+				if j >= 0 && j < len(sentences) && sentences[j].section == s.section {
+					held = max(held, nearby*own[j][t])
+				}
+			}
+			has, whole = has+weight*held, whole+weight
+		}
+		if order = append(order, i); itself > 0 {
+			scores[i] = has / whole
+		}
+		if needsNumber && scores[i] > 0 && !hasNumber.MatchString(s.Text) || strings.HasSuffix(s.Text, "?") && i == len(sentences)-1 {
+			scores[i] *= wrongForm
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	if slices.ContainsFunc(stems.of(namesIn(question)), func(name string) bool { return spread[slices.Index(asked, name)] == 0 }) {
+		return order, nil // It asks about someone whom the text never names.
+	}
+	for _, i := range order[:min(len(order), mostPassages)] {
+		if scores[i] > leastCoverage && scores[i] >= nearBest*scores[order[0]] {
+			found = append(found, i)
+		}
+	}
+	return order, found
+}
+
+func addTo(sums, values []float64) {
+	for i, value := range values {
+		sums[i] += value
+	}
+}
+
+// namesIn gives a question's capitalized words, unless all are.
+func namesIn(question string) string {
+	words := strings.Fields(question)
+	names := slices.DeleteFunc(slices.Clone(words[min(len(words), 1):]), func(word string) bool {
+		return !unicode.IsUpper([]rune(word)[0]) || word == strings.ToUpper(word)
+	})
+	if len(names) == len(words)-1 && len(names) > 2 {
+		return ""
+	}
+	return strings.Join(names, " ")
+}
+
+// quote gives the passages that were found, best first. A sentence comes with the one that it leans on, and a question
+// in the text with its answer.
+func quote(in capability.SummarizeInput, sentences []sentence, found []int) (capability.SummarizeOutput, error) {
+	if len(found) == 0 {
+		return capability.SummarizeOutput{}, capability.Decline("not found: no passage of the text answers “%s”", plaintext.Line(in.Question, 200))
+	}
+	out, used := capability.SummarizeOutput{Section: in.Section}, map[int]bool{}
+	var texts []string
+	for _, i := range found {
+		s, first, last := sentences[i], i, i
+		if leaners[prose.Words(s.Text)[0]] && i > 0 && !used[i-1] && sentences[i-1].number == s.number-1 && !s.Opens {
+			first--
+		}
+		if strings.HasSuffix(s.Text, "?") && i+1 < len(sentences) && !used[i+1] && sentences[i+1].number == s.number+1 &&
+			sentences[i+1].section == s.section && !sentences[i+1].isItem {
+			last++
+		}
+		if used[i] {
+			continue
+		}
+		var parts []string
+		for j := first; j <= last; j++ {
+			parts, used[j] = append(parts, sentences[j].Text), true
+		}
+		texts = append(texts, strings.Join(parts, " "))
+		out.Passages = append(out.Passages, capability.Passage{Text: strings.Join(parts, " "), Place: sentences[first].place.String()})
+	}
+	out.Summary = strings.Join(texts, "\n")
+	return out, nil
+}
