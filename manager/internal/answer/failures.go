@@ -96,6 +96,8 @@ func task(step session.Step) string {
 		return "get the price of " + line(in.Symbol)
 	case step.Capability == capability.News:
 		return "get the " + newsTitle(in)
+	case step.Capability == capability.Summarize && in.Question != "":
+		return "answer from the text"
 	case step.Capability == capability.Summarize:
 		return "summarize the text"
 	case step.Capability == capability.Sentiment:

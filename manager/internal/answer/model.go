@@ -52,6 +52,9 @@ func checkFaithful(written, given string, steps []session.Step) error {
 			return errors.New("it gave a link that no worker did")
 		}
 	}
+	if err := checkLength(written, steps); err != nil {
+		return err
+	}
 	known, stated := numbersIn(given), numbersIn(written)
 	for _, number := range stated {
 		// A single digit may be a count or the mark of a list.
@@ -115,6 +118,9 @@ func sources(steps []session.Step) []string {
 			if news.Via != "" {
 				credits = append(credits, "- Found through "+line(news.Via))
 			}
+		}
+		if summary, err := capability.Decode[capability.SummarizeOutput](step.Output); err == nil && len(summary.Passages) > 0 {
+			credits = append(credits, quotations("", summary.Passages, false))
 		}
 		if report, err := capability.Decode[capability.ResearchOutput](step.Output); err == nil {
 			for i, source := range report.Sources {

@@ -20,8 +20,8 @@ const (
 
 // input has the fields of every standard input.
 type input struct {
-	Expression, Symbol, Topic, Outlet, Text, Product string
-	Amount                                           capability.Decimal
+	Expression, Symbol, Topic, Outlet, Text, Product, Question string
+	Amount                                                     capability.Decimal
 }
 
 func inputOf(step session.Step) input {
@@ -49,7 +49,9 @@ func result(step session.Step, all []session.Step) string {
 		})
 	case capability.Summarize:
 		return word(step, func(out capability.SummarizeOutput) string {
-			if len(all) == 1 {
+			if len(out.Passages) > 0 {
+				return quotations(in.Question, out.Passages, len(all) > 1)
+			} else if len(all) == 1 {
 				return strings.TrimSpace(out.Summary)
 			}
 			return "Summary:\n" + strings.TrimSpace(out.Summary)

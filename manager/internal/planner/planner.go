@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"souk/internal/model/capability"
 	"souk/internal/platform/llm"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/listing"
@@ -63,13 +64,17 @@ func byRulesOrModel(ctx context.Context, model *llm.Model, request plan.Request)
 }
 
 // needsRules says whether the rules found what a model's proposal cannot express: an ambiguity, a request for a quote, a
-// named seller or a follow-up.
+// named seller or a follow-up; or what it would be apt to drop: the question or the part that a summary is for.
 func needsRules(reading rules.Reading, request plan.Request) bool {
 	p := reading.Plan
 	if len(p.Steps) == 0 {
 		return reading.Exact
 	}
-	return request.Earlier != nil || p.QuoteFor != "" || slices.ContainsFunc(p.Steps, func(step plan.Step) bool { return step.Seller != nil })
+	return request.Earlier != nil || p.QuoteFor != "" || slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
+		var in capability.SummarizeInput
+		_ = json.Unmarshal(step.Input, &in) // A listing's fields may have other types.
+		return step.Seller != nil || step.Capability == capability.Summarize && in.Question+in.Section != ""
+	})
 }
 
 // choosesAlike says whether both planners hire the same roles, and a listing with fields among them.

@@ -97,7 +97,7 @@ func (e *evidence) addString(role, field, value string) {
 		e.excluded = append(e.excluded, lex.Scan(value, lex.Speller{})...)
 		e.addWords(&e.topics, value)
 	case standard && field == "text" && role == capability.Research: // It is a document, and no part of the question.
-	case standard && field != "text":
+	case standard && field != "text" && field != "question":
 		e.addWords(&e.topics, value)
 	default:
 		e.addWords(&e.texts, value)
@@ -143,6 +143,9 @@ func Mentions(steps []plan.Step, words lex.Tokens) bool {
 // take says whether the inputs use a term. A number in them serves one term only.
 func (e *evidence) take(t term) bool {
 	words := t.words()
+	if e.roles[capability.Summarize] && e.shapesSummary(t) {
+		return true
+	}
 	if t.kind == number {
 		// Only its worker can settle a number that has two readings.
 		return words[0].Other == "" && e.takeNumber(t) || words[0].Other != "" && carries(e.texts, words)
@@ -165,6 +168,21 @@ func (e *evidence) take(t term) bool {
 		return e.hasName(t)
 	}
 	return e.obeys(t)
+}
+
+// shapesSummary finds the terms that a summary's fields serve in other words or numbers.
+func (e *evidence) shapesSummary(t term) bool {
+	rest := t.in[t.start:]
+	isUnder := t.in[:t.start].Last().Is("under", "than") && rest.Opens("# words|sentences")
+	switch {
+	case rest.Opens("under # words|sentences", "less|fewer than # words|sentences"), isUnder, rest.Opens("# -? paragraph"):
+		return e.counts["words"]+e.counts["sentences"] != ""
+	case rest.Opens("as|in|into|with|using a? bullet|bullets|list"):
+		return e.counts["format"] == capability.Bullets
+	case rest.Opens("only"):
+		return e.counts["section"] != "" && t.in.Has("only the", "only page|pages|section|chapter")
+	}
+	return rest.Opens("# files|documents|pdfs")
 }
 
 func (e *evidence) takeNumber(t term) bool {

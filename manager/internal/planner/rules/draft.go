@@ -27,6 +27,10 @@ type draft struct {
 	usedSupplied bool
 	// hasIdleText says that a clause only gave a text, and no job has worked on it yet.
 	hasIdleText bool
+	// isPointed says that a clause named prose as the source of the answers after it.
+	isPointed bool
+	// isWhole says that the present clause has gone into a step word for word.
+	isWhole bool
 	// obstacle says why what the last reader added cannot be bought.
 	obstacle string
 

@@ -77,6 +77,9 @@ func textsOf(quotes lex.Tokens) []string {
 // eachOf gives a text's items if the request asks for a result for each, and else the text. A plural, as in "the
 // sentiment of these reviews", asks for each if they can be told apart.
 func (d *draft) eachOf(job textJob, text source, object lex.Tokens) []source {
+	if files := d.eachFile(job, text, object); files != nil {
+		return files
+	}
 	demanded := object.Has(distributives...)
 	if !demanded && (job.capability != capability.Sentiment || object.Any(collectives) || !isPlural(object)) {
 		return []source{text}

@@ -31,9 +31,10 @@ type reader func(d *draft, clause lex.Tokens) bool
 // The readers are tried in order, with readQuantities between the two lists. Roles that take another's output come
 // first, and listings last, so that no listing's wording can take a request from a standard role.
 var (
-	earlyReaders = []reader{readNewSubject, readOrderQuote, readTextJobs, readLoneText, readCity, readNews, readComparison}
+	earlyReaders = []reader{readNewSubject, readOrderQuote, readPointedQuestion, readTextJobs, readLoneText, readCity, readNews, readComparison}
 	lateReaders  = []reader{
-		readResearch, readOrder, readNamedListing, readShareListing, askForMissing, readDescribedListing, askForProduct, askWhosePrice,
+		readResearch, readOrder, readNamedListing, readShareListing, askForMissing, readDescribedListing, readOpenQuestion,
+		askForProduct, askWhosePrice,
 	}
 )
 
@@ -143,7 +144,7 @@ func (d *draft) parse(c clause) bool {
 func (d *draft) offer(c clause, readers ...reader) bool {
 	for _, read := range readers {
 		trial := *d
-		trial.touched, trial.questions, trial.suggestions = nil, nil, nil
+		trial.touched, trial.questions, trial.suggestions, trial.isWhole = nil, nil, nil, false
 		if !read(&trial, c.words) {
 			continue
 		}
@@ -152,7 +153,7 @@ func (d *draft) offer(c clause, readers ...reader) bool {
 			p.questions = append(p.questions, fmt.Sprintf("Cannot do %s: %s.", quoted(c.words), trial.obstacle))
 		}
 		if p.understood = len(p.questions)+len(p.suggestions) == 0; p.understood {
-			*d, p.Steps = trial, trial.touched
+			*d, p.Steps, p.Parsed = trial, trial.touched, trial.isWhole
 		}
 		d.usedSupplied = trial.usedSupplied
 		d.parts = append(slices.Clip(d.parts), p)

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"souk/internal/model/capability"
@@ -27,6 +28,12 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 			d.addTextJobs(jobs, d.summary)
 			return true
 		}
+	}
+	if len(jobs) == 1 && jobs[0].capability == capability.Summarize {
+		jobs[0].summary.Section, after = d.takeSection(after)
+	}
+	if len(d.request.Files) > 1 {
+		after = after.Drop("both|all of?", strconv.Itoa(len(d.request.Files)))
 	}
 	texts, ok := d.textsFor(jobs[0], before, after)
 	if ok && len(texts) == 0 && len(d.questions) == 0 {
@@ -77,7 +84,8 @@ func (d *draft) addTextJobs(jobs []textJob, text source) {
 				d.add(job.capability, capability.SentimentInput{Text: one}, text.fields("text")...)
 			}
 		} else {
-			d.summary = referTo(d.add(job.capability, capability.SummarizeInput{Text: text.text, Sentences: job.sentences}, text.fields("text")...))
+			job.summary.Text = text.text
+			d.summary = referTo(d.add(job.capability, job.summary, text.fields("text")...))
 		}
 	}
 }

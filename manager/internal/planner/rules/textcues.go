@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strconv"
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/planner/lex"
@@ -11,7 +10,8 @@ import (
 // textJob is a summary or a judgement of mood, before its text is known.
 type textJob struct {
 	capability string
-	sentences  int
+	// summary has the length, format and section that were asked for.
+	summary capability.SummarizeInput
 	// sure says that the cue means this role whatever surrounds it. "Mood" and "recap" do not.
 	sure bool
 }
@@ -44,7 +44,7 @@ var (
 	documents = lex.Words(`text texts file document doc article page passage paragraph sentence statement review reviews comment comments
 		tweet post message email letter note notes report essay story transcript feedback phrase quote line content contents
 		link url website piece paper thing minutes memo documents files articles paragraphs sentences statements lines tweets posts messages
-		emails phrases quotes item items entry entries response responses one ones headline`)
+		emails phrases quotes item items entry entries response responses one ones headline pdf pdfs docs`)
 	// wholeTexts name a document, and partsOfTexts choose from one.
 	wholeTexts = lex.Words(`text file document doc article report notes minutes memo letter email essay story transcript paper post review
 		message tweet comment feedback`)
@@ -57,7 +57,7 @@ var (
 
 // findTextJobs finds the cues in a clause, and returns the other words before the first cue and after it.
 func findTextJobs(clause lex.Tokens) (jobs []textJob, before, after lex.Tokens) {
-	sentences := 0
+	var summary capability.SummarizeInput
 	for i := 0; i < len(clause); i++ {
 		// A second cue counts only near the first; further on it is a word of the text.
 		if job, end, ok := textCueAt(clause, i); ok && len(strangers(after, textWords, documents)) == 0 {
@@ -65,8 +65,8 @@ func findTextJobs(clause lex.Tokens) (jobs []textJob, before, after lex.Tokens) 
 				jobs = append(jobs, job)
 			}
 			i = end - 1
-		} else if length, end, ok := lengthAt(clause, i); ok {
-			sentences, i = length, end-1
+		} else if end, ok := shapeAt(clause, i, &summary); ok {
+			i = end - 1
 		} else if len(jobs) == 0 {
 			before = append(before, clause[i])
 		} else {
@@ -74,20 +74,9 @@ func findTextJobs(clause lex.Tokens) (jobs []textJob, before, after lex.Tokens) 
 		}
 	}
 	for i := range jobs {
-		jobs[i].sentences = sentences
+		jobs[i].summary = summary
 	}
 	return jobs, before, after
-}
-
-// lengthAt reads "in two sentences".
-func lengthAt(clause lex.Tokens, i int) (sentences, end int, ok bool) {
-	if end, ok = clause.Match(i, "in|to|into a single? sentence|line"); ok {
-		return 1, end, true
-	}
-	if end, ok = clause.Match(i, "in|to|into? at? most? a? # sentence|sentences|line|lines|bullet|bullets|points points?"); ok {
-		sentences, _ = strconv.Atoi(clause[i:end].Of(lex.Number)[0].Text) // What is not a whole number sets no length.
-	}
-	return sentences, end, ok
 }
 
 func textCueAt(clause lex.Tokens, i int) (textJob, int, bool) {

@@ -112,10 +112,9 @@ func TestNothingIsBoughtForPartOfARequest(t *testing.T) {
 	for line := range strings.Lines(strings.TrimSpace(`
 		summarize in French => French => summarize({{text}})
 		summarize this in French => French => summarize({{text}})
-		summarize the decisions section => decisions section => summarize({{text}})
 		summarize this formally => formally => summarize({{text}})
-		summarize the last paragraph => last => summarize({{text}})
-		summarize this in 50 words => words => summarize({{text}})
+		summarize the longest paragraph => longest => summarize({{text}})
+		summarize this in 50 characters => characters => summarize({{text}})
 		summarize this as a table => table => summarize({{text}})
 		summarize this but skip the hiring => hiring => summarize({{text}})
 		summarize this and email it to Bob => email it to Bob => summarize({{text}})
