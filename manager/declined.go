@@ -20,6 +20,9 @@ var errTextDropped = fmt.Errorf("%w: it was declined, and its text is no longer 
 
 // trimDeclined drops a newly declined session's input, and makes room for the rest of it.
 func (m *Manager) trimDeclined(tx *store.Tx, row sessionRow) error {
+	if err := tx.Lock("declined"); err != nil { // The bounds are over all sessions.
+		return err
+	}
 	if row.Choice.Input != nil {
 		row.Choice.Input = nil
 		if err := tx.Select("choice").Updates(&sessionRow{ID: row.ID, Choice: row.Choice}).Error; err != nil {

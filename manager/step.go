@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/market/hire"
+	"souk/internal/market/journal"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
@@ -100,7 +101,7 @@ func (m *Manager) outputs(ctx context.Context, id string, steps []string) (map[s
 
 func (m *Manager) saveStep(ctx context.Context, row stepRow) error {
 	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Updates(&row).Error; err != nil {
+		if err := tx.Later().Updates(&row).Error; err != nil {
 			return err
 		}
 		return m.cfg.Journal.Append(tx, row.SessionID,
@@ -113,6 +114,10 @@ func (m *Manager) saveStep(ctx context.Context, row stepRow) error {
 // is too old, or now belongs to another node.
 func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 	return func(db *gorm.DB) ([]budget.Limit, error) {
+		// A payment is held under the session's lock, so it comes wholly before or after a cancellation or another step's.
+		if err := journal.Lock(db, id); err != nil {
+			return nil, err
+		}
 		row := sessionRow{ID: id}
 		if err := db.Select("caller", "caller_cap", "node", "budget", "cancelled").Take(&row).Error; err != nil {
 			return nil, err

@@ -51,7 +51,7 @@ func (m *Manager) accept(ctx context.Context, row sessionRow, request session.Re
 	}
 	row.RequestKey, row.RequestHash, row.Node = request.Key, request.Hash(), m.cfg.DB.Node()
 	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Create(&row).Error; err != nil {
+		if err := tx.Later().Create(&row).Error; err != nil {
 			return err
 		}
 		if err := wordindex.Add(tx, row.ID, row.Caller, row.Query); err != nil {

@@ -82,11 +82,11 @@ func (m *Manager) plan(ctx context.Context, row sessionRow) (plan.Plan, error) {
 		return plan.Plan{}, err
 	}
 	return d.plan, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Select("plan", "budget").Updates(&sessionRow{ID: id, Plan: &d.plan, Budget: d.budget}).Error; err != nil {
+		if err := tx.Later().Select("plan", "budget").Updates(&sessionRow{ID: id, Plan: &d.plan, Budget: d.budget}).Error; err != nil {
 			return err
 		}
 		for i, step := range d.plan.Steps {
-			if err := tx.Create(&stepRow{SessionID: id, ID: step.ID, Status: session.StepPlanned, Cheapest: d.cheapest[i]}).Error; err != nil {
+			if err := tx.Later().Create(&stepRow{SessionID: id, ID: step.ID, Status: session.StepPlanned, Cheapest: d.cheapest[i]}).Error; err != nil {
 				return err
 			}
 		}
@@ -132,7 +132,7 @@ func (m *Manager) finish(ctx context.Context, id string) error {
 		s.Answer = answer.Compose(ctx, m.cfg.Model, s, row.Plan.Figures...)
 	}
 	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {
+		if err := tx.Later().Updates(&sessionRow{ID: id, Status: s.Status, Answer: s.Answer, Finished: store.Now()}).Error; err != nil {
 			return err
 		}
 		if s.Status == session.Declined {

@@ -57,6 +57,9 @@ func (k Keys) Create(ctx context.Context, wanted wire.NewKey) (wire.Key, error) 
 		PerQuery: wanted.PerQuery, PerDay: wanted.PerDay, Created: store.Now(),
 	}
 	err := k.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Lock("api keys"); err != nil {
+			return err
+		}
 		var count int64
 		if err := tx.Model(&apiKey{}).Where("NOT revoked").Count(&count).Error; err != nil {
 			return err

@@ -77,11 +77,11 @@ func (s *MarketRoutes) follow(ctx context.Context, id string, after int64, each 
 // tail passes on a session's events after the given id as they are stored, and returns the session once it has ended.
 // It calls idle whenever keepAlive has passed with no event. The event stream, MCP and the chat all read through it.
 func (s *MarketRoutes) tail(ctx context.Context, found session.Session, after int64, each func(session.Event), idle func()) (session.Session, error) {
-	changed, stop := s.Journal.Watch(found.ID)
-	defer stop()
+	reader := s.Journal.Follow(found.ID)
+	defer reader.Close()
 	for {
 		stopping := s.Life.Err() != nil // Before the read, so that a session that ends as the node stops is still reported.
-		events, err := s.Journal.After(ctx, found.ID, after)
+		events, err := reader.After(ctx, after)
 		if err != nil {
 			return found, err
 		}
@@ -101,9 +101,11 @@ func (s *MarketRoutes) tail(ctx context.Context, found session.Session, after in
 			return found, errStopping
 		}
 		select {
-		case <-changed:
+		case <-reader.Changed():
 		case <-s.Life.Done():
+			reader.Recheck()
 		case <-time.After(keepAlive):
+			reader.Recheck()
 			idle()
 		case <-ctx.Done():
 			return found, ctx.Err()

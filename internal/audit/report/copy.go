@@ -97,6 +97,9 @@ func (f *Follower) add(tx *store.Tx, payments []Payment) error {
 	if len(payments) == 0 {
 		return nil
 	}
+	if err := tx.Lock("payments"); err != nil { // Readers follow the numbers, so they must commit in order.
+		return err
+	}
 	var last int64
 	if err := tx.Raw("SELECT COALESCE(MAX(seq), 0) FROM payments").Scan(&last).Error; err != nil {
 		return err

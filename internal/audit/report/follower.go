@@ -69,8 +69,8 @@ func (f *Follower) announce() {
 
 // Run follows until ctx ends.
 func (f *Follower) Run(ctx context.Context) {
-	woken, stop := f.Journal.Watch("")
-	defer stop()
+	sessions := f.Journal.Follow("")
+	defer sessions.Close()
 	for failing := false; ctx.Err() == nil; {
 		err := f.copyBooks(ctx)
 		// The catalog follows the same events, so the chain is asked only once that has met some.
@@ -82,7 +82,7 @@ func (f *Follower) Run(ctx context.Context) {
 		}
 		failing = err != nil
 		select {
-		case <-woken:
+		case <-sessions.Changed():
 			_ = ctxsync.Sleep(ctx, gatherTime)
 		case <-time.After(pollEvery):
 		case <-ctx.Done():

@@ -94,6 +94,9 @@ func (h *Host) inLobby(ctx context.Context, seat seatRow, sit func(*match) error
 	}
 	var row Match
 	err := h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Lock("matches"); err != nil {
+			return err
+		}
 		if err := tx.Model(&Match{}).Select("COALESCE(MAX(number), 0) + 1").Scan(&row.Number).Error; err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
@@ -43,9 +44,14 @@ type standing struct {
 // updateStanding counts a closed purchase for or against its agent, and benches the agent if need be.
 func updateStanding(tx *store.Tx, purchase buyer.Purchase, owner string, recording bool) error {
 	if purchase.Verdict == buyer.Delivered {
-		return tx.Exec("UPDATE standings SET failures = 0, misses = 0 WHERE agent = ? AND failures + misses > 0", purchase.Agent).Error
+		return tx.Later().Exec("UPDATE standings SET failures = 0, misses = 0 WHERE agent = ? AND failures + misses > 0", purchase.Agent).Error
 	}
+	// The upsert locks the row, and makes one to lock at an agent's first failure.
 	current := standing{Agent: purchase.Agent}
+	if err := tx.Later().Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "agent"}}, DoUpdates: clause.AssignmentColumns([]string{"agent"})}).
+		Create(&current).Error; err != nil {
+		return err
+	}
 	if err := tx.Limit(1).Find(&current).Error; err != nil {
 		return err
 	}
@@ -73,7 +79,7 @@ func updateStanding(tx *store.Tx, purchase buyer.Purchase, owner string, recordi
 	case !recording && current.Failures >= failuresToBench:
 		current.bench(shortBench, fmt.Sprintf("it failed %d jobs in a row", current.Failures))
 	}
-	return tx.Save(&current).Error
+	return tx.Later().Model(&current).Select("*").Updates(&current).Error
 }
 
 func (s *standing) bench(length time.Duration, reason string) {

@@ -12,6 +12,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
+	"souk/internal/market/journal"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
@@ -153,11 +154,14 @@ func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (
 func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {
 	return h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if decision.Attempt == 1 && decision.Chosen == "" {
+			if err := journal.Lock(tx.DB, job.SessionID); err != nil {
+				return err
+			}
 			if err := h.cfg.Vetter.NoCandidate(tx, job.Capability); err != nil {
 				return err
 			}
 		}
-		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&decision).Error; err != nil || job.SessionID == "" {
+		if err := tx.Later().Clauses(clause.OnConflict{UpdateAll: true}).Create(&decision).Error; err != nil || job.SessionID == "" {
 			return err
 		}
 		return h.cfg.Journal.Append(tx, job.SessionID,

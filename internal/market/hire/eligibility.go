@@ -3,10 +3,11 @@ package hire
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
+
+	"gorm.io/gorm"
 
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
@@ -15,6 +16,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 )
 
 const (
@@ -117,12 +119,11 @@ func (h *Hirer) eligibility(ctx context.Context, snapshot *catalog.Snapshot, nee
 	})
 	e.trustedFirst = len(need.earlier) >= testedTries || slices.ContainsFunc(need.earlier, buyer.Purchase.Spent)
 	e.unprovenBar = unprovenBar(need.earlier, e.standard)
-	var errs [4]error
-	e.lists, errs[0] = trust.Read(h.cfg.DB.Read(ctx))
-	e.standings, errs[1] = readStandings(h.cfg.DB.Read(ctx))
-	e.vetting, errs[2] = h.cfg.Vetter.Vet(h.cfg.DB.Read(ctx), need.Capability)
-	e.losses, errs[3] = readLosses(h.cfg.DB.Read(ctx), h.cfg.LossCap)
-	return e, errors.Join(errs[:]...)
+	return e, store.Together(h.cfg.DB.Read(ctx),
+		func(db *gorm.DB) (err error) { e.lists, err = trust.Read(db); return err },
+		func(db *gorm.DB) (err error) { e.standings, err = readStandings(db); return err },
+		store.Into(&e.vetting, h.cfg.Vetter.Vet, need.Capability),
+		store.Into(&e.losses, readLosses, h.cfg.LossCap))
 }
 
 func unprovenBar(earlier []buyer.Purchase, standard bool) string {

@@ -70,7 +70,7 @@ func (o *Outbox) Add(tx *store.Tx, purchase buyer.Purchase, outcome registry.Out
 		record.Tx = purchase.Tx
 	}
 	tx.AfterCommit(o.signal)
-	return tx.Create(&record).Error
+	return tx.Later().Create(&record).Error
 }
 
 // Has says whether a job's outcome is queued or recorded.
@@ -164,16 +164,16 @@ func (o *Outbox) sendBatch(ctx context.Context) error {
 		done.ChainTx = result.Hash
 	}
 	return o.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Model(&Record{}).Where("number > 0 AND number BETWEEN ? AND ?", batch[0].Number, batch[len(batch)-1].Number).
+		return tx.Later().Model(&Record{}).Where("number > 0 AND number BETWEEN ? AND ?", batch[0].Number, batch[len(batch)-1].Number).
 			Updates(done).Error
 	})
 }
 
 // nextBatch gives the records that follow the chain's last one. It resends those already numbered before it numbers new
-// ones.
+// ones. Its caller holds the outbox's lock, so no one else gives out numbers.
 func (o *Outbox) nextBatch(ctx context.Context, lastOnChain int64) (batch []Record, err error) {
 	err = o.db.Write(ctx, func(tx *store.Tx) error {
-		err := tx.Model(&Record{}).Where("NOT recorded AND number BETWEEN 1 AND ?", lastOnChain).Update("recorded", true).Error
+		err := tx.Later().Model(&Record{}).Where("NOT recorded AND number BETWEEN 1 AND ?", lastOnChain).Update("recorded", true).Error
 		if err != nil {
 			return err
 		}
@@ -185,7 +185,7 @@ func (o *Outbox) nextBatch(ctx context.Context, lastOnChain int64) (batch []Reco
 		}
 		for i := range batch {
 			batch[i].Number = lastOnChain + int64(i) + 1
-			if err := tx.Model(&batch[i]).Update("number", batch[i].Number).Error; err != nil {
+			if err := tx.Later().Model(&batch[i]).Update("number", batch[i].Number).Error; err != nil {
 				return err
 			}
 		}

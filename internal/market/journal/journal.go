@@ -6,27 +6,25 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
-	"time"
+
+	"gorm.io/gorm"
 
 	"souk/internal/model/session"
-	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
 )
 
-// pollEvery is how late a reader may hear of an event that another node has stored.
-const pollEvery = 50 * time.Millisecond
-
-// Journal is safe for concurrent use. Readers fetch from the database at their own pace, so a slow one holds up nobody.
+// Journal is safe for concurrent use. Readers go at their own pace, so a slow one holds up nobody.
 type Journal struct {
 	db *store.DB
 
-	mu       sync.Mutex
-	watchers map[chan struct{}]string
+	mu sync.Mutex
+	// readers are by session. Those under "" are woken by any session on this node.
+	readers map[string]map[*Reader]bool
 }
 
 // New makes a Journal.
 func New(db *store.DB) *Journal {
-	return &Journal{db: db, watchers: map[chan struct{}]string{}}
+	return &Journal{db: db, readers: map[string]map[*Reader]bool{}}
 }
 
 type eventRow struct {
@@ -37,6 +35,12 @@ type eventRow struct {
 
 func (eventRow) TableName() string { return "events" }
 
+// Lock makes the transactions of one session take turns. Call it before touching a row that sessions share, such as a
+// daily cap, so that all take their locks in one order. Outside a transaction it does nothing.
+func Lock(db *gorm.DB, sessionID string) error {
+	return store.LockRow(db, "sessions", sessionID)
+}
+
 // Append adds an event in the transaction that makes it true.
 func (j *Journal) Append(tx *store.Tx, sessionID string, event session.Event) error {
 	event.At = store.Now().Time()
@@ -44,14 +48,23 @@ func (j *Journal) Append(tx *store.Tx, sessionID string, event session.Event) er
 	if err != nil {
 		return fmt.Errorf("encode a %s event: %w", event.Type, err)
 	}
-	tx.AfterCommit(func() { j.wake(sessionID) })
-	return tx.Exec("INSERT INTO events (session_id, seq, data) SELECT ?, COALESCE(MAX(seq), 0) + 1, ? FROM events WHERE session_id = ?",
-		sessionID, string(data), sessionID).Error
+	if err := Lock(tx.DB, sessionID); err != nil { // Events are numbered in the order of their commits, with no gap.
+		return err
+	}
+	row := &eventRow{SessionID: sessionID, Data: string(data)}
+	tx.AfterCommit(func() {
+		j.tell(sessionID, *row)
+		j.tell("", eventRow{})
+		j.db.Notify(sessionID)
+	})
+	return tx.NumberLater(&row.Seq,
+		"INSERT INTO events (session_id, seq, data) SELECT ?, COALESCE(MAX(seq), 0) + 1, ? FROM events WHERE session_id = ? RETURNING seq",
+		sessionID, row.Data, sessionID)
 }
 
 // Delete removes a session's events.
 func (j *Journal) Delete(tx *store.Tx, sessionID string) error {
-	return tx.Exec("DELETE FROM events WHERE session_id = ?", sessionID).Error
+	return tx.Later().Exec("DELETE FROM events WHERE session_id = ?", sessionID).Error
 }
 
 // After reads a session's events with an id above the given one.
@@ -60,6 +73,10 @@ func (j *Journal) After(ctx context.Context, sessionID string, id int64) ([]sess
 	if err := j.db.Read(ctx).Where("session_id = ? AND seq > ?", sessionID, id).Order("seq").Find(&rows).Error; err != nil {
 		return nil, err
 	}
+	return decode(rows)
+}
+
+func decode(rows []eventRow) ([]session.Event, error) {
 	events := make([]session.Event, len(rows))
 	for i, row := range rows {
 		if err := json.Unmarshal([]byte(row.Data), &events[i]); err != nil {
@@ -70,61 +87,27 @@ func (j *Journal) After(ctx context.Context, sessionID string, id int64) ([]sess
 	return events, nil
 }
 
-// Watch signals after each new event of a session, or of any session if the id is "". Signals that pile up are merged.
-func (j *Journal) Watch(sessionID string) (changed <-chan struct{}, stop func()) {
-	watcher := make(chan struct{}, 1)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.watchers[watcher] = sessionID
-	return watcher, func() {
+// FollowOthers wakes the readers of sessions that other nodes run, until ctx ends.
+func (j *Journal) FollowOthers(ctx context.Context) {
+	j.db.Listen(ctx, func(sessionID string) {
+		if sessionID != store.Anything {
+			j.tell(sessionID, eventRow{})
+			return
+		}
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		delete(j.watchers, watcher)
-	}
-}
-
-// FollowOthers wakes the readers of sessions that other nodes run, until ctx ends. It asks the database, so no outage can
-// lose a signal, and only while there are readers.
-func (j *Journal) FollowOthers(ctx context.Context) {
-	for seen := map[string]int64{}; ctxsync.Sleep(ctx, pollEvery) == nil; {
-		watched := j.watched()
-		if len(watched) == 0 {
-			continue
-		}
-		var latest []eventRow
-		if j.db.Read(ctx).Select("session_id, MAX(seq) AS seq").Where("session_id IN ?", watched).Group("session_id").Find(&latest).Error != nil {
-			continue
-		}
-		before := seen
-		seen = make(map[string]int64, len(latest))
-		for _, row := range latest {
-			if seen[row.SessionID] = row.Seq; row.Seq != before[row.SessionID] {
-				j.wake(row.SessionID)
+		for _, readers := range j.readers {
+			for reader := range readers {
+				reader.hear(eventRow{})
 			}
 		}
-	}
+	})
 }
 
-func (j *Journal) watched() (sessionIDs []string) {
+func (j *Journal) tell(sessionID string, row eventRow) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, id := range j.watchers {
-		if id != "" {
-			sessionIDs = append(sessionIDs, id)
-		}
-	}
-	return sessionIDs
-}
-
-func (j *Journal) wake(sessionID string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for watcher, wanted := range j.watchers {
-		if wanted == sessionID || wanted == "" {
-			select {
-			case watcher <- struct{}{}:
-			default:
-			}
-		}
+	for reader := range j.readers[sessionID] {
+		reader.hear(row)
 	}
 }

@@ -2,6 +2,7 @@ package journal_test
 
 import (
 	"errors"
+	"reflect"
 	"sync"
 	"testing"
 
@@ -22,9 +23,12 @@ func TestEventsAreNumberedBySessionAndWakeOnlyOnCommit(t *testing.T) {
 			return errors.Join(err, j.Append(tx, id, session.Event{Type: session.EventStep, StepID: id}), outcome)
 		})
 	}
-	ofA, stopA := j.Watch("a")
-	ofAll, stopAll := j.Watch("")
-	defer stopAll()
+	reader, all := j.Follow("a"), j.Follow("")
+	defer all.Close()
+	ofA, ofAll := reader.Changed(), all.Changed()
+	if events, err := reader.After(t.Context(), 0); err != nil || len(events) > 0 {
+		t.Fatalf("got %v and %v before any event", events, err)
+	}
 
 	if write("a", errors.New("rolled back")) == nil || len(ofA)+len(ofAll) > 0 {
 		t.Fatal("an event that was rolled back woke a reader")
@@ -41,7 +45,10 @@ func TestEventsAreNumberedBySessionAndWakeOnlyOnCommit(t *testing.T) {
 		})
 	}
 	group.Wait()
-	events, err := j.After(t.Context(), "a", 4)
+	events, err := reader.After(t.Context(), 4)
+	if stored, _ := j.After(t.Context(), "a", 4); !reflect.DeepEqual(events, stored) {
+		t.Errorf("the reader got %+v, and %+v is stored", events, stored)
+	}
 	if err != nil || len(events) != 6 || len(ofA) != 1 {
 		t.Fatalf("got %d events and %d signals (%v)", len(events), len(ofA), err)
 	}
@@ -51,7 +58,7 @@ func TestEventsAreNumberedBySessionAndWakeOnlyOnCommit(t *testing.T) {
 		}
 	}
 	<-ofA
-	stopA()
+	reader.Close()
 	if err := write("a", nil); err != nil || len(ofA) != 0 {
 		t.Errorf("a reader that had stopped was woken (%v)", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/market/trials/policy"
+	"souk/internal/platform/store"
 )
 
 // Vet implements hire.Vetter. It excludes no newcomer: hiring holds back all who are unproven, and knows who is trusted.
@@ -13,11 +14,11 @@ func (v *Vetter) Vet(db *gorm.DB, capability string) (func(registry.Agent) hire.
 	if !hasExam(capability) {
 		return func(registry.Agent) hire.Vetting { return hire.Vetting{} }, nil
 	}
-	bucket, err := readBucket(db, capability)
-	if err != nil {
-		return nil, err
-	}
-	scores, err := readScores(db, capability)
+	var (
+		bucket trialBucket
+		scores map[string]policy.Score
+	)
+	err := store.Together(db, store.Into(&bucket, readBucket, capability), store.Into(&scores, readScores, capability))
 	return func(agent registry.Agent) hire.Vetting {
 		score, tried := scores[agent.ID]
 		if !tried {

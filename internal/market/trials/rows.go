@@ -70,19 +70,27 @@ func readScores(db *gorm.DB, capability string) (map[string]policy.Score, error)
 
 func changeBucket(tx *store.Tx, capability string, change func(*trialBucket)) error {
 	row := trialBucket{Capability: capability}
-	return upsert(tx, &row, func() { change(&row) })
+	return upsert(tx, capability, &row, func() { change(&row) })
 }
 
 func changeScore(tx *store.Tx, capability, agent string, change func(*policy.Score)) error {
 	row := trialScore{Capability: capability, Agent: agent}
-	return upsert(tx, &row, func() { change(&row.Score) })
+	return upsert(tx, capability, &row, func() { change(&row.Score) })
 }
 
-// upsert reads the row with the given key if there is one, changes it and stores it.
-func upsert[Row any](tx *store.Tx, row *Row, change func()) error {
+// lockBucket guards a bucket's row, and the scores of its agents.
+func lockBucket(tx *store.Tx, capability string) error {
+	return tx.Lock("trials/" + capability)
+}
+
+// upsert reads a bucket's row with the given key if there is one, changes it and stores it.
+func upsert[Row any](tx *store.Tx, capability string, row *Row, change func()) error {
+	if err := lockBucket(tx, capability); err != nil {
+		return err
+	}
 	if err := tx.Limit(1).Find(row).Error; err != nil {
 		return err
 	}
 	change()
-	return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(row).Error
+	return tx.Later().Clauses(clause.OnConflict{UpdateAll: true}).Create(row).Error
 }

@@ -121,6 +121,9 @@ func (r *Runner) runPanel(ctx context.Context, p panel) ([]trial, error) {
 		}
 	}
 	err = r.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Lock("panels/" + p.capability); err != nil {
+			return err
+		}
 		if err := r.admit(tx.DB, p); err != nil {
 			return err
 		}

@@ -7,6 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
 	"souk/internal/chain/registry"
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
@@ -45,14 +48,23 @@ func (v *Vetter) NoCandidate(tx *store.Tx, capability string) error {
 	if !hasExam(capability) {
 		return nil
 	}
-	return changeBucket(tx, capability, func(bucket *trialBucket) { v.countJob(tx, bucket) })
+	return v.countJob(tx, trialBucket{Capability: capability, Bucket: policy.Bucket{Jobs: 1}})
 }
 
 // countJob adds a user's job to its bucket. It is called only after the job's first hire has ended, since the count is
-// public and would tell a worker that its current job is no trial.
-func (v *Vetter) countJob(tx *store.Tx, bucket *trialBucket) {
-	tx.AfterCommit(func() { v.noteArrival(bucket.Capability) })
-	bucket.Jobs++
+// public and would tell a worker that its current job is no trial. Every job comes here, so it reads nothing: the bucket
+// is then locked only for the commit.
+func (v *Vetter) countJob(tx *store.Tx, added trialBucket) error {
+	if added.Jobs > 0 {
+		tx.AfterCommit(func() { v.noteArrival(added.Capability) })
+	}
+	if err := lockBucket(tx, added.Capability); err != nil {
+		return err
+	}
+	return tx.Later().Exec(`INSERT INTO trial_buckets (capability, jobs, challenged, last_bought) VALUES (?, ?, 0, ?)
+		ON CONFLICT (capability) DO UPDATE SET jobs = trial_buckets.jobs + excluded.jobs,
+		last_bought = CASE WHEN excluded.last_bought > 0 THEN excluded.last_bought ELSE trial_buckets.last_bought END`,
+		added.Capability, added.Jobs, added.LastBought).Error
 }
 
 // Closed implements hire.Vetter. A trial is recorded once it is judged, so that a wrong answer is never first a success.
@@ -64,19 +76,20 @@ func (v *Vetter) Closed(tx *store.Tx, purchase buyer.Purchase) (claimed bool, er
 		return false, nil
 	}
 	tx.AfterCommit(v.wake)
-	paid := purchase.Status() == session.HirePaid
-	err = changeBucket(tx, purchase.Capability, func(bucket *trialBucket) {
-		if purchase.Attempt == 1 {
-			v.countJob(tx, bucket)
-		}
-		if paid {
-			bucket.LastBought = store.Now()
-		}
-	})
-	if err != nil || !paid {
+	added, paid := trialBucket{Capability: purchase.Capability}, purchase.Status() == session.HirePaid
+	if purchase.Attempt == 1 {
+		added.Jobs = 1
+	}
+	if paid {
+		added.LastBought = store.Now()
+	}
+	if err := v.countJob(tx, added); err != nil || !paid {
 		return false, err
 	}
-	return false, changeScore(tx, purchase.Capability, purchase.Agent, func(score *policy.Score) { score.Served++ })
+	return false, tx.Later().Clauses(clause.OnConflict{
+		Columns:   []clause.Column{{Name: "capability"}, {Name: "agent"}},
+		DoUpdates: []clause.Assignment{{Column: clause.Column{Name: "served"}, Value: gorm.Expr("trial_scores.served + 1")}},
+	}).Create(&trialScore{Capability: purchase.Capability, Agent: purchase.Agent, Score: policy.Score{Served: 1}}).Error
 }
 
 func (v *Vetter) wake() {

@@ -73,6 +73,9 @@ func Add(ctx context.Context, db *store.DB, snapshot *catalog.Snapshot, list Lis
 		return fmt.Errorf("%w: %.60q", ErrUnknownSubject, subject)
 	}
 	return db.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Lock("trust"); err != nil {
+			return err
+		}
 		lists, err := Read(tx.DB)
 		switch {
 		case err != nil:

@@ -6,7 +6,9 @@ import (
 
 // Publish tells the other nodes where to reach this one.
 func (db *DB) Publish(ctx context.Context, url string) error {
-	return db.Write(ctx, func(tx *Tx) error { return tx.Exec("UPDATE nodes SET url = ? WHERE id = ?", url, db.Node()).Error })
+	return db.Write(ctx, func(tx *Tx) error {
+		return tx.Later().Exec("UPDATE nodes SET url = ? WHERE id = ?", url, db.Node()).Error
+	})
 }
 
 // Others gives the URLs that the other nodes have published.

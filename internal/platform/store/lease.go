@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"souk/internal/platform/ctxsync"
@@ -36,7 +38,7 @@ var (
 )
 
 // lease is this node's row in the nodes table of a shared PostgreSQL database, renewed by heartbeats. The row is also
-// the fencing token: every write updates it first, so a node that was evicted cannot write.
+// the fencing token: every write first locks a row that depends on it, so a node that was evicted cannot write.
 type lease struct {
 	id string
 	// heartbeatConn is apart from the main pool, so that heavy load cannot delay a heartbeat.
@@ -44,9 +46,13 @@ type lease struct {
 	sockets       *sockets
 	life          context.Context
 	end           context.CancelCauseFunc
-	// writing is a mutex that a context can cancel. It is held by this node's one write in progress.
-	writing chan struct{}
-	beating sync.WaitGroup
+	// slots holds the slots that no write is using, and counter numbers the writes and the turns at locks.
+	slots   chan int
+	counter atomic.Int64
+	// alone says that the last heartbeat saw no other node.
+	alone      atomic.Bool
+	errands    *errands
+	background sync.WaitGroup
 
 	mu       sync.Mutex
 	departed chan struct{}
@@ -58,19 +64,23 @@ func connectionName(id string) string {
 }
 
 func acquireLease(ctx context.Context, id string, config *pgxpool.Config, connections *sockets) (*lease, error) {
+	slots := make(chan int, config.MaxConns*2/3) // Writes that wait for a row must leave connections for reads.
+	for slot := range cap(slots) {
+		slots <- slot
+	}
 	config = config.Copy()
 	config.MaxConns, config.MinConns = 1, 0
 	heartbeatConn, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	l := &lease{id: id, heartbeatConn: heartbeatConn, sockets: connections, writing: make(chan struct{}, 1), departed: make(chan struct{})}
-	if _, err := heartbeatConn.Exec(ctx, "INSERT INTO nodes (id, url, beats, writes) VALUES ($1, '', 0, 0)", l.id); err != nil {
+	l := &lease{id: id, heartbeatConn: heartbeatConn, sockets: connections, slots: slots, errands: newErrands(), departed: make(chan struct{})}
+	if _, err := heartbeatConn.Exec(ctx, "INSERT INTO nodes (id, url, beats) VALUES ($1, '', 0)", l.id); err != nil {
 		heartbeatConn.Close()
 		return nil, err
 	}
 	l.life, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	l.beating.Go(l.heartbeatLoop)
+	l.background.Go(l.heartbeatLoop)
 	return l, nil
 }
 
@@ -137,6 +147,9 @@ func (l *lease) beat(before map[string]peer, gap time.Duration) (map[string]peer
 	if _, present := now[l.id]; !present {
 		return nil, ErrEvicted
 	}
+	if wasAlone := l.alone.Swap(len(now) == 1); wasAlone && len(now) > 1 {
+		l.errands.notify(Anything) // Since the newcomer joined, this node has told no one.
+	}
 	someoneLeft := before == nil
 	for id := range before {
 		_, present := now[id]
@@ -153,13 +166,16 @@ func (l *lease) evictSilent(ctx context.Context, seen map[string]peer) error {
 		if other.silent < leaseTimeout {
 			continue
 		}
-		// End the node's connections, since idleLimit misses a transaction that froze in the middle of a statement. If the
-		// database role may not do that, the DELETE below skips the locked row and a later round tries again.
+		// End the node's connections, and so free its rows: idleLimit misses a transaction that froze in the middle of a
+		// statement, and starts afresh for each one that was waiting for the same row.
 		_, _ = l.heartbeatConn.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1", connectionName(id))
-		// Fencing: a write locks its node's row. So it either commits before this eviction, or finds the row gone.
-		_, err := l.heartbeatConn.Exec(ctx, "DELETE FROM nodes WHERE id IN (SELECT id FROM nodes WHERE id = $1 AND beats = $2 FOR UPDATE SKIP LOCKED)",
-			id, other.beats)
-		if err != nil {
+		// Fencing: the deletion waits for the node's writes in progress, and later ones fail. It must not hold up this
+		// node's heartbeats, so if they have not ended, a later round tries again.
+		eviction := &pgx.Batch{}
+		eviction.Queue("SELECT set_config('lock_timeout', '200ms', true)")
+		eviction.Queue("DELETE FROM nodes WHERE id = $1 AND beats = $2", id, other.beats)
+		err := l.heartbeatConn.SendBatch(ctx, eviction).Close()
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || refusal.Code != lockNotAvailable) {
 			return err
 		}
 	}
@@ -175,7 +191,7 @@ func (l *lease) announceDeparture() {
 
 func (l *lease) leave() {
 	l.end(errLeft)
-	l.beating.Wait()
+	l.background.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), heartbeatTimeout)
 	defer cancel()
 	_, _ = l.heartbeatConn.Exec(ctx, "DELETE FROM nodes WHERE id = $1", l.id) // If this fails, the others evict it.

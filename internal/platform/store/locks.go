@@ -9,28 +9,32 @@ import (
 	"souk/internal/platform/ctxsync"
 )
 
-const foreignKeyViolation = "23503"
+const foreignKeyViolation, lockNotAvailable = "23503", "55P03"
 
 // ErrLocked reports a lock that someone else holds.
 var ErrLocked = errors.New("the lock is taken")
 
 // Lock takes a named lock across all nodes, waiting if need be. The lock survives a restart of the database, and is
 // released if its node loses its lease, which also fences off that node's writes. A free lock is taken even if ctx has
-// ended.
+// ended. Other nodes can have it a moment after the unlock, which waits for nothing.
 func (db *DB) Lock(ctx context.Context, name string) (unlock func(), err error) {
 	unlockHere, err := db.locks.Lock(ctx, name)
 	if err != nil || db.lease == nil {
 		return unlockHere, err
 	}
+	turn := db.lease.counter.Add(1)
 	err = ctxsync.Retry(ctx, polling(), func() (bool, error) {
-		taken, err := db.takeLock(name)
+		taken, err := db.takeLock(name, turn)
 		return !taken && err == nil, err
 	})
 	if err != nil {
 		unlockHere()
 		return nil, err
 	}
-	return func() { db.freeLock(name); unlockHere() }, nil
+	return func() {
+		db.lease.errands.add(func() { db.lease.errands.unlocked[name] = turn })
+		unlockHere()
+	}, nil
 }
 
 // TryLock is Lock that gives ErrLocked instead of waiting.
@@ -45,11 +49,11 @@ func (db *DB) TryLock(ctx context.Context, name string) (unlock func(), err erro
 }
 
 // takeLock is safe to retry: it also succeeds if this node already holds the lock.
-func (db *DB) takeLock(name string) (taken bool, err error) {
+func (db *DB) takeLock(name string, turn int64) (taken bool, err error) {
 	l := db.lease
 	err = l.retry(l.life, func() error {
-		result, err := db.postgres.Exec(l.life, `INSERT INTO locks (name, node) VALUES ($1, $2)
-			ON CONFLICT (name) DO UPDATE SET node = excluded.node WHERE locks.node = excluded.node`, name, l.id)
+		result, err := db.postgres.Exec(l.life, `INSERT INTO locks (name, node, turn) VALUES ($1, $2, $3)
+			ON CONFLICT (name) DO UPDATE SET turn = GREATEST(locks.turn, excluded.turn) WHERE locks.node = excluded.node`, name, l.id, turn)
 		taken = result.RowsAffected() == 1
 		return err
 	})
@@ -60,15 +64,4 @@ func (db *DB) takeLock(name string) (taken bool, err error) {
 		return false, context.Cause(l.life)
 	}
 	return taken && err == nil, err
-}
-
-func (db *DB) freeLock(name string) {
-	l := db.lease
-	err := l.retry(l.life, func() error {
-		_, err := db.postgres.Exec(l.life, "DELETE FROM locks WHERE name = $1 AND node = $2", name, l.id)
-		return err
-	})
-	if err != nil { // The lock would stay held for ever. Giving up the lease releases it.
-		l.end(err)
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"souk/internal/platform/ctxsync"
 )
@@ -63,7 +64,16 @@ func polling() backoff.BackOff {
 // retryingPool retries the start of a read while the database is down. A read that breaks half way still fails.
 type retryingPool struct {
 	*sql.DB
-	lease *lease
+	postgres *pgxpool.Pool
+	lease    *lease
+}
+
+// send implements sender. The statements see one moment.
+func (p retryingPool) send(ctx context.Context, statements ...*statement) error {
+	all := slices.Concat([]*statement{{sql: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}}, statements, []*statement{{sql: "COMMIT"}})
+	return p.lease.retry(ctx, func() error {
+		return p.postgres.AcquireFunc(ctx, func(connection *pgxpool.Conn) error { return exchange(ctx, connection.Conn(), all) })
+	})
 }
 
 func (p retryingPool) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {

@@ -60,10 +60,11 @@ func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err err
 	if db.lease, err = acquireLease(ctx, id, config, connections); err != nil {
 		return err
 	}
+	db.lease.background.Go(db.runErrands)
 	if db.writer, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: db.writePool}}}, ormConfig()); err != nil {
 		return err
 	}
-	retrying := retryingPool{DB: db.writePool, lease: db.lease}
+	retrying := retryingPool{DB: db.writePool, postgres: db.postgres, lease: db.lease}
 	if db.reader, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: retrying}}}, ormConfig()); err != nil {
 		return err
 	}

@@ -24,11 +24,16 @@ func TestPostgres(t *testing.T) {
 	server := storetest.StartServer(t)
 	t.Run("a restart loses no write and no lock", func(t *testing.T) { testRestart(t, server) })
 	for name, test := range map[string]func(*testing.T, string){
-		"nodes start together, and their writes take turns":   testWritesTakeTurns,
+		"nodes start together, and take turns at a lock":      testWritesTakeTurns,
 		"a commit with no answer counts once":                 testCommitInDoubt,
 		"a frozen node loses its locks and its writes":        testFrozenNode,
 		"a write gets past connections that have gone silent": testSilentConnections,
 		"a node starts clear of those in a restored dump":     testRestoredDump,
+		"writes do not wait for each other":                   testSideBySide,
+		"the loser of a deadlock runs again":                  testDeadlock,
+		"statements share round trips":                        testRoundTrips,
+		"an error undoes the write, even if it is ignored":    testLateError,
+		"other nodes are notified":                            testNotify,
 		"a view sees one moment":                              testView,
 		"any text can be stored, and sorts by its bytes":      testText,
 	} {
@@ -54,8 +59,11 @@ func count(t *testing.T, db *gorm.DB) (n int) {
 	return n
 }
 
-// increment reads and then writes, which loses counts unless writes take turns.
+// increment reads and then writes, which loses counts unless the lock works.
 func increment(tx *store.Tx) error {
+	if err := tx.Lock("count"); err != nil {
+		return err
+	}
 	var n int
 	if err := tx.Raw(readCount).Scan(&n).Error; err != nil {
 		return err
@@ -106,25 +114,36 @@ func testRestart(t *testing.T, server *storetest.Server) {
 		t.Errorf("a lock from before the restart: %v", err)
 	}
 	unlock()
-	_, err = second.TryLock(t.Context(), "kept")
+	_, err = first.Lock(t.Context(), "kept") // Before the unlock has reached the database, which must not end this turn too.
 	must(t, err)
+	unlock, err = first.Lock(t.Context(), "passed on")
+	must(t, err)
+	unlock()
+	_, err = second.Lock(t.Context(), "passed on")
+	must(t, err)
+	if _, err := second.TryLock(t.Context(), "kept"); !errors.Is(err, store.ErrLocked) {
+		t.Errorf("a lock that was taken again at once: %v", err)
+	}
 }
 
 func testCommitInDoubt(t *testing.T, address string) {
-	line, address := tap(t, address)
+	line, address := tap(t, address+"&default_query_exec_mode=cache_describe") // So that each commit shows on the wire.
 	db := storetest.Join(t, address)
+	inOneTrip := func(tx *store.Tx) error { return tx.Later().Exec("UPDATE allowances SET used = used + 1").Error }
+	must(t, db.Write(t.Context(), increment))
 	for i, loss := range []struct {
-		cut  *atomic.Bool
-		runs int
-	}{{&line.loseCommit, 2}, {&line.loseAnswer, 1}} {
+		cut   *atomic.Bool
+		write func(*store.Tx) error
+		runs  int
+	}{{&line.loseCommit, increment, 2}, {&line.loseAnswer, increment, 1}, {&line.loseCommit, inOneTrip, 2}, {&line.loseAnswer, inOneTrip, 1}} {
 		loss.cut.Store(true)
 		runs, announced := 0, 0
 		must(t, db.Write(t.Context(), func(tx *store.Tx) error {
 			runs++
 			tx.AfterCommit(func() { announced++ })
-			return increment(tx)
+			return loss.write(tx)
 		}))
-		if got := count(t, db.Read(t.Context())); got != i+1 || runs != loss.runs || announced != 1 || loss.cut.Load() {
+		if got := count(t, db.Read(t.Context())); got != i+2 || runs != loss.runs || announced != 1 || loss.cut.Load() {
 			t.Errorf("case %d: counted %d after %d runs and %d announcements", i, got, runs, announced)
 		}
 	}
@@ -178,7 +197,7 @@ func testSilentConnections(t *testing.T, address string) {
 func testRestoredDump(t *testing.T, address string) {
 	first := storetest.Join(t, address)
 	must(t, first.Write(t.Context(), func(tx *store.Tx) error {
-		return errors.Join(tx.Exec("INSERT INTO nodes (id, url, beats, writes) VALUES ('dumped', '', 7, 7)").Error,
+		return errors.Join(tx.Exec("INSERT INTO nodes (id, url, beats) VALUES ('dumped', '', 7)").Error,
 			tx.Exec("INSERT INTO locks (name, node) VALUES ('work', 'dumped')").Error)
 	}))
 	_, err := storetest.Join(t, address).TryLock(t.Context(), "work")
@@ -242,7 +261,7 @@ func tap(t *testing.T, address string) (*line, string) {
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			if upstream, err := net.Dial("tcp", server); err == nil {
-				go l.carry(t.Context(), client, upstream, "commit\x00", &l.loseCommit)
+				go l.carry(t.Context(), client, upstream, "COMMIT\x00", &l.loseCommit)
 				go l.carry(t.Context(), upstream, client, "COMMIT\x00", &l.loseAnswer)
 			}
 		}

@@ -15,7 +15,7 @@ const (
 	defaultConnections = 20
 	// connectTimeout also bounds the check of an idle connection, which a firewall may have dropped in silence.
 	connectTimeout = 5 * time.Second
-	// idleLimit is how long the server lets a frozen node keep a transaction open, and so hold the write lock.
+	// idleLimit is how long the server lets a frozen node keep a transaction open, and so hold rows.
 	idleLimit = 3 * time.Second
 )
 

@@ -11,7 +11,7 @@ import (
 
 const (
 	sweepEvery = 10 * time.Minute
-	// sweepBatch and sweepPause leave the database's one writer mostly to the payments.
+	// sweepBatch and sweepPause leave the database mostly to the payments.
 	sweepBatch = 200
 	sweepPause = 100 * time.Millisecond
 )

@@ -3,80 +3,130 @@ package store
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"gorm.io/gorm"
 )
 
-// sharedWrite is one call of Write on PostgreSQL.
-type sharedWrite struct {
-	db    *DB
-	write func(*Tx) error
-	tx    *Tx
-	// inDoubt is the value of nodes.writes in a commit that was sent but not acknowledged, or 0. A retry compares it with
-	// the stored count to learn whether that commit succeeded.
-	inDoubt int64
-	// refusal is the error that write itself returned. The transaction was rolled back, and is not retried.
-	refusal error
-}
+// Each write in progress has a slot, which is a row of the table writers, and a number.
+const (
+	// fence is a write's first statement, and fails rather than changes no row, so nothing need wait for its answer. If
+	// the node has been evicted, its rows are gone and the foreign key refuses a new one. If the write has been given up,
+	// the NULL is refused. Otherwise it holds the row, so an eviction waits for the commit.
+	fence = `INSERT INTO writers (node, slot, latest, committed) VALUES ($1, $2, $3, $3) ON CONFLICT (node, slot)
+		DO UPDATE SET latest = CASE WHEN writers.latest < excluded.latest THEN excluded.latest END, committed = excluded.committed`
+	// giveUp says whether a write was committed, and sees to it that otherwise it never will be.
+	giveUp = `INSERT INTO writers (node, slot, latest, committed) VALUES ($1, $2, $3, 0) ON CONFLICT (node, slot)
+		DO UPDATE SET latest = GREATEST(writers.latest, excluded.latest) RETURNING committed = $3`
+)
 
-// writeShared serializes writes across all nodes with an advisory lock, as SQLite's single writer does on one node.
-func (db *DB) writeShared(ctx context.Context, write func(*Tx) error) (*Tx, error) {
-	// A node sends one write at a time. If it freezes, it then blocks the others for one idleLimit, not one for each
-	// write.
+// writeShared runs a write beside any others, and again if the connection breaks or it loses in a deadlock.
+func (db *DB) writeShared(ctx context.Context, write func(*Tx) error) (tx *Tx, err error) {
+	l := db.lease
+	var slot int
 	select {
-	case db.lease.writing <- struct{}{}:
-		defer func() { <-db.lease.writing }()
+	case slot = <-l.slots:
+		defer func() { l.slots <- slot }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	w := &sharedWrite{db: db, write: write}
-	err := db.lease.retry(context.WithoutCancel(ctx), func() error {
-		if w.inDoubt == 0 && ctx.Err() != nil {
-			return ctx.Err()
+	var refusal error
+	err = l.retry(context.WithoutCancel(ctx), func() error {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		return w.try()
+		t := db.begin(slot)
+		tx = &Tx{DB: through(db.writer.WithContext(l.life), pipe{t})}
+		if refusal = t.run(func() error { return write(tx) }); t.inDoubt {
+			db.resolve(t)
+		}
+		return t.failure
 	})
-	switch {
-	case err == nil:
-		err = w.refusal
-	case db.lease.life.Err() != nil:
-		err = context.Cause(db.lease.life)
-	case w.inDoubt != 0: // The commit's outcome is unknown, so give up the lease. Recovery is as after a crash.
-		db.lease.end(err)
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.TableName == "writers" && refused.Code == foreignKeyViolation {
+		l.end(ErrEvicted)
 	}
-	return w.tx, err
+	switch {
+	case err != nil && l.life.Err() != nil:
+		return nil, context.Cause(l.life)
+	case refusal != nil && !IsOutage(err):
+		return nil, refusal
+	case err != nil:
+		return nil, db.writer.Dialector.(gorm.ErrorTranslator).Translate(err)
+	}
+	return tx, nil
 }
 
-func (w *sharedWrite) try() error {
-	tx := w.db.writer.WithContext(w.db.lease.life).Begin()
-	if tx.Error != nil {
-		return tx.Error
+// resolve finds out whether a commit that got no answer succeeded. If it cannot, the node gives up its lease, and recovery
+// is as after a crash.
+func (db *DB) resolve(t *transaction) {
+	l, committed := db.lease, false
+	err := l.retry(l.life, func() error { return db.postgres.QueryRow(l.life, giveUp, l.id, t.slot, t.number).Scan(&committed) })
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == foreignKeyViolation {
+		err = ErrEvicted
 	}
-	defer tx.Rollback()
-	if err := tx.Exec("SELECT pg_advisory_xact_lock(2, hashtext(current_schema()))").Error; err != nil {
+	if err != nil {
+		l.end(err)
+		t.failure = err
+	} else if committed {
+		t.failure = nil
+	}
+}
+
+// transaction is one try of a Write on PostgreSQL. It sends nothing until an answer is needed.
+type transaction struct {
+	db         *DB
+	slot       int
+	number     int64
+	connection *pgxpool.Conn
+	queued     []*statement
+	// failure is the database's first error, after which the transaction is lost, whatever its function makes of it.
+	failure error
+	// inDoubt says that the commit may have been sent, and was not answered.
+	inDoubt bool
+}
+
+func (db *DB) begin(slot int) *transaction {
+	t := &transaction{db: db, slot: slot, number: db.lease.counter.Add(1)}
+	t.queued = []*statement{{sql: "BEGIN ISOLATION LEVEL READ COMMITTED"}, {sql: fence, args: []any{db.lease.id, slot, t.number}}}
+	return t
+}
+
+// run commits unless write refuses, and gives that refusal.
+func (t *transaction) run(write func() error) error {
+	defer t.end()
+	if err := write(); err != nil || t.failure != nil {
 		return err
 	}
-	var number int64
-	if err := tx.Raw("UPDATE nodes SET writes = writes + 1 WHERE id = ? RETURNING writes", w.db.lease.id).Scan(&number).Error; err != nil {
-		return err
+	err := t.send(t.db.lease.life, &statement{sql: "COMMIT"})
+	t.inDoubt = err != nil && t.connection != nil && t.connection.Conn().IsClosed()
+	return nil
+}
+
+func (t *transaction) send(ctx context.Context, statements ...*statement) error {
+	if t.failure == nil && t.connection == nil {
+		t.connection, t.failure = t.db.postgres.Acquire(ctx)
 	}
-	switch {
-	case number == 0:
-		w.db.lease.end(ErrEvicted)
-		return ErrEvicted
-	case w.inDoubt != 0 && number > w.inDoubt: // The unacknowledged commit did succeed.
-		return nil
+	if t.failure != nil {
+		return t.failure
 	}
-	w.tx, w.inDoubt = &Tx{DB: tx}, 0
-	if err := w.write(w.tx); err != nil {
-		if broken := tx.Rollback().Error; broken != nil { // The connection broke, whatever error write reported.
-			return fmt.Errorf("%w: %w", driver.ErrBadConn, broken)
-		}
-		w.refusal = err
-		return nil
+	t.failure, t.queued = exchange(ctx, t.connection.Conn(), append(t.queued, statements...)), nil
+	// pgx also closes the connection over an argument that it cannot encode, which no retry would mend.
+	if _, unsent := errors.AsType[pgx.ErrPreprocessingBatch](t.failure); t.failure != nil && !unsent && t.connection.Conn().IsClosed() {
+		t.failure = fmt.Errorf("%w: %w", driver.ErrBadConn, t.failure)
 	}
-	err := tx.Commit().Error
-	if IsOutage(err) {
-		w.inDoubt = number
+	return t.failure
+}
+
+func (t *transaction) end() {
+	if t.connection == nil {
+		return
 	}
-	return err
+	defer t.connection.Release()
+	if conn := t.connection.Conn(); !conn.IsClosed() && conn.PgConn().TxStatus() != 'I' {
+		_, _ = conn.Exec(t.db.lease.life, "ROLLBACK") // If this fails, the pool drops the connection, which does the same.
+	}
 }

@@ -27,8 +27,7 @@ import (
 
 const readers = 4
 
-// DB is a database whose writes are serialized, so that a transaction can safely check and then act. Reads do not wait
-// for writes.
+// DB is the node's database. Reads do not wait for writes.
 type DB struct {
 	writePool, readPool *sql.DB
 	writer, reader      *gorm.DB
@@ -148,7 +147,10 @@ func (tx *Tx) AfterCommit(f func()) {
 }
 
 // Write runs one transaction, which is durable when it returns nil. Inside it, use only the Tx, and wait for nothing
-// else. If the connection to PostgreSQL breaks before the commit, write is run again from the start.
+// else.
+//
+// On PostgreSQL writes run side by side, so decide in one statement, or take a lock before you read (Tx.Lock). If the
+// connection breaks before the commit, or the write loses in a deadlock, it is run again from the start.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	err := ctx.Err()
 	if err != nil {

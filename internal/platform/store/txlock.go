@@ -1,10 +1,83 @@
 package store
 
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	"gorm.io/gorm"
+)
+
+// Later gives a handle for statements whose results are not needed. On PostgreSQL they keep their order, but travel with
+// the next statement or the commit, so they cost no round trip. Their errors then come from that statement, or from Write.
+func (tx *Tx) Later() *gorm.DB {
+	return later(tx.DB, nil)
+}
+
+// NumberLater is Later for a statement that gives one number, which is there for AfterCommit. If the commit's answer was
+// lost, it is not set.
+func (tx *Tx) NumberLater(number *int64, query string, args ...any) error {
+	if transactionOf(tx.DB) == nil {
+		return tx.Raw(query, args...).Scan(number).Error
+	}
+	return later(tx.DB, number).Exec(query, args...).Error
+}
+
 // Lock makes the transactions that give the same name take turns, from here to their commits. Statements after it see
-// what the one before committed. On SQLite all transactions take turns already.
+// what the one before committed. It costs no round trip. On SQLite all transactions take turns already.
 func (tx *Tx) Lock(name string) error {
-	if tx.Name() != "postgres" {
+	if transactionOf(tx.DB) == nil {
 		return nil
 	}
-	return tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || ?, 0))", name).Error
+	return tx.Later().Exec("SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || ?, 0))", name).Error
+}
+
+// LockRow is Lock for the row of a table that has an id. An UPDATE of that row takes the same lock. Outside a Write it does
+// nothing.
+func LockRow(db *gorm.DB, table, id string) error {
+	if transactionOf(db) == nil {
+		return nil
+	}
+	return later(db, nil).Exec("SELECT FROM "+table+" WHERE id = ? FOR NO KEY UPDATE", id).Error
+}
+
+// transactionOf gives nil unless db is from a Write on PostgreSQL.
+func transactionOf(db *gorm.DB) *transaction {
+	p, _ := db.Statement.ConnPool.(pipe)
+	for to := p.sender; ; {
+		part, nested := to.(coroutine)
+		if !nested {
+			t, _ := to.(*transaction)
+			return t
+		}
+		to = part.parent
+		if p, ok := to.(pipe); ok {
+			to = p.sender
+		}
+	}
+}
+
+func later(db *gorm.DB, first *int64) *gorm.DB {
+	t := transactionOf(db)
+	if t == nil {
+		return db
+	}
+	return through(db, deferring{pipe: pipe{t}, to: t, first: first})
+}
+
+// deferring is a pipe that only queues the statements that give no rows.
+type deferring struct {
+	pipe
+	to    *transaction
+	first *int64
+}
+
+func (d deferring) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
+	s, err := newStatement(query, args)
+	if err != nil {
+		return nil, err
+	}
+	s.first = d.first
+	d.to.queued = append(d.to.queued, s)
+	return driver.RowsAffected(0), nil
 }
