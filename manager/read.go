@@ -10,6 +10,7 @@ import (
 	"souk/internal/market/hire"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/platform/store"
 )
 
 // Session reads a session, and whose it is.
@@ -27,21 +28,18 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 		purchases []buyer.Purchase
 		textFrom  string
 	)
-	err := m.cfg.DB.View(ctx, func(db *gorm.DB) (err error) {
-		if err := db.Omit("text").Take(&row, "id = ?", id).Error; err != nil {
-			return err
-		}
-		if row.Status == session.Declined { // Its suggestions name it, if it has a text to supply again.
-			if err := db.Raw("SELECT id FROM sessions WHERE id = ? AND text <> ''", id).Scan(&textFrom).Error; err != nil {
-				return err
-			}
-		}
-		purchases, err = buyer.OfSession(db, id)
-		if err == nil && withCandidates {
-			err = db.Find(&decisions, "session_id = ? AND attempt = 1", id).Error
-		}
-		return errors.Join(err, db.Find(&steps, "session_id = ?", id).Error)
-	})
+	reads := []func(*gorm.DB) error{
+		func(db *gorm.DB) error { return db.Omit("text").Take(&row, "id = ?", id).Error },
+		func(db *gorm.DB) error { return db.Find(&steps, "session_id = ?", id).Error },
+		store.Into(&purchases, buyer.OfSession, id),
+	}
+	if withCandidates {
+		reads = append(reads, func(db *gorm.DB) error { return db.Find(&decisions, "session_id = ? AND attempt = 1", id).Error })
+	}
+	err := m.cfg.DB.Snapshot(ctx, reads...)
+	if err == nil && row.Status == session.Declined { // Its suggestions name it, if it has a text to supply again.
+		err = m.cfg.DB.Read(ctx).Raw("SELECT id FROM sessions WHERE id = ? AND text <> ''", id).Scan(&textFrom).Error
+	}
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return session.Session{}, row, session.ErrNotFound
 	} else if err != nil {

@@ -118,26 +118,31 @@ func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 		if err := journal.Lock(db, id); err != nil {
 			return nil, err
 		}
-		row := sessionRow{ID: id}
-		if err := db.Select("caller", "caller_cap", "node", "budget", "cancelled").Take(&row).Error; err != nil {
-			return nil, err
-		}
+		var (
+			row       = sessionRow{ID: id}
+			shortage  string
+			forOthers money.Amount
+		)
+		err := store.Together(db,
+			func(db *gorm.DB) error {
+				return db.Select("caller", "caller_cap", "node", "budget", "cancelled").Take(&row).Error
+			},
+			func(db *gorm.DB) (err error) { shortage, err = m.cfg.Fees.Shortage(db); return err },
+			func(db *gorm.DB) (err error) { forOthers, err = keptForOthers(db, id, stepID); return err })
 		switch {
+		case err != nil:
+			return nil, err
 		case row.Node != m.cfg.DB.Node():
 			return nil, fmt.Errorf("session %s now belongs to the node %s", id, row.Node)
 		case row.Cancelled:
 			return nil, &hire.Stop{Reason: cancelledReason}
 		case time.Now().After(deadline):
 			return nil, &hire.Stop{Reason: fmt.Sprintf("the query ran for over %s", signingWindow)}
-		}
-		if shortage, err := m.cfg.Fees.Shortage(db); err != nil {
-			return nil, err
-		} else if shortage != "" {
+		case shortage != "":
 			return nil, &hire.Stop{Reason: shortage}
 		}
-		forOthers, err := keptForOthers(db, id, stepID)
 		all := []budget.Limit{{Scope: "session/" + id, Max: row.Budget.Minus(forOthers), Name: "the budget"}}
-		return append(all, budget.OfCaller(row.Caller, row.CallerCap)...), err
+		return append(all, budget.OfCaller(row.Caller, row.CallerCap)...), nil
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 	"souk/x402"
 )
 
-// batchSize keeps a backlog from holding the database's one writer for long.
+// batchSize keeps a backlog from holding up other writes for long.
 const batchSize = 200
 
 // copyPurchases reports one batch of this node's purchases, and says how many there were.
@@ -43,7 +43,7 @@ func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(purchases), f.DB.Write(ctx, func(tx *store.Tx) error {
+	return len(purchases), f.write(ctx, func(tx *store.Tx) error {
 		if err := checkMarked(buyer.MarkReported(tx, purchases)); err != nil {
 			return err
 		}
@@ -75,11 +75,21 @@ func (f *Follower) copySales(ctx context.Context) (int, error) {
 			payments = append(payments, f.paymentOfSale(sold))
 		}
 	}
-	return len(batch), f.DB.Write(ctx, func(tx *store.Tx) error {
+	return len(batch), f.write(ctx, func(tx *store.Tx) error {
 		if err := checkMarked(seller.MarkReported(tx, keys)); err != nil {
 			return err
 		}
 		return f.add(tx, payments)
+	})
+}
+
+// write takes turns with other nodes' followers, since readers follow the payments by number.
+func (f *Follower) write(ctx context.Context, copyBatch func(*store.Tx) error) error {
+	return f.DB.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Lock("payments"); err != nil {
+			return err
+		}
+		return copyBatch(tx)
 	})
 }
 
@@ -96,9 +106,6 @@ func checkMarked(all bool, err error) error {
 func (f *Follower) add(tx *store.Tx, payments []Payment) error {
 	if len(payments) == 0 {
 		return nil
-	}
-	if err := tx.Lock("payments"); err != nil { // Readers follow the numbers, so they must commit in order.
-		return err
 	}
 	var last int64
 	if err := tx.Raw("SELECT COALESCE(MAX(seq), 0) FROM payments").Scan(&last).Error; err != nil {

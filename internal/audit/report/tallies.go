@@ -83,7 +83,7 @@ func addToTallies(tx *store.Tx, payments []Payment) error {
 		}
 	}
 	for key, sum := range sums {
-		err := tx.Exec(`INSERT INTO tallies (kind, name, seller, hires, paid, amount, delivered, millis) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+		err := tx.Later().Exec(`INSERT INTO tallies (kind, name, seller, hires, paid, amount, delivered, millis) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT (kind, name, seller) DO UPDATE SET hires = tallies.hires + excluded.hires, paid = tallies.paid + excluded.paid,
 			amount = tallies.amount + excluded.amount, delivered = tallies.delivered + excluded.delivered,
 			millis = tallies.millis + excluded.millis`,

@@ -104,12 +104,17 @@ func Hold(tx *store.Tx, amount money.Amount, limits ...Limit) error {
 	refused := slices.IndexFunc(limits, func(limit Limit) bool { return amount > limit.Max })
 	if refused < 0 {
 		statement, values := upsert(Scopes(limits), amount)
-		statement += "allowances.used + excluded.used WHERE allowances.used <= CASE excluded.scope"
+		fits := "allowances.used <= CASE excluded.scope"
 		for _, limit := range limits {
-			statement, values = statement+" WHEN ? THEN CAST(? AS BIGINT)", append(values, limit.Scope, limit.Max-amount)
+			fits, values = fits+" WHEN ? THEN CAST(? AS BIGINT)", append(values, limit.Scope, limit.Max-amount)
+		}
+		fits += " END"
+		// There is nearly always room. If not, the table refuses a total below zero.
+		if assumed, err := tx.Assume(statement+"CASE WHEN "+fits+" THEN allowances.used + excluded.used ELSE -1 END", values...); assumed || err != nil {
+			return err
 		}
 		var held []string
-		if err := tx.Raw(statement+" END RETURNING scope", values...).Scan(&held).Error; err != nil {
+		if err := tx.Raw(statement+"allowances.used + excluded.used WHERE "+fits+" RETURNING scope", values...).Scan(&held).Error; err != nil {
 			return err
 		}
 		if refused = slices.IndexFunc(limits, func(limit Limit) bool { return !slices.Contains(held, limit.Scope) }); refused < 0 {
@@ -129,7 +134,7 @@ func Release(tx *store.Tx, amount money.Amount, scopes ...string) error {
 		return nil
 	}
 	statement, values := upsert(scopes, 0)
-	return tx.Exec(statement+"allowances.used - ?", append(values, amount)...).Error
+	return tx.Later().Exec(statement+"allowances.used - ?", append(values, amount)...).Error
 }
 
 // upsert starts a statement that ends in the new total of each scope. It locks the rows in the order of their scopes, as

@@ -37,7 +37,7 @@ func (p *activePurchase) hold(ctx context.Context, limits Limits) error {
 			return err
 		}
 		next.Scopes = budget.Scopes(current)
-		if err := tx.Create(next).Error; err != nil {
+		if err := tx.Later().Create(next).Error; err != nil {
 			return err
 		}
 		if err := next.post(tx, postHold, next.Price); err != nil {
@@ -88,7 +88,7 @@ func (p *activePurchase) close(ctx context.Context) error {
 	}
 	return p.commit(ctx, func(tx *store.Tx, next *Purchase) error {
 		if next.Payment == nil {
-			if err := tx.Create(next).Error; err != nil {
+			if err := tx.Later().Create(next).Error; err != nil {
 				return err
 			}
 			return p.market.Record(tx, *next)

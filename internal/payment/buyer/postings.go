@@ -53,7 +53,7 @@ func (b *Balance) apply(kind string, amount money.Amount) {
 // post appends a posting, and applies it to p.Balance. Call it on a copy, since a transaction may run again.
 func (p *Purchase) post(tx *store.Tx, kind string, amount money.Amount) error {
 	p.Balance.apply(kind, amount)
-	return tx.Create(&posting{Job: p.Job, Attempt: p.Attempt, Kind: kind, Amount: amount, Created: store.Now()}).Error
+	return tx.Later().Create(&posting{Job: p.Job, Attempt: p.Attempt, Kind: kind, Amount: amount, Created: store.Now()}).Error
 }
 
 // The SQL forms of Balance.apply, as sums over the postings of the query's row of purchases.

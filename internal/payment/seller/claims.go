@@ -85,7 +85,7 @@ func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
 		return err
 	}
 	err = c.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Create(&claimRow{
+		return tx.Later().Create(&claimRow{
 			ClaimKey: claim.Key, Payer: claim.Payer, Identifier: claim.Identifier, Fingerprint: claim.Fingerprint,
 			Path: claim.Path, Payee: claim.Payment.Accepted.PayTo, Amount: money.Amount(amount), Payment: claim.Payment,
 			State: claim.State, Created: store.Now(),
@@ -104,13 +104,13 @@ func (c *Claims) Update(ctx context.Context, claim x402.Claim) error {
 		row.Closed = store.Now()
 	}
 	return c.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Select("reply", "state", "tx", "closed").Updates(&row).Error
+		return tx.Later().Select("reply", "state", "tx", "closed").Updates(&row).Error
 	})
 }
 
 // Delete implements x402.ClaimStore.
 func (c *Claims) Delete(ctx context.Context, key string) error {
-	return c.db.Write(ctx, func(tx *store.Tx) error { return tx.Delete(&claimRow{ClaimKey: key}).Error })
+	return c.db.Write(ctx, func(tx *store.Tx) error { return tx.Later().Delete(&claimRow{ClaimKey: key}).Error })
 }
 
 // Unclosed implements x402.ClaimStore, oldest first. A cursor is the time and the key of the last claim read.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"souk/internal/platform/ctxsync"
@@ -175,7 +174,7 @@ func (l *lease) evictSilent(ctx context.Context, seen map[string]peer) error {
 		eviction.Queue("SELECT set_config('lock_timeout', '200ms', true)")
 		eviction.Queue("DELETE FROM nodes WHERE id = $1 AND beats = $2", id, other.beats)
 		err := l.heartbeatConn.SendBatch(ctx, eviction).Close()
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || refusal.Code != lockNotAvailable) {
+		if err != nil && !hasCode(err, lockNotAvailable) {
 			return err
 		}
 	}

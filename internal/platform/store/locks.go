@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"souk/internal/platform/ctxsync"
 )
-
-const foreignKeyViolation, lockNotAvailable = "23503", "55P03"
 
 // ErrLocked reports a lock that someone else holds.
 var ErrLocked = errors.New("the lock is taken")
@@ -57,7 +53,7 @@ func (db *DB) takeLock(name string, turn int64) (taken bool, err error) {
 		taken = result.RowsAffected() == 1
 		return err
 	})
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == foreignKeyViolation {
+	if hasCode(err, foreignKeyViolation) {
 		l.end(ErrEvicted)
 	}
 	if l.life.Err() != nil {

@@ -24,6 +24,13 @@ const longestOutage = 5 * time.Minute
 // transientCodes are a shutdown, a crash, a start-up, too many connections, a transaction left idle, and a deadlock.
 var transientCodes = []string{"57P01", "57P02", "57P03", "53300", "25P03", "40P01"}
 
+const foreignKeyViolation, checkViolation, lockNotAvailable = "23503", "23514", "55P03"
+
+func hasCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == code
+}
+
 // IsOutage says whether a database error is transient, as during a restart, and so worth a retry.
 func IsOutage(err error) bool {
 	if _, failed := errors.AsType[*pgconn.ConnectError](err); failed {

@@ -35,14 +35,21 @@ func (db *DB) writeShared(ctx context.Context, write func(*Tx) error) (tx *Tx, e
 		return nil, ctx.Err()
 	}
 	var refusal error
-	err = l.retry(context.WithoutCancel(ctx), func() error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		t := db.begin(slot)
+	try := func(mayAssume bool) *transaction {
+		t := db.begin(slot, mayAssume)
 		tx = &Tx{DB: through(db.writer.WithContext(l.life), pipe{t})}
 		if refusal = t.run(func() error { return write(tx) }); t.inDoubt {
 			db.resolve(t)
+		}
+		return t
+	}
+	err = l.retry(context.WithoutCancel(ctx), func() error {
+		if refusal = ctx.Err(); refusal != nil {
+			return nil
+		}
+		t := try(true)
+		if t.assumed && hasCode(t.failure, checkViolation) {
+			t = try(false)
 		}
 		return t.failure
 	})
@@ -65,7 +72,7 @@ func (db *DB) writeShared(ctx context.Context, write func(*Tx) error) (tx *Tx, e
 func (db *DB) resolve(t *transaction) {
 	l, committed := db.lease, false
 	err := l.retry(l.life, func() error { return db.postgres.QueryRow(l.life, giveUp, l.id, t.slot, t.number).Scan(&committed) })
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == foreignKeyViolation {
+	if hasCode(err, foreignKeyViolation) {
 		err = ErrEvicted
 	}
 	if err != nil {
@@ -87,10 +94,12 @@ type transaction struct {
 	failure error
 	// inDoubt says that the commit may have been sent, and was not answered.
 	inDoubt bool
+	// mayAssume and assumed are for Tx.Assume.
+	mayAssume, assumed bool
 }
 
-func (db *DB) begin(slot int) *transaction {
-	t := &transaction{db: db, slot: slot, number: db.lease.counter.Add(1)}
+func (db *DB) begin(slot int, mayAssume bool) *transaction {
+	t := &transaction{db: db, slot: slot, number: db.lease.counter.Add(1), mayAssume: mayAssume}
 	t.queued = []*statement{{sql: "BEGIN ISOLATION LEVEL READ COMMITTED"}, {sql: fence, args: []any{db.lease.id, slot, t.number}}}
 	return t
 }

@@ -23,6 +23,18 @@ func (tx *Tx) NumberLater(number *int64, query string, args ...any) error {
 	return later(tx.DB, number).Exec(query, args...).Error
 }
 
+// Assume is Later for a statement that breaks a CHECK if what it assumes is false. The write is then run again, and this
+// time Assume does nothing and gives false, as it always does on SQLite: the caller must look before it acts. So a row
+// that many writes share is locked only while they commit, and not for a round trip.
+func (tx *Tx) Assume(query string, args ...any) (assumed bool, err error) {
+	t := transactionOf(tx.DB)
+	if t == nil || !t.mayAssume {
+		return false, nil
+	}
+	t.assumed = true
+	return true, tx.Later().Exec(query, args...).Error
+}
+
 // Lock makes the transactions that give the same name take turns, from here to their commits. Statements after it see
 // what the one before committed. It costs no round trip. On SQLite all transactions take turns already.
 func (tx *Tx) Lock(name string) error {
