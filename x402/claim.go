@@ -2,6 +2,7 @@ package x402
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 )
@@ -25,6 +26,8 @@ type Claim struct {
 	State State
 	// Transaction is the one that settled the payment, or is trying to.
 	Transaction string
+	// Data is what a [Scheme] keeps of the sale. It may change with each update.
+	Data json.RawMessage `json:",omitempty"`
 	// Closed says that the state is final and the paywall's hook has run.
 	Closed bool
 }
@@ -41,7 +44,8 @@ type Reply struct {
 	Body   []byte
 }
 
-func (r Reply) succeeded() bool {
+// Succeeded says whether the status is 2xx, which alone is charged for.
+func (r Reply) Succeeded() bool {
 	return r.Status >= 200 && r.Status <= 299
 }
 

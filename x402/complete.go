@@ -11,8 +11,8 @@ func (s *sale) complete(ctx context.Context, claim Claim) error {
 	// A reply is stored just before its payment is first submitted.
 	submittedBefore := claim.Reply != nil
 	if claim.needsWork() {
-		reply := s.work(ctx, claim)
-		if !reply.succeeded() {
+		reply := s.work(ctx, claim, s.r, s.body)
+		if !reply.Succeeded() {
 			return s.forwardFailure(ctx, claim, reply)
 		}
 		claim.Reply = &reply

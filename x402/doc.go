@@ -7,6 +7,8 @@
 //   - A [Facilitator] verifies and settles payments for sellers. [FacilitatorHandler] serves one over HTTP, and
 //     [RemoteFacilitator] calls one.
 //
+// Packages souk/x402/escrow and souk/x402/channel add a [Scheme] each, for long jobs and for many small ones.
+//
 // A settlement has three outcomes: done, failed and not yet known. While it is unknown, a Transport resends the same
 // payment and never signs another, and a Paywall answers that payment with the reply that it stored the first time.
 // So a lost reply costs neither a second payment nor a second run of the handler.

@@ -121,7 +121,7 @@ func (s *memoryStore) Unclosed(context.Context, string) (keys []string, next str
 }
 
 func (c Claim) size() int {
-	size := claimOverheadBytes + len(c.Path) + len(c.Payment.Payload)
+	size := claimOverheadBytes + len(c.Path) + len(c.Payment.Payload) + len(c.Data)
 	if c.Reply != nil {
 		size += len(c.Reply.Body)
 	}

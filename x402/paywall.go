@@ -14,6 +14,8 @@ import (
 type PaywallConfig struct {
 	Facilitator Facilitator
 	Chain       Chain
+	// Schemes are further ways to pay, which a route offers by name.
+	Schemes []Scheme
 	// Claims defaults to a store in memory, with which a crash can lose a reply that was paid for. Package
 	// souk/x402/sqlclaims has a durable one.
 	Claims ClaimStore
@@ -67,6 +69,9 @@ type Route struct {
 	Offer Offer
 	// Price, if set, prices each request. A *Refusal is passed on to the buyer; any other error is a 503.
 	Price func(request *http.Request, body []byte) (Offer, error)
+	// Schemes names the ways to pay, in the order of the 402: the price's own scheme, such as "exact", and any of
+	// PaywallConfig.Schemes. The default is the price's own alone.
+	Schemes []string
 	// Description and Extensions go into the 402.
 	Description string
 	Extensions  Extensions

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"souk/internal/platform/ctxsync"
@@ -23,10 +24,11 @@ func (p *Paywall) Run(ctx context.Context) {
 	}
 }
 
-// Reconcile closes the claims that the chain has decided while no buyer was asking, and runs their hooks. It never
-// settles anything. A claim that fails does not stop it, and the error is that of the first.
+// Reconcile closes the claims that the chain has decided while no buyer was asking, and runs their hooks. It submits
+// no buyer's payment, but each of the Schemes does what is due. A failure does not stop it, and the error is the first.
 func (p *Paywall) Reconcile(ctx context.Context) error {
 	var failure error
+	ofScheme := map[string][]string{}
 	for cursor := ""; ; {
 		keys, next, err := p.cfg.Claims.Unclosed(ctx, cursor)
 		if err != nil {
@@ -36,14 +38,22 @@ func (p *Paywall) Reconcile(ctx context.Context) error {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if err := p.reconcile(ctx, key); err != nil && failure == nil {
+			if name, _, _ := strings.Cut(key, "/"); p.scheme(name) != nil {
+				ofScheme[name] = append(ofScheme[name], key)
+			} else if err := p.reconcile(ctx, key); err != nil && failure == nil {
 				failure = fmt.Errorf("claim %s: %w", key, err)
 			}
 		}
 		if cursor = next; cursor == "" {
-			return failure
+			break
 		}
 	}
+	for _, scheme := range p.cfg.Schemes {
+		if err := scheme.Reconcile(ctx, p.books(), ofScheme[scheme.Name()]); err != nil && failure == nil {
+			failure = fmt.Errorf("%s: %w", scheme.Name(), err)
+		}
+	}
+	return failure
 }
 
 func (p *Paywall) reconcile(ctx context.Context, key string) error {

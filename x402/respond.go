@@ -8,25 +8,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"net/http"
 	"runtime/debug"
 )
-
-func (s *sale) offer() (Offer, error) {
-	offer := s.route.Offer
-	if s.route.Price != nil {
-		var err error
-		if offer, err = s.route.Price(s.r, s.body); err != nil {
-			return Offer{}, err
-		}
-	}
-	// A payment that could not outlive the work would always be refused.
-	shortest := (s.route.Timeout + settleMargin + transitMargin) * paceMargin / 100
-	offer.MaxTimeoutSeconds = max(offer.MaxTimeoutSeconds, int(math.Ceil(shortest.Seconds())))
-	_, err := offer.Units()
-	return offer, err
-}
 
 func (s *sale) extensions() Extensions {
 	extensions := Extensions{IdentifierExtension: identifierDeclaration}
@@ -36,11 +20,11 @@ func (s *sale) extensions() Extensions {
 
 // challenge answers 402 with the route's terms.
 func (s *sale) challenge(reason string) error {
-	offer, err := s.offer()
+	offers, err := s.offers()
 	if err != nil {
 		return err
 	}
-	challenge := Challenge{Version: Version, Error: reason, Resource: s.resource(), Accepts: []Offer{offer}, Extensions: s.extensions()}
+	challenge := Challenge{Version: Version, Error: reason, Resource: s.resource(), Accepts: offers, Extensions: s.extensions()}
 	if err := writeHeader(s.w.Header(), HeaderChallenge, challenge); err != nil {
 		return err
 	}
@@ -81,16 +65,16 @@ func (s *sale) writeReply(r Reply) {
 }
 
 // work runs the handler into a buffer.
-func (s *sale) work(ctx context.Context, claim Claim) Reply {
+func (s *sale) work(ctx context.Context, claim Claim, request *http.Request, body []byte) Reply {
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, claimContextKey{}, claim), s.route.Timeout)
 	defer cancel()
-	request := s.r.Clone(ctx)
-	request.Body = io.NopCloser(bytes.NewReader(s.body))
+	request = request.Clone(ctx)
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	request.Header.Del(HeaderPayment) // A handler that is a proxy must not pass it on.
 	buffer := newReplyBuffer(s.route.MaxReplyBytes)
 	err := serveRecovering(s.handler, buffer, request)
 	buffer.WriteHeader(http.StatusOK)
-	if err == nil && ctx.Err() != nil && buffer.reply.succeeded() {
+	if err == nil && ctx.Err() != nil && buffer.reply.Succeeded() {
 		// A handler that gives up by just returning leaves a 200, with none or half of its reply.
 		err = errors.New("it outlasted the route's Timeout")
 	}

@@ -49,6 +49,9 @@ func (s *sale) serve() error {
 	case payment.Version != Version:
 		return s.challenge(ReasonInvalidVersion)
 	}
+	if scheme := s.scheme(payment.Accepted.Scheme); scheme != nil {
+		return s.sellBy(scheme, payment)
+	}
 	claim, err := s.newClaim(payment)
 	if err != nil {
 		return s.rejectUnclaimable(payment, err)
@@ -131,6 +134,9 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	offer, err := s.offer()
 	if err != nil {
 		return err
+	}
+	if !s.route.offers(offer.Scheme) {
+		return s.challenge(ReasonUnsupportedScheme)
 	}
 	if reason := offer.mismatch(claim.Payment.Accepted); reason != "" {
 		return s.challenge(reason)

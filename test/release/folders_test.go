@@ -81,6 +81,9 @@ func TestFoldersOfEarlierReleasesOpenWhole(t *testing.T) {
 					t.Errorf("souk %s: %s", strings.Join(was.Command, " "), lost)
 				}
 			}
+			if deployed := user.Must("deploy", "--json"); !strings.Contains(deployed, "escrowContractId") {
+				t.Errorf("the registry was not upgraded: %s", deployed)
+			}
 			// The folder remembers its last check of each log, so these also compare with what that release signed.
 			for _, name := range recorded.Worlds {
 				user.Must("world", "verify", "--world", name)

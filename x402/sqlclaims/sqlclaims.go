@@ -1,6 +1,8 @@
 // Package sqlclaims is a durable [x402.ClaimStore] over database/sql, on SQLite or PostgreSQL. Bring your own driver.
 //
-// A Store makes the table x402_claims_v1, and keeps one of the pool's connections until it is closed.
+// A Store also keeps the accounts of package souk/x402/channel.
+//
+// It makes the tables x402_claims_v1 and x402_accounts_v1, and keeps one of the pool's connections until it is closed.
 package sqlclaims
 
 import (
@@ -31,6 +33,7 @@ var schema = []string{
 		claim      TEXT NOT NULL,
 		UNIQUE (payer, identifier))`,
 	`CREATE INDEX IF NOT EXISTS x402_claims_v1_closed ON x402_claims_v1 (closed_at, claim_key)`,
+	`CREATE TABLE IF NOT EXISTS x402_accounts_v1 (channel TEXT PRIMARY KEY, account TEXT NOT NULL)`,
 }
 
 // Config holds a Store's limits. The zero value gives the defaults.

@@ -96,6 +96,9 @@ func ChainOf(client *stellarrpc.Client) *Chain {
 	return &Chain{client: client, network: client.Network(), spenders: newSpenderCache()}
 }
 
+// Client lets souk's other schemes share the Chain's RPC client. It is of no use to other programs.
+func (c *Chain) Client() *stellarrpc.Client { return c.client }
+
 // Offer prices a route in USDC, given as a decimal such as "0.001". The payee is an account with a USDC trustline,
 // or a contract.
 func (c *Chain) Offer(payTo, usdc string) (x402.Offer, error) {
@@ -119,6 +122,9 @@ type Channels struct {
 	chain *Chain
 	pool  *stellarrpc.Channels
 }
+
+// Pool lets souk's other schemes submit through the accounts. It is of no use to other programs.
+func (c *Channels) Pool() *stellarrpc.Channels { return c.pool }
 
 // Channels pools accounts that nothing else submits from. The sponsor pays every fee, through fee bumps. With no
 // accounts, the sponsor submits by itself.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"souk/internal/chain/custody"
 	"souk/internal/chain/stellarrpc"
 	"souk/x402"
 )
@@ -33,6 +34,10 @@ type FacilitatorConfig struct {
 	SettleWait time.Duration
 	// AllowPayee, if set, limits whose sales the facilitator pays fees for.
 	AllowPayee func(address string) bool
+	// Escrow, if set, is the contract in which the facilitator also locks the payments of package souk/x402/escrow.
+	Escrow string
+	// MaxLockFee is MaxFee for a lock, which pays the rent of the job's entry. The default is 5,000,000.
+	MaxLockFee int64
 }
 
 // Facilitator verifies payments and submits them, paying their fees. It implements [x402.Facilitator].
@@ -43,6 +48,8 @@ type Facilitator struct {
 	chain    *Chain
 	channels *Channels
 	cfg      FacilitatorConfig
+	// escrow is nil unless the facilitator takes locks.
+	escrow *custody.Escrow
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -75,15 +82,23 @@ func NewFacilitator(channels *Channels, cfg FacilitatorConfig) (*Facilitator, er
 	if channels == nil {
 		return nil, errors.New("stellar: a facilitator needs Channels")
 	}
-	if cfg.MaxFee < 0 || cfg.SettleWait < 0 {
-		return nil, errors.New("stellar: FacilitatorConfig.MaxFee and SettleWait cannot be negative")
+	if cfg.MaxFee < 0 || cfg.MaxLockFee < 0 || cfg.SettleWait < 0 {
+		return nil, errors.New("stellar: FacilitatorConfig.MaxFee, MaxLockFee and SettleWait cannot be negative")
 	}
+	var escrow *custody.Escrow
+	if cfg.Escrow != "" {
+		var err error
+		if escrow, err = custody.EscrowAt(channels.chain.client, cfg.Escrow, nil); err != nil {
+			return nil, fmt.Errorf("stellar: FacilitatorConfig.Escrow: %w", err)
+		}
+	}
+	cfg.MaxLockFee = cmp.Or(cfg.MaxLockFee, 5_000_000)
 	cfg.MaxFee = cmp.Or(cfg.MaxFee, 50_000)
 	cfg.LedgerTolerance = cmp.Or(cfg.LedgerTolerance, 6)
 	cfg.SettleWait = cmp.Or(cfg.SettleWait, 20*time.Second)
 	life, stop := context.WithCancel(context.Background())
 	return &Facilitator{
-		chain: channels.chain, channels: channels, cfg: cfg, life: life, stop: stop,
+		chain: channels.chain, channels: channels, cfg: cfg, escrow: escrow, life: life, stop: stop,
 		submissions: map[submissionKey]*submission{},
 	}, nil
 }
@@ -98,8 +113,12 @@ func (f *Facilitator) Close() {
 
 // Supported implements [x402.Facilitator].
 func (f *Facilitator) Supported(context.Context) (x402.Supported, error) {
+	kinds := []x402.Kind{{Version: x402.Version, Scheme: scheme, Network: f.chain.network.ID, Extra: feesAreSponsored}}
+	if f.escrow != nil {
+		kinds = append(kinds, f.lockKind())
+	}
 	return x402.Supported{
-		Kinds:   []x402.Kind{{Version: x402.Version, Scheme: scheme, Network: f.chain.network.ID, Extra: feesAreSponsored}},
+		Kinds:   kinds,
 		Signers: map[string][]string{"stellar:*": slices.Clone(f.channels.pool.Addresses())},
 	}, nil
 }
@@ -157,7 +176,7 @@ func (f *Facilitator) join(key submissionKey, payment checked) (_ *submission, f
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if attempt, ok := f.submissions[key]; ok {
-		if !attempt.payment.to.Equals(payment.to) || attempt.payment.amount != payment.amount {
+		if !attempt.payment.to.Equals(payment.to) || attempt.payment.amount != payment.amount || attempt.payment.job != payment.job {
 			return nil, false, refuse(reasonDuplicate)
 		}
 		first, attempt.awaited = !attempt.awaited, true

@@ -8,8 +8,10 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/chain/custody"
 	"souk/internal/chain/stellarrpc"
 	"souk/x402"
+	"souk/x402/internal/lock"
 )
 
 // refusal is a payment's fault, as opposed to ours.
@@ -33,6 +35,8 @@ type checked struct {
 	signedTransfer
 	invoke *xdr.InvokeHostFunctionOp
 	life   uint32
+	// job is set if the transfer is that of a lock in escrow.
+	job custody.Hash
 }
 
 // Verify implements [x402.Facilitator].
@@ -59,6 +63,9 @@ func (c checked) payer() string {
 func (f *Facilitator) check(payment x402.Payment, offer x402.Offer) (checked, error) {
 	if err := refuse(f.checkTerms(payment, offer)); err != nil {
 		return checked{}, err
+	}
+	if offer.Scheme == lock.Scheme {
+		return f.checkLock(payment, offer)
 	}
 	envelope, err := readEnvelope(payment)
 	if err != nil || envelope.Type != xdr.EnvelopeTypeEnvelopeTypeTx {
@@ -96,7 +103,7 @@ func (f *Facilitator) checkTerms(payment x402.Payment, offer x402.Offer) (reason
 	switch {
 	case payment.Version != x402.Version:
 		return x402.ReasonInvalidVersion
-	case payment.Accepted.Scheme != scheme || offer.Scheme != scheme:
+	case payment.Accepted.Scheme != offer.Scheme, offer.Scheme != scheme && (offer.Scheme != lock.Scheme || f.escrow == nil):
 		return x402.ReasonUnsupportedScheme
 	case payment.Accepted.Network != offer.Network:
 		return reasonNetworkMismatch
@@ -164,17 +171,22 @@ func (f *Facilitator) simulate(ctx context.Context, payment checked) (stellarrpc
 	} else if err != nil {
 		return stellarrpc.Draft{}, err
 	}
-	needed := simulation.Draft.ResourceFee()
+	needed, most, isLock := simulation.Draft.ResourceFee(), f.cfg.MaxFee, payment.job != custody.Hash{}
+	if isLock {
+		most = f.maxLockFee(simulation.Draft)
+	}
 	switch {
 	case simulation.Restore != nil:
 		return stellarrpc.Draft{}, &refusal{reasonSimulationFailed, "the transfer needs archived entries to be restored first"}
-	case needed > f.cfg.MaxFee: // The fee in the payer's envelope is never submitted, and so is not judged.
+	case needed > most: // The fee in the payer's envelope is never submitted, and so is not judged.
 		return stellarrpc.Draft{}, &refusal{reasonFeeAboveMaximum,
-			fmt.Sprintf("the fee is %d stroops, and the facilitator pays at most %d", needed, f.cfg.MaxFee)}
+			fmt.Sprintf("the fee is %d stroops, and the facilitator pays at most %d", needed, most)}
 	case payment.expiry > simulation.Ledger+payment.life+f.cfg.LedgerTolerance:
 		return stellarrpc.Draft{}, refuse(reasonExpiryTooFar)
 	case payment.expiry <= simulation.Ledger: // It would be submitted to the next ledger, and fail at our cost.
 		return stellarrpc.Draft{}, refuse(x402.ReasonExpiresTooSoon)
+	case isLock: // Only the two trusted contracts run.
+		return simulation.Draft, nil
 	}
 	return simulation.Draft, refuse(checkEvents(simulation.Events, payment.transfer))
 }

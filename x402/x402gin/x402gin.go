@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"net"
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -13,7 +14,13 @@ import (
 
 // Protect is middleware that runs the handlers after it only for a verified payment, as [x402.Paywall.Protect] does.
 // Their reply is buffered, so it cannot be streamed.
+//
+// It panics for a route under escrow, whose handler outlives the request, as a gin.Context may not. Give such a route
+// to [x402.Paywall.Protect], and that to gin.WrapH.
 func Protect(paywall *x402.Paywall, route x402.Route) gin.HandlerFunc {
+	if slices.Contains(route.Schemes, "souk-escrow") {
+		panic("x402gin: a route under escrow needs gin.WrapH(paywall.Protect(route, handler))")
+	}
 	return func(c *gin.Context) {
 		writer, request := c.Writer, c.Request
 		rest := func(buffer http.ResponseWriter, paid *http.Request) {
