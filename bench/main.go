@@ -22,6 +22,7 @@ var parts = []part{
 	{"paid", paidCalls},
 	{"ledgers", ledgersPerPlan},
 	{"query", wholeQuery},
+	{"nodes", severalNodes},
 	{"catalog", largeCatalog},
 	{"history", longHistory},
 }
@@ -43,7 +44,7 @@ func main() {
 func run(ctx context.Context, souk string, quick bool, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("%q is none of paid, ledgers, query, catalog and history", name)
+			return fmt.Errorf("%q is none of paid, ledgers, query, nodes, catalog and history", name)
 		}
 	}
 	var rows []row

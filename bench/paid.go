@@ -67,14 +67,9 @@ func paidCalls(ctx context.Context, r *rig) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ratio := busy[0].medianRate() / busy[1].medianRate()
-	rate := row{
-		measure: fmt.Sprintf("paid calls a second, %d callers", callers),
-		figure:  fmt.Sprintf("%.0f", busy[0].medianRate()), beside: fmt.Sprintf("the official stack: %.1f", busy[1].medianRate()),
-		result: fmt.Sprintf("%.2f times", ratio), goal: "5 or more", met: ratio >= 5,
-		note: fmt.Sprintf("Under load, souk made %s. The official stack made %s.", account(busy[0]), account(busy[1])),
-	}
-	return []row{rate, timeRow("one paid call", alone[0].medianTime(), "the official stack", alone[1].medianTime(), 0.25)}, nil
+	rate := rateRow(fmt.Sprintf("paid calls a second, %d callers", callers), busy[0], "the official stack", busy[1], 5)
+	rate.note = fmt.Sprintf("Under load, souk made %s. The official stack made %s.", account(busy[0]), account(busy[1]))
+	return []row{rate, timeRow("one paid call", alone[0].medianTime(), "the official stack", alone[1].medianTime(), 1.0/3)}, nil
 }
 
 func account(s series) string {

@@ -20,7 +20,16 @@ func timeRow(measure string, figure time.Duration, besideName string, beside tim
 	ratio := float64(figure) / float64(beside)
 	return row{
 		measure: measure, figure: millis(figure), beside: besideName + ": " + millis(beside),
-		result: fmt.Sprintf("%.2f times", ratio), goal: fmt.Sprintf("%g or less", most), met: ratio <= most,
+		result: fmt.Sprintf("%.2f times", ratio), goal: fmt.Sprintf("%.3g or less", most), met: ratio <= most,
+	}
+}
+
+// rateRow compares two median rates. The goal is that the first is at least so many times the second.
+func rateRow(measure string, figure series, besideName string, beside series, least float64) row {
+	ratio := figure.medianRate() / beside.medianRate()
+	return row{
+		measure: measure, figure: fmt.Sprintf("%.1f", figure.medianRate()), beside: fmt.Sprintf("%s: %.1f", besideName, beside.medianRate()),
+		result: fmt.Sprintf("%.2f times", ratio), goal: fmt.Sprintf("%g or more", least), met: ratio >= least,
 	}
 }
 

@@ -64,7 +64,7 @@ func testDeadlock(t *testing.T, address string) {
 }
 
 func testRoundTrips(t *testing.T, address string) {
-	proxy := expect.Must(pgproxy.Start(address, 0))
+	proxy := expect.Must(pgproxy.Start(address))
 	defer proxy.Close()
 	db := storetest.Join(t, proxy.URL)
 	defer db.Close()

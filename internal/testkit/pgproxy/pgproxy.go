@@ -15,12 +15,12 @@ type Proxy struct {
 	URL string
 
 	listener net.Listener
-	delay    time.Duration
+	delay    atomic.Int64
 	trips    atomic.Int64
 }
 
-// Start adds a delay to each round trip to the database at address, which must be a URL with a host and a port.
-func Start(address string, delay time.Duration) (*Proxy, error) {
+// Start passes connections on to the database at address, which must be a URL with a host and a port.
+func Start(address string) (*Proxy, error) {
 	target, err := url.Parse(address)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func Start(address string, delay time.Duration) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, server := &Proxy{listener: listener, delay: delay}, target.Host
+	p, server := &Proxy{listener: listener}, target.Host
 	target.Host = listener.Addr().String()
 	p.URL = target.String()
 	go func() {
@@ -38,6 +38,11 @@ func Start(address string, delay time.Duration) (*Proxy, error) {
 		}
 	}()
 	return p, nil
+}
+
+// SetDelay says how much longer each round trip takes from now on.
+func (p *Proxy) SetDelay(delay time.Duration) {
+	p.delay.Store(int64(delay))
 }
 
 // RoundTrips counts how often a client has sent something, first or after an answer, on any connection.
@@ -57,16 +62,20 @@ func (p *Proxy) serve(client net.Conn, address string) {
 		return
 	}
 	var asked atomic.Bool
-	go carry(client, server, p.delay, func() {
+	go carry(client, server, func() time.Duration {
 		if !asked.Swap(true) {
 			p.trips.Add(1)
 		}
+		return time.Duration(p.delay.Load())
 	})
-	carry(server, client, 0, func() { asked.Store(false) })
+	carry(server, client, func() time.Duration {
+		asked.Store(false)
+		return 0
+	})
 }
 
 // carry delivers each piece a delay after it came, so that the delays of pieces in flight overlap, as on a wire.
-func carry(from, to net.Conn, delay time.Duration, came func()) {
+func carry(from, to net.Conn, came func() (delay time.Duration)) {
 	type piece struct {
 		data []byte
 		due  time.Time
@@ -85,7 +94,6 @@ func carry(from, to net.Conn, delay time.Duration, came func()) {
 		if err != nil {
 			return
 		}
-		came()
-		inFlight <- piece{bytes.Clone(buffer[:n]), time.Now().Add(delay)}
+		inFlight <- piece{bytes.Clone(buffer[:n]), time.Now().Add(came())}
 	}
 }
