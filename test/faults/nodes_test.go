@@ -75,9 +75,13 @@ func (c *cluster) killAndFreeze(db *store.DB, killed, frozen *process) {
 		return len(c.ids(db, "SELECT id FROM nodes WHERE url IN ?", []string{killed.url(), frozen.url()})) == 0
 	})
 	evicted := time.Since(stopped[killed])
+	await(c.t, "their queries to be taken over", func() bool {
+		return len(c.ids(db, stillRunning+" AND node NOT IN (SELECT id FROM nodes)", left)) == 0
+	})
+	resumed := time.Since(stopped[killed])
 	await(c.t, "their queries to be finished", func() bool { return len(c.ids(db, stillRunning, left)) == 0 })
-	c.t.Logf("takeover: both nodes were evicted after %.1f s, and their %d queries finished after %.1f s, liars and lost messages included",
-		evicted.Seconds(), len(left), time.Since(stopped[killed]).Seconds())
+	c.t.Logf("takeover: both nodes were evicted after %.1f s, and their %d queries resumed after %.1f s and finished after %.1f s",
+		evicted.Seconds(), len(left), resumed.Seconds(), time.Since(stopped[killed]).Seconds())
 	frozen.signal(syscall.SIGCONT)
 	killed.start()
 	await(c.t, "both to join again", func() bool { return len(c.ids(db, "SELECT id FROM nodes WHERE url <> ''")) == len(c.managers) })

@@ -1,12 +1,21 @@
 #!/bin/sh
-# Shows that the fault test can fail. It builds souk with one safeguard taken out, and demands that the judge names
+# Shows that the fault tests can fail. It builds souk with one safeguard taken out, and demands that a test names
 # the harm. The patched copy reaches the compiler through an overlay, so the product has no such switch.
 set -eu
 cd "$(dirname "$0")/../.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# sabotage NAME FILE FINDING SED-SCRIPT
+under_faults() {
+	go build -overlay "$work/overlay.json" -o "$work/souk" . &&
+		go test ./test/faults -count=1 -run UnderFaults -souk "$work/souk"
+}
+
+on_three_nodes() {
+	SOUK_TEST_REQUIRE=postgres go test -overlay "$work/overlay.json" ./test/nodes -count=1 -run ThreeNodes/do_not_cross
+}
+
+# sabotage NAME FILE FINDING SED-SCRIPT [TEST]
 sabotage() {
 	sed -e "$4" "$2" >"$work/patched.go"
 	if cmp -s "$2" "$work/patched.go"; then
@@ -14,8 +23,7 @@ sabotage() {
 		exit 1
 	fi
 	printf '{"Replace": {"%s": "%s"}}' "$PWD/$2" "$work/patched.go" >"$work/overlay.json"
-	go build -overlay "$work/overlay.json" -o "$work/souk" .
-	if go test ./test/faults -count=1 -run UnderFaults -souk "$work/souk" >"$work/log" 2>&1; then
+	if "${5:-under_faults}" >"$work/log" 2>&1; then
 		echo "$1: the test passed, and should not have" >&2
 		exit 1
 	fi
@@ -36,3 +44,6 @@ sabotage "a seller that keeps no claims" internal/payment/seller/claims.go "a pa
 
 sabotage "a document that any worker may see" manager/choice.go "a stranger saw a document" \
 	's/Private: step.Document/Private: false \&\& step.Document/'
+
+sabotage "a payment that does not lock its session's row" manager/step.go "a cancelled query was paid for" \
+	's/journal.Lock(db, id)/journal.Lock(db, "")/' on_three_nodes

@@ -13,6 +13,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
@@ -34,6 +35,8 @@ func TestThreeNodes(t *testing.T) {
 		{"they set up one market", c.testSetUp},
 		{"a node that does not fit is refused", c.testRefusals},
 		{"any node follows and cancels a session", c.testAnySession},
+		{"a cancellation and a payment do not cross", c.testCancelRace},
+		{"one key sent to all starts one query", c.testKeyRace},
 		{"a cap holds when they race for it", c.testCapRace},
 		{"one payment sent to all buys one job", c.testOnePayment},
 		{"all serve the worlds", c.testWorldsEverywhere},
@@ -103,6 +106,42 @@ func (c *cluster) testAnySession(t *testing.T) {
 	s := c.nodes[1].Ended(t, id)
 	expect.Equal(t, "the session", s.Status, session.Cancelled)
 	expect.Equal(t, "the hires after it was cancelled", len(s.Steps[1].Hires), 0)
+}
+
+// The cancellation has its session's row, and commits only once the node that is storing a payment waits for that row.
+func (c *cluster) testCancelRace(t *testing.T) {
+	spring := c.nodes[0].trap("simulateTransaction")
+	id := c.nodes[0].Submit(t, souktest.Query(sum))
+	locked, cancelled := make(chan struct{}), make(chan error)
+	spring(func() {
+		go func() {
+			cancelled <- c.db.Write(t.Context(), func(tx *store.Tx) error {
+				err := tx.Exec("UPDATE sessions SET cancelled = TRUE WHERE id = ?", id).Error
+				close(locked)
+				for awaited := false; err == nil && !awaited; {
+					err = tx.Raw(`SELECT pg_sleep(0.01) IS NOT NULL AND EXISTS (
+						SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)))`).Scan(&awaited).Error
+				}
+				return err
+			})
+		}()
+		<-locked
+	})
+	expect.NoError(t, <-cancelled)
+	if s := c.nodes[1].Ended(t, id); s.Spent != 0 || s.Status != session.Cancelled {
+		t.Errorf("a cancelled query was paid for: it is %s, and spent %s", s.Status, s.Spent)
+	}
+}
+
+func (c *cluster) testKeyRace(t *testing.T) {
+	before := c.balance(t)
+	replies := inParallel(12, func(i int) souktest.Reply {
+		return c.nodes[i%len(c.nodes)].Call(t, http.MethodPost, "/api/query", souktest.Query(sum), "Idempotency-Key", "raced")
+	})
+	for _, reply := range replies {
+		expect.Equal(t, "a repeat's answer", reply.Body, replies[0].Body)
+	}
+	c.paidOnce(t, c.nodes[0].Ended(t, souktest.Decode[wire.Accepted](t, replies[0].Body).SessionID), before)
 }
 
 func (c *cluster) testCapRace(t *testing.T) {

@@ -6,6 +6,7 @@
 package souktest
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -53,6 +54,8 @@ type User struct {
 	Dir string
 	// Env holds further variables, as NAME=value.
 	Env []string
+	// Binary, if set, is run in place of this build.
+	Binary string
 }
 
 // New makes a user whose data folder is empty.
@@ -78,7 +81,7 @@ func (u *User) Command(args ...string) *exec.Cmd {
 	if err != nil {
 		u.tb.Fatal(err)
 	}
-	cmd := exec.Command(self, args...)
+	cmd := exec.Command(cmp.Or(u.Binary, self), args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "SOUK_") || strings.HasPrefix(variable, "LLM_") || strings.HasPrefix(variable, "CONTRACT_ID=")
 	})
