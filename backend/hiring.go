@@ -60,7 +60,7 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 	h.manager = manager.New(manager.Config{
 		DB: m.db, Engine: h.engine, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,
 		WalletLimits: m.walletLimits, Fees: m.fees, Pages: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
-		MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
+		Retention: m.Settings.Retention, MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
 		NoSources: m.Settings.Offline && len(m.Settings.Sources) == 0, Documents: document.NewReader(m.cacheDir()),
 	})
 	m.stoppers = append(m.stoppers, h.engine.Close)

@@ -15,6 +15,6 @@ const keepWorkflows = time.Hour
 
 // prune deletes rows that are past their retention, until ctx ends.
 func (t *trader) prune(ctx context.Context) {
-	t.db.KeepSweeping(ctx, t.Log, seller.OldReplies(t.db), chat.OldRecords(t.db), wordindex.Backlog(t.db),
+	t.db.KeepSweeping(ctx, t.Log, seller.OldReplies(t.db), chat.OldRecords(t.db), t.manager.Expiry(), wordindex.Backlog(t.db),
 		store.Retention{What: "workflows", Keep: keepWorkflows, Prune: t.engine.Prune})
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 
 	"souk/internal/model/session"
+	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/manager/internal/plan"
 )
@@ -28,6 +30,9 @@ func (m *Manager) newRow(ctx context.Context, request session.Request) (row sess
 	row = sessionRow{
 		ID: newSessionID(), Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, Query: request.Query,
 		Budget: request.Budget, Choice: request.Choice, Status: session.Running, Created: store.Now(),
+	}
+	if m.cfg.Retention > 0 {
+		row.Expires = row.Created.Add(m.cfg.Retention)
 	}
 	if err := m.checkChoice(ctx, request.Choice); err != nil {
 		return row, err
@@ -63,6 +68,8 @@ func (m *Manager) ownSession(ctx context.Context, caller session.Caller, id stri
 	err = m.cfg.DB.Read(ctx).Take(&row, "id = ? AND caller = ?", id, caller.ID).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = session.ErrNotFound
+	} else if row.Deleted != 0 {
+		err = fmt.Errorf("%w: its documents and results have been deleted", session.ErrUnusable)
 	} else if row.DroppedBytes > 0 {
 		err = errTextDropped
 	}
@@ -86,8 +93,8 @@ func (m *Manager) lineageAfter(ctx context.Context, before sessionRow) (lineage,
 		next.EarlierID = before.Lineage.EarlierID
 		return next, nil
 	}
-	outputs, err := m.outputs(ctx, id, stepIDs(before.Plan))
-	if err == nil && len(outputs) == 0 {
+	purchases, err := buyer.OfSession(m.cfg.DB.Read(ctx), id)
+	if err == nil && !slices.ContainsFunc(purchases, func(p buyer.Purchase) bool { return p.Status() == session.HirePaid }) {
 		err = fmt.Errorf("%w: it ended as %s, with no result to follow up; ask the whole question", session.ErrUnusable, before.Status)
 	}
 	return next, err
@@ -99,17 +106,17 @@ func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, err
 		return nil, nil
 	}
 	var row, document sessionRow
-	err := m.cfg.DB.Read(ctx).Select("query", "plan").Take(&row, "id = ?", from.EarlierID).Error
+	err := m.cfg.DB.Read(ctx).Select("query", "plan", "deleted").Take(&row, "id = ?", from.EarlierID).Error
 	if err == nil && from.DocumentID != "" {
 		err = m.cfg.DB.Read(ctx).Select("text", "documents").Take(&document, "id = ?", from.DocumentID).Error
 	}
-	if errors.Is(err, gorm.ErrRecordNotFound) || err == nil && from.DocumentID != "" && document.Text == "" {
+	if errors.Is(err, gorm.ErrRecordNotFound) || row.Deleted != 0 || err == nil && from.DocumentID != "" && document.Text == "" {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	outputs, err := m.outputs(ctx, from.EarlierID, stepIDs(row.Plan))
-	return &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputs}, err
+	outputs, returned, err := m.results(ctx, from.EarlierID, stepIDs(row.Plan))
+	return &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputs, GaveFile: len(returned) > 0}, err
 }
 
 func stepIDs(p *plan.Plan) []string {

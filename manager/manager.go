@@ -38,6 +38,8 @@ type Config struct {
 	// Pages fetches the URLs that queries name, and Documents reads those and their files.
 	Pages     *http.Client
 	Documents *document.Reader
+	// Retention is how long a new session's documents and files are kept. Zero is until their owner deletes them.
+	Retention time.Duration
 	// NoSources says that the node's own workers can reach no source of prices, news or articles.
 	NoSources bool
 	// MaxQueries bounds the queries that run at once. Backlogged, if set, is backpressure: while it returns true, new

@@ -73,6 +73,9 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 			}
 		}
 	}
+	if s.DeletedAt = row.Deleted.Time(); holdsMaterial(s) {
+		s.ExpiresAt = row.Expires.Time()
+	}
 	return s, row, nil
 }
 
@@ -89,6 +92,6 @@ func addPurchase(s *session.Session, step *session.Step, purchase buyer.Purchase
 	s.Spent += purchase.Balance.Spent
 	s.Refunded += purchase.Balance.Refunded
 	if purchase.Status() == session.HirePaid {
-		step.Output = purchase.Output
+		step.Output, step.Files = purchase.Output, purchase.Files
 	}
 }

@@ -33,6 +33,8 @@ type sessionRow struct {
 	Answer   string
 	Created  store.Millis
 	Finished store.Millis
+	// Expires is when its documents and results are to be deleted, or 0, and Deleted when they were.
+	Expires, Deleted store.Millis
 }
 
 func (sessionRow) TableName() string { return "sessions" }

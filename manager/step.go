@@ -2,7 +2,6 @@ package manager
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -69,7 +68,7 @@ func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) err
 		row.Status, row.Error = session.StepSkipped, cancelledReason
 		return nil
 	}
-	outputs, err := m.outputs(ctx, row.SessionID, step.Needs)
+	outputs, returned, err := m.results(ctx, row.SessionID, step.Needs)
 	if err != nil {
 		return err
 	}
@@ -78,25 +77,14 @@ func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) err
 		return nil
 	}
 	row.Status = session.StepRunning
-	row.Input, err = step.Resolve(ctx, plan.Materials{Text: query.Text, Outputs: outputs, Fetch: m.fetchPage})
+	row.Input, err = step.Resolve(ctx, plan.Materials{
+		Text: query.Text, Outputs: outputs, Fetch: m.fetchPage,
+		File: func(r plan.Reference) (string, error) { return m.encodedFile(ctx, row.SessionID, returned, r) },
+	})
 	if err != nil {
 		row.Status, row.Error = session.StepFailed, err.Error()
 	}
 	return ctx.Err()
-}
-
-func (m *Manager) outputs(ctx context.Context, id string, steps []string) (map[string]json.RawMessage, error) {
-	if len(steps) == 0 {
-		return nil, nil
-	}
-	purchases, err := buyer.OfSession(m.cfg.DB.Read(ctx), id)
-	outputs := map[string]json.RawMessage{}
-	for _, purchase := range purchases {
-		if purchase.Status() == session.HirePaid && slices.Contains(steps, purchase.StepID) {
-			outputs[purchase.StepID] = purchase.Output
-		}
-	}
-	return outputs, err
 }
 
 func (m *Manager) saveStep(ctx context.Context, row stepRow) error {

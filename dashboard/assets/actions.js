@@ -12,6 +12,20 @@ const dialog = byId("key-dialog", HTMLDialogElement);
 /** @param {HTMLElement} button */
 const sessionOf = (button) => encodeURIComponent(button.dataset.session ?? "");
 
+/**
+ * Saves what the node gives for the user's key. A blob's URL has this page's origin, so it gets a type that is never shown.
+ * @param {string} path
+ * @param {string} name
+ */
+async function download(path, name) {
+  const response = await accepted(await call(path));
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
 /** @type {Record<string, (button: HTMLElement) => void | Promise<string | void>>} */
 export const actions = {
   example: fillIn,
@@ -63,12 +77,17 @@ export const actions = {
   },
 
   async receipt(button) {
-    const receipt = await accepted(await call(`/api/receipt/${sessionOf(button)}`));
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(await receipt.blob());
-    link.download = `souk-receipt-${sessionOf(button)}.json`;
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    await download(`/api/receipt/${sessionOf(button)}`, `souk-receipt-${sessionOf(button)}.json`);
+  },
+
+  async file(button) {
+    await download(`/api/sessions/${sessionOf(button)}/files/${button.dataset.hash}`, button.dataset.name ?? "file");
+  },
+
+  async "delete-session"(button) {
+    if (!confirm("Delete this query with its documents and results, for good? Its payments and its receipt stay.")) return;
+    await accepted(await call(`/api/sessions/${sessionOf(button)}`, { method: "DELETE" }));
+    location.reload();
   },
 };
 

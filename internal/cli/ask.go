@@ -58,6 +58,7 @@ func (a *app) askCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.runQuery(cmd, flags, args, a.ask) },
 	}
 	flags.add(cmd)
+	a.addOutFlag(cmd)
 	cmd.Flags().StringVar(&flags.key, "id", "", "a `key` of your choice; asking again with it resumes or repeats the first run, and never pays again")
 	return cmd
 }
@@ -106,6 +107,9 @@ func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put 
 }
 
 func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(session.Session, wire.Network)) error {
+	if err := a.prepareOut(); err != nil {
+		return err
+	}
 	run := a.newAsking(key, query)
 	a.cancelledKey = run.cancelledKey
 	return run.explain(a.useMarket(ctx, config.Spend, func(ctx context.Context, node *client.Client) error {
@@ -114,7 +118,7 @@ func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(s
 		}
 		a.takeInterrupt(nil)
 		show(run.ended, run.network)
-		return nil
+		return a.saveFiles(ctx, node, run.ended)
 	}))
 }
 

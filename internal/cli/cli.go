@@ -31,6 +31,8 @@ const (
 
 // app is one run of a command.
 type app struct {
+	// out is the folder in which to save the files that workers return.
+	out            string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 

@@ -27,7 +27,7 @@ const (
 // It affects help only: every command accepts every global flag.
 var globalFlagsInHelp = map[string]string{
 	"souk":             basicFlags,
-	"souk ask":         basicFlags + clientFlags + "network daily-cap",
+	"souk ask":         basicFlags + clientFlags + "network daily-cap retention",
 	"souk plan":        basicFlags + clientFlags + "network price-unit",
 	"souk sessions":    basicFlags + clientFlags,
 	"souk agents":      basicFlags + "server network price-unit",
@@ -36,6 +36,7 @@ var globalFlagsInHelp = map[string]string{
 	"souk mcp":         "data offline verbose " + clientFlags + "network daily-cap",
 	"souk agent":       basicFlags + networkFlags + "server allow-address",
 	"souk paywall":     basicFlags + clientFlags + networkFlags + facilitatorFlags + logFlags,
+	"souk sell":        basicFlags + clientFlags + networkFlags + facilitatorFlags + logFlags + "public-url allow-address",
 	"souk receipt":     basicFlags + clientFlags + "rpc-url",
 	"souk audit":       basicFlags + databaseFlags + "rpc-url",
 	"souk dispute":     basicFlags + clientFlags,
@@ -56,7 +57,7 @@ var globalFlagsInHelp = map[string]string{
 	"souk version":     "json",
 	"souk completion":  "",
 	"souk serve": basicFlags + networkFlags + capFlags + facilitatorFlags + settlementFlags + logFlags + databaseFlags +
-		cityFlags + sourceFlags + "server ledger-close price-unit public-url allow-address new-books",
+		cityFlags + sourceFlags + "server ledger-close price-unit public-url allow-address new-books retention",
 }
 
 // addHelp leaves out of each command's help the global flags that seldom matter to it, and adds `souk help flags`.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
@@ -13,6 +14,7 @@ import (
 
 	"souk/internal/audit/receipt"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/session"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/plaintext"
@@ -30,6 +32,9 @@ type receiptVerdict struct {
 	After     string          `json:"after,omitempty"`
 	Network   string          `json:"network,omitempty"`
 	Totals    *receipt.Totals `json:"totals,omitempty"`
+	// Files are those that the receipt names. FilesChecked says that they were looked for in a folder.
+	Files        []session.File `json:"files,omitempty"`
+	FilesChecked bool           `json:"filesChecked,omitempty"`
 	// Chain is nil if only the offline checks were made, and WhyOffline then says why.
 	Chain      *receipt.ChainCheck `json:"chain"`
 	WhyOffline string              `json:"whyOffline,omitempty"`
@@ -37,7 +42,7 @@ type receiptVerdict struct {
 }
 
 func (a *app) verifyReceiptCommand() *cobra.Command {
-	var signer string
+	var signer, folder string
 	cmd := &cobra.Command{
 		Use:   "verify FILE",
 		Short: "Check a receipt's signature and logic, and its payments where the chain is at hand",
@@ -52,10 +57,11 @@ func (a *app) verifyReceiptCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("cannot read %s: %w", args[0], err)
 			}
-			return a.verifyReceipt(cmd.Context(), file, signer)
+			return a.verifyReceipt(cmd.Context(), file, signer, folder)
 		},
 	}
 	cmd.Flags().StringVar(&signer, "signer", "", "fail unless this `address` signed it")
+	cmd.Flags().StringVar(&folder, "files", "", "fail unless this `folder` holds each file that the receipt names, unchanged")
 	return cmd
 }
 
@@ -71,7 +77,7 @@ func (a *app) readReceipt(path string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
-func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner string) error {
+func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner, folder string) error {
 	verdict := receiptVerdict{Faults: []string{}}
 	var unreached error
 	if r, err := receipt.Open(file); err != nil {
@@ -84,6 +90,13 @@ func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner strin
 			verdict.Faults = append(verdict.Faults, "it is not signed by "+wantedSigner)
 		}
 		verdict.Faults = append(verdict.Faults, r.Faults()...)
+		if verdict.Files, verdict.FilesChecked = r.Files(), folder != ""; verdict.FilesChecked {
+			missing, err := r.MissingFiles(os.DirFS(folder))
+			if err != nil {
+				return usageError("--files %.200s: %w", folder, err)
+			}
+			verdict.Faults = append(verdict.Faults, missing...)
+		}
 		if check, err := a.checkReceiptOnChain(ctx, r); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
@@ -178,6 +191,11 @@ func (v receiptVerdict) write(w io.Writer) {
 	line("Session %.64s spent %s of %s %s on the %.20s network.", v.SessionID, v.Totals.Spent, v.Totals.Budget, unit, v.Network)
 	if v.After != "" {
 		line("It follows up session %.64s, which has a receipt of its own.", v.After)
+	}
+	if len(v.Files) > 0 && v.FilesChecked {
+		line("Files that it names, and that were looked for by their hashes: %d.", len(v.Files))
+	} else if len(v.Files) > 0 {
+		line("Files that it names: %d. To check your copies, add --files FOLDER.", len(v.Files))
 	}
 	if v.Chain == nil {
 		line("Not checked against the chain: %s.", v.WhyOffline)

@@ -37,7 +37,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 	}
 	cmd.Flags().IntVar(&search.Limit, "limit", wire.DefaultSessions, "how many to list")
 	cmd.Flags().StringVar(&search.Before, "before", "", "go on from this `place`, which the page before gives")
-	cmd.AddCommand(a.showSessionCommand())
+	cmd.AddCommand(a.showSessionCommand(), a.deleteSessionCommand())
 	return cmd
 }
 
@@ -60,13 +60,16 @@ func writeSessions(w io.Writer, search wire.SessionSearch, page wire.Sessions) {
 }
 
 func (a *app) showSessionCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "show SESSION",
 		Short: "Show a past query with its answer, hires and payments",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "" {
 				return usageError("the session's id is empty")
+			}
+			if err := a.prepareOut(); err != nil {
+				return err
 			}
 			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
 				found, err := node.Session(ctx, args[0])
@@ -77,11 +80,19 @@ func (a *app) showSessionCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if err := a.saveFiles(ctx, node, found); err != nil {
+					return err
+				}
 				return a.print(found, func(w io.Writer) {
 					fmt.Fprintf(w, "Asked %s UTC: %s\n\n", found.CreatedAt.Format(time.DateTime), found.Query)
 					writeSession(w, found, network)
+					if !found.ExpiresAt.IsZero() {
+						fmt.Fprintf(w, "Its documents and results are kept until %s UTC.\n", found.ExpiresAt.Format(time.DateTime))
+					}
 				})
 			})
 		},
 	}
+	a.addOutFlag(cmd)
+	return cmd
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -23,10 +24,11 @@ import (
 
 const (
 	// minSeedLength is that of 128 random bits in hexadecimal.
-	minSeedLength = 32
-	minKeyLength  = 16
-	maxCitySpeed  = 100
-	maxAtOnce     = 10_000
+	minSeedLength    = 32
+	minKeyLength     = 16
+	maxCitySpeed     = 100
+	maxAtOnce        = 10_000
+	defaultRetention = 90 * 24 * time.Hour
 )
 
 // ownVariable annotates a flag with its variable, where the usual one is another command's.
@@ -62,6 +64,7 @@ func (a *app) addSettings(root *cobra.Command) {
 	flags.Var(positiveAmount(&s.DailyCap), "daily-cap", "the most USDC that a wallet spends in a UTC day (default 100; required on pubnet)")
 	flags.Var(positiveAmount(&s.LossCap), "loss-cap", "the USDC that unproven workers may take for nothing in a UTC day, before no more are hired (default 0.2)")
 	flags.Var(positiveAmount(&s.DailyFeeCap), "daily-fee-cap", "the most XLM to spend on network fees in a UTC day (default 1000; on pubnet 50)")
+	flags.DurationVar(&s.Retention, "retention", defaultRetention, "how long a new query's documents and files are kept; 0 for until they are deleted")
 	flags.Var(urlValue{&s.PublicURL}, "public-url", "`URL` at which others reach this node (default: the listening address)")
 	flags.Var(addressesValue(&s.AllowAddresses), "allow-address", "a private `address` or range at which listed endpoints may be (repeatable)")
 
@@ -163,6 +166,8 @@ func checkSettings(s config.Settings) error {
 		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellarrpc.MinInclusionFee, int64(money.Unit))
 	case s.MaxQueries < 0 || s.MaxSales < 0 || max(s.MaxQueries, s.MaxSales) > maxAtOnce:
 		return fmt.Errorf("--max-queries and --max-sales are from 1 to %d", maxAtOnce)
+	case s.Retention < 0:
+		return errors.New("--retention cannot be negative")
 	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:
 		return fmt.Errorf("--city-speed is from 1 to %d", maxCitySpeed)
 	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0 || s.ArenaLobby < 0:

@@ -40,6 +40,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.catalogRoutes()
 	m.queryRoutes()
 	m.sessionsRoute()
+	m.fileRoutes()
 	m.eventsRoute()
 	m.payRoute()
 	m.auditRoute()

@@ -132,11 +132,13 @@ func (s *Router) explain(ctx context.Context, err error) *wire.Error {
 		return refused
 	}
 	switch {
-	case errors.Is(err, session.ErrNotFound):
+	case errors.Is(err, session.ErrDeleted):
+		return wire.Errorf(http.StatusGone, "%v", err)
+	case errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrNoFile):
 		return wire.Errorf(http.StatusNotFound, "%v", err)
 	case errors.Is(err, session.ErrUnknownAgent), errors.Is(err, session.ErrUnreadable):
 		return wire.Errorf(http.StatusBadRequest, "%v", err)
-	case errors.Is(err, session.ErrKeyReused), errors.Is(err, session.ErrUnusable):
+	case errors.Is(err, session.ErrKeyReused), errors.Is(err, session.ErrNotDeletable), errors.Is(err, session.ErrUnusable):
 		return wire.Errorf(http.StatusConflict, "%v", err)
 	case errors.Is(err, session.ErrBusy):
 		return wire.Errorf(http.StatusTooManyRequests, "%v", err)

@@ -50,6 +50,9 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 			return err
 		}
 		for _, planned := range s.Steps {
+			if !s.DeletedAt.IsZero() { // Its purchases have the input's hash.
+				planned.Input = nil
+			}
 			step, err := readStep(db, s.ID, planned)
 			if err != nil {
 				return fmt.Errorf("step %s: %w", planned.ID, err)
@@ -83,7 +86,7 @@ func readStep(db *gorm.DB, sessionID string, from session.Step) (Step, error) {
 	step := Step{
 		ID: from.ID, Role: from.Role, Needs: append([]string{}, from.Needs...), Status: from.Status, Error: from.Error, Job: job,
 	}
-	if len(job.Attempts) > 0 { // Until then, a step's input may be only the plan's outline of it.
+	if len(job.Attempts) > 0 && from.Input != nil { // Until then, a step's input may be only the plan's outline of it.
 		step.Input = digest(from.Input)
 		step.Units, _ = capability.Units(from.Capability, from.Input) // No decision is made on an input that fails this.
 	}
@@ -151,6 +154,12 @@ func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
 	h := &Hire{Agent: purchase.Agent, Endpoint: purchase.Endpoint, Status: purchase.Status(), Record: hex.EncodeToString(record[:])}
 	if h.Status != session.HirePending { // A seller's words could repeat a payment that is still good.
 		h.Reason, h.Output = purchase.Reason, digest(purchase.Output)
+	}
+	if h.Status == session.HirePaid {
+		h.Files = purchase.Files
+	}
+	if purchase.DroppedBytes > 0 {
+		h.Output = &Digest{SHA256: purchase.DroppedSHA256, Bytes: purchase.DroppedBytes}
 	}
 	if purchase.Payment == nil {
 		return h, nil

@@ -181,6 +181,7 @@ func (f *faults) checkHire(where string, h Hire, d Decision, units int64) {
 	if (h.Status == session.HirePaid) != (h.Output != nil) {
 		f.add("%s: a hire has an output if, and only if, it is paid", where)
 	}
+	f.checkFiles(where, h)
 	var payment Payment
 	if h.Payment != nil {
 		payment = *h.Payment

@@ -15,7 +15,7 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// secondVersion adds "after", a step's "dispute", a decision's "private" and a candidate's "proof".
+	// secondVersion adds "after", a step's "dispute", a hire's "files", a decision's "private" and a candidate's "proof".
 	secondVersion = 2
 )
 
@@ -44,7 +44,7 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.tellsOfTrust() }) {
+	if r.After != "" || len(r.Files()) > 0 || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
 	return firstVersion
@@ -142,10 +142,11 @@ type Hire struct {
 	Status   session.HireStatus `json:"status"`
 	Reason   string             `json:"reason,omitempty"`
 	// Record is the job hash by which the registry's events name this hire.
-	Record   string   `json:"record"`
-	Payment  *Payment `json:"payment,omitempty"`
-	Output   *Digest  `json:"output,omitempty"`
-	SubHires []Job    `json:"subHires,omitempty"`
+	Record   string         `json:"record"`
+	Payment  *Payment       `json:"payment,omitempty"`
+	Output   *Digest        `json:"output,omitempty"`
+	Files    []session.File `json:"files,omitempty" doc:"The files in the output"`
+	SubHires []Job          `json:"subHires,omitempty"`
 }
 
 // Payment describes an authorization without its signature, so no one can cash it.

@@ -78,6 +78,7 @@ func outcomeOf(s session.Session) *mcp.CallToolResult {
 		})
 	}
 	result := structured(plaintext.MustJSON(shown))
+	result.Content = append(result.Content, fileLinks(s)...)
 	result.IsError = !slices.Contains([]session.Status{session.Done, session.Planned, session.Running}, s.Status)
 	return result
 }

@@ -34,6 +34,7 @@ type Market interface {
 	Cancel(ctx context.Context, id string) error
 	Session(ctx context.Context, id string) (session.Session, error)
 	Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error)
+	File(ctx context.Context, id, hash string) ([]byte, error)
 	Receipt(ctx context.Context, id string) (json.RawMessage, error)
 	Dispute(ctx context.Context, id, step string) (wire.Dispute, error)
 	Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error)
@@ -87,10 +88,15 @@ func New(cfg Config) *Server {
 	}
 	if cfg.OwnWallet {
 		options.Instructions = ownWalletInstructions
+	} else {
+		options.Capabilities.Resources = &mcp.ResourceCapabilities{}
 	}
 	s := &Server{cfg: cfg, MCP: mcp.NewServer(&mcp.Implementation{Name: "souk", Version: version.Current.Version}, options)}
 	s.closing, s.StopBuying = context.WithCancel(context.Background())
 	s.addFixedTools()
+	if !cfg.OwnWallet {
+		s.addFiles()
+	}
 	s.MCP.AddReceivingMiddleware(s.withTypedTools)
 	return s
 }

@@ -46,12 +46,14 @@ type Session struct {
 	Steps       []Step       `json:"steps"`
 	CreatedAt   time.Time    `json:"createdAt,omitzero"`
 	FinishedAt  time.Time    `json:"finishedAt,omitzero"`
+	ExpiresAt   time.Time    `json:"expiresAt,omitzero" doc:"When its documents and results will be deleted"`
+	DeletedAt   time.Time    `json:"deletedAt,omitzero" doc:"When they were"`
 }
 
 // InvitesFollowUp says that the session has ended with a result to follow up: its own, or one that it was declined after.
 func (s Session) InvitesFollowUp() bool {
 	done := slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Status == StepDone })
-	return done && s.Status != Running || s.Status == Declined && s.After != ""
+	return s.DeletedAt.IsZero() && (done && s.Status != Running || s.Status == Declined && s.After != "")
 }
 
 // StepStatus is how far one step has got.
@@ -75,6 +77,7 @@ type Step struct {
 	Status     StepStatus      `json:"status"`
 	Input      json.RawMessage `json:"input,omitempty"`
 	Output     json.RawMessage `json:"output,omitempty"`
+	Files      []File          `json:"files,omitempty" doc:"The files in the output"`
 	Document   bool            `json:"document,omitempty" doc:"The input is, or is made from, a document of the user's"`
 	// Error says why a step failed or was skipped.
 	Error string `json:"error,omitempty"`

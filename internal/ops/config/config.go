@@ -104,6 +104,8 @@ type Settings struct {
 	// MaxInclusionFee is in stroops.
 	MaxInclusionFee int64
 
+	// Retention is how long a query's documents and files are kept. Zero is until their owner deletes them.
+	Retention time.Duration
 	// PriceUnit, if set, overrides each bucket's own.
 	PriceUnit money.Amount
 	// DailyCap bounds what each of the node's wallets spends, in USDC; DailyFeeCap all its network fees, in XLM.

@@ -56,7 +56,9 @@ func (p *activePurchase) deliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.judgeReply(ctx, got)
+	if err := p.judgeReply(ctx, got); err != nil {
+		return err
+	}
 	if p.Verdict == Delivered {
 		return p.confirm(ctx)
 	}
@@ -111,7 +113,9 @@ func (p *activePurchase) collect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.judgeReply(ctx, got)
+	if err := p.judgeReply(ctx, got); err != nil {
+		return err
+	}
 	switch {
 	case p.Verdict == Delivered:
 	case p.State == x402.Unclear && p.Tx == "":

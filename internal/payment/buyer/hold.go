@@ -69,7 +69,7 @@ func (p *activePurchase) save(ctx context.Context) error {
 }
 
 func (p *activePurchase) update(tx *store.Tx) error {
-	result := tx.Select("header", "body", "state", "verdict", "reason", "output", "tx", "void_tx", "fee", "trace", "closed").
+	result := tx.Select("header", "body", "state", "verdict", "reason", "output", "files", "tx", "void_tx", "fee", "trace", "closed").
 		Where("job = ? AND attempt = ? AND closed = 0", p.Job, p.Attempt).Updates(&p.Purchase)
 	if result.Error == nil && result.RowsAffected != 1 {
 		return fmt.Errorf("purchase %s was closed by someone else", p.key())
@@ -84,7 +84,7 @@ func (p *activePurchase) close(ctx context.Context) error {
 	}
 	p.Closed, p.Header, p.Body = store.Now(), nil, nil
 	if p.Verdict != Delivered {
-		p.Output = nil
+		p.Output, p.Files = nil, nil
 	}
 	return p.commit(ctx, func(tx *store.Tx, next *Purchase) error {
 		if next.Payment == nil {

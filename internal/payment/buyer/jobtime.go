@@ -29,12 +29,12 @@ func WithJobTime(offer x402.Offer, limit time.Duration) x402.Offer {
 	return offer
 }
 
-// waitFor is how long to wait for a paid reply: the order's own timeout, or longer if the offer asks.
-func (o Order) waitFor(offer x402.Offer) time.Duration {
+// replyTimeout is how long to wait for a reply: the order's own timeout, or longer if the offer that was paid asks.
+func (p Purchase) replyTimeout() time.Duration {
 	var extra map[string]json.RawMessage
 	var seconds uint32
-	if json.Unmarshal(offer.Extra, &extra) != nil || json.Unmarshal(extra[jobSeconds], &seconds) != nil {
-		return o.Timeout
+	if p.Payment == nil || json.Unmarshal(p.Payment.Accepted.Extra, &extra) != nil || json.Unmarshal(extra[jobSeconds], &seconds) != nil {
+		return p.Timeout
 	}
-	return max(o.Timeout, min(time.Duration(seconds)*time.Second, LongestExactJob)+settleTime)
+	return max(p.Timeout, min(time.Duration(seconds)*time.Second, LongestExactJob)+settleTime)
 }

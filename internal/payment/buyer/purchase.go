@@ -80,10 +80,14 @@ type Purchase struct {
 	State   x402.State
 	Verdict Verdict
 	Reason  string
-	// Output is the seller's reply, byte for byte.
+	// Output is the seller's reply, byte for byte, unless Files were taken out of it.
 	Output []byte
-	Tx     string
-	VoidTx string
+	Files  []session.File `gorm:"serializer:json"`
+	// DroppedSHA256 and DroppedBytes describe the output once its owner has deleted it.
+	DroppedSHA256 string `gorm:"column:dropped_sha256"`
+	DroppedBytes  int
+	Tx            string
+	VoidTx        string
 	// Fee is what the network charged for the transaction that settled or voided the payment, in XLM.
 	Fee     money.Amount
 	Trace   []TraceStep `gorm:"serializer:json"`

@@ -19,7 +19,7 @@ const (
 	briefColumns = `job, attempt, session_id, step_id, parent_claim, wallet, endpoint, agent, capability, payee, price, proof,
 		scheme, claim_key, state, verdict, tx, void_tx, fee, created, closed`
 	tracedColumns = briefColumns + ", hirers, trace"
-	resultColumns = tracedColumns + ", timeout, method, body_hash, body_bytes, payment, scopes, reason, output"
+	resultColumns = tracedColumns + ", timeout, method, body_hash, body_bytes, payment, scopes, reason, output, files, dropped_sha256, dropped_bytes"
 	allColumns    = resultColumns + ", header, body"
 )
 

@@ -17,7 +17,6 @@ import (
 
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/capability"
-	"souk/internal/payment/acceptance"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
@@ -39,7 +38,7 @@ type reply struct {
 
 // post sends the order, with the payment if one is given.
 func (p *activePurchase) post(ctx context.Context, payment *x402.Payment) reply {
-	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, p.replyTimeout())
 	defer cancel()
 	got := p.exchange(ctx, payment)
 	if wrapped, ok := errors.AsType[*url.Error](got.err); ok {
@@ -84,7 +83,11 @@ func (p *activePurchase) exchange(ctx context.Context, payment *x402.Payment) re
 	defer response.Body.Close()
 	got := reply{status: response.StatusCode, header: response.Header}
 	got.settlement, _ = x402.ReadSettlement(response.Header) // The chain decides, so a missing receipt is no error.
-	got.body, got.err = safehttp.ReadAll(response.Body, capability.MaxOutputBytes)
+	limit := capability.MaxOutputBytes
+	if payment != nil && got.succeeded() {
+		limit = capability.MaxReplyBytes(p.Capability)
+	}
+	got.body, got.err = safehttp.ReadAll(response.Body, limit)
 	return got
 }
 
@@ -148,19 +151,12 @@ func (r reply) explanation() string {
 }
 
 // judgeReply sets the verdict from the answer to a paid request.
-func (p *activePurchase) judgeReply(ctx context.Context, got reply) {
+func (p *activePurchase) judgeReply(ctx context.Context, got reply) error {
 	if !got.succeeded() {
 		p.assignFault(ctx, got)
-		return
+		return nil
 	}
-	if p.Agent != "" {
-		if err := acceptance.Check(p.Capability, p.Body, got.body); err != nil {
-			p.judge(Failed, "its output is not valid: "+err.Error())
-			return
-		}
-	}
-	p.judge(Delivered, "")
-	p.Output = got.body
+	return p.accept(ctx, capability.ReadReply(got.header, got.body))
 }
 
 // ownPaywallFailed says that a worker hosted by this node failed because of the node: its facilitator, its database or
@@ -173,7 +169,7 @@ func (p *activePurchase) ownPaywallFailed(got reply) bool {
 func (p *activePurchase) assignFault(ctx context.Context, got reply) {
 	reason := fmt.Sprintf("it answered %d: %s", got.status, got.explanation())
 	if got.timedOut() {
-		reason = fmt.Sprintf("it did not answer within %s", p.Timeout)
+		reason = fmt.Sprintf("it did not answer within %s", p.replyTimeout())
 	} else if got.err != nil {
 		reason = "its answer did not arrive: " + got.err.Error()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"souk/internal/payment/buyer"
@@ -34,12 +35,18 @@ func OldReplies(db *store.DB) store.Retention {
 		if err != nil || len(keys) == 0 {
 			return 0, err
 		}
-		refusal, err := json.Marshal(gone)
-		if err != nil {
-			return 0, err
-		}
-		return len(keys), db.Write(ctx, func(tx *store.Tx) error {
-			return tx.Exec("UPDATE claims SET reply = ?, reply_dropped = TRUE WHERE claim_key IN ?", string(refusal), keys).Error
-		})
+		return len(keys), db.Write(ctx, func(tx *store.Tx) error { return DropReplies(tx, keys) })
 	}}
+}
+
+// DropReplies drops the replies of those of some claims that are stored here and have closed.
+func DropReplies(tx *store.Tx, claimKeys []string) error {
+	const keysPerStatement = 1000
+	refusal, err := json.Marshal(gone)
+	for keys := range slices.Chunk(claimKeys, keysPerStatement) {
+		if err == nil {
+			err = tx.Exec("UPDATE claims SET reply = ?, reply_dropped = TRUE WHERE claim_key IN ? AND closed > 0", string(refusal), keys).Error
+		}
+	}
+	return err
 }

@@ -53,8 +53,9 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	db := &DB{}
 	// FULL, because a power cut must not take back a payment that was already sent; macOS needs fullfsync for that.
 	// MEMORY is for the undoing of one write in a group, which would otherwise need a temporary file.
+	// secure_delete overwrites what a user deletes, which would otherwise stay in the file and in its backups.
 	db.writePool, db.writer, err = connect(path, 1,
-		"_txlock=immediate&_pragma=temp_store(MEMORY)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
+		"_txlock=immediate&_pragma=temp_store(MEMORY)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(1)")
 	if err == nil {
 		err = migrate(ctx, goose.DialectSQLite3, db.writePool, migrations.Files)
 	}

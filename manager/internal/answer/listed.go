@@ -11,8 +11,20 @@ import (
 // maxFields bounds how much of an unknown output is shown. The session holds all of it.
 const maxFields = 30
 
-// listedResult words the output of an operator's worker: its text, or else its fields, one to a line.
+// listedResult words the output of an operator's worker, and names its files.
 func listedResult(step session.Step) string {
+	var lines []string
+	if step.Output = session.WithoutFiles(step.Output, step.Files); len(step.Files) == 0 || len(plan.Fields(step.Output, 1)) > 0 {
+		lines = append(lines, listedOutput(step))
+	}
+	for _, file := range step.Files {
+		lines = append(lines, "File: "+line(file.String()))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// listedOutput gives an output's text, or else its fields, one to a line.
+func listedOutput(step session.Step) string {
 	var output struct {
 		Text string `json:"text"`
 	}

@@ -51,6 +51,8 @@ type Earlier struct {
 	Plan  Plan
 	// Outputs holds, by step id, the output of each step that was done.
 	Outputs map[string]json.RawMessage
+	// GaveFile says that EarlierFile stands for something.
+	GaveFile bool
 }
 
 // Role is a capability that has at least one active agent.
@@ -118,6 +120,8 @@ type Step struct {
 	Input json.RawMessage `json:"input"`
 	// Templates names the fields of Input that hold references, which Resolve fills in. Other fields are literal.
 	Templates []string `json:"templates,omitempty"`
+	// FileFields are those of Templates whose reference stands for a file, and not for its text.
+	FileFields []string `json:"fileFields,omitempty"`
 	// Document says that the input is, or is made from, a document of the user's.
 	Document bool `json:"document,omitempty"`
 	// Seller is the city's firm that the request named. Only that firm may be hired.

@@ -66,8 +66,9 @@ func Expand(template string, value func(Reference) (string, error)) (string, err
 // NewStep makes a step for a role, and works out from its templates which steps it needs.
 func NewStep(id string, role Role, input json.RawMessage, templates []string) Step {
 	step := Step{ID: id, Role: role.Name, Capability: role.Capability, Needs: []string{}, Input: input, Templates: templates}
+	step.FileFields = role.fileFields(templates)
 	for _, r := range step.References() {
-		if r != Supplied && !r.IsPage() && !slices.Contains(step.Needs, string(r)) {
+		if r != Supplied && r != EarlierFile && !r.IsPage() && !slices.Contains(step.Needs, string(r)) {
 			step.Needs = append(step.Needs, string(r))
 		}
 	}

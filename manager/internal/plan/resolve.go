@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"souk/internal/model/capability"
@@ -19,6 +20,8 @@ type Materials struct {
 	Outputs map[string]json.RawMessage
 	// Fetch returns the readable text of a page.
 	Fetch func(ctx context.Context, url string) (string, error)
+	// File returns the file that a step gave, in base64.
+	File func(Reference) (string, error)
 }
 
 // Resolve returns the step's real input, with its references filled in and checked against the capability.
@@ -60,6 +63,10 @@ func (s Step) fill(value func(field string, r Reference) (string, error)) (json.
 
 func (s Step) lookUp(ctx context.Context, m Materials, field string, r Reference) (string, error) {
 	switch {
+	case slices.Contains(s.FileFields, field) && (m.File == nil || r == Supplied || r.IsPage()):
+		return "", fmt.Errorf("%.40q takes a file that a worker returned", field)
+	case slices.Contains(s.FileFields, field):
+		return m.File(r)
 	case r == Supplied:
 		return m.Text, nil
 	case r.IsPage() && m.Fetch == nil:
@@ -72,7 +79,10 @@ func (s Step) lookUp(ctx context.Context, m Materials, field string, r Reference
 		return "", fmt.Errorf("step %s has no output", r)
 	}
 	if !WantsNumber(s.Capability, field) {
-		return asText(output), nil
+		if text := asText(output); text != "" {
+			return text, nil
+		}
+		return "", fmt.Errorf("step %s gave nothing that can be read as text", r)
 	}
 	number, err := asNumber(output)
 	if err != nil {

@@ -31,7 +31,8 @@ func MarkDocuments(steps []plan.Step, request plan.Request) []plan.Step {
 	for i, step := range steps {
 		isFromDocument := func(earlier plan.Step) bool { return earlier.Document && slices.Contains(step.Needs, earlier.ID) }
 		steps[i].Document = step.Document || slices.Contains(step.References(), plan.Supplied) ||
-			slices.ContainsFunc(steps[:i], isFromDocument) || found.areIn(step)
+			slices.ContainsFunc(steps[:i], isFromDocument) || found.areIn(step) ||
+			found.supplied != "" && slices.Contains(step.References(), plan.EarlierFile)
 	}
 	return steps
 }

@@ -66,7 +66,7 @@ func (f *field) hasType(types ...string) bool {
 
 // isString says whether the field takes any string.
 func (f *field) isString() bool {
-	return len(f.Enum) == 0 && (f.hasType("string") || f.Type == "" && len(f.Types) == 0)
+	return len(f.Enum) == 0 && !f.isFile() && (f.hasType("string") || f.Type == "" && len(f.Types) == 0)
 }
 
 // isRequest says whether the field takes a request in plain words.

@@ -22,6 +22,8 @@ type Context struct {
 	Now time.Time
 	// Earlier gives what "it" means in these words, or no text.
 	Earlier func(words lex.Tokens) Text
+	// File, if set, is the file that "it" means.
+	File plan.Reference
 	// NamesText says whether words tell where a text is to be had, as "the news on Mars" does, and are not the text.
 	NamesText func(words lex.Tokens) bool
 	// Chosen says that the user chose the listing, so that other words than the seller's may say what is wanted.
@@ -92,6 +94,7 @@ func (f *form) takeValues(hasRequest bool) {
 		isNegated := f.clause.Any(negations)
 		f.fields = slices.DeleteFunc(f.fields, func(o *field) bool { return o.isOpen() && !o.required && (isNegated || o.isName() || o.isText()) })
 	}
+	f.takeFile()
 	f.takeAddresses()
 	f.takeDates()
 	f.takeNumbers()

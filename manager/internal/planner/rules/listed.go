@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
@@ -166,7 +167,7 @@ func (d *draft) namesText(words lex.Tokens) bool {
 // addListed adds a listing's steps, or asks what its input lacks.
 func (d *draft) addListed(role plan.Role, words lex.Tokens) bool {
 	filled := listing.Fill(role, words, listing.Context{
-		Now: d.request.Now, Earlier: d.latestText, NamesText: d.namesText, Chosen: d.request.Capability != "",
+		Now: d.request.Now, Earlier: d.latestText, File: d.latestFile(), NamesText: d.namesText, Chosen: d.request.Capability != "",
 	})
 	if filled.Instead != "" {
 		d.suggest(plan.Suggestion{Query: filled.Instead})
@@ -183,6 +184,16 @@ func (d *draft) addListed(role plan.Role, words lex.Tokens) bool {
 	}
 	d.setProse(source{text: strings.Join(outputs, "\n\n"), template: true})
 	return true
+}
+
+// latestFile is what "it" means to a role that takes a file. Only an operator's worker gives one.
+func (d *draft) latestFile() plan.Reference {
+	if n := len(d.steps); n > 0 && !capability.IsStandard(d.steps[n-1].Capability) {
+		return plan.Reference(d.steps[n-1].ID)
+	} else if n == 0 && d.request.Text == "" && d.request.Earlier != nil && d.request.Earlier.GaveFile {
+		return plan.EarlierFile
+	}
+	return ""
 }
 
 // latestText is what "it" means to a role that carries on from the step before: a summary, if one was just made.
