@@ -14,6 +14,7 @@ const messagesSent = 13;
 
 /** The pause before each look at an unsettled reply. Another tab may only just have sent its message. */
 const reviewPause = 2000;
+const interrupted = "This answer was interrupted. Regenerate finishes anything that is left.";
 
 const log = byId("messages", HTMLElement);
 const form = byId("chat-form", HTMLFormElement);
@@ -115,7 +116,7 @@ async function answer(player, trigger, question) {
   try {
     await exchange(player, trigger, question, { reply, changed: showAll, signal });
   } catch (error) {
-    reply.note = signal.aborted ? "Stopped. A payment that was already sent still ends." : "This answer was not finished.";
+    reply.note = signal.aborted ? "Stopped. A payment that was already sent still ends." : interrupted;
     if (!signal.aborted) problem.textContent = sentence(error);
   }
   running = growing = undefined;
@@ -148,7 +149,7 @@ async function review(player, cut) {
   const question = character.messages[character.messages.findIndex(({ id }) => id === cut.id) - 1];
   if (!question) return;
   /** @type {Message} */
-  const reply = { id: cut.id, role: "assistant", parts: [], note: cut.note ?? "This answer was interrupted. Regenerate finishes anything that is left." };
+  const reply = { id: cut.id, role: "assistant", parts: [], note: cut.note ?? interrupted };
   await exchange(player, "review-message", question, { reply, changed: () => {}, signal: AbortSignal.timeout(60_000) });
   if (reply.parts.length === 0) reply.parts = cut.parts;
   if (cut.parts.at(-1)?.type === "text") reply.note = cut.note; // It was whole, but for a payment.

@@ -31,6 +31,21 @@ func TestATurnPlaysAndHires(t *testing.T) {
 	}
 }
 
+func TestAReviewTellsWhatWasDoneAndDoesNothing(t *testing.T) {
+	r := newRig(t)
+	start := r.x()
+	const message = "go right 2 and what is 17 * 23?"
+	request := requestOf(t, userMessage("1", message))
+	request.Trigger = review
+	r.run(t.Context(), request, func(string) bool { return true }).has("")
+	expect.Equal(t, "payments for a message that never arrived", len(r.market.paid), 0)
+
+	r.say("1", message)
+	r.run(t.Context(), request, func(string) bool { return true }).has("move ask_market hire", "I walked 2 tiles right", "391")
+	expect.Equal(t, "tiles walked", r.x()-start, 2)
+	expect.Equal(t, "payments", len(r.market.paid), 1)
+}
+
 func TestRegenerateDoesNothingTwice(t *testing.T) {
 	r := newRig(t)
 	start := r.x()

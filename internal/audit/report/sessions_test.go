@@ -134,7 +134,12 @@ func TestABadSearchOfSessionsIsRefused(t *testing.T) {
 func BenchmarkSessions(b *testing.B) {
 	r := Reader{DB: storetest.Open(b)}
 	addOldSessions(b, r, 100_000)
-	expect.Must(wordindex.Backlog(r.DB).Prune(b.Context(), time.Now(), 100_000))
+	for indexed := 1; indexed > 0; {
+		indexed = expect.Must(wordindex.Backlog(r.DB).Prune(b.Context(), time.Now(), 200))
+	}
+	if r.DB.Shared() { // As the server would have by now.
+		expect.Must(r.DB.Pool().ExecContext(b.Context(), "ANALYZE sessions, session_words"))
+	}
 	for name, search := range map[string]wire.SessionSearch{
 		"newest": {}, "oldest": {Before: "30.s30"}, "common word": {Words: "bitcoin"}, "absent word": {Words: "zanzibar"},
 		"absent Cyrillic word": {Words: "москва"}, "rare word": {Words: "bitcoin 777"},
