@@ -17,8 +17,9 @@ import (
 
 const (
 	// isOrderEvent is spelt as in its partial index.
-	isOrderEvent   = `event LIKE '%"type":"order%'`
-	eventsPerWrite = 500
+	isOrderEvent = `event LIKE '%"type":"order%'`
+	// eventsPerWrite keeps a transaction short, since each event is a round trip.
+	eventsPerWrite = 50
 )
 
 // Order is a purchase from outside the city.

@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"souk/internal/platform/store"
 )
@@ -27,6 +26,8 @@ const (
 	maxLookups = 6
 	// commonWord is the number of sessions from which a page is filled sooner by reading from the newest.
 	commonWord = 1000
+	// rowsPerInsert is above maxWords, and within both databases' bounds on parameters.
+	rowsPerInsert = 500
 )
 
 type wordRow struct{ SessionID, Word, Caller string }
@@ -35,40 +36,49 @@ func (wordRow) TableName() string { return "session_words" }
 
 // Add indexes a session's query, in one statement.
 func Add(tx *store.Tx, sessionID, caller, query string) error {
+	return insert(tx, rowsOf(sessionID, caller, query))
+}
+
+func rowsOf(sessionID, caller, query string) (rows []wordRow) {
 	words := wordsOf(query)
-	if len(words) == 0 {
-		return nil
-	} else if len(words) > maxWords {
+	if len(words) > maxWords {
 		words = []string{tooMany}
 	}
-	rows := make([]wordRow, len(words))
-	for i, word := range words {
-		rows[i] = wordRow{sessionID, word, caller}
+	for _, word := range words {
+		rows = append(rows, wordRow{sessionID, word, caller})
 	}
-	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&rows).Error
+	return rows
+}
+
+func insert(tx *store.Tx, rows []wordRow) error {
+	for batch := range slices.Chunk(rows, rowsPerInsert) {
+		if err := tx.Create(&batch).Error; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Backlog indexes the sessions that are older than the index, at the pace of pruning.
 func Backlog(db *store.DB) store.Retention {
 	return store.Retention{What: "unindexed queries", Prune: func(ctx context.Context, _ time.Time, limit int) (int, error) {
-		var waiting []struct{ ID, Caller, Query string }
-		err := db.Read(ctx).Raw("SELECT id, caller, query FROM sessions WHERE id IN (SELECT session_id FROM session_words WHERE word = '' LIMIT ?)",
-			limit).Scan(&waiting).Error
-		if err != nil || len(waiting) == 0 {
+		var ids []string
+		if err := db.Read(ctx).Model(&wordRow{}).Where("word = ''").Limit(limit).Pluck("session_id", &ids).Error; err != nil || len(ids) == 0 {
 			return 0, err
 		}
-		return len(waiting), db.Write(ctx, func(tx *store.Tx) error {
-			for _, s := range waiting {
-				marker := tx.Exec("DELETE FROM session_words WHERE session_id = ? AND word = ''", s.ID)
-				err := marker.Error
-				if marker.RowsAffected > 0 { // Else the session has just been deleted.
-					err = Add(tx, s.ID, s.Caller, s.Query)
-				}
-				if err != nil {
-					return err
-				}
+		return len(ids), db.Write(ctx, func(tx *store.Tx) error {
+			if err := tx.Exec("DELETE FROM session_words WHERE session_id IN ?", ids).Error; err != nil {
+				return err
 			}
-			return nil
+			var waiting []struct{ ID, Caller, Query string }
+			if err := tx.Raw("SELECT id, caller, query FROM sessions WHERE id IN ?", ids).Scan(&waiting).Error; err != nil {
+				return err
+			}
+			var rows []wordRow
+			for _, s := range waiting {
+				rows = append(rows, rowsOf(s.ID, s.Caller, s.Query)...)
+			}
+			return insert(tx, rows)
 		})
 	}}
 }
