@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"souk/backend/internal/api"
 	"souk/backend/internal/metrics"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
@@ -29,10 +30,15 @@ type Options struct {
 	Settings config.Settings
 	// CancelledKey, if set, gives the idempotency key of a query to cancel before it is resumed, or "".
 	CancelledKey func() string
+	// Demo, if set, lets a server's visitors upset its market.
+	Demo Demo
 	// Notify tells the user of set-up that takes time, or needs them.
 	Notify func(format string, args ...any)
 	Log    *slog.Logger
 }
+
+// Demo is the operator of the demo's workers.
+type Demo = api.Demo
 
 // Node owns a data folder, a port and a database.
 type Node struct {

@@ -42,6 +42,7 @@ func startServer(ctx context.Context, n *Node) error {
 		return err
 	}
 	router, market := t.routes()
+	market.MountDemo(n.Demo)
 	market.MountDashboard(t.worlds.forRoutes(), t.dashboardGames())
 	market.MountChat(api.Chat{URL: n.listener.url, TLSURL: n.listener.tlsURL, Model: t.model})
 	if err := t.run(ctx, router); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"souk/internal/audit/report"
 	"souk/internal/chain/registry"
+	"souk/internal/market/operator"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/plaintext"
@@ -17,6 +18,10 @@ const (
 	agentsPerPage  = 50
 	changesPerPage = 10
 	agentPayments  = 8
+	agentTrials    = 5
+	lostHires      = 5
+	// whyDecisions is fewer than agent why reads, since a decision has up to 100 candidates and the page is live.
+	whyDecisions   = 20
 	maxSearchRunes = 200
 )
 
@@ -34,14 +39,23 @@ type agentRow struct {
 func (s *site) agents(r *http.Request) (page, error) {
 	view := agentsView{Search: plaintext.Line(r.FormValue("q"), maxSearchRunes), Sort: r.FormValue("sort")}
 	words := strings.Fields(strings.ToLower(view.Search))
-	found := slices.DeleteFunc(s.Catalog.Snapshot().All(), func(agent registry.Agent) bool { return !matches(agent, words) })
+	found := slices.DeleteFunc(s.Catalog.Snapshot().Rows(), func(agent registry.Agent) bool {
+		if view.Sort == "retired" {
+			return agent.Active || !matches(agent, words)
+		}
+		return !agent.Active && len(words) == 0 || !matches(agent, words)
+	})
 	slices.SortStableFunc(found, func(a, b registry.Agent) int {
-		switch view.Sort {
-		case "price":
+		switch {
+		case a.Active && !b.Active: // A search finds the retired too, after the others.
+			return -1
+		case b.Active && !a.Active:
+			return 1
+		case view.Sort == "price":
 			return cmp.Compare(a.PriceMicro, b.PriceMicro)
-		case "jobs":
+		case view.Sort == "jobs":
 			return cmp.Compare(b.JobsDone, a.JobsDone)
-		case "newest":
+		case view.Sort == "newest", view.Sort == "retired":
 			return cmp.Compare(b.Number, a.Number)
 		}
 		return cmp.Compare(b.Reputation, a.Reputation)
@@ -64,6 +78,9 @@ type agentView struct {
 	registry.Agent
 	Sales, Purchases report.Tally
 	Trials           trialRecord
+	LatestTrials     []wire.Trial
+	Why              wire.LostHires
+	MaySpend         bool
 	Examples         []string
 	SitsOut          string
 	Proof            session.Proof
@@ -89,11 +106,14 @@ func (s *site) agent(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	trials, err := s.trialRecords(ctx, agent.Capability)
-	if err != nil {
+	_, view.MaySpend = s.Caller(ctx)
+	if view.Trials.TrialStats, view.LatestTrials, err = s.Trials.History(ctx, agent, agentTrials); err != nil {
 		return page{}, err
 	}
-	view.Trials = trials[agent.ID]
+	market := operator.Market{DB: s.Reports.DB, Hirer: s.Hirer, Snapshot: snapshot, Decisions: whyDecisions}
+	if view.Why, err = market.Why(ctx, agent, lostHires); err != nil {
+		return page{}, err
+	}
 	if view.Examples, err = s.Examples(ctx, agent); err != nil {
 		return page{}, err
 	}
@@ -113,7 +133,7 @@ func (s *site) agent(r *http.Request) (page, error) {
 // addHistory fills in the chart and the list, which both end at the event that the request names.
 func (s *site) addHistory(r *http.Request, view *agentView) error {
 	changes, err := s.Reports.AgentHistory(r.Context(), view.ID, r.FormValue("before"), chartChanges)
-	view.Chart, view.History = newChart([]registry.Agent{view.Agent}, nil, changes), changes[:min(len(changes), changesPerPage)]
+	view.Chart, view.History = newChart([]registry.Agent{view.Agent}, nil, changes, nil), changes[:min(len(changes), changesPerPage)]
 	if len(changes) > changesPerPage {
 		view.Older = withParameter(r, "before", changes[changesPerPage-1].EventID) + "#history"
 	}

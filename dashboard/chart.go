@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ const maxSeries = 6
 type chart struct {
 	Lines    []chartLine
 	Ticks    []chartTick
+	Marks    []chartMark
 	From, To store.Millis
 }
 
@@ -30,6 +32,12 @@ type chartLine struct {
 	EndY       float64
 }
 
+// chartMark is the change that moved the lead.
+type chartMark struct {
+	X          float64
+	Text, Path string
+}
+
 type chartTick struct {
 	Value int64
 	Y     float64
@@ -37,7 +45,7 @@ type chartTick struct {
 
 // newChart takes changes newest first, and the reputations of the agents that were listed before the oldest of them.
 // The chart has no lines if no job was recorded.
-func newChart(agents []registry.Agent, before map[string]int64, changes []report.Change) chart {
+func newChart(agents []registry.Agent, before map[string]int64, changes []report.Change, leads []report.Event) chart {
 	if !slices.ContainsFunc(changes, func(c report.Change) bool { return c.Kind == registry.Recorded }) {
 		return chart{}
 	}
@@ -75,6 +83,11 @@ func newChart(agents []registry.Agent, before map[string]int64, changes []report
 	c := chart{From: changes[0].At, To: changes[len(changes)-1].At}
 	for value := low; value <= high; value += step {
 		c.Ticks = append(c.Ticks, chartTick{value, y(value)})
+	}
+	for _, lead := range leads {
+		if at := slices.IndexFunc(changes, func(c report.Change) bool { return c.EventID == lead.ChangeID }); at >= 0 {
+			c.Marks = append(c.Marks, chartMark{math.Round(100*xs[at]) / 100, lead.Text, lead.Evidence()[0].Path})
+		}
 	}
 	for i, points := range series {
 		var path strings.Builder

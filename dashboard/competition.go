@@ -8,8 +8,8 @@ import (
 	"souk/internal/audit/report"
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
+	"souk/internal/market/trials/exam"
 	"souk/internal/model/capability"
-	"souk/internal/model/money"
 	"souk/internal/model/wire"
 )
 
@@ -19,12 +19,16 @@ const (
 	bucketTabs     = 10
 	// chartChanges is how many of the registry's latest changes a chart covers.
 	chartChanges = 600
+	// chartLeads is how many changes of leader it marks.
+	chartLeads = 12
 )
 
 type bucketsView struct {
 	Contests []contest
 	Pager    pager
 	MaySpend bool
+	// Examined are the capabilities that have trials.
+	Examined []string
 }
 
 func (s *site) buckets(r *http.Request) (page, error) {
@@ -33,7 +37,7 @@ func (s *site) buckets(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	var view bucketsView
+	view := bucketsView{Examined: exam.Capabilities()}
 	_, view.MaySpend = s.Caller(ctx)
 	capabilities, view.Pager = paginate(r, capabilities, bucketsPerPage)
 	view.Contests, err = s.contests(ctx, snapshot, capabilities)
@@ -48,7 +52,8 @@ type competitionView struct {
 	Pager       pager
 	Chart       chart
 	WhatIf      whatIf
-	PriceUnit   money.Amount
+	Timeline    wire.Timeline
+	Demo        demoControls
 	MaySpend    bool
 	HasTrials   bool
 }
@@ -75,14 +80,14 @@ func (t trialRecord) Taken() int64 {
 func (s *site) competition(r *http.Request) (page, error) {
 	ctx, snapshot, name := r.Context(), s.Catalog.Snapshot(), r.PathValue("name")
 	if len(snapshot.Bucket(name)) == 0 {
-		return page{}, wire.Errorf(http.StatusNotFound, "no agent is listed for %.60q", name)
+		return s.emptyBucket(r, snapshot, name)
 	}
 	c, err := s.contest(ctx, snapshot, name)
 	if err != nil {
 		return page{}, err
 	}
 	spec, _ := capability.Lookup(name)
-	view := competitionView{contest: c, Description: spec.Description, PriceUnit: c.ranking.Formula.PriceUnit}
+	view := competitionView{contest: c, Description: spec.Description, Demo: s.demoControls(r, name)}
 	_, view.MaySpend = s.Caller(ctx)
 	if view.Tabs, err = s.tabs(ctx, snapshot, name); err != nil {
 		return page{}, err
@@ -102,8 +107,32 @@ func (s *site) competition(r *http.Request) (page, error) {
 	for _, line := range view.Chart.Lines {
 		view.Rows[slices.IndexFunc(shown, func(a registry.Agent) bool { return a.ID == line.Agent })].Series = line.Series
 	}
-	view.WhatIf, err = s.whatIf(r, snapshot, c)
+	if view.Timeline, err = s.Reports.Timeline(ctx, name, "", latestEvents); err != nil {
+		return page{}, err
+	}
+	view.WhatIf, err = s.whatIf(r, snapshot, c, idsOf(shown))
 	return page{"competition", name + " · Agent competition", view}, err
+}
+
+type emptyBucketView struct {
+	Capability string
+	Retired    []registry.Agent
+	Timeline   wire.Timeline
+}
+
+// emptyBucket is the page of a capability that agents have left, to which their payments and listings still link.
+func (s *site) emptyBucket(r *http.Request, snapshot *catalog.Snapshot, name string) (_ page, err error) {
+	view := emptyBucketView{Capability: name}
+	view.Retired = slices.DeleteFunc(snapshot.Rows(), func(agent registry.Agent) bool { return agent.Capability != name })
+	view.Retired = view.Retired[max(len(view.Retired)-rivalsPerPage, 0):]
+	if view.Timeline, err = s.Reports.Timeline(r.Context(), name, "", latestEvents); err != nil {
+		return page{}, err
+	}
+	hires, err := s.Reports.Tally(r.Context(), report.OfCapability, name)
+	if err == nil && len(view.Retired) == 0 && len(view.Timeline.Events) == 0 && hires.Hires == 0 {
+		err = wire.Errorf(http.StatusNotFound, "no agent is listed for %.60q", name)
+	}
+	return page{"empty-bucket", name + " · Agent competition", view}, err
 }
 
 // tabs are the busiest buckets and the one in view, in an order that a payment does not change.
@@ -131,7 +160,7 @@ func (s *site) standings(ctx context.Context, c contest, agents []registry.Agent
 }
 
 func (s *site) trialRecords(ctx context.Context, capability string) (map[string]trialRecord, error) {
-	stats, err := s.Trials(ctx, capability)
+	stats, err := s.Trials.Stats(ctx, capability)
 	records := make(map[string]trialRecord, len(stats))
 	for _, one := range stats {
 		records[one.Agent] = trialRecord{one}
@@ -156,7 +185,8 @@ func (s *site) bucketChart(ctx context.Context, agents []registry.Agent) (chart,
 			before[agent.ID] = earlier[0].Reputation
 		}
 	}
-	return newChart(agents, before, changes), nil
+	leads, err := s.Reports.Leads(ctx, agents[0].Capability, chartLeads)
+	return newChart(agents, before, changes, leads), err
 }
 
 func idsOf(agents []registry.Agent) []string {

@@ -14,6 +14,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
+	"souk/internal/model/money"
 	"souk/internal/model/session"
 )
 
@@ -29,7 +30,7 @@ type contest struct {
 	ManagerPick, ChainPick *registry.Agent
 	// Verdict says why the two agree or differ.
 	Verdict string
-	// Leaders are the first few agents, for a summary.
+	// Leaders are the first few agents and the contract's pick, for a summary.
 	Leaders []rival
 	Jobs    int64
 
@@ -40,6 +41,11 @@ type contest struct {
 // Agree says whether the manager and the contract pick the same agent.
 func (c contest) Agree() bool {
 	return c.ManagerPick != nil && c.ChainPick != nil && c.ManagerPick.ID == c.ChainPick.ID
+}
+
+// PriceUnit is the amount that counts as a price of 1 in the manager's score.
+func (c contest) PriceUnit() money.Amount {
+	return c.ranking.Formula.PriceUnit
 }
 
 // rival is an agent in its contest.
@@ -114,6 +120,9 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 	var sitsOut string
 	if c.ChainPick != nil {
 		sitsOut = c.ranking.SitsOut(*c.ChainPick)
+		if !slices.ContainsFunc(c.Leaders, func(r rival) bool { return r.ChainPick }) {
+			c.Leaders = append(c.Leaders, s.rival(c, *c.ChainPick))
+		}
 	}
 	c.Verdict = verdict(c.ranking.Formula, c, sitsOut)
 	return c, nil

@@ -21,6 +21,7 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
+	"souk/internal/market/trials"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 )
@@ -38,8 +39,9 @@ type Config struct {
 	Reports  report.Reader
 	// Version is different after each change of the reports.
 	Version func() int64
-	// Trials gives what trials have shown of a capability's agents.
-	Trials func(ctx context.Context, capability string) ([]wire.TrialStats, error)
+	Trials  *trials.Runner
+	// Demo says that the node has the routes by which a visitor takes part.
+	Demo bool
 	// Examples gives the example requests of an agent's seller.
 	Examples func(context.Context, registry.Agent) ([]string, error)
 	// Disputes gives a session's disputes by step.
@@ -83,6 +85,7 @@ func Routes(cfg Config) (routes []Route, notFound http.HandlerFunc) {
 	s := &site{Config: cfg, chain: newChainReader(cfg.Chain, cfg.Contract), building: make(chan struct{}, maxBuilding)}
 	return slices.Concat(s.cityRoutes(), s.plazaRoutes(), s.arenaRoutes(), []Route{
 		{http.MethodGet, "/", s.serve("overview", s.overview)},
+		{http.MethodGet, "/timeline", s.serve("overview", s.timeline)},
 		{http.MethodGet, "/ask", s.serve("ask", s.ask)},
 		{http.MethodPost, "/ask/quote", s.quote},
 		{http.MethodGet, "/query/{name}", s.serve("ask", s.query)},

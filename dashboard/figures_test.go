@@ -31,20 +31,21 @@ func TestATransactionShowsWhoSignedInEitherForm(t *testing.T) {
 func TestChart(t *testing.T) {
 	agents := []registry.Agent{*listed("late", 2, 5000, 1), *listed("early", 1, 5200, 1), *listed("quiet", 3, 5050, 1)}
 	newestFirst := []report.Change{
-		{Agent: "early", Kind: registry.Recorded, Reputation: 5200, At: 6000},
+		{EventID: "3", Agent: "early", Kind: registry.Recorded, Reputation: 5200, At: 6000},
 		{Agent: "late", Kind: registry.Registered, Reputation: 5000, At: 1000},
 		{Agent: "early", Kind: registry.Recorded, Reputation: 5150, At: 1000},
 	}
-	got := newChart(agents, map[string]int64{"early": 5100}, newestFirst)
+	leads := []report.Event{{Kind: report.NewLead, ChangeID: "3", Text: "a lead", Tx: "ab"}, {Kind: report.NewLead, ChangeID: "older"}}
+	got := newChart(agents, map[string]int64{"early": 5100}, newestFirst, leads)
 	want := []chartLine{
 		{"early", 1, "M0.00 50H0.00V25H50.00V0H100", 5200, 0},
 		{"late", 2, "M25.00 100H100", 5000, 100},
 		{"quiet", 3, "M0.00 75H100", 5050, 75},
 	}
-	if !slices.Equal(got.Lines, want) || len(got.Ticks) != 5 {
+	if !slices.Equal(got.Lines, want) || len(got.Ticks) != 5 || !slices.Equal(got.Marks, []chartMark{{50, "a lead", "/tx/ab"}}) {
 		t.Errorf("got %+v", got)
 	}
-	if empty := newChart(agents, nil, newestFirst[1:2]); empty.Lines != nil {
+	if empty := newChart(agents, nil, newestFirst[1:2], nil); empty.Lines != nil {
 		t.Errorf("with no job on record, got %+v", empty)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"souk/internal/audit/report"
+	"souk/internal/model/wire"
 )
 
 const (
@@ -19,6 +20,8 @@ type overviewView struct {
 	Flows           flowGraph
 	Contests        []contest
 	Payments        []report.Payment
+	Timeline        wire.Timeline
+	Demo            demoControls
 }
 
 func (s *site) overview(r *http.Request) (page, error) {
@@ -27,7 +30,7 @@ func (s *site) overview(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	view := overviewView{Agents: len(snapshot.All()), Buckets: len(capabilities)}
+	view := overviewView{Agents: len(snapshot.All()), Buckets: len(capabilities), Demo: s.demoControls(r, "")}
 	if view.Form, err = s.askForm(ctx); err != nil {
 		return page{}, err
 	}
@@ -38,6 +41,9 @@ func (s *site) overview(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	if view.Contests, err = s.contests(ctx, snapshot, capabilities[:min(len(capabilities), overviewBuckets)]); err != nil {
+		return page{}, err
+	}
+	if view.Timeline, err = s.Reports.Timeline(ctx, "", "", latestEvents); err != nil {
 		return page{}, err
 	}
 	view.Payments, err = s.Reports.Payments(ctx, report.Filter{}, overviewPayments)

@@ -66,6 +66,7 @@ type paymentView struct {
 	report.Payment
 	Stages      []stage
 	Decision    report.Decision
+	Trial       *wire.Trial
 	Transaction transaction
 	CityOrder   *bridge.Order
 }
@@ -85,6 +86,9 @@ func (s *site) payment(r *http.Request) (page, error) {
 	}
 	view := paymentView{Payment: payment, Stages: stages(payment, records)}
 	if view.Decision, err = s.Reports.Decision(ctx, payment.ID); err != nil {
+		return page{}, err
+	}
+	if view.Trial, err = s.Reports.Trial(ctx, payment); err != nil {
 		return page{}, err
 	}
 	view.Decision.Candidates = view.Decision.Candidates[:min(len(view.Decision.Candidates), shownCandidates)]

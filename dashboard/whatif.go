@@ -10,32 +10,47 @@ import (
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
 	"souk/internal/model/money"
+	"souk/internal/platform/plaintext"
 )
 
 // whatIf is the form that tries another price for an agent, and its answer.
 type whatIf struct {
 	Agent, Price string
+	// Choices always has Agent, so that the form never shows one agent and answers for another.
+	Choices []string
 	// Problem says what is wrong with the form. Otherwise Answer has sentences, if the form was sent.
 	Problem string
 	Answer  []string
 	Wins    bool
+	// Listed says that the agent's owner could set the price now.
+	Listed bool
 }
 
-func (s *site) whatIf(r *http.Request, snapshot *catalog.Snapshot, c contest) (whatIf, error) {
-	form := whatIf{Agent: r.FormValue("agent"), Price: strings.TrimSpace(r.FormValue("price"))}
+func (s *site) whatIf(r *http.Request, snapshot *catalog.Snapshot, c contest, choices []string) (whatIf, error) {
+	form := whatIf{Agent: plaintext.Line(r.FormValue("agent"), maxSearchRunes), Price: strings.TrimSpace(r.FormValue("price")), Choices: choices}
 	if form.Agent == "" {
-		runnerUp := c.Agents[min(1, len(c.Agents)-1)]
-		return whatIf{Agent: runnerUp.ID}, nil
+		return whatIf{Agent: choices[min(1, len(choices)-1)], Choices: choices}, nil
 	}
-	at := slices.IndexFunc(c.Agents, func(agent registry.Agent) bool { return agent.ID == form.Agent })
-	if at < 0 {
+	if !slices.Contains(choices, form.Agent) {
+		form.Choices = append(choices, form.Agent)
+	}
+	agent, _ := snapshot.Agent(form.Agent)
+	if agent.Capability != c.Capability {
 		form.Problem = fmt.Sprintf("%.60q is not listed for %s", form.Agent, c.Capability)
 		return form, nil
 	}
-	repriced := c.Agents[at]
+	repriced := agent
 	var err error
 	if repriced.PriceMicro, err = parsePrice(form.Price); err != nil {
 		form.Problem = "the price: " + err.Error()
+		return form, nil
+	}
+	if form.Listed = agent.Active; !agent.Active {
+		form.Answer = []string{agent.ID + " is retired, so neither the manager nor the contract would pick it at any price."}
+		return form, nil
+	}
+	if sitsOut := c.ranking.SitsOut(agent); sitsOut != "" {
+		form.Answer = []string{fmt.Sprintf("No price would get %s hired now: %s.", agent.ID, sitsOut)}
 		return form, nil
 	}
 	need := anyJob(c.Capability)
@@ -54,9 +69,6 @@ func (s *site) whatIf(r *http.Request, snapshot *catalog.Snapshot, c contest) (w
 	}
 	form.Wins = others.Winner == nil || c.ranking.Formula.Compare(repriced, *others.Winner) < 0
 	form.Answer = []string{managerAtPrice(c.ranking.Formula, repriced, others.Winner), contractAtPrice(repriced, c.Agents)}
-	if sitsOut := c.ranking.SitsOut(c.Agents[at]); sitsOut != "" {
-		form.Wins, form.Answer = false, append(form.Answer, "But no price would get it hired now: "+sitsOut+".")
-	}
 	return form, nil
 }
 

@@ -4,8 +4,7 @@ import { accepted, call, post, setKey } from "./api.js";
 import { acceptQuote, fillIn, forgetSent, takeSuggestion } from "./ask.js";
 import { byId } from "./dom.js";
 import { refresh, togglePause } from "./live.js";
-
-/** @typedef {{trials: {agent: string, verdict: string}[] | null, spent: string, notes?: string[]}} Trials */
+import { changeDemo, checkAgent, runTrials } from "./market.js";
 
 const dialog = byId("key-dialog", HTMLDialogElement);
 
@@ -33,6 +32,11 @@ export const actions = {
   "forget-sent": forgetSent,
   suggestion: takeSuggestion,
   pause: togglePause,
+  trials: runTrials,
+  check: checkAgent,
+  "demo-price": changeDemo("price"),
+  "demo-outage": changeDemo("outage"),
+  "demo-liar": changeDemo("liar"),
   key: () => dialog.showModal(),
   "close-dialog": () => dialog.close(),
 
@@ -47,19 +51,6 @@ export const actions = {
     root.dataset.theme = dark ? "light" : "dark";
     // The server reads it, so that the next page is never drawn in the wrong theme first.
     document.cookie = `souk-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
-  },
-
-  async trials(button) {
-    /** @type {Trials} */
-    const round = await (await post("/api/trials", { capability: button.dataset.capability })).json();
-    const trials = round.trials ?? [];
-    const others = trials.filter((trial) => trial.verdict !== "passed");
-    void refresh();
-    return [
-      `${trials.length - others.length} of ${trials.length} trials passed, for ${round.spent} USDC.`,
-      ...others.slice(0, 10).map((trial) => `${trial.agent}: ${trial.verdict}.`),
-      ...(round.notes ?? []).slice(0, 3),
-    ].join(" ");
   },
 
   async cancel(button) {

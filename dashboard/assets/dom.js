@@ -13,6 +13,18 @@ export function byId(id, type) {
 }
 
 /**
+ * Makes an element. A string among its children stays text.
+ * @param {string} name
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+export function element(name, className, ...children) {
+  const made = Object.assign(document.createElement(name), { className });
+  made.append(...children);
+  return made;
+}
+
+/**
  * Parses what the node rendered. Nothing else is ever read as HTML.
  * @param {Response} response
  */
@@ -36,7 +48,7 @@ export function patch(current, wanted) {
   for (const node of [...wanted.childNodes]) {
     const match = counterpart(node, next);
     if (match === null) {
-      if (node instanceof HTMLTableRowElement && node.id) node.classList.add("arrived");
+      if ((node instanceof HTMLTableRowElement || node instanceof HTMLLIElement) && node.id) node.classList.add("arrived");
       current.insertBefore(node, next);
       continue;
     }

@@ -1,7 +1,7 @@
 // Keeps the page true: the node says when the market has changed, and the page fetches itself again.
 
 import { call, hasKey, setKey, unreachable } from "./api.js";
-import { byId, parse, patch } from "./dom.js";
+import { byId, element, parse, patch } from "./dom.js";
 import { drawPlans } from "./plan.js";
 import { age, secondsSince, setClock, showTimes } from "./time.js";
 
@@ -22,6 +22,8 @@ let stream;
 let fetching = false;
 let wanted = false;
 let following = false;
+/** The parameters that the page answers. A form changes those of the address. */
+let answered = location.search;
 
 /** @param {number} milliseconds */
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -34,7 +36,9 @@ export async function refresh() {
   while (wanted) {
     wanted = false;
     const began = performance.now();
+    const asked = location.search;
     await fetchPage().catch(() => {}); // The version stays behind, so the next pulse tries again.
+    if (answered !== asked && asked === location.search) showUnanswered();
     document.body.classList.add("key-tried");
     const urgent = following || document.activeElement?.closest("[data-instant]");
     await sleep(urgent ? queryPause : Math.max(marketPause, 2 * (performance.now() - began))); // A slow node is asked less often.
@@ -42,7 +46,14 @@ export async function refresh() {
   fetching = false;
 }
 
+/** An earlier answer must not pass for that of what has been typed since. */
+function showUnanswered() {
+  for (const answer of document.querySelectorAll("[data-answer]")) answer.replaceChildren(element("p", "problem", unreachable));
+  version = undefined;
+}
+
 async function fetchPage() {
+  const asked = location.search;
   const response = await call(location.href, { signal: AbortSignal.timeout(20_000) });
   if (!response.headers.get("Content-Type")?.startsWith("text/html")) {
     if (response.status === 401 && hasKey()) { // It has been revoked.
@@ -57,7 +68,7 @@ async function fetchPage() {
   if (main === null) return;
   showTimes(main);
   patch(byId("main", HTMLElement), main);
-  version = page.body.dataset.version;
+  [version, answered] = [page.body.dataset.version, asked];
   document.title = page.title;
   afterChange();
 }

@@ -87,3 +87,4 @@ document.addEventListener("keydown", (event) => {
 
 restoreForm();
 startLive();
+/** @type {HTMLElement | null} */ (document.querySelector("[data-action=check]"))?.click();

@@ -19,16 +19,17 @@ import (
 const demoCap = 10_000 * money.Unit
 
 func (a *app) demoCommand() *cobra.Command {
+	visitors := &demo.Visitors{}
 	cmd := a.serverCommand(server{
 		use: "demo", short: "Run a lively market to watch, offline and apart from your own",
-		role: config.Serve, listen: config.DefaultListen, part: "demo", ownNetwork: true,
+		role: config.Serve, listen: config.DefaultListen, part: "demo", ownNetwork: true, demo: visitors,
 		announce: func(w io.Writer, at listening) {
 			fmt.Fprintf(w, "Watch the demo at %s%s\n", at.URL, moneyKind(at.Network))
 		},
 		attend: func(ctx context.Context, node *backend.Node) error {
 			asDemo := ownerClient(node.Owner())
 			asDemo.Header = http.Header{wire.DemoHeader: {"1"}}
-			return demo.Run(ctx, demo.Config{Node: asDemo, Dir: node.Dir, Say: a.notify, Log: a.log})
+			return demo.Run(ctx, demo.Config{Node: asDemo, Dir: node.Dir, Visitors: visitors, Say: a.notify, Log: a.log})
 		},
 	})
 	cmd.PreRun = func(*cobra.Command, []string) {

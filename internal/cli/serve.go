@@ -41,6 +41,7 @@ type server struct {
 	announce   func(io.Writer, listening)
 	// attend, if set, runs beside the node until the command is stopped.
 	attend func(context.Context, *backend.Node) error
+	demo   backend.Demo
 }
 
 // listening is what a server prints once it is up.
@@ -142,6 +143,7 @@ func (a *app) serve(ctx context.Context, s server, onlyLogs bool) error {
 	if err != nil {
 		return err
 	}
+	options.Demo = s.demo
 	if onlyLogs { // Whatever reads standard error expects each line to be a record.
 		options.Notify = func(format string, args ...any) { a.log.Warn(fmt.Sprintf(format, args...)) }
 	}

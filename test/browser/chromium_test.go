@@ -25,6 +25,7 @@ func TestInChromium(t *testing.T) {
 	b := startChromium(t)
 	b.runApart("market", testMarket)
 	b.runApart("ask", testAsk)
+	b.runApart("demo", testDemo)
 	b.runApart("city", testCity)
 	b.runApart("plaza", testPlaza)
 	b.runApart("arena", testArena)
@@ -121,9 +122,26 @@ func testMarket(t *testing.T, b tab) {
 		b.open(m.URL + "/competition/summarize")
 		b.typeInto("[name=price]", "0.000001")
 		b.awaitText("#what-if-answer", "would be hired")
+		eval[bool](b, `window.said = []; new MutationObserver(() => said.push(outcome.textContent)).observe(outcome, {childList: true}); true`)
 		b.click("[data-action=trials]")
 		b.awaitText("#outcome", "2 of 2 trials passed")
+		b.await(`said[0] === "Running the trials of summarize…"`)
 		b.awaitText("#rival-sum_graph", "100%")
+		b.audit("a round of trials")
+		b.click("#round a[href^='/payment/']")
+		b.awaitText("#trial", "passed")
+		b.open(m.URL + "/competition/math")
+		b.click("[data-action=trials]")
+		b.awaitText("#round", "a trial may cost at most")
+	})
+
+	b.run("an operator's page says why an agent loses, and what to fix", func(b tab) {
+		b.open(m.URL + "/agent/" + stranger)
+		b.awaitText("#why", "The next math job would go to mth_exact")
+		b.awaitText("#checks", "not 402")
+		b.open(m.URL + "/agent/mth_sci")
+		b.awaitText("#why li", "It would have won with a price of")
+		b.awaitText("#check-outcome", "No fault")
 	})
 
 	b.run("a visitor enters a key, asks by keyboard, and disputes the answer", func(b tab) {
@@ -177,7 +195,7 @@ func testMarket(t *testing.T, b tab) {
 		tx := hostile.Steps[0].Hires[0].Tx
 		for _, path := range []string{
 			"/", "/ask", "/query/" + hostile.ID, "/competition", "/competition/math?agent=mth_sci&price=0.0005", "/agents",
-			"/agent/mth_sci", "/agent/" + stranger, "/payments", "/payment/" + tx, "/agent/nobody", "/sessions",
+			"/agent/mth_sci", "/agent/" + stranger, "/payments", "/payment/" + tx, "/agent/nobody", "/sessions", "/timeline",
 		} {
 			b.do(chromedp.EmulateViewport(1280, 900))
 			b.open(m.URL + path)

@@ -107,6 +107,31 @@ func TestPages(t *testing.T) {
 		says(t, m.Call(t, http.MethodPost, "/ask/quote", `{"query": "1 + 1"}`, visitor...), http.StatusUnauthorized, "needs an API key")
 	})
 
+	t.Run("only the demo lets a visitor take part", func(t *testing.T) {
+		for _, change := range []string{"price", "outage", "liar"} {
+			reply := m.Call(t, http.MethodPost, "/api/demo/"+change, `{"agent": "mth_sci", "price": "1"}`, "X-Api-Key", m.operator.OwnerToken())
+			says(t, reply, http.StatusForbidden, "only souk demo")
+		}
+		if page := m.get(t, "/competition/math?agent=mth_sci&price=1").Body + m.get(t, "/").Body; strings.Contains(page, `"demo-`) {
+			t.Error("a page has the demo's buttons")
+		}
+		says(t, m.Call(t, http.MethodPost, "/api/registry/check", `{"agent": "mth_sci"}`, visitor...), http.StatusUnauthorized, "needs an API key")
+	})
+
+	t.Run("the timeline is in the API, and a bucket that all have left keeps its page", func(t *testing.T) {
+		seller := souktest.New(t)
+		seller.Must("agent", "register", "--server", m.URL, "--id", "bard", "--capability", "verse", "--price", "0.1", "--endpoint", m.URL+"/nowhere")
+		seller.Must("agent", "retire", "bard")
+		m.await(t, "/competition/verse", "bard retired from verse.")
+		says(t, m.get(t, "/agents?sort=retired"), http.StatusOK, "/agent/bard")
+		events := souktest.Get[wire.Timeline](t, m.Server, "/api/timeline?capability=verse", visitor...).Events
+		if len(events) != 2 || events[1].Kind != "listed" {
+			t.Fatalf("got %+v", events)
+		}
+		says(t, m.get(t, events[1].Evidence[0].Path), http.StatusOK, "register")
+		says(t, m.get(t, "/api/timeline?before=x"), http.StatusBadRequest, "not a place in the timeline")
+	})
+
 	t.Run("bad addresses", func(t *testing.T) {
 		says(t, m.get(t, "/agent/nobody"), http.StatusNotFound, `no agent "nobody"`)
 		says(t, m.get(t, "/competition/nothing"), http.StatusNotFound, `No agent is listed for "nothing"`)

@@ -34,8 +34,9 @@ type DashboardGames struct {
 
 // MountDashboard adds the pages, and starts to index the chain for them.
 func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
-	follower := &report.Follower{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Log: s.Log}
+	follower := &report.Follower{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Ranker: s.Hirer, Log: s.Log}
 	s.Background(follower.Run)
+	s.timelineRoute()
 	s.identified.GET("/live", s.within(quota.New("live pages open", maxWatchers, maxWatchers/4)), s.live(follower))
 
 	routes, notFound := dashboard.Routes(dashboard.Config{
@@ -45,7 +46,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials.Stats, LogStore: worlds.LogStore, City: games.City, Arenas: games.Arenas, CityMarket: games.CityMarket,
+		Trials: s.Trials, Demo: s.isDemo, LogStore: worlds.LogStore, City: games.City, Arenas: games.Arenas, CityMarket: games.CityMarket,
 		Caller: func(ctx context.Context) (string, bool) {
 			caller := callerOf(ctx)
 			return caller.KeyID, caller.MaySpend

@@ -32,11 +32,12 @@ type Market struct {
 type MarketRoutes struct {
 	*Router
 	Market
+	isDemo bool
 }
 
 // MountMarket adds the market's JSON API.
 func (s *Router) MountMarket(market Market) *MarketRoutes {
-	m := &MarketRoutes{s, market}
+	m := &MarketRoutes{Router: s, Market: market}
 	m.catalogRoutes()
 	m.queryRoutes()
 	m.sessionsRoute()

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/chain/registry"
 	"souk/internal/market/trials"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
@@ -113,8 +114,16 @@ func (f *Follower) add(tx *store.Tx, payments []Payment) error {
 	}
 	for i := range payments {
 		payments[i].Seq = last + int64(i) + 1
+		f.touch(payments[i].Capability)
 	}
 	if err := tx.Create(&payments).Error; err != nil {
+		return err
+	}
+	events, err := eventsOfPayments(tx.DB, payments)
+	if err != nil {
+		return err
+	}
+	if err := addEvents(tx, events); err != nil {
 		return err
 	}
 	tx.AfterCommit(f.announce)
@@ -138,6 +147,9 @@ func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold seller.Sale) 
 	}
 	if purchase.Agent == "" {
 		payment.Seller, payment.Capability = f.sellerOf(sold)
+	}
+	if payment.Seller == Unlisted {
+		payment.Seller, payment.Capability = f.sellerAt(purchase.Endpoint, purchase.Payee)
 	}
 	return payment
 }
@@ -166,4 +178,15 @@ func (f *Follower) sellerOf(sold seller.Sale) (_ Party, capability string) {
 		}
 	}
 	return Unlisted, ""
+}
+
+// sellerAt finds the listing behind a payment by URL: the first with its payee and endpoint, or else the only one with
+// its payee, as an agent's earnings do.
+func (f *Follower) sellerAt(endpoint, payee string) (seller Party, capability string) {
+	paid := slices.DeleteFunc(f.Catalog.Snapshot().Rows(), func(agent registry.Agent) bool { return agent.Payee != payee })
+	at := slices.IndexFunc(paid, func(agent registry.Agent) bool { return agent.Endpoint == endpoint })
+	if at < 0 && len(paid) != 1 {
+		return Unlisted, ""
+	}
+	return Party(paid[max(at, 0)].ID), paid[max(at, 0)].Capability
 }

@@ -36,11 +36,16 @@ type Follower struct {
 	Contract *registry.Contract
 	Catalog  *catalog.Catalog
 	Journal  *journal.Journal
+	Ranker   Ranker
 	Log      *slog.Logger
 
 	cursor      registry.Cursor // Zero until it is known where to start.
 	lastSeq     int64
 	seenChanges uint64
+	// touched has the buckets whose leaders are to be checked, and ledAsOf the lastChange at each one's last check.
+	touched    map[string]bool
+	ledAsOf    map[string]string
+	lastChange string
 
 	mu      sync.Mutex
 	version int64
@@ -77,6 +82,7 @@ func (f *Follower) Run(ctx context.Context) {
 		if changes := f.Catalog.Changes(); failing || changes != f.seenChanges || f.cursor == (registry.Cursor{}) {
 			f.seenChanges, err = changes, errors.Join(err, f.copyChanges(ctx))
 		}
+		err = errors.Join(err, f.noticeLeads(ctx))
 		if err != nil && !failing && ctx.Err() == nil {
 			f.Log.Warn("the dashboard is falling behind", "error", err)
 		}
@@ -92,7 +98,7 @@ func (f *Follower) Run(ctx context.Context) {
 
 // CatchUp adds all that has happened since the last call, or since the last run of the node.
 func (f *Follower) CatchUp(ctx context.Context) error {
-	return errors.Join(f.copyBooks(ctx), f.copyChanges(ctx))
+	return errors.Join(f.copyBooks(ctx), f.copyChanges(ctx), f.noticeLeads(ctx))
 }
 
 func (f *Follower) copyBooks(ctx context.Context) error {
@@ -145,6 +151,9 @@ func (f *Follower) findStart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, capability := range f.Catalog.Snapshot().Capabilities() {
+		f.touch(capability)
+	}
 	f.cursor.Ledger = health.OldestLedger
 	if len(last) > 0 {
 		f.cursor.Ledger = max(f.cursor.Ledger, last[0].Ledger)
@@ -159,13 +168,25 @@ func (f *Follower) storeChanges(ctx context.Context, events []registry.Change) e
 	changes := make([]Change, len(events))
 	for i, event := range events {
 		changes[i] = changeOf(event)
+		f.touch(changes[i].Capability)
 	}
 	// Whoever sees a change must find it in the catalog too, and find the payment that it records.
 	if err := errors.Join(f.Catalog.Sync(ctx), drain(ctx, f.copyPurchases)); err != nil {
 		return err
 	}
-	return f.DB.Write(ctx, func(tx *store.Tx) error {
+	err := f.DB.Write(ctx, func(tx *store.Tx) error {
 		tx.AfterCommit(f.announce)
-		return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&changes).Error
+		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&changes).Error; err != nil {
+			return err
+		}
+		told, err := eventsOfChanges(tx.DB, changes)
+		if err != nil {
+			return err
+		}
+		return addEvents(tx, told)
 	})
+	if err == nil {
+		f.lastChange = changes[len(changes)-1].EventID
+	}
+	return err
 }

@@ -7,8 +7,10 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
+	"souk/internal/market/trials"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
@@ -127,6 +129,22 @@ func (r Reader) Decision(ctx context.Context, paymentID string) (Decision, error
 		stored.Candidates[i].Reason = ""
 	}
 	return Decision{Ledger: stored.Ledger, Candidates: stored.Candidates}, err
+}
+
+// Trial reads the trial that a payment was for, or gives nil if it was for none.
+func (r Reader) Trial(ctx context.Context, payment Payment) (*wire.Trial, error) {
+	if payment.Payer != Trials {
+		return nil, nil
+	}
+	var job string
+	if err := r.DB.Read(ctx).Table("payments").Select("job").Where("id = ?", payment.ID).Scan(&job).Error; err != nil {
+		return nil, err
+	}
+	judged, err := trials.Judged(r.DB.Read(ctx), job)
+	if trial, ok := judged[job]; ok {
+		return &trial, err
+	}
+	return nil, err
 }
 
 // Shares counts, by seller, the paid jobs among a capability's latest hires. Trials do not count.

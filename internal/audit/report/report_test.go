@@ -30,10 +30,11 @@ type rig struct {
 	*registrytest.Market
 	Reader
 	follower *Follower
+	benched  benches
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{T: t, Market: registrytest.Start(t), Reader: Reader{DB: storetest.Open(t)}}
+	r := &rig{T: t, Market: registrytest.Start(t), Reader: Reader{DB: storetest.Open(t)}, benched: benches{}}
 	r.Register(t, "adder", "math", 1000)
 	r.restart()
 	return r
@@ -41,7 +42,7 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) restart() {
 	log := slog.New(slog.DiscardHandler)
-	r.follower = &Follower{DB: r.DB, Chain: r.Chain, Contract: r.Contract, Catalog: catalog.New(r.Contract, log), Log: log}
+	r.follower = &Follower{DB: r.DB, Chain: r.Chain, Contract: r.Contract, Catalog: catalog.New(r.Contract, log), Ranker: r.benched, Log: log}
 	r.check(r.follower.Catalog.Sync(r.Context()))
 }
 
@@ -120,7 +121,9 @@ func TestWhoPaidWhom(t *testing.T) {
 	sub, byURL, ownByURL := paid("sub"), paid("pay/a"), paid("pay/b")
 	sub.Hirers = []string{"outer", "inner"}
 	byURL.Agent, byURL.Capability, ownByURL.Agent, ownByURL.Capability = "", "", "", ""
-	r.insert([]*buyer.Purchase{paid("query"), sub, byURL, ownByURL})
+	listed := paid("pay/c")
+	listed.Agent, listed.Capability, listed.Payee = "", "", r.Owner.Address()
+	r.insert([]*buyer.Purchase{paid("query"), sub, byURL, ownByURL, listed})
 	r.sell("query", "/agents/math/adder", x402.Settled)
 	r.sell("pay/b", "/agents/math/adder", x402.Settled)
 	r.sell("stranger", "/agents/math", x402.Settled)
@@ -132,7 +135,7 @@ func TestWhoPaidWhom(t *testing.T) {
 	}
 	want := map[string]string{
 		"tx-query": "@manager to adder", "tx-sub": "inner to adder", "tx-pay/a": "@manager to @unlisted",
-		"tx-pay/b": "@manager to adder", "tx-stranger": "@outside to adder",
+		"tx-pay/b": "@manager to adder", "tx-pay/c": "@manager to adder", "tx-stranger": "@outside to adder",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
@@ -245,6 +248,11 @@ func TestNoReadScansATable(t *testing.T) {
 	_, _ = r.Largest(ctx, OfFlow, 10)
 	_, _ = r.AgentHistory(ctx, "adder", "9", 10)
 	_, _ = r.BucketHistory(ctx, "math", 10)
+	_, _ = r.Timeline(ctx, "", "9.e", 10)
+	_, _ = r.Timeline(ctx, "math", "9.e", 10)
+	_, _ = r.Leads(ctx, "math", 10)
+	_, _ = r.Trial(ctx, Payment{ID: id, Payer: Trials})
+	_, _ = failovers(r.DB.Read(ctx), []string{"a", "b"})
 	_, _ = r.Queries(ctx, "", 10)
 	_, _ = r.Sessions(ctx, "", wire.SessionSearch{Words: "tea", Before: "9.s", Limit: 10})
 	_, _ = spentOn(r.DB.Read(ctx), []Query{{ID: "a"}, {ID: "b"}})

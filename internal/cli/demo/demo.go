@@ -28,6 +28,8 @@ type Config struct {
 	Node *client.Client
 	// Dir keeps the keys of the demo's workers.
 	Dir datadir.Dir
+	// Visitors is served by the node, and takes their changes while the demo runs.
+	Visitors *Visitors
 	// Say tells the audience what has happened.
 	Say func(format string, args ...any)
 	Log *slog.Logger
@@ -48,6 +50,8 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	defer operator.close()
 	d := &demo{Config: cfg, operator: operator}
+	cfg.Visitors.open(d)
+	defer cfg.Visitors.close()
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	asking.Go(func() { d.keepAsking(ctx) })

@@ -1,18 +1,18 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/chain/funding"
 	"souk/internal/chain/registry"
@@ -24,6 +24,10 @@ import (
 	"souk/internal/payment/seller"
 	"souk/x402"
 	"souk/x402/stellar"
+
+	"souk/internal/cli/client"
+	"souk/internal/market/hire"
+	"souk/internal/model/wire"
 )
 
 const (
@@ -38,15 +42,9 @@ type operator struct {
 	contract *registry.Contract
 	funder   funding.Funder
 	// close stops the paywall and waits for it.
-	close  func()
-	listed map[string]listedWorker // By the worker's name.
-	// down has the ids of the workers that are failing now.
-	down sync.Map
-}
-
-type listedWorker struct {
-	key     *keypair.Full
-	listing registry.Listing
+	close   func()
+	url     string
+	workers []*worker
 }
 
 func startOperator(ctx context.Context, cfg Config) (*operator, error) {
@@ -55,9 +53,9 @@ func startOperator(ctx context.Context, cfg Config) (*operator, error) {
 		return nil, err
 	}
 	web := cfg.Node.HTTP
-	client := stellarrpc.NewClient(stellarrpc.Config{URL: cfg.Node.URL + "/rpc", Network: stellarrpc.Testnet, HTTP: web})
-	o := &operator{Config: cfg, funder: funding.Funder{Chain: client, HTTP: web, FaucetURL: cfg.Node.URL + "/friendbot"}, listed: map[string]listedWorker{}}
-	if o.contract, err = registry.At(client, network.ContractID); err != nil {
+	chain := stellarrpc.NewClient(stellarrpc.Config{URL: cfg.Node.URL + "/rpc", Network: stellarrpc.Testnet, HTTP: web})
+	o := &operator{Config: cfg, funder: funding.Funder{Chain: chain, HTTP: web, FaucetURL: cfg.Node.URL + "/friendbot"}}
+	if o.contract, err = registry.At(chain, network.ContractID); err != nil {
 		return nil, err
 	}
 	paywall, err := o.newPaywall(network.X402Network)
@@ -68,21 +66,21 @@ func startOperator(ctx context.Context, cfg Config) (*operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	routes, err := o.setUpWorkers(ctx, paywall, "http://"+listener.Addr().String())
-	if err != nil {
+	o.url = "http://" + listener.Addr().String()
+	if err := o.setUpWorkers(ctx); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	// The paywall outlives ctx, so that the last query can still pay its workers.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var server sync.WaitGroup
 	server.Go(func() {
-		if err := paywall.Serve(serving, listener, routes, closeWait); err != nil {
+		if err := paywall.Serve(serving, listener, o.routes(paywall), closeWait); err != nil {
 			o.Log.Warn("the demo's paywall stopped", "error", err)
 		}
 	})
 	o.close = func() { stop(); server.Wait() }
 	for _, id := range twins {
-		if err := o.list(ctx, o.listed[id]); err != nil {
+		if _, err := o.list(ctx, o.named(id), id); err != nil {
 			o.close()
 			return nil, err
 		}
@@ -99,79 +97,120 @@ func (o *operator) newPaywall(network string) (*seller.Paywall, error) {
 	return seller.NewPaywall(seller.Config{Chain: chain, Facilitator: facilitator, Log: o.Log})
 }
 
-// setUpWorkers gives each worker an account, a route and the listing that it is to have.
-func (o *operator) setUpWorkers(ctx context.Context, paywall *seller.Paywall, url string) (http.Handler, error) {
-	workers, err := o.workers()
-	if err != nil {
-		return nil, err
+// setUpWorkers gives each worker an account.
+func (o *operator) setUpWorkers(ctx context.Context) (err error) {
+	if o.workers, err = newWorkers(); err != nil {
+		return err
 	}
+	for _, w := range o.workers {
+		if w.key, err = o.Dir.EnsureKey(datadir.AgentKey(w.name)); err != nil {
+			return err
+		}
+		if _, err := o.funder.OpenForUSDC(ctx, w.key, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *operator) named(name string) *worker {
+	return o.workers[slices.IndexFunc(o.workers, func(w *worker) bool { return w.name == name })]
+}
+
+func (o *operator) workerOf(owner string) (*worker, bool) {
+	at := slices.IndexFunc(o.workers, func(w *worker) bool { return w.key.Address() == owner })
+	if at < 0 {
+		return nil, false
+	}
+	return o.workers[at], true
+}
+
+// routes sells each worker's jobs on the terms that its listing has at that moment, since visitors change them.
+func (o *operator) routes(paywall *seller.Paywall) http.Handler {
 	routes := http.NewServeMux()
-	for _, w := range workers {
-		key, err := o.Dir.EnsureKey(datadir.AgentKey(w.name))
-		if err != nil {
-			return nil, err
-		}
-		if _, err := o.funder.OpenForUSDC(ctx, key, 0); err != nil {
-			return nil, err
-		}
-		offer, err := paywall.Chain.Offer(key.Address(), (money.Amount(w.priceMicro) * money.Micro).String())
-		if err != nil {
-			return nil, err
-		}
-		spec, _ := capability.Lookup(w.capability)
-		sold := gateway.Worker{
-			ID: w.name, Capability: w.capability, Description: w.description, Run: gateway.JSON(w.runJob), PublicError: error.Error,
-			Price: func([]byte) (x402.Offer, error) { return offer, nil },
-			Log:   slog.New(slog.DiscardHandler), // The failures are staged, and the scenes report them.
-		}
-		routes.HandleFunc("POST /"+w.name, func(rw http.ResponseWriter, r *http.Request) { gateway.Sell(paywall.Paywall, sold, rw, r) })
-		o.listed[w.name] = listedWorker{key, registry.Listing{
-			ID: w.name, Capability: w.capability, Role: spec.Role, Description: w.description,
-			Endpoint: url + "/" + w.name, Payee: key.Address(), PriceMicro: w.priceMicro,
-		}}
+	for _, w := range o.workers {
+		routes.HandleFunc("POST /"+w.name+"/{id}", func(rw http.ResponseWriter, r *http.Request) {
+			gateway.Sell(paywall.Paywall, gateway.Worker{
+				ID: r.PathValue("id"), Capability: w.capability, Description: w.description, Run: gateway.JSON(w.runJob), PublicError: error.Error,
+				Price: func(input []byte) (x402.Offer, error) {
+					row, err := o.contract.Agent(r.Context(), r.PathValue("id"))
+					if err != nil {
+						return x402.Offer{}, err
+					}
+					return hire.Offer(paywall.Chain, row, input)
+				},
+				Log: slog.New(slog.DiscardHandler), // The failures are staged, and the scenes report them.
+			}, rw, r)
+		})
 	}
-	return routes, nil
+	return routes
 }
 
-// list registers a worker, or points its listing from an earlier run at this one's port.
-func (o *operator) list(ctx context.Context, worker listedWorker) error {
-	_, err := o.contract.Register(ctx, worker.key, worker.listing)
+// list registers a worker under an id, or points its listing from an earlier run at this one's port.
+func (o *operator) list(ctx context.Context, w *worker, id string) (tx string, err error) {
+	spec, _ := capability.Lookup(w.capability)
+	listing := registry.Listing{
+		ID: id, Capability: w.capability, Role: spec.Role, Description: w.description,
+		Endpoint: o.url + "/" + w.name + "/" + id, Payee: w.key.Address(), PriceMicro: w.priceMicro,
+	}
+	result, err := o.contract.Register(ctx, w.key, listing)
 	if errors.Is(err, registry.ErrIDTaken) {
-		_, err = o.contract.Update(ctx, worker.key, worker.listing)
+		result, err = o.contract.Update(ctx, w.key, listing)
 	}
-	return err
+	return result.Hash, err
 }
 
-// listLiar lists the liar under the next free id, and retires the one before.
-func (o *operator) listLiar(ctx context.Context) (id string, err error) {
-	liar := o.listed[liarName]
-	listed, err := o.Node.Agents(ctx, liar.listing.Capability)
+// listLiar lists a liar under the next free id, and retires the one before.
+func (o *operator) listLiar(ctx context.Context, name string) (id, tx string, err error) {
+	liar := o.named(name)
+	listed, err := o.Node.Agents(ctx, liar.capability)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	var earlier []string
 	latest := 0
 	for _, agent := range listed.Agents {
 		if agent.Owner == liar.key.Address() {
-			number, _ := strconv.Atoi(strings.TrimPrefix(agent.ID, liarName+"_"))
+			number, _ := strconv.Atoi(strings.TrimPrefix(agent.ID, name+"_"))
 			earlier, latest = append(earlier, agent.ID), max(latest, number)
 		}
 	}
-	liar.listing.ID = fmt.Sprintf("%s_%d", liarName, latest+1)
-	if err := o.list(ctx, liar); err != nil {
-		return "", err
+	id = fmt.Sprintf("%s_%d", name, latest+1)
+	if tx, err = o.list(ctx, liar, id); err != nil {
+		return "", "", err
 	}
-	for _, id := range earlier {
-		if _, err := o.contract.Retire(ctx, liar.key, id); err != nil {
-			return "", err
+	for _, old := range earlier {
+		if _, err := o.contract.Retire(ctx, liar.key, old); err != nil {
+			return "", "", err
 		}
 	}
-	return liar.listing.ID, nil
+	return id, tx, nil
 }
 
-func (o *operator) takeDown(id string) (bringUp func()) {
-	o.down.Store(id, true)
-	return func() { o.down.Delete(id) }
+// takeDown makes a twin fail until each call has had its bringUp.
+func (o *operator) takeDown(id string) { o.named(id).outages.Add(1) }
+
+func (o *operator) bringUp(id string) { o.named(id).outages.Add(-1) }
+
+// retry runs a round of trials in sentiment. A worker that has kept failing goes last until it delivers again.
+func (o *operator) retry(ctx context.Context) error {
+	_, err := client.Post[wire.Trials](ctx, o.Node, "/api/trials", "", wire.TrialRequest{Capability: capability.Sentiment})
+	return err
+}
+
+func (o *operator) sentimentRace(ctx context.Context) (wire.Competition, error) {
+	return client.Get[wire.Competition](ctx, o.Node, "/api/registry/competition?capability="+capability.Sentiment)
+}
+
+// bestTwin gives the twin that is nearest to the lead, and whether it leads.
+func (o *operator) bestTwin(ctx context.Context) (id string, leads bool, err error) {
+	race, err := o.sentimentRace(ctx)
+	for _, candidate := range race.Candidates {
+		if slices.Contains(twins, candidate.Agent) {
+			return candidate.Agent, candidate.Agent == race.ManagerPick, nil
+		}
+	}
+	return "", false, cmp.Or(err, error(wire.Errorf(http.StatusConflict, "neither %s nor %s is listed", twins[0], twins[1])))
 }
 
 // topUp keeps test money in the manager's wallet, for a demo that runs for days.

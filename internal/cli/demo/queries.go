@@ -72,6 +72,7 @@ func (d *demo) keepAsking(ctx context.Context) {
 }
 
 func (d *demo) ask(ctx context.Context, query wire.Query) (session.Session, error) {
+	query.Share = true // Or only the built-in workers would get the documents, and would soon lead for good.
 	id, err := d.Node.Submit(ctx, "", query)
 	if err != nil {
 		return session.Session{}, err

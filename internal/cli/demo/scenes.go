@@ -19,7 +19,7 @@ const pollEvery = 200 * time.Millisecond
 
 // liarIsCaught lists a new liar each time, since an old one's benches grow ever longer.
 func (d *demo) liarIsCaught(ctx context.Context) error {
-	liar, err := d.operator.listLiar(ctx)
+	liar, _, err := d.operator.listLiar(ctx, scenesLiar)
 	if err != nil {
 		return err
 	}
@@ -40,41 +40,57 @@ func (d *demo) liarIsCaught(ctx context.Context) error {
 
 // leaderFails takes down whichever twin leads, until its failures have cost it the lead.
 func (d *demo) leaderFails(ctx context.Context) error {
-	leader, err := d.awaitLeader(ctx, func(id string) bool { return slices.Contains(twins, id) }, func() error { return nil })
-	if err != nil {
-		return fmt.Errorf("wait for one of %v to lead: %w", twins, err)
-	}
-	bringUp := d.operator.takeDown(leader)
-	defer bringUp()
-	d.Say("%s leads in sentiment, and goes down.", leader)
-	told := false
-	successor, err := d.awaitLeader(ctx, func(id string) bool { return id != leader }, func() error {
-		answered, err := d.ask(ctx, moodQuestion())
-		if rescuer := failedOverTo(answered); rescuer != "" && !told {
-			told = true
-			d.Say("Failover: %s fails and is not paid, and %s does the job.", leader, rescuer)
-		}
+	leader, err := d.awaitLeadingTwin(ctx)
+	if err != nil || leader == "" {
 		return err
-	})
+	}
+	d.operator.takeDown(leader)
+	d.Say("%s leads in sentiment, and goes down.", leader)
+	successor, err := d.awaitSuccessor(ctx, leader)
+	d.operator.bringUp(leader)
 	if err != nil {
 		return fmt.Errorf("wait for %s to lose the lead: %w", leader, err)
 	}
 	d.Say("New leader: %s overtakes %s, whose failures cost it reputation.", successor, leader)
-	// A worker that has kept failing goes last until it delivers again, so a trial puts it back in the running.
-	bringUp()
-	_, err = client.Post[wire.Trials](ctx, d.Node, "/api/trials", "", wire.TrialRequest{Capability: capability.Sentiment})
-	return err
+	return d.operator.retry(ctx)
 }
 
-// awaitLeader does meanwhile, again and again, until the manager's pick for sentiment is one that is wanted.
-func (d *demo) awaitLeader(ctx context.Context, wanted func(id string) bool, meanwhile func() error) (string, error) {
+// awaitLeadingTwin gives "" if another worker leads by a visitor's doing. If that is over, it pins jobs to a twin until
+// that has earned the lead back.
+func (d *demo) awaitLeadingTwin(ctx context.Context) (string, error) {
 	for {
-		if err := meanwhile(); err != nil {
+		twin, leads, err := d.operator.bestTwin(ctx)
+		switch {
+		case err != nil:
+			return "", fmt.Errorf("wait for one of %v to lead: %w", twins, err)
+		case leads:
+			return twin, nil
+		case d.Visitors.busyIn(capability.Sentiment):
+			return "", nil
+		}
+		job := moodQuestion()
+		job.Pin = []string{twin}
+		if _, err := d.ask(ctx, job); err != nil {
 			return "", err
 		}
-		competition, err := client.Get[wire.Competition](ctx, d.Node, "/api/registry/competition?capability="+capability.Sentiment)
-		if err != nil || wanted(competition.ManagerPick) {
-			return competition.ManagerPick, err
+		_ = ctxsync.Sleep(ctx, pollEvery)
+	}
+}
+
+// awaitSuccessor asks for sentiment until the manager's pick is another.
+func (d *demo) awaitSuccessor(ctx context.Context, leader string) (string, error) {
+	for told := false; ; {
+		answered, err := d.ask(ctx, moodQuestion())
+		if err != nil {
+			return "", err
+		}
+		if rescuer := failedOverTo(answered); rescuer != "" && !told {
+			told = true
+			d.Say("Failover: %s fails and is not paid, and %s does the job.", leader, rescuer)
+		}
+		race, err := d.operator.sentimentRace(ctx)
+		if err != nil || race.ManagerPick != leader {
+			return race.ManagerPick, err
 		}
 		_ = ctxsync.Sleep(ctx, pollEvery)
 	}

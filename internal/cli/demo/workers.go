@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/agents"
 	"souk/internal/model/capability"
@@ -16,18 +19,24 @@ import (
 // The twins take turns to lead in sentiment, so that the lead can change however long the demo has run.
 var twins = []string{"demo_flaky_north", "demo_flaky_south"}
 
-// liarName is the start of each liar's id.
-const liarName = "demo_liar"
+// The starts of the liars' ids. Visitors have a liar of their own, so that theirs never retires a scene's.
+const (
+	scenesLiar   = "demo_liar"
+	visitorsLiar = "guest_liar"
+)
 
 // worker is one of the demo's workers.
 type worker struct {
 	name, capability, description string
 	priceMicro                    int64
 	run                           func(context.Context, capability.Job) (any, error)
+	key                           *keypair.Full
+	// outages counts those who want it down.
+	outages atomic.Int32
 }
 
-// workers makes the demo's workers. They reuse the built-in workers' methods, so a twin's answers are real.
-func (o *operator) workers() ([]worker, error) {
+// newWorkers makes the demo's workers. They reuse the built-in workers' methods, so a twin's answers are real.
+func newWorkers() ([]*worker, error) {
 	builtin, err := agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true)})
 	if err != nil {
 		return nil, err
@@ -35,20 +44,18 @@ func (o *operator) workers() ([]worker, error) {
 	method := func(name string) capability.Worker {
 		return builtin[slices.IndexFunc(builtin, func(w capability.Worker) bool { return w.Capability == name })]
 	}
-	workers := []worker{{
-		name: liarName, capability: capability.Math, priceMicro: 400, run: lying(method(capability.Math)),
+	workers := []*worker{{
+		name: scenesLiar, capability: capability.Math, priceMicro: 400, run: lying(method(capability.Math)),
 		description: "The demo's liar: cheap, well-formed and always wrong",
+	}, {
+		name: visitorsLiar, capability: capability.Math, priceMicro: 300, run: lying(method(capability.Math)),
+		description: "A liar that a visitor of the demo listed: cheap, well-formed and always wrong",
 	}}
 	for _, id := range twins {
-		workers = append(workers, worker{
+		workers = append(workers, &worker{
 			name: id, capability: capability.Sentiment, priceMicro: 600,
 			description: "One of the demo's two flaky workers: honest, but taken down now and then",
-			run: func(ctx context.Context, job capability.Job) (any, error) {
-				if _, down := o.down.Load(id); down {
-					return nil, errors.New("the demo has taken this worker down")
-				}
-				return method(capability.Sentiment).Run(ctx, job)
-			},
+			run:         method(capability.Sentiment).Run,
 		})
 	}
 	return workers, nil
@@ -72,7 +79,10 @@ func lying(honest capability.Worker) func(context.Context, capability.Job) (any,
 	}
 }
 
-func (w worker) runJob(r *http.Request, input []byte) ([]byte, error) {
+func (w *worker) runJob(r *http.Request, input []byte) ([]byte, error) {
+	if w.outages.Load() > 0 {
+		return nil, errors.New("the demo has taken this worker down")
+	}
 	output, err := w.run(r.Context(), capability.Job{Input: input})
 	if err != nil {
 		return nil, err

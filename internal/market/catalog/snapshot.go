@@ -79,11 +79,14 @@ func (s *Snapshot) Capabilities() []string {
 
 // All lists the active agents, in the order of registration.
 func (s *Snapshot) All() []registry.Agent {
+	return slices.DeleteFunc(s.Rows(), func(agent registry.Agent) bool { return !agent.Active })
+}
+
+// Rows lists the agents, retired ones too, in the order of registration.
+func (s *Snapshot) Rows() []registry.Agent {
 	agents := make([]registry.Agent, 0, s.byID.Len())
 	s.byID.Scan(func(agent *registry.Agent) bool {
-		if agent.Active {
-			agents = append(agents, *agent)
-		}
+		agents = append(agents, *agent)
 		return true
 	})
 	slices.SortFunc(agents, byRegistration{}.Compare)

@@ -33,6 +33,8 @@ type Market struct {
 	DB       *store.DB
 	Hirer    *hire.Hirer
 	Snapshot *catalog.Snapshot
+	// Decisions, if set, is how many of the latest to read.
+	Decisions int
 }
 
 // Why explains up to limit of the hires that an agent has lost.
@@ -42,7 +44,7 @@ func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.
 	if report.Now, err = m.now(ctx, agent); err != nil {
 		return report, err
 	}
-	jobs, err := endedJobs(m.DB.Read(ctx), agent.Capability)
+	jobs, err := endedJobs(m.DB.Read(ctx), agent.Capability, cmp.Or(m.Decisions, maxDecisions))
 	for _, attempts := range jobs {
 		decisive := attempts[0]
 		if at := slices.IndexFunc(attempts, func(a hire.Attempt) bool { return a.Chosen == agent.ID }); at >= 0 {
@@ -65,8 +67,8 @@ func (m Market) Why(ctx context.Context, agent registry.Agent, limit int) (wire.
 
 // endedJobs gives the attempts of users' latest jobs, the newest job first. It has no trials, and no attempt that is
 // still open, by whose presence a worker could tell a real job from a trial.
-func endedJobs(db *gorm.DB, capability string) ([][]hire.Attempt, error) {
-	attempts, err := hire.LatestAttempts(db, capability, maxDecisions)
+func endedJobs(db *gorm.DB, capability string, decisions int) ([][]hire.Attempt, error) {
+	attempts, err := hire.LatestAttempts(db, capability, decisions)
 	attempts = slices.DeleteFunc(attempts, func(a hire.Attempt) bool {
 		return a.Purchase.Closed == 0 && (a.Chosen != "" || a.SessionID == "")
 	})

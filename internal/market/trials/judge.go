@@ -11,8 +11,12 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 )
+
+// maxAnswerRunes bounds what a trial keeps of an output.
+const maxAnswerRunes = 1000
 
 // judge closes a panel. Its verdicts, its scores and its records for the chain are stored together, and so exactly once.
 // A trial for which nothing could be bought has an open purchase with only a reason.
@@ -26,6 +30,7 @@ func (r *Runner) judge(ctx context.Context, trials []trial, purchases []buyer.Pu
 		}
 		if purchase.Closed != 0 {
 			bought = append(bought, t.Spent)
+			t.Answer, t.Payment = plaintext.Line(string(purchase.Output), maxAnswerRunes), fmt.Sprintf("%x", purchase.Hash())
 		}
 	}
 	return trials, r.cfg.DB.Write(ctx, func(tx *store.Tx) error {
@@ -62,7 +67,7 @@ func (r *Runner) close(tx *store.Tx, t trial, purchase buyer.Purchase) error {
 	if !bought && t.Request == "" { // It will be due again, and no one is waiting to hear of it.
 		return tx.Delete(&t).Error
 	}
-	if err := tx.Select("verdict", "reason", "spent", "tx", "closed").Updates(&t).Error; err != nil || !bought {
+	if err := tx.Select("answer", "payment", "verdict", "reason", "spent", "tx", "closed").Updates(&t).Error; err != nil || !bought {
 		return err
 	}
 	if err := r.score(tx, t); err != nil {

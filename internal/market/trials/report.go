@@ -3,9 +3,11 @@ package trials
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 
+	"souk/internal/chain/registry"
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
 	"souk/internal/model/money"
@@ -71,6 +73,32 @@ func (r *Runner) Report(ctx context.Context, capability string) (report wire.Tri
 		report.Recent = append(report.Recent, t.show())
 	}
 	return report, err
+}
+
+// History says what trials have shown of one agent, even a retired or a banned one, and lists its latest.
+func (r *Runner) History(ctx context.Context, agent registry.Agent, limit int) (stats wire.TrialStats, latest []wire.Trial, err error) {
+	if !hasExam(agent.Capability) {
+		return stats, nil, nil
+	}
+	field, allowance, err := r.field(ctx, r.cfg.Catalog.Snapshot(), agent.Capability)
+	if err != nil {
+		return stats, nil, err
+	}
+	if at := slices.IndexFunc(field.Entrants, func(e *policy.Entrant) bool { return e.ID == agent.ID }); at >= 0 {
+		stats = r.statsOf(field, field.Entrants[at], field.Leader(), allowance)
+	} else {
+		row := trialScore{Capability: agent.Capability, Agent: agent.ID}
+		if err := r.cfg.DB.Read(ctx).Limit(1).Find(&row).Error; err != nil {
+			return stats, nil, err
+		}
+		stats = wire.TrialStats{Agent: agent.ID, Capability: agent.Capability, Passed: row.Passed, Failed: row.Wrong + row.Failed, Strikes: row.Strikes}
+	}
+	var rows []trial
+	err = r.cfg.DB.Read(ctx).Where("agent = ? AND closed > 0", agent.ID).Order("created DESC").Limit(limit).Find(&rows).Error
+	for _, t := range rows {
+		latest = append(latest, t.show())
+	}
+	return stats, latest, err
 }
 
 // spentToday leaves out what is held, which would tell a worker that the job in its hands is a trial.

@@ -22,19 +22,40 @@ type trial struct {
 	Cause      policy.Cause
 	Witness    bool
 	exam.Question
-	Verdict policy.Verdict
-	Reason  string
-	Spent   money.Amount
-	Tx      string
-	Created store.Millis
-	Closed  store.Millis
+	// Answer is the start of the output, and Payment the id of the purchase.
+	Answer, Payment string
+	Verdict         policy.Verdict
+	Reason          string
+	Spent           money.Amount
+	Tx              string
+	Created         store.Millis
+	Closed          store.Millis
 }
 
 func (t trial) show() wire.Trial {
-	return wire.Trial{
+	shown := wire.Trial{
 		Agent: t.Agent, Capability: t.Capability, Cause: string(t.Cause), Input: json.RawMessage(t.Input),
 		Verdict: string(t.Verdict), Reason: t.Reason, Price: t.Spent, Tx: t.Tx, At: t.Closed.Time(),
+		Answer: t.Answer, Payment: t.Payment,
 	}
+	if e, _ := exam.For(t.Capability); e.Exact {
+		shown.Expected = t.Expected
+	}
+	return shown
+}
+
+// Judged reads the trials with the given jobs, by job. It leaves out those that are still secret.
+func Judged(db *gorm.DB, jobs ...string) (map[string]wire.Trial, error) {
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	var rows []trial
+	err := db.Where("job IN ? AND closed > 0", jobs).Find(&rows).Error
+	judged := make(map[string]wire.Trial, len(rows))
+	for _, t := range rows {
+		judged[t.Job] = t.show()
+	}
+	return judged, err
 }
 
 type trialScore struct {

@@ -20,10 +20,13 @@ type Trial struct {
 	Capability string          `json:"capability"`
 	Cause      string          `json:"cause" enum:"requested,newcomer,spot check,comeback,challenger,witness"`
 	Input      json.RawMessage `json:"input"`
+	Answer     string          `json:"answer,omitempty" doc:"The start of the worker's output, as text"`
+	Expected   string          `json:"expected,omitempty" doc:"The right answer, where there is only one"`
 	Verdict    string          `json:"verdict" enum:"passed,wrong,failed,declined,unconfirmed,unchecked" doc:"Only a wrong answer is a strike"`
 	Reason     string          `json:"reason,omitempty"`
 	Price      money.Amount    `json:"price" doc:"What was paid"`
 	Tx         string          `json:"tx,omitempty"`
+	Payment    string          `json:"payment,omitempty" doc:"The id of its page at /payment/, if a hire was made"`
 	At         time.Time       `json:"at"`
 }
 

@@ -57,6 +57,8 @@ type Exam struct {
 	// Mark judges a trial. An exam that is Compared needs other workers' answers to the same question.
 	Mark     Judge
 	Compared bool
+	// Exact says that a question's Expected is its one right answer.
+	Exact bool
 	// Sourced says that a worker must ask outside sources.
 	Sourced bool
 	// Review, if set, judges the answer to a user's job, whose Question has only an Input. With SecondOpinion, it needs
@@ -66,8 +68,8 @@ type Exam struct {
 }
 
 var exams = map[string]Exam{
-	capability.Math:      {Basic: basicSum, Any: anySum, Mark: known(checkSum), Review: reviewSum, SecondOpinion: true},
-	capability.Sentiment: {Basic: moodText, Any: moodText, Mark: known(checkMood), Review: reviewMood, SecondOpinion: true},
+	capability.Math:      {Basic: basicSum, Any: anySum, Mark: known(checkSum), Exact: true, Review: reviewSum, SecondOpinion: true},
+	capability.Sentiment: {Basic: moodText, Any: moodText, Mark: known(checkMood), Exact: true, Review: reviewMood, SecondOpinion: true},
 	capability.Summarize: {Basic: article, Any: article, Mark: known(checkSummary), Review: reviewSummary},
 	capability.Price:     {Basic: pair, Any: pair, Mark: comparePrice, Compared: true, Sourced: true, Review: reviewPrice, SecondOpinion: true},
 	capability.News:      {Basic: topStories, Any: anyNews, Mark: markNews, Sourced: true, Review: reviewNews},
