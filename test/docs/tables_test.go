@@ -19,7 +19,7 @@ var owners = map[string][]string{
 	"internal/market/hire":    {"decisions", "records", "standings", "price_units"},
 	"internal/market/journal": {"events"},
 	"internal/market/trials":  {"trials", "trial_scores", "trial_buckets", "answer_disputes"},
-	"internal/audit/report":   {"payments", "tallies", "agent_changes"},
+	"internal/audit/report":   {"payments", "tallies", "agent_changes", "market_events", "bucket_leaders"},
 	"internal/games/world":    {"worlds", "world_events", "world_players"},
 	"internal/platform/store": {"nodes", "locks", "agreements"},
 	"manager":                 {"sessions", "steps", "declined_sessions"},
