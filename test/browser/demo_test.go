@@ -162,7 +162,7 @@ func testDemo(t *testing.T, b tab) {
 		}
 		b.typeInto("[name=price]", "1")
 		b.awaitText("#what-if-answer", "could not be reached")
-		listed := souktest.JSON[wire.Agents](m.operator, "agents", "--capability", "summarize").Agents
+		listed := souktest.JSON[wire.Agents](m.operator, "agents").Agents
 		if slices.ContainsFunc(listed, func(a wire.Agent) bool { return a.PriceMicro == 1 }) {
 			b.t.Errorf("the price stays: %+v", listed)
 		}
