@@ -72,7 +72,7 @@ func (r *rig) sell(key, path string, state x402.State) {
 func (r *rig) log() []Payment {
 	r.Helper()
 	r.check(r.follower.CatchUp(r.Context()))
-	payments, err := r.Payments(r.Context(), Filter{}, 1000)
+	payments, err := r.Reader.Payments(r.Context(), Filter{}, 1000)
 	r.check(err)
 	slices.Reverse(payments)
 	return payments
@@ -238,7 +238,7 @@ func TestNoReadScansATable(t *testing.T) {
 	}))
 	id := r.log()[0].ID
 	for _, filter := range []Filter{{Before: 9}, {Payer: Manager}, {Seller: "adder", Before: 9}, {Capability: "math"}} {
-		_, _ = r.Payments(ctx, filter, 10)
+		_, _ = r.Reader.Payments(ctx, filter, 10)
 	}
 	_, _ = r.Payment(ctx, id)
 	_, _ = r.Decision(ctx, id)
