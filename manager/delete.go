@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"souk/internal/market/wordindex"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller"
@@ -124,6 +125,11 @@ func eraseRows(tx *store.Tx, id, query string) error {
 	}
 	if row.Text != "" {
 		row.DroppedSHA256, row.DroppedBytes = files.Hash([]byte(row.Text)), len(row.Text)
+	}
+	if query != row.Query {
+		if err := wordindex.Remove(tx, id); err != nil {
+			return err
+		}
 	}
 	row.Query, row.Text, row.Answer, row.Choice.Input = query, "", deletedAnswer, nil
 	if row.Plan != nil {

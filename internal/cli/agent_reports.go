@@ -21,6 +21,7 @@ import (
 	"souk/internal/market/operator"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 )
@@ -72,7 +73,7 @@ func (r registryAccess) earnings(ctx context.Context, row registry.Agent) (opera
 	}
 	rivals, err := r.registry.List(ctx)
 	if err == nil {
-		reader.Own, err = paywallSales(ctx, filepath.Join(paywallFolder(r.dir, row.ID), claimsFile))
+		reader.Own, err = r.paywallSales(ctx, row)
 	}
 	if err != nil {
 		return operator.Earnings{}, err
@@ -81,7 +82,18 @@ func (r registryAccess) earnings(ctx context.Context, row registry.Agent) (opera
 }
 
 // paywallSales needs no lock: SQLite lets it read beside a paywall that is running.
-func paywallSales(ctx context.Context, path string) ([]operator.Sale, error) {
+func (r registryAccess) paywallSales(ctx context.Context, row registry.Agent) ([]operator.Sale, error) {
+	name, only := row.ID, ""
+	for at, c := range row.ID { // `souk sell` has one key and one folder, under the name with which its ids begin.
+		if c != '_' {
+			continue
+		}
+		if key, err := r.dir.Key(datadir.AgentKey(row.ID[:at])); err == nil && key.Address() == row.Owner {
+			name, only = row.ID[:at], row.Capability
+			break
+		}
+	}
+	path := filepath.Join(paywallFolder(r.dir, name), claimsFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -90,7 +102,7 @@ func paywallSales(ctx context.Context, path string) ([]operator.Sale, error) {
 		return nil, err
 	}
 	defer db.Close()
-	return operator.PaywallSales(db.Read(ctx))
+	return operator.PaywallSales(db.Read(ctx), only)
 }
 
 func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network) {

@@ -114,6 +114,8 @@ func TestFilesAreBoughtKeptAndDeleted(t *testing.T) {
 	expect.NoError(t, os.WriteFile(receipt, []byte(user.Must("receipt", kept.ID)), 0o600))
 	user.Must("receipt", "verify", receipt, "--files", out)
 	user.Must("audit")
+	expect.Contains(t, user.Must("sessions", "minutes"), "No query")
+	expect.Contains(t, seller.Must("agent", "earnings", "studio_measure_image"), "from 2 jobs")
 	expectNowhere(t, user, "Quixotown")
 }
 

@@ -97,6 +97,7 @@ func (s *Router) authenticate(c *gin.Context) error {
 	setSafeHeaders(c)
 	if origin := c.GetHeader("Origin"); s.Auth.SharesWith(origin) {
 		c.Header("Access-Control-Allow-Origin", origin)
+		c.Header("Access-Control-Allow-Methods", "GET, POST, DELETE")
 		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, "+
 			"X-Game-URL, X-Game-Password, X-Player-Secret, X-Player-Id, X-Player-Name")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -50,12 +51,15 @@ type EarningsReader struct {
 	Tester string
 }
 
-// PaywallSales reads the sales that a paywall has settled.
-func PaywallSales(db *gorm.DB) ([]Sale, error) {
+// PaywallSales reads the sales that a paywall has stored: all of them, or those of one capability of `souk sell`.
+func PaywallSales(db *gorm.DB, only string) (sales []Sale, err error) {
 	claims, err := seller.Settled(db)
-	sales := make([]Sale, len(claims))
-	for i, claim := range claims {
-		sales[i] = Sale{At: claim.Created.Time().UTC().Truncate(time.Second), Amount: claim.Amount, Payer: claim.Payer, Payee: claim.Payee, Tx: claim.Tx}
+	for _, claim := range claims {
+		if only == "" || path.Base(claim.Path) == only {
+			sales = append(sales, Sale{
+				At: claim.Created.Time().UTC().Truncate(time.Second), Amount: claim.Amount, Payer: claim.Payer, Payee: claim.Payee, Tx: claim.Tx,
+			})
+		}
 	}
 	return sales, err
 }
@@ -122,7 +126,7 @@ func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent re
 	note := func(row registry.Agent) {
 		if row.ID == agent.ID {
 			past.ownPayees[row.Payee] = true
-		} else if row.Payee != agent.Owner || row.JobsDone > 0 {
+		} else if row.Payee != agent.Owner || row.Owner == agent.Owner || row.JobsDone > 0 {
 			// A stranger's listing that merely names the agent's own account does not cast doubt on its earnings.
 			past.othersPayees[row.Payee] = true
 		}

@@ -59,6 +59,11 @@ func insert(tx *store.Tx, rows []wordRow) error {
 	return nil
 }
 
+// Remove takes a session out of the index.
+func Remove(tx *store.Tx, sessionID string) error {
+	return tx.Exec("DELETE FROM session_words WHERE session_id = ?", sessionID).Error
+}
+
 // Backlog indexes the sessions that are older than the index, at the pace of pruning.
 func Backlog(db *store.DB) store.Retention {
 	return store.Retention{What: "unindexed queries", Prune: func(ctx context.Context, _ time.Time, limit int) (int, error) {
