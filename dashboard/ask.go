@@ -115,6 +115,9 @@ func (s *site) query(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view := newQueryView(found, events)
+	if view.Sheet, err = s.tableOf(r, found); err != nil {
+		return page{}, err
+	}
 	// A quote's most becomes its query's budget, so the address has the one that the user chose.
 	if chosen, err := money.Parse(r.FormValue("budget")); err == nil {
 		view.NextBudget = chosen
@@ -140,6 +143,7 @@ type queryView struct {
 	Columns [][]*planStep
 	// NextBudget is a follow-up's.
 	NextBudget money.Amount
+	Sheet      *tableView
 }
 
 type planStep struct {
@@ -175,7 +179,7 @@ func newQueryView(found session.Session, events []session.Event) queryView {
 		}
 		shown := &planStep{Step: step, Quoted: found.Status == session.Planned, SubHires: subHires(step.ID, events)}
 		shown.Candidates = step.Candidates[:min(len(step.Candidates), shownCandidates)]
-		if at := slices.IndexFunc(step.Hires, func(h session.Hire) bool { return h.Status == session.HirePaid }); at >= 0 {
+		if at := slices.IndexFunc(step.Hires, func(h session.Hire) bool { return h.Status == session.HirePaid }); at >= 0 && step.Rows == nil {
 			shown.Paid = &step.Hires[at]
 		}
 		view.Plan, view.Columns[depth] = append(view.Plan, shown), append(view.Columns[depth], shown)

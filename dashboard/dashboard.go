@@ -58,6 +58,8 @@ type Config struct {
 	Caller  func(context.Context) (id string, maySpend bool)
 	Session func(ctx context.Context, id string) (session.Session, error)
 	Quote   func(*http.Request) (wire.Query, session.Session, error)
+	// TablePage reads the table of a session that Session has given.
+	TablePage func(ctx context.Context, id string, skip, limit int) (session.TablePage, error)
 	// Sessions lists that caller's own.
 	Sessions func(context.Context, wire.SessionSearch) (wire.Sessions, error)
 	// Caps gives the caps of that caller's key.

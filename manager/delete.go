@@ -137,13 +137,15 @@ func eraseRows(tx *store.Tx, id, query string) error {
 		for _, step := range row.Plan.Steps {
 			outline.Steps = append(outline.Steps, plan.Step{
 				ID: step.ID, Role: step.Role, Capability: step.Capability, Needs: step.Needs, Document: step.Document, Input: json.RawMessage("{}"),
+				Each: step.Each,
 			})
 		}
 		row.Plan = &outline
 	}
 	return errors.Join(
 		tx.Select("query", "text", "answer", "choice", "plan", "dropped_sha256", "dropped_bytes").Updates(&row).Error,
-		tx.Exec("UPDATE steps SET input = NULL, error = CASE WHEN error = '' THEN '' ELSE 'deleted' END WHERE session_id = ?", id).Error,
+		tx.Exec("UPDATE steps SET input = NULL, new_columns = NULL, error = CASE WHEN error = '' THEN '' ELSE 'deleted' END WHERE session_id = ?", id).Error,
+		eraseTable(tx, id),
 		tx.Exec("UPDATE declined_sessions SET long_text = 0 WHERE session_id = ?", id).Error)
 }
 

@@ -94,7 +94,8 @@ func (m *Manager) lineageAfter(ctx context.Context, before sessionRow) (lineage,
 		return next, nil
 	}
 	purchases, err := buyer.OfSession(m.cfg.DB.Read(ctx), id)
-	if err == nil && !slices.ContainsFunc(purchases, func(p buyer.Purchase) bool { return p.Status() == session.HirePaid }) {
+	if err == nil && (before.Plan == nil || !before.Plan.IsForRows()) &&
+		!slices.ContainsFunc(purchases, func(p buyer.Purchase) bool { return p.Status() == session.HirePaid }) {
 		err = fmt.Errorf("%w: it ended as %s, with no result to follow up; ask the whole question", session.ErrUnusable, before.Status)
 	}
 	return next, err
@@ -116,7 +117,11 @@ func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, err
 		return nil, err
 	}
 	outputs, returned, err := m.results(ctx, from.EarlierID, stepIDs(row.Plan))
-	return &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputs, GaveFile: len(returned) > 0}, err
+	earlier := &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputs, GaveFile: len(returned) > 0}
+	if err == nil && row.Plan.Table != nil {
+		earlier.Table, err = m.tableToFollow(ctx, from.EarlierID)
+	}
+	return earlier, err
 }
 
 func stepIDs(p *plan.Plan) []string {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
 	"souk/internal/model/session"
@@ -58,12 +60,13 @@ type Manager struct {
 	roleCache roleCache
 	running   runningSet
 	// storing maps the id of each query that Submit is storing to a channel that is closed when it is done.
-	storing sync.Map
+	storing  sync.Map
+	rowSlots *semaphore.Weighted
 }
 
 // New makes a Manager that can quote and read sessions. It runs none until its engine has started.
 func New(cfg Config) *Manager {
-	m := &Manager{cfg: cfg}
+	m := &Manager{cfg: cfg, rowSlots: semaphore.NewWeighted(nodeRows)}
 	if cfg.Engine != nil {
 		m.queries = cfg.Engine.Register("query", m.run)
 	}

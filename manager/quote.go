@@ -42,12 +42,15 @@ func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
 	var least money.Amount
 	for _, step := range d.plan.Steps {
 		units, err := capability.Units(step.Capability, step.Input)
+		if step.Each != nil { // Its price is that of one unit.
+			units, err = 1, nil
+		}
 		if err != nil {
 			return d.declined(fmt.Sprintf("The job for %s cannot be priced: %v.", step.Role, err)), nil
 		}
 		need := hire.Need{
 			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
-			Terms: termsOf(row.Choice, step), Barred: onlySeller(step),
+			Terms: termsOf(row.Choice, step), Barred: barredFor(step),
 		}
 		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
 		if err != nil {
@@ -56,16 +59,19 @@ func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
 		if cheapest == 0 {
 			return m.declineForNobody(ctx, d, row.Query, step, need)
 		}
-		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+cheapest
+		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+costOfAll(step, cheapest)
 	}
 	if d.plan.QuoteFor != "" {
 		return m.answerWithCost(ctx, d)
 	}
 	if least > d.budget {
-		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC.", d.budget, least)), nil
+		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC%s.", d.budget, least, d.leastByRows())), nil
 	}
 	if len(d.plan.Steps) == 0 {
 		return d, ctx.Err()
+	}
+	if d.plan.IsForRows() {
+		d.shareBudget(least)
 	}
 	shortage, err := m.shortage(m.cfg.DB.Read(ctx), session.Caller{ID: row.Caller, DailyCap: row.CallerCap}, least)
 	if shortage != "" {
@@ -111,7 +117,7 @@ func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount
 }
 
 func (d draft) declined(why string) draft {
-	d.plan.Steps, d.plan.Declined, d.needs, d.cheapest = nil, why, nil, nil
+	d.plan.Steps, d.plan.Declined, d.needs, d.cheapest, d.plan.Table = nil, why, nil, nil, nil
 	return d
 }
 
@@ -133,6 +139,9 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 		quote.Status, quote.Answer = session.Declined, d.plan.Declined
 		quote.Suggestions = suggestions(d.plan, row, request)
 		return quote, nil
+	}
+	if l, ok := layoutOf(row.ID, &d.plan, nil); ok {
+		quote.Table = &l.Table
 	}
 	var forLater money.Amount
 	for _, cheapest := range d.cheapest {
@@ -157,12 +166,17 @@ func (m *Manager) Quote(ctx context.Context, request session.Request) (session.S
 		if err != nil {
 			return session.Session{}, err
 		}
+		planned, most, jobs := d.plan.Steps[i], max(price, dearest(step.Candidates, need.Units, d.snapshot)), 0
+		if planned.Each != nil {
+			step.Rows.Price, jobs, roles[i] = price, planned.Each.Jobs, fmt.Sprintf("%s (%s)", step.Role, rowsTimes(planned, price))
+			price, most = costOfAll(planned, price), costOfAll(planned, most)
+		}
 		step.Hires = append(step.Hires, session.Hire{
-			Agent: ranking.Winner.ID, Capability: step.Capability, Price: price, Status: session.HirePending,
+			Agent: ranking.Winner.ID, Capability: step.Capability, Price: price, Count: jobs, Status: session.HirePending,
 			Unchecked: capability.IsUnchecked(step.Capability, ranking.Candidates[0].Proof),
 		})
 		quote.Total += price
-		quote.Most = min(quote.Most+max(price, dearest(step.Candidates, need.Units, d.snapshot)), d.budget)
+		quote.Most = min(quote.Most+most, d.budget)
 		if m.cfg.NoSources && needsOwnSources(*step) {
 			step.Error = "this node is offline, and the job needs a network"
 		}
@@ -204,7 +218,7 @@ func plannedSteps(p plan.Plan) []session.Step {
 	for i, step := range p.Steps {
 		steps[i] = session.Step{
 			ID: step.ID, Role: step.Role, Capability: step.Capability, Needs: append([]string{}, step.Needs...),
-			Status: session.StepPlanned, Input: step.Input, Document: step.Document,
+			Status: session.StepPlanned, Input: step.Input, Document: step.Document, Rows: plannedRows(step.Each),
 			Candidates: []session.Candidate{}, Hires: []session.Hire{},
 		}
 	}

@@ -34,7 +34,9 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 		store.Into(&purchases, buyer.OfSession, id),
 	}
 	if withCandidates {
-		reads = append(reads, func(db *gorm.DB) error { return db.Find(&decisions, "session_id = ? AND attempt = 1", id).Error })
+		reads = append(reads, func(db *gorm.DB) error {
+			return db.Find(&decisions, "session_id = ? AND attempt = 1 AND job NOT LIKE '%/%/%'", id).Error // A row's key has two slashes.
+		})
 	}
 	err := m.cfg.DB.Snapshot(ctx, reads...)
 	if err == nil && row.Status == session.Declined { // Its suggestions name it, if it has a text to supply again.
@@ -76,7 +78,13 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 	if s.DeletedAt = row.Deleted.Time(); holdsMaterial(s) {
 		s.ExpiresAt = row.Expires.Time()
 	}
-	return s, row, nil
+	if l, ok := layoutOf(id, row.Plan, steps); ok {
+		s.Table = &l.Table
+	}
+	if row.Plan != nil && row.Plan.IsForRows() {
+		err = m.cfg.DB.View(ctx, func(db *gorm.DB) error { return readRowSteps(db, &s) })
+	}
+	return s, row, err
 }
 
 func (r stepRow) fill(step *session.Step) {

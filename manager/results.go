@@ -41,10 +41,14 @@ func (m *Manager) results(ctx context.Context, id string, steps []string) (map[s
 	if len(steps) == 0 {
 		return nil, nil, nil
 	}
-	purchases, err := buyer.OfSession(m.cfg.DB.Read(ctx), id)
+	jobs := make([]string, len(steps))
+	for i, step := range steps {
+		jobs[i] = jobKey(id, step)
+	}
+	byJob, err := buyer.OfJobs(m.cfg.DB.Read(ctx), jobs)
 	outputs, returned := map[string]json.RawMessage{}, map[string][]session.File{}
-	for _, purchase := range purchases {
-		if err == nil && purchase.Status() == session.HirePaid && slices.Contains(steps, purchase.StepID) {
+	for _, purchases := range byJob {
+		if purchase := purchases[len(purchases)-1]; err == nil && purchase.Status() == session.HirePaid {
 			if outputs[purchase.StepID] = purchase.Output; len(purchase.Files) > 0 {
 				returned[purchase.StepID] = purchase.Files
 				outputs[purchase.StepID], err = m.withFileText(ctx, id, purchase)

@@ -46,7 +46,9 @@ type stepRow struct {
 	Cheapest  money.Amount
 	// Input is fixed before the first hire, so that a resumed step sends the same.
 	Input []byte
-	Error string
+	// NewColumns are those that the results of its rows have had so far.
+	NewColumns []string `gorm:"serializer:json"`
+	Error      string
 }
 
 func (stepRow) TableName() string { return "steps" }

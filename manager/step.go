@@ -28,6 +28,9 @@ func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadli
 	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
 		return "", err
 	}
+	if step.Each != nil {
+		return "", m.runRows(ctx, row, step)
+	}
 	if row.Status == session.StepPlanned {
 		if err := m.prepare(ctx, &row, step); err != nil {
 			return "", err
@@ -137,7 +140,7 @@ func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 // keptForOthers is the sum of the cheapest prices of a session's other steps that are still unpaid.
 func keptForOthers(db *gorm.DB, id, stepID string) (kept money.Amount, err error) {
 	var others []stepRow
-	err = db.Select("id", "cheapest").Find(&others, "session_id = ? AND id <> ? AND status IN ('planned', 'running')", id, stepID).Error
+	err = db.Select("id", "cheapest").Find(&others, "session_id = ? AND id <> ? AND cheapest > 0 AND status IN ('planned', 'running')", id, stepID).Error
 	if err != nil {
 		return 0, err
 	}

@@ -22,8 +22,10 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		return "", err
 	}
 	// A repeat is no new work, so it needs no room. Its caller may have lost the first answer.
-	if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
-		return first, err
+	if first, err := findRepeat(m.cfg.DB.Read(ctx), request); err != nil {
+		return "", err
+	} else if first != "" {
+		return first, m.reopen(ctx, first)
 	}
 	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.running.tryAdd(row.ID, m.cfg.MaxQueries) {
 		return "", session.ErrBusy

@@ -81,7 +81,7 @@ func (m *Manager) plan(ctx context.Context, row sessionRow) (plan.Plan, error) {
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	return d.plan, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+	return d.plan.WithoutRows(), m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Later().Select("plan", "budget").Updates(&sessionRow{ID: id, Plan: &d.plan, Budget: d.budget}).Error; err != nil {
 			return err
 		}
@@ -89,6 +89,9 @@ func (m *Manager) plan(ctx context.Context, row sessionRow) (plan.Plan, error) {
 			if err := tx.Later().Create(&stepRow{SessionID: id, ID: step.ID, Status: session.StepPlanned, Cheapest: d.cheapest[i]}).Error; err != nil {
 				return err
 			}
+		}
+		if err := storeTable(tx, id, d.plan); err != nil {
+			return err
 		}
 		return m.cfg.Journal.Append(tx, id, session.Event{Type: session.EventPlanned, Steps: plannedSteps(d.plan)})
 	})
@@ -128,7 +131,11 @@ func (m *Manager) finish(ctx context.Context, id string) error {
 	}
 	s.Status = finalStatus(s.Steps, row.Plan.Partial, row.Cancelled)
 	s.Answer = row.Plan.Declined
-	if s.Status != session.Declined {
+	if row.Plan.IsForRows() {
+		if s.Answer, err = m.answerRows(ctx, s, *row.Plan); err != nil {
+			return err
+		}
+	} else if s.Status != session.Declined {
 		s.Answer = answer.Compose(ctx, m.cfg.Model, s, row.Plan.Figures...)
 	}
 	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
@@ -168,7 +175,7 @@ func finalStatus(steps []session.Step, leftSomeOut, cancelled bool) session.Stat
 		return session.Done
 	case cancelled:
 		return session.Cancelled
-	case slices.ContainsFunc(steps, done):
+	case slices.ContainsFunc(steps, session.Step.HasResult):
 		return session.Partial
 	}
 	return session.Failed

@@ -16,10 +16,10 @@ const sessionOf = (button) => encodeURIComponent(button.dataset.session ?? "");
  * @param {string} path
  * @param {string} name
  */
-async function download(path, name) {
+async function download(path, name, prefix = "") {
   const response = await accepted(await call(path));
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+  link.href = URL.createObjectURL(new Blob([prefix, await response.blob()], { type: "application/octet-stream" }));
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
@@ -69,6 +69,11 @@ export const actions = {
 
   async receipt(button) {
     await download(`/api/receipt/${sessionOf(button)}`, `souk-receipt-${sessionOf(button)}.json`);
+  },
+
+  async table(button) {
+    // Excel reads a file as UTF-8 only after a byte order mark.
+    await download(`/api/table/${sessionOf(button)}/csv`, `souk-${sessionOf(button)}.csv`, "\ufeff");
   },
 
   async file(button) {

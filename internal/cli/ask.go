@@ -59,6 +59,7 @@ func (a *app) askCommand() *cobra.Command {
 	}
 	flags.add(cmd)
 	a.addOutFlag(cmd)
+	a.addCSVFlag(cmd)
 	cmd.Flags().StringVar(&flags.key, "id", "", "a `key` of your choice; asking again with it resumes or repeats the first run, and never pays again")
 	return cmd
 }
@@ -89,7 +90,7 @@ func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put 
 		var ended session.Session
 		var shown error
 		err := put(cmd.Context(), key, query, func(s session.Session, network wire.Network) {
-			ended, shown = s, a.print(s, func(w io.Writer) {
+			ended, shown = s, a.printSession(s, func(w io.Writer) {
 				writeSession(w, s, network)
 				menu.write(w, s.Suggestions)
 			})
@@ -113,12 +114,15 @@ func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(s
 	run := a.newAsking(key, query)
 	a.cancelledKey = run.cancelledKey
 	return run.explain(a.useMarket(ctx, config.Spend, func(ctx context.Context, node *client.Client) error {
+		if err := a.checkCSV(ctx, node, query); err != nil {
+			return err
+		}
 		if err := run.ask(ctx, node); err != nil {
 			return err
 		}
 		a.takeInterrupt(nil)
 		show(run.ended, run.network)
-		return a.saveFiles(ctx, node, run.ended)
+		return errors.Join(a.printTable(ctx, node, run.ended), a.saveFiles(ctx, node, run.ended))
 	}))
 }
 

@@ -45,7 +45,7 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 	if err := r.submit(ctx, node); err != nil {
 		return err
 	}
-	ctx, stop := context.WithTimeout(ctx, follow.Timeout)
+	ctx, heard, stop := follow.WhileHeard(ctx)
 	defer stop()
 	id := r.follower.SessionID()
 	r.whenInterrupted(ctx, func() { r.cancel(ctx, node, id) })
@@ -56,11 +56,12 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 	defer r.progress.clear()
 	var err error
 	r.ended, err = r.follower.Follow(ctx, node, func(event session.Event) {
+		heard()
 		quiet.Reset(quietNotice)
 		r.progress.show(event)
 	})
-	if ctx.Err() == context.DeadlineExceeded {
-		return fmt.Errorf("the session %s has not ended after %s", id, follow.Timeout)
+	if context.Cause(ctx) == context.DeadlineExceeded {
+		return fmt.Errorf("the session %s has not ended, and there has been no news of it for %s", id, follow.Timeout)
 	} else if err != nil {
 		return fmt.Errorf("follow the session %s: %w", id, err)
 	}

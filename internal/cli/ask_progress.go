@@ -41,6 +41,8 @@ func describe(event session.Event) string {
 		return event.Hire.Agent + ": " + outcome(*event.Hire)
 	case event.Type == session.EventSubHire && event.Hire != nil:
 		return event.Hirer + " → " + event.Hire.Agent + ": " + outcome(*event.Hire)
+	case event.Rows != nil:
+		return describeRows(*event.Rows)
 	case event.Type == session.EventStep && (event.Status == session.StepFailed || event.Status == session.StepSkipped):
 		return string(event.Status)
 	}
@@ -142,7 +144,7 @@ func mark(status session.StepStatus, turning rune) rune {
 		return turning
 	case session.StepDone:
 		return '✓'
-	case session.StepFailed:
+	case session.StepFailed, session.StepPartial:
 		return '✗'
 	}
 	return '·'

@@ -47,6 +47,9 @@ func writeSession(w io.Writer, s session.Session, network wire.Network) {
 		fmt.Fprintf(w, "Total %s of a budget of %s USDC%s.\n", s.Total, s.Budget, moneyKind(network))
 		return
 	}
+	if s.Table != nil && s.Steps[0].Rows != nil {
+		fmt.Fprintf(w, "The table with its new columns: souk sessions show %s --csv\n", s.ID)
+	}
 	fmt.Fprintf(w, "Spent %s of a budget of %s USDC%s. Session %s: %s.\n", s.Spent, s.Budget, moneyKind(network), s.ID, s.Status)
 }
 
@@ -115,6 +118,9 @@ func writeHire(w io.Writer, step session.Step, hire session.Hire, quote bool) {
 	if at := slices.IndexFunc(step.Candidates, func(c session.Candidate) bool { return c.Agent == hire.Agent }); at >= 0 {
 		who += " (" + standing(step.Candidates[at]) + ")"
 	}
+	if hire.Count > 0 {
+		who += " on " + plaintext.Count(hire.Count, "row")
+	}
 	if quote {
 		fmt.Fprintf(w, "    would hire %s for %s USDC\n", who, hire.Price)
 		return
@@ -131,6 +137,9 @@ func writeHire(w io.Writer, step session.Step, hire session.Hire, quote bool) {
 // outcome says what became of a hire's money.
 func outcome(hire session.Hire) string {
 	reason := plaintext.Line(hire.Reason, 300)
+	if hire.Count > 0 {
+		reason = "the table says why"
+	}
 	switch hire.Status {
 	case session.HirePaid:
 		return fmt.Sprintf("paid %s USDC", hire.Price)

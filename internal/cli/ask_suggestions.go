@@ -38,7 +38,7 @@ type menu struct {
 
 func (a *app) newMenu(cmd *cobra.Command, files []string) menu {
 	m := menu{cmd: cmd, files: files, prompts: a.stdout}
-	if !a.json && !slices.Contains(files, "-") && isTerminal(a.stdin) && isTerminal(a.stdout) {
+	if !a.json && !a.csv && !slices.Contains(files, "-") && isTerminal(a.stdin) && isTerminal(a.stdout) {
 		m.keyboard = bufio.NewReader(a.stdin)
 	}
 	return m
@@ -89,6 +89,9 @@ func (m menu) command(request session.Suggested) string {
 		flags = append(flags, "--share")
 	}
 	m.cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name == "csv" && flag.Value.String() == "true" {
+			flags = append(flags, "--csv")
+		}
 		if slices.Contains(carriedFlags, flag.Name) {
 			add(flag.Name, flag.Value.String())
 		} else if flag.Name == "api-key" {

@@ -48,6 +48,8 @@ type app struct {
 	cancelledKey func() string
 	// printed says that the command has given its one JSON value.
 	printed bool
+	// csv says that standard output is for a table.
+	csv bool
 
 	// onInterrupt, if set, is offered the next Ctrl-C in place of ending the command.
 	mu          sync.Mutex

@@ -83,16 +83,21 @@ func (a *app) showSessionCommand() *cobra.Command {
 				if err := a.saveFiles(ctx, node, found); err != nil {
 					return err
 				}
-				return a.print(found, func(w io.Writer) {
+				err = a.printSession(found, func(w io.Writer) {
 					fmt.Fprintf(w, "Asked %s UTC: %s\n\n", found.CreatedAt.Format(time.DateTime), found.Query)
 					writeSession(w, found, network)
 					if !found.ExpiresAt.IsZero() {
 						fmt.Fprintf(w, "Its documents and results are kept until %s UTC.\n", found.ExpiresAt.Format(time.DateTime))
 					}
 				})
+				if err != nil {
+					return err
+				}
+				return a.printTable(ctx, node, found)
 			})
 		},
 	}
 	a.addOutFlag(cmd)
+	a.addCSVFlag(cmd)
 	return cmd
 }

@@ -22,7 +22,7 @@ var owners = map[string][]string{
 	"internal/audit/report":   {"payments", "tallies", "agent_changes", "market_events", "bucket_leaders"},
 	"internal/games/world":    {"worlds", "world_events", "world_players"},
 	"internal/platform/store": {"nodes", "locks", "agreements"},
-	"manager":                 {"sessions", "steps", "declined_sessions"},
+	"manager":                 {"sessions", "steps", "table_rows", "step_rows", "declined_sessions"},
 }
 
 // exceptions are the tables that packages still name without owning them. Add none.

@@ -54,7 +54,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 		Disputes: func(ctx context.Context, id string) (map[string]wire.Dispute, error) {
 			return trials.Disputes(s.DB.Read(ctx), id)
 		},
-		Session: s.readSession, Sessions: s.listSessions, Quote: s.quoteForPage, Caps: s.capsForPage, Explain: s.explain,
+		Session: s.readSession, TablePage: s.Manager.TablePage, Sessions: s.listSessions, Quote: s.quoteForPage, Caps: s.capsForPage, Explain: s.explain,
 	})
 	s.engine.NoRoute(s.onlyForBrowsers, s.identify, gin.WrapF(notFound))
 	worldPages := dashboard.WorldPatterns()

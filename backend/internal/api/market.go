@@ -42,6 +42,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.queryRoutes()
 	m.sessionsRoute()
 	m.fileRoutes()
+	m.tableRoutes()
 	m.eventsRoute()
 	m.payRoute()
 	m.auditRoute()

@@ -135,7 +135,7 @@ func (s *Router) explain(ctx context.Context, err error) *wire.Error {
 	switch {
 	case errors.Is(err, session.ErrDeleted):
 		return wire.Errorf(http.StatusGone, "%v", err)
-	case errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrNoFile):
+	case errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrNoFile), errors.Is(err, session.ErrNoTable):
 		return wire.Errorf(http.StatusNotFound, "%v", err)
 	case errors.Is(err, session.ErrUnknownAgent), errors.Is(err, session.ErrUnreadable):
 		return wire.Errorf(http.StatusBadRequest, "%v", err)

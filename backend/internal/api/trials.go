@@ -66,11 +66,15 @@ func (s *MarketRoutes) runTrials(ctx context.Context, in *trialsInput) (wire.Tri
 }
 
 func (s *MarketRoutes) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, error) {
+	step := cmp.Or(in.Body, &wire.DisputeRequest{}).Step
 	found, err := s.readSession(ctx, in.ID)
+	if err == nil {
+		found, err = s.Manager.WithRow(ctx, found, step)
+	}
 	if err != nil {
 		return wire.Dispute{}, err
 	}
-	dispute, err := s.Trials.Dispute(ctx, callerOf(ctx).KeyID, found, cmp.Or(in.Body, &wire.DisputeRequest{}).Step)
+	dispute, err := s.Trials.Dispute(ctx, callerOf(ctx).KeyID, found, step)
 	switch {
 	case errors.Is(err, trials.ErrDisputed):
 		err = wire.Errorf(http.StatusConflict, "%v", err)

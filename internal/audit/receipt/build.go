@@ -16,6 +16,7 @@ import (
 	"souk/internal/market/trials"
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
+	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
@@ -54,12 +55,13 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 				planned.Input = nil
 			}
 			step, err := readStep(db, s.ID, planned)
+			if err == nil && planned.Rows != nil {
+				step.Rows, err = readRows(db, s.ID, planned, disputes)
+			}
 			if err != nil {
 				return fmt.Errorf("step %s: %w", planned.ID, err)
 			}
-			if d, disputed := disputes[planned.ID]; disputed {
-				step.Dispute = &Dispute{Verdict: d.Verdict, Reason: d.Reason, Counted: d.Counted}
-			}
+			step.Dispute = disputeOf(disputes, planned.ID)
 			r.Steps = append(r.Steps, step)
 		}
 		return nil
@@ -70,6 +72,13 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 	r.Version = r.neededVersion()
 	r.Totals, _ = r.sum() // Balances fit 64 bits, so what was paid from them does.
 	return r, nil
+}
+
+func disputeOf(disputes map[string]wire.Dispute, id string) *Dispute {
+	if d, disputed := disputes[id]; disputed {
+		return &Dispute{Verdict: d.Verdict, Reason: d.Reason, Counted: d.Counted}
+	}
+	return nil
 }
 
 func digest(data []byte) *Digest {
@@ -102,6 +111,10 @@ func readJob(db *gorm.DB, key string, depth int) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
+	return jobOf(db, decisions, purchases, depth)
+}
+
+func jobOf(db *gorm.DB, decisions []hire.Decision, purchases []buyer.Purchase, depth int) (_ Job, err error) {
 	job := Job{Units: 1, Attempts: []Attempt{}}
 	for _, decision := range decisions {
 		job.Capability = decision.Capability

@@ -16,6 +16,9 @@ import (
 func (r Receipt) Files() (files []session.File) {
 	for _, step := range r.Steps {
 		files = append(files, step.files()...)
+		for _, row := range step.rowJobs() {
+			files = append(files, step.job(row).files()...)
+		}
 	}
 	return files
 }

@@ -50,11 +50,21 @@ func (r Receipt) Faults() []string {
 
 func (f *faults) checkPlan(r Receipt) {
 	done := map[string]bool{}
-	finished := 0
+	rowsDone := map[string]map[int]bool{}
+	finished, begun := 0, 0
 	for _, step := range r.Steps {
 		where := "step " + step.ID
 		if _, repeated := done[step.ID]; repeated {
 			f.add("%s: there are two of that name", where)
+		}
+		if step.Rows != nil {
+			rowsDone[step.ID], done[step.ID] = f.checkRows(step, rowsDone), step.Status == session.StepDone
+			if done[step.ID] {
+				finished++
+			} else if step.Status == session.StepPartial {
+				begun++
+			}
+			continue
 		}
 		if len(step.Attempts) > 0 && slices.ContainsFunc(step.Needs, func(need string) bool { return !done[need] }) {
 			f.add("%s: it was hired for without the steps that it needs", where)
@@ -66,13 +76,13 @@ func (f *faults) checkPlan(r Receipt) {
 			f.add("%s: its status, %s, does not follow from its hires", where, step.Status)
 		}
 	}
-	if !r.statusFits(finished) {
+	if !r.statusFits(finished, begun) {
 		f.add("the query is %s, with %d of %d steps done", r.Status, finished, len(r.Steps))
 	}
 }
 
-// statusFits says whether a query can have ended with its status, given how many of its steps were done.
-func (r Receipt) statusFits(finished int) bool {
+// statusFits says whether a query can have ended with its status, given how many of its steps were done, and how many in part.
+func (r Receipt) statusFits(finished, begun int) bool {
 	if len(r.Steps) == 0 {
 		return r.Status == session.Declined
 	}
@@ -82,11 +92,11 @@ func (r Receipt) statusFits(finished int) bool {
 	case session.Done:
 		return finished == len(r.Steps)
 	case session.Partial:
-		return finished > 0 && unfinished
+		return finished+begun > 0 && unfinished
 	case session.Cancelled:
 		return unfinished
 	case session.Failed:
-		return finished == 0
+		return finished+begun == 0
 	}
 	return false
 }

@@ -15,7 +15,7 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// secondVersion adds "after", a step's "dispute", a hire's "files", a decision's "private" and a candidate's "proof".
+	// secondVersion adds "after", a step's "dispute" and "rows", a hire's "files", a decision's "private" and a candidate's "proof".
 	secondVersion = 2
 )
 
@@ -44,7 +44,7 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || len(r.Files()) > 0 || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.tellsOfTrust() }) {
+	if r.After != "" || len(r.Files()) > 0 || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.Rows != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
 	return firstVersion
@@ -87,6 +87,7 @@ type Step struct {
 	Status session.StepStatus `json:"status"`
 	Error  string             `json:"error,omitempty"`
 	Job
+	Rows    *Rows    `json:"rows,omitempty" doc:"If it had a job for each row of a table. It then has no attempts of its own"`
 	Dispute *Dispute `json:"dispute,omitempty" doc:"If its paid answer was disputed before the receipt was made"`
 }
 
@@ -180,6 +181,9 @@ func (r Receipt) payments() []placedPayment {
 	var all []placedPayment
 	for _, step := range r.Steps {
 		all = step.appendPayments(all, "step "+step.ID, false)
+		for _, row := range step.rowJobs() {
+			all = step.job(row).appendPayments(all, step.placeOf(row), false)
+		}
 	}
 	return all
 }

@@ -166,7 +166,7 @@ func TestAStatusMustFitTheSteps(t *testing.T) {
 		fitting := slices.DeleteFunc([]session.Status{
 			session.Planned, session.Running, session.Done, session.Partial, session.Failed, session.Declined, session.Cancelled,
 		}, func(status session.Status) bool {
-			return !Receipt{Status: status, Steps: make([]Step, c.steps), Notes: c.notes}.statusFits(c.finished)
+			return !Receipt{Status: status, Steps: make([]Step, c.steps), Notes: c.notes}.statusFits(c.finished, 0)
 		})
 		if fmt.Sprint(fitting) != c.want {
 			t.Errorf("%+v: %v", c, fitting)

@@ -11,8 +11,8 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 )
 
-// MaxBytes is above the receipt of the longest plan, with the most attempts and candidates at every step.
-const MaxBytes = 32 << 20
+// MaxBytes is above the receipt of the longest plan, and that of the longest table.
+const MaxBytes = 128 << 20
 
 // signingPrefix keeps a receipt's signature from serving as anything else. Stellar's transactions and authorizations
 // are signed as a bare 32-byte hash, and this message is always longer.

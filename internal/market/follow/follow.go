@@ -10,9 +10,20 @@ import (
 	"souk/internal/model/wire"
 )
 
-// Timeout is the longest that a session should take: the time in which it may sign payments, the life of the last one,
-// and collecting the output.
+// Timeout is the longest that a session should go without an event: the time in which a job may sign payments, the life of
+// the last one, and collecting the output.
 const Timeout = 20 * time.Minute
+
+// WhileHeard gives a context that ends, with context.DeadlineExceeded as its cause, once heard has not been called for
+// Timeout. A long table takes longer than that in all.
+func WhileHeard(parent context.Context) (ctx context.Context, heard, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	timer := time.AfterFunc(Timeout, func() { cancel(context.DeadlineExceeded) })
+	return ctx, func() { timer.Reset(Timeout) }, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
 
 // Node runs queries.
 type Node interface {

@@ -161,7 +161,7 @@ func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) e
 				return err
 			}
 		}
-		if err := tx.Later().Clauses(clause.OnConflict{UpdateAll: true}).Create(&decision).Error; err != nil || job.SessionID == "" {
+		if err := tx.Later().Clauses(clause.OnConflict{UpdateAll: true}).Create(&decision).Error; err != nil || !hasEvents(job.SessionID, job.StepID) {
 			return err
 		}
 		return h.cfg.Journal.Append(tx, job.SessionID,

@@ -84,8 +84,14 @@ func (m market) appendEvent(tx *store.Tx, purchase buyer.Purchase) error {
 		}
 		sessionID, event.Type, event.StepID, event.Hirer = parent.SessionID, session.EventSubHire, parent.StepID, parent.Agent
 	}
-	if sessionID == "" {
+	if !hasEvents(sessionID, event.StepID) {
 		return nil
 	}
 	return m.cfg.Journal.Append(tx, sessionID, event)
+}
+
+// hasEvents says whether a job's decisions and hires go in a session's journal. Those of a table's rows would flood it.
+func hasEvents(sessionID, stepID string) bool {
+	_, _, isRow := session.ParseRowID(stepID)
+	return sessionID != "" && !isRow
 }

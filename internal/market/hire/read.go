@@ -50,3 +50,20 @@ func DecisionsOf(db *gorm.DB, job string) (decisions []Decision, err error) {
 func EachPrivate(db *gorm.DB, visit func(Decision) error) error {
 	return store.Each(db.Raw("SELECT job, attempt FROM decisions WHERE private"), visit)
 }
+
+// JobsOf gives the key of each job of a session that has a decision.
+func JobsOf(db *gorm.DB, sessionID string) (jobs []string, err error) {
+	err = db.Raw("SELECT job FROM decisions WHERE session_id = ? AND attempt = 1", sessionID).Scan(&jobs).Error
+	return jobs, err
+}
+
+// DecisionsOfJobs is DecisionsOf for up to a thousand jobs.
+func DecisionsOfJobs(db *gorm.DB, jobs []string) (map[string][]Decision, error) {
+	var decisions []Decision
+	err := db.Order("job, attempt").Find(&decisions, "job IN ?", jobs).Error
+	byJob := map[string][]Decision{}
+	for _, decision := range decisions {
+		byJob[decision.Job] = append(byJob[decision.Job], decision)
+	}
+	return byJob, err
+}

@@ -67,6 +67,11 @@ func (j *Journal) Delete(tx *store.Tx, sessionID string) error {
 	return tx.Later().Exec("DELETE FROM events WHERE session_id = ?", sessionID).Error
 }
 
+// Reopen takes back the last event of a session that had ended and now goes on, since readers stop at that one.
+func (j *Journal) Reopen(tx *store.Tx, sessionID string) error {
+	return tx.Exec("DELETE FROM events WHERE session_id = ? AND seq = (SELECT MAX(seq) FROM events WHERE session_id = ?)", sessionID, sessionID).Error
+}
+
 // After reads a session's events with an id above the given one.
 func (j *Journal) After(ctx context.Context, sessionID string, id int64) ([]session.Event, error) {
 	var rows []eventRow

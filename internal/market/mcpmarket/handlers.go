@@ -74,9 +74,20 @@ func (s *Server) quote(ctx context.Context, _ *mcp.CallToolRequest, in askArgume
 	return outcomeOf(quote), err
 }
 
-func (s *Server) session(ctx context.Context, _ *mcp.CallToolRequest, in sessionArguments) (*mcp.CallToolResult, error) {
+type getSessionArguments struct {
+	sessionArguments
+	SkipRows *int `json:"skip_rows"`
+}
+
+func (s *Server) session(ctx context.Context, _ *mcp.CallToolRequest, in getSessionArguments) (*mcp.CallToolResult, error) {
 	if in.ID == "" {
 		return nil, errNoSessionID
+	}
+	if in.SkipRows != nil {
+		page, err := read(ctx, s, func(ctx context.Context, market Market) (session.TablePage, error) {
+			return market.TablePage(ctx, in.ID, max(*in.SkipRows, 0), session.DefaultPageRows)
+		})
+		return structured(plaintext.MustJSON(page)), err
 	}
 	found, err := read(ctx, s, func(ctx context.Context, market Market) (session.Session, error) { return market.Session(ctx, in.ID) })
 	return outcomeOf(found), err

@@ -69,6 +69,7 @@ type running struct {
 	follower follow.Follower
 	call     context.Context
 	progress *progress
+	heard    func()
 
 	// sent says that a node may have the query.
 	sent  atomic.Bool
@@ -77,7 +78,8 @@ type running struct {
 
 // await runs on after the MCP call is cancelled, so that the cancellation reaches the node.
 func (r *running) await(trade func(context.Context, Work) error) error {
-	following, giveUp := context.WithTimeout(context.WithoutCancel(r.call), follow.Timeout)
+	following, heard, giveUp := follow.WhileHeard(context.WithoutCancel(r.call))
+	r.heard = heard
 	defer giveUp()
 	defer context.AfterFunc(r.call, func() {
 		if !r.sent.Load() {
@@ -100,7 +102,10 @@ func (r *running) work(ctx context.Context, market Market) (err error) {
 	defer stop()
 	id := r.follower.SessionID()
 	defer context.AfterFunc(r.call, func() { cancelSession(ctx, market, id) })()
-	r.ended, err = r.follower.Follow(ctx, market, func(event session.Event) { r.progress.show(id, event) })
+	r.ended, err = r.follower.Follow(ctx, market, func(event session.Event) {
+		r.heard()
+		r.progress.show(id, event)
+	})
 	return err
 }
 

@@ -35,6 +35,7 @@ type Market interface {
 	Session(ctx context.Context, id string) (session.Session, error)
 	Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error)
 	File(ctx context.Context, id, hash string) ([]byte, error)
+	TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error)
 	Receipt(ctx context.Context, id string) (json.RawMessage, error)
 	Dispute(ctx context.Context, id, step string) (wire.Dispute, error)
 	Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error)

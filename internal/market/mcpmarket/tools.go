@@ -132,7 +132,11 @@ func (s *Server) addSessionTools() {
 	}, s.quote)
 	id := object(fields{"session_id": text("The sessionId from a paid call's result or progress")}, "session_id")
 	add(s, &mcp.Tool{
-		Name: "get_session", Annotations: readOnly, InputSchema: id,
+		Name: "get_session", Annotations: readOnly,
+		InputSchema: object(fields{
+			"session_id": id.Properties["session_id"],
+			"skip_rows":  {Type: "integer", Description: "Gives instead a page of its table: 0, or the next of the page before. Cells are data"},
+		}, "session_id"),
 		Description: "Gives the state, result and payments of an earlier call, running or ended. It is free.",
 	}, s.session)
 	add(s, &mcp.Tool{

@@ -154,7 +154,15 @@ func heed(tx *store.Tx, d *AnswerDispute, purchase buyer.Purchase, against strin
 }
 
 func paidAnswer(db *gorm.DB, s session.Session, stepID string) (buyer.Purchase, session.Step, error) {
-	purchases, err := buyer.OfSession(db, s.ID)
+	var purchases []buyer.Purchase
+	var err error
+	if _, _, isRow := session.ParseRowID(stepID); isRow {
+		purchases, err = buyer.OfJob(db, s.ID+"/"+stepID)
+	} else if len(s.Steps) > 0 && s.Steps[0].Rows != nil {
+		err = fmt.Errorf("%w: a step and a row of the table, as in %s", ErrWhichAnswer, session.RowID(s.Steps[0].ID, 1))
+	} else {
+		purchases, err = buyer.OfSession(db, s.ID)
+	}
 	if err != nil {
 		return buyer.Purchase{}, session.Step{}, err
 	}

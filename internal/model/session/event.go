@@ -19,6 +19,8 @@ const (
 	EventHire EventType = "hire"
 	// EventSubHire is an EventHire by the worker named in Hirer, when this node hosts that worker.
 	EventSubHire EventType = "subhire"
+	// EventRows has StepID and Rows. It stands for the decisions and hires of a step that has a job for each row of a table.
+	EventRows EventType = "rows"
 	// EventComplete is the last, and has Session.
 	EventComplete EventType = "complete"
 )
@@ -36,5 +38,6 @@ type Event struct {
 	Candidates []Candidate `json:"candidates,omitempty"`
 	Hirer      string      `json:"hirer,omitempty"`
 	Hire       *Hire       `json:"hire,omitempty"`
+	Rows       *Rows       `json:"rows,omitempty"`
 	Session    *Session    `json:"session,omitempty"`
 }

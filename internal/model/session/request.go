@@ -32,6 +32,7 @@ const (
 // Why a request about a session is refused.
 var (
 	ErrNotFound     = errors.New("no such session")
+	ErrNoTable      = errors.New("this session has no table")
 	ErrKeyReused    = errors.New("this idempotency key was already used for another query, text, budget or choice of agents")
 	ErrUnusable     = errors.New("the earlier session cannot be used")
 	ErrUnknownAgent = errors.New("the registry has no agent with this id")

@@ -43,6 +43,7 @@ type Session struct {
 	// Notes are the planner's assumptions, and the parts of the query that it left out.
 	Notes       []string     `json:"notes,omitempty"`
 	Suggestions []Suggestion `json:"suggestions,omitempty" doc:"What a declined query may have meant"`
+	Table       *Table       `json:"table,omitempty" doc:"Set if the query worked on a table or a list. GET /api/table/{sessionId} has its rows"`
 	Steps       []Step       `json:"steps"`
 	CreatedAt   time.Time    `json:"createdAt,omitzero"`
 	FinishedAt  time.Time    `json:"finishedAt,omitzero"`
@@ -52,7 +53,7 @@ type Session struct {
 
 // InvitesFollowUp says that the session has ended with a result to follow up: its own, or one that it was declined after.
 func (s Session) InvitesFollowUp() bool {
-	done := slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Status == StepDone })
+	done := slices.ContainsFunc(s.Steps, Step.HasResult)
 	return s.DeletedAt.IsZero() && (done && s.Status != Running || s.Status == Declined && s.After != "")
 }
 
@@ -64,6 +65,8 @@ const (
 	StepPlanned StepStatus = "planned"
 	StepRunning StepStatus = "running"
 	StepDone    StepStatus = "done"
+	// StepPartial is a step of which some rows were done, and some were not.
+	StepPartial StepStatus = "partial"
 	StepFailed  StepStatus = "failed"
 	StepSkipped StepStatus = "skipped"
 )
@@ -79,6 +82,7 @@ type Step struct {
 	Output     json.RawMessage `json:"output,omitempty"`
 	Files      []File          `json:"files,omitempty" doc:"The files in the output"`
 	Document   bool            `json:"document,omitempty" doc:"The input is, or is made from, a document of the user's"`
+	Rows       *Rows           `json:"rows,omitempty" doc:"Set if the step is one job for each row of the table. Each of its hires then sums several"`
 	// Error says why a step failed or was skipped.
 	Error string `json:"error,omitempty"`
 	// Candidates is the ranking behind the step's first hire, best first, from the registry as of Ledger.
@@ -87,6 +91,11 @@ type Step struct {
 	// PriceUnit is the amount that counts as a price of 1 in the candidates' scores.
 	PriceUnit money.Amount `json:"priceUnit,omitempty"`
 	Hires     []Hire       `json:"hires"`
+}
+
+// HasResult says that the step was done, or some of its rows were.
+func (s Step) HasResult() bool {
+	return s.Status == StepDone || s.Status == StepPartial
 }
 
 // Candidate is one agent's standing in a hiring decision.
@@ -127,6 +136,7 @@ type Hire struct {
 	Capability string       `json:"capability,omitempty"`
 	Price      money.Amount `json:"price"`
 	Status     HireStatus   `json:"status"`
+	Count      int          `json:"count,omitempty" doc:"For rows, how many hires this sums. The price is theirs in all"`
 	Unchecked  bool         `json:"unchecked,omitempty" doc:"The worker is unproven on this node, and no proven one could do the job"`
 	// Tx is the transaction that moved the money.
 	Tx string `json:"tx,omitempty"`

@@ -38,9 +38,10 @@ func find(query *gorm.DB, columns string) ([]Purchase, error) {
 	return purchases, err
 }
 
-// OfSession reads a session's purchases, in the order of each step's attempts, without their bodies.
+// OfSession reads a session's purchases, in the order of each step's attempts, without their bodies. It leaves out those
+// for a table's rows, which may be very many.
 func OfSession(db *gorm.DB, sessionID string) ([]Purchase, error) {
-	return find(db.Where("session_id = ? AND session_id <> ''", sessionID).Order("job, attempt"), resultColumns)
+	return find(db.Where("session_id = ? AND session_id <> '' AND step_id NOT LIKE '%/%'", sessionID).Order("job, attempt"), resultColumns)
 }
 
 // OfJob reads a job's purchases in order, without their bodies.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"souk/internal/platform/plaintext"
+	"souk/internal/platform/table"
 )
 
 // Kind is a file's format.
@@ -161,6 +162,11 @@ func readArchive(data []byte) (read Document, err error) {
 		if wordBody.MatchString(part.Name) {
 			read.Kind = Word
 			read.Text, err = wordText(archive, part.Name)
+			return read, err
+		}
+		if strings.EqualFold(part.Name, "xl/workbook.xml") {
+			read.Kind = Table
+			read.Text, err = table.FromXLSX(data)
 			return read, err
 		}
 	}

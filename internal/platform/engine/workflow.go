@@ -68,6 +68,12 @@ func (w *Workflow) Restart(id string) error {
 	return w.Start(id)
 }
 
+// IsOpen says whether a run is stored, and has not ended.
+func (w *Workflow) IsOpen(id string) (bool, error) {
+	open, err := w.engine.list(dbos.WithFilterWorkflowIDs(w.name+"/"+id), dbos.WithFilterStatus(dbos.WorkflowStatusPending, dbos.WorkflowStatusEnqueued))
+	return len(open) > 0, err
+}
+
 // Retries bounds the tries of a step. The pause between them doubles from First to Longest.
 type Retries struct {
 	Most           int

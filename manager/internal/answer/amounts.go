@@ -5,13 +5,12 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
 )
 
 const (
 	// shownDigits is how many significant digits a converted amount keeps, though never fewer than two decimals.
 	shownDigits = 6
-	// maxDecimalBytes bounds the arithmetic that a worker's number can cause.
-	maxDecimalBytes = 200
 )
 
 // multiply gives amount × price for reading, and says whether that is its exact value.
@@ -27,7 +26,7 @@ func multiply(amount, price capability.Decimal) (value string, exact, ok bool) {
 
 // readable rounds a number for reading, and says whether that left it as it was.
 func readable(value *big.Rat) (text string, exact bool) {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(value.FloatString(2*maxDecimalBytes), "-"), ".")
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(value.FloatString(2*plan.MaxDecimalBytes), "-"), ".")
 	places := max(2, shownDigits-len(whole))
 	if whole == "0" {
 		places = len(fraction) - len(strings.TrimLeft(fraction, "0")) + shownDigits
@@ -37,8 +36,5 @@ func readable(value *big.Rat) (text string, exact bool) {
 }
 
 func parseDecimal(d capability.Decimal) (*big.Rat, bool) {
-	if len(d) > maxDecimalBytes || strings.Trim(string(d), "-0123456789.") != "" {
-		return nil, false
-	}
-	return new(big.Rat).SetString(string(d))
+	return plan.ParseDecimal(string(d))
 }

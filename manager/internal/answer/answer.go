@@ -41,6 +41,10 @@ func Compose(ctx context.Context, model *llm.Model, s session.Session, figures .
 	if len(s.Steps) == 0 {
 		sections[1] = "Nothing was done."
 	}
+	return paragraphs(sections)
+}
+
+func paragraphs(sections []string) string {
 	return plaintext.Clean(strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n"))
 }
 

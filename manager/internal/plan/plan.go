@@ -7,6 +7,7 @@ import (
 
 	"souk/internal/model/money"
 	"souk/internal/platform/document"
+	"souk/internal/platform/table"
 )
 
 // MaxSteps bounds a plan.
@@ -53,6 +54,8 @@ type Earlier struct {
 	Outputs map[string]json.RawMessage
 	// GaveFile says that EarlierFile stands for something.
 	GaveFile bool
+	// Table is the one that it worked on, with its new columns.
+	Table *table.Table
 }
 
 // Role is a capability that has at least one active agent.
@@ -85,6 +88,8 @@ type Plan struct {
 	Steps []Step `json:"steps"`
 	// Figures are the numbers that the request asks for, which lead its answer.
 	Figures []Figure `json:"figures,omitempty"`
+	// Table is set if the steps work on the rows of one.
+	Table *Table `json:"table,omitempty"`
 	// Declined tells the user why there are no steps, and what to ask instead.
 	Declined string `json:"declined,omitempty"`
 	// Suggestions are readings of a declined request that could be run.
@@ -124,6 +129,8 @@ type Step struct {
 	FileFields []string `json:"fileFields,omitempty"`
 	// Document says that the input is, or is made from, a document of the user's.
 	Document bool `json:"document,omitempty"`
+	// Each is set if the step is one job for each row. Its Input then only shows which columns go where.
+	Each *Each `json:"each,omitempty"`
 	// Seller is the city's firm that the request named. Only that firm may be hired.
 	Seller *Seller `json:"seller,omitempty"`
 	// Product is its role's, if it has one.

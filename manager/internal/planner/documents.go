@@ -27,6 +27,9 @@ const (
 // MarkDocuments flags each step whose input is, or is made from, a document: a supplied text, a passage in the query, or
 // what an earlier query made of either. It goes by what the inputs hold, so that no planner can forget to say.
 func MarkDocuments(steps []plan.Step, request plan.Request) []plan.Step {
+	if !slices.ContainsFunc(steps, func(step plan.Step) bool { return !step.Document }) {
+		return steps
+	}
 	steps, found := slices.Clone(steps), findDocuments(request)
 	for i, step := range steps {
 		isFromDocument := func(earlier plan.Step) bool { return earlier.Document && slices.Contains(step.Needs, earlier.ID) }

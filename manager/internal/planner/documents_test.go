@@ -32,7 +32,7 @@ func TestWhichStepsHoldADocument(t *testing.T) {
 		{"research this", memo, "research*"},
 		{"summarize this, then give the sentiment of the summary", memo, "summarize* sentiment*"},
 		{"what is 17 * 23, and summarize this", memo, "math summarize*"},
-		{"the sentiment of each of these reviews", "Lovely\n难吃", "sentiment* sentiment*"},
+		{"the sentiment of each of these reviews", "Lovely\n难吃", "sentiment*"},
 		{"summarize: " + memo, "", "summarize*"},
 		{"research this: " + memo, "", "research*"},
 		{"summarize this\n" + memo, "", "summarize*"},

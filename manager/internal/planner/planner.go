@@ -16,11 +16,15 @@ import (
 	"souk/manager/internal/planner/listing"
 	"souk/manager/internal/planner/proposal"
 	"souk/manager/internal/planner/rules"
+	"souk/manager/internal/planner/tabular"
 )
 
 // Plan never fails. The model may be nil; if it gives no valid plan, the rules plan and the notes say so.
 func Plan(ctx context.Context, model *llm.Model, request plan.Request) plan.Plan {
-	planned := byRulesOrModel(ctx, model, request)
+	planned, isOfRows := tabular.Plan(request)
+	if !isOfRows {
+		planned = byRulesOrModel(ctx, model, request)
+	}
 	planned.Steps = MarkDocuments(planned.Steps, request)
 	return planned
 }

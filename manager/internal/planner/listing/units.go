@@ -83,3 +83,8 @@ func (f *field) measures(n number) (isSameUnit, fits bool) {
 	}
 	return false, true
 }
+
+// IsUnit says whether a word of a name is a unit, as in weight_kg.
+func IsUnit(word lex.Token) bool {
+	return unitOf(word) != ""
+}

@@ -24,8 +24,8 @@ var limits = []string{
 // closingLimits introduce a budget only in a phrase of their own, at either end of the query.
 var closingLimits = []string{"my? budget of|is|:|=?", "for? under", "for? less than", "for? at most", "for? no more than", "max|maximum"}
 
-// takeBudget removes phrases such as "spend at most 2 cents", and returns the lowest amount among them.
-func takeBudget(tokens lex.Tokens) (lex.Tokens, *money.Amount) {
+// TakeBudget removes phrases such as "spend at most 2 cents", and returns the lowest amount among them.
+func TakeBudget(tokens lex.Tokens) (lex.Tokens, *money.Amount) {
 	var lowest *money.Amount
 	var kept lex.Tokens
 	for i := 0; i < len(tokens); i++ {

@@ -90,7 +90,7 @@ func read(request plan.Request) reading {
 
 func (d *draft) readAll(tokens lex.Tokens) reading {
 	r := reading{draft: d}
-	r.tokens, r.budget = takeBudget(correct(tokens))
+	r.tokens, r.budget = TakeBudget(correct(tokens))
 	whole, unread := clause{words: r.tokens, end: len(r.tokens)}, *d
 	if d.offer(whole, readChosenListing) {
 		return r

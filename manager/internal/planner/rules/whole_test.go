@@ -71,20 +71,13 @@ func TestNewsObeysItsFilters(t *testing.T) {
 		I'm doing my homework. Who was Ada Lovelace? => research(Ada Lovelace)`)
 }
 
-func TestEachItemIsJudgedApart(t *testing.T) {
-	checkTable(t, plan.Request{Roles: market()}, `
-		sentiment of these:\n"Loved it"\n"Hated it" => sentiment(Loved it) sentiment(Hated it)
-		sentiment of these reviews:\n1. Loved it, truly.\n2. Hated it. => sentiment(Loved it, truly.) sentiment(Hated it.)
-		sentiment of each review: "Loved it", "Hated it" => sentiment(Loved it) sentiment(Hated it)`)
+func TestItemsAreNotBlendedWhenEachIsAskedFor(t *testing.T) {
+	checkTable(t, plan.Request{Roles: market()}, `sentiment of each review: "Loved it", "Hated it" => sentiment(Loved it) sentiment(Hated it)`)
 	checkTable(t, plan.Request{Roles: market(), Text: "- Loved it.\r\n\r\n- Hated it.\r\n"}, `
-		sentiment of each review => sentiment(Loved it.) sentiment(Hated it.)
-		is each one positive or negative => sentiment(Loved it.) sentiment(Hated it.)
 		overall sentiment of these reviews => sentiment({{text}})
 		sentiment of this => sentiment({{text}})`)
-	for _, text := range []string{"One review only.", "id,review\n1,Good\n2,Bad", "review\nGood\nBad", strings.Repeat("Good.\n", 13)} {
-		if p := Plan(plan.Request{Roles: market(), Query: "sentiment of each review", Text: text}); len(p.Steps) > 0 {
-			t.Errorf("%q: got %s", text, outline(p))
-		}
+	if p := Plan(plan.Request{Roles: market(), Query: "sentiment of each review", Text: "One review only."}); len(p.Steps) > 0 {
+		t.Errorf("got %s", outline(p))
 	}
 }
 

@@ -1,0 +1,71 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+
+	"souk/internal/model/session"
+	"souk/internal/platform/quota"
+	"souk/internal/platform/table"
+)
+
+type tableInput struct {
+	ID    string `path:"sessionId"`
+	Skip  int    `query:"skip" minimum:"0" doc:"How many rows to pass over"`
+	Limit int    `query:"limit" minimum:"0" maximum:"1000" doc:"100 unless given"`
+}
+
+func (s *MarketRoutes) tableRoutes() {
+	route(s.Router, anyone, huma.Operation{
+		OperationID: "table", Method: http.MethodGet, Path: "/api/table/{sessionId}", Security: needsKey,
+		Summary: "Read a page of the table of one of your sessions, with its new columns",
+	}, func(ctx context.Context, in *tableInput) (session.TablePage, error) {
+		return s.tablePage(ctx, in.ID, in.Skip, in.Limit)
+	})
+
+	downloads := s.within(quota.New("tables being downloaded", maxDownloads, maxDownloads/4))
+	s.identified.GET("/api/table/:sessionId/csv", downloads, func(c *gin.Context) { s.abort(c, s.tableAsCSV(c)) })
+	text := &huma.Schema{Type: huma.TypeString}
+	s.publicAPI.OpenAPI().AddOperation(&huma.Operation{
+		OperationID: "table-csv", Method: http.MethodGet, Path: "/api/table/{sessionId}/csv", Security: needsKey,
+		Summary:    "Download that whole table as CSV, in which no cell is a formula",
+		Parameters: []*huma.Param{{Name: "sessionId", In: "path", Required: true, Schema: text}},
+		Responses:  map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"text/csv": {Schema: text}}}},
+	})
+}
+
+func (s *MarketRoutes) tablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error) {
+	if _, err := s.readSession(ctx, id); err != nil {
+		return session.TablePage{}, err
+	}
+	return s.Manager.TablePage(ctx, id, max(skip, 0), min(cmp.Or(limit, session.DefaultPageRows), session.MaxPageRows))
+}
+
+func (s *MarketRoutes) tableAsCSV(c *gin.Context) error {
+	ctx := c.Request.Context()
+	found, err := s.readSession(ctx, c.Param("sessionId"))
+	if err != nil {
+		return err
+	} else if found.Table == nil {
+		return session.ErrNoTable
+	}
+	c.Header("Content-Type", "text/csv; charset=utf-8")
+	c.Header("Content-Disposition", `attachment; filename="souk-`+found.ID+`.csv"`)
+	out := table.NewWriter(c.Writer)
+	if err = s.Manager.EachTableRow(ctx, found.ID, out.Write); err == nil {
+		err = out.Flush()
+	}
+	if err != nil && c.Writer.Written() {
+		panic(http.ErrAbortHandler) // So that half a table does not pass for a whole one.
+	}
+	return err
+}
+
+// TablePage implements mcpmarket.Market.
+func (n inProcessAPI) TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error) {
+	return n.s.tablePage(ctx, id, skip, limit)
+}

@@ -1,0 +1,196 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const (
+	// maxUnzippedBytes is enough for the XML of the longest text. All of it is kept in memory, so no temporary file is made.
+	maxUnzippedBytes = 32 << 20
+	maxSheets        = 50
+	maxSheetRows     = 100_000
+	// maxSheetBytes bounds a sheet's text, which can repeat one shared string any number of times.
+	maxSheetBytes = 8 << 20
+)
+
+// FromXLSX gives a workbook's table as CSV: that of its one visible sheet that has a table, or else its fullest, under a
+// comment that says so. Numbers are given as stored and not as shown, and dates as YYYY-MM-DD.
+func FromXLSX(data []byte) (text string, err error) {
+	defer func() {
+		if recover() != nil { // The library trusts some of the indices in a file.
+			text, err = "", errors.New("the workbook is damaged")
+		}
+	}()
+	book, err := excelize.OpenReader(bytes.NewReader(data),
+		excelize.Options{UnzipSizeLimit: maxUnzippedBytes, UnzipXMLSizeLimit: maxUnzippedBytes, RawCellValue: true})
+	if err != nil {
+		return "", fmt.Errorf("the workbook cannot be read: %w", err)
+	}
+	defer book.Close()
+	var best [][]string
+	var name string
+	most, tables, sheets := 0, 0, book.GetSheetList()
+	for _, sheet := range sheets[:min(len(sheets), maxSheets)] {
+		if visible, _ := book.GetSheetVisible(sheet); !visible {
+			continue
+		}
+		rows, cells, err := readSheet(book, sheet)
+		if err != nil {
+			return "", fmt.Errorf("the sheet %.40q: %w", sheet, err)
+		}
+		if cells > len(rows) {
+			tables++
+		}
+		if cells > most {
+			best, name, most = rows, sheet, cells
+		}
+	}
+	if most == 0 {
+		return "", errors.New("the workbook is empty")
+	}
+	var out strings.Builder
+	if tables > 1 {
+		fmt.Fprintf(&out, "%s%s\n", sheetComment, strings.Map(onlyName, name))
+	}
+	err = csv.NewWriter(&out).WriteAll(evened(best))
+	return out.String(), err
+}
+
+// sheetComment opens the text of a workbook that has other tables.
+const sheetComment = "# The workbook has several tables. Only the fullest was read: the sheet "
+
+func onlyName(r rune) rune {
+	if strings.ContainsRune(",;|\t\n\"", r) {
+		return ' '
+	}
+	return r
+}
+
+// readSheet leaves out empty rows, and counts the cells that have a value.
+func readSheet(book *excelize.File, sheet string) (rows [][]string, cells int, err error) {
+	stream, err := book.Rows(sheet)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer stream.Close()
+	size, formats := 0, formats{book: book, kinds: map[int]formatKind{}}
+	for number := 1; stream.Next(); number++ {
+		row, err := stream.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return nil, 0, err
+		}
+		if number > maxSheetRows && len(row) > 0 || number > excelize.TotalRows {
+			return nil, 0, fmt.Errorf("it has over %d rows", maxSheetRows)
+		}
+		for column, cell := range row {
+			size, row[column] = size+len(cell)+1, formats.show(sheet, column+1, number, cell)
+		}
+		if size > maxSheetBytes || len(row) > MaxColumns {
+			return nil, 0, fmt.Errorf("it has over %d columns, or over %d bytes of text", MaxColumns, maxSheetBytes)
+		}
+		if filled(row) > 0 {
+			rows, cells = append(rows, row), cells+filled(row)
+		}
+	}
+	return rows, cells, stream.Error()
+}
+
+// evened makes the rows equally long, and drops the empty columns to their left.
+func evened(rows [][]string) [][]string {
+	left, width := MaxColumns, 0
+	for _, row := range rows {
+		left, width = min(left, slices.IndexFunc(row, func(cell string) bool { return !isBlank(cell) })), max(width, len(row))
+	}
+	if checkSize(len(rows), width) != nil { // Read will say so.
+		return rows
+	}
+	for i, row := range rows {
+		rows[i] = append(row, make([]string, width-len(row))...)[left:]
+	}
+	return rows
+}
+
+type formatKind int
+
+const (
+	plainFormat formatKind = iota
+	dateFormat
+	percentFormat
+)
+
+// formats knows what each of a workbook's styles makes of a number.
+type formats struct {
+	book  *excelize.File
+	kinds map[int]formatKind
+}
+
+var (
+	storedNumber = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d+)?$`)
+	// formatLiterals are the quoted words, colours and locales of a number format.
+	formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|\\.`)
+)
+
+func (f formats) show(sheet string, column, row int, stored string) string {
+	if !storedNumber.MatchString(stored) {
+		return stored
+	}
+	// The coordinates come from the sheet itself, and a cell with no style has the zero one.
+	cell, _ := excelize.CoordinatesToCellName(column, row)
+	switch kind, _ := f.book.GetCellType(sheet, cell); kind {
+	case excelize.CellTypeBool:
+		return strings.ToUpper(strconv.FormatBool(stored == "1"))
+	case excelize.CellTypeSharedString, excelize.CellTypeInlineString:
+		return stored
+	}
+	style, _ := f.book.GetCellStyle(sheet, cell)
+	value, _ := strconv.ParseFloat(stored, 64)
+	switch f.kindOf(style) {
+	case percentFormat:
+		return significant(100*value) + "%"
+	case dateFormat:
+		properties, _ := f.book.GetWorkbookProps()
+		if at, err := excelize.ExcelDateToTime(value, properties.Date1904 != nil && *properties.Date1904); err == nil && value < 1 {
+			return at.Round(time.Second).Format(time.TimeOnly)
+		} else if err == nil {
+			return strings.TrimSuffix(at.Round(time.Second).Format(time.DateTime), " 00:00:00")
+		}
+	}
+	return significant(value)
+}
+
+// significant keeps a spreadsheet's 15 digits, so that 0.1 + 0.2 is 0.3.
+func significant(value float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+func (f formats) kindOf(id int) formatKind {
+	kind, known := f.kinds[id]
+	if known {
+		return kind
+	}
+	if style, err := f.book.GetStyle(id); err == nil {
+		code, n := "", style.NumFmt
+		if style.CustomNumFmt != nil {
+			code = strings.ToLower(formatLiterals.ReplaceAllString(*style.CustomNumFmt, ""))
+		}
+		switch { // The numbers are those of the built-in formats.
+		case n == 9 || n == 10 || strings.Contains(code, "%"):
+			kind = percentFormat
+		case n >= 14 && n <= 22 || n >= 27 && n <= 36 || n >= 45 && n <= 47 || n >= 50 && n <= 58 || strings.ContainsAny(code, "ydhs"):
+			kind = dateFormat
+		}
+	}
+	f.kinds[id] = kind
+	return kind
+}

@@ -1,0 +1,274 @@
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/table"
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
+)
+
+const (
+	maxNameRunes = 60
+	// sampleCells is how many of a column's cells decide its kind.
+	sampleCells = 200
+	// maxNameTokens bounds a name that is typed without quotation marks.
+	maxNameTokens = 12
+)
+
+// kind is what most of a column's cells are.
+type kind int
+
+const (
+	empty kind = iota
+	// label is a few words, such as a name or a category, and prose is a text to read.
+	label
+	prose
+	number
+	date
+	link
+)
+
+// profile is what a request may know a column by.
+type profile struct {
+	kind kind
+	// stems are those of the name's words.
+	stems []string
+	key   string
+}
+
+var (
+	datePattern = regexp.MustCompile(`^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|(\d{1,2}[ -])?\pL{3,9}\.?[ -](\d{1,2},? )?\d{4})($|[T, ]+\d)`)
+	linkPattern = regexp.MustCompile(`^https?://[^\s{}]+$`)
+	wordStart   = regexp.MustCompile(`([a-z])([A-Z])`)
+	proseNames  = plurals("review comment feedback text body message tweet post sentence content remark")
+)
+
+func profilesOf(t table.Table) []profile {
+	profiles := make([]profile, len(t.Columns))
+	for column, name := range t.Columns {
+		words := lex.Scan(wordStart.ReplaceAllString(strings.ReplaceAll(name, `"`, " "), "$1 $2"), lex.Speller{}).Of(lex.Word, lex.Number, lex.Ordinal)
+		profiles[column] = profile{kind: kindOf(t, column, words.Last().In(proseNames)), stems: stemsOf(words), key: keyOf(words)}
+	}
+	return profiles
+}
+
+func kindOf(t table.Table, column int, isNamedProse bool) kind {
+	counts, cells, words, distinct := map[kind]int{}, 0, 0, map[string]bool{}
+	for i := 0; i < len(t.Rows) && cells < sampleCells; i++ {
+		cell := t.Rows[i][column]
+		switch {
+		case cell == "":
+			continue
+		case table.IsNumber(cell):
+			counts[number]++
+		case datePattern.MatchString(cell):
+			counts[date]++
+		case linkPattern.MatchString(cell):
+			counts[link]++
+		}
+		cells, distinct[cell] = cells+1, true
+		words += max(strings.Count(cell, " ")+1, len(cell)/12) // Some scripts have no spaces.
+	}
+	for _, k := range []kind{number, date, link} {
+		if cells > 0 && 2*counts[k] >= cells {
+			return k
+		}
+	}
+	switch {
+	case cells == 0:
+		return empty
+	case isNamedProse, 2*words >= 5*cells && 2*len(distinct) > cells, words >= 5*cells:
+		return prose
+	}
+	return label
+}
+
+func stemsOf(words lex.Tokens) (stems []string) {
+	for _, t := range words {
+		stems = append(stems, listing.Stem(t.Text))
+	}
+	return stems
+}
+
+// keyOf is the same for some words however they are spaced or cased.
+func keyOf(words lex.Tokens) string {
+	var key strings.Builder
+	for _, t := range words.Of(lex.Word, lex.Number, lex.Ordinal) {
+		key.WriteString(t.Text)
+	}
+	return key.String()
+}
+
+// mention is a place where a request names a column. It has several columns if the words fit them all.
+type mention struct {
+	start, end int
+	columns    []int
+	// isExplicit says that the word "column" goes with it.
+	isExplicit bool
+}
+
+// columnAt reads `the "Review Text" column`, "column B", "the last column" or a bare name, without the article.
+func (r *reader) columnAt(i int) mention {
+	if after, ok := r.words.Match(i, "column|field called|named?"); ok {
+		if columns, end := r.nameAt(after, true); len(columns) > 0 {
+			return mention{i, end, columns, true}
+		}
+		t := r.words.At(after)
+		place, _ := strconv.Atoi(t.Text)
+		if t.IsCapitals() && len(t.Text) == 1 {
+			place = int(t.Text[0]-'a') + 1
+		}
+		if place >= 1 && place <= len(r.Columns) {
+			return mention{i, after + 1, []int{place - 1}, true}
+		}
+	}
+	if columns, end := r.nameAt(i, true); len(columns) > 0 && r.words.At(end).Is("column", "columns", "field") {
+		return mention{i, end + 1, columns, true}
+	}
+	if t := r.words.At(i); r.words.At(i+1).Is("column") && (t.Kind == lex.Ordinal || t.Is("last")) {
+		place, err := strconv.Atoi(t.Text)
+		if err != nil {
+			place = len(r.Columns)
+		}
+		if place >= 1 && place <= len(r.Columns) {
+			return mention{i, i + 2, []int{place - 1}, true}
+		}
+	}
+	columns, end := r.nameAt(i, false)
+	return mention{i, end, columns, false}
+}
+
+// nameAt takes the longest whole name at a position, or else one word of some names. A name such as "to" counts only if
+// the request calls it a column.
+func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
+	t := r.words.At(i)
+	switch {
+	case t.Kind == lex.Quote:
+		return r.where(func(c int) bool { return strings.EqualFold(plainName(r.Columns[c]), t.Text) }), i + 1
+	case t.Kind != lex.Word && (t.Kind != lex.Number || !isExplicit):
+		return nil, i
+	}
+	for end = min(i+maxNameTokens, len(r.words)); end > i; end-- {
+		words := r.words[i:end]
+		if last := words.Last(); last.Kind == lex.Quote || last.Kind == lex.Symbol && !(last.Is(")") && words.Has("(")) || len(words) == 1 && t.In(filler) && !isExplicit {
+			continue
+		}
+		key, stems := keyOf(words), stemsOf(words.Of(lex.Word, lex.Number, lex.Ordinal))
+		if columns = r.where(func(c int) bool { return r.profiles[c].key == key }); len(columns) == 0 {
+			columns = r.where(func(c int) bool { return slices.Equal(r.profiles[c].stems, stems) })
+		}
+		if len(columns) > 0 {
+			return columns, end
+		}
+	}
+	if t.In(filler, limiters) || t.Is("per", "each", "by", "how") {
+		return nil, i
+	}
+	stem := listing.Stem(t.Text)
+	return r.where(func(c int) bool { return slices.Contains(r.profiles[c].stems, stem) }), i + 1
+}
+
+func (s source) all() []int {
+	return s.where(func(int) bool { return true })
+}
+
+func (s source) where(is func(column int) bool) (columns []int) {
+	for column := range s.Columns {
+		if is(column) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// ofKind keeps the columns of some kinds.
+func (s source) ofKind(columns []int, kinds ...kind) []int {
+	return s.where(func(c int) bool { return slices.Contains(columns, c) && slices.Contains(kinds, s.profiles[c].kind) })
+}
+
+// isNamed says whether a word of a column's name is among some words.
+func (s source) isNamed(column int, words string) bool {
+	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return slices.Contains(s.profiles[column].stems, listing.Stem(word)) })
+}
+
+// measures are the columns of numbers that are not identifiers.
+func (s source) measures() []int {
+	return slices.DeleteFunc(s.ofKind(s.all(), number), func(c int) bool { return s.isNamed(c, "id year zip phone") })
+}
+
+// preferred gives the first of some choices that has any column.
+func preferred(choices ...[]int) []int {
+	for _, columns := range choices {
+		if len(columns) > 0 {
+			return columns
+		}
+	}
+	return nil
+}
+
+// choose gives the one column of some that can be meant, or that the request said to use. If it gave none of them, it
+// may have chosen one of the others.
+func (r *reader) choose(what string, columns []int, others ...int) (int, *doubt) {
+	for _, among := range [][]int{columns, others} {
+		if at := slices.IndexFunc(r.chosen, func(c int) bool { return slices.Contains(among, c) }); at >= 0 {
+			column := r.chosen[at]
+			r.chosen = slices.Delete(slices.Clone(r.chosen), at, at+1)
+			return column, nil
+		}
+	}
+	if len(columns) == 1 {
+		return columns[0], nil
+	}
+	d := doubtf("Which column has %s? It could be %s.", what, r.names(columns))
+	if len(columns) == 0 {
+		d, columns = doubtf("No column seems to have %s. The columns are %s.", what, r.names(r.all())), others
+	}
+	for _, column := range columns[:min(len(columns), 2*maxSuggestions)] {
+		d.answers = append(d.answers, `using the "`+plainName(r.Columns[column])+`" column`)
+	}
+	return 0, d
+}
+
+// plainName is a name that can stand in quotation marks.
+func plainName(name string) string {
+	return strings.TrimSpace(strings.NewReplacer(`"`, "", "”", "").Replace(name))
+}
+
+func (s source) name(column int) string {
+	return `"` + plaintext.Line(s.Columns[column], maxNameRunes) + `"`
+}
+
+func (s source) names(columns []int) string {
+	const most = 12
+	var names []string
+	for _, column := range columns[:min(len(columns), most)] {
+		names = append(names, s.name(column))
+	}
+	if len(columns) > most {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
+}
+
+// numbers reads a column, and asks if its decimal mark is in doubt.
+func (r *reader) numbers(t table.Table, column int) (table.Numbers, *doubt) {
+	numbers, err := t.Numbers(column, r.mark)
+	name := plaintext.Line(t.Columns[column], maxNameRunes)
+	if _, isAmbiguous := errors.AsType[*table.AmbiguousError](err); isAmbiguous {
+		question := fmt.Sprintf("In the column %q, %v. Does the table have a decimal point or a decimal comma?", name, err)
+		return numbers, &doubt{question: question, answers: []string{"with a decimal point", "with a decimal comma"}}
+	} else if err != nil {
+		return numbers, &doubt{question: fmt.Sprintf("The column %q mixes units: %v.", name, err), isSure: true}
+	}
+	if numbers.Assumed != "" {
+		r.note("The point in %s is read as a decimal point, since commas separate the cells.", numbers.Assumed)
+	}
+	return numbers, nil
+}

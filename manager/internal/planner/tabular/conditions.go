@@ -1,0 +1,400 @@
+package tabular
+
+import (
+	"cmp"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/planner/gate"
+	"souk/manager/internal/planner/lex"
+)
+
+// maxValueTokens bounds a cell's value that is typed without quotation marks.
+const maxValueTokens = 6
+
+// condition keeps some rows.
+type condition struct {
+	start, end int
+	column     int
+	// isEquality marks one that another value of its column can join: "in Oslo or Bergen".
+	isEquality bool
+	// holds has an entry for each row, and unknown counts those whose cell could not be compared.
+	holds   []bool
+	unknown int
+}
+
+// relation lists the results of a comparison that it accepts.
+type relation struct {
+	phrases []string
+	accepts []int
+}
+
+var (
+	relations = []relation{
+		{[]string{"> =", "≥", "at least", "no|not less|lower|fewer than", "since", "greater|more than or equal to"}, []int{0, 1}},
+		{[]string{"< =", "≤", "at most", "no|not more|higher than", "up to", "until", "less than or equal to"}, []int{-1, 0}},
+		{[]string{">", "above|over|after|exceeds", "more|greater|higher|larger|later than"}, []int{1}},
+		{[]string{"<", "below|under|before", "less|lower|fewer|smaller|earlier than"}, []int{-1}},
+		{[]string{"! =", "≠", "not equal? to?", "other than"}, []int{-1, 1}},
+		{[]string{"= =?", "equals|equal to?", "exactly"}, []int{0}},
+	}
+	negations = []string{"except|excluding|exclude|without|skip|skipping|ignore|ignoring|not|non for|in|from? the?", "other than", "apart from"}
+	yearIn    = regexp.MustCompile(`\b(19|20)\d\d\b`)
+	isoDay    = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+)
+
+// takeConditions narrows the rows by each condition that it can read. Any other stays in the request, and declines it.
+func (r *reader) takeConditions(isFigure bool) *doubt {
+	var found []condition
+	for i := 0; i < len(r.words); i++ {
+		c, d := r.conditionAt(i, isFigure, found)
+		if d != nil {
+			return d
+		} else if c.holds == nil {
+			continue
+		}
+		if n := len(found) - 1; n >= 0 && r.continues(found[n], c) {
+			for row := range c.holds {
+				found[n].holds[row] = found[n].holds[row] || c.holds[row]
+			}
+			found[n].end = c.end
+		} else {
+			found = append(found, c)
+		}
+		i = c.end - 1
+	}
+	for n, c := range slices.Backward(found) {
+		from := 0
+		if n > 0 {
+			from = found[n-1].end
+		}
+		r.apply(c, from)
+	}
+	return r.takeRange()
+}
+
+func (r *reader) continues(last, next condition) bool {
+	end, _ := r.words.Match(last.end, ",? and|or? in|from|for?")
+	return last.isEquality && next.isEquality && last.column == next.column && end >= next.start
+}
+
+// apply cuts a condition out, with the negation and the words that lead into it, back to a position.
+func (r *reader) apply(c condition, from int) {
+	isNegated := false
+	for start := max(c.start-3, from); start < c.start && !isNegated; start++ {
+		if end, _ := r.words.Match(start, negations...); end == c.start {
+			isNegated, c.start = true, start
+		}
+	}
+	r.conditions = slices.Insert(r.conditions, 0, gate.Quote(r.words[c.start:c.end]))
+	if c.unknown > 0 {
+		r.note("In %s, the column %s has nothing to compare, so %s does not hold.",
+			plaintext.Count(c.unknown, "row"), r.name(c.column), r.conditions[0])
+	}
+	for row, holds := range c.holds {
+		r.kept[row] = r.kept[row] && holds != isNegated
+	}
+	// "The 2024 reviews" keeps its article and its noun, and "in the 2024 rows" goes whole.
+	c.end, _ = r.words.Match(c.end, "rows|ones|entries|lines")
+	if _, isNoun := r.rowsAt(c.end); isNoun && !r.words.At(c.end).In(filler) {
+		if at, _, ok := r.words[from:c.start].Find("only|just"); ok {
+			r.words = slices.Concat(r.words[:from+at], r.words[from+at+1:c.start], r.words[c.end:])
+			return
+		}
+		r.cut(c.start, c.end)
+		return
+	}
+	c.end, _ = r.words.Match(c.end, "only")
+	for c.start > from && r.words[c.start-1].In(connectives) {
+		c.start--
+	}
+	// So does "only the rows where …".
+	if start, end, ok := r.words[from:c.start].Find("but? only|just for|on|in? the? rows|ones|those"); ok && from+end == c.start {
+		c.start = from + start
+	}
+	r.cut(c.start, c.end)
+}
+
+func (r *reader) conditionAt(i int, isFigure bool, before []condition) (condition, *doubt) {
+	if m := r.columnAt(i); len(m.columns) > 0 {
+		if c, d := r.afterColumn(m); c.holds != nil || d != nil {
+			return c, d
+		}
+	}
+	accepts, at := r.relationAt(i)
+	value, end := r.numberAt(at)
+	isLed := r.words[:i].Has("only|just") || slices.ContainsFunc(before, func(c condition) bool { return c.end+2 >= i }) ||
+		r.words.At(i-1).Is("for", "except", "excluding", "about") || isFigure
+	_, isBeforeNoun := r.rowsAt(end)
+	if m := r.columnAt(end); value != nil && len(r.ofKind(m.columns, number)) == 1 && (accepts != nil || isLed || r.words.At(i-1).Is("with", "each", "the")) {
+		return r.compare(i, m.end, r.ofKind(m.columns, number)[0], accepts, value) // "at least 4 stars"
+	}
+	dated := r.where(func(c int) bool {
+		return r.profiles[c].kind == date || r.profiles[c].kind == number && r.isNamed(c, "year")
+	})
+	if value != nil && len(dated) > 0 && isYear(r.words.At(at)) && (accepts != nil || isLed || isBeforeNoun || r.words.At(i-1).Is("in", "from", "of", "during")) {
+		column, d := r.choose("the date", dated)
+		if d != nil {
+			return condition{}, d
+		}
+		return r.compareDates(i, at, column, accepts)
+	}
+	if value != nil && accepts != nil && isFigure && len(r.Columns) == 1 && r.profiles[0].kind == number {
+		return r.compare(i, end, 0, accepts, value) // "how many are above 3"
+	}
+	return r.bareValue(i, isLed)
+}
+
+// afterColumn reads "rating is above 3", "city is Oslo" and "comment mentions 'late'".
+func (r *reader) afterColumn(m mention) (condition, *doubt) {
+	linked, _ := r.words.Match(m.end, "that|which? is|are|was|were|of|:")
+	accepts, at := r.relationAt(linked)
+	isLed := r.words[:m.start].Has("where|whose|with|have|has|only|if|when|how|which")
+	column := preferred(r.ofKind(m.columns, number, date), m.columns)[0]
+	switch value, end := r.numberAt(at); {
+	case r.profiles[column].kind == number && !r.isNamed(column, "year") && r.words[linked:at].Has("before|after|since|until|earlier|later"):
+	case len(m.columns) > 1 && len(r.ofKind(m.columns, number, date)) != 1:
+	case r.profiles[column].kind == date && value != nil:
+		at, _ = r.words.Match(at, "in")
+		return r.compareDates(m.start, at, column, accepts)
+	case r.profiles[column].kind == number && value != nil && (isLed || accepts != nil || r.words[m.start].Is("rated")):
+		return r.compare(m.start, end, column, accepts, value)
+	case r.profiles[column].kind == number && accepts == nil && r.words.At(at).Is("negative", "positive"):
+		return r.compare(m.start, at+1, column, map[string][]int{"negative": {-1}, "positive": {1}}[r.words[at].Text], new(big.Rat))
+	case r.profiles[column].kind == number && accepts == nil && r.words[at:].Opens("between # and #"):
+		low, d := r.compare(m.start, at+4, column, []int{0, 1}, ratOf(r.words[at+1]))
+		high, _ := r.compare(m.start, at+4, column, []int{-1, 0}, ratOf(r.words[at+3]))
+		for row := range low.holds {
+			low.holds[row] = low.holds[row] && high.holds[row]
+		}
+		return low, d
+	}
+	isNegated := slices.Equal(accepts, []int{-1, 1})
+	if len(m.columns) > 1 || accepts != nil && !isNegated && !slices.Equal(accepts, []int{0}) {
+		return condition{}, nil
+	}
+	if r.words.At(at).Is("empty", "blank", "missing") {
+		return r.test(m.start, at+1, column, func(cell string) bool { return (cell == "") != isNegated }), nil
+	}
+	if after, ok := r.words.Match(m.end, "that|which? contains|contain|containing|mentions|mention|mentioning|includes|including the? word?"); ok {
+		if t := r.words.At(after); t.Kind == lex.Quote || t.Kind == lex.Word && !t.In(filler) {
+			word := strings.ToLower(lex.Tokens{t}.Name())
+			start := m.start
+			if !r.words.At(m.start - 1).In(lex.Words("where whose")) {
+				start = m.end // "Reviews that mention …" also says which column the job is for.
+			}
+			return r.test(start, after+1, column, func(cell string) bool { return strings.Contains(strings.ToLower(cell), word) }), nil
+		}
+	}
+	value, end := r.valueAt(at, column)
+	if end == at || at == m.end && !isLed && r.profiles[column].kind != label {
+		return condition{}, nil
+	}
+	c := r.test(m.start, end, column, func(cell string) bool { return isValue(cell, value) != isNegated })
+	c.isEquality = !isNegated
+	return c, nil
+}
+
+// bareValue reads a cell's value with no column, as in "for Oslo" or "the Oslo rows".
+func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
+	t := r.words[i]
+	if t.In(filler, limiters, rowNouns, wholes) || r.words[i:].Opens(distributives...) || hasStatistic(r.words[i:i+1]) || len(r.Columns) == 1 ||
+		r.words.At(i-1).Is("into", "to") || t.Is("how", "many", "count", "sentiment") {
+		return condition{}, nil
+	}
+	var columns []int
+	value, end := "", i
+	for _, column := range r.ofKind(r.all(), label) {
+		if v, e := r.valueAt(i, column); e > end {
+			columns, value, end = []int{column}, v, e
+		} else if e == end && e > i {
+			columns = append(columns, column)
+		}
+	}
+	isCurrency := r.words.At(i-1).Is("in") && r.words.Has(holdingCues...) && isMoney(r.words, i)
+	if _, isBeforeNoun := r.rowsAt(end); len(columns) == 0 || isCurrency || !isLed && (!isBeforeNoun || r.words.At(end).In(filler)) {
+		return condition{}, nil
+	}
+	column, d := r.choose(gate.Quote(r.words[i:end]), columns)
+	if d != nil {
+		return condition{}, d
+	}
+	c := r.test(i, end, column, func(cell string) bool { return isValue(cell, value) })
+	c.isEquality = true
+	return c, nil
+}
+
+// valueAt finds the longest run of words that is some cell of a column. A quote is a value even if no cell has it.
+func (r *reader) valueAt(i, column int) (value string, end int) {
+	if t := r.words.At(i); t.Kind == lex.Quote && r.words.At(i-1).Is("is", "=", "equals", "not") {
+		return t.Text, i + 1
+	}
+	for end = min(i+maxValueTokens, len(r.words)); end > i; end-- {
+		value = r.words[i:end].Name()
+		if !r.words[end-1].In(filler) && slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], value) }) {
+			return value, end
+		}
+	}
+	return "", i
+}
+
+func isValue(cell, value string) bool {
+	return strings.EqualFold(strings.TrimSuffix(cell, "."), value)
+}
+
+func (r *reader) test(start, end, column int, holds func(cell string) bool) condition {
+	c := condition{start: start, end: end, column: column, holds: make([]bool, len(r.Rows))}
+	for i, row := range r.Rows {
+		c.holds[i] = holds(row[column])
+	}
+	return c
+}
+
+func (r *reader) relationAt(i int) (accepts []int, end int) {
+	for _, rel := range relations {
+		if end, ok := r.words.Match(i, rel.phrases...); ok {
+			return rel.accepts, end
+		}
+	}
+	return nil, i
+}
+
+// numberAt reads "-5", "$20" or "15%". It gives nil for a number that has two readings.
+func (r *reader) numberAt(i int) (*big.Rat, int) {
+	at, _ := r.words.Match(i, "-? $|€|£?")
+	if t := r.words.At(at); t.Kind != lex.Number || t.Other != "" {
+		return nil, i
+	}
+	value := ratOf(r.words[at])
+	if r.words[i].Is("-") {
+		value.Neg(value)
+	}
+	end, _ := r.words.Match(at+1, "%")
+	return value, end
+}
+
+func ratOf(t lex.Token) *big.Rat {
+	value, _ := new(big.Rat).SetString(t.Text)
+	return cmp.Or(value, new(big.Rat))
+}
+
+// compare also takes the "or more" of "4 stars or more".
+func (r *reader) compare(start, end, column int, accepts []int, value *big.Rat) (condition, *doubt) {
+	if after, ok := r.words.Match(end, "or|and more|higher|above|over|up|better"); ok && accepts == nil {
+		accepts, end = []int{0, 1}, after
+	} else if after, ok := r.words.Match(end, "or|and less|lower|below|under|fewer|worse"); ok && accepts == nil {
+		accepts, end = []int{-1, 0}, after
+	}
+	values := []*big.Rat{value}
+	for accepts == nil && r.words[end:].Opens("or #") {
+		values, end = append(values, ratOf(r.words[end+1])), end+2
+	}
+	numbers, d := r.numbers(r.Table, column)
+	if d != nil {
+		return condition{}, d
+	}
+	c := condition{start: start, end: end, column: column, isEquality: accepts == nil, holds: make([]bool, len(r.Rows))}
+	if accepts == nil {
+		accepts = []int{0}
+	}
+	for i, cell := range numbers.Values {
+		if cell == nil {
+			c.unknown++
+		} else {
+			c.holds[i] = slices.ContainsFunc(values, func(v *big.Rat) bool { return slices.Contains(accepts, cell.Cmp(v)) })
+		}
+	}
+	return c, nil
+}
+
+// compareDates reads a year, or a day as YYYY-MM-DD. Cells in another form have a sure year, and no sure day.
+func (r *reader) compareDates(start, at, column int, accepts []int) (condition, *doubt) {
+	if !isYear(r.words.At(at)) {
+		return condition{}, nil
+	}
+	value, end, pattern := r.words[at].Raw, at+1, yearIn
+	if day := isoDay.FindString(r.words[at:].Raw()); day != "" && r.words[at:].Opens("# - # - #") {
+		value, end, pattern = day, at+5, isoDay
+	}
+	isEquality, unknown := accepts == nil, 0
+	if isEquality {
+		accepts = []int{0}
+	}
+	c := r.test(start, end, column, func(cell string) bool {
+		found := pattern.FindString(cell)
+		if found == "" {
+			unknown++
+		}
+		return found != "" && slices.Contains(accepts, strings.Compare(found, value))
+	})
+	if c.isEquality, c.unknown = isEquality, unknown; 2*unknown > len(r.Rows) {
+		return condition{}, doubtf("The dates in the column %s cannot be compared with %s. Write them as YYYY-MM-DD.", r.name(column), value)
+	}
+	return c, nil
+}
+
+// takeRange reads "the first 10 rows", "the last 5 reviews" and "rows 3 to 7".
+func (r *reader) takeRange() *doubt {
+	for i, t := range r.words {
+		if t.Kind == lex.Ordinal && t.Text == "1" && r.words.At(i+1).Kind == lex.Number {
+			r.words = r.words.Replace(i, i+1, lex.Token{Kind: lex.Word, Text: "first", Raw: t.Raw, Gap: t.Gap})
+		}
+	}
+	start, end, ok := r.words.Find("only|just? the? first|last #", "only|just? rows|lines # to|through|- #", "only|just? row|line #")
+	if !ok {
+		return nil
+	}
+	words := r.words[start:end]
+	numbers := words.Of(lex.Number)
+	first, _ := strconv.Atoi(numbers[0].Text)
+	last, err := strconv.Atoi(numbers.Last().Text)
+	switch _, isBeforeNoun := r.rowsAt(end); {
+	case err != nil || words.Has("first|last") && !isBeforeNoun && r.words.At(end).Kind == lex.Word && !r.words.At(end).In(filler):
+		return nil // "The last 24 hours" is no range.
+	case words.Has("first|last") && len(r.conditions) > 0:
+		return doubtf("It is not clear whether %s counts all rows or only those with %s. Give the rows' numbers, as in \"rows 1 to 10\".",
+			gate.Quote(words), r.conditions[0])
+	case words.Has("first"):
+		first = 1
+	case words.Has("last"):
+		first, last = len(r.Rows)-last+1, len(r.Rows)
+	}
+	for i := range r.kept {
+		r.kept[i] = r.kept[i] && i+1 >= first && i+1 <= last
+	}
+	r.conditions = append(r.conditions, gate.Quote(words))
+	if r.words = r.words.Replace(start, end, lex.Scan(" the", lex.Speller{})...); !words.Has("first|last") {
+		r.words = r.words.Replace(start+1, start+1, lex.Scan(" rows", lex.Speller{})...)
+	}
+	if _, end, ok := r.words[start:].Find("only"); ok {
+		r.cut(start+end-1, start+end)
+	}
+	return nil
+}
+
+// keptCount counts the rows that the conditions keep, and says so in a note.
+func (r *reader) keptCount() (int, *doubt) {
+	count := countOf(r.kept)
+	switch conditions := strings.Join(r.conditions, " and "); {
+	case len(r.Rows) == 0:
+		return 0, doubtf("The table has a header, and no rows.")
+	case count == 0:
+		return 0, &doubt{question: "No row fits " + conditions + ".", isSure: true}
+	case conditions != "":
+		r.note("%d of the %s fit %s, and the others are left out.", count, plaintext.Count(len(r.Rows), "row"), conditions)
+	}
+	return count, nil
+}
+
+func countOf(flags []bool) (count int) {
+	for _, flag := range flags {
+		if flag {
+			count++
+		}
+	}
+	return count
+}

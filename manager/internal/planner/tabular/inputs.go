@@ -1,0 +1,290 @@
+package tabular
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"souk/internal/model/capability"
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/table"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
+)
+
+var standIns = regexp.MustCompile(`(?:https://cell\.invalid/|[Cc]ell)?` + standIn + `\d`)
+
+// placeholder is how a step's input shows a column.
+func (s source) placeholder(column int) string {
+	return "[" + plan.Literal(plaintext.Line(s.Columns[column], maxNameRunes)) + "]"
+}
+
+// fieldsOf gives a step's input, whose fields only its listing's schema knows.
+func fieldsOf(step plan.Step) (fields map[string]any) {
+	decoder := json.NewDecoder(bytes.NewReader(step.Input))
+	decoder.UseNumber()
+	_ = decoder.Decode(&fields) // The rules have checked that it is an object.
+	return fields
+}
+
+// columnsFor gives, for each field of a listing, the column that has its name. The column "weight" fills "weight_kg", and
+// "weight (lb)" does not.
+func (r *reader) columnsFor(role plan.Role) map[string]int {
+	columns := map[string]int{}
+	if !listing.Is(role) || len(role.InputSchema) == 0 {
+		return columns
+	}
+	for field := range role.Schema().Properties {
+		words := listing.NameWords(field)
+		found := preferred(
+			r.where(func(c int) bool { return r.profiles[c].key == keyOf(words) || strings.EqualFold(r.Columns[c], field) }),
+			r.where(func(c int) bool {
+				return len(words) == 2 && listing.IsUnit(words[1]) && r.profiles[c].key == words[0].Text
+			}))
+		if len(found) == 1 && !words.Has("query|prompt|question|request") {
+			columns[field] = found[0]
+		}
+	}
+	return columns
+}
+
+// relaxedRoles lets the rules plan for a listing without the fields that columns will fill.
+func (r *reader) relaxedRoles() []plan.Role {
+	if r.relaxed != nil {
+		return r.relaxed
+	}
+	r.relaxed = slices.Clone(r.request.Roles)
+	for i, role := range r.relaxed {
+		if columns := r.columnsFor(role); len(columns) > 0 {
+			schema := role.Schema()
+			schema.Required = slices.DeleteFunc(schema.Required, func(field string) bool { _, bound := columns[field]; return bound })
+			if encoded, err := json.Marshal(schema); err == nil {
+				r.relaxed[i].InputSchema = encoded
+			}
+		}
+	}
+	return r.relaxed
+}
+
+// boundFields are the fields that columns fill by name, since the request gave them no value.
+func (r *reader) boundFields(step plan.Step) map[string]int {
+	role, _ := r.request.Role(step.Capability)
+	bound, given := r.columnsFor(role), fieldsOf(step)
+	maps.DeleteFunc(bound, func(field string, _ int) bool { return given[field] != nil })
+	return bound
+}
+
+// form makes one step's input of a row.
+type form struct {
+	*reader
+	step   plan.Step
+	role   plan.Role
+	schema *jsonschema.Schema
+	fields map[string]any
+	bound  map[string]int
+	// mentions give the stand-ins' columns, and numbers the values of the columns that hold numbers.
+	mentions []mention
+	numbers  map[int]table.Numbers
+}
+
+// forEachRow turns the plan of one job, with stand-ins, into that of a job for each row.
+func (r *reader) forEachRow(planned plan.Plan, w wording) (plan.Plan, *doubt) {
+	forms, numbers := make([]form, len(planned.Steps)), map[int]table.Numbers{}
+	var used []int
+	for _, m := range w.mentions {
+		used = append(used, m.columns...)
+	}
+	if len(used) == 1 && len(r.Columns) > 1 {
+		r.note("Each job is given the column %s.", r.name(used[0]))
+	}
+	for i, step := range planned.Steps {
+		role, _ := r.request.Role(step.Capability)
+		f := form{r, step, role, role.Schema(), fieldsOf(step), r.boundFields(step), w.mentions, numbers}
+		shown := fieldsOf(step)
+		for field, value := range shown {
+			if text := fmt.Sprint(value); standIns.MatchString(text) {
+				shown[field] = r.withNames(text, w)
+			}
+		}
+		for _, field := range slices.Sorted(maps.Keys(f.bound)) {
+			shown[field], used = r.placeholder(f.bound[field]), append(used, f.bound[field])
+			r.note("The column %s fills the field %q.", r.name(f.bound[field]), plaintext.Line(field, maxNameRunes))
+		}
+		forms[i], planned.Steps[i].Input = f, plaintext.MustJSON(shown)
+	}
+	for _, column := range r.ofKind(used, number) {
+		var d *doubt
+		if numbers[column], d = r.numbers(r.Table, column); d != nil {
+			return plan.Plan{}, d
+		}
+	}
+	for _, f := range forms {
+		if d := f.checkUnits(); d != nil {
+			return plan.Plan{}, d
+		}
+	}
+	planned.Table = &plan.Table{Shown: used[0]}
+	return planned, r.fillRows(planned.Steps, func(step, row int) plan.Row { return forms[step].fill(row) })
+}
+
+// checkUnits refuses "5 lb" for a field that does not name that unit, since units are not converted.
+func (f form) checkUnits() *doubt {
+	columns := maps.Clone(f.bound)
+	for field, value := range f.fields {
+		if found, isNumber := value.(json.Number); isNumber && standIns.MatchString(string(found)) {
+			columns[field] = f.mentions[found[len(found)-1]-'0'].columns[0]
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(columns)) {
+		column, named := columns[field], listing.NameWords(f.Columns[columns[field]])
+		unit := lex.Scan(f.numbers[column].Unit, lex.Speller{}).At(0)
+		if len(named) > 1 && listing.IsUnit(named.Last()) {
+			unit = named.Last()
+		}
+		if unit.Kind == lex.Word && f.profiles[column].kind == number && !listing.NameWords(field).Has(unit.Text) {
+			return doubtf("The column %s is in %s, and nothing says that the field %q is.", f.name(column), unit.Raw, plaintext.Line(field, maxNameRunes))
+		}
+	}
+	return nil
+}
+
+func (f form) fill(row int) (job plan.Row) {
+	cell := func(column int) (string, *big.Rat) {
+		text := f.Rows[row][column]
+		numbers, isNumeric := f.numbers[column]
+		switch {
+		case text == "":
+			job.Skipped = f.name(column) + " is empty"
+		case isNumeric && numbers.Values[row] != nil:
+			return text, numbers.Values[row]
+		case isNumeric && f.step.Capability == capability.Math:
+			job.Unfit = f.name(column) + " is no number"
+		}
+		return text, nil
+	}
+	input := map[string]any{}
+	for field, value := range f.fields {
+		input[field] = replaced(value, func(found string, isNumber bool) string {
+			column := f.mentions[found[len(found)-1]-'0'].columns[0]
+			switch text, number := cell(column); {
+			case number != nil && f.step.Capability == capability.Math:
+				return term(number)
+			case number != nil && (isNumber || plan.WantsNumber(f.step.Capability, field)):
+				return table.Decimal(number)
+			case isNumber:
+				job.Unfit = f.name(column) + " is no number"
+			case strings.HasPrefix(found, "http") && !linkPattern.MatchString(text):
+				job.Unfit = f.name(column) + " is no link"
+			case slices.Contains(f.step.Templates, field):
+				return plan.Literal(text)
+			default:
+				return text
+			}
+			return "0"
+		})
+	}
+	for field, column := range f.bound {
+		if f.Rows[row][column] != "" || slices.Contains(f.schema.Required, field) {
+			text, number := cell(column)
+			input[field] = typed(f.schema.Properties[field], text, number)
+		}
+	}
+	if job.Skipped != "" || job.Unfit != "" {
+		return job
+	}
+	step := f.step
+	step.Input = plaintext.MustJSON(input)
+	if err := f.role.Check(step); err != nil {
+		return plan.Row{Unfit: plaintext.Line(err.Error(), 200)}
+	}
+	return plan.Row{Input: step.Input}
+}
+
+// replaced gives a JSON value with each stand-in replaced. It makes one pass, so that a cell's own text stays as it is.
+func replaced(value any, cell func(found string, isNumber bool) string) any {
+	switch value := value.(type) {
+	case string:
+		return standIns.ReplaceAllStringFunc(value, func(found string) string { return cell(found, false) })
+	case json.Number:
+		if standIns.FindString(string(value)) == string(value) {
+			return json.Number(cell(string(value), true))
+		}
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = replaced(item, cell)
+		}
+		return items
+	}
+	return value
+}
+
+// typed gives a cell as its field's type. One that does not fit stays a string, which the schema then refuses.
+func typed(field *jsonschema.Schema, text string, number *big.Rat) any {
+	is := func(name string) bool { return field.Type == name || slices.Contains(field.Types, name) }
+	for _, choice := range field.Enum {
+		if strings.EqualFold(fmt.Sprint(choice), text) {
+			return choice
+		}
+	}
+	flag, err := strconv.ParseBool(strings.NewReplacer("yes", "true", "no", "false").Replace(strings.ToLower(text)))
+	switch {
+	case number != nil && (is("number") || is("integer")):
+		return json.Number(table.Decimal(number))
+	case err == nil && is("boolean"):
+		return flag
+	case (is("array") || is("object")) && json.Valid([]byte(text)):
+		return json.RawMessage(text)
+	}
+	return text
+}
+
+// fillRows gives each step its rows. A row that an earlier step has no job for gets none from those that need it.
+func (r *reader) fillRows(steps []plan.Step, job func(step, row int) plan.Row) *doubt {
+	count, d := r.keptCount()
+	if d != nil {
+		return d
+	} else if count*len(steps) > plan.MaxJobs {
+		question := fmt.Sprintf(`That is %d jobs, and a query may have at most %d. Ask for some, as in "rows 1 to %d".`,
+			count*len(steps), plan.MaxJobs, plan.MaxJobs/len(steps))
+		return &doubt{question: question, isSure: true}
+	}
+	for s := range steps {
+		each, why := &plan.Each{Rows: make([]plan.Row, len(r.Rows))}, ""
+		for i := range each.Rows {
+			row := plan.Row{Skipped: plan.NotAsked}
+			if r.kept[i] {
+				row = job(s, i)
+			}
+			for _, earlier := range steps[:s] {
+				if slices.Contains(steps[s].Needs, earlier.ID) && earlier.Each.Rows[i].Input == nil {
+					row = earlier.Each.Rows[i]
+				}
+			}
+			if each.Rows[i] = row; row.Input != nil {
+				units, _ := capability.Units(steps[s].Capability, row.Input) // The role has checked it.
+				each.Jobs, each.Units = each.Jobs+1, each.Units+min(units, maxUnits)
+			} else if r.kept[i] && why == "" {
+				why = fmt.Sprintf("in row %d, %s", i+1, cmp.Or(row.Skipped, row.Unfit))
+			}
+		}
+		if steps[s].Each = each; each.Jobs == 0 {
+			return &doubt{question: fmt.Sprintf("No row makes a job for %s: %s.", steps[s].Capability, why), isSure: true}
+		}
+	}
+	return nil
+}
+
+// maxUnits keeps a sum of quantities from overflowing. No budget pays for so many.
+const maxUnits = math.MaxInt64 / plan.MaxJobs

@@ -1,0 +1,325 @@
+package tabular
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"souk/internal/model/capability"
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/rules"
+)
+
+const (
+	// maxMentions bounds the columns that one request names, and maxCandidates those that are tried for one of them.
+	maxMentions, maxCandidates = 6, 30
+	// standIn is a number that no request has. With a digit after it, it stands for a mention's cell.
+	standIn = "86413"
+)
+
+var (
+	determiners = lex.Words("each every all of the these those this my our its their any per attached following whole entire")
+	sentiments  = lex.Words("positive negative neutral")
+)
+
+// rowsAt reads "each review", "all of these", "the comment column" or "this table". It has columns if it names any.
+func (r *reader) rowsAt(i int) (m mention, ok bool) {
+	at := i
+	for r.words.At(at).In(determiners) && (at > i || !r.words[at].Is("of")) && !r.columnAt(at).isExplicit {
+		at++
+	}
+	lead := r.words[min(i, len(r.words)):min(at, len(r.words))]
+	isEach, t := lead.Has("each|every|per"), r.words.At(at)
+	switch m = r.columnAt(at); {
+	case len(m.columns) > 0:
+		m.start, m.isExplicit = i, m.isExplicit || isEach
+		return m, true
+	case t.In(rowNouns, wholes) && (at > i || isPluralNoun(t) && r.words.At(i-1).Kind != lex.Number), isEach && t.Raw == "one", t.Is("column") && len(r.Columns) == 1,
+		isEach && len(r.Columns) == 1 && r.profiles[0].kind != prose && t.Kind == lex.Word && !t.In(filler, limiters, sentiments) && !t.Is("into", "as", "by") && !r.words.At(at+1).In(rowNouns):
+		return mention{start: i, end: at + 1}, true
+	case isEach || lead.Last().Is("these", "those", "this"):
+		return mention{start: i, end: at}, true
+	}
+	return mention{start: i, end: i + 1}, r.words.At(i).Is("them")
+}
+
+// wording is a request with places for cells. The words of each mention give way to a stand-in, or to nothing if it has no columns.
+type wording struct {
+	words    lex.Tokens
+	mentions []mention
+}
+
+// wordings gives the ways to read a request as one job, the likeliest first. A column's name may also be a word of the
+// request, as in "the price of each item", so at first only those count that are surely columns.
+func (r *reader) wordings() []wording {
+	r.words = r.words.Drop("individually|separately", "line|row by line|row", "# by #", "overall|average", "in? general")
+	var sure, all, general []mention
+	for i := 0; i < len(r.words); {
+		m, ok := r.rowsAt(i)
+		switch {
+		case !ok:
+			i++
+			continue
+		case len(m.columns) == 0:
+			general = append(general, m)
+		case m.isExplicit || len(r.ofKind(m.columns, prose)) > 0:
+			sure, all = append(sure, m), append(all, m)
+		default:
+			all = append(all, m)
+		}
+		i = m.end
+	}
+	var wordings []wording
+	add := func(mentions ...mention) {
+		mentions = slices.Clone(mentions)
+		for _, m := range general {
+			if !slices.ContainsFunc(mentions, func(other mention) bool { return other.start == m.start }) {
+				if r.words.At(m.start-1).Is("for", "of", "in", "on", "from", "across") {
+					m.start--
+				}
+				mentions = append(mentions, m)
+			}
+		}
+		slices.SortFunc(mentions, func(a, b mention) int { return a.start - b.start })
+		if len(mentions) <= maxMentions {
+			wordings = append(wordings, wording{r.words, mentions})
+		}
+	}
+	if len(sure) > 0 {
+		add(sure...)
+	}
+	if len(all) > len(sure) {
+		add(all...)
+	}
+	if len(sure) > 0 {
+		return wordings
+	}
+	add() // A listing may take all that it needs from columns of the same names.
+	anyColumn := r.ofKind(r.all(), label, prose, number, link)
+	if len(general) > 0 {
+		add(mention{start: general[0].start, end: general[0].end, columns: anyColumn})
+	}
+	if verb := len(r.words) - len(r.words.TrimLeft(filler)) + 1; verb <= len(r.words) { // "Translate into French, for each row."
+		add(mention{start: verb, end: verb, columns: anyColumn})
+	}
+	return wordings
+}
+
+// standInFor is what the rules see in place of a cell: the same kind of token.
+func (r *reader) standInFor(n, column int) string {
+	switch r.profiles[column].kind {
+	case number:
+		numbers, _ := r.Numbers(column, r.mark) // Its doubt comes when the rows are filled in.
+		if strings.ContainsAny(numbers.Unit, "$€£¥") {
+			return fmt.Sprint(numbers.Unit, standIn, n)
+		}
+		return strings.TrimSpace(fmt.Sprint(standIn, n, " ", numbers.Unit))
+	case link:
+		return fmt.Sprint("https://cell.invalid/", standIn, n)
+	}
+	return fmt.Sprint(`"Cell`, standIn, n, `"`)
+}
+
+// try plans one job by the rules, with each mention's first column. It also gives the words that are not mentions.
+func (r *reader) try(w wording) (planned plan.Plan, rest lex.Tokens) {
+	var pieces []string
+	from := 0
+	for n, m := range w.mentions {
+		between := w.words[min(from, m.start):m.start]
+		pieces, rest, from = append(pieces, between.Raw()), append(rest, between...), max(from, m.end)
+		if len(m.columns) > 0 {
+			pieces = append(pieces, r.standInFor(n, m.columns[0]))
+		}
+	}
+	rest = append(rest, w.words[from:]...)
+	query := strings.Trim(strings.Join(append(pieces, w.words[from:].Raw()), " "), " ,;")
+	if role, listed := r.request.Role(capability.Math); listed && len(w.mentions) == 1 && len(w.mentions[0].columns) > 0 &&
+		rest.Has("calculate|evaluate|solve|compute", "work out") && len(rest.Without(filler).Drop("evaluate|solve")) == 0 {
+		input := plaintext.MustJSON(capability.MathInput{Expression: "Cell" + standIn + "0"})
+		return plan.Plan{Steps: []plan.Step{plan.NewStep(plan.StepID(0), role, input, nil)}}, rest
+	}
+	planned = rules.Plan(plan.Request{Query: query, Roles: r.relaxedRoles(), Now: r.request.Now, Capability: r.request.Capability})
+	if len(planned.Steps) > 0 && !r.isOfRows(planned, w) {
+		return plan.Plan{}, rest
+	}
+	return planned, rest
+}
+
+// isOfRows says whether each step works on a row, and each mention is used.
+func (r *reader) isOfRows(planned plan.Plan, w wording) bool {
+	for n, m := range w.mentions {
+		if len(m.columns) > 0 && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return bytes.Contains(s.Input, fmt.Append(nil, standIn, n)) }) {
+			return false
+		}
+	}
+	isOdd := func(f plan.Figure) bool { return f.Form != "" && f.Form != plan.FormCash }
+	return planned.QuoteFor == "" && !slices.ContainsFunc(planned.Figures, isOdd) && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool {
+		return len(s.Needs) == 0 && !bytes.Contains(s.Input, []byte(standIn)) && len(r.boundFields(s)) == 0
+	})
+}
+
+// readJobs plans a job for each row.
+func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
+	isEach, isOfItems, refusal := r.words.Has(distributives...), !r.IsList || r.isPlural(), ""
+	for _, w := range r.wordings() {
+		planned, rest, d := r.settle(w)
+		isOnly := func(name string) bool {
+			return len(planned.Steps) > 0 && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return s.Capability != name })
+		}
+		isNamed := slices.ContainsFunc(w.mentions, func(m mention) bool {
+			isAsked := len(r.conditions) > 0 || len(r.columnAt(m.end-1).columns) > 0
+			return m.end > m.start && isAsked && len(r.ofKind(m.columns, number)) == 0
+		})
+		switch isMeant := isCued || isOfItems && isOnly(capability.Sentiment) || !r.IsList && isNamed; {
+		case len(planned.Steps) == 0:
+			if refusal == "" && isMeant {
+				refusal = r.withNames(planned.Declined, w)
+			}
+			continue
+		case !isMeant:
+			continue
+		case slices.ContainsFunc(rest, isLimiter):
+			return plan.Plan{}, r.unused(rest[slices.IndexFunc(rest, isLimiter):])
+		case d != nil:
+			return plan.Plan{}, d
+		}
+		for i, note := range planned.Notes {
+			planned.Notes[i] = r.withNames(note, w)
+		}
+		if planned.Figures = nil; isOnly(capability.Summarize) && len(planned.Steps[0].Templates) == 0 && !isEach {
+			return r.summarizeColumn(planned, w)
+		}
+		return r.forEachRow(planned, w)
+	}
+	if !isCued && (r.IsList || !r.words.Has("sentiment") || !r.isPlural() && !r.words.Has("this")) {
+		return plan.Plan{}, nil
+	}
+	if r.words.Any(limiters) || refusal == "" {
+		return plan.Plan{}, doubtf(`souk cannot tell what to do with which rows. Name a job and a column, as in "the sentiment of each %s", `+
+			`and any condition as in "where %[1]s is …". The columns are %s.`, plainName(r.Columns[len(r.Columns)-1]), r.names(r.all()))
+	}
+	return plan.Plan{}, &doubt{question: refusal}
+}
+
+// settle leaves each mention with one column: the only one that the job can use, or the one that the request chose.
+// With a doubt it still gives the plan for some column.
+func (r *reader) settle(w wording) (plan.Plan, lex.Tokens, *doubt) {
+	for n, m := range w.mentions {
+		if len(m.columns) == 0 {
+			continue
+		}
+		var usable []int
+		var planned plan.Plan
+		var rest lex.Tokens
+		for _, column := range m.columns[:min(len(m.columns), maxCandidates)] {
+			w.mentions[n].columns = []int{column}
+			if trial, words := r.try(w); len(trial.Steps) > 0 {
+				planned, rest, usable = trial, words, append(usable, column)
+			} else if len(usable) == 0 {
+				planned = trial
+			}
+		}
+		if len(usable) == 0 {
+			return planned, nil, nil
+		}
+		likely, others := usable, usable
+		if isText := takesText(planned, n); isText && (len(m.columns) > 1 || !w.words[m.start:m.end].Has("column|field")) {
+			others = r.ofKind(r.all(), prose, label, link)
+			likely = preferred(r.ofKind(usable, prose), r.ofKind(usable, link), r.ofKind(usable, label))
+			// "The sentiment for each customer" is not that of the customer's name.
+			if texts := r.ofKind(r.all(), prose); len(m.columns) == 1 && len(r.ofKind(usable, label, number)) == 1 && len(texts) > 0 {
+				likely = append(texts, usable...)
+			}
+		}
+		if len(m.columns) > 1 && len(r.ofKind(likely, number)) == len(likely) && len(r.columnAt(m.end-1).columns) == 0 {
+			likely = nil // That a number fits a field does not show that it is the one meant.
+		}
+		column, d := r.choose("the input for "+planned.Steps[0].Capability, likely, others...)
+		if d != nil {
+			return planned, rest, d
+		}
+		w.mentions[n].columns = []int{column}
+	}
+	planned, rest := r.try(w)
+	return planned, rest, nil
+}
+
+func takesText(planned plan.Plan, n int) bool {
+	return slices.ContainsFunc(planned.Steps, func(s plan.Step) bool {
+		fields := fieldsOf(s)
+		return strings.Contains(fmt.Sprint(fields["text"], fields["query"], fields["content"]), fmt.Sprint(standIn, n))
+	})
+}
+
+// withNames puts columns' names where the rules repeat a stand-in.
+func (r *reader) withNames(text string, w wording) string {
+	return standIns.ReplaceAllStringFunc(text, func(found string) string {
+		if n := int(found[len(found)-1] - '0'); n < len(w.mentions) && len(w.mentions[n].columns) > 0 {
+			return r.placeholder(w.mentions[n].columns[0])
+		}
+		return found
+	})
+}
+
+// summarizeColumn makes one text of the cells, since "summarize the reviews" asks for one summary.
+func (r *reader) summarizeColumn(planned plan.Plan, w wording) (plan.Plan, *doubt) {
+	if _, d := r.keptCount(); d != nil {
+		return plan.Plan{}, d
+	}
+	for i, step := range planned.Steps {
+		in, _ := capability.Decode[capability.SummarizeInput](step.Input) // The rules have checked it.
+		column := w.mentions[in.Text[len(in.Text)-1]-'0'].columns[0]
+		var cells []string
+		for row, cell := range r.Column(column) {
+			if r.kept[row] && cell != "" {
+				cells = append(cells, cell)
+			}
+		}
+		in.Text = strings.Join(cells, "\n\n")
+		if err := in.Check(); err != nil {
+			return plan.Plan{}, doubtf("The column %s cannot be summarized as one text: %v.", r.name(column), err)
+		}
+		planned.Steps[i].Input = plaintext.MustJSON(in)
+		r.note(`The column %s is summarized as one text. Say "each" for a summary of each row.`, r.name(column))
+	}
+	return planned, nil
+}
+
+// readLabels buys each row's sentiment for "how many are negative?" and "which reviews are positive?".
+func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
+	if !r.words.Any(sentiments) || !r.words.Has(countCues...) && !r.words.Has(shareCues...) && !r.words.Opens(whichCues...) {
+		return plan.Plan{}, nil
+	}
+	var labels []string
+	texts := preferred(r.ofKind(r.all(), prose), r.ofKind(r.all(), label))
+	r.words = r.words.Drop(slices.Concat(countCues, shareCues)...)
+	for i := 0; i < len(r.words); i++ {
+		switch m, t := r.columnAt(i), r.words[i]; {
+		case t.In(sentiments):
+			labels = append(labels, t.Text)
+		case len(m.columns) > 0:
+			texts, i = preferred(r.ofKind(m.columns, prose), r.ofKind(r.all(), prose), m.columns), m.end-1
+			if m.isExplicit {
+				texts = m.columns
+			}
+		case !t.In(filler, rowNouns, wholes) && !t.Is("which", "or", "vs", "versus", "sentiment", "tone", "sound", "/") && t.Raw != "one":
+			return plan.Plan{}, r.unused(r.words[i:])
+		}
+	}
+	column, d := r.choose("the texts to judge", texts, r.ofKind(r.all(), prose, label)...)
+	role, unlisted := r.roleFor(capability.Sentiment)
+	if d != nil {
+		return plan.Plan{}, d
+	} else if unlisted != nil {
+		return plan.Plan{}, unlisted
+	}
+	step := plan.NewStep(plan.StepID(0), role, plaintext.MustJSON(capability.SentimentInput{Text: "Cell" + standIn + "0"}), nil)
+	planned, d := r.forEachRow(plan.Plan{Steps: []plan.Step{step}}, wording{mentions: []mention{{columns: []int{column}}}})
+	if d == nil {
+		planned.Table.Labels = labels
+	}
+	return planned, d
+}
