@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"souk/backend/internal/chat"
-	"souk/internal/market/wordindex"
+	"souk/internal/audit/report"
 	"souk/internal/payment/seller"
 	"souk/internal/platform/store"
 )
@@ -15,6 +15,6 @@ const keepWorkflows = time.Hour
 
 // prune deletes rows that are past their retention, until ctx ends.
 func (t *trader) prune(ctx context.Context) {
-	t.db.KeepSweeping(ctx, t.Log, seller.OldReplies(t.db), chat.OldRecords(t.db), t.manager.Expiry(), wordindex.Backlog(t.db),
+	t.db.KeepSweeping(ctx, t.Log, seller.OldReplies(t.db), chat.OldRecords(t.db), t.manager.Expiry(), report.Reader{DB: t.db}.IndexBacklog(),
 		store.Retention{What: "workflows", Keep: keepWorkflows, Prune: t.engine.Prune})
 }

@@ -60,6 +60,14 @@ func (r Reader) Sessions(ctx context.Context, caller string, search wire.Session
 	return page, err
 }
 
+// IndexBacklog adds the sessions of earlier releases to the search's index.
+func (r Reader) IndexBacklog() store.Retention {
+	return wordindex.Backlog(r.DB, func(db *gorm.DB, ids []string) (found []wordindex.Session, err error) {
+		err = db.Raw("SELECT id, caller, query FROM sessions WHERE id IN ?", ids).Scan(&found).Error
+		return found, err
+	})
+}
+
 func checkSearch(search wire.SessionSearch) error {
 	switch {
 	case search.Limit < 1 || search.Limit > wire.MaxSessions:
@@ -73,7 +81,7 @@ func checkSearch(search wire.SessionSearch) error {
 }
 
 func findQueries(db *gorm.DB, caller string, search wire.SessionSearch) (queries []Query, err error) {
-	if db, err = wordindex.Matching(db, caller, search.Words); err != nil {
+	if db, err = wordindex.Matching(db.Table("sessions"), caller, search.Words); err != nil {
 		return nil, err
 	}
 	if search.Before != "" {

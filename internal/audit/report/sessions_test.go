@@ -87,7 +87,7 @@ func TestOldSessionsAreFoundBeforeAndAfterIndexingAndLeaveNoWords(t *testing.T) 
 			page := expect.Must(r.Sessions(t.Context(), "", wire.SessionSearch{Words: words, Limit: 2}))
 			expect.Equal(t, words, fmt.Sprint(idsOf(page)), want)
 		}
-		expect.Equal(t, "indexed", expect.Must(wordindex.Backlog(r.DB).Prune(t.Context(), time.Now(), 2000)), waiting)
+		expect.Equal(t, "indexed", expect.Must(r.IndexBacklog().Prune(t.Context(), time.Now(), 2000)), waiting)
 	}
 	expect.NoError(t, r.DB.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id <> 's1'").Error }))
 	var words int64
@@ -135,7 +135,7 @@ func BenchmarkSessions(b *testing.B) {
 	r := Reader{DB: storetest.Open(b)}
 	addOldSessions(b, r, 100_000)
 	for indexed := 1; indexed > 0; {
-		indexed = expect.Must(wordindex.Backlog(r.DB).Prune(b.Context(), time.Now(), 200))
+		indexed = expect.Must(r.IndexBacklog().Prune(b.Context(), time.Now(), 200))
 	}
 	if r.DB.Shared() { // As the server would have by now.
 		expect.Must(r.DB.Pool().ExecContext(b.Context(), "ANALYZE sessions, session_words"))

@@ -52,7 +52,7 @@ func rowsOf(sessionID, caller, query string) (rows []wordRow) {
 
 func insert(tx *store.Tx, rows []wordRow) error {
 	for batch := range slices.Chunk(rows, rowsPerInsert) {
-		if err := tx.Create(&batch).Error; err != nil {
+		if err := tx.Later().Create(&batch).Error; err != nil {
 			return err
 		}
 	}
@@ -64,8 +64,11 @@ func Remove(tx *store.Tx, sessionID string) error {
 	return tx.Exec("DELETE FROM session_words WHERE session_id = ?", sessionID).Error
 }
 
+// Session is what the index needs of one.
+type Session struct{ ID, Caller, Query string }
+
 // Backlog indexes the sessions that are older than the index, at the pace of pruning.
-func Backlog(db *store.DB) store.Retention {
+func Backlog(db *store.DB, read func(db *gorm.DB, ids []string) ([]Session, error)) store.Retention {
 	return store.Retention{What: "unindexed queries", Prune: func(ctx context.Context, _ time.Time, limit int) (int, error) {
 		var ids []string
 		if err := db.Read(ctx).Model(&wordRow{}).Where("word = ''").Limit(limit).Pluck("session_id", &ids).Error; err != nil || len(ids) == 0 {
@@ -75,8 +78,8 @@ func Backlog(db *store.DB) store.Retention {
 			if err := tx.Exec("DELETE FROM session_words WHERE session_id IN ?", ids).Error; err != nil {
 				return err
 			}
-			var waiting []struct{ ID, Caller, Query string }
-			if err := tx.Raw("SELECT id, caller, query FROM sessions WHERE id IN ?", ids).Scan(&waiting).Error; err != nil {
+			waiting, err := read(tx.DB, ids)
+			if err != nil {
 				return err
 			}
 			var rows []wordRow
@@ -88,17 +91,17 @@ func Backlog(db *store.DB) store.Retention {
 	}}
 }
 
-// Matching starts a query of the caller's sessions that have each word of a search, in any case, at the start of a word.
-func Matching(db *gorm.DB, caller, search string) (*gorm.DB, error) {
+// Matching narrows a query of sessions to the caller's that have each word of a search, in any case, at the start of a word.
+func Matching(sessions *gorm.DB, caller, search string) (*gorm.DB, error) {
 	words := wordsOf(search)
 	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	words = words[:min(len(words), maxLookups)]
-	sessions, err := candidates(db, caller, words)
+	sessions, err := candidates(sessions, caller, words)
 	if err != nil {
 		return nil, err
 	}
 	for word := range strings.FieldsSeq(search) {
-		condition, values := queryContains(db, word)
+		condition, values := queryContains(sessions, word)
 		sessions = sessions.Where(condition, values...)
 	}
 	for _, word := range words {
@@ -110,17 +113,17 @@ func Matching(db *gorm.DB, caller, search string) (*gorm.DB, error) {
 }
 
 // candidates narrows the caller's sessions to those of the first word that is rare, if any is.
-func candidates(db *gorm.DB, caller string, words []string) (*gorm.DB, error) {
+func candidates(sessions *gorm.DB, caller string, words []string) (*gorm.DB, error) {
 	const lookup = "SELECT session_id FROM session_words WHERE caller = ? AND "
 	for _, word := range words {
 		var ids []string
-		err := db.Raw(lookup+"word BETWEEN ? AND ? UNION ALL "+lookup+isUnindexed+" LIMIT ?",
+		err := sessions.Session(&gorm.Session{NewDB: true}).Raw(lookup+"word BETWEEN ? AND ? UNION ALL "+lookup+isUnindexed+" LIMIT ?",
 			caller, word, lastStartingWith(word), caller, commonWord).Scan(&ids).Error
 		if err != nil || len(ids) < commonWord {
-			return db.Table("sessions").Where("id IN ?", ids), err
+			return sessions.Where("id IN ?", ids), err
 		}
 	}
-	return db.Table("sessions").Where("caller = ?", caller), nil
+	return sessions.Where("caller = ?", caller), nil
 }
 
 func lastStartingWith(prefix string) string {

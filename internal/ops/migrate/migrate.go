@@ -61,8 +61,11 @@ func (m Move) Run(ctx context.Context) (summary Summary, err error) {
 	}
 	defer target.Close(context.WithoutCancel(ctx))
 	summary.OldBooks = m.Dir.File(OldBooksFile)
-	if summary.AlreadyCopied, err = holdsCopy(ctx, target, meta.Migration); err != nil {
-		return summary, err
+	if meta.Migration != "" {
+		// A commit that is still under way holds the table's lock, so this waits for its outcome.
+		if summary.AlreadyCopied, err = store.HasAgreement(ctx, target, tokenName, meta.Migration); err != nil {
+			return summary, err
+		}
 	}
 	if !summary.AlreadyCopied {
 		if err := m.checkSource(meta); err != nil {
@@ -80,18 +83,6 @@ func (m Move) Run(ctx context.Context) (summary Summary, err error) {
 	}
 	meta.Shared = true
 	return summary, m.Dir.SaveMetadata(meta)
-}
-
-func holdsCopy(ctx context.Context, target *pgx.Conn, token string) (holds bool, err error) {
-	if token == "" {
-		return false, nil
-	}
-	if err = target.QueryRow(ctx, "SELECT to_regclass('agreements') IS NOT NULL").Scan(&holds); err != nil || !holds {
-		return false, err
-	}
-	// A commit that is still under way holds the table's lock, so this waits for its outcome.
-	err = target.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM agreements WHERE name = $1 AND value = $2)", tokenName, token).Scan(&holds)
-	return holds, err
 }
 
 func (m Move) checkSource(meta datadir.Metadata) error {
@@ -135,7 +126,9 @@ func (m Move) copyBooks(ctx context.Context, target *pgx.Conn, meta datadir.Meta
 			err = copyTables(ctx, source, tx, tables, summary)
 		}
 		if err == nil {
-			err = m.storeAgreements(ctx, tx, meta.Migration)
+			agreements := map[string]string{tokenName: meta.Migration}
+			maps.Copy(agreements, m.Agreements)
+			err = store.AddAgreements(ctx, tx, agreements)
 		}
 		if err != nil {
 			return err
@@ -202,8 +195,7 @@ func lockEmpty(ctx context.Context, tx pgx.Tx, blank map[string]int64) ([]table,
 			return nil, err
 		}
 	}
-	var running bool
-	if err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM nodes)").Scan(&running); err != nil {
+	if running, err := store.HasNodes(ctx, tx); err != nil {
 		return nil, err
 	} else if running {
 		return nil, errors.New("a node is running on the database at --database-url; give a new one")
@@ -241,13 +233,4 @@ func copyTables(ctx context.Context, source *store.DB, tx pgx.Tx, tables []table
 		}
 	}
 	return nil
-}
-
-func (m Move) storeAgreements(ctx context.Context, tx pgx.Tx, token string) error {
-	rows := [][]any{{tokenName, token}}
-	for name, value := range m.Agreements {
-		rows = append(rows, []any{name, value})
-	}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"agreements"}, []string{"name", "value"}, pgx.CopyFromRows(rows))
-	return err
 }

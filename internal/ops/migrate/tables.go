@@ -14,7 +14,7 @@ import (
 )
 
 // ownRows are the tables whose rows describe the database that has them: its format, and the nodes that run on it.
-var ownRows = []string{"goose_db_version", "dbos_migrations", "nodes", "locks"}
+var ownRows = []string{"goose_db_version", "dbos_migrations", "nodes", "locks", "writers"}
 
 // table is one of PostgreSQL's.
 type table struct {
