@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/strkey"
 
 	"souk/internal/chain/registry"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
+	"souk/internal/platform/ctxsync"
 )
 
 func (a *app) deployCommand() *cobra.Command {
@@ -74,7 +77,11 @@ func (c chainAccess) paymentContracts(ctx context.Context, upgrade bool) (regist
 	if err != nil {
 		return registry.PaymentContracts{}, err
 	}
-	payments, missing := contract.PaymentContracts(ctx)
+	var payments registry.PaymentContracts
+	missing := ctxsync.Retry(ctx, c.Chain.Polling(), func() (again bool, err error) {
+		payments, err = contract.PaymentContracts(ctx)
+		return errors.Is(err, registry.ErrNoRegistry), err // The node has just read it, so this RPC server is behind.
+	}, backoff.WithMaxElapsedTime(30*time.Second))
 	if !upgrade && (!errors.Is(missing, registry.ErrNoPaymentContracts) || errors.Is(missing, registry.ErrOutdated)) {
 		return payments, missing
 	}

@@ -20,11 +20,12 @@ type PaymentContracts struct {
 
 // PaymentContracts gives ErrNoPaymentContracts until the admin has deployed them.
 func (c *Contract) PaymentContracts(ctx context.Context) (PaymentContracts, error) {
+	if _, err := c.Admin(ctx); err != nil { // A missing contract would look like a missing function.
+		return PaymentContracts{}, err
+	}
 	payments, _, err := read(ctx, c, (*decoder).paymentContracts, "get_payment_contracts")
-	if errors.Is(err, ErrNoRegistry) { // A missing function looks like a missing contract.
-		if _, err = c.Admin(ctx); err == nil {
-			err = ErrOutdated
-		}
+	if errors.Is(err, ErrNoRegistry) {
+		err = ErrOutdated
 	} else if err == nil && payments == (PaymentContracts{}) {
 		err = ErrNoPaymentContracts
 	}
