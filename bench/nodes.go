@@ -19,11 +19,14 @@ import (
 )
 
 const (
-	// nearby is the usual round trip to a database on another machine. At distant, waiting limits a node, and not the CPU.
-	nearby, distant = 2 * time.Millisecond, 10 * time.Millisecond
-	callersPerNode  = 8
-	mostRoundTrips  = 50
+	// nearby is the usual round trip to a database on another machine.
+	nearby         = 2 * time.Millisecond
+	callersPerNode = 8
+	mostRoundTrips = 50
 )
+
+// distant are round trips at which waiting limits a node, and not the CPU. On 2 cores, three nodes need the longer.
+var distant = []time.Duration{10 * time.Millisecond, 25 * time.Millisecond}
 
 // site is a PostgreSQL server and a network, which several markets use.
 type site struct {
@@ -90,7 +93,7 @@ func (s *site) databases(ctx context.Context, one cluster) ([]row, error) {
 		return nil, err
 	}
 	sides := []side{one.at(nearby), one.at(0), direct, onSQLite}
-	busy, err := alternate(ctx, s.rounds(4), load{Callers: callers, Calls: math.MaxInt32, Length: 4 * time.Second}, sides...)
+	busy, err := alternate(ctx, s.rounds(3), load{Callers: callers, Calls: math.MaxInt32, Length: 4 * time.Second}, sides...)
 	if err != nil {
 		return nil, err
 	}
@@ -109,18 +112,22 @@ func (s *site) threeNodes(ctx context.Context, one cluster) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	tripled := three.at(distant)
-	round := tripled.round
-	tripled.round = func(ctx context.Context, l load) (outcome, error) {
-		l.Callers *= 3
-		return round(ctx, l)
+	var rows []row
+	for _, delay := range distant {
+		tripled := three.at(delay)
+		round := tripled.round
+		tripled.round = func(ctx context.Context, l load) (outcome, error) {
+			l.Callers *= 3
+			return round(ctx, l)
+		}
+		got, err := alternate(ctx, s.rounds(3), load{Callers: callersPerNode, Calls: math.MaxInt32, Length: 4 * time.Second}, tripled, one.at(delay))
+		if err != nil {
+			return rows, err
+		}
+		measure := fmt.Sprintf("queries a second on three nodes, PostgreSQL %s away, %d callers a node", delay, callersPerNode)
+		rows = append(rows, rateRow(measure, got[0], "one node", got[1], 2.5))
 	}
-	got, err := alternate(ctx, s.rounds(3), load{Callers: callersPerNode, Calls: math.MaxInt32, Length: 6 * time.Second}, tripled, one.at(distant))
-	if err != nil {
-		return nil, err
-	}
-	measure := fmt.Sprintf("queries a second on three nodes, PostgreSQL %s away, %d callers a node", distant, callersPerNode)
-	return []row{rateRow(measure, got[0], "one node", got[1], 2.5)}, nil
+	return rows, nil
 }
 
 // hottestRow times the one thing that all of a market's payments must do in turn.
