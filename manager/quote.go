@@ -15,6 +15,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
+	"souk/internal/platform/store"
 	"souk/manager/internal/plan"
 )
 
@@ -105,7 +106,17 @@ func nobodyFor(role string, candidates []session.Candidate) string {
 
 // shortage names the daily cap that has no room for a cost, or gives "".
 func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount) (string, error) {
-	tightest, left, err := budget.Tightest(db, m.dailyCaps(caller))
+	var (
+		tightest budget.Limit
+		left     money.Amount
+		ofFees   string
+	)
+	err := store.Together(db,
+		func(db *gorm.DB) (err error) {
+			tightest, left, err = budget.Tightest(db, m.dailyCaps(caller))
+			return err
+		},
+		func(db *gorm.DB) (err error) { ofFees, err = m.cfg.Fees.Shortage(db); return err })
 	if err != nil {
 		return "", err
 	}
@@ -113,7 +124,7 @@ func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount
 	if left < cost && tightest.Max != 0 {
 		return (&budget.ExceededError{Limit: tightest, Wanted: cost, Left: left}).Error(), nil
 	}
-	return m.cfg.Fees.Shortage(db)
+	return ofFees, nil
 }
 
 func (d draft) declined(why string) draft {

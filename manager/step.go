@@ -14,7 +14,6 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
-	"souk/internal/platform/logs"
 	"souk/internal/platform/store"
 	"souk/manager/internal/plan"
 )
@@ -22,51 +21,58 @@ import (
 const cancelledReason = "the query was cancelled"
 
 // runStep hires a worker for one step, whose dependencies have ended. After an error the step is run again later.
-func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadline time.Time) (session.StepStatus, error) {
-	ctx = logs.WithSession(ctx, id)
-	row := stepRow{SessionID: id, ID: step.ID}
-	if err := m.cfg.DB.Read(ctx).Take(&row).Error; err != nil {
-		return "", err
-	}
+func (m *Manager) runStep(ctx context.Context, id string, step plan.Step, deadline time.Time) error {
+	row, query := stepRow{SessionID: id, ID: step.ID}, sessionRow{ID: id}
+	readStep := func(db *gorm.DB) error { return db.Take(&row).Error }
 	if step.Each != nil {
-		return "", m.runRows(ctx, row, step)
-	}
-	if row.Status == session.StepPlanned {
-		if err := m.prepare(ctx, &row, step); err != nil {
-			return "", err
+		if err := readStep(m.cfg.DB.Read(ctx)); err != nil {
+			return err
 		}
-		if err := m.saveStep(ctx, row); err != nil {
-			return "", err
-		}
+		return m.runRows(ctx, row, step)
 	}
-	if row.Status != session.StepRunning {
-		return row.Status, nil
+	err := store.Together(m.cfg.DB.Read(ctx), readStep, func(db *gorm.DB) error { return db.Select("text", "choice", "cancelled").Take(&query).Error })
+	stored := row.Status
+	if err == nil && row.Status == session.StepPlanned {
+		err = m.prepare(ctx, &row, step, query)
 	}
-	query := sessionRow{ID: id}
-	if err := m.cfg.DB.Read(ctx).Select("choice").Take(&query).Error; err != nil {
-		return "", err
-	}
-	result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
-		Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
-		Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
-		Terms: termsOf(query.Choice, step), Barred: onlySeller(step),
-	})
 	if err != nil {
-		return "", err
+		return err
 	}
-	row.Status, row.Error = session.StepDone, result.Failure
-	if result.Output == nil {
-		row.Status = session.StepFailed
+	// The step's start and end are stored in the hire's own commits, where it has them.
+	setStatus := func(status session.StepStatus) func(*store.Tx) error {
+		return func(tx *store.Tx) error {
+			if stored == status {
+				return nil
+			}
+			changed := row
+			changed.Status = status
+			tx.AfterCommit(func() { stored = status })
+			return m.writeStep(tx, changed)
+		}
 	}
-	return row.Status, m.saveStep(ctx, row)
+	if row.Status == session.StepRunning {
+		result, err := m.cfg.Hirer.Hire(ctx, hire.Job{
+			Key: jobKey(id, step.ID), SessionID: id, StepID: step.ID, Wallet: m.cfg.Wallet,
+			Capability: step.Capability, Input: row.Input, Limits: m.limits(id, step.ID, deadline),
+			Terms: termsOf(query.Choice, step), Barred: onlySeller(step),
+			Deciding: setStatus(session.StepRunning), Delivered: setStatus(session.StepDone),
+		})
+		if err != nil {
+			return err
+		}
+		row.Status, row.Error = session.StepDone, result.Failure
+		if result.Output == nil {
+			row.Status = session.StepFailed
+		}
+	}
+	if row.Status == stored {
+		return nil
+	}
+	return m.saveStep(ctx, row)
 }
 
 // prepare works out a step's input and sets it running, or else says why it cannot run.
-func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) error {
-	query := sessionRow{ID: row.SessionID}
-	if err := m.cfg.DB.Read(ctx).Select("text", "cancelled").Take(&query).Error; err != nil {
-		return err
-	}
+func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step, query sessionRow) error {
 	if query.Cancelled {
 		row.Status, row.Error = session.StepSkipped, cancelledReason
 		return nil
@@ -91,13 +97,14 @@ func (m *Manager) prepare(ctx context.Context, row *stepRow, step plan.Step) err
 }
 
 func (m *Manager) saveStep(ctx context.Context, row stepRow) error {
-	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Later().Updates(&row).Error; err != nil {
-			return err
-		}
-		return m.cfg.Journal.Append(tx, row.SessionID,
-			session.Event{Type: session.EventStep, StepID: row.ID, Status: row.Status, Error: row.Error})
-	})
+	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error { return m.writeStep(tx, row) })
+}
+
+func (m *Manager) writeStep(tx *store.Tx, row stepRow) error {
+	if err := m.cfg.Journal.Append(tx, row.SessionID, session.Event{Type: session.EventStep, StepID: row.ID, Status: row.Status, Error: row.Error}); err != nil {
+		return err
+	}
+	return tx.Later().Updates(&row).Error
 }
 
 // limits gives the spending limits for one step. The step may use the session's budget, less the cheapest prices of the

@@ -114,10 +114,7 @@ func (m *Manager) runSteps(ctx context.Context, id string, steps []plan.Step, de
 					return // The dependency will be tried again, so this step is not skipped.
 				}
 			}
-			failures[i] = m.recovering(func() error {
-				_, err := m.runStep(ctx, id, step, deadline)
-				return err
-			})
+			failures[i] = m.recovering(func() error { return m.runStep(ctx, id, step, deadline) })
 		})
 	}
 	group.Wait()

@@ -56,12 +56,14 @@ func TestAQueryGoesOnAfterAFullDisk(t *testing.T) {
 func TestAQueryThatCannotGoOnFailsWithTheCause(t *testing.T) {
 	const refuse = " BEGIN SELECT RAISE(ABORT, 'a lasting fault'); END"
 	oneStep := plan.Plan{Steps: []plan.Step{{ID: "s1", Capability: "math", Input: []byte(`{"expression":"2 + 2"}`)}}}
+	twoSteps := plan.Plan{Steps: append(oneStep.Steps, plan.Step{ID: "s2", Capability: "math", Input: []byte(`{}`), Needs: []string{"s1"}})}
+	const skip = "UPDATE steps SET status = 'failed' WHERE id = 's1'; " // So the second is skipped, with no hire.
 	for name, c := range map[string]struct {
 		plan          plan.Plan
 		change, cause string
 	}{
-		"in one step":   {oneStep, "CREATE TRIGGER fault BEFORE UPDATE ON steps WHEN NEW.status = 'running'" + refuse, "a lasting fault"},
-		"in every step": {oneStep, "CREATE TRIGGER fault BEFORE UPDATE ON steps" + refuse, "a lasting fault"},
+		"in one step":   {twoSteps, skip + "CREATE TRIGGER fault BEFORE UPDATE ON steps WHEN NEW.status = 'skipped'" + refuse, "a lasting fault"},
+		"in every step": {twoSteps, skip + "CREATE TRIGGER fault BEFORE UPDATE ON steps" + refuse, "a lasting fault"},
 		"in its answer": {plan.Plan{Declined: "No."}, "CREATE TRIGGER fault BEFORE INSERT ON declined_sessions" + refuse, "a lasting fault"},
 		"a panic":       {oneStep, "SELECT 1", "panic"}, // The manager has no hirer.
 	} {

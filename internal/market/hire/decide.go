@@ -153,6 +153,11 @@ func (h *Hirer) needOf(ctx context.Context, job Job, earlier []buyer.Purchase) (
 
 func (h *Hirer) storeDecision(ctx context.Context, job Job, decision Decision) error {
 	return h.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		if job.Deciding != nil {
+			if err := job.Deciding(tx); err != nil {
+				return err
+			}
+		}
 		if decision.Attempt == 1 && decision.Chosen == "" {
 			if err := journal.Lock(tx.DB, job.SessionID); err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
@@ -76,6 +77,8 @@ type Hirer struct {
 	cfg   Config
 	buyer *buyer.Buyer
 	units *priceUnits
+	// delivered maps the key of each job that is being hired for to its Job.Delivered.
+	delivered *sync.Map
 }
 
 // New makes a Hirer.
@@ -83,8 +86,8 @@ func New(cfg Config) *Hirer {
 	if cfg.Vetter == nil {
 		cfg.Vetter = noVetter{}
 	}
-	units := &priceUnits{}
-	return &Hirer{cfg: cfg, buyer: buyer.New(cfg.Buyer, market{cfg, units}), units: units}
+	units, delivered := &priceUnits{}, &sync.Map{}
+	return &Hirer{cfg: cfg, buyer: buyer.New(cfg.Buyer, market{cfg, units, delivered}), units: units, delivered: delivered}
 }
 
 // Job is one piece of work to buy.
@@ -105,6 +108,9 @@ type Job struct {
 	Limits buyer.Limits
 	// Barred, if set, gives the reason why an agent may not do this job, or "".
 	Barred func(registry.Agent) string
+	// Deciding and Delivered, if set, save the caller commits of its own. Deciding runs in the transaction that stores a
+	// decision, before any payment for it. Delivered runs in the one that closes the paid purchase, if this call closes it.
+	Deciding, Delivered func(*store.Tx) error
 }
 
 // Stop is the error that ends a job without a further payment, as when it is cancelled or no agent is left.
@@ -132,6 +138,10 @@ func (h *Hirer) Hire(ctx context.Context, job Job) (Result, error) {
 		return Result{}, err
 	}
 	defer locked.Unlock()
+	if job.Delivered != nil {
+		h.delivered.Store(job.Key, job.Delivered)
+		defer h.delivered.Delete(job.Key)
+	}
 	var result Result
 	for payments := 0; payments < maxPayments && len(result.Purchases) < maxAttempts; {
 		purchase, err := h.attempt(ctx, locked, job, result.Purchases, h.decide)

@@ -2,6 +2,7 @@ package hire
 
 import (
 	"context"
+	"sync"
 
 	"souk/internal/chain/registry"
 	"souk/internal/model/capability"
@@ -12,8 +13,9 @@ import (
 
 // market implements buyer.Market.
 type market struct {
-	cfg   Config
-	units *priceUnits
+	cfg       Config
+	units     *priceUnits
+	delivered *sync.Map
 }
 
 func (m market) Route(order buyer.Order) buyer.Route {
@@ -45,6 +47,11 @@ func (m market) Record(tx *store.Tx, purchase buyer.Purchase) error {
 	}
 	if purchase.Closed == 0 || purchase.Agent == "" {
 		return nil
+	}
+	if delivered, ok := m.delivered.Load(purchase.Job); ok && purchase.Status() == session.HirePaid {
+		if err := delivered.(func(*store.Tx) error)(tx); err != nil {
+			return err
+		}
 	}
 	agent, _ := m.cfg.Catalog.Snapshot().Agent(purchase.Agent)
 	if err := updateStanding(tx, purchase, agent.Owner, m.cfg.Outbox.Recording()); err != nil {
