@@ -2,6 +2,7 @@
 
 import { accepted, call, post, setKey } from "./api.js";
 import { acceptQuote, fillIn, forgetSent, takeSuggestion } from "./ask.js";
+import { detach } from "./attach.js";
 import { byId } from "./dom.js";
 import { refresh, togglePause } from "./live.js";
 import { changeDemo, checkAgent, runTrials } from "./market.js";
@@ -28,6 +29,8 @@ async function download(path, name, prefix = "") {
 /** @type {Record<string, (button: HTMLElement) => void | Promise<string | void>>} */
 export const actions = {
   example: fillIn,
+  attach: () => byId("files", HTMLInputElement).click(),
+  detach,
   "accept-quote": acceptQuote,
   "forget-sent": forgetSent,
   suggestion: takeSuggestion,

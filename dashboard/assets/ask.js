@@ -1,6 +1,7 @@
 // The query box and the suggestions: a quote, and then the query itself.
 
 import { post } from "./api.js";
+import { attachedFiles, detachAll, fingerprint } from "./attach.js";
 import { byId, parse } from "./dom.js";
 import { drawPlans } from "./plan.js";
 
@@ -27,7 +28,7 @@ export function readRequest(form) {
   const ids = (/** @type {string} */ name) => text(name).split(/[\s,]+/).filter(Boolean);
   return {
     query: text("query"), text: text("text"), after: text("after"), budget: text("budget") || undefined,
-    pin: ids("pin"), exclude: ids("exclude"), share: data.has("share"),
+    pin: ids("pin"), exclude: ids("exclude"), share: data.has("share"), files: attachedFiles(),
   };
 }
 
@@ -56,8 +57,8 @@ export function dropQuote() {
  */
 export async function ask(request, agreed = {}) {
   const earlier = kept().sent;
-  const repeated = earlier?.request === JSON.stringify(request);
-  const sent = repeated ? earlier : { request: JSON.stringify(request), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const repeated = earlier?.request === fingerprint(request);
+  const sent = repeated ? earlier : { request: fingerprint(request), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
   keep({ sent });
   try {
     const body = agreed.most ? { ...request, budget: agreed.most } : request;
@@ -80,7 +81,7 @@ export const acceptQuote = (button) => quoted && ask(quoted, { most: button.data
 /** Says so while the form holds a request that has been sent. */
 export function showSent() {
   const form = document.getElementById("ask-form");
-  if (form instanceof HTMLFormElement) byId("sent", HTMLElement).hidden = kept().sent?.request !== JSON.stringify(readRequest(form));
+  if (form instanceof HTMLFormElement) byId("sent", HTMLElement).hidden = kept().sent?.request !== fingerprint(readRequest(form));
 }
 
 export function forgetSent() {
@@ -121,8 +122,7 @@ export function fillIn(example) {
   byId("query", HTMLTextAreaElement).value = example.dataset.query ?? "";
   byId("text", HTMLTextAreaElement).value = example.dataset.text ?? "";
   if (example.dataset.text) byId("ask-options", HTMLDetailsElement).open = true;
-  dropQuote();
-  showSent();
+  detachAll();
   requestQuote();
 }
 

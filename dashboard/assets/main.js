@@ -2,6 +2,7 @@
 
 import { actions, useKey } from "./actions.js";
 import { ask, dropQuote, quote, readRequest, requestQuote, restoreForm, saveForm, showSent } from "./ask.js";
+import { attach } from "./attach.js";
 import { refresh, startLive } from "./live.js";
 
 /**
@@ -75,7 +76,22 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target instanceof Element && target.closest("#ask-form")) saveForm();
+  if (target instanceof HTMLInputElement && target.id === "files") {
+    const files = [...(target.files ?? [])];
+    target.value = ""; // So that the same file can be chosen again.
+    void run(target, "ask-problem", () => attach(files));
+  }
 });
+
+for (const type of ["dragover", "drop"]) {
+  document.addEventListener(type, (event) => {
+    const input = document.getElementById("files");
+    if (input === null || !(event instanceof DragEvent) || !event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault(); // The browser would leave the page to show the file.
+    const files = [...event.dataTransfer.files];
+    if (type === "drop") void run(input, "ask-problem", () => attach(files));
+  });
+}
 
 document.addEventListener("keydown", (event) => {
   const inQueryBox = event.target instanceof Element && event.target.id === "query";

@@ -76,6 +76,21 @@ func testAsk(t *testing.T, b tab) {
 		expect.Equal(b.t, "queries for "+query, strings.Count(m.get(b.t, "/ask", headers...).Body, ">"+query+"</a>"), times)
 	}
 
+	b.run("dropped files are read, and can be taken off again", func(b tab) {
+		b.open(m.URL + "/ask")
+		eval[bool](b, `{const dataTransfer = new DataTransfer();
+			dataTransfer.items.add(new File(["<h1>Café</h1><p>It serves 10<sup>3</sup> cups a day."], "page.html"));
+			dataTransfer.items.add(new File(["It serves 5 cups."], "old.txt"));
+			document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}))}; true`)
+		b.awaitText("#attached", "old.txt")
+		b.audit("attached files")
+		b.click(`[data-name="old.txt"]`)
+		b.enterQuery("how many cups does it serve?")
+		b.awaitText(".quote", "With page.html")
+		b.click(".quote button")
+		b.awaitText("#answer", "“It serves 10³ cups a day.” (under “Café”, paragraph 1)")
+	})
+
 	b.run("a quote gives its most, which bounds the query, and is paid once", func(b tab) {
 		b.open(m.URL + "/ask")
 		b.awaitText("#funds", "The wallet holds")

@@ -76,6 +76,11 @@ func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInpu
 		q.headlines, q.newsVia = news.Items[:min(len(news.Items), headlines)], news.Via
 	}
 	group.Wait()
+	if len(q.headlines) > 0 {
+		if q.headlines = withoutNamesakes(q.topic, q.articles, q.headlines); len(q.headlines) == 0 {
+			q.miss("news", "every headline was about something else of that name")
+		}
+	}
 	if q.document == "" && len(q.articles) == 0 && len(q.headlines) == 0 {
 		return nil, q.decline()
 	}

@@ -63,7 +63,7 @@ func roleOf(s sentence, words []string) role {
 	const longestHeading = 6 // A longer one is a title, whose words are its subject's.
 	var heading []string
 	if s.section != s.section.file() {
-		if heading = prose.Words(s.section.title); len(heading) > longestHeading && s.section.level != leadInLevel {
+		if heading = prose.Words(s.section.title); len(heading) > longestHeading && !s.section.leadsIn {
 			heading = nil
 		}
 	}

@@ -22,9 +22,11 @@ const (
 
 // section is what stands under a heading, a file's name, or a line that leads into a list.
 type section struct {
-	title  string
-	level  int
-	parent *section
+	title string
+	level int
+	// leadsIn says that the section ends with its list.
+	leadsIn bool
+	parent  *section
 }
 
 // path lists a section and those around it, innermost first. Text before any heading has a nil section.
@@ -157,17 +159,22 @@ func startsLower(line string) bool {
 }
 
 func (o *outliner) open(title string, level int) {
+	const mostHeadingWords = 3
+	leadsIn := level == leadInLevel
+	if leadsIn && len(strings.Fields(title)) <= mostHeadingWords { // "Decisions:" is a heading like the others.
+		level = plainLevel
+	}
 	for o.section != nil && o.section.level >= level {
 		o.section = o.section.parent
 	}
-	o.section = &section{title: plaintext.Line(title, 200), level: level, parent: o.section}
+	o.section = &section{title: plaintext.Line(title, 200), level: level, leadsIn: leadsIn, parent: o.section}
 }
 
 func (o *outliner) endParagraph() {
 	if len(o.lines) == 0 {
 		return
 	}
-	if !o.isItem && o.section != nil && o.section.level == leadInLevel {
+	if !o.isItem && o.section != nil && o.section.leadsIn {
 		o.section = o.section.parent
 	}
 	text := strings.Join(o.lines, "\n")

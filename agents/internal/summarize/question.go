@@ -18,13 +18,15 @@ import (
 )
 
 const (
-	mostPassages = 3
+	// An answer has a few passages, or more if they are the items of one list.
+	mostPassages, mostItems = 3, 10
 	// leastCoverage is the share of a question's weight that a passage must have, and nearBest that of the best one's.
 	leastCoverage, nearBest = 0.5, 0.85
 	// A term counts for less if it is only nearby, or only there as another word for the same.
 	nearby, synonymous = 0.6, 0.8
 	// wrongForm marks down a sentence with no number, if one is asked for.
-	wrongForm = 0.5
+	wrongForm  = 0.5
+	inPreamble = 0.8
 )
 
 var (
@@ -69,77 +71,104 @@ func (cache searchTerms) of(text string) (terms []string) {
 	return terms
 }
 
-// search orders the sentences by how much of a question they hold, and gives those that hold enough to answer it.
-func search(question string, sentences []sentence) (order, found []int) {
-	stems, same := searchTerms{}, synonyms()
-	asked := slices.Compact(slices.Sorted(slices.Values(stems.of(question))))
-	// holds says how fully a text has each term of the question.
-	holds := func(text string) []float64 {
-		held := make([]float64, len(asked))
-		for _, term := range stems.of(text) {
-			for t, wanted := range asked {
-				if term == wanted {
-					held[t] = 1
-				} else if same[term] != "" && same[term] == same[wanted] {
-					held[t] = max(held[t], synonymous)
-				}
-			}
-		}
-		return held
-	}
-	own, headings, spread := make([][]float64, len(sentences)), map[*section][]float64{}, make([]float64, len(asked))
-	for i, s := range sentences {
-		own[i] = holds(s.Text)
+// index says how fully each sentence and heading of a text has each term of a question, from 0 to 1.
+type index struct {
+	stems     searchTerms
+	asked     []string
+	sentences []sentence
+	own       [][]float64
+	headings  map[*section][]float64
+	// spread sums each term over the text.
+	spread []float64
+}
+
+func newIndex(question string, sentences []sentence) index {
+	x := index{stems: searchTerms{}, sentences: sentences, headings: map[*section][]float64{}}
+	x.asked = slices.Compact(slices.Sorted(slices.Values(x.stems.of(question))))
+	x.spread = make([]float64, len(x.asked))
+	for _, s := range sentences {
+		x.own = append(x.own, x.add(s.Text))
 		for _, outer := range s.section.path() {
-			if headings[outer] == nil {
-				headings[outer] = holds(outer.title)
-				addTo(spread, headings[outer])
+			if x.headings[outer] == nil {
+				x.headings[outer] = x.add(outer.title)
 			}
 		}
-		addTo(spread, own[i])
 	}
+	return x
+}
+
+func (x index) add(text string) []float64 {
+	held, same := make([]float64, len(x.asked)), synonyms()
+	for _, term := range x.stems.of(text) {
+		for t, wanted := range x.asked {
+			if term == wanted {
+				held[t] = 1
+			} else if same[term] != "" && same[term] == same[wanted] {
+				held[t] = max(held[t], synonymous)
+			}
+		}
+	}
+	for t := range held {
+		x.spread[t] += held[t]
+	}
+	return held
+}
+
+// coverage is the share of the question that a sentence has, with its headings and neighbours. Rare terms weigh more.
+func (x index) coverage(i int) float64 {
+	s := x.sentences[i]
+	var has, whole, itself float64
+	for t := range x.asked {
+		held := x.own[i][t]
+		for depth, outer := range s.section.path() {
+			if held = max(held, nearby*x.headings[outer][t]); depth == 0 {
+				held = max(held, synonymous*x.headings[outer][t])
+			}
+		}
+		itself += held
+		for _, j := range []int{i - 2, i - 1, i + 1} {
+			if j >= 0 && j < len(x.sentences) && x.sentences[j].section == s.section {
+				held = max(held, nearby*x.own[j][t])
+			}
+		}
+		weight := math.Log(1 + float64(len(x.sentences))/max(x.spread[t], 1))
+		has, whole = has+weight*held, whole+weight
+	}
+	if itself == 0 {
+		return 0
+	}
+	return has / whole
+}
+
+func (x index) lacks(term string) bool {
+	t := slices.Index(x.asked, term)
+	return t >= 0 && x.spread[t] == 0
+}
+
+// search orders the sentences by how much of a question they have, and gives those that have enough to answer it.
+func search(question string, sentences []sentence) (order, found []int) {
+	x := newIndex(question, sentences)
 	scores, needsNumber := make([]float64, len(sentences)), wantsNumber.MatchString(question)
 	for i, s := range sentences {
-		var has, whole, itself float64
-		for t := range asked {
-			held := own[i][t]
-			for depth, outer := range s.section.path() {
-				if held = max(held, nearby*headings[outer][t]); depth == 0 {
-					held = max(held, synonymous*headings[outer][t])
-				}
-			}
-			weight := math.Log(1 + float64(len(sentences))/max(spread[t], 1))
-			itself += held
-			for _, j := range []int{i - 2, i - 1, i + 1} {
-				if j >= 0 && j < len(sentences) && sentences[j].section == s.section {
-					held = max(held, nearby*own[j][t])
-				}
-			}
-			has, whole = has+weight*held, whole+weight
+		order, scores[i] = append(order, i), x.coverage(i)
+		if s.role == preamble {
+			scores[i] *= inPreamble
 		}
-		if order = append(order, i); itself > 0 {
-			scores[i] = has / whole
-		}
-		if needsNumber && scores[i] > 0 && !hasNumber.MatchString(s.Text) || strings.HasSuffix(s.Text, "?") && i == len(sentences)-1 {
+		if needsNumber && scores[i] > 0 && !hasNumber.MatchString(s.Text) {
 			scores[i] *= wrongForm
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	if slices.ContainsFunc(stems.of(namesIn(question)), func(name string) bool { return spread[slices.Index(asked, name)] == 0 }) {
+	if slices.ContainsFunc(x.stems.of(namesIn(question)), x.lacks) {
 		return order, nil // It asks about someone whom the text never names.
 	}
-	for _, i := range order[:min(len(order), mostPassages)] {
-		if scores[i] > leastCoverage && scores[i] >= nearBest*scores[order[0]] {
+	for rank, i := range order[:min(len(order), mostItems)] {
+		isListed := sentences[i].isItem && sentences[i].section == sentences[order[0]].section && scores[i] == scores[order[0]]
+		if scores[i] > leastCoverage && scores[i] >= nearBest*scores[order[0]] && (rank < mostPassages || isListed) {
 			found = append(found, i)
 		}
 	}
 	return order, found
-}
-
-func addTo(sums, values []float64) {
-	for i, value := range values {
-		sums[i] += value
-	}
 }
 
 // namesIn gives a question's capitalized words, unless all are.

@@ -33,7 +33,10 @@ func within(all []sentence, name string) ([]sentence, error) {
 	if m := counted.FindStringSubmatch(part); isIn == nil && m != nil {
 		from, _ := strconv.Atoi(m[2])
 		to, _ := strconv.Atoi(cmp.Or(m[3], m[2]))
-		isIn = byCount(all, m[1], from, to)
+		isNumbered := func(s *section) bool { return numbering.MatchString(s.title) }
+		if from != to || !partNouns[m[1]] || !slices.ContainsFunc(mainSections(all), isNumbered) { // Else the text's own numbers count.
+			isIn = byCount(all, m[1], from, to)
+		}
 	} else if m := placed.FindStringSubmatch(part); isIn == nil && m != nil && ordinals[m[1]] != 0 {
 		isIn = byCount(all, m[2], ordinals[m[1]], ordinals[m[1]])
 	}
@@ -86,9 +89,6 @@ func byHeading(all []sentence, part string) func(sentence) bool {
 func byCount(all []sentence, unit string, from, to int) func(sentence) bool {
 	numbers := map[*section]int{}
 	for i, s := range mainSections(all) {
-		if from > 0 && unit != "page" && unit != "paragraph" && numbering.MatchString(s.title) && from == to {
-			return nil // The text numbers its own sections, and has none of this number.
-		}
 		numbers[s] = i + 1
 	}
 	numberOf := func(s sentence) (number int) {

@@ -88,6 +88,11 @@ var (
 	cues = prose.Set("coin token crypto cryptocurrency blockchain network protocol price")
 )
 
+// IsOrdinaryWord says whether a coin's name more often means something else.
+func IsOrdinaryWord(name string) bool {
+	return ordinary[key(name)]
+}
+
 // InTopic finds the coin or currency that a topic is about: "Stellar", "BTC outlook" and "the yen" have one, and
 // "stellar evolution" has none.
 func InTopic(topic string) (Asset, bool) {

@@ -21,8 +21,8 @@ const (
 
 var (
 	unseen = prose.Set("script style noscript template svg iframe select rt rp annotation annotation-xml del s strike")
-	// clutter is what lies around or over an article, whatever it says.
-	clutter      = prose.Set("nav dialog")
+	// clutter is what lies around, over or between an article's paragraphs, whatever it says.
+	clutter      = prose.Set("nav dialog figcaption")
 	clutterRoles = prose.Set("navigation dialog alertdialog")
 
 	hiddenStyle   = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through`)
