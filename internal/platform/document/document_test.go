@@ -117,6 +117,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"a.png", "\x89PNG\r\n\x1a\n\x00", "PNG image"},
 		{"a.html", "<script>render()</script>", "JavaScript"},
 		{"a.html", strings.Repeat("<i>", 2*maxTags+1), "too large"},
+		{"a.html", strings.Repeat("<div>", 400) + strings.Repeat("word ", 100_000), "nested too deeply"},
 		{"a.txt", strings.Repeat("a", MaxTextBytes+1), "too large"},
 		{"a.md", "---\ntitle: x\n---\n", "empty"},
 	} {

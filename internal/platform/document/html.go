@@ -1,6 +1,7 @@
 package document
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,8 +14,9 @@ import (
 )
 
 const (
-	// maxTags bounds a page's tree, and the time that scoring it takes.
-	maxTags = 200_000
+	// maxTags bounds a page's tree, and maxNestedBytes the time that reading it takes.
+	maxTags        = 200_000
+	maxNestedBytes = 150_000_000
 	// shortestArticle is the length below which Readability tries again with the parts that it took for clutter.
 	shortestArticle = 140
 )
@@ -37,8 +39,20 @@ func parse(markup string) (*html.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its markup cannot be read: %w", err)
 	}
-	remove(root, isUnseen)
+	if remove(root, isUnseen); nestedBytes(root, 0) > maxNestedBytes {
+		return nil, errors.New("its markup is nested too deeply for its size; save it as text")
+	}
 	return root, nil
+}
+
+// nestedBytes counts each node once for every element around it, as Readability reads it.
+func nestedBytes(node *html.Node, depth int64) int64 {
+	const perNode = 30
+	total := depth * int64(perNode+len(node.Data))
+	for child := range node.ChildNodes() {
+		total += nestedBytes(child, depth+1)
+	}
+	return total
 }
 
 // markupText gives all the text of some HTML.

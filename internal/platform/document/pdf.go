@@ -66,7 +66,8 @@ func (e *pdfEngine) compile() error {
 // newPool's instances stop, even in the middle of a call, when the context ends.
 func (e *pdfEngine) newPool(ctx context.Context) (pdfium.Pool, error) {
 	pool, err := webassembly.Init(webassembly.Config{
-		Context: ctx, MaxTotal: 1, Stdout: io.Discard, Stderr: io.Discard,
+		Context:  experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newEngineMemory)),
+		MaxTotal: 1, Stdout: io.Discard, Stderr: io.Discard,
 		FSConfig: wazero.NewFSConfig(), // With none, the library mounts the whole disk.
 		RuntimeConfig: wazero.NewRuntimeConfig().WithCompilationCache(e.cache).WithDebugInfoEnabled(false).
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
@@ -77,6 +78,25 @@ func (e *pdfEngine) newPool(ctx context.Context) (pdfium.Pool, error) {
 	}
 	return pool, nil
 }
+
+// engineMemory grows in two or three steps. The runtime's own many steps leave three times the limit as garbage.
+type engineMemory []byte
+
+func newEngineMemory(_, _ uint64) experimental.LinearMemory { return &engineMemory{} }
+
+func (m *engineMemory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(*m)) {
+		room := 2 * size
+		if size > maxEngineBytes/4 {
+			room = maxEngineBytes
+		}
+		*m = append(make([]byte, 0, room), *m...)
+	}
+	*m = (*m)[:size]
+	return *m
+}
+
+func (m *engineMemory) Free() {}
 
 func (e *pdfEngine) read(ctx context.Context, data []byte) (Document, error) {
 	pool, err := e.newPool(ctx)

@@ -34,8 +34,10 @@ var (
 	digits     = regexp.MustCompile(`[0-9]+`)
 	pageNumber = regexp.MustCompile(`(?i)^[-– ]*(?:page )?[0-9]{1,3}(?: ?(?:of|/) ?[0-9]+)?[-– ]*$`)
 	// bullet includes the private characters of the Symbol font.
-	bullet   = regexp.MustCompile(`^(?:[•◦▪●■‣\x{f0b7}\x{f0a7}] ?|[-–*] )`)
-	numbered = regexp.MustCompile(`^[0-9]{1,2}[.)] `)
+	bullet = regexp.MustCompile(`^(?:[•◦▪●■‣\x{f0b7}\x{f0a7}] ?|[-–*] )`)
+	// brokenWord is the hyphen that a typesetter adds at a line's end.
+	brokenWord = regexp.MustCompile(`\x{2010}(\f?) `)
+	numbered   = regexp.MustCompile(`^[0-9]{1,2}[.)] `)
 )
 
 // withoutMargins drops page numbers, and the headers and footers that most pages repeat at one height.
@@ -133,7 +135,7 @@ func layOut(pages [][]line) string {
 			last = l
 		}
 	}
-	return strings.Trim(out.String(), "\n ")
+	return strings.Trim(brokenWord.ReplaceAllString(out.String(), "$1"), "\n ")
 }
 
 // wordGap is what a line's end stands for within a sentence.
