@@ -6,6 +6,7 @@ import (
 	"souk/backend/internal/api"
 	"souk/backend/internal/hosting"
 	"souk/internal/chain/registry"
+	"souk/internal/market/disputes"
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
 	"souk/internal/market/trials"
@@ -15,17 +16,19 @@ import (
 	"souk/internal/platform/engine"
 	"souk/internal/platform/safehttp"
 	"souk/manager"
+	"souk/x402/stellar"
 )
 
 // hiring is the manager, and what it ranks, hires and judges workers with.
 type hiring struct {
 	*market
-	engine  *engine.Engine
-	journal *journal.Journal
-	outbox  *hire.Outbox
-	hirer   *hire.Hirer
-	trials  *trials.Runner
-	manager *manager.Manager
+	engine   *engine.Engine
+	journal  *journal.Journal
+	outbox   *hire.Outbox
+	hirer    *hire.Hirer
+	trials   *trials.Runner
+	disputes *disputes.Desk
+	manager  *manager.Manager
 }
 
 // hiringOptions are what a trader adds. Without them, the manager can plan and quote, but not pay.
@@ -45,10 +48,11 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		market: m, engine: engine.New(m.db, m.Log), journal: journal.New(m.db),
 		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
 	}
+	h.disputes = m.newDesk(options.buyer.Channels)
 	own := hosting.Owns(options.hosted, m.bridgeOwner())
 	vetter := trials.NewVetter(own)
 	h.hirer = hire.New(hire.Config{
-		DB: m.db, Catalog: m.catalog, Journal: h.journal, Outbox: h.outbox, PriceUnit: m.Settings.PriceUnit,
+		DB: m.db, Catalog: m.catalog, Registry: m.contract, Journal: h.journal, Outbox: h.outbox, PriceUnit: m.Settings.PriceUnit,
 		Buyer: options.buyer, Route: options.route, Admit: options.admit, Own: own, LossCap: m.Settings.LossCap,
 		Vetter: observedVetter{vetter, m.Node}, WalletLimits: m.walletLimits, Log: m.Log,
 	})
@@ -101,7 +105,7 @@ func newReadOnlyHiring(ctx context.Context, n *Node, mayDeploy bool) (*hiring, e
 	if err != nil {
 		return nil, err
 	}
-	return newHiring(ctx, m, hiringOptions{hosted: hosted})
+	return newHiring(ctx, m, hiringOptions{hosted: hosted, buyer: buyer.Config{DB: m.db, Chain: stellar.ChainOf(m.rpc), RPC: m.rpc, Log: m.Log}})
 }
 
 func (n *Node) walletLimits(wallet string) []budget.Limit {
@@ -112,7 +116,7 @@ func (n *Node) walletLimits(wallet string) []budget.Limit {
 func (h *hiring) forRoutes(hosts func(agentID string) bool) api.Market {
 	return api.Market{
 		Dir: h.Dir, Chain: h.rpc, Contract: h.contract, Catalog: h.catalog, Hirer: h.hirer, Journal: h.journal,
-		Manager: h.manager, Trials: h.trials, Wallet: h.wallet(), Hosts: hosts,
+		Manager: h.manager, Trials: h.trials, Disputes: h.disputes, Wallet: h.wallet(), Hosts: hosts,
 	}
 }
 

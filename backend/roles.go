@@ -52,6 +52,7 @@ func startServer(ctx context.Context, n *Node) error {
 	n.inBackground(func(ctx context.Context) { t.catalog.Run(ctx, t.syncPause) })
 	n.inBackground(func(ctx context.Context) { t.worlds.standBy(ctx, games) })
 	n.inBackground(t.prune)
+	n.inBackground(t.arbitrate)
 	if n.listener.address.Addr().IsUnspecified() && n.Settings.PublicURL == "" {
 		n.Notify("The workers are listed at %s. For other machines to reach them, give --public-url.", n.publicURL())
 	}

@@ -88,9 +88,12 @@ func (m *Manager) Start(ctx context.Context) error {
 	return nil
 }
 
-// OpenSessions lists the sessions that this node is running.
+// OpenSessions lists the sessions that this node is running, but for those that wait for a job under escrow.
 func (m *Manager) OpenSessions(ctx context.Context) ([]string, error) {
 	var ids []string
 	err := m.cfg.DB.Read(ctx).Model(&sessionRow{}).Where(isRunning).Where("node = ?", m.cfg.DB.Node()).Pluck("id", &ids).Error
-	return ids, err
+	if err != nil {
+		return nil, err
+	}
+	return withoutWaiting(m.cfg.DB.Read(ctx), ids)
 }

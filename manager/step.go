@@ -134,7 +134,7 @@ func (m *Manager) limits(id, stepID string, deadline time.Time) buyer.Limits {
 			return nil, fmt.Errorf("session %s now belongs to the node %s", id, row.Node)
 		case row.Cancelled:
 			return nil, &hire.Stop{Reason: cancelledReason}
-		case time.Now().After(deadline):
+		case isTooOld(db, id, deadline):
 			return nil, &hire.Stop{Reason: fmt.Sprintf("the query ran for over %s", signingWindow)}
 		case shortage != "":
 			return nil, &hire.Stop{Reason: shortage}

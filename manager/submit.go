@@ -27,7 +27,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	} else if first != "" {
 		return first, m.reopen(ctx, first)
 	}
-	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.running.tryAdd(row.ID, m.cfg.MaxQueries) {
+	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.takeRoom(ctx, row.ID) {
 		return "", session.ErrBusy
 	}
 	if err := m.accept(ctx, row, request); err != nil {

@@ -63,6 +63,8 @@ type auditor struct {
 	rows map[string]standing
 	// The recorder's last number on the chain, just before the books were read and just after.
 	lastBefore, lastAfter int64
+	// escrowContracts are those into which the node has paid.
+	escrowContracts map[string]bool
 	// latestLedger is the chain's height when the audit began.
 	latestLedger uint32
 }
@@ -74,12 +76,12 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 		return Report{}, fmt.Errorf("audit: make a temporary file: %w", err)
 	}
 	defer scratch.discard()
-	a := &auditor{Config: cfg, scratch: scratch, standings: map[string]standing{}}
+	a := &auditor{Config: cfg, scratch: scratch, standings: map[string]standing{}, escrowContracts: map[string]bool{}}
 	a.report = Report{Wallets: []Wallet{}, OtherTransfers: []OtherTransfer{}, Differences: []Difference{}}
 	for _, stage := range []func(context.Context) error{
 		a.findWallets, a.findStart,
 		a.readEarlyEvents, a.readDatabase, a.readState, a.readLateEvents,
-		a.checkPayments, a.checkTransfers, a.checkBalances, a.checkLimits, a.checkRecords, a.checkReputations, a.checkOrders,
+		a.checkPayments, a.checkEscrows, a.checkTransfers, a.checkBalances, a.checkLimits, a.checkRecords, a.checkReputations, a.checkOrders,
 	} {
 		if err := stage(ctx); err != nil {
 			return Report{}, fmt.Errorf("audit: %w", err)

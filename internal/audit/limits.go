@@ -32,8 +32,8 @@ func (a *auditor) addToLimits(p buyer.Stored) error {
 	if json.Unmarshal([]byte(p.Scopes), &scopes) != nil || len(scopes) == 0 {
 		a.report.differs(InAllowance, "purchase %s counts against no allowance", nameOf(p))
 	}
-	if hire.AtRisk(p.Brief()) {
-		scopes = append(scopes, hire.RiskScope(p.Created.Time()))
+	if hire.AtRisk(p.Brief()) > 0 {
+		scopes = append(scopes, hire.RiskScope(p.Scheme, p.Created.Time()))
 	}
 	for _, scope := range scopes {
 		err := a.scratch.put("INSERT INTO limits VALUES (?, 0, ?) ON CONFLICT (scope) DO UPDATE SET summed = summed + excluded.summed",

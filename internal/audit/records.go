@@ -32,6 +32,10 @@ func (a *auditor) checkIsRecorded(p buyer.Stored) error {
 	if !counts || p.SessionID == "" && p.ParentClaim == "" {
 		return nil
 	}
+	return a.wantRecord(p, outcome)
+}
+
+func (a *auditor) wantRecord(p buyer.Stored, outcome registry.Outcome) error {
 	hash := p.Brief().Hash()
 	var recorded bool
 	err := a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ? AND agent = ? AND tx IN (?, ''))",

@@ -25,6 +25,8 @@ type Report struct {
 	Balances    Tally `json:"balances"`
 	Sessions    Tally `json:"sessions"`
 	Allowances  Tally `json:"allowances"`
+	// Escrows counts the purchases whose price was locked in escrow.
+	Escrows Tally `json:"escrows"`
 	// Orders counts those in the city's log.
 	Orders Tally `json:"orders"`
 
@@ -71,6 +73,7 @@ type Kind string
 // The kinds of difference.
 const (
 	InPurchase   Kind = "purchase"
+	InEscrow     Kind = "escrow"
 	InSale       Kind = "sale"
 	InTransfer   Kind = "transfer"
 	InBalance    Kind = "balance"

@@ -28,6 +28,9 @@ CREATE TABLE hires (
 );
 CREATE INDEX hires_by_session ON hires (session_id);
 CREATE TABLE private_inputs (job TEXT, attempt INTEGER, PRIMARY KEY (job, attempt)) WITHOUT ROWID;
+CREATE TABLE escrow_jobs (
+    name TEXT, contract TEXT, id TEXT, buyer TEXT, payee TEXT, state TEXT, amount INTEGER, refunded INTEGER, ended BOOLEAN
+);
 CREATE TABLE budgets (id TEXT, running BOOLEAN, budget INTEGER);
 CREATE TABLE limits (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER) WITHOUT ROWID;
 CREATE TABLE records (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -46,7 +47,9 @@ func (a *auditor) checkPostings(p buyer.Stored) (want buyer.Balance) {
 	switch {
 	case p.Closed == 0:
 		want.Held = p.Price
-	case p.Brief().Spent():
+	case p.Brief().Cashed() && p.Scheme == buyer.Escrow: // checkEscrows compares the refund with the chain.
+		want.Spent, want.Refunded = p.Price-p.Balance.Refunded, p.Balance.Refunded
+	case p.Brief().Cashed():
 		want.Spent = p.Price
 	}
 	if got := p.Balance; got != want {
@@ -59,7 +62,7 @@ func (a *auditor) checkPostings(p buyer.Stored) (want buyer.Balance) {
 func (a *auditor) copyPurchases(db *gorm.DB) error {
 	return buyer.EachStored(db, !a.report.WholeHistory, func(p buyer.Stored) error {
 		balance, delivered := a.checkPostings(p), p.Closed != 0 && p.Verdict == buyer.Delivered
-		if delivered && p.Price > 0 && !p.Brief().Spent() {
+		if delivered && p.Price > 0 && !p.Brief().Cashed() {
 			a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", nameOf(p), p.State)
 		}
 		err := a.scratch.put("INSERT INTO hires VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", p.Job, p.Attempt, p.SessionID, p.Agent, p.Proof,
@@ -77,6 +80,14 @@ func (a *auditor) copyPurchases(db *gorm.DB) error {
 			Side: InPurchase, Name: nameOf(p), ClaimKey: p.ClaimKey, Payer: p.Wallet, Payee: p.Payee, Amount: p.Price,
 			State: p.State, Tx: p.Tx, Created: p.Created,
 		}
+		if p.Scheme != buyer.Exact {
+			a.followAuthorization(&copied, p.Payment)
+		}
+		if p.Scheme == buyer.Escrow && p.State == x402.Settled {
+			if err := a.copyEscrow(p); err != nil {
+				return err
+			}
+		}
 		if p.Closed == 0 {
 			copied.State = x402.Open
 		} else if p.State == x402.Voided {
@@ -87,6 +98,17 @@ func (a *auditor) copyPurchases(db *gorm.DB) error {
 		}
 		return a.addToLimits(p)
 	})
+}
+
+// followAuthorization takes the receiver and the nonce from what was signed, for a scheme that pays through a contract.
+func (a *auditor) followAuthorization(p *payment, stored string) {
+	var signed x402.Payment
+	err := json.Unmarshal([]byte(stored), &signed)
+	call, callErr := transfer.InPayment(signed)
+	if err = cmp.Or(err, callErr); err != nil {
+		a.report.differs(p.Side, "%s %s: %v", p.Side, p.Name, err)
+	}
+	p.Payee, p.ClaimKey = call.To, x402.Identity{Network: a.Chain.Network().ID, Payer: call.From, Nonce: call.Nonce}.Key()
 }
 
 func (a *auditor) copySales(db *gorm.DB) error {

@@ -37,6 +37,8 @@ func (a *auditor) checkTransfer(ctx context.Context, m movement) error {
 	case m.Sender == "":
 		a.noteOther("issued", m)
 		return nil
+	case a.escrowContracts[m.Sender] && m.Receiver == a.Recorder: // A refund, which checkEscrows compares.
+		return nil
 	case !needsPurchase && !needsSale:
 		return nil
 	}

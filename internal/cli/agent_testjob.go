@@ -43,6 +43,9 @@ func (in *inspection) checkOutput(ctx context.Context) wire.Check {
 	if err != nil {
 		return wire.Faulty("wallet", err, "run: "+in.chain.dir.Command("wallet fund", testerKey))
 	}
+	if in.Escrowed {
+		return in.checkEscrowedOutput(ctx, tester, price)
+	}
 	chain := stellar.ChainOf(in.chain.Chain)
 	var payment *x402.Payment
 	status, body, err := in.buy(ctx, &x402.Transport{

@@ -37,7 +37,9 @@ func describe(event session.Event) string {
 	case event.Type == session.EventDecision && len(event.Candidates) > 0 && event.Candidates[0].Reason == "":
 		eligible := slices.DeleteFunc(slices.Clone(event.Candidates), func(c session.Candidate) bool { return c.Reason != "" })
 		return fmt.Sprintf("hiring %s, the best of %d", eligible[0].Agent, len(eligible))
-	case event.Type == session.EventHire && event.Hire != nil:
+	case event.Type == session.EventProgress && event.Hire != nil && event.Hire.Escrow != nil && event.Hire.Escrow.Progress != "":
+		return event.Hire.Agent + ": " + event.Hire.Escrow.Progress
+	case (event.Type == session.EventHire || event.Type == session.EventProgress) && event.Hire != nil:
 		return event.Hire.Agent + ": " + outcome(*event.Hire)
 	case event.Type == session.EventSubHire && event.Hire != nil:
 		return event.Hirer + " → " + event.Hire.Agent + ": " + outcome(*event.Hire)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -140,6 +141,9 @@ func outcome(hire session.Hire) string {
 	if hire.Count > 0 {
 		reason = "the table says why"
 	}
+	if hire.Escrow != nil && hire.Escrow.State != "" {
+		return escrowOutcome(hire, reason)
+	}
 	switch hire.Status {
 	case session.HirePaid:
 		return fmt.Sprintf("paid %s USDC", hire.Price)
@@ -149,6 +153,17 @@ func outcome(hire session.Hire) string {
 		return fmt.Sprintf("lost %s USDC: %s", hire.Price, reason)
 	}
 	return fmt.Sprintf("%s, at no cost: %s", plaintext.Line(string(hire.Status), 20), reason)
+}
+
+func escrowOutcome(hire session.Hire, reason string) string {
+	parts := []string{fmt.Sprintf("%s USDC, %s", hire.Price, hire.Escrow.Describe())}
+	if hire.Refunded > 0 {
+		parts = append(parts, fmt.Sprintf("%s USDC refunded", hire.Refunded))
+	}
+	if detail := cmp.Or(reason, plaintext.Line(hire.Escrow.Progress, 300)); detail != "" {
+		parts = append(parts, detail)
+	}
+	return strings.Join(parts, "; ")
 }
 
 // writeSubHires shows a worker's own account of whom it paid. That money was its fee, and is not added to the total.

@@ -103,6 +103,7 @@ func writeAuditTallies(w io.Writer, report audit.Report) (unchecked int) {
 		unchecked += tally.Unchecked
 	}
 	row("purchases", report.Purchases)
+	row("escrows", report.Escrows)
 	row("sales", report.Sales)
 	row("balances", report.Balances)
 	row("sessions", report.Sessions)

@@ -16,7 +16,8 @@ func (a *app) addCommands(root *cobra.Command) {
 	section("Buying", a.askCommand(), a.planCommand(), a.sessionsCommand(), a.agentsCommand(), a.payCommand(), a.walletCommand(),
 		a.mcpCommand())
 	section("Selling", a.sellCommand(), a.agentCommand(), a.paywallCommand())
-	section("Checking", a.receiptCommand(), a.auditCommand(), a.disputeCommand(), a.trialsCommand(), a.trustCommand(), a.banCommand(),
+	section("Checking", a.receiptCommand(), a.auditCommand(), a.acceptCommand(), a.disputeCommand(), a.disputesCommand(),
+		a.trialsCommand(), a.trustCommand(), a.banCommand(),
 		a.evaluateCommand())
 	section("Playing", a.worldCommand(), a.toolZeroCommand())
 	section("Running a node", a.serveCommand(), a.demoCommand(), a.doctorCommand(), a.keysCommand(), a.backupCommand(),

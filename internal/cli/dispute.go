@@ -19,7 +19,8 @@ func (a *app) disputeCommand() *cobra.Command {
 		Use:   "dispute SESSION",
 		Short: "Mark a paid answer as wrong",
 		Long: "Mark a paid answer as wrong, once. The node checks it where it can, and a wrong one costs its worker reputation and\n" +
-			"a bench. The payment stands.",
+			"a bench. The payment stands, unless it is still in escrow: then it is stopped until the worker concedes or the\n" +
+			"arbiter decides.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {

@@ -66,7 +66,7 @@ func (a *app) runPaywall(ctx context.Context, f paywallFlags) (err error) {
 	}
 	defer listener.Close()
 	gw := a.newGateway(f.sellingFlags)
-	setup, err := a.setUpPaywall(ctx, f.agent, gw, nil)
+	setup, err := a.setUpPaywall(ctx, gw, paywallSpec{sellingFlags: f.sellingFlags, name: f.agent, agents: []string{f.agent}})
 	if err != nil {
 		return err
 	}

@@ -45,23 +45,39 @@ type paywallSetup struct {
 	http      *http.Client
 	// embedded says that the chain is the data folder's own.
 	embedded bool
-	closers  []func() error
-	log      *slog.Logger
+	// escrow is nil unless the paywall has jobs under escrow, or offers them.
+	escrow  *seller.EscrowConfig
+	db      *store.DB
+	closers []func() error
+	log     *slog.Logger
 }
 
-// setUpPaywall gives the gateway its catalog and its paywall, whose folder has the given name. If list is set, it may
-// first change the registry. The caller closes the result.
-func (a *app) setUpPaywall(ctx context.Context, name string, gw *gateway.Gateway, list func(context.Context, registryAccess) error) (*paywallSetup, error) {
+// paywallSpec is what one paywall sells.
+type paywallSpec struct {
+	sellingFlags
+	// name is that of the paywall's folder.
+	name string
+	// agents have one owner.
+	agents []string
+	// list, if set, changes the registry first.
+	list func(context.Context, registryAccess) error
+}
+
+// setUpPaywall gives the gateway its catalog and its paywall. The caller closes the result.
+func (a *app) setUpPaywall(ctx context.Context, gw *gateway.Gateway, o paywallSpec) (*paywallSetup, error) {
 	s := &paywallSetup{log: a.log}
 	err := a.useRegistry(ctx, func(ctx context.Context, chain registryAccess) error {
-		err := s.lockFolder(chain.dir, name)
-		if err == nil && list != nil {
-			err = list(ctx, chain)
+		err := s.openFolder(ctx, chain.dir, o.name)
+		if err == nil && o.list != nil {
+			err = o.list(ctx, chain)
+		}
+		if err == nil {
+			err = a.joinChain(ctx, s, chain, gw)
 		}
 		if err != nil {
 			return err
 		}
-		return a.joinChain(ctx, s, chain, gw)
+		return a.prepareEscrow(ctx, s, chain, o)
 	})
 	if err == nil {
 		err = a.openPaywall(ctx, s, gw)
@@ -105,7 +121,7 @@ func (a *app) joinChain(ctx context.Context, s *paywallSetup, chain registryAcce
 	return gw.Catalog.Sync(ctx)
 }
 
-func (s *paywallSetup) lockFolder(home datadir.Dir, name string) (err error) {
+func (s *paywallSetup) openFolder(ctx context.Context, home datadir.Dir, name string) (err error) {
 	s.home = home
 	if s.dir, err = datadir.Open(paywallFolder(home, name)); err != nil {
 		return err
@@ -117,7 +133,10 @@ func (s *paywallSetup) lockFolder(home datadir.Dir, name string) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, lock.Close)
-	return nil
+	if s.db, err = store.Open(ctx, s.dir.File(claimsFile)); err == nil {
+		s.closers = append(s.closers, s.db.Close)
+	}
+	return err
 }
 
 func (s *paywallSetup) listening(address netip.AddrPort) listening {
@@ -127,16 +146,16 @@ func (s *paywallSetup) listening(address netip.AddrPort) listening {
 }
 
 func (a *app) openPaywall(ctx context.Context, s *paywallSetup, gw *gateway.Gateway) error {
-	db, err := store.Open(ctx, s.dir.File(claimsFile))
-	if err != nil {
-		return err
-	}
-	s.closers = append(s.closers, db.Close)
 	facilitator, err := a.findFacilitator(ctx, s)
 	if err != nil {
 		return err
 	}
-	gw.Paywall, err = seller.NewPaywall(seller.Config{Chain: s.chain, Facilitator: facilitator, DB: db, AllowOrigins: a.settings.AllowOrigins, Log: a.log})
+	gw.Paywall, err = seller.NewPaywall(seller.Config{
+		Chain: s.chain, Facilitator: facilitator, DB: s.db, Escrow: s.escrow, AllowOrigins: a.settings.AllowOrigins, Log: a.log,
+	})
+	if err == nil {
+		s.closers = append(s.closers, func() error { gw.Paywall.Close(); return nil })
+	}
 	return err
 }
 

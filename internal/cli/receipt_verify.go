@@ -202,6 +202,9 @@ func (v receiptVerdict) write(w io.Writer) {
 		return
 	}
 	line("Checked against the chain. Transfers confirmed: %d. Voids confirmed: %d.", v.Chain.Transfers, v.Chain.Voids)
+	if v.Chain.Escrows > 0 {
+		line("Escrows confirmed: %d.", v.Chain.Escrows)
+	}
 	for _, unchecked := range v.Chain.Unchecked {
 		line("Not checked: %s.", unchecked)
 	}

@@ -90,10 +90,14 @@ func (a *app) runSell(ctx context.Context, f sellFlags) error {
 	defer listener.Close()
 	result, gw := sold{Menu: menu}, a.newGateway(f.sellingFlags)
 	base := cmp.Or(strings.TrimSuffix(a.settings.PublicURL, "/"), "http://"+safehttp.Dialable(address).String())
-	setup, err := a.setUpPaywall(ctx, menu.Name, gw, func(ctx context.Context, chain registryAccess) (err error) {
+	offered := paywallSpec{sellingFlags: f.sellingFlags, name: menu.Name, list: func(ctx context.Context, chain registryAccess) (err error) {
 		result.Retired, err = a.publish(ctx, chain, menu, base)
 		return err
-	})
+	}}
+	for _, item := range menu.Listings {
+		offered.agents = append(offered.agents, item.ID)
+	}
+	setup, err := a.setUpPaywall(ctx, gw, offered)
 	if err != nil {
 		return err
 	}

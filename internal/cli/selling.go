@@ -8,11 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stellar/go-stellar-sdk/strkey"
+
 	"souk/internal/market/gateway"
 	"souk/internal/market/gateway/upstream"
 	"souk/internal/ops/config"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/safehttp"
+	"souk/x402/escrow"
 )
 
 // defaultJobTimeout leaves a buyer who does not read the offer's time limit, and waits 45 s, time for the settlement.
@@ -23,6 +26,8 @@ type sellingFlags struct {
 	listen                   string
 	headers, exampleRequests []string
 	timeout                  time.Duration
+	escrow                   bool
+	arbiter                  string
 }
 
 func (a *app) addSellingFlags(cmd *cobra.Command, f *sellingFlags) {
@@ -32,13 +37,22 @@ func (a *app) addSellingFlags(cmd *cobra.Command, f *sellingFlags) {
 	flags.StringArrayVar(&f.exampleRequests, "example-request", nil, "`text` in which someone might ask for the service; it helps planners find it (repeatable)")
 	flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "a web `origin` whose pages may buy (repeatable)")
 	flags.DurationVar(&f.timeout, "timeout", defaultJobTimeout, "how long the service has for a job; the offer tells buyers")
+	flags.BoolVar(&f.escrow, "escrow", false, "sell under escrow: a job may take up to a day, and a buyer may dispute it for a refund")
+	flags.StringVar(&f.arbiter, "arbiter", "", "the `address` that rules on disputes (default: the registry's admin)")
 }
 
 func (f sellingFlags) check() error {
 	if f.timeout <= 0 {
 		return usageError("--timeout is above zero")
 	}
-	if f.timeout > buyer.LongestExactJob {
+	switch {
+	case f.arbiter != "" && !f.escrow:
+		return usageError("--arbiter goes with --escrow")
+	case f.arbiter != "" && !strkey.IsValidEd25519PublicKey(f.arbiter):
+		return usageError("--arbiter is an account's address (G…)")
+	case f.escrow && f.timeout > escrow.MaxTimeout:
+		return usageError("--timeout is at most 24h")
+	case !f.escrow && f.timeout > buyer.LongestExactJob:
 		return usageError("--timeout is at most %s, since an exact payment would expire before a longer job ends; sell such jobs with --escrow",
 			buyer.LongestExactJob)
 	}
@@ -46,7 +60,7 @@ func (f sellingFlags) check() error {
 }
 
 func (a *app) newGateway(f sellingFlags) *gateway.Gateway {
-	return &gateway.Gateway{Listings: map[string]gateway.Listing{}, Timeout: f.timeout, Log: a.log}
+	return &gateway.Gateway{Listings: map[string]gateway.Listing{}, Timeout: f.timeout, Escrow: f.escrow, Log: a.log}
 }
 
 // serviceAccess checks the flags. A link from the service to another host is followed only where the network's buyers

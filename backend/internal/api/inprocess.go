@@ -71,6 +71,10 @@ func (n inProcessAPI) Receipt(ctx context.Context, id string) (json.RawMessage, 
 	return n.s.signedReceipt(ctx, &sessionInput{ID: id})
 }
 
+func (n inProcessAPI) Accept(ctx context.Context, id, step string) (wire.Released, error) {
+	return n.s.accept(ctx, &acceptInput{ID: id, Body: &wire.AcceptRequest{Step: step}})
+}
+
 func (n inProcessAPI) Dispute(ctx context.Context, id, step string) (wire.Dispute, error) {
 	return n.s.dispute(ctx, &disputeInput{ID: id, Body: &wire.DisputeRequest{Step: step}})
 }

@@ -4,6 +4,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/market/catalog"
+	"souk/internal/market/disputes"
 	"souk/internal/market/hire"
 	"souk/internal/market/journal"
 	"souk/internal/market/trials"
@@ -22,6 +23,7 @@ type Market struct {
 	Journal  *journal.Journal
 	Manager  *manager.Manager
 	Trials   *trials.Runner
+	Disputes *disputes.Desk
 	// Wallet is the manager's address.
 	Wallet string
 	// Hosts says whether the node's own paywall sells an agent's work.
@@ -50,6 +52,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.operatorRoutes()
 	m.discoveryRoute()
 	m.trialRoutes()
+	m.escrowRoutes()
 	m.offersRoute()
 	m.trustRoutes(trust.Trust)
 	m.trustRoutes(trust.Ban)

@@ -36,6 +36,9 @@ func (s *MarketRoutes) auditBooks(ctx context.Context, progress func(audit.Progr
 	if err != nil {
 		return audit.Report{}, err
 	}
+	if err := s.Hirer.FollowEscrows(ctx, ""); err != nil {
+		return audit.Report{}, err
+	}
 	cfg := audit.Config{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Wallets: wallets, Recorder: s.Wallet, City: cityhost.Name, Progress: progress}
 	if s.Settings.FacilitatorURL != "" {
 		cfg.SaleLag = outsideSaleLag

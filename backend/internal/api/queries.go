@@ -83,8 +83,10 @@ func (s *MarketRoutes) readSession(ctx context.Context, id string) (session.Sess
 	found, whose, err := s.Manager.Session(ctx, id)
 	if err == nil && !caller.MayRead(whose) {
 		return session.Session{}, session.ErrNotFound
+	} else if err != nil {
+		return found, err
 	}
-	return found, err
+	return s.withEscrowsFollowed(ctx, found)
 }
 
 func readRequest(caller access.Caller, in *queryInput) (session.Request, error) {

@@ -40,7 +40,7 @@ func (s *MarketRoutes) trialRoutes() {
 	}, s.runTrials)
 	route(s.Router, spender, huma.Operation{
 		OperationID: "dispute", Method: http.MethodPost, Path: "/api/dispute/{sessionId}",
-		Summary: "Dispute a paid answer in one of your sessions, once; the node checks it where it can",
+		Summary: "Dispute a paid answer in one of your sessions, once; that stops money in escrow, and else the node checks it where it can",
 	}, s.dispute)
 }
 

@@ -183,7 +183,7 @@ func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
 	}
 	h.Payment = &Payment{
 		Payer: purchase.Wallet, Payee: purchase.Payee, Amount: purchase.Price, Nonce: signed.Nonce, ExpiryLedger: signed.Expiry,
-		Status: purchase.State, Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee,
+		Status: purchase.State, Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee, Escrow: escrowOf(purchase),
 	}
 	if depth < hire.MaxDepth {
 		h.SubHires, err = readSubHires(db, purchase.ClaimKey, depth+1)

@@ -18,6 +18,8 @@ type ChainCheck struct {
 	// Transfers and Voids count those that the chain shows just as the receipt does.
 	Transfers int `json:"transfers"`
 	Voids     int `json:"voids"`
+	// Escrows counts the jobs that the escrow contract has as the receipt does.
+	Escrows int `json:"escrows,omitempty"`
 	// Unchecked says of each other payment why the chain proves nothing.
 	Unchecked []string `json:"unchecked"`
 	Faults    []string `json:"-"`
@@ -35,7 +37,7 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (Chai
 	}
 	check := ChainCheck{Unchecked: []string{}}
 	for _, payment := range r.payments() {
-		call := transfer.Call{Asset: r.Market.Asset, From: payment.Payer, To: payment.Payee, Amount: payment.Amount, Nonce: payment.Nonce}
+		call := transfer.Call{Asset: r.Market.Asset, From: payment.Payer, To: payment.receiver(), Amount: payment.Amount, Nonce: payment.Nonce}
 		var err error
 		switch payment.Status {
 		case x402.Settled:
@@ -45,6 +47,9 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (Chai
 		default:
 			check.Unchecked = append(check.Unchecked, fmt.Sprintf("%s: the payment is %s, so there is no transaction to compare; it was signed for ledgers %d to %d",
 				payment.where, payment.Status, payment.earliest, payment.ExpiryLedger))
+		}
+		if err == nil && payment.Escrow != nil && payment.Status == x402.Settled {
+			err = check.compareEscrow(ctx, chain, r.Market.Registry, payment)
 		}
 		if err != nil {
 			return ChainCheck{}, err

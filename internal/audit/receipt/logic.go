@@ -197,7 +197,13 @@ func (f *faults) checkHire(where string, h Hire, d Decision, units int64) {
 		payment = *h.Payment
 		f.checkPayment(where, payment, d, units)
 	}
-	if !slices.Contains(paymentStates[h.Status], payment.Status) {
+	state := payment.Status
+	if payment.refunded() > payment.Amount || payment.refunded() > 0 && state != x402.Settled {
+		f.add("%s: more was refunded than was paid", where)
+	} else if payment.refunded() > 0 && payment.refunded() == payment.Amount && h.Status != session.HirePaid {
+		state = x402.Voided // It cost nothing in the end.
+	}
+	if !slices.Contains(paymentStates[h.Status], state) {
 		f.add("%s: the hire is %s, and its payment is %q", where, h.Status, payment.Status)
 	}
 	left := payment.Amount
@@ -226,7 +232,7 @@ func (f *faults) checkPayment(where string, p Payment, d Decision, units int64) 
 	var named bool
 	switch p.Status {
 	case x402.Settled:
-		named = transfer.IsHash(p.Tx) && p.VoidTx == ""
+		named = (transfer.IsHash(p.Tx) || p.Tx == "" && p.Escrow != nil) && p.VoidTx == "" // A job proves its lock.
 	case x402.Voided:
 		named = transfer.IsHash(p.VoidTx) && p.Tx == ""
 	case x402.Expired:

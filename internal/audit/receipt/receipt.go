@@ -15,7 +15,8 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// secondVersion adds "after", a step's "dispute" and "rows", a hire's "files", a decision's "private" and a candidate's "proof".
+	// secondVersion adds "after", a step's "dispute" and "rows", a hire's "files", a decision's "private", a candidate's
+	// "proof" and a payment's "escrow".
 	secondVersion = 2
 )
 
@@ -44,7 +45,8 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || len(r.Files()) > 0 || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.Rows != nil || step.tellsOfTrust() }) {
+	if r.After != "" || len(r.Files()) > 0 || slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil }) ||
+		slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.Rows != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
 	return firstVersion
@@ -74,6 +76,8 @@ type Digest struct {
 type Totals struct {
 	Budget money.Amount `json:"budget"`
 	Spent  money.Amount `json:"spent"`
+	// Refunded came back from escrow. It is no part of Spent.
+	Refunded money.Amount `json:"refunded,omitempty"`
 	// SubHires is what workers spent out of their own fees. It is no part of Spent.
 	SubHires       money.Amount `json:"subHires"`
 	NetworkFeesXLM money.Amount `json:"networkFeesXlm"`
@@ -161,6 +165,7 @@ type Payment struct {
 	Tx            string       `json:"tx,omitempty"`
 	VoidTx        string       `json:"voidTx,omitempty"`
 	NetworkFeeXLM money.Amount `json:"networkFeeXlm"`
+	Escrow        *Escrow      `json:"escrow,omitempty"`
 }
 
 // spent counts a payment whose fate the chain no longer shows, as the budget does.
@@ -212,9 +217,10 @@ func (r Receipt) sum() (Totals, bool) {
 		if payment.spent() && payment.subHire {
 			totals.SubHires += payment.Amount
 		} else if payment.spent() {
-			totals.Spent += payment.Amount
+			totals.Spent += payment.Amount.Minus(payment.refunded())
+			totals.Refunded += payment.refunded()
 		}
-		if min(totals.Spent, totals.SubHires, totals.NetworkFeesXLM) < 0 {
+		if min(totals.Spent, totals.Refunded, totals.SubHires, totals.NetworkFeesXLM) < 0 {
 			return Totals{}, false
 		}
 	}

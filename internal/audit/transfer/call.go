@@ -17,7 +17,8 @@ import (
 	"souk/x402"
 )
 
-// Call is a call of an asset contract's transfer, on its payer's signed authorization.
+// Call is a call of an asset contract's transfer, on its payer's signed authorization. A scheme may have a contract make
+// it, as an escrow's lock does.
 type Call struct {
 	Asset, From, To string
 	Amount          money.Amount
@@ -43,9 +44,16 @@ func InTransaction(result stellarrpc.Result) (Call, error) {
 
 // InPayment reads the Call that a payment allows.
 func InPayment(payment x402.Payment) (Call, error) {
-	var payload struct{ Transaction string }
+	var payload struct{ Transaction, AuthorizationEntry string }
 	if err := json.Unmarshal(payment.Payload, &payload); err != nil {
 		return Call{}, fmt.Errorf("decode a payment: %w", err)
+	}
+	if payload.AuthorizationEntry != "" {
+		var entry xdr.SorobanAuthorizationEntry
+		if err := xdr.SafeUnmarshalBase64(payload.AuthorizationEntry, &entry); err != nil {
+			return Call{}, fmt.Errorf("decode a payment: %w", err)
+		}
+		return inDeposit(entry)
 	}
 	var envelope xdr.TransactionEnvelope
 	if err := xdr.SafeUnmarshalBase64(payload.Transaction, &envelope); err != nil {
@@ -61,15 +69,37 @@ func inEnvelope(envelope xdr.TransactionEnvelope) (Call, error) {
 		return Call{}, ErrPlain
 	}
 	invoke := operations[at].Body.InvokeHostFunctionOp
-	args := invoke.HostFunction.InvokeContract
-	if args == nil || args.FunctionName != "transfer" || len(args.Args) != 3 || len(invoke.Auth) != 1 {
+	switch {
+	case len(invoke.Auth) != 1:
+		return Call{}, errOtherCall
+	case len(invoke.Auth[0].RootInvocation.SubInvocations) > 0:
+		return inDeposit(invoke.Auth[0])
+	}
+	return inTransfer(invoke.HostFunction.InvokeContract, invoke.Auth[0])
+}
+
+// inDeposit reads an authorization for a contract to take money for itself.
+func inDeposit(entry xdr.SorobanAuthorizationEntry) (Call, error) {
+	root := entry.RootInvocation
+	if root.Function.ContractFn == nil || len(root.SubInvocations) != 1 {
+		return Call{}, errOtherCall
+	}
+	call, err := inTransfer(root.SubInvocations[0].Function.ContractFn, entry)
+	if taker, _ := root.Function.ContractFn.ContractAddress.String(); err == nil && taker != call.To {
+		return Call{}, errOtherCall
+	}
+	return call, err
+}
+
+func inTransfer(args *xdr.InvokeContractArgs, entry xdr.SorobanAuthorizationEntry) (Call, error) {
+	if args == nil || args.FunctionName != "transfer" || len(args.Args) != 3 {
 		return Call{}, errOtherCall
 	}
 	asset, assetErr := args.ContractAddress.String()
 	from, fromOK := stellarrpc.AddressOf(args.Args[0])
 	to, toOK := stellarrpc.AddressOf(args.Args[1])
 	amount, amountOK := stellarrpc.AmountOf(args.Args[2])
-	credentials, signed := stellarrpc.AddressCredentials(invoke.Auth[0])
+	credentials, signed := stellarrpc.AddressCredentials(entry)
 	if assetErr != nil || !fromOK || !toOK || !amountOK || !signed || !credentials.Address.Equals(*args.Args[0].Address) {
 		return Call{}, errOtherCall
 	}

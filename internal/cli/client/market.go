@@ -54,6 +54,11 @@ func (c *Client) Receipt(ctx context.Context, id string) (json.RawMessage, error
 	return Get[json.RawMessage](ctx, c, "/api/receipt/"+url.PathEscape(id))
 }
 
+// Accept releases a session's escrows, or one step's.
+func (c *Client) Accept(ctx context.Context, id, step string) (wire.Released, error) {
+	return Post[wire.Released](ctx, c, "/api/accept/"+url.PathEscape(id), "", wire.AcceptRequest{Step: step})
+}
+
 // Dispute claims that the paid answer to a step was wrong.
 func (c *Client) Dispute(ctx context.Context, id, step string) (wire.Dispute, error) {
 	return Post[wire.Dispute](ctx, c, "/api/dispute/"+url.PathEscape(id), "", wire.DisputeRequest{Step: step})

@@ -77,6 +77,17 @@ func (s *Snapshot) Capabilities() []string {
 	return capabilities
 }
 
+// OwnedBy lists an owner's agents, active or retired. It goes through every row.
+func (s *Snapshot) OwnedBy(owner string) (agents []registry.Agent) {
+	s.byID.Scan(func(agent *registry.Agent) bool {
+		if agent.Owner == owner {
+			agents = append(agents, *agent)
+		}
+		return true
+	})
+	return agents
+}
+
 // All lists the active agents, in the order of registration.
 func (s *Snapshot) All() []registry.Agent {
 	return slices.DeleteFunc(s.Rows(), func(agent registry.Agent) bool { return !agent.Active })

@@ -23,6 +23,7 @@ import (
 	"souk/internal/payment/seller"
 	"souk/internal/platform/ctxsync"
 	"souk/x402"
+	"souk/x402/escrow"
 )
 
 const (
@@ -56,6 +57,8 @@ type Gateway struct {
 	Listings map[string]Listing
 	// Timeout is how long a service has for a job.
 	Timeout time.Duration
+	// Escrow says that jobs are sold under escrow, which the Paywall must then have.
+	Escrow bool
 
 	Catalog *catalog.Catalog
 	Paywall *seller.Paywall
@@ -64,7 +67,7 @@ type Gateway struct {
 
 // Serve runs until ctx ends, and then lets the jobs in progress finish. An unfinished sale resumes from its stored claim.
 func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
-	return g.Paywall.Serve(ctx, listener, g, g.Timeout+settleWait)
+	return g.Paywall.Serve(ctx, listener, g, min(g.Timeout, buyer.LongestExactJob)+settleWait)
 }
 
 // ServeHTTP sells the listing at the request's path. Neither the path nor the query reaches the service.
@@ -86,7 +89,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (g *Gateway) worker(listing Listing, row registry.Agent) Worker {
 	worker := Worker{
 		ID: listing.Agent, Capability: row.Capability, Description: row.Description, Timeout: g.Timeout, PublicError: publicError, Log: g.Log,
-		ExampleRequests: listing.ExampleRequests,
+		ExampleRequests: listing.ExampleRequests, Escrow: g.Escrow,
 		// What is not for sale is refused here and not sooner, so that a buyer can still collect a reply that it has paid for.
 		Price: func(input []byte) (x402.Offer, error) {
 			if listing.Service == nil {
@@ -144,7 +147,10 @@ func (g *Gateway) runJob(r *http.Request, listing Listing, capabilityName string
 			forwarded.Set(header, value)
 		}
 	}
-	progress := func(line string) { g.Log.Debug("a job is in progress", "agent", listing.Agent, "progress", line) }
+	progress := func(line string) {
+		g.Log.Debug("a job is in progress", "agent", listing.Agent, "progress", line)
+		escrow.Progress(r.Context(), 0, line)
+	}
 	return listing.Service.Do(r.Context(), upstream.Job{Input: input, Header: forwarded, Progress: progress})
 }
 

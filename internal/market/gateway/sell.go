@@ -14,6 +14,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/payment/acceptance"
 	"souk/x402"
+	"souk/x402/escrow"
 )
 
 // Worker is one agent as a paywall sells it, whether its work runs in this process or in an operator's service.
@@ -25,6 +26,8 @@ type Worker struct {
 	ExampleRequests []string
 	// Timeout bounds Run. Zero means the paywall's default.
 	Timeout time.Duration
+	// Escrow sells the job under escrow, and no other way.
+	Escrow bool
 	// Price gives the terms for an input, or an *x402.Refusal. It is not called when a buyer resends a payment that
 	// already has a claim, so a worker that has left the market still hands over the replies that it was paid for.
 	Price func(input []byte) (x402.Offer, error)
@@ -55,6 +58,9 @@ func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.R
 		Price:       func(_ *http.Request, input []byte) (x402.Offer, error) { return worker.Price(input) },
 		Description: worker.Description, Timeout: worker.Timeout,
 		MaxBodyBytes: capability.MaxInputBytes, MaxReplyBytes: capability.MaxReplyBytes(worker.Capability),
+	}
+	if worker.Escrow {
+		route.Schemes = []string{escrow.Scheme}
 	}
 	if spec, standard := capability.Lookup(worker.Capability); standard {
 		worker.InputSchema, worker.Example = spec.InputSchema, spec.Example

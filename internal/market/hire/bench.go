@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"souk/internal/chain/custody"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
@@ -66,7 +67,9 @@ func updateStanding(tx *store.Tx, purchase buyer.Purchase, owner string, recordi
 		current.Failures++
 	}
 	switch {
-	case !failed && purchase.State != x402.Settled:
+	case failed && purchase.Escrow != nil && purchase.Escrow.State == string(custody.Expired):
+		current.bench(firstLossBench, "it let a job under escrow run out of time")
+	case !failed && (purchase.State != x402.Settled || !purchase.Spent()):
 	case !failed:
 		// The fault looked like ours, so the registry gets no failure. But the agent may have staged it, and must not
 		// be able to do so on every job.

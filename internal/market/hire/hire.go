@@ -50,8 +50,10 @@ const (
 type Config struct {
 	DB      *store.DB
 	Catalog *catalog.Catalog
-	Journal *journal.Journal
-	Outbox  *Outbox
+	// Registry names the escrow contract and its usual arbiter.
+	Registry *registry.Contract
+	Journal  *journal.Journal
+	Outbox   *Outbox
 	// PriceUnit, if set, overrides that of every bucket. A bucket is the agents listed for one capability.
 	PriceUnit money.Amount
 	// Own says whether this node hosts an agent.
@@ -187,9 +189,9 @@ func (h *Hirer) attempt(ctx context.Context, locked *buyer.Job, job Job, earlier
 			return purchase, err
 		}
 		_, overLimit := errors.AsType[*budget.ExceededError](err)
-		switch {
-		case errors.Is(err, errTooMuchAtRisk):
-			if err := h.awaitRoomForRisk(ctx, job, began); err != nil {
+		switch full, atRisk := errors.AsType[*riskError](err); {
+		case atRisk:
+			if err := h.awaitRoomForRisk(ctx, job, full, began); err != nil {
 				return buyer.Purchase{}, err
 			}
 		case overLimit && rankings < maxRankings:

@@ -17,24 +17,39 @@ import (
 	"souk/internal/platform/store"
 )
 
-// errTooMuchAtRisk says that the payments in flight to unproven workers could use up the day's cap on losses.
-var errTooMuchAtRisk = errors.New("the payments in flight to unproven workers fill today's cap on losses (--loss-cap)")
+// riskError says that one scheme's payments in flight to unproven workers could use up the day's cap on losses.
+type riskError struct {
+	scheme string
+}
+
+func (*riskError) Error() string {
+	return "the payments in flight to unproven workers fill today's cap on losses (--loss-cap)"
+}
 
 // RiskScope is the budget scope for what a UTC day's hires of unproven workers have lost, or may still lose. They all
-// share it, since anyone can list again under a new key.
-func RiskScope(day time.Time) string {
+// share it, since anyone can list again under a new key. Escrow has its own, or one long job would shut out all others.
+func RiskScope(scheme string, day time.Time) string {
+	if scheme == buyer.Escrow {
+		return "unproven-escrow/" + day.UTC().Format(time.DateOnly)
+	}
 	return "unproven/" + day.UTC().Format(time.DateOnly)
 }
 
-// AtRisk says whether a purchase counts in its day's RiskScope.
-func AtRisk(purchase buyer.Purchase) bool {
-	status := purchase.Status()
-	return purchase.Proof == session.Unproven && (status == session.HirePending || status == session.HireLost)
+func mayBeLost(purchase buyer.Purchase) bool {
+	return purchase.Proof == session.Unproven && purchase.Status() != session.HirePaid
 }
 
-// updateRisk holds a payment to an unproven worker when it is stored, and releases it when it closes without a loss.
+// AtRisk is how much of a purchase counts in its RiskScope.
+func AtRisk(purchase buyer.Purchase) money.Amount {
+	if !mayBeLost(purchase) {
+		return 0
+	}
+	return purchase.Balance.Used()
+}
+
+// updateRisk holds a payment to an unproven worker when it is stored, and releases what is not lost when it closes.
 func updateRisk(tx *store.Tx, purchase buyer.Purchase, lossCap money.Amount) error {
-	scope := RiskScope(purchase.Created.Time())
+	scope := RiskScope(purchase.Scheme, purchase.Created.Time())
 	switch {
 	case purchase.Proof != session.Unproven || purchase.Payment == nil:
 		return nil
@@ -42,13 +57,11 @@ func updateRisk(tx *store.Tx, purchase buyer.Purchase, lossCap money.Amount) err
 		// Any price fits while there is room at all, or no job that costs more than the cap could be bought.
 		err := budget.Hold(tx, purchase.Price, budget.Limit{Scope: scope, Max: lossCap - 1 + purchase.Price})
 		if _, full := errors.AsType[*budget.ExceededError](err); full {
-			return errTooMuchAtRisk
+			return &riskError{purchase.Scheme}
 		}
 		return err
-	case AtRisk(purchase):
-		return nil
 	}
-	return budget.Release(tx, purchase.Price, scope)
+	return budget.Release(tx, purchase.Price-AtRisk(purchase), scope)
 }
 
 // losses is what unproven workers have taken today for no valid output.
@@ -74,13 +87,13 @@ func (l losses) bar(agent registry.Agent) string {
 }
 
 // awaitRoomForRisk waits until payments in flight have ended, well or badly, so that a job can be ranked again.
-func (h *Hirer) awaitRoomForRisk(ctx context.Context, job Job, began time.Time) error {
+func (h *Hirer) awaitRoomForRisk(ctx context.Context, job Job, full *riskError, began time.Time) error {
 	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, _ error) {
 		if time.Since(began) > hiringTimeout {
-			return false, &Stop{Reason: fmt.Sprintf("%v, and still did after %s", errTooMuchAtRisk, hiringTimeout)}
+			return false, &Stop{Reason: fmt.Sprintf("%v, and still did after %s", full, hiringTimeout)}
 		}
 		_, stopped := job.Limits(h.cfg.DB.Read(ctx))
-		atRisk, riskErr := budget.Used(h.cfg.DB.Read(ctx), RiskScope(time.Now()))
+		atRisk, riskErr := budget.Used(h.cfg.DB.Read(ctx), RiskScope(full.scheme, time.Now()))
 		today, lossErr := readLosses(h.cfg.DB.Read(ctx), h.cfg.LossCap)
 		err := errors.Join(stopped, riskErr, lossErr)
 		return err == nil && atRisk >= today.limit && today.lost < today.limit, err

@@ -116,7 +116,7 @@ func (s *Server) receipt(ctx context.Context, _ *mcp.CallToolRequest, in session
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(signed)}}}, err
 }
 
-func (s *Server) dispute(ctx context.Context, _ *mcp.CallToolRequest, in disputeArguments) (*mcp.CallToolResult, error) {
+func (s *Server) dispute(ctx context.Context, _ *mcp.CallToolRequest, in stepArguments) (*mcp.CallToolResult, error) {
 	if in.ID == "" {
 		return nil, errNoSessionID
 	}
@@ -126,6 +126,18 @@ func (s *Server) dispute(ctx context.Context, _ *mcp.CallToolRequest, in dispute
 		return err
 	})
 	return structured(plaintext.MustJSON(dispute)), err
+}
+
+func (s *Server) accept(ctx context.Context, _ *mcp.CallToolRequest, in stepArguments) (*mcp.CallToolResult, error) {
+	if in.ID == "" {
+		return nil, errNoSessionID
+	}
+	var accepted wire.Released
+	err := s.cfg.Trade(ctx, func(ctx context.Context, market Market) (err error) {
+		accepted, err = market.Accept(ctx, in.ID, in.Step)
+		return err
+	})
+	return structured(plaintext.MustJSON(accepted)), err
 }
 
 func (s *Server) find(ctx context.Context, _ *mcp.CallToolRequest, in findArguments) (*mcp.CallToolResult, error) {

@@ -37,6 +37,7 @@ type Market interface {
 	File(ctx context.Context, id, hash string) ([]byte, error)
 	TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error)
 	Receipt(ctx context.Context, id string) (json.RawMessage, error)
+	Accept(ctx context.Context, id, step string) (wire.Released, error)
 	Dispute(ctx context.Context, id, step string) (wire.Dispute, error)
 	Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error)
 }

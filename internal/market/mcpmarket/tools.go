@@ -66,7 +66,7 @@ type listArguments struct {
 	Before string `json:"before"`
 }
 
-type disputeArguments struct {
+type stepArguments struct {
 	sessionArguments
 	Step string `json:"step"`
 }
@@ -151,11 +151,15 @@ func (s *Server) addSessionTools() {
 		Description: "Gives the signed receipt of a call that has ended, which souk receipt verify checks against the chain. It is free.",
 	}, s.receipt)
 	add(s, &mcp.Tool{
-		Name: "dispute", Description: "Marks a paid answer as wrong, once. The market checks it where it can, and says what came of it. The payment stands.",
+		Name: "dispute", Description: "Marks a paid answer as wrong, once. That stops a payment in escrow until the worker concedes or an arbiter decides. Any other payment stands, and the market checks the answer where it can.",
 		InputSchema: object(fields{
 			"session_id": id.Properties["session_id"], "step": text("The step's id, if more than one was paid for"),
 		}, "session_id"),
 	}, s.dispute)
+	add(s, &mcp.Tool{
+		Name: "accept", Description: "Pays a worker from escrow before the review time ends. After that, a dispute gets no refund.",
+		InputSchema: object(fields{"session_id": id.Properties["session_id"], "step": text("Only this step's answer")}, "session_id"),
+	}, s.accept)
 }
 
 // add decodes a tool's arguments itself, since the SDK would pass a job's numbers through floats. It refuses unknown

@@ -20,6 +20,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
+	"souk/x402/escrow"
 )
 
 const (
@@ -40,6 +41,8 @@ type Inspection struct {
 	// Input is the job to try. Unless the operator has Chosen it, Unpaid picks one.
 	Input  []byte
 	Chosen bool
+	// Escrowed is set by Unpaid if the listed terms are offered under escrow.
+	Escrowed bool
 }
 
 // Price is what the listing says that the job costs.
@@ -105,7 +108,9 @@ func (in *Inspection) checkTerms(challenge x402.Challenge) wire.Check {
 	nearest := []string{"it makes no offer"}
 	for i, offer := range challenge.Accepts {
 		differences := in.Differences(offer, price)
-		if len(differences) == 0 {
+		if in.Escrowed = len(differences) == 0 && offer.Scheme == escrow.Scheme; in.Escrowed {
+			return wire.Passed(name, "its 402 asks %s USDC for the listed payee, under escrow", price)
+		} else if len(differences) == 0 {
 			return wire.Passed(name, "its 402 asks %s USDC for the listed payee", price)
 		}
 		if i == 0 || len(differences) < len(nearest) {
@@ -129,10 +134,12 @@ func (in *Inspection) Differences(offer x402.Offer, price money.Amount) (found [
 	}
 	differ("price", asked, price.String()+" USDC")
 	differ("payee", offer.PayTo, in.Agent.Payee)
-	differ("scheme", offer.Scheme, "exact")
+	if offer.Scheme != escrow.Scheme {
+		differ("scheme", offer.Scheme, "exact")
+	}
 	differ("network", offer.Network, in.Network.X402Network)
 	differ("asset", offer.Asset, in.Network.Asset)
-	if !offer.PaysAfterWork() {
+	if offer.Scheme != escrow.Scheme && !offer.PaysAfterWork() {
 		found = append(found, "it wants to be paid before the work")
 	}
 	if offer.MaxTimeoutSeconds < shortestPaymentLife {

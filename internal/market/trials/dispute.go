@@ -73,6 +73,9 @@ func (r *Runner) Dispute(ctx context.Context, caller string, s session.Session, 
 	if err != nil {
 		return wire.Dispute{}, err
 	}
+	if pending, stopped, err := r.stopEscrow(ctx, purchase); stopped || err != nil {
+		return pending, err
+	}
 	hash := purchase.Hash()
 	d := AnswerDispute{
 		JobHash: hex.EncodeToString(hash[:]), SessionID: s.ID, StepID: step.ID, Agent: purchase.Agent, Tx: purchase.Tx, Caller: caller,

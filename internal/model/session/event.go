@@ -17,6 +17,8 @@ const (
 	EventDecision EventType = "decision"
 	// EventHire has StepID and Hire. It comes when a payment is signed, and again when its outcome is known.
 	EventHire EventType = "hire"
+	// EventProgress has StepID and Hire, whose job under escrow has been locked or has got further.
+	EventProgress EventType = "progress"
 	// EventSubHire is an EventHire by the worker named in Hirer, when this node hosts that worker.
 	EventSubHire EventType = "subhire"
 	// EventRows has StepID and Rows. It stands for the decisions and hires of a step that has a job for each row of a table.

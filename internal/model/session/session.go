@@ -126,7 +126,7 @@ const (
 	HireDeclined HireStatus = "declined"
 	// HireFailed cost nothing.
 	HireFailed HireStatus = "failed"
-	// HireLost was cashed with no valid output in return.
+	// HireLost was cashed with no valid output in return. If all of it comes back from escrow, it is HireFailed.
 	HireLost HireStatus = "lost"
 )
 
@@ -141,7 +141,9 @@ type Hire struct {
 	// Tx is the transaction that moved the money.
 	Tx string `json:"tx,omitempty"`
 	// VoidTx is the transaction that cancelled an unused payment.
-	VoidTx string `json:"voidTx,omitempty"`
+	VoidTx   string       `json:"voidTx,omitempty"`
+	Escrow   *Escrow      `json:"escrow,omitempty"`
+	Refunded money.Amount `json:"refunded,omitempty" doc:"How much of the price came back from escrow"`
 	// Reason says why the hire gave no output.
 	Reason string `json:"reason,omitempty"`
 }

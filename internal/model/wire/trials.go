@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"souk/internal/model/money"
+	"souk/internal/model/session"
 )
 
 // TrialRequest asks for rounds of trials. In a round, each agent gets one.
@@ -72,22 +73,29 @@ const (
 	Upheld    DisputeVerdict = "upheld"
 	Rejected  DisputeVerdict = "rejected"
 	Unchecked DisputeVerdict = "unchecked"
+	// Pending has stopped money in escrow, and is for the worker or the arbiter to end.
+	Pending DisputeVerdict = "pending"
 )
 
-// Dispute is a claim that an answer was wrong, and what came of it. The payment stands.
+// Dispute is a claim that an answer was wrong, and what came of it. The payment stands, unless it is in escrow.
 type Dispute struct {
 	SessionID string `json:"sessionId"`
 	Step      string `json:"step"`
 	Agent     string `json:"agent"`
 	Tx        string `json:"tx" doc:"The payment for the answer"`
 
-	Verdict DisputeVerdict `json:"verdict" enum:"upheld,rejected,unchecked"`
-	Reason  string         `json:"reason"`
-	Counted bool           `json:"counted" doc:"Whether it lowers the agent's reputation, as a failure does"`
+	Verdict DisputeVerdict  `json:"verdict" enum:"upheld,rejected,unchecked,pending"`
+	Reason  string          `json:"reason"`
+	Counted bool            `json:"counted" doc:"Whether it lowers the agent's reputation, as a failure does"`
+	Escrow  *session.Escrow `json:"escrow,omitempty" doc:"The money that a pending dispute has stopped"`
 }
 
 // Summary says what came of a dispute, in whole sentences.
 func (d Dispute) Summary() string {
+	if d.Escrow != nil {
+		return fmt.Sprintf("The payment to %s for step %s is %s. The worker may concede, or else the arbiter decides. The dispute's id is %s.",
+			d.Agent, d.Step, d.Escrow.Describe(), d.Escrow.ID)
+	}
 	effect := "does not count against"
 	if d.Counted {
 		effect = "lowers the reputation of"

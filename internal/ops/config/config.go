@@ -177,14 +177,13 @@ func (s Settings) Resolve(meta datadir.Metadata) (Settings, error) {
 		if s.RPCURL == "" {
 			return s, errors.New("--network pubnet needs --rpc-url: Stellar runs no public RPC server for it")
 		}
-		s.DailyFeeCap = cmp.Or(s.DailyFeeCap, 50*money.Unit)
 	case Testnet:
 		s.RPCURL = cmp.Or(s.RPCURL, testnetRPC)
 		fallthrough
 	default:
 		s.DailyCap = cmp.Or(s.DailyCap, 100*money.Unit)
-		s.DailyFeeCap = cmp.Or(s.DailyFeeCap, 1000*money.Unit)
 	}
+	s.DailyFeeCap = cmp.Or(s.DailyFeeCap, DefaultFeeCap(s.Network))
 	if s.LedgerClose != 0 && !s.Embedded() {
 		return s, errors.New("--ledger-close sets the pace of the embedded network, and this node uses another")
 	}
@@ -240,4 +239,12 @@ func CheckURL(text string) error {
 		return errors.New("not a URL that starts with http:// or https://")
 	}
 	return nil
+}
+
+// DefaultFeeCap is a network's DailyFeeCap unless one is set.
+func DefaultFeeCap(network string) money.Amount {
+	if network == Pubnet {
+		return 50 * money.Unit
+	}
+	return 1000 * money.Unit
 }

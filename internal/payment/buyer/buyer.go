@@ -93,13 +93,21 @@ type Buyer struct {
 	market Market
 	// schemes are by their names in x402.
 	schemes map[string]scheme
+	// escrowMarket is nil unless the market is one.
+	escrowMarket EscrowMarket
+	// owedTries has the time of the last try at each refund that the token has refused.
+	owedTries sync.Map
 }
 
 // New makes a Buyer.
 func New(cfg Config, market Market) *Buyer {
 	cfg.RetryWindow = cmp.Or(cfg.RetryWindow, 5*time.Second)
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
-	return &Buyer{cfg: cfg, market: market, schemes: map[string]scheme{Exact: newExact(cfg)}}
+	b := &Buyer{cfg: cfg, market: market, schemes: map[string]scheme{Exact: newExact(cfg)}}
+	if b.escrowMarket, _ = market.(EscrowMarket); b.escrowMarket != nil {
+		b.schemes[Escrow] = escrowed{}
+	}
+	return b
 }
 
 // Buy makes a purchase, or resumes the stored one with the same job and attempt. Whatever the seller does, the result
@@ -116,23 +124,29 @@ func (b *Buyer) Buy(ctx context.Context, order Order, limits Limits) (Purchase, 
 	return job.Buy(ctx, order, limits)
 }
 
-// Run calls Resume periodically until ctx ends, so that a purchase whose Buy failed is finished without a restart.
+// Run finishes the purchases whose Buy failed or was cut off, and follows money in escrow, until ctx ends.
 func (b *Buyer) Run(ctx context.Context) {
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
+	rounds.Go(func() { b.keepFollowingEscrows(ctx) })
 	for ctxsync.Sleep(ctx, resumeWindows*b.cfg.RetryWindow) == nil {
-		rounds.Go(func() { // Rounds may overlap, since one can wait minutes for a payment to expire.
-			if err := b.Resume(ctx); err != nil && ctx.Err() == nil {
+		rounds.Go(func() { // Rounds may overlap, since one can wait minutes for a payment to expire, or a day for a job.
+			if err := b.resumeWhere(ctx, "closed = 0"); err != nil && ctx.Err() == nil {
 				b.cfg.Log.ErrorContext(ctx, "open payments could not be followed", "error", err)
 			}
 		})
 	}
 }
 
-// Resume finishes every open purchase that no Buy is working on, here or on another node. It signs no new payment.
+// Resume finishes every open purchase that no Buy is working on, here or on another node. It signs no new payment, and
+// leaves the jobs that are running under escrow to their Buy, or to Run.
 func (b *Buyer) Resume(ctx context.Context) error {
+	return b.resumeWhere(ctx, "closed = 0 AND NOT in_escrow")
+}
+
+func (b *Buyer) resumeWhere(ctx context.Context, condition string) error {
 	var open []Purchase
-	if err := b.cfg.DB.Read(ctx).Select("job", "attempt", "wallet").Where("closed = 0").Find(&open).Error; err != nil {
+	if err := b.cfg.DB.Read(ctx).Select("job", "attempt", "wallet").Where(condition).Find(&open).Error; err != nil {
 		return err
 	}
 	failures := make([]error, len(open))

@@ -20,6 +20,9 @@ func (p *activePurchase) resume(ctx context.Context) error {
 	}
 	p.trace("resumed", "")
 	p.txHint, p.resumed = p.Tx, true
+	if p.InEscrow { // The chain has long decided the payment itself, and may have forgotten it.
+		return p.complete(ctx)
+	}
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
@@ -44,7 +47,7 @@ func (p *activePurchase) endPayment(ctx context.Context) error {
 	p.State, p.Fee = p.observed.State, money.Amount(p.observed.Fee)
 	p.trace(string(p.State), p.observed.Transaction)
 	p.Tx, p.VoidTx = "", p.observed.Transaction
-	if p.Spent() {
+	if p.Cashed() {
 		p.Tx, p.VoidTx = p.observed.Transaction, ""
 	}
 	return nil
@@ -99,10 +102,7 @@ func (p *activePurchase) refusalIsOurFault(ctx context.Context, got reply) bool 
 	if aged && p.observed.Remaining < life/2 {
 		return true
 	}
-	// Parallel hires may have emptied the wallet. Signing simulates the transfer, which shows that. The signature is
-	// discarded.
-	_, err := p.via.payer(p.Wallet).Sign(ctx, p.Payment.Accepted)
-	return err != nil
+	return !p.via.isCovered(ctx, p) // Parallel hires may have emptied the wallet.
 }
 
 // collect asks again for an output that has been paid for.
@@ -151,9 +151,9 @@ func (p *activePurchase) observe(ctx context.Context) error {
 
 // observeOnce asks the chain for the payment's state, looking at the seller's transaction first and then at our void.
 func (p *activePurchase) observeOnce(ctx context.Context) error {
-	seen, err := p.via.Observe(ctx, *p.Payment, p.txHint)
+	seen, err := p.via.observe(ctx, p, p.txHint)
 	if err == nil && seen.State == x402.Unclear && p.VoidTx != "" {
-		seen, err = p.via.Observe(ctx, *p.Payment, p.VoidTx)
+		seen, err = p.via.observe(ctx, p, p.VoidTx)
 	}
 	if err == nil {
 		p.observed = seen

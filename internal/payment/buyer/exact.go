@@ -2,6 +2,7 @@ package buyer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -16,21 +17,55 @@ var errNoChannels = errors.New("there is no account to send a void from")
 
 // exact is a signed transfer, which the seller cashes after the work.
 type exact struct {
-	*stellar.Chain
+	chain    *stellar.Chain
 	payers   map[string]*stellar.Payer
 	channels *stellar.Channels
 }
 
 func newExact(cfg Config) exact {
-	e := exact{Chain: cfg.Chain, payers: map[string]*stellar.Payer{}, channels: cfg.Channels}
+	e := exact{chain: cfg.Chain, payers: map[string]*stellar.Payer{}, channels: cfg.Channels}
 	for _, wallet := range cfg.Wallets {
 		e.payers[wallet.Address()] = cfg.Chain.Payer(wallet)
 	}
 	return e
 }
 
-func (e exact) payer(wallet string) x402.Payer {
-	return e.payers[wallet]
+func (e exact) supports(p *activePurchase, offer x402.Offer) bool {
+	return e.payers[p.Wallet].Supports(offer)
+}
+
+func (e exact) sign(ctx context.Context, p *activePurchase, challenge x402.Challenge, offer x402.Offer) (x402.Payment, string, error) {
+	payment, err := challenge.Pay(ctx, ourPayer{e.payers[p.Wallet]}, offer)
+	if err != nil {
+		return payment, "", err
+	}
+	identity, err := e.chain.Identify(payment)
+	if err != nil {
+		return payment, "", ourError{err}
+	}
+	p.trace("signed", "nonce "+identity.Nonce)
+	return payment, identity.Key(), nil
+}
+
+// ourPayer marks the errors of Sign, so that our failure to sign can be told from a fault in the challenge.
+type ourPayer struct{ x402.Payer }
+
+func (p ourPayer) Sign(ctx context.Context, offer x402.Offer) (json.RawMessage, error) {
+	payload, err := p.Payer.Sign(ctx, offer)
+	if err != nil {
+		return nil, ourError{err}
+	}
+	return payload, nil
+}
+
+// isCovered signs again, which simulates the transfer. The signature is discarded.
+func (e exact) isCovered(ctx context.Context, p *activePurchase) bool {
+	_, err := e.payers[p.Wallet].Sign(ctx, p.Payment.Accepted)
+	return err == nil
+}
+
+func (e exact) observe(ctx context.Context, p *activePurchase, hint string) (x402.Observation, error) {
+	return e.chain.Observe(ctx, *p.Payment, hint)
 }
 
 func (exact) check(_ context.Context, _ *activePurchase, offer x402.Offer) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"souk/internal/model/money"
 	"souk/internal/payment/budget"
 	"souk/internal/platform/store"
 	"souk/x402"
@@ -24,6 +25,8 @@ type activePurchase struct {
 	resumed bool
 	// outages counts how often the chain or the database was unreachable during this purchase.
 	outages int
+	// refund is what has come back from escrow before the purchase closes.
+	refund money.Amount
 }
 
 // hold stores the signed payment and holds its price against every limit, in one transaction. It must commit before the
@@ -69,7 +72,7 @@ func (p *activePurchase) save(ctx context.Context) error {
 }
 
 func (p *activePurchase) update(tx *store.Tx) error {
-	result := tx.Select("header", "body", "state", "verdict", "reason", "output", "files", "tx", "void_tx", "fee", "trace", "closed").
+	result := tx.Select("header", "body", "state", "verdict", "reason", "output", "files", "tx", "void_tx", "fee", "escrow", "in_escrow", "trace", "closed").
 		Where("job = ? AND attempt = ? AND closed = 0", p.Job, p.Attempt).Updates(&p.Purchase)
 	if result.Error == nil && result.RowsAffected != 1 {
 		return fmt.Errorf("purchase %s was closed by someone else", p.key())
@@ -97,11 +100,16 @@ func (p *activePurchase) close(ctx context.Context) error {
 			return err
 		}
 		kind := postRelease
-		if next.Spent() {
+		if next.Cashed() {
 			kind = postSpend
 		}
 		if err := next.post(tx, kind, next.Price); err != nil {
 			return err
+		}
+		if p.refund > 0 {
+			if err := next.post(tx, postRefund, p.refund); err != nil {
+				return err
+			}
 		}
 		if err := p.market.Record(tx, *next); err != nil {
 			return err

@@ -94,6 +94,9 @@ type Purchase struct {
 	Created store.Millis
 	// Closed is 0 while the price is held.
 	Closed store.Millis
+	// Escrow is nil unless the payment is by that scheme. InEscrow says that the contract has yet to pay out.
+	Escrow   *session.Escrow `gorm:"serializer:json"`
+	InEscrow bool
 	// Balance is derived from its postings.
 	Balance Balance `gorm:"-"`
 }
@@ -110,9 +113,14 @@ type TraceStep struct {
 	Detail string       `json:"detail,omitempty"`
 }
 
-// Spent says whether the money is gone, or must be presumed to be.
-func (p Purchase) Spent() bool {
+// Cashed says whether the money left the wallet, or must be presumed to have.
+func (p Purchase) Cashed() bool {
 	return p.State == x402.Settled || p.State == x402.Unclear
+}
+
+// Spent says that it was cashed, and has not all come back.
+func (p Purchase) Spent() bool {
+	return p.Cashed() && (p.Balance.Refunded == 0 || p.Balance.Spent > 0)
 }
 
 // Status derives a hire's status.
@@ -134,7 +142,7 @@ func (p Purchase) Status() session.HireStatus {
 func (p Purchase) Hire() session.Hire {
 	return session.Hire{
 		Agent: p.Agent, Capability: p.Capability, Price: p.Price, Status: p.Status(), Tx: p.Tx, VoidTx: p.VoidTx, Reason: p.Reason,
-		Unchecked: capability.IsUnchecked(p.Capability, p.Proof),
+		Unchecked: capability.IsUnchecked(p.Capability, p.Proof), Escrow: p.Escrow, Refunded: p.Balance.Refunded,
 	}
 }
 

@@ -17,7 +17,7 @@ const keysPerQuery = 1000
 // The columns of a purchase, from the small to the large.
 const (
 	briefColumns = `job, attempt, session_id, step_id, parent_claim, wallet, endpoint, agent, capability, payee, price, proof,
-		scheme, claim_key, state, verdict, tx, void_tx, fee, created, closed`
+		scheme, claim_key, state, verdict, tx, void_tx, fee, escrow, in_escrow, created, closed`
 	tracedColumns = briefColumns + ", hirers, trace"
 	resultColumns = tracedColumns + ", timeout, method, body_hash, body_bytes, payment, scopes, reason, output, files, dropped_sha256, dropped_bytes"
 	allColumns    = resultColumns + ", header, body"
@@ -127,9 +127,10 @@ func MarkReported(tx *store.Tx, purchases []Purchase) (all bool, err error) {
 // Stored is a purchase as an audit reads it. Its JSON is left as text, so that a damaged row does not end the audit.
 type Stored struct {
 	Job, SessionID, ParentClaim, Wallet, Agent, Payee, Scheme, ClaimKey, Tx, VoidTx string
-	Payment, Scopes                                                                 string
+	Payment, Scopes, Escrow                                                         string
 
 	Attempt         int
+	InEscrow        bool
 	Proof           session.Proof
 	Price           money.Amount
 	State           x402.State
@@ -141,13 +142,13 @@ type Stored struct {
 // Brief is the purchase without its JSON.
 func (s Stored) Brief() Purchase {
 	return Purchase{
-		Order: Order{Job: s.Job, Attempt: s.Attempt, Agent: s.Agent, Proof: s.Proof, Price: s.Price},
-		State: s.State, Verdict: s.Verdict, Tx: s.Tx, Closed: s.Closed, Balance: s.Balance,
+		Order:  Order{Job: s.Job, Attempt: s.Attempt, Agent: s.Agent, Proof: s.Proof, Price: s.Price},
+		Scheme: s.Scheme, State: s.State, Verdict: s.Verdict, Tx: s.Tx, Closed: s.Closed, Balance: s.Balance,
 	}
 }
 
-// EachStored visits every purchase. Payments are most of the table's bytes, and are read only if wanted.
+// EachStored visits every purchase. Exact payments are most of the table's bytes, and are read only if wanted.
 func EachStored(db *gorm.DB, withPayments bool, visit func(Stored) error) error {
 	return store.Each(db.Raw("SELECT "+briefColumns+", "+balanceColumns+
-		", scopes, CASE WHEN ? THEN payment ELSE '' END AS payment FROM purchases", withPayments), visit)
+		", scopes, CASE WHEN ? OR scheme <> ? THEN payment ELSE '' END AS payment FROM purchases", withPayments, Exact), visit)
 }

@@ -2,7 +2,6 @@ package buyer
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -21,6 +20,13 @@ const (
 )
 
 var errNoOffer = errors.New("it does not take USDC on this network, paid after the work")
+
+// A scheme gives these for an offer that is not the seller's fault: a failure on our side, and fair terms that
+// we do not take.
+type (
+	ourError  struct{ error }
+	ourChoice struct{ error }
+)
 
 // begin makes a new purchase: it fetches the terms, signs, holds the price, and only then sends the payment.
 func (p *activePurchase) begin(ctx context.Context, limits Limits) error {
@@ -76,40 +82,23 @@ func (p *activePurchase) probe(ctx context.Context) (got reply) {
 // sign sets Payment, or else a verdict if the seller's terms are unacceptable. An error is a failure on our side.
 func (p *activePurchase) sign(ctx context.Context, challenge x402.Challenge) error {
 	offer, err := p.choose(ctx, challenge.Accepts)
-	if err != nil {
-		p.judge(Failed, err.Error())
-		return nil
+	var payment x402.Payment
+	if err == nil {
+		payment, p.ClaimKey, err = p.via.sign(ctx, p, challenge, offer)
 	}
-	payer := &errorRecordingPayer{Payer: p.via.payer(p.Wallet)}
-	payment, err := challenge.Pay(ctx, payer, offer)
+	ours, isOurs := errors.AsType[ourError](err)
+	_, byChoice := errors.AsType[ourChoice](err)
 	switch {
-	case errors.Is(err, stellar.ErrCannotReceive):
+	case err == nil:
+		p.Payment, p.Scheme, p.State = &payment, offer.Scheme, x402.Open
+	case byChoice, isOurs && errors.Is(ours.error, stellar.ErrCannotReceive):
 		p.judge(Unusable, err.Error())
-		return nil
-	case payer.err != nil:
-		return payer.err
-	case err != nil:
+	case isOurs:
+		return ours.error
+	default:
 		p.judge(Failed, err.Error())
-		return nil
 	}
-	identity, err := p.via.Identify(payment)
-	if err != nil {
-		return err
-	}
-	p.Payment, p.Scheme, p.ClaimKey, p.State = &payment, offer.Scheme, identity.Key(), x402.Open
-	p.trace("signed", "nonce "+identity.Nonce)
 	return nil
-}
-
-// errorRecordingPayer keeps the error of Sign, so that our failure to sign can be told from a fault in the challenge.
-type errorRecordingPayer struct {
-	x402.Payer
-	err error
-}
-
-func (p *errorRecordingPayer) Sign(ctx context.Context, offer x402.Offer) (payload json.RawMessage, err error) {
-	payload, p.err = p.Payer.Sign(ctx, offer)
-	return payload, p.err
 }
 
 // choose finds the first offer that has the order's terms, in a scheme that we can pay by.
@@ -117,7 +106,7 @@ func (p *activePurchase) choose(ctx context.Context, offers []x402.Offer) (x402.
 	refusal := errNoOffer
 	for _, offer := range offers {
 		via, known := p.schemes[offer.Scheme]
-		if !known || !via.payer(p.Wallet).Supports(offer) {
+		if !known || !via.supports(p, offer) {
 			continue
 		}
 		var price money.Amount

@@ -10,6 +10,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/platform/store"
 	"souk/x402"
+	"souk/x402/escrow"
 )
 
 const (
@@ -40,6 +41,7 @@ type claimRow struct {
 	Payment     x402.Payment `gorm:"serializer:json"`
 	Reply       *x402.Reply  `gorm:"serializer:json"`
 	State       x402.State
+	Data        []byte
 	Tx          string
 	Created     store.Millis
 	Closed      store.Millis
@@ -74,7 +76,7 @@ func (c *Claims) Load(ctx context.Context, key string) (x402.Claim, error) {
 	}
 	return x402.Claim{
 		Key: row.ClaimKey, Payer: row.Payer, Identifier: row.Identifier, Fingerprint: row.Fingerprint, Path: row.Path,
-		Payment: row.Payment, Reply: row.Reply, State: row.State, Transaction: row.Tx, Closed: row.Closed != 0,
+		Payment: row.Payment, Reply: row.Reply, State: row.State, Transaction: row.Tx, Data: row.Data, Closed: row.Closed != 0,
 	}, err
 }
 
@@ -88,7 +90,7 @@ func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
 		return tx.Later().Create(&claimRow{
 			ClaimKey: claim.Key, Payer: claim.Payer, Identifier: claim.Identifier, Fingerprint: claim.Fingerprint,
 			Path: claim.Path, Payee: claim.Payment.Accepted.PayTo, Amount: money.Amount(amount), Payment: claim.Payment,
-			State: claim.State, Created: store.Now(),
+			State: claim.State, Data: claim.Data, Created: store.Now(),
 		}).Error
 	})
 	if errors.Is(err, gorm.ErrDuplicatedKey) { // The claim key is locked and was just seen to be free, so the duplicate is the identifier.
@@ -99,12 +101,21 @@ func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
 
 // Update implements x402.ClaimStore. It writes only the fields that a paywall changes.
 func (c *Claims) Update(ctx context.Context, claim x402.Claim) error {
-	row := claimRow{ClaimKey: claim.Key, Reply: claim.Reply, State: claim.State, Tx: claim.Transaction}
+	row := claimRow{ClaimKey: claim.Key, Reply: claim.Reply, State: claim.State, Tx: claim.Transaction, Data: claim.Data}
+	columns := []string{"reply", "state", "tx", "data", "closed"}
 	if claim.Closed {
 		row.Closed = store.Now()
 	}
+	if claim.State == x402.Settled && claim.Payment.Accepted.Scheme == escrow.Scheme { // A sale's amount is what the payee got.
+		price, priceErr := claim.Payment.Accepted.Units()
+		refund, refundErr := escrow.RefundOf(claim)
+		if err := errors.Join(priceErr, refundErr); err != nil {
+			return err
+		}
+		row.Amount, columns = money.Amount(price-refund), append(columns, "amount")
+	}
 	return c.db.Write(ctx, func(tx *store.Tx) error {
-		return tx.Later().Select("reply", "state", "tx", "closed").Updates(&row).Error
+		return tx.Later().Select(columns).Updates(&row).Error
 	})
 }
 

@@ -24,6 +24,8 @@ type Config struct {
 	Facilitator x402.Facilitator
 	// DB stores the claims. If it is nil they stay in memory, which is fit only for test money.
 	DB *store.DB
+	// Escrow, if set, lets a route offer that scheme. Close the Paywall then.
+	Escrow *EscrowConfig
 	// Elsewhere, if set, says that another node on the database reconciles the claims for a path.
 	Elsewhere func(path string) bool
 	// Settled, Abandoned, MaxJobsPerPayer, PublicURL and AllowOrigins are optional, and mean what they do in x402.PaywallConfig.
@@ -41,6 +43,9 @@ type Paywall struct {
 	// Claims is nil if there is no database.
 	Claims x402.ClaimStore
 
+	// Close interrupts the jobs under escrow, which go on after a restart.
+	Close func()
+
 	db  *store.DB
 	log *slog.Logger
 }
@@ -51,15 +56,25 @@ func NewPaywall(cfg Config) (*Paywall, error) {
 	if cfg.DB != nil {
 		claims = &Claims{db: cfg.DB, elsewhere: cfg.Elsewhere}
 	}
+	var schemes []x402.Scheme
+	closeSchemes := func() {}
+	if cfg.Escrow != nil {
+		scheme, facilitator, closeEscrow, err := openEscrow(*cfg.Escrow, cfg.Facilitator)
+		if err != nil {
+			return nil, err
+		}
+		schemes, cfg.Facilitator, closeSchemes = append(schemes, scheme), facilitator, closeEscrow
+	}
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
-		Facilitator: cfg.Facilitator, Chain: cfg.Chain, Claims: claims, Logger: cfg.Log,
+		Facilitator: cfg.Facilitator, Chain: cfg.Chain, Schemes: schemes, Claims: claims, Logger: cfg.Log,
 		Settled: cfg.Settled, Abandoned: cfg.Abandoned, MaxJobsPerPayer: cfg.MaxJobsPerPayer, PublicURL: cfg.PublicURL,
 		AllowOrigins: cfg.AllowOrigins,
 	})
 	if err != nil {
+		closeSchemes()
 		return nil, err
 	}
-	return &Paywall{Paywall: paywall, Chain: cfg.Chain, Claims: claims, db: cfg.DB, log: cfg.Log}, nil
+	return &Paywall{Close: closeSchemes, Paywall: paywall, Chain: cfg.Chain, Claims: claims, db: cfg.DB, log: cfg.Log}, nil
 }
 
 // Serve runs a paywall that has a port of its own: it serves the handler, reconciles open claims and prunes old

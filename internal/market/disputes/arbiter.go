@@ -1,0 +1,94 @@
+package disputes
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"souk/internal/chain/custody"
+	"souk/internal/model/money"
+	"souk/internal/platform/ctxsync"
+)
+
+const (
+	// sellersGrace is how long after a dispute a seller may be unreachable, as while it restarts. Without it, a buyer who
+	// has its output could get it free by disputing at the right moment.
+	sellersGrace = 10 * time.Minute
+	// unreachableRounds is how often in a row this node must itself have failed to reach it.
+	unreachableRounds = 3
+)
+
+// arbitration is what Arbitrate remembers of one dispute.
+type arbitration struct {
+	// shown says that the seller has shown a valid output, so a person must decide.
+	shown bool
+	// told says that the log has asked for a decision.
+	told   bool
+	misses int
+}
+
+// Arbitrate refunds the disputes of this folder's arbiter whose seller cannot show a valid output, until ctx ends.
+// It rests for pause between rounds, and does none while mayPayFees says no.
+func (d *Desk) Arbitrate(ctx context.Context, pause func() time.Duration, mayPayFees func(context.Context) bool) {
+	known := map[custody.Hash]*arbitration{}
+	for failing := false; ctx.Err() == nil; _ = ctxsync.Sleep(ctx, pause()) {
+		var err error
+		if known, err = d.arbitrateOpen(ctx, known, mayPayFees); err != nil && !failing && ctx.Err() == nil {
+			d.cfg.Log.Warn("disputes could not be looked into", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+func (d *Desk) arbitrateOpen(ctx context.Context, earlier map[custody.Hash]*arbitration, mayPayFees func(context.Context) bool) (map[custody.Hash]*arbitration, error) {
+	open, err := d.open(ctx)
+	if err != nil {
+		return earlier, err
+	}
+	known := map[custody.Hash]*arbitration{}
+	var group errgroup.Group
+	group.SetLimit(sellersAtOnce)
+	allowed := sync.OnceValue(func() bool { return mayPayFees(ctx) })
+	for _, c := range open {
+		memory := earlier[c.ID]
+		if memory == nil {
+			memory = &arbitration{}
+		}
+		if known[c.ID] = memory; c.arbiter != nil && !memory.shown && allowed() {
+			group.Go(func() error { return d.arbitrate(ctx, c, memory) })
+		}
+	}
+	return known, group.Wait()
+}
+
+func (d *Desk) arbitrate(ctx context.Context, c dispute, memory *arbitration) error {
+	contract, err := d.as(c.arbiter)
+	if err != nil {
+		return err
+	}
+	now, err := contract.Now(ctx)
+	if err != nil || c.Due(now) {
+		return err
+	}
+	found := d.examine(ctx, c)
+	switch found.finding {
+	case valid, notAsked:
+		if !memory.told {
+			d.cfg.Log.Warn("a dispute awaits your decision; see: souk disputes", "id", c.ID, "until", c.Deadline.UTC())
+		}
+		*memory = arbitration{shown: found.finding == valid, told: true}
+		return nil
+	case unreachable:
+		disputedAt := c.Deadline.Add(-c.Terms.Ruling)
+		if memory.misses++; memory.misses < unreachableRounds || now.Sub(disputedAt) < min(sellersGrace, c.Terms.Ruling/2) {
+			return nil
+		}
+	}
+	change, err := contract.Rule(ctx, c.arbiter, c.ID, c.Terms.Amount)
+	if err == nil {
+		d.cfg.Log.Info("a dispute was refunded, since its seller showed no valid output", "id", c.ID, "amount", money.Amount(c.Terms.Amount), "tx", change.Tx)
+	}
+	return err
+}

@@ -1,0 +1,261 @@
+// Package disputes is a data folder's part in disputes over money in escrow: it lists them with their evidence, concedes
+// as the seller, and decides as the arbiter. It stores nothing, since the chain has the jobs and the sellers the evidence.
+package disputes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stellar/go-stellar-sdk/keypair"
+	"golang.org/x/sync/errgroup"
+
+	"souk/internal/chain/custody"
+	"souk/internal/chain/registry"
+	"souk/internal/market/catalog"
+	"souk/internal/model/money"
+	"souk/internal/model/wire"
+	"souk/x402/escrow"
+	"souk/x402/stellar"
+)
+
+const (
+	// shortestID is how much of an id names a dispute.
+	shortestID = 8
+	// maxExamined bounds the disputes of one list whose sellers are asked for evidence, and sellersAtOnce those requests.
+	maxExamined, sellersAtOnce = 100, 8
+)
+
+// The errors that are the caller's to mend.
+var (
+	ErrNotFound = errors.New("this folder has a part in no open dispute with that id")
+	ErrRefused  = errors.New("the dispute cannot be ended so")
+)
+
+// Config is what a Desk works with.
+type Config struct {
+	Chain *stellar.Chain
+	// Via pays the network's fees. If it is nil, the account that signs does.
+	Via      *stellar.Channels
+	Registry *registry.Contract
+	Catalog  *catalog.Catalog
+	// Keys gives the folder's keys by their addresses.
+	Keys func() (map[string]*keypair.Full, error)
+	// HTTP calls sellers, so it must guard addresses.
+	HTTP *http.Client
+	Log  *slog.Logger
+}
+
+// Desk is safe for concurrent use.
+type Desk struct {
+	cfg Config
+
+	mu       sync.Mutex
+	contract *custody.Escrow
+	// disputed are all of the contract's disputed jobs, as of the ledger next.
+	disputed map[custody.Hash]custody.Job
+	next     uint32
+}
+
+// New makes a Desk, which reads the chain when it is first used.
+func New(cfg Config) *Desk {
+	return &Desk{cfg: cfg, disputed: map[custody.Hash]custody.Job{}}
+}
+
+// dispute is a job with the folder's keys in it. Those that it does not have are nil.
+type dispute struct {
+	custody.Job
+	buyer, seller, arbiter *keypair.Full
+}
+
+// catchUp reads the contract's new events, at first all that the RPC server has, and gives the disputed jobs.
+func (d *Desk) catchUp(ctx context.Context) (*custody.Escrow, []custody.Job, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.contract == nil {
+		addresses, err := d.cfg.Registry.PaymentContracts(ctx)
+		if errors.Is(err, registry.ErrNoPaymentContracts) {
+			return nil, nil, nil
+		} else if err != nil {
+			return nil, nil, err
+		}
+		if d.contract, err = custody.EscrowAt(d.cfg.Chain.Client(), addresses.Escrow, nil); err != nil {
+			return nil, nil, err
+		}
+	}
+	_, last, err := d.contract.Changes(ctx, d.next, nil, func(change custody.Change[custody.Job]) error {
+		if job := change.After; job.State == custody.Disputed {
+			d.disputed[job.ID] = job
+		} else {
+			delete(d.disputed, job.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	d.next = last
+	return d.contract, slices.Collect(maps.Values(d.disputed)), nil
+}
+
+// as gives the contract for one key's calls. A dispute has been found, so catchUp has set it.
+func (d *Desk) as(key *keypair.Full) (*escrow.Contract, error) {
+	return escrow.At(d.cfg.Chain, d.contract.Address(), cmp.Or(d.cfg.Via, d.cfg.Chain.Channels(key)))
+}
+
+// open gives the disputes in which the folder has a part, the most urgent first.
+func (d *Desk) open(ctx context.Context) (ours []dispute, err error) {
+	_, jobs, err := d.catchUp(ctx)
+	if err != nil || len(jobs) == 0 {
+		return nil, err
+	}
+	keys, err := d.cfg.Keys()
+	for _, job := range jobs {
+		if one := withKeys(job, keys); len(one.roles()) > 0 {
+			ours = append(ours, one)
+		}
+	}
+	slices.SortFunc(ours, func(a, b dispute) int { return a.Deadline.Compare(b.Deadline) })
+	return ours, err
+}
+
+func withKeys(job custody.Job, keys map[string]*keypair.Full) dispute {
+	return dispute{job, keys[job.Terms.Buyer], keys[job.Terms.Seller], keys[job.Terms.Arbiter]}
+}
+
+func (c dispute) roles() (roles []string) {
+	names := []string{wire.AsBuyer, wire.AsSeller, wire.AsArbiter}
+	for i, key := range []*keypair.Full{c.buyer, c.seller, c.arbiter} {
+		if key != nil {
+			roles = append(roles, names[i])
+		}
+	}
+	return roles
+}
+
+func (c dispute) show() wire.EscrowDispute {
+	return wire.EscrowDispute{
+		ID: c.ID.String(), Roles: c.roles(), State: string(c.State), Buyer: c.Terms.Buyer, Seller: c.Terms.Seller, Payee: c.Terms.Payee,
+		Arbiter: c.Terms.Arbiter, Amount: money.Amount(c.Terms.Amount), Deadline: c.Deadline.UTC(), Hash: c.Result.String(),
+		Refunded: money.Amount(c.Refund),
+	}
+}
+
+// find takes the start of an open dispute's id, or the whole id of any job in which the folder has a part.
+func (d *Desk) find(ctx context.Context, id string) (dispute, error) {
+	open, err := d.open(ctx)
+	if err != nil {
+		return dispute{}, err
+	}
+	open = slices.DeleteFunc(open, func(c dispute) bool { return !strings.HasPrefix(c.ID.String(), strings.ToLower(id)) })
+	if len(open) == 1 && len(id) >= shortestID {
+		return open[0], nil
+	} else if len(open) > 0 {
+		return dispute{}, fmt.Errorf("%w: give more of its id", ErrRefused)
+	}
+	contract, _, err := d.catchUp(ctx)
+	var whole custody.Hash
+	if err != nil || contract == nil || whole.UnmarshalText([]byte(id)) != nil {
+		return dispute{}, cmp.Or(err, ErrNotFound)
+	}
+	job, err := contract.Get(ctx, whole)
+	if err != nil && !errors.Is(err, custody.ErrNotFound) {
+		return dispute{}, err
+	}
+	keys, err := d.cfg.Keys()
+	found := withKeys(job, keys)
+	if err == nil && len(found.roles()) == 0 {
+		err = ErrNotFound
+	}
+	return found, err
+}
+
+// List gives the open disputes, with the start of their evidence.
+func (d *Desk) List(ctx context.Context) (wire.EscrowDisputes, error) {
+	open, err := d.open(ctx)
+	list := wire.EscrowDisputes{Disputes: make([]wire.EscrowDispute, len(open))}
+	var group errgroup.Group
+	group.SetLimit(sellersAtOnce)
+	for i, c := range open {
+		if list.Disputes[i] = c.show(); i < maxExamined {
+			group.Go(func() error {
+				d.examine(ctx, c).addTo(&list.Disputes[i], listedBytes)
+				return nil
+			})
+		}
+	}
+	return list, errors.Join(err, group.Wait())
+}
+
+// Show gives one dispute with all of its evidence.
+func (d *Desk) Show(ctx context.Context, id string) (wire.EscrowDispute, error) {
+	c, err := d.find(ctx, id)
+	if err != nil {
+		return wire.EscrowDispute{}, err
+	}
+	shown := c.show()
+	if c.State == custody.Disputed {
+		found := d.examine(ctx, c)
+		found.addTo(&shown, shownBytes)
+		shown.Reply = found.reply
+	}
+	return shown, nil
+}
+
+// Concede gives the buyer the whole price back. A repeat with the whole id changes nothing.
+func (d *Desk) Concede(ctx context.Context, id string) (wire.EscrowDispute, error) {
+	c, err := d.find(ctx, id)
+	switch {
+	case err != nil:
+		return wire.EscrowDispute{}, err
+	case c.seller == nil:
+		return wire.EscrowDispute{}, fmt.Errorf("%w: only its seller can concede, and this folder has no key for %s", ErrRefused, c.Terms.Seller)
+	case c.State == custody.Conceded:
+		return c.show(), nil
+	}
+	contract, err := d.as(c.seller)
+	if err != nil {
+		return wire.EscrowDispute{}, err
+	}
+	return c.ended(contract.Refund(ctx, c.seller, c.ID))
+}
+
+// Decide gives the buyer a refund, and the seller the rest. A repeat with the whole id changes nothing.
+func (d *Desk) Decide(ctx context.Context, id string, refund money.Amount) (wire.EscrowDispute, error) {
+	c, err := d.find(ctx, id)
+	switch {
+	case err != nil:
+		return wire.EscrowDispute{}, err
+	case c.arbiter == nil:
+		return wire.EscrowDispute{}, fmt.Errorf("%w: only its arbiter can decide, and this folder has no key for %s", ErrRefused, c.Terms.Arbiter)
+	case int64(refund) > c.Terms.Amount:
+		return wire.EscrowDispute{}, fmt.Errorf("%w: the refund is at most the price, %s USDC", ErrRefused, money.Amount(c.Terms.Amount))
+	case c.State == custody.Ruled && c.Refund == int64(refund):
+		return c.show(), nil
+	}
+	contract, err := d.as(c.arbiter)
+	if err != nil {
+		return wire.EscrowDispute{}, err
+	}
+	return c.ended(contract.Rule(ctx, c.arbiter, c.ID, int64(refund)))
+}
+
+func (c dispute) ended(change custody.Change[custody.Job], err error) (wire.EscrowDispute, error) {
+	switch {
+	case errors.Is(err, custody.ErrWrongState):
+		return wire.EscrowDispute{}, fmt.Errorf("%w: it is not open", ErrRefused)
+	case errors.Is(err, custody.ErrTooLate):
+		return wire.EscrowDispute{}, fmt.Errorf("%w: the time for a ruling has passed, so it is split in half", ErrRefused)
+	}
+	c.Job = change.After
+	shown := c.show()
+	shown.Tx = change.Tx
+	return shown, err
+}
