@@ -111,10 +111,10 @@ func (a *app) pay(ctx context.Context, request wire.PayRequest, run *spending) e
 	if err != nil {
 		return run.explain(err)
 	}
-	return a.printPaid(paid)
+	return a.printPaid(paid, run.key)
 }
 
-func (a *app) printPaid(paid wire.Paid) error {
+func (a *app) printPaid(paid wire.Paid, key string) error {
 	switch {
 	case !paid.Delivered && paid.Spent > 0:
 		return fmt.Errorf("%s USDC was lost in transaction %s: %s", paid.Spent, paid.Tx, paid.Reason)
@@ -128,6 +128,11 @@ func (a *app) printPaid(paid wire.Paid) error {
 	if file, ok := a.stdout.(*os.File); !a.json && ok && !term.IsTerminal(int(file.Fd())) {
 		_, err := file.Write(paid.Body) // A file or a pipe gets the exact bytes.
 		return err
+	}
+	if !utf8.Valid(paid.Body) { // In JSON it is base64.
+		return a.print(paid.Body, func(w io.Writer) {
+			fmt.Fprintf(w, "The reply is a file of %d bytes. To save it at no cost, repeat this with --id %s > FILE\n", len(paid.Body), key)
+		})
 	}
 	var value any = string(paid.Body)
 	if json.Valid(paid.Body) {

@@ -128,7 +128,7 @@ func (s *paywallSetup) openFolder(ctx context.Context, home datadir.Dir, name st
 	}
 	lock, err := s.dir.Lock()
 	if errors.Is(err, datadir.ErrLocked) {
-		return fmt.Errorf("a paywall for %s is already running on this data folder", name)
+		return fmt.Errorf("a paywall for %s is already running on this data folder (souk sell gives a second service another --name)", name)
 	} else if err != nil {
 		return err
 	}

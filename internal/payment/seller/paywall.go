@@ -54,7 +54,7 @@ type Paywall struct {
 func NewPaywall(cfg Config) (*Paywall, error) {
 	var claims x402.ClaimStore
 	if cfg.DB != nil {
-		claims = &Claims{db: cfg.DB, elsewhere: cfg.Elsewhere}
+		claims = largeReplies{&Claims{db: cfg.DB, elsewhere: cfg.Elsewhere}, cfg.DB}
 	}
 	var schemes []x402.Scheme
 	closeSchemes := func() {}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"souk/internal/platform/store/files"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/x402"
@@ -41,12 +42,23 @@ func OldReplies(db *store.DB) store.Retention {
 
 // DropReplies drops the replies of those of some claims that are stored here and have closed.
 func DropReplies(tx *store.Tx, claimKeys []string) error {
-	const keysPerStatement = 1000
 	refusal, err := json.Marshal(gone)
-	for keys := range slices.Chunk(claimKeys, keysPerStatement) {
-		if err == nil {
-			err = tx.Exec("UPDATE claims SET reply = ?, reply_dropped = TRUE WHERE claim_key IN ? AND closed > 0", string(refusal), keys).Error
+	if err != nil {
+		return err
+	}
+	for keys := range slices.Chunk(claimKeys, keysPerQuery) {
+		var dropped []string
+		err := tx.Raw("UPDATE claims SET reply = ?, reply_dropped = TRUE WHERE claim_key IN ? AND closed > 0 RETURNING claim_key",
+			string(refusal), keys).Scan(&dropped).Error
+		if err != nil {
+			return err
+		}
+		for i, key := range dropped {
+			dropped[i] = holderOf(key)
+		}
+		if err := files.Release(tx, dropped...); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

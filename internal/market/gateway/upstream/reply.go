@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"slices"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -71,7 +72,7 @@ func isJSONType(kind string) bool {
 }
 
 func (s *site) asFile(reply capability.Reply) (capability.Reply, error) {
-	if s.secrets.redact(string(reply.Body)) != string(reply.Body) {
+	if slices.ContainsFunc(s.secrets, func(secret string) bool { return len(secret) >= shortestSecret && bytes.Contains(reply.Body, []byte(secret)) }) {
 		return capability.Reply{}, errors.New("the service's file holds one of the paywall's secrets")
 	}
 	reply.Attachment, reply.Filename = true, s.secrets.redact(reply.Filename)

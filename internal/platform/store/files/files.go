@@ -114,10 +114,10 @@ func (c *chunks) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-// Release ends all that a holder holds, and deletes the files that no one else does.
-func Release(tx *store.Tx, holder string) error {
+// Release ends all that some holders hold, and deletes the files that no one else does.
+func Release(tx *store.Tx, holders ...string) error {
 	var hashes []string
-	if err := tx.Raw("DELETE FROM file_holders WHERE holder = ? RETURNING sha256", holder).Scan(&hashes).Error; err != nil {
+	if err := tx.Raw("DELETE FROM file_holders WHERE holder IN ? RETURNING sha256", holders).Scan(&hashes).Error; err != nil {
 		return err
 	}
 	slices.Sort(hashes) // The order in which rows are locked.
