@@ -16,6 +16,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/payment/acceptance"
+	"souk/internal/payment/buyer"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
@@ -48,7 +49,7 @@ func (in *inspection) checkOutput(ctx context.Context) wire.Check {
 	}
 	chain := stellar.ChainOf(in.chain.Chain)
 	var payment *x402.Payment
-	status, body, err := in.buy(ctx, &x402.Transport{
+	status, reply, err := in.buy(ctx, &x402.Transport{
 		Payer: chain.Payer(tester), MaxAmount: int64(price), Base: in.HTTP.Transport,
 		Approve: func(_ *http.Request, offer x402.Offer) error {
 			if len(in.Differences(offer, price)) > 0 {
@@ -69,7 +70,7 @@ func (in *inspection) checkOutput(ctx context.Context) wire.Check {
 	if err != nil {
 		return wire.Faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
 	}
-	return in.judge(status, body, charged)
+	return in.judge(status, reply, charged)
 }
 
 func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keypair.Full, error) {
@@ -87,21 +88,21 @@ func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keyp
 	return key, err
 }
 
-func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, body []byte, err error) {
-	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: hire.Timeout(in.Agent)})
+func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, reply capability.Reply, err error) {
+	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: max(hire.Timeout(in.Agent), buyer.LongestReply)})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.Agent.Endpoint, bytes.NewReader(in.Input))
 	if err != nil {
-		return 0, nil, err
+		return 0, reply, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", safehttp.UserAgent)
 	response, err := client.Do(request)
 	if err != nil {
-		return 0, nil, err
+		return 0, reply, err
 	}
 	defer response.Body.Close()
-	body, err = safehttp.ReadAll(response.Body, capability.MaxOutputBytes)
-	return response.StatusCode, body, err
+	body, err := safehttp.ReadAll(response.Body, capability.MaxReplyBytes(in.Agent.Capability))
+	return response.StatusCode, capability.ReadReply(response.Header, body), err
 }
 
 // giveBack returns the price from the agent's own account, so that checks leave its balance equal to its earnings.
@@ -115,9 +116,10 @@ func (in *inspection) giveBack(ctx context.Context, tester *keypair.Full, price 
 	in.notify("The test job's %s USDC stays with the payee %s.", price, in.Agent.Payee)
 }
 
-func (in *inspection) judge(status int, body []byte, charged bool) wire.Check {
+func (in *inspection) judge(status int, reply capability.Reply, charged bool) wire.Check {
 	const name = "output"
-	job, said := plaintext.Line(string(in.Input), 80), plaintext.Line(string(body), 160)
+	result, invalid := acceptance.Open(in.Agent.Capability, in.Input, reply)
+	job, said := plaintext.Line(string(in.Input), 80), plaintext.Line(string(result.Output), 160)
 	succeeded := status >= 200 && status <= 299
 	_, standard := capability.Lookup(in.Agent.Capability)
 	switch {
@@ -132,8 +134,8 @@ func (in *inspection) judge(status int, body []byte, charged bool) wire.Check {
 	case !succeeded:
 		return wire.Faulty(name, fmt.Sprintf("it answered %d: %s", status, said), "see the logs of the paywall and the service")
 	}
-	if err := acceptance.Check(in.Agent.Capability, in.Input, body); err != nil {
-		return wire.Faulty(name, fmt.Sprintf("the output does not fit the schema of %s, or the input: %v", in.Agent.Capability, err), "buyers count that as a failure; see docs/reference/workers.md")
+	if invalid != nil {
+		return wire.Faulty(name, fmt.Sprintf("the output does not fit the schema of %s, or the input: %v", in.Agent.Capability, invalid), "buyers count that as a failure; see docs/reference/workers.md")
 	}
 	if !charged {
 		return wire.Faulty(name, "it did the job, but the chain does not show the payment", "see that it settles before it answers")

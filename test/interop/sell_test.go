@@ -56,6 +56,6 @@ func TestOthersServersAreSold(t *testing.T) {
 		expect.Contains(t, ended.Answer, c.says)
 		expect.Equal(t, c.query, ended.Spent.String(), c.spent)
 	}
-	seller.Must("agent", "check", "paint_shop_paint_needed")
+	seller.Must("agent", "check", "paint_shop_render_swatch")
 	buyer.Must("audit")
 }

@@ -62,6 +62,8 @@ func TestFilesAreBoughtKeptAndDeleted(t *testing.T) {
 		return seller.Listen("sell", flags...), souktest.JSON[operator.Menu](seller, append(flags, "sell", "--dry-run")...)
 	}
 
+	expect.Contains(t, seller.Run("sell", "--a2a", service.URL, "--price", "1", "--timeout", "10m").Stderr, "--escrow")
+
 	// A second run reprices, and retires what has gone.
 	first, menu := sell(`,"/old":{"get":{"operationId":"oldNews"},"delete":{"operationId":"dropOld"}}`)
 	expect.Contains(t, fmt.Sprint(menu.Skipped), "drop_old", "--include")

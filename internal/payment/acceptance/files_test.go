@@ -17,7 +17,9 @@ import (
 func TestFilesAreTakenOutOfAReply(t *testing.T) {
 	png := []byte("\x89PNG\r\n\x1a\n" + strings.Repeat("\x00", 60))
 	encoded := base64.StdEncoding.EncodeToString(png)
-	object := func(format string, args ...any) capability.Reply { return capability.JSONReply(fmt.Appendf(nil, format, args...)) }
+	object := func(format string, args ...any) capability.Reply {
+		return capability.JSONReply(fmt.Appendf(nil, format, args...))
+	}
 	for _, c := range []struct {
 		reply capability.Reply
 		want  string

@@ -3,6 +3,7 @@ package buyer
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"souk/internal/model/capability"
 	"souk/internal/payment/acceptance"
@@ -40,23 +41,31 @@ var ErrOpen = errors.New("a payment is still open")
 func DropOutputs(tx *store.Tx, sessionID string) (claimKeys []string, err error) {
 	const columns = briefColumns + ", output"
 	purchases, err := find(tx.Where("session_id = ? AND session_id <> ''", sessionID), columns)
-	for i := 0; err == nil && i < len(purchases); i++ {
-		p := purchases[i]
-		if p.Closed == 0 {
-			return nil, ErrOpen
+	for err == nil && len(purchases) > 0 { // Each round is one level of sub-hires deeper.
+		var keys []string
+		for _, p := range purchases {
+			if err := p.dropOutput(tx); err != nil {
+				return nil, err
+			} else if p.ClaimKey != "" {
+				keys = append(keys, p.ClaimKey)
+			}
 		}
-		if len(p.Output) > 0 {
-			err = tx.Exec("UPDATE purchases SET output = NULL, dropped_sha256 = ?, dropped_bytes = ? WHERE job = ? AND attempt = ?",
-				files.Hash(p.Output), len(p.Output), p.Job, p.Attempt).Error
-		} else {
-			// A seller's reason may quote the input.
-			err = tx.Exec("UPDATE purchases SET reason = 'deleted' WHERE job = ? AND attempt = ? AND reason <> ''", p.Job, p.Attempt).Error
-		}
-		if err == nil && p.ClaimKey != "" {
-			var subHires []Purchase
-			subHires, err = find(tx.Where("parent_claim = ? AND parent_claim <> ''", p.ClaimKey), columns)
-			purchases, claimKeys = append(purchases, subHires...), append(claimKeys, p.ClaimKey)
+		purchases, claimKeys = nil, append(claimKeys, keys...)
+		for some := range slices.Chunk(keys, keysPerQuery) {
+			subHires, findErr := find(tx.Where("parent_claim IN ? AND parent_claim <> ''", some), columns)
+			purchases, err = append(purchases, subHires...), errors.Join(err, findErr)
 		}
 	}
 	return claimKeys, err
+}
+
+func (p Purchase) dropOutput(tx *store.Tx) error {
+	switch {
+	case p.Closed == 0:
+		return ErrOpen
+	case len(p.Output) == 0: // A seller's reason may quote the input.
+		return tx.Later().Exec("UPDATE purchases SET reason = 'deleted' WHERE job = ? AND attempt = ? AND reason <> ''", p.Job, p.Attempt).Error
+	}
+	return tx.Later().Exec("UPDATE purchases SET output = NULL, dropped_sha256 = ?, dropped_bytes = ? WHERE job = ? AND attempt = ?",
+		files.Hash(p.Output), len(p.Output), p.Job, p.Attempt).Error
 }

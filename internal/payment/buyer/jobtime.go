@@ -15,6 +15,8 @@ const (
 	LongestExactJob = 2 * time.Minute
 	// settleTime is what a seller has beyond its time limit, to verify and settle.
 	settleTime = 20 * time.Second
+	// LongestReply is the most that an offer can make a buyer wait.
+	LongestReply = LongestExactJob + settleTime
 	// jobSeconds is the field of an offer's "extra" that has the seller's time limit. The offer's maxTimeoutSeconds cannot
 	// tell it: that is how long the payment lives.
 	jobSeconds = "jobSeconds"
@@ -36,5 +38,5 @@ func (p Purchase) replyTimeout() time.Duration {
 	if p.Payment == nil || json.Unmarshal(p.Payment.Accepted.Extra, &extra) != nil || json.Unmarshal(extra[jobSeconds], &seconds) != nil {
 		return p.Timeout
 	}
-	return max(p.Timeout, min(time.Duration(seconds)*time.Second, LongestExactJob)+settleTime)
+	return max(p.Timeout, min(time.Duration(seconds)*time.Second+settleTime, LongestReply))
 }

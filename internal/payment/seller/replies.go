@@ -1,8 +1,8 @@
 package seller
 
 import (
-	"maps"
 	"context"
+	"maps"
 	"net/http"
 
 	"souk/internal/platform/store"

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"souk/internal/platform/store/files"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
+	"souk/internal/platform/store/files"
 	"souk/x402"
 )
 

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"slices"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -13,6 +12,7 @@ import (
 	"mime"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -72,7 +72,9 @@ func isJSONType(kind string) bool {
 }
 
 func (s *site) asFile(reply capability.Reply) (capability.Reply, error) {
-	if slices.ContainsFunc(s.secrets, func(secret string) bool { return len(secret) >= shortestSecret && bytes.Contains(reply.Body, []byte(secret)) }) {
+	if slices.ContainsFunc(s.secrets, func(secret string) bool {
+		return len(secret) >= shortestSecret && bytes.Contains(reply.Body, []byte(secret))
+	}) {
 		return capability.Reply{}, errors.New("the service's file holds one of the paywall's secrets")
 	}
 	reply.Attachment, reply.Filename = true, s.secrets.redact(reply.Filename)
