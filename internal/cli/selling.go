@@ -18,9 +18,6 @@ import (
 	"souk/x402/escrow"
 )
 
-// defaultJobTimeout leaves a buyer who does not read the offer's time limit, and waits 45 s, time for the settlement.
-const defaultJobTimeout = 25 * time.Second
-
 // sellingFlags are those that `souk paywall` and `souk sell` share.
 type sellingFlags struct {
 	listen                   string
@@ -36,7 +33,7 @@ func (a *app) addSellingFlags(cmd *cobra.Command, f *sellingFlags) {
 	flags.StringArrayVar(&f.headers, "header", nil, "a `'Name: value'` to send to the service (repeatable)")
 	flags.StringArrayVar(&f.exampleRequests, "example-request", nil, "`text` in which someone might ask for the service; it helps planners find it (repeatable)")
 	flags.StringSliceVar(&a.settings.AllowOrigins, "allow-origin", nil, "a web `origin` whose pages may buy (repeatable)")
-	flags.DurationVar(&f.timeout, "timeout", defaultJobTimeout, "how long the service has for a job; the offer tells buyers")
+	flags.DurationVar(&f.timeout, "timeout", buyer.UsualJob, "how long the service has for a job; the offer tells buyers")
 	flags.BoolVar(&f.escrow, "escrow", false, "sell under escrow: a job may take up to a day, and a buyer may dispute it for a refund")
 	flags.StringVar(&f.arbiter, "arbiter", "", "the `address` that rules on disputes (default: the registry's admin)")
 }

@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// UsualJob is the time that a job has when its offer states none.
+	UsualJob = 25 * time.Second
 	// LongestExactJob is the most time that a job paid by the exact scheme may take. Its signed payment has to outlive it,
 	// and a buyer must have time left to hire someone else.
 	LongestExactJob = 2 * time.Minute
@@ -22,8 +24,11 @@ const (
 	jobSeconds = "jobSeconds"
 )
 
-// WithJobTime states in an offer how long its job may take.
+// WithJobTime states in an offer how long its job may take, if that is longer than usual.
 func WithJobTime(offer x402.Offer, limit time.Duration) x402.Offer {
+	if limit <= UsualJob {
+		return offer
+	}
 	extra := map[string]json.RawMessage{}
 	_ = json.Unmarshal(offer.Extra, &extra) // It may have none.
 	extra[jobSeconds] = plaintext.MustJSON(math.Ceil(limit.Seconds()))
