@@ -37,7 +37,7 @@ func (in *inspection) checkEscrowedOutput(ctx context.Context, tester *keypair.F
 		in.endTestEscrow(ctx, contract, tester, ticket.Job)
 	}
 	if reply := cmp.Or(status.Reply, status.Failure); reply != nil {
-		return in.judge(reply.Status, reply.Body, status.Reply != nil)
+		return in.judge(reply.Status, capability.ReadReply(reply.Header, reply.Body), status.Reply != nil)
 	}
 	return wire.Faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
 }
