@@ -108,7 +108,7 @@ linters:
           allow: [souk/internal/platform, souk/internal/model, souk/contracts, souk/migrations]
         model:
           list-mode: lax
-          files: ["**/internal/model/**", "**/contracts/**", "**/migrations/**", "!$test", "!**/*test/*.go"]
+          files: ["**/internal/model/**", "${config-path}/contracts/**", "**/migrations/**", "!$test", "!**/*test/*.go"]
           deny: *upward
           allow: [souk/internal/model, souk/contracts, souk/migrations]
         # Three rules within a layer.

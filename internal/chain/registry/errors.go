@@ -38,7 +38,7 @@ var (
 
 	ErrNoPaymentContracts = errors.New("the registry records no escrow or channel contract; its admin adds them with souk deploy --upgrade")
 	// ErrOutdated reports a registry of an earlier release, which takes no summaries either.
-	ErrOutdated = fmt.Errorf("%w, since its code is out of date", ErrNoPaymentContracts)
+	ErrOutdated = fmt.Errorf("the code is of an earlier release, so %w", ErrNoPaymentContracts)
 )
 
 // byNumber mirrors contracts/registry/src/error.rs.
