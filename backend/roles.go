@@ -84,6 +84,9 @@ func startInspector(ctx context.Context, n *Node) error {
 	if err != nil {
 		return err
 	}
+	if err := h.hirer.FollowEscrows(ctx, ""); err != nil {
+		n.Log.Warn("money in escrow is shown as it was last seen", "error", err)
+	}
 	w, err := newWorlds(n)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -186,7 +187,7 @@ func (t *trader) run(ctx context.Context, router *api.Router) error {
 }
 
 func (t *trader) resumePayments(ctx context.Context) {
-	if err := t.hirer.Resume(ctx); err != nil && ctx.Err() == nil {
+	if err := errors.Join(t.hirer.Resume(ctx), t.hirer.FollowEscrows(ctx, "")); err != nil && ctx.Err() == nil {
 		t.Log.Error("open payments could not be followed", "error", err)
 	}
 }

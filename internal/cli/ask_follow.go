@@ -57,7 +57,9 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 	var err error
 	r.ended, err = r.follower.Follow(ctx, node, func(event session.Event) {
 		heard()
-		quiet.Reset(quietNotice)
+		if quiet.Reset(quietNotice); event.Type == session.EventProgress { // A job under escrow is expected to take long.
+			quiet.Stop()
+		}
 		r.progress.show(event)
 	})
 	if context.Cause(ctx) == context.DeadlineExceeded {

@@ -51,7 +51,19 @@ func writeSession(w io.Writer, s session.Session, network wire.Network) {
 	if s.Table != nil && s.Steps[0].Rows != nil {
 		fmt.Fprintf(w, "The table with its new columns: souk sessions show %s --csv\n", s.ID)
 	}
+	if slices.ContainsFunc(s.Steps, isInReview) {
+		fmt.Fprintf(w, "To pay from escrow now: souk accept %[1]s\nIf the work is wrong:   souk dispute %[1]s\n", s.ID)
+	}
+	if s.Refunded > 0 {
+		fmt.Fprintf(w, "Refunded %s USDC from escrow.\n", s.Refunded)
+	}
 	fmt.Fprintf(w, "Spent %s of a budget of %s USDC%s. Session %s: %s.\n", s.Spent, s.Budget, moneyKind(network), s.ID, s.Status)
+}
+
+func isInReview(step session.Step) bool {
+	return slices.ContainsFunc(step.Hires, func(h session.Hire) bool {
+		return h.Status == session.HirePaid && h.Escrow.Open() && !h.Escrow.Contested()
+	})
 }
 
 // priceUnits names each unit of price in the steps' scores that is not the usual millionth.

@@ -33,7 +33,7 @@ var exceptions = map[string][]string{
 	"internal/audit/report":    {"sessions"},
 	"internal/games/bridge":    {"world_events"},
 	"internal/ops/backup":      {"records", "sessions"},
-	"manager":                  {"nodes"},
+	"internal/platform/engine": {"nodes"},
 }
 
 var (

@@ -77,7 +77,9 @@ func (s *MarketRoutes) accept(ctx context.Context, in *acceptInput) (wire.Releas
 // If the chain cannot be asked, the session stands as it was last seen.
 func (s *MarketRoutes) withEscrowsFollowed(ctx context.Context, found session.Session) (session.Session, error) {
 	inEscrow := slices.ContainsFunc(found.Steps, func(step session.Step) bool {
-		return slices.ContainsFunc(step.Hires, func(h session.Hire) bool { return h.Status != session.HirePending && h.Escrow.Open() })
+		// A table's hires are sums, which show no escrow.
+		return step.Rows != nil && found.Status != session.Running ||
+			slices.ContainsFunc(step.Hires, func(h session.Hire) bool { return h.Status != session.HirePending && h.Escrow.Open() })
 	})
 	if !inEscrow || s.Hirer.FollowEscrows(ctx, found.ID) != nil {
 		return found, nil

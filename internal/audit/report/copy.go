@@ -53,6 +53,10 @@ func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 		for i, purchase := range purchases {
 			payments[i] = f.paymentOfPurchase(purchase, hosted[purchase.ClaimKey])
 		}
+		payments, err := f.amendRefunded(tx, payments)
+		if err != nil {
+			return err
+		}
 		return f.add(tx, payments)
 	})
 }
@@ -137,7 +141,7 @@ func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold seller.Sale) 
 	payment := Payment{
 		ID: hex.EncodeToString(hash[:]), Job: purchase.Job, Attempt: purchase.Attempt,
 		Payer: Manager, Seller: Party(purchase.Agent), Capability: purchase.Capability, Wallet: purchase.Wallet, Payee: purchase.Payee,
-		Price: purchase.Price, Status: purchase.Status(), Verdict: purchase.Verdict, Spent: purchase.Spent(),
+		Price: purchase.Price, Status: purchase.Status(), Verdict: purchase.Verdict, Spent: purchase.Spent(), Refunded: purchase.Balance.Refunded,
 		Tx: cmp.Or(purchase.Tx, purchase.VoidTx), Fee: purchase.Fee, Trace: publicTrace(purchase.Trace, sold.Created),
 		Created: purchase.Created, Closed: purchase.Closed,
 	}

@@ -47,8 +47,10 @@ type Payment struct {
 	Price         money.Amount
 	Status        session.HireStatus
 	Verdict       buyer.Verdict
-	Spent         bool
-	// Tx settled the payment if it is Spent, and else voided it.
+	// Spent says that the money moved, and has not all been Refunded from escrow.
+	Spent    bool
+	Refunded money.Amount
+	// Tx settled the payment, or else voided it.
 	Tx              string
 	Fee             money.Amount
 	Trace           []Step `gorm:"serializer:json"`

@@ -17,11 +17,13 @@ import (
 	"souk/internal/chain/registry/registrytest"
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
+	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
+	"souk/internal/testkit/expect"
 	"souk/x402"
 )
 
@@ -83,6 +85,24 @@ func paid(job string) *buyer.Purchase {
 		Order: buyer.Order{Job: job, Attempt: 1, Agent: "adder", Capability: "math", Price: 10000}, ClaimKey: job,
 		State: x402.Settled, Verdict: buyer.Delivered, Tx: "tx-" + job, Created: 1000, Closed: 1100,
 	}
+}
+
+func TestARefundAmendsItsPayment(t *testing.T) {
+	r := newRig(t)
+	whole, part := paid("whole"), paid("part")
+	whole.Verdict = buyer.Failed
+	r.insert([]*buyer.Purchase{whole, part})
+	r.exec("INSERT INTO postings SELECT job, attempt, 'spend', price, 0 FROM purchases")
+	r.log()
+	r.exec("INSERT INTO postings VALUES ('whole', 1, 'refund', 10000, 0), ('part', 1, 'refund', 4000, 0)")
+	r.exec("UPDATE purchases SET reported = FALSE")
+	shown := map[money.Amount]session.HireStatus{}
+	for _, payment := range r.log() {
+		shown[payment.Refunded] = payment.Status
+	}
+	expect.Equal(t, "by refund", fmt.Sprint(shown), fmt.Sprint(map[money.Amount]session.HireStatus{10000: session.HireFailed, 4000: session.HirePaid}))
+	total := expect.Must(r.Reader.Tally(r.Context(), OfMarket, ""))
+	expect.Equal(t, "hires, paid and amount", [3]int64{total.Hires, total.Paid, int64(total.Amount)}, [3]int64{2, 1, 6000})
 }
 
 func TestEachPaymentCountsOnce(t *testing.T) {

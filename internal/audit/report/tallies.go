@@ -69,19 +69,28 @@ func (r Reader) Largest(ctx context.Context, kind Kind, limit int) ([]Tally, err
 	return tallies, err
 }
 
+// tallies gives the keys of those that a payment counts in.
+func (p Payment) tallies() []Tally {
+	return []Tally{
+		{Kind: OfMarket},
+		{Kind: OfCapability, Name: p.Capability},
+		{Kind: OfPayer, Name: string(p.Payer)},
+		{Kind: OfSeller, Name: string(p.Seller)},
+		{Kind: OfFlow, Name: string(p.Payer), Seller: p.Seller},
+	}
+}
+
 func addToTallies(tx *store.Tx, payments []Payment) error {
 	sums := map[Tally]Tally{}
 	for _, p := range payments {
-		for _, key := range []Tally{
-			{Kind: OfMarket},
-			{Kind: OfCapability, Name: p.Capability},
-			{Kind: OfPayer, Name: string(p.Payer)},
-			{Kind: OfSeller, Name: string(p.Seller)},
-			{Kind: OfFlow, Name: string(p.Payer), Seller: p.Seller},
-		} {
+		for _, key := range p.tallies() {
 			sums[key] = sums[key].plus(p)
 		}
 	}
+	return changeTallies(tx, sums)
+}
+
+func changeTallies(tx *store.Tx, sums map[Tally]Tally) error {
 	for key, sum := range sums {
 		err := tx.Later().Exec(`INSERT INTO tallies (kind, name, seller, hires, paid, amount, delivered, millis) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 			ON CONFLICT (kind, name, seller) DO UPDATE SET hires = tallies.hires + excluded.hires, paid = tallies.paid + excluded.paid,
@@ -99,7 +108,7 @@ func (t Tally) plus(p Payment) Tally {
 	t.Hires++
 	if p.Spent {
 		t.Paid++
-		t.Amount += p.Price
+		t.Amount += p.Price - p.Refunded
 	}
 	if p.Verdict == buyer.Delivered {
 		t.Delivered++

@@ -26,7 +26,9 @@ const (
 	FailedTrial EventKind = "trial"
 	Failover    EventKind = "failover"
 	// Loss is a payment that was cashed for no valid output.
-	Loss    EventKind = "loss"
+	Loss EventKind = "loss"
+	// Refund is money that came back from escrow after its hire had ended.
+	Refund  EventKind = "refund"
 	NewLead EventKind = "lead"
 )
 

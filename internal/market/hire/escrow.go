@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"souk/internal/chain/custody"
@@ -104,15 +105,15 @@ func (h *Hirer) StopEscrow(ctx context.Context, purchase buyer.Purchase) (buyer.
 	return h.buyer.Dispute(ctx, purchase)
 }
 
-// Accept releases the escrows of a session's delivered jobs, or of one step's.
+// Accept releases the escrows of a session's delivered jobs, or of one step's or row's.
 func (h *Hirer) Accept(ctx context.Context, sessionID, stepID string) (wire.Released, error) {
 	accepted := wire.Released{SessionID: sessionID}
-	purchases, err := buyer.OfSession(h.cfg.DB.Read(ctx), sessionID)
+	purchases, err := buyer.DeliveredUnderEscrow(h.cfg.DB.Read(ctx), sessionID)
 	if err != nil {
 		return accepted, err
 	}
 	purchases = slices.DeleteFunc(purchases, func(p buyer.Purchase) bool {
-		return p.Escrow == nil || p.Status() != session.HirePaid || stepID != "" && p.StepID != stepID
+		return stepID != "" && p.StepID != stepID && !strings.HasPrefix(p.StepID, stepID+"/")
 	})
 	refusal := errors.New("no answer there was delivered under escrow")
 	for _, purchase := range purchases {

@@ -83,12 +83,12 @@ func (r *rig) restart() {
 	contract := r.market.Through(r.t, stellarrpc.Config{URL: r.rpc.URL})
 	r.outbox, r.journal = hire.NewOutbox(r.db, contract, r.recorder, quiet), journal.New(r.db)
 	r.hirer = hire.New(hire.Config{
-		DB: r.db, Catalog: catalog.New(contract, quiet), Journal: r.journal, Outbox: r.outbox, PriceUnit: r.unit,
+		DB: r.db, Registry: contract, Catalog: catalog.New(contract, quiet), Journal: r.journal, Outbox: r.outbox, PriceUnit: r.unit,
 		WalletLimits: func(string) []budget.Limit { return r.caps }, Log: quiet, LossCap: r.lossCap, Vetter: r.passed,
 		Own: func(agent registry.Agent) bool { return agent.Owner == r.market.Owner.Address() },
 		Buyer: buyer.Config{
 			DB: r.db, Chain: chain, Wallets: r.wallets, Channels: chain.Channels(r.sponsor), RetryWindow: 20 * time.Millisecond,
-			RPC: stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL}),
+			RPC: stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL, Network: chain.Client().Network()}),
 		},
 		Route: func(order buyer.Order) buyer.Route { return buyer.Route{URL: order.Endpoint, Client: r.client} },
 	})

@@ -97,14 +97,14 @@ func (b *Buyer) mayRetryOwed(id custody.Hash) bool {
 }
 
 func (b *Buyer) keepFollowingEscrows(ctx context.Context) {
-	for failing := false; ctx.Err() == nil; {
+	for failing, rest := false, b.cfg.RetryWindow; ctxsync.Sleep(ctx, rest) == nil; {
 		began := time.Now()
 		err := b.FollowEscrows(ctx, "")
 		if err != nil && !failing && ctx.Err() == nil {
 			b.cfg.Log.WarnContext(ctx, "money in escrow could not be followed", "error", err)
 		}
 		failing = err != nil
-		_ = ctxsync.Sleep(ctx, max(b.cfg.RetryWindow, min(followRest*time.Since(began), time.Minute)))
+		rest = max(b.cfg.RetryWindow, min(followRest*time.Since(began), time.Minute))
 	}
 }
 
@@ -123,6 +123,9 @@ func (b *Buyer) noteEscrow(ctx context.Context, purchase Purchase, job custody.J
 			return updated.Error
 		}
 		if err := next.post(tx, postRefund, money.Amount(job.Refund)); err != nil {
+			return err
+		}
+		if err := tx.Later().Exec("UPDATE purchases SET reported = FALSE WHERE job = ? AND attempt = ?", next.Job, next.Attempt).Error; err != nil {
 			return err
 		}
 		if err := b.escrowMarket.Refunded(tx, next); err != nil {
@@ -171,6 +174,12 @@ func (b *Buyer) review(ctx context.Context, purchase Purchase, move escrowMove, 
 		return purchase, fmt.Errorf("%w: the review time has passed", ErrEscrowEnded)
 	}
 	return purchase, fmt.Errorf("%w: %s", ErrEscrowEnded, purchase.Escrow.Describe())
+}
+
+// DeliveredUnderEscrow reads a session's purchases that brought an output under escrow, those for a table's rows too.
+func DeliveredUnderEscrow(db *gorm.DB, sessionID string) ([]Purchase, error) {
+	query := db.Where("session_id = ? AND session_id <> '' AND scheme = ? AND verdict = ? AND closed <> 0", sessionID, Escrow, Delivered)
+	return find(query.Order("job, attempt"), briefColumns+", scopes")
 }
 
 // Waiting gives the session of each purchase whose price is locked and whose job is still running. It may be "".

@@ -33,6 +33,8 @@ const (
 	disputeMargin = 10 * time.Minute
 	// progressGap bounds the progress events of one job.
 	progressGap = time.Second
+	// longestSilence is how often progress is told even if there is none, so that those who follow the query stay.
+	longestSilence = 5 * time.Minute
 )
 
 // waiter follows one job under escrow. All that it must remember is on the chain, so a restart simply makes a new one.
@@ -47,7 +49,7 @@ type waiter struct {
 // awaitJob returns once a locked job has a verdict. That takes no longer than the deadline on the chain, and the chain
 // is waited for without end, as it is for any payment.
 func (p *activePurchase) awaitJob(ctx context.Context) (err error) {
-	w := &waiter{activePurchase: p}
+	w, told := &waiter{activePurchase: p}, time.Now()
 	if w.contract, _, err = p.escrowAt(p.Escrow.Contract, p.Escrow.Arbiter); err != nil {
 		return err
 	}
@@ -59,6 +61,9 @@ func (p *activePurchase) awaitJob(ctx context.Context) (err error) {
 		if done && err == nil {
 			p.trace(p.Escrow.State, "")
 			return nil
+		}
+		if time.Since(told) > longestSilence && !done {
+			told, err = time.Now(), cmp.Or(p.saveProgress(ctx), err)
 		}
 		if err != nil && !failing && ctx.Err() == nil {
 			p.cfg.Log.WarnContext(ctx, "a job under escrow could not be followed, and will be tried again", "purchase", p.key(), "error", err)

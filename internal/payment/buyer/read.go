@@ -113,14 +113,15 @@ func Unreported(db *gorm.DB, limit int, exceptJobs []string) ([]Purchase, error)
 	return find(query, tracedColumns)
 }
 
-// MarkReported says whether it marked all of the purchases. If another node was first with any, roll back.
+// MarkReported says whether it marked all of the purchases. If another node was first with any, or one has left escrow
+// since it was read, roll back. A refund takes the mark off again.
 func MarkReported(tx *store.Tx, purchases []Purchase) (all bool, err error) {
 	// The jobs alone let SQLite use the key's index.
 	jobs, keys := make([]string, len(purchases)), make([][]any, len(purchases))
 	for i, purchase := range purchases {
-		jobs[i], keys[i] = purchase.Job, []any{purchase.Job, purchase.Attempt}
+		jobs[i], keys[i] = purchase.Job, []any{purchase.Job, purchase.Attempt, purchase.InEscrow}
 	}
-	marked := tx.Exec("UPDATE purchases SET reported = TRUE WHERE job IN ? AND (job, attempt) IN ? AND NOT reported", jobs, keys)
+	marked := tx.Exec("UPDATE purchases SET reported = TRUE WHERE job IN ? AND (job, attempt, in_escrow) IN ? AND NOT reported", jobs, keys)
 	return marked.RowsAffected == int64(len(purchases)), marked.Error
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"souk/internal/model/money"
 	"souk/internal/model/session"
 )
 
@@ -13,18 +14,21 @@ func HiresOfRows(db *gorm.DB, sessionID, stepID string) ([]session.Hire, error) 
 	var groups []struct {
 		Purchase Purchase `gorm:"embedded"`
 		Count    int
+		Refunded money.Amount
 	}
-	err := db.Raw(`SELECT agent, capability, proof, state, verdict, MAX(closed) AS closed, SUM(price) AS price, COUNT(*) AS count
-		FROM purchases WHERE session_id = ? AND session_id <> '' AND step_id LIKE ?
-		GROUP BY agent, capability, proof, state, verdict, closed = 0 ORDER BY MIN(created), agent`, sessionID, stepID+"/%").Scan(&groups).Error
+	err := db.Raw(`SELECT agent, capability, proof, state, verdict, MAX(closed) AS closed, SUM(price) AS price, COUNT(*) AS count,
+		SUM(refunded) AS refunded FROM (SELECT *, `+refundedSQL+` AS refunded FROM purchases WHERE session_id = ? AND session_id <> '' AND step_id LIKE ?) AS hires
+		GROUP BY agent, capability, proof, state, verdict, closed = 0, refunded = price ORDER BY MIN(created), agent`, sessionID, stepID+"/%").Scan(&groups).Error
 	hires := []session.Hire{}
 	for _, group := range groups {
+		group.Purchase.Balance = Balance{Spent: group.Purchase.Price - group.Refunded, Refunded: group.Refunded}
 		hire := group.Purchase.Hire()
 		at := slices.IndexFunc(hires, func(h session.Hire) bool { return h.Agent == hire.Agent && h.Status == hire.Status })
 		if hire.Count = group.Count; at < 0 {
 			hires = append(hires, hire)
 			continue
 		}
+		hires[at].Refunded += hire.Refunded
 		hires[at].Count, hires[at].Price, hires[at].Unchecked = hires[at].Count+hire.Count, hires[at].Price+hire.Price, hires[at].Unchecked || hire.Unchecked
 	}
 	return hires, err
