@@ -132,6 +132,9 @@ func eraseRows(tx *store.Tx, id, query string) error {
 		}
 	}
 	row.Query, row.Text, row.Answer, row.Choice.Input = query, "", deletedAnswer, nil
+	for i := range row.Documents {
+		row.Documents[i].Name = deletedQuery
+	}
 	if row.Plan != nil {
 		outline := plan.Plan{Planner: row.Plan.Planner, Partial: row.Plan.Partial, Notes: erasedNotes(row.Plan.Notes)}
 		for _, step := range row.Plan.Steps {
@@ -143,7 +146,7 @@ func eraseRows(tx *store.Tx, id, query string) error {
 		row.Plan = &outline
 	}
 	return errors.Join(
-		tx.Select("query", "text", "answer", "choice", "plan", "dropped_sha256", "dropped_bytes").Updates(&row).Error,
+		tx.Select("query", "text", "documents", "answer", "choice", "plan", "dropped_sha256", "dropped_bytes").Updates(&row).Error,
 		tx.Exec("UPDATE steps SET input = NULL, new_columns = NULL, error = CASE WHEN error = '' THEN '' ELSE 'deleted' END WHERE session_id = ?", id).Error,
 		eraseTable(tx, id),
 		tx.Exec("UPDATE declined_sessions SET long_text = 0 WHERE session_id = ?", id).Error)

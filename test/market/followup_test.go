@@ -55,6 +55,27 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		}
 	})
 
+	t.Run("several files are read, asked about, and deleted", func(t *testing.T) {
+		const pdf = "../../internal/platform/document/testdata/notes.pdf"
+		both := souktest.JSON[session.Session](user, "ask", "summarize these", "--file", file, "--file", expect.Must(filepath.Abs(pdf)))
+		expect.Contains(t, both.Answer, "minutes.txt:", "night market", "notes.pdf:", "Freeze hiring")
+		expect.Equal(t, "it is a document", both.Steps[0].Document, true)
+		expect.Contains(t, user.Must("ask", "when will the cash run out?", "--after", both.ID), "in March", "(notes.pdf, page 2, under “Finance”)")
+		expect.Contains(t, user.Must("receipt", both.ID), both.Documents[1].SHA256)
+
+		unanswered := run(wire.Query{Query: "who is the auditor?", Files: []session.Upload{{Name: "a.md", Text: minutes}}})
+		expect.Contains(t, unanswered.Answer, "not found")
+		expect.Equal(t, "its cost", unanswered.Spent, 0)
+		refused := server.Call(t, http.MethodPost, "/api/query", `{"query": "summarize", "files": [{"name": "a.png", "data": "iVBORw0KGgoA"}]}`, mine...)
+		expect.Equal(t, "status", refused.Status, http.StatusBadRequest)
+		expect.Contains(t, refused.Body, "a.png", "PNG image")
+
+		user.Must("sessions", "delete", both.ID)
+		left := user.Must("sessions", "show", both.ID, "--json")
+		expect.Equal(t, "a trace in "+left, strings.Contains(left, "notes.pdf") || strings.Contains(left, "Freeze"), false)
+		expect.Equal(t, "its text supplied again", user.Run("ask", "summarize this", "--text-from", both.ID).Status, 1)
+	})
+
 	t.Run("a figure goes on through a chain, and past a refusal", func(t *testing.T) {
 		sum := run(wire.Query{Query: "what is 17 * 23?"})
 		doubled := run(wire.Query{Query: "double that", After: sum.ID})

@@ -52,7 +52,7 @@ type selection struct {
 	order, chosen []int
 }
 
-// summary takes a sentence from each file, then the decisions and warnings if the length is free, and then the best.
+// summary takes a sentence from each file, then the essentials if the length is free, and then the best.
 func summary(in capability.SummarizeInput, sentences []sentence, scores []float64, order []int) (capability.SummarizeOutput, error) {
 	s := selection{in: in, sentences: sentences, scores: scores, floor: weakest * scores[order[0]]}
 	var files []*section
@@ -66,21 +66,13 @@ func summary(in capability.SummarizeInput, sentences []sentence, scores []float6
 			s.order = append(s.order, i)
 		}
 	}
-	count := cmp.Or(in.Sentences, min(max(usualLength(len(sentences)), 2*len(files)-1), capability.MaxSentences))
-	if in.Words > 0 {
-		count = cmp.Or(in.Sentences, capability.MaxSentences)
-	}
-	isFree := in.Sentences == 0 && in.Words == 0
-	for _, file := range files[:min(len(files), count)] {
+	for _, file := range files[:min(len(files), cmp.Or(in.Sentences, len(files)))] {
 		s.take(func(i int) bool { return sentences[i].section.file() == file })
 	}
-	for room := min(mostCrucial, len(sentences)*3/4); isFree && len(s.chosen) < room; {
-		if !s.take(func(i int) bool { return sentences[i].role == crucial && sentences[i].fitness > weakest }) {
-			break
-		}
-	}
-	if isFree && len(s.chosen) < len(sentences)*3/4 && !slices.ContainsFunc(s.chosen, func(i int) bool { return sentences[i].role == outcome }) {
-		s.take(func(i int) bool { return sentences[i].role == outcome })
+	count := cmp.Or(in.Sentences, capability.MaxSentences)
+	if in.Sentences == 0 && in.Words == 0 {
+		count = usualLength(len(sentences))
+		s.takeEssentials(files)
 	}
 	for len(s.chosen) < count && s.take(func(i int) bool { return in.Sentences > 0 || sentences[i].role != preamble }) {
 	}
@@ -90,6 +82,30 @@ func summary(in capability.SummarizeInput, sentences []sentence, scores []float6
 			in.Words, prose.CountWords(write(in, sentences, order[:1]).Summary))
 	}
 	return write(in, sentences, s.chosen), nil
+}
+
+// takeEssentials adds the decisions and warnings, an outcome, and what each long file is about, but leaves a quarter of
+// the text out.
+func (s *selection) takeEssentials(files []*section) {
+	const longFile = 30
+	room := len(s.sentences) * 3 / 4
+	has := func(r role) func(int) bool {
+		return func(i int) bool { return s.sentences[i].role == r && s.sentences[i].fitness > weakest }
+	}
+	for len(s.chosen) < min(room, mostCrucial+len(files)-1) && s.take(has(crucial)) {
+	}
+	if len(s.chosen) < room && !slices.ContainsFunc(s.chosen, has(outcome)) {
+		s.take(has(outcome))
+	}
+	lengths := map[*section]int{}
+	for _, sentence := range s.sentences {
+		lengths[sentence.section.file()]++
+	}
+	for _, file := range slices.Concat(files, files) {
+		if lengths[file] > longFile && (len(files) > 1 || len(s.chosen) > usualLength(len(s.sentences))/2) {
+			s.take(func(i int) bool { return s.sentences[i].section.file() == file && has(plain)(i) })
+		}
+	}
 }
 
 // take adds the best wanted sentence that repeats none and fits, and says whether there was one.

@@ -34,7 +34,7 @@ func (c cues) in(words []string) bool {
 var (
 	crucialCues = cues(prose.Set(`decided decides agreed resolved approved approves rejected voted ratified authorised authorized
 		postponed deferred cancelled canceled motion_carried motion_passed decision_was we_recommend signed_off was_appointed
-		warn warns warned warning cautioned caution danger urgent urgently at_risk risk_of risk_that a_risk must_not must_be
+		warn warns warned warning cautioned caution danger urgent urgently at_risk risk_of risk_that a_risk must_not
 		run_out runs_out running_out shortfall insolvent insolvency bankruptcy going_concern breach breached overdue deadline
 		net_loss operating_loss a_loss tax_loss losses_of loss_of loss_widened deficit layoffs lay_off redundancies`))
 	// crucialLabels open a line of minutes or a manual: "Action: …".

@@ -187,7 +187,7 @@ func namesIn(question string) string {
 // in the text with its answer.
 func quote(in capability.SummarizeInput, sentences []sentence, found []int) (capability.SummarizeOutput, error) {
 	if len(found) == 0 {
-		return capability.SummarizeOutput{}, capability.Decline("not found: no passage of the text answers “%s”", plaintext.Line(in.Question, 200))
+		return capability.SummarizeOutput{}, capability.Decline("not found: no passage answers “%s”", plaintext.Line(in.Question, 200))
 	}
 	out, used := capability.SummarizeOutput{Section: in.Section}, map[int]bool{}
 	var texts []string

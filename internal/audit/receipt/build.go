@@ -34,6 +34,9 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 		CreatedAt: s.CreatedAt.Format(time.RFC3339Nano), FinishedAt: s.FinishedAt.Format(time.RFC3339Nano),
 		Market: market, Planner: s.Planner, Notes: s.Notes, Steps: []Step{}, Totals: Totals{Budget: s.Budget},
 	}
+	for _, d := range s.Documents {
+		r.Documents = append(r.Documents, Digest{SHA256: d.SHA256, Bytes: d.Bytes})
+	}
 	err := db.View(ctx, func(db *gorm.DB) error {
 		var supplied struct {
 			Text, Hash string

@@ -15,7 +15,7 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// secondVersion adds "after", a step's "dispute" and "rows", a hire's "files", a decision's "private", a candidate's
+	// secondVersion adds "after", "documents", a step's "dispute" and "rows", a hire's "files", a decision's "private", a candidate's
 	// "proof" and a payment's "escrow".
 	secondVersion = 2
 )
@@ -29,6 +29,7 @@ type Receipt struct {
 	Query      string         `json:"query"`
 	After      string         `json:"after,omitempty" doc:"The session that this one follows up"`
 	Text       *Digest        `json:"text,omitempty" doc:"The supplied text"`
+	Documents  []Digest       `json:"documents,omitempty" doc:"The supplied files, as they were sent"`
 	Status     session.Status `json:"status"`
 	Answer     string         `json:"answer"`
 	CreatedAt  string         `json:"createdAt"`
@@ -45,7 +46,7 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || len(r.Files()) > 0 || slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil }) ||
+	if r.After != "" || len(r.Files())+len(r.Documents) > 0 || slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil }) ||
 		slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.Rows != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
