@@ -16,10 +16,14 @@ func Lead(_ context.Context, in capability.SummarizeInput) (capability.Summarize
 		_, found := search(in.Question, sentences)
 		return quote(in, sentences, found)
 	}
-	frequency := map[string]float64{}
+	type fileTerm struct {
+		file *section
+		term string
+	}
+	frequency := map[fileTerm]float64{}
 	for _, s := range sentences {
 		for _, term := range s.terms {
-			frequency[term]++
+			frequency[fileTerm{s.section.file(), term}]++
 		}
 	}
 	scores := positions(sentences)
@@ -27,7 +31,7 @@ func Lead(_ context.Context, in capability.SummarizeInput) (capability.Summarize
 		// The floor lets position decide in a text that repeats no term.
 		topical := 0.5
 		for _, term := range s.terms {
-			topical += math.Log(frequency[term])
+			topical += math.Log(frequency[fileTerm{s.section.file(), term}])
 		}
 		scores[i] *= topical / float64(len(s.terms)+8)
 	}
