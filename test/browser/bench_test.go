@@ -111,6 +111,11 @@ func generatePayments(b *testing.B, path string, agents []registry.Listing) {
 		if err := tx.CreateInBatches(purchases, 50).Error; err != nil {
 			return err
 		}
+		for _, agent := range agents { // A bucket's first paid hire stores its unit of price.
+			if err := tx.Exec("INSERT INTO price_units VALUES (?, ?) ON CONFLICT DO NOTHING", agent.Capability, money.Micro).Error; err != nil {
+				return err
+			}
+		}
 		if err := tx.CreateInBatches(decisions, 50).Error; err != nil {
 			return err
 		}

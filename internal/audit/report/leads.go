@@ -101,7 +101,7 @@ func explainLead(db *gorm.DB, ranking hire.Ranking, former registry.Agent, since
 			cause = last
 		}
 	case sitsOut != "":
-		why = ", which sits out: " + sitsOut
+		why = ", which now sits out (" + sitsOut + ")"
 		if last := first(theirs); last.Outcome == registry.Failure {
 			cause = last
 		}

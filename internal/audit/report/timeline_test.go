@@ -66,7 +66,7 @@ func TestANewLeaderIsToldOnceWithItsCause(t *testing.T) {
 
 	r.benched["adder"] = "benched"
 	r.insert(paid("any"))
-	then("rival took the lead in math from adder, which sits out: benched.", "")
+	then("rival took the lead in math from adder, which now sits out (benched).", "")
 	delete(r.benched, "adder")
 	r.insert(paid("another"))
 	if back := r.told(NewLead)[leads]; len(back.Evidence) != 1 {

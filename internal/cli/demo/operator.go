@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,9 +24,7 @@ import (
 	"souk/x402"
 	"souk/x402/stellar"
 
-	"souk/internal/cli/client"
 	"souk/internal/market/hire"
-	"souk/internal/model/wire"
 )
 
 const (
@@ -185,32 +182,6 @@ func (o *operator) listLiar(ctx context.Context, name string) (id, tx string, er
 		}
 	}
 	return id, tx, nil
-}
-
-// takeDown makes a twin fail until each call has had its bringUp.
-func (o *operator) takeDown(id string) { o.named(id).outages.Add(1) }
-
-func (o *operator) bringUp(id string) { o.named(id).outages.Add(-1) }
-
-// retry runs a round of trials in sentiment. A worker that has kept failing goes last until it delivers again.
-func (o *operator) retry(ctx context.Context) error {
-	_, err := client.Post[wire.Trials](ctx, o.Node, "/api/trials", "", wire.TrialRequest{Capability: capability.Sentiment})
-	return err
-}
-
-func (o *operator) sentimentRace(ctx context.Context) (wire.Competition, error) {
-	return client.Get[wire.Competition](ctx, o.Node, "/api/registry/competition?capability="+capability.Sentiment)
-}
-
-// bestTwin gives the twin that is nearest to the lead, and whether it leads.
-func (o *operator) bestTwin(ctx context.Context) (id string, leads bool, err error) {
-	race, err := o.sentimentRace(ctx)
-	for _, candidate := range race.Candidates {
-		if slices.Contains(twins, candidate.Agent) {
-			return candidate.Agent, candidate.Agent == race.ManagerPick, nil
-		}
-	}
-	return "", false, cmp.Or(err, error(wire.Errorf(http.StatusConflict, "neither %s nor %s is listed", twins[0], twins[1])))
 }
 
 // topUp keeps test money in the manager's wallet, for a demo that runs for days.

@@ -1,7 +1,9 @@
 package demo
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -87,7 +89,11 @@ func (v *Visitors) Reprice(ctx context.Context, asked wire.DemoPrice) (wire.Demo
 
 // ownedRow reads an active agent's row, and the key that may change it.
 func (o *operator) ownedRow(ctx context.Context, id string) (row registry.Agent, key *keypair.Full, err error) {
-	if row, err = o.contract.Agent(ctx, id); err != nil || !row.Active {
+	row, err = o.contract.Agent(ctx, id)
+	if err != nil && !errors.Is(err, registry.ErrNotFound) {
+		return row, nil, err
+	}
+	if !row.Active {
 		return row, nil, wire.Errorf(http.StatusNotFound, "no agent %.60q is listed", id)
 	}
 	if w, ok := o.workerOf(row.Owner); ok {
@@ -101,13 +107,13 @@ func (o *operator) ownedRow(ctx context.Context, id string) (row registry.Agent,
 
 // TakeDown makes one of the twins fail every job.
 func (v *Visitors) TakeDown(ctx context.Context, asked wire.DemoOutage) (wire.DemoChange, error) {
-	return v.change(ctx, func(ctx context.Context, o *operator) (_ wire.DemoChange, err error) {
-		id := asked.Agent
-		if id == "" {
-			if id, _, err = o.bestTwin(ctx); err != nil {
-				return wire.DemoChange{}, err
-			}
-		} else if !slices.Contains(twins, id) {
+	return v.change(ctx, func(ctx context.Context, o *operator) (wire.DemoChange, error) {
+		best, leads, err := o.bestTwin(ctx)
+		if err != nil {
+			return wire.DemoChange{}, err
+		}
+		id := cmp.Or(asked.Agent, best)
+		if !slices.Contains(twins, id) {
 			return wire.DemoChange{}, wire.Errorf(http.StatusBadRequest, "the demo can take down only %s and %s", twins[0], twins[1])
 		}
 		key := holdKey{"outage", id, capability.Sentiment}
@@ -119,6 +125,9 @@ func (v *Visitors) TakeDown(ctx context.Context, asked wire.DemoOutage) (wire.De
 			return o.retry(ctx)
 		})
 		text := fmt.Sprintf("%s is down for the next %.0f seconds.", id, outageLasts.Seconds())
+		if id != best || !leads {
+			text += " It does not lead, so it has few jobs to fail."
+		}
 		return wire.DemoChange{Agent: id, Capability: capability.Sentiment, Text: text}, nil
 	})
 }

@@ -16,9 +16,6 @@ import (
 	"souk/internal/platform/safehttp"
 )
 
-// The twins take turns to lead in sentiment, so that the lead can change however long the demo has run.
-var twins = []string{"demo_flaky_north", "demo_flaky_south"}
-
 // The starts of the liars' ids. Visitors have a liar of their own, so that theirs never retires a scene's.
 const (
 	scenesLiar   = "demo_liar"

@@ -113,7 +113,7 @@ func (m Market) now(ctx context.Context, agent registry.Agent) (*wire.LostHire, 
 	}
 	own.Reason = cmp.Or(ranking.SitsOut(agent), own.Reason)
 	if !agent.Active {
-		own.Reason = "it is retired"
+		own.Reason, own.Proof = "it is retired", ""
 	}
 	decision.Candidates = append(ranking.Candidates, own)
 	lost, _ := m.explain(decision, agent)
