@@ -165,14 +165,14 @@ func first(changes []Change) Change {
 
 // occasion words the change that put a leader ahead.
 func (c Change) occasion() string {
-	switch {
-	case c.Kind == "":
+	switch c.Kind {
+	case "":
 		return "once it could be hired"
-	case c.Kind == registry.Recorded:
+	case registry.Recorded:
 		return fmt.Sprintf("when a %s was recorded for %s", c.Outcome, c.Agent)
-	case c.Kind == registry.Summarized:
+	case registry.Summarized:
 		return "when a batch of jobs was recorded for " + c.Agent
-	case c.Kind == registry.Registered:
+	case registry.Registered:
 		return "when it was listed"
 	}
 	return fmt.Sprintf("when %s set its price to %s USDC", c.Agent, c.price())
