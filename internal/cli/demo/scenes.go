@@ -52,7 +52,11 @@ func (d *demo) leaderFails(ctx context.Context) error {
 		return fmt.Errorf("wait for %s to lose the lead: %w", leader, err)
 	}
 	d.Say("New leader: %s overtakes %s, whose failures cost it reputation.", successor, leader)
-	return d.operator.retry(ctx)
+	if err := d.operator.retry(ctx); err != nil {
+		return err
+	}
+	_, err = d.awaitLeadingTwin(ctx) // So that a visitor has a leader to take down.
+	return err
 }
 
 // awaitLeadingTwin gives "" if another worker leads by a visitor's doing. If that is over, it pins jobs to a twin until
