@@ -167,7 +167,7 @@ func testMarket(t *testing.T, b tab) {
 		b.typeInto("#query", "6 * 7"+kb.Enter)
 		b.awaitText("#ask-problem", "nobody")
 		eval[string](b, `document.querySelector("[name=pin]").value = "mth_sci"`)
-		b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab + kb.Enter))
+		b.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab + kb.Tab + kb.Enter))
 		b.awaitText("#answer", "42")
 		b.awaitText(".receipt", "mth_sci")
 
