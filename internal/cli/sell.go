@@ -71,8 +71,8 @@ func (a *app) runSell(ctx context.Context, f sellFlags) error {
 	if err != nil {
 		return err
 	}
-	defer offering.Close()
-	f.menu.ExampleRequests = f.exampleRequests
+	defer offering.Close() //nolint:errcheck // Nothing is lost with the connection.
+	f.menu.ExampleRequests, f.menu.WasListed = f.exampleRequests, a.hasAgentKey
 	menu, err := operator.NewMenu(offering, f.menu)
 	if err != nil {
 		return usageError("%w", err)

@@ -81,3 +81,11 @@ func (r registryAccess) list(ctx context.Context, key *keypair.Full, listing reg
 	}
 	return err
 }
+
+func (a *app) hasAgentKey(id string) bool {
+	dir, err := a.namedDataDir()
+	if err == nil {
+		_, err = dir.KeyOfAgent(id)
+	}
+	return err == nil
+}

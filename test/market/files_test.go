@@ -70,7 +70,7 @@ func TestFilesAreBoughtKeptAndDeleted(t *testing.T) {
 	first.Interrupt()
 	first.Wait()
 	prices := filepath.Join(t.TempDir(), "prices.yaml")
-	expect.NoError(t, os.WriteFile(prices, []byte("\uFEFFrenderFilm: 0.02 # Dear.\r\n"), 0o600))
+	expect.NoError(t, os.WriteFile(prices, []byte("\uFEFFrenderFilm: 0.02 # Dear.\r\noldNews: 0.5\r\n"), 0o600))
 	second, _ := sell("", "--prices", prices)
 	expect.Contains(t, second.Output(), `"retired": [`, "studio_old_news")
 	souktest.Eventually(t, "the new price", func() bool { return strings.Contains(user.Must("agents", "--json"), `"priceMicro": 20000,`) })

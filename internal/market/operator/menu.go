@@ -37,6 +37,8 @@ type MenuConfig struct {
 	Include, Only []string
 	// ExampleRequests may begin with an operation's name and a colon.
 	ExampleRequests []string
+	// WasListed tells, by its id, an operation that has gone from a name that is misspelt.
+	WasListed func(id string) bool
 }
 
 // Menu is what `souk sell` lists of a service, and what it leaves out.
@@ -75,7 +77,8 @@ func NewMenu(offering upstream.Offering, cfg MenuConfig) (Menu, error) {
 		return menu, fmt.Errorf("--name has up to %d lowercase letters, digits and _, and starts with a letter", maxNameLen)
 	}
 	isKnown := func(name string) bool {
-		return slices.ContainsFunc(offering.Operations, func(op upstream.Operation) bool { return menu.isCalled(op, name) })
+		return slices.ContainsFunc(offering.Operations, func(op upstream.Operation) bool { return menu.isCalled(op, name) }) ||
+			cfg.WasListed(menu.idOf(upstream.SnakeCase(name)))
 	}
 	for _, name := range slices.Concat(cfg.Include, cfg.Only) {
 		if !isKnown(name) {
@@ -145,6 +148,10 @@ func (m *Menu) capabilityOf(op upstream.Operation) string {
 	return name
 }
 
+func (m *Menu) idOf(capabilityName string) string {
+	return fitName(m.Name + "_" + strings.TrimPrefix(capabilityName, m.Name+"_"))
+}
+
 func (m *Menu) isCalled(op upstream.Operation, name string) bool {
 	return name == op.OwnName || name == m.capabilityOf(op) || op.Name != "" && upstream.SnakeCase(name) == op.Name
 }
@@ -179,7 +186,7 @@ func (m *Menu) add(op upstream.Operation, cfg MenuConfig) error {
 		m.Skipped = append(m.Skipped, Skipped{Operation: item.Capability, Reason: reason})
 		return nil
 	}
-	item.ID = fitName(m.Name + "_" + strings.TrimPrefix(item.Capability, m.Name+"_"))
+	item.ID = m.idOf(item.Capability)
 	item.InputSchema, item.Example = op.Schema.JSON, op.Example
 	for _, request := range op.ExampleRequests {
 		if schemas.CheckExamples(append(item.ExampleRequests, request)) == nil {

@@ -59,8 +59,10 @@ func Open(name string, input []byte, reply capability.Reply) (Result, error) {
 // isFile takes bare text or HTML for a file only if it is sent as an attachment, since error pages come so.
 func isFile(reply capability.Reply) bool {
 	kind := reply.MediaType
-	return reply.Attachment || kind != "" && kind != "text/plain" && kind != "text/html" && !strings.HasSuffix(kind, "json") &&
-		!(bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("{")) && json.Valid(reply.Body))
+	if kind == "" || kind == "text/plain" || kind == "text/html" || strings.HasSuffix(kind, "json") {
+		return reply.Attachment
+	}
+	return reply.Attachment || !bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("{")) || !json.Valid(reply.Body)
 }
 
 func (r *Result) takeWhole(name string, reply capability.Reply) error {
