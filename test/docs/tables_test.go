@@ -21,7 +21,7 @@ var owners = map[string][]string{
 	"internal/market/trials":  {"trials", "trial_scores", "trial_buckets", "answer_disputes"},
 	"internal/audit/report":   {"payments", "tallies", "agent_changes", "market_events", "bucket_leaders"},
 	"internal/games/world":    {"worlds", "world_events", "world_players"},
-	"internal/platform/store": {"nodes", "locks", "agreements"},
+	"internal/platform/store": {"nodes", "writers", "locks", "agreements"},
 	"manager":                 {"sessions", "steps", "table_rows", "step_rows", "declined_sessions"},
 }
 
@@ -33,7 +33,6 @@ var exceptions = map[string][]string{
 	"internal/audit/report":    {"sessions"},
 	"internal/games/bridge":    {"world_events"},
 	"internal/ops/backup":      {"records", "sessions"},
-	"internal/platform/engine": {"nodes"},
 }
 
 var (

@@ -6,6 +6,8 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 	"github.com/jackc/pgx/v5"
+
+	"souk/internal/platform/store"
 )
 
 // recheckEvery is for a node that was evicted while frozen. DBOS knows no fencing, so on waking that node may take a
@@ -48,6 +50,6 @@ func (e *Engine) takeOver(ctx context.Context) error {
 // orphans reads DBOS's table beside ours, so that a node that joins meanwhile is not taken for a dead one.
 func (e *Engine) orphans(ctx context.Context) (ids []string, err error) {
 	err = e.db.Read(ctx).Raw("SELECT workflow_uuid FROM "+pgx.Identifier{e.schema, "workflow_status"}.Sanitize()+
-		" WHERE status = 'PENDING' AND application_version = ? AND executor_id NOT IN (SELECT id FROM nodes)", version).Scan(&ids).Error
+		" WHERE status = 'PENDING' AND application_version = ? AND executor_id NOT IN ("+store.LiveNodesSQL+")", version).Scan(&ids).Error
 	return ids, err
 }

@@ -26,6 +26,8 @@ const (
 
 	// LoneNode is the id of a node that has its database to itself.
 	LoneNode = "local"
+	// LiveNodesSQL selects the ids of the nodes that have a lease.
+	LiveNodesSQL = "SELECT id FROM nodes"
 )
 
 var (
