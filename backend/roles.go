@@ -53,6 +53,7 @@ func startServer(ctx context.Context, n *Node) error {
 	n.inBackground(func(ctx context.Context) { t.worlds.standBy(ctx, games) })
 	n.inBackground(t.prune)
 	n.inBackground(t.arbitrate)
+	n.inBackground(t.hirer.KeepChannels)
 	if n.listener.address.Addr().IsUnspecified() && n.Settings.PublicURL == "" {
 		n.Notify("The workers are listed at %s. For other machines to reach them, give --public-url.", n.publicURL())
 	}

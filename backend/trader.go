@@ -77,10 +77,14 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 	if t.worlds, err = newWorlds(n); err != nil {
 		return nil, err
 	}
+	channels, err := m.channelContract(ctx, paying)
+	if err != nil {
+		return nil, err
+	}
 	paywall, err := seller.NewPaywall(seller.Config{
 		Facilitator: t.facilitator, Chain: paying.chain, DB: n.db, Log: n.Log, PublicURL: n.Settings.PublicURL, AllowOrigins: n.Settings.AllowOrigins,
 		Elsewhere: func(path string) bool { return capability.IsCityTradePath(path) && !t.worlds.isWriter() },
-		Settled:   t.saleSettled, Abandoned: t.saleAbandoned,
+		Settled:   t.saleSettled, Abandoned: t.saleAbandoned, Channels: channels,
 		MaxJobsPerPayer: math.MaxInt, // Admission control bounds them, and all the node's queries have one payer.
 	})
 	if err != nil {
@@ -97,9 +101,10 @@ func newTrader(ctx context.Context, n *Node, options traderOptions) (*trader, er
 	}
 	t.host = &hosting.Host{
 		Workers: hosted, OwnWallet: c.wallet(), Catalog: m.catalog, Chain: paying.chain, Paywall: paywall.Paywall, Hirer: t.hirer,
-		Formula: t.hirer.Formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Log: n.Log,
+		Formula: t.hirer.Formula, Background: n.inBackground, BridgeOwner: n.bridgeOwner(), Channels: paywall.TakesChannels(), Log: n.Log,
 	}
 	n.closers = append(n.closers, t.flushResults)
+	t.finishChannels(paywall)
 	return t, nil
 }
 
@@ -110,7 +115,9 @@ func (c *chain) buyerConfig(paying payments, hosted []hosting.Hosted) buyer.Conf
 			wallets = append(wallets, w.Key)
 		}
 	}
-	return buyer.Config{DB: c.db, Chain: paying.chain, RPC: c.rpc, Wallets: wallets, Channels: paying.channels, Log: c.Log}
+	return buyer.Config{
+		DB: c.db, Chain: paying.chain, RPC: c.rpc, Wallets: wallets, Channels: paying.channels, DepositBudget: c.Settings.DepositBudget, Log: c.Log,
+	}
 }
 
 // orderRouter dials the node's own listings at its present port, whatever address they give.

@@ -39,7 +39,7 @@ func (a *auditor) wantRecord(p buyer.Stored, outcome registry.Outcome) error {
 	hash := p.Brief().Hash()
 	var recorded bool
 	err := a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ? AND agent = ? AND tx IN (?, ''))",
-		hex.EncodeToString(hash[:]), outcome, p.Agent, p.Tx).Scan(&recorded).Error
+		hex.EncodeToString(hash[:]), outcome, p.Agent, p.Brief().PaidIn()).Scan(&recorded).Error
 	if err == nil && !recorded {
 		a.report.differs(InRecord, "purchase %s is a %s of %s, and the books have no such record", nameOf(p), outcome, p.Agent)
 	}

@@ -11,8 +11,6 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/capability"
-	"souk/internal/ops/config"
-	"souk/internal/payment/budget"
 	"souk/internal/payment/seller"
 )
 
@@ -31,8 +29,7 @@ func (a *app) prepareEscrow(ctx context.Context, s *paywallSetup, chain registry
 	if err != nil {
 		return err
 	}
-	fees := &budget.FeeMeter{DB: s.db, Cap: cmp.Or(a.settings.DailyFeeCap, config.DefaultFeeCap(s.network.Network)), Log: a.log}
-	s.closers = append(s.closers, func() error { fees.Flush(); return nil })
+	fees := a.paywallFees(s)
 	s.escrow = &seller.EscrowConfig{Contract: contracts.Escrow, Arbiter: cmp.Or(o.arbiter, admin), Fees: fees, RPC: stellarrpc.Config{
 		URL: s.rpcURL, Fallbacks: s.fallbacks, Network: chain.Chain.Network(), HTTP: s.http, MaxInclusionFee: a.settings.MaxInclusionFee,
 	}}

@@ -20,10 +20,12 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
+	"souk/internal/payment/budget"
 	"souk/internal/payment/seller"
 	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 	"souk/x402"
+	"souk/x402/channel"
 	"souk/x402/stellar"
 )
 
@@ -46,10 +48,13 @@ type paywallSetup struct {
 	// embedded says that the chain is the data folder's own.
 	embedded bool
 	// escrow is nil unless the paywall has jobs under escrow, or offers them.
-	escrow  *seller.EscrowConfig
-	db      *store.DB
-	closers []func() error
-	log     *slog.Logger
+	escrow *seller.EscrowConfig
+	// channels is nil unless it takes payment channels.
+	channels *channel.Contract
+	fees     *budget.FeeMeter
+	db       *store.DB
+	closers  []func() error
+	log      *slog.Logger
 }
 
 // paywallSpec is what one paywall sells.
@@ -73,6 +78,9 @@ func (a *app) setUpPaywall(ctx context.Context, gw *gateway.Gateway, o paywallSp
 		}
 		if err == nil {
 			err = a.joinChain(ctx, s, chain, gw)
+		}
+		if err == nil {
+			err = a.prepareChannels(ctx, s, chain, o)
 		}
 		if err != nil {
 			return err
@@ -151,7 +159,7 @@ func (a *app) openPaywall(ctx context.Context, s *paywallSetup, gw *gateway.Gate
 		return err
 	}
 	gw.Paywall, err = seller.NewPaywall(seller.Config{
-		Chain: s.chain, Facilitator: facilitator, DB: s.db, Escrow: s.escrow, AllowOrigins: a.settings.AllowOrigins, Log: a.log,
+		Chain: s.chain, Facilitator: facilitator, DB: s.db, Escrow: s.escrow, Channels: s.channels, AllowOrigins: a.settings.AllowOrigins, Log: a.log,
 	})
 	if err == nil {
 		s.closers = append(s.closers, func() error { gw.Paywall.Close(); return nil })

@@ -124,6 +124,7 @@ func (a *app) serverCommand(s server) *cobra.Command {
 	flags.StringVar(&a.settings.MetricsKey, "metrics-key", "", "the bearer `key` for /metrics (default: none, and they are shown only while callers need no API key)")
 	if s.role == config.Serve {
 		flags.BoolVar(&a.settings.ListWorkers, "list-workers", true, "list the built-in workers that this node has not listed yet; false for a node that only buys")
+		flags.Var(positiveAmount(&a.settings.DepositBudget), "deposit-budget", "the most USDC to lock in payment channels to workers that are hired often (default: none)")
 		flags.IntVar(&a.settings.MaxQueries, "max-queries", config.DefaultMaxQueries, "how many queries may run at once")
 		flags.IntVar(&a.settings.MaxSales, "max-sales", 0, "how many paid calls from outside may be in progress (default: 3 for each channel, or 128 if ledgers are quick)")
 		flags.Var(addressesValue(&a.settings.TrustedProxies), "trusted-proxy", "the `address` or range of a reverse proxy whose X-Forwarded-For names the caller (repeatable)")

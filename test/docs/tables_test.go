@@ -13,9 +13,9 @@ import (
 
 // owners are the packages that own tables. A table that is not here belongs to the one package that names it.
 var owners = map[string][]string{
-	"internal/payment/buyer":  {"purchases", "postings"},
+	"internal/payment/buyer":  {"purchases", "postings", "channels"},
 	"internal/payment/budget": {"allowances"},
-	"internal/payment/seller": {"claims"},
+	"internal/payment/seller": {"claims", "channel_accounts"},
 	"internal/market/hire":    {"decisions", "records", "standings", "price_units"},
 	"internal/market/journal": {"events"},
 	"internal/market/trials":  {"trials", "trial_scores", "trial_buckets", "answer_disputes"},

@@ -173,7 +173,7 @@ func wantDiscovery(t *testing.T, market *souktest.Server, payee string) {
 		t.Errorf("lastUpdated is %s", item.LastUpdated)
 	}
 	terms, err := x402.ReadChallenge((&souktest.Server{URL: item.Resource}).Call(t, http.MethodPost, "", "{}").Header)
-	if err != nil || compact(t, terms.Accepts) != compact(t, item.Accepts) || string(terms.Extensions.InputSchema()) != string(item.Extensions.InputSchema()) {
+	if err != nil || compact(t, terms.Accepts[:1]) != compact(t, item.Accepts) || string(terms.Extensions.InputSchema()) != string(item.Extensions.InputSchema()) {
 		t.Errorf("%v: discovery has %s, and the 402 %s", err, compact(t, item), compact(t, terms))
 	}
 	for _, empty := range []string{"type=mcp", "network=stellar:pubnet", "scheme=upto", "offset=99999", "capability=none"} {

@@ -67,8 +67,10 @@ type Host struct {
 	Catalog *catalog.Catalog
 	Chain   *stellar.Chain
 	Paywall *x402.Paywall
-	Hirer   *hire.Hirer
-	Formula func(ctx context.Context, capability string) (hire.Formula, error)
+	// Channels says that the paywall takes payment channels.
+	Channels bool
+	Hirer    *hire.Hirer
+	Formula  func(ctx context.Context, capability string) (hire.Formula, error)
 	// Background runs work that must outlive a request.
 	Background func(func(context.Context))
 	Log        *slog.Logger
@@ -106,6 +108,8 @@ func (h *Host) Serve(w http.ResponseWriter, r *http.Request, wanted, id string) 
 func (h *Host) sell(w http.ResponseWriter, r *http.Request, hosted Hosted) {
 	worker := gateway.Worker{
 		ID: hosted.ID, Capability: hosted.Capability, Description: hosted.Description, Timeout: hosted.Timeout, Log: h.Log,
+		// A buyer may never sign for an order, so a worker that pays others first, or gives up goods, takes none.
+		Channel: h.Channels && !hosted.HiresOthers && !capability.IsCity(hosted.Capability),
 		// Only the city's capabilities are not standard ones.
 		InputSchema: capability.CityOrder.InputSchema, Example: capability.CityOrder.Example,
 		Price: func(input []byte) (x402.Offer, error) { return h.offer(hosted, input) },

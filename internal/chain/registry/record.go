@@ -31,7 +31,7 @@ type Record struct {
 	Agent   string
 	Job     [32]byte
 	Outcome Outcome
-	Tx      string // The settling transaction's hash, in hex. Only a success has one.
+	Tx      string // The settling transaction's hash, or the payment channel's id, in hex. Only a success has one.
 }
 
 // Validate checks all that can be known of a record without the chain.

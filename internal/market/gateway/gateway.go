@@ -89,7 +89,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (g *Gateway) worker(listing Listing, row registry.Agent) Worker {
 	worker := Worker{
 		ID: listing.Agent, Capability: row.Capability, Description: row.Description, Timeout: g.Timeout, PublicError: publicError, Log: g.Log,
-		ExampleRequests: listing.ExampleRequests, Escrow: g.Escrow,
+		ExampleRequests: listing.ExampleRequests, Escrow: g.Escrow, Channel: g.Paywall.TakesChannels(),
 		// What is not for sale is refused here and not sooner, so that a buyer can still collect a reply that it has paid for.
 		Price: func(input []byte) (x402.Offer, error) {
 			if listing.Service == nil {

@@ -13,6 +13,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/wire"
 	"souk/internal/payment/acceptance"
+	"souk/internal/payment/buyer"
 	"souk/x402"
 	"souk/x402/escrow"
 )
@@ -28,6 +29,8 @@ type Worker struct {
 	Timeout time.Duration
 	// Escrow sells the job under escrow, and no other way.
 	Escrow bool
+	// Channel also offers a payment channel for a small price, unless the job is sold under escrow.
+	Channel bool
 	// Price gives the terms for an input, or an *x402.Refusal. It is not called when a buyer resends a payment that
 	// already has a claim, so a worker that has left the market still hands over the replies that it was paid for.
 	Price func(input []byte) (x402.Offer, error)
@@ -61,6 +64,8 @@ func Sell(paywall *x402.Paywall, worker Worker, w http.ResponseWriter, r *http.R
 	}
 	if worker.Escrow {
 		route.Schemes = []string{escrow.Scheme}
+	} else if worker.Channel {
+		route.Schemes = []string{buyer.Exact, buyer.Channel}
 	}
 	if spec, standard := capability.Lookup(worker.Capability); standard {
 		worker.InputSchema, worker.Example = spec.InputSchema, spec.Example

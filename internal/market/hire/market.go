@@ -77,7 +77,7 @@ func OutcomeOf(purchase buyer.Purchase) (outcome registry.Outcome, counts bool) 
 	case purchase.Verdict == buyer.Failed:
 		return registry.Failure, true
 	}
-	return registry.Success, purchase.Status() == session.HirePaid && purchase.Tx != ""
+	return registry.Success, purchase.Status() == session.HirePaid && purchase.PaidIn() != ""
 }
 
 func (m market) appendEvent(tx *store.Tx, purchase buyer.Purchase) error {

@@ -67,7 +67,7 @@ func (o *Outbox) Add(tx *store.Tx, purchase buyer.Purchase, outcome registry.Out
 	hash := purchase.Hash()
 	record := Record{JobHash: hex.EncodeToString(hash[:]), Outcome: outcome, Agent: purchase.Agent, Created: store.Now()}
 	if outcome == registry.Success {
-		record.Tx = purchase.Tx
+		record.Tx = purchase.PaidIn()
 	}
 	tx.AfterCommit(o.signal)
 	return tx.Later().Create(&record).Error

@@ -88,7 +88,7 @@ func firstPaid(db *gorm.DB, capability string) (Decision, error) {
 	const page = 200
 	for offset := 0; ; offset += page {
 		attempts, err := findAttempts(db, db.Where("capability = ? AND chosen <> ''", capability).Order("created").Offset(offset).Limit(page))
-		at := slices.IndexFunc(attempts, func(a Attempt) bool { return a.Purchase.Verdict == buyer.Delivered && a.Purchase.Tx != "" })
+		at := slices.IndexFunc(attempts, func(a Attempt) bool { return a.Purchase.Verdict == buyer.Delivered && a.Purchase.PaidIn() != "" })
 		if at >= 0 {
 			return attempts[at].Decision, err
 		}

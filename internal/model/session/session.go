@@ -138,11 +138,12 @@ type Hire struct {
 	Status     HireStatus   `json:"status"`
 	Count      int          `json:"count,omitempty" doc:"For rows, how many hires this sums. The price is theirs in all"`
 	Unchecked  bool         `json:"unchecked,omitempty" doc:"The worker is unproven on this node, and no proven one could do the job"`
-	// Tx is the transaction that moved the money.
+	// Tx is the transaction that moved the money. For a channel, it comes when the total is cashed, with other hires.
 	Tx string `json:"tx,omitempty"`
 	// VoidTx is the transaction that cancelled an unused payment.
 	VoidTx   string       `json:"voidTx,omitempty"`
 	Escrow   *Escrow      `json:"escrow,omitempty"`
+	Channel  *Channel     `json:"channel,omitempty"`
 	Refunded money.Amount `json:"refunded,omitempty" doc:"How much of the price came back from escrow"`
 	// Reason says why the hire gave no output.
 	Reason string `json:"reason,omitempty"`

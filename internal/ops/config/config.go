@@ -113,6 +113,8 @@ type Settings struct {
 	DailyFeeCap money.Amount
 	// LossCap is what unproven workers may take for nothing in a day, in USDC, before no more are hired.
 	LossCap money.Amount
+	// DepositBudget is the most USDC that serve locks in payment channels. With none, it opens none.
+	DepositBudget money.Amount
 
 	// Trials says whether serve runs trials by itself. TrialBudget bounds what they spend in a day, in USDC.
 	Trials      *bool

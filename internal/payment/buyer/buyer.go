@@ -9,10 +9,11 @@
 //     still unspent (void.go).
 //  4. In one transaction, close the purchase, and spend or release the hold (hold.go, postings.go).
 //
-// Only the chain ends a hold, by showing the payment settled, voided or expired. No timeout does. After a restart,
+// Only the chain ends the hold of a payment that can be cashed, by showing it settled, voided or expired. After a restart,
 // [Buyer.Resume] continues each open purchase from step 3.
 //
-// The package owns the tables purchases and postings. Others read them through read.go and postings.go.
+// The package owns the tables purchases, postings and channels. Others read them through read.go, postings.go and
+// channel_books.go.
 package buyer
 
 import (
@@ -27,6 +28,7 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/model/money"
 	"souk/internal/payment/budget"
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/store"
@@ -41,6 +43,8 @@ type Config struct {
 	Wallets []stellar.Signer
 	// Channels submit voids. Without them, a hold lasts until its payment expires.
 	Channels *stellar.Channels
+	// DepositBudget is the most that the first wallet locks in payment channels. With none, no purchase uses one.
+	DepositBudget money.Amount
 	// RPC is asked whether the chain is up, so that an outage is not blamed on a seller.
 	RPC *stellarrpc.Client
 	// RetryWindow is how long a payment is resent to a seller who gives no clear answer. The longer waits are multiples
@@ -95,6 +99,8 @@ type Buyer struct {
 	schemes map[string]scheme
 	// escrowMarket is nil unless the market is one.
 	escrowMarket EscrowMarket
+	// keeper is nil unless the buyer can use payment channels.
+	keeper *keeper
 	// owedTries has the time of the last try at each refund that the token has refused.
 	owedTries sync.Map
 }
@@ -106,6 +112,10 @@ func New(cfg Config, market Market) *Buyer {
 	b := &Buyer{cfg: cfg, market: market, schemes: map[string]scheme{Exact: newExact(cfg)}}
 	if b.escrowMarket, _ = market.(EscrowMarket); b.escrowMarket != nil {
 		b.schemes[Escrow] = escrowed{}
+	}
+	if listed, ok := market.(ChannelMarket); ok && cfg.Channels != nil {
+		b.keeper = newKeeper(cfg, market, listed)
+		b.schemes[Channel] = channelled{b.keeper}
 	}
 	return b
 }

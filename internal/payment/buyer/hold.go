@@ -27,6 +27,13 @@ type activePurchase struct {
 	outages int
 	// refund is what has come back from escrow before the purchase closes.
 	refund money.Amount
+	// challenge is the seller's 402, unless the purchase was resumed.
+	challenge x402.Challenge
+	// tab is the channel of its order, and shown a higher total of that channel which the seller has proved.
+	tab   *tab
+	shown money.Amount
+	// noChannel says that its channel has been tried.
+	noChannel bool
 }
 
 // hold stores the signed payment and holds its price against every limit, in one transaction. It must commit before the
@@ -48,6 +55,11 @@ func (p *activePurchase) hold(ctx context.Context, limits Limits) error {
 		}
 		if err := p.market.Record(tx, *next); err != nil {
 			return err
+		}
+		if next.Channel != "" {
+			if err := holdInChannel(tx, *next); err != nil {
+				return err
+			}
 		}
 		return budget.Hold(tx, next.Price, current...)
 	})
@@ -71,8 +83,8 @@ func (p *activePurchase) save(ctx context.Context) error {
 	return p.cfg.DB.Write(ctx, func(tx *store.Tx) error { return p.update(tx) })
 }
 
-func (p *activePurchase) update(tx *store.Tx) error {
-	result := tx.Select("header", "body", "state", "verdict", "reason", "output", "files", "tx", "void_tx", "fee", "escrow", "in_escrow", "trace", "closed").
+func (p *activePurchase) update(tx *store.Tx, more ...string) error {
+	result := tx.Select(append(more, "header", "body", "state", "verdict", "reason", "output", "files", "tx", "void_tx", "fee", "escrow", "in_escrow", "trace", "closed")).
 		Where("job = ? AND attempt = ? AND closed = 0", p.Job, p.Attempt).Updates(&p.Purchase)
 	if result.Error == nil && result.RowsAffected != 1 {
 		return fmt.Errorf("purchase %s was closed by someone else", p.key())
@@ -113,6 +125,11 @@ func (p *activePurchase) close(ctx context.Context) error {
 		}
 		if err := p.market.Record(tx, *next); err != nil {
 			return err
+		}
+		if next.Channel != "" {
+			if err := p.closeInChannel(tx, next); err != nil {
+				return err
+			}
 		}
 		return budget.Release(tx, next.Price-next.Balance.Used(), next.Scopes...)
 	})

@@ -38,9 +38,16 @@ func WithJobTime(offer x402.Offer, limit time.Duration) x402.Offer {
 
 // replyTimeout is how long to wait for a reply: the order's own timeout, or longer if the offer that was paid asks.
 func (p Purchase) replyTimeout() time.Duration {
+	if p.Payment == nil {
+		return p.Timeout
+	}
+	return p.timeoutFor(p.Payment.Accepted)
+}
+
+func (p Purchase) timeoutFor(offer x402.Offer) time.Duration {
 	var extra map[string]json.RawMessage
 	var seconds uint32
-	if p.Payment == nil || json.Unmarshal(p.Payment.Accepted.Extra, &extra) != nil || json.Unmarshal(extra[jobSeconds], &seconds) != nil {
+	if json.Unmarshal(offer.Extra, &extra) != nil || json.Unmarshal(extra[jobSeconds], &seconds) != nil {
 		return p.Timeout
 	}
 	return max(p.Timeout, min(time.Duration(seconds)*time.Second+settleTime, LongestReply))

@@ -1,6 +1,7 @@
 package buyer
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -97,6 +98,12 @@ type Purchase struct {
 	// Escrow is nil unless the payment is by that scheme. InEscrow says that the contract has yet to pay out.
 	Escrow   *session.Escrow `gorm:"serializer:json"`
 	InEscrow bool
+	// Channel is the id of the payment channel, if the payment is an order in one. ChannelTotal and ChannelSignature are
+	// the voucher that paid it, and CashedIn the transaction that has paid that out.
+	Channel          string
+	ChannelTotal     money.Amount
+	ChannelSignature []byte
+	CashedIn         string `gorm:"->"`
 	// Balance is derived from its postings.
 	Balance Balance `gorm:"-"`
 }
@@ -113,7 +120,7 @@ type TraceStep struct {
 	Detail string       `json:"detail,omitempty"`
 }
 
-// Cashed says whether the money left the wallet, or must be presumed to have.
+// Cashed says whether the money left the wallet or was signed over in a channel, or must be presumed to have.
 func (p Purchase) Cashed() bool {
 	return p.State == x402.Settled || p.State == x402.Unclear
 }
@@ -141,8 +148,8 @@ func (p Purchase) Status() session.HireStatus {
 // Hire is the purchase as a session shows it.
 func (p Purchase) Hire() session.Hire {
 	return session.Hire{
-		Agent: p.Agent, Capability: p.Capability, Price: p.Price, Status: p.Status(), Tx: p.Tx, VoidTx: p.VoidTx, Reason: p.Reason,
-		Unchecked: capability.IsUnchecked(p.Capability, p.Proof), Escrow: p.Escrow, Refunded: p.Balance.Refunded,
+		Agent: p.Agent, Capability: p.Capability, Price: p.Price, Status: p.Status(), Tx: cmp.Or(p.Tx, p.CashedIn), VoidTx: p.VoidTx, Reason: p.Reason,
+		Unchecked: capability.IsUnchecked(p.Capability, p.Proof), Escrow: p.Escrow, Refunded: p.Balance.Refunded, Channel: p.hireChannel(),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"souk/internal/model/money"
 	"souk/internal/model/session"
+	"souk/internal/payment/cashing"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -17,9 +18,9 @@ const keysPerQuery = 1000
 // The columns of a purchase, from the small to the large.
 const (
 	briefColumns = `job, attempt, session_id, step_id, parent_claim, wallet, endpoint, agent, capability, payee, price, proof,
-		scheme, claim_key, state, verdict, tx, void_tx, fee, escrow, in_escrow, created, closed`
+		scheme, claim_key, state, verdict, tx, void_tx, fee, escrow, in_escrow, channel, channel_total, created, closed`
 	tracedColumns = briefColumns + ", hirers, trace"
-	resultColumns = tracedColumns + ", timeout, method, body_hash, body_bytes, payment, scopes, reason, output, files, dropped_sha256, dropped_bytes"
+	resultColumns = tracedColumns + ", timeout, method, body_hash, body_bytes, payment, scopes, reason, output, files, dropped_sha256, dropped_bytes, channel_signature"
 	allColumns    = resultColumns + ", header, body"
 )
 
@@ -29,7 +30,7 @@ func find(query *gorm.DB, columns string) ([]Purchase, error) {
 		Purchase Purchase `gorm:"embedded"`
 		Sums     Balance  `gorm:"embedded"`
 	}
-	err := query.Table("purchases").Select(columns + ", " + balanceColumns).Find(&rows).Error
+	err := query.Table("purchases").Select(columns + ", " + balanceColumns + ", " + cashing.TxSQL("purchases") + " AS cashed_in").Find(&rows).Error
 	purchases := make([]Purchase, len(rows))
 	for i, row := range rows {
 		purchases[i] = row.Purchase
@@ -128,28 +129,28 @@ func MarkReported(tx *store.Tx, purchases []Purchase) (all bool, err error) {
 // Stored is a purchase as an audit reads it. Its JSON is left as text, so that a damaged row does not end the audit.
 type Stored struct {
 	Job, SessionID, ParentClaim, Wallet, Agent, Payee, Scheme, ClaimKey, Tx, VoidTx string
-	Payment, Scopes, Escrow                                                         string
+	Payment, Scopes, Escrow, Channel                                                string
 
-	Attempt         int
-	InEscrow        bool
-	Proof           session.Proof
-	Price           money.Amount
-	State           x402.State
-	Verdict         Verdict
-	Created, Closed store.Millis
-	Balance         Balance `gorm:"embedded"`
+	Attempt             int
+	InEscrow            bool
+	Proof               session.Proof
+	Price, ChannelTotal money.Amount
+	State               x402.State
+	Verdict             Verdict
+	Created, Closed     store.Millis
+	Balance             Balance `gorm:"embedded"`
 }
 
 // Brief is the purchase without its JSON.
 func (s Stored) Brief() Purchase {
 	return Purchase{
 		Order:  Order{Job: s.Job, Attempt: s.Attempt, Agent: s.Agent, Proof: s.Proof, Price: s.Price},
-		Scheme: s.Scheme, State: s.State, Verdict: s.Verdict, Tx: s.Tx, Closed: s.Closed, Balance: s.Balance,
+		Scheme: s.Scheme, State: s.State, Verdict: s.Verdict, Tx: s.Tx, Channel: s.Channel, Closed: s.Closed, Balance: s.Balance,
 	}
 }
 
 // EachStored visits every purchase. Exact payments are most of the table's bytes, and are read only if wanted.
 func EachStored(db *gorm.DB, withPayments bool, visit func(Stored) error) error {
 	return store.Each(db.Raw("SELECT "+briefColumns+", "+balanceColumns+
-		", scopes, CASE WHEN ? OR scheme <> ? THEN payment ELSE '' END AS payment FROM purchases", withPayments, Exact), visit)
+		", scopes, CASE WHEN ? OR scheme = ? THEN payment ELSE '' END AS payment FROM purchases", withPayments, Escrow), visit)
 }

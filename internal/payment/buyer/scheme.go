@@ -4,13 +4,15 @@ import (
 	"context"
 
 	"souk/x402"
+	"souk/x402/channel"
 	"souk/x402/escrow"
 )
 
 // The names of the schemes in x402.
 const (
-	Exact  = "exact"
-	Escrow = escrow.Scheme
+	Exact   = "exact"
+	Escrow  = escrow.Scheme
+	Channel = channel.Scheme
 )
 
 // scheme is one way to pay. The buyer finds the offer, signs, stores the payment with its hold, and closes the purchase.

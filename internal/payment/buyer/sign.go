@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"souk/internal/model/money"
@@ -30,20 +31,36 @@ type (
 
 // begin makes a new purchase: it fetches the terms, signs, holds the price, and only then sends the payment.
 func (p *activePurchase) begin(ctx context.Context, limits Limits) error {
-	challenge, ok := p.fetchChallenge(ctx)
-	if ok {
-		if err := p.sign(ctx, challenge); err != nil {
+	var challenged bool
+	if p.challenge, challenged = p.fetchChallenge(ctx); challenged {
+		if err := p.signAndHold(ctx, limits); err != nil {
 			return &NotSentError{err}
 		}
 	}
 	if p.Payment == nil {
 		return p.close(ctx)
 	}
-	if err := p.hold(ctx, limits); err != nil {
-		return &NotSentError{err}
-	}
 	p.observed.State = x402.Open
-	return p.complete(ctx)
+	err := p.complete(ctx)
+	if err == nil && p.keeper != nil {
+		p.keeper.noteHire(p)
+	}
+	return err
+}
+
+// signAndHold signs again by another scheme if the channel turns out to have no room.
+func (p *activePurchase) signAndHold(ctx context.Context, limits Limits) error {
+	unsigned := p.Purchase
+	if err := p.sign(ctx, p.challenge); err != nil || p.Payment == nil {
+		return err
+	}
+	err := p.hold(ctx, limits)
+	if !errors.Is(err, errChannelFull) {
+		return err
+	}
+	p.keeper.setAside(p.Payee)
+	p.Purchase, p.noChannel = unsigned, true
+	return p.signAndHold(ctx, limits)
 }
 
 // fetchChallenge sends the request unpaid to get the 402. If there is none, it sets the verdict and returns false.
@@ -101,9 +118,12 @@ func (p *activePurchase) sign(ctx context.Context, challenge x402.Challenge) err
 	return nil
 }
 
-// choose finds the first offer that has the order's terms, in a scheme that we can pay by.
+// choose finds the first offer that has the order's terms, in a scheme that we can pay by. A channel goes before all.
 func (p *activePurchase) choose(ctx context.Context, offers []x402.Offer) (x402.Offer, error) {
 	refusal := errNoOffer
+	if at := slices.IndexFunc(offers, func(offer x402.Offer) bool { return offer.Scheme == Channel }); at > 0 {
+		offers = slices.Concat(offers[at:at+1], offers[:at], offers[at+1:])
+	}
 	for _, offer := range offers {
 		via, known := p.schemes[offer.Scheme]
 		if !known || !via.supports(p, offer) {

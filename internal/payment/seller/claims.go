@@ -10,6 +10,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/platform/store"
 	"souk/x402"
+	"souk/x402/channel"
 	"souk/x402/escrow"
 )
 
@@ -43,8 +44,11 @@ type claimRow struct {
 	State       x402.State
 	Data        []byte
 	Tx          string
-	Created     store.Millis
-	Closed      store.Millis
+	// Channel and ChannelTotal are those of the voucher that paid an order.
+	Channel      string
+	ChannelTotal money.Amount
+	Created      store.Millis
+	Closed       store.Millis
 }
 
 func (claimRow) TableName() string { return "claims" }
@@ -90,7 +94,7 @@ func (c *Claims) Create(ctx context.Context, claim x402.Claim) error {
 		return tx.Later().Create(&claimRow{
 			ClaimKey: claim.Key, Payer: claim.Payer, Identifier: claim.Identifier, Fingerprint: claim.Fingerprint,
 			Path: claim.Path, Payee: claim.Payment.Accepted.PayTo, Amount: money.Amount(amount), Payment: claim.Payment,
-			State: claim.State, Data: claim.Data, Created: store.Now(),
+			Reply: claim.Reply, State: claim.State, Data: claim.Data, Created: store.Now(),
 		}).Error
 	})
 	if errors.Is(err, gorm.ErrDuplicatedKey) { // The claim key is locked and was just seen to be free, so the duplicate is the identifier.
@@ -113,6 +117,13 @@ func (c *Claims) Update(ctx context.Context, claim x402.Claim) error {
 			return err
 		}
 		row.Amount, columns = money.Amount(price-refund), append(columns, "amount")
+	}
+	if claim.State == x402.Settled && claim.Payment.Accepted.Scheme == channel.Scheme {
+		voucher, err := channel.VoucherOf(claim)
+		if err != nil {
+			return err
+		}
+		row.Channel, row.ChannelTotal, columns = voucher.Channel.String(), money.Amount(voucher.Total), append(columns, "channel", "channel_total")
 	}
 	return c.db.Write(ctx, func(tx *store.Tx) error {
 		return tx.Later().Select(columns).Updates(&row).Error

@@ -15,6 +15,7 @@ import (
 	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 	"souk/x402"
+	"souk/x402/channel"
 	"souk/x402/stellar"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	DB *store.DB
 	// Escrow, if set, lets a route offer that scheme. Close the Paywall then.
 	Escrow *EscrowConfig
+	// Channels, if set, lets a route offer payment channels in that contract. It needs a DB. Close the Paywall then.
+	Channels *channel.Contract
 	// Elsewhere, if set, says that another node on the database reconciles the claims for a path.
 	Elsewhere func(path string) bool
 	// Settled, Abandoned, MaxJobsPerPayer, PublicURL and AllowOrigins are optional, and mean what they do in x402.PaywallConfig.
@@ -46,8 +49,9 @@ type Paywall struct {
 	// Close interrupts the jobs under escrow, which go on after a restart.
 	Close func()
 
-	db  *store.DB
-	log *slog.Logger
+	channels *channel.Seller
+	db       *store.DB
+	log      *slog.Logger
 }
 
 // NewPaywall makes a Paywall. Call its Serve, or keep its Run running beside a server of your own.
@@ -65,6 +69,16 @@ func NewPaywall(cfg Config) (*Paywall, error) {
 		}
 		schemes, cfg.Facilitator, closeSchemes = append(schemes, scheme), facilitator, closeEscrow
 	}
+	var channels *channel.Seller
+	if cfg.Channels != nil {
+		var err error
+		closeEscrow := closeSchemes
+		if channels, err = openChannels(cfg); err != nil {
+			closeEscrow()
+			return nil, err
+		}
+		schemes, closeSchemes = append(schemes, channels), func() { closeEscrow(); channels.Close() }
+	}
 	paywall, err := x402.NewPaywall(x402.PaywallConfig{
 		Facilitator: cfg.Facilitator, Chain: cfg.Chain, Schemes: schemes, Claims: claims, Logger: cfg.Log,
 		Settled: cfg.Settled, Abandoned: cfg.Abandoned, MaxJobsPerPayer: cfg.MaxJobsPerPayer, PublicURL: cfg.PublicURL,
@@ -74,7 +88,7 @@ func NewPaywall(cfg Config) (*Paywall, error) {
 		closeSchemes()
 		return nil, err
 	}
-	return &Paywall{Close: closeSchemes, Paywall: paywall, Chain: cfg.Chain, Claims: claims, db: cfg.DB, log: cfg.Log}, nil
+	return &Paywall{Close: closeSchemes, Paywall: paywall, Chain: cfg.Chain, Claims: claims, channels: channels, db: cfg.DB, log: cfg.Log}, nil
 }
 
 // Serve runs a paywall that has a port of its own: it serves the handler, reconciles open claims and prunes old
@@ -94,6 +108,7 @@ func (p *Paywall) Serve(ctx context.Context, listener net.Listener, handler http
 	err := server.Serve(listener)
 	stop()
 	background.Wait()
+	p.CashChannels()
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/model/money"
+	"souk/internal/payment/cashing"
 	"souk/internal/platform/store"
 	"souk/x402"
 )
@@ -13,7 +14,7 @@ import (
 // keysPerQuery keeps a list of keys far below each database's limit on parameters.
 const keysPerQuery = 1000
 
-const saleColumns = "claim_key, payer, payee, path, tx, amount, state, created, closed"
+const saleColumns = "claim_key, payer, payee, path, tx, amount, state, channel, channel_total, created, closed"
 
 // Sale is a claim without its reply.
 type Sale struct {
@@ -21,12 +22,15 @@ type Sale struct {
 	Amount                           money.Amount
 	State                            x402.State
 	Created, Closed                  store.Millis
+	// Channel and ChannelTotal are those of the voucher that paid it, and CashedIn the transaction that paid that out.
+	Channel, CashedIn string
+	ChannelTotal      money.Amount
 	// Payment is JSON. Only EachSale reads it, and as text, so that a damaged row does not end an audit.
 	Payment string
 }
 
 func findSales(query *gorm.DB) (sales []Sale, err error) {
-	err = query.Table("claims").Select(saleColumns).Find(&sales).Error
+	err = query.Table("claims").Select(saleColumns + ", " + cashing.TxSQL("claims") + " AS cashed_in").Find(&sales).Error
 	return sales, err
 }
 

@@ -27,7 +27,15 @@ func holderOf(claimKey string) string {
 	return "claim/" + claimKey
 }
 
+func (l largeReplies) Create(ctx context.Context, claim x402.Claim) error {
+	return l.write(ctx, claim, l.ClaimStore.Create)
+}
+
 func (l largeReplies) Update(ctx context.Context, claim x402.Claim) error {
+	return l.write(ctx, claim, l.ClaimStore.Update)
+}
+
+func (l largeReplies) write(ctx context.Context, claim x402.Claim, write func(context.Context, x402.Claim) error) error {
 	if reply := claim.Reply; reply != nil && len(reply.Body) > largestInlineReply {
 		hash, err := files.Store{DB: l.db}.Put(ctx, holderOf(claim.Key), reply.Body)
 		if err != nil {
@@ -37,7 +45,7 @@ func (l largeReplies) Update(ctx context.Context, claim x402.Claim) error {
 		maps.Copy(claim.Reply.Header, reply.Header)
 		claim.Reply.Header.Set(storedBody, hash)
 	}
-	return l.ClaimStore.Update(ctx, claim)
+	return write(ctx, claim)
 }
 
 func (l largeReplies) Load(ctx context.Context, key string) (x402.Claim, error) {

@@ -1,0 +1,9 @@
+package session
+
+import "souk/internal/model/money"
+
+// Channel is the payment channel through which a hire was ordered.
+type Channel struct {
+	ID    string       `json:"id"`
+	Total money.Amount `json:"total,omitempty" doc:"The running total that was signed for this hire. The hire has a tx once that is cashed"`
+}
