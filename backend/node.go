@@ -59,6 +59,9 @@ type Node struct {
 	life, accepting        context.Context
 	endLife, stopAccepting context.CancelFunc
 	background             sync.WaitGroup
+	// wanted is ended by want. See Wanted.
+	wanted context.Context
+	want   context.CancelFunc
 
 	// Parts add their steps of a shutdown here. drainers run in Drain. In Close, stoppers run before life ends, and
 	// closers last, in reverse.
@@ -103,6 +106,7 @@ func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatab
 	}
 	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))
 	n.accepting, n.stopAccepting = context.WithCancel(n.life)
+	n.wanted, n.want = context.WithCancel(context.Background())
 	if n.listener, err = n.listen(); err != nil {
 		n.endLife()
 		return nil, err

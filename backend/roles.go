@@ -72,6 +72,7 @@ func startSpender(ctx context.Context, n *Node) error {
 		return err
 	}
 	router, _ := t.routes()
+	router.MountYield(t.yield)
 	if err := t.run(ctx, router); err != nil {
 		return err
 	}

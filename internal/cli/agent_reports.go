@@ -49,7 +49,8 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 					return err
 				}
 				if int64(earnings.Count) < row.JobsDone {
-					a.notify("The registry counts %d jobs done. Those before %s have left the RPC server's history.",
+					a.notify("The registry counts %d jobs done. Those before %s have left the RPC server's history, and a job under escrow "+
+						"is listed only once it is paid out.",
 						row.JobsDone, earnings.HistoryFrom.Format(time.DateTime+" MST"))
 				}
 				if earnings.Unassigned > 0 {

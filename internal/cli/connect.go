@@ -30,7 +30,11 @@ const (
 	// serverWait is how long a --server that has gone is waited for.
 	serverWait  = 30 * time.Second
 	serverRetry = 200 * time.Millisecond
+	// yieldPause lets a server take the folder that a command has given up for it.
+	yieldPause = 2 * time.Second
 )
+
+var errFolderWanted = errors.New("a server wants the data folder")
 
 // work is a command's use of a node. It is run again if that node goes away, so it must be safe to repeat.
 type work func(ctx context.Context, node *client.Client) error
@@ -83,7 +87,10 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 			return done, backoff.Permanent(err)
 		}
 		if holder.own != nil {
-			return done, backoff.Permanent(a.useOwnNode(ctx, holder.own, do))
+			if err = a.useOwnNode(ctx, holder.own, do); errors.Is(err, errFolderWanted) {
+				return done, cmp.Or(ctxsync.Sleep(ctx, yieldPause), err)
+			}
+			return done, backoff.Permanent(err)
 		}
 		if err := a.checkOwnerLimits(role, holder.other.Limits); err != nil {
 			return done, backoff.Permanent(err)
@@ -155,7 +162,19 @@ func ownerClient(owner datadir.Owner) *client.Client {
 }
 
 func (a *app) useOwnNode(ctx context.Context, node *backend.Node, do work) error {
-	err := do(ctx, ownerClient(node.Owner()))
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		select {
+		case <-node.Wanted():
+			stop(errFolderWanted)
+		case <-working.Done():
+		}
+	}()
+	err := do(working, ownerClient(node.Owner()))
+	if err != nil && errors.Is(context.Cause(working), errFolderWanted) {
+		err = errFolderWanted
+	}
 	a.stopNode(ctx, node, drainWait)
 	return err
 }

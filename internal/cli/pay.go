@@ -116,10 +116,14 @@ func (a *app) pay(ctx context.Context, request wire.PayRequest, run *spending) e
 
 func (a *app) printPaid(paid wire.Paid, key string) error {
 	switch {
+	case !paid.Delivered && paid.Escrow.Open():
+		return fmt.Errorf("%s; %s USDC is %s", paid.Reason, paid.Spent, paid.Escrow.Describe())
 	case !paid.Delivered && paid.Spent > 0:
 		return fmt.Errorf("%s USDC was lost in transaction %s: %s", paid.Spent, paid.Tx, paid.Reason)
 	case !paid.Delivered:
 		return fmt.Errorf("nothing was paid: %s", paid.Reason)
+	case paid.Escrow.Open():
+		a.notify("Paid %s USDC into escrow in transaction %s. %s gets it when the review time ends.", paid.Spent, paid.Tx, paid.Payee)
 	case paid.Spent > 0:
 		a.notify("Paid %s USDC to %s in transaction %s.", paid.Spent, paid.Payee, paid.Tx)
 	default:

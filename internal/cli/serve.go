@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"souk/backend"
+	"souk/internal/cli/client"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
@@ -216,6 +217,10 @@ func startWhenFree(ctx context.Context, options backend.Options) (*backend.Node,
 		}
 		if owner, _, _ := options.Dir.Owner(); owner.Lasting {
 			return nil, backoff.Permanent(fmt.Errorf("%s: %w, which is serving at %s", options.Dir.Path, err, owner.URL))
+		} else if owner.URL != "" { // A command that waits for a long job gives the folder up. Any other is waited for.
+			asking, stop := context.WithTimeout(ctx, time.Second)
+			defer stop()
+			_, _ = client.Post[struct{}](asking, ownerClient(owner), "/api/owner/yield", "", nil)
 		}
 		return nil, fmt.Errorf("%s: %w", options.Dir.Path, err)
 	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(lockWait))

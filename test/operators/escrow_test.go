@@ -139,8 +139,11 @@ func TestJobsUnderEscrow(t *testing.T) {
 	})
 	m.market.Kill()
 	m.sell("--timeout", "10m")
-	m.market = m.user.Serve("--trials=false")
+	lone := m.user.Start("ask", "render a bowl", "--capability", "render", "--pin", "studio", "--budget", "0.5", "--json")
+	lone.Await("in escrow")
+	m.market = m.user.Serve("--trials=false") // The lone ask has the folder, and would keep it for as long as its job takes.
 	m.hold.Store(false)
+	unreviewed := souktest.Decode[session.Session](t, lone.Wait().Stdout).ID
 	expect.Contains(t, m.market.Ended(t, first).Answer, "24")
 	wantEarned(0)
 	expect.Contains(t, m.user.Must("accept", first), "Released 0.1 USDC")
@@ -177,7 +180,7 @@ func TestJobsUnderEscrow(t *testing.T) {
 	})
 
 	t.Log("The buyer's node disputes an output with another hash, and the arbiter's node refunds it.")
-	unreviewed, unruled := m.render(t, "a jug").ID, m.render(t, "a mug").ID
+	unruled := m.render(t, "a mug").ID
 	m.forge.Store(true)
 	expect.Contains(t, m.awaitEscrow(t, m.render(t, "a vase").ID, "ruled", 0, 0, renderPrice).Reason, "does not have the hash")
 	m.forge.Store(false)

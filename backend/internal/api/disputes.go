@@ -87,3 +87,9 @@ func (s *MarketRoutes) withEscrowsFollowed(ctx context.Context, found session.Se
 	found, _, err := s.Manager.Session(ctx, found.ID)
 	return found, err
 }
+
+// MountYield lets a server ask a command for the data folder.
+func (s *Router) MountYield(yield func(context.Context) error) {
+	route(s, owner, huma.Operation{OperationID: "yield", Method: http.MethodPost, Path: "/api/owner/yield"},
+		func(ctx context.Context, _ *struct{}) (struct{}, error) { return struct{}{}, yield(ctx) })
+}

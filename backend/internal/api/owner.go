@@ -66,7 +66,7 @@ func (s *MarketRoutes) pay(ctx context.Context, in *payInput) (wire.Paid, error)
 	}
 	paid := wire.Paid{
 		Status: purchase.Status(), Delivered: purchase.Verdict == buyer.Delivered, Body: purchase.Output,
-		Spent: purchase.Balance.Spent, Payee: purchase.Payee, Tx: purchase.Tx, Reason: purchase.Reason,
+		Spent: purchase.Balance.Spent, Payee: purchase.Payee, Tx: purchase.Tx, Reason: purchase.Reason, Escrow: purchase.Escrow,
 	}
 	return paid, err
 }

@@ -92,6 +92,7 @@ func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, riva
 		for _, sale := range received {
 			switch worker, known := past.doneBy[sale.Tx]; {
 			case worker == agent.ID:
+				sale.Payer = cmp.Or(sales[sale.Tx].Payer, sale.Payer) // Under escrow, the chain names the contract.
 				sales[sale.Tx] = sale
 			case known || sale.Payer == r.Tester:
 			default:

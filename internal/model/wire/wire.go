@@ -119,6 +119,8 @@ type Paid struct {
 	Payee     string       `json:"payee,omitempty"`
 	Tx        string       `json:"tx,omitempty"`
 	Reason    string       `json:"reason,omitempty"`
+	// Escrow is set if the route sells under escrow.
+	Escrow *session.Escrow `json:"escrow,omitempty"`
 }
 
 // NewKey asks for an API key.
