@@ -25,6 +25,7 @@ func TestInChromium(t *testing.T) {
 	b := startChromium(t)
 	b.runApart("market", testMarket)
 	b.runApart("ask", testAsk)
+	b.runApart("files", testFiles)
 	b.runApart("demo", testDemo)
 	b.runApart("city", testCity)
 	b.runApart("plaza", testPlaza)

@@ -113,8 +113,8 @@ func NewMenu(offering upstream.Offering, cfg MenuConfig) (Menu, error) {
 
 func nameOf(title string) string {
 	name := strings.TrimLeft(upstream.SnakeCase(title), "0123456789_")
-	if name = clip(name, maxNameLen, "_"); name == "" || VetID(name+"_", nil, nil) != nil {
-		return "service"
+	if name = clip(name, maxNameLen, "_"); name == "" || VetID(name+"_", nil, nil) != nil || capability.IsCity(name+"_x") {
+		return "seller"
 	}
 	return name
 }

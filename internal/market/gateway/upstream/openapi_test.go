@@ -106,7 +106,7 @@ func TestABadDocumentIsRefusedWithItsCause(t *testing.T) {
 func TestWhatChangesThingsIsToldByItsWords(t *testing.T) {
 	for call, risky := range map[string]bool{
 		"add|Add two numbers": false, "add|Adds a note": true, "addItem|": true, "files_delete|": true, "tidy|Deletes old rows": true,
-		"get_update_history|": false, "get_and_delete|": true, "shipping_for_order|": false, "order_pizza|": true, "wordCount|Counts words": false,
+		"get_admin_users|": true, "get_update_history|": false, "get_and_delete|": true, "shipping_for_order|": false, "order_pizza|": true, "wordCount|Counts words": false,
 	} {
 		name, description, _ := strings.Cut(call, "|")
 		expect.Equal(t, call, riskIn(false, description, name) != "", risky)

@@ -68,12 +68,14 @@ var (
 		"cancel logout unsubscribe uninstall deactivate disable ban")
 	changingVerbs = strings.Fields("create insert update upsert modify edit rename save register signup login subscribe enable activate " +
 		"deploy install publish approve reject assign grant invite notify send withdraw refund execute exec eval migrate restore " +
-		"admin webhook webhooks")
+		"webhook webhooks")
 	openingVerbs = strings.Fields("add new set put post patch write store append change move copy replace drop clear flush start stop close " +
 		"run trigger toggle turn lock unlock block mark archive submit place order book reserve buy sell purchase checkout pay charge " +
 		"transfer deposit email upload import sync push commit merge schedule record log remember forget increment decrement adjust " +
 		"restock apply issue confirm accept refresh rotate vote")
-	arithmetic = regexp.MustCompile(`^add( (two|2|up|the))*( (numbers?|integers?|a and b)\b.*)?$`)
+	// privateWords mark what is the operator's own, even to read.
+	privateWords = strings.Fields("admin internal debug secret secrets credentials")
+	arithmetic   = regexp.MustCompile(`^add( (two|2|up|the))*( (numbers?|integers?|a and b)\b.*)?$`)
 )
 
 // riskIn looks for a sign of change in an operation's names, and in how its description begins. An operation that is
@@ -92,6 +94,9 @@ func riskIn(onlyReads bool, description string, names ...string) string {
 	found := func(word string) string { return fmt.Sprintf("%q suggests that it changes things", word) }
 	for _, name := range names {
 		all := words(name)
+		if at := slices.IndexFunc(all, func(word string) bool { return slices.Contains(privateWords, word) }); at >= 0 {
+			return fmt.Sprintf("%q suggests that it is not for buyers", all[at])
+		}
 		if len(all) == 0 || arithmetic.MatchString(strings.Join(all, " ")) {
 			continue
 		}
