@@ -23,6 +23,7 @@ var parts = []part{
 	{"ledgers", ledgersPerPlan},
 	{"query", wholeQuery},
 	{"nodes", severalNodes},
+	{"rows", longTable},
 	{"catalog", largeCatalog},
 	{"history", longHistory},
 }
@@ -44,7 +45,7 @@ func main() {
 func run(ctx context.Context, souk string, quick bool, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("%q is none of paid, ledgers, query, nodes, catalog and history", name)
+			return fmt.Errorf("%q is none of paid, ledgers, query, nodes, rows, catalog and history", name)
 		}
 	}
 	var rows []row

@@ -62,6 +62,7 @@ func TestTheMarketOverMCP(t *testing.T) {
 	t.Run("a misspelt field buys nothing", m.misspeltFields)
 	t.Run("a suggestion is taken, and followed up", m.suggestionsAndFollowUps)
 	t.Run("each caller lists its own sessions", m.history)
+	t.Run("a table is asked about, and read by pages", m.table)
 	t.Run("a document is shared only when asked", m.sharing)
 	t.Run("the HTTP API takes the same job and caps", m.withoutMCP)
 	t.Run("a caller pays from its own wallet", m.ownWallet)

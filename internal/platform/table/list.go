@@ -45,6 +45,18 @@ func readList(text string) (Table, error) {
 	return t, nil
 }
 
+// Paragraphs is a list of a text's paragraphs, or of its lines if no line is empty.
+func Paragraphs(text string) Table {
+	t, items := Table{Columns: []string{ListColumn}, Separator: ',', IsList: true}, blankLine.Split(strings.TrimSpace(text), -1)
+	if len(items) == 1 {
+		items = strings.Split(items[0], "\n")
+	}
+	for _, item := range items {
+		t.Rows = append(t.Rows, []string{strings.TrimSpace(item)})
+	}
+	return t
+}
+
 func itemsOf(text string, lines []string) (items []string) {
 	switch paragraphs := blankLine.Split(text, -1); {
 	case len(lines) > 0 && listMarker.MatchString(lines[0]) && slices.ContainsFunc(lines[1:], listMarker.MatchString):

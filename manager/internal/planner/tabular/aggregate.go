@@ -11,6 +11,7 @@ import (
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/rules"
 )
 
 // maxTerms keeps an expression short enough to read. More values are first reduced in blocks.
@@ -95,7 +96,9 @@ func (r *reader) parseQuestion() (q question) {
 		switch by, factor := r.columnAt(afterBy), r.columnAt(afterTimes); {
 		case len(measured) > 0 && (at < 0 || m.isExplicit || len(q.statistics) > 0 && !r.words.At(i-1).Is("and", ",")):
 			m.columns, i = measured, m.end
-			q.measures = append(q.measures, []mention{m})
+			if n := len(q.measures) - 1; n < 0 || q.measures[n][0].end != m.start || !slices.Equal(q.measures[n][0].columns, measured) { // "star rating"
+				q.measures = append(q.measures, []mention{m})
+			}
 		case at >= 0:
 			q.statistics = append(q.statistics, statistics[at])
 			i, _ = r.words.Match(i, statistics[at].phrases...)
@@ -126,7 +129,8 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 	isCounting := q.isCount && len(q.statistics) == 0 || q.isShare
 	isMeant := isCued || len(q.measures)+len(q.subject)+len(r.conditions) > 0
 	switch {
-	case !isCounting && len(q.statistics) == 0, len(q.unknown) > 0 && (!isMeant || q.unknown.Has("sentiment|mood|tone|each|every")):
+	case !isCounting && len(q.statistics) == 0, len(q.unknown) > 0 && (r.words.Has("sentiment|mood|tone") || r.words.Has("each|every") && len(q.measures) == 0),
+		len(q.unknown) > 0 && !isMeant && (r.IsList || len(rules.Plan(r.request).Steps) > 0):
 		return plan.Plan{}, nil
 	case len(q.unknown) > 0:
 		return plan.Plan{}, r.unused(q.unknown)
@@ -193,8 +197,8 @@ func (f *figures) add(expression, label, unit string) {
 }
 
 func (f *figures) count(q question) *doubt {
-	if len(f.Rows) == 0 || q.isShare && len(f.conditions) == 0 {
-		return doubtf(`The table has %s. Say which to count, as in "where %s is …".`, plaintext.Count(len(f.Rows), "row"), plainName(f.Columns[0]))
+	if q.isShare && len(f.conditions) == 0 {
+		return doubtf(`The table has %s. Say which to count, as in "where %s is …".`, plaintext.Count(len(f.Rows), "row"), f.example(label, number))
 	}
 	var all []int
 	for _, g := range f.groups {

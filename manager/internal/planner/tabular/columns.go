@@ -171,8 +171,15 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 	if t.In(filler, limiters) || t.Is("per", "each", "by", "how") {
 		return nil, i
 	}
-	stem := listing.Stem(t.Text)
-	return r.where(func(c int) bool { return slices.Contains(r.profiles[c].stems, stem) }), i + 1
+	// "Review" is "Review Text", and never "Review ID".
+	columns = r.where(func(c int) bool { return r.isNamed(c, t.Text) && (t.Is("id") || !r.isNamed(c, "id")) })
+	if len(columns) == 0 && t.Is("rating", "ratings", "rated") {
+		columns = r.where(func(c int) bool { return r.isNamed(c, "stars") })
+	}
+	if t.In(rowNouns) && !t.Is("value", "values", "number", "numbers") {
+		return r.ofKind(columns, prose, label, link), i + 1
+	}
+	return columns, i + 1
 }
 
 func (s source) all() []int {
@@ -255,6 +262,11 @@ func (s source) names(columns []int) string {
 		names = append(names, "…")
 	}
 	return strings.Join(names, ", ")
+}
+
+// isNounAt says whether a word names the rows, as in "the 2024 reviews".
+func (r *reader) isNounAt(i int) bool {
+	return r.words.At(i).In(rowNouns) || len(r.columnAt(i).columns) > 0
 }
 
 // numbers reads a column, and asks if its decimal mark is in doubt.

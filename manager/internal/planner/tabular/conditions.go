@@ -100,7 +100,7 @@ func (r *reader) apply(c condition, from int) {
 	}
 	// "The 2024 reviews" keeps its article and its noun, and "in the 2024 rows" goes whole.
 	c.end, _ = r.words.Match(c.end, "rows|ones|entries|lines")
-	if _, isNoun := r.rowsAt(c.end); isNoun && !r.words.At(c.end).In(filler) {
+	if r.isNounAt(c.end) {
 		if at, _, ok := r.words[from:c.start].Find("only|just"); ok {
 			r.words = slices.Concat(r.words[:from+at], r.words[from+at+1:c.start], r.words[c.end:])
 			return
@@ -129,7 +129,12 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 	value, end := r.numberAt(at)
 	isLed := r.words[:i].Has("only|just") || slices.ContainsFunc(before, func(c condition) bool { return c.end+2 >= i }) ||
 		r.words.At(i-1).Is("for", "except", "excluding", "about") || isFigure
-	_, isBeforeNoun := r.rowsAt(end)
+	isBeforeNoun := r.isNounAt(end)
+	if after, ok := r.words.Match(end, "or more|higher|less|lower|fewer"); ok && value != nil && accepts == nil && len(r.columnAt(after).columns) > 0 {
+		if accepts, end = []int{-1, 0}, after; r.words[after-1].Is("more", "higher") { // "4 or more stars"
+			accepts = []int{0, 1}
+		}
+	}
 	if m := r.columnAt(end); value != nil && len(r.ofKind(m.columns, number)) == 1 && (accepts != nil || isLed || r.words.At(i-1).Is("with", "each", "the")) {
 		return r.compare(i, m.end, r.ofKind(m.columns, number)[0], accepts, value) // "at least 4 stars"
 	}
@@ -216,7 +221,7 @@ func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 		}
 	}
 	isCurrency := r.words.At(i-1).Is("in") && r.words.Has(holdingCues...) && isMoney(r.words, i)
-	if _, isBeforeNoun := r.rowsAt(end); len(columns) == 0 || isCurrency || !isLed && (!isBeforeNoun || r.words.At(end).In(filler)) {
+	if len(columns) == 0 || isCurrency || !isLed && !r.isNounAt(end) {
 		return condition{}, nil
 	}
 	column, d := r.choose(gate.Quote(r.words[i:end]), columns)
@@ -352,8 +357,8 @@ func (r *reader) takeRange() *doubt {
 	numbers := words.Of(lex.Number)
 	first, _ := strconv.Atoi(numbers[0].Text)
 	last, err := strconv.Atoi(numbers.Last().Text)
-	switch _, isBeforeNoun := r.rowsAt(end); {
-	case err != nil || words.Has("first|last") && !isBeforeNoun && r.words.At(end).Kind == lex.Word && !r.words.At(end).In(filler):
+	switch {
+	case err != nil || words.Has("first|last") && !r.isNounAt(end) && r.words.At(end).Kind == lex.Word && !r.words.At(end).In(filler):
 		return nil // "The last 24 hours" is no range.
 	case words.Has("first|last") && len(r.conditions) > 0:
 		return doubtf("It is not clear whether %s counts all rows or only those with %s. Give the rows' numbers, as in \"rows 1 to 10\".",
@@ -380,8 +385,6 @@ func (r *reader) takeRange() *doubt {
 func (r *reader) keptCount() (int, *doubt) {
 	count := countOf(r.kept)
 	switch conditions := strings.Join(r.conditions, " and "); {
-	case len(r.Rows) == 0:
-		return 0, doubtf("The table has a header, and no rows.")
 	case count == 0:
 		return 0, &doubt{question: "No row fits " + conditions + ".", isSure: true}
 	case conditions != "":

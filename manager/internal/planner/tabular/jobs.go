@@ -20,10 +20,7 @@ const (
 	standIn = "86413"
 )
 
-var (
-	determiners = lex.Words("each every all of the these those this my our its their any per attached following whole entire")
-	sentiments  = lex.Words("positive negative neutral")
-)
+var determiners = lex.Words("each every all of the these those this my our its their any per attached following whole entire")
 
 // rowsAt reads "each review", "all of these", "the comment column" or "this table". It has columns if it names any.
 func (r *reader) rowsAt(i int) (m mention, ok bool) {
@@ -157,6 +154,13 @@ func (r *reader) isOfRows(planned plan.Plan, w wording) bool {
 	}
 	isOdd := func(f plan.Figure) bool { return f.Form != "" && f.Form != plan.FormCash }
 	return planned.QuoteFor == "" && !slices.ContainsFunc(planned.Figures, isOdd) && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool {
+		if text, _ := fieldsOf(s)["text"].(string); standIns.MatchString(text) {
+			return standIns.FindString(text) != strings.Trim(text, "{}") // Other words have been taken for a part of the text.
+		}
+		// A topic goes to outside sources, so a cell is one only if the request says so.
+		if topic, _ := fieldsOf(s)["topic"].(string); capability.IsStandard(s.Capability) && standIns.MatchString(topic) {
+			return standIns.FindString(topic) != topic || !w.words.Has("news|headlines|research", "tell me about", "look up")
+		}
 		return len(s.Needs) == 0 && !bytes.Contains(s.Input, []byte(standIn)) && len(r.boundFields(s)) == 0
 	})
 }
@@ -181,8 +185,8 @@ func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
 			continue
 		case !isMeant:
 			continue
-		case slices.ContainsFunc(rest, isLimiter):
-			return plan.Plan{}, r.unused(rest[slices.IndexFunc(rest, isLimiter):])
+		case limiterIn(rest) >= 0:
+			return plan.Plan{}, r.unused(rest[limiterIn(rest):])
 		case d != nil:
 			return plan.Plan{}, d
 		}
@@ -194,12 +198,12 @@ func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
 		}
 		return r.forEachRow(planned, w)
 	}
-	if !isCued && (r.IsList || !r.words.Has("sentiment") || !r.isPlural() && !r.words.Has("this")) {
+	if !isCued && (r.IsList || !r.isPlural() && !r.words.Has("sentiment of|in this")) {
 		return plan.Plan{}, nil
 	}
-	if r.words.Any(limiters) || refusal == "" {
+	if r.words.Drop("row|rows|column|columns").Any(limiters) || refusal == "" || strings.HasPrefix(refusal, "No role fits") {
 		return plan.Plan{}, doubtf(`souk cannot tell what to do with which rows. Name a job and a column, as in "the sentiment of each %s", `+
-			`and any condition as in "where %[1]s is …". The columns are %s.`, plainName(r.Columns[len(r.Columns)-1]), r.names(r.all()))
+			`and any condition as in "where %s is …". The columns are %s.`, r.example(prose), r.example(label, number), r.names(r.all()))
 	}
 	return plan.Plan{}, &doubt{question: refusal}
 }
@@ -230,7 +234,8 @@ func (r *reader) settle(w wording) (plan.Plan, lex.Tokens, *doubt) {
 			others = r.ofKind(r.all(), prose, label, link)
 			likely = preferred(r.ofKind(usable, prose), r.ofKind(usable, link), r.ofKind(usable, label))
 			// "The sentiment for each customer" is not that of the customer's name.
-			if texts := r.ofKind(r.all(), prose); len(m.columns) == 1 && len(r.ofKind(usable, label, number)) == 1 && len(texts) > 0 {
+			if texts := r.ofKind(r.all(), prose); len(m.columns) == 1 && len(r.ofKind(usable, label, number)) == 1 && len(texts) > 0 &&
+				capability.IsStandard(planned.Steps[0].Capability) {
 				likely = append(texts, usable...)
 			}
 		}
@@ -286,40 +291,4 @@ func (r *reader) summarizeColumn(planned plan.Plan, w wording) (plan.Plan, *doub
 		r.note(`The column %s is summarized as one text. Say "each" for a summary of each row.`, r.name(column))
 	}
 	return planned, nil
-}
-
-// readLabels buys each row's sentiment for "how many are negative?" and "which reviews are positive?".
-func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
-	if !r.words.Any(sentiments) || !r.words.Has(countCues...) && !r.words.Has(shareCues...) && !r.words.Opens(whichCues...) {
-		return plan.Plan{}, nil
-	}
-	var labels []string
-	texts := preferred(r.ofKind(r.all(), prose), r.ofKind(r.all(), label))
-	r.words = r.words.Drop(slices.Concat(countCues, shareCues)...)
-	for i := 0; i < len(r.words); i++ {
-		switch m, t := r.columnAt(i), r.words[i]; {
-		case t.In(sentiments):
-			labels = append(labels, t.Text)
-		case len(m.columns) > 0:
-			texts, i = preferred(r.ofKind(m.columns, prose), r.ofKind(r.all(), prose), m.columns), m.end-1
-			if m.isExplicit {
-				texts = m.columns
-			}
-		case !t.In(filler, rowNouns, wholes) && !t.Is("which", "or", "vs", "versus", "sentiment", "tone", "sound", "/") && t.Raw != "one":
-			return plan.Plan{}, r.unused(r.words[i:])
-		}
-	}
-	column, d := r.choose("the texts to judge", texts, r.ofKind(r.all(), prose, label)...)
-	role, unlisted := r.roleFor(capability.Sentiment)
-	if d != nil {
-		return plan.Plan{}, d
-	} else if unlisted != nil {
-		return plan.Plan{}, unlisted
-	}
-	step := plan.NewStep(plan.StepID(0), role, plaintext.MustJSON(capability.SentimentInput{Text: "Cell" + standIn + "0"}), nil)
-	planned, d := r.forEachRow(plan.Plan{Steps: []plan.Step{step}}, wording{mentions: []mention{{columns: []int{column}}}})
-	if d == nil {
-		planned.Table.Labels = labels
-	}
-	return planned, d
 }

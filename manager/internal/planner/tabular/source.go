@@ -10,6 +10,7 @@ import (
 	"souk/internal/platform/document"
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
 )
 
 // source is a table, and the words that may be about it.
@@ -40,6 +41,11 @@ func (s source) query(instruction string) string {
 func sourcesOf(request plan.Request) []source {
 	if request.Text != "" {
 		t, err := readSupplied(request.Text, request.Files)
+		if words := lex.Scan(request.Query, lex.Speller{}); t.IsList && words.Has("each|every|per of? the|these? sentence|sentences") {
+			return nil // A line need not be a sentence.
+		} else if t.IsList && words.Has("each|every|per of? the|these? paragraph|paragraphs") {
+			t = table.Paragraphs(request.Text)
+		}
 		return newSource(t, err, request.Query)
 	}
 	sources := pasted(request.Query)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
@@ -48,11 +49,20 @@ func (s source) plan(request plan.Request) (plan.Plan, bool) {
 	switch {
 	case doubt == nil && len(planned.Steps) == 0, doubt != nil && s.IsList && len(doubt.answers) == 0 && !doubt.isSure:
 		return plan.Plan{}, false
+	case doubt != nil && len(doubt.answers) == 0 && isOnlyFigures(rules.Plan(request)):
+		return plan.Plan{}, false // As in "split $90 between 3 people, how much each".
 	case doubt != nil:
 		planned = declined(doubt.question)
 		planned.Suggestions = s.suggestions(request, s.instruction, "", doubt, maxQuestions)
 	}
 	return planned, true
+}
+
+// isOnlyFigures says that the grammar of quantities has read a whole request, which then needs no table.
+func isOnlyFigures(p plan.Plan) bool {
+	return len(p.Steps) > 0 && !p.Partial && len(p.Figures) > 0 && !slices.ContainsFunc(p.Steps, func(step plan.Step) bool {
+		return step.Capability != capability.Math && step.Capability != capability.Price
+	})
 }
 
 func declined(why string) plan.Plan {
@@ -127,6 +137,9 @@ func (r *reader) read() (plan.Plan, *doubt) {
 	if !isCued && !isFigure && !r.words.Has(holdingCues...) && r.IsList && !r.isPlural() {
 		return plan.Plan{}, nil
 	}
+	if len(r.Rows) == 0 && (isCued || isFigure || r.words.Has("sentiment|portfolio")) {
+		return plan.Plan{}, doubtf("The table has a header, and no rows.")
+	}
 	d := r.takeConditions(isFigure)
 	if d != nil && !isCued && !isFigure {
 		return plan.Plan{}, nil
@@ -184,7 +197,13 @@ func (r *reader) note(format string, args ...any) {
 // unused is the doubt about words that are left over.
 func (r *reader) unused(words lex.Tokens) *doubt {
 	return doubtf(`souk has no way to use %s on the rows. It can keep rows by a column, as in "where %s is …", or by their place, `+
-		`as in "the first 10 rows". The columns are %s.`, gate.Quote(words), plaintext.Line(r.Columns[0], maxNameRunes), r.names(r.all()))
+		`as in "the first 10 rows". The columns are %s.`, gate.Quote(words), r.example(label, number), r.names(r.all()))
+}
+
+// example names a column of some kinds, or else the first, for a request that a refusal shows.
+func (r *reader) example(kinds ...kind) string {
+	fitting := slices.DeleteFunc(r.ofKind(r.all(), kinds...), func(c int) bool { return r.isNamed(c, "id") })
+	return plaintext.Line(plainName(r.Columns[preferred(fitting, r.all())[0]]), maxNameRunes)
 }
 
 // roleFor is the doubt about a role that has no worker.

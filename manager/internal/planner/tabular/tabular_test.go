@@ -151,6 +151,28 @@ func TestReviews(t *testing.T) {
 		17 * 23 => other`)
 }
 
+func TestNamesOfSeveralWords(t *testing.T) {
+	check(t, "Review ID,Product,Stars,Review Text\n1,Kettle,5,Great\n2,Toaster,1,Awful\n", `
+		how many reviews are negative? => sentiment(Great|Awful) negative
+		how many Kettle reviews are negative => sentiment(Great|-) negative
+		label each review as positive, negative or neutral => sentiment(Great|Awful)
+		are the reviews mostly positive? => sentiment(Great|Awful) positive
+		add a sentiment column => sentiment(Great|Awful)
+		how many reviews mention "awful" => math(1)
+		the average star rating for each product => math((5) / 1) math((1) / 1)
+		average stars without the 1 star reviews => math((5) / 1)
+		sentiment of each review with 4 or more stars => sentiment(Great|-)
+		sentiment of each review but not the Kettle ones => sentiment(-|Awful)
+		translate the last one rows to French => translate(-|French,Awful)
+		translate the negative reviews into French => no
+		average stars where stars > 3 or product is Toaster => no
+		the average weight => no
+		sentiment on Tesla => other
+		sentiment of "I love it" => other
+		how many ounces in a pound => other
+		split $90 between 3 people, how much each => other`)
+}
+
 func TestDoubtIsAskedAbout(t *testing.T) {
 	check(t, "pros;cons;paid\nIt is very fast;It gets too hot;1.500\nA fine bright screen;The keys are loud;20\n", `
 		sentiment of each row => ask Using the "pros" column / Using the "cons" column
@@ -186,6 +208,11 @@ func TestColumnsFillAListingsFields(t *testing.T) {
 }
 
 func TestLists(t *testing.T) {
+	check(t, "We met.\nCash is low.\n\nWe cut 12 jobs.\nMore in May.\n", `
+		summarize each paragraph => summarize(We met. Cash is low.|We cut 12 jobs. More in May.)
+		sentiment of each sentence => other
+		how many jobs are cut? => other
+		is this positive or negative? => other`)
 	check(t, "", `
 		sentiment of each review: "Loved it", "Hated it" => sentiment(Loved it|Hated it)
 		sentiment of these:\n"Loved it"\n"Hated it" => sentiment(Loved it|Hated it)

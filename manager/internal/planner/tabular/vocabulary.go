@@ -29,6 +29,7 @@ var (
 	wholes   = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
 	rowNouns = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph
 		feedback email note headline quote phrase statement value number cell complaint testimonial remark point bullet question ticket title description`)
+	kindsOfText = plurals("text review comment feedback message tweet post email letter article report essay paper story memo")
 	// connectives lead into a condition, and go with it.
 	connectives = lex.Words("only just but where whose with that who have has having had for in from if when and are is were a an the ,")
 	// limiters say which rows, so no worker may be left to make sense of them.
@@ -63,8 +64,15 @@ func isPluralNoun(t lex.Token) bool {
 	return t.In(rowNouns) && strings.HasSuffix(t.Text, "s") && !t.Is("notes", "headlines")
 }
 
-func isLimiter(t lex.Token) bool {
-	return t.In(limiters) || t.Kind == lex.Ordinal || isYear(t)
+// limiterIn finds the first word that says which rows, as "German" does in "each German review". It gives -1 for none.
+func limiterIn(words lex.Tokens) int {
+	for i, t := range words {
+		isAdjective := t.Kind == lex.Word && !t.In(filler) && words.At(i+1).In(kindsOfText)
+		if isAdjective || t.In(limiters) || t.Kind == lex.Ordinal || isYear(t) {
+			return i
+		}
+	}
+	return -1
 }
 
 func isYear(t lex.Token) bool {

@@ -1,0 +1,59 @@
+package tabular
+
+import (
+	"slices"
+
+	"souk/internal/model/capability"
+	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+)
+
+var (
+	sentiments = lex.Words("positive negative neutral")
+	// labelWords may stand around them.
+	labelWords = lex.Words(`which each every or vs versus / as into whether if mostly more sentiment tone sound sounds label classify tag mark
+		say add new column ones`)
+)
+
+// readLabels buys each row's sentiment for "how many are negative?" and "label each review as positive or negative".
+func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
+	isCounted := r.words.Has(countCues...) || r.words.Has(shareCues...) || r.words.Opens(whichCues...)
+	isAdded := r.words.Has("add") && r.words.Has("sentiment")
+	isOfWhole := r.IsList && !isCounted && !r.isPlural() && !r.words.Has(distributives...)
+	if !r.words.Any(sentiments) && !isAdded || isOfWhole {
+		return plan.Plan{}, nil
+	}
+	rest := reader{source: r.source, words: r.words.Drop(slices.Concat(countCues, shareCues)...)}
+	var labels []string
+	texts := preferred(r.ofKind(r.all(), prose), r.ofKind(r.all(), label))
+	for i := 0; i < len(rest.words); i++ {
+		switch m, t := rest.columnAt(i), rest.words[i]; {
+		case t.In(sentiments):
+			labels = append(labels, t.Text)
+		case len(m.columns) > 0 && !t.In(labelWords):
+			texts, i = preferred(r.ofKind(m.columns, prose), r.ofKind(r.all(), prose), m.columns), m.end-1
+			if m.isExplicit {
+				texts = m.columns
+			}
+		case t.In(filler, rowNouns, wholes, labelWords) || t.Raw == "one":
+		case isCounted:
+			return plan.Plan{}, r.unused(rest.words[i:])
+		default:
+			return plan.Plan{}, nil
+		}
+	}
+	column, d := r.choose("the texts to judge", texts, r.ofKind(r.all(), prose, label)...)
+	role, unlisted := r.roleFor(capability.Sentiment)
+	if d != nil {
+		return plan.Plan{}, d
+	} else if unlisted != nil {
+		return plan.Plan{}, unlisted
+	}
+	step := plan.NewStep(plan.StepID(0), role, plaintext.MustJSON(capability.SentimentInput{Text: "Cell" + standIn + "0"}), nil)
+	planned, d := r.forEachRow(plan.Plan{Steps: []plan.Step{step}}, wording{mentions: []mention{{columns: []int{column}}}})
+	if d == nil && (isCounted || len(labels) == 1) {
+		planned.Table.Labels = labels
+	}
+	return planned, d
+}
