@@ -104,6 +104,18 @@ func countRows(db *gorm.DB, id, stepID string) (*session.Rows, error) {
 	return &session.Rows{Total: counts[session.StepPlanned] + done + failed, Done: done, Failed: failed, Skipped: counts[session.StepSkipped]}, err
 }
 
+// DoneRows counts the rows of one step that have a result.
+type DoneRows struct {
+	SessionID, StepID string
+	Done              int
+}
+
+// RowsDone gives that count for every step that has any, for an audit.
+func RowsDone(db *gorm.DB) (steps []DoneRows, err error) {
+	err = db.Raw("SELECT session_id, step_id, COUNT(*) AS done FROM step_rows WHERE status = ? GROUP BY session_id, step_id", session.StepDone).Scan(&steps).Error
+	return steps, err
+}
+
 // readRowSteps gives a session's steps their counts and sums, which stay small however long the table is.
 func readRowSteps(db *gorm.DB, s *session.Session) error {
 	for i := range s.Steps {

@@ -28,7 +28,7 @@ func (a *auditor) readDatabase(ctx context.Context) error {
 	return a.DB.View(ctx, func(db *gorm.DB) error {
 		for _, read := range []func(*gorm.DB) error{
 			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs, a.checkDocuments,
-			a.checkFollowUps, a.checkDisputes,
+			a.checkFollowUps, a.checkRows, a.checkDisputes,
 		} {
 			if err := read(db); err != nil {
 				return fmt.Errorf("read the books: %w", err)
