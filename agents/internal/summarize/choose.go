@@ -3,6 +3,7 @@ package summarize
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/prose"
@@ -55,6 +56,9 @@ type selection struct {
 // summary takes a sentence from each file, then the essentials if the length is free, and then the best.
 func summary(in capability.SummarizeInput, sentences []sentence, scores []float64, order []int) (capability.SummarizeOutput, error) {
 	s := selection{in: in, sentences: sentences, scores: scores, floor: weakest * scores[order[0]]}
+	if best := &sentences[order[0]]; in.Words > 0 {
+		best.Text = shortened(best.Text, in.Words)
+	}
 	var files []*section
 	for rank, i := range order {
 		file := sentences[i].section.file()
@@ -82,6 +86,23 @@ func summary(in capability.SummarizeInput, sentences []sentence, scores []float6
 			in.Words, prose.CountWords(write(in, sentences, order[:1]).Summary))
 	}
 	return write(in, sentences, s.chosen), nil
+}
+
+// qualifiers would change what a sentence says if they were cut off.
+var qualifiers = cues(prose.Set("not no never unless if but except until although though only without said says according denied"))
+
+// shortened cuts a sentence that is too long at a comma, if most of it fits and the rest does not qualify it.
+func shortened(text string, words int) string {
+	total := prose.CountWords(text)
+	for at := len(text); total > words; {
+		if at = strings.LastIndex(text[:at], ", "); at < 0 || qualifiers.in(prose.Words(text[at:])) {
+			break
+		}
+		if kept := prose.CountWords(text[:at]); kept <= words && 2*kept > total {
+			return text[:at] + "…"
+		}
+	}
+	return text
 }
 
 // takeEssentials adds the decisions and warnings, an outcome, and what each long file is about, but leaves a quarter of

@@ -51,7 +51,7 @@ type place struct {
 	page, paragraph int
 }
 
-func (p place) String() string {
+func (p place) where() string {
 	const longestTitle = 60
 	var parts []string
 	if file := p.section.file(); file != nil {

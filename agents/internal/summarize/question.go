@@ -208,7 +208,7 @@ func quote(in capability.SummarizeInput, sentences []sentence, found []int) (cap
 			parts, used[j] = append(parts, sentences[j].Text), true
 		}
 		texts = append(texts, strings.Join(parts, " "))
-		out.Passages = append(out.Passages, capability.Passage{Text: strings.Join(parts, " "), Place: sentences[first].place.String()})
+		out.Passages = append(out.Passages, capability.Passage{Text: strings.Join(parts, " "), Place: sentences[first].where()})
 	}
 	out.Summary = strings.Join(texts, "\n")
 	return out, nil

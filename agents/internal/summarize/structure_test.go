@@ -73,6 +73,15 @@ func TestALengthIsObeyed(t *testing.T) {
 	}
 }
 
+func TestTheMainSentenceIsCutOnlyWhereThatIsSafe(t *testing.T) {
+	const start = "Acme will cut 1,200 jobs at its plants in Europe"
+	for end, want := range map[string]string{", about a tenth of its staff.": start + "…", ", unless demand there comes back.": "Acme shares fell."} {
+		if out, err := Lead(t.Context(), capability.SummarizeInput{Text: start + end + " Acme shares fell.", Words: 12}); out.Summary != want {
+			t.Errorf("%s: got %q, %v", end, out.Summary, err)
+		}
+	}
+}
+
 func TestASectionIsObeyed(t *testing.T) {
 	const numbered = "# Lease\n\n## 1. Rent\n\nIt is due monthly.\n\n## 4. Notice\n\n### By post\n\nGive two months."
 	for _, c := range []struct{ text, section, want string }{

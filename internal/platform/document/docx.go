@@ -70,7 +70,7 @@ func readPart(archive *zip.Reader, name string, take func(xml.Token)) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("the Word file is damaged: %.100s", err)
+			return errors.New("the Word file is damaged: its XML cannot be read")
 		}
 		if start, ok := token.(xml.StartElement); ok {
 			if depth++; hiddenAt == 0 && notShown[start.Name.Local] {

@@ -25,15 +25,20 @@ var (
 // readPointedQuestion takes a question that names a text as its source: "how many jobs go, according to this?", "what
 // does the contract say about notice?". Such a question is nobody else's, whatever words it has.
 func readPointedQuestion(d *draft, clause lex.Tokens) bool {
+	start, _, isIndirect := clause.Find("what it|this says about", "what this|the "+documentNouns+" says about")
+	if text, ok := d.questioned(nil); ok && isIndirect && len(strangers(clause[:start].Drop("summarize|summarise"))) == 0 {
+		return d.askOf(text, "", slices.Concat(lex.Scan("what does it say", lex.Speller{}), clause[start+len(clause[start:].Until(lex.Words("about"))):]))
+	}
 	if jobs, _, _ := findTextJobs(clause); len(jobs) > 0 {
 		return false
 	}
 	file, clause := d.takeFileName(clause)
 	question, url, pointed := cutSource(clause)
 	text, ok := d.questioned(url)
-	// "Who is the CEO?" is about the document, where "who is Ada Lovelace?" may be about the world.
-	isAboutRole := d.request.Text != "" && clause.TrimLeft(pleasantries).Opens("who is|was|are|were the")
-	if !ok || !pointed && !d.isPointed && !isAboutRole {
+	// With "the", a question is about the document: "who is the CEO?", where "who is Ada Lovelace?" may be about the world.
+	isDefinite := d.request.Text != "" && !namesCoin(clause) &&
+		clause.TrimLeft(pleasantries).Opens("who is|was|are|were the", "what happened to|at|in|with the", "how much did the")
+	if !ok || !pointed && !d.isPointed && !isDefinite {
 		return false
 	}
 	if pointed && len(question.Without(frame)) == 0 && !question.Any(questionWords) { // "According to this, …"
