@@ -27,7 +27,7 @@ const (
 // It affects help only: every command accepts every global flag.
 var globalFlagsInHelp = map[string]string{
 	"souk":             basicFlags,
-	"souk ask":         basicFlags + clientFlags + "network daily-cap retention",
+	"souk ask":         basicFlags + clientFlags + "network daily-cap",
 	"souk plan":        basicFlags + clientFlags + "network price-unit",
 	"souk sessions":    basicFlags + clientFlags,
 	"souk agents":      basicFlags + "server network price-unit",
