@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/testkit/expect"
@@ -99,6 +100,20 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		}
 		pinned := run(wire.Query{Query: "double that", After: last.ID, Choice: session.Choice{Pin: []string{"mth_exact"}}})
 		expect.Equal(t, "hires", hires(pinned), "mth_exact paid")
+	})
+
+	t.Run("a portfolio's total says what it leaves out", func(t *testing.T) {
+		one := run(wire.Query{Query: "what is 1 BTC worth?"})
+		price := expect.Must(capability.Decode[capability.PriceOutput](one.Steps[0].Output)).Price
+		held := run(wire.Query{Query: "what is my portfolio worth?", Text: "asset;amount\nBTC;0,25\nbitcoin;0,75\nAAPL;3\n"})
+		expect.Equal(t, "status", held.Status, session.Partial)
+		expect.Contains(t, held.Answer, strings.Split(string(price), ".")[0], "USD (Total value of only 2 of the 3 rows)", `Left out row 3, failed: souk knows no coin`)
+	})
+
+	t.Run("a step reads the same row of the step before it", func(t *testing.T) {
+		s := run(wire.Query{Query: "summarize each review in one sentence, then give the sentiment of the summary", Text: "review\n" + minutes + "\nIt is awful.\n"})
+		page := souktest.Get[session.TablePage](t, server, "/api/table/"+s.ID+"?skip=1", mine...)
+		expect.Equal(t, "the second row", fmt.Sprint(s.Steps[1].Needs, page.Columns, page.Cells[0][1:3]), "[s1] [review summary sentiment score status] [It is awful. negative]")
 	})
 
 	t.Run("a text is not used for another subject", func(t *testing.T) {

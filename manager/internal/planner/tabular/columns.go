@@ -157,7 +157,9 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 	}
 	for end = min(i+maxNameTokens, len(r.words)); end > i; end-- {
 		words := r.words[i:end]
-		if last := words.Last(); last.Kind == lex.Quote || last.Kind == lex.Symbol && !(last.Is(")") && words.Has("(")) || len(words) == 1 && t.In(filler) && !isExplicit {
+		last := words.Last()
+		closes := last.Is(")") && words.Has("(")
+		if last.Kind == lex.Quote || last.Kind == lex.Symbol && !closes || len(words) == 1 && t.In(filler) && !isExplicit {
 			continue
 		}
 		key, stems := keyOf(words), stemsOf(words.Of(lex.Word, lex.Number, lex.Ordinal))
