@@ -7,6 +7,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
 	"souk/internal/payment/seller"
 	"souk/x402/channel"
 )
@@ -27,6 +28,11 @@ func (m *market) channelContract(ctx context.Context, paying payments) (*channel
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("find the channel contract: %w", err)
+	}
+	if m.Settings.DepositBudget > 0 {
+		if err := m.saveMetadata(func(meta *datadir.Metadata) { meta.Deposits = true }); err != nil {
+			return nil, err
+		}
 	}
 	return channel.At(paying.chain, contracts.Channel, paying.channels)
 }

@@ -26,7 +26,9 @@ func (o observedVetter) Closed(tx *store.Tx, purchase buyer.Purchase) (bool, err
 func (n *Node) purchaseClosed(purchase buyer.Purchase) {
 	n.metrics.PurchaseClosed(purchase)
 	attrs := []any{"agent", purchase.Agent, "status", purchase.Status(), "price", purchase.Price.String(), "ms", int64(purchase.Closed - purchase.Created)}
-	if purchase.Status() == session.HirePaid || purchase.Status() == session.HireLost {
+	if purchase.Channel != "" {
+		attrs = append(attrs, "channel", purchase.Channel)
+	} else if purchase.Status() == session.HirePaid || purchase.Status() == session.HireLost {
 		attrs = append(attrs, "tx", purchase.Tx)
 	}
 	n.Log.InfoContext(logs.WithSession(context.Background(), n.sessionOf(purchase)), "a hire ended", attrs...)

@@ -126,7 +126,11 @@ func (s *site) query(r *http.Request) (page, error) {
 		step.Dispute = disputes[step.ID]
 		if step.Paid != nil {
 			// One that is not found has only just been paid, and so is not yet marked.
-			payment, _ := s.Reports.Payment(r.Context(), step.Paid.Tx)
+			name := step.Paid.Tx
+			if step.Paid.Channel != nil {
+				name = step.Paid.Channel.Job
+			}
+			payment, _ := s.Reports.Payment(r.Context(), name)
 			step.Disputed = payment.Faulted
 			if step.CityOrder, err = s.cityOrderOf(r.Context(), step.Capability, step.Paid.Tx); err != nil {
 				return page{}, err

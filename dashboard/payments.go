@@ -92,7 +92,9 @@ func (s *site) payment(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view.Decision.Candidates = view.Decision.Candidates[:min(len(view.Decision.Candidates), shownCandidates)]
-	if payment.Tx != "" {
+	if payment.CashedIn != "" {
+		view.Transaction = s.transaction(ctx, payment.CashedIn)
+	} else if payment.Tx != "" {
 		view.Transaction = s.transaction(ctx, payment.Tx)
 		view.CityOrder, err = s.cityOrderOf(ctx, payment.Capability, payment.Tx)
 	}

@@ -27,7 +27,7 @@ func stages(payment report.Payment, records []report.Change) []stage {
 	var told []stage
 	verified := slices.ContainsFunc(payment.Trace, func(step report.Step) bool { return step.What == report.Verified })
 	for _, step := range payment.Trace {
-		if step.What == report.Sent && step.Status/100 == 2 && !verified {
+		if step.What == report.Sent && step.Status/100 == 2 && !verified && payment.Channel == "" {
 			verified = true
 			told = append(told, stage{Name: "Verify", Tone: "quiet", Text: "The seller has its own paywall, so its check of the signature is not seen from here."})
 		}
@@ -75,6 +75,18 @@ func stageOf(payment report.Payment, step report.Step) stage {
 		return stage{Name: "Expiry", Tone: "quiet", Text: "The signature ran out unused."}
 	case string(x402.Unclear):
 		return stage{Name: "Settle", Tone: "bad", Text: "The chain no longer shows what became of the payment, so it counts as spent."}
+	case report.Ordered:
+		return stage{Name: "Order", Tone: "good", Text: "The buyer signed an order in its payment channel. An order cannot be cashed."}
+	case report.Refused:
+		return stage{Name: "Fallback", Tone: "quiet", Text: "The seller did not take the order, so the buyer turned to a transfer."}
+	case report.Dropped:
+		return stage{Name: "No voucher", Tone: "quiet", Text: "With no valid output, nothing was added to the channel's total."}
+	case report.Totalled:
+		text := fmt.Sprintf("The buyer raised the channel's signed total to %s USDC, with no wait for a ledger. ", usdc(payment.ChannelTotal))
+		if payment.CashedIn == "" {
+			return stage{Name: "Voucher", Tone: "good", Text: text + "The seller will cash it, together with other jobs."}
+		}
+		return stage{Name: "Voucher", Tone: "good", Tx: payment.CashedIn, Text: text + "It has been cashed:"}
 	case "resumed":
 		return stage{Name: "Restart", Tone: "quiet", Text: "The node restarted, and went on with the stored payment."}
 	}

@@ -50,6 +50,9 @@ CREATE TABLE cashings (
 ALTER TABLE claims ADD COLUMN channel TEXT NOT NULL DEFAULT '';
 ALTER TABLE claims ADD COLUMN channel_total BIGINT NOT NULL DEFAULT 0;
 
+ALTER TABLE payments ADD COLUMN channel TEXT NOT NULL DEFAULT '';
+ALTER TABLE payments ADD COLUMN channel_total BIGINT NOT NULL DEFAULT 0;
+
 -- A seller's side of each channel, with its best voucher.
 CREATE TABLE channel_accounts (
     channel TEXT PRIMARY KEY,

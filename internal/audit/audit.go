@@ -65,6 +65,7 @@ type auditor struct {
 	lastBefore, lastAfter int64
 	// escrowContracts are those into which the node has paid.
 	escrowContracts map[string]bool
+	channels        channelBooks
 	// latestLedger is the chain's height when the audit began.
 	latestLedger uint32
 }
@@ -80,8 +81,9 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 	a.report = Report{Wallets: []Wallet{}, OtherTransfers: []OtherTransfer{}, Differences: []Difference{}}
 	for _, stage := range []func(context.Context) error{
 		a.findWallets, a.findStart,
-		a.readEarlyEvents, a.readDatabase, a.readState, a.readLateEvents,
-		a.checkPayments, a.checkEscrows, a.checkTransfers, a.checkBalances, a.checkLimits, a.checkRecords, a.checkReputations, a.checkOrders,
+		a.readEarlyEvents, a.readEarlyChannels, a.readDatabase, a.readState, a.readLateEvents,
+		a.checkPayments, a.checkEscrows, a.checkTransfers, a.checkChannels,
+		a.checkBalances, a.checkLimits, a.checkRecords, a.checkReputations, a.checkOrders,
 	} {
 		if err := stage(ctx); err != nil {
 			return Report{}, fmt.Errorf("audit: %w", err)

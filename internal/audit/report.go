@@ -27,6 +27,11 @@ type Report struct {
 	Allowances  Tally `json:"allowances"`
 	// Escrows counts the purchases whose price was locked in escrow.
 	Escrows Tally `json:"escrows"`
+	// Channels counts payment channels, of which those with a total to cash are open. Uncashed is what those come to.
+	Channels Tally        `json:"channels"`
+	Uncashed money.Amount `json:"uncashed"`
+	// Cashings counts what transactions paid out of them.
+	Cashings Tally `json:"cashings"`
 	// Orders counts those in the city's log.
 	Orders Tally `json:"orders"`
 
@@ -74,6 +79,7 @@ type Kind string
 const (
 	InPurchase   Kind = "purchase"
 	InEscrow     Kind = "escrow"
+	InChannel    Kind = "channel"
 	InSale       Kind = "sale"
 	InTransfer   Kind = "transfer"
 	InBalance    Kind = "balance"

@@ -31,6 +31,8 @@ CREATE TABLE private_inputs (job TEXT, attempt INTEGER, PRIMARY KEY (job, attemp
 CREATE TABLE escrow_jobs (
     name TEXT, contract TEXT, id TEXT, buyer TEXT, payee TEXT, state TEXT, amount INTEGER, refunded INTEGER, ended BOOLEAN
 );
+CREATE TABLE cashings (channel TEXT, up_to INTEGER, above INTEGER, contract TEXT, tx TEXT);
+CREATE INDEX cashings_by_tx ON cashings (tx);
 CREATE TABLE budgets (id TEXT, running BOOLEAN, budget INTEGER);
 CREATE TABLE limits (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER) WITHOUT ROWID;
 CREATE TABLE records (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -28,7 +29,7 @@ func (a *auditor) readDatabase(ctx context.Context) error {
 	return a.DB.View(ctx, func(db *gorm.DB) error {
 		for _, read := range []func(*gorm.DB) error{
 			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs, a.checkDocuments,
-			a.checkFollowUps, a.checkRows, a.checkDisputes,
+			a.copyChannels, a.checkFollowUps, a.checkRows, a.checkDisputes,
 		} {
 			if err := read(db); err != nil {
 				return fmt.Errorf("read the books: %w", err)
@@ -76,6 +77,9 @@ func (a *auditor) copyPurchases(db *gorm.DB) error {
 		if err := a.checkIsRecorded(p); err != nil || p.State == "" {
 			return err
 		}
+		if p.Scheme == buyer.Channel {
+			return a.copyChannelPurchase(p)
+		}
 		copied := payment{
 			Side: InPurchase, Name: nameOf(p), ClaimKey: p.ClaimKey, Payer: p.Wallet, Payee: p.Payee, Amount: p.Price,
 			State: p.State, Tx: p.Tx, Created: p.Created,
@@ -113,6 +117,10 @@ func (a *auditor) followAuthorization(p *payment, stored string) {
 
 func (a *auditor) copySales(db *gorm.DB) error {
 	return seller.EachSale(db, !a.report.WholeHistory, func(c seller.Sale) error {
+		if strings.HasPrefix(c.ClaimKey, buyer.Channel+"/") {
+			a.copyChannelSale(c)
+			return nil
+		}
 		return a.copyPayment(payment{
 			Side: InSale, Name: c.ClaimKey, ClaimKey: c.ClaimKey, Payer: c.Payer, Payee: c.Payee, Amount: c.Amount,
 			State: c.State, Tx: c.Tx, Created: c.Created,

@@ -39,6 +39,8 @@ func (a *auditor) checkTransfer(ctx context.Context, m movement) error {
 		return nil
 	case a.escrowContracts[m.Sender] && m.Receiver == a.Recorder: // A refund, which checkEscrows compares.
 		return nil
+	case a.channels.contracts[m.Sender], a.channels.contracts[m.Receiver]:
+		return a.checkChannelTransfer(m)
 	case !needsPurchase && !needsSale:
 		return nil
 	}

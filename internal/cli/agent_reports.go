@@ -96,6 +96,9 @@ func (r registryAccess) paywallSales(ctx context.Context, row registry.Agent) ([
 	}
 	path := filepath.Join(paywallFolder(r.dir, name), claimsFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		path, only = r.dir.File(datadir.BooksFile), row.ID // The node's own paywall sells the built-in workers.
+	}
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return nil, nil
 	}
 	db, err := store.Open(ctx, path)
@@ -111,7 +114,13 @@ func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network
 	if earnings.Count > 0 {
 		table := newTable(w, "TIME (UTC)", "USDC", "PAYER", "TRANSACTION")
 		for _, job := range earnings.Jobs[earlier:] {
-			table.row(job.At.Format(time.DateTime), job.Amount, fmt.Sprintf("%.8s…", job.Payer), job.Tx)
+			tx := job.Tx
+			if job.Batch {
+				tx += " (a batch of jobs)"
+			} else if job.Channel != "" && tx == "" {
+				tx = "not cashed yet"
+			}
+			table.row(job.At.Format(time.DateTime), job.Amount, fmt.Sprintf("%.8s…", job.Payer), tx)
 		}
 		table.end()
 	}

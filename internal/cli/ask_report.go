@@ -141,6 +141,8 @@ func writeHire(w io.Writer, step session.Step, hire session.Hire, quote bool) {
 	fmt.Fprintf(w, "    hired %s: %s\n", who, outcome(hire))
 	if hire.Tx != "" {
 		fmt.Fprintf(w, "      tx %s\n", hire.Tx)
+	} else if hire.Channel != nil && hire.Status == session.HirePaid {
+		fmt.Fprintf(w, "      channel %.12s…, signed total %s USDC\n", plaintext.Line(hire.Channel.ID, 64), hire.Channel.Total)
 	}
 	if hire.Status == session.HirePaid && step.Capability == capability.Research {
 		writeSubHires(w, hire.Agent, step.Output)

@@ -80,6 +80,9 @@ func writeAudit(w io.Writer, report audit.Report) {
 	table.end()
 	writeOtherTransfers(w, report)
 	fmt.Fprintln(w)
+	if report.Uncashed > 0 {
+		fmt.Fprintf(w, "Signed in payment channels and not cashed yet: %s USDC.\n", report.Uncashed)
+	}
 	if !report.WholeHistory {
 		fmt.Fprintf(w, "The RPC server's history was read from ledger %d. Transfers and records before it could not be looked for.\n", report.FromLedger)
 	}
@@ -104,6 +107,8 @@ func writeAuditTallies(w io.Writer, report audit.Report) (unchecked int) {
 	}
 	row("purchases", report.Purchases)
 	row("escrows", report.Escrows)
+	row("channels", report.Channels)
+	row("cashings", report.Cashings)
 	row("sales", report.Sales)
 	row("balances", report.Balances)
 	row("sessions", report.Sessions)

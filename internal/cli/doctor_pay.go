@@ -37,6 +37,8 @@ func (a *app) checkRoundTrip(ctx context.Context) []wire.Check {
 	hire := ended.Steps[0].Hires[len(ended.Steps[0].Hires)-1]
 	checks = append(checks, wire.Passed("hire", "%s, for %s USDC", hire.Agent, hire.Price))
 	switch {
+	case hire.Channel != nil && hire.Status == session.HirePaid && strings.Contains(ended.Answer, trialAnswer):
+		return append(checks, wire.Passed("payment", "signed in the channel %s, so no transfer was tried", hire.Channel.ID))
 	case hire.Tx == "":
 		return append(checks, wire.Faulty("payment", cmp.Or(hire.Reason, ended.Answer), "check --facilitator-url and --rpc-url; --verbose logs each step"))
 	case !strings.Contains(ended.Answer, trialAnswer):

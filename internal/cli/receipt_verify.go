@@ -205,6 +205,12 @@ func (v receiptVerdict) write(w io.Writer) {
 	if v.Chain.Escrows > 0 {
 		line("Escrows confirmed: %d.", v.Chain.Escrows)
 	}
+	if v.Chain.Vouchers > 0 {
+		line("Signed totals confirmed: %d, of which %d are not cashed yet.", v.Chain.Vouchers, v.Chain.Uncashed)
+	}
+	for _, tx := range v.Chain.CashedIn {
+		line("Cashed in transaction %s.", tx)
+	}
 	for _, unchecked := range v.Chain.Unchecked {
 		line("Not checked: %s.", unchecked)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/cli/client"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
@@ -27,7 +28,19 @@ func (a *app) walletCommand() *cobra.Command {
 		Short: "Show the manager's address and balances",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
+			role := config.Wallet
+			if _, meta, err := a.dataDirWithMetadata(); err != nil {
+				return err
+			} else if meta.Deposits && a.server == "" {
+				role = config.Inspect // Only the books know the channels.
+			}
+			return a.useChain(cmd.Context(), role, func(ctx context.Context, chain chainAccess) (err error) {
+				var channels wire.Channels
+				if role == config.Inspect {
+					if channels, err = client.Get[wire.Channels](ctx, chain.node, channelsPath); err != nil {
+						return err
+					}
+				}
 				account, err := chain.Chain.Account(ctx, chain.Treasury.Address())
 				if err == nil && !account.Exists && chain.network.Network == config.Local {
 					account, err = chain.fund(ctx, chain.Treasury)
@@ -35,7 +48,7 @@ func (a *app) walletCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.printWallet(chain, "", chain.Treasury, account)
+				return a.printWallet(chain, "", chain.Treasury, account, channels.Locked)
 			})
 		},
 	}
@@ -44,6 +57,8 @@ func (a *app) walletCommand() *cobra.Command {
 		a.walletFundCommand("fund [NAME]", "Open a wallet's account for USDC, and on the local network give it more", cobra.MaximumNArgs(1), chainAccess.key),
 		a.walletListCommand(),
 		a.walletSendCommand(),
+		a.walletChannelsCommand(),
+		a.walletCloseCommand(),
 	)
 	return cmd
 }
@@ -88,16 +103,19 @@ func (a *app) walletFundCommand(use, short string, args cobra.PositionalArgs, fi
 				if err != nil {
 					return err
 				}
-				return a.printWallet(chain, name, key, account)
+				return a.printWallet(chain, name, key, account, 0)
 			})
 		},
 	}
 }
 
-func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, account stellarrpc.Account) error {
-	wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM}
+func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, account stellarrpc.Account, locked money.Amount) error {
+	wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM, Locked: locked}
 	return a.print(wallet, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n%s USDC and %s XLM%s\n", wallet.Address, wallet.USDC, wallet.XLM, moneyKind(chain.network))
+		if locked > 0 {
+			fmt.Fprintf(w, "Another %s USDC is locked in payment channels. To see them: %s\n", locked, chain.dir.Command("wallet channels"))
+		}
 		if advice := chain.advise(cmp.Or(name, datadir.ManagerKey), account); advice != "" {
 			fmt.Fprintln(w, "To pay from it,", advice)
 		}

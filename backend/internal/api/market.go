@@ -53,6 +53,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.discoveryRoute()
 	m.trialRoutes()
 	m.escrowRoutes()
+	m.channelRoutes()
 	m.offersRoute()
 	m.trustRoutes(trust.Trust)
 	m.trustRoutes(trust.Ban)

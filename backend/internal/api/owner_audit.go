@@ -13,6 +13,7 @@ import (
 	"souk/internal/audit"
 	"souk/internal/games/cityhost"
 	"souk/internal/ops/datadir"
+	"souk/internal/payment/buyer"
 )
 
 // outsideSaleLag covers a sale's work and settlement, and then an outside facilitator's lead over our RPC server.
@@ -37,6 +38,9 @@ func (s *MarketRoutes) auditBooks(ctx context.Context, progress func(audit.Progr
 		return audit.Report{}, err
 	}
 	if err := s.Hirer.FollowEscrows(ctx, ""); err != nil {
+		return audit.Report{}, err
+	}
+	if err := buyer.FollowChannels(ctx, s.DB, s.Chain); err != nil {
 		return audit.Report{}, err
 	}
 	cfg := audit.Config{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Wallets: wallets, Recorder: s.Wallet, City: cityhost.Name, Progress: progress}

@@ -180,18 +180,22 @@ func readHire(db *gorm.DB, purchase buyer.Purchase, depth int) (*Hire, error) {
 	if purchase.Payment == nil {
 		return h, nil
 	}
-	signed, err := transfer.InPayment(*purchase.Payment)
-	if err != nil {
-		return nil, err
-	}
-	h.Payment = &Payment{
-		Payer: purchase.Wallet, Payee: purchase.Payee, Amount: purchase.Price, Nonce: signed.Nonce, ExpiryLedger: signed.Expiry,
-		Status: purchase.State, Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee, Escrow: escrowOf(purchase),
-	}
-	if depth < hire.MaxDepth {
+	var err error
+	if h.Payment, err = paymentOf(db, purchase); err == nil && depth < hire.MaxDepth {
 		h.SubHires, err = readSubHires(db, purchase.ClaimKey, depth+1)
 	}
 	return h, err
+}
+
+func paymentOf(db *gorm.DB, purchase buyer.Purchase) (*Payment, error) {
+	if purchase.Channel != "" {
+		return channelPayment(db, purchase)
+	}
+	signed, err := transfer.InPayment(*purchase.Payment)
+	return &Payment{
+		Payer: purchase.Wallet, Payee: purchase.Payee, Amount: purchase.Price, Nonce: signed.Nonce, ExpiryLedger: signed.Expiry,
+		Status: purchase.State, Tx: purchase.Tx, VoidTx: purchase.VoidTx, NetworkFeeXLM: purchase.Fee, Escrow: escrowOf(purchase),
+	}, err
 }
 
 func readSubHires(db *gorm.DB, claimKey string, depth int) ([]Job, error) {

@@ -20,6 +20,10 @@ type ChainCheck struct {
 	Voids     int `json:"voids"`
 	// Escrows counts the jobs that the escrow contract has as the receipt does.
 	Escrows int `json:"escrows,omitempty"`
+	// Vouchers counts the totals that a channel covers. Uncashed are still to be cashed, and CashedIn cashed the others.
+	Vouchers int      `json:"vouchers,omitempty"`
+	Uncashed int      `json:"uncashed,omitempty"`
+	CashedIn []string `json:"cashedIn,omitempty"`
 	// Unchecked says of each other payment why the chain proves nothing.
 	Unchecked []string `json:"unchecked"`
 	Faults    []string `json:"-"`
@@ -37,6 +41,9 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (Chai
 	}
 	check := ChainCheck{Unchecked: []string{}}
 	for _, payment := range r.payments() {
+		if payment.Channel != nil {
+			continue
+		}
 		call := transfer.Call{Asset: r.Market.Asset, From: payment.Payer, To: payment.receiver(), Amount: payment.Amount, Nonce: payment.Nonce}
 		var err error
 		switch payment.Status {
@@ -54,6 +61,9 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (Chai
 		if err != nil {
 			return ChainCheck{}, err
 		}
+	}
+	if err := check.compareChannels(ctx, chain, r.Market.Registry, r.payments()); err != nil {
+		return ChainCheck{}, err
 	}
 	return check, nil
 }

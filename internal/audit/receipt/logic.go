@@ -8,6 +8,7 @@ import (
 
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/ops/config"
@@ -31,6 +32,7 @@ func (r Receipt) Faults() []string {
 	f.checkPlan(r)
 	f.checkTotals(r)
 	used := map[string]bool{}
+	offline := stellarrpc.NewClient(stellarrpc.Config{Network: r.Market.Stellar()})
 	for _, payment := range r.payments() {
 		if !payment.subHire && payment.Payer != r.Signer {
 			f.add("%s: the payer is %s, who is not the signer", payment.where, payment.Payer)
@@ -38,7 +40,12 @@ func (r Receipt) Faults() []string {
 		if !payment.subHire && payment.Status == x402.Open {
 			f.add("%s: the query has ended, and the payment is still open", payment.where)
 		}
-		for _, name := range []string{payment.Payer + "/" + payment.Nonce, payment.Tx, payment.VoidTx} {
+		names := []string{payment.Payer + "/" + payment.Nonce, payment.Tx, payment.VoidTx}
+		if payment.Channel != nil { // One transaction cashes many.
+			names = names[:1]
+			f.checkVoucher(offline, payment)
+		}
+		for _, name := range names {
 			if name != "" && used[name] {
 				f.add("%s: another payment has the same nonce or transaction", payment.where)
 			}
@@ -232,7 +239,7 @@ func (f *faults) checkPayment(where string, p Payment, d Decision, units int64) 
 	var named bool
 	switch p.Status {
 	case x402.Settled:
-		named = (transfer.IsHash(p.Tx) || p.Tx == "" && p.Escrow != nil) && p.VoidTx == "" // A job proves its lock.
+		named = (transfer.IsHash(p.Tx) || p.Tx == "" && (p.Escrow != nil || p.Channel != nil)) && p.VoidTx == "" // A job or a voucher proves it.
 	case x402.Voided:
 		named = transfer.IsHash(p.VoidTx) && p.Tx == ""
 	case x402.Expired:

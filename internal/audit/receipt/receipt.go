@@ -16,7 +16,7 @@ const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
 	// secondVersion adds "after", "documents", a step's "dispute" and "rows", a hire's "files", a decision's "private", a candidate's
-	// "proof" and a payment's "escrow".
+	// "proof" and a payment's "escrow" and "channel".
 	secondVersion = 2
 )
 
@@ -46,7 +46,7 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || len(r.Files())+len(r.Documents) > 0 || slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil }) ||
+	if r.After != "" || len(r.Files())+len(r.Documents) > 0 || slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil || p.Channel != nil }) ||
 		slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.Rows != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
@@ -167,6 +167,7 @@ type Payment struct {
 	VoidTx        string       `json:"voidTx,omitempty"`
 	NetworkFeeXLM money.Amount `json:"networkFeeXlm"`
 	Escrow        *Escrow      `json:"escrow,omitempty"`
+	Channel       *Channel     `json:"channel,omitempty" doc:"The nonce is then the order's, and tx is there once the total is cashed"`
 }
 
 // spent counts a payment whose fate the chain no longer shows, as the budget does.

@@ -143,7 +143,7 @@ func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold seller.Sale) 
 		Payer: Manager, Seller: Party(purchase.Agent), Capability: purchase.Capability, Wallet: purchase.Wallet, Payee: purchase.Payee,
 		Price: purchase.Price, Status: purchase.Status(), Verdict: purchase.Verdict, Spent: purchase.Spent(), Refunded: purchase.Balance.Refunded,
 		Tx: cmp.Or(purchase.Tx, purchase.VoidTx), Fee: purchase.Fee, Trace: publicTrace(purchase.Trace, sold.Created),
-		Created: purchase.Created, Closed: purchase.Closed,
+		Created: purchase.Created, Closed: purchase.Closed, Channel: purchase.Channel, ChannelTotal: purchase.ChannelTotal,
 	}
 	if len(purchase.Hirers) > 0 {
 		payment.Payer = Party(purchase.Hirers[len(purchase.Hirers)-1])
@@ -165,6 +165,9 @@ func (f *Follower) paymentOfSale(sold seller.Sale) Payment {
 		ID: hex.EncodeToString(hash[:]), Payer: Outsiders, Wallet: sold.Payer, Payee: sold.Payee, Price: sold.Amount,
 		Status: session.HirePaid, Verdict: buyer.Delivered, Spent: true, Tx: sold.Tx, Created: sold.Created, Closed: sold.Closed,
 		Trace: []Step{{At: sold.Created, What: Verified}, {At: sold.Closed, What: string(x402.Settled)}},
+	}
+	if payment.Channel, payment.ChannelTotal = sold.Channel, sold.ChannelTotal; sold.Channel != "" {
+		payment.Trace = []Step{{At: sold.Created, What: Ordered}, {At: sold.Closed, What: Totalled}}
 	}
 	payment.Seller, payment.Capability = f.sellerOf(sold)
 	return payment

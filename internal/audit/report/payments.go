@@ -12,6 +12,7 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
+	"souk/internal/payment/cashing"
 	"souk/internal/platform/store"
 )
 
@@ -51,8 +52,12 @@ type Payment struct {
 	Spent    bool
 	Refunded money.Amount
 	// Tx settled the payment, or else voided it.
-	Tx              string
-	Fee             money.Amount
+	Tx  string
+	Fee money.Amount
+	// Channel is set if it was ordered through one, and ChannelTotal if it was paid so. Only Payment reads CashedIn.
+	Channel         string
+	ChannelTotal    money.Amount
+	CashedIn        string `gorm:"-"`
 	Trace           []Step `gorm:"serializer:json"`
 	Created, Closed store.Millis
 
@@ -99,6 +104,9 @@ func (r Reader) Payment(ctx context.Context, hash string) (Payment, error) {
 		return Payment{}, ErrNotFound
 	}
 	err := r.markFaulted(ctx, found)
+	if err == nil && found[0].ChannelTotal > 0 {
+		err = r.DB.Read(ctx).Raw("SELECT "+cashing.TxSQL("payments")+" FROM payments WHERE seq = ?", found[0].Seq).Scan(&found[0].CashedIn).Error
+	}
 	return found[0], err
 }
 

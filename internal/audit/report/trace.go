@@ -24,6 +24,11 @@ const (
 	// Verified is seen only when this node hosts the seller.
 	Verified = "verified"
 	Sent     = "sent"
+	// An order in a channel is totalled if it is paid, refused if it gives way to another scheme, and else dropped.
+	Ordered  = "ordered"
+	Totalled = "totalled"
+	Refused  = "refused"
+	Dropped  = "dropped"
 )
 
 // publicTrace takes the time at which the seller accepted the payment, or 0 if that is unknown.

@@ -25,7 +25,16 @@ type Sale struct {
 	Amount money.Amount `json:"amount"`
 	Payer  string       `json:"payer"`
 	Payee  string       `json:"payee"`
-	Tx     string       `json:"tx"`
+	// Tx is "" for a job whose channel is still to be cashed.
+	Tx      string `json:"tx"`
+	Channel string `json:"channel,omitempty"`
+	// Batch says that it stands for all the jobs that Tx cashed and no paywall here has stored.
+	Batch bool `json:"batch,omitempty"`
+
+	// total is that of the voucher that paid it.
+	total money.Amount
+	// othersJob says that its paywall sold it for another listing.
+	othersJob bool
 }
 
 // Earnings is what an agent has been paid for jobs.
@@ -33,6 +42,8 @@ type Earnings struct {
 	Agent string       `json:"agent"`
 	Count int          `json:"count"`
 	Total money.Amount `json:"total"`
+	// Uncashed is the part of Total that is signed in payment channels, and not cashed yet.
+	Uncashed money.Amount `json:"uncashed,omitempty"`
 	// Jobs are oldest first.
 	Jobs []Sale `json:"jobs"`
 	// HistoryFrom is how far back the RPC server remembers. Of earlier jobs, only a paywall's own are known.
@@ -51,13 +62,14 @@ type EarningsReader struct {
 	Tester string
 }
 
-// PaywallSales reads the sales that a paywall has stored: all of them, or those of one capability of `souk sell`.
+// PaywallSales reads the sales that a paywall has stored. With only, they are for the path that ends so.
 func PaywallSales(db *gorm.DB, only string) (sales []Sale, err error) {
 	claims, err := seller.Settled(db)
 	for _, claim := range claims {
-		if only == "" || path.Base(claim.Path) == only {
+		if others := only != "" && path.Base(claim.Path) != only; !others || claim.Channel != "" {
 			sales = append(sales, Sale{
-				At: claim.Created.Time().UTC().Truncate(time.Second), Amount: claim.Amount, Payer: claim.Payer, Payee: claim.Payee, Tx: claim.Tx,
+				At: claim.Created.Time().UTC().Truncate(time.Second), Amount: claim.Amount, Payer: claim.Payer, Payee: claim.Payee,
+				Tx: cmp.Or(claim.Tx, claim.CashedIn), Channel: claim.Channel, total: claim.ChannelTotal, othersJob: others,
 			})
 		}
 	}
@@ -80,9 +92,15 @@ func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, riva
 	if err != nil {
 		return earnings, fmt.Errorf("read the registry's history: %w", err)
 	}
-	sales := map[string]Sale{}
+	channels, err := r.readPayouts(ctx, first, past.ownPayees)
+	if err != nil {
+		return earnings, fmt.Errorf("read the payment channels' history: %w", err)
+	}
+	sales, cashings := map[string]Sale{}, map[string]Sale{}
 	for _, sale := range r.Own {
-		sales[sale.Tx], past.doneBy[sale.Tx] = sale, agent.ID
+		if sale.Channel == "" {
+			sales[sale.Tx], past.doneBy[sale.Tx] = sale, agent.ID
+		}
 	}
 	for _, payee := range slices.Sorted(maps.Keys(past.ownPayees)) {
 		received, err := transfersTo(ctx, r.Chain, payee, first)
@@ -91,6 +109,8 @@ func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, riva
 		}
 		for _, sale := range received {
 			switch worker, known := past.doneBy[sale.Tx]; {
+			case sale.Payer == channels.contract:
+				cashings[sale.Tx] = sale
 			case worker == agent.ID:
 				sale.Payer = cmp.Or(sales[sale.Tx].Payer, sale.Payer) // Under escrow, the chain names the contract.
 				sales[sale.Tx] = sale
@@ -106,13 +126,23 @@ func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, riva
 			}
 		}
 	}
-	for _, sale := range sales {
-		if sale.Payer != r.Tester {
-			earnings.Jobs, earnings.Count, earnings.Total = append(earnings.Jobs, sale), earnings.Count+1, earnings.Total+sale.Amount
+	jobs, batches := channels.jobs(r.Own, cashings)
+	for _, sale := range slices.Concat(slices.Collect(maps.Values(sales)), jobs, batches) {
+		if sale.Batch && past.othersPayees[sale.Payee] {
+			earnings.Unassigned += sale.Amount
+		} else if sale.Payer != r.Tester {
+			earnings.add(sale)
 		}
 	}
 	slices.SortFunc(earnings.Jobs, func(a, b Sale) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Tx, b.Tx)) })
 	return earnings, nil
+}
+
+func (e *Earnings) add(sale Sale) {
+	e.Jobs, e.Count, e.Total = append(e.Jobs, sale), e.Count+1, e.Total+sale.Amount
+	if sale.Channel != "" && sale.Tx == "" {
+		e.Uncashed += sale.Amount
+	}
 }
 
 // history is what the registry's events say of who was paid.

@@ -97,6 +97,8 @@ type Wallet struct {
 	Address string       `json:"address"`
 	USDC    money.Amount `json:"usdc"`
 	XLM     money.Amount `json:"xlm"`
+	// Locked is USDC in payment channels, which is no part of USDC.
+	Locked money.Amount `json:"locked,omitempty"`
 }
 
 // PayRequest asks for one paid request.

@@ -79,6 +79,8 @@ type Metadata struct {
 	Funded bool `json:"funded,omitempty"`
 	// LastChannel is the last of the channel accounts that are known to exist.
 	LastChannel string `json:"lastChannel,omitempty"`
+	// Deposits says that the node has been given a budget for payment channels.
+	Deposits bool `json:"deposits,omitempty"`
 	// Shared says that its books are in PostgreSQL. The URL is not kept, since it holds a password.
 	Shared bool `json:"shared,omitempty"`
 	// Migration is the token of the move that copied its books there. Until Shared is set too, the move is unfinished.

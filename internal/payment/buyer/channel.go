@@ -191,5 +191,5 @@ func (p Purchase) hireChannel() *session.Channel {
 	if p.Channel == "" {
 		return nil
 	}
-	return &session.Channel{ID: p.Channel, Total: p.ChannelTotal}
+	return &session.Channel{ID: p.Channel, Job: channel.Hash(p.Hash()).String(), Total: p.ChannelTotal}
 }
