@@ -23,13 +23,8 @@ var shapes = []shape{
 
 // ledgersPerPlan counts the ledgers that close between a query and its answer.
 func ledgersPerPlan(ctx context.Context, r *rig) ([]row, error) {
-	// Set-up takes a ledger for each worker, so it is done with no waiting first.
-	node, err := r.serve(ctx, "node")
+	node, _, err := r.serveAtPace(ctx, "node", "1s")
 	if err != nil {
-		return nil, err
-	}
-	node.stop()
-	if node, err = r.serve(ctx, "node", "--ledger-close", "1s"); err != nil {
 		return nil, err
 	}
 	var rows []row
@@ -68,7 +63,7 @@ func (s *server) ledgersFor(ctx context.Context, plan shape) (uint32, error) {
 	if len(answered.Steps) != plan.steps || levels(answered.Steps) != plan.levels {
 		return 0, fmt.Errorf("it was planned as %d steps on %d levels", len(answered.Steps), levels(answered.Steps))
 	}
-	for _, step := range answered.Steps {
+	for _, step := range slices.DeleteFunc(answered.Steps, byChannel) {
 		payment, err := s.chain.Transaction(ctx, step.Hires[len(step.Hires)-1].Tx)
 		if err != nil {
 			return 0, err

@@ -20,6 +20,7 @@ type part struct {
 
 var parts = []part{
 	{"paid", paidCalls},
+	{"channels", paymentChannels},
 	{"ledgers", ledgersPerPlan},
 	{"query", wholeQuery},
 	{"nodes", severalNodes},
@@ -45,7 +46,7 @@ func main() {
 func run(ctx context.Context, souk string, quick bool, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("%q is none of paid, ledgers, query, nodes, rows, catalog and history", name)
+			return fmt.Errorf("%q is none of paid, channels, ledgers, query, nodes, rows, catalog and history", name)
 		}
 	}
 	var rows []row

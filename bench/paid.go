@@ -16,7 +16,6 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/chain/registry"
-	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/ops/datadir"
@@ -35,22 +34,26 @@ const (
 	mathInput  = `{"expression":"17 * 23"}`
 )
 
-// paidCalls runs both stacks against one network. Each has a buyer's process and a seller's, which holds the facilitator.
-func paidCalls(ctx context.Context, r *rig) ([]row, error) {
-	network, err := r.listen(ctx, "network", "localnet", "--tls-listen", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
+// paidServers starts a network and a seller, and says how a buyer reaches that network.
+func (r *rig) paidServers(ctx context.Context) (network, seller *server, cfg stellar.Config, err error) {
+	if network, err = r.listen(ctx, "network", "localnet", "--tls-listen", "127.0.0.1:0"); err != nil {
+		return nil, nil, cfg, err
 	}
-	seller, err := r.serve(ctx, "seller", "--rpc-url", network.URL+"/rpc", "--channels", strconv.Itoa(signers))
-	if err != nil {
-		return nil, err
+	if seller, err = r.serve(ctx, "seller", "--rpc-url", network.URL+"/rpc", "--channels", strconv.Itoa(signers)); err != nil {
+		return nil, nil, cfg, err
 	}
 	// The official client insists on HTTPS, so ours pays for that too.
 	secure, err := trusting(network.Certificate)
+	return network, seller, stellar.Config{RPCURL: network.TLSURL + "/rpc", HTTPClient: secure}, err
+}
+
+// paidCalls runs both stacks against one network. Each has a buyer's process and a seller's, which holds the facilitator.
+func paidCalls(ctx context.Context, r *rig) ([]row, error) {
+	network, seller, cfg, err := r.paidServers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ours, err := r.storingBuyer(ctx, network, seller, stellar.Config{RPCURL: network.TLSURL + "/rpc", HTTPClient: secure})
+	ours, err := r.exactBuyer(ctx, network, seller, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -108,44 +111,69 @@ func (directMarket) ListingChanged(context.Context, buyer.Order) bool { return f
 func (directMarket) Record(*store.Tx, buyer.Purchase) error           { return nil }
 
 // storingBuyer buys from the seller's math worker with souk's own buyer, in this process: it stores each payment
-// before sending it, checks the output, confirms the transfer on the chain, and stores the result.
-func (r *rig) storingBuyer(ctx context.Context, network, seller *server, cfg stellar.Config) (side, error) {
-	wallet, err := network.newAccount(ctx)
+// before sending it, checks the output, confirms a transfer on the chain, and stores the result.
+type storingBuyer struct {
+	*buyer.Buyer
+	cfg    buyer.Config
+	worker registry.Agent
+	side   side
+}
+
+func (r *rig) exactBuyer(ctx context.Context, network, seller *server, cfg stellar.Config) (side, error) {
+	b, err := r.newBuyer(ctx, network, seller, cfg, "")
 	if err != nil {
 		return side{}, err
 	}
+	b.side.round = repeat(func(ctx context.Context) error {
+		_, err := b.buy(ctx)
+		return err
+	})
+	return b.side, nil
+}
+
+// newBuyer makes one that may open channels in a contract, unless that is "".
+func (r *rig) newBuyer(ctx context.Context, network, seller *server, cfg stellar.Config, channels string) (*storingBuyer, error) {
+	wallet, err := network.newAccount(ctx)
+	if err != nil {
+		return nil, err
+	}
 	worker, err := seller.listing(ctx, network, mathWorker)
 	if err != nil {
-		return side{}, err
+		return nil, err
 	}
 	cfg.Network = stellar.Testnet
 	chain, err := stellar.NewChain(cfg)
 	if err != nil {
-		return side{}, err
+		return nil, err
 	}
 	db, err := store.Open(ctx, filepath.Join(r.dir, "buyer.db"))
 	if err != nil {
-		return side{}, err
+		return nil, err
 	}
 	r.onClose(func() { _ = db.Close() })
-	buying := buyer.New(buyer.Config{
-		DB: db, Chain: chain, RPC: stellarrpc.NewClient(stellarrpc.Config{URL: cfg.RPCURL}), Wallets: []stellar.Signer{wallet},
-	}, directMarket{})
-	dailyCap := func(*gorm.DB) ([]budget.Limit, error) {
+	b := &storingBuyer{
+		worker: worker, cfg: buyer.Config{DB: db, Chain: chain, RPC: network.chain, Wallets: []stellar.Signer{wallet}},
+		side: side{
+			name: "souk's paid calls", chain: network.chain, payer: wallet.Address(), payee: worker.Payee,
+			pids: []int{os.Getpid(), seller.pid, network.pid},
+		},
+	}
+	if channels != "" {
+		b.cfg.Channels, b.cfg.DepositBudget = chain.Channels(wallet), depositBudget
+	}
+	b.Buyer = buyer.New(b.cfg, channelMarket{contract: channels})
+	return b, nil
+}
+
+func (b *storingBuyer) buy(ctx context.Context) (buyer.Purchase, error) {
+	purchase, err := b.Buy(ctx, buyer.Order{
+		Job: rand.Text(), Attempt: 1, Wallet: b.side.payer, Timeout: time.Minute, Body: []byte(mathInput), Proof: session.Trusted,
+		Agent: b.worker.ID, Capability: b.worker.Capability, Endpoint: b.worker.Endpoint, Payee: b.worker.Payee, Price: price,
+	}, func(*gorm.DB) ([]budget.Limit, error) {
 		return []budget.Limit{budget.Daily("wallet", 100*money.Unit, "the cap")}, nil
+	})
+	if err == nil && purchase.Status() != session.HirePaid {
+		err = fmt.Errorf("a call is %s: %s", purchase.Status(), purchase.Reason)
 	}
-	buy := func(ctx context.Context) error {
-		purchase, err := buying.Buy(ctx, buyer.Order{
-			Job: rand.Text(), Attempt: 1, Wallet: wallet.Address(), Timeout: time.Minute, Body: []byte(mathInput),
-			Agent: worker.ID, Capability: worker.Capability, Endpoint: worker.Endpoint, Payee: worker.Payee, Price: price,
-		}, dailyCap)
-		if err == nil && purchase.Status() != session.HirePaid {
-			return fmt.Errorf("a call is %s: %s", purchase.Status(), purchase.Reason)
-		}
-		return err
-	}
-	return side{
-		name: "souk's paid calls", round: repeat(buy), chain: network.chain, payer: wallet.Address(), payee: worker.Payee,
-		pids: []int{os.Getpid(), seller.pid, network.pid},
-	}, nil
+	return purchase, err
 }

@@ -38,7 +38,7 @@ func wholeQuery(ctx context.Context, r *rig) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := r.storingBuyer(ctx, node, node, stellar.Config{RPCURL: node.URL + "/rpc", HTTPClient: loopback})
+	stored, err := r.exactBuyer(ctx, node, node, stellar.Config{RPCURL: node.URL + "/rpc", HTTPClient: loopback})
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,8 @@ type side struct {
 	// Each call must move the price from payer to payee on the chain.
 	chain        *stellarrpc.Client
 	payer, payee string
+	// read, if set, gives their balances in place of the accounts' own.
+	read func(context.Context) (payer, payee money.Amount, err error)
 	// pids are the processes whose CPU time is counted.
 	pids []int
 }
@@ -115,6 +117,9 @@ func (s side) checkedRound(ctx context.Context, l load) (outcome, error) {
 }
 
 func (s side) balances(ctx context.Context) (payer, payee money.Amount, err error) {
+	if s.read != nil {
+		return s.read(ctx)
+	}
 	from, err := s.chain.Account(ctx, s.payer)
 	if err != nil {
 		return 0, 0, err

@@ -27,7 +27,7 @@ func longTable(ctx context.Context, r *rig) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	calls, err := r.storingBuyer(ctx, node, node, stellar.Config{RPCURL: node.URL + "/rpc", HTTPClient: loopback})
+	calls, err := r.exactBuyer(ctx, node, node, stellar.Config{RPCURL: node.URL + "/rpc", HTTPClient: loopback})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -37,6 +38,7 @@ func (a *app) demoCommand() *cobra.Command {
 		s.Offline, s.ContractID, s.FacilitatorURL, s.PriceUnit = true, "", "", 0
 		s.DatabaseURL, s.KeySeed = "", ""
 		s.DailyCap, s.DailyFeeCap, s.TrialBudget = demoCap, demoCap, demoCap
+		s.DepositBudget = cmp.Or(s.DepositBudget, 2*money.Unit) // The built-in workers take channels, and its own only exact.
 	}
 	return cmd
 }

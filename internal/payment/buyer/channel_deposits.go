@@ -20,8 +20,10 @@ import (
 const (
 	// hiresToOpen is how many jobs a worker must have delivered within idleAfter.
 	hiresToOpen = 3
-	// A deposit is for usualJobs at first. One for fewer than fewestJobs would cost more fees than it saves.
-	usualJobs, fewestJobs = 100, 5
+	// A deposit is the budget's usualShare, if that is for usualJobs to manyJobs. One for fewer than fewestJobs would cost
+	// more fees than it saves.
+	usualShare                      = 16
+	fewestJobs, usualJobs, manyJobs = 5, 100, 2500
 	// A deposit that runs low within quickUse makes the next growth times as large, up to the budget's largestShare.
 	quickUse     = 10 * time.Minute
 	growth       = 4
@@ -54,7 +56,8 @@ func (k *keeper) depositFor(row Deposit) money.Amount {
 	if row.FundedAt.Add(quickUse) > store.Now() {
 		step = row.Step * growth
 	}
-	return min(max(step, usualJobs*row.Price), max(k.cfg.DepositBudget/largestShare, 2*fewestJobs*row.Price))
+	usual := min(max(k.cfg.DepositBudget/usualShare, usualJobs*row.Price), manyJobs*row.Price)
+	return min(max(step, usual), max(k.cfg.DepositBudget/largestShare, 2*fewestJobs*row.Price))
 }
 
 // planDeposits stores the deposits to make, so that each counts against the budget before it is sent.
