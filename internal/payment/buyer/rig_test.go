@@ -63,7 +63,7 @@ func newRig(t *testing.T, env *sellertest.Env) *rig {
 	r.funds = env.Net.USDC(t, r.wallet.Address())
 	chain, err := stellar.NewChain(stellar.Config{Network: stellar.Testnet, RPCURL: r.rpc.URL})
 	expect.NoError(t, err)
-	client, health := safehttp.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL})
+	client, health := safehttp.Trusted(true), stellarrpc.NewClient(stellarrpc.Config{URL: r.rpc.URL, Network: stellarrpc.Testnet})
 	r.cfg = buyer.Config{
 		DB: storetest.Open(t), Chain: chain, Wallets: []stellar.Signer{r.wallet}, Channels: chain.Channels(env.Net.AccountWithoutTrustline(t)),
 		RPC:         health,
