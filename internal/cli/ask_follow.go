@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -62,7 +63,7 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 		}
 		r.progress.show(event)
 	})
-	if context.Cause(ctx) == context.DeadlineExceeded {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return fmt.Errorf("the session %s has not ended, and there has been no news of it for %s", id, follow.Timeout)
 	} else if err != nil {
 		return fmt.Errorf("follow the session %s: %w", id, err)

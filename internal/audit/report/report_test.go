@@ -101,7 +101,7 @@ func TestARefundAmendsItsPayment(t *testing.T) {
 		shown[payment.Refunded] = payment.Status
 	}
 	expect.Equal(t, "by refund", fmt.Sprint(shown), fmt.Sprint(map[money.Amount]session.HireStatus{10000: session.HireFailed, 4000: session.HirePaid}))
-	total := expect.Must(r.Reader.Tally(r.Context(), OfMarket, ""))
+	total := expect.Must(r.Tally(r.Context(), OfMarket, ""))
 	expect.Equal(t, "hires, paid and amount", [3]int64{total.Hires, total.Paid, int64(total.Amount)}, [3]int64{2, 1, 6000})
 }
 

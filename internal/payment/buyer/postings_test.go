@@ -7,10 +7,13 @@ import (
 
 	"github.com/pressly/goose/v3"
 
+	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
+	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 	"souk/migrations"
+	"souk/x402"
 )
 
 func TestPurchasesFromBeforePostingsKeepTheirBalances(t *testing.T) {
@@ -46,4 +49,23 @@ func TestPurchasesFromBeforePostingsKeepTheirBalances(t *testing.T) {
 	}
 	expect.Equal(t, "the session", expect.Must(buyer.BalancesOf(db.Read(t.Context()), "s"))["s"], buyer.Balance{Held: 14, Spent: 14})
 	expect.Equal(t, "held in all", expect.Must(buyer.Held(db.Read(t.Context()), "")), 14)
+}
+
+func TestRowsThatWereRefundedAreNotShownAsLost(t *testing.T) {
+	db := storetest.Open(t)
+	expect.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error {
+		for _, row := range []string{"s1/1", "s1/2", "s1/3"} {
+			order := buyer.Order{Job: row, Attempt: 1, SessionID: "s", StepID: row, Agent: "studio", Price: 10}
+			if err := tx.Create(&buyer.Purchase{Order: order, State: x402.Settled, Verdict: buyer.Failed, Closed: 1}).Error; err != nil {
+				return err
+			}
+		}
+		return tx.Exec("INSERT INTO postings VALUES ('s1/1', 1, 'refund', 10, 0), ('s1/2', 1, 'refund', 5, 0)").Error
+	}))
+	byStatus := map[session.HireStatus][2]int{}
+	for _, hire := range expect.Must(buyer.HiresOfRows(db.Read(t.Context()), "s", "s1")) {
+		byStatus[hire.Status] = [2]int{hire.Count, int(hire.Refunded)}
+	}
+	expect.Equal(t, "failed, and refunded", byStatus[session.HireFailed], [2]int{1, 10})
+	expect.Equal(t, "lost, and refunded", byStatus[session.HireLost], [2]int{2, 5})
 }
