@@ -19,6 +19,7 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 )
@@ -202,4 +203,9 @@ func TestJobsUnderEscrow(t *testing.T) {
 	expect.Equal(t, "what the sessions have spent", spent, renderPrice*32/10)
 	expect.Equal(t, "what the wallet has lost", money.Amount(had-m.net.USDC(t, wallet)), spent)
 	m.user.Must("audit")
+
+	books := expect.Must(store.Open(t.Context(), filepath.Join(m.user.Dir, "souk.db")))
+	expect.Must(books.Pool().ExecContext(t.Context(), "UPDATE postings SET amount = amount + 1 WHERE kind = 'refund' AND amount = ?", renderPrice/2))
+	expect.NoError(t, books.Close())
+	wantExit(t, m.user.Run("audit"), 1, "and its escrow is split with 0.05")
 }
