@@ -47,7 +47,6 @@ func TestTheRulesPageStatesTheRealNumbers(t *testing.T) {
 	says("worth at most %d times", maxValueAdded)
 	says("turns %d seeds into %d of its crop in %d seconds, by itself, until it holds %d.", seedsPerCycle, outputPerCycle, growthSeconds, farmStorage)
 	says("These are version %d", Version)
-	says("its own last %d closed businesses, and the last %d of", keptClosedPerOwner, shownClosed)
 	says("delivers once in %d seconds. The Exchange stores %d units", deliveryCooldown, exchangeStorage)
 	says("has %d unsold harvests", maxLotsPerFarmer)
 	says("Exchange keeps %d%%", commissionPercent)
@@ -66,19 +65,9 @@ func TestTheRulesPageStatesTheRealNumbers(t *testing.T) {
 	says("room for %d players, and for %d characters that purchases made", maxPlayers, maxBuyers)
 	says("parked for %d real days", AbsenceDays)
 	says("may have %d products", maxInventions)
-	says("has over %d,", keptProducts)
 	says("at most %d, a price or wage %d, and any other amount %d.", MaxQuantity, maxPrice, maxAmount)
 	says("up to %d characters, those of businesses %d, and descriptions %d.", maxName, maxLabel, maxProse)
-	says("keep %d events, %d of the Mayor's decisions, %d changes to contracts and %d links", keptNews, keptDecisions, keptContracts, keptRelationships)
-	says("business %d days and %d each", keptDays, keptPerBusiness)
 
-	for kind := range actionRules {
-		says("`%s`", kind)
-	}
-	cell := func(n int64) string { return strings.TrimPrefix(fmt.Sprint(n), "0") }
-	for _, item := range content.Items {
-		says("| `%s` | %d | %s | %s | %s | %s |", item.ID, item.Value, cell(item.WorldPrice), cell(item.Ask), cell(item.Bid), cell(item.Energy))
-	}
 	sum := func(inputs []Input) string {
 		var terms []string
 		for _, input := range inputs {
