@@ -68,6 +68,11 @@ func TestTheRulesPageStatesTheRealNumbers(t *testing.T) {
 	says("at most %d, a price or wage %d, and any other amount %d.", MaxQuantity, maxPrice, maxAmount)
 	says("up to %d characters, those of businesses %d, and descriptions %d.", maxName, maxLabel, maxProse)
 
+	bids := map[string]int64{}
+	for _, item := range content.Items {
+		bids[item.ID] = item.Bid
+	}
+	says("buys `water` and `scrap` for %d coins, `trail_mix` for %d and `work_gloves` for %d.", bids["scrap"], bids["trail_mix"], bids["work_gloves"])
 	sum := func(inputs []Input) string {
 		var terms []string
 		for _, input := range inputs {
