@@ -46,7 +46,7 @@ type chartTick struct {
 // newChart takes changes newest first, and the reputations of the agents that were listed before the oldest of them.
 // The chart has no lines if no job was recorded.
 func newChart(agents []registry.Agent, before map[string]int64, changes []report.Change, leads []report.Event) chart {
-	if !slices.ContainsFunc(changes, func(c report.Change) bool { return c.Kind == registry.Recorded }) {
+	if !slices.ContainsFunc(changes, func(c report.Change) bool { return c.Kind == registry.Recorded || c.Kind == registry.Summarized }) {
 		return chart{}
 	}
 	changes = slices.Clone(changes)

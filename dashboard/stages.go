@@ -39,6 +39,9 @@ func stages(payment report.Payment, records []report.Change) []stage {
 	for _, record := range slices.Backward(records) {
 		next := stage{Name: "Record", Tone: "bad", Tx: record.Tx, Text: fmt.Sprintf(
 			"The registry counted a %s in ledger %s, which left the reputation at %s.", record.Outcome, number(record.Ledger), number(record.Reputation))}
+		if record.Kind == registry.Summarized {
+			next.Text += fmt.Sprintf(" It was part of a summary: %s.", record.Tally())
+		}
 		if record.Outcome == registry.Success {
 			next.Tone = "good"
 		}

@@ -3,6 +3,8 @@ package audit
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -14,15 +16,51 @@ import (
 )
 
 func (a *auditor) copyRecords(db *gorm.DB) error {
-	return store.Each(db.Raw("SELECT number, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
-		return a.scratch.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", r.Number, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
+	return store.Each(db.Raw("SELECT number, batch, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
+		return a.scratch.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			r.Number, r.Batch, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
 	})
 }
 
 func (a *auditor) copyResult(change registry.Change, early bool) error {
+	if s := change.Summary; s != nil {
+		return a.scratch.put("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)", s.First, s.Last(), s.Agent, digestOf(*s), change.Tx, early)
+	}
 	r := change.Record
 	return a.scratch.put("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
 		r.Number, r.Agent, hex.EncodeToString(r.Job[:]), r.Outcome, r.Tx, change.Tx, early)
+}
+
+func digestOf(s registry.Summary) string {
+	return fmt.Sprintf("%d %s %v %x", s.First, s.Agent, s.Runs, s.Root)
+}
+
+// checkSummaries makes each of the chain's summaries again from the books. Its records then count as results on the chain.
+func (a *auditor) checkSummaries() error {
+	type summaryRow struct {
+		First, Last   int64
+		Agent, Digest string
+		Early         bool
+	}
+	err := store.Each(a.scratch.Raw("SELECT * FROM summaries"), func(s summaryRow) error {
+		var records []hire.Record
+		if err := a.scratch.Raw("SELECT * FROM records WHERE number BETWEEN ? AND ? ORDER BY number", s.First, s.Last).Scan(&records).Error; err != nil {
+			return err
+		}
+		tree, invalid := hire.TreeOf(records)
+		unprovable := slices.ContainsFunc(records, func(r hire.Record) bool { return r.Batch == 0 || r.Batch != records[0].Batch })
+		if len(records) == 0 && s.Early {
+			a.report.differs(InRecord, "the chain has records %d to %d, a summary of %s, and the books do not", s.First, s.Last, s.Agent)
+		} else if len(records) > 0 && (invalid != nil || unprovable || digestOf(tree.Summary) != s.Digest) {
+			a.report.differs(InRecord, "the summary of %s, of records %d to %d, is not as the chain has it", s.Agent, s.First, s.Last)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.scratch.Exec(`INSERT INTO results SELECT r.number, r.agent, r.job_hash, r.outcome, r.tx, s.chain_tx, s.early
+		FROM summaries s CROSS JOIN records r WHERE r.number BETWEEN s.first AND s.last`).Error
 }
 
 // checkIsRecorded covers the hires of queries and sub-hires, whose record is stored as they close. Other hires, such as
@@ -47,6 +85,9 @@ func (a *auditor) wantRecord(p buyer.Stored, outcome registry.Outcome) error {
 }
 
 func (a *auditor) checkRecords(context.Context) error {
+	if err := a.checkSummaries(); err != nil {
+		return err
+	}
 	var numbers struct{ LastInBooks, FirstInHistory int64 }
 	err := a.scratch.Raw(`SELECT (SELECT COALESCE(MAX(number), 0) FROM records) AS last_in_books,
 		(SELECT COALESCE(MIN(number), ?) FROM results) AS first_in_history`, a.lastAfter+1).Scan(&numbers).Error

@@ -47,7 +47,7 @@ func (a *auditor) readChanges(ctx context.Context, early bool) error {
 		a.tellProgress("registry changes", page.Next.Ledger-a.report.FromLedger)
 		for _, change := range page.Changes {
 			a.replay(change)
-			if change.Record != nil && change.Recorder == a.Recorder {
+			if (change.Record != nil || change.Summary != nil) && change.Recorder == a.Recorder {
 				if err := a.copyResult(change, early); err != nil {
 					return err
 				}

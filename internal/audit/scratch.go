@@ -16,6 +16,7 @@ CREATE TABLE transfers (id TEXT PRIMARY KEY, tx TEXT, sender TEXT, receiver TEXT
 CREATE INDEX transfers_by_tx ON transfers (tx);
 CREATE TABLE results (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, early BOOLEAN);
 CREATE INDEX results_by_number ON results (number);
+CREATE TABLE summaries (first INTEGER, last INTEGER, agent TEXT, digest TEXT, chain_tx TEXT, early BOOLEAN);
 
 CREATE TABLE payments (
     side TEXT, name TEXT, claim_key TEXT, payer TEXT, payee TEXT, amount INTEGER, state TEXT, tx TEXT,
@@ -35,7 +36,7 @@ CREATE TABLE cashings (channel TEXT, up_to INTEGER, above INTEGER, contract TEXT
 CREATE INDEX cashings_by_tx ON cashings (tx);
 CREATE TABLE budgets (id TEXT, running BOOLEAN, budget INTEGER);
 CREATE TABLE limits (scope TEXT PRIMARY KEY, stored INTEGER, summed INTEGER) WITHOUT ROWID;
-CREATE TABLE records (number INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);
+CREATE TABLE records (number INTEGER, batch INTEGER, agent TEXT, job_hash TEXT, outcome TEXT, tx TEXT, chain_tx TEXT, recorded BOOLEAN);
 CREATE INDEX records_by_number ON records (number);
 CREATE INDEX records_by_job ON records (job_hash, outcome);
 

@@ -211,6 +211,9 @@ func (v receiptVerdict) write(w io.Writer) {
 	for _, tx := range v.Chain.CashedIn {
 		line("Cashed in transaction %s.", tx)
 	}
+	if v.Chain.Records > 0 {
+		line("Records proved in the registry's summaries: %d.", v.Chain.Records)
+	}
 	for _, unchecked := range v.Chain.Unchecked {
 		line("Not checked: %s.", unchecked)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/hire"
 	"souk/internal/model/money"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
@@ -55,9 +56,10 @@ type history struct {
 	endLedger uint32
 	transfers []transfer
 	// gains are the changes of the balances.
-	gains   map[string]int64
-	records []registry.Record
-	agents  []registry.Agent
+	gains     map[string]int64
+	records   []registry.Record
+	summaries []registry.Summary
+	agents    []registry.Agent
 }
 
 func (c *cluster) readChain(before opening) history {
@@ -72,6 +74,8 @@ func (c *cluster) readChain(before opening) history {
 		for _, change := range page.Changes {
 			if change.Record != nil {
 				h.records = append(h.records, *change.Record)
+			} else if change.Summary != nil {
+				h.summaries = append(h.summaries, *change.Summary)
 			}
 		}
 	}
@@ -128,6 +132,8 @@ type books struct {
 	// wrong are the jobs of the trials that were answered wrongly.
 	wrong  []string
 	trials int64
+	// summarized are the records that the manager says its summaries stand for, by number.
+	summarized map[int64]hire.Record
 }
 
 func (c *cluster) openBooks(node *process) (*store.DB, error) {
@@ -139,7 +145,7 @@ func (c *cluster) openBooks(node *process) (*store.DB, error) {
 
 // settledBooks waits until neither node has a hold or a record outstanding.
 func (c *cluster) settledBooks() books {
-	b := books{used: map[string]money.Amount{}}
+	b := books{used: map[string]money.Amount{}, summarized: map[int64]hire.Record{}}
 	for _, node := range []*process{c.manager, c.worker} {
 		file, err := c.openBooks(node)
 		expect.NoError(c.t, err)
@@ -174,6 +180,10 @@ func (c *cluster) settledBooks() books {
 			expect.NoError(c.t, db.Table("sessions").Count(&b.sessions).Error)
 			expect.NoError(c.t, db.Table("trials").Count(&b.trials).Error)
 			expect.NoError(c.t, db.Table("trials").Where("verdict = 'wrong'").Pluck("job", &b.wrong).Error)
+			expect.NoError(c.t, store.Each(db.Raw("SELECT * FROM records WHERE batch > 0"), func(record hire.Record) error {
+				b.summarized[record.Number] = record
+				return nil
+			}))
 		} else {
 			expect.NoError(c.t, db.Table("claims").Where("state = 'settled'").Pluck("tx", &b.sold).Error)
 		}

@@ -11,6 +11,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/testkit/expect"
 	"souk/x402"
 )
 
@@ -188,9 +189,27 @@ func (j *judge) paidResultsWereCollected() {
 	}
 }
 
+// recordsOnChain takes a summary's records from the books, but only if they give its runs and its root.
+func (j *judge) recordsOnChain() []registry.Record {
+	records := slices.Clone(j.chain.records)
+	for _, summary := range j.chain.summaries {
+		var stored []hire.Record
+		for number := summary.First; number <= summary.Last(); number++ {
+			stored = append(stored, j.books.summarized[number])
+		}
+		if tree, err := hire.TreeOf(stored); err != nil || tree.Root != summary.Root || tree.Agent != summary.Agent || !slices.Equal(tree.Runs, summary.Runs) {
+			j.find("a summary is not of the books' records", "%+v: %v", summary, err)
+			continue
+		}
+		records = append(records, expect.Must(hire.ForRegistry(stored))...)
+	}
+	return records
+}
+
 func (j *judge) resultsWereRecordedOnce() {
+	onChain := j.recordsOnChain()
 	recorded, jobs := map[[32]byte][]registry.Record{}, map[string]int64{}
-	for _, record := range j.chain.records {
+	for _, record := range onChain {
 		recorded[record.Job] = append(recorded[record.Job], record)
 		jobs[record.Agent]++
 	}
@@ -208,8 +227,8 @@ func (j *judge) resultsWereRecordedOnce() {
 			j.find("a result is not recorded once", "%s #%d is a %s, and the chain has %+v", p.Job, p.Attempt, outcome, got)
 		}
 	}
-	if due != len(j.chain.records) {
-		j.find("records differ from results", "%d results, and %d records", due, len(j.chain.records))
+	if due != len(onChain) {
+		j.find("records differ from results", "%d results, and %d records", due, len(onChain))
 	}
 	for _, agent := range j.chain.agents {
 		if agent.JobsDone+agent.JobsFailed != jobs[agent.ID] {

@@ -34,7 +34,10 @@ type DashboardGames struct {
 
 // MountDashboard adds the pages, and starts to index the chain for them.
 func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
-	follower := &report.Follower{DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Ranker: s.Hirer, Log: s.Log}
+	follower := &report.Follower{
+		DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Ranker: s.Hirer, Log: s.Log,
+		Recorder: s.Wallet,
+	}
 	s.Background(follower.Run)
 	s.timelineRoute()
 	s.identified.GET("/live", s.within(quota.New("live pages open", maxWatchers, maxWatchers/4)), s.live(follower))

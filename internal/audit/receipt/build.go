@@ -67,7 +67,7 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 			step.Dispute = disputeOf(disputes, planned.ID)
 			r.Steps = append(r.Steps, step)
 		}
-		return nil
+		return r.proveRecords(db)
 	})
 	if err != nil {
 		return Receipt{}, fmt.Errorf("make the receipt: %w", err)

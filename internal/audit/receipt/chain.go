@@ -24,7 +24,9 @@ type ChainCheck struct {
 	Vouchers int      `json:"vouchers,omitempty"`
 	Uncashed int      `json:"uncashed,omitempty"`
 	CashedIn []string `json:"cashedIn,omitempty"`
-	// Unchecked says of each other payment why the chain proves nothing.
+	// Records counts the proofs that lead to the root of a summary in the registry.
+	Records int `json:"records,omitempty"`
+	// Unchecked says of each other payment or proof why the chain proves nothing.
 	Unchecked []string `json:"unchecked"`
 	Faults    []string `json:"-"`
 }
@@ -63,6 +65,9 @@ func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (Chai
 		}
 	}
 	if err := check.compareChannels(ctx, chain, r.Market.Registry, r.payments()); err != nil {
+		return ChainCheck{}, err
+	}
+	if err := check.compareRecords(ctx, chain, r); err != nil {
 		return ChainCheck{}, err
 	}
 	return check, nil

@@ -15,8 +15,8 @@ import (
 const (
 	formatName   = "souk-receipt"
 	firstVersion = 1
-	// secondVersion adds "after", "documents", a step's "dispute" and "rows", a hire's "files", a decision's "private", a candidate's
-	// "proof" and a payment's "escrow" and "channel".
+	// secondVersion adds "after", "documents", a step's "dispute" and "rows", a hire's "files" and "recordProofs", a decision's
+	// "private", a candidate's "proof" and a payment's "escrow" and "channel".
 	secondVersion = 2
 )
 
@@ -46,7 +46,8 @@ type Receipt struct {
 }
 
 func (r Receipt) neededVersion() int {
-	if r.After != "" || len(r.Files())+len(r.Documents) > 0 || slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil || p.Channel != nil }) ||
+	if r.After != "" || len(r.Files())+len(r.Documents) > 0 || r.hasProofs() ||
+		slices.ContainsFunc(r.payments(), func(p placedPayment) bool { return p.Escrow != nil || p.Channel != nil }) ||
 		slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Dispute != nil || step.Rows != nil || step.tellsOfTrust() }) {
 		return secondVersion
 	}
@@ -148,11 +149,12 @@ type Hire struct {
 	Status   session.HireStatus `json:"status"`
 	Reason   string             `json:"reason,omitempty"`
 	// Record is the job hash by which the registry's events name this hire.
-	Record   string         `json:"record"`
-	Payment  *Payment       `json:"payment,omitempty"`
-	Output   *Digest        `json:"output,omitempty"`
-	Files    []session.File `json:"files,omitempty" doc:"The files in the output"`
-	SubHires []Job          `json:"subHires,omitempty"`
+	Record       string         `json:"record"`
+	RecordProofs []RecordProof  `json:"recordProofs,omitempty" doc:"For each of its records that the registry had in a summary when the receipt was made"`
+	Payment      *Payment       `json:"payment,omitempty"`
+	Output       *Digest        `json:"output,omitempty"`
+	Files        []session.File `json:"files,omitempty" doc:"The files in the output"`
+	SubHires     []Job          `json:"subHires,omitempty"`
 }
 
 // Payment describes an authorization without its signature, so no one can cash it.
@@ -184,28 +186,10 @@ type placedPayment struct {
 	earliest uint32
 }
 
-func (r Receipt) payments() []placedPayment {
-	var all []placedPayment
-	for _, step := range r.Steps {
-		all = step.appendPayments(all, "step "+step.ID, false)
-		for _, row := range step.rowJobs() {
-			all = step.job(row).appendPayments(all, step.placeOf(row), false)
-		}
-	}
-	return all
-}
-
-func (j Job) appendPayments(all []placedPayment, where string, subHire bool) []placedPayment {
-	for _, attempt := range j.Attempts {
-		if attempt.Hire == nil {
-			continue
-		}
-		place := where + ", " + attempt.Hire.Agent
-		if payment := attempt.Hire.Payment; payment != nil {
-			all = append(all, placedPayment{payment, place, subHire, attempt.Decision.Ledger})
-		}
-		for _, job := range attempt.Hire.SubHires {
-			all = job.appendPayments(all, place, true)
+func (r Receipt) payments() (all []placedPayment) {
+	for _, h := range r.hires() {
+		if h.Payment != nil {
+			all = append(all, placedPayment{h.Payment, h.where, h.subHire, h.earliest})
 		}
 	}
 	return all

@@ -38,6 +38,8 @@ type Follower struct {
 	Journal  *journal.Journal
 	Ranker   Ranker
 	Log      *slog.Logger
+	// Recorder is the account that this node records with.
+	Recorder string
 
 	cursor      registry.Cursor // Zero until it is known where to start.
 	lastSeq     int64
@@ -167,7 +169,7 @@ func (f *Follower) storeChanges(ctx context.Context, events []registry.Change) e
 	}
 	changes := make([]Change, len(events))
 	for i, event := range events {
-		changes[i] = changeOf(event)
+		changes[i] = changeOf(event, f.Recorder)
 		f.touch(changes[i].Capability)
 	}
 	// Whoever sees a change must find it in the catalog too, and find the payment that it records.

@@ -102,7 +102,7 @@ func explainLead(db *gorm.DB, ranking hire.Ranking, former registry.Agent, since
 		}
 	case sitsOut != "":
 		why = ", which now sits out (" + sitsOut + ")"
-		if last := first(theirs); last.Outcome == registry.Failure {
+		if last := first(theirs); last.Outcome == registry.Failure || last.Failed > 0 {
 			cause = last
 		}
 	default:
@@ -171,7 +171,7 @@ func (c Change) occasion() string {
 	case registry.Recorded:
 		return fmt.Sprintf("when a %s was recorded for %s", c.Outcome, c.Agent)
 	case registry.Summarized:
-		return "when a batch of jobs was recorded for " + c.Agent
+		return fmt.Sprintf("when a summary was recorded for %s (%s)", c.Agent, c.Tally())
 	case registry.Registered:
 		return "when it was listed"
 	}

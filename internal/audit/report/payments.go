@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/market/trials"
 	"souk/internal/model/money"
@@ -115,8 +114,7 @@ func (r Reader) markFaulted(ctx context.Context, payments []Payment) error {
 	for i, payment := range payments {
 		ids[i] = payment.ID
 	}
-	var faulted []string
-	err := r.DB.Read(ctx).Model(&Change{}).Where("job_hash IN ? AND outcome <> ?", ids, registry.Success).Pluck("job_hash", &faulted).Error
+	faulted, err := faultedJobs(r.DB.Read(ctx), ids)
 	for i := range payments {
 		payments[i].Faulted = slices.Contains(faulted, payments[i].ID)
 	}

@@ -45,6 +45,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) restart() {
 	log := slog.New(slog.DiscardHandler)
 	r.follower = &Follower{DB: r.DB, Chain: r.Chain, Contract: r.Contract, Catalog: catalog.New(r.Contract, log), Ranker: r.benched, Log: log}
+	r.follower.Recorder = r.Admin.Address()
 	r.check(r.follower.Catalog.Sync(r.Context()))
 }
 
@@ -205,6 +206,34 @@ func TestThePublicRecordHasNoOnesWords(t *testing.T) {
 	}
 	if _, err := r.Payment(t.Context(), "other"); !errors.Is(err, ErrNotFound) {
 		t.Errorf("an unknown payment gives %v", err)
+	}
+}
+
+func TestAPaymentIsFoundInItsSummary(t *testing.T) {
+	r := newRig(t)
+	outbox := hire.NewOutbox(r.DB, r.Contract, r.Admin, slog.New(slog.DiscardHandler))
+	for i := range 12 {
+		purchase := paid(fmt.Sprint("query", i))
+		purchase.Tx = fmt.Sprintf("%064x", i)
+		r.insert(purchase)
+		r.check(r.DB.Write(r.Context(), func(tx *store.Tx) error {
+			if i == 0 {
+				return errors.Join(outbox.Add(tx, purchase, registry.Success), outbox.Add(tx, purchase, registry.Dispute))
+			}
+			return outbox.Add(tx, purchase, registry.Success)
+		}))
+	}
+	r.check(outbox.Flush(r.Context()))
+	for _, payment := range r.log() {
+		records, err := r.Records(r.Context(), payment.ID)
+		r.check(err)
+		disputed, want := payment.Tx == fmt.Sprintf("%064x", 0), 1
+		if disputed {
+			want++
+		}
+		if payment.Faulted != disputed || len(records) != want || records[0].Tally() != "12 done, 1 failed" || records[0].JobHash != payment.ID {
+			t.Errorf("got %+v for %+v", records, payment)
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"fmt"
-	"math/bits"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/xdr"
@@ -25,20 +24,48 @@ type Summary struct {
 	Root [32]byte
 }
 
+// Tree is a summary with the hashes that prove its records.
+type Tree struct {
+	Summary
+	hashes storedHashes
+}
+
+// storedHashes are a tree's nodes, in tlog's order.
+type storedHashes []tlog.Hash
+
+func (s storedHashes) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
+	hashes := make([]tlog.Hash, len(indexes))
+	for i, index := range indexes {
+		hashes[i] = s[index]
+	}
+	return hashes, nil
+}
+
 // Summarize takes one agent's records, in the order of their numbers.
-func Summarize(records []Record) (Summary, error) {
+func Summarize(records []Record) (Tree, error) {
 	leaves, err := leavesOf(records)
 	if err != nil {
-		return Summary{}, err
+		return Tree{}, err
 	}
-	summary := Summary{First: records[0].Number, Agent: records[0].Agent, Runs: []uint32{0}, Root: rootOf(leaves)}
-	for _, record := range records {
-		if inSuccesses := len(summary.Runs)%2 == 1; inSuccesses != (record.Outcome == Success) {
-			summary.Runs = append(summary.Runs, 0)
+	tree := Tree{Summary: Summary{First: records[0].Number, Agent: records[0].Agent, Runs: []uint32{0}}}
+	for i, record := range records {
+		if inSuccesses := len(tree.Runs)%2 == 1; inSuccesses != (record.Outcome == Success) {
+			tree.Runs = append(tree.Runs, 0)
 		}
-		summary.Runs[len(summary.Runs)-1]++
+		tree.Runs[len(tree.Runs)-1]++
+		hashes, err := tlog.StoredHashesForRecordHash(int64(i), leaves[i], tree.hashes)
+		if err != nil {
+			return Tree{}, err
+		}
+		tree.hashes = append(tree.hashes, hashes...)
 	}
-	return summary, nil
+	tree.Root, err = tlog.TreeHash(int64(len(records)), tree.hashes)
+	return tree, err
+}
+
+// Prove gives the proof that the record with a number is in the summary.
+func (t Tree) Prove(number int64) (tlog.RecordProof, error) {
+	return tlog.ProveRecord(t.Last()-t.First+1, number-t.First, t.hashes)
 }
 
 // Counts gives the successes, and the failures and disputes.
@@ -67,18 +94,6 @@ func (s Summary) Reputation(r int64) int64 {
 		}
 	}
 	return r
-}
-
-// Prove gives the proof that records[index] is in the summary of those records.
-func Prove(records []Record, index int) (tlog.RecordProof, error) {
-	leaves, err := leavesOf(records)
-	if err != nil {
-		return nil, err
-	}
-	if index < 0 || index >= len(leaves) {
-		return nil, fmt.Errorf("%w: %d records have no index %d", ErrInvalidRecord, len(leaves), index)
-	}
-	return pathTo(leaves, index), nil
 }
 
 // Includes checks a proof, and that the summary counted the record as its outcome says.
@@ -128,26 +143,4 @@ func leavesOf(records []Record) ([]tlog.Hash, error) {
 		leaves[i] = tlog.RecordHash(encoded)
 	}
 	return leaves, nil
-}
-
-// leftSize is the largest power of two below the size of a tree.
-func leftSize(leaves []tlog.Hash) int { return 1 << (bits.Len(uint(len(leaves)-1)) - 1) }
-
-func rootOf(leaves []tlog.Hash) tlog.Hash {
-	if len(leaves) == 1 {
-		return leaves[0]
-	}
-	left := leftSize(leaves)
-	return tlog.NodeHash(rootOf(leaves[:left]), rootOf(leaves[left:]))
-}
-
-func pathTo(leaves []tlog.Hash, index int) tlog.RecordProof {
-	if len(leaves) == 1 {
-		return nil
-	}
-	left := leftSize(leaves)
-	if index < left {
-		return append(pathTo(leaves[:left], index), rootOf(leaves[left:]))
-	}
-	return append(pathTo(leaves[left:], index-left), rootOf(leaves[:left]))
 }

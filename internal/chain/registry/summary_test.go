@@ -29,7 +29,7 @@ func TestEachJobOfASummaryCanBeProved(t *testing.T) {
 		records := history(7, "exact", count, 3)
 		summary := expect.Must(registry.Summarize(records))
 		for i, record := range records {
-			proof := expect.Must(registry.Prove(records, i))
+			proof := expect.Must(summary.Prove(record.Number))
 			other, miscounted := record, summary
 			other.Job[0]++
 			miscounted.Runs = append([]uint32{0}, summary.Runs...)
@@ -50,7 +50,7 @@ func TestASummaryCountsAsItsRecordsDoAtAlmostOnePrice(t *testing.T) {
 	want, fees := expect.Must(m.Contract.Agent(ctx, "exact")), map[int]int64{}
 	for _, count := range []int{10, 10_000} {
 		records := history(want.JobsDone+want.JobsFailed+1, "exact", count, 200)
-		summary, before := expect.Must(registry.Summarize(records)), want.Reputation
+		summary, before := expect.Must(registry.Summarize(records)).Summary, want.Reputation
 		for _, record := range records {
 			if want.Reputation = registry.NextReputation(want.Reputation, record.Outcome); record.Outcome == registry.Success {
 				want.JobsDone++

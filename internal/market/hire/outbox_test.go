@@ -3,7 +3,9 @@ package hire_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,19 +40,31 @@ func (r *rig) records() (records []hire.Record) {
 func (r *rig) expectRecordedOnce(count int, from registry.Cursor) {
 	r.t.Helper()
 	r.expectRecord("worker", int64(count), 0)
-	page, err := r.market.Contract.Changes(r.t.Context(), from)
-	expect.NoError(r.t, err)
-	txOf := map[string]string{}
-	for _, change := range page.Changes {
-		if change.Record != nil {
-			txOf[fmt.Sprintf("%x", change.Record.Job)] = change.Tx
+	r.expectOnChain(from)
+}
+
+// expectOnChain finds each record in an event of its own, or proves it against a summary. It counts the transactions.
+func (r *rig) expectOnChain(from registry.Cursor) int {
+	r.t.Helper()
+	changes, transactions := expect.Must(r.market.Contract.Changes(r.t.Context(), from)).Changes, map[string]bool{}
+	stored := r.records()
+	var tree registry.Tree
+	for i, record := range expect.Must(hire.ForRegistry(stored)) {
+		if stored[i].Batch > 0 && record.Number > tree.Last() {
+			tree = expect.Must(hire.SummaryOf(r.db.Read(r.t.Context()), stored[i]))
 		}
-	}
-	for _, record := range r.records() {
-		if tx := txOf[record.JobHash]; !record.Recorded || tx == "" || record.ChainTx != "" && record.ChainTx != tx {
-			r.t.Errorf("the outbox has %+v, and the chain has it in %q", record, tx)
+		at := slices.IndexFunc(changes, func(change registry.Change) bool {
+			if stored[i].Batch == 0 {
+				return change.Record != nil && *change.Record == record
+			}
+			return change.Summary != nil && change.Summary.Includes(record, expect.Must(tree.Prove(record.Number)))
+		})
+		if !stored[i].Recorded || at < 0 || stored[i].ChainTx != "" && stored[i].ChainTx != changes[at].Tx {
+			r.t.Fatalf("the outbox has %+v, and the chain has it in event %d", stored[i], at)
 		}
+		transactions[changes[at].Tx] = true
 	}
+	return len(transactions)
 }
 
 func (r *rig) listWorker() registry.Cursor {
@@ -72,8 +86,9 @@ func TestRecordsSurviveLostRepliesAndRestarts(t *testing.T) {
 		faultproxy.Fault{DropReply: true}, faultproxy.Fault{DropRequest: true}, faultproxy.Fault{Repeat: 2}))
 	r.expectRecordedOnce(total, start)
 
-	for _, arrives := range []bool{false, true} {
-		add(fmt.Sprint("before a crash ", arrives), 3)
+	for round, count := range []int{3, 3, 30, 30} {
+		arrives := round%2 == 1
+		add(fmt.Sprint("before a crash ", round), count)
 		ctx, die := context.WithCancel(t.Context())
 		r.rpc.Set(func(request faultproxy.Request) faultproxy.Fault {
 			if request.RPC != "sendTransaction" {
@@ -89,7 +104,7 @@ func TestRecordsSurviveLostRepliesAndRestarts(t *testing.T) {
 		}
 		r.rpc.Set()
 		r.restart()
-		add(fmt.Sprint("after a crash ", arrives), 2)
+		add(fmt.Sprint("after a crash ", round), 12)
 		r.expectRecordedOnce(total, start)
 	}
 }
@@ -101,14 +116,54 @@ func TestALaggingRPCServerRecordsNothingTwice(t *testing.T) {
 	r.rpc.Set(faultproxy.Next("simulateTransaction", faultproxy.Fault{Rewrite: func(reply *faultproxy.Reply) { lastRecordWasZero = reply }}))
 	r.queue("first", 3)
 	r.expectRecordedOnce(3, start)
+	r.queue("summarized", 20)
+	r.expectRecordedOnce(23, start)
 	r.rpc.Set(faultproxy.Next("simulateTransaction", faultproxy.Fault{Answer: lastRecordWasZero}))
 	r.queue("second", 3)
-	r.expectRecordedOnce(6, start)
+	r.expectRecordedOnce(26, start)
 	for _, record := range r.records() {
 		if record.ChainTx == "" {
 			t.Errorf("record %d does not name its transaction", record.Number)
 		}
 	}
+}
+
+func TestSummariesGiveTheReputationsOfSingleRecords(t *testing.T) {
+	r := newRig(t)
+	const agents, jobs = registry.MaxBatch + 2, 900 // More agents, and more runs, than one transaction holds.
+	want := map[string]int64{}
+	for i := range agents {
+		r.market.Register(t, fmt.Sprint("w", i), "math", 1000)
+		want[fmt.Sprint("w", i)] = registry.InitialReputation
+	}
+	start, random, records := r.listWorker(), rand.New(rand.NewPCG(1, 2)), make([]hire.Record, jobs)
+	for i := range records {
+		record := hire.Record{
+			JobHash: fmt.Sprintf("%064x", random.Uint64()), Agent: fmt.Sprint("w", random.IntN(agents)), Created: store.Millis(i),
+			Outcome: []registry.Outcome{registry.Failure, registry.Dispute}[i%2],
+		}
+		if random.IntN(4) > 0 {
+			record.Outcome, record.Tx = registry.Success, record.JobHash
+		}
+		records[i], want[record.Agent] = record, registry.NextReputation(want[record.Agent], record.Outcome)
+	}
+	expect.NoError(t, r.db.Write(t.Context(), func(tx *store.Tx) error { return tx.CreateInBatches(records, 50).Error }))
+	expect.NoError(t, r.outbox.Flush(t.Context()))
+	expect.Equal(t, "transactions", r.expectOnChain(start), 2)
+	for id, reputation := range want {
+		expect.Equal(t, id, expect.Must(r.market.Contract.Agent(t.Context(), id)).Reputation, reputation)
+	}
+}
+
+func TestASummaryWhoseFirstNumbersAreTakenDoesNotBlockTheOutbox(t *testing.T) {
+	r := newRig(t)
+	r.listWorker()
+	r.queue("restored", 20)
+	expect.NoError(t, r.db.Write(t.Context(), func(tx *store.Tx) error {
+		return tx.Exec("UPDATE records SET batch = 1, number = (SELECT COUNT(*) FROM records r WHERE r.job_hash <= records.job_hash)").Error
+	}))
+	r.market.Finish(t, "worker", registry.Failure)
+	r.expectRecord("worker", 19, 1)
 }
 
 func TestTheOutboxRunsByItselfAndRecordsRetiredAgents(t *testing.T) {
