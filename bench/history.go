@@ -93,9 +93,9 @@ var grown = map[string]map[string]string{
 	"purchases":         {"job": tagged("job"), "session_id": tagged("session_id"), "claim_key": "claim_key || tag"},
 	"postings":          {"job": tagged("job")},
 	"claims":            {"claim_key": "claim_key || tag", "identifier": "identifier || tag"},
-	"records":           {"job_hash": tagged("job_hash"), "number": "0"},
+	"records":           {"job_hash": tagged("job_hash"), "number": "0", "batch": "0"},
 	"payments":          {"seq": "seq + copy * 1000", "id": tagged("id"), "job": tagged("job"), "tx": tagged("tx")},
-	"agent_changes":     {"event_id": "event_id || tag", "job_hash": tagged("job_hash")},
+	"agent_changes":     {"event_id": "event_id || tag", "job_hash": tagged("job_hash"), "first_record": "0"},
 	"workflow_status":   {"workflow_uuid": tagged("workflow_uuid")},
 	"operation_outputs": {"workflow_uuid": tagged("workflow_uuid")},
 }
@@ -150,7 +150,8 @@ func (s *server) awaitReports(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = db.Close() }()
-	const behind = `SELECT (SELECT count(*) FROM payments) < @queries OR (SELECT count(*) FROM agent_changes WHERE job_hash <> '') < @queries
+	const behind = `SELECT (SELECT count(*) FROM payments) < @queries
+		OR (SELECT COALESCE(sum(done + failed + (job_hash <> '')), 0) FROM agent_changes) < @queries
 		OR EXISTS (SELECT 1 FROM claims WHERE NOT reported)`
 	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (waiting bool, err error) {
 		if err := db.Read(ctx).Raw(behind, sql.Named("queries", realQueries)).Scan(&waiting).Error; err != nil || !waiting {

@@ -218,9 +218,9 @@ func TestAPaymentIsFoundInItsSummary(t *testing.T) {
 		r.insert(purchase)
 		r.check(r.DB.Write(r.Context(), func(tx *store.Tx) error {
 			if i == 0 {
-				return errors.Join(outbox.Add(tx, purchase, registry.Success), outbox.Add(tx, purchase, registry.Dispute))
+				return errors.Join(outbox.Add(tx, *purchase, registry.Success), outbox.Add(tx, *purchase, registry.Dispute))
 			}
-			return outbox.Add(tx, purchase, registry.Success)
+			return outbox.Add(tx, *purchase, registry.Success)
 		}))
 	}
 	r.check(outbox.Flush(r.Context()))

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"souk/contracts"
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/payment/buyer"
@@ -164,6 +165,21 @@ func TestASummaryWhoseFirstNumbersAreTakenDoesNotBlockTheOutbox(t *testing.T) {
 	}))
 	r.market.Finish(t, "worker", registry.Failure)
 	r.expectRecord("worker", 19, 1)
+}
+
+func TestARegistryOfAnEarlierReleaseGetsSingleRecordsUntilItIsUpgraded(t *testing.T) {
+	r := newRig(t)
+	start := r.listWorker()
+	lacking := strings.NewReplacer("record_summaries", "record_summariez", "get_payment_contracts", "get_payment_contractz")
+	for _, c := range []struct {
+		wasm                []byte
+		total, transactions int
+	}{{[]byte(lacking.Replace(string(contracts.RegistryWasm()))), 25, 3}, {contracts.RegistryWasm(), 50, 4}} {
+		expect.Must(r.market.Contract.Upgrade(t.Context(), r.market.Admin, c.wasm))
+		r.queue(fmt.Sprint(c.total), 25)
+		r.expectRecord("worker", int64(c.total), 0)
+		expect.Equal(t, "transactions", r.expectOnChain(start), c.transactions)
+	}
 }
 
 func TestTheOutboxRunsByItselfAndRecordsRetiredAgents(t *testing.T) {
