@@ -21,6 +21,7 @@ type part struct {
 var parts = []part{
 	{"paid", paidCalls},
 	{"channels", paymentChannels},
+	{"records", waitingRecords},
 	{"ledgers", ledgersPerPlan},
 	{"query", wholeQuery},
 	{"nodes", severalNodes},
@@ -46,7 +47,7 @@ func main() {
 func run(ctx context.Context, souk string, quick bool, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("%q is none of paid, channels, ledgers, query, nodes, rows, catalog and history", name)
+			return fmt.Errorf("%q is none of paid, channels, records, ledgers, query, nodes, rows, catalog and history", name)
 		}
 	}
 	var rows []row

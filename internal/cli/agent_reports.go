@@ -56,6 +56,10 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 				if earnings.Unassigned > 0 {
 					a.notify("Another %s USDC went to a payee that other agents share, with no record of whose job it was.", earnings.Unassigned)
 				}
+				if earnings.Unassigned > 0 && earnings.Summarized > 0 {
+					a.notify("Busy buyers recorded %d of this agent's jobs in summaries, which name no payment. A payee of its own would tell them apart.",
+						earnings.Summarized)
+				}
 				if asCSV {
 					return earnings.WriteCSV(a.stdout)
 				}

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"database/sql"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"souk/internal/audit/receipt"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/market/operator"
 	"souk/internal/model/wire"
 	"souk/internal/ops/datadir"
 	"souk/internal/testkit/expect"
@@ -42,6 +44,9 @@ func TestJobsThatAreRecordedInASummary(t *testing.T) {
 	m.stop(t)
 	expect.Equal(t, "records", souktest.JSON[audit.Report](m.User, "audit").Records, audit.Tally{Checked: 13})
 
+	earned := souktest.JSON[operator.Earnings](m.User, "agent", "earnings", "mth_exact")
+	expect.Equal(t, "jobs, and those in summaries", fmt.Sprint(earned.Count, earned.Summarized), "13 12")
+
 	file, rpcURL := m.Must("receipt", asked.ID), m.serveChain(t, 0)
 	verify := func(file, rpcURL string) souktest.Result {
 		return m.Run("receipt", "verify", save(t, file), "--rpc-url", rpcURL)
@@ -54,9 +59,11 @@ func TestJobsThatAreRecordedInASummary(t *testing.T) {
 	proofOf(0).Outcome, proofOf(0).PaidIn = registry.Failure, ""
 	proofOf(1).Number += 100
 	proofOf(2).Path[0] = "zz"
+	proofOf(3).PaidIn = proofOf(4).PaidIn
 	result := verify(string(expect.Must(forged.Sign(expect.Must(folder.Key(datadir.ManagerKey))))), rpcURL)
 	expect.Equal(t, "exit status", result.Status, 1)
-	expect.Equal(t, "false proofs", strings.Count(result.Stdout, "no summary in the registry holds"), 3)
+	expect.Equal(t, "false proofs", strings.Count(result.Stdout, "no summary in the registry holds"), 4)
+	expect.Contains(t, result.Stdout, "names another payment")
 
 	for statement, want := range map[string]string{
 		"UPDATE records SET tx = " + madeUp + " WHERE number = 5": "of records 2 to 13, is not as the chain has it",

@@ -31,6 +31,7 @@ func (r Receipt) Faults() []string {
 	}
 	f.checkPlan(r)
 	f.checkTotals(r)
+	f.checkProofs(r)
 	used := map[string]bool{}
 	offline := stellarrpc.NewClient(stellarrpc.Config{Network: r.Market.Stellar()})
 	for _, payment := range r.payments() {

@@ -103,6 +103,23 @@ func (r Receipt) proveRecords(db *gorm.DB) error {
 	return nil
 }
 
+// checkProofs wants a success to name the hire's own payment.
+func (f *faults) checkProofs(r Receipt) {
+	for _, h := range r.hires() {
+		var paidIn string
+		if h.Payment != nil && h.Payment.Channel != nil {
+			paidIn = h.Payment.Channel.ID
+		} else if h.Payment != nil {
+			paidIn = h.Payment.Tx
+		}
+		for _, proof := range h.RecordProofs {
+			if proof.Outcome == registry.Success && proof.PaidIn != paidIn {
+				f.add("%s: record %d names another payment", h.where, proof.Number)
+			}
+		}
+	}
+}
+
 // claimedRecord is a proof that has yet to meet its summary.
 type claimedRecord struct {
 	RecordProof

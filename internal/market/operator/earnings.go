@@ -50,6 +50,8 @@ type Earnings struct {
 	HistoryFrom time.Time `json:"historyFrom"`
 	// Unassigned was paid to a payee that several agents share, with no record of whose job it was. It is not in Total.
 	Unassigned money.Amount `json:"unassigned,omitempty"`
+	// Summarized counts its jobs that were recorded in summaries. Those name no payment, so they cannot tell whose it was.
+	Summarized int64 `json:"summarized,omitempty"`
 }
 
 // EarningsReader reads earnings from the chain, so it works for any kind of worker and trusts no market's records.
@@ -92,6 +94,7 @@ func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, riva
 	if err != nil {
 		return earnings, fmt.Errorf("read the registry's history: %w", err)
 	}
+	earnings.Summarized = past.summarized
 	channels, err := r.readPayouts(ctx, first, past.ownPayees)
 	if err != nil {
 		return earnings, fmt.Errorf("read the payment channels' history: %w", err)
@@ -149,7 +152,8 @@ func (e *Earnings) add(sale Sale) {
 type history struct {
 	ownPayees, othersPayees map[string]bool
 	// doneBy maps a settling transaction to the agent that a recorder says it paid.
-	doneBy map[string]string
+	doneBy     map[string]string
+	summarized int64
 }
 
 func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent registry.Agent, rivals []registry.Agent) (history, error) {
@@ -169,6 +173,9 @@ func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent re
 		for _, change := range page.Changes {
 			if note(change.Agent); change.Record != nil && change.Record.Tx != "" {
 				past.doneBy[change.Record.Tx] = change.Agent.ID
+			} else if change.Summary != nil && change.Agent.ID == agent.ID {
+				done, _ := change.Summary.Counts()
+				past.summarized += done
 			}
 		}
 		return nil
