@@ -108,7 +108,7 @@ func editedBooks(t *testing.T, m *market, rpcURL string) {
 	// A crash, a trial or a dispute can leave the books so.
 	for _, statements := range []string{
 		"UPDATE records SET recorded = false, chain_tx = ''",
-		"INSERT INTO records SELECT job_hash, 'dispute', agent, '', 0, false, '', created FROM records" + ofPaid,
+		"INSERT INTO records SELECT job_hash, 'dispute', agent, '', 0, false, '', created, 0 FROM records" + ofPaid,
 		"UPDATE sessions SET status = 'running'; UPDATE purchases SET closed = 0, state = 'open', tx = '' WHERE state = 'settled';" +
 			"DELETE FROM postings WHERE kind = 'spend'",
 		"UPDATE claims SET state = 'open', tx = '', closed = 0",
