@@ -37,7 +37,7 @@ sabotage() {
 }
 
 sabotage "a payment sent before it is stored" internal/payment/buyer/sign.go "a hire was paid twice" \
-	's/if err := p.hold(ctx, limits); err != nil {/p.post(ctx, p.Payment); &/'
+	's/err := p.hold(ctx, limits)$/p.post(ctx, p.Payment); &/'
 
 sabotage "a seller that keeps no claims" internal/payment/seller/claims.go "a paid result was lost" \
 	's/^func (c \*Claims) Create(.*{$/& if true { return nil }/'
