@@ -92,6 +92,17 @@ func (p *Payer) Order(offer x402.Offer, channel Hash, body []byte, earlier Remit
 	return x402.Payment{Version: x402.Version, Accepted: offer, Payload: encoded}, order.Nonce, err
 }
 
+// Carrying gives a signed order with another remittance, which its signature does not cover.
+func Carrying(order x402.Payment, earlier Remittance) (_ x402.Payment, err error) {
+	var message payload
+	if err := json.Unmarshal(order.Payload, &message); err != nil {
+		return order, fmt.Errorf("channel: read an order: %w", err)
+	}
+	message.Remittance = earlier
+	order.Payload, err = json.Marshal(message)
+	return order, err
+}
+
 // Adopt gives the total to add to: the payer's own, unless the seller shows a higher one that the payer has signed, as
 // it can after the payer's restore from a backup.
 func (p *Payer) Adopt(channel Hash, own int64, statement Statement) int64 {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/errgroup"
 
 	"souk/internal/platform/ctxsync"
 	"souk/x402"
@@ -25,6 +26,7 @@ const (
 	// topUpCheck is how often a buyer who is out of deposit makes the seller look for more.
 	topUpCheck   = 200 * time.Millisecond
 	maxPathBytes = 1024
+	closedAtOnce = 16
 )
 
 // Refusals that may end soon: with the buyer's next voucher, and with a deposit that the seller has not seen yet.
@@ -245,12 +247,16 @@ func (s *Seller) grant(a *account, channel Channel, o order) error {
 	return nil
 }
 
-// closePaid leaves to Reconcile the claims that it cannot close.
+// closePaid closes claims side by side, or one voucher for many orders would hold up the next. It leaves to Reconcile
+// those that it cannot close.
 func (s *Seller) closePaid(ctx context.Context, books x402.Books, channel Channel, voucher Voucher, paid []order) {
+	var group errgroup.Group
+	group.SetLimit(closedAtOnce)
 	for _, o := range paid {
-		if err := s.closeClaim(ctx, books, books.Lock, channel, voucher, o); err != nil {
-			books.Logger.Warn("x402: a claim could not be closed", "claim", ClaimKey(channel.ID, o.Nonce), "error", err)
-		}
+		group.Go(func() error { return s.closeClaim(ctx, books, books.Lock, channel, voucher, o) })
+	}
+	if err := group.Wait(); err != nil {
+		books.Logger.Warn("x402: a claim could not be closed", "channel", channel.ID, "error", err)
 	}
 }
 

@@ -13,6 +13,9 @@ import (
 	"souk/x402/channel"
 )
 
+// termsPerChannel bounds the 402s that are remembered of one payee.
+const termsPerChannel = 64
+
 // errChannelFull rolls back a hold for which the channel has no room, or which it no longer takes.
 var errChannelFull = errors.New("the channel cannot cover it")
 
@@ -62,11 +65,12 @@ func (c channelled) complete(ctx context.Context, p *activePurchase) (err error)
 			return err
 		}
 	}
-	got, err := p.sendWithRetries(ctx, p.cfg.RetryWindow)
+	got, err := c.sendOrder(ctx, p)
 	if err != nil {
 		return err
 	}
 	statement, taken := channel.ReadStatement(got.header)
+	defer p.tab.noteTerms(p)
 	switch refused := !taken && got.err == nil && !got.succeeded(); {
 	case refused && p.resumed: // These books may be a backup, older than the voucher that paid it.
 		p.judge(Interrupted, "its order ran out while souk was not running")
@@ -86,25 +90,62 @@ func (c channelled) complete(ctx context.Context, p *activePurchase) (err error)
 	return nil
 }
 
+// termsKey names a 402 that has passed the checks against a listing.
+type termsKey struct {
+	endpoint string
+	price    money.Amount
+}
+
+// knownTerms gives the seller's latest 402, if the purchase would go through a channel. That saves asking for it: should
+// the terms have changed, the seller refuses the order, which is free.
+func (k *keeper) knownTerms(p *activePurchase) (challenge x402.Challenge, known bool) {
+	if k == nil || p.Agent == "" || p.noChannel {
+		return challenge, false
+	}
+	if t := k.usable(p.Wallet, p.Payee); t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		challenge, known = t.terms[termsKey{p.Endpoint, p.Price}]
+	}
+	return challenge, known
+}
+
+func (t *tab) noteTerms(p *activePurchase) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.terms == nil || len(t.terms) >= termsPerChannel {
+		t.terms = map[termsKey]x402.Challenge{}
+	}
+	if key := (termsKey{p.Endpoint, p.Price}); p.Channel != "" && p.Verdict == Delivered && !p.resumed {
+		t.terms[key] = x402.Challenge{Accepts: p.challenge.Accepts}
+	} else {
+		delete(t.terms, key)
+	}
+}
+
 // payByExact replaces an order that the seller did not take. The price stays held, and the purchase is still one hire.
 func (p *activePurchase) payByExact(ctx context.Context, refusal reply) error {
 	p.trace("refused", refusal.explanation())
-	if fresh, err := x402.ReadChallenge(refusal.header); err == nil {
-		p.challenge = fresh
-	}
 	ordered, via := p.Purchase, p.via
 	p.Payment, p.Channel, p.noChannel = nil, "", true
-	if err := p.sign(ctx, p.challenge); err != nil {
-		p.judge(Interrupted, err.Error())
-	} else if p.Scheme == Escrow {
-		p.judge(Declined, "it refused the channel, and now sells only under escrow")
+	challenge, err := x402.ReadChallenge(refusal.header)
+	challenged := err == nil
+	if !challenged {
+		challenge, challenged = p.fetchChallenge(ctx)
+	}
+	if challenged {
+		if err := p.sign(ctx, challenge); err != nil {
+			p.judge(Interrupted, err.Error())
+		} else if p.Scheme == Escrow {
+			p.judge(Declined, "it refused the channel, and now sells only under escrow")
+		}
 	}
 	if p.Verdict != "" {
-		ordered.State, ordered.Verdict, ordered.Reason = x402.Expired, p.Verdict, p.Reason
+		ordered.State, ordered.Verdict, ordered.Reason, ordered.Trace = x402.Expired, p.Verdict, p.Reason, p.Trace
 		p.Purchase, p.via = ordered, via
 		return ctx.Err()
 	}
-	err := p.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+	err = p.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		if err := p.update(tx, "payment", "scheme", "claim_key", "channel"); err != nil {
 			return err
 		}

@@ -228,6 +228,32 @@ func TestChannels(t *testing.T) {
 		expect.Equal(t, "held", r.deposits()[0].Held, 0)
 	})
 
+	t.Run("a repeat purchase is one request and no RPC call, and new terms are checked", func(t *testing.T) {
+		r := open(t)
+		r.stop()
+		var withInput atomic.Int64
+		r.front.Store(new(func(w http.ResponseWriter, request *http.Request, paywall http.Handler) {
+			if request.ContentLength > 0 {
+				withInput.Add(1)
+			}
+			paywall.ServeHTTP(w, request)
+		}))
+		r.rpc.Set(outage)
+		expectHire(t, r.hire(r.node), buyer.Channel, session.HirePaid)
+		expect.Equal(t, "the requests", withInput.Load(), 1)
+		r.node.AwaitVouchers(t.Context())
+		r.rpc.Set()
+		r.front.Store(new(func(w http.ResponseWriter, request *http.Request, _ http.Handler) {
+			changed := r.offer
+			changed.Amount = "1"
+			r.paywall.Load().Protect(x402.Route{Offer: changed, Schemes: []string{buyer.Exact, buyer.Channel}}, *r.work.Load()).ServeHTTP(w, request)
+		}))
+		refused := r.hire(r.node)
+		expectHire(t, refused, buyer.Channel, session.HireFailed)
+		expect.Contains(t, refused.Reason, "its listing says")
+		r.expectEarned(0)
+	})
+
 	t.Run("two nodes keep to one small budget", func(t *testing.T) {
 		const depositBudget = 12 * price
 		r := newChannelRig(t, listed, contract, depositBudget)

@@ -31,11 +31,8 @@ type (
 
 // begin makes a new purchase: it fetches the terms, signs, holds the price, and only then sends the payment.
 func (p *activePurchase) begin(ctx context.Context, limits Limits) error {
-	var challenged bool
-	if p.challenge, challenged = p.fetchChallenge(ctx); challenged {
-		if err := p.signAndHold(ctx, limits); err != nil {
-			return &NotSentError{err}
-		}
+	if err := p.signAndHold(ctx, limits); err != nil {
+		return &NotSentError{err}
 	}
 	if p.Payment == nil {
 		return p.close(ctx)
@@ -48,13 +45,21 @@ func (p *activePurchase) begin(ctx context.Context, limits Limits) error {
 	return err
 }
 
-// signAndHold signs again by another scheme if the channel turns out to have no room.
-func (p *activePurchase) signAndHold(ctx context.Context, limits Limits) error {
+// signAndHold starts again without the channel if that turns out to have no room.
+func (p *activePurchase) signAndHold(ctx context.Context, limits Limits) (err error) {
 	unsigned := p.Purchase
-	if err := p.sign(ctx, p.challenge); err != nil || p.Payment == nil {
-		return err
+	var known, challenged bool
+	if p.challenge, known = p.keeper.knownTerms(p); !known {
+		if p.challenge, challenged = p.fetchChallenge(ctx); !challenged {
+			return nil
+		}
 	}
-	err := p.hold(ctx, limits)
+	err = p.sign(ctx, p.challenge)
+	if known && p.Channel == "" { // Only an order may rest on remembered terms.
+		err = errChannelFull
+	} else if err == nil && p.Payment != nil {
+		err = p.hold(ctx, limits)
+	}
 	if !errors.Is(err, errChannelFull) {
 		return err
 	}
