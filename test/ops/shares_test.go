@@ -124,8 +124,10 @@ func TestADeclinedQuerysTextGoesAndItsReceiptStays(t *testing.T) {
 	first := decline()
 	receipt := server.Call(t, http.MethodGet, "/api/receipt/"+first, "").Body
 	expect.Contains(t, receipt, "1950000")
-	decline()
-	last := decline()
+	var last string
+	for range session.MaxFileBytes / 1_950_000 { // With the first, that is just over a caller's share.
+		last = decline()
+	}
 	expect.Equal(t, "the receipt", server.Call(t, http.MethodGet, "/api/receipt/"+first, "").Body, receipt)
 	for _, field := range []string{"after", "textFrom"} {
 		quote := func(id string) souktest.Reply {
