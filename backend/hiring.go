@@ -15,6 +15,7 @@ import (
 	"souk/internal/platform/document"
 	"souk/internal/platform/engine"
 	"souk/internal/platform/safehttp"
+	"souk/internal/platform/webhook"
 	"souk/manager"
 	"souk/x402/stellar"
 )
@@ -65,6 +66,7 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		DB: m.db, Engine: h.engine, Journal: h.journal, Hirer: h.hirer, Wallet: m.wallet(), Model: m.model,
 		WalletLimits: m.walletLimits, Fees: m.fees, Pages: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
 		Retention: m.Settings.Retention, MaxQueries: m.Settings.MaxQueries, Backlogged: options.backlogged, Ended: m.metrics.QueryEnded,
+		Webhooks: webhook.NewSender(m.Settings.Guard(), func() string { return m.funder.Treasury.Seed() }), Lasts: m.Role.Lasts(),
 		NoSources: m.Settings.Offline && len(m.Settings.Sources) == 0, Documents: document.NewReader(m.cacheDir()),
 	})
 	m.stoppers = append(m.stoppers, h.engine.Close)

@@ -149,6 +149,7 @@ func (t *trader) routes() (*api.Router, *api.MarketRoutes) {
 	router, workers := t.newRouter(), api.Workers{Host: t.host, Admission: t.admission}
 	market := router.MountMarket(t.forRoutes(t.hosts))
 	market.MountMCP(workers)
+	market.MountA2A(t.publicURL())
 	router.MountWorkers(workers, t.worlds.forRoutes())
 	router.MountWorlds(t.worlds.forRoutes())
 	if t.Settings.FacilitatorURL == "" {

@@ -149,6 +149,7 @@ func eraseRows(tx *store.Tx, id, query string) error {
 		tx.Select("query", "text", "documents", "answer", "choice", "plan", "dropped_sha256", "dropped_bytes").Updates(&row).Error,
 		tx.Exec("UPDATE steps SET input = NULL, new_columns = NULL, error = CASE WHEN error = '' THEN '' ELSE 'deleted' END WHERE session_id = ?", id).Error,
 		eraseTable(tx, id),
+		eraseWebhook(tx, id),
 		tx.Exec("UPDATE declined_sessions SET long_text = 0 WHERE session_id = ?", id).Error)
 }
 

@@ -47,7 +47,10 @@ func (m *Manager) retry(ctx dbos.Context, id string, first error) error {
 		if faults < maxFaults && tries < maxTries {
 			return err
 		}
-		return m.fail(logs.WithSession(ctx, id), id, err)
+		if err := m.fail(logs.WithSession(ctx, id), id, err); err != nil {
+			return err
+		}
+		return m.advance(ctx, id) // Only its webhook is left.
 	})
 }
 

@@ -29,7 +29,13 @@ type lineage struct {
 func (m *Manager) newRow(ctx context.Context, request session.Request) (row sessionRow, err error) {
 	row = sessionRow{
 		ID: newSessionID(), Caller: request.Caller.ID, CallerCap: request.Caller.DailyCap, Query: request.Query,
-		Budget: request.Budget, Choice: request.Choice, Status: session.Running, Created: store.Now(),
+		Budget: request.Budget, Choice: request.Choice, Status: session.Running, Created: store.Now(), Turn: request.Turn,
+	}
+	if row.Turn.Context != "" {
+		row.Turn.Task = cmp.Or(row.Turn.Task, row.ID)
+	}
+	if request.Webhook != "" {
+		row.Webhook = webhookColumns{URL: request.Webhook, Status: session.DeliveryPending}
 	}
 	if m.cfg.Retention > 0 {
 		row.Expires = row.Created.Add(m.cfg.Retention)

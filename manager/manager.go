@@ -22,6 +22,7 @@ import (
 	"souk/internal/platform/engine"
 	"souk/internal/platform/llm"
 	"souk/internal/platform/store"
+	"souk/internal/platform/webhook"
 )
 
 // Config is what a Manager works with.
@@ -40,6 +41,9 @@ type Config struct {
 	// Pages fetches the URLs that queries name, and Documents reads those and their files.
 	Pages     *http.Client
 	Documents *document.Reader
+	// Webhooks calls the URLs that queries give. Only a node that Lasts takes new ones, since a command's would not stay to retry.
+	Webhooks *webhook.Sender
+	Lasts    bool
 	// Retention is how long a new session's documents and files are kept. Zero is until their owner deletes them.
 	Retention time.Duration
 	// NoSources says that the node's own workers can reach no source of prices, news or articles.
@@ -57,6 +61,7 @@ type Config struct {
 type Manager struct {
 	cfg       Config
 	queries   *engine.Workflow
+	webhooks  *engine.Workflow
 	roleCache roleCache
 	running   runningSet
 	// storing maps the id of each query that Submit is storing to a channel that is closed when it is done.
@@ -69,6 +74,7 @@ func New(cfg Config) *Manager {
 	m := &Manager{cfg: cfg, rowSlots: semaphore.NewWeighted(nodeRows)}
 	if cfg.Engine != nil {
 		m.queries = cfg.Engine.Register("query", m.run)
+		m.webhooks = cfg.Engine.Register("webhook", m.deliver)
 	}
 	return m
 }
@@ -85,7 +91,7 @@ func (m *Manager) Start(ctx context.Context) error {
 			return fmt.Errorf("resume the query %s: %w", id, err)
 		}
 	}
-	return nil
+	return m.resumeWebhooks(ctx)
 }
 
 // OpenSessions lists the sessions that this node is running, but for those that wait for a job under escrow.

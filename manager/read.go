@@ -50,7 +50,7 @@ func (m *Manager) read(ctx context.Context, id string, withCandidates bool) (ses
 	s := session.Session{
 		ID: id, Query: row.Query, Status: row.Status, Answer: row.Answer, Budget: row.Budget, Steps: []session.Step{},
 		After: row.Lineage.AfterID, CreatedAt: row.Created.Time(), FinishedAt: row.Finished.Time(), Stopped: row.Cancelled,
-		Documents: row.documents(),
+		Documents: row.documents(), Webhook: row.Webhook.delivery(),
 	}
 	if s.Status == session.Running {
 		s.Answer = "The query is still running."

@@ -63,6 +63,9 @@ func (m *Manager) reopen(ctx context.Context, id string) error {
 		if err := tx.Exec("UPDATE steps SET status = ?, error = '' WHERE session_id = ?", session.StepPlanned, id).Error; err != nil {
 			return err
 		}
+		if err := rearmWebhook(tx, id); err != nil {
+			return err
+		}
 		return m.cfg.Journal.Reopen(tx, id)
 	})
 }

@@ -23,6 +23,8 @@ type sessionRow struct {
 	Budget      money.Amount
 	Choice      session.Choice `gorm:"serializer:json"`
 	Lineage     lineage        `gorm:"embedded"`
+	Webhook     webhookColumns `gorm:"embedded;embeddedPrefix:webhook_"`
+	Turn        session.Turn   `gorm:"embedded;embeddedPrefix:turn_"`
 	Status      session.Status
 	Cancelled   bool
 	// DroppedSHA256 and DroppedBytes describe a declined session's text once it is no longer kept.

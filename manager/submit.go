@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 
 	"gorm.io/gorm"
@@ -27,6 +28,9 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	} else if first != "" {
 		return first, m.reopen(ctx, first)
 	}
+	if err := m.checkWebhook(ctx, row); err != nil {
+		return "", err
+	}
 	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.takeRoom(ctx, row.ID) {
 		return "", session.ErrBusy
 	}
@@ -35,6 +39,9 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 		if errors.Is(err, gorm.ErrDuplicatedKey) { // A repeat that was sent at the same time came first.
 			if first, err := findRepeat(m.cfg.DB.Read(ctx), request); first != "" || err != nil {
 				return first, err
+			}
+			if row.Turn.Number > 0 {
+				return "", fmt.Errorf("%w: its question has been answered already", session.ErrUnusable)
 			}
 		}
 		return "", err

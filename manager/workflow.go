@@ -39,8 +39,10 @@ func (m *Manager) advance(ctx context.Context, id string) error {
 	ctx, deadline := logs.WithSession(ctx, id), time.Now().Add(signingWindow)
 	var row sessionRow
 	// There is no row if Submit was interrupted, or found the request to be a repeat.
-	if err := m.cfg.DB.Read(ctx).Limit(1).Find(&row, "id = ?", id).Error; err != nil || row.Status != session.Running {
+	if err := m.cfg.DB.Read(ctx).Limit(1).Find(&row, "id = ?", id).Error; err != nil {
 		return err
+	} else if row.Status != session.Running {
+		return m.notify(ctx, row)
 	}
 	m.running.add(id)
 	if err := m.adopt(ctx, row); err != nil {
@@ -54,7 +56,10 @@ func (m *Manager) advance(ctx context.Context, id string) error {
 		if err := m.runSteps(ctx, id, planned.Steps, deadline); err != nil {
 			return err
 		}
-		return m.finish(ctx, id)
+		if err := m.finish(ctx, id); err != nil {
+			return err
+		}
+		return m.notify(ctx, row)
 	})
 }
 

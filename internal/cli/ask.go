@@ -25,6 +25,8 @@ type queryFlags struct {
 	textFrom string
 	after    string
 	key      string
+	webhook  string
+	detach   bool
 	choice   session.Choice
 }
 
@@ -55,11 +57,18 @@ func (a *app) askCommand() *cobra.Command {
 		Long: "Ask plans the roles that a query needs, hires the best worker for each within the budget, and answers.\n" +
 			"Ctrl-C signs nothing new and follows the payments in flight to their end.",
 		Args: needsQuery,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.runQuery(cmd, flags, args, a.ask) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.detach {
+				return a.detach(cmd, flags, args)
+			}
+			return a.runQuery(cmd, flags, args, a.ask)
+		},
 	}
 	flags.add(cmd)
 	a.addOutFlag(cmd)
 	a.addCSVFlag(cmd)
+	cmd.Flags().BoolVar(&flags.detach, "detach", false, "print the session's id and return at once; needs a running serve")
+	cmd.Flags().StringVar(&flags.webhook, "webhook", "", "post the session to this `URL`, signed, when it ends; needs a running serve")
 	cmd.Flags().StringVar(&flags.key, "id", "", "a `key` of your choice; asking again with it resumes or repeats the first run, and never pays again")
 	return cmd
 }
@@ -103,6 +112,7 @@ func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put 
 			return exitOf(ended)
 		}
 		query, key = wire.QueryOf(ended.Suggestions[number-1].Request), keyOfChoice(ended.ID, number)
+		query.Webhook = flags.webhook
 		menu.taken(ended.Suggestions[number-1].Request)
 	}
 }
@@ -142,7 +152,7 @@ func (a *app) quote(ctx context.Context, _ string, query wire.Query, show func(s
 
 // readQuery refuses bad input before any node is started.
 func (a *app) readQuery(cmd *cobra.Command, flags queryFlags, args []string) (wire.Query, error) {
-	query := wire.Query{Query: strings.Join(args, " "), TextFrom: flags.textFrom, After: flags.after, Choice: flags.choice}
+	query := wire.Query{Query: strings.Join(args, " "), TextFrom: flags.textFrom, After: flags.after, Choice: flags.choice, Webhook: flags.webhook}
 	if cmd.Flags().Changed("budget") { // Otherwise the node's default, which an API key's cap may lower.
 		query.Budget = json.RawMessage(strconv.Quote(flags.budget.String()))
 	}

@@ -22,7 +22,7 @@ const keysPath = "/api/owner/keys"
 func (a *app) keysCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the API keys", Args: cobra.NoArgs, RunE: a.listKeys}
 	cmd := &cobra.Command{Use: "keys", Short: "Make, list and revoke API keys", Args: cobra.NoArgs, RunE: a.listKeys}
-	cmd.AddCommand(a.createKeyCommand(), list, a.revokeKeyCommand())
+	cmd.AddCommand(a.createKeyCommand(), list, a.revokeKeyCommand(), a.webhookSecretCommand())
 	return cmd
 }
 

@@ -86,6 +86,9 @@ func (a *app) showSessionCommand() *cobra.Command {
 				err = a.printSession(found, func(w io.Writer) {
 					fmt.Fprintf(w, "Asked %s UTC: %s\n\n", found.CreatedAt.Format(time.DateTime), found.Query)
 					writeSession(w, found, network)
+					if found.Webhook != nil {
+						fmt.Fprintln(w, found.Webhook.Describe())
+					}
 					if !found.ExpiresAt.IsZero() {
 						fmt.Fprintf(w, "Its documents and results are kept until %s UTC.\n", found.ExpiresAt.Format(time.DateTime))
 					}

@@ -41,6 +41,11 @@ func (s *MarketRoutes) queryRoutes() {
 		OperationID: "cancel", Method: http.MethodPost, Path: "/api/cancel/{sessionId}", DefaultStatus: http.StatusAccepted,
 		Summary: "Sign nothing more for a session; payments in flight are followed to their end",
 	}, s.cancel)
+	route(s.Router, spender, huma.Operation{
+		OperationID: "webhookSecret", Method: http.MethodGet, Path: "/api/webhook-secret", Summary: "Get the secret that signs your webhooks",
+	}, func(ctx context.Context, _ *struct{}) (wire.WebhookSecret, error) {
+		return wire.WebhookSecret{Secret: s.Manager.WebhookSecret(callerOf(ctx).KeyID)}, nil
+	})
 }
 
 func (s *MarketRoutes) query(ctx context.Context, in *queryInput) (wire.Accepted, error) {
@@ -48,6 +53,10 @@ func (s *MarketRoutes) query(ctx context.Context, in *queryInput) (wire.Accepted
 	if err != nil {
 		return wire.Accepted{}, err
 	}
+	return s.submit(ctx, request)
+}
+
+func (s *MarketRoutes) submit(ctx context.Context, request session.Request) (wire.Accepted, error) {
 	if s.Accepting.Err() != nil {
 		s.Metrics.QueryRefused(true)
 		return wire.Accepted{}, errStopping

@@ -137,7 +137,7 @@ func (s *Router) explain(ctx context.Context, err error) *wire.Error {
 		return wire.Errorf(http.StatusGone, "%v", err)
 	case errors.Is(err, session.ErrNotFound), errors.Is(err, session.ErrNoFile), errors.Is(err, session.ErrNoTable):
 		return wire.Errorf(http.StatusNotFound, "%v", err)
-	case errors.Is(err, session.ErrUnknownAgent), errors.Is(err, session.ErrUnreadable):
+	case errors.Is(err, session.ErrUnknownAgent), errors.Is(err, session.ErrUnreadable), errors.Is(err, session.ErrBadWebhook):
 		return wire.Errorf(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, session.ErrKeyReused), errors.Is(err, session.ErrNotDeletable), errors.Is(err, session.ErrUnusable):
 		return wire.Errorf(http.StatusConflict, "%v", err)

@@ -2,7 +2,6 @@ package mcpmarket
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -37,15 +36,8 @@ func startProgress(ctx context.Context, call *mcp.CallToolRequest) *progress {
 }
 
 func (p *progress) show(sessionID string, event session.Event) {
-	switch {
-	case event.Type == session.EventAccepted:
-		p.say("Session " + sessionID + " has begun.")
-	case event.Type == session.EventPlanned:
-		p.say(fmt.Sprintf("Jobs planned: %d.", len(event.Steps)))
-	case event.Rows != nil:
-		p.say(fmt.Sprintf("Rows done: %d of %d. Failed: %d.", event.Rows.Done, event.Rows.Total, event.Rows.Failed))
-	case event.Hire != nil:
-		p.say(fmt.Sprintf("%s USDC to %s: %s.", event.Hire.Price, event.Hire.Agent, event.Hire.Status))
+	if text := event.Describe(sessionID); text != "" {
+		p.say(text)
 	}
 }
 

@@ -39,11 +39,12 @@ type askArguments struct {
 	After      string           `json:"after,omitempty"`
 	Capability string           `json:"capability,omitempty"`
 	Share      bool             `json:"share,omitempty"`
+	Webhook    string           `json:"webhook,omitempty"`
 }
 
 func (in askArguments) query() wire.Query {
 	choice := session.Choice{Capability: in.Capability, Share: in.Share}
-	return wire.Query{Query: in.Query, Text: in.Text, Files: in.Files, TextFrom: in.TextFrom, After: in.After, Choice: choice}
+	return wire.Query{Query: in.Query, Text: in.Text, Files: in.Files, TextFrom: in.TextFrom, After: in.After, Choice: choice, Webhook: in.Webhook}
 }
 
 type hireArguments struct {
@@ -122,6 +123,7 @@ func (s *Server) addSessionTools() {
 	}
 	paid := maps.Clone(request)
 	paid[keyField] = text(keyHelp)
+	paid["webhook"] = text("A URL that also gets the result. Set it only if your user gives one")
 	add(s, &mcp.Tool{
 		Name: "ask", Description: "Answers a request in plain words: plans the jobs, hires and pays an agent for each, and gives the answer and its cost.",
 		InputSchema: object(paid, "query"),

@@ -1,6 +1,9 @@
 package session
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // EventType says which of an Event's fields are set.
 type EventType string
@@ -42,4 +45,20 @@ type Event struct {
 	Hire       *Hire       `json:"hire,omitempty"`
 	Rows       *Rows       `json:"rows,omitempty"`
 	Session    *Session    `json:"session,omitempty"`
+}
+
+// Describe gives a sentence of progress for a program to show, or "". Its words are ours and the registry's names, never a
+// worker's.
+func (e Event) Describe(sessionID string) string {
+	switch {
+	case e.Type == EventAccepted:
+		return "Session " + sessionID + " has begun."
+	case e.Type == EventPlanned:
+		return fmt.Sprintf("Jobs planned: %d.", len(e.Steps))
+	case e.Rows != nil:
+		return fmt.Sprintf("Rows done: %d of %d. Failed: %d.", e.Rows.Done, e.Rows.Total, e.Rows.Failed)
+	case e.Hire != nil:
+		return fmt.Sprintf("%s USDC to %s: %s.", e.Hire.Price, e.Hire.Agent, e.Hire.Status)
+	}
+	return ""
 }

@@ -33,7 +33,7 @@ const (
 var (
 	ErrNotFound     = errors.New("no such session")
 	ErrNoTable      = errors.New("this session has no table")
-	ErrKeyReused    = errors.New("this idempotency key was already used for another query, text, budget or choice of agents")
+	ErrKeyReused    = errors.New("this idempotency key was already used for another query, text, budget, webhook or choice of agents")
 	ErrUnusable     = errors.New("the earlier session cannot be used")
 	ErrUnknownAgent = errors.New("the registry has no agent with this id")
 	ErrBusy         = errors.New("too many queries are running; try again shortly")
@@ -52,6 +52,10 @@ type Request struct {
 	After  string
 	Budget money.Amount
 	Choice Choice
+	// Webhook, if set, is the URL that is called when the query ends.
+	Webhook string
+	// Turn is set for a request that came over A2A.
+	Turn Turn
 	// Key, if set, makes a repeat of the request give the first one's session.
 	Key    string
 	Caller Caller
@@ -144,7 +148,7 @@ func (r Request) Check() error {
 	case slices.ContainsFunc(r.Choice.Pin, func(id string) bool { return slices.Contains(r.Choice.Exclude, id) }):
 		return errors.New("an agent cannot be both pinned and excluded")
 	}
-	return cmp.Or(checkFiles(r.Files), CheckCapability(r.Choice.Capability), CheckKey(r.Key))
+	return cmp.Or(checkFiles(r.Files), CheckCapability(r.Choice.Capability), CheckKey(r.Key), checkWebhook(r.Webhook))
 }
 
 func isObject(input json.RawMessage) bool {
@@ -176,6 +180,9 @@ func isToken(text string) bool {
 func (r Request) Hash() string {
 	hash := sha256.New()
 	hashFiles(hash, r.Files)
+	if r.Webhook != "" {
+		fmt.Fprintf(hash, "webhook %q ", r.Webhook)
+	}
 	if r.Choice.Share {
 		fmt.Fprint(hash, "share ")
 	}

@@ -44,6 +44,7 @@ type Session struct {
 	Notes       []string     `json:"notes,omitempty"`
 	Suggestions []Suggestion `json:"suggestions,omitempty" doc:"What a declined query may have meant"`
 	Table       *Table       `json:"table,omitempty" doc:"Set if the query worked on a table or a list. GET /api/table/{sessionId} has its rows"`
+	Webhook     *Delivery    `json:"webhook,omitempty" doc:"Set if the query gave a webhook"`
 	Steps       []Step       `json:"steps"`
 	CreatedAt   time.Time    `json:"createdAt,omitzero"`
 	FinishedAt  time.Time    `json:"finishedAt,omitzero"`

@@ -21,6 +21,7 @@ type Query struct {
 	Files    []session.Upload `json:"files,omitempty" doc:"Documents and tables for it to work on: text, Markdown, HTML, PDF, docx, CSV and the like; 10 MiB in all"`
 	TextFrom string           `json:"textFrom,omitempty" doc:"In place of text: the id of a session of yours, whose text is supplied again"`
 	After    string           `json:"after,omitempty" doc:"The id of a session of yours that this query follows up, as \"double that\" does"`
+	Webhook  string           `json:"webhook,omitempty" doc:"A URL that gets the session when it ends, signed as a Standard Webhook with the secret at /api/webhook-secret"`
 	// DailyCap lets a program that spends for someone else, as souk mcp does, hold itself to a limit.
 	DailyCap money.Amount `json:"perDay,omitempty" doc:"A cap of your own on a UTC day, in USDC. It counts all of a key's queries; with no key, those that gave one"`
 	session.Choice
@@ -36,7 +37,12 @@ func QueryOf(s session.Suggested) Query {
 
 // Request gives the query without its budget, key and caller, which are for the node to read.
 func (q Query) Request() session.Request {
-	return session.Request{Query: q.Query, Text: q.Text, Files: q.Files, TextFrom: q.TextFrom, After: q.After, Choice: q.Choice}
+	return session.Request{Query: q.Query, Text: q.Text, Files: q.Files, TextFrom: q.TextFrom, After: q.After, Choice: q.Choice, Webhook: q.Webhook}
+}
+
+// WebhookSecret is what signs one caller's webhooks.
+type WebhookSecret struct {
+	Secret string `json:"secret"`
 }
 
 // Accepted names the session of a query that has begun.

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"souk/internal/cli/client"
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
+)
+
+// detach submits a query and leaves it to a server. It never starts a node, which would end with this command.
+func (a *app) detach(cmd *cobra.Command, flags queryFlags, args []string) error {
+	if cmd.Flags().Changed("out") || cmd.Flags().Changed("csv") {
+		return usageError("with --detach, give --out or --csv to souk sessions show, once the query has ended")
+	}
+	query, err := a.readQuery(cmd, flags, args)
+	if err != nil {
+		return err
+	}
+	node, later, err := a.runningServer()
+	if err != nil {
+		return err
+	}
+	run := a.newAsking(flags.key, query)
+	if err := useServer(cmd.Context(), node, run.submit); err != nil {
+		if a.server == "" && errors.Is(err, client.ErrGone) && node.Answers() == 0 { // A server that was killed left its address.
+			return errNeedsServer
+		}
+		return run.explain(err)
+	}
+	id := run.follower.SessionID()
+	a.notify("The query is accepted. For its result: %s", later("sessions show "+id))
+	return a.print(wire.Accepted{SessionID: id}, func(w io.Writer) { fmt.Fprintln(w, id) })
+}
+
+var errNeedsServer = usageError("--detach needs a running souk serve, on this data folder or at --server; nothing was asked")
+
+// runningServer also gives a function that spells out a command for the same server.
+func (a *app) runningServer() (node *client.Client, command func(string) string, err error) {
+	if a.server != "" {
+		return a.serverClient(), func(words string) string { return "souk " + words + " --server " + a.server }, nil
+	}
+	dir, err := a.dataDir()
+	var owner datadir.Owner
+	if err == nil {
+		owner, _, err = dir.Owner()
+	}
+	if err != nil {
+		return nil, nil, err
+	} else if !owner.Lasting {
+		return nil, nil, errNeedsServer
+	}
+	node = ownerClient(owner)
+	if a.apiKey != "" {
+		node.Key = a.apiKey
+	}
+	return node, func(words string) string { return dir.Command(words) }, a.checkOwnerLimits(config.Spend, owner.Limits)
+}
+
+func (a *app) webhookSecretCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "webhook-secret",
+		Short: "Show the secret that signs your webhooks; each API key has its own",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				found, err := client.Get[wire.WebhookSecret](ctx, node, "/api/webhook-secret")
+				if err != nil {
+					return err
+				}
+				return a.print(found, func(w io.Writer) { fmt.Fprintln(w, found.Secret) })
+			})
+		},
+	}
+}
