@@ -34,8 +34,8 @@ func TestA2ATasksAreSessions(t *testing.T) {
 	server := user.Serve()
 	document := filepath.Join(t.TempDir(), "openapi.json")
 	expect.NoError(t, os.WriteFile(document, fmt.Appendf(nil, studio, ""), 0o600))
-	seller.Listen("sell", "--server", server.URL, "--openapi", document, "--upstream", service.URL, "--price", "0.001")
 	mine, other := strings.TrimSpace(user.Must("keys", "create", "--per-query", "0.01")), strings.TrimSpace(user.Must("keys", "create"))
+	seller.Listen("sell", "--server", server.URL, "--api-key", other, "--openapi", document, "--upstream", service.URL, "--price", "0.001")
 
 	call := func(key, method, params string) string {
 		return server.As(key).Call(t, http.MethodPost, "/a2a", fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)).Body
