@@ -28,8 +28,6 @@ var webhookPauses = []time.Duration{
 	2 * time.Second, 10 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 6 * time.Hour, 15 * time.Hour,
 }
 
-var errUndelivered = errors.New("the webhook is to be tried again")
-
 type webhookColumns struct {
 	URL       string
 	Status    session.DeliveryStatus
@@ -107,8 +105,13 @@ func (m *Manager) resumeWebhooks(ctx context.Context) error {
 // could not make or record.
 func (m *Manager) deliver(ctx dbos.Context, id string) (err error) {
 	for try := 1; try <= 2*len(webhookPauses); try++ {
-		err = m.webhooks.Step(ctx, "send", engine.Retries{}, func(ctx context.Context) error { return m.attemptWebhook(ctx, id) })
-		if err == nil || ctx.Err() != nil {
+		// A step that is skipped after a restart leaves this false. If it was the last, the next finds nothing to send.
+		var over bool
+		err = m.webhooks.Step(ctx, "send", engine.Retries{}, func(ctx context.Context) (err error) {
+			over, err = m.attemptWebhook(ctx, id)
+			return err
+		})
+		if over && err == nil || ctx.Err() != nil {
 			return err
 		}
 		if _, err := dbos.Sleep(ctx, pauseAfter(try)); err != nil {
@@ -118,20 +121,20 @@ func (m *Manager) deliver(ctx dbos.Context, id string) (err error) {
 	return err
 }
 
-// attemptWebhook returns nil once there is nothing more to try.
-func (m *Manager) attemptWebhook(ctx context.Context, id string) error {
+// attemptWebhook says whether there is nothing more to try.
+func (m *Manager) attemptWebhook(ctx context.Context, id string) (over bool, err error) {
 	sessionID, _, _ := strings.Cut(id, "_")
 	s, row, err := m.read(ctx, sessionID, true)
 	if err != nil && !errors.Is(err, session.ErrNotFound) {
-		return err
+		return false, err
 	} else if row.Webhook.Status != session.DeliveryPending || deliveryID(row) != id {
-		return nil
+		return true, nil
 	}
 	s.Webhook = nil
 	body := plaintext.MustJSON(session.Notification{Type: "session.ended", Timestamp: s.FinishedAt, Data: s})
 	failure := m.cfg.Webhooks.Send(ctx, row.Caller, row.Webhook.URL, "msg_"+id, body)
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return false, ctx.Err()
 	}
 	status, reason, attempts := session.Delivered, "", row.Webhook.Attempts+1
 	if failure != nil {
@@ -140,14 +143,10 @@ func (m *Manager) attemptWebhook(ctx context.Context, id string) error {
 			status = session.DeliveryFailed
 		}
 	}
-	err = m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+	return status != session.DeliveryPending, m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		return tx.Exec(`UPDATE sessions SET webhook_status = ?, webhook_attempts = ?, webhook_attempted = ?, webhook_error = ?
 			WHERE id = ? AND finished = ? AND `+isUndelivered, status, attempts, store.Now(), reason, sessionID, row.Finished).Error
 	})
-	if err == nil && status == session.DeliveryPending {
-		return errUndelivered
-	}
-	return err
 }
 
 // rearmWebhook makes a reopened session call its webhook again.
