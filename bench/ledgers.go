@@ -18,7 +18,7 @@ type shape struct {
 
 var shapes = []shape{
 	{"a plan of 8 parallel steps", "2+3, 4*5, 6+7, 8*9, 10+11, 12*13, 14+15, 16*17", 8, 1},
-	{"a plan 3 steps deep", "what is 17*23, then double it, then double it", 3, 3},
+	{"a plan 3 steps deep", "what is 2+3 and 4*5, then add them, then round it", 4, 3},
 }
 
 // ledgersPerPlan counts the ledgers that close between a query and its answer.
