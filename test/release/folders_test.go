@@ -65,6 +65,7 @@ func TestFoldersOfEarlierReleasesOpenWhole(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs many commands")
 	}
+	t.Parallel()
 	backups, _ := filepath.Glob("testdata/*.backup")
 	if len(backups) == 0 {
 		t.Fatal("there are no folders to open")

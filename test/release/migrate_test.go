@@ -23,6 +23,7 @@ func TestAReleasedFolderMovesToPostgreSQL(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs many commands")
 	}
+	t.Parallel()
 	url := storetest.StartServer(t).URL
 	target := expect.Must(pgx.Connect(t.Context(), url))
 	defer target.Close(t.Context())
