@@ -175,7 +175,7 @@ func (s *story) finish(v value) value {
 		v = number("1").with(v.t).when(v.isScalar())
 	}
 	if places := s.take("Places"); places != nil {
-		v = rounded(v, places)
+		v = rounded(v, places).when(!s.roundsMidway(places))
 	}
 	if !v.ok() || s.cues["dated"] && v.kind != date || s.cues["exchange"] && !v.t.has(opExchange) {
 		return value{}
@@ -381,4 +381,17 @@ func (s *story) settle(v value) value {
 // hasTerms says whether a statement may hold a bare price, which is in the request's first currency.
 func (s *statement) hasTerms() bool {
 	return s.role == "Purchase" || s.role == "Price"
+}
+
+// roundsMidway says whether more work follows the rounding, as in "17/23, round it, then double it". A story rounds
+// only its answer, so such a request must be read as several.
+func (s *story) roundsMidway(places *statement) bool {
+	at := slices.Index(s.statements, places)
+	if !slices.ContainsFunc(s.statements[:at], func(st *statement) bool { return st.role != "Ask" }) {
+		return false
+	}
+	return slices.ContainsFunc(s.statements[at+1:], func(st *statement) bool {
+		onlyPresents := slices.Contains([]string{"Ask", "In", "On", "Percentage", "Decimal"}, st.role)
+		return !onlyPresents || s.ts.Has("then")
+	})
 }
