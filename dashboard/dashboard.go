@@ -64,6 +64,9 @@ type Config struct {
 	Sessions func(context.Context, wire.SessionSearch) (wire.Sessions, error)
 	// Caps gives the caps of that caller's key.
 	Caps func(context.Context) (Caps, error)
+	// MayEndDisputes says whether that caller may see OpenDisputes, which are those over money in escrow.
+	MayEndDisputes func(context.Context) bool
+	OpenDisputes   func(context.Context) (wire.EscrowDisputes, error)
 	// Explain gives what that caller may know of an error.
 	Explain func(context.Context, error) *wire.Error
 }
@@ -98,6 +101,7 @@ func Routes(cfg Config) (routes []Route, notFound http.HandlerFunc) {
 		{http.MethodGet, "/agent/{name}", s.serve("agents", s.agent)},
 		{http.MethodGet, "/payments", s.serve("payments", s.payments)},
 		{http.MethodGet, "/payment/{name}", s.serve("payments", s.payment)},
+		{http.MethodGet, "/disputes", s.serve("payments", s.disputes)},
 		{http.MethodGet, "/tx/{name}", s.serve("payments", s.transactionPage)},
 		{http.MethodGet, "/assets/{name}", serveAsset},
 	}), s.notFound

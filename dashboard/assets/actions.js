@@ -4,6 +4,7 @@ import { accepted, call, post, setKey } from "./api.js";
 import { acceptQuote, fillIn, forgetSent, takeSuggestion } from "./ask.js";
 import { detach } from "./attach.js";
 import { byId } from "./dom.js";
+import { acceptEscrow, concede, decide, disputeEscrow } from "./escrow.js";
 import { refresh, togglePause } from "./live.js";
 import { changeDemo, checkAgent, runTrials } from "./market.js";
 
@@ -34,6 +35,10 @@ export const actions = {
   "accept-quote": acceptQuote,
   "forget-sent": forgetSent,
   suggestion: takeSuggestion,
+  accept: acceptEscrow,
+  "dispute-escrow": disputeEscrow,
+  concede,
+  decide,
   pause: togglePause,
   trials: runTrials,
   check: checkAgent,

@@ -1,10 +1,22 @@
 // Calls to the node, with the key that the user has entered.
 
 const storedKey = "souk-key";
+const storedPass = "souk-disputes-pass";
 
 export const unreachable = "The node could not be reached.";
 
 export const hasKey = () => sessionStorage.getItem(storedKey) !== null;
+
+export const hasPass = () => sessionStorage.getItem(storedPass) !== null;
+
+/** Keeps the pass of a link from `souk disputes page`, and takes it out of the address. */
+export function takePass() {
+  const pass = /^#pass=([0-9a-f]+)$/.exec(location.hash)?.[1];
+  if (pass === undefined) return false;
+  sessionStorage.setItem(storedPass, pass);
+  history.replaceState(history.state, "", location.pathname);
+  return true;
+}
 
 /** @param {string | null} key */
 export function setKey(key) {
@@ -20,6 +32,8 @@ export async function call(path, options = {}) {
   const headers = new Headers(options.headers);
   const key = sessionStorage.getItem(storedKey);
   if (key !== null && !headers.has("Authorization")) headers.set("Authorization", `Bearer ${key}`);
+  const pass = sessionStorage.getItem(storedPass);
+  if (pass !== null) headers.set("Souk-Disputes-Pass", pass);
   try {
     return await fetch(path, { ...options, headers });
   } catch {

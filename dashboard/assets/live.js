@@ -1,6 +1,6 @@
 // Keeps the page true: the node says when the market has changed, and the page fetches itself again.
 
-import { call, hasKey, setKey, unreachable } from "./api.js";
+import { call, hasKey, hasPass, setKey, takePass, unreachable } from "./api.js";
 import { byId, element, parse, patch } from "./dom.js";
 import { drawPlans } from "./plan.js";
 import { age, secondsSince, setClock, showTimes } from "./time.js";
@@ -165,6 +165,8 @@ export function startLive() {
   addEventListener("resize", drawPlans);
   document.addEventListener("pointerleave", catchUp, { capture: true });
   document.addEventListener("focusout", catchUp);
-  if (hasKey()) void refresh(); // The browser asked for this page without the key.
+  addEventListener("hashchange", () => takePass() && void refresh());
+  takePass();
+  if (hasKey() || hasPass()) void refresh(); // The browser asked for this page without them.
   else document.body.classList.add("key-tried");
 }

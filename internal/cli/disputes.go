@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -71,7 +72,7 @@ func (a *app) disputesCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.AddCommand(a.showDisputeCommand(), a.concedeCommand(), a.decideCommand())
+	cmd.AddCommand(a.showDisputeCommand(), a.concedeCommand(), a.decideCommand(), a.disputesPageCommand())
 	return cmd
 }
 
@@ -120,6 +121,27 @@ func (a *app) decideCommand() *cobra.Command {
 	cmd.Flags().StringVar(&refund, "refund", "", "the `amount` of USDC for the buyer; the seller gets the rest")
 	_ = cmd.MarkFlagRequired("refund") // It was just defined.
 	return cmd
+}
+
+func (a *app) disputesPageCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "page", Short: "Print a link to the running server's page of disputes", Args: cobra.NoArgs,
+		Long: "Whoever has the link can read, concede and decide this folder's disputes, and do nothing else, until the server stops.",
+		RunE: func(*cobra.Command, []string) error {
+			dir, _, err := a.dataDirWithMetadata()
+			if err != nil {
+				return err
+			}
+			owner, running, err := dir.Owner()
+			if err != nil {
+				return err
+			} else if !running || !owner.Lasting {
+				return errors.New("no server is running on this data folder; start one with: souk serve")
+			}
+			link := wire.DisputesPage{URL: owner.URL + "/disputes#pass=" + wire.DisputesPass(owner.Token)}
+			return a.print(link, func(w io.Writer) { fmt.Fprintln(w, link.URL) })
+		},
+	}
 }
 
 func (a *app) endDispute(ctx context.Context, id, action string, body any) error {

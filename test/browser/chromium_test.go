@@ -27,6 +27,7 @@ func TestInChromium(t *testing.T) {
 	b.runApart("ask", testAsk)
 	b.runApart("files", testFiles)
 	b.runApart("demo", testDemo)
+	b.runApart("escrow", testEscrow)
 	b.runApart("city", testCity)
 	b.runApart("plaza", testPlaza)
 	b.runApart("arena", testArena)

@@ -57,6 +57,8 @@ type Caller struct {
 	Owner bool
 	// MaySpend is false for a visitor, who can only watch.
 	MaySpend bool
+	// EndsDisputes says that the caller has the pass for the page of disputes.
+	EndsDisputes bool
 	// PerQuery and PerDay are a key's caps.
 	PerQuery, PerDay money.Amount
 	// address is set for a caller with no key.
@@ -111,6 +113,14 @@ func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
 	if err := a.CheckSite(r); err != nil {
 		return Caller{}, err
 	}
+	caller, err := a.callerOf(r)
+	if pass := r.Header.Get(wire.DisputesHeader); pass != "" {
+		caller.EndsDisputes = subtle.ConstantTimeCompare([]byte(pass), []byte(wire.DisputesPass(a.OwnerToken))) == 1
+	}
+	return caller, err
+}
+
+func (a *Authenticator) callerOf(r *http.Request) (Caller, error) {
 	secret := SecretOf(r)
 	switch {
 	case secret == "":

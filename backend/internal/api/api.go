@@ -40,6 +40,7 @@ type Router struct {
 	identified *gin.RouterGroup
 	// publicAPI is in the OpenAPI description, and ownerAPI is not.
 	publicAPI, ownerAPI huma.API
+	isDemo              bool
 }
 
 var errNoRoute = wire.Errorf(http.StatusNotFound, "no such route; see /api/docs")

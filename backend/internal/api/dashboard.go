@@ -57,6 +57,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 		Disputes: func(ctx context.Context, id string) (map[string]wire.Dispute, error) {
 			return trials.Disputes(s.DB.Read(ctx), id)
 		},
+		MayEndDisputes: s.mayEndDisputes, OpenDisputes: s.Disputes.List,
 		Session: s.readSession, TablePage: s.Manager.TablePage, Sessions: s.listSessions, Quote: s.quoteForPage, Caps: s.capsForPage, Explain: s.explain,
 	})
 	s.engine.NoRoute(s.onlyForBrowsers, s.identify, gin.WrapF(notFound))

@@ -36,20 +36,26 @@ func (s *MarketRoutes) escrowRoutes() {
 	}, s.accept)
 
 	const path = "/api/owner/disputes"
-	route(s.Router, owner, huma.Operation{OperationID: "disputes", Method: http.MethodGet, Path: path},
+	route(s.Router, arbiter, huma.Operation{OperationID: "disputes", Method: http.MethodGet, Path: path},
 		func(ctx context.Context, _ *struct{}) (wire.EscrowDisputes, error) { return s.Disputes.List(ctx) })
-	route(s.Router, owner, huma.Operation{OperationID: "show-dispute", Method: http.MethodGet, Path: path + "/{id}"},
+	route(s.Router, arbiter, huma.Operation{OperationID: "show-dispute", Method: http.MethodGet, Path: path + "/{id}"},
 		func(ctx context.Context, in *escrowDisputeInput) (wire.EscrowDispute, error) {
 			return explainDispute(s.Disputes.Show(ctx, in.ID))
 		})
-	route(s.Router, owner, huma.Operation{OperationID: "concede-dispute", Method: http.MethodPost, Path: path + "/{id}/refund"},
+	route(s.Router, arbiter, huma.Operation{OperationID: "concede-dispute", Method: http.MethodPost, Path: path + "/{id}/refund"},
 		func(ctx context.Context, in *escrowDisputeInput) (wire.EscrowDispute, error) {
 			return explainDispute(s.Disputes.Concede(ctx, in.ID))
 		})
-	route(s.Router, owner, huma.Operation{OperationID: "decide-dispute", Method: http.MethodPost, Path: path + "/{id}/decide"},
+	route(s.Router, arbiter, huma.Operation{OperationID: "decide-dispute", Method: http.MethodPost, Path: path + "/{id}/decide"},
 		func(ctx context.Context, in *rulingInput) (wire.EscrowDispute, error) {
 			return explainDispute(s.Disputes.Decide(ctx, in.ID, in.Body.Refund))
 		})
+}
+
+// mayEndDisputes lets the demo's visitors play the arbiter while it has no keys, and so no one's secrets.
+func (s *Router) mayEndDisputes(ctx context.Context) bool {
+	caller := callerOf(ctx)
+	return caller.Owner || caller.EndsDisputes || s.isDemo && caller.MaySpend && caller.KeyID == ""
 }
 
 func explainDispute(dispute wire.EscrowDispute, err error) (wire.EscrowDispute, error) {

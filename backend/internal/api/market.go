@@ -34,7 +34,6 @@ type Market struct {
 type MarketRoutes struct {
 	*Router
 	Market
-	isDemo bool
 }
 
 // MountMarket adds the market's JSON API.

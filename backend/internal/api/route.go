@@ -26,6 +26,8 @@ const (
 	spender
 	// owner is whoever can read the data folder.
 	owner
+	// arbiter is the owner, and a browser to which the owner has given the pass for disputes.
+	arbiter
 )
 
 // body is a route's JSON request or reply.
@@ -47,7 +49,7 @@ func route[In, Out any](s *Router, who audience, operation huma.Operation, handl
 	}
 	operation.BodyReadTimeout = -1 // The listener has read the body.
 	api := s.publicAPI
-	if who == owner {
+	if who == owner || who == arbiter {
 		api = s.ownerAPI
 	}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*body[Out], error) {
@@ -113,9 +115,10 @@ func setSafeHeaders(c *gin.Context) {
 
 func (s *Router) authorize(r *http.Request, who audience) error {
 	caller := callerOf(r.Context())
-	if who == owner && !caller.Owner {
+	if who == owner && !caller.Owner || who == arbiter && !s.mayEndDisputes(r.Context()) {
 		return wire.Errorf(http.StatusForbidden, "only commands run on the node's own data folder may do this")
 	}
+	caller.MaySpend = caller.MaySpend || who == arbiter
 	return s.Auth.AdmitSpending(r, caller)
 }
 

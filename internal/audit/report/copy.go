@@ -53,7 +53,7 @@ func (f *Follower) copyPurchases(ctx context.Context) (int, error) {
 		for i, purchase := range purchases {
 			payments[i] = f.paymentOfPurchase(purchase, hosted[purchase.ClaimKey])
 		}
-		payments, err := f.amendRefunded(tx, payments)
+		payments, err := f.amendEscrowed(tx, payments)
 		if err != nil {
 			return err
 		}
@@ -144,6 +144,7 @@ func (f *Follower) paymentOfPurchase(purchase buyer.Purchase, sold seller.Sale) 
 		Price: purchase.Price, Status: purchase.Status(), Verdict: purchase.Verdict, Spent: purchase.Spent(), Refunded: purchase.Balance.Refunded,
 		Tx: cmp.Or(purchase.Tx, purchase.VoidTx), Fee: purchase.Fee, Trace: publicTrace(purchase.Trace, sold.Created),
 		Created: purchase.Created, Closed: purchase.Closed, Channel: purchase.Channel, ChannelTotal: purchase.ChannelTotal,
+		Escrow: purchase.Escrow,
 	}
 	if len(purchase.Hirers) > 0 {
 		payment.Payer = Party(purchase.Hirers[len(purchase.Hirers)-1])

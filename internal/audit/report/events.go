@@ -64,6 +64,7 @@ func (c Change) price() money.Amount {
 func eventsOfPayments(db *gorm.DB, payments []Payment) (events []Event, err error) {
 	var trialJobs, troubledJobs []string
 	for _, p := range payments {
+		events = append(events, p.escrowEvents()...)
 		switch {
 		case p.Payer == Trials:
 			trialJobs = append(trialJobs, p.Job)

@@ -60,6 +60,8 @@ type Payment struct {
 	Trace           []Step `gorm:"serializer:json"`
 	Created, Closed store.Millis
 
+	// Escrow is the job's as it is being reported, and is not stored.
+	Escrow *session.Escrow `gorm:"-"`
 	// Faulted says that the registry has counted the job against its seller.
 	Faulted bool `gorm:"-"`
 }

@@ -27,7 +27,9 @@ const (
 	Failover    EventKind = "failover"
 	// Loss is a payment that was cashed for no valid output.
 	Loss EventKind = "loss"
-	// Refund is money that came back from escrow after its hire had ended.
+	// Dispute is money in escrow that was stopped, or the arbiter's ruling for the worker.
+	Dispute EventKind = "dispute"
+	// Refund is money that came back from escrow.
 	Refund  EventKind = "refund"
 	NewLead EventKind = "lead"
 )
@@ -63,7 +65,7 @@ func (e Event) Evidence() (pages []wire.Evidence) {
 	case Failover:
 		add("the failed hire", "/payment/", e.Payment)
 		add("its replacement", "/payment/", e.Replacement)
-	case Loss:
+	case Loss, Dispute, Refund:
 		add("the payment", "/payment/", e.Payment)
 	case NewLead:
 		add("the record that moved it", "/tx/", e.Tx)

@@ -55,6 +55,7 @@ func Run(ctx context.Context, cfg Config) error {
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	asking.Go(func() { d.keepAsking(ctx) })
+	asking.Go(func() { d.keepOrdering(ctx) })
 	d.Say("The demo asks a question every second, and pays for each answer.")
 	for ctx.Err() == nil {
 		d.play(ctx, operator.topUp)

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,15 +17,15 @@ import (
 	"souk/internal/chain/funding"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/cli/client"
 	"souk/internal/market/gateway"
+	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/ops/datadir"
 	"souk/internal/payment/seller"
 	"souk/x402"
 	"souk/x402/stellar"
-
-	"souk/internal/market/hire"
 )
 
 const (
@@ -42,6 +43,7 @@ type operator struct {
 	close   func()
 	url     string
 	workers []*worker
+	counter counter
 }
 
 func startOperator(ctx context.Context, cfg Config) (*operator, error) {
@@ -50,23 +52,24 @@ func startOperator(ctx context.Context, cfg Config) (*operator, error) {
 		return nil, err
 	}
 	web := cfg.Node.HTTP
-	chain := stellarrpc.NewClient(stellarrpc.Config{URL: cfg.Node.URL + "/rpc", Network: stellarrpc.Testnet, HTTP: web})
+	chain := stellarrpc.NewClient(rpcOf(cfg.Node))
 	o := &operator{Config: cfg, funder: funding.Funder{Chain: chain, HTTP: web, FaucetURL: cfg.Node.URL + "/friendbot"}}
 	if o.contract, err = registry.At(chain, network.ContractID); err != nil {
 		return nil, err
 	}
-	paywall, err := o.newPaywall(network.X402Network)
+	if err := o.setUpWorkers(ctx); err != nil {
+		return nil, err
+	}
+	paywall, err := o.newPaywall(ctx, network.X402Network)
 	if err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
+		paywall.Close()
 		return nil, err
 	}
 	o.url = "http://" + listener.Addr().String()
-	if err := o.setUpWorkers(ctx); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
 	// The paywall outlives ctx, so that the last query can still pay its workers.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var server sync.WaitGroup
@@ -75,8 +78,8 @@ func startOperator(ctx context.Context, cfg Config) (*operator, error) {
 			o.Log.Warn("the demo's paywall stopped", "error", err)
 		}
 	})
-	o.close = func() { stop(); server.Wait() }
-	for _, id := range twins {
+	o.close = func() { stop(); server.Wait(); paywall.Close() }
+	for _, id := range append([]string{slowCounter}, twins...) {
 		if _, err := o.list(ctx, o.named(id), id); err != nil {
 			o.close()
 			return nil, err
@@ -85,13 +88,27 @@ func startOperator(ctx context.Context, cfg Config) (*operator, error) {
 	return o, nil
 }
 
-func (o *operator) newPaywall(network string) (*seller.Paywall, error) {
+func (o *operator) newPaywall(ctx context.Context, network string) (*seller.Paywall, error) {
 	chain, err := stellar.NewChain(stellar.Config{Network: network, RPCURL: o.Node.URL + "/rpc", HTTPClient: o.Node.HTTP})
 	if err != nil {
 		return nil, err
 	}
 	facilitator := &x402.RemoteFacilitator{URL: o.Node.URL + "/facilitator", APIKey: o.Node.Key, Client: o.Node.HTTP}
-	return seller.NewPaywall(seller.Config{Chain: chain, Facilitator: facilitator, Log: o.Log})
+	contracts, err := o.contract.PaymentContracts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	admin, err := o.contract.Admin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return seller.NewPaywall(seller.Config{Chain: chain, Facilitator: facilitator, Log: o.Log, Escrow: &seller.EscrowConfig{
+		Contract: contracts.Escrow, Arbiter: admin, Signer: o.named(slowCounter).key, RPC: rpcOf(o.Node),
+	}})
+}
+
+func rpcOf(node *client.Client) stellarrpc.Config {
+	return stellarrpc.Config{URL: node.URL + "/rpc", Network: stellarrpc.Testnet, HTTP: node.HTTP}
 }
 
 // setUpWorkers gives each worker an account.
@@ -99,6 +116,7 @@ func (o *operator) setUpWorkers(ctx context.Context) (err error) {
 	if o.workers, err = newWorkers(); err != nil {
 		return err
 	}
+	o.workers = append(o.workers, o.counter.worker())
 	for _, w := range o.workers {
 		if w.key, err = o.Dir.EnsureKey(datadir.AgentKey(w.name)); err != nil {
 			return err
@@ -129,6 +147,7 @@ func (o *operator) routes(paywall *seller.Paywall) http.Handler {
 		routes.HandleFunc("POST /"+w.name+"/{id}", func(rw http.ResponseWriter, r *http.Request) {
 			gateway.Sell(paywall.Paywall, gateway.Worker{
 				ID: r.PathValue("id"), Capability: w.capability, Description: w.description, Run: gateway.JSON(w.runJob), PublicError: error.Error,
+				Escrow: w.escrow, InputSchema: w.inputSchema, Example: w.example, ExampleRequests: w.exampleRequests,
 				Price: func(input []byte) (x402.Offer, error) {
 					row, err := o.contract.Agent(r.Context(), r.PathValue("id"))
 					if err != nil {
@@ -147,7 +166,7 @@ func (o *operator) routes(paywall *seller.Paywall) http.Handler {
 func (o *operator) list(ctx context.Context, w *worker, id string) (tx string, err error) {
 	spec, _ := capability.Lookup(w.capability)
 	listing := registry.Listing{
-		ID: id, Capability: w.capability, Role: spec.Role, Description: w.description,
+		ID: id, Capability: w.capability, Role: cmp.Or(spec.Role, w.role), Description: w.description,
 		Endpoint: o.url + "/" + w.name + "/" + id, Payee: w.key.Address(), PriceMicro: w.priceMicro,
 	}
 	result, err := o.contract.Register(ctx, w.key, listing)

@@ -28,6 +28,11 @@ type worker struct {
 	priceMicro                    int64
 	run                           func(context.Context, capability.Job) (any, error)
 	key                           *keypair.Full
+	// These are for a capability that is not a standard one.
+	role                 string
+	escrow               bool
+	inputSchema, example json.RawMessage
+	exampleRequests      []string
 	// outages counts those who want it down.
 	outages atomic.Int32
 }

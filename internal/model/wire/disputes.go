@@ -1,11 +1,29 @@
 package wire
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
 
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 )
+
+// DisputesHeader carries a DisputesPass.
+const DisputesHeader = "Souk-Disputes-Pass"
+
+// DisputesPass lets a browser see and end a node's disputes, without the other powers of the owner's token.
+func DisputesPass(ownerToken string) string {
+	mac := hmac.New(sha256.New, []byte(ownerToken))
+	mac.Write([]byte(DisputesHeader))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// DisputesPage is a link that holds a DisputesPass.
+type DisputesPage struct {
+	URL string `json:"url"`
+}
 
 // AcceptRequest releases a session's escrows.
 type AcceptRequest struct {

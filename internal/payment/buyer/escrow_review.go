@@ -119,13 +119,14 @@ func (b *Buyer) noteEscrow(ctx context.Context, purchase Purchase, job custody.J
 		next = seen
 		// Only one of several nodes gets to end it.
 		updated := tx.Select("escrow", "in_escrow").Where("in_escrow").Updates(&next)
-		if updated.Error != nil || updated.RowsAffected == 0 || next.InEscrow || job.Refund == 0 {
+		refunded := !next.InEscrow && job.Refund > 0
+		if updated.Error != nil || updated.RowsAffected == 0 || !refunded && !next.Escrow.Contested() {
 			return updated.Error
 		}
-		if err := next.post(tx, postRefund, money.Amount(job.Refund)); err != nil {
+		if err := tx.Later().Exec("UPDATE purchases SET reported = FALSE WHERE job = ? AND attempt = ?", next.Job, next.Attempt).Error; err != nil || !refunded {
 			return err
 		}
-		if err := tx.Later().Exec("UPDATE purchases SET reported = FALSE WHERE job = ? AND attempt = ?", next.Job, next.Attempt).Error; err != nil {
+		if err := next.post(tx, postRefund, money.Amount(job.Refund)); err != nil {
 			return err
 		}
 		if err := b.escrowMarket.Refunded(tx, next); err != nil {

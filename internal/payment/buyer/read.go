@@ -115,7 +115,7 @@ func Unreported(db *gorm.DB, limit int, exceptJobs []string) ([]Purchase, error)
 }
 
 // MarkReported says whether it marked all of the purchases. If another node was first with any, or one has left escrow
-// since it was read, roll back. A refund takes the mark off again.
+// since it was read, roll back. A dispute or a refund takes the mark off again.
 func MarkReported(tx *store.Tx, purchases []Purchase) (all bool, err error) {
 	// The jobs alone let SQLite use the key's index.
 	jobs, keys := make([]string, len(purchases)), make([][]any, len(purchases))

@@ -19,12 +19,15 @@ type EscrowConfig struct {
 	// Signer delivers and concedes, and its account pays the network's fees for that and for the locks.
 	Signer stellar.Signer
 	RPC    stellarrpc.Config
-	Fees   *budget.FeeMeter
+	// Fees may be nil, for no cap, which is fit only for test money.
+	Fees *budget.FeeMeter
 }
 
 // openEscrow gives the scheme, and a facilitator that submits its locks and leaves all else to the one given.
 func openEscrow(cfg EscrowConfig, others x402.Facilitator) (_ *escrow.Seller, _ x402.Facilitator, closeBoth func(), _ error) {
-	cfg.RPC.Fees = cfg.Fees
+	if cfg.Fees != nil {
+		cfg.RPC.Fees = cfg.Fees
+	}
 	chain := stellar.ChainOf(stellarrpc.NewClient(cfg.RPC))
 	via := chain.Channels(cfg.Signer)
 	contract, err := escrow.At(chain, cfg.Contract, via)
@@ -53,6 +56,8 @@ type lockingFacilitator struct {
 func (f lockingFacilitator) Verify(ctx context.Context, payment x402.Payment, offer x402.Offer) (x402.Verification, error) {
 	if offer.Scheme != escrow.Scheme {
 		return f.Facilitator.Verify(ctx, payment, offer)
+	} else if f.fees == nil {
+		return f.locks.Verify(ctx, payment, offer)
 	}
 	if err := f.fees.CheckOutsiders(ctx, 1); errors.Is(err, budget.ErrFeesReserved) {
 		return x402.Verification{}, errors.New("the rest of today's cap on network fees (--daily-fee-cap) is kept for open jobs")
