@@ -115,6 +115,7 @@ func (s *site) query(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view := newQueryView(found, events)
+	view.EndsDisputes = s.MayEndDisputes(r.Context())
 	if view.Sheet, err = s.tableOf(r, found); err != nil {
 		return page{}, err
 	}
@@ -146,8 +147,9 @@ type queryView struct {
 	// Columns has the steps by how many come before them.
 	Columns [][]*planStep
 	// NextBudget is a follow-up's.
-	NextBudget money.Amount
-	Sheet      *tableView
+	NextBudget   money.Amount
+	Sheet        *tableView
+	EndsDisputes bool
 }
 
 type planStep struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"souk/internal/audit/report"
+	"souk/internal/chain/custody"
 	"souk/internal/chain/registry"
 	"souk/internal/payment/buyer"
 	"souk/x402"
@@ -36,6 +37,9 @@ func stages(payment report.Payment, records []report.Change) []stage {
 			told = append(told, next)
 		}
 	}
+	if payment.Refunded > 0 {
+		told = append(told, stage{Name: "Refund", Tone: "quiet", Text: fmt.Sprintf("The contract gave %s USDC back to the buyer.", usdc(payment.Refunded))})
+	}
 	for _, record := range slices.Backward(records) {
 		next := stage{Name: "Record", Tone: "bad", Tx: record.Tx, Text: fmt.Sprintf(
 			"The registry counted a %s in ledger %s, which left the reputation at %s.", record.Outcome, number(record.Ledger), number(record.Reputation))}
@@ -53,7 +57,29 @@ func stages(payment report.Payment, records []report.Change) []stage {
 	return told
 }
 
+// escrowStages are the steps that only a job under escrow has, or that mean something else for it.
+var escrowStages = map[string]stage{
+	string(x402.Settled):      {Name: "Lock", Tone: "good", Text: "The price went into the escrow contract, and the work began."},
+	string(custody.Delivered): {Name: "Delivery", Tone: "good", Text: "The seller put its output's hash on the chain, and the output has that hash."},
+	string(custody.Disputed):  {Name: "Dispute", Tone: "bad", Text: "The seller showed no valid output, so the buyer stopped the money."},
+	string(custody.Abandoned): {Name: "No delivery", Tone: "bad", Text: "The seller gave the job up."},
+	string(custody.Expired):   {Name: "No delivery", Tone: "bad", Text: "The time for the job ran out."},
+}
+
+func isEscrowed(payment report.Payment) bool {
+	return payment.Refunded > 0 || slices.ContainsFunc(payment.Trace, func(step report.Step) bool {
+		state := custody.JobState(step.What)
+		return state.Open() || state == custody.Undisputed
+	})
+}
+
 func stageOf(payment report.Payment, step report.Step) stage {
+	if told, ok := escrowStages[step.What]; ok && isEscrowed(payment) {
+		if step.What == string(x402.Settled) {
+			told.Tx = payment.Tx
+		}
+		return told
+	}
 	switch step.What {
 	case report.Asked:
 		if step.Status == http.StatusPaymentRequired {

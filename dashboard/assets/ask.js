@@ -1,7 +1,7 @@
 // The query box and the suggestions: a quote, and then the query itself.
 
 import { post } from "./api.js";
-import { attachedFiles, detachAll, fingerprint } from "./attach.js";
+import { attachedFiles, attachedNames, checkAttached, detachAll, fingerprint, restoreNames } from "./attach.js";
 import { byId, parse } from "./dom.js";
 import { drawPlans } from "./plan.js";
 
@@ -9,6 +9,7 @@ import { drawPlans } from "./plan.js";
  * What the page keeps in its entry of the browser's history, which outlasts a reload and Back.
  * @typedef {object} Kept
  * @property {Record<string, string>} [fields] The form's, which are restored all together.
+ * @property {string[]} [files] The names of its files.
  * @property {{request: string, key: string, sessionId?: string}} [sent] The last request, and its idempotency key.
  */
 
@@ -22,7 +23,7 @@ const keep = (change) => history.replaceState({ ...kept(), ...change }, "");
 let quoted;
 
 /** @param {HTMLFormElement} form */
-export function readRequest(form) {
+function readRequest(form) {
   const data = new FormData(form);
   const text = (/** @type {string} */ name) => String(data.get(name) ?? "").trim();
   const ids = (/** @type {string} */ name) => text(name).split(/[\s,]+/).filter(Boolean);
@@ -32,8 +33,18 @@ export function readRequest(form) {
   };
 }
 
+/**
+ * @param {HTMLFormElement} form
+ * @param {boolean} pay
+ */
+export function sendForm(form, pay) {
+  saveForm();
+  checkAttached();
+  return (pay ? ask : quote)(readRequest(form));
+}
+
 /** @param {object} request */
-export async function quote(request) {
+async function quote(request) {
   dropQuote();
   quoted = request;
   const page = await parse(await post("/ask/quote", request));
@@ -55,7 +66,7 @@ export function dropQuote() {
  * @param {object} request
  * @param {{most?: string, budget?: string}} [agreed] A quote's most, which bounds the query, and the budget that it was made for.
  */
-export async function ask(request, agreed = {}) {
+async function ask(request, agreed = {}) {
   const earlier = kept().sent;
   const repeated = earlier?.request === fingerprint(request);
   const sent = repeated ? earlier : { request: fingerprint(request), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
@@ -92,12 +103,12 @@ export function forgetSent() {
 
 export function saveForm() {
   const data = new FormData(byId("ask-form", HTMLFormElement));
-  keep({ fields: Object.fromEntries([...data].map(([name, value]) => [name, String(value)])) });
+  keep({ fields: Object.fromEntries([...data].map(([name, value]) => [name, String(value)])), files: attachedNames() });
 }
 
 /** Left to itself, a browser restores only some fields, and leaves them folded away. */
 export function restoreForm() {
-  const { fields } = kept();
+  const { fields, files = [] } = kept();
   if (fields === undefined) return;
   for (const field of document.querySelectorAll("#ask-form [name]")) {
     if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) continue;
@@ -105,6 +116,7 @@ export function restoreForm() {
     else field.value = fields[field.name] ?? "";
     if (fields[field.name]) field.closest("details")?.setAttribute("open", "");
   }
+  restoreNames(files);
   showSent();
 }
 

@@ -1,4 +1,5 @@
-// The files of the query box, chosen or dropped. They are kept in memory only, so a reload forgets them.
+// The files of the query box, chosen or dropped. They are kept in memory only, so after a reload or Back only their
+// names are left, and nothing is sent until each is attached again or removed.
 
 import { byId } from "./dom.js";
 
@@ -9,6 +10,21 @@ const [maxFiles, maxBytes] = [20, 10 << 20];
 
 /** @type {Attached[]} */
 let attached = [];
+
+/** @type {string[]} The names of the files that were lost. */
+let missing = [];
+
+export const attachedNames = () => [...attached.map(({ name }) => name), ...missing];
+
+/** @param {string[]} names */
+export function restoreNames(names) {
+  missing = names;
+  if (names.length > 0) show([]);
+}
+
+export function checkAttached() {
+  if (missing.length > 0) throw new Error(`The browser has not kept ${missing.join(", ")}. Attach it again, or remove it.`);
+}
 
 /** Gives the request's files, or nothing. */
 export const attachedFiles = () => (attached.length > 0 ? attached.map(({ name, data }) => ({ name, data })) : undefined);
@@ -37,6 +53,7 @@ const base64 = (file) =>
  * @param {File[]} files
  */
 export async function attach(files) {
+  if (document.getElementById("attached") === null) throw new Error("A follow-up takes no file. Attach it to a new query, under Ask.");
   const others = () => attached.filter(({ name }) => !files.some((file) => file.name === name));
   const all = [...others(), ...files];
   const empty = files.find((file) => file.size === 0);
@@ -47,23 +64,31 @@ export async function attach(files) {
   const read = await Promise.all(files.map(async (file) => ({
     name: file.name, size: file.size, stamp: `${file.size}/${file.lastModified}`, data: await base64(file),
   })));
+  missing = missing.filter((name) => !read.some((file) => file.name === name));
   show([...others(), ...read]);
 }
 
 /** @param {HTMLElement} button */
-export const detach = (button) => show(attached.filter(({ name }) => name !== button.dataset.name));
+export function detach(button) {
+  missing = missing.filter((name) => name !== button.dataset.name);
+  show(attached.filter(({ name }) => name !== button.dataset.name));
+}
 
-export const detachAll = () => show([]);
+export function detachAll() {
+  missing = [];
+  show([]);
+}
 
 /** @param {Attached[]} files */
 function show(files) {
   attached = files;
   const list = byId("attached", HTMLElement);
-  list.replaceChildren(...files.map(({ name }) => {
-    const button = document.createElement("button");
-    [button.type, button.textContent, button.ariaLabel] = ["button", `${name} ×`, `Remove ${name}`];
+  list.replaceChildren(...attachedNames().map((name) => {
+    const lost = missing.includes(name);
+    const button = Object.assign(document.createElement("button"), { className: lost ? "missing" : "" });
+    [button.type, button.textContent, button.ariaLabel] = ["button", `${name}${lost ? " (attach it again)" : ""} ×`, `Remove ${name}`];
     Object.assign(button.dataset, { action: "detach", name, outcome: "ask-problem" });
     return button;
   }));
-  list.dispatchEvent(new Event("input", { bubbles: true })); // The form has changed.
+  for (const type of ["input", "change"]) list.dispatchEvent(new Event(type, { bubbles: true })); // The form has changed.
 }

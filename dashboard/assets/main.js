@@ -1,7 +1,7 @@
 // Listens on the document, so that whatever a refresh adds to the page works too.
 
 import { actions, useKey } from "./actions.js";
-import { ask, dropQuote, quote, readRequest, requestQuote, restoreForm, saveForm, showSent } from "./ask.js";
+import { dropQuote, requestQuote, restoreForm, saveForm, sendForm, showSent } from "./ask.js";
 import { attach } from "./attach.js";
 import { refresh, startLive } from "./live.js";
 
@@ -44,7 +44,7 @@ function applyInPlace(form) {
 document.addEventListener("click", (event) => {
   const { target } = event;
   // The second click of a double click may land on another button, even on the next page.
-  if (event.detail > 1 && target instanceof Element && target.closest("[data-pays]")) return event.preventDefault();
+  if (event.detail > 1 && target instanceof Element && target.closest("[data-pays], [data-action]")) return event.preventDefault();
   const button = target instanceof Element && target.closest("[data-action]");
   if (button instanceof HTMLElement) void run(button, button.dataset.outcome ?? "outcome", () => actions[button.dataset.action ?? ""](button));
 });
@@ -56,9 +56,7 @@ document.addEventListener("submit", (event) => {
   if (form.id === "key-form") {
     void run(submitter ?? form, "key-problem", useKey);
   } else if (form.id === "ask-form") {
-    saveForm();
-    const send = submitter?.getAttribute("value") === "ask" ? ask : quote;
-    void run(submitter ?? form, "ask-problem", () => send(readRequest(form)));
+    void run(submitter ?? form, "ask-problem", () => sendForm(form, submitter?.getAttribute("value") === "ask"));
   } else if (!form.hasAttribute("data-scripted")) { // Such a form has a listener of its own.
     applyInPlace(form);
   }
@@ -85,11 +83,11 @@ document.addEventListener("change", ({ target }) => {
 
 for (const type of ["dragover", "drop"]) {
   document.addEventListener(type, (event) => {
-    const input = document.getElementById("files");
-    if (input === null || !(event instanceof DragEvent) || !event.dataTransfer?.types.includes("Files")) return;
+    const form = document.getElementById("ask-form");
+    if (form === null || !(event instanceof DragEvent) || !event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault(); // The browser would leave the page to show the file.
     const files = [...event.dataTransfer.files];
-    if (type === "drop") void run(input, "ask-problem", () => attach(files));
+    if (type === "drop") void run(form, "ask-problem", () => attach(files));
   });
 }
 

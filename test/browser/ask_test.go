@@ -78,17 +78,38 @@ func testAsk(t *testing.T, b tab) {
 
 	b.run("dropped files are read, and can be taken off again", func(b tab) {
 		b.open(m.URL + "/ask")
-		eval[bool](b, `{const dataTransfer = new DataTransfer();
-			dataTransfer.items.add(new File(["<h1>Café</h1><p>It serves 10<sup>3</sup> cups a day."], "page.html"));
-			dataTransfer.items.add(new File(["It serves 5 cups."], "old.txt"));
-			document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}))}; true`)
+		drop := func(name, text string) {
+			eval[bool](b, `{const dataTransfer = new DataTransfer();
+				dataTransfer.items.add(new File(["`+text+`"], "`+name+`", {lastModified: 1}));
+				document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}))}; true`)
+		}
+		const page = "<h1>Café</h1><p>It serves 10<sup>3</sup> cups a day."
+		drop("old.txt", "It serves 5 cups.")
 		b.awaitText("#attached", "old.txt")
+		drop("page.html", page)
+		b.awaitText("#attached", "page.html")
 		b.audit("attached files")
-		b.click(`[data-name="old.txt"]`)
+		// The second click of a double click falls on the file that has moved up.
+		eval[bool](b, `for (const detail of [1, 2]) document.querySelector("#attached button").dispatchEvent(new MouseEvent("click", {detail, bubbles: true})); true`)
 		b.enterQuery("how many cups does it serve?")
 		b.awaitText(".quote", "With page.html")
 		b.click(".quote button")
 		b.awaitText("#answer", "“It serves 10³ cups a day.” (under “Café”, paragraph 1)")
+		drop("page.html", page)
+		b.awaitText("#ask-problem", "A follow-up takes no file")
+
+		b.leave("history.back()")
+		b.await(`document.querySelector("#attached button") !== null`)
+		b.leave("location.reload()")
+		b.awaitText("#attached", "page.html (attach it again)")
+		b.click("[value=ask]")
+		b.awaitText("#ask-problem", "has not kept page.html")
+		b.audit("a file that was lost")
+		drop("page.html", page)
+		b.await(`!document.getElementById("sent").hidden`)
+		b.click("[value=ask]")
+		b.awaitText("#answer", "10³ cups")
+		wantAsked(b, "how many cups does it serve?", 1)
 	})
 
 	b.run("a quote gives its most, which bounds the query, and is paid once", func(b tab) {

@@ -73,4 +73,5 @@ func testEscrow(t *testing.T, b tab) {
 	b.awaitText(".timeline .refund", "0.005 USDC")
 	b.follow("demo_slow_counter conceded", "the payment")
 	b.awaitText(".lede", "0.0200 USDC came back from escrow")
+	b.awaitText(".trace", "went into the escrow contract")
 }

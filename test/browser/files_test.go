@@ -25,7 +25,9 @@ func testFiles(t *testing.T, b tab) {
 	defer service.Close()
 	m := serve(t, "--trials=false")
 	souktest.New(t).Listen("sell", "--server", m.URL, "--openapi", service.URL+"/openapi.json", "--price", "0.001")
-	souktest.Eventually(t, "the listing", func() bool { return strings.Contains(m.get(t, "/api/agents?capability=draw_poster").Body, "seller_draw") })
+	souktest.Eventually(t, "the listing", func() bool {
+		return strings.Contains(m.get(t, "/api/agents?capability=draw_poster").Body, "seller_draw")
+	})
 	drawn := m.ask(t, wire.Query{Query: "draw a poster", Choice: session.Choice{Capability: "draw_poster"}})
 
 	b.open(m.URL + "/query/" + drawn.ID)
