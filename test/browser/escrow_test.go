@@ -24,7 +24,7 @@ func testEscrow(t *testing.T, b tab) {
 		eval[bool](b, "confirm = () => true; true")
 		b.press(selector)
 	}
-	accepted := m.Submit(t, `{"query": "count the primes below 100"}`)
+	accepted := m.Submit(t, `{"query": "a count", "capability": "count_primes", "input": {"limit": 100}}`)
 
 	b.open(m.URL)
 	b.press("#long-job")
@@ -56,7 +56,7 @@ func testEscrow(t *testing.T, b tab) {
 	b.do(chromedp.EmulateViewport(360, 740))
 	b.open(link)
 	card := "#dispute-" + id
-	b.awaitText(card, `{"below":10000}`)
+	b.awaitText(card, `{"limit":10000}`)
 	b.awaitText(card, `{"primes":1229}`)
 	b.await(`location.hash === ""`)
 	b.audit("the disputes on a phone")

@@ -33,7 +33,7 @@ const (
 )
 
 type countInput struct {
-	Below int64 `json:"below"`
+	Limit int64 `json:"limit"`
 }
 
 type countOutput struct {
@@ -49,26 +49,26 @@ type counter struct {
 func (c *counter) worker() *worker {
 	return &worker{
 		name: slowCounter, capability: countPrimes, priceMicro: 20_000, run: c.run, role: "PrimeCounter", escrow: true,
-		description: "Counts the primes below a number: slow, now and then wrong, and sold under escrow",
-		inputSchema: fmt.Appendf(nil, `{"type":"object","required":["below"],"properties":{"below":{"type":"integer","minimum":2,"maximum":%d}}}`, mostCounted),
-		example:     plaintext.MustJSON(countInput{Below: 1000}), exampleRequests: []string{"count the primes below 1000"},
+		description: "Counts the primes below a limit: slow, now and then wrong, and sold under escrow",
+		inputSchema: fmt.Appendf(nil, `{"type":"object","required":["limit"],"properties":{"limit":{"type":"integer","minimum":2,"maximum":%d}}}`, mostCounted),
+		example:     plaintext.MustJSON(countInput{Limit: 1000}), exampleRequests: []string{"count primes, limit 1000"},
 	}
 }
 
 func (c *counter) run(ctx context.Context, job capability.Job) (any, error) {
 	var in countInput
-	if err := json.Unmarshal(job.Input, &in); err != nil || in.Below < 2 || in.Below > mostCounted {
-		return nil, capability.Decline("below is a whole number from 2 to %d", mostCounted)
+	if err := json.Unmarshal(job.Input, &in); err != nil || in.Limit < 2 || in.Limit > mostCounted {
+		return nil, capability.Decline("limit is a whole number from 2 to %d", mostCounted)
 	}
 	var out countOutput
 	for part := range int64(countParts) {
-		out.Primes += primesBetween(in.Below*part/countParts, in.Below*(part+1)/countParts)
 		escrow.Progress(ctx, int(100*part/countParts), fmt.Sprintf("%d primes so far", out.Primes))
 		if err := ctxsync.Sleep(ctx, partPause); err != nil {
 			return nil, err
 		}
+		out.Primes += primesBetween(in.Limit*part/countParts, in.Limit*(part+1)/countParts)
 	}
-	if in.Below == c.miscounted.Load() {
+	if in.Limit == c.miscounted.Load() {
 		out.Primes++
 	}
 	return out, nil

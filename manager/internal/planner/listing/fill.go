@@ -167,8 +167,6 @@ func (f *form) isSpare(i int) bool {
 	switch {
 	case i == 0 && f.clause.Opens("when is|are|does|do"): // A question, and no condition.
 		return true
-	case t.In(qualifiers) && f.labelsValue(i):
-		return true
 	case f.held[i], t.In(negations, qualifiers):
 		return false
 	case t.In(punctuation), isFiller(t), f.isOwn(t), t.Is("check", "calculate", "compute"):
@@ -181,11 +179,6 @@ func (f *form) isSpare(i int) bool {
 	// Before any value, a plain word may be another way to call for the listing: "will it rain in Oslo".
 	isOpening := !slices.Contains(f.taken[:i], true) && (i == 0 || !isProper(t))
 	return isOpening && slices.Contains(f.shown, Stem(t.Text)) || isOpening && f.Chosen && slices.Contains(f.taken, true)
-}
-
-// labelsValue says whether the token at i is the name of a field, whose value comes next.
-func (f *form) labelsValue(i int) bool {
-	return i+1 < len(f.clause) && f.taken[i+1] && slices.ContainsFunc(f.fields, func(o *field) bool { return o.name == f.clause[i].Text && !o.isOpen() })
 }
 
 // leftOver quotes the stretches that say something, and that no field has taken. It also gives the clause without them.

@@ -62,12 +62,6 @@ func check(t *testing.T, role plan.Role, earlier, table string) {
 	}
 }
 
-func TestAQualifierMayBeAFieldsName(t *testing.T) {
-	check(t, role("count_primes", "", "below*:integer"), "", `
-		count the primes below 100 => below:100
-		count the primes above 100 => ? above`)
-}
-
 func TestNumbersGoByNameUnitAndType(t *testing.T) {
 	check(t, loan, "", `
 		loan payment at 5% on a principal of 200000 over 30 years => principal:200000,rate:5,years:30
