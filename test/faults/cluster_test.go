@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -33,6 +35,9 @@ const (
 	managerToChain      link = "manager to chain"
 	managerToWorker     link = "manager to worker"
 	managerToLiars      link = "manager to liars"
+	managerToStudio     link = "manager to studio"
+	studioToChain       link = "studio to chain"
+	studioToService     link = "studio to service"
 	workerToChain       link = "worker to chain"
 	workerToFacilitator link = "worker to facilitator"
 	facilitatorToChain  link = "facilitator to chain"
@@ -41,8 +46,8 @@ const (
 // honestMathMicro is so dear that the fickle worker is tried first, whatever becomes of the reputations.
 const honestMathMicro = 30_000
 
-// cluster is a market of four processes. The worker is a node that owns the built-in listings; the manager is another,
-// which owns none and so reaches every agent through a proxy. It trusts the worker's, and runs trials.
+// cluster is a market of five processes. The worker is a node that owns the built-in listings, and is the arbiter. The
+// manager owns none, and so reaches every agent through a proxy. It trusts the worker's and the studio, and runs trials.
 type cluster struct {
 	t    *testing.T
 	seed uint64
@@ -50,16 +55,17 @@ type cluster struct {
 	life  context.Context
 	abort context.CancelFunc
 
-	chain, facilitator, worker, manager *process
+	chain, facilitator, worker, studio, manager *process
 	// managers are several nodes if databaseURL is set. manager is the first.
 	managers    []*process
 	databaseURL string
 
 	// net, client and contract reach the chain with no faults.
-	net      *localnettest.Net
-	client   *stellarrpc.Client
-	contract *registry.Contract
-	wallet   string
+	net                          *localnettest.Net
+	client                       *stellarrpc.Client
+	contract                     *registry.Contract
+	contracts                    registry.PaymentContracts
+	wallet, arbiter, studioPayee string
 	// trusted are the agents that the manager has been told to trust.
 	trusted []string
 	// Users ask at apiURL, with faults, and read at statusURL.
@@ -75,10 +81,11 @@ type cluster struct {
 func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	binary := buildSouk(t)
 	c := &cluster{
-		t: t, seed: seed, databaseURL: databaseURL, noise: &noise{dice: dice(seed, noiseStream)}, wire: &wire{payments: map[nonce]payment{}},
+		t: t, seed: seed, databaseURL: databaseURL, noise: &noise{dice: dice(seed, noiseStream)}, wire: newWire(),
 		chain:       newProcess(t, binary, "chain", "/rpc"),
 		facilitator: newProcess(t, binary, "facilitator", "/facilitator/supported"),
 		worker:      newProcess(t, binary, "worker", "/healthz"),
+		studio:      newProcess(t, binary, studio, "/"),
 		manager:     newProcess(t, binary, "manager", "/healthz"),
 	}
 	c.life, c.abort = context.WithCancel(t.Context())
@@ -90,25 +97,28 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 
 	c.facilitator.args = []string{"facilitator", "--rpc-url", c.proxy(facilitatorToChain, c.net.RPCURL)}
 	c.facilitator.start()
-	admin, managerKey, workerKey := c.accounts()
+	admin, managerKey, workerKey, studioKey, studioPayee := c.accounts()
 	var err error
 	c.contract, err = registry.Deploy(t.Context(), c.client, admin)
 	expect.NoError(t, err)
+	c.contracts, c.arbiter = expect.Must(c.contract.BringUpToDate(t.Context(), admin)), admin.Address()
 	c.facilitator.awaitHealth()
 
 	node := []string{"serve", "--trials=false", "--city=false", "--price-unit", "0.000001", "--daily-cap", "100000", "--daily-fee-cap", "100000"}
 	c.worker.args = append(node, "--rpc-url", c.proxy(workerToChain, c.net.RPCURL),
 		"--facilitator-url", c.proxy(workerToFacilitator, c.facilitator.url()+"/facilitator"),
 		"--public-url", c.proxy(managerToWorker, c.worker.url()))
-	c.worker.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + workerKey.Seed()}
-	c.worker.start()
+	c.worker.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + workerKey.Seed(), "SOUK_SECRET_ADMIN=" + admin.Seed()}
 	for _, recorder := range []*keypair.Full{managerKey, workerKey} {
 		_, err = c.contract.SetRecorder(t.Context(), admin, recorder.Address(), true)
 		expect.NoError(t, err)
 	}
+	c.worker.start()
+	c.startStudio(studioKey, studioPayee)
 	c.worker.awaitHealth()
 
-	c.manager.args = append(node, "--list-workers=false", "--loss-cap", lossCap().String(), "--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
+	c.manager.args = append(node, "--list-workers=false", "--loss-cap", lossCap().String(), "--deposit-budget", depositBudget().String(),
+		"--rpc-url", c.proxy(managerToChain, c.net.RPCURL))
 	c.manager.env = []string{"CONTRACT_ID=" + c.contract.ID(), "SOUK_SECRET_MANAGER=" + managerKey.Seed()}
 	c.managers, c.statusURL = []*process{c.manager}, c.manager.url()
 	if databaseURL != "" {
@@ -122,6 +132,7 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 	for _, manager := range c.managers {
 		manager.awaitHealth()
 	}
+	c.studio.awaitHealth()
 	for _, agent := range expect.Must(c.contract.List(t.Context())) {
 		c.trust(agent.ID)
 	}
@@ -131,25 +142,31 @@ func startCluster(t *testing.T, seed uint64, databaseURL string) *cluster {
 // trust does as `souk trust` does.
 func (c *cluster) trust(id string) {
 	await(c.t, "the manager to trust "+id, func() bool {
-		owner, published, err := datadir.Dir{Path: c.manager.dataDir()}.Owner()
-		if published && err == nil {
-			node := &client.Client{URL: owner.URL, Key: owner.Token, HTTP: userClient}
-			_, err = client.Do[struct{}](c.life, node, client.Request{Method: http.MethodPut, Path: "/api/owner/trust/" + id})
-		}
-		if err != nil && strings.Contains(err.Error(), "neither the id of an agent") {
-			return false // Its RPC node is a ledger behind the listing.
+		_, err := asOwner[struct{}](c.life, c.manager, client.Request{Method: http.MethodPut, Path: "/api/owner/trust/" + id})
+		if errors.Is(err, errNotServing) || err != nil && strings.Contains(err.Error(), "neither the id of an agent") {
+			return false // Or its RPC node is a ledger behind the listing.
 		}
 		expect.NoError(c.t, err)
-		return published
+		return true
 	})
 	c.trusted = append(c.trusted, id)
+}
+
+var errNotServing = errors.New("the node has not said where it serves")
+
+// asOwner calls a node as a command on its data folder does.
+func asOwner[T any](ctx context.Context, node *process, request client.Request) (none T, _ error) {
+	owner, published, err := datadir.Dir{Path: node.dataDir()}.Owner()
+	if !published {
+		return none, cmp.Or(err, errNotServing)
+	}
+	return client.Do[T](ctx, &client.Client{URL: owner.URL, Key: owner.Token, HTTP: userClient}, request)
 }
 
 // setTrials starts the managers again. Trials are off while the chain is read, so that it is at rest.
 func (c *cluster) setTrials(on bool) {
 	for _, manager := range c.managers {
-		manager.kill()
-		manager.kills.Store(0) // This kill is no fault, and must not count as one.
+		manager.stop()
 		manager.args = slices.Concat(manager.args, []string{"--trials=" + strconv.FormatBool(on)})
 		manager.start()
 	}
@@ -177,21 +194,23 @@ func (c *cluster) shareDatabase() {
 	c.statusURL = balancer.URL
 }
 
-// accounts makes the registry's admin, and the wallets of the two nodes.
-func (c *cluster) accounts() (admin, manager, worker *keypair.Full) {
+// accounts makes the registry's admin, the wallets of the two nodes, and the studio's keys.
+func (c *cluster) accounts() (admin, manager, worker, studioKey, studioPayee *keypair.Full) {
 	var group sync.WaitGroup
 	group.Go(func() { admin = c.net.AccountWithoutTrustline(c.t) })
+	group.Go(func() { studioKey = c.net.AccountWithoutTrustline(c.t) })
+	group.Go(func() { studioPayee = c.net.Account(c.t) })
 	group.Go(func() { worker = c.net.Account(c.t) })
 	group.Go(func() {
 		manager = c.net.Account(c.t)
-		for range *hiresFlag / 2500 { // The faucet gives 100 USDC at a time.
+		for range *hiresFlag/2500 + int(lengthFlag.Minutes()) { // The faucet gives 100 USDC at a time.
 			c.net.Fund(c.t, manager.Address())
 		}
 	})
 	if group.Wait(); c.t.Failed() {
 		c.t.FailNow()
 	}
-	return admin, manager, worker
+	return admin, manager, worker, studioKey, studioPayee
 }
 
 func (c *cluster) repriceHonestMath() {
@@ -233,5 +252,5 @@ func (c *cluster) proxy(name link, target string) string {
 
 // processes are in the order in which they depend on each other.
 func (c *cluster) processes() []*process {
-	return append([]*process{c.chain, c.facilitator, c.worker}, c.managers...)
+	return append([]*process{c.chain, c.facilitator, c.worker, c.studio}, c.managers...)
 }

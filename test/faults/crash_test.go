@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -22,10 +23,11 @@ type crashPoint struct {
 }
 
 // crashPoints has a point on each side of everything that is written or sent.
+// It gives those that -points chooses.
 func (c *cluster) crashPoints() []crashPoint {
 	const anyReply, output, queued, landed = "{", `"result"`, `"PENDING"`, `"SUCCESS"`
 	on := func(link link, name string) message { return message{link: link, name: name} }
-	return []crashPoint{
+	all := []crashPoint{
 		{"a query is accepted", c.manager, on(userToManager, "query"), "sessionId"},
 		{"a payment is being signed", c.manager, on(managerToWorker, "ask"), anyReply},
 		{"a payment is stored and not sent", c.manager, on(managerToWorker, "pay"), ""},
@@ -33,8 +35,8 @@ func (c *cluster) crashPoints() []crashPoint {
 		{"a payment is confirmed and not booked", c.manager, on(managerToChain, "getTransaction"), landed},
 		{"a void is stored and not sent", c.manager, on(managerToChain, "send transfer"), ""},
 		{"a void is sent", c.manager, on(managerToChain, "send transfer"), queued},
-		{"records are numbered and not sent", c.manager, on(managerToChain, "send record_job_result"), ""},
-		{"records are sent", c.manager, on(managerToChain, "send record_job_result"), queued},
+		{"records are numbered and not sent", c.manager, on(managerToChain, "send record"), ""},
+		{"records are sent", c.manager, on(managerToChain, "send record"), queued},
 		{"a payment is verified and not claimed", c.worker, on(workerToFacilitator, "verify"), `"isValid":true`},
 		{"a reply is stored and not settled", c.worker, on(workerToFacilitator, "settle"), ""},
 		{"a payment is settled and its claim open", c.worker, on(workerToFacilitator, "settle"), `"success":true`},
@@ -43,7 +45,36 @@ func (c *cluster) crashPoints() []crashPoint {
 		{"a settlement is sent", c.facilitator, on(facilitatorToChain, "send transfer"), queued},
 		{"a settlement is queued", c.chain, on(facilitatorToChain, "send transfer"), queued},
 		{"a settlement has just landed", c.chain, on(facilitatorToChain, "getTransaction"), landed},
+
+		{"escrow: a lock is stored and not sent", c.manager, on(managerToStudio, "lock"), ""},
+		{"escrow: a price is locked and not booked", c.manager, on(managerToStudio, "lock"), `"locked"`},
+		{"escrow: a result is on its way", c.manager, on(managerToStudio, "poll"), `"reply"`},
+		{"escrow: a dispute is signed and not sent", c.manager, on(managerToChain, "send dispute"), ""},
+		{"escrow: a dispute is sent", c.manager, on(managerToChain, "send dispute"), queued},
+		{"escrow: an acceptance is sent", c.manager, on(managerToChain, "send accept"), queued},
+		{"escrow: a job is claimed and not locked", c.studio, on(studioToChain, "send lock"), ""},
+		{"escrow: a lock is sent", c.studio, on(studioToChain, "send lock"), queued},
+		{"escrow: a job is done and not stored", c.studio, on(studioToService, "job"), output},
+		{"escrow: a result is stored and not delivered", c.studio, on(studioToChain, "send deliver"), ""},
+		{"escrow: a delivery is sent", c.studio, on(studioToChain, "send deliver"), queued},
+		{"escrow: a failure is stored and not refunded", c.studio, on(studioToChain, "send refund"), ""},
+		{"escrow: a delivery is queued", c.chain, on(studioToChain, "send deliver"), queued},
+		{"escrow: a ruling is sent", c.worker, on(workerToChain, "send rule"), queued},
+
+		{"channel: a deposit is stored and not sent", c.manager, on(managerToChain, "send deposit"), ""},
+		{"channel: a deposit is sent", c.manager, on(managerToChain, "send deposit"), queued},
+		{"channel: an order is stored and not sent", c.manager, on(managerToWorker, "order"), ""},
+		{"channel: a reply is on its way", c.manager, on(managerToWorker, "order"), anyReply},
+		{"channel: a total is stored and not sent", c.manager, on(managerToWorker, "voucher"), ""},
+		{"channel: a voucher is being cashed", c.manager, on(managerToChain, "send cash"), queued},
+		{"channel: a job is done on credit", c.worker, on(managerToWorker, "order"), anyReply},
+		{"channel: a voucher is on its way", c.worker, on(managerToWorker, "voucher"), ""},
 	}
+	chosen := regexp.MustCompile(*pointsFlag)
+	if *pointsFlag == "" && *lengthFlag == 0 {
+		chosen = regexp.MustCompile(`^[^:]*$|a lock is sent|a result is on its way|a reply is on its way`)
+	}
+	return slices.DeleteFunc(all, func(point crashPoint) bool { return !chosen.MatchString(point.what) })
 }
 
 // trap is a crash point that waits for its message.
@@ -98,6 +129,29 @@ func (c *cluster) crashUntil(hires, kills int) error {
 	}
 }
 
+// crashFor spreads kills evenly over a time. Each waits for its crash point until the next is due, and then comes anyway.
+func (c *cluster) crashFor(length time.Duration, kills int) {
+	random, points, began := dice(c.seed, crashStream), c.crashPoints(), time.Now()
+	isDue := func(kill int) bool { return time.Since(began) >= length*time.Duration(kill)/time.Duration(kills) }
+	turns, hit := 0, map[string]int{}
+	for ; time.Since(began) < length; turns++ {
+		await(c.t, "the time for a kill", func() bool { return isDue(c.kills()) })
+		if turns%10 == 9 {
+			c.crashAtRandom(random)
+		} else if point, next := points[random.IntN(len(points))], c.kills()+1; c.crashWhen(point, func() bool { return isDue(next) }) {
+			hit[point.what]++
+		}
+		if turns%30 == 0 {
+			c.t.Logf("%s: %d hires, %d kills", time.Since(began).Round(time.Second), c.wire.count.Load(), c.kills())
+		}
+	}
+	atPoints := 0
+	for _, count := range hit {
+		atPoints += count
+	}
+	c.t.Logf("%d kills came at a crash point, and %d of the %d points had one", atPoints, len(hit), len(points))
+}
+
 func (c *cluster) awaitHires(count int) {
 	for sent := c.wire.count.Load(); sent < int64(count); sent = c.wire.count.Load() {
 		await(c.t, "another hire", func() bool { return c.wire.count.Load() > sent })
@@ -105,20 +159,25 @@ func (c *cluster) awaitHires(count int) {
 }
 
 func (c *cluster) crashAt(point crashPoint) error {
-	// The rarest point comes about once in 30 hires.
-	const hiresToWait = 600
-	set, limit := &trap{crashPoint: point}, c.wire.count.Load()+hiresToWait
-	c.trap.Store(set)
-	await(c.t, "the moment when "+point.what, func() bool {
-		return set.sprung.Load() || c.harmed.Load() || c.wire.count.Load() > limit
-	})
-	if !set.sprung.Swap(true) {
+	// The rarest point comes about once in 50 hires.
+	const hiresToWait = 1000
+	limit := c.wire.count.Load() + hiresToWait
+	if !c.crashWhen(point, func() bool { return c.harmed.Load() || c.wire.count.Load() > limit }) {
 		return fmt.Errorf("the run ended with no moment when %s", point.what)
 	}
+	return nil
+}
+
+// crashWhen kills the point's victim at its moment, or else once it is too late, and starts it again.
+func (c *cluster) crashWhen(point crashPoint, tooLate func() bool) (atPoint bool) {
+	set := &trap{crashPoint: point}
+	c.trap.Store(set)
+	await(c.t, "the moment when "+point.what, func() bool { return set.sprung.Load() || tooLate() })
+	atPoint = set.sprung.Swap(true)
 	point.victim.kill()
 	point.victim.start()
 	point.victim.awaitHealth()
-	return nil
+	return atPoint
 }
 
 // crashAtRandom kills any of the processes, or all, and may kill one again while it recovers.

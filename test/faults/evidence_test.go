@@ -1,20 +1,24 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
-	"time"
+	"testing"
 
 	protocol "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/chain/custody"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/market/hire"
 	"souk/internal/model/money"
+	"souk/internal/ops/datadir"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 	"souk/internal/testkit/expect"
+	"souk/x402"
 )
 
 // opening is the chain before the first query.
@@ -60,10 +64,13 @@ type history struct {
 	records   []registry.Record
 	summaries []registry.Summary
 	agents    []registry.Agent
+	// jobs and channels are all the writes to the two contracts, oldest first.
+	jobs     []custody.Change[custody.Job]
+	channels []custody.Change[custody.Channel]
 }
 
-func (c *cluster) readChain(before opening) history {
-	h := history{endLedger: c.latestLedger(), gains: map[string]int64{}, transfers: c.readTransfers(before.ledger)}
+func (c *cluster) readChain(before opening, endLedger uint32) history {
+	h := history{endLedger: endLedger, jobs: c.jobChanges(), channels: c.channelChanges(), gains: map[string]int64{}, transfers: c.readTransfers(before.ledger)}
 	for account, balance := range before.balances {
 		h.gains[account] = c.net.USDC(c.t, account) - balance
 	}
@@ -83,6 +90,23 @@ func (c *cluster) readChain(before opening) history {
 	h.agents, err = c.contract.List(c.t.Context())
 	expect.NoError(c.t, err)
 	return h
+}
+
+func (c *cluster) jobChanges() []custody.Change[custody.Job] {
+	return changesOf(c.t, expect.Must(custody.EscrowAt(c.client, c.contracts.Escrow, nil)).Changes)
+}
+
+func (c *cluster) channelChanges() []custody.Change[custody.Channel] {
+	return changesOf(c.t, expect.Must(custody.ChannelsAt(c.client, c.contracts.Channel, nil)).Changes)
+}
+
+func changesOf[T any](t *testing.T, each func(context.Context, uint32, *custody.Hash, func(custody.Change[T]) error) (uint32, uint32, error)) (all []custody.Change[T]) {
+	_, _, err := each(t.Context(), 0, nil, func(change custody.Change[T]) error {
+		all = append(all, change)
+		return nil
+	})
+	expect.NoError(t, err)
+	return all
 }
 
 // readTransfers uses the Stellar SDK's client, and none of the code by which souk itself follows a payment.
@@ -117,11 +141,11 @@ func (c *cluster) readTransfer(event protocol.EventInfo) transfer {
 	from, fromErr := decode(event.TopicXDR[1]).MustAddress().String()
 	to, toErr := decode(event.TopicXDR[2]).MustAddress().String()
 	expect.NoError(c.t, errors.Join(fromErr, toErr))
-	spent, _ := authorizationOf(invocationIn(c.net.Await(c.t, event.TransactionHash).EnvelopeXDR))
+	spent, _ := nonceOf(authorizationIn(invocationIn(c.net.Await(c.t, event.TransactionHash).EnvelopeXDR)))
 	return transfer{tx: event.TransactionHash, from: from, to: to, amount: money.Amount(decode(event.ValueXDR).MustI128().Lo), nonce: spent}
 }
 
-// books is what the two nodes' databases say. It is on trial, and no evidence.
+// books is what the databases say. It is on trial, and no evidence.
 type books struct {
 	purchases []buyer.Purchase
 	sessions  int64
@@ -129,6 +153,11 @@ type books struct {
 	used map[string]money.Amount
 	// sold are the transactions of the worker's settled claims.
 	sold []string
+	// sales are the claims that are not by exact: the worker's in channels, and the studio's.
+	sales    []sale
+	deposits []buyer.Deposit
+	// records are each node's, by their numbers.
+	records []map[int64]hire.Record
 	// wrong are the jobs of the trials that were answered wrongly.
 	wrong  []string
 	trials int64
@@ -136,56 +165,72 @@ type books struct {
 	summarized map[int64]hire.Record
 }
 
-func (c *cluster) openBooks(node *process) (*store.DB, error) {
-	if node == c.manager && c.databaseURL != "" {
-		return store.OpenPostgres(c.t.Context(), c.databaseURL, true)
-	}
-	return store.Open(c.t.Context(), filepath.Join(node.dataDir(), "souk.db"))
+type sale struct {
+	ClaimKey, Channel string
+	State             x402.State
+	Amount            money.Amount
 }
 
-// settledBooks waits until neither node has a hold or a record outstanding.
-func (c *cluster) settledBooks() books {
-	b := books{used: map[string]money.Amount{}, summarized: map[int64]hire.Record{}}
-	for _, node := range []*process{c.manager, c.worker} {
-		file, err := c.openBooks(node)
-		expect.NoError(c.t, err)
+func (c *cluster) openBooks(node *process) *store.DB {
+	switch {
+	case node == c.manager && c.databaseURL != "":
+		return expect.Must(store.OpenPostgres(c.t.Context(), c.databaseURL, true))
+	case node == c.studio:
+		return expect.Must(store.Open(c.t.Context(), filepath.Join(node.dataDir(), datadir.PaywallsFolder, studio, "claims.db")))
+	}
+	return expect.Must(store.Open(c.t.Context(), filepath.Join(node.dataDir(), "souk.db")))
+}
+
+func (c *cluster) readBooks() books {
+	b := books{used: map[string]money.Amount{}}
+	for _, node := range []*process{c.manager, c.worker, c.studio} {
+		file := c.openBooks(node)
 		defer file.Close()
 		db := file.Read(c.t.Context())
-		outstanding := func() (count int) {
-			expect.NoError(c.t, db.Raw("SELECT (SELECT COUNT(*) FROM purchases WHERE closed = 0) + (SELECT COUNT(*) FROM records WHERE NOT recorded)"+
-				" + (SELECT COUNT(*) FROM trials WHERE closed = 0)").
-				Scan(&count).Error)
-			return count
-		}
-		// A long run makes results faster than one batch a ledger can record them, so only a standstill is a fault.
-		for left := outstanding(); left > 0; left = outstanding() {
-			await(c.t, "the "+node.name+" to end every hold and record every result", func() bool {
-				time.Sleep(100 * time.Millisecond)
-				return outstanding() < left
-			})
-		}
 		var (
 			purchases  []buyer.Purchase
+			sales      []sale
+			records    []hire.Record
 			allowances []struct {
 				Scope string
 				Used  money.Amount
 			}
+			refunds []struct {
+				Job     string
+				Attempt int
+				Amount  money.Amount
+			}
 		)
-		expect.NoError(c.t, errors.Join(db.Omit("output").Find(&purchases).Error, db.Table("allowances").Find(&allowances).Error))
-		b.purchases = append(b.purchases, purchases...)
+		expect.NoError(c.t, errors.Join(
+			db.Omit("output", "payment").Find(&purchases).Error, db.Table("allowances").Find(&allowances).Error, db.Find(&records).Error,
+			db.Table("claims").Where("claim_key LIKE 'souk-%'").Select("claim_key, channel, state, amount").Find(&sales).Error,
+			db.Table("postings").Where("kind = 'refund'").Find(&refunds).Error,
+		))
+		refunded := map[[32]byte]money.Amount{}
+		for _, refund := range refunds {
+			refunded[buyer.Order{Job: refund.Job, Attempt: refund.Attempt}.Hash()] = refund.Amount
+		}
+		for i, p := range purchases {
+			if p.Cashed() {
+				purchases[i].Balance = buyer.Balance{Spent: p.Price - refunded[p.Hash()], Refunded: refunded[p.Hash()]}
+			}
+		}
+		b.purchases, b.sales = append(b.purchases, purchases...), append(b.sales, sales...)
+		b.records = append(b.records, map[int64]hire.Record{})
+		for _, record := range records {
+			b.records[len(b.records)-1][record.Number] = record
+		}
 		for _, allowance := range allowances {
 			b.used[allowance.Scope] = allowance.Used
 		}
-		if node == c.manager {
+		switch node {
+		case c.manager:
+			b.deposits = expect.Must(buyer.Deposits(db))
 			expect.NoError(c.t, db.Table("sessions").Count(&b.sessions).Error)
 			expect.NoError(c.t, db.Table("trials").Count(&b.trials).Error)
 			expect.NoError(c.t, db.Table("trials").Where("verdict = 'wrong'").Pluck("job", &b.wrong).Error)
-			expect.NoError(c.t, store.Each(db.Raw("SELECT * FROM records WHERE batch > 0"), func(record hire.Record) error {
-				b.summarized[record.Number] = record
-				return nil
-			}))
-		} else {
-			expect.NoError(c.t, db.Table("claims").Where("state = 'settled'").Pluck("tx", &b.sold).Error)
+		case c.worker:
+			expect.NoError(c.t, db.Table("claims").Where("state = 'settled' AND claim_key NOT LIKE 'souk-%'").Pluck("tx", &b.sold).Error)
 		}
 	}
 	return b

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"math/rand/v2"
@@ -15,7 +16,9 @@ import (
 var (
 	seedFlag     = flag.Uint64("seed", 0, "the seed of every choice; 0 picks one")
 	hiresFlag    = flag.Int("hires", 100, "go on until so many payments have been sent, by the manager or for sub-hires")
-	killsFlag    = flag.Int("kills", 0, "go on until so many processes have been killed; every crash point is hit in any case")
+	killsFlag    = flag.Int("kills", 0, "go on until so many processes have been killed; every chosen crash point is hit in any case")
+	lengthFlag   = flag.Duration("for", 0, "in place of -hires, make as many as fit in this time, mostly for tables' rows, and spread -kills over it")
+	pointsFlag   = flag.String("points", "", "a pattern that chooses the crash points; by default, those of exact and a few of the others, or with -for all")
 	parallelFlag = flag.Int("queries", 10, "how many queries run at once")
 	binaryFlag   = flag.String("souk", "", "the binary to test; by default it is built")
 )
@@ -25,16 +28,22 @@ const stallLimit = 3 * time.Minute
 
 func TestMoneyIsSafeUnderFaults(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it builds souk and runs four processes")
+		t.Skip("it builds souk and runs five processes")
 	}
-	try(t, "", func(c *cluster) error { return c.crashUntil(*hiresFlag, *killsFlag) })
+	try(t, "", func(c *cluster) error {
+		if *lengthFlag == 0 {
+			return c.crashUntil(*hiresFlag, *killsFlag)
+		}
+		c.crashFor(*lengthFlag, cmp.Or(*killsFlag, int(lengthFlag.Seconds())))
+		return nil
+	})
 }
 
 const day = 24 * time.Hour
 
 // lossCap is low enough for the thieves to reach it, however long the run.
 func lossCap() money.Amount {
-	return 4 * thiefPrice * money.Amount(max(*hiresFlag/100, 1))
+	return 4 * thiefPrice * money.Amount(max(*hiresFlag/100, int(lengthFlag.Seconds()/10), 1))
 }
 
 // try keeps a market busy while harm is done to it, and then has it judged.
@@ -49,6 +58,7 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	before := c.openingState(liars.thief.PayTo)
 	// The first query meets a snoop before trials can bench it or thieves use up the loss cap, so a leak cannot go unseen.
 	started, load := time.Now(), &load{cluster: c}
+	slow := load.askSlowSellers()
 	load.askNext()
 	c.setTrials(true)
 
@@ -61,6 +71,11 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 		running.Go(func() { load.run(asking) })
 	}
 	running.Go(func() { liars.replaceStrangers(asking) })
+	if *lengthFlag > 0 {
+		for range tablesAtOnce {
+			running.Go(func() { load.runTables(asking) })
+		}
+	}
 	defer enough()
 
 	missed := harm(c)
@@ -72,15 +87,16 @@ func try(t *testing.T, databaseURL string, harm func(*cluster) error) {
 	c.noise.on.Store(false)
 	kills := c.killSummary()
 	c.setTrials(false)
-	books := c.settledBooks()
+	endLedger := load.windUp(started, slow)
+	books := c.readBooks()
 	verdict := judge{
-		t: t, queries: load.queries, wire: c.wire.all(), books: books, chain: c.readChain(before),
-		fickle: liars.fickle.PayTo, thieves: liars.thief.PayTo, trusted: c.trusted, leaks: c.wire.allLeaks(),
+		t: t, queries: load.queries, wire: c.wire.snapshot(), books: books, chain: c.readChain(before, endLedger), contracts: c.contracts,
+		fickle: liars.fickle.PayTo, thieves: liars.thief.PayTo, cheats: liars.cheat.PayTo, trusted: c.trusted,
 		days: 1 + int(time.Since(started.Truncate(day))/day),
 	}
 	verdict.rule()
 	expect.NoError(t, missed) // Only now, since the judge may know why.
-	t.Logf("seed %d: %s; %s; %s; %s; %s", seed, verdict.summary(), verdict.strangersSummary(),
+	t.Logf("seed %d: %s; %s; %s; %s; %s; %s; %s", seed, verdict.summary(), verdict.escrowSummary(), verdict.channelSummary(), verdict.strangersSummary(),
 		kills, c.noise.summary(), time.Since(started).Round(time.Second))
 }
 

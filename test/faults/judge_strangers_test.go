@@ -13,7 +13,7 @@ import (
 )
 
 func (j *judge) noStrangerSawADocument() {
-	for _, leak := range j.leaks {
+	for _, leak := range j.wire.leaks {
 		j.find("a stranger saw a document", "%s", leak)
 	}
 }
@@ -21,21 +21,21 @@ func (j *judge) noStrangerSawADocument() {
 // provenWorkersGotTheirTurn excuses a step that failed, or went to an unproven worker, only if the crashes or the user
 // left no proven one to do it.
 func (j *judge) provenWorkersGotTheirTurn() {
-	for i, q := range j.queries {
-		if q.ended.Status == session.Declined && q.isAmple() && len(q.Exclude) == 0 && !strings.Contains(q.ended.Answer, "benched") {
-			j.find("a query was declined", "query %d: %s", i, q.ended.Answer)
+	for _, q := range j.queries {
+		if q.ended.Status == session.Declined && q.isAmple() && len(q.Exclude) == 0 && q.Capability != render && q.Capability != stamp && !strings.Contains(q.ended.Answer, "benched") {
+			j.find("a query was declined", "query %d: %s", q.marker, q.ended.Answer)
 		}
 		for _, step := range q.ended.Steps {
 			unchecked := slices.ContainsFunc(step.Hires, func(h session.Hire) bool { return h.Unchecked && h.Status == session.HirePaid })
 			var output struct{ Result string }
 			_ = json.Unmarshal(step.Output, &output) // No output has no result.
-			isSum := step.Capability == capability.Math || step.Capability == tally
+			isSum := slices.Contains([]string{capability.Math, tally, render, stamp}, step.Capability)
 			wrong := isSum && step.Status == session.StepDone && output.Result != strconv.Itoa(markerIn(step.Input)+addend)
 			if wrong && !unchecked || unchecked && !strings.Contains(q.ended.Answer, "unchecked") {
-				j.find("a wrong or unchecked answer does not say so", "query %d: %s\n%+v", i, q.ended.Answer, step)
+				j.find("a wrong or unchecked answer does not say so", "query %d: %s\n%+v", q.marker, q.ended.Answer, step)
 			}
 			if left := j.provenLeftOut(step); (step.Status != session.StepDone || unchecked) && left != "" && q.isAmple() && !q.cancel {
-				j.find("a proven worker was left out", "query %d, where %s was not tried: %+v", i, left, step)
+				j.find("a proven worker was left out", "query %d, where %s was not tried: %+v", q.marker, left, step)
 			}
 		}
 	}
@@ -57,7 +57,7 @@ func (j *judge) provenLeftOut(step session.Step) string {
 func (j *judge) lostToThieves() (lost money.Amount, thefts map[int]int) {
 	thefts = map[int]int{}
 	for _, moved := range j.chain.transfers {
-		if marker := j.wire[moved.nonce].marker; moved.to == j.thieves && marker != 0 {
+		if marker := j.wire.payments[moved.nonce].marker; moved.to == j.thieves && marker != 0 {
 			lost += moved.amount
 			thefts[marker]++
 		}
@@ -80,6 +80,6 @@ func (j *judge) lossesKeptTheirBounds() {
 
 func (j *judge) strangersSummary() string {
 	lost, _ := j.lostToThieves()
-	listed := len(j.chain.agents) - len(j.trusted) - 1 // The fickle one is no stranger.
+	listed := len(j.chain.agents) - len(j.trusted) - len([]string{"fickle", forger, hoarder, idler, stall})
 	return fmt.Sprintf("%d strangers, %d trials (%d wrong), %s of users' money lost under a cap of %s", listed, j.books.trials, len(j.books.wrong), lost, lossCap())
 }

@@ -1,11 +1,16 @@
 package faults
 
 import (
+	"encoding/hex"
 	"fmt"
+	"reflect"
 	"slices"
+	"sort"
 	"strconv"
+	"strings"
 	"testing"
 
+	"souk/internal/chain/custody"
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/model/money"
@@ -20,28 +25,48 @@ const maxFindings = 3
 
 // judge holds what users were told, and what the books say, against the chain.
 type judge struct {
-	t       *testing.T
-	queries []*query
-	wire    map[nonce]payment
-	books   books
-	chain   history
+	t         *testing.T
+	queries   []*query
+	wire      *wire
+	contracts registry.PaymentContracts
+	books     books
+	chain     history
 	// The liars' payees.
-	fickle, thieves string
-	// trusted are the ids of the honest workers, and leaks the requests to any other that held a document.
-	trusted, leaks []string
+	fickle, thieves, cheats string
+	// trusted are the ids of the honest workers.
+	trusted []string
 	// days is how many UTC days the run touched.
 	days int
 
 	byTx     map[string]transfer
 	findings map[string]int
+	// outlays are what the steps have cost in the end, by any scheme.
+	outlays []outlay
+	// jobs and channels are as they ended, by their ids.
+	jobs     map[string]job
+	channels map[string]custody.Channel
+}
+
+// outlay is money that a payee has got for a step. The marker is 0 for a sub-hire or a trial.
+type outlay struct {
+	marker    int
+	payee, by string
+	amount    money.Amount
 }
 
 func (j *judge) rule() {
 	j.byTx, j.findings = map[string]transfer{}, map[string]int{}
 	for _, moved := range j.chain.transfers {
-		j.byTx[moved.tx] = moved
+		if j.byTx[moved.tx] = moved; j.isDirect(moved) {
+			j.outlays = append(j.outlays, outlay{j.wire.payments[moved.nonce].marker, moved.to, moved.tx, moved.amount})
+		}
 	}
 	j.balancesAreTheTransfers()
+	j.contractsEndedEmpty()
+	j.escrowsEndedAsTheyShould()
+	j.channelsPaidForWhatWasDelivered()
+	j.depositsKeptWithinTheirBudget()
+	j.honestFailuresWereFree()
 	j.budgetsHeldAndNoHireWasPaidTwice()
 	j.nothingCanStillBeCashed()
 	j.booksAreTheChain()
@@ -60,7 +85,59 @@ func (j *judge) find(fault, format string, args ...any) {
 }
 
 func (j *judge) isHonest(payee string) bool {
-	return payee != j.fickle && payee != j.thieves
+	return payee != j.fickle && payee != j.thieves && payee != j.cheats
+}
+
+func (j *judge) isContract(address string) bool {
+	return address == j.contracts.Escrow || address == j.contracts.Channel
+}
+
+// isDirect tells a payment by exact from a void, and from what enters or leaves a contract.
+func (j *judge) isDirect(moved transfer) bool {
+	return moved.amount > 0 && !j.isContract(moved.from) && !j.isContract(moved.to)
+}
+
+func (j *judge) queryOf(marker int) *query {
+	return j.queries[sort.Search(len(j.queries), func(i int) bool { return j.queries[i].marker > marker })-1]
+}
+
+// contractsEndedEmpty also shows that the contracts' own events, by which they are judged, are what the token moved.
+func (j *judge) contractsEndedEmpty() {
+	type route struct{ contract, to string }
+	held, unexplained := map[string]money.Amount{}, map[route]int64{}
+	for _, moved := range j.chain.transfers {
+		held[moved.to] += moved.amount
+		if held[moved.from] -= moved.amount; j.isContract(moved.from) {
+			unexplained[route{moved.from, moved.to}] += int64(moved.amount)
+		}
+	}
+	for _, change := range j.chain.jobs {
+		unexplained[route{j.contracts.Escrow, change.After.Terms.Buyer}] -= change.ToBuyer
+		unexplained[route{j.contracts.Escrow, change.After.Terms.Payee}] -= change.ToPayee
+	}
+	for _, change := range j.chain.channels {
+		unexplained[route{j.contracts.Channel, change.After.Terms.Buyer}] -= change.ToBuyer
+		unexplained[route{j.contracts.Channel, change.After.Terms.Payee}] -= change.ToPayee
+	}
+	if held[j.contracts.Escrow] != 0 || held[j.contracts.Channel] != 0 {
+		j.find("a contract is not empty", "%s is in escrow, and %s in channels", held[j.contracts.Escrow], held[j.contracts.Channel])
+	}
+	for way, amount := range unexplained {
+		if amount != 0 {
+			j.find("a contract's events differ from its transfers", "by %d, for %+v", amount, way)
+		}
+	}
+}
+
+func (j *judge) honestFailuresWereFree() {
+	for _, paid := range j.outlays {
+		if paid.marker == 0 {
+			continue
+		}
+		if bucket := j.queryOf(paid.marker).Capability; (bucket == render || bucket == stamp) && failureOf(paid.marker) != 0 {
+			j.find("a failure was paid for", "%+v", paid)
+		}
+	}
 }
 
 // balancesAreTheTransfers shows that the events, by which all else is judged, leave nothing out.
@@ -69,7 +146,7 @@ func (j *judge) balancesAreTheTransfers() {
 	for _, moved := range j.chain.transfers {
 		net[moved.from] -= int64(moved.amount)
 		net[moved.to] += int64(moved.amount)
-		if _, seen := j.wire[moved.nonce]; !seen && moved.amount > 0 {
+		if _, seen := j.wire.payments[moved.nonce]; !seen && (j.isDirect(moved) || moved.to == j.contracts.Escrow) {
 			j.find("a transfer that no one was sent", "%+v", moved)
 		}
 	}
@@ -85,26 +162,25 @@ func (j *judge) budgetsHeldAndNoHireWasPaidTwice() {
 		marker int
 		payee  string
 	}
-	spent, paid := make([]money.Amount, len(j.queries)), map[hireOf]string{}
-	for _, moved := range j.chain.transfers {
-		marker := j.wire[moved.nonce].marker
-		if marker == 0 || moved.amount == 0 {
+	spent, paid := map[*query]money.Amount{}, map[hireOf]string{}
+	for _, o := range j.outlays {
+		if o.marker == 0 {
 			continue
 		}
-		spent[queryOf(marker)] += moved.amount
+		spent[j.queryOf(o.marker)] += o.amount
 		// Thieves share a payee, so two of them can each rob one step.
-		if first, again := paid[hireOf{marker, moved.to}]; again && moved.to != j.thieves {
-			j.find("a hire was paid twice", "step %d, by %s and %s", marker, first, moved.tx)
+		if first, again := paid[hireOf{o.marker, o.payee}]; again && o.payee != j.thieves {
+			j.find("a hire was paid twice", "step %d, by %s and %s", o.marker, first, o.by)
 		}
-		paid[hireOf{marker, moved.to}] = moved.tx
+		paid[hireOf{o.marker, o.payee}] = o.by
 	}
-	for i, q := range j.queries {
-		if spent[i] > q.Budget {
-			j.find("a budget was passed", "query %d spent %s of %s", i, spent[i], q.Budget)
+	for _, q := range j.queries {
+		if spent[q] > q.Budget {
+			j.find("a budget was passed", "query %d spent %s of %s", q.marker, spent[q], q.Budget)
 		}
-		if used := j.books.used["session/"+q.ended.ID]; q.ended.Spent != spent[i] || q.ended.Held != 0 || used != spent[i] {
+		if used := j.books.used["session/"+q.ended.ID]; q.ended.Spent != spent[q] || q.ended.Held != 0 || used != spent[q] {
 			j.find("a session differs from the chain", "query %d shows %s spent and %s held, its budget is down %s, and the chain shows %s",
-				i, q.ended.Spent, q.ended.Held, used, spent[i])
+				q.marker, q.ended.Spent, q.ended.Held, used, spent[q])
 		}
 	}
 	if j.books.sessions != int64(len(j.queries)) {
@@ -117,7 +193,7 @@ func (j *judge) nothingCanStillBeCashed() {
 	for _, moved := range j.chain.transfers {
 		spent[moved.nonce] = true
 	}
-	for key, sent := range j.wire {
+	for key, sent := range j.wire.payments {
 		if !spent[key] && sent.expiry >= j.chain.endLedger {
 			j.find("a payment can still be cashed", "%+v for step %d, until ledger %d", key, sent.marker, sent.expiry)
 		}
@@ -127,6 +203,9 @@ func (j *judge) nothingCanStillBeCashed() {
 func (j *judge) booksAreTheChain() {
 	bought, sold := map[string]int{}, map[string]int{}
 	for _, p := range j.books.purchases {
+		if p.Scheme != buyer.Exact {
+			continue
+		}
 		moved, void := j.byTx[p.Tx], j.byTx[p.VoidTx]
 		switch {
 		case p.Spent() && (moved.from != p.Wallet || moved.to != p.Payee || moved.amount != p.Price || claimKey(moved) != p.ClaimKey):
@@ -136,13 +215,17 @@ func (j *judge) booksAreTheChain() {
 		}
 		bought[p.Tx]++
 	}
+	atWorker := map[string]bool{}
+	for _, agent := range j.chain.agents {
+		atWorker[agent.Payee] = j.isHonest(agent.Payee) && agent.ID != stall
+	}
 	for _, tx := range j.books.sold {
 		if sold[tx]++; j.byTx[tx].amount == 0 {
 			j.find("a sale has no transfer", "%q", tx)
 		}
 	}
 	for _, moved := range j.chain.transfers {
-		if moved.amount > 0 && (bought[moved.tx] != 1 || sold[moved.tx] != 1 && j.isHonest(moved.to)) {
+		if j.isDirect(moved) && (bought[moved.tx] != 1 || sold[moved.tx] != 1 && atWorker[moved.to]) {
 			j.find("a transfer is not booked once", "%+v has %d hires and %d sales", moved, bought[moved.tx], sold[moved.tx])
 		}
 	}
@@ -181,6 +264,10 @@ func (j *judge) paidResultsWereCollected() {
 	}
 	for _, q := range j.queries {
 		for _, step := range q.ended.Steps {
+			if step.Rows != nil {
+				j.rowsWerePaidOnce(q, step)
+				continue
+			}
 			isPaid := slices.ContainsFunc(step.Hires, func(h session.Hire) bool { return h.Status == session.HirePaid })
 			if isPaid != (step.Status == session.StepDone) || isPaid && len(step.Output) == 0 {
 				j.find("a step lacks the output that was paid for", "session %s: %+v", q.ended.ID, step)
@@ -189,25 +276,41 @@ func (j *judge) paidResultsWereCollected() {
 	}
 }
 
-// recordsOnChain takes a summary's records from the books, but only if they give its runs and its root.
-func (j *judge) recordsOnChain() []registry.Record {
-	records := slices.Clone(j.chain.records)
-	for _, summary := range j.chain.summaries {
-		var stored []hire.Record
-		for number := summary.First; number <= summary.Last(); number++ {
-			stored = append(stored, j.books.summarized[number])
+// rowsWerePaidOnce goes by the sums that the user is shown, which the chain's are held to elsewhere.
+func (j *judge) rowsWerePaidOnce(q *query, step session.Step) {
+	paid := 0
+	for _, h := range step.Hires {
+		if h.Status == session.HirePaid {
+			paid += max(h.Count, 1)
 		}
-		if tree, err := hire.TreeOf(stored); err != nil || tree.Root != summary.Root || tree.Agent != summary.Agent || !slices.Equal(tree.Runs, summary.Runs) {
-			j.find("a summary is not of the books' records", "%+v: %v", summary, err)
-			continue
-		}
-		records = append(records, expect.Must(hire.ForRegistry(stored))...)
 	}
-	return records
+	if paid != step.Rows.Done {
+		j.find("a table's rows differ from its hires", "query %d has %d paid for %+v", q.marker, paid, *step.Rows)
+	}
+}
+
+// summarized gives the records that a summary on the chain stands for: those of a node's books that have its root.
+func (j *judge) summarized(summary registry.Summary) []registry.Record {
+	done, failed := summary.Counts()
+	for _, byNumber := range j.books.records {
+		records := make([]registry.Record, done+failed)
+		for i := range records {
+			row := byNumber[summary.First+int64(i)]
+			records[i] = registry.Record{Number: row.Number, Agent: row.Agent, Outcome: row.Outcome, Tx: row.Tx}
+			_, _ = hex.Decode(records[i].Job[:], []byte(row.JobHash)) // Or the root differs.
+		}
+		if again, err := registry.Summarize(records); err == nil && reflect.DeepEqual(again, summary) {
+			return records
+		}
+	}
+	j.find("a summary is not of the books' records", "%+v", summary)
+	return nil
 }
 
 func (j *judge) resultsWereRecordedOnce() {
-	onChain := j.recordsOnChain()
+	for _, summary := range j.chain.summaries {
+		j.chain.records = append(j.chain.records, j.summarized(summary)...)
+	}
 	recorded, jobs := map[[32]byte][]registry.Record{}, map[string]int64{}
 	for _, record := range onChain {
 		recorded[record.Job] = append(recorded[record.Job], record)
@@ -223,7 +326,14 @@ func (j *judge) resultsWereRecordedOnce() {
 			outcome = registry.Failure
 		}
 		got := recorded[p.Hash()]
-		if len(got) != 1 || got[0].Agent != p.Agent || got[0].Outcome != outcome || outcome == registry.Success && got[0].Tx != p.Tx {
+		if j.wasOverruled(p) {
+			before := len(got)
+			got = slices.DeleteFunc(got, func(r registry.Record) bool { return r.Outcome == registry.Dispute })
+			if due++; len(got) != before-1 {
+				j.find("a refund is not recorded once", "%s #%d has %d", p.Job, p.Attempt, before-len(got))
+			}
+		}
+		if len(got) != 1 || got[0].Agent != p.Agent || got[0].Outcome != outcome || outcome == registry.Success && got[0].Tx != p.PaidIn() {
 			j.find("a result is not recorded once", "%s #%d is a %s, and the chain has %+v", p.Job, p.Attempt, outcome, got)
 		}
 	}
@@ -238,26 +348,30 @@ func (j *judge) resultsWereRecordedOnce() {
 }
 
 func (j *judge) summary() string {
-	endings, hires, signed := map[session.Status]int{}, map[string]int{}, 0
+	endings, hires, schemes, signed := map[session.Status]int{}, map[string]int{}, map[string]int{}, 0
 	for _, q := range j.queries {
 		endings[q.ended.Status]++
 	}
-	marks := 0
+	marks, reasons := 0, map[string]int{}
 	for _, p := range j.books.purchases {
 		// No fault in itself: a worker that is dead, or cut off from its facilitator, has failed its buyer.
-		if p.Verdict == buyer.Failed && j.isHonest(p.Payee) {
+		if p.Verdict == buyer.Failed && slices.Contains(j.trusted, p.Agent) && !strings.Contains(p.Reason, "500") {
 			marks++
-			j.t.Logf("%s was marked: %s", p.Agent, p.Reason)
+			reasons[p.Agent+": "+p.Reason]++
 		}
-		if p.Payment == nil {
+		if p.ClaimKey == "" {
 			continue
 		}
+		schemes[p.Scheme]++
 		if signed++; p.Spent() {
 			hires[string(p.Status())]++
 		} else {
 			hires[string(p.State)]++
 		}
 	}
-	return fmt.Sprintf("%d queries %v; %d hires with a signed payment %v; %d records, of which %d mark an honest worker",
-		len(j.queries), endings, signed, hires, len(j.chain.records), marks)
+	for reason, count := range reasons {
+		j.t.Logf("%d × marked %s", count, reason)
+	}
+	return fmt.Sprintf("%d queries %v; %d hires with a signed payment %v %v; %d records, of which %d mark an honest worker",
+		len(j.queries), endings, signed, schemes, hires, len(j.chain.records), marks)
 }

@@ -43,10 +43,10 @@ type liars struct {
 	env    *sellertest.Env
 	routes *http.ServeMux
 	url    string
-	// All thieves share one payee, and all the others another.
-	fickle, thief x402.Offer
-	cashing       sync.WaitGroup
-	builtin       []capability.Worker
+	// All thieves share one payee, the liars under escrow another, and all the others but the stall a third.
+	fickle, thief, cheat x402.Offer
+	cashing              sync.WaitGroup
+	builtin              []capability.Worker
 }
 
 func startLiars(c *cluster) *liars {
@@ -56,20 +56,24 @@ func startLiars(c *cluster) *liars {
 	l := &liars{cluster: c, env: &sellertest.Env{Net: c.net, Chain: chain}, routes: http.NewServeMux()}
 	l.builtin = expect.Must(agents.Builtin(agents.Config{HTTP: safehttp.Trusted(true)}))
 	var owner *keypair.Full
+	var stamps x402.Offer
 	var group sync.WaitGroup
 	group.Go(func() { l.fickle = l.env.Offer(t, "0.008") })
 	group.Go(func() { l.thief = l.env.Offer(t, thiefPrice.String()) })
+	group.Go(func() { l.cheat = l.env.Offer(t, "0.002") })
+	group.Go(func() { stamps = l.env.Offer(t, "0.001") })
 	group.Go(func() { owner = c.net.AccountWithoutTrustline(t) })
 	sponsor := c.net.AccountWithoutTrustline(t)
 	keys := stellarrpc.ChannelSet(sponsor, 0, 16)
 	err = funding.Funder{Chain: c.client, Treasury: sponsor}.OpenAll(t.Context(), funding.Channels(keys)...)
 	group.Wait()
 	expect.NoError(t, err)
-	var accounts []stellar.Signer
+	var sources []stellar.Signer
 	for _, key := range keys {
-		accounts = append(accounts, key)
+		sources = append(sources, key)
 	}
-	l.env.Facilitator = expect.Must(stellar.NewFacilitator(chain.Channels(sponsor, accounts...), stellar.FacilitatorConfig{}))
+	via := chain.Channels(sponsor, sources...)
+	l.env.Facilitator = expect.Must(stellar.NewFacilitator(via, stellar.FacilitatorConfig{Escrow: c.contracts.Escrow}))
 	t.Cleanup(func() {
 		l.env.Facilitator.Close()
 		l.cashing.Wait()
@@ -81,6 +85,7 @@ func startLiars(c *cluster) *liars {
 	l.routes.Handle("/snoop_first", l.env.Seller(sellertest.Declines, l.fickle))
 	expect.NoError(t, l.list(t.Context(), owner, "snoop_first", capability.Summarize, l.fickle))
 	expect.NoError(t, l.list(t.Context(), owner, "clerk", tally, l.fickle))
+	l.openShops(owner, via, l.cheat, stamps)
 	c.trust("clerk")
 	return l
 }

@@ -116,6 +116,12 @@ func (p *process) kill() {
 	}
 }
 
+// stop is a kill that is no fault, and does not count as one.
+func (p *process) stop() {
+	defer p.kills.Store(p.kills.Load())
+	p.kill()
+}
+
 func (p *process) end(run *life) {
 	if !run.killed.Swap(true) && run.cmd.Process.Kill() == nil {
 		p.kills.Add(1)

@@ -1,20 +1,26 @@
 package faults
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
+	"souk/internal/model/money"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/faultproxy"
 	"souk/x402"
+	"souk/x402/channel"
+	"souk/x402/escrow"
 )
 
 // noise drops, delays and repeats about one message in ten.
@@ -74,15 +80,31 @@ type payment struct {
 type wire struct {
 	mu       sync.Mutex
 	payments map[nonce]payment
+	// jobs and orders give the marker of each lock and the terms of each order, by their claim keys.
+	jobs   map[string]int
+	orders map[string]order
+	// vouchers has the highest total of each channel.
+	vouchers map[string]money.Amount
 	count    atomic.Int64
 	// leaks are the requests to the liars, paid or not, that held a document.
 	leaks []string
 }
 
+// order is a payment in a channel.
+type order struct {
+	marker int
+	amount money.Amount
+}
+
+func newWire() *wire {
+	return &wire{payments: map[nonce]payment{}, jobs: map[string]int{}, orders: map[string]order{}, vouchers: map[string]money.Amount{}}
+}
+
 // message is a request, as crash points know it.
 type message struct {
 	link link
-	// name is the RPC method, the last part of the path, "ask" or "pay", or for a transaction the function that it calls.
+	// name is the RPC method, the last part of the path, what a buyer does ("ask", "pay", "lock", "poll", "order" or
+	// "voucher"), or for a transaction the function that it calls.
 	name string
 	// subHire says that it carries a payment which is not the manager's.
 	subHire bool
@@ -91,7 +113,7 @@ type message struct {
 func (w *wire) read(on link, request faultproxy.Request) message {
 	m := message{link: on, name: path.Base(request.Name())}
 	switch on {
-	case managerToWorker, managerToLiars:
+	case managerToWorker, managerToLiars, managerToStudio:
 		if on == managerToLiars && documentForm.Match(request.Body) {
 			w.mu.Lock()
 			w.leaks = append(w.leaks, fmt.Sprintf("%s was sent %s", m.name, request.Body))
@@ -99,15 +121,14 @@ func (w *wire) read(on link, request faultproxy.Request) message {
 		}
 		m.name = "ask"
 		if sent, err := x402.ReadPayment(request.Header); err == nil {
-			m.name = "pay again"
-			if _, first := w.note(sent, payment{marker: markerIn(request.Body), byManager: true}); first {
-				m.name = "pay"
-			}
+			m.name = w.readPayment(sent, markerIn(request.Body))
 		}
+	case studioToService:
+		m.name = "job"
 	case workerToFacilitator:
 		var body struct{ PaymentPayload x402.Payment }
 		if json.Unmarshal(request.Body, &body) == nil {
-			seen, _ := w.note(body.PaymentPayload, payment{})
+			seen, _ := w.note(authorizationIn(transactionIn(body.PaymentPayload.Payload)), payment{})
 			m.subHire = !seen.byManager
 		}
 	default:
@@ -118,8 +139,47 @@ func (w *wire) read(on link, request faultproxy.Request) message {
 	return m
 }
 
-func (w *wire) note(sent x402.Payment, known payment) (seen payment, first bool) {
-	key, expiry := authorizationOf(transactionIn(sent.Payload))
+// readPayment notes what the manager sends a seller, and names it.
+func (w *wire) readPayment(sent x402.Payment, marker int) (name string) {
+	var payload struct {
+		Type, AuthorizationEntry string
+		ChannelID, Nonce         channel.Hash
+		Voucher                  channel.Voucher
+	}
+	_ = json.Unmarshal(sent.Payload, &payload) // Then the judge finds a payment that no one was sent.
+	first := true
+	switch name = cmp.Or(payload.Type, "pay"); name {
+	case "pay":
+		_, first = w.note(authorizationIn(transactionIn(sent.Payload)), payment{marker: marker, byManager: true})
+	case "lock":
+		var entry xdr.SorobanAuthorizationEntry
+		_ = xdr.SafeUnmarshalBase64(payload.AuthorizationEntry, &entry) // Likewise.
+		_, first = w.note(entry, payment{marker: marker, byManager: true})
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if job, _, err := escrow.JobOf(sent); err == nil {
+		w.jobs[escrow.ClaimKey(job)] = marker
+	}
+	if id := payload.Voucher.Channel.String(); payload.Voucher.Total > 0 {
+		w.vouchers[id] = max(w.vouchers[id], money.Amount(payload.Voucher.Total))
+	}
+	if key := channel.ClaimKey(payload.ChannelID, payload.Nonce); name == "order" {
+		if _, again := w.orders[key]; again {
+			first = false
+		} else {
+			w.count.Add(1)
+			w.orders[key] = order{marker, money.Amount(expect.Must(sent.Accepted.Units()))}
+		}
+	}
+	if !first {
+		name += " again"
+	}
+	return name
+}
+
+func (w *wire) note(signed xdr.SorobanAuthorizationEntry, known payment) (seen payment, first bool) {
+	key, expiry := nonceOf(signed)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if seen, ok := w.payments[key]; ok {
@@ -131,16 +191,14 @@ func (w *wire) note(sent x402.Payment, known payment) (seen payment, first bool)
 	return known, true
 }
 
-func (w *wire) all() map[nonce]payment {
+// snapshot can be read with no lock.
+func (w *wire) snapshot() *wire {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return maps.Clone(w.payments)
-}
-
-func (w *wire) allLeaks() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.leaks)
+	return &wire{
+		payments: maps.Clone(w.payments), jobs: maps.Clone(w.jobs), orders: maps.Clone(w.orders), vouchers: maps.Clone(w.vouchers),
+		leaks: slices.Clone(w.leaks),
+	}
 }
 
 // transactionIn reads a payment's payload or the parameters of sendTransaction.
@@ -158,22 +216,29 @@ func invocationIn(envelopeXDR string) *xdr.InvokeHostFunctionOp {
 	return envelope.Operations()[0].Body.InvokeHostFunctionOp
 }
 
-// functionOf does not tell a batch of records from a single one.
+// functionOf does not tell the ways to record results apart.
 func functionOf(invocation *xdr.InvokeHostFunctionOp) string {
 	if invocation == nil || invocation.HostFunction.InvokeContract == nil {
 		return ""
 	}
-	if name := string(invocation.HostFunction.InvokeContract.FunctionName); name != "record_job_results" {
+	if name := string(invocation.HostFunction.InvokeContract.FunctionName); !strings.HasPrefix(name, "record_") {
 		return name
 	}
-	return "record_job_result"
+	return "record"
 }
 
-func authorizationOf(invocation *xdr.InvokeHostFunctionOp) (key nonce, expiry uint32) {
-	if invocation == nil || len(invocation.Auth) != 1 || invocation.Auth[0].Credentials.Address == nil {
+func authorizationIn(invocation *xdr.InvokeHostFunctionOp) (none xdr.SorobanAuthorizationEntry) {
+	if invocation == nil || len(invocation.Auth) != 1 {
+		return none
+	}
+	return invocation.Auth[0]
+}
+
+func nonceOf(signed xdr.SorobanAuthorizationEntry) (key nonce, expiry uint32) {
+	credentials := signed.Credentials.Address
+	if credentials == nil {
 		return nonce{}, 0
 	}
-	credentials := invocation.Auth[0].Credentials.Address
 	payer, _ := credentials.Address.String() // No payer matches no account, which the judge reports.
 	return nonce{payer, int64(credentials.Nonce)}, uint32(credentials.SignatureExpirationLedger)
 }
