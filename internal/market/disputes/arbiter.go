@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// sellersGrace is how long after a dispute a seller may be unreachable, as while it restarts. Without it, a buyer who
+	// sellersGrace is how long a seller may be unreachable, as while it restarts. Without it, a buyer who
 	// has its output could get it free by disputing at the right moment.
 	sellersGrace = 10 * time.Minute
 	// unreachableRounds is how often in a row this node must itself have failed to reach it.
@@ -25,8 +25,19 @@ type arbitration struct {
 	// shown says that the seller has shown a valid output, so a person must decide.
 	shown bool
 	// told says that the log has asked for a decision.
-	told   bool
-	misses int
+	told bool
+	// misses counts the rounds in a row in which the seller could not be reached, and missedSince is the first of them.
+	misses      int
+	missedSince time.Time
+}
+
+// miss says whether the seller is now gone for good. Its grace does not count from the dispute, since the arbiter may
+// have been off, or have forgotten in a restart that it saw the output.
+func (a *arbitration) miss(now time.Time, ruling time.Duration) (gone bool) {
+	if a.misses++; a.misses == 1 {
+		a.missedSince = now
+	}
+	return a.misses >= unreachableRounds && now.Sub(a.missedSince) >= min(sellersGrace, ruling/2)
 }
 
 // Arbitrate refunds the disputes of this folder's arbiter whose seller cannot show a valid output, until ctx ends.
@@ -81,8 +92,7 @@ func (d *Desk) arbitrate(ctx context.Context, c dispute, memory *arbitration) er
 		*memory = arbitration{shown: found.finding == valid, told: true}
 		return nil
 	case unreachable:
-		disputedAt := c.Deadline.Add(-c.Terms.Ruling)
-		if memory.misses++; memory.misses < unreachableRounds || now.Sub(disputedAt) < min(sellersGrace, c.Terms.Ruling/2) {
+		if !memory.miss(now, c.Terms.Ruling) {
 			return nil
 		}
 	}
