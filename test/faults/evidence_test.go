@@ -161,8 +161,6 @@ type books struct {
 	// wrong are the jobs of the trials that were answered wrongly.
 	wrong  []string
 	trials int64
-	// summarized are the records that the manager says its summaries stand for, by number.
-	summarized map[int64]hire.Record
 }
 
 type sale struct {

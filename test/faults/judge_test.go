@@ -16,7 +16,6 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
-	"souk/internal/testkit/expect"
 	"souk/x402"
 )
 
@@ -312,7 +311,7 @@ func (j *judge) resultsWereRecordedOnce() {
 		j.chain.records = append(j.chain.records, j.summarized(summary)...)
 	}
 	recorded, jobs := map[[32]byte][]registry.Record{}, map[string]int64{}
-	for _, record := range onChain {
+	for _, record := range j.chain.records {
 		recorded[record.Job] = append(recorded[record.Job], record)
 		jobs[record.Agent]++
 	}
@@ -337,8 +336,8 @@ func (j *judge) resultsWereRecordedOnce() {
 			j.find("a result is not recorded once", "%s #%d is a %s, and the chain has %+v", p.Job, p.Attempt, outcome, got)
 		}
 	}
-	if due != len(onChain) {
-		j.find("records differ from results", "%d results, and %d records", due, len(onChain))
+	if due != len(j.chain.records) {
+		j.find("records differ from results", "%d results, and %d records", due, len(j.chain.records))
 	}
 	for _, agent := range j.chain.agents {
 		if agent.JobsDone+agent.JobsFailed != jobs[agent.ID] {
