@@ -200,7 +200,7 @@ func (c *cluster) readBooks() books {
 			}
 		)
 		expect.NoError(c.t, errors.Join(
-			db.Omit("output", "payment").Find(&purchases).Error, db.Table("allowances").Find(&allowances).Error, db.Find(&records).Error,
+			db.Omit("output", "payment", "cashed_in").Find(&purchases).Error, db.Table("allowances").Find(&allowances).Error, db.Find(&records).Error,
 			db.Table("claims").Where("claim_key LIKE 'souk-%'").Select("claim_key, channel, state, amount").Find(&sales).Error,
 			db.Table("postings").Where("kind = 'refund'").Find(&refunds).Error,
 		))

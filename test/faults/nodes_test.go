@@ -54,12 +54,13 @@ func (c *cluster) awaitMoreHires() {
 }
 
 // killAndFreeze stops two nodes while each has a payment open, and brings them back only when the third has finished
-// their queries.
+// their queries, but for those that wait for days.
 func (c *cluster) killAndFreeze(db *store.DB, killed, frozen *process) {
 	var left []string
 	stopped := map[*process]time.Time{}
 	for _, victim := range []*process{frozen, killed} {
-		const itsSessions = "SELECT sessions.id FROM sessions JOIN nodes ON nodes.id = sessions.node WHERE status = 'running' AND url = ?"
+		const itsSessions = "SELECT sessions.id FROM sessions JOIN nodes ON nodes.id = sessions.node WHERE status = 'running' AND url = ?" +
+			" AND NOT EXISTS (SELECT 1 FROM purchases WHERE session_id = sessions.id AND agent IN ('" + hoarder + "', '" + idler + "'))"
 		await(c.t, "the "+victim.name+" to be paying", func() bool {
 			return len(c.ids(db, itsSessions+" AND EXISTS (SELECT 1 FROM purchases WHERE session_id = sessions.id AND closed = 0)", victim.url())) > 0
 		})
