@@ -1,9 +1,7 @@
 package faults
 
 import (
-	"encoding/hex"
 	"fmt"
-	"reflect"
 	"slices"
 	"sort"
 	"strconv"
@@ -16,6 +14,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/testkit/expect"
 	"souk/x402"
 )
 
@@ -290,16 +289,13 @@ func (j *judge) rowsWerePaidOnce(q *query, step session.Step) {
 
 // summarized gives the records that a summary on the chain stands for: those of a node's books that have its root.
 func (j *judge) summarized(summary registry.Summary) []registry.Record {
-	done, failed := summary.Counts()
 	for _, byNumber := range j.books.records {
-		records := make([]registry.Record, done+failed)
-		for i := range records {
-			row := byNumber[summary.First+int64(i)]
-			records[i] = registry.Record{Number: row.Number, Agent: row.Agent, Outcome: row.Outcome, Tx: row.Tx}
-			_, _ = hex.Decode(records[i].Job[:], []byte(row.JobHash)) // Or the root differs.
+		var stored []hire.Record
+		for number := summary.First; number <= summary.Last(); number++ {
+			stored = append(stored, byNumber[number])
 		}
-		if again, err := registry.Summarize(records); err == nil && reflect.DeepEqual(again, summary) {
-			return records
+		if tree, err := hire.TreeOf(stored); err == nil && tree.Root == summary.Root && tree.Agent == summary.Agent && slices.Equal(tree.Runs, summary.Runs) {
+			return expect.Must(hire.ForRegistry(stored))
 		}
 	}
 	j.find("a summary is not of the books' records", "%+v", summary)
