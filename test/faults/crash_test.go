@@ -138,7 +138,7 @@ func (c *cluster) crashFor(length time.Duration, kills int) {
 		await(c.t, "the time for a kill", func() bool { return isDue(c.kills()) })
 		if turns%10 == 9 {
 			c.crashAtRandom(random)
-		} else if point, next := points[random.IntN(len(points))], c.kills()+1; c.crashWhen(point, func() bool { return isDue(next) }) {
+		} else if point, next := pickPoint(random, points), c.kills()+1; c.crashWhen(point, func() bool { return isDue(next) }) {
 			hit[point.what]++
 		}
 		if turns%30 == 0 {
@@ -150,6 +150,19 @@ func (c *cluster) crashFor(length time.Duration, kills int) {
 		atPoints += count
 	}
 	c.t.Logf("%d kills came at a crash point, and %d of the %d points had one", atPoints, len(hit), len(points))
+}
+
+// pickPoint gives each victim the same chance, or the manager, which has most points, would seldom be up.
+func pickPoint(random *rand.Rand, points []crashPoint) crashPoint {
+	var victims []*process
+	for _, point := range points {
+		if !slices.Contains(victims, point.victim) {
+			victims = append(victims, point.victim)
+		}
+	}
+	victim := victims[random.IntN(len(victims))]
+	its := slices.DeleteFunc(slices.Clone(points), func(point crashPoint) bool { return point.victim != victim })
+	return its[random.IntN(len(its))]
 }
 
 func (c *cluster) awaitHires(count int) {

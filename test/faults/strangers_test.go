@@ -18,6 +18,9 @@ import (
 // strangerInterval is the pause between one stranger's listing and the next.
 const strangerInterval = 500 * time.Millisecond
 
+// maxStrangers keeps their trials from taking over a run of -for.
+const maxStrangers = 200
+
 // stranger is a kind of listing that nobody trusts.
 type stranger struct {
 	prefix, bucket string
@@ -68,6 +71,6 @@ func (l *liars) replaceStrangers(ctx context.Context) {
 			_, err := l.contract.Retire(ctx, owner, id)
 			return err
 		}
-		_ = ctxsync.Sleep(ctx, strangerInterval)
+		_ = ctxsync.Sleep(ctx, max(strangerInterval, *lengthFlag/maxStrangers))
 	}
 }
