@@ -42,7 +42,7 @@ type waiter struct {
 	*activePurchase
 	contract *escrow.Contract
 	id       escrow.Hash
-	// missingSince is when the seller first failed to show a delivered result, and saved when progress was last stored.
+	// missingSince is when the seller first failed to show a job's result, and saved when progress was last stored.
 	missingSince, saved time.Time
 }
 
@@ -96,6 +96,8 @@ func (w *waiter) step(ctx context.Context) (done bool, _ error) {
 		}
 	case status.State == escrow.Expired:
 		w.judgeExpiry(pollErr)
+	case status.State == escrow.Abandoned && status.Failure == nil && w.missingFor() < w.cfg.RetryWindow:
+		return false, nil // The poll was lost, or came just before the end. Only its answer tells a decline from a failure.
 	case status.State == escrow.Abandoned:
 		w.judgeFailure(status)
 	case status.Refund == status.Terms.Amount:
@@ -182,14 +184,18 @@ func (w *waiter) judgeFailure(status escrow.Status) {
 	w.judge(Failed, fmt.Sprintf("it answered %d: %s", got.status, got.explanation()))
 }
 
-func (w *waiter) mayStillShow(status escrow.Status, now time.Time) bool {
+func (w *waiter) missingFor() time.Duration {
 	if w.missingSince.IsZero() {
 		w.missingSince = time.Now()
 	}
+	return time.Since(w.missingSince)
+}
+
+func (w *waiter) mayStillShow(status escrow.Status, now time.Time) bool {
 	if status.State == escrow.Delivered && status.Deadline.Sub(now) < disputeMargin {
 		return false
 	}
-	return time.Since(w.missingSince) < max(status.Terms.Work/patienceShare, collectWindows*w.cfg.RetryWindow)
+	return w.missingFor() < max(status.Terms.Work/patienceShare, collectWindows*w.cfg.RetryWindow)
 }
 
 func (w *waiter) judgeMissing(pollErr error) {
