@@ -83,7 +83,7 @@ func TestInlineMarkupKeepsWhatASentenceSays(t *testing.T) {
 		`It is <span class="comment sidebar">not</span> safe to press <button>Stop</button>.`:         "It is not safe to press Stop.",
 		`It costs <del>$100</del> <ins>$80</ins><span style="display: none">0</span> a co&shy;py.`:    "It costs $80 a copy.",
 		"<ruby>東京<rp>(</rp><rt>とうきょう</rt><rp>)</rp></ruby>は<b>大</b>きい\n都市です。":                         "東京は大きい都市です。",
-		`قال <b>و</b>الكتاب <bdi>جيد</bdi>. می&zwnj;<i>خواهم</i>`:                                          "قال والكتاب جيد. می\u200cخواهم",
+		`قال <b>و</b>الكتاب <bdi>جيد</bdi>. می&zwnj;<i>خواهم</i>`:                                     "قال والكتاب جيد. می\u200cخواهم",
 		`So <math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math> is <img alt="👍">`: "So 1/(x²) is 👍",
 	} {
 		expect.Equal(t, "in a page", textOf(t, "a.html", "<p>"+markup), want)
