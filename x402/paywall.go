@@ -60,6 +60,7 @@ func NewPaywall(cfg PaywallConfig) (*Paywall, error) {
 	}
 	cfg.MaxJobsPerPayer = cmp.Or(cfg.MaxJobsPerPayer, 128)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	cfg.Facilitator = denialAsRefusal{cfg.Facilitator, cfg.Logger}
 	return &Paywall{cfg: cfg, jobs: map[string]int{}}, nil
 }
 

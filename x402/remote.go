@@ -5,15 +5,20 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"souk/internal/platform/safehttp"
 )
 
 const remoteTimeout = 90 * time.Second
+
+// ErrFacilitatorDenied says that a facilitator turned the seller away, with status 401, 402 or 403, and submitted nothing.
+var ErrFacilitatorDenied = errors.New("x402: the facilitator needs a valid API key from this seller")
 
 // RemoteFacilitator is a Facilitator that someone else runs.
 type RemoteFacilitator struct {
@@ -23,11 +28,31 @@ type RemoteFacilitator struct {
 	APIKey string
 	// Client defaults to http.DefaultClient.
 	Client *http.Client
+
+	// denied is set while /settle turns this seller away. A facilitator may still verify for anyone, and the seller
+	// would then do every job unpaid.
+	denied atomic.Bool
+}
+
+// CheckKey gives [ErrFacilitatorDenied] if the facilitator would not settle for this seller, and nil if it would or
+// does not say. It sends an empty request, which settles nothing: a key is checked before the body.
+func (f *RemoteFacilitator) CheckKey(ctx context.Context) error {
+	err := f.call(ctx, http.MethodPost, "settle", "success", []byte("{}"), new(Settlement))
+	if errors.Is(err, ErrFacilitatorDenied) {
+		return err
+	}
+	return nil
 }
 
 // Verify implements Facilitator.
 func (f *RemoteFacilitator) Verify(ctx context.Context, payment Payment, offer Offer) (Verification, error) {
 	var verification Verification
+	if f.denied.Load() {
+		if err := f.CheckKey(ctx); err != nil {
+			return verification, err
+		}
+		f.denied.Store(false)
+	}
 	err := f.post(ctx, "verify", "isValid", payment, offer, &verification)
 	return verification, err
 }
@@ -36,6 +61,7 @@ func (f *RemoteFacilitator) Verify(ctx context.Context, payment Payment, offer O
 func (f *RemoteFacilitator) Settle(ctx context.Context, payment Payment, offer Offer) (Settlement, error) {
 	var settlement Settlement
 	err := f.post(ctx, "settle", "success", payment, offer, &settlement)
+	f.denied.Store(errors.Is(err, ErrFacilitatorDenied))
 	return settlement, err
 }
 
@@ -78,7 +104,11 @@ func (f *RemoteFacilitator) call(ctx context.Context, method, route, proof strin
 	}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(reply, &fields) != nil || fields[proof] == nil || string(fields[proof]) == "null" || json.Unmarshal(reply, result) != nil {
-		return fmt.Errorf("x402: the facilitator answered /%s with status %d and %.200q", route, response.StatusCode, reply)
+		answer := fmt.Sprintf("answered /%s with status %d and %.200q", route, response.StatusCode, reply)
+		if response.StatusCode >= http.StatusUnauthorized && response.StatusCode <= http.StatusForbidden {
+			return fmt.Errorf("%w: it %s", ErrFacilitatorDenied, answer)
+		}
+		return errors.New("x402: the facilitator " + answer)
 	}
 	return nil
 }

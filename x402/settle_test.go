@@ -63,6 +63,30 @@ func TestReplyIsWithheldUntilSettled(t *testing.T) {
 	}
 }
 
+func TestFacilitatorThatDeniesTheSellerEndsASaleAtOnce(t *testing.T) {
+	t.Parallel()
+	m := x402test.Start(t)
+	facilitator, proxy := remote(t, m.Facilitator)
+	s := openShop(t, m, stock{cfg: x402.PaywallConfig{Facilitator: facilitator}})
+
+	proxy.Set(faultproxy.Every("/settle", faultproxy.Status(http.StatusUnauthorized, `{"error":"no such key: hunter2"}`)))
+	for range 3 {
+		got := s.post(t, "figs", s.sign(t))
+		got.wantReason(t, x402.ReasonFacilitatorDenied)
+		if strings.Contains(got.body+got.settlement.Message, "hunter2") {
+			t.Errorf("the buyer was told the facilitator's words: %+v", got)
+		}
+	}
+	s.want(t, 1, 0) // Only the first job was done unpaid.
+
+	proxy.Set(faultproxy.Every("/verify", faultproxy.Status(http.StatusForbidden, "")))
+	s.post(t, "figs", s.sign(t)).wantReason(t, x402.ReasonFacilitatorDenied)
+
+	proxy.Set()
+	s.post(t, "figs", s.sign(t)).wantGoods(t, "figs")
+	s.want(t, 2, 1)
+}
+
 func TestRefusalDoesNotUndoAnEarlierSubmission(t *testing.T) {
 	t.Parallel()
 	m := x402test.Start(t)

@@ -23,6 +23,8 @@ const (
 	ReasonUnexpectedSettle    = "unexpected_settle_error"
 	// ReasonExpiresTooSoon refuses a payment that would not outlive the work.
 	ReasonExpiresTooSoon = "payment_expires_too_soon"
+	// ReasonFacilitatorDenied refuses a payment because the seller's facilitator does not accept the seller's API key.
+	ReasonFacilitatorDenied = "facilitator_denies_seller"
 	// ReasonPending is no refusal: the payment may still land. Send it again, and sign nothing new.
 	ReasonPending = "settlement_pending"
 )

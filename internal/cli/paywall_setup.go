@@ -14,7 +14,6 @@ import (
 	"souk/backend"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/cli/client"
 	"souk/internal/market/catalog"
 	"souk/internal/market/gateway"
 	"souk/internal/model/wire"
@@ -195,10 +194,7 @@ func settles(ctx context.Context, facilitator *x402.RemoteFacilitator, network s
 	if !slices.ContainsFunc(supported.Kinds, func(kind x402.Kind) bool { return kind.Scheme == "exact" && kind.Network == network }) {
 		return fmt.Errorf("the facilitator does not settle exact payments on %s", network)
 	}
-	// This tests the API key: an empty request settles nothing, and the key is checked before the body.
-	asker := &client.Client{URL: facilitator.URL, Key: facilitator.APIKey, HTTP: facilitator.Client}
-	_, err = client.Post[struct{}](ctx, asker, "/settle", "", struct{}{})
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden) {
+	if facilitator.CheckKey(ctx) != nil {
 		return errors.New("the facilitator needs a valid key to settle (--api-key for a --server's, else --facilitator-key)")
 	}
 	return nil
