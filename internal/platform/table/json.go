@@ -8,14 +8,17 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // jsonStart is an object's first key, or an array of objects or strings, after any comment.
-var jsonStart = regexp.MustCompile(`\A\s*(?://.*\n\s*)*(\[\s*["{]|\{\s*")`)
+var jsonStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\A\s*(?://.*\n\s*)*(\[\s*["{]|\{\s*")`)
+})
 
 // readJSON reads JSON Lines, or one array. A nested object gives columns such as "user.name".
 func readJSON(text string) (Table, error) {
-	start := jsonStart.FindStringSubmatchIndex(text)
+	start := jsonStart().FindStringSubmatchIndex(text)
 	if start == nil {
 		return Table{}, ErrNotTable
 	}

@@ -29,7 +29,7 @@ func readList(text string) (Table, error) {
 		lines = append(lines, strings.Join(r.cells, " "))
 	}
 	// A title may stand above the header.
-	if top := slices.IndexFunc(lines[:min(len(lines), 2)], usualName.MatchString); len(lines) > 1 && (top == 0 || top == 1 && blankLine.MatchString(text)) {
+	if top := slices.IndexFunc(lines[:min(len(lines), 2)], usualName().MatchString); len(lines) > 1 && (top == 0 || top == 1 && blankLine.MatchString(text)) {
 		t.Columns[0], t.IsList, lines = lines[top], false, lines[top+1:]
 	} else if len(lines) > 2 && !strings.ContainsAny(lines[0], "0123456789") && IsNumber(lines[1]) && IsNumber(lines[2]) {
 		t.Columns[0], t.IsList, lines = lines[0], false, lines[1:]

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -22,7 +23,9 @@ const maxNumberBytes = 60
 
 var (
 	// numberParts are a sign, a unit before, a sign, digits, an exponent, a unit after, and a sign.
-	numberParts = regexp.MustCompile(`^([-+]?) ?([A-Z]{0,2}\p{Sc}|[A-Z]{3} )? ?(-?)([.,]?\d(?:[\d.,' ]*\d)?)(?:[eE]([-+]?\d{1,2}))? ?([\p{Sc}%]|°?\pL{1,6}|°)?(-?)$`)
+	numberParts = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([-+]?) ?([A-Z]{0,2}\p{Sc}|[A-Z]{3} )? ?(-?)([.,]?\d(?:[\d.,' ]*\d)?)(?:[eE]([-+]?\d{1,2}))? ?([\p{Sc}%]|°?\pL{1,6}|°)?(-?)$`)
+	})
 	digitsUnder = map[Mark]*regexp.Regexp{
 		Point: regexp.MustCompile(`^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?$`),
 		Comma: regexp.MustCompile(`^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$`),
@@ -46,7 +49,7 @@ func parse(cell string) (w written) {
 	if inner, ok := strings.CutPrefix(cell, "("); ok && strings.HasSuffix(inner, ")") {
 		cell = "-" + inner[:len(inner)-1]
 	}
-	parts := numberParts.FindStringSubmatch(cell)
+	parts := numberParts().FindStringSubmatch(cell)
 	if parts == nil || len(parts[1]+parts[3]+parts[7]) > 1 || parts[2] != "" && parts[6] != "" {
 		return w
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -18,12 +19,13 @@ const (
 var (
 	separatorHint = regexp.MustCompile(`\A"?sep=([,;\t|])"?\n`)
 	markdownRule  = regexp.MustCompile(`^:?-{2,}:?$`)
-	totalLabel    = regexp.MustCompile(`(?i)^((grand |sub-? ?)?totals?|sum|summe|gesamt|average|mean):?$`)
 	year          = regexp.MustCompile(`^(19|20)\d\d$`)
 	// usualName tells a header from a first line of prose.
-	usualName = regexp.MustCompile(`(?i)^(id|name|title|date|text|review|comment|feedback|message|tweet|post|sentence|body|` +
-		`description|note|response|answer|question|item|rating|score|price|amount|quantity|value|coin|symbol|ticker|asset|city|` +
-		`country|company|product|customer|author|user|url|link|email|topic|headline|expression|phrase|word)s?([ _]text)?$`)
+	usualName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(id|name|title|date|text|review|comment|feedback|message|tweet|post|sentence|body|` +
+			`description|note|response|answer|question|item|rating|score|price|amount|quantity|value|coin|symbol|ticker|asset|city|` +
+			`country|company|product|customer|author|user|url|link|email|topic|headline|expression|phrase|word)s?([ _]text)?$`)
+	})
 )
 
 // readSeparated takes the separator under which the most records are as wide as the header.
@@ -83,7 +85,7 @@ func layoutOf(records []record, separator byte) layout {
 	}
 	l.fit = float64(even+1) / float64(len(l.rows)+1)
 	switch {
-	case l.header == nil && (l.fit < 1 || even < 2), l.fit <= 0.5 && !slices.ContainsFunc(l.header, usualName.MatchString):
+	case l.header == nil && (l.fit < 1 || even < 2), l.fit <= 0.5 && !slices.ContainsFunc(l.header, usualName().MatchString):
 		return layout{}
 	case l.header != nil:
 		l.fit += 1 / float64(1+top)
@@ -127,7 +129,7 @@ var date = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b`)
 
 // isProse spots lines whose commas or semicolons are punctuation, or decimal marks.
 func (l layout) isProse(text string) bool {
-	if l.separator != ',' && l.separator != ';' || slices.ContainsFunc(l.header, usualName.MatchString) {
+	if l.separator != ',' && l.separator != ';' || slices.ContainsFunc(l.header, usualName().MatchString) {
 		return false
 	}
 	mark := string(l.separator)
@@ -158,7 +160,8 @@ func (l layout) table() (Table, error) {
 	if l.separator == '|' {
 		t.Separator = ','
 	}
-	var totals []string
+	var sums totals
+	var lines []string
 	for i, r := range l.rows {
 		if len(r.cells) > l.width && filled(r.cells[l.width:]) > 0 {
 			return Table{}, fmt.Errorf("line %d of the table has %d cells, and its header has %d; put a cell that has %q in quotation marks",
@@ -167,28 +170,19 @@ func (l layout) table() (Table, error) {
 		cells := append(r.cells, make([]string, max(l.width-len(r.cells), 0))...)[:l.width]
 		switch {
 		case slices.Equal(cells, l.header): // Files that were joined.
-		case isTotal(cells, i == len(l.rows)-1):
-			totals = append(totals, fmt.Sprint(r.line))
+		case sums.includes(cells, t.Rows, i == len(l.rows)-1):
+			lines = append(lines, fmt.Sprint(r.line))
 		case i == 0 && l.header != nil && isUnits(cells, l.rows[1:]):
 			t.Notes = append(t.Notes, fmt.Sprintf("Line %d gives units, and is not counted as a row.", r.line))
 		default:
 			t.Rows = append(t.Rows, cells)
 		}
 	}
-	if len(totals) > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Totals are not counted as rows (line %s).", strings.Join(totals[:min(len(totals), 10)], ", ")))
+	if len(lines) > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("Totals are not counted as rows (line %s).", strings.Join(lines[:min(len(lines), 10)], ", ")))
 	}
 	t.name(append(l.header, make([]string, l.width-len(l.header))...))
 	return t, nil
-}
-
-// isTotal wants a label and then only figures. "Average" may as well be a review, so it counts only in the last row.
-func isTotal(cells []string, isLast bool) bool {
-	cells = slices.DeleteFunc(slices.Clone(cells), isBlank)
-	if len(cells) < 2 || !totalLabel.MatchString(cells[0]) || slices.ContainsFunc(cells[1:], func(c string) bool { return !IsNumber(c) }) {
-		return false
-	}
-	return isLast || strings.Contains(strings.ToLower(cells[0]), "total")
 }
 
 // isUnits spots a row that has short words above columns of numbers, and nothing else.

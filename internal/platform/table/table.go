@@ -52,11 +52,11 @@ func Read(text string) (Table, error) {
 	if lines := strings.Count(text, "\n"); lines > maxLines {
 		return Table{}, fmt.Errorf("it has %d lines, and the limit is %d", lines, maxLines)
 	}
+	if len(Sheets(text)) > 1 {
+		return Table{}, errors.New("the workbook has several tables; give it on its own")
+	}
 	for _, read := range []func(string) (Table, error){readJSON, readSeparated, readList} {
 		if t, err := read(text); !errors.Is(err, ErrNotTable) {
-			if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, sheetComment) {
-				t.Notes = append(t.Notes, first[len("# "):]+".")
-			}
 			return t, err
 		}
 	}

@@ -163,3 +163,35 @@ func TestReadsAWorkbookAsItIsStored(t *testing.T) {
 		t.Error("half a workbook was read")
 	}
 }
+
+func TestTotalsAreNotRows(t *testing.T) {
+	for text, want := range map[string]string{
+		"dept,item,cost\nIT,PC,10\nIT,Pad,2\nIT Total,,12\nHR,Book,3\nTotal HR,,3\nGrand Total,,15": "10 2 3",
+		"item;cost\nPC;1.000,5\nPad;2\nTotal IT;1.002,5\nBook;3\nPen;1\nTotal costs (EUR);1.006,5":  "1.000,5 2 3 1",
+		"dept,item,cost\nIT,PC,10\nIT,Pad,2\nIT,Subtotal,12\nHR,Book,3":                             "10 2 3",
+		"item,cost\nPC,10\nPad,2\n,12":                          "10 2",
+		"item,cost\nPC,10\nPad,2\n,5":                           "10 2 5",
+		"shop,cost\nAldi,5\nTotal Wine,5\nLidl,2\nTotal Wine,9": "5 5 2 9",
+		"review,stars\nAverage,3\nA total waste,1\nGood,4":      "3 1 4",
+	} {
+		if got, err := Read(text); err != nil || strings.Join(got.Column(len(got.Columns)-1), " ") != want {
+			t.Errorf("%q gives %s", text, outline(got, err))
+		}
+	}
+}
+
+func TestEverySheetIsKeptAndAMergedLabelIsInEachOfItsRows(t *testing.T) {
+	book := excelize.NewFile()
+	_, err := book.NewSheet("Staff")
+	var saved bytes.Buffer
+	err = errors.Join(err, book.SetSheetRow("Sheet1", "A1", &[]any{"dept", "item", "budget"}), book.SetSheetRow("Sheet1", "A2", &[]any{"IT", "PC", 10}),
+		book.SetCellValue("Sheet1", "B3", "Pad"), book.MergeCell("Sheet1", "A2", "A3"), book.MergeCell("Sheet1", "C2", "C3"),
+		book.SetSheetRow("Staff", "A1", &[]any{"name", "age"}), book.Write(&saved))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := FromXLSX(saved.Bytes())
+	if want := []Sheet{{"Sheet1", "dept,item,budget\nIT,PC,10\nIT,Pad,"}, {"Staff", "name,age\n"}}; err != nil || !reflect.DeepEqual(Sheets(text), want) {
+		t.Errorf("got %q, %v", text, err)
+	}
+}

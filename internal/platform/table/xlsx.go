@@ -23,8 +23,8 @@ const (
 	maxSheetBytes = 8 << 20
 )
 
-// FromXLSX gives a workbook's table as CSV: that of its one visible sheet that has a table, or else its fullest, under a
-// comment that says so. Numbers are given as stored and not as shown, and dates as YYYY-MM-DD.
+// FromXLSX gives a workbook's visible tables as CSV, or else its fullest sheet. If there are several, each is under a
+// line that names it, for Sheets. Numbers are given as stored and not as shown, and dates as YYYY-MM-DD.
 func FromXLSX(data []byte) (text string, err error) {
 	defer func() {
 		if recover() != nil { // The library trusts some of the indices in a file.
@@ -37,9 +37,9 @@ func FromXLSX(data []byte) (text string, err error) {
 		return "", fmt.Errorf("the workbook cannot be read: %w", err)
 	}
 	defer book.Close()
-	var best [][]string
-	var name string
-	most, tables, sheets := 0, 0, book.GetSheetList()
+	var fullest string
+	var tables []Sheet
+	most, room, sheets := 0, maxSheetBytes, book.GetSheetList()
 	for _, sheet := range sheets[:min(len(sheets), maxSheets)] {
 		if visible, _ := book.GetSheetVisible(sheet); !visible {
 			continue
@@ -48,26 +48,49 @@ func FromXLSX(data []byte) (text string, err error) {
 		if err != nil {
 			return "", fmt.Errorf("the sheet %.40q: %w", sheet, err)
 		}
+		var out strings.Builder
+		if err := csv.NewWriter(&out).WriteAll(evened(rows)); err != nil {
+			return "", err
+		}
+		if room -= out.Len(); room < 0 {
+			return "", fmt.Errorf("the workbook has over %d bytes of text; save the sheet that you need on its own", maxSheetBytes)
+		}
 		if cells > len(rows) {
-			tables++
+			tables = append(tables, Sheet{Name: strings.TrimSpace(strings.Map(onlyName, sheet)), Text: out.String()})
 		}
 		if cells > most {
-			best, name, most = rows, sheet, cells
+			fullest, most = out.String(), cells
 		}
 	}
 	if most == 0 {
 		return "", errors.New("the workbook is empty")
+	} else if len(tables) < 2 {
+		return fullest, nil
 	}
 	var out strings.Builder
-	if tables > 1 {
-		fmt.Fprintf(&out, "%s%s\n", sheetComment, strings.Map(onlyName, name))
+	for _, sheet := range tables {
+		out.WriteString(sheetHeading + sheet.Name + "\n" + sheet.Text)
 	}
-	err = csv.NewWriter(&out).WriteAll(evened(best))
-	return out.String(), err
+	return out.String(), nil
 }
 
-// sheetComment opens the text of a workbook that has other tables.
-const sheetComment = "# The workbook has several tables. Only the fullest was read: the sheet "
+const sheetHeading = "# Sheet: "
+
+// Sheet is one of a workbook's tables, as CSV.
+type Sheet struct{ Name, Text string }
+
+// Sheets cuts up what FromXLSX gives for several tables. It gives nil for any other text.
+func Sheets(text string) (sheets []Sheet) {
+	text, isWorkbook := strings.CutPrefix(text, sheetHeading)
+	if !isWorkbook {
+		return nil
+	}
+	for _, part := range strings.SplitN(text, "\n"+sheetHeading, maxSheets) {
+		name, rows, _ := strings.Cut(part, "\n")
+		sheets = append(sheets, Sheet{Name: name, Text: rows})
+	}
+	return sheets
+}
 
 func onlyName(r rune) rune {
 	if strings.ContainsRune(",;|\t\n\"", r) {
@@ -83,6 +106,11 @@ func readSheet(book *excelize.File, sheet string) (rows [][]string, cells int, e
 		return nil, 0, err
 	}
 	defer stream.Close()
+	merged, err := mergedLabels(book, sheet)
+	if err != nil {
+		return nil, 0, err
+	}
+	var running []mergedLabel
 	size, formats := 0, formats{book: book, kinds: map[int]formatKind{}}
 	for number := 1; stream.Next(); number++ {
 		row, err := stream.Columns(excelize.Options{RawCellValue: true})
@@ -95,6 +123,11 @@ func readSheet(book *excelize.File, sheet string) (rows [][]string, cells int, e
 		for column, cell := range row {
 			size, row[column] = size+len(cell)+1, formats.show(sheet, column+1, number, cell)
 		}
+		running = append(slices.DeleteFunc(running, func(m mergedLabel) bool { return m.last < number }), merged[number]...)
+		for _, m := range running[:min(len(running), MaxColumns*min(filled(row), 1))] {
+			row = append(row, make([]string, max(m.column-len(row), 0))...)
+			size, row[m.column-1] = size+len(m.text), m.text
+		}
 		if size > maxSheetBytes || len(row) > MaxColumns {
 			return nil, 0, fmt.Errorf("it has over %d columns, or over %d bytes of text", MaxColumns, maxSheetBytes)
 		}
@@ -103,6 +136,31 @@ func readSheet(book *excelize.File, sheet string) (rows [][]string, cells int, e
 		}
 	}
 	return rows, cells, stream.Error()
+}
+
+// mergedLabel is a text whose cell is merged with those below it, down to the row last.
+type mergedLabel struct {
+	column, last int
+	text         string
+}
+
+// mergedLabels lists them by their second row. A merged number is left out, since it must count only once.
+func mergedLabels(book *excelize.File, sheet string) (map[int][]mergedLabel, error) {
+	ranges, err := book.GetMergeCells(sheet, true)
+	labels := map[int][]mergedLabel{}
+	for _, cells := range ranges[:min(len(ranges), maxSheetRows)] {
+		// A range that cannot be read has the coordinates -1.
+		column, first, _ := excelize.CellNameToCoordinates(cells.GetStartAxis())
+		right, last, _ := excelize.CellNameToCoordinates(cells.GetEndAxis())
+		if column != right || last <= first || column < 1 || column > MaxColumns {
+			continue
+		}
+		stored, _ := book.GetCellValue(sheet, cells.GetStartAxis(), excelize.Options{RawCellValue: true})
+		if text := (formats{book: book, kinds: map[int]formatKind{}}).show(sheet, column, first, stored); !IsNumber(text) {
+			labels[first+1] = append(labels[first+1], mergedLabel{column, last, text})
+		}
+	}
+	return labels, err
 }
 
 // evened makes the rows equally long, and drops the empty columns to their left.

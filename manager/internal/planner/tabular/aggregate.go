@@ -22,30 +22,38 @@ type statistic struct {
 	name    string
 	phrases []string
 	write   func(values []*big.Rat) string
+	// pick is set if the figure is one of the values.
+	pick func(values []*big.Rat) *big.Rat
 }
 
 var statistics = []statistic{
-	{"Average", []string{"average|mean|avg"}, func(v []*big.Rat) string { return fmt.Sprintf("(%s) / %d", writeSum(v), len(v)) }},
-	{"Total", []string{"sum total?", "total", "add up"}, writeSum},
+	{"Average", []string{"average|mean|avg"}, func(v []*big.Rat) string { return fmt.Sprintf("(%s) / %d", writeSum(v), len(v)) }, nil},
+	{"Total", []string{"sum total?", "total", "add up"}, writeSum, nil},
 	{"Median", []string{"median"}, func(v []*big.Rat) string {
 		sorted := slices.SortedFunc(slices.Values(v), (*big.Rat).Cmp)
 		return "avg(" + joinNumbers(sorted[(len(v)-1)/2:len(v)/2+1], ", ") + ")"
-	}},
-	{"Highest", []string{"highest|maximum|max|largest|biggest"}, func(v []*big.Rat) string { return "max(" + joinNumbers(reduce(v, highest), ", ") + ")" }},
-	{"Lowest", []string{"lowest|minimum|min|smallest"}, func(v []*big.Rat) string { return "min(" + joinNumbers(reduce(v, lowest), ", ") + ")" }},
+	}, nil},
+	{"Highest", []string{"highest|maximum|max|largest|biggest"}, func(v []*big.Rat) string { return "max(" + joinNumbers(reduce(v, highest), ", ") + ")" }, highest},
+	{"Lowest", []string{"lowest|minimum|min|smallest"}, func(v []*big.Rat) string { return "min(" + joinNumbers(reduce(v, lowest), ", ") + ")" }, lowest},
+}
+
+func statisticNamed(name string) statistic {
+	return statistics[slices.IndexFunc(statistics, func(s statistic) bool { return s.name == name })]
 }
 
 func highest(values []*big.Rat) *big.Rat { return slices.MaxFunc(values, (*big.Rat).Cmp) }
 func lowest(values []*big.Rat) *big.Rat  { return slices.MinFunc(values, (*big.Rat).Cmp) }
 
+func sum(values []*big.Rat) *big.Rat {
+	total := new(big.Rat)
+	for _, value := range values {
+		total.Add(total, value)
+	}
+	return total
+}
+
 func writeSum(values []*big.Rat) string {
-	return joinNumbers(reduce(values, func(block []*big.Rat) *big.Rat {
-		sum := new(big.Rat)
-		for _, value := range block {
-			sum.Add(sum, value)
-		}
-		return sum
-	}), " + ")
+	return joinNumbers(reduce(values, sum), " + ")
 }
 
 func reduce(values []*big.Rat, of func(block []*big.Rat) *big.Rat) (reduced []*big.Rat) {
@@ -64,6 +72,9 @@ func joinNumbers(values []*big.Rat, between string) string {
 }
 
 func term(value *big.Rat) string {
+	if _, isDecimal := value.FloatPrec(); !isDecimal {
+		return "(" + value.String() + ")"
+	}
 	if value.Sign() < 0 {
 		return "(" + table.Decimal(value) + ")"
 	}
@@ -72,55 +83,6 @@ func term(value *big.Rat) string {
 
 func hasStatistic(words lex.Tokens) bool {
 	return slices.ContainsFunc(statistics, func(s statistic) bool { return words.Has(s.phrases...) })
-}
-
-// question is a request for figures over the rows.
-type question struct {
-	statistics []statistic
-	// measures are what they are of. Each is one column, or two that are multiplied.
-	measures [][]mention
-	// group is the column for whose each value there is a figure, and subject one that is only named.
-	group, subject   []int
-	isCount, isShare bool
-	unknown          lex.Tokens
-}
-
-func (r *reader) parseQuestion() (q question) {
-	q.isCount = r.words.Opens(whichCues...) && len(r.conditions) > 0
-	for i := 0; i < len(r.words); {
-		m := r.columnAt(i)
-		at := slices.IndexFunc(statistics, func(s statistic) bool { return r.words[i:].Opens(s.phrases...) })
-		measured := r.ofKind(m.columns, number)
-		afterBy, isBy := r.words.Match(i, "grouped|broken? down? by|per", "for|of|in each|every")
-		afterTimes, isTimes := r.words.Match(i, "times|*|x", "multiplied by")
-		switch by, factor := r.columnAt(afterBy), r.columnAt(afterTimes); {
-		case len(measured) > 0 && (at < 0 || m.isExplicit || len(q.statistics) > 0 && !r.words.At(i-1).Is("and", ",")):
-			m.columns, i = measured, m.end
-			if n := len(q.measures) - 1; n < 0 || q.measures[n][0].end != m.start || !slices.Equal(q.measures[n][0].columns, measured) { // "star rating"
-				q.measures = append(q.measures, []mention{m})
-			}
-		case at >= 0:
-			q.statistics = append(q.statistics, statistics[at])
-			i, _ = r.words.Match(i, statistics[at].phrases...)
-		case r.words[i:].Opens(shareCues...):
-			i, q.isShare = r.words.Match(i, shareCues...)
-		case r.words[i:].Opens(countCues...):
-			i, q.isCount = r.words.Match(i, countCues...)
-		case isTimes && len(q.measures) > 0 && len(r.ofKind(factor.columns, number)) > 0:
-			factor.columns, i = r.ofKind(factor.columns, number), factor.end
-			q.measures[len(q.measures)-1] = append(q.measures[len(q.measures)-1], factor)
-		case isBy && len(by.columns) > 0 && q.group == nil:
-			q.group, i = by.columns, by.end
-		case len(m.columns) > 0:
-			q.subject, i = m.columns, m.end
-		default:
-			if t := r.words[i]; !t.In(filler, rowNouns, wholes) && !t.Is("which", "column") {
-				q.unknown = append(q.unknown, t)
-			}
-			i++
-		}
-	}
-	return q
 }
 
 // readAggregate has the math role work out "the average rating" or "how many rows have 5 stars".
@@ -134,15 +96,18 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 		return plan.Plan{}, nil
 	case len(q.unknown) > 0:
 		return plan.Plan{}, r.unused(q.unknown)
-	case r.IsList && (r.profiles[0].kind != number && !isCued || r.isPasted && len(r.conditions) == 0 && len(r.Rows) <= maxTerms):
+	case r.IsList && (r.profiles[0].kind != number && !isCued || r.isPasted && len(r.conditions) == 0 && len(rules.Plan(r.request).Steps) > 0 && len(r.Rows) <= maxTerms):
 		return plan.Plan{}, nil // The grammar of quantities reads a short list, with its units.
-	case isCounting && (len(q.statistics) > 0 || len(q.measures) > 0 && (q.isShare || len(r.conditions) == 0)):
+	case q.isMixed, isCounting && (len(q.statistics) > 0 || len(q.measures) > 0 && (q.isShare || len(r.conditions) == 0)):
 		return plan.Plan{}, doubtf(`Ask for a count of rows, as in "how many rows have …", or for a figure such as the total of a column.`)
+	}
+	if q.isRatio {
+		return plan.Plan{}, doubtf(`souk does not divide one column's figure by another's. Ask for both totals, or say "by" for a figure for each value of %s.`, r.name(q.group[0]))
 	}
 	f := figures{reader: r}
 	var d *doubt
 	if f.role, d = r.roleFor(capability.Math); d == nil {
-		d = f.groupBy(q.group)
+		d = f.groupBy(q)
 	}
 	if d == nil && isCounting {
 		d = f.count(q)
@@ -165,28 +130,80 @@ type figures struct {
 
 // group is the rows that have one value, whether the conditions keep them or not.
 type group struct {
-	suffix string
-	rows   []int
+	name, suffix string
+	rows         []int
 }
 
-func (f *figures) groupBy(columns []int) (d *doubt) {
-	column := -1
-	if columns != nil {
-		if column, d = f.choose("the groups", columns); d != nil {
-			return d
+func (f *figures) groupBy(q question) (d *doubt) {
+	var cells []string
+	switch column := 0; {
+	case q.period != "":
+		_, cells, d = f.chooseDays()
+		for i, day := range cells {
+			cells[i] = day[:min(len(day), map[string]int{"year": len("2006"), "month": len("2006-01")}[q.period])]
+		}
+	case q.group != nil:
+		column, d = f.choose("the groups", q.group)
+		cells = f.Column(column)
+	default:
+		f.groups = []group{f.whole()}
+		return nil
+	}
+	f.groups = groupsOf(cells)
+	return d
+}
+
+func (f *figures) whole() (g group) {
+	for i := range f.Rows {
+		g.rows = append(g.rows, i)
+	}
+	return g
+}
+
+func groupsOf(cells []string) (groups []group) {
+	places := map[string]int{}
+	for i, cell := range cells {
+		key := strings.ToLower(cell)
+		if _, known := places[key]; !known {
+			name := fmt.Sprintf("%q", plaintext.Line(cell, maxNameRunes))
+			places[key], groups = len(groups), append(groups, group{name: name, suffix: ", for " + name})
+		}
+		groups[places[key]].rows = append(groups[places[key]].rows, i)
+	}
+	return groups
+}
+
+// valuesIn gives a group's rows that are kept and have a number, and their numbers.
+func (f *figures) valuesIn(g group, numbers table.Numbers) (rows []int, values []*big.Rat) {
+	for _, row := range g.rows {
+		if f.kept[row] && numbers.Values[row] != nil {
+			rows, values = append(rows, row), append(values, numbers.Values[row])
 		}
 	}
-	places := map[string]int{}
-	for i, row := range f.Rows {
-		suffix := ""
-		if column >= 0 {
-			suffix = fmt.Sprintf(", for %q", plaintext.Line(row[column], maxNameRunes))
+	return rows, values
+}
+
+// checkUnits refuses to put together amounts that another column gives in different currencies or units, and to take
+// money in and out together for what was spent or earned.
+func (f *figures) checkUnits(q question, g group, numbers table.Numbers) *doubt {
+	rows, values := f.valuesIn(g, numbers)
+	if q.hasDealing && len(values) > 0 && lowest(values).Sign()*highest(values).Sign() < 0 {
+		return doubtf(`Some of those numbers are negative and some positive. Say which to take, as in "where %s is negative".`, f.example(number))
+	}
+	isOf := func(names string) bool {
+		return slices.ContainsFunc(slices.Concat(q.measures...), func(m mention) bool {
+			return slices.ContainsFunc(m.columns, func(c int) bool { return f.isNamed(c, names) })
+		})
+	}
+	for _, column := range f.ofKind(f.all(), label) {
+		isCurrency := f.isNamed(column, "currency ccy") && isOf("amount price cost total value revenue sales salary balance fee spend net gross profit") && !isOf("usd eur gbp")
+		isUnit := slices.Contains([]string{"unit", "units", "uom"}, f.profiles[column].key) && isOf("amount quantity qty value weight")
+		other := slices.IndexFunc(rows, func(row int) bool { return !strings.EqualFold(f.Rows[row][column], f.Rows[rows[0]][column]) })
+		if (isCurrency || isUnit) && other >= 0 {
+			d := doubtf("The column %s has both %.20q and %.20q, so the numbers cannot be put together.", f.name(column), f.Rows[rows[0]][column], f.Rows[rows[other]][column])
+			d.answers = []string{`by "` + plainName(f.Columns[column]) + `"`}
+			return d
 		}
-		key := strings.ToLower(suffix)
-		if _, known := places[key]; !known {
-			places[key], f.groups = len(f.groups), append(f.groups, group{suffix: suffix})
-		}
-		f.groups[places[key]].rows = append(f.groups[places[key]].rows, i)
 	}
 	return nil
 }
@@ -206,6 +223,16 @@ func (f *figures) count(q question) *doubt {
 		label := "rows" + g.suffix
 		if all = append(all, kept...); len(f.conditions) > 0 {
 			label = fmt.Sprintf("of %s%s, with %s", plaintext.Count(len(g.rows), "row"), g.suffix, strings.Join(f.conditions, " and "))
+		}
+		if q.counted != nil && !q.isShare {
+			seen := map[string]bool{"": true}
+			kept = slices.DeleteFunc(kept, func(i int) (isSeen bool) {
+				cell := strings.ToLower(f.Rows[i][q.counted[0]])
+				isSeen, seen[cell] = seen[cell], true
+				return isSeen
+			})
+			label = fmt.Sprintf("different values of %s, in %s", f.name(q.counted[0]), strings.TrimPrefix(label, "of "))
+			label = strings.Replace(label, ", in rows", "", 1)
 		}
 		switch {
 		case q.isShare:
@@ -234,9 +261,17 @@ func (f *figures) measure(q question) *doubt {
 	if _, d := f.keptCount(); d != nil {
 		return d
 	}
+	if isRanked, d := f.rank(q); isRanked {
+		return d
+	}
 	if len(q.measures) == 0 {
-		if len(q.subject) > 0 && len(f.chosen) == 0 {
-			return doubtf("The column %s does not hold numbers.", f.name(q.subject[0]))
+		// "The total of the paid orders" is of some other column, and "total orders" may be a count.
+		isOfRows := len(q.subject) == 0 || len(f.chosen) > 0 || f.isIdentifier(q.subject[0]) && (f.words.Has("of") || q.statistics[0].name != "Total")
+		switch {
+		case !isOfRows && f.profiles[q.subject[0]].kind == empty:
+			return doubtf("The column %s is empty. If it has formulas, open the file in a spreadsheet and save it, so that it has their results.", f.name(q.subject[0]))
+		case !isOfRows:
+			return doubtf("The column %s does not hold amounts.", f.name(q.subject[0]))
 		}
 		q.measures = [][]mention{{{columns: f.measures()}}}
 	}
@@ -250,11 +285,10 @@ func (f *figures) measure(q question) *doubt {
 			asked = asked[i : i+1]
 		}
 		for _, g := range f.groups {
-			rows := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return !f.kept[i] || numbers.Values[i] == nil })
-			values := make([]*big.Rat, len(rows))
-			for n, row := range rows {
-				values[n] = numbers.Values[row]
+			if d := f.checkUnits(question{measures: q.measures[i : i+1], hasDealing: q.hasDealing}, g, numbers); d != nil {
+				return d
 			}
+			rows, values := f.valuesIn(g, numbers)
 			for _, s := range asked[:len(asked)*min(len(rows), 1)] {
 				label := fmt.Sprintf("%s %s%s, of %s", s.name, name, g.suffix, plaintext.Count(len(rows), "row"))
 				f.add(s.write(values), label+f.placeOf(s, rows, values, q.subject), numbers.Unit)
@@ -272,12 +306,11 @@ func (f *figures) measure(q question) *doubt {
 
 // placeOf says where the highest or lowest value is.
 func (f *figures) placeOf(s statistic, rows []int, values []*big.Rat, subject []int) string {
-	pick := map[string]func([]*big.Rat) *big.Rat{"Highest": highest, "Lowest": lowest}[s.name]
-	if pick == nil {
+	if s.pick == nil {
 		return ""
 	}
 	var found []int
-	extreme := pick(values)
+	extreme := s.pick(values)
 	for n, value := range values {
 		if value.Cmp(extreme) == 0 {
 			found = append(found, rows[n])

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
@@ -44,9 +45,12 @@ type profile struct {
 }
 
 var (
-	datePattern = regexp.MustCompile(`^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|(\d{1,2}[ -])?\pL{3,9}\.?[ -](\d{1,2},? )?\d{4})($|[T, ]+\d)`)
+	datePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|(\d{1,2}[ -])?\pL{3,9}\.?[ -](\d{1,2},? )?\d{4})($|[T, ]+\d)`)
+	})
 	linkPattern = regexp.MustCompile(`^https?://[^\s{}]+$`)
 	wordStart   = regexp.MustCompile(`([a-z])([A-Z])`)
+	records     = lex.Words("order invoice ticket transaction customer account employee store index")
 	proseNames  = plurals("review comment feedback text body message tweet post sentence content remark")
 )
 
@@ -68,7 +72,7 @@ func kindOf(t table.Table, column int, isNamedProse bool) kind {
 			continue
 		case table.IsNumber(cell):
 			counts[number]++
-		case datePattern.MatchString(cell):
+		case datePattern().MatchString(cell):
 			counts[date]++
 		case linkPattern.MatchString(cell):
 			counts[link]++
@@ -166,8 +170,10 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 		if columns = r.where(func(c int) bool { return r.profiles[c].key == key }); len(columns) == 0 {
 			columns = r.where(func(c int) bool { return slices.Equal(r.profiles[c].stems, stems) })
 		}
-		if len(columns) > 0 {
-			return columns, end
+		if len(columns) > 0 { // A name that stands twice in a header is numbered.
+			return r.where(func(c int) bool {
+				return slices.Contains(columns, c) || strings.EqualFold(r.Columns[c], r.Columns[columns[0]]+" 2")
+			}), end
 		}
 	}
 	if t.In(filler, limiters) || t.Is("per", "each", "by", "how") {
@@ -177,6 +183,8 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 	columns = r.where(func(c int) bool { return r.isNamed(c, t.Text) && (t.Is("id") || !r.isNamed(c, "id")) })
 	if len(columns) == 0 && t.Is("rating", "ratings", "rated") {
 		columns = r.where(func(c int) bool { return r.isNamed(c, "stars") })
+	} else if len(columns) == 0 && t.Is("star", "stars") {
+		columns = r.where(func(c int) bool { return r.isNamed(c, "rating") })
 	}
 	if t.In(rowNouns) && !t.Is("value", "values", "number", "numbers") {
 		return r.ofKind(columns, prose, label, link), i + 1
@@ -209,7 +217,16 @@ func (s source) isNamed(column int, words string) bool {
 
 // measures are the columns of numbers that are not identifiers.
 func (s source) measures() []int {
-	return slices.DeleteFunc(s.ofKind(s.all(), number), func(c int) bool { return s.isNamed(c, "id year zip phone") })
+	return slices.DeleteFunc(s.ofKind(s.all(), number), func(c int) bool { return s.isNamed(c, "year zip phone") || s.isIdentifier(c) })
+}
+
+// isIdentifier spots numbers that only name their rows: "Order No", or a column "invoice" of whole numbers.
+func (s source) isIdentifier(column int) bool {
+	words := strings.Fields(strings.ToLower(s.Columns[column]))
+	if s.isNamed(column, "id") || len(words) > 1 && slices.Contains([]string{"no", "no.", "nr", "number", "#"}, words[len(words)-1]) {
+		return true
+	}
+	return len(words) == 1 && records[words[0]] && !slices.ContainsFunc(s.Rows, func(row []string) bool { return strings.Trim(row[column], "0123456789") != "" })
 }
 
 // preferred gives the first of some choices that has any column.

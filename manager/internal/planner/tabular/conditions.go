@@ -125,10 +125,13 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 			return c, d
 		}
 	}
+	if c, d := r.inMonth(i); c.holds != nil || d != nil {
+		return c, d
+	}
 	accepts, at := r.relationAt(i)
 	value, end := r.numberAt(at)
 	isLed := r.words[:i].Has("only|just") || slices.ContainsFunc(before, func(c condition) bool { return c.end+2 >= i }) ||
-		r.words.At(i-1).Is("for", "except", "excluding", "about") || isFigure
+		r.words.At(i-1).Is("for", "on", "except", "excluding", "about") || isFigure
 	isBeforeNoun := r.isNounAt(end)
 	if after, ok := r.words.Match(end, "or more|higher|less|lower|fewer"); ok && value != nil && accepts == nil && len(r.columnAt(after).columns) > 0 {
 		if accepts, end = []int{-1, 0}, after; r.words[after-1].Is("more", "higher") { // "4 or more stars"
@@ -147,6 +150,9 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 			return condition{}, d
 		}
 		return r.compareDates(i, at, column, accepts)
+	}
+	if value != nil && len(dated) == 0 && len(r.dated()) > 0 && isYear(r.words.At(at)) && r.words.At(at-1).Is("in", "before", "after", "since", "until", "from") {
+		return condition{}, r.serialDates(r.dated()[0])
 	}
 	if value != nil && accepts != nil && isFigure && len(r.Columns) == 1 && r.profiles[0].kind == number {
 		return r.compare(i, end, 0, accepts, value) // "how many are above 3"
@@ -207,7 +213,7 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 // bareValue reads a cell's value with no column, as in "for Oslo" or "the Oslo rows".
 func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 	t := r.words[i]
-	if t.In(filler, limiters, rowNouns, wholes) || r.words[i:].Opens(distributives...) || hasStatistic(r.words[i:i+1]) || len(r.Columns) == 1 ||
+	if t.In(filler, limiters, rowNouns, wholes) && !r.isMeantAsValue(i) || r.words[i:].Opens(distributives...) || hasStatistic(r.words[i:i+1]) || len(r.Columns) == 1 ||
 		r.words.At(i-1).Is("into", "to") || t.Is("how", "many", "count", "sentiment") {
 		return condition{}, nil
 	}
@@ -233,6 +239,17 @@ func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 	return c, nil
 }
 
+// isMeantAsValue says that a word which is usually passed over stands where a cell's value would: "for IT", "from email".
+func (r *reader) isMeantAsValue(i int) bool {
+	t, before := r.words[i], r.words.At(i-1)
+	if t.Kind != lex.Word || i == 0 || t.Raw == "I" || before.Is(".", "?", "!", ":") {
+		return false
+	}
+	isShouted := r.words.Raw() == strings.ToUpper(r.words.Raw())
+	return (t.IsCapitalized() || t.IsCapitals()) && !isShouted || t.Is("us") && before.Is("the") ||
+		!t.In(filler) && before.Is("for", "from", "in", "on", "is", "except", "excluding", "are")
+}
+
 // valueAt finds the longest run of words that is some cell of a column. A quote is a value even if no cell has it.
 func (r *reader) valueAt(i, column int) (value string, end int) {
 	if t := r.words.At(i); t.Kind == lex.Quote && r.words.At(i-1).Is("is", "=", "equals", "not") {
@@ -240,9 +257,14 @@ func (r *reader) valueAt(i, column int) (value string, end int) {
 	}
 	for end = min(i+maxValueTokens, len(r.words)); end > i; end-- {
 		value = r.words[i:end].Name()
-		if !r.words[end-1].In(filler) && slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], value) }) {
+		if (!r.words[end-1].In(filler) || r.isMeantAsValue(end-1)) && slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], value) }) {
 			return value, end
 		}
+	}
+	singular, isPlural := strings.CutSuffix(r.words.At(i).Text, "s")
+	if isPlural && len(singular) > 2 && !r.words[i].In(filler, rowNouns) && len(r.columnAt(i).columns) == 0 &&
+		slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], singular) }) {
+		return singular, i + 1
 	}
 	return "", i
 }
@@ -316,26 +338,31 @@ func (r *reader) compare(start, end, column int, accepts []int, value *big.Rat) 
 	return c, nil
 }
 
-// compareDates reads a year, or a day as YYYY-MM-DD. Cells in another form have a sure year, and no sure day.
+// compareDates reads a year, or a day as YYYY-MM-DD.
 func (r *reader) compareDates(start, at, column int, accepts []int) (condition, *doubt) {
 	if !isYear(r.words.At(at)) {
 		return condition{}, nil
 	}
-	value, end, pattern := r.words[at].Raw, at+1, yearIn
+	value, end, pattern, cells := r.words[at].Raw, at+1, yearIn, r.Column(column)
 	if day := isoDay.FindString(r.words[at:].Raw()); day != "" && r.words[at:].Opens("# - # - #") {
+		var d *doubt
+		if cells, d = r.days(column); d != nil {
+			return condition{}, d
+		}
 		value, end, pattern = day, at+5, isoDay
 	}
 	isEquality, unknown := accepts == nil, 0
 	if isEquality {
 		accepts = []int{0}
 	}
-	c := r.test(start, end, column, func(cell string) bool {
+	c := condition{start: start, end: end, column: column, holds: make([]bool, len(cells))}
+	for row, cell := range cells {
 		found := pattern.FindString(cell)
 		if found == "" {
 			unknown++
 		}
-		return found != "" && slices.Contains(accepts, strings.Compare(found, value))
-	})
+		c.holds[row] = found != "" && slices.Contains(accepts, strings.Compare(found, value))
+	}
 	if c.isEquality, c.unknown = isEquality, unknown; 2*unknown > len(r.Rows) {
 		return condition{}, doubtf("The dates in the column %s cannot be compared with %s. Write them as YYYY-MM-DD.", r.name(column), value)
 	}

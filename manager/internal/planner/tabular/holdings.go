@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
@@ -17,8 +18,10 @@ var (
 	holdingWords = lex.Words(`portfolio holdings holding worth value valued price prices convert how much total each every per coin coins
 		token tokens asset assets crypto currency currencies wallet position positions latest live market at`)
 	// holdingLine is "0.5 BTC", "BTC 0.5" or "BTC: 0.5".
-	holdingLine = regexp.MustCompile(`^(?:([-\d][\d.,' ]*?) ?(\pL[\pL ]*)|(\pL[\pL ]*?)[ :=,]+([-\d][\d.,' ]*))$`)
-	ticker      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{1,9}$`)
+	holdingLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:([-\d][\d.,' ]*?) ?(\pL[\pL ]*)|(\pL[\pL ]*?)[ :=,]+([-\d][\d.,' ]*))$`)
+	})
+	ticker = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]{1,9}$`)
 )
 
 // readHoldings buys a price for each row of "what is my portfolio worth" or "the price of each coin in euros".
@@ -70,7 +73,7 @@ func (r *reader) holdings() source {
 	cut, found := table.Table{Columns: []string{"asset", "amount"}, IsList: true}, 0
 	for _, row := range r.Rows {
 		cells := []string{row[0], ""}
-		if parts := holdingLine.FindStringSubmatch(row[0]); parts != nil {
+		if parts := holdingLine().FindStringSubmatch(row[0]); parts != nil {
 			cells, found = []string{parts[2] + parts[3], parts[1] + parts[4]}, found+1
 		}
 		cut.Rows = append(cut.Rows, cells)

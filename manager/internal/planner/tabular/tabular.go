@@ -8,10 +8,12 @@ package tabular
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/internal/platform/document"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
@@ -30,6 +32,13 @@ const (
 
 // Plan reads a request about a table. It gives false if there is no table, or the request is not about its rows.
 func Plan(request plan.Request) (plan.Plan, bool) {
+	if sheets := sheetsOf(request); len(sheets) > 1 {
+		return planSheets(request, sheets)
+	}
+	return planSources(request)
+}
+
+func planSources(request plan.Request) (plan.Plan, bool) {
 	for _, from := range sourcesOf(request) {
 		if planned, ok := from.plan(request); ok {
 			return planned, true
@@ -46,7 +55,14 @@ func (s source) plan(request plan.Request) (plan.Plan, bool) {
 	}
 	r := newReader(request, s, s.instruction)
 	planned, doubt := r.read()
+	if doubt != nil && len(doubt.answers) == 0 {
+		if both, ok := s.planBoth(request); ok {
+			return both, true
+		}
+	}
 	switch {
+	case doubt == nil && len(planned.Steps) == 0 && s.wouldBeSummarized(request):
+		return s.refuseSummary(request), true
 	case doubt == nil && len(planned.Steps) == 0, doubt != nil && s.IsList && len(doubt.answers) == 0 && !doubt.isSure:
 		return plan.Plan{}, false
 	case doubt != nil && len(doubt.answers) == 0 && isOnlyFigures(rules.Plan(request)):
@@ -56,6 +72,64 @@ func (s source) plan(request plan.Request) (plan.Plan, bool) {
 		planned.Suggestions = s.suggestions(request, s.instruction, "", doubt, maxQuestions)
 	}
 	return planned, true
+}
+
+// nextQuestion stands between two questions.
+var nextQuestion = regexp.MustCompile(`(?i)[,;?]? and (?:also )?`)
+
+// planBoth reads a count and another question, each on its own. Figures join in one plan, but jobs for each row must be a plan of their own.
+func (s source) planBoth(request plan.Request) (both plan.Plan, ok bool) {
+	questions := nextQuestion.Split(s.instruction, 2)
+	if len(questions) < 2 || lex.Scan(questions[1], lex.Speller{}).Has("their|them|those|these|its|it|that") {
+		return both, false
+	}
+	first, _ := newReader(request, s, questions[0]).read()
+	second, _ := newReader(request, s, questions[1]).read()
+	switch {
+	case len(first.Steps) == 0 || len(second.Steps) == 0, !strings.Contains(strings.ToLower(s.instruction), "how many"):
+		return both, false
+	case len(first.Figures) == 0 || len(second.Figures) == 0 || second.BudgetCap != first.BudgetCap || len(first.Steps)+len(second.Steps) > plan.MaxSteps:
+		both = declined("That is two questions about the table. Ask one, and then follow it up with the other.")
+		both.Suggestions = []plan.Suggestion{{Text: questions[0], Query: s.query(questions[0])}, {Text: questions[1], Query: s.query(questions[1])}}
+		return both, true
+	}
+	for i, step := range second.Steps {
+		step.ID = plan.StepID(len(first.Steps))
+		second.Figures[i].Step = step.ID
+		first.Steps, first.Figures = append(first.Steps, step), append(first.Figures, second.Figures[i])
+	}
+	for _, note := range second.Notes {
+		if !slices.Contains(first.Notes, note) {
+			first.Notes = append(first.Notes, note)
+		}
+	}
+	return first, true
+}
+
+// wouldBeSummarized spots a request for a summary of a whole file of rows, which would be some of its raw lines.
+func (s source) wouldBeSummarized(request plan.Request) bool {
+	isRows := len(s.Columns) > 1 && len(request.Files) > 0 && !slices.ContainsFunc(request.Files, func(f plan.File) bool { return f.Kind != document.Table })
+	return isRows && request.Capability == "" && !strings.Contains(request.Query, "://") && slices.ContainsFunc(rules.Plan(request).Steps, func(step plan.Step) bool {
+		return step.Capability == capability.Summarize && len(step.Needs) == 0
+	})
+}
+
+func (s source) refuseSummary(request plan.Request) plan.Plan {
+	planned := declined(fmt.Sprintf("This is a table of %s, and no text to summarize. Ask for a figure, or for a summary of one column. The columns are %s.",
+		plaintext.Count(len(s.Rows), "row"), s.names(s.all())))
+	for _, column := range slices.Concat(s.ofKind(s.all(), prose), s.measures()) {
+		text := `The average, lowest and highest of the "` + plainName(s.Columns[column]) + `" column`
+		if s.profiles[column].kind == prose {
+			text = `Summarize the "` + plainName(s.Columns[column]) + `" column`
+		}
+		if ready, _ := newReader(request, s, text).read(); len(ready.Steps) > 0 {
+			planned.Suggestions = append(planned.Suggestions, plan.Suggestion{Text: text, Query: text})
+		}
+		if len(planned.Suggestions) == maxSuggestions {
+			break
+		}
+	}
+	return planned
 }
 
 // isOnlyFigures says that the grammar of quantities has read a whole request, which then needs no table.
@@ -109,6 +183,8 @@ type reader struct {
 	// mark is the decimal mark that the request gave, and chosen the columns that it said to use and that are not yet used.
 	mark   table.Mark
 	chosen []int
+	// dayOrder is the place in dayOrders of the phrase that the request has, or 0.
+	dayOrder int
 	// kept says of each row whether the request's conditions keep it, and conditions words them.
 	kept       []bool
 	conditions []string
@@ -133,7 +209,8 @@ func (r *reader) read() (plan.Plan, *doubt) {
 	r.words = words
 	r.takeOptions()
 	isCued := r.words.Has(rowCues...) || len(r.chosen) > 0
-	isFigure := r.words.Has(countCues...) || r.words.Has(shareCues...) || r.words.Opens(whichCues...) || hasStatistic(r.words)
+	isFigure := r.words.Has(countCues...) || r.words.Has(shareCues...) || r.words.Opens(whichCues...) || hasStatistic(r.words) ||
+		!r.IsList && r.words.Has("how much")
 	if !isCued && !isFigure && !r.words.Has(holdingCues...) && r.IsList && !r.isPlural() {
 		return plan.Plan{}, nil
 	}
@@ -172,6 +249,12 @@ func (r *reader) takeOptions() {
 			r.mark = table.Comma
 		}
 		r.cut(start, end)
+	}
+	for order, phrase := range dayOrders[1:] {
+		if start, end, ok := r.words.Find(",? " + phrase); ok {
+			r.dayOrder = order + 1
+			r.cut(start, end)
+		}
 	}
 	for i := 0; i < len(r.words); i++ {
 		if after, ok := r.words.Match(i, ",? using|use the?"); ok {

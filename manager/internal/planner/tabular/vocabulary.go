@@ -25,6 +25,8 @@ var (
 		tell give show get find calculate compute work out know want need like to the a an of in for on across over from all and
 		this these those them they it its their that here attached supplied following below given whole entire overall altogether
 		together now currently current today right up with`)
+	// dealings are verbs that say what the numbers are, and not which of them.
+	dealings = lex.Words("sell sold sells spend spent make made earn earned")
 	// wholes name the table, and rowNouns a row of any table.
 	wholes   = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
 	rowNouns = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph

@@ -1,0 +1,131 @@
+package tabular
+
+import (
+	"slices"
+	"strings"
+
+	"souk/manager/internal/planner/lex"
+)
+
+// question is a request for figures over the rows.
+type question struct {
+	statistics []statistic
+	// measures are what they are of. Each is one column, or two that are multiplied.
+	measures [][]mention
+	// group is the column for whose each value there is a figure, and subject one that is only named.
+	group, subject   []int
+	isCount, isShare bool
+	// period is "month" or "year", if there is a figure for each.
+	period string
+	// counted is the column whose different values are counted.
+	counted []int
+	// isNested says that one statistic is of another, as in "the highest total", and isQualified that a later one says
+	// how, as in "the highest revenue on average".
+	isNested, isQualified bool
+	// isByAmount marks "the most" and "the fewest", and hasDealing a verb such as "spend".
+	isByAmount, hasDealing bool
+	// isMixed marks a count and a statistic in one question.
+	isMixed bool
+	// isRatio marks "per" before a column of amounts.
+	isRatio bool
+	unknown lex.Tokens
+}
+
+func (r *reader) parseQuestion() (q question) {
+	q.isCount = r.words.Opens(whichCues...) && len(r.conditions) > 0
+	afterStatistic := -1
+	for i := 0; i < len(r.words); {
+		m := r.columnAt(i)
+		at := slices.IndexFunc(statistics, func(s statistic) bool { return r.words[i:].Opens(s.phrases...) })
+		measured := r.ofKind(m.columns, number)
+		if !m.isExplicit && !r.words[i:max(i, m.end)].Has("id|no|nr|number") {
+			measured = slices.DeleteFunc(measured, r.isIdentifier)
+		}
+		isWhich := r.words.Opens("which|what|who") && len(m.columns) == 0
+		afterBy, isBy := r.words.Match(i, "grouped|broken? down? by|per", "for|of|in each|every")
+		afterTimes, isTimes := r.words.Match(i, "times|*|x", "multiplied by")
+		switch by, factor := r.columnAt(afterBy), r.columnAt(afterTimes); {
+		case len(measured) > 0 && (at < 0 || m.isExplicit || len(q.statistics) > 0 && !r.words.At(i-1).Is("and", ",")):
+			m.columns, i = measured, m.end
+			if n := len(q.measures) - 1; n < 0 || q.measures[n][0].end != m.start || !slices.Equal(q.measures[n][0].columns, measured) { // "star rating"
+				q.measures = append(q.measures, []mention{m})
+			}
+		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && len(r.ofKind(r.columnAt(i+2).columns, number)) > 0:
+			i += 2
+		case r.words[i:].Opens("single row"), r.words[i:].Opens("total number of") && len(r.ofKind(r.columnAt(i+3).columns, number)) == 0:
+			i++
+		case at >= 0:
+			q.isNested = q.isNested || len(q.statistics) > 0 && i == afterStatistic
+			q.isQualified = q.isQualified || len(q.statistics) > 0 && r.words.At(i-1).Is("in", "on") && !r.words.At(i-2).Is("and")
+			q.statistics = append(q.statistics, statistics[at])
+			i, _ = r.words.Match(i, statistics[at].phrases...)
+			afterStatistic = i
+		case isWhich && q.subject != nil && r.words[i].Is("most", "least", "fewest"), isWhich && r.words[i].Is("best", "worst") && r.isOfGrade(i+1):
+			name := "Lowest"
+			if r.words[i].Is("most", "best") {
+				name = "Highest"
+			}
+			q.statistics, q.isByAmount = append(q.statistics, statisticNamed(name)), !r.words[i].Is("best", "worst")
+			i++
+			afterStatistic = i
+		case r.words[i:].Opens(shareCues...):
+			i, q.isShare = r.words.Match(i, shareCues...)
+		case r.words[i:].Opens(countCues...):
+			i, q.isCount = r.words.Match(i, countCues...)
+			after, _ := r.words.Match(i, "different|distinct|unique")
+			if next := r.columnAt(after); len(r.ofKind(next.columns, label)) == 1 && (after > i || !r.words.At(i).In(rowNouns) && r.words.At(next.end-1).Kind == lex.Word &&
+				strings.HasSuffix(r.words.At(next.end-1).Text, "s")) {
+				q.counted, i = r.ofKind(next.columns, label), next.end
+			}
+		case r.words[i:].Opens("how much"):
+			i += 2
+		case isTimes && len(q.measures) > 0 && len(r.ofKind(factor.columns, number)) > 0:
+			factor.columns, i = r.ofKind(factor.columns, number), factor.end
+			q.measures[len(q.measures)-1] = append(q.measures[len(q.measures)-1], factor)
+		case isBy && len(by.columns) > 0 && q.group == nil:
+			q.isRatio = r.words[i].Is("per") && slices.Contains(r.measures(), by.columns[0]) && !r.isGrade(by.columns[0]) && !r.isNamed(by.columns[0], "month week day quarter")
+			q.group, i = by.columns, by.end
+		case isBy && r.words.At(afterBy).Is("month", "year") && len(r.dated()) > 0 && q.group == nil && !r.words[:i].Has("average|mean|avg|median"):
+			q.period, i = r.words[afterBy].Text, afterBy+1
+		case len(m.columns) > 0:
+			q.subject, i = m.columns, m.end
+		default:
+			switch t := r.words[i]; {
+			case t.In(dealings):
+				q.hasDealing = true
+			case !t.In(filler, rowNouns, wholes) && !t.Is("which", "column"), t.Is("today") && len(r.dated()) > 0,
+				t.In(filler) && len(t.Raw) > 1 && t.IsCapitals() && r.isMeantAsValue(i):
+				q.unknown = append(q.unknown, t)
+			}
+			i++
+		}
+	}
+	if r.words.Has("how many") && r.words.Has("in total") && len(q.statistics) == 1 && len(q.measures) == 0 {
+		q.statistics = nil
+	}
+	if r.words.Has("how many") && len(q.statistics) > 0 && (len(q.measures) == 0 || !r.words.At(q.measures[0][0].start-1).Is("many", "total")) {
+		q.isMixed = true
+	}
+	r.implyTotal(&q)
+	return q
+}
+
+func (r *reader) isOfGrade(i int) bool {
+	i, _ = r.words.Match(i, "average")
+	return slices.ContainsFunc(r.columnAt(i).columns, r.isGrade)
+}
+
+// implyTotal reads "revenue by region", "how many units were sold" and "how much did I spend on food" as totals.
+func (r *reader) implyTotal(q *question) {
+	if len(q.statistics) > 0 || len(q.unknown) > 0 || q.isShare || len(q.measures) > 1 || r.IsList {
+		return
+	}
+	isAmount := len(q.measures) == 1 && len(q.measures[0]) == 1 && !slices.ContainsFunc(q.measures[0][0].columns, func(c int) bool {
+		return !r.isNamed(c, "revenue sales units quantity qty amount cost spend profit total hours income expenses") || r.isNamed(c, "per rate average")
+	})
+	isAsked := isAmount && r.words[:q.measures[0][0].start].Has("how many|much") && r.words.At(q.measures[0][0].start-1).Is("many", "much")
+	isGrouped := isAmount && !q.isCount && (q.group != nil || q.period != "") && !r.words.Has("each|every")
+	if isAsked || isGrouped || q.hasDealing && len(q.measures) == 0 && r.words.Has("how much") {
+		q.statistics, q.isCount = []statistic{statisticNamed("Total")}, false
+	}
+}

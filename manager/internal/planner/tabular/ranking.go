@@ -1,0 +1,91 @@
+package tabular
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"souk/internal/platform/plaintext"
+	"souk/internal/platform/table"
+)
+
+// isGrade says that a column's values are averaged, and never added up, where the request does not say.
+func (s source) isGrade(column int) bool {
+	return s.isNamed(column, "rating score stars grade")
+}
+
+// rank answers "which region has the highest total revenue" with the best of the groups. It gives false for a request
+// that is about single rows.
+func (f *figures) rank(q question) (bool, *doubt) {
+	at := slices.IndexFunc(q.statistics, func(s statistic) bool { return s.pick != nil })
+	among := f.ofKind(preferred(q.subject, q.group), label)
+	switch {
+	case !q.isNested && (at < 0 || len(q.statistics) > 1 && !q.isQualified || len(f.ofKind(q.subject, label)) == 0 || q.group != nil || f.words.Has("single row")):
+		return false, nil
+	case at < 0 || len(q.statistics) > 2 || len(q.measures) > 1 || len(among) != 1 || q.subject != nil && q.group != nil:
+		return true, doubtf(`That asks for a figure of other figures. Name the groups, as in "which %s has the highest total …".`, f.example(label))
+	}
+	extreme, inner := q.statistics[at], slices.Concat(q.statistics[:at], q.statistics[at+1:])
+	numbers, name := table.Numbers{Values: slices.Repeat([]*big.Rat{big.NewRat(1, 1)}, len(f.Rows))}, "rows"
+	var d *doubt
+	if len(q.measures) > 0 {
+		numbers, name, d = f.valuesOf(q.measures[0])
+	} else if !q.isByAmount || !slices.ContainsFunc(f.words, isPluralNoun) {
+		return true, doubtf("Name the column to rank by. The columns are %s.", f.names(f.all()))
+	}
+	if d != nil {
+		return true, d
+	}
+	groups := groupsOf(f.Column(among[0]))
+	best := func(of func([]*big.Rat) *big.Rat) (values []*big.Rat, winners []string) {
+		var names []string
+		for _, g := range groups {
+			if _, own := f.valuesIn(g, numbers); len(own) > 0 {
+				values, names = append(values, of(own)), append(names, g.name)
+			}
+		}
+		if len(values) == 0 {
+			return nil, nil
+		}
+		top := extreme.pick(values)
+		for i, value := range values {
+			if value.Cmp(top) == 0 {
+				winners = append(winners, names[i])
+			}
+		}
+		return values, winners
+	}
+	of, how := sum, "total"
+	switch isGrade := len(q.measures) > 0 && f.isGrade(q.measures[0][0].columns[0]); {
+	case len(inner) > 0 && inner[0].name == "Average", len(inner) == 0 && isGrade && len(groups) < len(f.Rows):
+		of, how = mean, "average"
+	case len(inner) > 0 && inner[0].name != "Total":
+		return true, doubtf("souk ranks groups by their total or their average.")
+	case len(inner) == 0 && !q.isByAmount:
+		_, byRow := best(extreme.pick)
+		if _, byTotal := best(sum); slices.Equal(byRow, byTotal) {
+			return false, nil
+		}
+		d = doubtf("Several rows have the same %s. Is that in total, on average, or in a single row?", f.name(among[0]))
+		d.answers = []string{"in total", "on average", "in a single row"}
+		return true, d
+	}
+	values, winners := best(of)
+	if len(values) == 0 {
+		return true, doubtf("None of those rows has a number there.")
+	}
+	if d := f.checkUnits(q, f.whole(), numbers); d != nil {
+		return true, d
+	}
+	if len(winners) > maxSuggestions {
+		winners = append(winners[:maxSuggestions], fmt.Sprint(len(winners)-maxSuggestions, " more"))
+	}
+	f.add(extreme.write(values), fmt.Sprintf("%s %s %s, among %s of %s: %s", extreme.name, how, name,
+		plaintext.Count(len(values), "value"), f.name(among[0]), strings.Join(winners, ", ")), numbers.Unit)
+	return true, nil
+}
+
+func mean(values []*big.Rat) *big.Rat {
+	return new(big.Rat).Quo(sum(values), big.NewRat(int64(len(values)), 1))
+}
