@@ -27,17 +27,49 @@ const (
 var errNotEnded = fmt.Errorf("%w until it has ended, and its payments have too", session.ErrNotDeletable)
 
 // Delete removes a session's query, documents and results. What it paid, and to whom, stays, and so do the hashes that its
-// receipt needs.
+// receipt needs. The documents and results of its follow-ups go too, since they quote it.
 func (m *Manager) Delete(ctx context.Context, id string) error {
 	s, _, err := m.read(ctx, id, false)
 	if err != nil {
 		return err
 	}
-	s.Query = deletedQuery
-	if err := m.erase(ctx, s); err != nil {
+	followUps, err := m.followUpsWithMaterial(ctx, id)
+	if err != nil {
 		return err
 	}
+	s.Query = deletedQuery
+	all := append([]session.Session{s}, followUps...)
+	if slices.ContainsFunc(followUps, func(s session.Session) bool { return s.Status == session.Running }) {
+		return fmt.Errorf("%w while a follow-up of it runs", session.ErrNotDeletable)
+	}
+	for _, s := range all {
+		if err := m.erase(ctx, s); err != nil {
+			return err
+		}
+	}
 	return m.cfg.DB.EraseDeleted(ctx)
+}
+
+// followUpsWithMaterial walks the chains that start at a session, each up to a follow-up that brought a text of its own.
+func (m *Manager) followUpsWithMaterial(ctx context.Context, id string) (found []session.Session, err error) {
+	var ids []string
+	err = m.cfg.DB.Read(ctx).Raw(`WITH RECURSIVE chain (id) AS (
+		SELECT id FROM sessions WHERE after_id = ? AND after_id <> '' AND text = '' AND dropped_bytes = 0
+		UNION SELECT s.id FROM sessions s JOIN chain ON s.after_id = chain.id WHERE s.after_id <> '' AND s.text = '' AND s.dropped_bytes = 0
+	) SELECT id FROM chain`, id).Scan(&ids).Error
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		s, _, err := m.read(ctx, id, false)
+		if err != nil {
+			return nil, err
+		}
+		if s.Status == session.Running || holdsMaterial(s) {
+			found = append(found, s)
+		}
+	}
+	return found, nil
 }
 
 // Expiry deletes the documents and results of sessions whose time is up. Their queries stay.

@@ -116,7 +116,7 @@ func (a *app) deleteSessionCommand() *cobra.Command {
 					return err
 				}
 				return a.print(left, func(w io.Writer) {
-					fmt.Fprintf(w, "The query, documents and results of session %s are deleted. A follow-up of it keeps its own copy.\n", left.ID)
+					fmt.Fprintf(w, "The query, documents and results of session %s are deleted, with what its follow-ups made of them.\n", left.ID)
 				})
 			})
 		},

@@ -111,7 +111,10 @@ func TestFilesAreBoughtKeptAndDeleted(t *testing.T) {
 	expect.Equal(t, "another key's deletion", other.Call(t, http.MethodDelete, "/api/sessions/"+kept.ID, "").Status, http.StatusNotFound)
 	expect.Equal(t, "another session's file", owner.Call(t, http.MethodGet, strings.Replace(page, kept.ID, drawn.ID, 1), "").Status, http.StatusNotFound)
 
+	followUp := souktest.JSON[session.Session](user, "ask", "summarize it", "--after", kept.ID)
+	expect.Contains(t, user.Must("ask", "summarize it", "--after", followUp.ID), "Quixotown")
 	user.Must("sessions", "delete", kept.ID)
+	expect.Contains(t, user.Must("sessions", "show", followUp.ID), "summarize it", "have been deleted")
 	expect.Equal(t, "a deleted file", owner.Call(t, http.MethodGet, page, "").Status, http.StatusGone)
 	expect.NoError(t, os.WriteFile(receipt, []byte(user.Must("receipt", kept.ID)), 0o600))
 	user.Must("receipt", "verify", receipt, "--files", out)
