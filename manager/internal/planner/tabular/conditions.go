@@ -242,7 +242,7 @@ func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 // isMeantAsValue says that a word which is usually passed over stands where a cell's value would: "for IT", "from email".
 func (r *reader) isMeantAsValue(i int) bool {
 	t, before := r.words[i], r.words.At(i-1)
-	if t.Kind != lex.Word || i == 0 || t.Raw == "I" || before.Is(".", "?", "!", ":") {
+	if t.Kind != lex.Word || i == 0 || t.Raw == "I" || t.Is("not") || before.Is(".", "?", "!", ":") {
 		return false
 	}
 	isShouted := r.words.Raw() == strings.ToUpper(r.words.Raw())

@@ -50,6 +50,7 @@ func TestNumbersThatDoNotBelongTogether(t *testing.T) {
 		total of the paid orders => math(10 + 30)
 		total orders => no
 		sum of the total column => ask By "currency"`)
+	check(t, "id,status\n1,paid\n2,unpaid\n3,not paid\n", `how many are not paid => math(1 + 1)`)
 	check(t, "name,score,score\na,1,10\nb,2,20\n", `total score => ask Using the "score" column / Using the "score 2" column`)
 	check(t, "what,amount\nSalary,2000\nFood,-80\nFood,-5\n", `
 		how much did I spend in total => no
