@@ -38,7 +38,7 @@ sabotage() {
 }
 
 sabotage "a payment sent before it is stored" internal/payment/buyer/sign.go "a hire was paid twice" \
-	's/err := p.hold(ctx, limits)$/p.post(ctx, p.Payment); &/' under_faults 'a paid reply|is confirmed'
+	's/err = p.hold(ctx, limits)$/p.post(ctx, p.Payment); &/' under_faults 'a paid reply|is confirmed'
 
 sabotage "a seller that keeps no claims" internal/payment/seller/claims.go "a paid result was lost" \
 	's/^func (c \*Claims) Create(.*{$/& if claim.Key[:5] != "souk-" { return nil }/' under_faults 'its claim open|mid-job'
