@@ -9,16 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/plaintext"
@@ -146,8 +140,10 @@ func (s *site) text(response *http.Response, limit int) (string, error) {
 	return decode(body, response.Header)
 }
 
+var xmlEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`)
+
 func decode(body []byte, header http.Header) (string, error) {
-	text, err := plaintext.Decode(fromCharset(body, header.Get("Content-Type")))
+	text, err := plaintext.DecodeDeclared(body, header.Get("Content-Type"), xmlEncoding)
 	return strings.TrimSpace(text), err
 }
 
@@ -162,27 +158,6 @@ func decompress(response *http.Response) (io.Reader, error) {
 		return nil, fmt.Errorf("it is compressed with %s, which was not asked for", coding)
 	}
 	return response.Body, nil
-}
-
-var xmlEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`)
-
-// fromCharset follows the character set that a reply declares, unless it is plainly UTF-8: many servers call all
-// text ISO-8859-1. A zero byte or an escape is a sign of UTF-16 or ISO-2022-JP.
-func fromCharset(body []byte, contentType string) []byte {
-	_, parameters, _ := mime.ParseMediaType(contentType)
-	label := parameters["charset"]
-	if declared := xmlEncoding.FindSubmatch(body); label == "" && declared != nil {
-		label = string(declared[1])
-	}
-	encoding, name := charset.Lookup(label)
-	if encoding == nil || name == "utf-8" || utf8.Valid(body) && !bytes.ContainsAny(body, "\x00\x1b") {
-		return body
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), body)
-	if err != nil {
-		return body
-	}
-	return decoded
 }
 
 var (
