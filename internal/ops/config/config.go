@@ -71,11 +71,6 @@ func (r Role) Lasts() bool {
 	return r == Serve || r == Facilitator || r == Localnet
 }
 
-// HasWorlds says whether the node opens the worlds.
-func (r Role) HasWorlds() bool {
-	return r.Spends() || r == Inspect || r == Play
-}
-
 // Settings are the flags that shape a node. Zero values mean the defaults, which Resolve fills in.
 type Settings struct {
 	// NewBooks accepts that the database of a folder in use is lost.

@@ -1,0 +1,42 @@
+package custody
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stellar/go-stellar-sdk/xdr"
+
+	"souk/internal/chain/stellarrpc"
+)
+
+// encoder writes a contract's values, and keeps the first error.
+type encoder struct{ err error }
+
+func (e *encoder) address(whose, text string) xdr.ScVal {
+	address, err := stellarrpc.ParseAddress(text)
+	if (err != nil || address.MuxedAccount != nil) && e.err == nil {
+		e.err = fmt.Errorf("%w: the %s %.70q is not an account (G…) or a contract (C…)", ErrInvalidTerms, whose, text)
+	}
+	return stellarrpc.AddressValue(address)
+}
+
+func (e *encoder) seconds(what string, period, least, most time.Duration) xdr.ScVal {
+	if (period < least || period > most || period%time.Second != 0) && e.err == nil {
+		e.err = fmt.Errorf("%w: the %s must be whole seconds from %s to %s, not %s", ErrInvalidTerms, what, least, most, period)
+	}
+	return stellarrpc.U32Value(uint32(period / time.Second))
+}
+
+func seconds(d *stellarrpc.Decoder, v xdr.ScVal) time.Duration {
+	return time.Duration(d.Integer(v)) * time.Second
+}
+
+// variant reads a numbered enum, whose names are in the order of their numbers.
+func variant[T any](d *stellarrpc.Decoder, v xdr.ScVal, names []T) T {
+	number := d.Integer(v)
+	known := number >= 0 && number < int64(len(names))
+	if d.Expect(known, "a known state"); !known {
+		number = 0
+	}
+	return names[number]
+}
