@@ -72,6 +72,7 @@ func TestFoldersOfEarlierReleasesOpenWhole(t *testing.T) {
 	}
 	for _, backup := range backups {
 		t.Run(filepath.Base(backup), func(t *testing.T) {
+			t.Parallel()
 			user, recorded := restore(t, backup)
 			// The round that is still open must replay too, and the chain must wake however long it has slept.
 			change(t, user, "souk.db", "UPDATE worlds SET sealed = FALSE")

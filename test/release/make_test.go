@@ -51,6 +51,10 @@ func TestMakeAFolder(t *testing.T) {
 		write(t, filepath.Join(user.Dir, id+".receipt"), []byte(user.Must("receipt", id, "--json")))
 		keep(ask)
 	}
+	for _, id := range askAboutFiles(t, user) {
+		write(t, filepath.Join(user.Dir, id+".receipt"), []byte(user.Must("receipt", id, "--json")))
+		keep([]string{"sessions", "show", id})
+	}
 	keep([]string{"wallet"}, "xlm")
 	keep([]string{"agents", "math"}, "ledger", "syncedAt", "endpoint")
 	keep([]string{"keys", "list"})
@@ -63,6 +67,25 @@ func TestMakeAFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	user.Must("backup", filepath.Join("testdata", *makeFolder+".backup"))
+}
+
+// askAboutFiles leaves a document, a table's rows, a summary of records and a payment channel in the folder.
+func askAboutFiles(t *testing.T, user *souktest.User) (sessions []string) {
+	server := user.Serve("--trials=false", "--deposit-budget", "1")
+	notes, sums := filepath.Join(t.TempDir(), "notes.md"), filepath.Join(t.TempDir(), "sums.csv")
+	write(t, notes, []byte("# Harbour\n\nThe board decided to dredge the north berth. Cash runs out in May. The next meeting is in June.\n"))
+	write(t, sums, []byte("expression\n"+strings.Repeat("17 * 23\n2 ^ 10\n1 / 0\n", 5)))
+	ask := func(query, file string) {
+		s := souktest.Decode[session.Session](t, user.Run("ask", "--json", "--file", file, query).Stdout)
+		sessions = append(sessions, s.ID)
+	}
+	ask("summarize this", notes)
+	ask("calculate each expression", sums)
+	souktest.Eventually(t, "an open channel", func() bool { return strings.Contains(user.Must("wallet", "channels", "--json"), "deposited") })
+	ask("calculate each expression", sums)
+	server.Interrupt()
+	server.Wait()
+	return sessions
 }
 
 func playOverHTTP(t *testing.T, user *souktest.User) {
