@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,9 +86,19 @@ func (b tab) open(url string) {
 	b.awaitText(".pulse.live", "snapshot")
 }
 
+// click looks for the element again if a live page replaced it before the pointer got there.
 func (b tab) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	var err error
+	for range 10 {
+		if err = chromedp.Do(b.ctx, chromedp.Click(chromedp.CSS(selector))); err == nil {
+			return
+		}
+		if !strings.Contains(err.Error(), "(-32000)") { // Chromium's code for a node that has gone.
+			break
+		}
+	}
+	b.t.Fatalf("click %s: %v", selector, err)
 }
 
 func (b tab) typeInto(selector, keys string) {
