@@ -33,7 +33,7 @@ func (m *Manager) Delete(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	followUps, err := m.followUpsWithMaterial(ctx, id)
+	followUps, err := m.followUpsWithMaterial(ctx, id, holdsMaterial(s))
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,8 @@ func (m *Manager) Delete(ctx context.Context, id string) error {
 }
 
 // followUpsWithMaterial walks the chains that start at a session, each up to a follow-up that brought a text of its own.
-func (m *Manager) followUpsWithMaterial(ctx context.Context, id string) (found []session.Session, err error) {
+// If that session has material, all of them count: a step that quotes a worker's file is not marked as a document's.
+func (m *Manager) followUpsWithMaterial(ctx context.Context, id string, hasMaterial bool) (found []session.Session, err error) {
 	var ids []string
 	err = m.cfg.DB.Read(ctx).Raw(`WITH RECURSIVE chain (id) AS (
 		SELECT id FROM sessions WHERE after_id = ? AND after_id <> '' AND text = '' AND dropped_bytes = 0
@@ -65,7 +66,7 @@ func (m *Manager) followUpsWithMaterial(ctx context.Context, id string) (found [
 		if err != nil {
 			return nil, err
 		}
-		if s.Status == session.Running || holdsMaterial(s) {
+		if hasMaterial || s.Status == session.Running || holdsMaterial(s) {
 			found = append(found, s)
 		}
 	}
