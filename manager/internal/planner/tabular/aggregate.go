@@ -136,13 +136,14 @@ type group struct {
 
 func (f *figures) groupBy(q question) (d *doubt) {
 	var cells []string
-	switch column := 0; {
+	switch {
 	case q.period != "":
 		_, cells, d = f.chooseDays()
 		for i, day := range cells {
 			cells[i] = day[:min(len(day), map[string]int{"year": len("2006"), "month": len("2006-01")}[q.period])]
 		}
 	case q.group != nil:
+		var column int
 		column, d = f.choose("the groups", q.group)
 		cells = f.Column(column)
 	default:
