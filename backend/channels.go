@@ -8,6 +8,7 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
+	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller"
 	"souk/x402/channel"
 )
@@ -29,7 +30,11 @@ func (m *market) channelContract(ctx context.Context, paying payments) (*channel
 	} else if err != nil {
 		return nil, fmt.Errorf("find the channel contract: %w", err)
 	}
-	if m.Settings.DepositBudget > 0 {
+	deposits, err := buyer.Deposits(m.db.Read(ctx)) // Another node on the same database may have made them.
+	if err != nil {
+		return nil, err
+	}
+	if m.Settings.DepositBudget > 0 || len(deposits) > 0 {
 		if err := m.saveMetadata(func(meta *datadir.Metadata) { meta.Deposits = true }); err != nil {
 			return nil, err
 		}

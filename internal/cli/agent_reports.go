@@ -44,14 +44,14 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				earnings, err := chain.earnings(ctx, row)
+				earnings, err := a.readEarnings(ctx, chain, row)
 				if err != nil {
 					return err
 				}
 				if int64(earnings.Count) < row.JobsDone {
-					a.notify("The registry counts %d jobs done. Those before %s have left the RPC server's history, and a job under escrow "+
-						"is listed only once it is paid out.",
-						row.JobsDone, earnings.HistoryFrom.Format(time.DateTime+" MST"))
+					a.notify("The registry counts %s done. Not listed are jobs that are still in escrow or were refunded, and, without the "+
+						"paywall's own books, single jobs in a channel and any from before %s, where the RPC server's history begins.",
+						plaintext.Count(int(row.JobsDone), "job"), earnings.HistoryFrom.Format(time.DateTime+" MST"))
 				}
 				if earnings.Unassigned > 0 {
 					a.notify("Another %s USDC went to a payee that other agents share, with no record of whose job it was.", earnings.Unassigned)
@@ -71,14 +71,14 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 	return cmd
 }
 
-func (r registryAccess) earnings(ctx context.Context, row registry.Agent) (operator.Earnings, error) {
+func (a *app) readEarnings(ctx context.Context, r registryAccess, row registry.Agent) (operator.Earnings, error) {
 	reader := operator.EarningsReader{Chain: r.Chain, Registry: r.registry}
 	if tester, err := r.dir.Key(testerKey); err == nil {
 		reader.Tester = tester.Address()
 	}
 	rivals, err := r.registry.List(ctx)
 	if err == nil {
-		reader.Own, err = r.paywallSales(ctx, row)
+		reader.Own, err = a.paywallSales(ctx, r.dir, row)
 	}
 	if err != nil {
 		return operator.Earnings{}, err
@@ -87,30 +87,46 @@ func (r registryAccess) earnings(ctx context.Context, row registry.Agent) (opera
 }
 
 // paywallSales needs no lock: SQLite lets it read beside a paywall that is running.
-func (r registryAccess) paywallSales(ctx context.Context, row registry.Agent) ([]operator.Sale, error) {
+func (a *app) paywallSales(ctx context.Context, dir datadir.Dir, row registry.Agent) ([]operator.Sale, error) {
 	name, only := row.ID, ""
 	for at, c := range row.ID { // `souk sell` has one key and one folder, under the name with which its ids begin.
 		if c != '_' {
 			continue
 		}
-		if key, err := r.dir.Key(datadir.AgentKey(row.ID[:at])); err == nil && key.Address() == row.Owner {
+		if key, err := dir.Key(datadir.AgentKey(row.ID[:at])); err == nil && key.Address() == row.Owner {
 			name, only = row.ID[:at], row.Capability
 			break
 		}
 	}
-	path := filepath.Join(paywallFolder(r.dir, name), claimsFile)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		path, only = r.dir.File(datadir.BooksFile), row.ID // The node's own paywall sells the built-in workers.
+	db, err := openIfThere(ctx, filepath.Join(paywallFolder(dir, name), claimsFile))
+	if db == nil && err == nil { // The node's own paywall sells the built-in workers.
+		db, err = a.openBooks(ctx, dir)
+		only = row.ID
 	}
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return nil, nil
-	}
-	db, err := store.Open(ctx, path)
-	if err != nil {
+	if db == nil || err != nil {
 		return nil, err
 	}
 	defer db.Close()
 	return operator.PaywallSales(db.Read(ctx), only)
+}
+
+// openBooks gives nil if the folder has no books, or has them in a database that the command was not given.
+func (a *app) openBooks(ctx context.Context, dir datadir.Dir) (*store.DB, error) {
+	meta, err := dir.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	if meta.Shared && a.settings.DatabaseURL != "" {
+		return store.OpenPostgres(ctx, a.settings.DatabaseURL, a.settings.Offline)
+	}
+	return openIfThere(ctx, dir.File(datadir.BooksFile))
+}
+
+func openIfThere(ctx context.Context, path string) (*store.DB, error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil, nil
+	}
+	return store.Open(ctx, path)
 }
 
 func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network) {

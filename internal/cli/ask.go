@@ -100,7 +100,7 @@ func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put 
 		var shown error
 		err := put(cmd.Context(), key, query, func(s session.Session, network wire.Network) {
 			ended, shown = s, a.printSession(s, func(w io.Writer) {
-				writeSession(w, s, network)
+				a.writeSession(w, s, network)
 				menu.write(w, s.Suggestions)
 			})
 		})

@@ -23,7 +23,7 @@ func (a *app) detach(cmd *cobra.Command, flags queryFlags, args []string) error 
 	if err != nil {
 		return err
 	}
-	node, later, err := a.runningServer()
+	node, err := a.runningServer()
 	if err != nil {
 		return err
 	}
@@ -35,16 +35,15 @@ func (a *app) detach(cmd *cobra.Command, flags queryFlags, args []string) error 
 		return run.explain(err)
 	}
 	id := run.follower.SessionID()
-	a.notify("The query is accepted. For its result: %s", later("sessions show "+id))
+	a.notify("The query is accepted. For its result: %s", a.commandLine("sessions show "+id))
 	return a.print(wire.Accepted{SessionID: id}, func(w io.Writer) { fmt.Fprintln(w, id) })
 }
 
 var errNeedsServer = usageError("--detach needs a running souk serve, on this data folder or at --server; nothing was asked")
 
-// runningServer also gives a function that spells out a command for the same server.
-func (a *app) runningServer() (node *client.Client, command func(string) string, err error) {
+func (a *app) runningServer() (node *client.Client, err error) {
 	if a.server != "" {
-		return a.serverClient(), func(words string) string { return "souk " + words + " --server " + a.server }, nil
+		return a.serverClient(), nil
 	}
 	dir, err := a.dataDir()
 	var owner datadir.Owner
@@ -52,15 +51,15 @@ func (a *app) runningServer() (node *client.Client, command func(string) string,
 		owner, _, err = dir.Owner()
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	} else if !owner.Lasting {
-		return nil, nil, errNeedsServer
+		return nil, errNeedsServer
 	}
 	node = ownerClient(owner)
 	if a.apiKey != "" {
 		node.Key = a.apiKey
 	}
-	return node, func(words string) string { return dir.Command(words) }, a.checkOwnerLimits(config.Spend, owner.Limits)
+	return node, a.checkOwnerLimits(config.Spend, owner.Limits)
 }
 
 func (a *app) webhookSecretCommand() *cobra.Command {

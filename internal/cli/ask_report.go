@@ -22,7 +22,7 @@ const (
 )
 
 // writeSession gives the answer, then who was hired over whom and why, then the total.
-func writeSession(w io.Writer, s session.Session, network wire.Network) {
+func (a *app) writeSession(w io.Writer, s session.Session, network wire.Network) {
 	fmt.Fprintln(w, s.Answer)
 	quote := s.Status == session.Planned
 	if quote || s.Status == session.Declined { // A finished session's answer has them already.
@@ -49,10 +49,13 @@ func writeSession(w io.Writer, s session.Session, network wire.Network) {
 		return
 	}
 	if s.Table != nil && s.Steps[0].Rows != nil {
-		fmt.Fprintf(w, "The table with its new columns: souk sessions show %s --csv\n", s.ID)
+		fmt.Fprintf(w, "The table with its new columns: %s\n", a.commandLine("sessions show "+s.ID+" --csv"))
 	}
 	if slices.ContainsFunc(s.Steps, isInReview) {
-		fmt.Fprintf(w, "To pay from escrow now: souk accept %[1]s\nIf the work is wrong:   souk dispute %[1]s\n", s.ID)
+		fmt.Fprintf(w, "To pay from escrow now: %s\nIf the work is wrong:   %s\n", a.commandLine("accept "+s.ID), a.commandLine("dispute "+s.ID))
+	}
+	if s.Held > 0 {
+		fmt.Fprintf(w, "Holding %s USDC for payments that are not decided yet.\n", s.Held)
 	}
 	if s.Refunded > 0 {
 		fmt.Fprintf(w, "Refunded %s USDC from escrow.\n", s.Refunded)

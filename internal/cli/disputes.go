@@ -32,8 +32,9 @@ func (a *app) acceptCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "accept SESSION",
 		Short: "Pay a worker from escrow before the review time ends",
-		Long:  "Accept releases the price of each answer of the session that is still in escrow. It also withdraws a dispute.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Accept releases the price of each answer of the session that is still in escrow. It withdraws a dispute only of\n" +
+			"the answer that --step names, or of the session's only one.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
 				accepted, err := node.Accept(ctx, args[0], step)
@@ -43,6 +44,9 @@ func (a *app) acceptCommand() *cobra.Command {
 				return a.print(accepted, func(w io.Writer) {
 					for _, hire := range accepted.Hires {
 						fmt.Fprintf(w, "Released %s USDC to %s.\n", hire.Price, plaintext.Line(hire.Agent, 80))
+					}
+					for _, step := range accepted.Disputed {
+						fmt.Fprintf(w, "Step %s stays disputed. To pay for it too: %s\n", step, a.commandLine("accept "+args[0]+" --step "+step))
 					}
 				})
 			})

@@ -32,6 +32,17 @@ func (a *app) dataDirWithMetadata() (datadir.Dir, datadir.Metadata, error) {
 	return dir, meta, err
 }
 
+// commandLine spells out a souk command for the server or the data folder that this one uses.
+func (a *app) commandLine(words string) string {
+	if a.server != "" {
+		return "souk " + words + " --server " + datadir.ShellWord(a.server)
+	}
+	if dir, err := a.dataDir(); err == nil {
+		return dir.Command(words)
+	}
+	return "souk " + words
+}
+
 // namedDataDir does not make the folder.
 func (a *app) namedDataDir() (datadir.Dir, error) {
 	if a.dataPath != "" {

@@ -85,7 +85,7 @@ func (a *app) showSessionCommand() *cobra.Command {
 				}
 				err = a.printSession(found, func(w io.Writer) {
 					fmt.Fprintf(w, "Asked %s UTC: %s\n\n", found.CreatedAt.Format(time.DateTime), found.Query)
-					writeSession(w, found, network)
+					a.writeSession(w, found, network)
 					if found.Webhook != nil {
 						fmt.Fprintln(w, found.Webhook.Describe())
 					}

@@ -17,6 +17,7 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 )
@@ -113,4 +114,29 @@ func TestJobsThroughAChannel(t *testing.T) {
 	expect.Contains(t, user.Must("wallet", "close"), "Nothing is locked")
 	expect.Equal(t, "the wallet", souktest.JSON[wire.Wallet](user, "wallet").USDC, had-jobs*price)
 	user.Must("audit")
+}
+
+func TestChannelsShowOnASharedDatabase(t *testing.T) {
+	t.Parallel()
+	shared := []string{
+		"SOUK_DATABASE_URL=" + storetest.StartServer(t).URL, "SOUK_RPC_URL=" + localnettest.Start(t).RPCURL,
+		"SOUK_KEY_SEED=a seed that is for these tests only", "SOUK_TRIALS=false",
+	}
+	first, second := souktest.New(t, shared...), souktest.New(t, shared...)
+	market := first.Serve("--deposit-budget", "0.5")
+	var hire session.Hire
+	var spent money.Amount
+	souktest.Eventually(t, "a job goes through a channel", func() bool {
+		hire = market.Ended(t, market.Submit(t, `{"query":"2 + 2"}`)).Steps[0].Hires[0]
+		spent += hire.Price
+		return hire.Channel != nil
+	})
+	souktest.Eventually(t, "the worker's earnings count it", func() bool {
+		return souktest.JSON[operator.Earnings](first, "agent", "earnings", hire.Agent).Total == spent
+	})
+
+	second.Serve()
+	if souktest.JSON[wire.Wallet](second, "wallet").Locked == 0 {
+		t.Error("a node with no budget of its own shows nothing locked")
+	}
 }

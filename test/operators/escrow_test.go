@@ -138,6 +138,8 @@ func TestJobsUnderEscrow(t *testing.T) {
 	souktest.Eventually(t, "progress shows", func() bool {
 		return m.awaitEscrow(t, first, "locked", renderPrice, 0, 0).Escrow.Progress != ""
 	})
+	expect.Contains(t, m.user.Must("sessions", "show", first), "Holding 0.1 USDC")
+	wantExit(t, m.user.Run("dispute", first), 2, "nothing to dispute yet")
 	m.market.Kill()
 	m.sell("--timeout", "10m")
 	lone := m.user.Start("ask", "render a bowl", "--capability", "render", "--pin", "studio", "--budget", "0.5", "--json")
@@ -147,6 +149,7 @@ func TestJobsUnderEscrow(t *testing.T) {
 	unreviewed := souktest.Decode[session.Session](t, lone.Wait().Stdout).ID
 	expect.Contains(t, m.market.Ended(t, first).Answer, "24")
 	wantEarned(0)
+	expect.Contains(t, m.user.Must("sessions", "show", first, "--server", m.market.URL), "souk accept "+first+" --server "+m.market.URL)
 	expect.Contains(t, m.user.Must("accept", first), "Released 0.1 USDC")
 	m.awaitEscrow(t, first, "accepted", 0, renderPrice, 0)
 	wantEarned(renderPrice)
@@ -208,4 +211,28 @@ func TestJobsUnderEscrow(t *testing.T) {
 	expect.Must(books.Pool().ExecContext(t.Context(), "UPDATE postings SET amount = amount + 1 WHERE kind = 'refund' AND amount = ?", renderPrice/2))
 	expect.NoError(t, books.Close())
 	wantExit(t, m.user.Run("audit"), 1, "and its escrow is split with 0.05")
+}
+
+func TestAcceptingATableLeavesItsDisputedRowStopped(t *testing.T) {
+	t.Parallel()
+	m := newEscrowMarket(t)
+	began := m.net.USDC(t, m.payee)
+	wantEarned := func(jobs money.Amount) {
+		t.Helper()
+		expect.Equal(t, "the seller's earnings", money.Amount(m.net.USDC(t, m.payee)-began), jobs*renderPrice)
+	}
+	m.sell()
+	scenes := filepath.Join(t.TempDir(), "scenes.csv")
+	expect.NoError(t, os.WriteFile(scenes, []byte("id,query\n1,a teapot\n2,a kettle\n3,a cup\n"), 0o600))
+	table := souktest.JSON[session.Session](m.user, "ask", "render for each row", "--file", scenes, "--share", "--budget", "0.5")
+	expect.Equal(t, "what three rows cost", table.Spent, 3*renderPrice)
+	id := table.ID
+
+	m.user.Must("dispute", id, "--step", "s1/2")
+	for _, flags := range [][]string{nil, {"--step", "s1"}} {
+		expect.Contains(t, m.user.Must(append([]string{"accept", id}, flags...)...), "s1/2 stays disputed")
+		wantEarned(2)
+	}
+	m.user.Must("accept", id, "--step", "s1/2")
+	wantEarned(3)
 }

@@ -105,18 +105,25 @@ func (h *Hirer) StopEscrow(ctx context.Context, purchase buyer.Purchase) (buyer.
 	return h.buyer.Dispute(ctx, purchase)
 }
 
-// Accept releases the escrows of a session's delivered jobs, or of one step's or row's.
+// Accept releases the escrows of a session's delivered jobs, or of one step's or row's. It withdraws a dispute
+// only if that job is named, or is the session's only one: whoever disputes one answer and accepts the rest means the rest.
 func (h *Hirer) Accept(ctx context.Context, sessionID, stepID string) (wire.Released, error) {
 	accepted := wire.Released{SessionID: sessionID}
 	purchases, err := buyer.DeliveredUnderEscrow(h.cfg.DB.Read(ctx), sessionID)
 	if err != nil {
 		return accepted, err
 	}
+	several := len(purchases) > 1
 	purchases = slices.DeleteFunc(purchases, func(p buyer.Purchase) bool {
 		return stepID != "" && p.StepID != stepID && !strings.HasPrefix(p.StepID, stepID+"/")
 	})
 	refusal := errors.New("no answer there was delivered under escrow")
 	for _, purchase := range purchases {
+		if several && purchase.StepID != stepID && purchase.Escrow.Open() && purchase.Escrow.Contested() {
+			accepted.Disputed = append(accepted.Disputed, purchase.StepID)
+			refusal = fmt.Errorf("step %s is disputed; to withdraw that, accept it by name", purchase.StepID)
+			continue
+		}
 		switch purchase, err := h.buyer.Accept(ctx, purchase); {
 		case errors.Is(err, buyer.ErrEscrowEnded):
 			refusal = fmt.Errorf("step %s: %w", purchase.StepID, err)

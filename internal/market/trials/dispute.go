@@ -179,6 +179,8 @@ func paidAnswer(db *gorm.DB, s session.Session, stepID string) (buyer.Purchase, 
 		names[i] = fmt.Sprintf("%s (%s, by %s)", purchase.StepID, purchase.Capability, purchase.Agent)
 	}
 	switch {
+	case len(paid) == 0 && s.Status == session.Running:
+		err = fmt.Errorf("%w yet: no answer has been delivered, and a job that fails or comes too late costs nothing", ErrNoSuchAnswer)
 	case len(paid) == 0:
 		err = fmt.Errorf("%w: this session has paid for no answer", ErrNoSuchAnswer)
 	case stepID == "":

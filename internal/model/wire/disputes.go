@@ -34,6 +34,8 @@ type AcceptRequest struct {
 type Released struct {
 	SessionID string         `json:"sessionId"`
 	Hires     []session.Hire `json:"hires"`
+	// Disputed are the steps and rows whose money stays stopped.
+	Disputed []string `json:"disputed,omitempty"`
 }
 
 // The parts that a data folder can have in an escrow.

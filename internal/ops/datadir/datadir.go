@@ -79,7 +79,7 @@ type Metadata struct {
 	Funded bool `json:"funded,omitempty"`
 	// LastChannel is the last of the channel accounts that are known to exist.
 	LastChannel string `json:"lastChannel,omitempty"`
-	// Deposits says that the node has been given a budget for payment channels.
+	// Deposits says that the node has been given a budget for payment channels, or has found some in its books.
 	Deposits bool `json:"deposits,omitempty"`
 	// Shared says that its books are in PostgreSQL. The URL is not kept, since it holds a password.
 	Shared bool `json:"shared,omitempty"`
