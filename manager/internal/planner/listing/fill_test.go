@@ -240,3 +240,11 @@ func TestAnyWordsGiveAnInputOrAQuestion(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldMayBeNamedAsABound(t *testing.T) {
+	check(t, role("primes", "Counts the primes", "below*:integer"), "", `
+		count the primes below 100 => below:100
+		count the primes above 100 => ? no field for "above"`)
+	check(t, role("primes", "Counts the primes", "below*:integer", "above:integer"), "", `
+		count the primes above 10 and below 100 => above:10,below:100`)
+}

@@ -24,8 +24,9 @@ func (f *form) label(of *field, i int) (words, start int) {
 	if isMarked || f.at(i-1).Is("of", "is", "at") {
 		start--
 	}
-	// A name such as "to" or "a" is a label only before a colon.
-	for of.isCalled(f.at(start-1)) && (isMarked || !isFiller(f.at(start-1))) && words < len(of.words) {
+	// A name such as "to" or "a" is a label only before a colon, but "below" says as much without one.
+	isBound := len(of.words) == 1 && of.words[0].Is("below", "above", "under", "over", "before", "after", "until", "since")
+	for of.isCalled(f.at(start-1)) && (isMarked || isBound || !isFiller(f.at(start-1))) && words < len(of.words) {
 		words, start = words+1, start-1
 	}
 	for words > 0 && f.at(start-1).Is("with", "the") {
