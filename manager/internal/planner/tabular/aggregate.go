@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -98,7 +99,7 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 		return plan.Plan{}, r.unused(q.unknown)
 	case r.IsList && (r.profiles[0].kind != number && !isCued || r.isPasted && len(r.conditions) == 0 && len(rules.Plan(r.request).Steps) > 0 && len(r.Rows) <= maxTerms):
 		return plan.Plan{}, nil // The grammar of quantities reads a short list, with its units.
-	case q.isMixed, isCounting && (len(q.statistics) > 0 || len(q.measures) > 0 && (q.isShare || len(r.conditions) == 0)):
+	case q.isMixed, isCounting && (len(q.statistics) > 0 || len(q.measures) > 0 && (q.isShare || !r.isRowsName(q.measures))):
 		return plan.Plan{}, doubtf(`Ask for a count of rows, as in "how many rows have …", or for a figure such as the total of a column.`)
 	}
 	if q.isRatio {
@@ -184,31 +185,6 @@ func (f *figures) valuesIn(g group, numbers table.Numbers) (rows []int, values [
 	return rows, values
 }
 
-// checkUnits refuses to put together amounts that another column gives in different currencies or units, and to take
-// money in and out together for what was spent or earned.
-func (f *figures) checkUnits(q question, g group, numbers table.Numbers) *doubt {
-	rows, values := f.valuesIn(g, numbers)
-	if q.hasDealing && len(values) > 0 && lowest(values).Sign()*highest(values).Sign() < 0 {
-		return doubtf(`Some of those numbers are negative and some positive. Say which to take, as in "where %s is negative".`, f.example(number))
-	}
-	isOf := func(names string) bool {
-		return slices.ContainsFunc(slices.Concat(q.measures...), func(m mention) bool {
-			return slices.ContainsFunc(m.columns, func(c int) bool { return f.isNamed(c, names) })
-		})
-	}
-	for _, column := range f.ofKind(f.all(), label) {
-		isCurrency := f.isNamed(column, "currency ccy") && isOf("amount price cost total value revenue sales salary balance fee spend net gross profit") && !isOf("usd eur gbp")
-		isUnit := slices.Contains([]string{"unit", "units", "uom"}, f.profiles[column].key) && isOf("amount quantity qty value weight")
-		other := slices.IndexFunc(rows, func(row int) bool { return !strings.EqualFold(f.Rows[row][column], f.Rows[rows[0]][column]) })
-		if (isCurrency || isUnit) && other >= 0 {
-			d := doubtf("The column %s has both %.20q and %.20q, so the numbers cannot be put together.", f.name(column), f.Rows[rows[0]][column], f.Rows[rows[other]][column])
-			d.answers = []string{`by "` + plainName(f.Columns[column]) + `"`}
-			return d
-		}
-	}
-	return nil
-}
-
 func (f *figures) add(expression, label, unit string) {
 	step := plan.NewStep(plan.StepID(len(f.planned.Steps)), f.role, plaintext.MustJSON(capability.MathInput{Expression: expression}), nil)
 	f.planned.Steps, f.planned.Figures = append(f.planned.Steps, step), append(f.planned.Figures, plan.Figure{Step: step.ID, Label: label, Unit: unit})
@@ -217,6 +193,24 @@ func (f *figures) add(expression, label, unit string) {
 func (f *figures) count(q question) *doubt {
 	if q.isShare && len(f.conditions) == 0 {
 		return doubtf(`The table has %s. Say which to count, as in "where %s is …".`, plaintext.Count(len(f.Rows), "row"), f.example(label, number))
+	}
+	if sums := f.sums(); q.hasDealing && len(sums) == 1 {
+		numbers, _ := f.Numbers(sums[0], f.mark) // Only their signs matter.
+		rows, values := f.valuesIn(f.whole(), numbers)
+		if d := f.checkDealing(q, rows, values); d != nil {
+			return d
+		}
+	}
+	// "How many comments" is not the number of rows, but a review may be only a rating.
+	filled := f.ofKind(q.subject, prose)
+	if len(q.measures) > 0 {
+		filled = q.measures[0][0].columns
+	}
+	if len(filled) == 1 && !q.isShare && !f.isNamed(filled[0], "review response") && !slices.Contains(f.tested, filled[0]) {
+		if c := f.test(0, 0, filled[0], func(cell string) bool { return cell != "" }); slices.Contains(c.holds, false) {
+			f.keep(c.holds)
+			f.conditions = append(f.conditions, "a value in "+f.name(filled[0]))
+		}
 	}
 	var all []int
 	for _, g := range f.groups {
@@ -267,26 +261,33 @@ func (f *figures) measure(q question) *doubt {
 	}
 	if len(q.measures) == 0 {
 		// "The total of the paid orders" is of some other column, and "total orders" may be a count.
-		isOfRows := len(q.subject) == 0 || len(f.chosen) > 0 || f.isIdentifier(q.subject[0]) && (f.words.Has("of") || q.statistics[0].name != "Total")
+		isOfRows := len(q.subject) == 0 || len(f.chosen) > 0 || f.isIdentifier(q.subject[0]) && (f.words.Has("of") || q.statistics[0].name != "Total" && !q.namesRows())
 		switch {
 		case !isOfRows && f.profiles[q.subject[0]].kind == empty:
 			return doubtf("The column %s is empty. If it has formulas, open the file in a spreadsheet and save it, so that it has their results.", f.name(q.subject[0]))
 		case !isOfRows:
 			return doubtf("The column %s does not hold amounts.", f.name(q.subject[0]))
 		}
-		q.measures = [][]mention{{{columns: f.measures()}}}
+		columns := f.measures()
+		if len(f.chosen) == 0 && (q.statistics[0].name == "Total" || q.hasDealing || len(q.subject) > 0) && !f.words.Has("items|products|number") {
+			columns = f.sums()
+		}
+		q.measures = [][]mention{{{columns: columns}}}
 	}
 	for i, factors := range q.measures {
-		numbers, name, d := f.valuesOf(factors)
-		if d != nil {
-			return d
-		}
 		asked := q.statistics
 		if len(asked) == len(q.measures) { // "The total price and the average rating."
 			asked = asked[i : i+1]
 		}
+		if d := cmp.Or(f.checkUnitPrice(factors), f.checkBalance(factors)); d != nil && slices.ContainsFunc(asked, func(s statistic) bool { return s.name == "Total" }) {
+			return d
+		}
+		numbers, name, d := f.valuesOf(factors)
+		if d != nil {
+			return d
+		}
 		for _, g := range f.groups {
-			if d := f.checkUnits(question{measures: q.measures[i : i+1], hasDealing: q.hasDealing}, g, numbers); d != nil {
+			if d := f.checkUnits(question{measures: q.measures[i : i+1], statistics: asked, group: q.group, hasDealing: q.hasDealing}, g, numbers); d != nil {
 				return d
 			}
 			rows, values := f.valuesIn(g, numbers)

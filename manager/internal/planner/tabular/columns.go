@@ -52,6 +52,11 @@ var (
 	wordStart   = regexp.MustCompile(`([a-z])([A-Z])`)
 	records     = lex.Words("order invoice ticket transaction customer account employee store index")
 	proseNames  = plurals("review comment feedback text body message tweet post sentence content remark")
+	// otherNames gives words of a column's name, for a word that no column has.
+	otherNames = map[string]string{
+		"rating": "stars", "ratings": "stars", "rated": "stars", "star": "rating", "stars": "rating",
+		"units": "qty quantity", "quantity": "qty", "qty": "quantity", "payroll": "salary", "satisfaction": "satisfied",
+	}
 )
 
 func profilesOf(t table.Table) []profile {
@@ -179,12 +184,12 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 	if t.In(filler, limiters) || t.Is("per", "each", "by", "how") {
 		return nil, i
 	}
-	// "Review" is "Review Text", and never "Review ID".
-	columns = r.where(func(c int) bool { return r.isNamed(c, t.Text) && (t.Is("id") || !r.isNamed(c, "id")) })
-	if len(columns) == 0 && t.Is("rating", "ratings", "rated") {
-		columns = r.where(func(c int) bool { return r.isNamed(c, "stars") })
-	} else if len(columns) == 0 && t.Is("star", "stars") {
-		columns = r.where(func(c int) bool { return r.isNamed(c, "rating") })
+	// "Review" is "Review Text", and never "Review ID". Nor is "units" the "Unit Price".
+	columns = r.where(func(c int) bool {
+		return r.isNamed(c, t.Text) && (t.Is("id") || !r.isNamed(c, "id")) && (!t.Is("units") || !r.isUnitPrice(c))
+	})
+	if other, ok := otherNames[t.Text]; ok && len(columns) == 0 {
+		columns = r.where(func(c int) bool { return r.isNamed(c, other) })
 	}
 	if t.In(rowNouns) && !t.Is("value", "values", "number", "numbers") {
 		return r.ofKind(columns, prose, label, link), i + 1

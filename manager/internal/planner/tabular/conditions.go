@@ -25,6 +25,8 @@ type condition struct {
 	// holds has an entry for each row, and unknown counts those whose cell could not be compared.
 	holds   []bool
 	unknown int
+	// negated is set if "not" keeps fewer than all other rows: a "maybe" is no "no".
+	negated []bool
 }
 
 // relation lists the results of a comparison that it accepts.
@@ -56,6 +58,13 @@ func (r *reader) takeConditions(isFigure bool) *doubt {
 			return d
 		} else if c.holds == nil {
 			continue
+		}
+		if c.negated != nil && slices.Contains(r.tested, c.column) {
+			return doubtf(`The request has two conditions on the column %s. Say "by %s" for a figure for each.`, r.name(c.column), plainName(r.Columns[c.column]))
+		}
+		if r.tested = append(r.tested, c.column); c.isEquality && r.profiles[c.column].kind == label && r.isCountedAt(c.start) && !r.isNounAt(c.end) &&
+			(strings.HasSuffix(r.words[c.end-1].Text, "s") || r.isOfCoins(c.column) || r.isNamed(c.column, "item product")) {
+			r.countedValues = append(r.countedValues, c.column)
 		}
 		if n := len(found) - 1; n >= 0 && r.continues(found[n], c) {
 			for row := range c.holds {
@@ -90,14 +99,22 @@ func (r *reader) apply(c condition, from int) {
 			isNegated, c.start = true, start
 		}
 	}
-	r.conditions = slices.Insert(r.conditions, 0, gate.Quote(r.words[c.start:c.end]))
+	words := r.words[c.start:c.end]
+	if isNegated && words[0].Is("not") { // "Haven't" has no "not" as it was typed.
+		words = slices.Concat(lex.Scan("not", lex.Speller{}), words[1:])
+	}
+	r.conditions = slices.Insert(r.conditions, 0, gate.Quote(words))
 	if c.unknown > 0 {
 		r.note("In %s, the column %s has nothing to compare, so %s does not hold.",
 			plaintext.Count(c.unknown, "row"), r.name(c.column), r.conditions[0])
 	}
-	for row, holds := range c.holds {
-		r.kept[row] = r.kept[row] && holds != isNegated
+	if isNegated && c.negated != nil && !r.words[c.start].Is("except", "excluding", "exclude") {
+		c.holds, isNegated = c.negated, false
 	}
+	for row := range c.holds {
+		c.holds[row] = c.holds[row] != isNegated
+	}
+	r.keep(c.holds)
 	// "The 2024 reviews" keeps its article and its noun, and "in the 2024 rows" goes whole.
 	c.end, _ = r.words.Match(c.end, "rows|ones|entries|lines")
 	if r.isNounAt(c.end) {
@@ -119,14 +136,28 @@ func (r *reader) apply(c condition, from int) {
 	r.cut(c.start, c.end)
 }
 
+func (r *reader) keep(rows []bool) {
+	for row, holds := range rows {
+		r.kept[row] = r.kept[row] && holds
+	}
+}
+
 func (r *reader) conditionAt(i int, isFigure bool, before []condition) (condition, *doubt) {
 	if m := r.columnAt(i); len(m.columns) > 0 {
 		if c, d := r.afterColumn(m); c.holds != nil || d != nil {
 			return c, d
 		}
 	}
-	if c, d := r.inMonth(i); c.holds != nil || d != nil {
-		return c, d
+	for _, read := range []func(int) (condition, *doubt){r.inMonth, r.pastMonth} {
+		if c, d := read(i); c.holds != nil || d != nil {
+			return c, d
+		}
+	}
+	if c := r.flagAt(i); c.holds != nil && (isFigure || r.isNounAt(c.end)) {
+		return c, nil
+	}
+	if c := r.presenceAt(i); c.holds != nil && isFigure && !r.IsList && !hasStatistic(r.words) {
+		return c, nil
 	}
 	accepts, at := r.relationAt(i)
 	value, end := r.numberAt(at)
@@ -157,7 +188,32 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 	if value != nil && accepts != nil && isFigure && len(r.Columns) == 1 && r.profiles[0].kind == number {
 		return r.compare(i, end, 0, accepts, value) // "how many are above 3"
 	}
+	isOfMoney := r.words.At(at).Is("$", "€", "£") || r.words[:i].Has("earn|earns|spent")
+	if value != nil && accepts != nil && !r.IsList && len(r.measures()) > 0 && (isOfMoney && isFigure || r.words.Has(countCues...)) &&
+		!isBeforeNoun && !isYear(r.words.At(at)) && r.words[i:at].Has("over|above|under|below|least|most|more|less|>|<") && !r.words[at:end].Has("%") {
+		return r.compareUnnamed(i, end, isOfMoney, accepts, value)
+	}
 	return r.bareValue(i, isLed)
+}
+
+// compareUnnamed reads "over $200", which names no column.
+func (r *reader) compareUnnamed(start, end int, isOfMoney bool, accepts []int, value *big.Rat) (condition, *doubt) {
+	columns := r.measures()
+	if isOfMoney {
+		columns = slices.DeleteFunc(r.sums(), func(c int) bool { return !r.isNamed(c, "total amount price cost salary revenue") })
+	}
+	if isOfMoney && (len(r.countedValues) > 0 || r.words.Has("items|products")) {
+		columns = r.where(func(c int) bool { return slices.Contains(columns, c) || r.isUnitPrice(c) })
+	}
+	if r.words[:start].Has("earn|earns") {
+		columns = slices.DeleteFunc(columns, func(c int) bool { return !r.isNamed(c, "salary") })
+	}
+	column, d := r.choose("the numbers to compare", columns, r.measures()...)
+	if d != nil {
+		return condition{}, d
+	}
+	r.note("%s is taken to be about the column %s.", gate.Quote(r.words[start:end]), r.name(column))
+	return r.compare(start, end, column, accepts, value)
 }
 
 // afterColumn reads "rating is above 3", "city is Oslo" and "comment mentions 'late'".
@@ -169,6 +225,8 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 	switch value, end := r.numberAt(at); {
 	case r.profiles[column].kind == number && !r.isNamed(column, "year") && r.words[linked:at].Has("before|after|since|until|earlier|later"):
 	case len(m.columns) > 1 && len(r.ofKind(m.columns, number, date)) != 1:
+	case r.profiles[column].kind == number && r.isIdentifier(column) && !m.isExplicit && !r.words[m.start:m.end].Has("id|ids|no|nr|number|numbers") &&
+		(accepts != nil || strings.HasSuffix(r.words[m.end-1].Text, "s")): // "Orders over 200" is not about their numbers.
 	case r.profiles[column].kind == date && value != nil:
 		at, _ = r.words.Match(at, "in")
 		return r.compareDates(m.start, at, column, accepts)
@@ -213,7 +271,12 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 // bareValue reads a cell's value with no column, as in "for Oslo" or "the Oslo rows".
 func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 	t := r.words[i]
-	if t.In(filler, limiters, rowNouns, wholes) && !r.isMeantAsValue(i) || r.words[i:].Opens(distributives...) || hasStatistic(r.words[i:i+1]) || len(r.Columns) == 1 ||
+	// "Not started" is a value, unless "started" is one too.
+	opensValue := t.Is("not") && !slices.ContainsFunc(r.ofKind(r.all(), label), func(c int) bool {
+		_, end := r.valueAt(i+1, c)
+		return end > i+1
+	})
+	if t.In(filler, limiters, rowNouns, wholes) && !r.isMeantAsValue(i) && !opensValue || t.Is("no") && len(r.columnAt(i+1).columns) > 0 || r.words[i:].Opens(distributives...) || hasStatistic(r.words[i:i+1]) || len(r.Columns) == 1 ||
 		r.words.At(i-1).Is("into", "to") || t.Is("how", "many", "count", "sentiment") {
 		return condition{}, nil
 	}
@@ -231,7 +294,7 @@ func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 		return condition{}, nil
 	}
 	column, d := r.choose(gate.Quote(r.words[i:end]), columns)
-	if d != nil {
+	if d = cmp.Or(d, r.checkOpposite(column, value)); d != nil {
 		return condition{}, d
 	}
 	c := r.test(i, end, column, func(cell string) bool { return isValue(cell, value) })

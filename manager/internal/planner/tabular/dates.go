@@ -113,6 +113,34 @@ func (r *reader) inMonth(i int) (condition, *doubt) {
 	return c, nil
 }
 
+// pastMonth reads "before March 2024", "after March" and "since March".
+func (r *reader) pastMonth(i int) (condition, *doubt) {
+	month, ok := monthAt(r.words, i+1)
+	if !ok || len(r.dated()) == 0 || !r.words[i].Is("before", "after", "since") || r.words.At(i+2).Kind == lex.Number && !isYear(r.words[i+2]) ||
+		r.words.At(i+2).Kind == lex.Ordinal {
+		return condition{}, nil
+	}
+	column, days, d := r.chooseDays()
+	if d != nil {
+		return condition{}, d
+	}
+	accepts, _ := r.relationAt(i)
+	c, year := condition{start: i, end: i + 2, column: column, holds: make([]bool, len(days))}, slices.Max(days)
+	if isYear(r.words.At(i + 2)) {
+		c.end, year = i+3, r.words[i+2].Raw
+	} else if slices.ContainsFunc(days, func(day string) bool { return day != "" && day[:4] != year[:4] }) {
+		return condition{}, doubtf("The table has several years. Give the year after the month.")
+	}
+	for row, day := range days {
+		if day == "" {
+			c.unknown++
+		} else {
+			c.holds[row] = slices.Contains(accepts, strings.Compare(day[:7], year[:4]+"-"+month))
+		}
+	}
+	return c, nil
+}
+
 func (r *reader) chooseDays() (column int, days []string, d *doubt) {
 	if column, d = r.choose("the date", r.dated()); d == nil {
 		days, d = r.days(column)

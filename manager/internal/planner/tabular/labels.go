@@ -32,6 +32,13 @@ func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
 		case t.In(sentiments):
 			labels = append(labels, t.Text)
 		case len(m.columns) > 0 && !t.In(labelWords):
+			// "How many products have negative reviews" and "a positive rating" are not about each row's text.
+			isRows := slices.ContainsFunc(m.columns, func(c int) bool {
+				return r.isRecord(c) || slices.Contains(r.tested, c) || r.profiles[c].kind == label && len(groupsOf(r.Column(c))) == len(r.Rows)
+			})
+			if isCounted && !isRows && !m.isExplicit && len(r.ofKind(r.all(), prose)) > 0 {
+				return plan.Plan{}, r.unused(rest.words[i:m.end])
+			}
 			texts, i = preferred(r.ofKind(m.columns, prose), r.ofKind(r.all(), prose), m.columns), m.end-1
 			if m.isExplicit {
 				texts = m.columns

@@ -28,7 +28,14 @@ type question struct {
 	isMixed bool
 	// isRatio marks "per" before a column of amounts.
 	isRatio bool
+	// record is the word for the rows, if a column has it too: "order" in "the biggest order".
+	record  lex.Token
 	unknown lex.Tokens
+}
+
+// namesRows spots the plural in "the most orders" and "the average orders per customer", which are about a count.
+func (q question) namesRows() bool {
+	return strings.HasSuffix(q.record.Text, "s")
 }
 
 func (r *reader) parseQuestion() (q question) {
@@ -50,9 +57,9 @@ func (r *reader) parseQuestion() (q question) {
 			if n := len(q.measures) - 1; n < 0 || q.measures[n][0].end != m.start || !slices.Equal(q.measures[n][0].columns, measured) { // "star rating"
 				q.measures = append(q.measures, []mention{m})
 			}
-		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && len(r.ofKind(r.columnAt(i+2).columns, number)) > 0:
+		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && r.isMeasureAt(i+2):
 			i += 2
-		case r.words[i:].Opens("single row"), r.words[i:].Opens("total number of") && len(r.ofKind(r.columnAt(i+3).columns, number)) == 0:
+		case r.words[i:].Opens("single row"), r.words[i:].Opens("total number of") && !r.isMeasureAt(i+3):
 			i++
 		case at >= 0:
 			q.isNested = q.isNested || len(q.statistics) > 0 && i == afterStatistic
@@ -82,17 +89,32 @@ func (r *reader) parseQuestion() (q question) {
 		case isTimes && len(q.measures) > 0 && len(r.ofKind(factor.columns, number)) > 0:
 			factor.columns, i = r.ofKind(factor.columns, number), factor.end
 			q.measures[len(q.measures)-1] = append(q.measures[len(q.measures)-1], factor)
+		case r.words[i].Is("per") && r.words[:i].Has("average|mean|avg|median") && slices.ContainsFunc(by.columns, r.isRecord):
+			i = by.end // "The average hours per ticket" is one figure.
 		case isBy && len(by.columns) > 0 && q.group == nil:
 			q.isRatio = r.words[i].Is("per") && slices.Contains(r.measures(), by.columns[0]) && !r.isGrade(by.columns[0]) && !r.isNamed(by.columns[0], "month week day quarter")
 			q.group, i = by.columns, by.end
 		case isBy && r.words.At(afterBy).Is("month", "year") && len(r.dated()) > 0 && q.group == nil && !r.words[:i].Has("average|mean|avg|median"):
 			q.period, i = r.words[afterBy].Text, afterBy+1
-		case len(m.columns) > 0:
-			q.subject, i = m.columns, m.end
+		case len(m.columns) > 0 && !r.words[i].Is("ordered"):
+			if !r.isSubject(m, q.isCount || q.isShare) {
+				q.unknown = append(q.unknown, r.words[i:m.end]...)
+			}
+			if slices.ContainsFunc(m.columns, r.isRecord) {
+				q.record = r.words[m.end-1]
+			}
+			switch isSecond := len(r.ofKind(q.subject, label)) > 0 && len(q.statistics) > 0 && r.words.Opens("which|what") && !slices.Equal(q.subject, m.columns); {
+			case !isSecond:
+				q.subject = m.columns
+			case !slices.ContainsFunc(m.columns, r.isRecord) && !r.words[i].Is("items"): // "Which agent has the most customers."
+				q.unknown = append(q.unknown, r.words[i:m.end]...)
+			}
+			i = m.end
 		default:
 			switch t := r.words[i]; {
 			case t.In(dealings):
 				q.hasDealing = true
+			case t.In(reports) && len(r.conditions) > 0, t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0:
 			case !t.In(filler, rowNouns, wholes) && !t.Is("which", "column"), t.Is("today") && len(r.dated()) > 0,
 				t.In(filler) && len(t.Raw) > 1 && t.IsCapitals() && r.isMeantAsValue(i):
 				q.unknown = append(q.unknown, t)
@@ -103,11 +125,51 @@ func (r *reader) parseQuestion() (q question) {
 	if r.words.Has("how many") && r.words.Has("in total") && len(q.statistics) == 1 && len(q.measures) == 0 {
 		q.statistics = nil
 	}
-	if r.words.Has("how many") && len(q.statistics) > 0 && (len(q.measures) == 0 || !r.words.At(q.measures[0][0].start-1).Is("many", "total")) {
+	if q.isCount && len(q.statistics) > 0 && len(q.measures) == 0 && r.words.Has(countCues...) ||
+		r.words.Has("how many") && len(q.statistics) > 0 && (len(q.measures) == 0 || !r.words.At(q.measures[0][0].start-1).Is("many", "total")) {
 		q.isMixed = true
 	}
+	r.implyQuantity(&q)
 	r.implyTotal(&q)
 	return q
+}
+
+// isSubject says that a column's name only tells what the rows are, or which one is wanted. In "how many have shipped"
+// it tells which rows, and must not be passed over.
+func (r *reader) isSubject(m mention, isCount bool) bool {
+	last := r.words[m.end-1]
+	switch {
+	case m.isExplicit, slices.ContainsFunc(m.columns, func(c int) bool { return slices.Contains(r.tested, c) }):
+		return true
+	case isParticiple(last), len(m.columns) == 1 && r.isFlag(m.columns[0]):
+		return false
+	}
+	return !isCount || r.words.Opens(whichCues...) || r.isNounAt(m.end) || r.isCountedAt(m.start) || last.In(rowNouns)
+}
+
+// isCountedAt says whether a word stands where a count names what it counts.
+func (r *reader) isCountedAt(i int) bool {
+	for r.words.At(i-1).Is("of", "the", "these", "my", "our", "all") {
+		i--
+	}
+	return r.words.At(i-1).Is("many", "much", "count", "number", "%", "percent", "percentage", "share", "fraction", "proportion")
+}
+
+// isRowsName says that a count names a column of numbers only for its rows, as in "how many ratings are from Oslo".
+func (r *reader) isRowsName(measures [][]mention) bool {
+	m := measures[0][0]
+	isCounted := r.isCountedAt(m.start) && r.words[m.end-1].Is("ratings", "scores", "grades", "debits", "credits", "payments")
+	return len(measures) == 1 && len(m.columns) == 1 && (isCounted || slices.Contains(r.tested, m.columns[0]))
+}
+
+// isRecord says that a column has a number, a code or a text for each row, so that its name is also a word for the rows.
+func (s source) isRecord(column int) bool {
+	return s.isIdentifier(column) || s.profiles[column].kind == prose ||
+		records[s.profiles[column].key] && !s.isNamed(column, "customer employee store account") && len(groupsOf(s.Column(column))) == len(s.Rows)
+}
+
+func (r *reader) isMeasureAt(i int) bool {
+	return slices.ContainsFunc(r.ofKind(r.columnAt(i).columns, number), func(c int) bool { return !r.isIdentifier(c) })
 }
 
 func (r *reader) isOfGrade(i int) bool {
@@ -125,7 +187,8 @@ func (r *reader) implyTotal(q *question) {
 	})
 	isAsked := isAmount && r.words[:q.measures[0][0].start].Has("how many|much") && r.words.At(q.measures[0][0].start-1).Is("many", "much")
 	isGrouped := isAmount && !q.isCount && (q.group != nil || q.period != "") && !r.words.Has("each|every")
-	if isAsked || isGrouped || q.hasDealing && len(q.measures) == 0 && r.words.Has("how much") {
+	isOwed := r.words.Has("how much") && len(q.measures)+len(q.subject) == 0 && slices.ContainsFunc(r.tested, func(c int) bool { return r.isNamed(c, "paid") })
+	if isAsked || isGrouped || isOwed || q.hasDealing && len(q.measures) == 0 && (r.words.Has("how much") || !q.isCount && (q.group != nil || q.period != "")) {
 		q.statistics, q.isCount = []statistic{statisticNamed("Total")}, false
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
+	"souk/manager/internal/planner/lex"
 )
 
 // isGrade says that a column's values are averaged, and never added up, where the request does not say.
@@ -28,10 +29,18 @@ func (f *figures) rank(q question) (bool, *doubt) {
 	}
 	extreme, inner := q.statistics[at], slices.Concat(q.statistics[:at], q.statistics[at+1:])
 	numbers, name := table.Numbers{Values: slices.Repeat([]*big.Rat{big.NewRat(1, 1)}, len(f.Rows))}, "rows"
-	var d *doubt
+	var d, unitPrice *doubt
+	switch quantities := f.where(f.isQuantity); {
+	case len(q.measures) > 0:
+	case f.words.Has("spend|spent|spends"), !q.isByAmount && q.record.Kind == lex.Word && !q.namesRows() && f.words.Has("biggest|largest|smallest"):
+		q.measures = [][]mention{{{columns: f.sums()}}}
+	case q.isByAmount && len(quantities) > 0 && !q.namesRows() && (f.words.Has("most|fewest items|products") || q.hasDealing && f.isNamed(among[0], "item product") && f.words.Has("sold|sells")):
+		q.measures = [][]mention{{{columns: quantities}}}
+	}
 	if len(q.measures) > 0 {
+		unitPrice = f.checkUnitPrice(q.measures[0])
 		numbers, name, d = f.valuesOf(q.measures[0])
-	} else if !q.isByAmount || !slices.ContainsFunc(f.words, isPluralNoun) {
+	} else if !q.isByAmount || !q.namesRows() && !slices.ContainsFunc(f.words, isPluralNoun) {
 		return true, doubtf("Name the column to rank by. The columns are %s.", f.names(f.all()))
 	}
 	if d != nil {
@@ -70,6 +79,9 @@ func (f *figures) rank(q question) (bool, *doubt) {
 		d = doubtf("Several rows have the same %s. Is that in total, on average, or in a single row?", f.name(among[0]))
 		d.answers = []string{"in total", "on average", "in a single row"}
 		return true, d
+	}
+	if how == "total" && len(q.measures) > 0 && len(groups) < len(f.Rows) && unitPrice != nil {
+		return true, unitPrice
 	}
 	values, winners := best(of)
 	if len(values) == 0 {

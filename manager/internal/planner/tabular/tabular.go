@@ -189,6 +189,8 @@ type reader struct {
 	kept       []bool
 	conditions []string
 	notes      []string
+	// tested are the columns of the conditions, and countedValues those whose value is what is counted: "how many chairs".
+	tested, countedValues []int
 	// relaxed is what relaxedRoles gives.
 	relaxed []plan.Role
 }
@@ -208,6 +210,7 @@ func (r *reader) read() (plan.Plan, *doubt) {
 	words, budget := rules.TakeBudget(r.words)
 	r.words = words
 	r.takeOptions()
+	r.spellOut()
 	isCued := r.words.Has(rowCues...) || len(r.chosen) > 0
 	isFigure := r.words.Has(countCues...) || r.words.Has(shareCues...) || r.words.Opens(whichCues...) || hasStatistic(r.words) ||
 		!r.IsList && r.words.Has("how much")
@@ -285,7 +288,7 @@ func (r *reader) unused(words lex.Tokens) *doubt {
 
 // example names a column of some kinds, or else the first, for a request that a refusal shows.
 func (r *reader) example(kinds ...kind) string {
-	fitting := slices.DeleteFunc(r.ofKind(r.all(), kinds...), func(c int) bool { return r.isNamed(c, "id") })
+	fitting := slices.DeleteFunc(r.ofKind(r.all(), kinds...), r.isIdentifier)
 	return plaintext.Line(plainName(r.Columns[preferred(fitting, r.all())[0]]), maxNameRunes)
 }
 

@@ -194,7 +194,7 @@ func TestHoldings(t *testing.T) {
 		the price of each asset in GBP => price(GBP,BTC|GBP,ETH|!)
 		total value of my holdings, except BTC => price(-|2 USD,ETH|!)
 		what was my portfolio worth last year => no
-		total quantity => math(0.5 + 2 + 3)
+		total quantity => ask By "Asset"
 		price of BTC => other`)
 	check(t, "0.5 BTC\nETH: 2\n", `what is my portfolio worth => price(0.5 USD,BTC|2 USD,ETH)`)
 }

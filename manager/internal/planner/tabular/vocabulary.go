@@ -26,14 +26,17 @@ var (
 		this these those them they it its their that here attached supplied following below given whole entire overall altogether
 		together now currently current today right up with`)
 	// dealings are verbs that say what the numbers are, and not which of them.
-	dealings = lex.Words("sell sold sells spend spent make made earn earned")
+	dealings = lex.Words("sell sold sells spend spends spent spending expense expenses make made earn earns earned ordered buy bought")
+	// reports lead to a condition, as in "how many said yes", and people may name the rows.
+	reports = lex.Words("gave said say answered hold took written placed")
+	people  = lex.Words("people employees staff respondents participants")
 	// wholes name the table, and rowNouns a row of any table.
 	wholes   = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
 	rowNouns = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph
 		feedback email note headline quote phrase statement value number cell complaint testimonial remark point bullet question ticket title description`)
 	kindsOfText = plurals("text review comment feedback message tweet post email letter article report essay paper story memo")
 	// connectives lead into a condition, and go with it.
-	connectives = lex.Words("only just but where whose with that who have has having had for in from if when and are is were a an the ,")
+	connectives = lex.Words("only just but where whose with that who have has having had for in from about at if when and are is were a an the ,")
 	// limiters say which rows, so no worker may be left to make sense of them.
 	limiters = lex.Words(`only except excluding exclude skip skipping ignore ignoring omit where whose unless if not without but first last
 		top bottom above below under between before after since until random sample half other others odd even sort sorted rank

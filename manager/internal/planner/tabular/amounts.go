@@ -1,0 +1,160 @@
+package tabular
+
+import (
+	"math/big"
+	"slices"
+	"strings"
+
+	"souk/internal/platform/table"
+	"souk/manager/internal/planner/lex"
+)
+
+// isQuantity says that a column gives how many things a row stands for.
+func (s source) isQuantity(column int) bool {
+	return s.profiles[column].kind == number && (s.isNamed(column, "qty quantity stock") || strings.HasPrefix(s.profiles[column].key, "units")) &&
+		!s.isNamed(column, "price cost value") && !s.isIdentifier(column)
+}
+
+func (s source) isUnitPrice(column int) bool {
+	return s.profiles[column].kind == number && !s.isNamed(column, "total") && (s.isNamed(column, "price") || s.isNamed(column, "cost") && s.isNamed(column, "unit"))
+}
+
+// sums are the columns that a request for money most likely means, if it names none.
+func (s source) sums() []int {
+	return preferred(slices.DeleteFunc(s.measures(), func(c int) bool { return !s.isNamed(c, "total") || s.isQuantity(c) }), s.measures())
+}
+
+// superlatives say a statistic and a column in one phrase.
+var superlatives = []struct{ phrase, statistic, column string }{
+	{"cheapest", "lowest", "price"}, {"least expensive", "lowest", "price"}, {"most expensive", "highest", "price"},
+	{"youngest", "lowest", "age"}, {"oldest", "highest", "age"},
+	{"earns|makes the? most", "highest", "salary"}, {"earns|makes the? least", "lowest", "salary"},
+}
+
+// spellOut rewrites "who is the youngest" as "which name is the lowest age".
+func (r *reader) spellOut() {
+	for _, s := range superlatives {
+		start, end, ok := r.words.Find(s.phrase)
+		if ok && slices.ContainsFunc(r.measures(), func(c int) bool { return r.isNamed(c, s.column) }) {
+			r.words = r.words.Replace(start, end, lex.Scan(" "+s.statistic+" "+s.column, lex.Speller{})...)
+		}
+	}
+	if r.words.Opens("who") && hasStatistic(r.words) && slices.ContainsFunc(r.profiles, func(p profile) bool { return p.key == "name" }) {
+		r.words = r.words.Replace(0, 1, lex.Scan("which name", lex.Speller{})...)
+	}
+}
+
+// isOfPeople says that each row is one person, so that "how many people" counts rows.
+func (s source) isOfPeople() bool {
+	for column := range s.Columns {
+		if s.profiles[column].kind == number && s.isNamed(column, "population headcount guests attendees seats size count") ||
+			s.profiles[column].kind == label && (s.isNamed(column, "customer client user employee reviewer author") || s.profiles[column].key == "name") &&
+				len(groupsOf(s.Column(column))) < len(s.Rows) {
+			return false
+		}
+	}
+	return len(s.where(func(c int) bool { return s.isNamed(c, "age salary email gender department respondent rating stars") })) > 0
+}
+
+// implyQuantity reads "how many chairs did we sell" and "how much BTC do I have" as the total of a column, since one row
+// may be many of them. It reads "the total value of the stock" as that column times the price.
+func (r *reader) implyQuantity(q *question) {
+	quantities, prices := r.where(r.isQuantity), r.where(r.isUnitPrice)
+	isOfQuantity := len(q.measures) == 1 && len(q.measures[0]) == 1 && !q.measures[0][0].isExplicit && !slices.ContainsFunc(q.measures[0][0].columns, func(c int) bool { return !r.isQuantity(c) })
+	if len(q.statistics) > 0 {
+		if isOfQuantity && r.words.Has("value") {
+			q.measures[0] = append(q.measures[0], mention{columns: prices})
+		}
+		return
+	}
+	isItems := r.words.Has("many items|products", "number of items|products") && (q.hasDealing || r.words.Has("total|altogether")) ||
+		q.hasDealing && r.words.Has("many did|do|were|have|has|was", "many sold|bought")
+	if slices.ContainsFunc(r.countedValues, r.isOfCoins) {
+		quantities = r.where(r.isOfAmounts)
+	} else if !q.isCount || len(r.countedValues) == 0 && !isItems {
+		return
+	}
+	if isOfQuantity {
+		quantities = q.measures[0][0].columns
+	}
+	if len(quantities) > 0 && !q.isShare && (isOfQuantity || len(q.measures) == 0) {
+		q.statistics, q.measures, q.isCount, q.counted = []statistic{statisticNamed("Total")}, [][]mention{{{columns: quantities}}}, false, nil
+	}
+}
+
+// checkUnitPrice asks before it adds up the prices of one piece, where rows have several pieces.
+func (f *figures) checkUnitPrice(factors []mention) *doubt {
+	m, quantities := factors[0], f.where(f.isQuantity)
+	if len(factors) > 1 || m.isExplicit || len(m.columns) != 1 || !f.isUnitPrice(m.columns[0]) || slices.Contains(f.chosen, m.columns[0]) || len(quantities) == 0 {
+		return nil
+	}
+	d := doubtf("The column %s may be the price of one piece. Is it to be multiplied by %s?", f.name(m.columns[0]), f.name(quantities[0]))
+	d.answers = []string{`times "` + plainName(f.Columns[quantities[0]]) + `"`, `using the "` + plainName(f.Columns[m.columns[0]]) + `" column`}
+	return d
+}
+
+// checkBalance refuses to add up a statement's running balance.
+func (f *figures) checkBalance(factors []mention) *doubt {
+	m := factors[0]
+	hasMovements := slices.ContainsFunc(f.measures(), func(c int) bool {
+		return f.isNamed(c, "debit credit amount deposit withdrawal in out") && !f.isNamed(c, "balance")
+	})
+	if m.isExplicit || len(m.columns) != 1 || !f.isNamed(m.columns[0], "balance") || f.isNamed(m.columns[0], "due") || slices.Contains(f.chosen, m.columns[0]) ||
+		!hasMovements || len(f.dated()) == 0 {
+		return nil
+	}
+	d := doubtf("The column %s may be a running balance, whose total means nothing. Is it to be added up all the same?", f.name(m.columns[0]))
+	d.answers = []string{`using the "` + plainName(f.Columns[m.columns[0]]) + `" column`}
+	return d
+}
+
+// checkDealing refuses to take money in and out together for what was spent or earned, or the highest of negative
+// amounts for the most.
+func (f *figures) checkDealing(q question, rows []int, values []*big.Rat) *doubt {
+	if !q.hasDealing || len(values) == 0 {
+		return nil
+	}
+	if lowest(values).Sign()*highest(values).Sign() < 0 {
+		return doubtf(`Some of those numbers are negative and some positive. Say which to take, as in "where %s is negative".`, f.example(number))
+	}
+	if lowest(values).Sign() < 0 && slices.ContainsFunc(q.statistics, func(s statistic) bool { return s.pick != nil }) {
+		return doubtf(`Those numbers are negative, so the lowest is the most money. Ask for "the lowest %s", or the highest.`, f.example(number))
+	}
+	for _, column := range f.ofKind(f.all(), label) {
+		isIncome := func(row int) bool { return incomes[strings.ToLower(f.Rows[row][column])] }
+		if at := slices.IndexFunc(rows, isIncome); at >= 0 && !slices.Contains(f.tested, column) && !slices.Contains(q.group, column) {
+			return doubtf(`The column %s has %q, which is money coming in. Say which rows to take, as in "where %s is …".`,
+				f.name(column), f.Rows[rows[at]][column], plainName(f.Columns[column]))
+		}
+	}
+	return nil
+}
+
+var incomes = lex.Words("income deposit")
+
+// checkUnits refuses to put together amounts that another column gives in different currencies, coins or units.
+func (f *figures) checkUnits(q question, g group, numbers table.Numbers) *doubt {
+	rows, values := f.valuesIn(g, numbers)
+	if d := f.checkDealing(q, rows, values); d != nil {
+		return d
+	}
+	factors := slices.Concat(q.measures...)
+	isOf := func(names string) bool {
+		return slices.ContainsFunc(factors, func(m mention) bool {
+			return slices.ContainsFunc(m.columns, func(c int) bool { return f.isNamed(c, names) })
+		})
+	}
+	isHeld := len(factors) == 1 && numbers.Unit == "" && slices.ContainsFunc(factors[0].columns, f.isOfAmounts) && !isOf("gbp")
+	for _, column := range f.ofKind(f.all(), label) {
+		isCurrency := f.isNamed(column, "currency ccy")
+		isMoney := isCurrency && isOf("amount price cost total value revenue sales salary balance fee spend net gross profit") && !isOf("usd eur gbp")
+		isUnit := slices.Contains([]string{"unit", "units", "uom"}, f.profiles[column].key) && isOf("amount quantity qty value weight")
+		other := slices.IndexFunc(rows, func(row int) bool { return !strings.EqualFold(f.Rows[row][column], f.Rows[rows[0]][column]) })
+		if other >= 0 && (isMoney || isUnit || isHeld && !isCurrency && f.isOfCoins(column)) {
+			d := doubtf("The column %s has both %.20q and %.20q, so the numbers cannot be put together.", f.name(column), f.Rows[rows[0]][column], f.Rows[rows[other]][column])
+			d.answers = []string{`by "` + plainName(f.Columns[column]) + `"`}
+			return d
+		}
+	}
+	return nil
+}

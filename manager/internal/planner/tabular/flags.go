@@ -1,0 +1,94 @@
+package tabular
+
+import (
+	"slices"
+	"strings"
+
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
+)
+
+var (
+	yeses = lex.Words("yes y true 1")
+	noes  = lex.Words("no n false 0")
+)
+
+// isFlag says that a column answers yes or no. Among words, a few may be others, such as "maybe".
+func (s source) isFlag(column int) bool {
+	answers, others := 0, 0
+	for _, row := range s.Rows[:min(len(s.Rows), sampleCells)] {
+		if cell := strings.ToLower(row[column]); yeses[cell] || noes[cell] {
+			answers++
+		} else if cell != "" {
+			others++
+		}
+	}
+	return answers > others && (others == 0 || s.profiles[column].kind == label)
+}
+
+// flagAt reads the name of a column of yes and no as a condition: "verified", "unverified", "would recommend".
+func (r *reader) flagAt(i int) condition {
+	m, isOpposite := r.columnAt(i), false
+	if name, ok := strings.CutPrefix(r.words[i].Text, "un"); ok && len(m.columns) == 0 {
+		m.columns, m.end, isOpposite = r.where(func(c int) bool { return r.isNamed(c, name) }), i+1, true
+	}
+	if len(m.columns) != 1 || m.isExplicit || !r.isFlag(m.columns[0]) || r.words.At(i-1).Is("by", "per", "each", "every", "different") {
+		return condition{}
+	}
+	column, said := m.columns[0], r.words[i:m.end]
+	// "Customers" alone does not say "Active Customer", and the total of a column of ones is a sum.
+	isPartial := slices.ContainsFunc(lex.Scan(r.Columns[column], lex.Speller{}).Of(lex.Word).Without(filler), func(t lex.Token) bool {
+		return !slices.Contains(stemsOf(said), listing.Stem(t.Text))
+	})
+	if isPartial && !isOpposite && !isParticiple(said.Last()) || r.profiles[column].kind == number && (hasStatistic(r.words) && !isParticiple(said.Last()) || r.isQuantity(column)) {
+		return condition{}
+	}
+	// An empty cell is a no only where no cell says so.
+	hasNo := slices.ContainsFunc(r.Rows, func(row []string) bool { return noes[strings.ToLower(row[column])] })
+	c := r.test(i, m.end, column, func(cell string) bool { return yeses[strings.ToLower(cell)] })
+	c.negated = r.test(i, m.end, column, func(cell string) bool { return noes[strings.ToLower(cell)] || cell == "" && !hasNo }).holds
+	if isOpposite {
+		c.holds, c.negated = c.negated, c.holds
+	}
+	return c
+}
+
+func isParticiple(t lex.Token) bool {
+	return t.Kind == lex.Word && strings.HasSuffix(t.Text, "ed") || t.Is("paid", "sent", "done")
+}
+
+// presenceAt reads "have no rating", "without an email" and "left a comment".
+func (r *reader) presenceAt(i int) condition {
+	at, isMissing := r.words.Match(i, "no", "without|missing a|an|any?")
+	if !isMissing {
+		var ok bool
+		if at, ok = r.words.Match(i, "have|has|with|left|gave a|an|any?"); !ok {
+			return condition{}
+		}
+	}
+	m := r.columnAt(at)
+	if len(m.columns) != 1 || r.isFlag(m.columns[0]) && !isMissing || len(r.words[m.end:].Without(filler)) > 0 {
+		return condition{}
+	}
+	column := m.columns[0]
+	isZeroNone := r.profiles[column].kind == number && !r.isGrade(column)
+	return r.test(i, m.end, column, func(cell string) bool {
+		isNone := cell == "" || noes[strings.ToLower(cell)] && r.isFlag(column) || blanks[strings.ToLower(cell)] || isZeroNone && strings.Trim(cell, "0.,%$€£ ") == ""
+		return isNone == isMissing
+	})
+}
+
+// blanks are what people type in a cell that has no value.
+var blanks = lex.Set{"-": true, "n/a": true, "na": true, "none": true, "null": true}
+
+// checkOpposite asks about "unpaid" where the column also has "paid" and a third value, such as "overdue".
+func (r *reader) checkOpposite(column int, value string) *doubt {
+	plain, isOpposite := strings.CutPrefix(strings.ToLower(value), "un")
+	cells := r.Column(column)
+	other := slices.IndexFunc(cells, func(cell string) bool { return cell != "" && !isValue(cell, value) && !isValue(cell, plain) })
+	if !isOpposite || other < 0 || !slices.ContainsFunc(cells, func(cell string) bool { return isValue(cell, plain) }) {
+		return nil
+	}
+	return doubtf(`The column %s also has %.20q. Say "not %s" to take that too, or "where %s is %s".`,
+		r.name(column), cells[other], plain, plainName(r.Columns[column]), value)
+}
