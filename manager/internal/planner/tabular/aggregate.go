@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -194,6 +193,9 @@ func (f *figures) count(q question) *doubt {
 	if q.isShare && len(f.conditions) == 0 {
 		return doubtf(`The table has %s. Say which to count, as in "where %s is …".`, plaintext.Count(len(f.Rows), "row"), f.example(label, number))
 	}
+	if q.isShare && len(f.conditions)-f.baseConditions != 1 {
+		return doubtf(`It is not clear which rows the share is of. Name those first, and then one condition, as in "what percent of the 2024 rows are …".`)
+	}
 	if sums := f.sums(); q.hasDealing && len(sums) == 1 {
 		numbers, _ := f.Numbers(sums[0], f.mark) // Only their signs matter.
 		rows, values := f.valuesIn(f.whole(), numbers)
@@ -208,12 +210,17 @@ func (f *figures) count(q question) *doubt {
 	}
 	if len(filled) == 1 && !q.isShare && !f.isNamed(filled[0], "review response") && !slices.Contains(f.tested, filled[0]) {
 		if c := f.test(0, 0, filled[0], func(cell string) bool { return cell != "" }); slices.Contains(c.holds, false) {
-			f.keep(c.holds)
+			intersect(f.kept, c.holds)
 			f.conditions = append(f.conditions, "a value in "+f.name(filled[0]))
 		}
 	}
 	var all []int
 	for _, g := range f.groups {
+		if q.isShare && f.baseConditions > 0 {
+			if g.rows = slices.DeleteFunc(g.rows, func(i int) bool { return !f.base[i] }); len(g.rows) == 0 {
+				continue
+			}
+		}
 		kept := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return !f.kept[i] })
 		label := "rows" + g.suffix
 		if all = append(all, kept...); len(f.conditions) > 0 {
@@ -237,6 +244,9 @@ func (f *figures) count(q question) *doubt {
 		default:
 			f.add(writeSum(slices.Repeat([]*big.Rat{big.NewRat(1, 1)}, len(kept))), label, "")
 		}
+	}
+	if len(f.planned.Steps) == 0 {
+		return doubtf("No row fits %s.", f.conditions[0])
 	}
 	if len(f.conditions) > 0 && len(all) > 0 {
 		slices.Sort(all)
@@ -279,7 +289,7 @@ func (f *figures) measure(q question) *doubt {
 		if len(asked) == len(q.measures) { // "The total price and the average rating."
 			asked = asked[i : i+1]
 		}
-		if d := cmp.Or(f.checkUnitPrice(factors), f.checkBalance(factors)); d != nil && slices.ContainsFunc(asked, func(s statistic) bool { return s.name == "Total" }) {
+		if d := f.checkTotal(factors); d != nil && slices.ContainsFunc(asked, func(s statistic) bool { return s.name == "Total" }) {
 			return d
 		}
 		numbers, name, d := f.valuesOf(factors)

@@ -64,6 +64,8 @@ func (r *reader) implyQuantity(q *question) {
 	if len(q.statistics) > 0 {
 		if isOfQuantity && r.words.Has("value") {
 			q.measures[0] = append(q.measures[0], mention{columns: prices})
+		} else if len(q.measures) == 0 && len(r.countedValues) > 0 && len(quantities) > 0 && !q.isCount { // "Total chairs" may be pieces or money.
+			q.measures = [][]mention{{{columns: slices.Concat(quantities, slices.DeleteFunc(r.sums(), r.isQuantity))}}}
 		}
 		return
 	}
@@ -82,29 +84,27 @@ func (r *reader) implyQuantity(q *question) {
 	}
 }
 
-// checkUnitPrice asks before it adds up the prices of one piece, where rows have several pieces.
-func (f *figures) checkUnitPrice(factors []mention) *doubt {
-	m, quantities := factors[0], f.where(f.isQuantity)
-	if len(factors) > 1 || m.isExplicit || len(m.columns) != 1 || !f.isUnitPrice(m.columns[0]) || slices.Contains(f.chosen, m.columns[0]) || len(quantities) == 0 {
-		return nil
-	}
-	d := doubtf("The column %s may be the price of one piece. Is it to be multiplied by %s?", f.name(m.columns[0]), f.name(quantities[0]))
-	d.answers = []string{`times "` + plainName(f.Columns[quantities[0]]) + `"`, `using the "` + plainName(f.Columns[m.columns[0]]) + `" column`}
-	return d
-}
-
-// checkBalance refuses to add up a statement's running balance.
-func (f *figures) checkBalance(factors []mention) *doubt {
+// checkTotal asks before it adds up a column whose total seldom means anything, unless the request calls it a column.
+func (f *figures) checkTotal(factors []mention) *doubt {
 	m := factors[0]
-	hasMovements := slices.ContainsFunc(f.measures(), func(c int) bool {
-		return f.isNamed(c, "debit credit amount deposit withdrawal in out") && !f.isNamed(c, "balance")
-	})
-	if m.isExplicit || len(m.columns) != 1 || !f.isNamed(m.columns[0], "balance") || f.isNamed(m.columns[0], "due") || slices.Contains(f.chosen, m.columns[0]) ||
-		!hasMovements || len(f.dated()) == 0 {
+	if len(factors) > 1 || m.isExplicit || len(m.columns) != 1 || slices.Contains(f.chosen, m.columns[0]) {
 		return nil
 	}
-	d := doubtf("The column %s may be a running balance, whose total means nothing. Is it to be added up all the same?", f.name(m.columns[0]))
-	d.answers = []string{`using the "` + plainName(f.Columns[m.columns[0]]) + `" column`}
+	column, quantities := m.columns[0], f.where(f.isQuantity)
+	hasMovements := slices.ContainsFunc(f.measures(), func(c int) bool { return c != column && f.isNamed(c, "debit credit amount deposit withdrawal in out") })
+	var d *doubt
+	switch {
+	case f.isUnitPrice(column) && len(quantities) > 0:
+		d = doubtf("The column %s may be the price of one piece. Is it to be multiplied by %s?", f.name(column), f.name(quantities[0]))
+		d.answers = []string{`times "` + plainName(f.Columns[quantities[0]]) + `"`}
+	case f.isNamed(column, "balance") && !f.isNamed(column, "due") && hasMovements && len(f.dated()) > 0:
+		d = doubtf("The column %s may be a running balance. Is it to be added up all the same?", f.name(column))
+	case f.isNamed(column, "per percent pct") || strings.Contains(f.Columns[column], "%"):
+		d = doubtf("The column %s holds rates, and no amounts. Is it to be added up all the same?", f.name(column))
+	default:
+		return nil
+	}
+	d.answers = append(d.answers, `using the "`+plainName(f.Columns[column])+`" column`)
 	return d
 }
 

@@ -132,3 +132,25 @@ func TestABankStatement(t *testing.T) {
 		how many debits => math(1)
 		how many transactions are there => math(1 + 1)`)
 }
+
+func TestAShareIsOfTheRowsNamedFirst(t *testing.T) {
+	check(t, orderLines, `
+		what percentage of orders are from Acme => math(2 / 3 * 100)
+		what percentage of Acme orders have a total above 150 => math(1 / 2 * 100)
+		what share of orders in February were from Globex => math(1 / 1 * 100)
+		what percent of the 2020 orders are from Acme => no
+		what percent of orders were from Acme in March => no`)
+}
+
+func TestFiguresThatWouldMislead(t *testing.T) {
+	check(t, "Room,Price per night,Cost,Returns,Margin %\nDouble,100,60,2,40\nDouble,90,50,0,44\nSuite,150,70,1,53\n", `
+		total price => ask Using the "Price per night" column
+		total margin => ask Using the "Margin %" column
+		total cost of returns => no
+		total cost and returns => math(60 + 50 + 70) math(2 + 0 + 1)
+		how many double rooms => math(1 + 1)`)
+	check(t, orderLines, `
+		how many Acme chairs => math(4 + 2)
+		total chairs => ask Using the "Qty" column / Using the "Total" column
+		total for chairs => math(200 + 110)`)
+}

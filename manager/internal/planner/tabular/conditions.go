@@ -62,7 +62,7 @@ func (r *reader) takeConditions(isFigure bool) *doubt {
 		if c.negated != nil && slices.Contains(r.tested, c.column) {
 			return doubtf(`The request has two conditions on the column %s. Say "by %s" for a figure for each.`, r.name(c.column), plainName(r.Columns[c.column]))
 		}
-		if r.tested = append(r.tested, c.column); c.isEquality && r.profiles[c.column].kind == label && r.isCountedAt(c.start) && !r.isNounAt(c.end) &&
+		if r.tested = append(r.tested, c.column); c.isEquality && r.profiles[c.column].kind == label && r.isCounted(c, found) && !r.isNounAt(c.end) &&
 			(strings.HasSuffix(r.words[c.end-1].Text, "s") || r.isOfCoins(c.column) || r.isNamed(c.column, "item product")) {
 			r.countedValues = append(r.countedValues, c.column)
 		}
@@ -76,14 +76,41 @@ func (r *reader) takeConditions(isFigure bool) *doubt {
 		}
 		i = c.end - 1
 	}
+	verb := r.shareVerb()
 	for n, c := range slices.Backward(found) {
 		from := 0
 		if n > 0 {
 			from = found[n-1].end
 		}
-		r.apply(c, from)
+		if rows := r.apply(c, from); c.end <= verb && found[len(found)-1].end > verb {
+			if r.baseConditions++; r.base == nil {
+				r.base = rows
+			}
+			intersect(r.base, rows)
+		}
 	}
 	return r.takeRange()
+}
+
+// shareVerb finds the verb of "what percent of the chairs were shipped", before which the whole is named. It gives 0 for none.
+func (r *reader) shareVerb() int {
+	if _, end, ok := r.words.Find(shareCues...); ok {
+		if at, _, ok := r.words[end:].Find("is|are|was|were|have|has|had"); ok {
+			return end + at
+		}
+	}
+	return 0
+}
+
+// isCounted says that a condition is the noun of "how many chairs", "how many shipped chairs" or "total chairs".
+func (r *reader) isCounted(c condition, before []condition) bool {
+	at := c.start
+	for _, other := range slices.Backward(before) {
+		if other.end == at {
+			at = other.start
+		}
+	}
+	return r.isCountedAt(at) || r.words.At(at-1).Is("total")
 }
 
 func (r *reader) continues(last, next condition) bool {
@@ -91,8 +118,8 @@ func (r *reader) continues(last, next condition) bool {
 	return last.isEquality && next.isEquality && last.column == next.column && end >= next.start
 }
 
-// apply cuts a condition out, with the negation and the words that lead into it, back to a position.
-func (r *reader) apply(c condition, from int) {
+// apply cuts a condition out, with the negation and the words that lead into it, back to a position. It gives the rows that fit it.
+func (r *reader) apply(c condition, from int) []bool {
 	isNegated := false
 	for start := max(c.start-3, from); start < c.start && !isNegated; start++ {
 		if end, _ := r.words.Match(start, negations...); end == c.start {
@@ -114,16 +141,16 @@ func (r *reader) apply(c condition, from int) {
 	for row := range c.holds {
 		c.holds[row] = c.holds[row] != isNegated
 	}
-	r.keep(c.holds)
+	intersect(r.kept, c.holds)
 	// "The 2024 reviews" keeps its article and its noun, and "in the 2024 rows" goes whole.
 	c.end, _ = r.words.Match(c.end, "rows|ones|entries|lines")
 	if r.isNounAt(c.end) {
 		if at, _, ok := r.words[from:c.start].Find("only|just"); ok {
 			r.words = slices.Concat(r.words[:from+at], r.words[from+at+1:c.start], r.words[c.end:])
-			return
+			return c.holds
 		}
 		r.cut(c.start, c.end)
-		return
+		return c.holds
 	}
 	c.end, _ = r.words.Match(c.end, "only")
 	for c.start > from && r.words[c.start-1].In(connectives) {
@@ -134,11 +161,12 @@ func (r *reader) apply(c condition, from int) {
 		c.start = from + start
 	}
 	r.cut(c.start, c.end)
+	return c.holds
 }
 
-func (r *reader) keep(rows []bool) {
-	for row, holds := range rows {
-		r.kept[row] = r.kept[row] && holds
+func intersect(rows, with []bool) {
+	for row, holds := range with {
+		rows[row] = rows[row] && holds
 	}
 }
 

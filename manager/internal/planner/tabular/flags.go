@@ -47,6 +47,11 @@ func (r *reader) flagAt(i int) condition {
 	hasNo := slices.ContainsFunc(r.Rows, func(row []string) bool { return noes[strings.ToLower(row[column])] })
 	c := r.test(i, m.end, column, func(cell string) bool { return yeses[strings.ToLower(cell)] })
 	c.negated = r.test(i, m.end, column, func(cell string) bool { return noes[strings.ToLower(cell)] || cell == "" && !hasNo }).holds
+	for row := range c.holds {
+		if r.Rows[row][column] == "" && hasNo {
+			c.unknown++
+		}
+	}
 	if isOpposite {
 		c.holds, c.negated = c.negated, c.holds
 	}

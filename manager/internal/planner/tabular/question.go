@@ -55,6 +55,9 @@ func (r *reader) parseQuestion() (q question) {
 		case len(measured) > 0 && (at < 0 || m.isExplicit || len(q.statistics) > 0 && !r.words.At(i-1).Is("and", ",")):
 			m.columns, i = measured, m.end
 			if n := len(q.measures) - 1; n < 0 || q.measures[n][0].end != m.start || !slices.Equal(q.measures[n][0].columns, measured) { // "star rating"
+				if n >= 0 && !r.words[q.measures[n][0].end:m.start].Has("and|,|&|?|;") { // "The cost of returns" is not two figures.
+					q.unknown = append(q.unknown, r.words[q.measures[n][0].end:m.end]...)
+				}
 				q.measures = append(q.measures, []mention{m})
 			}
 		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && r.isMeasureAt(i+2):
@@ -80,7 +83,7 @@ func (r *reader) parseQuestion() (q question) {
 		case r.words[i:].Opens(countCues...):
 			i, q.isCount = r.words.Match(i, countCues...)
 			after, _ := r.words.Match(i, "different|distinct|unique")
-			if next := r.columnAt(after); len(r.ofKind(next.columns, label)) == 1 && (after > i || !r.words.At(i).In(rowNouns) && r.words.At(next.end-1).Kind == lex.Word &&
+			if next := r.columnAt(after); len(r.ofKind(next.columns, label)) == 1 && (after > i || !r.words.At(i).In(rowNouns) && !slices.Contains(r.tested, next.columns[0]) && r.words.At(next.end-1).Kind == lex.Word &&
 				strings.HasSuffix(r.words.At(next.end-1).Text, "s")) {
 				q.counted, i = r.ofKind(next.columns, label), next.end
 			}

@@ -29,7 +29,7 @@ func (f *figures) rank(q question) (bool, *doubt) {
 	}
 	extreme, inner := q.statistics[at], slices.Concat(q.statistics[:at], q.statistics[at+1:])
 	numbers, name := table.Numbers{Values: slices.Repeat([]*big.Rat{big.NewRat(1, 1)}, len(f.Rows))}, "rows"
-	var d, unitPrice *doubt
+	var d, ifTotal *doubt
 	switch quantities := f.where(f.isQuantity); {
 	case len(q.measures) > 0:
 	case f.words.Has("spend|spent|spends"), !q.isByAmount && q.record.Kind == lex.Word && !q.namesRows() && f.words.Has("biggest|largest|smallest"):
@@ -38,7 +38,7 @@ func (f *figures) rank(q question) (bool, *doubt) {
 		q.measures = [][]mention{{{columns: quantities}}}
 	}
 	if len(q.measures) > 0 {
-		unitPrice = f.checkUnitPrice(q.measures[0])
+		ifTotal = f.checkTotal(q.measures[0])
 		numbers, name, d = f.valuesOf(q.measures[0])
 	} else if !q.isByAmount || !q.namesRows() && !slices.ContainsFunc(f.words, isPluralNoun) {
 		return true, doubtf("Name the column to rank by. The columns are %s.", f.names(f.all()))
@@ -80,8 +80,8 @@ func (f *figures) rank(q question) (bool, *doubt) {
 		d.answers = []string{"in total", "on average", "in a single row"}
 		return true, d
 	}
-	if how == "total" && len(q.measures) > 0 && len(groups) < len(f.Rows) && unitPrice != nil {
-		return true, unitPrice
+	if how == "total" && len(q.measures) > 0 && len(groups) < len(f.Rows) && ifTotal != nil {
+		return true, ifTotal
 	}
 	values, winners := best(of)
 	if len(values) == 0 {

@@ -191,6 +191,9 @@ type reader struct {
 	notes      []string
 	// tested are the columns of the conditions, and countedValues those whose value is what is counted: "how many chairs".
 	tested, countedValues []int
+	// base marks the rows that a share is of, and baseConditions counts the conditions that choose them.
+	base           []bool
+	baseConditions int
 	// relaxed is what relaxedRoles gives.
 	relaxed []plan.Role
 }
