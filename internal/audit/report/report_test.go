@@ -91,7 +91,7 @@ func paid(job string) *buyer.Purchase {
 func TestARefundAmendsItsPayment(t *testing.T) {
 	r := newRig(t)
 	whole, part := paid("whole"), paid("part")
-	whole.Verdict = buyer.Failed
+	whole.Verdict, whole.Escrow, part.Escrow = buyer.Failed, &session.Escrow{}, &session.Escrow{}
 	r.insert([]*buyer.Purchase{whole, part})
 	r.exec("INSERT INTO postings SELECT job, attempt, 'spend', price, 0 FROM purchases")
 	r.log()

@@ -162,22 +162,21 @@ func TestAHashWithNoResultIsDisputedAndCountsAsLostUntilItIsRefunded(t *testing.
 			return map[string]*keypair.Full{r.market.Admin.Address(): r.market.Admin}, nil
 		},
 	})
-	arbitrate := func(rounds int) {
-		ctx, stop := context.WithCancel(t.Context())
-		defer stop()
-		desk.Arbitrate(ctx, func() time.Duration {
-			if rounds--; rounds == 0 {
-				stop()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	rounds := 0
+	desk.Arbitrate(ctx, func() time.Duration {
+		switch rounds++; rounds {
+		case 4:
+			if open := expect.Must(desk.List(ctx)).Disputes; len(open) != 1 || !strings.Contains(open[0].Problem, "502") {
+				t.Fatalf("while the seller may be restarting, the arbiter has %+v", open)
 			}
-			return 0
-		}, func(context.Context) bool { return true })
-	}
-	arbitrate(4)
-	if open := expect.Must(desk.List(t.Context())).Disputes; len(open) != 1 || !strings.Contains(open[0].Problem, "502") {
-		t.Fatalf("while the seller may be restarting, the arbiter has %+v", open)
-	}
-	r.Net.Advance(11 * time.Minute)
-	arbitrate(4)
+			r.Net.Advance(11 * time.Minute)
+		case 8:
+			stop()
+		}
+		return 0
+	}, func(context.Context) bool { return true })
 
 	for range 2 { // The refund is posted once.
 		expect.NoError(t, r.hirer.FollowEscrows(t.Context(), ""))
