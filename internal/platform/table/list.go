@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,9 @@ import (
 
 // ListColumn names the one column of a list that has no header.
 const ListColumn = "item"
+
+// maxNameWords is the most words of a first line that may be a name, and no sentence.
+const maxNameWords = 4
 
 var (
 	blankLine  = regexp.MustCompile(`\n\s*\n`)
@@ -43,6 +47,25 @@ func readList(text string) (Table, error) {
 		return Table{}, ErrNotTable
 	}
 	return t, nil
+}
+
+// Headed reads a list as a spreadsheet of one column, whose first line is its header unless it plainly is data. Since a
+// name cannot be told from a short value, a note says which it was taken for.
+func (t Table) Headed() Table {
+	if !t.IsList {
+		return t
+	}
+	t.IsList = false
+	first := t.Rows[0][0]
+	words := strings.Fields(first)
+	isSentence := len(words) > maxNameWords && !strings.HasSuffix(first, "?") || strings.HasSuffix(first, ".") || strings.HasSuffix(first, "!")
+	if !isHeader(t.Rows[0]) || isSentence || strings.Contains(first, "@") || slices.ContainsFunc(words, IsNumber) || slices.Contains(t.Column(0)[1:], first) {
+		t.Notes = append(t.Notes, fmt.Sprintf("The first line, %.40q, is taken for a row, and not for a header.", first))
+		return t
+	}
+	t.Columns, t.Rows = []string{strings.Join(words, " ")}, t.Rows[1:]
+	t.Notes = append(t.Notes, fmt.Sprintf("The first line, %.40q, is taken for the header. If it is a row, put a name above it.", first))
+	return t
 }
 
 // Paragraphs is a list of a text's paragraphs, or of its lines if no line is empty.

@@ -28,7 +28,7 @@ type statistic struct {
 
 var statistics = []statistic{
 	{"Average", []string{"average|mean|avg"}, func(v []*big.Rat) string { return fmt.Sprintf("(%s) / %d", writeSum(v), len(v)) }, nil},
-	{"Total", []string{"sum total?", "total", "add up"}, writeSum, nil},
+	{"Total", []string{"sum total|up?", "total", "add up"}, writeSum, nil},
 	{"Median", []string{"median"}, func(v []*big.Rat) string {
 		sorted := slices.SortedFunc(slices.Values(v), (*big.Rat).Cmp)
 		return "avg(" + joinNumbers(sorted[(len(v)-1)/2:len(v)/2+1], ", ") + ")"
@@ -105,8 +105,11 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 		return plan.Plan{}, doubtf(`souk does not divide one column's figure by another's. Ask for both totals, or say "by" for a figure for each value of %s.`, r.name(q.group[0]))
 	}
 	f := figures{reader: r}
-	var d *doubt
-	if f.role, d = r.roleFor(capability.Math); d == nil {
+	d := r.groundDealings(&q, isCounting)
+	if d == nil {
+		f.role, d = r.roleFor(capability.Math)
+	}
+	if d == nil {
 		d = f.groupBy(q)
 	}
 	if d == nil && isCounting {
@@ -196,8 +199,11 @@ func (f *figures) count(q question) *doubt {
 	if q.isShare && len(f.conditions)-f.baseConditions != 1 {
 		return doubtf(`It is not clear which rows the share is of. Name those first, and then one condition, as in "what percent of the 2024 rows are …".`)
 	}
-	if sums := f.sums(); q.hasDealing && len(sums) == 1 {
-		numbers, _ := f.Numbers(sums[0], f.mark) // Only their signs matter.
+	if d := f.checkCount(q); d != nil {
+		return d
+	}
+	if measures := f.measures(); len(q.dealings) > 0 && len(measures) == 1 {
+		numbers, _ := f.Numbers(measures[0], f.mark) // Only their signs matter.
 		rows, values := f.valuesIn(f.whole(), numbers)
 		if d := f.checkDealing(q, rows, values); d != nil {
 			return d
@@ -279,8 +285,8 @@ func (f *figures) measure(q question) *doubt {
 			return doubtf("The column %s does not hold amounts.", f.name(q.subject[0]))
 		}
 		columns := f.measures()
-		if len(f.chosen) == 0 && (q.statistics[0].name == "Total" || q.hasDealing || len(q.subject) > 0) && !f.words.Has("items|products|number") {
-			columns = f.sums()
+		if own := f.where(func(c int) bool { return f.profiles[c].key == "total" }); len(own) == 1 && len(f.chosen) == 0 && f.words.Has("total") {
+			columns = preferred(f.ofKind(own, number), columns) // "The total by customer" names that column.
 		}
 		q.measures = [][]mention{{{columns: columns}}}
 	}
@@ -296,8 +302,11 @@ func (f *figures) measure(q question) *doubt {
 		if d != nil {
 			return d
 		}
+		if isDone, d := f.averagePer(q, asked, numbers, name); isDone {
+			return d
+		}
 		for _, g := range f.groups {
-			if d := f.checkUnits(question{measures: q.measures[i : i+1], statistics: asked, group: q.group, hasDealing: q.hasDealing}, g, numbers); d != nil {
+			if d := f.checkUnits(question{measures: q.measures[i : i+1], statistics: asked, group: q.group, dealings: q.dealings}, g, numbers); d != nil {
 				return d
 			}
 			rows, values := f.valuesIn(g, numbers)
@@ -338,6 +347,9 @@ func (f *figures) placeOf(s statistic, rows []int, values []*big.Rat, subject []
 func (f *figures) valuesOf(factors []mention) (product table.Numbers, name string, _ *doubt) {
 	var names []string
 	for n, m := range factors {
+		if d := f.checkNamed(m); d != nil {
+			return product, "", d
+		}
 		column, d := f.choose("the numbers", m.columns)
 		if d != nil {
 			return product, "", d

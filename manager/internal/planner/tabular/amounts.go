@@ -7,6 +7,7 @@ import (
 
 	"souk/internal/platform/table"
 	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 )
 
 // isQuantity says that a column gives how many things a row stands for.
@@ -17,11 +18,6 @@ func (s source) isQuantity(column int) bool {
 
 func (s source) isUnitPrice(column int) bool {
 	return s.profiles[column].kind == number && !s.isNamed(column, "total") && (s.isNamed(column, "price") || s.isNamed(column, "cost") && s.isNamed(column, "unit"))
-}
-
-// sums are the columns that a request for money most likely means, if it names none.
-func (s source) sums() []int {
-	return preferred(slices.DeleteFunc(s.measures(), func(c int) bool { return !s.isNamed(c, "total") || s.isQuantity(c) }), s.measures())
 }
 
 // superlatives say a statistic and a column in one phrase.
@@ -59,18 +55,18 @@ func (s source) isOfPeople() bool {
 // implyQuantity reads "how many chairs did we sell" and "how much BTC do I have" as the total of a column, since one row
 // may be many of them. It reads "the total value of the stock" as that column times the price.
 func (r *reader) implyQuantity(q *question) {
-	quantities, prices := r.where(r.isQuantity), r.where(r.isUnitPrice)
+	quantities, prices := r.where(r.isQuantity), slices.DeleteFunc(r.measures(), func(c int) bool { return !r.isNamed(c, "price cost") || r.isNamed(c, "total") })
 	isOfQuantity := len(q.measures) == 1 && len(q.measures[0]) == 1 && !q.measures[0][0].isExplicit && !slices.ContainsFunc(q.measures[0][0].columns, func(c int) bool { return !r.isQuantity(c) })
 	if len(q.statistics) > 0 {
 		if isOfQuantity && r.words.Has("value") {
 			q.measures[0] = append(q.measures[0], mention{columns: prices})
 		} else if len(q.measures) == 0 && len(r.countedValues) > 0 && len(quantities) > 0 && !q.isCount { // "Total chairs" may be pieces or money.
-			q.measures = [][]mention{{{columns: slices.Concat(quantities, slices.DeleteFunc(r.sums(), r.isQuantity))}}}
+			q.measures = [][]mention{{{columns: r.measures()}}}
 		}
 		return
 	}
-	isItems := r.words.Has("many items|products", "number of items|products") && (q.hasDealing || r.words.Has("total|altogether")) ||
-		q.hasDealing && r.words.Has("many did|do|were|have|has|was", "many sold|bought")
+	isItems := r.words.Has("many items|products", "number of items|products") && (len(q.dealings)+len(r.chosen) > 0 || r.words.Has("total|altogether")) ||
+		len(q.dealings) > 0 && r.words.Has("many did|do|were|have|has|was", "many sold|bought")
 	if slices.ContainsFunc(r.countedValues, r.isOfCoins) {
 		quantities = r.where(r.isOfAmounts)
 	} else if !q.isCount || len(r.countedValues) == 0 && !isItems {
@@ -82,6 +78,53 @@ func (r *reader) implyQuantity(q *question) {
 	if len(quantities) > 0 && !q.isShare && (isOfQuantity || len(q.measures) == 0) {
 		q.statistics, q.measures, q.isCount, q.counted = []statistic{statisticNamed("Total")}, [][]mention{{{columns: quantities}}}, false, nil
 	}
+}
+
+// checkCount asks whether "how many items" are rows or pieces. It refuses to count "the teachers who passed", if a column
+// of yes and no differs among one teacher's rows, and so is about something else.
+func (f *figures) checkCount(q question) *doubt {
+	if quantities := f.where(f.isQuantity); len(quantities) > 0 && !f.countsRows && f.words.Has("many items", "number of items") {
+		d := doubtf("Is that the number of rows, or the total of %s?", f.names(quantities))
+		d.answers = append(f.usings(quantities), countingRows)
+		return d
+	}
+	for _, column := range f.tested {
+		if q.counted == nil || !f.isFlag(column) {
+			continue
+		}
+		for _, g := range groupsOf(f.Column(q.counted[0])) {
+			if slices.ContainsFunc(g.rows, func(row int) bool { return !strings.EqualFold(f.Rows[row][column], f.Rows[g.rows[0]][column]) }) {
+				return doubtf(`The column %s differs among the rows of %s. Ask "how many rows", or add "by %s".`,
+					f.name(column), g.name, plainName(f.Columns[q.counted[0]]))
+			}
+		}
+	}
+	return nil
+}
+
+// checkNamed asks about a column of which the request has only a lesser word. "Revenue" names "Net Revenue" and "Revenue
+// in EUR", but not "Revenue Target" or "Max Revenue".
+func (f *figures) checkNamed(m mention) *doubt {
+	if len(m.columns) != 1 || m.isExplicit || m.end == m.start || slices.Contains(f.chosen, m.columns[0]) || f.isGrade(m.columns[0]) ||
+		otherNames[f.words[m.start].Text] != "" {
+		return nil
+	}
+	column, said := m.columns[0], stemsOf(f.words[m.start:])
+	name := lex.Scan(wordStart.ReplaceAllString(plainName(f.Columns[column]), "$1 $2"), lex.Speller{})
+	if at, _, ok := name.Find("(|[|per|in|on|to|of|at|incl|excl"); ok && at > 0 {
+		name = name[:at]
+	}
+	const unitLetters = 3
+	name = slices.DeleteFunc(name.Of(lex.Word).Without(filler), func(t lex.Token) bool { return t.Is("total") || isParticiple(t) || t.Is("sold", "spent") })
+	for i, t := range name {
+		isHead := len(t.Text) > unitLetters && !slices.ContainsFunc(name[i+1:], func(t lex.Token) bool { return len(t.Text) > unitLetters })
+		if (isHead || hasStatistic(name[i:i+1])) && !slices.Contains(said, listing.Stem(t.Text)) && keyOf(f.words[m.start:m.end]) != f.profiles[column].key {
+			d := doubtf("No column is called just that. Is %s meant?", f.name(column))
+			d.answers = f.usings(m.columns)
+			return d
+		}
+	}
+	return nil
 }
 
 // checkTotal asks before it adds up a column whose total seldom means anything, unless the request calls it a column.
@@ -111,7 +154,7 @@ func (f *figures) checkTotal(factors []mention) *doubt {
 // checkDealing refuses to take money in and out together for what was spent or earned, or the highest of negative
 // amounts for the most.
 func (f *figures) checkDealing(q question, rows []int, values []*big.Rat) *doubt {
-	if !q.hasDealing || len(values) == 0 {
+	if len(q.dealings) == 0 || len(values) == 0 {
 		return nil
 	}
 	if lowest(values).Sign()*highest(values).Sign() < 0 {

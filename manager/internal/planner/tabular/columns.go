@@ -261,10 +261,16 @@ func (r *reader) choose(what string, columns []int, others ...int) (int, *doubt)
 	if len(columns) == 0 {
 		d, columns = doubtf("No column seems to have %s. The columns are %s.", what, r.names(r.all())), others
 	}
-	for _, column := range columns[:min(len(columns), 2*maxSuggestions)] {
-		d.answers = append(d.answers, `using the "`+plainName(r.Columns[column])+`" column`)
-	}
+	d.answers = r.usings(columns)
 	return 0, d
+}
+
+// usings are the answers that choose among some columns.
+func (s source) usings(columns []int) (answers []string) {
+	for _, column := range columns[:min(len(columns), 2*maxSuggestions)] {
+		answers = append(answers, `using the "`+plainName(s.Columns[column])+`" column`)
+	}
+	return answers
 }
 
 // plainName is a name that can stand in quotation marks.

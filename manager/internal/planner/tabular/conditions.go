@@ -142,6 +142,11 @@ func (r *reader) apply(c condition, from int) []bool {
 		c.holds[row] = c.holds[row] != isNegated
 	}
 	intersect(r.kept, c.holds)
+	for start := max(c.start-2, from); start < c.start; start++ {
+		if end, _ := r.words.Match(start, leads[r.profiles[c.column].kind]...); end == c.start && !r.words.At(start-1).Is("from", "in", "for", "of") {
+			c.start = start
+		}
+	}
 	// "The 2024 reviews" keeps its article and its noun, and "in the 2024 rows" goes whole.
 	c.end, _ = r.words.Match(c.end, "rows|ones|entries|lines")
 	if r.isNounAt(c.end) {
@@ -227,14 +232,13 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 // compareUnnamed reads "over $200", which names no column.
 func (r *reader) compareUnnamed(start, end int, isOfMoney bool, accepts []int, value *big.Rat) (condition, *doubt) {
 	columns := r.measures()
-	if isOfMoney {
-		columns = slices.DeleteFunc(r.sums(), func(c int) bool { return !r.isNamed(c, "total amount price cost salary revenue") })
-	}
-	if isOfMoney && (len(r.countedValues) > 0 || r.words.Has("items|products")) {
-		columns = r.where(func(c int) bool { return slices.Contains(columns, c) || r.isUnitPrice(c) })
-	}
-	if r.words[:start].Has("earn|earns") {
-		columns = slices.DeleteFunc(columns, func(c int) bool { return !r.isNamed(c, "salary") })
+	if r.words.At(start-1).Is("earn", "earns") {
+		columns = r.namedBy(r.words[start-1:start], columns)
+	} else if sign := r.words[start:end].Of(lex.Symbol); isOfMoney && len(sign) > 0 {
+		columns = preferred(slices.DeleteFunc(r.measures(), func(c int) bool {
+			numbers, _ := r.Numbers(c, r.mark) // Only the unit matters.
+			return numbers.Unit != sign.Last().Text
+		}), columns)
 	}
 	column, d := r.choose("the numbers to compare", columns, r.measures()...)
 	if d != nil {

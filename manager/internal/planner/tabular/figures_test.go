@@ -54,7 +54,7 @@ func TestNumbersThatDoNotBelongTogether(t *testing.T) {
 	check(t, "name,score,score\na,1,10\nb,2,20\n", `total score => ask Using the "score" column / Using the "score 2" column`)
 	check(t, "what,amount\nSalary,2000\nFood,-80\nFood,-5\n", `
 		how much did I spend in total => no
-		how much did I spend on food? => math((-80) + (-5))`)
+		how much did I spend on food, using the "amount" column => math((-80) + (-5))`)
 	check(t, "", `average of these:\n12\n15\n21 => math((12 + 15 + 21) / 3)`)
 }
 

@@ -16,7 +16,7 @@ import (
 
 var (
 	holdingWords = lex.Words(`portfolio holdings holding worth value valued price prices convert how much total each every per coin coins
-		token tokens asset assets crypto currency currencies wallet position positions latest live market at`)
+		token tokens asset assets crypto currency currencies wallet position positions latest live market at now current currently today`)
 	// holdingLine is "0.5 BTC", "BTC 0.5" or "BTC: 0.5".
 	holdingLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:([-\d][\d.,' ]*?) ?(\pL[\pL ]*)|(\pL[\pL ]*?)[ :=,]+([-\d][\d.,' ]*))$`)
@@ -45,7 +45,7 @@ func (r *reader) readHoldings(isCued bool) (plan.Plan, *doubt) {
 		trial := reader{source: held, words: words}
 		if m := trial.columnAt(i); len(m.columns) > 0 && !words[i].In(holdingWords) && (held.isOfCoins(m.columns[0]) || held.isOfAmounts(m.columns[0])) {
 			i = m.end - 1
-		} else if !words[i].In(filler, holdingWords, rowNouns, wholes) {
+		} else if !trial.isIdle(i) && !words[i].In(holdingWords) && !words[i:].Opens("right now") {
 			unknown = append(unknown, words[i])
 		}
 	}

@@ -177,6 +177,7 @@ func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
 			isAsked := len(r.conditions) > 0 || len(r.columnAt(m.end-1).columns) > 0
 			return m.end > m.start && isAsked && len(r.ofKind(m.columns, number)) == 0
 		})
+		stray := r.strayIn(w, slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return fieldsOf(s)["text"] != nil }))
 		switch isMeant := isCued || isOfItems && isOnly(capability.Sentiment) || !r.IsList && isNamed; {
 		case len(planned.Steps) == 0:
 			if refusal == "" && isMeant {
@@ -187,6 +188,8 @@ func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
 			continue
 		case limiterIn(rest) >= 0:
 			return plan.Plan{}, r.unused(rest[limiterIn(rest):])
+		case len(stray) > 0:
+			return plan.Plan{}, r.unused(stray)
 		case d != nil:
 			return plan.Plan{}, d
 		}

@@ -11,7 +11,8 @@ import (
 
 var (
 	sentiments = lex.Words("positive negative neutral")
-	// labelWords may stand around them.
+	// countWords may stand around them in a count, and labelWords in a request for each row's label.
+	countWords = lex.Words("which or vs versus / sentiment tone sound sounds")
 	labelWords = lex.Words(`which each every or vs versus / as into whether if mostly more sentiment tone sound sounds label classify tag mark
 		say add new column ones`)
 )
@@ -24,28 +25,32 @@ func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
 	if !r.words.Any(sentiments) && !isAdded || isOfWhole {
 		return plan.Plan{}, nil
 	}
-	rest := reader{source: r.source, words: r.words.Drop(slices.Concat(countCues, shareCues)...)}
 	var labels []string
 	texts := preferred(r.ofKind(r.all(), prose), r.ofKind(r.all(), label))
-	for i := 0; i < len(rest.words); i++ {
-		switch m, t := rest.columnAt(i), rest.words[i]; {
+	for i := 0; i < len(r.words); i++ {
+		if end, isCue := r.words.Match(i, slices.Concat(countCues, shareCues)...); isCue {
+			i = end - 1
+			continue
+		}
+		switch m, t := r.columnAt(i), r.words[i]; {
 		case t.In(sentiments):
 			labels = append(labels, t.Text)
 		case len(m.columns) > 0 && !t.In(labelWords):
 			// "How many products have negative reviews" and "a positive rating" are not about each row's text.
 			isRows := slices.ContainsFunc(m.columns, func(c int) bool {
-				return r.isRecord(c) || slices.Contains(r.tested, c) || r.profiles[c].kind == label && len(groupsOf(r.Column(c))) == len(r.Rows)
+				return r.isRowsColumn(c) || slices.Contains(r.tested, c)
 			})
 			if isCounted && !isRows && !m.isExplicit && len(r.ofKind(r.all(), prose)) > 0 {
-				return plan.Plan{}, r.unused(rest.words[i:m.end])
+				return plan.Plan{}, r.unused(r.words[i:m.end])
 			}
 			texts, i = preferred(r.ofKind(m.columns, prose), r.ofKind(r.all(), prose), m.columns), m.end-1
 			if m.isExplicit {
 				texts = m.columns
 			}
-		case t.In(filler, rowNouns, wholes, labelWords) || t.Raw == "one":
+		case isCounted && (r.isIdle(i) || t.In(countWords) || t.In(anyRows, textRows) || t.In(rowNouns) && len(r.Columns) == 1):
+		case !isCounted && (t.In(filler, rowNouns, wholes, labelWords) || t.Raw == "one"):
 		case isCounted:
-			return plan.Plan{}, r.unused(rest.words[i:])
+			return plan.Plan{}, r.unused(r.words[i:])
 		default:
 			return plan.Plan{}, nil
 		}

@@ -22,8 +22,12 @@ type question struct {
 	// isNested says that one statistic is of another, as in "the highest total", and isQualified that a later one says
 	// how, as in "the highest revenue on average".
 	isNested, isQualified bool
-	// isByAmount marks "the most" and "the fewest", and hasDealing a verb such as "spend".
-	isByAmount, hasDealing bool
+	// isByAmount marks "the most" and "the fewest".
+	isByAmount bool
+	// dealings are words such as "spend".
+	dealings lex.Tokens
+	// isPer marks "per" before the groups.
+	isPer bool
 	// isMixed marks a count and a statistic in one question.
 	isMixed bool
 	// isRatio marks "per" before a column of amounts.
@@ -60,9 +64,9 @@ func (r *reader) parseQuestion() (q question) {
 				}
 				q.measures = append(q.measures, []mention{m})
 			}
-		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && r.isMeasureAt(i+2):
+		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && r.isTallyAt(i+2):
 			i += 2
-		case r.words[i:].Opens("single row"), r.words[i:].Opens("total number of") && !r.isMeasureAt(i+3):
+		case r.words[i:].Opens("single row"), r.words[i:].Opens("total number of") && !r.isTallyAt(i+3):
 			i++
 		case at >= 0:
 			q.isNested = q.isNested || len(q.statistics) > 0 && i == afterStatistic
@@ -92,15 +96,15 @@ func (r *reader) parseQuestion() (q question) {
 		case isTimes && len(q.measures) > 0 && len(r.ofKind(factor.columns, number)) > 0:
 			factor.columns, i = r.ofKind(factor.columns, number), factor.end
 			q.measures[len(q.measures)-1] = append(q.measures[len(q.measures)-1], factor)
-		case r.words[i].Is("per") && r.words[:i].Has("average|mean|avg|median") && slices.ContainsFunc(by.columns, r.isRecord):
+		case r.words[i].Is("per") && r.words[:i].Has("average|mean|avg|median") && slices.ContainsFunc(by.columns, func(c int) bool { return r.isRecord(c) && r.isUnique(c) }):
 			i = by.end // "The average hours per ticket" is one figure.
-		case isBy && len(by.columns) > 0 && q.group == nil:
+		case isBy && len(by.columns) > 0 && q.group == nil && q.period == "":
 			q.isRatio = r.words[i].Is("per") && slices.Contains(r.measures(), by.columns[0]) && !r.isGrade(by.columns[0]) && !r.isNamed(by.columns[0], "month week day quarter")
-			q.group, i = by.columns, by.end
-		case isBy && r.words.At(afterBy).Is("month", "year") && len(r.dated()) > 0 && q.group == nil && !r.words[:i].Has("average|mean|avg|median"):
-			q.period, i = r.words[afterBy].Text, afterBy+1
+			q.isPer, q.group, i = r.words[i].Is("per"), by.columns, by.end
+		case isBy && r.words.At(afterBy).Is("month", "year") && len(r.dated()) > 0 && q.group == nil && q.period == "":
+			q.isPer, q.period, i = r.words[i].Is("per"), r.words[afterBy].Text, afterBy+1
 		case len(m.columns) > 0 && !r.words[i].Is("ordered"):
-			if !r.isSubject(m, q.isCount || q.isShare) {
+			if !r.isSubject(m, q) {
 				q.unknown = append(q.unknown, r.words[i:m.end]...)
 			}
 			if slices.ContainsFunc(m.columns, r.isRecord) {
@@ -115,11 +119,12 @@ func (r *reader) parseQuestion() (q question) {
 			i = m.end
 		default:
 			switch t := r.words[i]; {
-			case t.In(dealings):
-				q.hasDealing = true
-			case t.In(reports) && len(r.conditions) > 0, t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0:
-			case !t.In(filler, rowNouns, wholes) && !t.Is("which", "column"), t.Is("today") && len(r.dated()) > 0,
-				t.In(filler) && len(t.Raw) > 1 && t.IsCapitals() && r.isMeantAsValue(i):
+			case dealingOf(t) != "":
+				q.dealings = append(q.dealings, t)
+			case t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0 && r.isCountedAt(i),
+				t.Is("hold") && slices.ContainsFunc(r.tested, r.isOfCoins), t.Is("which") && i == 0, t.Is("column") && len(r.Columns) == 1:
+			case t.Is("value", "values") && len(q.statistics) > 0 && r.isValueOf(i, q):
+			case !r.isIdle(i), t.In(filler) && len(t.Raw) > 1 && t.IsCapitals() && r.isMeantAsValue(i):
 				q.unknown = append(q.unknown, t)
 			}
 			i++
@@ -128,7 +133,7 @@ func (r *reader) parseQuestion() (q question) {
 	if r.words.Has("how many") && r.words.Has("in total") && len(q.statistics) == 1 && len(q.measures) == 0 {
 		q.statistics = nil
 	}
-	if q.isCount && len(q.statistics) > 0 && len(q.measures) == 0 && r.words.Has(countCues...) ||
+	if q.isCount && len(q.statistics) > 0 && (len(q.measures) == 0 || r.words.Has("number of")) && r.words.Has(countCues...) ||
 		r.words.Has("how many") && len(q.statistics) > 0 && (len(q.measures) == 0 || !r.words.At(q.measures[0][0].start-1).Is("many", "total")) {
 		q.isMixed = true
 	}
@@ -139,15 +144,29 @@ func (r *reader) parseQuestion() (q question) {
 
 // isSubject says that a column's name only tells what the rows are, or which one is wanted. In "how many have shipped"
 // it tells which rows, and must not be passed over.
-func (r *reader) isSubject(m mention, isCount bool) bool {
-	last := r.words[m.end-1]
+func (r *reader) isSubject(m mention, q question) bool {
+	last, isCount := r.words[m.end-1], q.isCount || q.isShare
 	switch {
 	case m.isExplicit, slices.ContainsFunc(m.columns, func(c int) bool { return slices.Contains(r.tested, c) }):
 		return true
 	case isParticiple(last), len(m.columns) == 1 && r.isFlag(m.columns[0]):
 		return false
+	case q.subject == nil && (r.words.At(m.start-1).Is("which", "what") || isCount && r.words.Opens(whichCues...)):
+		return true
+	case len(q.statistics) == 1 && q.statistics[0].pick != nil && len(q.measures) == 1 && q.measures[0][0].end == m.start:
+		return len(r.ofKind(m.columns, label, prose)) > 0 // "The cheapest product."
+	case isCount:
+		return (r.isCountedAt(m.start) || r.words.At(m.start-1).In(rowNouns)) && (slices.ContainsFunc(m.columns, r.isRowsColumn) || last.Is("items"))
 	}
-	return !isCount || r.words.Opens(whichCues...) || r.isNounAt(m.end) || r.isCountedAt(m.start) || last.In(rowNouns)
+	return slices.ContainsFunc(m.columns, r.isRowsColumn) || last.Is("items") || len(q.measures) == 0 && len(r.ofKind(m.columns, empty)) > 0
+}
+
+// isValueOf says that "value" is no measure of its own: "the highest value", "the highest value of price", "the stock value".
+func (r *reader) isValueOf(i int, q question) bool {
+	if after, ok := r.words.Match(i+1, "of|in the?"); ok && r.isMeasureAt(after) || len(q.measures) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(q.measures[0][0].columns, r.isQuantity)
 }
 
 // isCountedAt says whether a word stands where a count names what it counts.
@@ -175,6 +194,15 @@ func (r *reader) isMeasureAt(i int) bool {
 	return slices.ContainsFunc(r.ofKind(r.columnAt(i).columns, number), func(c int) bool { return !r.isIdentifier(c) })
 }
 
+// isTallyAt spots a column that counts things, such as "Absences". The number of gifts is not the total of "Gift".
+func (r *reader) isTallyAt(i int) bool {
+	return r.isMeasureAt(i) && slices.ContainsFunc(r.columnAt(i).columns, func(c int) bool {
+		numbers, _ := r.Numbers(c, r.mark) // Only the unit matters.
+		isPlural := strings.Contains(r.profiles[c].key, r.words[i].Text) && strings.HasSuffix(r.words[i].Text, "s")
+		return r.isQuantity(c) || isPlural && numbers.Unit == "" && !r.isNamed(c, "sales")
+	})
+}
+
 func (r *reader) isOfGrade(i int) bool {
 	i, _ = r.words.Match(i, "average")
 	return slices.ContainsFunc(r.columnAt(i).columns, r.isGrade)
@@ -188,10 +216,11 @@ func (r *reader) implyTotal(q *question) {
 	isAmount := len(q.measures) == 1 && len(q.measures[0]) == 1 && !slices.ContainsFunc(q.measures[0][0].columns, func(c int) bool {
 		return !r.isNamed(c, "revenue sales units quantity qty amount cost spend profit total hours income expenses") || r.isNamed(c, "per rate average")
 	})
-	isAsked := isAmount && r.words[:q.measures[0][0].start].Has("how many|much") && r.words.At(q.measures[0][0].start-1).Is("many", "much")
+	isAsked := isAmount && r.words[:q.measures[0][0].start].Has("how many|much") && r.words.At(q.measures[0][0].start-1).Is("many", "much") &&
+		(r.words.Has("how much") || r.isNamed(q.measures[0][0].columns[0], "units quantity qty hours")) // "How many sales" may be a count.
 	isGrouped := isAmount && !q.isCount && (q.group != nil || q.period != "") && !r.words.Has("each|every")
 	isOwed := r.words.Has("how much") && len(q.measures)+len(q.subject) == 0 && slices.ContainsFunc(r.tested, func(c int) bool { return r.isNamed(c, "paid") })
-	if isAsked || isGrouped || isOwed || q.hasDealing && len(q.measures) == 0 && (r.words.Has("how much") || !q.isCount && (q.group != nil || q.period != "")) {
+	if isAsked || isGrouped || isOwed || len(q.dealings) > 0 && len(q.measures) == 0 && (r.words.Has("how much") || !q.isCount && (q.group != nil || q.period != "")) {
 		q.statistics, q.isCount = []statistic{statisticNamed("Total")}, false
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // isGrade says that a column's values are averaged, and never added up, where the request does not say.
 func (s source) isGrade(column int) bool {
-	return s.isNamed(column, "rating score stars grade")
+	return s.isNamed(column, "score stars grade") || s.isNamed(column, "rating") && !strings.HasSuffix(s.profiles[column].key, "rate")
 }
 
 // rank answers "which region has the highest total revenue" with the best of the groups. It gives false for a request
@@ -32,9 +32,9 @@ func (f *figures) rank(q question) (bool, *doubt) {
 	var d, ifTotal *doubt
 	switch quantities := f.where(f.isQuantity); {
 	case len(q.measures) > 0:
-	case f.words.Has("spend|spent|spends"), !q.isByAmount && q.record.Kind == lex.Word && !q.namesRows() && f.words.Has("biggest|largest|smallest"):
-		q.measures = [][]mention{{{columns: f.sums()}}}
-	case q.isByAmount && len(quantities) > 0 && !q.namesRows() && (f.words.Has("most|fewest items|products") || q.hasDealing && f.isNamed(among[0], "item product") && f.words.Has("sold|sells")):
+	case !q.isByAmount && q.record.Kind == lex.Word && !q.namesRows() && f.words.Has("biggest|largest|smallest"):
+		q.measures = [][]mention{{{columns: f.measures()}}}
+	case q.isByAmount && len(quantities) > 0 && !q.namesRows() && f.words.Has("most|fewest items|products"):
 		q.measures = [][]mention{{{columns: quantities}}}
 	}
 	if len(q.measures) > 0 {
@@ -96,6 +96,39 @@ func (f *figures) rank(q question) (bool, *doubt) {
 	f.add(extreme.write(values), fmt.Sprintf("%s %s %s, among %s of %s: %s", extreme.name, how, name,
 		plaintext.Count(len(values), "value"), f.name(among[0]), strings.Join(winners, ", ")), numbers.Unit)
 	return true, nil
+}
+
+// perGroups are the two readings of "the average sales per month".
+var perGroups = []string{"with a figure for each", "as the mean of their totals"}
+
+// averagePer asks which of perGroups is meant, and works out the second. It gives false where each group gets its figure.
+func (f *figures) averagePer(q question, asked []statistic, numbers table.Numbers, name string) (bool, *doubt) {
+	neverAdded := func(c int) bool { return f.isGrade(c) || f.isNamed(c, "price salary age rate") }
+	isMiddle := slices.ContainsFunc(asked, func(s statistic) bool { return s.name == "Average" || s.name == "Median" })
+	if !q.isPer || !isMiddle || f.perGroup == perGroups[0] ||
+		f.perGroup == "" && len(q.measures) == 1 && len(q.measures[0]) == 1 && slices.ContainsFunc(q.measures[0][0].columns, neverAdded) {
+		return false, nil
+	}
+	each := q.period
+	if q.group != nil {
+		each = f.name(q.group[0])
+	}
+	if f.perGroup == "" || len(q.measures) > 1 || len(asked) > 1 || asked[0].name != "Average" {
+		d := doubtf("Is that one figure of %s for each %s, or the mean of their totals?", name, each)
+		d.answers = perGroups
+		return true, d
+	}
+	var totals []*big.Rat
+	for _, g := range f.groups {
+		if _, values := f.valuesIn(g, numbers); len(values) > 0 && g.name != `""` {
+			totals = append(totals, sum(values))
+		}
+	}
+	if len(totals) == 0 {
+		return true, doubtf("None of those rows has a number there.")
+	}
+	f.add(asked[0].write(totals), fmt.Sprintf("Average total %s per %s, of the %d that have rows", name, each, len(totals)), numbers.Unit)
+	return true, f.checkUnits(q, f.whole(), numbers)
 }
 
 func mean(values []*big.Rat) *big.Rat {

@@ -64,7 +64,9 @@ func sourcesOf(request plan.Request) []source {
 func readSupplied(text string, files []plan.File) (joined table.Table, _ error) {
 	if len(files) < 2 {
 		t, err := table.Read(text)
-		t.IsList = t.IsList && (len(files) == 0 || files[0].Kind != document.Table)
+		if len(files) > 0 && files[0].Kind == document.Table {
+			t = t.Headed()
+		}
 		return t, err
 	}
 	err := table.ErrNotTable
@@ -73,11 +75,12 @@ func readSupplied(text string, files []plan.File) (joined table.Table, _ error) 
 			continue
 		}
 		var t table.Table
-		switch t, err = table.Read(file.Text); {
+		t, err = table.Read(file.Text)
+		switch t = t.Headed(); {
 		case err != nil:
 			return table.Table{}, fmt.Errorf("in %s, %v", file.Name, err) //nolint:errorlint // It must not pass for no table at all.
 		case joined.Columns == nil:
-			joined, joined.IsList = t, false
+			joined = t
 		case slices.EqualFunc(t.Columns, joined.Columns, strings.EqualFold):
 			joined.Rows, joined.Notes = append(joined.Rows, t.Rows...), append(joined.Notes, t.Notes...)
 		default:

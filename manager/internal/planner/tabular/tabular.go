@@ -2,7 +2,7 @@
 //
 // It finds the table (source.go), and takes the conditions on rows out of the request (conditions.go). What is left asks
 // for a figure over the rows (aggregate.go), for the worth of holdings (holdings.go), or for a job on each row, which package
-// rules plans with a stand-in for the cell (jobs.go). A word that none of them uses declines the request.
+// rules plans with a stand-in for the cell (jobs.go). A word that none of them uses declines the request (idle.go).
 package tabular
 
 import (
@@ -185,6 +185,9 @@ type reader struct {
 	chosen []int
 	// dayOrder is the place in dayOrders of the phrase that the request has, or 0.
 	dayOrder int
+	// countsRows and perGroup are the request's answers, if it has countingRows or one of perGroups.
+	countsRows bool
+	perGroup   string
 	// kept says of each row whether the request's conditions keep it, and conditions words them.
 	kept       []bool
 	conditions []string
@@ -255,6 +258,16 @@ func (r *reader) takeOptions() {
 			r.mark = table.Comma
 		}
 		r.cut(start, end)
+	}
+	if start, end, ok := r.words.Find(",? " + countingRows); ok {
+		r.countsRows = true
+		r.cut(start, end)
+	}
+	for _, phrase := range perGroups {
+		if start, end, ok := r.words.Find(",? " + phrase); ok {
+			r.perGroup = phrase
+			r.cut(start, end)
+		}
 	}
 	for order, phrase := range dayOrders[1:] {
 		if start, end, ok := r.words.Find(",? " + phrase); ok {

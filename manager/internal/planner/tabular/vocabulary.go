@@ -20,16 +20,13 @@ var (
 	whichCues   = []string{"which", "list|show|find me? the|all|only"}
 	holdingCues = []string{"portfolio|holdings|holding|worth|value|valued|price|prices|convert"}
 
-	// filler says nothing about which rows, or what of them.
+	// filler never names a column or a value. Whether it may be passed over is for isIdle to say.
 	filler = marked(`please kindly thanks can could would will you i we me us my our what is are was were be there do does did have has
 		tell give show get find calculate compute work out know want need like to the a an of in for on across over from all and
 		this these those them they it its their that here attached supplied following below given whole entire overall altogether
 		together now currently current today right up with`)
-	// dealings are verbs that say what the numbers are, and not which of them.
-	dealings = lex.Words("sell sold sells spend spends spent spending expense expenses make made earn earns earned ordered buy bought")
-	// reports lead to a condition, as in "how many said yes", and people may name the rows.
-	reports = lex.Words("gave said say answered hold took written placed")
-	people  = lex.Words("people employees staff respondents participants")
+	// people may name the rows.
+	people = lex.Words("people employees staff respondents participants")
 	// wholes name the table, and rowNouns a row of any table.
 	wholes   = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
 	rowNouns = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph

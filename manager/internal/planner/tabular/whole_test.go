@@ -1,0 +1,107 @@
+package tabular
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"souk/internal/platform/document"
+	"souk/manager/internal/plan"
+)
+
+// The added words include those that the planner knows in other places, and the names of columns that the request has no use for.
+func TestAnAddedWordChangesThePlanOrDeclinesIt(t *testing.T) {
+	const shop = "City,Manager,Due Date,Rating,Cost,Comment\nOslo,Ann,2024-01-05,5,10,Great\nRome,Ann,2023-02-01,1,25,Awful\nOslo,Bob,2023-03-09,2,7,Slow\nRome,Bob,2024-03-09,4,3,Fine\n"
+	words := strings.Fields(`work need want like know show right out given below earned sold spent bought expenses answered said placed hold
+		complaints tickets questions points emails quotes titles new mark managers due purple refunded urgent yesterday`)
+	conditions := []string{"for Bob", "where manager is Ann", "except Ann", "in 2023", "that were returned", "from last week", "if it rained"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for text, requests := range map[string][]string{
+		shop: {
+			"the average rating", "what is the total cost", "how many rows are there", "how many are from Oslo", "total cost by city", "highest cost",
+			"which city has the highest total cost", "what percent of rows are from Rome", "how many are negative", "how many rows have a rating above 1",
+			"sentiment of each review", "translate the comment column into French",
+		},
+		"Coin,Amount\nBTC,0.5\nXLM,100\n": {"what is my portfolio worth", "total amount by coin"},
+	} {
+		for _, request := range requests {
+			before, parts := outline(t, request, text), strings.Fields(request)
+			if !strings.Contains(before, "(") {
+				t.Fatalf("%s: %s", request, before)
+			}
+			var longer []string
+			for _, word := range words {
+				at := 2 + random.IntN(len(parts)-1) // "Show" may open a request.
+				longer = append(longer, strings.Join(slices.Insert(slices.Clone(parts), at, word), " "))
+			}
+			for _, condition := range conditions {
+				longer = append(longer, request+" "+condition)
+			}
+			for _, query := range longer {
+				if outline(t, query, text) == before && captionsOf(query, text) == captionsOf(request, text) {
+					t.Errorf("%q is read as %q", query, request)
+				}
+			}
+		}
+	}
+}
+
+func captionsOf(query, text string) string {
+	p, _ := Plan(plan.Request{Query: query, Text: text, Roles: market()})
+	return fmt.Sprint(p.Notes, p.Figures)
+}
+
+func TestAVerbNeedsAColumnThatSaysIt(t *testing.T) {
+	check(t, "Category,Amount\nFood,12\nRent,800\n", `
+		how much did I earn => ask Using the "Amount" column
+		total amount earned => ask Using the "Amount" column
+		total points => no
+		how many complaints => no
+		can you tell me the total => math(12 + 800)`)
+	check(t, "Month,Income,Expenses\nJan,900,40\nFeb,800,2\n", `
+		how much did I earn => math(900 + 800)
+		how much did I spend => math(40 + 2)`)
+}
+
+func TestAnAveragePerGroupHasTwoReadings(t *testing.T) {
+	check(t, "Month,Sales,Rating\nJan,10,5\nJan,20,3\nFeb,60,1\n", `
+		average sales per month => ask With a figure for each / As the mean of their totals
+		average sales per month, as the mean of their totals => math((30 + 60) / 2)
+		average sales by month => math((10 + 20) / 2) math((60) / 1)
+		average rating per month => math((5 + 3) / 2) math((1) / 1)`)
+	check(t, sales, `average revenue per month, as the mean of their totals => math((150 + 500 + 400) / 3)`)
+}
+
+func TestASpreadsheetOfOneColumnHasAHeader(t *testing.T) {
+	for text, rows := range map[string]int{
+		"query\nred shoes\nblue hat\n": 2, "# Sheet: A\nquery\nred shoes\nblue hat\n": 2, "What did you think of it?\nGood\nBad\n": 2,
+		"I loved every minute of it\nGood\nBad\n": 3, "Good\nBad\nGood\n": 3, "Great!\nBad\n": 2,
+	} {
+		p, _ := Plan(plan.Request{Query: "sentiment of each row", Text: text, Files: []plan.File{{Kind: document.Table, Text: text}}, Roles: market()})
+		if p.Table == nil || p.Table.Rows != rows || !strings.Contains(strings.Join(p.Notes, " "), "first line") {
+			t.Errorf("%q: got %+v", text, p)
+		}
+	}
+}
+
+func TestAPartOfANameIsNotAlwaysTheColumn(t *testing.T) {
+	check(t, "Max Heart Rate,Revenue Target,Annual Salary,Distance km,Hours Worked\n170,5,10,3,7\n150,6,20,4,8\n", `
+		lowest heart rate => ask Using the "Max Heart Rate" column
+		average max heart rate => math((170 + 150) / 2)
+		total revenue => ask Using the "Revenue Target" column
+		total salary => math(10 + 20)
+		total distance => math(3 + 4)
+		total hours => math(7 + 8)`)
+}
+
+func TestWhatIsCountedIsNotGuessed(t *testing.T) {
+	check(t, "Trip ID,Teacher,Passed,Gift,Absences,Qty\n1,Kim,yes,50,2,7\n2,Kim,no,20,3,8\n", `
+		how many trips are there => math(1 + 1)
+		how many teachers passed => no
+		total number of gifts => no
+		average number of gifts => no
+		total number of absences => math(2 + 3)
+		how many items => ask Using the "Qty" column / Counting rows`)
+}
