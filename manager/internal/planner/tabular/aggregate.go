@@ -95,7 +95,11 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 		len(q.unknown) > 0 && !isMeant && (r.IsList || len(rules.Plan(r.request).Steps) > 0):
 		return plan.Plan{}, nil
 	case len(q.unknown) > 0:
-		return plan.Plan{}, r.unused(q.unknown)
+		d := r.unused(q.unknown)
+		if named := r.ofKind(q.subject, label); len(named) == 1 {
+			d.answers = []string{`by "` + plainName(r.Columns[named[0]]) + `"`}
+		}
+		return plan.Plan{}, d
 	case r.IsList && (r.profiles[0].kind != number && !isCued || r.isPasted && len(r.conditions) == 0 && len(rules.Plan(r.request).Steps) > 0 && len(r.Rows) <= maxTerms):
 		return plan.Plan{}, nil // The grammar of quantities reads a short list, with its units.
 	case q.isMixed, isCounting && (len(q.statistics) > 0 || len(q.measures) > 0 && (q.isShare || !r.isRowsName(q.measures))):

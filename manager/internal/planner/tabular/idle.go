@@ -15,6 +15,8 @@ var (
 	// anyRows name the rows of any table, and textRows those of a table that has a text in each.
 	anyRows  = plurals("row line item entry entries one record")
 	textRows = plurals("review comment response text feedback")
+	// layouts may say how a job is to write, as in "in two bullet points".
+	layouts = plurals("sentence paragraph point bullet")
 	// leads stand directly before a condition, and go with it: "said yes", "work in sales".
 	leads = map[kind][]string{label: {"said|say|answered|would", "work|works in|at"}, number: {"gave|took|would"}, date: {"placed|written in"}}
 	// openings are the parts of "please can you tell me", with which a clause may start.
@@ -66,7 +68,7 @@ func (r *reader) strayIn(w wording, isOfText bool) (stray lex.Tokens) {
 		switch {
 		case at < 0 && t.In(filler) && !t.Is("to", "over", "up") && !isPresent && !r.isIdle(i):
 			stray = append(stray, t)
-		case at >= 0 && t.In(rowNouns) && !t.In(anyRows, textRows) && len(r.columnAt(i).columns) == 0 && !w.mentions[at].isExplicit &&
+		case at >= 0 && t.In(rowNouns) && !t.In(anyRows, textRows, layouts) && len(r.columnAt(i).columns) == 0 && !w.mentions[at].isExplicit &&
 			(len(w.mentions) > 1 && !r.words.At(i-1).In(determiners) || r.isNounAt(i+1) || r.words.At(i+1).In(determiners)): // A second word for the rows.
 			stray = append(stray, t)
 		}

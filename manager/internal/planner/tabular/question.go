@@ -104,7 +104,7 @@ func (r *reader) parseQuestion() (q question) {
 		case isBy && r.words.At(afterBy).Is("month", "year") && len(r.dated()) > 0 && q.group == nil && q.period == "":
 			q.isPer, q.period, i = r.words[i].Is("per"), r.words[afterBy].Text, afterBy+1
 		case len(m.columns) > 0 && !r.words[i].Is("ordered"):
-			if !r.isSubject(m, q) {
+			if !r.isSubject(m, q) && !r.isGroupedLater(m) {
 				q.unknown = append(q.unknown, r.words[i:m.end]...)
 			}
 			if slices.ContainsFunc(m.columns, r.isRecord) {
@@ -159,6 +159,12 @@ func (r *reader) isSubject(m mention, q question) bool {
 		return (r.isCountedAt(m.start) || r.words.At(m.start-1).In(rowNouns)) && (slices.ContainsFunc(m.columns, r.isRowsColumn) || last.Is("items"))
 	}
 	return slices.ContainsFunc(m.columns, r.isRowsColumn) || last.Is("items") || len(q.measures) == 0 && len(r.ofKind(m.columns, empty)) > 0
+}
+
+// isGroupedLater spots "the average rating of products, by product".
+func (r *reader) isGroupedLater(m mention) bool {
+	_, after, ok := r.words[m.end:].Find("by")
+	return ok && r.words.At(m.start-1).Is("of", "the") && slices.Equal(r.columnAt(m.end+after).columns, m.columns)
 }
 
 // isValueOf says that "value" is no measure of its own: "the highest value", "the highest value of price", "the stock value".

@@ -15,7 +15,7 @@ import (
 func TestAnAddedWordChangesThePlanOrDeclinesIt(t *testing.T) {
 	const shop = "City,Manager,Due Date,Rating,Cost,Comment\nOslo,Ann,2024-01-05,5,10,Great\nRome,Ann,2023-02-01,1,25,Awful\nOslo,Bob,2023-03-09,2,7,Slow\nRome,Bob,2024-03-09,4,3,Fine\n"
 	words := strings.Fields(`work need want like know show right out given below earned sold spent bought expenses answered said placed hold
-		complaints tickets questions points emails quotes titles new mark managers due purple refunded urgent yesterday`)
+		complaints tickets questions emails quotes titles new mark managers due purple refunded urgent yesterday`)
 	conditions := []string{"for Bob", "where manager is Ann", "except Ann", "in 2023", "that were returned", "from last week", "if it rained"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for text, requests := range map[string][]string{
@@ -51,6 +51,13 @@ func TestAnAddedWordChangesThePlanOrDeclinesIt(t *testing.T) {
 func captionsOf(query, text string) string {
 	p, _ := Plan(plan.Request{Query: query, Text: text, Roles: market()})
 	return fmt.Sprint(p.Notes, p.Figures)
+}
+
+func TestWordsThatHaveAUseAreKept(t *testing.T) {
+	check(t, "product,rating,review\nFan,5,Good\nFan,1,Bad\nPan,4,Fine\n", `
+		average rating of products => ask By "product"
+		I'd like to know how many reviews are negative => sentiment(Good|Bad|Fine) negative
+		summarize each review in two bullet points => summarize(bullets,2,Good|bullets,2,Bad|bullets,2,Fine)`)
 }
 
 func TestAVerbNeedsAColumnThatSaysIt(t *testing.T) {
