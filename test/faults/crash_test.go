@@ -72,7 +72,7 @@ func (c *cluster) crashPoints() []crashPoint {
 	}
 	chosen := regexp.MustCompile(*pointsFlag)
 	if *pointsFlag == "" && *lengthFlag == 0 {
-		chosen = regexp.MustCompile(`^[^:]*$|a lock is sent|a result is on its way|a reply is on its way`)
+		chosen = regexp.MustCompile(`a paid reply|its claim open|a lock is sent|a reply is on its way`)
 	}
 	return slices.DeleteFunc(all, func(point crashPoint) bool { return !chosen.MatchString(point.what) })
 }

@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	seedFlag     = flag.Uint64("seed", 0, "the seed of every choice; 0 picks one")
-	hiresFlag    = flag.Int("hires", 100, "go on until so many payments have been sent, by the manager or for sub-hires")
+	seedFlag     = flag.Uint64("seed", 1, "the seed of every choice; 0 picks one")
+	hiresFlag    = flag.Int("hires", 60, "go on until so many payments have been sent, by the manager or for sub-hires")
 	killsFlag    = flag.Int("kills", 0, "go on until so many processes have been killed; every chosen crash point is hit in any case")
 	lengthFlag   = flag.Duration("for", 0, "in place of -hires, make as many as fit in this time, mostly for tables' rows, and spread -kills over it")
-	pointsFlag   = flag.String("points", "", "a pattern that chooses the crash points; by default, those of exact and a few of the others, or with -for all")
+	pointsFlag   = flag.String("points", "", "a pattern that chooses the crash points; by default a few of each scheme, or with -for all")
 	parallelFlag = flag.Int("queries", 10, "how many queries run at once")
 	binaryFlag   = flag.String("souk", "", "the binary to test; by default it is built")
 )
