@@ -23,7 +23,7 @@ const (
 	// maxUnproven bounds how many unproven workers one job may try (standard capabilities) or lose money to (others).
 	maxUnproven = 2
 	// testedTries is how many hires a job makes before the node's own and trusted workers go first. It leaves them some
-	// of the job's payments, however many strangers have passed trials.
+	// of the job's payments, however many strangers rank above them.
 	testedTries = maxPayments / 2
 	// missesToGoLast is how many jobs in a row a worker may decline or fail, since some inputs suit no one. One that is
 	// unproven and has never done a job goes last at its first.
@@ -72,8 +72,9 @@ type group int
 
 const (
 	first group = iota
-	// testedAfterTrusted holds the workers that only trials prove, once a job has had its testedTries or has lost money.
-	testedAfterTrusted
+	// strangersAfterTrusted holds the workers that no one here vouches for, once a job has had its testedTries.
+	// Those that only trials prove also come here after a loss.
+	strangersAfterTrusted
 	unprovenInStandard
 )
 
@@ -86,7 +87,7 @@ func (t tier) whyAfter(earlier tier) string {
 	switch t.group {
 	case earlier.group:
 		return "it goes last: lately it declined, failed or could not be reached, or its owner took a payment for nothing"
-	case testedAfterTrusted:
+	case strangersAfterTrusted:
 		return "after this job's earlier hires, the node's own and trusted workers go first"
 	default:
 		return "unproven here, and a proven worker can do the job"
@@ -189,8 +190,8 @@ func (e *eligibility) tier(agent registry.Agent, proof session.Proof) (t tier) {
 	switch {
 	case unproven && e.standard:
 		t.group = unprovenInStandard
-	case proof == session.Tested && e.trustedFirst:
-		t.group = testedAfterTrusted
+	case proof == session.Tested && e.trustedFirst, unproven && len(e.earlier) >= testedTries:
+		t.group = strangersAfterTrusted
 	}
 	return t
 }

@@ -122,6 +122,16 @@ func TestWorkersThatPassTrialsAndThenDeclineBlockNoJob(t *testing.T) {
 	r.hire("at last", "own paid")
 }
 
+func TestNewListingsThatDeclineBlockNoJobInAnOperatorsBucket(t *testing.T) {
+	r := newRig(t)
+	r.stranger("painter", "paint", 2*cent, sellertest.Honest)
+	r.put(trust.Trust, "painter")
+	for i := range 6 {
+		r.stranger(fmt.Sprint("w", i), "paint", money.Micro, sellertest.Declines)
+	}
+	r.hireOn("job", "paint", hire.Terms{}, "w0 declined, w1 declined, w2 declined, painter paid")
+}
+
 func TestADocumentGoesOnlyToWorkersThatSomeoneVouchedFor(t *testing.T) {
 	r := newRig(t)
 	owner := r.Net.Account(t)
