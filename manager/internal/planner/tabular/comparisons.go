@@ -1,0 +1,158 @@
+package tabular
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"souk/manager/internal/planner/gate"
+	"souk/manager/internal/planner/lex"
+)
+
+// compareUnnamed reads "over $200", which names no column.
+func (r *reader) compareUnnamed(start, end int, isOfMoney bool, accepts []int, value *big.Rat) (condition, *doubt) {
+	columns := r.measures()
+	if r.words.At(start-1).Is("earn", "earns") {
+		columns = r.namedBy(r.words[start-1:start], columns)
+	} else if sign := r.words[start:end].Of(lex.Symbol); isOfMoney && len(sign) > 0 {
+		columns = preferred(slices.DeleteFunc(r.measures(), func(c int) bool {
+			numbers, _ := r.Numbers(c, r.mark) // Only the unit matters.
+			return numbers.Unit != sign.Last().Text
+		}), columns)
+	}
+	column, d := r.choose("the numbers to compare", columns, r.measures()...)
+	if d != nil {
+		return condition{}, d
+	}
+	r.note("%s is taken to be about the column %s.", gate.Quote(r.words[start:end]), r.name(column))
+	return r.compare(start, end, column, accepts, value)
+}
+
+func (r *reader) relationAt(i int) (accepts []int, end int) {
+	for _, rel := range relations {
+		if end, ok := r.words.Match(i, rel.phrases...); ok {
+			return rel.accepts, end
+		}
+	}
+	return nil, i
+}
+
+// numberAt reads "-5", "$20" or "15%". It gives nil for a number that has two readings.
+func (r *reader) numberAt(i int) (*big.Rat, int) {
+	at, _ := r.words.Match(i, "-? $|€|£?")
+	if t := r.words.At(at); t.Kind != lex.Number || t.Other != "" {
+		return nil, i
+	}
+	value := ratOf(r.words[at])
+	if r.words[i].Is("-") {
+		value.Neg(value)
+	}
+	end, _ := r.words.Match(at+1, "%")
+	return value, end
+}
+
+func ratOf(t lex.Token) *big.Rat {
+	value, _ := new(big.Rat).SetString(t.Text)
+	return cmp.Or(value, new(big.Rat))
+}
+
+// compare also takes the "or more" of "4 stars or more".
+func (r *reader) compare(start, end, column int, accepts []int, value *big.Rat) (condition, *doubt) {
+	if after, ok := r.words.Match(end, "or|and more|higher|above|over|up|better"); ok && accepts == nil {
+		accepts, end = []int{0, 1}, after
+	} else if after, ok := r.words.Match(end, "or|and less|lower|below|under|fewer|worse"); ok && accepts == nil {
+		accepts, end = []int{-1, 0}, after
+	}
+	values := []*big.Rat{value}
+	for accepts == nil && r.words[end:].Opens("or #") {
+		values, end = append(values, ratOf(r.words[end+1])), end+2
+	}
+	numbers, d := r.numbers(r.Table, column)
+	if d != nil {
+		return condition{}, d
+	}
+	c := condition{start: start, end: end, column: column, isEquality: accepts == nil, holds: make([]bool, len(r.Rows))}
+	if accepts == nil {
+		accepts = []int{0}
+	}
+	for i, cell := range numbers.Values {
+		if cell == nil {
+			c.unknown++
+		} else {
+			c.holds[i] = slices.ContainsFunc(values, func(v *big.Rat) bool { return slices.Contains(accepts, cell.Cmp(v)) })
+		}
+	}
+	return c, nil
+}
+
+// compareDates reads a year, or a day as YYYY-MM-DD.
+func (r *reader) compareDates(start, at, column int, accepts []int) (condition, *doubt) {
+	if !isYear(r.words.At(at)) {
+		return condition{}, nil
+	}
+	value, end, pattern, cells := r.words[at].Raw, at+1, yearIn, r.Column(column)
+	if day := isoDay.FindString(r.words[at:].Raw()); day != "" && r.words[at:].Opens("# - # - #") {
+		var d *doubt
+		if cells, d = r.days(column); d != nil {
+			return condition{}, d
+		}
+		value, end, pattern = day, at+5, isoDay
+	}
+	isEquality, unknown := accepts == nil, 0
+	if isEquality {
+		accepts = []int{0}
+	}
+	c := condition{start: start, end: end, column: column, holds: make([]bool, len(cells))}
+	for row, cell := range cells {
+		found := pattern.FindString(cell)
+		if found == "" {
+			unknown++
+		}
+		c.holds[row] = found != "" && slices.Contains(accepts, strings.Compare(found, value))
+	}
+	if c.isEquality, c.unknown = isEquality, unknown; 2*unknown > len(r.Rows) {
+		return condition{}, doubtf("The dates in the column %s cannot be compared with %s. Write them as YYYY-MM-DD.", r.name(column), value)
+	}
+	return c, nil
+}
+
+// takeRange reads "the first 10 rows", "the last 5 reviews" and "rows 3 to 7".
+func (r *reader) takeRange() *doubt {
+	for i, t := range r.words {
+		if t.Kind == lex.Ordinal && t.Text == "1" && r.words.At(i+1).Kind == lex.Number {
+			r.words = r.words.Replace(i, i+1, lex.Token{Kind: lex.Word, Text: "first", Raw: t.Raw, Gap: t.Gap})
+		}
+	}
+	start, end, ok := r.words.Find("only|just? the? first|last #", "only|just? rows|lines # to|through|- #", "only|just? row|line #")
+	if !ok {
+		return nil
+	}
+	words := r.words[start:end]
+	numbers := words.Of(lex.Number)
+	first, _ := strconv.Atoi(numbers[0].Text)
+	last, err := strconv.Atoi(numbers.Last().Text)
+	switch {
+	case err != nil || words.Has("first|last") && !r.isNounAt(end) && r.words.At(end).Kind == lex.Word && !r.words.At(end).In(filler):
+		return nil // "The last 24 hours" is no range.
+	case words.Has("first|last") && len(r.conditions) > 0:
+		return doubtf("It is not clear whether %s counts all rows or only those with %s. Give the rows' numbers, as in \"rows 1 to 10\".",
+			gate.Quote(words), r.conditions[0])
+	case words.Has("first"):
+		first = 1
+	case words.Has("last"):
+		first, last = len(r.Rows)-last+1, len(r.Rows)
+	}
+	for i := range r.kept {
+		r.kept[i] = r.kept[i] && i+1 >= first && i+1 <= last
+	}
+	r.conditions = append(r.conditions, gate.Quote(words))
+	if r.words = r.words.Replace(start, end, lex.Scan(" the", lex.Speller{})...); !words.Has("first|last") {
+		r.words = r.words.Replace(start+1, start+1, lex.Scan(" rows", lex.Speller{})...)
+	}
+	if _, end, ok := r.words[start:].Find("only"); ok {
+		r.cut(start+end-1, start+end)
+	}
+	return nil
+}
