@@ -27,7 +27,8 @@ const (
 var errNotEnded = fmt.Errorf("%w until it has ended, and its payments have too", session.ErrNotDeletable)
 
 // Delete removes a session's query, documents and results. What it paid, and to whom, stays, and so do the hashes that its
-// receipt needs. The documents and results of its follow-ups go too, since they quote it.
+// receipt needs. The documents and results of its follow-ups go too, since they quote it, and so do those of the queries
+// that were supplied with its text again.
 func (m *Manager) Delete(ctx context.Context, id string) error {
 	s, _, err := m.read(ctx, id, false)
 	if err != nil {
@@ -40,7 +41,7 @@ func (m *Manager) Delete(ctx context.Context, id string) error {
 	s.Query = deletedQuery
 	all := append([]session.Session{s}, followUps...)
 	if slices.ContainsFunc(followUps, func(s session.Session) bool { return s.Status == session.Running }) {
-		return fmt.Errorf("%w while a follow-up of it runs", session.ErrNotDeletable)
+		return fmt.Errorf("%w while a follow-up of it runs, or a query with its text", session.ErrNotDeletable)
 	}
 	for _, s := range all {
 		if err := m.erase(ctx, s); err != nil {
@@ -51,22 +52,25 @@ func (m *Manager) Delete(ctx context.Context, id string) error {
 }
 
 // followUpsWithMaterial walks the chains that start at a session, each up to a follow-up that brought a text of its own.
+// A query with a copy of a session's text is a link too.
 // If that session has material, all of them count: a step that quotes a worker's file is not marked as a document's.
 func (m *Manager) followUpsWithMaterial(ctx context.Context, id string, hasMaterial bool) (found []session.Session, err error) {
 	var ids []string
 	err = m.cfg.DB.Read(ctx).Raw(`WITH RECURSIVE chain (id) AS (
-		SELECT id FROM sessions WHERE after_id = ? AND after_id <> '' AND text = '' AND dropped_bytes = 0
-		UNION SELECT s.id FROM sessions s JOIN chain ON s.after_id = chain.id WHERE s.after_id <> '' AND s.text = '' AND s.dropped_bytes = 0
-	) SELECT id FROM chain`, id).Scan(&ids).Error
+		SELECT id FROM sessions WHERE id = ?
+		UNION SELECT s.id FROM chain JOIN sessions s
+			ON (s.after_id = chain.id AND s.after_id <> '' AND s.text = '' AND s.dropped_bytes = 0)
+			OR (s.text_from_id = chain.id AND s.text_from_id <> '')
+	) SELECT id FROM chain WHERE id <> ?`, id, id).Scan(&ids).Error
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
-		s, _, err := m.read(ctx, id, false)
+		s, row, err := m.read(ctx, id, false)
 		if err != nil {
 			return nil, err
 		}
-		if hasMaterial || s.Status == session.Running || holdsMaterial(s) {
+		if hasMaterial || row.TextFromID != "" || s.Status == session.Running || holdsMaterial(s) {
 			found = append(found, s)
 		}
 	}

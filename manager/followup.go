@@ -51,7 +51,7 @@ func (m *Manager) newRow(ctx context.Context, request session.Request) (row sess
 		if err != nil {
 			return row, err
 		}
-		if row.Text, row.Documents = from.Text, from.Documents; row.Text == "" {
+		if row.Text, row.Documents, row.TextFromID = from.Text, from.Documents, from.ID; row.Text == "" {
 			return row, fmt.Errorf("%w: it was supplied with no text", session.ErrUnusable)
 		}
 	}

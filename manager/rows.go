@@ -20,6 +20,7 @@ type sessionRow struct {
 	Query       string
 	Text        string
 	Documents   []storedDocument `gorm:"serializer:json"`
+	TextFromID  string           // The session of which Text and Documents are a copy, if any.
 	Budget      money.Amount
 	Choice      session.Choice `gorm:"serializer:json"`
 	Lineage     lineage        `gorm:"embedded"`

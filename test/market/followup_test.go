@@ -71,10 +71,15 @@ func TestFollowUpsAndSuggestions(t *testing.T) {
 		expect.Equal(t, "status", refused.Status, http.StatusBadRequest)
 		expect.Contains(t, refused.Body, "a.png", "PNG image")
 
+		copied := souktest.JSON[session.Session](user, "ask", "summarize these", "--text-from", both.ID)
+		copiedAgain := souktest.JSON[session.Session](user, "ask", "summarize these", "--text-from", copied.ID)
+		expect.Contains(t, copiedAgain.Answer, "Freeze hiring")
 		user.Must("sessions", "delete", both.ID)
-		left := user.Must("sessions", "show", both.ID, "--json")
-		expect.Equal(t, "a trace in "+left, strings.Contains(left, "notes.pdf") || strings.Contains(left, "Freeze"), false)
-		expect.Equal(t, "its text supplied again", user.Run("ask", "summarize this", "--text-from", both.ID).Status, 1)
+		for _, id := range []string{both.ID, copied.ID, copiedAgain.ID} {
+			left := user.Must("sessions", "show", id, "--json")
+			expect.Equal(t, "a trace in "+left, strings.Contains(left, "notes.pdf") || strings.Contains(left, "Freeze"), false)
+			expect.Equal(t, "its text supplied again", user.Run("ask", "summarize this", "--text-from", id).Status, 1)
+		}
 	})
 
 	t.Run("a figure goes on through a chain, and past a refusal", func(t *testing.T) {
