@@ -67,6 +67,7 @@ func (n *Node) listen() (*listener, error) {
 	}
 	l.address, l.url = address, "http://"+safehttp.Dialable(address).String()
 	l.proxies = access.Proxies(n.Settings.TrustedProxies).With(address.Addr())
+	quota.LimitConnections(l.server, l.proxies.Contains)
 	l.serve(socket, n.Log)
 	if n.Settings.TLSListen == "" {
 		return l, nil

@@ -20,6 +20,11 @@ func (p Proxies) With(own netip.Addr) Proxies {
 	return append(slices.Clone(p), netip.PrefixFrom(own, own.BitLen()))
 }
 
+// Contains says whether an address is a proxy's.
+func (p Proxies) Contains(address netip.Addr) bool {
+	return slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(address) })
+}
+
 // Caller gives what to take for a request's RemoteAddr: the nearest address, going back through X-Forwarded-For, that is
 // not a proxy's. Earlier entries could be forged by the caller. It never takes loopback from the header, so no
 // outsider passes for this machine.
@@ -29,7 +34,7 @@ func (p Proxies) Caller(r *http.Request) string {
 	}
 	caller, hop := r.RemoteAddr, safehttp.ParseAddress(r.RemoteAddr)
 	for _, entry := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		if !hop.IsLoopback() && !slices.ContainsFunc(p, func(proxy netip.Prefix) bool { return proxy.Contains(hop) }) {
+		if !hop.IsLoopback() && !p.Contains(hop) {
 			break
 		}
 		if hop = safehttp.ParseAddress(strings.TrimSpace(entry)); !hop.IsValid() || hop.IsLoopback() {

@@ -95,6 +95,7 @@ func NewPaywall(cfg Config) (*Paywall, error) {
 // replies. When ctx ends, the sales in progress have the grace period to finish.
 func (p *Paywall) Serve(ctx context.Context, listener net.Listener, handler http.Handler, grace time.Duration) error {
 	server := safehttp.NewServer(boundUploads(handler), p.log)
+	quota.LimitConnections(server, nil)
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { p.Run(ctx) })
