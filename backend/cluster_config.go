@@ -13,7 +13,6 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/store"
 )
 
 // The settings that all nodes of a cluster must have alike. A key's address is stored under keyPrefix and its name.
@@ -25,26 +24,15 @@ const (
 	keyPrefix       = "key/"
 )
 
-type clusterSetting struct {
-	Name  string `gorm:"primaryKey"`
-	Value string
-}
-
-func (clusterSetting) TableName() string { return "agreements" }
-
 // loadClusterConfig reads the cluster's settings and keys, and refuses to start a node whose own differ.
-func (n *Node) loadClusterConfig(ctx context.Context) error {
-	var rows []clusterSetting
-	if err := n.db.Read(ctx).Find(&rows).Error; err != nil {
+func (n *Node) loadClusterConfig(ctx context.Context) (err error) {
+	if n.cluster, err = n.db.Agreements(ctx); err != nil {
 		return err
 	}
-	if len(rows) == 0 && n.meta.ContractID != "" { // The registry is stored in the database before it is in the folder.
+	if len(n.cluster) == 0 && n.meta.ContractID != "" { // The registry is stored in the database before it is in the folder.
 		if err := n.checkNewBooks("the database at --database-url is empty"); err != nil {
 			return err
 		}
-	}
-	for _, row := range rows {
-		n.cluster[row.Name] = row.Value
 	}
 	if network := cmp.Or(n.cluster[clusterNetwork], n.Settings.Network); network != n.Settings.Network {
 		return fmt.Errorf("the database belongs to the %s network, not to %s; see --network", network, n.Settings.Network)
@@ -134,9 +122,5 @@ func (n *Node) saveClusterConfig(ctx context.Context) error {
 		return nil
 	}
 	n.cluster[clusterRegistry] = n.Settings.ContractID
-	var rows []clusterSetting
-	for name, value := range n.cluster {
-		rows = append(rows, clusterSetting{Name: name, Value: value})
-	}
-	return n.db.Write(ctx, func(tx *store.Tx) error { return tx.Save(&rows).Error })
+	return n.db.SaveAgreements(ctx, n.cluster)
 }

@@ -101,7 +101,7 @@ func newNode(ctx context.Context, options Options, lock *datadir.Lock, openDatab
 		return nil, err
 	}
 	n := &Node{
-		Options: options, meta: meta, lock: lock, ownerToken: rand.Text(), cluster: map[string]string{},
+		Options: options, meta: meta, lock: lock, ownerToken: rand.Text(),
 		metrics: metrics.New(), requestGrace: closeWait,
 	}
 	n.life, n.endLife = context.WithCancel(context.WithoutCancel(ctx))

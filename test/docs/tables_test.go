@@ -27,12 +27,11 @@ var owners = map[string][]string{
 
 // exceptions are the tables that packages still name without owning them. Add none.
 var exceptions = map[string][]string{
-	"backend/internal/metrics": {"records", "worlds", "world_events"},
-	"internal/audit":           {"records", "sessions", "world_events"},
-	"internal/audit/receipt":   {"sessions"},
-	"internal/audit/report":    {"sessions"},
-	"internal/games/bridge":    {"world_events"},
-	"internal/ops/backup":      {"records", "sessions"},
+	"internal/audit":         {"records", "sessions", "world_events"},
+	"internal/audit/receipt": {"sessions"},
+	"internal/audit/report":  {"sessions"},
+	"internal/games/bridge":  {"world_events"},
+	"internal/ops/backup":    {"records", "sessions"},
 }
 
 var (

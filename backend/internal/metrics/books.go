@@ -8,6 +8,8 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/games/cityhost"
+	"souk/internal/games/world"
+	"souk/internal/market/hire"
 	"souk/internal/model/money"
 	"souk/internal/payment/budget"
 	"souk/internal/payment/buyer"
@@ -44,40 +46,33 @@ func (books) Describe(out chan<- *prometheus.Desc) {
 func (b books) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), readWait)
 	defer cancel()
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
 	var (
-		open struct {
-			Held    money.Amount
-			Backlog int64
-		}
-		fees   money.Amount
-		worlds []struct {
-			Rules  string
-			Events int64
-		}
+		inFlight, fees money.Amount
+		unrecorded     int64
+		worlds         []world.RulesSize
 	)
 	err := b.db.View(ctx, func(db *gorm.DB) (err error) {
-		if open.Held, err = buyer.Held(db, ""); err != nil {
+		if inFlight, err = buyer.Held(db, ""); err != nil {
 			return err
 		}
-		if err := db.Raw("SELECT COUNT(*) FROM records WHERE NOT recorded").Scan(&open.Backlog).Error; err != nil {
+		if unrecorded, err = hire.Unrecorded(db); err != nil {
 			return err
 		}
 		if fees, err = budget.Used(db, b.fees.Limit().Scope); err != nil {
 			return err
 		}
-		return db.Raw(`SELECT rules, COALESCE(SUM((SELECT MAX(position) + 1 FROM world_events WHERE world = name)), 0) AS events
-			FROM (SELECT name, rules FROM worlds WHERE sealed UNION SELECT name, rules FROM worlds WHERE name = ?) AS live
-			GROUP BY rules`, cityhost.Name).Scan(&worlds).Error
+		worlds, err = world.LiveSizes(db, cityhost.Name)
+		return err
 	})
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(held, err)
 		return
 	}
-	gauge(held, whole(open.Held))
-	gauge(backlog, float64(open.Backlog))
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	gauge(held, whole(inFlight))
+	gauge(backlog, float64(unrecorded))
 	gauge(feesToday, whole(fees))
 	for _, w := range worlds {
 		gauge(worldEvents, float64(w.Events), w.Rules)

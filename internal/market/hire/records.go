@@ -90,3 +90,9 @@ func byAgent(records []Record) (groups [][]Record) {
 	}
 	return groups
 }
+
+// Unrecorded counts the results that the registry does not have yet.
+func Unrecorded(db *gorm.DB) (count int64, err error) {
+	err = db.Model(&Record{}).Where("NOT recorded").Count(&count).Error
+	return count, err
+}
