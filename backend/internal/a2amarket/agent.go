@@ -18,6 +18,7 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/platform/safehttp"
 )
 
 // Where the agent is served.
@@ -27,8 +28,6 @@ const (
 )
 
 const (
-	// keepAlive is often enough that proxies leave a quiet stream open.
-	keepAlive = 15 * time.Second
 	// cancelWait is how long a cancellation waits for the payments in flight, before it answers that the task still works.
 	cancelWait = 3 * time.Second
 	// The sizes of a page of tasks are the specification's.
@@ -53,7 +52,7 @@ type Market interface {
 
 // Handler serves A2A's JSON-RPC binding. Links to files begin with baseURL.
 func Handler(market Market, baseURL string, log *slog.Logger) http.Handler {
-	return a2asrv.NewJSONRPCHandler(agent{market: market, baseURL: baseURL}, a2asrv.WithTransportKeepAlive(keepAlive),
+	return a2asrv.NewJSONRPCHandler(agent{market: market, baseURL: baseURL}, a2asrv.WithTransportKeepAlive(safehttp.KeepAliveEvery),
 		a2asrv.WithTransportPanicHandler(func(cause any) error {
 			log.Error("an A2A call panicked", "cause", cause)
 			return a2a.NewError(a2a.ErrInternalError, wire.ErrFailed.Message)

@@ -119,11 +119,8 @@ func (s chatRoutes) chat(c *gin.Context, caller access.Caller) error {
 	c.Header("Cache-Control", "no-cache")
 	c.Header("Connection", "keep-alive")
 	c.Header("X-Vercel-AI-UI-Message-Stream", "v1")
-	out := newStream(c.Writer, func() {})
-	turn.Run(ctx, func(text string) bool {
-		out.write(text)
-		return !out.broken
-	})
+	startStream(c.Writer)
+	turn.Run(ctx, func(text string) bool { return safehttp.Send(c.Writer, []byte(text)) == nil })
 	return nil
 }
 

@@ -13,14 +13,11 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/quota"
+	"souk/internal/platform/safehttp"
 )
 
-const (
-	// keepAlive is often enough that proxies leave a quiet stream open.
-	keepAlive = 15 * time.Second
-	// maxSessionStreams is several readers for each query that can be running.
-	maxSessionStreams = 1024
-)
+// maxSessionStreams is several readers for each query that can be running.
+const maxSessionStreams = 1024
 
 func (s *MarketRoutes) eventsRoute() {
 	streams := s.within(quota.New("event streams open", maxSessionStreams, maxSessionStreams/4))
@@ -58,10 +55,15 @@ func (s *MarketRoutes) events(c *gin.Context) error {
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	out := newStream(c.Writer, hangUp)
+	hangUpOn := func(err error) {
+		if err != nil {
+			hangUp()
+		}
+	}
+	startStream(c.Writer)
 	_, _ = s.tail(ctx, found, last,
-		func(event session.Event) { out.send(strconv.FormatInt(event.ID, 10), event) },
-		func() { out.write(": still here\n\n") })
+		func(event session.Event) { hangUpOn(sendEvent(c.Writer, event.ID, event)) },
+		func() { hangUpOn(safehttp.Send(c.Writer, []byte(safehttp.KeepAlive))) })
 	return nil
 }
 
@@ -75,7 +77,7 @@ func (s *MarketRoutes) follow(ctx context.Context, id string, after int64, each 
 }
 
 // tail passes on a session's events after the given id as they are stored, and returns the session once it has ended.
-// It calls idle whenever keepAlive has passed with no event. The event stream, MCP and the chat all read through it.
+// It calls idle whenever a keep-alive is due. The event stream, MCP and the chat all read through it.
 func (s *MarketRoutes) tail(ctx context.Context, found session.Session, after int64, each func(session.Event), idle func()) (session.Session, error) {
 	reader := s.Journal.Follow(found.ID)
 	defer reader.Close()
@@ -86,6 +88,9 @@ func (s *MarketRoutes) tail(ctx context.Context, found session.Session, after in
 			return found, err
 		}
 		for _, event := range events {
+			if ctx.Err() != nil {
+				return found, ctx.Err()
+			}
 			if event.Type == session.EventComplete {
 				if found, err = s.readSession(ctx, found.ID); err != nil {
 					return found, err
@@ -104,7 +109,7 @@ func (s *MarketRoutes) tail(ctx context.Context, found session.Session, after in
 		case <-reader.Changed():
 		case <-s.Life.Done():
 			reader.Recheck()
-		case <-time.After(keepAlive):
+		case <-time.After(safehttp.KeepAliveEvery):
 			reader.Recheck()
 			idle()
 		case <-ctx.Done():

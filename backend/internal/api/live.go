@@ -1,7 +1,6 @@
 package api
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -28,10 +27,13 @@ type heartbeat struct {
 // live streams heartbeats. Each reader takes the latest at its own pace, so a slow one holds up nobody.
 func (s *MarketRoutes) live(follower *report.Follower) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		for out := newStream(c.Writer, func() {}); !out.broken; {
+		startStream(c.Writer)
+		for {
 			version, changed := follower.Version()
 			snapshot := s.Catalog.Snapshot()
-			out.send(strconv.FormatInt(version, 10), heartbeat{version, snapshot.Ledger, snapshot.SyncedAt, time.Now()})
+			if sendEvent(c.Writer, version, heartbeat{version, snapshot.Ledger, snapshot.SyncedAt, time.Now()}) != nil {
+				return
+			}
 			select {
 			case <-changed:
 			case <-time.After(heartbeatEvery):

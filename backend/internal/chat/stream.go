@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"souk/internal/platform/safehttp"
 )
 
 // Wire takes the bytes of a stream, and says whether its reader is still there.
@@ -62,7 +64,7 @@ func (s *stream) send(p part) {
 }
 
 func (s *stream) keepAlive() {
-	s.write(": still here\n\n")
+	s.write(safehttp.KeepAlive)
 }
 
 func (s *stream) nextID() string {

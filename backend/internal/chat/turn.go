@@ -6,14 +6,11 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"souk/internal/model/wire"
 	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/safehttp"
 )
-
-// keepAliveEvery is often enough that proxies leave a quiet stream open.
-const keepAliveEvery = 15 * time.Second
 
 // ErrShutdown is the cause with which to end a turn when the node stops. Its query then goes on after a restart, where
 // any other end of a turn cancels it.
@@ -49,7 +46,7 @@ func (t *Turn) Run(ctx context.Context, to Wire) {
 	t.out = startStream(to, stop, t.talk.continued.ID)
 	var keepingAlive sync.WaitGroup
 	keepingAlive.Go(func() {
-		for ctxsync.Sleep(ctx, keepAliveEvery) == nil {
+		for ctxsync.Sleep(ctx, safehttp.KeepAliveEvery) == nil {
 			t.out.keepAlive()
 		}
 	})

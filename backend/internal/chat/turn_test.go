@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
 )
@@ -181,7 +182,7 @@ func TestVisitorsAndPlainChats(t *testing.T) {
 
 func TestAQuietStreamIsKeptAlive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		slow := &stall{meanwhile: func() { time.Sleep(3*keepAliveEvery + time.Second) }}
+		slow := &stall{meanwhile: func() { time.Sleep(3*safehttp.KeepAliveEvery + time.Second) }}
 		r, comments := &rig{t: t, agent: &Agent{DB: storetest.Open(t)}, buyer: Buyer{Market: slow}}, 0
 		r.run(t.Context(), requestOf(t, userMessage("1", "2 + 2")), func(text string) bool {
 			if strings.HasPrefix(text, ":") {

@@ -34,8 +34,8 @@ type Limits struct {
 	Sessions int
 	// Idle is how long a session lasts with no request and no open stream: 30 minutes.
 	Idle time.Duration
-	// Write is how long one write may take: 10 seconds. KeepAlive is the time between a stream's comments: 15 seconds.
-	Write, KeepAlive time.Duration
+	// KeepAlive is the time between a stream's comments: 15 seconds.
+	KeepAlive time.Duration
 	// BodyBytes bounds a request: 64 KiB.
 	BodyBytes int64
 }
@@ -62,7 +62,7 @@ var errFull = wire.Errorf(http.StatusServiceUnavailable, "too many MCP sessions 
 func New(life context.Context, limits Limits) *Handler {
 	limits = Limits{
 		Sessions: cmp.Or(limits.Sessions, 500), Idle: cmp.Or(limits.Idle, 30*time.Minute), BodyBytes: cmp.Or(limits.BodyBytes, 64<<10),
-		Write: cmp.Or(limits.Write, 10*time.Second), KeepAlive: cmp.Or(limits.KeepAlive, 15*time.Second),
+		KeepAlive: cmp.Or(limits.KeepAlive, safehttp.KeepAliveEvery),
 	}
 	requests := int64(requestsPerSession * limits.Sessions)
 	h := &Handler{
@@ -83,7 +83,7 @@ func New(life context.Context, limits Limits) *Handler {
 // Serve answers one request. Its Host and Origin must have been checked, and its caller identified: a session answers
 // only the caller who opened it. Pass one caller the same server each time, or notifications will not reach it.
 func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, caller string, server *mcp.Server) {
-	out := newWriter(w, h.limits.Write)
+	out := newWriter(w)
 	defer out.finish()
 	release, refused := h.requests.Acquire(caller+" "+safehttp.CallerAddress(r).String(), 1) // All visitors are one caller.
 	if refused != nil {

@@ -245,10 +245,22 @@ func TestStreamsOutliveTheServersWriteTimeoutAndKeepAlive(t *testing.T) {
 	readUntil(t, lines, "slow ran")
 }
 
+// impatient brings each write's deadline forward.
+type impatient struct{ http.ResponseWriter }
+
+func (w impatient) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w impatient) SetWriteDeadline(at time.Time) error {
+	if !at.IsZero() {
+		at = time.Now().Add(20 * time.Millisecond)
+	}
+	return http.NewResponseController(w.ResponseWriter).SetWriteDeadline(at)
+}
+
 func TestAReaderWhoStallsIsDropped(t *testing.T) {
 	life, served := t.Context(), make(chan error)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		out := newWriter(w, 20*time.Millisecond)
+		out := newWriter(impatient{w})
 		var err error
 		for chunk := make([]byte, 1<<20); err == nil && life.Err() == nil; {
 			_, err = out.Write(chunk)

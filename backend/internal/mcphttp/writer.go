@@ -15,8 +15,7 @@ var errFinished = errors.New("the request has ended")
 
 // writer gives each write a deadline, and lets keep-alives share a stream with the SDK, which writes an event at a time.
 type writer struct {
-	w       http.ResponseWriter
-	timeout time.Duration
+	w http.ResponseWriter
 	// header is the SDK's own until its first write, since a keep-alive may send the real one at any time.
 	header       http.Header
 	beforeHeader func()
@@ -28,8 +27,8 @@ type writer struct {
 	ticker  *time.Timer
 }
 
-func newWriter(w http.ResponseWriter, timeout time.Duration) *writer {
-	return &writer{w: w, timeout: timeout, header: http.Header{}, beforeHeader: func() {}}
+func newWriter(w http.ResponseWriter) *writer {
+	return &writer{w: w, header: http.Header{}, beforeHeader: func() {}}
 }
 
 func (w *writer) Header() http.Header {
@@ -78,7 +77,7 @@ func (w *writer) send(data []byte) error {
 	if w.finished {
 		return errFinished
 	}
-	return safehttp.Send(w.w, data, w.timeout)
+	return safehttp.Send(w.w, data)
 }
 
 // keepAlive writes comments until finish, and calls hangUp if the reader has gone.
@@ -97,7 +96,7 @@ func (w *writer) keepAlive(every time.Duration, hangUp func()) {
 		if w.w.Header().Get("Content-Type") != "text/event-stream" {
 			return
 		}
-		if w.send([]byte(": still here\n\n")) != nil {
+		if w.send([]byte(safehttp.KeepAlive)) != nil {
 			hangUp()
 			return
 		}
@@ -110,7 +109,7 @@ func (w *writer) finish() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.finished = true
-	_ = http.NewResponseController(w.w).SetWriteDeadline(time.Now().Add(w.timeout)) // For what the server has yet to flush.
+	_ = http.NewResponseController(w.w).SetWriteDeadline(time.Now().Add(safehttp.SendTimeout)) // For what the server has yet to flush.
 	if w.ticker != nil {
 		w.ticker.Stop()
 	}

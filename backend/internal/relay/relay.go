@@ -11,15 +11,12 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
-	"time"
+
+	"souk/internal/platform/safehttp"
 )
 
-const (
-	// header holds the caller's address, and an HMAC of it under the cluster's secret.
-	header = "Souk-Relayed"
-	// writeTimeout drops a caller who has stopped reading.
-	writeTimeout = 10 * time.Second
-)
+// header holds the caller's address, and an HMAC of it under the cluster's secret.
+const header = "Souk-Relayed"
 
 // Relay is safe for concurrent use once its fields are set.
 type Relay struct {
@@ -104,19 +101,16 @@ func (r *Relay) awaitChange(ctx context.Context, writer string, departure <-chan
 	}
 }
 
+// deadlineWriter drops a caller who has stopped reading.
 type deadlineWriter struct {
 	http.ResponseWriter
 }
 
 func (w deadlineWriter) Write(data []byte) (int, error) {
-	control := http.NewResponseController(w.ResponseWriter)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A writer with no deadlines cannot stall.
-	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
-	written, err := w.ResponseWriter.Write(data)
-	if err == nil {
-		err = control.Flush()
+	if err := safehttp.Send(w.ResponseWriter, data); err != nil {
+		return 0, err
 	}
-	return written, err
+	return len(data), nil
 }
 
 func (w deadlineWriter) Unwrap() http.ResponseWriter {

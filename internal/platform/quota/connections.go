@@ -9,7 +9,7 @@ import (
 	"souk/internal/platform/safehttp"
 )
 
-// Both are above the sum of a node's quotas on streams, so streams alone cannot use them up.
+// The total is well above the sum of a node's quotas on streams, so streams alone cannot use it up.
 const maxConnections, maxConnectionsEach = 16384, 4096
 
 // LimitConnections makes a server close at once each connection beyond its quota. Leaving those in the accept queue

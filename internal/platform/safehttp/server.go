@@ -58,10 +58,19 @@ func Shutdown(server *http.Server, wait time.Duration) {
 	}
 }
 
-// Send writes and flushes part of a stream. It fails if the reader has not taken it within the timeout.
-func Send(w http.ResponseWriter, data []byte, timeout time.Duration) error {
+const (
+	// SendTimeout drops a stream's reader who has stopped reading.
+	SendTimeout = 10 * time.Second
+	// KeepAliveEvery is often enough that proxies leave a quiet stream open.
+	KeepAliveEvery = 15 * time.Second
+	// KeepAlive is a comment in a stream of server-sent events.
+	KeepAlive = ": still here\n\n"
+)
+
+// Send writes and flushes part of a stream. It fails if the reader has not taken it within SendTimeout.
+func Send(w http.ResponseWriter, data []byte) error {
 	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(timeout)) // A writer with no deadlines cannot stall.
+	_ = control.SetWriteDeadline(time.Now().Add(SendTimeout)) // A writer with no deadlines cannot stall.
 	if _, err := w.Write(data); err != nil {
 		return err
 	}
