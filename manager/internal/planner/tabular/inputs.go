@@ -85,6 +85,25 @@ func (r *reader) boundFields(step plan.Step) map[string]int {
 	return bound
 }
 
+// displaced gives the column that has the name of the field which a mention would fill, if that is not one of the mention's own.
+func (r *reader) displaced(planned plan.Plan, mention int, own []int) (int, bool) {
+	for _, step := range planned.Steps {
+		role, _ := r.request.Role(step.Capability)
+		named, given := r.columnsFor(role), fieldsOf(step)
+		for _, field := range slices.Sorted(maps.Keys(named)) {
+			if strings.Contains(fmt.Sprint(given[field]), fmt.Sprint(standIn, mention)) && !slices.Contains(own, named[field]) {
+				return named[field], true
+			}
+		}
+	}
+	return 0, false
+}
+
+// namesRows spots a column such as "Order" or "Parcel ID", whatever its cells hold.
+func (s source) namesRows(column int) bool {
+	return s.isIdentifier(column) || records[strings.ToLower(s.Columns[column])]
+}
+
 // form makes one step's input of a row.
 type form struct {
 	*reader

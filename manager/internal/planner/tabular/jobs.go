@@ -91,6 +91,9 @@ func (r *reader) wordings() []wording {
 	if len(all) > len(sure) {
 		add(all...)
 	}
+	if len(sure) == 1 && r.words[max(sure[0].start-1, 0):sure[0].end].Opens("for|of each|every") && !r.words[sure[0].end-1].Is("column", "field") {
+		add(mention{start: sure[0].start - 1, end: sure[0].end}) // "For each order" may mean no more than "for each row".
+	}
 	if len(sure) > 0 {
 		return wordings
 	}
@@ -244,6 +247,13 @@ func (r *reader) settle(w wording) (plan.Plan, lex.Tokens, *doubt) {
 		}
 		if len(m.columns) > 1 && len(r.ofKind(likely, number)) == len(likely) && len(r.columnAt(m.end-1).columns) == 0 {
 			likely = nil // That a number fits a field does not show that it is the one meant.
+		}
+		if named, ok := r.displaced(planned, n, usable); ok && !w.words[m.start:m.end].Has("column|field") {
+			// In "a quote for each order", the order names the row, and the field "country" has a column of its own.
+			if likely = []int{named}; len(usable) > 1 || !r.namesRows(usable[0]) {
+				likely = append(likely, usable...)
+			}
+			others = r.all()
 		}
 		column, d := r.choose("the input for "+planned.Steps[0].Capability, likely, others...)
 		if d != nil {

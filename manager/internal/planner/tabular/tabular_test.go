@@ -202,6 +202,14 @@ func TestHoldings(t *testing.T) {
 func TestColumnsFillAListingsFields(t *testing.T) {
 	check(t, "To,Weight,Express\nOslo,2.5,yes\nRome,heavy,\nBern,1,\n", `
 		get a shipping quote for each row => shipping_quote(true,Oslo,2.5|!|Bern,1)`)
+	check(t, "Order,To,Weight\nA1,Oslo,2.5\n", `a shipping quote for each order => shipping_quote(Oslo,2.5)`)
+	check(t, "Order,To,Weight\n1001,Oslo,2.5\n", `a shipping quote for each order => shipping_quote(Oslo,2.5)`)
+	check(t, "Store,Trip ID,Destination,City\nNorth,T1,Rome,Oslo\n", `
+		the weather for each store => weather(Oslo)
+		the weather for each trip id => weather(Oslo)
+		the weather for each store, using the "Destination" column => weather(Rome)
+		the weather in each destination => ask Using the "City" column / Using the "Destination" column
+		the weather in the destination column => weather(Rome)`)
 	check(t, "to,weight (lb)\nOslo,2.5\n", `get a shipping quote for each row => no`)
 	check(t, "to,weight\nOslo,2.5 lb\n", `get a shipping quote for each row => no`)
 	check(t, "url\nhttps://a.example/x\nnone\nhttps://b.example/\n", `summarize each url => summarize({{https://a.example/x}}|!|{{https://b.example/}})`)
