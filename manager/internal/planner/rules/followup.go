@@ -37,6 +37,14 @@ func (d *draft) recall() {
 	}
 }
 
+// document is the text that came with the request, or else with the query that it follows up.
+func (d *draft) document() string {
+	if d.request.Text == "" && d.request.Earlier != nil {
+		return d.request.Earlier.Text
+	}
+	return d.request.Text
+}
+
 // readNewSubject takes "what about Nvidia?" for the earlier steps again, on another subject.
 func readNewSubject(d *draft, clause lex.Tokens) bool {
 	earlier := d.request.Earlier

@@ -36,7 +36,7 @@ func readPointedQuestion(d *draft, clause lex.Tokens) bool {
 	question, url, pointed := cutSource(clause)
 	text, ok := d.questioned(url)
 	// With "the", a question is about the document: "who is the CEO?", where "who is Ada Lovelace?" may be about the world.
-	isDefinite := d.request.Text != "" && !namesCoin(clause) &&
+	isDefinite := d.document() != "" && !namesCoin(clause) &&
 		clause.TrimLeft(pleasantries).Opens("who is|was|are|were the", "what happened to|at|in|with the", "how much did the")
 	if !ok || !pointed && !d.isPointed && !isDefinite {
 		return false
@@ -51,11 +51,10 @@ func readPointedQuestion(d *draft, clause lex.Tokens) bool {
 
 // readOpenQuestion asks the supplied document a question that no role has a use for.
 func readOpenQuestion(d *draft, clause lex.Tokens) bool {
-	hasDocument := d.request.Text != "" || d.request.Earlier != nil && d.request.Earlier.Text != ""
 	text, ok := d.questioned(nil)
 	// After a sum or an order, the question is more likely about that.
 	followsOther := slices.ContainsFunc(d.steps, func(step plan.Step) bool { return step.Capability != capability.Summarize })
-	return ok && hasDocument && !followsOther && !clause.Has("your|yourself", "each|every", "need|buy|order #") && d.askOf(text, "", clause)
+	return ok && d.document() != "" && !followsOther && !clause.Has("your|yourself", "each|every", "need|buy|order #") && d.askOf(text, "", clause)
 }
 
 // cutSource takes out the words that name a question's source, and gives the URL if that is one.

@@ -1,14 +1,39 @@
 package rules
 
 import (
+	"encoding/json"
+	"strings"
 	"testing"
 
+	"souk/internal/model/capability"
 	"souk/internal/platform/document"
+	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 )
 
+func afterSummaryOf(text, summary string) plan.Request {
+	first := plan.Request{Roles: market(), Query: "summarize this", Text: text}
+	outputs := map[string]json.RawMessage{"s1": plaintext.MustJSON(capability.SummarizeOutput{Summary: summary})}
+	return plan.Request{Roles: market(), Earlier: &plan.Earlier{Query: first.Query, Text: text, Plan: Plan(first), Outputs: outputs}}
+}
+
+// checkDocument wants the same plans whether a text is attached, or came with the query that is followed up.
+func checkDocument(t *testing.T, text, table string) {
+	t.Helper()
+	checkTable(t, plan.Request{Roles: market(), Text: text}, table)
+	checkTable(t, afterSummaryOf(text, "We met."), strings.ReplaceAll(table, "{{text}}", strings.ReplaceAll(text, "\n", `\n`)))
+}
+
+func TestAShorterSummaryHasFewerWords(t *testing.T) {
+	checkTable(t, afterSummaryOf("Notes.", strings.Repeat("We met and then left. ", 8)), `
+		make it shorter => summarize(Notes., 20)
+		a shorter version => summarize(Notes., 20)
+		shorten it to one sentence => summarize(Notes., 1)`)
+	checkTable(t, plan.Request{Roles: market(), Text: notes}, `shorten this => summarize({{text}})`)
+}
+
 func TestSummariesTakeALengthAndASection(t *testing.T) {
-	checkTable(t, plan.Request{Roles: market(), Text: "Board notes\n\nRisks\nCash is short."}, `
+	checkDocument(t, "Board notes\n\nRisks\nCash is short.", `
 		summarize this in 50 words => summarize({{text}}, 50)
 		summarize this in under 100 words => summarize({{text}}, 99)
 		summarize it in 40 words or less => summarize({{text}}, 40)
@@ -31,7 +56,7 @@ func TestSummariesTakeALengthAndASection(t *testing.T) {
 }
 
 func TestQuestionsGoToTheDocument(t *testing.T) {
-	checkTable(t, plan.Request{Roles: market(), Text: notes}, `
+	checkDocument(t, notes, `
 		How many jobs is Acme cutting, according to this? => summarize({{text}}, How many jobs is Acme cutting?)
 		According to the report, when does the Leeds office close? => summarize({{text}}, when does the Leeds office close?)
 		what does this say about cash? => summarize({{text}}, what does it say about cash?)
@@ -49,6 +74,8 @@ func TestQuestionsGoToTheDocument(t *testing.T) {
 		how much did the shares fall? => summarize({{text}}, how much did the shares fall?)
 		summarize what the report says about Europe => summarize({{text}}, what does it say about Europe?)
 		what is this about? => summarize({{text}})
+		what does page 2 say? => summarize({{text}}, page 2)
+		what does the last section say? => summarize({{text}}, last section)
 		what does this say? => summarize({{text}})
 		what is 2+2? => math(2 + 2)
 		what is the price of bitcoin? => price(BTC, USD)`)

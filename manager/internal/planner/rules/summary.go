@@ -68,6 +68,14 @@ func shapeAt(clause lex.Tokens, i int, in *capability.SummarizeInput) (end int, 
 	return end, true
 }
 
+// shorten gives "make it shorter" half the words of the earlier summary, which would otherwise be bought again.
+func (d *draft) shorten(in *capability.SummarizeInput, clause lex.Tokens) {
+	isOfEarlier := !d.summary.template && clause.Count(lex.Quote, lex.URL) == 0
+	if isOfEarlier && in.Words == 0 && in.Sentences == 0 && clause.Has("shorter|shorten|condense") {
+		in.Words = len(strings.Fields(d.summary.text)) / 2
+	}
+}
+
 // takeSection takes the words that name a part of a document out of a request for its summary.
 func (d *draft) takeSection(words lex.Tokens) (section string, rest lex.Tokens) {
 	if d.request.Text == "" && d.prose.text == "" && words.Count(lex.URL) == 0 {
@@ -75,11 +83,11 @@ func (d *draft) takeSection(words lex.Tokens) (section string, rest lex.Tokens) 
 	}
 	file, words := d.takeFileName(words)
 	start, end, section := findSection(words)
-	if section == "" && d.request.Text != "" { // "Summarize the risks", where the text has such a heading.
+	if section == "" && d.document() != "" { // "Summarize the risks", where the text has such a heading.
 		start = len(words) - len(words.TrimLeft(frame, textWords))
 		end = start + len(words[start:].Until(frame))
 		heading := regexp.MustCompile(`(?im)^[#\d. \f]*` + regexp.QuoteMeta(words[start:end].Raw()) + `:? *$`)
-		if end > start && !words[start:end].Any(documents) && heading.MatchString(d.request.Text) {
+		if end > start && !words[start:end].Any(documents) && heading.MatchString(d.document()) {
 			section = words[start:end].Raw()
 		}
 	}

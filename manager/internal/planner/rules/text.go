@@ -16,8 +16,14 @@ func isReference(object lex.Tokens) bool {
 
 func readTextJobs(d *draft, clause lex.Tokens) bool {
 	jobs, before, after := findTextJobs(clause)
-	if len(jobs) == 0 && d.asksWhatItSays(clause) {
-		jobs, before = []textJob{{capability: capability.Summarize}}, clause.Drop("say|says", "in short|brief")
+	if len(jobs) == 0 {
+		rest, part := clause, lex.Tokens(nil)
+		if start, end, section := findSection(clause); section != "" {
+			rest, part = clause.Replace(start, end), clause[start:end]
+		}
+		if d.asksWhatItSays(rest) {
+			jobs, before, after = []textJob{{capability: capability.Summarize}}, rest.Drop("say|says", "in short|brief"), part
+		}
 	}
 	if len(jobs) == 0 || isCommand(clause) && !verb(clause).In(textWords) && !verb(clause).Is("open") {
 		return false
@@ -31,6 +37,7 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 	}
 	if len(jobs) == 1 && jobs[0].capability == capability.Summarize {
 		jobs[0].summary.Section, after = d.takeSection(after)
+		d.shorten(&jobs[0].summary, clause)
 	}
 	if len(d.request.Files) > 1 {
 		after = after.Drop("both|all of?", strconv.Itoa(len(d.request.Files)))
@@ -51,7 +58,7 @@ func (d *draft) asksWhatItSays(clause lex.Tokens) bool {
 	clause = clause.Drop("in short|brief")
 	urls := clause.Count(lex.URL)
 	asks := clause.Has("what is|does") && clause.Trim(punctuation).Last().Is("about", "say")
-	return asks && (d.request.Text != "" || urls > 0) && len(strangers(clause.Drop("say"), documents, pointers)) == urls
+	return asks && (d.document() != "" || urls > 0) && len(strangers(clause.Drop("say"), documents, pointers)) == urls
 }
 
 // readLoneText takes a quote or a URL that stands by itself. It is what a text job before or after it works on.
