@@ -37,6 +37,9 @@ var (
 	hasNumber   = regexp.MustCompile(`(?i)\p{N}|\b(no|none|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|` +
 		`fifty|sixty|seventy|eighty|ninety|half|third|quarter|twice|free|(dozen|hundred|thousand|million|billion|year|month|week|day|hour|decade)s?)\b`)
 
+	// hasSpan finds what a question calls a period or a duration, which a text seldom does.
+	hasSpan = regexp.MustCompile(`(?i)\b(minute|hour|day|week|month|year)s\b|\b(one|\d+)[ -](minute|hour|day|week|month|year)\b`)
+
 	// synonyms gives each word of a group the group's first.
 	synonyms = sync.OnceValue(func() map[string]string {
 		first := map[string]string{}
@@ -108,7 +111,10 @@ func (x index) add(text string) []float64 {
 			}
 		}
 	}
-	for t := range held {
+	for t, wanted := range x.asked {
+		if (wanted == "period" || wanted == "durat") && hasSpan.MatchString(text) {
+			held[t] = max(held[t], synonymous)
+		}
 		x.spread[t] += held[t]
 	}
 	return held

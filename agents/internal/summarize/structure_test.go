@@ -120,6 +120,17 @@ func TestAQuestionGetsItsPassages(t *testing.T) {
 	}
 }
 
+func TestAPeriodIsAnySpanOfTime(t *testing.T) {
+	const terms = "Invoices are due within 30 days. The goods are sent by road. They are insured. Either party may end this with 90 days of notice."
+	out, err := Lead(t.Context(), capability.SummarizeInput{Text: terms, Question: "what is the notice period?"})
+	if err != nil || out.Summary != "Either party may end this with 90 days of notice." {
+		t.Errorf("got %q, %v", out.Summary, err)
+	}
+	if out, err := Lead(t.Context(), capability.SummarizeInput{Text: terms, Question: "what is the warranty period?"}); err == nil {
+		t.Errorf("the text has no warranty, and got %q", out.Summary)
+	}
+}
+
 func TestAModelFindsAPassageInOtherWords(t *testing.T) {
 	in := capability.SummarizeInput{Text: "The shed is red. Dogs are not allowed.", Question: "may I bring a pet?"}
 	for reply, want := range map[string]string{"2": "Dogs are not allowed.", "0": "", "Yes, you may.": ""} {
