@@ -46,12 +46,13 @@ func (r EarningsReader) readPayouts(ctx context.Context, first uint32, payees ma
 // jobs gives the stored sales that were paid through channels, each with the transaction that cashed it. What was cashed
 // beyond those is a batch, of which the chain does not show the jobs. arrived has the payees' transfers, for their times.
 func (c channelPayouts) jobs(own []Sale, arrived map[string]Sale) (jobs, batches []Sale) {
-	explained := map[string]money.Amount{}
+	explained, signed, cashed := map[string]money.Amount{}, map[string]money.Amount{}, map[string]money.Amount{}
 	for _, sale := range own {
 		if sale.Channel == "" {
 			continue
 		}
 		explained[sale.Channel] += sale.Amount
+		signed[sale.Channel] = max(signed[sale.Channel], sale.total)
 		if at := slices.IndexFunc(c.payouts, func(p payout) bool { return p.Channel == sale.Channel && p.Covers(sale.total) }); at >= 0 {
 			sale.Tx = c.payouts[at].Tx
 		}
@@ -60,7 +61,12 @@ func (c channelPayouts) jobs(own []Sale, arrived map[string]Sale) (jobs, batches
 		}
 	}
 	for _, p := range c.payouts {
-		if rest := p.UpTo.Minus(max(p.Above, explained[p.Channel])); rest > 0 {
+		cashed[p.Channel] = max(cashed[p.Channel], p.UpTo)
+	}
+	for _, p := range c.payouts {
+		// Sales that are still to be cashed must not stand in for jobs that the books have lost, as in a restore.
+		known := explained[p.Channel].Minus(signed[p.Channel].Minus(cashed[p.Channel]))
+		if rest := p.UpTo.Minus(max(p.Above, known)); rest > 0 {
 			batches = append(batches, Sale{At: arrived[p.Tx].At, Amount: rest, Payer: p.payer, Payee: p.payee, Tx: p.Tx, Channel: p.Channel, Batch: true})
 		}
 	}
