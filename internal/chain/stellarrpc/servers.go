@@ -1,6 +1,7 @@
 package stellarrpc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -18,7 +19,7 @@ const (
 	// longestPause bounds a Retry-After, so that one wrong header cannot stop a node for a day.
 	longestPause = 5 * time.Minute
 	// A server that has failed is passed over for so long, unless every other would keep us waiting longer than failurePenalty.
-	shunFor, failurePenalty = time.Minute, 3 * time.Second
+	avoidFor, failurePenalty = time.Minute, 3 * time.Second
 	// leastRate is the lowest limit that we put on ourselves, in calls a second.
 	leastRate = 2
 	// rateGrowth is by how many calls a second the limit rises in each second that is used in full.
@@ -55,7 +56,7 @@ func (s *server) cost() time.Duration {
 	cost := s.pauseLeft()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.failedAt) < shunFor {
+	if time.Since(s.failedAt) < avoidFor {
 		cost += failurePenalty
 	}
 	return cost
@@ -70,11 +71,6 @@ func (s *server) noteFailure(at time.Time) {
 
 // await returns when the server may be called, or at once with an error if that is after the deadline.
 func (s *server) await(ctx context.Context, deadline time.Time) error {
-	if s.limiter.Limit() == rate.Inf && s.pauseLeft() == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
 	for {
 		if pause := s.pauseLeft(); pause > 0 && time.Until(deadline) < pause {
 			return fmt.Errorf("it asks not to be called for %s", pause.Round(time.Second))
@@ -83,12 +79,23 @@ func (s *server) await(ctx context.Context, deadline time.Time) error {
 				return err
 			}
 		}
-		if s.limiter.Wait(ctx) != nil {
-			return fmt.Errorf("%w, and our turn did not come in time", errThrottled)
-		} else if s.pauseLeft() == 0 {
-			return nil
+		if err := s.awaitLimiter(ctx, deadline); err != nil || s.pauseLeft() == 0 {
+			return err
 		}
 	}
+}
+
+// awaitLimiter blames the rate limit only if that is what the call would have to wait for.
+func (s *server) awaitLimiter(ctx context.Context, deadline time.Time) error {
+	if s.limiter.Allow() {
+		return nil
+	}
+	bounded, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if s.limiter.Wait(bounded) == nil {
+		return nil
+	}
+	return cmp.Or(ctx.Err(), fmt.Errorf("%w, and our turn did not come in time", errThrottled))
 }
 
 func (s *server) noteAnswer() {
