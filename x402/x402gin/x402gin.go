@@ -12,27 +12,49 @@ import (
 	"souk/x402"
 )
 
+// escrowScheme is escrow.Scheme, whose package would bring in a chain.
+const escrowScheme = "souk-escrow"
+
 // Protect is middleware that runs the handlers after it only for a verified payment, as [x402.Paywall.Protect] does.
 // Their reply is buffered, so it cannot be streamed.
 //
-// It panics for a route under escrow, whose handler outlives the request, as a gin.Context may not. Give such a route
-// to [x402.Paywall.Protect], and that to gin.WrapH.
+// A route under escrow needs [Handle], since its work outlives the request and gin's chain of handlers does not. Protect
+// panics at once for such a route, as gin does for any other mistake in setting routes up.
 func Protect(paywall *x402.Paywall, route x402.Route) gin.HandlerFunc {
-	if slices.Contains(route.Schemes, "souk-escrow") {
-		panic("x402gin: a route under escrow needs gin.WrapH(paywall.Protect(route, handler))")
+	if slices.Contains(route.Schemes, escrowScheme) {
+		panic("x402gin: Protect cannot sell under escrow; use x402gin.Handle(paywall, route, handler)")
 	}
 	return func(c *gin.Context) {
 		writer, request := c.Writer, c.Request
 		rest := func(buffer http.ResponseWriter, paid *http.Request) {
-			buffered := &bufferedWriter{ResponseWriter: writer, buffer: buffer, status: http.StatusOK, size: -1}
-			c.Writer, c.Request = buffered, paid
+			// The route has left escrow since this job was sold. By now, c may be serving another request.
+			if claim, _ := x402.ClaimOf(paid.Context()); claim.Payment.Accepted.Scheme == escrowScheme {
+				http.Error(buffer, "this route no longer sells under escrow", http.StatusGone)
+				return
+			}
 			defer func() { c.Writer, c.Request = writer, request }()
-			c.Next()
-			buffered.WriteHeaderNow()
+			runBuffered(c, buffer, paid, (*gin.Context).Next)
 		}
 		paywall.Protect(route, http.HandlerFunc(rest)).ServeHTTP(writer, request)
 		c.Abort()
 	}
+}
+
+// Handle puts one handler behind the paywall, in any scheme. The handler gets a copy of the context, with its parameters
+// and keys, which it may keep after the request has been answered.
+func Handle(paywall *x402.Paywall, route x402.Route, handler gin.HandlerFunc) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		detached := c.Copy()
+		run := func(buffer http.ResponseWriter, paid *http.Request) { runBuffered(detached, buffer, paid, handler) }
+		paywall.Protect(route, http.HandlerFunc(run)).ServeHTTP(c.Writer, c.Request)
+	}
+}
+
+func runBuffered(c *gin.Context, buffer http.ResponseWriter, paid *http.Request, handler gin.HandlerFunc) {
+	buffered := &bufferedWriter{ResponseWriter: c.Writer, buffer: buffer, status: http.StatusOK, size: -1}
+	c.Writer, c.Request = buffered, paid
+	handler(c)
+	buffered.WriteHeaderNow()
 }
 
 // bufferedWriter sends all that a handler writes to the paywall's buffer. Like gin's own writer, it holds the status
