@@ -3,7 +3,9 @@ package report
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"souk/internal/chain/registry"
@@ -131,5 +133,13 @@ func TestAFailoverIsToldWhicheverHireClosesLast(t *testing.T) {
 	}
 	if len(told) != 1 || told[0].Text != "A math job failed over: flaky failed and was not paid, so adder did it." || !slices.Equal(told[0].Evidence, want) {
 		t.Errorf("got %+v", told)
+	}
+}
+
+func TestTheAPIsSchemaListsEveryKindOfEvent(t *testing.T) {
+	field, _ := reflect.TypeFor[wire.MarketEvent]().FieldByName("Kind")
+	listed := strings.Split(field.Tag.Get("enum"), ",")
+	for _, kind := range []EventKind{Listed, Repriced, Retired, FailedTrial, Failover, Loss, Dispute, Refund, NewLead} {
+		expect.Equal(t, string(kind), slices.Contains(listed, string(kind)), true)
 	}
 }

@@ -17,7 +17,7 @@ func Bearer(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
-// CalledAt gives the scheme and host by which a request reached the node. The gate has checked the host.
+// CalledAt gives the scheme and host by which a request reached the node. Package access has checked the host.
 func CalledAt(r *http.Request) string {
 	if r.TLS != nil {
 		return "https://" + r.Host

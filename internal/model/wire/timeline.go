@@ -12,7 +12,7 @@ type Timeline struct {
 type MarketEvent struct {
 	ID         string     `json:"id"`
 	At         time.Time  `json:"at"`
-	Kind       string     `json:"kind" enum:"listed,repriced,retired,trial,failover,loss,refund,lead"`
+	Kind       string     `json:"kind" enum:"listed,repriced,retired,trial,failover,loss,dispute,refund,lead"`
 	Capability string     `json:"capability"`
 	Agent      string     `json:"agent" doc:"Whom it is about: for a failover the one that failed, and for a lead the new leader"`
 	Text       string     `json:"text"`
