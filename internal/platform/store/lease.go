@@ -52,7 +52,7 @@ type lease struct {
 	counter atomic.Int64
 	// alone says that the last heartbeat saw no other node.
 	alone      atomic.Bool
-	errands    *errands
+	outbox     *outbox
 	background sync.WaitGroup
 
 	mu       sync.Mutex
@@ -75,7 +75,7 @@ func acquireLease(ctx context.Context, id string, config *pgxpool.Config, connec
 	if err != nil {
 		return nil, err
 	}
-	l := &lease{id: id, heartbeatConn: heartbeatConn, sockets: connections, slots: slots, errands: newErrands(), departed: make(chan struct{})}
+	l := &lease{id: id, heartbeatConn: heartbeatConn, sockets: connections, slots: slots, outbox: newOutbox(), departed: make(chan struct{})}
 	if _, err := heartbeatConn.Exec(ctx, "INSERT INTO nodes (id, url, beats) VALUES ($1, '', 0)", l.id); err != nil {
 		heartbeatConn.Close()
 		return nil, err
@@ -149,7 +149,7 @@ func (l *lease) beat(before map[string]peer, gap time.Duration) (map[string]peer
 		return nil, ErrEvicted
 	}
 	if wasAlone := l.alone.Swap(len(now) == 1); wasAlone && len(now) > 1 {
-		l.errands.notify(Anything) // Since the newcomer joined, this node has told no one.
+		l.outbox.notify(Anything) // Since the newcomer joined, this node has told no one.
 	}
 	someoneLeft := before == nil
 	for id := range before {

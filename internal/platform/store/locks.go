@@ -28,7 +28,7 @@ func (db *DB) Lock(ctx context.Context, name string) (unlock func(), err error) 
 		return nil, err
 	}
 	return func() {
-		db.lease.errands.add(func() { db.lease.errands.unlocked[name] = turn })
+		db.lease.outbox.unlock(name, turn)
 		unlockHere()
 	}, nil
 }

@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	// gatherTime lets the notifications and unlocks of a busy node share a round trip and a commit.
-	gatherTime = 20 * time.Millisecond
+	// batchTime lets the notifications and unlocks of a busy node share a round trip and a commit.
+	batchTime = 20 * time.Millisecond
 
 	// Anything is the topic that stands for all, when notifications may have been missed.
 	Anything = ""
 )
 
-// errands are what a node must tell PostgreSQL soon, though nobody waits for it.
-type errands struct {
+// outbox holds the notifications and unlocks that a node must send to PostgreSQL soon, though nobody waits for them.
+type outbox struct {
 	wake chan struct{}
 
 	mu     sync.Mutex
@@ -31,46 +31,50 @@ type errands struct {
 	unlocked map[string]int64
 }
 
-func newErrands() *errands {
-	return &errands{wake: make(chan struct{}, 1), topics: map[string]bool{}, unlocked: map[string]int64{}}
+func newOutbox() *outbox {
+	return &outbox{wake: make(chan struct{}, 1), topics: map[string]bool{}, unlocked: map[string]int64{}}
 }
 
-func (e *errands) add(note func()) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	note()
+func (o *outbox) add(change func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	change()
 	select {
-	case e.wake <- struct{}{}:
+	case o.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (e *errands) notify(topic string) {
-	e.add(func() { e.topics[topic] = true })
+func (o *outbox) notify(topic string) {
+	o.add(func() { o.topics[topic] = true })
 }
 
-func (e *errands) take() (topics, locks []string, turns []int64) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for name, turn := range e.unlocked {
+func (o *outbox) unlock(name string, turn int64) {
+	o.add(func() { o.unlocked[name] = turn })
+}
+
+func (o *outbox) take() (topics, locks []string, turns []int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for name, turn := range o.unlocked {
 		locks, turns = append(locks, name), append(turns, turn)
 	}
-	topics = slices.Collect(maps.Keys(e.topics))
-	clear(e.topics)
-	clear(e.unlocked)
+	topics = slices.Collect(maps.Keys(o.topics))
+	clear(o.topics)
+	clear(o.unlocked)
 	return topics, locks, turns
 }
 
-func (db *DB) runErrands() {
+func (db *DB) sendOutbox() {
 	for l := db.lease; ; {
 		select {
-		case <-l.errands.wake:
+		case <-l.outbox.wake:
 		case <-l.life.Done():
 		}
-		if ctxsync.Sleep(l.life, gatherTime) != nil {
+		if ctxsync.Sleep(l.life, batchTime) != nil {
 			return
 		}
-		topics, locks, turns := l.errands.take()
+		topics, locks, turns := l.outbox.take()
 		if len(topics)+len(locks) == 0 {
 			continue
 		}
@@ -90,7 +94,7 @@ func (db *DB) runErrands() {
 // write, since PostgreSQL commits the transactions that notify one at a time.
 func (db *DB) Notify(topic string) {
 	if db.lease != nil && !db.lease.alone.Load() {
-		db.lease.errands.notify(topic)
+		db.lease.outbox.notify(topic)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -15,7 +14,6 @@ import (
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 
-	"souk/internal/platform/safehttp"
 	"souk/migrations"
 )
 
@@ -24,25 +22,15 @@ const oldestPostgres = 14
 
 // OpenPostgres creates or upgrades the schema of a database that several nodes share, and joins them.
 func OpenPostgres(ctx context.Context, address string, offline bool) (*DB, error) {
-	config, err := parseURL(address)
+	config, err := poolConfig(address, offline)
 	if err != nil {
-		return nil, fmt.Errorf("the database's URL: %w", err)
-	}
-	if offline {
-		config.ConnConfig.LookupFunc = lookUpLoopback
+		return nil, err
 	}
 	db := &DB{}
 	if err := db.openPostgres(ctx, config); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %q at %s: %w", config.ConnConfig.Database, config.ConnConfig.Host, err), db.Close())
 	}
 	return db, nil
-}
-
-func lookUpLoopback(ctx context.Context, host string) ([]string, error) {
-	if !safehttp.IsLoopback(host) {
-		return nil, safehttp.ErrOffline
-	}
-	return net.DefaultResolver.LookupHost(ctx, host)
 }
 
 func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err error) {
@@ -60,7 +48,7 @@ func (db *DB) openPostgres(ctx context.Context, config *pgxpool.Config) (err err
 	if db.lease, err = acquireLease(ctx, id, config, connections); err != nil {
 		return err
 	}
-	db.lease.background.Go(db.runErrands)
+	db.lease.background.Go(db.sendOutbox)
 	if db.writer, err = gorm.Open(dialect{&postgres.Dialector{Config: &postgres.Config{Conn: db.writePool}}}, ormConfig()); err != nil {
 		return err
 	}

@@ -2,13 +2,18 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"net"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -61,4 +66,22 @@ func parseURL(text string) (*pgxpool.Config, error) {
 	connection.ConnectTimeout = cmp.Or(connection.ConnectTimeout, connectTimeout)
 	connection.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(idleLimit.Milliseconds(), 10)
 	return config, nil
+}
+
+func poolConfig(address string, offline bool) (*pgxpool.Config, error) {
+	config, err := parseURL(address)
+	if err != nil {
+		return nil, fmt.Errorf("the database's URL: %w", err)
+	}
+	if offline {
+		config.ConnConfig.LookupFunc = lookUpLoopback
+	}
+	return config, nil
+}
+
+func lookUpLoopback(ctx context.Context, host string) ([]string, error) {
+	if !safehttp.IsLoopback(host) {
+		return nil, safehttp.ErrOffline
+	}
+	return net.DefaultResolver.LookupHost(ctx, host)
 }

@@ -14,13 +14,13 @@ import (
 
 // Each write in progress has a slot, which is a row of the table writers, and a number.
 const (
-	// fence is a write's first statement, and fails rather than changes no row, so nothing need wait for its answer. If
-	// the node has been evicted, its rows are gone and the foreign key refuses a new one. If the write has been given up,
-	// the NULL is refused. Otherwise it holds the row, so an eviction waits for the commit.
+	// fence is a write's first statement. It locks the slot's row, so that an eviction waits for the commit. It fails on the
+	// foreign key if the node has been evicted, and on a NULL if resolveCommit has already ruled this write out. Since it
+	// refuses by failing, the statements after it need not wait for its answer.
 	fence = `INSERT INTO writers (node, slot, latest, committed) VALUES ($1, $2, $3, $3) ON CONFLICT (node, slot)
 		DO UPDATE SET latest = CASE WHEN writers.latest < excluded.latest THEN excluded.latest END, committed = excluded.committed`
-	// giveUp says whether a write was committed, and sees to it that otherwise it never will be.
-	giveUp = `INSERT INTO writers (node, slot, latest, committed) VALUES ($1, $2, $3, 0) ON CONFLICT (node, slot)
+	// resolveCommit says whether a write was committed, and sees to it that otherwise it never will be.
+	resolveCommit = `INSERT INTO writers (node, slot, latest, committed) VALUES ($1, $2, $3, 0) ON CONFLICT (node, slot)
 		DO UPDATE SET latest = GREATEST(writers.latest, excluded.latest) RETURNING committed = $3`
 )
 
@@ -71,7 +71,9 @@ func (db *DB) writeShared(ctx context.Context, write func(*Tx) error) (tx *Tx, e
 // is as after a crash.
 func (db *DB) resolve(t *transaction) {
 	l, committed := db.lease, false
-	err := l.retry(l.life, func() error { return db.postgres.QueryRow(l.life, giveUp, l.id, t.slot, t.number).Scan(&committed) })
+	err := l.retry(l.life, func() error {
+		return db.postgres.QueryRow(l.life, resolveCommit, l.id, t.slot, t.number).Scan(&committed)
+	})
 	if hasCode(err, foreignKeyViolation) {
 		err = ErrEvicted
 	}

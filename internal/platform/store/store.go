@@ -8,24 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/libtnb/sqlite"
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
-	sqlitedriver "modernc.org/sqlite"
 
 	"souk/internal/platform/ctxsync"
-	"souk/migrations"
 )
-
-const readers = 4
 
 // DB is the node's database. Reads do not wait for writes.
 type DB struct {
@@ -38,47 +29,6 @@ type DB struct {
 	// postgres and lease are nil for SQLite.
 	postgres *pgxpool.Pool
 	lease    *lease
-}
-
-// Open creates or upgrades the SQLite database at path.
-func Open(ctx context.Context, path string) (*DB, error) {
-	// It holds users' texts and signed payments. SQLite gives its other files the mode of this one.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		err = file.Close()
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("create the database: %w", err)
-	}
-	db := &DB{}
-	// FULL, because a power cut must not take back a payment that was already sent; macOS needs fullfsync for that.
-	// MEMORY is for the undoing of one write in a group, which would otherwise need a temporary file.
-	// secure_delete overwrites what a user deletes, which would otherwise stay in the file and in its backups.
-	db.writePool, db.writer, err = connect(path, 1,
-		"_txlock=immediate&_pragma=temp_store(MEMORY)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(1)")
-	if err == nil {
-		err = migrate(ctx, goose.DialectSQLite3, db.writePool, migrations.Files)
-	}
-	if err == nil {
-		db.readPool, db.reader, err = connect(path, readers, "_pragma=query_only(1)")
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database %s: %w", path, err), db.Close())
-	}
-	return db, nil
-}
-
-func connect(path string, connections int, options string) (*sql.DB, *gorm.DB, error) {
-	file := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	connector, err := sqlitedriver.NewConnector("file:" + file + "?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)&" + options)
-	if err != nil {
-		return nil, nil, err
-	}
-	pool := sql.OpenDB(cachingConnector{connector})
-	pool.SetMaxOpenConns(connections)
-	pool.SetMaxIdleConns(connections)
-	orm, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), ormConfig())
-	return pool, orm, err
 }
 
 func ormConfig() *gorm.Config {
@@ -136,17 +86,6 @@ func (db *DB) View(ctx context.Context, read func(*gorm.DB) error) error {
 	return db.reader.WithContext(ctx).Transaction(read)
 }
 
-// Tx is a transaction that writes.
-type Tx struct {
-	*gorm.DB
-	after []func()
-}
-
-// AfterCommit runs f once the transaction is durable, and not at all if it is rolled back.
-func (tx *Tx) AfterCommit(f func()) {
-	tx.after = append(tx.after, f)
-}
-
 // Write runs one transaction, which is durable when it returns nil. Inside it, use only the Tx, and wait for nothing
 // else.
 //
@@ -171,25 +110,4 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 		f()
 	}
 	return nil
-}
-
-// Millis is a time as the database holds it. Zero is no time.
-type Millis int64
-
-// Now is the present time.
-func Now() Millis {
-	return Millis(time.Now().UnixMilli())
-}
-
-// Add moves a time.
-func (m Millis) Add(d time.Duration) Millis {
-	return m + Millis(d.Milliseconds())
-}
-
-// Time converts to UTC.
-func (m Millis) Time() time.Time {
-	if m == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(int64(m)).UTC()
 }

@@ -8,6 +8,17 @@ import (
 	"gorm.io/gorm"
 )
 
+// Tx is a transaction that writes.
+type Tx struct {
+	*gorm.DB
+	after []func()
+}
+
+// AfterCommit runs f once the transaction is durable, and not at all if it is rolled back.
+func (tx *Tx) AfterCommit(f func()) {
+	tx.after = append(tx.after, f)
+}
+
 // Later gives a handle for statements whose results are not needed. On PostgreSQL they keep their order, but travel with
 // the next statement or the commit, so they cost no round trip. Their errors then come from that statement, or from Write.
 func (tx *Tx) Later() *gorm.DB {
@@ -55,16 +66,15 @@ func LockRow(db *gorm.DB, table, id string) error {
 
 // transactionOf gives nil unless db is from a Write on PostgreSQL.
 func transactionOf(db *gorm.DB) *transaction {
-	p, _ := db.Statement.ConnPool.(pipe)
-	for to := p.sender; ; {
-		part, nested := to.(coroutine)
-		if !nested {
+	for to, _ := db.Statement.ConnPool.(sender); ; {
+		switch wrapper := to.(type) {
+		case pipe:
+			to = wrapper.sender
+		case coroutine:
+			to = wrapper.parent
+		default:
 			t, _ := to.(*transaction)
 			return t
-		}
-		to = part.parent
-		if p, ok := to.(pipe); ok {
-			to = p.sender
 		}
 	}
 }
