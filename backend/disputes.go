@@ -16,7 +16,7 @@ import (
 // arbitrationSyncs is how many of the catalog's pauses a server rests between two looks at disputes.
 const arbitrationSyncs = 3
 
-func (m *market) newDesk(via *stellar.Channels) *disputes.Desk {
+func (m *market) newDisputes(via *stellar.Channels) *disputes.Service {
 	return disputes.New(disputes.Config{
 		Chain: stellar.ChainOf(m.rpc), Via: via, Registry: m.contract, Catalog: m.catalog, Keys: m.folderKeys,
 		HTTP: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,

@@ -28,7 +28,7 @@ type hiring struct {
 	outbox   *hire.Outbox
 	hirer    *hire.Hirer
 	trials   *trials.Runner
-	disputes *disputes.Desk
+	disputes *disputes.Service
 	manager  *manager.Manager
 }
 
@@ -49,7 +49,7 @@ func newHiring(ctx context.Context, m *market, options hiringOptions) (*hiring, 
 		market: m, engine: engine.New(m.db, m.Log), journal: journal.New(m.db),
 		outbox: hire.NewOutbox(m.db, m.contract, m.funder.Treasury, m.Log),
 	}
-	h.disputes = m.newDesk(options.buyer.Channels)
+	h.disputes = m.newDisputes(options.buyer.Channels)
 	own := hosting.Owns(options.hosted, m.bridgeOwner())
 	vetter := trials.NewVetter(own)
 	h.hirer = hire.New(hire.Config{

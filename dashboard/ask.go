@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"souk/internal/audit/report"
 	"souk/internal/games/bridge"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/manager"
 )
 
 const recentQueries = 15
@@ -58,8 +58,8 @@ func (s *site) askForm(ctx context.Context) (form askForm, err error) {
 }
 
 type askView struct {
-	Form    askForm
-	Queries []report.Query
+	Form   askForm
+	Recent wire.Sessions
 }
 
 func (s *site) ask(r *http.Request) (_ page, err error) {
@@ -68,7 +68,7 @@ func (s *site) ask(r *http.Request) (_ page, err error) {
 		return page{}, err
 	}
 	if caller, maySpend := s.Caller(r.Context()); maySpend {
-		view.Queries, err = s.Reports.Queries(r.Context(), caller, recentQueries)
+		view.Recent, err = manager.Search(r.Context(), s.Reports.DB, caller, wire.SessionSearch{Limit: recentQueries})
 	}
 	return page{"ask", "Ask", view}, err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/xdr"
 
-	"souk/internal/audit/transfer"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
@@ -58,7 +57,7 @@ type authorization struct {
 
 func (s *site) transactionPage(r *http.Request) (page, error) {
 	hash := strings.ToLower(r.PathValue("name"))
-	if !transfer.IsHash(hash) {
+	if !stellarrpc.IsHash(hash) {
 		return page{}, wire.Errorf(http.StatusNotFound, "%.70q is not a hash, which has 64 hex digits", hash)
 	}
 	found := s.transaction(r.Context(), hash)

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// offers says whether the route takes the scheme of its own price, which has this name.
-func (r Route) offers(name string) bool {
+// accepts says whether the route takes the scheme of its own price, which has this name.
+func (r Route) accepts(name string) bool {
 	return len(r.Schemes) == 0 || slices.Contains(r.Schemes, name)
 }
 

@@ -38,18 +38,12 @@ func calledAt(r *http.Request) string {
 		scheme = "https"
 	}
 	if safehttp.ParseAddress(r.RemoteAddr).IsLoopback() {
-		if forwarded := strings.ToLower(lastValue(r.Header, "X-Forwarded-Proto")); isWebScheme(forwarded) {
+		if forwarded := strings.ToLower(safehttp.LastValue(r.Header, "X-Forwarded-Proto")); isWebScheme(forwarded) {
 			scheme = forwarded
 		}
-		if forwarded := lastValue(r.Header, "X-Forwarded-Host"); forwarded != "" && httpguts.ValidHostHeader(forwarded) {
+		if forwarded := safehttp.LastValue(r.Header, "X-Forwarded-Host"); forwarded != "" && httpguts.ValidHostHeader(forwarded) {
 			host = forwarded
 		}
 	}
 	return scheme + "://" + host
-}
-
-// lastValue is the entry that the nearest proxy added to a list.
-func lastValue(header http.Header, name string) string {
-	list := strings.Join(header.Values(name), ",")
-	return strings.TrimSpace(list[strings.LastIndex(list, ",")+1:])
 }

@@ -135,7 +135,7 @@ func (s *sale) begin(ctx context.Context, claim Claim) error {
 	if err != nil {
 		return err
 	}
-	if !s.route.offers(offer.Scheme) {
+	if !s.route.accepts(offer.Scheme) {
 		return s.challenge(ReasonUnsupportedScheme)
 	}
 	if reason := offer.mismatch(claim.Payment.Accepted); reason != "" {

@@ -59,8 +59,8 @@ type auditor struct {
 	standings map[string]standing
 	// unexplained are the contract's rows that the replayed events have not produced yet.
 	unexplained map[string]standing
-	// rows are all of the contract's rows.
-	rows map[string]standing
+	// registered are all of the contract's rows.
+	registered map[string]standing
 	// The recorder's last number on the chain, just before the books were read and just after.
 	lastBefore, lastAfter int64
 	// escrowContracts are those into which the node has paid.
@@ -110,18 +110,13 @@ func (a *auditor) findWallets(ctx context.Context) error {
 }
 
 func (a *auditor) findStart(ctx context.Context) error {
-	health, err := a.Chain.Health(ctx)
+	history, err := a.Chain.History(ctx)
 	if err != nil {
 		return err
 	}
-	start := health.OldestLedger
-	a.latestLedger = health.LatestLedger
-	if a.report.WholeHistory = transfer.WholeHistory(start); !a.report.WholeHistory {
-		// The server forgets its oldest ledgers while we read. Of seven days, this leaves out 50 minutes.
-		start += (health.LatestLedger - min(start, health.LatestLedger)) / 200
-	}
-	a.report.FromLedger, a.changes = start, registry.Cursor{Ledger: start}
-	if a.transfers, err = transfer.NewFeed(a.Chain, slices.Sorted(maps.Keys(a.Wallets)), start); err != nil {
+	a.report.FromLedger, a.report.WholeHistory = history.First, history.Whole
+	a.latestLedger, a.changes = history.Latest, registry.Cursor{Ledger: history.First}
+	if a.transfers, err = transfer.NewFeed(a.Chain, slices.Sorted(maps.Keys(a.Wallets)), history.First); err != nil {
 		return err
 	}
 	a.transfers.Progress = func(read uint32) { a.tellProgress("USDC transfers", read) }
@@ -164,5 +159,5 @@ func (a *auditor) readState(ctx context.Context) (err error) {
 	if err := a.readBalances(ctx); err != nil {
 		return err
 	}
-	return a.readRows(ctx)
+	return a.readRegistry(ctx)
 }

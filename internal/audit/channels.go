@@ -9,7 +9,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"souk/internal/audit/transfer"
 	"souk/internal/chain/custody"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
@@ -220,7 +219,7 @@ func (a *auditor) compareSales(id string, jobs channelSum, late custody.Channel)
 func (a *auditor) checkCashing(ctx context.Context, c cashing.Cashing) error {
 	var changes []custody.Change[custody.Channel]
 	contract, damaged := custody.ChannelsAt(a.Chain, c.Contract, nil)
-	if damaged == nil && transfer.IsHash(c.Tx) {
+	if damaged == nil && stellarrpc.IsHash(c.Tx) {
 		result, err := a.Chain.Transaction(ctx, c.Tx)
 		if err == nil {
 			changes, err = contract.ChangesOf(result)

@@ -7,15 +7,13 @@ import (
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/custody"
 	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/market/hire"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
-
-// escrowsPerRead is how many jobs are asked of the chain at once.
-const escrowsPerRead = 200
 
 // escrowRow is what the books say of one job in an escrow contract.
 type escrowRow struct {
@@ -46,7 +44,7 @@ func (a *auditor) copyEscrow(p buyer.Stored) error {
 func (a *auditor) checkEscrows(ctx context.Context) error {
 	var batch []escrowRow
 	err := store.Each(a.scratch.Raw("SELECT * FROM escrow_jobs ORDER BY contract"), func(row escrowRow) (err error) {
-		if len(batch) == escrowsPerRead || len(batch) > 0 && batch[0].Contract != row.Contract {
+		if len(batch) == stellarrpc.MaxKeys || len(batch) > 0 && batch[0].Contract != row.Contract {
 			err, batch = a.compareEscrows(ctx, batch), nil
 		}
 		batch = append(batch, row)

@@ -38,12 +38,7 @@ func (o order) name() string {
 
 // copyOrders reads the log and not the city's state, which forgets old orders. `souk world verify` checks the log itself.
 func (a *auditor) copyOrders(db *gorm.DB) error {
-	type eventRow struct {
-		Position int64
-		Event    string
-	}
-	query := db.Raw(`SELECT position, event FROM world_events WHERE world = ? AND event LIKE '%"type":"order%' ORDER BY position`, a.City)
-	return store.Each(query, func(row eventRow) error {
+	return world.EachStored(db, a.City, "order", func(row world.StoredEvent) error {
 		var event world.Event
 		var params struct {
 			city.OrderReserve
@@ -130,7 +125,7 @@ func (a *auditor) checkReservedOrder(o order) {
 
 func (a *auditor) checkSettledOrder(ctx context.Context, o order) error {
 	result, err := stellarrpc.Result{}, stellarrpc.ErrNotFound
-	if o.Expiry >= a.report.FromLedger && transfer.IsHash(o.Tx) {
+	if o.Expiry >= a.report.FromLedger && stellarrpc.IsHash(o.Tx) {
 		result, err = a.Chain.Transaction(ctx, o.Tx)
 	}
 	switch missing := errors.Is(err, stellarrpc.ErrNotFound); {

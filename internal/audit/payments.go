@@ -105,7 +105,7 @@ func (a *auditor) transaction(ctx context.Context, p payment) (result stellarrpc
 	if !worthAsking {
 		err = a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM transfers WHERE tx = ?)", p.Tx).Scan(&worthAsking).Error
 	}
-	if err != nil || !worthAsking || !transfer.IsHash(p.Tx) {
+	if err != nil || !worthAsking || !stellarrpc.IsHash(p.Tx) {
 		return result, false, err
 	}
 	if result, err = a.Chain.Transaction(ctx, p.Tx); errors.Is(err, stellarrpc.ErrNotFound) {

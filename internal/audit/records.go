@@ -10,13 +10,14 @@ import (
 
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
+	"souk/internal/market/trials"
 	"souk/internal/ops/backup"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
 
 func (a *auditor) copyRecords(db *gorm.DB) error {
-	return store.Each(db.Raw("SELECT number, batch, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), func(r hire.Record) error {
+	return hire.EachRecord(db, func(r hire.Record) error {
 		return a.scratch.put("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 			r.Number, r.Batch, r.Agent, r.JobHash, r.Outcome, r.Tx, r.ChainTx, r.Recorded)
 	})
@@ -134,5 +135,22 @@ func (a *auditor) findRecordsOnChain(firstInHistory int64) error {
 		}
 		a.report.Records.Checked++
 		return nil
+	})
+}
+
+// checkDisputes wants a record of each dispute that counts, and of no other. It runs after copyRecords.
+func (a *auditor) checkDisputes(db *gorm.DB) error {
+	return trials.EachDispute(db, func(d trials.AnswerDispute) error {
+		var recorded bool
+		err := a.scratch.Raw("SELECT EXISTS (SELECT 1 FROM records WHERE job_hash = ? AND outcome = ?)", d.JobHash, registry.Dispute).
+			Scan(&recorded).Error
+		switch {
+		case err != nil || recorded == d.Counted:
+		case recorded:
+			a.report.differs(InRecord, "the dispute of job %s was not to count against %s, and the books have a record of it", d.JobHash, d.Agent)
+		default:
+			a.report.differs(InRecord, "the dispute of job %s counts against %s, and the books have no such record", d.JobHash, d.Agent)
+		}
+		return err
 	})
 }

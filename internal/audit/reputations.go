@@ -78,11 +78,11 @@ func (a *auditor) replay(change registry.Change) {
 	}
 }
 
-func (a *auditor) readRows(ctx context.Context) error {
+func (a *auditor) readRegistry(ctx context.Context) error {
 	agents, err := a.Contract.List(ctx)
-	a.rows, a.unexplained = map[string]standing{}, map[string]standing{}
+	a.registered, a.unexplained = map[string]standing{}, map[string]standing{}
 	for _, agent := range agents {
-		a.rows[agent.ID] = standingOf(agent)
+		a.registered[agent.ID] = standingOf(agent)
 		if a.standings[agent.ID] != standingOf(agent) {
 			a.unexplained[agent.ID] = standingOf(agent)
 		}
@@ -91,7 +91,7 @@ func (a *auditor) readRows(ctx context.Context) error {
 }
 
 func (a *auditor) checkReputations(context.Context) error {
-	a.report.Reputations.Checked = len(a.rows)
+	a.report.Reputations.Checked = len(a.registered)
 	for _, id := range slices.Sorted(maps.Keys(a.unexplained)) {
 		row := a.unexplained[id]
 		switch replayed, seen := a.standings[id]; {
@@ -112,7 +112,7 @@ func (a *auditor) checkReputations(context.Context) error {
 	query := a.scratch.Raw(`SELECT agent, SUM(outcome = ?) AS done, SUM(outcome <> ?) AS failed FROM records WHERE recorded GROUP BY agent`,
 		registry.Success, registry.Success)
 	return store.Each(query, func(ours countRow) error {
-		if row := a.rows[ours.Agent]; ours.Done > row.done || ours.Failed > row.failed {
+		if row := a.registered[ours.Agent]; ours.Done > row.done || ours.Failed > row.failed {
 			a.report.differs(InReputation, "the registry has %s at %s, and this node alone has recorded %d done and %d failed",
 				ours.Agent, row, ours.Done, ours.Failed)
 		}

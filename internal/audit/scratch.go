@@ -25,7 +25,8 @@ CREATE TABLE payments (
 CREATE INDEX payments_by_tx ON payments (tx, side);
 CREATE INDEX payments_by_key ON payments (claim_key, side);
 CREATE TABLE hires (
-    job TEXT, attempt INTEGER, session_id TEXT, agent TEXT, proof TEXT, stranger BOOLEAN, sole BOOLEAN, used INTEGER, held INTEGER
+    job TEXT, attempt INTEGER, session_id TEXT, agent TEXT, proof TEXT, stranger BOOLEAN, finished_job BOOLEAN,
+    used INTEGER, held INTEGER
 );
 CREATE INDEX hires_by_session ON hires (session_id);
 CREATE TABLE private_inputs (job TEXT, attempt INTEGER, PRIMARY KEY (job, attempt)) WITHOUT ROWID;

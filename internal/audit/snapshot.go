@@ -12,12 +12,8 @@ import (
 
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/market/hire"
-	"souk/internal/model/money"
-	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
 	"souk/internal/payment/seller"
-	"souk/internal/platform/store"
 	"souk/x402"
 )
 
@@ -29,7 +25,7 @@ func (a *auditor) readDatabase(ctx context.Context) error {
 	return a.DB.View(ctx, func(db *gorm.DB) error {
 		for _, read := range []func(*gorm.DB) error{
 			a.copyRecords, a.copyLimits, a.copyPurchases, a.copySales, a.copyOrders, a.copyCitySales, a.checkSessions, a.checkJobs, a.checkDocuments,
-			a.copyChannels, a.checkFollowUps, a.checkRows, a.checkDisputes,
+			a.copyChannels, a.checkFollowUps, a.checkTableRows, a.checkDisputes,
 		} {
 			if err := read(db); err != nil {
 				return fmt.Errorf("read the books: %w", err)
@@ -61,47 +57,55 @@ func (a *auditor) checkPostings(p buyer.Stored) (want buyer.Balance) {
 }
 
 func (a *auditor) copyPurchases(db *gorm.DB) error {
-	return buyer.EachStored(db, !a.report.WholeHistory, func(p buyer.Stored) error {
-		balance, delivered := a.checkPostings(p), p.Closed != 0 && p.Verdict == buyer.Delivered
-		if delivered && p.Price > 0 && !p.Brief().Cashed() {
-			a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", nameOf(p), p.State)
-		}
-		err := a.scratch.put("INSERT INTO hires VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", p.Job, p.Attempt, p.SessionID, p.Agent, p.Proof,
-			!p.Proof.MayReadDocuments(), delivered && (p.SessionID != "" || p.ParentClaim != ""), balance.Used(), balance.Held)
-		if err != nil {
+	return buyer.EachStored(db, !a.report.WholeHistory, a.copyPurchase)
+}
+
+func (a *auditor) copyPurchase(p buyer.Stored) error {
+	balance, delivered := a.checkPostings(p), p.Closed != 0 && p.Verdict == buyer.Delivered
+	if delivered && p.Price > 0 && !p.Brief().Cashed() {
+		a.report.differs(InPurchase, "purchase %s counts as paid, and its payment is %q", nameOf(p), p.State)
+	}
+	if p.Closed != 0 && p.State == x402.Open {
+		a.report.differs(InPurchase, "purchase %s is closed, and its payment is still open", nameOf(p))
+	}
+	stranger, finishedJob := !p.Proof.MayReadDocuments(), delivered && (p.SessionID != "" || p.ParentClaim != "")
+	err := a.scratch.put("INSERT INTO hires VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		p.Job, p.Attempt, p.SessionID, p.Agent, p.Proof, stranger, finishedJob, balance.Used(), balance.Held)
+	if err != nil {
+		return err
+	}
+	switch err := a.checkIsRecorded(p); {
+	case err != nil || p.State == "": // With no state, nothing was signed.
+		return err
+	case p.Scheme == buyer.Channel:
+		return a.copyChannelPurchase(p)
+	}
+	return a.copyTransferPurchase(p)
+}
+
+// copyTransferPurchase takes a purchase that has a transfer of its own, to its payee or into escrow.
+func (a *auditor) copyTransferPurchase(p buyer.Stored) error {
+	copied := payment{
+		Side: InPurchase, Name: nameOf(p), ClaimKey: p.ClaimKey, Payer: p.Wallet, Payee: p.Payee, Amount: p.Price,
+		State: p.State, Tx: p.Tx, Created: p.Created,
+	}
+	if p.Scheme != buyer.Exact {
+		a.followAuthorization(&copied, p.Payment)
+	}
+	if p.Scheme == buyer.Escrow && p.State == x402.Settled {
+		if err := a.copyEscrow(p); err != nil {
 			return err
 		}
-		if p.Closed != 0 && p.State == x402.Open {
-			a.report.differs(InPurchase, "purchase %s is closed, and its payment is still open", nameOf(p))
-		}
-		if err := a.checkIsRecorded(p); err != nil || p.State == "" {
-			return err
-		}
-		if p.Scheme == buyer.Channel {
-			return a.copyChannelPurchase(p)
-		}
-		copied := payment{
-			Side: InPurchase, Name: nameOf(p), ClaimKey: p.ClaimKey, Payer: p.Wallet, Payee: p.Payee, Amount: p.Price,
-			State: p.State, Tx: p.Tx, Created: p.Created,
-		}
-		if p.Scheme != buyer.Exact {
-			a.followAuthorization(&copied, p.Payment)
-		}
-		if p.Scheme == buyer.Escrow && p.State == x402.Settled {
-			if err := a.copyEscrow(p); err != nil {
-				return err
-			}
-		}
-		if p.Closed == 0 {
-			copied.State = x402.Open
-		} else if p.State == x402.Voided {
-			copied.Tx = p.VoidTx
-		}
-		if err := a.copyPayment(copied, p.Payment); err != nil || copied.unspent() {
-			return err
-		}
-		return a.addToLimits(p)
-	})
+	}
+	if p.Closed == 0 {
+		copied.State = x402.Open
+	} else if p.State == x402.Voided {
+		copied.Tx = p.VoidTx
+	}
+	if err := a.copyPayment(copied, p.Payment); err != nil || copied.unspent() {
+		return err
+	}
+	return a.addToLimits(p)
 }
 
 // followAuthorization takes the receiver and the nonce from what was signed, for a scheme that pays through a contract.
@@ -150,74 +154,4 @@ func earliestLedger(stored string) (uint32, error) {
 	call, err := transfer.InPayment(signed)
 	seconds := min(max(signed.Accepted.MaxTimeoutSeconds, 0), int(longestLife.Seconds()))
 	return call.Expiry - min(call.Expiry, stellarrpc.Ledgers(time.Duration(seconds)*time.Second, stellarrpc.FastestLedgerTime)+slack), err
-}
-
-func (a *auditor) checkSessions(db *gorm.DB) error {
-	type sessionRow struct {
-		ID                 string
-		Running            bool
-		Budget, Used, Held money.Amount
-	}
-	err := store.Each(db.Raw("SELECT id, status = 'running' AS running, budget FROM sessions"), func(s sessionRow) error {
-		return a.scratch.put("INSERT INTO budgets VALUES (?, ?, ?)", s.ID, s.Running, s.Budget)
-	})
-	if err != nil {
-		return err
-	}
-	query := a.scratch.Raw(`SELECT s.*, COALESCE(SUM(used), 0) AS used, COALESCE(SUM(held), 0) AS held
-		FROM budgets s LEFT JOIN hires p ON p.session_id = s.id GROUP BY s.rowid`)
-	return store.Each(query, func(s sessionRow) error {
-		if s.Used > s.Budget {
-			a.report.differs(InBudget, "session %s has used %s USDC of a budget of %s", s.ID, s.Used, s.Budget)
-		}
-		if s.Running {
-			a.report.Sessions.Open++
-			return nil
-		}
-		if a.report.Sessions.Checked++; s.Held > 0 {
-			a.report.differs(InHold, "session %s has ended, and still holds %s USDC", s.ID, s.Held)
-		}
-		return nil
-	})
-}
-
-// checkFollowUps finds a session that drew on the results or the text of one that is not its caller's. Old
-// declined sessions are deleted, but never one that an answer was made from.
-func (a *auditor) checkFollowUps(db *gorm.DB) error {
-	type followUp struct{ ID string }
-	query := db.Raw(`SELECT s.id FROM sessions s WHERE s.after_id <> '' AND (
-		EXISTS (SELECT 1 FROM sessions used WHERE used.id IN (s.after_id, s.earlier_id, s.document_id) AND used.caller <> s.caller)
-		OR s.status = ? AND NOT EXISTS (SELECT 1 FROM sessions used WHERE used.id = s.earlier_id))`, session.Done)
-	return store.Each(query, func(s followUp) error {
-		a.report.differs(InFollowUp, "session %s follows up one that is missing, or is another caller's", s.ID)
-		return nil
-	})
-}
-
-// checkJobs covers the jobs of queries and sub-hires, each of which needs one output.
-func (a *auditor) checkJobs(*gorm.DB) error {
-	type jobRow struct {
-		Job  string
-		Paid int
-	}
-	query := a.scratch.Raw("SELECT job, COUNT(*) AS paid FROM hires WHERE sole GROUP BY job HAVING COUNT(*) > 1")
-	return store.Each(query, func(j jobRow) error {
-		a.report.differs(InPurchase, "job %s was bought %d times", j.Job, j.Paid)
-		return nil
-	})
-}
-
-// checkDocuments finds a document that went to a worker who may not read one.
-func (a *auditor) checkDocuments(db *gorm.DB) error {
-	err := hire.EachPrivate(db, func(d hire.Decision) error {
-		return a.scratch.put("INSERT INTO private_inputs VALUES (?, ?)", d.Job, d.Attempt)
-	})
-	if err != nil {
-		return err
-	}
-	query := a.scratch.Raw("SELECT job, attempt, agent, proof FROM hires JOIN private_inputs USING (job, attempt) WHERE stranger")
-	return store.Each(query, func(p buyer.Stored) error {
-		a.report.differs(InPurchase, "purchase %s sent a document to %s, which was %s", nameOf(p), p.Agent, p.Proof)
-		return nil
-	})
 }

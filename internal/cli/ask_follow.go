@@ -46,7 +46,7 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 	if err := r.submit(ctx, node); err != nil {
 		return err
 	}
-	ctx, heard, stop := follow.WhileHeard(ctx)
+	ctx, heard, stop := follow.WithIdleTimeout(ctx)
 	defer stop()
 	id := r.follower.SessionID()
 	r.whenInterrupted(ctx, func() { r.cancel(ctx, node, id) })

@@ -13,6 +13,7 @@ import (
 
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
+	"souk/internal/platform/plaintext"
 	"souk/internal/testkit/souktest"
 )
 
@@ -47,7 +48,7 @@ func (m *middleman) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		var page world.Page
 		_ = json.Unmarshal(body, &page)
 		m.tamper(&page)
-		body, _ = world.Encode(page)
+		body, _ = plaintext.JSON(page)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(reply.Status)

@@ -27,11 +27,8 @@ var owners = map[string][]string{
 
 // exceptions are the tables that packages still name without owning them. Add none.
 var exceptions = map[string][]string{
-	"internal/audit":         {"records", "sessions", "world_events"},
-	"internal/audit/receipt": {"sessions"},
-	"internal/audit/report":  {"sessions"},
-	"internal/games/bridge":  {"world_events"},
-	"internal/ops/backup":    {"records", "sessions"},
+	"internal/games/bridge": {"world_events"},
+	"internal/ops/backup":   {"records", "sessions"},
 }
 
 var (

@@ -65,7 +65,7 @@ func TestTestnetFromNothing(t *testing.T) {
 func TestAnInterruptedSetUpGoesOn(t *testing.T) {
 	t.Parallel()
 	net := publicnet.Start(t, 6*time.Second, *speedFlag)
-	proxy, provider := faultproxy.Start(t, net.RPCURL), publicnet.New(publicnet.Ways{BehindOneIn: 4})
+	proxy, provider := faultproxy.Start(t, net.RPCURL), publicnet.New(publicnet.Conditions{BehindOneIn: 4})
 	user := souktest.New(t, "SOUK_NETWORK=testnet", "SOUK_RPC_URL="+proxy.URL)
 	// Each run is killed with a transaction pending: the accounts', one of the registry's, and some of the listings.
 	for _, sends := range []int{1, 2, 6} {
@@ -118,7 +118,7 @@ func TestDoctorPaysOrNamesTheStepThatFailed(t *testing.T) {
 func BenchmarkPublicNetwork(b *testing.B) {
 	const pace, idleLedgers = 5 * time.Second, 6
 	net := publicnet.Start(b, pace, 1)
-	provider := publicnet.Serve(b, net.RPCURL, publicnet.Ways{Second: time.Second, CallsPerSecond: 15})
+	provider := publicnet.Serve(b, net.RPCURL, publicnet.Conditions{Second: time.Second, CallsPerSecond: 15})
 	user := souktest.New(b, "SOUK_NETWORK=testnet", "SOUK_RPC_URL="+provider.URL, souktest.WithCity)
 	measure := func(name string, meanwhile func(*souktest.Process)) {
 		began := time.Now()

@@ -188,11 +188,11 @@ func (c *collection) awaitResult(ctx context.Context, pollErr error) (done bool,
 	if c.missingSince.IsZero() {
 		c.missingSince = now
 	}
-	patience := longestResultWait
+	wait := longestResultWait
 	if c.status.State == Delivered {
-		patience = min(patience, c.status.Deadline.Sub(c.missingSince)/2)
+		wait = min(wait, c.status.Deadline.Sub(c.missingSince)/2)
 	}
-	if now.Sub(c.missingSince) < patience && !errors.Is(pollErr, ErrWrongResult) {
+	if now.Sub(c.missingSince) < wait && !errors.Is(pollErr, ErrWrongResult) {
 		return false, pollErr
 	}
 	if c.status.State == Delivered && !c.status.Due(now) {

@@ -1,4 +1,4 @@
-// Package escrow is an x402 scheme on Stellar for long or dear jobs, paid in USDC.
+// Package escrow is an x402 scheme on Stellar for long or costly jobs, paid in USDC.
 //
 // The buyer's payment locks the price in a contract. The seller answers 202, works for up to a day, and delivers the
 // result's hash to the contract. The buyer fetches the result, and has a review time in which to dispute it. Every
@@ -65,7 +65,7 @@ type Contract struct {
 	*custody.Escrow
 
 	client *stellarrpc.Client
-	via    *stellarrpc.Channels
+	via    *stellarrpc.ChannelPool
 }
 
 // At names a contract without connecting. Take its address from a source that you trust, such as a market's registry,

@@ -78,16 +78,16 @@ type Status struct {
 //
 // If the seller is at fault, the error comes with a Status that has the Job.
 func (c *Contract) Poll(ctx context.Context, client *http.Client, signer stellar.Signer, method, url string, id Hash, maxBytes int) (Status, error) {
-	told, sellerErr := c.ask(ctx, client, signer, method, url, id, cmp.Or(maxBytes, defaultMaxBytes))
+	answer, sellerErr := c.ask(ctx, client, signer, method, url, id, cmp.Or(maxBytes, defaultMaxBytes))
 	job, err := c.Get(ctx, id)
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Job: job, Percent: min(max(told.Percent, 0), 100), Message: fmt.Sprintf("%.*s", maxMessageLength, told.Message)}
-	if lock.Commit(told.Salt, told.Request) == job.Terms.Request {
-		status.Request = told.Request
+	status := Status{Job: job, Percent: min(max(answer.Percent, 0), 100), Message: fmt.Sprintf("%.*s", maxMessageLength, answer.Message)}
+	if lock.Commit(answer.Salt, answer.Request) == job.Terms.Request {
+		status.Request = answer.Request
 	}
-	switch reply := (*x402.Reply)(told.Reply); {
+	switch reply := (*x402.Reply)(answer.Reply); {
 	case reply == nil:
 	case !reply.Succeeded():
 		status.Failure = reply
@@ -123,22 +123,20 @@ func (c *Contract) ask(ctx context.Context, client *http.Client, signer stellar.
 	default:
 		return report{}, fmt.Errorf("escrow: the seller answers a poll with HTTP status %d", response.StatusCode)
 	}
-	var told report
+	var answer report
 	body, err := safehttp.ReadAll(response.Body, 3*maxBytes+64<<10) // Two bodies in base64, and the rest.
 	if err == nil {
-		err = json.Unmarshal(body, &told)
+		err = json.Unmarshal(body, &answer)
 	}
 	if err != nil {
 		return report{}, fmt.Errorf("escrow: read the seller's report: %w", err)
 	}
-	return told, nil
+	return answer, nil
 }
 
 // send follows no redirect, which would hand a signature to someone else.
 func send(client *http.Client, request *http.Request) (*http.Response, error) {
-	direct := *cmp.Or(client, defaultClient)
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return direct.Do(request)
+	return safehttp.WithoutRedirects(cmp.Or(client, defaultClient)).Do(request)
 }
 
 var defaultClient = &http.Client{Timeout: 2 * time.Minute}

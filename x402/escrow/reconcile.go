@@ -84,7 +84,7 @@ func (s *Seller) finishStored(ctx context.Context, books x402.Books, job Hash) e
 	if err != nil || claim.Reply == nil {
 		return err
 	}
-	unlock, err := takeJob(ctx, books, job)
+	unlock, err := tryLockJob(ctx, books, job)
 	if unlock == nil {
 		return err
 	}

@@ -75,12 +75,12 @@ func (s *Seller) takeLock(ctx context.Context, sale *x402.Sale, payment lock.Loc
 			return err
 		}
 	}
-	told, status := report{Job: payment.Job, State: job.State}, http.StatusPaymentRequired
+	answer, status := report{Job: payment.Job, State: job.State}, http.StatusPaymentRequired
 	if settlement.Success {
 		s.resume(sale, claim, job)
 		status = http.StatusAccepted
 	}
-	reply, err := signed.JSON(status, told)
+	reply, err := signed.JSON(status, answer)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (s *Seller) newClaim(ctx context.Context, sale *x402.Sale, payment lock.Loc
 		Data: claimData{ContentType: sale.Request.Header.Get("Content-Type"), Body: sale.Body}.encode(),
 	}
 	if !locked {
-		if err := s.checkRoom(sale, claim.Payer); err != nil {
+		if err := s.checkCapacity(sale, claim.Payer); err != nil {
 			return claim, err
 		}
 		verification, err := sale.Facilitator.Verify(ctx, claim.Payment, offer)
@@ -159,23 +159,23 @@ func (s *Seller) answerPoll(ctx context.Context, sale *x402.Sale, question poll)
 	} else if err != nil {
 		return err
 	}
-	told, status := report{Job: job.ID, State: job.State}, http.StatusAccepted
+	answer, status := report{Job: job.ID, State: job.State}, http.StatusAccepted
 	if job.State == Disputed {
 		data, err := dataOf(claim)
 		if err != nil {
 			return err
 		}
-		told.Request, told.Salt = data.Body, payment.Salt
+		answer.Request, answer.Salt = data.Body, payment.Salt
 	} else if question.Signer != job.Terms.Buyer {
 		return forbidden
 	}
 	s.resume(sale, claim, job)
-	told.Percent, told.Message = s.progressOf(job.ID)
+	answer.Percent, answer.Message = s.progressOf(job.ID)
 	// A result leaves only once its hash is delivered. Before that, the buyer could keep it and be refunded too.
 	if claim.Reply != nil && (job.Result != Hash{} || !claim.Reply.Succeeded()) {
-		told.Reply, status = (*reportedReply)(claim.Reply), http.StatusOK
+		answer.Reply, status = (*reportedReply)(claim.Reply), http.StatusOK
 	}
-	reply, err := signed.JSON(status, told)
+	reply, err := signed.JSON(status, answer)
 	if err != nil {
 		return err
 	}

@@ -43,8 +43,8 @@ func (s *Seller) progressOf(job Hash) (percent int, message string) {
 	return p.percent, p.message
 }
 
-// checkRoom refuses a buyer for whose job there is no room now.
-func (s *Seller) checkRoom(sale *x402.Sale, payer string) error {
+// checkCapacity refuses a buyer for whose job there is no room now.
+func (s *Seller) checkCapacity(sale *x402.Sale, payer string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.working) >= s.cfg.MaxJobs || s.life.Err() != nil {
@@ -84,9 +84,9 @@ func (s *Seller) resume(sale *x402.Sale, claim x402.Claim, job Job) {
 	})
 }
 
-// takeJob keeps all who share the store from working on a job, or delivering it, at the same time. The claim's own lock
+// tryLockJob keeps all who share the store from working on a job, or delivering it, at the same time. The claim's own lock
 // stays free for polls. unlock is nil if someone else has the job.
-func takeJob(ctx context.Context, books x402.Books, job Hash) (unlock func(), err error) {
+func tryLockJob(ctx context.Context, books x402.Books, job Hash) (unlock func(), err error) {
 	unlock, err = books.TryLock(ctx, ClaimKey(job)+"/work")
 	if errors.Is(err, x402.ErrClaimLocked) {
 		return nil, nil
@@ -95,7 +95,7 @@ func takeJob(ctx context.Context, books x402.Books, job Hash) (unlock func(), er
 }
 
 func (s *Seller) work(ctx context.Context, sale *x402.Sale, request *http.Request, job Job) error {
-	unlock, err := takeJob(ctx, sale.Books, job.ID)
+	unlock, err := tryLockJob(ctx, sale.Books, job.ID)
 	if unlock == nil {
 		return err
 	}

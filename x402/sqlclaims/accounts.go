@@ -33,21 +33,6 @@ func (s *Store) UpdateAccount(ctx context.Context, channel string, change func(s
 }
 
 // Accounts implements the Store of package souk/x402/channel.
-func (s *Store) Accounts(ctx context.Context) (accounts [][]byte, err error) {
-	err = s.session.use(ctx, "", func(ctx context.Context, conn *sql.Conn) error {
-		rows, err := conn.QueryContext(ctx, `SELECT account FROM x402_accounts_v1`)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var account []byte
-			if err := rows.Scan(&account); err != nil {
-				return err
-			}
-			accounts = append(accounts, account)
-		}
-		return rows.Err()
-	})
-	return accounts, err
+func (s *Store) Accounts(ctx context.Context) ([][]byte, error) {
+	return column[[]byte](ctx, s, `SELECT account FROM x402_accounts_v1`)
 }

@@ -168,25 +168,32 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 
 // Unclosed implements [x402.ClaimStore]. A cursor is the last key read.
 func (s *Store) Unclosed(ctx context.Context, cursor string) (keys []string, next string, err error) {
+	keys, err = column[string](ctx, s, `SELECT claim_key FROM x402_claims_v1 WHERE closed_at = 0 AND claim_key > $1
+		ORDER BY claim_key LIMIT $2`, cursor, keysPerPage)
+	if len(keys) == keysPerPage {
+		next = keys[len(keys)-1]
+	}
+	return keys, next, err
+}
+
+// column reads the one column of a query.
+func column[T any](ctx context.Context, s *Store, query string, args ...any) (values []T, err error) {
 	err = s.session.use(ctx, "", func(ctx context.Context, conn *sql.Conn) error {
-		rows, err := conn.QueryContext(ctx, `SELECT claim_key FROM x402_claims_v1 WHERE closed_at = 0 AND claim_key > $1
-			ORDER BY claim_key LIMIT $2`, cursor, keysPerPage)
+		rows, err := conn.QueryContext(ctx, query, args...)
 		if err != nil {
 			return err
 		}
 		defer rows.Close()
 		for rows.Next() {
-			if err := rows.Scan(&next); err != nil {
+			var value T
+			if err := rows.Scan(&value); err != nil {
 				return err
 			}
-			keys = append(keys, next)
+			values = append(values, value)
 		}
 		return rows.Err()
 	})
-	if len(keys) < keysPerPage {
-		next = ""
-	}
-	return keys, next, err
+	return values, err
 }
 
 func (s *Store) exec(ctx context.Context, key, statement string, args ...any) (changed int64, err error) {

@@ -120,23 +120,23 @@ func (c *Chain) Offer(payTo, usdc string) (x402.Offer, error) {
 // pool's size is how many payments can land in one ledger.
 type Channels struct {
 	chain *Chain
-	pool  *stellarrpc.Channels
+	pool  *stellarrpc.ChannelPool
 }
 
 // Pool lets souk's other schemes submit through the accounts. It is of no use to other programs.
-func (c *Channels) Pool() *stellarrpc.Channels { return c.pool }
+func (c *Channels) Pool() *stellarrpc.ChannelPool { return c.pool }
 
 // Channels pools accounts that nothing else submits from. The sponsor pays every fee, through fee bumps. With no
 // accounts, the sponsor submits by itself.
 func (c *Chain) Channels(sponsor Signer, accounts ...Signer) *Channels {
 	if len(accounts) == 0 {
-		return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, nil, sponsor)}
+		return &Channels{chain: c, pool: stellarrpc.NewChannelPool(c.client, nil, sponsor)}
 	}
 	sources := make([]stellarrpc.Signer, len(accounts))
 	for i, account := range accounts {
 		sources[i] = account
 	}
-	return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, sponsor, sources...)}
+	return &Channels{chain: c, pool: stellarrpc.NewChannelPool(c.client, sponsor, sources...)}
 }
 
 // OpenChannels pools count accounts whose keys are derived from the sponsor's, so that there is one secret to keep. It
@@ -150,5 +150,5 @@ func (c *Chain) OpenChannels(ctx context.Context, sponsor *keypair.Full, set, co
 	if err := (funding.Funder{Chain: c.client, Treasury: sponsor}).OpenAll(ctx, funding.Channels(accounts)...); err != nil {
 		return nil, fmt.Errorf("stellar: %w", err)
 	}
-	return &Channels{chain: c, pool: stellarrpc.NewChannels(c.client, sponsor, accounts...)}, nil
+	return &Channels{chain: c, pool: stellarrpc.NewChannelPool(c.client, sponsor, accounts...)}, nil
 }

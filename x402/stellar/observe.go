@@ -147,7 +147,7 @@ func (c *Chain) likelySpenders(ctx context.Context, payment signedTransfer, firs
 				return hashes, nil
 			}
 			var data xdr.ScVal
-			if err := xdr.SafeUnmarshalBase64(event.ValueXDR, &data); err != nil {
+			if err := stellarrpc.DecodeXDR(event.ValueXDR, &data); err != nil {
 				return nil, fmt.Errorf("stellar: decode a transfer event: %w", err)
 			}
 			if amount, _ := stellarrpc.TransferredAmount(data); amount == payment.amount || amount == 0 {

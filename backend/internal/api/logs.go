@@ -13,6 +13,7 @@ import (
 	"souk/backend/internal/throttle"
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
+	"souk/internal/platform/plaintext"
 )
 
 // logLimit allows more pages a second than a verifier can replay.
@@ -73,7 +74,7 @@ func serveCheckpoint(logStore *world.LogStore, w http.ResponseWriter, r *http.Re
 
 // writeExactly keeps the bytes that were signed and hashed.
 func writeExactly(w http.ResponseWriter, value any) error {
-	encoded, err := world.Encode(value)
+	encoded, err := plaintext.JSON(value)
 	if err != nil {
 		return err
 	}

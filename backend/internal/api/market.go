@@ -23,7 +23,7 @@ type Market struct {
 	Journal  *journal.Journal
 	Manager  *manager.Manager
 	Trials   *trials.Runner
-	Disputes *disputes.Desk
+	Disputes *disputes.Service
 	// Wallet is the manager's address.
 	Wallet string
 	// Hosts says whether the node's own paywall sells an agent's work.

@@ -7,8 +7,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"souk/backend/internal/access"
-	"souk/internal/audit/report"
 	"souk/internal/model/wire"
+	"souk/manager"
 )
 
 type sessionsInput struct {
@@ -37,5 +37,5 @@ func (s *MarketRoutes) listSessions(ctx context.Context, search wire.SessionSear
 			return wire.Sessions{}, err
 		}
 	}
-	return report.Reader{DB: s.DB}.Sessions(ctx, caller.KeyID, search)
+	return manager.Search(ctx, s.DB, caller.KeyID, search)
 }

@@ -19,6 +19,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
+	"souk/manager"
 )
 
 // ErrRunning reports a session that has no receipt yet.
@@ -38,16 +39,10 @@ func Build(ctx context.Context, db *store.DB, s session.Session, market Market) 
 		r.Documents = append(r.Documents, Digest{SHA256: d.SHA256, Bytes: d.Bytes})
 	}
 	err := db.View(ctx, func(db *gorm.DB) error {
-		var supplied struct {
-			Text, Hash string
-			Bytes      int
-		}
-		err := db.Raw("SELECT text, dropped_sha256 AS hash, dropped_bytes AS bytes FROM sessions WHERE id = ?", s.ID).Scan(&supplied).Error
-		if err != nil {
+		if hash, size, err := manager.TextDigest(db, s.ID); err != nil {
 			return err
-		}
-		if r.Text = digest([]byte(supplied.Text)); supplied.Bytes > 0 {
-			r.Text = &Digest{SHA256: supplied.Hash, Bytes: supplied.Bytes}
+		} else if size > 0 {
+			r.Text = &Digest{SHA256: hash, Bytes: size}
 		}
 		disputes, err := trials.Disputes(db, s.ID)
 		if err != nil {

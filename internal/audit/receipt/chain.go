@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/registry"
@@ -36,70 +37,101 @@ func (m Market) Stellar() stellarrpc.Network {
 	return config.Settings{Network: m.Network}.Stellar()
 }
 
-// CheckChain looks up each transfer and void. An error says that the chain could not be asked, or is another one.
+// CheckChain looks up each payment and proof. An error says that the chain could not be asked, or is another one.
 func (r Receipt) CheckChain(ctx context.Context, chain *stellarrpc.Client) (ChainCheck, error) {
-	if err := r.Market.recognize(ctx, chain); err != nil {
+	v, err := newVerifier(ctx, chain, r.Market)
+	if err != nil {
 		return ChainCheck{}, err
 	}
-	check := ChainCheck{Unchecked: []string{}}
-	for _, payment := range r.payments() {
-		if payment.Channel != nil {
-			continue
-		}
-		call := transfer.Call{Asset: r.Market.Asset, From: payment.Payer, To: payment.receiver(), Amount: payment.Amount, Nonce: payment.Nonce}
-		var err error
-		switch payment.Status {
-		case x402.Settled:
-			err = check.lookUp(ctx, chain, payment, payment.Tx, call, &check.Transfers)
-		case x402.Voided:
-			err = check.lookUp(ctx, chain, payment, payment.VoidTx, call.Void(), &check.Voids)
-		default:
-			check.Unchecked = append(check.Unchecked, fmt.Sprintf("%s: the payment is %s, so there is no transaction to compare; it was signed for ledgers %d to %d",
-				payment.where, payment.Status, payment.earliest, payment.ExpiryLedger))
-		}
-		if err == nil && payment.Escrow != nil && payment.Status == x402.Settled {
-			err = check.compareEscrow(ctx, chain, r.Market.Registry, payment)
-		}
-		if err != nil {
+	for _, compare := range []func(context.Context, Receipt) error{v.compareTransfers, v.compareEscrows, v.compareChannels, v.compareRecords} {
+		if err := compare(ctx, r); err != nil {
 			return ChainCheck{}, err
 		}
 	}
-	if err := check.compareChannels(ctx, chain, r.Market.Registry, r.payments()); err != nil {
-		return ChainCheck{}, err
-	}
-	if err := check.compareRecords(ctx, chain, r); err != nil {
-		return ChainCheck{}, err
-	}
-	return check, nil
+	return v.ChainCheck, nil
 }
 
-// recognize goes by the registry as well as the passphrase, which testnet and every local network share.
-func (m Market) recognize(ctx context.Context, chain *stellarrpc.Client) error {
-	if chain.Network() != m.Stellar() {
-		return fmt.Errorf("it is not the %s network", m.Network)
+// verifier is one run of CheckChain.
+type verifier struct {
+	ChainCheck
+	chain    *stellarrpc.Client
+	registry *registry.Contract
+	history  stellarrpc.History
+	// contracts gives the payment contracts that the registry records. Any other could say what it likes.
+	contracts func() (registry.PaymentContracts, error)
+}
+
+// newVerifier knows the market's chain by its registry as well as its passphrase, which testnet and local networks share.
+func newVerifier(ctx context.Context, chain *stellarrpc.Client, market Market) (_ *verifier, err error) {
+	v := &verifier{ChainCheck: ChainCheck{Unchecked: []string{}}, chain: chain}
+	if chain.Network() != market.Stellar() {
+		return nil, fmt.Errorf("it is not the %s network", market.Network)
 	}
 	if _, err := chain.CheckNetwork(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	contract, err := registry.At(chain, m.Registry)
-	if err != nil {
-		return fmt.Errorf("the receipt's registry: %w", err)
+	if v.registry, err = registry.At(chain, market.Registry); err != nil {
+		return nil, fmt.Errorf("the receipt's registry: %w", err)
 	}
-	deployed, err := contract.Deployed(ctx)
-	if err == nil && !deployed {
-		return errors.New("it does not have the receipt's registry, so it is another chain")
+	if deployed, err := v.registry.Deployed(ctx); err != nil {
+		return nil, err
+	} else if !deployed {
+		return nil, errors.New("it does not have the receipt's registry, so it is another chain")
 	}
-	return err
+	v.contracts = sync.OnceValues(func() (registry.PaymentContracts, error) {
+		contracts, err := v.registry.PaymentContracts(ctx)
+		if errors.Is(err, registry.ErrNoPaymentContracts) {
+			err = nil
+		}
+		return contracts, err
+	})
+	v.history, err = chain.History(ctx)
+	return v, err
 }
 
-func (c *ChainCheck) lookUp(ctx context.Context, chain *stellarrpc.Client, p placedPayment, hash string, want transfer.Call, confirmed *int) error {
-	if !transfer.IsHash(hash) {
-		return nil // A fault of the receipt's own logic.
+func (v *verifier) fault(at place, format string, args ...any) {
+	v.Faults = append(v.Faults, at.where+": "+fmt.Sprintf(format, args...))
+}
+
+func (v *verifier) unchecked(at place, format string, args ...any) {
+	v.Unchecked = append(v.Unchecked, at.where+": "+fmt.Sprintf(format, args...))
+}
+
+// compareTransfers covers the payments that have a transaction of their own, to their payee or into escrow.
+func (v *verifier) compareTransfers(ctx context.Context, r Receipt) (err error) {
+	for _, p := range r.payments() {
+		call := transfer.Call{Asset: r.Market.Asset, From: p.Payer, To: p.receiver(), Amount: p.Amount, Nonce: p.Nonce}
+		switch {
+		case p.Channel != nil:
+		case p.Status == x402.Settled:
+			err = v.compareTransaction(ctx, p, p.Tx, call, &v.Transfers)
+		case p.Status == x402.Voided:
+			err = v.compareTransaction(ctx, p, p.VoidTx, call.Void(), &v.Voids)
+		default:
+			v.unchecked(p.place, "the payment is %s, so there is no transaction to compare; it was signed for ledgers %d to %d",
+				p.Status, p.earliest, p.ExpiryLedger)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	result, err := chain.Transaction(ctx, hash)
-	if errors.Is(err, stellarrpc.ErrNotFound) {
-		return c.explainAbsence(ctx, chain, p, hash)
-	} else if err != nil {
+	return nil
+}
+
+func (v *verifier) compareTransaction(ctx context.Context, p placedPayment, hash string, want transfer.Call, confirmed *int) error {
+	if !stellarrpc.IsHash(hash) {
+		return nil // Receipt.Faults reports it.
+	}
+	result, err := v.chain.Transaction(ctx, hash)
+	switch missing := errors.Is(err, stellarrpc.ErrNotFound); {
+	case missing && v.history.Covers(p.earliest):
+		v.fault(p.place, "the chain has no transaction %s", hash)
+		return nil
+	case missing:
+		v.unchecked(p.place, "transaction %s is beyond the RPC server's history, which starts at ledger %d; the receipt puts it after %d",
+			hash, v.history.First, p.earliest)
+		return nil
+	case err != nil:
 		return err
 	}
 	mismatch := transfer.Mismatch(result, want)
@@ -107,23 +139,9 @@ func (c *ChainCheck) lookUp(ctx context.Context, chain *stellarrpc.Client, p pla
 		mismatch = fmt.Sprintf("its fee was %s XLM", fee)
 	}
 	if mismatch != "" {
-		c.Faults = append(c.Faults, fmt.Sprintf("%s: transaction %s is not as the receipt says: %s", p.where, hash, mismatch))
+		v.fault(p.place, "transaction %s is not as the receipt says: %s", hash, mismatch)
 		return nil
 	}
 	*confirmed++
-	return nil
-}
-
-func (c *ChainCheck) explainAbsence(ctx context.Context, chain *stellarrpc.Client, p placedPayment, hash string) error {
-	health, err := chain.Health(ctx)
-	if err != nil {
-		return err
-	}
-	if transfer.WholeHistory(health.OldestLedger) || health.OldestLedger <= p.earliest {
-		c.Faults = append(c.Faults, fmt.Sprintf("%s: the chain has no transaction %s", p.where, hash))
-		return nil
-	}
-	c.Unchecked = append(c.Unchecked, fmt.Sprintf("%s: transaction %s is beyond the RPC server's history, which starts at ledger %d; the receipt puts it after %d",
-		p.where, hash, health.OldestLedger, p.earliest))
 	return nil
 }

@@ -10,9 +10,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/strkey"
 	"gorm.io/gorm"
 
-	"souk/internal/audit/transfer"
 	"souk/internal/chain/custody"
-	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/payment/buyer"
@@ -56,9 +54,9 @@ func (f *faults) checkVoucher(chain *stellarrpc.Client, p placedPayment) {
 }
 
 // compareChannels follows each signed total to the transaction that cashed it, which may be later than the receipt.
-func (c *ChainCheck) compareChannels(ctx context.Context, chain *stellarrpc.Client, market string, payments []placedPayment) error {
+func (v *verifier) compareChannels(ctx context.Context, r Receipt) error {
 	byChannel := map[string][]placedPayment{}
-	for _, p := range payments {
+	for _, p := range r.payments() {
 		if p.Channel != nil && p.Status == x402.Settled {
 			byChannel[p.Channel.Contract+p.Channel.ID] = append(byChannel[p.Channel.Contract+p.Channel.ID], p)
 		}
@@ -66,19 +64,14 @@ func (c *ChainCheck) compareChannels(ctx context.Context, chain *stellarrpc.Clie
 	if len(byChannel) == 0 {
 		return nil
 	}
-	recorder, err := registry.At(chain, market)
+	recorded, err := v.contracts()
 	if err != nil {
 		return err
 	}
-	recorded, err := recorder.PaymentContracts(ctx)
-	if err != nil && !errors.Is(err, registry.ErrNoPaymentContracts) {
-		return err
-	}
 	for _, key := range slices.Sorted(maps.Keys(byChannel)) {
-		// Any other contract could say what it likes.
 		if first := byChannel[key][0]; first.Channel.Contract != recorded.Channel || recorded.Channel == "" {
-			c.Unchecked = append(c.Unchecked, fmt.Sprintf("%s: its channel contract is not the one that the registry records now", first.where))
-		} else if err := c.compareChannel(ctx, chain, byChannel[key]); err != nil {
+			v.unchecked(first.place, "its channel contract is not the one that the registry records now")
+		} else if err := v.compareChannel(ctx, byChannel[key]); err != nil {
 			return err
 		}
 	}
@@ -86,9 +79,9 @@ func (c *ChainCheck) compareChannels(ctx context.Context, chain *stellarrpc.Clie
 }
 
 // compareChannel takes the payments of one channel.
-func (c *ChainCheck) compareChannel(ctx context.Context, chain *stellarrpc.Client, payments []placedPayment) error {
+func (v *verifier) compareChannel(ctx context.Context, payments []placedPayment) error {
 	named := payments[0].Channel
-	contract, err := custody.ChannelsAt(chain, named.Contract, nil)
+	contract, err := custody.ChannelsAt(v.chain, named.Contract, nil)
 	if err != nil {
 		return err
 	}
@@ -118,21 +111,21 @@ func (c *ChainCheck) compareChannel(ctx context.Context, chain *stellarrpc.Clien
 			mismatch = "the contract has no such channel between its payer and its payee"
 		case p.Channel.Total > money.Amount(channel.Deposited):
 			mismatch = fmt.Sprintf("its deposits come to only %s USDC", money.Amount(channel.Deposited))
-		case cashed && tx == "" && (p.Tx == "" || first > p.earliest && !transfer.WholeHistory(first)):
-			c.Unchecked = append(c.Unchecked, fmt.Sprintf("%s: its total is cashed, by a transaction that is not in the history read, from ledger %d", p.where, first))
+		case cashed && tx == "" && (p.Tx == "" || !v.history.Whole && first > p.earliest):
+			v.unchecked(p.place, "its total is cashed, by a transaction that is not in the history read, from ledger %d", first)
 		case p.Tx != "" && p.Tx != tx:
 			mismatch = "transaction " + p.Tx + " did not cash its total"
 		case cashed:
-			if c.Vouchers++; !slices.Contains(c.CashedIn, tx) {
-				c.CashedIn = append(c.CashedIn, tx)
+			if v.Vouchers++; !slices.Contains(v.CashedIn, tx) {
+				v.CashedIn = append(v.CashedIn, tx)
 			}
 		case channel.State == custody.Closed && p.Channel.Total > money.Amount(channel.Cashed):
-			c.Unchecked = append(c.Unchecked, fmt.Sprintf("%s: its channel has closed, and the payee never cashed its total", p.where))
+			v.unchecked(p.place, "its channel has closed, and the payee never cashed its total")
 		default:
-			c.Vouchers, c.Uncashed = c.Vouchers+1, c.Uncashed+1
+			v.Vouchers, v.Uncashed = v.Vouchers+1, v.Uncashed+1
 		}
 		if mismatch != "" {
-			c.Faults = append(c.Faults, fmt.Sprintf("%s: channel %s is not as the receipt says: %s", p.where, id, mismatch))
+			v.fault(p.place, "channel %s is not as the receipt says: %s", id, mismatch)
 		}
 	}
 	return nil

@@ -6,10 +6,9 @@ import (
 	"fmt"
 
 	"souk/internal/chain/custody"
-	"souk/internal/chain/registry"
-	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/payment/buyer"
+	"souk/x402"
 )
 
 // Escrow is the job in the escrow contract into which a payment went, as it stood when the receipt was made.
@@ -45,23 +44,29 @@ func (p *Payment) refunded() money.Amount {
 	return p.Escrow.Refunded
 }
 
-// compareEscrow holds a locked payment against its job. A job that was open when the receipt was made may have moved on.
-func (c *ChainCheck) compareEscrow(ctx context.Context, chain *stellarrpc.Client, market string, p placedPayment) error {
-	recorder, err := registry.At(chain, market)
-	if err != nil {
-		return err
+func (v *verifier) compareEscrows(ctx context.Context, r Receipt) error {
+	for _, p := range r.payments() {
+		if p.Escrow != nil && p.Status == x402.Settled {
+			if err := v.compareEscrow(ctx, p); err != nil {
+				return err
+			}
+		}
 	}
-	// Any other contract could say what it likes.
-	if recorded, err := recorder.PaymentContracts(ctx); err != nil && !errors.Is(err, registry.ErrNoPaymentContracts) {
+	return nil
+}
+
+// compareEscrow holds a locked payment against its job. A job that was open when the receipt was made may have moved on.
+func (v *verifier) compareEscrow(ctx context.Context, p placedPayment) error {
+	if recorded, err := v.contracts(); err != nil {
 		return err
 	} else if recorded.Escrow != p.Escrow.Contract {
-		c.Unchecked = append(c.Unchecked, fmt.Sprintf("%s: its escrow contract is not the one that the registry records now", p.where))
+		v.unchecked(p.place, "its escrow contract is not the one that the registry records now")
 		return nil
 	}
 	var id custody.Hash
-	contract, err := custody.EscrowAt(chain, p.Escrow.Contract, nil)
+	contract, err := custody.EscrowAt(v.chain, p.Escrow.Contract, nil)
 	if err := errors.Join(err, id.UnmarshalText([]byte(p.Escrow.ID))); err != nil {
-		c.Faults = append(c.Faults, fmt.Sprintf("%s: its escrow: %v", p.where, err))
+		v.fault(p.place, "its escrow: %v", err)
 		return nil
 	}
 	job, err := contract.Get(ctx, id)
@@ -79,9 +84,9 @@ func (c *ChainCheck) compareEscrow(ctx context.Context, chain *stellarrpc.Client
 	case ended && string(job.State) != p.Escrow.State, (ended || p.refunded() > 0) && money.Amount(job.Refund-job.OwedBuyer) != p.refunded():
 		mismatch = fmt.Sprintf("it is %s, with %s USDC refunded", job.State, money.Amount(job.Refund-job.OwedBuyer))
 	default:
-		c.Escrows++
+		v.Escrows++
 		return nil
 	}
-	c.Faults = append(c.Faults, fmt.Sprintf("%s: escrow %s is not as the receipt says: %s", p.where, id, mismatch))
+	v.fault(p.place, "escrow %s is not as the receipt says: %s", id, mismatch)
 	return nil
 }

@@ -7,26 +7,16 @@ import (
 	"io/fs"
 	"slices"
 
-	"souk/internal/audit/transfer"
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
 )
 
 // Files lists the files that the query was given for its money.
 func (r Receipt) Files() (files []session.File) {
-	for _, step := range r.Steps {
-		files = append(files, step.files()...)
-		for _, row := range step.rowJobs() {
-			files = append(files, step.job(row).files()...)
-		}
-	}
-	return files
-}
-
-func (j Job) files() (files []session.File) {
-	for _, attempt := range j.Attempts {
-		if attempt.Hire != nil {
-			files = append(files, attempt.Hire.Files...)
+	for _, h := range r.hires() {
+		if !h.subHire {
+			files = append(files, h.Files...)
 		}
 	}
 	return files
@@ -37,7 +27,7 @@ func (f *faults) checkFiles(where string, h Hire) {
 		f.add("%s: it has files, and no output", where)
 	}
 	for _, file := range h.Files {
-		if !transfer.IsHash(file.SHA256) || file.Bytes <= 0 || file.Name != plaintext.Filename(file.Name, "") {
+		if !stellarrpc.IsHash(file.SHA256) || file.Bytes <= 0 || file.Name != plaintext.Filename(file.Name, "") {
 			f.add("%s: the file %.120q has no valid name, size and hash", where, file.Name)
 		}
 	}

@@ -177,24 +177,6 @@ func (p *Payment) spent() bool {
 	return p != nil && (p.Status == x402.Settled || p.Status == x402.Unclear)
 }
 
-// placedPayment is a payment with its place in the receipt.
-type placedPayment struct {
-	*Payment
-	where   string
-	subHire bool
-	// earliest is the ledger of its decision, before which it cannot have been spent.
-	earliest uint32
-}
-
-func (r Receipt) payments() (all []placedPayment) {
-	for _, h := range r.hires() {
-		if h.Payment != nil {
-			all = append(all, placedPayment{h.Payment, h.where, h.subHire, h.earliest})
-		}
-	}
-	return all
-}
-
 // sum gives the totals that the payments come to, or false if they are too large to count.
 func (r Receipt) sum() (Totals, bool) {
 	totals := Totals{Budget: r.Totals.Budget}

@@ -12,18 +12,13 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 	"gorm.io/gorm"
 
-	"souk/internal/audit/transfer"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/market/hire"
 )
 
-const (
-	// maxChangePages bounds what a server can make a verifier read.
-	maxChangePages = 100_000
-	// slidingLedgers is how many of the server's oldest ledgers are skipped, since it drops them while we read.
-	slidingLedgers = 60
-)
+// maxChangePages bounds what a server can make a verifier read.
+const maxChangePages = 100_000
 
 // RecordProof shows that a job's record is in one of the registry's summaries, whose events name no job.
 type RecordProof struct {
@@ -31,39 +26,6 @@ type RecordProof struct {
 	Outcome registry.Outcome `json:"outcome" enum:"success,failure,dispute"`
 	PaidIn  string           `json:"paidIn,omitempty" doc:"The transaction or channel that a success names"`
 	Path    []string         `json:"path" doc:"The RFC 6962 audit path to the summary's root, from the leaf up"`
-}
-
-// placedHire is a hire with its place in the receipt.
-type placedHire struct {
-	*Hire
-	where   string
-	subHire bool
-	// earliest is the ledger of its decision, before which it cannot have been paid or recorded.
-	earliest uint32
-}
-
-func (r Receipt) hires() (all []placedHire) {
-	for _, step := range r.Steps {
-		all = step.appendHires(all, "step "+step.ID, false)
-		for _, row := range step.rowJobs() {
-			all = step.job(row).appendHires(all, step.placeOf(row), false)
-		}
-	}
-	return all
-}
-
-func (j Job) appendHires(all []placedHire, where string, subHire bool) []placedHire {
-	for _, attempt := range j.Attempts {
-		if attempt.Hire == nil {
-			continue
-		}
-		place := where + ", " + attempt.Hire.Agent
-		all = append(all, placedHire{attempt.Hire, place, subHire, attempt.Decision.Ledger})
-		for _, job := range attempt.Hire.SubHires {
-			all = job.appendHires(all, place, true)
-		}
-	}
-	return all
 }
 
 func (r Receipt) hasProofs() bool {
@@ -132,7 +94,7 @@ func (c claimedRecord) isIn(summary registry.Summary) bool {
 	}
 	path := make(tlog.RecordProof, len(c.Path))
 	for i, text := range c.Path {
-		if !transfer.IsHash(text) {
+		if !stellarrpc.IsHash(text) {
 			return false
 		}
 		_, _ = hex.Decode(path[i][:], []byte(text))
@@ -144,7 +106,7 @@ func (c claimedRecord) isIn(summary registry.Summary) bool {
 var errAllFound = errors.New("every proof has met its summary")
 
 // compareRecords reads the registry's events from the first decision on, until each proof has met its summary.
-func (c *ChainCheck) compareRecords(ctx context.Context, chain *stellarrpc.Client, r Receipt) error {
+func (v *verifier) compareRecords(ctx context.Context, r Receipt) error {
 	var open []claimedRecord
 	for _, h := range r.hires() {
 		for _, proof := range h.RecordProofs {
@@ -154,21 +116,9 @@ func (c *ChainCheck) compareRecords(ctx context.Context, chain *stellarrpc.Clien
 	if len(open) == 0 {
 		return nil
 	}
-	contract, err := registry.At(chain, r.Market.Registry)
-	if err != nil {
-		return err
-	}
-	health, err := chain.Health(ctx)
-	if err != nil {
-		return err
-	}
 	earliest := slices.MinFunc(open, func(a, b claimedRecord) int { return cmp.Compare(a.hire.earliest, b.hire.earliest) }).hire.earliest
-	start, claimed := health.OldestLedger, len(open)
-	if !transfer.WholeHistory(start) {
-		start += slidingLedgers
-	}
-	from := registry.Cursor{Ledger: min(max(earliest, start), health.LatestLedger)}
-	err = contract.CatchUp(ctx, &from, maxChangePages, func(page registry.ChangePage) error {
+	from, claimed := registry.Cursor{Ledger: v.history.Start(earliest)}, len(open)
+	err := v.registry.CatchUp(ctx, &from, maxChangePages, func(page registry.ChangePage) error {
 		for _, change := range page.Changes {
 			if change.Summary != nil {
 				open = slices.DeleteFunc(open, func(claim claimedRecord) bool { return claim.isIn(*change.Summary) })
@@ -182,13 +132,13 @@ func (c *ChainCheck) compareRecords(ctx context.Context, chain *stellarrpc.Clien
 	if err != nil && !errors.Is(err, errAllFound) {
 		return fmt.Errorf("read the registry's events: %w", err)
 	}
-	c.Records = claimed - len(open)
+	v.Records = claimed - len(open)
 	for _, claim := range open {
-		if transfer.WholeHistory(start) || start <= claim.hire.earliest {
-			c.Faults = append(c.Faults, fmt.Sprintf("%s: no summary in the registry holds record %d as the receipt has it", claim.hire.where, claim.Number))
+		if v.history.Covers(claim.hire.earliest) {
+			v.fault(claim.hire.place, "no summary in the registry holds record %d as the receipt has it", claim.Number)
 		} else {
-			c.Unchecked = append(c.Unchecked, fmt.Sprintf("%s: the summary of record %d is not in the RPC server's history, which was read from ledger %d",
-				claim.hire.where, claim.Number, start))
+			v.unchecked(claim.hire.place, "the summary of record %d is not in the RPC server's history, which was read from ledger %d",
+				claim.Number, v.history.First)
 		}
 	}
 	return nil

@@ -28,8 +28,8 @@ const (
 	maxChangePages = 100_000
 )
 
-// Follower keeps the record up to date. Set its fields before use. One goroutine calls Run or CatchUp; any may call
-// Version. Every node on a database may run one.
+// Follower keeps the record up to date. Set its fields before use. One goroutine calls Run; any may call Version.
+// Every node on a database may run one.
 type Follower struct {
 	DB       *store.DB
 	Chain    *stellarrpc.Client
@@ -98,11 +98,6 @@ func (f *Follower) Run(ctx context.Context) {
 	}
 }
 
-// CatchUp adds all that has happened since the last call, or since the last run of the node.
-func (f *Follower) CatchUp(ctx context.Context) error {
-	return errors.Join(f.copyBooks(ctx), f.copyChanges(ctx), f.noticeLeads(ctx))
-}
-
 func (f *Follower) copyBooks(ctx context.Context) error {
 	return errors.Join(drain(ctx, f.copyPurchases), drain(ctx, f.copySales), f.noticeOthers(ctx))
 }
@@ -145,7 +140,7 @@ func (f *Follower) copyChanges(ctx context.Context) error {
 
 // findStart goes back to the ledger of the last stored event, or as far as the server's history does.
 func (f *Follower) findStart(ctx context.Context) error {
-	health, err := f.Chain.Health(ctx)
+	history, err := f.Chain.History(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,9 +151,9 @@ func (f *Follower) findStart(ctx context.Context) error {
 	for _, capability := range f.Catalog.Snapshot().Capabilities() {
 		f.touch(capability)
 	}
-	f.cursor.Ledger = health.OldestLedger
+	f.cursor.Ledger = history.First
 	if len(last) > 0 {
-		f.cursor.Ledger = max(f.cursor.Ledger, last[0].Ledger)
+		f.cursor.Ledger = max(history.First, last[0].Ledger)
 	}
 	return nil
 }
@@ -181,11 +176,11 @@ func (f *Follower) storeChanges(ctx context.Context, events []registry.Change) e
 		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&changes).Error; err != nil {
 			return err
 		}
-		told, err := eventsOfChanges(tx.DB, changes)
+		timeline, err := eventsOfChanges(tx.DB, changes)
 		if err != nil {
 			return err
 		}
-		return addEvents(tx, told)
+		return addEvents(tx, timeline)
 	})
 	if err == nil {
 		f.lastChange = changes[len(changes)-1].EventID

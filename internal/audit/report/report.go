@@ -1,5 +1,5 @@
 // Package report keeps the market's public record, and reads it: payments, their running totals, the registry's
-// history and a timeline. Each read goes through an index and has a limit, so only a search by words costs more as the tables grow.
+// history and a timeline. Each read goes through an index and has a limit, so none costs more as the tables grow.
 package report
 
 import (

@@ -24,6 +24,7 @@ import (
 	"souk/internal/platform/store"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
+	"souk/manager"
 	"souk/x402"
 )
 
@@ -74,7 +75,8 @@ func (r *rig) sell(key, path string, state x402.State) {
 // log catches up, and gives the payments from the oldest.
 func (r *rig) log() []Payment {
 	r.Helper()
-	r.check(r.follower.CatchUp(r.Context()))
+	f, ctx := r.follower, r.Context()
+	r.check(errors.Join(f.copyBooks(ctx), f.copyChanges(ctx), f.noticeLeads(ctx)))
 	payments, err := r.Reader.Payments(r.Context(), Filter{}, 1000)
 	r.check(err)
 	slices.Reverse(payments)
@@ -302,9 +304,9 @@ func TestNoReadScansATable(t *testing.T) {
 	_, _ = r.Leads(ctx, "math", 10)
 	_, _ = r.Trial(ctx, Payment{ID: id, Payer: Trials})
 	_, _ = failovers(r.DB.Read(ctx), []string{"a", "b"})
-	_, _ = r.Queries(ctx, "", 10)
-	_, _ = r.Sessions(ctx, "", wire.SessionSearch{Words: "tea", Before: "9.s", Limit: 10})
-	_, _ = spentOn(r.DB.Read(ctx), []Query{{ID: "a"}, {ID: "b"}})
+	_, _ = manager.Search(ctx, r.DB, "", wire.SessionSearch{Limit: 10})
+	_, _ = manager.Search(ctx, r.DB, "", wire.SessionSearch{Words: "tea", Before: "9.s", Limit: 10})
+	_, _ = buyer.BalancesOf(r.DB.Read(ctx), "a", "b")
 	if len(statements) < 18 {
 		t.Fatalf("only %d statements were seen", len(statements))
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -145,11 +144,4 @@ func Unmuxed(address string) string {
 	}
 	account := muxed.ToAccountId()
 	return account.Address()
-}
-
-var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
-
-// IsHash says whether text can name a transaction.
-func IsHash(text string) bool {
-	return hashPattern.MatchString(text)
 }

@@ -128,8 +128,3 @@ func decodeEvent(info rpc.EventInfo) (Event, bool, error) {
 	event.Amount = money.Amount(amount)
 	return event, true, nil
 }
-
-// WholeHistory says whether a history that starts at a ledger has every transaction.
-func WholeHistory(oldestLedger uint32) bool {
-	return oldestLedger <= 1
-}

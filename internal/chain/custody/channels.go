@@ -94,7 +94,7 @@ func decodeChannel(d *stellarrpc.Decoder, id Hash, v xdr.ScVal) Channel {
 type Channels struct{ contract[Channel] }
 
 // ChannelsAt names a channel contract without connecting. Writes are submitted through via, which a reader may leave nil.
-func ChannelsAt(chain *stellarrpc.Client, address string, via *stellarrpc.Channels) (*Channels, error) {
+func ChannelsAt(chain *stellarrpc.Client, address string, via *stellarrpc.ChannelPool) (*Channels, error) {
 	c := &Channels{contract[Channel]{entry: "channel", decode: decodeChannel}}
 	return c, c.locate(chain, address, via)
 }

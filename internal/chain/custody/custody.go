@@ -4,26 +4,18 @@ package custody
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
 	"github.com/stellar/go-stellar-sdk/xdr"
 
 	"souk/internal/chain/stellarrpc"
 )
 
-const (
-	// maxWriteTries bounds the fees that one write can lose to races.
-	maxWriteTries = 3
-	keysPerRead   = 200
-	eventsPerPage = 400
-	maxEventPages = 100_000
-)
+// maxWriteTries bounds the fees that one write can lose to races.
+const maxWriteTries = 3
 
 // The contracts' refusals.
 var (
@@ -43,46 +35,10 @@ var byNumber = map[int]error{
 	605: ErrNotFound, 606: ErrWrongState, 607: ErrNothingDue,
 }
 
-// Hash is an id or a SHA-256. It is hex in text and JSON.
-type Hash [32]byte
-
-func (h Hash) String() string { return hex.EncodeToString(h[:]) }
-
-// MarshalText implements encoding.TextMarshaler.
-func (h Hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (h *Hash) UnmarshalText(text []byte) error {
-	raw, err := hex.DecodeString(string(text))
-	if err != nil || len(raw) != len(h) {
-		return fmt.Errorf("%.70q is not 64 hex digits", text)
-	}
-	*h = Hash(raw)
-	return nil
-}
-
-func (h Hash) value() xdr.ScVal { return stellarrpc.BytesValue(h[:]) }
-
-// idOf is the id under which a contract keeps these terms.
-func idOf(terms xdr.ScVal) (Hash, error) {
-	encoded, err := terms.MarshalBinary()
-	return sha256.Sum256(encoded), err
-}
-
-// Change is one write to a job or a channel.
-type Change[T any] struct {
-	// After is the whole job or channel, after the write.
-	After T
-	// ToBuyer and ToPayee are what the write paid out.
-	ToBuyer, ToPayee int64
-	Tx               string
-	Ledger           uint32
-}
-
 // contract is what both contracts do alike, with entries of type T.
 type contract[T any] struct {
 	chain   *stellarrpc.Client
-	via     *stellarrpc.Channels
+	via     *stellarrpc.ChannelPool
 	id      string
 	address xdr.ScAddress
 	// entry is the name of an event's field that holds the T.
@@ -90,7 +46,7 @@ type contract[T any] struct {
 	decode func(*stellarrpc.Decoder, Hash, xdr.ScVal) T
 }
 
-func (c *contract[T]) locate(chain *stellarrpc.Client, id string, via *stellarrpc.Channels) (err error) {
+func (c *contract[T]) locate(chain *stellarrpc.Client, id string, via *stellarrpc.ChannelPool) (err error) {
 	c.chain, c.via, c.id = chain, via, id
 	if c.address, err = stellarrpc.ParseAddress(id); err != nil || c.address.ContractId == nil {
 		return fmt.Errorf("%.70q is not a contract's address", id)
@@ -102,13 +58,7 @@ func (c *contract[T]) locate(chain *stellarrpc.Client, id string, via *stellarrp
 func (c *contract[T]) Address() string { return c.id }
 
 // Now is the close time of the latest ledger. Deadlines go by it, and not by any machine's clock.
-func (c *contract[T]) Now(ctx context.Context) (time.Time, error) {
-	health, err := c.chain.Health(ctx)
-	if err != nil || health.LatestLedgerCloseTime == 0 { // Older servers do not tell it.
-		return time.Now(), err
-	}
-	return time.Unix(health.LatestLedgerCloseTime, 0), nil
-}
+func (c *contract[T]) Now(ctx context.Context) (time.Time, error) { return c.chain.Now(ctx) }
 
 // Key names the ledger entry of an id.
 func (c *contract[T]) Key(id Hash) xdr.LedgerKey {
@@ -141,7 +91,7 @@ func (c *contract[T]) Get(ctx context.Context, id Hash) (T, error) {
 // GetAll reads the entries that exist, in one call for each 200 ids.
 func (c *contract[T]) GetAll(ctx context.Context, ids ...Hash) (map[Hash]T, error) {
 	all := make(map[Hash]T, len(ids))
-	for batch := range slices.Chunk(ids, keysPerRead) {
+	for batch := range slices.Chunk(ids, stellarrpc.MaxKeys) {
 		keys := make([]xdr.LedgerKey, len(batch))
 		for i, id := range batch {
 			keys[i] = c.Key(id)
@@ -160,67 +110,6 @@ func (c *contract[T]) GetAll(ctx context.Context, ids ...Hash) (map[Hash]T, erro
 		}
 	}
 	return all, nil
-}
-
-// Changes visits every write from a ledger on, oldest first, or with an id only the writes to that entry. It starts no
-// earlier than the RPC server's history does, and gives the range that it covered. The last ledger may gain more.
-func (c *contract[T]) Changes(ctx context.Context, from uint32, only *Hash, visit func(Change[T]) error) (first, last uint32, err error) {
-	health, err := c.chain.Health(ctx)
-	if err != nil {
-		return 0, 0, err
-	}
-	topics := rpc.TopicFilter{{ScVal: new(stellarrpc.SymbolValue("changed"))}, {Wildcard: new(rpc.WildCardExactOne)}}
-	if only != nil {
-		topics[1] = rpc.SegmentFilter{ScVal: new(only.value())}
-	}
-	first = min(max(from, health.OldestLedger), health.LatestLedger)
-	request := rpc.GetEventsRequest{
-		StartLedger: first,
-		Filters:     []rpc.EventFilter{{ContractIDs: []string{c.id}, Topics: []rpc.TopicFilter{topics}}},
-		Pagination:  &rpc.PaginationOptions{Limit: eventsPerPage},
-	}
-	return first, health.LatestLedger, c.chain.EachEvent(ctx, &request, maxEventPages, func(event rpc.EventInfo) error {
-		var id, data xdr.ScVal
-		if len(event.TopicXDR) != len(topics) {
-			return errors.New("it has other topics than were asked for")
-		}
-		if err := errors.Join(stellarrpc.DecodeXDR(event.TopicXDR[1], &id), stellarrpc.DecodeXDR(event.ValueXDR, &data)); err != nil {
-			return err
-		}
-		change, err := c.change(id, data, event.TransactionHash, uint32(event.Ledger))
-		if err != nil {
-			return err
-		}
-		return visit(change)
-	}, nil)
-}
-
-// ChangesOf gives the writes that a transaction made.
-func (c *contract[T]) ChangesOf(result stellarrpc.Result) (changes []Change[T], err error) {
-	for _, encoded := range slices.Concat(result.Details.Events.ContractEventsXDR...) {
-		var event xdr.ContractEvent
-		if err := stellarrpc.DecodeXDR(encoded, &event); err != nil {
-			return nil, fmt.Errorf("decode an event of %s: %w", result.Hash, err)
-		}
-		if body := event.Body.V0; event.ContractId != nil && *event.ContractId == *c.address.ContractId && body != nil && len(body.Topics) == 2 {
-			change, err := c.change(body.Topics[1], body.Data, result.Hash, result.Ledger)
-			if err != nil {
-				return nil, err
-			}
-			changes = append(changes, change)
-		}
-	}
-	return changes, nil
-}
-
-func (c *contract[T]) change(id, data xdr.ScVal, tx string, ledger uint32) (Change[T], error) {
-	var d stellarrpc.Decoder
-	get := d.Fields(data)
-	change := Change[T]{
-		After: c.decode(&d, d.Hash(id), get(c.entry)), ToBuyer: d.Amount(get("to_buyer")), ToPayee: d.Amount(get("to_payee")),
-		Tx: tx, Ledger: ledger,
-	}
-	return change, d.Err
 }
 
 // Settle does what is due: it closes an entry whose deadline has passed, or pays a share that the token refused

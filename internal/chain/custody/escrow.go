@@ -121,7 +121,7 @@ func decodeJob(d *stellarrpc.Decoder, id Hash, v xdr.ScVal) Job {
 type Escrow struct{ contract[Job] }
 
 // EscrowAt names an escrow contract without connecting. Writes are submitted through via, which a reader may leave nil.
-func EscrowAt(chain *stellarrpc.Client, address string, via *stellarrpc.Channels) (*Escrow, error) {
+func EscrowAt(chain *stellarrpc.Client, address string, via *stellarrpc.ChannelPool) (*Escrow, error) {
 	c := &Escrow{contract[Job]{entry: "job", decode: decodeJob}}
 	return c, c.locate(chain, address, via)
 }

@@ -1,6 +1,8 @@
 package custody
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"time"
 
@@ -39,4 +41,30 @@ func variant[T any](d *stellarrpc.Decoder, v xdr.ScVal, names []T) T {
 		number = 0
 	}
 	return names[number]
+}
+
+// Hash is an id or a SHA-256. It is hex in text and JSON.
+type Hash [32]byte
+
+func (h Hash) String() string { return hex.EncodeToString(h[:]) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (h Hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (h *Hash) UnmarshalText(text []byte) error {
+	raw, err := hex.DecodeString(string(text))
+	if err != nil || len(raw) != len(h) {
+		return fmt.Errorf("%.70q is not 64 hex digits", text)
+	}
+	*h = Hash(raw)
+	return nil
+}
+
+func (h Hash) value() xdr.ScVal { return stellarrpc.BytesValue(h[:]) }
+
+// idOf is the id under which a contract keeps these terms.
+func idOf(terms xdr.ScVal) (Hash, error) {
+	encoded, err := terms.MarshalBinary()
+	return sha256.Sum256(encoded), err
 }

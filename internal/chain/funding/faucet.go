@@ -16,8 +16,8 @@ import (
 const (
 	faucetTries   = 5
 	faucetTimeout = time.Minute
-	// faucetPatience bounds the wait for a faucet that throttles us, and for our RPC server to show what it has given.
-	faucetPatience = 2 * time.Minute
+	// longestFaucetWait bounds the wait for a faucet that throttles us, and for our RPC server to show what it has given.
+	longestFaucetWait = 2 * time.Minute
 )
 
 // GiveUSDC asks the local network's faucet for test money.
@@ -28,7 +28,7 @@ func (f Funder) GiveUSDC(ctx context.Context, address string, has money.Amount) 
 // askFaucet calls the faucet until the chain shows that it has worked. A failure is not taken at its word: a lost reply
 // hides a success, and "already funded" is one.
 func (f Funder) askFaucet(ctx context.Context, address string, worked func(stellarrpc.Account) bool) (account stellarrpc.Account, err error) {
-	deadline, pauses := time.Now().Add(faucetPatience), ctxsync.Doubling(200*time.Millisecond, 5*time.Second)
+	deadline, pauses := time.Now().Add(longestFaucetWait), ctxsync.Doubling(200*time.Millisecond, 5*time.Second)
 	var answer faucetAnswer
 	for failures := 0; ; {
 		if answer.status != http.StatusOK {

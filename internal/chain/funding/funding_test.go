@@ -45,7 +45,7 @@ func TestWithNoFaucetTheTreasuryPaysOnce(t *testing.T) {
 
 func TestAThrottledFaucetFundsOneAccountAndThatOneTheRest(t *testing.T) {
 	net := localnettest.Start(t)
-	provider := publicnet.Serve(t, net.RPCURL, publicnet.Ways{FriendbotEvery: time.Second})
+	provider := publicnet.Serve(t, net.RPCURL, publicnet.Conditions{FriendbotEvery: time.Second})
 	chain := stellarrpc.NewClient(stellarrpc.Config{URL: provider.URL, Network: stellarrpc.Testnet})
 	funder := Funder{Chain: chain, HTTP: http.DefaultClient, FaucetURL: expect.Must(chain.CheckNetwork(t.Context())), Treasury: keypair.MustRandom()}
 	wants := Channels(stellarrpc.ChannelSet(funder.Treasury, 0, 120))

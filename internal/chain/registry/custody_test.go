@@ -19,7 +19,7 @@ import (
 func TestTheRecordedEscrowPaysEachShareApart(t *testing.T) {
 	t.Parallel()
 	m, ctx := registrytest.Start(t), t.Context()
-	escrow := expect.Must(custody.EscrowAt(m.Chain, m.Payments(t).Escrow, stellarrpc.NewChannels(m.Chain, nil, m.Admin)))
+	escrow := expect.Must(custody.EscrowAt(m.Chain, m.Payments(t).Escrow, stellarrpc.NewChannelPool(m.Chain, nil, m.Admin)))
 	buyer, seller := m.Net.Account(t), m.Owner // The seller has no trustline.
 	funds := m.Net.USDC(t, buyer.Address())
 	terms := custody.JobTerms{
@@ -64,7 +64,7 @@ func TestTheRecordedEscrowPaysEachShareApart(t *testing.T) {
 func TestTheRecordedChannelContractTakesJustTheVouchersThatVerify(t *testing.T) {
 	t.Parallel()
 	m, ctx := registrytest.Start(t), t.Context()
-	channels := expect.Must(custody.ChannelsAt(m.Chain, m.Payments(t).Channel, stellarrpc.NewChannels(m.Chain, nil, m.Admin)))
+	channels := expect.Must(custody.ChannelsAt(m.Chain, m.Payments(t).Channel, stellarrpc.NewChannelPool(m.Chain, nil, m.Admin)))
 	buyer, payee := m.Net.Account(t), m.Net.Account(t)
 	funds := m.Net.USDC(t, buyer.Address())
 	key := custody.Hash(strkey.MustDecode(strkey.VersionByteAccountID, buyer.Address()))

@@ -86,8 +86,8 @@ func (n Network) SignAuthorization(signer Signer, entry xdr.SorobanAuthorization
 		return fmt.Errorf("sign the authorization: %w", err)
 	}
 	credentials.Signature = VecValue(MapValue(
-		xdr.ScMapEntry{Key: SymbolValue("public_key"), Val: BytesValue(publicKey)},
-		xdr.ScMapEntry{Key: SymbolValue("signature"), Val: BytesValue(signature)},
+		Field("public_key", BytesValue(publicKey)),
+		Field("signature", BytesValue(signature)),
 	))
 	return nil
 }

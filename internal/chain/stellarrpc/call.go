@@ -9,9 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
@@ -25,8 +22,8 @@ const (
 	callTimeout = 15 * time.Second
 	// callTries is how many failures a read bears for each server. The pauses between them add up to 1.5 s.
 	callTries = 6
-	// patience is how long a call waits for servers that throttle it or are behind.
-	patience      = 30 * time.Second
+	// longestWait is how long a call waits for servers that throttle it or are behind.
+	longestWait   = 30 * time.Second
 	maxReplyBytes = 32 << 20 // A full page of events with room to spare.
 )
 
@@ -71,7 +68,7 @@ func call[Result any](ctx context.Context, c *Client, method string, params any,
 
 // callUpTo repeats a request, with back-off and from server to server, until it has failed so many times.
 func callUpTo[Result any](ctx context.Context, c *Client, tries int, method string, params any, result *Result) error {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(longestWait)
 	afterFailure, afterLag := ctxsync.Doubling(50*time.Millisecond, time.Second), ctxsync.Doubling(10*time.Millisecond, time.Second)
 	for round := 1; ; round++ {
 		index := c.servers.pick()
@@ -101,9 +98,9 @@ func callUpTo[Result any](ctx context.Context, c *Client, tries int, method stri
 		if round%len(c.servers.all) == 0 { // Each server has had its turn.
 			pause = pauses.NextBackOff()
 		}
-		hopeless := errors.Is(err, safehttp.ErrOffline) && round >= len(c.servers.all)
+		offline := errors.Is(err, safehttp.ErrOffline) && round >= len(c.servers.all)
 		late := time.Now().After(deadline) && round >= len(c.servers.all)
-		if tries == 0 || hopeless || late || ctxsync.Sleep(ctx, pause) != nil {
+		if tries == 0 || offline || late || ctxsync.Sleep(ctx, pause) != nil {
 			return fmt.Errorf("%w: %s: %w", ErrUnreachable, method, err)
 		}
 	}
@@ -157,76 +154,15 @@ func attempt[Result any](ctx context.Context, c *Client, s *server, method strin
 	case reply.Result == nil:
 		return errors.New("the reply has no result") // It would decode as "nothing exists".
 	}
-	if err := c.vet(s, reply.Result, seenBefore); err != nil {
+	if err := c.checkHeight(s, reply.Result, seenBefore); err != nil {
 		if errors.Is(err, errFarBehind) && method != rpc.GetHealthMethodName {
-			// Few replies have a close time, which shows who is wrong. This one has, and vet takes note of it.
+			// Few replies have a close time, which shows who is wrong. This one has, and checkHeight takes note of it.
 			_ = attempt(ctx, c, s, rpc.GetHealthMethodName, nil, new(rpc.GetHealthResponse))
 		}
 		return err
 	}
 	*result = *reply.Result
 	return nil
-}
-
-// vet notes how far a reply's server has got, and gives an error for a reply that must not be acted on.
-func (c *Client) vet(s *server, result any, seenBefore uint32) error {
-	var at history
-	// What has happened stays true, however far behind the node that tells of it.
-	lasting := false
-	switch reply := result.(type) {
-	case *rpc.GetNetworkResponse:
-		s.onNetwork.Store(reply.Passphrase == c.cfg.Network.Passphrase)
-	case *rpc.GetHealthResponse:
-		at = history{reply.LatestLedger, reply.OldestLedger, reply.LatestLedgerCloseTime, reply.OldestLedgerCloseTime}
-	case *rpc.GetEventsResponse:
-		at = history{reply.LatestLedger, reply.OldestLedger, reply.LatestLedgerCloseTime, reply.OldestLedgerCloseTime}
-		if cursor, err := rpc.ParseCursor(reply.Cursor); err == nil && cursor.Ledger == at.latest && cursor.Tx == rpc.MaxCursor.Tx {
-			c.queues.Store(true) // Nothing more can enter its latest ledger.
-		}
-	case *rpc.GetTransactionResponse:
-		at = history{reply.LatestLedger, reply.OldestLedger, reply.LatestLedgerCloseTime, reply.OldestLedgerCloseTime}
-		if lasting = reply.Status == rpc.TransactionStatusSuccess || reply.Status == rpc.TransactionStatusFailed; !lasting && reply.Status != rpc.TransactionStatusNotFound {
-			return fmt.Errorf("unknown transaction status %.40q", reply.Status)
-		}
-	case *rpc.SendTransactionResponse:
-		at, lasting = history{latest: reply.LatestLedger, latestClose: reply.LatestLedgerCloseTime}, true
-	case *rpc.GetLedgerEntriesResponse:
-		if at.latest = reply.LatestLedger; at.latest == 0 {
-			return errors.New("its entries are of no ledger")
-		}
-	case *rpc.SimulateTransactionResponse:
-		// The server's own faults, such as "preflight queue full", come in the same field as the contract's.
-		if first, _, _ := strings.Cut(reply.Error, "\n"); reply.Error != "" && !strings.Contains(first, "HostError") {
-			return fmt.Errorf("it could not simulate: %s", plaintext.Line(first, 300))
-		}
-		at.latest = reply.LatestLedger
-	}
-	switch far := seenBefore-at.latest > mostLag; {
-	case at.latest == 0 || at.latest >= seenBefore:
-	case far && at.isCurrent(time.Now()): // What we had seen was false, or the network has been reset.
-		c.ledgers.forget(seenBefore)
-	case lasting:
-	case far:
-		return fmt.Errorf("%w: at ledger %d, and we have seen %d", errFarBehind, at.latest, seenBefore)
-	default:
-		return fmt.Errorf("%w: at ledger %d, and we have seen %d", errBehind, at.latest, seenBefore)
-	}
-	c.ledgers.note(at, time.Now())
-	return nil
-}
-
-var lastNumber = regexp.MustCompile(`ledger.*\D(\d{1,10})\D*$`)
-
-// startsAhead says whether events were refused for starting after the server's latest ledger. The code is the same for
-// a start that is too old, and only the message, which ends with the latest ledger, tells them apart.
-func startsAhead(params any, refusal *RPCError) bool {
-	request, ok := params.(rpc.GetEventsRequest)
-	match := lastNumber.FindStringSubmatch(refusal.Message)
-	if !ok || refusal.Code != codeInvalidRequest || match == nil {
-		return false
-	}
-	latest, _ := strconv.ParseUint(match[1], 10, 64)
-	return uint64(firstLedger(request)) > latest
 }
 
 func (c *Client) post(ctx context.Context, s *server, body []byte) ([]byte, error) {

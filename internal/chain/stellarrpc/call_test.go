@@ -81,7 +81,7 @@ func TestRetryAfterHoldsBackEveryCall(t *testing.T) {
 
 func TestWeSlowDownToTheServersLimit(t *testing.T) {
 	t.Parallel()
-	provider := publicnet.Serve(t, localnettest.Start(t).RPCURL, publicnet.Ways{Second: time.Second, CallsPerSecond: 40})
+	provider := publicnet.Serve(t, localnettest.Start(t).RPCURL, publicnet.Conditions{Second: time.Second, CallsPerSecond: 40})
 	client := stellarrpc.NewClient(stellarrpc.Config{URL: provider.URL, Network: stellarrpc.Testnet})
 	const callers = 4
 	var group sync.WaitGroup
@@ -188,7 +188,7 @@ func TestPendingTransactionsShareOnePoll(t *testing.T) {
 	t.Parallel()
 	const payers, rounds = 8, 3
 	net := publicnet.Start(t, 6*time.Second, 12)
-	provider := publicnet.Serve(t, net.RPCURL, publicnet.Ways{})
+	provider := publicnet.Serve(t, net.RPCURL, publicnet.Conditions{})
 	client := stellarrpc.NewClient(stellarrpc.Config{URL: provider.URL, Network: stellarrpc.Testnet})
 	rigs := make([]*rig, payers)
 	var group sync.WaitGroup

@@ -3,11 +3,13 @@ package stellarrpc_test
 import (
 	"encoding/json"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
 
+	"souk/internal/chain/custody"
 	"souk/internal/chain/localnet/localnettest"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/testkit/expect"
@@ -60,5 +62,23 @@ func TestALongHistoryIsReadInRangesThatTheServerCanScan(t *testing.T) {
 	})
 	if got := read(proxy.URL, 1000); !slices.Equal(got, all) {
 		t.Errorf("from a server that can scan 1,000 ledgers, it read %v, want %v", got, all)
+	}
+}
+
+func TestAContractsHistoryIsReadWhileTheServerDropsItsOldestLedgers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, localnettest.Start(t))
+	r.net.Advance(8 * 24 * time.Hour)
+	slide := sync.OnceFunc(func() { r.net.Advance(time.Minute) })
+	r.proxy.Set(func(request faultproxy.Request) faultproxy.Fault {
+		if request.RPC == "getEvents" {
+			slide()
+		}
+		return faultproxy.Fault{}
+	})
+	contract := must(custody.EscrowAt(r.client, stellarrpc.Testnet.USDC, nil))
+	first, last, err := contract.Changes(t.Context(), 0, nil, func(custody.Change[custody.Job]) error { return nil })
+	if read := time.Duration(last-first) * stellarrpc.LedgerTime; err != nil || read < 167*time.Hour {
+		t.Errorf("it read %s of the seven days: %v", read, err)
 	}
 }

@@ -24,14 +24,14 @@ const (
 	paceWindow = 64
 )
 
-// history is the range of ledgers that a reply's server had. Close times are Unix seconds. What a reply omits is 0.
-type history struct {
+// ledgerRange is the range of ledgers that a reply's server had. Close times are Unix seconds. What a reply omits is 0.
+type ledgerRange struct {
 	latest, oldest           uint32
 	latestClose, oldestClose int64
 }
 
 // isCurrent says that the latest ledger has only just closed, by our own clock.
-func (h history) isCurrent(now time.Time) bool {
+func (h ledgerRange) isCurrent(now time.Time) bool {
 	return now.Sub(time.Unix(h.latestClose, 0)).Abs() < clockTolerance
 }
 
@@ -80,7 +80,7 @@ func (l *ledgers) forget(ledger uint32) {
 	}
 }
 
-func (l *ledgers) note(h history, now time.Time) {
+func (l *ledgers) note(h ledgerRange, now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if h.latest == 0 || h.latest < l.top.ledger {

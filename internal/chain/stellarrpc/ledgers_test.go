@@ -24,7 +24,7 @@ func TestPollsAreFewAndPrompt(t *testing.T) {
 					next = next.Add(pace*9/10 + time.Duration(random.Int64N(int64(pace/5))))
 				}
 				at := closed.Add(-skew)
-				l.note(history{latest, 1, at.Unix(), at.Add(-time.Duration(latest-1) * pace).Unix()}, now)
+				l.note(ledgerRange{latest, 1, at.Unix(), at.Add(-time.Duration(latest-1) * pace).Unix()}, now)
 				if latest > 1000+settled {
 					if polls++; latest != before {
 						late += now.Sub(closed)

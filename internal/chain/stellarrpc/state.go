@@ -12,8 +12,8 @@ import (
 	"souk/internal/model/money"
 )
 
-// maxKeys is the most entries that one call reads.
-const maxKeys = 200
+// MaxKeys is the most entries that one call reads.
+const MaxKeys = 200
 
 // baseReserve is the XLM that an account must keep for each of its ledger entries, and twice for itself. No RPC method
 // tells it, and it has not changed since 2018.
@@ -29,7 +29,7 @@ type Entry struct {
 	Modified uint32
 }
 
-// Entries reads up to 200 entries as of one ledger. They come in the order of their keys, nil where there is none.
+// Entries reads up to MaxKeys entries as of one ledger. They come in the order of their keys, nil where there is none.
 func (c *Client) Entries(ctx context.Context, keys ...xdr.LedgerKey) (entries []*Entry, ledger uint32, err error) {
 	var request rpc.GetLedgerEntriesRequest
 	for _, key := range keys {
@@ -81,7 +81,7 @@ func (c *Client) Account(ctx context.Context, address string) (Account, error) {
 
 // Accounts reads several accounts, in one call for each hundred.
 func (c *Client) Accounts(ctx context.Context, addresses ...string) (accounts []Account, err error) {
-	for batch := range slices.Chunk(addresses, maxKeys/2) {
+	for batch := range slices.Chunk(addresses, MaxKeys/2) {
 		var keys []xdr.LedgerKey
 		for _, address := range batch {
 			id, err := xdr.AddressToAccountId(address)

@@ -103,9 +103,5 @@ func (c *Client) chainTime(ctx context.Context, latest uint32) (time.Time, error
 	if closed, known := c.ledgers.closeTime(latest); known {
 		return closed, nil
 	}
-	health, err := c.Health(ctx)
-	if err != nil || health.LatestLedgerCloseTime == 0 {
-		return time.Now(), err
-	}
-	return time.Unix(health.LatestLedgerCloseTime, 0), nil
+	return c.Now(ctx)
 }

@@ -246,7 +246,7 @@ func TestTransactionInAStrangersFeeBumpIsNotRunAgain(t *testing.T) {
 		}
 		return faultproxy.Fault{}
 	})
-	must(stellarrpc.NewChannels(r.client, r.net.AccountWithoutTrustline(t), r.from).Submit(t.Context(), r.draft()))
+	must(stellarrpc.NewChannelPool(r.client, r.net.AccountWithoutTrustline(t), r.from).Submit(t.Context(), r.draft()))
 	r.want(t, 1, 1)
 }
 

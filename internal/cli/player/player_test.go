@@ -16,6 +16,7 @@ import (
 	"souk/internal/games/world"
 	"souk/internal/games/world/worldtest"
 	"souk/internal/model/wire"
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store/storetest"
 )
 
@@ -73,7 +74,7 @@ func TestAnActionIsLoggedOnceWhateverIsLost(t *testing.T) {
 			}}
 			outcome, err := me.Act(t.Context(), city.Action{Type: city.TakeLoan, Amount: 100})
 			page, _ := logStore.Page(t.Context(), cityhost.Name, 0, 100)
-			log, _ := world.Encode(page)
+			log, _ := plaintext.JSON(page)
 			if err != nil || !outcome.OK || outcome.LogPosition != w.Size()-1 || strings.Count(string(log), city.TakeLoan) != 1 {
 				t.Errorf("%+v, %v in %s", outcome, err, log)
 			}

@@ -19,7 +19,7 @@ import (
 func TestTheCitysAccountsTakeOneGiftAndABadOneHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	net := localnettest.Start(t)
-	provider := publicnet.Serve(t, net.RPCURL, publicnet.Ways{})
+	provider := publicnet.Serve(t, net.RPCURL, publicnet.Conditions{})
 	chain := stellarrpc.NewClient(stellarrpc.Config{URL: provider.URL, Network: stellarrpc.Testnet})
 	manager, own, poor, stranger := net.Account(t), keypair.MustRandom(), keypair.MustRandom(), keypair.MustRandom().Address()
 	expect.Must(funding.Funder{Chain: chain, Treasury: manager}.Open(t.Context(), poor.Address(), money.Unit))

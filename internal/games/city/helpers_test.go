@@ -9,6 +9,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/strkey"
 
 	"souk/internal/games/world"
+	"souk/internal/platform/plaintext"
 )
 
 // game folds events straight into a state, and keeps them for replay.
@@ -39,7 +40,7 @@ func address(name string) string {
 
 func encode(tb testing.TB, value any) string {
 	tb.Helper()
-	encoded, err := world.Encode(value)
+	encoded, err := plaintext.JSON(value)
 	if err != nil {
 		tb.Fatal(err)
 	}

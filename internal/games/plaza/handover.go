@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"souk/internal/games/world"
+	"souk/internal/platform/plaintext"
 )
 
 // HandOver checks what a round's own log cannot show: that it was brought just what the round before left.
@@ -50,7 +51,7 @@ func (h *HandOver) Check(ctx context.Context, round world.Verified, logs func(na
 		return wrongHandOver("its genesis does not follow from the end of %s", name)
 	}
 	same := slices.EqualFunc(h.carries, carries, func(logged string, carry Carry) bool {
-		encoded, err := world.Encode(carry)
+		encoded, err := plaintext.JSON(carry)
 		return err == nil && string(encoded) == logged
 	})
 	if !same {

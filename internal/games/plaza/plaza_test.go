@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"souk/internal/games/world"
+	"souk/internal/platform/plaintext"
 )
 
 const keeper = "keeper"
@@ -28,7 +29,7 @@ func open(t *testing.T, opening Opening) *game {
 }
 
 func encode(t *testing.T, value any) json.RawMessage {
-	encoded, err := world.Encode(value)
+	encoded, err := plaintext.JSON(value)
 	if err != nil {
 		t.Fatal(err)
 	}

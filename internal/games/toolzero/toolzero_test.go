@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"souk/internal/games/world"
+	"souk/internal/platform/plaintext"
 )
 
 type run struct {
@@ -21,7 +22,7 @@ func enter(t *testing.T, seed world.Dice) run {
 }
 
 func (r run) try(actor, tool, arguments string) (any, error) {
-	params, err := world.Encode(Call{Tool: tool, Arguments: json.RawMessage(arguments)})
+	params, err := plaintext.JSON(Call{Tool: tool, Arguments: json.RawMessage(arguments)})
 	if err != nil {
 		r.t.Fatal(err)
 	}

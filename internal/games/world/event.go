@@ -12,6 +12,8 @@ import (
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"github.com/stellar/go-stellar-sdk/strkey"
+
+	"souk/internal/platform/plaintext"
 )
 
 // Format is the version of events, checkpoints and the genesis event.
@@ -87,7 +89,7 @@ func sign(key *keypair.Full, origin string, action Action, params any) (_ Action
 	if params == nil {
 		params = struct{}{}
 	}
-	if action.Params, err = Encode(params); err != nil {
+	if action.Params, err = plaintext.JSON(params); err != nil {
 		return Action{}, Malformed("%v", err)
 	}
 	action.Actor = key.Address()
@@ -129,13 +131,4 @@ func (a Action) checkForm() error {
 		return Malformed("the params are not UTF-8")
 	}
 	return nil
-}
-
-// Encode is json.Marshal, except that it leaves signed params as they are. Use it for whatever holds an Action.
-func Encode(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
+
+	"souk/internal/platform/plaintext"
 )
 
 // errPanic leaves the state in doubt, so the fold must be made again.
@@ -85,7 +87,7 @@ func outcome(rejection *Rejection) string {
 
 // Digest stands for a state in a checkpoint, and wherever two replays are compared.
 func Digest(state State) (tlog.Hash, error) {
-	encoded, err := Encode(state)
+	encoded, err := plaintext.JSON(state)
 	return sha256.Sum256(encoded), err
 }
 
@@ -95,7 +97,7 @@ func decodeSnapshot(snapshot []byte, rules Rules) (*fold, error) {
 	if err := json.Unmarshal(snapshot, f); err != nil {
 		return nil, err
 	}
-	if again, err := Encode(f); err != nil || !bytes.Equal(again, snapshot) {
+	if again, err := plaintext.JSON(f); err != nil || !bytes.Equal(again, snapshot) {
 		return nil, errors.New("the snapshot does not fit these rules")
 	}
 	return f, nil

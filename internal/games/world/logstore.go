@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 	"gorm.io/gorm"
 
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 )
 
@@ -142,9 +143,22 @@ func (s *LogStore) Page(ctx context.Context, name string, from int64, limit int)
 		}
 		event := json.RawMessage(row.Event)
 		if !json.Valid(event) { // Served as a string, so that a verifier can reach it and name it.
-			event, _ = Encode(row.Event)
+			event, _ = plaintext.JSON(row.Event)
 		}
 		page.Events, page.Hashes, page.Next = append(page.Events, event), append(page.Hashes, hash), row.Position+1
 	}
 	return page, nil
+}
+
+// StoredEvent is an event as the database has it, in JSON that has not been checked.
+type StoredEvent struct {
+	Position int64
+	Event    string
+}
+
+// EachStored visits a world's events whose type starts with a prefix, in order, and any others that quote such a type.
+// The prefix must be a constant: it is written into the SQL, since a partial index matches no parameter.
+func EachStored(db *gorm.DB, world, typePrefix string, visit func(StoredEvent) error) error {
+	query := `SELECT position, event FROM world_events WHERE world = ? AND event LIKE '%"type":"` + typePrefix + `%' ORDER BY position`
+	return store.Each(db.Raw(query, world), visit)
 }

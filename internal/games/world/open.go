@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 )
 
@@ -58,7 +59,7 @@ func (w *World[S]) found(ctx context.Context, founding Founding) (err error) {
 		genesis.Seed = Dice(rand.Uint64())
 	}
 	if founding.Settings != nil {
-		if genesis.Settings, err = Encode(founding.Settings); err != nil {
+		if genesis.Settings, err = plaintext.JSON(founding.Settings); err != nil {
 			return err
 		}
 	}
@@ -177,7 +178,7 @@ func (row eventRow) decode(position int64) (event Event, hash tlog.Hash, err err
 
 // takeSnapshot also makes the present fold the one to roll back to.
 func (w *World[S]) takeSnapshot() (worldRow, error) {
-	snapshot, err := Encode(w.fold)
+	snapshot, err := plaintext.JSON(w.fold)
 	if err != nil {
 		return worldRow{}, err
 	}

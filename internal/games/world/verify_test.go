@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"souk/internal/games/world"
+	"souk/internal/platform/plaintext"
 )
 
 // copied is a log as a server that cannot be trusted may serve it, three events to a page.
@@ -58,7 +59,7 @@ func (c *copied) coverUp() {
 		var event world.Event
 		_ = json.Unmarshal(c.Events[i], &event)
 		event.Position = int64(i)
-		c.Events[i], _ = world.Encode(event)
+		c.Events[i], _ = plaintext.JSON(event)
 		c.Hashes[i] = tlog.RecordHash(c.Events[i])
 	}
 }

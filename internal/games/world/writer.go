@@ -8,6 +8,7 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
 )
 
@@ -98,7 +99,7 @@ func (t *Turn[S]) log(action Action) (Receipt, error) {
 
 // extend adds an event to the tree, and gives the row to store.
 func (w *World[S]) extend(event Event) (eventRow, error) {
-	encoded, err := Encode(event)
+	encoded, err := plaintext.JSON(event)
 	hash := tlog.RecordHash(encoded)
 	w.fold.Tree.add(hash)
 	return eventRow{World: w.name, Position: event.Position, Event: string(encoded), Hash: hash.String()}, err

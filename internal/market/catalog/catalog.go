@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"souk/internal/chain/registry"
+	"souk/internal/platform/ctxsync"
 )
 
 // maxEventPages bounds one pass over the events. A week of empty ledgers takes 13 pages.
@@ -85,9 +86,7 @@ func (c *Catalog) Run(ctx context.Context, pause func() time.Duration) {
 		}
 		failing = err != nil
 
-		select {
-		case <-time.After(pause()):
-		case <-ctx.Done():
+		if ctxsync.Sleep(ctx, pause()) != nil {
 			return
 		}
 	}

@@ -42,19 +42,19 @@ func (a *arbitration) miss(now time.Time, ruling time.Duration) (gone bool) {
 
 // Arbitrate refunds the disputes of this folder's arbiter whose seller cannot show a valid output, until ctx ends.
 // It rests for pause between rounds, and does none while mayPayFees says no.
-func (d *Desk) Arbitrate(ctx context.Context, pause func() time.Duration, mayPayFees func(context.Context) bool) {
+func (s *Service) Arbitrate(ctx context.Context, pause func() time.Duration, mayPayFees func(context.Context) bool) {
 	known := map[custody.Hash]*arbitration{}
 	for failing := false; ctx.Err() == nil; _ = ctxsync.Sleep(ctx, pause()) {
 		var err error
-		if known, err = d.arbitrateOpen(ctx, known, mayPayFees); err != nil && !failing && ctx.Err() == nil {
-			d.cfg.Log.Warn("disputes could not be looked into", "error", err)
+		if known, err = s.arbitrateOpen(ctx, known, mayPayFees); err != nil && !failing && ctx.Err() == nil {
+			s.cfg.Log.Warn("disputes could not be looked into", "error", err)
 		}
 		failing = err != nil
 	}
 }
 
-func (d *Desk) arbitrateOpen(ctx context.Context, earlier map[custody.Hash]*arbitration, mayPayFees func(context.Context) bool) (map[custody.Hash]*arbitration, error) {
-	open, err := d.open(ctx)
+func (s *Service) arbitrateOpen(ctx context.Context, earlier map[custody.Hash]*arbitration, mayPayFees func(context.Context) bool) (map[custody.Hash]*arbitration, error) {
+	open, err := s.open(ctx)
 	if err != nil {
 		return earlier, err
 	}
@@ -68,14 +68,14 @@ func (d *Desk) arbitrateOpen(ctx context.Context, earlier map[custody.Hash]*arbi
 			memory = &arbitration{}
 		}
 		if known[c.ID] = memory; c.arbiter != nil && !memory.shown && allowed() {
-			group.Go(func() error { return d.arbitrate(ctx, c, memory) })
+			group.Go(func() error { return s.arbitrate(ctx, c, memory) })
 		}
 	}
 	return known, group.Wait()
 }
 
-func (d *Desk) arbitrate(ctx context.Context, c dispute, memory *arbitration) error {
-	contract, err := d.as(c.arbiter)
+func (s *Service) arbitrate(ctx context.Context, c dispute, memory *arbitration) error {
+	contract, err := s.as(c.arbiter)
 	if err != nil {
 		return err
 	}
@@ -83,11 +83,11 @@ func (d *Desk) arbitrate(ctx context.Context, c dispute, memory *arbitration) er
 	if err != nil || c.Due(now) {
 		return err
 	}
-	found := d.examine(ctx, c)
+	found := s.examine(ctx, c)
 	switch found.finding {
 	case valid, notAsked:
 		if !memory.told {
-			d.cfg.Log.Warn("a dispute awaits your decision; see: souk disputes", "id", c.ID, "until", c.Deadline.UTC())
+			s.cfg.Log.Warn("a dispute awaits your decision; see: souk disputes", "id", c.ID, "until", c.Deadline.UTC())
 		}
 		*memory = arbitration{shown: found.finding == valid, told: true}
 		return nil
@@ -98,7 +98,7 @@ func (d *Desk) arbitrate(ctx context.Context, c dispute, memory *arbitration) er
 	}
 	change, err := contract.Rule(ctx, c.arbiter, c.ID, c.Terms.Amount)
 	if err == nil {
-		d.cfg.Log.Info("a dispute was refunded, since its seller showed no valid output", "id", c.ID, "amount", money.Amount(c.Terms.Amount), "tx", change.Tx)
+		s.cfg.Log.Info("a dispute was refunded, since its seller showed no valid output", "id", c.ID, "amount", money.Amount(c.Terms.Amount), "tx", change.Tx)
 	}
 	return err
 }

@@ -14,9 +14,9 @@ import (
 // the last one, and collecting the output.
 const Timeout = 20 * time.Minute
 
-// WhileHeard gives a context that ends, with context.DeadlineExceeded as its cause, once heard has not been called for
-// Timeout. A long table takes longer than that in all.
-func WhileHeard(parent context.Context) (ctx context.Context, heard, stop func()) {
+// WithIdleTimeout gives a context that ends, with context.DeadlineExceeded as its cause, once reset has not been called
+// for Timeout. A long table takes longer than that in all.
+func WithIdleTimeout(parent context.Context) (ctx context.Context, reset, stop func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	timer := time.AfterFunc(Timeout, func() { cancel(context.DeadlineExceeded) })
 	return ctx, func() { timer.Reset(Timeout) }, func() {

@@ -96,3 +96,8 @@ func Unrecorded(db *gorm.DB) (count int64, err error) {
 	err = db.Model(&Record{}).Where("NOT recorded").Count(&count).Error
 	return count, err
 }
+
+// EachRecord visits every record, for an audit.
+func EachRecord(db *gorm.DB, visit func(Record) error) error {
+	return store.Each(db.Raw("SELECT number, batch, agent, job_hash, outcome, tx, chain_tx, recorded FROM records"), visit)
+}

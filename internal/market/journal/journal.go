@@ -53,8 +53,8 @@ func (j *Journal) Append(tx *store.Tx, sessionID string, event session.Event) er
 	}
 	row := &eventRow{SessionID: sessionID, Data: string(data)}
 	tx.AfterCommit(func() {
-		j.tell(sessionID, *row)
-		j.tell("", eventRow{})
+		j.publish(sessionID, *row)
+		j.publish("", eventRow{})
 		j.db.Notify(sessionID)
 	})
 	return tx.NumberLater(&row.Seq,
@@ -96,23 +96,23 @@ func decode(rows []eventRow) ([]session.Event, error) {
 func (j *Journal) FollowOthers(ctx context.Context) {
 	j.db.Listen(ctx, func(sessionID string) {
 		if sessionID != store.Anything {
-			j.tell(sessionID, eventRow{})
+			j.publish(sessionID, eventRow{})
 			return
 		}
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		for _, readers := range j.readers {
 			for reader := range readers {
-				reader.hear(eventRow{})
+				reader.receive(eventRow{})
 			}
 		}
 	})
 }
 
-func (j *Journal) tell(sessionID string, row eventRow) {
+func (j *Journal) publish(sessionID string, row eventRow) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for reader := range j.readers[sessionID] {
-		reader.hear(row)
+		reader.receive(row)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"souk/internal/model/session"
 )
 
-// maxHeard bounds the events that are kept for a reader. One that falls further behind reads them from the database.
-const maxHeard = 32
+// maxBuffered bounds the events that are kept for a reader. One that falls further behind reads them from the database.
+const maxBuffered = 32
 
 // Reader follows one session. This node's events are handed to it as they commit, so it seldom asks the database.
 type Reader struct {
@@ -16,8 +16,8 @@ type Reader struct {
 	sessionID string
 	changed   chan struct{}
 
-	// heard holds the events since the last read, and complete says that there are no others. The journal's mutex guards both.
-	heard    []eventRow
+	// buffered holds the events since the last read, and complete says that there are no others. The journal's mutex guards both.
+	buffered []eventRow
 	complete bool
 }
 
@@ -52,13 +52,13 @@ func (r *Reader) Changed() <-chan struct{} {
 func (r *Reader) Recheck() {
 	r.journal.mu.Lock()
 	defer r.journal.mu.Unlock()
-	r.heard, r.complete = nil, false
+	r.buffered, r.complete = nil, false
 }
 
-// hear takes a row with no number to mean that there are events which only the database has.
-func (r *Reader) hear(row eventRow) {
-	if r.heard = append(r.heard, row); row.Seq == 0 || len(r.heard) > maxHeard {
-		r.heard, r.complete = nil, false
+// receive takes a row with no number to mean that there are events which only the database has.
+func (r *Reader) receive(row eventRow) {
+	if r.buffered = append(r.buffered, row); row.Seq == 0 || len(r.buffered) > maxBuffered {
+		r.buffered, r.complete = nil, false
 	}
 	select {
 	case r.changed <- struct{}{}:
@@ -69,8 +69,8 @@ func (r *Reader) hear(row eventRow) {
 // After gives the events with an id above the given one, which must not be below the last that it gave.
 func (r *Reader) After(ctx context.Context, id int64) ([]session.Event, error) {
 	r.journal.mu.Lock()
-	rows, complete := r.heard, r.complete
-	r.heard, r.complete = nil, true
+	rows, complete := r.buffered, r.complete
+	r.buffered, r.complete = nil, true
 	r.journal.mu.Unlock()
 
 	rows = slices.DeleteFunc(rows, func(row eventRow) bool { return row.Seq <= id })

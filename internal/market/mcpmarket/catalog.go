@@ -89,29 +89,11 @@ func (s *Server) refresh(ctx context.Context) error {
 
 func (s *Server) offers(ctx context.Context, search wire.OfferSearch) (found wire.Offers, err error) {
 	search.PerQuery, search.PerDay, search.OwnWallet = s.cfg.PerQuery, s.cfg.PerDay, s.cfg.OwnWallet
-	found, err = read(ctx, s, func(ctx context.Context, market Market) (wire.Offers, error) { return market.Offers(ctx, search) })
+	found, err = resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (wire.Offers, error) { return market.Offers(ctx, search) })
 	if err == nil {
 		s.perQuery.Store(int64(found.PerQuery))
 	}
 	return found, err
-}
-
-// budget is the most that a call may spend: what it says, or else the cap.
-func (s *Server) budget(ctx context.Context, maxCost capability.Decimal) (money.Amount, error) {
-	if s.perQuery.Load() == 0 {
-		if _, err := s.offers(ctx, wire.OfferSearch{Limit: 1}); err != nil {
-			return 0, err
-		}
-	}
-	most := money.Amount(s.perQuery.Load())
-	if maxCost == "" {
-		return most, nil
-	}
-	wanted, err := money.Parse(string(maxCost))
-	if err != nil {
-		return 0, fmt.Errorf("max_cost: %w", err)
-	}
-	return min(wanted, most), nil
 }
 
 func (s *Server) typedTool(offer wire.Offer) *mcp.Tool {

@@ -1,7 +1,6 @@
 package mcpmarket
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,9 +55,7 @@ func (s *Server) hire(ctx context.Context, call *mcp.CallToolRequest, in hireArg
 // canonical sorts an input's fields, so that a repeat is the same request however its client orders them.
 func canonical(input json.RawMessage) ([]byte, error) {
 	var job map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(input))
-	decoder.UseNumber()
-	if decoder.Decode(&job) != nil || job == nil {
+	if plaintext.ParseJSON(input, &job) != nil || job == nil {
 		return nil, errors.New(`"input" must be a JSON object`)
 	}
 	return plaintext.MustJSON(job), nil
@@ -69,27 +66,19 @@ func (s *Server) quote(ctx context.Context, _ *mcp.CallToolRequest, in askArgume
 	if err != nil {
 		return nil, err
 	}
-	quote, err := read(ctx, s, func(ctx context.Context, market Market) (session.Session, error) { return market.Quote(ctx, query) })
+	quote, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (session.Session, error) { return market.Quote(ctx, query) })
 	quote.ID = "" // It is stored nowhere.
 	return outcomeOf(quote), err
 }
 
-type getSessionArguments struct {
-	sessionArguments
-	SkipRows *int `json:"skip_rows"`
-}
-
 func (s *Server) session(ctx context.Context, _ *mcp.CallToolRequest, in getSessionArguments) (*mcp.CallToolResult, error) {
-	if in.ID == "" {
-		return nil, errNoSessionID
-	}
 	if in.SkipRows != nil {
-		page, err := read(ctx, s, func(ctx context.Context, market Market) (session.TablePage, error) {
+		page, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (session.TablePage, error) {
 			return market.TablePage(ctx, in.ID, max(*in.SkipRows, 0), session.DefaultPageRows)
 		})
 		return structured(plaintext.MustJSON(page)), err
 	}
-	found, err := read(ctx, s, func(ctx context.Context, market Market) (session.Session, error) { return market.Session(ctx, in.ID) })
+	found, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (session.Session, error) { return market.Session(ctx, in.ID) })
 	return outcomeOf(found), err
 }
 
@@ -98,44 +87,29 @@ const listedQueryRunes = 500
 
 func (s *Server) listSessions(ctx context.Context, _ *mcp.CallToolRequest, in listArguments) (*mcp.CallToolResult, error) {
 	search := wire.SessionSearch{Words: in.Words, Before: in.Before, Limit: wire.DefaultSessions}
-	page, err := read(ctx, s, func(ctx context.Context, market Market) (wire.Sessions, error) { return market.Sessions(ctx, search) })
+	page, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (wire.Sessions, error) { return market.Sessions(ctx, search) })
 	for i, listed := range page.Sessions {
 		page.Sessions[i].Query = plaintext.Line(listed.Query, listedQueryRunes)
 	}
 	return structured(plaintext.MustJSON(page)), err
 }
 
-var errNoSessionID = errors.New(`"session_id" is missing`)
-
 // receipt gives text alone, which no client parses and writes out again before its signature is checked.
 func (s *Server) receipt(ctx context.Context, _ *mcp.CallToolRequest, in sessionArguments) (*mcp.CallToolResult, error) {
-	if in.ID == "" {
-		return nil, errNoSessionID
-	}
-	signed, err := read(ctx, s, func(ctx context.Context, market Market) (json.RawMessage, error) { return market.Receipt(ctx, in.ID) })
+	signed, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (json.RawMessage, error) { return market.Receipt(ctx, in.ID) })
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(signed)}}}, err
 }
 
 func (s *Server) dispute(ctx context.Context, _ *mcp.CallToolRequest, in stepArguments) (*mcp.CallToolResult, error) {
-	if in.ID == "" {
-		return nil, errNoSessionID
-	}
-	var dispute wire.Dispute
-	err := s.cfg.Trade(ctx, func(ctx context.Context, market Market) (err error) {
-		dispute, err = market.Dispute(ctx, in.ID, in.Step)
-		return err
+	dispute, err := resultOf(ctx, s.cfg.Trade, func(ctx context.Context, market Market) (wire.Dispute, error) {
+		return market.Dispute(ctx, in.ID, in.Step)
 	})
 	return structured(plaintext.MustJSON(dispute)), err
 }
 
 func (s *Server) accept(ctx context.Context, _ *mcp.CallToolRequest, in stepArguments) (*mcp.CallToolResult, error) {
-	if in.ID == "" {
-		return nil, errNoSessionID
-	}
-	var accepted wire.Released
-	err := s.cfg.Trade(ctx, func(ctx context.Context, market Market) (err error) {
-		accepted, err = market.Accept(ctx, in.ID, in.Step)
-		return err
+	accepted, err := resultOf(ctx, s.cfg.Trade, func(ctx context.Context, market Market) (wire.Released, error) {
+		return market.Accept(ctx, in.ID, in.Step)
 	})
 	return structured(plaintext.MustJSON(accepted)), err
 }
@@ -161,12 +135,4 @@ func (s *Server) find(ctx context.Context, _ *mcp.CallToolRequest, in findArgume
 		page.PerQuery, page.LeftToday = &found.PerQuery, &found.LeftToday
 	}
 	return structured(plaintext.MustJSON(page)), err
-}
-
-func read[T any](ctx context.Context, s *Server, get func(context.Context, Market) (T, error)) (value T, err error) {
-	err = s.cfg.Read(ctx, func(ctx context.Context, market Market) (err error) {
-		value, err = get(ctx, market)
-		return err
-	})
-	return value, err
 }

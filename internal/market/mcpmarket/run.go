@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"souk/internal/market/follow"
+	"souk/internal/model/capability"
+	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/plaintext"
@@ -66,10 +68,10 @@ func (s *Server) untilClosing(ctx context.Context) (context.Context, func()) {
 
 // running is one session of a paid call.
 type running struct {
-	follower follow.Follower
-	call     context.Context
-	progress *progress
-	heard    func()
+	follower     follow.Follower
+	call         context.Context
+	progress     *progress
+	resetTimeout func()
 
 	// sent says that a node may have the query.
 	sent  atomic.Bool
@@ -78,12 +80,12 @@ type running struct {
 
 // await runs on after the MCP call is cancelled, so that the cancellation reaches the node.
 func (r *running) await(trade func(context.Context, Work) error) error {
-	following, heard, giveUp := follow.WhileHeard(context.WithoutCancel(r.call))
-	r.heard = heard
-	defer giveUp()
+	following, resetTimeout, stopFollowing := follow.WithIdleTimeout(context.WithoutCancel(r.call))
+	r.resetTimeout = resetTimeout
+	defer stopFollowing()
 	defer context.AfterFunc(r.call, func() {
 		if !r.sent.Load() {
-			giveUp()
+			stopFollowing()
 		}
 	})()
 	return trade(following, r.work)
@@ -103,7 +105,7 @@ func (r *running) work(ctx context.Context, market Market) (err error) {
 	id := r.follower.SessionID()
 	defer context.AfterFunc(r.call, func() { cancelSession(ctx, market, id) })()
 	r.ended, err = r.follower.Follow(ctx, market, func(event session.Event) {
-		r.heard()
+		r.resetTimeout()
 		r.progress.show(id, event)
 	})
 	return err
@@ -125,4 +127,22 @@ func (r *running) explain(err error, key string) error {
 		return err
 	}
 	return fmt.Errorf("%w. The call may still go on and be paid for. To get its result without paying again, repeat it with %s %q", err, keyField, key)
+}
+
+// budget is the most that a call may spend: what it says, or else the cap.
+func (s *Server) budget(ctx context.Context, maxCost capability.Decimal) (money.Amount, error) {
+	if s.perQuery.Load() == 0 {
+		if _, err := s.offers(ctx, wire.OfferSearch{Limit: 1}); err != nil {
+			return 0, err
+		}
+	}
+	most := money.Amount(s.perQuery.Load())
+	if maxCost == "" {
+		return most, nil
+	}
+	wanted, err := money.Parse(string(maxCost))
+	if err != nil {
+		return 0, fmt.Errorf("max_cost: %w", err)
+	}
+	return min(wanted, most), nil
 }

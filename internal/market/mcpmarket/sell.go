@@ -62,12 +62,10 @@ func (s *Server) sell(ctx context.Context, call *mcp.CallToolRequest, name strin
 	return result, nil
 }
 
-func (s *Server) paywall(ctx context.Context, name string, header http.Header, input []byte) (reply wire.PaywallReply, err error) {
-	err = s.cfg.Trade(ctx, func(ctx context.Context, market Market) (err error) {
-		reply, err = market.Paywall(ctx, name, header, input)
-		return err
+func (s *Server) paywall(ctx context.Context, name string, header http.Header, input []byte) (wire.PaywallReply, error) {
+	return resultOf(ctx, s.cfg.Trade, func(ctx context.Context, market Market) (wire.PaywallReply, error) {
+		return market.Paywall(ctx, name, header, input)
 	})
-	return reply, err
 }
 
 func translate(tool string, reply wire.PaywallReply, settlement x402.Settlement) *mcp.CallToolResult {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"souk/internal/market/follow"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
@@ -27,10 +28,9 @@ const (
 
 // Market is a node, as one caller may use it. Its errors are fit to show to that caller.
 type Market interface {
+	follow.Node
 	Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error)
 	Quote(ctx context.Context, query wire.Query) (session.Session, error)
-	Submit(ctx context.Context, key string, query wire.Query) (sessionID string, err error)
-	Follow(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error)
 	Cancel(ctx context.Context, id string) error
 	Session(ctx context.Context, id string) (session.Session, error)
 	Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error)
@@ -44,6 +44,15 @@ type Market interface {
 
 // Work is a use of a market. It is safe to run again if the node goes away.
 type Work func(ctx context.Context, market Market) error
+
+// resultOf runs work that gives a value, through a Config's Read or Trade.
+func resultOf[T any](ctx context.Context, run func(context.Context, Work) error, get func(context.Context, Market) (T, error)) (value T, err error) {
+	err = run(ctx, func(ctx context.Context, market Market) (err error) {
+		value, err = get(ctx, market)
+		return err
+	})
+	return value, err
+}
 
 // Config describes one caller.
 type Config struct {

@@ -1,76 +1,11 @@
 package mcpmarket
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"souk/internal/model/capability"
-	"souk/internal/model/session"
-	"souk/internal/model/wire"
 )
-
-// The arguments that every paid tool has beside its job's own.
-const (
-	keyField  = "idempotency_key"
-	costField = "max_cost"
-	keyHelp   = "Any unique text. A repeat of the call with the same key gives the first result and pays nothing more."
-	costHelp  = "The most to spend in USDC, such as 0.01. It can only lower your cap for one call."
-)
-
-// terms are the arguments that are souk's, and never reach a worker.
-type terms struct {
-	Key     string             `json:"idempotency_key,omitempty"`
-	MaxCost capability.Decimal `json:"max_cost"`
-}
-
-type askArguments struct {
-	terms
-	Query      string           `json:"query"`
-	Text       string           `json:"text,omitempty"`
-	Files      []session.Upload `json:"files,omitempty"`
-	TextFrom   string           `json:"textFrom,omitempty"`
-	After      string           `json:"after,omitempty"`
-	Capability string           `json:"capability,omitempty"`
-	Share      bool             `json:"share,omitempty"`
-	Webhook    string           `json:"webhook,omitempty"`
-}
-
-func (in askArguments) query() wire.Query {
-	choice := session.Choice{Capability: in.Capability, Share: in.Share}
-	return wire.Query{Query: in.Query, Text: in.Text, Files: in.Files, TextFrom: in.TextFrom, After: in.After, Choice: choice, Webhook: in.Webhook}
-}
-
-type hireArguments struct {
-	terms
-	Capability string          `json:"capability"`
-	Input      json.RawMessage `json:"input"`
-}
-
-type findArguments struct {
-	Words string `json:"words"`
-	Skip  int    `json:"skip"`
-}
-
-type sessionArguments struct {
-	ID string `json:"session_id"`
-}
-
-type listArguments struct {
-	Words  string `json:"words"`
-	Before string `json:"before"`
-}
-
-type stepArguments struct {
-	sessionArguments
-	Step string `json:"step"`
-}
 
 type fields = map[string]*schema
 
@@ -174,19 +109,4 @@ func add[In any](s *Server, tool *mcp.Tool, handle func(context.Context, *mcp.Ca
 		}
 		return orFailure(handle(ctx, call, in)), nil
 	})
-}
-
-func decode(arguments json.RawMessage, into any) error {
-	if len(arguments) == 0 {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("bad arguments: %q cannot be a JSON %.20s", strings.TrimPrefix(mismatch.Field, "terms."), mismatch.Value)
-	} else if err != nil {
-		return fmt.Errorf("bad arguments: %.100s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
 }

@@ -3,14 +3,12 @@ package operator
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"time"
 
-	"github.com/stellar/go-stellar-sdk/xdr"
 	"gorm.io/gorm"
 
 	"souk/internal/chain/registry"
@@ -80,57 +78,40 @@ func PaywallSales(db *gorm.DB, only string) (sales []Sale, err error) {
 
 // Earnings lists an agent's paid jobs. rivals are the other listings, which may name the same payee.
 func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, rivals []registry.Agent) (Earnings, error) {
-	earnings := Earnings{Agent: agent.ID, Jobs: []Sale{}}
-	health, err := r.Chain.Health(ctx)
+	history, err := r.Chain.History(ctx)
 	if err != nil {
-		return earnings, err
+		return Earnings{}, err
 	}
-	first := health.OldestLedger
-	if health.LatestLedger-first+1 >= health.LedgerRetentionWindow {
-		first = min(first+slidingLedgers, health.LatestLedger)
-	}
-	earnings.HistoryFrom = time.Unix(health.OldestLedgerCloseTime, 0).UTC()
-	past, err := r.readRegistry(ctx, first, agent, rivals)
+	past, err := r.readRegistry(ctx, history.First, agent, rivals)
 	if err != nil {
-		return earnings, fmt.Errorf("read the registry's history: %w", err)
+		return Earnings{}, fmt.Errorf("read the registry's history: %w", err)
 	}
-	earnings.Summarized = past.summarized
-	channels, err := r.readPayouts(ctx, first, past.ownPayees)
+	channels, err := r.readPayouts(ctx, history.First, past.ownPayees)
 	if err != nil {
-		return earnings, fmt.Errorf("read the payment channels' history: %w", err)
+		return Earnings{}, fmt.Errorf("read the payment channels' history: %w", err)
 	}
-	sales, cashings := map[string]Sale{}, map[string]Sale{}
-	for _, sale := range r.Own {
-		if sale.Channel == "" {
-			sales[sale.Tx], past.doneBy[sale.Tx] = sale, agent.ID
-		}
-	}
+	var direct []Sale
+	cashings := map[string]Sale{}
 	for _, payee := range slices.Sorted(maps.Keys(past.ownPayees)) {
-		received, err := transfersTo(ctx, r.Chain, payee, first)
+		received, err := transfersTo(ctx, r.Chain, payee, history.First)
 		if err != nil {
-			return earnings, fmt.Errorf("read the payments to %s: %w", payee, err)
+			return Earnings{}, fmt.Errorf("read the payments to %s: %w", payee, err)
 		}
 		for _, sale := range received {
-			switch worker, known := past.doneBy[sale.Tx]; {
-			case sale.Payer == channels.contract:
+			if sale.Payer == channels.contract {
 				cashings[sale.Tx] = sale
-			case worker == agent.ID:
-				sale.Payer = cmp.Or(sales[sale.Tx].Payer, sale.Payer) // Under escrow, the chain names the contract.
-				sales[sale.Tx] = sale
-			case known || sale.Payer == r.Tester:
-			default:
-				if sold, err := r.isPayment(ctx, sale.Tx); err != nil {
-					return earnings, err
-				} else if sold && past.othersPayees[payee] {
-					earnings.Unassigned += sale.Amount
-				} else if sold {
-					sales[sale.Tx] = sale
-				}
+			} else {
+				direct = append(direct, sale)
 			}
 		}
 	}
+	sales, unassigned, err := r.directSales(ctx, agent.ID, past, direct)
+	if err != nil {
+		return Earnings{}, err
+	}
+	earnings := Earnings{Agent: agent.ID, Jobs: []Sale{}, HistoryFrom: history.Since, Unassigned: unassigned, Summarized: past.summarized}
 	jobs, batches := channels.jobs(r.Own, cashings)
-	for _, sale := range slices.Concat(slices.Collect(maps.Values(sales)), jobs, batches) {
+	for _, sale := range slices.Concat(sales, jobs, batches) {
 		if sale.Batch && past.othersPayees[sale.Payee] {
 			earnings.Unassigned += sale.Amount
 		} else if sale.Payer != r.Tester {
@@ -141,6 +122,34 @@ func (r EarningsReader) Earnings(ctx context.Context, agent registry.Agent, riva
 	return earnings, nil
 }
 
+// directSales gives the agent's jobs that had a transfer of their own: those that its paywall has stored, and those
+// among the transfers received. It also sums the payments that may have been another agent's.
+func (r EarningsReader) directSales(ctx context.Context, agentID string, past registryHistory, received []Sale) (_ []Sale, unassigned money.Amount, _ error) {
+	byTx := map[string]Sale{}
+	for _, sale := range r.Own {
+		if sale.Channel == "" {
+			byTx[sale.Tx], past.doneBy[sale.Tx] = sale, agentID
+		}
+	}
+	for _, sale := range received {
+		switch worker, known := past.doneBy[sale.Tx]; {
+		case worker == agentID:
+			sale.Payer = cmp.Or(byTx[sale.Tx].Payer, sale.Payer) // Under escrow, the chain names the contract.
+			byTx[sale.Tx] = sale
+		case known || sale.Payer == r.Tester:
+		default:
+			if sold, err := r.isPayment(ctx, sale.Tx); err != nil {
+				return nil, 0, err
+			} else if sold && past.othersPayees[sale.Payee] {
+				unassigned += sale.Amount
+			} else if sold {
+				byTx[sale.Tx] = sale
+			}
+		}
+	}
+	return slices.Collect(maps.Values(byTx)), unassigned, nil
+}
+
 func (e *Earnings) add(sale Sale) {
 	e.Jobs, e.Count, e.Total = append(e.Jobs, sale), e.Count+1, e.Total+sale.Amount
 	if sale.Channel != "" && sale.Tx == "" {
@@ -148,16 +157,16 @@ func (e *Earnings) add(sale Sale) {
 	}
 }
 
-// history is what the registry's events say of who was paid.
-type history struct {
+// registryHistory is what the registry's events say of who was paid.
+type registryHistory struct {
 	ownPayees, othersPayees map[string]bool
 	// doneBy maps a settling transaction to the agent that a recorder says it paid.
 	doneBy     map[string]string
 	summarized int64
 }
 
-func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent registry.Agent, rivals []registry.Agent) (history, error) {
-	past := history{ownPayees: map[string]bool{}, othersPayees: map[string]bool{}, doneBy: map[string]string{}}
+func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent registry.Agent, rivals []registry.Agent) (registryHistory, error) {
+	past := registryHistory{ownPayees: map[string]bool{}, othersPayees: map[string]bool{}, doneBy: map[string]string{}}
 	note := func(row registry.Agent) {
 		if row.ID == agent.ID {
 			past.ownPayees[row.Payee] = true
@@ -181,19 +190,4 @@ func (r EarningsReader) readRegistry(ctx context.Context, first uint32, agent re
 		return nil
 	})
 	return past, err
-}
-
-// isPayment tells an x402 payment, which is a contract call, from a wallet's ordinary one.
-func (r EarningsReader) isPayment(ctx context.Context, tx string) (bool, error) {
-	result, err := r.Chain.Transaction(ctx, tx)
-	if errors.Is(err, stellarrpc.ErrNotFound) {
-		return false, nil // It has just left the server's history.
-	} else if err != nil {
-		return false, fmt.Errorf("read the transaction %s: %w", tx, err)
-	}
-	envelope, err := result.Envelope()
-	if err != nil {
-		return false, fmt.Errorf("read the transaction %s: %w", tx, err)
-	}
-	return slices.ContainsFunc(envelope.Operations(), func(op xdr.Operation) bool { return op.Body.InvokeHostFunctionOp != nil }), nil
 }

@@ -86,8 +86,8 @@ func TestJobsToReach(t *testing.T) {
 
 func TestCSVHoldsNoFormula(t *testing.T) {
 	var sheet strings.Builder
-	err := Earnings{Agent: "acme", Jobs: []Sale{{Amount: 20_000, Payer: "\t@SUM(A1)", Payee: "-1+1", Tx: "=1,\n2"}}}.WriteCSV(&sheet)
-	if want := `,acme,0.002,'@SUM(A1),'-1+1,"'=1, 2"` + "\n"; err != nil || !strings.HasSuffix(sheet.String(), want) {
+	err := Earnings{Agent: "acme", Jobs: []Sale{{Amount: 20_000, Payer: "\t@SUM(A1)", Payee: "-1+1;=2", Tx: "=1,\n2"}}}.WriteCSV(&sheet)
+	if want := `,acme,0.002,'@SUM(A1),'-1+1;'=2,"'=1, 2"` + "\n"; err != nil || !strings.HasSuffix(sheet.String(), want) {
 		t.Errorf("%v: %s", err, sheet.String())
 	}
 }

@@ -131,8 +131,8 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 		At: decision.Created.Time().UTC(), Ledger: decision.Ledger, Reason: own.Reason,
 		Reputation: own.Reputation, PriceMicro: own.PriceMicro, Score: own.Score, PriceUnit: decision.PriceUnit, Proof: own.Proof,
 	}
-	tooDear := strings.HasPrefix(own.Reason, overBudget)
-	if tooDear {
+	tooCostly := strings.HasPrefix(own.Reason, overBudget)
+	if tooCostly {
 		lost.Reason = "it cost more than the job's budget had left" // How much that was is the buyer's business.
 	}
 	if own.Reason == session.Excluded || own.Reason == session.NotPinned {
@@ -144,7 +144,7 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 	lost.Winner, lost.WinnerScore = first.Agent, first.Score
 	formula, loser, winner := hire.Formula{PriceUnit: decision.PriceUnit}, m.asItWas(own), m.asItWas(first)
 	switch {
-	case tooDear: // The winner's price is known to have fitted.
+	case tooCostly: // The winner's price is known to have fitted.
 		lost.WinningPriceMicro = min(formula.WinningPrice(loser, winner), winner.PriceMicro)
 	case own.Reason == reasonByScore(formula, loser, winner): // Any other bar holds at any price.
 		lost.WinningPriceMicro, lost.WinningReputation = formula.WinningPrice(loser, winner), winningReputation(formula, loser, winner)

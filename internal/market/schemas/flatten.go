@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
+
+	"souk/internal/platform/plaintext"
 )
 
 // maxValues bounds the writing out of references, which can double a schema at every level.
@@ -30,9 +33,7 @@ func flatten(source []byte) (flat json.RawMessage, dropped []string, err error) 
 		return nil, nil, errTooLarge
 	}
 	var root map[string]any
-	decoder := json.NewDecoder(&compact)
-	decoder.UseNumber()
-	if decoder.Decode(&root) != nil || root == nil {
+	if plaintext.ParseJSON(source, &root) != nil || root == nil {
 		return nil, nil, errors.New("it is not a JSON object")
 	}
 	f := flattener{root: maps.Clone(root)}
@@ -82,14 +83,22 @@ func isReference(keyword string) bool {
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
-func (f *flattener) follow(ref string, within []string) map[string]any {
-	target := f.root
+// LookUp follows a reference within a decoded document. It gives nil for any other, which is never fetched.
+func LookUp(document any, ref string) any {
 	pointer, local := strings.CutPrefix(ref, "#/")
-	for name := range strings.SplitSeq(pointer, "/") {
-		parent, _ := target.(map[string]any)
-		target = parent[pointerEscapes.Replace(name)]
+	if pointer, _ = url.PathUnescape(pointer); !local {
+		return nil
 	}
-	if _, found := target.(map[string]any); !local || !found || slices.Contains(within, ref) {
+	for name := range strings.SplitSeq(pointer, "/") {
+		parent, _ := document.(map[string]any)
+		document = parent[pointerEscapes.Replace(name)]
+	}
+	return document
+}
+
+func (f *flattener) follow(ref string, within []string) map[string]any {
+	target, found := LookUp(f.root, ref).(map[string]any)
+	if !found || slices.Contains(within, ref) {
 		f.dropped = append(f.dropped, ref)
 		return nil
 	}

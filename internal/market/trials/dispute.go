@@ -20,8 +20,8 @@ import (
 	"souk/internal/platform/store"
 )
 
-// heedEvery is how often one caller's unchecked dispute of one worker has an effect.
-const heedEvery = 30 * 24 * time.Hour
+// uncheckedDisputeEvery is how often one caller's unchecked dispute of one worker has an effect.
+const uncheckedDisputeEvery = 30 * 24 * time.Hour
 
 // The refusals of a dispute.
 var (
@@ -36,7 +36,8 @@ type AnswerDispute struct {
 	SessionID, StepID, Agent, Tx, Caller string
 	Verdict                              wire.DisputeVerdict
 	Reason                               string
-	// Heeded marks the unchecked dispute that used up its caller's say on the agent, and Counted one that is recorded.
+	// Heeded marks an unchecked dispute that had an effect, so that its caller's next ones have none. Counted marks one
+	// that the registry gets a record of.
 	Heeded, Counted bool
 	Created         store.Millis
 }
@@ -56,9 +57,9 @@ func Disputes(db *gorm.DB, sessionID string) (map[string]wire.Dispute, error) {
 	return disputes, err
 }
 
-// AllDisputes starts a query of every AnswerDispute.
-func AllDisputes(db *gorm.DB) *gorm.DB {
-	return db.Model(&AnswerDispute{})
+// EachDispute visits every stored dispute, for an audit.
+func EachDispute(db *gorm.DB, visit func(AnswerDispute) error) error {
+	return store.Each(db.Model(&AnswerDispute{}), visit)
 }
 
 // Dispute judges a caller's claim that the paid answer to a step was wrong. stepID may be "" if only one was paid for.
@@ -94,7 +95,7 @@ func (r *Runner) Dispute(ctx context.Context, caller string, s session.Session, 
 			err = r.strike(tx, purchase)
 		default:
 			d.Verdict, d.Reason = wire.Unchecked, mark.Reason
-			err = heed(tx, &d, purchase, whyNotOnTrust(s, step, purchase))
+			err = applyUnchecked(tx, &d, purchase, whyNotCounted(s, step, purchase))
 		}
 		if err == nil && d.Counted {
 			err = r.cfg.Outbox.Add(tx, purchase, registry.Dispute)
@@ -110,7 +111,7 @@ func (r *Runner) Dispute(ctx context.Context, caller string, s session.Session, 
 // refuseRepeat also looks among the records, since a dispute from before they were judged has only that.
 func (r *Runner) refuseRepeat(ctx context.Context, d AnswerDispute) error {
 	var earlier int64
-	if err := AllDisputes(r.cfg.DB.Read(ctx)).Where("job_hash = ?", d.JobHash).Count(&earlier).Error; err != nil {
+	if err := r.cfg.DB.Read(ctx).Model(&AnswerDispute{}).Where("job_hash = ?", d.JobHash).Count(&earlier).Error; err != nil {
 		return err
 	}
 	recorded, err := r.cfg.Outbox.Has(ctx, d.JobHash, registry.Dispute)
@@ -134,20 +135,20 @@ func (r *Runner) strike(tx *store.Tx, purchase buyer.Purchase) error {
 	})
 }
 
-// heed gives an unchecked dispute its effect, unless its caller has had that lately: a spot check, and a record if
+// applyUnchecked gives an unchecked dispute its effect, unless its caller has had that lately: a spot check, and a record if
 // nothing speaks against one.
-func heed(tx *store.Tx, d *AnswerDispute, purchase buyer.Purchase, against string) error {
+func applyUnchecked(tx *store.Tx, d *AnswerDispute, purchase buyer.Purchase, notCounted string) error {
 	var lately int64
-	err := AllDisputes(tx.DB).Where("heeded AND caller = ? AND agent = ? AND created > ?", d.Caller, d.Agent, d.Created.Add(-heedEvery)).
+	err := tx.Model(&AnswerDispute{}).Where("heeded AND caller = ? AND agent = ? AND created > ?", d.Caller, d.Agent, d.Created.Add(-uncheckedDisputeEvery)).
 		Count(&lately).Error
 	if err != nil {
 		return err
 	}
 	if lately > 0 {
-		against = "you have disputed this worker within 30 days"
+		notCounted = "you have disputed this worker within 30 days"
 	}
-	if d.Counted = against == ""; !d.Counted {
-		d.Reason += ", and " + against
+	if d.Counted = notCounted == ""; !d.Counted {
+		d.Reason += ", and " + notCounted
 	}
 	spotCheck := lately == 0 && hasExam(purchase.Capability)
 	if d.Heeded = d.Counted || spotCheck; !spotCheck {

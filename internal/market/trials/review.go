@@ -1,7 +1,6 @@
 package trials
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
+	"souk/internal/platform/plaintext"
 )
 
 // reviewTimeout bounds the check of one disputed answer.
@@ -54,8 +54,8 @@ func (r *Runner) secondOpinions(ctx context.Context, name string, input []byte) 
 	return answers
 }
 
-// whyNotOnTrust says why a caller's word alone may not count against a worker, or "".
-func whyNotOnTrust(s session.Session, step session.Step, purchase buyer.Purchase) string {
+// whyNotCounted says why a caller's word alone may not count against a worker, or "".
+func whyNotCounted(s session.Session, step session.Step, purchase buyer.Purchase) string {
 	switch {
 	case purchase.Proof == session.Pinned || slices.ContainsFunc(step.Candidates, func(c session.Candidate) bool { return c.Reason == session.NotPinned }):
 		return "you chose this worker by a pin"
@@ -68,9 +68,7 @@ func whyNotOnTrust(s session.Session, step session.Step, purchase buyer.Purchase
 // isQuoted says whether every value of an input stands in the query as it is.
 func isQuoted(input []byte, query string) bool {
 	var fields map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(input))
-	decoder.UseNumber()
-	if decoder.Decode(&fields) != nil {
+	if plaintext.ParseJSON(input, &fields) != nil {
 		return false
 	}
 	query = strings.ToLower(query)

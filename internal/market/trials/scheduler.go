@@ -34,7 +34,7 @@ type scheduler struct {
 	*Runner
 	waiting map[string]*dueTrial // By agent.
 	running map[lane]int
-	dice    *rand.Rand
+	random  *rand.Rand
 	// lastCompared is when newcomers last got a panel with witnesses.
 	lastCompared time.Time
 	ended        chan trialResult
@@ -66,7 +66,7 @@ type trialResult struct {
 
 // Run starts the trials that fall due until accepting ends, and then waits for those that have begun.
 func (r *Runner) Run(life, accepting context.Context) {
-	s := &scheduler{Runner: r, waiting: map[string]*dueTrial{}, running: map[lane]int{}, dice: newRandom(), ended: make(chan trialResult)}
+	s := &scheduler{Runner: r, waiting: map[string]*dueTrial{}, running: map[lane]int{}, random: newRandom(), ended: make(chan trialResult)}
 	defer s.group.Wait()
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
@@ -133,7 +133,7 @@ func (s *scheduler) draw(capability string, due []policy.Call, leader *policy.En
 			allowance.Take(t.call.Price())
 		}
 	}
-	for _, call := range policy.Draw(due, s.dice) {
+	for _, call := range policy.Draw(due, s.random) {
 		if len(drawn) < room && allowance.Admits(call.Entrant, leader) {
 			allowance.Take(call.Price())
 			drawn = append(drawn, call)

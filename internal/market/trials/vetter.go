@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"souk/internal/chain/registry"
+	"souk/internal/market/hire"
 	"souk/internal/market/trials/exam"
 	"souk/internal/market/trials/policy"
 	"souk/internal/model/session"
@@ -40,6 +41,26 @@ type arrival struct {
 // NewVetter makes a Vetter. own says whether this node runs a worker.
 func NewVetter(own func(registry.Agent) bool) *Vetter {
 	return &Vetter{own: own, changed: make(chan struct{}, 1), arrivals: map[string]arrival{}}
+}
+
+// Vet implements hire.Vetter. It excludes no newcomer: hiring holds back all who are unproven, and knows who is trusted.
+func (v *Vetter) Vet(db *gorm.DB, capability string) (func(registry.Agent) hire.Vetting, error) {
+	if !hasExam(capability) {
+		return func(registry.Agent) hire.Vetting { return hire.Vetting{} }, nil
+	}
+	var (
+		bucket trialBucket
+		scores map[string]policy.Score
+	)
+	err := store.Together(db, store.Into(&bucket, readBucket, capability), store.Into(&scores, readScores, capability))
+	return func(agent registry.Agent) hire.Vetting {
+		score, tried := scores[agent.ID]
+		if !tried {
+			return hire.Vetting{}
+		}
+		entrant := &policy.Entrant{Agent: agent, Score: score, Own: v.own(agent)}
+		return hire.Vetting{Passed: bucket.Standing(entrant) == policy.Good, Exclusion: bucket.Exclusion(entrant)}
+	}, err
 }
 
 // NoCandidate implements hire.Vetter. A bench lasts for a number of jobs, so a job that no one could take counts too:

@@ -243,7 +243,7 @@ func (b *Buyer) move(ctx context.Context, purchase Purchase, move escrowMove) (c
 
 // escrowOf gives a contract that can only be read if the Buyer has no Channels.
 func (b *Buyer) escrowOf(purchase Purchase) (contract *custody.Escrow, id custody.Hash, err error) {
-	var via *stellarrpc.Channels
+	var via *stellarrpc.ChannelPool
 	if b.cfg.Channels != nil {
 		via = b.cfg.Channels.Pool()
 	}

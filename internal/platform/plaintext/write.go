@@ -15,6 +15,7 @@ func Count[N int | int64](n N, noun string) string {
 }
 
 // JSON is json.Marshal, but leaves <, > and & as they are. Escaped, a text full of markup is up to six times as long.
+// The worlds' logs sign and hash its bytes, so they must not change.
 func JSON(value any) (json.RawMessage, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)

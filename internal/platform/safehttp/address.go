@@ -11,8 +11,8 @@ import (
 // the same on the node that writes the worlds. Callers with no readable address share the zero one.
 func CallerAddress(r *http.Request) netip.Addr {
 	caller := ParseAddress(r.RemoteAddr)
-	if forwarded := strings.Join(r.Header.Values("X-Forwarded-For"), ","); forwarded != "" && caller.IsLoopback() {
-		caller = ParseAddress(strings.TrimSpace(forwarded[strings.LastIndex(forwarded, ",")+1:]))
+	if len(r.Header.Values("X-Forwarded-For")) > 0 && caller.IsLoopback() {
+		caller = ParseAddress(LastValue(r.Header, "X-Forwarded-For"))
 	}
 	if caller.Is6() && !caller.IsLoopback() { // One subscriber has a whole /64.
 		return netip.PrefixFrom(caller, 64).Masked().Addr()
@@ -27,4 +27,10 @@ func ParseAddress(text string) netip.Addr {
 	}
 	address, _ := netip.ParseAddr(text)
 	return address.Unmap()
+}
+
+// LastValue is the entry that the nearest proxy added to a list.
+func LastValue(header http.Header, name string) string {
+	list := strings.Join(header.Values(name), ",")
+	return strings.TrimSpace(list[strings.LastIndex(list, ",")+1:])
 }

@@ -27,8 +27,8 @@ func Start(tb testing.TB, pace time.Duration, speed int) *localnettest.Net {
 	return localnettest.Start(tb, localnettest.Options{LedgerClose: pace, Speed: speed})
 }
 
-// Ways are a provider's shortcomings. The zero value has none.
-type Ways struct {
+// Conditions are a provider's shortcomings. The zero value has none.
+type Conditions struct {
 	// Second is how long the network's second really is.
 	Second time.Duration
 	// CallsPerSecond is the rate above which calls get a 429 with Retry-After.
@@ -41,9 +41,9 @@ type Ways struct {
 }
 
 // Rough has every shortcoming, for a network that runs at a speed.
-func Rough(speed int) Ways {
+func Rough(speed int) Conditions {
 	second := time.Second / time.Duration(speed)
-	return Ways{Second: second, CallsPerSecond: 15, BehindOneIn: 4, TroubleOneIn: 30, FriendbotEvery: second}
+	return Conditions{Second: second, CallsPerSecond: 15, BehindOneIn: 4, TroubleOneIn: 30, FriendbotEvery: second}
 }
 
 // Provider is the RPC service and the Friendbot of a public network.
@@ -51,11 +51,11 @@ type Provider struct {
 	// URL is the RPC's. getNetwork places Friendbot beside it. Only Serve sets it.
 	URL string
 
-	ways    Ways
-	laggard laggard
+	conditions  Conditions
+	laggingNode laggingNode
 
 	mu            sync.Mutex
-	dice          *rand.Rand
+	random        *rand.Rand
 	window        time.Time
 	inWindow      int
 	lastFriendbot time.Time
@@ -74,14 +74,14 @@ type Counts struct {
 }
 
 // New makes a provider for a proxy that the test has already. See [Provider.Rule].
-func New(ways Ways) *Provider {
-	return &Provider{ways: ways, dice: rand.New(rand.NewPCG(ways.Seed, 0)), counts: Counts{ByMethod: map[string]int{}}}
+func New(conditions Conditions) *Provider {
+	return &Provider{conditions: conditions, random: rand.New(rand.NewPCG(conditions.Seed, 0)), counts: Counts{ByMethod: map[string]int{}}}
 }
 
 // Serve puts a provider in front of a local network until the test ends.
-func Serve(tb testing.TB, rpcURL string, ways Ways) *Provider {
+func Serve(tb testing.TB, rpcURL string, conditions Conditions) *Provider {
 	tb.Helper()
-	p, proxy := New(ways), faultproxy.Start(tb, rpcURL)
+	p, proxy := New(conditions), faultproxy.Start(tb, rpcURL)
 	proxy.Set(p.Rule)
 	p.URL = proxy.URL
 	return p
@@ -104,38 +104,38 @@ func (p *Provider) Rule(request faultproxy.Request) faultproxy.Fault {
 		return p.friendbot()
 	}
 	p.counts.Calls++
-	if time.Since(p.window) >= p.ways.Second {
+	if time.Since(p.window) >= p.conditions.Second {
 		p.window, p.inWindow = time.Now(), 0
 	}
-	if p.inWindow++; p.ways.CallsPerSecond != 0 && p.inWindow > p.ways.CallsPerSecond {
+	if p.inWindow++; p.conditions.CallsPerSecond != 0 && p.inWindow > p.conditions.CallsPerSecond {
 		p.counts.Throttled++
 		return Throttle("1")
 	}
 	p.counts.ByMethod[request.RPC]++
-	if p.oneIn(p.ways.TroubleOneIn) {
+	if p.oneIn(p.conditions.TroubleOneIn) {
 		p.counts.Troubled++
 		troubles := Troubles(request.RPC)
-		return troubles[p.dice.IntN(len(troubles))]
+		return troubles[p.random.IntN(len(troubles))]
 	}
-	if p.ways.BehindOneIn == 0 {
+	if p.conditions.BehindOneIn == 0 {
 		return faultproxy.Fault{}
 	}
-	behind := p.oneIn(p.ways.BehindOneIn)
+	behind := p.oneIn(p.conditions.BehindOneIn)
 	if behind {
 		p.counts.Behind++
 	}
-	return p.laggard.answer(request, behind)
+	return p.laggingNode.answer(request, behind)
 }
 
 func (p *Provider) oneIn(n int) bool {
-	return n != 0 && p.dice.IntN(n) == 0
+	return n != 0 && p.random.IntN(n) == 0
 }
 
 func (p *Provider) friendbot() faultproxy.Fault {
-	if first := p.lastFriendbot.IsZero(); first && p.ways.FriendbotEvery != 0 {
+	if first := p.lastFriendbot.IsZero(); first && p.conditions.FriendbotEvery != 0 {
 		p.lastFriendbot = time.Now()
 	}
-	if time.Since(p.lastFriendbot) < p.ways.FriendbotEvery {
+	if time.Since(p.lastFriendbot) < p.conditions.FriendbotEvery {
 		return Throttle("1")
 	}
 	p.lastFriendbot = time.Now()

@@ -59,7 +59,7 @@ func (p *Process) Wait() Result {
 	p.tb.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(patience):
+	case <-time.After(longestWait):
 		p.tb.Fatalf("souk %v did not end:\n%s", p.cmd.Args[1:], p.stderr.String())
 	}
 	if _, exited := errors.AsType[*exec.ExitError](p.waitErr); p.waitErr != nil && !exited {

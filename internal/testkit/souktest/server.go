@@ -90,7 +90,7 @@ func (s *Server) Call(tb testing.TB, method, path, body string, headers ...strin
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
-	response, err := (&http.Client{Timeout: patience}).Do(request)
+	response, err := (&http.Client{Timeout: longestWait}).Do(request)
 	if err != nil {
 		tb.Fatalf("%v\n%s", err, s.Output())
 	}

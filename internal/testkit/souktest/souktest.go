@@ -21,8 +21,8 @@ import (
 
 const (
 	asSouk = "RUN_AS_SOUK"
-	// patience is far beyond what anything takes. It only turns a hang into a failure that says where.
-	patience = 3 * time.Minute
+	// longestWait is far beyond what anything takes. It only turns a hang into a failure that says where.
+	longestWait = 3 * time.Minute
 )
 
 // Main runs the tests, or souk itself in a process that this package started.
@@ -127,7 +127,7 @@ func Eventually(tb testing.TB, what string, happened func() bool) {
 	tb.Helper()
 	for began := time.Now(); !happened(); {
 		waited := time.Since(began)
-		if waited > patience {
+		if waited > longestWait {
 			tb.Fatalf("waited in vain until %s", what)
 		}
 		time.Sleep(min(max(waited/8, 10*time.Millisecond), 100*time.Millisecond))

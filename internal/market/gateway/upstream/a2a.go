@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"souk/internal/market/schemas"
 	"souk/internal/model/capability"
 	"souk/internal/platform/ctxsync"
+	"souk/internal/platform/plaintext"
 )
 
 const (
@@ -32,7 +32,7 @@ func A2A(ctx context.Context, access Access, agentURL string) (Offering, error) 
 	if err != nil {
 		return Offering{}, err
 	}
-	web := &http.Client{Transport: boundedBodies{s}, CheckRedirect: s.Trusted.CheckRedirect}
+	web := s.libraryClient()
 	if !strings.HasSuffix(address.path, ".json") {
 		address.path = strings.TrimSuffix(address.path, "/") + cardPath
 	}
@@ -61,7 +61,7 @@ func A2A(ctx context.Context, access Access, agentURL string) (Offering, error) 
 			query["examples"] = []any{op.ExampleRequests[0]}
 		}
 		addField(schema, "query", query, true)
-		op.takes(schema, nil)
+		op.setInput(schema, nil)
 		offering.Operations = append(offering.Operations, op)
 	}
 	return offering, nil
@@ -76,7 +76,7 @@ type a2aSkill struct {
 // Do implements Service. Each job is a conversation of its own.
 func (s a2aSkill) Do(ctx context.Context, job Job) (capability.Reply, error) {
 	var input struct{ Query string }
-	if err := decodeJSON(job.Input, &input); err != nil {
+	if err := plaintext.ParseJSON(job.Input, &input); err != nil {
 		return capability.Reply{}, err
 	}
 	message := a2a.NewMessage(a2a.MessageRoleUser, a2a.NewTextPart(input.Query))
@@ -123,7 +123,7 @@ func (s a2aSkill) await(ctx context.Context, job Job, task *a2a.Task) ([]*a2a.Pa
 		case a2a.TaskStateInputRequired, a2a.TaskStateRejected:
 			return nil, s.decline(said, "the agent cannot do this as it was asked")
 		case a2a.TaskStateFailed, a2a.TaskStateCanceled, a2a.TaskStateAuthRequired:
-			return nil, errors.New(strings.TrimSuffix("the agent did not finish its task: "+s.quote(strings.Join(said.texts, " ")), ": "))
+			return nil, explained("the agent did not finish its task", s.quote(strings.Join(said.texts, " ")))
 		default:
 			s.report(job, strings.Join(said.texts, " "))
 		}

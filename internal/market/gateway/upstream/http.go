@@ -17,7 +17,7 @@ import (
 	"souk/internal/platform/safehttp"
 )
 
-const accepted = "application/json, text/plain;q=0.9, */*;q=0.1"
+const acceptedTypes = "application/json, text/plain;q=0.9, */*;q=0.1"
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch}
 
@@ -62,7 +62,7 @@ func NewRoute(cfg RouteConfig) (_ *Route, err error) {
 	}
 	fields := r.address.fields()
 	if cfg.Body != nil {
-		if err := decodeJSON(cfg.Body, &r.body); err != nil || r.method == http.MethodGet {
+		if err := plaintext.ParseJSON(cfg.Body, &r.body); err != nil || r.method == http.MethodGet {
 			return nil, errors.New("the body is JSON, and does not go with GET")
 		}
 		fields = fieldsIn(r.address.String() + string(cfg.Body))
@@ -123,7 +123,7 @@ func (e exchange) send(ctx context.Context, job Job, method, address string, bod
 		return capability.Reply{}, errors.New("the upstream's URL is not valid once it is filled in")
 	}
 	maps.Copy(request.Header, job.Header)
-	request.Header.Set("Accept", accepted)
+	request.Header.Set("Accept", acceptedTypes)
 	if body.MediaType != "" {
 		request.Header.Set("Content-Type", body.MediaType)
 	}

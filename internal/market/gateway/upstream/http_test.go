@@ -110,7 +110,7 @@ func events(data ...string) string {
 
 func TestEachReplyIsAnOutputADeclineOrAFailure(t *testing.T) {
 	const sseType = "Content-Type: text/event-stream"
-	limit := capability.MaxReplyBytes("")
+	limit := maxReplyBytes
 	for _, c := range []struct {
 		status             int
 		header, body, want string

@@ -3,24 +3,18 @@ package upstream
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os/exec"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"souk/internal/model/capability"
 	"souk/internal/platform/version"
 )
 
@@ -81,16 +75,14 @@ var (
 )
 
 func (m *mcpServer) configure(cfg MCPConfig) (err error) {
-	limit := capability.MaxReplyBytes("")
 	if strings.HasPrefix(cfg.Server, "http://") || strings.HasPrefix(cfg.Server, "https://") {
 		var address template
 		m.site, address, err = newSite(cfg.Access, cfg.Server)
 		m.transport = func() mcp.Transport {
 			if strings.HasSuffix(address.path, "/sse") {
-				return &mcp.SSEClientTransport{Endpoint: address.String(), HTTPClient: m.site.client(), MaxEventSize: limit}
+				return &mcp.SSEClientTransport{Endpoint: address.String(), HTTPClient: m.site.client(), MaxEventSize: maxReplyBytes}
 			}
-			client := &http.Client{Transport: boundedBodies{m.site}, CheckRedirect: m.Trusted.CheckRedirect}
-			return &mcp.StreamableClientTransport{Endpoint: address.String(), HTTPClient: client, MaxEventSize: limit, DisableStandaloneSSE: true}
+			return &mcp.StreamableClientTransport{Endpoint: address.String(), HTTPClient: m.libraryClient(), MaxEventSize: maxReplyBytes, DisableStandaloneSSE: true}
 		}
 		return err
 	}
@@ -114,22 +106,9 @@ func (m *mcpServer) configure(cfg MCPConfig) (err error) {
 	m.transport = func() mcp.Transport {
 		command := exec.Command(arguments[0], arguments[1:]...) //nolint:noctx // It outlives any one call, and the session ends it.
 		command.Env, command.Stderr, command.WaitDelay = environ, cfg.Stderr, time.Second
-		return &mcp.CommandTransport{Command: command, MaxLineLength: limit}
+		return &mcp.CommandTransport{Command: command, MaxLineLength: maxReplyBytes}
 	}
 	return nil
-}
-
-// boundedBodies bounds the replies that a library reads.
-type boundedBodies struct {
-	http.RoundTripper
-}
-
-func (b boundedBodies) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.RoundTripper.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, int64(capability.MaxReplyBytes("")))
-	}
-	return response, err
 }
 
 func (m *mcpServer) connect(ctx context.Context) (*mcp.ClientSession, error) {
@@ -178,118 +157,5 @@ func (m *mcpServer) onProgress(_ context.Context, notice *mcp.ProgressNotificati
 	value, _ := m.jobs.Load(token)
 	if job, running := value.(Job); running {
 		m.report(job, cmp.Or(notice.Params.Message, strings.TrimSuffix(fmt.Sprint(notice.Params.Progress, " of ", notice.Params.Total), " of 0")))
-	}
-}
-
-func (m *mcpServer) describe(tool *mcp.Tool) Operation {
-	op := Operation{Name: SnakeCase(tool.Name), OwnName: tool.Name, Service: mcpTool{m, tool.Name}}
-	op.Description = describe(op.Name, tool.Title, tool.Description)
-	schema := simplify(tool.InputSchema, tool.InputSchema)
-	merge(schema, map[string]any{"type": "object", "properties": map[string]any{}})
-	switch hints := tool.Annotations; {
-	case hints != nil && hints.ReadOnlyHint:
-	case hints != nil && (hints.DestructiveHint != nil || hints.IdempotentHint): // These are said only of a tool that writes.
-		op.Risk = "the server says that it changes things"
-	case hints != nil && hints.Title == "" && hints.OpenWorldHint == nil:
-		op.Risk = "the server says that it does not only read"
-	default:
-		op.Risk = riskIn(false, op.Description, tool.Name)
-	}
-	op.takes(schema, exampleOf(schema))
-	return op
-}
-
-type mcpTool struct {
-	*mcpServer
-	name string
-}
-
-// Do implements Service.
-func (t mcpTool) Do(ctx context.Context, job Job) (capability.Reply, error) {
-	token := rand.Text()
-	t.jobs.Store(token, job)
-	defer t.jobs.Delete(token)
-	session, result, err := t.call(ctx, job, token)
-	if errors.Is(err, mcp.ErrSessionMissing) { // The server has restarted, and did not take the call.
-		t.forget(session)
-		session, result, err = t.call(ctx, job, token)
-	}
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeInvalidParams {
-		return capability.Reply{}, t.decline(parts{texts: []string{refusal.Message}}, "the tool does not take this input")
-	} else if err != nil {
-		return capability.Reply{}, t.connectionError("the tool could not be called", err)
-	}
-	got, err := t.gather(ctx, session, result)
-	if result.IsError {
-		return capability.Reply{}, t.decline(got, "the tool could not do this")
-	} else if err != nil {
-		return capability.Reply{}, err
-	}
-	return t.reply(got)
-}
-
-func (t mcpTool) call(ctx context.Context, job Job, token string) (*mcp.ClientSession, *mcp.CallToolResult, error) {
-	session, err := t.connect(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	params := &mcp.CallToolParams{Name: t.name, Arguments: json.RawMessage(job.Input)}
-	params.SetProgressToken(token)
-	result, err := session.CallTool(ctx, params)
-	return session, result, err
-}
-
-func (t mcpTool) gather(ctx context.Context, session *mcp.ClientSession, result *mcp.CallToolResult) (got parts, err error) {
-	if len(result.Content) > capability.MaxFiles && slices.ContainsFunc(result.Content, isLink) {
-		return got, fmt.Errorf("the tool links to over %d resources", capability.MaxFiles)
-	}
-	for _, content := range result.Content {
-		switch content := content.(type) {
-		case *mcp.TextContent:
-			got.texts = append(got.texts, content.Text)
-		case *mcp.ImageContent:
-			got.files = append(got.files, capability.Reply{Body: content.Data, MediaType: content.MIMEType, Filename: t.name})
-		case *mcp.AudioContent:
-			got.files = append(got.files, capability.Reply{Body: content.Data, MediaType: content.MIMEType, Filename: t.name})
-		case *mcp.EmbeddedResource:
-			got.addResources(content.Resource)
-		case *mcp.ResourceLink:
-			read, err := session.ReadResource(ctx, &mcp.ReadResourceParams{URI: content.URI})
-			if err == nil {
-				got.addResources(read.Contents...)
-			} else if strings.HasPrefix(content.URI, "http") && ctx.Err() == nil { // A link for the buyer to follow.
-				got.texts = append(got.texts, content.URI)
-			} else {
-				return got, t.connectionError("the resource that the tool links to could not be read", err)
-			}
-		}
-		if got.bytes() > capability.MaxFileBytes {
-			return got, fmt.Errorf("the tool's files have over %d bytes", capability.MaxFileBytes)
-		}
-	}
-	// A server repeats its structured result as text, in which numbers are exact, and wraps a plain one as {"result": …}.
-	structured, text := asObjectMap(result.StructuredContent), []byte(strings.Join(got.texts, "\n"))
-	isRepeated := json.Valid(text) && text[0] == '{' && got.files == nil || len(structured) == 1 && structured["result"] != nil && len(got.texts) > 0
-	if structured != nil && !isRepeated {
-		got.data = []any{structured}
-	}
-	return got, nil
-}
-
-func isLink(content mcp.Content) bool {
-	_, ok := content.(*mcp.ResourceLink)
-	return ok
-}
-
-func (p *parts) addResources(resources ...*mcp.ResourceContents) {
-	for _, resource := range resources {
-		if resource == nil {
-			continue
-		}
-		file := capability.Reply{Body: resource.Blob, MediaType: resource.MIMEType, Filename: path.Base(resource.URI)}
-		if len(file.Body) == 0 {
-			file.Body = []byte(resource.Text)
-		}
-		p.files = append(p.files, file)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"souk/internal/market/schemas"
 	"souk/internal/platform/plaintext"
 )
 
@@ -129,7 +130,7 @@ func parseDocument(source []byte) (*apiDocument, error) {
 	}
 	doc := &apiDocument{}
 	if err == nil {
-		err = decodeJSON(source, &doc.whole)
+		err = plaintext.ParseJSON(source, &doc.whole)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the document is neither JSON nor YAML: %.200s", plaintext.Line(err.Error(), maxReasonRunes))
@@ -148,7 +149,7 @@ func (doc *apiDocument) resolved(value any) (any, error) {
 		if !isRef {
 			return value, nil
 		}
-		if value = lookUp(doc.whole, ref); value == nil {
+		if value = schemas.LookUp(doc.whole, ref); value == nil {
 			return nil, fmt.Errorf("the reference %.80q is not within the document", ref)
 		}
 	}
@@ -160,7 +161,7 @@ func (doc *apiDocument) read(value, into any) error {
 	if err != nil {
 		return err
 	}
-	return decodeJSON(plaintext.MustJSON(value), into)
+	return plaintext.ParseJSON(plaintext.MustJSON(value), into)
 }
 
 func (cfg OpenAPIConfig) baseURL(doc *apiDocument, from *url.URL) (string, error) {
@@ -240,27 +241,6 @@ func (op apiOperation) asksAbout(other apiOperation) bool {
 		(jobPath.MatchString(op.path) || strings.HasPrefix(op.path, strings.TrimSuffix(other.path, "/")+"/{"))
 }
 
-func (op apiOperation) risk(all []apiOperation, description string) string {
-	isCollection := slices.ContainsFunc(all, func(other apiOperation) bool {
-		return other.method != http.MethodPost && strings.HasPrefix(other.path, strings.TrimSuffix(op.path, "/")+"/{")
-	})
-	switch {
-	case slices.ContainsFunc(all, op.asksAbout):
-		return "it may show one buyer's job to another"
-	case op.method == http.MethodGet:
-		return riskIn(true, description, op.name(), placeholder.ReplaceAllString(op.path, ""))
-	case op.method != http.MethodPost:
-		return op.method + " changes things"
-	case op.startsJob():
-		return cmp.Or(riskIn(true, description, op.path), riskIn(false, "", jobVerb.ReplaceAllString(op.name(), "")))
-	case op.Responses["201"] != nil, op.Responses["204"] != nil, isCollection:
-		return "it creates or changes something"
-	case op.RequestBody == nil && len(op.Parameters) == 0, op.RequestBody == nil && placeholder.MatchString(op.path):
-		return "a POST with nothing to work on is an action"
-	}
-	return riskIn(false, description, strings.TrimPrefix(op.name(), "post_"), placeholder.ReplaceAllString(op.path, ""))
-}
-
 func (doc *apiDocument) describe(op apiOperation, all []apiOperation, s *site, base template) Operation {
 	under := func(path string) template {
 		return template{origin: base.origin, path: strings.TrimSuffix(base.path, "/") + path, pairs: base.pairs}
@@ -287,7 +267,7 @@ func (doc *apiDocument) describe(op apiOperation, all []apiOperation, s *site, b
 	described.Risk = op.risk(all, described.Description)
 	schema, example, err := call.readInput(doc, op)
 	if described.Unusable = err; err == nil {
-		described.takes(schema, example)
+		described.setInput(schema, example)
 	}
 	return described
 }

@@ -240,15 +240,3 @@ func readFile(field, text string) (capability.Reply, error) {
 	file.Filename = plaintext.Filename(cmp.Or(file.Filename, field), detected.Extension())
 	return file, nil
 }
-
-// asFields writes each item of a list, or else the one value.
-func asFields(value any) (texts []string) {
-	list, isList := value.([]any)
-	if !isList && value != nil {
-		list = []any{value}
-	}
-	for _, item := range list {
-		texts = append(texts, asField(item))
-	}
-	return texts
-}

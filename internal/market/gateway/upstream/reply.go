@@ -24,6 +24,9 @@ const (
 	maxReasonRunes  = 200
 )
 
+// maxReplyBytes is the bound of any operator's own capability, whose reply may hold files.
+var maxReplyBytes = capability.MaxReplyBytes("")
+
 // read takes the answer of a service that has finished.
 func (e exchange) read(job Job, response *http.Response) (capability.Reply, error) {
 	if err := e.refusal(response); err != nil {
@@ -38,7 +41,7 @@ func (e exchange) read(job Job, response *http.Response) (capability.Reply, erro
 		return e.asOutput(text, reply.MediaType)
 	}
 	var err error
-	if reply.Body, err = e.body(response, capability.MaxReplyBytes("")); err != nil {
+	if reply.Body, err = e.body(response, maxReplyBytes); err != nil {
 		return reply, err
 	}
 	isObject := bytes.HasPrefix(bytes.TrimSpace(reply.Body), []byte("{")) && json.Valid(reply.Body)

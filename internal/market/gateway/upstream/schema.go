@@ -2,11 +2,11 @@ package upstream
 
 import (
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"souk/internal/market/schemas"
 	"souk/internal/platform/plaintext"
 )
 
@@ -32,19 +32,6 @@ func simplify(document, schema any) map[string]any {
 	return (&simplifier{document: document}).schema(schema, nil)
 }
 
-// lookUp follows a reference within a document. It gives nil for any other, which is never fetched.
-func lookUp(document any, ref string) any {
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if pointer, _ = url.PathUnescape(pointer); !local {
-		return nil
-	}
-	for name := range strings.SplitSeq(pointer, "/") {
-		parent, _ := document.(map[string]any)
-		document = parent[strings.NewReplacer("~1", "/", "~0", "~").Replace(name)]
-	}
-	return document
-}
-
 // schema is given the references that it is inside.
 func (s *simplifier) schema(value any, within []string) map[string]any {
 	from, _ := value.(map[string]any)
@@ -53,7 +40,7 @@ func (s *simplifier) schema(value any, within []string) map[string]any {
 		return to
 	}
 	if ref, ok := from["$ref"].(string); ok && !slices.Contains(within, ref) {
-		to = s.schema(lookUp(s.document, ref), append(slices.Clip(within), ref))
+		to = s.schema(schemas.LookUp(s.document, ref), append(slices.Clip(within), ref))
 	}
 	for _, part := range asList(from["allOf"]) {
 		merge(to, s.schema(part, within))

@@ -129,7 +129,7 @@ func (s *site) get(ctx context.Context, address string) (*http.Response, error) 
 	if err != nil {
 		return nil, errors.New("the service points to something that is not a URL")
 	}
-	request.Header.Set("Accept", accepted)
+	request.Header.Set("Accept", acceptedTypes)
 	response, err := s.client().Do(request)
 	return response, s.unreachable(err)
 }
@@ -182,4 +182,21 @@ func (s *site) report(job Job, progress string) {
 	if line := s.quote(progress); line != "" && job.Progress != nil {
 		job.Progress(line)
 	}
+}
+
+// libraryClient is for a library that would read a reply of any size.
+func (s *site) libraryClient() *http.Client {
+	return &http.Client{Transport: boundedBodies{s}, CheckRedirect: s.Trusted.CheckRedirect}
+}
+
+type boundedBodies struct {
+	http.RoundTripper
+}
+
+func (b boundedBodies) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, int64(maxReplyBytes))
+	}
+	return response, err
 }

@@ -50,9 +50,8 @@ var (
 )
 
 func (s *site) readEvents(job Job, response *http.Response) (string, error) {
-	limit := capability.MaxReplyBytes("")
 	gathered := stream{site: s}
-	for event, err := range sse.Read(http.MaxBytesReader(nil, response.Body, int64(limit)), &sse.ReadConfig{MaxEventSize: limit}) {
+	for event, err := range sse.Read(http.MaxBytesReader(nil, response.Body, int64(maxReplyBytes)), &sse.ReadConfig{MaxEventSize: maxReplyBytes}) {
 		if err != nil && !gathered.ended {
 			return "", s.connectionError("the service's stream broke off", err)
 		}
@@ -89,7 +88,7 @@ func (s *stream) add(kind, data string) error {
 	_ = json.Unmarshal([]byte(data), &e) // It takes whichever fields have its types.
 	kind = cmp.Or(e.Type, kind)
 	if slices.Contains(failedEvents, kind) || len(e.Error) > 0 && !slices.Contains([]string{"null", "false", `""`}, string(e.Error)) {
-		return errors.New(strings.TrimSuffix("the service's stream ended in an error: "+s.explanation(data), ": "))
+		return explained("the service's stream ended in an error", s.explanation(data))
 	}
 	s.marksEnd = s.marksEnd || e.Choices != nil || e.Done != nil || strings.HasPrefix(kind, "response.") || kind == "message_start"
 	s.ended = s.ended || slices.Contains(endEvents, kind) || e.Done != nil && *e.Done

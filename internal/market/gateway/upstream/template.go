@@ -103,7 +103,7 @@ func (t template) fill(input, extra map[string]any) (string, error) {
 			pairs = append(pairs, percentEncode(name)+"="+percentEncode(text))
 		}
 	}
-	address := strings.TrimSuffix(t.origin+path+"?"+strings.Join(pairs, "&"), "?")
+	address := template{t.origin, path, pairs}.String()
 	if len(address) > maxURLBytes {
 		return "", capability.Decline("the input is too long for this service")
 	}
@@ -189,4 +189,16 @@ func asField(value any) string {
 		return string(plaintext.MustJSON(value))
 	}
 	return text
+}
+
+// asFields writes each item of a list, or else the one value.
+func asFields(value any) (texts []string) {
+	list, isList := value.([]any)
+	if !isList && value != nil {
+		list = []any{value}
+	}
+	for _, item := range list {
+		texts = append(texts, asField(item))
+	}
+	return texts
 }

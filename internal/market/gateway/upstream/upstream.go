@@ -3,9 +3,8 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -51,7 +50,7 @@ func (e *ConnectionError) Error() string {
 // fields reads and checks the input. A nil schema takes any object.
 func (j Job) fields(schema *schemas.Input) (map[string]any, error) {
 	var fields map[string]any
-	if decodeJSON(j.Input, &fields) != nil || fields == nil {
+	if plaintext.ParseJSON(j.Input, &fields) != nil || fields == nil {
 		return nil, capability.Decline("bad input: not a JSON object")
 	}
 	for name := range fields {
@@ -69,12 +68,7 @@ func (j Job) fields(schema *schemas.Input) (map[string]any, error) {
 	return fields, nil
 }
 
-// decodeJSON passes no number through a float.
-func decodeJSON(data []byte, into any) error {
-	if !json.Valid(data) {
-		return json.Unmarshal(data, into)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode(into)
+// explained adds the service's own reason, if there is one to pass on.
+func explained(what, reason string) error {
+	return errors.New(strings.TrimSuffix(what+": "+reason, ": "))
 }

@@ -109,11 +109,11 @@ func ask(input capability.Checked, expected string) Question {
 	return Question{Input: string(encoded), Expected: expected}
 }
 
-func oneOf[T any](dice *rand.Rand, choices ...T) T {
-	return choices[dice.IntN(len(choices))]
+func oneOf[T any](random *rand.Rand, choices ...T) T {
+	return choices[random.IntN(len(choices))]
 }
 
 // between includes both ends.
-func between(dice *rand.Rand, low, high int) int {
-	return low + dice.IntN(high-low+1)
+func between(random *rand.Rand, low, high int) int {
+	return low + random.IntN(high-low+1)
 }

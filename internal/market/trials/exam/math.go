@@ -17,9 +17,9 @@ const (
 )
 
 // basicSum keeps to the four operations and brackets.
-func basicSum(dice *rand.Rand) Question {
-	a, b, c := amount(dice), amount(dice), float64(between(dice, 2, 99))
-	return oneOf(dice,
+func basicSum(random *rand.Rand) Question {
+	a, b, c := amount(random), amount(random), float64(between(random, 2, 99))
+	return oneOf(random,
 		sum(a*c, "%v * %v", a, c),
 		sum(c*b, "%v * %v", c, b),
 		sum(a+b, "%v + %v", a, b),
@@ -31,13 +31,13 @@ func basicSum(dice *rand.Rand) Question {
 	)
 }
 
-func anySum(dice *rand.Rand) Question {
-	if dice.IntN(3) > 0 {
-		return basicSum(dice)
+func anySum(random *rand.Rand) Question {
+	if random.IntN(3) > 0 {
+		return basicSum(random)
 	}
-	a, b, small := amount(dice), float64(between(dice, 2, 99)), float64(between(dice, 2, 4))
-	rate := float64(between(dice, 2, 120)) / 2
-	return oneOf(dice,
+	a, b, small := amount(random), float64(between(random, 2, 99)), float64(between(random, 2, 4))
+	rate := float64(between(random, 2, 120)) / 2
+	return oneOf(random,
 		sum((a+b)/small, "(%v + %v) / %v", a, b, small),
 		sum((a+b)/b, "%v / %v", math.Round((a+b)*100)/100, b),
 		sum(rate/100*a, "%v%% * %v", rate, a),
@@ -48,11 +48,11 @@ func anySum(dice *rand.Rand) Question {
 }
 
 // amount is a number such as people ask about: small or large, and now and then with cents.
-func amount(dice *rand.Rand) float64 {
-	if dice.IntN(4) == 0 {
-		return float64(between(dice, 101, 99_999)) / 100
+func amount(random *rand.Rand) float64 {
+	if random.IntN(4) == 0 {
+		return float64(between(random, 101, 99_999)) / 100
 	}
-	return float64(between(dice, 2, oneOf(dice, 99, 999, 9_999)))
+	return float64(between(random, 2, oneOf(random, 99, 999, 9_999)))
 }
 
 func sum(value float64, format string, numbers ...any) Question {

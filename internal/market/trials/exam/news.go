@@ -27,15 +27,15 @@ const (
 	linksAtOnce   = 5
 )
 
-func topStories(dice *rand.Rand) Question {
-	return ask(capability.NewsInput{Topic: capability.TopStories, Limit: between(dice, 3, 5)}, "")
+func topStories(random *rand.Rand) Question {
+	return ask(capability.NewsInput{Topic: capability.TopStories, Limit: between(random, 3, 5)}, "")
 }
 
-func anyNews(dice *rand.Rand) Question {
-	input := capability.NewsInput{Limit: between(dice, 3, 5), Topic: oneOf(dice,
+func anyNews(random *rand.Rand) Question {
+	input := capability.NewsInput{Limit: between(random, 3, 5), Topic: oneOf(random,
 		capability.TopStories, "economy", "bitcoin", "AI", "climate", "election", "football", "health", "China", "Europe", "energy", "space")}
-	if dice.IntN(4) == 0 {
-		input.Outlet = oneOf(dice, "BBC", "The Guardian", "NPR")
+	if random.IntN(4) == 0 {
+		input.Outlet = oneOf(random, "BBC", "The Guardian", "NPR")
 	}
 	return ask(input, "")
 }

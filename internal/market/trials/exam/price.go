@@ -18,10 +18,10 @@ const (
 	witnessSpread = 1.02
 )
 
-func pair(dice *rand.Rand) Question {
-	input := capability.PriceInput{Symbol: oneOf(dice, "BTC", "ETH", "XLM", "SOL"), Currency: oneOf(dice, "USD", "USD", "EUR")}
-	if dice.IntN(3) == 0 {
-		input = capability.PriceInput{Symbol: oneOf(dice, "EUR", "GBP"), Currency: oneOf(dice, "USD", "JPY", "CAD")}
+func pair(random *rand.Rand) Question {
+	input := capability.PriceInput{Symbol: oneOf(random, "BTC", "ETH", "XLM", "SOL"), Currency: oneOf(random, "USD", "USD", "EUR")}
+	if random.IntN(3) == 0 {
+		input = capability.PriceInput{Symbol: oneOf(random, "EUR", "GBP"), Currency: oneOf(random, "USD", "JPY", "CAD")}
 	}
 	return ask(input, "")
 }

@@ -24,9 +24,9 @@ const (
 var plantedFigure = regexp.MustCompile(`([0-9][0-9,.]*) (people|million|percent|countries|apprentices|months)\b`)
 
 // reportOnText asks about an invented firm, so that the facts can come only from the text.
-func reportOnText(dice *rand.Rand) Question {
-	text, subjects := articleText(dice)
-	return ask(capability.ResearchInput{Topic: oneOf(dice, "this document", "this text", "the attached article"), Text: text}, subjects)
+func reportOnText(random *rand.Rand) Question {
+	text, subjects := articleText(random)
+	return ask(capability.ResearchInput{Topic: oneOf(random, "this document", "this text", "the attached article"), Text: text}, subjects)
 }
 
 func checkReport(question Question, out capability.ResearchOutput) string {

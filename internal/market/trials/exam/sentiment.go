@@ -36,39 +36,39 @@ var (
 	months   = []string{"January", "February", "March", "April", "June", "July", "August", "September", "October", "November"}
 )
 
-func moodText(dice *rand.Rand) Question {
-	label := oneOf(dice, capability.Positive, capability.Negative, capability.Neutral)
-	subject := oneOf(dice, subjects...)
-	sentences := facts(dice, subject)
+func moodText(random *rand.Rand) Question {
+	label := oneOf(random, capability.Positive, capability.Negative, capability.Neutral)
+	subject := oneOf(random, subjects...)
+	sentences := facts(random, subject)
 	if words, hasMood := moods[label]; hasMood {
-		sentences = append(sentences[:dice.IntN(2)], opinions(dice, subject, words)[:between(dice, 2, 3)]...)
+		sentences = append(sentences[:random.IntN(2)], opinions(random, subject, words)[:between(random, 2, 3)]...)
 	} else {
-		sentences = sentences[:between(dice, 1, 3)]
+		sentences = sentences[:between(random, 1, 3)]
 	}
 	text := strings.Join(sentences, " ")
-	if dice.IntN(3) == 0 {
+	if random.IntN(3) == 0 {
 		text = strings.TrimSuffix(text, ".")
 	}
 	return ask(capability.SentimentInput{Text: text}, label)
 }
 
-func facts(dice *rand.Rand, subject string) []string {
-	return shuffled(dice,
-		fmt.Sprintf("We heard about the %s on %s.", subject, oneOf(dice, weekdays...)),
-		fmt.Sprintf("The %s is listed on page %d.", subject, between(dice, 2, 60)),
-		fmt.Sprintf("This note is about the %s from %s.", subject, oneOf(dice, months...)),
-		fmt.Sprintf("The meeting about the %s is at %d o'clock.", subject, between(dice, 1, 12)),
-		fmt.Sprintf("A report on the %s is due on %d %s.", subject, between(dice, 1, 28), oneOf(dice, months...)),
+func facts(random *rand.Rand, subject string) []string {
+	return shuffled(random,
+		fmt.Sprintf("We heard about the %s on %s.", subject, oneOf(random, weekdays...)),
+		fmt.Sprintf("The %s is listed on page %d.", subject, between(random, 2, 60)),
+		fmt.Sprintf("This note is about the %s from %s.", subject, oneOf(random, months...)),
+		fmt.Sprintf("The meeting about the %s is at %d o'clock.", subject, between(random, 1, 12)),
+		fmt.Sprintf("A report on the %s is due on %d %s.", subject, between(random, 1, 28), oneOf(random, months...)),
 	)
 }
 
-func opinions(dice *rand.Rand, subject string, words mood) []string {
-	adjectives := shuffled(dice, words.adjectives...)
-	return shuffled(dice,
-		fmt.Sprintf("The %s %s %s%s.", subject, oneOf(dice, "is", "was"), oneOf(dice, "", "really ", "truly "), adjectives[0]),
-		fmt.Sprintf("%s %s this %s.", oneOf(dice, "I", "We"), oneOf(dice, words.verbs...), subject),
-		fmt.Sprintf("The %s was %s, and I am very %s.", oneOf(dice, aspects...), adjectives[1], oneOf(dice, words.feelings...)),
-		fmt.Sprintf("%s %s, %s %s.", oneOf(dice, "Such", "What"), withArticle(adjectives[2]), adjectives[3], subject),
+func opinions(random *rand.Rand, subject string, words mood) []string {
+	adjectives := shuffled(random, words.adjectives...)
+	return shuffled(random,
+		fmt.Sprintf("The %s %s %s%s.", subject, oneOf(random, "is", "was"), oneOf(random, "", "really ", "truly "), adjectives[0]),
+		fmt.Sprintf("%s %s this %s.", oneOf(random, "I", "We"), oneOf(random, words.verbs...), subject),
+		fmt.Sprintf("The %s was %s, and I am very %s.", oneOf(random, aspects...), adjectives[1], oneOf(random, words.feelings...)),
+		fmt.Sprintf("%s %s, %s %s.", oneOf(random, "Such", "What"), withArticle(adjectives[2]), adjectives[3], subject),
 	)
 }
 
@@ -79,9 +79,9 @@ func withArticle(word string) string {
 	return "a " + word
 }
 
-func shuffled(dice *rand.Rand, items ...string) []string {
+func shuffled(random *rand.Rand, items ...string) []string {
 	mixed := make([]string, len(items))
-	for i, from := range dice.Perm(len(items)) {
+	for i, from := range random.Perm(len(items)) {
 		mixed[i] = items[from]
 	}
 	return mixed

@@ -31,30 +31,30 @@ var (
 	figurePattern = regexp.MustCompile(`[0-9]+(,[0-9]{3})*`)
 )
 
-func article(dice *rand.Rand) Question {
-	text, subjects := articleText(dice)
-	return ask(capability.SummarizeInput{Text: text, Sentences: oneOf(dice, 0, 0, 1, 2, 3)}, subjects)
+func article(random *rand.Rand) Question {
+	text, subjects := articleText(random)
+	return ask(capability.SummarizeInput{Text: text, Sentences: oneOf(random, 0, 0, 1, 2, 3)}, subjects)
 }
 
 // articleText is a short news report. Every sentence names its firm, town or product, which are its subjects.
-func articleText(dice *rand.Rand) (text, subjects string) {
-	firm := oneOf(dice, "Nor", "Vel", "Ost", "Cal", "Bren", "Tal", "Mar", "Quin") + oneOf(dice, "dex", "tara", "via", "lon", "mera", "tis")
-	town := oneOf(dice, "Ash", "Fern", "Wyn", "Oak", "Hal", "Elm", "Stan") + oneOf(dice, "bridge", "mouth", "wick", "field", "haven")
-	product := oneOf(dice, "batteries", "bicycles", "turbines", "sensors", "textiles", "ceramics", "furniture", "medicines", "cables")
-	site := oneOf(dice, "factory", "warehouse", "laboratory", "workshop")
-	lead := fmt.Sprintf("%s %s a new %s for %s in %s.", firm, oneOf(dice, "will open", "is building", "has announced"), site, product, town)
-	body := shuffled(dice,
-		fmt.Sprintf("The %s in %s will employ %d people by %s.", site, town, between(dice, 120, 950), oneOf(dice, months...)),
-		fmt.Sprintf("%s expects the project to cost %d million dollars.", firm, between(dice, 12, 480)),
-		fmt.Sprintf("Demand for %s rose by %d percent last year, according to trade figures.", product, between(dice, 3, 40)),
-		fmt.Sprintf("The council in %s approved the plan on %s after a public hearing.", town, oneOf(dice, weekdays...)),
+func articleText(random *rand.Rand) (text, subjects string) {
+	firm := oneOf(random, "Nor", "Vel", "Ost", "Cal", "Bren", "Tal", "Mar", "Quin") + oneOf(random, "dex", "tara", "via", "lon", "mera", "tis")
+	town := oneOf(random, "Ash", "Fern", "Wyn", "Oak", "Hal", "Elm", "Stan") + oneOf(random, "bridge", "mouth", "wick", "field", "haven")
+	product := oneOf(random, "batteries", "bicycles", "turbines", "sensors", "textiles", "ceramics", "furniture", "medicines", "cables")
+	site := oneOf(random, "factory", "warehouse", "laboratory", "workshop")
+	lead := fmt.Sprintf("%s %s a new %s for %s in %s.", firm, oneOf(random, "will open", "is building", "has announced"), site, product, town)
+	body := shuffled(random,
+		fmt.Sprintf("The %s in %s will employ %d people by %s.", site, town, between(random, 120, 950), oneOf(random, months...)),
+		fmt.Sprintf("%s expects the project to cost %d million dollars.", firm, between(random, 12, 480)),
+		fmt.Sprintf("Demand for %s rose by %d percent last year, according to trade figures.", product, between(random, 3, 40)),
+		fmt.Sprintf("The council in %s approved the plan on %s after a public hearing.", town, oneOf(random, weekdays...)),
 		fmt.Sprintf("Some residents of %s have raised concerns about traffic near the site.", town),
-		fmt.Sprintf("%s already sells its %s in %d countries.", firm, product, between(dice, 4, 60)),
-		fmt.Sprintf("A college in %s plans to train %d apprentices for the work.", town, between(dice, 20, 200)),
+		fmt.Sprintf("%s already sells its %s in %d countries.", firm, product, between(random, 4, 60)),
+		fmt.Sprintf("A college in %s plans to train %d apprentices for the work.", town, between(random, 20, 200)),
 		fmt.Sprintf("Rivals of %s have moved their own production abroad in recent years.", firm),
-		fmt.Sprintf("The first %s should reach customers within %d months.", product, between(dice, 6, 30)),
-	)[:between(dice, 6, 9)]
-	return lead + oneOf(dice, " ", "\n\n") + strings.Join(body, " "), firm + " " + town + " " + product
+		fmt.Sprintf("The first %s should reach customers within %d months.", product, between(random, 6, 30)),
+	)[:between(random, 6, 9)]
+	return lead + oneOf(random, " ", "\n\n") + strings.Join(body, " "), firm + " " + town + " " + product
 }
 
 func checkSummary(question Question, out capability.SummarizeOutput) string {

@@ -66,7 +66,7 @@ func (e *Entrant) underWay() bool {
 
 // Draw orders newcomers for their trials: those under way first, and otherwise at random, with one listing of each owner
 // before the second of any. Neither listing early or late nor listing many under one key improves the odds.
-func Draw(calls []Call, dice *rand.Rand) []Call {
+func Draw(calls []Call, random *rand.Rand) []Call {
 	owned := map[string][]Call{}
 	var owners []string
 	for _, call := range calls {
@@ -75,9 +75,9 @@ func Draw(calls []Call, dice *rand.Rand) []Call {
 		}
 	}
 	turn := make(map[*Entrant]int, len(calls))
-	for place, at := range dice.Perm(len(owners)) {
+	for place, at := range random.Perm(len(owners)) {
 		listings := owned[owners[at]]
-		for round, at := range dice.Perm(len(listings)) {
+		for round, at := range random.Perm(len(listings)) {
 			if e := listings[at].Entrant; e.underWay() {
 				turn[e] = place - len(owners)
 			} else {

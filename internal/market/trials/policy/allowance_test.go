@@ -60,9 +60,9 @@ func TestEachOwnerHasOneTicketInTheDraw(t *testing.T) {
 	}
 	list("under way", "c", 1)
 	list("late", "d", 0)
-	next, dice := map[string]int{}, rand.New(rand.NewPCG(1, 2))
+	next, random := map[string]int{}, rand.New(rand.NewPCG(1, 2))
 	for range 900 {
-		drawn := Draw(calls, dice)
+		drawn := Draw(calls, random)
 		expect.Equal(t, "first", drawn[0].ID, "under way")
 		next[drawn[1].Owner]++
 	}

@@ -77,8 +77,8 @@ func (p Policy) lastSpot(e *Entrant) int64 {
 		every = cmp.Or(p.WatchEvery, every)
 	}
 	for run := e.Served / every; run >= 0; run-- {
-		dice := rand.NewPCG(p.Secret^uint64(e.Number), uint64(run))
-		if spot := run*every + 1 + int64(dice.Uint64()%uint64(every)); spot <= e.Served {
+		random := rand.NewPCG(p.Secret^uint64(e.Number), uint64(run))
+		if spot := run*every + 1 + int64(random.Uint64()%uint64(every)); spot <= e.Served {
 			return spot
 		}
 	}
@@ -102,7 +102,7 @@ func (p Policy) challenger(f Field) (*Entrant, bool) {
 	})
 	waited, saving := min(f.Jobs-f.Challenged, longestWait), leader.PriceMicro-best.PriceMicro
 	forgone := waited * saving // What hiring it would have saved since the last such trial.
-	if waited >= checkEvery && forgone >= p.Thrift*best.PriceMicro {
+	if waited >= checkEvery && forgone >= p.SavingsPerTrialCost*best.PriceMicro {
 		return best, true
 	}
 	return best, best.Strikes == 0 && forgone >= best.PriceMicro && p.paysBack(f.Formula, best.Agent, leader.Agent)

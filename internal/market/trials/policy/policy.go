@@ -28,16 +28,16 @@ type Policy struct {
 	WatchEvery int64
 	// ForgiveAfter is how many passes in a row clear one strike.
 	ForgiveAfter int64
-	// Thrift limits what a challenger's trials cost to 1/Thrift of what hiring it would have saved.
-	Thrift int64
-	// PaybackJobs raises that limit to the whole saving, if the challenger's lower price would repay its trials within
+	// SavingsPerTrialCost is how many times a trial's price hiring a challenger must have saved, for it to get that trial.
+	SavingsPerTrialCost int64
+	// PaybackJobs lowers that to once, if the challenger's lower price would repay its trials within
 	// so many jobs.
 	PaybackJobs int64
 }
 
 // Default is the policy that nodes use.
 func Default(secret uint64) Policy {
-	return Policy{Secret: secret, WatchEvery: 2, ForgiveAfter: 2, Thrift: 10, PaybackJobs: 500}
+	return Policy{Secret: secret, WatchEvery: 2, ForgiveAfter: 2, SavingsPerTrialCost: 10, PaybackJobs: 500}
 }
 
 // Verdict is what a trial showed.

@@ -35,8 +35,8 @@ var (
 	}}
 	NoTrials = Chooser{Name: "formula, no trials", order: byFormula}
 	Cheapest = Chooser{Name: "cheapest first", order: sortBy(func(a, b *worker) int { return cmp.Compare(a.PriceMicro, b.PriceMicro) })}
-	Random   = Chooser{Name: "random", order: func(workers []*worker, _ hire.Formula, dice *rand.Rand) {
-		dice.Shuffle(len(workers), func(i, j int) { workers[i], workers[j] = workers[j], workers[i] })
+	Random   = Chooser{Name: "random", order: func(workers []*worker, _ hire.Formula, random *rand.Rand) {
+		random.Shuffle(len(workers), func(i, j int) { workers[i], workers[j] = workers[j], workers[i] })
 	}}
 )
 

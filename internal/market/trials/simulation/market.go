@@ -1,5 +1,5 @@
 // Package simulation measures the trials' policy in a seeded market of one bucket. The policy, the manager's formula and
-// the contract's reputation steps are the real ones; the workers are dice.
+// the contract's reputation steps are the real ones; the workers answer at random.
 package simulation
 
 import (
@@ -47,7 +47,7 @@ type worker struct {
 }
 
 // workers registers in a random order, since ties go to the earlier.
-func (m Market) workers(dice *rand.Rand) []*worker {
+func (m Market) workers(random *rand.Rand) []*worker {
 	all := []*worker{
 		newWorker("honest", 1000, m.HonestRight),
 		newWorker("honest_dearer", 1200, m.HonestRight),
@@ -58,7 +58,7 @@ func (m Market) workers(dice *rand.Rand) []*worker {
 	flaky := newWorker("flaky", 800, 0.75)
 	flaky.errs = 0.2
 	all = append(all, flaky)
-	dice.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	latecomer := newWorker("latecomer", m.LatePrice, m.HonestRight)
 	latecomer.joins = latecomerJoin
 	all = append(all, latecomer)
@@ -74,11 +74,11 @@ func newWorker(id string, priceMicro int64, right float64) *worker {
 	return w
 }
 
-func (w *worker) answer(dice *rand.Rand) policy.Verdict {
+func (w *worker) answer(random *rand.Rand) policy.Verdict {
 	switch {
-	case dice.Float64() < w.errs:
+	case random.Float64() < w.errs:
 		return policy.Failed
-	case dice.Float64() < w.right:
+	case random.Float64() < w.right:
 		return policy.Passed
 	}
 	return policy.Wrong

@@ -31,7 +31,7 @@ type Result struct {
 func Measure(market Market, chooser Chooser, seeds int) Result {
 	var sum Result
 	for seed := range uint64(seeds) {
-		r := run{chooser: chooser, dice: rand.New(rand.NewPCG(seed+1, 0)), tally: &sum}
+		r := run{chooser: chooser, random: rand.New(rand.NewPCG(seed+1, 0)), tally: &sum}
 		r.play(market)
 	}
 	n := float64(seeds)
@@ -42,7 +42,7 @@ func Measure(market Market, chooser Chooser, seeds int) Result {
 type run struct {
 	chooser Chooser
 	policy  policy.Policy
-	dice    *rand.Rand
+	random  *rand.Rand
 	tally   *Result
 
 	bucket policy.Bucket
@@ -55,7 +55,7 @@ type run struct {
 }
 
 func (r *run) play(market Market) {
-	workers, turn, secret := market.workers(r.dice), earliestTurn+r.dice.Int64N(100), r.dice.Uint64()
+	workers, turn, secret := market.workers(r.random), earliestTurn+r.random.Int64N(100), r.random.Uint64()
 	if r.chooser.trials != nil {
 		r.policy = r.chooser.trials(secret)
 	}
@@ -100,8 +100,8 @@ func (r *run) queue() []*worker {
 			unproven = append(unproven, r.find(e.ID))
 		}
 	}
-	r.chooser.order(proven, field.Formula, r.dice)
-	r.chooser.order(unproven, field.Formula, r.dice)
+	r.chooser.order(proven, field.Formula, r.random)
+	r.chooser.order(unproven, field.Formula, r.random)
 	return append(proven, unproven[:min(len(unproven), maxUnproven)]...)
 }
 
@@ -147,7 +147,7 @@ func (r *run) doJob() {
 }
 
 func (r *run) hire(w *worker) policy.Verdict {
-	verdict := w.answer(r.dice)
+	verdict := w.answer(r.random)
 	if verdict != policy.Failed {
 		r.tally.CostMicro += float64(w.PriceMicro)
 	}

@@ -12,9 +12,9 @@ import (
 	"souk/internal/testkit/faultproxy"
 )
 
-// laggard turns the network's replies into those of a node that lacks the latest ledger. It learns the past from the
+// laggingNode turns the network's replies into those of a node that lacks the latest ledger. It learns the past from the
 // replies that go by. Where that is not enough, the reply stays as it is.
-type laggard struct {
+type laggingNode struct {
 	mu sync.Mutex
 	// versions has what each ledger key was seen to hold, oldest first. The zero value is no entry.
 	versions map[string][]rpc.LedgerEntryResult
@@ -22,7 +22,7 @@ type laggard struct {
 	deployed uint32
 }
 
-func (l *laggard) answer(request faultproxy.Request, behind bool) faultproxy.Fault {
+func (l *laggingNode) answer(request faultproxy.Request, behind bool) faultproxy.Fault {
 	switch request.RPC {
 	case rpc.GetLedgerEntriesMethodName:
 		return faultproxy.EditResult(func(reply *rpc.GetLedgerEntriesResponse) {
@@ -58,7 +58,7 @@ func stepBack(latest, oldest uint32, latestClose, oldestClose int64) (uint32, in
 	return latest - 1, latestClose - (latestClose-oldestClose)/int64(latest-oldest)
 }
 
-func (l *laggard) entries(keys []string, reply *rpc.GetLedgerEntriesResponse, behind bool) {
+func (l *laggingNode) entries(keys []string, reply *rpc.GetLedgerEntriesResponse, behind bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.versions == nil {
@@ -88,7 +88,7 @@ func (l *laggard) entries(keys []string, reply *rpc.GetLedgerEntriesResponse, be
 	}
 }
 
-func (l *laggard) transaction(reply *rpc.GetTransactionResponse, behind bool) {
+func (l *laggingNode) transaction(reply *rpc.GetTransactionResponse, behind bool) {
 	var envelope xdr.TransactionEnvelope
 	if xdr.SafeUnmarshalBase64(reply.EnvelopeXDR, &envelope) == nil {
 		if invoke := envelope.Operations()[0].Body.InvokeHostFunctionOp; invoke != nil && invoke.HostFunction.InvokeContract == nil {
@@ -106,7 +106,7 @@ func (l *laggard) transaction(reply *rpc.GetTransactionResponse, behind bool) {
 	}
 }
 
-func (l *laggard) simulation(reply *rpc.SimulateTransactionResponse) {
+func (l *laggingNode) simulation(reply *rpc.SimulateTransactionResponse) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if reply.LatestLedger = max(reply.LatestLedger, 2) - 1; l.deployed > reply.LatestLedger {

@@ -1,4 +1,4 @@
-package report
+package manager
 
 import (
 	"errors"
@@ -21,9 +21,9 @@ const insertSessions = `INSERT INTO sessions (id, caller, query, created, plan, 
 
 const restOfSession = `0, '', '', '', '', 500000, 'done', FALSE, '', 0`
 
-func addSession(tb testing.TB, r Reader, id, caller, query string, created int) {
+func addSession(tb testing.TB, db *store.DB, id, caller, query string, created int) {
 	tb.Helper()
-	expect.NoError(tb, r.DB.Write(tb.Context(), func(tx *store.Tx) error {
+	expect.NoError(tb, db.Write(tb.Context(), func(tx *store.Tx) error {
 		err := tx.Exec(insertSessions+"VALUES (?, ?, ?, ?, NULL, "+restOfSession+")", id, caller, query, created).Error
 		return errors.Join(err, wordindex.Add(tx, id, caller, query))
 	}))
@@ -37,42 +37,42 @@ func idsOf(page wire.Sessions) (ids []string) {
 }
 
 func TestSessionsAreSearchedLiterallyInAnyCase(t *testing.T) {
-	r := Reader{DB: storetest.Open(t)}
+	db := storetest.Open(t)
 	for i, query := range []string{"15% of 80", "150 of 80", "ask mth_sci", `ask mthXsci! c:\tmp?`, "ÜBER Москва", "ΟΔΟΣ İzmir 東京", "it's @me"} {
-		addSession(t, r, fmt.Sprint(i), "mine", query, i+1)
-		addSession(t, r, fmt.Sprint("other", i), "", query, i+1)
+		addSession(t, db, fmt.Sprint(i), "mine", query, i+1)
+		addSession(t, db, fmt.Sprint("other", i), "", query, i+1)
 	}
 	for words, want := range map[string]string{
 		"": "6543210", " ": "6543210", "%": "0", "15%": "0", "80 OF": "10", "80 ask": "", "_": "2", "mth_s": "2", "sci": "2", "京": "5", "моск": "4", "ber": "", "!": "3", `\`: "3", "?": "3",
 		"über": "4", "мОСКВА": "4", "οδος": "5", "İzmir": "5", "東京": "5", "'": "6", "@me": "6", "' OR 1=1 --": "",
 		strings.Repeat("я ", 66): "",
 	} {
-		page := expect.Must(r.Sessions(t.Context(), "mine", wire.SessionSearch{Words: words, Limit: 10}))
+		page := expect.Must(Search(t.Context(), db, "mine", wire.SessionSearch{Words: words, Limit: 10}))
 		expect.Equal(t, words, strings.Join(idsOf(page), ""), want)
 	}
 }
 
 func TestSessionsAreFoundInScriptsWithNoSpacesAndInLongQueries(t *testing.T) {
-	r := Reader{DB: storetest.Open(t)}
+	db := storetest.Open(t)
 	var long strings.Builder
 	for i := range 200 {
 		fmt.Fprint(&long, i+1000, " ")
 	}
 	for i, query := range []string{"東京都の緑茶の値段は", "ราคาบิตคอยน์วันนี้", "سعر البيتكوين", "बिटकॉइन की कीमत", long.String() + "zanzibar", "10btc Donaudampfschifffahrt"} {
-		addSession(t, r, fmt.Sprint(i), "", query, i+1)
+		addSession(t, db, fmt.Sprint(i), "", query, i+1)
 	}
 	for words, want := range map[string]string{
 		"緑茶": "0", "緑茶の値段": "0", "茶緑": "", "บิตคอยน์": "1", "بيتكوين": "2", "कीमत": "3", "zanzibar 1199": "4", "btc": "5",
 		"donaudampfschifffahrt": "5", "donaudampfschifffahrts": "",
 	} {
-		page := expect.Must(r.Sessions(t.Context(), "", wire.SessionSearch{Words: words, Limit: 10}))
+		page := expect.Must(Search(t.Context(), db, "", wire.SessionSearch{Words: words, Limit: 10}))
 		expect.Equal(t, words, strings.Join(idsOf(page), ""), want)
 	}
 }
 
 // addOldSessions adds sessions as the index's migration finds them.
-func addOldSessions(tb testing.TB, r Reader, count int) {
-	expect.NoError(tb, r.DB.Write(tb.Context(), func(tx *store.Tx) error {
+func addOldSessions(tb testing.TB, db *store.DB, count int) {
+	expect.NoError(tb, db.Write(tb.Context(), func(tx *store.Tx) error {
 		err := tx.Exec("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "+insertSessions+
 			"SELECT 's' || i, '', 'What is the price of ' || i || ' bitcoin in euros', i, ?, "+restOfSession+" FROM n", count, strings.Repeat(" ", 500)).Error
 		return errors.Join(err, tx.Exec("INSERT INTO session_words SELECT id, '', caller FROM sessions").Error)
@@ -80,32 +80,32 @@ func addOldSessions(tb testing.TB, r Reader, count int) {
 }
 
 func TestOldSessionsAreFoundBeforeAndAfterIndexingAndLeaveNoWords(t *testing.T) {
-	r := Reader{DB: storetest.Open(t)}
-	addOldSessions(t, r, 1010)
+	db := storetest.Open(t)
+	addOldSessions(t, db, 1010)
 	for _, waiting := range []int{1010, 0} {
 		for words, want := range map[string]string{"Bitcoin": "[s1010 s1009]", "euros 777": "[s777]", "zanzibar": "[]"} {
-			page := expect.Must(r.Sessions(t.Context(), "", wire.SessionSearch{Words: words, Limit: 2}))
+			page := expect.Must(Search(t.Context(), db, "", wire.SessionSearch{Words: words, Limit: 2}))
 			expect.Equal(t, words, fmt.Sprint(idsOf(page)), want)
 		}
-		expect.Equal(t, "indexed", expect.Must(r.IndexBacklog().Prune(t.Context(), time.Now(), 2000)), waiting)
+		expect.Equal(t, "indexed", expect.Must(IndexBacklog(db).Prune(t.Context(), time.Now(), 2000)), waiting)
 	}
-	expect.NoError(t, r.DB.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id <> 's1'").Error }))
+	expect.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id <> 's1'").Error }))
 	var words int64
-	expect.NoError(t, r.DB.Read(t.Context()).Table("session_words").Count(&words).Error)
+	expect.NoError(t, db.Read(t.Context()).Table("session_words").Count(&words).Error)
 	expect.Equal(t, "the words of one query", words, 9)
 }
 
 func TestPagesOfSessionsMissAndRepeatNothing(t *testing.T) {
-	r := Reader{DB: storetest.Open(t)}
+	db := storetest.Open(t)
 	var want []string
 	for i := range 12 {
 		want = slices.Insert(want, 0, fmt.Sprintf("s%02d", i))
-		addSession(t, r, want[0], "mine", "tea", 1+i/5) // Five share each millisecond.
+		addSession(t, db, want[0], "mine", "tea", 1+i/5) // Five share each millisecond.
 	}
 	for size := 1; size <= len(want); size++ {
 		var got []string
 		for search := (wire.SessionSearch{Words: "tea", Limit: size}); len(got) <= len(want); {
-			page := expect.Must(r.Sessions(t.Context(), "mine", search))
+			page := expect.Must(Search(t.Context(), db, "mine", search))
 			if len(page.Sessions) == 0 {
 				t.Fatalf("an empty page of %d after %v", size, got)
 			}
@@ -118,12 +118,12 @@ func TestPagesOfSessionsMissAndRepeatNothing(t *testing.T) {
 }
 
 func TestABadSearchOfSessionsIsRefused(t *testing.T) {
-	r := Reader{DB: storetest.Open(t)}
+	db := storetest.Open(t)
 	for _, search := range []wire.SessionSearch{
 		{}, {Limit: 101}, {Limit: 1, Before: "x.s"}, {Limit: 1, Before: "12"},
 		{Limit: 1, Words: "a\x00"}, {Limit: 1, Words: "\xff"}, {Limit: 1, Words: strings.Repeat("a", 201)},
 	} {
-		_, err := r.Sessions(t.Context(), "", search)
+		_, err := Search(t.Context(), db, "", search)
 		if refusal, ok := errors.AsType[*wire.Error](err); !ok || refusal.Status != http.StatusBadRequest {
 			t.Errorf("%+v: %v", search, err)
 		}
@@ -132,13 +132,13 @@ func TestABadSearchOfSessionsIsRefused(t *testing.T) {
 
 // BenchmarkSessions reads from one caller's 100,000 sessions, each with a plan of 500 bytes.
 func BenchmarkSessions(b *testing.B) {
-	r := Reader{DB: storetest.Open(b)}
-	addOldSessions(b, r, 100_000)
+	db := storetest.Open(b)
+	addOldSessions(b, db, 100_000)
 	for indexed := 1; indexed > 0; {
-		indexed = expect.Must(r.IndexBacklog().Prune(b.Context(), time.Now(), 200))
+		indexed = expect.Must(IndexBacklog(db).Prune(b.Context(), time.Now(), 200))
 	}
-	if r.DB.Shared() { // As the server would have by now.
-		expect.Must(r.DB.Pool().ExecContext(b.Context(), "ANALYZE sessions, session_words"))
+	if db.Shared() { // As the server would have by now.
+		expect.Must(db.Pool().ExecContext(b.Context(), "ANALYZE sessions, session_words"))
 	}
 	for name, search := range map[string]wire.SessionSearch{
 		"newest": {}, "oldest": {Before: "30.s30"}, "common word": {Words: "bitcoin"}, "absent word": {Words: "zanzibar"},
@@ -147,7 +147,7 @@ func BenchmarkSessions(b *testing.B) {
 		search.Limit = wire.DefaultSessions
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				expect.Must(r.Sessions(b.Context(), "", search))
+				expect.Must(Search(b.Context(), db, "", search))
 			}
 		})
 	}

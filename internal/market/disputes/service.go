@@ -39,7 +39,7 @@ var (
 	ErrRefused  = errors.New("the dispute cannot be ended so")
 )
 
-// Config is what a Desk works with.
+// Config is what a Service works with.
 type Config struct {
 	Chain *stellar.Chain
 	// Via pays the network's fees. If it is nil, the account that signs does.
@@ -53,8 +53,8 @@ type Config struct {
 	Log  *slog.Logger
 }
 
-// Desk is safe for concurrent use.
-type Desk struct {
+// Service is safe for concurrent use.
+type Service struct {
 	cfg Config
 
 	mu       sync.Mutex
@@ -64,9 +64,9 @@ type Desk struct {
 	next     uint32
 }
 
-// New makes a Desk, which reads the chain when it is first used.
-func New(cfg Config) *Desk {
-	return &Desk{cfg: cfg, disputed: map[custody.Hash]custody.Job{}}
+// New makes a Service, which reads the chain when it is first used.
+func New(cfg Config) *Service {
+	return &Service{cfg: cfg, disputed: map[custody.Hash]custody.Job{}}
 }
 
 // dispute is a job with the folder's keys in it. Those that it does not have are nil.
@@ -76,47 +76,47 @@ type dispute struct {
 }
 
 // catchUp reads the contract's new events, at first all that the RPC server has, and gives the disputed jobs.
-func (d *Desk) catchUp(ctx context.Context) (*custody.Escrow, []custody.Job, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.contract == nil {
-		addresses, err := d.cfg.Registry.PaymentContracts(ctx)
+func (s *Service) catchUp(ctx context.Context) (*custody.Escrow, []custody.Job, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.contract == nil {
+		addresses, err := s.cfg.Registry.PaymentContracts(ctx)
 		if errors.Is(err, registry.ErrNoPaymentContracts) {
 			return nil, nil, nil
 		} else if err != nil {
 			return nil, nil, err
 		}
-		if d.contract, err = custody.EscrowAt(d.cfg.Chain.Client(), addresses.Escrow, nil); err != nil {
+		if s.contract, err = custody.EscrowAt(s.cfg.Chain.Client(), addresses.Escrow, nil); err != nil {
 			return nil, nil, err
 		}
 	}
-	_, last, err := d.contract.Changes(ctx, d.next, nil, func(change custody.Change[custody.Job]) error {
+	_, last, err := s.contract.Changes(ctx, s.next, nil, func(change custody.Change[custody.Job]) error {
 		if job := change.After; job.State == custody.Disputed {
-			d.disputed[job.ID] = job
+			s.disputed[job.ID] = job
 		} else {
-			delete(d.disputed, job.ID)
+			delete(s.disputed, job.ID)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	d.next = last
-	return d.contract, slices.Collect(maps.Values(d.disputed)), nil
+	s.next = last
+	return s.contract, slices.Collect(maps.Values(s.disputed)), nil
 }
 
 // as gives the contract for one key's calls. A dispute has been found, so catchUp has set it.
-func (d *Desk) as(key *keypair.Full) (*escrow.Contract, error) {
-	return escrow.At(d.cfg.Chain, d.contract.Address(), cmp.Or(d.cfg.Via, d.cfg.Chain.Channels(key)))
+func (s *Service) as(key *keypair.Full) (*escrow.Contract, error) {
+	return escrow.At(s.cfg.Chain, s.contract.Address(), cmp.Or(s.cfg.Via, s.cfg.Chain.Channels(key)))
 }
 
 // open gives the disputes in which the folder has a part, the most urgent first.
-func (d *Desk) open(ctx context.Context) (ours []dispute, err error) {
-	_, jobs, err := d.catchUp(ctx)
+func (s *Service) open(ctx context.Context) (ours []dispute, err error) {
+	_, jobs, err := s.catchUp(ctx)
 	if err != nil || len(jobs) == 0 {
 		return nil, err
 	}
-	keys, err := d.cfg.Keys()
+	keys, err := s.cfg.Keys()
 	for _, job := range jobs {
 		if one := withKeys(job, keys); len(one.roles()) > 0 {
 			ours = append(ours, one)
@@ -149,8 +149,8 @@ func (c dispute) show() wire.EscrowDispute {
 }
 
 // find takes the start of an open dispute's id, or the whole id of any job in which the folder has a part.
-func (d *Desk) find(ctx context.Context, id string) (dispute, error) {
-	open, err := d.open(ctx)
+func (s *Service) find(ctx context.Context, id string) (dispute, error) {
+	open, err := s.open(ctx)
 	if err != nil {
 		return dispute{}, err
 	}
@@ -160,7 +160,7 @@ func (d *Desk) find(ctx context.Context, id string) (dispute, error) {
 	} else if len(open) > 0 {
 		return dispute{}, fmt.Errorf("%w: give more of its id", ErrRefused)
 	}
-	contract, _, err := d.catchUp(ctx)
+	contract, _, err := s.catchUp(ctx)
 	var whole custody.Hash
 	if err != nil || contract == nil || whole.UnmarshalText([]byte(id)) != nil {
 		return dispute{}, cmp.Or(err, ErrNotFound)
@@ -169,7 +169,7 @@ func (d *Desk) find(ctx context.Context, id string) (dispute, error) {
 	if err != nil && !errors.Is(err, custody.ErrNotFound) {
 		return dispute{}, err
 	}
-	keys, err := d.cfg.Keys()
+	keys, err := s.cfg.Keys()
 	found := withKeys(job, keys)
 	if err == nil && len(found.roles()) == 0 {
 		err = ErrNotFound
@@ -178,15 +178,15 @@ func (d *Desk) find(ctx context.Context, id string) (dispute, error) {
 }
 
 // List gives the open disputes, with the start of their evidence.
-func (d *Desk) List(ctx context.Context) (wire.EscrowDisputes, error) {
-	open, err := d.open(ctx)
+func (s *Service) List(ctx context.Context) (wire.EscrowDisputes, error) {
+	open, err := s.open(ctx)
 	list := wire.EscrowDisputes{Disputes: make([]wire.EscrowDispute, len(open))}
 	var group errgroup.Group
 	group.SetLimit(sellersAtOnce)
 	for i, c := range open {
 		if list.Disputes[i] = c.show(); i < maxExamined {
 			group.Go(func() error {
-				d.examine(ctx, c).addTo(&list.Disputes[i], listedBytes)
+				s.examine(ctx, c).addTo(&list.Disputes[i], listedBytes)
 				return nil
 			})
 		}
@@ -195,14 +195,14 @@ func (d *Desk) List(ctx context.Context) (wire.EscrowDisputes, error) {
 }
 
 // Show gives one dispute with all of its evidence.
-func (d *Desk) Show(ctx context.Context, id string) (wire.EscrowDispute, error) {
-	c, err := d.find(ctx, id)
+func (s *Service) Show(ctx context.Context, id string) (wire.EscrowDispute, error) {
+	c, err := s.find(ctx, id)
 	if err != nil {
 		return wire.EscrowDispute{}, err
 	}
 	shown := c.show()
 	if c.State == custody.Disputed {
-		found := d.examine(ctx, c)
+		found := s.examine(ctx, c)
 		found.addTo(&shown, shownBytes)
 		shown.Reply = found.reply
 	}
@@ -210,8 +210,8 @@ func (d *Desk) Show(ctx context.Context, id string) (wire.EscrowDispute, error) 
 }
 
 // Concede gives the buyer the whole price back. A repeat with the whole id changes nothing.
-func (d *Desk) Concede(ctx context.Context, id string) (wire.EscrowDispute, error) {
-	c, err := d.find(ctx, id)
+func (s *Service) Concede(ctx context.Context, id string) (wire.EscrowDispute, error) {
+	c, err := s.find(ctx, id)
 	switch {
 	case err != nil:
 		return wire.EscrowDispute{}, err
@@ -220,7 +220,7 @@ func (d *Desk) Concede(ctx context.Context, id string) (wire.EscrowDispute, erro
 	case c.State == custody.Conceded:
 		return c.show(), nil
 	}
-	contract, err := d.as(c.seller)
+	contract, err := s.as(c.seller)
 	if err != nil {
 		return wire.EscrowDispute{}, err
 	}
@@ -228,8 +228,8 @@ func (d *Desk) Concede(ctx context.Context, id string) (wire.EscrowDispute, erro
 }
 
 // Decide gives the buyer a refund, and the seller the rest. A repeat with the whole id changes nothing.
-func (d *Desk) Decide(ctx context.Context, id string, refund money.Amount) (wire.EscrowDispute, error) {
-	c, err := d.find(ctx, id)
+func (s *Service) Decide(ctx context.Context, id string, refund money.Amount) (wire.EscrowDispute, error) {
+	c, err := s.find(ctx, id)
 	switch {
 	case err != nil:
 		return wire.EscrowDispute{}, err
@@ -240,7 +240,7 @@ func (d *Desk) Decide(ctx context.Context, id string, refund money.Amount) (wire
 	case c.State == custody.Ruled && c.Refund == int64(refund):
 		return c.show(), nil
 	}
-	contract, err := d.as(c.arbiter)
+	contract, err := s.as(c.arbiter)
 	if err != nil {
 		return wire.EscrowDispute{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"souk/internal/audit/transfer"
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
@@ -240,9 +239,9 @@ func (f *faults) checkPayment(where string, p Payment, d Decision, units int64) 
 	var named bool
 	switch p.Status {
 	case x402.Settled:
-		named = (transfer.IsHash(p.Tx) || p.Tx == "" && (p.Escrow != nil || p.Channel != nil)) && p.VoidTx == "" // A job or a voucher proves it.
+		named = (stellarrpc.IsHash(p.Tx) || p.Tx == "" && (p.Escrow != nil || p.Channel != nil)) && p.VoidTx == "" // A job or a voucher proves it.
 	case x402.Voided:
-		named = transfer.IsHash(p.VoidTx) && p.Tx == ""
+		named = stellarrpc.IsHash(p.VoidTx) && p.Tx == ""
 	case x402.Expired:
 		named = p.Tx == "" && p.VoidTx == ""
 	default:

@@ -3,6 +3,8 @@ package operator
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	rpc "github.com/stellar/go-stellar-sdk/protocols/rpc"
@@ -15,8 +17,6 @@ import (
 const (
 	eventsPerPage = 1000
 	maxEventPages = 5000
-	// slidingLedgers is how many of the RPC server's oldest ledgers are skipped, since it drops them while we read.
-	slidingLedgers = 60
 )
 
 // transfersTo lists the USDC that others have sent to an address, from a ledger on.
@@ -48,11 +48,26 @@ func readTransfer(event rpc.EventInfo) (Sale, error) {
 		return Sale{}, errors.New("it names no sender")
 	}
 	at, err := time.Parse(time.RFC3339, event.LedgerClosedAt)
-	if err = errors.Join(err, xdr.SafeUnmarshalBase64(event.TopicXDR[1], &from), xdr.SafeUnmarshalBase64(event.ValueXDR, &data)); err != nil {
+	if err = errors.Join(err, stellarrpc.DecodeXDR(event.TopicXDR[1], &from), stellarrpc.DecodeXDR(event.ValueXDR, &data)); err != nil {
 		return Sale{}, err
 	}
 	payer, _ := stellarrpc.AddressOf(from)
 	// A transfer with a memo or to a muxed address carries a map. No job is paid so, and it reads as zero.
 	amount, _ := stellarrpc.AmountOf(data)
 	return Sale{At: at.UTC(), Amount: money.Amount(amount), Payer: payer, Tx: event.TransactionHash}, nil
+}
+
+// isPayment tells an x402 payment, which is a contract call, from a wallet's ordinary one.
+func (r EarningsReader) isPayment(ctx context.Context, tx string) (bool, error) {
+	result, err := r.Chain.Transaction(ctx, tx)
+	if errors.Is(err, stellarrpc.ErrNotFound) {
+		return false, nil // It has just left the server's history.
+	} else if err != nil {
+		return false, fmt.Errorf("read the transaction %s: %w", tx, err)
+	}
+	envelope, err := result.Envelope()
+	if err != nil {
+		return false, fmt.Errorf("read the transaction %s: %w", tx, err)
+	}
+	return slices.ContainsFunc(envelope.Operations(), func(op xdr.Operation) bool { return op.Body.InvokeHostFunctionOp != nil }), nil
 }

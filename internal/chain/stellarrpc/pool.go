@@ -10,18 +10,18 @@ import (
 	"github.com/stellar/go-stellar-sdk/xdr"
 )
 
-// Channels submits transactions in parallel, each from an account of its own, since an account holds only one
-// pending transaction. It is safe for concurrent use.
-type Channels struct {
+// ChannelPool submits transactions in parallel, each from a channel account of its own, since an account holds only one
+// pending transaction. These are unrelated to payment channels. It is safe for concurrent use.
+type ChannelPool struct {
 	client    *Client
 	sponsor   Signer
 	addresses []string
 	free      chan Signer
 }
 
-// NewChannels pools source accounts. The sponsor pays every fee; if it is nil, each account pays its own.
-func NewChannels(client *Client, sponsor Signer, accounts ...Signer) *Channels {
-	pool := &Channels{client: client, sponsor: sponsor, free: make(chan Signer, len(accounts))}
+// NewChannelPool pools source accounts. The sponsor pays every fee; if it is nil, each account pays its own.
+func NewChannelPool(client *Client, sponsor Signer, accounts ...Signer) *ChannelPool {
+	pool := &ChannelPool{client: client, sponsor: sponsor, free: make(chan Signer, len(accounts))}
 	if sponsor != nil {
 		pool.addresses = append(pool.addresses, sponsor.Address())
 	}
@@ -33,12 +33,12 @@ func NewChannels(client *Client, sponsor Signer, accounts ...Signer) *Channels {
 }
 
 // Addresses lists every account that signs for the pool.
-func (p *Channels) Addresses() []string {
+func (p *ChannelPool) Addresses() []string {
 	return p.addresses
 }
 
 // Submit waits for a free account and submits the draft from it.
-func (p *Channels) Submit(ctx context.Context, draft Draft) (Result, error) {
+func (p *ChannelPool) Submit(ctx context.Context, draft Draft) (Result, error) {
 	channel, err := p.Lease(ctx)
 	if err != nil {
 		return Result{}, err
@@ -52,7 +52,7 @@ const authorizationLife = 120
 
 // Invoke makes a contract call at the pool's cost. The signer, unless it is nil, authorizes this call and the nested
 // ones, and nothing that a server's simulation might add.
-func (p *Channels) Invoke(ctx context.Context, signer Signer, call xdr.HostFunction, nested ...xdr.InvokeContractArgs) (Result, error) {
+func (p *ChannelPool) Invoke(ctx context.Context, signer Signer, call xdr.HostFunction, nested ...xdr.InvokeContractArgs) (Result, error) {
 	channel, err := p.Lease(ctx)
 	if err != nil {
 		return Result{}, err
@@ -78,30 +78,30 @@ func (p *Channels) Invoke(ctx context.Context, signer Signer, call xdr.HostFunct
 	return channel.Submit(ctx, simulation.Draft)
 }
 
-// Channel is one of a pool's accounts, which no one else has until it is released.
-type Channel struct {
-	pool    *Channels
+// ChannelAccount is one of a pool's accounts, which no one else has until it is released.
+type ChannelAccount struct {
+	pool    *ChannelPool
 	account Signer
 }
 
 // Lease waits for a free account.
-func (p *Channels) Lease(ctx context.Context) (Channel, error) {
+func (p *ChannelPool) Lease(ctx context.Context) (ChannelAccount, error) {
 	select {
 	case account := <-p.free:
-		return Channel{pool: p, account: account}, nil
+		return ChannelAccount{pool: p, account: account}, nil
 	case <-ctx.Done():
-		return Channel{}, fmt.Errorf("wait for a channel account: %w", ctx.Err())
+		return ChannelAccount{}, fmt.Errorf("wait for a channel account: %w", ctx.Err())
 	}
 }
 
 // Submit submits the draft from the account, at the sponsor's cost.
-func (c Channel) Submit(ctx context.Context, draft Draft) (Result, error) {
+func (c ChannelAccount) Submit(ctx context.Context, draft Draft) (Result, error) {
 	draft.Sponsor = c.pool.sponsor
 	return c.pool.client.Submit(ctx, c.account, draft)
 }
 
 // Release gives the account back. Call it once.
-func (c Channel) Release() {
+func (c ChannelAccount) Release() {
 	c.pool.free <- c.account
 }
 
