@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -27,8 +28,8 @@ const (
 var (
 	// fieldName is what model APIs take.
 	fieldName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
-	// choice is too short to hold a sentence.
-	choice = regexp.MustCompile(`^[\pL\pN _.,:/+-]{0,24}$`)
+	// choice is too short to hold a sentence. Compiling it takes a megabyte, which most commands need not spend.
+	choice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN _.,:/+-]{0,24}$`) })
 )
 
 // schema is the part of JSON Schema that every model API takes.
@@ -157,7 +158,7 @@ func choices(values []any) []string {
 	var kept []string
 	for _, value := range values {
 		text, ok := value.(string)
-		if !ok || !choice.MatchString(text) || len(kept) == maxChoices {
+		if !ok || !choice().MatchString(text) || len(kept) == maxChoices {
 			return nil
 		}
 		kept = append(kept, text)

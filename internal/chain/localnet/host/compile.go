@@ -18,10 +18,10 @@ import (
 const (
 	// maxMemoryPages is 256 MiB: several times what the host's own budget lets a contract use.
 	maxMemoryPages = 4096
-	// maxCompileWorkers keeps the first start under 250 MB: each worker adds about 18.
+	// maxCompileWorkers bounds the first start's peak: each worker keeps the scratch memory of its largest function.
 	maxCompileWorkers = 2
 	// compileGCPercent makes the garbage collector run sooner while compiling, which also lowers that peak.
-	compileGCPercent = 50
+	compileGCPercent = 10
 )
 
 // Module is the host, compiled to machine code or on its way there.
