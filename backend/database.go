@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"souk/internal/ops/datadir"
@@ -22,7 +21,7 @@ func openOwnDatabase(ctx context.Context, o Options, meta datadir.Metadata) (*st
 	}
 	path := o.Dir.File(datadir.BooksFile)
 	// A folder has its database before it is bound to a network. Look first, since opening would make a new one.
-	if info, err := os.Stat(path); meta.Network != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0) {
+	if meta.Network != "" && datadir.IsMissingOrEmpty(path) {
 		if err := o.checkNewBooks(path + " is missing or empty"); err != nil {
 			return nil, err
 		}

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/ops/datadir"
 )
 
 func (a *app) agentUpdateCommand() *cobra.Command {
@@ -76,13 +73,4 @@ func (a *app) changeRow(ctx context.Context, id string, write rowWrite) error {
 		}
 		return a.printListing(ctx, chain, id, result.Hash)
 	})
-}
-
-// ownerKey finds the key that may change a row.
-func (r registryAccess) ownerKey(row registry.Agent) (*keypair.Full, error) {
-	key, err := r.dir.KeyOfAgent(row.ID)
-	if errors.Is(err, datadir.ErrNoKey) || err == nil && key.Address() != row.Owner {
-		return nil, fmt.Errorf("%s belongs to %s, whose key is not in the data folder %s", row.ID, row.Owner, r.dir.Path)
-	}
-	return key, err
 }

@@ -65,10 +65,8 @@ func (a *app) register(ctx context.Context, chain registryAccess, listing regist
 	if err != nil {
 		return err
 	}
-	funder := chain.Funder
-	funder.Treasury = nil // With no faucet, the operator says where the XLM comes from.
-	if _, err := funder.OpenForUSDC(ctx, key, agentXLM); err != nil {
-		return fmt.Errorf("set up the account of %s: %w", listing.ID, err)
+	if err := chain.openAccount(ctx, listing.ID, key, agentXLM); err != nil {
+		return err
 	}
 	listing.Payee = cmp.Or(listing.Payee, key.Address())
 	result, err := chain.registry.Register(ctx, key, listing)

@@ -85,11 +85,11 @@ func (a *app) planCommand() *cobra.Command {
 	return cmd
 }
 
-// putQuery asks or quotes. It shows the session as soon as it has it, and not after the node has wound down.
-type putQuery func(ctx context.Context, key string, query wire.Query, show func(session.Session, wire.Network)) error
+// sendQuery asks or quotes. It shows the session as soon as it has it, and not after the node has wound down.
+type sendQuery func(ctx context.Context, key string, query wire.Query, show func(session.Session, wire.Network)) error
 
-// runQuery puts a command's query, and then any suggestion that the user chooses in its place.
-func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put putQuery) error {
+// runQuery sends a command's query, and then any suggestion that the user chooses in its place.
+func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, send sendQuery) error {
 	query, err := a.readQuery(cmd, flags, args)
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (a *app) runQuery(cmd *cobra.Command, flags queryFlags, args []string, put 
 	for {
 		var ended session.Session
 		var shown error
-		err := put(cmd.Context(), key, query, func(s session.Session, network wire.Network) {
+		err := send(cmd.Context(), key, query, func(s session.Session, network wire.Network) {
 			ended, shown = s, a.printSession(s, func(w io.Writer) {
 				a.writeSession(w, s, network)
 				menu.write(w, s.Suggestions)
@@ -121,7 +121,7 @@ func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(s
 	if err := a.prepareOut(); err != nil {
 		return err
 	}
-	run := a.newAsking(key, query)
+	run := a.newAskRun(key, query)
 	a.cancelledKey = run.cancelledKey
 	return run.explain(a.useMarket(ctx, config.Spend, func(ctx context.Context, node *client.Client) error {
 		if err := a.checkCSV(ctx, node, query); err != nil {
@@ -130,7 +130,7 @@ func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(s
 		if err := run.ask(ctx, node); err != nil {
 			return err
 		}
-		a.takeInterrupt(nil)
+		a.onInterrupt.Store(nil) // The query has ended, so Ctrl-C ends the command again.
 		show(run.ended, run.network)
 		return errors.Join(a.printTable(ctx, node, run.ended), a.saveFiles(ctx, node, run.ended))
 	}))

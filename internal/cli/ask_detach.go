@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +11,6 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
-	"souk/internal/ops/datadir"
 )
 
 // detach submits a query and leaves it to a server. It never starts a node, which would end with this command.
@@ -27,7 +26,7 @@ func (a *app) detach(cmd *cobra.Command, flags queryFlags, args []string) error 
 	if err != nil {
 		return err
 	}
-	run := a.newAsking(flags.key, query)
+	run := a.newAskRun(flags.key, query)
 	if err := useServer(cmd.Context(), node, run.submit); err != nil {
 		if a.server == "" && errors.Is(err, client.ErrGone) && node.Answers() == 0 { // A server that was killed left its address.
 			return errNeedsServer
@@ -41,40 +40,17 @@ func (a *app) detach(cmd *cobra.Command, flags queryFlags, args []string) error 
 
 var errNeedsServer = usageError("--detach needs a running souk serve, on this data folder or at --server; nothing was asked")
 
-func (a *app) runningServer() (node *client.Client, err error) {
+func (a *app) runningServer() (*client.Client, error) {
 	if a.server != "" {
 		return a.serverClient(), nil
 	}
-	dir, err := a.dataDir()
-	var owner datadir.Owner
-	if err == nil {
-		owner, _, err = dir.Owner()
-	}
+	owner, err := a.servingOwner()
 	if err != nil {
 		return nil, err
-	} else if !owner.Lasting {
+	} else if owner.URL == "" {
 		return nil, errNeedsServer
 	}
-	node = ownerClient(owner)
-	if a.apiKey != "" {
-		node.Key = a.apiKey
-	}
+	node := ownerClient(owner)
+	node.Key = cmp.Or(a.apiKey, node.Key)
 	return node, a.checkOwnerLimits(config.Spend, owner.Limits)
-}
-
-func (a *app) webhookSecretCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "webhook-secret",
-		Short: "Show the secret that signs your webhooks; each API key has its own",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
-				found, err := client.Get[wire.WebhookSecret](ctx, node, "/api/webhook-secret")
-				if err != nil {
-					return err
-				}
-				return a.print(found, func(w io.Writer) { fmt.Fprintln(w, found.Secret) })
-			})
-		},
-	}
 }

@@ -19,8 +19,8 @@ const (
 	quietNotice = 20 * time.Second
 )
 
-// asking is one run of souk ask.
-type asking struct {
+// askRun is one run of souk ask.
+type askRun struct {
 	*spending
 	follower follow.Follower
 	progress progress
@@ -32,9 +32,9 @@ type asking struct {
 	ended   session.Session
 }
 
-func (a *app) newAsking(key string, query wire.Query) *asking {
+func (a *app) newAskRun(key string, query wire.Query) *askRun {
 	spending := a.newSpending(key)
-	run := &asking{spending: spending, follower: follow.Follower{Key: spending.key, Query: query}, progress: newProgress(a.stderr)}
+	run := &askRun{spending: spending, follower: follow.Follower{Key: spending.key, Query: query}, progress: newProgress(a.stderr)}
 	if a.server == "" {
 		run.began = time.Now().Truncate(time.Millisecond)
 	}
@@ -42,7 +42,7 @@ func (a *app) newAsking(key string, query wire.Query) *asking {
 }
 
 // ask submits the query and follows it. If the node goes away, calling it again resumes.
-func (r *asking) ask(ctx context.Context, node *client.Client) error {
+func (r *askRun) ask(ctx context.Context, node *client.Client) error {
 	if err := r.submit(ctx, node); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (r *asking) ask(ctx context.Context, node *client.Client) error {
 	return nil
 }
 
-func (r *asking) submit(ctx context.Context, node *client.Client) (err error) {
+func (r *askRun) submit(ctx context.Context, node *client.Client) (err error) {
 	if r.follower.SessionID() != "" {
 		return nil
 	}
@@ -87,7 +87,7 @@ func (r *asking) submit(ctx context.Context, node *client.Client) (err error) {
 	return r.follower.Submit(ctx, node)
 }
 
-func (r *asking) cancel(ctx context.Context, node *client.Client, id string) {
+func (r *askRun) cancel(ctx context.Context, node *client.Client, id string) {
 	if err := node.Cancel(ctx, id); err == nil {
 		r.progress.say("Cancelled. Following the payments in flight to their end; press Ctrl-C again to leave them for next time.")
 	} else if ctx.Err() == nil {
@@ -96,7 +96,7 @@ func (r *asking) cancel(ctx context.Context, node *client.Client, id string) {
 }
 
 // cancelledKey lets a node that takes the folder over cancel the query before it resumes it.
-func (r *asking) cancelledKey() string {
+func (r *askRun) cancelledKey() string {
 	if r.wasInterrupted() {
 		return r.key
 	}

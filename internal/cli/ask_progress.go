@@ -5,11 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/term"
 
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
@@ -25,7 +21,7 @@ type progress interface {
 }
 
 func newProgress(w io.Writer) progress {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if file, ok := w.(*os.File); ok && isTerminal(file) && os.Getenv("TERM") != "dumb" {
 		return &liveProgress{terminal: file}
 	}
 	return &plainProgress{w: w}
@@ -36,6 +32,9 @@ func describe(event session.Event) string {
 	switch {
 	case event.Type == session.EventDecision && len(event.Candidates) > 0 && event.Candidates[0].Reason == "":
 		eligible := slices.DeleteFunc(slices.Clone(event.Candidates), func(c session.Candidate) bool { return c.Reason != "" })
+		if len(eligible) == 1 {
+			return "hiring " + eligible[0].Agent
+		}
 		return fmt.Sprintf("hiring %s, the best of %d", eligible[0].Agent, len(eligible))
 	case event.Type == session.EventProgress && event.Hire != nil && event.Hire.Escrow != nil && event.Hire.Escrow.Progress != "":
 		return event.Hire.Agent + ": " + event.Hire.Escrow.Progress
@@ -49,6 +48,14 @@ func describe(event session.Event) string {
 		return string(event.Status)
 	}
 	return ""
+}
+
+func describeRows(rows session.Rows) string {
+	text := fmt.Sprintf("%d of %s done", rows.Done, plaintext.Count(rows.Total, "row"))
+	if rows.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", rows.Failed)
+	}
+	return text
 }
 
 // plainProgress writes a line for each event, for a pipe or a log.
@@ -73,107 +80,3 @@ func (p *plainProgress) say(line string) {
 }
 
 func (p *plainProgress) clear() {}
-
-const spinEvery = 100 * time.Millisecond
-
-var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-
-// liveProgress keeps a line for each step up to date on a terminal.
-type liveProgress struct {
-	terminal *os.File
-
-	mu    sync.Mutex
-	steps []liveStep
-	// drawn is how many lines are on the screen.
-	drawn  int
-	redraw *time.Timer
-}
-
-type liveStep struct {
-	session.Step
-	latest string
-}
-
-func (p *liveProgress) show(event session.Event) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, step := range event.Steps {
-		p.steps = append(p.steps, liveStep{Step: step, latest: "waiting"})
-	}
-	if at := slices.IndexFunc(p.steps, func(step liveStep) bool { return step.ID == event.StepID }); at >= 0 {
-		if line := describe(event); line != "" {
-			p.steps[at].latest = line
-		}
-		if event.Status != "" {
-			p.steps[at].Status = event.Status
-		}
-	}
-	if p.redraw == nil {
-		p.redraw = time.AfterFunc(spinEvery, p.spin)
-	}
-	p.draw()
-}
-
-func (p *liveProgress) spin() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.redraw != nil {
-		p.redraw.Reset(spinEvery)
-		p.draw()
-	}
-}
-
-func (p *liveProgress) draw() {
-	width, _, err := term.GetSize(int(p.terminal.Fd()))
-	if err != nil || width < 10 {
-		width = 80
-	}
-	turning := spinner[time.Now().UnixMilli()/spinEvery.Milliseconds()%int64(len(spinner))]
-	var lines []string
-	for _, step := range p.steps {
-		lines = append(lines, plaintext.Line(fmt.Sprintf("%c %s %s: %s", mark(step.Status, turning), step.ID, step.Role, step.latest), width-2))
-	}
-	if len(lines) == 0 {
-		lines = []string{string(turning) + " planning"}
-	}
-	fmt.Fprint(p.terminal, p.erase()+strings.Join(lines, "\n")+"\n")
-	p.drawn = len(lines)
-}
-
-func mark(status session.StepStatus, turning rune) rune {
-	switch status {
-	case session.StepRunning:
-		return turning
-	case session.StepDone:
-		return '✓'
-	case session.StepFailed, session.StepPartial:
-		return '✗'
-	}
-	return '·'
-}
-
-// erase gives the codes that move up over the drawn lines and wipe them.
-func (p *liveProgress) erase() string {
-	if p.drawn == 0 {
-		return ""
-	}
-	codes := fmt.Sprintf("\r\x1b[%dA\x1b[J", p.drawn)
-	p.drawn = 0
-	return codes
-}
-
-func (p *liveProgress) say(line string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	fmt.Fprintln(p.terminal, p.erase()+plaintext.Line(line, 400))
-}
-
-func (p *liveProgress) clear() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.redraw != nil {
-		p.redraw.Stop()
-		p.redraw = nil
-	}
-	fmt.Fprint(p.terminal, p.erase())
-}

@@ -12,7 +12,6 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
 )
 
@@ -78,13 +77,6 @@ func priceUnits(steps []session.Step) (text string) {
 		}
 	}
 	return text
-}
-
-func moneyKind(network wire.Network) string {
-	if network.Network == config.Pubnet {
-		return ""
-	}
-	return fmt.Sprintf(" (test money, on the %s network)", network.Network)
 }
 
 func writeStep(w io.Writer, step session.Step, quote bool) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"souk/internal/model/session"
 	"souk/internal/ops/datadir"
@@ -42,11 +40,6 @@ func (a *app) newMenu(cmd *cobra.Command, files []string) menu {
 		m.keyboard = bufio.NewReader(a.stdin)
 	}
 	return m
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func (m menu) write(w io.Writer, suggestions []session.Suggestion) {
@@ -114,22 +107,13 @@ func (m menu) choose(ctx context.Context, count int) int {
 	defer stop()
 	for {
 		fmt.Fprintf(m.prompts, "Type a number to %s that, or press Enter to leave it: ", m.cmd.Name())
-		typed := make(chan string, 1)
-		go func() {
-			line, err := m.keyboard.ReadString('\n')
-			if err != nil { // A line that was not ended with Enter is no consent.
-				line = ""
-			}
-			typed <- strings.TrimSpace(line)
-		}()
-		select {
-		case <-ctx.Done():
+		line, err := readLine(ctx, m.keyboard)
+		if err != nil {
 			fmt.Fprintln(m.prompts)
 			return 0
-		case line := <-typed:
-			if number, _ := strconv.Atoi(line); line == "" || number >= 1 && number <= count {
-				return number
-			}
+		}
+		if number, _ := strconv.Atoi(line); line == "" || number >= 1 && number <= count {
+			return number
 		}
 	}
 }

@@ -41,10 +41,7 @@ func (a *app) auditCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if err := a.print(report, func(w io.Writer) { writeAudit(w, report) }); err != nil || report.OK {
-					return err
-				}
-				return &exit{status: exitFailed}
+				return a.printVerdict(report.OK, report, func(w io.Writer) { writeAudit(w, report) })
 			})
 		},
 	}

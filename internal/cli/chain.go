@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"souk/internal/chain/funding"
+	"souk/internal/chain/registry"
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/cli/client"
 	"souk/internal/model/wire"
@@ -89,4 +90,8 @@ func (a *app) connect(ctx context.Context, chain chainAccess, meta datadir.Metad
 	}
 	chain.Treasury, err = chain.dir.EnsureKey(datadir.ManagerKey)
 	return chain, err
+}
+
+func (c chainAccess) contract() (*registry.Contract, error) {
+	return registry.At(c.Chain, c.network.ContractID)
 }

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
-	"souk/internal/model/wire"
+	"souk/internal/cli/client"
 	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/version"
@@ -31,11 +31,10 @@ const (
 
 // app is one run of a command.
 type app struct {
-	// out is the folder in which to save the files that workers return.
-	out            string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
+	// The global flags.
 	dataPath string
 	json     bool
 	verbose  bool
@@ -43,17 +42,19 @@ type app struct {
 	apiKey   string
 	settings config.Settings
 
+	// out is --out, the folder in which to save the files that workers return.
+	out string
+	// csv is --csv, which gives standard output to a table.
+	csv bool
+
 	log *slog.Logger
 	// cancelledKey is passed to any node that the command starts.
 	cancelledKey func() string
 	// printed says that the command has given its one JSON value.
 	printed bool
-	// csv says that standard output is for a table.
-	csv bool
 
-	// onInterrupt, if set, is offered the next Ctrl-C in place of ending the command.
-	mu          sync.Mutex
-	onInterrupt func()
+	// onInterrupt, if set, gets the next Ctrl-C in place of ending the command.
+	onInterrupt atomic.Pointer[func()]
 }
 
 // exit ends a command with a status. With no cause, the command has already said why.
@@ -124,7 +125,7 @@ func (a *app) report(err error) int {
 			return status
 		}
 	}
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status == http.StatusBadRequest {
+	if client.Status(err) == http.StatusBadRequest {
 		status = exitUsage
 	}
 	message := strings.TrimSpace(plaintext.Clean(err.Error()))

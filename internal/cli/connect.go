@@ -13,7 +13,6 @@ import (
 
 	"souk/backend"
 	"souk/internal/cli/client"
-	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/ctxsync"
@@ -23,6 +22,8 @@ import (
 const (
 	// lockWait is how long a command waits for a folder whose owner is starting, stopping or soon done.
 	lockWait = 2 * time.Minute
+	// lockNotice is when it tells the user so.
+	lockNotice = 5 * time.Second
 	// drainWait is how long a command that has its answer keeps its node up for other open queries.
 	drainWait = 3 * time.Minute
 	// maxReconnects bounds how often a command starts over because the process that it was talking to has gone.
@@ -55,13 +56,10 @@ func (a *app) useMarket(ctx context.Context, role config.Role, do work) error {
 func useServer(ctx context.Context, server *client.Client, do work) error {
 	for outages, wait := 0, time.Second; ; outages, wait = outages+1, serverWait {
 		answers := server.Answers()
-		_, err := backoff.Retry(ctx, func() (struct{}, error) {
-			err := do(ctx, server)
-			if errors.Is(err, client.ErrGone) && server.Answers() == answers {
-				return struct{}{}, err
-			}
-			return struct{}{}, backoff.Permanent(err)
-		}, backoff.WithBackOff(backoff.NewConstantBackOff(serverRetry)), backoff.WithMaxElapsedTime(wait))
+		err := ctxsync.Retry(ctx, backoff.NewConstantBackOff(serverRetry), func() (again bool, err error) {
+			err = do(ctx, server)
+			return errors.Is(err, client.ErrGone) && server.Answers() == answers, err
+		}, backoff.WithMaxElapsedTime(wait))
 		if !errors.Is(err, client.ErrGone) || server.Answers() == answers || outages == maxReconnects {
 			return err
 		}
@@ -81,51 +79,44 @@ func (a *app) useFolder(ctx context.Context, role config.Role, do work) error {
 	if err != nil {
 		return err
 	}
-	_, err = backoff.Retry(ctx, func() (done struct{}, _ error) {
-		holder, err := a.awaitFolder(ctx, options)
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+		node, owner, err := a.awaitFolder(ctx, options)
 		if err != nil {
-			return done, backoff.Permanent(err)
+			return false, err
 		}
-		if holder.own != nil {
-			if err = a.useOwnNode(ctx, holder.own, do); errors.Is(err, errFolderWanted) {
-				return done, cmp.Or(ctxsync.Sleep(ctx, yieldPause), err)
+		if node != nil {
+			if err = a.useOwnNode(ctx, node, do); errors.Is(err, errFolderWanted) {
+				return true, cmp.Or(ctxsync.Sleep(ctx, yieldPause), err)
 			}
-			return done, backoff.Permanent(err)
+			return false, err
 		}
-		if err := a.checkOwnerLimits(role, holder.other.Limits); err != nil {
-			return done, backoff.Permanent(err)
+		if err := a.checkOwnerLimits(role, owner.Limits); err != nil {
+			return false, err
 		}
-		if err = do(ctx, ownerClient(holder.other)); !ownerWentAway(err) {
-			return done, backoff.Permanent(err)
-		}
-		return done, err
-	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxTries(maxReconnects+1), backoff.WithMaxElapsedTime(0))
-	return err
+		err = do(ctx, ownerClient(owner))
+		return ownerWentAway(err), err
+	}, backoff.WithMaxTries(maxReconnects+1))
 }
 
-// folderHolder is the node that has a data folder: this process's own, or else another's.
-type folderHolder struct {
-	own   *backend.Node
-	other datadir.Owner
-}
-
-// awaitFolder waits until it can start a node on the data folder, or the process that has the folder takes calls.
-func (a *app) awaitFolder(ctx context.Context, options backend.Options) (folderHolder, error) {
+// awaitFolder starts a node on the data folder. If another process has the folder, it gives no node, and waits until
+// that owner takes calls.
+func (a *app) awaitFolder(ctx context.Context, options backend.Options) (node *backend.Node, owner datadir.Owner, err error) {
 	began := time.Now()
 	tell := sync.OnceFunc(func() { a.notify("Waiting for another souk process that has the data folder %s.", options.Dir.Path) })
-	return backoff.Retry(ctx, func() (folderHolder, error) {
-		node, err := backend.Start(ctx, options)
-		if !errors.Is(err, datadir.ErrLocked) {
-			return folderHolder{own: node}, backoff.Permanent(err)
+	err = ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+		if node, err = backend.Start(ctx, options); !errors.Is(err, datadir.ErrLocked) {
+			return false, err
 		}
-		if owner, published, err := options.Dir.Owner(); err != nil || published {
-			return folderHolder{other: owner}, backoff.Permanent(err)
+		var published bool
+		if owner, published, err = options.Dir.Owner(); err != nil || published {
+			return false, err
 		}
-		if time.Since(began) > 5*time.Second {
+		if time.Since(began) > lockNotice {
 			tell()
 		}
-		return folderHolder{}, fmt.Errorf("%s: %w", options.Dir.Path, err)
-	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(lockWait))
+		return true, fmt.Errorf("%s: %w", options.Dir.Path, datadir.ErrLocked)
+	}, backoff.WithMaxElapsedTime(lockWait))
+	return node, owner, err
 }
 
 // checkOwnerLimits refuses to spend through a node that would not keep a limit which this command sets.
@@ -152,8 +143,7 @@ func (a *app) checkOwnerLimits(role config.Role, owner datadir.Limits) error {
 
 // ownerWentAway also covers a token that is out of date because a new owner has the same port.
 func ownerWentAway(err error) bool {
-	refusal, refused := errors.AsType[*wire.Error](err)
-	return errors.Is(err, client.ErrGone) || refused && refusal.Status == http.StatusUnauthorized
+	return errors.Is(err, client.ErrGone) || client.Status(err) == http.StatusUnauthorized
 }
 
 func ownerClient(owner datadir.Owner) *client.Client {

@@ -27,7 +27,7 @@ func (a *app) demoCommand() *cobra.Command {
 		announce: func(w io.Writer, at listening) {
 			fmt.Fprintf(w, "Watch the demo at %s%s\n", at.URL, moneyKind(at.Network))
 		},
-		attend: func(ctx context.Context, node *backend.Node) error {
+		runBeside: func(ctx context.Context, node *backend.Node) error {
 			asDemo := ownerClient(node.Owner())
 			asDemo.Header = http.Header{wire.DemoHeader: {"1"}}
 			return demo.Run(ctx, demo.Config{Node: asDemo, Dir: node.Dir, Visitors: visitors, Say: a.notify, Log: a.log})

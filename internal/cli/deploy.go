@@ -66,10 +66,6 @@ func (a *app) deployCommand() *cobra.Command {
 	return cmd
 }
 
-func (c chainAccess) contract() (*registry.Contract, error) {
-	return registry.At(c.Chain, c.network.ContractID)
-}
-
 // paymentContracts finds the registry's escrow and channel contracts. If it has none and this folder is its admin, they
 // are deployed. The registry's own code is replaced only on request.
 func (c chainAccess) paymentContracts(ctx context.Context, upgrade bool) (registry.PaymentContracts, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"souk/internal/cli/client"
-	"souk/internal/model/money"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
@@ -26,35 +24,6 @@ const (
 	// evidenceShown is how much of an input or an output a list prints.
 	evidenceShown = 400
 )
-
-func (a *app) acceptCommand() *cobra.Command {
-	var step string
-	cmd := &cobra.Command{
-		Use:   "accept SESSION",
-		Short: "Pay a worker from escrow before the review time ends",
-		Long: "Accept releases the price of each answer of the session that is still in escrow. It withdraws a dispute only of\n" +
-			"the answer that --step names, or of the session's only one.",
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.useMarket(cmd.Context(), config.Spend, func(ctx context.Context, node *client.Client) error {
-				accepted, err := node.Accept(ctx, args[0], step)
-				if err != nil {
-					return err
-				}
-				return a.print(accepted, func(w io.Writer) {
-					for _, hire := range accepted.Hires {
-						fmt.Fprintf(w, "Released %s USDC to %s.\n", hire.Price, plaintext.Line(hire.Agent, 80))
-					}
-					for _, step := range accepted.Disputed {
-						fmt.Fprintf(w, "Step %s stays disputed. To pay for it too: %s\n", step, a.commandLine("accept "+args[0]+" --step "+step))
-					}
-				})
-			})
-		},
-	}
-	cmd.Flags().StringVar(&step, "step", "", "accept only this `step`'s answer")
-	return cmd
-}
 
 func (a *app) disputesCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -70,7 +39,7 @@ func (a *app) disputesCommand() *cobra.Command {
 						fmt.Fprintln(w, "This folder has a part in no open dispute.")
 					}
 					for _, dispute := range list.Disputes {
-						writeDispute(w, dispute, evidenceShown)
+						a.writeDispute(w, dispute, evidenceShown)
 					}
 				})
 			})
@@ -92,7 +61,7 @@ func (a *app) showDisputeCommand() *cobra.Command {
 						return err
 					}
 				}
-				return a.print(dispute, func(w io.Writer) { writeDispute(w, dispute, len(dispute.Input)+len(dispute.Output)) })
+				return a.print(dispute, func(w io.Writer) { a.writeDispute(w, dispute, len(dispute.Input)+len(dispute.Output)) })
 			})
 		},
 	}
@@ -110,19 +79,15 @@ func (a *app) concedeCommand() *cobra.Command {
 }
 
 func (a *app) decideCommand() *cobra.Command {
-	var refund string
+	var ruling wire.Ruling
 	cmd := &cobra.Command{
 		Use: "decide ID", Short: "As the arbiter, say how much goes back to the buyer", Args: cobra.ExactArgs(1),
 		Example: "  souk disputes decide 3fa9c2d1 --refund 0.25\n  souk disputes decide 3fa9c2d1 --refund 0",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			amount, err := money.Parse(refund)
-			if err != nil {
-				return usageError("--refund: %w", err)
-			}
-			return a.endDispute(cmd.Context(), args[0], "/decide", wire.Ruling{Refund: amount})
+			return a.endDispute(cmd.Context(), args[0], "/decide", ruling)
 		},
 	}
-	cmd.Flags().StringVar(&refund, "refund", "", "the `amount` of USDC for the buyer; the seller gets the rest")
+	cmd.Flags().Var(amountValue{amount: &ruling.Refund}, "refund", "the `amount` of USDC for the buyer; the seller gets the rest")
 	_ = cmd.MarkFlagRequired("refund") // It was just defined.
 	return cmd
 }
@@ -132,15 +97,11 @@ func (a *app) disputesPageCommand() *cobra.Command {
 		Use: "page", Short: "Print a link to the running server's page of disputes", Args: cobra.NoArgs,
 		Long: "Whoever has the link can read, concede and decide this folder's disputes, and do nothing else, until the server stops.",
 		RunE: func(*cobra.Command, []string) error {
-			dir, _, err := a.dataDirWithMetadata()
+			owner, err := a.servingOwner()
 			if err != nil {
 				return err
-			}
-			owner, running, err := dir.Owner()
-			if err != nil {
-				return err
-			} else if !running || !owner.Lasting {
-				return errors.New("no server is running on this data folder; start one with: souk serve")
+			} else if owner.URL == "" {
+				return fmt.Errorf("no server is running on this data folder; start one with: %s", a.folderCommand("serve"))
 			}
 			link := wire.DisputesPage{URL: owner.URL + "/disputes#pass=" + wire.DisputesPass(owner.Token)}
 			return a.print(link, func(w io.Writer) { fmt.Fprintln(w, link.URL) })
@@ -174,7 +135,7 @@ func callDisputes[T any](ctx context.Context, a *app, request client.Request, sh
 	})
 }
 
-func writeDispute(w io.Writer, d wire.EscrowDispute, length int) {
+func (a *app) writeDispute(w io.Writer, d wire.EscrowDispute, length int) {
 	fmt.Fprintf(w, "%s\n  %s USDC for %s, %s; this folder is the %s\n", d.ID, d.Amount, cmp.Or(d.Agent, d.Seller), d.State, strings.Join(d.Roles, " and the "))
 	if d.Input != "" {
 		fmt.Fprintln(w, "  input: ", plaintext.Line(d.Input, length))
@@ -190,10 +151,11 @@ func writeDispute(w io.Writer, d wire.EscrowDispute, length int) {
 		return
 	}
 	fmt.Fprintln(w, "  It is split in half unless it ends by", d.Deadline.UTC().Format("2006-01-02 15:04 MST"))
+	id := fmt.Sprintf("%.8s", d.ID)
 	if slices.Contains(d.Roles, wire.AsSeller) {
-		fmt.Fprintf(w, "  To concede: souk disputes refund %.8s\n", d.ID)
+		fmt.Fprintln(w, "  To concede:", a.folderCommand("disputes refund", id))
 	}
 	if slices.Contains(d.Roles, wire.AsArbiter) {
-		fmt.Fprintf(w, "  To decide:  souk disputes decide %.8s --refund AMOUNT\n", d.ID)
+		fmt.Fprintln(w, "  To decide: ", a.folderCommand("disputes decide", id, "--refund AMOUNT"))
 	}
 }

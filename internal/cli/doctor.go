@@ -15,7 +15,6 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/llm"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
 )
@@ -35,7 +34,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if pay { // First, since it sets up what the other checks look at.
 				roundTrip = a.checkRoundTrip(ctx)
 			}
-			err := a.examineChain(ctx, func(ctx context.Context, chain chainAccess, scratch bool) error {
+			err := a.tryChain(ctx, func(ctx context.Context, chain chainAccess, scratch bool) error {
 				settings.Network = chain.network.Network
 				checks = a.checkChain(ctx, chain, scratch)
 				return nil
@@ -51,22 +50,22 @@ func (a *app) doctorCommand() *cobra.Command {
 	return cmd
 }
 
-// examineChain tries the settings on a scratch folder if the data folder is new, so that the check does not bind it to a network.
-func (a *app) examineChain(ctx context.Context, look func(ctx context.Context, chain chainAccess, scratch bool) error) error {
+// tryChain tries the settings on a scratch folder if the data folder is new, so that the check does not bind it to a network.
+func (a *app) tryChain(ctx context.Context, look func(ctx context.Context, chain chainAccess, scratch bool) error) error {
 	dir, meta, err := a.dataDirWithMetadata()
 	if err != nil {
 		return err
 	}
-	examiner, scratch := a, meta.Network == ""
+	run, scratch := a, meta.Network == ""
 	if scratch {
 		path, err := os.MkdirTemp(dir.Path, "doctor-")
 		if err != nil {
 			return fmt.Errorf("cannot use the data folder %s: %w", dir.Path, err)
 		}
 		defer os.RemoveAll(path)
-		examiner = &app{dataPath: path, server: a.server, apiKey: a.apiKey, settings: a.settings, log: a.log, stderr: io.Discard}
+		run = &app{dataPath: path, server: a.server, apiKey: a.apiKey, settings: a.settings, log: a.log, stderr: io.Discard}
 	}
-	return examiner.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error { return look(ctx, chain, scratch) })
+	return run.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error { return look(ctx, chain, scratch) })
 }
 
 func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) []wire.Check {
@@ -94,8 +93,7 @@ func (a *app) checkChain(ctx context.Context, chain chainAccess, scratch bool) [
 func (a *app) checkRegistry(ctx context.Context, chain chainAccess) wire.Check {
 	const name = "registry"
 	if chain.network.ContractID == "" && chain.network.Network == config.Pubnet {
-		dir, _ := a.dataDir() // It has been opened, and the chain's may be a scratch one.
-		return wire.Faulty(name, "this data folder has none", "set CONTRACT_ID, or run: "+dir.Command("deploy"))
+		return wire.Faulty(name, "this data folder has none", "set CONTRACT_ID, or run: "+a.folderCommand("deploy"))
 	} else if chain.network.ContractID == "" {
 		return wire.Check{Name: name, State: wire.CheckOff, Detail: "none yet; the first ask deploys one, unless CONTRACT_ID is set"}
 	}
@@ -138,7 +136,7 @@ func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []
 	}
 	remote := x402.RemoteFacilitator{URL: settings.FacilitatorURL, APIKey: settings.FacilitatorKey, Client: safehttp.Trusted(settings.Offline)}
 	network := settings.Stellar().ID
-	if err := settles(ctx, &remote, network); err != nil {
+	if err := checkSettles(ctx, &remote, network); err != nil {
 		return []wire.Check{wire.Faulty(name, err, "check --facilitator-url and --facilitator-key, or leave them out")}
 	}
 	return []wire.Check{wire.Passed(name, "it settles exact payments on %s", network)}
@@ -146,7 +144,7 @@ func (a *app) checkFacilitator(ctx context.Context, settings config.Settings) []
 
 func (a *app) checkModel(ctx context.Context) wire.Check {
 	const name, fix = "model", "check LLM_BASE_URL, LLM_MODEL, LLM_API_KEY and LLM_PROVIDER"
-	model, err := llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline))
+	model, err := a.model()
 	if err != nil {
 		return wire.Faulty(name, err, fix)
 	}

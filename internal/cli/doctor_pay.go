@@ -20,13 +20,13 @@ import (
 )
 
 // The job that doctor --pay buys, and the most that it pays.
-const trialQuery, trialAnswer, trialBudget = "17 * 23", "391", `"0.01"`
+const probeQuery, probeAnswer, probeBudget = "17 * 23", "391", `"0.01"`
 
 // checkRoundTrip asks as souk ask does, and then has the chain confirm the payment. It stops at the step that fails.
 func (a *app) checkRoundTrip(ctx context.Context) []wire.Check {
 	began := time.Now()
 	var ended session.Session
-	err := a.ask(ctx, "", wire.Query{Query: trialQuery, Budget: json.RawMessage(trialBudget)}, func(s session.Session, _ wire.Network) { ended = s })
+	err := a.ask(ctx, "", wire.Query{Query: probeQuery, Budget: json.RawMessage(probeBudget)}, func(s session.Session, _ wire.Network) { ended = s })
 	if ended.ID == "" {
 		return []wire.Check{wire.Faulty("set-up", err, "mend that and run this again; it goes on where it stopped")}
 	}
@@ -37,15 +37,15 @@ func (a *app) checkRoundTrip(ctx context.Context) []wire.Check {
 	hire := ended.Steps[0].Hires[len(ended.Steps[0].Hires)-1]
 	checks = append(checks, wire.Passed("hire", "%s, for %s USDC", hire.Agent, hire.Price))
 	switch {
-	case hire.Channel != nil && hire.Status == session.HirePaid && strings.Contains(ended.Answer, trialAnswer):
+	case hire.Channel != nil && hire.Status == session.HirePaid && strings.Contains(ended.Answer, probeAnswer):
 		return append(checks, wire.Passed("payment", "signed in the channel %s, so no transfer was tried", hire.Channel.ID))
 	case hire.Tx == "":
 		return append(checks, wire.Faulty("payment", cmp.Or(hire.Reason, ended.Answer), "check --facilitator-url and --rpc-url; --verbose logs each step"))
-	case !strings.Contains(ended.Answer, trialAnswer):
+	case !strings.Contains(ended.Answer, probeAnswer):
 		return append(checks, wire.Faulty("answer", ended.Answer, "the worker is at fault, and not the network"))
 	}
 	checks = append(checks, wire.Passed("payment", "settled in %s", hire.Tx),
-		wire.Passed("answer", "%s is %s, after %s in all", trialQuery, trialAnswer, time.Since(began).Round(100*time.Millisecond)))
+		wire.Passed("answer", "%s is %s, after %s in all", probeQuery, probeAnswer, time.Since(began).Round(100*time.Millisecond)))
 	err = a.useChain(ctx, config.Wallet, func(ctx context.Context, chain chainAccess) error {
 		var result stellarrpc.Result
 		err := ctxsync.Retry(ctx, ctxsync.Doubling(100*time.Millisecond, 2*time.Second), func() (again bool, err error) {

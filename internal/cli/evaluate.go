@@ -3,14 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"souk/agents"
 	"souk/internal/platform/llm"
-	"souk/internal/platform/safehttp"
 	"souk/manager/evaluation"
 )
 
@@ -32,7 +30,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 			ctx, folder := cmd.Context(), strings.Join(args, "")
 			var model *llm.Model
 			if withModel {
-				if model, err = llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline)); err != nil {
+				if model, err = a.model(); err != nil {
 					return err
 				} else if model == nil {
 					return usageError("--with-model needs a model: set LLM_BASE_URL or LLM_API_KEY")

@@ -33,14 +33,19 @@ func (a *app) dataDirWithMetadata() (datadir.Dir, datadir.Metadata, error) {
 }
 
 // commandLine spells out a souk command for the server or the data folder that this one uses.
-func (a *app) commandLine(words string) string {
+func (a *app) commandLine(words ...string) string {
 	if a.server != "" {
-		return "souk " + words + " --server " + datadir.ShellWord(a.server)
+		return "souk " + strings.Join(words, " ") + " --server " + datadir.ShellWord(a.server)
 	}
+	return a.folderCommand(words...)
+}
+
+// folderCommand spells out a souk command for this one's data folder.
+func (a *app) folderCommand(words ...string) string {
 	if dir, err := a.dataDir(); err == nil {
-		return dir.Command(words)
+		return dir.Command(words...)
 	}
-	return "souk " + words
+	return "souk " + strings.Join(words, " ")
 }
 
 // namedDataDir does not make the folder.
@@ -104,4 +109,17 @@ func (a *app) joinServer(ctx context.Context) (config.Settings, error) {
 		return s, fmt.Errorf("%s does not say which chain it uses (give --rpc-url): %w", a.server, err)
 	}
 	return s, nil
+}
+
+// servingOwner gives the server that has the data folder. Its URL is "" if there is none.
+func (a *app) servingOwner() (datadir.Owner, error) {
+	dir, err := a.dataDir()
+	if err != nil {
+		return datadir.Owner{}, err
+	}
+	owner, _, err := dir.Owner()
+	if !owner.Lasting {
+		return datadir.Owner{}, err
+	}
+	return owner, err
 }

@@ -64,13 +64,9 @@ func (a *app) listKeys(cmd *cobra.Command, _ []string) error {
 		if err != nil {
 			return err
 		}
-		dir, err := a.dataDir()
-		if err != nil {
-			return err
-		}
 		return a.print(keys, func(w io.Writer) {
 			if len(keys.Keys) == 0 {
-				fmt.Fprintln(w, "There are no API keys. To make one:", dir.Command("keys create NAME"))
+				fmt.Fprintln(w, "There are no API keys. To make one:", a.folderCommand("keys create NAME"))
 				return
 			}
 			table := newTable(w, "ID", "NAME", "PER QUERY", "PER DAY", "USED TODAY", "MADE", "REVOKED")
@@ -96,6 +92,23 @@ func (a *app) revokeKeyCommand() *cobra.Command {
 				return a.print(struct {
 					Revoked string `json:"revoked"`
 				}{args[0]}, func(w io.Writer) { fmt.Fprintf(w, "Revoked %s.\n", args[0]) })
+			})
+		},
+	}
+}
+
+func (a *app) webhookSecretCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "webhook-secret",
+		Short: "Show the secret that signs your webhooks; each API key has its own",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				found, err := client.Get[wire.WebhookSecret](ctx, node, "/api/webhook-secret")
+				if err != nil {
+					return err
+				}
+				return a.print(found, func(w io.Writer) { fmt.Fprintln(w, found.Secret) })
 			})
 		},
 	}

@@ -82,12 +82,8 @@ func (n *mcpNodes) worthChecking() bool {
 	if n.app.server != "" || n.traded.Swap(false) || since(&n.lastRead) > idleCheck {
 		return true
 	}
-	dir, err := n.app.dataDir()
-	if err != nil {
-		return false
-	}
-	owner, _, _ := dir.Owner() // An unreadable owner file counts as no running node.
-	return owner.Lasting
+	owner, _ := n.app.servingOwner() // An unreadable owner file counts as no running node.
+	return owner.URL != ""
 }
 
 func since(unixMilli *atomic.Int64) time.Duration {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"souk/internal/model/wire"
+	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
 )
 
@@ -29,6 +31,26 @@ func (a *app) print(value any, show func(w io.Writer)) error {
 	return err
 }
 
+// printVerdict is print for the result of a check, which ends the command with a failure unless it passed.
+func (a *app) printVerdict(passed bool, value any, show func(w io.Writer)) error {
+	if err := a.print(value, show); err != nil || passed {
+		return err
+	}
+	return &exit{status: exitFailed}
+}
+
+func (a *app) printChecks(checks []wire.Check) error {
+	findings := wire.NewFindings(checks)
+	return a.printVerdict(findings.OK, findings, func(w io.Writer) {
+		for _, c := range checks {
+			fmt.Fprintf(w, "%-6s %-12s %s\n", c.State, c.Name, plaintext.Line(c.Detail, 300))
+			if c.Fix != "" {
+				fmt.Fprintf(w, "%20s→ %s\n", "", c.Fix)
+			}
+		}
+	})
+}
+
 // escapeControls escapes the characters that JSON allows in a string and a terminal would obey.
 func escapeControls(encoded string) string {
 	var safe strings.Builder
@@ -45,4 +67,12 @@ func escapeControls(encoded string) string {
 // notify tells the user something that is not the result.
 func (a *app) notify(format string, args ...any) {
 	fmt.Fprintln(a.stderr, plaintext.Clean(fmt.Sprintf(format, args...)))
+}
+
+// moneyKind follows an amount, and says so if it is test money.
+func moneyKind(network wire.Network) string {
+	if network.Network == config.Pubnet {
+		return ""
+	}
+	return fmt.Sprintf(" (test money, on the %s network)", network.Network)
 }

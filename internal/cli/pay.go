@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/term"
 
 	"souk/internal/cli/client"
 	"souk/internal/market/follow"
@@ -129,7 +128,7 @@ func (a *app) printPaid(paid wire.Paid, key string) error {
 	default:
 		a.notify("The route asked for no payment.")
 	}
-	if file, ok := a.stdout.(*os.File); !a.json && ok && !term.IsTerminal(int(file.Fd())) {
+	if file, ok := a.stdout.(*os.File); !a.json && ok && !isTerminal(file) {
 		_, err := file.Write(paid.Body) // A file or a pipe gets the exact bytes.
 		return err
 	}

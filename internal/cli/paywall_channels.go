@@ -16,13 +16,13 @@ import (
 	"souk/x402/stellar"
 )
 
-// leastCashingXLM covers an account's reserve, and the fees of some hundred cashings.
-const leastCashingXLM = 2 * money.Unit
+// minCashingXLM covers an account's reserve, and the fees of some hundred cashings.
+const minCashingXLM = 2 * money.Unit
 
 // prepareChannels lets the paywall take payment channels, if the listing's key is here to pay the fees of cashing them.
-func (a *app) prepareChannels(ctx context.Context, s *paywallSetup, chain registryAccess, o paywallSpec) error {
-	left, err := seller.HasChannels(s.db.Read(ctx))
-	if err != nil || o.escrow && !left || len(o.agents) == 0 {
+func (a *app) prepareChannels(ctx context.Context, s *paywallSetup, chain registryAccess, spec paywallSpec) error {
+	hasChannels, err := seller.HasChannels(s.db.Read(ctx))
+	if err != nil || spec.escrow && !hasChannels || len(spec.agents) == 0 {
 		return err
 	}
 	contracts, err := chain.registry.PaymentContracts(ctx)
@@ -31,7 +31,7 @@ func (a *app) prepareChannels(ctx context.Context, s *paywallSetup, chain regist
 	} else if err != nil {
 		return err
 	}
-	key, err := chain.dir.KeyOfAgent(o.agents[0])
+	key, err := chain.dir.KeyOfAgent(spec.agents[0])
 	if errors.Is(err, datadir.ErrNoKey) {
 		a.log.Info("payment channels are not offered, since the key that would pay for cashing them is not in this data folder")
 		return nil
@@ -41,13 +41,13 @@ func (a *app) prepareChannels(ctx context.Context, s *paywallSetup, chain regist
 	switch account, err := chain.Chain.Account(ctx, key.Address()); {
 	case err != nil:
 		return err
-	case account.XLM < leastCashingXLM && !left:
-		a.notify("Payment channels are not offered: %s needs %s XLM to cash them.", key.Address(), leastCashingXLM)
+	case account.XLM < minCashingXLM && !hasChannels:
+		a.notify("Payment channels are not offered: %s needs %s XLM to cash them.", key.Address(), minCashingXLM)
 		return nil
 	}
-	scheme := stellar.ChainOf(stellarrpc.NewClient(stellarrpc.Config{
-		URL: s.rpcURL, Fallbacks: s.fallbacks, Network: chain.Chain.Network(), HTTP: s.http, MaxInclusionFee: a.settings.MaxInclusionFee, Fees: a.paywallFees(s),
-	}))
+	rpc := s.rpc
+	rpc.Fees = a.paywallFees(s)
+	scheme := stellar.ChainOf(stellarrpc.NewClient(rpc))
 	s.channels, err = channel.At(scheme, contracts.Channel, scheme.Channels(key))
 	return err
 }

@@ -9,14 +9,13 @@ import (
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/internal/chain/registry"
-	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/capability"
 	"souk/internal/payment/seller"
 )
 
 // prepareEscrow also serves a paywall that no longer offers escrow and has such jobs open, since those must end.
-func (a *app) prepareEscrow(ctx context.Context, s *paywallSetup, chain registryAccess, o paywallSpec) error {
-	if open, err := seller.HasOpenEscrows(s.db.Read(ctx)); err != nil || !open && !o.escrow {
+func (a *app) prepareEscrow(ctx context.Context, s *paywallSetup, chain registryAccess, spec paywallSpec) error {
+	if open, err := seller.HasOpenEscrows(s.db.Read(ctx)); err != nil || !open && !spec.escrow {
 		return err
 	}
 	contracts, err := chain.registry.PaymentContracts(ctx)
@@ -29,11 +28,8 @@ func (a *app) prepareEscrow(ctx context.Context, s *paywallSetup, chain registry
 	if err != nil {
 		return err
 	}
-	fees := a.paywallFees(s)
-	s.escrow = &seller.EscrowConfig{Contract: contracts.Escrow, Arbiter: cmp.Or(o.arbiter, admin), Fees: fees, RPC: stellarrpc.Config{
-		URL: s.rpcURL, Fallbacks: s.fallbacks, Network: chain.Chain.Network(), HTTP: s.http, MaxInclusionFee: a.settings.MaxInclusionFee,
-	}}
-	if s.escrow.Signer, err = escrowSigner(ctx, chain, o, s.escrow.Arbiter); err != nil || !o.escrow {
+	s.escrow = &seller.EscrowConfig{Contract: contracts.Escrow, Arbiter: cmp.Or(spec.arbiter, admin), Fees: a.paywallFees(s), RPC: s.rpc}
+	if s.escrow.Signer, err = escrowSigner(ctx, chain, spec, s.escrow.Arbiter); err != nil || !spec.escrow {
 		return err
 	}
 	switch arbiter, err := chain.Chain.Account(ctx, s.escrow.Arbiter); {
@@ -50,14 +46,14 @@ func (a *app) prepareEscrow(ctx context.Context, s *paywallSetup, chain registry
 }
 
 // escrowSigner gives the key of the listings' owner, the only seller that buyers take.
-func escrowSigner(ctx context.Context, chain registryAccess, o paywallSpec, arbiter string) (*keypair.Full, error) {
+func escrowSigner(ctx context.Context, chain registryAccess, spec paywallSpec, arbiter string) (*keypair.Full, error) {
 	var row registry.Agent
-	for _, id := range o.agents {
+	for _, id := range spec.agents {
 		var err error
 		switch row, err = chain.row(ctx, id); {
 		case err != nil:
 			return nil, fmt.Errorf("--escrow needs the listing first, since its key signs the deliveries: %w", err)
-		case o.escrow && capability.IsStandard(row.Capability):
+		case spec.escrow && capability.IsStandard(row.Capability):
 			return nil, usageError("buyers do not use escrow for %s, or for any other standard capability", row.Capability)
 		case arbiter == row.Owner || arbiter == row.Payee:
 			return nil, usageError("the arbiter may not be the seller or its payee; name another with --arbiter")

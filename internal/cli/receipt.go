@@ -14,11 +14,8 @@ func (a *app) receiptCommand() *cobra.Command {
 		Use:     "receipt SESSION",
 		Short:   "Print a query's signed receipt, or check one",
 		Example: "  souk receipt SESSION > receipt.json\n  souk receipt verify receipt.json",
-		Args:    cobra.ExactArgs(1),
+		Args:    sessionArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" {
-				return usageError("the session's id is empty")
-			}
 			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
 				// Kept as it came: a newer server's receipt would not survive our types.
 				signed, err := node.Receipt(ctx, args[0])

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"souk/internal/audit/receipt"
 	"souk/internal/chain/stellarrpc"
@@ -71,10 +71,8 @@ func (a *app) readReceipt(path string) ([]byte, error) {
 		return nil, err
 	}
 	// PowerShell redirects to UTF-16. Nothing else is repaired, since that could hide a change.
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
 func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner, folder string) error {
@@ -109,10 +107,7 @@ func (a *app) verifyReceipt(ctx context.Context, file []byte, wantedSigner, fold
 		verdict.Faults = append(verdict.Faults, "it could not be checked against the chain that you named")
 	}
 	verdict.Valid = len(verdict.Faults) == 0
-	if err := a.print(verdict, verdict.write); err != nil || verdict.Valid {
-		return err
-	}
-	return &exit{status: exitFailed}
+	return a.printVerdict(verdict.Valid, verdict, verdict.write)
 }
 
 func (a *app) isOwnManager(address string) bool {

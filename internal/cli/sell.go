@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
+	"net/netip"
 	"os"
 	"strings"
 	"time"
@@ -53,13 +55,13 @@ func (a *app) sellCommand() *cobra.Command {
 	flags.StringSliceVar(&f.menu.Only, "only", nil, "sell just this `operation`, even if it changes things (repeatable)")
 	flags.StringVar(&f.menu.Name, "name", "", "the `name` with which the listings' ids begin (default: the service's own)")
 	flags.StringVar(&f.menu.Payee, "payee", "", "the `account` that buyers pay (default: the listings' own)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be listed, and stop")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be listed and retired, and stop")
 	a.addSellingFlags(cmd, &f.sellingFlags)
 	return cmd
 }
 
-// sold is what `souk sell` prints.
-type sold struct {
+// sellResult is what `souk sell` prints.
+type sellResult struct {
 	URL string `json:"url"`
 	wire.Network
 	operator.Menu
@@ -78,18 +80,15 @@ func (a *app) runSell(ctx context.Context, f sellFlags) error {
 		return usageError("%w", err)
 	}
 	if f.dryRun {
-		return a.print(menu, func(w io.Writer) {
-			writeMenu(w, menu)
-			fmt.Fprintln(w, "Nothing was listed; without --dry-run, these would be.")
-		})
+		return a.dryRunSell(ctx, menu, f.listen)
 	}
 	listener, address, err := safehttp.Listen(f.listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	result, gw := sold{Menu: menu}, a.newGateway(f.sellingFlags)
-	base := cmp.Or(strings.TrimSuffix(a.settings.PublicURL, "/"), "http://"+safehttp.Dialable(address).String())
+	result, gw := sellResult{Menu: menu}, a.newGateway(f.sellingFlags)
+	base := a.paywallURL(address)
 	offered := paywallSpec{sellingFlags: f.sellingFlags, name: menu.Name, list: func(ctx context.Context, chain registryAccess) (err error) {
 		result.Retired, err = a.publish(ctx, chain, menu, base)
 		return err
@@ -119,6 +118,34 @@ func (a *app) runSell(ctx context.Context, f sellFlags) error {
 		return err
 	}
 	return gw.Serve(ctx, listener)
+}
+
+// paywallURL is where buyers reach a paywall that listens at an address.
+func (a *app) paywallURL(address netip.AddrPort) string {
+	return cmp.Or(strings.TrimSuffix(a.settings.PublicURL, "/"), "http://"+safehttp.Dialable(address).String())
+}
+
+// dryRunSell does not listen, since the paywall that it would replace may have the port.
+func (a *app) dryRunSell(ctx context.Context, menu operator.Menu, listen string) error {
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	if err != nil {
+		return usageError("--listen: %w", err)
+	}
+	host := cmp.Or(address.AddrPort().Addr().Unmap(), netip.IPv4Unspecified())
+	retired, err := a.previewPublish(ctx, menu, a.paywallURL(netip.AddrPortFrom(host, address.AddrPort().Port())))
+	if err != nil {
+		a.notify("Which listings would be retired is not known: %v", err)
+	}
+	return a.print(struct {
+		operator.Menu
+		Retired []string `json:"retired,omitempty"`
+	}{menu, retired}, func(w io.Writer) {
+		writeMenu(w, menu)
+		fmt.Fprintln(w, "Nothing was listed; without --dry-run, these would be.")
+		if len(retired) > 0 {
+			fmt.Fprintln(w, "These would be retired:", strings.Join(retired, ", "))
+		}
+	})
 }
 
 // discover checks the flags, and asks the service what it can do.

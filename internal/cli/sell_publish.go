@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,17 +31,11 @@ func (a *app) publish(ctx context.Context, chain registryAccess, menu operator.M
 	if err != nil {
 		return nil, err
 	}
-	builtin, err := builtinIDs()
-	if err != nil {
+	if err := place(menu, base, key.Address(), rows); err != nil {
 		return nil, err
 	}
-	if err := menu.Place(base, key.Address(), builtin, rows); err != nil {
-		return nil, usageError("%w", err)
-	}
-	funder := chain.Funder
-	funder.Treasury = nil // With no faucet, the operator says where the XLM comes from.
-	if _, err := funder.OpenForUSDC(ctx, key, agentXLM+money.Amount(len(menu.Listings))*money.Unit); err != nil {
-		return nil, fmt.Errorf("set up the account of %s: %w", menu.Name, err)
+	if err := chain.openAccount(ctx, menu.Name, key, agentXLM+money.Amount(len(menu.Listings))*money.Unit); err != nil {
+		return nil, err
 	}
 	for _, item := range menu.Listings {
 		listing := item.Listing(cmp.Or(menu.Payee, key.Address()))
@@ -48,21 +43,67 @@ func (a *app) publish(ctx context.Context, chain registryAccess, menu operator.M
 			return nil, fmt.Errorf("list %s: %w", item.ID, err)
 		}
 	}
+	stale := chain.staleListings(menu, base, key.Address(), rows)
+	retired = slices.Sorted(maps.Keys(stale))
+	for _, id := range retired {
+		if _, err := chain.registry.Retire(ctx, stale[id], id); err != nil {
+			return nil, fmt.Errorf("retire %s: %w", id, err)
+		}
+	}
+	return retired, nil
+}
+
+// previewPublish is publish with no write. A folder that has no registry yet has listed nothing, and stays unbound.
+func (a *app) previewPublish(ctx context.Context, menu operator.Menu, base string) (retired []string, err error) {
+	if _, meta, err := a.dataDirWithMetadata(); err != nil || meta.ContractID == "" {
+		return nil, err
+	}
+	err = a.useRegistry(ctx, func(ctx context.Context, chain registryAccess) error {
+		rows, err := chain.registry.List(ctx)
+		if err != nil {
+			return err
+		}
+		var owner string
+		key, err := chain.dir.Key(datadir.AgentKey(menu.Name))
+		if err == nil {
+			owner = key.Address()
+			err = place(menu, base, owner, rows)
+		}
+		if err != nil && !errors.Is(err, datadir.ErrNoKey) {
+			return err
+		}
+		retired = slices.Sorted(maps.Keys(chain.staleListings(menu, base, owner, rows)))
+		return nil
+	})
+	return retired, err
+}
+
+func place(menu operator.Menu, base, owner string, rows []registry.Agent) error {
+	builtin, err := builtinIDs()
+	if err != nil {
+		return err
+	}
+	if err := menu.Place(base, owner, builtin, rows); err != nil {
+		return usageError("%w", err)
+	}
+	return nil
+}
+
+// staleListings gives the service's active listings that the menu no longer has, by id, each with its owner's key.
+func (r registryAccess) staleListings(menu operator.Menu, base, owner string, rows []registry.Agent) map[string]*keypair.Full {
+	stale := map[string]*keypair.Full{}
 	for _, row := range rows {
 		// One that has this address and another name is from before the service was renamed.
-		isOurs := row.Owner == key.Address() && strings.HasPrefix(row.ID, menu.Name+"_") || row.Endpoint == base+"/"+row.Capability
+		isOurs := row.Owner == owner && strings.HasPrefix(row.ID, menu.Name+"_") || row.Endpoint == base+"/"+row.Capability
 		isSold := slices.ContainsFunc(menu.Listings, func(item *operator.Item) bool { return item.ID == row.ID })
 		if !row.Active || !isOurs || isSold {
 			continue
 		}
-		if owner, err := chain.ownerKey(row); err == nil {
-			if _, err := chain.registry.Retire(ctx, owner, row.ID); err != nil {
-				return nil, fmt.Errorf("retire %s: %w", row.ID, err)
-			}
-			retired = append(retired, row.ID)
+		if key, err := r.ownerKey(row); err == nil {
+			stale[row.ID] = key
 		}
 	}
-	return retired, nil
+	return stale
 }
 
 // list writes a listing, unless the rows have it already.

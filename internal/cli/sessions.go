@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -41,6 +42,14 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
+// sessionArg wants one session's id. An empty one, as an unset shell variable gives, would name another route.
+func sessionArg(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 && args[0] == "" {
+		return errors.New("the session's id is empty")
+	}
+	return cobra.ExactArgs(1)(cmd, args)
+}
+
 func writeSessions(w io.Writer, search wire.SessionSearch, page wire.Sessions) {
 	switch {
 	case len(page.Sessions) > 0:
@@ -63,11 +72,8 @@ func (a *app) showSessionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show SESSION",
 		Short: "Show a past query with its answer, hires and payments",
-		Args:  cobra.ExactArgs(1),
+		Args:  sessionArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" {
-				return usageError("the session's id is empty")
-			}
 			if err := a.prepareOut(); err != nil {
 				return err
 			}
@@ -103,4 +109,23 @@ func (a *app) showSessionCommand() *cobra.Command {
 	a.addOutFlag(cmd)
 	a.addCSVFlag(cmd)
 	return cmd
+}
+
+func (a *app) deleteSessionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "delete SESSION",
+		Short: "Delete a past query's words, documents and results; its payments and its receipt stay",
+		Args:  sessionArg,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
+				left, err := node.DeleteSession(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return a.print(left, func(w io.Writer) {
+					fmt.Fprintf(w, "The query, documents and results of session %s are deleted, with what later queries made of them.\n", left.ID)
+				})
+			})
+		},
+	}
 }

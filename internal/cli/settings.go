@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -15,21 +13,13 @@ import (
 
 	"souk/agents"
 	"souk/internal/chain/stellarrpc"
-	"souk/internal/market/hire"
-	"souk/internal/model/money"
 	"souk/internal/ops/config"
+	"souk/internal/platform/llm"
 	"souk/internal/platform/logs"
-	"souk/internal/platform/store"
+	"souk/internal/platform/safehttp"
 )
 
-const (
-	// minSeedLength is that of 128 random bits in hexadecimal.
-	minSeedLength    = 32
-	minKeyLength     = 16
-	maxCitySpeed     = 100
-	maxAtOnce        = 10_000
-	defaultRetention = 90 * 24 * time.Hour
-)
+const defaultRetention = 90 * 24 * time.Hour
 
 // ownVariable annotates a flag with its variable, where the usual one is another command's.
 const ownVariable = "variable"
@@ -105,10 +95,18 @@ func (a *app) readSettings(cmd *cobra.Command) error {
 			failures = append(failures, fmt.Errorf("--%s: %w", flag.Name, err))
 		}
 	})
+	if a.csv && a.json {
+		failures = append(failures, errors.New("give --csv or --json, not both"))
+	}
 	if a.settings.ContractID == "" {
 		a.settings.ContractID = os.Getenv("CONTRACT_ID")
 	}
 	return errors.Join(append(failures, a.startLog(cmd), checkSettings(a.settings))...)
+}
+
+// model gives the language model that the LLM_ variables name, or nil.
+func (a *app) model() (*llm.Model, error) {
+	return llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline))
 }
 
 func (a *app) startLog(cmd *cobra.Command) error {
@@ -127,62 +125,6 @@ func (a *app) startLog(cmd *cobra.Command) error {
 		level -= slog.LevelWarn - slog.LevelInfo
 	}
 	a.log = logs.New(a.stderr, format, level)
-	return nil
-}
-
-func checkFlag(flag *pflag.Flag) error {
-	if urls, ok := flag.Value.(urlsValue); ok {
-		return urls.check()
-	}
-	text := flag.Value.String()
-	switch _, isURL := flag.Value.(urlValue); {
-	case isURL:
-		return config.CheckURL(text)
-	case flag.Name == "database-url":
-		return store.CheckURL(text)
-	case flag.Name == "key-seed" && len(text) < minSeedLength:
-		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 32", minSeedLength)
-	case flag.Name == "metrics-key" && len(text) < minKeyLength:
-		return fmt.Errorf("it needs at least %d random characters; make them with: openssl rand -hex 16", minKeyLength)
-	case text == "" && (flag.Name == "id" || flag.Name == "data" || flag.Name == "after" || flag.Name == "memo"): // As an unset shell variable gives.
-		return errors.New("it is empty")
-	case flag.Name == "listen" || flag.Name == "tls-listen":
-		if _, _, err := net.SplitHostPort(text); err != nil {
-			return fmt.Errorf("want a host and a port, such as %s", config.DefaultListen)
-		}
-	}
-	return nil
-}
-
-func checkSettings(s config.Settings) error {
-	switch {
-	case s.Network != "" && s.Network != config.Local && s.Network != config.Testnet && s.Network != config.Pubnet:
-		return fmt.Errorf("--network is local, testnet or pubnet, not %.40q", s.Network)
-	case s.PriceUnit > hire.MaxPriceUnit:
-		return fmt.Errorf("--price-unit is at most %s", hire.MaxPriceUnit)
-	case s.Channels < 1 || s.Channels > stellarrpc.MaxChannels:
-		return fmt.Errorf("--channels is from 1 to %d", stellarrpc.MaxChannels)
-	case s.MaxInclusionFee < stellarrpc.MinInclusionFee || s.MaxInclusionFee > int64(money.Unit):
-		return fmt.Errorf("--max-inclusion-fee is from %d to %d stroops", stellarrpc.MinInclusionFee, int64(money.Unit))
-	case s.MaxQueries < 0 || s.MaxSales < 0 || max(s.MaxQueries, s.MaxSales) > maxAtOnce:
-		return fmt.Errorf("--max-queries and --max-sales are from 1 to %d", maxAtOnce)
-	case s.Retention < 0:
-		return errors.New("--retention cannot be negative")
-	case s.CitySpeed < 1 || s.CitySpeed > maxCitySpeed:
-		return fmt.Errorf("--city-speed is from 1 to %d", maxCitySpeed)
-	case s.LedgerClose < 0 || s.RateLimit < 0 || s.PlazaTick < 0 || s.ArenaTurn < 0 || s.ArenaLobby < 0:
-		return errors.New("--ledger-close, --rate-limit, --plaza-tick, --arena-turn and --arena-lobby cannot be negative")
-	}
-	for _, game := range s.AllowGames {
-		if err := config.CheckURL(game); err != nil {
-			return fmt.Errorf("--allow-game: %w", err)
-		}
-	}
-	for _, origin := range s.AllowOrigins { // With so much as a slash after it, it would match no browser's.
-		if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || !strings.EqualFold(origin, parsed.Scheme+"://"+parsed.Host) {
-			return fmt.Errorf("--allow-origin is a scheme and a host, such as https://example.com, not %.80q", origin)
-		}
-	}
 	return nil
 }
 

@@ -18,23 +18,15 @@ func (a *app) watchSignals() (context.Context, func()) {
 		for {
 			select {
 			case received := <-signals:
-				handle := a.takeInterrupt(nil)
+				handle := a.onInterrupt.Swap(nil)
 				if received != os.Interrupt || handle == nil {
 					return
 				}
-				go handle()
+				go (*handle)()
 			case <-ctx.Done():
 				return
 			}
 		}
 	}()
 	return ctx, cancel
-}
-
-// takeInterrupt sets who is offered the next Ctrl-C, and returns who was.
-func (a *app) takeInterrupt(handle func()) (previous func()) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	previous, a.onInterrupt = a.onInterrupt, handle
-	return previous
 }

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 
-	"souk/internal/model/wire"
+	"souk/internal/cli/client"
 )
 
-// spending is a command's request to spend. It may outlast the process that it was first put to, so it has a key under
-// which it can be put again.
+// spending is a command's request to spend. It may outlast the process that it was first sent to, so it has an
+// idempotency key under which it can be sent again.
 type spending struct {
 	app *app
 	key string
@@ -21,7 +20,6 @@ type spending struct {
 	sent bool
 	// interrupted is closed at the first Ctrl-C after that.
 	interrupted chan struct{}
-	listening   sync.Once
 }
 
 func (a *app) newSpending(key string) *spending {
@@ -30,8 +28,10 @@ func (a *app) newSpending(key string) *spending {
 
 // aboutToSend takes over Ctrl-C for the rest of the command, since ending there would leave the spending to go on unseen.
 func (s *spending) aboutToSend() {
-	s.sent = true
-	s.listening.Do(func() { s.app.takeInterrupt(func() { close(s.interrupted) }) })
+	if !s.sent {
+		s.sent = true
+		s.app.onInterrupt.Store(new(func() { close(s.interrupted) }))
+	}
 }
 
 func (s *spending) wasInterrupted() bool {
@@ -56,8 +56,8 @@ func (s *spending) whenInterrupted(ctx context.Context, react func()) {
 
 // explain tells a user who has lost sight of the request how to get its result without paying twice.
 func (s *spending) explain(err error) error {
-	refusal, refused := errors.AsType[*wire.Error](err)
-	if err == nil || !s.sent || refused && refusal.Status < http.StatusInternalServerError {
+	status := client.Status(err)
+	if refused := status != 0 && status < http.StatusInternalServerError; err == nil || !s.sent || refused {
 		return err
 	}
 	if errors.Is(err, context.Canceled) {

@@ -58,10 +58,7 @@ func (a *app) runTrials(ctx context.Context, request wire.TrialRequest) error {
 		if err != nil {
 			return err
 		}
-		if err := a.print(result, func(w io.Writer) { writeTrials(w, result) }); err != nil || len(result.Trials) > 0 {
-			return err
-		}
-		return &exit{status: exitFailed}
+		return a.printVerdict(len(result.Trials) > 0, result, func(w io.Writer) { writeTrials(w, result) })
 	})
 }
 

@@ -25,7 +25,7 @@ const newWalletXLM = 3 * money.Unit
 func (a *app) walletCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wallet",
-		Short: "Show the manager's address and balances",
+		Short: "Show the address and balances that pay for queries, and those that your listings earn into",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			role := config.Wallet
@@ -41,14 +41,7 @@ func (a *app) walletCommand() *cobra.Command {
 						return err
 					}
 				}
-				account, err := chain.Chain.Account(ctx, chain.Treasury.Address())
-				if err == nil && !account.Exists && chain.network.Network == config.Local {
-					account, err = chain.fund(ctx, chain.Treasury)
-				}
-				if err != nil {
-					return err
-				}
-				return a.printWallet(chain, "", chain.Treasury, account, channels.Locked)
+				return a.showWallet(ctx, chain, channels.Locked)
 			})
 		},
 	}
@@ -61,6 +54,40 @@ func (a *app) walletCommand() *cobra.Command {
 		a.walletCloseCommand(),
 	)
 	return cmd
+}
+
+// showWallet shows the manager's wallet, and then those of the folder's listings. A folder that only sells has never
+// opened the manager's account, which is then neither funded nor shown.
+func (a *app) showWallet(ctx context.Context, chain chainAccess, locked money.Amount) error {
+	sellers, err := chain.sellerWallets(ctx)
+	if err != nil {
+		return err
+	}
+	account, err := chain.Chain.Account(ctx, chain.Treasury.Address())
+	onlySells := len(sellers) > 0 && !account.Exists
+	if err == nil && !account.Exists && !onlySells && chain.network.Network == config.Local {
+		account, err = chain.fund(ctx, chain.Treasury)
+	}
+	if err != nil {
+		return err
+	}
+	manager := wire.Wallet{Address: chain.Treasury.Address(), USDC: account.USDC, XLM: account.XLM, Locked: locked}
+	return a.print(struct {
+		wire.Wallet
+		Sellers []wire.Wallet `json:"sellers,omitempty"`
+	}{manager, sellers}, func(w io.Writer) {
+		if !onlySells {
+			chain.writeWallet(w, manager, account)
+		}
+		if len(sellers) > 0 {
+			fmt.Fprintf(w, "The wallets of your listings%s:\n", moneyKind(chain.network))
+			writeWallets(w, sellers)
+			fmt.Fprintln(w, "To draw from one:", chain.dir.Command("wallet send ADDRESS AMOUNT --from NAME"))
+		}
+		if onlySells {
+			fmt.Fprintln(w, "To buy too, open the wallet that pays for queries:", chain.dir.Command("wallet fund"))
+		}
+	})
 }
 
 // key finds a wallet by its name, or by the id of the agent that owns it.
@@ -103,23 +130,21 @@ func (a *app) walletFundCommand(use, short string, args cobra.PositionalArgs, fi
 				if err != nil {
 					return err
 				}
-				return a.printWallet(chain, name, key, account, 0)
+				wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM}
+				return a.print(wallet, func(w io.Writer) { chain.writeWallet(w, wallet, account) })
 			})
 		},
 	}
 }
 
-func (a *app) printWallet(chain chainAccess, name string, key *keypair.Full, account stellarrpc.Account, locked money.Amount) error {
-	wallet := wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM, Locked: locked}
-	return a.print(wallet, func(w io.Writer) {
-		fmt.Fprintf(w, "%s\n%s USDC and %s XLM%s\n", wallet.Address, wallet.USDC, wallet.XLM, moneyKind(chain.network))
-		if locked > 0 {
-			fmt.Fprintf(w, "Another %s USDC is locked in payment channels. To see them: %s\n", locked, chain.dir.Command("wallet channels"))
-		}
-		if advice := chain.advise(cmp.Or(name, datadir.ManagerKey), account); advice != "" {
-			fmt.Fprintln(w, "To pay from it,", advice)
-		}
-	})
+func (c chainAccess) writeWallet(w io.Writer, wallet wire.Wallet, account stellarrpc.Account) {
+	fmt.Fprintf(w, "%s\n%s USDC and %s XLM%s\n", wallet.Address, wallet.USDC, wallet.XLM, moneyKind(c.network))
+	if wallet.Locked > 0 {
+		fmt.Fprintf(w, "Another %s USDC is locked in payment channels. To see them: %s\n", wallet.Locked, c.dir.Command("wallet channels"))
+	}
+	if advice := c.advise(cmp.Or(wallet.Name, datadir.ManagerKey), account); advice != "" {
+		fmt.Fprintln(w, "To pay from it,", advice)
+	}
 }
 
 // advise says what a wallet's account still needs before it can pay, or gives "".
@@ -135,46 +160,4 @@ func (c chainAccess) advise(name string, account stellarrpc.Account) string {
 		return "send it test USDC from " + config.TestUSDCPage
 	}
 	return "send it USDC"
-}
-
-func (a *app) walletListCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "Show every wallet in the data folder",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.useChain(cmd.Context(), config.Wallet, func(ctx context.Context, chain chainAccess) error {
-				wallets, err := chain.wallets(ctx)
-				if err != nil {
-					return err
-				}
-				return a.print(struct {
-					Wallets []wire.Wallet `json:"wallets"`
-				}{wallets}, func(w io.Writer) {
-					table := newTable(w, "NAME", "ADDRESS", "USDC", "XLM")
-					for _, wallet := range wallets {
-						table.row(wallet.Name, wallet.Address, wallet.USDC, wallet.XLM)
-					}
-					table.end()
-				})
-			})
-		},
-	}
-}
-
-func (c chainAccess) wallets(ctx context.Context) ([]wire.Wallet, error) {
-	names, err := c.dir.KeyNames()
-	wallets := []wire.Wallet{}
-	for _, name := range names {
-		key, err := c.dir.Key(name)
-		if err != nil {
-			return nil, err
-		}
-		account, err := c.Chain.Account(ctx, key.Address())
-		if err != nil {
-			return nil, err
-		}
-		wallets = append(wallets, wire.Wallet{Name: name, Address: key.Address(), USDC: account.USDC, XLM: account.XLM})
-	}
-	return wallets, err
 }

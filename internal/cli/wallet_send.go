@@ -21,8 +21,8 @@ import (
 
 const maxMemoBytes = 28
 
-// sent is the order of wallet send, and then its result.
-type sent struct {
+// sendOrder is what wallet send is asked for, and with Tx its result.
+type sendOrder struct {
 	From     string       `json:"from"`
 	To       string       `json:"to"`
 	Amount   money.Amount `json:"amount"`
@@ -32,7 +32,7 @@ type sent struct {
 	Tx       string       `json:"tx"`
 }
 
-func (s sent) String() string {
+func (s sendOrder) String() string {
 	text := fmt.Sprintf("%s %s to %s", s.Amount, s.Asset, s.To)
 	if s.Memo != "" {
 		text += fmt.Sprintf(" with the %s memo %q", s.MemoType, s.Memo)
@@ -42,7 +42,7 @@ func (s sent) String() string {
 
 func (a *app) walletSendCommand() *cobra.Command {
 	var (
-		order sent
+		order sendOrder
 		from  string
 		yes   bool
 	)
@@ -80,7 +80,7 @@ func (a *app) walletSendCommand() *cobra.Command {
 }
 
 // readMemo also settles the memo's type. A number with a leading zero is text, since an id would lose the zero.
-func (s *sent) readMemo() (xdr.Memo, error) {
+func (s *sendOrder) readMemo() (xdr.Memo, error) {
 	id, err := strconv.ParseUint(s.Memo, 10, 64)
 	isID := err == nil && strconv.FormatUint(id, 10) == s.Memo
 	switch s.MemoType = strings.ToLower(s.MemoType); {
@@ -104,7 +104,7 @@ func (s *sent) readMemo() (xdr.Memo, error) {
 	return xdr.MemoText(s.Memo), nil
 }
 
-func (a *app) send(ctx context.Context, chain chainAccess, from string, order sent, memo xdr.Memo, yes bool) error {
+func (a *app) send(ctx context.Context, chain chainAccess, from string, order sendOrder, memo xdr.Memo, yes bool) error {
 	key, err := chain.key(from)
 	if err != nil {
 		return err
@@ -138,18 +138,9 @@ func (a *app) confirmSend(ctx context.Context) error {
 		return usageError("nothing was sent, since there is no terminal to ask at; to send without asking, give --yes")
 	}
 	fmt.Fprint(a.stderr, "Send it? [y/N] ")
-	typed := make(chan string, 1)
-	go func() { // A read cannot be interrupted, and ends with the process.
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		typed <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case answer := <-typed:
-		if answer != "y" && answer != "yes" {
-			return errors.New("nothing was sent")
-		}
-		return nil
+	answer, err := readLine(ctx, bufio.NewReader(a.stdin))
+	if answer = strings.ToLower(answer); err == nil && answer != "y" && answer != "yes" {
+		return errors.New("nothing was sent")
 	}
+	return err
 }

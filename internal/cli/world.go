@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/stellar/go-stellar-sdk/keypair"
@@ -22,9 +21,6 @@ import (
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/plaintext"
 )
-
-// taskWait covers the longest walk at the slowest clock.
-const taskWait = 3 * time.Minute
 
 func (a *app) worldCommand() *cobra.Command {
 	return group("world", "Play in the city, and check the worlds' logs",
@@ -48,8 +44,7 @@ func (a *app) worldHint(command, name string) string {
 	if a.server != "" {
 		words = append(words, "--server", datadir.ShellWord(a.server))
 	}
-	dir, _ := a.dataDir() // The character's key was looked for there.
-	return dir.Command(words...)
+	return a.folderCommand(words...)
 }
 
 // characterKey names the key that plays a character. The manager's wallet plays the one that its purchases go to.
@@ -87,8 +82,8 @@ func addManifestFlags(cmd *cobra.Command, manifest *city.Manifest) {
 	flags.StringVar(&manifest.Color, "color", "", "a new character's colour on the map, such as #3f7fb0")
 }
 
-// created is the result of world create.
-type created struct {
+// createResult is what world create prints.
+type createResult struct {
 	cityhost.Outcome
 	Name    string `json:"name"`
 	Address string `json:"address"`
@@ -111,7 +106,7 @@ func (a *app) worldCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result := created{Name: manifest.Name, Address: me.Key.Address()}
+			result := createResult{Name: manifest.Name, Address: me.Key.Address()}
 			result.Wallet, _ = characterKey(manifest.Name) // Checked above.
 			if result.Outcome, err = me.Register(cmd.Context(), manifest); err != nil {
 				return err
@@ -144,73 +139,4 @@ func describeOutcome(outcome cityhost.Outcome) string {
 		text = cmp.Or(outcome.Message, text)
 	}
 	return plaintext.Line(text, 500)
-}
-
-// acted is the result of world act. A task that fails on arrival makes it a rejection.
-type acted struct {
-	cityhost.Outcome
-	Arrival *city.TaskOutcome `json:"arrival,omitempty"`
-}
-
-func (a *app) worldActCommand() *cobra.Command {
-	var timeout time.Duration
-	cmd := &cobra.Command{
-		Use:     "act NAME ACTION_JSON",
-		Short:   "Sign and send one action, and wait for its journey if it has one",
-		Long:    "Sign and send one action, and wait for its journey if it has one. The actions:\n\n" + cityhost.Examples,
-		Example: `  souk world act Tidewater '{"type":"lease_land","plotId":"plot-7"}'`,
-		Args:    cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			action, err := city.ParseAction([]byte(args[1]))
-			if err != nil {
-				return usageError("%w", err)
-			}
-			if timeout < 0 {
-				return usageError("--wait cannot be negative")
-			}
-			return a.act(cmd.Context(), args[0], action, timeout)
-		},
-	}
-	cmd.Flags().DurationVar(&timeout, "wait", taskWait, "the longest to wait for the journey; 0 returns at once")
-	return cmd
-}
-
-func (a *app) worldDisconnectCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "disconnect NAME",
-		Short: "Park a character: it is frozen until its next action",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.act(cmd.Context(), args[0], city.Action{Type: city.Disconnect}, 0)
-		},
-	}
-}
-
-func (a *app) act(ctx context.Context, name string, action city.Action, timeout time.Duration) error {
-	me, err := a.playerNamed(name, datadir.Dir.Key)
-	if err != nil {
-		return err
-	}
-	var result acted
-	if result.Outcome, err = me.Act(ctx, action); err != nil {
-		return err
-	}
-	travelling := result.Result != nil && result.Task != nil
-	if travelling && timeout > 0 {
-		a.notify("On the way, for %s.", plaintext.Count(result.Task.RemainingSeconds, "world second"))
-	}
-	if result.Arrival, err = me.Await(ctx, result.Outcome, timeout); err != nil {
-		a.notify("The action is logged, but its end was not seen: %v.", err)
-	}
-	if arrival := result.Arrival; arrival != nil && arrival.OK {
-		result.Message = arrival.Message
-	} else if arrival != nil {
-		result.OK, result.Code, result.Reason = false, arrival.Code, arrival.Message
-	}
-	return a.printOutcome(result, result.Outcome, func(w io.Writer) {
-		fmt.Fprintln(w, describeOutcome(result.Outcome))
-		if travelling && result.Arrival == nil {
-			fmt.Fprintln(w, "To see how it ends:", a.worldHint("inspect", name))
-		}
-	})
 }

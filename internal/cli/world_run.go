@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"souk/internal/cli/player"
 	"souk/internal/games/city"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/llm"
 	"souk/internal/platform/plaintext"
-	"souk/internal/platform/safehttp"
 )
 
 const (
@@ -23,8 +20,8 @@ const (
 	stepsKept = 1000
 )
 
-// played is the result of world run.
-type played struct {
+// runResult is what world run prints.
+type runResult struct {
 	Self city.Self `json:"self"`
 	// Model is "" for the house strategy.
 	Model string        `json:"model"`
@@ -44,7 +41,7 @@ func (a *app) worldRunCommand() *cobra.Command {
 			if runner.Steps < 0 || runner.Interval < 0 {
 				return usageError("--steps and --interval cannot be negative")
 			}
-			if runner.Model, err = llm.FromEnv(os.Getenv, safehttp.Trusted(a.settings.Offline)); err != nil {
+			if runner.Model, err = a.model(); err != nil {
 				return err
 			}
 			if runner.Player, err = a.enterCity(cmd.Context(), args, manifest); err != nil {
@@ -86,7 +83,7 @@ func (a *app) enterCity(ctx context.Context, args []string, manifest city.Manife
 }
 
 func (a *app) play(ctx context.Context, runner player.Runner) error {
-	result := played{Steps: []player.Step{}}
+	result := runResult{Steps: []player.Step{}}
 	if runner.Model == nil {
 		a.notify("No model is set, so the house strategy plays.")
 	} else {

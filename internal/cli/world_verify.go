@@ -148,7 +148,7 @@ func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, logs func(name str
 		err = handOver.Check(ctx, verified, logs)
 	}
 	if fault, ok := errors.AsType[*world.Fault](err); ok {
-		return errors.Join(a.printLogVerdict(logVerdict{World: check.world, Fault: fault}), &exit{status: exitFailed})
+		return a.printLogVerdict(logVerdict{World: check.world, Fault: fault})
 	}
 	if errors.Is(err, world.ErrSealed) { // Its keeper is held to this checkpoint when the log comes out.
 		return errors.Join(fmt.Errorf("%w; its checkpoint of %d events is noted for then", err, verified.Checkpoint.Size),
@@ -171,7 +171,7 @@ func (a *app) verifyLog(ctx context.Context, dir datadir.Dir, logs func(name str
 }
 
 func (a *app) printLogVerdict(v logVerdict) error {
-	return a.print(v, func(w io.Writer) {
+	return a.printVerdict(v.Valid, v, func(w io.Writer) {
 		if !v.Valid {
 			fmt.Fprintf(w, "The log of %s is NOT valid: %s.\n", v.World, plaintext.Line(v.Fault.Message, 1000))
 			if v.Fault.Kind == world.Rewritten {

@@ -18,6 +18,7 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/ops/datadir"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 	"souk/x402"
 	"souk/x402/stellar"
@@ -33,6 +34,7 @@ func TestOperatorsAtOneMarket(t *testing.T) {
 		"a paid reply survives a crash": paidReplySurvivesACrash,
 		"allowed pages may buy":         allowedPagesMayBuy,
 		"check names each fault":        checkNamesEachFault,
+		"a dry run shows what would go": dryRunShowsWhatWouldBeRetired,
 		"bad listings are refused":      badListingsAreRefused,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, user, market) })
@@ -137,6 +139,13 @@ func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Serve
 	if err != nil || len(rows) != 3 || !strings.Contains(fmt.Sprint(rows), first.Steps[0].Hires[0].Tx) {
 		t.Errorf("%v: %q", err, rows)
 	}
+	wallets := souktest.JSON[struct {
+		wire.Wallet
+		Sellers []wire.Wallet
+	}](acme, "wallet")
+	if shown := acme.Must("wallet"); len(wallets.Sellers) != 1 || !strings.Contains(shown, listed.Payee) || strings.Contains(shown, wallets.Address) {
+		t.Errorf("a seller's wallet is %s, and is shown as:\n%s", compact(t, wallets), shown)
+	}
 	acme.Must("wallet", "send", souktest.JSON[wire.Wallet](user, "wallet").Address, earnings.Total.String(), "--from", "acme_weather")
 
 	wantDiscovery(t, market, listed.Payee)
@@ -184,6 +193,28 @@ func wantDiscovery(t *testing.T, market *souktest.Server, payee string) {
 	if got := market.Call(t, http.MethodGet, discovery+"?limit=-1", ""); got.Status != http.StatusBadRequest {
 		t.Errorf("a negative limit: %d", got.Status)
 	}
+}
+
+func dryRunShowsWhatWouldBeRetired(t *testing.T, _ *souktest.User, market *souktest.Server) {
+	service := serveHTTP(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"openapi":"3.1.0","info":{"title":"Port","version":"1"},"servers":[{"url":"/"}],"paths":{
+			"/tides":{"get":{"operationId":"tides","responses":{"200":{"description":"ok"}}}},
+			"/berths":{"get":{"operationId":"berths","responses":{"200":{"description":"ok"}}}}}}`)
+	})
+	port := souktest.New(t, "SOUK_SERVER="+market.URL, "SOUK_OPENAPI="+service+"/openapi.json")
+	paywall := port.Listen("sell", "--price", "0.001")
+	dryRun := func(flags ...string) string {
+		return fmt.Sprint(souktest.JSON[struct{ Retired []string }](port, append(flags, "sell", "--dry-run")...).Retired)
+	}
+	expect.Equal(t, "with no change", dryRun(), "[]")
+	expect.Equal(t, "renamed", dryRun("--name", "harbour", "--listen", strings.TrimPrefix(paywall.URL, "http://")), "[port_berths port_tides]")
+	expect.Contains(t, port.Must("sell", "--dry-run", "--only", "tides"), "would be retired: port_berths\n")
+	expect.Equal(t, "still listed", len(souktest.Get[wire.Agents](t, market, "/api/agents?capability=berths").Agents), 1)
+	expect.Equal(t, "its wallets", strings.Count(port.Must("wallet"), "agent-port"), 1)
+
+	paywall.Kill()
+	expect.Contains(t, port.Listen("sell", "--price", "0.001", "--only", "tides").Output(), "port_berths")
+	expect.Equal(t, "once it is retired", dryRun("--only", "tides"), "[]")
 }
 
 func priceIsPerUnit(t *testing.T, user *souktest.User, market *souktest.Server) {
@@ -278,4 +309,7 @@ func TestAPaywallOnTheMarketsOwnFolderServesALoneAskAndThenServe(t *testing.T) {
 	user.Must("agent", "update", "own_weather", "--price", "0.003", "--server", market.URL)
 	wantHires(t, ask(t, user, "weather in Oslo"), "own_weather paid 0.003")
 	wantExit(t, user.Run("agent", "earnings", "own_weather"), 0, "0.005 USDC from 2 jobs")
+	if shown := user.Must("wallet"); !strings.HasPrefix(shown, managerKey(t, user).Address()) || strings.Count(shown, "agent-") != 1 {
+		t.Errorf("the wallets of a folder that buys and sells:\n%s", shown)
+	}
 }

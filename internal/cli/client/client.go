@@ -10,24 +10,27 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
-	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/safehttp"
 )
 
-const (
-	// maxReplyBytes holds a session whose every step has the longest text.
-	maxReplyBytes = 128 << 20
-	maxPages      = 1000
-)
+// maxReplyBytes holds a session whose every step has the longest text.
+const maxReplyBytes = 128 << 20
 
 // ErrGone reports a node that did not answer, or that is starting or stopping.
 var ErrGone = errors.New("the node is not answering")
+
+// Status gives the HTTP status with which a node refused a call, or 0 for any other error.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal.Status
+	}
+	return 0
+}
 
 // Client is one node, and the key to call it with.
 type Client struct {
@@ -131,29 +134,4 @@ func (c *Client) gone(ctx context.Context, cause error) error {
 		return ctx.Err()
 	}
 	return fmt.Errorf("%w at %s: %w", ErrGone, c.URL, cause)
-}
-
-// Network says where the node's market lives.
-func (c *Client) Network(ctx context.Context) (wire.Network, error) {
-	return Get[wire.Network](ctx, c, "/api/network")
-}
-
-// Session reads one session.
-func (c *Client) Session(ctx context.Context, id string) (session.Session, error) {
-	return Get[session.Session](ctx, c, "/api/status/"+url.PathEscape(id))
-}
-
-// Agents reads every page of the catalog, or of one capability's bucket.
-func (c *Client) Agents(ctx context.Context, capability string) (wire.Agents, error) {
-	all := wire.Agents{Agents: []wire.Agent{}}
-	query := url.Values{"capability": {capability}, "limit": {"1000"}}
-	for range maxPages {
-		page, err := Get[wire.Agents](ctx, c, "/api/agents?"+query.Encode())
-		all.Agents, all.Ledger, all.SyncedAt = append(all.Agents, page.Agents...), page.Ledger, page.SyncedAt
-		if err != nil || page.Next == "" {
-			return all, err
-		}
-		query.Set("after", page.Next)
-	}
-	return all, fmt.Errorf("the catalog has over %d pages", maxPages)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"souk/internal/model/session"
-	"souk/internal/model/wire"
 	"souk/internal/platform/ctxsync"
 )
 
@@ -36,8 +35,7 @@ func (c *Client) Follow(ctx context.Context, id string, after int64, each func(s
 }
 
 func isBusy(err error) bool {
-	refusal, refused := errors.AsType[*wire.Error](err)
-	return refused && (refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable)
+	return Status(err) == http.StatusTooManyRequests || Status(err) == http.StatusServiceUnavailable
 }
 
 func (c *Client) stream(ctx context.Context, id string, after int64, each func(session.Event)) (session.Session, error) {

@@ -13,6 +13,7 @@ import (
 
 	"souk/internal/games/world"
 	"souk/internal/model/wire"
+	"souk/internal/platform/ctxsync"
 )
 
 // maxThrottled bounds the seconds that one read of a log waits for the node's rate limit.
@@ -51,12 +52,10 @@ func (l remoteLog) Page(ctx context.Context, from int64) (world.Page, error) {
 }
 
 // retryThrottled retries after a 429, so that the rate limit slows a long replay and does not fail it.
-func retryThrottled[T any](ctx context.Context, node *Client, request Request) (T, error) {
-	return backoff.Retry(ctx, func() (T, error) {
-		result, err := Do[T](ctx, node, request)
-		if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status == http.StatusTooManyRequests {
-			return result, err
-		}
-		return result, backoff.Permanent(err)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxTries(maxThrottled+1))
+func retryThrottled[T any](ctx context.Context, node *Client, request Request) (result T, err error) {
+	err = ctxsync.Retry(ctx, backoff.NewConstantBackOff(time.Second), func() (again bool, err error) {
+		result, err = Do[T](ctx, node, request)
+		return Status(err) == http.StatusTooManyRequests, err
+	}, backoff.WithMaxTries(maxThrottled+1))
+	return result, err
 }

@@ -3,18 +3,40 @@ package client
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
-	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/safehttp"
 )
+
+// maxPages bounds a read of the catalog.
+const maxPages = 1000
+
+// Network says where the node's market lives.
+func (c *Client) Network(ctx context.Context) (wire.Network, error) {
+	return Get[wire.Network](ctx, c, "/api/network")
+}
+
+// Agents reads every page of the catalog, or of one capability's bucket.
+func (c *Client) Agents(ctx context.Context, capability string) (wire.Agents, error) {
+	all := wire.Agents{Agents: []wire.Agent{}}
+	query := url.Values{"capability": {capability}, "limit": {"1000"}}
+	for range maxPages {
+		page, err := Get[wire.Agents](ctx, c, "/api/agents?"+query.Encode())
+		all.Agents, all.Ledger, all.SyncedAt = append(all.Agents, page.Agents...), page.Ledger, page.SyncedAt
+		if err != nil || page.Next == "" {
+			return all, err
+		}
+		query.Set("after", page.Next)
+	}
+	return all, fmt.Errorf("the catalog has over %d pages", maxPages)
+}
 
 // Offers says what can be hired.
 func (c *Client) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
@@ -24,44 +46,6 @@ func (c *Client) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offe
 		"affordable": {strconv.FormatBool(search.Affordable)}, "ownWallet": {strconv.FormatBool(search.OwnWallet)},
 	}
 	return Get[wire.Offers](ctx, c, "/api/offers?"+query.Encode())
-}
-
-// Quote plans a query, and spends nothing.
-func (c *Client) Quote(ctx context.Context, query wire.Query) (session.Session, error) {
-	return Post[session.Session](ctx, c, "/api/plan", "", query)
-}
-
-// Submit starts a query, or finds the one that has its idempotency key.
-func (c *Client) Submit(ctx context.Context, key string, query wire.Query) (sessionID string, err error) {
-	accepted, err := Post[wire.Accepted](ctx, c, "/api/query", key, query)
-	return accepted.SessionID, err
-}
-
-// Cancel stops a session from signing anything new.
-func (c *Client) Cancel(ctx context.Context, id string) error {
-	_, err := Post[wire.Accepted](ctx, c, "/api/cancel/"+url.PathEscape(id), "", nil)
-	return err
-}
-
-// Sessions gives a page of the caller's own sessions.
-func (c *Client) Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error) {
-	query := url.Values{"words": {search.Words}, "before": {search.Before}, "limit": {strconv.Itoa(search.Limit)}}
-	return Get[wire.Sessions](ctx, c, "/api/sessions?"+query.Encode())
-}
-
-// Receipt gets an ended session's signed receipt.
-func (c *Client) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
-	return Get[json.RawMessage](ctx, c, "/api/receipt/"+url.PathEscape(id))
-}
-
-// Accept releases a session's escrows, or one step's.
-func (c *Client) Accept(ctx context.Context, id, step string) (wire.Released, error) {
-	return Post[wire.Released](ctx, c, "/api/accept/"+url.PathEscape(id), "", wire.AcceptRequest{Step: step})
-}
-
-// Dispute claims that the paid answer to a step was wrong.
-func (c *Client) Dispute(ctx context.Context, id, step string) (wire.Dispute, error) {
-	return Post[wire.Dispute](ctx, c, "/api/dispute/"+url.PathEscape(id), "", wire.DisputeRequest{Step: step})
 }
 
 // Paywall posts a job to the node's own worker for a capability. The header may hold a payment.

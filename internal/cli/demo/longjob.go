@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -132,7 +131,7 @@ func (d *demo) longJob(ctx context.Context, wrong bool) error {
 // concede leaves alone a dispute that a visitor has ended.
 func (d *demo) concede(ctx context.Context, id string) error {
 	ended, err := client.Post[wire.EscrowDispute](ctx, d.Node, "/api/owner/disputes/"+id+"/refund", "", nil)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status == http.StatusConflict {
+	if client.Status(err) == http.StatusConflict {
 		return nil
 	} else if err == nil {
 		d.Say("A refund: %s concedes, and %s USDC comes back from escrow.", slowCounter, ended.Refunded)

@@ -45,7 +45,7 @@ var questions = []func() wire.Query{
 		return wire.Query{Query: fmt.Sprintf("What is %d%% of %d, and what is the sentiment of '%s'?", 5+rand.IntN(40), 100+rand.IntN(9000), pick(reviews))}
 	},
 	func() wire.Query { return wire.Query{Query: "Research this document", Text: pick(documents)} },
-	moodQuestion,
+	sentimentQuestion,
 	func() wire.Query {
 		return wire.Query{Query: "Summarize this in two sentences, then give the sentiment of the summary", Text: pick(documents)}
 	},
@@ -54,7 +54,7 @@ var questions = []func() wire.Query{
 	},
 }
 
-func moodQuestion() wire.Query {
+func sentimentQuestion() wire.Query {
 	return wire.Query{Query: fmt.Sprintf("What is the sentiment of '%s'?", pick(reviews))}
 }
 

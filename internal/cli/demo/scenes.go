@@ -52,7 +52,7 @@ func (d *demo) leaderFails(ctx context.Context) error {
 		return fmt.Errorf("wait for %s to lose the lead: %w", leader, err)
 	}
 	d.Say("New leader: %s overtakes %s, whose failures cost it reputation.", successor, leader)
-	if err := d.operator.retry(ctx); err != nil {
+	if err := d.operator.runTrials(ctx); err != nil {
 		return err
 	}
 	_, err = d.awaitLeadingTwin(ctx) // So that a visitor has a leader to take down.
@@ -72,7 +72,7 @@ func (d *demo) awaitLeadingTwin(ctx context.Context) (string, error) {
 		case d.Visitors.busyIn(capability.Sentiment):
 			return "", nil
 		}
-		job := moodQuestion()
+		job := sentimentQuestion()
 		job.Pin = []string{twin}
 		if _, err := d.ask(ctx, job); err != nil {
 			return "", err
@@ -84,17 +84,17 @@ func (d *demo) awaitLeadingTwin(ctx context.Context) (string, error) {
 // awaitSuccessor asks for sentiment until the manager's pick is another.
 func (d *demo) awaitSuccessor(ctx context.Context, leader string) (string, error) {
 	for told := false; ; {
-		answered, err := d.ask(ctx, moodQuestion())
+		answered, err := d.ask(ctx, sentimentQuestion())
 		if err != nil {
 			return "", err
 		}
-		if rescuer := failedOverTo(answered); rescuer != "" && !told {
+		if fallback := failedOverTo(answered); fallback != "" && !told {
 			told = true
-			d.Say("Failover: %s fails and is not paid, and %s does the job.", leader, rescuer)
+			d.Say("Failover: %s fails and is not paid, and %s does the job.", leader, fallback)
 		}
-		race, err := d.operator.sentimentRace(ctx)
-		if err != nil || race.ManagerPick != leader {
-			return race.ManagerPick, err
+		competition, err := d.operator.sentimentCompetition(ctx)
+		if err != nil || competition.ManagerPick != leader {
+			return competition.ManagerPick, err
 		}
 		_ = ctxsync.Sleep(ctx, pollEvery)
 	}

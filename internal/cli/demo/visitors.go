@@ -35,13 +35,13 @@ type Visitors struct {
 	mu      sync.Mutex
 	demo    *demo
 	changes *rate.Limiter
-	// held has the changes that are yet to be undone.
-	held map[holdKey]*hold
+	// pending has the changes that are yet to be undone.
+	pending map[changeKey]*pendingUndo
 }
 
-type holdKey struct{ what, agent, capability string }
+type changeKey struct{ what, agent, capability string }
 
-type hold struct {
+type pendingUndo struct {
 	timer *time.Timer
 	undo  func(context.Context) error
 }
@@ -49,15 +49,15 @@ type hold struct {
 func (v *Visitors) open(d *demo) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.demo, v.changes, v.held = d, rate.NewLimiter(rate.Every(changeEvery), changeBurst), map[holdKey]*hold{}
+	v.demo, v.changes, v.pending = d, rate.NewLimiter(rate.Every(changeEvery), changeBurst), map[changeKey]*pendingUndo{}
 }
 
-// close undoes the changes that still hold, since a price outlasts the process.
+// close undoes the changes that are still in effect, since a price outlasts the process.
 func (v *Visitors) close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for key := range v.held {
-		v.release(key)
+	for key := range v.pending {
+		v.undo(key)
 	}
 	v.demo = nil
 }
@@ -78,7 +78,7 @@ func (v *Visitors) Reprice(ctx context.Context, asked wire.DemoPrice) (wire.Demo
 		if err != nil {
 			return wire.DemoChange{}, err
 		}
-		v.hold(holdKey{"price", row.ID, row.Capability}, priceLasts, func(ctx context.Context) error {
+		v.undoAfter(changeKey{"price", row.ID, row.Capability}, priceLasts, func(ctx context.Context) error {
 			_, err := o.contract.UpdatePrice(ctx, key, row.ID, row.PriceMicro)
 			return err
 		})
@@ -116,13 +116,13 @@ func (v *Visitors) TakeDown(ctx context.Context, asked wire.DemoOutage) (wire.De
 		if !slices.Contains(twins, id) {
 			return wire.DemoChange{}, wire.Errorf(http.StatusBadRequest, "the demo can take down only %s and %s", twins[0], twins[1])
 		}
-		key := holdKey{"outage", id, capability.Sentiment}
-		if v.held[key] == nil {
+		key := changeKey{"outage", id, capability.Sentiment}
+		if v.pending[key] == nil {
 			o.takeDown(id)
 		}
-		v.hold(key, outageLasts, func(ctx context.Context) error {
+		v.undoAfter(key, outageLasts, func(ctx context.Context) error {
 			o.bringUp(id)
-			return o.retry(ctx)
+			return o.runTrials(ctx)
 		})
 		text := fmt.Sprintf("%s is down for the next %.0f seconds.", id, outageLasts.Seconds())
 		if id != best || !leads {
@@ -160,38 +160,38 @@ func (v *Visitors) change(ctx context.Context, do func(context.Context, *operato
 	return done, err
 }
 
-// hold undoes a change after a time. A repeat only starts the time anew, so that the first state is the one restored.
-func (v *Visitors) hold(key holdKey, lasts time.Duration, undo func(context.Context) error) {
-	if earlier := v.held[key]; earlier != nil {
+// undoAfter undoes a change after a time. A repeat only starts the time anew, so that the first state is the one restored.
+func (v *Visitors) undoAfter(key changeKey, lasts time.Duration, undo func(context.Context) error) {
+	if earlier := v.pending[key]; earlier != nil {
 		earlier.timer.Stop()
 		undo = earlier.undo
 	}
-	h := &hold{undo: undo}
-	v.held[key], h.timer = h, time.AfterFunc(lasts, func() {
+	change := &pendingUndo{undo: undo}
+	v.pending[key], change.timer = change, time.AfterFunc(lasts, func() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if v.held[key] == h {
-			v.release(key)
+		if v.pending[key] == change {
+			v.undo(key)
 		}
 	})
 }
 
-func (v *Visitors) release(key holdKey) {
+func (v *Visitors) undo(key changeKey) {
 	ctx, cancel := context.WithTimeout(context.Background(), changeTimeout)
 	defer cancel()
-	h := v.held[key]
-	h.timer.Stop()
-	delete(v.held, key)
-	if err := h.undo(ctx); err != nil {
+	change := v.pending[key]
+	change.timer.Stop()
+	delete(v.pending, key)
+	if err := change.undo(ctx); err != nil {
 		v.demo.Log.Warn("a visitor's change was not undone", "what", key.what, "agent", key.agent, "error", err)
 	}
 }
 
-// busyIn says whether a visitor's change holds in a bucket.
+// busyIn says whether a visitor's change is in effect in a bucket.
 func (v *Visitors) busyIn(capability string) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for key := range v.held {
+	for key := range v.pending {
 		if key.capability == capability {
 			return true
 		}

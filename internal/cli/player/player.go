@@ -17,7 +17,6 @@ import (
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
-	"souk/internal/model/wire"
 	"souk/internal/platform/ctxsync"
 )
 
@@ -30,6 +29,16 @@ const (
 
 // Link runs do against the city's node. It runs it again if that node goes away and comes back.
 type Link func(ctx context.Context, do func(context.Context, *client.Client) error) error
+
+// retry runs call again while it is rate-limited or overtaken.
+func (l Link) retry(ctx context.Context, call func(context.Context, *client.Client) error) error {
+	return l(ctx, func(ctx context.Context, node *client.Client) error {
+		return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
+			err = call(ctx, node)
+			return errors.Is(err, errOvertaken) || client.Status(err) == http.StatusTooManyRequests, err
+		}, backoff.WithMaxTries(maxTries))
+	})
+}
 
 // Player is a key, and the way to the city.
 type Player struct {
@@ -44,7 +53,7 @@ func Look(ctx context.Context, link Link, who string) (cityhost.Sight, error) {
 
 // IsUnknown says whether a look failed because the city has no such character.
 func IsUnknown(err error) bool {
-	return refusedWith(err, http.StatusNotFound)
+	return client.Status(err) == http.StatusNotFound
 }
 
 // LookAtBuyer reads the character that receives what the node's manager buys.
@@ -53,11 +62,9 @@ func LookAtBuyer(ctx context.Context, link Link) (cityhost.Sight, error) {
 }
 
 func read(ctx context.Context, link Link, path string) (sight cityhost.Sight, err error) {
-	err = link(ctx, func(ctx context.Context, node *client.Client) error {
-		return retry(ctx, func() (err error) {
-			sight, err = client.Get[cityhost.Sight](ctx, node, path)
-			return err
-		}, func(err error) bool { return refusedWith(err, http.StatusTooManyRequests) })
+	err = link.retry(ctx, func(ctx context.Context, node *client.Client) (err error) {
+		sight, err = client.Get[cityhost.Sight](ctx, node, path)
+		return err
 	})
 	return sight, err
 }
@@ -78,30 +85,14 @@ func (p Player) Act(ctx context.Context, action city.Action) (cityhost.Outcome, 
 }
 
 func (p Player) send(ctx context.Context, e *submission) (outcome cityhost.Outcome, err error) {
-	err = p.Link(ctx, func(ctx context.Context, node *client.Client) error {
-		return retry(ctx, func() (err error) {
-			outcome, err = e.try(ctx, node)
-			return err
-		}, func(err error) bool {
-			return errors.Is(err, errOvertaken) || refusedWith(err, http.StatusTooManyRequests)
-		})
+	err = p.Link.retry(ctx, func(ctx context.Context, node *client.Client) (err error) {
+		outcome, err = e.try(ctx, node)
+		return err
 	})
 	if err != nil && e.unanswered {
 		err = fmt.Errorf("the action was sent, and may have been logged: %w", err)
 	}
 	return outcome, err
-}
-
-func retry(ctx context.Context, try func() error, retryable func(error) bool) error {
-	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (bool, error) {
-		err := try()
-		return retryable(err), err
-	}, backoff.WithMaxTries(maxTries))
-}
-
-func refusedWith(err error, status int) bool {
-	refusal, refused := errors.AsType[*wire.Error](err)
-	return refused && refusal.Status == status
 }
 
 var errOvertaken = errors.New("another command keeps acting with this character's key")
@@ -129,7 +120,7 @@ func (e *submission) try(ctx context.Context, node *client.Client) (outcome city
 		}
 	}
 	outcome, err = client.Post[cityhost.Outcome](ctx, node, "/api/v1/city/events", "", e.signed)
-	if !refusedWith(err, http.StatusConflict) {
+	if client.Status(err) != http.StatusConflict {
 		e.unanswered = e.unanswered || errors.Is(err, client.ErrGone) || ctx.Err() != nil
 		return outcome, err
 	}

@@ -19,7 +19,7 @@ const (
 	DecisionSeconds = 30
 	// maxModelFailures in a row end a run, since each costs the player money and changes nothing.
 	maxModelFailures = 5
-	farewellTimeout  = 15 * time.Second
+	parkTimeout      = 15 * time.Second
 )
 
 // Runner plays a character: look, decide, act, and wait.
@@ -50,7 +50,7 @@ func (r Runner) Run(ctx context.Context) (cityhost.Sight, error) {
 	if ctx.Err() != nil {
 		err = nil
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), parkTimeout)
 	defer cancel()
 	if _, parkErr := r.Act(ctx, city.Action{Type: city.Disconnect}); parkErr != nil {
 		err = errors.Join(err, fmt.Errorf("the character stays active until its silence parks it: %w", parkErr))

@@ -75,7 +75,9 @@ func (m *Menu) Place(base, owner string, builtin []string, rows []registry.Agent
 		if slices.Contains(own, tagged) || !slices.Contains(own, item.ID) && VetID(item.ID, builtin, others) != nil {
 			item.ID = tagged
 		}
-		err := item.Listing(cmp.Or(m.Payee, stellarrpc.Nobody)).Validate()
+		listing := item.Listing(cmp.Or(m.Payee, stellarrpc.Nobody))
+		listing.PriceMicro = cmp.Or(listing.PriceMicro, 1) // A dry run may have no price yet.
+		err := listing.Validate()
 		if err == nil && !slices.Contains(own, item.ID) {
 			err = cmp.Or(VetID(item.ID, builtin, others), VetCapability(item.Capability, DefaultRole(item.Capability)))
 		}

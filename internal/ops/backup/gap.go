@@ -2,12 +2,8 @@ package backup
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 
 	"souk/internal/chain/registry"
-	"souk/internal/ops/datadir"
 	"souk/internal/platform/store"
 )
 
@@ -57,22 +53,4 @@ func CancelQueries(ctx context.Context, db *store.DB) (cancelled int64, err erro
 		return result.Error
 	})
 	return cancelled, err
-}
-
-// cancelRestoredQueries cancels the open queries of a restored folder that uses an outside chain, which was not rolled
-// back with it. FindGap alone would miss payments whose results never reached the registry.
-func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
-	meta, err := dir.Metadata()
-	if err != nil || meta.RPCURL == "" {
-		return 0, err
-	}
-	if info, err := os.Stat(dir.File(datadir.BooksFile)); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return 0, nil
-	}
-	db, err := store.Open(ctx, dir.File(datadir.BooksFile))
-	if err != nil {
-		return 0, err
-	}
-	cancelled, err = CancelQueries(ctx, db)
-	return cancelled, errors.Join(err, db.Close())
 }

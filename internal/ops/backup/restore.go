@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
 )
 
 // A file that says it holds more than these is not unpacked.
@@ -52,6 +53,24 @@ func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, e
 		err = errors.Join(err, os.Rename(filepath.Join(staging, entry.Name()), dir.File(entry.Name())))
 	}
 	return summary, err
+}
+
+// cancelRestoredQueries cancels the open queries of a restored folder that uses an outside chain, which was not rolled
+// back with it. FindGap alone would miss payments whose results never reached the registry.
+func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
+	meta, err := dir.Metadata()
+	if err != nil || meta.RPCURL == "" {
+		return 0, err
+	}
+	if datadir.IsMissingOrEmpty(dir.File(datadir.BooksFile)) {
+		return 0, nil
+	}
+	db, err := store.Open(ctx, dir.File(datadir.BooksFile))
+	if err != nil {
+		return 0, err
+	}
+	cancelled, err = CancelQueries(ctx, db)
+	return cancelled, errors.Join(err, db.Close())
 }
 
 func unpack(into string, backup io.Reader) (Summary, error) {

@@ -25,7 +25,7 @@ func IsTransient(path string) bool {
 	for _, folder := range names[:len(names)-1] {
 		chosenByUser = !chosenByUser && (folder == addressesFolder || folder == PaywallsFolder)
 	}
-	passing := slices.Contains([]string{CacheFolder, LockFile, ownerFile, "lost+found"}, base) ||
+	transient := slices.Contains([]string{CacheFolder, LockFile, ownerFile, "lost+found"}, base) ||
 		strings.HasSuffix(base, "-shm") || strings.HasPrefix(base, probePrefix)
-	return passing && !chosenByUser
+	return transient && !chosenByUser
 }

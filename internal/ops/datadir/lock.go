@@ -105,8 +105,5 @@ func (l *Lock) Close() error {
 // Owner reads what the holder of the lock has published, if anything.
 func (d Dir) Owner() (owner Owner, published bool, err error) {
 	err = d.readJSON(ownerFile, &owner)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Owner{}, false, nil
-	}
-	return owner, err == nil, err
+	return owner, err == nil && owner.URL != "", err
 }

@@ -1,10 +1,5 @@
 package datadir
 
-import (
-	"errors"
-	"io/fs"
-)
-
 const marketFile = "market.json"
 
 type marketNote struct {
@@ -15,10 +10,8 @@ type marketNote struct {
 // Market gives the --server URL with which `souk agent` was last run on this folder, or "".
 func (d Dir) Market() (string, error) {
 	var note marketNote
-	if err := d.readJSON(marketFile, &note); !errors.Is(err, fs.ErrNotExist) {
-		return note.URL, err
-	}
-	return "", nil
+	err := d.readJSON(marketFile, &note)
+	return note.URL, err
 }
 
 // SaveMarket notes that server.

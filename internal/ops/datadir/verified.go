@@ -2,9 +2,7 @@ package datadir
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -13,10 +11,7 @@ const verifiedFolder = "verified"
 
 // LastCheck reads what was noted when the log at an address was last verified. If it never was, into stays as it is.
 func (d Dir) LastCheck(address string, into any) error {
-	if err := d.readJSON(checkFile(address), into); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return d.readJSON(checkFile(address), into)
 }
 
 // SaveCheck notes a verified log, for the next check to compare with.

@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	// OldBooksFile is the SQLite file's name after the move. Nothing reads it.
-	OldBooksFile = datadir.BooksFile + ".migrated"
+	// oldBooksFile is the SQLite file's name after the move. Nothing reads it.
+	oldBooksFile = datadir.BooksFile + ".migrated"
 	tokenName    = "migration"
 )
 
@@ -60,7 +60,7 @@ func (m Move) Run(ctx context.Context) (summary Summary, err error) {
 		return summary, err
 	}
 	defer target.Close(context.WithoutCancel(ctx))
-	summary.OldBooks = m.Dir.File(OldBooksFile)
+	summary.OldBooks = m.Dir.File(oldBooksFile)
 	if meta.Migration != "" {
 		// A commit that is still under way holds the table's lock, so this waits for its outcome.
 		if summary.AlreadyCopied, err = store.HasAgreement(ctx, target, tokenName, meta.Migration); err != nil {
@@ -89,7 +89,7 @@ func (m Move) checkSource(meta datadir.Metadata) error {
 	if meta.Shared {
 		return errors.New("this data folder already keeps its books in PostgreSQL; to move them to another server, use pg_dump")
 	}
-	if info, err := os.Stat(m.Dir.File(datadir.BooksFile)); err == nil && info.Size() > 0 {
+	if !datadir.IsMissingOrEmpty(m.Dir.File(datadir.BooksFile)) {
 		return nil
 	} else if meta.Migration != "" {
 		return errors.New("an earlier run copied the books to another database; give the same --database-url to finish it")

@@ -51,12 +51,7 @@ func (in *inspection) checkOutput(ctx context.Context) wire.Check {
 	var payment *x402.Payment
 	status, reply, err := in.buy(ctx, &x402.Transport{
 		Payer: chain.Payer(tester), MaxAmount: int64(price), Base: in.HTTP.Transport,
-		Approve: func(_ *http.Request, offer x402.Offer) error {
-			if len(in.Differences(offer, price)) > 0 {
-				return errors.New("its terms are not the listing's")
-			}
-			return nil
-		},
+		Approve:    func(_ *http.Request, offer x402.Offer) error { return in.checkTerms(offer, price) },
 		BeforeSend: func(_ *http.Request, signed x402.Payment) error { payment = &signed; return nil },
 	})
 	charged := false
@@ -65,7 +60,7 @@ func (in *inspection) checkOutput(ctx context.Context) wire.Check {
 		charged = seen.State == x402.Settled
 	}
 	if charged {
-		in.giveBack(ctx, tester, price)
+		in.refundTester(ctx, tester, price)
 	}
 	if err != nil {
 		return wire.Faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
@@ -88,14 +83,29 @@ func (in *inspection) fundTester(ctx context.Context, price money.Amount) (*keyp
 	return key, err
 }
 
-func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, reply capability.Reply, err error) {
-	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: max(hire.Timeout(in.Agent), buyer.LongestReply)})
+func (in *inspection) newRequest(ctx context.Context) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.Agent.Endpoint, bytes.NewReader(in.Input))
 	if err != nil {
-		return 0, reply, err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", safehttp.UserAgent)
+	return request, nil
+}
+
+func (in *inspection) checkTerms(offer x402.Offer, price money.Amount) error {
+	if len(in.Differences(offer, price)) > 0 {
+		return errors.New("its terms are not the listing's")
+	}
+	return nil
+}
+
+func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status int, reply capability.Reply, err error) {
+	client := safehttp.WithoutRedirects(&http.Client{Transport: paying, Timeout: max(hire.Timeout(in.Agent), buyer.LongestReply)})
+	request, err := in.newRequest(ctx)
+	if err != nil {
+		return 0, reply, err
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, reply, err
@@ -105,8 +115,8 @@ func (in *inspection) buy(ctx context.Context, paying *x402.Transport) (status i
 	return response.StatusCode, capability.ReadReply(response.Header, body), err
 }
 
-// giveBack returns the price from the agent's own account, so that checks leave its balance equal to its earnings.
-func (in *inspection) giveBack(ctx context.Context, tester *keypair.Full, price money.Amount) {
+// refundTester returns the price from the agent's own account, so that checks leave its balance equal to its earnings.
+func (in *inspection) refundTester(ctx context.Context, tester *keypair.Full, price money.Amount) {
 	key, err := in.chain.ownerKey(in.Agent)
 	if err == nil && key.Address() == in.Agent.Payee {
 		if _, err = in.chain.Send(ctx, key, funding.Payment{To: tester.Address(), Amount: price}); err == nil {

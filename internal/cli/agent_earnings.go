@@ -1,26 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net/url"
-	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"souk/internal/chain/registry"
-	"souk/internal/cli/client"
 	"souk/internal/market/operator"
 	"souk/internal/model/wire"
-	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/store"
@@ -30,15 +21,11 @@ import (
 const shownJobs = 20
 
 func (a *app) agentEarningsCommand() *cobra.Command {
-	var asCSV bool
 	cmd := &cobra.Command{
 		Use:   "earnings ID",
 		Short: "List an agent's paid jobs and their sum, from the chain",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if asCSV && a.json {
-				return usageError("give --csv or --json, not both")
-			}
 			return a.readRegistry(cmd.Context(), func(ctx context.Context, chain registryAccess) error {
 				row, err := chain.row(ctx, args[0])
 				if err != nil {
@@ -60,14 +47,14 @@ func (a *app) agentEarningsCommand() *cobra.Command {
 					a.notify("Busy buyers recorded %d of this agent's jobs in summaries, which name no payment. A payee of its own would tell them apart.",
 						earnings.Summarized)
 				}
-				if asCSV {
+				if a.csv {
 					return earnings.WriteCSV(a.stdout)
 				}
 				return a.print(earnings, func(w io.Writer) { writeEarnings(w, earnings, chain.network) })
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&asCSV, "csv", false, "print a row for each job, for a spreadsheet")
+	cmd.Flags().BoolVar(&a.csv, "csv", false, "print a row for each job, for a spreadsheet")
 	return cmd
 }
 
@@ -88,16 +75,7 @@ func (a *app) readEarnings(ctx context.Context, r registryAccess, row registry.A
 
 // paywallSales needs no lock: SQLite lets it read beside a paywall that is running.
 func (a *app) paywallSales(ctx context.Context, dir datadir.Dir, row registry.Agent) ([]operator.Sale, error) {
-	name, only := row.ID, ""
-	for at, c := range row.ID { // `souk sell` has one key and one folder, under the name with which its ids begin.
-		if c != '_' {
-			continue
-		}
-		if key, err := dir.Key(datadir.AgentKey(row.ID[:at])); err == nil && key.Address() == row.Owner {
-			name, only = row.ID[:at], row.Capability
-			break
-		}
-	}
+	name, only := paywallOf(dir, row)
 	db, err := openIfThere(ctx, filepath.Join(paywallFolder(dir, name), claimsFile))
 	if db == nil && err == nil { // The node's own paywall sells the built-in workers.
 		db, err = a.openBooks(ctx, dir)
@@ -108,6 +86,20 @@ func (a *app) paywallSales(ctx context.Context, dir datadir.Dir, row registry.Ag
 	}
 	defer db.Close()
 	return operator.PaywallSales(db.Read(ctx), only)
+}
+
+// paywallOf names the folder of a listing's paywall. `souk sell` has one key and one folder for several listings, under
+// the name with which their ids begin, so capability then says which of its sales are this listing's.
+func paywallOf(dir datadir.Dir, row registry.Agent) (name, capability string) {
+	for at, c := range row.ID {
+		if c != '_' {
+			continue
+		}
+		if key, err := dir.Key(datadir.AgentKey(row.ID[:at])); err == nil && key.Address() == row.Owner {
+			return row.ID[:at], row.Capability
+		}
+	}
+	return row.ID, ""
 }
 
 // openBooks gives nil if the folder has no books, or has them in a database that the command was not given.
@@ -123,7 +115,7 @@ func (a *app) openBooks(ctx context.Context, dir datadir.Dir) (*store.DB, error)
 }
 
 func openIfThere(ctx context.Context, path string) (*store.DB, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+	if datadir.IsMissingOrEmpty(path) {
 		return nil, nil
 	}
 	return store.Open(ctx, path)
@@ -148,63 +140,4 @@ func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network
 		fmt.Fprintf(w, "… and %d earlier, which --csv and --json list.\n", earlier)
 	}
 	fmt.Fprintf(w, "%s has earned %s USDC from %s%s\n", earnings.Agent, earnings.Total, plaintext.Count(earnings.Count, "job"), moneyKind(network))
-}
-
-func (a *app) agentWhyCommand() *cobra.Command {
-	var limit int
-	cmd := &cobra.Command{
-		Use:   "why ID",
-		Short: "Show the hires that an agent has lately lost, and the price or reputation that would have won",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if limit < 1 || limit > 100 {
-				return usageError("--limit is from 1 to 100")
-			}
-			if err := a.recallMarket(); err != nil {
-				return err
-			}
-			query := url.Values{"agent": {args[0]}, "limit": {strconv.Itoa(limit)}}
-			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
-				report, err := client.Get[wire.LostHires](ctx, node, "/api/registry/lost-hires?"+query.Encode())
-				if err != nil {
-					return err
-				}
-				return a.print(report, func(w io.Writer) { writeLostHires(w, report) })
-			})
-		},
-	}
-	cmd.Flags().IntVar(&limit, "limit", 10, "how many lost hires to show")
-	return cmd
-}
-
-// recallMarket finds whose decisions to ask about, since those are a market's own and not on the chain.
-func (a *app) recallMarket() error {
-	if a.server != "" {
-		return nil
-	}
-	dir, meta, err := a.dataDirWithMetadata()
-	if err != nil {
-		return err
-	}
-	if a.server, err = dir.Market(); err != nil {
-		return fmt.Errorf("%w; give --server", err)
-	}
-	if a.server == "" && cmp.Or(a.settings.RPCURL, meta.RPCURL) != "" {
-		a.notify("These are the hires of this data folder's own manager. For another market's, give --server.")
-	}
-	return nil
-}
-
-func writeLostHires(w io.Writer, report wire.LostHires) {
-	fmt.Fprintln(w, strings.Join(report.Summary(), "\n"))
-	if len(report.Lost) == 0 {
-		return
-	}
-	fmt.Fprintln(w)
-	table := newTable(w, "TIME (UTC)", "PRICE UNIT", "SCORE", "WINNER", "ITS SCORE", "WHY", "WOULD HAVE WON WITH")
-	for _, lost := range report.Lost {
-		table.row(lost.At.Format(time.DateTime), lost.PriceUnit, lost.Score, cmp.Or(lost.Winner, "-"), cmp.Or(lost.WinnerScore, "-"),
-			lost.Reason, cmp.Or(lost.Remedy(), "-"))
-	}
-	table.end()
 }

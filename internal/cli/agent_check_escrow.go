@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
 	"souk/internal/platform/plaintext"
-	"souk/internal/platform/safehttp"
 	"souk/x402/escrow"
 	"souk/x402/stellar"
 )
@@ -22,7 +19,15 @@ import (
 // checkEscrowedOutput buys one job under escrow. The tester's account pays the network's fees for its own calls.
 func (in *inspection) checkEscrowedOutput(ctx context.Context, tester *keypair.Full, price money.Amount) wire.Check {
 	const name = "output"
-	contract, ticket, buying, err := in.orderUnderEscrow(ctx, tester, price)
+	contract, err := in.escrowContract(ctx, tester)
+	if err != nil {
+		return wire.Faulty(name, "no job could be ordered under escrow: "+err.Error(), "check --rpc-url, and that the registry has an escrow contract")
+	}
+	buying := contract.Buyer(escrow.BuyerConfig{
+		Signer: tester, Trusts: func(string) bool { return true }, MaxAmount: int64(price),
+		Client: &http.Client{Transport: in.HTTP.Transport, Timeout: 2 * time.Minute}, MaxBodyBytes: capability.MaxReplyBytes(in.Agent.Capability),
+	})
+	ticket, err := in.order(ctx, buying, price)
 	if err != nil {
 		return wire.Faulty(name, "no job could be ordered under escrow: "+err.Error(), "see the log of its paywall")
 	}
@@ -42,31 +47,25 @@ func (in *inspection) checkEscrowedOutput(ctx context.Context, tester *keypair.F
 	return wire.Faulty(name, "the job did not end: "+err.Error(), "see the log of its paywall")
 }
 
-func (in *inspection) orderUnderEscrow(ctx context.Context, tester *keypair.Full, price money.Amount) (_ *escrow.Contract, none escrow.Ticket, _ *escrow.Buyer, _ error) {
+func (in *inspection) escrowContract(ctx context.Context, tester *keypair.Full) (*escrow.Contract, error) {
 	contracts, err := in.chain.registry.PaymentContracts(ctx)
 	if err != nil {
-		return nil, none, nil, err
+		return nil, err
 	}
 	chain := stellar.ChainOf(in.chain.Chain)
-	contract, err := escrow.At(chain, contracts.Escrow, chain.Channels(tester))
+	return escrow.At(chain, contracts.Escrow, chain.Channels(tester))
+}
+
+func (in *inspection) order(ctx context.Context, buying *escrow.Buyer, price money.Amount) (escrow.Ticket, error) {
+	request, err := in.newRequest(ctx)
 	if err != nil {
-		return nil, none, nil, err
+		return escrow.Ticket{}, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.Agent.Endpoint, bytes.NewReader(in.Input))
-	if err != nil {
-		return nil, none, nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", safehttp.UserAgent)
-	buying := contract.Buyer(escrow.BuyerConfig{
-		Signer: tester, Trusts: func(string) bool { return true }, MaxAmount: int64(price),
-		Client: &http.Client{Transport: in.HTTP.Transport, Timeout: 2 * time.Minute}, MaxBodyBytes: capability.MaxReplyBytes(in.Agent.Capability),
-	})
 	ticket, err := buying.Order(request)
-	if err == nil && len(in.Differences(ticket.Payment.Accepted, price)) > 0 {
-		err = errors.New("its terms are not the listing's")
+	if err != nil {
+		return ticket, err
 	}
-	return contract, ticket, buying, err
+	return ticket, in.checkTerms(ticket.Payment.Accepted, price)
 }
 
 // endTestEscrow has the agent's own key give the price back, or else releases it.

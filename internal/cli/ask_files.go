@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,12 +14,11 @@ import (
 
 	"souk/internal/cli/client"
 	"souk/internal/model/session"
-	"souk/internal/ops/config"
 	"souk/internal/platform/plaintext"
 )
 
-// maxNamesakes bounds the search for a free name. A table's rows may all give a file of one name.
-const maxNamesakes = 100_000
+// maxSameName bounds the search for a free name. A table's rows may all give a file of one name.
+const maxSameName = 100_000
 
 func (a *app) addOutFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.out, "out", "", "save the files that workers return in this `folder`; none there is replaced")
@@ -48,18 +46,18 @@ func (a *app) prepareOut() error {
 // saveFiles saves a session's files under --out, or else says how to.
 func (a *app) saveFiles(ctx context.Context, node *client.Client, s session.Session) error {
 	files := s.Files()
-	if a.out == "" && len(files) > 0 && s.DeletedAt.IsZero() {
-		a.notify("To save its files: souk sessions show %s --out FOLDER", s.ID)
-	}
 	if a.out == "" {
+		if len(files) > 0 && s.DeletedAt.IsZero() {
+			a.notify("To save its files: %s", a.commandLine("sessions show", s.ID, "--out FOLDER"))
+		}
 		return nil
 	}
-	namesakes := map[string]int{}
+	lastNumber := map[string]int{}
 	for _, file := range files {
 		data, err := node.File(ctx, s.ID, file.SHA256)
 		var path string
 		if err == nil {
-			path, namesakes[file.Name], err = saveNew(a.out, file.Name, namesakes[file.Name]+1, data)
+			path, lastNumber[file.Name], err = saveNew(a.out, file.Name, lastNumber[file.Name]+1, data)
 		}
 		if err != nil {
 			return fmt.Errorf("save %s of session %s: %w", plaintext.Line(file.Name, 120), s.ID, err)
@@ -72,12 +70,12 @@ func (a *app) saveFiles(ctx context.Context, node *client.Client, s session.Sess
 // saveNew numbers a name from first on, until it is free or holds the same bytes. It follows no link.
 func saveNew(folder, name string, first int, data []byte) (path string, number int, err error) {
 	name = plaintext.Filename(name, "") // The node may be a stranger's.
-	for number = first; number < first+maxNamesakes; number++ {
+	for number = first; number < first+maxSameName; number++ {
 		if path = filepath.Join(folder, name); number > 1 {
 			path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, filepath.Ext(name)), number, filepath.Ext(name))
 		}
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // The user's umask decides.
-		if errors.Is(err, fs.ErrExist) && !holds(path, data) {
+		if errors.Is(err, fs.ErrExist) && !hasContent(path, data) {
 			continue
 		} else if errors.Is(err, fs.ErrExist) {
 			return path, number, nil
@@ -93,32 +91,10 @@ func saveNew(folder, name string, first int, data []byte) (path string, number i
 	return "", 0, errors.New("the folder has too many files of that name")
 }
 
-func holds(path string, data []byte) bool {
+func hasContent(path string, data []byte) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(data)) {
 		return false
 	}
 	stored, err := os.ReadFile(path)
 	return err == nil && bytes.Equal(stored, data)
-}
-
-func (a *app) deleteSessionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "delete SESSION",
-		Short: "Delete a past query's words, documents and results; its payments and its receipt stay",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" {
-				return usageError("the session's id is empty")
-			}
-			return a.useMarket(cmd.Context(), config.Inspect, func(ctx context.Context, node *client.Client) error {
-				left, err := node.DeleteSession(ctx, args[0])
-				if err != nil {
-					return err
-				}
-				return a.print(left, func(w io.Writer) {
-					fmt.Fprintf(w, "The query, documents and results of session %s are deleted, with what its follow-ups made of them.\n", left.ID)
-				})
-			})
-		},
-	}
 }

@@ -12,7 +12,6 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/plaintext"
 )
 
 func (a *app) addCSVFlag(cmd *cobra.Command) {
@@ -23,8 +22,6 @@ func (a *app) addCSVFlag(cmd *cobra.Command) {
 func (a *app) checkCSV(ctx context.Context, node *client.Client, query wire.Query) error {
 	if !a.csv {
 		return nil
-	} else if a.json {
-		return usageError("--csv and --json cannot both be printed")
 	}
 	// If there is no quote, the query itself will say why.
 	if quote, err := node.Quote(ctx, query); err == nil && quote.Status == session.Planned && quote.Table == nil {
@@ -35,7 +32,7 @@ func (a *app) checkCSV(ctx context.Context, node *client.Client, query wire.Quer
 
 // printSession is print, which under --csv leaves standard output to the table.
 func (a *app) printSession(s session.Session, show func(io.Writer)) error {
-	if !a.csv || a.json {
+	if !a.csv {
 		return a.print(s, show)
 	}
 	var text strings.Builder
@@ -46,7 +43,7 @@ func (a *app) printSession(s session.Session, show func(io.Writer)) error {
 
 // printTable prints a session's table, if --csv asks for it.
 func (a *app) printTable(ctx context.Context, node *client.Client, s session.Session) error {
-	if !a.csv || a.json || s.Status == session.Declined {
+	if !a.csv || s.Status == session.Declined {
 		return nil
 	}
 	body, err := node.TableCSV(context.WithoutCancel(ctx), s.ID) // After Ctrl-C too, the rows that were paid for are printed.
@@ -54,16 +51,8 @@ func (a *app) printTable(ctx context.Context, node *client.Client, s session.Ses
 		_, err = io.Copy(a.stdout, body)
 		err = errors.Join(err, body.Close())
 	}
-	if err != nil { // It is not tried again, since some rows may have been printed.
-		return fmt.Errorf("print the table: %v; get it with: souk sessions show %s --csv", err, s.ID) //nolint:errorlint // As said.
+	if err != nil { // Not wrapped: ErrGone would have the command try again, and print some rows twice.
+		return fmt.Errorf("print the table: %s; get it with: %s", err.Error(), a.commandLine("sessions show", s.ID, "--csv"))
 	}
 	return nil
-}
-
-func describeRows(rows session.Rows) string {
-	text := fmt.Sprintf("%d of %s done", rows.Done, plaintext.Count(rows.Total, "row"))
-	if rows.Failed > 0 {
-		text += fmt.Sprintf(", %d failed", rows.Failed)
-	}
-	return text
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
 	"github.com/stellar/go-stellar-sdk/strkey"
 
 	"souk/internal/market/gateway"
@@ -39,10 +38,9 @@ func (a *app) addSellingFlags(cmd *cobra.Command, f *sellingFlags) {
 }
 
 func (f sellingFlags) check() error {
-	if f.timeout <= 0 {
-		return usageError("--timeout is above zero")
-	}
 	switch {
+	case f.timeout <= 0:
+		return usageError("--timeout is above zero")
 	case f.arbiter != "" && !f.escrow:
 		return usageError("--arbiter goes with --escrow")
 	case f.arbiter != "" && !strkey.IsValidEd25519PublicKey(f.arbiter):
@@ -60,8 +58,8 @@ func (a *app) newGateway(f sellingFlags) *gateway.Gateway {
 	return &gateway.Gateway{Listings: map[string]gateway.Listing{}, Timeout: f.timeout, Escrow: f.escrow, Log: a.log}
 }
 
-// serviceAccess checks the flags. A link from the service to another host is followed only where the network's buyers
-// could go.
+// serviceAccess checks the flags, and gives the clients that call the service. A link from the service to another host is
+// followed only where the network's buyers could go.
 func (a *app) serviceAccess(ctx context.Context, f sellingFlags) (upstream.Access, error) {
 	if err := f.check(); err != nil {
 		return upstream.Access{}, err
