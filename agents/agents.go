@@ -46,7 +46,7 @@ func Builtin(cfg Config) ([]capability.Worker, error) {
 		return nil, err
 	}
 	prices := price.Feed{Sources: sources}
-	desk := research.Desk{Wikipedia: sources.Get(source.Wikipedia)}
+	desk := research.Reporter{Wikipedia: sources.Get(source.Wikipedia)}
 	return []capability.Worker{
 		define("mth_exact", capability.Math, 1000, calc.Exact,
 			"Exact arithmetic in fractions, on numbers of up to 20,000 digits"),

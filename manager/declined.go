@@ -71,7 +71,7 @@ func (m *Manager) deleteOldDeclined(tx *store.Tx, caller string) error {
 	if err != nil || id == "" {
 		return err
 	}
-	if err := keepForGood(tx, id); err != nil {
+	if err := exemptFromTrimming(tx, id); err != nil {
 		return err
 	}
 	if err := m.cfg.Journal.Delete(tx, id); err != nil {
@@ -80,7 +80,7 @@ func (m *Manager) deleteOldDeclined(tx *store.Tx, caller string) error {
 	return tx.Delete(&sessionRow{ID: id}).Error
 }
 
-// keepForGood takes sessions off the list of those that may be trimmed or deleted.
-func keepForGood(tx *store.Tx, ids ...string) error {
+// exemptFromTrimming takes sessions off the list of those that may be trimmed or deleted.
+func exemptFromTrimming(tx *store.Tx, ids ...string) error {
 	return tx.Exec("DELETE FROM declined_sessions WHERE session_id IN ?", ids).Error
 }

@@ -43,7 +43,7 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 			all = append(all, role)
 			continue
 		}
-		bucket := byStanding(snapshot.Bucket(name), lists())
+		bucket := byTrackRecord(snapshot.Bucket(name), lists())
 		all = append(all, plan.Role{Capability: name, Name: bucket[0].Role, Description: bucket[0].Description})
 		sampled[name] = bucket[:min(len(bucket), maxSampled)]
 		asked = append(asked, sampled[name]...)
@@ -92,9 +92,9 @@ func (m *Manager) cityTrade(name string, bucket []registry.Agent) plan.Role {
 	return role
 }
 
-// byStanding puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.
+// byTrackRecord puts first those who have done a job, so that a newcomer cannot redefine a bucket that works.
 // A banned agent is left out, unless the bucket has no other.
-func byStanding(bucket []registry.Agent, lists trust.Lists) []registry.Agent {
+func byTrackRecord(bucket []registry.Agent, lists trust.Lists) []registry.Agent {
 	if allowed := slices.DeleteFunc(slices.Clone(bucket), lists.Bans); len(allowed) > 0 {
 		bucket = allowed
 	}

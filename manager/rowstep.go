@@ -27,7 +27,7 @@ import (
 const (
 	// rowsAtOnce bounds a step's jobs in flight with the node's own workers. Another's worker gets rowsAtOnceAway, since
 	// a row that it turns away for being busy has failed.
-	rowsAtOnce, rowsAtOnceAway = 32, 8
+	rowsAtOnce, rowsAtOnceRemote = 32, 8
 	// nodeRows bounds the rows in flight of all tables, so that they leave room for other queries.
 	nodeRows = 48
 	// maxFailuresInARow stops a step whose workers are down, before it has used up every row.
@@ -157,7 +157,7 @@ func (r *rowRun) width() int {
 	if r.isOwn.Load() {
 		return rowsAtOnce
 	}
-	return rowsAtOnceAway
+	return rowsAtOnceRemote
 }
 
 func (r *rowRun) halt(reason string) {

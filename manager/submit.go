@@ -31,7 +31,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 	if err := m.checkWebhook(ctx, row); err != nil {
 		return "", err
 	}
-	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.takeRoom(ctx, row.ID) {
+	if m.cfg.Backlogged != nil && m.cfg.Backlogged() || !m.admit(ctx, row.ID) {
 		return "", session.ErrBusy
 	}
 	if err := m.accept(ctx, row, request); err != nil {

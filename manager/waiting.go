@@ -16,8 +16,8 @@ import (
 // maxWaiting bounds the waiting queries that Config.MaxQueries does not count.
 const maxWaiting = 1000
 
-// takeRoom says whether there was room for one more query.
-func (m *Manager) takeRoom(ctx context.Context, id string) bool {
+// admit says whether there was room for one more query.
+func (m *Manager) admit(ctx context.Context, id string) bool {
 	if m.running.tryAdd(id, m.cfg.MaxQueries) {
 		return true
 	}

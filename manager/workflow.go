@@ -45,7 +45,7 @@ func (m *Manager) advance(ctx context.Context, id string) error {
 		return m.notify(ctx, row)
 	}
 	m.running.add(id)
-	if err := m.adopt(ctx, row); err != nil {
+	if err := m.takeOver(ctx, row); err != nil {
 		return err
 	}
 	return m.recovering(func() error {
@@ -63,8 +63,8 @@ func (m *Manager) advance(ctx context.Context, id string) error {
 	})
 }
 
-// adopt makes this node the only one that may sign for a session whose workflow it has taken over.
-func (m *Manager) adopt(ctx context.Context, row sessionRow) error {
+// takeOver makes this node the only one that may sign for a session whose workflow it has taken over.
+func (m *Manager) takeOver(ctx context.Context, row sessionRow) error {
 	if row.Node == m.cfg.DB.Node() {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (m *Manager) finish(ctx context.Context, id string) error {
 		if s.Status == session.Declined {
 			err = m.trimDeclined(tx, row)
 		} else if row.Lineage.EarlierID != "" { // Its own follow-ups will need what it followed.
-			err = keepForGood(tx, row.Lineage.EarlierID, row.Lineage.DocumentID)
+			err = exemptFromTrimming(tx, row.Lineage.EarlierID, row.Lineage.DocumentID)
 		}
 		if err != nil {
 			return err

@@ -93,7 +93,7 @@ func isSearch(step session.Step, want capability.NewsInput) bool {
 	got, err := capability.Decode[capability.NewsInput](step.Input)
 	// A plural or a coin's ticker names the same thing.
 	same := func(a, b string) bool {
-		if one, other := currency.Find(lex.Scan(a, lex.Speller{})), currency.Find(lex.Scan(b, lex.Speller{})); len(one) == 1 && len(other) == 1 {
+		if one, other := currency.Find(lex.Scan(a)), currency.Find(lex.Scan(b)); len(one) == 1 && len(other) == 1 {
 			return one[0].Code == other[0].Code && len(strings.Fields(a)) == len(strings.Fields(b))
 		}
 		bare := func(text string) string {

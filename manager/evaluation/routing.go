@@ -94,7 +94,7 @@ func (row routingRow) isHeldBack() bool {
 // isAnswerable rules out rows that name a role but give it nothing to work on: a sum with no number, algebra, and
 // placeholder countries. These rules are model-labelled.
 func (row routingRow) isAnswerable() bool {
-	tokens := lex.Scan(row.Query, lex.Speller{})
+	tokens := lex.Scan(row.Query)
 	switch row.Expect {
 	case "none":
 		return false
@@ -147,14 +147,14 @@ func isRightPlan(row routingRow, steps []plan.Step) bool {
 	var inputs strings.Builder
 	for _, step := range steps {
 		var in capability.MathInput
-		isSum := json.Unmarshal(step.Input, &in) == nil && quantity.IsNotation(lex.Scan(in.Expression, lex.Speller{}))
+		isSum := json.Unmarshal(step.Input, &in) == nil && quantity.IsNotation(lex.Scan(in.Expression))
 		if step.Capability != row.Expect || capability.CheckInput(step.Capability, step.Input) != nil || step.Capability == capability.Math && !isSum {
 			return false
 		}
 		inputs.WriteString(strings.NewReplacer(`"`, " ", ",", " ").Replace(string(step.Input)))
 	}
-	used := lex.Scan(inputs.String(), lex.Speller{}).Of(lex.Number)
-	for _, asked := range lex.Scan(row.Query, lex.Speller{}).Of(lex.Number) {
+	used := lex.Scan(inputs.String()).Of(lex.Number)
+	for _, asked := range lex.Scan(row.Query).Of(lex.Number) {
 		if asked.Text != "1" && !slices.ContainsFunc(used, func(t lex.Token) bool { return t.Text == asked.Text }) {
 			return false
 		}

@@ -52,7 +52,7 @@ type field struct {
 	Inner   string `xml:",innerxml"`
 }
 
-var errNoFeed = fmt.Errorf("%w: not an RSS or Atom feed", source.ErrOdd)
+var errNoFeed = fmt.Errorf("%w: not an RSS or Atom feed", source.ErrBadReply)
 
 // parseFeed reads RSS 0.9 to 2.0 and Atom, forgiving the faults that feed readers forgive.
 func parseFeed(data []byte, contentType, address string) ([]story, error) {

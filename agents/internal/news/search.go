@@ -90,7 +90,7 @@ func searchHackerNews(ctx context.Context, from *source.Source, r request) (batc
 			return found, err
 		}
 		if body.Hits == nil {
-			return found, fmt.Errorf("%w: no list of hits", source.ErrOdd)
+			return found, fmt.Errorf("%w: no list of hits", source.ErrBadReply)
 		}
 		for _, hit := range body.Hits {
 			next := story{title: hit.Title, link: cmp.Or(hit.URL, "https://news.ycombinator.com/item?id="+url.QueryEscape(hit.ObjectID))}
@@ -136,7 +136,7 @@ func searchNewsAPI(ctx context.Context, from *source.Source, r request) (batch, 
 			return found, err
 		}
 		if body.Status != "ok" {
-			return found, fmt.Errorf("%w: status %.20q", source.ErrOdd, body.Status)
+			return found, fmt.Errorf("%w: status %.20q", source.ErrBadReply, body.Status)
 		}
 		for _, article := range body.Articles {
 			if article.Title != "[Removed]" {

@@ -98,7 +98,7 @@ func coinGeckoOn(ctx context.Context, from *source.Source, base asset.Asset, cod
 func frankfurterOn(ctx context.Context, from *source.Source, base asset.Asset, code string, day time.Time) (quote, error) {
 	found, err := askFrankfurter(ctx, from, base, code, "?date="+day.Format(time.DateOnly))
 	if err == nil && (found.at.After(day) || found.at.Before(day.AddDate(0, 0, -capability.MaxCarriedDays))) {
-		return quote{}, &source.Error{Source: from.Title(), Cause: fmt.Errorf("%w: the rate of %s", source.ErrOdd, found.at.Format(time.DateOnly))}
+		return quote{}, &source.Error{Source: from.Title(), Cause: fmt.Errorf("%w: the rate of %s", source.ErrBadReply, found.at.Format(time.DateOnly))}
 	}
 	return found, err
 }

@@ -21,7 +21,7 @@ import (
 // reader asks one service what one unit of base costs in the currency with the given code.
 type reader func(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error)
 
-var errNoRate = fmt.Errorf("%w: no price above zero", source.ErrOdd)
+var errNoRate = fmt.Errorf("%w: no price above zero", source.ErrBadReply)
 
 // number keeps a source from choosing the size of our arithmetic.
 var number = regexp.MustCompile(`^[0-9]{1,20}(\.[0-9]{1,40})?([eE][+-]?[0-9]{1,2})?$`)
@@ -41,7 +41,7 @@ func notListed(base asset.Asset, code string) error {
 	return fmt.Errorf("%s/%s %w", base.Code, code, source.ErrNotFound)
 }
 
-var errOtherPair = fmt.Errorf("%w: the price of another pair", source.ErrOdd)
+var errOtherPair = fmt.Errorf("%w: the price of another pair", source.ErrBadReply)
 
 func coinbaseSpot(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error) {
 	return askCoinbase(ctx, from, base, code, "")
@@ -124,7 +124,7 @@ func krakenResult(reply source.Reply, base asset.Asset, code string, into any) e
 		case strings.HasPrefix(problem, "EService"):
 			return fmt.Errorf("%w: it is busy or down", source.ErrUnreachable)
 		case !strings.HasPrefix(problem, "W"): // W only warns.
-			return fmt.Errorf("%w: %.60q", source.ErrOdd, problem)
+			return fmt.Errorf("%w: %.60q", source.ErrBadReply, problem)
 		}
 	}
 	// Beside the cursor "last", the only key is Kraken's own name for the pair.
@@ -193,7 +193,7 @@ func askFrankfurter(ctx context.Context, from *source.Source, base asset.Asset, 
 		}
 		day, err := time.Parse(time.DateOnly, body.Date)
 		if err != nil {
-			return quote{}, fmt.Errorf("%w: no date", source.ErrOdd)
+			return quote{}, fmt.Errorf("%w: no date", source.ErrBadReply)
 		}
 		return newQuote(body.Rate, day, "Frankfurter (central banks' daily rates)")
 	})

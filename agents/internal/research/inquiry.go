@@ -27,8 +27,8 @@ const (
 	maxReasonRunes = 400
 )
 
-// inquiry is one job's findings, and its account of what it bought and what it could not get.
-type inquiry struct {
+// findings is one job's findings, and its account of what it bought and what it could not get.
+type findings struct {
 	topic, document string
 	hirer           capability.Hirer
 
@@ -51,8 +51,8 @@ func namesTopic(topic string) bool {
 
 // gather reads Wikipedia while it hires news. If neither gives anything, and there is no document, it declines, and
 // nothing has been spent.
-func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInput, hirer capability.Hirer, articles, headlines int) (*inquiry, error) {
-	q := &inquiry{
+func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInput, hirer capability.Hirer, articles, headlines int) (*findings, error) {
+	q := &findings{
 		topic: plaintext.Line(in.Topic, capability.MaxTopicBytes), document: strings.TrimSpace(in.Text), hirer: hirer,
 		hires: map[string][]session.Hire{}, missing: map[string]string{},
 	}
@@ -88,7 +88,7 @@ func gather(ctx context.Context, wiki *source.Source, in capability.ResearchInpu
 }
 
 // hire buys one part of the report. If it cannot, it notes why.
-func hire[Out capability.Checked](ctx context.Context, q *inquiry, part, name string, input any) (out Out, ok bool) {
+func hire[Out capability.Checked](ctx context.Context, q *findings, part, name string, input any) (out Out, ok bool) {
 	step, err := q.hirer.Hire(ctx, strings.ReplaceAll(part, " ", "_"), name, input)
 	hires := slices.Clone(step.Hires)
 	for i := range hires {
@@ -124,13 +124,13 @@ func whyNot(step session.Step) string {
 	return step.Error
 }
 
-func (q *inquiry) miss(part, reason string) {
+func (q *findings) miss(part, reason string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.missing[part] = plaintext.Line(reason, maxReasonRunes)
 }
 
-func (q *inquiry) missingParts() []string {
+func (q *findings) missingParts() []string {
 	var parts []string
 	for _, part := range slices.Sorted(maps.Keys(q.missing)) {
 		parts = append(parts, part+": "+q.missing[part])
@@ -138,12 +138,12 @@ func (q *inquiry) missingParts() []string {
 	return parts
 }
 
-func (q *inquiry) decline() error {
+func (q *findings) decline() error {
 	return capability.Decline("nothing to report on %q (%s)", q.topic, strings.Join(q.missingParts(), "; "))
 }
 
 // price gives nil where the topic has no price, or none could be had.
-func (q *inquiry) price(ctx context.Context) *capability.PriceOutput {
+func (q *findings) price(ctx context.Context) *capability.PriceOutput {
 	priced, ok := asset.InTopic(q.topic)
 	if !ok {
 		return nil
@@ -155,7 +155,7 @@ func (q *inquiry) price(ctx context.Context) *capability.PriceOutput {
 }
 
 // summarize gives "" where no summary could be had. With no count of sentences, the summarizer chooses.
-func (q *inquiry) summarize(ctx context.Context, part, text string, sentences int) string {
+func (q *findings) summarize(ctx context.Context, part, text string, sentences int) string {
 	out, _ := hire[capability.SummarizeOutput](ctx, q, part, capability.Summarize, capability.SummarizeInput{Text: text, Sentences: sentences})
 	return out.Summary
 }

@@ -12,13 +12,13 @@ import (
 	"souk/internal/platform/prose"
 )
 
-// Desk writes reports.
-type Desk struct {
+// Reporter writes reports.
+type Reporter struct {
 	Wikipedia *source.Source
 }
 
 // Brief pools what it finds, and buys one summary and one mood: of the supplied text if there is one.
-func (d Desk) Brief(ctx context.Context, in capability.ResearchInput, hirer capability.Hirer) (capability.ResearchOutput, error) {
+func (d Reporter) Brief(ctx context.Context, in capability.ResearchInput, hirer capability.Hirer) (capability.ResearchOutput, error) {
 	ctx, cancel := context.WithTimeout(ctx, hiringTime)
 	defer cancel()
 	q, err := gather(ctx, d.Wikipedia, in, hirer, 1, 5)
@@ -51,7 +51,7 @@ func (d Desk) Brief(ctx context.Context, in capability.ResearchInput, hirer capa
 
 // Dossier reads more widely and keeps its evidence apart. Several articles, the headlines, and what the supplied text
 // says of the topic each get their own summary or mood, and the moods are compared.
-func (d Desk) Dossier(ctx context.Context, in capability.ResearchInput, hirer capability.Hirer) (capability.ResearchOutput, error) {
+func (d Reporter) Dossier(ctx context.Context, in capability.ResearchInput, hirer capability.Hirer) (capability.ResearchOutput, error) {
 	ctx, cancel := context.WithTimeout(ctx, hiringTime)
 	defer cancel()
 	q, err := gather(ctx, d.Wikipedia, in, hirer, 3, 10)
@@ -110,7 +110,7 @@ type opinion struct {
 	known    bool
 }
 
-func (o *opinion) judge(ctx context.Context, q *inquiry) {
+func (o *opinion) judge(ctx context.Context, q *findings) {
 	part := "mood of the " + o.subject
 	if len(o.passages) == 0 {
 		q.miss(part, "there were none to judge")

@@ -103,7 +103,7 @@ func (r *report) claims(summary string, from []passage) []string {
 	return lines
 }
 
-func (r *report) addNews(q *inquiry) {
+func (r *report) addNews(q *findings) {
 	var lines []string
 	for i, p := range headlinePassages(q.headlines) {
 		day, _, _ := strings.Cut(q.headlines[i].PublishedAt, "T")
@@ -127,7 +127,7 @@ func (r *report) addPrice(price *capability.PriceOutput) {
 	}
 }
 
-func (r *report) finish(q *inquiry) (capability.ResearchOutput, error) {
+func (r *report) finish(q *findings) (capability.ResearchOutput, error) {
 	if len(r.sections) == 0 {
 		return capability.ResearchOutput{}, q.decline()
 	}

@@ -14,7 +14,7 @@ var (
 	ErrSpent       = errors.New("its key has no calls left for now")
 	ErrSlow        = errors.New("too slow to wait for")
 	ErrRefused     = errors.New("refused the request")
-	ErrOdd         = errors.New("unexpected reply")
+	ErrBadReply    = errors.New("unexpected reply")
 	ErrNotFound    = errors.New("not found")
 )
 

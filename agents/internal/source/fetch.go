@@ -29,7 +29,7 @@ func (r Reply) Check() error {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return fmt.Errorf("%w (HTTP %d)", ErrRefused, r.Status)
 	}
-	return fmt.Errorf("%w: HTTP %d", ErrOdd, r.Status)
+	return fmt.Errorf("%w: HTTP %d", ErrBadReply, r.Status)
 }
 
 // JSON decodes a successful reply. Raw control characters, which GDELT is known to send, read as spaces.
@@ -39,7 +39,7 @@ func (r Reply) JSON(into any) error {
 	}
 	body := bytes.Map(func(c rune) rune { return max(c, ' ') }, bytes.TrimPrefix(r.Body, []byte("\ufeff")))
 	if json.Unmarshal(body, into) != nil {
-		return fmt.Errorf("%w: not the JSON that was expected", ErrOdd)
+		return fmt.Errorf("%w: not the JSON that was expected", ErrBadReply)
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ func (s *Source) refusal(response *http.Response, body []byte) error {
 // unreachable words a failed call for the buyer, who must not see the URL: an operator's may hold a secret.
 func (s *Source) unreachable(err error) error {
 	if errors.Is(err, safehttp.ErrTooLarge) {
-		return fmt.Errorf("%w: over %d MB", ErrOdd, maxBodyBytes>>20)
+		return fmt.Errorf("%w: over %d MB", ErrBadReply, maxBodyBytes>>20)
 	}
 	failed, ok := errors.AsType[*net.OpError](err)
 	if offline := errors.Is(err, safehttp.ErrOffline); offline || ok && failed.Op != "read" && failed.Op != "write" {

@@ -63,7 +63,7 @@ func TestRepliesAreSharedUntilTheyAge(t *testing.T) {
 		group.Wait()
 		time.Sleep(keepPrices)
 		s.answer = reply(http.StatusBadGateway, nil)
-		expect(t, from, s, "/a", ErrOdd, 2)
+		expect(t, from, s, "/a", ErrBadReply, 2)
 		s.answer = reply(http.StatusOK, nil)
 		expect(t, from, s, "/a", nil, 3)
 	})
@@ -134,7 +134,7 @@ func TestNoNetworkIsNeverReportedAsARateLimit(t *testing.T) {
 
 func TestAKeyFollowsNoRedirect(t *testing.T) {
 	from, s := open(t, NewsAPI, reply(http.StatusFound, http.Header{"Location": {"https://elsewhere.example/"}}))
-	expect(t, from, s, "/a", ErrOdd, 1)
+	expect(t, from, s, "/a", ErrBadReply, 1)
 }
 
 func TestWikipediaGetsTenCallsAMinuteWithoutAURLOrAnAddress(t *testing.T) {

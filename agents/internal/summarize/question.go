@@ -199,7 +199,7 @@ func quote(in capability.SummarizeInput, sentences []sentence, found []int) (cap
 	var texts []string
 	for _, i := range found {
 		s, first, last := sentences[i], i, i
-		if leaners[prose.Words(s.Text)[0]] && i > 0 && !used[i-1] && sentences[i-1].number == s.number-1 && !s.Opens {
+		if anaphors[prose.Words(s.Text)[0]] && i > 0 && !used[i-1] && sentences[i-1].number == s.number-1 && !s.Opens {
 			first--
 		}
 		if strings.HasSuffix(s.Text, "?") && i+1 < len(sentences) && !used[i+1] && sentences[i+1].number == s.number+1 &&

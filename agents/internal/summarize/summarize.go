@@ -25,8 +25,8 @@ type sentence struct {
 	fitness float64
 }
 
-// leaners open sentences that depend on the one before.
-var leaners = prose.Set("he she it they this that these those but and however also so then his her their its")
+// anaphors open sentences that depend on the one before.
+var anaphors = prose.Set("he she it they this that these those but and however also so then his her their its")
 
 // read gives the sentences of the part of the text that is asked for.
 func read(in capability.SummarizeInput) ([]sentence, error) {
@@ -77,7 +77,7 @@ func read(in capability.SummarizeInput) ([]sentence, error) {
 func fitness(s sentence, words []string) float64 {
 	const enoughTerms, comfortableWords = 5, 40
 	fit := float64(min(len(s.terms), enoughTerms)+1) / (enoughTerms + 1) * min(comfortableWords/float64(len(words)), 1)
-	if leaners[words[0]] && s.role == plain || strings.HasSuffix(s.Text, "?") {
+	if anaphors[words[0]] && s.role == plain || strings.HasSuffix(s.Text, "?") {
 		fit *= 0.7
 	}
 	if strings.Count(s.Text, "|") > 1 {

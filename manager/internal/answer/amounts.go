@@ -8,15 +8,13 @@ import (
 	"souk/manager/internal/plan"
 )
 
-const (
-	// shownDigits is how many significant digits a converted amount keeps, though never fewer than two decimals.
-	shownDigits = 6
-)
+// shownDigits is how many significant digits a converted amount keeps, though never fewer than two decimals.
+const shownDigits = 6
 
 // multiply gives amount × price for reading, and says whether that is its exact value.
 func multiply(amount, price capability.Decimal) (value string, exact, ok bool) {
-	a, okAmount := parseDecimal(amount)
-	p, okPrice := parseDecimal(price)
+	a, okAmount := plan.ParseDecimal(amount)
+	p, okPrice := plan.ParseDecimal(price)
 	if !okAmount || !okPrice {
 		return "", false, false
 	}
@@ -33,8 +31,4 @@ func readable(value *big.Rat) (text string, exact bool) {
 	}
 	needed := len(strings.TrimRight(fraction, "0"))
 	return value.FloatString(min(needed, places)), needed <= places
-}
-
-func parseDecimal(d capability.Decimal) (*big.Rat, bool) {
-	return plan.ParseDecimal(string(d))
 }

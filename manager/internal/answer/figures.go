@@ -30,7 +30,7 @@ func headlines(steps []session.Step, figures []plan.Figure) (string, []session.S
 			lines = append(lines, verdict(figure, cmp.Or(inputOf(*step).Amount, "1"), price.Price))
 		}
 		out, err := capability.Decode[capability.MathOutput](step.Output)
-		value, ok := parseDecimal(out.Result)
+		value, ok := plan.ParseDecimal(out.Result)
 		if err != nil || !ok || figure.Label+figure.Unit+string(figure.Form) == "" && len(step.Needs) == 0 {
 			continue
 		}
@@ -86,9 +86,9 @@ func headline(figure plan.Figure, value *big.Rat, out capability.MathOutput) str
 
 // verdict answers "is BTC above $90000".
 func verdict(figure plan.Figure, amount, price capability.Decimal) string {
-	count, okCount := parseDecimal(amount)
-	each, okPrice := parseDecimal(price)
-	limit, okLimit := parseDecimal(capability.Decimal(figure.Limit))
+	count, okCount := plan.ParseDecimal(amount)
+	each, okPrice := plan.ParseDecimal(price)
+	limit, okLimit := plan.ParseDecimal(figure.Limit)
 	if !okCount || !okPrice || !okLimit {
 		return ""
 	}

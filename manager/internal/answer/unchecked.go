@@ -8,6 +8,7 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
+	"souk/manager/internal/plan"
 )
 
 // uncheckedNotes names each unproven worker whose output is in the answer, as a step's or as a part of a report.
@@ -20,8 +21,8 @@ func uncheckedNotes(steps []session.Step) (notes []string) {
 		for _, hire := range slices.Concat(step.Hires, report.Hires) {
 			note := fmt.Sprintf("The worker %s is unchecked: it is not trusted here and has passed no trials, and no proven worker could do its job.",
 				plaintext.Line(hire.Agent, 48))
-			if hire.Unchecked && hire.Status == session.HirePaid && !slices.Contains(notes, note) {
-				notes = append(notes, note)
+			if hire.Unchecked && hire.Status == session.HirePaid {
+				notes = plan.AddNotes(notes, note)
 			}
 		}
 	}

@@ -70,7 +70,7 @@ func priceCells(out capability.PriceOutput, amount string) []Cell {
 		amount = string(out.Amount)
 	}
 	if count, ok := ParseDecimal(amount); ok {
-		if price, ok := ParseDecimal(string(out.Price)); ok {
+		if price, ok := ParseDecimal(out.Price); ok {
 			cells = append(cells, Cell{ValueColumn + currency, table.Decimal(price.Mul(price, count))})
 		}
 	}
@@ -78,9 +78,9 @@ func priceCells(out capability.PriceOutput, amount string) []Cell {
 }
 
 // ParseDecimal reads a plain decimal of a bounded length.
-func ParseDecimal(text string) (*big.Rat, bool) {
-	if len(text) > MaxDecimalBytes || strings.Trim(text, "-0123456789.") != "" {
+func ParseDecimal[Text ~string](text Text) (*big.Rat, bool) {
+	if len(text) > MaxDecimalBytes || strings.Trim(string(text), "-0123456789.") != "" {
 		return nil, false
 	}
-	return new(big.Rat).SetString(text)
+	return new(big.Rat).SetString(string(text))
 }

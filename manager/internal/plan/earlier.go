@@ -15,14 +15,14 @@ func (e Earlier) Prose(step Step) string {
 }
 
 // TextOf is the text that a step of the earlier query worked on. A page is not kept, so it is given as a template.
-func (e Earlier) TextOf(step Step) (text string, isTemplate bool) {
+func (e Earlier) TextOf(step Step) Text {
 	if refs := step.References(); len(refs) == 1 && refs[0].IsPage() {
-		return refs[0].Template(), true
+		return refs[0].Text()
 	}
 	var in struct{ Text string }
 	input, err := step.Resolve(context.Background(), Materials{Text: e.Text, Outputs: e.Outputs})
 	if err != nil || json.Unmarshal(input, &in) != nil {
-		return "", false
+		return Text{}
 	}
-	return in.Text, false
+	return Text{Value: in.Text}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -37,32 +38,62 @@ func listedProse(output json.RawMessage) string {
 }
 
 // Fields words an output as lines of "name: value". It stops after most lines.
-func Fields(output json.RawMessage, most int) []string {
-	var root any
-	decoder := json.NewDecoder(bytes.NewReader(output))
-	decoder.UseNumber()
-	_ = decoder.Decode(&root) // What is not JSON has no fields.
-	var lines []string
-	var walk func(path string, value any)
-	walk = func(path string, value any) {
+func Fields(output json.RawMessage, most int) (lines []string) {
+	for path, value := range Leaves(output) {
 		if len(lines) == most {
-			return
+			break
 		}
-		path = plaintext.Line(path, maxPathRunes)
-		switch value := value.(type) {
-		case nil:
-		case map[string]any:
-			for _, name := range slices.Sorted(maps.Keys(value)) {
-				walk(path+" "+name, value[name])
-			}
-		case []any:
-			for i, item := range value {
-				walk(fmt.Sprint(path, " ", i+1), item)
-			}
-		default:
-			lines = append(lines, strings.TrimPrefix(fmt.Sprint(path, ": ", value), ": "))
-		}
+		lines = append(lines, strings.TrimPrefix(fmt.Sprint(path, ": ", value), ": "))
 	}
-	walk("", root)
 	return lines
+}
+
+// Path leads to a value within some JSON.
+type Path struct {
+	// Field is the innermost name.
+	Field string
+	whole string
+}
+
+// String gives each name and each place in an array, such as "items 2 title".
+func (p Path) String() string {
+	return p.whole
+}
+
+func (p Path) with(part any) string {
+	return plaintext.Line(fmt.Sprint(p.whole, " ", part), maxPathRunes)
+}
+
+// Leaves visits each string, json.Number and bool in some JSON, at any depth, with fields in the order of their names.
+func Leaves(encoded json.RawMessage) iter.Seq2[Path, any] {
+	return func(yield func(Path, any) bool) { walk(Path{}, Decode(encoded), yield) }
+}
+
+func walk(path Path, value any, yield func(Path, any) bool) bool {
+	switch value := value.(type) {
+	case nil:
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if !walk(Path{name, path.with(name)}, value[name], yield) {
+				return false
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if !walk(Path{path.Field, path.with(i + 1)}, item, yield) {
+				return false
+			}
+		}
+	default:
+		return yield(path, value)
+	}
+	return true
+}
+
+// Decode reads JSON whose shape only a listing's seller knows, and keeps the digits of its numbers. What is not JSON is nil.
+func Decode(encoded json.RawMessage) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
 }

@@ -3,6 +3,7 @@ package plan
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"souk/internal/model/money"
@@ -102,6 +103,16 @@ type Plan struct {
 	QuoteFor string `json:"quoteFor,omitempty"`
 	// BudgetCap is a limit that the query itself set. It can only lower the budget.
 	BudgetCap *money.Amount `json:"budgetCap,omitempty"`
+}
+
+// AddNotes appends those of some notes that are neither empty nor there already.
+func AddNotes(notes []string, more ...string) []string {
+	for _, note := range more {
+		if note != "" && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
 }
 
 // Suggestion is a request that the user may have meant.

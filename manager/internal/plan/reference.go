@@ -36,6 +36,25 @@ func (r Reference) Template() string {
 	return opening + string(r) + closing
 }
 
+// Text is the user's own words, or a template that will be filled in.
+type Text struct {
+	Value      string
+	IsTemplate bool
+}
+
+// Text is the template that stands for just this reference.
+func (r Reference) Text() Text {
+	return Text{Value: r.Template(), IsTemplate: true}
+}
+
+// Templates gives a step's Templates, if this text is the value of a field.
+func (t Text) Templates(field string) []string {
+	if t.IsTemplate {
+		return []string{field}
+	}
+	return nil
+}
+
 // Literal makes text safe to put in a template.
 func Literal(text string) string {
 	for strings.Contains(text, opening) {
@@ -61,6 +80,12 @@ func Expand(template string, value func(Reference) (string, error)) (string, err
 		out.WriteString(filled)
 		template = after
 	}
+}
+
+// Mask puts one text in the place of every reference in a template.
+func Mask(template, with string) string {
+	masked, _ := Expand(template, func(Reference) (string, error) { return with, nil }) // The callback never fails.
+	return masked
 }
 
 // NewStep makes a step for a role, and works out from its templates which steps it needs.

@@ -1,9 +1,9 @@
 package planner
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -51,7 +51,7 @@ type documents struct {
 
 func findDocuments(request plan.Request) documents {
 	d := documents{passage: map[string]bool{}, asked: map[string]bool{}}
-	tokens, afterMark := lex.Scan(request.Query, lex.Speller{}), false
+	tokens, afterMark := lex.Scan(request.Query), false
 	for i, t := range tokens {
 		into := d.asked
 		if afterMark || t.Kind == lex.Quote && len(t.Text) > maxShortQuoteBytes {
@@ -95,7 +95,7 @@ func (d documents) areIn(step plan.Step) bool {
 	for name, field := range fields {
 		value := strings.Join(valuesOf(field), "\n")
 		if slices.Contains(step.Templates, name) {
-			value, _ = plan.Expand(value, func(plan.Reference) (string, error) { return " ", nil })
+			value = plan.Mask(value, " ")
 		}
 		if slices.ContainsFunc(wordsOf(value), isSupplied) || d.isPassage(step.Capability, name, value) {
 			return true
@@ -175,27 +175,10 @@ func wordsOf(text string) (words []string) {
 
 // valuesOf lists the strings and numbers in some JSON, at any depth.
 func valuesOf(encoded json.RawMessage) (values []string) {
-	var walk func(any)
-	walk = func(value any) {
-		switch value := value.(type) {
-		case string:
-			values = append(values, value)
-		case json.Number:
-			values = append(values, value.String())
-		case []any:
-			for _, item := range value {
-				walk(item)
-			}
-		case map[string]any:
-			for _, item := range value {
-				walk(item)
-			}
+	for _, value := range plan.Leaves(encoded) {
+		if _, isBool := value.(bool); !isBool {
+			values = append(values, fmt.Sprint(value))
 		}
 	}
-	var decoded any
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	_ = decoder.Decode(&decoded) // A step that was not done has no output.
-	walk(decoded)
 	return values
 }

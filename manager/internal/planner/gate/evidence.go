@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"bytes"
 	"encoding/json"
 	"math/big"
 	"slices"
@@ -47,12 +46,8 @@ func evidenceOf(steps []plan.Step) *evidence {
 		if step.Seller != nil {
 			e.addWords(&e.texts, step.Seller.Name)
 		}
-		decoder := json.NewDecoder(bytes.NewReader(step.Input))
-		decoder.UseNumber()
-		var fields map[string]any // A listing's fields are its seller's choice.
-		_ = decoder.Decode(&fields)
-		for field, value := range fields {
-			e.add(step.Capability, field, value)
+		for path, value := range plan.Leaves(step.Input) {
+			e.add(step.Capability, path.Field, value)
 		}
 	}
 	return e
@@ -60,20 +55,12 @@ func evidenceOf(steps []plan.Step) *evidence {
 
 func (e *evidence) add(role, field string, value any) {
 	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			e.add(role, field, item)
-		}
-	case map[string]any:
-		for field, item := range value {
-			e.add(role, field, item)
-		}
 	case json.Number:
 		e.counts[strings.ToLower(field)] = value.String()
 		e.addNumber(value.String())
 	case bool: // "without sugar" may have set {"sugar": false}.
 		if !value {
-			e.excluded = append(e.excluded, lex.Scan(strings.ReplaceAll(field, "_", " "), lex.Speller{})...)
+			e.excluded = append(e.excluded, lex.Scan(strings.ReplaceAll(field, "_", " "))...)
 		}
 	case string:
 		e.counts[strings.ToLower(field)] = value // A URL's fields are all strings.
@@ -89,12 +76,12 @@ func (e *evidence) addString(role, field, value string) {
 		}
 	}
 	// What a request's own words put in a field is at its start. The rest is a document.
-	value, _ = plan.Expand(value[:min(len(value), session.MaxQueryBytes)], func(plan.Reference) (string, error) { return " ", nil })
+	value = plan.Mask(value[:min(len(value), session.MaxQueryBytes)], " ")
 	e.values[strings.ToLower(value)] = true
 	_, standard := capability.Lookup(role)
 	switch {
 	case standard && field == "exclude":
-		e.excluded = append(e.excluded, lex.Scan(value, lex.Speller{})...)
+		e.excluded = append(e.excluded, lex.Scan(value)...)
 		e.addWords(&e.topics, value)
 	case standard && field == "text" && role == capability.Research: // It is a document, and no part of the question.
 	case standard && field != "text" && field != "question":
@@ -105,25 +92,20 @@ func (e *evidence) addString(role, field, value string) {
 }
 
 func (e *evidence) addWords(list *[]lex.Tokens, text string) {
-	words := lex.Scan(text, lex.Speller{})
+	words := lex.Scan(text)
 	*list = append(*list, words)
 	for _, t := range words.Of(lex.Number, lex.Ordinal) {
 		e.addNumber(t.Text)
 	}
 }
 
-// maxNumberBytes keeps a stranger's digits from costing time.
-const maxNumberBytes = 400
-
-func ratOf(decimal string) (*big.Rat, bool) {
-	if len(decimal) > maxNumberBytes || strings.ContainsAny(decimal, "eE") {
-		return nil, false
-	}
-	return new(big.Rat).SetString(strings.TrimPrefix(decimal, "-"))
+// sizeOf is a decimal without its sign.
+func sizeOf(decimal string) (*big.Rat, bool) {
+	return plan.ParseDecimal(strings.TrimPrefix(decimal, "-"))
 }
 
 func (e *evidence) addNumber(decimal string) {
-	if n, ok := ratOf(decimal); ok {
+	if n, ok := sizeOf(decimal); ok {
 		e.numbers = append(e.numbers, n)
 	}
 }
@@ -131,7 +113,7 @@ func (e *evidence) addNumber(decimal string) {
 // Mentions says whether the steps' inputs have any of the things that words name.
 func Mentions(steps []plan.Step, words lex.Tokens) bool {
 	e := evidenceOf(steps)
-	things := words.Without(functionWords, errands).Of(lex.Word, lex.Number)
+	things := words.Without(functionWords, actionVerbs).Of(lex.Word, lex.Number)
 	for i := range things {
 		if carries(e.topics, things[i:i+1]) || carries(e.texts, things[i:i+1]) {
 			return true
@@ -186,7 +168,7 @@ func (e *evidence) shapesSummary(t term) bool {
 }
 
 func (e *evidence) takeNumber(t term) bool {
-	asked, ok := ratOf(t.in[t.start].Text)
+	asked, ok := sizeOf(t.in[t.start].Text)
 	if !ok {
 		return false
 	}
@@ -217,8 +199,9 @@ func (e *evidence) hasDate(t term) bool {
 	}
 	// A report can be on "the election of 1932", and headlines on "Black Friday".
 	named := words.TrimLeft(functionWords)
+	isYear := len(named) == 1 && named[0].Kind == lex.Number
 	isName := named.Count(lex.Number, lex.Ordinal) > 0 && !named.Has("last|past|next|ago|since") || slices.ContainsFunc(named, lex.Token.IsCapitalized)
-	return carries(e.topics, named) && (isName && (e.roles[capability.Research] || len(named) == len(words) || words[0].Is("the")) || len(named) == 1 && named[0].Kind == lex.Number)
+	return carries(e.topics, named) && (isName && (e.roles[capability.Research] || len(named) == len(words) || words[0].Is("the")) || isYear)
 }
 
 // hasSpan finds "the next 3 days" as {"days": 3}.
@@ -275,7 +258,7 @@ func (e *evidence) obeys(t term) bool {
 // isTitle spots a term that is part of a name: "No Country for Old Men", "Men Without Hats".
 func isTitle(t term) bool {
 	first := t.in[t.start]
-	return t.kind != date && t.start > 0 && first.IsCapitalized() && !first.IsCapitals()
+	return t.kind != date && t.start > 0 && first.IsProper()
 }
 
 // carries says whether the words stand together in one of the fields.
@@ -290,7 +273,7 @@ func carries(fields []lex.Tokens, words lex.Tokens) bool {
 	return false
 }
 
-// sameWord allows for a mended slip, a plural and a possessive.
+// sameWord allows for a corrected typo, a plural and a possessive.
 func sameWord(a, b lex.Token) bool {
 	bare := func(text string) string { return strings.TrimSuffix(strings.TrimSuffix(text, "s"), "'") }
 	return bare(a.Text) == bare(b.Text) || a.Raw != "" && strings.EqualFold(a.Raw, b.Raw)

@@ -8,12 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
-
-const maxQuotedRunes = 80
 
 // Part is a stretch of a request, and what a planner made of it.
 type Part struct {
@@ -47,12 +44,12 @@ func Check(parts []Part, now time.Time) []Objection {
 			used := evidenceOf(part.Steps)
 			for _, t := range termsOf(part.Words, now) {
 				if !used.take(t) {
-					reason := fmt.Sprintf("souk has no way to use the %s %s.", t.kind, Quote(t.words()))
+					reason := fmt.Sprintf("souk has no way to use the %s %s.", t.kind, t.words().Quoted())
 					objections = append(objections, Objection{Part: i, Start: t.start, End: t.end, reason: reason})
 				}
 			}
 		case !isSmallTalk(part.Words, now) && !standsAlone(part.Words, slices.Delete(slices.Clone(parts), i, i+1)):
-			reason := fmt.Sprintf("souk did not understand %s, which may change what the rest means.", Quote(part.Words))
+			reason := fmt.Sprintf("souk did not understand %s, which may change what the rest means.", part.Words.Quoted())
 			objections = append(objections, Objection{Part: i, reason: reason})
 		}
 	}
@@ -64,7 +61,7 @@ func LeftOut(parts []Part, now time.Time) string {
 	var quotes []string
 	for _, part := range parts {
 		if len(part.Steps) == 0 && !isSmallTalk(part.Words, now) {
-			quotes = append(quotes, Quote(part.Words))
+			quotes = append(quotes, part.Words.Quoted())
 		}
 	}
 	if len(quotes) == 0 {
@@ -72,10 +69,3 @@ func LeftOut(parts []Part, now time.Time) string {
 	}
 	return "Left out, since no role fits: " + strings.Join(quotes, ", ") + "."
 }
-
-// Quote gives the user's words as a note or a refusal repeats them.
-func Quote(words lex.Tokens) string {
-	return `"` + plaintext.Line(words.Trim(marks).Raw(), maxQuotedRunes) + `"`
-}
-
-var marks = lex.Set{".": true, ",": true, ";": true, ":": true, "?": true, "!": true, "—": true, "-": true, "\n": true}

@@ -39,11 +39,6 @@ func (t term) words() lex.Tokens {
 	return t.in[t.start:t.end]
 }
 
-// Languages is a phrase that matches the English name of a common language.
-const Languages = "english|french|german|spanish|italian|portuguese|dutch|russian|ukrainian|polish|czech|swedish|norwegian|danish|" +
-	"finnish|greek|turkish|arabic|hebrew|persian|farsi|hindi|bengali|urdu|tamil|chinese|mandarin|cantonese|japanese|korean|" +
-	"vietnamese|thai|indonesian|malay|swahili|latin|hungarian|romanian|tagalog|welsh"
-
 // governors are the closed classes of words that govern the phrase after them.
 var governors = []struct {
 	kind    kind
@@ -138,7 +133,7 @@ func termAt(words lex.Tokens, i int) (term, bool) {
 			if words[object].In(prepositions) {
 				object = end
 			}
-			return term{kind: governor.kind, in: words, start: i, end: end + len(words[end:].Until(marks)), object: object}, true
+			return term{kind: governor.kind, in: words, start: i, end: end + len(words[end:].Until(lex.Punctuation)), object: object}, true
 		}
 	}
 	// Dictation has no capitals: "the price on kraken".
@@ -147,7 +142,7 @@ func termAt(words lex.Tokens, i int) (term, bool) {
 
 // isLanguage tells "in French" from "in French Guiana" and "to Japanese yen".
 func isLanguage(words lex.Tokens, i int) bool {
-	end, ok := words.Match(i, "in|into|to "+Languages)
+	end, ok := words.Match(i, "in|into|to "+lex.Languages)
 	return ok && (words.At(end).Kind != lex.Word || words[end].In(functionWords))
 }
 

@@ -27,7 +27,7 @@ func TestScan(t *testing.T) {
 		"(see https://example.com/a).":            "(|see|https://example.com/a|)|.",
 	} {
 		var got []string
-		for _, token := range Scan(request, speller) {
+		for _, token := range speller.Scan(request) {
 			got = append(got, token.Text)
 		}
 		if strings.Join(got, "|") != want {
@@ -62,27 +62,27 @@ func TestNumbersAsPeopleWriteThem(t *testing.T) {
 		10.03.2026 => 10|/|3|/|2026`) {
 		request, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
 		var got []string
-		for _, token := range Scan(request, Speller{}) {
+		for _, token := range Scan(request) {
 			got = append(got, token.Text)
 		}
 		if strings.Join(got, "|") != want {
 			t.Errorf("%s: got %q, want %s", request, got, want)
 		}
 	}
-	if got := Scan("1.500", Speller{})[0]; got.Text != "1.5" || got.Other != "1500" {
+	if got := Scan("1.500")[0]; got.Text != "1.5" || got.Other != "1500" {
 		t.Errorf("1.500 has two readings, got %+v", got)
 	}
 }
 
 func TestRawKeepsTheTextAsTyped(t *testing.T) {
 	const text = "It's twenty-one,  isn’t it?\n\nThe U.S. paid $1,000.50 for 'a b c'."
-	if got := Scan(text, Speller{}).Raw(); got != text {
+	if got := Scan(text).Raw(); got != text {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestPhrasesDoNotMatchQuotes(t *testing.T) {
-	tokens := Scan(`root of 9 "news"`, Speller{})
+	tokens := Scan(`root of 9 "news"`)
 	if end, ok := tokens.Match(0, "square? root|route of? #"); !ok || end != 3 || tokens.Has("news") {
 		t.Errorf("end %d, ok %v, news %v", end, ok, tokens.Has("news"))
 	}

@@ -100,7 +100,7 @@ func joinNumbers(tokens Tokens) Tokens {
 	joined := make(Tokens, 0, len(tokens))
 	for i := 0; i < len(tokens); {
 		t := tokens[i]
-		// Most tokens start no number in words, and trying is dear.
+		// Most tokens start no number in words, and trying is slow.
 		if t.Kind == Word && !isNumberWord(t.Text) && !t.Is("a", "half", "quarter", "point") || t.Kind != Word && (t.Kind != Number || tokens.At(i+1).Kind != Word) {
 			joined, i = append(joined, t), i+1
 			continue

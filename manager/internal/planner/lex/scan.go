@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,8 +10,19 @@ import (
 )
 
 // Scan splits a request into tokens. It spells out contractions, joins dictated letters ("b. b. c.") and reads numbers.
-// A word that is one slip from a word of the speller's becomes that word; its Raw stays as typed.
-func Scan(request string, speller Speller) Tokens {
+func Scan(request string) Tokens {
+	return Speller{}.Scan(request)
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// SplitCamelCase makes "Weather Oracle" of WeatherOracle.
+func SplitCamelCase(name string) string {
+	return wordStart.ReplaceAllString(name, "$1 $2")
+}
+
+// Scan also corrects each word that is one typo from a keyword. The token's Raw stays as typed.
+func (speller Speller) Scan(request string) Tokens {
 	s := scanner{rest: request}
 	for s.rest != "" {
 		s.next()

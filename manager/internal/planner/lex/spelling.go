@@ -9,7 +9,7 @@ var shorthand = map[string]string{
 	"dont": "do not", "cant": "can not", "can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us",
 	"wanna": "want to", "gimme": "give me", "lemme": "let me", "pls": "please", "plz": "please",
 	"ur": "your", "abt": "about", "π": "pi", "pct": "percent", "versus": "vs",
-	"teh": "the", "fourty": "forty", "ninty": "ninety", //nolint:misspell // Common slips in words too short for the speller.
+	"teh": "the", "fourty": "forty", "ninty": "ninety", //nolint:misspell // Common typos in words too short for the speller.
 }
 
 var (
@@ -36,9 +36,9 @@ func spellOut(word string) []string {
 	return []string{word}
 }
 
-// Speller mends slips in the words that decide what a request means.
+// Speller corrects typos in the words that decide what a request means.
 type Speller struct {
-	// Keywords are the words to mend to. The first that fits wins.
+	// Keywords are the words to correct to. The first that fits wins.
 	Keywords []string
 	// Known says which words are right as they stand.
 	Known func(word string) bool
@@ -49,16 +49,16 @@ func (s Speller) correct(word string) string {
 		return word
 	}
 	for _, keyword := range s.Keywords {
-		if isSlip(word, keyword) {
+		if isTypo(word, keyword) {
 			return keyword
 		}
 	}
 	return word
 }
 
-// isSlip says whether typed is one slip from keyword. The shorter the keyword, the more real words lie near it, and so
-// the fewer kinds of slip count. The first letter is seldom the wrong one.
-func isSlip(typed, keyword string) bool {
+// isTypo says whether typed is one typo from keyword. The shorter the keyword, the more real words lie near it, and so
+// the fewer kinds of typo count. The first letter is seldom the wrong one.
+func isTypo(typed, keyword string) bool {
 	if typed[0] != keyword[0] {
 		return false
 	}

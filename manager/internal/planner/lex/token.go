@@ -2,8 +2,11 @@
 package lex
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"souk/internal/platform/plaintext"
 )
 
 // Kind is what sort of thing a token is.
@@ -55,17 +58,17 @@ func (t Token) IsCapitalized() bool {
 	return t.Kind == Word && t.Raw != "" && t.Raw[0] >= 'A' && t.Raw[0] <= 'Z'
 }
 
-// Set is a vocabulary.
-type Set map[string]bool
-
-// Words makes a set of the words in a text.
-func Words(text string) Set {
-	set := Set{}
-	for word := range strings.FieldsSeq(text) {
-		set[word] = true
-	}
-	return set
+// IsProper spots "Oslo", but neither "PDF" nor "I".
+func (t Token) IsProper() bool {
+	return t.IsCapitalized() && !t.IsCapitals()
 }
+
+// IsYear spots four digits from 1900 to 2099.
+func (t Token) IsYear() bool {
+	return t.Kind == Number && year.MatchString(t.Raw)
+}
+
+var year = regexp.MustCompile(`^(19|20)\d\d$`)
 
 // Tokens is a stretch of a request. Its methods never change it.
 type Tokens []Token
@@ -121,93 +124,12 @@ func (ts Tokens) Count(kinds ...Kind) int {
 	return count
 }
 
-// Opens says whether one of the phrases fits at the start.
-func (ts Tokens) Opens(phrases ...string) bool {
-	_, ok := ts.Match(0, phrases...)
-	return ok
-}
-
 // Until is the stretch before the first token in any of the sets.
 func (ts Tokens) Until(sets ...Set) Tokens {
 	if i := ts.Index(sets...); i >= 0 {
 		return ts[:i]
 	}
 	return ts
-}
-
-// Match tries phrases at position i, and returns where the first that fits ends.
-//
-// A phrase is terms with spaces between them. A term lists its alternatives ("divided by|into"), is optional if it
-// ends in a question mark ("square root of?"), and matches any number if it is "#".
-func (ts Tokens) Match(i int, phrases ...string) (end int, ok bool) {
-	for _, phrase := range phrases {
-		if end, ok := ts.match(i, phrase); ok {
-			return end, true
-		}
-	}
-	return i, false
-}
-
-func (ts Tokens) match(i int, phrase string) (int, bool) {
-	for phrase != "" {
-		term, optional, rest := cutTerm(phrase)
-		if phrase = rest; i >= 0 && i < len(ts) && ts[i].fits(term) {
-			i++
-		} else if !optional {
-			return 0, false
-		}
-	}
-	return i, true
-}
-
-func cutTerm(phrase string) (term string, optional bool, rest string) {
-	term = phrase
-	if i := strings.IndexByte(phrase, ' '); i >= 0 {
-		term, rest = phrase[:i], phrase[i+1:]
-	}
-	if optional = term != "" && term[len(term)-1] == '?'; optional {
-		term = term[:len(term)-1]
-	}
-	return term, optional, rest
-}
-
-func (t *Token) fits(term string) bool {
-	if t.Kind != Word && t.Kind != Symbol {
-		return term == "#" && t.Kind == Number
-	}
-	if !strings.Contains(term, t.Text) { // Nearly all tries end here, far sooner than by cutting.
-		return false
-	}
-	for term != "" {
-		var alternative string
-		if alternative, term, _ = strings.Cut(term, "|"); alternative == t.Text {
-			return t.Text != "#"
-		}
-	}
-	return false
-}
-
-// Find returns the span of the first place where one of the phrases fits.
-func (ts Tokens) Find(phrases ...string) (start, end int, ok bool) {
-	before := len(ts)
-	for _, phrase := range phrases {
-		first, optional, _ := cutTerm(phrase)
-		for i := 0; i < before; i++ {
-			if !optional && !ts[i].fits(first) {
-				continue
-			}
-			if after, fits := ts.match(i, phrase); fits && after > i {
-				start, end, ok, before = i, after, true, i
-			}
-		}
-	}
-	return start, end, ok
-}
-
-// Has says whether one of the phrases fits anywhere.
-func (ts Tokens) Has(phrases ...string) bool {
-	_, _, ok := ts.Find(phrases...)
-	return ok
 }
 
 // Index is the position of the first token in any of the sets, or -1.
@@ -251,21 +173,22 @@ func (ts Tokens) Replace(start, end int, with ...Token) Tokens {
 	return slices.Concat(ts[:start], with, ts[end:])
 }
 
-// Drop returns the tokens without any of the places where one of the phrases fits.
-func (ts Tokens) Drop(phrases ...string) Tokens {
-	kept := make(Tokens, 0, len(ts))
-	for i := 0; i < len(ts); {
-		if end, _ := ts.Match(i, phrases...); end > i {
-			i = end
-		} else {
-			kept = append(kept, ts[i])
-			i++
-		}
-	}
-	return kept
-}
-
 // Merge makes one token that stands for the whole stretch, which must not be empty.
 func (ts Tokens) Merge(kind Kind, text string) Token {
 	return Token{Kind: kind, Text: text, Raw: ts.Raw(), Gap: ts[0].Gap}
+}
+
+// Quoted is the stretch as a note or a refusal repeats it.
+func (ts Tokens) Quoted() string {
+	const maxRunes = 80
+	return `"` + plaintext.Line(ts.Trim(Punctuation).Raw(), maxRunes) + `"`
+}
+
+// Split cuts the stretch at each separator, and gives the pieces that are not empty.
+func (ts Tokens) Split(separators Set) (pieces []Tokens) {
+	for ts = ts.TrimLeft(separators); len(ts) > 0; {
+		piece := ts.Until(separators)
+		pieces, ts = append(pieces, piece), ts[len(piece):].TrimLeft(separators)
+	}
+	return pieces
 }

@@ -21,7 +21,7 @@ func (f *form) takeDates() {
 		}
 		isPresent := words.Last().Is("today", "now") && words.TrimLeft(prepositions).Opens("right? today|now")
 		for i := p.From; i < p.To; i++ {
-			f.held[i] = !isPresent
+			f.reserved[i] = !isPresent
 		}
 		if len(fields) > 0 {
 			f.takePeriod(fields, p)
@@ -56,9 +56,9 @@ func (f *form) takePeriod(fields []*field, p quantity.Period) {
 	first, last := named(sourceNames), named(targetNames)
 	switch {
 	case p.Ambiguous:
-		f.ask("needs to know which is the day and which the month in %s. Write it as YYYY-MM-DD.", quoted(words))
+		f.ask("needs to know which is the day and which the month in %s. Write it as YYYY-MM-DD.", words.Quoted())
 	case p.Assumed: // A forecast would mean the next such day, and a record the last.
-		f.ask("needs the whole date of %s, with its year.", quoted(words))
+		f.ask("needs the whole date of %s, with its year.", words.Quoted())
 	case p.Day:
 		f.give(fields, p.Start.Format(time.DateOnly), p.From, p.To)
 	case first >= 0 && last >= 0:

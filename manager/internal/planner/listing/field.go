@@ -11,17 +11,17 @@ import (
 
 // What a field's name says of its value.
 var (
-	requestNames = lex.Words("query prompt question request")
-	textNames    = lex.Words("text content body message input document markdown topic subject keywords search")
-	topicNames   = lex.Words("topic subject keywords search")
-	dateNames    = lex.Words("date day when since until checkin checkout birthday deadline")
-	placeNames   = lex.Words("city location place town country region address where")
-	sourceNames  = lex.Words("from source src origin start min minimum since departure checkin")
-	targetNames  = lex.Words("to target destination dest end max maximum until checkout")
-	tongueNames  = lex.Words("language lang")
-	shareNames   = lex.Words("rate percent percentage pct interest apr apy discount tax vat tip")
-	moneyNames   = lex.Words("amount principal price cost total subtotal bill salary income budget balance loan deposit")
-	countNames   = lex.Words("count quantity number limit term age")
+	requestNames  = lex.Words("query prompt question request")
+	textNames     = lex.Words("text content body message input document markdown topic subject keywords search")
+	topicNames    = lex.Words("topic subject keywords search")
+	dateNames     = lex.Words("date day when since until checkin checkout birthday deadline")
+	placeNames    = lex.Words("city location place town country region address where")
+	sourceNames   = lex.Words("from source src origin start min minimum since departure checkin")
+	targetNames   = lex.Words("to target destination dest end max maximum until checkout")
+	languageNames = lex.Words("language lang")
+	shareNames    = lex.Words("rate percent percentage pct interest apr apy discount tax vat tip")
+	moneyNames    = lex.Words("amount principal price cost total subtotal bill salary income budget balance loan deposit")
+	countNames    = lex.Words("count quantity number limit term age")
 )
 
 // field is one property of a schema.
@@ -109,7 +109,7 @@ func (f *field) isCalled(t lex.Token) bool {
 		return false
 	}
 	return slices.ContainsFunc(f.words, func(word lex.Token) bool {
-		return word.Text == t.Text || word.Text == dimensions[t.Text] || word.Text[0] == t.Text[0] && Stem(word.Text) == Stem(t.Text)
+		return word.Text == t.Text || word.Text == dimensions[t.Text] || word.Text[0] == t.Text[0] && lex.Stem(word.Text) == lex.Stem(t.Text)
 	})
 }
 
@@ -125,7 +125,7 @@ func (f *field) follows(preposition lex.Token) bool {
 		return preposition.Is("from", "since", "between")
 	case f.words.Any(placeNames) && f.words.Any(targetNames):
 		return preposition.Is("to")
-	case f.words.Any(targetNames, tongueNames):
+	case f.words.Any(targetNames, languageNames):
 		return preposition.Is("to", "into", "until") || preposition.Is("in") && !f.isNumeric() && !f.isDate()
 	case f.words.Any(placeNames):
 		return preposition.Is("in", "for", "at", "near", "of")

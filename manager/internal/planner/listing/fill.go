@@ -11,17 +11,11 @@ import (
 	"souk/manager/internal/planner/lex"
 )
 
-// Text is the user's own words, or a template that stands for a text.
-type Text struct {
-	Text     string
-	Template bool
-}
-
 // Context is what a clause may lean on.
 type Context struct {
 	Now time.Time
 	// Earlier gives what "it" means in these words, or no text.
-	Earlier func(words lex.Tokens) Text
+	Earlier func(words lex.Tokens) plan.Text
 	// File, if set, is the file that "it" means.
 	File plan.Reference
 	// NamesText says whether words tell where a text is to be had, as "the news on Mars" does, and are not the text.
@@ -48,8 +42,8 @@ type form struct {
 	role   plan.Role
 	fields []*field
 	clause lex.Tokens
-	// taken marks the tokens that a field has used, and held those that only a field may use, such as a date's.
-	taken, held []bool
+	// taken marks the tokens that a field has used, and reserved those that only a field may use, such as a date's.
+	taken, reserved []bool
 	// own holds the terms of the listing's name and description, and shown those of its examples.
 	own, shown []string
 	notes      []string
@@ -58,8 +52,6 @@ type form struct {
 	// question and instead are Filled's.
 	question, instead string
 }
-
-var punctuation = lex.Set{".": true, ",": true, ";": true, ":": true, "?": true, "!": true, "—": true, "-": true, "=": true, "\n": true}
 
 // TakesRequests says whether a listing is given the user's words as they are.
 func TakesRequests(role plan.Role) bool {
@@ -70,7 +62,7 @@ func TakesRequests(role plan.Role) bool {
 // If a value has no field, or several, or a required field has no value, it asks.
 func Fill(role plan.Role, clause lex.Tokens, context Context) Filled {
 	f := &form{Context: context, role: role, fields: fieldsOf(role.Schema()), clause: clause}
-	f.taken, f.held = make([]bool, len(clause)), make([]bool, len(clause))
+	f.taken, f.reserved = make([]bool, len(clause)), make([]bool, len(clause))
 	request := f.open((*field).isRequest)
 	if len(request) > 0 {
 		f.takeRequest(request[0])
@@ -123,7 +115,7 @@ func (f *form) askFor(missing []*field) {
 	if numbers := f.numbers(); len(numbers) > 0 && missing[0].isNumeric() {
 		number := f.clause[numbers[0].start:numbers[0].end]
 		f.ask("needs %s, and it is not clear what %s is. Name each number, in its field's unit, as in %q.",
-			namesOf(missing), quoted(number), plaintext.Line(missing[0].name, 40)+": "+f.clause[numbers[0].at].Raw)
+			namesOf(missing), number.Quoted(), plaintext.Line(missing[0].name, 40)+": "+f.clause[numbers[0].at].Raw)
 	}
 	f.ask("needs %s, which the request does not give.", namesOf(missing))
 }
@@ -158,7 +150,7 @@ func (f *form) at(i int) lex.Token {
 
 // isOwn says whether a token is one of the words by which the seller describes the listing.
 func (f *form) isOwn(t lex.Token) bool {
-	return t.Kind == lex.Word && slices.Contains(f.own, Stem(t.Text))
+	return t.Kind == lex.Word && slices.Contains(f.own, lex.Stem(t.Text))
 }
 
 // isSpare says whether the token at i can be left out with no loss.
@@ -167,9 +159,9 @@ func (f *form) isSpare(i int) bool {
 	switch {
 	case i == 0 && f.clause.Opens("when is|are|does|do"): // A question, and no condition.
 		return true
-	case f.held[i], t.In(negations, qualifiers):
+	case f.reserved[i], t.In(negations, qualifiers):
 		return false
-	case t.In(punctuation), isFiller(t), f.isOwn(t), t.Is("check", "calculate", "compute"):
+	case t.In(lex.Punctuation), isFiller(t), f.isOwn(t), t.Is("check", "calculate", "compute"):
 		return true
 	case t.Kind != lex.Word: // The name may be typed as it is listed: mp3_tags.
 		return t.Is("_") || t.Gap == "" && i > 0 && f.isSpare(i-1) && slices.Contains(f.own, t.Text)
@@ -177,8 +169,8 @@ func (f *form) isSpare(i int) bool {
 		return true
 	}
 	// Before any value, a plain word may be another way to call for the listing: "will it rain in Oslo".
-	isOpening := !slices.Contains(f.taken[:i], true) && (i == 0 || !isProper(t))
-	return isOpening && slices.Contains(f.shown, Stem(t.Text)) || isOpening && f.Chosen && slices.Contains(f.taken, true)
+	isOpening := !slices.Contains(f.taken[:i], true) && (i == 0 || !t.IsProper())
+	return isOpening && slices.Contains(f.shown, lex.Stem(t.Text)) || isOpening && f.Chosen && slices.Contains(f.taken, true)
 }
 
 // leftOver quotes the stretches that say something, and that no field has taken. It also gives the clause without them.
@@ -192,8 +184,8 @@ func (f *form) leftOver() (left []string, rest lex.Tokens) {
 		for f.at(end).Kind != 0 {
 			end++
 		}
-		left = append(left, quoted(f.clause[start:end].Trim(punctuation)))
-		for n := start - 1; f.at(n).Kind != 0 && len(rest) > 0 && (isFiller(f.at(n)) || f.at(n).In(punctuation)); n-- {
+		left = append(left, f.clause[start:end].Quoted())
+		for n := start - 1; f.at(n).Kind != 0 && len(rest) > 0 && (isFiller(f.at(n)) || f.at(n).In(lex.Punctuation)); n-- {
 			rest = rest[:len(rest)-1] // It only led into the stretch.
 		}
 		start = end - 1
@@ -227,10 +219,6 @@ func (f *form) result() Filled {
 		filled.Inputs = append(filled.Inputs, input)
 	}
 	return filled
-}
-
-func quoted(words lex.Tokens) string {
-	return `"` + plaintext.Line(words.Raw(), 60) + `"`
 }
 
 func namesOf(fields []*field) string {

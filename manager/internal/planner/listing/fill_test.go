@@ -38,9 +38,9 @@ var (
 )
 
 func fill(role plan.Role, query, earlier string) string {
-	filled := Fill(role, lex.Scan(query, lex.Speller{}), Context{
+	filled := Fill(role, lex.Scan(query), Context{
 		Now:       time.Date(2026, 6, 17, 15, 0, 0, 0, time.UTC),
-		Earlier:   func(lex.Tokens) Text { return Text{Text: earlier, Template: earlier != ""} },
+		Earlier:   func(lex.Tokens) plan.Text { return plan.Text{Value: earlier, IsTemplate: earlier != ""} },
 		NamesText: func(words lex.Tokens) bool { return words.Has("news") },
 	})
 	if filled.Question != "" {

@@ -1,12 +1,9 @@
 package listing
 
 import (
-	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
 
-	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -15,175 +12,6 @@ var (
 	particles     = lex.Words("of de del da do dos di la le am an upon")
 	abbreviations = lex.Words("st mt ft dr")
 )
-
-// label counts the words of a field's name that stand before position i, as in "interest rate of" or "city:", and gives
-// where they start.
-func (f *form) label(of *field, i int) (words, start int) {
-	start = i
-	isMarked := f.at(i-1).Is(":", "=")
-	if isMarked || f.at(i-1).Is("of", "is", "at") {
-		start--
-	}
-	// A name such as "to" or "a" is a label only before a colon, but "below" says as much without one.
-	isBound := len(of.words) == 1 && of.words[0].Is("below", "above", "under", "over", "before", "after", "until", "since")
-	for of.isCalled(f.at(start-1)) && (isMarked || isBound || !isFiller(f.at(start-1))) && words < len(of.words) {
-		words, start = words+1, start-1
-	}
-	for words > 0 && f.at(start-1).Is("with", "the") {
-		start--
-	}
-	return words, start
-}
-
-// isIntroduced says whether the word before position i is a preposition that leads to a field.
-func (f *form) isIntroduced(to *field, i int) bool {
-	return to.follows(f.at(i-1)) || f.at(i-1).Is("and") && f.clause[:i].Has("between") && to.words.Any(targetNames)
-}
-
-// introduced finds the one field that the words before position i point to, by a label or a preposition.
-func (f *form) introduced(fields []*field, i int) (to *field, start int) {
-	most := 0
-	for _, o := range fields {
-		words, from := f.label(o, i)
-		strength := 2 * words
-		if words == 0 && f.isIntroduced(o, i) {
-			strength, from = 1, i-1
-		}
-		if strength > most {
-			to, start, most = o, from, strength
-		} else if strength == most {
-			to = nil
-		}
-	}
-	return to, start
-}
-
-// give hands a value whose type only these fields take to the one that is introduced, or else to the only one.
-func (f *form) give(fields []*field, value any, start, end int) {
-	to, from := f.introduced(fields, start)
-	if to == nil && len(fields) == 1 {
-		to, from = fields[0], start
-	}
-	if to == nil {
-		return
-	}
-	if !to.isOpen() {
-		// A second value must continue a list, or it might be a correction or the end of a range.
-		joint := from - 1
-		if f.at(joint).In(prepositions) && !f.at(joint).Is("to") {
-			joint--
-		}
-		if !f.at(joint).Is("and", ",") || f.clause.Has("between") {
-			return
-		}
-	}
-	f.take(to, value, from, end)
-}
-
-// takeAddresses fills the fields for URLs and email addresses.
-func (f *form) takeAddresses() {
-	urls, emails := f.open((*field).isURL), f.open((*field).isEmail)
-	for i := 0; i < len(f.clause); {
-		end := f.unspacedEnd(i)
-		if f.clause[i].Kind == lex.URL {
-			f.give(urls, f.clause[i].Text, i, i+1)
-		} else if f.clause[i:end].Has("@") {
-			if address, err := mail.ParseAddress(f.clause[i:end].Raw()); err == nil {
-				f.give(emails, address.Address, i, end)
-			}
-		}
-		i = end
-	}
-}
-
-// unspacedEnd is the end of what was typed with no space from position i, such as "BA123" or "example.com".
-func (f *form) unspacedEnd(i int) int {
-	end := i + 1
-	isJoined := func(t lex.Token) bool {
-		return t.Kind != 0 && t.Kind != lex.Quote && !t.Is(",", ":", "=", "\n") && strings.Trim(t.Gap, "-") == ""
-	}
-	for isJoined(f.at(end)) {
-		end++
-	}
-	for end > i+1 && f.clause[end-1].In(punctuation) {
-		end--
-	}
-	return end
-}
-
-// takeChoices fills the fields that list their values, and the switches.
-func (f *form) takeChoices() {
-	fields := f.open(func(o *field) bool { return len(o.Enum) > 0 || o.hasType("boolean") })
-	spelled := map[*field][]lex.Tokens{}
-	for _, o := range fields {
-		for _, choice := range o.Enum {
-			spelled[o] = append(spelled[o], scan(fmt.Sprint(choice)))
-		}
-	}
-	for i := range f.clause {
-		var having []*field
-		values, end := map[*field]any{}, i
-		for _, o := range fields {
-			for c, words := range spelled[o] {
-				if after := i + len(words); after >= end && f.spells(i, words) && f.isMeant(o, i, after) {
-					if after > end {
-						having, end = nil, after
-					}
-					having, values[o] = append(having, o), o.Enum[c]
-				}
-			}
-		}
-		having = slices.Compact(having)
-		if to, _ := f.introduced(having, i); to != nil {
-			having = []*field{to}
-		}
-		if len(having) == 1 {
-			f.give(having, values[having[0]], i, end)
-		}
-	}
-	for _, o := range f.open(func(o *field) bool { return o.hasType("boolean") }) {
-		f.takeSwitch(o)
-	}
-}
-
-func (f *form) spells(i int, words lex.Tokens) bool {
-	for n, word := range words {
-		if t := f.at(i + n); t.Text != word.Text || t.Kind != word.Kind {
-			return false
-		}
-	}
-	return len(words) > 0
-}
-
-// isMeant keeps the language code "it" from "translate it", a number from a count, and "French" from "my French friend".
-func (f *form) isMeant(choice *field, start, end int) bool {
-	if to, _ := f.introduced([]*field{choice}, start); to != nil {
-		return true
-	}
-	t := f.clause[start]
-	isInText := f.clause.Count(lex.Quote) == 0 && !f.at(start-1).Is("in", "as", "and") && !f.clause.Has(references...) &&
-		len(f.open((*field).isText)) > 0
-	return !isInText && !f.held[start] && (end > start+1 || t.Kind == lex.Word && !isFiller(t) && !t.In(negations))
-}
-
-// takeSwitch sets a boolean whose name is said: "hourly", "with alerts", "without alerts" for include_alerts.
-func (f *form) takeSwitch(to *field) {
-	name := to.words.TrimLeft(lex.Words("include with show is use"))
-	for i := range f.clause {
-		if !f.spells(i, name) {
-			continue
-		}
-		end := i + len(name)
-		if after, stated := f.clause.Match(end, ":|=|is? true|yes|on|false|no|off"); stated && !f.clause[after-1].Is("on") {
-			f.take(to, f.clause[after-1].Is("true", "yes"), i, after)
-		} else if f.at(i-1).Is("no", "not", "without") {
-			f.take(to, false, i-1, end)
-		} else {
-			f.take(to, true, i, end)
-		}
-		return
-	}
-}
 
 // takeLabelled fills the fields that the clause names: "city: Oslo", "flight BA123", "title 'Q3'".
 func (f *form) takeLabelled() {
@@ -217,7 +45,7 @@ func (f *form) takeAfterPrepositions() {
 			fields = needed
 		}
 		if len(fields) > 1 && f.nameEnd(fields[0], f.afterArticle(i)) > f.afterArticle(i) {
-			f.ask("has %s, and it is not clear which %s is for. Name the field, as in %q.", namesOf(fields), quoted(f.clause[i-1:i+1]), fields[0].name+": …")
+			f.ask("has %s, and it is not clear which %s is for. Name the field, as in %q.", namesOf(fields), f.clause[i-1:i+1].Quoted(), fields[0].name+": …")
 		} else if len(fields) == 1 {
 			f.takeList(fields[0], i-1, i)
 		}
@@ -226,8 +54,8 @@ func (f *form) takeAfterPrepositions() {
 
 // suits keeps "in French" from a field for a place, and "to Paris" from one for a language.
 func (f *form) suits(to *field, i int) bool {
-	_, isLanguage := f.clause.Match(i, gate.Languages)
-	if to.words.Any(tongueNames) || to.words.Any(sourceNames, targetNames) && slices.Contains(f.own, Stem("translate")) {
+	_, isLanguage := f.clause.Match(i, lex.Languages)
+	if to.words.Any(languageNames) || to.words.Any(sourceNames, targetNames) && slices.Contains(f.own, lex.Stem("translate")) {
 		isCode := len(f.clause[i].Raw) == 2 && !isFiller(f.clause[i])
 		return isLanguage || isCode || f.clause[i-1].Is("into")
 	}
@@ -245,7 +73,7 @@ func (f *form) takeLoneName() {
 			continue
 		}
 		// "From Oslo" is no destination.
-		if !fields[0].words.Any(sourceNames, targetNames, tongueNames) {
+		if !fields[0].words.Any(sourceNames, targetNames, languageNames) {
 			f.takeList(fields[0], i, i)
 		}
 		return
@@ -311,7 +139,7 @@ func (f *form) nameEnd(of *field, i int) int {
 		return i + 1
 	}
 	end := i
-	for f.at(end).Kind != 0 && !f.held[end] {
+	for f.at(end).Kind != 0 && !f.reserved[end] {
 		t, next := f.clause[end], f.unspacedEnd(end)
 		isInner := end > i && f.at(end+1).IsCapitalized() && (t.In(particles) || t.Is(".") && f.clause[end-1].In(abbreviations))
 		if !isInner && !f.isNamePart(of, i, end, next) {
@@ -328,7 +156,7 @@ func (f *form) isNamePart(of *field, start, at, next int) bool {
 	switch {
 	case f.clause[at:next].Count(lex.Number, lex.Ordinal) > 0:
 		// A code or a house number is a name; "Oslo 2024" is not.
-		return of.words.Has("address") || isFirst && (!of.words.Any(placeNames, tongueNames) || t.Kind == lex.Word)
+		return of.words.Has("address") || isFirst && (!of.words.Any(placeNames, languageNames) || t.Kind == lex.Word)
 	case t.Kind != lex.Word, t.In(negations, qualifiers), t.Is("i", "please", "today", "now"):
 		return t.Kind == lex.URL && isFirst
 	case t.IsCapitalized() && at > 0 && !t.In(prepositions) && !t.Is("and"):

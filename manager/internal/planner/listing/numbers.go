@@ -42,7 +42,7 @@ func (f *form) numbers() []number {
 		mentions = currency.Find(f.clause)
 	}
 	for i, t := range f.clause {
-		if f.at(i).Kind != lex.Number || len(found) == maxNumbers || f.held[i] && !f.at(i-1).Is("next") && !f.isBareYear(i) {
+		if f.at(i).Kind != lex.Number || len(found) == maxNumbers || f.reserved[i] && !f.at(i-1).Is("next") && !f.isBareYear(i) {
 			continue
 		}
 		n := number{at: i, start: i, end: i + 1, decimal: t.Text, unit: unitOf(f.at(i + 1))}
@@ -66,7 +66,7 @@ func (f *form) numbers() []number {
 }
 
 func (f *form) isBareYear(i int) bool {
-	return len(f.clause[i].Raw) == 4 && (i == 0 || !f.held[i-1] || f.clause[i-1].In(prepositions)) && (i+1 == len(f.clause) || !f.held[i+1])
+	return len(f.clause[i].Raw) == 4 && (i == 0 || !f.reserved[i-1] || f.clause[i-1].In(prepositions)) && (i+1 == len(f.clause) || !f.reserved[i+1])
 }
 
 // takeNumbers settles the surest claim first, which may leave the next number with only one.
@@ -77,11 +77,11 @@ func (f *form) takeNumbers() {
 	}
 	var unclaimed []number
 	for _, n := range f.numbers() {
-		if _, claims := f.surest(n, fields); claims == 0 {
+		if _, claims := f.strongestClaim(n, fields); claims == 0 {
 			unclaimed = append(unclaimed, n)
 		}
 	}
-	for f.takeSurest() {
+	for f.takeStrongestClaim() {
 	}
 	// A number that says nothing of itself can only be for the one required field that is left.
 	left := f.open(func(o *field) bool { return o.isNumeric() && (o.required || len(f.fields) == 1) })
@@ -90,18 +90,18 @@ func (f *form) takeNumbers() {
 	}
 	for _, n := range unclaimed {
 		isDate := f.at(n.start-1).Is("in", "since", "by", "until")
-		if _, fits := left[0].measures(n); fits && !isDate && !f.held[n.at] && (n.unit != percent || len(fields) == 1) {
+		if _, fits := left[0].measures(n); fits && !isDate && !f.reserved[n.at] && (n.unit != percent || len(fields) == 1) {
 			f.takeNumber(n, claim{field: left[0], start: n.start, end: n.end})
 		}
 	}
 }
 
-func (f *form) takeSurest() bool {
+func (f *form) takeStrongestClaim() bool {
 	var best claim
 	var of number
 	fields := f.open(func(o *field) bool { return o.isNumeric() && !o.isList })
 	for _, n := range f.numbers() {
-		if c, claims := f.surest(n, fields); claims == 1 && c.strength > best.strength {
+		if c, claims := f.strongestClaim(n, fields); claims == 1 && c.strength > best.strength {
 			best, of = c, n
 		}
 	}
@@ -111,8 +111,8 @@ func (f *form) takeSurest() bool {
 	return best.field != nil
 }
 
-// surest gives the strongest claim to a number, and how many are that strong.
-func (f *form) surest(n number, fields []*field) (best claim, claims int) {
+// strongestClaim gives the strongest claim to a number, and how many are that strong.
+func (f *form) strongestClaim(n number, fields []*field) (best claim, claims int) {
 	for _, o := range fields {
 		if c := f.claim(o, n); c.strength > best.strength {
 			best, claims = c, 1
@@ -153,7 +153,7 @@ func (f *form) claim(by *field, n number) claim {
 		by.words.Last().Is("year") && n.unit == "" && len(f.clause[n.at].Raw) == 4:
 		c.strength += hint
 	}
-	if f.held[n.at] && !isSameUnit && before == 0 && !by.words.Last().Is("year") {
+	if f.reserved[n.at] && !isSameUnit && before == 0 && !by.words.Last().Is("year") {
 		return claim{}
 	}
 	return c
@@ -162,7 +162,7 @@ func (f *form) claim(by *field, n number) claim {
 func (f *form) takeNumber(n number, c claim) {
 	to, said := c.field, f.clause[n.start:n.end]
 	if t := f.clause[n.at]; t.Other != "" {
-		f.ask("needs to know whether %s is %s or %s.", quoted(said), t.Text, t.Other)
+		f.ask("needs to know whether %s is %s or %s.", said.Quoted(), t.Text, t.Other)
 	}
 	if n.unit == percent && to.isFraction() {
 		digits, isNegative := strings.CutPrefix(n.decimal, "-")
@@ -176,19 +176,19 @@ func (f *form) takeNumber(n number, c claim) {
 	if to.hasType("string") && !to.hasType("integer", "number") {
 		value = n.decimal
 	} else if !json.Valid([]byte(n.decimal)) {
-		f.ask("needs %s as a decimal number.", quoted(said))
+		f.ask("needs %s as a decimal number.", said.Quoted())
 	}
 	// "Over 30 years" and "the next 3 days" give a length of time, and compare nothing.
 	if isTime(n.unit) && f.at(c.start-1).Is("over", "next") {
-		for c.start--; c.start > 0 && f.held[c.start-1] && isFiller(f.clause[c.start-1]); {
+		for c.start--; c.start > 0 && f.reserved[c.start-1] && isFiller(f.clause[c.start-1]); {
 			c.start--
 		}
-	} else if f.held[n.at] && f.at(c.start-1).In(prepositions) {
+	} else if f.reserved[n.at] && f.at(c.start-1).In(prepositions) {
 		c.start--
 	}
 	f.take(to, value, c.start, c.end)
 	if n.hasMeasure() && c.end == n.end { // The field does not say that it is in this unit.
-		f.held[c.end], f.dropsUnit = true, true
+		f.reserved[c.end], f.dropsUnit = true, true
 	}
 	if codes := f.open(func(o *field) bool { return o.words.Last().Is("currency") }); n.isMoney && len(codes) == 1 {
 		f.take(codes[0], n.unit, n.start, n.end)

@@ -88,7 +88,7 @@ func Shortlisted(request plan.Request) []plan.Role {
 	if len(index.documents) <= maxSuggested { // A model can match a request that shares no word with its listing.
 		return request.Roles
 	}
-	shortlist := index.Shortlist(lex.Scan(request.Query, lex.Speller{}))
+	shortlist := index.Shortlist(lex.Scan(request.Query))
 	return append(slices.DeleteFunc(slices.Clone(request.Roles), Is), shortlist...)
 }
 
@@ -207,7 +207,7 @@ func subjectOf(request lex.Tokens) subject {
 		if t.In(prepositions) && s.head == nil {
 			s.head = stemsOf(termsOf(common))
 		}
-		if i == 0 || !isProper(t) {
+		if i == 0 || !t.IsProper() {
 			common = append(common, t)
 		}
 	}

@@ -1,7 +1,6 @@
 package listing
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,13 +10,13 @@ import (
 )
 
 var (
-	// courtesies frame a request, as stop words do.
-	courtesies = lex.Words(`please kindly hey hi hello ok okay thanks thank could would shall may might must us let tell give gives
+	// requestWords frame a request, as stop words do.
+	requestWords = lex.Words(`please kindly hey hi hello ok okay thanks thank could would shall may might must us let tell give gives
 		show shows get gets got find finds know need want like love wish wonder wondering see look looking fetch provide provides
 		providing help helps assist assistance use uses using used take takes make makes able possible also really currently
 		current today right well much many information info details`)
-	// boasts may describe any service. In a small market, their frequency among the listings would not show that.
-	boasts = lex.Words(`offer offers allow allows way ways one every another anything everything something good best great new easy
+	// salesWords may describe any service. In a small market, their frequency among the listings would not show that.
+	salesWords = lex.Words(`offer offers allow allows way ways one every another anything everything something good best great new easy
 		easily quick quickly fast free specific specifically detailed various including given return returns input output
 		service services agent worker api tool tools assistant powered`)
 
@@ -30,22 +29,12 @@ var (
 
 // isFiller says whether a word only frames a request.
 func isFiller(t lex.Token) bool {
-	return t.Kind == lex.Word && (courtesies[t.Text] || english.IsStopWord(t.Text))
+	return t.Kind == lex.Word && (requestWords[t.Text] || english.IsStopWord(t.Text))
 }
 
 // isGeneral says whether a token tells no listing from another.
 func isGeneral(t lex.Token) bool {
-	return t.Kind != lex.Word || len(t.Text) == 1 || boasts[t.Text] || isFiller(t)
-}
-
-// isProper spots "Oslo", but neither "PDF" nor "I".
-func isProper(t lex.Token) bool {
-	return t.IsCapitalized() && !t.IsCapitals()
-}
-
-// Stem is the form in which "translates", "translation" and "translator" meet.
-func Stem(word string) string {
-	return english.Stem(word, true)
+	return t.Kind != lex.Word || len(t.Text) == 1 || salesWords[t.Text] || isFiller(t)
 }
 
 // term is a word that carries meaning.
@@ -67,7 +56,7 @@ func termsOf(words lex.Tokens) []term {
 		if isGeneral(t) && !isPart {
 			continue
 		}
-		found := term{stem: Stem(t.Text), after: last, isCapital: t.IsCapitalized() && i > 0 && !before.Is(".", "?", "!", "\n")}
+		found := term{stem: lex.Stem(t.Text), after: last, isCapital: t.IsCapitalized() && i > 0 && !before.Is(".", "?", "!", "\n")}
 		terms, last = append(terms, found), found.stem
 	}
 	return terms
@@ -84,22 +73,19 @@ func stemsOf(terms []term) []string {
 	return stems
 }
 
-var (
-	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
-	noMarks   = strings.NewReplacer(`"`, " ", "“", " ", "”", " ")
-)
+var noMarks = strings.NewReplacer(`"`, " ", "“", " ", "”", " ")
 
 // maxTextBytes bounds what is read of one text that a seller wrote.
 const maxTextBytes = 400
 
 // scan reads a seller's text.
 func scan(text string) lex.Tokens {
-	return lex.Scan(noMarks.Replace(strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")), lex.Speller{})
+	return lex.Scan(noMarks.Replace(strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")))
 }
 
 // scanName splits a name such as word_count or WeatherOracle.
 func scanName(name string) lex.Tokens {
-	return scan(wordStart.ReplaceAllString(name, "$1 $2"))
+	return scan(lex.SplitCamelCase(name))
 }
 
 // NameWords lists the words of such a name.

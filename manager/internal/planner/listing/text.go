@@ -18,15 +18,15 @@ var (
 
 // takeRequest gives a field the whole clause, and after it the text that the clause points to.
 func (f *form) takeRequest(to *field) {
-	request := Text{Text: f.clause.Raw()}
+	request := plan.Text{Value: f.clause.Raw()}
 	if f.clause.Count(lex.Quote) == 0 && f.clause.Has(references...) {
-		if earlier := f.Earlier(f.clause); earlier.Template {
-			request = Text{Text: plan.Literal(request.Text) + "\n\n" + earlier.Text, Template: true}
-		} else if earlier.Text != "" {
-			request.Text += "\n\n" + earlier.Text
+		if earlier := f.Earlier(f.clause); earlier.IsTemplate {
+			request = plan.Text{Value: plan.Literal(request.Value) + "\n\n" + earlier.Value, IsTemplate: true}
+		} else if earlier.Value != "" {
+			request.Value += "\n\n" + earlier.Value
 		}
 	}
-	to.values, to.template = []any{request.Text}, request.Template
+	to.values, to.template = []any{request.Value}, request.IsTemplate
 }
 
 // takeText fills the one field that takes a text: with a quote, an earlier text, or the words after those that call for
@@ -55,14 +55,14 @@ func (f *form) takeText() {
 			f.take(to, plan.Reference(words[0].Text).Template(), start, end)
 			to.template = true
 		case isPassage && f.NamesText(words):
-			f.ask("takes a text, and %s may only name one. Get that first, attach it, or put it in quotes.", quoted(words))
+			f.ask("takes a text, and %s may only name one. Get that first, attach it, or put it in quotes.", words.Quoted())
 			f.instead = words.Raw() + "; " + strings.TrimSpace(f.clause[:start].Raw()+" it "+f.clause[end:].Raw())
 		case !f.isUnsure(to, words):
 			f.take(to, words.Raw(), start, end)
 		}
-	} else if earlier := f.Earlier(words); earlier.Text != "" && !to.isList {
-		f.take(to, earlier.Text, start, end)
-		to.template = earlier.Template
+	} else if earlier := f.Earlier(words); earlier.Value != "" && !to.isList {
+		f.take(to, earlier.Value, start, end)
+		to.template = earlier.IsTemplate
 	}
 }
 
@@ -70,8 +70,8 @@ func (f *form) takeText() {
 // field that is still missing.
 func (f *form) isUnsure(to *field, words lex.Tokens) bool {
 	if words.Opens("it|them", "the summary|result|translation|headlines") || words.Opens("this|that") && words.Any(negations, qualifiers) {
-		if f.Earlier(words).Text != "" {
-			f.ask("has no field for all of %s. If that is the text, put it in quotes.", quoted(words))
+		if f.Earlier(words).Value != "" {
+			f.ask("has no field for all of %s. If that is the text, put it in quotes.", words.Quoted())
 			return true
 		}
 	}
@@ -83,7 +83,7 @@ func (f *form) object() (start, end int) {
 	for i, t := range f.clause {
 		isCalling := f.isOwn(t) && !isFiller(t) && !t.In(referenceWords) && !t.In(negations, qualifiers)
 		// After "translate", the next word of the listing's must follow at once, or after an article.
-		if f.taken[i] || !isCalling && (!isFiller(t) && !t.In(punctuation) || start > 0 && !t.Is("a", "an", "the")) {
+		if f.taken[i] || !isCalling && (!isFiller(t) && !t.In(lex.Punctuation) || start > 0 && !t.Is("a", "an", "the")) {
 			break
 		}
 		if isCalling {
@@ -97,8 +97,26 @@ func (f *form) object() (start, end int) {
 	for end = start; f.at(end).Kind != 0; {
 		end++
 	}
-	for end > start && (f.clause[end-1].In(punctuation) || f.clause[end-1].Is("please")) {
+	for end > start && (f.clause[end-1].In(lex.Punctuation) || f.clause[end-1].Is("please")) {
 		end--
 	}
 	return start, end
+}
+
+var fileWords = lex.Words("it this that file image picture photo chart drawing pdf document audio recording video result")
+
+func (f *field) isFile() bool {
+	return !f.isList && plan.TakesFile(f.Schema)
+}
+
+// takeFile fills the one field that takes a file with the one that the clause points to.
+func (f *form) takeFile() {
+	fields := f.open((*field).isFile)
+	if len(fields) != 1 || f.File == "" || !slices.ContainsFunc(f.clause, func(t lex.Token) bool { return t.In(fileWords) }) {
+		return
+	}
+	fields[0].values, fields[0].template = []any{f.File.Template()}, true
+	for i, t := range f.clause {
+		f.taken[i] = f.taken[i] || t.In(fileWords) && !f.isOwn(t)
+	}
 }

@@ -29,7 +29,7 @@ func checkGrounded(step plan.Step, request plan.Request) error {
 	if err := json.Unmarshal(step.Input, &in); err != nil && role.IsStandard() {
 		return err
 	}
-	query := lex.Scan(request.Query, lex.Speller{})
+	query := lex.Scan(request.Query)
 	switch step.Capability {
 	case capability.Math:
 		return checkExpression(in.Expression, query, len(step.Needs) > 0)
@@ -39,7 +39,7 @@ func checkGrounded(step plan.Step, request plan.Request) error {
 		if len(urlsIn(in.Text)) == 1 && urlsIn(in.Text)[0] == in.Text {
 			return fmt.Errorf("write the URL as {{%.80s}} to get the page's text", in.Text)
 		}
-		if own := withoutReferences(in.Text, " "); !containsFold(wordsOf(request.Query), wordsOf(own)) {
+		if own := plan.Mask(in.Text, " "); !strings.Contains(wordsOf(request.Query), wordsOf(own)) {
 			return errors.New(`"text" must be a reference, or be copied from the request`)
 		}
 	case capability.News, capability.Research:
@@ -57,7 +57,7 @@ func checkGrounded(step plan.Step, request plan.Request) error {
 }
 
 func checkExpression(expression string, query lex.Tokens, usesSteps bool) error {
-	tokens := lex.Scan(withoutReferences(expression, "(1)"), lex.Speller{})
+	tokens := lex.Scan(plan.Mask(expression, "(1)"))
 	if !quantity.IsNotation(tokens) {
 		return fmt.Errorf("%.60q is not an arithmetic expression", expression)
 	}
@@ -91,7 +91,7 @@ func checkPair(symbol, quote string, query lex.Tokens) error {
 }
 
 func checkAmount(amount string, query lex.Tokens) error {
-	if amount == "" || amount == "1" || withoutReferences(amount, "") != amount {
+	if amount == "" || amount == "1" || plan.Mask(amount, "") != amount {
 		return nil
 	}
 	amount = lex.Shift(amount, 0)
@@ -119,14 +119,9 @@ func wordsOf(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 }
 
-func withoutReferences(template, with string) string {
-	text, _ := plan.Expand(template, func(plan.Reference) (string, error) { return with, nil }) // The callback never fails.
-	return text
-}
-
 func urlsIn(text string) []string {
 	var urls []string
-	for _, t := range lex.Scan(strings.NewReplacer(`"`, " ", "“", " ", "”", " ", " '", " ").Replace(text), lex.Speller{}).Of(lex.URL) {
+	for _, t := range lex.Scan(strings.NewReplacer(`"`, " ", "“", " ", "”", " ", " '", " ").Replace(text)).Of(lex.URL) {
 		urls = append(urls, t.Text)
 	}
 	return urls

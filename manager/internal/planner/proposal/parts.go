@@ -29,10 +29,10 @@ func partsOf(clauses []rules.Clause, steps []plan.Step, leftOut []string, query 
 			parts = append(parts, gate.Part{Words: clause.Words})
 			continue
 		}
-		parts[0].Words = slices.Concat(parts[0].Words, clause.Words, lex.Scan(".", lex.Speller{}))
+		parts[0].Words = slices.Concat(parts[0].Words, clause.Words, lex.Scan("."))
 		for _, words := range named {
 			if strings.Contains(own, words) {
-				parts = append(parts, gate.Part{Words: lex.Scan(words, lex.Speller{})})
+				parts = append(parts, gate.Part{Words: lex.Scan(words)})
 			}
 		}
 	}
@@ -43,7 +43,7 @@ func serves(steps []plan.Step, clause rules.Clause) bool {
 	isAsked := func(step plan.Step) bool {
 		isSum := step.Capability == capability.Math || step.Capability == capability.Price
 		// A story's sentences are all premises of its sum, or its question.
-		return step.Capability == clause.Role || isSum && (clause.Role == capability.Math || clause.Role == "" && !gate.IsErrand(clause.Words))
+		return step.Capability == clause.Role || isSum && (clause.Role == capability.Math || clause.Role == "" && !gate.IsCommand(clause.Words))
 	}
 	return slices.ContainsFunc(steps, isAsked) || gate.Mentions(steps, clause.Words)
 }

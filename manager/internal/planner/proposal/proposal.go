@@ -90,7 +90,3 @@ func read(reply string, request plan.Request, clauses []rules.Clause) (plan.Plan
 	}
 	return result, nil
 }
-
-func containsFold(text, part string) bool {
-	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
-}

@@ -20,7 +20,7 @@ type charge struct {
 	isAskedFor bool
 }
 
-func (s *story) charges(ask *statement, wanted string, start value) []charge {
+func (s *problem) charges(ask *statement, wanted string, start value) []charge {
 	var all []charge
 	for _, st := range s.takeAll("Charge") {
 		c := charge{name: cmp.Or(st.get("name").name, st.oneOf(tip, discount, markup, tax, fee)), size: st.get("size"), flat: st.get("flat")}
@@ -48,8 +48,9 @@ func (s *story) charges(ask *statement, wanted string, start value) []charge {
 }
 
 // direction says whether a charge adds to an amount. A tax or a fee adds to what one pays, and comes off what one gets.
-func (s *story) direction(c charge, start value) (op string, isGuess bool) {
-	pays := s.cues["paying"] || s.ts.Has("cost|costs|owe", "i|we need|want $|€|£? #") && !s.cues["receiving"] || c.name == tax && s.cues["priced"] && !start.isCoin() || c.name == tax && start.t.op == "*"
+func (s *problem) direction(c charge, start value) (op string, isGuess bool) {
+	isPrice := s.cues["priced"] && !start.isCoin() || start.t.op == "*"
+	pays := s.cues["paying"] || s.ts.Has("cost|costs|owe", "i|we need|want $|€|£? #") && !s.cues["receiving"] || c.name == tax && isPrice
 	receives := s.cues["receiving"] || c.name == fee && (s.says("In") || s.cues["converted"]) && !pays
 	switch {
 	case c.name == discount:
@@ -90,14 +91,14 @@ func (c charge) undoneFrom(v value) value {
 }
 
 // isUndone spots "remove 20% VAT from 120" and "what is 120 without 20% VAT".
-func (c charge) isUndone(s *story) bool {
+func (c charge) isUndone(s *problem) bool {
 	isAsked := c.isAskedFor || !s.cues["told"] && !s.says("Ask") && (s.ts.Opens("what|how") || s.ts.Has("without"))
 	return c.way == "remove" && c.name == salesTax || c.way == "before" && isAsked && (c.name == salesTax || !s.says("In"))
 }
 
 // isStillToApply rules out a charge that the amount has had, as in "I paid $80 after 20% off, what did I pay?", and one
 // that is not asked for.
-func (s *story) isStillToApply(c charge, wanted string) bool {
+func (s *problem) isStillToApply(c charge, wanted string) bool {
 	after, _, hasAfter := s.ts.Find("after")
 	question, _, hasQuestion := s.ts.Find("what|how")
 	switch {
@@ -112,31 +113,31 @@ func (s *story) isStillToApply(c charge, wanted string) bool {
 	return c.name != fee || c.op != "+" || !s.says("In") || !s.ts.Has("can|could i|we buy|get")
 }
 
-func (s *story) checkSign(v value, c charge) {
+func (s *problem) checkSign(v value, c charge) {
 	added, taken := c, c
 	added.op, taken.op = "+", "-"
 	switch {
 	case !c.isGuess:
 	case c.way == "subtract" || c.way == "remove":
-		s.askWhich("Is the "+c.name+" already in that amount, or a share of it to take off?", 1, added.undoneFrom(v).called("Already in it"), taken.appliedTo(v).called("Taken off"))
+		s.askWhich("Is the "+c.name+" already in that amount, or a share of it to take off?", 1, added.undoneFrom(v).labelled("Already in it"), taken.appliedTo(v).labelled("Taken off"))
 	default:
-		s.askWhich("Is the "+c.name+" added to that amount, or taken from it?", 1, added.appliedTo(v).called("Added"), taken.appliedTo(v).called("Taken off"))
+		s.askWhich("Is the "+c.name+" added to that amount, or taken from it?", 1, added.appliedTo(v).labelled("Added"), taken.appliedTo(v).labelled("Taken off"))
 	}
 }
 
 // checkOrder asks where a percentage may or may not be meant to cover an earlier charge, as a tip may the tax.
-func (s *story) checkOrder(v value, charges []charge) {
+func (s *problem) checkOrder(v value, charges []charge) {
 	for i := 1; i < len(charges) && !s.cues["then"]; i++ {
 		a, b := charges[i-1], charges[i]
 		if b.size.kind == percent && a.name != discount && a.name != markup && (b.name != discount || a.size.kind != percent) {
 			s.askWhich("Is the "+b.name+" worked out before the "+a.name+", or after it?", 2,
-				add(a.appliedTo(v), b.op, times(b.size, v)).called("Before it"), b.appliedTo(a.appliedTo(v)).called("After it"))
+				add(a.appliedTo(v), b.op, times(b.size, v)).labelled("Before it"), b.appliedTo(a.appliedTo(v)).labelled("After it"))
 		}
 	}
 }
 
 // original is the amount before its charges and changes.
-func (s *story) original(v value, charges []charge) value {
+func (s *problem) original(v value, charges []charge) value {
 	s.checkOrder(v, charges)
 	for _, c := range slices.Backward(charges) {
 		if c.way == "add" || c.way == "subtract" || c.way == "before" && !c.isUndone(s) {
@@ -150,17 +151,16 @@ func (s *story) original(v value, charges []charge) value {
 		} else if c.isGuess {
 			c.op = "+"
 		}
-		v = c.undoneFrom(v).called("Before the " + c.name)
+		v = c.undoneFrom(v).labelled("Before the " + c.name)
 	}
 	if move := s.take("Move"); move != nil && len(charges) == 0 {
-		op := map[bool]string{true: "-", false: "+"}[move.has("down")]
-		return undo(op)(v, move.get("size")).called("Before the change")
+		return undo(move.sign())(v, move.get("size")).labelled("Before the change")
 	}
 	return v.when(len(charges) > 0 && !s.says("Move"))
 }
 
 // chargeAlone is the amount of the one charge.
-func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool) value {
+func (s *problem) chargeAlone(v value, charges []charge, ask *statement, paid bool) value {
 	if len(charges) != 1 || charges[0].size.kind != percent || charges[0].name == "" {
 		return value{}
 	}
@@ -172,18 +172,19 @@ func (s *story) chargeAlone(v value, charges []charge, ask *statement, paid bool
 		c.op = "+"
 	}
 	part, within := times(c.size, v), times(c.size, c.undoneFrom(v))
+	wasDiscounted := c.name == discount && (paid || s.ts.Has("paid", "sale|discounted|reduced|final price"))
 	switch {
-	case ask.has("within"), c.name == salesTax && s.ts.Has("gross"), c.way == "including", c.way == "after", c.name == discount && (paid || s.ts.Has("paid", "sale|discounted|reduced|final price")):
+	case ask.has("within"), c.name == salesTax && s.ts.Has("gross"), c.way == "including", c.way == "after", wasDiscounted:
 		part = within.when(!c.flat.ok())
 	case c.way == "with" && (c.name == salesTax || paid):
-		s.askWhich("Is the "+c.name+" already in that amount?", 1, within.called("Already in it"), part.called("On top of it"))
+		s.askWhich("Is the "+c.name+" already in that amount?", 1, within.labelled("Already in it"), part.labelled("On top of it"))
 	case c.flat.ok():
 		part = plus(part, c.flat)
 	}
 	// "a 20% tip on $80, split 4 ways" is asked by someone who has to pay it all.
 	if heads := s.value("Split"); heads.ok() {
-		return over(c.appliedTo(v), heads).called("Each, with the " + c.name).when(c.way == "" && s.statements[len(s.statements)-1].role == "Split")
+		return over(c.appliedTo(v), heads).labelled("Each, with the " + c.name).when(c.way == "" && s.statements[len(s.statements)-1].role == "Split")
 	}
 	// "a 20% discount on $80" may ask for the price, so the label says which it is.
-	return part.called(strings.ToUpper(c.name[:1]) + c.name[1:])
+	return part.labelled(strings.ToUpper(c.name[:1]) + c.name[1:])
 }

@@ -31,7 +31,7 @@ func TestDates(t *testing.T) {
 		2026-01-15 => 2026-01-15: 2026-01-15 2026-01-16
 		you may march 100/5/2 or 3/4 in 2000 dollars =>`) {
 		request, want, _ := strings.Cut(strings.TrimSpace(line), " =>")
-		tokens, got := lex.Scan(request, lex.Speller{}), ""
+		tokens, got := lex.Scan(request), ""
 		for _, p := range Dates(tokens, now) {
 			got += " " + tokens[p.From:p.To].Raw() + ":"
 			for _, at := range []time.Time{p.Start, p.End} {

@@ -109,7 +109,7 @@ func daysBetween(from, to value) value {
 		return value{}
 	}
 	days := value{kind: amount, unit: units()["day"], name: "dates"}
-	days.t, days.worked = apply("-", to.t, from.t), true
+	days.t, days.computed = apply("-", to.t, from.t), true
 	days.figure = &plan.Figure{Label: "From " + start.Format(dayLayout) + " to " + end.Format(dayLayout)}
 	return days
 }

@@ -1,9 +1,6 @@
 package quantity
 
 import (
-	"math/big"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -93,7 +90,7 @@ var expressions = map[string][]rule{
 		{"Fraction of? (a | One) PercentWord", func(a []value) value { return percentOf(a[0]) }},
 		{"Figure (bps|bp|bips | basis point|points)", func(a []value) value { return percentOf(over(a[0], number("100")).given()) }},
 	},
-	"PercentWord": sayings("%|percent|percentage|pc | per cent"),
+	"PercentWord": patterns("%|percent|percentage|pc | per cent"),
 	"Rate": {
 		{"Money (per|/|a|an|each | for each|every) (PlainUnit | Currency | Plural)", perUnit},
 		{"Money Periodic", perUnit},
@@ -117,13 +114,13 @@ var expressions = map[string][]rule{
 		{"lparen Sum rparen", bracketed},
 		{"pi", func([]value) value { return number("1").with(literal("pi")) }},
 		{"e", func([]value) value { return number("e") }},
-		{"(a|an|my|our|this|that | The) Adjective? (Money | Number) (Thing | Noun? (Sumword | Income | Purse | gain|profit|sale|trade|transfer|withdrawal))?", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
-		{"(Money | Number) Sumword", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
-		{"(a|an|my|our|this|that? Adjective? Sumword of|for? | my|our) Money", first},
-		{"a|an|my|our? Sumword of Number", first},
+		{"(a|an|my|our|this|that | The) Adjective? (Money | Number) (Thing | Noun? (AmountNoun | Income | Account | gain|profit|sale|trade|transfer|withdrawal))?", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
+		{"(Money | Number) AmountNoun", func(a []value) value { return a[0].when(!a[0].isCoin()) }},
+		{"(a|an|my|our|this|that? Adjective? AmountNoun of|for? | my|our) Money", first},
+		{"a|an|my|our? AmountNoun of Number", first},
 		{"a|an Thing (that|which costs|cost|is | costing|worth | priced at) (Money | Number)", first},
 		{"my|our? Money worth? of Coin", heldAs},
-		{"my|our|a? Coins Purse", first},
+		{"my|our|a? Coins Account", first},
 		{"number Number", first},
 		{"Figure Tenor Noun", infix(times)},
 		{"Current? PriceWord of|for (Money | Currency)", priceOf},
@@ -131,9 +128,9 @@ var expressions = map[string][]rule{
 		{"about|around|roughly|approximately|exactly|~ (Amount | Percent)", first},
 		{"Call", first},
 	},
-	"Current":   sayings("current|live|latest|spot|present|market|going | today | current market|spot|going"),
-	"PriceWord": sayings("price|value|cost|worth"),
-	"Pronoun":   sayings("it|that|this | that|this? result|answer | that|this total|sum|number|amount|figure|price|value"),
+	"Current":   patterns("current|live|latest|spot|present|market|going | today | current market|spot|going"),
+	"PriceWord": patterns("price|value|cost|worth"),
+	"Pronoun":   patterns("it|that|this | that|this? result|answer | that|this total|sum|number|amount|figure|price|value"),
 	"Postfix": {
 		{"Atom", first},
 		{"Postfix NoModulo PercentWord", func(a []value) value { return percentOf(a[0]) }},
@@ -189,7 +186,7 @@ var expressions = map[string][]rule{
 		{"pi", func([]value) value { return number("pi") }},
 		{"sqrt Postfix", function("sqrt")},
 	},
-	"Each": sayings("each|apiece | a piece|pop | per|a|each coin|token|unit|share|item|piece"),
+	"Each": patterns("each|apiece | a piece|pop | per|a|each coin|token|unit|share|item|piece"),
 	"Sum": {
 		{"Measure (after|from Date | from now Today | later Today)", swapped(plus)},
 		{"Measure (before Date | prior to Date | ago Today)", swapped(minus)},
@@ -199,195 +196,4 @@ var expressions = map[string][]rule{
 		{"Sum (more|greater|higher than | on top of) Product", infix(func(a, b value) value { return plus(b, a).when(!a.bare) })},
 		{"Sum (less|fewer|lower than | subtracted|taken|deducted away? from) Product", infix(func(a, b value) value { return minus(b, a).when(!a.bare) })},
 	},
-}
-
-func first(args []value) value { return args[0] }
-
-// infix refuses "the sum of 3 and 4 divided by 2", which has two readings.
-func infix(op func(a, b value) value) func([]value) value {
-	return func(args []value) value {
-		result := op(args[0], args[1]).when(!args[0].open)
-		result.open = args[1].open
-		return result
-	}
-}
-
-func swapped(op func(a, b value) value) func([]value) value {
-	return func(args []value) value { return op(args[1], args[0]) }
-}
-
-func with(op func(a, b value) value, operand string) func([]value) value {
-	return func(args []value) value {
-		result := op(args[0], number(operand))
-		result.open = args[0].open
-		return result
-	}
-}
-
-func function(name string) func([]value) value {
-	return func(args []value) value { return call(name, args...) }
-}
-
-// multiple keeps the type of what it multiplies: twice 25% is 50%.
-func multiple(v, by value) value {
-	if v.kind == percent {
-		return asPercent(times(v, by))
-	}
-	return times(v, by)
-}
-
-func raise(a, b value) value {
-	return call("^", a, b)
-}
-
-func negate(args []value) value {
-	v := args[0]
-	if v.kind == date || v.bare {
-		return value{}
-	}
-	v.t = apply(opNegate, v.t)
-	return v
-}
-
-func bracketed(args []value) value {
-	v := operand(args[0])
-	if v.ok() {
-		v.t, v.open, v.fraction = apply(opBrackets, v.t), false, v.t.op == "/"
-	}
-	return v
-}
-
-func percentOf(v value) value {
-	if !v.isNumber() {
-		return value{}
-	}
-	return value{kind: percent, t: apply("%", v.t), traits: traits{worked: v.worked && !v.fraction}}
-}
-
-func spokenFraction(args []value) value {
-	v := over(args[0], args[1])
-	v.fraction, v.worked = true, false
-	return v
-}
-
-func mixedNumber(args []value) value {
-	_, whole := args[0].t.whole()
-	part := args[1].t.exact()
-	v := plus(args[0], args[1]).given()
-	v.fraction = true
-	return v.when(whole && part != nil && part.Cmp(big.NewRat(1, 1)) < 0)
-}
-
-func portion(a, b value) value {
-	size := a.t.exact()
-	return times(a, b).when(a.kind == percent || a.isNumber() && (a.fraction || size != nil && !size.IsInt()))
-}
-
-// atPrice is "3 coffees at $4", "2 ETH at 1800", "40 hours at $20 an hour" or "300 km at 60 km/h".
-func atPrice(a, b value) value {
-	switch {
-	case a.bare || b.bare, a.t.has(opExchange): // "$1000 of BTC at $50000" is a cost and a price.
-		return value{}
-	case b.per != nil && a.unit.measures(b.per):
-		return times(a, b)
-	case b.per != nil && a.unit.measures(b.unit):
-		return over(a, b)
-	case b.per.is(dimCount) && a.isCounted():
-		b.per = nil
-	case a.isCoin() && b.isNumber():
-		b.unit = quote
-	}
-	return times(a, b).when(b.isCash() && (a.isCounted() || a.isCoin()) || a.is(dimCount) && b.isNumber())
-}
-
-func constantUnit(name string) func([]value) value {
-	return func([]value) value { return unitValue(units()[name]) }
-}
-
-func raisedUnit(power int) func([]value) value {
-	return func(args []value) value {
-		if !args[0].is(dimLength) {
-			return value{}
-		}
-		return unitValue(args[0].unit.raised(power))
-	}
-}
-
-func perUnit(args []value) value {
-	v := args[0]
-	v.per = args[1].unit
-	return v.when(args[0].per == nil && args[1].per == nil && !v.unit.measures(v.per) || v.unit.is(dimTime) && v.unit != v.per && !v.bare)
-}
-
-func counted(args []value) value {
-	return args[1].with(args[0].t).given()
-}
-
-func andAHalf(v value) value {
-	_, whole := v.t.whole()
-	return v.with(apply("+", v.t, literal("0.5"))).given().when(whole)
-}
-
-// compound is "3 hours 20 minutes": an amount, and one in a smaller unit.
-func compound(args []value) value {
-	rest := counted(args[1:])
-	return plus(args[0], rest).given().when(args[0].unit.measures(rest.unit) && rest.unit.size.Cmp(args[0].unit.size) < 0)
-}
-
-// moneyOf multiplies the figures and scales among its arguments. A name after "$" says which dollar or peso it is.
-func moneyOf(args []value) value {
-	var in *unit
-	sum := literal("1")
-	for _, arg := range args {
-		switch {
-		case arg.unit == nil:
-			sum = scaled(sum, arg.t)
-		case in == nil || in.Name == "" && in.Code == "USD" && !arg.unit.Coin && slices.Contains(dollars, arg.unit.Code):
-			in = arg.unit
-		case in.Code != arg.unit.Code && (arg.unit.Code != "USD" || arg.unit.Name == "usd" || !slices.Contains(dollars, in.Code)):
-			return value{}
-		}
-	}
-	if !in.is(dimMoney) {
-		return value{}
-	}
-	return value{kind: amount, t: sum.noting(in.note), unit: in}.given()
-}
-
-// dollars are the currencies that are written with $.
-var dollars = []string{"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "JMD", "BSD", "FJD", "MXN", "ARS", "COP", "CLP", "DOP", "UYU"}
-
-func inSubunits(args []value) value {
-	count, sub := literal("1"), args[len(args)-1].unit
-	if len(args) > 1 {
-		count = args[0].t
-	}
-	whole := value{kind: amount, unit: moneyUnit(sub.Code)}
-	whole.t, whole.worked = timesRatio(count, sub.size, big.NewRat(1, 1)), true
-	v := whole.given()
-	v.source = &whole
-	return v
-}
-
-func withCents(sum, cents value) value {
-	if !sum.isCash() {
-		return value{}
-	}
-	_, whole := sum.t.whole()
-	n, wholeCents := cents.t.whole()
-	return sum.with(apply("+", sum.t, apply("%", literal(strconv.Itoa(n))))).given().when(whole && wholeCents && n < 100)
-}
-
-// heldAs is "$500 worth of BTC", at the market's price whatever is supposed later.
-func heldAs(args []value) value {
-	if !args[0].isCash() {
-		return value{}
-	}
-	v := args[0].in(args[1].unit)
-	v.t.exchange.actual = true
-	return v
-}
-
-func priceOf(args []value) value {
-	return worth(args[0]).when(args[0].isCoin())
 }

@@ -8,15 +8,15 @@ import (
 
 // forms are the operations that lead with their names.
 var forms = map[string][]rule{
-	"List": sayings(`
+	"List": patterns(`
 		numbers|values|figures? :? Items
 		these|those|my|following|this? test|exam? (numbers|values|figures|scores|grades|marks|prices|list|set | Noun) :|,|of? Items
 		these|following : Items
 		lparen Items rparen
 		(them|both|those | both|those|these? results|prices|answers | both of them) Them`),
-	"Items": sayings("Item Comma Item {Comma Item} | Plain Plain {Comma? Plain}"),
+	"Items": patterns("Item Comma Item {Comma Item} | Plain Plain {Comma? Plain}"),
 	"Plain": {{"Number", func(a []value) value { return a[0].when(!a[0].unsure) }}},
-	"Comma": sayings(",|; and? | and"),
+	"Comma": patterns(",|; and? | and"),
 	"Item":  {{"Portion", func(a []value) value { return a[0].when(!a[0].unsure && !a[0].open) }}},
 	"Call": {
 		{"sqrt lparen Sum rparen", function("sqrt")},
@@ -55,9 +55,9 @@ var forms = map[string][]rule{
 		{"ceil|ceiling of Signed", typed("ceil")},
 		{"Angular of? Signed", angular},
 	},
-	"Angular": sayings(`sin|sine @sin | cos|cosine @cos | tan|tangent @tan
+	"Angular": patterns(`sin|sine @sin | cos|cosine @cos | tan|tangent @tan
 		asin|arcsin|arcsine @asin | acos|arccos|arccosine @acos | atan|arctan|arctangent @atan`),
-	"Aggregate": sayings(`(average|mean|avg | arithmetic mean) value|score|price? @avg | median value|score|price? @median
+	"Aggregate": patterns(`(average|mean|avg | arithmetic mean) value|score|price? @avg | median value|score|price? @median
 		max|maximum|largest|biggest|greatest|highest @max | min|minimum|smallest|lowest @min | range @range
 		(gcd|gcf|hcf | greatest|highest common divisor|factor|denominator) @gcd | (lcm | least|lowest common multiple) @lcm
 		sum|total @+ | product @* | sum total @+`),
@@ -65,7 +65,7 @@ var forms = map[string][]rule{
 		{"Aggregate of|for|between|:? List", aggregate},
 		{"(add|adding|addition|tally | sum|total up | add up|together) of|:? List together|up?", func(a []value) value { return total(a...) }},
 		{"sum|total of Two numbers :|,? Item and Item", func(a []value) value { return total(a[1:]...) }},
-		{"sum|total of Sum", func(a []value) value { return a[0].when(a[0].worked && a[0].t.op == "+") }},
+		{"sum|total of Sum", func(a []value) value { return a[0].when(a[0].computed && a[0].t.op == "+") }},
 		{"add|adding Product to|onto|with Item", swapped(plus)},
 		{"subtract|take|deduct|remove|minus|subtracting|knock away? Product away? from|off of? Item", swapped(minus)},
 		{"(subtract Item by | subtraction of Item and) Item", infix(minus)},
@@ -82,16 +82,16 @@ var forms = map[string][]rule{
 		{"raise Sum to (power of? Signed | Ordinal power?)", infix(raise)},
 		{"area|footage of|for? Rectangle", first},
 		{"square footage of|for? Rectangle", func(a []value) value { return asArea(a[0], unitValue(units()["sqft"])) }},
-		{"area of a? circle with|of a? radius of? Item", func(a []value) value { return times(number("pi"), times(a[0], a[0])).called("Area") }},
+		{"area of a? circle with|of a? radius of? Item", func(a []value) value { return times(number("pi"), times(a[0], a[0])).labelled("Area") }},
 		{"circumference of a? circle with|of a? radius of? Item", func(a []value) value {
-			return times(times(number("2"), number("pi")), a[0]).called("Circumference")
+			return times(times(number("2"), number("pi")), a[0]).labelled("Circumference")
 		}},
 	},
 	"Rectangle": {
 		{"a|an|my? [Shape that|which? is|of|measuring?] (Measure | Figure) by|x|* (Measure | Figure) Shape?", rectangle},
 		{"a|an|my? Shape that|which? is? (Measure | Figure) long|wide and|by (Measure | Figure) long|wide", rectangle},
 	},
-	"Shape": sayings("room|rectangle|floor|wall|garden|plot|field|rug|lot|area"),
+	"Shape": patterns("room|rectangle|floor|wall|garden|plot|field|rug|lot|area"),
 	// Equation is a whole question, whose unknown may stand anywhere.
 	"Equation": {
 		{"What PercentWord of Sum is|are|equals|makes Sum", swapped(share)},
@@ -105,7 +105,7 @@ var forms = map[string][]rule{
 		{"Part of Unknown is|equals|gives|=|makes Sum", swapped(over)},
 		{"Sum is|equals Part of Unknown", infix(over)},
 		{"if? Part of (a|some? number|amount|value|price|total | something|x) is|equals|= Sum Stop? (what is | find) (it | that? number|amount|value|price|total|whole|x)", swapped(over)},
-		{"Sum ,? which? is|was Part of Owner? Whole Stop? (what | how much) is|was Owner? full|total|whole? (Again | Sumword | total|value|cost|goal|target) price|value|cost|amount?", infix(over)},
+		{"Sum ,? which? is|was Part of Owner? Whole Stop? (what | how much) is|was Owner? full|total|whole? (Again | AmountNoun | total|value|cost|goal|target) price|value|cost|amount?", infix(over)},
 		{"Sum is What PercentWord more|higher|greater|bigger|larger than Sum", swapped(increase)},
 		{"Sum is What PercentWord less|lower|smaller|cheaper than Sum", swapped(decrease)},
 		{"by? (What PercentWord | how much) more|higher|greater|bigger|larger is Sum than Sum ,? in|as a? PercentWord", swapped(increase)},
@@ -128,7 +128,7 @@ var forms = map[string][]rule{
 		{"if? Data :? Items Stop? (what is | find|calculate|give me?) my|their? Aggregate grade|mark? [of them|these|those]", func(a []value) value {
 			return aggregate(slices.Concat(a[len(a)-1:], a[:len(a)-1]))
 		}},
-		{"if? Me earn|make|have Sum [a|per month] Stop? and? Me? spend|spent|pay|save|saved Sum [on|for|in (Thing | Sumword)] Stop? What PercentWord [of my (Income | money)] is that|this", func(a []value) value {
+		{"if? Me earn|make|have Sum [a|per month] Stop? and? Me? spend|spent|pay|save|saved Sum [on|for|in (Thing | AmountNoun)] Stop? What PercentWord [of my (Income | money)] is that|this", func(a []value) value {
 			if a[1].per == nil {
 				a[1].per = a[0].per
 			}
@@ -150,104 +150,14 @@ var forms = map[string][]rule{
 		{"what (is|are Number and Number | do|does Number and Number make|equal)", infix(plus)},
 		{"how (many|much PlainUnit is|are|in | big|large is) Rectangle", func(a []value) value { return asArea(a[len(a)-1], a[0]) }},
 	},
-	"Data": sayings("Me scored|got|have | my|these? test|exam? (numbers|values|scores|grades|marks|prices | Noun) are|were? | given|for | Start"),
+	"Data": patterns("Me scored|got|have | my|these? test|exam? (numbers|values|scores|grades|marks|prices | Noun) are|were? | given|for | Start"),
 	// An Offer is the price of one of several.
 	"Offer": {
 		{"(it costs|is | Me paid|pay)? Cash for Number Noun?", infix(over)},
 		{"Number Noun? (for|cost|costs) Cash", swapped(over)},
 	},
-	"Whole":   sayings("full|total|whole? (Thing Sumword? | Sumword | total|value|cost|goal|target)"),
-	"What":    sayings("what|which | how many|much"),
-	"Unknown": sayings("what number|amount|value|price? | which number"),
+	"Whole":   patterns("full|total|whole? (Thing AmountNoun? | AmountNoun | total|value|cost|goal|target)"),
+	"What":    patterns("what|which | how many|much"),
+	"Unknown": patterns("what number|amount|value|price? | which number"),
 	"Part":    {{"Percent", first}, {"Fraction", first}},
-}
-
-// towards measures the way from a coin's price to a goal.
-func towards(measure func(price, goal value) value) func([]value) value {
-	return func(args []value) value { return measure(worth(args[0]), args[1]).called("Still to go") }
-}
-
-func typed(name string) func([]value) value {
-	return func(args []value) value { return keeping(name, args...) }
-}
-
-func logarithm(x, base value) value {
-	return call("log", x, base)
-}
-
-// angular applies a function of an angle, which is in radians unless degrees are named.
-func angular(args []value) value {
-	if args[1].degrees {
-		return call(args[0].name, call("deg", args[1]))
-	}
-	return call(args[0].name, args[1])
-}
-
-// aggregate applies the function that its first argument names to the rest.
-func aggregate(args []value) value {
-	switch name, items := args[0].name, args[1:]; name {
-	case "+":
-		return total(items...)
-	case "*":
-		product := items[0]
-		for _, item := range items[1:] {
-			product = times(product, item)
-		}
-		return product
-	case "gcd", "lcm":
-		return call(name, items...)
-	case "range":
-		return minus(keeping("max", items...), keeping("min", items...))
-	case "median":
-		return median(items)
-	default:
-		return keeping(name, items...)
-	}
-}
-
-// median is written with min and max, which any math worker knows.
-func median(items []value) value {
-	if items = alike(items...); len(items) < 2 || slices.ContainsFunc(items, func(v value) bool { return v.t.exact() == nil }) {
-		return value{}
-	}
-	slices.SortStableFunc(items, func(a, b value) int { return a.t.exact().Cmp(b.t.exact()) })
-	half := (len(items) + 1) / 2
-	lower := keeping("max", items[:half]...)
-	if len(items)%2 == 1 {
-		return keeping("min", append([]value{lower}, items[half:]...)...).called("Median")
-	}
-	return keeping("avg", lower, keeping("min", items[half:]...)).called("Median")
-}
-
-func difference(args []value) value {
-	if args[0].kind == date {
-		return daysBetween(args[0], args[1])
-	}
-	return keeping("abs", minus(args[0], args[1])).when(len(args) == 2 && args[0].kind == args[1].kind && !args[0].bare)
-}
-
-// undo gives what must have stood before a figure was added, or taken away.
-func undo(op string) func(result, by value) value {
-	return func(result, by value) value {
-		if by.kind == percent {
-			return over(result, growth(op, by))
-		}
-		return add(result, map[string]string{"+": "-", "-": "+"}[op], by)
-	}
-}
-
-func rectangle(sides []value) value {
-	if sides[0].isNumber() {
-		sides[0].unit = sides[1].unit
-	}
-	return times(sides[0], sides[1]).called("Area").when(sides[0].isNumber() || sides[0].is(dimLength) && sides[1].is(dimLength))
-}
-
-// asArea gives an area in a unit, in which its sides are taken to be if they had none.
-func asArea(area, in value) value {
-	if area.isNumber() {
-		area.unit = in.unit
-		return area.when(in.isNumber() || in.is(dimArea))
-	}
-	return area.in(in.unit)
 }

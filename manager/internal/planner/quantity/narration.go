@@ -159,7 +159,7 @@ func (r *reader) clauses() []clause {
 		switch {
 		case isAsking, isLast && !hasAsked && !words.At(0).In(firstPerson):
 			clauses = append(clauses, clause{start: start, end: end})
-		case words.Opens("transfer|send|buy|pay|sell|withdraw|wire|book|order|move|deposit") && r.ts.Has("my|our|me"): // An errand is no premise.
+		case words.Opens("transfer|send|buy|pay|sell|withdraw|wire|book|order|move|deposit") && r.ts.Has("my|our|me"): // A command is no premise.
 		case words.Count(lex.Number) > 0, !r.ts[start].Is("if", "when") && isSetting(words, r.ts.At(end)):
 			clauses = append(clauses, clause{start, end, true})
 		}
@@ -184,9 +184,10 @@ func (r *reader) inPremise(at int, isAlone, isSetting bool) []string {
 	t := r.ts[at]
 	_, isMoney := currency.At(r.ts, at)
 	switch {
-	case isFunctionWord(t), r.repeatsUnit(at), t.Is("bit") && r.ts.At(at-1).Is("a"), t.Is("-") && t.Gap == "" && r.ts.At(at-1).Kind == lex.Word && r.ts.At(at+1).Kind == lex.Word:
+	case isFunctionWord(t), r.repeatsUnit(at), t.Is("bit") && r.ts.At(at-1).Is("a"),
+		t.Is("-") && t.Gap == "" && r.ts.At(at-1).Kind == lex.Word && r.ts.At(at+1).Kind == lex.Word:
 		return []string{narrated}
-	case t.Kind != lex.Word || t.In(functionWords) || t.In(relating) && !isAlone && !isSetting:
+	case t.Kind != lex.Word || t.In(nonNouns) || t.In(relating) && !isAlone && !isSetting:
 		return nil
 	case neutral[t.Text] != "":
 		return []string{narrated, neutral[t.Text]}
@@ -220,7 +221,7 @@ func (r *reader) repeatsUnit(at int) bool {
 func (r *reader) inQuestion(at int) []string {
 	t := r.ts[at]
 	isThing := !t.In(relating) && (r.isNoun(at) && !t.IsCapitalized() || neutral[t.Text] != "")
-	isRepeated := slices.ContainsFunc(r.words[:at], func(word string) bool { return singular(word) == singular(t.Text) })
+
 	isOwn := r.ts[max(at-3, 0):at].Has("for|on|in|to my|our") || r.followsCash(at) && r.ts[:at].Has("a|an|my|our|this")
 	switch {
 	case t.Is("about") && r.ts.Count(lex.Number) == 0 && !r.ts[at:].Opens("about current? exchange|conversion rate"): // "Tell me about the euro" asks for a report.
@@ -228,7 +229,7 @@ func (r *reader) inQuestion(at int) []string {
 	case t.In(auxiliaries) && at == 0 && !r.ts.At(1).In(pronouns): // "Is 6 times 7 42" asks for a yes or a no.
 	case isFunctionWord(t), t.In(framing):
 		return []string{framed}
-	case isThing && (isRepeated || isOwn):
+	case isThing && (r.isRepeated(at) || isOwn):
 		return []string{narrated}
 	}
 	return nil

@@ -1,9 +1,9 @@
 package quantity
 
 // phrases are the things that a request can state or ask. A role with a capital opens a statement, and the other roles
-// after it are its details, or else cues (see story.go).
+// after it are its details, or else cues (see problem.go).
 var phrases = map[string][]rule{
-	"Phrase": sayings(`
+	"Phrase": patterns(`
 		Subject
 		Question
 		Conversion
@@ -13,7 +13,7 @@ var phrases = map[string][]rule{
 		Change
 		Interest`),
 
-	"Subject": sayings(`
+	"Subject": patterns(`
 		Sum:Value
 		(my|our|a Fiat:Value | Fiat:Value currency|money)
 		Cash:Value Each @unit
@@ -35,11 +35,11 @@ var phrases = map[string][]rule{
 		Equation:Value @asked
 		Holdings
 		Me? Has (Sum:Value @item | Stake:Value @item | Holdings) Kept? @told
-		(my|our Noun? Purse is|has|holds|contains|: | my|our? Purse of|with | with|holding|own|hold|have) (Asset:Value @item | Holdings) Kept? @told
+		(my|our Noun? Account is|has|holds|contains|: | my|our? Account of|with | with|holding|own|hold|have) (Asset:Value @item | Holdings) Kept? @told
 		(take|start|starting|begin with? | Me start|started with) Sum:Value
 		Owner? Adjective? Priced Copula (Sum:Value @item) Before? @told @paying
 		Owner? Adjective? (Thing | Priced) (costs|cost|costing | is|was? priced|listed at | sells|retails for) Sum:Value @item Before? @told @paying
-		Owner? Adjective? (Thing | Sumword) Copula Sum:Value Before? @told
+		Owner? Adjective? (Thing | AmountNoun) Copula Sum:Value Before? @told
 		(it|they costs|cost | it comes|came to) Sum:Value Before? @told @paying
 		it is|was Cash:Value Before? @told
 		Owner? Adjective? Income Copula Sum:Value Before? @told @receiving
@@ -62,24 +62,24 @@ var phrases = map[string][]rule{
 		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
 		(Owner? Cash:Value Priced | Owner? Priced of Cash:Value) @paying
 		Owner Thing (at|worth|for) Cash:Value @paying`),
-	"Listed":   sayings("Item:item Comma Item:item {Comma Item:item} | Plain:item Plain:item Plain:item {Comma? Plain:item}"),
-	"Holdings": sayings("Holding (Comma | +|plus) Holding {(Comma | +|plus) Holding}"),
-	"Holding":  sayings("(Asset:Value | Stake:Value | Entry:Value) @item (in|of? cash)?"),
-	"Me":       sayings("i|we|you have|had? also|only|now|still?"),
-	"Has":      sayings("have|had|hold|own|got | have got | am|are holding"),
-	"Kept":     sayings("in my|our|a Purse | saved"),
-	"Purse":    sayings("crypto? portfolio|wallet|holdings|bag|stack|account|savings|position|stake"),
-	"Owner":    sayings("a|an|my|our|this|that|these|those|his|her|their | The"),
-	"Copula":   sayings("is|was|are|were|:|= | comes|came to | totals"),
-	"Priced": sayings(`
+	"Listed":   patterns("Item:item Comma Item:item {Comma Item:item} | Plain:item Plain:item Plain:item {Comma? Plain:item}"),
+	"Holdings": patterns("Holding (Comma | +|plus) Holding {(Comma | +|plus) Holding}"),
+	"Holding":  patterns("(Asset:Value | Stake:Value | Entry:Value) @item (in|of? cash)?"),
+	"Me":       patterns("i|we|you have|had? also|only|now|still?"),
+	"Has":      patterns("have|had|hold|own|got | have got | am|are holding"),
+	"Kept":     patterns("in my|our|a Account | saved"),
+	"Account":  patterns("crypto? portfolio|wallet|holdings|bag|stack|account|savings|position|stake"),
+	"Owner":    patterns("a|an|my|our|this|that|these|those|his|her|their | The"),
+	"Copula":   patterns("is|was|are|were|:|= | comes|came to | totals"),
+	"Priced": patterns(`
 		Thing? (price|bill|check|cost|invoice|subtotal|total|tab) [of|for Owner? Thing]
 		dinner|lunch|meal|rent|order|item`),
-	"Income":    sayings("salary|income|pay|wage|wages|paycheck|bonus|earnings|prize|winnings"),
-	"Sumword":   sayings("bill|check|tab|price|invoice|budget|amount|balance|purchase|order|item|meal|dinner|lunch|rent|payment|revenue|sales|pot|subtotal|prize"),
-	"Adjective": sayings("new|gross|listed|list|regular|sticker|whole|entire|current"),
-	"Thing":     sayings("Noun Noun? | item|product|stock|share|room|something|test|exam|friend|card|gas|delivery|service|rent|dinner|lunch|meal|order | pair of Noun"),
-	"Before":    sayings("(before|pre|excluding|ex|without) ChargeWord @before"),
-	"Stop":      sayings(",|.|;|qmark then?"),
+	"Income":     patterns("salary|income|pay|wage|wages|paycheck|bonus|earnings|prize|winnings"),
+	"AmountNoun": patterns("bill|check|tab|price|invoice|budget|amount|balance|purchase|order|item|meal|dinner|lunch|rent|payment|revenue|sales|pot|subtotal|prize"),
+	"Adjective":  patterns("new|gross|listed|list|regular|sticker|whole|entire|current"),
+	"Thing":      patterns("Noun Noun? | item|product|stock|share|room|something|test|exam|friend|card|gas|delivery|service|rent|dinner|lunch|meal|order | pair of Noun"),
+	"Before":     patterns("(before|pre|excluding|ex|without) ChargeWord @before"),
+	"Stop":       patterns(",|.|;|qmark then?"),
 }
 
 // parts are the typed pieces that only phrases use.

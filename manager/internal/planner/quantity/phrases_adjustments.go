@@ -2,7 +2,7 @@ package quantity
 
 // adjustmentPhrases are the charges, splits and steps that change an amount.
 var adjustmentPhrases = map[string][]rule{
-	"Adjustment": sayings(`
+	"Adjustment": patterns(`
 		@Charge Given Way? Levy
 		(what | how much) is|would @Ask @charge @Charge Levy @asked
 		lparen @Charge Way? Levy rparen
@@ -56,23 +56,23 @@ var adjustmentPhrases = map[string][]rule{
 		(how much (is it | Would Me earn|make|get)? | what Would Me earn|make) for|in @Step Measure:times @hours @asked
 		@Step Joined Step
 		Me? sold|spent|lost Fraction:Part of my|our Coins:Value`),
-	"Way": sayings(`
+	"Way": patterns(`
 		(plus|+|add|adding|apply | Me add) @add
 		(minus|-|less|subtract|deduct|deducting | after deducting | net of) @subtract
 		after (paying|adding|applying|using|getting|taking | Noun)? @after
 		with|at|using @with
 		(including|incl|inc|includes|include | which|that|it includes | inclusive of) .? @including
 		(before|excluding|excl|ex|without) .? @before`),
-	"Levy": sayings(`
+	"Levy": patterns(`
 		a|an? extra|additional|further|another|flat? Size (in|for | Noun)? ChargeName:name rate? (included @including | on top @add | added @add)?
 		a|an? ChargeName:name rate? of|at? Size [(plus|+|and) Cash:flat]`),
-	"Size":       sayings("(Percent:size | Cash:size | Figure:size)"),
-	"ChargeWord": sayings("tax|taxes|vat|gst|tip|discount|fee|fees|markup|increase|raise|coupon | sales tax"),
-	"Splitting":  sayings("Me? (split|splitting|divide|divided|share|shared|sharing | divvy|divvied up) bill|check|cost|total? | how do|would|should Me split|divide|share"),
-	"Evenly":     sayings("evenly|equally"),
-	"People":     sayings("people|persons|friends|roommates|guests|diners|partners|kids|children|ways | of us"),
-	"Heads":      sayings("(Figure:Split | Party:Split) (People | Noun | equal? parts|shares)? | Figure:Split of my People"),
-	"Step": sayings(`
+	"Size":       patterns("(Percent:size | Cash:size | Figure:size)"),
+	"ChargeWord": patterns("tax|taxes|vat|gst|tip|discount|fee|fees|markup|increase|raise|coupon | sales tax"),
+	"Splitting":  patterns("Me? (split|splitting|divide|divided|share|shared|sharing | divvy|divvied up) bill|check|cost|total? | how do|would|should Me split|divide|share"),
+	"Evenly":     patterns("evenly|equally"),
+	"People":     patterns("people|persons|friends|roommates|guests|diners|partners|kids|children|ways | of us"),
+	"Heads":      patterns("(Figure:Split | Party:Split) (People | Noun | equal? parts|shares)? | Figure:Split of my People"),
+	"Step": patterns(`
 		(plus|+|add|adding) another? Product:plus [to Pronoun]
 		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
 		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave away? | give away) another? Product:minus (of it|them|that)? [on|to Owner? Thing] {Comma Cash:minus on Owner? Thing} @spent

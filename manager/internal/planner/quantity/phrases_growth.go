@@ -2,7 +2,7 @@ package quantity
 
 // growthPhrases are changes between figures or days, and interest.
 var growthPhrases = map[string][]rule{
-	"Change": sayings(`
+	"Change": patterns(`
 		Changer? (Up | Down | went|goes|go|changed|changes|moved|moves|going | has|have gone|risen|grown|fallen up|down? | was|is? (raised|cut|reduced|discounted | marked up|down))? from Sum:From When? up|down? to Sum:To When?
 		up|down from Sum:From to Sum:To
 		Sum:From (to | - > | →) Sum:To
@@ -32,19 +32,19 @@ var growthPhrases = map[string][]rule{
 		(over|in|during|for)? Date:During
 		(over|in|for)? Lately:During
 		between|from Date:Since and|to|until Date:On`),
-	"Changer": sayings("Owner? (Noun | hourly|weekly|monthly|annual|daily)? (Thing | Sumword | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
-	"When":    sayings("last|this year|month|week|quarter | now|today|yesterday|before"),
-	"Difference": sayings(`
+	"Changer": patterns("Owner? (Noun | hourly|weekly|monthly|annual|daily)? (Thing | AmountNoun | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
+	"When":    patterns("last|this year|month|week|quarter | now|today|yesterday|before"),
+	"Difference": patterns(`
 		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | (yoy|qoq | year -? on|over -? year)? growth rate? | increase|change|growth|hike|rise PercentWord | as a PercentWord increase|rise|change | rate of growth|change|increase) @change
 		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
-		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise|jump|hike|gain) is|was that|this|it) @change @asked
-		by? What PercentWord (did|has|have (it|they | Again | Sumword | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
+		by? What PercentWord (did|has|have (it|they | Again | AmountNoun | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise|jump|hike|gain) is|was that|this|it) @change @asked
+		by? What PercentWord (did|has|have (it|they | Again | AmountNoun | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
 		what PercentWord (raise|increase|rise|growth|gain|change @change | drop|decrease|discount|off @fall) End
 		(by? what PercentWord | how many PercentWord | my? PercentWord score|grade?) @percent
 		PercentWord difference @difference
 		(cagr | compound? annual|annualized|yearly growth|return rate?) @annual`),
 
-	"Interest": sayings(`
+	"Interest": patterns(`
 		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value (Kept | in|into a|an|my (savings account | fund|cd|bond | index fund))? | Cash:Value invested|deposited|investment|deposit | Owner? (investment|deposit|fd | fixed deposit) of|is? Tag:Value) @grows
 		principal amount? (of|is|=|:)? Tag:Value
 		interest? rate (of|=|:)? Percent:Rate Yearly?
@@ -77,10 +77,10 @@ var growthPhrases = map[string][]rule{
 		Measure:Term of? @Ask @interest (@simple simple | @compound compound)? interest on
 		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
 		Owner Measure:Term loan|mortgage of|for Tag:Value @loan`),
-	"Yield":  sayings("interest rate? | rate|apr | return|returns|growth|apy|yield|inflation @grows"),
-	"Method": sayings("simple @simple | compound @compound"),
-	"Yearly": sayings("annual|annually|yearly|pa | p . a .? | per|a|each|every|/ year|annum | (monthly | per|a|each|every|/ month) @monthly"),
-	"Often": sayings(`
+	"Yield":  patterns("interest rate? | rate|apr | return|returns|growth|apy|yield|inflation @grows"),
+	"Method": patterns("simple @simple | compound @compound"),
+	"Yearly": patterns("annual|annually|yearly|pa | p . a .? | per|a|each|every|/ year|annum | (monthly | per|a|each|every|/ month) @monthly"),
+	"Often": patterns(`
 		annually|yearly|annual | once a year | every|each year
 		(semiannually | semi annually|annual | twice a year | half yearly) @twice
 		quarterly @quarterly | monthly @monthly | weekly @weekly | daily @daily | continuously|continuous @continuously`),

@@ -2,7 +2,7 @@ package quantity
 
 // questionPhrases name the figure that is wanted, and its unit, day and form.
 var questionPhrases = map[string][]rule{
-	"Conversion": sayings(`
+	"Conversion": patterns(`
 		First (over to|into | in|to|into|as|against|vs|versus | in terms of | (compared|relative | in comparison|relation | with respect) to|with | translate|translates|translated to|into in? | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a|an? Targets
 		(how many|much | what? number|amount|quantity of | maximum|most) Target:In Gets? @asked
 		how many|much Target:In will? (arrive|arrives|land|lands | Would (they|he|she | Owner Thing) get|receive) @receiving @asked
@@ -68,37 +68,37 @@ var questionPhrases = map[string][]rule{
 		to nearest Nearest
 		round Sum:Value off? to (Figure:Places (decimal places|place? | decimals|places|dp) | nearest Nearest)
 		round Sum:Value @Places @whole`),
-	"Nearest": sayings(`
+	"Nearest": patterns(`
 		@Places @whole (whole number? | integer|dollar|euro|pound)
 		@Places @cents cent|penny|hundredth
 		@Places Figure:step`),
-	"Target":   sayings("Currency currency|money? | Place | Subunit | Unit"),
-	"Targets":  sayings("Target:In {(Comma | or) in? Target:In NoSubject}"),
-	"Side":     sayings("my|a? Currency currency|money? | Place"),
-	"Exchange": sayings("(Current | best)? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
-	"Would":    sayings("would|will|do|does|did|can|could|should|shall"),
-	"Gets": sayings(`
+	"Target":   patterns("Currency currency|money? | Place | Subunit | Unit"),
+	"Targets":  patterns("Target:In {(Comma | or) in? Target:In NoSubject}"),
+	"Side":     patterns("my|a? Currency currency|money? | Place"),
+	"Exchange": patterns("(Current | best)? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
+	"Would":    patterns("would|will|do|does|did|can|could|should|shall"),
+	"Gets": patterns(`
 		is|are there? in|to?
 		in|to|for|per|make|makes|equal|equals up|to?
 		Would Me expect for @receiving
 		Would Me (expect to)? get|buy|receive|exchange|have|afford|obtain|purchase (for|with|from | out of | for trading|exchanging|selling)? @receiving
 		Me can? get|receive|exchange|buy for|with|from? @receiving
 		(Would (Me need | it take|cost) | is|are needed|required) (for | to buy|get|make | to end up with) @paying`),
-	"Passed": sayings("is|are there|it? left|remaining? | left|remain|remaining | have|has passed|elapsed | has it been | do i|we have left?"),
+	"Passed": patterns("is|are there|it? left|remaining? | left|remain|remaining | have|has passed|elapsed | has it been | do i|we have left?"),
 
-	"Question": sayings(`
+	"Question": patterns(`
 		@Ask @worth Current? (price|prices|value|worth|valued|quote) [of|for|on] @priced
 		@Ask @worth (cost|costs me|us? [of|for | to buy] | to buy) @priced @paying
 		@Ask @worth (trading|going|selling|sitting|standing|priced at|for? | doing | at End) @priced
 		@Ask @worth where (is | was @past) Coin:Value (at | trading at?) @priced
 		@Ask @worth (what | how much) Would Me (expect to | actually)? get|receive back? [for|from|on] @priced @receiving @asked
-		@Ask @worth (how much | what) is|are|would|will my|our (Purse | Coin:coin Purse? | position|investment|coins|shares) be? worth @priced @asked
-		@Ask @worth my|our Purse? total? (value|worth) @priced
-		@Ask @worth total? value of my|our Purse @priced
+		@Ask @worth (how much | what) is|are|would|will my|our (Account | Coin:coin Account? | position|investment|coins|shares) be? worth @priced @asked
+		@Ask @worth my|our Account? total? (value|worth) @priced
+		@Ask @worth total? value of my|our Account @priced
 		@Ask @total (my|our? grand|final|new|overall? total cost|price|amount|bill|value|due? [of|for] | in total|all | altogether|together|combined | all together)
 		@Ask @total my|our? (final|new|sale|discounted|gross|end|reduced) (price|cost|amount|bill|value|balance|rent | Again) [of|for] @paying
 		@Ask @total Unpriced my|our? gross (pay|amount|total)? End @gross
-		@Ask @total my|our? new (Income | Sumword)
+		@Ask @total my|our? new (Income | AmountNoun)
 		@Ask @total (what | how much) (Would Me be charged | Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
 		@Ask @total (what | how much) Would Me (have | end up with) @asked
 		@Ask @worth @rest (rest|remainder | what is left | what remains | what Me have left) is? worth @priced
@@ -143,12 +143,12 @@ var questionPhrases = map[string][]rule{
 		@Ask @charge (how much is)? ChargeName:name (itself|alone | part|portion|component) [on|of] @asked
 		@Ask @charge their cut @asked
 		@Ask @portion Share @asked`),
-	"Share": sayings(`
-		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Purse value? | it|that|this | my|our? total | value) (is|are in? | does|do) Held (make up | represent)?
-		what|which (PercentWord | share) (is in? | does) Held (make up)? [of my|our? (Purse | total)]
-		my? Held (share|allocation|weight|weighting | PercentWord) [of|in my|our|a? (Purse | total) of|with?]
+	"Share": patterns(`
+		(what|which (PercentWord | share|fraction|portion|proportion|part) | how much) of (my|our? total? Account value? | it|that|this | my|our? total | value) (is|are in? | does|do) Held (make up | represent)?
+		what|which (PercentWord | share) (is in? | does) Held (make up)? [of my|our? (Account | total)]
+		my? Held (share|allocation|weight|weighting | PercentWord) [of|in my|our|a? (Account | total) of|with?]
 		Held share|weight of
-		Held is what PercentWord [of my|our? (Purse | total)]
-		(PercentWord? share|weight | PercentWord) of|in Held [in my|our|a? Purse of|with?]`),
-	"Held": sayings("(not @not in?)? my? (Currency:coin | cash @cash | stablecoins|stables @stable)"),
+		Held is what PercentWord [of my|our? (Account | total)]
+		(PercentWord? share|weight | PercentWord) of|in Held [in my|our|a? Account of|with?]`),
+	"Held": patterns("(not @not in?)? my? (Currency:coin | cash @cash | stablecoins|stables @stable)"),
 }

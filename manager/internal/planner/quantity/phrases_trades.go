@@ -2,7 +2,7 @@ package quantity
 
 // tradePhrases are purchases, sales, gains and supposed prices.
 var tradePhrases = map[string][]rule{
-	"Trade": sayings(`
+	"Trade": patterns(`
 		@Purchase [that|which? Me had|have?] (bought|purchased|buy|buying|got|acquired|entered|grabbed | picked up | went? long | got|bought in|into) Lot? Terms {Comma then|later? another? @Purchase Lot Terms}
 		@Purchase Coins:what (at|@) Price @implied
 		@Short @Purchase Me? went|am? short|shorted Lot Terms
@@ -33,26 +33,26 @@ var tradePhrases = map[string][]rule{
 		@Ask @average my|our? break even price?
 		@Ask @margin my|our? gross|profit? margin PercentWord?
 		@Ask @return markup PercentWord?`),
-	"Lot": sayings(`
+	"Lot": patterns(`
 		Cash:cost worth? of Coin:what
 		Figure:what more? shares|units of Thing
 		Figure:what more? (Noun? shares|units|coins|tokens|stocks | Noun)?
 		Asset:what
 		Coin:what
 		Owner Thing`),
-	"Terms": sayings("Term Term?"),
-	"Term": sayings(`
+	"Terms": patterns("Term Term?"),
+	"Term": patterns(`
 		(at|@|from) (a? price of)? Price
 		for Tag:price Each
 		for (a total of)? Tag:cost (in? total)?
 		back? when (it | price | Coin:coin) was at|worth? Price
 		on|in|at? Date:day`),
-	"Price": sayings("Tag:price (Each | per|a|/ Coin:coin)?"),
-	"Now": sayings(`
+	"Price": patterns("Tag:price (Each | per|a|/ Coin:coin)?"),
+	"Now": patterns(`
 		(it|they|price | its price | stock|shares|investment) (is|are now? at? | is|are now? trading at | trades at)
 		now at?
 		current price is|of|:?`),
-	"Gain": sayings(`
+	"Gain": patterns(`
 		my|our? total|net|overall|unrealized|unrealised|current? (profit|gain|gains|pnl|p&l | p / l | profit|gain or|and|/ loss) @profit
 		my|our? total|net? loss|losses @loss
 		(what | how much) (profit|money)? (Would Me | have Me) (make|made|gain|gained|earn|earned|profit) (or lose|lost)? @profit @asked
@@ -64,7 +64,7 @@ var tradePhrases = map[string][]rule{
 		my|our? (PercentWord loss | loss PercentWord) @loss @return
 		what PercentWord (did|have Me lose|lost | am i down) @loss @return @asked`),
 
-	"Supposition": sayings(`
+	"Supposition": patterns(`
 		@Price Mover (is|was|were|= | is|was|were at|worth | costs|hits|hit|reaches|reached|touches|at | trades|trading at | is trading at | Goes to | were to hit|reach) now? at? Price
 		@Price (at|@|with) (a? price of)? Price
 		@Price at|with a? Coin:coin price of Price
@@ -78,18 +78,18 @@ var tradePhrases = map[string][]rule{
 		@Move after (rising|growing|increasing|gaining|jumping | going up | (falling|dropping|losing|declining|shrinking | going down) @down) by? Percent:size
 		@Move Coin:coin? (up | down @down) (another|further)? Percent:size
 		@Move (after|with) a|an? Percent:size (drop|fall|crash|dip|decline @down | rise|gain|rally|pump|jump) [in Coin:coin]`),
-	"Mover": sayings(`
+	"Mover": patterns(`
 		AnyOne? Coin:coin PriceWord?
 		price|value of Coin:coin
-		both|everything|market | my|our Purse | they all|both
-		it|they|price|value | its price|value | my|our? (Again | Sumword | Income)`),
-	"Goes": sayings("goes|went|go|gets|got|moves|rises|rose|climbs|jumps|pumps|drops|dropped|falls|fell|crashes|dips up|down|back?"),
-	"Movement": sayings(`
+		both|everything|market | my|our Account | they all|both
+		it|they|price|value | its price|value | my|our? (Again | AmountNoun | Income)`),
+	"Goes": patterns("goes|went|go|gets|got|moves|rises|rose|climbs|jumps|pumps|drops|dropped|falls|fell|crashes|dips up|down|back?"),
+	"Movement": patterns(`
 		(were to)? (Up | Down @down) by? another|further? (Percent:size | Cash:size | Fraction:size)
 		(doubles|doubled|double) (in price|value)? @double
 		(triples|tripled|triple) (in price|value)? @triple
 		(halves|halved | drops|falls by half | loses half) (in price|value | of? its value)? @halve
 		does|goes a? Figure:times x`),
-	"Up":   sayings("rises|rose|rise|gains|gained|increases|increased|climbs|climbed|jumps|jumped|grows|grew|pumps|rallies|appreciates | goes|went|go|is|going up"),
-	"Down": sayings("drops|dropped|drop|falls|fell|fall|loses|lost|decreases|decreased|declines|declined|crashes|crashed|dips|sinks|tanks|dumps|shrinks|depreciates | goes|went|go|is|going down"),
+	"Up":   patterns("rises|rose|rise|gains|gained|increases|increased|climbs|climbed|jumps|jumped|grows|grew|pumps|rallies|appreciates | goes|went|go|is|going up"),
+	"Down": patterns("drops|dropped|drop|falls|fell|fall|loses|lost|decreases|decreased|declines|declined|crashes|crashed|dips|sinks|tanks|dumps|shrinks|depreciates | goes|went|go|is|going down"),
 }

@@ -1,10 +1,11 @@
 // Package quantity reads sums and prices with one grammar of typed quantities: numbers, percentages, money, measures,
 // dates and durations.
 //
-// A request is cut into phrases (phrases*.go), whose operands are typed expressions (expressions.go, forms.go). The
-// phrases give statements, and a solver turns them into one value (story.go). Every token must belong to a phrase or
-// to a premise's narration (narration.go), and every statement be used by the solver, or the request is not read. The value compiles to price steps and a math step
-// (compile.go).
+// A request is cut into phrases (phrases*.go), whose operands are typed expressions (expressions.go, forms.go). A chart
+// parser (chart.go) finds each way to cut it (segmentation.go). The phrases of one give the statements of a word problem,
+// which a solver turns into one value (problem.go, solve.go and solve_*.go). Every token must belong to a phrase or to a premise's
+// narration (narration.go), and every statement be used by the solver, or the request is not read. The value compiles to
+// price steps and a math step (compile.go).
 package quantity
 
 import (
@@ -73,7 +74,7 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	c := newChart(r)
 	best, found := c.likeliest()
 	if !found && (r.ts.Count(lex.Number) > 0 || len(r.mentions) > 1) {
-		c.narration, c.told = r.narration(), map[int][]*telling{}
+		c.narration, c.segmented = r.narration(), map[int][]*segmentation{}
 		best, found = c.likeliest()
 	}
 	if c.effort > maxEffort { // A reading that was not reached may have been another.
@@ -89,10 +90,10 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	return best, found
 }
 
-// likeliest is the reading of the cheapest telling that can be solved. If others as cheap disagree, it is in doubt.
+// likeliest is the reading of the cheapest segmentation that can be solved. If others as cheap disagree, it is in doubt.
 func (c *chart) likeliest() (best Reading, found bool) {
 	cost := 0
-	for _, t := range c.tellings(0) {
+	for _, t := range c.segmentations(0) {
 		if c.effort > maxEffort || found && t.cost > cost {
 			break
 		}
@@ -108,7 +109,7 @@ func (c *chart) likeliest() (best Reading, found bool) {
 	return best, found
 }
 
-func (r *reader) answer(t *telling) (Reading, bool) {
+func (r *reader) answer(t *segmentation) (Reading, bool) {
 	var reading Reading
 	r.notes = nil
 	for _, facts := range variants(t.all()) {
@@ -172,6 +173,6 @@ func IsNotation(tokens lex.Tokens) bool {
 	}
 	c := newChart(newReader(tokens, Context{}))
 	return slices.ContainsFunc(c.parse(theGrammar().symbols["Sum"], 0), func(m match) bool {
-		return m.end == len(tokens) && (m.facts[0].worked || m.facts[0].kind == percent || tokens.Has("/"))
+		return m.end == len(tokens) && (m.facts[0].computed || m.facts[0].kind == percent || tokens.Has("/"))
 	})
 }

@@ -71,13 +71,13 @@ func TestWhateverIsReadCompiles(t *testing.T) {
 					t.Errorf("%q: %v", request, fault)
 				}
 			}()
-			reading, ok := Read(lex.Scan(request, lex.Speller{}), context)
+			reading, ok := Read(lex.Scan(request), context)
 			if !ok || reading.Doubt != nil {
 				return
 			}
 			count++
 			reading.Compile(func(_ string, input any, _ ...string) plan.Reference {
-				if sum, ok := input.(capability.MathInput); ok && !IsNotation(lex.Scan("1 * "+strings.ReplaceAll(sum.Expression, "{{s1}}", "2"), lex.Speller{})) {
+				if sum, ok := input.(capability.MathInput); ok && !IsNotation(lex.Scan("1 * "+strings.ReplaceAll(sum.Expression, "{{s1}}", "2"))) {
 					t.Errorf("%q gives %s", request, sum.Expression)
 				}
 				if price, ok := input.(capability.PriceInput); ok && (price.Symbol == price.Currency || strings.Contains(price.Symbol+price.Currency, quoteCode)) {
@@ -94,7 +94,7 @@ func TestWhateverIsReadCompiles(t *testing.T) {
 
 func TestIsNotationRefusesWords(t *testing.T) {
 	for _, text := range []string{"", "BTC", "17", "two + 2", "5k + 1", "15% of 80", "2 +", "x + 1", "2 + 2 = 4"} {
-		if IsNotation(lex.Scan(text, lex.Speller{})) {
+		if IsNotation(lex.Scan(text)) {
 			t.Errorf("%q passed", text)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"souk/manager/internal/planner/lex"
 )
 
-// subject is what a story starts from: its one value, the sum of its items, or else what was spoken of before.
-func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
+// subject is what a problem starts from: its one value, the sum of its items, or else what was spoken of before.
+func (s *problem) subject(ask *statement, wanted string) (v value, paid bool) {
 	values := s.takeAll("Value")
 	var items []value
 	for _, st := range values {
@@ -38,7 +38,7 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 	case coin.ok() && (len(items) != 1 || !items[0].unit.measures(coin.unit)):
 		return value{}, false
 	case len(items) > 1:
-		return total(items...).called("Total").when(s.listsItems() && wanted != "left"), paid
+		return total(items...).labelled("Total").when(s.listsItems() && wanted != "left"), paid
 	case len(items) == 1:
 		if amount := s.value("Times"); amount.ok() {
 			if !items[0].bare {
@@ -79,20 +79,20 @@ func (s *story) subject(ask *statement, wanted string) (v value, paid bool) {
 }
 
 // addsUp says whether one of several amounts is an item of their total, though nothing but the question says so.
-func (s *story) addsUp(v value, wanted string) bool {
+func (s *problem) addsUp(v value, wanted string) bool {
 	isWanted := wanted == "total" || wanted == "owed" || wanted == "each" || wanted == "worth" && v.isCoin() || s.says("Budget")
 	return isWanted && (v.isMoney() && !s.says("Charge") || v.is(dimTime)) && !v.bare && !s.cues[vague] && (!s.cues["paying"] || !s.cues["receiving"]) &&
 		!s.ts.Has("from|now|was|were $|€|£? # now|then|before", "from $|€|£? #")
 }
 
-// stances say how the speaker stands to an amount. Only amounts of one stance add up.
-var stances = []string{
+// ownershipVerbs say how the speaker stands to an amount. Only amounts of one stance add up.
+var ownershipVerbs = []string{
 	"have|has|hold|holds|holding|own|owns|keep", "had|held|owned", "owe|owes|owed", "want|wants|need|needs",
 	"pay|paid|spent|spend|cost|costs|bill|price", "receive|received|earn|earned|salary|income", "sold|sell|selling", "bought|buy|buying",
 }
 
 // listsItems rules out "I have $50 and the bill is $20", and "I have $1000, what are 2 ETH worth?".
-func (s *story) listsItems() bool {
+func (s *problem) listsItems() bool {
 	first := slices.IndexFunc(s.ts, func(t lex.Token) bool { return t.Kind == lex.Number })
 	last := first
 	for i, t := range s.ts {
@@ -109,5 +109,5 @@ func (s *story) listsItems() bool {
 		opening = opening[:at]
 	}
 	isSplit := between.Has("what|how|now") && !between.Has("split|between|among|if")
-	return !isSplit && len(slices.DeleteFunc(slices.Clone(stances), func(verbs string) bool { return !opening.Has(verbs) && !between.Has(verbs) })) < 2
+	return !isSplit && len(slices.DeleteFunc(slices.Clone(ownershipVerbs), func(verbs string) bool { return !opening.Has(verbs) && !between.Has(verbs) })) < 2
 }

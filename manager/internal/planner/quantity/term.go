@@ -211,3 +211,13 @@ func timesRatio(t *term, over, under *big.Rat) *term {
 	}
 	return apply("/", apply("*", t, literal(overText)), literal(underText))
 }
+
+func (t *term) notes() string {
+	notes := t.note
+	for _, arg := range t.args {
+		if more := arg.notes(); more != "" {
+			notes += "\n" + more
+		}
+	}
+	return notes
+}

@@ -16,6 +16,8 @@ const (
 	dimLength      = "length"
 	dimArea        = "area"
 	dimVolume      = "volume"
+	dimMass        = "mass"
+	dimData        = "data"
 	dimTemperature = "temperature"
 	// dimCount is that of things that are counted. Each noun is a unit of its own.
 	dimCount = "count"
@@ -122,7 +124,7 @@ func rescale(t *term, from, to *unit) *term {
 	case from.name == to.name || from.size == nil || to.size == nil:
 		return t
 	case from.is(dimTemperature):
-		return reheat(t, from.name, to.name)
+		return convertTemperature(t, from.name, to.name)
 	case from.is(dimTime) && (from.monthsIn() == 0) != (to.monthsIn() == 0):
 		switch {
 		case from.name == "months" || to.name == "months":
@@ -137,8 +139,8 @@ func rescale(t *term, from, to *unit) *term {
 	return timesRatio(t, from.size, to.size).noting(from.note).noting(to.note)
 }
 
-// reheat converts a temperature by way of degrees Celsius.
-func reheat(t *term, from, to string) *term {
+// convertTemperature converts a temperature by way of degrees Celsius.
+func convertTemperature(t *term, from, to string) *term {
 	switch from {
 	case "°F":
 		t = apply("/", apply("*", apply("-", t, literal("32")), literal("5")), literal("9"))
@@ -153,3 +155,22 @@ func reheat(t *term, from, to string) *term {
 	}
 	return t
 }
+
+// subunits are the parts of a currency that have names: its code, and how many make one.
+var subunits = func() map[string]*unit {
+	byName := map[string]*unit{}
+	for _, s := range []struct {
+		names, code string
+		parts       int64
+	}{
+		{"cents cent ¢", "USD", 100}, {"pence penny p", "GBP", 100}, {"paise paisa", "INR", 100}, {"centimes", "EUR", 100},
+		{"sats sat satoshi satoshis", "BTC", 1e8}, {"mBTC mbtc", "BTC", 1e3}, {"gwei", "ETH", 1e9}, {"wei", "ETH", 1e18}, {"stroops stroop", "XLM", 1e7},
+	} {
+		u := moneyUnit(s.code)
+		u.name, u.size = strings.Fields(s.names)[0], big.NewRat(1, s.parts)
+		for name := range strings.FieldsSeq(s.names) {
+			byName[name] = u
+		}
+	}
+	return byName
+}()

@@ -1,7 +1,6 @@
 package quantity
 
 import (
-	"slices"
 	"time"
 
 	"souk/manager/internal/plan"
@@ -36,13 +35,13 @@ type value struct {
 	// source is the money that the value was converted from, and sourceDay the day of that rate.
 	source    *value
 	sourceDay time.Time
-	traits
+	flags
 }
 
-// traits say how a value was put.
-type traits struct {
-	// worked: there is an operation in it. bare: it is a unit with no number. fraction: "of" may follow it.
-	worked, bare, fraction bool
+// flags say how a value was put.
+type flags struct {
+	// computed: there is an operation in it. bare: it is a unit with no number. fraction: "of" may follow it.
+	computed, bare, fraction bool
 	// open: it ends in a list, so that an operator after it could belong to the last item or to the whole.
 	open bool
 	// degrees: it is an angle, or a temperature on no named scale.
@@ -77,12 +76,12 @@ func (v value) with(t *term) value {
 	if t == nil || !v.ok() {
 		return value{}
 	}
-	return value{kind: v.kind, t: t, unit: v.unit, per: v.per, traits: traits{worked: true}}
+	return value{kind: v.kind, t: t, unit: v.unit, per: v.per, flags: flags{computed: true}}
 }
 
 // given marks a value as one that was stated, though it may have taken arithmetic to write: "5 feet 10 inches".
 func (v value) given() value {
-	if v.worked = false; v.ok() {
+	if v.computed = false; v.ok() {
 		if text, ends := decimal(v.t.exact()); ends && v.isMoney() && text[0] != '-' {
 			v.t = literal(text).noting(v.t.notes())
 		}
@@ -90,7 +89,7 @@ func (v value) given() value {
 	return v
 }
 
-func (v value) called(label string) value {
+func (v value) labelled(label string) value {
 	v.figure = &plan.Figure{Label: label}
 	return v
 }
@@ -135,197 +134,4 @@ func (v value) each(per *unit) value {
 // worth is money in the currency of the answer.
 func worth(v value) value {
 	return v.in(quote).when(v.isMoney())
-}
-
-// operand lets a coin with no amount stand for its price, as in "BTC times 2". Other bare units are no operands.
-func operand(v value) value {
-	if v.bare {
-		return worth(v).when(v.isCoin())
-	}
-	return v
-}
-
-// alike gives values one type, so that they can be added or compared. A plain number takes the type of the others.
-func alike(values ...value) []value {
-	values = slices.Clone(values)
-	var common value
-	for i := range values {
-		v := operand(values[i])
-		switch values[i] = v; {
-		case v.kind != amount && v.kind != percent:
-			return nil
-		case !common.ok() || common.isNumber():
-			common = v
-		case v.unit.is(dimMoney) && common.unit.is(dimMoney) && v.unit.Code != common.unit.Code:
-			common.unit = quote
-		case v.unit != nil && v.unit.measures(common.unit) && v.unit.size != nil && v.unit.size.Cmp(common.unit.size) < 0:
-			common.unit = v.unit
-		}
-	}
-	for i, v := range values {
-		switch {
-		case v.kind != common.kind, v.unit.is(dimTemperature) && v.unit.name != common.unit.name:
-			return nil
-		case v.isNumber() && (common.isNumber() || common.isCash() || common.is(dimCount)):
-			v.unit = common.unit
-		case v.kind == percent:
-		case v.per != nil || common.per != nil:
-			v = v.in(common.unit).each(common.per)
-		default:
-			v = v.in(common.unit)
-		}
-		if values[i] = v; !v.ok() {
-			return nil
-		}
-	}
-	return values
-}
-
-func plus(a, b value) value  { return add(a, "+", b) }
-func minus(a, b value) value { return add(a, "-", b) }
-
-// add reads the 15% in "80 plus 15%" as 15% of 80, as a pocket calculator does.
-func add(a value, op string, b value) value {
-	switch {
-	case a.kind == date || b.kind == date:
-		return addToDate(a, op, b)
-	case a.kind == amount && b.kind == percent:
-		return times(a, growth(op, b))
-	}
-	both := alike(a, b)
-	if both == nil {
-		return value{}
-	}
-	return both[0].with(apply(op, both[0].t, both[1].t))
-}
-
-// growth is the factor 1 + rate, or 1 - rate.
-func growth(op string, rate value) value {
-	return number("1").with(apply(op, literal("1"), rate.t))
-}
-
-func times(a, b value) value {
-	a, b = operand(a), operand(b)
-	switch {
-	case a.kind != amount && a.kind != percent, b.kind != amount && b.kind != percent:
-		return value{}
-	case a.isScalar() && b.isScalar():
-		return number("1").with(apply("*", a.t, b.t))
-	case b.isScalar(), b.is(dimCount) && (a.isMoney() || a.isMeasure()):
-		return a.with(apply("*", a.t, b.t))
-	case a.isScalar(), a.is(dimCount) && (b.isMoney() || b.isMeasure()):
-		return b.with(apply("*", a.t, b.t))
-	case a.per != nil && b.per == nil:
-		return timesRate(b, a)
-	case b.per != nil && a.per == nil:
-		return timesRate(a, b)
-	case a.isCoin() && b.isCash():
-		return b.with(apply("*", a.t, b.t))
-	case a.is(dimLength) && b.is(dimLength):
-		area := a.with(apply("*", a.t, b.in(a.unit).t))
-		area.unit = a.unit.raised(2)
-		return area
-	case a.is(dimArea) && b.is(dimLength):
-		volume := b.with(apply("*", a.in(b.unit.raised(2)).t, b.t))
-		volume.unit = b.unit.raised(3)
-		return volume
-	}
-	return value{}
-}
-
-// timesRate is "3 hours at $20 an hour".
-func timesRate(quantity, rate value) value {
-	if !quantity.unit.measures(rate.per) || !rate.each(quantity.unit).ok() {
-		return value{}
-	}
-	product := rate.with(apply("*", quantity.in(rate.per).t, rate.t))
-	product.per = nil
-	return product
-}
-
-func over(a, b value) value {
-	a, b = operand(a), operand(b)
-	switch {
-	case a.kind != amount && a.kind != percent, b.kind != amount && b.kind != percent:
-		return value{}
-	case a.kind == percent && b.kind == percent:
-		return number("1").with(apply("/", a.t, b.t))
-	case b.isScalar(), a.isNumber() && b.is(dimCount):
-		return a.with(apply("/", a.t, b.t))
-	case a.unit == nil || a.per != nil:
-		return value{}
-	case b.per != nil: // $100 at $4 a kg is so many kg.
-		if a = a.in(b.unit); !a.ok() {
-			return value{}
-		}
-		quotient := a.with(apply("/", a.t, b.t))
-		quotient.unit = b.per
-		return quotient
-	case a.unit.dim == b.unit.dim && (!a.isCash() || !b.isCoin()) && (!a.is(dimCount) || a.unit.measures(b.unit)):
-		both := alike(a, b)
-		if both == nil {
-			return value{}
-		}
-		return number("1").with(apply("/", both[0].t, both[1].t))
-	}
-	rate := a.with(apply("/", a.t, b.t))
-	if rate.per = b.unit; b.t.isOne() {
-		rate.t = a.t
-	}
-	return rate
-}
-
-// call applies a function that takes and gives plain numbers.
-func call(name string, args ...value) value {
-	terms := make([]*term, len(args))
-	for i, arg := range args {
-		if terms[i] = arg.t; !arg.isScalar() {
-			return value{}
-		}
-	}
-	return number("1").with(apply(name, terms...))
-}
-
-// keeping applies a function whose result has the type of its arguments.
-func keeping(name string, args ...value) value {
-	if args = alike(args...); args == nil {
-		return value{}
-	}
-	terms := make([]*term, len(args))
-	for i, arg := range args {
-		terms[i] = arg.t
-	}
-	return args[0].with(apply(name, terms...))
-}
-
-func asPercent(v value) value {
-	v.kind, v.worked = percent, true
-	return v.when(v.t != nil && v.unit == nil && v.period == nil)
-}
-
-// share is what percentage a part is of a whole.
-func share(part, whole value) value {
-	both := alike(part, whole)
-	if both == nil {
-		return value{}
-	}
-	return asPercent(call("/", value{kind: amount, t: both[0].t}, value{kind: amount, t: both[1].t}))
-}
-
-func total(values ...value) value {
-	sum := values[0]
-	for _, v := range values[1:] {
-		sum = plus(sum, v).when(v.kind == sum.kind)
-	}
-	return sum
-}
-
-func (t *term) notes() string {
-	notes := t.note
-	for _, arg := range t.args {
-		if more := arg.notes(); more != "" {
-			notes += "\n" + more
-		}
-	}
-	return notes
 }

@@ -55,8 +55,8 @@ func budgetAt(tokens lex.Tokens, i int) (money.Amount, int, bool) {
 		return 0, 0, false
 	}
 	amount, end, ok := amountAt(tokens, at)
-	starts := i == 0 || tokens[i-1].In(punctuation, joints) || tokens[i-1].Is("(") || tokens[i].Is("for", "budget")
-	ends := end == len(tokens) || tokens[end].In(punctuation, joints) || tokens[end].Is(")")
+	starts := i == 0 || tokens[i-1].In(lex.Punctuation, conjunctions) || tokens[i-1].Is("(") || tokens[i].Is("for", "budget")
+	ends := end == len(tokens) || tokens[end].In(lex.Punctuation, conjunctions) || tokens[end].Is(")")
 	// A larger sum is part of the request: "for under $700, book a flight", "my budget is 500, what is 15% of it".
 	return amount, end, ok && starts && ends && amount <= money.Unit && !tokens[at:end].Has("# ,", "# and")
 }

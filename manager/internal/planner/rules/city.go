@@ -10,18 +10,18 @@ import (
 
 var (
 	// cityFillers may stand around a product or a topic in any question about the city.
-	cityFillers = union(frame, lex.Words("city city's simulated market markets economy firms businesses suppliers products goods"))
+	cityFillers = lex.Union(requestWords, lex.Words("city city's simulated market markets economy firms businesses suppliers products goods"))
 	// cityNouns are what "the city" may go on with. With any other it is some real city's hall, centre or council.
 	cityNouns = lex.Words("news headlines price prices market markets economy research report")
 
-	cityPriceWords = union(priceCues, measures, lex.Words("going go goes sell sells selling sold charge charges cheapest lowest best one each per latest"))
+	cityPriceWords = lex.Union(priceCues, measures, lex.Words("going go goes sell sells selling sold charge charges cheapest lowest best one each per latest"))
 	cityPriceCues  = []string{"price|prices|priced|cost|costs|worth", "how much is|are|for", "how much does|do", "sell|sells|selling|going|go|goes for"}
 	cityNewsCues   = []string{"news|headlines|happening|happened|stories", "going on", "is new", "the latest", "recent|latest events"}
 	cityReportCues = slices.Concat(researchOrders, researchQuestions, []string{
 		"report|analyze|analyse|analysis|study|overview", "who sells|makes|produces|supplies|offers", "for sale", "on offer|sale",
 		"what can i|we buy",
 	})
-	cityReportWords = union(researchWords, lex.Words("report supply chain state price prices"))
+	cityReportWords = lex.Union(researchWords, lex.Words("report supply chain state price prices"))
 )
 
 // withoutCity removes the words that place a clause in the simulated city, and says whether it had them. "New York city"
@@ -36,8 +36,8 @@ func withoutCity(clause lex.Tokens) (lex.Tokens, bool) {
 			start--
 		}
 		before, after := clause.At(start-1), clause.At(i+1)
-		isNamed := before.Kind == lex.Word && (!before.In(frame, newsWords) || before.Is("a", "this", "that", "which", "what", "big", "major"))
-		goesOn := after.Kind == lex.Word && (after.Is("of") || !after.In(frame, cityNouns, newsWords))
+		isNamed := before.Kind == lex.Word && (!before.In(requestWords, newsWords) || before.Is("a", "this", "that", "which", "what", "big", "major"))
+		goesOn := after.Kind == lex.Word && (after.Is("of") || !after.In(requestWords, cityNouns, newsWords))
 		if !isNamed && !goesOn && (before.Is("the") || after.In(cityNouns, newsWords) || t.Is("city's")) {
 			return clause.Replace(start, i+1), true
 		}
@@ -77,7 +77,7 @@ func readCity(d *draft, clause lex.Tokens) bool {
 		if len(topic) > mostLeadingWords || isCommand(clause) || rest.Has(occasions...) {
 			return false
 		}
-		d.setProse(referTo(d.add(name, capability.CityNewsInput{Topic: topic.Name(), Limit: limit})))
+		d.setProse(d.add(name, capability.CityNewsInput{Topic: topic.Name(), Limit: limit}).Text())
 		return true
 	case capability.CityResearch:
 		return d.addCityReport(rest.Drop(cityReportCues...).Trim(cityFillers, cityReportWords))
@@ -89,16 +89,14 @@ func (d *draft) addCityReport(topic lex.Tokens) bool {
 	if len(topic) > mostLeadingWords {
 		return false
 	}
-	d.setProse(referTo(d.add(capability.CityResearch, capability.CityResearchInput{Topic: topic.Name()})))
+	d.setProse(d.add(capability.CityResearch, capability.CityResearchInput{Topic: topic.Name()}).Text())
 	return true
 }
 
 // addCityPrices prices each product of "bread and flour". With none named, the report on the economy has them all.
 func (d *draft) addCityPrices(rest lex.Tokens) bool {
 	var products []lex.Tokens
-	for len(rest) > 0 {
-		item := rest.Until(joints)
-		rest = rest[len(item):].TrimLeft(joints)
+	for _, item := range rest.Split(conjunctions) {
 		product := item.Drop("hire|buy|order|book").Trim(cityFillers, cityPriceWords)
 		if len(product) > mostLeadingWords {
 			return false
@@ -122,7 +120,7 @@ func askWhosePrice(d *draft, clause lex.Tokens) bool {
 	if _, open := d.request.Role(capability.CityPrice); !open || from == to || !clause.Has(cityPriceCues...) {
 		return false
 	}
-	if len(strangers(clause.Replace(from, to), cityPriceWords)) > 0 {
+	if len(unknownWords(clause.Replace(from, to), cityPriceWords)) > 0 {
 		return false
 	}
 	return d.ask(`Only the simulated city has a price for that. To get it, ask "price of ` + role.ProductName() + ` in the city".`)

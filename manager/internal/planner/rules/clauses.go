@@ -10,10 +10,10 @@ import (
 )
 
 var (
-	// joints may lie between two requests, or inside one.
-	joints = lex.Words(", and then also but afterwards")
+	// conjunctions may lie between two requests, or inside one.
+	conjunctions = lex.Words(", and then also but afterwards")
 	// openers start a request.
-	openers = union(commands, lex.Words(`what how who why when where which is are does can could would please tell give show get
+	openers = lex.Union(commands, lex.Words(`what how who why when where which is are does can could would please tell give show get
 		find check look fetch calculate compute convert summarize summarise research explain analyze analyse judge add
 		subtract multiply divide double triple halve round do`))
 
@@ -32,10 +32,10 @@ func (d *draft) split(tokens lex.Tokens) []clause {
 	var clauses []clause
 	for at := 0; at < len(tokens) && len(clauses) <= maxClauses; {
 		end := at + sentenceEnd(tokens[at:])
-		sentence := tokens[at:end].TrimLeft(joints)
+		sentence := tokens[at:end].TrimLeft(conjunctions)
 		for len(sentence) > 0 && len(clauses) <= maxClauses {
 			start, cut := end-len(sentence), d.clauseEnd(sentence)
-			rest := sentence[cut:].TrimLeft(joints)
+			rest := sentence[cut:].TrimLeft(conjunctions)
 			clauses = append(clauses, clause{words: shareObject(sentence[:cut], rest), start: start, end: start + cut})
 			sentence = rest
 		}
@@ -74,19 +74,19 @@ const priceNouns = "price|prices|worth|cost|costs|value|rate|rates|convert|much|
 // maxCutTokens bounds how far into a sentence a cut is looked for.
 const maxCutTokens = 80
 
-// clauseEnd finds where a sentence's first request ends: at a joint, or, in dictation, where a question starts anew.
+// clauseEnd finds where a sentence's first request ends: at a conjunction, or, in dictation, where a question starts anew.
 func (d *draft) clauseEnd(sentence lex.Tokens) int {
 	for i := 1; i < min(len(sentence), maxCutTokens); i++ {
-		jointed := sentence[i].In(joints)
+		jointed := sentence[i].In(conjunctions)
 		restarts := sentence[i:].Opens("what|who is|are|was", "how much|many", "tell|give|show me", "summarize|summarise")
-		if sentence[i-1].In(joints) || !jointed && !restarts {
+		if sentence[i-1].In(conjunctions) || !jointed && !restarts {
 			continue
 		}
-		left, right := sentence[:i], sentence[i:].TrimLeft(joints)
+		left, right := sentence[:i], sentence[i:].TrimLeft(conjunctions)
 		if len(right) > maxCutTokens/4 {
-			right = right[:min(len(right), maxCutTokens)].Until(joints)
+			right = right[:min(len(right), maxCutTokens)].Until(conjunctions)
 		}
-		if len(right) > 0 && len(left.Without(frame)) > 0 && d.areSeparate(left, right, jointed) {
+		if len(right) > 0 && len(left.Without(requestWords)) > 0 && d.areSeparate(left, right, jointed) {
 			return i
 		}
 	}
@@ -94,11 +94,11 @@ func (d *draft) clauseEnd(sentence lex.Tokens) int {
 }
 
 func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
-	first := d.hint(left)
+	first := d.guessRole(left)
 	opens := right[0].In(openers) && len(right) > 1 || right.Opens("summarize|summarise")
 	rest, inCity := withoutCity(left)
 	switch {
-	case inCity && len(rest.Without(frame)) == 0: // "In the city, what does bread cost?"
+	case inCity && len(rest.Without(requestWords)) == 0: // "In the city, what does bread cost?"
 		return false
 	case right.Opens(exclusions...), left.Last().Is("news", "headlines") && right.Opens("updates|articles|stories|developments"):
 		return false
@@ -109,7 +109,7 @@ func (d *draft) areSeparate(left, right lex.Tokens, jointed bool) bool {
 	case !jointed && isTextRole(first) && left.Count(lex.Quote, lex.URL) == 0 && !left.Any(pronouns):
 		return false // The words that follow are the text.
 	}
-	second := d.hint(right.Until(joints))
+	second := d.guessRole(right.Until(conjunctions))
 	if _, standard := capability.Lookup(second); !standard && (first == capability.News || first == capability.Research) {
 		// A listing's name may be a word of a topic, which it must not take from a standard role.
 		return second != "" && right.Opens("the")
@@ -121,8 +121,8 @@ func isTextRole(name string) bool {
 	return name == capability.Summarize || name == capability.Sentiment
 }
 
-// hint names the role whose own words a stretch has, if any. It is a cheap guess, used only to cut.
-func (d *draft) hint(ts lex.Tokens) string {
+// guessRole names the role whose own words a stretch has, if any. It is a cheap guess, used only to cut.
+func (d *draft) guessRole(ts lex.Tokens) string {
 	if jobs, _, _ := findTextJobs(ts); len(jobs) > 0 {
 		return jobs[0].capability
 	}
@@ -152,8 +152,8 @@ func isPair(ts lex.Tokens) bool {
 // shareObject gives "the price and news of Stellar" its topic on both sides.
 func shareObject(clause, rest lex.Tokens) lex.Tokens {
 	end, shared := rest.Match(0, "latest|current? price|news|headlines of|on|for|about")
-	if !shared || !clause.Last().Is("price", "news", "headlines") || len(strangers(clause, newsWords, priceCues)) > 0 {
+	if !shared || !clause.Last().Is("price", "news", "headlines") || len(unknownWords(clause, newsWords, priceCues)) > 0 {
 		return clause
 	}
-	return slices.Concat(clause, rest[end-1:].Until(joints))
+	return slices.Concat(clause, rest[end-1:].Until(conjunctions))
 }

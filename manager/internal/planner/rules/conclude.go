@@ -15,7 +15,7 @@ func (r reading) conclude() (plan.Plan, []gate.Objection) {
 	}
 	parts := r.forGate()
 	objections := gate.Check(parts, r.request.Now)
-	if len(objections) > 0 || len(r.waiting) > 0 || r.hasIdleText || r.quoteFor != "" && len(r.parts) > 1 {
+	if len(objections) > 0 || len(r.waiting) > 0 || r.hasUnusedText || r.quoteFor != "" && len(r.parts) > 1 {
 		return result, objections
 	}
 	result.Steps, result.Notes, result.QuoteFor = slices.Clone(r.steps), slices.Clone(r.notes), r.quoteFor

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 
+	"github.com/jinzhu/inflection"
+
 	"souk/manager/internal/planner/lex"
 )
 
@@ -20,10 +22,10 @@ func correct(tokens lex.Tokens) lex.Tokens {
 		if !ok {
 			continue
 		}
-		phrase := tokens[at : at+sentenceEnd(tokens[at:])].Until(joints)
+		phrase := tokens[at : at+sentenceEnd(tokens[at:])].Until(conjunctions)
 		end := at + len(phrase)
 		phrase = phrase.Drop("instead", "please")
-		said := tokens[:start].Trim(punctuation, lex.Words("or oh"))
+		said := tokens[:start].Trim(lex.Punctuation, lex.Words("or oh"))
 		if target, ok := targetOf(phrase, said); ok {
 			number := phrase.Of(lex.Number)[0]
 			number.Gap = said[target].Gap
@@ -38,12 +40,12 @@ func correct(tokens lex.Tokens) lex.Tokens {
 func correctionAt(tokens lex.Tokens, i int) (int, bool) {
 	at := i
 	if tokens[i].In(retractions) {
-		at = len(tokens) - len(tokens[i:].TrimLeft(retractions, punctuation))
+		at = len(tokens) - len(tokens[i:].TrimLeft(retractions, lex.Punctuation))
 	}
 	if end, ok := tokens.Match(at, rewordings...); ok {
-		return len(tokens) - len(tokens[end:].TrimLeft(punctuation)), true
+		return len(tokens) - len(tokens[end:].TrimLeft(lex.Punctuation)), true
 	}
-	return at, at > i && tokens[i-1].In(punctuation)
+	return at, at > i && tokens[i-1].In(lex.Punctuation)
 }
 
 func targetOf(phrase, said lex.Tokens) (int, bool) {
@@ -56,7 +58,7 @@ func targetOf(phrase, said lex.Tokens) (int, bool) {
 		fits := true
 		for j, t := range phrase {
 			other := said.At(i - place + j)
-			fits = fits && t.Kind == other.Kind && (j == place || singular(t.Text) == singular(other.Text))
+			fits = fits && t.Kind == other.Kind && (j == place || inflection.Singular(t.Text) == inflection.Singular(other.Text))
 		}
 		if fits {
 			targets = append(targets, i)

@@ -26,12 +26,12 @@ func (d *draft) cutPassage(tokens lex.Tokens) (instruction lex.Tokens, passage s
 	}
 	instruction, text := tokens[:mark], tokens[mark+1:].TrimLeft(lex.Set{"\n": true})
 	if passage = text.Raw(); len(text) == 1 && text[0].Kind == lex.Quote {
-		passage, text = text[0].Text, lex.Scan(text[0].Text, lex.Speller{})
+		passage, text = text[0].Text, lex.Scan(text[0].Text)
 	}
-	if text.At(0).Kind == lex.URL || text.At(0).Kind == lex.Quote && text.At(1).In(joints, punctuation) {
+	if text.At(0).Kind == lex.URL || text.At(0).Kind == lex.Quote && text.At(1).In(conjunctions, lex.Punctuation) {
 		return nil, ""
 	}
-	isLong, hasSentences := len(text) > mostTopicWords, sentenceEnd(text) < len(text.Trim(punctuation))
+	isLong, hasSentences := len(text) > mostTopicWords, sentenceEnd(text) < len(text.Trim(lex.Punctuation))
 	if instruction.Any(pointers) && (isLong || hasSentences || instruction.Any(documents)) || tokens[mark].Is(":") && isLong && hasSentences {
 		return instruction, passage
 	}
@@ -46,7 +46,7 @@ func (d *draft) setDataAside(tokens lex.Tokens) lex.Tokens {
 		return tokens.Replace(start, len(tokens), data.Merge(lex.Quote, data.Raw()))
 	}
 	// The text may also come first: "… Summarize the above."
-	last := tokens.Trim(punctuation)
+	last := tokens.Trim(lex.Punctuation)
 	for start := len(last) - 1; start > max(0, len(last)-pastedTokens) && d.request.Text == ""; start-- {
 		if !last[start-1].Is(".", "!", "?", "\n") {
 			continue
@@ -65,7 +65,7 @@ func (d *draft) setDataAside(tokens lex.Tokens) lex.Tokens {
 func (d *draft) isStatement(text lex.Tokens) bool {
 	first := text[:min(sentenceEnd(text), maxCutTokens)]
 	asks := first.Opens("i|we need|want to", "i|we would like", "can|could you")
-	return len(text) > 2*maxCutTokens || !asks && d.hint(first) == "" && first.Count(lex.Quote, lex.URL) == 0
+	return len(text) > 2*maxCutTokens || !asks && d.guessRole(first) == "" && first.Count(lex.Quote, lex.URL) == 0
 }
 
 // dataStart finds where the text begins that some sentence introduces.
@@ -90,7 +90,7 @@ func (d *draft) dataStart(tokens lex.Tokens) (int, bool) {
 
 // introducesData says whether what follows a request's closing mark is the text that it speaks of.
 func (d *draft) introducesData(request, rest lex.Tokens) bool {
-	alreadyMarked := rest[0].Kind == lex.URL || rest[0].Kind == lex.Quote && (len(rest) == 1 || rest[1].In(joints, punctuation))
+	alreadyMarked := rest[0].Kind == lex.URL || rest[0].Kind == lex.Quote && (len(rest) == 1 || rest[1].In(conjunctions, lex.Punctuation))
 	if alreadyMarked || request.Count(lex.Quote, lex.URL) > 0 {
 		return false
 	}
@@ -98,19 +98,19 @@ func (d *draft) introducesData(request, rest lex.Tokens) bool {
 	jobs, before, after := findTextJobs(request)
 	if len(jobs) == 0 {
 		role, listed := d.namedListing(request)
-		return colon && (isCommand(request) || listed && d.hint(request) == role.Capability && !verb(request).In(mathWords, priceCues))
+		return colon && (isCommand(request) || listed && d.guessRole(request) == role.Capability && !verb(request).In(mathWords, priceCues))
 	}
 	object := slices.Concat(before, after)
 	if colon {
 		return !object.Has(newsCues...) || object.Has("this|these|following")
 	}
-	return d.request.Text == "" && d.hint(before) == "" && isReference(object)
+	return d.request.Text == "" && d.guessRole(before) == "" && isReference(object)
 }
 
 // unmarkedStart finds text that follows its cue with no mark between: "summarize this The council met on …".
 func (d *draft) unmarkedStart(request lex.Tokens, remaining int) (int, bool) {
 	jobs, before, after := findTextJobs(request)
-	if len(jobs) == 0 || d.request.Text != "" || len(strangers(before, textWords)) > 0 {
+	if len(jobs) == 0 || d.request.Text != "" || len(unknownWords(before, textWords)) > 0 {
 		return 0, false
 	}
 	text := after.TrimLeft(lex.Words("of in for"))
@@ -119,10 +119,10 @@ func (d *draft) unmarkedStart(request lex.Tokens, remaining int) (int, bool) {
 		text = text[end:].TrimLeft(documents)
 	}
 	opening := text[:min(len(text), openingTokens)]
-	if len(text) <= 3 || text[0].In(joints, punctuation) || text.Opens("in|for|please|to|on|about") || opening.Count(lex.Quote, lex.URL) > 0 {
+	if len(text) <= 3 || text[0].In(conjunctions, lex.Punctuation) || text.Opens("in|for|please|to|on|about") || opening.Count(lex.Quote, lex.URL) > 0 {
 		return 0, false
 	}
-	isLongProse := remaining-len(before) >= pastedTokens && len(opening) == openingTokens && !opening.Any(joints) && d.hint(opening) == ""
+	isLongProse := remaining-len(before) >= pastedTokens && len(opening) == openingTokens && !opening.Any(conjunctions) && d.guessRole(opening) == ""
 	if !pointed && !isLongProse {
 		return 0, false
 	}

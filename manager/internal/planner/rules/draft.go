@@ -20,45 +20,27 @@ type draft struct {
 	steps            []plan.Step
 	notes, questions []string
 	suggestions      []plan.Suggestion
-	// parts are the clauses that have been read, and touched the steps that the present one has used.
+	// parts are the clauses that have been read, and used the steps that the present one has used.
 	parts        []part
-	touched      []plan.Step
+	used         []plan.Step
 	quoteFor     string
 	usedSupplied bool
-	// hasIdleText says that a clause only gave a text, and no job has worked on it yet.
-	hasIdleText bool
+	// hasUnusedText says that a clause only gave a text, and no job has worked on it yet.
+	hasUnusedText bool
 	// isPointed says that a clause named prose as the source of the answers after it.
 	isPointed bool
 	// isWhole says that the present clause has gone into a step word for word.
 	isWhole bool
-	// obstacle says why what the last reader added cannot be bought.
-	obstacle string
+	// problem says why what the last reader added cannot be bought.
+	problem string
 
 	// The rest is what a later "it" may mean.
 	results []quantity.Result
-	prose   source
-	summary source
+	prose   plan.Text
+	summary plan.Text
 	subject string
 	// waiting holds jobs whose text has not been named yet, as in "summarize and judge the mood of …".
 	waiting []textJob
-}
-
-// source is a text: the user's own words, or a template that will be filled in.
-type source struct {
-	text     string
-	template bool
-}
-
-func referTo(r plan.Reference) source {
-	return source{text: r.Template(), template: true}
-}
-
-// fields names the input's field as a template, if the source is one.
-func (s source) fields(name string) []string {
-	if s.template {
-		return []string{name}
-	}
-	return nil
 }
 
 // add appends a step, unless the plan has the same one already, and returns the reference to its output.
@@ -67,40 +49,38 @@ func (d *draft) add(name string, input any, templates ...string) plan.Reference 
 	step := plan.NewStep(plan.StepID(len(d.steps)), role, plaintext.MustJSON(input), templates)
 	same := slices.IndexFunc(d.steps, func(s plan.Step) bool { return s.Capability == name && bytes.Equal(s.Input, step.Input) })
 	if same >= 0 && capability.IsCityTrade(name) { // Asked twice, an answer is the same; an order may be meant twice.
-		d.obstacle = "it repeats an order, so give the whole quantity once"
+		d.problem = "it repeats an order, so give the whole quantity once"
 	}
 	if same >= 0 {
-		d.touched = append(d.touched, d.steps[same])
+		d.used = append(d.used, d.steps[same])
 		return plan.Reference(d.steps[same].ID)
 	}
 	if !listed {
-		d.obstacle = "no worker is listed for " + name + " right now"
+		d.problem = "no worker is listed for " + name + " right now"
 	} else if len(d.steps) == plan.MaxSteps {
-		d.obstacle = fmt.Sprintf("a query may have at most %d steps", plan.MaxSteps)
+		d.problem = fmt.Sprintf("a query may have at most %d steps", plan.MaxSteps)
 	} else if err := role.Check(step); err != nil {
-		d.obstacle = plaintext.Line(err.Error(), 200)
+		d.problem = plaintext.Line(err.Error(), 200)
 	} else {
-		d.steps, d.touched = append(d.steps, step), append(d.touched, step)
+		d.steps, d.used = append(d.steps, step), append(d.used, step)
 	}
 	return plan.Reference(step.ID)
 }
 
 // supplied refers to the supplied document, if there is one.
-func (d *draft) supplied() (source, bool) {
+func (d *draft) supplied() (plan.Text, bool) {
 	if d.request.Text == "" {
-		return source{}, false
+		return plan.Text{}, false
 	}
 	if d.usedSupplied = true; d.isPasted {
-		return source{text: d.request.Text}, true
+		return plan.Text{Value: d.request.Text}, true
 	}
-	return referTo(plan.Supplied), true
+	return plan.Supplied.Text(), true
 }
 
-// note records an assumption.
-func (d *draft) note(text string) {
-	if text != "" && !slices.Contains(d.notes, text) {
-		d.notes = append(d.notes, text)
-	}
+// note records assumptions.
+func (d *draft) note(texts ...string) {
+	d.notes = plan.AddNotes(d.notes, texts...)
 }
 
 // ask records what a role would need to know. It returns true, since the clause was understood.

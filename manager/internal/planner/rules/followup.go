@@ -27,12 +27,12 @@ func (d *draft) recall() {
 		switch prose := earlier.Prose(step); {
 		case step.Capability == capability.Math, step.Capability == capability.Price, prose == "":
 		case isTextRole(step.Capability):
-			text, isPage := earlier.TextOf(step)
-			if d.prose = (source{text: text, template: isPage}); step.Capability == capability.Summarize {
-				d.summary = source{text: prose}
+			d.prose = earlier.TextOf(step)
+			if step.Capability == capability.Summarize {
+				d.summary = plan.Text{Value: prose}
 			}
 		default:
-			d.prose, d.summary = source{text: prose}, source{}
+			d.prose, d.summary = plan.Text{Value: prose}, plan.Text{}
 		}
 	}
 }
@@ -51,12 +51,12 @@ func readNewSubject(d *draft, clause lex.Tokens) bool {
 	if earlier == nil || len(d.steps) > 0 {
 		return false
 	}
-	words := clause.Trim(pleasantries, punctuation)
+	words := clause.Trim(pleasantries, lex.Punctuation)
 	start, _ := words.Match(0, "what|how about", "do? the? same for|with|on", "for|about|on")
 	subject := words[start:].TrimLeft(determiners)
 	isNamed := start > 0 || len(subject) > 0 && (subject[0].IsCapitalized() || namesCoin(subject)) && strings.HasPrefix(strings.ToLower(d.request.Query), "and ")
 	if !isNamed || len(subject) == 0 || len(subject) > mostLeadingWords || subject.Count(lex.Word, lex.Quote) < len(subject) ||
-		subject.Any(frame, personal, pronouns) || d.hint(subject) != "" || len(quantity.Dates(words, d.request.Now)) > 0 {
+		subject.Any(requestWords, personalPronouns, pronouns) || d.guessRole(subject) != "" || len(quantity.Dates(words, d.request.Now)) > 0 {
 		return false
 	}
 	old, ok := soleSubject(earlier.Plan.Steps)
@@ -86,7 +86,7 @@ func soleSubject(steps []plan.Step) (string, bool) {
 			if standard && name == "text" && value != "" && !slices.Contains(step.Templates, name) {
 				return "", false // The text is about the old subject.
 			}
-			isName := !standard && value != "" && name != "query" && lex.Scan(value[:min(len(value), 40)], lex.Speller{}).At(0).IsCapitalized()
+			isName := !standard && value != "" && name != "query" && lex.Scan(value[:min(len(value), 40)]).At(0).IsCapitalized()
 			if (standard && (name == "topic" || name == "product") || isName) && !slices.Contains(subjects, value) {
 				subjects = append(subjects, value)
 			}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
-	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
@@ -72,7 +71,7 @@ func (d *draft) addListedClause(role plan.Role, clause lex.Tokens) bool {
 	if (isRemark || isHired && clause.Count(lex.Quote, lex.URL) == 0) && listing.TakesRequests(role) {
 		return false
 	}
-	return d.addListed(role, clause.Trim(pleasantries, punctuation))
+	return d.addListed(role, clause.Trim(pleasantries, lex.Punctuation))
 }
 
 // readWholeListing gives a whole request to the listing that has a clear lead.
@@ -100,8 +99,8 @@ func (d *draft) askWhoseTopic(standard string, clause, topic lex.Tokens) bool {
 	if d.request.Capability != "" || !listing.For(d.request.Roles).Contests(topic) {
 		return false
 	}
-	d.suggest(plan.Suggestion{Text: "Ask " + standard + " about " + quoted(topic), Query: clause.Raw(), Capability: standard})
-	return d.ask(fmt.Sprintf("A listed worker may know more of %s than the %s role does.", quoted(topic), standard))
+	d.suggest(plan.Suggestion{Text: "Ask " + standard + " about " + topic.Quoted(), Query: clause.Raw(), Capability: standard})
+	return d.ask(fmt.Sprintf("A listed worker may know more of %s than the %s role does.", topic.Quoted(), standard))
 }
 
 // isOpenToListings says whether some part was not understood, and none was a standard role's or raised a question.
@@ -114,54 +113,9 @@ func (d *draft) isOpenToListings() bool {
 		!slices.ContainsFunc(d.parts, func(p part) bool { return len(p.questions)+len(p.suggestions) > 0 })
 }
 
-// listingSuggestions offers the listings that fit a request best, if they can take it as it stands.
-func (r reading) listingSuggestions() []plan.Suggestion {
-	if r.request.Capability != "" {
-		return nil
-	}
-	var suggestions []plan.Suggestion
-	for _, role := range listing.For(r.request.Roles).Shortlist(r.tokens) {
-		text := "Ask " + role.Capability
-		if len(role.InputSchema) > 0 { // With no schema, any request fits.
-			steps := r.stepsIfChosen(role)
-			if len(steps) == 0 {
-				continue
-			}
-			if !listing.TakesRequests(role) {
-				text += " (" + plaintext.Line(inputsOf(steps), maxSuggestedRunes) + ")"
-			}
-		}
-		text = strings.TrimSuffix(text+": "+plaintext.Line(role.Description, 100), ": ")
-		suggestions = append(suggestions, plan.Suggestion{Text: text, Query: r.request.Query, Capability: role.Capability})
-	}
-	return suggestions
-}
-
-// stepsIfChosen is what would be bought if the user chose a listing.
-func (r reading) stepsIfChosen(role plan.Role) []plan.Step {
-	trial := &draft{request: r.request, isPasted: r.isPasted}
-	trial.request.Capability, trial.request.Roles = role.Capability, []plan.Role{role}
-	trial.recall()
-	trial.offer(clause{words: r.tokens, end: len(r.tokens)}, readChosenListing)
-	chosen, _ := reading{draft: trial, tokens: r.tokens}.conclude()
-	return chosen.Steps
-}
-
-// inputsOf shows how a request was read, so that the user can see a misreading before choosing it.
-func inputsOf(steps []plan.Step) string {
-	const mostFields = 8
-	var inputs []string
-	for _, step := range steps {
-		input := strings.Join(plan.Fields(step.Input, mostFields), ", ")
-		input, _ = plan.Expand(input, func(plan.Reference) (string, error) { return "…", nil }) // The callback never fails.
-		inputs = append(inputs, input)
-	}
-	return strings.Join(inputs, "; ")
-}
-
 // namesText spots "the news on Mars" and "my letter", which are not texts themselves.
 func (d *draft) namesText(words lex.Tokens) bool {
-	return words.Opens("the|a|an|my|our|this|that|today|today's|latest") && (words.Last().In(wholeTexts) || d.hint(words) != "")
+	return words.Opens("the|a|an|my|our|this|that|today|today's|latest") && (words.Last().In(wholeTexts) || d.guessRole(words) != "")
 }
 
 // addListed adds a listing's steps, or asks what its input lacks.
@@ -175,14 +129,12 @@ func (d *draft) addListed(role plan.Role, words lex.Tokens) bool {
 	if filled.Question != "" {
 		return d.ask(filled.Question)
 	}
-	for _, note := range filled.Notes {
-		d.note(note)
-	}
+	d.note(filled.Notes...)
 	var outputs []string
 	for _, input := range filled.Inputs {
 		outputs = append(outputs, d.add(role.Capability, input, filled.Templates...).Template())
 	}
-	d.setProse(source{text: strings.Join(outputs, "\n\n"), template: true})
+	d.setProse(plan.Text{Value: strings.Join(outputs, "\n\n"), IsTemplate: true})
 	return true
 }
 
@@ -197,15 +149,15 @@ func (d *draft) latestFile() plan.Reference {
 }
 
 // latestText is what "it" means to a role that carries on from the step before: a summary, if one was just made.
-func (d *draft) latestText(words lex.Tokens) listing.Text {
-	d.hasIdleText = false
+func (d *draft) latestText(words lex.Tokens) plan.Text {
+	d.hasUnusedText = false
 	if len(d.steps) > 0 && !words.Has("file|document") {
-		if last := referTo(plan.Reference(d.steps[len(d.steps)-1].ID)); last == d.summary || d.prose.text == "" {
-			return listing.Text{Text: last.text, Template: true}
+		if last := plan.Reference(d.steps[len(d.steps)-1].ID).Text(); last == d.summary || d.prose.Value == "" {
+			return last
 		}
 	}
 	if texts := d.earlierText(words); len(texts) > 0 {
-		return listing.Text{Text: texts[0].text, Template: texts[0].template}
+		return texts[0]
 	}
-	return listing.Text{}
+	return plan.Text{}
 }

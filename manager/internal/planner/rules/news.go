@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
@@ -46,7 +47,7 @@ func readNews(d *draft, clause lex.Tokens) bool {
 	case c.limit > capability.MaxNewsItems:
 		return d.ask(fmt.Sprintf("The news role gives at most %d headlines.", capability.MaxNewsItems))
 	case len(c.stray()) > 0:
-		return d.ask(fmt.Sprintf("The news role has no way to use %s. It takes topics, a period, exclusions, a tone and an outlet.", quoted(c.stray())))
+		return d.ask(fmt.Sprintf("The news role has no way to use %s. It takes topics, a period, exclusions, a tone and an outlet.", c.stray().Quoted()))
 	case (!c.Has("news|headlines") || len(c.topic()) > mostLeadingWords) && d.askWhoseTopic(capability.News, clause, c.topic()):
 		return true
 	case len(c.topic()) > 0:
@@ -63,13 +64,13 @@ func readNews(d *draft, clause lex.Tokens) bool {
 }
 
 // addNews adds a step for each topic. The text that it gives has their references, one to a line.
-func (d *draft) addNews(input capability.NewsInput, topics ...string) source {
+func (d *draft) addNews(input capability.NewsInput, topics ...string) plan.Text {
 	var references []string
 	for _, topic := range topics {
 		d.subject, input.Topic = topic, cmp.Or(topic, capability.TopStories)
 		references = append(references, d.add(capability.News, input).Template())
 	}
-	d.setProse(source{text: strings.Join(references, "\n"), template: true})
+	d.setProse(plan.Text{Value: strings.Join(references, "\n"), IsTemplate: true})
 	return d.prose
 }
 
@@ -78,7 +79,7 @@ func newNewsClause(clause lex.Tokens) (newsClause, bool) {
 	from, to, hasOutlet := findOutlet(clause)
 	start, end, named := clause.Find(newsNouns...)
 	// An outlet's name is cue enough: "what does CNN say about tariffs".
-	if !named && hasOutlet && clause.Has("say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new|publish|published|section", "have|got anything? on|about") {
+	if !named && hasOutlet && clause.Has(outletCues...) {
 		start, end, named = from, from, true
 	}
 	if c.named = named; !named {
@@ -130,7 +131,7 @@ func (c newsClause) opensWithAsking() bool {
 // takeLimit removes the 5 of "top 5", but not the 1 of "formula 1".
 func takeLimit(words lex.Tokens) (lex.Tokens, int) {
 	for i, t := range words {
-		if limit, err := strconv.Atoi(t.Text); err == nil && t.Kind == lex.Number && !isYear(t) && (i == 0 || words[i-1].In(newsWords)) {
+		if limit, err := strconv.Atoi(t.Text); err == nil && t.Kind == lex.Number && !t.IsYear() && (i == 0 || words[i-1].In(newsWords)) {
 			return words.Replace(i, i+1), limit
 		}
 	}
@@ -171,7 +172,7 @@ func (c newsClause) stray() lex.Tokens {
 	if len(c.before) > 0 && len(c.after) > 0 && !isLinked {
 		return c.after
 	}
-	if c.toCue.Has(",") && (len(c.after) > 0 || c.outlet != "") || c.before.Has(",") && c.before.Any(frame) && !c.before.Has("and|or") { // A remark leads.
+	if c.toCue.Has(",") && (len(c.after) > 0 || c.outlet != "") || c.before.Has(",") && c.before.Any(requestWords) && !c.before.Has("and|or") { // A remark leads.
 		return c.before
 	}
 	if m, ok := currency.At(c.after, 0); ok && len(c.before) > 0 && !m.Place && m.End == len(c.after) && c.fromCue.Has("in") { // "bitcoin news in euros"
@@ -192,7 +193,7 @@ func (c newsClause) stray() lex.Tokens {
 func (c newsClause) asksForNews() bool {
 	topic := c.topic()
 	switch {
-	case len(c.before) > mostLeadingWords, topic.Any(personal), topic.Count(lex.URL) > 0:
+	case len(c.before) > mostLeadingWords, topic.Any(personalPronouns), topic.Count(lex.URL) > 0:
 		return false
 	case c.lead.Has("off|alert|alerts|notification|notifications|subscription", "no news", "thanks|thank you? for"):
 		return false
@@ -221,7 +222,7 @@ func (c newsClause) isRemark() bool {
 func (c newsClause) isIdiomForNews(refersBack bool) bool {
 	topic := c.topic()
 	switch {
-	case c.Has(localWords...), c.tail.Has("with|about you|me", "i|we"), isAboutErrand(topic), isDate(topic):
+	case c.Has(localWords...), c.tail.Has("with|about you|me", "i|we"), isPersonalMatter(topic), isDate(topic):
 		return false
 	case c.Has(occasions...), c.Has(ownFeeds...):
 		return false

@@ -41,6 +41,11 @@ var (
 		"kind|sort|type of", "did|have? i miss|missed", "i am? interested|looking", "hourly|weekly|nightly", "rundown|roundup|selection of",
 		"my daily|morning|evening?", "updated|informed|briefed on|about|with", "time for", "hoping|trying|love|like to",
 	}
+	// outletCues ask for the news if an outlet is named.
+	outletCues = []string{
+		"say|says|saying|said|report|reports|reporting|reported|latest|stories|articles|trending|new|publish|published|section",
+		"have|got anything? on|about",
+	}
 	// topicLinks join a cue to the topic after it.
 	topicLinks = lex.Words("with in on to at about around regarding from for between over across of")
 )
@@ -48,16 +53,17 @@ var (
 const priceMoves = "up|down|pumping|dumping|crashing|falling|rising|dropping|tanking|surging|rallying|mooning|" +
 	"pump|dump|crash|fall|rise|drop|tank|surge|rally|jump|spike|crashed|dropped|fallen|risen"
 
+const anythingOfATone = "anything|something good|bad|positive|negative|bullish|bearish reported|said|written|published? on|about"
+
 // asNewsRequest restates the questions that only the news can answer, though they have no cue for it.
 func asNewsRequest(clause lex.Tokens) lex.Tokens {
 	var topic lex.Tokens
-	bare := clause.Trim(pleasantries, punctuation)
+	bare := clause.Trim(pleasantries, lex.Punctuation)
 	start, asksWhy := bare.Match(0, "why is|are|did|has|have", "what is causing|driving|behind")
 	named := slices.IndexFunc(clause, func(t lex.Token) bool { return t.Is("stories", "coverage", "articles", "press") })
 	switch {
-	case clause.Has("good|bad|positive|negative press|coverage"),
-		named > 0 && !clause[named].Is("press") && !clause.Has(newsNouns...) && (clause[named-1].IsCapitalized() && !clause[named-1].In(newsWords) || namesCoin(clause[named-1:named])) && !clause[named].IsCapitalized() && !isCommand(clause):
-		return clause.Replace(named, named+1, lex.Scan(" headlines", lex.Speller{})...) // "Google stories"
+	case clause.Has("good|bad|positive|negative press|coverage"), followsName(clause, named):
+		return clause.Replace(named, named+1, lex.Scan(" headlines")...)
 	case clause.Has(newsCues...) || isCommand(clause):
 	case asksWhy && bare.Has(priceMoves): // "why is solana down"
 		subject := bare[start:].TrimLeft(determiners)
@@ -67,18 +73,26 @@ func asNewsRequest(clause lex.Tokens) lex.Tokens {
 		}
 	case bare.Opens("who won", "who is winning|leading", "how is|are|did") && bare.Has("election|elections|referendum"):
 		topic = topicIn(bare.Drop("won|winning|leading|who"))
-	case bare.Has("anything|something good|bad|positive|negative|bullish|bearish reported|said|written|published? on|about"):
-		start, end, _ := bare.Find("anything|something good|bad|positive|negative|bullish|bearish reported|said|written|published? on|about")
-		if subject := topicIn(bare[end:]); len(strangers(bare[:start])) == 0 && len(subject) > 0 && (subject[0].IsCapitalized() || namesCoin(subject[:1])) {
-			return slices.Concat(lex.Scan("any "+bare[start+1].Text+" news about", lex.Speller{}), bare[end:])
+	case bare.Has(anythingOfATone):
+		start, end, _ := bare.Find(anythingOfATone)
+		if subject := topicIn(bare[end:]); len(unknownWords(bare[:start])) == 0 && len(subject) > 0 && (subject[0].IsCapitalized() || namesCoin(subject[:1])) {
+			return slices.Concat(lex.Scan("any "+bare[start+1].Text+" news about"), bare[end:])
 		}
 	case len(bare) > 1 && bare.Last().Is("updates", "developments", "latest") && !bare.Has("how|when|do|for|at|by"): // "covid updates"
-		if subject := topicIn(bare); !isAboutErrand(subject) && !bare.Has(ownFeeds...) && !subject.Any(frame) {
+		if subject := topicIn(bare); !isPersonalMatter(subject) && !bare.Has(ownFeeds...) && !subject.Any(requestWords) {
 			topic = subject
 		}
 	}
 	if len(topic) == 0 {
 		return clause
 	}
-	return slices.Concat(lex.Scan("news about", lex.Speller{}), topic)
+	return slices.Concat(lex.Scan("news about"), topic)
+}
+
+// followsName says whether the noun at a position asks for the news of the name before it, as in "Google stories".
+func followsName(clause lex.Tokens, noun int) bool {
+	if noun < 1 || clause[noun].Is("press") || clause[noun].IsCapitalized() || clause.Has(newsNouns...) || isCommand(clause) {
+		return false
+	}
+	return clause[noun-1].IsCapitalized() && !clause[noun-1].In(newsWords) || namesCoin(clause[noun-1:noun])
 }

@@ -18,11 +18,12 @@ var (
 		"but|and? do not include|show|give|mention me?", "but|and? i do not want", "other than", "apart|aside from",
 		"that|which do|does|is|are not", "unrelated to", "free of", "but|and? i do|am not care|interested",
 	}
-	excludedLeads = lex.Words("the any anything a an about on regarding involving mention mentions mentioning with in it them related relating to stories story news headlines articles ones")
+	excludedLeads = lex.Words(`the any anything a an about on regarding involving mention mentions mentioning with in it them related
+		relating to stories story news headlines articles ones`)
 	// qualities are not words to look for in a headline.
-	qualities   = lex.Words("old older new recent stale fake boring long short links duplicates repeats ads paywalls paywalled clickbait")
-	topicJoints = lex.Words(", and or nor also")
-	tones       = map[string]string{
+	qualities       = lex.Words("old older new recent stale fake boring long short links duplicates repeats ads paywalls paywalled clickbait")
+	topicSeparators = lex.Words(", and or nor also")
+	tones           = map[string]string{
 		"good": capability.Positive, "positive": capability.Positive, "bullish": capability.Positive,
 		"bad": capability.Negative, "negative": capability.Negative, "bearish": capability.Negative,
 	}
@@ -47,7 +48,7 @@ func (f *newsFilter) takePeriod(clause lex.Tokens, now time.Time) lex.Tokens {
 		return clause
 	}
 	p := periods[0]
-	switch words := quoted(clause[p.From:p.To]); {
+	switch words := clause[p.From:p.To].Quoted(); {
 	case p.Future:
 		f.question = fmt.Sprintf("There is no news yet for %s.", words)
 	case p.Ambiguous:
@@ -73,14 +74,13 @@ func (f *newsFilter) takePeriod(clause lex.Tokens, now time.Time) lex.Tokens {
 func isTopic(clause lex.Tokens, p quantity.Period) bool {
 	first, before, after := clause[p.From], clause.At(p.From-1), clause.At(p.To)
 	isName := first.IsCapitalized() && p.From > 1 && before.IsCapitalized() || clause[p.To-1].IsCapitalized() && after.IsCapitalized() && !after.In(newsWords)
-	return isName || before.Is("about", "regarding", "usa", "black") || after.In(mastheads)
+	return isName || before.Is("about", "regarding", "usa", "black") || after.In(outletEndings)
 }
 
 // takeTone reads "any bad news about Solana", but not "that's good news".
 func (f *newsFilter) takeTone(clause lex.Tokens) lex.Tokens {
 	for i, t := range clause {
-		asked := i > 0 && (clause[i-1].IsCapitalized() && !clause[i-1].In(frame) || namesCoin(clause[i-1:i])) || i == 0 && !t.Is("good", "bad") && clause.At(1).IsCapitalized() && !clause[1].In(newsWords) || clause.At(i-1).Is("any", "some", "me", "only", "just") || clause[:i].Has("only|just the") || clause[i+1:].Opens("news|headlines|stories about|on|regarding|for|from|of")
-		if tones[t.Text] != "" && t.Kind == lex.Word && asked && clause[i+1:].Until(frame).Has("news|headlines|stories") && !clause[:i].Has("that|this is") {
+		if tones[t.Text] != "" && t.Kind == lex.Word && asksForTone(clause, i) {
 			f.Tone = tones[t.Text]
 			return clause.Replace(i, i+1).Drop("only")
 		}
@@ -88,18 +88,30 @@ func (f *newsFilter) takeTone(clause lex.Tokens) lex.Tokens {
 	return clause
 }
 
+// asksForTone says whether the word for a tone at position i chooses among the news.
+func asksForTone(clause lex.Tokens, i int) bool {
+	before, after := clause[:i], clause[i+1:]
+	if !after.Until(requestWords).Has("news|headlines|stories") || before.Has("that|this is") {
+		return false
+	}
+	followsTopic := i > 0 && (before.Last().IsCapitalized() && !before.Last().In(requestWords) || namesCoin(before[i-1:]))
+	leadsTopic := i == 0 && !clause[i].Is("good", "bad") && after[0].IsCapitalized() && !after[0].In(newsWords)
+	return followsTopic || leadsTopic || before.Last().Is("any", "some", "me", "only", "just") || before.Has("only|just the") ||
+		after.Opens("news|headlines|stories about|on|regarding|for|from|of")
+}
+
 func (f *newsFilter) takeExclusions(clause lex.Tokens) lex.Tokens {
 	start, end, ok := clause.Find(exclusions...)
-	if !ok || !clause[:start].Has(newsCues...) || clause[end-1].IsCapitalized() && !clause[end-1].IsCapitals() || clause.At(end).Gap == "-" {
+	if !ok || !clause[:start].Has(newsCues...) || clause[end-1].IsProper() || clause.At(end).Gap == "-" {
 		return clause
 	}
 	if clause[end:].Has(", and") && clause[end:].Count(lex.Symbol) == 1 { // "news on Tesla, not Musk, and Nvidia"
 		return clause
 	}
 	var excluded []string
-	for _, thing := range splitAt(clause[end:].Drop("not|no"), topicJoints) {
-		thing = thing.TrimLeft(excludedLeads).Trim(punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff talk"))
-		if _, _, isOutlet := findOutlet(thing); len(thing) == 0 || len(thing) > mostLeadingWords || thing.Any(frame) || isOutlet ||
+	for _, thing := range clause[end:].Drop("not|no").Split(topicSeparators) {
+		thing = thing.TrimLeft(excludedLeads).Trim(lex.Punctuation, pleasantries, excludedLeads, lex.Words("( ) stuff talk"))
+		if _, _, isOutlet := findOutlet(thing); len(thing) == 0 || len(thing) > mostLeadingWords || thing.Any(requestWords) || isOutlet ||
 			len(thing) == 1 && (tones[thing[0].Text] != "" || thing[0].In(qualities)) {
 			return clause
 		}
@@ -109,16 +121,6 @@ func (f *newsFilter) takeExclusions(clause lex.Tokens) lex.Tokens {
 		return clause
 	}
 	return clause[:start].Trim(lex.Words(", ( -"))
-}
-
-// splitAt cuts words at any of the joints, and gives the pieces that are not empty.
-func splitAt(words lex.Tokens, joints lex.Set) []lex.Tokens {
-	var pieces []lex.Tokens
-	for words = words.TrimLeft(joints); len(words) > 0; {
-		piece := words.Until(joints)
-		pieces, words = append(pieces, piece), words[len(piece):].TrimLeft(joints)
-	}
-	return pieces
 }
 
 // topicsOf parts "Tesla and Nvidia" into a topic each, so that the busier one cannot crowd out the other.
@@ -133,11 +135,11 @@ func topicsOf(topic lex.Tokens) []string {
 	if at := topic.Index(lex.Words(",")); at > 0 && topic[:at].Has("in") && !topic.Has("and|or") { // "flu in Austin, Texas"
 		isOne = true
 	}
-	if isOne || !topic.Any(topicJoints) {
+	if isOne || !topic.Any(topicSeparators) {
 		return []string{nameOf(topic)}
 	}
 	var names []string
-	for _, piece := range splitAt(topic, topicJoints) {
+	for _, piece := range topic.Split(topicSeparators) {
 		if name := nameOf(topicIn(piece)); name != "" {
 			names = append(names, name)
 		}

@@ -2,16 +2,12 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/jinzhu/inflection"
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
-	"souk/manager/internal/planner/listing"
 )
 
 var (
@@ -20,14 +16,11 @@ var (
 	measures   = lex.Words("unit units x of more some bag bags sack sacks box boxes crate crates loaf loaves piece pieces batch batches job jobs")
 )
 
-// mostProductWords bounds the names that are matched letter for letter.
-const mostProductWords = 10
-
 // readOrder buys the city's goods and services: "buy 10 flour and 2 eggs".
 func readOrder(d *draft, clause lex.Tokens) bool {
 	start, end, ok := clause.Find(orderVerbs...)
 	lead := clause[:start]
-	if !ok || len(strangers(lead)) > 0 || lead.Has("how|what|should|did|do|does|is|are|was|shall|might|wonder|wondering|if") {
+	if !ok || len(unknownWords(lead)) > 0 || lead.Has("how|what|should|did|do|does|is|are|was|shall|might|wonder|wondering|if") {
 		return false
 	}
 	return d.orderItems(clause[end:])
@@ -35,8 +28,8 @@ func readOrder(d *draft, clause lex.Tokens) bool {
 
 // readOrderQuote takes "how much would it cost to buy 10 flour", which buys nothing.
 func readOrderQuote(d *draft, clause lex.Tokens) bool {
-	words := clause.Trim(pleasantries, punctuation)
-	start, ok := words.Match(0, "how much|what would|will|does it cost me|us? to", "how much to", "what would|will|does it cost me|us? to",
+	words := clause.Trim(pleasantries, lex.Punctuation)
+	start, ok := words.Match(0, "how much would|will|does it cost me|us? to", "how much to", "what would|will|does it cost me|us? to",
 		"how much would|will|do i|we pay|need for|to", "what is the cost|price of|to buying|ordering|hiring?", "give|get? me? a? quote me? for|on?",
 		"how much would|will|do|does|is|are|for", "what would|will|do|does")
 	items := words[start:].Drop("buy|order|purchase|hire|book|buying|ordering|hiring", "cost me|us?")
@@ -55,19 +48,19 @@ func (d *draft) orderItems(items lex.Tokens) bool {
 	var unknown lex.Tokens
 	ordered := false
 	for len(items) > 0 {
-		item := items.Until(joints)
+		item := items.Until(conjunctions)
 		if _, from, to := d.spelledProduct(items); from < len(item) && to > len(item) { // "salt and pepper"
-			item = items[:to+len(items[to:].Until(joints))]
+			item = items[:to+len(items[to:].Until(conjunctions))]
 		}
-		items = items[len(item):].TrimLeft(joints)
+		items = items[len(item):].TrimLeft(conjunctions)
 		if d.orderItem(item, firm) {
 			ordered = true
-		} else if len(strangers(item)) > 0 {
+		} else if len(unknownWords(item)) > 0 {
 			unknown = append(unknown, item...)
 		}
 	}
 	if ordered && len(unknown) > 0 {
-		d.ask(fmt.Sprintf("souk did not understand %s as something that the city's firms sell. %s", quoted(unknown), d.request.CityOffer()))
+		d.ask(fmt.Sprintf("souk did not understand %s as something that the city's firms sell. %s", unknown.Quoted(), d.request.CityOffer()))
 	}
 	return ordered
 }
@@ -78,8 +71,8 @@ func (d *draft) takeFirm(items lex.Tokens) (rest, firm lex.Tokens) {
 	if _, _, to := d.spelledProduct(items); from < to {
 		return items, nil
 	}
-	firm = items[from+1:].Drop("in the city").Trim(punctuation, pleasantries)
-	if len(strangers(firm, orderWords)) == 0 { // "from the city"
+	firm = items[from+1:].Drop("in the city").Trim(lex.Punctuation, pleasantries)
+	if len(unknownWords(firm, orderWords)) == 0 { // "from the city"
 		return items, nil
 	}
 	return items[:from], firm
@@ -98,11 +91,11 @@ func (d *draft) sellerNamed(role plan.Role, firm lex.Tokens) *plan.Seller {
 	product := role.ProductName()
 	switch len(named) {
 	case 0:
-		d.ask(fmt.Sprintf("No firm called %s sells %s now. These do: %s.", quoted(firm), product, strings.Join(names[:min(len(names), maxSuggestions)], ", ")))
+		d.ask(fmt.Sprintf("No firm called %s sells %s now. These do: %s.", firm.Quoted(), product, strings.Join(names[:min(len(names), maxSuggestions)], ", ")))
 	case 1:
 		return &named[0]
 	default:
-		d.ask(fmt.Sprintf("Several firms called %s sell %s. Pin one by its id, such as %s.", quoted(firm), product, named[0].Agent))
+		d.ask(fmt.Sprintf("Several firms called %s sell %s. Pin one by its id, such as %s.", firm.Quoted(), product, named[0].Agent))
 	}
 	return nil
 }
@@ -110,11 +103,11 @@ func (d *draft) sellerNamed(role plan.Role, firm lex.Tokens) *plan.Seller {
 func (d *draft) orderItem(item, firm lex.Tokens) bool {
 	role, from, to := d.spelledProduct(item)
 	rest := item.Replace(from, to)
-	if len(strangers(rest, measures, orderWords)) > 0 || from == to {
+	if len(unknownWords(rest, measures, orderWords)) > 0 || from == to {
 		role, rest = d.stemmedProduct(item)
 	}
 	numbers := rest.Of(lex.Number)
-	if role.Capability == "" || len(strangers(rest, measures, orderWords)) > 0 || len(numbers) > 1 {
+	if role.Capability == "" || len(unknownWords(rest, measures, orderWords)) > 0 || len(numbers) > 1 {
 		return false
 	}
 	quantity := int64(1)
@@ -127,59 +120,14 @@ func (d *draft) orderItem(item, firm lex.Tokens) bool {
 		d.note("No quantity was given for " + role.ProductName() + ", so it is 1.")
 	}
 	d.add(role.Capability, capability.OrderInput{Quantity: quantity})
-	if d.obstacle == "" {
-		d.steps[len(d.steps)-1].Product, d.touched[len(d.touched)-1].Product = role.Product, role.Product
+	if d.problem == "" {
+		d.steps[len(d.steps)-1].Product, d.used[len(d.used)-1].Product = role.Product, role.Product
 	}
-	if len(firm) > 0 && d.obstacle == "" {
+	if len(firm) > 0 && d.problem == "" {
 		seller := d.sellerNamed(role, firm)
-		d.steps[len(d.steps)-1].Seller, d.touched[len(d.touched)-1].Seller = seller, seller
+		d.steps[len(d.steps)-1].Seller, d.used[len(d.used)-1].Seller = seller, seller
 	}
 	return true
-}
-
-// spelledProduct finds the longest name of a product that stands as it is listed. Players name products, so a name may
-// have digits, or words that mean something else to the planner.
-func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
-	products := productsByID(d.request.Roles)
-	for start := 0; start < min(len(item), mostProductWords) && len(products) > 0; start++ {
-		for end := start + 1; end <= min(len(item), start+mostProductWords); end++ {
-			if end-start <= to-from || item[start].In(punctuation) || item[end-1].In(punctuation) || item[start:end].Count(lex.Quote, lex.URL) > 0 {
-				continue
-			}
-			said := strings.ToLower(item[start:end].Raw())
-			for _, name := range []string{said, singular(said), strings.TrimSuffix(said, "s"), inflection.Plural(said)} {
-				if found, ok := products[productID(name)]; ok {
-					role, from, to = found, start, end
-					break
-				}
-			}
-		}
-	}
-	return role, from, to
-}
-
-// stemmedProduct allows for other endings and another order of words. It gives what is left of the item.
-func (d *draft) stemmedProduct(item lex.Tokens) (best plan.Role, rest lex.Tokens) {
-	var matched []string
-	said := stems(item)
-	for _, role := range d.request.Roles {
-		if !capability.IsCityTrade(role.Capability) {
-			continue
-		}
-		name := stems(listing.NameWords(capability.ProductOf(role.Capability)))
-		if len(name) > len(matched) && !slices.ContainsFunc(name, func(word string) bool { return !slices.Contains(said, word) }) {
-			best, matched = role, name
-		}
-	}
-	return best, slices.DeleteFunc(slices.Clone(item), func(t lex.Token) bool { return t.Kind == lex.Word && slices.Contains(matched, listing.Stem(t.Text)) })
-}
-
-func stems(words lex.Tokens) []string {
-	var found []string
-	for _, t := range words.Without(frame).Of(lex.Word) {
-		found = append(found, listing.Stem(t.Text))
-	}
-	return found
 }
 
 // askForProduct answers an order that no firm can fill, as when all have sold out.
@@ -188,13 +136,9 @@ func askForProduct(d *draft, clause lex.Tokens) bool {
 	rest, inCity := withoutCity(clause)
 	start, ok := rest.TrimLeft(pleasantries).Match(0, "buy|order|purchase|hire")
 	item := rest.TrimLeft(pleasantries)[start:]
-	product := strangers(item, measures, orderWords)
+	product := unknownWords(item, measures, orderWords)
 	if !open || !ok || !inCity && item.At(0).Kind != lex.Number && !item.At(0).Is("a", "an", "some") || len(product) == 0 || len(product) > mostDefinedWords {
 		return false
 	}
-	return d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", quoted(product), d.request.CityOffer()))
-}
-
-func singular(noun string) string {
-	return inflection.Singular(noun)
+	return d.ask(fmt.Sprintf("No firm in the city has %s on offer now. %s", product.Quoted(), d.request.CityOffer()))
 }

@@ -12,11 +12,11 @@ var (
 		financial times, los angeles times, la times, times of india, usa today, guardian, telegraph, independent, daily mail,
 		economist, al jazeera, aljazeera, huffington post, huffpost, politico, axios, forbes, techcrunch, verge, wired,
 		ars technica, engadget, hacker news, hackernews, coindesk, cointelegraph, decrypt, buzzfeed, google news, yahoo news`, ",")
-	// mastheads end the names of outlets that the list lacks.
-	mastheads = lex.Words("times post journal herald tribune gazette chronicle observer express mirror star sun press magazine com org net uk")
+	// outletEndings end the names of outlets that the list lacks.
+	outletEndings = lex.Words("times post journal herald tribune gazette chronicle observer express mirror star sun press magazine com org net uk")
 )
 
-// findOutlet finds a known outlet anywhere, or any name that ends like a masthead or a domain after "from".
+// findOutlet finds a known outlet anywhere, or any name that ends like a paper's name or a domain after "from".
 func findOutlet(clause lex.Tokens) (start, end int, ok bool) {
 	for start = range clause {
 		for _, outlet := range outlets {
@@ -36,5 +36,5 @@ func findOutlet(clause lex.Tokens) (start, end int, ok bool) {
 		end++
 	}
 	name := clause[start:end]
-	return start, end, name.Last().In(mastheads) && !name.Opens("uk")
+	return start, end, name.Last().In(outletEndings) && !name.Opens("uk")
 }

@@ -26,8 +26,8 @@ var (
 // does the contract say about notice?". Such a question is nobody else's, whatever words it has.
 func readPointedQuestion(d *draft, clause lex.Tokens) bool {
 	start, _, isIndirect := clause.Find("what it|this says about", "what this|the "+documentNouns+" says about")
-	if text, ok := d.questioned(nil); ok && isIndirect && len(strangers(clause[:start].Drop("summarize|summarise"))) == 0 {
-		return d.askOf(text, "", slices.Concat(lex.Scan("what does it say", lex.Speller{}), clause[start+len(clause[start:].Until(lex.Words("about"))):]))
+	if text, ok := d.questioned(nil); ok && isIndirect && len(unknownWords(clause[:start].Drop("summarize|summarise"))) == 0 {
+		return d.askOf(text, "", slices.Concat(lex.Scan("what does it say"), clause[start+len(clause[start:].Until(lex.Words("about"))):]))
 	}
 	if jobs, _, _ := findTextJobs(clause); len(jobs) > 0 {
 		return false
@@ -41,8 +41,8 @@ func readPointedQuestion(d *draft, clause lex.Tokens) bool {
 	if !ok || !pointed && !d.isPointed && !isDefinite {
 		return false
 	}
-	if pointed && len(question.Without(frame)) == 0 && !question.Any(questionWords) { // "According to this, …"
-		d.prose, d.isPointed, d.isWhole, d.hasIdleText = text, true, true, true
+	if pointed && len(question.Without(requestWords)) == 0 && !question.Any(questionWords) { // "According to this, …"
+		d.prose, d.isPointed, d.isWhole, d.hasUnusedText = text, true, true, true
 		d.markSupplied(text)
 		return true
 	}
@@ -68,7 +68,7 @@ func cutSource(clause lex.Tokens) (question, url lex.Tokens, ok bool) {
 	}
 	for i := range clause {
 		if start, ok := clause.Match(i, documentPointers...); ok {
-			if end, ok := sourceAt(start); ok && (end == len(clause) || !clause[end-1].In(pronouns) || clause[end].In(frame, questionWords)) {
+			if end, ok := sourceAt(start); ok && (end == len(clause) || !clause[end-1].In(pronouns) || clause[end].In(requestWords, questionWords)) {
 				return clause.Replace(i, end), url, true
 			}
 		}
@@ -79,7 +79,7 @@ func cutSource(clause lex.Tokens) (question, url lex.Tokens, ok bool) {
 		}
 		if start, ok := clause.Match(i, "does|do|did"); ok {
 			if end, ok := sourceAt(start); ok && clause[end:].Opens("say|says|mention|state|tell|cover") {
-				return clause.Replace(start, end, lex.Scan(" it", lex.Speller{})...), url, true
+				return clause.Replace(start, end, lex.Scan(" it")...), url, true
 			}
 		}
 	}
@@ -87,7 +87,7 @@ func cutSource(clause lex.Tokens) (question, url lex.Tokens, ok bool) {
 }
 
 // questioned is the text that a question is put to. A table is left to the readers of rows.
-func (d *draft) questioned(url lex.Tokens) (source, bool) {
+func (d *draft) questioned(url lex.Tokens) (plan.Text, bool) {
 	isProse := func(file plan.File) bool { return file.Kind != document.Table }
 	switch earlier := d.request.Earlier; {
 	case len(url) > 0:
@@ -95,24 +95,24 @@ func (d *draft) questioned(url lex.Tokens) (source, bool) {
 	case d.isPointed:
 		return d.prose, true
 	case d.request.Text != "" && d.isPasted:
-		return source{text: d.request.Text}, true
+		return plan.Text{Value: d.request.Text}, true
 	case d.request.Text != "":
-		return referTo(plan.Supplied), len(d.request.Files) == 0 || slices.ContainsFunc(d.request.Files, isProse)
+		return plan.Supplied.Text(), len(d.request.Files) == 0 || slices.ContainsFunc(d.request.Files, isProse)
 	case earlier != nil && earlier.Text != "":
-		return source{text: earlier.Text}, len(earlier.Files) == 0 || slices.ContainsFunc(earlier.Files, isProse)
+		return plan.Text{Value: earlier.Text}, len(earlier.Files) == 0 || slices.ContainsFunc(earlier.Files, isProse)
 	}
-	return d.prose, d.prose.text != ""
+	return d.prose, d.prose.Value != ""
 }
 
-func (d *draft) markSupplied(text source) {
-	if text.text == d.request.Text || text == referTo(plan.Supplied) {
+func (d *draft) markSupplied(text plan.Text) {
+	if text.Value == d.request.Text || text == plan.Supplied.Text() {
 		d.usedSupplied = true
 	}
 }
 
 // askOf adds the step that quotes a text's answer, if the words are a question that has something to look for.
-func (d *draft) askOf(text source, file string, words lex.Tokens) bool {
-	words = words.Trim(pleasantries, punctuation)
+func (d *draft) askOf(text plan.Text, file string, words lex.Tokens) bool {
+	words = words.Trim(pleasantries, lex.Punctuation)
 	start, isIndirect := words.Match(0, "can|could? you? tell me", "find out", "i want|need to know")
 	if isIndirect {
 		words = words[start:].TrimLeft(pleasantries)
@@ -124,7 +124,7 @@ func (d *draft) askOf(text source, file string, words lex.Tokens) bool {
 		return false
 	}
 	d.markSupplied(text)
-	d.prose, d.hasIdleText, d.isWhole = text, false, true
-	d.add(capability.Summarize, capability.SummarizeInput{Text: text.text, Section: file, Question: words.Raw() + "?"}, text.fields("text")...)
+	d.prose, d.hasUnusedText, d.isWhole = text, false, true
+	d.add(capability.Summarize, capability.SummarizeInput{Text: text.Value, Section: file, Question: words.Raw() + "?"}, text.Templates("text")...)
 	return true
 }

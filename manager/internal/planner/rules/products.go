@@ -4,10 +4,15 @@ import (
 	"fmt"
 	"hash/crc32"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/jinzhu/inflection"
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
+	"souk/manager/internal/planner/listing"
 )
 
 const maxProductID = 40
@@ -49,4 +54,48 @@ func productsByID(roles []plan.Role) map[string]plan.Role {
 		}
 	}
 	return products
+}
+
+// mostProductWords bounds the names that are matched letter for letter.
+const mostProductWords = 10
+
+// spelledProduct finds the longest name of a product that stands as it is listed. Players name products, so a name may
+// have digits, or words that mean something else to the planner.
+func (d *draft) spelledProduct(item lex.Tokens) (role plan.Role, from, to int) {
+	products := productsByID(d.request.Roles)
+	for start := 0; start < min(len(item), mostProductWords) && len(products) > 0; start++ {
+		for end := start + 1; end <= min(len(item), start+mostProductWords); end++ {
+			if end-start <= to-from || item[start].In(lex.Punctuation) || item[end-1].In(lex.Punctuation) || item[start:end].Count(lex.Quote, lex.URL) > 0 {
+				continue
+			}
+			said := strings.ToLower(item[start:end].Raw())
+			for _, name := range []string{said, inflection.Singular(said), strings.TrimSuffix(said, "s"), inflection.Plural(said)} {
+				if found, ok := products[productID(name)]; ok {
+					role, from, to = found, start, end
+					break
+				}
+			}
+		}
+	}
+	return role, from, to
+}
+
+// stemmedProduct allows for other endings and another order of words. It gives what is left of the item.
+func (d *draft) stemmedProduct(item lex.Tokens) (best plan.Role, rest lex.Tokens) {
+	var matched []string
+	said := stems(item)
+	for _, role := range d.request.Roles {
+		if !capability.IsCityTrade(role.Capability) {
+			continue
+		}
+		name := stems(listing.NameWords(capability.ProductOf(role.Capability)))
+		if len(name) > len(matched) && !slices.ContainsFunc(name, func(word string) bool { return !slices.Contains(said, word) }) {
+			best, matched = role, name
+		}
+	}
+	return best, slices.DeleteFunc(slices.Clone(item), func(t lex.Token) bool { return t.Kind == lex.Word && slices.Contains(matched, lex.Stem(t.Text)) })
+}
+
+func stems(words lex.Tokens) []string {
+	return words.Without(requestWords).Of(lex.Word).Stems()
 }

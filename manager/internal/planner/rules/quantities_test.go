@@ -73,7 +73,7 @@ func runQuery(t *testing.T, query string, earlier *plan.Earlier) *plan.Earlier {
 		var in struct{ Expression, Symbol, Currency, Date string }
 		switch _ = json.Unmarshal(input, &in); {
 		case err == nil && step.Capability == capability.Math:
-			sum := floatSum{lex.Scan(in.Expression, lex.Speller{})}
+			sum := floatSum{lex.Scan(in.Expression)}
 			done.Outputs[step.ID] = plaintext.MustJSON(capability.MathOutput{Result: decimal(sum.read(0))})
 		case err == nil && step.Capability == capability.Price:
 			price := standInPrice(in.Symbol, in.Date) / standInPrice(in.Currency, in.Date)

@@ -29,7 +29,7 @@ func Read(request plan.Request) Reading {
 	r := read(request)
 	result := Reading{Plan: r.plan()}
 	for _, p := range r.parts {
-		result.Clauses = append(result.Clauses, Clause{Words: p.Words, Role: r.hint(p.Words)})
+		result.Clauses = append(result.Clauses, Clause{Words: p.Words, Role: r.guessRole(p.Words)})
 	}
 	isParsed := len(r.parts) > 0 && !slices.ContainsFunc(r.parts, func(p part) bool { return !p.Parsed })
 	result.Exact = isParsed || slices.ContainsFunc(r.parts, func(p part) bool { return p.isQuantity && !p.Parsed })

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/quantity"
 )
@@ -47,7 +48,7 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 			return readDefinition(d, clause)
 		}
 	}
-	if len(strangers(clause[:start], researchWords)) > 0 {
+	if len(unknownWords(clause[:start], researchWords)) > 0 {
 		return false
 	}
 	if clause[start].Is("history", "origin", "origins") {
@@ -57,15 +58,15 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 	switch {
 	case topic.Count(lex.URL) > 0:
 		return readTextJobs(d, append(lex.Tokens{{Kind: lex.Word, Text: "summarize"}}, topic.Of(lex.URL)...))
-	case len(topic.Without(frame, documents, pointers)) == 0 && topic.Count(lex.Quote) == 0 && !topic.Any(personal):
+	case len(topic.Without(requestWords, documents, pointers)) == 0 && topic.Count(lex.Quote) == 0 && !topic.Any(personalPronouns):
 		return d.researchEarlier(ordered)
 	case isPersonal(topic), asked && !isEncyclopedic(topic):
 		return false
-	case ordered && !clause.Has("research") && isAboutErrand(topic): // "look into this charge"
+	case ordered && !clause.Has("research") && isPersonalMatter(topic): // "look into this charge"
 		return false
 	case clause[start:].Opens("who is|was|are the") && !isPublicFigure(topic):
 		return false
-	case clause[start].Is("who") && (topic[0].In(states) || isParticiple(topic[0]) && topic.At(1).In(frame)): // "who is invited to …"
+	case clause[start].Is("who") && (topic[0].In(states) || isParticiple(topic[0]) && topic.At(1).In(requestWords)): // "who is invited to …"
 		return false
 	}
 	if asked && d.askWhoseTopic(capability.Research, clause, topic) {
@@ -79,27 +80,27 @@ func readResearch(d *draft, clause lex.Tokens) bool {
 func readComparison(d *draft, clause lex.Tokens) bool {
 	bare := clause.Drop("in|as a short|brief|detailed? research? report", "a? short|brief|detailed? research? report that? on|of?", "research and?")
 	start, end, compares := bare.Find("compare|compares|comparing|contrast", "comparison of|between")
-	if !compares || len(bare) == len(clause) || len(strangers(bare[:start], researchWords)) > 0 {
+	if !compares || len(bare) == len(clause) || len(unknownWords(bare[:start], researchWords)) > 0 {
 		return false
 	}
-	topics := splitAt(bare[end:].Trim(punctuation, pleasantries), lex.Words(", and with to vs versus against"))
-	if len(topics) < 2 || slices.ContainsFunc(topics, func(topic lex.Tokens) bool { return isPersonal(topic) || topic.TrimLeft(determiners).Any(frame) }) {
+	topics := bare[end:].Trim(lex.Punctuation, pleasantries).Split(lex.Words(", and with to vs versus against"))
+	if len(topics) < 2 || slices.ContainsFunc(topics, func(topic lex.Tokens) bool { return isPersonal(topic) || topic.TrimLeft(determiners).Any(requestWords) }) {
 		return false
 	}
 	var reports []string
 	for _, topic := range topics {
-		reports = append(reports, d.addResearch(nameOf(researchTopic(topic))).text)
+		reports = append(reports, d.addResearch(nameOf(researchTopic(topic))).Value)
 	}
 	d.note("The research role reports on one topic at a time, so these reports stand side by side.")
-	d.prose = source{text: strings.Join(reports, "\n"), template: true}
+	d.prose = plan.Text{Value: strings.Join(reports, "\n"), IsTemplate: true}
 	return true
 }
 
 // asResearchRequest restates the questions that have their topic in the middle.
 func asResearchRequest(clause lex.Tokens) lex.Tokens {
-	bare := clause.Trim(pleasantries, punctuation)
-	about := lex.Scan("tell me about", lex.Speller{})
-	if start, ok := bare.Match(0, "how does|do a|an|the?"); ok && bare.Last().Is("work") && !bare[start:].Any(frame) {
+	bare := clause.Trim(pleasantries, lex.Punctuation)
+	about := lex.Scan("tell me about")
+	if start, ok := bare.Match(0, "how does|do a|an|the?"); ok && bare.Last().Is("work") && !bare[start:].Any(requestWords) {
 		return slices.Concat(about, bare[start:])
 	}
 	if start, ok := bare.Match(0, "look up", "search|find for?"); ok && bare.Has("on|in wikipedia") {
@@ -127,9 +128,9 @@ func researchTopic(words lex.Tokens) lex.Tokens {
 	words = words.Drop("for|to me|us", "in detail|depth", "right now", "thank you", "if you can|could|would", "if possible",
 		"using|from|with this|these|the|my attached|supplied|following? file|document|text|notes", "the? this|following topic|subject? :")
 	if start, _, ok := words.Find("how to"); ok {
-		return words[start:].Trim(pleasantries, punctuation)
+		return words[start:].Trim(pleasantries, lex.Punctuation)
 	}
-	topic := words.TrimLeft(topicOpenings, punctuation).Trim(pleasantries, punctuation, topicClosings)
+	topic := words.TrimLeft(topicOpenings, lex.Punctuation).Trim(pleasantries, lex.Punctuation, topicClosings)
 	if topic.Opens("the") && !topic[0].IsCapitalized() {
 		return topic[1:]
 	}
@@ -138,17 +139,17 @@ func researchTopic(words lex.Tokens) lex.Tokens {
 
 // readDefinition takes "what is photosynthesis" and "what was the Marshall Plan", but not "what is the plan".
 func readDefinition(d *draft, clause lex.Tokens) bool {
-	clause = clause.Trim(pleasantries, punctuation)
+	clause = clause.Trim(pleasantries, lex.Punctuation)
 	start, ok := clause.Match(0, "what is|are|was|were a|an|the?", "can|could? you? look up the?")
 	topic := clause[start:]
-	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || topic.Count(lex.Word) < len(topic) && !isCoinage(topic) {
+	if !ok || len(topic) == 0 || len(topic) > mostDefinedWords || topic.Count(lex.Word) < len(topic) && !isWordWithDigits(topic) {
 		return false
 	}
 	isName := topic[0].IsCapitalized()
 	// "What's shaking" and "what is scheduled" end in a verb.
 	isVerb := len(topic) == 1 && isParticiple(topic[0])
 	isTitle := len(topic) > 1 && (topic.Last().In(titleNouns) || topic[0].In(titleNouns) && topic[1].Is("of"))
-	isTalk := !isTitle && (clause[start-1].Is("the") || topic.Any(frame, notTopics) || isVerb)
+	isTalk := !isTitle && (clause[start-1].Is("the") || topic.Any(requestWords, notTopics) || isVerb)
 	if isTalk && !isName || isPersonal(topic) || !isEncyclopedic(topic) {
 		return false
 	}
@@ -160,17 +161,17 @@ func readDefinition(d *draft, clause lex.Tokens) bool {
 var titleNouns = lex.Words(`war revolution empire dynasty treaty battle theory theorem law effect principle paradox tower canal
 	wall ocean sea river desert reef union nations act age crisis movement project`)
 
-// isCoinage spots a word with digits in it, such as web3, which scans as two tokens.
-func isCoinage(topic lex.Tokens) bool {
+// isWordWithDigits spots a word with digits in it, such as web3, which scans as two tokens.
+func isWordWithDigits(topic lex.Tokens) bool {
 	return len(topic) == 2 && topic[0].Kind == lex.Word && topic[1].Kind == lex.Number && topic[1].Gap == "" && (len(topic[0].Text) == 1 || !quantity.IsKeyword(topic[0].Text))
 }
 
 // isPersonal spares the I of "Elizabeth I" and "World War I".
 func isPersonal(topic lex.Tokens) bool {
-	if last := len(topic) - 1; last > 0 && topic[last].Is("i") && !topic[last-1].In(frame) {
+	if last := len(topic) - 1; last > 0 && topic[last].Is("i") && !topic[last-1].In(requestWords) {
 		topic = topic[:last]
 	}
-	return topic.Any(personal)
+	return topic.Any(personalPronouns)
 }
 
 // isEncyclopedic says whether a topic is something to look up, and not the user's day or mere talk.
@@ -180,7 +181,7 @@ func isEncyclopedic(topic lex.Tokens) bool {
 		return false
 	}
 	isLive := topic.Last().Is("new", "times", "prices", "price") && !topic.Last().IsCapitalized() || topic.Has(occasions...) || isAboutShares(topic)
-	return !isLive && !topic.Has("it|this|these|here") && !hasErrand(topic)
+	return !isLive && !topic.Has("it|this|these|here") && !hasPersonalNoun(topic)
 }
 
 // researchEarlier serves "research it", where the topic is an earlier one or the supplied document.
@@ -200,9 +201,9 @@ func (d *draft) researchEarlier(ordered bool) bool {
 	return true
 }
 
-func (d *draft) addResearch(topic string) source {
+func (d *draft) addResearch(topic string) plan.Text {
 	text, _ := d.supplied()
 	d.subject = topic
-	d.setProse(referTo(d.add(capability.Research, capability.ResearchInput{Topic: topic, Text: text.text}, text.fields("text")...)))
+	d.setProse(d.add(capability.Research, capability.ResearchInput{Topic: topic, Text: text.Value}, text.Templates("text")...).Text())
 	return d.prose
 }

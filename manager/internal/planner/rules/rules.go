@@ -75,7 +75,7 @@ func read(request plan.Request) reading {
 	if request.Capability != "" {
 		request.Roles = listing.Shortlisted(request)
 	}
-	d, tokens := &draft{request: request}, lex.Scan(request.Query, speller)
+	d, tokens := &draft{request: request}, speller.Scan(request.Query)
 	// "Research this: TEXT" is "research this" with TEXT supplied, if any role has a use for it.
 	if instruction, passage := d.cutPassage(tokens); passage != "" {
 		trial := &draft{request: request, isPasted: true}
@@ -92,7 +92,7 @@ func (d *draft) readAll(tokens lex.Tokens) reading {
 	r := reading{draft: d}
 	r.tokens, r.budget = TakeBudget(correct(tokens))
 	whole, unread := clause{words: r.tokens, end: len(r.tokens)}, *d
-	if d.offer(whole, readChosenListing) {
+	if d.readWith(whole, readChosenListing) {
 		return r
 	}
 	clauses := d.split(r.tokens)
@@ -104,7 +104,7 @@ func (d *draft) readAll(tokens lex.Tokens) reading {
 	for len(clauses) > 0 {
 		clauses = clauses[d.readNext(r.tokens, clauses):]
 	}
-	if d.isOpenToListings() && unread.offer(whole, readWholeListing) {
+	if d.isOpenToListings() && unread.readWith(whole, readWholeListing) {
 		*d = unread
 	}
 	return r
@@ -122,9 +122,9 @@ func (d *draft) readNext(tokens lex.Tokens, clauses []clause) int {
 	}
 	switch {
 	case len(first.words) > maxClauseTokens:
-		d.offer(first, askForLess)
-	case !isRefusal(first.words) && (d.offer(first, earlyReaders...) || d.parse(first) || d.offer(first, lateReaders...)):
-	case len(first.words.Without(frame)) > 0:
+		d.readWith(first, askForLess)
+	case !isRefusal(first.words) && (d.readWith(first, earlyReaders...) || d.parse(first) || d.readWith(first, lateReaders...)):
+	case len(first.words.Without(requestWords)) > 0:
 		d.parts = append(d.parts, part{Part: gate.Part{Words: first.words}, start: first.start, end: first.end})
 	}
 	return 1
@@ -132,7 +132,7 @@ func (d *draft) readNext(tokens lex.Tokens, clauses []clause) int {
 
 // parse offers a clause to the grammar of quantities, which takes all of it or nothing.
 func (d *draft) parse(c clause) bool {
-	if !d.offer(c, readQuantities) {
+	if !d.readWith(c, readQuantities) {
 		return false
 	}
 	last := &d.parts[len(d.parts)-1]
@@ -140,20 +140,20 @@ func (d *draft) parse(c clause) bool {
 	return true
 }
 
-// offer gives a clause to the first reader that takes it, and keeps that reader's steps if all of them can be bought.
-func (d *draft) offer(c clause, readers ...reader) bool {
+// readWith gives a clause to the first reader that takes it, and keeps that reader's steps if all of them can be bought.
+func (d *draft) readWith(c clause, readers ...reader) bool {
 	for _, read := range readers {
 		trial := *d
-		trial.touched, trial.questions, trial.suggestions, trial.isWhole = nil, nil, nil, false
+		trial.used, trial.questions, trial.suggestions, trial.isWhole = nil, nil, nil, false
 		if !read(&trial, c.words) {
 			continue
 		}
 		p := part{Part: gate.Part{Words: c.words}, start: c.start, end: c.end, questions: trial.questions, suggestions: trial.suggestions}
-		if trial.obstacle != "" {
-			p.questions = append(p.questions, fmt.Sprintf("Cannot do %s: %s.", quoted(c.words), trial.obstacle))
+		if trial.problem != "" {
+			p.questions = append(p.questions, fmt.Sprintf("Cannot do %s: %s.", c.words.Quoted(), trial.problem))
 		}
 		if p.understood = len(p.questions)+len(p.suggestions) == 0; p.understood {
-			*d, p.Steps, p.Parsed = trial, trial.touched, trial.isWhole
+			*d, p.Steps, p.Parsed = trial, trial.used, trial.isWhole
 		}
 		d.usedSupplied = trial.usedSupplied
 		d.parts = append(slices.Clip(d.parts), p)
@@ -169,8 +169,4 @@ func askForLess(d *draft, _ lex.Tokens) bool {
 // isRefusal spots "don't summarize it" and "no more news".
 func isRefusal(clause lex.Tokens) bool {
 	return clause.TrimLeft(pleasantries).Opens("i do not want|need", "do not", "never", "no more|need")
-}
-
-func quoted(words lex.Tokens) string {
-	return gate.Quote(words)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
-	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -70,22 +69,22 @@ func shapeAt(clause lex.Tokens, i int, in *capability.SummarizeInput) (end int, 
 
 // shorten gives "make it shorter" half the words of the earlier summary, which would otherwise be bought again.
 func (d *draft) shorten(in *capability.SummarizeInput, clause lex.Tokens) {
-	isOfEarlier := !d.summary.template && clause.Count(lex.Quote, lex.URL) == 0
+	isOfEarlier := !d.summary.IsTemplate && clause.Count(lex.Quote, lex.URL) == 0
 	if isOfEarlier && in.Words == 0 && in.Sentences == 0 && clause.Has("shorter|shorten|condense") {
-		in.Words = len(strings.Fields(d.summary.text)) / 2
+		in.Words = len(strings.Fields(d.summary.Value)) / 2
 	}
 }
 
 // takeSection takes the words that name a part of a document out of a request for its summary.
 func (d *draft) takeSection(words lex.Tokens) (section string, rest lex.Tokens) {
-	if d.request.Text == "" && d.prose.text == "" && words.Count(lex.URL) == 0 {
+	if d.request.Text == "" && d.prose.Value == "" && words.Count(lex.URL) == 0 {
 		return "", words
 	}
 	file, words := d.takeFileName(words)
 	start, end, section := findSection(words)
 	if section == "" && d.document() != "" { // "Summarize the risks", where the text has such a heading.
-		start = len(words) - len(words.TrimLeft(frame, textWords))
-		end = start + len(words[start:].Until(frame))
+		start = len(words) - len(words.TrimLeft(requestWords, textWords))
+		end = start + len(words[start:].Until(requestWords))
 		heading := regexp.MustCompile(`(?im)^[#\d. \f]*` + regexp.QuoteMeta(words[start:end].Raw()) + `:? *$`)
 		if end > start && !words[start:end].Any(documents) && heading.MatchString(d.document()) {
 			section = words[start:end].Raw()
@@ -114,16 +113,16 @@ func findSection(words lex.Tokens) (start, end int, section string) {
 		return start, end, section
 	}
 	if start, end, ok := words.Find("section|part|chapter on|about|called|titled|headed|named the?"); ok {
-		title := words[end:].Until(punctuation, lex.Words("in from please"))
+		title := words[end:].Until(lex.Punctuation, lex.Words("in from please"))
 		if of, _, ok := title.Find("of this|the"); ok {
 			title = title[:of]
 		} else if title.Last().Kind == lex.URL {
-			title = title[:len(title)-1].Trim(frame)
+			title = title[:len(title)-1].Trim(requestWords)
 		}
 		return start, end + len(title), name(title)
 	}
 	if noun, end, ok := words.Find("page|paragraph|section|chapter|part"); ok {
-		for start = noun; start > 0 && !words[start-1].In(frame) && !words[start-1].Is("only") && words[start-1].Kind != lex.URL; {
+		for start = noun; start > 0 && !words[start-1].In(requestWords) && !words[start-1].Is("only") && words[start-1].Kind != lex.URL; {
 			start--
 		}
 		title := words[start:noun]
@@ -134,16 +133,16 @@ func findSection(words lex.Tokens) (start, end int, section string) {
 		}
 	}
 	start, end, _ = words.Find("the introduction|conclusion|conclusions|appendix")
-	return start, end, words[start:end].TrimLeft(frame).Raw()
+	return start, end, words[start:end].TrimLeft(requestWords).Raw()
 }
 
 // takeFileName takes out the name of a supplied file. It gives the name if there are other files to tell it from.
 func (d *draft) takeFileName(words lex.Tokens) (name string, rest lex.Tokens) {
 	for _, file := range d.request.Files {
-		length := len(lex.Scan(file.Name, lex.Speller{}))
+		length := len(lex.Scan(file.Name))
 		for i := 0; i+length <= len(words) && strings.Contains(file.Name, "."); i++ {
 			if strings.EqualFold(words[i:i+length].Raw(), file.Name) {
-				if words = words.Replace(i, i+length, lex.Scan("this file", lex.Speller{})...); len(d.request.Files) > 1 {
+				if words = words.Replace(i, i+length, lex.Scan("this file")...); len(d.request.Files) > 1 {
 					name = file.Name
 				}
 				return name, words
@@ -151,20 +150,4 @@ func (d *draft) takeFileName(words lex.Tokens) (name string, rest lex.Tokens) {
 		}
 	}
 	return "", words
-}
-
-// eachFile gives the supplied files one by one, if there are several and the request speaks of each.
-func (d *draft) eachFile(job textJob, text source, object lex.Tokens) []source {
-	speaksOfFiles := len(strangers(object.Drop(distributives...).Drop("file|files|document|documents|one|pdf|pdfs"), textWords, pronouns)) == 0
-	if len(d.request.Files) < 2 || text != referTo(plan.Supplied) || !speaksOfFiles || object.Any(collectives) || !object.Has(distributives...) {
-		return nil
-	}
-	if job.capability == capability.Summarize { // Its worker sets each file's sentences under the file's name.
-		return []source{text}
-	}
-	var each []source
-	for _, file := range d.request.Files {
-		each = append(each, source{text: file.Text})
-	}
-	return each
 }

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
 
 // isReference says whether the words around a cue only point at a text: "it", "this file", or nothing at all.
 func isReference(object lex.Tokens) bool {
-	return len(strangers(object.Drop(distributives...).Drop("summary|result|results|headlines|my|they"), textWords, documents, collectives, pronouns)) == 0
+	return len(unknownWords(object.Drop(distributives...).Drop("summary|result|results|headlines|my|they"), textWords, documents, collectives, pronouns)) == 0
 }
 
 func readTextJobs(d *draft, clause lex.Tokens) bool {
@@ -30,7 +31,7 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 	}
 	// In "the mood of the summary", the summary is the text and not a second job.
 	if len(jobs) == 2 && jobs[1].capability == capability.Summarize && clause.Has("of|in the|that|this|a summary") {
-		if jobs = jobs[:1]; d.summary.text != "" {
+		if jobs = jobs[:1]; d.summary.Value != "" {
 			d.addTextJobs(jobs, d.summary)
 			return true
 		}
@@ -57,42 +58,42 @@ func readTextJobs(d *draft, clause lex.Tokens) bool {
 func (d *draft) asksWhatItSays(clause lex.Tokens) bool {
 	clause = clause.Drop("in short|brief")
 	urls := clause.Count(lex.URL)
-	asks := clause.Has("what is|does") && clause.Trim(punctuation).Last().Is("about", "say")
-	return asks && (d.document() != "" || urls > 0) && len(strangers(clause.Drop("say"), documents, pointers)) == urls
+	asks := clause.Has("what is|does") && clause.Trim(lex.Punctuation).Last().Is("about", "say")
+	return asks && (d.document() != "" || urls > 0) && len(unknownWords(clause.Drop("say"), documents, pointers)) == urls
 }
 
 // readLoneText takes a quote or a URL that stands by itself. It is what a text job before or after it works on.
 func readLoneText(d *draft, clause lex.Tokens) bool {
-	given := clause.Without(frame, documents).Drop("read|open|visit|take")
+	given := clause.Without(requestWords, documents).Drop("read|open|visit|take")
 	if len(given) != 1 || given.Count(lex.Quote, lex.URL) == 0 {
 		return false
 	}
-	d.hasIdleText = true
+	d.hasUnusedText = true
 	d.setProse(sourcesOf(given)[0])
 	return true
 }
 
 // setProse makes a text the one that "it" means, and gives it to the jobs that were waiting for one.
-func (d *draft) setProse(text source) {
+func (d *draft) setProse(text plan.Text) {
 	waiting := d.waiting
 	d.prose, d.waiting = text, nil
 	d.addTextJobs(waiting, text)
 }
 
-func (d *draft) addTextJobs(jobs []textJob, text source) {
+func (d *draft) addTextJobs(jobs []textJob, text plan.Text) {
 	for _, job := range jobs {
-		d.hasIdleText = false
+		d.hasUnusedText = false
 		if job.capability == capability.Sentiment {
-			each := []string{text.text}
-			if text.template { // The headlines of several topics have a mood each.
-				each = strings.Split(text.text, "\n")
+			each := []string{text.Value}
+			if text.IsTemplate { // The headlines of several topics have a mood each.
+				each = strings.Split(text.Value, "\n")
 			}
 			for _, one := range each {
-				d.add(job.capability, capability.SentimentInput{Text: one}, text.fields("text")...)
+				d.add(job.capability, capability.SentimentInput{Text: one}, text.Templates("text")...)
 			}
 		} else {
-			job.summary.Text = text.text
-			d.summary = referTo(d.add(job.capability, job.summary, text.fields("text")...))
+			job.summary.Text = text.Value
+			d.summary = d.add(job.capability, job.summary, text.Templates("text")...).Text()
 		}
 	}
 }
@@ -109,5 +110,5 @@ func (job textJob) verb() string {
 }
 
 func (job textJob) refusal(unknown lex.Tokens) string {
-	return fmt.Sprintf("The %s role works on a whole text as it stands, and has no way to use %s.", job.capability, quoted(unknown))
+	return fmt.Sprintf("The %s role works on a whole text as it stands, and has no way to use %s.", job.capability, unknown.Quoted())
 }

@@ -60,7 +60,7 @@ func findTextJobs(clause lex.Tokens) (jobs []textJob, before, after lex.Tokens) 
 	var summary capability.SummarizeInput
 	for i := 0; i < len(clause); i++ {
 		// A second cue counts only near the first; further on it is a word of the text.
-		if job, end, ok := textCueAt(clause, i); ok && len(strangers(after, textWords, documents)) == 0 {
+		if job, end, ok := textCueAt(clause, i); ok && len(unknownWords(after, textWords, documents)) == 0 {
 			if !slices.ContainsFunc(jobs, func(j textJob) bool { return j.capability == job.capability }) {
 				jobs = append(jobs, job)
 			}

@@ -10,17 +10,17 @@ import (
 )
 
 // textsFor finds what a job is to work on, adding the steps that fetch it. It gives no texts if they are yet to be named.
-func (d *draft) textsFor(job textJob, before, after lex.Tokens) ([]source, bool) {
+func (d *draft) textsFor(job textJob, before, after lex.Tokens) ([]plan.Text, bool) {
 	object := slices.Concat(before, after)
 	given := object.Of(lex.Quote, lex.URL)
-	isBare := len(strangers(object.Drop(newsNouns...), textWords)) == 0
+	isBare := len(unknownWords(object.Drop(newsNouns...), textWords)) == 0
 	switch {
-	case isBare && d.prose.text != "" && object.Has("the|these|those|that news|headlines|stories"):
-		return []source{d.prose}, true
+	case isBare && d.prose.Value != "" && object.Has("the|these|those|that news|headlines|stories"):
+		return []plan.Text{d.prose}, true
 	case object.Has(newsNouns...) && readCity(d, object):
-		return []source{d.prose}, true
+		return []plan.Text{d.prose}, true
 	case d.meansTheNews(object) && readNews(d, object.Without(textWords).Drop("people")):
-		return []source{d.prose}, true
+		return []plan.Text{d.prose}, true
 	case len(given) > 0:
 		return d.givenTexts(job, object)
 	case isReference(object):
@@ -29,7 +29,7 @@ func (d *draft) textsFor(job textJob, before, after lex.Tokens) ([]source, bool)
 			texts = d.eachOf(job, texts[0], object)
 		}
 		return texts, job.sure || !object.Has("you|your|i|am")
-	case !job.sure && len(strangers(before, textWords, documents)) > 2:
+	case !job.sure && len(unknownWords(before, textWords, documents)) > 2:
 		return nil, false
 	}
 	if text, ok := d.supplied(); ok {
@@ -45,7 +45,7 @@ func (d *draft) textsFor(job textJob, before, after lex.Tokens) ([]source, bool)
 }
 
 // givenTexts takes the quotes and links of a clause, if its other words only point at them.
-func (d *draft) givenTexts(job textJob, object lex.Tokens) ([]source, bool) {
+func (d *draft) givenTexts(job textJob, object lex.Tokens) ([]plan.Text, bool) {
 	given := object.Of(lex.Quote, lex.URL)
 	around := object.Of(lex.Word, lex.Symbol, lex.Number, lex.Ordinal)
 	switch unknown := unknownAround(around); {
@@ -71,12 +71,12 @@ func unknownAround(object lex.Tokens) lex.Tokens {
 	object = object.Drop(distributives...).Drop("summary|result|results|headlines|my|our|they|their")
 	if i := object.Index(wholeTexts); i >= 0 {
 		start := i
-		for start > 0 && i-start < mostDefinedWords && object[start-1].Kind == lex.Word && !object[start-1].In(frame, partsOfTexts) {
+		for start > 0 && i-start < mostDefinedWords && object[start-1].Kind == lex.Word && !object[start-1].In(requestWords, partsOfTexts) {
 			start--
 		}
 		object = object.Replace(start, i)
 	}
-	unknown := strangers(object, textWords, documents, collectives, pronouns)
+	unknown := unknownWords(object, textWords, documents, collectives, pronouns)
 	// "This contract" names the text, and "this formally" gives an instruction.
 	if len(unknown) == 1 && object.Has("this|attached "+unknown[0].Text) && !unknown[0].In(partsOfTexts) && !strings.HasSuffix(unknown[0].Text, "ly") {
 		return nil
@@ -92,36 +92,36 @@ func (d *draft) meansTheNews(object lex.Tokens) bool {
 	return object.Has("news|headlines about|on") || object.Has(newsCues...) && object.Count(lex.Quote) == 0
 }
 
-func sourcesOf(given lex.Tokens) []source {
-	sources := make([]source, len(given))
+func sourcesOf(given lex.Tokens) []plan.Text {
+	sources := make([]plan.Text, len(given))
 	for i, t := range given {
-		sources[i] = source{text: t.Text}
-		if inner := lex.Scan(t.Text[:min(len(t.Text), 2048)], lex.Speller{}); len(inner) == 1 && inner[0].Kind == lex.URL {
-			sources[i] = referTo(plan.Reference(inner[0].Text))
+		sources[i] = plan.Text{Value: t.Text}
+		if inner := lex.Scan(t.Text[:min(len(t.Text), 2048)]); len(inner) == 1 && inner[0].Kind == lex.URL {
+			sources[i] = plan.Reference(inner[0].Text).Text()
 		}
 	}
 	return sources
 }
 
 // earlierText is what "it" means: the last text spoken of, or else the supplied one.
-func (d *draft) earlierText(object lex.Tokens) []source {
-	if d.prose.text == "" || object.Has("file|document|attached|supplied") {
+func (d *draft) earlierText(object lex.Tokens) []plan.Text {
+	if d.prose.Value == "" || object.Has("file|document|attached|supplied") {
 		if text, ok := d.supplied(); ok {
-			return []source{text}
+			return []plan.Text{text}
 		}
 	}
-	if d.prose.text == "" && d.subject != "" {
+	if d.prose.Value == "" && d.subject != "" {
 		d.addNews(capability.NewsInput{}, d.subject)
 	}
-	if d.prose.text == "" {
+	if d.prose.Value == "" {
 		return nil
 	}
-	return []source{d.prose}
+	return []plan.Text{d.prose}
 }
 
 // unquotedText is the words that a job would work on if they are the text itself.
 func unquotedText(before, after lex.Tokens) lex.Tokens {
-	if words := after.TrimLeft(lex.Words("of in for : ,")).Trim(punctuation); len(strangers(words, textWords)) > 0 {
+	if words := after.TrimLeft(lex.Words("of in for : ,")).Trim(lex.Punctuation); len(unknownWords(words, textWords)) > 0 {
 		return words
 	}
 	start, _ := before.Match(0, "is|does the? sentence|phrase|text|statement?") // "Is I love it positive or negative"
@@ -130,54 +130,88 @@ func unquotedText(before, after lex.Tokens) lex.Tokens {
 
 // unquotedTopic is the same words as a topic to get a text about, if they can be one.
 func unquotedTopic(before, after lex.Tokens) (lex.Tokens, bool) {
-	topic := topicIn(slices.Concat(before, after).Trim(frame, textWords).Drop("toward|towards"))
-	return topic, len(topic) > 0 && len(topic) <= mostTopicWords && !topic.Any(personal) && !unquotedText(before, after).Any(personal)
+	topic := topicIn(slices.Concat(before, after).Trim(requestWords, textWords).Drop("toward|towards"))
+	return topic, len(topic) > 0 && len(topic) <= mostTopicWords && !topic.Any(personalPronouns) && !unquotedText(before, after).Any(personalPronouns)
 }
 
 // textToSummarize takes many words for the text, and a few for a topic to research.
-func (d *draft) textToSummarize(job textJob, before, after lex.Tokens) ([]source, bool) {
+func (d *draft) textToSummarize(job textJob, before, after lex.Tokens) ([]plan.Text, bool) {
 	if words := unquotedText(before, after); len(words) > mostTopicWords && job.sure {
-		return []source{{text: words.Raw()}}, true
+		return []plan.Text{{Value: words.Raw()}}, true
 	}
 	topic, ok := unquotedTopic(before, after)
-	if !ok || hasErrand(topic) || topic.Last().In(documents) || topic.Any(partsOfTexts) || before.Has("this|attached") || after.Opens("this|these|attached") {
+	if !ok || hasPersonalNoun(topic) || topic.Last().In(documents) || topic.Any(partsOfTexts) || before.Has("this|attached") || after.Opens("this|these|attached") {
 		return nil, job.sure
 	}
-	return []source{d.addResearch(nameOf(topic))}, true
+	return []plan.Text{d.addResearch(nameOf(topic))}, true
 }
 
 // textToJudge takes "the mood on Tesla" and "bitcoin sentiment" for a topic's headlines, and other words for the text.
-func (d *draft) textToJudge(job textJob, before, after lex.Tokens) ([]source, bool) {
+func (d *draft) textToJudge(job textJob, before, after lex.Tokens) ([]plan.Text, bool) {
 	var filter newsFilter
-	if at, _, ok := after.Find(polarity); ok && at > 1 && after.Opens("on|about|around") && len(after[at:].Drop(polarity, "or").Trim(punctuation)) == 0 {
+	if at, _, ok := after.Find(polarity); ok && at > 1 && after.Opens("on|about|around") && len(after[at:].Drop(polarity, "or").Trim(lex.Punctuation)) == 0 {
 		after = after[:at] // "Is the sentiment on Solana positive or negative?"
 	}
 	topic, ok := unquotedTopic(before, filter.takePeriod(after, d.request.Now))
 	pointedAt := after.Opens("on|about|around|toward|towards|regarding|surrounding")
-	leads := job.sure && len(topic) <= 2 && len(after.Without(frame)) == 0 && !before.Opens("is")
-	if ok && filter.question == "" && (isPublicName(topic) || pointedAt || leads) && (job.sure || !hasErrand(topic)) {
+	leads := job.sure && len(topic) <= 2 && len(after.Without(requestWords)) == 0 && !before.Opens("is")
+	if ok && filter.question == "" && (isPublicName(topic) || pointedAt || leads) && (job.sure || !hasPersonalNoun(topic)) {
 		if named := topic.Drop("market|markets|public on|about|around|for"); len(named) > 0 {
 			topic = named
 		}
 		d.note("The mood on " + nameOf(topic) + " is judged from recent headlines.")
-		return []source{d.addNews(filter.NewsInput, topicsOf(topic)...)}, true
+		return []plan.Text{d.addNews(filter.NewsInput, topicsOf(topic)...)}, true
 	}
 	words := unquotedText(before, after)
 	if namesAText(words) {
 		return nil, job.sure
 	}
 	isSentence := after.Opens("of") && len(words) >= 3 && !words.Opens("my|your")
-	return []source{{text: words.Raw()}}, len(words) > 0 && (job.sure || isSentence)
+	return []plan.Text{{Value: words.Raw()}}, len(words) > 0 && (job.sure || isSentence)
 }
 
 // namesAText tells "the reviews of my book" from "the food was cold": the first only says where a text is to be found.
 func namesAText(words lex.Tokens) bool {
 	hasVerb := words.Has("is|are|was|were|has|have|had|am|not|will") || slices.ContainsFunc(words, isParticiple)
-	return words.Opens("the|these|those|my|our|your|each|every|his|her|their") && !hasVerb || words.Any(documents) && !hasVerb && !words.Any(personal)
+	return words.Opens("the|these|those|my|our|your|each|every|his|her|their") && !hasVerb || words.Any(documents) && !hasVerb && !words.Any(personalPronouns)
 }
 
 func isPublicName(topic lex.Tokens) bool {
-	topic = topic.Without(topicJoints)
+	topic = topic.Without(topicSeparators)
 	capitalized := !slices.ContainsFunc(topic, func(t lex.Token) bool { return !t.IsCapitalized() })
 	return len(topic) <= 3 && (capitalized || namesCoin(topic) || topic.Has("market|markets|crypto|economy|stocks"))
+}
+
+var (
+	// distributives ask for a result for each item of a text, and collectives for one over all.
+	distributives = []string{"each of?", "every", "per", "# by #", "individually|separately", "line by line"}
+	collectives   = lex.Words("overall general together combined")
+)
+
+// eachOf gives each file if that is asked for, or else the whole text. It asks if the request wants a result for other items:
+// package tabular has taken those that can be told apart.
+func (d *draft) eachOf(job textJob, text plan.Text, object lex.Tokens) []plan.Text {
+	if files := d.eachFile(job, text, object); files != nil {
+		return files
+	}
+	if object.Has(distributives...) {
+		d.ask("souk cannot tell which items are meant. Give each on a line of its own, or in a table, or ask for the overall result.")
+	}
+	return []plan.Text{text}
+}
+
+// eachFile gives the supplied files one by one, if there are several and the request speaks of each.
+func (d *draft) eachFile(job textJob, text plan.Text, object lex.Tokens) []plan.Text {
+	speaksOfFiles := len(unknownWords(object.Drop(distributives...).Drop("file|files|document|documents|one|pdf|pdfs"), textWords, pronouns)) == 0
+	if len(d.request.Files) < 2 || text != plan.Supplied.Text() || !speaksOfFiles || object.Any(collectives) || !object.Has(distributives...) {
+		return nil
+	}
+	if job.capability == capability.Summarize { // Its worker sets each file's sentences under the file's name.
+		return []plan.Text{text}
+	}
+	var each []plan.Text
+	for _, file := range d.request.Files {
+		each = append(each, plan.Text{Value: file.Text})
+	}
+	return each
 }

@@ -11,7 +11,7 @@ const mostTopicWords = 11
 
 var (
 	// newsWords may surround a topic without being part of it.
-	newsWords = union(frame, lex.Words(`news headlines headline stories story articles article latest recent recently newest top breaking
+	newsWords = lex.Union(requestWords, lex.Words(`news headlines headline stories story articles article latest recent recently newest top breaking
 		trending hot hottest big biggest main major important most popular fresh daily morning evening afternoon tonight day
 		night week yesterday lately moment past last hour hours read play open put turn list listen watch search browse display
 		regarding concerning around related relating involving covering surrounding over into update updates happening
@@ -45,20 +45,16 @@ func isPartOfName(words lex.Tokens, i int) bool {
 		return t.IsCapitals() || words.At(i-1).Is("the", "in", "about")
 	case t.In(worldWords):
 		return qualifies
-	case t.In(frame), t.Is("latest", "recent"):
+	case t.In(requestWords), t.Is("latest", "recent"):
 		return false
 	}
 	return words[:i].Has("about|regarding|concerning") && (qualifies || t.IsCapitalized()) || words[i:].Opens("big|open tech|source|ai")
 }
 
-// nameOf is a topic as it was typed. Only a coin's spelling is mended, since the speller knows few other names.
+// nameOf is a topic as it was typed. Only a coin's spelling is corrected, since the speller knows few other names.
 func nameOf(topic lex.Tokens) string {
 	if len(topic) == 1 && namesCoin(topic) && !strings.EqualFold(topic.Name(), topic[0].Text) {
 		return topic[0].Text
 	}
 	return topic.Name()
-}
-
-func isYear(t lex.Token) bool {
-	return t.Kind == lex.Number && len(t.Raw) == 4 && t.Raw >= "1900" && t.Raw <= "2099"
 }

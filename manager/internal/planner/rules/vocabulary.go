@@ -10,18 +10,13 @@ import (
 
 // The vocabularies that several readers share. A reader keeps its own words beside it.
 var (
-	punctuation = func() lex.Set {
-		marks := lex.Words(`. , ; : ? ! — - =`)
-		marks["\n"] = true
-		return marks
-	}()
 
 	// pleasantries open or close a request and ask for nothing.
 	pleasantries = lex.Words(`please kindly hey hi hello ok okay so well um uh oh yo thanks thank thx cheers alexa siri olly
 		cortana souk assistant bro dude lol rn atm and also then now next finally lastly afterwards just quickly ,`)
 
-	// frame is the words around any request: "could you tell me what … is, please".
-	frame = union(punctuation, pleasantries, lex.Words(`a an the some any is are was be been being am do does did can could would
+	// requestWords are the words around any request: "could you tell me what … is, please".
+	requestWords = lex.Union(lex.Punctuation, pleasantries, lex.Words(`a an the some any is are was be been being am do does did can could would
 		will shall should may might must have has got i we me us you u what which how much many tell give show get find out
 		let know need want like love wish wonder wondering curious see hear check look up fetch pull bring provide help go
 		ahead able possible to for of on at in with about by as from if that it this there here right currently current
@@ -32,8 +27,8 @@ var (
 	// pointers point at a text that comes with the request.
 	pointers = lex.Words("this these following below attached supplied")
 
-	// personal words mean that a request is about the user's own affairs, or about the assistant.
-	personal = lex.Words("my mine our ours your yours yourself yourselves myself you u me i we")
+	// personalPronouns mean that a request is about the user's own affairs, or about the assistant.
+	personalPronouns = lex.Words("my mine our ours your yours yourself yourselves myself you u me i we")
 
 	// commands start a request to do something in the world, which no standard role does.
 	commands = lex.Words(`set remind schedule book reserve cancel call dial text message email mail send transfer wire pay
@@ -50,38 +45,28 @@ var speller = lex.Speller{
 		currency convert conversion dollars dollar euros pounds rupees pesos bitcoin ethereum stellar solana dogecoin
 		litecoin cardano canadian australian japanese mexican british translate please between`),
 	Known: func(word string) bool {
-		return nearKeywords[word] || frame[word] || errands[word] || commands[word] || quantity.IsKeyword(word) || currency.IsName(word)
+		return nearKeywords[word] || requestWords[word] || personalNouns[word] || commands[word] || quantity.IsKeyword(word) || currency.IsName(word)
 	},
 }
 
-// nearKeywords are real words that lie one slip from a keyword.
+// nearKeywords are real words that lie one typo from a keyword.
 var nearKeywords = lex.Words(`concert covert convent converse divine divined divides diver dived squire squares squeaked
 	prince princes prides prizes primes pries prick priced pricey wort wroth ties tims tomes mins ponds pounce pouds
 	pounded pestos peso stella steller thirsty thrifty sentient researcher headliner headliners lates hundreds thousands
 	millions billions mullion bullion doller collar abut bout pleas pleased cardamom soland averages summarily brutish happenings`)
 
-func union(sets ...lex.Set) lex.Set {
-	all := lex.Set{}
-	for _, set := range sets {
-		for word := range set {
-			all[word] = true
-		}
-	}
-	return all
+// unknownWords lists the words of a clause that neither requestWords nor a reader's own vocabulary accounts for.
+func unknownWords(clause lex.Tokens, own ...lex.Set) lex.Tokens {
+	return clause.Without(append(own, requestWords)...).Of(lex.Word, lex.Quote, lex.URL)
 }
 
-// strangers lists the words of a clause that neither the frame nor a reader's own vocabulary accounts for.
-func strangers(clause lex.Tokens, own ...lex.Set) lex.Tokens {
-	return clause.Without(append(own, frame)...).Of(lex.Word, lex.Quote, lex.URL)
-}
-
-// verb is the first word of a clause after its frame.
+// verb is the first word of a clause after any requestWords.
 func verb(clause lex.Tokens) lex.Token {
-	return clause.TrimLeft(frame).At(0)
+	return clause.TrimLeft(requestWords).At(0)
 }
 
 // isCommand says whether a clause tells the assistant to do something in the world. "How much can I buy" does not.
 func isCommand(clause lex.Tokens) bool {
-	lead := clause[:len(clause)-len(clause.TrimLeft(frame))]
+	lead := clause[:len(clause)-len(clause.TrimLeft(requestWords))]
 	return verb(clause).In(commands) && !lead.Has("how much|many", "if i|we", "what")
 }

@@ -10,80 +10,8 @@ import (
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
-	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/rules"
 )
-
-// maxTerms keeps an expression short enough to read. More values are first reduced in blocks.
-const maxTerms = 40
-
-// statistic is a figure over some values, and the expression for it.
-type statistic struct {
-	name    string
-	phrases []string
-	write   func(values []*big.Rat) string
-	// pick is set if the figure is one of the values.
-	pick func(values []*big.Rat) *big.Rat
-}
-
-var statistics = []statistic{
-	{"Average", []string{"average|mean|avg"}, func(v []*big.Rat) string { return fmt.Sprintf("(%s) / %d", writeSum(v), len(v)) }, nil},
-	{"Total", []string{"sum total|up?", "total", "add up"}, writeSum, nil},
-	{"Median", []string{"median"}, func(v []*big.Rat) string {
-		sorted := slices.SortedFunc(slices.Values(v), (*big.Rat).Cmp)
-		return "avg(" + joinNumbers(sorted[(len(v)-1)/2:len(v)/2+1], ", ") + ")"
-	}, nil},
-	{"Highest", []string{"highest|maximum|max|largest|biggest"}, func(v []*big.Rat) string { return "max(" + joinNumbers(reduce(v, highest), ", ") + ")" }, highest},
-	{"Lowest", []string{"lowest|minimum|min|smallest"}, func(v []*big.Rat) string { return "min(" + joinNumbers(reduce(v, lowest), ", ") + ")" }, lowest},
-}
-
-func statisticNamed(name string) statistic {
-	return statistics[slices.IndexFunc(statistics, func(s statistic) bool { return s.name == name })]
-}
-
-func highest(values []*big.Rat) *big.Rat { return slices.MaxFunc(values, (*big.Rat).Cmp) }
-func lowest(values []*big.Rat) *big.Rat  { return slices.MinFunc(values, (*big.Rat).Cmp) }
-
-func sum(values []*big.Rat) *big.Rat {
-	total := new(big.Rat)
-	for _, value := range values {
-		total.Add(total, value)
-	}
-	return total
-}
-
-func writeSum(values []*big.Rat) string {
-	return joinNumbers(reduce(values, sum), " + ")
-}
-
-func reduce(values []*big.Rat, of func(block []*big.Rat) *big.Rat) (reduced []*big.Rat) {
-	for block := range slices.Chunk(values, max((len(values)+maxTerms-1)/maxTerms, 1)) {
-		reduced = append(reduced, of(block))
-	}
-	return reduced
-}
-
-func joinNumbers(values []*big.Rat, between string) string {
-	terms := make([]string, len(values))
-	for i, value := range values {
-		terms[i] = term(value)
-	}
-	return strings.Join(terms, between)
-}
-
-func term(value *big.Rat) string {
-	if _, isDecimal := value.FloatPrec(); !isDecimal {
-		return "(" + value.String() + ")"
-	}
-	if value.Sign() < 0 {
-		return "(" + table.Decimal(value) + ")"
-	}
-	return table.Decimal(value)
-}
-
-func hasStatistic(words lex.Tokens) bool {
-	return slices.ContainsFunc(statistics, func(s statistic) bool { return words.Has(s.phrases...) })
-}
 
 // readAggregate has the math role work out "the average rating" or "how many rows have 5 stars".
 func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
@@ -97,7 +25,7 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 	case len(q.unknown) > 0:
 		d := r.unused(q.unknown)
 		if named := r.ofKind(q.subject, label); len(named) == 1 {
-			d.answers = []string{`by "` + plainName(r.Columns[named[0]]) + `"`}
+			d.answers = []string{"by " + r.quotedName(named[0])}
 		}
 		return plan.Plan{}, d
 	case r.IsList && (r.profiles[0].kind != number && !isCued || r.isPasted && len(r.conditions) == 0 && len(rules.Plan(r.request).Steps) > 0 && len(r.Rows) <= maxTerms):
@@ -109,7 +37,7 @@ func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 		return plan.Plan{}, doubtf(`souk does not divide one column's figure by another's. Ask for both totals, or say "by" for a figure for each value of %s.`, r.name(q.group[0]))
 	}
 	f := figures{reader: r}
-	d := r.groundDealings(&q, isCounting)
+	d := r.findTransactionColumn(&q, isCounting)
 	if d == nil {
 		f.role, d = r.roleFor(capability.Math)
 	}
@@ -141,13 +69,15 @@ type group struct {
 	rows         []int
 }
 
+var periodLayouts = map[string]string{"year": "2006", "month": "2006-01"}
+
 func (f *figures) groupBy(q question) (d *doubt) {
 	var cells []string
 	switch {
 	case q.period != "":
 		_, cells, d = f.chooseDays()
 		for i, day := range cells {
-			cells[i] = day[:min(len(day), map[string]int{"year": len("2006"), "month": len("2006-01")}[q.period])]
+			cells[i] = day[:min(len(day), len(periodLayouts[q.period]))]
 		}
 	case q.group != nil:
 		var column int
@@ -196,82 +126,6 @@ func (f *figures) add(expression, label, unit string) {
 	f.planned.Steps, f.planned.Figures = append(f.planned.Steps, step), append(f.planned.Figures, plan.Figure{Step: step.ID, Label: label, Unit: unit})
 }
 
-func (f *figures) count(q question) *doubt {
-	if q.isShare && len(f.conditions) == 0 {
-		return doubtf(`The table has %s. Say which to count, as in "where %s is …".`, plaintext.Count(len(f.Rows), "row"), f.example(label, number))
-	}
-	if q.isShare && len(f.conditions)-f.baseConditions != 1 {
-		return doubtf(`It is not clear which rows the share is of. Name those first, and then one condition, as in "what percent of the 2024 rows are …".`)
-	}
-	if d := f.checkCount(q); d != nil {
-		return d
-	}
-	if measures := f.measures(); len(q.dealings) > 0 && len(measures) == 1 {
-		numbers, _ := f.Numbers(measures[0], f.mark) // Only their signs matter.
-		rows, values := f.valuesIn(f.whole(), numbers)
-		if d := f.checkDealing(q, rows, values); d != nil {
-			return d
-		}
-	}
-	// "How many comments" is not the number of rows, but a review may be only a rating.
-	filled := f.ofKind(q.subject, prose)
-	if len(q.measures) > 0 {
-		filled = q.measures[0][0].columns
-	}
-	if len(filled) == 1 && !q.isShare && !f.isNamed(filled[0], "review response") && !slices.Contains(f.tested, filled[0]) {
-		if c := f.test(0, 0, filled[0], func(cell string) bool { return cell != "" }); slices.Contains(c.holds, false) {
-			intersect(f.kept, c.holds)
-			f.conditions = append(f.conditions, "a value in "+f.name(filled[0]))
-		}
-	}
-	var all []int
-	for _, g := range f.groups {
-		if q.isShare && f.baseConditions > 0 {
-			if g.rows = slices.DeleteFunc(g.rows, func(i int) bool { return !f.base[i] }); len(g.rows) == 0 {
-				continue
-			}
-		}
-		kept := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return !f.kept[i] })
-		label := "rows" + g.suffix
-		if all = append(all, kept...); len(f.conditions) > 0 {
-			label = fmt.Sprintf("of %s%s, with %s", plaintext.Count(len(g.rows), "row"), g.suffix, strings.Join(f.conditions, " and "))
-		}
-		if q.counted != nil && !q.isShare {
-			seen := map[string]bool{"": true}
-			kept = slices.DeleteFunc(kept, func(i int) (isSeen bool) {
-				cell := strings.ToLower(f.Rows[i][q.counted[0]])
-				isSeen, seen[cell] = seen[cell], true
-				return isSeen
-			})
-			label = fmt.Sprintf("different values of %s, in %s", f.name(q.counted[0]), strings.TrimPrefix(label, "of "))
-			label = strings.Replace(label, ", in rows", "", 1)
-		}
-		switch {
-		case q.isShare:
-			f.add(fmt.Sprintf("%d / %d * 100", len(kept), len(g.rows)), fmt.Sprint(len(kept), " ", label), "%")
-		case len(kept) == 0:
-			f.add("0", label, "")
-		default:
-			f.add(writeSum(slices.Repeat([]*big.Rat{big.NewRat(1, 1)}, len(kept))), label, "")
-		}
-	}
-	if len(f.planned.Steps) == 0 {
-		return doubtf("No row fits %s.", f.conditions[0])
-	}
-	if len(f.conditions) > 0 && len(all) > 0 {
-		slices.Sort(all)
-		f.note("That is %s.", rowNumbers(all))
-	}
-	if named := f.ofKind(q.subject, label); len(named) == 1 {
-		distinct := map[string]bool{}
-		for _, i := range all {
-			distinct[strings.ToLower(f.Rows[i][named[0]])] = true
-		}
-		f.note("It counts rows. They have %s in the column %s.", plaintext.Count(len(distinct), "different value"), f.name(named[0]))
-	}
-	return nil
-}
-
 func (f *figures) measure(q question) *doubt {
 	if _, d := f.keptCount(); d != nil {
 		return d
@@ -292,7 +146,7 @@ func (f *figures) measure(q question) *doubt {
 		if own := f.where(func(c int) bool { return f.profiles[c].key == "total" }); len(own) == 1 && len(f.chosen) == 0 && f.words.Has("total") {
 			columns = preferred(f.ofKind(own, number), columns) // "The total by customer" names that column.
 		}
-		q.measures = [][]mention{{{columns: columns}}}
+		q.measures = measureOf(columns)
 	}
 	for i, factors := range q.measures {
 		asked := q.statistics
@@ -310,11 +164,14 @@ func (f *figures) measure(q question) *doubt {
 			return d
 		}
 		for _, g := range f.groups {
-			if d := f.checkUnits(question{measures: q.measures[i : i+1], statistics: asked, group: q.group, dealings: q.dealings}, g, numbers); d != nil {
+			if d := f.checkUnits(question{measures: q.measures[i : i+1], statistics: asked, group: q.group, transactions: q.transactions}, g, numbers); d != nil {
 				return d
 			}
 			rows, values := f.valuesIn(g, numbers)
-			for _, s := range asked[:len(asked)*min(len(rows), 1)] {
+			if len(rows) == 0 {
+				continue
+			}
+			for _, s := range asked {
 				label := fmt.Sprintf("%s %s%s, of %s", s.name, name, g.suffix, plaintext.Count(len(rows), "row"))
 				f.add(s.write(values), label+f.placeOf(s, rows, values, q.subject), numbers.Unit)
 			}

@@ -3,16 +3,13 @@ package tabular
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
 	"souk/manager/internal/planner/lex"
-	"souk/manager/internal/planner/listing"
 )
 
 const (
@@ -22,98 +19,6 @@ const (
 	// maxNameTokens bounds a name that is typed without quotation marks.
 	maxNameTokens = 12
 )
-
-// kind is what most of a column's cells are.
-type kind int
-
-const (
-	empty kind = iota
-	// label is a few words, such as a name or a category, and prose is a text to read.
-	label
-	prose
-	number
-	date
-	link
-)
-
-// profile is what a request may know a column by.
-type profile struct {
-	kind kind
-	// stems are those of the name's words.
-	stems []string
-	key   string
-}
-
-var (
-	datePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|(\d{1,2}[ -])?\pL{3,9}\.?[ -](\d{1,2},? )?\d{4})($|[T, ]+\d)`)
-	})
-	linkPattern = regexp.MustCompile(`^https?://[^\s{}]+$`)
-	wordStart   = regexp.MustCompile(`([a-z])([A-Z])`)
-	records     = lex.Words("order invoice ticket transaction customer account employee store index")
-	proseNames  = plurals("review comment feedback text body message tweet post sentence content remark")
-	// otherNames gives words of a column's name, for a word that no column has.
-	otherNames = map[string]string{
-		"rating": "stars", "ratings": "stars", "rated": "stars", "star": "rating", "stars": "rating",
-		"units": "qty quantity", "quantity": "qty", "qty": "quantity", "payroll": "salary", "satisfaction": "satisfied",
-	}
-)
-
-func profilesOf(t table.Table) []profile {
-	profiles := make([]profile, len(t.Columns))
-	for column, name := range t.Columns {
-		words := lex.Scan(wordStart.ReplaceAllString(strings.ReplaceAll(name, `"`, " "), "$1 $2"), lex.Speller{}).Of(lex.Word, lex.Number, lex.Ordinal)
-		profiles[column] = profile{kind: kindOf(t, column, words.Last().In(proseNames)), stems: stemsOf(words), key: keyOf(words)}
-	}
-	return profiles
-}
-
-func kindOf(t table.Table, column int, isNamedProse bool) kind {
-	counts, cells, words, distinct := map[kind]int{}, 0, 0, map[string]bool{}
-	for i := 0; i < len(t.Rows) && cells < sampleCells; i++ {
-		cell := t.Rows[i][column]
-		switch {
-		case cell == "":
-			continue
-		case table.IsNumber(cell):
-			counts[number]++
-		case datePattern().MatchString(cell):
-			counts[date]++
-		case linkPattern.MatchString(cell):
-			counts[link]++
-		}
-		cells, distinct[cell] = cells+1, true
-		words += max(strings.Count(cell, " ")+1, len(cell)/12) // Some scripts have no spaces.
-	}
-	for _, k := range []kind{number, date, link} {
-		if cells > 0 && 2*counts[k] >= cells {
-			return k
-		}
-	}
-	switch {
-	case cells == 0:
-		return empty
-	case isNamedProse, 2*words >= 5*cells && 2*len(distinct) > cells, words >= 5*cells:
-		return prose
-	}
-	return label
-}
-
-func stemsOf(words lex.Tokens) (stems []string) {
-	for _, t := range words {
-		stems = append(stems, listing.Stem(t.Text))
-	}
-	return stems
-}
-
-// keyOf is the same for some words however they are spaced or cased.
-func keyOf(words lex.Tokens) string {
-	var key strings.Builder
-	for _, t := range words.Of(lex.Word, lex.Number, lex.Ordinal) {
-		key.WriteString(t.Text)
-	}
-	return key.String()
-}
 
 // mention is a place where a request names a column. It has several columns if the words fit them all.
 type mention struct {
@@ -171,7 +76,7 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 		if last.Kind == lex.Quote || last.Kind == lex.Symbol && !closes || len(words) == 1 && t.In(filler) && !isExplicit {
 			continue
 		}
-		key, stems := keyOf(words), stemsOf(words.Of(lex.Word, lex.Number, lex.Ordinal))
+		key, stems := keyOf(words), words.Of(lex.Word, lex.Number, lex.Ordinal).Stems()
 		if columns = r.where(func(c int) bool { return r.profiles[c].key == key }); len(columns) == 0 {
 			columns = r.where(func(c int) bool { return slices.Equal(r.profiles[c].stems, stems) })
 		}
@@ -189,7 +94,7 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 		return r.isNamed(c, t.Text) && (t.Is("id") || !r.isNamed(c, "id")) && (!t.Is("units") || !r.isUnitPrice(c))
 	})
 	if other, ok := otherNames[t.Text]; ok && len(columns) == 0 {
-		columns = r.where(func(c int) bool { return r.isNamed(c, other) })
+		columns = r.named(other)
 	}
 	if t.In(rowNouns) && !t.Is("value", "values", "number", "numbers") {
 		return r.ofKind(columns, prose, label, link), i + 1
@@ -215,14 +120,24 @@ func (s source) ofKind(columns []int, kinds ...kind) []int {
 	return s.where(func(c int) bool { return slices.Contains(columns, c) && slices.Contains(kinds, s.profiles[c].kind) })
 }
 
+// columnsOf lists all columns of some kinds.
+func (s source) columnsOf(kinds ...kind) []int {
+	return s.where(func(c int) bool { return slices.Contains(kinds, s.profiles[c].kind) })
+}
+
+// named lists the columns whose names have any of some words.
+func (s source) named(words string) []int {
+	return s.where(func(c int) bool { return s.isNamed(c, words) })
+}
+
 // isNamed says whether a word of a column's name is among some words.
 func (s source) isNamed(column int, words string) bool {
-	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return slices.Contains(s.profiles[column].stems, listing.Stem(word)) })
+	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return slices.Contains(s.profiles[column].stems, lex.Stem(word)) })
 }
 
 // measures are the columns of numbers that are not identifiers.
 func (s source) measures() []int {
-	return slices.DeleteFunc(s.ofKind(s.all(), number), func(c int) bool { return s.isNamed(c, "year zip phone") || s.isIdentifier(c) })
+	return slices.DeleteFunc(s.columnsOf(number), func(c int) bool { return s.isNamed(c, "year zip phone") || s.isIdentifier(c) })
 }
 
 // isIdentifier spots numbers that only name their rows: "Order No", or a column "invoice" of whole numbers.
@@ -268,7 +183,7 @@ func (r *reader) choose(what string, columns []int, others ...int) (int, *doubt)
 // usings are the answers that choose among some columns.
 func (s source) usings(columns []int) (answers []string) {
 	for _, column := range columns[:min(len(columns), 2*maxSuggestions)] {
-		answers = append(answers, `using the "`+plainName(s.Columns[column])+`" column`)
+		answers = append(answers, "using the "+s.quotedName(column)+" column")
 	}
 	return answers
 }
@@ -276,6 +191,11 @@ func (s source) usings(columns []int) (answers []string) {
 // plainName is a name that can stand in quotation marks.
 func plainName(name string) string {
 	return strings.TrimSpace(strings.NewReplacer(`"`, "", "”", "").Replace(name))
+}
+
+// quotedName is a column's whole name as a request can give it, where name is cut short for a message.
+func (s source) quotedName(column int) string {
+	return `"` + plainName(s.Columns[column]) + `"`
 }
 
 func (s source) name(column int) string {

@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 )
 
 // compareUnnamed reads "over $200", which names no column.
-func (r *reader) compareUnnamed(start, end int, isOfMoney bool, accepts []int, value *big.Rat) (condition, *doubt) {
+func (r *reader) compareUnnamed(start, end int, isOfMoney bool, rel relation, value *big.Rat) (condition, *doubt) {
 	columns := r.measures()
 	if r.words.At(start-1).Is("earn", "earns") {
 		columns = r.namedBy(r.words[start-1:start], columns)
@@ -26,17 +25,17 @@ func (r *reader) compareUnnamed(start, end int, isOfMoney bool, accepts []int, v
 	if d != nil {
 		return condition{}, d
 	}
-	r.note("%s is taken to be about the column %s.", gate.Quote(r.words[start:end]), r.name(column))
-	return r.compare(start, end, column, accepts, value)
+	r.note("%s is taken to be about the column %s.", r.words[start:end].Quoted(), r.name(column))
+	return r.compare(start, end, column, rel, value)
 }
 
-func (r *reader) relationAt(i int) (accepts []int, end int) {
-	for _, rel := range relations {
-		if end, ok := r.words.Match(i, rel.phrases...); ok {
-			return rel.accepts, end
+func (r *reader) relationAt(i int) (rel relation, end int) {
+	for _, each := range relations {
+		if end, ok := r.words.Match(i, each.phrases...); ok {
+			return each.relation, end
 		}
 	}
-	return nil, i
+	return 0, i
 }
 
 // numberAt reads "-5", "$20" or "15%". It gives nil for a number that has two readings.
@@ -59,37 +58,35 @@ func ratOf(t lex.Token) *big.Rat {
 }
 
 // compare also takes the "or more" of "4 stars or more".
-func (r *reader) compare(start, end, column int, accepts []int, value *big.Rat) (condition, *doubt) {
-	if after, ok := r.words.Match(end, "or|and more|higher|above|over|up|better"); ok && accepts == nil {
-		accepts, end = []int{0, 1}, after
-	} else if after, ok := r.words.Match(end, "or|and less|lower|below|under|fewer|worse"); ok && accepts == nil {
-		accepts, end = []int{-1, 0}, after
+func (r *reader) compare(start, end, column int, rel relation, value *big.Rat) (condition, *doubt) {
+	if after, ok := r.words.Match(end, "or|and more|higher|above|over|up|better"); ok && rel == 0 {
+		rel, end = greater|equal, after
+	} else if after, ok := r.words.Match(end, "or|and less|lower|below|under|fewer|worse"); ok && rel == 0 {
+		rel, end = less|equal, after
 	}
 	values := []*big.Rat{value}
-	for accepts == nil && r.words[end:].Opens("or #") {
+	for rel == 0 && r.words[end:].Opens("or #") {
 		values, end = append(values, ratOf(r.words[end+1])), end+2
 	}
 	numbers, d := r.numbers(r.Table, column)
 	if d != nil {
 		return condition{}, d
 	}
-	c := condition{start: start, end: end, column: column, isEquality: accepts == nil, holds: make([]bool, len(r.Rows))}
-	if accepts == nil {
-		accepts = []int{0}
-	}
+	c := condition{start: start, end: end, column: column, isEquality: rel == 0, holds: make([]bool, len(r.Rows))}
+	rel = cmp.Or(rel, equal)
 	for i, cell := range numbers.Values {
 		if cell == nil {
 			c.unknown++
 		} else {
-			c.holds[i] = slices.ContainsFunc(values, func(v *big.Rat) bool { return slices.Contains(accepts, cell.Cmp(v)) })
+			c.holds[i] = slices.ContainsFunc(values, func(v *big.Rat) bool { return rel.accepts(cell.Cmp(v)) })
 		}
 	}
 	return c, nil
 }
 
 // compareDates reads a year, or a day as YYYY-MM-DD.
-func (r *reader) compareDates(start, at, column int, accepts []int) (condition, *doubt) {
-	if !isYear(r.words.At(at)) {
+func (r *reader) compareDates(start, at, column int, rel relation) (condition, *doubt) {
+	if !r.words.At(at).IsYear() {
 		return condition{}, nil
 	}
 	value, end, pattern, cells := r.words[at].Raw, at+1, yearIn, r.Column(column)
@@ -100,19 +97,15 @@ func (r *reader) compareDates(start, at, column int, accepts []int) (condition, 
 		}
 		value, end, pattern = day, at+5, isoDay
 	}
-	isEquality, unknown := accepts == nil, 0
-	if isEquality {
-		accepts = []int{0}
-	}
-	c := condition{start: start, end: end, column: column, holds: make([]bool, len(cells))}
+	c := condition{start: start, end: end, column: column, isEquality: rel == 0, holds: make([]bool, len(cells))}
 	for row, cell := range cells {
-		found := pattern.FindString(cell)
-		if found == "" {
-			unknown++
+		if found := pattern.FindString(cell); found == "" {
+			c.unknown++
+		} else {
+			c.holds[row] = cmp.Or(rel, equal).accepts(strings.Compare(found, value))
 		}
-		c.holds[row] = found != "" && slices.Contains(accepts, strings.Compare(found, value))
 	}
-	if c.isEquality, c.unknown = isEquality, unknown; 2*unknown > len(r.Rows) {
+	if 2*c.unknown > len(r.Rows) {
 		return condition{}, doubtf("The dates in the column %s cannot be compared with %s. Write them as YYYY-MM-DD.", r.name(column), value)
 	}
 	return c, nil
@@ -138,7 +131,7 @@ func (r *reader) takeRange() *doubt {
 		return nil // "The last 24 hours" is no range.
 	case words.Has("first|last") && len(r.conditions) > 0:
 		return doubtf("It is not clear whether %s counts all rows or only those with %s. Give the rows' numbers, as in \"rows 1 to 10\".",
-			gate.Quote(words), r.conditions[0])
+			words.Quoted(), r.conditions[0])
 	case words.Has("first"):
 		first = 1
 	case words.Has("last"):
@@ -147,12 +140,26 @@ func (r *reader) takeRange() *doubt {
 	for i := range r.kept {
 		r.kept[i] = r.kept[i] && i+1 >= first && i+1 <= last
 	}
-	r.conditions = append(r.conditions, gate.Quote(words))
-	if r.words = r.words.Replace(start, end, lex.Scan(" the", lex.Speller{})...); !words.Has("first|last") {
-		r.words = r.words.Replace(start+1, start+1, lex.Scan(" rows", lex.Speller{})...)
+	r.conditions = append(r.conditions, words.Quoted())
+	if r.words = r.words.Replace(start, end, lex.Scan(" the")...); !words.Has("first|last") {
+		r.words = r.words.Replace(start+1, start+1, lex.Scan(" rows")...)
 	}
 	if _, end, ok := r.words[start:].Find("only"); ok {
 		r.cut(start+end-1, start+end)
 	}
 	return nil
+}
+
+// relation is a set of the ways in which a cell may compare with a value. It is 0 where the request names none.
+type relation uint8
+
+const (
+	less relation = 1 << iota
+	equal
+	greater
+)
+
+// accepts takes the result of a Cmp or a Compare.
+func (rel relation) accepts(order int) bool {
+	return rel&(1<<(order+1)) != 0
 }

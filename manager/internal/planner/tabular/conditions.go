@@ -1,14 +1,12 @@
 package tabular
 
 import (
-	"cmp"
 	"math/big"
 	"regexp"
 	"slices"
 	"strings"
 
 	"souk/internal/platform/plaintext"
-	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -28,21 +26,19 @@ type condition struct {
 	negated []bool
 }
 
-// relation lists the results of a comparison that it accepts.
-type relation struct {
-	phrases []string
-	accepts []int
-}
-
 var (
-	relations = []relation{
-		{[]string{"> =", "≥", "at least", "no|not less|lower|fewer than", "since", "greater|more than or equal to"}, []int{0, 1}},
-		{[]string{"< =", "≤", "at most", "no|not more|higher than", "up to", "until", "less than or equal to"}, []int{-1, 0}},
-		{[]string{">", "above|over|after|exceeds", "more|greater|higher|larger|later than"}, []int{1}},
-		{[]string{"<", "below|under|before", "less|lower|fewer|smaller|earlier than"}, []int{-1}},
-		{[]string{"! =", "≠", "not equal? to?", "other than"}, []int{-1, 1}},
-		{[]string{"= =?", "equals|equal to?", "exactly"}, []int{0}},
+	relations = []struct {
+		phrases  []string
+		relation relation
+	}{
+		{[]string{"> =", "≥", "at least", "no|not less|lower|fewer than", "since", "greater|more than or equal to"}, greater | equal},
+		{[]string{"< =", "≤", "at most", "no|not more|higher than", "up to", "until", "less than or equal to"}, less | equal},
+		{[]string{">", "above|over|after|exceeds", "more|greater|higher|larger|later than"}, greater},
+		{[]string{"<", "below|under|before", "less|lower|fewer|smaller|earlier than"}, less},
+		{[]string{"! =", "≠", "not equal? to?", "other than"}, less | greater},
+		{[]string{"= =?", "equals|equal to?", "exactly"}, equal},
 	}
+	signs     = map[string]relation{"negative": less, "positive": greater}
 	negations = []string{"except|excluding|exclude|without|skip|skipping|ignore|ignoring|not|non for|in|from? the?", "other than", "apart from"}
 	yearIn    = regexp.MustCompile(`\b(19|20)\d\d\b`)
 	isoDay    = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
@@ -127,9 +123,9 @@ func (r *reader) apply(c condition, from int) []bool {
 	}
 	words := r.words[c.start:c.end]
 	if isNegated && words[0].Is("not") { // "Haven't" has no "not" as it was typed.
-		words = slices.Concat(lex.Scan("not", lex.Speller{}), words[1:])
+		words = slices.Concat(lex.Scan("not"), words[1:])
 	}
-	r.conditions = slices.Insert(r.conditions, 0, gate.Quote(words))
+	r.conditions = slices.Insert(r.conditions, 0, words.Quoted())
 	if c.unknown > 0 {
 		r.note("In %s, the column %s has nothing to compare, so %s does not hold.",
 			plaintext.Count(c.unknown, "row"), r.name(c.column), r.conditions[0])
@@ -191,39 +187,39 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 	if c := r.presenceAt(i); c.holds != nil && isFigure && !r.IsList && !hasStatistic(r.words) {
 		return c, nil
 	}
-	accepts, at := r.relationAt(i)
+	rel, at := r.relationAt(i)
 	value, end := r.numberAt(at)
 	isLed := r.words[:i].Has("only|just") || slices.ContainsFunc(before, func(c condition) bool { return c.end+2 >= i }) ||
 		r.words.At(i-1).Is("for", "on", "except", "excluding", "about") || isFigure
 	isBeforeNoun := r.isNounAt(end)
-	if after, ok := r.words.Match(end, "or more|higher|less|lower|fewer"); ok && value != nil && accepts == nil && len(r.columnAt(after).columns) > 0 {
-		if accepts, end = []int{-1, 0}, after; r.words[after-1].Is("more", "higher") { // "4 or more stars"
-			accepts = []int{0, 1}
+	if after, ok := r.words.Match(end, "or more|higher|less|lower|fewer"); ok && value != nil && rel == 0 && len(r.columnAt(after).columns) > 0 {
+		if rel, end = less|equal, after; r.words[after-1].Is("more", "higher") { // "4 or more stars"
+			rel = greater | equal
 		}
 	}
-	if m := r.columnAt(end); value != nil && len(r.ofKind(m.columns, number)) == 1 && (accepts != nil || isLed || r.words.At(i-1).Is("with", "each", "the")) {
-		return r.compare(i, m.end, r.ofKind(m.columns, number)[0], accepts, value) // "at least 4 stars"
+	if m := r.columnAt(end); value != nil && len(r.ofKind(m.columns, number)) == 1 && (rel != 0 || isLed || r.words.At(i-1).Is("with", "each", "the")) {
+		return r.compare(i, m.end, r.ofKind(m.columns, number)[0], rel, value) // "at least 4 stars"
 	}
 	dated := r.where(func(c int) bool {
 		return r.profiles[c].kind == date || r.profiles[c].kind == number && r.isNamed(c, "year")
 	})
-	if value != nil && len(dated) > 0 && isYear(r.words.At(at)) && (accepts != nil || isLed || isBeforeNoun || r.words.At(i-1).Is("in", "from", "of", "during")) {
+	if value != nil && len(dated) > 0 && r.words.At(at).IsYear() && (rel != 0 || isLed || isBeforeNoun || r.words.At(i-1).Is("in", "from", "of", "during")) {
 		column, d := r.choose("the date", dated)
 		if d != nil {
 			return condition{}, d
 		}
-		return r.compareDates(i, at, column, accepts)
+		return r.compareDates(i, at, column, rel)
 	}
-	if value != nil && len(dated) == 0 && len(r.dated()) > 0 && isYear(r.words.At(at)) && r.words.At(at-1).Is("in", "before", "after", "since", "until", "from") {
+	if value != nil && len(dated) == 0 && len(r.dated()) > 0 && r.words.At(at).IsYear() && r.words.At(at-1).Is("in", "before", "after", "since", "until", "from") {
 		return condition{}, r.serialDates(r.dated()[0])
 	}
-	if value != nil && accepts != nil && isFigure && len(r.Columns) == 1 && r.profiles[0].kind == number {
-		return r.compare(i, end, 0, accepts, value) // "how many are above 3"
+	if value != nil && rel != 0 && isFigure && len(r.Columns) == 1 && r.profiles[0].kind == number {
+		return r.compare(i, end, 0, rel, value) // "how many are above 3"
 	}
 	isOfMoney := r.words.At(at).Is("$", "€", "£") || r.words[:i].Has("earn|earns|spent")
-	if value != nil && accepts != nil && !r.IsList && len(r.measures()) > 0 && (isOfMoney && isFigure || r.words.Has(countCues...)) &&
-		!isBeforeNoun && !isYear(r.words.At(at)) && r.words[i:at].Has("over|above|under|below|least|most|more|less|>|<") && !r.words[at:end].Has("%") {
-		return r.compareUnnamed(i, end, isOfMoney, accepts, value)
+	if value != nil && rel != 0 && !r.IsList && len(r.measures()) > 0 && (isOfMoney && isFigure || r.words.Has(countCues...)) &&
+		!isBeforeNoun && !r.words.At(at).IsYear() && r.words[i:at].Has("over|above|under|below|least|most|more|less|>|<") && !r.words[at:end].Has("%") {
+		return r.compareUnnamed(i, end, isOfMoney, rel, value)
 	}
 	return r.bareValue(i, isLed)
 }
@@ -231,31 +227,29 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 // afterColumn reads "rating is above 3", "city is Oslo" and "comment mentions 'late'".
 func (r *reader) afterColumn(m mention) (condition, *doubt) {
 	linked, _ := r.words.Match(m.end, "that|which? is|are|was|were|of|:")
-	accepts, at := r.relationAt(linked)
+	rel, at := r.relationAt(linked)
 	isLed := r.words[:m.start].Has("where|whose|with|have|has|only|if|when|how|which")
 	column := preferred(r.ofKind(m.columns, number, date), m.columns)[0]
 	switch value, end := r.numberAt(at); {
 	case r.profiles[column].kind == number && !r.isNamed(column, "year") && r.words[linked:at].Has("before|after|since|until|earlier|later"):
 	case len(m.columns) > 1 && len(r.ofKind(m.columns, number, date)) != 1:
 	case r.profiles[column].kind == number && r.isIdentifier(column) && !m.isExplicit && !r.words[m.start:m.end].Has("id|ids|no|nr|number|numbers") &&
-		(accepts != nil || strings.HasSuffix(r.words[m.end-1].Text, "s")): // "Orders over 200" is not about their numbers.
+		(rel != 0 || strings.HasSuffix(r.words[m.end-1].Text, "s")): // "Orders over 200" is not about their numbers.
 	case r.profiles[column].kind == date && value != nil:
 		at, _ = r.words.Match(at, "in")
-		return r.compareDates(m.start, at, column, accepts)
-	case r.profiles[column].kind == number && value != nil && (isLed || accepts != nil || r.words[m.start].Is("rated")):
-		return r.compare(m.start, end, column, accepts, value)
-	case r.profiles[column].kind == number && accepts == nil && r.words.At(at).Is("negative", "positive"):
-		return r.compare(m.start, at+1, column, map[string][]int{"negative": {-1}, "positive": {1}}[r.words[at].Text], new(big.Rat))
-	case r.profiles[column].kind == number && accepts == nil && r.words[at:].Opens("between # and #"):
-		low, d := r.compare(m.start, at+4, column, []int{0, 1}, ratOf(r.words[at+1]))
-		high, _ := r.compare(m.start, at+4, column, []int{-1, 0}, ratOf(r.words[at+3]))
-		for row := range low.holds {
-			low.holds[row] = low.holds[row] && high.holds[row]
-		}
+		return r.compareDates(m.start, at, column, rel)
+	case r.profiles[column].kind == number && value != nil && (isLed || rel != 0 || r.words[m.start].Is("rated")):
+		return r.compare(m.start, end, column, rel, value)
+	case r.profiles[column].kind == number && rel == 0 && r.words.At(at).Is("negative", "positive"):
+		return r.compare(m.start, at+1, column, signs[r.words[at].Text], new(big.Rat))
+	case r.profiles[column].kind == number && rel == 0 && r.words[at:].Opens("between # and #"):
+		low, d := r.compare(m.start, at+4, column, greater|equal, ratOf(r.words[at+1]))
+		high, _ := r.compare(m.start, at+4, column, less|equal, ratOf(r.words[at+3]))
+		intersect(low.holds, high.holds)
 		return low, d
 	}
-	isNegated := slices.Equal(accepts, []int{-1, 1})
-	if len(m.columns) > 1 || accepts != nil && !isNegated && !slices.Equal(accepts, []int{0}) {
+	isNegated := rel == less|greater
+	if len(m.columns) > 1 || rel != 0 && !isNegated && rel != equal {
 		return condition{}, nil
 	}
 	if r.words.At(at).Is("empty", "blank", "missing") {
@@ -278,74 +272,6 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 	c := r.test(m.start, end, column, func(cell string) bool { return isValue(cell, value) != isNegated })
 	c.isEquality = !isNegated
 	return c, nil
-}
-
-// bareValue reads a cell's value with no column, as in "for Oslo" or "the Oslo rows".
-func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
-	t := r.words[i]
-	// "Not started" is a value, unless "started" is one too.
-	opensValue := t.Is("not") && !slices.ContainsFunc(r.ofKind(r.all(), label), func(c int) bool {
-		_, end := r.valueAt(i+1, c)
-		return end > i+1
-	})
-	if t.In(filler, limiters, rowNouns, wholes) && !r.isMeantAsValue(i) && !opensValue || t.Is("no") && len(r.columnAt(i+1).columns) > 0 || r.words[i:].Opens(distributives...) || hasStatistic(r.words[i:i+1]) || len(r.Columns) == 1 ||
-		r.words.At(i-1).Is("into", "to") || t.Is("how", "many", "count", "sentiment") {
-		return condition{}, nil
-	}
-	var columns []int
-	value, end := "", i
-	for _, column := range r.ofKind(r.all(), label) {
-		if v, e := r.valueAt(i, column); e > end {
-			columns, value, end = []int{column}, v, e
-		} else if e == end && e > i {
-			columns = append(columns, column)
-		}
-	}
-	isCurrency := r.words.At(i-1).Is("in") && r.words.Has(holdingCues...) && isMoney(r.words, i)
-	if len(columns) == 0 || isCurrency || !isLed && !r.isNounAt(end) {
-		return condition{}, nil
-	}
-	column, d := r.choose(gate.Quote(r.words[i:end]), columns)
-	if d = cmp.Or(d, r.checkOpposite(column, value)); d != nil {
-		return condition{}, d
-	}
-	c := r.test(i, end, column, func(cell string) bool { return isValue(cell, value) })
-	c.isEquality = true
-	return c, nil
-}
-
-// isMeantAsValue says that a word which is usually passed over stands where a cell's value would: "for IT", "from email".
-func (r *reader) isMeantAsValue(i int) bool {
-	t, before := r.words[i], r.words.At(i-1)
-	if t.Kind != lex.Word || i == 0 || t.Raw == "I" || t.Is("not") || before.Is(".", "?", "!", ":") {
-		return false
-	}
-	isShouted := r.words.Raw() == strings.ToUpper(r.words.Raw())
-	return (t.IsCapitalized() || t.IsCapitals()) && !isShouted || t.Is("us") && before.Is("the") ||
-		!t.In(filler) && before.Is("for", "from", "in", "on", "is", "except", "excluding", "are")
-}
-
-// valueAt finds the longest run of words that is some cell of a column. A quote is a value even if no cell has it.
-func (r *reader) valueAt(i, column int) (value string, end int) {
-	if t := r.words.At(i); t.Kind == lex.Quote && r.words.At(i-1).Is("is", "=", "equals", "not") {
-		return t.Text, i + 1
-	}
-	for end = min(i+maxValueTokens, len(r.words)); end > i; end-- {
-		value = r.words[i:end].Name()
-		if (!r.words[end-1].In(filler) || r.isMeantAsValue(end-1)) && slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], value) }) {
-			return value, end
-		}
-	}
-	singular, isPlural := strings.CutSuffix(r.words.At(i).Text, "s")
-	if isPlural && len(singular) > 2 && !r.words[i].In(filler, rowNouns) && len(r.columnAt(i).columns) == 0 &&
-		slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], singular) }) {
-		return singular, i + 1
-	}
-	return "", i
-}
-
-func isValue(cell, value string) bool {
-	return strings.EqualFold(strings.TrimSuffix(cell, "."), value)
 }
 
 func (r *reader) test(start, end, column int, holds func(cell string) bool) condition {

@@ -71,7 +71,7 @@ func dayOf(cell string, layouts []string) string {
 
 // dated are the columns of dates, or else those of numbers that are named as dates.
 func (s source) dated() []int {
-	return preferred(s.ofKind(s.all(), date), s.where(func(c int) bool {
+	return preferred(s.columnsOf(date), s.where(func(c int) bool {
 		return s.profiles[c].kind == number && s.isNamed(c, "date")
 	}))
 }
@@ -97,7 +97,7 @@ func (r *reader) inMonth(i int) (condition, *doubt) {
 		return condition{}, d
 	}
 	c, year, years := condition{start: i, end: i + 1, column: column, isEquality: true, holds: make([]bool, len(days))}, "", map[string]bool{}
-	if isYear(r.words.At(i + 1)) {
+	if r.words.At(i + 1).IsYear() {
 		c.end, year = i+2, r.words[i+1].Raw
 	}
 	for row, day := range days {
@@ -116,7 +116,7 @@ func (r *reader) inMonth(i int) (condition, *doubt) {
 // pastMonth reads "before March 2024", "after March" and "since March".
 func (r *reader) pastMonth(i int) (condition, *doubt) {
 	month, ok := monthAt(r.words, i+1)
-	if !ok || len(r.dated()) == 0 || !r.words[i].Is("before", "after", "since") || r.words.At(i+2).Kind == lex.Number && !isYear(r.words[i+2]) ||
+	if !ok || len(r.dated()) == 0 || !r.words[i].Is("before", "after", "since") || r.words.At(i+2).Kind == lex.Number && !r.words[i+2].IsYear() ||
 		r.words.At(i+2).Kind == lex.Ordinal {
 		return condition{}, nil
 	}
@@ -124,9 +124,9 @@ func (r *reader) pastMonth(i int) (condition, *doubt) {
 	if d != nil {
 		return condition{}, d
 	}
-	accepts, _ := r.relationAt(i)
+	rel, _ := r.relationAt(i)
 	c, year := condition{start: i, end: i + 2, column: column, holds: make([]bool, len(days))}, slices.Max(days)
-	if isYear(r.words.At(i + 2)) {
+	if r.words.At(i + 2).IsYear() {
 		c.end, year = i+3, r.words[i+2].Raw
 	} else if slices.ContainsFunc(days, func(day string) bool { return day != "" && day[:4] != year[:4] }) {
 		return condition{}, doubtf("The table has several years. Give the year after the month.")
@@ -135,7 +135,7 @@ func (r *reader) pastMonth(i int) (condition, *doubt) {
 		if day == "" {
 			c.unknown++
 		} else {
-			c.holds[row] = slices.Contains(accepts, strings.Compare(day[:7], year[:4]+"-"+month))
+			c.holds[row] = rel.accepts(strings.Compare(day[:7], year[:4]+"-"+month))
 		}
 	}
 	return c, nil

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"souk/manager/internal/planner/lex"
-	"souk/manager/internal/planner/listing"
 )
 
 var (
@@ -30,17 +29,18 @@ func (s source) isFlag(column int) bool {
 func (r *reader) flagAt(i int) condition {
 	m, isOpposite := r.columnAt(i), false
 	if name, ok := strings.CutPrefix(r.words[i].Text, "un"); ok && len(m.columns) == 0 {
-		m.columns, m.end, isOpposite = r.where(func(c int) bool { return r.isNamed(c, name) }), i+1, true
+		m.columns, m.end, isOpposite = r.named(name), i+1, true
 	}
 	if len(m.columns) != 1 || m.isExplicit || !r.isFlag(m.columns[0]) || r.words.At(i-1).Is("by", "per", "each", "every", "different") {
 		return condition{}
 	}
 	column, said := m.columns[0], r.words[i:m.end]
 	// "Customers" alone does not say "Active Customer", and the total of a column of ones is a sum.
-	isPartial := slices.ContainsFunc(lex.Scan(r.Columns[column], lex.Speller{}).Of(lex.Word).Without(filler), func(t lex.Token) bool {
-		return !slices.Contains(stemsOf(said), listing.Stem(t.Text))
+	isPartial := slices.ContainsFunc(lex.Scan(r.Columns[column]).Of(lex.Word).Without(filler), func(t lex.Token) bool {
+		return !slices.Contains(said.Stems(), lex.Stem(t.Text))
 	})
-	if isPartial && !isOpposite && !isParticiple(said.Last()) || r.profiles[column].kind == number && (hasStatistic(r.words) && !isParticiple(said.Last()) || r.isQuantity(column)) {
+	isSum := r.profiles[column].kind == number && (hasStatistic(r.words) && !isParticiple(said.Last()) || r.isQuantity(column))
+	if isPartial && !isOpposite && !isParticiple(said.Last()) || isSum {
 		return condition{}
 	}
 	// An empty cell is a no only where no cell says so.

@@ -45,11 +45,11 @@ func (r *reader) readHoldings(isCued bool) (plan.Plan, *doubt) {
 		trial := reader{source: held, words: words}
 		if m := trial.columnAt(i); len(m.columns) > 0 && !words[i].In(holdingWords) && (held.isOfCoins(m.columns[0]) || held.isOfAmounts(m.columns[0])) {
 			i = m.end - 1
-		} else if !trial.isIdle(i) && !words[i].In(holdingWords) && !words[i:].Opens("right now") {
+		} else if !trial.isIgnorable(i) && !words[i].In(holdingWords) && !words[i:].Opens("right now") {
 			unknown = append(unknown, words[i])
 		}
 	}
-	hasOwnFigures := len(held.where(func(c int) bool { return held.isNamed(c, "value price worth") })) > 0
+	hasOwnFigures := len(held.named("value price worth")) > 0
 	switch {
 	case len(unknown) > 0 && isNamed && !r.IsList && !hasStatistic(unknown):
 		return plan.Plan{}, r.unused(unknown)
@@ -89,7 +89,7 @@ func codeOf(cell string) (string, bool) {
 	if len(cell) > maxNameRunes {
 		return "", false
 	}
-	words := lex.Scan(cell, lex.Speller{})
+	words := lex.Scan(cell)
 	m, ok := currency.At(words, 0)
 	if rest := words[min(m.End, len(words)):]; ok && rest.Opens("(") {
 		inner, _ := currency.At(rest, 1)
@@ -127,7 +127,7 @@ func (r *reader) priceRows(held source, coins []int, target string, isValued boo
 	named := func(words string) []int {
 		return r.where(func(c int) bool { return r.isOfCoins(c) && r.isNamed(c, words) })
 	}
-	coin, d := r.choose("the coins", preferred(named("symbol ticker"), named("coin token asset crypto"), coins), r.ofKind(r.all(), label)...)
+	coin, d := r.choose("the coins", preferred(named("symbol ticker"), named("coin token asset crypto"), coins), r.columnsOf(label)...)
 	if d != nil {
 		return plan.Plan{}, d
 	}

@@ -1,12 +1,9 @@
 package tabular
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
 	"regexp"
 	"slices"
@@ -23,7 +20,7 @@ import (
 	"souk/manager/internal/planner/listing"
 )
 
-var standIns = regexp.MustCompile(`(?:https://cell\.invalid/|[Cc]ell)?` + standIn + `\d`)
+var sentinels = regexp.MustCompile(`(?:https://cell\.invalid/|[Cc]ell)?` + sentinel + `\d`)
 
 // placeholder is how a step's input shows a column.
 func (s source) placeholder(column int) string {
@@ -31,10 +28,8 @@ func (s source) placeholder(column int) string {
 }
 
 // fieldsOf gives a step's input, whose fields only its listing's schema knows.
-func fieldsOf(step plan.Step) (fields map[string]any) {
-	decoder := json.NewDecoder(bytes.NewReader(step.Input))
-	decoder.UseNumber()
-	_ = decoder.Decode(&fields) // The rules have checked that it is an object.
+func fieldsOf(step plan.Step) map[string]any {
+	fields, _ := plan.Decode(step.Input).(map[string]any) // The rules have checked that it is an object.
 	return fields
 }
 
@@ -91,7 +86,7 @@ func (r *reader) displaced(planned plan.Plan, mention int, own []int) (int, bool
 		role, _ := r.request.Role(step.Capability)
 		named, given := r.columnsFor(role), fieldsOf(step)
 		for _, field := range slices.Sorted(maps.Keys(named)) {
-			if strings.Contains(fmt.Sprint(given[field]), fmt.Sprint(standIn, mention)) && !slices.Contains(own, named[field]) {
+			if strings.Contains(fmt.Sprint(given[field]), fmt.Sprint(sentinel, mention)) && !slices.Contains(own, named[field]) {
 				return named[field], true
 			}
 		}
@@ -107,17 +102,17 @@ func (s source) namesRows(column int) bool {
 // form makes one step's input of a row.
 type form struct {
 	*reader
-	step   plan.Step
-	role   plan.Role
-	schema *jsonschema.Schema
-	fields map[string]any
-	bound  map[string]int
-	// mentions give the stand-ins' columns, and numbers the values of the columns that hold numbers.
-	mentions []mention
-	numbers  map[int]table.Numbers
+	step    plan.Step
+	role    plan.Role
+	schema  *jsonschema.Schema
+	fields  map[string]any
+	bound   map[string]int
+	wording wording
+	// numbers has the values of the columns that hold numbers.
+	numbers map[int]table.Numbers
 }
 
-// forEachRow turns the plan of one job, with stand-ins, into that of a job for each row.
+// forEachRow turns the plan of one job, with sentinels, into that of a job for each row.
 func (r *reader) forEachRow(planned plan.Plan, w wording) (plan.Plan, *doubt) {
 	forms, numbers := make([]form, len(planned.Steps)), map[int]table.Numbers{}
 	var used []int
@@ -129,10 +124,10 @@ func (r *reader) forEachRow(planned plan.Plan, w wording) (plan.Plan, *doubt) {
 	}
 	for i, step := range planned.Steps {
 		role, _ := r.request.Role(step.Capability)
-		f := form{r, step, role, role.Schema(), fieldsOf(step), r.boundFields(step), w.mentions, numbers}
+		f := form{reader: r, step: step, role: role, schema: role.Schema(), fields: fieldsOf(step), bound: r.boundFields(step), wording: w, numbers: numbers}
 		shown := fieldsOf(step)
 		for field, value := range shown {
-			if text := fmt.Sprint(value); standIns.MatchString(text) {
+			if text := fmt.Sprint(value); sentinels.MatchString(text) {
 				shown[field] = r.withNames(text, w)
 			}
 		}
@@ -161,13 +156,13 @@ func (r *reader) forEachRow(planned plan.Plan, w wording) (plan.Plan, *doubt) {
 func (f form) checkUnits() *doubt {
 	columns := maps.Clone(f.bound)
 	for field, value := range f.fields {
-		if found, isNumber := value.(json.Number); isNumber && standIns.MatchString(string(found)) {
-			columns[field] = f.mentions[found[len(found)-1]-'0'].columns[0]
+		if found, isNumber := value.(json.Number); isNumber && sentinels.MatchString(string(found)) {
+			columns[field] = f.wording.columnOf(string(found))
 		}
 	}
 	for _, field := range slices.Sorted(maps.Keys(columns)) {
 		column, named := columns[field], listing.NameWords(f.Columns[columns[field]])
-		unit := lex.Scan(f.numbers[column].Unit, lex.Speller{}).At(0)
+		unit := lex.Scan(f.numbers[column].Unit).At(0)
 		if len(named) > 1 && listing.IsUnit(named.Last()) {
 			unit = named.Last()
 		}
@@ -195,7 +190,7 @@ func (f form) fill(row int) (job plan.Row) {
 	input := map[string]any{}
 	for field, value := range f.fields {
 		input[field] = replaced(value, func(found string, isNumber bool) string {
-			column := f.mentions[found[len(found)-1]-'0'].columns[0]
+			column := f.wording.columnOf(found)
 			switch text, number := cell(column); {
 			case number != nil && f.step.Capability == capability.Math:
 				return term(number)
@@ -230,13 +225,13 @@ func (f form) fill(row int) (job plan.Row) {
 	return plan.Row{Input: step.Input}
 }
 
-// replaced gives a JSON value with each stand-in replaced. It makes one pass, so that a cell's own text stays as it is.
+// replaced gives a JSON value with each sentinel replaced. It makes one pass, so that a cell's own text stays as it is.
 func replaced(value any, cell func(found string, isNumber bool) string) any {
 	switch value := value.(type) {
 	case string:
-		return standIns.ReplaceAllStringFunc(value, func(found string) string { return cell(found, false) })
+		return sentinels.ReplaceAllStringFunc(value, func(found string) string { return cell(found, false) })
 	case json.Number:
-		if standIns.FindString(string(value)) == string(value) {
+		if sentinels.FindString(string(value)) == string(value) {
 			return json.Number(cell(string(value), true))
 		}
 	case []any:
@@ -268,42 +263,3 @@ func typed(field *jsonschema.Schema, text string, number *big.Rat) any {
 	}
 	return text
 }
-
-// fillRows gives each step its rows. A row that an earlier step has no job for gets none from those that need it.
-func (r *reader) fillRows(steps []plan.Step, job func(step, row int) plan.Row) *doubt {
-	count, d := r.keptCount()
-	if d != nil {
-		return d
-	} else if count*len(steps) > plan.MaxJobs {
-		question := fmt.Sprintf(`That is %d jobs, and a query may have at most %d. Ask for some, as in "rows 1 to %d".`,
-			count*len(steps), plan.MaxJobs, plan.MaxJobs/len(steps))
-		return &doubt{question: question, isSure: true}
-	}
-	for s := range steps {
-		each, why := &plan.Each{Rows: make([]plan.Row, len(r.Rows))}, ""
-		for i := range each.Rows {
-			row := plan.Row{Skipped: plan.NotAsked}
-			if r.kept[i] {
-				row = job(s, i)
-			}
-			for _, earlier := range steps[:s] {
-				if slices.Contains(steps[s].Needs, earlier.ID) && earlier.Each.Rows[i].Input == nil {
-					row = earlier.Each.Rows[i]
-				}
-			}
-			if each.Rows[i] = row; row.Input != nil {
-				units, _ := capability.Units(steps[s].Capability, row.Input) // The role has checked it.
-				each.Jobs, each.Units = each.Jobs+1, each.Units+min(units, maxUnits)
-			} else if r.kept[i] && why == "" {
-				why = fmt.Sprintf("in row %d, %s", i+1, cmp.Or(row.Skipped, row.Unfit))
-			}
-		}
-		if steps[s].Each = each; each.Jobs == 0 {
-			return &doubt{question: fmt.Sprintf("No row makes a job for %s: %s.", steps[s].Capability, why), isSure: true}
-		}
-	}
-	return nil
-}
-
-// maxUnits keeps a sum of quantities from overflowing. No budget pays for so many.
-const maxUnits = math.MaxInt64 / plan.MaxJobs

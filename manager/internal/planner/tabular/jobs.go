@@ -16,8 +16,8 @@ import (
 const (
 	// maxMentions bounds the columns that one request names, and maxCandidates those that are tried for one of them.
 	maxMentions, maxCandidates = 6, 30
-	// standIn is a number that no request has. With a digit after it, it stands for a mention's cell.
-	standIn = "86413"
+	// sentinel is a number that no request has. With a digit after it, it stands for a mention's cell.
+	sentinel = "86413"
 )
 
 var determiners = lex.Words("each every all of the these those this my our its their any per attached following whole entire")
@@ -30,12 +30,15 @@ func (r *reader) rowsAt(i int) (m mention, ok bool) {
 	}
 	lead := r.words[min(i, len(r.words)):min(at, len(r.words))]
 	isEach, t := lead.Has("each|every|per"), r.words.At(at)
+	// In a list of short items, "each" may go with any noun: "each city".
+	isItem := isEach && len(r.Columns) == 1 && r.profiles[0].kind != prose && t.Kind == lex.Word &&
+		!t.In(filler, limiters, sentiments) && !t.Is("into", "as", "by") && !r.words.At(at+1).In(rowNouns)
 	switch m = r.columnAt(at); {
 	case len(m.columns) > 0:
 		m.start, m.isExplicit = i, m.isExplicit || isEach
 		return m, true
-	case t.In(rowNouns, wholes) && (at > i || isPluralNoun(t) && r.words.At(i-1).Kind != lex.Number), isEach && t.Raw == "one", t.Is("column") && len(r.Columns) == 1,
-		isEach && len(r.Columns) == 1 && r.profiles[0].kind != prose && t.Kind == lex.Word && !t.In(filler, limiters, sentiments) && !t.Is("into", "as", "by") && !r.words.At(at+1).In(rowNouns):
+	case t.In(rowNouns, tableNouns) && (at > i || isPluralNoun(t) && r.words.At(i-1).Kind != lex.Number), isEach && t.Raw == "one",
+		t.Is("column") && len(r.Columns) == 1, isItem:
 		return mention{start: i, end: at + 1}, true
 	case isEach || lead.Last().Is("these", "those", "this"):
 		return mention{start: i, end: at}, true
@@ -43,10 +46,15 @@ func (r *reader) rowsAt(i int) (m mention, ok bool) {
 	return mention{start: i, end: i + 1}, r.words.At(i).Is("them")
 }
 
-// wording is a request with places for cells. The words of each mention give way to a stand-in, or to nothing if it has no columns.
+// wording is a request with places for cells. The words of each mention give way to a sentinel, or to nothing if it has no columns.
 type wording struct {
 	words    lex.Tokens
 	mentions []mention
+}
+
+// columnOf gives the column whose cell a sentinel stands for.
+func (w wording) columnOf(found string) int {
+	return w.mentions[found[len(found)-1]-'0'].columns[0]
 }
 
 // wordings gives the ways to read a request as one job, the likeliest first. A column's name may also be a word of the
@@ -98,7 +106,7 @@ func (r *reader) wordings() []wording {
 		return wordings
 	}
 	add() // A listing may take all that it needs from columns of the same names.
-	anyColumn := r.ofKind(r.all(), label, prose, number, link)
+	anyColumn := r.columnsOf(label, prose, number, link)
 	if len(general) > 0 {
 		add(mention{start: general[0].start, end: general[0].end, columns: anyColumn})
 	}
@@ -108,19 +116,19 @@ func (r *reader) wordings() []wording {
 	return wordings
 }
 
-// standInFor is what the rules see in place of a cell: the same kind of token.
-func (r *reader) standInFor(n, column int) string {
+// sentinelFor is what the rules see in place of a cell: the same kind of token.
+func (r *reader) sentinelFor(n, column int) string {
 	switch r.profiles[column].kind {
 	case number:
 		numbers, _ := r.Numbers(column, r.mark) // Its doubt comes when the rows are filled in.
 		if strings.ContainsAny(numbers.Unit, "$€£¥") {
-			return fmt.Sprint(numbers.Unit, standIn, n)
+			return fmt.Sprint(numbers.Unit, sentinel, n)
 		}
-		return strings.TrimSpace(fmt.Sprint(standIn, n, " ", numbers.Unit))
+		return strings.TrimSpace(fmt.Sprint(sentinel, n, " ", numbers.Unit))
 	case link:
-		return fmt.Sprint("https://cell.invalid/", standIn, n)
+		return fmt.Sprint("https://cell.invalid/", sentinel, n)
 	}
-	return fmt.Sprint(`"Cell`, standIn, n, `"`)
+	return fmt.Sprint(`"Cell`, sentinel, n, `"`)
 }
 
 // try plans one job by the rules, with each mention's first column. It also gives the words that are not mentions.
@@ -131,14 +139,14 @@ func (r *reader) try(w wording) (planned plan.Plan, rest lex.Tokens) {
 		between := w.words[min(from, m.start):m.start]
 		pieces, rest, from = append(pieces, between.Raw()), append(rest, between...), max(from, m.end)
 		if len(m.columns) > 0 {
-			pieces = append(pieces, r.standInFor(n, m.columns[0]))
+			pieces = append(pieces, r.sentinelFor(n, m.columns[0]))
 		}
 	}
 	rest = append(rest, w.words[from:]...)
 	query := strings.Trim(strings.Join(append(pieces, w.words[from:].Raw()), " "), " ,;")
 	if role, listed := r.request.Role(capability.Math); listed && len(w.mentions) == 1 && len(w.mentions[0].columns) > 0 &&
 		rest.Has("calculate|evaluate|solve|compute", "work out") && len(rest.Without(filler).Drop("evaluate|solve")) == 0 {
-		input := plaintext.MustJSON(capability.MathInput{Expression: "Cell" + standIn + "0"})
+		input := plaintext.MustJSON(capability.MathInput{Expression: "Cell" + sentinel + "0"})
 		return plan.Plan{Steps: []plan.Step{plan.NewStep(plan.StepID(0), role, input, nil)}}, rest
 	}
 	planned = rules.Plan(plan.Request{Query: query, Roles: r.relaxedRoles(), Now: r.request.Now, Capability: r.request.Capability})
@@ -151,20 +159,20 @@ func (r *reader) try(w wording) (planned plan.Plan, rest lex.Tokens) {
 // isOfRows says whether each step works on a row, and each mention is used.
 func (r *reader) isOfRows(planned plan.Plan, w wording) bool {
 	for n, m := range w.mentions {
-		if len(m.columns) > 0 && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return bytes.Contains(s.Input, fmt.Append(nil, standIn, n)) }) {
+		if len(m.columns) > 0 && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return bytes.Contains(s.Input, fmt.Append(nil, sentinel, n)) }) {
 			return false
 		}
 	}
 	isOdd := func(f plan.Figure) bool { return f.Form != "" && f.Form != plan.FormCash }
 	return planned.QuoteFor == "" && !slices.ContainsFunc(planned.Figures, isOdd) && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool {
-		if text, _ := fieldsOf(s)["text"].(string); standIns.MatchString(text) {
-			return standIns.FindString(text) != strings.Trim(text, "{}") // Other words have been taken for a part of the text.
+		if text, _ := fieldsOf(s)["text"].(string); sentinels.MatchString(text) {
+			return sentinels.FindString(text) != strings.Trim(text, "{}") // Other words have been taken for a part of the text.
 		}
 		// A topic goes to outside sources, so a cell is one only if the request says so.
-		if topic, _ := fieldsOf(s)["topic"].(string); capability.IsStandard(s.Capability) && standIns.MatchString(topic) {
-			return standIns.FindString(topic) != topic || !w.words.Has("news|headlines|research", "tell me about", "look up")
+		if topic, _ := fieldsOf(s)["topic"].(string); capability.IsStandard(s.Capability) && sentinels.MatchString(topic) {
+			return sentinels.FindString(topic) != topic || !w.words.Has("news|headlines|research", "tell me about", "look up")
 		}
-		return len(s.Needs) == 0 && !bytes.Contains(s.Input, []byte(standIn)) && len(r.boundFields(s)) == 0
+		return len(s.Needs) == 0 && !bytes.Contains(s.Input, []byte(sentinel)) && len(r.boundFields(s)) == 0
 	})
 }
 
@@ -172,7 +180,7 @@ func (r *reader) isOfRows(planned plan.Plan, w wording) bool {
 func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
 	isEach, isOfItems, refusal := r.words.Has(distributives...), !r.IsList || r.isPlural(), ""
 	for _, w := range r.wordings() {
-		planned, rest, d := r.settle(w)
+		planned, rest, d := r.chooseColumns(w)
 		isOnly := func(name string) bool {
 			return len(planned.Steps) > 0 && !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return s.Capability != name })
 		}
@@ -214,9 +222,9 @@ func (r *reader) readJobs(isCued bool) (plan.Plan, *doubt) {
 	return plan.Plan{}, &doubt{question: refusal}
 }
 
-// settle leaves each mention with one column: the only one that the job can use, or the one that the request chose.
+// chooseColumns leaves each mention with one column: the only one that the job can use, or the one that the request chose.
 // With a doubt it still gives the plan for some column.
-func (r *reader) settle(w wording) (plan.Plan, lex.Tokens, *doubt) {
+func (r *reader) chooseColumns(w wording) (plan.Plan, lex.Tokens, *doubt) {
 	for n, m := range w.mentions {
 		if len(m.columns) == 0 {
 			continue
@@ -237,10 +245,10 @@ func (r *reader) settle(w wording) (plan.Plan, lex.Tokens, *doubt) {
 		}
 		likely, others := usable, usable
 		if isText := takesText(planned, n); isText && (len(m.columns) > 1 || !w.words[m.start:m.end].Has("column|field")) {
-			others = r.ofKind(r.all(), prose, label, link)
+			others = r.columnsOf(prose, label, link)
 			likely = preferred(r.ofKind(usable, prose), r.ofKind(usable, link), r.ofKind(usable, label))
 			// "The sentiment for each customer" is not that of the customer's name.
-			if texts := r.ofKind(r.all(), prose); len(m.columns) == 1 && len(r.ofKind(usable, label, number)) == 1 && len(texts) > 0 &&
+			if texts := r.columnsOf(prose); len(m.columns) == 1 && len(r.ofKind(usable, label, number)) == 1 && len(texts) > 0 &&
 				capability.IsStandard(planned.Steps[0].Capability) {
 				likely = append(texts, usable...)
 			}
@@ -268,13 +276,13 @@ func (r *reader) settle(w wording) (plan.Plan, lex.Tokens, *doubt) {
 func takesText(planned plan.Plan, n int) bool {
 	return slices.ContainsFunc(planned.Steps, func(s plan.Step) bool {
 		fields := fieldsOf(s)
-		return strings.Contains(fmt.Sprint(fields["text"], fields["query"], fields["content"]), fmt.Sprint(standIn, n))
+		return strings.Contains(fmt.Sprint(fields["text"], fields["query"], fields["content"]), fmt.Sprint(sentinel, n))
 	})
 }
 
-// withNames puts columns' names where the rules repeat a stand-in.
+// withNames puts columns' names where the rules repeat a sentinel.
 func (r *reader) withNames(text string, w wording) string {
-	return standIns.ReplaceAllStringFunc(text, func(found string) string {
+	return sentinels.ReplaceAllStringFunc(text, func(found string) string {
 		if n := int(found[len(found)-1] - '0'); n < len(w.mentions) && len(w.mentions[n].columns) > 0 {
 			return r.placeholder(w.mentions[n].columns[0])
 		}
@@ -289,7 +297,7 @@ func (r *reader) summarizeColumn(planned plan.Plan, w wording) (plan.Plan, *doub
 	}
 	for i, step := range planned.Steps {
 		in, _ := capability.Decode[capability.SummarizeInput](step.Input) // The rules have checked it.
-		column := w.mentions[in.Text[len(in.Text)-1]-'0'].columns[0]
+		column := w.columnOf(in.Text)
 		var cells []string
 		for row, cell := range r.Column(column) {
 			if r.kept[row] && cell != "" {

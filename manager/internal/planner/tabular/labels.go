@@ -26,7 +26,7 @@ func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
 		return plan.Plan{}, nil
 	}
 	var labels []string
-	texts := preferred(r.ofKind(r.all(), prose), r.ofKind(r.all(), label))
+	texts := preferred(r.columnsOf(prose), r.columnsOf(label))
 	for i := 0; i < len(r.words); i++ {
 		if end, isCue := r.words.Match(i, slices.Concat(countCues, shareCues)...); isCue {
 			i = end - 1
@@ -40,29 +40,29 @@ func (r *reader) readLabels(bool) (plan.Plan, *doubt) {
 			isRows := slices.ContainsFunc(m.columns, func(c int) bool {
 				return r.isRowsColumn(c) || slices.Contains(r.tested, c)
 			})
-			if isCounted && !isRows && !m.isExplicit && len(r.ofKind(r.all(), prose)) > 0 {
+			if isCounted && !isRows && !m.isExplicit && len(r.columnsOf(prose)) > 0 {
 				return plan.Plan{}, r.unused(r.words[i:m.end])
 			}
-			texts, i = preferred(r.ofKind(m.columns, prose), r.ofKind(r.all(), prose), m.columns), m.end-1
+			texts, i = preferred(r.ofKind(m.columns, prose), r.columnsOf(prose), m.columns), m.end-1
 			if m.isExplicit {
 				texts = m.columns
 			}
-		case isCounted && (r.isIdle(i) || t.In(countWords) || t.In(anyRows, textRows) || t.In(rowNouns) && len(r.Columns) == 1):
-		case !isCounted && (t.In(filler, rowNouns, wholes, labelWords) || t.Raw == "one"):
+		case isCounted && (r.isIgnorable(i) || t.In(countWords) || t.In(anyRows, textRows) || t.In(rowNouns) && len(r.Columns) == 1):
+		case !isCounted && (t.In(filler, rowNouns, tableNouns, labelWords) || t.Raw == "one"):
 		case isCounted:
 			return plan.Plan{}, r.unused(r.words[i:])
 		default:
 			return plan.Plan{}, nil
 		}
 	}
-	column, d := r.choose("the texts to judge", texts, r.ofKind(r.all(), prose, label)...)
+	column, d := r.choose("the texts to judge", texts, r.columnsOf(prose, label)...)
 	role, unlisted := r.roleFor(capability.Sentiment)
 	if d != nil {
 		return plan.Plan{}, d
 	} else if unlisted != nil {
 		return plan.Plan{}, unlisted
 	}
-	step := plan.NewStep(plan.StepID(0), role, plaintext.MustJSON(capability.SentimentInput{Text: "Cell" + standIn + "0"}), nil)
+	step := plan.NewStep(plan.StepID(0), role, plaintext.MustJSON(capability.SentimentInput{Text: "Cell" + sentinel + "0"}), nil)
 	planned, d := r.forEachRow(plan.Plan{Steps: []plan.Step{step}}, wording{mentions: []mention{{columns: []int{column}}}})
 	if d == nil && (isCounted || len(labels) == 1) {
 		planned.Table.Labels = labels

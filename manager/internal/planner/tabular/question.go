@@ -24,8 +24,8 @@ type question struct {
 	isNested, isQualified bool
 	// isByAmount marks "the most" and "the fewest".
 	isByAmount bool
-	// dealings are words such as "spend".
-	dealings lex.Tokens
+	// transactions are words such as "spend".
+	transactions lex.Tokens
 	// isPer marks "per" before the groups.
 	isPer bool
 	// isMixed marks a count and a statistic in one question.
@@ -35,6 +35,19 @@ type question struct {
 	// record is the word for the rows, if a column has it too: "order" in "the biggest order".
 	record  lex.Token
 	unknown lex.Tokens
+}
+
+// onlyMeasure gives the measure of a question that has one, of one factor.
+func (q question) onlyMeasure() (mention, bool) {
+	if len(q.measures) != 1 || len(q.measures[0]) != 1 {
+		return mention{}, false
+	}
+	return q.measures[0][0], true
+}
+
+// measureOf makes the measures of a question that is about one of some columns.
+func measureOf(columns []int) [][]mention {
+	return [][]mention{{{columns: columns}}}
 }
 
 // namesRows spots the plural in "the most orders" and "the average orders per customer", which are about a count.
@@ -86,10 +99,8 @@ func (r *reader) parseQuestion() (q question) {
 			i, q.isShare = r.words.Match(i, shareCues...)
 		case r.words[i:].Opens(countCues...):
 			i, q.isCount = r.words.Match(i, countCues...)
-			after, _ := r.words.Match(i, "different|distinct|unique")
-			if next := r.columnAt(after); len(r.ofKind(next.columns, label)) == 1 && (after > i || !r.words.At(i).In(rowNouns) && !slices.Contains(r.tested, next.columns[0]) && r.words.At(next.end-1).Kind == lex.Word &&
-				strings.HasSuffix(r.words.At(next.end-1).Text, "s")) {
-				q.counted, i = r.ofKind(next.columns, label), next.end
+			if m, ok := r.distinctAt(i); ok {
+				q.counted, i = m.columns, m.end
 			}
 		case r.words[i:].Opens("how much"):
 			i += 2
@@ -104,28 +115,14 @@ func (r *reader) parseQuestion() (q question) {
 		case isBy && r.words.At(afterBy).Is("month", "year") && len(r.dated()) > 0 && q.group == nil && q.period == "":
 			q.isPer, q.period, i = r.words[i].Is("per"), r.words[afterBy].Text, afterBy+1
 		case len(m.columns) > 0 && !r.words[i].Is("ordered"):
-			if !r.isSubject(m, q) && !r.isGroupedLater(m) {
-				q.unknown = append(q.unknown, r.words[i:m.end]...)
-			}
-			if slices.ContainsFunc(m.columns, r.isRecord) {
-				q.record = r.words[m.end-1]
-			}
-			switch isSecond := len(r.ofKind(q.subject, label)) > 0 && len(q.statistics) > 0 && r.words.Opens("which|what") && !slices.Equal(q.subject, m.columns); {
-			case !isSecond:
-				q.subject = m.columns
-			case !slices.ContainsFunc(m.columns, r.isRecord) && !r.words[i].Is("items"): // "Which agent has the most customers."
-				q.unknown = append(q.unknown, r.words[i:m.end]...)
-			}
+			r.takeSubject(&q, m)
 			i = m.end
+		case columnWordsFor(r.words[i]) != "":
+			q.transactions = append(q.transactions, r.words[i])
+			i++
 		default:
-			switch t := r.words[i]; {
-			case dealingOf(t) != "":
-				q.dealings = append(q.dealings, t)
-			case t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0 && r.isCountedAt(i),
-				t.Is("hold") && slices.ContainsFunc(r.tested, r.isOfCoins), t.Is("which") && i == 0, t.Is("column") && len(r.Columns) == 1:
-			case t.Is("value", "values") && len(q.statistics) > 0 && r.isValueOf(i, q):
-			case !r.isIdle(i), t.In(filler) && len(t.Raw) > 1 && t.IsCapitals() && r.isMeantAsValue(i):
-				q.unknown = append(q.unknown, t)
+			if !r.isPartOfQuestion(i, q) {
+				q.unknown = append(q.unknown, r.words[i])
 			}
 			i++
 		}
@@ -140,6 +137,48 @@ func (r *reader) parseQuestion() (q question) {
 	r.implyQuantity(&q)
 	r.implyTotal(&q)
 	return q
+}
+
+// takeSubject takes a column that is only named, as the region is in "which region sold the most".
+func (r *reader) takeSubject(q *question, m mention) {
+	words, isRecord := r.words[m.start:m.end], slices.ContainsFunc(m.columns, r.isRecord)
+	if !r.isSubject(m, *q) && !r.isGroupedLater(m) {
+		q.unknown = append(q.unknown, words...)
+	}
+	if isRecord {
+		q.record = words.Last()
+	}
+	isSecond := len(r.ofKind(q.subject, label)) > 0 && len(q.statistics) > 0 && r.words.Opens("which|what") && !slices.Equal(q.subject, m.columns)
+	if !isSecond {
+		q.subject = m.columns
+	} else if !isRecord && !words[0].Is("items") { // "Which agent has the most customers."
+		q.unknown = append(q.unknown, words...)
+	}
+}
+
+// isPartOfQuestion says whether a word that names no column and no statistic can be left out with no loss.
+func (r *reader) isPartOfQuestion(i int, q question) bool {
+	switch t := r.words[i]; {
+	case t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0 && r.isCountedAt(i),
+		t.Is("hold") && slices.ContainsFunc(r.tested, r.isOfCoins), t.Is("which") && i == 0, t.Is("column") && len(r.Columns) == 1,
+		t.Is("value", "values") && len(q.statistics) > 0 && r.isValueOf(i, q):
+		return true
+	case t.In(filler) && len(t.Raw) > 1 && t.IsCapitals() && r.isMeantAsValue(i): // "IT", "US"
+		return false
+	}
+	return r.isIgnorable(i)
+}
+
+// distinctAt reads the column of "how many cities" or "how many different city", whose values are counted and not its rows.
+func (r *reader) distinctAt(i int) (mention, bool) {
+	at, isSaid := r.words.Match(i, "different|distinct|unique")
+	m := r.columnAt(at)
+	labels, last := r.ofKind(m.columns, label), r.words.At(m.end-1)
+	if len(labels) != 1 {
+		return m, false
+	}
+	isPlural := last.Kind == lex.Word && strings.HasSuffix(last.Text, "s")
+	return mention{end: m.end, columns: labels}, isSaid || isPlural && !r.words.At(i).In(rowNouns) && !slices.Contains(r.tested, m.columns[0])
 }
 
 // isSubject says that a column's name only tells what the rows are, or which one is wanted. In "how many have shipped"
@@ -193,7 +232,7 @@ func (r *reader) isRowsName(measures [][]mention) bool {
 // isRecord says that a column has a number, a code or a text for each row, so that its name is also a word for the rows.
 func (s source) isRecord(column int) bool {
 	return s.isIdentifier(column) || s.profiles[column].kind == prose ||
-		records[s.profiles[column].key] && !s.isNamed(column, "customer employee store account") && len(groupsOf(s.Column(column))) == len(s.Rows)
+		records[s.profiles[column].key] && !s.isNamed(column, "customer employee store account") && s.isUnique(column)
 }
 
 func (r *reader) isMeasureAt(i int) bool {
@@ -219,14 +258,15 @@ func (r *reader) implyTotal(q *question) {
 	if len(q.statistics) > 0 || len(q.unknown) > 0 || q.isShare || len(q.measures) > 1 || r.IsList {
 		return
 	}
-	isAmount := len(q.measures) == 1 && len(q.measures[0]) == 1 && !slices.ContainsFunc(q.measures[0][0].columns, func(c int) bool {
+	only, isOne := q.onlyMeasure()
+	isAmount := isOne && !slices.ContainsFunc(only.columns, func(c int) bool {
 		return !r.isNamed(c, "revenue sales units quantity qty amount cost spend profit total hours income expenses") || r.isNamed(c, "per rate average")
 	})
-	isAsked := isAmount && r.words[:q.measures[0][0].start].Has("how many|much") && r.words.At(q.measures[0][0].start-1).Is("many", "much") &&
-		(r.words.Has("how much") || r.isNamed(q.measures[0][0].columns[0], "units quantity qty hours")) // "How many sales" may be a count.
+	isAsked := isAmount && r.words[:only.start].Has("how many|much") && r.words.At(only.start-1).Is("many", "much") &&
+		(r.words.Has("how much") || r.isNamed(only.columns[0], "units quantity qty hours")) // "How many sales" may be a count.
 	isGrouped := isAmount && !q.isCount && (q.group != nil || q.period != "") && !r.words.Has("each|every")
 	isOwed := r.words.Has("how much") && len(q.measures)+len(q.subject) == 0 && slices.ContainsFunc(r.tested, func(c int) bool { return r.isNamed(c, "paid") })
-	if isAsked || isGrouped || isOwed || len(q.dealings) > 0 && len(q.measures) == 0 && (r.words.Has("how much") || !q.isCount && (q.group != nil || q.period != "")) {
+	if isAsked || isGrouped || isOwed || len(q.transactions) > 0 && len(q.measures) == 0 && (r.words.Has("how much") || !q.isCount && (q.group != nil || q.period != "")) {
 		q.statistics, q.isCount = []statistic{statisticNamed("Total")}, false
 	}
 }

@@ -33,9 +33,9 @@ func (f *figures) rank(q question) (bool, *doubt) {
 	switch quantities := f.where(f.isQuantity); {
 	case len(q.measures) > 0:
 	case !q.isByAmount && q.record.Kind == lex.Word && !q.namesRows() && f.words.Has("biggest|largest|smallest"):
-		q.measures = [][]mention{{{columns: f.measures()}}}
+		q.measures = measureOf(f.measures())
 	case q.isByAmount && len(quantities) > 0 && !q.namesRows() && f.words.Has("most|fewest items|products"):
-		q.measures = [][]mention{{{columns: quantities}}}
+		q.measures = measureOf(quantities)
 	}
 	if len(q.measures) > 0 {
 		ifTotal = f.checkTotal(q.measures[0])
@@ -105,8 +105,8 @@ var perGroups = []string{"with a figure for each", "as the mean of their totals"
 func (f *figures) averagePer(q question, asked []statistic, numbers table.Numbers, name string) (bool, *doubt) {
 	neverAdded := func(c int) bool { return f.isGrade(c) || f.isNamed(c, "price salary age rate") }
 	isMiddle := slices.ContainsFunc(asked, func(s statistic) bool { return s.name == "Average" || s.name == "Median" })
-	if !q.isPer || !isMiddle || f.perGroup == perGroups[0] ||
-		f.perGroup == "" && len(q.measures) == 1 && len(q.measures[0]) == 1 && slices.ContainsFunc(q.measures[0][0].columns, neverAdded) {
+	only, isOne := q.onlyMeasure()
+	if !q.isPer || !isMiddle || f.perGroup == perGroups[0] || f.perGroup == "" && isOne && slices.ContainsFunc(only.columns, neverAdded) {
 		return false, nil
 	}
 	each := q.period
@@ -129,8 +129,4 @@ func (f *figures) averagePer(q question, asked []statistic, numbers table.Number
 	}
 	f.add(asked[0].write(totals), fmt.Sprintf("Average total %s per %s, of the %d that have rows", name, each, len(totals)), numbers.Unit)
 	return true, f.checkUnits(q, f.whole(), numbers)
-}
-
-func mean(values []*big.Rat) *big.Rat {
-	return new(big.Rat).Quo(sum(values), big.NewRat(int64(len(values)), 1))
 }

@@ -41,7 +41,7 @@ func (s source) query(instruction string) string {
 func sourcesOf(request plan.Request) []source {
 	if request.Text != "" {
 		t, err := readSupplied(request.Text, request.Files)
-		if words := lex.Scan(request.Query, lex.Speller{}); t.IsList && words.Has("each|every|per of? the|these? sentence|sentences") {
+		if words := lex.Scan(request.Query); t.IsList && words.Has("each|every|per of? the|these? sentence|sentences") {
 			return nil // A line need not be a sentence.
 		} else if t.IsList && words.Has("each|every|per of? the|these? paragraph|paragraphs") {
 			t = table.Paragraphs(request.Text)

@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -27,9 +26,9 @@ var (
 		together now currently current today right up with`)
 	// people may name the rows.
 	people = lex.Words("people employees staff respondents participants")
-	// wholes name the table, and rowNouns a row of any table.
-	wholes   = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
-	rowNouns = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph
+	// tableNouns name the table, and rowNouns a row of any table.
+	tableNouns = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
+	rowNouns   = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph
 		feedback email note headline quote phrase statement value number cell complaint testimonial remark point bullet question ticket title description`)
 	kindsOfText = plurals("text review comment feedback message tweet post email letter article report essay paper story memo")
 	// connectives lead into a condition, and go with it.
@@ -48,7 +47,7 @@ func marked(words string) lex.Set {
 
 func plurals(words string) lex.Set {
 	set := lex.Words(words)
-	for _, word := range slices.Collect(maps.Keys(set)) {
+	for word := range strings.FieldsSeq(words) {
 		set[word+"s"] = true
 	}
 	return set
@@ -70,13 +69,9 @@ func isPluralNoun(t lex.Token) bool {
 func limiterIn(words lex.Tokens) int {
 	for i, t := range words {
 		isAdjective := t.Kind == lex.Word && !t.In(filler) && words.At(i+1).In(kindsOfText)
-		if isAdjective || t.In(limiters) || t.Kind == lex.Ordinal || isYear(t) {
+		if isAdjective || t.In(limiters) || t.Kind == lex.Ordinal || t.IsYear() {
 			return i
 		}
 	}
 	return -1
-}
-
-func isYear(t lex.Token) bool {
-	return t.Kind == lex.Number && len(t.Raw) == 4 && yearIn.MatchString(t.Raw)
 }

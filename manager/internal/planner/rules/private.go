@@ -2,11 +2,11 @@ package rules
 
 import "souk/manager/internal/planner/lex"
 
-// What is here tells the user's own day, which no role knows, from a public topic.
+// These words tell the user's private matters, which no role knows, from a public topic.
 
 var (
-	// errands are the things that people ask an assistant about their own day. They are no topic for a report.
-	errands = lex.Words(`alarm alarms timer reminder reminders calendar schedule agenda meeting meetings appointment appointments
+	// personalNouns are the things that people ask an assistant about their own day. They are no topic for a report.
+	personalNouns = lex.Words(`alarm alarms timer reminder reminders calendar schedule agenda meeting meetings appointment appointments
 		event events list lists todo playlist song songs track volume speed setting settings email emails inbox message
 		messages contact contacts phone account accounts balance bill bills card cards credit debit apr interest fee fees
 		limit score transaction transactions payment payments paycheck payday salary income spending rewards points pin
@@ -18,7 +18,8 @@ var (
 		charge charges purchase purchases refund overdraft office
 		train trains bus buses ticket tickets fare fares timetable cab concert concerts showtimes movies album podcast
 		audiobook notification notifications mail voicemail address password wifi printer vacuum software app apps menu
-		dentist class connection parking heating stadium theater theaters theatre cinema cinemas mall gym takeaway takeout groceries town downtown birthday mom mum dad wife husband grandma grandpa`)
+		dentist class connection parking heating stadium theater theaters theatre cinema cinemas
+		mall gym takeaway takeout groceries town downtown birthday mom mum dad wife husband grandma grandpa`)
 
 	// states are what "who is …" asks about the people in one's life.
 	states = lex.Words("online offline home free busy away late absent present awake around near")
@@ -28,7 +29,7 @@ var (
 	// occasions place something in the user's diary.
 	occasions = []string{
 		"upcoming|tonight|tomorrow|noon|oclock", "# am|pm", "at #", "this|next weekend", "next week|month", "things to do",
-		"on|this|next|for|last " + weekdays, weekdays + " morning|afternoon|evening|night",
+		"on|this|next|for|last " + lex.Weekdays, lex.Weekdays + " morning|afternoon|evening|night",
 	}
 	// ownFeeds are places where what is new differs for each user.
 	ownFeeds = []string{
@@ -38,24 +39,22 @@ var (
 	}
 )
 
-const weekdays = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
-
-// hasErrand spares names, such as Boxing Day, the World Bank, the bank of Japan and bill gates.
-func hasErrand(topic lex.Tokens) bool {
+// hasPersonalNoun spares names, such as Boxing Day, the World Bank, the bank of Japan and bill gates.
+func hasPersonalNoun(topic lex.Tokens) bool {
 	for i, t := range topic {
-		isName := t.IsCapitalized() && !t.IsCapitals() || topic.At(i-1).Is("world", "central", "electric", "crude", "cape") || topic[i:].Opens("bank|speed of") ||
+		isName := t.IsProper() || topic.At(i-1).Is("world", "central", "electric", "crude", "cape") || topic[i:].Opens("bank|speed of") ||
 			i == 0 && t.Is("bill") && len(topic) > 1
-		if t.In(errands) && !isName {
+		if t.In(personalNouns) && !isName {
 			return true
 		}
 	}
 	return false
 }
 
-// isAboutErrand goes by a topic's head noun: "the oil spill" is news, and "the Amazon order" is not.
-func isAboutErrand(topic lex.Tokens) bool {
-	head := topic.TrimLeft(frame).Until(frame)
-	return hasErrand(topic) && hasErrand(head) && (head.Last().In(errands) || head.Opens("traffic|weather")) ||
+// isPersonalMatter goes by a topic's head noun: "the oil spill" is news, and "the Amazon order" is not.
+func isPersonalMatter(topic lex.Tokens) bool {
+	head := topic.TrimLeft(requestWords).Until(requestWords)
+	return hasPersonalNoun(topic) && hasPersonalNoun(head) && (head.Last().In(personalNouns) || head.Opens("traffic|weather")) ||
 		head.Last().Is("version", "model", "episode", "movie", "movies")
 }
 
@@ -65,10 +64,7 @@ func isAboutShares(words lex.Tokens) bool {
 	return words.Any(shareWords) || words.Has("share price|prices|value")
 }
 
-var dateWords = lex.Words(`monday tuesday wednesday thursday friday saturday sunday january february march april may june july
-	august september october november december next this the of on at`)
-
 // isDate spots what a calendar is asked about: "monday", "march 3rd", "1969".
 func isDate(topic lex.Tokens) bool {
-	return len(topic) > 0 && topic.Without(dateWords).Count(lex.Word, lex.Quote) == 0
+	return len(topic) > 0 && topic.Drop(lex.Weekdays, lex.Months, "next|this|the|of|on|at").Count(lex.Word, lex.Quote) == 0
 }

@@ -9,7 +9,7 @@ import (
 var statisticLabels = map[string]string{"avg": "Mean", "median": "Median", "max": "Highest", "min": "Lowest", "range": "Range"}
 
 // solveStatistic applies an aggregate to a list that is given apart from it: "My scores were 78, 92 and 85. Median?"
-func solveStatistic(s *story, ask *statement) value {
+func solveStatistic(s *problem, ask *statement) value {
 	name, list := ask.oneOf("avg", "median", "max", "min", "range"), s.take("List")
 	if name == "" || list == nil {
 		return value{}
@@ -24,11 +24,11 @@ func solveStatistic(s *story, ask *statement) value {
 			return value{}
 		}
 	}
-	return aggregate(slices.Insert(items, 0, value{name: name})).called(statisticLabels[name])
+	return aggregate(slices.Insert(items, 0, value{name: name})).labelled(statisticLabels[name])
 }
 
 // solveRatio gives one part of "split $4,500 in the ratio 2:3".
-func solveRatio(s *story, ask *statement) value {
+func solveRatio(s *problem, ask *statement) value {
 	whole, own := s.value("Value"), ask.get("part")
 	parts := s.take("Ratio")
 	if parts == nil || !own.ok() || whole.kind != amount || whole.bare {
@@ -46,7 +46,7 @@ func solveRatio(s *story, ask *statement) value {
 	} else if pick != nil {
 		return value{}
 	}
-	return over(times(whole, own), bracketed([]value{total(all...)})).called("Part " + own.t.String())
+	return over(times(whole, own), bracketed([]value{total(all...)})).labelled("Part " + own.t.String())
 }
 
 // readRatio reads 2:3:5 or 60/40 as its parts, and a question for each.

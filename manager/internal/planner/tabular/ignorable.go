@@ -26,21 +26,21 @@ var (
 	}
 )
 
-// isIdle says that a word tells nothing about which rows, or what of them.
-func (r *reader) isIdle(i int) bool {
+// isIgnorable says that a word tells nothing about which rows, or what of them.
+func (r *reader) isIgnorable(i int) bool {
 	t := r.words[i]
 	switch {
 	case t.In(functionWords), r.isOpening(i), t.Is("now", "currently") && len(r.dated()) == 0:
 		return true
 	case t.Is("attached", "supplied", "following", "whole", "entire", "over"):
 		next, _ := r.words.Match(i+1, "all? the?")
-		return r.words.At(next).In(wholes, rowNouns)
+		return r.words.At(next).In(tableNouns, rowNouns)
 	case t.Is("below"):
-		return (r.words.At(i-1).In(wholes) || r.IsList) && len(r.words[i+1:].Without(functionWords)) == 0
-	case t.In(wholes):
+		return (r.words.At(i-1).In(tableNouns) || r.IsList) && len(r.words[i+1:].Without(functionWords)) == 0
+	case t.In(tableNouns):
 		return r.words.At(i-1).Is("the", "this", "my", "our", "attached", "supplied", "following", "whole", "entire")
 	}
-	isRows := t.In(anyRows) || t.In(textRows) && len(r.ofKind(r.all(), prose)) > 0 || t.In(rowNouns) && len(r.Columns) == 1 ||
+	isRows := t.In(anyRows) || t.In(textRows) && len(r.columnsOf(prose)) > 0 || t.In(rowNouns) && len(r.Columns) == 1 ||
 		len(r.where(func(c int) bool { return r.isNamed(c, t.Text) && r.isNamed(c, "id") && r.isUnique(c) })) > 0 // "Trips", by "Trip ID".
 	return isRows && (r.isCountedAt(i) || r.words.At(i-1).In(determiners) ||
 		r.words.At(i-1).Is("for", "in", "across", "which", "most", "fewest", "single", "attached", "supplied"))
@@ -66,7 +66,7 @@ func (r *reader) strayIn(w wording, isOfText bool) (stray lex.Tokens) {
 		at := slices.IndexFunc(w.mentions, func(m mention) bool { return m.start <= i && i < m.end })
 		isPresent := !isOfText && (t.Is("current", "currently", "now", "today") || r.words[i:].Opens("right now"))
 		switch {
-		case at < 0 && t.In(filler) && !t.Is("to", "over", "up") && !isPresent && !r.isIdle(i):
+		case at < 0 && t.In(filler) && !t.Is("to", "over", "up") && !isPresent && !r.isIgnorable(i):
 			stray = append(stray, t)
 		case at >= 0 && t.In(rowNouns) && !t.In(anyRows, textRows, layouts) && len(r.columnAt(i).columns) == 0 && !w.mentions[at].isExplicit &&
 			(len(w.mentions) > 1 && !r.words.At(i-1).In(determiners) || r.isNounAt(i+1) || r.words.At(i+1).In(determiners)): // A second word for the rows.

@@ -4,12 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"souk/manager/internal/planner/gate"
 	"souk/manager/internal/planner/lex"
 )
 
-// dealings gives, for words that say what the numbers are, the words of a column's name that say the same.
-var dealings = map[string]string{
+// transactionWords gives, for words that say what the numbers are, the words of a column's name that say the same.
+var transactionWords = map[string]string{
 	"sell sells sold": "sold sales revenue",
 	"spend spends spent spending expense expenses": "spend spent spending expense",
 	"earn earns earned make made":                  "earned earnings income salary",
@@ -19,8 +18,8 @@ var dealings = map[string]string{
 // countingRows is the answer that has rows counted, whatever the request calls them.
 const countingRows = "counting rows"
 
-func dealingOf(t lex.Token) string {
-	for words, names := range dealings {
+func columnWordsFor(t lex.Token) string {
+	for words, names := range transactionWords {
 		if t.Is(strings.Fields(words)...) {
 			return names
 		}
@@ -28,20 +27,20 @@ func dealingOf(t lex.Token) string {
 	return ""
 }
 
-// namedBy keeps the columns whose names say what each dealing among some words says.
+// namedBy keeps the columns whose names say what each word for a transaction among some words says.
 func (s source) namedBy(words lex.Tokens, columns []int) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool {
-		return slices.ContainsFunc(words, func(t lex.Token) bool { return dealingOf(t) != "" && !s.isNamed(c, dealingOf(t)) })
+		return slices.ContainsFunc(words, func(t lex.Token) bool { return columnWordsFor(t) != "" && !s.isNamed(c, columnWordsFor(t)) })
 	})
 }
 
-// groundDealings finds the column that "spend" or "earn" is about. If no name in the table says so, only the user can:
+// findTransactionColumn finds the column that "spend" or "earn" is about. If no name in the table says so, only the user can:
 // the amounts of an unknown sheet may be either.
-func (r *reader) groundDealings(q *question, isCounting bool) *doubt {
-	if len(q.dealings) == 0 || len(r.namedBy(q.dealings, r.tested)) > 0 || isCounting && r.countsRows {
+func (r *reader) findTransactionColumn(q *question, isCounting bool) *doubt {
+	if len(q.transactions) == 0 || len(r.namedBy(q.transactions, r.tested)) > 0 || isCounting && r.countsRows {
 		return nil
 	}
-	d := doubtf("No column's name says %s. Which numbers are meant?", gate.Quote(q.dealings))
+	d := doubtf("No column's name says %s. Which numbers are meant?", q.transactions.Quoted())
 	if isCounting {
 		d.answers = []string{countingRows}
 		return d
@@ -50,17 +49,17 @@ func (r *reader) groundDealings(q *question, isCounting bool) *doubt {
 	if len(q.measures) > 0 {
 		columns = q.measures[0][0].columns
 	}
-	named, quantities := r.namedBy(q.dealings, columns), r.where(r.isQuantity)
+	named, quantities := r.namedBy(q.transactions, columns), r.where(r.isQuantity)
 	switch isChosen := slices.ContainsFunc(r.chosen, func(c int) bool { return slices.Contains(columns, c) }); {
 	case len(q.measures) > 0 && (isChosen || len(named) > 0):
-	case len(q.measures) > 0 && len(columns) == 1 && r.isQuantity(columns[0]) && len(r.namedBy(q.dealings, r.all())) > 0: // Units beside revenue were sold.
+	case len(q.measures) > 0 && len(columns) == 1 && r.isQuantity(columns[0]) && len(r.namedBy(q.transactions, r.all())) > 0: // Units beside revenue were sold.
 	case isChosen:
-		q.measures = [][]mention{{{columns: columns}}}
+		q.measures = measureOf(columns)
 	case len(named) == 1 && (len(quantities) == 0 || slices.Equal(quantities, named)):
-		q.measures = [][]mention{{{columns: named}}}
+		q.measures = measureOf(named)
 	default:
 		if len(named) > 0 {
-			d = doubtf("Which column is %s about? It could be %s.", gate.Quote(q.dealings), r.names(columns))
+			d = doubtf("Which column is %s about? It could be %s.", q.transactions.Quoted(), r.names(columns))
 		}
 		d.answers = r.usings(columns)
 		return d

@@ -16,7 +16,7 @@ type lot struct {
 }
 
 // inCash gives a bare price the currency of the request, if a coin is priced or some currency named.
-func (s *story) inCash(v value) value {
+func (s *problem) inCash(v value) value {
 	if v.isNumber() && (s.coin != nil || s.cash != "") {
 		v.unit = quote
 	}
@@ -24,7 +24,7 @@ func (s *story) inCash(v value) value {
 }
 
 // readLot reads what was traded and on what terms. A sale takes what it leaves unsaid from the lot that is held.
-func (s *story) readLot(st *statement, held lot) (lot, bool) {
+func (s *problem) readLot(st *statement, held lot) (lot, bool) {
 	what, price, cost := st.get("what"), s.inCash(st.get("price")), s.inCash(st.get("cost"))
 	l := lot{count: held.count, coin: held.coin, isCounted: held.isCounted, byPrice: price.ok()}
 	if what.t.has(opExchange) { // "$100 of ETH" is a cost.
@@ -71,7 +71,7 @@ func counting(count, price value) value {
 }
 
 // solveTrade compares what was paid with what it fetched, or is worth.
-func solveTrade(s *story, ask *statement) value {
+func solveTrade(s *problem, ask *statement) value {
 	var held lot
 	purchases := s.takeAll("Purchase")
 	for _, st := range purchases { // Only a question about a gain makes "2 ETH at $1800" a purchase.
@@ -84,8 +84,8 @@ func solveTrade(s *story, ask *statement) value {
 		return s.gain(ask, lot{isCounted: true}, cost, proceeds)
 	}
 	// "I sold 2 ETH at $4000 that I bought at $1800"
-	if at := slices.IndexFunc(s.statements, func(st *statement) bool { return st.role == "Sale" }); at >= 0 && len(purchases) == 1 && !purchases[0].mentions("what") && s.statements[at].mentions("what") {
-		purchases[0].details = append(purchases[0].details, fact{"what", s.statements[at].get("what")})
+	if sale := s.first("Sale"); sale != nil && sale.mentions("what") && len(purchases) == 1 && !purchases[0].mentions("what") {
+		purchases[0].details = append(purchases[0].details, fact{"what", sale.get("what")})
 	}
 	if len(purchases) == 1 && !purchases[0].mentions("what") && s.says("Value") { // "my 25 SOL, with an entry of $172"
 		st := s.take("Value")
@@ -109,7 +109,7 @@ func solveTrade(s *story, ask *statement) value {
 		return value{}
 	}
 	if ask.has("average") {
-		return over(held.cost, held.count).called("Average cost").when(held.isCounted)
+		return over(held.cost, held.count).labelled("Average cost").when(held.isCounted)
 	}
 	cost, proceeds := s.outcome(held)
 	if s.take("Short") != nil { // It was sold first, and is bought back.
@@ -119,7 +119,7 @@ func solveTrade(s *story, ask *statement) value {
 }
 
 // severalCoins is what lots of different coins cost in all, and what they are worth.
-func (s *story) severalCoins(purchases []*statement) (cost, proceeds value) {
+func (s *problem) severalCoins(purchases []*statement) (cost, proceeds value) {
 	var costs, worths []value
 	for _, st := range purchases {
 		l, ok := s.readLot(st, lot{})
@@ -132,7 +132,7 @@ func (s *story) severalCoins(purchases []*statement) (cost, proceeds value) {
 }
 
 // gain is the comparison of a cost and its proceeds that was asked for.
-func (s *story) gain(ask *statement, held lot, cost, proceeds value) value {
+func (s *problem) gain(ask *statement, held lot, cost, proceeds value) value {
 	isLoss := ask.has("loss")
 	gain, label := minus(proceeds, cost), "Profit"
 	if isLoss {
@@ -140,23 +140,23 @@ func (s *story) gain(ask *statement, held lot, cost, proceeds value) value {
 	}
 	switch wanted := ask.oneOf("return", "change", "percent", "margin", "profit", "worth", "total"); {
 	case wanted == "return", wanted == "change", wanted == "percent", (wanted == "profit" || isLoss) && s.take("Percentage") != nil:
-		return share(gain, cost).called(label + " on cost")
+		return share(gain, cost).labelled(label + " on cost")
 	case wanted == "margin":
 		s.take("Percentage")
-		return share(gain, proceeds).called("Margin")
+		return share(gain, proceeds).labelled("Margin")
 	case wanted == "profit", isLoss:
 		if !held.isCounted && held.byPrice && held.coin != nil {
 			label += " on each " + held.coin.Code
 		}
-		return gain.called(label)
+		return gain.labelled(label)
 	case wanted == "worth" && !s.cues["paying"], wanted == "total" && s.ts.Has("have"):
-		return proceeds.called("Worth").when(held.isCounted && !s.ts.Has("sold") && !s.cues["past"])
+		return proceeds.labelled("Worth").when(held.isCounted && !s.ts.Has("sold") && !s.cues["past"])
 	}
 	return value{}
 }
 
 // outcome is what the part that was sold had cost, and what it fetched. With no sale, it is all at today's price.
-func (s *story) outcome(held lot) (cost, proceeds value) {
+func (s *problem) outcome(held lot) (cost, proceeds value) {
 	sale := s.take("Sale")
 	if sale == nil {
 		if held.coin == nil || !held.isCounted && !held.byPrice {
@@ -176,7 +176,8 @@ func (s *story) outcome(held lot) (cost, proceeds value) {
 	}
 	sold, ok := s.readLot(sale, held)
 	switch {
-	case !ok, !held.isCounted && (sold.isCounted || held.coin != nil && sold.byPrice && !held.byPrice), held.byPrice && !sold.byPrice && !isSingle && s.isNear(sold.cost, over(held.cost, held.count)):
+	case !ok, !held.isCounted && (sold.isCounted || held.coin != nil && sold.byPrice && !held.byPrice),
+		held.byPrice && !sold.byPrice && !isSingle && s.isNear(sold.cost, over(held.cost, held.count)):
 		return value{}, value{}
 	case sold.count.t != held.count.t:
 		left := minus(held.count, sold.count).t.exact()
@@ -186,7 +187,7 @@ func (s *story) outcome(held lot) (cost, proceeds value) {
 }
 
 // isNear spots "bought 10 at $50 and sold for $60", where the total is so near the price that it may be one too.
-func (s *story) isNear(total, price value) bool {
+func (s *problem) isNear(total, price value) bool {
 	ratio := over(total, price).t.exact()
 	if ratio == nil {
 		return true

@@ -2,13 +2,13 @@ package quantity
 
 import "math/big"
 
-// starts is the set of words and terminals that a rule can start with. Most rules are passed over by it.
-type starts struct {
+// firstSet is the set of words and terminals that a rule can start with. Most rules are passed over by it.
+type firstSet struct {
 	ids        big.Int
 	mayBeEmpty bool
 }
 
-func (c *chart) mayStart(s *starts, at int) bool {
+func (c *chart) mayStart(s *firstSet, at int) bool {
 	for _, id := range c.at[at] {
 		if s.ids.Bit(id) == 1 {
 			return true
@@ -17,21 +17,21 @@ func (c *chart) mayStart(s *starts, at int) bool {
 	return s.mayBeEmpty
 }
 
-func (g *grammar) findStarts() {
+func (g *grammar) findFirstSets() {
 	for _, s := range g.symbols {
-		g.startsOf(s)
+		g.firstSetOf(s)
 		for i := range s.tails {
-			g.addStarts(&s.tails[i].first, s.tails[i].start)
+			g.addFirsts(&s.tails[i].first, s.tails[i].start)
 		}
 	}
 }
 
-func (g *grammar) startsOf(s *symbol) *starts {
+func (g *grammar) firstSetOf(s *symbol) *firstSet {
 	if s.first == nil {
-		s.first = &starts{}
+		s.first = &firstSet{}
 		for i := range s.rules {
 			first := &s.rules[i].first
-			g.addStarts(first, s.rules[i].start)
+			g.addFirsts(first, s.rules[i].start)
 			s.first.ids.Or(&s.first.ids, &first.ids)
 			s.first.mayBeEmpty = s.first.mayBeEmpty || first.mayBeEmpty
 		}
@@ -39,7 +39,7 @@ func (g *grammar) startsOf(s *symbol) *starts {
 	return s.first
 }
 
-func (g *grammar) addStarts(to *starts, n *node) {
+func (g *grammar) addFirsts(to *firstSet, n *node) {
 	for ; n != nil; n = n.next {
 		switch {
 		case n.words != nil:
@@ -48,12 +48,12 @@ func (g *grammar) addStarts(to *starts, n *node) {
 			}
 			return
 		case n.symbol != nil:
-			inner := g.startsOf(n.symbol)
+			inner := g.firstSetOf(n.symbol)
 			if to.ids.Or(&to.ids, &inner.ids); !inner.mayBeEmpty {
 				return
 			}
 		case n.role == "":
-			g.addStarts(to, n.other)
+			g.addFirsts(to, n.other)
 		}
 	}
 	to.mayBeEmpty = true

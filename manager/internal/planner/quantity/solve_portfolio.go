@@ -5,7 +5,7 @@ import "souk/manager/internal/planner/lex"
 var stablecoins = lex.Words("USDC USDT DAI EURC PYUSD USDE")
 
 // solvePortfolio gives one holding's share of all.
-func solvePortfolio(s *story, ask *statement) value {
+func solvePortfolio(s *problem, ask *statement) value {
 	coin := ask.get("coin")
 	isCash, isStable, isRest := ask.has("cash"), ask.has("stable"), ask.has("not")
 	var all, own []value
@@ -35,5 +35,5 @@ func solvePortfolio(s *story, ask *statement) value {
 	if isRest {
 		name = "all but " + name
 	}
-	return share(total(own...), total(all...)).called("Share of " + name)
+	return share(total(own...), total(all...)).labelled("Share of " + name)
 }

@@ -1,9 +1,9 @@
 package quantity
 
-// gluePhrases are the wording between the others.
-var gluePhrases = map[string][]rule{
-	// Glue may stand between phrases. It must never change what is asked.
-	"Glue": sayings(`
+// fillerPhrases are the wording between the others.
+var fillerPhrases = map[string][]rule{
+	// Filler may stand between phrases. It must never change what is asked.
+	"Filler": patterns(`
 		,|.|qmark|!|;|:|newline|—|=|and|so|if|when|but|also|now|be|again|there
 		Unpaired today
 		current|latest|live @priced
@@ -42,12 +42,12 @@ var gluePhrases = map[string][]rule{
 		Me (convert|exchange|change|swap|trade in? | am converting|exchanging | want to convert|exchange) Pronoun? @converted
 		Pronoun is
 		convert|converts rest @converted
-		Me? have not (checked|touched | looked at) (it|them | my? (Thing | Purse))? (lately | since Trailing)? @narrated
+		Me? have not (checked|touched | looked at) (it|them | my? (Thing | Account))? (lately | since Trailing)? @narrated
 		would|will be
 		its @its`),
-	"Verb":     sayings("is|are|does|do|would | will @future | was|were|did @past"),
-	"Referent": sayings("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),
-	"Request": sayings(`
+	"Verb":     patterns("is|are|does|do|would | will @future | was|were|did @past"),
+	"Referent": patterns("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),
+	"Request": patterns(`
 		tell|give|show|get me|us | tell|give|show | let me|us know | know|see|check|get|find|fetch|provide|do|have | find|work|figure Pronoun? out | look up
 		calculate|calc|compute|evaluate|solve|determine|simplify|estimate | help me calculate|with|solve?`),
 }

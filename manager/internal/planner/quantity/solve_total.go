@@ -19,8 +19,8 @@ const (
 	fee       = "fee"
 )
 
-// solveLedger starts from an amount, and applies each charge, step, split and conversion in turn.
-func solveLedger(s *story, ask *statement) value {
+// solveTotal starts from an amount, and applies each charge, step, split and conversion in turn.
+func solveTotal(s *problem, ask *statement) value {
 	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss", "length", "until", "since", "owed")
 	start, paid := s.subject(ask, wanted)
 	// "The rest" needs something that was taken, and a name beside a coin's price may be an exchange's.
@@ -57,7 +57,7 @@ func solveLedger(s *story, ask *statement) value {
 			v = worth(v)
 		}
 	case "percent":
-		return ratioAsPercent(v).when(v.worked)
+		return ratioAsPercent(v).when(v.computed)
 	case "profit", "loss":
 		return s.gainOnHolding(start, v, wanted)
 	case "length":
@@ -67,9 +67,9 @@ func solveLedger(s *story, ask *statement) value {
 	case "since":
 		return forwards([]value{v, dateValue(oneDay(s.today(), 0))}).when(v.kind == date)
 	case "owed":
-		return minus(s.value("Tendered"), v).called("Change").when(v.isCash())
+		return minus(s.value("Tendered"), v).labelled("Change").when(v.isCash())
 	case "left":
-		return v.called("Left").when(s.says("Step", "Part", "Charge", "Move", "Budget"))
+		return v.labelled("Left").when(s.says("Step", "Part", "Charge", "Move", "Budget"))
 	case "each":
 		return v.when(s.says("Split"))
 	}
@@ -80,12 +80,12 @@ func solveLedger(s *story, ask *statement) value {
 }
 
 // run applies the statements in the order of the request, except that a bill is split after its charges.
-func (s *story) run(v value, charges []charge, wanted string) value {
+func (s *problem) run(v value, charges []charge, wanted string) value {
 	var heads value
 	split := func() {
 		if heads.ok() {
 			n, whole := heads.t.whole()
-			v, heads = over(v, heads).called("Each").when(whole && n > 0), value{}
+			v, heads = over(v, heads).labelled("Each").when(whole && n > 0), value{}
 		}
 	}
 	s.checkOrder(v, charges)
@@ -99,52 +99,36 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 				return value{}
 			}
 			c := charges[0]
-			if charges = charges[1:]; c.way == "including" && !c.isAskedFor && (wanted != "total" && wanted != "worth" || !v.isCoin()) {
-				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", 1, c.undoneFrom(v).called("Already in it"), c.appliedTo(v).called("Added"))
+			charges = charges[1:]
+			if c.way == "including" && !c.isAskedFor && (wanted != "total" && wanted != "worth" || !v.isCoin()) {
+				s.askWhich("Is the "+c.name+" already in that amount, or still to be added?", 1,
+					c.undoneFrom(v).labelled("Already in it"), c.appliedTo(v).labelled("Added"))
 			}
 			if !s.isStillToApply(c, wanted) {
 				return value{}
 			}
 			s.checkSign(v, c)
-			v = c.appliedTo(v).called("After the " + c.name)
+			v = c.appliedTo(v).labelled("After the " + c.name)
 		case "Split":
-			// "$100 for 4 people" does not say that it is shared.
-			st.taken = !heads.ok() && !v.per.is(dimCount) && (!st.has("unsaid") || wanted == "each" || s.ts.Has("split|splitting|share|sharing"))
-			if wanted == "total" && s.ts.Has("total|altogether") && !s.ts.Has("each|per|apiece") || s.ts.Has("tip|fee|charge|tax each|per|apiece") {
-				return value{} // Either the share is not what is asked for, or the charge is not shared.
+			if !s.takeSplit(st, v, wanted) || heads.ok() {
+				return value{}
 			}
-			if heads = st.value; heads.t.op != "+" && s.ts.Has("me|i|myself|us|we and|with my|our? #", "with my|our? # friends|others|people|other", "and me|myself", "friends|others and i") {
-				return value{} // Whether the speaker is among them is not known.
-			}
+			heads = st.value
 		case "Part": // "I sold a third of my 6 ETH"
 			v, st.taken = minus(v, times(v, st.value)), wanted == "left" || s.ts.Has("rest|remainder|left|remains")
 		case "Step":
-			if i > 0 && s.statements[i-1].role == "Charge" && s.ts.Has("%|percent plus|+|and") && s.ts.Has("fee|fees|commission") { // It may be part of the fee.
-				return value{}
-			}
-			if st.has("debt") && !s.ts.Has("net|left") {
-				return value{}
-			}
-			if st.mentions("spent") && st.mentions("minus") && !s.asksForRest(wanted) {
-				return value{}
-			}
-			// "I spent $20 and spent $30" adds up, so spending comes off only what one has.
-			if st.mentions("spent") && s.cues["paying"] && wanted != "left" {
-				return value{}
-			}
-			// "the sum of 3 and 4 divided by 2" has two readings, and Sum has refused it.
-			if st.has("joined") && i > 0 && slices.Contains([]string{"Value", "Step"}, s.statements[i-1].role) || !hasBegun {
+			if !hasBegun || !s.isPlainStep(i, wanted) {
 				return value{}
 			}
 			split()
 			v, st.taken = step(v, st), true
 		case "Move":
 			// After a profit on a coin, "if it drops" means the coin.
-			if v.t == s.it.t && v.source == nil && len(currency.Find(lex.Scan(s.results[len(s.results)-1].Request, lex.Speller{}))) > 1 {
+			if v.t == s.it.t && v.source == nil && len(currency.Find(lex.Scan(s.results[len(s.results)-1].Request))) > 1 {
 				return value{}
 			}
 			if !st.taken {
-				v, st.taken = moved(v, st).called("After the change"), true
+				v, st.taken = moved(v, st).labelled("After the change"), true
 			}
 		case "In":
 			if hasBegun && slices.ContainsFunc(s.statements[i:], func(later *statement) bool { return later.role == "Step" }) && !s.ts.Has("how many") {
@@ -156,14 +140,48 @@ func (s *story) run(v value, charges []charge, wanted string) value {
 		}
 	}
 	// "the total, split 4 ways" and "the total and each share" cannot be told apart, so the share is named as such.
-	if split(); s.cues["charged"] && !s.says("Charge") || wanted == "total" && !v.worked && !v.isCoin() && !s.says("In") {
+	if split(); s.cues["charged"] && !s.says("Charge") || wanted == "total" && !v.computed && !v.isCoin() && !s.says("In") {
 		return value{}
 	}
 	return v
 }
 
+// takeSplit says whether an amount is surely to be shared among as many as a statement gives.
+func (s *problem) takeSplit(split *statement, v value, wanted string) bool {
+	switch {
+	case v.per.is(dimCount):
+	case split.has("unsaid") && wanted != "each" && !s.ts.Has("split|splitting|share|sharing"): // "$100 for 4 people"
+	case wanted == "total" && s.ts.Has("total|altogether") && !s.ts.Has("each|per|apiece"): // The share is not what is asked for.
+	case s.ts.Has("tip|fee|charge|tax each|per|apiece"): // The charge is not shared.
+	case split.t.op != "+" && s.ts.Has(withSpeaker...): // The speaker may be among them, or one more.
+	default:
+		split.taken = true
+	}
+	return split.taken
+}
+
+var withSpeaker = []string{"me|i|myself|us|we and|with my|our? #", "with my|our? # friends|others|people|other", "and me|myself", "friends|others and i"}
+
+// isPlainStep says whether the statement at an index has only one reading, as an operation on the running total.
+func (s *problem) isPlainStep(at int, wanted string) bool {
+	st, before := s.statements[at], ""
+	if at > 0 {
+		before = s.statements[at-1].role
+	}
+	switch {
+	case before == "Charge" && s.ts.Has("%|percent plus|+|and") && s.ts.Has("fee|fees|commission"): // It may be part of the fee.
+	case st.has("debt") && !s.ts.Has("net|left"):
+	case st.mentions("spent") && st.mentions("minus") && !s.asksForRest(wanted):
+	case st.mentions("spent") && s.cues["paying"] && wanted != "left": // "I spent $20 and spent $30" adds up.
+	case st.has("joined") && (before == "Value" || before == "Step"): // "the sum of 3 and 4 divided by 2"
+	default:
+		return true
+	}
+	return false
+}
+
 // asksForRest says whether the question is about what remains of a holding, and not about the part that went.
-func (s *story) asksForRest(wanted string) bool {
+func (s *problem) asksForRest(wanted string) bool {
 	question, _, _ := s.ts.Find("what|how")
 	isAlreadyLess := s.ts[:question].Has("left|still|remaining")
 	isAnothers := s.ts[question:].Has("does|he|she|they") || s.ts[:question].Has("has") && s.ts[question:].Has("i|we") && !s.ts[:question].Has("i|we|my|our")
@@ -215,16 +233,13 @@ func moved(v value, move *statement) value {
 		if size.fraction && size.isNumber() {
 			size = asPercent(size)
 		}
-		if move.has("down") {
-			return minus(v, size)
-		}
-		return plus(v, size)
+		return add(v, move.sign(), size)
 	}
 	return step(v, move)
 }
 
 // gainOnHolding is what a supposed change would add to a holding, or take from it.
-func (s *story) gainOnHolding(start, end value, wanted string) value {
+func (s *problem) gainOnHolding(start, end value, wanted string) value {
 	if len(s.prices) > 0 && !s.says("Step", "Charge", "Split") {
 		if s.ts.Has("sold|bought|paid") { // The price of a past trade is no supposition.
 			return value{}
@@ -243,7 +258,7 @@ func (s *story) gainOnHolding(start, end value, wanted string) value {
 		return value{}
 	}
 	if wanted == "loss" {
-		return minus(start, end).called("Loss")
+		return minus(start, end).labelled("Loss")
 	}
-	return minus(end, start).called("Gain")
+	return minus(end, start).labelled("Gain")
 }
