@@ -38,13 +38,13 @@ type Config struct {
 // Authenticator identifies callers and holds each to its rate. It is safe for concurrent use.
 type Authenticator struct {
 	Config
-	spending, simulations *throttle.Limiter
+	spending, costlyReads *throttle.Limiter
 }
 
 // New makes an Authenticator.
 func New(cfg Config) *Authenticator {
 	limit := throttle.Limit{Burst: 2 * cfg.PerSecond, Every: time.Second / time.Duration(max(cfg.PerSecond, 1))}
-	return &Authenticator{Config: cfg, spending: throttle.New(limit), simulations: throttle.New(limit)}
+	return &Authenticator{Config: cfg, spending: throttle.New(limit), costlyReads: throttle.New(limit)}
 }
 
 // demoID stands for a key's id in the demo's own sessions. Real ones begin with k_.
@@ -166,9 +166,9 @@ func (a *Authenticator) AdmitSpending(r *http.Request, caller Caller) error {
 	return a.limit(a.spending, caller)
 }
 
-// AdmitSimulation limits the requests that are free, but make the chain work.
-func (a *Authenticator) AdmitSimulation(caller Caller) error {
-	return a.limit(a.simulations, caller)
+// AdmitCostlyRead limits the requests that spend nothing, but make the chain or the database work.
+func (a *Authenticator) AdmitCostlyRead(caller Caller) error {
+	return a.limit(a.costlyReads, caller)
 }
 
 func (a *Authenticator) limit(limiter *throttle.Limiter, caller Caller) error {

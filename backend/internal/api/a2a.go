@@ -13,7 +13,6 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 )
 
@@ -23,24 +22,21 @@ func (s *MarketRoutes) MountA2A(publicURL string) {
 	baseURL := func(r *http.Request) string {
 		if public, err := url.Parse(publicURL); s.Settings.PublicURL != "" || err == nil && !safehttp.IsLoopback(public.Hostname()) {
 			return publicURL
-		} else if r.TLS != nil {
-			return "https://" + r.Host
 		}
-		return "http://" + r.Host
+		return wire.CalledAt(r)
 	}
 	s.identified.GET(a2amarket.CardPath, func(c *gin.Context) { s.abort(c, s.agentCard(c, baseURL(c.Request))) })
 	s.identified.OPTIONS(a2amarket.Path, func(c *gin.Context) {
 		c.Header("Access-Control-Allow-Headers", "Authorization, Content-Type, A2A-Version, A2A-Extensions")
 		c.Status(http.StatusNoContent)
 	})
-	s.identified.POST(a2amarket.Path, s.within(quota.New("A2A calls open", maxSessionStreams, maxSessionStreams/4)), func(c *gin.Context) {
+	s.identified.POST(a2amarket.Path, maxOpen("A2A calls open", maxSessionStreams), func(c *gin.Context) {
 		switch kind, _, _ := mime.ParseMediaType(c.GetHeader("Content-Type")); {
 		case !callerOf(c.Request.Context()).MaySpend:
 			s.abort(c, access.ErrNeedsKey)
 		case kind != "application/json" && kind != "application/a2a+json":
 			s.abort(c, wire.Errorf(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json"))
 		default:
-			c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, quota.MaxBodyBytes)
 			a2amarket.Handler(a2aAPI{inProcessAPI{s: s}}, baseURL(c.Request), s.Log).ServeHTTP(c.Writer, c.Request)
 		}
 	})
@@ -49,7 +45,7 @@ func (s *MarketRoutes) MountA2A(publicURL string) {
 func (s *MarketRoutes) agentCard(c *gin.Context, baseURL string) error {
 	ctx := c.Request.Context()
 	caller := callerOf(ctx)
-	if err := s.Auth.AdmitSimulation(caller); err != nil {
+	if err := s.Auth.AdmitCostlyRead(caller); err != nil {
 		return err
 	}
 	found, err := s.Manager.Offers(ctx, s.snapshot(ctx), wire.OfferSearch{Limit: a2amarket.MaxSkills}, func(registry.Agent) bool { return true })
@@ -82,7 +78,7 @@ func (n a2aAPI) Turns(ctx context.Context, search session.TurnSearch) ([]session
 }
 
 func (n a2aAPI) CountTasks(ctx context.Context, contextID string) (int, error) {
-	if err := n.s.Auth.AdmitSimulation(callerOf(ctx)); err != nil { // It may read all of the caller's tasks.
+	if err := n.s.Auth.AdmitCostlyRead(callerOf(ctx)); err != nil { // It may read all of the caller's tasks.
 		return 0, err
 	}
 	return n.s.Manager.CountTasks(ctx, callerOf(ctx).KeyID, contextID)

@@ -43,8 +43,6 @@ type Router struct {
 	isDemo              bool
 }
 
-var errNoRoute = wire.Errorf(http.StatusNotFound, "no such route; see /api/docs")
-
 func init() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = newError
@@ -75,18 +73,8 @@ func (s *Router) Handler() http.Handler {
 	return s.engine
 }
 
-// recoverPanic replaces gin's recovery, which swallows http.ErrAbortHandler. A relayed reply that was cut short would
-// then look complete.
-func (s *Router) recoverPanic(c *gin.Context) {
-	defer func() {
-		switch cause := recover(); cause {
-		case nil:
-		case http.ErrAbortHandler:
-			panic(cause)
-		default:
-			s.Log.Error("a route panicked", "path", c.FullPath(), "cause", cause)
-			s.abort(c, wire.ErrFailed)
-		}
-	}()
-	c.Next()
+// MountYield lets a server ask a command for the data folder.
+func (s *Router) MountYield(yield func(context.Context) error) {
+	route(s, owner, huma.Operation{OperationID: "yield", Method: http.MethodPost, Path: "/api/owner/yield"},
+		func(ctx context.Context, _ *struct{}) (struct{}, error) { return struct{}{}, yield(ctx) })
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -29,24 +27,6 @@ type agentsInput struct {
 
 type competitionInput struct {
 	Capability string `query:"capability" required:"true"`
-}
-
-func (s *Router) networkRoute() {
-	route(s, anyone, huma.Operation{
-		OperationID: "network", Method: http.MethodGet, Path: "/api/network", Summary: "Find the chain and the registry",
-	}, func(ctx context.Context, _ *struct{}) (wire.Network, error) {
-		network := s.Network
-		if !network.Embedded && !callerOf(ctx).Owner && mayHoldKey(network.RPCURL) {
-			network.RPCURL = ""
-		}
-		return network, nil
-	})
-}
-
-// mayHoldKey says whether an RPC URL has any of the parts in which providers put a customer's key.
-func mayHoldKey(rpcURL string) bool {
-	parsed, err := url.Parse(rpcURL)
-	return err != nil || parsed.User != nil || parsed.RawQuery != "" || !slices.Contains([]string{"", "/", "/rpc", "/soroban/rpc"}, parsed.Path)
 }
 
 func (s *MarketRoutes) catalogRoutes() {
@@ -87,7 +67,7 @@ func (s *MarketRoutes) agents(ctx context.Context, in *agentsInput) (wire.Agents
 }
 
 func (s *MarketRoutes) competition(ctx context.Context, in *competitionInput) (wire.Competition, error) {
-	if err := s.Auth.AdmitSimulation(callerOf(ctx)); err != nil {
+	if err := s.Auth.AdmitCostlyRead(callerOf(ctx)); err != nil {
 		return wire.Competition{}, err
 	}
 	snapshot := s.snapshot(ctx)

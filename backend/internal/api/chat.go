@@ -13,6 +13,7 @@ import (
 
 	"souk/backend/internal/access"
 	"souk/backend/internal/chat"
+	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/llm"
 	"souk/internal/platform/quota"
@@ -81,7 +82,7 @@ func (s chatRoutes) admit(c *gin.Context, route func(*gin.Context, access.Caller
 	caller := callerOf(c.Request.Context())
 	err := s.Auth.AdmitSpending(c.Request, caller)
 	if errors.Is(err, access.ErrNeedsKey) {
-		err = s.Auth.AdmitSimulation(caller)
+		err = s.Auth.AdmitCostlyRead(caller)
 	}
 	if err != nil {
 		return err
@@ -125,7 +126,7 @@ func (s chatRoutes) chat(c *gin.Context, caller access.Caller) error {
 }
 
 func (s chatRoutes) begin(r *http.Request, caller access.Caller) (*chat.Turn, error) {
-	request, err := s.read(r)
+	request, err := readChat(r)
 	if err != nil {
 		return nil, err
 	}
@@ -137,20 +138,17 @@ func (s chatRoutes) begin(r *http.Request, caller access.Caller) (*chat.Turn, er
 	}
 	buyer := chat.Buyer{ID: caller.KeyID}
 	if caller.MaySpend {
-		buyer.Market = chatMarket{s.MarketRoutes, request.Budget}
+		buyer.Market = chatMarket{inProcessAPI{s: s.MarketRoutes}, request.Budget}
 	}
 	return s.agent.Begin(r.Context(), chat.LoginOf(r), request, buyer)
 }
 
-func (s chatRoutes) read(r *http.Request) (request chat.Request, err error) {
-	body, err := safehttp.ReadAll(r.Body, chat.MaxRequestBytes)
-	if errors.Is(err, safehttp.ErrTooLarge) {
-		return request, wire.Errorf(http.StatusRequestEntityTooLarge,
-			"the conversation is over %d MiB; leave out its oldest messages", chat.MaxRequestBytes>>20)
+func readChat(r *http.Request) (request chat.Request, _ error) {
+	body, refused := wire.ReadBody(nil, r, quota.MaxBodyBytes)
+	if refused != nil {
+		return request, refused
 	}
-	if err == nil {
-		err = json.Unmarshal(body, &request)
-	}
+	err := json.Unmarshal(body, &request)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
@@ -158,4 +156,23 @@ func (s chatRoutes) read(r *http.Request) (request chat.Request, err error) {
 		return request, wire.Errorf(http.StatusUnprocessableEntity, `the body must be JSON with "messages", as useChat sends it: %v`, err)
 	}
 	return request, nil
+}
+
+// chatMarket is the market for one message, whose request has already been counted against the rate limit.
+type chatMarket struct {
+	inProcessAPI
+	budget json.RawMessage
+}
+
+func (m chatMarket) Submit(ctx context.Context, key string, query wire.Query) (string, error) {
+	if m.budget != nil {
+		query.Budget = m.budget
+	}
+	accepted, err := m.s.query(ctx, &queryInput{Key: key, Body: query})
+	if errors.Is(err, session.ErrKeyReused) {
+		return "", wire.Errorf(http.StatusConflict, "this message was already put to the market with another budget or wording; send it as a new message")
+	} else if err != nil {
+		return accepted.SessionID, m.s.explain(ctx, err)
+	}
+	return accepted.SessionID, nil
 }

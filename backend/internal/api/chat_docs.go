@@ -2,10 +2,10 @@ package api
 
 import (
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"souk/backend/internal/apidoc"
 	"souk/backend/internal/chat"
 	"souk/backend/internal/plazaapi"
 )
@@ -24,10 +24,8 @@ type (
 
 // describeChat puts the chat's routes in the OpenAPI document. Huma does not serve them, as they have their own refusals.
 func describeChat(api huma.API) {
-	document, text := api.OpenAPI(), &huma.Schema{Type: huma.TypeString}
-	asJSON := func(value any) map[string]*huma.MediaType {
-		return map[string]*huma.MediaType{"application/json": {Schema: document.Components.Schemas.Schema(reflect.TypeOf(value), true, "")}}
-	}
+	document := api.OpenAPI()
+	asJSON := func(value any) map[string]*huma.MediaType { return apidoc.JSON(document.Components.Schemas, value) }
 	responses := func(description string, content map[string]*huma.MediaType) map[string]*huma.Response {
 		return map[string]*huma.Response{
 			"200":     {Description: description, Content: content},
@@ -35,7 +33,7 @@ func describeChat(api huma.API) {
 		}
 	}
 	header := func(name, description string) *huma.Param {
-		return &huma.Param{Name: name, In: "header", Description: description, Schema: text}
+		return &huma.Param{Name: name, In: "header", Description: description, Schema: apidoc.Text()}
 	}
 	login := []*huma.Param{
 		header("X-Game-URL", "The game's base URL: this node unless given, or one of its --allow-game"),
@@ -56,6 +54,6 @@ func describeChat(api huma.API) {
 		OperationID: "chat", Method: http.MethodPost, Path: "/api/agent/chat", Parameters: login,
 		Summary: "Answer the last user message, playing in the plaza and hiring from the market", Security: mayNeedKey,
 		RequestBody: &huma.RequestBody{Required: true, Content: asJSON(chatRequest{})},
-		Responses:   responses("An AI SDK UI message stream", map[string]*huma.MediaType{"text/event-stream": {Schema: text}}),
+		Responses:   responses("An AI SDK UI message stream", apidoc.Content("text/event-stream", apidoc.Text())),
 	})
 }

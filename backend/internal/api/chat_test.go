@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"souk/backend/internal/chat"
+	"souk/internal/platform/quota"
 	"souk/internal/platform/store/storetest"
 )
 
@@ -46,7 +46,7 @@ func TestChatOverHTTP(t *testing.T) {
 	})
 
 	t.Run("a conversation has a limit", func(t *testing.T) {
-		request := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/api/agent/chat", strings.NewReader(strings.Repeat(" ", chat.MaxRequestBytes+1)))
+		request := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/api/agent/chat", strings.NewReader(strings.Repeat(" ", quota.MaxBodyBytes+1)))
 		request.Header.Set("Content-Type", "application/json")
 		reply := httptest.NewRecorder()
 		if router.ServeHTTP(reply, request); reply.Code != http.StatusRequestEntityTooLarge || !strings.Contains(reply.Body.String(), `{"detail":`) {

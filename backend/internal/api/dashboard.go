@@ -40,7 +40,7 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 	}
 	s.Background(follower.Run)
 	s.timelineRoute()
-	s.identified.GET("/live", s.within(quota.New("live pages open", maxWatchers, maxWatchers/4)), s.live(follower))
+	s.identified.GET("/live", maxOpen("live pages open", maxWatchers), s.live(follower))
 
 	routes, notFound := dashboard.Routes(dashboard.Config{
 		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,

@@ -88,15 +88,11 @@ func (b bazaar) resources(c *gin.Context) (page resourcePage, err error) {
 	rows = rows[min(page.Pagination.Offset, len(rows)):]
 	rows = rows[:min(page.Pagination.Limit, len(rows))]
 
-	chain, err := stellar.NewChain(stellar.Config{Network: b.Network.X402Network, RPCURL: b.Network.RPCURL})
-	if err != nil {
-		return page, err
-	}
-	inputs := b.inputs(ctx, rows)
+	chain, inputs := stellar.ChainOf(b.Chain), b.inputs(ctx, rows)
 	for _, row := range rows {
 		item := resource{
 			URL: row.Endpoint, Type: "http", Version: x402.Version, Accepts: []x402.Offer{}, LastUpdated: snapshot.SyncedAt.UTC().Truncate(time.Second),
-			Description: row.Description, Extensions: describe(row, inputs[row.ID]), Metadata: row.Wire(),
+			Description: row.Description, Extensions: bazaarExtension(row, inputs[row.ID]), Metadata: row.Wire(),
 		}
 		price, _ := hire.Cost(row, 1) // The contract bounds a price.
 		if offer, err := chain.Offer(row.Payee, price.String()); err == nil {
@@ -149,8 +145,8 @@ func (b bazaar) inputs(ctx context.Context, rows []registry.Agent) map[string]sc
 	return inputs
 }
 
-// describe gives nil for an input that is not known.
-func describe(row registry.Agent, known schemas.Described) (described x402.Extensions) {
+// bazaarExtension gives nil for an input that is not known.
+func bazaarExtension(row registry.Agent, known schemas.Described) (described x402.Extensions) {
 	if spec, standard := capability.Lookup(row.Capability); standard {
 		described, _ = x402.DescribeInput(spec.InputSchema, spec.Example)
 	} else if input, err := schemas.Parse(known.Schema); err == nil {

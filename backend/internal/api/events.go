@@ -3,16 +3,15 @@ package api
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
+	"souk/backend/internal/apidoc"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/platform/quota"
 	"souk/internal/platform/safehttp"
 )
 
@@ -20,20 +19,13 @@ import (
 const maxSessionStreams = 1024
 
 func (s *MarketRoutes) eventsRoute() {
-	streams := s.within(quota.New("event streams open", maxSessionStreams, maxSessionStreams/4))
-	s.identified.GET("/api/events/:sessionId", streams, func(c *gin.Context) { s.abort(c, s.events(c)) })
-	text := &huma.Schema{Type: huma.TypeString}
-	s.publicAPI.OpenAPI().AddOperation(&huma.Operation{
-		OperationID: "events", Method: http.MethodGet, Path: "/api/events/{sessionId}", Security: needsKey,
-		Summary: "Follow one of your sessions as server-sent events, up to the one of type complete",
-		Parameters: []*huma.Param{
-			{Name: "sessionId", In: "path", Required: true, Schema: text},
-			{Name: "Last-Event-ID", In: "header", Schema: text},
-		},
-		Responses: map[string]*huma.Response{"200": {Description: "Each event's data", Content: map[string]*huma.MediaType{
-			"text/event-stream": {Schema: s.publicAPI.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[session.Event](), true, "")},
-		}}},
-	})
+	event := apidoc.SchemaOf(s.publicAPI.OpenAPI().Components.Schemas, session.Event{})
+	s.plainRoute(huma.Operation{
+		OperationID: "events", Path: "/api/events/{sessionId}",
+		Summary:    "Follow one of your sessions as server-sent events, up to the one of type complete",
+		Parameters: []*huma.Param{{Name: "Last-Event-ID", In: "header", Schema: apidoc.Text()}},
+	}, &huma.Response{Description: "Each event's data", Content: apidoc.Content("text/event-stream", event)},
+		maxOpen("event streams open", maxSessionStreams), s.events)
 }
 
 // events returns an error only before the stream has begun. After that, a reader who is cut off asks again.

@@ -5,15 +5,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 )
 
-// inProcessAPI is the market's API without HTTP, as MCP uses it. The caller is the one in each call's context. The rate
-// limit applies to each call and not to MCP's requests, so that a cancellation is never refused.
+// inProcessAPI is the market's API without HTTP, as MCP, A2A and the chat use it. The caller is the one in each call's
+// context. The rate limit applies to each call and not to MCP's requests, so that a cancellation is never refused.
 type inProcessAPI struct {
 	s       *MarketRoutes
 	workers Workers
@@ -25,7 +27,7 @@ func (n inProcessAPI) authorize(ctx context.Context) error {
 
 func (n inProcessAPI) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
 	if !search.Affordable { // A search for what is affordable builds the tool list, which the server refreshes by itself.
-		if err := n.s.Auth.AdmitSimulation(callerOf(ctx)); err != nil {
+		if err := n.s.Auth.AdmitCostlyRead(callerOf(ctx)); err != nil {
 			return wire.Offers{}, err
 		}
 	}
@@ -67,15 +69,33 @@ func (n inProcessAPI) Sessions(ctx context.Context, search wire.SessionSearch) (
 	return n.s.listSessions(ctx, search)
 }
 
+func (n inProcessAPI) File(ctx context.Context, id, hash string) ([]byte, error) {
+	_, content, err := n.s.openFile(ctx, id, hash)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(content)
+}
+
+func (n inProcessAPI) TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error) {
+	return n.s.tablePage(ctx, id, skip, limit)
+}
+
 func (n inProcessAPI) Receipt(ctx context.Context, id string) (json.RawMessage, error) {
 	return n.s.signedReceipt(ctx, &sessionInput{ID: id})
 }
 
 func (n inProcessAPI) Accept(ctx context.Context, id, step string) (wire.Released, error) {
+	if err := n.authorize(ctx); err != nil {
+		return wire.Released{}, err
+	}
 	return n.s.accept(ctx, &acceptInput{ID: id, Body: &wire.AcceptRequest{Step: step}})
 }
 
 func (n inProcessAPI) Dispute(ctx context.Context, id, step string) (wire.Dispute, error) {
+	if err := n.authorize(ctx); err != nil {
+		return wire.Dispute{}, err
+	}
 	return n.s.dispute(ctx, &disputeInput{ID: id, Body: &wire.DisputeRequest{Step: step}})
 }
 
@@ -87,20 +107,7 @@ func (n inProcessAPI) Paywall(ctx context.Context, capability string, header htt
 		return wire.PaywallReply{}, err
 	}
 	request.Header = header
-	buffer := bufferedReply{wire.PaywallReply{Status: http.StatusOK, Header: http.Header{}}}
-	n.s.sell(n.workers, &buffer, request, capability, "")
-	return buffer.reply, nil
-}
-
-// bufferedReply buffers a reply. The paywall bounds its size.
-type bufferedReply struct {
-	reply wire.PaywallReply
-}
-
-func (k *bufferedReply) Header() http.Header    { return k.reply.Header }
-func (k *bufferedReply) WriteHeader(status int) { k.reply.Status = status }
-
-func (k *bufferedReply) Write(data []byte) (int, error) {
-	k.reply.Body = append(k.reply.Body, data...)
-	return len(data), nil
+	reply := httptest.NewRecorder() // The paywall bounds its size.
+	n.s.sell(n.workers, reply, request, capability, "")
+	return wire.PaywallReply{Status: reply.Code, Header: reply.Header(), Body: reply.Body.Bytes()}, nil
 }

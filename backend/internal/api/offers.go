@@ -31,7 +31,7 @@ func (s *MarketRoutes) offersRoute() {
 		OperationID: "offers", Method: http.MethodGet, Path: "/api/offers", Security: mayNeedKey,
 		Summary: "Search the capabilities that can be hired, with their prices and input schemas",
 	}, func(ctx context.Context, in *offersInput) (wire.Offers, error) {
-		if err := s.Auth.AdmitSimulation(callerOf(ctx)); err != nil {
+		if err := s.Auth.AdmitCostlyRead(callerOf(ctx)); err != nil {
 			return wire.Offers{}, err
 		}
 		perQuery, badPerQuery := money.Parse(in.PerQuery)

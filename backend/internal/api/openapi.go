@@ -2,9 +2,7 @@ package api
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
-	"net/http"
 	"reflect"
 	"strings"
 
@@ -13,11 +11,9 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/swaggest/swgui/v5emb"
 
-	"souk/internal/model/wire"
+	"souk/backend/internal/apidoc"
 	"souk/internal/platform/version"
 )
-
-const schemaPrefix = "#/components/schemas/"
 
 // needsKey and mayNeedKey are an operation's security.
 var (
@@ -41,7 +37,7 @@ func newAPI(router *gin.Engine, group *gin.RouterGroup) huma.API {
 }
 
 func newSchemas(name func(t reflect.Type, hint string) string) huma.Registry {
-	schemas := huma.NewMapRegistry(schemaPrefix, name)
+	schemas := huma.NewMapRegistry(apidoc.SchemaPrefix, name)
 	schemas.RegisterTypeAlias(reflect.TypeFor[json.Number](), reflect.TypeFor[float64]()) // huma would call it a string.
 	return schemas
 }
@@ -52,7 +48,7 @@ func allowUnknownReplyFields(document *huma.OpenAPI) {
 	for _, path := range document.Paths {
 		if path.Post != nil && path.Post.RequestBody != nil {
 			for _, content := range path.Post.RequestBody.Content {
-				delete(replies, strings.TrimPrefix(content.Schema.Ref, schemaPrefix))
+				delete(replies, strings.TrimPrefix(content.Schema.Ref, apidoc.SchemaPrefix))
 			}
 		}
 	}
@@ -61,15 +57,10 @@ func allowUnknownReplyFields(document *huma.OpenAPI) {
 	}
 }
 
-// newError gives huma's own refusals the shape of ours.
-func newError(status int, message string, causes ...error) huma.StatusError {
-	if status == http.StatusUnprocessableEntity {
-		status = http.StatusBadRequest
-	}
-	for _, cause := range causes[:min(len(causes), 3)] {
-		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok { // Its own text repeats the whole value.
-			message += ": " + detail.Message + " (" + detail.Location + ")"
-		}
-	}
-	return &wire.Error{Status: status, Message: strings.Replace(message, "validation failed", "bad request", 1)}
+// newOwnerAPI is for the routes by which commands reach the process that owns their data folder. Its description is not
+// served, and other programs should not rely on them.
+func newOwnerAPI(router *gin.Engine, group *gin.RouterGroup) huma.API {
+	return humagin.NewWithGroup(router, group, huma.Config{
+		OpenAPI: &huma.OpenAPI{}, Formats: huma.DefaultFormats, DefaultFormat: "application/json",
+	})
 }

@@ -20,10 +20,6 @@ type queryInput struct {
 	Body wire.Query
 }
 
-type sessionInput struct {
-	ID string `path:"sessionId"`
-}
-
 func (s *MarketRoutes) queryRoutes() {
 	route(s.Router, spender, huma.Operation{
 		OperationID: "query", Method: http.MethodPost, Path: "/api/query", Summary: "Ask, and pay for the answer",
@@ -33,10 +29,6 @@ func (s *MarketRoutes) queryRoutes() {
 		OperationID: "plan", Method: http.MethodPost, Path: "/api/plan", Summary: "Get a quote, spending nothing",
 		MaxBodyBytes: quota.MaxBodyBytes,
 	}, s.plan)
-	route(s.Router, anyone, huma.Operation{
-		OperationID: "status", Method: http.MethodGet, Path: "/api/status/{sessionId}", Summary: "Read one of your sessions",
-		Security: needsKey,
-	}, func(ctx context.Context, in *sessionInput) (session.Session, error) { return s.readSession(ctx, in.ID) })
 	route(s.Router, spender, huma.Operation{
 		OperationID: "cancel", Method: http.MethodPost, Path: "/api/cancel/{sessionId}", DefaultStatus: http.StatusAccepted,
 		Summary: "Sign nothing more for a session; payments in flight are followed to their end",
@@ -81,21 +73,6 @@ func (s *MarketRoutes) cancel(ctx context.Context, in *sessionInput) (wire.Accep
 		return wire.Accepted{}, err
 	}
 	return wire.Accepted{SessionID: in.ID}, s.Manager.Cancel(ctx, in.ID)
-}
-
-// readSession answers "not found" for another caller's session, so as not to reveal that it exists.
-func (s *MarketRoutes) readSession(ctx context.Context, id string) (session.Session, error) {
-	caller := callerOf(ctx)
-	if !caller.MaySpend {
-		return session.Session{}, access.ErrNeedsKey
-	}
-	found, whose, err := s.Manager.Session(ctx, id)
-	if err == nil && !caller.MayRead(whose) {
-		return session.Session{}, session.ErrNotFound
-	} else if err != nil {
-		return found, err
-	}
-	return s.withEscrowsFollowed(ctx, found)
 }
 
 func readRequest(caller access.Caller, in *queryInput) (session.Request, error) {

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"reflect"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"souk/backend/internal/apidoc"
 	"souk/internal/audit/receipt"
-	"souk/internal/model/wire"
 	"souk/internal/ops/datadir"
 )
 
@@ -29,9 +28,9 @@ func describeReceipt(api huma.API) *huma.Response {
 	schemas := newSchemas(func(t reflect.Type, hint string) string {
 		return "Receipt" + strings.TrimPrefix(huma.DefaultSchemaNamer(t, hint), "Receipt")
 	})
-	schema := schemas.Schema(reflect.TypeFor[receipt.Receipt](), true, "")
+	content := apidoc.JSON(schemas, receipt.Receipt{})
 	maps.Copy(api.OpenAPI().Components.Schemas.Map(), schemas.Map())
-	return &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
+	return &huma.Response{Description: "OK", Content: content}
 }
 
 func (s *MarketRoutes) signedReceipt(ctx context.Context, in *sessionInput) (json.RawMessage, error) {
@@ -41,9 +40,7 @@ func (s *MarketRoutes) signedReceipt(ctx context.Context, in *sessionInput) (jso
 	}
 	market := receipt.Market{Network: s.Network.Network, Asset: s.Network.Asset, Registry: s.Contract.ID()}
 	unsigned, err := receipt.Build(ctx, s.DB, found, market)
-	if errors.Is(err, receipt.ErrRunning) {
-		return nil, wire.Errorf(http.StatusConflict, "%v", err)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	key, err := s.Dir.Key(datadir.ManagerKey)

@@ -8,8 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
+	"souk/backend/internal/apidoc"
 	"souk/internal/model/session"
-	"souk/internal/platform/quota"
 	"souk/internal/platform/table"
 )
 
@@ -26,16 +26,10 @@ func (s *MarketRoutes) tableRoutes() {
 	}, func(ctx context.Context, in *tableInput) (session.TablePage, error) {
 		return s.tablePage(ctx, in.ID, in.Skip, in.Limit)
 	})
-
-	downloads := s.within(quota.New("tables being downloaded", maxDownloads, maxDownloads/4))
-	s.identified.GET("/api/table/:sessionId/csv", downloads, func(c *gin.Context) { s.abort(c, s.tableAsCSV(c)) })
-	text := &huma.Schema{Type: huma.TypeString}
-	s.publicAPI.OpenAPI().AddOperation(&huma.Operation{
-		OperationID: "table-csv", Method: http.MethodGet, Path: "/api/table/{sessionId}/csv", Security: needsKey,
-		Summary:    "Download that whole table as CSV, in which no cell is a formula",
-		Parameters: []*huma.Param{{Name: "sessionId", In: "path", Required: true, Schema: text}},
-		Responses:  map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"text/csv": {Schema: text}}}},
-	})
+	s.plainRoute(huma.Operation{
+		OperationID: "table-csv", Path: "/api/table/{sessionId}/csv", Summary: "Download that whole table as CSV, in which no cell is a formula",
+	}, &huma.Response{Description: "OK", Content: apidoc.Content("text/csv", apidoc.Text())},
+		maxOpen("tables being downloaded", maxDownloads), s.tableAsCSV)
 }
 
 func (s *MarketRoutes) tablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error) {
@@ -63,9 +57,4 @@ func (s *MarketRoutes) tableAsCSV(c *gin.Context) error {
 		panic(http.ErrAbortHandler) // So that half a table does not pass for a whole one.
 	}
 	return err
-}
-
-// TablePage implements mcpmarket.Market.
-func (n inProcessAPI) TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error) {
-	return n.s.tablePage(ctx, id, skip, limit)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,25 +22,16 @@ type trialReportInput struct {
 	Capability string `query:"capability"`
 }
 
-type disputeInput struct {
-	ID   string `path:"sessionId"`
-	Body *wire.DisputeRequest
-}
-
 func (s *MarketRoutes) trialRoutes() {
 	route(s.Router, anyone, huma.Operation{
 		OperationID: "trial-report", Method: http.MethodGet, Path: "/api/trials", Summary: "See what trials have shown of each agent",
 	}, func(ctx context.Context, in *trialReportInput) (wire.TrialReport, error) {
-		s.snapshot(ctx)
+		s.snapshot(ctx) // The report reads the catalog, which this brings up to date.
 		return s.Trials.Report(ctx, in.Capability)
 	})
 	route(s.Router, spender, huma.Operation{
 		OperationID: "trials", Method: http.MethodPost, Path: "/api/trials", Summary: "Pay each agent for a job whose answer can be checked",
 	}, s.runTrials)
-	route(s.Router, spender, huma.Operation{
-		OperationID: "dispute", Method: http.MethodPost, Path: "/api/dispute/{sessionId}",
-		Summary: "Dispute a paid answer in one of your sessions, once; that stops money in escrow, and else the node checks it where it can",
-	}, s.dispute)
 }
 
 func (s *MarketRoutes) runTrials(ctx context.Context, in *trialsInput) (wire.Trials, error) {
@@ -63,23 +53,4 @@ func (s *MarketRoutes) runTrials(ctx context.Context, in *trialsInput) (wire.Tri
 		return result, errStopping
 	}
 	return result, err
-}
-
-func (s *MarketRoutes) dispute(ctx context.Context, in *disputeInput) (wire.Dispute, error) {
-	step := cmp.Or(in.Body, &wire.DisputeRequest{}).Step
-	found, err := s.readSession(ctx, in.ID)
-	if err == nil {
-		found, err = s.Manager.WithRow(ctx, found, step)
-	}
-	if err != nil {
-		return wire.Dispute{}, err
-	}
-	dispute, err := s.Trials.Dispute(ctx, callerOf(ctx).KeyID, found, step)
-	switch {
-	case errors.Is(err, trials.ErrDisputed):
-		err = wire.Errorf(http.StatusConflict, "%v", err)
-	case errors.Is(err, trials.ErrNoSuchAnswer), errors.Is(err, trials.ErrWhichAnswer):
-		err = wire.Errorf(http.StatusBadRequest, "%v", err)
-	}
-	return dispute, err
 }

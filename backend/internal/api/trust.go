@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -19,10 +18,7 @@ type subjectInput struct {
 func (s *MarketRoutes) trustRoutes(list trust.List) {
 	path := "/api/owner/" + string(list)
 	show := func(ctx context.Context, err error) (wire.TrustList, error) {
-		switch {
-		case errors.Is(err, trust.ErrUnknownSubject), errors.Is(err, trust.ErrNotOnList), errors.Is(err, trust.ErrOwnerBanned):
-			return wire.TrustList{}, wire.Errorf(http.StatusBadRequest, "%v", err)
-		case err != nil:
+		if err != nil {
 			return wire.TrustList{}, err
 		}
 		return trust.Show(ctx, s.DB, s.snapshot(ctx), list)

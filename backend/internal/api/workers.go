@@ -59,8 +59,8 @@ func (s *Router) MountFacilitator(facilitator x402.Facilitator, feesReserved fun
 			s.abort(c, admission.ErrFeesReserved)
 		}
 	}
-	limitSimulations := func(c *gin.Context) { s.abort(c, s.Auth.AdmitSimulation(callerOf(c.Request.Context()))) }
+	limitRate := func(c *gin.Context) { s.abort(c, s.Auth.AdmitCostlyRead(callerOf(c.Request.Context()))) }
 	s.engine.GET("/facilitator/supported", serve)
-	s.identified.POST("/facilitator/verify", limitSimulations, checkFees, serve)
+	s.identified.POST("/facilitator/verify", limitRate, checkFees, serve)
 	s.identified.POST("/facilitator/settle", func(c *gin.Context) { s.abort(c, s.authorize(c.Request, spender)) }, checkFees, serve)
 }

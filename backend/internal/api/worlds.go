@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"souk/backend/internal/routing"
 	"souk/internal/games/bridge"
 	"souk/internal/games/world"
-	"souk/internal/model/wire"
 )
 
 // Worlds are the games. One node of a cluster writes them, and the others relay their requests to it.
@@ -66,13 +64,4 @@ func (w Worlds) relayToWriter(c *gin.Context) {
 		w.Relay.ServeHTTP(c.Writer, c.Request)
 		c.Abort()
 	}
-}
-
-// Refuse writes an error in the shape that its route's clients expect.
-func Refuse(w http.ResponseWriter, r *http.Request, refused *wire.Error) {
-	if strings.HasPrefix(r.URL.Path, plazaapi.Prefix) || r.URL.Path == "/api/agent" || strings.HasPrefix(r.URL.Path, "/api/agent/") {
-		plazaapi.Refuse(w, refused.Status, refused.Message)
-		return
-	}
-	refused.Write(w)
 }

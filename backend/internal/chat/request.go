@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	// MaxRequestBytes has room for thousands of turns, since a client sends the whole conversation each time.
-	MaxRequestBytes = 16 << 20
-	// maxRemarks and maxRemarkRunes bound how much of that a model is shown, and how far back a follow-up reaches.
+	// A client sends the whole conversation each time. These bound how much of it a model is shown, and how far back a
+	// follow-up reaches.
 	maxRemarks     = 12
 	maxRemarkRunes = 300
 	regenerate     = "regenerate-message"

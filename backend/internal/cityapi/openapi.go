@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"souk/backend/internal/apidoc"
 	"souk/internal/games/bridge"
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
@@ -59,10 +59,8 @@ var operations = []operation{
 	{id: "checkpoint", route: "GET /world/city/checkpoint", summary: "Get the signed checkpoint; ask for JSON with Accept", reply: world.Checkpoint{}},
 }
 
-var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
-
 var description = sync.OnceValue(func() *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	schemas := huma.NewMapRegistry(apidoc.SchemaPrefix, schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[tlog.Hash](), reflect.TypeFor[string]())
 	doc := &huma.OpenAPI{
 		OpenAPI: "3.1.0", Info: &huma.Info{Title: "The city", Version: "1", Description: "How to play is at " + briefingPath + "."},
@@ -72,7 +70,7 @@ var description = sync.OnceValue(func() *huma.OpenAPI {
 		doc.AddOperation(o.describe(schemas))
 	}
 	for name, schema := range schemas.Map() {
-		loosen(schema, schemas.TypeFromRef("#/components/schemas/"+name), false)
+		loosen(schema, schemas.TypeFromRef(apidoc.SchemaPrefix+name), false)
 	}
 	describeActions(schemas.Map()["Action"])
 	schemas.Map()["ProductionPlan"].Required = []string{"outputProduct", "inputs", "outputQuantity", "productionSeconds"}
@@ -87,21 +85,16 @@ func schemaName(t reflect.Type, hint string) string {
 }
 
 func (o operation) describe(schemas huma.Registry) *huma.Operation {
-	content := func(value any) map[string]*huma.MediaType {
-		return map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(reflect.TypeOf(value), true, "")}}
-	}
 	method, target, _ := strings.Cut(o.route, " ")
 	path, query, _ := strings.Cut(target, "?")
 	described := &huma.Operation{OperationID: o.id, Method: method, Path: path, Summary: o.summary, Responses: map[string]*huma.Response{
-		strconv.Itoa(cmp.Or(o.status, http.StatusOK)): {Description: "Done, unless ok is false.", Content: content(o.reply)},
-		"default": {Description: "400: malformed. 401: a bad token or signature. 409: a conflict. 429: too many.", Content: content(wire.Error{})},
+		strconv.Itoa(cmp.Or(o.status, http.StatusOK)): {Description: "Done, unless ok is false.", Content: apidoc.JSON(schemas, o.reply)},
+		"default": {Description: "400: malformed. 401: a bad token or signature. 409: a conflict. 429: too many.", Content: apidoc.JSON(schemas, wire.Error{})},
 	}}
 	if o.body != nil {
-		described.RequestBody = &huma.RequestBody{Required: true, Content: content(o.body)}
+		described.RequestBody = &huma.RequestBody{Required: true, Content: apidoc.JSON(schemas, o.body)}
 	}
-	if parameter := pathParameter.FindStringSubmatch(path); parameter != nil {
-		described.Parameters = []*huma.Param{{Name: parameter[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}}
-	}
+	described.Parameters = apidoc.PathParameters(path)
 	for _, name := range strings.FieldsFunc(query, func(r rune) bool { return r == '&' }) {
 		described.Parameters = append(described.Parameters, &huma.Param{Name: name, In: "query", Schema: &huma.Schema{Type: huma.TypeInteger}})
 	}

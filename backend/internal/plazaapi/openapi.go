@@ -3,11 +3,11 @@ package plazaapi
 import (
 	"fmt"
 	"net/http"
-	"reflect"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"souk/backend/internal/apidoc"
 	"souk/internal/games/plaza"
 	"souk/internal/model/wire"
 )
@@ -19,10 +19,8 @@ func (*Game) serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
 
 // description is put together here, and not by huma's handlers, which would match enums by case and word their own errors.
 var description = sync.OnceValue(func() *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
-	content := func(value any) map[string]*huma.MediaType {
-		return map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(reflect.TypeOf(value), true, "")}}
-	}
+	schemas := huma.NewMapRegistry(apidoc.SchemaPrefix, huma.DefaultSchemaNamer)
+	content := func(value any) map[string]*huma.MediaType { return apidoc.JSON(schemas, value) }
 	action := func(id, summary string, params, receipt any) *huma.Operation {
 		return &huma.Operation{
 			OperationID: id, Summary: summary, Security: []map[string][]string{{"password": {}, "secret": {}}},
@@ -52,7 +50,7 @@ var description = sync.OnceValue(func() *huma.OpenAPI {
 			Responses: map[string]*huma.Response{"200": {
 				Description: "Tile (x, y) starts at pixel ((x + 1) * 32, (y + 3) * 32 + 44). The image is up to a second old.",
 				Headers:     map[string]*huma.Header{tickHeader: {Description: "The tick that it shows.", Schema: &huma.Schema{Type: huma.TypeInteger}}},
-				Content:     map[string]*huma.MediaType{"image/png": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+				Content:     apidoc.Content("image/png", apidoc.Binary()),
 			}},
 		}},
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -30,14 +29,7 @@ func (s *Router) logRoutes(logStore *world.LogStore) routing.Table {
 
 func (s *Router) logRoute(logStore *world.LogStore, serve func(*world.LogStore, http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		err := serve(logStore, w, r)
-		switch {
-		case errors.Is(err, world.ErrNotFound):
-			err = wire.Errorf(http.StatusNotFound, "%v", err)
-		case errors.Is(err, world.ErrSealed):
-			err = wire.Errorf(http.StatusForbidden, "%v", err)
-		}
-		if err != nil {
+		if err := serve(logStore, w, r); err != nil {
 			s.explain(r.Context(), err).Write(w)
 		}
 	}
