@@ -123,16 +123,21 @@ func (a *app) ask(ctx context.Context, key string, query wire.Query, show func(s
 	}
 	run := a.newAskRun(key, query)
 	a.cancelledKey = run.cancelledKey
+	var shown bool
+	var tableErr error
 	return run.explain(a.useMarket(ctx, config.Spend, func(ctx context.Context, node *client.Client) error {
-		if err := a.checkCSV(ctx, node, query); err != nil {
-			return err
+		if !shown { // If the node goes away later, only the files are fetched again.
+			if err := a.checkCSV(ctx, node, query); err != nil {
+				return err
+			}
+			if err := run.ask(ctx, node); err != nil {
+				return err
+			}
+			a.onInterrupt.Store(nil) // The query has ended, so Ctrl-C ends the command again.
+			show(run.ended, run.network)
+			shown, tableErr = true, a.printTable(ctx, node, run.ended)
 		}
-		if err := run.ask(ctx, node); err != nil {
-			return err
-		}
-		a.onInterrupt.Store(nil) // The query has ended, so Ctrl-C ends the command again.
-		show(run.ended, run.network)
-		return errors.Join(a.printTable(ctx, node, run.ended), a.saveFiles(ctx, node, run.ended))
+		return errors.Join(tableErr, a.saveFiles(ctx, node, run.ended))
 	}))
 }
 

@@ -21,8 +21,8 @@ import (
 // choiceTimeout frees a script that was left running in a terminal.
 const choiceTimeout = 2 * time.Minute
 
-// carriedFlags say where a query runs and under which caps. None of them is a secret.
-var carriedFlags = []string{"data", "server", "network", "offline", "daily-cap", "loss-cap", "price-unit"}
+// carriedFlags say where a query runs, under which caps, and where its files go. None of them is a secret.
+var carriedFlags = []string{"data", "server", "network", "offline", "daily-cap", "loss-cap", "price-unit", "out"}
 
 // menu offers a declined query's suggestions: to be chosen by number at a terminal, and otherwise as commands.
 type menu struct {
