@@ -120,7 +120,7 @@ func (n *Node) checkNewChain(ctx context.Context, rpc *stellarrpc.Client) error 
 	if version, err := rpc.Version(ctx); err == nil && n.Settings.Network == config.Local && version != localnet.Version {
 		return errors.New("the RPC server is not a souk local network; if it is testnet, say so with --network testnet")
 	}
-	if n.meta.Network == "" {
+	if n.meta.Network == "" && n.Role != config.Facilitator { // A facilitator's folder is one that souk chose.
 		n.Notify("The data folder %s now belongs to this %s network. Use another --data folder for any other.", n.Dir.Path, n.Settings.Network)
 	}
 	return nil

@@ -140,4 +140,7 @@ func writeEarnings(w io.Writer, earnings operator.Earnings, network wire.Network
 		fmt.Fprintf(w, "… and %d earlier, which --csv and --json list.\n", earlier)
 	}
 	fmt.Fprintf(w, "%s has earned %s USDC from %s%s\n", earnings.Agent, earnings.Total, plaintext.Count(earnings.Count, "job"), moneyKind(network))
+	if earnings.Uncashed > 0 {
+		fmt.Fprintf(w, "Of that, %s USDC is in payment channels, and reaches the wallet when the paywall next cashes them.\n", earnings.Uncashed)
+	}
 }

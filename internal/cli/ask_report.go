@@ -128,6 +128,10 @@ func writeHire(w io.Writer, step session.Step, hire session.Hire, quote bool) {
 	}
 	if hire.Count > 0 {
 		who += " on " + plaintext.Count(hire.Count, "row")
+		hire.Reason = "another hire did the work"
+		if step.Status != session.StepDone {
+			hire.Reason = "the table says why"
+		}
 	}
 	if quote {
 		fmt.Fprintf(w, "    would hire %s for %s USDC\n", who, hire.Price)
@@ -147,9 +151,6 @@ func writeHire(w io.Writer, step session.Step, hire session.Hire, quote bool) {
 // outcome says what became of a hire's money.
 func outcome(hire session.Hire) string {
 	reason := plaintext.Line(hire.Reason, 300)
-	if hire.Count > 0 {
-		reason = "the table says why"
-	}
 	if hire.Escrow != nil && hire.Escrow.State != "" {
 		return escrowOutcome(hire, reason)
 	}

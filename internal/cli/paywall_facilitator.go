@@ -30,6 +30,8 @@ func (a *app) findFacilitator(ctx context.Context, s *paywallSetup) (x402.Facili
 			return remote, nil
 		}
 		a.notify("The paywall will settle its own payments, and pay their network fees: %v.", err)
+	default:
+		a.notify("The paywall will settle its own payments, and pay their network fees. With --server, that market would.")
 	}
 	return a.ownFacilitator(ctx, s)
 }

@@ -201,7 +201,7 @@ func (v receiptVerdict) write(w io.Writer) {
 		line("Escrows confirmed: %d.", v.Chain.Escrows)
 	}
 	if v.Chain.Vouchers > 0 {
-		line("Signed totals confirmed: %d, of which %d are not cashed yet.", v.Chain.Vouchers, v.Chain.Uncashed)
+		line("Signed totals confirmed: %d. Not cashed yet: %d.", v.Chain.Vouchers, v.Chain.Uncashed)
 	}
 	for _, tx := range v.Chain.CashedIn {
 		line("Cashed in transaction %s.", tx)

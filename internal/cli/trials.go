@@ -85,7 +85,11 @@ func writeTrials(w io.Writer, result wire.Trials) {
 	} else {
 		table := newTable(w, "CAPABILITY", "AGENT", "VERDICT", "USDC", "TRANSACTION", "REASON")
 		for _, trial := range result.Trials {
-			table.row(trial.Capability, trial.Agent, trial.Verdict, trial.Price, fmt.Sprintf("%.12s", trial.Tx), trial.Reason)
+			tx := fmt.Sprintf("%.12s", trial.Tx)
+			if tx == "" && trial.Price > 0 {
+				tx = "by channel"
+			}
+			table.row(trial.Capability, trial.Agent, trial.Verdict, trial.Price, tx, trial.Reason)
 		}
 		table.end()
 		fmt.Fprintf(w, "\nSpent %s USDC.\n", result.Spent)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"souk/internal/cli/client"
 	"souk/internal/model/wire"
 	"souk/internal/ops/config"
+	"souk/internal/ops/datadir"
 )
 
 const channelsPath = "/api/owner/channels"
@@ -37,7 +39,8 @@ func (a *app) walletCloseCommand() *cobra.Command {
 		Use:   "close [AGENT or CHANNEL]",
 		Short: "Close payment channels, by default all, and get back what is left in them",
 		Long: "Close pays the workers what was signed for them, and starts the contract's delay of a day. After it, a running\n" +
-			"souk serve takes back what is left; without one, run this again.",
+			"souk serve takes back what is left; without one, run this again. While it has a --deposit-budget, it opens\n" +
+			"a new channel to a worker that it goes on hiring.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.useChain(cmd.Context(), config.Spend, func(ctx context.Context, chain chainAccess) error {
@@ -55,6 +58,9 @@ func (a *app) printChannels(chain chainAccess, list wire.Channels) error {
 	return a.print(list, func(w io.Writer) {
 		if len(list.Channels) == 0 {
 			fmt.Fprintln(w, "Nothing is locked in payment channels.")
+			if _, err := os.Stat(chain.dir.File(datadir.PaywallsFolder)); err == nil {
+				fmt.Fprintln(w, "For what is paid to you through buyers' channels:", chain.dir.Command("agent earnings", "ID"))
+			}
 			return
 		}
 		table, closing := newTable(w, "AGENT", "STATE", "DEPOSITED", "SIGNED", "CASHED", "LOCKED", "CHANNEL"), false

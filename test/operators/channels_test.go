@@ -73,7 +73,7 @@ func TestJobsThroughAChannel(t *testing.T) {
 		t.Fatalf("the hire is %+v", hire)
 	}
 	early := user.Must("receipt", first)
-	verify(early, 0, "Signed totals confirmed: 1, of which 1 are not cashed")
+	verify(early, 0, "Signed totals confirmed: 1. Not cashed yet: 1.")
 	expect.Equal(t, "what the audit finds uncashed", souktest.JSON[audit.Report](user, "audit").Uncashed, price)
 
 	t.Log("A job outlasts kill -9 of its buyer, and the vouchers that of their seller.")
@@ -86,6 +86,8 @@ func TestJobsThroughAChannel(t *testing.T) {
 	souktest.Eventually(t, "the seller has both vouchers", func() bool {
 		return souktest.JSON[operator.Earnings](shop, "agent", "earnings", "words").Uncashed == 2*price
 	})
+	wantExit(t, shop.Run("agent", "earnings", "words"), 0, "Of that, "+(2*price).String()+" USDC is in payment channels")
+	wantExit(t, shop.Run("wallet", "channels"), 0, "souk agent earnings ID")
 	paywall.Kill()
 	paywall = sell()
 	paywall.Interrupt()

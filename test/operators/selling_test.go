@@ -96,6 +96,9 @@ func keyedServiceEarns(t *testing.T, user *souktest.User, market *souktest.Serve
 
 	// The rival knows only the chain, so it settles by itself. It is paid into the same account.
 	rivalsPaywall := weatherPaywall(t, rival, "cheap_weather", "--rpc-url", market.URL+"/rpc")
+	if said := rivalsPaywall.Output(); !strings.Contains(said, "will settle its own payments") || strings.Contains(said, "facilitator now belongs") {
+		t.Errorf("the paywall said %q", said)
+	}
 	register(rival, "cheap_weather", "weather", rivalsPaywall.URL, "0.001", "--payee", listed.Payee)
 	lost := ask(t, user, "weather in São Paulo")
 	wantHires(t, lost, "cheap_weather paid 0.001")
