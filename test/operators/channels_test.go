@@ -3,8 +3,6 @@ package operators
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -57,9 +55,7 @@ func TestJobsThroughAChannel(t *testing.T) {
 	}
 	verify := func(receipt string, status int, want string) {
 		t.Helper()
-		file := filepath.Join(t.TempDir(), "receipt.json")
-		expect.NoError(t, os.WriteFile(file, []byte(receipt), 0o600))
-		wantExit(t, user.Run("receipt", "verify", file), status, want)
+		wantExit(t, verifyReceipt(user, receipt), status, want)
 	}
 
 	t.Log("A worker that is hired often gets a channel, and a total that is not cashed is no fault.")

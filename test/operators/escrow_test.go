@@ -18,7 +18,6 @@ import (
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/internal/ops/datadir"
 	"souk/internal/platform/store"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
@@ -110,15 +109,13 @@ func (m *escrowMarket) awaitEscrow(t *testing.T, id, state string, held, spent, 
 
 func (m *escrowMarket) verifyReceipt(t *testing.T, id string) {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), "receipt.json")
-	expect.NoError(t, os.WriteFile(file, []byte(m.user.Must("receipt", id)), 0o600))
-	wantExit(t, m.user.Run("receipt", "verify", file), 0, "Escrows confirmed: 1")
+	wantExit(t, verifyReceipt(m.user, m.user.Must("receipt", id)), 0, "Escrows confirmed: 1")
 }
 
 func TestJobsUnderEscrow(t *testing.T) {
 	t.Parallel()
 	m := newEscrowMarket(t)
-	wallet := expect.Must(datadir.Dir{Path: m.user.Dir}.Key(datadir.ManagerKey)).Address()
+	wallet := managerKey(t, m.user).Address()
 	began, had := m.net.USDC(t, m.payee), m.net.USDC(t, wallet)
 	wantEarned := func(amount money.Amount) {
 		t.Helper()

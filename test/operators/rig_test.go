@@ -102,3 +102,7 @@ func compact(t *testing.T, value any) string {
 	}
 	return string(encoded)
 }
+
+func verifyReceipt(user *souktest.User, receipt string) souktest.Result {
+	return user.StartWithInput(strings.NewReader(receipt), "receipt", "verify", "-").Wait()
+}

@@ -75,9 +75,7 @@ func TestATableIsPaidForOnceThroughCtrlCAndACrash(t *testing.T) {
 	id := souktest.JSON[wire.Sessions](user, "sessions", "--limit", "1").Sessions[0].ID
 	verify := func(transfers int) {
 		t.Helper()
-		saved := filepath.Join(t.TempDir(), "receipt.json")
-		expect.NoError(t, os.WriteFile(saved, []byte(user.Must("receipt", id)), 0o600))
-		expect.Contains(t, user.Must("receipt", "verify", saved), fmt.Sprintf("Transfers confirmed: %d.", transfers))
+		wantExit(t, verifyReceipt(user, user.Must("receipt", id)), 0, fmt.Sprintf("Transfers confirmed: %d.", transfers))
 	}
 	verify(7)
 

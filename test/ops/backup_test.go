@@ -36,7 +36,7 @@ func TestARestoredFolderIsWholeAndStaysSoWhenPruned(t *testing.T) {
 	user.Must("backup", file)
 
 	restored.Must("restore", file)
-	edit(t, restored, makeOld)
+	editBooks(t, restored, makeOld)
 	server = restored.Serve("--trials=false")
 	server.Await(`what="stored replies" count=2`)
 	server.Await("what=workflows count=1")

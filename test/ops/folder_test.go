@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"database/sql"
 	"encoding/json"
 	"net/http"
 	"os"
@@ -15,12 +14,6 @@ import (
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 )
-
-func editBooks(t *testing.T, user *souktest.User, statement string) {
-	db := expect.Must(sql.Open("sqlite", filepath.Join(user.Dir, datadir.BooksFile)))
-	defer db.Close()
-	expect.Must(db.ExecContext(t.Context(), statement))
-}
 
 func refusesLostBooks(t *testing.T, user *souktest.User, args ...string) {
 	t.Helper()

@@ -8,7 +8,6 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/ops/datadir"
-	"souk/internal/platform/store"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 )
@@ -22,7 +21,7 @@ func BenchmarkGrowth(b *testing.B) {
 		work(server)
 		server.Signal(syscall.SIGTERM)
 		server.Wait()
-		edit(b, user, "VACUUM")
+		editBooks(b, user, "VACUUM")
 		return sizeOf(user, datadir.BooksFile), sizeOf(user, "localnet.db")
 	}
 	ask := func(times int) func(*souktest.Server) {
@@ -35,7 +34,7 @@ func BenchmarkGrowth(b *testing.B) {
 	}
 	booksBefore, chainBefore := run(ask(1))
 	books, chain := run(ask(b.N))
-	edit(b, user, makeOld)
+	editBooks(b, user, makeOld)
 	pruned, _ := run(func(server *souktest.Server) { server.Await("what=workflows") })
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric((books-booksBefore)/float64(b.N), "books-B/query")
@@ -45,13 +44,6 @@ func BenchmarkGrowth(b *testing.B) {
 
 // makeOld puts all that can be pruned far in the past.
 const makeOld = "UPDATE claims SET closed = closed / 2; UPDATE workflow_status SET created_at = created_at / 2"
-
-// edit runs statements on the books of a node that is stopped.
-func edit(t testing.TB, user *souktest.User, statements string) {
-	books := expect.Must(store.Open(t.Context(), filepath.Join(user.Dir, datadir.BooksFile)))
-	defer books.Close()
-	expect.Must(books.Pool().ExecContext(t.Context(), statements))
-}
 
 func sizeOf(user *souktest.User, file string) float64 {
 	return float64(expect.Must(os.Stat(filepath.Join(user.Dir, file))).Size())

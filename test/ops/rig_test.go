@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,6 +15,8 @@ import (
 	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
+	"souk/internal/ops/datadir"
+	"souk/internal/platform/store"
 	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 	"souk/x402"
@@ -133,4 +136,11 @@ func mathWorker(t testing.TB, user *souktest.User) wire.Agent {
 	}
 	t.Fatal("mth_exact is not listed")
 	return wire.Agent{}
+}
+
+// editBooks runs statements on the books of a data folder.
+func editBooks(t testing.TB, user *souktest.User, statements string) {
+	books := expect.Must(store.Open(t.Context(), filepath.Join(user.Dir, datadir.BooksFile)))
+	defer books.Close()
+	expect.Must(books.Pool().ExecContext(t.Context(), statements))
 }
