@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
@@ -241,9 +242,9 @@ func (c *cluster) proxy(name link, target string) string {
 		}
 		return c.noise.next()
 	}}
-	if target == c.net.RPCURL { // Its 200 ms between ledgers stand for 6 s.
+	if target == c.net.RPCURL { // Its 200 ms between ledgers stand for 6 s, but a client learns its rate by the real second.
 		ways := publicnet.Rough(30)
-		ways.Seed = c.seed
+		ways.Seed, ways.Second, ways.CallsPerSecond = c.seed, time.Second, 120
 		rules = append(rules, publicnet.New(ways).Rule)
 	}
 	proxy.Set(rules...)

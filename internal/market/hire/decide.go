@@ -21,8 +21,8 @@ import (
 	"souk/internal/platform/store"
 )
 
-// maxSnapshotAge is how old the catalog may be before a decision syncs it.
-const maxSnapshotAge = time.Second
+// A decision syncs a catalog that is older than maxSnapshotAge. Others wait for that only if it is older than maxStaleness.
+const maxSnapshotAge, maxStaleness = time.Second, time.Minute
 
 // Timeout is how long an agent has to answer.
 func Timeout(agent registry.Agent) time.Duration {
@@ -96,7 +96,7 @@ func (h *Hirer) decide(ctx context.Context, job Job, order buyer.Order, earlier 
 	if err != nil {
 		return order, err
 	}
-	snapshot := h.Snapshot(ctx, maxSnapshotAge)
+	snapshot := h.recentSnapshot(ctx)
 	ranking, err := h.Rank(ctx, snapshot, need)
 	if err != nil {
 		return order, err
@@ -197,4 +197,16 @@ func (h *Hirer) Snapshot(ctx context.Context, maxAge time.Duration) *catalog.Sna
 		}
 	}
 	return h.cfg.Catalog.Snapshot()
+}
+
+// recentSnapshot has one decision wait for a sync while the others go on, so a slow RPC server does not hold up the hires
+// that need no chain.
+func (h *Hirer) recentSnapshot(ctx context.Context) *catalog.Snapshot {
+	last := h.cfg.Catalog.Snapshot()
+	if h.syncing.TryLock() {
+		defer h.syncing.Unlock()
+	} else if time.Since(last.SyncedAt) < maxStaleness {
+		return last
+	}
+	return h.Snapshot(ctx, maxSnapshotAge)
 }

@@ -81,6 +81,8 @@ type Hirer struct {
 	units *priceUnits
 	// delivered maps the key of each job that is being hired for to its Job.Delivered.
 	delivered *sync.Map
+	// syncing is held by the decision that brings the catalog up to date.
+	syncing sync.Mutex
 }
 
 // New makes a Hirer.

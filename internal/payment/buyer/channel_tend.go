@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
 	"souk/internal/platform/store"
@@ -52,7 +53,9 @@ func (k *keeper) tendAll(ctx context.Context) error {
 		group.Go(func() error {
 			submitted, err := k.tend(ctx, row, onChain[row.ID], locked)
 			if err != nil {
-				k.rest(row.ID, restWindows*k.cfg.RetryWindow)
+				if !errors.Is(err, stellarrpc.ErrUnreachable) { // Any other failure may have cost a fee.
+					k.rest(row.ID, restWindows*k.cfg.RetryWindow)
+				}
 				return fmt.Errorf("the channel to %s: %w", row.Agent, err)
 			}
 			changed.CompareAndSwap(false, submitted)
