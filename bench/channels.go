@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"souk/internal/chain/registry"
+	"souk/internal/chain/stellarrpc"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/payment/buyer"
@@ -131,19 +132,6 @@ func (b *storingBuyer) throughChannel(ctx context.Context, address string) (_ si
 	return s, byExact, nil
 }
 
-// serveAtPace sets a node up with no waiting, since that takes a ledger for each worker, and starts it again at a pace.
-func (r *rig) serveAtPace(ctx context.Context, folder, pace string, flags ...string) (node *server, xlm money.Amount, err error) {
-	if node, err = r.serve(ctx, folder, flags...); err != nil {
-		return nil, 0, err
-	}
-	if xlm, err = node.allXLM(ctx); err != nil {
-		return nil, 0, err
-	}
-	node.stop()
-	node, err = r.serve(ctx, folder, append(flags, "--ledger-close", pace)...)
-	return node, xlm, err
-}
-
 func (s *server) allXLM(ctx context.Context) (sum money.Amount, _ error) {
 	names, err := s.folder().KeyNames()
 	for _, name := range names {
@@ -165,9 +153,9 @@ func byChannel(step session.Step) bool {
 }
 
 // openChannel asks for one job after another until one goes through a channel, and gives how many it took.
-func (s *server) openChannel(ctx context.Context) (jobs int, _ error) {
+func (s *server) openChannel(ctx context.Context, query string) (jobs int, _ error) {
 	for deadline := time.Now().Add(openWait); time.Now().Before(deadline); {
-		answered, err := s.ask(ctx, "what is 17 * 23?")
+		answered, err := s.ask(ctx, query)
 		if jobs++; err != nil || byChannel(answered.Steps[0]) {
 			return jobs, err
 		}
@@ -176,11 +164,11 @@ func (s *server) openChannel(ctx context.Context) (jobs int, _ error) {
 }
 
 func channelLedgers(ctx context.Context, r *rig) ([]row, error) {
-	node, _, err := r.serveAtPace(ctx, "node", "1s", "--deposit-budget", depositBudget.String())
+	node, err := r.serveAtPace(ctx, time.Second, "--deposit-budget", depositBudget.String())
 	if err != nil {
 		return nil, err
 	}
-	if _, err := node.openChannel(ctx); err != nil {
+	if _, err := node.openChannel(ctx, sum.query); err != nil {
 		return nil, err
 	}
 	plan := shapes[1]
@@ -241,9 +229,16 @@ func (r *rig) feesOf(ctx context.Context, jobs int, withChannel bool) (run feeRu
 	if withChannel {
 		flags, atOnce = append(flags, "--deposit-budget", depositBudget.String()), callers
 	}
-	node, had, err := r.serveAtPace(ctx, "node", "5s", flags...)
+	node, err := r.marketInUse(ctx)
+	if err == nil {
+		node, err = r.restart(ctx, node, append(flags, "--ledger-close", stellarrpc.LedgerTime.String())...)
+	}
+	if err != nil {
+		return run, err
+	}
+	had, err := node.allXLM(ctx)
 	if err == nil && withChannel {
-		run.jobs, err = node.openChannel(ctx)
+		run.jobs, err = node.openChannel(ctx, sum.query)
 		run.byExact = run.jobs - 1
 	}
 	if err != nil {
@@ -265,11 +260,20 @@ func (r *rig) feesOf(ctx context.Context, jobs int, withChannel bool) (run feeRu
 	if err = errors.Join(err, ctxsync.Sleep(ctx, rest)); err != nil {
 		return run, err
 	}
-	node.stop()
-	if node, err = r.serve(ctx, "node", flags...); err != nil {
+	if node, err = r.restart(ctx, node, flags...); err != nil {
 		return run, err
 	}
 	has, err := node.allXLM(ctx)
 	run.fees = had - has
 	return run, err
+}
+
+// marketInUse has recorded results and opened a channel to another worker. So it has paid the rent for the two entries
+// that are made only once: the recorder's count, and the contract's balance.
+func (r *rig) marketInUse(ctx context.Context) (*server, error) {
+	node, err := r.serve(ctx, "node", "--channels", fmt.Sprint(signers), "--deposit-budget", depositBudget.String())
+	if err == nil {
+		_, err = node.openChannel(ctx, mood.query)
+	}
+	return node, err
 }

@@ -23,7 +23,7 @@ var shapes = []shape{
 
 // ledgersPerPlan counts the ledgers that close between a query and its answer.
 func ledgersPerPlan(ctx context.Context, r *rig) ([]row, error) {
-	node, _, err := r.serveAtPace(ctx, "node", "1s")
+	node, err := r.serveAtPace(ctx, time.Second)
 	if err != nil {
 		return nil, err
 	}

@@ -21,11 +21,11 @@ func waitingRecords(ctx context.Context, r *rig) ([]row, error) {
 	if r.quick {
 		length /= 3
 	}
-	node, _, err := r.serveAtPace(ctx, "node", stellarrpc.LedgerTime.String(), "--deposit-budget", depositBudget.String())
+	node, err := r.serveAtPace(ctx, stellarrpc.LedgerTime, "--deposit-budget", depositBudget.String())
 	if err != nil {
 		return nil, err
 	}
-	opening, err := node.openChannel(ctx)
+	opening, err := node.openChannel(ctx, sum.query)
 	if err != nil {
 		return nil, err
 	}

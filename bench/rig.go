@@ -151,6 +151,21 @@ func (r *rig) serve(ctx context.Context, folder string, flags ...string) (*serve
 	return r.listen(ctx, folder, "serve", append(flags, "--city=false", "--trials=false", "--rate-limit", "100000")...)
 }
 
+// serveAtPace sets a node up with no waiting, since that takes a ledger for each worker, and starts it again at a pace.
+func (r *rig) serveAtPace(ctx context.Context, pace time.Duration, flags ...string) (*server, error) {
+	node, err := r.serve(ctx, "node", flags...)
+	if err != nil {
+		return nil, err
+	}
+	return r.restart(ctx, node, append(flags, "--ledger-close", pace.String())...)
+}
+
+// restart keeps the node's port, so that its workers need not be listed again.
+func (r *rig) restart(ctx context.Context, node *server, flags ...string) (*server, error) {
+	node.stop()
+	return r.serve(ctx, filepath.Base(node.dir), append(flags, "--listen", strings.TrimPrefix(node.URL, "http://"))...)
+}
+
 var loopback *http.Client = safehttp.Trusted(true)
 
 func (s *server) funder() funding.Funder {
