@@ -5,7 +5,7 @@ use soroban_sdk::{contract, contractimpl, Address, Bytes, BytesN, Env, Vec};
 use souk_custody::{self as custody, require, DAY};
 
 use crate::model::Changed;
-use crate::{Channel, Error, State, Terms, Voucher};
+use crate::{storage, Channel, Error, State, Terms, Voucher};
 
 /// The least time that a payee has to cash its last total.
 pub const MIN_DELAY: u32 = DAY;
@@ -33,7 +33,7 @@ impl Channels {
         require(!is_own, Error::InvalidParty)?;
 
         let id = custody::id_of(env, terms.clone());
-        let mut channel = custody::load(env, &id).unwrap_or(Channel {
+        let mut channel = storage::load(env, &id).unwrap_or(Channel {
             terms,
             state: State::Open,
             closes_at: 0,
@@ -107,7 +107,7 @@ impl Channels {
     }
 
     pub fn get_channel(env: &Env, id: BytesN<32>) -> Result<Channel, Error> {
-        custody::load(env, &id).ok_or(Error::NotFound)
+        storage::load(env, &id).ok_or(Error::NotFound)
     }
 
     pub fn get_token(env: &Env) -> Address {
@@ -135,7 +135,7 @@ fn close(env: &Env, channel: &mut Channel) {
 fn save(env: &Env, id: BytesN<32>, mut channel: Channel) -> Channel {
     let to_buyer = custody::pay(env, &channel.terms.buyer, &mut channel.owed_buyer);
     let to_payee = custody::pay(env, &channel.terms.payee, &mut channel.owed_payee);
-    custody::store(env, &id, &channel);
+    storage::store(env, &id, &channel);
     let event = Changed {
         id,
         channel,

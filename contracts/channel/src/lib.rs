@@ -6,6 +6,7 @@
 
 mod contract;
 mod model;
+mod storage;
 
 #[cfg(test)]
 mod test;

@@ -77,7 +77,16 @@ func (t ChannelTerms) value() (xdr.ScVal, error) {
 
 func decodeChannel(d *stellarrpc.Decoder, id Hash, v xdr.ScVal) Channel {
 	get := d.Fields(v)
-	term := d.Fields(get("terms"))
+	return channelOf(d, id, get, d.Fields(get("terms")))
+}
+
+// decodeStoredChannel mirrors the contract's storage.rs.
+func decodeStoredChannel(d *stellarrpc.Decoder, id Hash, v xdr.ScVal) Channel {
+	get := tuple(d, v, "terms", "state", "closes_at", "deposited", "cashed", "owed_buyer", "owed_payee")
+	return channelOf(d, id, get, tuple(d, get("terms"), "buyer", "key", "payee", "delay", "number"))
+}
+
+func channelOf(d *stellarrpc.Decoder, id Hash, get, term func(name string) xdr.ScVal) Channel {
 	return Channel{
 		ID: id,
 		Terms: ChannelTerms{
@@ -95,7 +104,7 @@ type Channels struct{ contract[Channel] }
 
 // ChannelsAt names a channel contract without connecting. Writes are submitted through via, which a reader may leave nil.
 func ChannelsAt(chain *stellarrpc.Client, address string, via *stellarrpc.ChannelPool) (*Channels, error) {
-	c := &Channels{contract[Channel]{entry: "channel", decode: decodeChannel}}
+	c := &Channels{contract[Channel]{entry: "channel", decode: decodeChannel, decodeStored: decodeStoredChannel}}
 	return c, c.locate(chain, address, via)
 }
 

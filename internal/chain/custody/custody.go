@@ -42,8 +42,9 @@ type contract[T any] struct {
 	id      string
 	address xdr.ScAddress
 	// entry is the name of an event's field that holds the T.
-	entry  string
-	decode func(*stellarrpc.Decoder, Hash, xdr.ScVal) T
+	entry string
+	// decode reads that field, and decodeStored a ledger entry.
+	decode, decodeStored func(*stellarrpc.Decoder, Hash, xdr.ScVal) T
 }
 
 func (c *contract[T]) locate(chain *stellarrpc.Client, id string, via *stellarrpc.ChannelPool) (err error) {
@@ -71,7 +72,7 @@ func (c *contract[T]) Key(id Hash) xdr.LedgerKey {
 func (c *contract[T]) Decode(id Hash, entry *stellarrpc.Entry) (T, error) {
 	var d stellarrpc.Decoder
 	data, _ := entry.Data.GetContractData()
-	decoded := c.decode(&d, id, data.Val)
+	decoded := c.decodeStored(&d, id, data.Val)
 	if d.Err != nil {
 		return decoded, fmt.Errorf("decode the entry %s: %w", id, d.Err)
 	}

@@ -122,7 +122,7 @@ type Escrow struct{ contract[Job] }
 
 // EscrowAt names an escrow contract without connecting. Writes are submitted through via, which a reader may leave nil.
 func EscrowAt(chain *stellarrpc.Client, address string, via *stellarrpc.ChannelPool) (*Escrow, error) {
-	c := &Escrow{contract[Job]{entry: "job", decode: decodeJob}}
+	c := &Escrow{contract[Job]{entry: "job", decode: decodeJob, decodeStored: decodeJob}}
 	return c, c.locate(chain, address, via)
 }
 

@@ -68,3 +68,14 @@ func idOf(terms xdr.ScVal) (Hash, error) {
 	encoded, err := terms.MarshalBinary()
 	return sha256.Sum256(encoded), err
 }
+
+// tuple is Decoder.Fields for a list, whose items have these names.
+func tuple(d *stellarrpc.Decoder, v xdr.ScVal, names ...string) func(name string) xdr.ScVal {
+	items := d.List(v)
+	d.Expect(len(items) == len(names), fmt.Sprintf("a list of %d", len(names)))
+	fields := make([]xdr.ScMapEntry, min(len(items), len(names)))
+	for i := range fields {
+		fields[i] = stellarrpc.Field(names[i], items[i])
+	}
+	return d.Fields(stellarrpc.MapValue(fields...))
+}
