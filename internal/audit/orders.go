@@ -11,6 +11,7 @@ import (
 
 	"souk/internal/audit/transfer"
 	"souk/internal/chain/stellarrpc"
+	"souk/internal/games/bridge"
 	"souk/internal/games/city"
 	"souk/internal/games/world"
 	"souk/internal/model/capability"
@@ -38,7 +39,7 @@ func (o order) name() string {
 
 // copyOrders reads the log and not the city's state, which forgets old orders. `souk world verify` checks the log itself.
 func (a *auditor) copyOrders(db *gorm.DB) error {
-	return world.EachStored(db, a.City, "order", func(row world.StoredEvent) error {
+	return world.Search{World: a.City, TypePrefix: bridge.OrderEvents}.Each(db, func(row world.StoredEvent) error {
 		var event world.Event
 		var params struct {
 			city.OrderReserve

@@ -27,8 +27,7 @@ var owners = map[string][]string{
 
 // exceptions are the tables that packages still name without owning them. Add none.
 var exceptions = map[string][]string{
-	"internal/games/bridge": {"world_events"},
-	"internal/ops/backup":   {"records", "sessions"},
+	"internal/ops/backup": {"records", "sessions"},
 }
 
 var (

@@ -78,7 +78,7 @@ func (b *Bridge) end(ctx context.Context, claim x402.Claim, act func(*world.Turn
 }
 
 func (b *Bridge) historyCovers(ctx context.Context, order city.Order) (bool, error) {
-	health, err := b.cfg.Funder.Chain.Health(ctx)
+	history, err := b.cfg.Funder.Chain.History(ctx)
 	earliest := order.ExpiryLedger - min(order.ExpiryLedger, stellarrpc.Ledgers(paymentLife, stellarrpc.FastestLedgerTime))
-	return err == nil && health.OldestLedger <= max(earliest, 1), err
+	return err == nil && history.Covers(earliest), err
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// isOrderEvent is spelt as in its partial index.
-	isOrderEvent = `event LIKE '%"type":"order%'`
+	// OrderEvents starts the types of an order's events, which the log has a partial index of.
+	OrderEvents = "order"
 	// eventsPerWrite keeps a transaction short, since each event is a round trip.
 	eventsPerWrite = 50
 )
@@ -88,10 +88,7 @@ func (o Orders) find(ctx context.Context, condition string, value any) (orders [
 // catchUp may run on several nodes at once, since indexing an event twice changes nothing.
 func (o Orders) catchUp(ctx context.Context) error {
 	for {
-		var events []string
-		err := o.DB.Read(ctx).Raw("SELECT event FROM world_events WHERE world = ? AND "+isOrderEvent+
-			" AND position > (SELECT COALESCE(MAX(position), 0) FROM city_orders_indexed) ORDER BY position LIMIT ?",
-			cityhost.Name, eventsPerWrite).Scan(&events).Error
+		events, err := unindexed(o.DB.Read(ctx))
 		if err != nil || len(events) == 0 {
 			return err
 		}
@@ -100,6 +97,18 @@ func (o Orders) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+func unindexed(db *gorm.DB) (events []string, err error) {
+	search := world.Search{World: cityhost.Name, TypePrefix: OrderEvents, Limit: eventsPerWrite}
+	if err := db.Raw("SELECT COALESCE(MAX(position), 0) FROM city_orders_indexed").Scan(&search.After).Error; err != nil {
+		return nil, err
+	}
+	err = search.Each(db, func(stored world.StoredEvent) error {
+		events = append(events, stored.Event)
+		return nil
+	})
+	return events, err
 }
 
 func index(tx *store.Tx, events []string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"souk/internal/games/world"
 	"souk/internal/model/capability"
 	sales "souk/internal/payment/seller"
 	"souk/internal/platform/store"
@@ -51,11 +52,8 @@ func (b *Bridge) admit(ctx context.Context, claim x402.Claim) error {
 // checkNotFilled asks the log, since the state forgets old orders. Only a crash leaves a paid claim with no reply, so
 // the scan is rare.
 func (b *Bridge) checkNotFilled(ctx context.Context, claim x402.Claim) error {
-	var positions []int64
-	err := b.cfg.DB.Read(ctx).Raw("SELECT position FROM world_events WHERE world = ? AND event LIKE ? LIMIT 1",
-		b.cfg.World.Name(), `%"key":"`+claim.Key+`","txHash":%`).Scan(&positions).Error
-	if err == nil && len(positions) > 0 {
-		return capability.Decline("this payment's order was filled at event %d of the city's log", positions[0])
-	}
-	return err
+	settled := world.Search{World: b.cfg.World.Name(), TypePrefix: OrderEvents, Like: `%"key":"` + claim.Key + `","txHash":%`}
+	return settled.Each(b.cfg.DB.Read(ctx), func(event world.StoredEvent) error {
+		return capability.Decline("this payment's order was filled at event %d of the city's log", event.Position)
+	})
 }

@@ -111,7 +111,7 @@ func (s *LogStore) Checkpoint(ctx context.Context, name string) (Checkpoint, err
 
 // Page is a run of a log's events.
 type Page struct {
-	// Events are the exact bytes that were hashed, so encode a page with Encode.
+	// Events are the exact bytes that were hashed, so encode a page with plaintext.JSON, which leaves them so.
 	Events []json.RawMessage `json:"events"`
 	// Hashes has each event's hash as it was when the event was logged.
 	Hashes []tlog.Hash `json:"hashes"`
@@ -148,17 +148,4 @@ func (s *LogStore) Page(ctx context.Context, name string, from int64, limit int)
 		page.Events, page.Hashes, page.Next = append(page.Events, event), append(page.Hashes, hash), row.Position+1
 	}
 	return page, nil
-}
-
-// StoredEvent is an event as the database has it, in JSON that has not been checked.
-type StoredEvent struct {
-	Position int64
-	Event    string
-}
-
-// EachStored visits a world's events whose type starts with a prefix, in order, and any others that quote such a type.
-// The prefix must be a constant: it is written into the SQL, since a partial index matches no parameter.
-func EachStored(db *gorm.DB, world, typePrefix string, visit func(StoredEvent) error) error {
-	query := `SELECT position, event FROM world_events WHERE world = ? AND event LIKE '%"type":"` + typePrefix + `%' ORDER BY position`
-	return store.Each(db.Raw(query, world), visit)
 }

@@ -105,7 +105,7 @@ func (w *World[S]) resume(ctx context.Context, snapshot []byte) error {
 		return fmt.Errorf("it was founded with the key %s, which is not this node's", w.fold.Keeper)
 	}
 	w.fold.Tree.add(hash)
-	if cached, err := w.trust(ctx, snapshot); err == nil {
+	if cached, err := w.loadSnapshot(ctx, snapshot); err == nil {
 		w.fold, w.base = cached, snapshot
 	} else {
 		w.logStore.log.Info("replaying a world from its first event", "world", w.name, "cause", err)
@@ -113,8 +113,8 @@ func (w *World[S]) resume(ctx context.Context, snapshot []byte) error {
 	return w.catchUp(ctx)
 }
 
-// trust decodes a snapshot, if the log reaches as far as it does.
-func (w *World[S]) trust(ctx context.Context, snapshot []byte) (*fold, error) {
+// loadSnapshot decodes a snapshot, if the log reaches as far as it does.
+func (w *World[S]) loadSnapshot(ctx context.Context, snapshot []byte) (*fold, error) {
 	cached, err := decodeSnapshot(snapshot, w.rules)
 	if err != nil {
 		return nil, err

@@ -12,19 +12,19 @@ import (
 
 // Source gives one of the log store's logs to Verify.
 func (s *LogStore) Source(name string) Source {
-	return shelved{s, name}
+	return storedSource{s, name}
 }
 
-type shelved struct {
+type storedSource struct {
 	logStore *LogStore
 	name     string
 }
 
-func (s shelved) Checkpoint(ctx context.Context) (Checkpoint, error) {
+func (s storedSource) Checkpoint(ctx context.Context) (Checkpoint, error) {
 	return s.logStore.Checkpoint(ctx, s.name)
 }
 
-func (s shelved) Page(ctx context.Context, from int64) (Page, error) {
+func (s storedSource) Page(ctx context.Context, from int64) (Page, error) {
 	return s.logStore.Page(ctx, s.name, from, PageEvents)
 }
 
