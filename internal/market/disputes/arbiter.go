@@ -24,8 +24,8 @@ const (
 type arbitration struct {
 	// shown says that the seller has shown a valid output, so a person must decide.
 	shown bool
-	// told says that the log has asked for a decision.
-	told bool
+	// reported says that the log has asked for a decision.
+	reported bool
 	// misses counts the rounds in a row in which the seller could not be reached, and missedSince is the first of them.
 	misses      int
 	missedSince time.Time
@@ -62,43 +62,43 @@ func (s *Service) arbitrateOpen(ctx context.Context, earlier map[custody.Hash]*a
 	var group errgroup.Group
 	group.SetLimit(sellersAtOnce)
 	allowed := sync.OnceValue(func() bool { return mayPayFees(ctx) })
-	for _, c := range open {
-		memory := earlier[c.ID]
+	for _, d := range open {
+		memory := earlier[d.ID]
 		if memory == nil {
 			memory = &arbitration{}
 		}
-		if known[c.ID] = memory; c.arbiter != nil && !memory.shown && allowed() {
-			group.Go(func() error { return s.arbitrate(ctx, c, memory) })
+		if known[d.ID] = memory; d.arbiter != nil && !memory.shown && allowed() {
+			group.Go(func() error { return s.arbitrate(ctx, d, memory) })
 		}
 	}
 	return known, group.Wait()
 }
 
-func (s *Service) arbitrate(ctx context.Context, c dispute, memory *arbitration) error {
-	contract, err := s.as(c.arbiter)
+func (s *Service) arbitrate(ctx context.Context, d dispute, memory *arbitration) error {
+	contract, err := s.as(d.arbiter)
 	if err != nil {
 		return err
 	}
 	now, err := contract.Now(ctx)
-	if err != nil || c.Due(now) {
+	if err != nil || d.Due(now) {
 		return err
 	}
-	found := s.examine(ctx, c)
+	found := s.examine(ctx, d)
 	switch found.finding {
 	case valid, notAsked:
-		if !memory.told {
-			s.cfg.Log.Warn("a dispute awaits your decision; see: souk disputes", "id", c.ID, "until", c.Deadline.UTC())
+		if !memory.reported {
+			s.cfg.Log.Warn("a dispute awaits your decision; see: souk disputes", "id", d.ID, "until", d.Deadline.UTC())
 		}
-		*memory = arbitration{shown: found.finding == valid, told: true}
+		*memory = arbitration{shown: found.finding == valid, reported: true}
 		return nil
 	case unreachable:
-		if !memory.miss(now, c.Terms.Ruling) {
+		if !memory.miss(now, d.Terms.Ruling) {
 			return nil
 		}
 	}
-	change, err := contract.Rule(ctx, c.arbiter, c.ID, c.Terms.Amount)
+	change, err := contract.Rule(ctx, d.arbiter, d.ID, d.Terms.Amount)
 	if err == nil {
-		s.cfg.Log.Info("a dispute was refunded, since its seller showed no valid output", "id", c.ID, "amount", money.Amount(c.Terms.Amount), "tx", change.Tx)
+		s.cfg.Log.Info("a dispute was refunded, since its seller showed no valid output", "id", d.ID, "amount", money.Amount(d.Terms.Amount), "tx", change.Tx)
 	}
 	return err
 }

@@ -47,18 +47,18 @@ type evidence struct {
 
 // examine asks the seller at each of its listings, since the chain does not say which one a job was bought from.
 // No one else is asked, since a poll's signature opens the job to whoever gets it.
-func (s *Service) examine(ctx context.Context, c dispute) evidence {
+func (s *Service) examine(ctx context.Context, d dispute) evidence {
 	if err := s.cfg.Catalog.Sync(ctx); err != nil {
 		return evidence{finding: notAsked, problem: "the registry could not be read"}
 	}
-	listings := s.cfg.Catalog.Snapshot().OwnedBy(c.Terms.Seller)
+	listings := s.cfg.Catalog.Snapshot().OwnedBy(d.Terms.Seller)
 	// The likeliest come first, since a seller may have many.
-	slices.SortStableFunc(listings, func(a, b registry.Agent) int { return cmp.Compare(c.distance(a), c.distance(b)) })
+	slices.SortStableFunc(listings, func(a, b registry.Agent) int { return cmp.Compare(d.distance(a), d.distance(b)) })
 	ctx, cancel := context.WithTimeout(ctx, examineTimeout)
 	defer cancel()
 	best := evidence{finding: unreachable, problem: "its seller has no listing at which to ask for it"}
 	for i, agent := range listings {
-		if found := s.ask(ctx, c, agent); i == 0 || found.finding > best.finding {
+		if found := s.ask(ctx, d, agent); i == 0 || found.finding > best.finding {
 			best = found
 		}
 		if best.finding == valid || ctx.Err() != nil {
@@ -68,20 +68,20 @@ func (s *Service) examine(ctx context.Context, c dispute) evidence {
 	return best
 }
 
-func (c dispute) distance(agent registry.Agent) int {
-	if agent.Payee == c.Terms.Payee && int64(agent.Price()) == c.Terms.Amount {
+func (d dispute) distance(agent registry.Agent) int {
+	if agent.Payee == d.Terms.Payee && int64(agent.Price()) == d.Terms.Amount {
 		return 0
 	}
 	return 1
 }
 
-func (s *Service) ask(ctx context.Context, c dispute, agent registry.Agent) evidence {
-	key := cmp.Or(c.arbiter, c.seller, c.buyer)
+func (s *Service) ask(ctx context.Context, d dispute, agent registry.Agent) evidence {
+	key := cmp.Or(d.arbiter, d.seller, d.buyer)
 	contract, err := s.as(key)
 	if err != nil {
 		return evidence{finding: notAsked, problem: err.Error()}
 	}
-	status, err := contract.Poll(ctx, s.cfg.HTTP, key, http.MethodPost, agent.Endpoint, c.ID, capability.MaxReplyBytes(agent.Capability))
+	status, err := contract.Poll(ctx, s.cfg.HTTP, key, http.MethodPost, agent.Endpoint, d.ID, capability.MaxReplyBytes(agent.Capability))
 	lookup, isLookup := errors.AsType[*net.DNSError](err)
 	switch {
 	case status.State == "" && ctx.Err() == nil:

@@ -130,9 +130,9 @@ func withKeys(job custody.Job, keys map[string]*keypair.Full) dispute {
 	return dispute{job, keys[job.Terms.Buyer], keys[job.Terms.Seller], keys[job.Terms.Arbiter]}
 }
 
-func (c dispute) roles() (roles []string) {
+func (d dispute) roles() (roles []string) {
 	names := []string{wire.AsBuyer, wire.AsSeller, wire.AsArbiter}
-	for i, key := range []*keypair.Full{c.buyer, c.seller, c.arbiter} {
+	for i, key := range []*keypair.Full{d.buyer, d.seller, d.arbiter} {
 		if key != nil {
 			roles = append(roles, names[i])
 		}
@@ -140,11 +140,11 @@ func (c dispute) roles() (roles []string) {
 	return roles
 }
 
-func (c dispute) show() wire.EscrowDispute {
+func (d dispute) show() wire.EscrowDispute {
 	return wire.EscrowDispute{
-		ID: c.ID.String(), Roles: c.roles(), State: string(c.State), Buyer: c.Terms.Buyer, Seller: c.Terms.Seller, Payee: c.Terms.Payee,
-		Arbiter: c.Terms.Arbiter, Amount: money.Amount(c.Terms.Amount), Deadline: c.Deadline.UTC(), Hash: c.Result.String(),
-		Refunded: money.Amount(c.Refund),
+		ID: d.ID.String(), Roles: d.roles(), State: string(d.State), Buyer: d.Terms.Buyer, Seller: d.Terms.Seller, Payee: d.Terms.Payee,
+		Arbiter: d.Terms.Arbiter, Amount: money.Amount(d.Terms.Amount), Deadline: d.Deadline.UTC(), Hash: d.Result.String(),
+		Refunded: money.Amount(d.Refund),
 	}
 }
 
@@ -154,7 +154,7 @@ func (s *Service) find(ctx context.Context, id string) (dispute, error) {
 	if err != nil {
 		return dispute{}, err
 	}
-	open = slices.DeleteFunc(open, func(c dispute) bool { return !strings.HasPrefix(c.ID.String(), strings.ToLower(id)) })
+	open = slices.DeleteFunc(open, func(d dispute) bool { return !strings.HasPrefix(d.ID.String(), strings.ToLower(id)) })
 	if len(open) == 1 && len(id) >= shortestID {
 		return open[0], nil
 	} else if len(open) > 0 {
@@ -183,10 +183,10 @@ func (s *Service) List(ctx context.Context) (wire.EscrowDisputes, error) {
 	list := wire.EscrowDisputes{Disputes: make([]wire.EscrowDispute, len(open))}
 	var group errgroup.Group
 	group.SetLimit(sellersAtOnce)
-	for i, c := range open {
-		if list.Disputes[i] = c.show(); i < maxExamined {
+	for i, d := range open {
+		if list.Disputes[i] = d.show(); i < maxExamined {
 			group.Go(func() error {
-				s.examine(ctx, c).addTo(&list.Disputes[i], listedBytes)
+				s.examine(ctx, d).addTo(&list.Disputes[i], listedBytes)
 				return nil
 			})
 		}
@@ -196,13 +196,13 @@ func (s *Service) List(ctx context.Context) (wire.EscrowDisputes, error) {
 
 // Show gives one dispute with all of its evidence.
 func (s *Service) Show(ctx context.Context, id string) (wire.EscrowDispute, error) {
-	c, err := s.find(ctx, id)
+	d, err := s.find(ctx, id)
 	if err != nil {
 		return wire.EscrowDispute{}, err
 	}
-	shown := c.show()
-	if c.State == custody.Disputed {
-		found := s.examine(ctx, c)
+	shown := d.show()
+	if d.State == custody.Disputed {
+		found := s.examine(ctx, d)
 		found.addTo(&shown, shownBytes)
 		shown.Reply = found.reply
 	}
@@ -211,51 +211,51 @@ func (s *Service) Show(ctx context.Context, id string) (wire.EscrowDispute, erro
 
 // Concede gives the buyer the whole price back. A repeat with the whole id changes nothing.
 func (s *Service) Concede(ctx context.Context, id string) (wire.EscrowDispute, error) {
-	c, err := s.find(ctx, id)
+	d, err := s.find(ctx, id)
 	switch {
 	case err != nil:
 		return wire.EscrowDispute{}, err
-	case c.seller == nil:
-		return wire.EscrowDispute{}, fmt.Errorf("%w: only its seller can concede, and this folder has no key for %s", ErrRefused, c.Terms.Seller)
-	case c.State == custody.Conceded:
-		return c.show(), nil
+	case d.seller == nil:
+		return wire.EscrowDispute{}, fmt.Errorf("%w: only its seller can concede, and this folder has no key for %s", ErrRefused, d.Terms.Seller)
+	case d.State == custody.Conceded:
+		return d.show(), nil
 	}
-	contract, err := s.as(c.seller)
+	contract, err := s.as(d.seller)
 	if err != nil {
 		return wire.EscrowDispute{}, err
 	}
-	return c.ended(contract.Refund(ctx, c.seller, c.ID))
+	return d.ended(contract.Refund(ctx, d.seller, d.ID))
 }
 
 // Decide gives the buyer a refund, and the seller the rest. A repeat with the whole id changes nothing.
 func (s *Service) Decide(ctx context.Context, id string, refund money.Amount) (wire.EscrowDispute, error) {
-	c, err := s.find(ctx, id)
+	d, err := s.find(ctx, id)
 	switch {
 	case err != nil:
 		return wire.EscrowDispute{}, err
-	case c.arbiter == nil:
-		return wire.EscrowDispute{}, fmt.Errorf("%w: only its arbiter can decide, and this folder has no key for %s", ErrRefused, c.Terms.Arbiter)
-	case int64(refund) > c.Terms.Amount:
-		return wire.EscrowDispute{}, fmt.Errorf("%w: the refund is at most the price, %s USDC", ErrRefused, money.Amount(c.Terms.Amount))
-	case c.State == custody.Ruled && c.Refund == int64(refund):
-		return c.show(), nil
+	case d.arbiter == nil:
+		return wire.EscrowDispute{}, fmt.Errorf("%w: only its arbiter can decide, and this folder has no key for %s", ErrRefused, d.Terms.Arbiter)
+	case int64(refund) > d.Terms.Amount:
+		return wire.EscrowDispute{}, fmt.Errorf("%w: the refund is at most the price, %s USDC", ErrRefused, money.Amount(d.Terms.Amount))
+	case d.State == custody.Ruled && d.Refund == int64(refund):
+		return d.show(), nil
 	}
-	contract, err := s.as(c.arbiter)
+	contract, err := s.as(d.arbiter)
 	if err != nil {
 		return wire.EscrowDispute{}, err
 	}
-	return c.ended(contract.Rule(ctx, c.arbiter, c.ID, int64(refund)))
+	return d.ended(contract.Rule(ctx, d.arbiter, d.ID, int64(refund)))
 }
 
-func (c dispute) ended(change custody.Change[custody.Job], err error) (wire.EscrowDispute, error) {
+func (d dispute) ended(change custody.Change[custody.Job], err error) (wire.EscrowDispute, error) {
 	switch {
 	case errors.Is(err, custody.ErrWrongState):
 		return wire.EscrowDispute{}, fmt.Errorf("%w: it is not open", ErrRefused)
 	case errors.Is(err, custody.ErrTooLate):
 		return wire.EscrowDispute{}, fmt.Errorf("%w: the time for a ruling has passed, so it is split in half", ErrRefused)
 	}
-	c.Job = change.After
-	shown := c.show()
+	d.Job = change.After
+	shown := d.show()
 	shown.Tx = change.Tx
 	return shown, err
 }

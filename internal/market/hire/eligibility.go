@@ -20,8 +20,10 @@ import (
 )
 
 const (
-	// maxUnproven bounds how many unproven workers one job may try (standard capabilities) or lose money to (others).
-	maxUnproven = 2
+	// MaxUnproven bounds how many unproven workers one job may try (standard capabilities) or lose money to (others).
+	MaxUnproven = 2
+	// OverBudget starts the reason for an agent that a job cannot afford.
+	OverBudget = "it costs "
 	// testedTries is how many hires a job makes before the node's own and trusted workers go first. It leaves them some
 	// of the job's payments, however many strangers rank above them.
 	testedTries = maxPayments / 2
@@ -135,12 +137,12 @@ func unprovenBar(earlier []buyer.Purchase, standard bool) string {
 		}
 	}
 	switch {
-	case len(counted) < maxUnproven:
+	case len(counted) < MaxUnproven:
 		return ""
 	case standard:
-		return fmt.Sprintf("unproven here, and the job has tried %d such workers", maxUnproven)
+		return fmt.Sprintf("unproven here, and the job has tried %d such workers", MaxUnproven)
 	}
-	return fmt.Sprintf("unproven here, and the job has lost money to %d such workers", maxUnproven)
+	return fmt.Sprintf("unproven here, and the job has lost money to %d such workers", MaxUnproven)
 }
 
 // withoutSurplus drops unproven agents once a decision has as many as it can keep. A proven one may come after any number
@@ -242,7 +244,7 @@ func (e *eligibility) barredByPrice(agent registry.Agent) string {
 		return "its price for so many is too large to count"
 	}
 	if cost > e.Funds {
-		return fmt.Sprintf("it costs %s, and %s leaves %s", cost, e.FundsName, e.Funds)
+		return fmt.Sprintf(OverBudget+"%s, and %s leaves %s", cost, e.FundsName, e.Funds)
 	}
 	return ""
 }

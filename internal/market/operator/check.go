@@ -18,16 +18,13 @@ import (
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/wire"
+	"souk/internal/payment/buyer"
 	"souk/internal/platform/safehttp"
 	"souk/x402"
 	"souk/x402/escrow"
 )
 
-const (
-	probeTimeout = 10 * time.Second
-	// shortestPaymentLife is the least maxTimeoutSeconds that souk's buyers take.
-	shortestPaymentLife = 15
-)
+const probeTimeout = 10 * time.Second
 
 // Inspection tries an agent as a buyer would, up to the payment.
 type Inspection struct {
@@ -142,8 +139,8 @@ func (in *Inspection) Differences(offer x402.Offer, price money.Amount) (found [
 	if offer.Scheme != escrow.Scheme && !offer.PaysAfterWork() {
 		found = append(found, "it wants to be paid before the work")
 	}
-	if offer.MaxTimeoutSeconds < shortestPaymentLife {
-		found = append(found, fmt.Sprintf("its maxTimeoutSeconds is under %d", shortestPaymentLife))
+	if offer.MaxTimeoutSeconds < buyer.ShortestLifeSeconds {
+		found = append(found, fmt.Sprintf("its maxTimeoutSeconds is under %d", buyer.ShortestLifeSeconds))
 	}
 	return found
 }

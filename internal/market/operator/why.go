@@ -24,8 +24,6 @@ const (
 	maxDecisions = 300
 	// topReputation is the end of the contract's scale.
 	topReputation = 10_000
-	// overBudget starts the reason for an agent that a job could not afford.
-	overBudget = "it costs "
 )
 
 // Market is the node whose decisions are explained.
@@ -131,7 +129,7 @@ func (m Market) explain(decision hire.Decision, agent registry.Agent) (lost wire
 		At: decision.Created.Time().UTC(), Ledger: decision.Ledger, Reason: own.Reason,
 		Reputation: own.Reputation, PriceMicro: own.PriceMicro, Score: own.Score, PriceUnit: decision.PriceUnit, Proof: own.Proof,
 	}
-	tooCostly := strings.HasPrefix(own.Reason, overBudget)
+	tooCostly := strings.HasPrefix(own.Reason, hire.OverBudget)
 	if tooCostly {
 		lost.Reason = "it cost more than the job's budget had left" // How much that was is the buyer's business.
 	}

@@ -53,7 +53,7 @@ func (escrowed) check(ctx context.Context, p *activePurchase, offer x402.Offer) 
 		return ourChoice{errors.New("it sells under escrow, and this market has no escrow contract (see: souk deploy --upgrade)")}
 	case len(p.Header) > 0:
 		return ourChoice{errors.New("it sells under escrow, where a request can have no headers of its own")}
-	case offer.MaxTimeoutSeconds < shortestLifeSeconds:
+	case offer.MaxTimeoutSeconds < ShortestLifeSeconds:
 		return fmt.Errorf("it wants a payment that lasts %d s, which is too short to lock", offer.MaxTimeoutSeconds)
 	}
 	if refusal, err := p.escrowMarket.RefuseEscrow(ctx, p.Order, terms); err != nil {

@@ -10,8 +10,8 @@ import (
 	"souk/x402/stellar"
 )
 
-// shortestLifeSeconds leaves a payment time to be verified and settled.
-const shortestLifeSeconds = 15
+// ShortestLifeSeconds leaves a payment time to be verified and settled.
+const ShortestLifeSeconds = 15
 
 var errNoChannels = errors.New("there is no account to send a void from")
 
@@ -72,7 +72,7 @@ func (exact) check(_ context.Context, _ *activePurchase, offer x402.Offer) error
 	switch {
 	case !offer.PaysAfterWork():
 		return errNoOffer
-	case offer.MaxTimeoutSeconds < shortestLifeSeconds:
+	case offer.MaxTimeoutSeconds < ShortestLifeSeconds:
 		return fmt.Errorf("it wants a payment that lasts %d s, which is too short to settle", offer.MaxTimeoutSeconds)
 	}
 	return nil

@@ -55,7 +55,7 @@ func A2A(ctx context.Context, access Access, agentURL string) (Offering, error) 
 		op.Description = describe(op.Name, skill.Name, skill.Description)
 		op.Risk = riskIn(true, skill.Description, skill.ID, skill.Name)
 		op.ExampleRequests = slices.DeleteFunc(skill.Examples, func(one string) bool { return schemas.CheckExamples([]string{one}) != nil })
-		schema := map[string]any{"type": "object", "additionalProperties": false, "properties": map[string]any{}}
+		schema := emptyObject()
 		query := map[string]any{"type": "string", "minLength": 1, "description": "The request, in plain words"}
 		if len(op.ExampleRequests) > 0 {
 			query["examples"] = []any{op.ExampleRequests[0]}

@@ -20,6 +20,8 @@ const (
 var plainKeywords = strings.Fields("type format enum const default minimum maximum exclusiveMinimum exclusiveMaximum multipleOf " +
 	"minLength maxLength minItems maxItems uniqueItems contentEncoding contentMediaType")
 
+// Schemas stay untyped in this package, since drafts and frameworks give one keyword values of different types.
+
 // simplifier rewrites a schema as frameworks generate it into one that a planner can fill in: with no references, and an
 // optional field as its plain type. It leaves out what it does not know, which the service itself checks.
 type simplifier struct {
@@ -164,4 +166,17 @@ func exampleOf(schema map[string]any) map[string]any {
 		}
 	}
 	return example
+}
+
+// emptyObject is the schema of an input that has only the fields which are then added.
+func emptyObject() map[string]any {
+	return map[string]any{"type": "object", "properties": map[string]any{}, "additionalProperties": false}
+}
+
+func addField(schema map[string]any, name string, field map[string]any, required bool) {
+	added := map[string]any{"properties": map[string]any{name: field}}
+	if required {
+		added["required"] = []any{name}
+	}
+	merge(schema, added)
 }

@@ -13,9 +13,6 @@ import (
 // Jobs is the length of a run.
 const Jobs = 2000
 
-// maxUnproven is how many unproven workers a job tries, as in hiring.
-const maxUnproven = 2
-
 // Result is the mean of some runs.
 type Result struct {
 	// Right counts users' jobs that got a right answer, and Trials the trials.
@@ -102,7 +99,7 @@ func (r *run) queue() []*worker {
 	}
 	r.chooser.order(proven, field.Formula, r.random)
 	r.chooser.order(unproven, field.Formula, r.random)
-	return append(proven, unproven[:min(len(unproven), maxUnproven)]...)
+	return append(proven, unproven[:min(len(unproven), hire.MaxUnproven)]...)
 }
 
 func (r *run) runTrials() {
