@@ -39,3 +39,15 @@ func TextDigest(db *gorm.DB, sessionID string) (hash string, size int, err error
 	}
 	return files.Hash([]byte(row.Text)), len(row.Text), err
 }
+
+// DoneRows counts the rows of one step that have a result.
+type DoneRows struct {
+	SessionID, StepID string
+	Done              int
+}
+
+// RowsDone gives that count for every step that has any, for an audit.
+func RowsDone(db *gorm.DB) (steps []DoneRows, err error) {
+	err = db.Raw("SELECT session_id, step_id, COUNT(*) AS done FROM step_rows WHERE status = ? GROUP BY session_id, step_id", session.StepDone).Scan(&steps).Error
+	return steps, err
+}

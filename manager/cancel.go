@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 
+	"souk/internal/model/session"
 	"souk/internal/platform/store"
 )
 
@@ -20,5 +21,12 @@ func (m *Manager) CancelByKey(ctx context.Context, key string) error {
 	}
 	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
 		return tx.Model(&sessionRow{}).Where(isRunning).Where("caller = '' AND request_key = ?", key).Update("cancelled", true).Error
+	})
+}
+
+// Dismiss marks a declined session as stopped, since its caller will take none of its suggestions.
+func (m *Manager) Dismiss(ctx context.Context, id string) error {
+	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
+		return tx.Model(&sessionRow{ID: id}).Where("status = ?", session.Declined).Update("cancelled", true).Error
 	})
 }

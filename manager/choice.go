@@ -16,9 +16,12 @@ func termsOf(choice session.Choice, step plan.Step) hire.Terms {
 	return hire.Terms{Private: step.Document && !choice.Share, Pin: choice.Pin, Exclude: choice.Exclude}
 }
 
-// onlySeller bars all but the city's firm that a step names, if it names one.
-func onlySeller(step plan.Step) func(registry.Agent) string {
+// barredFor says why a step may not hire an agent: it is too dear to do all rows, or not the city's firm that was named.
+func barredFor(step plan.Step) func(registry.Agent) string {
 	return func(agent registry.Agent) string {
+		if price, _ := hire.Cost(agent, 1); step.Each != nil && step.Each.MaxPrice > 0 && price > step.Each.MaxPrice {
+			return fmt.Sprintf("the budget has %s USDC for each row", step.Each.MaxPrice)
+		}
 		if step.Seller != nil && step.Seller.Agent != agent.ID {
 			return session.NotPinned
 		}

@@ -1,11 +1,11 @@
 package manager
 
 import (
-	"crypto/sha256"
 	"fmt"
 
 	"souk/internal/model/session"
 	"souk/internal/platform/store"
+	"souk/internal/platform/store/files"
 )
 
 // A declined query is free, so what it stores is bounded. The latest texts stay, for suggestions and follow-ups.
@@ -52,7 +52,7 @@ func dropOldTexts(tx *store.Tx) error {
 		return err
 	}
 	for _, row := range rows {
-		trimmed := sessionRow{ID: row.ID, DroppedSHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(row.Text))), DroppedBytes: len(row.Text)}
+		trimmed := sessionRow{ID: row.ID, DroppedSHA256: files.Hash([]byte(row.Text)), DroppedBytes: len(row.Text)}
 		if err := tx.Select("text", "dropped_sha256", "dropped_bytes").Updates(&trimmed).Error; err != nil {
 			return err
 		}

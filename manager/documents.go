@@ -3,13 +3,14 @@ package manager
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/platform/document"
+	"souk/internal/platform/store/files"
 	"souk/manager/internal/plan"
 )
 
@@ -24,18 +25,18 @@ type storedDocument struct {
 // readFiles makes one text of a request's text and files, so that every rule about a supplied text holds for files too.
 // Where there are several, each stands under its name.
 func (m *Manager) readFiles(ctx context.Context, request session.Request) (string, []storedDocument, error) {
-	files := request.Files
-	if len(files) == 0 {
+	uploads := request.Files
+	if len(uploads) == 0 {
 		return request.Text, nil, nil
 	} else if request.Text != "" {
-		files = append([]session.Upload{{Name: "text", Text: request.Text}}, files...)
+		uploads = append([]session.Upload{{Name: "text", Text: request.Text}}, uploads...)
 	}
 	var (
 		text      strings.Builder
 		documents []storedDocument
 		prose     int
 	)
-	for i, file := range files {
+	for i, file := range uploads {
 		name, content := cmp.Or(file.Name, fmt.Sprintf("file %d", i+1)), file.Content()
 		read, err := m.cfg.Documents.Read(ctx, document.File{Name: name, Data: content})
 		if err != nil {
@@ -44,11 +45,11 @@ func (m *Manager) readFiles(ctx context.Context, request session.Request) (strin
 		if i > 0 {
 			text.WriteString("\n\n")
 		}
-		if len(files) > 1 {
+		if len(uploads) > 1 {
 			text.WriteString(capability.FileHeading + name + "\n\n")
 		}
 		documents = append(documents, storedDocument{
-			Document: session.Document{Name: name, Kind: string(read.Kind), Bytes: len(content), SHA256: fmt.Sprintf("%x", sha256.Sum256(content))},
+			Document: session.Document{Name: name, Kind: string(read.Kind), Bytes: len(content), SHA256: files.Hash(content)},
 			Start:    text.Len(), End: text.Len() + len(read.Text), Omitted: read.Omitted,
 		})
 		if text.WriteString(read.Text); read.Kind != document.Table {
@@ -66,7 +67,7 @@ func (m *Manager) readFiles(ctx context.Context, request session.Request) (strin
 func (r sessionRow) files() (files []plan.File) {
 	for _, d := range r.Documents {
 		if d.End <= len(r.Text) {
-			files = append(files, plan.File{Name: d.Name, Kind: document.Kind(d.Kind), Text: r.Text[d.Start:d.End]})
+			files = append(files, plan.File{Name: d.Name, Kind: document.Kind(d.Kind), Text: r.Text[d.Start:d.End], Omitted: d.Omitted})
 		}
 	}
 	return files
@@ -79,18 +80,22 @@ func (r sessionRow) documents() (documents []session.Document) {
 	return documents
 }
 
-// omissions tell of the parts of the files that could not be read.
-func (r sessionRow) omissions() (notes []string) {
-	for _, d := range r.Documents {
-		if d.Omitted != "" {
-			notes = append(notes, fmt.Sprintf("In %s, %s.", d.Name, d.Omitted))
-		}
+// omission is the note for a document of which some part could not be read, and "" for any other.
+func omission(name, omitted string) string {
+	if omitted == "" {
+		return ""
 	}
-	return notes
+	return fmt.Sprintf("In %s, %s.", name, omitted)
 }
 
-// fetchPage gives the text at a URL that a query names.
-func (m *Manager) fetchPage(ctx context.Context, url string) (string, error) {
-	read, err := m.cfg.Documents.Fetch(ctx, m.cfg.Pages, url)
-	return read.Text, err
+// omissions are the notes for the files that came with a request, or with an earlier one if its plan works on those.
+func omissions(request plan.Request, planned plan.Plan) (notes []string) {
+	supplied := request.Files
+	if request.Text == "" && request.Earlier != nil && slices.ContainsFunc(planned.Steps, func(s plan.Step) bool { return s.Document }) {
+		supplied = request.Earlier.Files
+	}
+	for _, file := range supplied {
+		notes = plan.AddNotes(notes, omission(file.Name, file.Omitted))
+	}
+	return notes
 }

@@ -122,8 +122,11 @@ func (m *Manager) earlier(ctx context.Context, from lineage) (*plan.Earlier, err
 	} else if err != nil {
 		return nil, err
 	}
-	outputs, returned, err := m.results(ctx, from.EarlierID, stepIDs(row.Plan))
-	earlier := &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputs, GaveFile: len(returned) > 0}
+	results, err := m.results(ctx, from.EarlierID, stepIDs(row.Plan))
+	earlier := &plan.Earlier{Query: row.Query, Text: document.Text, Files: document.files(), Plan: *row.Plan, Outputs: outputsOf(results)}
+	for _, r := range results {
+		earlier.GaveFile = earlier.GaveFile || len(r.files) > 0
+	}
 	if err == nil && row.Plan.Table != nil {
 		earlier.Table, err = m.tableToFollow(ctx, from.EarlierID)
 	}

@@ -41,7 +41,8 @@ type Config struct {
 	// Pages fetches the URLs that queries name, and Documents reads those and their files.
 	Pages     *http.Client
 	Documents *document.Reader
-	// Webhooks calls the URLs that queries give. Only a node that Lasts takes new ones, since a command's would not stay to retry.
+	// Webhooks calls the URLs that queries give. New ones are taken only if Lasts is set: a command's own node
+	// would not stay to retry them.
 	Webhooks *webhook.Sender
 	Lasts    bool
 	// Retention is how long a new session's documents and files are kept. Zero is until their owner deletes them.

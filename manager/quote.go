@@ -3,134 +3,16 @@ package manager
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-
-	"gorm.io/gorm"
 
 	"souk/internal/market/catalog"
 	"souk/internal/market/hire"
 	"souk/internal/model/capability"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
-	"souk/internal/payment/budget"
-	"souk/internal/platform/store"
 	"souk/manager/internal/plan"
 )
-
-// draft is a plan that has been priced and checked against the budget, for a quote or a run. It holds no money.
-type draft struct {
-	plan     plan.Plan
-	budget   money.Amount
-	snapshot *catalog.Snapshot
-	// needs and cheapest have an entry for each step.
-	needs    []hire.Need
-	cheapest []money.Amount
-}
-
-// draft plans a query. A plan that the budget cannot finish is declined whole, before anything is spent.
-func (m *Manager) draft(ctx context.Context, row sessionRow) (draft, error) {
-	earlier, err := m.earlier(ctx, row.Lineage)
-	if err != nil {
-		return draft{}, err
-	}
-	d := draft{budget: row.Budget, snapshot: m.cfg.Hirer.Snapshot(ctx, 0)}
-	d.plan = m.planFor(ctx, row, earlier, d.snapshot)
-	if d.plan.BudgetCap != nil {
-		d.budget = min(d.budget, *d.plan.BudgetCap)
-	}
-	var least money.Amount
-	for _, step := range d.plan.Steps {
-		units, err := capability.Units(step.Capability, step.Input)
-		if step.Each != nil { // Its price is that of one unit.
-			units, err = 1, nil
-		}
-		if err != nil {
-			return d.declined(fmt.Sprintf("The job for %s cannot be priced: %v.", step.Role, err)), nil
-		}
-		need := hire.Need{
-			Capability: step.Capability, Units: units, Funds: math.MaxInt64 / plan.MaxSteps, FundsName: "the budget",
-			Terms: termsOf(row.Choice, step), Barred: barredFor(step),
-		}
-		cheapest, err := m.cfg.Hirer.Cheapest(ctx, d.snapshot, need)
-		if err != nil {
-			return draft{}, err
-		}
-		if cheapest == 0 {
-			return m.declineForNobody(ctx, d, row.Query, step, need)
-		}
-		d.needs, d.cheapest, least = append(d.needs, need), append(d.cheapest, cheapest), least+costOfAll(step, cheapest)
-	}
-	if d.plan.QuoteFor != "" {
-		return m.answerWithCost(ctx, d)
-	}
-	if least > d.budget {
-		return d.declined(fmt.Sprintf("The budget of %s USDC is too small: the cheapest way to answer costs %s USDC%s.", d.budget, least, d.leastByRows())), nil
-	}
-	if len(d.plan.Steps) == 0 {
-		return d, ctx.Err()
-	}
-	if d.plan.IsForRows() {
-		d.shareBudget(least)
-	}
-	shortage, err := m.shortage(m.cfg.DB.Read(ctx), session.Caller{ID: row.Caller, DailyCap: row.CallerCap}, least)
-	if shortage != "" {
-		return d.declined("This cannot be paid for now: " + shortage + "."), nil
-	}
-	return d, err
-}
-
-// declineForNobody says why no agent can do a step. If only its document stands in the way, it names who would get it.
-func (m *Manager) declineForNobody(ctx context.Context, d draft, query string, step plan.Step, need hire.Need) (draft, error) {
-	need.Private = false
-	ranking, err := m.cfg.Hirer.Rank(ctx, d.snapshot, need)
-	if ranking.Winner != nil && step.Document {
-		reader := ranking.Winner.ID
-		d.plan.Suggestions = []plan.Suggestion{{
-			Text: fmt.Sprintf("Share the document with %s, and any other worker that is hired for this query", reader), Query: query, Share: true,
-		}}
-		return d.declined(fmt.Sprintf("The document would go to %s, which this node does not trust, so it was not sent. To allow that, "+
-			"share the document or pin %[1]s, or have the node's owner run: souk trust %[1]s", reader)), err
-	}
-	return d.declined(nobodyFor(step.Role, ranking.Candidates)), err
-}
-
-func nobodyFor(role string, candidates []session.Candidate) string {
-	var reasons []string
-	for _, candidate := range candidates[:min(len(candidates), 3)] {
-		reasons = append(reasons, candidate.Agent+": "+candidate.Reason)
-	}
-	return fmt.Sprintf("No agent can be hired as %s now (%s).", role, strings.Join(reasons, "; "))
-}
-
-// shortage names the daily cap that has no room for a cost, or gives "".
-func (m *Manager) shortage(db *gorm.DB, caller session.Caller, cost money.Amount) (string, error) {
-	var (
-		tightest budget.Limit
-		left     money.Amount
-		ofFees   string
-	)
-	err := store.Together(db,
-		func(db *gorm.DB) (err error) {
-			tightest, left, err = budget.Tightest(db, m.dailyCaps(caller))
-			return err
-		},
-		func(db *gorm.DB) (err error) { ofFees, err = m.cfg.Fees.Shortage(db); return err })
-	if err != nil {
-		return "", err
-	}
-	// A node that only quotes may have been given no cap, where one that spends must be.
-	if left < cost && tightest.Max != 0 {
-		return (&budget.ExceededError{Limit: tightest, Wanted: cost, Left: left}).Error(), nil
-	}
-	return ofFees, nil
-}
-
-func (d draft) declined(why string) draft {
-	d.plan.Steps, d.plan.Declined, d.needs, d.cheapest, d.plan.Table = nil, why, nil, nil, nil
-	return d
-}
 
 // Quote says what Submit would do with a checked request. It stores and spends nothing.
 func (m *Manager) Quote(ctx context.Context, request session.Request) (session.Session, error) {
@@ -234,4 +116,55 @@ func plannedSteps(p plan.Plan) []session.Step {
 		}
 	}
 	return steps
+}
+
+// whoWouldSee gives a quote's sentences on who would be sent the user's words and documents.
+func whoWouldSee(steps []session.Step, share bool, snapshot *catalog.Snapshot) (sentences []string) {
+	var ofDocument, ofRequest, unbound, unchecked []string
+	add := func(names *[]string, name string) {
+		if !slices.Contains(*names, name) {
+			*names = append(*names, name)
+		}
+	}
+	for _, step := range steps {
+		if len(step.Hires) == 0 {
+			continue
+		}
+		chosen, readers := step.Candidates[0], &ofRequest
+		if step.Document {
+			readers = &ofDocument
+		}
+		add(readers, fmt.Sprintf("%s (%s)", chosen.Agent, describeProof(chosen.Proof)))
+		if agent, _ := snapshot.Agent(chosen.Agent); agent.HiresOthers && chosen.Proof != session.Own {
+			add(&unbound, chosen.Agent)
+		}
+		if step.Hires[0].Unchecked {
+			add(&unchecked, chosen.Agent)
+		}
+	}
+	say := func(format string, names []string) {
+		if len(names) > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, strings.Join(names, ", ")))
+		}
+	}
+	if share {
+		say("Your document is shared: it would go to %s, and may go to any other worker that is hired for it.", ofDocument)
+	} else {
+		say("Your document would go to %s. This node gives it only to its own, trusted and pinned workers.", ofDocument)
+	}
+	say("Parts of your request would go to %s.", ofRequest)
+	say("This node cannot bind a stranger that hires others, so %s may pass your text on to anyone.", unbound)
+	say("No proven worker can do its job, so the answer of %s would be unchecked.", unchecked)
+	return sentences
+}
+
+func describeProof(proof session.Proof) string {
+	switch proof {
+	case session.Own:
+		return "this node's own"
+	case session.Tested:
+		return "passed trials"
+	default:
+		return string(proof)
+	}
 }

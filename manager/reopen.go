@@ -46,10 +46,7 @@ func (m *Manager) reopen(ctx context.Context, id string) error {
 	if !m.running.tryAdd(id, m.cfg.MaxQueries) {
 		return session.ErrBusy
 	}
-	stored := make(chan struct{})
-	m.storing.Store(id, stored)
-	defer m.storing.Delete(id)
-	defer close(stored)
+	defer m.holdWorkflow(id)()
 	if err := m.queries.Restart(id); err != nil {
 		m.running.remove(id)
 		return err

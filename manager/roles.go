@@ -59,7 +59,8 @@ func (m *Manager) rolesOf(ctx context.Context, snapshot *catalog.Snapshot, names
 		}
 		all[i].InputSchema = agreedSchema(sampled[role.Capability], published)
 		all[i].Examples = published[sampled[role.Capability][0].ID].Examples // Those of the agent whose description it has.
-		if allAnswered(sampled[role.Capability], published) {                // One that is just starting is asked again sooner.
+		// One that is just starting is asked again sooner.
+		if allAnswered(sampled[role.Capability], published) {
 			known = append(known, all[i])
 		}
 	}

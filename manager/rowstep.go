@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
-	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/model/session"
 	"souk/internal/payment/budget"
@@ -218,7 +217,7 @@ func (r *rowRun) buy(ctx context.Context, job rowJob) error {
 
 // inputOf fills in a row's references. With no input, it has set the row's status if that is final.
 func (r *rowRun) inputOf(ctx context.Context, job *rowJob) (json.RawMessage, error) {
-	outputs, returned := map[string]json.RawMessage{}, map[string][]session.File{}
+	needed := map[string]result{}
 	for _, need := range r.step.Needs {
 		earlier, id := rowJob{SessionID: job.SessionID, StepID: need, Number: job.Number}, session.RowID(need, job.Number)
 		if err := r.cfg.DB.Read(ctx).Select("status").Take(&earlier).Error; err != nil || earlier.Status == session.StepPlanned {
@@ -228,18 +227,17 @@ func (r *rowRun) inputOf(ctx context.Context, job *rowJob) (json.RawMessage, err
 			job.Status, job.Error = session.StepFailed, fmt.Sprintf("it needs step %s, which was not done", need)
 			return nil, nil
 		}
-		output, files, err := r.results(ctx, job.SessionID, []string{id})
+		found, err := r.results(ctx, job.SessionID, []string{id})
 		if err != nil {
 			return nil, err
 		}
-		outputs[need], returned[need] = output[id], files[id]
+		if paid, ok := found[id]; ok {
+			needed[need] = paid
+		}
 	}
 	step := r.step
 	step.Input = job.Input
-	input, err := step.Resolve(ctx, plan.Materials{
-		Outputs: outputs, Fetch: r.fetchPage,
-		File: func(ref plan.Reference) (string, error) { return r.encodedFile(ctx, job.SessionID, returned, ref) },
-	})
+	input, err := r.resolve(ctx, job.SessionID, step, "", needed)
 	if err == nil {
 		if len(step.FileFields) == 0 { // It is kept for a dispute, which could not check a file.
 			job.Input = input
@@ -307,15 +305,4 @@ func (r *rowRun) save(ctx context.Context, isLast bool) error {
 		}
 		return r.cfg.Journal.Append(tx, r.row.SessionID, session.Event{Type: session.EventRows, StepID: r.row.ID, Rows: &r.reported})
 	})
-}
-
-// barredFor bars the agents that a step may not hire: for rows, those too dear to do them all.
-func barredFor(step plan.Step) func(registry.Agent) string {
-	isOther := onlySeller(step)
-	return func(agent registry.Agent) string {
-		if price, _ := hire.Cost(agent, 1); step.Each != nil && step.Each.MaxPrice > 0 && price > step.Each.MaxPrice {
-			return fmt.Sprintf("the budget has %s USDC for each row", step.Each.MaxPrice)
-		}
-		return isOther(agent)
-	}
 }

@@ -1,6 +1,9 @@
 package manager
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // runningSet holds the ids of the queries that this node is running, to limit how many run at once. It is in memory,
 // so that an overloaded node can refuse a query without waiting for the database.
@@ -45,4 +48,16 @@ func (m *Manager) Running() int {
 	m.running.mu.Lock()
 	defer m.running.mu.Unlock()
 	return len(m.running.ids)
+}
+
+// among counts the queries of a list, which may repeat them, that are in the set.
+func (s *runningSet) among(ids []string) (count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if _, running := s.ids[id]; running {
+			count++
+		}
+	}
+	return count
 }

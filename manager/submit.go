@@ -51,10 +51,7 @@ func (m *Manager) Submit(ctx context.Context, request session.Request) (id strin
 
 // accept stores a new session. Its workflow is stored first and waits, so no crash can leave a session without one.
 func (m *Manager) accept(ctx context.Context, row sessionRow, request session.Request) error {
-	stored := make(chan struct{})
-	m.storing.Store(row.ID, stored)
-	defer m.storing.Delete(row.ID)
-	defer close(stored)
+	defer m.holdWorkflow(row.ID)()
 	if err := m.queries.Start(row.ID); err != nil {
 		return err
 	}

@@ -93,41 +93,38 @@ func countRows(db *gorm.DB, id, stepID string) (*session.Rows, error) {
 	return &session.Rows{Total: counts[session.StepPlanned] + done + failed, Done: done, Failed: failed, Skipped: counts[session.StepSkipped]}, err
 }
 
-// DoneRows counts the rows of one step that have a result.
-type DoneRows struct {
-	SessionID, StepID string
-	Done              int
-}
-
-// RowsDone gives that count for every step that has any, for an audit.
-func RowsDone(db *gorm.DB) (steps []DoneRows, err error) {
-	err = db.Raw("SELECT session_id, step_id, COUNT(*) AS done FROM step_rows WHERE status = ? GROUP BY session_id, step_id", session.StepDone).Scan(&steps).Error
-	return steps, err
-}
-
 // readRowSteps gives a session's steps their counts and sums, which stay small however long the table is.
 func readRowSteps(db *gorm.DB, s *session.Session) error {
 	for i := range s.Steps {
-		step := &s.Steps[i]
-		var first []int
-		var errs [5]error
-		step.Rows, errs[0] = countRows(db, s.ID, step.ID)
-		step.Hires, errs[1] = buyer.HiresOfRows(db, s.ID, step.ID)
-		errs[2] = db.Model(&rowJob{}).Where("session_id = ? AND step_id = ? AND input IS NOT NULL", s.ID, step.ID).
-			Order("number").Limit(1).Pluck("number", &first).Error
-		step.Files, errs[4] = buyer.FilesOfRows(db, s.ID, step.ID)
-		var decisions []hire.Decision
-		if len(first) > 0 {
-			decisions, errs[3] = hire.DecisionsOf(db, jobKey(s.ID, session.RowID(step.ID, first[0])))
-		}
-		if err := errors.Join(errs[:]...); err != nil {
+		if err := readRowStep(db, s.ID, &s.Steps[i]); err != nil {
 			return err
-		}
-		if len(decisions) > 0 {
-			step.Candidates, step.Ledger, step.PriceUnit = decisions[0].Candidates, decisions[0].Ledger, decisions[0].PriceUnit
 		}
 	}
 	balances, err := buyer.BalancesOf(db, s.ID)
 	s.Held, s.Spent, s.Refunded = balances[s.ID].Held, balances[s.ID].Spent, balances[s.ID].Refunded
+	return err
+}
+
+// readRowStep shows the candidates for the first row as the step's.
+func readRowStep(db *gorm.DB, id string, step *session.Step) (err error) {
+	if step.Rows, err = countRows(db, id, step.ID); err != nil {
+		return err
+	}
+	if step.Hires, err = buyer.HiresOfRows(db, id, step.ID); err != nil {
+		return err
+	}
+	if step.Files, err = buyer.FilesOfRows(db, id, step.ID); err != nil {
+		return err
+	}
+	var first []int
+	err = db.Model(&rowJob{}).Where("session_id = ? AND step_id = ? AND input IS NOT NULL", id, step.ID).
+		Order("number").Limit(1).Pluck("number", &first).Error
+	if err != nil || len(first) == 0 {
+		return err
+	}
+	decisions, err := hire.DecisionsOf(db, jobKey(id, session.RowID(step.ID, first[0])))
+	if len(decisions) > 0 {
+		step.Candidates, step.Ledger, step.PriceUnit = decisions[0].Candidates, decisions[0].Ledger, decisions[0].PriceUnit
+	}
 	return err
 }

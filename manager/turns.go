@@ -6,7 +6,6 @@ import (
 	"gorm.io/gorm"
 
 	"souk/internal/model/session"
-	"souk/internal/platform/store"
 )
 
 // Turns finds a caller's own turns.
@@ -44,11 +43,4 @@ func (m *Manager) turnsOf(ctx context.Context, caller string, search session.Tur
 	}
 	return query.Where(`NOT EXISTS (SELECT 1 FROM sessions later
 		WHERE later.turn_task <> '' AND later.turn_task = sessions.turn_task AND later.turn_number > sessions.turn_number)`)
-}
-
-// Dismiss marks a declined session as stopped, since its caller will take none of its suggestions.
-func (m *Manager) Dismiss(ctx context.Context, id string) error {
-	return m.cfg.DB.Write(ctx, func(tx *store.Tx) error {
-		return tx.Model(&sessionRow{ID: id}).Where("status = ?", session.Declined).Update("cancelled", true).Error
-	})
 }

@@ -34,6 +34,16 @@ func (m *Manager) run(ctx dbos.Context, id string) error {
 	return m.retry(ctx, id, err)
 }
 
+// holdWorkflow makes a query's workflow wait at its start, until its session has been stored and release is called.
+func (m *Manager) holdWorkflow(id string) (release func()) {
+	stored := make(chan struct{})
+	m.storing.Store(id, stored)
+	return func() {
+		close(stored)
+		m.storing.Delete(id)
+	}
+}
+
 // advance takes a query from wherever it stands to its end: plan, run the steps, answer.
 func (m *Manager) advance(ctx context.Context, id string) error {
 	ctx, deadline := logs.WithSession(ctx, id), time.Now().Add(signingWindow)

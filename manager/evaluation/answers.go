@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"souk/internal/model/capability"
+	"souk/manager/internal/plan"
 )
 
 // The built-in sets are model-written and model-labelled.
@@ -108,10 +108,11 @@ func Answers(ctx context.Context, dataDir string, workers []capability.Worker) (
 func (m assumedMarket) score(ctx context.Context, name string, requests []request) AnswerScore {
 	score := AnswerScore{Set: strings.TrimSuffix(name, ".jsonl"), Misses: []Miss{}}
 	for _, r := range requests {
-		got := m.ask(ctx, r.Request, nil)
+		var earlier *plan.Earlier
 		if r.After != "" {
-			got = m.ask(ctx, r.Request, new(m.ask(ctx, r.After, nil).Earlier))
+			earlier = new(m.ask(ctx, r.After, nil).Earlier)
 		}
+		got := m.ask(ctx, r.Request, earlier)
 		isPaid := len(got.Plan.Steps) > 0
 		isRight := isPaid && r.isAnsweredBy(got)
 		score.Answerable += count(!r.Decline)
@@ -134,12 +135,9 @@ func count(holds bool) int {
 
 // String implements fmt.Stringer.
 func (scores AnswerScores) String() string {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "requests\tanswered rightly\twrong among the paid")
+	lines := []string{"requests\tanswered rightly\twrong among the paid"}
 	for _, s := range scores {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Set, share(s.Right, s.Answerable), share(s.Wrong, s.Paid))
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%s", s.Set, share(s.Right, s.Answerable), share(s.Wrong, s.Paid)))
 	}
-	_ = table.Flush() // A strings.Builder never fails.
-	return out.String()
+	return aligned(lines)
 }

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"souk/internal/model/capability"
 	"souk/manager/internal/plan"
@@ -60,19 +58,16 @@ func Listings(ctx context.Context, dataDir string) (ListingScores, error) {
 
 // String implements fmt.Stringer.
 func (scores ListingScores) String() string {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "listings\twrong among hires\tof those, standard roles\thired rightly\thired rightly or suggested")
+	lines := []string{"listings\twrong among hires\tof those, standard roles\thired rightly\thired rightly or suggested"}
 	for _, s := range scores {
 		examples := "no"
 		if s.WithExamples {
 			examples = "with"
 		}
-		fmt.Fprintf(table, "%d, %s examples\t%s\t%d\t%s\t%s\n", s.Listings, examples,
-			share(s.Wrong, s.Right+s.Wrong), s.Standard, share(s.Right, s.Requests), share(s.Right+s.Suggested, s.Requests))
+		lines = append(lines, fmt.Sprintf("%d, %s examples\t%s\t%d\t%s\t%s", s.Listings, examples,
+			share(s.Wrong, s.Right+s.Wrong), s.Standard, share(s.Right, s.Requests), share(s.Right+s.Suggested, s.Requests)))
 	}
-	_ = table.Flush() // A strings.Builder never fails.
-	return out.String()
+	return aligned(lines)
 }
 
 // marketOf lists the standard roles and the rows.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"souk/internal/model/capability"
 	"souk/internal/platform/llm"
@@ -58,14 +57,11 @@ func Routing(ctx context.Context, dataDir string, model *llm.Model) (PlannerScor
 
 // String implements fmt.Stringer.
 func (scores PlannerScores) String() string {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "planner\trows\tright role, usable input\tpaid for the rest\tfell back to rules")
+	lines := []string{"planner\trows\tright role, usable input\tpaid for the rest\tfell back to rules"}
 	for _, s := range scores {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\n", s.Planner, s.Part, share(s.Right, s.Answerable), share(s.Paid, s.Others), s.FellBack)
+		lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%d", s.Planner, s.Part, share(s.Right, s.Answerable), share(s.Paid, s.Others), s.FellBack))
 	}
-	_ = table.Flush() // A strings.Builder never fails.
-	return out.String()
+	return aligned(lines)
 }
 
 type routingRow struct {
@@ -86,7 +82,7 @@ func (row routingRow) digest() []byte {
 	return sum[:]
 }
 
-// isHeldBack picks the half that nobody reads while working on the planner.
+// isHeldBack splits the rows in two by hash.
 func (row routingRow) isHeldBack() bool {
 	return row.digest()[0]%2 == 1
 }

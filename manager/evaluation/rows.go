@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"strings"
+	"text/tabwriter"
 )
 
 // row is a line of a data file.
@@ -41,4 +43,13 @@ func readRows[Row row](folder fs.FS, name string) ([]Row, error) {
 
 func share(part, whole int) string {
 	return fmt.Sprintf("%d of %d (%.1f%%)", part, whole, 100*float64(part)/float64(max(whole, 1)))
+}
+
+// aligned sets lines of cells, with tabs between them, as a table.
+func aligned(lines []string) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, strings.Join(lines, "\n"))
+	_ = table.Flush() // A strings.Builder never fails.
+	return out.String()
 }

@@ -60,7 +60,7 @@ const topOutlets = "(domainis:apnews.com OR domainis:reuters.com OR domainis:bbc
 func searchGDELT(ctx context.Context, from *source.Source, r request) (batch, error) {
 	search, err := gdeltTerms(r.search)
 	if err != nil {
-		return batch{}, &source.Error{Source: from.Title(), Cause: err}
+		return batch{}, from.Fail(err)
 	}
 	if r.outlet != nil {
 		search += " domain:" + r.outlet.Domains[0]

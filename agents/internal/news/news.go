@@ -14,10 +14,8 @@ import (
 	"souk/internal/platform/prose"
 )
 
-const (
-	// sameStory is the share of terms at which two titles tell one story.
-	sameStory = 0.8
-)
+// sameStory is the share of terms at which two titles tell one story.
+const sameStory = 0.8
 
 type story struct {
 	title, blurb, link, outlet string

@@ -42,7 +42,7 @@ func coinbaseOn(ctx context.Context, from *source.Source, base asset.Asset, code
 // krakenOn gives the close of the day's candle. Today's is unfinished, and closes at the latest trade.
 func krakenOn(ctx context.Context, from *source.Source, base asset.Asset, code string, day time.Time) (quote, error) {
 	if daysSince(day) >= krakenDays {
-		return quote{}, &source.Error{Source: from.Title(), Cause: tooOld(krakenDays)}
+		return quote{}, from.Fail(tooOld(krakenDays))
 	}
 	path := fmt.Sprintf("/0/public/OHLC?pair=%s&interval=1440&since=%d", krakenPair(base, code), day.AddDate(0, 0, -1).Unix())
 	return source.Fetch(ctx, from, path, func(reply source.Reply) (quote, error) {
@@ -63,9 +63,9 @@ func krakenOn(ctx context.Context, from *source.Source, base asset.Asset, code s
 func coinGeckoOn(ctx context.Context, from *source.Source, base asset.Asset, code string, day time.Time) (quote, error) {
 	switch {
 	case base.GeckoID == "":
-		return quote{}, &source.Error{Source: from.Title(), Cause: notListed(base, code)}
+		return quote{}, from.Fail(notListed(base, code))
 	case daysSince(day) > coinGeckoDays:
-		return quote{}, &source.Error{Source: from.Title(), Cause: tooOld(coinGeckoDays)}
+		return quote{}, from.Fail(tooOld(coinGeckoDays))
 	}
 	// One reply has every currency, so the table is what is cached.
 	path := "/api/v3/coins/" + base.GeckoID + "/history?date=" + day.Format("02-01-2006")
@@ -89,7 +89,7 @@ func coinGeckoOn(ctx context.Context, from *source.Source, base asset.Asset, cod
 	}
 	found, err := newQuote(prices[strings.ToLower(code)], day, geckoCredit)
 	if err != nil {
-		return quote{}, &source.Error{Source: from.Title(), Cause: notListed(base, code)}
+		return quote{}, from.Fail(notListed(base, code))
 	}
 	return found, nil
 }
@@ -98,7 +98,7 @@ func coinGeckoOn(ctx context.Context, from *source.Source, base asset.Asset, cod
 func frankfurterOn(ctx context.Context, from *source.Source, base asset.Asset, code string, day time.Time) (quote, error) {
 	found, err := askFrankfurter(ctx, from, base, code, "?date="+day.Format(time.DateOnly))
 	if err == nil && (found.at.After(day) || found.at.Before(day.AddDate(0, 0, -capability.MaxCarriedDays))) {
-		return quote{}, &source.Error{Source: from.Title(), Cause: fmt.Errorf("%w: the rate of %s", source.ErrBadReply, found.at.Format(time.DateOnly))}
+		return quote{}, from.Fail(fmt.Errorf("%w: the rate of %s", source.ErrBadReply, found.at.Format(time.DateOnly)))
 	}
 	return found, err
 }

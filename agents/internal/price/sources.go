@@ -92,7 +92,7 @@ func coinbaseRates(ctx context.Context, from *source.Source, base asset.Asset, c
 	}
 	found, err := newQuote(rates.Data.Rates[code], rates.at, "Coinbase")
 	if err != nil {
-		return quote{}, &source.Error{Source: from.Title(), Cause: notListed(base, code)}
+		return quote{}, from.Fail(notListed(base, code))
 	}
 	return found, nil
 }
@@ -156,7 +156,7 @@ const geckoCredit = "CoinGecko (Data provided by CoinGecko, https://www.coingeck
 // coinGecko is asked only about coins whose id we know: by ticker, it would price any token that borrowed the letters.
 func coinGecko(ctx context.Context, from *source.Source, base asset.Asset, code string) (quote, error) {
 	if base.GeckoID == "" {
-		return quote{}, &source.Error{Source: from.Title(), Cause: notListed(base, code)}
+		return quote{}, from.Fail(notListed(base, code))
 	}
 	currency := strings.ToLower(code)
 	return source.Fetch(ctx, from, "/api/v3/simple/price?ids="+base.GeckoID+"&vs_currencies="+currency, func(reply source.Reply) (quote, error) {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// The ways in which a source fails, beside outbound.ErrOffline. Each reads on from the source's name.
+// The ways in which a source fails, beside safehttp.ErrOffline. Each reads on from the source's name.
 var (
 	ErrOff         = errors.New("turned off")
 	ErrUnreachable = errors.New("cannot be reached")

@@ -55,7 +55,7 @@ type cached struct {
 func Fetch[T any](ctx context.Context, s *Source, path string, parse func(Reply) (T, error)) (T, error) {
 	result := s.share(ctx, path, func(reply Reply) (any, error) { return parse(reply) })
 	if result.err != nil {
-		return *new(T), &Error{Source: s.title, Cause: result.err}
+		return *new(T), s.Fail(result.err)
 	}
 	return result.value.(T), nil
 }

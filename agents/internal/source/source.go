@@ -71,6 +71,11 @@ func newSource(cfg Config, name string, service terms) *Source {
 	return s
 }
 
+// Fail names the source as the one that failed.
+func (s *Source) Fail(cause error) error {
+	return &Error{Source: s.title, Cause: cause}
+}
+
 // Title is the service's name as readers know it.
 func (s *Source) Title() string {
 	return s.title

@@ -63,11 +63,12 @@ func Find(ctx context.Context, from *source.Source, topic string, limit int) ([]
 		return nil, err
 	}
 	about := prose.NewTopic(query) // A search matches words anywhere in an article, however far from its subject.
-	if isCoin {                    // A coin shares its name with much else.
+	if isCoin {
+		// A coin shares its name with much else.
 		pages = preferring(pages, func(p page) bool { return coinSense.Covers(p.Title + " " + p.Description + " " + p.Excerpt) })
 	}
 	var articles []Article
-	failure := error(&source.Error{Source: from.Title(), Cause: errNoArticle})
+	failure := from.Fail(errNoArticle)
 	for _, p := range pages[:min(len(pages), limit+2)] {
 		article, err := read(ctx, from, p.Key)
 		if errors.Is(err, source.ErrNotFound) {

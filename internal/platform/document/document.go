@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"mime"
-	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -136,7 +134,11 @@ func (r *Reader) read(ctx context.Context, kind Kind, file File) (read Document,
 }
 
 func readText(kind Kind, file File) (string, error) {
-	text, err := decode(file, kind)
+	var declaration *regexp.Regexp
+	if kind == HTML {
+		declaration = metaCharset
+	}
+	text, err := plaintext.DecodeDeclared(file.Data, file.ContentType, declaration)
 	switch {
 	case err != nil:
 		return "", err
@@ -146,10 +148,6 @@ func readText(kind Kind, file File) (string, error) {
 		return markdownText(text)
 	}
 	return text, nil
-}
-
-func isArchive(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("PK\x03\x04"))
 }
 
 // readArchive tells the formats that are ZIP archives by their parts.
@@ -172,37 +170,4 @@ func readArchive(data []byte) (read Document, err error) {
 	}
 	_, err = plaintext.Decode(data) // It names the format.
 	return read, err
-}
-
-var (
-	pdfHeader = regexp.MustCompile(`^(?:\x{feff}|\s)*%PDF-`)
-	wholePage = regexp.MustCompile(`(?is)^\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype html|html|head|body)[\s>]`)
-
-	kindsByHint = map[string]Kind{
-		".html": HTML, ".htm": HTML, ".xhtml": HTML, "text/html": HTML, "application/xhtml+xml": HTML,
-		".md": Markdown, ".markdown": Markdown, "text/markdown": Markdown,
-		".csv": Table, ".tsv": Table, ".jsonl": Table, ".ndjson": Table, "text/csv": Table, "text/tab-separated-values": Table,
-	}
-)
-
-func kindOf(file File) Kind {
-	head := file.Data[:min(len(file.Data), 4096)]
-	mediaType, _, _ := mime.ParseMediaType(file.ContentType)
-	switch byName := kindsByHint[strings.ToLower(path.Ext(file.Name))]; {
-	case pdfHeader.Match(head):
-		return PDF
-	case isArchive(head):
-		return Word // Or a workbook, which readArchive tells.
-	case kindsByHint[mediaType] != "":
-		return kindsByHint[mediaType]
-	case byName != "":
-		return byName
-	}
-	switch opening, _ := plaintext.Decode(head); {
-	case wholePage.MatchString(opening):
-		return HTML
-	case frontMatter.MatchString(opening):
-		return Markdown
-	}
-	return Text
 }

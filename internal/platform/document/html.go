@@ -145,3 +145,5 @@ func attribute(node *html.Node, key string) string {
 	}
 	return ""
 }
+
+var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=\s*["']?([\w-]+)`)

@@ -67,6 +67,7 @@ func Terms(text string) []string {
 }
 
 // Stem strips English inflections, so that "rally", "rallies" and "rallied" compare equal. A stem need not be a word.
+// Snowball's stemmer also strips derivations, and so would let a story on a university count as one on the universe.
 func Stem(word string) string {
 	const shortest = 3
 	if word == "news" {

@@ -81,7 +81,7 @@ func (r *jsonReader) add(name string, value json.RawMessage, depth int) error {
 
 func (r *jsonReader) set(name string, value json.RawMessage) {
 	if name == "" {
-		name = ListColumn
+		name = listColumn
 	}
 	place, known := r.places[name]
 	if !known {

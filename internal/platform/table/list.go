@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// ListColumn names the one column of a list that has no header.
-const ListColumn = "item"
+// listColumn names the one column of a list that has no header.
+const listColumn = "item"
 
 // maxNameWords is the most words of a first line that may be a name, and no sentence.
 const maxNameWords = 4
@@ -27,7 +27,7 @@ func readList(text string) (Table, error) {
 	if title, rest, ok := strings.Cut(text, "\n"); ok && (strings.HasSuffix(strings.TrimSpace(title), ":") || strings.HasPrefix(title, "# ")) {
 		text = strings.TrimSpace(rest)
 	}
-	t := Table{Columns: []string{ListColumn}, Separator: ',', IsList: true}
+	t := Table{Columns: []string{listColumn}, Separator: ',', IsList: true}
 	var lines []string
 	for _, r := range split(text, 0) { // As a file of one column, whose quoted cells may have several lines.
 		lines = append(lines, strings.Join(r.cells, " "))
@@ -70,7 +70,7 @@ func (t Table) Headed() Table {
 
 // Paragraphs is a list of a text's paragraphs, or of its lines if no line is empty.
 func Paragraphs(text string) Table {
-	t, items := Table{Columns: []string{ListColumn}, Separator: ',', IsList: true}, blankLine.Split(strings.TrimSpace(text), -1)
+	t, items := Table{Columns: []string{listColumn}, Separator: ',', IsList: true}, blankLine.Split(strings.TrimSpace(text), -1)
 	if len(items) == 1 {
 		items = strings.Split(items[0], "\n")
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// MaxColumns bounds a table's width.
-const MaxColumns = 200
+// maxColumns bounds a table's width.
+const maxColumns = 200
 
 // maxLines and maxCells bound the memory that a text of very short cells takes.
 const maxLines, maxCells = 100_000, 2 << 20
@@ -64,8 +64,8 @@ func Read(text string) (Table, error) {
 }
 
 func checkSize(rows, columns int) error {
-	if columns > MaxColumns || rows*columns > maxCells {
-		return fmt.Errorf("the table has %d rows of %d columns; the limits are %d columns and %d cells", rows, columns, MaxColumns, maxCells)
+	if columns > maxColumns || rows*columns > maxCells {
+		return fmt.Errorf("the table has %d rows of %d columns; the limits are %d columns and %d cells", rows, columns, maxColumns, maxCells)
 	}
 	return nil
 }

@@ -5,11 +5,8 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -123,13 +120,17 @@ func readSheet(book *excelize.File, sheet string) (rows [][]string, cells int, e
 		for column, cell := range row {
 			size, row[column] = size+len(cell)+1, formats.show(sheet, column+1, number, cell)
 		}
+		isEmpty := filled(row) == 0
 		running = append(slices.DeleteFunc(running, func(m mergedLabel) bool { return m.last < number }), merged[number]...)
-		for _, m := range running[:min(len(running), MaxColumns*min(filled(row), 1))] {
+		for _, m := range running[:min(len(running), maxColumns)] {
+			if isEmpty {
+				break
+			}
 			row = append(row, make([]string, max(m.column-len(row), 0))...)
 			size, row[m.column-1] = size+len(m.text), m.text
 		}
-		if size > maxSheetBytes || len(row) > MaxColumns {
-			return nil, 0, fmt.Errorf("it has over %d columns, or over %d bytes of text", MaxColumns, maxSheetBytes)
+		if size > maxSheetBytes || len(row) > maxColumns {
+			return nil, 0, fmt.Errorf("it has over %d columns, or over %d bytes of text", maxColumns, maxSheetBytes)
 		}
 		if filled(row) > 0 {
 			rows, cells = append(rows, row), cells+filled(row)
@@ -152,7 +153,7 @@ func mergedLabels(book *excelize.File, sheet string) (map[int][]mergedLabel, err
 		// A range that cannot be read has the coordinates -1.
 		column, first, _ := excelize.CellNameToCoordinates(cells.GetStartAxis())
 		right, last, _ := excelize.CellNameToCoordinates(cells.GetEndAxis())
-		if column != right || last <= first || column < 1 || column > MaxColumns {
+		if column != right || last <= first || column < 1 || column > maxColumns {
 			continue
 		}
 		stored, _ := book.GetCellValue(sheet, cells.GetStartAxis(), excelize.Options{RawCellValue: true})
@@ -165,7 +166,7 @@ func mergedLabels(book *excelize.File, sheet string) (map[int][]mergedLabel, err
 
 // evened makes the rows equally long, and drops the empty columns to their left.
 func evened(rows [][]string) [][]string {
-	left, width := MaxColumns, 0
+	left, width := maxColumns, 0
 	for _, row := range rows {
 		left, width = min(left, slices.IndexFunc(row, func(cell string) bool { return !isBlank(cell) })), max(width, len(row))
 	}
@@ -176,79 +177,4 @@ func evened(rows [][]string) [][]string {
 		rows[i] = append(row, make([]string, width-len(row))...)[left:]
 	}
 	return rows
-}
-
-type formatKind int
-
-const (
-	plainFormat formatKind = iota
-	dateFormat
-	percentFormat
-)
-
-// formats knows what each of a workbook's styles makes of a number.
-type formats struct {
-	book  *excelize.File
-	kinds map[int]formatKind
-}
-
-var (
-	storedNumber = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d+)?$`)
-	// formatLiterals are the quoted words, colours and locales of a number format.
-	formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|\\.`)
-)
-
-func (f formats) show(sheet string, column, row int, stored string) string {
-	if !storedNumber.MatchString(stored) {
-		return stored
-	}
-	// The coordinates come from the sheet itself, and a cell with no style has the zero one.
-	cell, _ := excelize.CoordinatesToCellName(column, row)
-	switch kind, _ := f.book.GetCellType(sheet, cell); kind {
-	case excelize.CellTypeBool:
-		return strings.ToUpper(strconv.FormatBool(stored == "1"))
-	case excelize.CellTypeSharedString, excelize.CellTypeInlineString:
-		return stored
-	}
-	style, _ := f.book.GetCellStyle(sheet, cell)
-	value, _ := strconv.ParseFloat(stored, 64)
-	switch f.kindOf(style) {
-	case percentFormat:
-		return significant(100*value) + "%"
-	case dateFormat:
-		properties, _ := f.book.GetWorkbookProps()
-		if at, err := excelize.ExcelDateToTime(value, properties.Date1904 != nil && *properties.Date1904); err == nil && value < 1 {
-			return at.Round(time.Second).Format(time.TimeOnly)
-		} else if err == nil {
-			return strings.TrimSuffix(at.Round(time.Second).Format(time.DateTime), " 00:00:00")
-		}
-	}
-	return significant(value)
-}
-
-// significant keeps a spreadsheet's 15 digits, so that 0.1 + 0.2 is 0.3.
-func significant(value float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
-
-func (f formats) kindOf(id int) formatKind {
-	kind, known := f.kinds[id]
-	if known {
-		return kind
-	}
-	if style, err := f.book.GetStyle(id); err == nil {
-		code, n := "", style.NumFmt
-		if style.CustomNumFmt != nil {
-			code = strings.ToLower(formatLiterals.ReplaceAllString(*style.CustomNumFmt, ""))
-		}
-		switch { // The numbers are those of the built-in formats.
-		case n == 9 || n == 10 || strings.Contains(code, "%"):
-			kind = percentFormat
-		case n >= 14 && n <= 22 || n >= 27 && n <= 36 || n >= 45 && n <= 47 || n >= 50 && n <= 58 || strings.ContainsAny(code, "ydhs"):
-			kind = dateFormat
-		}
-	}
-	f.kinds[id] = kind
-	return kind
 }

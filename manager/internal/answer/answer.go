@@ -24,20 +24,18 @@ func Compose(ctx context.Context, model *llm.Model, s session.Session, figures .
 			results = append(results, result(step, s.Steps))
 		}
 	}
-	notes := slices.Concat(uncheckedNotes(s.Steps), s.Notes)
+	var ofModel []string
 	body := join(results)
 	if model != nil && len(results) > 0 {
 		written, err := write(ctx, model, s, body)
 		if err != nil {
-			notes = append(notes, fmt.Sprintf("The model %s did not write this answer: %v.", model.Name(), err))
+			ofModel = append(ofModel, fmt.Sprintf("The model %s did not write this answer: %v.", model.Name(), err))
 		} else {
 			body = written
 		}
 	}
-	for i, note := range notes {
-		notes[i] = "Note: " + line(note)
-	}
-	sections := []string{lead, body, strings.Join(failures(s.Steps), "\n"), strings.Join(notes, "\n")}
+
+	sections := []string{lead, body, strings.Join(failures(s.Steps), "\n"), notesOf(s, ofModel...)}
 	if len(s.Steps) == 0 {
 		sections[1] = "Nothing was done."
 	}

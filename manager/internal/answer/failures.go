@@ -123,5 +123,6 @@ func task(step session.Step) string {
 func lackedNetwork(step session.Step) bool {
 	reason := strings.ToLower(step.Error)
 	live := slices.Contains([]string{capability.Price, capability.News, capability.Research}, step.Capability)
-	return step.Status == session.StepFailed && (strings.Contains(reason, "offline") || live && (strings.Contains(reason, "cannot be reached") || strings.Contains(reason, "unreachable")))
+	isUnreachable := strings.Contains(reason, "cannot be reached") || strings.Contains(reason, "unreachable")
+	return step.Status == session.StepFailed && (strings.Contains(reason, "offline") || live && isUnreachable)
 }

@@ -114,7 +114,10 @@ func (t *Tally) lead() []string {
 	rows := t.Step.Rows
 	of := plaintext.Count(rows.Done, "row")
 	var lines []string
-	for _, label := range t.Labels[:len(t.Labels)*min(rows.Done, 1)] {
+	for _, label := range t.Labels {
+		if rows.Done == 0 {
+			break
+		}
 		lines = append(lines, fmt.Sprintf("%s: %d of %s (%.4g%%).", strings.ToUpper(label[:1])+label[1:], t.counts[label], of,
 			100*float64(t.counts[label])/float64(rows.Done)))
 	}
@@ -156,15 +159,12 @@ func (t *Tally) gaps() (lines []string) {
 
 // ComposeRows writes the answer to a session whose steps ran for each row. No model words it, as none could be shown all rows.
 func ComposeRows(s session.Session, tallies []*Tally) string {
-	var sections, notes []string
+	var sections []string
 	for _, t := range tallies {
 		if more := t.listed - len(t.lines); more > 0 {
 			t.lines = append(t.lines, fmt.Sprintf("… and %d more, in the table.", more))
 		}
 		sections = append(sections, strings.Join(t.lead(), "\n"), strings.Join(t.lines, "\n"), strings.Join(t.gaps(), "\n"))
 	}
-	for _, note := range slices.Concat(uncheckedNotes(s.Steps), s.Notes) {
-		notes = append(notes, "Note: "+line(note))
-	}
-	return paragraphs(append(sections, strings.Join(notes, "\n")))
+	return paragraphs(append(sections, notesOf(s)))
 }

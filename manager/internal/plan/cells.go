@@ -16,7 +16,7 @@ import (
 // The new columns that an answer adds up.
 const (
 	LabelColumn = "sentiment"
-	ScoreColumn = "score"
+	scoreColumn = "score"
 	// ValueColumn has the currency after it.
 	ValueColumn = "value "
 )
@@ -34,7 +34,7 @@ func CellsOf(name string, output json.RawMessage, amount string) []Cell {
 	switch name { // A standard output has been checked before it was paid for.
 	case capability.Sentiment:
 		if out, err := capability.Decode[capability.SentimentOutput](output); err == nil {
-			return []Cell{{LabelColumn, out.Label}, {ScoreColumn, strconv.FormatFloat(*out.Score, 'f', -1, 64)}}
+			return []Cell{{LabelColumn, out.Label}, {scoreColumn, strconv.FormatFloat(*out.Score, 'f', -1, 64)}}
 		}
 	case capability.Price:
 		if out, err := capability.Decode[capability.PriceOutput](output); err == nil {

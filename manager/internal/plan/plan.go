@@ -42,6 +42,8 @@ type File struct {
 	Name string
 	Kind document.Kind
 	Text string
+	// Omitted, if set, tells of a part that could not be read.
+	Omitted string
 }
 
 // Earlier is the query that a follow-up refers to.

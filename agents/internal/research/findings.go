@@ -2,6 +2,7 @@
 package research
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -118,10 +119,7 @@ func whyNot(step session.Step) string {
 			return h.Reason
 		}
 	}
-	if step.Error == "" {
-		return "no worker did the job"
-	}
-	return step.Error
+	return cmp.Or(step.Error, "no worker did the job")
 }
 
 func (q *findings) miss(part, reason string) {

@@ -24,11 +24,12 @@ func (m *Manager) planFor(ctx context.Context, row sessionRow, earlier *plan.Ear
 	case row.Choice.IsDirect():
 		return m.directPlan(ctx, row.Choice, snapshot)
 	}
-	planned := planner.Plan(ctx, m.cfg.Model, plan.Request{
+	request := plan.Request{
 		Query: row.Query, Text: row.Text, Files: row.files(), Roles: m.rolesOf(ctx, snapshot, snapshot.Capabilities()),
 		Now: row.Created.Time(), Earlier: earlier, Capability: name,
-	})
-	planned.Notes = append(planned.Notes, row.omissions()...)
+	}
+	planned := planner.Plan(ctx, m.cfg.Model, request)
+	planned.Notes = append(planned.Notes, omissions(request, planned)...)
 	isChosen := func(step plan.Step) bool { return step.Capability == name }
 	if name != "" && len(planned.Steps) > 0 && !slices.ContainsFunc(planned.Steps, isChosen) {
 		return plan.Plan{Planner: planned.Planner, Declined: fmt.Sprintf("souk cannot make a job for %s of this request.", name)}

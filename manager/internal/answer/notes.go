@@ -4,12 +4,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"souk/internal/model/capability"
 	"souk/internal/model/session"
 	"souk/internal/platform/plaintext"
 	"souk/manager/internal/plan"
 )
+
+// notesOf is the section that ends an answer.
+func notesOf(s session.Session, more ...string) string {
+	notes := slices.Concat(uncheckedNotes(s.Steps), s.Notes, more)
+	for i, note := range notes {
+		notes[i] = "Note: " + line(note)
+	}
+	return strings.Join(notes, "\n")
+}
 
 // uncheckedNotes names each unproven worker whose output is in the answer, as a step's or as a part of a report.
 func uncheckedNotes(steps []session.Step) (notes []string) {
