@@ -111,6 +111,9 @@ func (a *app) openBooks(ctx context.Context, dir datadir.Dir) (*store.DB, error)
 	if meta.Shared && a.settings.DatabaseURL != "" {
 		return store.OpenPostgres(ctx, a.settings.DatabaseURL, a.settings.Offline)
 	}
+	if meta.Shared {
+		a.notify("This folder's books are in PostgreSQL. To count a built-in worker's jobs in channels, give --database-url.")
+	}
 	return openIfThere(ctx, dir.File(datadir.BooksFile))
 }
 

@@ -133,6 +133,10 @@ func TestChannelsShowOnASharedDatabase(t *testing.T) {
 		return souktest.JSON[operator.Earnings](first, "agent", "earnings", hire.Agent).Total == spent
 	})
 
+	withNoSettings := souktest.New(t)
+	withNoSettings.Dir = first.Dir
+	wantExit(t, withNoSettings.Run("agent", "earnings", hire.Agent), 0, "give --database-url")
+
 	second.Serve()
 	if souktest.JSON[wire.Wallet](second, "wallet").Locked == 0 {
 		t.Error("a node with no budget of its own shows nothing locked")
