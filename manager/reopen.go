@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"souk/internal/model/session"
@@ -17,6 +18,13 @@ const windDownWait = 30 * time.Second
 func (m *Manager) reopen(ctx context.Context, id string) error {
 	if stopped, err := m.hasStoppedRows(ctx, id); err != nil || !stopped {
 		return err
+	}
+	var restored bool
+	if err := m.cfg.DB.Read(ctx).Raw("SELECT restored FROM sessions WHERE id = ?", id).Scan(&restored).Error; err != nil {
+		return err
+	} else if restored {
+		return fmt.Errorf("%w: %s comes from a backup, and its other rows may have been paid for since; to buy them anyway, ask with a new id",
+			session.ErrUnusable, id)
 	}
 	unlock, err := m.cfg.DB.Lock(ctx, "reopen/"+id)
 	if err != nil {

@@ -104,6 +104,22 @@ func TestBooksOlderThanTheirChainPayAndRecordNothingTwice(t *testing.T) {
 	expect.Contains(t, audited.Stdout, "belongs to no purchase")
 }
 
+func TestRowsThatWereLeftInABackupAreNotBoughtAgain(t *testing.T) {
+	t.Parallel()
+	net := localnettest.Start(t)
+	user, restored := souktest.New(t, "SOUK_RPC_URL="+net.RPCURL), souktest.New(t, "SOUK_RPC_URL="+net.RPCURL)
+	rows := []string{"ask", "calculate each:\n2+2\n3*4\n5-1", "--id", "rows"}
+	user.Must(rows...)
+	editBooks(t, user, "UPDATE step_rows SET status = 'planned' WHERE number = 3; UPDATE sessions SET cancelled = TRUE")
+	file := filepath.Join(t.TempDir(), "market.backup")
+	user.Must("backup", file)
+
+	restored.Must("restore", file)
+	repeat := restored.Run(rows...)
+	expect.Equal(t, "the exit status", repeat.Status, 1)
+	expect.Contains(t, repeat.Stderr, "may have been paid for since")
+}
+
 func copyFolder(t *testing.T, from, to string) {
 	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		t.Fatal(err)
