@@ -31,7 +31,8 @@ var anaphors = prose.Set("he she it they this that these those but and however a
 // read gives the sentences of the part of the text that is asked for.
 func read(in capability.SummarizeInput) ([]sentence, error) {
 	all := outline(in.Text)
-	if len(all) == 0 { // It has only headings or code.
+	if !slices.ContainsFunc(all, func(s sentence) bool { return prose.CountWords(s.Text) > 0 }) { // Its words are all headings or code.
+		all = nil
 		for _, s := range prose.Sentences(in.Text) {
 			all = append(all, sentence{Sentence: s, place: place{paragraph: 1}})
 		}

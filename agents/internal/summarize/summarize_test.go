@@ -116,3 +116,10 @@ func BenchmarkSummarize(b *testing.B) {
 		}
 	}
 }
+
+func TestATextWhoseWordsAreAllInAHeadingIsSummarized(t *testing.T) {
+	out, err := Lead(t.Context(), capability.SummarizeInput{Text: "Costs and Sales\n…"})
+	if err != nil || out.Summary != "Costs and Sales" {
+		t.Errorf("got %q, %v", out.Summary, err)
+	}
+}
