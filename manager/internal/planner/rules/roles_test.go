@@ -149,6 +149,12 @@ func TestNews(t *testing.T) {
 		what's on the front page of the guardian => news(top stories, guardian)
 		news from the denver post => news(top stories, denver post)
 		news from india => news(india)
+		what does Global Voices say about Peru => news(Peru, Global Voices)
+		headlines on the Guardian about Peru => news(Peru, Guardian)
+		sky sports news => news(sports, sky)
+		news on BBC funding => news(BBC funding)
+		news on fox hunting => news(fox hunting)
+		independent film news => news(independent film)
 		news about the BBC => news(BBC)`)
 }
 
