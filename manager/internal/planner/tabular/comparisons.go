@@ -3,10 +3,13 @@ package tabular
 import (
 	"cmp"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"souk/internal/platform/table"
+	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/lex"
 )
 
@@ -44,7 +47,10 @@ func (r *reader) numberAt(i int) (*big.Rat, int) {
 	if t := r.words.At(at); t.Kind != lex.Number || t.Other != "" {
 		return nil, i
 	}
-	value := ratOf(r.words[at])
+	value, ok := plan.ParseDecimal(r.words[at].Text)
+	if !ok {
+		return nil, i
+	}
 	if r.words[i].Is("-") {
 		value.Neg(value)
 	}
@@ -52,9 +58,44 @@ func (r *reader) numberAt(i int) (*big.Rat, int) {
 	return value, end
 }
 
-func ratOf(t lex.Token) *big.Rat {
-	value, _ := new(big.Rat).SetString(t.Text)
-	return cmp.Or(value, new(big.Rat))
+// compareBetween reads the "3 and 5" of "rating between 3 and 5", in either order.
+func (r *reader) compareBetween(start, at, column int) (condition, *doubt) {
+	one, joint := r.numberAt(at)
+	other, end := r.numberAt(joint + 1)
+	if one == nil || other == nil || !r.words[joint].Is("and") {
+		return condition{}, nil
+	}
+	bounds := []*big.Rat{one, other}
+	c, d := r.compare(start, end, column, greater|equal, lowest(bounds))
+	below, _ := r.compare(start, end, column, less|equal, highest(bounds))
+	intersect(c.holds, below.holds)
+	return c, d
+}
+
+var scaled = regexp.MustCompile(`(?i)\d ?(k|m|mm|mn|mio|b|bn|thousand|million|billion)$`)
+
+// checkComparable refuses "over €5" for a column of dollars, and "over 10%" for one that may hold 10% as 0.1.
+// It also refuses "over 2m", which is read as two million, for a column of metres or of millions.
+func (r *reader) checkComparable(words lex.Tokens, column int, numbers table.Numbers) *doubt {
+	_, end, hasSign := words.Find("$|€|£ #")
+	if hasSign && strings.ContainsAny(numbers.Unit, "$€£%") && !strings.Contains(numbers.Unit, words[end-2].Text) {
+		return doubtf("The column %s is in %s, and %s is not.", r.name(column), numbers.Unit, words.Quoted())
+	}
+	exceeds := func(size *big.Rat) bool {
+		return slices.ContainsFunc(numbers.Values, func(v *big.Rat) bool { return v != nil && new(big.Rat).Abs(v).Cmp(size) > 0 })
+	}
+	for _, t := range words.Of(lex.Number) {
+		hundredth, isNumber := plan.ParseDecimal(lex.Shift(t.Text, -2))
+		hasScale, isInScale := scaled.MatchString(t.Raw), scaled.MatchString("1"+numbers.Unit)
+		if isNumber && (hasScale && isInScale || (hasScale || isInScale) && hundredth.Sign() > 0 && !exceeds(hundredth)) {
+			return doubtf("The column %s may be on another scale than %s. Give the number as its cells do, in digits alone.", r.name(column), t.Raw)
+		}
+	}
+	isInPercent := numbers.Unit == "%" || strings.Contains(r.Columns[column], "%") || r.isNamed(column, "percent percentage pct")
+	if words.Has("# %") && !isInPercent && !exceeds(big.NewRat(1, 1)) {
+		return doubtf("The column %s may hold fractions, such as 0.1 for 10%%. Give the number as the column would, with no %% sign.", r.name(column))
+	}
+	return nil
 }
 
 // compare also takes the "or more" of "4 stars or more".
@@ -65,10 +106,17 @@ func (r *reader) compare(start, end, column int, rel relation, value *big.Rat) (
 		rel, end = less|equal, after
 	}
 	values := []*big.Rat{value}
-	for rel == 0 && r.words[end:].Opens("or #") {
-		values, end = append(values, ratOf(r.words[end+1])), end+2
+	for rel == 0 && r.words.At(end).Is("or") {
+		other, after := r.numberAt(end + 1)
+		if other == nil {
+			break
+		}
+		values, end = append(values, other), after
 	}
 	numbers, d := r.numbers(r.Table, column)
+	if d == nil {
+		d = r.checkComparable(r.words[start:end], column, numbers)
+	}
 	if d != nil {
 		return condition{}, d
 	}
@@ -76,7 +124,7 @@ func (r *reader) compare(start, end, column int, rel relation, value *big.Rat) (
 	rel = cmp.Or(rel, equal)
 	for i, cell := range numbers.Values {
 		if cell == nil {
-			c.unknown++
+			c.unknown = append(c.unknown, i)
 		} else {
 			c.holds[i] = slices.ContainsFunc(values, func(v *big.Rat) bool { return rel.accepts(cell.Cmp(v)) })
 		}
@@ -100,12 +148,12 @@ func (r *reader) compareDates(start, at, column int, rel relation) (condition, *
 	c := condition{start: start, end: end, column: column, isEquality: rel == 0, holds: make([]bool, len(cells))}
 	for row, cell := range cells {
 		if found := pattern.FindString(cell); found == "" {
-			c.unknown++
+			c.unknown = append(c.unknown, row)
 		} else {
 			c.holds[row] = cmp.Or(rel, equal).accepts(strings.Compare(found, value))
 		}
 	}
-	if 2*c.unknown > len(r.Rows) {
+	if 2*len(c.unknown) > len(r.Rows) {
 		return condition{}, doubtf("The dates in the column %s cannot be compared with %s. Write them as YYYY-MM-DD.", r.name(column), value)
 	}
 	return c, nil

@@ -19,9 +19,9 @@ type condition struct {
 	column     int
 	// isEquality marks one that another value of its column can join: "in Oslo or Bergen".
 	isEquality bool
-	// holds has an entry for each row, and unknown counts those whose cell could not be compared.
+	// holds has an entry for each row, and unknown lists those whose cell could not be compared.
 	holds   []bool
-	unknown int
+	unknown []int
 	// negated is set if "not" keeps fewer than all other rows: a "maybe" is no "no".
 	negated []bool
 }
@@ -43,6 +43,22 @@ var (
 	yearIn    = regexp.MustCompile(`\b(19|20)\d\d\b`)
 	isoDay    = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
 )
+
+// opposite gives the rows that are kept if a negation leads the condition. A row with nothing to compare is not known to
+// be "not above 5", but "except above 5" is no reason to leave it out.
+func (c condition) opposite(negation lex.Token) []bool {
+	if c.negated != nil && !negation.Is("except", "excluding", "exclude") {
+		return c.negated
+	}
+	rows := make([]bool, len(c.holds))
+	for row, holds := range c.holds {
+		rows[row] = !holds
+	}
+	for _, row := range c.unknown {
+		rows[row] = !negation.Is("not", "non")
+	}
+	return rows
+}
 
 // takeConditions narrows the rows by each condition that it can read. Any other stays in the request, and declines it.
 func (r *reader) takeConditions(isFigure bool) *doubt {
@@ -126,15 +142,15 @@ func (r *reader) apply(c condition, from int) []bool {
 		words = slices.Concat(lex.Scan("not"), words[1:])
 	}
 	r.conditions = slices.Insert(r.conditions, 0, words.Quoted())
-	if c.unknown > 0 {
-		r.note("In %s, the column %s has nothing to compare, so %s does not hold.",
-			plaintext.Count(c.unknown, "row"), r.name(c.column), r.conditions[0])
+	if isNegated {
+		c.holds = c.opposite(r.words[c.start])
 	}
-	if isNegated && c.negated != nil && !r.words[c.start].Is("except", "excluding", "exclude") {
-		c.holds, isNegated = c.negated, false
-	}
-	for row := range c.holds {
-		c.holds[row] = c.holds[row] != isNegated
+	if len(c.unknown) > 0 {
+		outcome := "does not hold"
+		if c.holds[c.unknown[0]] {
+			outcome = "does not leave that out"
+		}
+		r.note("In %s, the column %s has nothing to compare, so %s %s.", plaintext.Count(len(c.unknown), "row"), r.name(c.column), r.conditions[0], outcome)
 	}
 	intersect(r.kept, c.holds)
 	for start := max(c.start-2, from); start < c.start; start++ {
@@ -242,11 +258,8 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 		return r.compare(m.start, end, column, rel, value)
 	case r.profiles[column].kind == number && rel == 0 && r.words.At(at).Is("negative", "positive"):
 		return r.compare(m.start, at+1, column, signs[r.words[at].Text], new(big.Rat))
-	case r.profiles[column].kind == number && rel == 0 && r.words[at:].Opens("between # and #"):
-		low, d := r.compare(m.start, at+4, column, greater|equal, ratOf(r.words[at+1]))
-		high, _ := r.compare(m.start, at+4, column, less|equal, ratOf(r.words[at+3]))
-		intersect(low.holds, high.holds)
-		return low, d
+	case r.profiles[column].kind == number && rel == 0 && r.words.At(at).Is("between"):
+		return r.compareBetween(m.start, at+1, column)
 	}
 	isNegated := rel == less|greater
 	if len(m.columns) > 1 || rel != 0 && !isNegated && rel != equal {

@@ -102,7 +102,7 @@ func (r *reader) inMonth(i int) (condition, *doubt) {
 	}
 	for row, day := range days {
 		if day == "" {
-			c.unknown++
+			c.unknown = append(c.unknown, row)
 		} else if c.holds[row] = day[5:7] == month && strings.HasPrefix(day, year); c.holds[row] {
 			years[day[:4]] = true
 		}
@@ -133,7 +133,7 @@ func (r *reader) pastMonth(i int) (condition, *doubt) {
 	}
 	for row, day := range days {
 		if day == "" {
-			c.unknown++
+			c.unknown = append(c.unknown, row)
 		} else {
 			c.holds[row] = rel.accepts(strings.Compare(day[:7], year[:4]+"-"+month))
 		}

@@ -49,7 +49,7 @@ func (r *reader) flagAt(i int) condition {
 	c.negated = r.test(i, m.end, column, func(cell string) bool { return noes[strings.ToLower(cell)] || cell == "" && !hasNo }).holds
 	for row := range c.holds {
 		if r.Rows[row][column] == "" && hasNo {
-			c.unknown++
+			c.unknown = append(c.unknown, row)
 		}
 	}
 	if isOpposite {

@@ -252,12 +252,13 @@ func typed(field *jsonschema.Schema, text string, number *big.Rat) any {
 			return choice
 		}
 	}
-	flag, err := strconv.ParseBool(strings.NewReplacer("yes", "true", "no", "false").Replace(strings.ToLower(text)))
+	lower := strings.ToLower(text)
+	flag, err := strconv.ParseBool(lower)
 	switch {
 	case number != nil && (is("number") || is("integer")):
 		return json.Number(table.Decimal(number))
-	case err == nil && is("boolean"):
-		return flag
+	case is("boolean") && (err == nil || yeses[lower] || noes[lower]):
+		return flag || yeses[lower]
 	case (is("array") || is("object")) && json.Valid([]byte(text)):
 		return json.RawMessage(text)
 	}

@@ -202,6 +202,7 @@ func TestHoldings(t *testing.T) {
 func TestColumnsFillAListingsFields(t *testing.T) {
 	check(t, "To,Weight,Express\nOslo,2.5,yes\nRome,heavy,\nBern,1,\n", `
 		get a shipping quote for each row => shipping_quote(true,Oslo,2.5|!|Bern,1)`)
+	check(t, "to,weight,express\nOslo,2,Y\nBern,1,n\n", `a shipping quote for each row => shipping_quote(true,Oslo,2|false,Bern,1)`)
 	check(t, "Order,To,Weight\nA1,Oslo,2.5\n", `a shipping quote for each order => shipping_quote(Oslo,2.5)`)
 	check(t, "Order,To,Weight\n1001,Oslo,2.5\n", `a shipping quote for each order => shipping_quote(Oslo,2.5)`)
 	check(t, "Store,Trip ID,Destination,City\nNorth,T1,Rome,Oslo\n", `

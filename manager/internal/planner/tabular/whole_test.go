@@ -112,3 +112,30 @@ func TestWhatIsCountedIsNotGuessed(t *testing.T) {
 		total number of absences => math(2 + 3)
 		how many items => ask Using the "Qty" column / Counting rows`)
 }
+
+func TestARowWithNothingToCompareIsKeptOnlyByAnException(t *testing.T) {
+	check(t, "date,amount,tip\n2026-03-01,8,1\n,n/a,2\n2026-04-09,3,4\n", `
+		total tip where amount is over 5 => math(1)
+		total tip not in March => math(4)
+		total tip except in March => math(2 + 4)
+		how many rows have amount not over 5, using the amount column => math(1)`)
+}
+
+func TestEachNumberOfAConditionIsReadInTheColumnsUnit(t *testing.T) {
+	check(t, "item,change,price,discount\nfan,5,$6,0.2\npan,7,$4,0.05\npot,-2,$9,0.15\n", `
+		total price where change is between -5 and 5 => math(6 + 9)
+		total price where change is between 7 and 5 => math(6 + 4)
+		total price where change is 5 or -2 => math(6 + 9)
+		total price where change is between 1.500 and 6 => no
+		total price where change is 5 or 1.500 => no
+		total change where price is over $5 => math(5 + (-2))
+		total change where price is over €5 => no
+		total price where discount is over 0.1 => math(6 + 9)
+		total price where discount is over 10% => no`)
+	check(t, "name,height,sales,visits\nAnn,1.7,5k,900\nBo,2.1,120k,4000\n", `
+		total visits where height is over 2m => no
+		total visits where sales is over 6k => no
+		total visits where sales is over 60000 => no
+		total visits where sales is over 6 => math(4000)
+		total height where visits is over 1k => math(2.1)`)
+}
