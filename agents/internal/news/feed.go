@@ -6,16 +6,13 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"mime"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
 
 	"souk/agents/internal/source"
 	"souk/internal/platform/plaintext"
@@ -94,34 +91,23 @@ func parseFeed(data []byte, contentType, address string) ([]story, error) {
 
 var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding=["']([^"']+)`)
 
-// decodeFeed gives UTF-8 with no character that XML forbids. Bytes that are valid UTF-8 are read so, whatever they claim.
+// decodeFeed gives UTF-8 with no character that XML forbids. A feed's own declaration counts for more than its server's.
 func decodeFeed(data []byte, contentType string) (string, error) {
-	_, params, _ := mime.ParseMediaType(contentType)
-	labels := []string{params["charset"]}
-	if match := declaredEncoding.FindSubmatch(data); match != nil {
-		labels = []string{string(match[1]), params["charset"]}
+	if isWide := bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0; !isWide {
+		data = bytes.ReplaceAll(data, []byte{0}, nil) // A stray one would make it no text.
 	}
-	if wide := bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0; wide {
-		text, err := plaintext.Decode(data)
-		return legalXML(text), err
+	if declared := declaredEncoding.FindSubmatch(data); declared != nil && !bytes.HasPrefix(bytes.ToLower(declared[1]), []byte("utf-")) {
+		contentType = ""
 	}
-	if utf8.Valid(data) {
-		return legalXML(string(data)), nil
-	}
-	for _, label := range append(labels, "windows-1252") {
-		if encoding, name := charset.Lookup(label); encoding != nil && !strings.HasPrefix(name, "utf-") {
-			decoded, err := encoding.NewDecoder().Bytes(data)
-			return legalXML(string(decoded)), err
-		}
-	}
-	return "", errNoFeed
+	text, err := plaintext.DecodeDeclared(data, contentType, declaredEncoding)
+	return legalXML(text), err
 }
 
 var controlReference = regexp.MustCompile(`&#(0*([0-8]|1[124-9]|2[0-9]|3[01])|x0*([0-8bcefBCEF]|1[0-9a-fA-F]));`)
 
 func legalXML(text string) string {
 	return controlReference.ReplaceAllString(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r) || r == '\ufeff' || r == 0xfffe || r == 0xffff {
+		if unicode.IsControl(r) && !strings.ContainsRune("\t\n\r", r) || r == 0xfffe || r == 0xffff {
 			return -1
 		}
 		return r

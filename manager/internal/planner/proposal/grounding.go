@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"souk/internal/model/capability"
+	"souk/internal/platform/prose"
 	"souk/manager/internal/plan"
 	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
@@ -114,9 +114,9 @@ func sharesWord(text, query string) bool {
 	})
 }
 
-// wordsOf reduces a text to its letters and digits, in lower case, with one space between words.
+// wordsOf reduces a text to its words, with one space between them.
 func wordsOf(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	return strings.Join(prose.Words(text), " ")
 }
 
 func urlsIn(text string) []string {

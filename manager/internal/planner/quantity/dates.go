@@ -149,7 +149,8 @@ func (c calendar) inDigits(i int) (Period, bool) {
 	case hasYear:
 		year = third
 	case len(c.ts[i+4].Raw) == 2 && (led || c.ts[i].Raw[0] == '0' || c.ts[i+2].Raw[0] == '0' || c.ts.At(i-1).Is("between", "and", "from", "to")):
-		year = 2000 + third
+		short, _ := time.Parse("06", c.ts[i+4].Raw) // 69 to 99 are of the last century.
+		year = short.Year()
 	default:
 		return Period{}, false
 	}

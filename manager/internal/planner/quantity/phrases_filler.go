@@ -44,7 +44,7 @@ var fillerPhrases = map[string][]rule{
 		convert|converts rest @converted
 		Me? have not (checked|touched | looked at) (it|them | my? (Thing | Account))? (lately | since Trailing)? @narrated
 		would|will be
-		its @its`),
+		its`),
 	"Verb":     patterns("is|are|does|do|would | will @future | was|were|did @past"),
 	"Referent": patterns("Pronoun | they|those|these | all of? that|this|it|them | it all | my? Again"),
 	"Request": patterns(`

@@ -49,7 +49,7 @@ var growthPhrases = map[string][]rule{
 		principal amount? (of|is|=|:)? Tag:Value
 		interest? rate (of|=|:)? Percent:Rate Yearly?
 		time|term|period (of|is|=|:)? Measure:Term
-		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value Noun? loan|mortgage | Owner? loan|mortgage of|for Tag:Value) @loan
+		(Me? borrow|borrowed|owe Cash:Value | (Me take out?)? Owner? Tag:Value Noun? loan|mortgage | Owner? loan|mortgage of|for Tag:Value)
 		(at|@|with|earning|paying|earns|pays|yielding | that|which earns|pays)? a|an? Percent:Rate Yearly? Method? Yearly? Yield Yearly?
 		(at|@|with|earning|paying|pays|earns)? Percent:Rate Yearly
 		paying|pays|earning|earns Percent:Rate
@@ -76,7 +76,7 @@ var growthPhrases = map[string][]rule{
 		@Ask @total total to repay
 		Measure:Term of? @Ask @interest (@simple simple | @compound compound)? interest on
 		@Ask @interest Percent:Rate Yearly? Method? interest on|of Sum:Value
-		Owner Measure:Term loan|mortgage of|for Tag:Value @loan`),
+		Owner Measure:Term loan|mortgage of|for Tag:Value`),
 	"Yield":  patterns("interest rate? | rate|apr | return|returns|growth|apy|yield|inflation @grows"),
 	"Method": patterns("simple @simple | compound @compound"),
 	"Yearly": patterns("annual|annually|yearly|pa | p . a .? | per|a|each|every|/ year|annum | (monthly | per|a|each|every|/ month) @monthly"),

@@ -10,8 +10,8 @@ import (
 
 // cues are the roles that only qualify a request: whether it asks or tells, whether money is paid or received. Every
 // other fact must be taken by a solver.
-var cues = strings.Fields(`asked told needed then past future priced exchange converted paying receiving grows loan dated apart pair
-	its charged sum shared paired narrated framed vague naming`)
+var cues = strings.Fields(`asked told needed then past future priced exchange converted paying receiving grows dated apart pair
+	charged sum shared paired narrated framed vague naming`)
 
 // statement is a fact with its details. Reading a detail removes it, so that what no solver read is left over.
 type statement struct {
