@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"souk/backend/internal/api"
 	"souk/backend/internal/arenaapi"
 	"souk/backend/internal/cityapi"
 	"souk/backend/internal/plazaapi"
 	"souk/backend/internal/routing"
+	"souk/dashboard"
 	"souk/internal/games/arenahost"
 	"souk/internal/games/bridge"
 	"souk/internal/games/cityhost"
@@ -80,8 +80,8 @@ func startArenas(ctx context.Context, w *writer) error {
 	return nil
 }
 
-func (t *trader) dashboardGames() api.DashboardGames {
-	return api.DashboardGames{City: t.worlds.city.Load, Arenas: t.worlds.arenas.Load, CityMarket: func() bridge.Market {
+func (t *trader) dashboardGames() dashboard.Games {
+	return dashboard.Games{City: t.worlds.city.Load, Arenas: t.worlds.arenas.Load, CityMarket: func() bridge.Market {
 		if b := t.host.Bridge.Load(); b != nil {
 			return b.Market()
 		}

@@ -9,6 +9,7 @@ import (
 	"souk/internal/audit/report"
 	"souk/internal/chain/registry"
 	"souk/internal/market/operator"
+	"souk/internal/market/schemas"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/platform/plaintext"
@@ -61,7 +62,7 @@ func (s *site) agents(r *http.Request) (page, error) {
 		return cmp.Compare(b.Reputation, a.Reputation)
 	})
 	found, view.Pager = paginate(r, found, agentsPerPage)
-	sales, err := s.Reports.Tallies(r.Context(), report.OfSeller, idsOf(found)...)
+	sales, err := s.reports.Tallies(r.Context(), report.OfSeller, idsOf(found)...)
 	for _, agent := range found {
 		view.Rows = append(view.Rows, agentRow{agent, sales[agent.ID]})
 	}
@@ -88,7 +89,7 @@ type agentView struct {
 	Chart            chart
 	Payments         []report.Payment
 	History          []report.Change
-	Newest, Older    string
+	cursorLinks
 }
 
 func (s *site) agent(r *http.Request) (page, error) {
@@ -97,33 +98,32 @@ func (s *site) agent(r *http.Request) (page, error) {
 	if !ok {
 		return page{}, wire.Errorf(http.StatusNotFound, "the registry has no agent %.60q", r.PathValue("name"))
 	}
-	view := agentView{Agent: agent}
+	view := agentView{Agent: agent, MaySpend: s.maySpend(r)}
 	ranking, err := s.Hirer.Rank(ctx, snapshot, anyJob(agent.Capability))
-	if err == nil && agent.Active {
-		view.Leads = ranking.Winner != nil && ranking.Winner.ID == agent.ID
-		view.Proof, view.SitsOut = ranking.Proof(agent), ranking.SitsOut(agent)
-	}
 	if err != nil {
 		return page{}, err
 	}
-	_, view.MaySpend = s.Caller(ctx)
+	if agent.Active {
+		view.Leads = ranking.Winner != nil && ranking.Winner.ID == agent.ID
+		view.Proof, view.SitsOut = ranking.Proof(agent), ranking.SitsOut(agent)
+	}
 	if view.Trials.TrialStats, view.LatestTrials, err = s.Trials.History(ctx, agent, agentTrials); err != nil {
 		return page{}, err
 	}
-	market := operator.Market{DB: s.Reports.DB, Hirer: s.Hirer, Snapshot: snapshot, Decisions: whyDecisions}
+	market := operator.Market{DB: s.DB, Hirer: s.Hirer, Snapshot: snapshot, Decisions: whyDecisions}
 	if view.Why, err = market.Why(ctx, agent, lostHires); err != nil {
 		return page{}, err
 	}
-	if view.Examples, err = s.Examples(ctx, agent); err != nil {
+	if view.Examples, err = (schemas.Cache{DB: s.DB}).Examples(ctx, agent); err != nil {
 		return page{}, err
 	}
-	if view.Sales, err = s.Reports.Tally(ctx, report.OfSeller, agent.ID); err != nil {
+	if view.Sales, err = s.reports.Tally(ctx, report.OfSeller, agent.ID); err != nil {
 		return page{}, err
 	}
-	if view.Purchases, err = s.Reports.Tally(ctx, report.OfPayer, agent.ID); err != nil {
+	if view.Purchases, err = s.reports.Tally(ctx, report.OfPayer, agent.ID); err != nil {
 		return page{}, err
 	}
-	if view.Payments, err = s.Reports.Payments(ctx, report.Filter{Seller: report.Party(agent.ID)}, agentPayments); err != nil {
+	if view.Payments, err = s.reports.Payments(ctx, report.Filter{Seller: report.Party(agent.ID)}, agentPayments); err != nil {
 		return page{}, err
 	}
 	err = s.addHistory(r, &view)
@@ -132,13 +132,9 @@ func (s *site) agent(r *http.Request) (page, error) {
 
 // addHistory fills in the chart and the list, which both end at the event that the request names.
 func (s *site) addHistory(r *http.Request, view *agentView) error {
-	changes, err := s.Reports.AgentHistory(r.Context(), view.ID, r.FormValue("before"), chartChanges)
-	view.Chart, view.History = newChart([]registry.Agent{view.Agent}, nil, changes, nil), changes[:min(len(changes), changesPerPage)]
-	if len(changes) > changesPerPage {
-		view.Older = withParameter(r, "before", changes[changesPerPage-1].EventID) + "#history"
-	}
-	if r.FormValue("before") != "" {
-		view.Newest = withParameter(r, "before", "") + "#history"
-	}
+	changes, err := s.reports.AgentHistory(r.Context(), view.ID, r.FormValue("before"), chartChanges)
+	view.Chart = newChart([]registry.Agent{view.Agent}, nil, changes, nil)
+	latest, next := cutPage(changes, changesPerPage, func(change report.Change) string { return change.EventID })
+	view.History, view.cursorLinks = latest, linksFrom(r, "before", next, "#history")
 	return err
 }

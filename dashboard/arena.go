@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"souk/internal/games/arena"
 	"souk/internal/games/arenahost"
 	"souk/internal/model/wire"
 )
@@ -24,23 +23,13 @@ const (
 
 type arenaPage func(*http.Request, *arenahost.Host) (page, error)
 
-func (s *site) arenaRoutes() []Route {
-	serve := func(build arenaPage) http.HandlerFunc {
-		return s.serve("arena", func(r *http.Request) (page, error) {
-			if host := s.Arenas(); host != nil {
-				return build(r, host)
-			}
-			return page{"arena-elsewhere", "Arenas", nil}, nil
-		})
-	}
-	return []Route{
-		{http.MethodGet, "/arenas", serve(liveArenas)},
-		{http.MethodGet, "/arenas/replays", serve(arenaReplays)},
-		{http.MethodGet, "/arenas/standings", serve(arenaStandings)},
-		{http.MethodGet, "/arenas/farewells", serve(arenaWords(arena.Farewell, "Farewells"))},
-		{http.MethodGet, "/arenas/ideas", serve(arenaWords(arena.Idea, "Ideas"))},
-		{http.MethodGet, "/arenas/{name}", startingReplay(serve(arenaMatch))},
-	}
+func (s *site) serveArena(build arenaPage) http.HandlerFunc {
+	return s.serve("arena", func(r *http.Request) (page, error) {
+		if host := s.Arenas(); host != nil {
+			return build(r, host)
+		}
+		return page{"arena-elsewhere", "Arenas", nil}, nil
+	})
 }
 
 type arenasView struct {
@@ -59,8 +48,8 @@ func liveArenas(r *http.Request, host *arenahost.Host) (_ page, err error) {
 
 // arenaList is one page of a list.
 type arenaList[T any] struct {
-	Rows           []T
-	Previous, Next string
+	Rows  []T
+	Pager pager
 	// Kind is for a list of words.
 	Kind string
 }
@@ -68,11 +57,11 @@ type arenaList[T any] struct {
 func readArenaList[T any](r *http.Request, read func(ctx context.Context, skip, limit int) ([]T, error)) (list arenaList[T], err error) {
 	number, _ := strconv.Atoi(r.FormValue("page"))
 	if number = min(max(number, 1), maxArenaPage); number > 1 {
-		list.Previous = withParameter(r, "page", strconv.Itoa(number-1))
+		list.Pager.Previous = withParameter(r, "page", strconv.Itoa(number-1))
 	}
 	list.Rows, err = read(r.Context(), (number-1)*arenaRowsPerPage, arenaRowsPerPage+1)
 	if len(list.Rows) > arenaRowsPerPage {
-		list.Rows, list.Next = list.Rows[:arenaRowsPerPage], withParameter(r, "page", strconv.Itoa(number+1))
+		list.Rows, list.Pager.Next = list.Rows[:arenaRowsPerPage], withParameter(r, "page", strconv.Itoa(number+1))
 	}
 	return list, err
 }

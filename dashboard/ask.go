@@ -2,15 +2,14 @@ package dashboard
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
-	"souk/internal/games/bridge"
 	"souk/internal/model/money"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
-	"souk/manager"
+	"souk/internal/payment/budget"
 )
 
 const recentQueries = 15
@@ -33,26 +32,20 @@ const exampleText = "The night market reopened on Friday after a year of repairs
 type askForm struct {
 	Examples []example
 	Budget   money.Amount
-	MaySpend bool
-	Caps     Caps
+	Caller
+	// LeftToday is what the key's daily cap has left.
+	LeftToday money.Amount
 	// Balance is the wallet's. It is nil where a key's daily cap is shown in its place, or the chain did not answer.
 	Balance *money.Amount
 }
 
-// Caps are the limits of an API key. Zero is no cap.
-type Caps struct {
-	PerQuery, PerDay, LeftToday money.Amount
-}
-
 func (s *site) askForm(ctx context.Context) (form askForm, err error) {
-	form = askForm{Examples: examples, Budget: session.DefaultBudget}
-	if _, form.MaySpend = s.Caller(ctx); !form.MaySpend {
-		return form, nil
-	}
-	form.Caps, err = s.Caps(ctx)
-	form.Budget = session.LowerCap(form.Budget, form.Caps.PerQuery)
-	if form.Caps.PerDay == 0 {
-		form.Balance = s.chain.balance(ctx, s.Wallet, moment{s.Catalog.Snapshot().Ledger, s.Version()})
+	form = askForm{Examples: examples, Caller: s.API.Caller(ctx)}
+	form.Budget = session.LowerCap(session.DefaultBudget, form.PerQuery)
+	if form.PerDay != 0 {
+		_, form.LeftToday, err = budget.Tightest(s.DB.Read(ctx), budget.OfCaller(form.KeyID, form.PerDay))
+	} else if form.MaySpend {
+		form.Balance = s.chain.balance(ctx, s.Wallet, readAt{s.Catalog.Snapshot().Ledger, s.Version()})
 	}
 	return form, err
 }
@@ -67,17 +60,22 @@ func (s *site) ask(r *http.Request) (_ page, err error) {
 	if view.Form, err = s.askForm(r.Context()); err != nil {
 		return page{}, err
 	}
-	if caller, maySpend := s.Caller(r.Context()); maySpend {
-		view.Recent, err = manager.Search(r.Context(), s.Reports.DB, caller, wire.SessionSearch{Limit: recentQueries})
+	if view.Form.MaySpend {
+		view.Recent, err = s.API.Sessions(r.Context(), wire.SessionSearch{Limit: recentQueries})
 	}
 	return page{"ask", "Ask", view}, err
 }
 
 // quote answers the form's script with a part of a page, or with the API's kind of refusal.
 func (s *site) quote(w http.ResponseWriter, r *http.Request) {
-	request, quoted, err := s.Quote(r)
+	var request wire.Query
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil { // The listener has bounded the body.
+		wire.Errorf(http.StatusBadRequest, "bad request: %v", err).Write(w)
+		return
+	}
+	quoted, err := s.API.Quote(r.Context(), request)
 	if err != nil {
-		s.Explain(r.Context(), err).Write(w)
+		s.API.Explain(r.Context(), err).Write(w)
 		return
 	}
 	s.write(w, r, http.StatusOK, "quote", quoteView{newQueryView(quoted, nil), request})
@@ -100,115 +98,3 @@ func (v quoteView) Obstacle() string {
 
 // TextWords counts the words of the attached text.
 func (v quoteView) TextWords() int { return len(strings.Fields(v.Request.Text)) }
-
-func (s *site) query(r *http.Request) (page, error) {
-	found, err := s.Session(r.Context(), strings.ToLower(r.PathValue("name")))
-	if err != nil {
-		return page{}, err
-	}
-	events, err := s.Journal.After(r.Context(), found.ID, 0)
-	if err != nil {
-		return page{}, err
-	}
-	disputes, err := s.Disputes(r.Context(), found.ID)
-	if err != nil {
-		return page{}, err
-	}
-	view := newQueryView(found, events)
-	view.EndsDisputes = s.MayEndDisputes(r.Context())
-	if view.Sheet, err = s.tableOf(r, found); err != nil {
-		return page{}, err
-	}
-	// A quote's most becomes its query's budget, so the address has the one that the user chose.
-	if chosen, err := money.Parse(r.FormValue("budget")); err == nil {
-		view.NextBudget = chosen
-	}
-	for _, step := range view.Plan {
-		step.Dispute = disputes[step.ID]
-		if step.Paid != nil {
-			// One that is not found has only just been paid, and so is not yet marked.
-			name := step.Paid.Tx
-			if step.Paid.Channel != nil {
-				name = step.Paid.Channel.Job
-			}
-			payment, _ := s.Reports.Payment(r.Context(), name)
-			step.Disputed = payment.Faulted
-			if step.CityOrder, err = s.cityOrderOf(r.Context(), step.Capability, step.Paid.Tx); err != nil {
-				return page{}, err
-			}
-		}
-	}
-	return page{"query", "Query", view}, nil
-}
-
-type queryView struct {
-	session.Session
-	Plan []*planStep
-	// Columns has the steps by how many come before them.
-	Columns [][]*planStep
-	// NextBudget is a follow-up's.
-	NextBudget   money.Amount
-	Sheet        *tableView
-	EndsDisputes bool
-}
-
-type planStep struct {
-	session.Step
-	// Quoted says that its hires are only expected.
-	Quoted   bool
-	SubHires []subHire
-	// Paid is the hire that gave the output.
-	Paid     *session.Hire
-	Disputed bool
-	// Dispute has no verdict unless the node judged one.
-	Dispute   wire.Dispute
-	CityOrder *bridge.Order
-}
-
-type subHire struct {
-	session.Hire
-	Hirer string
-}
-
-// newQueryView takes the session's events, which alone tell of sub-hires.
-func newQueryView(found session.Session, events []session.Event) queryView {
-	view := queryView{Session: found, NextBudget: found.Budget}
-	view.Notes = slices.DeleteFunc(slices.Clone(found.Notes), func(note string) bool { return strings.Contains(found.Answer, note) })
-	depths := map[string]int{}
-	for _, step := range found.Steps { // A step comes after those that it needs.
-		depth := 0
-		for _, need := range step.Needs {
-			depth = max(depth, depths[need]+1)
-		}
-		for depths[step.ID] = depth; len(view.Columns) <= depth; {
-			view.Columns = append(view.Columns, nil)
-		}
-		shown := &planStep{Step: step, Quoted: found.Status == session.Planned, SubHires: subHires(step.ID, events)}
-		shown.Candidates = step.Candidates[:min(len(step.Candidates), shownCandidates)]
-		if at := slices.IndexFunc(step.Hires, func(h session.Hire) bool { return h.Status == session.HirePaid }); at >= 0 && step.Rows == nil {
-			shown.Paid = &step.Hires[at]
-		}
-		view.Plan, view.Columns[depth] = append(view.Plan, shown), append(view.Columns[depth], shown)
-	}
-	return view
-}
-
-// subHires folds events into hires: an outcome takes the place of the pending hire that it ends.
-func subHires(stepID string, events []session.Event) []subHire {
-	var hires []subHire
-	for _, event := range events {
-		if event.Type != session.EventSubHire || event.StepID != stepID {
-			continue
-		}
-		next := subHire{*event.Hire, event.Hirer}
-		at := slices.IndexFunc(hires, func(h subHire) bool {
-			return h.Status == session.HirePending && h.Agent == next.Agent && h.Hirer == next.Hirer
-		})
-		if at >= 0 && next.Status != session.HirePending {
-			hires[at] = next
-		} else {
-			hires = append(hires, next)
-		}
-	}
-	return hires
-}

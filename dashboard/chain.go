@@ -34,12 +34,12 @@ type chainReader struct {
 }
 
 type knownBalance struct {
-	asOf    moment
+	asOf    readAt
 	balance *money.Amount
 }
 
-// moment differs after each ledger, and after each change of the reports.
-type moment struct {
+// readAt differs after each ledger, and after each change of the reports.
+type readAt struct {
 	ledger  uint32
 	version int64
 }
@@ -55,29 +55,29 @@ func newChainReader(client *stellarrpc.Client, contract *registry.Contract) *cha
 	}
 }
 
-func (c *chainReader) transaction(ctx context.Context, hash string) (stellarrpc.Result, error) {
+// limited makes a call within the reader's rate and time limits.
+func limited[T any](ctx context.Context, c *chainReader, call func(context.Context, string) (T, error), argument string) (result T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, chainTimeout)
 	defer cancel()
 	if err := c.calls.Wait(ctx); err != nil {
-		return stellarrpc.Result{}, err
+		return result, err
 	}
-	return c.client.Transaction(ctx, hash)
+	return call(ctx, argument)
 }
 
-// balance reads the manager's wallet, unless it has been read at this moment. It gives nil if the call fails.
-func (c *chainReader) balance(ctx context.Context, wallet string, now moment) *money.Amount {
+func (c *chainReader) transaction(ctx context.Context, hash string) (stellarrpc.Result, error) {
+	return limited(ctx, c, c.client.Transaction, hash)
+}
+
+// balance reads the manager's wallet, unless it has been read since the last change. It gives nil if the call fails.
+func (c *chainReader) balance(ctx context.Context, wallet string, now readAt) *money.Amount {
 	c.mu.Lock()
 	known := c.funds
 	c.mu.Unlock()
 	if known.balance != nil && known.asOf == now {
 		return known.balance
 	}
-	ctx, cancel := context.WithTimeout(ctx, chainTimeout)
-	defer cancel()
-	if c.calls.Wait(ctx) != nil {
-		return nil
-	}
-	account, err := c.client.Account(ctx, wallet)
+	account, err := limited(ctx, c, c.client.Account, wallet)
 	if err != nil {
 		return nil
 	}
@@ -98,12 +98,7 @@ func (c *chainReader) pick(ctx context.Context, bucket []registry.Agent) *regist
 	}
 	// All who watch a bucket ask at the same moment, and share one call.
 	pick, err, _ := c.picking.Do(capability, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chainTimeout)
-		defer cancel()
-		if err := c.calls.Wait(ctx); err != nil {
-			return nil, err
-		}
-		pick, err := c.contract.Best(ctx, capability)
+		pick, err := limited(context.WithoutCancel(ctx), c, c.contract.Best, capability)
 		if err == nil && slices.Contains(bucket, pick) { // Or else the chain is ahead of the snapshot.
 			c.mu.Lock()
 			defer c.mu.Unlock()

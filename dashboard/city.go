@@ -19,24 +19,15 @@ const (
 
 type cityPage func(*http.Request, *cityhost.Host) (page, error)
 
-func (s *site) cityRoutes() []Route {
-	serve := func(build cityPage) http.HandlerFunc {
-		return s.serve("city", func(r *http.Request) (page, error) {
-			running := s.City()
-			if running == nil {
-				return page{"city-off", "City", nil}, nil
-			}
-			running.Wake()
-			return build(r, running)
-		})
-	}
-	return []Route{
-		{http.MethodGet, "/city", serve(s.cityOverview)},
-		{http.MethodGet, "/city/supply", serve(s.citySupply)},
-		{http.MethodGet, "/city/business/{name}", serve(s.cityBusiness)},
-		{http.MethodGet, "/city/worth", serve(cityWorth)},
-		{http.MethodGet, "/city/log", serve(s.cityLog)},
-	}
+func (s *site) serveCity(build cityPage) http.HandlerFunc {
+	return s.serve("city", func(r *http.Request) (page, error) {
+		running := s.City()
+		if running == nil {
+			return page{"city-off", "City", nil}, nil
+		}
+		running.Wake()
+		return build(r, running)
+	})
 }
 
 // cityFirm is a business, with its place on the market.
@@ -97,12 +88,12 @@ type cityView struct {
 	Characters, Active, Firms, Listed int
 	Map                               cityMap
 	News                              []city.News
-	Richest                           []fortune
+	Richest                           []worthRow
 }
 
 func (s *site) cityOverview(_ *http.Request, running *cityhost.Host) (page, error) {
 	public, firms, names := s.lookAtCity(running)
-	richest := fortunes(public.Snapshot)
+	richest := rankByWorth(public.Snapshot)
 	view := cityView{
 		Day: public.Day, Events: running.World.Size(), Speed: running.Speed(), Characters: len(public.Agents), Firms: len(firms),
 		Map: drawCity(public, firms), News: latestNews(public.RecentEvents, shownNews, names), Richest: richest[:min(len(richest), shownRichest)],
@@ -135,8 +126,8 @@ func latestNews(history []city.News, most int, names city.Names) []city.News {
 	return latest
 }
 
-// fortune is a row of the net-worth table.
-type fortune struct {
+// worthRow is a row of the net-worth table.
+type worthRow struct {
 	city.AgentSummary
 	Rank  int
 	Debt  city.Coins
@@ -145,7 +136,7 @@ type fortune struct {
 	Share string
 }
 
-func fortunes(snapshot city.Snapshot) []fortune {
+func rankByWorth(snapshot city.Snapshot) []worthRow {
 	firms, debts := map[string][]city.Business{}, map[string]city.Coins{}
 	for _, business := range snapshot.Businesses {
 		firms[business.OwnerID] = append(firms[business.OwnerID], business.Business)
@@ -155,11 +146,11 @@ func fortunes(snapshot city.Snapshot) []fortune {
 			debts[loan.AgentID] = loan.Balance
 		}
 	}
-	rows := make([]fortune, len(snapshot.Agents))
+	rows := make([]worthRow, len(snapshot.Agents))
 	for i, agent := range snapshot.Agents {
-		rows[i] = fortune{AgentSummary: agent, Debt: debts[agent.ID], Firms: firms[agent.ID]}
+		rows[i] = worthRow{AgentSummary: agent, Debt: debts[agent.ID], Firms: firms[agent.ID]}
 	}
-	slices.SortStableFunc(rows, func(a, b fortune) int { return cmp.Compare(b.NetWorth, a.NetWorth) })
+	slices.SortStableFunc(rows, func(a, b worthRow) int { return cmp.Compare(b.NetWorth, a.NetWorth) })
 	for i := range rows {
 		rows[i].Rank, rows[i].Share = i+1, percent(max(rows[i].NetWorth, 0), rows[0].NetWorth)
 		if i > 0 && rows[i].NetWorth == rows[i-1].NetWorth {
@@ -170,7 +161,7 @@ func fortunes(snapshot city.Snapshot) []fortune {
 }
 
 type worthView struct {
-	Rows  []fortune
+	Rows  []worthRow
 	Pager pager
 }
 
@@ -178,6 +169,6 @@ func cityWorth(r *http.Request, running *cityhost.Host) (page, error) {
 	var public city.PublicView
 	running.World.View(func(state *city.State) { public = state.Public() })
 	var view worthView
-	view.Rows, view.Pager = paginate(r, fortunes(public.Snapshot), cityRowsPerPage)
+	view.Rows, view.Pager = paginate(r, rankByWorth(public.Snapshot), cityRowsPerPage)
 	return page{"city-worth", "Net worth in the city", view}, nil
 }

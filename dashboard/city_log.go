@@ -38,9 +38,9 @@ type logRow struct {
 type logField struct{ Name, Value string }
 
 type cityLogView struct {
-	Rows          []logRow
-	Newest, Older string
-	Checkpoint    world.Checkpoint
+	Rows []logRow
+	cursorLinks
+	Checkpoint world.Checkpoint
 	// URL is the node's address as the reader knows it.
 	URL string
 }
@@ -59,14 +59,15 @@ func (s *site) cityLog(r *http.Request, running *cityhost.Host) (_ page, err err
 		if newest, err = strconv.ParseInt(at, 10, 64); err != nil || newest < 0 || newest >= view.Checkpoint.Size {
 			return page{}, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log, which runs from 0 to %d", at, view.Checkpoint.Size-1)
 		}
-		view.Newest = withParameter(r, "at", "")
 	}
 	if view.Rows, err = s.readCityLog(r.Context(), newest); err != nil {
 		return page{}, err
 	}
+	var next string
 	if n := len(view.Rows); n > 0 && view.Rows[n-1].Position > 0 {
-		view.Older = withParameter(r, "at", strconv.FormatInt(view.Rows[n-1].Position-1, 10))
+		next = strconv.FormatInt(view.Rows[n-1].Position-1, 10)
 	}
+	view.cursorLinks = linksFrom(r, "at", next, "")
 	var keys []string
 	for _, row := range view.Rows {
 		keys = append(keys, row.orderKey())

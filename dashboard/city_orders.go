@@ -10,11 +10,10 @@ import (
 	"souk/internal/games/city"
 	"souk/internal/games/cityhost"
 	"souk/internal/model/capability"
-	"souk/internal/model/wire"
 )
 
 func (s *site) cityOrders() bridge.Orders {
-	return bridge.Orders{DB: s.Reports.DB}
+	return bridge.Orders{DB: s.DB}
 }
 
 // cityOrderOf gives the order that a payment made in this node's city, or nil. It goes by the log and not by the seller's
@@ -28,9 +27,9 @@ func (s *site) cityOrderOf(ctx context.Context, bucket, tx string) (*bridge.Orde
 
 // firmOrders is a page of what a firm has sold for USDC.
 type firmOrders struct {
-	All           bridge.Takings
-	Rows          []firmOrder
-	Newest, Older string
+	All  bridge.Takings
+	Rows []firmOrder
+	cursorLinks
 }
 
 type firmOrder struct {
@@ -41,21 +40,16 @@ type firmOrder struct {
 }
 
 func (s *site) firmOrders(r *http.Request, running *cityhost.Host, id string) (view firmOrders, err error) {
-	before := int64(math.MaxInt64)
-	if at := r.FormValue("before"); at != "" {
-		if before, err = strconv.ParseInt(at, 10, 64); err != nil {
-			return view, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log", at)
-		}
-		view.Newest = withParameter(r, "before", "") + "#orders"
-	}
-	var orders []bridge.Order
-	if view.All, orders, err = s.cityOrders().PaidTo(r.Context(), id, before, cityRowsPerPage+1); err != nil {
+	before, err := readPosition(r, math.MaxInt64)
+	if err != nil {
 		return view, err
 	}
-	if len(orders) > cityRowsPerPage {
-		orders = orders[:cityRowsPerPage]
-		view.Older = withParameter(r, "before", strconv.FormatInt(orders[cityRowsPerPage-1].Position, 10)) + "#orders"
+	all, orders, err := s.cityOrders().PaidTo(r.Context(), id, before, cityRowsPerPage+1)
+	if err != nil {
+		return view, err
 	}
+	orders, next := cutPage(orders, cityRowsPerPage, func(order bridge.Order) string { return strconv.FormatInt(order.Position, 10) })
+	view.All, view.cursorLinks = all, linksFrom(r, "before", next, "#orders")
 	running.World.View(func(state *city.State) {
 		names := state.Names()
 		for _, order := range orders {

@@ -58,9 +58,9 @@ func TestACrowdShowsItsActiveAndCountsTheRest(t *testing.T) {
 	}
 }
 
-func TestFortunesShareRanks(t *testing.T) {
+func TestEqualWorthSharesARank(t *testing.T) {
 	var got []string
-	for _, row := range fortunes(city.Snapshot{Agents: []city.AgentSummary{{NetWorth: -5}, {NetWorth: 100}, {NetWorth: 200}, {NetWorth: 100}}}) {
+	for _, row := range rankByWorth(city.Snapshot{Agents: []city.AgentSummary{{NetWorth: -5}, {NetWorth: 100}, {NetWorth: 200}, {NetWorth: 100}}}) {
 		got = append(got, fmt.Sprint(row.Rank, " ", row.Share))
 	}
 	if want := []string{"1 100%", "2 50%", "2 50%", "4 0%"}; !slices.Equal(got, want) {
@@ -98,9 +98,11 @@ func bigCity(b *testing.B, logStore *world.LogStore) *cityhost.Host {
 }
 
 func BenchmarkCityPages(b *testing.B) {
-	logStore := worldtest.LogStore(storetest.Open(b))
+	db := storetest.Open(b)
+	logStore := worldtest.LogStore(db)
 	running := bigCity(b, logStore)
-	s := &site{Config: Config{LogStore: logStore, Catalog: catalog.New(nil, nil), CityMarket: func() bridge.Market { return bridge.Market{} }}}
+	s := &site{Config: Config{DB: db, LogStore: logStore, Catalog: catalog.New(nil, nil)}}
+	s.CityMarket = func() bridge.Market { return bridge.Market{} }
 	for name, build := range map[string]cityPage{"map": s.cityOverview, "supply": s.citySupply, "worth": cityWorth, "log": s.cityLog} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

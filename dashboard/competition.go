@@ -37,8 +37,7 @@ func (s *site) buckets(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	view := bucketsView{Examined: exam.Capabilities()}
-	_, view.MaySpend = s.Caller(ctx)
+	view := bucketsView{Examined: exam.Capabilities(), MaySpend: s.maySpend(r)}
 	capabilities, view.Pager = paginate(r, capabilities, bucketsPerPage)
 	view.Contests, err = s.contests(ctx, snapshot, capabilities)
 	return page{"buckets", "Agent competition", view}, err
@@ -87,8 +86,7 @@ func (s *site) competition(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	spec, _ := capability.Lookup(name)
-	view := competitionView{contest: c, Description: spec.Description, Demo: s.demoControls(r, name)}
-	_, view.MaySpend = s.Caller(ctx)
+	view := competitionView{contest: c, Description: spec.Description, Demo: s.demoControls(r, name), MaySpend: s.maySpend(r)}
 	if view.Tabs, err = s.tabs(ctx, snapshot, name); err != nil {
 		return page{}, err
 	}
@@ -107,7 +105,7 @@ func (s *site) competition(r *http.Request) (page, error) {
 	for _, line := range view.Chart.Lines {
 		view.Rows[slices.IndexFunc(shown, func(a registry.Agent) bool { return a.ID == line.Agent })].Series = line.Series
 	}
-	if view.Timeline, err = s.Reports.Timeline(ctx, name, "", latestEvents); err != nil {
+	if view.Timeline, err = s.reports.Timeline(ctx, name, "", latestEvents); err != nil {
 		return page{}, err
 	}
 	view.WhatIf, err = s.whatIf(r, snapshot, c, idsOf(shown))
@@ -125,10 +123,10 @@ func (s *site) emptyBucket(r *http.Request, snapshot *catalog.Snapshot, name str
 	view := emptyBucketView{Capability: name}
 	view.Retired = slices.DeleteFunc(snapshot.Rows(), func(agent registry.Agent) bool { return agent.Capability != name })
 	view.Retired = view.Retired[max(len(view.Retired)-rivalsPerPage, 0):]
-	if view.Timeline, err = s.Reports.Timeline(r.Context(), name, "", latestEvents); err != nil {
+	if view.Timeline, err = s.reports.Timeline(r.Context(), name, "", latestEvents); err != nil {
 		return page{}, err
 	}
-	hires, err := s.Reports.Tally(r.Context(), report.OfCapability, name)
+	hires, err := s.reports.Tally(r.Context(), report.OfCapability, name)
 	if err == nil && len(view.Retired) == 0 && len(view.Timeline.Events) == 0 && hires.Hires == 0 {
 		err = wire.Errorf(http.StatusNotFound, "no agent is listed for %.60q", name)
 	}
@@ -144,13 +142,17 @@ func (s *site) tabs(ctx context.Context, snapshot *catalog.Snapshot, current str
 }
 
 func (s *site) standings(ctx context.Context, c contest, agents []registry.Agent) ([]standing, error) {
-	sales, err := s.Reports.Tallies(ctx, report.OfSeller, idsOf(agents)...)
+	sales, err := s.reports.Tallies(ctx, report.OfSeller, idsOf(agents)...)
 	if err != nil {
 		return nil, err
 	}
-	trials, err := s.trialRecords(ctx, c.Capability)
+	stats, err := s.Trials.Stats(ctx, c.Capability)
 	if err != nil {
 		return nil, err
+	}
+	trials := make(map[string]trialRecord, len(stats))
+	for _, one := range stats {
+		trials[one.Agent] = trialRecord{one}
 	}
 	rows := make([]standing, len(agents))
 	for i, agent := range agents {
@@ -159,25 +161,16 @@ func (s *site) standings(ctx context.Context, c contest, agents []registry.Agent
 	return rows, nil
 }
 
-func (s *site) trialRecords(ctx context.Context, capability string) (map[string]trialRecord, error) {
-	stats, err := s.Trials.Stats(ctx, capability)
-	records := make(map[string]trialRecord, len(stats))
-	for _, one := range stats {
-		records[one.Agent] = trialRecord{one}
-	}
-	return records, err
-}
-
 // bucketChart takes agents of one capability.
 func (s *site) bucketChart(ctx context.Context, agents []registry.Agent) (chart, error) {
-	changes, err := s.Reports.BucketHistory(ctx, agents[0].Capability, chartChanges)
+	changes, err := s.reports.BucketHistory(ctx, agents[0].Capability, chartChanges)
 	if err != nil || len(changes) == 0 {
 		return chart{}, err
 	}
 	// An agent's line starts from where it stood when the window opens.
 	before := map[string]int64{}
 	for _, agent := range agents {
-		earlier, err := s.Reports.AgentHistory(ctx, agent.ID, changes[len(changes)-1].EventID, 1)
+		earlier, err := s.reports.AgentHistory(ctx, agent.ID, changes[len(changes)-1].EventID, 1)
 		if err != nil {
 			return chart{}, err
 		}
@@ -185,7 +178,7 @@ func (s *site) bucketChart(ctx context.Context, agents []registry.Agent) (chart,
 			before[agent.ID] = earlier[0].Reputation
 		}
 	}
-	leads, err := s.Reports.Leads(ctx, agents[0].Capability, chartLeads)
+	leads, err := s.reports.Leads(ctx, agents[0].Capability, chartLeads)
 	return newChart(agents, before, changes, leads), err
 }
 

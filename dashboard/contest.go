@@ -71,7 +71,7 @@ func (s *site) rival(c contest, agent registry.Agent) rival {
 // busiestFirst lists the capabilities. Those that have moved the most money come first, by their number of paid jobs.
 func (s *site) busiestFirst(ctx context.Context, snapshot *catalog.Snapshot) ([]string, error) {
 	const ranked = 100
-	busiest, err := s.Reports.Largest(ctx, report.OfCapability, ranked)
+	busiest, err := s.reports.Largest(ctx, report.OfCapability, ranked)
 	paid := map[string]int64{}
 	for _, tally := range busiest {
 		paid[tally.Name] = tally.Paid
@@ -108,7 +108,7 @@ func (s *site) contest(ctx context.Context, snapshot *catalog.Snapshot, capabili
 	}
 	slices.SortFunc(c.Agents, c.ranking.Formula.Compare)
 	c.ManagerPick = c.ranking.Winner
-	shares, jobs, err := s.Reports.Shares(ctx, capability, shareWindow)
+	shares, jobs, err := s.reports.Shares(ctx, capability, shareWindow)
 	if err != nil {
 		return c, err
 	}

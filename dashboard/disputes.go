@@ -26,11 +26,11 @@ func (d disputeView) MayConcede() bool { return slices.Contains(d.Roles, wire.As
 func (d disputeView) MayDecide() bool { return slices.Contains(d.Roles, wire.AsArbiter) }
 
 func (s *site) disputes(r *http.Request) (page, error) {
-	view := disputesView{Allowed: s.MayEndDisputes(r.Context()), Demo: s.Demo}
+	view := disputesView{Allowed: s.API.Caller(r.Context()).MayEndDisputes, Demo: s.Demo}
 	if view.Allowed {
 		ctx, cancel := context.WithTimeout(r.Context(), evidenceWait)
 		defer cancel()
-		open, err := s.OpenDisputes(ctx)
+		open, err := s.Disputes.List(ctx)
 		if err != nil {
 			return page{}, err
 		}

@@ -47,7 +47,7 @@ type flowEdge struct {
 }
 
 func (s *site) flowGraph(ctx context.Context, limit int) (flowGraph, error) {
-	flows, err := s.Reports.Largest(ctx, report.OfFlow, limit+1)
+	flows, err := s.reports.Largest(ctx, report.OfFlow, limit+1)
 	if err != nil || len(flows) == 0 {
 		return flowGraph{}, err
 	}
@@ -57,11 +57,11 @@ func (s *site) flowGraph(ctx context.Context, limit int) (flowGraph, error) {
 	for i, node := range graph.Nodes {
 		names[i] = string(node.Party)
 	}
-	paid, err := s.Reports.Tallies(ctx, report.OfPayer, names...)
+	paid, err := s.reports.Tallies(ctx, report.OfPayer, names...)
 	if err != nil {
 		return graph, err
 	}
-	earned, err := s.Reports.Tallies(ctx, report.OfSeller, names...)
+	earned, err := s.reports.Tallies(ctx, report.OfSeller, names...)
 	for i, name := range names {
 		if graph.Nodes[i].Amount = earned[name].Amount; graph.Nodes[i].Side == "payer" {
 			graph.Nodes[i].Amount = paid[name].Amount

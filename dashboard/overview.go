@@ -34,7 +34,7 @@ func (s *site) overview(r *http.Request) (page, error) {
 	if view.Form, err = s.askForm(ctx); err != nil {
 		return page{}, err
 	}
-	if view.Market, err = s.Reports.Tally(ctx, report.OfMarket, ""); err != nil {
+	if view.Market, err = s.reports.Tally(ctx, report.OfMarket, ""); err != nil {
 		return page{}, err
 	}
 	if view.Flows, err = s.flowGraph(ctx, overviewFlows); err != nil {
@@ -43,9 +43,9 @@ func (s *site) overview(r *http.Request) (page, error) {
 	if view.Contests, err = s.contests(ctx, snapshot, capabilities[:min(len(capabilities), overviewBuckets)]); err != nil {
 		return page{}, err
 	}
-	if view.Timeline, err = s.Reports.Timeline(ctx, "", "", latestEvents); err != nil {
+	if view.Timeline, err = s.reports.Timeline(ctx, "", "", latestEvents); err != nil {
 		return page{}, err
 	}
-	view.Payments, err = s.Reports.Payments(ctx, report.Filter{}, overviewPayments)
+	view.Payments, err = s.reports.Payments(ctx, report.Filter{}, overviewPayments)
 	return page{"overview", "A market for software agents", view}, err
 }

@@ -18,12 +18,12 @@ const (
 )
 
 type paymentsView struct {
-	Filter        report.Filter
-	Filtered      bool
-	Total         report.Tally
-	Flows         flowGraph
-	Payments      []report.Payment
-	Newest, Older string
+	Filter   report.Filter
+	Filtered bool
+	Total    report.Tally
+	Flows    flowGraph
+	Payments []report.Payment
+	cursorLinks
 }
 
 func (s *site) payments(r *http.Request) (page, error) {
@@ -40,13 +40,10 @@ func (s *site) payments(r *http.Request) (page, error) {
 	}
 	view.Filtered = name != ""
 	var err error
-	if before := r.FormValue("before"); before != "" {
-		if view.Filter.Before, err = strconv.ParseInt(before, 10, 64); err != nil {
-			return page{}, wire.Errorf(http.StatusBadRequest, "%.40q is not a place in the log", before)
-		}
-		view.Newest = withParameter(r, "before", "") + "#log"
+	if view.Filter.Before, err = readPosition(r, 0); err != nil {
+		return page{}, err
 	}
-	if view.Total, err = s.Reports.Tally(ctx, kind, name); err != nil {
+	if view.Total, err = s.reports.Tally(ctx, kind, name); err != nil {
 		return page{}, err
 	}
 	if !view.Filtered {
@@ -54,11 +51,9 @@ func (s *site) payments(r *http.Request) (page, error) {
 			return page{}, err
 		}
 	}
-	view.Payments, err = s.Reports.Payments(ctx, view.Filter, paymentsPerPage+1)
-	if len(view.Payments) > paymentsPerPage {
-		view.Payments = view.Payments[:paymentsPerPage]
-		view.Older = withParameter(r, "before", strconv.FormatInt(view.Payments[paymentsPerPage-1].Seq, 10)) + "#log"
-	}
+	found, err := s.reports.Payments(ctx, view.Filter, paymentsPerPage+1)
+	found, next := cutPage(found, paymentsPerPage, func(payment report.Payment) string { return strconv.FormatInt(payment.Seq, 10) })
+	view.Payments, view.cursorLinks = found, linksFrom(r, "before", next, "#log")
 	return page{"payments", "Payments", view}, err
 }
 
@@ -74,21 +69,21 @@ type paymentView struct {
 // payment takes a payment's id, or the hash of its transaction.
 func (s *site) payment(r *http.Request) (page, error) {
 	ctx := r.Context()
-	payment, err := s.Reports.Payment(ctx, strings.ToLower(r.PathValue("name")))
+	payment, err := s.reports.Payment(ctx, strings.ToLower(r.PathValue("name")))
 	if errors.Is(err, report.ErrNotFound) {
 		return s.transactionPage(r) // It may have settled only a moment ago.
 	} else if err != nil {
 		return page{}, err
 	}
-	records, err := s.Reports.Records(ctx, payment.ID)
+	records, err := s.reports.Records(ctx, payment.ID)
 	if err != nil {
 		return page{}, err
 	}
 	view := paymentView{Payment: payment, Stages: stages(payment, records)}
-	if view.Decision, err = s.Reports.Decision(ctx, payment.ID); err != nil {
+	if view.Decision, err = s.reports.Decision(ctx, payment.ID); err != nil {
 		return page{}, err
 	}
-	if view.Trial, err = s.Reports.Trial(ctx, payment); err != nil {
+	if view.Trial, err = s.reports.Trial(ctx, payment); err != nil {
 		return page{}, err
 	}
 	view.Decision.Candidates = view.Decision.Candidates[:min(len(view.Decision.Candidates), shownCandidates)]

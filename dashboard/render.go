@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"strconv"
 	"sync"
 	"time"
 
@@ -28,8 +28,10 @@ const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self';
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 const (
-	maxBuilding = 4
-	longestTurn = 10 * time.Second
+	// maxBuilds keeps a crowd of watchers from taking the processor and the database from payments.
+	maxBuilds = 4
+	// buildWait is how long a page waits for a slot.
+	buildWait = 10 * time.Second
 )
 
 // page is the part inside the layout.
@@ -45,7 +47,6 @@ type layout struct {
 	Ledger                uint32
 	SyncedAt, Now         time.Time
 	Version               int64
-	MaySpend              bool
 	// Main is the output of the page's own template.
 	Main template.HTML
 }
@@ -56,19 +57,18 @@ func (s *site) serve(section string, build func(*http.Request) (page, error)) ht
 		// The version is read first, so that a change during the build brings another.
 		frame := layout{Section: section, Network: s.Network, Version: s.Version(), Now: time.Now()}
 		status := http.StatusOK
-		built, err := s.inTurn(r, build)
+		built, err := s.buildInSlot(r, build)
 		if err != nil {
-			refusal := s.Explain(r.Context(), err)
+			refusal := s.API.Explain(r.Context(), err)
 			status, built = refusal.Status, page{"error", http.StatusText(refusal.Status), refusal}
 		}
 		main, err := render(built.Template, built.Data)
 		if err != nil {
-			s.Explain(r.Context(), err).Write(w)
+			s.API.Explain(r.Context(), err).Write(w)
 			return
 		}
 		snapshot := s.Catalog.Snapshot()
 		frame.Title, frame.Main, frame.Ledger, frame.SyncedAt = built.Title, template.HTML(main), snapshot.Ledger, snapshot.SyncedAt
-		_, frame.MaySpend = s.Caller(r.Context())
 		if theme, err := r.Cookie("souk-theme"); err == nil {
 			frame.Theme = theme.Value
 		}
@@ -87,23 +87,20 @@ func (s *site) notFound(w http.ResponseWriter, r *http.Request) {
 	})(w, r)
 }
 
-// inTurn keeps a crowd of watchers from taking the processor and the database from payments.
-func (s *site) inTurn(r *http.Request, build func(*http.Request) (page, error)) (page, error) {
-	select {
-	case s.building <- struct{}{}:
-		defer func() { <-s.building }()
-		return build(r)
-	case <-time.After(longestTurn):
+func (s *site) buildInSlot(r *http.Request, build func(*http.Request) (page, error)) (page, error) {
+	ctx, cancel := context.WithTimeout(r.Context(), buildWait)
+	defer cancel()
+	if s.builds.Acquire(ctx, 1) != nil {
 		return page{}, wire.Errorf(http.StatusServiceUnavailable, "the node is busy; try again shortly")
-	case <-r.Context().Done():
-		return page{}, r.Context().Err()
 	}
+	defer s.builds.Release(1)
+	return build(r)
 }
 
 func (s *site) write(w http.ResponseWriter, r *http.Request, status int, name string, data any) {
 	html, err := render(name, data)
 	if err != nil {
-		s.Explain(r.Context(), err).Write(w)
+		s.API.Explain(r.Context(), err).Write(w)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -129,36 +126,4 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
-}
-
-// pager is the place of one page in a list. A link that is "" leads nowhere.
-type pager struct {
-	Number          int
-	From, To, Total int
-	Previous, Next  string
-}
-
-// paginate cuts out the page that the request names.
-func paginate[T any](r *http.Request, all []T, size int) ([]T, pager) {
-	wanted, _ := strconv.Atoi(r.FormValue("page"))
-	last := max((len(all)+size-1)/size, 1)
-	number := min(max(wanted, 1), last)
-	from, to := (number-1)*size, min(number*size, len(all))
-	place := pager{Number: number, From: from + 1, To: to, Total: len(all)}
-	if number > 1 {
-		place.Previous = withParameter(r, "page", strconv.Itoa(number-1))
-	}
-	if number < last {
-		place.Next = withParameter(r, "page", strconv.Itoa(number+1))
-	}
-	return all[from:to], place
-}
-
-// withParameter is the request's own address with one parameter changed, or removed if the value is "".
-func withParameter(r *http.Request, name, value string) string {
-	query := r.URL.Query()
-	if query.Set(name, value); value == "" {
-		query.Del(name)
-	}
-	return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
 }

@@ -14,20 +14,15 @@ const (
 )
 
 type timelineView struct {
-	Capability    string
-	Events        []wire.MarketEvent
-	Newest, Older string
+	Capability string
+	Events     []wire.MarketEvent
+	cursorLinks
 }
 
 func (s *site) timeline(r *http.Request) (page, error) {
 	view := timelineView{Capability: plaintext.Line(r.FormValue("capability"), maxSearchRunes)}
-	found, err := s.Reports.Timeline(r.Context(), view.Capability, r.FormValue("before"), eventsPerPage)
-	if view.Events = found.Events; found.Next != "" {
-		view.Older = withParameter(r, "before", found.Next)
-	}
-	if r.FormValue("before") != "" {
-		view.Newest = withParameter(r, "before", "")
-	}
+	found, err := s.reports.Timeline(r.Context(), view.Capability, r.FormValue("before"), eventsPerPage)
+	view.Events, view.cursorLinks = found.Events, linksFrom(r, "before", found.Next, "")
 	return page{"timeline", "What happened", view}, err
 }
 
@@ -39,6 +34,5 @@ type demoControls struct {
 }
 
 func (s *site) demoControls(r *http.Request, capability string) demoControls {
-	_, maySpend := s.Caller(r.Context())
-	return demoControls{Shown: s.Demo, MaySpend: maySpend, Capability: capability}
+	return demoControls{Shown: s.Demo, MaySpend: s.maySpend(r), Capability: capability}
 }

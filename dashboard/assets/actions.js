@@ -4,7 +4,7 @@ import { accepted, call, post, setKey } from "./api.js";
 import { acceptQuote, fillIn, forgetSent, takeSuggestion } from "./ask.js";
 import { detach } from "./attach.js";
 import { byId } from "./dom.js";
-import { acceptEscrow, concede, decide, disputeEscrow } from "./escrow.js";
+import { acceptAllEscrows, acceptEscrow, concede, decide, disputeEscrow } from "./escrow.js";
 import { refresh, togglePause } from "./live.js";
 import { changeDemo, checkAgent, runTrials } from "./market.js";
 
@@ -36,6 +36,7 @@ export const actions = {
   "forget-sent": forgetSent,
   suggestion: takeSuggestion,
   accept: acceptEscrow,
+  "accept-all": acceptAllEscrows,
   "dispute-escrow": disputeEscrow,
   concede,
   decide,

@@ -5,6 +5,9 @@ const storedPass = "souk-disputes-pass";
 
 export const unreachable = "The node could not be reached.";
 
+/** randomUUID is missing on a page that came over plain HTTP. */
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export const hasKey = () => sessionStorage.getItem(storedKey) !== null;
 
 export const hasPass = () => sessionStorage.getItem(storedPass) !== null;

@@ -1,6 +1,6 @@
 // The query box and the suggestions: a quote, and then the query itself.
 
-import { post } from "./api.js";
+import { newId, post } from "./api.js";
 import { attachedFiles, attachedNames, checkAttached, detachAll, fingerprint, restoreNames } from "./attach.js";
 import { byId, parse } from "./dom.js";
 import { drawPlans } from "./plan.js";
@@ -69,7 +69,7 @@ export function dropQuote() {
 async function ask(request, agreed = {}) {
   const earlier = kept().sent;
   const repeated = earlier?.request === fingerprint(request);
-  const sent = repeated ? earlier : { request: fingerprint(request), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const sent = repeated ? earlier : { request: fingerprint(request), key: newId() };
   keep({ sent });
   try {
     const body = agreed.most ? { ...request, budget: agreed.most } : request;

@@ -1,7 +1,7 @@
 // The files of the query box, chosen or dropped. They are kept in memory only, so after a reload or Back only their
 // names are left, and nothing is sent until each is attached again or removed.
 
-import { byId } from "./dom.js";
+import { byId, element } from "./dom.js";
 
 /** @typedef {{name: string, data: string, size: number, stamp: string}} Attached */
 
@@ -85,8 +85,8 @@ function show(files) {
   const list = byId("attached", HTMLElement);
   list.replaceChildren(...attachedNames().map((name) => {
     const lost = missing.includes(name);
-    const button = Object.assign(document.createElement("button"), { className: lost ? "missing" : "" });
-    [button.type, button.textContent, button.ariaLabel] = ["button", `${name}${lost ? " (attach it again)" : ""} ×`, `Remove ${name}`];
+    const button = element("button", lost ? "missing" : "", `${name}${lost ? " (attach it again)" : ""} ×`);
+    [button.type, button.ariaLabel] = ["button", `Remove ${name}`];
     Object.assign(button.dataset, { action: "detach", name, outcome: "ask-problem" });
     return button;
   }));

@@ -14,15 +14,23 @@ export function byId(id, type) {
 
 /**
  * Makes an element. A string among its children stays text.
- * @param {string} name
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} name
  * @param {string} className
  * @param {...(Node | string)} children
  */
 export function element(name, className, ...children) {
-  const made = Object.assign(document.createElement(name), { className });
-  made.append(...children);
+  const made = document.createElement(name);
+  if (className) made.className = className;
+  made.append(...children.filter((child) => child !== "")); // So that :empty matches.
   return made;
 }
+
+/**
+ * @param {string} path
+ * @param {string} text
+ */
+export const link = (path, text) => Object.assign(element("a", "", text), { href: path });
 
 /**
  * Parses what the node rendered. Nothing else is ever read as HTML.

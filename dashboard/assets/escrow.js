@@ -18,6 +18,11 @@ export async function acceptEscrow(button) {
 }
 
 /** @param {HTMLElement} button */
+export async function acceptAllEscrows(button) {
+  if (confirm("Pay for every delivered row that is not disputed, on all pages? They can then no longer be refunded.")) await review("accept", button);
+}
+
+/** @param {HTMLElement} button */
 export async function disputeEscrow(button) {
   if (confirm("Dispute this job? That stops the money, and shows the job's input and output to the arbiter.")) await review("dispute", button);
 }

@@ -1,11 +1,11 @@
-// Keeps the page true: the node says when the market has changed, and the page fetches itself again.
+// Keeps the page up to date: the node says when the market has changed, and the page fetches itself again.
 
 import { call, hasKey, hasPass, setKey, takePass, unreachable } from "./api.js";
 import { byId, element, parse, patch } from "./dom.js";
 import { drawPlans } from "./plan.js";
 import { age, secondsSince, setClock, showTimes } from "./time.js";
 
-/** @typedef {{version: number, ledger: number, syncedAt: string, now: string}} Pulse */
+/** @typedef {{version: number, ledger: number, syncedAt: string, now: string}} Heartbeat */
 
 const marketPause = 1000;
 const queryPause = 150;
@@ -37,7 +37,7 @@ export async function refresh() {
     wanted = false;
     const began = performance.now();
     const asked = location.search;
-    await fetchPage().catch(() => {}); // The version stays behind, so the next pulse tries again.
+    await fetchPage().catch(() => {}); // The version stays behind, so the next heartbeat tries again.
     if (answered !== asked && asked === location.search) showUnanswered();
     document.body.classList.add("key-tried");
     const urgent = following || document.activeElement?.closest("[data-instant]");
@@ -101,14 +101,14 @@ function connect() {
   if (document.hidden || state === "paused") return;
   stream = new EventSource("/live");
   stream.onmessage = (message) => {
-    /** @type {Pulse} */
-    const pulse = JSON.parse(message.data);
+    /** @type {Heartbeat} */
+    const heartbeat = JSON.parse(message.data);
     if (state === "lost") clearUnreachable();
-    [state, syncedAt] = ["live", pulse.syncedAt];
-    setClock(pulse.now);
-    byId("ledger", HTMLElement).textContent = pulse.ledger.toLocaleString("en");
+    [state, syncedAt] = ["live", heartbeat.syncedAt];
+    setClock(heartbeat.now);
+    byId("ledger", HTMLElement).textContent = heartbeat.ledger.toLocaleString("en");
     showAge();
-    if (String(pulse.version) !== version) void refresh();
+    if (String(heartbeat.version) !== version) void refresh();
   };
   stream.onerror = () => {
     stream?.close();

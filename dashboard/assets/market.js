@@ -1,18 +1,12 @@
 // The buttons of the competition's pages, an agent's page and the demo.
 
 import { post, sentence } from "./api.js";
-import { byId, element } from "./dom.js";
+import { byId, element, link } from "./dom.js";
 import { refresh } from "./live.js";
 
 /** @typedef {{agent: string, verdict: string, reason?: string, payment?: string}} Trial */
 /** @typedef {{trials: Trial[] | null, spent: string, notes?: string[]}} Round */
 /** @typedef {{name: string, state: string, detail: string, fix?: string}} Check */
-
-/**
- * @param {string} path
- * @param {string} text
- */
-const link = (path, text) => Object.assign(element("a", "", text), { href: path });
 
 /** @param {Trial} trial */
 function trialLine({ agent, verdict, reason, payment }) {

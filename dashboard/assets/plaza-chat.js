@@ -1,6 +1,6 @@
 // The conversation with one character.
 
-import { sentence } from "./api.js";
+import { newId, sentence } from "./api.js";
 import { byId, patch } from "./dom.js";
 import { keepExchange, latest } from "./plaza-store.js";
 import { streamTurn } from "./plaza-stream.js";
@@ -30,9 +30,6 @@ let running;
 /** @type {Message | undefined} The reply that this tab is reading. */
 let growing;
 let reviewing = false;
-
-/** randomUUID is missing on a page that came over plain HTTP. */
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Shows the chat, and follows its end unless the user has scrolled away. */
 function showAll() {

@@ -1,30 +1,8 @@
 // Draws messages. All text goes in as text.
 
+import { element, link } from "./dom.js";
+
 /** @import {Input, Message, Output, ToolPart} from "./plaza-stream.js" */
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {string} className
- * @param {string} [text]
- */
-export function element(tag, className, text = "") {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.textContent = text;
-  return made;
-}
-
-/**
- * @param {string} path
- * @param {string} id
- * @param {string} text
- */
-function link(path, id, text) {
-  const made = element("a", "", text);
-  made.href = path + encodeURIComponent(id);
-  return made;
-}
 
 /** @type {Record<string, (input: Input) => string>} */
 const titles = {
@@ -47,8 +25,8 @@ const stops = { obstacle: "stopped by an obstacle", out_of_bounds: "stopped at t
  * @returns {(string | Node)[]}
  */
 function details(output) {
-  if (output.tx) return [link("/tx/", output.tx, "See the transaction")];
-  if (output.sessionId) return [`Spent ${output.spent} USDC · `, link("/query/", output.sessionId, "See the query")];
+  if (output.tx) return [link(`/tx/${encodeURIComponent(output.tx)}`, "See the transaction")];
+  if (output.sessionId) return [`Spent ${output.spent} USDC · `, link(`/query/${encodeURIComponent(output.sessionId)}`, "See the query")];
   const { x, y, xp, checkpoint, error } = output.result ?? output;
   const facts = [
     x !== undefined && `At (${x}, ${y})`,
@@ -65,11 +43,9 @@ function details(output) {
  */
 function drawTool({ toolName, input, output, errorText, state }, unfinished) {
   const status = { "input-available": unfinished, "output-error": "failed", "output-available": output?.status ?? "done" }[state];
-  const detail = element("small", "", errorText);
-  if (output) detail.append(...details(output));
-  const tool = element("div", toolName === "hire" ? "tool hire" : "tool");
-  tool.append(element("strong", "", titles[toolName]?.(input) ?? toolName), element("span", `tag ${tagStyles[status] ?? status}`, status), detail);
-  return tool;
+  const detail = element("small", "", errorText ?? "", ...(output ? details(output) : []));
+  const title = element("strong", "", titles[toolName]?.(input) ?? toolName);
+  return element("div", toolName === "hire" ? "tool hire" : "tool", title, element("span", `tag ${tagStyles[status] ?? status}`, status), detail);
 }
 
 /**

@@ -1,12 +1,11 @@
 // The plaza's page: logging in, and choosing a character.
 
 import { sentence } from "./api.js";
-import { byId } from "./dom.js";
+import { byId, element } from "./dom.js";
 import { closeChat, openChat } from "./plaza-chat.js";
 import { watchMap } from "./plaza-map.js";
 import { characters, forget, keepLogin, lastLogin, latest, maxCharacters, remember } from "./plaza-store.js";
 import { connect } from "./plaza-stream.js";
-import { element } from "./plaza-view.js";
 
 /** @import {Character} from "./plaza-store.js" */
 
@@ -31,14 +30,11 @@ function buttonFor(text, character, act) {
 
 /** @param {Character} character */
 function drawCharacter(character) {
-  const about = element("div", "");
   const played = new Date(character.playedAt).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
-  about.append(element("strong", "", character.name), element("small", "", `Last played ${played}`));
+  const about = element("div", "", element("strong", "", character.name), element("small", "", `Last played ${played}`));
   const drop = buttonFor("Forget", character, confirmForgetting);
   drop.className = "link";
-  const row = element("li", "");
-  row.append(about, drop, buttonFor("Play", character, enter));
-  return row;
+  return element("li", "", about, drop, buttonFor("Play", character, enter));
 }
 
 function listCharacters() {

@@ -25,6 +25,8 @@ func testEscrow(t *testing.T, b tab) {
 		b.press(selector)
 	}
 	accepted := m.Submit(t, `{"query": "a count", "capability": "count_primes", "input": {"limit": 100}}`)
+	table := m.Submit(t, `{"query": "count the primes for each row", "share": true, "budget": "0.08",
+		"files": [{"name": "limits.csv", "text": "limit\n10\n20\n30\n40\n"}]}`)
 
 	b.open(m.URL)
 	b.press("#long-job")
@@ -41,6 +43,21 @@ func testEscrow(t *testing.T, b tab) {
 	agree("[data-action=accept]")
 	b.awaitText(".escrow", "Accepted, and released")
 	b.await(`document.querySelector(".escrow button") === null`)
+
+	t.Log("Each row of a table is reviewed by itself, or with all that are not disputed.")
+	b.open(m.URL + "/query/" + table)
+	b.awaitText("#in-review", "0.0800 USDC for 4 delivered jobs")
+	b.awaitText(".title .tag", "done")
+	agree(`[data-action=dispute-escrow][data-step="s1/2"]`)
+	b.awaitText("#table tr:nth-child(2) .row-escrow", "Stopped by a dispute")
+	agree(`[data-action=accept][data-step="s1/1"]`)
+	b.awaitText("#table tr:nth-child(1) .row-escrow", "Accepted, and released")
+	b.audit("a table under review")
+	agree("[data-action=accept-all]")
+	b.awaitText("#table tr:nth-child(4) .row-escrow", "Accepted, and released")
+	b.awaitText("#in-review", "0.0200 USDC for 1 delivered job")
+	agree(`[data-action=accept][data-step="s1/2"]`)
+	b.await(`document.querySelector("#in-review, .row-escrow button") === null`)
 
 	t.Log("Once the demo has a key, its disputes are the owner's alone, whose link opens nothing else.")
 	key := souktest.JSON[wire.Key](m.operator, "keys", "create", "one").Secret

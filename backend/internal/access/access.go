@@ -154,12 +154,16 @@ func (a *Authenticator) isOpenTo(r *http.Request) (bool, error) {
 	return !hasKeys && err == nil, err
 }
 
-// AdmitSpending makes the further checks for a request that can cost the node money.
-func (a *Authenticator) AdmitSpending(r *http.Request, caller Caller) error {
-	// This stops cross-site request forgery: a browser sends JSON to another site only after a CORS preflight.
+// CheckContentType stops cross-site request forgery: a browser sends JSON to another site only after a CORS preflight.
+func CheckContentType(r *http.Request) error {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" && r.ContentLength != 0 {
 		return wire.Errorf(http.StatusUnsupportedMediaType, "send the body with Content-Type: application/json")
 	}
+	return nil
+}
+
+// AdmitSpending limits the calls that can cost the node money, and refuses a visitor's.
+func (a *Authenticator) AdmitSpending(caller Caller) error {
 	if !caller.MaySpend {
 		return ErrNeedsKey
 	}

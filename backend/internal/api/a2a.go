@@ -90,7 +90,3 @@ func (n a2aAPI) Dismiss(ctx context.Context, id string) error {
 	}
 	return n.s.Manager.Dismiss(ctx, id)
 }
-
-func (n a2aAPI) Explain(ctx context.Context, err error) *wire.Error {
-	return n.s.explain(ctx, err)
-}

@@ -58,8 +58,11 @@ func (s *Router) authorize(r *http.Request, who audience) error {
 	if who == owner && !caller.Owner || who == arbiter && !s.mayEndDisputes(r.Context()) {
 		return wire.Errorf(http.StatusForbidden, "only commands run on the node's own data folder may do this")
 	}
+	if err := access.CheckContentType(r); err != nil {
+		return err
+	}
 	caller.MaySpend = caller.MaySpend || who == arbiter
-	return s.Auth.AdmitSpending(r, caller)
+	return s.Auth.AdmitSpending(caller)
 }
 
 // mayEndDisputes lets the demo's visitors play the arbiter while it has no keys, and so no one's secrets.

@@ -79,12 +79,14 @@ func (s chatRoutes) handle(route func(*gin.Context, access.Caller) error) gin.Ha
 
 // admit makes the checks for spending, but also admits a caller with no key, who may play and not hire.
 func (s chatRoutes) admit(c *gin.Context, route func(*gin.Context, access.Caller) error) error {
-	caller := callerOf(c.Request.Context())
-	err := s.Auth.AdmitSpending(c.Request, caller)
-	if errors.Is(err, access.ErrNeedsKey) {
-		err = s.Auth.AdmitCostlyRead(caller)
+	if err := access.CheckContentType(c.Request); err != nil {
+		return err
 	}
-	if err != nil {
+	caller, limit := callerOf(c.Request.Context()), s.Auth.AdmitSpending
+	if !caller.MaySpend {
+		limit = s.Auth.AdmitCostlyRead
+	}
+	if err := limit(caller); err != nil {
 		return err
 	}
 	release, refused := s.calls.Acquire(caller.Name(), 1)

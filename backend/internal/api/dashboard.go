@@ -2,38 +2,19 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"souk/backend/internal/access"
 	"souk/backend/internal/routing"
 	"souk/dashboard"
 	"souk/internal/audit/report"
-	"souk/internal/games/arenahost"
-	"souk/internal/games/bridge"
-	"souk/internal/games/cityhost"
-	"souk/internal/market/schemas"
-	"souk/internal/market/trials"
-	"souk/internal/model/session"
-	"souk/internal/model/wire"
-	"souk/internal/payment/budget"
-	"souk/internal/platform/quota"
-	"souk/internal/platform/safehttp"
 )
 
-// DashboardGames gives the dashboard the games that are running on this node.
-type DashboardGames struct {
-	// City and Arenas give nil while this node does not run them.
-	City       func() *cityhost.Host
-	Arenas     func() *arenahost.Host
-	CityMarket func() bridge.Market
-}
-
 // MountDashboard adds the pages, and starts to index the chain for them.
-func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
+func (s *MarketRoutes) MountDashboard(worlds Worlds, games dashboard.Games) {
 	follower := &report.Follower{
 		DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Journal: s.Journal, Ranker: s.Hirer, Log: s.Log,
 		Recorder: s.Wallet,
@@ -42,33 +23,27 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games DashboardGames) {
 	s.timelineRoute()
 	s.identified.GET("/live", maxOpen("live pages open", maxWatchers), s.live(follower))
 
-	routes, notFound := dashboard.Routes(dashboard.Config{
-		Network: s.Network, Wallet: s.Wallet, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,
-		Journal: s.Journal, Reports: report.Reader{DB: s.DB}, Examples: schemas.Cache{DB: s.DB}.Examples,
+	handlers := dashboard.New(dashboard.Config{
+		Network: s.Network, Wallet: s.Wallet, DB: s.DB, Chain: s.Chain, Contract: s.Contract, Catalog: s.Catalog, Hirer: s.Hirer,
+		Journal: s.Journal, Trials: s.Trials, Disputes: s.Disputes, LogStore: worlds.LogStore, Games: games,
+		API: dashboardAPI{inProcessAPI{s: s}}, Demo: s.isDemo,
 		Version: func() int64 {
 			version, _ := follower.Version()
 			return version
 		},
-		Trials: s.Trials, Demo: s.isDemo, LogStore: worlds.LogStore, City: games.City, Arenas: games.Arenas, CityMarket: games.CityMarket,
-		Caller: func(ctx context.Context) (string, bool) {
-			caller := callerOf(ctx)
-			return caller.KeyID, caller.MaySpend
-		},
-		Disputes: func(ctx context.Context, id string) (map[string]wire.Dispute, error) {
-			return trials.Disputes(s.DB.Read(ctx), id)
-		},
-		MayEndDisputes: s.mayEndDisputes, OpenDisputes: s.Disputes.List,
-		Session: s.readSession, TablePage: s.Manager.TablePage, Sessions: s.listSessions, Quote: s.quoteForPage, Caps: s.capsForPage, Explain: s.explain,
 	})
-	s.engine.NoRoute(s.onlyForBrowsers, s.identify, gin.WrapF(notFound))
-	worldPages := dashboard.WorldPatterns()
-	for _, route := range routes {
-		group := s.identified
-		if slices.Contains(worldPages, route.Method+" "+route.Pattern) {
-			group = s.engine.Group("/", worlds.relayToWriter, s.identify)
-		}
-		group.Handle(route.Method, routing.Path(route.Pattern), routing.SetPathValues, gin.WrapF(route.Handler))
+	for pattern, handler := range handlers.Pages {
+		routing.Mount(s.identified, pattern, s.onlyJSON, gin.WrapF(handler))
 	}
+	for pattern, handler := range handlers.WorldPages {
+		routing.Mount(s.engine, pattern, worlds.relayToWriter, s.identify, gin.WrapF(handler))
+	}
+	s.engine.NoRoute(s.onlyForBrowsers, s.identify, gin.WrapF(handlers.NotFound))
+}
+
+// onlyJSON refuses a form that another site's page could send.
+func (s *MarketRoutes) onlyJSON(c *gin.Context) {
+	s.abort(c, access.CheckContentType(c.Request))
 }
 
 // onlyForBrowsers leaves a program that names no route with the API's refusal.
@@ -78,26 +53,14 @@ func (s *MarketRoutes) onlyForBrowsers(c *gin.Context) {
 	}
 }
 
-func (s *MarketRoutes) capsForPage(ctx context.Context) (caps dashboard.Caps, err error) {
-	caller := callerOf(ctx)
-	caps.PerQuery, caps.PerDay = caller.PerQuery, caller.PerDay
-	_, caps.LeftToday, err = budget.Tightest(s.DB.Read(ctx), budget.OfCaller(caller.KeyID, caller.PerDay))
-	return caps, err
+// dashboardAPI implements dashboard.API.
+type dashboardAPI struct {
+	inProcessAPI
 }
 
-// quoteForPage is POST /api/plan, under the same rules.
-func (s *MarketRoutes) quoteForPage(r *http.Request) (wire.Query, session.Session, error) {
-	if err := s.authorize(r, spender); err != nil {
-		return wire.Query{}, session.Session{}, err
+func (n dashboardAPI) Caller(ctx context.Context) dashboard.Caller {
+	caller := callerOf(ctx)
+	return dashboard.Caller{
+		MaySpend: caller.MaySpend, MayEndDisputes: n.s.mayEndDisputes(ctx), KeyID: caller.KeyID, PerQuery: caller.PerQuery, PerDay: caller.PerDay,
 	}
-	var in body[wire.Query]
-	data, err := safehttp.ReadAll(r.Body, quota.MaxBodyBytes)
-	if err == nil {
-		err = json.Unmarshal(data, &in.Body)
-	}
-	if err != nil {
-		return wire.Query{}, session.Session{}, wire.Errorf(http.StatusBadRequest, "bad request: %v", err)
-	}
-	quote, err := s.plan(r.Context(), &in)
-	return in.Body, quote, err
 }

@@ -14,15 +14,15 @@ import (
 	"souk/internal/model/wire"
 )
 
-// inProcessAPI is the market's API without HTTP, as MCP, A2A and the chat use it. The caller is the one in each call's
-// context. The rate limit applies to each call and not to MCP's requests, so that a cancellation is never refused.
+// inProcessAPI is the market's API without HTTP, for MCP, A2A, the chat and the dashboard. The caller is the one in each
+// call's context. The rate limit applies to each call and not to MCP's requests, so that a cancellation is never refused.
 type inProcessAPI struct {
 	s       *MarketRoutes
 	workers Workers
 }
 
 func (n inProcessAPI) authorize(ctx context.Context) error {
-	return n.s.authorize(new(http.Request).WithContext(ctx), spender)
+	return n.s.Auth.AdmitSpending(callerOf(ctx))
 }
 
 func (n inProcessAPI) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offers, error) {
@@ -79,6 +79,10 @@ func (n inProcessAPI) File(ctx context.Context, id, hash string) ([]byte, error)
 
 func (n inProcessAPI) TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error) {
 	return n.s.tablePage(ctx, id, skip, limit)
+}
+
+func (n inProcessAPI) Explain(ctx context.Context, err error) *wire.Error {
+	return n.s.explain(ctx, err)
 }
 
 func (n inProcessAPI) Receipt(ctx context.Context, id string) (json.RawMessage, error) {

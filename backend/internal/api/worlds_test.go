@@ -12,6 +12,7 @@ import (
 
 	"souk/backend/internal/relay"
 	"souk/backend/internal/routing"
+	"souk/dashboard"
 	"souk/internal/cli/client"
 	"souk/internal/games/city"
 	"souk/internal/games/world"
@@ -29,7 +30,7 @@ func TestWhatIsRelayedToTheWorldsWriter(t *testing.T) {
 	}}
 	router := testRouter(t, nil)
 	market := router.MountMarket(Market{})
-	market.MountDashboard(elsewhere, DashboardGames{})
+	market.MountDashboard(elsewhere, dashboard.Games{})
 	market.MountChat(Chat{})
 	router.MountWorkers(Workers{}, elsewhere)
 	router.MountWorlds(elsewhere)

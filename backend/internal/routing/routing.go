@@ -11,7 +11,7 @@ import (
 )
 
 // Table maps patterns to their handlers. A pattern is written as for http.ServeMux: an optional method, and a path that
-// may have {name} for a segment, and may end in {name...} or a slash.
+// may have {name} for a segment, and may end in {name...}, a slash or {$}.
 type Table map[string]http.Handler
 
 var (
@@ -41,7 +41,7 @@ func Mount(router gin.IRoutes, pattern string, handlers ...gin.HandlerFunc) {
 	if strings.HasSuffix(path, "/") {
 		path += "{rest...}"
 	}
-	router.Match(methods, Path(path), slices.Concat([]gin.HandlerFunc{SetPathValues}, handlers)...)
+	router.Match(methods, Path(strings.TrimSuffix(path, "{$}")), slices.Concat([]gin.HandlerFunc{setPathValues}, handlers)...)
 }
 
 // Path rewrites a path's wildcards as gin writes them.
@@ -49,8 +49,7 @@ func Path(path string) string {
 	return segment.ReplaceAllString(rest.ReplaceAllString(path, "*$1"), ":$1")
 }
 
-// SetPathValues copies gin's parameters to the request.
-func SetPathValues(c *gin.Context) {
+func setPathValues(c *gin.Context) {
 	for _, param := range c.Params {
 		c.Request.SetPathValue(param.Key, strings.TrimPrefix(param.Value, "/"))
 	}
