@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// rowsAtOnce bounds a step's jobs in flight with the node's own workers. Another's worker gets rowsAtOnceAway, since
+	// rowsAtOnce bounds a step's jobs in flight with the node's own workers. Another's worker gets rowsAtOnceRemote, since
 	// a row that it turns away for being busy has failed.
 	rowsAtOnce, rowsAtOnceRemote = 32, 8
 	// nodeRows bounds the rows in flight of all tables, so that they leave room for other queries.

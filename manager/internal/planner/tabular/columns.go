@@ -227,7 +227,7 @@ func (r *reader) numbers(t table.Table, column int) (table.Numbers, *doubt) {
 		question := fmt.Sprintf("In the column %q, %v. Does the table have a decimal point or a decimal comma?", name, err)
 		return numbers, &doubt{question: question, answers: []string{"with a decimal point", "with a decimal comma"}}
 	} else if err != nil {
-		return numbers, &doubt{question: fmt.Sprintf("The column %q mixes units: %v.", name, err), isSure: true}
+		return numbers, sureDoubtf("The column %q mixes units: %v.", name, err)
 	}
 	if numbers.Assumed != "" {
 		r.note("The point in %s is read as a decimal point, since commas separate the cells.", numbers.Assumed)

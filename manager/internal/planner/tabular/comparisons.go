@@ -79,7 +79,7 @@ var scaled = regexp.MustCompile(`(?i)\d ?(k|m|mm|mn|mio|b|bn|thousand|million|bi
 func (r *reader) checkComparable(words lex.Tokens, column int, numbers table.Numbers) *doubt {
 	_, end, hasSign := words.Find("$|€|£ #")
 	if hasSign && strings.ContainsAny(numbers.Unit, "$€£%") && !strings.Contains(numbers.Unit, words[end-2].Text) {
-		return doubtf("The column %s is in %s, and %s is not.", r.name(column), numbers.Unit, words.Quoted())
+		return sureDoubtf("The column %s is in %s, and %s is not.", r.name(column), numbers.Unit, words.Quoted())
 	}
 	exceeds := func(size *big.Rat) bool {
 		return slices.ContainsFunc(numbers.Values, func(v *big.Rat) bool { return v != nil && new(big.Rat).Abs(v).Cmp(size) > 0 })
@@ -88,12 +88,12 @@ func (r *reader) checkComparable(words lex.Tokens, column int, numbers table.Num
 		hundredth, isNumber := plan.ParseDecimal(lex.Shift(t.Text, -2))
 		hasScale, isInScale := scaled.MatchString(t.Raw), scaled.MatchString("1"+numbers.Unit)
 		if isNumber && (hasScale && isInScale || (hasScale || isInScale) && hundredth.Sign() > 0 && !exceeds(hundredth)) {
-			return doubtf("The column %s may be on another scale than %s. Give the number as its cells do, in digits alone.", r.name(column), t.Raw)
+			return sureDoubtf("The column %s may be on another scale than %s. Give the number as its cells do, in digits alone.", r.name(column), t.Raw)
 		}
 	}
 	isInPercent := numbers.Unit == "%" || strings.Contains(r.Columns[column], "%") || r.isNamed(column, "percent percentage pct")
 	if words.Has("# %") && !isInPercent && !exceeds(big.NewRat(1, 1)) {
-		return doubtf("The column %s may hold fractions, such as 0.1 for 10%%. Give the number as the column would, with no %% sign.", r.name(column))
+		return sureDoubtf("The column %s may hold fractions, such as 0.1 for 10%%. Give the number as the column would, with no %% sign.", r.name(column))
 	}
 	return nil
 }

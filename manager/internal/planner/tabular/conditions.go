@@ -300,7 +300,7 @@ func (r *reader) keptCount() (int, *doubt) {
 	count := countOf(r.kept)
 	switch conditions := strings.Join(r.conditions, " and "); {
 	case count == 0:
-		return 0, &doubt{question: "No row fits " + conditions + ".", isSure: true}
+		return 0, sureDoubtf("No row fits %s.", conditions)
 	case conditions != "":
 		r.note("%d of the %s fit %s, and the others are left out.", count, plaintext.Count(len(r.Rows), "row"), conditions)
 	}

@@ -20,6 +20,10 @@ func doubtf(format string, args ...any) *doubt {
 	return &doubt{question: fmt.Sprintf(format, args...)}
 }
 
+func sureDoubtf(format string, args ...any) *doubt {
+	return &doubt{question: fmt.Sprintf(format, args...), isSure: true}
+}
+
 // suggestions adds each answer to the request, and keeps those that then have a plan.
 func (s source) suggestions(request plan.Request, instruction, given string, d *doubt, questions int) (ready []plan.Suggestion) {
 	for _, answer := range d.answers {

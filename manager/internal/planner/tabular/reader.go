@@ -148,7 +148,7 @@ func (r *reader) example(kinds ...kind) string {
 func (r *reader) roleFor(name string) (plan.Role, *doubt) {
 	role, listed := r.request.Role(name)
 	if !listed {
-		return role, &doubt{question: "No worker is listed for " + name + " right now.", isSure: true}
+		return role, sureDoubtf("No worker is listed for %s right now.", name)
 	}
 	return role, nil
 }

@@ -16,9 +16,8 @@ func (r *reader) fillRows(steps []plan.Step, job func(step, row int) plan.Row) *
 	if d != nil {
 		return d
 	} else if count*len(steps) > plan.MaxJobs {
-		question := fmt.Sprintf(`That is %d jobs, and a query may have at most %d. Ask for some, as in "rows 1 to %d".`,
+		return sureDoubtf(`That is %d jobs, and a query may have at most %d. Ask for some, as in "rows 1 to %d".`,
 			count*len(steps), plan.MaxJobs, plan.MaxJobs/len(steps))
-		return &doubt{question: question, isSure: true}
 	}
 	for s := range steps {
 		each, why := &plan.Each{Rows: make([]plan.Row, len(r.Rows))}, ""
@@ -40,7 +39,7 @@ func (r *reader) fillRows(steps []plan.Step, job func(step, row int) plan.Row) *
 			}
 		}
 		if steps[s].Each = each; each.Jobs == 0 {
-			return &doubt{question: fmt.Sprintf("No row makes a job for %s: %s.", steps[s].Capability, why), isSure: true}
+			return sureDoubtf("No row makes a job for %s: %s.", steps[s].Capability, why)
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ func columnWordsFor(t lex.Token) string {
 	return ""
 }
 
-// namedBy keeps the columns whose names say what each word for a transaction among some words says.
+// namedBy keeps the columns whose names say what verbs such as "spend" among some words say.
 func (s source) namedBy(words lex.Tokens, columns []int) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool {
 		return slices.ContainsFunc(words, func(t lex.Token) bool { return columnWordsFor(t) != "" && !s.isNamed(c, columnWordsFor(t)) })

@@ -19,7 +19,7 @@ var (
 	whichCues   = []string{"which", "list|show|find me? the|all|only"}
 	holdingCues = []string{"portfolio|holdings|holding|worth|value|valued|price|prices|convert"}
 
-	// filler never names a column or a value. Whether it may be passed over is for isIdle to say.
+	// filler never names a column or a value. Whether it may be passed over is for isIgnorable to say.
 	filler = marked(`please kindly thanks can could would will you i we me us my our what is are was were be there do does did have has
 		tell give show get find calculate compute work out know want need like to the a an of in for on across over from all and
 		this these those them they it its their that here attached supplied following below given whole entire overall altogether

@@ -138,4 +138,5 @@ func TestEachNumberOfAConditionIsReadInTheColumnsUnit(t *testing.T) {
 		total visits where sales is over 60000 => no
 		total visits where sales is over 6 => math(4000)
 		total height where visits is over 1k => math(2.1)`)
+	check(t, "1.7\n2.1\n1.9\n", `how many are over 2m => no`)
 }
