@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stellar/go-stellar-sdk/keypair"
 
 	"souk/backend/internal/cityapi"
 	"souk/internal/games/bridge"
-	"souk/internal/games/cityhost"
-	"souk/internal/games/world"
 	"souk/internal/model/capability"
 	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
@@ -59,15 +56,6 @@ func (m *market) cityRegistry(key *keypair.Full) bridge.Registry {
 		Contract: m.contract, Catalog: m.catalog, Key: key, Fees: m.fees,
 		PublicURL: m.publicURL(), Repoint: m.listings.repoint,
 	}
-}
-
-// bridgeOwner is the address that owns the city's listings, or "" if there has never been a bridge.
-func (n *Node) bridgeOwner() string {
-	key, err := n.Dir.Key(datadir.BridgeKey)
-	if err != nil { // setUpBridge has reported any other cause.
-		return ""
-	}
-	return key.Address()
 }
 
 // startBridge sells the city's goods through the node's paywall, and keeps their listings up to date.
@@ -136,28 +124,6 @@ func (n *Node) listCity(ctx context.Context, b *bridge.Bridge) {
 	defer cancel()
 	if err := b.Sync(first); err != nil && ctx.Err() == nil {
 		n.Log.Warn("the city's listings are not up to date", "error", err)
-	}
-}
-
-// heldKeys finds the keys of the city's own players, and of the characters that were made in this data folder.
-func (n *Node) heldKeys(city *cityhost.Host) func(context.Context, string) (*keypair.Full, error) {
-	return func(ctx context.Context, address string) (*keypair.Full, error) {
-		if key, err := city.HeldKey(ctx, address); !errors.Is(err, world.ErrUnknownPlayer) {
-			return key, err
-		}
-		names, err := n.Dir.KeyNames()
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			if !strings.HasPrefix(name, cityhost.KeyPrefix) {
-				continue
-			}
-			if key, err := n.Dir.Key(name); err == nil && key.Address() == address {
-				return key, nil
-			}
-		}
-		return nil, world.ErrUnknownPlayer
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 	"souk/internal/platform/store"
 )
@@ -13,20 +14,9 @@ import (
 // maxChannelSets bounds the nodes that pay at one time, and so the accounts that they open.
 const maxChannelSets = 64
 
-// member is how a node takes part in a cluster: the nodes that share a database.
-type member struct {
-	// adoptListings runs before the node's parts are built, and announce afterwards.
-	adoptListings, announce func(*Node, context.Context) error
-}
-
-var (
-	asServer  = member{(*Node).agreeOnListings, (*Node).announceURL}
-	asCommand = member{(*Node).followListings, func(*Node, context.Context) error { return nil }}
-)
-
-// setUpInCluster builds a node's parts. The nodes of a cluster do so one at a time, under a lock, so that the later ones
-// find the registry deployed and the workers listed. A lone node just calls build.
-func setUpInCluster[T any](ctx context.Context, n *Node, as member, build func() (T, error)) (parts T, err error) {
+// setUpInCluster builds a node's parts. The nodes of a cluster, which share a database, do so one at a time, so that the
+// later ones find the registry deployed and the workers listed. A lone node just calls build.
+func setUpInCluster[T any](ctx context.Context, n *Node, build func() (T, error)) (parts T, err error) {
 	if !n.db.Shared() {
 		return build()
 	}
@@ -45,16 +35,16 @@ func setUpInCluster[T any](ctx context.Context, n *Node, as member, build func()
 	if err := n.loadClusterConfig(ctx); err != nil {
 		return parts, err
 	}
-	if err := as.adoptListings(n, ctx); err != nil {
+	if err := n.agreeOnListings(ctx); err != nil {
 		return parts, err
 	}
 	if parts, err = build(); err != nil {
 		return parts, err
 	}
-	if err := n.saveClusterConfig(ctx); err != nil {
+	if err := n.saveClusterConfig(ctx); err != nil || n.Role != config.Serve {
 		return parts, err
 	}
-	return parts, as.announce(n, ctx)
+	return parts, n.announceURL(ctx)
 }
 
 // recordSharedDatabase keeps a folder that has joined a cluster from later starting a database of its own.

@@ -3,15 +3,11 @@ package backend
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/stellar/go-stellar-sdk/keypair"
-
+	"souk/internal/ops/config"
 	"souk/internal/ops/datadir"
 )
 
@@ -73,23 +69,15 @@ func (n *Node) shareKey(name string) error {
 	return err
 }
 
-// ownOrNewKey gives the folder's key, or else makes one without storing it: from the seed, if there is one.
-func (n *Node) ownOrNewKey(name string) (*keypair.Full, error) {
-	key, err := n.Dir.Key(name)
-	switch {
-	case !errors.Is(err, datadir.ErrNoKey):
-		return key, err
-	case n.Settings.KeySeed == "" || !n.db.Shared():
-		return keypair.Random()
-	}
-	mac := hmac.New(sha256.New, []byte(n.Settings.KeySeed))
-	fmt.Fprintf(mac, "souk node key v1 %s %s", n.Settings.Network, name) // No key serves on two networks.
-	return keypair.FromRawSeed([32]byte(mac.Sum(nil)))
-}
-
 // agreeOnListings keeps the listings from changing with the node that started last. Only a server that starts alone
-// decides their address, and whether the city is among them.
+// decides their address, and whether the city is among them. A command follows the servers.
 func (n *Node) agreeOnListings(ctx context.Context) error {
+	if n.Role != config.Serve {
+		if city := n.cluster[clusterCity]; city != "" {
+			n.Settings.City = city == "true"
+		}
+		return nil
+	}
 	others, err := n.db.Others(ctx)
 	if err != nil {
 		return err
@@ -103,14 +91,6 @@ func (n *Node) agreeOnListings(ctx context.Context) error {
 			n.cluster[clusterURL])
 	case city != n.cluster[clusterCity]:
 		return fmt.Errorf("the running nodes have --city=%s; give all the same, and stop them all to change it", n.cluster[clusterCity])
-	}
-	return nil
-}
-
-// followListings gives a command the servers' choice of whether the city is listed.
-func (n *Node) followListings(context.Context) error {
-	if city := n.cluster[clusterCity]; city != "" {
-		n.Settings.City = city == "true"
 	}
 	return nil
 }

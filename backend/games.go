@@ -12,7 +12,6 @@ import (
 	"souk/internal/games/arenahost"
 	"souk/internal/games/bridge"
 	"souk/internal/games/cityhost"
-	"souk/internal/ops/datadir"
 )
 
 // cityGames is the city followed by the steps that need it, or nothing with --city=false.
@@ -36,15 +35,6 @@ func startCity(ctx context.Context, w *writer) error {
 	w.handle(cityapi.Routes(cityapi.Config{City: city, Buyer: w.managerAddress, Log: w.Log}))
 	w.loop(city.Run)
 	return nil
-}
-
-// managerAddress reads the key, since a node with no chain has no wallet.
-func (n *Node) managerAddress() (string, error) {
-	key, err := n.Dir.Key(datadir.ManagerKey)
-	if err != nil {
-		return "", err
-	}
-	return key.Address(), nil
 }
 
 func startPlaza(ctx context.Context, w *writer) error {

@@ -123,3 +123,10 @@ func (h *hiring) forRoutes(hosts func(agentID string) bool) api.Market {
 }
 
 func hostsNone(string) bool { return false }
+
+func (m *market) newDisputes(via *stellar.Channels) *disputes.Service {
+	return disputes.New(disputes.Config{
+		Chain: stellar.ChainOf(m.rpc), Via: via, Registry: m.contract, Catalog: m.catalog, Keys: m.folderKeys,
+		HTTP: safehttp.Guarded(m.Settings.Guard()), Log: m.Log,
+	})
+}

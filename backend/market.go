@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/stellar/go-stellar-sdk/keypair"
-
 	"souk/internal/chain/registry"
 	"souk/internal/market/catalog"
 	"souk/internal/model/capability"
@@ -104,14 +102,6 @@ func (c *chain) syncPause() time.Duration {
 		return syncEvery
 	}
 	return max(c.rpc.LedgerInterval(), syncEvery)
-}
-
-func (c *chain) adminKey() (*keypair.Full, error) {
-	admin, err := c.ownOrNewKey(datadir.AdminKey)
-	if err != nil {
-		return nil, err
-	}
-	return c.Dir.AdoptKey(datadir.AdminKey, admin)
 }
 
 func (c *chain) deployRegistry(ctx context.Context) (*registry.Contract, error) {

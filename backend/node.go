@@ -59,7 +59,7 @@ type Node struct {
 	life, accepting        context.Context
 	endLife, stopAccepting context.CancelFunc
 	background             sync.WaitGroup
-	// wanted is ended by want. See Wanted.
+	// wanted ends when this command should give its data folder up to a server.
 	wanted context.Context
 	want   context.CancelFunc
 

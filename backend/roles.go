@@ -28,7 +28,7 @@ var roles = map[config.Role]role{
 
 // startServer runs the whole market, the dashboard and every game, until it is stopped.
 func startServer(ctx context.Context, n *Node) error {
-	t, err := setUpInCluster(ctx, n, asServer, func() (*trader, error) {
+	t, err := setUpInCluster(ctx, n, func() (*trader, error) {
 		return newTrader(ctx, n, traderOptions{
 			chainWait: serverChainWait, listings: serverListings(n.Settings), runTrials: *n.Settings.Trials, completeRegistry: true,
 		})
@@ -62,7 +62,7 @@ func startServer(ctx context.Context, n *Node) error {
 
 // startSpender runs the market and the city for one command that pays, such as ask.
 func startSpender(ctx context.Context, n *Node) error {
-	t, err := setUpInCluster(ctx, n, asCommand, func() (*trader, error) {
+	t, err := setUpInCluster(ctx, n, func() (*trader, error) {
 		return newTrader(ctx, n, traderOptions{listings: commandListings(n.Settings)})
 	})
 	if err != nil {
@@ -82,7 +82,7 @@ func startSpender(ctx context.Context, n *Node) error {
 
 // startInspector reads the catalog, sessions and the city, and gives quotes. It runs no query and sells nothing.
 func startInspector(ctx context.Context, n *Node) error {
-	h, err := setUpInCluster(ctx, n, asCommand, func() (*hiring, error) { return newReadOnlyHiring(ctx, n, n.Settings.Embedded()) })
+	h, err := setUpInCluster(ctx, n, func() (*hiring, error) { return newReadOnlyHiring(ctx, n, n.Settings.Embedded()) })
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func startInspector(ctx context.Context, n *Node) error {
 
 // startDeployer is an inspector with no worlds, which may deploy a registry on any network.
 func startDeployer(ctx context.Context, n *Node) error {
-	h, err := setUpInCluster(ctx, n, asCommand, func() (*hiring, error) { return newReadOnlyHiring(ctx, n, true) })
+	h, err := setUpInCluster(ctx, n, func() (*hiring, error) { return newReadOnlyHiring(ctx, n, true) })
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func startDeployer(ctx context.Context, n *Node) error {
 
 // startWallet reaches the chain, and needs no registry.
 func startWallet(ctx context.Context, n *Node) error {
-	if _, err := setUpInCluster(ctx, n, asCommand, func() (*chain, error) { return joinChain(ctx, n, 0) }); err != nil {
+	if _, err := setUpInCluster(ctx, n, func() (*chain, error) { return joinChain(ctx, n, 0) }); err != nil {
 		return err
 	}
 	n.serve(n.newRouter())
@@ -126,7 +126,7 @@ func startWallet(ctx context.Context, n *Node) error {
 
 // startPlayer runs the city for one command, with no chain.
 func startPlayer(ctx context.Context, n *Node) error {
-	w, err := setUpInCluster(ctx, n, asCommand, func() (*worlds, error) { return newWorlds(n) })
+	w, err := setUpInCluster(ctx, n, func() (*worlds, error) { return newWorlds(n) })
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/safehttp"
 )
@@ -77,29 +75,25 @@ func (t *trader) handOverOrDrain(ctx context.Context) error {
 	return nil
 }
 
-var errOpenWork = errors.New("queries or payments are still open")
-
 // awaitOpenWork returns once no query, sale or resumed payment is in progress, or ctx has ended.
 func (t *trader) awaitOpenWork(ctx context.Context) error {
 	began := time.Now()
 	tell := sync.OnceFunc(func() {
 		t.Notify("Waiting for open queries and payments to end. If you stop now, they go on at the next ask or serve.")
 	})
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		open, err := t.manager.OpenSessions(ctx)
+	return ctxsync.Retry(ctx, ctxsync.Polling(), func() (again bool, err error) {
 		select {
 		case <-t.paymentsResumed:
-			if err != nil || len(open) == 0 && t.admission.Sales() == 0 {
-				return struct{}{}, backoff.Permanent(err)
+			if open, err := t.manager.OpenSessions(ctx); err != nil || len(open) == 0 && t.admission.Sales() == 0 {
+				return false, err
 			}
 		default:
 		}
 		if !t.handingOver && time.Since(began) > time.Second {
 			tell()
 		}
-		return struct{}{}, errOpenWork
-	}, backoff.WithBackOff(ctxsync.Polling()), backoff.WithMaxElapsedTime(0))
-	return err
+		return true, nil
+	})
 }
 
 // flushResults records the last jobs' results in the registry. A failure is only logged, since the outbox keeps them.

@@ -19,6 +19,7 @@ import (
 	"souk/internal/games/cityhost"
 	"souk/internal/games/world"
 	"souk/internal/ops/datadir"
+	"souk/internal/platform/ctxsync"
 	"souk/internal/platform/safehttp"
 	"souk/internal/platform/store"
 )
@@ -95,14 +96,16 @@ func (w *worlds) standBy(life context.Context, games []game) {
 	if w.isWriter() || w.accepting.Err() != nil {
 		return
 	}
-	_, err := backoff.Retry(w.accepting, func() (struct{}, error) {
+	err := ctxsync.Retry(w.accepting, backoff.NewConstantBackOff(reopenPause), func() (again bool, err error) {
 		release, err := w.db.Lock(w.accepting, worldsLock)
 		if err == nil {
 			err = (&writer{worlds: w, failover: true}).start(life, games, release)
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(reopenPause)), backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, _ time.Duration) { w.Log.Error("the worlds could not be taken over", "error", err) }))
+		if err != nil && w.accepting.Err() == nil {
+			w.Log.Error("the worlds could not be taken over", "error", err)
+		}
+		return err != nil, err
+	})
 	if err == nil {
 		w.Log.Info("this node now writes the worlds")
 	}
