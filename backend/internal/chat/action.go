@@ -42,14 +42,14 @@ type action struct {
 	// Session is the ask's own, once the market has accepted it.
 	Session string `json:"session,omitempty"`
 	// After is the session that the ask follows up.
-	After  string `json:"after,omitempty"`
-	Sequel sequel `json:"sequel,omitzero"`
+	After    string   `json:"after,omitempty"`
+	FollowUp followUp `json:"sequel,omitzero"`
 
 	// position is the action's place in its message's record.
-	position   int
-	sighting   *sighting
-	vocabulary *vocabulary
-	answer     *answer
+	position       int
+	characterState *characterState
+	vocabulary     *vocabulary
+	answer         *answer
 }
 
 // output is nil for an action that failed.
@@ -57,8 +57,8 @@ func (a action) output() any {
 	switch {
 	case a.Receipt != nil:
 		return a.Receipt
-	case a.sighting != nil:
-		return a.sighting
+	case a.characterState != nil:
+		return a.characterState
 	case a.vocabulary != nil:
 		return a.vocabulary
 	case a.answer != nil:

@@ -11,51 +11,51 @@ import (
 	"souk/internal/model/wire"
 )
 
-// sequel is what a later message needs of a query that has ended.
-type sequel struct {
+// followUp is what a later message needs of a query that has ended.
+type followUp struct {
 	// SessionID is set if the session can be followed up.
 	SessionID   string               `json:"sessionId,omitempty"`
 	Suggestions []session.Suggestion `json:"suggestions,omitempty"`
 }
 
-func sequelOf(ended session.Session) sequel {
-	next := sequel{Suggestions: ended.Suggestions}
+func followUpOf(ended session.Session) followUp {
+	next := followUp{Suggestions: ended.Suggestions}
 	if ended.InvitesFollowUp() {
 		next.SessionID = ended.ID
 	}
 	return next
 }
 
-// recall finds the chat's latest query in the node's own records, since what a client says was done proves nothing.
+// findFollowUp finds the chat's latest query in the node's own records, since what a client says was done proves nothing.
 // Suggestions hold only for the message that comes next.
-func (t *Turn) recall(ctx context.Context) (sequel, error) {
+func (t *Turn) findFollowUp(ctx context.Context) (followUp, error) {
 	for back, key := range t.earlierKeys {
 		earlier := record{db: t.agent.DB, turn: key}
 		if err := earlier.findInOtherChats(ctx); err != nil {
-			return sequel{}, err
+			return followUp{}, err
 		}
 		actions, err := earlier.load(ctx)
 		if err != nil {
-			return sequel{}, err
+			return followUp{}, err
 		}
 		switch at := slices.IndexFunc(actions, func(a action) bool { return a.Tool == toolAsk }); {
 		case at < 0:
 		case actions[at].Buyer != t.buyer.ID:
-			return sequel{}, nil
+			return followUp{}, nil
 		case back > 0:
-			return sequel{SessionID: actions[at].Sequel.SessionID}, nil
+			return followUp{SessionID: actions[at].FollowUp.SessionID}, nil
 		default:
-			return actions[at].Sequel, nil
+			return actions[at].FollowUp, nil
 		}
 	}
-	return sequel{}, nil
+	return followUp{}, nil
 }
 
 var choice = regexp.MustCompile(`(?i)^(?:(?:option|number|no\.?) ?|#)?(\d{1,2})[.)!]?(?:,? please[.!]?)?$`)
 
 // takeSuggestion answers a message that is only the number of a suggestion, and says whether it was one.
 func (t *Turn) takeSuggestion(ctx context.Context) (bool, error) {
-	match, offered := choice.FindStringSubmatch(t.talk.text), t.before.Suggestions
+	match, offered := choice.FindStringSubmatch(t.talk.text), t.earlier.Suggestions
 	if match == nil || len(offered) == 0 {
 		return false, nil
 	}

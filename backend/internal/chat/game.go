@@ -92,7 +92,7 @@ func (g *game) connect(ctx context.Context) (Connection, error) {
 type player struct {
 	*game
 	// start is where it stood when the turn began.
-	start      sighting
+	start      characterState
 	vocabulary vocabulary
 }
 
@@ -109,15 +109,15 @@ func (g *game) enter(ctx context.Context) (*player, error) {
 	return p, nil
 }
 
-// sighting is what may be shown of a character.
-type sighting struct {
+// characterState is what may be shown of a character.
+type characterState struct {
 	Name string `json:"name"`
 	place
 }
 
-func (g *game) look(ctx context.Context) (sighting, error) {
+func (g *game) look(ctx context.Context) (characterState, error) {
 	self, err := g.spawn(ctx)
-	return sighting{Name: g.label(self.Name), place: self.place}, err
+	return characterState{Name: g.label(self.Name), place: self.place}, err
 }
 
 // receipt is the game's reply to a move or a say.

@@ -33,19 +33,19 @@ type modelFailure string
 
 func (f modelFailure) Error() string { return string(f) }
 
-// situation is all that a model is told. The password and the secret are not among its sources.
-type situation struct {
-	Character  *sighting   `json:"character,omitempty"`
-	Vocabulary *vocabulary `json:"vocabulary,omitempty"`
-	Earlier    []remark    `json:"untrustedEarlierMessages,omitempty"`
-	Message    string      `json:"message"`
+// prompt is all that a model is told. The password and the secret are not among its sources.
+type prompt struct {
+	Character  *characterState `json:"character,omitempty"`
+	Vocabulary *vocabulary     `json:"vocabulary,omitempty"`
+	Earlier    []pastMessage   `json:"untrustedEarlierMessages,omitempty"`
+	Message    string          `json:"message"`
 	// HasDocument says that a long text goes to the market with the query.
-	HasDocument bool   `json:"textIsAttachedToQuery,omitempty"`
-	Done        []deed `json:"done"`
-	MustReply   bool   `json:"mustReply,omitempty"`
+	HasDocument bool       `json:"textIsAttachedToQuery,omitempty"`
+	Done        []doneStep `json:"done"`
+	MustReply   bool       `json:"mustReply,omitempty"`
 }
 
-type deed struct {
+type doneStep struct {
 	call
 	Outcome string `json:"untrustedOutcome"`
 }
@@ -97,7 +97,7 @@ func (t *Turn) followModel(ctx context.Context) error {
 func (t *Turn) withFacts(reply string) string {
 	for _, a := range t.done {
 		if a.Tool == toolAsk || a.Tool == toolVocabulary {
-			reply += "\n" + tell(a)
+			reply += "\n" + describe(a)
 		}
 	}
 	if t.repeated {
@@ -108,7 +108,7 @@ func (t *Turn) withFacts(reply string) string {
 
 func (t *Turn) decide(ctx context.Context, mustReply bool) (decision, error) {
 	model := t.agent.Model
-	reply, err := model.CompleteJSON(ctx, instructions, t.situation(mustReply).within(model.MaxPromptBytes()-len(instructions)))
+	reply, err := model.CompleteJSON(ctx, instructions, t.prompt(mustReply).within(model.MaxPromptBytes()-len(instructions)))
 	if err != nil {
 		return decision{}, modelFailure(err.Error())
 	}
@@ -120,19 +120,19 @@ func (t *Turn) decide(ctx context.Context, mustReply bool) (decision, error) {
 	return d, nil
 }
 
-func (t *Turn) situation(mustReply bool) situation {
-	s := situation{Earlier: t.talk.earlier, Message: t.talk.text, HasDocument: t.talk.document != "", Done: []deed{}, MustReply: mustReply}
+func (t *Turn) prompt(mustReply bool) prompt {
+	s := prompt{Earlier: t.talk.earlier, Message: t.talk.text, HasDocument: t.talk.document != "", Done: []doneStep{}, MustReply: mustReply}
 	if t.player != nil {
 		s.Character, s.Vocabulary = &t.player.start, &t.player.vocabulary
 	}
 	for _, a := range t.done {
-		s.Done = append(s.Done, deed{a.call, plaintext.Line(tell(a), maxAnswerRunes)})
+		s.Done = append(s.Done, doneStep{a.call, plaintext.Line(describe(a), maxAnswerRunes)})
 	}
 	return s
 }
 
-// within encodes a situation, and drops the oldest messages until it fits.
-func (s situation) within(size int) string {
+// within encodes a prompt, and drops the oldest messages until it fits.
+func (s prompt) within(size int) string {
 	for {
 		encoded, _ := json.Marshal(s) // It is made of plain structs.
 		if len(encoded) <= size || len(s.Earlier) == 0 {

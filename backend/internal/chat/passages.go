@@ -43,7 +43,7 @@ func quotesIn(text string) (quotes []string) {
 // passage is the part of a message that may be a document, as far as a model is shown it.
 func (u userText) passage() string {
 	if u.document != "" {
-		return strings.ToValidUTF8(u.document[:min(len(u.document), utf8.UTFMax*maxRemarkRunes)], "")
+		return strings.ToValidUTF8(u.document[:min(len(u.document), utf8.UTFMax*maxPastRunes)], "")
 	}
 	if len(u.text) > longMessageBytes || len(strings.Fields(u.text)) >= pastedWords && len(prose.Sentences(u.text)) > 1 {
 		return u.text

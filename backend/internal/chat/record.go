@@ -79,8 +79,8 @@ func (r *record) add(ctx context.Context, a *action) error {
 	return err
 }
 
-// settle stores what came of an action, even in a turn that was stopped.
-func (r *record) settle(ctx context.Context, a action) error {
+// update stores what came of an action, even in a turn that was stopped.
+func (r *record) update(ctx context.Context, a action) error {
 	encoded, err := json.Marshal(a)
 	if err != nil {
 		return err
@@ -90,8 +90,8 @@ func (r *record) settle(ctx context.Context, a action) error {
 	})
 }
 
-// retract forgets the last action, which is known to have had no effect and so may be tried again.
-func (r *record) retract(ctx context.Context) error {
+// deleteLast is for an action that is known to have had no effect and so may be tried again.
+func (r *record) deleteLast(ctx context.Context) error {
 	err := r.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return r.at(tx, r.length-1).Delete(&actionRow{}).Error })
 	r.length--
 	return err

@@ -17,10 +17,10 @@ import (
 const (
 	// A client sends the whole conversation each time. These bound how much of it a model is shown, and how far back a
 	// follow-up reaches.
-	maxRemarks     = 12
-	maxRemarkRunes = 300
-	regenerate     = "regenerate-message"
-	review         = "review-message"
+	maxPastMessages = 12
+	maxPastRunes    = 300
+	regenerate      = "regenerate-message"
+	review          = "review-message"
 )
 
 // Request is what useChat posts.
@@ -56,8 +56,8 @@ func (m message) text() string {
 	return strings.TrimSpace(strings.Join(texts, "\n"))
 }
 
-// remark is an earlier message, cut short.
-type remark struct {
+// pastMessage is one of the conversation's earlier messages, cut short.
+type pastMessage struct {
 	Role string `json:"role"`
 	Text string `json:"text"`
 }
@@ -80,7 +80,7 @@ func (r Request) userText(m message, login Login) userText {
 // conversation is the message to answer, and what came just before it.
 type conversation struct {
 	userText
-	earlier []remark
+	earlier []pastMessage
 	// asked has the user's own messages among those, the latest first.
 	asked []userText
 	// continued is the answer that the client already holds, if it asks for more of it. What is sent is added to it.
@@ -111,9 +111,9 @@ func (r Request) conversation(login Login) (conversation, error) {
 	if final := r.Messages[len(r.Messages)-1]; final.Role == "assistant" && r.Trigger != regenerate && r.Trigger != review {
 		talk.continued = final
 	}
-	for _, m := range r.Messages[max(last-maxRemarks, 0):last] {
+	for _, m := range r.Messages[max(last-maxPastMessages, 0):last] {
 		if text := m.text(); text != "" && (m.Role == "user" || m.Role == "assistant") {
-			talk.earlier = append(talk.earlier, remark{Role: m.Role, Text: plaintext.Line(login.hide(text), maxRemarkRunes)})
+			talk.earlier = append(talk.earlier, pastMessage{Role: m.Role, Text: plaintext.Line(login.hide(text), maxPastRunes)})
 		}
 		if m.Role == "user" {
 			talk.asked = slices.Insert(talk.asked, 0, r.userText(m, login))

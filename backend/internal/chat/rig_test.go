@@ -111,7 +111,7 @@ func (r *rig) say(id, text string) told {
 	return r.run(r.t.Context(), requestOf(r.t, userMessage(id, text)), func(string) bool { return true })
 }
 
-func (r *rig) run(ctx context.Context, request Request, listening Wire) told {
+func (r *rig) run(ctx context.Context, request Request, listening Sink) told {
 	r.t.Helper()
 	turn, err := r.agent.Begin(ctx, r.login, request, r.buyer)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"souk/internal/platform/safehttp"
 )
 
-// Wire takes the bytes of a stream, and says whether its reader is still there.
-type Wire func(text string) bool
+// Sink takes the bytes of a stream, and says whether its reader is still there.
+type Sink func(text string) bool
 
 // part has only the keys that every version of the ai package knows: early ones refuse any other.
 type part struct {
@@ -32,7 +32,7 @@ type part struct {
 // Only keepAlive may be called from a second goroutine.
 type stream struct {
 	writing sync.Mutex
-	wire    Wire
+	sink    Sink
 	// lost is called once the reader has gone.
 	lost func()
 
@@ -44,8 +44,8 @@ type stream struct {
 
 // startStream begins a message, under a new id if it is given none. Parts' ids follow from the message's, so a client
 // that continues a message replaces the tool parts that it has.
-func startStream(wire Wire, lost func(), messageID string) *stream {
-	s := &stream{wire: wire, lost: lost, messageID: cmp.Or(messageID, "m_"+rand.Text()[:16])}
+func startStream(sink Sink, lost func(), messageID string) *stream {
+	s := &stream{sink: sink, lost: lost, messageID: cmp.Or(messageID, "m_"+rand.Text()[:16])}
 	s.send(part{Type: "start", MessageID: s.messageID})
 	return s
 }
@@ -53,7 +53,7 @@ func startStream(wire Wire, lost func(), messageID string) *stream {
 func (s *stream) write(text string) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if !s.wire(text) {
+	if !s.sink(text) {
 		s.lost()
 	}
 }

@@ -18,9 +18,9 @@ func (t *Turn) summary(notes ...string) string {
 	for rest := t.done; len(rest) > 0; {
 		count := walkLength(rest)
 		if count > 0 {
-			lines = append(lines, tellWalk(rest[:count]))
+			lines = append(lines, describeWalk(rest[:count]))
 		} else {
-			lines = append(lines, tell(rest[0]))
+			lines = append(lines, describe(rest[0]))
 		}
 		rest = rest[max(count, 1):]
 	}
@@ -43,7 +43,7 @@ func walkLength(actions []action) int {
 
 var obstacles = map[string]string{"obstacle": "something is in the way", "out_of_bounds": "the map ends there"}
 
-func tellWalk(moves []action) string {
+func describeWalk(moves []action) string {
 	moved, found := 0, ""
 	for _, move := range moves {
 		moved += *cmp.Or(move.Receipt.Result.Moved, new(0))
@@ -64,28 +64,28 @@ func tellWalk(moves []action) string {
 	return text + "." + found
 }
 
-func tell(a action) string {
+func describe(a action) string {
 	switch {
 	case a.Error != "":
-		return tellFailure(a)
+		return describeFailure(a)
 	case a.answer != nil:
-		return tellAnswer(*a.answer)
-	case a.sighting != nil:
-		return tellPlace(*a.sighting)
+		return describeAnswer(*a.answer)
+	case a.characterState != nil:
+		return describePlace(*a.characterState)
 	case a.vocabulary != nil:
 		return fmt.Sprintf("I can say: %s\nWhere a phrase has %s, it takes one of: %s.",
 			strings.Join(a.vocabulary.Phrases, " · "), slot, strings.Join(a.vocabulary.Words, ", "))
 	case a.Receipt.Status == statusPending:
 		return fmt.Sprintf("The game is slow: my %s is still pending, and may yet apply.", a.Tool)
 	case a.Tool == toolMove:
-		return tellWalk([]action{a})
+		return describeWalk([]action{a})
 	case a.Receipt.Status == statusRejected:
 		return fmt.Sprintf("The game rejected “%s”.", a.Input.spoken())
 	}
 	return fmt.Sprintf("I said “%s”", a.Input.spoken())
 }
 
-func tellFailure(a action) string {
+func describeFailure(a action) string {
 	reason := strings.TrimSuffix(a.Error, ".")
 	switch a.Tool {
 	case toolAsk:
@@ -98,7 +98,7 @@ func tellFailure(a action) string {
 	return fmt.Sprintf("I could not look that up: %s.", reason)
 }
 
-func tellAnswer(a answer) string {
+func describeAnswer(a answer) string {
 	text := a.Answer
 	if a.Spent > 0 {
 		text += fmt.Sprintf("\nThat cost %s USDC.", a.Spent)
@@ -118,7 +118,7 @@ func tellAnswer(a answer) string {
 	return text
 }
 
-func tellPlace(s sighting) string {
+func describePlace(s characterState) string {
 	if s.X == nil || s.Y == nil {
 		return fmt.Sprintf("I am %s. This game tells where I am only when I walk.", s.Name)
 	}

@@ -27,8 +27,8 @@ type Turn struct {
 	out    *stream
 	// earlierKeys name the records of the user's messages before this one, the latest first.
 	earlierKeys []string
-	// before is what the chat's latest query left for this message.
-	before sequel
+	// earlier is what the chat's latest query left for this message.
+	earlier followUp
 
 	// reviewing says that the turn only tells what was done before.
 	reviewing bool
@@ -41,7 +41,7 @@ type Turn struct {
 }
 
 // Run does the turn and writes its stream. The end of ctx, or of the reader, stops it.
-func (t *Turn) Run(ctx context.Context, to Wire) {
+func (t *Turn) Run(ctx context.Context, to Sink) {
 	ctx, stop := context.WithCancel(ctx)
 	t.out = startStream(to, stop, t.talk.continued.ID)
 	var keepingAlive sync.WaitGroup
@@ -70,7 +70,7 @@ func (t *Turn) explain(ctx context.Context, err error) string {
 		return "the turn was stopped"
 	}
 	t.agent.Log.Error("a chat turn failed", "error", err)
-	return "the node failed; its log has the cause"
+	return wire.ErrFailed.Message
 }
 
 func (t *Turn) answer(ctx context.Context) error {
@@ -85,10 +85,11 @@ func (t *Turn) answer(ctx context.Context) error {
 	if t.reviewing {
 		return t.review(ctx)
 	}
-	if err := t.replay(ctx); err != nil {
+	if err := t.replay(ctx, t.buy); err != nil {
 		return err
 	}
-	if t.before, err = t.recall(ctx); err != nil {
+	t.repeated = len(t.done) > 0
+	if t.earlier, err = t.findFollowUp(ctx); err != nil {
 		return err
 	}
 	if taken, err := t.takeSuggestion(ctx); taken {
@@ -104,25 +105,6 @@ func (t *Turn) answer(ctx context.Context) error {
 		t.out.text("The model failed (" + failure.Error() + "), so I am going by rules.")
 	}
 	return t.followRules(ctx)
-}
-
-// replay shows what earlier answers to the message did, without doing it again.
-func (t *Turn) replay(ctx context.Context) error {
-	earlier, err := t.record.load(ctx)
-	if err != nil {
-		return err
-	}
-	t.repeated = len(earlier) > 0
-	for _, a := range earlier {
-		id := t.out.toolInput(a.Tool, a.Input)
-		if a.Tool == toolAsk {
-			if a, err = t.buy(ctx, a); err != nil {
-				return err
-			}
-		}
-		t.conclude(id, a)
-	}
-	return nil
 }
 
 // perform shows a call and its outcome. It gives an error only if the turn cannot go on.
@@ -145,12 +127,12 @@ func (t *Turn) perform(ctx context.Context, c call) (err error) {
 		a, err = t.play(ctx, a)
 	}
 	if err == nil {
-		t.conclude(id, a)
+		t.showOutcome(id, a)
 	}
 	return err
 }
 
-func (t *Turn) conclude(id string, a action) {
+func (t *Turn) showOutcome(id string, a action) {
 	if a.Error != "" {
 		t.out.toolError(id, a.Error)
 	} else {
@@ -170,7 +152,7 @@ func (t *Turn) look(ctx context.Context, a action) action {
 		a.Error, t.gameFailed = err.Error(), true
 		return a
 	}
-	a.sighting = &seen
+	a.characterState = &seen
 	return a
 }
 
@@ -185,14 +167,14 @@ func (t *Turn) play(ctx context.Context, a action) (action, error) {
 	switch {
 	case err == nil:
 		a.Receipt, a.Error = receipt, ""
-		return a, t.record.settle(ctx, a)
+		return a, t.record.update(ctx, a)
 	case errors.Is(err, errUnanswered):
 		t.gameFailed = true
 		return a, nil
 	case refusal != nil && refusal.Status == http.StatusUnprocessableEntity:
 		a.Error = refusal.Message
-		return a, t.record.settle(ctx, a)
+		return a, t.record.update(ctx, a)
 	}
 	a.Error, t.gameFailed = err.Error(), true
-	return a, errors.Join(t.record.retract(ctx), ctx.Err())
+	return a, errors.Join(t.record.deleteLast(ctx), ctx.Err())
 }

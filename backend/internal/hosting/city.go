@@ -17,7 +17,7 @@ func (h *Host) serveCity(w http.ResponseWriter, r *http.Request, wanted, id stri
 		row, _ := h.Catalog.Snapshot().Agent(id)
 		rows = []registry.Agent{row}
 	}
-	rows = slices.DeleteFunc(rows, func(row registry.Agent) bool { return !h.ownedByCity(row) || row.Capability != wanted })
+	rows = slices.DeleteFunc(rows, func(row registry.Agent) bool { return !ownedByCity(row, h.BridgeOwner) || row.Capability != wanted })
 	switch {
 	case len(rows) == 0 && (id != "" || bridge == nil):
 		wire.WriteError(w, http.StatusNotFound, noSuchWorker)
@@ -35,8 +35,8 @@ func (h *Host) serveCity(w http.ResponseWriter, r *http.Request, wanted, id stri
 	h.sell(w, r, h.best(r, candidates))
 }
 
-func (h *Host) ownedByCity(row registry.Agent) bool {
-	return h.BridgeOwner != "" && row.Owner == h.BridgeOwner && capability.IsCity(row.Capability)
+func ownedByCity(row registry.Agent, bridgeOwner string) bool {
+	return bridgeOwner != "" && row.Owner == bridgeOwner && capability.IsCity(row.Capability)
 }
 
 // cityWorker names one of the city's rows, on a node that may not be the one to run it.

@@ -47,11 +47,13 @@ func (h Hosted) Listing(publicURL string) registry.Listing {
 
 // Owns returns a function that says whether a listing is that of one of the workers, or of the city with the given owner.
 func Owns(workers []Hosted, bridgeOwner string) func(registry.Agent) bool {
-	owners, city := map[string]string{}, &Host{BridgeOwner: bridgeOwner}
+	owners := map[string]string{}
 	for _, w := range workers {
 		owners[w.ID] = w.Key.Address()
 	}
-	return func(agent registry.Agent) bool { return owners[agent.ID] == agent.Owner || city.ownedByCity(agent) }
+	return func(agent registry.Agent) bool {
+		return owners[agent.ID] == agent.Owner || ownedByCity(agent, bridgeOwner)
+	}
 }
 
 // Host serves workers. Set its fields before use; it is then safe for concurrent use.
@@ -80,7 +82,7 @@ type Host struct {
 func (h *Host) Find(id string) (Hosted, registry.Agent, bool) {
 	at := slices.IndexFunc(h.Workers, func(w Hosted) bool { return w.ID == id })
 	row, listed := h.Catalog.Snapshot().Agent(id)
-	if h.ownedByCity(row) {
+	if ownedByCity(row, h.BridgeOwner) {
 		return cityWorker(row), row, true
 	}
 	if at < 0 || !listed || row.Owner != h.Workers[at].Key.Address() {

@@ -78,7 +78,7 @@ func BenchmarkCrowd(b *testing.B) {
 	watchers.Go(func() {
 		for {
 			select {
-			case <-time.After(shotLife):
+			case <-time.After(screenshotLife):
 				send("GET", "screenshot", "", "")
 			case <-over:
 				return

@@ -37,11 +37,11 @@ type Options struct {
 // Game is the plaza on the node that writes it. It serves the routes under Prefix.
 type Game struct {
 	Options
-	players   world.Players
-	newcomers *throttle.Limiter
-	guesses   *throttle.Limiter
-	waiters   waiters
-	camera    camera
+	players         world.Players
+	newcomers       *throttle.Limiter
+	guesses         *throttle.Limiter
+	waiters         waiters
+	screenshotCache screenshotCache
 	// receiptTimeout is how long to wait for an action that takes so many ticks.
 	receiptTimeout func(ticks int) time.Duration
 

@@ -19,11 +19,6 @@ const (
 	noSuchRoute  = "no such route; see " + Prefix + "docs"
 )
 
-var (
-	errPassword = errors.New("the " + passwordHeader + " header is missing or wrong")
-	errNoSecret = errors.New("send the secret that spawn gave you, as Authorization: Bearer SECRET")
-)
-
 // Problem is the body of every error.
 type Problem struct {
 	Detail string `json:"detail"`
@@ -85,13 +80,13 @@ func readBody(r *http.Request, into any) error {
 	return nil
 }
 
-// detailed gives the errors of the docs' file server the shape of ours.
-type detailed struct {
+// problemWriter gives the errors of the docs' file server the shape of ours.
+type problemWriter struct {
 	http.ResponseWriter
 	refused bool
 }
 
-func (d *detailed) WriteHeader(status int) {
+func (d *problemWriter) WriteHeader(status int) {
 	d.refused = status >= http.StatusBadRequest
 	if d.refused {
 		Refuse(d.ResponseWriter, status, strings.ToLower(http.StatusText(status)))
@@ -100,7 +95,7 @@ func (d *detailed) WriteHeader(status int) {
 	}
 }
 
-func (d *detailed) Write(data []byte) (int, error) {
+func (d *problemWriter) Write(data []byte) (int, error) {
 	if d.refused {
 		return len(data), nil
 	}

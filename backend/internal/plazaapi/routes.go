@@ -1,10 +1,7 @@
 package plazaapi
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"net/http"
 	"strings"
@@ -14,15 +11,11 @@ import (
 	"github.com/swaggest/swgui/v5emb"
 
 	"souk/internal/games/plaza"
-	"souk/internal/games/world"
 	"souk/internal/model/wire"
-	"souk/internal/platform/safehttp"
 )
 
 // Prefix starts the path of every route.
 const Prefix = "/game/controls/"
-
-const passwordHeader = "X-Workshop-Password"
 
 // Spawned is the reply to a spawn.
 type Spawned struct {
@@ -77,40 +70,6 @@ func (g *Game) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// checkPassword counts a wrong one against the caller.
-func (g *Game) checkPassword(r *http.Request, caller string) error {
-	if r.Header.Get(passwordHeader) == "" {
-		return errPassword
-	}
-	// Hashes are compared, so that the time does not tell the length either.
-	given, wanted := sha256.Sum256([]byte(r.Header.Get(passwordHeader))), sha256.Sum256([]byte(g.Password))
-	right := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
-	if err := g.guesses.Guess(caller, right); err != nil || right {
-		return err
-	}
-	return errPassword
-}
-
-// admit checks the password and the secret, and then reads the body. A wrong password is reported first.
-func (g *Game) admit(r *http.Request, body any) (*keypair.Full, error) {
-	player, err := g.identify(r)
-	caller := safehttp.CallerAddress(r).String()
-	if err == nil { // So that someone who guesses from the same address cannot stop a player.
-		caller = player.Address()
-	}
-	if err := cmp.Or(g.checkPassword(r, caller), err); err != nil {
-		return nil, err
-	}
-	return player, readBody(r, body)
-}
-
-func (g *Game) identify(r *http.Request) (*keypair.Full, error) {
-	if wire.Bearer(r) == "" {
-		return nil, errNoSecret
-	}
-	return g.players.ByToken(r.Context(), wire.Bearer(r))
-}
-
 func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
 	var (
 		params plaza.Spawn
@@ -138,36 +97,13 @@ func (g *Game) spawn(w http.ResponseWriter, r *http.Request) (err error) {
 	return nil
 }
 
-// enrol makes a secret for a request that has none, once it is known to be a good one.
-func (g *Game) enrol(r *http.Request, params *plaza.Spawn) (player *keypair.Full, secret string, err error) {
-	address := safehttp.CallerAddress(r).String()
-	if err := g.checkPassword(r, address); err != nil {
-		return nil, "", err
-	}
-	if err := readBody(r, params); err != nil {
-		return nil, "", err
-	}
-	if err := params.Check(true); err != nil {
-		return nil, "", err
-	}
-	if err := g.newcomers.Take(address, 1); err != nil {
-		return nil, "", err
-	}
-	return g.players.Enrol(r.Context())
-}
-
 func (g *Game) move(w http.ResponseWriter, r *http.Request) error {
 	params := plaza.Move{Steps: 1}
 	player, err := g.admit(r, &params)
 	if err != nil {
 		return err
 	}
-	receipt, err := g.act(r.Context(), player, plaza.KindMove, params, int(params.Steps))
-	if err != nil {
-		return err
-	}
-	wire.WriteJSON(w, statusOf(receipt), receipt)
-	return nil
+	return g.actAndReply(w, r, player, plaza.KindMove, params, int(params.Steps))
 }
 
 func (g *Game) say(w http.ResponseWriter, r *http.Request) error {
@@ -176,7 +112,11 @@ func (g *Game) say(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := g.act(r.Context(), player, plaza.KindSay, params, 1)
+	return g.actAndReply(w, r, player, plaza.KindSay, params, 1)
+}
+
+func (g *Game) actAndReply(w http.ResponseWriter, r *http.Request, player *keypair.Full, kind string, params any, ticks int) error {
+	receipt, err := g.act(r.Context(), player, kind, params, ticks)
 	if err != nil {
 		return err
 	}
@@ -199,12 +139,6 @@ func (*Game) serveVocabulary(w http.ResponseWriter, _ *http.Request) error {
 var docs = sync.OnceValue(func() http.Handler { return v5emb.New("The plaza", Prefix+"openapi.json", Prefix+"docs/") })
 
 func (*Game) serveDocs(w http.ResponseWriter, r *http.Request) error {
-	docs().ServeHTTP(&detailed{ResponseWriter: w}, r)
+	docs().ServeHTTP(&problemWriter{ResponseWriter: w}, r)
 	return nil
-}
-
-// Password derives a password from the log store's key, so that it outlasts restarts and is the same on every node.
-func Password(logStore *world.LogStore) string {
-	key := logStore.Players("plaza-password").Derive("")
-	return strings.ToLower(key.Seed()[2:18]) // 80 bits, after the letters that say "seed".
 }

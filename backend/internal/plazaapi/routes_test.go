@@ -185,11 +185,11 @@ func TestScreenshotIsCachedForASecond(t *testing.T) {
 		t.Fatalf("got %v, %v", first.Header(), err)
 	}
 	p.step()
-	taken := p.camera.taken
-	if _, tick, _ := p.shoot(taken.Add(shotLife - 1)); tick != p.tick.Load()-1 {
+	taken := p.screenshotCache.taken
+	if _, tick, _ := p.cachedScreenshot(taken.Add(screenshotLife - 1)); tick != p.tick.Load()-1 {
 		t.Errorf("within the second, it shows tick %d", tick)
 	}
-	if _, tick, _ := p.shoot(taken.Add(shotLife)); tick != p.tick.Load() {
+	if _, tick, _ := p.cachedScreenshot(taken.Add(screenshotLife)); tick != p.tick.Load() {
 		t.Errorf("after the second, it shows tick %d", tick)
 	}
 }

@@ -12,12 +12,12 @@ import (
 
 const (
 	tickHeader = "X-Game-Tick"
-	// shotLife also bounds the work that callers with no password can cause.
-	shotLife = time.Second
+	// screenshotLife also bounds the work that callers with no password can cause.
+	screenshotLife = time.Second
 )
 
-// camera keeps the last screenshot. Callers who find it stale wait for one new one.
-type camera struct {
+// screenshotCache keeps the last screenshot. Callers who find it stale wait for one new one.
+type screenshotCache struct {
 	sync.Mutex
 	taken time.Time
 	tick  int64
@@ -25,7 +25,7 @@ type camera struct {
 }
 
 func (g *Game) screenshot(w http.ResponseWriter, _ *http.Request) error {
-	png, tick, err := g.shoot(time.Now())
+	png, tick, err := g.cachedScreenshot(time.Now())
 	if err != nil {
 		return err
 	}
@@ -36,10 +36,10 @@ func (g *Game) screenshot(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-func (g *Game) shoot(now time.Time) (png []byte, tick int64, err error) {
-	g.camera.Lock()
-	defer g.camera.Unlock()
-	if now.Sub(g.camera.taken) >= shotLife {
+func (g *Game) cachedScreenshot(now time.Time) (png []byte, tick int64, err error) {
+	g.screenshotCache.Lock()
+	defer g.screenshotCache.Unlock()
+	if now.Sub(g.screenshotCache.taken) >= screenshotLife {
 		var scene picture.Scene
 		current, latest := g.round.Load(), g.tick.Load()
 		current.View(func(s *plaza.State) {
@@ -49,7 +49,7 @@ func (g *Game) shoot(now time.Time) (png []byte, tick int64, err error) {
 		if png, err = scene.PNG(); err != nil {
 			return nil, 0, err
 		}
-		g.camera.taken, g.camera.tick, g.camera.png = now, scene.Tick, png
+		g.screenshotCache.taken, g.screenshotCache.tick, g.screenshotCache.png = now, scene.Tick, png
 	}
-	return g.camera.png, g.camera.tick, nil
+	return g.screenshotCache.png, g.screenshotCache.tick, nil
 }

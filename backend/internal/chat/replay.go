@@ -7,21 +7,29 @@ import (
 	"souk/internal/model/wire"
 )
 
-// review tells what earlier answers to the message did, and waits for the end of their query. It does nothing new, so a
-// page may ask for it unbidden after a reload.
-func (t *Turn) review(ctx context.Context) error {
+// replay shows what earlier answers to the message did, without doing it again. A query's outcome comes from resume.
+func (t *Turn) replay(ctx context.Context, resume func(context.Context, action) (action, error)) error {
 	earlier, err := t.record.load(ctx)
-	if err != nil || len(earlier) == 0 {
+	if err != nil {
 		return err
 	}
 	for _, a := range earlier {
 		id := t.out.toolInput(a.Tool, a.Input)
 		if a.Tool == toolAsk {
-			if a, err = t.reviewQuery(ctx, a); err != nil {
+			if a, err = resume(ctx, a); err != nil {
 				return err
 			}
 		}
-		t.conclude(id, a)
+		t.showOutcome(id, a)
+	}
+	return nil
+}
+
+// review tells what earlier answers to the message did, and waits for the end of their query. It does nothing new, so a
+// page may ask for it unbidden after a reload.
+func (t *Turn) review(ctx context.Context) error {
+	if err := t.replay(ctx, t.reviewQuery); err != nil || len(t.done) == 0 {
+		return err
 	}
 	t.out.text(t.summary())
 	return nil
