@@ -152,7 +152,7 @@ func rankByWorth(snapshot city.Snapshot) []worthRow {
 	}
 	slices.SortStableFunc(rows, func(a, b worthRow) int { return cmp.Compare(b.NetWorth, a.NetWorth) })
 	for i := range rows {
-		rows[i].Rank, rows[i].Share = i+1, percent(max(rows[i].NetWorth, 0), rows[0].NetWorth)
+		rows[i].Rank, rows[i].Share = i+1, percent(max(rows[i].NetWorth, 0), max(rows[0].NetWorth, 0))
 		if i > 0 && rows[i].NetWorth == rows[i-1].NetWorth {
 			rows[i].Rank = rows[i-1].Rank
 		}

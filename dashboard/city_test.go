@@ -66,6 +66,9 @@ func TestEqualWorthSharesARank(t *testing.T) {
 	if want := []string{"1 100%", "2 50%", "2 50%", "4 0%"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	if share := rankByWorth(city.Snapshot{Agents: []city.AgentSummary{{NetWorth: -50}}})[0].Share; share != "0%" {
+		t.Errorf("with everyone in debt, the richest has %s", share)
+	}
 }
 
 // bigCity has 200 characters, of whom 90 have a business and the rest are on the road.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"testing/synctest"
 
@@ -26,4 +27,11 @@ func TestCallsInTheProcessHaveTheRateLimitOfTheirRoutes(t *testing.T) {
 			expect.Equal(t, "the status", market.s.explain(ctx, err).Status, http.StatusTooManyRequests)
 		}
 	})
+}
+
+func TestMCPsVisitorsDoNotUseUpTheFirstOnesRateLimit(t *testing.T) {
+	first := expect.Must(testRouter(t, nil).Auth.Identify(httptest.NewRequest(http.MethodPost, "http://localhost/mcp", nil)))
+	if _, shared := sharedCaller(first); shared.Name() == first.Name() || shared.MaySpend {
+		t.Errorf("all visitors call as %+v", shared)
+	}
 }

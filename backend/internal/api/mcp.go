@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -55,8 +56,21 @@ func (m *mcpRoutes) serve(c *gin.Context) {
 	m.transport.Serve(c.Writer, c.Request, name, server.MCP)
 }
 
+// sharedCaller names the server that a caller uses, and gives the caller for whom that server acts. Visitors share one
+// with no address, or all their calls would count against the rate limit of the first to connect.
+func sharedCaller(caller access.Caller) (name string, _ access.Caller) {
+	switch {
+	case !caller.MaySpend:
+		return "visitor", access.Caller{}
+	case caller.Owner:
+		return "owner", caller
+	}
+	return cmp.Or(caller.KeyID, "keyless"), caller
+}
+
 // serverFor gives a caller who may not spend the node's money the tools that take its own.
 func (m *mcpRoutes) serverFor(caller access.Caller) (name string, _ *mcpmarket.Server) {
+	name, caller = sharedCaller(caller)
 	use := func(ctx context.Context, work mcpmarket.Work) error {
 		ctx = context.WithValue(ctx, callerKey{}, caller)
 		if err := work(ctx, inProcessAPI{m.MarketRoutes, m.workers}); err != nil {
@@ -64,16 +78,9 @@ func (m *mcpRoutes) serverFor(caller access.Caller) (name string, _ *mcpmarket.S
 		}
 		return nil
 	}
-	cfg := mcpmarket.Config{Read: use, Trade: use, PerQuery: mcpmarket.DefaultPerQuery, PerDay: mcpmarket.DefaultPerDay}
-	switch {
-	case !caller.MaySpend:
-		name, cfg.OwnWallet = "visitor", true
-	case caller.Owner:
-		name = "owner"
-	case caller.KeyID == "":
-		name = "keyless"
-	default:
-		name, cfg.PerQuery, cfg.PerDay = caller.KeyID, 0, 0
+	cfg := mcpmarket.Config{Read: use, Trade: use, OwnWallet: !caller.MaySpend}
+	if caller.Owner || caller.KeyID == "" { // A key has caps of its own.
+		cfg.PerQuery, cfg.PerDay = mcpmarket.DefaultPerQuery, mcpmarket.DefaultPerDay
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
