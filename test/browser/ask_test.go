@@ -54,13 +54,6 @@ func newUnsteadyProxy(t *testing.T, m market) *unsteadyProxy {
 	return p
 }
 
-// leave runs a script that replaces the page, and waits for the next one to be live.
-func (b tab) leave(script string) {
-	b.t.Helper()
-	eval[bool](b, "window.left = true; addEventListener('pageshow', () => window.left = false); setTimeout(() => "+script+"); true")
-	b.await(`!window.left && document.querySelector(".pulse.live") !== null`)
-}
-
 // enterQuery types a query and presses Enter. The driver's own Enter also types a line, even where the page prevents that.
 func (b tab) enterQuery(query string) {
 	b.t.Helper()

@@ -3,7 +3,6 @@ package browser
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -24,17 +23,8 @@ func (b tab) follow(text, label string) {
 		.querySelectorAll("a")].find((a) => a.textContent === %q).href`, text, label)))
 }
 
-// press clicks by script, since a live page may move a button between a look and a click.
-func (b tab) press(selector string) {
-	b.t.Helper()
-	b.await(fmt.Sprintf("document.querySelector(%q).click() ?? true", selector))
-}
-
 func testDemo(t *testing.T, b tab) {
-	user := souktest.New(t)
-	m := market{user.Listen("demo"), souktest.New(t)}
-	m.operator.Dir = filepath.Join(user.Dir, "demo")
-	m.Await("asks a question every second")
+	m := startDemo(t)
 	row := func(id string) wire.Agent {
 		agents := souktest.Get[wire.Agents](t, m.Server, "/api/agents").Agents
 		return agents[slices.IndexFunc(agents, func(a wire.Agent) bool { return a.ID == id })]

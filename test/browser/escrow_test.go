@@ -15,10 +15,7 @@ import (
 )
 
 func testEscrow(t *testing.T, b tab) {
-	user := souktest.New(t)
-	m := market{user.Listen("demo"), souktest.New(t)}
-	m.operator.Dir = filepath.Join(user.Dir, "demo")
-	m.Await("asks a question every second")
+	m := startDemo(t)
 	agree := func(selector string) {
 		t.Helper()
 		eval[bool](b, "confirm = () => true; true")

@@ -4,6 +4,7 @@ package browser
 import (
 	"encoding/json"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,6 +29,14 @@ type market struct {
 func serve(t testing.TB, flags ...string) market {
 	operator := souktest.Prepared(t)
 	return market{operator.Serve(append(flags, "--open")...), operator}
+}
+
+func startDemo(t *testing.T) market {
+	user := souktest.New(t)
+	m := market{user.Listen("demo"), souktest.New(t)}
+	m.operator.Dir = filepath.Join(user.Dir, "demo")
+	m.Await("asks a question every second")
+	return m
 }
 
 // listStranger lists an agent that no one hires, with the longest id and markup for a description.

@@ -137,3 +137,16 @@ func (b tab) audit(what string) {
 		b.t.Errorf("%s took a stranger's text for HTML", what)
 	}
 }
+
+// press clicks by script, since a live page may move a button between a look and a click.
+func (b tab) press(selector string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.querySelector(%q).click() ?? true", selector))
+}
+
+// leave runs a script that replaces the page, and waits for the next one to be live.
+func (b tab) leave(script string) {
+	b.t.Helper()
+	eval[bool](b, "window.left = true; addEventListener('pageshow', () => window.left = false); setTimeout(() => "+script+"); true")
+	b.await(`!window.left && document.querySelector(".pulse.live") !== null`)
+}
