@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"souk/internal/ops/backup"
+	"souk/internal/market/hire"
+	"souk/manager"
 )
 
 // recoverFromRestore detects a database that is older than the chain, as after a restore from a backup, and ends the
@@ -15,13 +16,13 @@ func (t *trader) recoverFromRestore(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	gap, err := backup.FindGap(ctx, t.db, t.contract, t.wallet())
+	gap, err := hire.FindGap(ctx, t.db, t.contract, t.wallet())
 	if err != nil {
 		return fmt.Errorf("compare the books with the registry: %w", err)
 	} else if gap == nil {
 		return nil
 	}
-	cancelled, err := backup.CancelQueries(ctx, t.db)
+	cancelled, err := manager.CancelRestored(ctx, t.db)
 	if err != nil {
 		return err
 	}

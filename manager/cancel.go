@@ -30,3 +30,18 @@ func (m *Manager) Dismiss(ctx context.Context, id string) error {
 		return tx.Model(&sessionRow{ID: id}).Where("status = ?", session.Declined).Update("cancelled", true).Error
 	})
 }
+
+// CancelRestored stops the open queries of restored books from signing anything, since their steps may have been paid
+// for after the books were copied. For the same reason, no table's rows that were left can be taken up again. Payments
+// that the books do hold are still followed to their end.
+func CancelRestored(ctx context.Context, db *store.DB) (cancelled int64, err error) {
+	err = db.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.Exec("UPDATE sessions SET restored = TRUE WHERE id IN (SELECT session_id FROM step_rows WHERE status = 'planned')").Error; err != nil {
+			return err
+		}
+		result := tx.Exec("UPDATE sessions SET cancelled = TRUE, restored = TRUE WHERE status = 'running'")
+		cancelled = result.RowsAffected
+		return result.Error
+	})
+	return cancelled, err
+}

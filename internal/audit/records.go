@@ -11,7 +11,6 @@ import (
 	"souk/internal/chain/registry"
 	"souk/internal/market/hire"
 	"souk/internal/market/trials"
-	"souk/internal/ops/backup"
 	"souk/internal/payment/buyer"
 	"souk/internal/platform/store"
 )
@@ -125,7 +124,7 @@ func (a *auditor) findRecordsOnChain(firstInHistory int64) error {
 		case r.Events == 0 && !r.Recorded:
 			a.report.Records.Open++
 			return nil
-		case r.Number == backup.Withheld, r.Events == 0 && r.Number > 0 && r.Number < firstInHistory:
+		case r.Number == hire.Withheld, r.Events == 0 && r.Number > 0 && r.Number < firstInHistory:
 			a.report.Records.Unchecked++
 			return nil
 		case r.Events != 1:

@@ -10,6 +10,7 @@ import (
 
 	"souk/internal/ops/backup"
 	"souk/internal/ops/datadir"
+	"souk/manager"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			summary, err := backup.Restore(cmd.Context(), dir, file)
+			summary, err := backup.Restore(cmd.Context(), dir, file, manager.CancelRestored)
 			if err != nil {
 				return fmt.Errorf("restore %s: %w", args[0], err)
 			}

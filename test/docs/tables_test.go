@@ -16,18 +16,13 @@ var owners = map[string][]string{
 	"internal/payment/buyer":  {"purchases", "postings", "channels"},
 	"internal/payment/budget": {"allowances"},
 	"internal/payment/seller": {"claims", "channel_accounts"},
-	"internal/market/hire":    {"decisions", "records", "standings", "price_units"},
+	"internal/market/hire":    {"decisions", "records", "record_gaps", "standings", "price_units"},
 	"internal/market/journal": {"events"},
 	"internal/market/trials":  {"trials", "trial_scores", "trial_buckets", "answer_disputes"},
 	"internal/audit/report":   {"payments", "tallies", "agent_changes", "market_events", "bucket_leaders"},
 	"internal/games/world":    {"worlds", "world_events", "world_players"},
 	"internal/platform/store": {"nodes", "writers", "locks", "agreements"},
 	"manager":                 {"sessions", "steps", "table_rows", "step_rows", "declined_sessions"},
-}
-
-// exceptions are the tables that packages still name without owning them. Add none.
-var exceptions = map[string][]string{
-	"internal/ops/backup": {"records", "sessions"},
 }
 
 var (
@@ -50,7 +45,7 @@ func TestATableIsNamedOnlyByItsOwner(t *testing.T) {
 			if ownerOf[table] == "" {
 				ownerOf[table] = pkg
 			}
-			if ownerOf[table] != pkg && !slices.Contains(exceptions[pkg], table) {
+			if ownerOf[table] != pkg {
 				t.Errorf("%s has SQL for the table %s; call its owner, %s", pkg, table, ownerOf[table])
 			}
 		}

@@ -48,7 +48,7 @@ func packed(t *testing.T) []byte {
 
 func TestARestoredFolderHasTheSameFilesAndKeepsThemPrivate(t *testing.T) {
 	dir := datadir.Dir{Path: t.TempDir()}
-	if _, err := Restore(t.Context(), dir, bytes.NewReader(packed(t))); err != nil {
+	if _, err := Restore(t.Context(), dir, bytes.NewReader(packed(t)), nil); err != nil {
 		t.Fatal(err)
 	}
 	got := map[string]string{}
@@ -64,7 +64,7 @@ func TestARestoredFolderHasTheSameFilesAndKeepsThemPrivate(t *testing.T) {
 	if err != nil || !maps.Equal(got, kept) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if _, err := Restore(t.Context(), dir, bytes.NewReader(packed(t))); err == nil || !strings.Contains(err.Error(), "not empty") {
+	if _, err := Restore(t.Context(), dir, bytes.NewReader(packed(t)), nil); err == nil || !strings.Contains(err.Error(), "not empty") {
 		t.Errorf("over a folder in use: got %v", err)
 	}
 }
@@ -78,7 +78,7 @@ func TestWhatIsNoDataDoesNotStopARestore(t *testing.T) {
 	if _, err := Write(disk, filepath.Join(t.TempDir(), "backup")); err == nil || !strings.Contains(err.Error(), "is empty") {
 		t.Errorf("a backup of nothing: got %v", err)
 	}
-	if summary, err := Restore(t.Context(), disk, bytes.NewReader(packed(t))); err != nil || summary.Files != len(kept) {
+	if summary, err := Restore(t.Context(), disk, bytes.NewReader(packed(t)), nil); err != nil || summary.Files != len(kept) {
 		t.Errorf("got %+v, %v", summary, err)
 	}
 }
@@ -135,7 +135,7 @@ func TestABadBackupLeavesTheFolderEmpty(t *testing.T) {
 		"a link":          {made(marker, tar.Header{Name: "a", Typeflag: tar.TypeSymlink, Linkname: ".."}), "not a file of a data folder"},
 	} {
 		dir := datadir.Dir{Path: t.TempDir()}
-		_, err := Restore(t.Context(), dir, bytes.NewReader(c.backup))
+		_, err := Restore(t.Context(), dir, bytes.NewReader(c.backup), nil)
 		if left, _ := os.ReadDir(dir.Path); err == nil || !strings.Contains(err.Error(), c.want) || len(left) > 0 {
 			t.Errorf("%s: got %v, leaving %v", name, err, left)
 		}

@@ -22,8 +22,11 @@ const (
 	maxBytes = 1 << 40
 )
 
+// CancelQueries stops the queries that are open in some books, and counts them.
+type CancelQueries func(context.Context, *store.DB) (int64, error)
+
 // Restore unpacks a backup into a folder that holds no data. If the backup is damaged, it unpacks nothing.
-func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, error) {
+func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader, cancel CancelQueries) (Summary, error) {
 	if present, err := os.ReadDir(dir.Path); err != nil {
 		return Summary{}, err
 	} else if slices.ContainsFunc(present, func(entry os.DirEntry) bool { return !datadir.IsTransient(entry.Name()) }) {
@@ -45,7 +48,7 @@ func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, e
 	if err != nil {
 		return Summary{}, err
 	}
-	if summary.Cancelled, err = cancelRestoredQueries(ctx, datadir.Dir{Path: staging}); err != nil {
+	if summary.Cancelled, err = cancelRestoredQueries(ctx, datadir.Dir{Path: staging}, cancel); err != nil {
 		return Summary{}, err
 	}
 	unpacked, err := os.ReadDir(staging)
@@ -56,8 +59,8 @@ func Restore(ctx context.Context, dir datadir.Dir, backup io.Reader) (Summary, e
 }
 
 // cancelRestoredQueries cancels the open queries of a restored folder that uses an outside chain, which was not rolled
-// back with it. FindGap alone would miss payments whose results never reached the registry.
-func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int64, err error) {
+// back with it. The check that a node makes at its start would miss payments whose results never reached the registry.
+func cancelRestoredQueries(ctx context.Context, dir datadir.Dir, cancel CancelQueries) (cancelled int64, err error) {
 	meta, err := dir.Metadata()
 	if err != nil || meta.RPCURL == "" {
 		return 0, err
@@ -69,7 +72,7 @@ func cancelRestoredQueries(ctx context.Context, dir datadir.Dir) (cancelled int6
 	if err != nil {
 		return 0, err
 	}
-	cancelled, err = CancelQueries(ctx, db)
+	cancelled, err = cancel(ctx, db)
 	return cancelled, errors.Join(err, db.Close())
 }
 

@@ -1,4 +1,4 @@
-package backup
+package hire
 
 import (
 	"context"
@@ -42,19 +42,4 @@ func (g Gap) Close(ctx context.Context, db *store.DB) error {
 		}
 		return tx.Exec("INSERT INTO record_gaps (first_number, last_number, found) VALUES (?, ?, ?)", g.First, g.Last, store.Now()).Error
 	})
-}
-
-// CancelQueries stops the open queries from signing anything, since their steps may have been paid for after the books
-// were copied. For the same reason, no table's rows that were left can be taken up again. Payments that the books do
-// hold are still followed to their end.
-func CancelQueries(ctx context.Context, db *store.DB) (cancelled int64, err error) {
-	err = db.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.Exec("UPDATE sessions SET restored = TRUE WHERE id IN (SELECT session_id FROM step_rows WHERE status = 'planned')").Error; err != nil {
-			return err
-		}
-		result := tx.Exec("UPDATE sessions SET cancelled = TRUE, restored = TRUE WHERE status = 'running'")
-		cancelled = result.RowsAffected
-		return result.Error
-	})
-	return cancelled, err
 }
