@@ -170,6 +170,9 @@ func (f *form) isSpare(i int) bool {
 	}
 	// Before any value, a plain word may be another way to call for the listing: "will it rain in Oslo".
 	isOpening := !slices.Contains(f.taken[:i], true) && (i == 0 || !t.IsProper())
+	if isOpening && t.In(makingVerbs) && slices.ContainsFunc(f.fields, (*field).isText) {
+		return true
+	}
 	return isOpening && slices.Contains(f.shown, lex.Stem(t.Text)) || isOpening && f.Chosen && slices.Contains(f.taken, true)
 }
 

@@ -171,6 +171,33 @@ func TestTexts(t *testing.T) {
 	check(t, plan.Role{Capability: "poem"}, "", `a poem of 4 lines, but not about cats => query:a poem of 4 lines, but not about cats`)
 }
 
+func TestTheCallForAListingIsNeverItsInput(t *testing.T) {
+	qr := role("make_qr_code", "Makes a QR code image of a text", "text*:string")
+	check(t, qr, "{{s1}}", `
+		generate a QR code from it => text:{{s1}}
+		could you create a QR code for that? => text:{{s1}}
+		turn that into a QR code => text:{{s1}}
+		produce a QR code of table nine => text:table nine
+		turn 'table nine' into a QR code => text:table nine
+		make a QR code of the dress code => text:the dress code
+		print a QR code of this => ? which part
+		I'd love a shiny QR code of it => ? which part`)
+	check(t, qr, "", `generate a QR code for it => ? needs "text"`)
+	check(t, role("morse", "Converts text to Morse code", "text*:string"), "", `
+		convert come home to Morse code => text:come home
+		convert go to bed => text:go to bed
+		tap out come home in morse => ? which part`)
+	check(t, role("word_count", "", "text*:string"), "", `
+		count the words in the cat sat => text:the cat sat
+		count how many words are in the cat sat => ? which part`)
+	check(t, translate, "", `how do you say good morning in French => ? which part`)
+	check(t, role("logo", "Draws a logo", "name*:string"), "", `
+		Design a logo => ? needs "name"
+		sketch me a logo => ? needs "name"
+		picture of a logo => ? needs "name"
+		draw Acme a logo => name:Acme`)
+}
+
 // sample is a request that is understood, as a head and phrases that may come in any order.
 type sample struct {
 	role    plan.Role

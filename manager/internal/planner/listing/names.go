@@ -72,8 +72,10 @@ func (f *form) takeLoneName() {
 		if f.taken[i] || f.isSpare(i) {
 			continue
 		}
-		// "From Oslo" is no destination.
-		if !fields[0].words.Any(sourceNames, targetNames, languageNames) {
+		// "Design a logo" opens with a verb, and "from Oslo" is no destination.
+		_, isVerb := f.clause.Match(i+1, "of? a|an|the|me|us|my|this|that|it")
+		isVerb = isVerb && f.clause[i].Kind == lex.Word && (i == 0 || !f.clause[i].IsCapitalized())
+		if !isVerb && !fields[0].words.Any(sourceNames, targetNames, languageNames) {
 			f.takeList(fields[0], i, i)
 		}
 		return

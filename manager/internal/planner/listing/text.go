@@ -14,6 +14,8 @@ var (
 	}
 	referenceWords = lex.Words(`it this that them these those the above attached following all of summary result answer translation
 		file document text passage headlines news report`)
+	// makingVerbs say no more than "make" does, of a listing that works on a text.
+	makingVerbs = lex.Words("generate create produce turn convert")
 )
 
 // takeRequest gives a field the whole clause, and after it the text that the clause points to.
@@ -57,6 +59,8 @@ func (f *form) takeText() {
 		case isPassage && f.NamesText(words):
 			f.ask("takes a text, and %s may only name one. Get that first, attach it, or put it in quotes.", words.Quoted())
 			f.instead = words.Raw() + "; " + strings.TrimSpace(f.clause[:start].Raw()+" it "+f.clause[end:].Raw())
+		case isPassage && f.mayCall(start, end):
+			f.ask("takes a text, and it is not clear which part of %s that is. Put it in quotes, or attach it.", words.Quoted())
 		case !f.isUnsure(to, words):
 			f.take(to, words.Raw(), start, end)
 		}
@@ -78,10 +82,25 @@ func (f *form) isUnsure(to *field, words lex.Tokens) bool {
 	return !to.required && len(f.fields) > 1
 }
 
-// object finds the first free stretch after the words that call for the listing.
+// mayCall says whether a stretch may hold the words that call for the listing, as "print a QR code of it" does.
+func (f *form) mayCall(start, end int) bool {
+	return start == 0 && !f.Chosen || f.namesAnew(f.clause[start:end], start)
+}
+
+// namesAnew says whether some words have a word of the listing's name that the clause lacks before position i.
+func (f *form) namesAnew(words lex.Tokens, i int) bool {
+	said, stems := stemsOf(termsOf(f.clause[:i])), stemsOf(termsOf(words.Without(referenceWords)))
+	return slices.ContainsFunc(stemsOf(termsOf(scanName(f.role.Capability))), func(name string) bool {
+		return slices.Contains(stems, name) && !slices.Contains(said, name)
+	})
+}
+
+// object finds the first free stretch after the words that call for the listing, and before any that end the call:
+// "turn it into a PDF".
 func (f *form) object() (start, end int) {
 	for i, t := range f.clause {
-		isCalling := f.isOwn(t) && !isFiller(t) && !t.In(referenceWords) && !t.In(negations, qualifiers)
+		isCalling := f.isOwn(t) && !isFiller(t) && !t.In(referenceWords, negations, qualifiers)
+		isCalling = isCalling || start == 0 && t.In(makingVerbs) && f.namesAnew(f.clause[i:], i)
 		// After "translate", the next word of the listing's must follow at once, or after an article.
 		if f.taken[i] || !isCalling && (!isFiller(t) && !t.In(lex.Punctuation) || start > 0 && !t.Is("a", "an", "the")) {
 			break
@@ -99,6 +118,13 @@ func (f *form) object() (start, end int) {
 	}
 	for end > start && (f.clause[end-1].In(lex.Punctuation) || f.clause[end-1].Is("please")) {
 		end--
+	}
+	tail := end
+	for tail > start && (f.isOwn(f.clause[tail-1]) || f.clause[tail-1].Is("a", "an")) {
+		tail--
+	}
+	if tail > start && f.clause[tail-1].Is("into", "to", "in", "as") && f.namesAnew(f.clause[tail:end], start) {
+		end = tail - 1
 	}
 	return start, end
 }

@@ -71,7 +71,12 @@ func (d *draft) addListedClause(role plan.Role, clause lex.Tokens) bool {
 	if (isRemark || isHired && clause.Count(lex.Quote, lex.URL) == 0) && listing.TakesRequests(role) {
 		return false
 	}
-	return d.addListed(role, clause.Trim(pleasantries, lex.Punctuation))
+	words := clause.TrimLeft(pleasantries, lex.Punctuation)
+	// A greeting closes no request, so it is part of the input: "a QR code of hello".
+	for words.Last().In(pleasantries, lex.Punctuation) && !words.Last().Is("hello", "hi", "hey") {
+		words = words[:len(words)-1]
+	}
+	return d.addListed(role, words)
 }
 
 // readWholeListing gives a whole request to the listing that has a clear lead.

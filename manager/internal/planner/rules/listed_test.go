@@ -46,6 +46,7 @@ func TestListingsAreHiredAndChained(t *testing.T) {
 		translate 'good morning' into French and make a PDF of it => translate(French, good morning) pdf_maker({{s1}})
 		get the weather in Oslo and translate it into French => weather(Oslo) translate(French, {{s1}})
 		weather in Oslo and Paris, then make a PDF of it => weather(Oslo) weather(Paris) pdf_maker({{s1}}\n\n{{s2}})
+		hi, make a PDF of she said hello, thanks => pdf_maker(she said hello)
 		I need somewhere to sleep in Bergen => bed_finder(I need somewhere to sleep in Bergen)`)
 }
 
