@@ -161,7 +161,7 @@ func (f *form) isSpare(i int) bool {
 		return true
 	case f.reserved[i], t.In(negations, qualifiers):
 		return false
-	case t.In(lex.Punctuation), isFiller(t), f.isOwn(t), t.Is("check", "calculate", "compute"):
+	case t.In(lex.Punctuation), isFiller(t), f.isOwn(t), t.Is("check", "calculate", "compute", "says", "saying"):
 		return true
 	case t.Kind != lex.Word: // The name may be typed as it is listed: mp3_tags.
 		return t.Is("_") || t.Gap == "" && i > 0 && f.isSpare(i-1) && slices.Contains(f.own, t.Text)

@@ -180,6 +180,9 @@ func TestTheCallForAListingIsNeverItsInput(t *testing.T) {
 		produce a QR code of table nine => text:table nine
 		turn 'table nine' into a QR code => text:table nine
 		make a QR code of the dress code => text:the dress code
+		make me a QR code that says good luck => text:good luck
+		make a QR code saying 'good luck' => text:good luck
+		make a QR code with the text good luck => text:good luck
 		print a QR code of this => ? which part
 		I'd love a shiny QR code of it => ? which part`)
 	check(t, qr, "", `generate a QR code for it => ? needs "text"`)
@@ -195,7 +198,14 @@ func TestTheCallForAListingIsNeverItsInput(t *testing.T) {
 		Design a logo => ? needs "name"
 		sketch me a logo => ? needs "name"
 		picture of a logo => ? needs "name"
+		draw me a nice new logo => ? needs "name"
+		draw an Acme logo => name:Acme
 		draw Acme a logo => name:Acme`)
+	check(t, role("write_poem", "", "topic*:string"), "", `
+		write me a poem about autumn => topic:autumn
+		write a short poem about autumn => ? which part`)
+	check(t, role("recipes", "", "keywords*:string"), "", `vegan recipes => keywords:vegan recipes`)
+	check(t, role("qr", "Encodes a text or a link", "text*:string"), "", `qr for https://example.com/a => text:https://example.com/a`)
 }
 
 // sample is a request that is understood, as a head and phrases that may come in any order.

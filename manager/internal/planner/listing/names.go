@@ -72,14 +72,20 @@ func (f *form) takeLoneName() {
 		if f.taken[i] || f.isSpare(i) {
 			continue
 		}
-		// "Design a logo" opens with a verb, and "from Oslo" is no destination.
-		_, isVerb := f.clause.Match(i+1, "of? a|an|the|me|us|my|this|that|it")
-		isVerb = isVerb && f.clause[i].Kind == lex.Word && (i == 0 || !f.clause[i].IsCapitalized())
-		if !isVerb && !fields[0].words.Any(sourceNames, targetNames, languageNames) {
+		// "From Oslo" is no destination.
+		if !f.isVerbOrAdjective(fields[0], i) && !fields[0].words.Any(sourceNames, targetNames, languageNames) {
 			f.takeList(fields[0], i, i)
 		}
 		return
 	}
+}
+
+// isVerbOrAdjective spots "design" in "design a logo", and "nice" in "a nice logo".
+func (f *form) isVerbOrAdjective(of *field, i int) bool {
+	t := f.clause[i]
+	_, hasObject := f.clause.Match(i+1, "of? a|an|the|me|us|my|this|that|it")
+	describes := f.at(i-1).Is("a", "an") && f.isOwn(f.at(f.nameEnd(of, i)))
+	return t.Kind == lex.Word && (i == 0 || !t.IsCapitalized()) && (hasObject || describes)
 }
 
 // takeList takes the value at position i, and those that "and" joins to it. The words from start introduce them.

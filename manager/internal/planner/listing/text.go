@@ -53,13 +53,13 @@ func (f *form) takeText() {
 	if len(words.Without(referenceWords)) > 0 {
 		isPassage := !to.words.Last().In(topicNames)
 		switch {
-		case isPassage && len(words) == 1 && words[0].Kind == lex.URL && !to.isList:
+		case isPassage && len(words) == 1 && words[0].Kind == lex.URL && !to.isList && !f.takesLinks(to):
 			f.take(to, plan.Reference(words[0].Text).Template(), start, end)
 			to.template = true
 		case isPassage && f.NamesText(words):
 			f.ask("takes a text, and %s may only name one. Get that first, attach it, or put it in quotes.", words.Quoted())
 			f.instead = words.Raw() + "; " + strings.TrimSpace(f.clause[:start].Raw()+" it "+f.clause[end:].Raw())
-		case isPassage && f.mayCall(start, end):
+		case f.mayCall(to, start, end):
 			f.ask("takes a text, and it is not clear which part of %s that is. Put it in quotes, or attach it.", words.Quoted())
 		case !f.isUnsure(to, words):
 			f.take(to, words.Raw(), start, end)
@@ -82,9 +82,16 @@ func (f *form) isUnsure(to *field, words lex.Tokens) bool {
 	return !to.required && len(f.fields) > 1
 }
 
-// mayCall says whether a stretch may hold the words that call for the listing, as "print a QR code of it" does.
-func (f *form) mayCall(start, end int) bool {
-	return start == 0 && !f.Chosen || f.namesAnew(f.clause[start:end], start)
+// takesLinks says whether the seller's words speak of links, so that a URL is given as it is and not as its page's text.
+func (f *form) takesLinks(to *field) bool {
+	return slices.Concat(scan(f.role.Description), scan(to.Description)).Has("url|urls|link|links")
+}
+
+// mayCall says whether a stretch may hold the words that call for the listing, as "print a QR code of it" does. They do
+// no harm in a search.
+func (f *form) mayCall(to *field, start, end int) bool {
+	isUncalled := start == 0 && !f.Chosen && !to.words.Last().In(topicNames)
+	return isUncalled || !to.words.Last().Is("keywords", "search") && f.namesAnew(f.clause[start:end], start)
 }
 
 // namesAnew says whether some words have a word of the listing's name that the clause lacks before position i.
@@ -102,7 +109,7 @@ func (f *form) object() (start, end int) {
 		isCalling := f.isOwn(t) && !isFiller(t) && !t.In(referenceWords, negations, qualifiers)
 		isCalling = isCalling || start == 0 && t.In(makingVerbs) && f.namesAnew(f.clause[i:], i)
 		// After "translate", the next word of the listing's must follow at once, or after an article.
-		if f.taken[i] || !isCalling && (!isFiller(t) && !t.In(lex.Punctuation) || start > 0 && !t.Is("a", "an", "the")) {
+		if f.taken[i] || !isCalling && (!isFiller(t) && !t.In(lex.Punctuation) || start > 0 && !t.Is("a", "an", "the", "me", "us")) {
 			break
 		}
 		if isCalling {
@@ -112,7 +119,7 @@ func (f *form) object() (start, end int) {
 	for start < len(f.clause) && f.taken[start] {
 		start++
 	}
-	start, _ = f.clause.Match(start, "of|for|in|on|about|from :?", "out of", ":")
+	start, _ = f.clause.Match(start, "of|for|in|on|about|from :?", "out of", ":", "that|which says :?", "saying :?", "with the? text :?")
 	for end = start; f.at(end).Kind != 0; {
 		end++
 	}
