@@ -65,7 +65,7 @@ func (c *chain) findRegistry(ctx context.Context, mayDeploy bool) (*registry.Con
 		return contract, nil
 	}
 	if !mayDeploy {
-		return nil, errors.New("this data folder has no registry: set CONTRACT_ID, or make one with: " + c.Dir.Command("deploy"))
+		return nil, errors.New("this data folder has no registry: give a market's --server or CONTRACT_ID, or make one with: " + c.Dir.Command("deploy"))
 	}
 	if !c.Settings.Embedded() {
 		c.Notify("Deploying a registry on the %s network.", c.Settings.Network)

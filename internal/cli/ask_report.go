@@ -93,7 +93,7 @@ func writeStep(w io.Writer, step session.Step, quote bool) {
 	for _, hire := range step.Hires {
 		writeHire(w, step, hire, quote)
 	}
-	if len(step.Hires) == 0 && step.Error != "" {
+	if (quote || len(step.Hires) == 0) && step.Error != "" {
 		fmt.Fprintf(w, "    %s\n", plaintext.Line(step.Error, 400))
 	}
 	shown := 0

@@ -23,3 +23,11 @@ func TestATrialThatWasPaidWithNoTransactionSaysHow(t *testing.T) {
 		t.Errorf("got %q", out.String())
 	}
 }
+
+func TestAQuoteSaysWhyAStepWouldFail(t *testing.T) {
+	var out strings.Builder
+	writeStep(&out, session.Step{Hires: []session.Hire{{Agent: "a"}}, Error: "this node is offline"}, true)
+	if !strings.Contains(out.String(), "this node is offline") {
+		t.Errorf("got %q", out.String())
+	}
+}

@@ -54,7 +54,12 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("restore %s: %w", args[0], err)
 			}
-			if meta, err := dir.Metadata(); err == nil && meta.RPCURL != "" && !meta.Shared {
+			meta, err := dir.Metadata()
+			if err == nil && !meta.Shared {
+				a.notify("API keys, trust and bans are as they were at the backup: a key revoked since then can spend again, and one made "+
+					"since is gone. Before you serve, review them with: %s", dir.Command("keys"))
+			}
+			if err == nil && meta.RPCURL != "" && !meta.Shared {
 				a.notify("This folder's chain is elsewhere and has gone on. Its books lack whatever was paid since the backup, and souk audit "+
 					"will list that. Open queries are cancelled (%d), so that none pays twice. Never run the old folder again.", summary.Cancelled)
 			}

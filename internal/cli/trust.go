@@ -21,7 +21,8 @@ func (a *app) trustCommand() *cobra.Command {
 	cmd := a.listCommand(trust.Trust, "Nobody is trusted but this node's own workers.")
 	cmd.Short = "Trust an agent, or all of an owner's, with jobs and documents"
 	cmd.Long = "A trusted agent is hired like one of this node's own: it needs no trials, and it may be given documents.\n" +
-		"Trusting an owner's address covers every agent that it lists, now or later. With no argument, the list is printed."
+		"Trusting an owner's address covers every agent that it lists, now or later. It lifts a ban of the same id or\n" +
+		"address. With no argument, the list is printed."
 	return cmd
 }
 
