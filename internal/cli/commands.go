@@ -17,7 +17,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.mcpCommand())
 	section("Selling", a.sellCommand(), a.agentCommand(), a.paywallCommand())
 	section("Checking", a.receiptCommand(), a.auditCommand(), a.acceptCommand(), a.disputeCommand(), a.disputesCommand(),
-		a.trialsCommand(), a.trustCommand(), a.banCommand(), a.evaluateCommand())
+		a.timelineCommand(), a.trialsCommand(), a.trustCommand(), a.banCommand(), a.evaluateCommand())
 	section("Playing", a.worldCommand(), a.toolZeroCommand())
 	section("Running a node", a.serveCommand(), a.demoCommand(), a.doctorCommand(), a.keysCommand(), a.backupCommand(),
 		a.restoreCommand(), a.migrateCommand(), a.deployCommand(), a.localnetCommand(), a.facilitatorCommand())

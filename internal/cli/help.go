@@ -40,6 +40,8 @@ var globalFlagsInHelp = map[string]string{
 	"souk receipt":     basicFlags + clientFlags + "rpc-url",
 	"souk audit":       basicFlags + databaseFlags + "rpc-url",
 	"souk dispute":     basicFlags + clientFlags,
+	"souk disputes":    basicFlags + networkFlags + "server",
+	"souk timeline":    basicFlags + "server",
 	"souk trials":      basicFlags + clientFlags + "daily-cap",
 	"souk evaluate":    "json offline",
 	"souk world":       basicFlags + "server house-agents city-speed",

@@ -9,6 +9,7 @@ import (
 
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
+	"souk/internal/testkit/expect"
 	"souk/internal/testkit/souktest"
 )
 
@@ -129,6 +130,7 @@ func TestPages(t *testing.T) {
 			t.Fatalf("got %+v", events)
 		}
 		says(t, m.get(t, events[1].Evidence[0].Path), http.StatusOK, "register")
+		expect.Contains(t, seller.Must("timeline", "verse", "--server", m.URL, "--limit", "1"), events[0].Text, m.URL+events[0].Evidence[0].Path, "--before")
 		says(t, m.get(t, "/api/timeline?before=x"), http.StatusBadRequest, "not a place in the timeline")
 	})
 

@@ -24,6 +24,8 @@ func (m *market) history(t *testing.T) {
 			t.Errorf("the tool lists %+v", all)
 		}
 		expect.Contains(t, through.call("list_sessions", `{"before":"x"}`).text, "not a place in the list")
+		expect.Contains(t, through.call("get_timeline", `{"capability":"juggling"}`).text, `"events":[]`)
+		expect.Contains(t, through.call("get_timeline", `{"before":"x"}`).text, "not a place in the timeline")
 	}
 
 	first := souktest.JSON[wire.Sessions](m.user, "sessions", "--api-key", key, "--limit", "1")

@@ -35,7 +35,10 @@ func TestARestoredFolderIsWholeAndStaysSoWhenPruned(t *testing.T) {
 	expect.Equal(t, "exit status", server.Wait().Status, 0)
 	user.Must("backup", file)
 
-	restored.Must("restore", file)
+	restoring := restored.Run("restore", file)
+	expect.Equal(t, "restore's exit status", restoring.Status, 0)
+	expect.Contains(t, restoring.Stderr, "a key revoked since then can spend again")
+	expect.Contains(t, restored.Must("timeline", "juggling"), "no such event") // With no serve running.
 	editBooks(t, restored, makeOld)
 	server = restored.Serve("--trials=false")
 	server.Await(`what="stored replies" count=2`)

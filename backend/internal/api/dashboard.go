@@ -20,7 +20,6 @@ func (s *MarketRoutes) MountDashboard(worlds Worlds, games dashboard.Games) {
 		Recorder: s.Wallet,
 	}
 	s.Background(follower.Run)
-	s.timelineRoute()
 	s.identified.GET("/live", maxOpen("live pages open", maxWatchers), s.live(follower))
 
 	handlers := dashboard.New(dashboard.Config{

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 
+	"souk/internal/audit/report"
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 )
@@ -67,6 +68,10 @@ func (n inProcessAPI) Session(ctx context.Context, id string) (session.Session, 
 
 func (n inProcessAPI) Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error) {
 	return n.s.listSessions(ctx, search)
+}
+
+func (n inProcessAPI) Timeline(ctx context.Context, search wire.TimelineSearch) (wire.Timeline, error) {
+	return report.Reader{DB: n.s.DB}.Timeline(ctx, search.Capability, search.Before, search.Limit)
 }
 
 func (n inProcessAPI) File(ctx context.Context, id, hash string) ([]byte, error) {

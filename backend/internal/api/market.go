@@ -54,6 +54,7 @@ func (s *Router) MountMarket(market Market) *MarketRoutes {
 	m.disputeRoutes()
 	m.channelRoutes()
 	m.offersRoute()
+	m.timelineRoute()
 	m.trustRoutes(trust.Trust)
 	m.trustRoutes(trust.Ban)
 	return m

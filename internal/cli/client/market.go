@@ -48,6 +48,12 @@ func (c *Client) Offers(ctx context.Context, search wire.OfferSearch) (wire.Offe
 	return Get[wire.Offers](ctx, c, "/api/offers?"+query.Encode())
 }
 
+// Timeline reads a page of what has happened in the market.
+func (c *Client) Timeline(ctx context.Context, search wire.TimelineSearch) (wire.Timeline, error) {
+	query := url.Values{"capability": {search.Capability}, "before": {search.Before}, "limit": {strconv.Itoa(search.Limit)}}
+	return Get[wire.Timeline](ctx, c, "/api/timeline?"+query.Encode())
+}
+
 // Paywall posts a job to the node's own worker for a capability. The header may hold a payment.
 func (c *Client) Paywall(ctx context.Context, capability string, header http.Header, input []byte) (wire.PaywallReply, error) {
 	address := strings.TrimSuffix(c.URL, "/") + "/agents/" + url.PathEscape(capability)

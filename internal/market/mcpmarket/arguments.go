@@ -59,6 +59,11 @@ type listArguments struct {
 	Before string `json:"before"`
 }
 
+type timelineArguments struct {
+	Capability string `json:"capability"`
+	Before     string `json:"before"`
+}
+
 type sessionArguments struct {
 	ID string `json:"session_id"`
 }

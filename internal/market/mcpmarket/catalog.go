@@ -21,7 +21,7 @@ const (
 	// a client room for a prefix of its own within the 64 characters that model APIs take.
 	typedPrefix = "hire_"
 	// maxTyped keeps the whole list within the 40 tools that the strictest clients pass to a model.
-	maxTyped = 31
+	maxTyped = 30
 	// pageSize is how many capabilities one search shows.
 	pageSize = 20
 

@@ -94,6 +94,12 @@ func (s *Server) listSessions(ctx context.Context, _ *mcp.CallToolRequest, in li
 	return structured(plaintext.MustJSON(page)), err
 }
 
+func (s *Server) timeline(ctx context.Context, _ *mcp.CallToolRequest, in timelineArguments) (*mcp.CallToolResult, error) {
+	search := wire.TimelineSearch{Capability: in.Capability, Before: in.Before, Limit: wire.ListedEvents}
+	page, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (wire.Timeline, error) { return market.Timeline(ctx, search) })
+	return structured(plaintext.MustJSON(page)), err
+}
+
 // receipt gives text alone, which no client parses and writes out again before its signature is checked.
 func (s *Server) receipt(ctx context.Context, _ *mcp.CallToolRequest, in sessionArguments) (*mcp.CallToolResult, error) {
 	signed, err := resultOf(ctx, s.cfg.Read, func(ctx context.Context, market Market) (json.RawMessage, error) { return market.Receipt(ctx, in.ID) })

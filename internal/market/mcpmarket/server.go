@@ -34,6 +34,7 @@ type Market interface {
 	Cancel(ctx context.Context, id string) error
 	Session(ctx context.Context, id string) (session.Session, error)
 	Sessions(ctx context.Context, search wire.SessionSearch) (wire.Sessions, error)
+	Timeline(ctx context.Context, search wire.TimelineSearch) (wire.Timeline, error)
 	File(ctx context.Context, id, hash string) ([]byte, error)
 	TablePage(ctx context.Context, id string, skip, limit int) (session.TablePage, error)
 	Receipt(ctx context.Context, id string) (json.RawMessage, error)

@@ -2,6 +2,15 @@ package wire
 
 import "time"
 
+// ListedEvents is how many events a command or a tool lists unless told, and MaxEvents the most that a page has.
+const ListedEvents, MaxEvents = 20, 200
+
+// TimelineSearch picks a page of the timeline. With no Capability, it has all but the city's events.
+type TimelineSearch struct {
+	Capability, Before string
+	Limit              int
+}
+
 // Timeline is a page of what has happened in the market, newest first.
 type Timeline struct {
 	Events []MarketEvent `json:"events"`
