@@ -11,7 +11,7 @@ import (
 // the same on the node that writes the worlds. Callers with no readable address share the zero one.
 func CallerAddress(r *http.Request) netip.Addr {
 	caller := ParseAddress(r.RemoteAddr)
-	if len(r.Header.Values("X-Forwarded-For")) > 0 && caller.IsLoopback() {
+	if strings.Join(r.Header.Values("X-Forwarded-For"), "") != "" && caller.IsLoopback() {
 		caller = ParseAddress(LastValue(r.Header, "X-Forwarded-For"))
 	}
 	if caller.Is6() && !caller.IsLoopback() { // One subscriber has a whole /64.
