@@ -163,6 +163,11 @@ func (m *Menu) nothingToSell() error {
 // addExample gives a request to the item that it names, or else to the one with which it shares the most words.
 func (m *Menu) addExample(request string) error {
 	name, rest, _ := strings.Cut(request, ":")
+	for _, skipped := range m.Skipped {
+		if rest != "" && skipped.Operation == upstream.SnakeCase(name) {
+			return fmt.Errorf("%s is not sold: %s", skipped.Operation, skipped.Reason)
+		}
+	}
 	best := slices.DeleteFunc(slices.Clone(m.Listings), func(item *Item) bool { return !m.isCalled(item.operation, name) })
 	if len(best) == 1 && rest != "" {
 		request = strings.TrimSpace(rest)

@@ -36,6 +36,7 @@ func TestAMenuSellsWhatItMay(t *testing.T) {
 		"mix 0.1; ":                            {Prices: prices(`{"mix": "0.1"}`)},
 		`--prices names "mixx"`:                {Price: money.Unit, Prices: prices("mixx: 2")},
 		`no operation "drop"`:                  {Price: money.Unit, Include: []string{"drop"}},
+		"drop_all is not sold":                 {Price: money.Unit, ExampleRequests: []string{"dropAll: Drop the paint"}},
 		`say which operation "What is there?"`: {Price: money.Unit, ExampleRequests: []string{"mix: Mix it", "How much paint?", "What is there?"}},
 	} {
 		menu, err := menuOf(cfg, "paintNeeded", "mix", "dropAll")
