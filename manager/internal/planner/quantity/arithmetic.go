@@ -59,12 +59,24 @@ func add(a value, op string, b value) value {
 		return addToDate(a, op, b)
 	case a.kind == amount && b.kind == percent:
 		return times(a, growth(op, b))
+	case b.isSpokenPart() && !a.fraction && (a.unit != nil || len(a.t.text) > 1): // "90 minus a third" may be 60.
+		return value{}
 	}
 	both := alike(a, b)
 	if both == nil {
 		return value{}
 	}
 	return both[0].with(apply(op, both[0].t, both[1].t))
+}
+
+// changeBy reads the fraction in "reduce 900 by a third" as a part of the amount.
+func changeBy(op string) func(a, b value) value {
+	return func(a, b value) value {
+		if b.fraction && b.isNumber() && b.t.op == "/" && !a.fraction {
+			b = asPercent(b)
+		}
+		return add(a, op, b)
+	}
 }
 
 // growth is the factor 1 + rate, or 1 - rate.

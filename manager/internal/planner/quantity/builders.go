@@ -78,7 +78,7 @@ func spokenFraction(args []value) value {
 func mixedNumber(args []value) value {
 	_, whole := args[0].t.whole()
 	part := args[1].t.exact()
-	v := plus(args[0], args[1]).given()
+	v := args[0].with(apply("+", args[0].t, args[1].t)).given()
 	v.fraction = true
 	return v.when(whole && part != nil && part.Cmp(big.NewRat(1, 1)) < 0)
 }
@@ -101,8 +101,10 @@ func atPrice(a, b value) value {
 		b.per = nil
 	case a.isCoin() && b.isNumber():
 		b.unit = quote
+	case a.is(dimCount) && b.isNumber(): // The product is a price, and no count.
+		return b.with(apply("*", a.t, b.t))
 	}
-	return times(a, b).when(b.isCash() && (a.isCounted() || a.isCoin()) || a.is(dimCount) && b.isNumber())
+	return times(a, b).when(b.isCash() && (a.isCounted() || a.isCoin()))
 }
 
 func constantUnit(name string) func([]value) value {
@@ -147,9 +149,9 @@ func moneyOf(args []value) value {
 		switch {
 		case arg.unit == nil:
 			sum = scaled(sum, arg.t)
-		case in == nil || in.Name == "" && in.Code == "USD" && !arg.unit.Coin && slices.Contains(dollars, arg.unit.Code):
+		case in == nil || in.Name == "" && in.Code == "USD" && !arg.unit.Coin && slices.Contains(withDollarSign, arg.unit.Code):
 			in = arg.unit
-		case in.Code != arg.unit.Code && (arg.unit.Code != "USD" || arg.unit.Name == "usd" || !slices.Contains(dollars, in.Code)):
+		case in.Code != arg.unit.Code && (arg.unit.Code != "USD" || arg.unit.Name == "usd" || !slices.Contains(withDollarSign, in.Code)):
 			return value{}
 		}
 	}
@@ -159,8 +161,11 @@ func moneyOf(args []value) value {
 	return value{kind: amount, t: sum.noting(in.note), unit: in}.given()
 }
 
-// dollars are the currencies that are written with $.
-var dollars = []string{"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "JMD", "BSD", "FJD", "MXN", "ARS", "COP", "CLP", "DOP", "UYU"}
+var (
+	dollars = []string{"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "JMD", "BSD", "FJD"}
+	// withDollarSign are the currencies that are written with $.
+	withDollarSign = append([]string{"MXN", "ARS", "COP", "CLP", "DOP", "UYU"}, dollars...)
+)
 
 func inSubunits(args []value) value {
 	count, sub := literal("1"), args[len(args)-1].unit

@@ -58,7 +58,7 @@ func (s *problem) direction(c charge, start value) (op string, isGuess bool) {
 	case c.way == "add":
 		return "+", false
 	case c.way == "subtract":
-		return "-", c.name == salesTax
+		return "-", c.name == salesTax || c.name == tip
 	case c.name == incomeTax, c.way == "remove" && c.name == fee:
 		return "-", false
 	case c.way == "remove":
@@ -104,7 +104,7 @@ func (s *problem) isStillToApply(c charge, wanted string) bool {
 	switch {
 	case c.way == "after" && hasAfter && hasQuestion && 0 < after && after < question && !s.ts[after-1].In(clauseEnds):
 		return false
-	case c.name == salesTax && s.ts.Has("# gross", "gross price|amount of|is"):
+	case c.name == salesTax && s.ts.Has("# gross", "gross price|amount|total? of|is|was|:|=? $|€|£? #"):
 		return false
 	case c.way == "before":
 		return wanted != "" || s.cues["told"]
@@ -157,6 +157,14 @@ func (s *problem) original(v value, charges []charge) value {
 		return undo(move.sign())(v, move.get("size")).labelled("Before the change")
 	}
 	return v.when(len(charges) > 0 && !s.says("Move"))
+}
+
+// beforeSaving is the full price in "I saved $27 with a 12% coupon".
+func beforeSaving(saved value, charges []charge) value {
+	if len(charges) != 1 || charges[0].name != discount || charges[0].size.kind != percent {
+		return value{}
+	}
+	return over(saved, charges[0].size).labelled("Before the discount")
 }
 
 // chargeAlone is the amount of the one charge.

@@ -20,6 +20,9 @@ func (s *problem) finish(v value) value {
 	if target.isCash() && target.unit.Code != "USD" && s.hasBarePrice() {
 		s.ask("Which currency is that price in? Name it beside the number.")
 	}
+	if target.isCoin() && v.isCoin() && s.ts.Opens("swap|trade") && !s.ts.Has("what|how") {
+		s.ask("souk does not trade coins. It can say what they would fetch.", "what would I get if I "+s.typed.Raw())
+	}
 	if per := s.value("Per"); per.ok() {
 		v = v.each(per.unit)
 		v.computed = true

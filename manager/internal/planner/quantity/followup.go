@@ -41,6 +41,8 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 		return eachAgain(words, context.Results)
 	case price.Symbol != "" && price.Date == "" && asksForInverse(words):
 		return lex.Scan(amount + " " + price.Currency + " in " + price.Symbol), true
+	case words.Opens("in|to|into") && tokens.Has("instead|too") && len(currency.Find(words)) == 1:
+		return words, true
 	}
 	pieces := piecesOf(words[at:], context.Now)
 	if len(pieces) != 1 || pieces[0].start > 0 || at+pieces[0].end != len(words) {
@@ -50,7 +52,8 @@ func repeated(tokens lex.Tokens, context Context) (lex.Tokens, bool) {
 	switch {
 	case price.Symbol != "" && kind == datePiece:
 		return slices.Concat(lex.Scan("what was "+amount+" "+price.Symbol+" in "+price.Currency), words[at:]), true
-	case !isLed && at == 0 && kind != coinName && kind != cashName && !tokens.Opens("now|and") && !tokens.Has("instead"):
+	case !isLed && at == 0 && kind != coinName && kind != cashName && !tokens.Opens("now|and") && !tokens.Has("instead") && !last.isRecalled:
+		// In the same query, a figure by itself may be a part of the request before it.
 		return nil, false
 	}
 	return last.askedWith(words[at:], kind, words.Has("mean|meant"), context.Now)
@@ -79,7 +82,7 @@ func (r Result) askedWith(replacement lex.Tokens, kind string, isCorrection bool
 	isReplaced := func(p piece) bool {
 		switch {
 		case kind == cashName && isCorrection && !currency.IsCoin(r.Price.Symbol): // "I meant Australian dollars"
-			return request[p.end-1].Text == replacement.Last().Text
+			return len(replacement) > 1 && replacement.Last().Is("dollar", "dollars") && slices.Contains(dollars, p.code)
 		case kind == cashName && isPrice:
 			return p.code == r.Price.Currency
 		case kind == coinName && isPrice:

@@ -67,13 +67,14 @@ var forms = map[string][]rule{
 		{"sum|total of Two numbers :|,? Item and Item", func(a []value) value { return total(a[1:]...) }},
 		{"sum|total of Sum", func(a []value) value { return a[0].when(a[0].computed && a[0].t.op == "+") }},
 		{"add|adding Product to|onto|with Item", swapped(plus)},
+		{"take|knock Fraction off of? Item", swapped(changeBy("-"))},
 		{"subtract|take|deduct|remove|minus|subtracting|knock away? Product away? from|off of? Item", swapped(minus)},
 		{"(subtract Item by | subtraction of Item and) Item", infix(minus)},
 		{"subtraction of Item from Item", swapped(minus)},
 		{"difference between|of Sum and Item", difference},
 		{"difference between|of Them", difference},
-		{"increase|raise Sum by Item", infix(plus)},
-		{"decrease|reduce|discount|lower|cut Sum by Item", infix(minus)},
+		{"increase|raise Sum by (Item | Fraction)", infix(changeBy("+"))},
+		{"decrease|reduce|discount|lower|cut Sum by (Item | Fraction)", infix(changeBy("-"))},
 		{"multiply|multiplying|times Sum by|with|to Item", infix(times)},
 		{"multiply|multiplication together? of? List together?", func(a []value) value { return aggregate(slices.Insert(a, 0, value{name: "*"})) }},
 		{"remainder of|when|if|from|for|after? you|i|we? divide|dividing? Portion is? (divided? by | /) Item", function("mod")},
@@ -106,6 +107,7 @@ var forms = map[string][]rule{
 		{"Sum is|equals Part of Unknown", infix(over)},
 		{"if? Part of (a|some? number|amount|value|price|total | something|x) is|equals|= Sum Stop? (what is | find) (it | that? number|amount|value|price|total|whole|x)", swapped(over)},
 		{"Sum ,? which? is|was Part of Owner? Whole Stop? (what | how much) is|was Owner? full|total|whole? (Again | AmountNoun | total|value|cost|goal|target) price|value|cost|amount?", infix(over)},
+		{"if? Percent is|equals|= Sum Stop? (what is | find) (total|whole | whole|full amount)", swapped(over)},
 		{"Sum is What PercentWord more|higher|greater|bigger|larger than Sum", swapped(increase)},
 		{"Sum is What PercentWord less|lower|smaller|cheaper than Sum", swapped(decrease)},
 		{"by? (What PercentWord | how much) more|higher|greater|bigger|larger is Sum than Sum ,? in|as a? PercentWord", swapped(increase)},
@@ -121,8 +123,12 @@ var forms = map[string][]rule{
 		{"how far is Coin away? from Tag", towards(func(price, goal value) value { return minus(goal, price) })},
 		{"if? a number (increased|raised by | plus) Percent is|equals|gives|becomes Sum Stop? (what is | find) (it | original|that? number)", swapped(undo("+"))},
 		{"if? a number (decreased|reduced by | minus) Percent is|equals|gives|becomes Sum Stop? (what is | find) (it | original|that? number)", swapped(undo("-"))},
-		{"if? Offer Stop? (how much | what) (is|does|do|are|for)? (price|cost)? (each|apiece | (each|per | AnyOne) (Again | AnyOne | item|unit)?) cost?", first},
-		{"if? Offer Stop? (how much | what) (is|do|are|for|would|will) Number Again? cost|be?", infix(times)},
+		{"if? Offer Stop? (how much | what) (is|does|do|are|for)? (price|cost)? (each|apiece | (each|per | AnyOne) (Again | AnyOne | item|unit)?) cost?", func(a []value) value {
+			return a[0].when(a[0].per == nil)
+		}},
+		{"if? Offer Stop? (how much | what) (is|do|are|for|would|will) (Number Again? | Measure [of Again]) cost|be?", func(a []value) value {
+			return times(a[0], a[1]).when(a[0].per == nil && a[1].isNumber() || a[0].per.measures(a[1].unit))
+		}},
 		{"Sum is Percent more|higher|greater than Unknown", infix(undo("+"))},
 		{"Sum is Percent less|lower|smaller than Unknown", infix(undo("-"))},
 		{"if? Data :? Items Stop? (what is | find|calculate|give me?) my|their? Aggregate grade|mark? [of them|these|those]", func(a []value) value {
@@ -153,9 +159,10 @@ var forms = map[string][]rule{
 	"Data": patterns("Me scored|got|have | my|these? test|exam? (numbers|values|scores|grades|marks|prices | Noun) are|were? | given|for | Start"),
 	// An Offer is the price of one of several.
 	"Offer": {
-		{"(it costs|is | Me paid|pay)? Cash for Number Noun?", infix(over)},
-		{"Number Noun? (for|cost|costs) Cash", swapped(over)},
+		{"(it costs|is | Me paid|pay)? Tag for Goods", infix(over)},
+		{"(a Noun of)? Goods (for|cost|costs) Tag", swapped(over)},
 	},
+	"Goods":   patterns("Measure [of Thing] | Number Noun?"),
 	"Whole":   patterns("full|total|whole? (Thing AmountNoun? | AmountNoun | total|value|cost|goal|target)"),
 	"What":    patterns("what|which | how many|much"),
 	"Unknown": patterns("what number|amount|value|price? | which number"),

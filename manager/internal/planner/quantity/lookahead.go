@@ -53,6 +53,10 @@ var lookaheads = map[string]func(c *chart, at int) []match{
 		_, isMoney := currency.At(c.ts, at+1)
 		return !isMoney || !c.ts[at].Is("in", "to", "into")
 	}),
+	// Unsaid is the missing "do" of "how much I get".
+	"Unsaid": holds(func(c *chart, at int) bool {
+		return c.ts.At(at).Is("i", "we") && c.ts[max(at-3, 0):at].Has("how much|many")
+	}),
 	"Unpaired": holds(func(c *chart, at int) bool { return !c.ts.At(at-1).Is("and", "or", "vs") }),
 	"Start":    holds(func(_ *chart, at int) bool { return at == 0 }),
 	// Unpriced rules out the "each" of "$30 each".

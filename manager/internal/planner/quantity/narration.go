@@ -43,7 +43,8 @@ var (
 			also hold holding own flat long set check lot area floor garden wall date due kids children partners guests roommates
 			cold hot big good drive drove run ran walk walked bond fund capital crypto delivery network piece place pot route rug size speed spot
 			sticker stock transaction well worked works born height length distance temperature outside shares coins units tokens question index market position field
-			foreign right thanks deposit loan mortgage quote numbers values figures payments people person answer result term`,
+			foreign right thanks deposit loan mortgage quote numbers values figures payments people person answer result term
+			team group family party task request expenses fixed nights`,
 		vague: "quoted offered offers offering giving give gives gave put putting made makes hit use using start started starting done turn love left",
 	})
 

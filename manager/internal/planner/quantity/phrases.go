@@ -1,5 +1,7 @@
 package quantity
 
+import "strings"
+
 // phrases are the things that a request can state or ask. A role with a capital opens a statement, and the other roles
 // after it are its details, or else cues (see problem.go).
 var phrases = map[string][]rule{
@@ -17,11 +19,12 @@ var phrases = map[string][]rule{
 		Sum:Value
 		(my|our|a Fiat:Value | Fiat:Value currency|money)
 		Cash:Value Each @unit
-		@List (sold|went for)? Listed
-		(my|our|these|those)? last? Figure:Size Noun? (Noun | scores|grades|marks|numbers|values|prices|payments)
+		@List (sold|went for | (Periodic:per (Thing | AmountNoun))? are|were)? Listed
+		Owner? last? Figure:Size Noun? (Noun | scores|grades|marks|numbers|values|prices|payments)
 		Owner? Thing? budget (Copula | of)? Cash:Budget @told
 		Cash:Budget budget
 		Me? paid|pay|paying (with | using) a? Cash:Tendered bill|note?
+		Owner? Noun handed|gave me|us a? Tag:Tendered bill|note?
 		Me? (handed|gave (over | them|him|her | Thing)? a? Cash:Tendered bill|note?)
 		another Asset:Value @item
 		Measure:Value (per|a|each) Noun
@@ -29,8 +32,11 @@ var phrases = map[string][]rule{
 		Me made Cash:Value (in? profit|gains) @told @receiving
 		on Day:Value
 		Owner? (pre -? ChargeWord | gross|original|list|full) (Income | Priced | amount) Copula Sum:Value @before @told
+		net price Copula Sum:Value @before @told @paying
 		Me? (cash|cashing|cashed out) Asset:Value @told @receiving @priced
 		Hours:Value
+		Stay:Value
+		Me? sold Line:Value @told @receiving
 		(is|was dated | dated) Day:Value
 		Equation:Value @asked
 		Holdings
@@ -54,9 +60,11 @@ var phrases = map[string][]rule{
 		Me weigh|am|ran|run|walked|walk|drove|drive Measure:Value tall? @told
 		(Me need|have|want to pay|send | Me owe Owner? Thing? | Owner Thing owes|sent|paid me|us) Asset:Value @told
 		Owner? Thing is|was|are on sale for|at Cash:Value @told @paying
-		Owner? gross (price|amount|total)? Copula Sum:Value @told
+		Owner? gross (price|amount|total)? Copula? Sum:Value @told
+		Owner? Priced (with|including|after) ChargeWord Copula Sum:Value @after @told @paying
 		Me? save Sum:Value @told
-		Me work|worked Sum:Value @told @receiving
+		Me? work|worked Sum:Value @told @receiving
+		Me? ran|run|walked|drove|cycled|travelled|traveled? Speed:Value @told
 		it is Measure:Value outside? @told
 		Owner? Thing (weighs|weighed|measures|says|reads) (Measure:Value | Cash:Value) @told
 		Cash:Value (before|pre|excluding|ex|without) ChargeWord @before
@@ -88,20 +96,24 @@ var parts = map[string][]rule{
 	"Stake":  {{"Cash invested? in Coin", heldAs}},
 	"Quoted": {{"Fiat (is|was|=|at | is at) Figure", moneyOf}},
 	"Entry":  {{"Coin :? Figure Scale?", moneyOf}},
-	"Hours":  {{"from|between? Clock (to|until|till|and|-) Clock", elapsed}, {"starts|start|started at? Clock and|,? ends|end|ended|finish|finishes|finished at? Clock", elapsed}},
+	"Hours":  {{"from|between? Clock (to|until|till|and|-) Clock", elapsed}, {"(starts|start|started | clocked? in) at? Clock and|,? (ends|end|ended|finish|finishes|finished|left | clocked? out) at? Clock", elapsed}},
+	"Stay":   {{"Me? (arrive|arriving | check in) on? Day and|,? Me? (leave|leaving|depart | check? out) on? Day", forwards}},
+	"Speed":  {{"Measure in Measure", func(a []value) value { return over(a[0], a[1]).when(a[0].is(dimLength) && a[1].is(dimTime)) }}},
 	"Days":   {{"Number days?", func(a []value) value { return counted([]value{a[0], unitValue(units()["day"])}) }}},
 	"Tenor":  {{"Figure -? Unit", counted}},
 	"Party":  {{"me|myself|i and my? Number other?", func(a []value) value { return plus(a[0], number("1")) }}},
 	"Coins":  {{"Money", func(a []value) value { return a[0].when(a[0].isCoin()) }}},
 	"Cash":   {{"Money", func(a []value) value { return a[0].when(a[0].isCash()) }}},
+	"Code":   {{"Currency", func(a []value) value { return a[0].when(strings.EqualFold(a[0].unit.Name, a[0].unit.Code)) }}},
 	"Fiat":   {{"Currency", func(a []value) value { return a[0].when(a[0].isCash()) }}},
 	// A Tag is a price, whose currency may go without saying.
-	"Tag":   {{"Cash", first}, {"Figure", first}},
-	"Score": {{"Figure Noun? (out of | of | /) Figure Noun?", infix(over)}},
-	"Day":   {{"Date", func(a []value) value { return a[0].when(a[0].period.Day) }}, {"now Today", first}},
-	"Since": {{"Day Today", forwards}},
-	"Until": {{"Today Day", forwards}},
-	"Later": {{"Today Measure time?", infix(plus)}},
+	"Tag":    {{"Cash", first}, {"Figure", first}},
+	"Score":  {{"Figure Noun? (out of | of | /) Figure Noun?", infix(over)}},
+	"Day":    {{"Date", func(a []value) value { return a[0].when(a[0].period.Day) }}, {"now Today", first}},
+	"Moment": {{"Date", first}, {"now Today", first}, {"q Touches Number", quarter}},
+	"Since":  {{"Day Today", forwards}},
+	"Until":  {{"Today Day", forwards}},
+	"Later":  {{"Today Measure time?", infix(plus)}},
 	"Span": {
 		{"between Day and Day", eitherWay},
 		{"from? Day to|until|till Day", eitherWay},
@@ -118,7 +130,7 @@ var parts = map[string][]rule{
 		{"(discount|coupon|voucher|rebate|markdown|reduction|cut|decrease | pay|price cut)", named(discount)},
 		{"(markup|raise|increase|surcharge|hike | mark up | pay|price raise|rise|increase|hike)", named(markup)},
 		{"shipping|delivery|postage fee|charge|cost?", named(shipping)},
-		{"(transaction|processing|exchange|conversion|trading|network|service|card|bank|platform|transfer|gas|withdrawal|fx|handling | Noun? transaction|exchange | Noun)? fee|fees|commission|charge|spread", named(fee)},
+		{"(transaction|processing|exchange|conversion|trading|network|service|card|bank|platform|transfer|gas|withdrawal|fx|handling | (Noun | foreign)? transaction|exchange | Noun)? fee|fees|commission|charge|spread", named(fee)},
 	},
 }
 

@@ -17,8 +17,9 @@ var adjustmentPhrases = map[string][]rule{
 		@Ask @charge @Charge @tip tip Percent:size on|for Sum:Value
 		@Charge Way? a? Percent:size (plus|+|and) Cash:flat ChargeName:name
 		@Ask @charge @Charge a? Percent:size (plus|+|and) Cash:flat ChargeName:name on|for Sum:Value
-		@Charge @fee (Owner? Noun? Changer | they|it) (charge|charges @with | adds @add | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] (out|off (of it)? | of|on each|every (Thing | sale|payment|transaction))? first?
-		@Charge (adds|add|adding @add | takes|take|keeps|deducts @subtract | charges|charge|charging) Levy
+		@Charge @fee (Owner? Noun? Changer | they|it) (charge|charges @with | adds @add | (take|takes|keeps|keep|deducts|deduct) @subtract) a? flat? Size [(plus|+|and) Cash:flat] ChargeName:name? (on top @add | out|off (of it)? | of|on each|every (Thing | sale|payment|transaction))? first?
+		@Charge (adds|add|adding @add | takes|take|keeps|deducts @subtract | charges|charge|charging) Levy [out|off first?]
+		@Charge take off @subtract Levy
 		@Charge @subtract Levy (comes|come off|out | is? (taken out|off | deducted|withheld)) first?
 		@Charge @subtract Size goes to|in|on ChargeName:name
 		@Charge ChargeName:name here|there? is|was Size
@@ -26,11 +27,12 @@ var adjustmentPhrases = map[string][]rule{
 		@Charge (there is | Me have|get|got|pay | Me (want|like to)? leave|add | pay|paying | they|it charge|charges|take|takes|add|adds | Thing charges|takes) Levy
 		@Charge @tip (Me (want | would like)? to? tip|leave | tipping) Size
 		@Charge @discount Way? (is|are|r|was|now | marked | on sale at|for|with?)? an? extra|additional|further|another? Size knocked|taken? off [sale|reduced|discounted price | that]
-		@Charge @discount (take|taking|knock | Me get|got) an? extra|additional|further|another? Size off Pronoun?
+		@Charge @discount (take|taking|knock | Me get|got | Me have|got a coupon|voucher for) an? extra|additional|further|another? Size off (Pronoun | sale|reduced|discounted price)?
 		@Charge @discount (is|was)? (discounted|reduced | marked down) by? Size
 		@Charge @markup is|was? marked up by? Size
 		@Charge @markup mark up Sum:Value by Size
 		@Charge @tax (it is)? taxed at Percent:size @after @receiving
+		Me? saved me|us? Cash:Saved [thanks to]
 		at Percent:Rate
 		Splitting Pronoun? Evenly? (between|among|amongst|across|by|for|over) Heads Evenly?
 		Splitting Pronoun? Evenly? Figure:Split ways
@@ -43,8 +45,10 @@ var adjustmentPhrases = map[string][]rule{
 		(for | there are|were | we are|were)? Figure:Split People @unsaid
 		Party:Split (People | Noun) are? (split|splitting|share|sharing | will|would split|share) [Sum:Value | it|bill|cost|rent | Owner? Thing] Evenly?
 		Splitting Sum:Value in|by|into|at? a? ratio? of? Ratio
+		Figure:Split @unsaid of us spent|paid Cash:Value
 		Figure:Split People are? share|split|splitting|sharing (Sum:Value | it|bill) Evenly?
 		Figure:Split ways
+		(Owner team|group|family|party of | we are) Figure:Split @unsaid
 		for? Party:Split (People | Noun) @unsaid
 		(we are?)? (split|splitting|share|sharing) Pronoun? Evenly? @shared
 		@Step (with|minus|less) a? (Measure:minus | Tenor:minus) unpaid? (lunch? break | lunch | for lunch)
@@ -57,7 +61,7 @@ var adjustmentPhrases = map[string][]rule{
 		@Step Joined Step
 		Me? sold|spent|lost Fraction:Part of my|our Coins:Value`),
 	"Way": patterns(`
-		(plus|+|add|adding|apply | Me add) @add
+		(plus|+|adding|apply | Me add | add @asked) @add
 		(minus|-|less|subtract|deduct|deducting | after deducting | net of) @subtract
 		after (paying|adding|applying|using|getting|taking | Noun)? @after
 		with|at|using @with
@@ -75,8 +79,8 @@ var adjustmentPhrases = map[string][]rule{
 	"Step": patterns(`
 		(plus|+|add|adding) another? Product:plus [to Pronoun]
 		(minus|-|less|subtract|deduct | take away|off) another? Product:minus [from Pronoun]
-		Me? (spent|spend|sold|sell|lost|lose|used|use|withdrew|sent|send | gave away? | give away) another? Product:minus (of it|them|that)? [on|to Owner? Thing] {Comma Cash:minus on Owner? Thing} @spent
-		Me? sold|spent|lost Fraction:minus of it|them|that @spent
+		Me? (spent|spend|spends|sold|sell|sells|lost|lose|loses|used|use|uses|withdrew|sent|send | gave away? | give|gives away) another? Product:minus (of it|them|that)? [on|to Owner? Thing] {Comma Tag:minus on Owner? Thing} @spent
+		Me? sold|spent|lost Fraction:minus (of it|them|that | End) @spent
 		Me? owe (Owner Thing)? Asset:minus @debt
 		Me? (bought|buy|got|get|received|receive|added|gained|earned) (another Product:plus | Product:plus more | Coins:plus | Figure:plus more Coin:coin) @spent
 		(times|*|x | multiply|multiplied Pronoun? by) Portion:times

@@ -18,6 +18,7 @@ var growthPhrases = map[string][]rule{
 		Sum:To in Date:period ,? (vs|versus | up|down from | compared to|with) Sum:From in Date:period
 		Sum:To this year|month|week|quarter Stop? last year|month|week|quarter it was Sum:From
 		(Changer was|were|cost | Changer used to be|cost | was) Sum:From When? Stop? and|but? (now (it|they is|are|costs|cost)? | it|they? is|are|costs now? | this year|month|week it is) Sum:To When?
+		in|on|for? Moment:When
 		@Ask Difference [of|in|for]
 		@Ask @change (by? how much|far | how | what | by? What PercentWord) has|have|did|is Sum:Value (changed|change|moved|move|performed|perform|done|do|gained|gain|risen|rise|grown|increased|increase|up | gone|go up | up or down) @asked
 		@Ask @change (by? how much | how | what | by? What PercentWord) has|have|did|is Sum:Value (dropped|drop|fallen|fall|lost|decreased|down | gone|go down) @asked
@@ -29,23 +30,24 @@ var growthPhrases = map[string][]rule{
 		@Ask @change is|has|did Sum:Value gone|go? (up|down | up or down) @asked
 		@Ask @change (price? change|move|movement|performance) [of|in|for]
 		(since | compared to|with | vs|from) Date:Since
-		(over|in|during|for)? Date:During
+		(over|in|during|for)? this? Date:During
 		(over|in|for)? Lately:During
 		between|from Date:Since and|to|until Date:On`),
 	"Changer": patterns("Owner? (Noun | hourly|weekly|monthly|annual|daily)? (Thing | AmountNoun | Income | profit|profits|cost|costs|value|score|weight|number|prices | Coin) [of Owner? Thing] | it|they|i|we"),
 	"When":    patterns("last|this year|month|week|quarter | now|today|yesterday|before"),
 	"Difference": patterns(`
-		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | (yoy|qoq | year -? on|over -? year)? growth rate? | increase|change|growth|hike|rise PercentWord | as a PercentWord increase|rise|change | rate of growth|change|increase) @change
-		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop PercentWord) @fall
+		(PercentWord (change|move|increase|rise|growth|gain|jump|raise) | (yoy | year -? on|over -? year) change | (yoy|qoq | year -? on|over -? year)? growth rate? | increase|change|growth|hike|rise PercentWord | as a PercentWord increase|rise|change | rate of growth|change|increase) @change
+		(PercentWord decrease|drop|decline|fall|reduction|discount|off|saved | decrease|discount|drop (in | as a)? PercentWord) @fall
 		by? What PercentWord (did|has|have (it|they | Again | AmountNoun | Income) (change|changed|increase|increased|grow|grown|rise|risen | go|gone up) | (change|increase|growth|raise|rise|jump|hike|gain) is|was that|this|it) @change @asked
 		by? What PercentWord (did|has|have (it|they | Again | AmountNoun | Income) (decrease|decreased|drop|dropped|fall|fallen | go|gone down) | did Me save | (decrease|drop|discount|off) is|was that|this|it) @fall @asked
 		what PercentWord (raise|increase|rise|growth|gain|change @change | drop|decrease|discount|off @fall) End
+		what (raise|increase|rise|growth @change | drop|decrease|discount @fall) is|was that|this|it (in | as a) PercentWord @asked
 		(by? what PercentWord | how many PercentWord | my? PercentWord score|grade?) @percent
 		PercentWord difference @difference
 		(cagr | compound? annual|annualized|yearly growth|return rate?) @annual`),
 
 	"Interest": patterns(`
-		(Me? invest|invested|deposit|deposited|put|save|investing|depositing Cash:Value (Kept | in|into a|an|my (savings account | fund|cd|bond | index fund))? | Cash:Value invested|deposited|investment|deposit | Owner? (investment|deposit|fd | fixed deposit) of|is? Tag:Value) @grows
+		(Me? invest|invested|deposit|deposited|put|save|investing|depositing|putting Cash:Value (Kept | in|into a|an|my (savings account | fund|cd|bond | index fund | fixed|term (deposit | Noun)))? | Cash:Value invested|deposited|investment|deposit | Owner? (investment|deposit|fd | fixed deposit) of|is? Tag:Value) @grows
 		principal amount? (of|is|=|:)? Tag:Value
 		interest? rate (of|=|:)? Percent:Rate Yearly?
 		time|term|period (of|is|=|:)? Measure:Term
@@ -66,7 +68,7 @@ var growthPhrases = map[string][]rule{
 		@Ask @total what Would my? balance be @asked
 		(for|over|after|in|, | left|invested for) Measure:Term
 		@Ask @interest (how much)? total? (@simple simple | @compound compound)? interest (earned|paid|due | Would Me earn|pay|get|make|owe | Would it earn | Would Me earned|made | is earned|paid)? [on|for|of] @asked
-		@Ask @total (future|final|ending|maturity value|balance|amount [of|on] | my? balance | grow|grows to | become|becomes | amount to)
+		@Ask @total ((future @grows | final|ending|maturity) value|balance|amount [of|on] | my? balance | grow|grows to @grows | become|becomes | amount to)
 		@Ask @principal (how much | what) (Would Me | must Me | Would Me need|have to) (deposit|invest|save | put in|away|aside?) now|today? to (have|get|reach | end up with) @asked
 		@Ask @principal present value of
 		@Ask @interest how much of (Pronoun | final? balance|amount|total) (is | will be) interest @asked

@@ -3,13 +3,14 @@ package quantity
 // questionPhrases name the figure that is wanted, and its unit, day and form.
 var questionPhrases = map[string][]rule{
 	"Conversion": patterns(`
-		First (over to|into | in|to|into|as|against|vs|versus | in terms of | (compared|relative | in comparison|relation | with respect) to|with | translate|translates|translated to|into in? | converted|convert|exchanged|expressed Pronoun? to|into|in | - > | = > | →) a|an? Targets
+		First (over to|into | in|to|into|as|against|vs|versus | in terms of | (compared|relative | in comparison|relation | with respect) to|with | translate|translates|translated to|into in? | converted|convert|exchanged|expressed|denominated|quoted|measured Pronoun? to|into|in | - > | = > | →) a|an? Targets
 		(how many|much | what? number|amount|quantity of | maximum|most) Target:In Gets? @asked
 		how many|much Target:In will? (arrive|arrives|land|lands | Would (they|he|she | Owner Thing) get|receive) @receiving @asked
 		what temperature|weight|distance|length|height|speed|size (is | would) Pronoun be? @asked
 		Currency:In value|equivalent @priced
 		(how many Unit:In (to go | are? left | away is Pronoun | until then | from now|today is Pronoun) | how long (to go | until then)) @Ask @until @asked
 		how long (is|was Pronoun | Would Me work)? @Ask @length @asked
+		(how many | number of) nights (is Pronoun)? @Ask @nights @asked
 		(when is it due | what date is it due | what is? (due|end|expiry|delivery|return date | deadline) | due date | when does it end|expire) @dated @asked
 		how many|much Target:In Would Sum:Value (buy|get|make|give|be|equal|fetch | have bought|got|gotten|fetched) me|us? @asked @receiving
 		= qmark Target:In @asked
@@ -36,6 +37,7 @@ var questionPhrases = map[string][]rule{
 		(in|to|into) feet and inches @Height
 		Currency:Value Currency:In @pair
 		Start Measure:Value Unit:In End
+		Start Figure:Times Code:Value Code:In End
 		Start Unit:In in Measure:Value
 		Start Currency:In for Money:Value End
 		is|are Currency:Value strong|weak|high|low against|vs Currency:In @priced
@@ -50,7 +52,7 @@ var questionPhrases = map[string][]rule{
 		at that|this rate|price @Rated
 		(how big|much is)? @Pick (smaller @smaller | bigger|larger) share|part|portion|amount
 		(on? that day|date | back|since then | at that? time) @Then
-		how many Unit:In (ago (was|is) Pronoun | has it been [since then] | have passed [since then] | since then) @Ask @since @asked
+		how many Unit:In (ago (was|is) Pronoun | old am i | has it been [since then] | have passed [since then] | since then) @Ask @since @asked
 		(what | how much) is|was|would (limit|amount|figure|equivalent|weight|distance|temperature|height|speed|size|length) be? Trailing @asked
 		is|are Sum:Value still|now? worth|trading|priced? (above|over | more|higher|greater than) Amount:Limit @above yet|still? @priced
 		is|are Sum:Value still|now? worth|trading|priced? (below|under | less|lower|cheaper than) Amount:Limit yet|still? @priced
@@ -76,7 +78,7 @@ var questionPhrases = map[string][]rule{
 	"Targets":  patterns("Target:In {(Comma | or) in? Target:In NoSubject}"),
 	"Side":     patterns("my|a? Currency currency|money? | Place"),
 	"Exchange": patterns("(Current | best)? currency|foreign? (exchange|conversion|fx|forex rate|rates? | rate|rates|ratio [of exchange])"),
-	"Would":    patterns("would|will|do|does|did|can|could|should|shall"),
+	"Would":    patterns("would|will|do|does|did|can|could|should|shall | Unsaid"),
 	"Gets": patterns(`
 		is|are there? in|to?
 		in|to|for|per|make|makes|equal|equals up|to?
@@ -93,15 +95,20 @@ var questionPhrases = map[string][]rule{
 		@Ask @worth where (is | was @past) Coin:Value (at | trading at?) @priced
 		@Ask @worth (what | how much) Would Me (expect to | actually)? get|receive back? [for|from|on] @priced @receiving @asked
 		@Ask @worth (how much | what) is|are|would|will my|our (Account | Coin:coin Account? | position|investment|coins|shares) be? worth @priced @asked
+		@Ask @worth where Would that|this leave (it | price | value of)? @priced @asked
 		@Ask @worth my|our Account? total? (value|worth) @priced
 		@Ask @worth total? value of my|our Account @priced
 		@Ask @total (my|our? grand|final|new|overall? total cost|price|amount|bill|value|due? [of|for] | in total|all | altogether|together|combined | all together)
 		@Ask @total my|our? (final|new|sale|discounted|gross|end|reduced) (price|cost|amount|bill|value|balance|rent | Again) [of|for] @paying
 		@Ask @total Unpriced my|our? gross (pay|amount|total)? End @gross
+		@Ask @total (my|our? total | my|our) pay|earnings|wages End @receiving
+		@Ask @length how long (Would it|that take me|us?) @asked
+		what is @Ask @total gross price|amount? @gross @asked
 		@Ask @total my|our? new (Income | AmountNoun)
 		@Ask @total (what | how much) (Would Me be charged | Would Me (have to | end up)? pay|paying|owe|spend | do Me owe) @paying @asked
-		@Ask @total (what | how much) Would Me (have | end up with) @asked
+		@Ask @total (what | how much) Would Me (have | end up with) [at|in end] @asked
 		@Ask @worth @rest (rest|remainder | what is left | what remains | what Me have left) is? worth @priced
+		@Ask @worth @rest value|worth of (rest|remainder | what is left | what remains) @priced
 		@Ask @total (what | how much) Would Me (earn|make | get paid) @receiving @asked
 		@Ask @total (what | how much) Would Me (keep|net | take home) @receiving @asked
 		@Ask @total my|our? (take -? home pay|amount? | payout | net pay|salary|income) [of|on|for|from] @receiving
@@ -109,6 +116,7 @@ var questionPhrases = map[string][]rule{
 		@Ask @left (what | how much|many) money? (is|are | Would Me have | Would be) left|remaining over? @receiving @asked
 		@Ask @left (what | how much|many) remains|remain @receiving @asked
 		how much|many Target:In (is|are | Would Me have) left|remaining @Ask @left @receiving @asked
+		@Ask @speed my|our? average? speed End
 		@Ask @owed (what is my? | my | how much)? change [Would Me get back?] End @asked
 		@Ask @worth my|our net worth @priced
 		@Ask @worth (what | how much) Would Sum:Value Thing? cost me|us? @paying @priced @asked

@@ -7,7 +7,7 @@ var tradePhrases = map[string][]rule{
 		@Purchase Coins:what (at|@) Price @implied
 		@Short @Purchase Me? went|am? short|shorted Lot Terms
 		@Purchase my? average|avg? (entry | entry price | cost basis | buy|purchase|entry price) (is|was|of|at|:)? Price [on|for Lot]
-		@Purchase my? average|avg cost is|was|of|at|:? Price
+		@Purchase my? average|avg cost [on|for Lot] is|was|of|at|:? Price
 		@Purchase Lot with|at an|a? average? (entry | cost basis | cost | buy|purchase|entry price) of? Price
 		@Purchase [Me had|have?] (invested|put|invest|spent|putting|investing|threw) Cash:cost [of my Noun? Noun? money|savings] in|into|on Coin:what Terms?
 		@Purchase Me had|have? (invested|put|invest) in? Cash:cost [in|into Owner? Thing]
@@ -18,6 +18,8 @@ var tradePhrases = map[string][]rule{
 		@Purchase Me Has Lot (at|with an|a? average? cost|price|entry basis|price? of Price | at Price)
 		@Purchase (cost price? is|of|:? | it costs|cost me? | Owner? Thing costs|cost me?) Tag:cost [to make]
 		@Sale (Me? | it) (sold|sell|selling|sells | cashed out) (Lot | it|them | it|them? all | everything)? Terms
+		@Purchase costs|expenses Copula? Tag:cost
+		@Sale revenue|turnover Copula? Tag:cost
 		@Sale (selling|sale|sell price is|of|:?) Tag:cost
 		@Sale Now Tag:now Each? now|today?
 		@Sale Now worth|valued at? Tag:worth now|today?
@@ -32,6 +34,8 @@ var tradePhrases = map[string][]rule{
 		@Ask @average my|our? (average|avg|mean) (cost|price|entry | buy|purchase|entry price | cost basis) [per (Coin:coin | coin|share|unit)]
 		@Ask @average my|our? break even price?
 		@Ask @margin my|our? gross|profit? margin PercentWord?
+		(Me want|need | for|at|with)? a? Percent:Margin profit|gross? margin
+		@Ask @selling ((what | how much) Would Me (charge | sell it|them for|at) | selling price) @asked
 		@Ask @return markup PercentWord?`),
 	"Lot": patterns(`
 		Cash:cost worth? of Coin:what
@@ -39,7 +43,8 @@ var tradePhrases = map[string][]rule{
 		Figure:what more? (Noun? shares|units|coins|tokens|stocks | Noun)?
 		Asset:what
 		Coin:what
-		Owner Thing`),
+		Owner Thing
+		Noun`),
 	"Terms": patterns("Term Term?"),
 	"Term": patterns(`
 		(at|@|from) (a? price of)? Price

@@ -73,7 +73,7 @@ func read(tokens lex.Tokens, context Context) (Reading, bool) {
 	}
 	c := newChart(r)
 	best, found := c.likeliest()
-	if !found && (r.ts.Count(lex.Number) > 0 || len(r.mentions) > 1) {
+	if !found && (r.ts.Count(lex.Number, lex.Ordinal) > 0 || len(r.mentions) > 1) {
 		c.narration, c.segmented = r.narration(), map[int][]*segmentation{}
 		best, found = c.likeliest()
 	}

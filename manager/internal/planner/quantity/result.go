@@ -20,13 +20,14 @@ type Result struct {
 	Price capability.PriceInput
 	// isOneOfSeveral says that it was given with others, so that "it" cannot mean it alone.
 	isOneOfSeveral bool
+	isRecalled     bool
 }
 
 // Recall gives the figures of an earlier query, as it answered them.
 func Recall(earlier plan.Earlier) []Result {
 	var results []Result
 	for _, figure := range earlier.Plan.Figures {
-		result := Result{Figure: figure, isOneOfSeveral: len(earlier.Plan.Figures) > 1}
+		result := Result{Figure: figure, isOneOfSeveral: len(earlier.Plan.Figures) > 1, isRecalled: true}
 		at := slices.IndexFunc(earlier.Plan.Steps, func(step plan.Step) bool { return step.ID == figure.Step })
 		if sum, err := capability.Decode[capability.MathOutput](earlier.Outputs[figure.Step]); err == nil {
 			result.Number = string(sum.Result)

@@ -1,7 +1,11 @@
 package quantity
 
 import (
+	"slices"
 	"time"
+
+	"souk/manager/internal/planner/currency"
+	"souk/manager/internal/planner/lex"
 )
 
 func increase(from, to value) value { return share(minus(to, from), from) }
@@ -10,6 +14,9 @@ func decrease(from, to value) value { return share(minus(from, to), from) }
 // solveChange gives the change between two figures as a percentage of the first.
 func solveChange(s *problem, ask *statement) value {
 	from, to := s.value("From"), s.value("To")
+	if !s.says("From", "To") {
+		from, to = s.inTimeOrder()
+	}
 	if from.per == nil { // "from £1,150 to £1,265 a month"
 		from.per = to.per
 	}
@@ -39,6 +46,50 @@ func solveChange(s *problem, ask *statement) value {
 		return decrease(from, to).labelled("Decrease")
 	}
 	return increase(from, to).labelled("Change")
+}
+
+// inTimeOrder takes two figures that are each told with a time, as in "94 kg in January and 86 kg now".
+func (s *problem) inTimeOrder() (earlier, later value) {
+	values, moments := s.takeAll("Value"), s.takeAll("When")
+	at := func(st *statement) int { return slices.Index(s.statements, st) }
+	if len(values) != 2 || len(moments) != 2 || max(at(values[0]), at(moments[0])) > min(at(values[1]), at(moments[1])) ||
+		values[0].isCoin() || values[0].computed || values[1].computed || s.changesSubject() {
+		return value{}, value{}
+	}
+	values[0].has("item")
+	values[1].has("item")
+	one, other := moments[0].period, moments[1].period
+	switch {
+	case one.yearly && other.yearly: // With no years, December may come before January or after it.
+		return values[0].when(one.Start.YearDay() < other.Start.YearDay()), values[1].value
+	case one.Assumed && other.Assumed:
+	case !one.End.After(other.Start):
+		return values[0].value, values[1].value
+	case !other.End.After(one.Start):
+		return values[1].value, values[0].value
+	}
+	return value{}, value{}
+}
+
+// changesSubject says whether a new thing is named between the figures: "sales were 100 in May and costs 50 in June".
+func (r *reader) changesSubject() bool {
+	isNumber := func(t lex.Token) bool { return t.Kind == lex.Number }
+	words := r.ts.Drop("q #")
+	for at, t := range words {
+		isBetween := slices.ContainsFunc(words[:at], isNumber) && slices.ContainsFunc(words[at:], isNumber)
+		isPlain := t.Kind != lex.Word || isFunctionWord(t) || t.Is("now", "last") || isCalendarWord(t.Text) || units()[t.Text] != nil || currency.IsName(t.Text)
+		if isBetween && !isPlain && !words[:at].Has(t.Text) {
+			return true
+		}
+	}
+	return false
+}
+
+// quarter is Q1 to Q4, of no stated year.
+func quarter(args []value) value {
+	n, _ := args[0].t.whole()
+	start := time.Date(2001, time.Month(3*n-2), 1, 0, 0, 0, 0, time.UTC)
+	return dateValue(Period{Start: start, End: start.AddDate(0, 3, 0), Assumed: true, yearly: true}).when(1 <= n && n <= 4)
 }
 
 // isInOrder uses the periods of "2.4m in 2024 and 3.3m in 2025", by checking that the first is the earlier.
@@ -72,7 +123,7 @@ func solveMarketChange(s *problem, ask *statement) value {
 	}
 	isAmount := ask.has("amount")
 	if target := s.value("In"); target.ok() {
-		isAmount = isAmount || !s.ts.Has("%|percent|percentage") && (target.unit.Code == "USD" || s.ts.Has("how much"))
+		isAmount = isAmount || !s.ts.Has("%|percent|percentage|against|vs|versus") && (target.unit.Code == "USD" || s.ts.Has("how much"))
 		v = v.in(target.unit)
 	} else if v.ok() && v.t.op != opExchange {
 		v = worth(v).when(v.isCoin() || v.isCash() && v.unit.Code != "USD")

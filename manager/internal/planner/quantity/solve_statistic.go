@@ -14,6 +14,7 @@ func solveStatistic(s *problem, ask *statement) value {
 	if name == "" || list == nil {
 		return value{}
 	}
+	list.has("per") // The average of daily sales is a day's.
 	var items []value
 	for item := list.get("item"); item.ok(); item = list.get("item") {
 		items = append(items, item)

@@ -21,7 +21,10 @@ const (
 
 // solveTotal starts from an amount, and applies each charge, step, split and conversion in turn.
 func solveTotal(s *problem, ask *statement) value {
-	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss", "length", "until", "since", "owed")
+	wanted := ask.oneOf("worth", "total", "left", "each", "original", "charge", "percent", "profit", "loss", "length", "until", "since", "owed", "nights", "speed")
+	if saved := s.value("Saved"); saved.ok() {
+		return beforeSaving(saved, s.charges(ask, wanted, saved)).when(wanted == "original" && !s.ts.Has("and"))
+	}
 	start, paid := s.subject(ask, wanted)
 	// "The rest" needs something that was taken, and a name beside a coin's price may be an exchange's.
 	if !start.ok() || !s.suppose(start) || ask.has("rest") && !s.says("Step", "Part") || start.bare && (s.cues[naming] || s.cues[vague]) {
@@ -51,6 +54,9 @@ func solveTotal(s *problem, ask *statement) value {
 	if v.isCoin() && !s.says("In") && s.says("Charge") && s.ts.Has("sell|sold|selling") {
 		v = worth(v)
 	}
+	if wanted == "left" && v.kind == date { // "How many days are left?"
+		wanted = "until"
+	}
 	switch wanted {
 	case "worth", "total":
 		if v.isCoin() && !s.says("In") && (wanted == "worth" || s.ts.Has("cost|price|value|pay|buy")) {
@@ -62,12 +68,16 @@ func solveTotal(s *problem, ask *statement) value {
 		return s.gainOnHolding(start, v, wanted)
 	case "length":
 		return v.when(v.is(dimTime) || v.is(dimLength) && s.says("In"))
+	case "nights":
+		return v.when(start.name == "dates" && v.t == start.t)
+	case "speed":
+		return v.when(v.unit.is(dimLength) && v.per.is(dimTime))
 	case "until":
 		return forwards([]value{dateValue(oneDay(s.today(), 0)), v}).when(v.kind == date)
 	case "since":
 		return forwards([]value{v, dateValue(oneDay(s.today(), 0))}).when(v.kind == date)
 	case "owed":
-		return minus(s.value("Tendered"), v).labelled("Change").when(v.isCash())
+		return minus(s.value("Tendered"), v).labelled("Change").when(v.isCash() || v.isNumber())
 	case "left":
 		return v.labelled("Left").when(s.says("Step", "Part", "Charge", "Move", "Budget"))
 	case "each":
@@ -230,10 +240,7 @@ func step(v value, st *statement) value {
 // moved is a value after "rises 5%", "drops by $20" or "doubles".
 func moved(v value, move *statement) value {
 	if size := move.get("size"); size.ok() {
-		if size.fraction && size.isNumber() {
-			size = asPercent(size)
-		}
-		return add(v, move.sign(), size)
+		return changeBy(move.sign())(v, size)
 	}
 	return step(v, move)
 }

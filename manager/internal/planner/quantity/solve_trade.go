@@ -108,6 +108,10 @@ func solveTrade(s *problem, ask *statement) value {
 	if coin := ask.get("coin"); !held.cost.ok() || coin.ok() && !coin.unit.measures(held.coin) {
 		return value{}
 	}
+	if ask.has("selling") {
+		margin := s.value("Margin")
+		return undo("-")(held.cost, margin).labelled("Selling price").when(margin.ok() && !held.isCounted)
+	}
 	if ask.has("average") {
 		return over(held.cost, held.count).labelled("Average cost").when(held.isCounted)
 	}

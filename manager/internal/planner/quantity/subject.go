@@ -9,6 +9,13 @@ import (
 // subject is what a problem starts from: its one value, the sum of its items, or else what was spoken of before.
 func (s *problem) subject(ask *statement, wanted string) (v value, paid bool) {
 	values := s.takeAll("Value")
+	if len(values) == 2 && !s.cues[vague] {
+		if v := atRate(values[0].value, values[1].value, wanted); v.ok() {
+			values[0].has("item")
+			values[1].has("item")
+			return v, false
+		}
+	}
 	var items []value
 	for _, st := range values {
 		isItem, isBought := st.has("item") || s.addsUp(st.value, wanted), st.has("bought")
@@ -17,7 +24,8 @@ func (s *problem) subject(ask *statement, wanted string) (v value, paid bool) {
 		}
 		paid = st.has("paid") || paid
 		switch {
-		case st.has("before") && wanted == "original", len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber() && !st.is(dimTime)):
+		case st.has("before") && wanted == "original", st.has("after") && wanted != "original",
+			len(values) > 1 && (!isItem || !st.isMoney() && !st.isNumber() && !st.is(dimTime)):
 			return value{}, false
 		case len(values) > 1 && st.t.has("%"): // "20% of $50 and $30"
 			return value{}, false
@@ -76,6 +84,17 @@ func (s *problem) subject(ask *statement, wanted string) (v value, paid bool) {
 		return s.statements[place].value, false
 	}
 	return s.topic.when(wanted == "worth"), false
+}
+
+// atRate joins a rate and how much of it there is, in either order: "$22 an hour" and "37 hours".
+func atRate(a, b value, wanted string) value {
+	if b.per == nil {
+		a, b = b, a
+	}
+	if a.per != nil || b.per == nil {
+		return value{}
+	}
+	return atPrice(a, b).when(a.unit.measures(b.per) && (wanted == "total" || wanted == "worth") || a.is(dimLength) && wanted == "length")
 }
 
 // addsUp says whether one of several amounts is an item of their total, though nothing but the question says so.

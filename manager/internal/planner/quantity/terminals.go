@@ -171,7 +171,7 @@ func (r *reader) isNumeral(at int) bool {
 }
 
 // things are nouns, though the grammar has other uses for them too.
-var things = lex.Words("wallet account card bank exam test room bag stock crypto delivery service order rent dinner lunch meal")
+var things = lex.Words("wallet account card bank exam test room bag stock crypto delivery service order rent dinner lunch meal team group family party task expenses")
 
 func readNoun(c *chart, at int) []match {
 	return wordAt(at, c.isNoun(at) && (!c.followsCash(at) || !c.qualifiesAmount(at)) || c.ts.At(at).In(things))
@@ -189,7 +189,7 @@ func wordAt(at int, fits bool) []match {
 func readPlural(c *chart, at int) []match {
 	t := c.ts.At(at)
 	counted := c.isNoun(at) && (strings.HasSuffix(t.Text, "s") || c.ts.At(at-1).Text == "1" || c.ts.At(at-1).Is("per")) ||
-		t.Is("friend", "people", "person", "children", "friends", "shares", "share", "items", "item", "units", "unit", "points", "nights", "night")
+		t.Is("friend", "people", "person", "children", "kids", "guests", "friends", "shares", "share", "items", "item", "units", "unit", "points", "nights", "night")
 	return one(unitValue(&unit{dim: dimCount, name: t.Text}).when(counted), at+1)
 }
 

@@ -67,6 +67,10 @@ func (v value) isCash() bool    { return v.isMoney() && !v.unit.Coin }
 func (v value) isMeasure() bool { return v.unit != nil && v.unit.size != nil && v.per == nil }
 func (v value) isCounted() bool { return v.isNumber() || v.is(dimCount) }
 
+func (v value) isSpokenPart() bool {
+	return v.isNumber() && v.fraction && !v.computed && v.t.op == "/"
+}
+
 func (v value) is(dim string) bool {
 	return v.kind == amount && v.unit.is(dim) && v.per == nil
 }
@@ -121,7 +125,7 @@ func (v value) in(to *unit) value {
 
 // each converts the unit that a rate is per. Pay by the hour has no fixed ratio to pay by the week.
 func (v value) each(per *unit) value {
-	if v.per == nil || !v.per.measures(per) || v.unit.is(dimMoney) && v.per.isUnderADay() != per.isUnderADay() {
+	if v.per == nil || !v.per.measures(per) || (v.unit == nil || v.unit.is(dimMoney)) && v.per.isUnderADay() != per.isUnderADay() {
 		return value{}
 	}
 	if v.t = rescale(v.t, per, v.per); v.t == nil {

@@ -48,6 +48,13 @@ func readNews(d *draft, clause lex.Tokens) bool {
 		return d.ask(fmt.Sprintf("The news role gives at most %d headlines.", capability.MaxNewsItems))
 	case len(c.stray()) > 0:
 		return d.ask(fmt.Sprintf("The news role has no way to use %s. It takes topics, a period, exclusions, a tone and an outlet.", c.stray().Quoted()))
+	case c.hasTwoTopics():
+		for _, topic := range []lex.Tokens{c.after, c.topic()} {
+			if filter.isEmpty() && c.outlet == "" && c.limit == 0 {
+				d.suggest(plan.Suggestion{Query: "news about " + topic.Name()})
+			}
+		}
+		return d.ask(fmt.Sprintf("Is %s part of the topic? Put the whole topic after \"news about\".", c.before.Quoted()))
 	case (!c.Has("news|headlines") || len(c.topic()) > mostLeadingWords) && d.askWhoseTopic(capability.News, clause, c.topic()):
 		return true
 	case len(c.topic()) > 0:
@@ -162,17 +169,27 @@ func (c newsClause) topic() lex.Tokens {
 	return topic
 }
 
+// hasTwoTopics spots "notable headlines on Shell". The topic follows the cue, and what leads the cue is as likely a way to
+// ask as a part of it, unless it is surely a name.
+func (c newsClause) hasTwoTopics() bool {
+	if len(c.before) == 0 || !c.fromCue.Has("about|on|regarding|concerning|for") {
+		return false
+	}
+	isName := c.before[0].IsCapitalized() && c.before[0] != c.Tokens[0] || c.before.Last().IsCapitalized() && len(c.before) > 1
+	return !isName && !namesCoin(c.before)
+}
+
 // notInTopics say when or which, and a search for them finds nothing that was asked for.
 var notInTopics = lex.Words("each every both before after since until during ago hours days weeks months sources outlets that which who whose where been")
 
 // stray gives the words that would be searched for though they are no topic: an aside after "bitcoin news", or a clause.
 func (c newsClause) stray() lex.Tokens {
 	isLinked := c.fromCue.Has("on|about|regarding|concerning|in|for|around") || c.fromCue.Has("from") && c.after.At(0).IsCapitalized() ||
-		len(c.fromCue) == 0 && len(c.after) == 1
+		len(c.fromCue) == 0 && len(c.after) == 1 && (c.after[0].IsCapitalized() || len(currency.Find(c.after)) > 0)
 	if len(c.before) > 0 && len(c.after) > 0 && !isLinked {
 		return c.after
 	}
-	if c.toCue.Has(",") && (len(c.after) > 0 || c.outlet != "") || c.before.Has(",") && c.before.Any(requestWords) && !c.before.Has("and|or") { // A remark leads.
+	if c.toCue.Has(",|:") && (len(c.after) > 0 || c.outlet != "") || c.before.Has(",") && c.before.Any(requestWords) && !c.before.Has("and|or") { // A remark leads.
 		return c.before
 	}
 	if m, ok := currency.At(c.after, 0); ok && len(c.before) > 0 && !m.Place && m.End == len(c.after) && c.fromCue.Has("in") { // "bitcoin news in euros"

@@ -37,9 +37,11 @@ var (
 	// newsAsks are ways to ask that would otherwise pass for a topic: "catch me up on the news".
 	newsAsks = []string{
 		"catch|catching|fill|caught me|us? up|in", "update|brief|inform me|us", "run|go|walk|take me? through|over",
-		"start reading|playing?", "recite|access|narrate|stream|share|grab|load|launch|scan|gather|retrieve|deliver the|some|today",
+		"start reading|playing?", "recite|narrate|grab|gather|retrieve|obtain|collect|compile",
+		"access|stream|share|load|launch|scan|deliver|return|output the|some|any|today|latest|recent|current",
 		"kind|sort|type of", "did|have? i miss|missed", "i am? interested|looking", "hourly|weekly|nightly", "rundown|roundup|selection of",
 		"my daily|morning|evening?", "updated|informed|briefed on|about|with", "time for", "hoping|trying|love|like to",
+		"task|request|query|instruction :",
 	}
 	// outletCues ask for the news if an outlet is named.
 	outletCues = []string{

@@ -36,6 +36,10 @@ type newsFilter struct {
 	question string
 }
 
+func (f newsFilter) isEmpty() bool {
+	return f.Since+f.Until+f.Tone == "" && len(f.Exclude) == 0
+}
+
 // takeFilters removes a period, a tone and exclusions from a clause. What it cannot use stays, for the gate to find.
 func takeFilters(clause lex.Tokens, now time.Time) (lex.Tokens, newsFilter) {
 	var f newsFilter

@@ -111,6 +111,11 @@ func TestPrice(t *testing.T) {
 func TestNews(t *testing.T) {
 	checkTable(t, plan.Request{Roles: market()}, `
 		catch me up on the news => news(top stories)
+		Retrieve recent headlines regarding Peru => news(Peru)
+		Task: obtain Shell news asap => news(Shell)
+		news re: Shell => news(Shell)
+		news on re-election => news(re-election)
+		share price news => news(share price)
 		what kind of news did i miss => news(top stories)
 		get hourly update on sports news => news(sports)
 		give me my daily news briefing => news(top stories)

@@ -14,7 +14,7 @@ var (
 	newsWords = lex.Union(requestWords, lex.Words(`news headlines headline stories story articles article latest recent recently newest top breaking
 		trending hot hottest big biggest main major important most popular fresh daily morning evening afternoon tonight day
 		night week yesterday lately moment past last hour hours read play open put turn list listen watch search browse display
-		regarding concerning around related relating involving covering surrounding over into update updates happening
+		regarding re concerning around related relating involving mentioning pertaining topic covering surrounding over into update updates happening
 		happened going anything something everything all whole interesting general report reports reported reporting
 		briefing brief highlights bulletin flash coverage developments items piece saying says said according publish published posted
 		section page front channel website site app feed please more other few couple available made making specifically matter yet`))
@@ -43,6 +43,8 @@ func isPartOfName(words lex.Tokens, i int) bool {
 	switch {
 	case t.Is("us"):
 		return t.IsCapitals() || words.At(i-1).Is("the", "in", "about")
+	case t.Is("re"):
+		return next.Is("-") || next.Gap == "-"
 	case t.In(worldWords):
 		return qualifies
 	case t.In(requestWords), t.Is("latest", "recent"):

@@ -13,7 +13,7 @@ var (
 
 	// pleasantries open or close a request and ask for nothing.
 	pleasantries = lex.Words(`please kindly hey hi hello ok okay so well um uh oh yo thanks thank thx cheers alexa siri olly
-		cortana souk assistant bro dude lol rn atm and also then now next finally lastly afterwards just quickly ,`)
+		cortana souk assistant bro dude lol rn atm asap and also then now next finally lastly afterwards just quickly ,`)
 
 	// requestWords are the words around any request: "could you tell me what … is, please".
 	requestWords = lex.Union(lex.Punctuation, pleasantries, lex.Words(`a an the some any is are was be been being am do does did can could would
