@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +47,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 			}
 			if scores.Answers, err = evaluation.Answers(ctx, folder, workers); err != nil {
 				return err
-			} else if folder == "" {
+			} else if folder == "" || hasOnlyRequests(folder) {
 				return a.print(scores, func(w io.Writer) { fmt.Fprint(w, scores.Answers) })
 			}
 			if scores.Planners, err = evaluation.Routing(ctx, folder, model); err != nil {
@@ -60,6 +64,13 @@ func (a *app) evaluateCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&withModel, "with-model", false, "also score the model that the LLM_ variables name, on a sample of the queries")
 	return cmd
+}
+
+// hasOnlyRequests says whether a folder holds a user's own sets of requests, without the data for the other measures.
+func hasOnlyRequests(folder string) bool {
+	sets, _ := fs.Glob(os.DirFS(folder), "requests-*.jsonl") // The pattern is well formed.
+	_, err := os.Stat(filepath.Join(folder, "routing.jsonl"))
+	return len(sets) > 0 && errors.Is(err, fs.ErrNotExist)
 }
 
 func (e scoreSheet) write(w io.Writer) {
