@@ -10,6 +10,7 @@ import (
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/lex"
 	"souk/manager/internal/planner/rules"
 )
 
@@ -17,42 +18,58 @@ import (
 func (r *reader) readAggregate(isCued bool) (plan.Plan, *doubt) {
 	q := r.parseQuestion()
 	isCounting := q.isCount && len(q.statistics) == 0 || q.isShare
+	only, isOne := q.onlyMeasure()
+	isShareOfTotal := q.isShare && isOne && r.isCountedAt(only.start)
 	isMeant := isCued || len(q.measures)+len(q.subject)+len(r.conditions) > 0
 	switch {
+	case r.isLastTry && len(q.unknown) > 0 && !isCounting:
+		return plan.Plan{}, r.unused(q.unknown)
 	case !isCounting && len(q.statistics) == 0, len(q.unknown) > 0 && (r.words.Has("sentiment|mood|tone") || r.words.Has("each|every") && len(q.measures) == 0),
 		len(q.unknown) > 0 && !isMeant && (r.IsList || len(rules.Plan(r.request).Steps) > 0):
 		return plan.Plan{}, nil
 	case len(q.unknown) > 0:
-		d := r.unused(q.unknown)
-		if named := r.ofKind(q.subject, label); len(named) == 1 {
-			d.answers = []string{"by " + r.quotedName(named[0])}
-		}
-		return plan.Plan{}, d
+		return plan.Plan{}, r.askAboutUnknown(q, isCounting)
 	case r.IsList && (r.profiles[0].kind != number && !isCued || r.isPasted && len(r.conditions) == 0 && len(rules.Plan(r.request).Steps) > 0 && len(r.Rows) <= maxTerms):
 		return plan.Plan{}, nil // The grammar of quantities reads a short list, with its units.
-	case q.isMixed, isCounting && (len(q.statistics) > 0 || len(q.measures) > 0 && (q.isShare || !r.isRowsName(q.measures))):
+	case q.isMixed,
+		isCounting && (q.rankedPeriod != "" || len(q.statistics) > 0 || len(q.measures) > 0 && !isShareOfTotal && (q.isShare || !r.isRowsName(q.measures))):
 		return plan.Plan{}, doubtf(`Ask for a count of rows, as in "how many rows have …", or for a figure such as the total of a column.`)
-	}
-	if q.isRatio {
-		return plan.Plan{}, doubtf(`souk does not divide one column's figure by another's. Ask for both totals, or say "by" for a figure for each value of %s.`, r.name(q.group[0]))
 	}
 	f := figures{reader: r}
 	d := r.findTransactionColumn(&q, isCounting)
 	if d == nil {
 		f.role, d = r.roleFor(capability.Math)
 	}
-	if d == nil {
+	if d == nil && !q.isRatio {
 		d = f.groupBy(q)
 	}
-	if d == nil && isCounting {
+	switch {
+	case d != nil:
+	case q.isRatio:
+		d = f.ratio(q)
+	case isShareOfTotal:
+		d = f.shareOfTotal(q)
+	case isCounting:
 		d = f.count(q)
-	} else if d == nil {
+	default:
 		d = f.measure(q)
 	}
 	if d == nil && len(f.planned.Steps) > plan.MaxSteps {
 		d = doubtf("That is %d figures, and a query may have at most %d.", len(f.planned.Steps), plan.MaxSteps)
 	}
 	return f.planned, d
+}
+
+// askAboutUnknown offers to count rows for a noun that names no column, or else to group by the column that is named.
+func (r *reader) askAboutUnknown(q question, isCounting bool) *doubt {
+	d, word := r.unused(q.unknown), q.unknown[0]
+	isCounted := isCounting && len(q.unknown) == 1 && r.isCountedAt(slices.Index(r.words, word))
+	if isCounted && strings.HasSuffix(word.Text, "s") && !word.In(units, lex.Words(durations)) {
+		d.question, d.answers = fmt.Sprintf("No column or value is called %s. Is each row one of them?", q.unknown.Quoted()), []string{countingRows}
+	} else if named := r.ofKind(q.subject, label); len(named) == 1 && d.answers == nil {
+		d.answers = []string{"by " + r.quotedName(named[0])}
+	}
+	return d
 }
 
 // figures is a plan of math steps in the making.
@@ -71,24 +88,31 @@ type group struct {
 
 var periodLayouts = map[string]string{"year": "2006", "month": "2006-01"}
 
-func (f *figures) groupBy(q question) (d *doubt) {
-	var cells []string
-	switch {
-	case q.period != "":
-		_, cells, d = f.chooseDays()
-		for i, day := range cells {
-			cells[i] = day[:min(len(day), len(periodLayouts[q.period]))]
-		}
-	case q.group != nil:
-		var column int
-		column, d = f.choose("the groups", q.group)
-		cells = f.Column(column)
-	default:
+func (f *figures) groupBy(q question) *doubt {
+	if q.period == "" && q.group == nil {
 		f.groups = []group{f.whole()}
 		return nil
 	}
+	if len(q.group) == 1 && f.profiles[q.group[0]].kind == number && !f.isIdentifier(q.group[0]) && len(q.measures) > 0 &&
+		(f.isAdditive(q.group[0]) || f.isUnitPrice(q.group[0])) && f.isUnique(q.group[0]) {
+		return doubtf("The column %s holds amounts, which make no groups. Name one column for the figure.", f.name(q.group[0]))
+	}
+	_, cells, d := f.keys(q.group, q.period)
 	f.groups = groupsOf(cells)
 	return d
+}
+
+// keys gives each row's month or year, or else its cell in one of some columns, and a name for those.
+func (f *figures) keys(columns []int, period string) (name string, cells []string, d *doubt) {
+	if period == "" {
+		column, d := f.choose("the groups", columns)
+		return f.name(column), f.Column(column), d
+	}
+	_, cells, d = f.chooseDays(len(f.words))
+	for i, day := range cells {
+		cells[i] = day[:min(len(day), len(periodLayouts[period]))]
+	}
+	return period, cells, d
 }
 
 func (f *figures) whole() (g group) {
@@ -160,6 +184,11 @@ func (f *figures) measure(q question) *doubt {
 		if d != nil {
 			return d
 		}
+		if asked[0].name == unsaid.name {
+			if asked[0], d = f.settle(factors[0], numbers, name); d != nil {
+				return d
+			}
+		}
 		if isDone, d := f.averagePer(q, asked, numbers, name); isDone {
 			return d
 		}
@@ -173,6 +202,9 @@ func (f *figures) measure(q question) *doubt {
 			}
 			for _, s := range asked {
 				label := fmt.Sprintf("%s %s%s, of %s", s.name, name, g.suffix, plaintext.Count(len(rows), "row"))
+				if s.name == unsaid.name {
+					label = name + g.suffix + ", in " + rowNumbers(rows)
+				}
 				f.add(s.write(values), label+f.placeOf(s, rows, values, q.subject), numbers.Unit)
 			}
 			if len(values) > maxTerms {

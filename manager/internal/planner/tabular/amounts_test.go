@@ -1,6 +1,11 @@
 package tabular
 
-import "testing"
+import (
+	"testing"
+
+	"souk/internal/platform/document"
+	"souk/manager/internal/plan"
+)
 
 const (
 	orderLines = "Order No,Customer,Item,Qty,Unit Price,Total,Ship Date\n1,Acme,Chair,4,$50,$200,2024-01-10\n2,Globex,Desk,1,$300,$300,2024-02-03\n3,Acme,Chair,2,$55,$110,2024-03-01\n"
@@ -77,8 +82,8 @@ func TestTheColumnMayGoUnsaid(t *testing.T) {
 		how many orders over $150 => ask Using the "Unit Price" column / Using the "Total" column
 		total qty since February => math(1 + 2)
 		total qty before March 2024 => math(4 + 1)
-		total qty after February 5 => no
-		how many people bought chairs => no`)
+		total qty after February 5 => math(2)
+		how many people bought chairs => ask Counting rows`)
 	check(t, staffList, `
 		how many employees are remote => math(1 + 1)
 		how many people work in sales => math(1 + 1)
@@ -153,4 +158,43 @@ func TestFiguresThatWouldMislead(t *testing.T) {
 		how many Acme chairs => math(4 + 2)
 		total chairs => ask Using the "Qty" column / Using the "Unit Price" column / Using the "Total" column
 		total for chairs => math(200 + 110)`)
+}
+
+func TestAQuestionWithNoStatistic(t *testing.T) {
+	check(t, "Date,Rep,Item,Unit Price,Revenue,Clicks\n2024-01-05,Ann,Fan,5,50,3\n2024-02-09,Ann,Fan,5,20,4\n2024-04-01,Bob,Pan,9,90,1\n", `
+		Bob's revenue => math(90)
+		revenue for Ann => math(50 + 20)
+		the revenue of a fan => ask In total / On average
+		unit price of the fan => math((5 + 5) / 2)
+		clicks by rep => math(3 + 4) math(1)
+		revenue per click => math((50 + 20 + 90) / 8)
+		highest revenue per click => no
+		highest revenue by clicks => no
+		what share of revenue came from Bob => math((90) / 160 * 100)
+		who is in Q1 => math(1)
+		revenue from 9 February => no
+		revenue from 9 February to 1 April => math(20 + 90)
+		how many rows are in January, and also in April => no
+		how many clicks did we lose => ask With no regard to "lose"
+		how many clicks did we lose, with no regard to "lose" => math(3 + 4 + 1)
+		how many lost clicks => no
+		how many reps including Bob => no
+		what is still outstanding? => no
+		research solar panels => other
+		price of BTC => other`)
+	check(t, "Year,Revenue 2023,Revenue 2024\n2023,1,2\n2024,4,8\n", `
+		total 2024 revenue => math(2 + 8)
+		total revenue in 2023 and 2024 => no`)
+}
+
+func TestAFileNameMaySayWhatItsAmountsAre(t *testing.T) {
+	const text = "Payee,Amount\nLidl,12\nShell,40\n"
+	for name, isKnown := range map[string]bool{"expenses-2025.csv": true, "export.csv": false, "income.csv": false, "income_and_expenses.csv": false} {
+		for query, isOfSpending := range map[string]bool{"how much did I pay Lidl": true, "how much did Lidl pay me": false} {
+			p, _ := Plan(plan.Request{Query: query, Text: text, Files: []plan.File{{Name: name, Kind: document.Table, Text: text}}, Roles: market()})
+			if isPlanned := len(p.Steps) > 0; isPlanned != (isKnown && isOfSpending) {
+				t.Errorf("%s, in %s: got %+v", query, name, p)
+			}
+		}
+	}
 }

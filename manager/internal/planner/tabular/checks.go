@@ -13,7 +13,7 @@ import (
 // in EUR", but not "Revenue Target" or "Max Revenue".
 func (f *figures) checkNamed(m mention) *doubt {
 	if len(m.columns) != 1 || m.isExplicit || m.end == m.start || slices.Contains(f.chosen, m.columns[0]) || f.isGrade(m.columns[0]) ||
-		otherNames[f.words[m.start].Text] != "" {
+		otherNames[f.words[m.start].Text] != "" || f.words[m.start].In(units) {
 		return nil
 	}
 	column, said := m.columns[0], f.words[m.start:].Stems()
@@ -22,7 +22,9 @@ func (f *figures) checkNamed(m mention) *doubt {
 		name = name[:at]
 	}
 	const unitLetters = 3
-	name = slices.DeleteFunc(name.Of(lex.Word).Without(filler), func(t lex.Token) bool { return t.Is("total") || isParticiple(t) || t.Is("sold", "spent") })
+	name = slices.DeleteFunc(name.Of(lex.Word).Without(filler), func(t lex.Token) bool {
+		return t.Is("min") && f.isNamed(column, durations) && t != name[0] || t.Is("total", "sold", "spent", "hours", "minutes") || isParticiple(t) || t.In(measureNouns)
+	})
 	for i, t := range name {
 		isHead := len(t.Text) > unitLetters && !slices.ContainsFunc(name[i+1:], func(t lex.Token) bool { return len(t.Text) > unitLetters })
 		if (isHead || hasStatistic(name[i:i+1])) && !slices.Contains(said, lex.Stem(t.Text)) && keyOf(f.words[m.start:m.end]) != f.profiles[column].key {
@@ -41,13 +43,12 @@ func (f *figures) checkTotal(factors []mention) *doubt {
 		return nil
 	}
 	column, quantities := m.columns[0], f.where(f.isQuantity)
-	hasMovements := slices.ContainsFunc(f.measures(), func(c int) bool { return c != column && f.isNamed(c, "debit credit amount deposit withdrawal in out") })
 	var d *doubt
 	switch {
 	case f.isUnitPrice(column) && len(quantities) > 0:
 		d = doubtf("The column %s may be the price of one piece. Is it to be multiplied by %s?", f.name(column), f.name(quantities[0]))
 		d.answers = []string{"times " + f.quotedName(quantities[0])}
-	case f.isNamed(column, "balance") && !f.isNamed(column, "due") && hasMovements && len(f.dated()) > 0:
+	case f.isRunningBalance(column):
 		d = doubtf("The column %s may be a running balance. Is it to be added up all the same?", f.name(column))
 	case f.isNamed(column, "per percent pct") || strings.Contains(f.Columns[column], "%"):
 		d = doubtf("The column %s holds rates, and no amounts. Is it to be added up all the same?", f.name(column))
@@ -58,16 +59,28 @@ func (f *figures) checkTotal(factors []mention) *doubt {
 	return d
 }
 
+func (s source) isRunningBalance(column int) bool {
+	return s.isNamed(column, "balance") && !s.isNamed(column, "due") && len(s.dated()) > 0 &&
+		slices.ContainsFunc(s.measures(), func(c int) bool { return c != column && s.isNamed(c, "debit credit amount deposit withdrawal in out") })
+}
+
 // checkSigns refuses to take money in and out together for what was spent or earned, or the highest of negative
 // amounts for the most.
 func (f *figures) checkSigns(q question, rows []int, values []*big.Rat) *doubt {
 	if len(q.transactions) == 0 || len(values) == 0 {
 		return nil
 	}
+	isExtreme := slices.ContainsFunc(q.statistics, func(s statistic) bool { return s.pick != nil })
 	if lowest(values).Sign()*highest(values).Sign() < 0 {
-		return doubtf(`Some of those numbers are negative and some positive. Say which to take, as in "where %s is negative".`, f.example(number))
+		d := doubtf(`Some of those numbers are negative and some positive. Say which to take, as in "where %s is negative".`, f.example(number))
+		if only, isOne := q.onlyMeasure(); isOne && !isExtreme {
+			for _, column := range only.columns {
+				d.answers = append(d.answers, "where "+f.quotedName(column)+" is negative", "where "+f.quotedName(column)+" is positive")
+			}
+		}
+		return d
 	}
-	if lowest(values).Sign() < 0 && slices.ContainsFunc(q.statistics, func(s statistic) bool { return s.pick != nil }) {
+	if lowest(values).Sign() < 0 && isExtreme {
 		return doubtf(`Those numbers are negative, so the lowest is the most money. Ask for "the lowest %s", or the highest.`, f.example(number))
 	}
 	for _, column := range f.columnsOf(label) {

@@ -67,9 +67,10 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 	case t.Kind == lex.Quote:
 		return r.where(func(c int) bool { return strings.EqualFold(plainName(r.Columns[c]), t.Text) }), i + 1
 	case t.Kind != lex.Word && (t.Kind != lex.Number || !isExplicit):
-		return nil, i
+		return r.partAt(i)
 	}
-	for end = min(i+maxNameTokens, len(r.words)); end > i; end-- {
+	part, partEnd := r.partAt(i)
+	for end = min(i+maxNameTokens, len(r.words)); end > i && end >= partEnd; end-- {
 		words := r.words[i:end]
 		last := words.Last()
 		closes := last.Is(")") && words.Has("(")
@@ -86,6 +87,9 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 			}), end
 		}
 	}
+	if len(part) > 0 {
+		return part, partEnd
+	}
 	if t.In(filler, limiters) || t.Is("per", "each", "by", "how") {
 		return nil, i
 	}
@@ -100,6 +104,28 @@ func (r *reader) nameAt(i int, isExplicit bool) (columns []int, end int) {
 		return r.ofKind(columns, prose, label, link), i + 1
 	}
 	return columns, i + 1
+}
+
+// partAt takes two or more words of one name, in any order: "response time" of "Response time (min)", "revenue in 2024" of
+// "2024 Revenue".
+func (r *reader) partAt(i int) (columns []int, end int) {
+	among, said, end := r.all(), []string{}, i
+	for at := i; at < len(r.words); at++ {
+		t := r.words[at]
+		if at > i && t.Is("in", "for", "of") && r.words.At(at+1).IsYear() {
+			continue
+		}
+		if t.Kind != lex.Word && !t.IsYear() || t.In(filler) || hasStatistic(r.words[at:at+1]) || slices.Contains(said, lex.Stem(t.Text)) {
+			break
+		}
+		if among = slices.DeleteFunc(among, func(c int) bool { return !r.isNamed(c, t.Text) }); len(among) == 0 {
+			break
+		}
+		if said = append(said, lex.Stem(t.Text)); len(said) > 1 {
+			columns, end = slices.Clone(among), at+1
+		}
+	}
+	return columns, end
 }
 
 func (s source) all() []int {
@@ -132,7 +158,13 @@ func (s source) named(words string) []int {
 
 // isNamed says whether a word of a column's name is among some words.
 func (s source) isNamed(column int, words string) bool {
-	return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return slices.Contains(s.profiles[column].stems, lex.Stem(word)) })
+	p := s.profiles[column]
+	isNamed, isKnown := p.named[words]
+	if !isKnown {
+		isNamed = slices.ContainsFunc(strings.Fields(words), func(word string) bool { return slices.Contains(p.stems, lex.Stem(word)) })
+		p.named[words] = isNamed
+	}
+	return isNamed
 }
 
 // measures are the columns of numbers that are not identifiers.
@@ -216,7 +248,7 @@ func (s source) names(columns []int) string {
 
 // isNounAt says whether a word names the rows, as in "the 2024 reviews".
 func (r *reader) isNounAt(i int) bool {
-	return r.words.At(i).In(rowNouns) || len(r.columnAt(i).columns) > 0
+	return r.words.At(i).In(rowNouns) || r.words.At(i).Is("holdings") || len(r.columnAt(i).columns) > 0
 }
 
 // numbers reads a column, and asks if its decimal mark is in doubt.

@@ -10,13 +10,14 @@ import (
 
 	"souk/internal/platform/table"
 	"souk/manager/internal/plan"
+	"souk/manager/internal/planner/currency"
 	"souk/manager/internal/planner/lex"
 )
 
 // compareUnnamed reads "over $200", which names no column.
 func (r *reader) compareUnnamed(start, end int, isOfMoney bool, rel relation, value *big.Rat) (condition, *doubt) {
 	columns := r.measures()
-	if r.words.At(start-1).Is("earn", "earns") {
+	if r.words.At(start-1).Is("earn", "earns", "make", "makes") {
 		columns = r.namedBy(r.words[start-1:start], columns)
 	} else if sign := r.words[start:end].Of(lex.Symbol); isOfMoney && len(sign) > 0 {
 		columns = preferred(slices.DeleteFunc(r.measures(), func(c int) bool {
@@ -100,6 +101,9 @@ func (r *reader) checkComparable(words lex.Tokens, column int, numbers table.Num
 
 // compare also takes the "or more" of "4 stars or more".
 func (r *reader) compare(start, end, column int, rel relation, value *big.Rat) (condition, *doubt) {
+	if m, ok := currency.At(r.words, end); ok && m.Code == r.currencyOf(column) {
+		end = m.End
+	}
 	if after, ok := r.words.Match(end, "or|and more|higher|above|over|up|better"); ok && rel == 0 {
 		rel, end = greater|equal, after
 	} else if after, ok := r.words.Match(end, "or|and less|lower|below|under|fewer|worse"); ok && rel == 0 {
@@ -210,4 +214,40 @@ const (
 // accepts takes the result of a Cmp or a Compare.
 func (rel relation) accepts(order int) bool {
 	return rel&(1<<(order+1)) != 0
+}
+
+// againstColumn reads "stock is below the reorder level". For "over budget", it asks which column is.
+func (r *reader) againstColumn(i int) (condition, *doubt) {
+	left := r.columnAt(i)
+	linked, _ := r.words.Match(left.end, "is|are|was|were")
+	if !r.isMeasureAt(i) {
+		left.columns, linked = nil, i
+	}
+	rel, at := r.relationAt(linked)
+	at, _ = r.words.Match(at, "the|their|its")
+	right := r.columnAt(at)
+	if rel == 0 || len(right.columns) != 1 || !r.isMeasureAt(at) || hasStatistic(r.words[at:at+1]) || r.words[linked].Is("after", "before", "since", "until") ||
+		left.columns == nil && !r.words.At(i-1).Is("is", "are", "was", "were") {
+		return condition{}, nil
+	}
+	others := slices.DeleteFunc(preferred(r.ofKind(left.columns, number), r.measures()), func(c int) bool { return c == right.columns[0] })
+	column, d := r.choose("the numbers to compare with "+r.name(right.columns[0]), others)
+	if d != nil {
+		return condition{}, d
+	}
+	own, d := r.numbers(r.Table, column)
+	limits, other := r.numbers(r.Table, right.columns[0])
+	if d = cmp.Or(d, other); d != nil || own.Unit != limits.Unit {
+		return condition{}, d
+	}
+	r.note("The column %s is compared with %s.", r.name(column), r.name(right.columns[0]))
+	c := condition{start: i, end: right.end, column: column, holds: make([]bool, len(r.Rows))}
+	for row, value := range own.Values {
+		if value == nil || limits.Values[row] == nil {
+			c.unknown = append(c.unknown, row)
+		} else {
+			c.holds[row] = rel.accepts(value.Cmp(limits.Values[row]))
+		}
+	}
+	return c, nil
 }

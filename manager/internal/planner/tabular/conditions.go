@@ -39,9 +39,11 @@ var (
 		{[]string{"= =?", "equals|equal to?", "exactly"}, equal},
 	}
 	signs     = map[string]relation{"negative": less, "positive": greater}
-	negations = []string{"except|excluding|exclude|without|skip|skipping|ignore|ignoring|not|non for|in|from? the?", "other than", "apart from"}
-	yearIn    = regexp.MustCompile(`\b(19|20)\d\d\b`)
-	isoDay    = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	negations = []string{"except|excluding|exclude|without|skip|skipping|ignore|ignoring|not|non yet? been? for|in|from? the?", "other than", "apart from"}
+	// oldest is beyond any age that "people over …" may mean.
+	oldest = big.NewRat(100, 1)
+	yearIn = regexp.MustCompile(`\b(19|20)\d\d\b`)
+	isoDay = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
 )
 
 // opposite gives the rows that are kept if a negation leads the condition. A row with nothing to compare is not known to
@@ -68,6 +70,12 @@ func (r *reader) takeConditions(isFigure bool) *doubt {
 		if d != nil {
 			return d
 		} else if c.holds == nil {
+			if m := r.columnAt(i); len(m.columns) == 1 && r.profiles[m.columns[0]].kind == number {
+				i = m.end - 1 // The year in "revenue in 2024" may be part of a column's name.
+				for r.words[i].IsYear() && r.words.At(i+1).Is("and", "or", ",") && r.words.At(i+2).IsYear() {
+					i += 2
+				}
+			}
 			continue
 		}
 		if c.negated != nil && slices.Contains(r.tested, c.column) {
@@ -153,7 +161,7 @@ func (r *reader) apply(c condition, from int) []bool {
 		r.note("In %s, the column %s has nothing to compare, so %s %s.", plaintext.Count(len(c.unknown), "row"), r.name(c.column), r.conditions[0], outcome)
 	}
 	intersect(r.kept, c.holds)
-	for start := max(c.start-2, from); start < c.start; start++ {
+	for start := max(c.start-3, from); start < c.start; start++ {
 		if end, _ := r.words.Match(start, leads[r.profiles[c.column].kind]...); end == c.start && !r.words.At(start-1).Is("from", "in", "for", "of") {
 			c.start = start
 		}
@@ -188,11 +196,11 @@ func intersect(rows, with []bool) {
 
 func (r *reader) conditionAt(i int, isFigure bool, before []condition) (condition, *doubt) {
 	if m := r.columnAt(i); len(m.columns) > 0 {
-		if c, d := r.afterColumn(m); c.holds != nil || d != nil {
+		if c, d := r.afterColumn(m); c.holds != nil || d != nil || r.words[i].IsYear() && m.end > i+1 {
 			return c, d
 		}
 	}
-	for _, read := range []func(int) (condition, *doubt){r.inMonth, r.pastMonth} {
+	for _, read := range []func(int) (condition, *doubt){r.inPeriod, r.mentioning, r.againstColumn} {
 		if c, d := read(i); c.holds != nil || d != nil {
 			return c, d
 		}
@@ -206,7 +214,7 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 	rel, at := r.relationAt(i)
 	value, end := r.numberAt(at)
 	isLed := r.words[:i].Has("only|just") || slices.ContainsFunc(before, func(c condition) bool { return c.end+2 >= i }) ||
-		r.words.At(i-1).Is("for", "on", "except", "excluding", "about") || isFigure
+		r.words.At(i-1).Is("for", "on", "except", "excluding", "about") || isFigure || r.words.At(i-1).Is("my", "our") && r.words.Has("worth")
 	isBeforeNoun := r.isNounAt(end)
 	if after, ok := r.words.Match(end, "or more|higher|less|lower|fewer"); ok && value != nil && rel == 0 && len(r.columnAt(after).columns) > 0 {
 		if rel, end = less|equal, after; r.words[after-1].Is("more", "higher") { // "4 or more stars"
@@ -216,11 +224,16 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 	if m := r.columnAt(end); value != nil && len(r.ofKind(m.columns, number)) == 1 && (rel != 0 || isLed || r.words.At(i-1).Is("with", "each", "the")) {
 		return r.compare(i, m.end, r.ofKind(m.columns, number)[0], rel, value) // "at least 4 stars"
 	}
+	if after, ok := r.words.Match(end, "in|for|on"); ok && value != nil && rel != 0 && !r.words.At(at).IsYear() {
+		if m := r.columnAt(after); len(m.columns) == 1 && r.isMeasureAt(after) {
+			return r.compare(i, m.end, m.columns[0], rel, value) // "below 60 in math"
+		}
+	}
 	dated := r.where(func(c int) bool {
 		return r.profiles[c].kind == date || r.profiles[c].kind == number && r.isNamed(c, "year")
 	})
 	if value != nil && len(dated) > 0 && r.words.At(at).IsYear() && (rel != 0 || isLed || isBeforeNoun || r.words.At(i-1).Is("in", "from", "of", "during")) {
-		column, d := r.choose("the date", dated)
+		column, d := r.chooseDate(i, dated)
 		if d != nil {
 			return condition{}, d
 		}
@@ -231,6 +244,11 @@ func (r *reader) conditionAt(i int, isFigure bool, before []condition) (conditio
 	}
 	if value != nil && rel != 0 && isFigure && len(r.Columns) == 1 && r.profiles[0].kind == number {
 		return r.compare(i, end, 0, rel, value) // "how many are above 3"
+	}
+	if ages := r.ofKind(r.named("age"), number); value != nil && len(ages) == 1 && rel != 0 && r.words[i].Is("over", "under") && end == at+1 && !isBeforeNoun &&
+		value.Cmp(oldest) < 0 && r.words[:i].Trim(lex.Words("who are is")).Last().In(people) {
+		r.note("%s is taken to be about the column %s.", r.words[i:end].Quoted(), r.name(ages[0]))
+		return r.compare(i, end, ages[0], rel, value) // "people under 35"
 	}
 	isOfMoney := r.words.At(at).Is("$", "€", "£") || r.words[:i].Has("earn|earns|spent")
 	if value != nil && rel != 0 && !r.IsList && len(r.measures()) > 0 && (isOfMoney && isFigure || r.words.Has(countCues...)) &&
@@ -268,15 +286,15 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 	if r.words.At(at).Is("empty", "blank", "missing") {
 		return r.test(m.start, at+1, column, func(cell string) bool { return (cell == "") != isNegated }), nil
 	}
-	if after, ok := r.words.Match(m.end, "that|which? contains|contain|containing|mentions|mention|mentioning|includes|including the? word?"); ok {
-		if t := r.words.At(after); t.Kind == lex.Quote || t.Kind == lex.Word && !t.In(filler) {
-			word := strings.ToLower(lex.Tokens{t}.Name())
-			start := m.start
-			if !r.words.At(m.start - 1).In(lex.Words("where whose")) {
-				start = m.end // "Reviews that mention …" also says which column the job is for.
-			}
-			return r.test(start, after+1, column, func(cell string) bool { return strings.Contains(strings.ToLower(cell), word) }), nil
+	if word, end := r.mentionedAt(m.end); word != "" {
+		start := m.start
+		if !r.words.At(m.start-1).Is("where", "whose") {
+			start = m.end // "Reviews that mention …" also says which column the job is for.
 		}
+		if r.isRecord(column) && r.profiles[column].kind != prose {
+			return condition{}, nil // "Tickets that mention …" is not about their numbers.
+		}
+		return r.test(start, end, column, func(cell string) bool { return strings.Contains(strings.ToLower(cell), word) }), nil
 	}
 	value, end := r.valueAt(at, column)
 	if end == at || at == m.end && !isLed && r.profiles[column].kind != label {
@@ -285,6 +303,32 @@ func (r *reader) afterColumn(m mention) (condition, *doubt) {
 	c := r.test(m.start, end, column, func(cell string) bool { return isValue(cell, value) != isNegated })
 	c.isEquality = !isNegated
 	return c, nil
+}
+
+// mentionedAt reads "that mention delivery", and gives the word in lower case.
+func (r *reader) mentionedAt(i int) (word string, end int) {
+	at, ok := r.words.Match(i, "that|which? contains|contain|containing|mentions|mention|mentioning|includes the? word?", "including the word")
+	if r.words.At(i).Is("including") && r.words.At(i+1).Kind == lex.Quote { // "Staff including Tom" are not only Tom.
+		at, ok = i+1, true
+	}
+	if t := r.words.At(at); ok && (t.Kind == lex.Quote || t.Kind == lex.Word && !t.In(filler)) {
+		return strings.ToLower(lex.Tokens{t}.Name()), at + 1
+	}
+	return "", i
+}
+
+// mentioning reads "mention delivery" where no column stands before it.
+func (r *reader) mentioning(i int) (condition, *doubt) {
+	word, end := r.mentionedAt(i)
+	if word == "" || r.IsList || !r.words[i:end].Has("mention|mentions|mentioning") {
+		return condition{}, nil
+	}
+	column, d := r.choose("the texts to search", r.columnsOf(prose), r.columnsOf(prose, label)...)
+	if d != nil {
+		return condition{}, d
+	}
+	r.note("Only the column %s is searched.", r.name(column))
+	return r.test(i, end, column, func(cell string) bool { return strings.Contains(strings.ToLower(cell), word) }), nil
 }
 
 func (r *reader) test(start, end, column int, holds func(cell string) bool) condition {

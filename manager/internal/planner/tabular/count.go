@@ -37,7 +37,13 @@ func (f *figures) count(q question) *doubt {
 			f.conditions = append(f.conditions, "a value in "+f.name(filled[0]))
 		}
 	}
-	var all []int
+	if named := f.ofKind(q.subject, label); len(named) == 1 && f.words.Opens(whichCues...) && !q.isShare {
+		q.counted = named
+	}
+	if tested := slices.Sorted(slices.Values(f.tested)); countOf(f.kept) == 0 && len(slices.Compact(tested)) < len(f.tested) {
+		return doubtf("No row fits %s at once. Ask about one at a time.", strings.Join(f.conditions, " and "))
+	}
+	var counted []int
 	for _, g := range f.groups {
 		if q.isShare && f.baseConditions > 0 {
 			if g.rows = slices.DeleteFunc(g.rows, func(i int) bool { return !f.base[i] }); len(g.rows) == 0 {
@@ -46,7 +52,7 @@ func (f *figures) count(q question) *doubt {
 		}
 		kept := slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return !f.kept[i] })
 		label := "rows" + g.suffix
-		if all = append(all, kept...); len(f.conditions) > 0 {
+		if counted = append(counted, kept...); len(f.conditions) > 0 {
 			label = fmt.Sprintf("of %s%s, with %s", plaintext.Count(len(g.rows), "row"), g.suffix, strings.Join(f.conditions, " and "))
 		}
 		if q.counted != nil && !q.isShare {
@@ -57,7 +63,7 @@ func (f *figures) count(q question) *doubt {
 				return isSeen
 			})
 			label = fmt.Sprintf("different values of %s, in %s", f.name(q.counted[0]), strings.TrimPrefix(label, "of "))
-			label = strings.Replace(label, ", in rows", "", 1)
+			label = strings.Replace(label, ", in rows", "", 1) + f.listed(kept, q.counted[0])
 		}
 		switch {
 		case q.isShare:
@@ -71,13 +77,13 @@ func (f *figures) count(q question) *doubt {
 	if len(f.planned.Steps) == 0 {
 		return doubtf("No row fits %s.", f.conditions[0])
 	}
-	if len(f.conditions) > 0 && len(all) > 0 {
-		slices.Sort(all)
-		f.note("That is %s.", rowNumbers(all))
+	if len(f.conditions) > 0 && len(counted) > 0 {
+		slices.Sort(counted)
+		f.note("That is %s.", rowNumbers(counted))
 	}
-	if named := f.ofKind(q.subject, label); len(named) == 1 {
+	if named := f.ofKind(q.subject, label); len(named) == 1 && q.counted == nil {
 		distinct := map[string]bool{}
-		for _, i := range all {
+		for _, i := range counted {
 			distinct[strings.ToLower(f.Rows[i][named[0]])] = true
 		}
 		f.note("It counts rows. They have %s in the column %s.", plaintext.Count(len(distinct), "different value"), f.name(named[0]))
@@ -85,10 +91,23 @@ func (f *figures) count(q question) *doubt {
 	return nil
 }
 
+// listed gives the first few of some rows' cells, for the end of a label.
+func (f *figures) listed(rows []int, column int) (list string) {
+	const most = 10
+	between := ": "
+	for _, row := range rows[:min(len(rows), most)] {
+		list, between = fmt.Sprintf("%s%s%q", list, between, plaintext.Line(f.Rows[row][column], maxNameRunes)), ", "
+	}
+	if len(rows) > most {
+		list += fmt.Sprintf(" and %d more", len(rows)-most)
+	}
+	return list
+}
+
 // checkCount asks whether "how many items" are rows or pieces. It refuses to count "the teachers who passed", if a column
 // of yes and no differs among one teacher's rows, and so is about something else.
 func (f *figures) checkCount(q question) *doubt {
-	if quantities := f.where(f.isQuantity); len(quantities) > 0 && !f.countsRows && f.words.Has("many items", "number of items") {
+	if quantities := f.where(f.isQuantity); len(quantities) > 0 && !f.countsRows && !slices.ContainsFunc(f.tested, f.isQuantity) && f.words.Has("many items", "number of items") {
 		d := doubtf("Is that the number of rows, or the total of %s?", f.names(quantities))
 		d.answers = append(f.usings(quantities), countingRows)
 		return d

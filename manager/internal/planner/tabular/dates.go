@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"souk/manager/internal/planner/lex"
 )
 
 // dayLayouts are the ways to write a day. Those of one entry can be mixed in a column.
@@ -76,73 +74,18 @@ func (s source) dated() []int {
 	}))
 }
 
-// monthAt reads "March" or "Mar" as "03".
-func monthAt(words lex.Tokens, i int) (string, bool) {
-	for _, layout := range []string{"January", "Jan"} {
-		if month, err := time.Parse(layout, words.At(i).Text); err == nil && words.At(i).Kind == lex.Word {
-			return month.Format("01"), true
+// chooseDate takes the column of dates that was last named before a position, as in "due in March", or else the only one.
+func (r *reader) chooseDate(before int, dated []int) (int, *doubt) {
+	for i := before - 1; i >= 0; i-- {
+		if named := r.ofKind(r.columnAt(i).columns, date); len(named) == 1 && !slices.ContainsFunc(r.chosen, func(c int) bool { return slices.Contains(dated, c) }) {
+			return named[0], nil
 		}
 	}
-	return "", false
+	return r.choose("the date", dated)
 }
 
-// inMonth reads "in March" and "in March 2024", at the month's name.
-func (r *reader) inMonth(i int) (condition, *doubt) {
-	month, ok := monthAt(r.words, i)
-	if !ok || len(r.dated()) == 0 || !r.words.At(i-1).Is("in", "for", "from", "during", "of", "and", "or") || r.words[i:].Has("to|through|onwards") {
-		return condition{}, nil
-	}
-	column, days, d := r.chooseDays()
-	if d != nil {
-		return condition{}, d
-	}
-	c, year, years := condition{start: i, end: i + 1, column: column, isEquality: true, holds: make([]bool, len(days))}, "", map[string]bool{}
-	if r.words.At(i + 1).IsYear() {
-		c.end, year = i+2, r.words[i+1].Raw
-	}
-	for row, day := range days {
-		if day == "" {
-			c.unknown = append(c.unknown, row)
-		} else if c.holds[row] = day[5:7] == month && strings.HasPrefix(day, year); c.holds[row] {
-			years[day[:4]] = true
-		}
-	}
-	if len(years) > 1 {
-		return condition{}, doubtf("The table has that month in %d years. Give the year after it.", len(years))
-	}
-	return c, nil
-}
-
-// pastMonth reads "before March 2024", "after March" and "since March".
-func (r *reader) pastMonth(i int) (condition, *doubt) {
-	month, ok := monthAt(r.words, i+1)
-	if !ok || len(r.dated()) == 0 || !r.words[i].Is("before", "after", "since") || r.words.At(i+2).Kind == lex.Number && !r.words[i+2].IsYear() ||
-		r.words.At(i+2).Kind == lex.Ordinal {
-		return condition{}, nil
-	}
-	column, days, d := r.chooseDays()
-	if d != nil {
-		return condition{}, d
-	}
-	rel, _ := r.relationAt(i)
-	c, year := condition{start: i, end: i + 2, column: column, holds: make([]bool, len(days))}, slices.Max(days)
-	if r.words.At(i + 2).IsYear() {
-		c.end, year = i+3, r.words[i+2].Raw
-	} else if slices.ContainsFunc(days, func(day string) bool { return day != "" && day[:4] != year[:4] }) {
-		return condition{}, doubtf("The table has several years. Give the year after the month.")
-	}
-	for row, day := range days {
-		if day == "" {
-			c.unknown = append(c.unknown, row)
-		} else {
-			c.holds[row] = rel.accepts(strings.Compare(day[:7], year[:4]+"-"+month))
-		}
-	}
-	return c, nil
-}
-
-func (r *reader) chooseDays() (column int, days []string, d *doubt) {
-	if column, d = r.choose("the date", r.dated()); d == nil {
+func (r *reader) chooseDays(before int) (column int, days []string, d *doubt) {
+	if column, d = r.chooseDate(before, r.dated()); d == nil {
 		days, d = r.days(column)
 	}
 	return column, days, d

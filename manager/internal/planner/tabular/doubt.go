@@ -14,6 +14,8 @@ type doubt struct {
 	answers []string
 	// isSure says that the request is about rows, even if the table is only a list and might be prose.
 	isSure bool
+	// isPartial says that some words were not understood, so the request may be about something else.
+	isPartial bool
 }
 
 func doubtf(format string, args ...any) *doubt {
@@ -29,8 +31,7 @@ func (s source) suggestions(request plan.Request, instruction, given string, d *
 	for _, answer := range d.answers {
 		longer := strings.TrimRight(instruction, " .?!:") + ", " + answer
 		text := strings.TrimPrefix(given+", "+answer, ", ")
-		r := newReader(request, s, longer)
-		if planned, next := r.read(); len(planned.Steps) > 0 {
+		if planned, next := s.read(request, longer); len(planned.Steps) > 0 {
 			ready = append(ready, plan.Suggestion{Text: strings.ToUpper(text[:1]) + text[1:], Query: s.query(longer)})
 		} else if next != nil && questions > 1 {
 			ready = append(ready, s.suggestions(request, longer, text, next, questions-1)...)

@@ -39,7 +39,7 @@ func TestFiguresOfGroups(t *testing.T) {
 		which region sold the most units? => math(max(40, 20, 35))
 		which channel has the most rows => math(max(1, 3))
 		the highest total revenue => no
-		average revenue per unit => no`)
+		average revenue per unit => math((150 + 200 + 300 + 400) / 95)`)
 	check(t, "product,rating\nKettle,5\nKettle,1\nKettle,1\nFan,4\n", `
 		which product has the best rating => math(max((7/3), 4))
 		how many have fewer than 3 stars => math(1 + 1)`)
@@ -53,7 +53,7 @@ func TestNumbersThatDoNotBelongTogether(t *testing.T) {
 	check(t, "id,status\n1,paid\n2,unpaid\n3,not paid\n", `how many are not paid => math(1 + 1)`)
 	check(t, "name,score,score\na,1,10\nb,2,20\n", `total score => ask Using the "score" column / Using the "score 2" column`)
 	check(t, "what,amount\nSalary,2000\nFood,-80\nFood,-5\n", `
-		how much did I spend in total => no
+		how much did I spend in total => ask Using the "amount" column, where "amount" is negative / Using the "amount" column, where "amount" is positive
 		how much did I spend on food, using the "amount" column => math((-80) + (-5))`)
 	check(t, "", `average of these:\n12\n15\n21 => math((12 + 15 + 21) / 3)`)
 }
@@ -63,7 +63,7 @@ func TestDates(t *testing.T) {
 		total revenue in March => math(200 + 300)
 		total revenue in January and April => math(150 + 400)
 		total revenue in March 2023 => no
-		total revenue from January to March => no
+		total revenue from January to March => math(150 + 200 + 300)
 		total revenue by month => math(150) math(200 + 300) math(400)`)
 	check(t, "day,n\n03/01/2024,1\n03/15/2024,2\n04/02/2024,4\n", `total n in March 2024 => math(1 + 2)`)
 	check(t, "day,n\n03/04/2024,1\n04/03/2024,2\n", `total n in March => ask With days before months / With months before days`)

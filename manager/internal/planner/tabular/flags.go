@@ -64,10 +64,10 @@ func isParticiple(t lex.Token) bool {
 
 // presenceAt reads "have no rating", "without an email" and "left a comment".
 func (r *reader) presenceAt(i int) condition {
-	at, isMissing := r.words.Match(i, "no", "without|missing a|an|any?")
+	at, isMissing := r.words.Match(i, "no", "without|missing a|an|any?", "out of")
 	if !isMissing {
 		var ok bool
-		if at, ok = r.words.Match(i, "have|has|with|left|gave a|an|any?"); !ok {
+		if at, ok = r.words.Match(i, "have|has|with|left|gave a|an|any?"); !ok || r.words.At(i-1).Is("i", "we", "you") { // What "we have" is no row's.
 			return condition{}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // "show me the total", but in "how many show" it says which rows.
 var (
 	// functionWords have no content wherever they stand.
-	functionWords = marked(`please kindly thanks you i we me us my our what is are was were be there do does did have has the a an of in
+	functionWords = marked(`please kindly thanks you i we me us my our what is are was were be there do does did have has had been got get gets the a an of in
 		for on across from all and this these those them they it its their that here overall altogether together with`)
 	// anyRows name the rows of any table, and textRows those of a table that has a text in each.
 	anyRows  = plurals("row line item entry entries one record")
@@ -18,10 +18,16 @@ var (
 	// layouts may say how a job is to write, as in "in two bullet points".
 	layouts = plurals("sentence paragraph point bullet")
 	// leads stand directly before a condition, and go with it: "said yes", "work in sales".
-	leads = map[kind][]string{label: {"said|say|answered|would", "work|works in|at"}, number: {"gave|took|would"}, date: {"placed|written in"}}
+	leads = map[kind][]string{
+		label: {
+			"said|say|answered|would", "work|works|worked in|at|on? the?", "came|come|comes from the?", "went|go|goes on|to|into? the?", "still", "by|via",
+		},
+		number: {"gave|took|scored|would"},
+		date:   {"placed|written in"},
+	}
 	// openings are the parts of "please can you tell me", with which a clause may start.
 	openings = []string{
-		"please|kindly|now|also", "can|could|would|will you|i|we", "i|we would? want|need|like to?", "do you", "work|find out",
+		"please|kindly|now|also", "can|could|would|will you|i|we", "i|we would? want|need|like to?", "do you", "work|find out", "break down",
 		"tell|give|show|get|find|calculate|compute|know|list me|us?",
 	}
 )

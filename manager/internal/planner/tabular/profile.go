@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,19 +29,23 @@ type profile struct {
 	// stems are those of the name's words.
 	stems []string
 	key   string
+	// named remembers the answers of isNamed, since stemming is slow.
+	named map[string]bool
 }
 
 var (
 	datePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|(\d{1,2}[ -])?\pL{3,9}\.?[ -](\d{1,2},? )?\d{4})($|[T, ]+\d)`)
 	})
+	// codePattern is a class or a seat, such as 7B, unless all have the same letter, which is then a unit.
+	codePattern = regexp.MustCompile(`^\d+[A-J]$`)
 	linkPattern = regexp.MustCompile(`^https?://[^\s{}]+$`)
 	records     = lex.Words("order invoice ticket transaction customer account employee store index")
 	proseNames  = plurals("review comment feedback text body message tweet post sentence content remark")
 	// otherNames gives words of a column's name, for a word that no column has.
 	otherNames = map[string]string{
 		"rating": "stars", "ratings": "stars", "rated": "stars", "star": "rating", "stars": "rating",
-		"units": "qty quantity", "quantity": "qty", "qty": "quantity", "payroll": "salary", "satisfaction": "satisfied",
+		"units": "qty quantity stock", "quantity": "qty", "qty": "quantity", "payroll": "salary", "satisfaction": "satisfied",
 	}
 )
 
@@ -48,7 +53,7 @@ func profilesOf(t table.Table) []profile {
 	profiles := make([]profile, len(t.Columns))
 	for column, name := range t.Columns {
 		words := lex.Scan(lex.SplitCamelCase(strings.ReplaceAll(name, `"`, " "))).Of(lex.Word, lex.Number, lex.Ordinal)
-		profiles[column] = profile{kind: kindOf(t, column, words.Last().In(proseNames)), stems: words.Stems(), key: keyOf(words)}
+		profiles[column] = profile{kind: kindOf(t, column, words.Last().In(proseNames)), stems: words.Stems(), key: keyOf(words), named: map[string]bool{}}
 	}
 	return profiles
 }
@@ -60,6 +65,9 @@ func kindOf(t table.Table, column int, isNamedProse bool) kind {
 		switch {
 		case cell == "":
 			continue
+		case codePattern.MatchString(cell) && slices.ContainsFunc(t.Rows[:min(len(t.Rows), sampleCells)], func(row []string) bool {
+			return codePattern.MatchString(row[column]) && !strings.HasSuffix(row[column], cell[len(cell)-1:])
+		}):
 		case table.IsNumber(cell):
 			counts[number]++
 		case datePattern().MatchString(cell):

@@ -19,9 +19,10 @@ type question struct {
 	period string
 	// counted is the column whose different values are counted.
 	counted []int
-	// isNested says that one statistic is of another, as in "the highest total", and isQualified that a later one says
-	// how, as in "the highest revenue on average".
-	isNested, isQualified bool
+	// isNested says that one statistic is of another, as in "the highest total" and "the highest revenue on average".
+	isNested bool
+	// rankedPeriod is "month" or "year" in "which month had the most".
+	rankedPeriod string
 	// isByAmount marks "the most" and "the fewest".
 	isByAmount bool
 	// transactions are words such as "spend".
@@ -71,23 +72,18 @@ func (r *reader) parseQuestion() (q question) {
 		switch by, factor := r.columnAt(afterBy), r.columnAt(afterTimes); {
 		case len(measured) > 0 && (at < 0 || m.isExplicit || len(q.statistics) > 0 && !r.words.At(i-1).Is("and", ",")):
 			m.columns, i = measured, m.end
-			if n := len(q.measures) - 1; n < 0 || q.measures[n][0].end != m.start || !slices.Equal(q.measures[n][0].columns, measured) { // "star rating"
-				if n >= 0 && !r.words[q.measures[n][0].end:m.start].Has("and|,|&|?|;") { // "The cost of returns" is not two figures.
-					q.unknown = append(q.unknown, r.words[q.measures[n][0].end:m.end]...)
-				}
-				q.measures = append(q.measures, []mention{m})
-			}
+			r.takeMeasure(&q, m)
 		case r.words[i:].Opens("number of") && r.words.At(i-1).Is("total", "average") && r.isTallyAt(i+2):
 			i += 2
 		case r.words[i:].Opens("single row"), r.words[i:].Opens("total number of") && !r.isTallyAt(i+3):
 			i++
 		case at >= 0:
-			q.isNested = q.isNested || len(q.statistics) > 0 && i == afterStatistic
-			q.isQualified = q.isQualified || len(q.statistics) > 0 && r.words.At(i-1).Is("in", "on") && !r.words.At(i-2).Is("and")
+			q.isNested = q.isNested || len(q.statistics) > 0 && !r.words[afterStatistic:i].Has("and|&|/|?|;") && !r.words.At(i-1).Is(",")
 			q.statistics = append(q.statistics, statistics[at])
 			i, _ = r.words.Match(i, statistics[at].phrases...)
 			afterStatistic = i
-		case isWhich && q.subject != nil && r.words[i].Is("most", "least", "fewest"), isWhich && r.words[i].Is("best", "worst") && r.isOfGrade(i+1):
+		case isWhich && (q.subject != nil || q.rankedPeriod != "" || r.isMeasureAt(i+1) && r.words.At(1).In(rowNouns)) && r.words[i].Is("most", "least", "fewest"),
+			len(m.columns) == 0 && r.words[i].Is("best", "worst") && r.isMoreBetter():
 			name := "Lowest"
 			if r.words[i].Is("most", "best") {
 				name = "Highest"
@@ -107,8 +103,16 @@ func (r *reader) parseQuestion() (q question) {
 		case isTimes && len(q.measures) > 0 && len(r.ofKind(factor.columns, number)) > 0:
 			factor.columns, i = r.ofKind(factor.columns, number), factor.end
 			q.measures[len(q.measures)-1] = append(q.measures[len(q.measures)-1], factor)
-		case r.words[i].Is("per") && r.words[:i].Has("average|mean|avg|median") && slices.ContainsFunc(by.columns, func(c int) bool { return r.isRecord(c) && r.isUnique(c) }):
+		case r.words[i].Is("per") && r.words[:i].Has("average|mean|avg|median") &&
+			slices.ContainsFunc(by.columns, func(c int) bool { return r.isRecord(c) && r.isUnique(c) }):
 			i = by.end // "The average hours per ticket" is one figure.
+		case r.words[i].Is("by") && r.isMeasureAt(afterBy) && len(q.measures) == 0 && len(q.statistics) == 1 && q.statistics[0].pick != nil:
+			i++ // "The largest region by revenue."
+		case len(m.columns) == 0 && r.isMeasureNoun(i, q):
+			i++
+		case r.words[i].Is("month", "year") && len(m.columns) == 0 && len(r.dated()) > 0 &&
+			(r.words.At(i-1).Is("which", "what") || i == afterStatistic):
+			q.rankedPeriod, i = r.words[i].Text, i+1
 		case isBy && len(by.columns) > 0 && q.group == nil && q.period == "":
 			q.isRatio = r.words[i].Is("per") && slices.Contains(r.measures(), by.columns[0]) && !r.isGrade(by.columns[0]) && !r.isNamed(by.columns[0], "month week day quarter")
 			q.isPer, q.group, i = r.words[i].Is("per"), by.columns, by.end
@@ -117,7 +121,7 @@ func (r *reader) parseQuestion() (q question) {
 		case len(m.columns) > 0 && !r.words[i].Is("ordered"):
 			r.takeSubject(&q, m)
 			i = m.end
-		case columnWordsFor(r.words[i]) != "":
+		case columnWordsFor(r.words[i]) != "" && !r.isOpening(i) && !r.words[i:].Opens("pay me|us"):
 			q.transactions = append(q.transactions, r.words[i])
 			i++
 		default:
@@ -135,8 +139,33 @@ func (r *reader) parseQuestion() (q question) {
 		q.isMixed = true
 	}
 	r.implyQuantity(&q)
-	r.implyTotal(&q)
+	r.implyStatistic(&q)
 	return q
+}
+
+// takeMeasure takes a column of numbers. "The star rating" is one measure, and "the cost of returns" is not two.
+func (r *reader) takeMeasure(q *question, m mention) {
+	if len(q.measures) > 0 {
+		last := q.measures[len(q.measures)-1][0]
+		switch {
+		case r.words[last.end:m.start].Has("and|,|&|?|;"):
+		case slices.Equal(last.columns, m.columns):
+			return
+		default:
+			q.unknown = append(q.unknown, r.words[last.end:m.end]...)
+		}
+	}
+	q.measures = append(q.measures, []mention{m})
+}
+
+// isMeasureNoun spots a word that adds nothing to the measure before it: "the VAT amount", "the math score".
+func (r *reader) isMeasureNoun(i int, q question) bool {
+	if len(q.measures) == 0 || !r.words[i].In(measureNouns) {
+		return false
+	}
+	last := q.measures[len(q.measures)-1][0]
+	mayBeGrade := all(last.columns, func(c int) bool { return !r.isAdditive(c) && !r.isRate(c) })
+	return last.end == i && (mayBeGrade || r.words[i].Is("amount", "amounts", "figure", "figures"))
 }
 
 // takeSubject takes a column that is only named, as the region is in "which region sold the most".
@@ -159,7 +188,7 @@ func (r *reader) takeSubject(q *question, m mention) {
 // isPartOfQuestion says whether a word that names no column and no statistic can be left out with no loss.
 func (r *reader) isPartOfQuestion(i int, q question) bool {
 	switch t := r.words[i]; {
-	case t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0 && r.isCountedAt(i),
+	case r.countsRows && r.isCountedAt(i), t.In(recorded) && !r.words.At(i+1).Is("in", "on", "out", "off", "as"), t.In(people) && r.isOfPeople(), t.Is("transactions") && len(r.dated()) > 0 && r.isCountedAt(i),
 		t.Is("hold") && slices.ContainsFunc(r.tested, r.isOfCoins), t.Is("which") && i == 0, t.Is("column") && len(r.Columns) == 1,
 		t.Is("value", "values") && len(q.statistics) > 0 && r.isValueOf(i, q):
 		return true
@@ -173,6 +202,9 @@ func (r *reader) isPartOfQuestion(i int, q question) bool {
 func (r *reader) distinctAt(i int) (mention, bool) {
 	at, isSaid := r.words.Match(i, "different|distinct|unique")
 	m := r.columnAt(at)
+	if named := r.where(r.isOfPersons); len(named) == 1 && len(m.columns) == 0 && r.words.At(at).Is("people") && !r.isUnique(named[0]) {
+		return mention{end: at + 1, columns: named}, true
+	}
 	labels, last := r.ofKind(m.columns, label), r.words.At(m.end-1)
 	if len(labels) != 1 {
 		return m, false
@@ -194,6 +226,8 @@ func (r *reader) isSubject(m mention, q question) bool {
 		return true
 	case len(q.statistics) == 1 && q.statistics[0].pick != nil && len(q.measures) == 1 && q.measures[0][0].end == m.start:
 		return len(r.ofKind(m.columns, label, prose)) > 0 // "The cheapest product."
+	case len(q.statistics) == 1 && q.statistics[0].pick != nil && len(q.measures) == 0 && r.words.At(m.end).Is("by") && r.isMeasureAt(m.end+1):
+		return len(r.ofKind(m.columns, label, prose)) > 0 // "The best product by revenue."
 	case isCount:
 		return (r.isCountedAt(m.start) || r.words.At(m.start-1).In(rowNouns)) && (slices.ContainsFunc(m.columns, r.isRowsColumn) || last.Is("items"))
 	}
@@ -239,34 +273,18 @@ func (r *reader) isMeasureAt(i int) bool {
 	return slices.ContainsFunc(r.ofKind(r.columnAt(i).columns, number), func(c int) bool { return !r.isIdentifier(c) })
 }
 
-// isTallyAt spots a column that counts things, such as "Absences". The number of gifts is not the total of "Gift".
 func (r *reader) isTallyAt(i int) bool {
-	return r.isMeasureAt(i) && slices.ContainsFunc(r.columnAt(i).columns, func(c int) bool {
-		numbers, _ := r.Numbers(c, r.mark) // Only the unit matters.
-		isPlural := strings.Contains(r.profiles[c].key, r.words[i].Text) && strings.HasSuffix(r.words[i].Text, "s")
-		return r.isQuantity(c) || isPlural && numbers.Unit == "" && !r.isNamed(c, "sales")
-	})
+	return r.isMeasureAt(i) && slices.ContainsFunc(r.columnAt(i).columns, r.isTally)
 }
 
-func (r *reader) isOfGrade(i int) bool {
-	i, _ = r.words.Match(i, "average")
-	return slices.ContainsFunc(r.columnAt(i).columns, r.isGrade)
-}
-
-// implyTotal reads "revenue by region", "how many units were sold" and "how much did I spend on food" as totals.
-func (r *reader) implyTotal(q *question) {
-	if len(q.statistics) > 0 || len(q.unknown) > 0 || q.isShare || len(q.measures) > 1 || r.IsList {
-		return
+// isMoreBetter says that the request names a column in which the best is the highest. The best time or price is not.
+func (r *reader) isMoreBetter() bool {
+	for i := range r.words {
+		if columns := r.columnAt(i).columns; r.isMeasureAt(i) {
+			return all(columns, func(c int) bool {
+				return r.isGrade(c) || r.isNamed(c, "revenue sales profit") && !r.isNamed(c, "price cost")
+			})
+		}
 	}
-	only, isOne := q.onlyMeasure()
-	isAmount := isOne && !slices.ContainsFunc(only.columns, func(c int) bool {
-		return !r.isNamed(c, "revenue sales units quantity qty amount cost spend profit total hours income expenses") || r.isNamed(c, "per rate average")
-	})
-	isAsked := isAmount && r.words[:only.start].Has("how many|much") && r.words.At(only.start-1).Is("many", "much") &&
-		(r.words.Has("how much") || r.isNamed(only.columns[0], "units quantity qty hours")) // "How many sales" may be a count.
-	isGrouped := isAmount && !q.isCount && (q.group != nil || q.period != "") && !r.words.Has("each|every")
-	isOwed := r.words.Has("how much") && len(q.measures)+len(q.subject) == 0 && slices.ContainsFunc(r.tested, func(c int) bool { return r.isNamed(c, "paid") })
-	if isAsked || isGrouped || isOwed || len(q.transactions) > 0 && len(q.measures) == 0 && (r.words.Has("how much") || !q.isCount && (q.group != nil || q.period != "")) {
-		q.statistics, q.isCount = []statistic{statisticNamed("Total")}, false
-	}
+	return false
 }

@@ -26,6 +26,8 @@ type reader struct {
 	// countsRows and perGroup are the request's answers, if it has countingRows or one of perGroups.
 	countsRows bool
 	perGroup   string
+	// isLastTry has the request read as a question about the rows, though no word says that it is one.
+	isLastTry bool
 	// kept says of each row whether the request's conditions keep it, and conditions words them.
 	kept       []bool
 	conditions []string
@@ -46,7 +48,37 @@ func newReader(request plan.Request, from source, instruction string) *reader {
 	}
 }
 
-// read gives neither steps nor a doubt for a request that is not about the rows.
+// read gives neither steps nor a doubt for a request that is not about the rows. One that asks for no job and no statistic,
+// such as "the budget for IT", may still be for a figure.
+func (s source) read(request plan.Request, instruction string) (plan.Plan, *doubt) {
+	planned, d := newReader(request, s, instruction).read()
+	if len(planned.Steps) > 0 || d != nil && (d.isSure || len(d.answers) > 0) || s.IsList {
+		return planned, d
+	}
+	r := newReader(request, s, instruction)
+	r.isLastTry = true
+	last, lastDoubt := r.read()
+	isRead := len(last.Steps) > 0 || lastDoubt != nil && len(lastDoubt.answers) > 0 && !lastDoubt.isPartial
+	switch isOfOther := len(rules.Plan(request).Steps) > 0; {
+	case isRead && (!isOfOther || d != nil || len(r.tested) > 0 && !slices.ContainsFunc(r.tested, r.isOfCoins)):
+		return last, lastDoubt
+	case d == nil && !isOfOther && lastDoubt != nil && r.namesTable():
+		return last, lastDoubt
+	}
+	return planned, d
+}
+
+// namesTable says that the request names a column of numbers, or is a question with a column or a condition.
+func (r *reader) namesTable() bool {
+	isQuestion := r.words.Opens("what|which|who|how")
+	for i := range r.words {
+		if r.isMeasureAt(i) || isQuestion && len(r.columnAt(i).columns) > 0 {
+			return true
+		}
+	}
+	return isQuestion && len(r.tested) > 0
+}
+
 func (r *reader) read() (plan.Plan, *doubt) {
 	if len(r.words) > maxWords || r.words.Count(lex.URL) > 0 || r.words.Has(otherParts...) {
 		return plan.Plan{}, nil
@@ -55,9 +87,12 @@ func (r *reader) read() (plan.Plan, *doubt) {
 	r.words = words
 	r.takeOptions()
 	r.spellOut()
+	if d := r.takeWho(); d != nil {
+		return plan.Plan{}, d
+	}
 	isCued := r.words.Has(rowCues...) || len(r.chosen) > 0
 	isFigure := r.words.Has(countCues...) || r.words.Has(shareCues...) || r.words.Opens(whichCues...) || hasStatistic(r.words) ||
-		!r.IsList && r.words.Has("how much")
+		!r.IsList && r.words.Has("how much") || r.isLastTry
 	if !isCued && !isFigure && !r.words.Has(holdingCues...) && r.IsList && !r.isPlural() {
 		return plan.Plan{}, nil
 	}
@@ -69,7 +104,11 @@ func (r *reader) read() (plan.Plan, *doubt) {
 		return plan.Plan{}, nil
 	}
 	var planned plan.Plan
-	for _, read := range []func(bool) (plan.Plan, *doubt){r.readHoldings, r.readLabels, r.readAggregate, r.readJobs} {
+	readings := []func(bool) (plan.Plan, *doubt){r.readHoldings, r.readLabels, r.readAggregate, r.readJobs}
+	if r.isLastTry {
+		readings = readings[2:3]
+	}
+	for _, read := range readings {
 		if d == nil && len(planned.Steps) == 0 {
 			planned, d = read(isCued)
 		}
@@ -91,6 +130,16 @@ func (r *reader) read() (plan.Plan, *doubt) {
 
 // takeOptions takes the phrases that suggestions add.
 func (r *reader) takeOptions() {
+	if start, end, ok := r.words.Find(",? " + leavingOut); ok && r.words.At(end).Kind == lex.Quote {
+		quote := r.words[end : end+1]
+		r.cut(start, end+1)
+		for _, word := range lex.Scan(quote[0].Text) {
+			if at := r.words.Index(lex.Set{word.Text: true}); at >= 0 {
+				r.cut(at, at+1)
+			}
+		}
+		r.note("The request is read without %q.", quote[0].Text)
+	}
 	if start, end, ok := r.words.Find(",? with|using? a? decimal comma|commas|point|points"); ok {
 		if r.mark = table.Point; r.words[end-1].Is("comma", "commas") {
 			r.mark = table.Comma
@@ -132,10 +181,20 @@ func (r *reader) note(format string, args ...any) {
 	r.notes = plan.AddNotes(r.notes, fmt.Sprintf(format, args...))
 }
 
-// unused is the doubt about words that are left over.
+// leavingOut opens the answer by which the user, and never the planner, says that some words choose no rows.
+const leavingOut = "with no regard to"
+
+// unused is the doubt about words that are left over. It offers to go without a verb, as in "how many calories did I burn".
 func (r *reader) unused(words lex.Tokens) *doubt {
-	return doubtf(`souk has no way to use %s on the rows. It can keep rows by a column, as in "where %s is …", or by their place, `+
+	d := doubtf(`souk has no way to use %s on the rows. It can keep rows by a column, as in "where %s is …", or by their place, `+
 		`as in "the first 10 rows". The columns are %s.`, words.Quoted(), r.example(label, number), r.names(r.all()))
+	d.isPartial = true
+	at := slices.Index(r.words, words[0])
+	isVerb := at > 0 && (r.words[:at].Has("did|do|does") && !r.words[at-1].In(determiners, connectives) || r.words.Opens("which") && r.columnAt(1).end == at)
+	if t := words[0]; len(words) == 1 && isVerb && t.Kind == lex.Word && !t.IsCapitalized() && !t.In(limiters, rowNouns) {
+		d.answers = []string{leavingOut + " " + words.Quoted()}
+	}
+	return d
 }
 
 // example names a column of some kinds, or else the first, for a request that a refusal shows.

@@ -50,9 +50,8 @@ func (s source) plan(request plan.Request) (plan.Plan, bool) {
 		isAboutRows := words.Has(rowCues...) || words.Has(countCues...) || hasStatistic(words) || words.Has("portfolio|sentiment")
 		return declined(fmt.Sprintf("The table cannot be read: %v.", s.err)), isAboutRows && !s.isPasted
 	}
-	r := newReader(request, s, s.instruction)
-	planned, doubt := r.read()
-	if doubt != nil && len(doubt.answers) == 0 {
+	planned, doubt := s.read(request, s.instruction)
+	if doubt != nil && (len(doubt.answers) == 0 || doubt.isPartial) {
 		if both, ok := s.planBoth(request); ok {
 			return both, true
 		}
@@ -60,9 +59,12 @@ func (s source) plan(request plan.Request) (plan.Plan, bool) {
 	switch {
 	case doubt == nil && len(planned.Steps) == 0 && s.wouldBeSummarized(request):
 		return s.refuseSummary(request), true
-	case doubt == nil && len(planned.Steps) == 0, doubt != nil && s.IsList && len(doubt.answers) == 0 && !doubt.isSure:
+	case doubt == nil && len(planned.Steps) == 0 && s.wouldBeResearched(request):
+		return declined(fmt.Sprintf(`souk cannot answer that from the table. Name one of its columns: %s. To look outside it, start with "research".`,
+			s.names(s.all()))), true
+	case doubt == nil && len(planned.Steps) == 0, doubt != nil && s.IsList && (len(doubt.answers) == 0 || doubt.isPartial) && !doubt.isSure:
 		return plan.Plan{}, false
-	case doubt != nil && len(doubt.answers) == 0 && isOnlyFigures(rules.Plan(request)):
+	case doubt != nil && (len(doubt.answers) == 0 || doubt.isPartial) && isOnlyFigures(rules.Plan(request)):
 		return plan.Plan{}, false // As in "split $90 between 3 people, how much each".
 	case doubt != nil:
 		planned = declined(doubt.question)
@@ -105,6 +107,13 @@ func (s source) wouldBeSummarized(request plan.Request) bool {
 	return isRows && request.Capability == "" && !strings.Contains(request.Query, "://") && slices.ContainsFunc(rules.Plan(request).Steps, func(step plan.Step) bool {
 		return step.Capability == capability.Summarize && len(step.Needs) == 0
 	})
+}
+
+// wouldBeResearched spots a question such as "what is still outstanding?", which the rules would take for a topic to look up.
+func (s source) wouldBeResearched(request plan.Request) bool {
+	words := lex.Scan(s.instruction)
+	return len(s.Columns) > 1 && request.Capability == "" && words.Opens("what|which|who|where|when|why|how") && !words.Has("research|news|headlines") &&
+		slices.ContainsFunc(rules.Plan(request).Steps, func(step plan.Step) bool { return step.Capability == capability.Research })
 }
 
 func (s source) refuseSummary(request plan.Request) plan.Plan {

@@ -40,6 +40,12 @@ func (r *reader) bareValue(i int, isLed bool) (condition, *doubt) {
 	if d = cmp.Or(d, r.checkOpposite(column, value)); d != nil {
 		return condition{}, d
 	}
+	if len(value) > len(r.words[i:end].Raw()) {
+		r.note("%s is taken to be %.60q.", r.words[i:end].Quoted(), value)
+	}
+	if m := r.columnAt(end); slices.Equal(m.columns, []int{column}) && !strings.HasSuffix(r.words[m.end-1].Text, "s") && r.isNounAt(m.end) {
+		end = m.end // "High priority tickets."
+	}
 	c := r.test(i, end, column, func(cell string) bool { return isValue(cell, value) })
 	c.isEquality = true
 	return c, nil
@@ -62,17 +68,34 @@ func (r *reader) valueAt(i, column int) (value string, end int) {
 		return t.Text, i + 1
 	}
 	for end = min(i+maxValueTokens, len(r.words)); end > i; end-- {
-		value = r.words[i:end].Name()
+		value := r.words[i:end].Name()
 		if (!r.words[end-1].In(filler) || r.isMeantAsValue(end-1)) && slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], value) }) {
 			return value, end
 		}
 	}
-	singular, isPlural := strings.CutSuffix(r.words.At(i).Text, "s")
-	if isPlural && len(singular) > 2 && !r.words[i].In(filler, rowNouns) && len(r.columnAt(i).columns) == 0 &&
-		slices.ContainsFunc(r.Rows, func(row []string) bool { return isValue(row[column], singular) }) {
-		return singular, i + 1
+	t := r.words.At(i)
+	if t.Kind != lex.Word || t.In(filler, rowNouns) || len(r.columnAt(i).columns) > 0 {
+		return "", i
 	}
-	return "", i
+	// One word may be a value's plural, its singular before a noun ("grocery bill"), a coin's name, or the start of one name ("Acme").
+	word, isBeforeNoun := strings.ToLower(r.words[i:i+1].Name()), r.words.At(i+1).Kind == lex.Word && !r.words[i+1].In(filler)
+	code, isCoin := codeOf(t.Raw)
+	isCoin = isCoin && r.isOfCoins(column)
+	for _, row := range r.Rows {
+		cell := strings.ToLower(row[column])
+		if isCoin && strings.EqualFold(cell, code) || isPluralOf(word, cell) || isBeforeNoun && isPluralOf(cell, word) || i > 0 && t.IsProper() && strings.HasPrefix(cell, word+" ") {
+			if value = cmp.Or(value, row[column]); !isValue(row[column], value) {
+				return "", i
+			}
+			end = i + 1
+		}
+	}
+	return value, end
+}
+
+func isPluralOf(plural, singular string) bool {
+	stem, isY := strings.CutSuffix(singular, "y")
+	return len(singular) > 2 && (plural == singular+"s" || plural == singular+"es" || isY && plural == stem+"ies")
 }
 
 func isValue(cell, value string) bool {

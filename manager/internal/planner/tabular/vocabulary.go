@@ -26,6 +26,12 @@ var (
 		together now currently current today right up with`)
 	// people may name the rows.
 	people = lex.Words("people employees staff respondents participants")
+	// persons are words of the columns that answer "who".
+	persons = "name person employee student customer client user member player rep salesperson agent assignee owner author manager"
+	// measureNouns say only that a column holds numbers.
+	measureNouns = plurals("score grade mark figure amount")
+	// recorded say only that a row is in the table.
+	recorded = lex.Words("logged recorded")
 	// tableNouns name the table, and rowNouns a row of any table.
 	tableNouns = lex.Words("table list file sheet spreadsheet csv data dataset workbook")
 	rowNouns   = plurals(`row line item entry entries one record review comment tweet post message response answer text sentence paragraph
