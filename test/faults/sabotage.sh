@@ -52,5 +52,5 @@ sabotage "a buyer that does not dispute a missing output" internal/payment/buyer
 sabotage "a total that rises by more than the price" internal/payment/buyer/channel.go "a channel paid for other than what was delivered" \
 	's/rise := next.Price/& + 1/' under_faults 'a total is stored'
 
-sabotage "a payment that does not lock its session's row" manager/step.go "a cancelled query was paid for" \
+sabotage "a payment that does not lock its session's row" manager/limits.go "a cancelled query was paid for" \
 	's/journal.Lock(db, id)/journal.Lock(db, "")/' on_three_nodes
