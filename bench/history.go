@@ -81,23 +81,22 @@ func tagged(column string) string {
 	return "tag || " + column
 }
 
-// grown has every table that gains rows with each query, and how a copy differs from the real row.
+// grown has every table that grows with the queries, and how a copy differs from the real row.
 // The registry's numbers cannot be made up, so a copied record has none.
 var grown = map[string]map[string]string{
-	"sessions":          {"id": tagged("id")},
-	"steps":             {"session_id": tagged("session_id")},
-	"session_words":     {"session_id": tagged("session_id")},
-	"events":            {"session_id": tagged("session_id")},
-	"allowances":        {"scope": "'session/' || tag || scope"},
-	"decisions":         {"job": tagged("job"), "session_id": tagged("session_id")},
-	"purchases":         {"job": tagged("job"), "session_id": tagged("session_id"), "claim_key": "claim_key || tag"},
-	"postings":          {"job": tagged("job")},
-	"claims":            {"claim_key": "claim_key || tag", "identifier": "identifier || tag"},
-	"records":           {"job_hash": tagged("job_hash"), "number": "0", "batch": "0"},
-	"payments":          {"seq": "seq + copy * 1000", "id": tagged("id"), "job": tagged("job"), "tx": tagged("tx")},
-	"agent_changes":     {"event_id": "event_id || tag", "job_hash": tagged("job_hash"), "first_record": "0"},
-	"workflow_status":   {"workflow_uuid": tagged("workflow_uuid")},
-	"operation_outputs": {"workflow_uuid": tagged("workflow_uuid")},
+	"sessions":        {"id": tagged("id")},
+	"steps":           {"session_id": tagged("session_id")},
+	"session_words":   {"session_id": tagged("session_id")},
+	"events":          {"session_id": tagged("session_id")},
+	"allowances":      {"scope": "'session/' || tag || scope"},
+	"decisions":       {"job": tagged("job"), "session_id": tagged("session_id")},
+	"purchases":       {"job": tagged("job"), "session_id": tagged("session_id"), "claim_key": "claim_key || tag"},
+	"postings":        {"job": tagged("job")},
+	"claims":          {"claim_key": "claim_key || tag", "identifier": "identifier || tag"},
+	"records":         {"job_hash": tagged("job_hash"), "number": "0", "batch": "0"},
+	"payments":        {"seq": "seq + copy * 1000", "id": tagged("id"), "job": tagged("job"), "tx": tagged("tx")},
+	"agent_changes":   {"event_id": "event_id || tag", "job_hash": tagged("job_hash"), "first_record": "0"},
+	"workflow_status": {"workflow_uuid": tagged("workflow_uuid")},
 }
 
 func multiplyRecords(ctx context.Context, path string) error {
@@ -136,8 +135,12 @@ func multiplyTable(ctx context.Context, db *sql.DB, table string) error {
 	if err != nil {
 		return err
 	}
+	least := int64(earlierQueries - realQueries)
+	if table == "agent_changes" { // One summary records many queries.
+		least = 1
+	}
 	copied, err := result.RowsAffected()
-	if err == nil && copied < earlierQueries-realQueries {
+	if err == nil && copied < least {
 		return fmt.Errorf("only %d were made", copied)
 	}
 	return err
