@@ -45,7 +45,7 @@ func standsAlone(words lex.Tokens, others []Part) bool {
 		return false
 	}
 	hasSubject := words.Has("of|in|on|about|for", "who|where|weather|time") && words.Count(lex.Number) == 0 && len(currency.Find(words)) == 0 ||
-		slices.ContainsFunc(words[1:], func(t lex.Token) bool { return t.IsProper() })
+		slices.ContainsFunc(words[1:], lex.Token.IsProper)
 	return words[0].In(questions) && !words.Opens("how much|many|long|far|about", "what about") && (hasSubject || !followsFigures && len(words) > 2)
 }
 

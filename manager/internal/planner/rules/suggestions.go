@@ -61,7 +61,7 @@ func (r reading) rewritten(pieces ...string) string {
 // without its unknown words.
 func (r reading) reductions(objections []gate.Objection) []string {
 	// A sum without one of its premises is another question.
-	if len(r.parts) > 1 && slices.ContainsFunc(r.parts, func(p part) bool { return p.isUnreadSum() }) {
+	if len(r.parts) > 1 && slices.ContainsFunc(r.parts, part.isUnreadSum) {
 		return nil
 	}
 	var served, others []string

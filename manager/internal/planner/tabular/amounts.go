@@ -100,7 +100,7 @@ func (r *reader) implyQuantity(q *question) {
 	quantities := r.where(r.isQuantity)
 	prices := slices.DeleteFunc(r.measures(), func(c int) bool { return !r.isNamed(c, "price cost") || r.isNamed(c, "total") })
 	only, isOne := q.onlyMeasure()
-	isOfQuantity := isOne && !only.isExplicit && !slices.ContainsFunc(only.columns, func(c int) bool { return !r.isQuantity(c) })
+	isOfQuantity := isOne && !only.isExplicit && all(only.columns, r.isQuantity)
 	if len(q.statistics) > 0 {
 		if isOfQuantity && r.words.Has("value") {
 			q.measures[0] = append(q.measures[0], mention{columns: prices})

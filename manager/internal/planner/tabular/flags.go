@@ -76,9 +76,9 @@ func (r *reader) presenceAt(i int) condition {
 		return condition{}
 	}
 	column := m.columns[0]
-	isZeroNone := r.profiles[column].kind == number && !r.isGrade(column)
+	isFlag, isZeroNone := r.isFlag(column), r.profiles[column].kind == number && !r.isGrade(column)
 	return r.test(i, m.end, column, func(cell string) bool {
-		isNone := cell == "" || noes[strings.ToLower(cell)] && r.isFlag(column) || blanks[strings.ToLower(cell)] || isZeroNone && strings.Trim(cell, "0.,%$€£ ") == ""
+		isNone := cell == "" || noes[strings.ToLower(cell)] && isFlag || blanks[strings.ToLower(cell)] || isZeroNone && strings.Trim(cell, "0.,%$€£ ") == ""
 		return isNone == isMissing
 	})
 }
@@ -89,9 +89,12 @@ var blanks = lex.Set{"-": true, "n/a": true, "na": true, "none": true, "null": t
 // checkOpposite asks about "unpaid" where the column also has "paid" and a third value, such as "overdue".
 func (r *reader) checkOpposite(column int, value string) *doubt {
 	plain, isOpposite := strings.CutPrefix(strings.ToLower(value), "un")
+	if !isOpposite {
+		return nil
+	}
 	cells := r.Column(column)
 	other := slices.IndexFunc(cells, func(cell string) bool { return cell != "" && !isValue(cell, value) && !isValue(cell, plain) })
-	if !isOpposite || other < 0 || !slices.ContainsFunc(cells, func(cell string) bool { return isValue(cell, plain) }) {
+	if other < 0 || !slices.ContainsFunc(cells, func(cell string) bool { return isValue(cell, plain) }) {
 		return nil
 	}
 	return doubtf(`The column %s also has %.20q. Say "not %s" to take that too, or "where %s is %s".`,

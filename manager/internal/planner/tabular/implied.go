@@ -22,9 +22,11 @@ func (s source) isTally(column int) bool {
 		return true
 	}
 	name, _, _ := strings.Cut(strings.ToLower(s.Columns[column]), "(")
+	if !strings.HasSuffix(name, "s") || strings.HasSuffix(name, "us") || s.isRate(column) || s.isNamed(column, moneyNames) {
+		return false
+	}
 	numbers, err := s.Numbers(column, 0)
-	return err == nil && numbers.Unit == "" && strings.HasSuffix(name, "s") && !strings.HasSuffix(name, "us") &&
-		!s.isRate(column) && !s.isNamed(column, moneyNames) && !slices.ContainsFunc(numbers.Values, func(v *big.Rat) bool { return v != nil && !v.IsInt() })
+	return err == nil && numbers.Unit == "" && !slices.ContainsFunc(numbers.Values, func(v *big.Rat) bool { return v != nil && !v.IsInt() })
 }
 
 // isRate says that a column's values are compared or averaged, and not added up, where the request does not say.

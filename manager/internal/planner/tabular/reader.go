@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"souk/internal/platform/plaintext"
 	"souk/internal/platform/table"
@@ -59,10 +60,11 @@ func (s source) read(request plan.Request, instruction string) (plan.Plan, *doub
 	r.isLastTry = true
 	last, lastDoubt := r.read()
 	isRead := len(last.Steps) > 0 || lastDoubt != nil && len(lastDoubt.answers) > 0 && !lastDoubt.isPartial
-	switch isOfOther := len(rules.Plan(request).Steps) > 0; {
-	case isRead && (!isOfOther || d != nil || len(r.tested) > 0 && !slices.ContainsFunc(r.tested, r.isOfCoins)):
+	isOfOther := sync.OnceValue(func() bool { return len(rules.Plan(request).Steps) > 0 })
+	switch {
+	case isRead && (d != nil || len(r.tested) > 0 && !slices.ContainsFunc(r.tested, r.isOfCoins) || !isOfOther()):
 		return last, lastDoubt
-	case d == nil && !isOfOther && lastDoubt != nil && r.namesTable():
+	case d == nil && lastDoubt != nil && r.namesTable() && !isOfOther():
 		return last, lastDoubt
 	}
 	return planned, d
