@@ -30,7 +30,7 @@ func (m *market) channelContract(ctx context.Context, paying payments) (*channel
 	} else if err != nil {
 		return nil, fmt.Errorf("find the channel contract: %w", err)
 	}
-	deposits, err := buyer.Deposits(m.db.Read(ctx)) // Another node on the same database may have made them.
+	deposits, err := buyer.Deposits(m.db.Read(ctx).Limit(1)) // Another node on the same database may have made them.
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -27,11 +26,14 @@ func (a *app) timelineCommand() *cobra.Command {
 				return usageError("--limit is from 1 to %d", wire.MaxEvents)
 			}
 			search.Capability = strings.Join(args, "")
-			owner, err := a.servingOwner()
-			if err != nil {
-				return err
+			dashboard := a.server
+			if dashboard == "" {
+				owner, err := a.servingOwner()
+				if err != nil {
+					return err
+				}
+				dashboard = owner.URL
 			}
-			dashboard := strings.TrimSuffix(cmp.Or(a.server, owner.URL), "/")
 			if dashboard == "" {
 				a.notify("Only a running souk serve adds to the timeline, and shows its evidence.")
 			}
@@ -40,7 +42,7 @@ func (a *app) timelineCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.print(page, func(w io.Writer) { writeTimeline(w, page, dashboard) })
+				return a.print(page, func(w io.Writer) { writeTimeline(w, page, strings.TrimSuffix(dashboard, "/")) })
 			})
 		},
 	}
