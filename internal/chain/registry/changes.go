@@ -157,7 +157,7 @@ func decodeChange(event rpc.EventInfo) (Change, bool, error) {
 		return Change{}, false, nil
 	}
 	var topic, data xdr.ScVal
-	if err := xdr.SafeUnmarshalBase64(event.TopicXDR[0], &topic); err != nil {
+	if err := stellarrpc.DecodeXDR(event.TopicXDR[0], &topic); err != nil {
 		return Change{}, false, err
 	}
 	name, _ := topic.GetSym()
@@ -168,7 +168,7 @@ func decodeChange(event rpc.EventInfo) (Change, bool, error) {
 		return Change{}, false, nil
 	}
 
-	if err := xdr.SafeUnmarshalBase64(event.ValueXDR, &data); err != nil {
+	if err := stellarrpc.DecodeXDR(event.ValueXDR, &data); err != nil {
 		return Change{}, false, err
 	}
 	var d decoder

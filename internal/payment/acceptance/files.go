@@ -112,9 +112,7 @@ func (r *Result) takeEncoded() error {
 		return errTooLarge
 	}
 	var root map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(r.Output))
-	decoder.UseNumber()
-	if !json.Valid(r.Output) || decoder.Decode(&root) != nil {
+	if plaintext.ParseJSON(r.Output, &root) != nil {
 		return nil // Check says what is wrong.
 	}
 	_, err := r.replaceFiles(root, "", nil)

@@ -45,11 +45,11 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 }
 
 func (c *connections) admit(conn net.Conn) bool {
-	peer, pool := safehttp.CallerAddress(&http.Request{RemoteAddr: conn.RemoteAddr().String()}), c.direct
-	if peer.IsLoopback() || c.isProxy != nil && c.isProxy(safehttp.ParseAddress(conn.RemoteAddr().String())) {
+	peer, pool := safehttp.ParseAddress(conn.RemoteAddr().String()), c.direct
+	if peer.IsLoopback() || c.isProxy != nil && c.isProxy(peer) {
 		pool = c.proxied
 	}
-	release, refused := pool.Acquire(peer.String(), 1)
+	release, refused := pool.Acquire(safehttp.Subscriber(peer).String(), 1)
 	if refused != nil {
 		return false
 	}

@@ -14,7 +14,12 @@ func CallerAddress(r *http.Request) netip.Addr {
 	if strings.Join(r.Header.Values("X-Forwarded-For"), "") != "" && caller.IsLoopback() {
 		caller = ParseAddress(LastValue(r.Header, "X-Forwarded-For"))
 	}
-	if caller.Is6() && !caller.IsLoopback() { // One subscriber has a whole /64.
+	return Subscriber(caller)
+}
+
+// Subscriber gives the address by which a caller is limited. One subscriber has a whole /64.
+func Subscriber(caller netip.Addr) netip.Addr {
+	if caller.Is6() && !caller.IsLoopback() {
 		return netip.PrefixFrom(caller, 64).Masked().Addr()
 	}
 	return caller
