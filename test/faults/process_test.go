@@ -1,10 +1,7 @@
 package faults
 
 import (
-	"fmt"
 	"io/fs"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +13,7 @@ import (
 	"time"
 
 	"souk/internal/testkit/expect"
+	"souk/internal/testkit/freeport"
 )
 
 const moduleRoot = "../.."
@@ -60,7 +58,7 @@ type life struct {
 }
 
 func newProcess(t *testing.T, binary, name, healthPath string) *process {
-	p := &process{t: t, name: name, binary: binary, healthPath: healthPath, address: freeAddress(t), dir: t.TempDir()}
+	p := &process{t: t, name: name, binary: binary, healthPath: healthPath, address: expect.Must(freeport.Address()), dir: t.TempDir()}
 	t.Cleanup(func() {
 		if p.kill(); t.Failed() {
 			log, _ := os.ReadFile(p.logPath())
@@ -68,19 +66,6 @@ func newProcess(t *testing.T, binary, name, healthPath string) *process {
 		}
 	})
 	return p
-}
-
-// freeAddress picks a port below those that the system hands out, so that none takes it while its process is dead.
-func freeAddress(t *testing.T) string {
-	for range 100 {
-		address := fmt.Sprintf("127.0.0.1:%d", 20_000+rand.N(12_000))
-		if listener, err := net.Listen("tcp", address); err == nil {
-			expect.NoError(t, listener.Close())
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
 }
 
 func (p *process) url() string     { return "http://" + p.address }

@@ -17,6 +17,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/platform/store/storetest"
 	"souk/internal/testkit/expect"
+	"souk/internal/testkit/freeport"
 	"souk/internal/testkit/souktest"
 )
 
@@ -35,7 +36,7 @@ func TestJobsThroughAChannel(t *testing.T) {
 		}
 		fmt.Fprint(w, `{"word":"souk"}`)
 	})
-	address := freeAddress(t)
+	address := expect.Must(freeport.Address())
 	payee := register(shop, "words", "word", "http://"+address, price.String()).Payee
 	sell := func() *souktest.Server {
 		return shop.Listen("paywall", "--agent", "words", "--upstream", service, "--listen", address)

@@ -20,6 +20,7 @@ import (
 	"souk/internal/model/wire"
 	"souk/internal/platform/store"
 	"souk/internal/testkit/expect"
+	"souk/internal/testkit/freeport"
 	"souk/internal/testkit/souktest"
 )
 
@@ -54,7 +55,7 @@ func newEscrowMarket(t *testing.T) *escrowMarket {
 			fmt.Fprint(w, `{"status":"done","frames":24}`)
 		}
 	})
-	address := freeAddress(t)
+	address := expect.Must(freeport.Address())
 	front := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	front.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	front.ModifyResponse = func(response *http.Response) error {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"souk/internal/testkit/expect"
+	"souk/internal/testkit/freeport"
 	"souk/internal/testkit/souktest"
 )
 
@@ -82,7 +83,7 @@ func newShell(t *testing.T, user *souktest.User) *shell {
 
 func (s *shell) port(inGuide string) string {
 	if s.ports[inGuide] == "" {
-		_, s.ports[inGuide], _ = strings.Cut(freeAddress(s.t), ":")
+		_, s.ports[inGuide], _ = strings.Cut(expect.Must(freeport.Address()), ":")
 	}
 	return s.ports[inGuide]
 }

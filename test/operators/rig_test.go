@@ -4,7 +4,6 @@ package operators
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -44,15 +43,6 @@ func serveHTTP(t *testing.T, handler http.HandlerFunc) string {
 // deadEndpoint takes connections and drops them. A closed port could be given to another test.
 func deadEndpoint(t *testing.T) string {
 	return serveHTTP(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func weatherPaywall(t *testing.T, operator *souktest.User, id string, flags ...string) *souktest.Server {

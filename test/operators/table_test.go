@@ -15,6 +15,7 @@ import (
 	"souk/internal/model/session"
 	"souk/internal/model/wire"
 	"souk/internal/testkit/expect"
+	"souk/internal/testkit/freeport"
 	"souk/internal/testkit/souktest"
 )
 
@@ -39,9 +40,9 @@ func TestATableIsPaidForOnceThroughCtrlCAndACrash(t *testing.T) {
 	t.Parallel()
 	const rows = 24
 	user, operator, service := souktest.Prepared(t), souktest.New(t), &pausing{}
-	node := user.Serve("--trials=false", "--listen", freeAddress(t))
+	node := user.Serve("--trials=false", "--listen", expect.Must(freeport.Address()))
 	operator.Env = append(operator.Env, "SOUK_SERVER="+node.URL)
-	endpoint := freeAddress(t)
+	endpoint := expect.Must(freeport.Address())
 	register(operator, "wx", "weather", "http://"+endpoint, "0.002")
 	operator.Listen("paywall", "--agent", "wx", "--listen", endpoint, "--upstream", serveHTTP(t, service.ServeHTTP)+"/?city={city}")
 

@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"souk/internal/testkit/freeport"
 )
 
 // Password is that of every Server's user. Tests look for it in what souk prints.
@@ -40,9 +40,11 @@ func New(settings ...string) (_ *Server, err error) {
 	if s.programs, err = findPrograms(); err != nil {
 		return nil, err
 	}
-	if s.port, err = freePort(); err != nil {
+	address, err := freeport.Address()
+	if err != nil {
 		return nil, err
 	}
+	_, s.port, _ = net.SplitHostPort(address) // It has a port.
 	s.URL = fmt.Sprintf("postgres://souk:%s@127.0.0.1:%s/postgres?sslmode=disable", Password, s.port)
 	if s.dir, err = os.MkdirTemp("", "souk-postgres-"); err != nil {
 		return nil, err
@@ -66,17 +68,6 @@ func findPrograms() (string, error) {
 		return "", ErrNotInstalled
 	}
 	return filepath.Dir(debian[len(debian)-1]), nil
-}
-
-// freePort picks one below those that the system hands out, so that none takes it while the server is down.
-func freePort() (string, error) {
-	for range 100 {
-		port := strconv.Itoa(10_000 + rand.N(10_000))
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil && listener.Close() == nil {
-			return port, nil
-		}
-	}
-	return "", errors.New("no port is free")
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
